@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+var errInterrupted = errors.New("a restart interrupted this call, so its outcome is unknown; check what happened before you repeat it")
+
+// answerCalls runs the latest step's calls that have no result yet.
+func (r *Run) answerCalls(ctx context.Context, step int) error {
+	calls, answered := latestCalls(r.Transcript)
+	results, errs := make([]llm.Message, len(calls)), make([]error, len(calls))
+	var running sync.WaitGroup
+	for i, call := range calls {
+		if answered[call.ID] {
+			continue
+		}
+		answer := func() { results[i], errs[i] = r.answer(ctx, Invocation{Call: call, RunID: r.ID, Step: step, Index: i}) }
+		if tool, _ := r.tool(call.Name); tool.Ordered {
+			answer()
+		} else {
+			running.Go(answer)
+		}
+	}
+	running.Wait()
+	r.Transcript = append(r.Transcript, slices.DeleteFunc(results, func(m llm.Message) bool { return m.Role == "" })...)
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// answer gives a call its result. Work that was done is recorded even if the run was cancelled meanwhile.
+func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) {
+	if ctx.Err() != nil {
+		return llm.Message{}, context.Cause(ctx)
+	}
+	r.emit(Event{Type: ToolStart, Tool: call.Name, CallID: call.ID, Args: call.Args})
+	var result Result
+	err := recovered(func() (err error) {
+		run := r.runTool
+		for _, m := range slices.Backward(r.Agent.Middleware) {
+			if m.Tool != nil {
+				run = m.Tool(run)
+			}
+		}
+		result, err = run(context.WithValue(ctx, invocationKey{}, call), call)
+		return err
+	})
+	if err != nil && ctx.Err() != nil { // Left open, for whoever resumes the run.
+		return llm.Message{}, context.Cause(ctx)
+	}
+	if err != nil {
+		result = Failure(err)
+	}
+	if result, err = r.Journal.Result(context.WithoutCancel(ctx), call, result); err != nil {
+		return llm.Message{}, err
+	}
+	r.emit(Event{Type: ToolEnd, Tool: call.Name, CallID: call.ID, Text: result.Text, IsError: result.IsError, Details: result.Details})
+	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, IsError: result.IsError}, nil
+}
+
+func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {
+	tool, err := r.tool(call.Name)
+	if err != nil {
+		return Result{}, err
+	}
+	if call.Invalid != "" {
+		return Result{}, errors.New(call.Invalid)
+	}
+	if tool.Gate != nil {
+		if err := tool.Gate(ctx, call.Args); err != nil {
+			return Result{}, err
+		}
+	}
+	if !tool.Repeatable {
+		first, err := r.Journal.Begin(ctx, call)
+		if err != nil {
+			return Result{}, err
+		}
+		if !first {
+			return Result{}, errInterrupted
+		}
+	}
+	return tool.Run(ctx, call.Args)
+}
+
+func (r *Run) tool(name string) (Tool, error) {
+	if i := slices.IndexFunc(r.Agent.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return r.Agent.Tools[i], nil
+	}
+	var names []string
+	for _, tool := range r.Agent.Tools {
+		names = append(names, tool.Name)
+	}
+	return Tool{}, fmt.Errorf("you have no tool %q; your tools are [%s]", name, strings.Join(names, ", "))
+}

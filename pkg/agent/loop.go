@@ -1,0 +1,141 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// Run is one execution of an agent.
+type Run struct {
+	ID, ParentID string
+	Agent        Agent
+	// History is the conversation before this run.
+	History []llm.Message
+	// Transcript is this run so far, and grows as it goes on. To resume a run, set it to what the Journal holds.
+	Transcript []llm.Message
+	// Journal may be nil.
+	Journal Journal
+	// OnEvent may be nil. It is called concurrently and must not block.
+	OnEvent func(Event)
+}
+
+// Outcome is how a run ended.
+type Outcome struct {
+	// Text is empty if the model had nothing to say, even when asked twice.
+	Text  string
+	Steps int
+	// OutOfSteps is set when Text was written in the last permitted step.
+	OutOfSteps bool
+	// Truncated is set when Text stopped at the model's output limit.
+	Truncated bool
+}
+
+// Execute continues from the end of the transcript until the model answers without a call.
+// A panic in a model or middleware is returned as an error.
+func (r *Run) Execute(ctx context.Context) (out Outcome, err error) {
+	if r.Journal == nil {
+		r.Journal = noJournal{}
+	}
+	r.emit(Event{Type: Created})
+	err = recovered(func() error { return r.loop(ctx, &out) })
+	if err != nil {
+		r.emit(Event{Type: Done, Text: err.Error(), IsError: true})
+		return out, err
+	}
+	r.emit(Event{Type: Done, Text: out.Text})
+	return out, nil
+}
+
+func (r *Run) loop(ctx context.Context, out *Outcome) error {
+	model, limit := r.model(), cmp.Or(r.Agent.MaxSteps, DefaultMaxSteps)
+	out.Steps = countSteps(r.Transcript)
+	for {
+		if err := r.answerCalls(ctx, out.Steps); err != nil {
+			return err
+		}
+		input, err := r.Journal.Input(ctx)
+		if err != nil {
+			return err
+		}
+		r.Transcript = append(r.Transcript, input...)
+		if n := len(r.Transcript); n > 0 && r.Transcript[n-1].Role == llm.Assistant { // Resumed after its answer.
+			out.Text, out.OutOfSteps = r.Transcript[n-1].Text, out.Steps >= limit
+			return nil
+		}
+
+		last := out.Steps+1 >= limit
+		reply, err := r.ask(ctx, model, last)
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		if err := r.Journal.Reply(context.WithoutCancel(ctx), reply); err != nil {
+			return err
+		}
+		r.Transcript = append(r.Transcript, reply.Message)
+		out.Steps++
+		if len(reply.Message.Calls) == 0 {
+			out.Text, out.OutOfSteps, out.Truncated = reply.Message.Text, last, reply.Truncated
+			return nil
+		}
+	}
+}
+
+// ask makes one step's model call, and repeats it once if the reply is empty.
+func (r *Run) ask(ctx context.Context, model llm.Model, last bool) (llm.Reply, error) {
+	req := llm.Request{System: r.Agent.System, Messages: Mend(slices.Concat(r.History, r.Transcript)), NoToolUse: last}
+	for _, tool := range r.Agent.Tools {
+		req.Tools = append(req.Tools, tool.Tool)
+	}
+	req.OnDelta = func(d llm.Delta) {
+		if d.Reset {
+			r.emit(Event{Type: TextReset})
+		}
+		if d.Text != "" {
+			r.emit(Event{Type: TextDelta, Text: d.Text})
+		}
+	}
+	var spent llm.Usage
+	for retried := false; ; retried = true {
+		if ctx.Err() != nil {
+			return llm.Reply{}, context.Cause(ctx)
+		}
+		reply, err := model.Generate(ctx, req)
+		if err != nil {
+			return llm.Reply{}, err
+		}
+		reply.Message.Role, reply.Message.Text = llm.Assistant, strings.TrimSpace(reply.Message.Text)
+		if last && len(reply.Message.Calls) > 0 { // Some servers ignore the ban.
+			reply.Message.Calls, reply.Message.Opaque = nil, nil
+		}
+		spent = spent.Plus(reply.Usage)
+		if retried || !isEmpty(reply.Message) {
+			reply.Usage = spent
+			return reply, nil
+		}
+	}
+}
+
+func (r *Run) model() llm.Model {
+	model := r.Agent.Model
+	for _, m := range slices.Backward(r.Agent.Middleware) {
+		if m.Model != nil {
+			model = m.Model(model)
+		}
+	}
+	return model
+}
+
+// recovered turns a panic into an error, so that it fails one call or run and no other.
+func recovered(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("internal error: %v", p)
+		}
+	}()
+	return f()
+}

@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// Tool is something that a model can call.
+type Tool struct {
+	llm.Tool
+	// Run does the work. An error becomes a result that the model can act on.
+	Run func(ctx context.Context, args json.RawMessage) (Result, error)
+	// Gate, if set, may refuse or hold a call before it counts as begun, for example to wait for approval.
+	// It is asked again after a crash.
+	Gate func(ctx context.Context, args json.RawMessage) error
+	// Repeatable marks a tool that may run again when a crash has interrupted it.
+	// For any other, the model is told that the outcome is unknown.
+	Repeatable bool
+	// Ordered makes the later calls of a step wait for this one. Otherwise they run side by side.
+	Ordered bool
+}
+
+// Result is what a call produced.
+type Result struct {
+	Text    string
+	IsError bool
+	// Details is kept with the result for the host. The model never sees it.
+	Details map[string]any
+	// Effect is handed to the Journal, which applies it in the same commit as the result.
+	Effect any
+}
+
+// Text is a result that holds only text.
+func Text(text string) Result { return Result{Text: text} }
+
+// Failure is the result of a call that went wrong.
+func Failure(err error) Result { return Result{Text: "Error: " + err.Error(), IsError: true} }
+
+// NewTool makes a tool whose schema is derived from the struct Args, so the two cannot drift apart.
+// A field is optional if its json tag has omitempty, and its jsonschema tag describes it.
+// NewTool panics if Args has no JSON Schema.
+func NewTool[Args any](name, description string, run func(context.Context, Args) (Result, error)) Tool {
+	return Tool{
+		Tool: llm.Tool{Name: name, Description: description, Schema: schemaFor[Args]().json},
+		Run: func(ctx context.Context, raw json.RawMessage) (Result, error) {
+			args, err := DecodeArgs[Args](raw)
+			if err != nil {
+				return Result{}, err
+			}
+			return run(ctx, args)
+		},
+	}
+}
+
+// DecodeArgs checks a call's arguments against the schema of Args and decodes them. A null counts as left out.
+func DecodeArgs[Args any](raw json.RawMessage) (args Args, err error) {
+	var fields map[string]any
+	if err = json.Unmarshal(raw, &fields); err == nil {
+		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
+		err = schemaFor[Args]().Validate(fields)
+	}
+	if err == nil {
+		err = json.Unmarshal(raw, &args)
+	}
+	if err != nil {
+		return args, fmt.Errorf("bad arguments: %w", err)
+	}
+	return args, nil
+}
+
+type schema struct {
+	*jsonschema.Resolved
+	json json.RawMessage
+}
+
+// schemas saves deriving a schema each time a host builds the tools for a run.
+var schemas sync.Map
+
+func schemaFor[Args any]() *schema {
+	key := reflect.TypeFor[Args]()
+	if known, ok := schemas.Load(key); ok {
+		return known.(*schema)
+	}
+	derived := must(jsonschema.For[Args](nil))
+	for _, property := range derived.Properties {
+		if len(property.Types) == 2 { // Some providers refuse the ["null", type] of slices and pointers.
+			property.Type, property.Types = property.Types[1], nil
+		}
+	}
+	if derived.Properties == nil { // OpenAI wants the key even when it is empty.
+		derived.Properties = map[string]*jsonschema.Schema{}
+	}
+	s := &schema{must(derived.Resolve(nil)), must(json.Marshal(derived))}
+	schemas.Store(key, s)
+	return s
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(fmt.Errorf("agent: tool schema: %w", err))
+	}
+	return value
+}

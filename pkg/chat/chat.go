@@ -1,0 +1,172 @@
+// Package chat is the interface between Vigil and a chat platform.
+// A Channel translates and nothing more: who is allowed, what is stored,
+// and when to retry a send are decided outside it.
+package chat
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+)
+
+// Channel is one platform's adapter. Its methods are safe for concurrent use,
+// and all but Listen make a single attempt.
+type Channel interface {
+	// Listen feeds the host until ctx ends, reconnecting by itself, and returns once its goroutines have.
+	// It returns early only with an error that the owner has to fix, whose text says how.
+	Listen(ctx context.Context, host Host) error
+
+	// Split renders Markdown as pieces in the platform's own markup, each of which fits one message.
+	// The same text always gives the same pieces.
+	Split(markdown string) []string
+
+	// Send returns nil once the platform has accepted m. After a crash it may be called
+	// again with the same m.Key. An error is worth a retry unless it is a *RefusedError.
+	Send(ctx context.Context, m Outgoing) error
+
+	// Preview shows a piece that is still being written, in place of the preview with the given id, if any.
+	// It returns the id for the next Preview or for Outgoing.Replace, or "" if the preview fades by itself.
+	// An empty piece removes the preview.
+	Preview(ctx context.Context, to Address, id, piece string) (string, error)
+
+	// Typing shows that an answer is on its way, for at least TypingLasts.
+	Typing(ctx context.Context, to Address) error
+
+	// Download opens a file that came with a message. A *RefusedError says why it cannot be had.
+	Download(ctx context.Context, file Attachment) (io.ReadCloser, error)
+
+	// Limits gives the platform's limits for a chat.
+	Limits(to Address) Limits
+}
+
+// TypingLasts is how often Typing has to be repeated.
+const TypingLasts = 4 * time.Second
+
+// Limits are a platform's rates and sizes. Zero means no limit.
+type Limits struct {
+	// ChatGap and ChannelGap are the average time between sends to one chat, and to all chats together.
+	ChatGap, ChannelGap time.Duration
+	FileBytes           int64
+}
+
+// Host is what a Channel listens for.
+type Host interface {
+	// Receive returns nil once the messages are on disk, and only then may they be acknowledged.
+	// It ignores a message whose Key it has seen before.
+	Receive(ctx context.Context, messages ...Incoming) error
+	// Press handles a button, and returns a short text for whoever pressed it.
+	// settled reports that the buttons have done their job and can be taken away.
+	Press(ctx context.Context, press Press) (answer string, settled bool, err error)
+	// Commands lists what belongs in the platform's menu.
+	Commands() []Command
+	// Health reports the state of the connection: nil when it works, or else what is wrong.
+	Health(err error)
+}
+
+// Memory keeps a channel's own notes, such as cursors, across restarts.
+type Memory interface {
+	// Get returns "" for a key that is not set.
+	Get(ctx context.Context, key string) (string, error)
+	// Set returns once the value is on disk. An empty value removes the key.
+	Set(ctx context.Context, key, value string) error
+	// List returns every key with the prefix, and its value.
+	List(ctx context.Context, prefix string) (map[string]string, error)
+}
+
+// User is a person on a platform.
+type User struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+}
+
+// Incoming is a message that a person addressed to Vigil. Channels leave out the rest:
+// other bots, and in groups whatever is not a mention, a reply to Vigil or a command for it.
+// Its JSON form is stored, and so is stable.
+type Incoming struct {
+	// Key is unique to this message on its channel.
+	Key     string  `json:"key"`
+	Address Address `json:"address"`
+	From    User    `json:"from"`
+	Group   bool    `json:"group,omitempty"`
+	// Text lacks the mention of Vigil. A command reads "/name arguments", however it was entered.
+	Text string `json:"text,omitempty"`
+	// Quote is the text that the message replies to.
+	Quote string `json:"quote,omitempty"`
+	// Album is shared by messages that were sent as one.
+	Album       string       `json:"album,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// Unsupported names content that cannot be passed on, such as "sticker".
+	Unsupported string `json:"unsupported,omitempty"`
+}
+
+// AttachmentKind says how an attachment is put before the model.
+type AttachmentKind string
+
+// The kinds of attachment.
+const (
+	Photo    AttachmentKind = "photo"
+	Voice    AttachmentKind = "voice"
+	Document AttachmentKind = "document"
+)
+
+// Attachment is a file that came with a message. Name and MIME are the sender's word.
+type Attachment struct {
+	Kind AttachmentKind `json:"kind"`
+	// Ref is what Download needs. It holds no secret.
+	Ref  string `json:"ref"`
+	Name string `json:"name,omitempty"`
+	MIME string `json:"mime,omitempty"`
+	Size int64  `json:"size,omitempty"`
+}
+
+// Outgoing is one message on the platform: a piece from Split, or a file.
+type Outgoing struct {
+	// Key is unique to this message, and the same on every attempt.
+	Key string
+	// Run is the id of the run that sent it, if one did.
+	Run     string
+	To      Address
+	Piece   string
+	File    *File
+	Buttons []Button
+	// Replace is the id of a preview that this piece takes the place of. If it is gone, the piece is sent anew.
+	Replace string
+}
+
+// File is an attachment to send.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Button is a choice under a message. Data has at most 64 bytes.
+type Button struct {
+	Label string `json:"label"`
+	Data  string `json:"data"`
+}
+
+// Press is a person's choice of a Button.
+type Press struct {
+	Address Address
+	From    User
+	Data    string
+}
+
+// Command is an entry in a platform's menu.
+type Command struct {
+	Name        string
+	Description string
+	// Args describes the free text that may follow, or is empty.
+	Args string
+}
+
+// RefusedError is a refusal that no retry will change, such as a user who has blocked the bot.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string { return e.Reason }
+
+// RateLimitError is a platform's request to wait.
+type RateLimitError struct{ Wait time.Duration }
+
+func (e *RateLimitError) Error() string { return fmt.Sprint("rate limited for ", e.Wait) }

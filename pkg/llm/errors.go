@@ -1,0 +1,60 @@
+package llm
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Cause is why a model call failed, in the terms that decide what happens next.
+type Cause string
+
+// The causes of a failed call. Only RateLimited and Unavailable pass with time.
+const (
+	BadKey       Cause = "bad_key"
+	NoCredit     Cause = "no_credit"
+	NoTools      Cause = "no_tools"
+	UnknownModel Cause = "unknown_model"
+	Overflow     Cause = "overflow"
+	Rejected     Cause = "rejected"
+	RateLimited  Cause = "rate_limited"
+	Unavailable  Cause = "unavailable"
+)
+
+var advice = map[Cause]string{
+	BadKey:       "refused its key; check api_key in config.json",
+	NoCredit:     "has no credit left; top up the account or choose another model",
+	NoTools:      "cannot use tools; choose a model that can, or switch tools on in its server (llama.cpp: --jinja)",
+	UnknownModel: "was not found; check model and base_url in config.json",
+	Overflow:     "was sent more than fits its window; start afresh with /new, or correct context_window in config.json",
+	Rejected:     "rejected the request",
+	RateLimited:  "is over its rate limit; try again later, or add fallbacks in config.json",
+	Unavailable:  "is not answering; try again later, or check base_url in config.json",
+}
+
+// Error is a failed model call. Its text is fit to show to a user.
+type Error struct {
+	Cause Cause
+	// Model is the configured name.
+	Model string
+	// Detail is the provider's own explanation, cut short.
+	Detail string
+	// RetryAfter is the wait that the provider asked for, if any.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string {
+	text := fmt.Sprintf("model %q %s", e.Model, advice[e.Cause])
+	if e.Detail == "" {
+		return text
+	}
+	return text + " (" + e.Detail + ")"
+}
+
+// CauseOf returns the cause of a model's error, or "" for any other error.
+func CauseOf(err error) Cause {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Cause
+	}
+	return ""
+}
