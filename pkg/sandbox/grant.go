@@ -24,6 +24,9 @@ type Grant struct {
 	WritePaths []string `json:"write_paths,omitempty"`
 	// DenyPaths are paths or globs. They win over everything else.
 	DenyPaths []string `json:"deny_paths,omitempty"`
+	// Bounds is filled in by Narrow, with the allowed folders that it cut down to something inside them.
+	// An allowed path gives nothing while a symbolic link leads it out of one of these.
+	Bounds []string `json:"bounds,omitempty"`
 
 	// Network lets commands open connections.
 	Network      bool          `json:"network,omitempty"`

@@ -1,0 +1,130 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxLinks is how many symbolic links one path may pass through, as in Linux.
+const maxLinks = 40
+
+// inside reports whether path is dir or lies beneath it, going by the names alone.
+func inside(path, dir string) bool {
+	if dir == "" {
+		return false
+	}
+	dir = filepath.Clean(dir)
+	rest, ok := strings.CutPrefix(filepath.Clean(path), dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func insideAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return inside(path, dir) })
+}
+
+// realPath follows the symbolic links in an absolute path. Unlike with filepath.EvalSymlinks, the path need not exist.
+func realPath(path string) string {
+	done, todo := "/", strings.Split(path, "/")
+	for links := 0; len(todo) > 0; {
+		next := filepath.Join(done, todo[0])
+		todo = todo[1:]
+		target, err := os.Readlink(next)
+		if err != nil || links == maxLinks {
+			done = next
+			continue
+		}
+		if links++; filepath.IsAbs(target) {
+			done = "/"
+		}
+		todo = append(strings.Split(target, "/"), todo...)
+	}
+	return done
+}
+
+// spellings returns a path as it is written, where its last name lies, and where that leads.
+func spellings(path string) []string {
+	path = filepath.Clean(path)
+	return merged([]string{path, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)), realPath(path)})
+}
+
+// fold makes equal the names that some file system takes for the same file.
+func fold(path string) string { return norm.NFC.String(strings.ToLower(strings.ToUpper(path))) }
+
+// under is inside for what is forbidden: it holds however the names are capitalised.
+func under(path, dir string) bool { return inside(fold(path), fold(dir)) }
+
+func underAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return under(path, dir) })
+}
+
+// reach is a grant's paths as they lie on the disk at one moment, with symbolic links followed.
+// File tools and commands both go by it.
+type reach struct {
+	// read and write are the allowed files and folders. The workspace is among write.
+	read, write  []string
+	unrestricted bool
+	private      []string
+	// denied are plain paths, and deniedGlobs are patterns.
+	denied, deniedGlobs []string
+}
+
+func (s *Sandbox) reach(g Grant) reach {
+	r := reach{unrestricted: g.Unrestricted}
+	for _, path := range s.private {
+		r.private = append(r.private, spellings(path)...)
+	}
+	for _, rule := range g.DenyPaths {
+		if !filepath.IsAbs(rule) {
+			rule = "/**/" + rule
+		}
+		rule = filepath.Clean(rule)
+		r.denied = append(r.denied, spellings(rule)...) // Even with brackets in it, it may be a file's name.
+		if strings.ContainsAny(rule, "*?[{") {
+			base, pattern := doublestar.SplitPattern(rule)
+			escaped := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(realPath(base))
+			r.deniedGlobs = merged(r.deniedGlobs, []string{rule, filepath.Join(escaped, pattern)})
+		}
+	}
+	r.read, r.write = g.locate(g.ReadPaths), g.locate(g.WritePaths)
+	if filepath.IsAbs(g.Workspace) {
+		r.write = append(r.write, realPath(g.Workspace))
+	}
+	return r
+}
+
+// locate follows the links in allowed paths. It leaves out one that leads out of a folder
+// in which this run or a wider one could have planted the link.
+func (g Grant) locate(paths []string) (located []string) {
+	bounds := slices.Concat(g.Bounds, g.WritePaths, []string{g.Workspace})
+	for _, path := range paths {
+		target := realPath(path)
+		if filepath.IsAbs(path) && all(bounds, func(b string) bool { return !inside(path, b) || inside(target, realPath(b)) }) {
+			located = append(located, target)
+		}
+	}
+	return located
+}
+
+// denies reports whether a deny rule holds for path or for a folder above it.
+func (r reach) denies(path string) bool {
+	return underAny(path, r.denied) || slices.ContainsFunc(r.deniedGlobs, func(glob string) bool {
+		glob = fold(glob)
+		return doublestar.MatchUnvalidated(glob, fold(path)) || doublestar.MatchUnvalidated(glob+"/**", fold(path))
+	})
+}
+
+// hides reports whether path is closed to every grant.
+func (r reach) hides(path string) bool {
+	return underAny(path, r.private) || inside(path, "/proc") && !insideAny(path, procFiles)
+}
+
+// procFiles are the parts of /proc that say nothing of any process.
+var procFiles = []string{
+	"/proc/cpuinfo", "/proc/diskstats", "/proc/filesystems", "/proc/loadavg", "/proc/mdstat", "/proc/meminfo",
+	"/proc/stat", "/proc/sys/kernel", "/proc/sys/vm", "/proc/uptime", "/proc/version", "/proc/vmstat",
+}
