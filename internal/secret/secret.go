@@ -1,0 +1,127 @@
+// Package secret keeps known secrets out of text.
+package secret
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	mask = "[secret]"
+	// minLength keeps a stand-in such as "ollama" or "none" from being masked wherever the word occurs.
+	minLength = 7
+)
+
+// placeholders are what the guides of local model servers tell people to put for a key.
+var placeholders = []string{"lm-studio", "lmstudio", "llama.cpp", "not-needed", "not needed", "placeholder", "anything", "password"}
+
+// Masker replaces secrets with "[secret]". The zero value is ready, and it is safe for concurrent use.
+type Masker struct {
+	mu    sync.RWMutex
+	forms []string
+}
+
+// Add makes these secrets known for good, so that one which a reload has replaced stays masked.
+func (m *Masker) Add(secrets ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range secrets {
+		if s = strings.TrimSpace(s); len(s) >= minLength && !slices.Contains(placeholders, strings.ToLower(s)) {
+			m.forms = append(m.forms, formsOf(s)...)
+		}
+	}
+	slices.Sort(m.forms)
+	m.forms = slices.Compact(m.forms)
+}
+
+// formsOf lists the ways in which s is written in plain text, URLs, JSON, Go errors and base64.
+func formsOf(s string) []string {
+	inJSON, _ := json.Marshal(s)
+	quoted := strconv.Quote(s)
+	forms := []string{
+		s, url.QueryEscape(s), url.PathEscape(s), url.User(s).String(),
+		string(inJSON[1 : len(inJSON)-1]), quoted[1 : len(quoted)-1], strings.ReplaceAll(s, "/", `\/`),
+	}
+	// Inside longer base64, as in a Basic header, s starts at one of three offsets.
+	// The characters that it shares with its neighbours are left out.
+	for offset := range 3 {
+		data := append(make([]byte, offset), s...)
+		first, last := (offset*8+5)/6, len(data)*8/6
+		forms = append(forms, base64.StdEncoding.EncodeToString(data)[first:last], base64.URLEncoding.EncodeToString(data)[first:last])
+	}
+	return forms
+}
+
+// Mask returns text without any known secret. It allocates nothing when there is none.
+func (m *Masker) Mask(text string) string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.maskUpTo(text, len(text))
+}
+
+// MaskPartial is Mask for all that a stream has brought so far.
+// It also withholds an ending that could turn out to be the start of a secret.
+func (m *Masker) MaskPartial(text string) string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	end := len(text)
+	for _, form := range m.forms {
+		for i := max(0, len(text)-len(form)+1); i < end; i++ {
+			if text[i] == form[0] && strings.HasPrefix(form, text[i:]) {
+				end = i
+			}
+		}
+	}
+	return m.maskUpTo(text, end)
+}
+
+// maskUpTo finds every secret before it replaces any, so that two which overlap both go whole.
+func (m *Masker) maskUpTo(text string, end int) string {
+	type span struct{ from, to int }
+	var spans []span
+	for _, form := range m.forms {
+		for from := 0; ; from++ {
+			i := strings.Index(text[from:], form)
+			if from += i; i < 0 || from >= end {
+				break
+			}
+			spans = append(spans, span{from, from + len(form)})
+		}
+	}
+	if len(spans) == 0 {
+		return text[:end]
+	}
+	slices.SortFunc(spans, func(a, b span) int { return a.from - b.from })
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		if s.from >= done {
+			out.WriteString(text[done:s.from])
+			out.WriteString(mask)
+		}
+		done = max(done, s.to)
+	}
+	out.WriteString(text[min(done, end):end])
+	return out.String()
+}
+
+// Writer masks what is written to w. Each Write must be a whole entry, as a logger's is.
+func (m *Masker) Writer(w io.Writer) io.Writer { return writer{m, w} }
+
+type writer struct {
+	masker *Masker
+	out    io.Writer
+}
+
+func (w writer) Write(p []byte) (int, error) {
+	if _, err := io.WriteString(w.out, w.masker.Mask(string(p))); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
