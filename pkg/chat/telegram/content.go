@@ -1,0 +1,114 @@
+package telegram
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/go-telegram/bot/models"
+
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// content gives what a message says and holds. A service message, such as a join or a pin, has none.
+func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
+	in = chat.Incoming{Text: textOf(m), Album: m.MediaGroupID, Attachments: attachments(m), Unsupported: unsupported(m)}
+	if partial && m.Text == "" {
+		in.Unsupported = "message of an unknown kind"
+	}
+	if m.ForwardOrigin != nil && in.Text != "" {
+		// These are somebody else's words, and never a command.
+		in.Text = "Forwarded message:\n" + in.Text
+	}
+	if m.Quote != nil {
+		in.Quote = m.Quote.Text
+	} else if replied := repliedTo(m); replied != nil {
+		in.Quote = textOf(replied)
+	}
+	return in, in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
+}
+
+// repliedTo leaves out the message that opened a topic, which all others there seem to reply to.
+func repliedTo(m *models.Message) *models.Message {
+	if m.ReplyToMessage == nil || m.ReplyToMessage.ForumTopicCreated != nil {
+		return nil
+	}
+	return m.ReplyToMessage
+}
+
+func textOf(m *models.Message) string {
+	switch {
+	case m.Venue != nil:
+		return fmt.Sprintf("Location: %s, %s (%.6f, %.6f)", m.Venue.Title, m.Venue.Address, m.Venue.Location.Latitude, m.Venue.Location.Longitude)
+	case m.Location != nil:
+		return fmt.Sprintf("Location: %.6f, %.6f", m.Location.Latitude, m.Location.Longitude)
+	case m.Contact != nil:
+		return fmt.Sprintf("Contact: %s, %s", strings.TrimSpace(m.Contact.FirstName+" "+m.Contact.LastName), m.Contact.PhoneNumber)
+	}
+	return withLinks(cmp.Or(m.Text, m.Caption), slices.Concat(m.Entities, m.CaptionEntities))
+}
+
+// withLinks writes out the addresses that hide behind words. Entities count in UTF-16 units.
+func withLinks(text string, entities []models.MessageEntity) string {
+	var out strings.Builder
+	units, done := utf16.Encode([]rune(text)), 0
+	for _, entity := range entities {
+		if end := entity.Offset + entity.Length; entity.URL != "" && end > done && end <= len(units) {
+			out.WriteString(string(utf16.Decode(units[done:end])) + " (" + entity.URL + ")")
+			done = end
+		}
+	}
+	return out.String() + string(utf16.Decode(units[done:]))
+}
+
+// attachments takes names and types from the message, since getFile may lose them.
+func attachments(m *models.Message) []chat.Attachment {
+	var file chat.Attachment
+	switch {
+	case len(m.Photo) > 0:
+		largest := slices.MaxFunc(m.Photo, func(a, b models.PhotoSize) int { return a.Width*a.Height - b.Width*b.Height })
+		file = chat.Attachment{Kind: chat.Photo, Ref: largest.FileID, Name: "photo.jpg", MIME: "image/jpeg", Size: int64(largest.FileSize)}
+	case m.Voice != nil:
+		file = chat.Attachment{Kind: chat.Voice, Ref: m.Voice.FileID, Name: "voice.ogg", MIME: cmp.Or(m.Voice.MimeType, "audio/ogg"), Size: m.Voice.FileSize}
+	case m.Audio != nil:
+		file = chat.Attachment{Kind: chat.Voice, Ref: m.Audio.FileID, Name: cmp.Or(m.Audio.FileName, "audio.mp3"), MIME: m.Audio.MimeType, Size: m.Audio.FileSize}
+	case m.Document != nil && m.Animation == nil: // an animation comes as a document too
+		file = chat.Attachment{Kind: chat.Document, Ref: m.Document.FileID, Name: m.Document.FileName, MIME: m.Document.MimeType, Size: m.Document.FileSize}
+		if slices.Contains([]string{"image/jpeg", "image/png", "image/webp"}, file.MIME) {
+			file.Kind = chat.Photo // sent without compression
+		}
+	default:
+		return nil
+	}
+	return []chat.Attachment{file}
+}
+
+func unsupported(m *models.Message) string {
+	for _, kind := range []struct {
+		name    string
+		present bool
+	}{
+		{"sticker", m.Sticker != nil},
+		{"animation", m.Animation != nil},
+		{"video", m.Video != nil},
+		{"video message", m.VideoNote != nil},
+		{"live photo", m.LivePhoto != nil && len(m.Photo) == 0},
+		{"poll", m.Poll != nil},
+		{"checklist", m.Checklist != nil},
+		{"dice", m.Dice != nil},
+		{"game", m.Game != nil},
+		{"story", m.Story != nil},
+		{"paid media", m.PaidMedia != nil},
+		{"invoice", m.Invoice != nil},
+		{"giveaway", m.Giveaway != nil},
+		{"widget", m.Widget != nil},
+		{"rich message", m.RichMessage != nil && m.Text == ""},
+	} {
+		if kind.present {
+			return kind.name
+		}
+	}
+	return ""
+}
