@@ -22,7 +22,7 @@ type Grant struct {
 	// ReadPaths and WritePaths are files and folders besides the workspace. Write includes read.
 	ReadPaths  []string `json:"read_paths,omitempty"`
 	WritePaths []string `json:"write_paths,omitempty"`
-	// DenyPaths are paths or globs. They win over everything else.
+	// DenyPaths are paths or globs. They win over everything else. A relative one starts at the workspace.
 	DenyPaths []string `json:"deny_paths,omitempty"`
 	// Bounds is filled in by Narrow, with the allowed folders that it cut down to something inside them.
 	// An allowed path gives nothing while a symbolic link leads it out of one of these.

@@ -80,7 +80,7 @@ func (s *Sandbox) reach(g Grant) reach {
 	}
 	for _, rule := range g.DenyPaths {
 		if !filepath.IsAbs(rule) {
-			rule = "/**/" + rule
+			rule = filepath.Join(g.Workspace, rule)
 		}
 		rule = filepath.Clean(rule)
 		r.denied = append(r.denied, spellings(rule)...) // Even with brackets in it, it may be a file's name.

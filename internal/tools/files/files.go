@@ -1,0 +1,61 @@
+// Package files holds the tools that read, write and search files.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"syscall"
+
+	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+// pageSize leaves room in a result for a note on how to read on.
+const pageSize = tools.MaxOutput - 512
+
+type disk struct{ *sandbox.Files }
+
+// Tools returns read_file, write_file, edit_file, list_dir and grep.
+func Tools(files *sandbox.Files) []agent.Tool {
+	d := disk{files}
+	return []agent.Tool{
+		reader(tool("read_file", "Read a text file. Paths start in the workspace.", d.read)),
+		writer(tool("write_file", "Create or replace a file.", d.write)),
+		writer(tool("edit_file", "Replace old_text, which must occur exactly once in the file.", d.edit)),
+		reader(tool("list_dir", "List a folder.", d.list)),
+		reader(tool("grep", "Search a file or folder for a regular expression.", d.grep)),
+	}
+}
+
+func reader(t agent.Tool) agent.Tool { t.Repeatable = true; return t }
+func writer(t agent.Tool) agent.Tool { t.Ordered = true; return t }
+
+// tool makes results valid text, and adds the next thing to try to the usual errors.
+func tool[Args any](name, description string, run func(context.Context, Args) (string, error)) agent.Tool {
+	return agent.NewTool(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
+		text, err := run(ctx, args)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			err = fmt.Errorf("%w; list_dir shows what is there", err)
+		case errors.Is(err, syscall.EISDIR):
+			err = fmt.Errorf("%w; name a file in it, which list_dir shows", err)
+		}
+		return agent.Text(strings.ToValidUTF8(text, "?")), err
+	})
+}
+
+// page collects output up to pageSize.
+type page struct{ strings.Builder }
+
+// add appends text if all of it fits.
+func (p *page) add(text string) bool {
+	if p.Len()+len(text) > pageSize {
+		return false
+	}
+	p.WriteString(text)
+	return true
+}

@@ -1,0 +1,126 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/vigil/vigil/internal/clip"
+)
+
+var errBinary = errors.New("this is a binary file, not text")
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"most lines"`
+}
+
+func (d disk) read(ctx context.Context, args readArgs) (string, error) {
+	if args.Offset < 0 || args.Limit < 0 {
+		return "", errors.New("offset and limit cannot be negative; lines count from 1")
+	}
+	var out page
+	first, last := max(1, args.Offset), 0
+	err := d.eachLine(ctx, args.Path, func(number int, line []byte) bool {
+		if last = number; number < first {
+			return true
+		}
+		if (args.Limit == 0 || number-first < args.Limit) && out.add(string(line)) {
+			return true
+		}
+		fmt.Fprintf(&out, "\n[Lines %d-%d. Read on with offset=%d.]", first, number-1, number)
+		return false
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case last == 0:
+		return "[The file is empty.]", nil
+	case last < first:
+		return "", fmt.Errorf("offset %d is past the end: %s has %d lines", first, args.Path, last)
+	}
+	return out.String(), nil
+}
+
+// eachLine hands over a text file's lines with their endings, until visit returns false.
+// A line longer than a page counts as several, so that an offset can reach every part of it.
+func (d disk) eachLine(ctx context.Context, path string, visit func(number int, line []byte) bool) error {
+	file, err := d.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if head, _ := text.Peek(text.Size()); bytes.IndexByte(head, 0) >= 0 {
+		return fmt.Errorf("%s: %w", path, errBinary)
+	}
+	lines := bufio.NewScanner(text)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.IndexByte(data[:min(len(data), pageSize)], '\n') + 1
+		switch {
+		case end > 0:
+		case len(data) > pageSize:
+			end = len(clip.Head(string(data[:pageSize+1]), pageSize))
+		case atEOF && len(data) > 0:
+			end = len(data)
+		default:
+			return 0, nil, nil
+		}
+		return end, data[:end], nil
+	})
+	for number := 1; ctx.Err() == nil && lines.Scan() && visit(number, lines.Bytes()); {
+		number++
+	}
+	return cmp.Or(ctx.Err(), lines.Err())
+}
+
+type listArgs struct {
+	Path string `json:"path,omitempty"`
+}
+
+func (d disk) list(_ context.Context, args listArgs) (string, error) {
+	dir := cmp.Or(args.Path, ".")
+	entries, err := d.ReadDir(dir)
+	if parent, glob := path.Split(dir); errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(glob, "*?[") {
+		entries, err = d.ReadDir(parent)
+		entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+			matched, _ := path.Match(glob, entry.Name())
+			return !matched
+		})
+	}
+	if err != nil {
+		return "", err
+	}
+	var out page
+	for i, entry := range entries {
+		if !out.add(describe(entry) + "\n") {
+			fmt.Fprintf(&out, "[%d more, from %q. End the path with a glob, such as a*, to list some of them.]", len(entries)-i, entry.Name())
+			break
+		}
+	}
+	return cmp.Or(out.String(), "[Nothing is there.]"), nil
+}
+
+func describe(entry fs.DirEntry) string {
+	info, err := entry.Info()
+	switch {
+	case entry.IsDir():
+		return entry.Name() + "/"
+	case entry.Type()&fs.ModeSymlink != 0:
+		return entry.Name() + " (link)"
+	case err != nil || !entry.Type().IsRegular():
+		return entry.Name()
+	}
+	return fmt.Sprintf("%s (%d bytes)", entry.Name(), info.Size())
+}
