@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -14,6 +15,11 @@ const minutesPerDay = 24 * 60
 type clock int
 
 func (c clock) String() string { return fmt.Sprintf("%02d:%02d", c/60, c%60) }
+
+func clockOf(t time.Time) clock {
+	hour, minute, _ := t.Clock()
+	return clock(hour*60 + minute)
+}
 
 // parseClock reads "08:00", "8.30", "8", "8:30pm", "noon" or "midnight". "24:00" is minutesPerDay.
 func parseClock(word string) (clock, bool) {

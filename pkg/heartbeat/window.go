@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/vigil/vigil/internal/clip"
 )
 
 // Window is a part of each day, from its start up to but not including its end. It may span midnight.
@@ -20,7 +22,7 @@ func ParseWindow(text string) (Window, error) {
 		w = w[1:]
 	}
 	bad := func(cause string) (Window, error) {
-		return Window{}, fmt.Errorf("%q %s; write the hours like \"08:00-22:00\" or \"9am to 5pm\"", text, cause)
+		return Window{}, fmt.Errorf("%q %s; write the hours like \"08:00-22:00\" or \"9am to 5pm\"", clip.Line(text, 80), cause)
 	}
 	if len(w) != 3 || w[1] != "to" && w[1] != "and" {
 		return bad("is not a start and an end")
@@ -44,10 +46,7 @@ func ParseWindow(text string) (Window, error) {
 }
 
 // Contains reports whether the window is open at t, read on the clock of t's own location.
-func (w Window) Contains(t time.Time) bool {
-	hour, minute, _ := t.Clock()
-	return w.admits(clock(hour*60 + minute))
-}
+func (w Window) Contains(t time.Time) bool { return w.admits(clockOf(t)) }
 
 func (w Window) admits(c clock) bool {
 	if w.start < w.end {

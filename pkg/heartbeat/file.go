@@ -1,0 +1,51 @@
+package heartbeat
+
+import "strings"
+
+// File is HEARTBEAT.md as it was understood.
+type File struct {
+	// Batches are in the order of their first tasks.
+	Batches []Batch
+	// Context is the prose around the tasks, which every batch shares.
+	Context string
+	// Problems are in the order of their lines. A task with a problem is in no batch; the others are unaffected.
+	Problems []Problem
+}
+
+// Problem is something in the file that could not be used.
+type Problem struct {
+	// Line counts from 1.
+	Line int
+	// Text names the cause and the fix.
+	Text string
+}
+
+// Batch is the tasks that have the same options, and so run together.
+type Batch struct {
+	// Key depends only on what the options mean, so it outlasts any rewording. Without options it is "default".
+	Key string
+	Options
+	Tasks []Task
+}
+
+// Task is one list item, with its nested lines and without its options.
+type Task struct {
+	Text string
+	// Heading is the nearest heading above the task, without its options.
+	Heading string
+	Line    int
+}
+
+// Markdown lists the tasks under their headings, for the model.
+func (b Batch) Markdown() string {
+	var out strings.Builder
+	heading := ""
+	for _, task := range b.Tasks {
+		if task.Heading != heading && task.Heading != "" {
+			out.WriteString("\n## " + task.Heading + "\n")
+		}
+		heading = task.Heading
+		out.WriteString("- " + strings.ReplaceAll(task.Text, "\n", "\n  ") + "\n")
+	}
+	return strings.TrimSpace(out.String())
+}

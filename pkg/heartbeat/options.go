@@ -1,0 +1,142 @@
+package heartbeat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// Options say when and how a batch runs. A zero field was not given.
+type Options struct {
+	Schedule Schedule
+	Between  Window
+	// Agent is the id as it was written. Whether that agent exists is for the caller to check.
+	Agent string
+	To    chat.Address
+	Watch Watch
+	// Remind sends the tasks' text as it is. It never comes with Agent or Watch.
+	Remind bool
+}
+
+// Watch is what must change before a batch needs the model. At most one field is set.
+type Watch struct {
+	Command string
+	URL     string
+	Mail    bool
+}
+
+// IsZero reports whether nothing is watched.
+func (w Watch) IsZero() bool { return w == Watch{} }
+
+// String is the watch as it is written after "watch:".
+func (w Watch) String() string {
+	switch {
+	case w.Mail:
+		return "mail"
+	case w.Command == "":
+		return w.URL
+	case !strings.Contains(w.Command, "`"):
+		return "`" + w.Command + "`"
+	}
+	fence := strings.Repeat("`", strings.Count(w.Command, "`")+1)
+	return fence + " " + w.Command + " " + fence
+}
+
+// String is the one spelling of the options, without their parenthesis. It is empty if there are none.
+func (o Options) String() string {
+	var parts []string
+	add := func(given bool, text string) {
+		if given {
+			parts = append(parts, text)
+		}
+	}
+	add(!o.Schedule.IsZero(), o.Schedule.String())
+	add(!o.Between.IsZero(), "between "+o.Between.String())
+	add(o.Agent != "", "agent: "+o.Agent)
+	add(o.To != chat.Address{}, "to: "+o.To.String())
+	add(!o.Watch.IsZero(), "watch: "+o.Watch.String())
+	add(o.Remind, "remind")
+	return strings.Join(parts, ", ")
+}
+
+// with lays the options of one heading or item over those that it inherits.
+func (o Options) with(written []option) (Options, error) {
+	var given []string
+	for _, opt := range written {
+		if slices.Contains(given, opt.name) {
+			return o, fmt.Errorf("%q is a second %s option; keep one, or make two tasks", clip.Line(opt.text, 80), opt.name)
+		}
+		given = append(given, opt.name)
+		if err := o.set(opt); err != nil {
+			return o, err
+		}
+	}
+	if slices.Contains(given, "remind") && (slices.Contains(given, "agent") || slices.Contains(given, "watch")) {
+		return o, errors.New(`"remind" sends the text as it is, so it cannot go with "agent:" or "watch:"; keep one`)
+	}
+	return o, nil
+}
+
+func (o *Options) set(opt option) (err error) {
+	_, value := cutKey(opt.text)
+	switch opt.name {
+	case "schedule":
+		o.Schedule, err = ParseSchedule(opt.text)
+	case "between":
+		o.Between, err = ParseWindow(cmp.Or(strings.TrimLeft(opt.text[strings.IndexAny(opt.text+" ", ": "):], ": "), opt.text))
+	case "agent":
+		if o.Agent, o.Remind = unquote(value), false; len(strings.Fields(o.Agent)) != 1 {
+			err = errors.New(`"agent:" takes one agent's id, like "agent: researcher"`)
+		}
+	case "to":
+		if o.To, err = chat.ParseAddress(strings.ReplaceAll(unquote(value), ": ", ":")); err == nil && len(strings.Fields(o.To.String())) != 1 {
+			err = errors.New(`"to:" takes one chat address, like "to: telegram:1001"`)
+		}
+	case "watch":
+		o.Remind = false
+		o.Watch, err = parseWatch(value)
+	case "remind":
+		o.Remind, o.Agent, o.Watch = true, "", Watch{}
+	default:
+		err = fmt.Errorf("%q is not an option; use a schedule, between, agent:, to:, watch: or remind, and move other words out of the parenthesis",
+			clip.Line(opt.text, 80))
+	}
+	return err
+}
+
+func unquote(value string) string { return strings.Trim(plain(value), "`\"' ") }
+
+func parseWatch(value string) (Watch, error) {
+	fence := value[:len(value)-len(strings.TrimLeft(value, "`"))]
+	code, closed := strings.CutSuffix(value[len(fence):], fence)
+	code = strings.TrimSpace(code)
+	address := strings.Trim(code, "<>")
+	if _, target, isLink := strings.Cut(value, "]("); isLink && fence == "" {
+		address = strings.TrimSuffix(target, ")")
+	}
+	if u, err := url.Parse(address); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && !strings.ContainsAny(address, " `") {
+		return Watch{URL: u.Scheme + address[len(u.Scheme):]}, nil
+	}
+	switch {
+	case strings.EqualFold(code, "mail") || strings.EqualFold(code, "email"):
+		return Watch{Mail: true}, nil
+	case fence != "" && closed && code != "" && !strings.Contains(code, fence):
+		return Watch{Command: code}, nil
+	}
+	return Watch{}, errors.New("\"watch:\" takes a command in backticks, a URL or mail, like \"watch: `df -h`\"")
+}
+
+// cutKey splits "Key: value", and lowers the key. Without a colon, both are empty.
+func cutKey(text string) (key, value string) {
+	key, value, ok := strings.Cut(text, ":")
+	if !ok {
+		return "", ""
+	}
+	return strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+}

@@ -1,0 +1,223 @@
+package heartbeat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxSpokenTimes = 6 // A schedule with more is shown as a cron line, if one can say it.
+	maxListedTimes = 48
+	examples       = `write it like "every 15m", "every day at 08:00", "mondays at 9am" or "cron: 0 9 * * 1-5"`
+)
+
+// phrase collects what the words of a schedule say, in whichever order they come.
+type phrase struct {
+	every          time.Duration
+	times          []string
+	days, weekdays set
+	monthly        bool
+	partOfDay      string
+}
+
+func parsePhrase(w []string) (Schedule, error) {
+	var p phrase
+	for len(w) > 0 {
+		var err error
+		if w, err = p.read(w[0], w[1:]); err != nil {
+			return Schedule{}, err
+		}
+	}
+	return p.schedule()
+}
+
+// read takes in one word, with those that belong to it, and returns the words that remain.
+func (p *phrase) read(word string, rest []string) ([]string, error) {
+	ahead := append(rest[:len(rest):len(rest)], "", "")
+	first, isWeekday := weekday(word)
+	_, isClock := parseClock(word)
+	switch {
+	case word == "every" || word == "each":
+		d, rest, err := cutInterval(rest)
+		if err == nil && d == 0 && amount(ahead[0]) > 0 {
+			err = fmt.Errorf("%q needs a unit from seconds to weeks; %s", ahead[0], examples)
+		}
+		return rest, cmp.Or(err, p.repeat(d))
+	case adverb(word) > 0:
+		return rest, p.repeat(adverb(word))
+	case isWeekday:
+		last, isRange := weekday(ahead[1])
+		if isRange = isRange && ahead[0] == "to"; isRange {
+			rest = rest[2:]
+		}
+		for p.weekdays |= 1 << first; isRange && first != last; p.weekdays |= 1 << first {
+			first = (first + 1) % 7
+		}
+	case daysOfWeek(word) != 0:
+		p.weekdays |= daysOfWeek(word)
+	case dayOfMonth(word) >= 0:
+		p.days |= 1 << dayOfMonth(word)
+	case word == "month" || word == "monthly":
+		p.monthly = true
+	case isPartOfDay(word):
+		p.partOfDay = strings.TrimSuffix(strings.TrimSuffix(word, "ly"), "s")
+	case isClock:
+		p.times = append(p.times, word)
+	case startsWithDigit(word):
+		return nil, fmt.Errorf("%q is not a time of day, a day of the month or an interval; %s", word, examples)
+	case !slices.Contains([]string{"and", "at", "on", "the", "of", "in", "day"}, word):
+		return nil, fmt.Errorf("%q is not understood; %s", word, examples)
+	}
+	return rest, nil
+}
+
+func (p *phrase) repeat(d time.Duration) error {
+	if d > 0 && p.every > 0 {
+		return errors.New("it repeats in two ways; keep one, or make two tasks")
+	}
+	p.every += d
+	return nil
+}
+
+func (p *phrase) schedule() (Schedule, error) {
+	s := Schedule{dates: dates{allMonths, cmp.Or(p.days, allDays), cmp.Or(p.weekdays, allWeekdays)}}
+	if s.days&allDays == allDays {
+		s.days = allDays
+	}
+	onDays := p.days != 0 || p.weekdays != 0
+	switch {
+	case p.weekdays != 0 && (p.days != 0 || p.monthly), p.monthly && p.days == 0:
+		return s, errors.New(`choose days of the week, or days of the month like "on the 1st of every month at 9:00"`)
+	case len(p.times) > maxListedTimes:
+		return s, fmt.Errorf("it lists more than %d times; use a cron line", maxListedTimes)
+	case p.every > 0 && p.every < day && p.weekdays != 0 && len(p.times) == 0 && p.partOfDay == "":
+		return s.stepped(p.every)
+	case p.every > 0 && !onDays && len(p.times) == 0 && p.partOfDay == "":
+		return Every(p.every), nil
+	case p.every != 0 && p.every != day && (p.every != 7*day || p.weekdays == 0):
+		return s, errors.New("this interval cannot be tied to a day or a time; " + examples)
+	case len(p.times) == 0:
+		return s, errors.New("it names no time of day; " + examples)
+	case p.every == 0 && !onDays && p.partOfDay == "":
+		return s, errors.New("it does not say on which days; " + examples)
+	}
+	for _, word := range p.times {
+		s.add(p.clock(word))
+	}
+	return s, nil
+}
+
+// clock reads a time in the light of the part of day: "every evening at 8" is 20:00, "every night at 2" is 02:00.
+func (p *phrase) clock(word string) clock {
+	c, _ := parseClock(word)
+	switch hour := c / 60; {
+	case strings.HasSuffix(word, "m") || word[0] == '0' || !startsWithDigit(word):
+	case (p.partOfDay == "afternoon" || p.partOfDay == "evening") && hour < 12, p.partOfDay == "night" && hour >= 6 && hour <= 12:
+		c += 12 * 60
+	}
+	return c
+}
+
+// stepped makes "every 15m on weekdays" follow the clock, from midnight.
+func (s Schedule) stepped(every time.Duration) (Schedule, error) {
+	if every%time.Minute != 0 || time.Hour%every != 0 && (every%time.Hour != 0 || day%every != 0) {
+		return s, errors.New("on chosen days, an interval must be minutes that divide an hour, or hours that divide a day")
+	}
+	for c := clock(0); c < minutesPerDay; c += clock(every / time.Minute) {
+		s.add(c)
+	}
+	return s, nil
+}
+
+func adverb(word string) time.Duration {
+	return map[string]time.Duration{"hourly": time.Hour, "daily": day, "everyday": day, "weekly": 7 * day}[word]
+}
+
+func isPartOfDay(word string) bool {
+	return slices.Contains([]string{"morning", "afternoon", "evening", "night", "nightly"}, strings.TrimSuffix(word, "s"))
+}
+
+// weekday reads "monday", "mondays", "mon", "tues" and the like.
+func weekday(word string) (int, bool) {
+	word = strings.TrimSuffix(strings.TrimSuffix(word, "s"), "'")
+	for d := range 7 {
+		if len(word) >= 3 && strings.HasPrefix(strings.ToLower(time.Weekday(d).String()), word) {
+			return d, true
+		}
+	}
+	return 0, false
+}
+
+func daysOfWeek(word string) set {
+	return map[string]set{"weekday": workweek, "workday": workweek, "weekend": weekend}[strings.TrimSuffix(word, "s")]
+}
+
+// dayOfMonth reads "1st", "first" or "last". It is -1 for any other word.
+func dayOfMonth(word string) int {
+	if word == "first" {
+		return 1
+	}
+	for n := range 32 {
+		if word == ordinal(n) {
+			return n
+		}
+	}
+	return -1
+}
+
+func ordinal(n int) string {
+	if n == lastDay {
+		return "last"
+	}
+	if n%10 >= 1 && n%10 <= 3 && n/10 != 1 {
+		return strconv.Itoa(n) + []string{"st", "nd", "rd"}[n%10-1]
+	}
+	return strconv.Itoa(n) + "th"
+}
+
+// speakable reports whether the days can be put in words.
+func (d dates) speakable() bool {
+	return d.months == allMonths && (d.days == allDays || d.weekdays == allWeekdays)
+}
+
+func (s *Schedule) phrase() string {
+	var days, times []string
+	for _, c := range s.clocks() {
+		times = append(times, c.String())
+	}
+	switch {
+	case s.days != allDays:
+		for _, n := range (s.days &^ (1 << lastDay)).members() {
+			days = append(days, ordinal(n))
+		}
+		if s.days.has(lastDay) {
+			days = append(days, "last day")
+		}
+		days = []string{"on the " + list(days) + " of every month"}
+	case s.weekdays == allWeekdays:
+		days = []string{"every day"}
+	case s.weekdays == workweek:
+		days = []string{"weekdays"}
+	case s.weekdays == weekend:
+		days = []string{"weekends"}
+	default:
+		for d := 1; d <= 7; d++ {
+			if s.weekdays.has(d % 7) {
+				days = append(days, strings.ToLower(time.Weekday(d%7).String())+"s")
+			}
+		}
+	}
+	return list(days) + " at " + list(times)
+}
+
+func list(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
