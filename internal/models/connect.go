@@ -1,0 +1,75 @@
+package models
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/llm"
+	"github.com/vigil/vigil/pkg/llm/openai"
+)
+
+const (
+	// unknownWindow is for a server that no preset describes.
+	unknownWindow = 32_768
+	// localIdleTimeout lets a small machine load a model and read a long prompt.
+	localIdleTimeout = 10 * time.Minute
+)
+
+// connect returns a model that makes one attempt, with no retries or fallbacks.
+func connect(cfg config.Model) (Model, error) {
+	p, err := presetFor(cfg)
+	if err != nil {
+		return Model{}, fmt.Errorf("model %q: %w", cfg.Name, err)
+	}
+	endpoint := llm.Endpoint{
+		Name: cfg.Name, Provider: p.Name, Model: cmp.Or(cfg.Model, p.DefaultModel),
+		BaseURL: cmp.Or(cfg.BaseURL, p.BaseURL), APIKey: strings.TrimSpace(cfg.APIKey), Headers: cfg.Headers,
+		MaxOutputTokens: cfg.MaxOutputTokens, Temperature: cfg.Temperature, ReasoningEffort: cfg.ReasoningEffort,
+		IdleTimeout: cfg.IdleTimeout,
+	}
+	if !p.NeedsKey {
+		endpoint.IdleTimeout = cmp.Or(cfg.IdleTimeout, localIdleTimeout)
+	}
+	var model llm.Model
+	switch cmp.Or(cfg.API, p.API) {
+	case preset.Chat:
+		model = openai.Chat(endpoint)
+	case preset.Responses:
+		model = openai.Responses(endpoint)
+	default:
+		return Model{}, fmt.Errorf("model %q: api is %q; use chat, responses or messages", cfg.Name, cfg.API)
+	}
+	vision := *cmp.Or(cfg.Vision, &p.Vision)
+	return Model{Model: withImages(model, vision), Name: cfg.Name, Window: cmp.Or(cfg.ContextWindow, p.Window), Vision: vision}, nil
+}
+
+// presetFor reads "openai" with a base_url as chat completions, at a known provider if the host is one's.
+func presetFor(cfg config.Model) (preset.Preset, error) {
+	p, ok := preset.Lookup(cfg.Provider)
+	if !ok {
+		return p, fmt.Errorf("provider is %q; use one of %s", cfg.Provider, strings.Join(preset.Names(), ", "))
+	}
+	if cfg.BaseURL == "" {
+		return p, nil
+	}
+	base, err := url.Parse(cfg.BaseURL)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return p, fmt.Errorf("base_url must be an http or https address, such as %s", p.BaseURL)
+	}
+	if p.Name != "openai" {
+		return p, nil
+	}
+	p.Window, p.NeedsKey = unknownWindow, cfg.APIKey != ""
+	for _, name := range preset.Names() {
+		if known, _ := preset.Lookup(name); known.NeedsKey && strings.HasPrefix(known.BaseURL+"/", "https://"+base.Host+"/") {
+			p = known
+		}
+	}
+	p.API = preset.Chat
+	return p, nil
+}

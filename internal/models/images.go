@@ -1,0 +1,31 @@
+package models
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const imageNote = "\n[An image was attached, which you cannot see.]"
+
+// withImages puts a note in place of each image for a model that cannot see. It does the same
+// after a rejection, so that neither a wrong setting nor one bad picture spoils a conversation.
+func withImages(model llm.Model, vision bool) llm.Model {
+	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		if !slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
+			return model.Generate(ctx, req)
+		}
+		if vision {
+			if reply, err := model.Generate(ctx, req); llm.CauseOf(err) != llm.Rejected {
+				return reply, err
+			}
+		}
+		req.Messages = slices.Clone(req.Messages)
+		for i, m := range req.Messages {
+			req.Messages[i].Text, req.Messages[i].Images = m.Text+strings.Repeat(imageNote, len(m.Images)), nil
+		}
+		return model.Generate(ctx, req)
+	})
+}

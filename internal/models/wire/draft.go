@@ -1,0 +1,125 @@
+package wire
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// The limits of one reply, far above what a model's output limit allows.
+const (
+	MaxReplyBytes = 4 << 20
+	maxCalls      = 2000
+)
+
+// Draft collects a reply as it streams in.
+type Draft struct {
+	Answer
+	Calls []*DraftCall
+	Usage llm.Usage
+	// Finished is set when the provider says that the reply is over, and Truncated if its output limit was why.
+	Finished, Truncated bool
+}
+
+// DraftCall is a call as the model wrote it.
+type DraftCall struct {
+	ID, Name string
+	Args     strings.Builder
+}
+
+// AddCall starts a call. The reply has one call for each, in order.
+func (d *Draft) AddCall(id, name string) *DraftCall {
+	call := &DraftCall{ID: id, Name: name}
+	d.Calls = append(d.Calls, call)
+	return call
+}
+
+// Attempt has stream fill a draft, and returns it as the reply that llm.Model promises.
+// On failure it withdraws the text that was shown, and returns an *llm.Error or the cause of ctx.
+func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draft) error) (llm.Reply, error) {
+	d := &Draft{Answer: Answer{onDelta: req.OnDelta}}
+	if err := c.verdict(d, stream(d)); err != nil {
+		d.withdraw()
+		return llm.Reply{}, cmp.Or(context.Cause(ctx), err)
+	}
+	message := llm.Message{Role: llm.Assistant, Calls: d.cleanCalls(req)}
+	message.Text, message.Reasoning = d.finish()
+	usage := llm.Usage{
+		Input: max(d.Usage.Input, 0), CacheRead: max(d.Usage.CacheRead, 0),
+		CacheWrite: max(d.Usage.CacheWrite, 0), Output: max(d.Usage.Output, 0),
+	}
+	if usage.Total() == usage.Output {
+		usage.Input = req.EstimateTokens()
+	}
+	if usage.Output == 0 {
+		usage.Output = message.EstimateTokens()
+	}
+	return llm.Reply{Message: message, Usage: usage, Model: cmp.Or(c.Name, c.Model), Truncated: d.Truncated}, nil
+}
+
+func (c *Client) verdict(d *Draft, err error) error {
+	size := d.text.Len() + d.reasoning.Len()
+	for _, call := range d.Calls {
+		size += call.Args.Len()
+	}
+	if size > MaxReplyBytes || len(d.Calls) > maxCalls || errors.Is(err, bufio.ErrTooLong) {
+		return c.tooLong()
+	}
+	if known, ok := errors.AsType[*llm.Error](err); ok {
+		return known
+	}
+	if err != nil {
+		return c.Fail(llm.Unavailable, "unreadable reply: "+err.Error())
+	}
+	if !d.Finished {
+		return c.Fail(llm.Unavailable, "the reply broke off")
+	}
+	return nil
+}
+
+func (d *Draft) cleanCalls(req llm.Request) []llm.Call {
+	if len(d.Calls) == 0 {
+		return nil
+	}
+	taken := map[string]bool{"": true}
+	for _, m := range req.Messages {
+		for _, call := range m.Calls {
+			taken[call.ID] = true
+		}
+	}
+	calls := make([]llm.Call, len(d.Calls))
+	for i, draft := range d.Calls {
+		calls[i] = draft.clean(req.Tools, d.Truncated)
+		if taken[calls[i].ID] {
+			calls[i].ID = rand.Text()[:idBytes]
+		}
+		taken[calls[i].ID] = true
+	}
+	return calls
+}
+
+func (d *DraftCall) clean(tools []llm.Tool, truncated bool) llm.Call {
+	call := llm.Call{ID: d.ID, Name: strings.TrimSpace(d.Name), Args: json.RawMessage("{}")}
+	args := strings.TrimSpace(strings.ToValidUTF8(d.Args.String(), "\uFFFD"))
+	offered := slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == call.Name })
+	switch {
+	case !offered && !IsPlain(call.Name): // Providers refuse such a name in a history.
+		call.Name, call.Invalid = "unnamed", `the call needs the name of a tool, not "`+clip.Line(call.Name, 80)+`"`
+	case truncated:
+		call.Invalid = "the reply was cut off at the output limit; do it in smaller pieces"
+	case args == "" || args == "null": // How a tool without parameters is called.
+	case args[0] != '{' || !json.Valid([]byte(args)):
+		call.Invalid = "the arguments are not a JSON object: " + clip.Line(args, 200)
+	default:
+		call.Args = json.RawMessage(args)
+	}
+	return call
+}

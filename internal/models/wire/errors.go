@@ -1,0 +1,146 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	maxDetailBytes = 400
+	// minSecretBytes spares placeholders such as "x", whose removal would garble the text.
+	minSecretBytes = 4
+	maxRetryAfter  = time.Hour
+)
+
+// Fail returns an error whose detail is one short line without the endpoint's secrets.
+func (c *Client) Fail(cause llm.Cause, detail string) *llm.Error {
+	secrets := []string{c.APIKey}
+	for _, value := range c.Headers {
+		secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+	}
+	for _, secret := range secrets {
+		if len(secret) >= minSecretBytes {
+			detail = strings.ReplaceAll(detail, secret, "[secret]")
+		}
+	}
+	return &llm.Error{Cause: cause, Model: cmp.Or(c.Name, c.Model), Detail: clip.Line(strings.ToValidUTF8(detail, "?"), maxDetailBytes)}
+}
+
+func (c *Client) tooLong() error { return c.Fail(llm.Rejected, "its reply is too long to be one") }
+
+// Refusal reads an error body in any provider's shape. The status is zero for an error inside a stream.
+func (c *Client) Refusal(status int, body []byte) *llm.Error {
+	p := readProblem(body)
+	if status == 0 {
+		status, _ = strconv.Atoi(string(p.Code))
+	}
+	text := strings.TrimSpace(string(cmp.Or(p.Message, p.Detail) + " " + p.Metadata.Raw))
+	cause := classify(status, strings.ToLower(fmt.Sprintln(text, p.Code, p.Type)))
+	var labels []string
+	if status != 0 {
+		labels = append(labels, "HTTP "+strconv.Itoa(status))
+	}
+	for _, label := range []Text{p.Code, p.Param} {
+		if label != "" && string(label) != strconv.Itoa(status) {
+			labels = append(labels, string(label))
+		}
+	}
+	return c.Fail(cause, strings.Trim(strings.Join(labels, " ")+": "+text, ": "))
+}
+
+// Says reports whether err is a rejection that mentions one of the lower-case phrases.
+func Says(err error, phrases ...string) bool {
+	e, ok := errors.AsType[*llm.Error](err)
+	return ok && e.Cause == llm.Rejected && containsAny(strings.ToLower(e.Detail), phrases...)
+}
+
+// Text is a JSON string. Any other value is read as its JSON text, and null as nothing.
+type Text string
+
+// UnmarshalJSON never fails.
+func (t *Text) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(t)) != nil {
+		*t = Text(data)
+	}
+	return nil
+}
+
+type problem struct {
+	Error                              Text
+	Message, Detail, Type, Code, Param Text
+	Metadata                           struct{ Raw Text } // OpenRouter passes its upstream's error on here.
+}
+
+func readProblem(body []byte) problem {
+	var list []json.RawMessage
+	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		body = list[0]
+	}
+	var p problem
+	_ = json.Unmarshal(body, &p) // What is not JSON is quoted below.
+	if p.Error != "" && p.Message == "" {
+		body, p = []byte(p.Error), problem{}
+		_ = json.Unmarshal(body, &p)
+	}
+	if p.Message == "" && p.Detail == "" {
+		p.Message = Text(body)
+	}
+	return p
+}
+
+// classify goes by wording first: providers agree on no codes, and some report lasting faults as 429 or 500.
+func classify(status int, text string) llm.Cause {
+	says := func(phrases ...string) bool { return containsAny(text, phrases...) }
+	switch {
+	case status == http.StatusPaymentRequired, says("insufficient_quota", "credit balance is too low", "billing_error"):
+		return llm.NoCredit
+	case status == http.StatusTooManyRequests:
+		return llm.RateLimited
+	case status == http.StatusRequestEntityTooLarge, says("context_length_exceeded", "maximum context length",
+		"exceeds the context window", "prompt is too long", "input token count", "reduce the length of the messages",
+		"maximum prompt length", "exceed_context_size_error", "greater than the context length", "exceed context limit"):
+		return llm.Overflow
+	case says("does not support tools", "--jinja", "--enable-auto-tool-choice", "support tool use", "tool calling` is not supported"):
+		return llm.NoTools
+	case says("roles must alternate", "image input", "tool_use_failed", "requires moderation"):
+		return llm.Rejected
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, says("api key not valid", "valid api key", "authentication_error"):
+		return llm.BadKey
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3,
+		says("model_not_found", "model not exist", "invalid_model", "not a valid model"):
+		return llm.UnknownModel
+	case says("rate_limit"):
+		return llm.RateLimited
+	case status == http.StatusRequestTimeout, status == http.StatusConflict:
+		return llm.Unavailable
+	case status/100 == 4, status == 0 && says("invalid_request_error", "invalid_prompt"):
+		return llm.Rejected
+	}
+	return llm.Unavailable
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+func retryAfter(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms")
+	if err != nil {
+		wait, _ = time.ParseDuration(value + "s")
+	}
+	if at, err := http.ParseTime(value); err == nil && wait == 0 {
+		wait = time.Until(at)
+	}
+	return min(max(wait, 0), maxRetryAfter)
+}

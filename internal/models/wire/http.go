@@ -1,0 +1,164 @@
+// Package wire is what the wire formats have in common: the connection, the reading of
+// errors, the shape of a history that every provider accepts, and the cleaning of a reply.
+package wire
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	defaultIdleTimeout = 3 * time.Minute
+	// drainTimeout is how long a connection is worth waiting for, to use it again.
+	drainTimeout   = 100 * time.Millisecond
+	maxStreamBytes = 64 << 20 // A token costs a few hundred bytes of framing.
+	maxErrorBytes  = 64 << 10
+)
+
+// transport keeps a waiting stream small, as there may be a thousand of them.
+var transport = &http.Transport{
+	Proxy:               http.ProxyFromEnvironment,
+	DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
+	TLSHandshakeTimeout: 15 * time.Second,
+	ForceAttemptHTTP2:   true,
+	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	MaxIdleConnsPerHost: 32,
+	IdleConnTimeout:     time.Minute,
+	DisableCompression:  true,
+	ReadBufferSize:      2 << 10,
+	WriteBufferSize:     1 << 10,
+}
+
+// Client makes calls to one endpoint.
+type Client struct{ llm.Endpoint }
+
+// Source tags the opaque data of this endpoint's replies in the given wire format.
+func (c *Client) Source(format string) string {
+	host := ""
+	if u, err := url.Parse(c.BaseURL); err == nil {
+		host = u.Hostname()
+	}
+	return format + ":" + host + "/" + c.Model
+}
+
+// PostJSON sends value to a path under the base URL. See Post.
+func (c *Client) PostJSON(ctx context.Context, path string, value any) (*http.Response, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, c.Fail(llm.Rejected, err.Error())
+	}
+	return c.Post(ctx, path, "application/json", data)
+}
+
+// Post sends data to a path under the base URL, with the key as a bearer token. See Do.
+func (c *Client) Post(ctx context.Context, path, contentType string, data []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.BaseURL, &forgetful{data})
+	if err != nil {
+		return nil, c.Fail(llm.UnknownModel, "base_url is not a URL")
+	}
+	req.URL.Path = strings.TrimRight(req.URL.Path, "/") + "/" + path
+	req.ContentLength = int64(len(data))
+	req.Header.Set("Content-Type", contentType)
+	if c.APIKey != "" {
+		req.Header.Set("Authorization", "Bearer "+c.APIKey)
+	}
+	return c.Do(req)
+}
+
+// Do returns a successful response, whose body fails if it stalls or never ends, or an *llm.Error.
+// It follows no redirect, which would take the key elsewhere.
+func (c *Client) Do(req *http.Request) (*http.Response, error) {
+	for name, value := range c.Headers {
+		req.Header.Set(name, value)
+	}
+	ctx, cancel := context.WithCancelCause(req.Context())
+	body := &guarded{client: c, ctx: ctx, cancel: cancel, idle: cmp.Or(c.IdleTimeout, defaultIdleTimeout)}
+	body.timer = time.AfterFunc(body.idle, func() { cancel(fmt.Errorf("nothing came for %s", body.idle)) })
+	client := http.Client{
+		Transport:     cmp.Or[http.RoundTripper](c.Transport, transport),
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	resp, err := client.Do(req.WithContext(ctx))
+	if err != nil {
+		defer body.release()
+		return nil, body.broken(err)
+	}
+	body.source, resp.Body = resp.Body, body
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		defer body.Close()
+		data, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes))
+		refusal := c.Refusal(resp.StatusCode, data)
+		refusal.RetryAfter = retryAfter(resp.Header)
+		return nil, refusal
+	}
+	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+		body.Close()
+		return nil, c.Fail(llm.UnknownModel, "the address serves a web page")
+	}
+	return resp, nil
+}
+
+// forgetful is a request body that lets go of its bytes once they are sent, long before the reply ends.
+type forgetful struct{ data []byte }
+
+func (f *forgetful) Read(p []byte) (int, error) {
+	n := copy(p, f.data)
+	if f.data = f.data[n:]; len(f.data) == 0 {
+		f.data = nil
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+// guarded is a response body with limits on silence and size.
+type guarded struct {
+	client *Client
+	source io.ReadCloser
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	timer  *time.Timer
+	idle   time.Duration
+	size   int
+}
+
+func (g *guarded) Read(p []byte) (int, error) {
+	g.timer.Reset(g.idle)
+	n, err := g.source.Read(p)
+	if g.size += n; g.size > maxStreamBytes {
+		return 0, g.client.tooLong()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = g.broken(err)
+	}
+	return n, err
+}
+
+func (g *guarded) Close() error {
+	defer g.release()
+	g.timer.Reset(drainTimeout)
+	_, _ = io.CopyN(io.Discard, g.source, maxErrorBytes)
+	return g.source.Close()
+}
+
+func (g *guarded) release() {
+	g.timer.Stop()
+	g.cancel(nil)
+}
+
+func (g *guarded) broken(err error) error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		err = e.Err // The URL may hold a secret.
+	}
+	return g.client.Fail(llm.Unavailable, cmp.Or(context.Cause(g.ctx), err).Error())
+}

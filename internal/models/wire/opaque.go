@@ -1,0 +1,82 @@
+package wire
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// Pack stores what a source needs back with its message.
+func Pack(source string, value any) *llm.Opaque {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil
+	}
+	return &llm.Opaque{Source: source, Data: data}
+}
+
+// Unpack returns what Pack stored in an arranged message, or the zero value.
+func Unpack[T any](m llm.Message) T {
+	var value, zero T
+	if m.Opaque == nil || json.Unmarshal(m.Opaque.Data, &value) != nil {
+		return zero
+	}
+	return value
+}
+
+// Signed is the opaque data of a format whose reasoning is signed or encrypted.
+type Signed[T any] struct {
+	// Parts is the reply in its original order.
+	Parts []T `json:"parts,omitempty"`
+	// Anew marks a reply that was made without any earlier reasoning, which must then stay out.
+	Anew bool `json:"anew,omitempty"`
+}
+
+// WithSigned calls attempt with the arranged history. If the provider says that the reasoning in it
+// no longer holds, as after compaction or a change of tools, it tries once more without any.
+// The reply remembers that, so the refusal is paid for once and later requests share their prefix again.
+func WithSigned[T any](messages []llm.Message, source string, stale []string,
+	attempt func([]llm.Message) (llm.Reply, []T, error),
+) (llm.Reply, error) {
+	messages = Arrange(messages, Rules{Source: source, AcceptsID: IsPlain})
+	forget := func(before int) {
+		for i := range before {
+			messages[i].Opaque = nil
+		}
+	}
+	for i, m := range slices.Backward(messages) {
+		if Unpack[struct{ Anew bool }](m).Anew {
+			forget(i)
+			break
+		}
+	}
+	reply, parts, err := attempt(messages)
+	anew := Says(err, stale...)
+	if anew {
+		forget(len(messages))
+		reply, parts, err = attempt(messages)
+	}
+	if err == nil && (anew || len(parts) > 0) {
+		reply.Message.Opaque = Pack(source, Signed[T]{parts, anew})
+	}
+	return reply, err
+}
+
+// FillCalls puts a message's calls, as they were cleaned and mapped, in the places that its signed parts keep for them.
+// Calls without a place go last, and places without a call are dropped.
+func FillCalls[T any](parts []T, calls []llm.Call, isPlace func(T) bool, fill func(place T, call llm.Call) T) []T {
+	var filled []T
+	for _, part := range parts {
+		if !isPlace(part) {
+			filled = append(filled, part)
+		} else if len(calls) > 0 {
+			filled, calls = append(filled, fill(part, calls[0])), calls[1:]
+		}
+	}
+	for _, call := range calls {
+		var none T
+		filled = append(filled, fill(none, call))
+	}
+	return filled
+}

@@ -1,0 +1,104 @@
+// Package openai speaks OpenAI's two wire formats: chat completions, which most other providers
+// and local servers copy, and the Responses API. A failure that may pass is left to the caller to retry.
+package openai
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+
+	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// quirks is a set of departures from plain chat completions.
+type quirks uint32
+
+const (
+	noUsageOption    quirks = 1 << iota // Refuses stream_options.
+	completionTokens                    // Wants max_completion_tokens for max_tokens.
+	effortNone                          // Takes tools only with reasoning switched off.
+	alternateRoles                      // Refuses a user's message unless it follows the assistant's.
+	shortIDs                            // Takes only call ids of nine letters or digits.
+	alwaysReasoning                     // Wants reasoning_content on each of the assistant's messages.
+	neverReasoning                      // Refuses reasoning_content.
+	signedCalls                         // Wants a thought signature on calls, whoever made them.
+)
+
+func (q quirks) has(other quirks) bool { return q&other != 0 }
+
+var knownQuirks = map[string]quirks{
+	"deepseek": alwaysReasoning,
+	"gemini":   signedCalls,
+	"groq":     neverReasoning,
+	"mistral":  noUsageOption | alternateRoles | shortIDs | neverReasoning,
+}
+
+// quirkBehind names the quirk that a refusal reveals. These vary with the server and the model, not the provider.
+func quirkBehind(err error) quirks {
+	switch {
+	case wire.Says(err, "stream_options", "include_usage"):
+		return noUsageOption
+	case wire.Says(err, "max_completion_tokens"):
+		return completionTokens
+	case wire.Says(err, "reasoning_effort") && wire.Says(err, "tools"):
+		return effortNone
+	case wire.Says(err, "roles must alternate", "role 'user' after role 'tool'"):
+		return alternateRoles
+	}
+	return 0
+}
+
+type chat struct {
+	wire.Client
+	source string
+	quirks atomic.Uint32
+}
+
+// Chat returns a model behind POST {BaseURL}/chat/completions.
+func Chat(endpoint llm.Endpoint) llm.Model {
+	c := &chat{Client: wire.Client{Endpoint: endpoint}}
+	c.source = c.Source("chat")
+	c.quirks.Store(uint32(knownQuirks[endpoint.Provider]))
+	return c
+}
+
+func (c *chat) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	secondChance := true
+	for {
+		tried := quirks(c.quirks.Load())
+		reply, err := c.attempt(ctx, req, tried)
+		switch learnt := quirkBehind(err); {
+		case learnt != 0 && !tried.has(learnt):
+			c.quirks.Or(uint32(learnt))
+		case secondChance && wire.Says(err, "tool_use_failed"): // Groq's word for a call that the model garbled.
+			secondChance = false
+		default:
+			return reply, err
+		}
+	}
+}
+
+func (c *chat) attempt(ctx context.Context, req llm.Request, q quirks) (llm.Reply, error) {
+	stream := chatStream{client: &c.Client}
+	reply, err := c.Attempt(ctx, req, func(draft *wire.Draft) error {
+		resp, err := c.PostJSON(ctx, "chat/completions", c.request(req, q))
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		stream.draft = draft
+		return readEvents(resp, stream.read)
+	})
+	if extras := stream.extras(); err == nil && extras != nil {
+		reply.Message.Opaque = wire.Pack(c.source, extras)
+	}
+	return reply, err
+}
+
+func (q quirks) acceptsID(id string) bool {
+	if q.has(shortIDs) {
+		return len(id) == 9 && wire.IsPlain(id) && !strings.ContainsAny(id, "_-")
+	}
+	return id != "" && len(id) <= 40
+}

@@ -1,0 +1,137 @@
+package openai
+
+import (
+	"encoding/base64"
+	"encoding/json"
+
+	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// foreignSignature is what Gemini takes for a call that it did not sign.
+const foreignSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+type chatRequest struct {
+	Model               string          `json:"model"`
+	Stream              bool            `json:"stream"`
+	StreamOptions       json.RawMessage `json:"stream_options,omitempty"`
+	MaxTokens           int64           `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int64           `json:"max_completion_tokens,omitempty"`
+	Temperature         *float64        `json:"temperature,omitempty"`
+	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
+	Tools               []chatTool      `json:"tools,omitempty"`
+	Messages            []chatMessage   `json:"messages"`
+	ToolChoice          string          `json:"tool_choice,omitempty"`
+}
+
+type chatTool struct {
+	Type     string   `json:"type"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+type chatMessage struct {
+	Role string `json:"role"`
+	// Content is a string, a list of parts, or nil.
+	Content          any               `json:"content"`
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details,omitempty"`
+	ToolCalls        []chatCall        `json:"tool_calls,omitempty"`
+	ToolCallID       string            `json:"tool_call_id,omitempty"`
+}
+
+type chatPart struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	ImageURL struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+}
+
+type chatCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+func (c *chat) request(req llm.Request, q quirks) chatRequest {
+	body := chatRequest{Model: c.Model, Stream: true, MaxTokens: c.MaxOutputTokens, Temperature: c.Temperature, ReasoningEffort: c.ReasoningEffort}
+	if !q.has(noUsageOption) {
+		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
+	}
+	if q.has(completionTokens) {
+		body.MaxTokens, body.MaxCompletionTokens = 0, c.MaxOutputTokens
+	}
+	if q.has(effortNone) {
+		body.ReasoningEffort = "none"
+	}
+	for _, tool := range req.Tools {
+		body.Tools = append(body.Tools, chatTool{"function", function{tool.Name, tool.Description, wire.Schema(tool)}})
+	}
+	if req.NoToolUse && len(req.Tools) > 0 {
+		body.ToolChoice = "none"
+	}
+	if req.System != "" {
+		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: req.System})
+	}
+	for _, m := range wire.Arrange(req.Messages, wire.Rules{Source: c.source, AcceptsID: q.acceptsID, Alternate: q.has(alternateRoles)}) {
+		message := chatMessage{Role: string(m.Role), Content: chatContent(m), ToolCallID: m.CallID}
+		if m.Role == llm.Assistant {
+			message.replay(m, q)
+		}
+		body.Messages = append(body.Messages, message)
+	}
+	return body
+}
+
+// replay adds the assistant's calls, and whatever the provider sent with them and needs back.
+func (message *chatMessage) replay(m llm.Message, q quirks) {
+	extras := wire.Unpack[chatExtras](m)
+	message.ReasoningDetails = extras.Details
+	switch {
+	case extras.ReasoningContent && !q.has(neverReasoning):
+		message.ReasoningContent = new(m.Reasoning)
+	case q.has(alwaysReasoning):
+		message.ReasoningContent = new("")
+	}
+	for i, call := range m.Calls {
+		sent := chatCall{ID: call.ID, Type: "function", ExtraContent: extras.Calls[i]}
+		sent.Function.Name, sent.Function.Arguments = call.Name, wire.Arguments(call)
+		if i == 0 && sent.ExtraContent == nil && q.has(signedCalls) { // Of parallel calls, only the first is signed.
+			sent.ExtraContent = json.RawMessage(foreignSignature)
+		}
+		message.ToolCalls = append(message.ToolCalls, sent)
+	}
+}
+
+func chatContent(m llm.Message) any {
+	if len(m.Images) == 0 {
+		if m.Text == "" {
+			return nil
+		}
+		return m.Text
+	}
+	var parts []chatPart
+	if m.Text != "" {
+		parts = append(parts, chatPart{Type: "text", Text: m.Text})
+	}
+	for _, image := range m.Images {
+		part := chatPart{Type: "image_url"}
+		part.ImageURL.URL = dataURL(image)
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+func dataURL(image llm.Image) string {
+	return "data:" + image.MIME + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}

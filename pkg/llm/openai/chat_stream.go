@@ -1,0 +1,185 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+
+	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+type chatChunk struct {
+	Choices []struct {
+		Delta, Message *chatDelta
+		FinishReason   string `json:"finish_reason"`
+	}
+	Usage *chatUsage
+	Groq  struct{ Usage *chatUsage } `json:"x_groq"`
+	Error wire.Text
+}
+
+type chatDelta struct {
+	Content            content
+	Refusal, Reasoning wire.Text
+	ReasoningContent   *string           `json:"reasoning_content"`
+	ReasoningDetails   []reasoningDetail `json:"reasoning_details"`
+	ToolCalls          []callDelta       `json:"tool_calls"`
+}
+
+// content is a string or, from Mistral's reasoning models, a list of parts.
+type content struct{ text, thinking string }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct {
+		Text     string
+		Thinking []struct{ Text string }
+	}
+	err := json.Unmarshal(data, &parts)
+	var text, thinking []byte
+	for _, part := range parts {
+		text = append(text, part.Text...)
+		for _, thought := range part.Thinking {
+			thinking = append(thinking, thought.Text...)
+		}
+	}
+	c.text, c.thinking = string(text), string(thinking)
+	return err
+}
+
+type callDelta struct {
+	Index        *int
+	ID           wire.Text
+	Function     struct{ Name, Arguments wire.Text }
+	ExtraContent *json.RawMessage `json:"extra_content"`
+}
+
+type chatUsage struct {
+	Prompt     int64        `json:"prompt_tokens"`
+	Completion int64        `json:"completion_tokens"`
+	Total      int64        `json:"total_tokens"`
+	CacheHit   int64        `json:"prompt_cache_hit_tokens"`
+	Details    cacheDetails `json:"prompt_tokens_details"`
+}
+
+type cacheDetails struct {
+	Read  int64 `json:"cached_tokens"`
+	Write int64 `json:"cache_write_tokens"`
+}
+
+// usage takes the cached tokens out of input, which includes them in both of OpenAI's formats.
+func (d cacheDetails) usage(input, output int64) llm.Usage {
+	return llm.Usage{Input: input - d.Read - d.Write, CacheRead: d.Read, CacheWrite: d.Write, Output: output}
+}
+
+// chatExtras is the opaque data of a chat completion.
+type chatExtras struct {
+	// ReasoningContent says that the reasoning came under that key, and must go back even if empty.
+	ReasoningContent bool              `json:"reasoning_content,omitempty"`
+	Details          []reasoningDetail `json:"reasoning_details,omitempty"`
+	// Calls holds extra_content by the position of its call.
+	Calls map[int]json.RawMessage `json:"calls,omitempty"`
+}
+
+type chatStream struct {
+	client *wire.Client
+	draft  *wire.Draft
+	kept   chatExtras
+	// positions maps the provider's index to a position in the draft's calls.
+	positions map[int]int
+}
+
+func (s *chatStream) read(data []byte) (last bool, err error) {
+	if string(bytes.TrimSpace(data)) == "[DONE]" {
+		s.draft.Finished = true
+		return true, nil
+	}
+	var chunk chatChunk
+	if err := json.Unmarshal(data, &chunk); err != nil {
+		return true, err
+	}
+	if chunk.Error != "" {
+		return true, s.client.Refusal(0, data)
+	}
+	if u := cmp.Or(chunk.Usage, chunk.Groq.Usage); u != nil {
+		u.Details.Read = max(u.Details.Read, u.CacheHit)
+		s.draft.Usage = u.Details.usage(u.Prompt, max(u.Completion, u.Total-u.Prompt)) // Gemini counts thinking in the total alone.
+	}
+	if len(chunk.Choices) == 0 {
+		return false, nil
+	}
+	choice := chunk.Choices[0]
+	if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
+		s.add(delta)
+	}
+	switch choice.FinishReason {
+	case "":
+		return false, nil
+	case "error", "insufficient_system_resource":
+		return true, s.client.Fail(llm.Unavailable, "the reply ended with "+choice.FinishReason)
+	case "length", "model_length":
+		s.draft.Truncated = true
+	}
+	s.draft.Finished = true
+	return false, nil // Usage is still to come.
+}
+
+func (s *chatStream) add(delta *chatDelta) {
+	thought := cmp.Or(string(delta.Reasoning), delta.Content.thinking)
+	if delta.ReasoningContent != nil {
+		thought, s.kept.ReasoningContent = cmp.Or(*delta.ReasoningContent, thought), true
+	}
+	s.draft.Think(thought)
+	s.draft.Say(delta.Content.text + string(delta.Refusal))
+	s.kept.Details = append(s.kept.Details, delta.ReasoningDetails...)
+	for _, piece := range delta.ToolCalls {
+		s.addCall(piece)
+	}
+}
+
+func (s *chatStream) addCall(piece callDelta) {
+	if s.positions == nil {
+		s.positions, s.kept.Calls = map[int]int{}, map[int]json.RawMessage{}
+	}
+	at, known := len(s.draft.Calls)-1, len(s.draft.Calls) > 0
+	if piece.Index != nil {
+		at, known = s.positions[*piece.Index]
+	}
+	if !known || piece.startsAfter(s.draft.Calls[at]) {
+		at = len(s.draft.Calls)
+		s.draft.AddCall("", "")
+	}
+	if piece.Index != nil {
+		s.positions[*piece.Index] = at
+	}
+	call := s.draft.Calls[at]
+	call.ID, call.Name = cmp.Or(call.ID, string(piece.ID)), cmp.Or(call.Name, string(piece.Function.Name))
+	call.Args.WriteString(string(piece.Function.Arguments))
+	if piece.ExtraContent != nil {
+		s.kept.Calls[at] = *piece.ExtraContent
+	}
+}
+
+// startsAfter tells a new call from more of the current one, where the index does not.
+// Some servers repeat the id and name in each piece; others send whole calls under one id, or none.
+func (piece callDelta) startsAfter(current *wire.DraftCall) bool {
+	if piece.ID != "" && current.ID != "" && string(piece.ID) != current.ID {
+		return true
+	}
+	name, args := string(piece.Function.Name), piece.Function.Arguments
+	if name == "" || current.Name == "" {
+		return false
+	}
+	return name != current.Name || args != "" && args[0] == '{' && json.Valid([]byte(current.Args.String()))
+}
+
+func (s *chatStream) extras() *chatExtras {
+	if !s.kept.ReasoningContent && len(s.kept.Details)+len(s.kept.Calls) == 0 {
+		return nil
+	}
+	s.kept.Details = joinDetails(s.kept.Details)
+	return &s.kept
+}

@@ -1,0 +1,35 @@
+package openai
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/tmaxmax/go-sse"
+
+	"github.com/vigil/vigil/internal/models/wire"
+)
+
+// readEvents hands each event's data to read, until that reports the last one.
+// A server that answers in one piece, though asked to stream, has sent one event.
+func readEvents(resp *http.Response, read func(data []byte) (last bool, err error)) error {
+	if strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json") {
+		data, err := io.ReadAll(resp.Body)
+		if err == nil {
+			_, err = read(data)
+		}
+		return err
+	}
+	for event, err := range sse.Read(resp.Body, &sse.ReadConfig{MaxEventSize: wire.MaxReplyBytes}) {
+		if err != nil {
+			return err
+		}
+		if event.Data == "" {
+			continue
+		}
+		if last, err := read([]byte(event.Data)); last || err != nil {
+			return err
+		}
+	}
+	return nil
+}
