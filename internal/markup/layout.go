@@ -113,11 +113,7 @@ func (l *layout) inlines(parent ast.Node, s style, indent string) {
 func (l *layout) inline(node ast.Node, s style, indent string) {
 	switch n := node.(type) {
 	case *ast.Text:
-		if n.IsRaw() {
-			l.add(string(n.Value(l.source)), s)
-		} else {
-			l.add(unescape(n.Value(l.source)), s)
-		}
+		l.add(unescape(n.Value(l.source)), s)
 		if n.SoftLineBreak() || n.HardLineBreak() {
 			l.add("\n"+indent, s)
 		}

@@ -23,6 +23,7 @@ func TestRendering(t *testing.T) {
 		{"link", "[a](https://e.test/?x=(1)&y=2)", `<a href="https://e.test/?x=(1)&amp;y=2">a</a>`, "[a](https://e.test/?x=%281%29&y=2)"},
 		{"unsafe link", "[a](javascript:x) [b](tg://user?id=1)", "a (javascript:x) b (tg://user?id=1)", "a (javascript:x) b (tg://user?id=1)"},
 		{"bare address", "**https://e.test/_a_/~b~?c&copy=1**", "<b>https://e.test/_a_/~b~?c&amp;copy=1</b>", "**https://e.test/_a_/~b~?c&copy=1**"},
+		{"escape after an address", `https://e.test a\*b`, "https://e.test a*b", `https://e.test a\*b`},
 		{"link definition", "[1]: https://e.test", "[1]: https://e.test", "[1]: https://e.test"},
 		{"code block", "```go\n\ta < b\n```", "<pre><code class=\"language-go\">\ta &lt; b</code></pre>", "```go\n\ta < b\n```"},
 		{"code in a list", "1. a\n   ```\n   b\n   ```\n2. c", "1. a\n    <pre>b</pre>\n2. c", "1. a\n```\nb\n```\n2. c"},

@@ -94,7 +94,7 @@ func (bareURL) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node 
 	}
 	length := len(bytes.TrimRight(line, "_~.,;!?)"))
 	reader.Advance(length)
-	return ast.NewRawTextSegment(segment.WithStop(segment.Start + length))
+	return ast.NewTextSegment(segment.WithStop(segment.Start + length))
 }
 
 func endsURL(r rune) bool {

@@ -41,6 +41,7 @@ type Server struct {
 
 	history, queue []update
 	polls          int // the number of the latest, which ends any before it
+	redelivering   bool
 	overlaps       int
 	lastMessage    int
 	files          map[string][]byte

@@ -64,9 +64,10 @@ func (s *Server) Press(user int64, under Sent, data string) {
 	})
 }
 
-// Redeliver queues every update so far again, as if none had been acknowledged. Like any
-// update, they are dropped by a poll that starts with a higher offset.
-func (s *Server) Redeliver() { s.change(func() { s.queue = slices.Clone(s.history) }) }
+// Redeliver serves every update so far once more, whatever has been acknowledged.
+func (s *Server) Redeliver() {
+	s.change(func() { s.queue, s.redelivering = slices.Clone(s.history), true })
+}
 
 // Pending counts the updates that have not been acknowledged.
 func (s *Server) Pending() int { return read(s, func() int { return len(s.queue) }) }
@@ -179,7 +180,7 @@ func (s *Server) poll(ctx context.Context, call Call) ([]object, *Fault) {
 	s.change(func() {
 		s.polls++
 		number = s.polls
-		s.queue = slices.DeleteFunc(s.queue, func(u update) bool { return u.id < call.number("offset") })
+		s.queue = slices.DeleteFunc(s.queue, func(u update) bool { return !s.redelivering && u.id < call.number("offset") })
 	})
 	timeout := time.After(time.Duration(min(call.number("timeout"), 50)) * time.Second)
 	for {
@@ -191,6 +192,7 @@ func (s *Server) poll(ctx context.Context, call Call) ([]object, *Fault) {
 				fault = &Fault{Status: http.StatusConflict, Description: "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running"}
 			} else if ctx.Err() == nil {
 				fault = s.takeFault("getUpdates")
+				s.redelivering = s.redelivering && fault != nil
 			}
 			for _, u := range s.queue[:min(len(s.queue), 100)] {
 				batch = append(batch, u.body)

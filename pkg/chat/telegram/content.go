@@ -22,12 +22,18 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 		// These are somebody else's words, and never a command.
 		in.Text = "Forwarded message:\n" + in.Text
 	}
+	ok = in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
+	if replied := repliedTo(m); replied != nil {
+		in.Quote = textOf(replied)
+		// "What is this?" under a person's photo is about that photo.
+		if len(replied.Photo) > 0 && replied.From != nil && !replied.From.IsBot && m.MediaGroupID == "" {
+			in.Attachments = append(in.Attachments, attachments(replied)...)
+		}
+	}
 	if m.Quote != nil {
 		in.Quote = m.Quote.Text
-	} else if replied := repliedTo(m); replied != nil {
-		in.Quote = textOf(replied)
 	}
-	return in, in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
+	return in, ok
 }
 
 // repliedTo leaves out the message that opened a topic, which all others there seem to reply to.
