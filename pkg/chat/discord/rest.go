@@ -1,0 +1,173 @@
+package discord
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+const (
+	requestTimeout  = 20 * time.Second
+	transferTimeout = 5 * time.Minute
+)
+
+// errToken is not a refusal: what waits to be sent goes out once the token is put right.
+var errToken = errors.New("the bot token is not valid; reset it on the Bot page of the Discord developer portal and put the new one in channels.discord.token")
+
+// newSession returns a discordgo session that neither retries, reconnects, caches nor logs.
+func (c *Channel) newSession() *discordgo.Session {
+	s, _ := discordgo.New("Bot " + c.token) // it never fails
+	s.ShouldReconnectOnError, s.ShouldRetryOnRateLimit, s.MaxRestRetries = false, false, 0
+	s.StateEnabled, s.SyncEvents, s.Compress = false, true, false
+	s.LogLevel = -1
+	s.Client = &http.Client{Transport: roundTripper(c.toBase), CheckRedirect: stayPut}
+	return s
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func stayPut(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// toBase sends a request to the configured host, because discordgo's endpoints are process-wide.
+func (c *Channel) toBase(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.URL.Scheme, r.URL.Host, r.URL.Path, r.Host = c.base.Scheme, c.base.Host, c.base.Path+r.URL.Path, ""
+	return c.transport.RoundTrip(r)
+}
+
+// request is a call of the REST API. Bodies and answers are our own types: discordgo's lack
+// the nonce, and fail to decode a message with a component that they do not know.
+type request struct {
+	method, url string
+	// bucket is shared by the calls that share a rate limit. A call without one stands alone.
+	bucket string
+	body   any
+	files  []*discordgo.File
+}
+
+func (r request) encode() (contentType string, body []byte, err error) {
+	if r.files != nil {
+		return discordgo.MultipartBodyWithJSON(r.body, r.files)
+	}
+	if r.body != nil {
+		body, err = json.Marshal(r.body)
+	}
+	return "application/json", body, err
+}
+
+// call makes one attempt, and decodes the answer into result unless that is nil.
+func (c *Channel) call(ctx context.Context, r request, result any) error {
+	contentType, body, err := r.encode()
+	if err != nil {
+		return err
+	}
+	limiter := c.rest.Ratelimiter
+	if r.bucket == "" {
+		limiter = discordgo.NewRatelimiter()
+	}
+	// Left to itself, discordgo sleeps through an empty bucket and ignores ctx.
+	bucket := limiter.GetBucket(r.method + r.bucket)
+	bucket.Lock()
+	if wait := limiter.GetWaitTime(bucket, 1); wait > 0 {
+		bucket.Unlock()
+		return &chat.RateLimitError{Wait: wait}
+	}
+	timeout := requestTimeout
+	if r.files != nil {
+		timeout = transferTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	answer, err := c.rest.RequestWithLockedBucket(r.method, r.url, contentType, body, bucket, 0, discordgo.WithContext(ctx))
+	if err == nil && result != nil {
+		err = json.Unmarshal(answer, result)
+	}
+	return c.classify(err)
+}
+
+// refusal is a chat.RefusedError with its HTTP status.
+type refusal struct {
+	status int
+	reason string
+}
+
+func (r *refusal) Error() string { return r.reason }
+func (r *refusal) Unwrap() error { return &chat.RefusedError{Reason: r.reason} }
+
+func refused(err error) bool {
+	_, ok := errors.AsType[*chat.RefusedError](err)
+	return ok
+}
+
+func notFound(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && r.status == http.StatusNotFound
+}
+
+// classify turns an error from discordgo into one that supports a decision and holds no secret.
+func (c *Channel) classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	if limited, ok := errors.AsType[*discordgo.RateLimitError](err); ok {
+		return &chat.RateLimitError{Wait: limited.RetryAfter}
+	}
+	if answer, ok := errors.AsType[*discordgo.RESTError](err); ok {
+		return c.classifyAnswer(answer.Response.StatusCode, answer.Message)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		// The URL may hold an interaction's token or an attachment's signature.
+		return fmt.Errorf("cannot reach Discord: %w", failed.Err)
+	}
+	return errors.New("unexpected answer from Discord: " + c.excerpt(err.Error()))
+}
+
+func (c *Channel) classifyAnswer(status int, answer *discordgo.APIErrorMessage) error {
+	const cloudflareBlock = 40333
+	switch {
+	case status == http.StatusUnauthorized:
+		return errToken
+	case status == http.StatusRequestEntityTooLarge:
+		return &refusal{status, "the file is too large for Discord"}
+	case answer == nil: // from something on the way, such as a proxy
+		return fmt.Errorf("HTTP %d from Discord", status)
+	case answer.Code == discordgo.ErrCodeOpeningDirectMessagesTooFast:
+		return &chat.RateLimitError{Wait: time.Minute}
+	}
+	reason := fmt.Sprintf("%s (Discord error %d)%s", c.excerpt(answer.Message), answer.Code, advice(answer.Code))
+	switch status {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound:
+		if answer.Code != cloudflareBlock {
+			return &refusal{status, reason}
+		}
+	}
+	return fmt.Errorf("HTTP %d: %s", status, reason)
+}
+
+func advice(code int) string {
+	const noSharedServer = 50278
+	switch code {
+	case discordgo.ErrCodeCannotSendMessagesToThisUser, noSharedServer:
+		return "; the user has to share a server with the bot and allow direct messages from its members"
+	case discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions:
+		return "; the bot needs View Channels, Send Messages, Send Messages in Threads, Attach Files and Read Message History there"
+	}
+	return ""
+}
+
+// excerpt makes text from the other side fit for an error.
+func (c *Channel) excerpt(text string) string {
+	return clip.Line(strings.ReplaceAll(text, c.token, "[token]"), 200)
+}
