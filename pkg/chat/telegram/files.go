@@ -53,7 +53,7 @@ func (c *Channel) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	if err != nil {
 		return nil, c.client.explain(err)
 	}
-	response, err := c.client.Do(request)
+	response, err := c.client.Do(request) //nolint:bodyclose // the caller closes it
 	if err != nil {
 		return nil, c.client.explain(err)
 	}
