@@ -1,0 +1,124 @@
+// Package mcp offers the tools of MCP servers to agents.
+//
+// A Hub keeps one connection to each server, which all runs share. A server's tools stay listed while it restarts,
+// so the prompt does not change.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+// Past either limit, a run finds its tools on demand.
+const (
+	maxDirectTools = 16
+	maxDirectBytes = 12 << 10
+)
+
+// startupWait is how long after New anyone waits for a server's first connection.
+const startupWait = 10 * time.Second
+
+// Hub holds the configured servers. It is safe for concurrent use.
+type Hub struct {
+	servers []*server
+	readyBy time.Time
+
+	mu      sync.Mutex
+	lists   map[*server][]remoteTool
+	catalog []remoteTool // Sorted by name. It is replaced, never modified.
+}
+
+// Status is the state of one server. Err is nil while it is connected.
+type Status struct {
+	Name  string
+	Tools int
+	Err   error
+}
+
+// New starts nothing.
+func New(servers map[string]config.MCPServer, log *zap.Logger) *Hub {
+	h := &Hub{readyBy: time.Now().Add(startupWait), lists: map[*server][]remoteTool{}}
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		h.servers = append(h.servers, &server{
+			name: name, config: servers[name], log: log.With(zap.String("mcp_server", name)), publish: h.publish,
+			firstRetry: time.Second, listTimeout: 30 * time.Second,
+			tried: make(chan struct{}), relist: make(chan struct{}, 1), connected: make(chan struct{}),
+			err: errors.New("still connecting"),
+		})
+	}
+	return h
+}
+
+// Run keeps the servers connected until ctx ends, and returns once their processes are gone. Call it once.
+func (h *Hub) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	for _, s := range h.servers {
+		running.Go(func() { s.supervise(ctx) })
+	}
+	<-ctx.Done()
+	running.Wait()
+}
+
+// Ready waits until each server has connected or failed once. It waits only during the Hub's first seconds,
+// so every run may call it.
+func (h *Hub) Ready(ctx context.Context) {
+	ctx, cancel := context.WithDeadline(ctx, h.readyBy)
+	defer cancel()
+	for _, s := range h.servers {
+		select {
+		case <-s.tried:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Tools returns the allowed tools for one run, sorted by name. If they are many, it returns mcp_call and mcp_search,
+// which reach exactly those tools and so need no grant of their own.
+func (h *Hub) Tools(allowed func(name string) bool, approve tools.Approver) []agent.Tool {
+	h.mu.Lock()
+	catalog := h.catalog
+	h.mu.Unlock()
+	var granted toolset
+	var servers []string
+	size := 0
+	for _, t := range catalog {
+		if allowed(t.Name) {
+			granted, servers = append(granted, t.bind(approve)), append(servers, t.server.name)
+			size += len(t.Name) + len(t.Description) + len(t.Schema)
+		}
+	}
+	if len(granted) <= maxDirectTools && size <= maxDirectBytes {
+		return granted
+	}
+	slices.Sort(servers)
+	return granted.onDemand(slices.Compact(servers))
+}
+
+// Status returns the state of each server, sorted by name.
+func (h *Hub) Status() (all []Status) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, s := range h.servers {
+		s.mu.Lock()
+		all = append(all, Status{Name: s.name, Tools: len(h.lists[s]), Err: s.err})
+		s.mu.Unlock()
+	}
+	return all
+}
+
+func (h *Hub) publish(s *server, list []remoteTool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.lists[s] = list
+	h.catalog = withUniqueNames(slices.Concat(slices.Collect(maps.Values(h.lists))...))
+}

@@ -1,0 +1,140 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+const (
+	maxRedirects = 10
+	pageSize     = tools.MaxOutput - 128 // Leaves room for the line that says how to read on.
+)
+
+type fetchArgs struct {
+	URL  string `json:"url"`
+	Page int    `json:"page,omitempty"`
+}
+
+func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, error) {
+	text, err := c.Fetch(ctx, args.URL)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	pages, n := paginate(cmp.Or(text, "[The page has no text. It may need JavaScript.]")), max(args.Page, 1)
+	switch {
+	case n > len(pages):
+		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", n, len(pages))
+	case n < len(pages):
+		return agent.Text(fmt.Sprintf("%s\n[Page %d of %d. Call again with page=%d to read on.]", pages[n-1], n, len(pages), n+1)), nil
+	}
+	return agent.Text(pages[n-1]), nil
+}
+
+// paginate ends each page with a whole line, unless that would waste half of it.
+func paginate(text string) (pages []string) {
+	for len(text) > pageSize {
+		page := clip.Head(text, pageSize)
+		if end := strings.LastIndexByte(page, '\n'); end > pageSize/2 {
+			page = page[:end+1]
+		}
+		pages, text = append(pages, page), text[len(page):]
+	}
+	return append(pages, text)
+}
+
+// Fetch returns all of a page as Markdown. Other text, such as JSON or a feed, comes back as it is.
+func (c *Client) Fetch(ctx context.Context, address string) (markdown string, err error) {
+	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	ctx, cancel := c.withTimeout(ctx)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil || req.URL.Hostname() == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return "", errors.New("that is not an http or https URL")
+	}
+	if markdown, err = c.get(req); err != nil {
+		return "", fmt.Errorf("fetch from %s: %w", clip.Short(req.URL.Host, 256), err)
+	}
+	return markdown, nil
+}
+
+func (c *Client) get(req *http.Request) (string, error) {
+	req.Header.Set("Accept", "text/html, text/*;q=0.9, */*;q=0.8")
+	resp, err := send(&http.Client{Transport: c.guard, CheckRedirect: checkRedirect}, req)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return "", fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	}
+	declared := resp.Header.Get("Content-Type")
+	if declared != "" { // Refused before the download.
+		if _, _, err := textType(declared); err != nil {
+			return "", err
+		}
+	}
+	body, err := readBody(resp)
+	if err != nil || len(body) == 0 {
+		return "", err
+	}
+	return toText(body, cmp.Or(declared, http.DetectContentType(body)), resp.Request.URL)
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) > maxRedirects {
+		return fmt.Errorf("more than %d redirects", maxRedirects)
+	}
+	next.Header.Del("Referer") // The first URL may hold a token.
+	return nil
+}
+
+// textType refuses what is not text. HTML may name its charset within; other text is UTF-8 unless the server says otherwise.
+func textType(contentType string) (isHTML bool, withCharset string, err error) {
+	kind, params, _ := mime.ParseMediaType(contentType)
+	if kind == "text/html" || kind == "application/xhtml+xml" {
+		return true, contentType, nil
+	}
+	switch kind[strings.LastIndexAny(kind, "/+-")+1:] {
+	case "json", "ndjson", "xml", "yaml", "toml", "javascript":
+	default:
+		if !strings.HasPrefix(kind, "text/") {
+			return false, "", fmt.Errorf("the content is %s; only HTML, text, JSON and XML can be read", clip.Line(contentType, 100))
+		}
+	}
+	return false, "text/plain; charset=" + cmp.Or(params["charset"], "utf-8"), nil
+}
+
+func toText(body []byte, contentType string, from *url.URL) (string, error) {
+	isHTML, contentType, err := textType(contentType)
+	if err != nil {
+		return "", err
+	}
+	decoder, err := charset.NewReader(bytes.NewReader(body), contentType)
+	if err == nil {
+		body, err = io.ReadAll(decoder)
+	}
+	if err != nil {
+		return "", err
+	}
+	text := strings.ToValidUTF8(strings.TrimPrefix(string(body), "\ufeff"), "\ufffd")
+	if isHTML {
+		return toMarkdown(text, from)
+	}
+	return text, nil
+}

@@ -1,0 +1,74 @@
+// Package web provides web_fetch and web_search.
+//
+// A fetched URL comes from a model or a page, so it passes the guard.
+// The search engine's URL comes from the owner, so it may be private.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+const (
+	maxBody   = 5 << 20
+	userAgent = "Mozilla/5.0 (compatible; Vigil)"
+)
+
+// Client fetches pages and searches. It is safe for concurrent use.
+type Client struct {
+	guard   *guard
+	engine  *engine
+	timeout time.Duration
+}
+
+// New checks the settings and opens no connection.
+func New(cfg config.Web) (*Client, error) {
+	guard, err := newGuard(cfg.AllowPrivate)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := newEngine(cfg.Search)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{guard: guard, engine: engine, timeout: 30 * time.Second}, nil
+}
+
+// Tools returns web_fetch and web_search.
+func (c *Client) Tools() []agent.Tool {
+	fetch := agent.NewTool("web_fetch", "Read a web page as Markdown.", c.fetchPage)
+	search := agent.NewTool("web_search", "Search the web.", c.search)
+	fetch.Repeatable, search.Repeatable = true, true
+	return []agent.Tool{fetch, search}
+}
+
+func (c *Client) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("no complete answer within %s", c.timeout))
+}
+
+// send leaves the URL out of its error, because a URL may hold a token.
+func send(client *http.Client, req *http.Request) (*http.Response, error) {
+	req.Header.Set("User-Agent", userAgent)
+	resp, err := client.Do(req)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, failed.Err
+	}
+	return resp, err
+}
+
+// readBody counts bytes after decompression.
+func readBody(resp *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody+1))
+	if len(body) > maxBody {
+		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxBody>>20)
+	}
+	return body, err
+}
