@@ -41,17 +41,17 @@ func (f *Files) Resolve(path string) (string, error) {
 
 // Open opens a regular file for reading.
 func (f *Files) Open(path string) (*os.File, error) {
-	return reading(f, path, openRegular)
+	return readChecked(f, path, openRegular)
 }
 
 // ReadFile returns a regular file's content, or ErrTooLarge if that is more than maxBytes.
 func (f *Files) ReadFile(path string, maxBytes int64) ([]byte, error) {
-	return reading(f, path, func(target string) ([]byte, error) { return readRegular(target, maxBytes) })
+	return readChecked(f, path, func(target string) ([]byte, error) { return readRegular(target, maxBytes) })
 }
 
 // Stat describes what path leads to.
 func (f *Files) Stat(path string) (fs.FileInfo, error) {
-	return reading(f, path, func(target string) (fs.FileInfo, error) {
+	return readChecked(f, path, func(target string) (fs.FileInfo, error) {
 		dir, err := openDir(filepath.Dir(target), false)
 		if err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func (f *Files) Stat(path string) (fs.FileInfo, error) {
 
 // ReadDir lists a folder by name, leaving out what is denied or private. It does not follow the links among the entries.
 func (f *Files) ReadDir(path string) ([]fs.DirEntry, error) {
-	return reading(f, path, func(target string) ([]fs.DirEntry, error) {
+	return readChecked(f, path, func(target string) ([]fs.DirEntry, error) {
 		dir, err := openDir(target, false)
 		if err != nil {
 			return nil, err
@@ -111,7 +111,7 @@ func (f *Files) write(path string, content func(target string) ([]byte, error)) 
 	return pathError("write", path, err)
 }
 
-func reading[T any](f *Files, path string, read func(target string) (T, error)) (result T, err error) {
+func readChecked[T any](f *Files, path string, read func(target string) (T, error)) (result T, err error) {
 	target, err := f.Resolve(path)
 	if err != nil {
 		return result, err

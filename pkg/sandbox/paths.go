@@ -15,11 +15,11 @@ const maxLinks = 40
 
 // inside reports whether path is dir or lies beneath it, going by the names alone.
 func inside(path, dir string) bool {
-	if dir == "" {
-		return false
-	}
-	dir = filepath.Clean(dir)
-	rest, ok := strings.CutPrefix(filepath.Clean(path), dir)
+	return dir != "" && insideClean(filepath.Clean(path), filepath.Clean(dir))
+}
+
+func insideClean(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
@@ -85,9 +85,7 @@ func (s *Sandbox) reach(g Grant) reach {
 		rule = filepath.Clean(rule)
 		r.denied = append(r.denied, spellings(rule)...) // Even with brackets in it, it may be a file's name.
 		if strings.ContainsAny(rule, "*?[{") {
-			base, pattern := doublestar.SplitPattern(rule)
-			escaped := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(realPath(base))
-			r.deniedGlobs = merged(r.deniedGlobs, []string{rule, filepath.Join(escaped, pattern)})
+			r.deniedGlobs = append(r.deniedGlobs, rule, realGlob(rule))
 		}
 	}
 	r.read, r.write = g.locate(g.ReadPaths), g.locate(g.WritePaths)
@@ -95,6 +93,18 @@ func (s *Sandbox) reach(g Grant) reach {
 		r.write = append(r.write, realPath(g.Workspace))
 	}
 	return r
+}
+
+// realGlob takes the part of a glob that exists as a folder's name, brackets and all, and follows its links.
+func realGlob(glob string) string {
+	base := filepath.Dir(glob)
+	for ; base != filepath.Dir(base); base = filepath.Dir(base) {
+		if _, err := os.Stat(base); err == nil {
+			break
+		}
+	}
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, "}", `\}`)
+	return filepath.Join(escape.Replace(realPath(base)), strings.TrimPrefix(glob, base))
 }
 
 // locate follows the links in allowed paths. It leaves out one that leads out of a folder

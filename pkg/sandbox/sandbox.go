@@ -5,16 +5,26 @@ import (
 	"sync"
 )
 
+// The versions of Landlock that brought what we use. Seccomp stands in for the last two on older kernels.
+const (
+	landlockRefer    = 2 // Linux 5.19: moving files between folders
+	landlockTruncate = 3 // Linux 6.2
+	landlockSignals  = 6 // Linux 6.12
+)
+
 // Sandbox holds files and commands to grants. One serves a whole process, and is safe for concurrent use.
 type Sandbox struct {
 	private []string
+	// landlock is the version of Landlock that confines commands, or 0 if nothing does.
+	landlock int
+	secrets  systemSecrets
 	// writing keeps the writes to one file in turn. A hash of its path picks the lock.
 	writing [32]sync.Mutex
 }
 
 // New returns a sandbox in which no grant reaches the private files and folders, wherever they lie.
 func New(private ...string) *Sandbox {
-	s := &Sandbox{}
+	s := &Sandbox{landlock: landlockVersion()}
 	for _, path := range private {
 		if absolute, err := filepath.Abs(path); err == nil && path != "" {
 			s.private = append(s.private, absolute)

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"os"
 	"runtime"
 	"unsafe"
 
@@ -16,3 +17,11 @@ func pathOf(fd int) (string, error) {
 	_, err := unix.FcntlInt(uintptr(fd), unix.F_GETPATH, int(uintptr(unsafe.Pointer(path))))
 	return unix.ByteSliceToString(path[:]), err
 }
+
+func executable() (string, error) { return os.Executable() }
+
+// macOS has no confinement, and no way to adopt a process that leaves the shell's group.
+
+func landlockVersion() int      { return 0 }
+func start(p plan) (int, error) { return startShell(p) }
+func endOrphans()               {}

@@ -1,9 +1,109 @@
 package sandbox
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"os"
+	"runtime"
 	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
+func fdPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
+
 // pathOf returns where an open file lies.
-func pathOf(fd int) (string, error) { return os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)) }
+func pathOf(fd int) (string, error) { return os.Readlink(fdPath(fd)) }
+
+// executable is this very program, even after an upgrade has replaced its file.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+// start starts the shell. Landlock, seccomp and capabilities belong to a thread and pass to its children,
+// so one thread confines itself, starts the shell and ends. The supervisor's other threads stay outside.
+func start(p plan) (pid int, err error) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return 0, fmt.Errorf("adopt orphans: %w", err)
+	}
+	if p.Landlock == 0 {
+		return startShell(p)
+	}
+	listener := -1
+	onSpareThread(func() {
+		if listener, err = confineThread(p); err == nil {
+			pid, err = startShell(p)
+		}
+	})
+	if err == nil && listener >= 0 {
+		go serveChmod(listener, p.Rules)
+	}
+	return pid, err
+}
+
+// onSpareThread runs f on a thread that ends with it.
+func onSpareThread(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			f()
+			return
+		}
+		defer runtime.UnlockOSThread() // The main thread never ends, so keep it busy and take another.
+		onSpareThread(f)
+	}()
+	<-done
+}
+
+// confineThread returns the descriptor on which the command's chmod calls arrive, or -1.
+func confineThread(p plan) (listener int, err error) {
+	var none [2]unix.CapUserData
+	if err := errors.Join(
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),     // While this thread lasts, Landlock would let the shell trace it.
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), // This also keeps root from getting its capabilities back at exec.
+		unix.CloseRange(reportFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC),
+		restrictPaths(p.Landlock, p.Rules),
+		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
+	); err != nil {
+		return -1, fmt.Errorf("confine: %w", err)
+	}
+	return restrictCalls(p)
+}
+
+// endOrphans kills and reaps children until there are none. The children of each become ours as it dies.
+func endOrphans() {
+	for {
+		switch pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil); {
+		case errors.Is(err, unix.ECHILD):
+			return
+		case pid == 0:
+			killChildren()
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+// killChildren kills each child's whole process group, which lies in a session that the command made.
+// A child's id cannot pass to another process before we have reaped it.
+func killChildren() {
+	self := strconv.Itoa(os.Getpid())
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])) // state, parent, ...
+		if len(fields) < 2 || fields[1] != self {
+			continue
+		}
+		if group, err := unix.Getpgid(pid); err == nil && group > 1 {
+			_ = unix.Kill(-group, unix.SIGKILL)
+		}
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+}

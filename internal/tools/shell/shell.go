@@ -1,0 +1,120 @@
+// Package shell holds the exec tool.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+const (
+	// roomForNotes is kept free of output.
+	roomForNotes = 512
+	// maxSeconds keeps an absurd timeout from overflowing.
+	maxSeconds = 1 << 30
+)
+
+type arguments struct {
+	Command string  `json:"command"`
+	Cwd     string  `json:"cwd,omitempty"`
+	Timeout float64 `json:"timeout,omitempty" jsonschema:"seconds"`
+}
+
+type shell struct {
+	box     *sandbox.Sandbox
+	grant   sandbox.Grant
+	approve tools.Approver
+}
+
+// Tool returns exec, which runs commands within the grant. With a nil approver, what needs approval is refused.
+func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver) agent.Tool {
+	s := shell{box, grant, approve}
+	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp. Background processes end with it.", s.run)
+	tool.Gate = s.gate
+	return tool
+}
+
+func (s shell) gate(ctx context.Context, raw json.RawMessage) error {
+	args, err := agent.DecodeArgs[arguments](raw)
+	if err != nil {
+		return err
+	}
+	subject, err := s.subject(args)
+	if err != nil {
+		return err
+	}
+	reason, err := s.box.Review(s.grant, subject)
+	switch {
+	case err != nil || reason == "":
+		return err
+	case s.approve == nil:
+		return fmt.Errorf("this needs an owner's approval (%s), and there is nobody to ask", reason)
+	}
+	return s.approve(ctx, tools.Question{Subject: subject, Reason: reason})
+}
+
+// subject is the command with the folder that it starts in, so that allowing it in one place does not allow it in all.
+func (s shell) subject(args arguments) (string, error) {
+	if strings.TrimSpace(args.Command) == "" {
+		return "", errors.New("the command is empty")
+	}
+	if cwd := filepath.Clean(args.Cwd); cwd == "." || cwd == s.grant.Workspace {
+		return args.Command, nil
+	}
+	dir, err := s.box.Files(s.grant).Resolve(args.Cwd)
+	if err != nil {
+		return "", err
+	}
+	quoted, err := syntax.Quote(dir, syntax.LangBash)
+	return "cd " + quoted + "\n" + args.Command, err
+}
+
+func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
+	out, err := s.box.Run(ctx, s.grant, sandbox.Command{
+		Script:    args.Command,
+		Dir:       args.Cwd,
+		Timeout:   time.Duration(min(max(0, args.Timeout), maxSeconds) * float64(time.Second)),
+		MaxOutput: tools.MaxOutput - roomForNotes,
+	})
+	if err != nil {
+		return agent.Result{}, err
+	}
+	text := cmp.Or(strings.TrimSuffix(out.Text, "\n"), "[No output.]")
+	if out.Truncated {
+		text += "\n[To see all the output, redirect it to a file and read that.]"
+	}
+	switch {
+	case out.TimedOut:
+		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v.]", s.grant.ExecTimeout)
+	case out.ExitCode != 0:
+		text += fmt.Sprintf("\n[Exit code %d.]", out.ExitCode)
+		text += s.hint(out.Text)
+	}
+	return agent.Result{Text: text, IsError: out.TimedOut || out.ExitCode != 0, Details: map[string]any{"exit_code": out.ExitCode}}, nil
+}
+
+// hint explains the failures that confinement causes, which programs report as something else.
+func (s shell) hint(output string) string {
+	switch {
+	case strings.Contains(output, "cannot read table of mounted file systems"):
+		return "\n[Give df a path, as in: df -h .]"
+	case strings.Contains(output, "Permission denied") && !s.grant.Unrestricted:
+		return "\n[Commands may use only the workspace, $TMPDIR and the paths that the owner has allowed.]"
+	case strings.Contains(output, "Permission denied"):
+		return "\n[Commands cannot reach private or denied paths, nor add entries to the folders above them; write_file can add them.]"
+	case strings.Contains(output, "resolve") && !s.grant.Network:
+		return "\n[The network is closed to your commands.]"
+	}
+	return ""
+}

@@ -1,0 +1,172 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/vigil/vigil/internal/clip"
+)
+
+const (
+	defaultTimeout = time.Minute
+	defaultOutput  = 64 << 10
+	// stopTime is how long a supervisor may take to end its command and clean up.
+	stopTime = 5 * time.Second
+)
+
+// Command is a shell script to run.
+type Command struct {
+	Script string
+	// Dir is where it starts: by default the workspace.
+	Dir string
+	// Timeout can only shorten the grant's. If neither is set, it is a minute.
+	Timeout time.Duration
+	// MaxOutput is the most bytes of output to keep: by default 64 KiB.
+	MaxOutput int
+}
+
+// Output is what came of a command.
+type Output struct {
+	// Text is standard output and error together, as valid UTF-8. If it was too long, a note stands in for its middle.
+	Text      string
+	Truncated bool
+	// ExitCode is 128 plus the signal's number if a signal ended the shell.
+	ExitCode int
+	TimedOut bool
+}
+
+// Run runs a command within g, and returns once all its processes have ended.
+// It refuses what Review refuses, but any approval that Review asks for is the caller's to get first.
+// A failing or timed-out command is not an error. If ctx ends, Run returns its cause with the output so far.
+func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
+	if !initialised.Load() {
+		return Output{}, errors.New("commands cannot run: this program must call sandbox.Init first thing in main")
+	}
+	dir, err := s.Files(g).Resolve(cmp.Or(c.Dir, "."))
+	if err != nil {
+		return Output{}, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return Output{}, fmt.Errorf("cannot start in %s: there is no such folder", dir)
+	}
+	if _, err := s.review(g, c.Script, dir); err != nil {
+		return Output{}, err
+	}
+	timeout := cmp.Or(g.ExecTimeout, c.Timeout, defaultTimeout)
+	if c.Timeout > 0 {
+		timeout = min(timeout, c.Timeout)
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	text := &capture{limit: cmp.Or(max(0, c.MaxOutput), defaultOutput)}
+	outcome, err := launch(limited, s.plan(g, c.Script, dir), text)
+	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode}
+	switch stopped := outcome.Stopped || err != nil; {
+	case stopped && ctx.Err() != nil:
+		return out, context.Cause(ctx)
+	case stopped && limited.Err() != nil:
+		out.TimedOut = true
+		return out, nil
+	}
+	return out, err
+}
+
+func (s *Sandbox) plan(g Grant, script, dir string) plan {
+	p := plan{Script: script, Dir: dir, TempDir: os.TempDir(), Landlock: s.landlock, Network: g.Network}
+	search := filepath.SplitList(os.Getenv("PATH") + ":/usr/local/bin:/usr/bin:/bin")
+	if s.landlock > 0 {
+		p.Rules = s.rules(s.reach(g))
+	}
+	// A program that the shell can see but not run would hide a later one that works.
+	search = slices.DeleteFunc(search, func(dir string) bool {
+		target := realPath(dir)
+		return !filepath.IsAbs(dir) || s.landlock > 0 &&
+			!slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access != listing && insideClean(target, r.Path) })
+	})
+	home := g.Workspace
+	if g.Unrestricted {
+		home = cmp.Or(os.Getenv("HOME"), home)
+	}
+	// As root, tar would fail for want of chown.
+	p.Env = []string{"PATH=" + strings.Join(search, ":"), "HOME=" + home, "TERM=dumb", "TAR_OPTIONS=--no-same-owner"}
+	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"} {
+		if value, ok := os.LookupEnv(name); ok {
+			p.Env = append(p.Env, name+"="+value)
+		}
+	}
+	return p
+}
+
+// launch runs this binary again, as the supervisor of one command.
+func launch(ctx context.Context, p plan, text *capture) (result outcome, err error) {
+	self, err := executable()
+	if err != nil {
+		return result, err
+	}
+	reports, reporter, err := os.Pipe()
+	if err != nil {
+		return result, err
+	}
+	defer reports.Close()
+	defer reporter.Close()
+
+	cmd := exec.CommandContext(ctx, self)
+	cmd.Args, cmd.Env = []string{supervisorName}, []string{}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = text, text, []*os.File{reporter}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It must outlive a signal to our whole group.
+	lifeline, err := cmd.StdinPipe()
+	if err != nil {
+		return result, err
+	}
+	cmd.Cancel, cmd.WaitDelay = lifeline.Close, stopTime
+	if err := cmd.Start(); err != nil {
+		return result, fmt.Errorf("start the command: %w", err)
+	}
+	reporter.Close()
+	err = errors.Join(json.NewEncoder(lifeline).Encode(p), cmd.Wait())
+	if json.NewDecoder(reports).Decode(&result) != nil {
+		return result, fmt.Errorf("the command's supervisor died, so its outcome is unknown: %w", err)
+	}
+	if result.Error != "" {
+		return result, errors.New("the command did not start: " + result.Error)
+	}
+	return result, nil
+}
+
+// capture keeps the start and the end of any amount of output.
+type capture struct {
+	limit      int
+	head, tail []byte
+	total      int64
+}
+
+func (c *capture) Write(data []byte) (int, error) {
+	c.total += int64(len(data))
+	c.head = append(c.head, data[:min(len(data), c.limit-len(c.head))]...)
+	c.tail = append(c.tail, data...)
+	if len(c.tail) > 2*c.limit {
+		c.tail = append(c.tail[:0], c.tail[len(c.tail)-c.limit:]...)
+	}
+	return len(data), nil
+}
+
+func (c *capture) String() string {
+	text := string(c.head)
+	if c.total > int64(c.limit) {
+		note := fmt.Sprintf("\n[… cut here; %d bytes in all …]\n", c.total)
+		half := max(0, c.limit-len(note)) / 2
+		text = clip.Head(clip.Head(text, half)+note+clip.Tail(string(c.tail), half), c.limit)
+	}
+	return strings.ToValidUTF8(text, "?")
+}

@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+)
+
+// Each command has a supervisor: this binary, run again in a session of its own. It starts the shell confined,
+// adopts whatever that orphans, and ends it all when the shell exits or when its own standard input closes.
+// Only the daemon holds the other end of that pipe, so a timeout, a stop and the daemon's death look the same.
+
+const (
+	supervisorName = "sandbox-supervisor"
+	reportFD       = 3
+)
+
+var initialised atomic.Bool
+
+// plan is what a supervisor reads from its standard input.
+type plan struct {
+	Script, Dir, TempDir string
+	Env                  []string
+	// Landlock is the version to use. With 0, the command is not confined.
+	Landlock int
+	Rules    []rule
+	Network  bool
+}
+
+// outcome is what a supervisor writes to reportFD.
+type outcome struct {
+	ExitCode int
+	Stopped  bool
+	Error    string
+}
+
+// Init must be the first call in main, and in TestMain, of a program that runs commands.
+// In the process that Run starts, it does not return.
+func Init() {
+	if len(os.Args) != 1 || os.Args[0] != supervisorName {
+		initialised.Store(true)
+		return
+	}
+	syscall.CloseOnExec(reportFD)
+	result, err := supervise()
+	if err != nil {
+		result.Error = err.Error()
+	}
+	_ = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(result) // The daemon may be gone.
+	syscall.Exit(0)                                                    // In a test binary, os.Exit has slow duties.
+}
+
+func supervise() (result outcome, err error) {
+	var p plan
+	if err := json.NewDecoder(os.Stdin).Decode(&p); err != nil {
+		return result, err
+	}
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		stop <- syscall.SIGHUP
+	}()
+
+	temp, err := os.MkdirTemp(realPath(p.TempDir), "vigil-exec-")
+	if err != nil {
+		return result, err
+	}
+	defer removeTemp(temp)
+	p.Rules = append(p.Rules, rule{temp, writing})
+	p.Env = append(p.Env, "TMPDIR="+temp, "XDG_CACHE_HOME="+temp)
+
+	shell, err := start(p)
+	if err != nil {
+		return result, err
+	}
+	defer endOrphans()
+	exited := make(chan int, 1)
+	go func() { exited <- waitFor(shell) }()
+	select {
+	case result.ExitCode = <-exited:
+		_ = syscall.Kill(-shell, syscall.SIGKILL)
+	case <-stop:
+		_ = syscall.Kill(-shell, syscall.SIGKILL)
+		result = outcome{ExitCode: <-exited, Stopped: true}
+	}
+	return result, nil
+}
+
+// startShell starts the script as the leader of a new session, which has no terminal.
+func startShell(p plan) (pid int, err error) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	shell := "/bin/bash"
+	if _, err := os.Stat(shell); err != nil {
+		shell = "/bin/sh"
+	}
+	return syscall.ForkExec(shell, []string{filepath.Base(shell), "-c", "--", p.Script}, &syscall.ProcAttr{
+		Dir: p.Dir, Env: p.Env, Files: []uintptr{null.Fd(), 1, 1}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+}
+
+// waitFor reaps children until the shell is among them, and returns its exit code.
+func waitFor(shell int) int {
+	for {
+		var status syscall.WaitStatus
+		switch pid, _ := syscall.Wait4(-1, &status, 0, nil); {
+		case pid != shell:
+		case status.Signaled():
+			return 128 + int(status.Signal())
+		default:
+			return status.ExitStatus()
+		}
+	}
+}
+
+// removeTemp also removes read-only folders, which some build tools leave.
+func removeTemp(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}
