@@ -148,7 +148,9 @@ func (p *reader) add(options Options, task Task) {
 	if p.full {
 		return
 	}
-	key := cmp.Or(options.String(), "default")
+	folded := options
+	folded.Agent = strings.ToLower(options.Agent) // No two agents' ids differ only in case.
+	key := cmp.Or(folded.String(), "default")
 	if _, known := p.batches[key]; !known {
 		p.batches[key] = len(p.Batches)
 		p.Batches = append(p.Batches, Batch{Key: key, Options: options})

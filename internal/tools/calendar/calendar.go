@@ -1,0 +1,176 @@
+// Package calendar lists the events of ICS feeds and files for the model.
+//
+// A feed's URL is its password, so no result or error holds it. Each call reads the calendars afresh.
+package calendar
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+const (
+	day          = 24 * time.Hour
+	maxRangeDays = 2 * 366
+	dayLayout    = "Mon 2006-01-02"
+	timeLayout   = dayLayout + " 15:04"
+)
+
+// Reader reads the configured calendars. It is safe for concurrent use.
+type Reader struct {
+	sources []source
+	loc     *time.Location
+	client  *http.Client
+	now     func() time.Time
+}
+
+// New reads nothing yet. Times are shown in loc, which is also the zone of events that name none.
+func New(calendars []config.Calendar, loc *time.Location) *Reader {
+	r := &Reader{loc: loc, client: &http.Client{CheckRedirect: checkRedirect}, now: time.Now}
+	for i, c := range calendars {
+		c.Name = clip.Line(cmp.Or(c.Name, fmt.Sprint("#", i+1)), 60)
+		r.sources = append(r.sources, source(c))
+	}
+	return r
+}
+
+type arguments struct {
+	From   string `json:"from,omitempty" jsonschema:"YYYY-MM-DD[THH:MM]"`
+	To     string `json:"to,omitempty" jsonschema:"inclusive"`
+	Query  string `json:"query,omitempty"`
+	Offset int    `json:"offset,omitempty"`
+}
+
+// A request asks for the events that overlap a range and hold every one of some words.
+type request struct {
+	from, to time.Time
+	words    []string
+}
+
+// Tool is the calendar tool.
+func (r *Reader) Tool() agent.Tool {
+	tool := agent.NewTool("calendar", "List calendar events, by default from now to the end of tomorrow.", r.list)
+	tool.Repeatable = true
+	return tool
+}
+
+// Check reads every calendar. An event that cannot be read is no failure; the tool mentions those.
+func (r *Reader) Check(ctx context.Context) error {
+	_, errs := r.readAll(ctx, request{from: r.now(), to: r.now().Add(day)})
+	return errors.Join(errs...)
+}
+
+func (r *Reader) readAll(ctx context.Context, req request) ([]feed, []error) {
+	feeds, errs := make([]feed, len(r.sources)), make([]error, len(r.sources))
+	var reads sync.WaitGroup
+	for i, s := range r.sources {
+		reads.Go(func() {
+			data, err := s.load(ctx, r.client)
+			if err == nil {
+				feeds[i] = feed{source: s, request: req, local: r.loc}
+				err = feeds[i].read(ctx, data)
+			}
+			if err != nil {
+				errs[i] = fmt.Errorf("calendar %s: %w", s.Name, err)
+			}
+		})
+	}
+	reads.Wait()
+	return feeds, slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+func (r *Reader) list(ctx context.Context, args arguments) (agent.Result, error) {
+	req, err := r.request(args)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	feeds, errs := r.readAll(ctx, req)
+	if len(errs) == len(feeds) && len(errs) > 0 {
+		return agent.Result{}, errors.Join(errs...)
+	}
+	var events []occurrence
+	var notes string
+	for _, err := range errs {
+		notes += "\nCould not read " + err.Error()
+	}
+	for _, f := range feeds {
+		events, notes = append(events, f.found...), notes+f.notes()
+	}
+	notes = clip.Short(notes, tools.MaxOutput/4)
+	slices.SortStableFunc(events, func(a, b occurrence) int { return a.start.Compare(b.start) })
+	text := fmt.Sprintf("Events from %s to %s (%s): %d", req.from.Format(timeLayout), req.to.Format(timeLayout), r.loc, len(events))
+	for i := max(args.Offset, 0); i < len(events); i++ {
+		entry := "\n" + r.describe(events[i])
+		if len(text)+len(entry)+len(notes) > tools.MaxOutput-100 {
+			text += fmt.Sprintf("\n[%d more; repeat with offset %d.]", len(events)-i, i)
+			break
+		}
+		text += entry
+	}
+	return agent.Text(text + notes), nil
+}
+
+func (r *Reader) request(args arguments) (req request, err error) {
+	req = request{from: r.now().In(r.loc), words: strings.Fields(strings.ToLower(clip.Head(args.Query, 500)))}
+	if args.From != "" {
+		if req.from, err = r.parseTime(args.From, 0); err != nil {
+			return req, err
+		}
+	}
+	year, month, date := req.from.Date()
+	req.to = inLocation(r.loc)(time.Date(year, month, date+2, 0, 0, 0, 0, time.UTC)).In(r.loc)
+	if args.To != "" {
+		if req.to, err = r.parseTime(args.To, day); err != nil {
+			return req, err
+		}
+	}
+	if !req.to.After(req.from) || req.to.Sub(req.from) > maxRangeDays*day || req.from.Year() < 1900 || req.to.Year() > 2200 {
+		return req, errors.New("to must be after from, by at most two years, and both between 1900 and 2200")
+	}
+	return req, nil
+}
+
+// parseTime reads a time, or a date, to which it adds the given part of a day.
+func (r *Reader) parseTime(text string, ofDay time.Duration) (time.Time, error) {
+	text = strings.Replace(strings.TrimSpace(text), " ", "T", 1)
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		return inLocation(r.loc)(date.Add(ofDay)).In(r.loc), nil
+	}
+	for _, layout := range []string{"2006-01-02T15:04", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.RFC3339} {
+		if t, err := time.ParseInLocation(layout, text, r.loc); err == nil {
+			return t.In(r.loc), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a date like 2026-03-31 or a time like 2026-03-31T14:00", clip.Line(text, 40))
+}
+
+func (r *Reader) describe(o occurrence) string {
+	start, end := o.start.In(r.loc), o.end.In(r.loc)
+	when := start.Format(timeLayout)
+	switch last := end.Add(-time.Second).Format(dayLayout); {
+	case o.allDay && last == start.Format(dayLayout):
+		when = last + " all day"
+	case o.allDay:
+		when = start.Format(dayLayout) + " to " + last + " all day"
+	case end.Equal(start):
+	case end.Format(dayLayout) == start.Format(dayLayout):
+		when += end.Format("-15:04")
+	default:
+		when += " to " + end.Format(timeLayout)
+	}
+	if len(r.sources) > 1 {
+		return when + " | " + o.text + " | calendar " + o.calendar
+	}
+	return when + " | " + o.text
+}
