@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/internal/models/preset"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/llm"
+	"github.com/vigil/vigil/pkg/llm/anthropic"
 	"github.com/vigil/vigil/pkg/llm/openai"
 )
 
@@ -41,6 +42,8 @@ func connect(cfg config.Model) (Model, error) {
 		model = openai.Chat(endpoint)
 	case preset.Responses:
 		model = openai.Responses(endpoint)
+	case preset.Messages:
+		model = anthropic.New(endpoint)
 	default:
 		return Model{}, fmt.Errorf("model %q: api is %q; use chat, responses or messages", cfg.Name, cfg.API)
 	}

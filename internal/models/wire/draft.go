@@ -27,19 +27,35 @@ type Draft struct {
 	Usage llm.Usage
 	// Finished is set when the provider says that the reply is over, and Truncated if its output limit was why.
 	Finished, Truncated bool
+
+	argBytes int
 }
 
 // DraftCall is a call as the model wrote it.
 type DraftCall struct {
 	ID, Name string
-	Args     strings.Builder
+	args     strings.Builder
 }
+
+// Args returns the arguments so far.
+func (d *DraftCall) Args() string { return d.args.String() }
 
 // AddCall starts a call. The reply has one call for each, in order.
 func (d *Draft) AddCall(id, name string) *DraftCall {
 	call := &DraftCall{ID: id, Name: name}
 	d.Calls = append(d.Calls, call)
 	return call
+}
+
+// AddArgs adds a piece of a call's arguments.
+func (d *Draft) AddArgs(call *DraftCall, piece string) {
+	call.args.WriteString(piece)
+	d.argBytes += len(piece)
+}
+
+// Overfull reports that the reply is past its limits, so that reading on is pointless.
+func (d *Draft) Overfull() bool {
+	return d.text.Len()+d.reasoning.Len()+d.argBytes > MaxReplyBytes || len(d.Calls) > maxCalls
 }
 
 // Attempt has stream fill a draft, and returns it as the reply that llm.Model promises.
@@ -66,11 +82,7 @@ func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draf
 }
 
 func (c *Client) verdict(d *Draft, err error) error {
-	size := d.text.Len() + d.reasoning.Len()
-	for _, call := range d.Calls {
-		size += call.Args.Len()
-	}
-	if size > MaxReplyBytes || len(d.Calls) > maxCalls || errors.Is(err, bufio.ErrTooLong) {
+	if d.Overfull() || errors.Is(err, bufio.ErrTooLong) {
 		return c.tooLong()
 	}
 	if known, ok := errors.AsType[*llm.Error](err); ok {
@@ -108,7 +120,7 @@ func (d *Draft) cleanCalls(req llm.Request) []llm.Call {
 
 func (d *DraftCall) clean(tools []llm.Tool, truncated bool) llm.Call {
 	call := llm.Call{ID: d.ID, Name: strings.TrimSpace(d.Name), Args: json.RawMessage("{}")}
-	args := strings.TrimSpace(strings.ToValidUTF8(d.Args.String(), "\uFFFD"))
+	args := strings.TrimSpace(strings.ToValidUTF8(d.Args(), "\uFFFD"))
 	offered := slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == call.Name })
 	switch {
 	case !offered && !IsPlain(call.Name): // Providers refuse such a name in a history.

@@ -63,12 +63,11 @@ func (c *Client) PostJSON(ctx context.Context, path string, value any) (*http.Re
 
 // Post sends data to a path under the base URL, with the key as a bearer token. See Do.
 func (c *Client) Post(ctx context.Context, path, contentType string, data []byte) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.BaseURL, &forgetful{data})
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.BaseURL, Body(data))
 	if err != nil {
 		return nil, c.Fail(llm.UnknownModel, "base_url is not a URL")
 	}
 	req.URL.Path = strings.TrimRight(req.URL.Path, "/") + "/" + path
-	req.ContentLength = int64(len(data))
 	req.Header.Set("Content-Type", contentType)
 	if c.APIKey != "" {
 		req.Header.Set("Authorization", "Bearer "+c.APIKey)
@@ -81,6 +80,9 @@ func (c *Client) Post(ctx context.Context, path, contentType string, data []byte
 func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	for name, value := range c.Headers {
 		req.Header.Set(name, value)
+	}
+	if body, ok := req.Body.(*forgetful); ok {
+		req.ContentLength = int64(len(body.data))
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
 	body := &guarded{client: c, ctx: ctx, cancel: cancel, idle: cmp.Or(c.IdleTimeout, defaultIdleTimeout)}
@@ -109,8 +111,12 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// forgetful is a request body that lets go of its bytes once they are sent, long before the reply ends.
+// Body returns a request body for Do that lets go of its bytes once they are sent, long before the reply ends.
+func Body(data []byte) io.ReadCloser { return &forgetful{data} }
+
 type forgetful struct{ data []byte }
+
+func (*forgetful) Close() error { return nil }
 
 func (f *forgetful) Read(p []byte) (int, error) {
 	n := copy(p, f.data)

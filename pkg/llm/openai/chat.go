@@ -88,7 +88,7 @@ func (c *chat) attempt(ctx context.Context, req llm.Request, q quirks) (llm.Repl
 		}
 		defer resp.Body.Close()
 		stream.draft = draft
-		return readEvents(resp, stream.read)
+		return readEvents(resp, draft, stream.read)
 	})
 	if extras := stream.extras(); err == nil && extras != nil {
 		reply.Message.Opaque = wire.Pack(c.source, extras)

@@ -157,7 +157,7 @@ func (s *chatStream) addCall(piece callDelta) {
 	}
 	call := s.draft.Calls[at]
 	call.ID, call.Name = cmp.Or(call.ID, string(piece.ID)), cmp.Or(call.Name, string(piece.Function.Name))
-	call.Args.WriteString(string(piece.Function.Arguments))
+	s.draft.AddArgs(call, string(piece.Function.Arguments))
 	if piece.ExtraContent != nil {
 		s.kept.Calls[at] = *piece.ExtraContent
 	}
@@ -173,7 +173,7 @@ func (piece callDelta) startsAfter(current *wire.DraftCall) bool {
 	if name == "" || current.Name == "" {
 		return false
 	}
-	return name != current.Name || args != "" && args[0] == '{' && json.Valid([]byte(current.Args.String()))
+	return name != current.Name || args != "" && args[0] == '{' && json.Valid([]byte(current.Args()))
 }
 
 func (s *chatStream) extras() *chatExtras {

@@ -12,7 +12,7 @@ import (
 
 // readEvents hands each event's data to read, until that reports the last one.
 // A server that answers in one piece, though asked to stream, has sent one event.
-func readEvents(resp *http.Response, read func(data []byte) (last bool, err error)) error {
+func readEvents(resp *http.Response, draft *wire.Draft, read func(data []byte) (last bool, err error)) error {
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json") {
 		data, err := io.ReadAll(resp.Body)
 		if err == nil {
@@ -27,7 +27,7 @@ func readEvents(resp *http.Response, read func(data []byte) (last bool, err erro
 		if event.Data == "" {
 			continue
 		}
-		if last, err := read([]byte(event.Data)); last || err != nil {
+		if last, err := read([]byte(event.Data)); last || err != nil || draft.Overfull() {
 			return err
 		}
 	}

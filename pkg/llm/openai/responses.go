@@ -48,7 +48,7 @@ func (r *responses) attempt(ctx context.Context, req llm.Request, messages []llm
 		}
 		defer resp.Body.Close()
 		stream.draft = draft
-		return readEvents(resp, stream.read)
+		return readEvents(resp, draft, stream.read)
 	})
 	return reply, stream.replayable(), err
 }
@@ -111,7 +111,7 @@ func (s *responsesStream) read(data []byte) (last bool, err error) {
 func (s *responsesStream) keep(it item) {
 	switch it.Type {
 	case "function_call":
-		s.draft.AddCall(it.CallID, it.Name).Args.WriteString(it.Arguments)
+		s.draft.AddArgs(s.draft.AddCall(it.CallID, it.Name), it.Arguments)
 		s.items = append(s.items, item{Type: it.Type, ID: it.ID}) // The rest is in the message's calls.
 	case "message":
 		s.items = append(s.items, it)

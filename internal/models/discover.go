@@ -1,0 +1,117 @@
+package models
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	discoveredName = "main"
+	probeTimeout   = 2 * time.Second
+)
+
+// Discover finds a model for a first run: a provider whose usual key variable is set, or else a local
+// Ollama or llama.cpp server. The result is fit to write to config.json: its key reads "${VARIABLE}".
+func Discover(ctx context.Context) (config.Model, bool) {
+	ollama, _ := preset.Lookup("ollama")
+	llamaCPP, _ := preset.Lookup("llama.cpp")
+	return discover(ctx, os.Getenv, ollama.BaseURL, llamaCPP.BaseURL)
+}
+
+func discover(ctx context.Context, getenv func(string) string, ollamaURL, llamaCPPURL string) (config.Model, bool) {
+	for _, name := range preset.Names() {
+		if p, _ := preset.Lookup(name); p.NeedsKey && strings.TrimSpace(getenv(p.KeyEnv)) != "" {
+			return config.Model{Name: discoveredName, Provider: name, Model: p.DefaultModel, APIKey: "${" + p.KeyEnv + "}"}, true
+		}
+	}
+	if model, ok := findOllama(ctx, ollamaURL); ok {
+		return model, true
+	}
+	return findLlamaCPP(ctx, llamaCPPURL)
+}
+
+// findOllama takes the first model that can use tools, preferring one that is loaded.
+func findOllama(ctx context.Context, baseURL string) (config.Model, bool) {
+	var loaded, installed struct {
+		Models []struct {
+			Name   string
+			Window int64 `json:"context_length"`
+		}
+	}
+	if !probe(ctx, baseURL, "/api/tags", nil, &installed) {
+		return config.Model{}, false
+	}
+	probe(ctx, baseURL, "/api/ps", nil, &loaded)
+	for _, m := range slices.Concat(loaded.Models, installed.Models) {
+		var shown struct {
+			Capabilities []string
+			Parameters   string
+		}
+		if !probe(ctx, baseURL, "/api/show", map[string]string{"model": m.Name}, &shown) ||
+			shown.Capabilities != nil && !slices.Contains(shown.Capabilities, "tools") { // Old versions list none.
+			continue
+		}
+		// The model's own context length is no guide: the server gives it less.
+		var window int64
+		_, setting, _ := strings.Cut(shown.Parameters, "num_ctx")
+		_, _ = fmt.Sscan(setting, &window)
+		return config.Model{
+			Name: discoveredName, Provider: "ollama", Model: m.Name, BaseURL: baseURL,
+			ContextWindow: cmp.Or(m.Window, window), Vision: new(slices.Contains(shown.Capabilities, "vision")),
+		}, true
+	}
+	return config.Model{}, false
+}
+
+func findLlamaCPP(ctx context.Context, baseURL string) (config.Model, bool) {
+	var list struct{ Data []struct{ ID string } }
+	var props struct {
+		Settings *struct {
+			Window int64 `json:"n_ctx"`
+		} `json:"default_generation_settings"`
+		Modalities struct{ Vision bool }
+	}
+	// Many other programs listen on its port.
+	if !probe(ctx, baseURL, "/props", nil, &props) || props.Settings == nil ||
+		!probe(ctx, baseURL, "/v1/models", nil, &list) || len(list.Data) == 0 {
+		return config.Model{}, false
+	}
+	return config.Model{
+		Name: discoveredName, Provider: "llama.cpp", Model: list.Data[0].ID, BaseURL: baseURL,
+		ContextWindow: props.Settings.Window, Vision: &props.Modalities.Vision,
+	}, true
+}
+
+// probe reads JSON from a path at the server's root, posting question if there is one.
+func probe(ctx context.Context, baseURL, path string, question map[string]string, answer any) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	method, body := http.MethodGet, []byte(nil)
+	if question != nil {
+		method = http.MethodPost
+		body, _ = json.Marshal(question)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(baseURL, "/v1")+path, bytes.NewReader(body))
+	if err != nil {
+		return false
+	}
+	resp, err := (&wire.Client{Endpoint: llm.Endpoint{BaseURL: baseURL}}).Do(req)
+	if err != nil {
+		return false
+	}
+	defer resp.Body.Close()
+	return json.NewDecoder(resp.Body).Decode(answer) == nil
+}
