@@ -1,0 +1,191 @@
+package files
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+type args = map[string]any
+
+type workspace struct {
+	*testing.T
+	dir   string
+	files *sandbox.Files
+}
+
+func newWorkspace(t *testing.T, contents map[string]string) workspace {
+	dir := filepath.Join(t.TempDir(), "workspace")
+	for name, content := range contents {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return workspace{t, dir, sandbox.New().Files(sandbox.Grant{Workspace: dir, DenyPaths: []string{"**/.env"}})}
+}
+
+// call returns what the model would see.
+func (w workspace) call(name string, a args) string {
+	raw, _ := json.Marshal(a)
+	for _, tool := range Tools(w.files) {
+		if tool.Name != name {
+			continue
+		}
+		result, err := tool.Run(w.Context(), raw)
+		if err != nil {
+			return "Error: " + err.Error()
+		}
+		if len(result.Text) > tools.MaxOutput {
+			w.Errorf("%s returned %d bytes", name, len(result.Text))
+		}
+		return result.Text
+	}
+	return "no such tool"
+}
+
+func (w workspace) content(name string) string {
+	data, _ := os.ReadFile(filepath.Join(w.dir, name))
+	return string(data)
+}
+
+func TestResults(t *testing.T) {
+	w := newWorkspace(t, map[string]string{
+		"notes.txt": "one\ntwo\nthree", "empty": "", "bom": "\ufeffhi\r\n", "utf16": "\xff\xfeh\x00i\x00", "image": "two\x00",
+		"a/b.txt": "two\r\n", "a/.env": "two", "a/.git/x": "two",
+	})
+	for _, c := range []struct {
+		tool string
+		args args
+		want string
+	}{
+		{"read_file", args{"path": "notes.txt", "offset": 0, "limit": 0}, "one\ntwo\nthree"},
+		{"read_file", args{"path": "notes.txt", "offset": 2, "limit": 1}, "two\n\n[Lines 2-2. Read on with offset=3.]"},
+		{"read_file", args{"path": "empty"}, "[The file is empty.]"},
+		{"read_file", args{"path": "bom"}, "hi\r\n"},
+		{"read_file", args{"path": "utf16"}, "hi"},
+		{"list_dir", args{"path": "a"}, ".git/\nb.txt (5 bytes)\n"},
+		{"list_dir", args{"path": "*.txt"}, "notes.txt (13 bytes)\n"},
+		{"grep", args{"pattern": "^two$"}, "a/b.txt:1:two\nnotes.txt:2:two\n"},
+		{"grep", args{"pattern": "(?i)THREE", "path": "notes.txt"}, "notes.txt:3:three\n"},
+		{"grep", args{"pattern": "four", "path": ""}, "No matches.\n"},
+		{"write_file", args{"path": "x/y/z", "content": "new"}, "Wrote 3 bytes to x/y/z."},
+		{"read_file", args{"path": "x/y/z"}, "new"},
+	} {
+		if got := w.call(c.tool, c.args); got != c.want {
+			t.Errorf("%s %v: got %q, want %q", c.tool, c.args, got, c.want)
+		}
+	}
+}
+
+func TestErrorsSayWhatToDo(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"notes.txt": "aaa\n", "image": "a\x00", "../outside": "canary", "huge": strings.Repeat("a", maxEdit+1)})
+	edit := func(path, old string) args { return args{"path": path, "old_text": old, "new_text": "x"} }
+	for _, c := range []struct {
+		tool string
+		args args
+		want string
+	}{
+		{"read_file", args{"path": "../outside"}, "outside the workspace"},
+		{"list_dir", args{"path": "../*"}, "outside the workspace"},
+		{"grep", args{"pattern": "canary", "path": ".."}, "outside the workspace"},
+		{"write_file", args{"path": ".env", "content": ""}, "deny_paths"},
+		{"read_file", args{"path": "missing"}, "list_dir"},
+		{"read_file", args{"path": "."}, "list_dir"},
+		{"read_file", args{"path": "image"}, "binary"},
+		{"read_file", args{"path": "notes.txt", "offset": 9}, "has 1 lines"},
+		{"grep", args{"pattern": "("}, `put \ before`},
+		{"edit_file", edit("../outside", "canary"), "outside the workspace"},
+		{"edit_file", edit("notes.txt", "aa"), "more than once"},
+		{"edit_file", edit("notes.txt", "b"), "read it again"},
+		{"edit_file", edit("notes.txt", ""), "write_file"},
+		{"edit_file", edit("huge", "a"), "too large"},
+	} {
+		if got := w.call(c.tool, c.args); !strings.HasPrefix(got, "Error") || !strings.Contains(got, c.want) {
+			t.Errorf("%s %v: got %q, want %q", c.tool, c.args, got, c.want)
+		}
+	}
+}
+
+func TestPagesAddUpToTheFile(t *testing.T) {
+	content := strings.Repeat("a short line\n", 3000) + "ab" + strings.Repeat("界", 20000) + "needle\nlast"
+	w := newWorkspace(t, map[string]string{"big": content})
+	note, got := regexp.MustCompile(`\n\[Lines .* offset=(\d+)\.\]$`), ""
+	for offset := 1; offset > 0; {
+		text := w.call("read_file", args{"path": "big", "offset": offset})
+		got, offset = got+note.ReplaceAllString(text, ""), 0
+		if next := note.FindStringSubmatch(text); next != nil {
+			offset, _ = strconv.Atoi(next[1])
+		}
+	}
+	if got != content {
+		t.Errorf("the pages hold %d bytes, and the file %d", len(got), len(content))
+	}
+	found := w.call("grep", args{"pattern": "needle"})
+	line, _ := strconv.Atoi(strings.Split(found+":", ":")[1])
+	if !strings.HasSuffix(found, "界needle\n") || !strings.Contains(w.call("read_file", args{"path": "big", "offset": line, "limit": 1}), "needle") {
+		t.Errorf("grep gave %q", found)
+	}
+	if all := w.call("grep", args{"pattern": "line"}); !strings.Contains(all, "more matches") {
+		t.Error("grep cut its output without a word")
+	}
+}
+
+func TestLongListingSaysHowToGoOn(t *testing.T) {
+	contents := map[string]string{}
+	for i := range 100 {
+		contents[fmt.Sprintf("%0200d", i)] = ""
+	}
+	if got := newWorkspace(t, contents).call("list_dir", args{}); !strings.Contains(got, "glob") {
+		t.Errorf("got …%s", got[max(0, len(got)-100):])
+	}
+}
+
+func TestEditKeepsLineEndings(t *testing.T) {
+	for _, c := range []struct{ content, old, replacement, want string }{
+		{"a\nb\n", "a\r\nb", "$1\r\ny", "$1\ny\n"},
+		{"\ufeffa\r\nb\r\nc", "a\nb", "x\ny", "\ufeffx\r\ny\r\nc"},
+		{"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
+		{"a\r\nb\r\n", "\nb", "", "a\r\n"},
+		{"a\nb\r\nc\n\xe9", "b\nc", "d", "a\nd\n\xe9"},
+	} {
+		w := newWorkspace(t, map[string]string{"f": c.content})
+		if said := w.call("edit_file", args{"path": "f", "old_text": c.old, "new_text": c.replacement}); w.content("f") != c.want {
+			t.Errorf("%q: got %q: %s", c, w.content("f"), said)
+		}
+	}
+}
+
+func TestConcurrentEditsLoseNothing(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"f": "end"})
+	var editors sync.WaitGroup
+	for i := range 20 {
+		editors.Go(func() {
+			w.call("edit_file", args{"path": []string{"f", w.dir + "/f"}[i%2], "old_text": "end", "new_text": "+end"})
+		})
+	}
+	editors.Wait()
+	if got := w.content("f"); got != strings.Repeat("+", 20)+"end" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOnlyReadsAreRepeatable(t *testing.T) {
+	for _, tool := range Tools(nil) {
+		if writes := tool.Name == "write_file" || tool.Name == "edit_file"; tool.Repeatable == writes || tool.Ordered != writes {
+			t.Errorf("%s: repeatable %v, ordered %v", tool.Name, tool.Repeatable, tool.Ordered)
+		}
+	}
+}
