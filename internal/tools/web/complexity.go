@@ -34,7 +34,7 @@ func checkComplexity(doc *html.Node, linkSize int) error {
 // add reports whether the limits still hold.
 func (c *complexity) add(n *html.Node, depth int64) bool {
 	size := 32 + len(n.Data)
-	if n.Type == html.ElementNode {
+	if n.Type != html.TextNode {
 		c.elements++
 		switch n.Data {
 		case "script", "style":

@@ -19,7 +19,7 @@ import (
 
 // toMarkdown returns the article of a page that has one, and all of any other, such as an index or a price list.
 func toMarkdown(page string, from *url.URL) (string, error) {
-	// Parsing here keeps readability's own charset detector out of the binary.
+	// Readability's own parser would ignore the charset that the server declared.
 	doc, err := html.Parse(strings.NewReader(page))
 	if err != nil {
 		return "", fmt.Errorf("the page is nested too deeply: %w", err)
@@ -54,7 +54,8 @@ func linkBase(doc *html.Node, from *url.URL) *url.URL {
 }
 
 func newConverter() *converter.Converter {
-	c := converter.NewConverter(converter.WithPlugins(
+	// A model reads text better without backslashes, and escaping takes quadratic time on unclosed brackets.
+	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip), commonmark.WithListEndComment(false)),
 		strikethrough.NewStrikethroughPlugin(),

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -62,14 +61,6 @@ func newEngine(cfg config.Search) (*engine, error) {
 		return nil, fmt.Errorf("tools.web.search.provider: %q is not brave, tavily, searxng or duckduckgo", cfg.Provider)
 	}
 	e.base = strings.TrimSuffix(strings.TrimRight(cmp.Or(cfg.BaseURL, e.base), "/"), "/search")
-	switch base, err := url.Parse(e.base); {
-	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
-		return nil, fmt.Errorf("tools.web.search.base_url: %s needs a URL like http://localhost:8888", e.name)
-	case e.key == "" && (e.name == "brave" || e.name == "tavily"):
-		return nil, fmt.Errorf("tools.web.search.api_key: %s needs a key; leave out provider to use DuckDuckGo", e.name)
-	case e.key != "" && cfg.Provider == "":
-		return nil, errors.New("tools.web.search.provider: say whether api_key is for brave or tavily")
-	}
 	return e, nil
 }
 

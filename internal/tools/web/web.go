@@ -29,7 +29,7 @@ type Client struct {
 	timeout time.Duration
 }
 
-// New checks the settings and opens no connection.
+// New takes settings that config.Load has checked. It opens no connection.
 func New(cfg config.Web) (*Client, error) {
 	guard, err := newGuard(cfg.AllowPrivate)
 	if err != nil {
