@@ -12,7 +12,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -213,7 +212,7 @@ func (s *Server) write(w http.ResponseWriter, r *http.Request, answer any) {
 	case nil:
 		w.WriteHeader(http.StatusNoContent)
 	case []byte:
-		w.Write(answer)
+		_, _ = w.Write(answer)
 	case *Fault:
 		if answer.Stall {
 			select {
@@ -224,10 +223,10 @@ func (s *Server) write(w http.ResponseWriter, r *http.Request, answer any) {
 		}
 		body := encode(object{"code": answer.Code, "message": answer.Message, "retry_after": answer.RetryAfter})
 		w.WriteHeader(answer.Status)
-		io.Copy(w, strings.NewReader(cmp.Or(answer.Body, string(body))))
+		_, _ = io.WriteString(w, cmp.Or(answer.Body, string(body)))
 	default:
 		w.Header().Set("Content-Type", "application/json")
-		w.Write(encode(answer))
+		_, _ = w.Write(encode(answer))
 	}
 }
 

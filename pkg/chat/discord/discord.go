@@ -83,7 +83,7 @@ func New(o Options) (*Channel, error) {
 		users:     o.Users,
 		notes:     notes{o.Memory, fmt.Sprintf("%.4x/", sha256.Sum256([]byte(bot)))},
 		log:       cmp.Or(o.Log, zap.NewNop()),
-		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: requestTimeout},
+		transport: newTransport(),
 		timing:    timing{handshake: 20 * time.Second, silence: 100 * time.Second, retry: 15 * time.Second},
 		places:    map[string]place{},
 		links:     map[string]string{},

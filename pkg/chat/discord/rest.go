@@ -24,6 +24,16 @@ const (
 // errToken is not a refusal: what waits to be sent goes out once the token is put right.
 var errToken = errors.New("the bot token is not valid; reset it on the Bot page of the Discord developer portal and put the new one in channels.discord.token")
 
+// newTransport speaks HTTP/1, under which a missed deadline closes its connection. HTTP/2 would go on using a dead one.
+func newTransport() *http.Transport {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &http.Transport{
+		Proxy: http.ProxyFromEnvironment, Protocols: &protocols,
+		MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: requestTimeout,
+	}
+}
+
 // newSession returns a discordgo session that neither retries, reconnects, caches nor logs.
 func (c *Channel) newSession() *discordgo.Session {
 	s, _ := discordgo.New("Bot " + c.token) // it never fails

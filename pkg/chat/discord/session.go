@@ -168,11 +168,16 @@ type socket struct {
 }
 
 // Read gives up on a dead link after two missed heartbeats, where discordgo waits for five.
+// It closes the socket then, or discordgo would say goodbye with code 1000, which rules out a resume.
 func (s *socket) Read(p []byte) (int, error) {
 	if err := s.SetReadDeadline(time.Now().Add(s.silence)); err != nil {
 		return 0, err
 	}
-	return s.Conn.Read(p)
+	n, err := s.Conn.Read(p)
+	if err != nil {
+		s.Close()
+	}
+	return n, err
 }
 
 // Write lets only heartbeats through once Open is done. discordgo answers each Invalid Session

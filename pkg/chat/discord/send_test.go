@@ -1,0 +1,147 @@
+package discord
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/internal/fake/fakediscord"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+func TestAnUnknownIDIsToldToBeAUserOrAChannelOnce(t *testing.T) {
+	b := newBench(t)
+	for i, id := range []string{ann, general, ann, general} {
+		b.send(chat.Outgoing{To: to(id), Piece: "hello"})
+		if got := b.api.Sent()[i].Chat; got != id {
+			t.Errorf("a message for %s went to %s", id, got)
+		}
+	}
+	b.restart()
+	b.send(chat.Outgoing{To: to(ann), Piece: "hello"})
+	if opened, asked := len(b.api.Calls("openDM")), len(b.api.Calls("channel")); opened != 1 || asked != 2 {
+		t.Errorf("opened %d direct messages and looked up %d channels", opened, asked)
+	}
+}
+
+func TestARepeatedSendShowsOnce(t *testing.T) {
+	b := newBench(t)
+	for i, m := range []chat.Outgoing{{Piece: "hello"}, {Piece: "hello"}, {File: &chat.File{Name: "a.txt", Data: []byte("a")}}} {
+		m.Key, m.To = fmt.Sprint(strings.Repeat("long ", 10), i), to(ann)
+		b.api.Fail("send", fakediscord.Fault{Status: http.StatusBadGateway, Late: true, Times: 1})
+		if err := b.channel.Send(t.Context(), m); err == nil {
+			t.Fatal("a lost answer went unnoticed")
+		}
+		b.restart()
+		b.send(m)
+		if sent := b.api.Sent(); len(sent) != i+1 {
+			t.Fatalf("the chat shows %+v", sent)
+		}
+	}
+}
+
+func TestNothingPings(t *testing.T) {
+	b := newBench(t)
+	const text = "@everyone @here <@" + bob + "> <@&5>"
+	b.send(chat.Outgoing{To: to(general), Piece: text})
+	b.send(chat.Outgoing{To: to(general), Piece: text, File: &chat.File{Data: []byte("a")}})
+	id, err := b.channel.Preview(t.Context(), to(general), "", text)
+	b.check(err)
+	_, err = b.channel.Preview(t.Context(), to(general), id, text+".")
+	b.check(err)
+	b.send(chat.Outgoing{To: to(general), Piece: text + "!", Replace: id, Buttons: []chat.Button{{Label: "Yes", Data: "settle"}}})
+	b.listen()
+	b.api.Press(ann, b.api.Sent()[2], "settle")
+	b.api.Wait("the buttons to go", func() bool { return b.api.Sent()[2].Edits == 3 })
+	for _, sent := range b.api.Sent() {
+		if sent.Pings {
+			t.Errorf("%+v pings", sent)
+		}
+	}
+}
+
+func TestOneCharacterTooManyMakesTwoMessages(t *testing.T) {
+	b := newBench(t)
+	text := strings.Repeat("x", 2001)
+	if err := b.channel.Send(t.Context(), chat.Outgoing{To: to(ann), Piece: text}); !refused(err) || !strings.Contains(err.Error(), "50035") {
+		t.Errorf("unsplit, it gave %v", err)
+	}
+	if pieces := b.channel.Split(text); len(pieces) != 2 {
+		t.Errorf("it splits into %d pieces", len(pieces))
+	}
+}
+
+func TestManyButtonsAndLongLabelsFit(t *testing.T) {
+	b := newBench(t)
+	m := chat.Outgoing{To: to(ann), Piece: "Which?"}
+	for i := range 12 {
+		m.Buttons = append(m.Buttons, chat.Button{Label: strings.Repeat("long ", 30), Data: fmt.Sprint(i)})
+	}
+	b.send(m)
+	if got := b.api.Sent()[0].Buttons; len(got) != 12 {
+		t.Errorf("the buttons are %v", got)
+	}
+}
+
+func TestAPreviewThatCannotBeEditedIsSentAnew(t *testing.T) {
+	b := newBench(t)
+	first, err := b.channel.Preview(t.Context(), to(ann), "", "It")
+	b.check(err)
+	b.api.Delete(first)
+	id, err := b.channel.Preview(t.Context(), to(ann), first, "It will")
+	b.check(err)
+
+	final := chat.Outgoing{Key: "1", To: to(ann), Piece: "It will rain", Replace: id}
+	b.api.Fail("edit", fakediscord.Fault{Status: http.StatusInternalServerError})
+	if err := b.channel.Send(t.Context(), final); err == nil || len(b.api.Sent()) != 1 {
+		t.Errorf("a passing failure gave %v and %+v", err, b.api.Sent())
+	}
+	b.api.Fail("edit", fakediscord.Fault{Status: http.StatusBadRequest, Code: 50083, Message: "Thread is archived"})
+	b.send(final)
+	if sent := b.api.Sent(); len(sent) != 1 || sent[0].Text != final.Piece {
+		t.Errorf("the chat shows %+v", sent)
+	}
+}
+
+func TestOnlyDiscordsOwnRefusalsAreFinal(t *testing.T) {
+	b := newBench(t)
+	for _, c := range []struct {
+		fault fakediscord.Fault
+		final bool
+		says  string
+	}{
+		{fakediscord.Fault{Status: 403, Code: 50013}, true, "Send Messages in Threads"},
+		{fakediscord.Fault{Status: 403, Code: 50278}, true, "share a server"},
+		{fakediscord.Fault{Status: 413, Body: "<html>"}, true, "too large"},
+		{fakediscord.Fault{Status: 403, Body: "<html>"}, false, "403"},
+		{fakediscord.Fault{Status: 403, Code: 40333}, false, "40333"},
+		{fakediscord.Fault{Status: 403, Code: 40003}, false, "rate limited"},
+		{fakediscord.Fault{Status: 429, RetryAfter: 1.5}, false, "1.5s"},
+		{fakediscord.Fault{Status: 429, Body: "<html>"}, false, "unexpected answer"},
+		{fakediscord.Fault{Status: 200, Body: "<html>"}, false, "unexpected answer"},
+		{fakediscord.Fault{Status: 500, Message: fakediscord.Token}, false, "[token]"},
+	} {
+		b.api.Fail("send", c.fault)
+		err := b.channel.Send(t.Context(), chat.Outgoing{To: to(general), Piece: "hello"})
+		if err == nil || refused(err) != c.final || !strings.Contains(err.Error(), c.says) {
+			t.Errorf("%+v gave %v", c.fault, err)
+		}
+	}
+	b.api.Hide("12")
+	if err := b.channel.Send(t.Context(), chat.Outgoing{To: to("12"), Piece: "hello"}); !refused(err) || len(b.api.Calls("openDM")) > 0 {
+		t.Errorf("a hidden channel gave %v, or was taken for a user", err)
+	}
+}
+
+func TestAnEmptyBucketIsReportedNotSleptThrough(t *testing.T) {
+	b := newBench(t)
+	b.api.Fail("send", fakediscord.Fault{Exhaust: true, RetryAfter: 3600, Times: 1})
+	b.send(chat.Outgoing{To: to(ann), Piece: "one"})
+	err := b.channel.Send(t.Context(), chat.Outgoing{To: to(ann), Piece: "two"})
+	if _, limited := errors.AsType[*chat.RateLimitError](err); !limited || len(b.api.Calls("send")) != 1 {
+		t.Errorf("the next send gave %v", err)
+	}
+	b.send(chat.Outgoing{To: to(bob), Piece: "another chat"})
+}
