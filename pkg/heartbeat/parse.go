@@ -55,7 +55,7 @@ func (p *reader) read() {
 	proseOnly := entries == nil && !slices.ContainsFunc(blocks, func(b block) bool { return b.node.Kind() == ast.KindListItem })
 	for _, b := range blocks {
 		switch kind := b.node.Kind(); {
-		case kind == ast.KindThematicBreak:
+		case kind == ast.KindThematicBreak, p.full:
 		case kind == ast.KindHeading:
 			p.enter(b)
 		case kind == ast.KindListItem:
@@ -111,9 +111,6 @@ func (p *reader) leave(level int) {
 // addTask returns false only for a text that it leaves to the caller, because it needs options and has none.
 func (p *reader) addTask(text string, line int, needsOptions bool) bool {
 	s := p.section()
-	if p.full {
-		return true
-	}
 	text, written, err := cutTaskOptions(text)
 	options := s.options
 	if err == nil {

@@ -89,6 +89,7 @@ func TestStructure(t *testing.T) {
 		"Work (hourly)\n====\n- A":                                    "every 1h => A",
 		"- A\n<!-- oops\n- B":                                         "default => A; problem 2",
 		"- A\n\n´´´\n- B":                                             "default => A; context: ´´´\n- B; problem 3",
+		"    ´´´\n    x\n    ´´´\n- A":                                "default => A; context: ´´´\nx\n´´´",
 		"- A\x00":                                                     "problem 1",
 
 		"# W (hourly, agent: a)\n- A\n## X (between 8-9)\n- B (every 5m)\n- C (remind)\n## Y\n- D\n# Z\n- E": "every 1h, agent: a => A | D; " +

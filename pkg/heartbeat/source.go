@@ -74,6 +74,7 @@ func (p *reader) tidy() {
 			if strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "" {
 				fence = ""
 			}
+			p.lines[i] = strings.TrimPrefix(line, indent)
 			continue
 		}
 		line, commentLine = dropComments(line, i+1, commentLine)

@@ -22,6 +22,7 @@ import (
 
 const (
 	day          = 24 * time.Hour
+	readTimeout  = 45 * time.Second
 	maxRangeDays = 2 * 366
 	dayLayout    = "Mon 2006-01-02"
 	timeLayout   = dayLayout + " 15:04"
@@ -72,6 +73,8 @@ func (r *Reader) Check(ctx context.Context) error {
 }
 
 func (r *Reader) readAll(ctx context.Context, req request) ([]feed, []error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	feeds, errs := make([]feed, len(r.sources)), make([]error, len(r.sources))
 	var reads sync.WaitGroup
 	for i, s := range r.sources {

@@ -63,7 +63,7 @@ func (f *feed) read(ctx context.Context, data string) error {
 	}
 	for c := range chunks(data, ical.CompEvent) {
 		if err := ctx.Err(); err != nil {
-			return err
+			return fmt.Errorf("its events took too long to work out: %w", err)
 		}
 		if err := guard(func() error { return f.addEvent(c) }); err != nil {
 			f.note(fmt.Sprintf("the event %q may be missing or wrong: %s", f.line(c.title(), 60), f.line(err.Error(), 150)))

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,16 +18,11 @@ import (
 	"github.com/vigil/vigil/pkg/config"
 )
 
-const (
-	loadTimeout  = 45 * time.Second
-	maxFeedBytes = 32 << 20
-)
+const maxFeedBytes = 32 << 20
 
 type source config.Calendar
 
 func (s source) load(ctx context.Context, client *http.Client) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
-	defer cancel()
 	body, err := s.open(ctx, client)
 	if err != nil {
 		return "", err
