@@ -80,7 +80,7 @@ func serving(t *testing.T, handler http.HandlerFunc, allow ...string) *network {
 func content(contentType, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Content-Type"] = []string{contentType}
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -122,6 +122,7 @@ func TestContent(t *testing.T) {
 	for name, c := range map[string]struct{ contentType, body, want string }{
 		"index":       {"text/html", `<base href="/b/"><ul><li><a href="1">One</a><li><a href="2">Two</a></ul>`, "- [One](http://example.com/b/1)\n- [Two](http://example.com/b/2)"},
 		"table":       {"text/html", `<table><tr><td>Fare<td>Price<tr><td>Lisbon<td>79</table>`, "| Fare | Price |\n|---|---|\n| Lisbon | 79 |"},
+		"hidden":      {"text/html", "a<!-- x -->b<script>x</script>c<svg><text>x</text></svg> <b>d</b> e<input>f", "abc **d** ef"},
 		"signs":       {"text/html", "snake_case [1] * 2", "snake_case [1] * 2"},
 		"header":      {"TEXT/HTML; charset=ISO-8859-1", "caf\xe9", "café"},
 		"meta":        {"text/html", "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
@@ -161,7 +162,7 @@ func TestRefusals(t *testing.T) {
 			w.Header().Set("Content-Type", "text/plain")
 			w.Header().Set("Content-Encoding", "gzip")
 			z := gzip.NewWriter(w)
-			z.Write(make([]byte, maxBody+1))
+			_, _ = z.Write(make([]byte, maxBody+1))
 			z.Close()
 		}, "limit of 5 MiB"},
 	} {
@@ -185,7 +186,7 @@ func TestOnlyHTTP(t *testing.T) {
 
 func TestStalledBodyTimesOut(t *testing.T) {
 	n := serving(t, func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, "the start")
+		_, _ = io.WriteString(w, "the start")
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})
@@ -227,7 +228,7 @@ func BenchmarkMarkdown(b *testing.B) {
 		"tables":  strings.Repeat("<table><tr><td>a", 100),
 		"breaks":  strings.Repeat(paragraph, 20) + strings.Repeat("a<br><br>", 49_000),
 		"items":   strings.Repeat(paragraph, 20) + "<ol>" + strings.Repeat("<li>a", 99_000),
-		"remarks": strings.Repeat(paragraph, 20) + strings.Repeat("a<!---->", 99_000),
+		"remarks": strings.Repeat(paragraph, 20) + strings.Repeat("forty bytes of text between two remarks <!---->", 99_000),
 		"ticks":   "<code>" + strings.Repeat("` ", 2_000_000),
 		"stars":   strings.Repeat("*_[`", 1_000_000),
 	} {

@@ -74,7 +74,7 @@ func TestGuardHoldsWhenTheNameChanges(t *testing.T) {
 
 func TestProxyIsGivenTheCheckedAddress(t *testing.T) {
 	site := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, "<html><a href=/next>"+r.Host+" "+r.TLS.ServerName)
+		_, _ = io.WriteString(w, "<html><a href=/next>"+r.Host+" "+r.TLS.ServerName)
 	}))
 	defer site.Close()
 	asked := make(chan string, 2)
@@ -89,9 +89,9 @@ func TestProxyIsGivenTheCheckedAddress(t *testing.T) {
 		defer upstream.Close()
 		conn, _, _ := w.(http.Hijacker).Hijack()
 		defer conn.Close()
-		io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
-		go io.Copy(upstream, conn)
-		io.Copy(conn, upstream)
+		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(upstream, conn) }()
+		_, _ = io.Copy(conn, upstream)
 	})
 	n.guard.proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: "proxy.test:3128"})
 	n.guard.tls = site.Client().Transport.(*http.Transport).TLSClientConfig

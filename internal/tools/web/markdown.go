@@ -64,12 +64,36 @@ func newConverter() *converter.Converter {
 	for _, tag := range []string{"svg", "template"} {
 		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
 	}
+	c.Register.PreRenderer(prune, converter.PriorityEarly-1)
 	// A model cannot open an image's URL, which may be megabytes of inline data.
 	c.Register.RendererFor("img", converter.TagTypeInline, func(_ converter.Context, w converter.Writer, img *html.Node) converter.RenderStatus {
 		_, _ = w.WriteString(clip.Line(dom.GetAttributeOr(img, "alt", ""), 300))
 		return converter.RenderSuccess
 	}, converter.PriorityEarly)
 	return c
+}
+
+// prune drops what is not shown and joins the text around it, which the converter would do in quadratic time.
+func prune(ctx converter.Context, parent *html.Node) {
+	var first *html.Node
+	var joined strings.Builder
+	for _, n := range dom.AllChildNodes(parent) {
+		switch kind, _ := ctx.GetTagType(dom.NodeName(n)); {
+		case kind == converter.TagTypeRemove:
+			parent.RemoveChild(n)
+		case n.Type != html.TextNode:
+			first = nil
+			prune(ctx, n)
+		case first == nil:
+			first = n
+			joined.Reset()
+			joined.WriteString(n.Data)
+		default:
+			joined.WriteString(n.Data)
+			first.Data = joined.String()
+			parent.RemoveChild(n)
+		}
+	}
 }
 
 func element(root *html.Node, tag string) *html.Node {

@@ -34,7 +34,7 @@ func searching(t *testing.T, provider string, handler http.Handler) *Client {
 func answering(status int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -50,7 +50,7 @@ func TestEngines(t *testing.T) {
 		}, `{"web":{"results":[{"title":"Fish &amp; chips","url":"https://a.test/?x=1","description":"<strong>Hot</strong> and cheap"}]}}`},
 		"tavily": {"POST /search", func(r *http.Request) bool {
 			var body map[string]any
-			json.NewDecoder(r.Body).Decode(&body)
+			_ = json.NewDecoder(r.Body).Decode(&body)
 			return r.Header.Get("Authorization") == "Bearer key" && body["query"] == query && body["max_results"] == 1.0
 		}, results},
 		"searxng": {"GET /search", func(r *http.Request) bool { return r.FormValue("q") == query && r.FormValue("format") == "json" }, results},
@@ -65,7 +65,7 @@ func TestEngines(t *testing.T) {
 				http.Error(w, "bad request", http.StatusBadRequest)
 				return
 			}
-			io.WriteString(w, c.answer)
+			_, _ = io.WriteString(w, c.answer)
 		})
 		got, err := use(t, searching(t, provider, mux), "web_search", searchArgs{query, 1})
 		if got != "1. Fish & chips\nhttps://a.test/?x=1\nHot and cheap" {
@@ -106,7 +106,7 @@ func TestRateLimitIsWaitedOut(t *testing.T) {
 		if requests.Add(1) == 1 {
 			w.WriteHeader(http.StatusTooManyRequests)
 		}
-		io.WriteString(w, `{"web":{"results":[{"title":"Found"}]}}`)
+		_, _ = io.WriteString(w, `{"web":{"results":[{"title":"Found"}]}}`)
 	}))
 	if got, err := use(t, c, "web_search", searchArgs{Query: query}); got != "1. Found" {
 		t.Errorf("got %q, %v", got, err)
