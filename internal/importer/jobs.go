@@ -1,0 +1,128 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/heartbeat"
+)
+
+// Job is a scheduled prompt or reminder.
+type Job struct {
+	Name, Text string
+	// When is "every 2h", "cron: 0 9 * * 1" or an RFC 3339 instant.
+	When string
+	// Timezone is an IANA name, or empty for the config's.
+	Timezone string
+	// To is zero for the owner's chat.
+	To chat.Address
+	// Remind sends Text as it is, with no model.
+	Remind bool
+	// Agent is empty for the default agent.
+	Agent string
+}
+
+// sourceJob covers the jobs of both sources, which have a common ancestor.
+type sourceJob struct {
+	ID, JobID, Name, AgentID string
+	Enabled                  *bool
+	Schedule                 sourceSchedule
+	Payload                  struct {
+		Kind, Message, Text, Command, Channel, To string
+		Deliver                                   bool
+	}
+	Delivery struct{ Mode, Channel, To, ThreadID string }
+}
+
+type sourceSchedule struct {
+	Kind, At, Expr, Cron, TZ string
+	AtMs, EveryMs            int64
+}
+
+type jobFile struct{ Jobs []sourceJob }
+
+func (p *Plan) addJob(source sourceJob, remind bool) {
+	job := Job{
+		Name: cmp.Or(source.Name, source.ID, source.JobID), Text: cmp.Or(source.Payload.Message, source.Payload.Text),
+		Timezone: source.Schedule.TZ, Remind: remind,
+	}
+	if source.AgentID != "" {
+		job.Agent = agentID(source.AgentID)
+	}
+	var err error
+	what := "job " + job.Name
+	switch job.When, err = source.Schedule.when(); {
+	case !on(source.Enabled):
+		p.leave(what, "it was switched off")
+	case source.Payload.Command != "" || job.Text == "":
+		p.leave(what, "a job in Vigil is a prompt or a reminder; for a command, add a task with watch: to HEARTBEAT.md")
+	case source.Delivery.Mode == "webhook":
+		p.leave(what, "Vigil delivers to chats, not to webhooks")
+	case job.Agent != "" && !slices.ContainsFunc(p.Config.Agents.Entries, func(a config.Agent) bool { return a.ID == job.Agent }):
+		p.leave(what, "its agent %s does not exist", job.Agent)
+	case err != nil:
+		p.leave(what, "%v", err)
+	default:
+		job.To = p.jobAddress(what, source)
+		p.Jobs = append(p.Jobs, job)
+	}
+}
+
+func (p *Plan) jobAddress(what string, source sourceJob) chat.Address {
+	target := cmp.Or(source.Delivery.To, source.Payload.To)
+	to, ok := p.address(cmp.Or(source.Delivery.Channel, source.Payload.Channel), target)
+	switch {
+	case source.Delivery.Mode == "none":
+		p.leave(what+"'s silence", "what it has to say now goes to the owner")
+		return chat.Address{}
+	case ok:
+		to.Thread = cmp.Or(to.Thread, source.Delivery.ThreadID)
+	case target != "":
+		p.leave(what+"'s chat", "it is not on a carried channel, so the job reports to the owner")
+	}
+	return to
+}
+
+func (s sourceSchedule) when() (when string, err error) {
+	if _, err := time.LoadLocation(s.TZ); err != nil {
+		return "", err
+	}
+	switch s.Kind {
+	case "at":
+		return s.instant()
+	case "every":
+		when = fmt.Sprintf("every %ds", s.EveryMs/1000)
+		if s.EveryMs%time.Hour.Milliseconds() == 0 {
+			when = fmt.Sprintf("every %dh", s.EveryMs/time.Hour.Milliseconds())
+		} else if s.EveryMs%time.Minute.Milliseconds() == 0 {
+			when = fmt.Sprintf("every %dm", s.EveryMs/time.Minute.Milliseconds())
+		}
+	case "cron":
+		when = "cron: " + cmp.Or(s.Expr, s.Cron)
+	default:
+		return "", fmt.Errorf("there is no schedule of the kind %q in Vigil", s.Kind)
+	}
+	_, err = heartbeat.ParseSchedule(when)
+	return when, err
+}
+
+func (s sourceSchedule) instant() (string, error) {
+	at := time.UnixMilli(s.AtMs)
+	if s.At != "" {
+		var err error
+		if at, err = time.Parse(time.RFC3339, s.At); err != nil {
+			if at, err = time.Parse(time.RFC3339, s.At+"Z"); err != nil { // with no zone, OpenClaw means UTC
+				return "", fmt.Errorf("its time %q cannot be read", s.At)
+			}
+		}
+	}
+	if at.Before(time.Now()) {
+		return "", errors.New("its time has passed")
+	}
+	return at.UTC().Format(time.RFC3339), nil
+}

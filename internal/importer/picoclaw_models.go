@@ -1,0 +1,120 @@
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+type picoModel struct {
+	ModelName, Provider, Model, APIBase, APIKey string
+	APIKeys, Fallbacks                          []string
+	Enabled                                     bool
+	AuthMethod, ThinkingLevel                   string
+	CustomHeaders                               map[string]string
+}
+
+// otherPicoProviders are prefixes that name a provider, besides those with a usual address.
+const otherPicoProviders = `qwen-intl qwen-us alibaba-coding alibaba-coding-anthropic venice siliconflow
+	shengsuanyun vivgrid longcat modelscope mimo avian novita gpt4free`
+
+func (m picoModel) providerAndID() (provider, id string) {
+	if m.Provider != "" {
+		return m.Provider, m.Model
+	}
+	prefix, id, found := strings.Cut(m.Model, "/")
+	name := canonicalProvider(prefix)
+	if found && (usualAddresses[name] != "" || slices.Contains(append(strings.Fields(otherPicoProviders), foreignProviders...), name)) {
+		return prefix, id
+	}
+	return "openai", m.Model
+}
+
+func (s *picoClaw) addModels() {
+	defaults := &s.Agents.Defaults
+	defaults.ModelName = cmp.Or(defaults.ModelName, defaults.Model.Primary)
+	if len(s.ModelList) == 0 {
+		s.listProviders()
+	}
+	used := append([]string{defaults.ModelName}, defaults.ModelFallbacks...)
+	for _, agent := range s.Agents.List {
+		used = append(append(used, agent.Model.Primary), agent.Model.Fallbacks...)
+	}
+	for _, m := range s.ModelList {
+		used = append(used, m.Fallbacks...)
+	}
+	// Entries that share a name stand in for each other, so the later ones become fallbacks.
+	seen, fallbacks := map[string]int{}, map[string][]string{}
+	for _, m := range s.ModelList {
+		keys := slices.Concat(s.security.ModelList[fmt.Sprint(m.ModelName, ":", seen[m.ModelName])].APIKeys, s.security.ModelList[m.ModelName].APIKeys)
+		if len(keys) == 0 {
+			keys = append(m.APIKeys, m.APIKey)
+		}
+		seen[m.ModelName]++
+		name := m.ModelName
+		if s.modelIndex(name) >= 0 {
+			name = fmt.Sprint(name, "-", seen[name])
+		}
+		fallbacks[m.ModelName] = slices.Concat(fallbacks[m.ModelName], []string{name}, m.Fallbacks)
+		// A fresh config lists dozens of templates that nobody has set up.
+		if key := s.secret(slices.Clone(keys)...); key != "" || m.Enabled || slices.Contains(used, name) {
+			s.addModel(s.convert(m, name, key))
+		}
+		if len(slices.DeleteFunc(keys, func(key string) bool { return key == "" })) > 1 {
+			s.leave("further keys of model "+name, "a model has one key; add a fallback for each of the others")
+		}
+	}
+	for _, m := range s.Config.Models {
+		s.choose(modelChoice{m.Name, fallbacks[m.Name]})
+	}
+	s.ensureModel()
+}
+
+func (s *picoClaw) convert(m picoModel, name, key string) config.Model {
+	model := config.Model{
+		Name: name, BaseURL: m.APIBase, APIKey: key, Headers: m.CustomHeaders,
+		ContextWindow: s.Agents.Defaults.ContextWindow, Temperature: s.Agents.Defaults.Temperature,
+	}
+	model.Provider, model.Model = m.providerAndID()
+	if model.Provider == "anthropic-messages" || model.Provider == "alibaba-coding-anthropic" {
+		model.API = preset.Messages
+	}
+	if slices.Contains([]string{"low", "medium", "high", "xhigh"}, m.ThinkingLevel) {
+		model.ReasoningEffort = m.ThinkingLevel
+	}
+	return model
+}
+
+// listProviders turns version 0's providers into a model list. Only the one in use names a model.
+func (s *picoClaw) listProviders() {
+	defaults := s.Agents.Defaults
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
+		if m := s.Providers[name]; m.APIKey+m.APIBase+m.AuthMethod != "" {
+			names = append(names, name)
+		}
+	}
+	prefix, _, _ := strings.Cut(strings.Replace(defaults.ModelName, "-", "/", 1), "/") // "glm-4" and "groq/llama" name theirs
+	chosen := slices.IndexFunc(names, func(name string) bool {
+		return canonicalProvider(name) == canonicalProvider(cmp.Or(defaults.Provider, prefix))
+	})
+	if chosen < 0 {
+		chosen = max(0, slices.Index(names, "openrouter"))
+	}
+	for i, name := range names {
+		m := s.Providers[name]
+		m.ModelName, m.Provider, m.Enabled = name, name, true
+		if i == chosen {
+			m.ModelName, m.Model = cmp.Or(defaults.ModelName, name), strings.TrimPrefix(defaults.ModelName, name+"/")
+		} else if known, _ := preset.Lookup(canonicalProvider(name)); known.DefaultModel == "" {
+			s.leave("provider "+name, "the config names no model for it")
+			continue
+		}
+		s.ModelList = append(s.ModelList, m)
+	}
+}
