@@ -71,7 +71,7 @@ func cutInterval(w []string) (d time.Duration, rest []string, err error) {
 
 // term reads one length of time, in nanoseconds, and says how many words it took.
 func term(w []string, first bool) (length float64, used int) {
-	w = append(w[:len(w):len(w)], "", "", "")
+	w = append(slices.Clip(w), "", "", "")
 	switch {
 	case first && unit(w[0]) > 0:
 		return float64(unit(w[0])), 1

@@ -146,7 +146,7 @@ func TestOtherParenthesesAreText(t *testing.T) {
 
 func TestAProblemStopsOnlyItsTask(t *testing.T) {
 	for written, want := range map[string]string{
-		"(every 15)": "needs a unit", "(every tuseday at 9am)": "tuseday", "(mondays)": "no time of day", "(at 9am)": "which days", "(cron: 61 * * * *)": "maximum",
+		"(every 15)": "needs a unit", "(every tuexday at 9am)": "tuexday", "(mondays)": "no time of day", "(at 9am)": "which days", "(cron: 61 * * * *)": "maximum",
 		"(hourly, urgent)": "urgent", "(remind, urgent)": "not an option", "(between 8am and late)": "not a time", "(agent:)": "one agent", "(to: 1001)": "telegram:1001",
 		"(watch: df -h)": "backticks", "(watch: `df)": "backticks", "(every 5m": "not closed", "(hourly) (daily)": "second schedule",
 		"(remind, agent: a)": "cannot go with", "(daily at 7, between 8-20)": "never falls",

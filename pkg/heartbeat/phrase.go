@@ -38,7 +38,7 @@ func parsePhrase(w []string) (Schedule, error) {
 
 // read takes in one word, with those that belong to it, and returns the words that remain.
 func (p *phrase) read(word string, rest []string) ([]string, error) {
-	ahead := append(rest[:len(rest):len(rest)], "", "")
+	ahead := append(slices.Clip(rest), "", "")
 	first, isWeekday := weekday(word)
 	_, isClock := parseClock(word)
 	switch {
