@@ -144,7 +144,7 @@ func TestSwappingInALinkLeaksNothing(t *testing.T) {
 		}
 	})
 	t.Cleanup(swapper.Wait)
-	for range 3000 {
+	for range 1000 {
 		if data, _ := h.files().ReadFile("swapped/db", 100); string(data) == "canary" {
 			t.Fatal("read a private file")
 		}

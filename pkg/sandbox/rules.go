@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -27,55 +25,41 @@ const (
 	writing
 )
 
-// systemPaths are what programs need in order to run. The files in /etc are named because they are often links into /run.
-var systemPaths = []string{
-	"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr", "/opt", "/etc", "/etc/resolv.conf", "/etc/hosts", "/etc/localtime",
-	"/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew", "/var/cache/fontconfig",
-	"/sys/devices/system", "/sys/devices/virtual/thermal", "/sys/kernel/mm",
-}
-
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 
 // rules turns a reach into what the kernel enforces. It leaves out only the deny rules that inexpressible names.
 func (s *Sandbox) rules(r reach) (rules []rule) {
-	allow := func(root string, access access, holes ...[]string) {
-		closed := slices.Concat(append(holes, r.private)...)
-		for _, kernel := range []string{"/dev", "/proc", "/sys"} { // Disks and memory hold the private files too.
-			if !inside(root, kernel) {
-				closed = append(closed, kernel)
-			}
-		}
-		if !r.hides(root) && !r.denies(root) {
-			for i := range closed {
-				closed[i] = fold(closed[i])
-			}
-			rules = carve(rules, rule{root, access}, closed)
-		}
-	}
-	secrets := s.secrets.list()
-	for _, path := range systemRoots() {
-		allow(path, reading, r.denied, secrets)
+	private, closed := folded(r.private), folded(slices.Concat(r.private, r.denied))
+	for _, system := range s.system.list() {
+		rules = carve(rules, system, closed)
 	}
 	for _, path := range devices {
-		allow(path, streaming)
+		rules = append(rules, rule{path, streaming})
+	}
+	allow := func(root string, access access, holes []string) {
+		// Disks and memory hold the private files too, so these open only to a path that names them.
+		kernel := slices.DeleteFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return inside(root, dir) })
+		if !r.hides(root) && !r.denies(root) {
+			rules = carve(rules, rule{root, access}, append(kernel, holes...))
+		}
 	}
 	for _, path := range r.read {
-		allow(path, reading, r.denied)
+		allow(path, reading, closed)
 	}
 	for _, path := range r.write {
-		allow(path, writing) // Carving round a deny rule would leave no way to make a file here.
+		allow(path, writing, private) // Carving round a deny rule would leave no way to make a file here.
 	}
 	if r.unrestricted {
-		allow("/", writing, r.denied)
+		allow("/", writing, closed)
 	}
 	return rules
 }
 
-func systemRoots() (roots []string) {
-	for _, path := range systemPaths {
-		roots = append(roots, realPath(path))
+func folded(paths []string) (result []string) {
+	for _, path := range paths {
+		result = append(result, fold(path))
 	}
-	return append(widest(roots, strings.Compare, inside), procFiles...)
+	return result
 }
 
 // carve appends rules for everything beneath whole but the holes, which are folded paths.
@@ -131,37 +115,4 @@ func mayMatchIn(glob, dir string) bool {
 		}
 	}
 	return true
-}
-
-// systemSecrets finds what in /etc is not for everyone to read, such as /etc/shadow.
-// Root owns those files, and so can read them even without its capabilities.
-type systemSecrets struct {
-	mu    sync.Mutex
-	paths []string
-	found time.Time
-}
-
-func (s *systemSecrets) list() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if time.Since(s.found) > time.Minute {
-		s.paths, s.found = notPublic(realPath("/etc")), time.Now()
-	}
-	return s.paths
-}
-
-func notPublic(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if entry.Type()&fs.ModeSymlink != 0 {
-			continue
-		}
-		path := filepath.Join(dir, entry.Name())
-		if info, err := entry.Info(); err != nil || info.Mode()&0o004 == 0 {
-			paths = append(paths, path)
-		} else if entry.IsDir() {
-			paths = append(paths, notPublic(path)...)
-		}
-	}
-	return paths
 }

@@ -122,7 +122,7 @@ func launch(ctx context.Context, p plan, text *capture) (result outcome, err err
 	defer reporter.Close()
 
 	cmd := exec.CommandContext(ctx, self)
-	cmd.Args, cmd.Env = []string{supervisorName}, []string{}
+	cmd.Args, cmd.Env = []string{supervisorName}, []string{"GOMAXPROCS=1"} // It starts sooner with fewer threads.
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = text, text, []*os.File{reporter}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It must outlive a signal to our whole group.
 	lifeline, err := cmd.StdinPipe()

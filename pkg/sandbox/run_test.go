@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -109,18 +110,27 @@ func TestTempFolderIsRemoved(t *testing.T) {
 	}
 }
 
-// BenchmarkCommand shows what confinement adds to a command.
+// BenchmarkCommand shows what confinement adds to a command, in time and in the processor time of all the processes.
 func BenchmarkCommand(b *testing.B) {
 	h := newHome(b)
-	b.Run("bare", func(b *testing.B) {
-		for b.Loop() {
-			_, err := exec.Command("bash", "-c", "true").CombinedOutput()
-			h.must(err)
-		}
-	})
-	b.Run("confined", func(b *testing.B) {
-		for b.Loop() {
-			h.run("true")
-		}
-	})
+	measure := func(name string, run func()) {
+		b.Run(name, func(b *testing.B) {
+			before := processorTime()
+			for b.Loop() {
+				run()
+			}
+			b.ReportMetric(float64(processorTime()-before)/1e6/float64(b.N), "cpu-ms/op")
+		})
+	}
+	measure("bare", func() { h.must(exec.Command("bash", "-c", "true").Run()) })
+	measure("confined", func() { h.run("true") })
+}
+
+func processorTime() (nanoseconds int64) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage)
+		nanoseconds += usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	return nanoseconds
 }

@@ -17,7 +17,7 @@ type Sandbox struct {
 	private []string
 	// landlock is the version of Landlock that confines commands, or 0 if nothing does.
 	landlock int
-	secrets  systemSecrets
+	system   systemRules
 	// writing keeps the writes to one file in turn. A hash of its path picks the lock.
 	writing [32]sync.Mutex
 }

@@ -49,9 +49,10 @@ func inspect(script, workspace, dir string) ([]string, error) {
 func (in *inspection) script(script string) error {
 	depth := 0
 	for _, c := range script {
-		if c == ')' || c == '}' {
+		switch c {
+		case ')', '}':
 			depth = max(0, depth-1)
-		} else if c == '(' || c == '{' {
+		case '(', '{':
 			depth++
 		}
 		if depth > maxBrackets {
