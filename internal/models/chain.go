@@ -78,7 +78,7 @@ func (m *member) ask(ctx context.Context, req llm.Request, forgiveBlip bool) (ll
 	start := time.Now()
 	reply, err := m.Generate(ctx, req)
 	if forgiveBlip && llm.CauseOf(err) == llm.Unavailable && retryAfter(err) == 0 && time.Since(start) < blip {
-		reply, err = m.Generate(ctx, req) // Most often a kept connection that the server had closed.
+		reply, err = m.Generate(ctx, req)
 	}
 	m.record(err)
 	return reply, err

@@ -62,7 +62,11 @@ func (d *Draft) Overfull() bool {
 // On failure it withdraws the text that was shown, and returns an *llm.Error or the cause of ctx.
 func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draft) error) (llm.Reply, error) {
 	d := &Draft{Answer: Answer{onDelta: req.OnDelta}}
-	if err := c.verdict(d, stream(d)); err != nil {
+	err := stream(d)
+	if errors.Is(err, errStaleConnection) {
+		err = stream(d)
+	}
+	if err := c.verdict(d, err); err != nil {
 		d.withdraw()
 		return llm.Reply{}, cmp.Or(context.Cause(ctx), err)
 	}

@@ -11,8 +11,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/vigil/vigil/pkg/llm"
@@ -39,6 +41,9 @@ var transport = &http.Transport{
 	ReadBufferSize:      2 << 10,
 	WriteBufferSize:     1 << 10,
 }
+
+// errStaleConnection is no fault of the model's: llama.cpp, for one, hangs up unannounced after a stream.
+var errStaleConnection = errors.New("the server closed a connection that was kept open")
 
 // Client makes calls to one endpoint.
 type Client struct{ llm.Endpoint }
@@ -91,9 +96,14 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 		Transport:     cmp.Or[http.RoundTripper](c.Transport, transport),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	resp, err := client.Do(req.WithContext(ctx))
+	var reused atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) }}
+	resp, err := client.Do(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
 	if err != nil {
 		defer body.release()
+		if reused.Load() && ctx.Err() == nil {
+			return nil, errors.Join(body.broken(err), errStaleConnection)
+		}
 		return nil, body.broken(err)
 	}
 	body.source, resp.Body = resp.Body, body

@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -98,6 +100,36 @@ func TestAnswerIsTheSameHoweverItIsSplit(t *testing.T) {
 			if text, reasoning := a.finish(); [2]string{text, reasoning} != want || shown != text {
 				t.Errorf("%q in pieces of %d: text %q, reasoning %q, shown %q", input, size, text, reasoning, shown)
 			}
+		}
+	}
+}
+
+func TestAConnectionThatTheServerDroppedIsReplaced(t *testing.T) {
+	type usedKey struct{}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		used := r.Context().Value(usedKey{}).(*bool)
+		if *used {
+			panic(http.ErrAbortHandler)
+		}
+		*used = true
+	}))
+	server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
+		return context.WithValue(ctx, usedKey{}, new(false))
+	}
+	server.Start()
+	defer server.Close()
+	c := Client{llm.Endpoint{BaseURL: server.URL}}
+	for range 5 {
+		_, err := c.Attempt(t.Context(), llm.Request{}, func(d *Draft) error {
+			resp, err := c.PostJSON(t.Context(), "chat", nil)
+			if err != nil {
+				return err
+			}
+			d.Finished = true
+			return resp.Body.Close()
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
 	}
 }
