@@ -12,7 +12,7 @@ import (
 )
 
 // Config is config.json. After Load, defaults are filled in, paths are absolute, and it is never modified.
-// Only deny_paths may stay relative: Grant resolves them against each workspace.
+// Only deny_paths may stay relative: they start at whichever workspace a run works in.
 type Config struct {
 	Home Home `json:"-"`
 
@@ -95,7 +95,7 @@ type Subagents struct {
 	DelegableTools []string      `json:"delegable_tools,omitzero" jsonschema:"Tools that it may hand down without holding them."`
 	SharedTools    []string      `json:"shared_tools,omitzero" jsonschema:"Tools that every child gets."`
 	ExcludedTools  []string      `json:"excluded_tools,omitzero" jsonschema:"Tools that no child gets."`
-	MaxConcurrent  int           `json:"max_concurrent,omitempty" jsonschema:"Background runs at once in the whole daemon; set it under defaults. Default: 8."`
+	MaxConcurrent  int           `json:"max_concurrent,omitempty" jsonschema:"Background runs at once in the whole daemon. Only the default agent's value counts. Default: 8."`
 	MaxDepth       *int          `json:"max_depth,omitempty" jsonschema:"Levels of children. Default: 2."`
 	MaxPerTree     *int          `json:"max_per_tree,omitempty" jsonschema:"Children ever started under one root. Default: 50."`
 	Timeout        time.Duration `json:"timeout,omitempty" jsonschema:"Working time of one background run. Default: 15m."`

@@ -46,7 +46,7 @@ func (s Sandbox) appliedTo(g sandbox.Grant) sandbox.Grant {
 		if strings.HasPrefix(pattern, "**") { // at any depth, so anywhere
 			pattern = "/" + pattern
 		}
-		g.DenyPaths = append(g.DenyPaths, resolve(g.Workspace, pattern))
+		g.DenyPaths = append(g.DenyPaths, pattern)
 	}
 	g.Network, g.Approval = *s.Exec.Network, s.Exec.Approval
 	g.ExecTimeout, g.DenyPatterns = s.Exec.Timeout, s.Exec.DenyPatterns

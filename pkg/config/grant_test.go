@@ -52,6 +52,6 @@ func TestAnEntryOnlyNarrowsTheToolsBlock(t *testing.T) {
 	}
 	equal(t, "read", wide.ReadPaths, []string{"/home/ada/docs"})
 	equal(t, "narrowed read", narrow.ReadPaths, []string{"/home/ada/docs/work"})
-	equal(t, "denied", narrow.DenyPaths, []string{"/**/.env", "/srv/vigil/other/private"})
+	equal(t, "denied", narrow.DenyPaths, []string{"/**/.env", "private"})
 	equal(t, "exec", []any{narrow.Approval, narrow.ExecTimeout, narrow.Network, narrow.DenyPatterns}, []any{sandbox.ApproveAlways, 5 * time.Second, false, []string{"a"}})
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	testHome   Home = "/srv/vigil"
-	localModel      = `"models": [{"name": "local", "provider": "ollama", "model": "qwen3"}]`
+	testHome   = Home("/srv/vigil")
+	localModel = `"models": [{"name": "local", "provider": "ollama", "model": "qwen3"}]`
 )
 
 func parse(t *testing.T, text string) *Config {

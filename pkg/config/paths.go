@@ -54,7 +54,10 @@ func (c *Config) absolute(p *problems, path, name string) string {
 	if name == "" {
 		return ""
 	}
-	return resolve(string(c.Home), expandTilde(p, path, name))
+	if name = expandTilde(p, path, name); filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(string(c.Home), name)
 }
 
 func expandTilde(p *problems, path, name string) string {
@@ -69,13 +72,6 @@ func expandTilde(p *problems, path, name string) string {
 		p.add(path, "cannot expand ~ (%v); write the path in full", err)
 	}
 	return filepath.Join(user, name[1:])
-}
-
-func resolve(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 func within(dir, name string) bool {

@@ -63,6 +63,7 @@ func TestProblemsNameCauseAndFix(t *testing.T) {
 		{model(`"base_url": "localhost:8080"`), "must be a web address"},
 		{model(`"headers": {"X-Key": "` + canary + `\n"}`), "not a valid HTTP header"},
 		{model(`"name": "a", "fallbacks": ["a"]`), "its own fallback"},
+		{model(`"api_key": "` + canary + `\nmore"`), "holds a line break"},
 		{model(`"name": true`), "must be text"},
 		{entry(`"max_steps": 1.9`), "whole number"},
 		{entry(`"max_steps": 0`), "more than zero"},

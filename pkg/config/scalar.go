@@ -7,10 +7,12 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/tailscale/hujson"
 
@@ -47,10 +49,7 @@ func readScalar(v hujson.Value, t reflect.Type, k key) (any, error) {
 		if !quoted && (!k.isID() || literal.Kind() != '0') {
 			return nil, errors.New(`must be text; put it in "double quotes"`)
 		}
-		if k.name == "token" || k.name == "api_key" || k.isID() {
-			text = strings.TrimSpace(text) // pasted, or read from a file with its line end
-		}
-		return text, nil
+		return readText(text, k)
 	case t.Kind() == reflect.Bool:
 		if kind := literal.Kind(); kind != 't' && kind != 'f' {
 			return nil, errors.New("must be true or false, without quotes")
@@ -58,6 +57,17 @@ func readScalar(v hujson.Value, t reflect.Type, k key) (any, error) {
 		return literal.Bool(), nil
 	}
 	return readNumber(literal, t)
+}
+
+// readText trims a name or a credential, which may have been pasted, or read from a file with its line end.
+func readText(text string, k key) (string, error) {
+	if !k.isID() && !slices.Contains([]string{"token", "api_key", "name", "model", "base_url", "url", "server"}, k.name) {
+		return text, nil
+	}
+	if text = strings.TrimSpace(text); strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("holds a line break or another unseen character; type it afresh")
+	}
+	return text, nil
 }
 
 func readNumber(literal hujson.Literal, t reflect.Type) (any, error) {
