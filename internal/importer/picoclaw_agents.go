@@ -21,7 +21,6 @@ type picoDefaults struct {
 	ModelFallbacks                 []string
 	MaxToolIterations              int
 	ContextWindow                  int64
-	Temperature                    *float64
 	Subturn                        struct{ MaxDepth, MaxConcurrent, DefaultTimeoutMinutes int }
 }
 

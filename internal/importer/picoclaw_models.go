@@ -19,17 +19,13 @@ type picoModel struct {
 	CustomHeaders                               map[string]string
 }
 
-// otherPicoProviders are prefixes that name a provider, besides those with a usual address.
-const otherPicoProviders = `qwen-intl qwen-us alibaba-coding alibaba-coding-anthropic venice siliconflow
-	shengsuanyun vivgrid longcat modelscope mimo avian novita gpt4free`
-
 func (m picoModel) providerAndID() (provider, id string) {
 	if m.Provider != "" {
 		return m.Provider, m.Model
 	}
 	prefix, id, found := strings.Cut(m.Model, "/")
 	name := canonicalProvider(prefix)
-	if found && (usualAddresses[name] != "" || slices.Contains(append(strings.Fields(otherPicoProviders), foreignProviders...), name)) {
+	if found && (usualAddresses[name] != "" || slices.Contains(foreignProviders, name)) {
 		return prefix, id
 	}
 	return "openai", m.Model
@@ -78,7 +74,7 @@ func (s *picoClaw) addModels() {
 func (s *picoClaw) convert(m picoModel, name, key string) config.Model {
 	model := config.Model{
 		Name: name, BaseURL: m.APIBase, APIKey: key, Headers: m.CustomHeaders,
-		ContextWindow: s.Agents.Defaults.ContextWindow, Temperature: s.Agents.Defaults.Temperature,
+		ContextWindow: s.Agents.Defaults.ContextWindow,
 	}
 	model.Provider, model.Model = m.providerAndID()
 	if model.Provider == "anthropic-messages" || model.Provider == "alibaba-coding-anthropic" {

@@ -97,10 +97,10 @@ func decrypt(encoded, passphrase, keyFile string) ([]byte, error) {
 func applyPicoEnvironment(root object) {
 	scalars := []string{
 		"heartbeat.enabled", "heartbeat.interval", "agents.defaults.workspace", "agents.defaults.restrict_to_workspace",
-		"agents.defaults.model_name", "agents.defaults.temperature", "agents.defaults.max_tool_iterations",
+		"agents.defaults.model_name", "agents.defaults.max_tool_iterations",
 		"tools.exec.enable_deny_patterns", "tools.exec.timeout_seconds", "tools.exec.allow_remote", "tools.web.brave.enabled",
 	}
-	for _, tool := range strings.Fields("exec web web_fetch cron mcp read_file write_file edit_file list_dir message spawn subagent") {
+	for tool := range strings.FieldsSeq("exec web web_fetch cron mcp read_file write_file edit_file list_dir message spawn subagent") {
 		scalars = append(scalars, "tools."+tool+".enabled")
 	}
 	lists := []string{"tools.allow_read_paths", "tools.allow_write_paths", "tools.exec.custom_deny_patterns", "tools.web.brave.api_keys"}

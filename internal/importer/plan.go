@@ -82,7 +82,7 @@ func loads(c *config.Config) error {
 func (p *Plan) finish() (*Plan, error) {
 	for _, section := range slices.Sorted(maps.Keys(p.unused)) {
 		slices.Sort(p.unused[section])
-		p.leave("settings with no counterpart, in "+section, "%s", strings.Join(slices.Compact(p.unused[section]), ", "))
+		p.leave("settings left out, in "+section, "%s", strings.Join(slices.Compact(p.unused[section]), ", "))
 	}
 	p.leave("chat history", "each chat starts afresh")
 	p.masker.Add(p.Config.Secrets()...)
