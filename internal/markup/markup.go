@@ -26,7 +26,7 @@ func Code(text string) string {
 	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }
 
-// Escape returns Markdown that shows text as it is. It escapes sparingly, since a terminal shows the backslashes.
+// Escape returns Markdown that shows text as it is. It escapes sparingly, since models read it too.
 func Escape(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(clean(text)) {

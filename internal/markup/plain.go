@@ -1,0 +1,17 @@
+package markup
+
+import "strings"
+
+// Plain renders Markdown as text with no markup, for a terminal. A link's target follows its text.
+func Plain(markdown string) string {
+	d := layOut(markdown)
+	spans := d.spans(0, d.text.Len())
+	var out strings.Builder
+	for i, s := range spans {
+		out.WriteString(s.text)
+		if lastOfLink := i == len(spans)-1 || spans[i+1].link != s.link; lastOfLink && s.link != "" && !strings.HasSuffix(s.link, s.text) {
+			out.WriteString(" (" + s.link + ")")
+		}
+	}
+	return strings.TrimRight(out.String(), " \t\n")
+}

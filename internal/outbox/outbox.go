@@ -1,0 +1,140 @@
+// Package outbox is the one path to a chat.
+//
+// A message is stored in the same commit as whatever caused it. Each chat then
+// has a lane that sends in order, keeps to the platform's pace, and retries
+// until delivery or a permanent refusal. A crash between a send and its commit
+// repeats that one piece, unless the platform knows its key.
+package outbox
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/time/rate"
+
+	"github.com/vigil/vigil/internal/secret"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// burst is how many sends may follow each other at once, within the average pace.
+const burst = 3
+
+// Options are an Outbox's dependencies.
+type Options struct {
+	Store   *store.Store
+	Secrets *secret.Masker
+	Log     *zap.Logger
+	// Channel returns the channel of that name, or a *chat.RefusedError if there is none.
+	Channel func(name string) (chat.Channel, error)
+	// Owner returns the chat that hears of messages that could not be delivered.
+	Owner func(*store.Reader) (chat.Address, error)
+}
+
+// Outbox delivers stored messages while Serve runs. At other times they wait.
+type Outbox struct {
+	Options
+	mu       sync.Mutex
+	serving  context.Context
+	lanes    map[chat.Address]*lane
+	progress map[chat.Address]*Progress
+	paces    map[string]*rate.Limiter
+	running  sync.WaitGroup
+}
+
+// New returns an Outbox that is not serving yet.
+func New(o Options) *Outbox {
+	return &Outbox{Options: o, lanes: map[chat.Address]*lane{}, progress: map[chat.Address]*Progress{}, paces: map[string]*rate.Limiter{}}
+}
+
+// Post queues a message as part of a write, with secrets masked.
+func (o *Outbox) Post(tx *store.Tx, m store.Outgoing) error {
+	m.Text = o.Secrets.Mask(m.Text)
+	tx.After(func() { o.wake(m.To) })
+	return tx.AddOutgoing(m)
+}
+
+// Tell is Post for text that also joins the chat's history, so that "tell me more" works.
+func (o *Outbox) Tell(tx *store.Tx, m store.Outgoing) error {
+	if err := tx.AddToHistory(m.To, o.Secrets.Mask(m.Text)); err != nil {
+		return err
+	}
+	return o.Post(tx, m)
+}
+
+// Serve delivers until ctx ends, starting with what an earlier process left.
+func (o *Outbox) Serve(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	o.mu.Lock()
+	o.serving = ctx
+	o.mu.Unlock()
+	defer func() {
+		cancel()
+		o.mu.Lock()
+		o.serving = nil
+		o.mu.Unlock()
+		o.running.Wait()
+	}()
+
+	backlogs, err := o.Store.Backlogs()
+	if err != nil {
+		return err
+	}
+	for _, backlog := range backlogs {
+		o.wake(backlog.To)
+	}
+	previews, err := store.Notes{Store: o.Store, Prefix: previewNote}.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	for key := range previews {
+		if to, err := chat.ParseAddress(key); err == nil {
+			o.wake(to)
+		}
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// wake has a chat's lane look for work, and starts the lane if need be.
+func (o *Outbox) wake(to chat.Address) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.serving == nil {
+		return
+	}
+	l := o.lanes[to]
+	if l == nil {
+		l = &lane{Outbox: o, to: to, woken: make(chan struct{}, 1)}
+		o.lanes[to] = l
+		ctx := o.serving
+		o.running.Go(func() { l.run(ctx) })
+	}
+	select {
+	case l.woken <- struct{}{}:
+	default:
+	}
+}
+
+// retire removes an idle lane, unless it has been woken meanwhile.
+func (o *Outbox) retire(l *lane) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(l.woken) > 0 {
+		return false
+	}
+	delete(o.lanes, l.to)
+	return true
+}
+
+// channelPace returns the limiter that all of a channel's chats share.
+func (o *Outbox) channelPace(name string, gap time.Duration) *rate.Limiter {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.paces[name] == nil {
+		o.paces[name] = rate.NewLimiter(rate.Every(gap), burst)
+	}
+	return o.paces[name]
+}
