@@ -1,0 +1,132 @@
+// Package inbox is where messages from every channel come in. Within one write it
+// drops repeats and strangers, answers commands, and gives the rest to a turn.
+// Only then may the channel acknowledge them.
+package inbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/command"
+	"github.com/vigil/vigil/internal/markup"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// MaxText is the longest message, in bytes. The platforms' own limits are far lower; the terminal has none.
+const MaxText = 256 << 10
+
+// Inbox is the part of a chat.Host that all channels share.
+type Inbox struct {
+	Engine *runs.Engine
+	Table  command.Table
+}
+
+// Key is what a message is remembered by.
+func Key(m chat.Incoming) string { return m.Address.Channel + ":" + m.Key }
+
+// Receive implements chat.Host.
+func (in *Inbox) Receive(_ context.Context, messages ...chat.Incoming) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	return in.Engine.Store.Write(func(tx *store.Tx) error {
+		for _, m := range messages {
+			if err := in.receive(tx, m); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (in *Inbox) receive(tx *store.Tx, m chat.Incoming) error {
+	user := chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}
+	sender, err := access.Of(in.Engine.Setup().Config, tx.Reader, user, m.Address, m.Group)
+	if errors.Is(err, access.ErrStranger) {
+		return in.meet(tx, user, m)
+	}
+	if err != nil {
+		return err
+	}
+	if first, err := tx.MarkSeen(Key(m)); err != nil || !first {
+		return err
+	}
+	// A message that cannot be handled is answered with the reason, rather than refused and delivered again for ever.
+	if err := tx.Try(func() error { return in.handle(tx, sender, m) }); err != nil {
+		return in.reply(tx, m.Address, markup.Escape("⚠️ "+err.Error()))
+	}
+	return nil
+}
+
+func (in *Inbox) handle(tx *store.Tx, sender access.Standing, m chat.Incoming) error {
+	if len(m.Text) > MaxText {
+		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and ask me to read it", MaxText>>10, len(m.Text)>>10)
+	}
+	if name, args, ok := command.Parse(m.Text); ok {
+		answer, err := in.Run(tx, sender, name, args)
+		if err != nil || answer.Text == "" {
+			return err
+		}
+		return in.reply(tx, m.Address, answer.Markdown())
+	}
+	run, err := in.Engine.Hear(tx, sender, m)
+	if err != nil {
+		return err
+	}
+	return tx.SetSeenRun(Key(m), run)
+}
+
+// meet handles a stranger, who gets nothing but the chance to pair, in private.
+func (in *Inbox) meet(tx *store.Tx, user chat.Address, m chat.Incoming) error {
+	in.Engine.Log.Info("message from a user who is not allowed", zap.Stringer("user", user))
+	if m.Group {
+		return nil
+	}
+	if _, err := tx.SeenRun(Key(m)); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	answer, err := access.Pair(tx, user, m.From.Name, m.Text)
+	if err != nil || answer == "" {
+		return err
+	}
+	if _, err := tx.MarkSeen(Key(m)); err != nil {
+		return err
+	}
+	return in.reply(tx, m.Address, answer)
+}
+
+func (in *Inbox) reply(tx *store.Tx, to chat.Address, markdown string) error {
+	return in.Engine.Outbox.Post(tx, store.Outgoing{To: to, Text: markdown})
+}
+
+// Run runs a command from the table.
+func (in *Inbox) Run(tx *store.Tx, caller access.Standing, name, args string) (command.Answer, error) {
+	return in.Table.Run(name, command.Call{Tx: tx, Config: in.Engine.Setup().Config, Caller: caller, Args: args})
+}
+
+// Press implements chat.Host. A button's data is a command, so it can be typed as well.
+func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settled bool, err error) {
+	user := chat.Address{Channel: press.Address.Channel, Chat: press.From.ID}
+	name, args, _ := command.Parse(press.Data)
+	err = in.Engine.Store.Write(func(tx *store.Tx) error {
+		caller, err := access.Of(in.Engine.Setup().Config, tx.Reader, user, press.Address, press.Address.Chat != user.Chat)
+		var answer command.Answer
+		if err == nil {
+			answer, err = in.Run(tx, caller, name, args)
+		}
+		if text, settled = answer.Text, err == nil; err != nil {
+			text = err.Error()
+		}
+		return nil
+	})
+	return text, settled, err
+}
+
+// Commands implements chat.Host.
+func (in *Inbox) Commands() []chat.Command { return in.Table.Menu() }

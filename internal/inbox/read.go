@@ -1,0 +1,155 @@
+package inbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	maxDownload = 25 << 20
+	// maxImage is 5 MB in base64, the least that a provider allows.
+	maxImage         = 3_750_000
+	downloadTimeout  = 2 * time.Minute
+	downloadAttempts = 3
+	maxNameLength    = 100
+)
+
+// Read is a runs.Setup's Read: it puts a message, its quote and its attachments in the model's terms.
+func Read(ctx context.Context, run *runs.Active, m chat.Incoming) (llm.Message, string) {
+	r := reading{run: run, message: llm.Message{Role: llm.User}}
+	r.add(m.Text)
+	for _, file := range m.Attachments {
+		if err := r.attach(ctx, file); err != nil {
+			r.cannot(fmt.Sprintf("I could not take in the %s: %s.", file.Kind, err))
+		}
+	}
+	if m.Unsupported != "" {
+		r.cannot(fmt.Sprintf("I cannot read this kind of message (%s). Text, photos, documents and voice notes work.", m.Unsupported))
+	}
+	notice := strings.Join(r.notices, "\n")
+	if r.message.Text == "" && notice != "" {
+		return llm.Message{}, notice
+	}
+	r.message.Text = cmp.Or(r.message.Text, "(A mention, with no text.)")
+	if notice != "" {
+		r.add("[You told the user: " + notice + "]")
+	}
+	if m.Group {
+		r.message.Text = clip.Line(cmp.Or(m.From.Name, m.From.ID), maxNameLength) + ": " + r.message.Text
+	}
+	if m.Quote != "" {
+		r.message.Text = "In reply to:\n> " + strings.ReplaceAll(m.Quote, "\n", "\n> ") + "\n\n" + r.message.Text
+	}
+	return r.message, notice
+}
+
+type reading struct {
+	run     *runs.Active
+	message llm.Message
+	notices []string
+}
+
+func (r *reading) add(line string)      { r.message.Text = strings.TrimSpace(r.message.Text + "\n" + line) }
+func (r *reading) cannot(notice string) { r.notices = append(r.notices, notice) }
+
+func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
+	transcription := r.run.Setup.Config.Transcription
+	if file.Kind == chat.Voice && transcription.BaseURL == "" {
+		return errors.New(`voice notes need "transcription" in config.json`)
+	}
+	data, err := r.download(ctx, file)
+	if err != nil {
+		return err
+	}
+	if file.Kind == chat.Voice {
+		text, err := models.Transcribe(ctx, transcription, cmp.Or(file.Name, "voice.ogg"), bytes.NewReader(data))
+		if err == nil {
+			r.add("[Voice note] " + text)
+		}
+		return err
+	}
+	saved := path.Join("attachments", safeName(cmp.Or(file.Name, string(file.Kind)), data))
+	if err := r.run.Files.WriteFile(saved, data); err != nil {
+		return err
+	}
+	switch mime := http.DetectContentType(data); {
+	case file.Kind != chat.Photo || !slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, mime):
+		r.add(fmt.Sprintf("[File saved as %s, %d bytes]", saved, len(data)))
+	case !r.run.Model.Vision:
+		r.cannot(fmt.Sprintf("I saved the photo as %s, but the model %s cannot see images. If it can, set \"vision\": true on it in config.json.", saved, r.run.Model.Name))
+	case len(data) > maxImage:
+		r.cannot(fmt.Sprintf("I saved the photo as %s, but it is too large for the model to look at. Send one under 3.7 MB.", saved))
+	default:
+		r.add("[Photo saved as " + saved + "]")
+		r.message.Images = append(r.message.Images, llm.Image{MIME: mime, Data: data})
+	}
+	return nil
+}
+
+var errTooLarge = &chat.RefusedError{Reason: fmt.Sprintf("it is larger than %d MiB", maxDownload>>20)}
+
+func (r *reading) download(ctx context.Context, file chat.Attachment) (data []byte, err error) {
+	if file.Size > maxDownload {
+		return nil, errTooLarge
+	}
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	for attempt := 1; ; attempt++ {
+		data, err = r.fetch(ctx, file)
+		if _, refused := errors.AsType[*chat.RefusedError](err); err == nil || refused || attempt == downloadAttempts {
+			return data, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (r *reading) fetch(ctx context.Context, file chat.Attachment) ([]byte, error) {
+	channel, err := r.run.Engine.Outbox.Channel(r.run.Address.Channel)
+	if err != nil {
+		return nil, err
+	}
+	body, err := channel.Download(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, maxDownload+1))
+	if len(data) > maxDownload {
+		return nil, errTooLarge
+	}
+	return data, err
+}
+
+// safeName makes a sender's file name harmless in a path and a shell. The hash of the content in front
+// keeps one file from replacing another, and makes saving it again after a crash change nothing.
+func safeName(name string, content []byte) string {
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, path.Base(strings.ReplaceAll(name, `\`, "/")))
+	sum := sha256.Sum256(content)
+	return fmt.Sprintf("%x-%s", sum[:4], clip.Tail(name, maxNameLength))
+}

@@ -1,0 +1,196 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/command"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+const (
+	runsListed  = 40
+	endedListed = 5
+)
+
+// controller lists, stops and steers runs, for a user or for another run.
+type controller struct {
+	*Engine
+	tx *store.Tx
+	// may says which runs are its business. The others do not exist for it.
+	may func(in chat.Address, grant sandbox.Grant) bool
+	in  chat.Address
+	// self is the run that is asking, if one is.
+	self string
+}
+
+func (e *Engine) controllerFor(c command.Call) controller {
+	return controller{Engine: e, tx: c.Tx, may: c.Caller.UserControls, in: c.Caller.Chat}
+}
+
+// Find returns the run with that id, if the caller of a command may see it.
+func Find(c command.Call, id string) (store.Run, error) {
+	return controller{tx: c.Tx, may: c.Caller.UserControls}.find(id)
+}
+
+func (c controller) hides(run store.Run) bool {
+	return run.ID == c.self || !c.may(run.Address, run.Rights.Grant)
+}
+
+func (c controller) find(id string) (store.Run, error) {
+	run, err := c.tx.Run(strings.ToLower(id))
+	if errors.Is(err, store.ErrNotFound) || err == nil && c.hides(run) {
+		return store.Run{}, fmt.Errorf("there is no run %q that you may see; list the runs for their ids", id)
+	}
+	return run, err
+}
+
+func (c controller) findOpen(id string) (store.Run, error) {
+	run, err := c.find(id)
+	if err == nil && !run.Open() {
+		err = fmt.Errorf("run %s has ended already (%s)", run.ID, run.Status)
+	}
+	return run, err
+}
+
+func (c controller) open() ([]store.Run, error) {
+	open, err := c.tx.OpenRuns()
+	return slices.DeleteFunc(open, c.hides), err
+}
+
+func (c controller) list() (string, error) {
+	open, err := c.open()
+	if err != nil {
+		return "", err
+	}
+	ended, err := c.tx.RecentlyEnded(c.in, endedListed)
+	if err != nil {
+		return "", err
+	}
+	asking, err := c.tx.PendingApprovals()
+	if err != nil {
+		return "", err
+	}
+	var lines []string
+	if len(open) == 0 {
+		lines = append(lines, "Nothing is running.")
+	}
+	for _, run := range slices.Concat(open[:min(len(open), runsListed)], slices.DeleteFunc(ended, c.hides)) {
+		if slices.ContainsFunc(asking, func(a store.Approval) bool { return a.Run == run.ID }) {
+			run.Status = "waiting for approval"
+		}
+		lines = append(lines, describe(run))
+	}
+	if len(open) > runsListed {
+		lines = append(lines, fmt.Sprintf("%d more are open.", len(open)-runsListed))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func describe(run store.Run) string {
+	return fmt.Sprintf("%s: %s %s of %s, %d steps, begun %s ago: %s",
+		run.ID, run.Status, run.Kind, run.Agent, run.Steps, time.Since(run.Created).Round(time.Second), run.Label)
+}
+
+// status adds what a run is doing, or how it ended.
+func (c controller) status(id string) (string, error) {
+	run, err := c.find(id)
+	if err != nil || !run.Open() {
+		return describe(run) + "\nResult: " + clip.Short(run.Result, 2000), err
+	}
+	steps, err := c.tx.Steps(run.ID)
+	text := describe(run)
+	for _, step := range steps[max(0, len(steps)-10):] {
+		for _, call := range step.Message.Calls {
+			text += fmt.Sprintf("\nCalled %s %s", call.Name, clip.Line(string(call.Args), 200))
+		}
+	}
+	return text, err
+}
+
+func (c controller) stop(id string) (string, error) {
+	if strings.EqualFold(id, "all") {
+		open, err := c.open()
+		if err != nil {
+			return "", err
+		}
+		return c.stopAll(open)
+	}
+	run, err := c.findOpen(id)
+	if err != nil {
+		return "", err
+	}
+	return "Stopped run " + run.ID + ".", c.Stop(c.tx, run)
+}
+
+func (c controller) stopAll(open []store.Run) (string, error) {
+	for _, run := range open {
+		if err := c.Stop(c.tx, run); err != nil {
+			return "", err
+		}
+	}
+	switch len(open) {
+	case 0:
+		return "Nothing to stop.", nil
+	case 1:
+		return "Stopped.", nil
+	}
+	return fmt.Sprintf("Stopped %d runs.", len(open)), nil
+}
+
+// stopTurns ends the chat's own turns, and leaves background work alone.
+func (c controller) stopTurns() (string, error) {
+	turns, err := c.tx.OpenTurns(c.in)
+	if err != nil {
+		return "", err
+	}
+	return c.stopAll(slices.DeleteFunc(turns, c.hides))
+}
+
+func (c controller) steer(id, text string) (string, error) {
+	run, err := c.findOpen(id)
+	if err != nil {
+		return "", err
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", errors.New("give the run's id, and then what to tell it")
+	}
+	return "Run " + run.ID + " will read that at its next step.", c.addInput(c.tx, run.ID, chat.Incoming{Text: text})
+}
+
+type runsArgs struct {
+	Action string `json:"action" jsonschema:"list, status, stop or steer"`
+	ID     string `json:"id,omitempty"`
+	Text   string `json:"text,omitempty"`
+}
+
+func (a *Active) runsTool() agent.Tool {
+	tool := agent.NewTool("runs", "Check on, stop or steer background runs.", func(_ context.Context, args runsArgs) (agent.Result, error) {
+		return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) (err error) {
+			c := controller{Engine: a.Engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID}
+			switch {
+			case args.Action == "stop":
+				result.Text, err = c.stop(args.ID)
+			case args.Action == "steer":
+				result.Text, err = c.steer(args.ID, args.Text)
+			case args.Action != "list" && args.Action != "status":
+				err = fmt.Errorf("there is no action %q; use list, status, stop or steer", args.Action)
+			case args.ID == "":
+				result.Text, err = c.list()
+			default:
+				result.Text, err = c.status(args.ID)
+			}
+			return err
+		})}, nil
+	})
+	tool.Repeatable = true
+	return tool
+}

@@ -1,0 +1,147 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/pkg/subagent"
+)
+
+// RefusedBy is the key of a result's details that names the rule which refused a delegation.
+const RefusedBy = "refused_by"
+
+// failure is agent.Failure, with the rule kept for the trace.
+func failure(err error) agent.Result {
+	result := agent.Failure(err)
+	if refusal, ok := errors.AsType[*access.RefusalError](err); ok {
+		result.Details = map[string]any{RefusedBy: refusal.Rule}
+	}
+	return result
+}
+
+func (a *Active) offerDelegation() {
+	cfg := a.Setup.Config
+	_, ownGeneralPurpose := cfg.Agent(subagent.GeneralPurpose)
+	var targets, types []subagent.Type
+	for _, id := range a.As.AllowedTargets(cfg) {
+		entry, _ := cfg.Agent(id)
+		switch id {
+		case a.As.Agent.ID, access.Self:
+			if len(targets) == 0 {
+				targets = append(targets, subagent.Type{Name: id, Description: "a copy of you"})
+			}
+			if id == access.Self && !ownGeneralPurpose {
+				id = subagent.GeneralPurpose
+			}
+			if len(types) == 0 {
+				types = append(types, subagent.Type{Name: id, Description: "a copy of you"})
+			}
+		default:
+			targets = append(targets, subagent.Type{Name: id, Description: entry.Description})
+			types = append(types, targets[len(targets)-1])
+		}
+	}
+	a.Offer(subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent}))
+	if tools := a.As.Grant.Tools; tools.Has("read_file") && tools.Has("grep") {
+		a.Offer(subagent.TaskTool(a.runExplorer))
+	}
+}
+
+// briefEvent keeps an outline of a child in its parent's result. The whole is in the child's own steps.
+func briefEvent(e agent.Event) (any, bool) {
+	e.Text, e.Args, e.Details = clip.Line(e.Text, 200), nil, nil
+	return e, e.Type != agent.TextDelta && e.Type != agent.TextReset
+}
+
+// spawn stores the child in the same commit as the call's result.
+func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, error) {
+	as, err := a.As.Delegate(a.Setup.Config, cmp.Or(strings.TrimSpace(child.Type), access.Self))
+	if err != nil {
+		return agent.Result{}, err
+	}
+	return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) error {
+		if ok, err := a.Engine.WithinBudget(tx, a.Address); err != nil || !ok {
+			*result = failure(&access.RefusalError{Rule: "budget", Reason: errBudget.Error()})
+			return err
+		}
+		run, err := a.startChild(tx, store.Spawn, as, child)
+		result.Text = fmt.Sprintf("Spawned run %s. It will report to the user itself.", run.ID)
+		return err
+	})}, nil
+}
+
+func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Standing, child subagent.Child) (store.Run, error) {
+	census, err := tx.Census(a.Root)
+	switch limits := a.As.Grant; {
+	case err != nil:
+		return store.Run{}, err
+	case a.Depth >= limits.MaxDepth:
+		return store.Run{}, &access.RefusalError{Rule: "subagents.max_depth",
+			Reason: fmt.Sprintf("children may nest only %d deep; do the work yourself", limits.MaxDepth)}
+	case census.Children >= limits.MaxPerTree:
+		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree",
+			Reason: fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)}
+	}
+	return a.Engine.Start(tx, Order{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: child.Key})
+}
+
+func (a *Active) runSubagent(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
+	cfg, target := a.Setup.Config, access.Self
+	for _, id := range []string{subagent.GeneralPurpose, strings.TrimSpace(child.Type)} {
+		if _, known := cfg.Agent(id); known || id == access.Self {
+			target = id
+		}
+	}
+	as, err := a.As.Delegate(cfg, target)
+	if err != nil {
+		return agent.Outcome{}, err
+	}
+	as.Grant = as.Grant.Without(subagent.ParentOnlyTools()...)
+	run, err := a.await(ctx, store.Subagent, as, child)
+	return agent.Outcome{Text: run.Result, Steps: run.Steps, OutOfSteps: run.Steps >= as.Agent.MaxSteps}, err
+}
+
+func (a *Active) runExplorer(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
+	as := a.As
+	as.Grant.Tools = sandbox.NamesOf("read_file", "grep").Intersect(as.Grant.Tools)
+	as.Grant.ChildTools, as.Grant.SharedTools = sandbox.Names{}, sandbox.Names{}
+	run, err := a.await(ctx, store.Task, as, child)
+	a.Engine.Log.Info("explorer ended", zap.String("run", run.ID), zap.Int("steps", run.Steps), zap.Int("text_length", len(run.Result)), zap.Error(err))
+	return agent.Outcome{Text: run.Result, Steps: run.Steps}, err
+}
+
+// await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
+func (a *Active) await(ctx context.Context, kind store.Kind, as access.Standing, child subagent.Child) (run store.Run, err error) {
+	e := a.Engine
+	run, err = e.Store.Child(a.Run, child.Key)
+	if errors.Is(err, store.ErrNotFound) {
+		err = a.Write(func(tx *store.Tx) (err error) {
+			run, err = a.startChild(tx, kind, as, child)
+			return err
+		})
+	}
+	if err != nil {
+		return store.Run{}, err
+	}
+	childCtx, release, _ := e.claim(ctx, run.ID)
+	e.execute(childCtx, run.ID, child.OnEvent)
+	release()
+	if run, err = e.Store.Run(run.ID); err != nil || run.Status == store.Done {
+		return run, err
+	}
+	if run.Status == store.Failed {
+		return store.Run{ID: run.ID, Steps: run.Steps}, errors.New(run.Result)
+	}
+	return store.Run{ID: run.ID, Steps: run.Steps}, errEnded
+}

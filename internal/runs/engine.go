@@ -1,0 +1,217 @@
+// Package runs executes stored runs, and sees each one through to its end.
+//
+// Work is accepted by storing a run with its input. The Engine picks it up:
+// a chat's turns one after another, background runs as slots come free, and
+// awaited children from within their parent's call. Every part of a step is
+// committed before the next begins, so after a crash the same dispatch simply
+// finds the run still open and continues it.
+package runs
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/outbox"
+	"github.com/vigil/vigil/internal/secret"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/llm"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+// maxResumes keeps a run that crashes the daemon from doing so for ever.
+const maxResumes = 20
+
+// Options are an Engine's dependencies.
+type Options struct {
+	Store   *store.Store
+	Outbox  *outbox.Outbox
+	Secrets *secret.Masker
+	Log     *zap.Logger
+}
+
+// Setup is all that follows from one version of the config. A run keeps the Setup that it began with.
+type Setup struct {
+	Config  *config.Config
+	Models  Models
+	Sandbox *sandbox.Sandbox
+	// Trusted opens a grant's workspace for reading instructions, without the changes that no owner has approved.
+	Trusted func(sandbox.Grant) fs.FS
+	// Features equip each run, in order.
+	Features []Feature
+	// Read puts an incoming message in the model's terms. The notice, if any, tells the sender what could not be read.
+	Read func(ctx context.Context, run *Active, m chat.Incoming) (message llm.Message, notice string)
+	// Compact does the work of a run of kind Compact, and returns what the chat is told.
+	Compact func(ctx context.Context, run *Active) (string, error)
+}
+
+// Models are the configured models, by name.
+type Models interface {
+	Get(name string) (models.Model, bool)
+	Cost(name string, usage llm.Usage) float64
+}
+
+// Feature adds instructions, history, tools or middleware to a run that is about to execute.
+type Feature func(ctx context.Context, run *Active) error
+
+// TreeHook is called in the write that ends the last open run of a tree. The tree lists its root first.
+type TreeHook func(tx *store.Tx, tree []store.Run) error
+
+// Engine executes runs while Serve runs. At other times they wait in the store.
+type Engine struct {
+	Options
+	setup     atomic.Pointer[Setup]
+	treeHooks []TreeHook
+	budget    budget
+	events    hub
+	woken     chan struct{}
+	running   sync.WaitGroup
+	// serving ends when the daemon stops, which leaves runs open. giveUp stops the daemon.
+	serving context.Context
+	giveUp  context.CancelCauseFunc
+
+	mu     sync.Mutex
+	active map[string]context.CancelCauseFunc
+	// slotsTaken counts working background runs. returning are those that want their slot back after an approval.
+	slotsTaken int
+	returning  []chan struct{}
+	// verdicts wake the runs that wait for an approval, by its id.
+	verdicts map[string]chan struct{}
+}
+
+// New returns an Engine, which needs Configure before anything else.
+func New(o Options) *Engine {
+	return &Engine{Options: o, woken: make(chan struct{}, 1), active: map[string]context.CancelCauseFunc{}, verdicts: map[string]chan struct{}{}}
+}
+
+// Configure sets what runs begin with from now on.
+func (e *Engine) Configure(s *Setup) {
+	e.setup.Store(s)
+	e.wake()
+}
+
+// Setup returns the current Setup.
+func (e *Engine) Setup() *Setup { return e.setup.Load() }
+
+// OnTreeEnd adds a hook. It must be called before the Engine is used.
+func (e *Engine) OnTreeEnd(hook TreeHook) { e.treeHooks = append(e.treeHooks, hook) }
+
+func (e *Engine) wake() {
+	select {
+	case e.woken <- struct{}{}:
+	default:
+	}
+}
+
+// Serve resumes what an earlier process left, and executes runs until ctx ends or one's end cannot be stored.
+func (e *Engine) Serve(ctx context.Context) error {
+	e.serving, e.giveUp = context.WithCancelCause(ctx)
+	defer e.running.Wait()
+	defer e.giveUp(nil)
+	if err := e.Store.Write(e.countResumes); err != nil {
+		return err
+	}
+	var dispatched int64 // Each background run is dispatched once in a process, in the order of creation.
+	for {
+		if err := e.dispatchTurns(); err != nil {
+			return err
+		}
+		if err := e.dispatchBackground(&dispatched); err != nil {
+			return err
+		}
+		select {
+		case <-e.woken:
+		case <-e.serving.Done():
+			if ctx.Err() != nil {
+				return nil
+			}
+			return context.Cause(e.serving)
+		}
+	}
+}
+
+// countResumes fails the runs that were picked up too often without getting any further.
+func (e *Engine) countResumes(tx *store.Tx) error {
+	open, err := tx.OpenRuns()
+	if err != nil {
+		return err
+	}
+	for _, run := range open {
+		if run.Status != store.Running {
+			continue
+		}
+		resumes, err := tx.CountResume(run.ID)
+		if err == nil && resumes > maxResumes {
+			err = e.fail(tx, run, fmt.Errorf("it was resumed %d times without getting any further", maxResumes))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) dispatchTurns() error {
+	turns, err := e.Store.NextTurns()
+	for _, turn := range turns {
+		if ctx, release, ok := e.claim(e.serving, turn.ID); ok {
+			e.running.Go(func() {
+				defer release()
+				e.execute(ctx, turn.ID, nil)
+			})
+		}
+	}
+	return err
+}
+
+func (e *Engine) dispatchBackground(dispatched *int64) error {
+	free := e.freeSlots()
+	if free <= 0 {
+		return nil
+	}
+	queued, err := e.Store.NextBackground(*dispatched, free)
+	for _, run := range queued {
+		*dispatched = run.Seq
+		ctx, release, _ := e.claim(e.serving, run.ID)
+		e.addSlots(1)
+		e.running.Go(func() {
+			defer release()
+			defer e.addSlots(-1)
+			e.execute(ctx, run.ID, nil)
+		})
+	}
+	return err
+}
+
+// claim marks a run as executing, unless it is already, and returns the context that a stop cancels.
+func (e *Engine) claim(parent context.Context, id string) (ctx context.Context, release func(), ok bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.active[id] != nil {
+		return nil, nil, false
+	}
+	ctx, cancel := context.WithCancelCause(parent)
+	e.active[id] = cancel
+	return ctx, func() {
+		cancel(nil)
+		e.mu.Lock()
+		delete(e.active, id)
+		e.mu.Unlock()
+		e.wake()
+	}, true
+}
+
+func (e *Engine) cancel(id string, cause error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if cancel := e.active[id]; cancel != nil {
+		cancel(cause)
+	}
+}

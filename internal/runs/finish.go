@@ -1,0 +1,166 @@
+package runs
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/silence"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+var errNoAnswer = errors.New("the model gave an empty answer, twice")
+
+// conclude applies the rules of delivery to an answer and ends the run, in one write.
+// A background run that was steered during its last step goes on instead.
+func (a *Active) conclude(out agent.Outcome) (ended bool, err error) {
+	err = a.Write(func(tx *store.Tx) error {
+		if a.Kind != store.Turn {
+			if waiting, err := tx.Inputs(a.ID); err != nil || len(waiting) > 0 {
+				return err
+			}
+		}
+		ended = true
+		var err error
+		switch text := silence.Strip(out.Text); {
+		case a.Kind.Awaited():
+		case a.Kind == store.Turn:
+			err = a.answerChat(tx, text, out)
+		case out.OutOfSteps:
+			return a.Engine.fail(tx, a.Run, outOfSteps(out.Steps, text))
+		case out.Text == "" && !a.lastStepCalled("message") && !a.lastStepCalled("spawn"):
+			return a.Engine.fail(tx, a.Run, errNoAnswer)
+		case text != "" && (a.Kind == store.Heartbeat || !a.lastStepCalled("message")):
+			err = a.say(tx, text)
+		}
+		return errors.Join(err, a.Engine.end(tx, a.Run, store.Done, out.Text))
+	})
+	return ended, err
+}
+
+func outOfSteps(steps int, lastWords string) error {
+	err := fmt.Errorf("it ran out of steps after %d (max_steps)", steps)
+	if lastWords == "" {
+		return err
+	}
+	return fmt.Errorf("%w. Its last words: %s", err, lastWords)
+}
+
+// answerChat sees to it that somebody who has asked always hears something.
+func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error {
+	switch {
+	case text == "" && a.lastStepCalled("message"):
+		return nil
+	case out.OutOfSteps:
+		text += "\n\n(I stopped at my limit of steps. Say \"go on\" if there is more to do.)"
+	case out.Text == "":
+		text = "⚠️ The model gave an empty answer, twice. Please ask again."
+	case text == "":
+		text = "(Nothing to add.)"
+	case out.Truncated:
+		text += "\n\n(The model's output limit cut this short.)"
+	}
+	return a.Engine.Outbox.Post(tx, a.outgoing(text))
+}
+
+// lastStepCalled reports whether the latest step with calls used the tool successfully.
+func (a *Active) lastStepCalled(tool string) bool {
+	succeeded := map[string]bool{}
+	for _, m := range slices.Backward(a.Loop.Transcript) {
+		if len(m.Calls) > 0 {
+			return slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return c.Name == tool && succeeded[c.ID] })
+		}
+		succeeded[m.CallID] = !m.IsError
+	}
+	return false
+}
+
+// Stop ends a run, and the children that it waits for, as part of a write. Spawned children go on.
+func (e *Engine) Stop(tx *store.Tx, run store.Run) error { return e.end(tx, run, store.Stopped, "") }
+
+// end is the one way in which a run ends. It does nothing to a run that has ended already.
+func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result string) error {
+	children, err := tx.AwaitedChildren(run)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if err := e.Stop(tx, child); err != nil {
+			return err
+		}
+	}
+	result = e.Secrets.Mask(result)
+	if wasOpen, err := tx.EndRun(run.ID, status, result); err != nil || !wasOpen {
+		return err
+	}
+	tx.After(func() {
+		e.cancel(run.ID, errEnded)
+		e.wake()
+		e.logEnd(run, status, result)
+	})
+	if err := e.passOnInputs(tx, run, status); err != nil {
+		return err
+	}
+	census, err := tx.Census(run.Root)
+	if err != nil || census.Open > 0 {
+		return err
+	}
+	return e.endTree(tx, run.Root)
+}
+
+func (e *Engine) logEnd(run store.Run, status store.Status, result string) {
+	fields := []zap.Field{zap.String("run", run.ID), zap.String("kind", string(run.Kind)), zap.String("agent", run.Agent), zap.Stringer("chat", run.Address)}
+	if status == store.Failed {
+		e.Log.Warn("run failed", append(fields, zap.String("why", clip.Line(result, 500)))...)
+		return
+	}
+	e.Log.Info("run "+string(status), fields...)
+}
+
+// passOnInputs gives a new turn the messages that came too late for this one.
+// A stop drops them, and so does a turn that failed before it took any, for a new one would fail alike.
+func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) error {
+	inputs, err := tx.Inputs(run.ID)
+	if err != nil || len(inputs) == 0 {
+		return err
+	}
+	if err := tx.RemoveInputs(run.ID, math.MaxInt64); err != nil || run.Kind != store.Turn || status == store.Stopped {
+		return err
+	}
+	if steps, err := tx.Steps(run.ID); err != nil || len(steps) == 0 && status == store.Failed {
+		return err
+	}
+	sender, err := access.Of(e.Setup().Config, tx.Reader, run.Rights.User, run.Address, run.Rights.Group)
+	if errors.Is(err, access.ErrStranger) {
+		return nil
+	}
+	for _, input := range inputs {
+		if err == nil {
+			_, err = e.Hear(tx, sender, input.Message)
+		}
+	}
+	return err
+}
+
+func (e *Engine) endTree(tx *store.Tx, root string) error {
+	tree, err := tx.Tree(root)
+	if err != nil {
+		return err
+	}
+	if err := e.sumUp(tx, tree); err != nil {
+		return err
+	}
+	for _, hook := range e.treeHooks {
+		if err := hook(tx, tree); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/markup"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// albumGap is how long a turn waits for more of an album, which has no end marker.
+const albumGap = time.Second
+
+// Effect is the agent.Result.Effect of a tool that changes the store. It commits together with
+// the result, so it happens once. It may rewrite the result, for example to refuse after all.
+// An error undoes it, and becomes the result.
+type Effect func(tx *store.Tx, result *agent.Result) error
+
+// Write is Store.Write for a run that is still open. Once the run has been stopped, nothing of it takes effect.
+func (a *Active) Write(f func(*store.Tx) error) error {
+	var open bool
+	err := a.Engine.Store.Write(func(tx *store.Tx) (err error) {
+		if open, err = a.advance(tx); err != nil || !open {
+			return err
+		}
+		return f(tx)
+	})
+	if err == nil && !open {
+		return errEnded
+	}
+	return err
+}
+
+// begin marks a queued run as running ahead of its first step, so that a crash on the way there counts against it.
+func (a *Active) begin() error {
+	if a.Status != store.Queued {
+		return nil
+	}
+	return a.Write(func(*store.Tx) error { return nil })
+}
+
+// advance stores the time and tokens spent so far.
+func (a *Active) advance(tx *store.Tx) (open bool, err error) {
+	if err := a.bill(tx); err != nil {
+		return false, err
+	}
+	return tx.Advance(a.ID, a.clock.worked())
+}
+
+// journal is the store as an agent.Journal.
+type journal struct{ *Active }
+
+// Input joins all that is waiting into one user message.
+func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
+	inputs, err := j.waitingInputs(ctx)
+	if err != nil || len(inputs) == 0 {
+		return nil, err
+	}
+	if len(inputs[0].Message.Attachments) > 0 {
+		if err := j.begin(); err != nil {
+			return nil, err
+		}
+	}
+	joined := llm.Message{Role: llm.User}
+	var texts, notices []string
+	for _, input := range inputs {
+		message, notice := j.Setup.Read(ctx, j.Active, input.Message)
+		if message.Text != "" {
+			texts, joined.Images = append(texts, message.Text), append(joined.Images, message.Images...)
+		}
+		if notice != "" {
+			notices = append(notices, markup.Escape(notice))
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	var taken []llm.Message
+	err = j.Write(func(tx *store.Tx) error {
+		if len(notices) > 0 {
+			if err := j.Engine.Outbox.Tell(tx, j.outgoing(strings.Join(notices, "\n"))); err != nil {
+				return err
+			}
+		}
+		if err := tx.RemoveInputs(j.ID, inputs[len(inputs)-1].ID); err != nil || len(texts) == 0 {
+			return err
+		}
+		footer, err := j.footer(tx)
+		if err != nil {
+			return err
+		}
+		joined.Text = j.Engine.Secrets.Mask(strings.Join(append(texts, footer), "\n\n"))
+		taken = []llm.Message{joined}
+		return tx.AddStep(j.Run, joined, store.StepDetails{})
+	})
+	return taken, err
+}
+
+func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
+	for {
+		inputs, err := j.Engine.Store.Inputs(j.ID)
+		if err != nil || len(inputs) == 0 {
+			return nil, err
+		}
+		last := inputs[len(inputs)-1]
+		if age := time.Since(last.At); last.Message.Album == "" || age >= albumGap || age < 0 {
+			return inputs, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(time.Until(last.At.Add(albumGap))):
+		}
+	}
+}
+
+// footer holds what changes from run to run, and so must stay out of the system prompt.
+func (j journal) footer(tx *store.Tx) (string, error) {
+	zone := j.Setup.Config.Location()
+	var footer strings.Builder
+	if j.Origin != "" && !j.Kind.Awaited() && len(j.Loop.Transcript) == 0 {
+		reports, err := tx.Reports(j.Origin)
+		if err != nil {
+			return "", err
+		}
+		if len(reports) > 0 {
+			footer.WriteString("The user has been told this already. Do not alert them to the same thing again:\n")
+		}
+		for _, report := range reports {
+			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), report.Text)
+		}
+	}
+	footer.WriteString(time.Now().In(zone).Format("[Now: Monday 2006-01-02 15:04 MST, UTC-07:00]"))
+	return footer.String(), nil
+}
+
+func (j journal) Reply(_ context.Context, reply llm.Reply) error {
+	return j.Write(func(tx *store.Tx) error {
+		return tx.AddStep(j.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage})
+	})
+}
+
+func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, err error) {
+	err = j.Write(func(tx *store.Tx) (err error) {
+		first, err = tx.BeginCall(j.ID, call.Key())
+		return err
+	})
+	return first, err
+}
+
+func (j journal) Result(_ context.Context, call agent.Invocation, result agent.Result) (agent.Result, error) {
+	err := j.Write(func(tx *store.Tx) error {
+		if effect, ok := result.Effect.(Effect); ok {
+			if err := tx.Try(func() error { return effect(tx, &result) }); err != nil {
+				result = failure(err)
+			}
+			result.Text = j.Engine.Secrets.Mask(result.Text)
+		}
+		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, IsError: result.IsError}
+		return tx.AddStep(j.Run, message, store.StepDetails{Tool: result.Details})
+	})
+	return result, err
+}

@@ -1,0 +1,105 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/silence"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+const (
+	maxFilesPerMessage = 10
+	// maxFileBytes is for all of a message's files together. A platform may allow less for each.
+	maxFileBytes = 50 << 20
+	reportLength = 800
+)
+
+type messageArgs struct {
+	Content string   `json:"content"`
+	Files   []string `json:"files,omitempty" jsonschema:"paths to attach"`
+}
+
+// messageTool sends to the run's own address. There is no way to name another.
+func (a *Active) messageTool() agent.Tool {
+	tool := agent.NewTool("message", "Send the user a message now.", func(_ context.Context, args messageArgs) (agent.Result, error) {
+		text := silence.Strip(args.Content)
+		files, err := a.attachments(args.Files)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		if text == "" && len(files) == 0 {
+			return agent.Result{}, errors.New("nothing was sent, as there was no text; to stay silent, give the token as your final answer")
+		}
+		return agent.Result{Text: "Sent.", Effect: Effect(func(tx *store.Tx, _ *agent.Result) error { return a.send(tx, text, files) })}, nil
+	})
+	tool.Repeatable, tool.Ordered = true, true
+	return tool
+}
+
+// attachments reads the files now, under the run's grant, so that what is sent later is what was allowed.
+func (a *Active) attachments(paths []string) ([]chat.File, error) {
+	if len(paths) > maxFilesPerMessage {
+		return nil, fmt.Errorf("a message takes at most %d files; send several", maxFilesPerMessage)
+	}
+	each, left := int64(maxFileBytes), int64(maxFileBytes)
+	if channel, err := a.Engine.Outbox.Channel(a.Address.Channel); err == nil && channel.Limits(a.Address).FileBytes > 0 {
+		each = channel.Limits(a.Address).FileBytes
+	}
+	var files []chat.File
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		data, err := a.Files.ReadFile(path, min(each, left))
+		if err != nil {
+			return nil, err
+		}
+		if len(data) == 0 {
+			return nil, fmt.Errorf("%s is empty, and chats take no empty files", path)
+		}
+		left -= int64(len(data))
+		files = append(files, chat.File{Name: filepath.Base(path), Data: []byte(a.Engine.Secrets.Mask(string(data)))})
+	}
+	return files, nil
+}
+
+func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
+	if text != "" {
+		if err := a.say(tx, text); err != nil {
+			return err
+		}
+	}
+	for _, file := range files {
+		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.Engine.Outbox.Tell
+		if m.File = file; a.Kind == store.Turn {
+			post = a.Engine.Outbox.Post
+		}
+		if err := post(tx, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// say delivers the model's words. A turn's are in the chat's history already.
+func (a *Active) say(tx *store.Tx, text string) error {
+	if a.Kind == store.Turn {
+		return a.Engine.Outbox.Post(tx, a.outgoing(text))
+	}
+	if a.Origin != "" {
+		if err := tx.AddReport(a.Origin, clip.Short(text, reportLength)); err != nil {
+			return err
+		}
+	}
+	return a.Engine.Outbox.Tell(tx, a.outgoing(text))
+}
+
+func (a *Active) outgoing(text string) store.Outgoing {
+	return store.Outgoing{To: a.Address, Run: a.ID, Text: text}
+}

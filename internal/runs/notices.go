@@ -1,0 +1,111 @@
+package runs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/markup"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	// noticesPerTree failed children are told one by one, and the rest are summed up when the tree ends.
+	noticesPerTree = 3
+	reasonLength   = 600
+	idsInSummary   = 20
+)
+
+// fail tells whoever is waiting for a run why it failed, and ends it.
+func (e *Engine) fail(tx *store.Tx, run store.Run, cause error) error {
+	if current, err := tx.Run(run.ID); err != nil || !current.Open() {
+		return err
+	}
+	if err := e.reportFailure(tx, run, cause); err != nil {
+		return err
+	}
+	return e.end(tx, run, store.Failed, cause.Error())
+}
+
+func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
+	reason := clip.Short(e.Secrets.Mask(cause.Error()), reasonLength)
+	switch {
+	case run.Kind.Awaited(), errors.Is(cause, access.ErrStranger):
+		return nil
+	case errors.Is(cause, errBudget):
+		return e.announceBudget(tx, run.Address)
+	case run.Kind.InChat():
+		return e.notify(tx, run.Address, run.ID, fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID))
+	}
+	notice := fmt.Sprintf("⚠️ “%s” failed (run %s): %s", run.Label, run.ID, reason)
+	if run.Origin != "" {
+		key := run.Origin
+		if fault, ok := errors.AsType[*llm.Error](cause); ok {
+			key = fault.Model + ":" + string(fault.Cause)
+		}
+		return e.Fault(tx, run.Address, key, run.Origin, notice)
+	}
+	census, err := tx.Census(run.Root)
+	if err != nil || census.FailedSpawns >= noticesPerTree {
+		return err
+	}
+	return e.notify(tx, run.Address, run.ID, notice)
+}
+
+// Fault tells a chat of a lasting failure, in plain text, unless it has heard of that cause or origin and they have not recovered.
+func (e *Engine) Fault(tx *store.Tx, to chat.Address, cause, origin, notice string) error {
+	news, err := tx.RaiseFault(to, cause, origin)
+	if err != nil || !news {
+		return err
+	}
+	return e.notify(tx, to, "", notice)
+}
+
+// Recovered ends an origin's faults, and says so if the chat had been told of them.
+func (e *Engine) Recovered(tx *store.Tx, to chat.Address, origin, label string) error {
+	announced, err := tx.ClearFaults(origin)
+	if err != nil || !announced {
+		return err
+	}
+	return e.notify(tx, to, "", fmt.Sprintf("✅ “%s” works again.", label))
+}
+
+func (e *Engine) notify(tx *store.Tx, to chat.Address, run, text string) error {
+	return e.Outbox.Tell(tx, store.Outgoing{To: to, Run: run, Text: markup.Escape(text)})
+}
+
+// Failures returns the runs of a tree whose failure no parent took care of, in the order in which they ended.
+func Failures(tree []store.Run) []store.Run {
+	failed := slices.DeleteFunc(slices.Clone(tree), func(r store.Run) bool { return r.Status != store.Failed || r.Kind.Awaited() })
+	slices.SortStableFunc(failed, func(a, b store.Run) int { return cmp.Compare(a.Ended.UnixMilli(), b.Ended.UnixMilli()) })
+	return failed
+}
+
+// sumUp sends what has to wait for the end of a tree: a recovery, or the failures that were not told singly.
+func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
+	root, failed := tree[0], Failures(tree)
+	if root.Origin != "" {
+		if len(failed) > 0 || root.Status != store.Done {
+			return nil
+		}
+		return e.Recovered(tx, root.Address, root.Origin, root.Label)
+	}
+	var ids []string
+	var reason string
+	for _, run := range failed {
+		if run.Kind == store.Spawn && run.Result != errBudget.Error() {
+			ids, reason = append(ids, run.ID), run.Result
+		}
+	}
+	if len(ids) <= noticesPerTree {
+		return nil
+	}
+	return e.notify(tx, root.Address, root.ID, fmt.Sprintf("⚠️ %d more subagents failed, %d in all (%s). The last: %s. See /trace %s",
+		len(ids)-noticesPerTree, len(ids), strings.Join(ids[:min(len(ids), idsInSummary)], ", "), clip.Line(reason, reasonLength), root.ID))
+}

@@ -1,0 +1,114 @@
+package runstest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// Script answers a model request. It is called concurrently.
+type Script func(Request) Reply
+
+// Request is what a model was sent.
+type Request struct {
+	llm.Request
+	Model string
+}
+
+// latest returns the latest user message and what follows it.
+func (r Request) latest() []llm.Message {
+	for i, m := range slices.Backward(r.Messages) {
+		if m.Role == llm.User {
+			return r.Messages[i:]
+		}
+	}
+	return []llm.Message{{}}
+}
+
+// Prompt is the text of the latest user message.
+func (r Request) Prompt() string { return r.latest()[0].Text }
+
+// Asks reports whether the latest user message contains s.
+func (r Request) Asks(s string) bool { return strings.Contains(r.Prompt(), s) }
+
+// Results lists the tool results that follow the latest user message.
+func (r Request) Results() (results []string) {
+	for _, m := range r.latest() {
+		if m.Role == llm.ToolResult {
+			results = append(results, m.Text)
+		}
+	}
+	return results
+}
+
+// ToolNames lists the tools that are offered.
+func (r Request) ToolNames() (names []string) {
+	for _, tool := range r.Tools {
+		names = append(names, tool.Name)
+	}
+	return names
+}
+
+// Holds reports whether s is anywhere in the system prompt or the messages.
+func (r Request) Holds(s string) bool {
+	return strings.Contains(r.System, s) || slices.ContainsFunc(r.Messages, func(m llm.Message) bool {
+		return strings.Contains(m.Text, s) || slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return strings.Contains(string(c.Args), s) })
+	})
+}
+
+// Step makes the calls, and once they have results gives the answer.
+func (r Request) Step(answer string, calls ...llm.Call) Reply {
+	if len(r.Results()) == 0 {
+		return Reply{Calls: calls}
+	}
+	return Reply{Text: answer}
+}
+
+// Reply is what the model does. Its text is streamed first, then it takes Delay, then it ends.
+type Reply struct {
+	Text  string
+	Calls []llm.Call
+	Delay time.Duration
+	Err   error
+	// Usage defaults to the request's estimate.
+	Usage llm.Usage
+}
+
+// After returns the reply with a delay.
+func (r Reply) After(delay time.Duration) Reply {
+	r.Delay = delay
+	return r
+}
+
+// Call is a tool call with its arguments as pairs of name and value.
+func Call(tool string, pairs ...any) llm.Call {
+	args := map[string]any{}
+	for pair := range slices.Chunk(pairs, 2) {
+		args[pair[0].(string)] = pair[1]
+	}
+	data, _ := json.Marshal(args)
+	return llm.Call{Name: tool, Args: data}
+}
+
+func (r Reply) play(ctx context.Context, req Request) (llm.Reply, error) {
+	if req.OnDelta != nil {
+		req.OnDelta(llm.Delta{Text: r.Text})
+	}
+	select {
+	case <-ctx.Done():
+		return llm.Reply{}, ctx.Err()
+	case <-time.After(r.Delay):
+	}
+	calls := slices.Clone(r.Calls)
+	for i := range calls {
+		calls[i].ID = fmt.Sprint("call_", i) // The same in every step, as with some providers.
+	}
+	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: r.Text, Calls: calls}, Model: req.Model,
+		Usage: cmp.Or(r.Usage, llm.Usage{Input: req.EstimateTokens(), Output: 10})}, r.Err
+}
