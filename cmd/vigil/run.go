@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vigil/vigil/internal/control"
+	"github.com/vigil/vigil/internal/demo"
+	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/workspace"
+)
+
+var errNoModel = errors.New(`no model was found. Any one of these adds it:
+  - set ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY or another provider's usual variable
+  - start Ollama, or llama.cpp's llama-server, on its usual port
+  - run "vigil init"`)
+
+// firstRun is `vigil` alone.
+func firstRun(cmd *cobra.Command, home config.Home, _ []string) error {
+	err := ensureHome(cmd, home)
+	if errors.Is(err, errNoModel) {
+		cmd.Printf("Vigil's home is %s, but %s\n\nUntil then, here is a tour.\n\n", home, err)
+		return demo.Run(cmd.Context(), cmd.OutOrStdout())
+	}
+	if err != nil {
+		return err
+	}
+	return chat(cmd, home, nil)
+}
+
+// ensureHome writes a first config around whichever model it can find.
+func ensureHome(cmd *cobra.Command, home config.Home) error {
+	if _, err := os.Stat(home.ConfigFile()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := workspace.Create(home.Workspace()); err != nil {
+		return err
+	}
+	model, found := models.Discover(cmd.Context())
+	if !found {
+		return errNoModel
+	}
+	if err := config.Save(home, &config.Config{Models: []config.Model{model}}); err != nil {
+		return err
+	}
+	cmd.PrintErrf("Found a model at %s, and wrote %s.\n", model.Provider, home.ConfigFile())
+	return nil
+}
+
+func runDaemon(cmd *cobra.Command, home config.Home, _ []string) error {
+	if err := ensureHome(cmd, home); err != nil {
+		return err
+	}
+	d, err := daemon.Start(cmd.Context(), daemon.Options{Home: home, Log: cmd.ErrOrStderr(), Console: cmd.OutOrStdout()})
+	if err != nil {
+		return err
+	}
+	return d.Wait()
+}
+
+// withDaemon calls use with the home's daemon, which it runs itself for that long if none is running.
+func withDaemon(cmd *cobra.Command, o daemon.Options, use func(context.Context, control.Client) error) error {
+	ctx, stop := context.WithCancel(cmd.Context())
+	defer stop()
+	client := control.Client{Home: o.Home}
+	if _, err := client.Command(ctx, control.ProgressCommand, ""); !errors.Is(err, control.ErrNotRunning) {
+		return use(ctx, client)
+	}
+	if err := errors.Join(ensureHome(cmd, o.Home), os.MkdirAll(o.Home.State(), 0o700)); err != nil {
+		return err
+	}
+	log, err := os.Create(filepath.Join(o.Home.State(), "terminal.log")) // The screen belongs to the chat.
+	if err != nil {
+		return fmt.Errorf("open the log: %w", err)
+	}
+	defer log.Close()
+	o.Log, o.Console = log, cmd.ErrOrStderr()
+	d, err := daemon.Start(ctx, o)
+	if errors.Is(err, daemon.ErrAlreadyRunning) {
+		return use(ctx, client)
+	}
+	if err != nil {
+		return err
+	}
+	err = use(ctx, client)
+	stop()
+	return cmp.Or(d.Wait(), err)
+}

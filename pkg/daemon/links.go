@@ -1,0 +1,126 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/inbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/chat/discord"
+	"github.com/vigil/vigil/pkg/chat/telegram"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+var errConnecting = errors.New("not connected yet")
+
+// link is a channel together with its chat.Host.
+type link struct {
+	*inbox.Inbox
+	name     string
+	settings config.Channel
+	channel  chat.Channel
+
+	mu     sync.Mutex
+	health error
+}
+
+// Health implements chat.Host, and logs only what changes.
+func (l *link) Health(err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case err == nil && l.health != nil:
+		l.Engine.Log.Info("channel is up", zap.String("channel", l.name))
+	case err != nil && (l.health == nil || errors.Is(l.health, errConnecting)):
+		l.Engine.Log.Warn("channel is down", zap.String("channel", l.name), zap.Error(err))
+	}
+	l.health = err
+}
+
+func (l *link) problem() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.health
+}
+
+func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, error) {
+	links := map[string]*link{}
+	for name, settings := range cfg.Channels.All() {
+		if old != nil && old.links[name] != nil && reflect.DeepEqual(old.links[name].settings, settings) {
+			links[name] = old.links[name]
+			continue
+		}
+		l := &link{Inbox: d.inbox, name: name, settings: settings, health: errConnecting}
+		memory, log := store.Notes{Store: d.store, Prefix: name + ":"}, d.log.Named(name)
+		var err error
+		if name == "telegram" {
+			l.channel, err = telegram.New(telegram.Options{Token: settings.Token, BaseURL: settings.BaseURL, Memory: memory, Log: log})
+		} else {
+			l.channel, err = discord.New(discord.Options{Token: settings.Token, BaseURL: settings.BaseURL, Users: settings.AllowFrom, Memory: memory, Log: log})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("channels.%s: %w", name, err)
+		}
+		links[name] = l
+	}
+	return links, nil
+}
+
+func (d *Daemon) channel(name string) (chat.Channel, error) {
+	if name == chat.Terminal.Channel {
+		return d.terminal, nil
+	}
+	if l := d.parts.Load().links[name]; l != nil {
+		return l.channel, nil
+	}
+	return nil, &chat.RefusedError{Reason: "config.json has no channel " + name}
+}
+
+// listen runs a channel. One that gives up takes nothing else down: an owner is told elsewhere, once.
+func (d *Daemon) listen(ctx context.Context, l *link) {
+	err := l.channel.Listen(ctx, l)
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	l.Health(err)
+	d.log.Error("channel has stopped", zap.String("channel", l.name), zap.Error(err))
+	_ = d.store.Write(func(tx *store.Tx) error { // A store that fails stops the daemon.
+		people, loadErr := access.Load(d.config(), tx.Reader)
+		if loadErr != nil {
+			return loadErr
+		}
+		people.Owners = slices.DeleteFunc(slices.Clone(people.Owners), func(owner chat.Address) bool { return owner.Channel == l.name })
+		key := "channel:" + l.name + ":" + err.Error()
+		return d.engine.Fault(tx, people.OwnerChat(), key, key, fmt.Sprintf("⚠️ The %s channel has stopped: %s. Then restart Vigil.", l.name, err))
+	})
+}
+
+// offerPairing prints a code if a channel lets nobody in yet.
+func (d *Daemon) offerPairing(cfg *config.Config) error {
+	if d.options.Console == nil || d.options.TerminalOnly {
+		return nil
+	}
+	people, err := access.Load(cfg, d.store.Reader)
+	for name := range cfg.Channels.All() {
+		if err != nil || slices.ContainsFunc(slices.Concat(people.Users, people.Owners), func(u chat.Address) bool { return u.Channel == name }) {
+			continue
+		}
+		var code string
+		err = d.store.Write(func(tx *store.Tx) (err error) {
+			code, err = access.NewCode(tx, true)
+			return err
+		})
+		if err == nil {
+			fmt.Fprintf(d.options.Console, "Nobody is allowed on %s yet. To become its owner, send the bot this pairing code within an hour: %s\n", name, code)
+		}
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"reflect"
+
+	"github.com/vigil/vigil/internal/history"
+	"github.com/vigil/vigil/internal/inbox"
+	"github.com/vigil/vigil/internal/memory"
+	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/prompt"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/skills"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tools/calendar"
+	"github.com/vigil/vigil/internal/tools/files"
+	"github.com/vigil/vigil/internal/tools/mail"
+	"github.com/vigil/vigil/internal/tools/mcp"
+	"github.com/vigil/vigil/internal/tools/shell"
+	"github.com/vigil/vigil/internal/tools/web"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/workspace"
+)
+
+// parts are the clients that one version of the config calls for.
+type parts struct {
+	cfg   *config.Config
+	links map[string]*link
+	mcp   *mcp.Hub
+	// guestWeb reaches no private address, whatever the owner's may.
+	web, guestWeb *web.Client
+	mail          *mail.Reader
+	calendar      *calendar.Reader
+}
+
+// configure puts a config in force, or changes nothing. Connections whose settings are the same are kept.
+func (d *Daemon) configure(cfg *config.Config) (err error) {
+	d.secrets.Add(cfg.Secrets()...)
+	old := d.parts.Load()
+	p := &parts{cfg: cfg, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
+	if p.links, err = d.newLinks(cfg, old); err != nil {
+		return err
+	}
+	if old != nil && reflect.DeepEqual(old.cfg.MCPServers, cfg.MCPServers) {
+		p.mcp = old.mcp
+	} else {
+		p.mcp = mcp.New(cfg.MCPServers, d.log)
+	}
+	if p.web, err = web.New(cfg.Tools.Web); err != nil {
+		return err
+	}
+	if p.guestWeb, err = web.New(config.Web{Search: cfg.Tools.Web.Search}); err != nil {
+		return err
+	}
+	set, err := models.New(cfg.Models, d.log)
+	if err != nil {
+		return err
+	}
+	if err := workspace.Create(cfg.DefaultAgent().Workspace); err != nil {
+		return fmt.Errorf("create the workspace: %w", err)
+	}
+	if err := d.level.UnmarshalText([]byte(cfg.LogLevel)); err != nil {
+		return err
+	}
+	d.parts.Store(p)
+	d.engine.Configure(&runs.Setup{
+		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Trusted: d.guard.Trusted, Read: inbox.Read, Compact: history.Compact,
+		Features: []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, history.Feature},
+	})
+	return nil
+}
+
+// NewSandbox returns the sandbox of a home, in which no grant reaches its config, keys or state.
+func NewSandbox(home config.Home) *sandbox.Sandbox {
+	return sandbox.New(home.ConfigFile(), home.State(), filepath.Join(string(home), "imported"))
+}
+	return sandbox.New(home.ConfigFile(), home.State())
+}
+
+func listSkills(_ context.Context, run *runs.Active) error {
+	if run.Kind != store.Task && run.As.Grant.Tools.Has("read_file") {
+		found, _ := skills.Load(run.Setup.Trusted(run.As.Grant)) // `vigil skills` shows the problems.
+		run.Instruct(skills.Prompt(found))
+	}
+	return nil
+}
+
+func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
+	grant := run.As.Grant
+	run.Offer(files.Tools(run.Files)...)
+	run.Offer(shell.Tool(run.Setup.Sandbox, grant, run.Approve))
+	if run.As.Guest {
+		run.Offer(p.guestWeb.Tools()...)
+		return nil
+	}
+	run.Offer(p.web.Tools()...)
+	if len(p.cfg.Tools.Mail) > 0 {
+		run.Offer(p.mail.Tool(mailCursor{run}))
+	}
+	if len(p.cfg.Tools.Calendars) > 0 {
+		run.Offer(p.calendar.Tool())
+	}
+	if len(p.cfg.MCPServers) > 0 && run.Kind != store.Task {
+		p.mcp.Ready(ctx)
+		// Not through Offer: the hub applies the grant itself, since it may stand two tools in for many.
+		run.Loop.Agent.Tools = append(run.Loop.Agent.Tools, p.mcp.Tools(grant.Tools.Has, run.Approve)...)
+	}
+	return nil
+}
+
+// mailCursor is how far a recurring task, or else a chat, has read the mail.
+type mailCursor struct{ run *runs.Active }
+
+func (c mailCursor) key() string {
+	if c.run.Origin != "" {
+		return "mail:" + c.run.Origin
+	}
+	return "mail:" + c.run.Address.String()
+}
+
+func (c mailCursor) Load(context.Context) (string, error) { return c.run.Engine.Store.Note(c.key()) }
+
+func (c mailCursor) Effect(next string) any {
+	return runs.Effect(func(tx *store.Tx, _ *agent.Result) error { return tx.SetNote(c.key(), next) })
+}

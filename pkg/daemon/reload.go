@@ -1,0 +1,127 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+const (
+	configPoll  = time.Second
+	configFault = "config.json"
+)
+
+// fileVersion tells one state of a file from another. A missing file has the zero version.
+type fileVersion struct{ size, modified int64 }
+
+func configVersion(home config.Home) fileVersion {
+	info, err := os.Stat(home.ConfigFile())
+	if err != nil {
+		return fileVersion{}
+	}
+	return fileVersion{info.Size(), info.ModTime().UnixNano()}
+}
+
+// followConfig keeps the configured connections going, and reloads config.json once an edit has stood for one poll.
+func (d *Daemon) followConfig(ctx context.Context, loaded fileVersion) error {
+	running := services{}
+	defer running.keep(ctx, nil)
+	ticker := time.NewTicker(configPoll)
+	defer ticker.Stop()
+	for seen := loaded; ; {
+		running.keep(ctx, d.wantedServices())
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		now := configVersion(d.options.Home)
+		if now == seen && now != loaded {
+			loaded = now
+			if err := d.reload(); err != nil {
+				return err
+			}
+		}
+		seen = now
+	}
+}
+
+// reload returns an error only if the store fails. A bad edit keeps the old config, and the owner is told.
+func (d *Daemon) reload() error {
+	cfg, problem := config.Load(d.options.Home)
+	if problem == nil {
+		problem = d.configure(cfg)
+	}
+	var text string
+	if problem != nil {
+		text = problem.Error()
+		d.log.Error("config not reloaded", zap.Error(problem))
+	} else {
+		d.log.Info("config reloaded")
+		if err := d.offerPairing(cfg); err != nil {
+			return err
+		}
+	}
+	if before := d.configError.Swap(&text); before != nil && *before == text {
+		return nil
+	}
+	return d.store.Write(func(tx *store.Tx) error {
+		owner, err := access.OwnerChat(d.config(), tx.Reader)
+		if err != nil {
+			return err
+		}
+		if problem == nil {
+			return d.engine.Recovered(tx, owner, configFault, configFault)
+		}
+		if _, err := tx.ClearFaults(configFault); err != nil { // This is another mistake than the last, and so is news.
+			return err
+		}
+		return d.engine.Fault(tx, owner, configFault, configFault, fmt.Sprintf("⚠️ I kept the old config, because the new one does not load.\n%s", text))
+	})
+}
+
+func (d *Daemon) wantedServices() map[any]func(context.Context) {
+	p := d.parts.Load()
+	wanted := map[any]func(context.Context){p.mcp: p.mcp.Run}
+	for _, l := range p.links {
+		if !d.options.TerminalOnly {
+			wanted[l] = func(ctx context.Context) { d.listen(ctx, l) }
+		}
+	}
+	return wanted
+}
+
+// services are long-running connections, each with the function that stops it and waits.
+type services map[any]func()
+
+// keep stops what is no longer wanted before it starts what is new, so that a bot never has two pollers.
+func (s services) keep(ctx context.Context, wanted map[any]func(context.Context)) {
+	for key, stop := range s {
+		if wanted[key] == nil {
+			stop()
+			delete(s, key)
+		}
+	}
+	for key, run := range wanted {
+		if s[key] != nil {
+			continue
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			run(ctx)
+		}()
+		s[key] = func() {
+			cancel()
+			<-done
+		}
+	}
+}
