@@ -1,0 +1,54 @@
+package store
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// Input is a message that waits for a run to take it in: a person's words, a child's prompt, or a steer.
+type Input struct {
+	ID      int64
+	At      time.Time
+	Message chat.Incoming
+}
+
+func (i *Input) fields() []any { return []any{&i.ID, &i.At, asJSON{&i.Message}} }
+
+// AddInput queues a message for a run.
+func (tx *Tx) AddInput(run string, m chat.Incoming) error {
+	if m.Address == (chat.Address{}) { // A prompt came from no chat, but the stored form needs one.
+		m.Address = chat.Terminal
+	}
+	return tx.exec(`INSERT INTO inbox (run, at, message) VALUES (?, ?, ?)`, run, time.Now(), asJSON{m})
+}
+
+// Inputs returns what waits for a run, oldest first.
+func (r *Reader) Inputs(run string) ([]Input, error) {
+	return all[Input](r, `SELECT id, at, message FROM inbox WHERE run = ? ORDER BY id`, run)
+}
+
+// CountInputs counts the messages that wait for a chat's turns.
+func (r *Reader) CountInputs(in chat.Address) (int, error) {
+	return one[int](r, `SELECT count(*) FROM runs JOIN inbox ON inbox.run = runs.id WHERE ended = 0 AND turn > 0 AND address = ?`, in)
+}
+
+// RemoveInputs removes a run's inputs up to and including an id.
+func (tx *Tx) RemoveInputs(run string, through int64) error {
+	return tx.exec(`DELETE FROM inbox WHERE run = ? AND id <= ?`, run, through)
+}
+
+// MarkSeen records the key of a received message, and reports false if it was known.
+func (tx *Tx) MarkSeen(key string) (first bool, err error) {
+	return tx.changed(`INSERT OR IGNORE INTO seen VALUES (?, '', ?)`, key, time.Now())
+}
+
+// SetSeenRun records which run a received message went to.
+func (tx *Tx) SetSeenRun(key, run string) error {
+	return tx.exec(`UPDATE seen SET run = ? WHERE key = ?`, run, key)
+}
+
+// SeenRun returns the run that a received message went to, or "" if it needed none.
+func (r *Reader) SeenRun(key string) (string, error) {
+	return one[string](r, `SELECT run FROM seen WHERE key = ?`, key)
+}

@@ -1,0 +1,26 @@
+package store
+
+import "time"
+
+const reportsKept = 5
+
+// Report is something that a recurring task has said.
+type Report struct {
+	At   time.Time
+	Text string
+}
+
+func (r *Report) fields() []any { return []any{&r.At, &r.Text} }
+
+// AddReport records what a recurring task has said, and forgets all but its latest few.
+func (tx *Tx) AddReport(origin, text string) error {
+	if err := tx.exec(`INSERT OR REPLACE INTO reports (origin, text, at) VALUES (?, ?, ?)`, origin, text, time.Now()); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM reports WHERE id IN (SELECT id FROM reports WHERE origin = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`, origin, reportsKept)
+}
+
+// Reports returns what a recurring task has last said, oldest first.
+func (r *Reader) Reports(origin string) ([]Report, error) {
+	return all[Report](r, `SELECT at, text FROM reports WHERE origin = ? ORDER BY id`, origin)
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+// Kind says what started a run, and so where it waits and where its answer goes.
+type Kind string
+
+// The kinds of run.
+const (
+	// These take their turn in a chat.
+	Turn    Kind = "turn"
+	Compact Kind = "compact"
+	// These wait for a background slot.
+	Heartbeat Kind = "heartbeat"
+	Job       Kind = "job"
+	Spawn     Kind = "spawn"
+	// These are awaited: their parent executes them.
+	Subagent Kind = "subagent"
+	Task     Kind = "task"
+)
+
+// InChat reports whether runs of this kind are part of their chat's conversation.
+func (k Kind) InChat() bool { return k == Turn || k == Compact }
+
+// Awaited reports whether a parent waits for runs of this kind.
+func (k Kind) Awaited() bool { return k == Subagent || k == Task }
+
+// Status is where a run stands.
+type Status string
+
+// The statuses of a run. The last three are final.
+const (
+	Queued  Status = "queued"
+	Running Status = "running"
+	Done    Status = "done"
+	Failed  Status = "failed"
+	Stopped Status = "stopped"
+)
+
+// Rights is a grant with its derivation, so that today's config can narrow it again.
+type Rights struct {
+	// User is on whose behalf the tree runs. It is zero for HEARTBEAT.md, which is the owner's.
+	User  chat.Address `json:"user,omitzero"`
+	Group bool         `json:"group,omitempty"`
+	// Targets are the agents that the work was handed through since, "default" included.
+	Targets []string      `json:"targets,omitempty"`
+	Grant   sandbox.Grant `json:"grant"`
+}
+
+// Run is the record of one unit of work.
+type Run struct {
+	// Seq orders runs by creation.
+	Seq              int64
+	ID, Parent, Root string
+	// Call names the parent's call that started it.
+	Call  string
+	Depth int
+	Kind  Kind
+	Label string
+	Agent string
+	// Rights, Address, Origin and Background are fixed at creation, and inherited.
+	Rights  Rights
+	Address chat.Address
+	// Origin is the key of the recurring batch or job that started the tree, if one did.
+	Origin string
+	// Background runs count against the daily budget.
+	Background bool
+	// Turn is its number in the chat, or 0 if it is no part of the conversation.
+	Turn int64
+
+	Status                  Status
+	Created, Started, Ended time.Time
+	// Worked leaves out queueing, approvals and downtime.
+	Worked time.Duration
+	Steps  int
+	Usage  llm.Usage
+	Cost   float64
+	// Result is the final text, or what went wrong.
+	Result string
+}
+
+// Open reports whether the run has yet to end.
+func (r Run) Open() bool { return r.Ended.IsZero() }
+
+const selectRuns = `SELECT seq, id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn,
+	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result FROM runs `
+
+func (r *Run) fields() []any {
+	return []any{&r.Seq, &r.ID, &r.Parent, &r.Root, &r.Call, &r.Depth, &r.Kind, &r.Label, &r.Agent, asJSON{&r.Rights},
+		&r.Address, &r.Origin, &r.Background, &r.Turn, &r.Status, &r.Created, &r.Started, &r.Ended, &r.Worked, &r.Steps,
+		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result}
+}
+
+// AddRun queues a run.
+func (tx *Tx) AddRun(r Run) error {
+	return tx.exec(`INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn, created)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		r.ID, r.Parent, r.Root, r.Call, r.Depth, r.Kind, r.Label, r.Agent, asJSON{r.Rights}, r.Address, r.Origin, r.Background, r.Turn, time.Now())
+}
+
+// Advance notes that a run has made progress, and reports false if it has ended meanwhile.
+func (tx *Tx) Advance(id string, worked time.Duration) (open bool, err error) {
+	return tx.changed(`UPDATE runs SET status = 'running', started = iif(started = 0, ?, started), worked = ?, resumes = 0
+		WHERE id = ? AND ended = 0`, time.Now(), worked, id)
+}
+
+// EndRun gives a run its final status, and reports false if it had one already.
+func (tx *Tx) EndRun(id string, status Status, result string) (wasOpen bool, err error) {
+	wasOpen, err = tx.changed(`UPDATE runs SET status = ?, result = ?, ended = ? WHERE id = ? AND ended = 0`, status, result, time.Now(), id)
+	if err != nil {
+		return false, err
+	}
+	if err := tx.exec(`DELETE FROM begun WHERE run = ?`, id); err != nil {
+		return false, err
+	}
+	return wasOpen, tx.exec(`DELETE FROM approvals WHERE run = ?`, id)
+}
+
+// CountResume notes that a run is picked up again, and returns how often that has happened since it last advanced.
+func (tx *Tx) CountResume(id string) (int, error) {
+	return one[int](tx.Reader, `UPDATE runs SET resumes = resumes + 1 WHERE id = ? RETURNING resumes`, id)
+}
+
+// Run returns a run by its id.
+func (r *Reader) Run(id string) (Run, error) { return one[Run](r, selectRuns+`WHERE id = ?`, id) }
+
+// Child returns the run that a parent's call started.
+func (r *Reader) Child(parent Run, call string) (Run, error) {
+	return one[Run](r, selectRuns+`WHERE root = ? AND parent = ? AND call = ?`, parent.Root, parent.ID, call)
+}
+
+// Tree returns a root and its descendants, oldest first.
+func (r *Reader) Tree(root string) ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE root = ? ORDER BY seq`, root)
+}
+
+// Census counts the runs of a tree.
+type Census struct{ Children, Open, FailedSpawns int }
+
+func (c *Census) fields() []any { return []any{&c.Children, &c.Open, &c.FailedSpawns} }
+
+// Census counts the runs under a root, itself included where it is open.
+func (r *Reader) Census(root string) (Census, error) {
+	return one[Census](r, `SELECT count(*) FILTER (WHERE parent != ''), count(*) FILTER (WHERE ended = 0),
+		count(*) FILTER (WHERE kind = 'spawn' AND status = 'failed') FROM runs WHERE root = ?`, root)
+}
+
+// AwaitedChildren returns the open runs that a parent is waiting for.
+func (r *Reader) AwaitedChildren(parent Run) ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE root = ? AND ended = 0 AND parent = ? AND kind IN ('subagent', 'task')`, parent.Root, parent.ID)
+}
+
+// OpenRuns returns the runs that have yet to end, oldest first.
+func (r *Reader) OpenRuns() ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE ended = 0 ORDER BY seq`)
+}
+
+// CountOpenRuns is the length of OpenRuns.
+func (r *Reader) CountOpenRuns() (int, error) {
+	return one[int](r, `SELECT count(*) FROM runs WHERE ended = 0`)
+}
+
+// RecentlyEnded returns a chat's latest runs that worked in the background and have ended, newest first.
+func (r *Reader) RecentlyEnded(in chat.Address, limit int) ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE seq > (SELECT max(seq) - 5000 FROM runs)
+		AND address = ? AND ended > 0 AND kind IN ('spawn', 'job') ORDER BY seq DESC LIMIT ?`, in, limit)
+}
+
+// OpenTurns returns a chat's turns that have yet to end, oldest first.
+func (r *Reader) OpenTurns(in chat.Address) ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE ended = 0 AND turn > 0 AND address = ? ORDER BY seq`, in)
+}
+
+// Waiting is a run's place in a queue.
+type Waiting struct {
+	Seq int64
+	ID  string
+}
+
+func (w *Waiting) fields() []any { return []any{&w.Seq, &w.ID} }
+
+// NextTurns returns the oldest open turn of each chat.
+func (r *Reader) NextTurns() ([]Waiting, error) {
+	return all[Waiting](r, `SELECT min(seq), id FROM runs WHERE ended = 0 AND turn > 0 GROUP BY address`)
+}
+
+// NextBackground returns open runs that need a background slot and were created after seq, oldest first.
+func (r *Reader) NextBackground(after int64, limit int) ([]Waiting, error) {
+	return all[Waiting](r, `SELECT seq, id FROM runs INDEXED BY open_runs
+		WHERE ended = 0 AND seq > ? AND kind IN ('heartbeat', 'job', 'spawn') ORDER BY seq LIMIT ?`, after, limit)
+}

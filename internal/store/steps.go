@@ -1,0 +1,68 @@
+package store
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// Step is one part of a run's step: its input, the model's reply, or a call's result.
+type Step struct {
+	ID      int64
+	Turn    int64
+	At      time.Time
+	Message llm.Message
+	Details StepDetails
+}
+
+// StepDetails is what is kept with a message but not shown to the model.
+type StepDetails struct {
+	// Model and Usage belong to a reply, Tool to a result.
+	Model string         `json:"model,omitempty"`
+	Usage llm.Usage      `json:"usage,omitzero"`
+	Tool  map[string]any `json:"tool,omitempty"`
+}
+
+const selectSteps = `SELECT id, turn, at, message, details FROM steps `
+
+func (s *Step) fields() []any {
+	return []any{&s.ID, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}}
+}
+
+// AddStep appends a message to a run, and so to its chat's history if the run is a turn.
+func (tx *Tx) AddStep(run Run, m llm.Message, details StepDetails) error {
+	if m.Role == llm.Assistant {
+		if err := tx.exec(`UPDATE runs SET steps = steps + 1 WHERE id = ?`, run.ID); err != nil {
+			return err
+		}
+	}
+	var inChat any
+	if run.Kind == Turn {
+		inChat = run.Address
+	}
+	return tx.addStep(run.ID, inChat, run.Turn, m, details)
+}
+
+func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details StepDetails) error {
+	return tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details) VALUES (?, ?, ?, ?, ?, ?)`,
+		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details})
+}
+
+// Steps returns a run's messages in the order of their commits.
+func (r *Reader) Steps(run string) ([]Step, error) {
+	return all[Step](r, selectSteps+`WHERE run = ? ORDER BY id`, run)
+}
+
+// Messages returns what the model sees of the steps.
+func Messages(steps []Step) []llm.Message {
+	messages := make([]llm.Message, len(steps))
+	for i, step := range steps {
+		messages[i] = step.Message
+	}
+	return messages
+}
+
+// BeginCall records that a call has begun, and reports false if it had before.
+func (tx *Tx) BeginCall(run, call string) (first bool, err error) {
+	return tx.changed(`INSERT OR IGNORE INTO begun VALUES (?, ?)`, run, call)
+}

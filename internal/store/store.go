@@ -1,0 +1,124 @@
+// Package store is Vigil's SQLite database.
+//
+// One goroutine writes. Writes that arrive together share a commit, and each
+// returns only once that commit has reached the disk. Reads go through a small
+// pool and see every write that has returned.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// FileName is the database's name in the state folder.
+const FileName = "vigil.db"
+
+const readers = 2
+
+// Store is an open database. Its Reader sees what has been committed.
+type Store struct {
+	*Reader
+	path    string
+	pool    *sql.DB
+	writer  *sql.Conn
+	writes  chan *write
+	stopped chan struct{}
+	// alive ends with the reason why nothing more can be stored.
+	alive context.Context
+	die   context.CancelCauseFunc
+}
+
+var errClosed = errors.New("the store is closed")
+
+// Open opens or creates the database in dir, and brings its format up to date.
+func Open(dir string) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, FileName), writes: make(chan *write), stopped: make(chan struct{})}
+	s.alive, s.die = context.WithCancelCause(context.Background())
+	if err := s.connect(); err != nil {
+		return nil, s.explain(err)
+	}
+	go s.commitWrites()
+	if err := s.Write(migrate); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) connect() (err error) {
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+		return err
+	}
+	pragmas := url.Values{"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
+		"cache_size(-1024)", "temp_store(MEMORY)", "journal_size_limit(8388608)"}}
+	dsn := url.URL{Scheme: "file", Path: s.path, RawQuery: pragmas.Encode()}
+	if s.pool, err = sql.Open("sqlite", dsn.String()); err != nil {
+		return err
+	}
+	s.pool.SetMaxOpenConns(1 + readers)
+	s.pool.SetMaxIdleConns(1 + readers)
+	if s.writer, err = s.pool.Conn(context.Background()); err != nil {
+		s.pool.Close()
+		return err
+	}
+	s.Reader = &Reader{store: s, conn: s.pool}
+	return nil
+}
+
+// Close waits for the commit in progress and closes the database.
+func (s *Store) Close() error {
+	s.die(errClosed)
+	<-s.stopped
+	return errors.Join(s.writer.Close(), s.pool.Close())
+}
+
+// Watch waits until ctx ends, or returns the reason why the store can no longer be trusted.
+// The daemon then stops, rather than acknowledge what it cannot keep.
+func (s *Store) Watch(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-s.alive.Done():
+		return context.Cause(s.alive)
+	}
+}
+
+// checked passes an error on, and gives up the store if the fault lies with the file or the disk.
+func (s *Store) checked(err error) error {
+	if fixFor(err) == "" {
+		return err
+	}
+	s.die(s.explain(err))
+	return context.Cause(s.alive)
+}
+
+func (s *Store) explain(err error) error {
+	if fix := fixFor(err); fix != "" {
+		return fmt.Errorf("database %s: %w; %s", s.path, err, fix)
+	}
+	return fmt.Errorf("database %s: %w", s.path, err)
+}
+
+func fixFor(err error) string {
+	fault, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return ""
+	}
+	switch fault.Code() & 0xff {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		return "the disk is full or failing: free some space and start Vigil again, and it will go on where it stopped"
+	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+		return "the file is damaged, and was left as it is: run `vigil restore` with a backup, or move the state folder away to start afresh"
+	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
+		return "check that this user can write to its folder, and that the disk has room"
+	}
+	return ""
+}
