@@ -78,8 +78,6 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 func NewSandbox(home config.Home) *sandbox.Sandbox {
 	return sandbox.New(home.ConfigFile(), home.State(), filepath.Join(string(home), "imported"))
 }
-	return sandbox.New(home.ConfigFile(), home.State())
-}
 
 func listSkills(_ context.Context, run *runs.Active) error {
 	if run.Kind != store.Task && run.As.Grant.Tools.Has("read_file") {
