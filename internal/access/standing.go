@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/pkg/subagent"
 )
 
 // Self is the reserved agent id for a copy of the caller.
@@ -112,11 +113,16 @@ func (s Standing) Delegate(cfg *config.Config, target string) (Standing, error) 
 	if !known {
 		return Standing{}, refusal("agents.entries", fmt.Sprintf("there is no agent %q", target))
 	}
-	if !s.Grant.Agents.Has(target) {
+	if !s.mayStart(target) {
 		return Standing{}, refusal("subagents.allowlist", fmt.Sprintf("agent %q may not start %q", s.Agent.ID, target))
 	}
 	s.Agent, s.Grant, s.Targets = child, s.Grant.Child(cfg.Grant(child)), append(slices.Clip(s.Targets), target)
 	return s, nil
+}
+
+// mayStart checks the allowlist, in which "default" also stands for a configured general-purpose agent.
+func (s Standing) mayStart(id string) bool {
+	return s.Grant.Agents.Has(id) || id == subagent.GeneralPurpose && s.Grant.Agents.Has(Self)
 }
 
 // AllowedTargets lists the ids that Delegate accepts.
@@ -125,7 +131,7 @@ func (s Standing) AllowedTargets(cfg *config.Config) []string {
 	for _, entry := range cfg.Agents.Entries {
 		ids = append(ids, entry.ID)
 	}
-	return slices.DeleteFunc(ids, func(id string) bool { return !s.Grant.Agents.Has(id) })
+	return slices.DeleteFunc(ids, func(id string) bool { return !s.mayStart(id) })
 }
 
 // Reaches reports whether work in a chat is any business of this standing:

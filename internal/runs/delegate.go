@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.uber.org/zap"
@@ -32,25 +33,17 @@ func failure(err error) agent.Result {
 
 func (a *Active) offerDelegation() {
 	cfg := a.Setup.Config
-	_, ownGeneralPurpose := cfg.Agent(subagent.GeneralPurpose)
-	var targets, types []subagent.Type
+	var targets []subagent.Type
 	for _, id := range a.As.AllowedTargets(cfg) {
-		entry, _ := cfg.Agent(id)
-		switch id {
-		case a.As.Agent.ID, access.Self:
-			if len(targets) == 0 {
-				targets = append(targets, subagent.Type{Name: id, Description: "a copy of you"})
-			}
-			if id == access.Self && !ownGeneralPurpose {
-				id = subagent.GeneralPurpose
-			}
-			if len(types) == 0 {
-				types = append(types, subagent.Type{Name: id, Description: "a copy of you"})
-			}
-		default:
+		if entry, _ := cfg.Agent(id); id == access.Self {
+			targets = append(targets, subagent.Type{Name: id, Description: "a copy of you"})
+		} else if id != a.As.Agent.ID || !a.As.Grant.Agents.Has(access.Self) {
 			targets = append(targets, subagent.Type{Name: id, Description: entry.Description})
-			types = append(types, targets[len(targets)-1])
 		}
+	}
+	types := slices.Clone(targets)
+	if _, configured := cfg.Agent(subagent.GeneralPurpose); !configured && a.As.Grant.Agents.Has(access.Self) {
+		types[0].Name = subagent.GeneralPurpose
 	}
 	a.Offer(subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent}))
 	if tools := a.As.Grant.Tools; tools.Has("read_file") && tools.Has("grep") {

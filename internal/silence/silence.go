@@ -28,7 +28,7 @@ var patterns = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile(fence + `\w*\s+` + token + `\s+` + fence + `$`),
 		regexp.MustCompile(`^` + loose + token + tight + `(?: +[-–—:] +|\s+|$)`),
 		regexp.MustCompile(`\s` + tight + token + loose + `$`),
-		regexp.MustCompile(`\b(?:HEARTBEAT_OK|NO_REPLY)$|^(?:HEARTBEAT_OK|NO_REPLY)\b[[:punct:]]?`),
+		regexp.MustCompile(`\b(?:HEARTBEAT_OK|NO_REPLY)$|^(?:HEARTBEAT_OK|NO_REPLY)[.,:;!。，：！]`),
 	}
 })
 
