@@ -1,4 +1,7 @@
 // Package trace explains what runs did, and what they cost.
+//
+// Nothing is recorded for its sake. A trace is worked out from the runs and steps that
+// the engine stores anyway, as one tree of spans for the text, the dashboard and OTLP alike.
 package trace
 
 import (
@@ -11,11 +14,20 @@ import (
 // Keeper exports and prunes traces while Serve runs.
 type Keeper struct{ engine *runs.Engine }
 
-// New returns the engine's Keeper.
+// New returns the engine's Keeper. It must be called before the engine is used.
 func New(engine *runs.Engine) *Keeper { return &Keeper{engine} }
 
 // Serve runs until ctx ends.
-func (k *Keeper) Serve(ctx context.Context) error { <-ctx.Done(); return nil }
+func (k *Keeper) Serve(ctx context.Context) error {
+	k.keepPruning(ctx)
+	return nil
+}
 
 // Commands show traces and usage.
-func (k *Keeper) Commands() command.Table { return nil }
+func (k *Keeper) Commands() command.Table {
+	return command.Table{
+		command.New("trace", "[ID]", "List recent traces, or show one", traceCommand),
+		command.New("usage", "[days]", "Show tokens and cost", usageCommand),
+		command.New("spans", "ID", "Show one run's spans in full", spansCommand).ForOwners().Hidden(),
+	}
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// LatestRoots returns the runs that began a tree, newest first.
+func (r *Reader) LatestRoots(limit int) ([]Run, error) {
+	return all[Run](r, selectRuns+`NOT INDEXED WHERE parent = '' ORDER BY seq DESC LIMIT ?`, limit)
+}
+
+// LatestInChat returns a chat's runs, newest first.
+func (r *Reader) LatestInChat(in chat.Address, limit int) ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE address = ? ORDER BY seq DESC LIMIT ?`, in, limit)
+}
+
+// TreeHead is the start of Tree.
+func (r *Reader) TreeHead(root string, limit int) ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE seq IN (SELECT seq FROM runs WHERE root = ? ORDER BY seq LIMIT ?) ORDER BY seq`, root, limit)
+}
+
+// TreeSums adds up the runs of a tree.
+type TreeSums struct {
+	Runs, Open, Failed int
+	LastEnded          time.Time
+	Usage              llm.Usage
+	Cost               float64
+}
+
+func (s *TreeSums) fields() []any {
+	return []any{&s.Runs, &s.Open, &s.Failed, &s.LastEnded, &s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
+}
+
+// TreeSums adds up a root and its descendants.
+func (r *Reader) TreeSums(root string) (TreeSums, error) {
+	return one[TreeSums](r, `SELECT count(*), sum(ended = 0), sum(status = 'failed'), max(ended),
+		sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost) FROM runs WHERE root = ? GROUP BY root`, root)
+}
+
+// Outline is a Step without images, reasoning and its children's events, and with only the start of its text.
+type Outline struct {
+	Step
+	// Refusal is the text from where it tells of a child that was refused, if it does.
+	Refusal string
+}
+
+func (o *Outline) fields() []any { return append(o.Step.fields(), &o.Message.Text, &o.Refusal) }
+
+// Outlines returns a run's first steps, with up to so many characters of each text.
+func (r *Reader) Outlines(run string, limit, characters int) ([]Outline, error) {
+	return all[Outline](r, `SELECT id, turn, at, json_remove(message, '$.text', '$.images', '$.reasoning', '$.opaque'),
+		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), ''),
+		coalesce(substr(message ->> 'text', nullif(instr(message ->> 'text', ?4), 0) + length(?4), 100), '')
+		FROM steps WHERE run = ?1 ORDER BY id LIMIT ?2`, run, limit, characters, "Subagent error: refused by ")
+}
