@@ -48,7 +48,7 @@ func Of(cfg *config.Config, db *store.Reader, user, in chat.Address, group bool)
 	}
 	s.Grant = cfg.Grant(s.Agent)
 	if s.Guest {
-		s.Grant = guestGrant(s.Grant, filepath.Join(cfg.Home.Guests(), url.PathEscape(in.Channel+"-"+in.Chat)))
+		s.Grant = GuestGrant(s.Grant, filepath.Join(cfg.Home.Guests(), url.PathEscape(in.Channel+"-"+in.Chat)))
 	}
 	return s, nil
 }
@@ -60,7 +60,8 @@ func (s Standing) matches(r config.Route) bool {
 		(inChat || r.Chat == "" && (r.User == "" || !s.Group))
 }
 
-func guestGrant(g sandbox.Grant, workspace string) sandbox.Grant {
+// GuestGrant narrows an agent's grant to a guest's, in that guest's workspace.
+func GuestGrant(g sandbox.Grant, workspace string) sandbox.Grant {
 	g = g.Without("exec", "mail", "calendar", "mcp_*")
 	g.Workspace, g.Unrestricted, g.ReadPaths, g.WritePaths = workspace, false, nil, nil
 	return g
