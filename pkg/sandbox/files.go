@@ -39,6 +39,12 @@ func (f *Files) Resolve(path string) (string, error) {
 	return target, pathError("open", path, err)
 }
 
+// Denied reports whether an absolute path is denied or private by its name, wherever links in it may lead.
+func (f *Files) Denied(path string) bool {
+	r := f.box.reach(f.grant)
+	return r.hides(path) || r.denies(path)
+}
+
 // Open opens a regular file for reading.
 func (f *Files) Open(path string) (*os.File, error) {
 	return readChecked(f, path, openRegular)

@@ -15,14 +15,15 @@ type Grant struct {
 	// Agents are those that it may delegate to.
 	Agents Names `json:"agents"`
 
-	// Workspace is absolute, as are all the paths. Relative paths in calls start here.
+	// Workspace is absolute, as are all the paths but DenyPaths. Relative paths in calls start here.
 	Workspace string `json:"workspace"`
 	// Unrestricted opens every path that is not denied.
 	Unrestricted bool `json:"unrestricted,omitempty"`
 	// ReadPaths and WritePaths are files and folders besides the workspace. Write includes read.
 	ReadPaths  []string `json:"read_paths,omitempty"`
 	WritePaths []string `json:"write_paths,omitempty"`
-	// DenyPaths are paths or globs. They win over everything else. A relative one starts at the workspace.
+	// DenyPaths are paths or globs. They win over everything else.
+	// A relative one stays relative, and starts at the workspace of whichever grant holds it: for a child, its parent's.
 	DenyPaths []string `json:"deny_paths,omitempty"`
 	// Bounds is filled in by Narrow, with the allowed folders that it cut down to something inside them.
 	// An allowed path gives nothing while a symbolic link leads it out of one of these.
