@@ -1,0 +1,66 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+// exposed lists, in order, the workspaces that a grant can write and from which a wider agent takes instructions.
+func exposed(cfg *config.Config, grant sandbox.Grant) (dirs []string) {
+	consider := func(dir string, reader sandbox.Grant) {
+		reader.Workspace = "" // Each has a workspace, which makes neither the wider.
+		if !grant.Covers(reader) && reaches(grant, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, root := range cfg.Agents.Entries {
+		if !root.Default && !slices.ContainsFunc(cfg.Routes, func(r config.Route) bool { return r.Agent == root.ID }) {
+			continue
+		}
+		rights := cfg.Grant(root)
+		consider(root.Workspace, rights)
+		for _, child := range cfg.Agents.Entries { // A child takes its character from its own agent's workspace.
+			if child.Workspace != root.Workspace && rights.Agents.Has(child.ID) {
+				consider(child.Workspace, rights.Child(cfg.Grant(child)))
+			}
+		}
+	}
+	guests := cfg.Home.Guests()
+	if guest := access.GuestGrant(cfg.Grant(cfg.DefaultAgent()), ""); !grant.Covers(guest) && reaches(grant, guests) {
+		entries, _ := os.ReadDir(guests) // There is none before the first guest.
+		for _, entry := range entries {
+			if entry.IsDir() {
+				consider(filepath.Join(guests, entry.Name()), guest)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(dirs)))
+}
+
+// reaches reports whether a grant may write in some part of a folder.
+func reaches(grant sandbox.Grant, dir string) bool {
+	return grant.Unrestricted || slices.ContainsFunc(slices.Concat(grant.WritePaths, []string{grant.Workspace}), func(path string) bool {
+		a, b := followed(path), followed(dir)
+		return within(a, b) || within(b, a)
+	})
+}
+
+// followed follows the links in as much of an absolute path as exists.
+func followed(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return target
+	}
+	return filepath.Join(followed(filepath.Dir(path)), filepath.Base(path))
+}
+
+// within reports whether path is dir or lies beneath it, in any letter case.
+func within(path, dir string) bool {
+	fold := func(s string) string { return strings.ToLower(strings.ToUpper(strings.TrimSuffix(s, "/"))) + "/" }
+	return strings.HasPrefix(fold(path), fold(dir))
+}
