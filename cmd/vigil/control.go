@@ -76,6 +76,15 @@ func approvalsCommand() *cobra.Command {
 	return approvals
 }
 
+func changesCommand() *cobra.Command {
+	changes := relay("changes [ID [PAGE]]", "List, read and answer held changes to instruction files", cobra.MaximumNArgs(2), "changes")
+	changes.AddCommand(
+		relay("accept ID", "Apply a change", cobra.ExactArgs(1), "accept"),
+		relay("reject ID", "Refuse a change", cobra.ExactArgs(1), "reject"),
+	)
+	return changes
+}
+
 func statusCommand() *cobra.Command {
 	status := &cobra.Command{
 		Use: "status", Short: "Show the daemon's health, and exit with 1 unless it is running and well", Args: cobra.NoArgs,

@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 		{"Talk:", talkCommands()},
 		{"Tasks and jobs:", scheduleCommands()},
 		{"Runs:", append(controlCommands(), traceCommands()...)},
-		{"Set-up and care:", append(careCommands(), pairCommand(), approvalsCommand(), statusCommand())},
+		{"Set-up and care:", append(careCommands(), pairCommand(), approvalsCommand(), changesCommand(), statusCommand())},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
