@@ -87,6 +87,11 @@ func Failures(tree []store.Run) []store.Run {
 	return failed
 }
 
+// OverBudget reports whether a run failed because the day's budget was used up.
+func OverBudget(run store.Run) bool {
+	return run.Status == store.Failed && strings.HasSuffix(run.Result, errBudget.Error())
+}
+
 // sumUp sends what has to wait for the end of a tree: a recovery, or the failures that were not told singly.
 func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 	root, failed := tree[0], Failures(tree)
