@@ -1,5 +1,66 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 
-func scheduleCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/vigil/vigil/internal/scheduler"
+	"github.com/vigil/vigil/internal/secret"
+	"github.com/vigil/vigil/internal/terminal"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+func scheduleCommands() []*cobra.Command {
+	heartbeat := relay("heartbeat", "Show each task as it was understood, with its next and last run", cobra.NoArgs, "heartbeat")
+	check := &cobra.Command{
+		Use: "check [FILE]", Short: "Check a HEARTBEAT.md, and exit with 1 if it has problems",
+		Args: cobra.MaximumNArgs(1), RunE: inHome(checkHeartbeat),
+	}
+	heartbeat.AddCommand(check,
+		relay("run [TASK]", "Run all tasks now, or one by its number or words", cobra.ArbitraryArgs, "heartbeat", "run"),
+		relay("allow ID", "Always allow a watch's command", cobra.ExactArgs(1), "allowwatch"))
+	jobs := relay("jobs", "List and remove reminders and jobs", cobra.NoArgs, "jobs")
+	jobs.AddCommand(relay("remove ID", "Remove a job", cobra.ExactArgs(1), "jobs", "remove"))
+	for _, lists := range []*cobra.Command{heartbeat, check, jobs} {
+		lists.Flags().Bool("json", false, "print JSON")
+	}
+	return []*cobra.Command{heartbeat, jobs}
+}
+
+func checkHeartbeat(cmd *cobra.Command, home config.Home, args []string) error {
+	var secrets secret.Masker
+	workspace := home.Workspace()
+	cfg, err := config.Load(home)
+	if err == nil {
+		workspace = cfg.DefaultAgent().Workspace
+		secrets.Add(cfg.Secrets()...)
+	} else {
+		cfg = nil
+		if _, err := os.Stat(home.ConfigFile()); !errors.Is(err, fs.ErrNotExist) {
+			cmd.PrintErrln("config.json does not load, so agents, chats and tools are not checked.")
+		}
+	}
+	file, err := os.Open(append(args, filepath.Join(workspace, scheduler.FileName))[0])
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	overview := scheduler.Check(cfg, file)
+	text := terminal.Printable(overview.String())
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		data, err := json.Marshal(overview)
+		if err != nil {
+			return err
+		}
+		text = string(data)
+	}
+	if cmd.Println(secrets.Mask(text)); len(overview.Problems) > 0 {
+		return errShown
+	}
+	return nil
+}

@@ -175,6 +175,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.guard, d.traces = guard.New(d.engine), trace.New(d.engine)
 	d.scheduler = scheduler.New(scheduler.Options{
 		Engine: d.engine,
+		Around: d.guard.Around,
 		Fetch:  func(ctx context.Context, url string) (string, error) { return d.parts.Load().web.Fetch(ctx, url) },
 		NewMail: func(ctx context.Context, position string) (string, string, error) {
 			return d.parts.Load().mail.Since(ctx, position)

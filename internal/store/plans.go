@@ -1,0 +1,105 @@
+package store
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// JobSpec is a reminder or a prompt that was scheduled in a chat, or imported.
+type JobSpec struct {
+	Name string `json:"name,omitempty"`
+	Text string `json:"text"`
+	// Remind sends Text as it is.
+	Remind bool `json:"remind,omitempty"`
+	// Repeat is a schedule, or empty for a job that runs once.
+	Repeat string `json:"repeat,omitempty"`
+	// To is zero for wherever the heartbeat reports.
+	To     chat.Address `json:"to,omitzero"`
+	Rights Rights       `json:"rights"`
+}
+
+// Plan is where a batch or job stands.
+type Plan struct {
+	Origin string
+	// Job is nil for a batch.
+	Job *JobSpec
+	// Basis is the timing that Due was worked out from, and Planned is when.
+	Basis   string
+	Planned time.Time
+	// Due is the next instant. Wake is when to act on it, which a backoff or closed hours put later.
+	Due, Wake time.Time
+	// Gone marks a batch that has left the file. It is forgotten at Wake.
+	Gone bool
+	// Run is the root of its open tree, if it has one.
+	Run string
+	// Failures counts those in a row.
+	Failures int
+}
+
+const selectPlans = `SELECT origin, job, basis, planned, due, wake, gone, run, failures FROM plans `
+
+func (p *Plan) fields() []any {
+	return []any{&p.Origin, asJSON{&p.Job}, &p.Basis, &p.Planned, &p.Due, &p.Wake, &p.Gone, &p.Run, &p.Failures}
+}
+
+// SavePlan adds or replaces a plan.
+func (tx *Tx) SavePlan(p Plan) error {
+	return tx.exec(`INSERT INTO plans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE
+		SET job = ?2, basis = ?3, planned = ?4, due = ?5, wake = ?6, gone = ?7, run = ?8, failures = ?9`,
+		p.Origin, asJSON{p.Job}, p.Basis, p.Planned, p.Due, p.Wake, p.Gone, p.Run, p.Failures)
+}
+
+// Plans returns all plans, oldest first.
+func (r *Reader) Plans() ([]Plan, error) { return all[Plan](r, selectPlans+`ORDER BY rowid`) }
+
+// DuePlans returns the plans that wake by now and have no open tree, earliest first.
+func (r *Reader) DuePlans(now time.Time) ([]Plan, error) {
+	return all[Plan](r, selectPlans+`WHERE run = '' AND wake <= ? ORDER BY wake, rowid`, now)
+}
+
+// NextWake returns the first time after now at which a plan with no open tree wakes, or zero.
+func (r *Reader) NextWake(now time.Time) (time.Time, error) {
+	return one[time.Time](r, `SELECT min(wake) FROM plans WHERE run = '' AND wake > ?`, now)
+}
+
+// Plan returns an origin's plan, which is zero if it has none.
+func (r *Reader) Plan(origin string) (Plan, error) {
+	return oneOrZero[Plan](r, selectPlans+`WHERE origin = ?`, origin)
+}
+
+// PlanOfRun returns the plan whose open tree has this root, which is zero if there is none.
+func (r *Reader) PlanOfRun(root string) (Plan, error) {
+	return oneOrZero[Plan](r, selectPlans+`WHERE run = ?`, root)
+}
+
+// ForgetOrigin removes all that is kept for a batch or job, except its runs and usage.
+func (tx *Tx) ForgetOrigin(origin string) error {
+	for _, query := range []string{
+		`DELETE FROM plans WHERE origin = ?`,
+		`DELETE FROM ledger WHERE origin = ?`,
+		`DELETE FROM watches WHERE origin = ?`,
+		`DELETE FROM reports WHERE origin = ?`,
+		`DELETE FROM notes WHERE key = 'mail:' || ?`,
+	} {
+		if err := tx.exec(query, origin); err != nil {
+			return err
+		}
+	}
+	return tx.exec(`DELETE FROM origin_labels WHERE origin NOT IN (SELECT origin FROM plans UNION SELECT origin FROM usage)`)
+}
+
+// SetOriginLabel names an origin for people.
+func (tx *Tx) SetOriginLabel(origin, label string) error {
+	return tx.exec(`INSERT INTO origin_labels VALUES (?1, ?2) ON CONFLICT DO UPDATE SET label = ?2 WHERE label != ?2`, origin, label)
+}
+
+// OriginLabels returns a readable name for each origin, also for one that lives on only in the sums of usage.
+func (r *Reader) OriginLabels() (map[string]string, error) {
+	rows, err := all[note](r, `SELECT origin, label FROM origin_labels`)
+	labels := map[string]string{}
+	for _, row := range rows {
+		labels[row.key] = row.value
+	}
+	return labels, err
+}
