@@ -1,12 +1,12 @@
 package guard
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -26,7 +26,7 @@ func (w *workspace) restore(now entries) error {
 // setAside is the way back when the files cannot be read or undone one by one, for whatever cause.
 // It renames them, which loses nothing and stores nothing, and writes the snapshot afresh.
 func (w *workspace) setAside(cause error) (note string, err error) {
-	_ = os.Chmod(w.dir, 0o700) // If that was needed and fails, so does the next line.
+	unlock(w.dir)
 	root, err := openRoot(w.dir)
 	if err != nil {
 		return "", err
@@ -41,6 +41,10 @@ func (w *workspace) setAside(cause error) (note string, err error) {
 	}
 	note = fmt.Sprintf("The instruction files in %s were changed, and the change could not be held for approval: %v. "+
 		"They are back as they were, and the changed ones lie beside them with names that end in %s.", w.dir, cause, suffix)
+	if time.Since(w.warned) < time.Hour {
+		return note, nil
+	}
+	w.warned = time.Now()
 	return note, w.engine.Store.Write(func(tx *store.Tx) error {
 		return w.tell(tx, w.authors, markup.Escape(fmt.Sprintf("⚠️ %s At work: %s.", note, authors(w.authors))))
 	})
@@ -54,7 +58,8 @@ func rename(root *os.Root, folder string, watched []string, suffix string) error
 		switch onTheWay := slices.ContainsFunc(watched, func(w string) bool { return within(w, name) }); {
 		case !onTheWay:
 		case child.IsDir() && !slices.ContainsFunc(watched, func(w string) bool { return within(name, w) }):
-			err = errors.Join(err, root.Chmod(name, 0o700), rename(root, name, watched, suffix))
+			unlock(filepath.Join(root.Name(), name))
+			err = errors.Join(err, rename(root, name, watched, suffix))
 		default:
 			err = errors.Join(err, root.Rename(name, name+suffix))
 		}
@@ -62,58 +67,11 @@ func rename(root *os.Root, folder string, watched []string, suffix string) error
 	return err
 }
 
-// accept applies a proposal, unless a file has changed since. Lines that it only adds to a file's end join whatever is there.
-func (w *workspace) accept(db *store.Reader, p store.Proposal) error {
-	now, err := read(w.dir, paths(p.Changes), store.Snapshot{})
-	if err != nil {
-		return err
+// unlock gives us a folder back whose mode a command has changed. If that fails, so does what follows.
+func unlock(dir string) {
+	if info, err := os.Stat(dir); err == nil {
+		_ = os.Chmod(dir, info.Mode()|0o700)
 	}
-	var todo []store.FileChange
-	var stale []string
-	merged, removed := map[string][]byte{}, map[string]bool{}
-	for _, c := range p.Changes {
-		current := now.Entries[c.Path].FileState
-		delete(now.Entries, c.Path)
-		if current == c.To {
-			continue
-		}
-		if current != c.From {
-			added, ok := appended(db, c)
-			if !ok || !current.Exists || !current.Mode.IsRegular() {
-				stale = append(stale, c.Path)
-			}
-			text := now.contents[current.Hash]
-			if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-				added = append([]byte("\n"), added...)
-			}
-			merged[c.Path], c.From, c.To.Mode = slices.Concat(text, added), current, current.Mode
-		}
-		todo, removed[c.Path] = append(todo, c), c.From.Mode.IsDir() && !c.To.Mode.IsDir()
-	}
-	for _, name := range allPaths(now.Entries, nil) {
-		if removed[path.Dir(name)] {
-			stale = append(stale, name)
-		}
-	}
-	if len(stale) > 0 {
-		return fmt.Errorf("%s changed after this was proposed", listed(stale))
-	}
-	return apply(w.dir, todo, func(c store.FileChange) (data []byte, _ time.Time, err error) {
-		if data = merged[c.Path]; data == nil {
-			data, err = db.Content(c.To.Hash)
-		}
-		return data, time.Time{}, err
-	})
-}
-
-// appended returns the lines that a change adds to the end of a file, if it does no more than that.
-func appended(db *store.Reader, c store.FileChange) ([]byte, bool) {
-	from, fromErr := db.Content(c.From.Hash)
-	to, toErr := db.Content(c.To.Hash)
-	added, ok := bytes.CutPrefix(to, from)
-	sameFile := c.From.Hash != "" && c.From.Mode == c.To.Mode || !c.From.Exists && c.Path == memoryFile
-	wholeLines := len(from) == 0 || bytes.HasSuffix(from, []byte("\n")) || bytes.HasPrefix(added, []byte("\n"))
-	return added, fromErr == nil && toErr == nil && ok && len(added) > 0 && sameFile && wholeLines
 }
 
 // apply makes changes, and returns once they are on the disk. content gives a file's data and, unless it is now, its time.

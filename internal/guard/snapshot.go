@@ -50,7 +50,7 @@ func take(dir string, last store.Snapshot) (reading, error) {
 		if err != nil {
 			return reading{}, err
 		}
-		names := slices.Clone(watched)
+		names := slices.Clone(instructions)
 		for name, entry := range found {
 			if entry.Link != "" && covered(name) {
 				names = append(names, name)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -33,6 +34,7 @@ type workspace struct {
 	turn    sync.Mutex
 	calls   int
 	authors []store.Author
+	warned  time.Time
 
 	// mu is taken within writes to the store, so it is never held across one.
 	mu sync.RWMutex
@@ -152,10 +154,14 @@ func (w *workspace) alone(ctx context.Context, do func() error) error {
 		return err
 	}
 	defer w.access.Release(everyone)
+	var err error
+	w.turn.Lock()
 	if w.snapshot != nil { // An earlier attempt failed.
-		if _, err := w.settle(); err != nil {
-			return err
-		}
+		_, err = w.settle()
+	}
+	w.turn.Unlock()
+	if err != nil {
+		return err
 	}
 	return do()
 }

@@ -1,0 +1,68 @@
+package guard
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/internal/store"
+)
+
+// accept applies a proposal, unless a file has changed since. Lines that it only adds to a file's end join whatever is there.
+func (w *workspace) accept(db *store.Reader, p store.Proposal) error {
+	now, err := read(w.dir, paths(p.Changes), store.Snapshot{})
+	if err != nil {
+		return err
+	}
+	var todo []store.FileChange
+	var stale []string
+	merged, removed := map[string][]byte{}, map[string]bool{}
+	for _, c := range p.Changes {
+		current := now.Entries[c.Path].FileState
+		delete(now.Entries, c.Path)
+		if current == c.To {
+			continue
+		}
+		if !c.From.Exists && current.Mode.IsDir() { // Such as memory/, which snapshots pass through without listing it.
+			c.From = current
+		}
+		if current != c.From {
+			added, ok := appended(db, c)
+			if !ok || !current.Exists || !current.Mode.IsRegular() {
+				stale = append(stale, c.Path)
+			}
+			text := now.contents[current.Hash]
+			if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+				added = append([]byte("\n"), added...)
+			}
+			merged[c.Path], c.From, c.To.Mode = slices.Concat(text, added), current, current.Mode
+		}
+		todo, removed[c.Path] = append(todo, c), c.From.Mode.IsDir() && !c.To.Mode.IsDir()
+	}
+	for _, name := range allPaths(now.Entries, nil) {
+		if removed[path.Dir(name)] {
+			stale = append(stale, name)
+		}
+	}
+	if len(stale) > 0 {
+		return fmt.Errorf("%s changed after this was proposed", listed(stale))
+	}
+	return apply(w.dir, todo, func(c store.FileChange) (data []byte, _ time.Time, err error) {
+		if data = merged[c.Path]; data == nil {
+			data, err = db.Content(c.To.Hash)
+		}
+		return data, time.Time{}, err
+	})
+}
+
+// appended returns the lines that a change adds to the end of a file, if it does no more than that.
+func appended(db *store.Reader, c store.FileChange) ([]byte, bool) {
+	from, fromErr := db.Content(c.From.Hash)
+	to, toErr := db.Content(c.To.Hash)
+	added, ok := bytes.CutPrefix(to, from)
+	sameFile := c.From.Hash != "" && c.From.Mode == c.To.Mode || !c.From.Exists && c.Path == memoryFile
+	wholeLines := len(from) == 0 || bytes.HasSuffix(from, []byte("\n")) || bytes.HasPrefix(added, []byte("\n"))
+	return added, fromErr == nil && toErr == nil && ok && len(added) > 0 && sameFile && wholeLines
+}
