@@ -35,14 +35,16 @@ type link struct {
 // Health implements chat.Host, and logs only what changes.
 func (l *link) Health(err error) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
+	before := l.health
+	l.health = err
+	l.mu.Unlock()
 	switch {
-	case err == nil && l.health != nil:
+	case err == nil && before != nil:
 		l.Engine.Log.Info("channel is up", zap.String("channel", l.name))
-	case err != nil && (l.health == nil || errors.Is(l.health, errConnecting)):
+		l.tellOwner(nil)
+	case err != nil && (before == nil || errors.Is(before, errConnecting)):
 		l.Engine.Log.Warn("channel is down", zap.String("channel", l.name), zap.Error(err))
 	}
-	l.health = err
 }
 
 func (l *link) problem() error {
@@ -92,14 +94,22 @@ func (d *Daemon) listen(ctx context.Context, l *link) {
 	}
 	l.Health(err)
 	d.log.Error("channel has stopped", zap.String("channel", l.name), zap.Error(err))
-	_ = d.store.Write(func(tx *store.Tx) error { // A store that fails stops the daemon.
-		people, loadErr := access.Load(d.config(), tx.Reader)
-		if loadErr != nil {
-			return loadErr
+	l.tellOwner(err)
+}
+
+// tellOwner says on another channel why this one has stopped, or with nil that it works again if it had.
+func (l *link) tellOwner(cause error) {
+	_ = l.Engine.Store.Write(func(tx *store.Tx) error { // A store that fails stops the daemon.
+		people, err := access.Load(l.Engine.Setup().Config, tx.Reader)
+		if err != nil {
+			return err
 		}
 		people.Owners = slices.DeleteFunc(slices.Clone(people.Owners), func(owner chat.Address) bool { return owner.Channel == l.name })
-		key := "channel:" + l.name + ":" + err.Error()
-		return d.engine.Fault(tx, people.OwnerChat(), key, key, fmt.Sprintf("⚠️ The %s channel has stopped: %s. Then restart Vigil.", l.name, err))
+		key := "channel:" + l.name
+		if cause == nil {
+			return l.Engine.Recovered(tx, people.OwnerChat(), key, l.name)
+		}
+		return l.Engine.Fault(tx, people.OwnerChat(), key, key, fmt.Sprintf("⚠️ The %s channel has stopped: %s.", l.name, cause))
 	})
 }
 
