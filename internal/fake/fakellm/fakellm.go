@@ -36,6 +36,8 @@ type Reply struct {
 	// The reply waits for Delay, and then for Hold to close if it is set, unless the client gives up.
 	Delay time.Duration
 	Hold  <-chan struct{}
+	// Pause stops the stream before the last piece of its content, until it closes.
+	Pause <-chan struct{}
 }
 
 // Call is a tool call. Args is sent as JSON, or unchanged if it is a string. An empty ID is made up.
@@ -76,6 +78,13 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// Forget drops the requests so far, for a test that makes very many.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
 }
 
 type (
@@ -179,9 +188,10 @@ func refuse(w http.ResponseWriter, reply Reply) {
 }
 
 func stream(w http.ResponseWriter, f format, req Request, reply Reply) {
-	events := reply.Events
+	events, pauseAt := reply.Events, -1
 	if events == nil {
 		body, ending := f.events(req, reply)
+		pauseAt = len(body) - 1
 		if !reply.Broken {
 			body = append(body, ending...)
 		}
@@ -194,7 +204,10 @@ func stream(w http.ResponseWriter, f format, req Request, reply Reply) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprint(w, ": waiting\n\n")
-	for _, data := range events {
+	for i, data := range events {
+		if i == pauseAt && !(Reply{Hold: reply.Pause}).wait(req.Context.Done()) {
+			return
+		}
 		var event struct{ Type string }
 		if json.Unmarshal([]byte(data), &event) == nil && event.Type != "" {
 			fmt.Fprintf(w, "event: %s\n", event.Type)
