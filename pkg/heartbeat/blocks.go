@@ -109,3 +109,24 @@ func cutTaskOptions(task string) (string, []option, error) {
 	}
 	return task, nil, nil
 }
+
+// nestedOptions returns how many lines below a task's first a nested item ends in options, or 0 if none does.
+func nestedOptions(task string) int {
+	fence := ""
+	for i, line := range strings.Split(task, "\n") {
+		switch bare := strings.TrimSpace(line); {
+		case fence != "":
+			if strings.HasPrefix(bare, fence) {
+				fence = ""
+			}
+		case fenceOf(bare) != "":
+			fence = fenceOf(bare)
+		case i > 0 && bulletWidth(bare) > 0:
+			_, options, err := cutOptions(block{lines: []string{bare}}.itemText())
+			if _, invalid := (Options{}).with(options); err != nil || options != nil && invalid == nil {
+				return i
+			}
+		}
+	}
+	return 0
+}

@@ -2,9 +2,12 @@ package heartbeat
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/vigil/vigil/internal/clip"
 )
 
 // An option is one part of a closing parenthesis, as written. Its name is empty if it is like no option.
@@ -18,8 +21,12 @@ func cutOptions(text string) (rest string, options []option, err error) {
 		if open < 0 || strings.HasSuffix(body[:open], "]") { // A Markdown link.
 			break
 		}
-		found := splitOptions(strings.TrimSuffix(body[open+1:], ")"))
+		inside := strings.TrimSuffix(body[open+1:], ")")
+		found := splitOptions(inside)
 		if len(found) == 0 || !found[0].isMeant() {
+			if stray := strayOption(inside); closed && stray != "" {
+				return text, nil, fmt.Errorf("%q follows other words; give it a parenthesis of its own at the end, or reword it if it is no option", clip.Line(stray, 80))
+			}
 			break
 		}
 		if !closed {
@@ -32,6 +39,20 @@ func cutOptions(text string) (rest string, options []option, err error) {
 		text, options = strings.TrimSpace(before)+after, append(found, options...)
 	}
 	return text, options, nil
+}
+
+// strayOption finds a valid option among the words of a parenthesis that is otherwise text.
+func strayOption(text string) string {
+	const maxParts = 20
+	at := 0
+	for i, part := range strings.SplitN(strings.ReplaceAll(maskCode(text), ";", ","), ",", maxParts) {
+		written := text[at : at+len(part)]
+		at += len(part) + 1
+		if found := splitOptions(written); i > 0 && len(found) > 0 && found[0].isMeant() && new(Options).set(found[0]) == nil {
+			return found[0].text
+		}
+	}
+	return ""
 }
 
 // lastParenthesis finds the parenthesis that ends text, or else the last that is left open. It is -1 without either.

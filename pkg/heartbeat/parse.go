@@ -111,6 +111,7 @@ func (p *reader) leave(level int) {
 // addTask returns false only for a text that it leaves to the caller, because it needs options and has none.
 func (p *reader) addTask(text string, line int, needsOptions bool) bool {
 	s := p.section()
+	nested := nestedOptions(text)
 	text, written, err := cutTaskOptions(text)
 	options := s.options
 	if err == nil {
@@ -119,6 +120,8 @@ func (p *reader) addTask(text string, line int, needsOptions bool) bool {
 	switch {
 	case err != nil:
 		p.report(line, err.Error())
+	case nested > 0:
+		p.report(line+nested, "a nested item cannot have options; make it a task of its own, or move them to the item above it")
 	case s.broken:
 	case needsOptions && options == Options{}:
 		return false

@@ -137,6 +137,7 @@ func TestOtherParenthesesAreText(t *testing.T) {
 		"(every one of them)", "(remind me of the details)", "(to: be safe)", "[news](https://a.example/daily)", "[x](hourly)", "(between us)",
 		"(between 10 and 20 euros)", "(from 2019 to 2021)", "(daily summary)", "(Monday)", "(at 5 stars)", "(watch out)", "(agent)", "(each under 100 words)",
 		"(every item over 100 euros)", "(first one only)", "(hourly) first", "´f(hourly)´", ":(", ":)", "()", "(on the table)", "(2*3)", "(mail/news)",
+		"(news, every one of them)", "(tea, milk, Monday)", "(fares, between 10 and 20 euros)", "(see ´a, hourly´)", "(the bus leaves every 5 minutes)",
 	} {
 		if got := outline("- A " + text); got != "default => A "+text {
 			t.Errorf("%q: got %q", text, got)
@@ -150,10 +151,25 @@ func TestAProblemStopsOnlyItsTask(t *testing.T) {
 		"(hourly, urgent)": "urgent", "(remind, urgent)": "not an option", "(between 8am and late)": "not a time", "(agent:)": "one agent", "(to: 1001)": "telegram:1001",
 		"(watch: df -h)": "backticks", "(watch: `df)": "backticks", "(every 5m": "not closed", "(hourly) (daily)": "second schedule",
 		"(remind, agent: a)": "cannot go with", "(daily at 7, between 8-20)": "never falls",
+		"(important, every 5m)": "follows other words", "(urgent; agent: a)": "follows other words", "(short, remind) (hourly)": "follows other words",
 	} {
 		f := Parse([]byte("- Good\n- Bad " + written))
 		if len(f.Batches) != 1 || len(f.Batches[0].Tasks) != 1 || len(f.Problems) != 1 || f.Problems[0].Line != 2 || !strings.Contains(f.Problems[0].Text, want) {
 			t.Errorf("%s: got %v", written, f.Problems)
+		}
+	}
+}
+
+func TestOptionsOnANestedItem(t *testing.T) {
+	for text, want := range map[string]string{
+		"- Good\n- Mail\n  - work\n  - home (every 5m)": "default => Good; problem 4",
+		"- Mail (daily)\n  1. work (urgent, agent: a)":  "problem 2",
+		"- Mail\n  - [x] work (hourly)":                 "default => Mail\n- [x] work (hourly)",
+		"- Gym\n  - legs (mondays)":                     "default => Gym\n- legs (mondays)",
+		"- Fix\n  ~~~\n  - A (hourly)\n  ~~~":           "default => Fix\n~~~\n- A (hourly)\n~~~",
+	} {
+		if got := outline(text); got != want {
+			t.Errorf("%q:\n got %q\nwant %q", text, got, want)
 		}
 	}
 }
