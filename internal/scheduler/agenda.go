@@ -50,7 +50,9 @@ func (w work) standing(cfg *config.Config, db *store.Reader) (access.Standing, e
 	if err != nil || w.Agent == "" {
 		return as, err
 	}
-	return as.Delegate(cfg, w.Agent)
+	as, err = as.Delegate(cfg, w.Agent)
+	as.Grant.MaxDepth = max(0, as.Grant.MaxDepth-1) // It is a child, though the root of its tree.
+	return as, err
 }
 
 // agenda is the file under one config: the batches that can run, and why the others cannot.

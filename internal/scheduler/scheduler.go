@@ -69,10 +69,10 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 		setup, now := s.Engine.Setup(), s.now()
 		if changed := file.follow(setup); changed || now.Before(last) {
 			a := newAgenda(setup.Config, file.settled.parse())
-			if err := s.Engine.Store.Write(func(tx *store.Tx) error { return s.adopt(tx, a, now) }); err != nil {
+			if err := s.Engine.Store.Write(func(tx *store.Tx) error { return s.adopt(tx, a, s.now()) }); err != nil {
 				return err
 			}
-			wake = now
+			now, wake = s.now(), time.Time{}
 		}
 		if last = now; !now.Before(wake) {
 			var err error
