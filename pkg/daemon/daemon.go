@@ -104,6 +104,10 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	cleanup = append(cleanup, d.store.Close)
+	// A full disk has to show before anything is sent, or every restart would send the same message and fail to record it.
+	if err := d.store.Write(func(tx *store.Tx) error { return tx.SetNote("started", time.Now().Format(time.RFC3339Nano)) }); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(d.guard.Recover(), d.offerPairing(cfg)); err != nil {
 		return nil, err
 	}
