@@ -91,7 +91,7 @@ func TestALoopingRunStopsAndStaysOutOfTheChat(t *testing.T) {
 
 func TestResultsGoOnlyWhereTheyWereSent(t *testing.T) {
 	script := func(r request) reply { return reply{Text: strings.Fields(strings.TrimPrefix(r.Prompt(), "- "))[0]} }
-	bubble(t, "- private (daily at 1:00)\n- shared (daily at 2:00, to: telegram:-200)", script, func(t *testing.T, h *host) {
+	bubble(t, "- private (daily at 1:00)\n- shared (daily at 2:00, to: telegram:-200)", script, func(_ *testing.T, h *host) {
 		h.Start()
 		h.Receive(chat.Incoming{Address: group, Group: true, From: chat.User{ID: owner.Chat}, Text: "/help"})
 		h.wait(3 * time.Hour)
@@ -106,7 +106,7 @@ func TestResultsGoOnlyWhereTheyWereSent(t *testing.T) {
 }
 
 func TestAnEditSettlesAndResetsNothing(t *testing.T) {
-	bubble(t, "- One (hourly)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+	bubble(t, "- One (hourly)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 		h.options.Poll = 0
 		h.Start()
 		for _, typed := range []string{"- Tw", "- Two (e", "- Two (every 1", "- Two (every 10m)"} {
@@ -131,7 +131,7 @@ func TestABatchWaitsForItsChildren(t *testing.T) {
 		}
 		return reply{Text: "NO_REPLY", Delay: 10*time.Minute + time.Second}
 	}
-	bubble(t, "- Slow (every 1m)", script, func(t *testing.T, h *host) {
+	bubble(t, "- Slow (every 1m)", script, func(_ *testing.T, h *host) {
 		h.Start()
 		h.wait(5 * time.Minute)
 		h.down(0) // The child begins its call again.
@@ -150,7 +150,7 @@ func TestOneNoticeThenBackoffThenRecovery(t *testing.T) {
 		}
 		return reply{Err: errors.New("no such model")}
 	}
-	bubble(t, "- Check (every 1m)", script, func(t *testing.T, h *host) {
+	bubble(t, "- Check (every 1m)", script, func(_ *testing.T, h *host) {
 		h.Start()
 		h.wait(time.Hour)
 		h.down(0)

@@ -26,7 +26,7 @@ func obedient(r request) reply {
 }
 
 func TestTheToolAnswersWithTheNextLocalTime(t *testing.T) {
-	bubble(t, "", obedient, func(t *testing.T, h *host) {
+	bubble(t, "", obedient, func(_ *testing.T, h *host) {
 		h.Config = `"timezone": "Europe/Berlin"`
 		h.Start()
 		for i, c := range [][2]string{
@@ -54,7 +54,7 @@ func TestTheToolAnswersWithTheNextLocalTime(t *testing.T) {
 }
 
 func TestAReminderNeedsNoModelAndSurvivesDowntime(t *testing.T) {
-	bubble(t, "- Off (every 1m)", obedient, func(t *testing.T, h *host) {
+	bubble(t, "- Off (every 1m)", obedient, func(_ *testing.T, h *host) {
 		h.Config = `"heartbeat": {"enabled": false}, "budget": {"background_tokens_per_day": 0}`
 		h.Start()
 		h.say(guest, `{"action": "add", "message": "Stretch", "at": "60s"}`, "Scheduled")
@@ -70,7 +70,7 @@ func TestAReminderNeedsNoModelAndSurvivesDowntime(t *testing.T) {
 }
 
 func TestAJobIsDeliveredOnceAcrossRestarts(t *testing.T) {
-	bubble(t, "", obedient, func(t *testing.T, h *host) {
+	bubble(t, "", obedient, func(_ *testing.T, h *host) {
 		h.Start()
 		h.say(guest, `{"action": "add", "prompt": "Report", "at": "1m"}`, "Scheduled")
 		h.say(owner, `{"action": "add", "prompt": "Report", "repeat": "daily at 22:00"}`, "Scheduled")
@@ -92,7 +92,7 @@ func TestAJobCannotScheduleItself(t *testing.T) {
 		}
 		return r.Step("NO_REPLY", runstest.Call("cron", "action", "add", "prompt", "stretch", "at", "1m"))
 	}
-	bubble(t, "", script, func(t *testing.T, h *host) {
+	bubble(t, "", script, func(_ *testing.T, h *host) {
 		h.Start()
 		h.Say(owner, "Remind me in 1 minute to stretch")
 		h.wait(time.Hour)
@@ -102,7 +102,7 @@ func TestAJobCannotScheduleItself(t *testing.T) {
 }
 
 func TestTheBudgetPostponesAOneOffJob(t *testing.T) {
-	bubble(t, "- Check (hourly)", obedient, func(t *testing.T, h *host) {
+	bubble(t, "- Check (hourly)", obedient, func(_ *testing.T, h *host) {
 		h.Config = `"budget": {"background_tokens_per_day": 0}`
 		h.Start()
 		h.wait(time.Second)

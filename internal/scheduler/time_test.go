@@ -26,7 +26,7 @@ func TestLateAndMissed(t *testing.T) {
 }
 
 func TestASuspendAndAClockSetBack(t *testing.T) {
-	bubble(t, "- Pills (daily at 8, remind)\n- Check (every 5h)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+	bubble(t, "- Pills (daily at 8, remind)\n- Check (every 5h)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 		h.Start()
 		h.wait(time.Second)
 		h.skew.Store(int64(9 * time.Hour))
@@ -44,7 +44,7 @@ func TestASuspendAndAClockSetBack(t *testing.T) {
 }
 
 func TestALateRunWaitsForItsHours(t *testing.T) {
-	bubble(t, "- Check (every 15m, between 00:00 and 06:00)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+	bubble(t, "- Check (every 15m, between 00:00 and 06:00)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 		h.Start()
 		h.wait(time.Hour)
 		h.down(6 * time.Hour)
@@ -62,7 +62,7 @@ func TestAYearFiresEveryInstantOnceOrReportsIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	odd := map[string]time.Time{"03-26": time.Date(2000, 3, 26, 1, 0, 0, 0, time.UTC), "10-29": time.Date(2000, 10, 29, 0, 30, 0, 0, time.UTC)}
-	bubble(t, "- Night (daily at 02:30, remind)\n- Report (sundays at 9am)", answer("Report done"), func(t *testing.T, h *host) {
+	bubble(t, "- Night (daily at 02:30, remind)\n- Report (sundays at 9am)", answer("Report done"), func(_ *testing.T, h *host) {
 		h.Config, h.options.Poll = `"timezone": "Europe/Berlin"`, day
 		h.Start()
 		random, outages := rand.New(rand.NewPCG(1, 2)), [][2]time.Time{}
