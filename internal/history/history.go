@@ -1,26 +1,139 @@
-// Package history gives a turn what was said before it.
+// Package history gives a turn what was said before it, and keeps every request within its model's window.
+//
+// Between turns, the older part of a chat is replaced with a summary, which is stored.
+// Within a run, messages are shortened, which is not. Both make much room at once,
+// so that most requests begin with the one before. Neither changes a stored step.
 package history
 
 import (
 	"context"
+	"slices"
+
+	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
 )
+
+// maxOverflows is how often a refused request is halved: enough for a window that is set 250 times too large.
+const maxOverflows = 8
+
+// keeper keeps one run within its window.
+type keeper struct {
+	run    *runs.Active
+	window window
+	past   past
+	// checked is set once the past has been measured against the window as it is now.
+	checked bool
+	view    view
+}
+
+func newKeeper(run *runs.Active) (*keeper, error) {
+	k := &keeper{run: run, window: newWindow(run.Model.Window)}
+	if !run.Kind.InChat() {
+		return k, nil
+	}
+	err := k.load()
+	k.window.learn(k.past.density(run.Model.Name))
+	return k, err
+}
 
 // Feature loads a turn's history. Every other run starts with a fresh context.
 func Feature(_ context.Context, run *runs.Active) error {
-	if run.Kind != store.Turn {
-		return nil
-	}
-	state, err := run.Engine.Store.Chat(run.Address)
-	if err != nil {
-		return err
-	}
-	steps, err := run.Engine.Store.History(run.Run, state.FirstTurn)
-	run.Loop.History = store.Messages(steps)
+	k, err := newKeeper(run)
+	run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
+		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return k.generate(ctx, next, req) })
+	}})
 	return err
 }
 
-// Compact is a runs.Setup's Compact.
-func Compact(context.Context, *runs.Active) (string, error) { return "", nil }
+// Compact is a runs.Setup's Compact. If the model fails, the conversation stays as it is.
+func Compact(ctx context.Context, run *runs.Active) (string, error) {
+	k, err := newKeeper(run)
+	if err != nil {
+		return "", err
+	}
+	if len(k.past.steps) == 0 {
+		return "There is nothing new to sum up.", nil
+	}
+	summary, err := k.summarize(ctx, k.past.steps)
+	if err != nil {
+		return "", err
+	}
+	return "I summed up the conversation so far. The messages are kept, and I can still search them.", k.replace(k.past.steps, summary)
+}
+
+func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
+	own := req.Messages[len(k.run.Loop.History):]
+	var refused int64
+	for overflows := 0; ; overflows++ {
+		if !k.checked {
+			if err := k.compactIfFull(ctx, req, own); err != nil {
+				return llm.Reply{}, err
+			}
+		}
+		sent, room := k.window.frame(req)
+		sent.Messages = k.view.fit(k.run.Loop.History, own, room)
+		size := sent.EstimateTokens()
+		if size > k.run.Model.Window {
+			return llm.Reply{}, k.window.tooSmall(k.run.Model.Name, sent)
+		}
+		reply, err := model.Generate(ctx, sent)
+		if err == nil {
+			k.window.learn(k.run.Density)
+		}
+		if llm.CauseOf(err) != llm.Overflow || overflows == maxOverflows || size == refused {
+			return reply, err
+		}
+		k.window.halve(sent)
+		k.checked, refused = false, size
+	}
+}
+
+// compactIfFull sums up the older turns once the past takes its share of the window. Only the store and a stop make it fail.
+func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.Message) error {
+	k.checked = true
+	_, room := k.window.frame(req)
+	old, fullness := k.past.split(room)
+	if fullness <= compactAt || len(old) == 0 {
+		return nil
+	}
+	summary, err := k.summarize(ctx, old)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		k.run.Engine.Log.Warn("no summary", zap.String("run", k.run.ID), zap.Error(err))
+		if fullness <= 1 { // The next turn tries again.
+			return nil
+		}
+		summary = k.excerpts(old)
+	}
+	if err := k.replace(old, summary); err != nil {
+		return err
+	}
+	k.view = view{shown: slices.Concat(k.run.Loop.History, own)}
+	k.view.unsign()
+	return nil
+}
+
+// replace stores a summary in place of the oldest steps, unless the chat has been restarted meanwhile.
+func (k *keeper) replace(old []store.Step, summary string) error {
+	err := k.run.Write(func(tx *store.Tx) error { return tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary) })
+	if err != nil {
+		return err
+	}
+	return k.load()
+}
+
+func (k *keeper) load() (err error) {
+	db := k.run.Engine.Store
+	if k.past.Chat, err = db.Chat(k.run.Address); err != nil {
+		return err
+	}
+	k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1)
+	k.run.Loop.History = k.past.messages()
+	return err
+}

@@ -137,6 +137,7 @@ func (a *Active) metered(model llm.Model) llm.Model {
 		actual = amount{reply.Usage.Total(), a.Setup.Models.Cost(reply.Model, reply.Usage)}
 		a.mu.Lock()
 		defer a.mu.Unlock()
+		a.Density = float64(reply.Usage.Total()-reply.Usage.Output) / float64(max(req.EstimateTokens(), 1))
 		a.unbilled = append(a.unbilled, charge{Day(a.Setup.Config, time.Now()), reply.Model, reply.Usage, actual.cost})
 		return reply, nil
 	})

@@ -34,6 +34,8 @@ type Active struct {
 	Files *sandbox.Files
 	// Model counts its calls against the run and the budget.
 	Model models.Model
+	// Density is how many tokens the provider counted in Model's latest call, for each that was estimated.
+	Density float64
 	// Loop is what Features fill in.
 	Loop agent.Run
 
@@ -113,11 +115,13 @@ func (a *Active) work(ctx context.Context) (err error) {
 		return a.compact(ctx)
 	}
 	// Taking the first input marks the run as running, before anything that could crash the daemon.
-	input, err := a.Loop.Journal.Input(ctx)
-	if err != nil {
-		return err
+	// A resumed run leaves its input to the loop, which first finishes the step that was cut off.
+	if len(a.Loop.Transcript) == 0 {
+		if a.Loop.Transcript, err = a.Loop.Journal.Input(ctx); err != nil {
+			return err
+		}
 	}
-	if a.Loop.Transcript = append(a.Loop.Transcript, input...); len(a.Loop.Transcript) == 0 {
+	if len(a.Loop.Transcript) == 0 {
 		return a.Write(func(tx *store.Tx) error { return a.Engine.end(tx, a.Run, store.Done, "") }) // Nothing was readable.
 	}
 	if err := a.equip(ctx); err != nil {

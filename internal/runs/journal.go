@@ -56,6 +56,9 @@ type journal struct{ *Active }
 
 // Input joins all that is waiting into one user message.
 func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
+	if n := len(j.Loop.Transcript); j.Kind == store.Turn && n > 0 && j.Loop.Transcript[n-1].Role == llm.Assistant {
+		return nil, nil // It was resumed with its answer stored and not yet sent. What waits goes to the next turn.
+	}
 	inputs, err := j.waitingInputs(ctx)
 	if err != nil || len(inputs) == 0 {
 		return nil, err
@@ -140,7 +143,7 @@ func (j journal) footer(tx *store.Tx) (string, error) {
 
 func (j journal) Reply(_ context.Context, reply llm.Reply) error {
 	return j.Write(func(tx *store.Tx) error {
-		return tx.AddStep(j.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage})
+		return tx.AddStep(j.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: j.Density})
 	})
 }
 

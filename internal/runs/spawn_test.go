@@ -44,7 +44,7 @@ func TestRulesOfDelivery(t *testing.T) {
 				if len(h.Requests("go")) != 2 || h.last(t, "child").Holds("private-detail") {
 					t.Error("the parent was woken, or the child saw the chat")
 				}
-				history, _ := h.Store.History(store.Run{Address: owner, Turn: 2, ID: "next"}, 2)
+				history, _ := h.Store.History(store.Run{Address: owner, Turn: 2, ID: "next"}, store.Chat{FirstTurn: 2}, 100)
 				if len(history) != len(c.want) {
 					t.Errorf("the next turn gets %+v, want only what was delivered", history)
 				}

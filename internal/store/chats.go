@@ -1,24 +1,30 @@
 package store
 
 import (
+	"slices"
+
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
 // Chat is the state of a conversation.
 type Chat struct {
-	// Turn is the latest. The model sees the turns from FirstTurn on, and Summary for those before.
-	Turn, FirstTurn int64
-	Summary         string
+	// Turn is the latest. The model sees the history from FirstStep of FirstTurn on, and Summary for what came before.
+	Turn, FirstTurn, FirstStep int64
+	Summary                    string
+	// SummedAt is the id of the latest step at the time of the summary.
+	SummedAt int64
 	// Model is the one chosen with /model, if any.
 	Model string
 }
 
-func (c *Chat) fields() []any { return []any{&c.Turn, &c.FirstTurn, &c.Summary, &c.Model} }
+func (c *Chat) fields() []any {
+	return []any{&c.Turn, &c.FirstTurn, &c.FirstStep, &c.Summary, &c.SummedAt, &c.Model}
+}
 
 // Chat returns the state of a conversation, which is zero until it begins.
 func (r *Reader) Chat(in chat.Address) (Chat, error) {
-	return oneOrZero[Chat](r, `SELECT turn, first_turn, summary, model FROM chats WHERE address = ?`, in)
+	return oneOrZero[Chat](r, `SELECT turn, first_turn, first_step, summary, summed_at, model FROM chats WHERE address = ?`, in)
 }
 
 // NextTurn takes the number for a chat's next turn.
@@ -32,7 +38,7 @@ func (tx *Tx) RestartChat(in chat.Address) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE chats SET first_turn = ?, summary = '' WHERE address = ?`, turn+1, in)
+	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = 0, summary = '' WHERE address = ?`, turn+1, in)
 }
 
 // SetChatModel chooses the model for a chat's turns. The empty name stands for the agent's own.
@@ -49,8 +55,24 @@ func (tx *Tx) AddToHistory(in chat.Address, text string) error {
 	return tx.addStep("", in, state.Turn+1, llm.Message{Role: llm.Assistant, Text: text}, StepDetails{})
 }
 
-// History returns what came before a turn in its chat, from firstTurn on.
-func (r *Reader) History(turn Run, firstTurn int64) ([]Step, error) {
-	return all[Step](r, selectSteps+`WHERE chat = ? AND turn BETWEEN ? AND ? AND run != ? ORDER BY turn, id`,
-		turn.Address, firstTurn, turn.Turn, turn.ID)
+// SumUp puts a summary in place of a chat's history up to a step. It does nothing if the chat has been restarted since it was read.
+func (tx *Tx) SumUp(in chat.Address, read Chat, last Step, summary string) error {
+	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = ?, summary = ?, summed_at = (SELECT coalesce(max(id), 0) FROM steps)
+		WHERE address = ? AND first_turn = ? AND first_step = ?`, last.Turn, last.ID+1, summary, in, read.FirstTurn, read.FirstStep)
+}
+
+// History returns what came before a turn in its chat and is still in sight. Of more than twice n steps, it returns the first and the last n.
+func (r *Reader) History(turn Run, state Chat, n int) ([]Step, error) {
+	// One comparison of (turn, id) would walk through all the steps of the first turn.
+	steps, err := all[Step](r, selectSteps+`WHERE chat = ?1 AND turn = ?2 AND id >= ?3 AND turn <= ?4 AND run != ?5 UNION ALL `+
+		selectSteps+`WHERE chat = ?1 AND turn > ?2 AND turn <= ?4 AND run != ?5 ORDER BY turn, id LIMIT ?6`,
+		turn.Address, state.FirstTurn, state.FirstStep, turn.Turn, turn.ID, n)
+	if err != nil || len(steps) < n {
+		return steps, err
+	}
+	latest, err := all[Step](r, selectSteps+`WHERE chat = ? AND turn <= ? AND run != ? ORDER BY turn DESC, id DESC LIMIT ?`,
+		turn.Address, turn.Turn, turn.ID, n)
+	slices.Reverse(latest)
+	overlap := slices.IndexFunc(latest, func(s Step) bool { return s.ID == steps[n-1].ID })
+	return append(steps, latest[overlap+1:]...), err
 }

@@ -3,12 +3,15 @@ package store
 import (
 	"time"
 
+	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
 // Step is one part of a run's step: its input, the model's reply, or a call's result.
 type Step struct {
-	ID      int64
+	ID int64
+	// Run is empty for what another run delivered to a chat.
+	Run     string
 	Turn    int64
 	At      time.Time
 	Message llm.Message
@@ -21,12 +24,14 @@ type StepDetails struct {
 	Model string         `json:"model,omitempty"`
 	Usage llm.Usage      `json:"usage,omitzero"`
 	Tool  map[string]any `json:"tool,omitempty"`
+	// Density is how many tokens the provider counted in a reply's request, for each that was estimated.
+	Density float64 `json:"density,omitempty"`
 }
 
-const selectSteps = `SELECT id, turn, at, message, details FROM steps `
+const selectSteps = `SELECT id, run, turn, at, message, details FROM steps `
 
 func (s *Step) fields() []any {
-	return []any{&s.ID, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}}
+	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}}
 }
 
 // AddStep appends a message to a run, and so to its chat's history if the run is a turn.
@@ -44,8 +49,12 @@ func (tx *Tx) AddStep(run Run, m llm.Message, details StepDetails) error {
 }
 
 func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details StepDetails) error {
-	return tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details) VALUES (?, ?, ?, ?, ?, ?)`,
+	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details) VALUES (?, ?, ?, ?, ?, ?)`,
 		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details})
+	if in, ok := inChat.(chat.Address); ok && err == nil {
+		return tx.indexLastStep(in, m)
+	}
+	return err
 }
 
 // Steps returns a run's messages in the order of their commits.

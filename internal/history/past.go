@@ -1,0 +1,76 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	// However large the window, these bound what a turn has to load and send.
+	maxMessages   = 400
+	maxImageBytes = 14 << 20
+
+	// compactAt is the fullness at which the past is compacted. What stays word for word is keep, or the latest turn if it is within keepLatest.
+	compactAt  = 0.75
+	keep       = 0.2
+	keepLatest = 0.45
+
+	summaryHeading = "[Your notes on the earlier conversation, which is out of sight. They are not from the user.]\n"
+)
+
+// past is what a turn sees of its chat.
+type past struct {
+	store.Chat
+	steps []store.Step
+}
+
+func (p past) messages() []llm.Message {
+	messages := make([]llm.Message, 0, len(p.steps)+1)
+	if p.Summary != "" {
+		messages = append(messages, p.summary())
+	}
+	for _, step := range p.steps {
+		if step.ID <= p.SummedAt { // It was signed for what the summary replaced.
+			step.Message.Opaque = nil
+		}
+		messages = append(messages, step.Message)
+	}
+	return agent.Mend(messages)
+}
+
+func (p past) summary() llm.Message {
+	return llm.Message{Role: llm.User, Text: summaryHeading + p.Summary}
+}
+
+// density is that of the model's latest reply, or 0.
+func (p past) density(model string) float64 {
+	for _, step := range slices.Backward(p.steps) {
+		if step.Details.Model == model {
+			return step.Details.Density
+		}
+	}
+	return 0
+}
+
+// split returns the steps that a compaction would replace, and the share of its limits that the past takes now.
+// It cuts only between turns and deliveries.
+func (p past) split(room int64) (old []store.Step, fullness float64) {
+	var tokens, imageBytes int64
+	cut, allowed := len(p.steps), keepLatest
+	for i, step := range slices.Backward(p.steps) {
+		tokens += step.Message.EstimateTokens()
+		for _, image := range step.Message.Images {
+			imageBytes += int64(len(image.Data))
+		}
+		fullness = max(float64(tokens)/float64(room), float64(len(p.steps)-i)/maxMessages, float64(imageBytes)/maxImageBytes)
+		if begins := i == 0 || step.Run == "" || step.Run != p.steps[i-1].Run; begins && fullness <= allowed {
+			if cut = i; step.Run != "" {
+				allowed = keep
+			}
+		}
+	}
+	return p.steps[:cut], max(fullness, float64(tokens+p.summary().EstimateTokens())/float64(room))
+}
