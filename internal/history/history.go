@@ -7,6 +7,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"go.uber.org/zap"
@@ -80,6 +81,9 @@ func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request)
 		if size > k.run.Model.Window {
 			return llm.Reply{}, k.window.tooSmall(k.run.Model.Name, sent)
 		}
+		if err := k.markIfAltered(); err != nil {
+			return llm.Reply{}, err
+		}
 		reply, err := model.Generate(ctx, sent)
 		if err == nil {
 			k.window.learn(k.run.Density)
@@ -90,6 +94,15 @@ func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request)
 		k.window.halve(sent)
 		k.checked, refused = false, size
 	}
+}
+
+// markIfAltered keeps later turns from replaying reasoning that was signed for a shortened conversation.
+func (k *keeper) markIfAltered() error {
+	if !k.view.altered || k.past.StaleTurn >= k.run.Turn {
+		return nil
+	}
+	k.past.StaleTurn = k.run.Turn
+	return k.run.Write(func(tx *store.Tx) error { return tx.MarkStale(k.run.Address, k.run.Turn) })
 }
 
 // compactIfFull sums up the older turns once the past takes its share of the window. Only the store and a stop make it fail.
@@ -114,14 +127,16 @@ func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.M
 	if err := k.replace(old, summary); err != nil {
 		return err
 	}
-	k.view = view{shown: slices.Concat(k.run.Loop.History, own)}
+	k.view = view{shown: slices.Concat(k.run.Loop.History, own), altered: len(own) > 1}
 	k.view.unsign()
 	return nil
 }
 
 // replace stores a summary in place of the oldest steps, unless the chat has been restarted meanwhile.
 func (k *keeper) replace(old []store.Step, summary string) error {
-	err := k.run.Write(func(tx *store.Tx) error { return tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary) })
+	err := k.run.Write(func(tx *store.Tx) error {
+		return errors.Join(tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary), tx.MarkStale(k.run.Address, k.run.Turn-1))
+	})
 	if err != nil {
 		return err
 	}

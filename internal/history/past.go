@@ -33,7 +33,7 @@ func (p past) messages() []llm.Message {
 		messages = append(messages, p.summary())
 	}
 	for _, step := range p.steps {
-		if step.ID <= p.SummedAt { // It was signed for what the summary replaced.
+		if step.Turn <= p.StaleTurn { // It was signed for another beginning.
 			step.Message.Opaque = nil
 		}
 		messages = append(messages, step.Message)

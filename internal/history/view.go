@@ -22,6 +22,8 @@ const (
 type view struct {
 	// shown has an entry for each message. One without a role is left out.
 	shown []llm.Message
+	// altered is set once a request has differed from what a later turn will load.
+	altered bool
 }
 
 // fit takes in the messages that are new, and returns the conversation within room tokens, if it can be.
@@ -31,6 +33,7 @@ func (v *view) fit(history, own []llm.Message, room int64) []llm.Message {
 	if size(v.shown) > room {
 		before := slices.Clone(v.shown)
 		v.shrink(len(history), room)
+		v.altered = true
 		changed := false
 		for i, m := range before {
 			if changed = changed || size(before[i:i+1]) != size(v.shown[i:i+1]); changed && m.Opaque != nil {

@@ -12,19 +12,19 @@ type Chat struct {
 	// Turn is the latest. The model sees the history from FirstStep of FirstTurn on, and Summary for what came before.
 	Turn, FirstTurn, FirstStep int64
 	Summary                    string
-	// SummedAt is the id of the latest step at the time of the summary.
-	SummedAt int64
+	// StaleTurn is the latest whose requests began otherwise than the history does now.
+	StaleTurn int64
 	// Model is the one chosen with /model, if any.
 	Model string
 }
 
 func (c *Chat) fields() []any {
-	return []any{&c.Turn, &c.FirstTurn, &c.FirstStep, &c.Summary, &c.SummedAt, &c.Model}
+	return []any{&c.Turn, &c.FirstTurn, &c.FirstStep, &c.Summary, &c.StaleTurn, &c.Model}
 }
 
 // Chat returns the state of a conversation, which is zero until it begins.
 func (r *Reader) Chat(in chat.Address) (Chat, error) {
-	return oneOrZero[Chat](r, `SELECT turn, first_turn, first_step, summary, summed_at, model FROM chats WHERE address = ?`, in)
+	return oneOrZero[Chat](r, `SELECT turn, first_turn, first_step, summary, stale_turn, model FROM chats WHERE address = ?`, in)
 }
 
 // NextTurn takes the number for a chat's next turn.
@@ -57,8 +57,13 @@ func (tx *Tx) AddToHistory(in chat.Address, text string) error {
 
 // SumUp puts a summary in place of a chat's history up to a step. It does nothing if the chat has been restarted since it was read.
 func (tx *Tx) SumUp(in chat.Address, read Chat, last Step, summary string) error {
-	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = ?, summary = ?, summed_at = (SELECT coalesce(max(id), 0) FROM steps)
+	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = ?, summary = ?
 		WHERE address = ? AND first_turn = ? AND first_step = ?`, last.Turn, last.ID+1, summary, in, read.FirstTurn, read.FirstStep)
+}
+
+// MarkStale raises a chat's StaleTurn.
+func (tx *Tx) MarkStale(in chat.Address, turn int64) error {
+	return tx.exec(`UPDATE chats SET stale_turn = max(stale_turn, ?) WHERE address = ?`, turn, in)
 }
 
 // History returns what came before a turn in its chat and is still in sight. Of more than twice n steps, it returns the first and the last n.
