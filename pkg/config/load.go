@@ -29,6 +29,9 @@ const (
 // Load reads the home's config.json. With no such file, the error matches fs.ErrNotExist.
 func Load(home Home) (*Config, error) {
 	file, err := os.Open(home.ConfigFile())
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%w; run `vigil init` to make it", err)
+	}
 	if err != nil {
 		return nil, err
 	}
