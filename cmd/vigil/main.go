@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/daemon"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
@@ -38,6 +39,7 @@ func rootCommand() *cobra.Command {
 		Long: "Vigil is a personal assistant that you can leave running.\n\n" +
 			"With no command it sets itself up if need be, and opens the terminal chat.\nIts home is $VIGIL_HOME, or else ~/.vigil.",
 		RunE:          inHome(firstRun),
+		Version:       daemon.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
