@@ -1,0 +1,111 @@
+package backup
+
+import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const maxManifest = 1 << 20
+
+var errNotBackup = errors.New("it is not a file that `vigil backup` made")
+
+// unpack reads the whole archive into an empty folder, and writes nothing outside it.
+func unpack(ctx context.Context, archive io.Reader, dir string) (m manifest, err error) {
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return m, errNotBackup
+	}
+	in := tar.NewReader(unzipped)
+	if first, err := in.Next(); err != nil || first.Name != manifestName ||
+		json.NewDecoder(io.LimitReader(in, maxManifest)).Decode(&m) != nil || m.Format == 0 {
+		return m, errNotBackup
+	}
+	if m.Format > format {
+		return m, errors.New("a newer Vigil made it; install that one")
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return m, err
+	}
+	defer root.Close()
+	if err := cmp.Or(root.Mkdir(homeDir, 0o700), root.Mkdir(outsideDir, 0o700), unpackEntries(ctx, in, root)); err != nil {
+		return m, err
+	}
+	if _, err := io.Copy(io.Discard, unzipped); err != nil { // The checksum comes last.
+		return m, err
+	}
+	if info, err := root.Lstat(homeDir + "/config.json"); err != nil || !info.Mode().IsRegular() {
+		return m, errors.New("it has no config.json")
+	}
+	return m, nil
+}
+
+// unpackEntries makes the links last, so that no file is written through one.
+func unpackEntries(ctx context.Context, in *tar.Reader, root *os.Root) error {
+	var links []*tar.Header
+	for {
+		entry, err := in.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		switch entry.Name = path.Clean(entry.Name); {
+		case !belongs(entry):
+			err = fmt.Errorf("it holds %q, which no backup does", entry.Name)
+		case entry.Typeflag == tar.TypeSymlink:
+			links = append(links, entry)
+			err = root.MkdirAll(path.Dir(entry.Name), 0o700)
+		case entry.Typeflag == tar.TypeDir:
+			err = root.MkdirAll(entry.Name, fs.FileMode(entry.Mode).Perm()|0o700)
+		default:
+			err = unpackFile(root, entry, in)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, link := range links {
+		if err := root.Symlink(link.Linkname, link.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func belongs(entry *tar.Header) bool {
+	top, rest, _ := strings.Cut(entry.Name, "/")
+	second, _, _ := strings.Cut(rest, "/")
+	switch {
+	case entry.Name == databaseName:
+		return entry.Typeflag == tar.TypeReg
+	case !filepath.IsLocal(entry.Name), top == homeDir && strings.EqualFold(second, "state"):
+		return false
+	}
+	return (top == homeDir || top == outsideDir) && slices.Contains([]byte{tar.TypeReg, tar.TypeDir, tar.TypeSymlink}, entry.Typeflag)
+}
+
+func unpackFile(root *os.Root, entry *tar.Header, content io.Reader) error {
+	if err := root.MkdirAll(path.Dir(entry.Name), 0o700); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(entry.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(entry.Mode).Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return cmp.Or(err, file.Close(), root.Chtimes(entry.Name, entry.ModTime, entry.ModTime))
+}

@@ -1,0 +1,141 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/control"
+	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/tools/calendar"
+	"github.com/vigil/vigil/internal/tools/mail"
+	"github.com/vigil/vigil/internal/tools/mcp"
+	"github.com/vigil/vigil/pkg/chat/discord"
+	"github.com/vigil/vigil/pkg/chat/telegram"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/daemon"
+)
+
+const (
+	patience = 20 * time.Second
+	// modelPatience lets a local server load its model.
+	modelPatience = 2 * time.Minute
+)
+
+func within(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := try(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("no answer within %s; check its address and the network", limit)
+	}
+	return err
+}
+
+// CheckModel sends a model one small request.
+func CheckModel(ctx context.Context, m config.Model) error {
+	return within(ctx, modelPatience, func(ctx context.Context) error { return models.Check(ctx, m) })
+}
+
+// Identify asks a platform whose token this is. It reads no messages.
+func Identify(ctx context.Context, platform string, settings config.Channel) (bot string, err error) {
+	var channel interface {
+		Identify(context.Context) (string, error)
+	}
+	if platform == "telegram" {
+		channel, err = telegram.New(telegram.Options{Token: settings.Token, BaseURL: settings.BaseURL})
+	} else {
+		channel, err = discord.New(discord.Options{Token: settings.Token, BaseURL: settings.BaseURL})
+	}
+	if err != nil {
+		return "", err
+	}
+	err = within(ctx, patience, func(ctx context.Context) (err error) {
+		bot, err = channel.Identify(ctx)
+		return err
+	})
+	return bot, err
+}
+
+// connections has a check for each model, channel, mailbox and calendar.
+func connections(cfg *config.Config) (checks []check) {
+	add := func(subject string, try func(context.Context) (well string, err error)) {
+		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {
+			well, err := try(ctx)
+			return []Finding{verdict(subject, err, well)}
+		})
+	}
+	for _, m := range cfg.Models {
+		add("model "+m.Name, func(ctx context.Context) (string, error) { return m.Model + " answers", CheckModel(ctx, m) })
+	}
+	for name, settings := range cfg.Channels.All() {
+		add(name, func(ctx context.Context) (string, error) {
+			bot, err := Identify(ctx, name, settings)
+			return "the bot is @" + bot, err
+		})
+	}
+	for i, box := range cfg.Tools.Mail {
+		add("mail "+cmp.Or(box.Name, box.Username), func(ctx context.Context) (string, error) {
+			return "logged in to " + box.Server, within(ctx, patience, mail.New(cfg.Tools.Mail[i:i+1]).Check)
+		})
+	}
+	for i, feed := range cfg.Tools.Calendars {
+		add("calendar "+cmp.Or(feed.Name, strconv.Itoa(i+1)), func(ctx context.Context) (string, error) {
+			return "can be read", within(ctx, patience, calendar.New(cfg.Tools.Calendars[i:i+1], cfg.Location()).Check)
+		})
+	}
+	return checks
+}
+
+// daemonAndMCP also passes on what only a running daemon knows, such as a second program polling its bot.
+func daemonAndMCP(ctx context.Context, cfg *config.Config) []Finding {
+	var status daemon.Status
+	err := within(ctx, patience, func(ctx context.Context) error {
+		response, err := control.Client{Home: cfg.Home}.Command(ctx, "status", "")
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(response.Data, &status)
+	})
+	switch {
+	case errors.Is(err, control.ErrNotRunning):
+		return append([]Finding{Note.of("daemon", "not running; start it with `vigil run` or `vigil service install`")}, mcpServers(ctx, cfg)...)
+	case err != nil:
+		return []Finding{Problem.of("daemon", "does not report its status (%v); restart it", err)}
+	}
+	findings := []Finding{OK.of("daemon", "%s is running", status.Version)}
+	if status.Version != daemon.Version() {
+		findings[0] = Note.of("daemon", "%s is running, but this program is %s; restart it", status.Version, daemon.Version())
+	}
+	for _, part := range status.Parts {
+		if part.Problem != "" {
+			findings = append(findings, Problem.of(part.Name, "in the daemon: %s", part.Problem))
+		} else if strings.HasPrefix(part.Name, "mcp ") {
+			findings = append(findings, OK.of(part.Name, "connected"))
+		}
+	}
+	return findings
+}
+
+func mcpServers(ctx context.Context, cfg *config.Config) (findings []Finding) {
+	ctx, stop := context.WithCancel(ctx)
+	hub, stopped := mcp.New(cfg.MCPServers, zap.NewNop()), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		hub.Run(ctx)
+	}()
+	hub.Ready(ctx)
+	for _, server := range hub.Status() {
+		findings = append(findings, verdict("mcp "+server.Name, server.Err, fmt.Sprintf("connected; tools: %d", server.Tools)))
+	}
+	stop()
+	<-stopped
+	return findings
+}

@@ -1,0 +1,99 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/daemon"
+)
+
+const (
+	pairingPoll = 100 * time.Millisecond
+	welcomeWait = 10 * time.Second
+)
+
+// pair prints a code for a new bot. It writes to the store itself, as a running daemon has yet to reload the config.
+func (g *guide) pair(platform string, wait bool) error {
+	cfg, err := config.Load(g.home)
+	if err != nil {
+		return err
+	}
+	db, err := store.Open(g.home.State())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	var code string
+	if err := db.Write(func(tx *store.Tx) (err error) {
+		code, err = access.NewCode(tx, len(cfg.Owners) == 0)
+		return err
+	}); err != nil {
+		return err
+	}
+	g.say("\nPairing code: %s\nSend it to the %s bot in a private chat, within an hour.", code, platform)
+	if len(cfg.Owners) > 0 {
+		g.say(`That makes you a guest, until you add yourself to "owners" in config.json.`)
+	}
+	if !wait {
+		g.say("Vigil must be running to hear it. `vigil pair owner` makes a new code.")
+		return nil
+	}
+	return g.awaitPairing(db, platform)
+}
+
+// awaitPairing runs a daemon for as long as it takes, unless one is running.
+func (g *guide) awaitPairing(db *store.Store, platform string) error {
+	ctx, stop := context.WithTimeout(g.ctx, access.CodeLifetime)
+	defer stop()
+	g.say("Waiting for it. Ctrl-C leaves this for later.")
+	d, err := daemon.Start(ctx, daemon.Options{Home: g.home})
+	stopped := make(chan error, 1)
+	switch {
+	case err == nil:
+		go func() {
+			stopped <- d.Wait()
+			stop()
+		}()
+	case errors.Is(err, daemon.ErrAlreadyRunning):
+		close(stopped)
+	default:
+		return err
+	}
+	var user chat.Address
+	if poll(ctx, func() bool {
+		paired, _ := db.Paired()
+		if i := slices.IndexFunc(paired, func(p store.Paired) bool { return p.User.Channel == platform }); i >= 0 {
+			user = paired[i].User
+		}
+		return user.Chat != ""
+	}) {
+		g.say("Paired with %s.", user)
+		defer time.AfterFunc(welcomeWait, stop).Stop()
+		poll(ctx, func() bool {
+			unsent, _ := db.CountOutgoing(user)
+			return unsent == 0
+		})
+	} else {
+		g.say("\nNobody has paired yet. Start Vigil, and send a code from `vigil pair owner`.")
+	}
+	stop()
+	return <-stopped
+}
+
+// poll reports whether done held before ctx ended.
+func poll(ctx context.Context, done func() bool) bool {
+	for !done() {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(pairingPoll):
+		}
+	}
+	return true
+}

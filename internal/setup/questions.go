@@ -1,0 +1,95 @@
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+// otherProvider is any server that speaks OpenAI's chat completions.
+const otherProvider = "other"
+
+var whereTokensComeFrom = map[string]string{
+	"telegram": "In Telegram, send /newbot to @BotFather. It answers with a token.",
+	"discord":  "At https://discord.com/developers/applications, make an application, copy the token under Bot, and invite the bot to a server of yours.",
+}
+
+// variable refers to an environment variable if it is set, which keeps its value out of the config.
+func variable(name string) string {
+	if strings.TrimSpace(os.Getenv(name)) == "" {
+		return ""
+	}
+	return "${" + name + "}"
+}
+
+// usualProvider is the first whose key is in the environment.
+func usualProvider() string {
+	names := preset.Names()
+	return names[max(0, slices.IndexFunc(names, func(name string) bool {
+		known, _ := preset.Lookup(name)
+		return variable(known.KeyEnv) != ""
+	}))]
+}
+
+func (g *guide) askModel() error {
+	choices := append(preset.Names(), otherProvider)
+	name := strings.ToLower(g.ask("Model provider ("+strings.Join(choices, ", ")+")", cmp.Or(g.lastProvider, usualProvider())))
+	if !slices.Contains(choices, name) {
+		return fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
+	}
+	g.lastProvider = name
+	known, _ := preset.Lookup(name)
+	m := config.Model{Name: g.Model.Name, Provider: cmp.Or(known.Name, "openai"), BaseURL: g.given.BaseURL, APIKey: g.given.APIKey}
+	if !known.NeedsKey {
+		if m.BaseURL = g.ask("Address of its OpenAI-compatible API", cmp.Or(m.BaseURL, known.BaseURL)); m.BaseURL == "" {
+			return errors.New("it needs an address, like http://localhost:1234/v1")
+		}
+	}
+	if m.APIKey == "" && (known.NeedsKey || name == otherProvider) {
+		m.APIKey = g.askSecret("API key", variable(known.KeyEnv))
+	}
+	m.Model = g.ask("Model", cmp.Or(g.given.Model, known.DefaultModel))
+	g.Model = m
+	return g.checkModel()
+}
+
+func (g *guide) askTimezone() error {
+	g.Timezone = g.ask(fmt.Sprintf("Time zone, like Europe/Berlin (empty for the system's, where it is %s)", time.Now().Format("15:04 MST")), g.Timezone)
+	err := g.try(nil, nil)
+	if err != nil {
+		g.Timezone = ""
+	}
+	return err
+}
+
+// askBot sets up at most one of the platforms that have no bot yet.
+func (g *guide) askBot(free map[string]config.Channel) (chosen map[string]config.Channel, err error) {
+	if len(free) == 0 {
+		return nil, nil
+	}
+	choices, name := strings.Join(slices.Sorted(maps.Keys(free)), ", ")+" or none", "none"
+	err = g.until(func() error {
+		answer := strings.ToLower(g.ask("Chat platform ("+choices+")", name))
+		bot, known := free[answer]
+		if chosen = nil; answer == "none" {
+			return nil
+		}
+		if !known {
+			return fmt.Errorf("choose %s", choices)
+		}
+		name = answer
+		g.say("%s", whereTokensComeFrom[name])
+		bot.Token = g.askSecret("Bot token", variable(strings.ToUpper(name)+"_BOT_TOKEN"))
+		chosen = map[string]config.Channel{name: bot}
+		return g.checkBots(chosen)
+	})
+	return chosen, err
+}
