@@ -26,11 +26,14 @@ var (
 		[]string{`DELETE FROM steps WHERE run = ? AND chat IS NULL`, `DELETE FROM runs WHERE id = ?`}}
 
 	// OldToolTraffic is all but the words of the turns that have no trace any more, and that the model no longer sees.
+	// A call of the message tool counts as words.
 	OldToolTraffic = Aging{`SELECT DISTINCT run FROM steps INDEXED BY traffic_by_age WHERE chat IS NOT NULL AND details != '{}' AND at < ?1
 		AND turn < (SELECT first_turn FROM chats WHERE address = chat) AND run NOT IN (SELECT id FROM runs)`,
 		[]string{
-			`DELETE FROM steps WHERE run = ? AND message ->> 'role' != 'user' AND (message ->> 'role' = 'tool' OR message ->> 'text' IS NULL)`,
-			`UPDATE steps SET message = json_remove(message, '$.calls', '$.reasoning', '$.opaque'), details = '{}' WHERE run = ? AND details != '{}'`,
+			`UPDATE steps SET details = '{}', message = json_set(json_remove(message, '$.reasoning', '$.opaque'), '$.calls',
+				json((SELECT json_group_array(json(value)) FROM json_each(message, '$.calls') WHERE value ->> 'name' = 'message')))
+				WHERE run = ? AND details != '{}'`,
+			`DELETE FROM steps WHERE run = ? AND (message ->> 'role' = 'tool' OR message ->> 'text' IS NULL AND message -> 'calls' = '[]')`,
 		}}
 
 	// OldTurns are the whole turns of chats.
@@ -43,9 +46,9 @@ var (
 		[]string{`DELETE FROM steps WHERE id = ?`}}
 
 	// OldSummaries sum up nothing but old turns.
-	OldSummaries = Aging{`SELECT address || ' ' || first_turn FROM chats WHERE summary != ''
-		AND NOT EXISTS (SELECT 1 FROM steps WHERE chat = address AND turn < first_turn AND at >= ?1)`,
-		[]string{`UPDATE chats SET summary = '' WHERE address || ' ' || first_turn = ?`}}
+	OldSummaries = Aging{`SELECT concat_ws(' ', address, first_turn, first_step) FROM chats WHERE summary != ''
+		AND NOT EXISTS (SELECT 1 FROM steps WHERE chat = address AND (turn, id) < (first_turn, first_step) AND at >= ?1)`,
+		[]string{`UPDATE chats SET summary = '' WHERE concat_ws(' ', address, first_turn, first_step) = ?`}}
 
 	OldSeenKeys = Aging{`SELECT key FROM seen WHERE at < ?1`, []string{`DELETE FROM seen WHERE key = ?`}}
 

@@ -20,7 +20,7 @@ const day = 24 * time.Hour
 
 // history describes all that is stored of the owner's chat.
 func history(t *testing.T, h *Host) (parts []string) {
-	steps, err := h.Store.History(store.Run{ID: "none", Address: Owner, Turn: 1000}, 0)
+	steps, err := h.Store.History(store.Run{ID: "none", Address: Owner, Turn: 1000}, store.Chat{}, 1000)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,6 +97,39 @@ func TestToolTrafficGoesOnceTheModelCannotSeeIt(t *testing.T) {
 		wantHistory(t, h, append([]string{"One", "Looking.", "Seen.", "Two"}, whole...)...) // Two still has its trace.
 		pass(time.Hour)
 		wantHistory(t, h, "One", "Looking.", "Seen.", "Two", "Looking.", "Seen.")
+	})
+}
+
+func TestWhatTheMessageToolSentStays(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, `"retention": {"traces": "1m"}`, func(r Request) Reply {
+			return r.Step("Done.", Call("list_dir", "path", "."), Call("message", "content", "On my way."))
+		})
+		h.Say(Owner, "One")
+		pass(time.Second)
+		ask(t, h, Owner, "new")
+		pass(time.Hour)
+		wantHistory(t, h, "One", "(call)", "Done.")
+		steps, _ := h.Store.History(store.Run{Address: Owner, Turn: 1}, store.Chat{}, 10)
+		if m := steps[1].Message; len(m.Calls) != 1 || store.Said(m) != "On my way." {
+			t.Errorf("what is left is %+v", m)
+		}
+	})
+}
+
+func TestSummaryGoesWithWhatItSumsUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, `"retention": {"history": "8s"}`, family)
+		h.Say(Owner, "One")
+		pass(2 * time.Second)
+		steps, _ := h.Store.History(store.Run{Address: Owner, Turn: 1}, store.Chat{}, 10)
+		write(t, h, func(tx *store.Tx) error { return tx.SumUp(Owner, store.Chat{}, steps[1], "We met.") })
+		for _, want := range []string{"We met.", ""} {
+			pass(6 * time.Second)
+			if state, _ := h.Store.Chat(Owner); state.Summary != want {
+				t.Errorf("the summary is %q, want %q", state.Summary, want)
+			}
+		}
 	})
 }
 
