@@ -6,20 +6,40 @@ package trace
 
 import (
 	"context"
+	"sync"
+
+	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/runs"
 )
 
 // Keeper exports and prunes traces while Serve runs.
-type Keeper struct{ engine *runs.Engine }
+type Keeper struct {
+	engine *runs.Engine
+	// exporter is nil unless the environment names a collector.
+	exporter *exporter
+}
 
 // New returns the engine's Keeper. It must be called before the engine is used.
-func New(engine *runs.Engine) *Keeper { return &Keeper{engine} }
+func New(engine *runs.Engine) *Keeper {
+	k := &Keeper{engine: engine}
+	if to, err := collectorFromEnv(); err != nil {
+		engine.Log.Warn("traces will not be exported", zap.Error(err))
+	} else if to != nil {
+		k.exporter = newExporter(engine, to)
+	}
+	return k
+}
 
-// Serve runs until ctx ends.
+// Serve runs until ctx ends. What fails in it is logged, and never stops the daemon.
 func (k *Keeper) Serve(ctx context.Context) error {
+	var exporting sync.WaitGroup
+	if k.exporter != nil {
+		exporting.Go(func() { k.exporter.serve(ctx) })
+	}
 	k.keepPruning(ctx)
+	exporting.Wait()
 	return nil
 }
 

@@ -51,6 +51,8 @@ type Budget struct {
 	TokensPerDay int64    `json:"tokens_per_day"`
 	Cost         float64  `json:"cost"`
 	CostPerDay   *float64 `json:"cost_per_day,omitempty"`
+	// Tasks says what has spent it.
+	Tasks []Sum `json:"tasks"`
 }
 
 func (s *Sum) add(spent store.Spending) {
@@ -80,21 +82,20 @@ func (u *Usage) addEverything(c command.Call) error {
 	if err != nil {
 		return err
 	}
-	labels, err := map[string]string{}, error(nil)
+	labels, err := c.Tx.OriginLabels()
 	if err != nil {
 		return err
 	}
 	u.add(spending)
-	u.Tasks = largestFirst(sumBy(spending, func(s store.Spending) string { return s.Origin }))
-	for i, task := range u.Tasks {
-		u.Tasks[i].Name = cmp.Or(labels[task.Name], task.Name, "(chat)")
-	}
-	u.Budget = &Budget{TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay, CostPerDay: c.Config.Budget.BackgroundCostPerDay}
-	for _, spent := range spending {
-		if spent.Background && spent.Day == u.Today {
-			u.Budget.Tokens += spent.Usage.Total()
-			u.Budget.Cost += spent.Cost
-		}
+	// By label, so that a task whose schedule was changed stays one row.
+	task := func(s store.Spending) string { return cmp.Or(labels[s.Origin], s.Origin, "(chat)") }
+	u.Tasks = largestFirst(sumBy(spending, task))
+	counted := slices.DeleteFunc(spending, func(s store.Spending) bool { return !s.Background || s.Day != u.Today })
+	u.Budget = &Budget{TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay, CostPerDay: c.Config.Budget.BackgroundCostPerDay,
+		Tasks: largestFirst(sumBy(counted, task))}
+	for _, sum := range u.Budget.Tasks {
+		u.Budget.Tokens += sum.Background
+		u.Budget.Cost += sum.Cost
 	}
 	return nil
 }
