@@ -1,15 +1,21 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/dashboard"
 	"github.com/vigil/vigil/internal/trace"
 	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/daemon"
 )
 
-func traceCommands() []*cobra.Command { return []*cobra.Command{traceCommand(), usageCommand()} }
+func traceCommands() []*cobra.Command {
+	return []*cobra.Command{traceCommand(), usageCommand(), dashboardCommand()}
+}
 
 func traceCommand() *cobra.Command {
 	var full bool
@@ -42,4 +48,28 @@ func usageCommand() *cobra.Command {
 	usage.Flags().IntVar(&days, "days", trace.DefaultDays, "how many days to cover, today included")
 	usage.Flags().Bool("json", false, "print JSON")
 	return usage
+}
+
+func dashboardCommand() *cobra.Command {
+	var port uint16
+	serve := &cobra.Command{
+		Use: "dashboard", Short: "Serve a live page of traces, tasks and usage on this machine", Args: cobra.NoArgs,
+		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
+			if _, err := daemon.Command(cmd.Context(), home, "status", ""); err != nil {
+				return err
+			}
+			server, err := dashboard.Listen(port, func(ctx context.Context, name, args string) (json.RawMessage, error) {
+				answer, err := daemon.Command(ctx, home, name, args)
+				return answer.Data, err
+			})
+			if err != nil {
+				return err
+			}
+			cmd.Println(server.URL)
+			cmd.PrintErrln("Open that address, and keep it to yourself. Ctrl-C closes the dashboard.")
+			return server.Serve(cmd.Context())
+		}),
+	}
+	serve.Flags().Uint16Var(&port, "port", 0, "the port on 127.0.0.1 (default: any free one)")
+	return serve
 }

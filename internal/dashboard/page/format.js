@@ -1,0 +1,37 @@
+// Puts figures into words.
+
+export function tokens(usage) {
+  return usage ? usage.input + usage.cache_read + usage.cache_write + usage.output : 0;
+}
+
+export function count(n) {
+  return n.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
+}
+
+export function plural(n, noun) {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+// Prices have no unit in the config, so money has none here.
+export function money(amount) {
+  return amount.toFixed(amount < 1 ? 4 : 2);
+}
+
+export function duration(ms) {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
+  if (seconds < 60) return `${(ms / 1000).toFixed(1)} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
+}
+
+// moment leaves out the date of a time today.
+export function moment(time) {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, { hour: "numeric", minute: "2-digit", ...(!today && { month: "short", day: "numeric" }) });
+}
+
+export function facts(...parts) {
+  return parts.filter(Boolean).join(" · ");
+}
