@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"flag"
+	"strings"
+	"testing"
+	"time"
+)
+
+var kills = flag.Int("kills", 25, "how often TestKills kills the daemon")
+
+const (
+	// firstStarts are killed while the home is still being made.
+	firstStarts = 3
+	// A life that gets past its start lasts up to twice halfLife, with new tasks before and amid it.
+	halfLife = 300 * time.Millisecond
+	// Every checkEvery'th life lasts until both platforms have delivered, so neither can go deaf unnoticed.
+	checkEvery = 10
+	// loginsClearedEvery is below the ten quick logins after which the Discord adapter backs off.
+	loginsClearedEvery = 8
+	// stuckEvery'th life gets a child whose model never answers, which Vigil has to give up and report.
+	stuckEvery = 100
+)
+
+func TestKills(t *testing.T) {
+	t.Parallel()
+	l := newLoad(t)
+	startUp, began := 60*time.Millisecond, time.Now()
+	for range firstStarts {
+		l.launch()
+		l.pause(startUp)
+		l.kill()
+	}
+	l.warmUp()
+	l.kill()
+
+	duringStart, delivering := 0, map[string]int{}
+	for life := range *kills {
+		if life%loginsClearedEvery == 0 { // Only this often, so that most starts recover the journal themselves.
+			l.forgetLogins()
+			l.llm.Forget()
+		}
+		if life%stuckEvery == 0 {
+			l.ask(l.platforms[life/stuckEvery%2], "stuck")
+		}
+		l.askAny()
+		before := map[string]int{}
+		for _, p := range l.platforms {
+			before[p.name()] = len(p.sent())
+		}
+		delivered := func(p platform) bool { return len(p.sent()) > before[p.name()] }
+
+		l.launch()
+		launched := time.Now()
+		if early := l.random.IntN(5) == 0; early && life%checkEvery != 0 {
+			l.pause(startUp)
+		} else {
+			l.await("the start", l.started)
+			startUp = time.Since(launched)
+			if life%checkEvery == 0 {
+				l.await("both platforms to deliver", func() bool { return delivered(l.tg) && delivered(l.dc) })
+			}
+			l.pause(halfLife)
+			l.askAny()
+			l.pause(halfLife)
+		}
+		l.kill()
+
+		if !l.started() {
+			duringStart++
+		}
+		for _, p := range l.platforms {
+			if delivered(p) {
+				delivering[p.name()]++
+			}
+		}
+	}
+	close(l.unstuck)
+	l.start()
+	result := l.settle()
+	l.wantSoundDatabase()
+	for _, why := range l.query(`SELECT DISTINCT result FROM runs WHERE status = 'failed'`) {
+		wantIn(t, "a run's failure", why, "resumed 20 times")
+	}
+	t.Logf("%d kills with seed %d in %s, %d of them during the start; lives that delivered: %d on Telegram, %d on Discord",
+		*kills, *seed, time.Since(began).Round(time.Second), duringStart, delivering["telegram"], delivering["discord"])
+	t.Log(result)
+}
+
+func (p *process) started() bool { return strings.Contains(p.output(), "\tstarted\t") }
+
+func (v *vigil) wantSoundDatabase() {
+	v.t.Helper()
+	if verdict := strings.Join(v.query(`PRAGMA integrity_check`), "\n"); verdict != "ok" {
+		v.t.Errorf("the database is damaged: %s", verdict)
+	}
+}

@@ -1,0 +1,78 @@
+// Package e2e runs the real program as a process, against a fake model server, Telegram and Discord.
+// docs/reliability.md describes the proofs and their flags.
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// patience is how long any condition may take. It only ever ends a test that has failed.
+const patience = 4 * time.Minute
+
+var seed = flag.Uint64("seed", 1, "seed of the proofs' random choices")
+
+// scratch holds the program and the homes. Its path is short, for the sake of their sockets.
+var scratch string
+
+func TestMain(m *testing.M) {
+	err := flag.Set("test.parallel", "8") // These tests mostly wait. The command line still overrides it.
+	if err == nil {
+		scratch, err = os.MkdirTemp("/tmp", "vigil-")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(scratch)
+	m.Run()
+}
+
+var program = sync.OnceValues(func() (string, error) {
+	const source = "../../cmd/vigil"
+	if _, err := os.ReadDir(source); err != nil { // Reading it tells the test cache that results depend on it.
+		return "", err
+	}
+	path := filepath.Join(scratch, "vigil")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, source)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the program: %w\n%s", err, output)
+	}
+	return path, nil
+})
+
+func newRandom() *rand.Rand { return rand.New(rand.NewPCG(*seed, 0)) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantIn(t *testing.T, what, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%s lacks %q:\n%.3000s", what, part, text)
+		}
+	}
+}
+
+func wantNotIn(t *testing.T, what, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if i := strings.Index(text, part); i >= 0 {
+			t.Errorf("%s holds %q: …%q…", what, part, text[max(0, i-200):min(len(text), i+200)])
+		}
+	}
+}

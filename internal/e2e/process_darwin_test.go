@@ -1,0 +1,5 @@
+package e2e
+
+import "syscall"
+
+func childAttributes() *syscall.SysProcAttr { return nil }
