@@ -30,7 +30,9 @@ func serve(t *testing.T, command dashboard.Command) *url.URL {
 }
 
 func TestGuard(t *testing.T) {
-	echo := func(_ context.Context, name, args string) (json.RawMessage, error) { return json.Marshal(name + " " + args) }
+	echo := func(_ context.Context, name, args string) (json.RawMessage, error) {
+		return json.Marshal(name + " " + args)
+	}
 	page, other := serve(t, echo), serve(t, echo)
 	if page.Hostname() != "127.0.0.1" || len(page.Path) < 26 {
 		t.Fatalf("the address is %s", page)

@@ -86,7 +86,7 @@ func TestToolTrafficGoesOnceTheModelCannotSeeIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := start(t, `"retention": {"traces": "1m"}`, lookAround)
 		h.Say(Owner, "One")
-		pass(time.Hour)
+		pass(3 * time.Minute)
 		whole := []string{"Looking.(call)", "result", "(call)", "result", "Seen."}
 		wantHistory(t, h, append([]string{"One"}, whole...)...)
 
@@ -95,7 +95,7 @@ func TestToolTrafficGoesOnceTheModelCannotSeeIt(t *testing.T) {
 		ask(t, h, Owner, "new")
 		pass(45 * time.Second)
 		wantHistory(t, h, append([]string{"One", "Looking.", "Seen.", "Two"}, whole...)...) // Two still has its trace.
-		pass(time.Hour)
+		pass(3 * time.Minute)
 		wantHistory(t, h, "One", "Looking.", "Seen.", "Two", "Looking.", "Seen.")
 	})
 }
@@ -108,7 +108,7 @@ func TestWhatTheMessageToolSentStays(t *testing.T) {
 		h.Say(Owner, "One")
 		pass(time.Second)
 		ask(t, h, Owner, "new")
-		pass(time.Hour)
+		pass(3 * time.Minute)
 		wantHistory(t, h, "One", "(call)", "Done.")
 		steps, _ := h.Store.History(store.Run{Address: Owner, Turn: 1}, store.Chat{}, 10)
 		if m := steps[1].Message; len(m.Calls) != 1 || store.Said(m) != "On my way." {
