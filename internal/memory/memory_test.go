@@ -139,6 +139,20 @@ func TestRecallKeepsToItsOwn(t *testing.T) {
 	})
 }
 
+func TestRecallSeesEditsToOldNotes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, "")
+		for i, text := range []string{"pin is 1111", "pin is 2222"} {
+			h.Write("workspace/memory/old.md", text)
+			if err := os.Chtimes(filepath.Join(h.Home.Workspace(), "memory/old.md"), time.Time{}, time.Unix(int64(i), 0)); err != nil {
+				t.Fatal(err)
+			}
+			h.call(owner, "old.md:1: "+text, "recall", "query", "pin")
+			h.call(owner, "old.md:1: "+text, "recall", "query", "pin")
+		}
+	})
+}
+
 func BenchmarkRecall(b *testing.B) {
 	h := start(b, "")
 	for day := range 365 {

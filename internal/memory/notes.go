@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/memory/words"
+	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
@@ -20,10 +23,12 @@ const (
 	maxDepth     = 8
 )
 
-// notes is one search through the memory folder. The files are read anew each time, under the run's grant,
+// notes is one search through the memory folder. It is listed anew each time, under the run's grant,
 // so there is no index to go stale after an edit, or to show one grant what only another may read.
 type notes struct {
 	files *sandbox.Files
+	// scope is the same for grants that may read the same notes.
+	scope string
 	terms []string
 	// places counts the lines that hold each term.
 	places  []int
@@ -40,8 +45,8 @@ type hit struct {
 	score float64
 }
 
-func searchNotes(ctx context.Context, files *sandbox.Files, terms []string) *notes {
-	n := &notes{files: files, terms: terms, places: make([]int, len(terms))}
+func searchNotes(ctx context.Context, run *runs.Active, terms []string) *notes {
+	n := &notes{files: run.Files, terms: terms, places: make([]int, len(terms)), scope: fmt.Sprintf("%q%q", run.As.Grant.Workspace, run.As.Grant.DenyPaths)}
 	n.walk(ctx, folder, 0)
 	return n
 }
@@ -55,19 +60,22 @@ func (n *notes) walk(ctx context.Context, dir string, depth int) {
 		case entry.IsDir() && depth < maxDepth:
 			n.walk(ctx, name, depth+1)
 		case strings.EqualFold(path.Ext(name), ".md"):
-			n.search(name)
+			n.search(name, entry)
 		}
 	}
 }
 
-func (n *notes) search(name string) {
-	data, err := n.files.ReadFile(name, int64(min(maxFile, maxNoteBytes-n.read)))
+func (n *notes) search(name string, entry fs.DirEntry) {
+	text, err := unchanged.get(n.scope+name, entry, func() (string, error) {
+		data, err := n.files.ReadFile(name, int64(max(min(maxFile, maxNoteBytes-n.read), 0)))
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		return string(data), err
+	})
 	if errors.Is(err, sandbox.ErrTooLarge) {
 		n.skipped = append(n.skipped, name)
 	}
-	n.read += len(data)
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	for i, line := range slices.Backward(strings.Split(string(data), "\n")) {
+	n.read += len(text)
+	for i, line := range slices.Backward(strings.Split(text, "\n")) {
 		found := hit{path: name, text: line, line: i + 1}
 		for _, term := range words.Terms(line) {
 			if t := slices.Index(n.terms, term); t >= 0 && found.terms&(1<<t) == 0 {

@@ -46,7 +46,7 @@ func recall(ctx context.Context, run *runs.Active, query string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	notes := searchNotes(ctx, run.Files, terms)
+	notes := searchNotes(ctx, run, terms)
 
 	var out []string
 	for _, hit := range notes.best() {
