@@ -10,6 +10,7 @@ import (
 
 	"github.com/vigil/vigil/internal/importer"
 	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/internal/scheduler"
 	"github.com/vigil/vigil/internal/service"
 	"github.com/vigil/vigil/internal/setup"
 	"github.com/vigil/vigil/pkg/config"
@@ -67,7 +68,11 @@ func importFrom(cmd *cobra.Command, home config.Home, args []string) error {
 	}
 	printLines(cmd, plan.Report())
 	if len(plan.Jobs) > 0 {
-		jobs, err := json.Marshal(plan.Jobs)
+		var imported []scheduler.Imported
+		for _, job := range plan.Jobs {
+			imported = append(imported, scheduler.Imported(job))
+		}
+		jobs, err := json.Marshal(imported)
 		if err != nil {
 			return err
 		}

@@ -53,8 +53,10 @@ func timezone(_ context.Context, cfg *config.Config) []Finding {
 func confinement(_ context.Context, cfg *config.Config) []Finding {
 	description, enforced := sandbox.Confinement()
 	findings := []Finding{OK.of("sandbox", "%s", description)}
-	if !enforced {
+	if !enforced && strings.HasPrefix(description, "none") {
 		findings[0] = Note.of("sandbox", "%s; commands are not confined", description)
+	} else if !enforced { // The kernel offers it, so commands would be trusted to it.
+		findings[0] = Problem.of("sandbox", `%s; check that /bin/sh, /proc and the temporary folder work, and until then set tools.exec.approval to "always"`, description)
 	}
 	for _, agent := range cfg.Agents.Entries {
 		switch grant := cfg.Grant(agent); {
