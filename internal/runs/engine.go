@@ -26,8 +26,12 @@ import (
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
-// maxResumes keeps a run that crashes the daemon from doing so for ever.
-const maxResumes = 20
+const (
+	// maxResumes keeps a run that crashes the daemon from doing so for ever.
+	maxResumes = 20
+	// maxSettingUp background runs are set up at once: enough to share commits, too few to crowd out a chat turn.
+	maxSettingUp = 32
+)
 
 // Options are an Engine's dependencies.
 type Options struct {
@@ -72,6 +76,7 @@ type Engine struct {
 	budget    budget
 	events    hub
 	woken     chan struct{}
+	settingUp chan struct{}
 	running   sync.WaitGroup
 	// serving ends when the daemon stops, which leaves runs open. giveUp stops the daemon.
 	serving context.Context
@@ -88,7 +93,8 @@ type Engine struct {
 
 // New returns an Engine, which needs Configure before anything else.
 func New(o Options) *Engine {
-	return &Engine{Options: o, woken: make(chan struct{}, 1), active: map[string]context.CancelCauseFunc{}, verdicts: map[string]chan struct{}{}}
+	return &Engine{Options: o, woken: make(chan struct{}, 1), settingUp: make(chan struct{}, maxSettingUp),
+		active: map[string]context.CancelCauseFunc{}, verdicts: map[string]chan struct{}{}}
 }
 
 // Configure sets what runs begin with from now on.
@@ -149,7 +155,7 @@ func (e *Engine) countResumes(tx *store.Tx) error {
 		}
 		resumes, err := tx.CountResume(run.ID)
 		if err == nil && resumes > maxResumes {
-			err = e.fail(tx, run, fmt.Errorf("it was resumed %d times without getting any further", maxResumes))
+			err = e.fail(tx, run.ID, fmt.Errorf("it was resumed %d times without getting any further", maxResumes))
 		}
 		if err != nil {
 			return err

@@ -41,6 +41,7 @@ type Active struct {
 
 	clock    clock
 	progress *outbox.Progress
+	unfollow func()
 	// asking lets one call at a time wait for approval.
 	asking sync.Mutex
 	mu     sync.Mutex
@@ -71,61 +72,76 @@ func (a *Active) Use(m agent.Middleware) {
 
 // execute takes a run to its end, or leaves it open if the daemon stops first.
 func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Event)) {
-	run, err := e.Store.Run(id)
-	if err != nil {
-		e.giveUp(fmt.Errorf("load run %s: %w", id, err))
-		return
+	a := &Active{Engine: e, Setup: e.Setup(), unfollow: func() {}}
+	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not each keep one.
+	ready := make(chan error)
+	go func() { ready <- a.recovered(func() error { return a.setUp(ctx, id, onEvent) }) }()
+	err := <-ready
+	if err == nil {
+		err = a.recovered(func() error { return a.work(ctx) })
 	}
-	if !run.Open() {
-		return
-	}
-	a := &Active{Run: run, Engine: e, Setup: e.Setup()}
-	a.clock.past = run.Worked
-	if run.Kind.InChat() {
-		var unfollow func()
-		a.progress, unfollow = e.Outbox.Follow(run.Address, id)
-		defer unfollow()
-	}
-	a.Loop = agent.Run{ID: id, ParentID: run.Parent, Journal: journal{a}, OnEvent: a.publisher(onEvent)}
-	if err := a.work(ctx); err != nil && e.serving.Err() == nil {
+	a.clock.stop()
+	if err != nil && e.serving.Err() == nil {
 		err = e.Store.Write(func(tx *store.Tx) error {
 			_, advanceErr := a.advance(tx)
-			return errors.Join(advanceErr, e.fail(tx, run, err))
+			return errors.Join(advanceErr, e.fail(tx, id, err))
 		})
 		if err != nil {
 			e.giveUp(fmt.Errorf("end run %s: %w", id, err))
 		}
 	}
+	a.unfollow()
 }
 
-// work returns nil once the run's answer is stored.
-func (a *Active) work(ctx context.Context) (err error) {
+// recovered turns a panic into an error, so that it fails its own run only.
+func (a *Active) recovered(f func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			a.Engine.Log.Error("run panicked", zap.String("run", a.ID), zap.Any("panic", p), zap.Stack("stack"))
 			err = fmt.Errorf("internal error: %v", p)
 		}
 	}()
+	return f()
+}
+
+// setUp makes the run ready for its loop. It returns errEnded if there is nothing left to do.
+func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
+	if a.Run, err = a.Engine.Store.Run(id); err != nil {
+		return err
+	}
+	if !a.Open() {
+		return errEnded
+	}
+	if a.Kind.InChat() {
+		a.progress, a.unfollow = a.Engine.Outbox.Follow(a.Address, id)
+	} else if a.Background {
+		a.Engine.settingUp <- struct{}{}
+		defer func() { <-a.Engine.settingUp }()
+	}
+	a.Loop = agent.Run{ID: id, ParentID: a.Parent, Journal: journal{a}, OnEvent: a.publisher(onEvent)}
 	if err := a.prepare(); err != nil {
 		return err
 	}
+	a.clock.past = a.Worked
 	a.clock.start()
-	defer a.clock.stop()
 	if a.Kind == store.Compact {
-		return a.compact(ctx)
+		return a.begin()
 	}
 	// Taking the first input marks the run as running, before anything that could crash the daemon.
-	// A resumed run leaves its input to the loop, which first finishes the step that was cut off.
-	if len(a.Loop.Transcript) == 0 {
-		if a.Loop.Transcript, err = a.Loop.Journal.Input(ctx); err != nil {
-			return err
-		}
-	}
-	if len(a.Loop.Transcript) == 0 {
-		return a.Write(func(tx *store.Tx) error { return a.Engine.end(tx, a.Run, store.Done, "") }) // Nothing was readable.
-	}
-	if err := a.equip(ctx); err != nil {
+	input, err := a.Loop.Journal.Input(ctx)
+	if err != nil {
 		return err
+	}
+	if a.Loop.Transcript = append(a.Loop.Transcript, input...); len(a.Loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
+		return cmp.Or(a.Write(func(tx *store.Tx) error { return a.Engine.end(tx, a.Run, store.Done, "") }), errEnded)
+	}
+	return a.equip(ctx)
+}
+
+// work returns nil once the run's answer is stored.
+func (a *Active) work(ctx context.Context) error {
+	if a.Kind == store.Compact {
+		return a.compact(ctx)
 	}
 	for ended := false; !ended; {
 		out, err := a.Loop.Execute(ctx)
@@ -199,9 +215,6 @@ func (a *Active) equip(ctx context.Context) error {
 }
 
 func (a *Active) compact(ctx context.Context) error {
-	if err := a.begin(); err != nil {
-		return err
-	}
 	text, err := a.Setup.Compact(ctx, a)
 	if err != nil {
 		return err

@@ -34,9 +34,9 @@ func (a *Active) conclude(out agent.Outcome) (ended bool, err error) {
 		case a.Kind == store.Turn:
 			err = a.answerChat(tx, text, out)
 		case out.OutOfSteps:
-			return a.Engine.fail(tx, a.Run, outOfSteps(out.Steps, text))
+			return a.Engine.fail(tx, a.ID, outOfSteps(out.Steps, text))
 		case out.Text == "" && !a.lastStepCalled("message") && !a.lastStepCalled("spawn"):
-			return a.Engine.fail(tx, a.Run, errNoAnswer)
+			return a.Engine.fail(tx, a.ID, errNoAnswer)
 		case text != "" && (a.Kind == store.Heartbeat || !a.lastStepCalled("message")):
 			err = a.say(tx, text)
 		}

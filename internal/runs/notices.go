@@ -23,8 +23,12 @@ const (
 )
 
 // fail tells whoever is waiting for a run why it failed, and ends it.
-func (e *Engine) fail(tx *store.Tx, run store.Run, cause error) error {
-	if current, err := tx.Run(run.ID); err != nil || !current.Open() {
+func (e *Engine) fail(tx *store.Tx, id string, cause error) error {
+	run, err := tx.Run(id)
+	if errors.Is(err, store.ErrNotFound) { // Stopped and pruned meanwhile.
+		return nil
+	}
+	if err != nil || !run.Open() {
 		return err
 	}
 	if err := e.reportFailure(tx, run, cause); err != nil {

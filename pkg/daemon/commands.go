@@ -79,6 +79,9 @@ func progress(c command.Call) (command.Answer, error) {
 		return command.Answer{Data: control.Progress{Busy: waiting > 0}}, err
 	}
 	turn, err := c.Tx.Run(c.Args)
+	if errors.Is(err, store.ErrNotFound) { // Ended and pruned.
+		return command.Answer{Data: control.Progress{Busy: waiting > 0}}, nil
+	}
 	if err != nil {
 		return command.Answer{}, err
 	}
