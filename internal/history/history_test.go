@@ -89,6 +89,7 @@ func signing(_ context.Context, run *runs.Active) error {
 func (h host) chat(text string, want ...string) {
 	h.Say(owner, text)
 	time.Sleep(time.Minute)
+	synctest.Wait()
 	h.Expect(owner, want...)
 }
 
@@ -160,6 +161,7 @@ func TestCompaction(t *testing.T) {
 		synctest.Wait()
 		h.deliver(t, 1)
 		time.Sleep(time.Minute)
+		synctest.Wait()
 		h.Expect(owner, "ok")
 		h.Restart()
 		h.turns(2, 1)

@@ -45,6 +45,7 @@ func start(t testing.TB, config string) *host {
 func (h *host) say(in chat.Address, text string) runstest.Request {
 	h.Say(in, text)
 	time.Sleep(time.Minute)
+	synctest.Wait()
 	all := h.Requests("")
 	return all[len(all)-1]
 }
@@ -133,6 +134,7 @@ func TestRecallKeepsToItsOwn(t *testing.T) {
 		h.next = runstest.Call("recall", "query", "zebra")
 		h.Receive(chat.Incoming{Address: chat.Address{Channel: "telegram", Chat: "-5"}, From: chat.User{ID: owner.Chat}, Group: true, Text: "CALL in a group"})
 		time.Sleep(time.Minute)
+		synctest.Wait()
 		if got := h.Requests("in a group"); len(got) != 2 || !strings.Contains(got[1].Results()[0], "Nothing found") {
 			t.Errorf("a group got %+v", got)
 		}
