@@ -127,12 +127,14 @@ func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)
 	if a.Kind == store.Compact {
 		return a.begin()
 	}
+	if len(a.Loop.Transcript) > 0 { // Resumed: the loop finishes the step that was cut off before it takes new input.
+		return a.equip(ctx)
+	}
 	// Taking the first input marks the run as running, before anything that could crash the daemon.
-	input, err := a.Loop.Journal.Input(ctx)
-	if err != nil {
+	if a.Loop.Transcript, err = a.Loop.Journal.Input(ctx); err != nil {
 		return err
 	}
-	if a.Loop.Transcript = append(a.Loop.Transcript, input...); len(a.Loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
+	if len(a.Loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
 		return cmp.Or(a.Write(func(tx *store.Tx) error { return a.Engine.end(tx, a.Run, store.Done, "") }), errEnded)
 	}
 	return a.equip(ctx)
