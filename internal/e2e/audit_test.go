@@ -44,7 +44,7 @@ func (l *load) audit() audit {
 		}
 	}
 	executions := map[string]int{}
-	for name := range strings.FieldsSeq(l.read("ran.log")) {
+	for name := range strings.FieldsSeq(l.ranLog()) {
 		executions[name]++
 		a.commands++
 	}

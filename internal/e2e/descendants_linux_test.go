@@ -27,11 +27,11 @@ func TestACommandsDescendantsEndWithTheDaemonAndItIsNotRunAgain(t *testing.T) {
 	v.config["tools"] = object{"exec": object{"approval": "never", "timeout": "10m"}}
 	v.start()
 	say(tg, "run it")
-	v.await("the command's processes", func() bool { return v.read("ran.log") != "" && workingIn(t, v.home.Workspace()) >= 4 })
+	v.await("the command's processes", func() bool { return v.ranLog() != "" && workingIn(t, v.home.Workspace()) >= 4 })
 	v.kill()
 	v.start()
 	v.await("the descendants to go", func() bool { return workingIn(t, v.home.Workspace()) == 0 })
-	if answer := v.awaitText(tg, "result:").text; !strings.Contains(answer, "unknown") || v.read("ran.log") != "ran\n" {
-		t.Errorf("ran.log holds %q, and the model was told %q", v.read("ran.log"), answer)
+	if answer := v.awaitText(tg, "result:").text; !strings.Contains(answer, "unknown") || v.ranLog() != "ran\n" {
+		t.Errorf("ran.log holds %q, and the model was told %q", v.ranLog(), answer)
 	}
 }

@@ -14,6 +14,8 @@ const (
 	firstStarts = 3
 	// A life that gets past its start lasts up to twice halfLife, with new tasks before and amid it.
 	halfLife = 300 * time.Millisecond
+	// Every earlyEvery'th kill is aimed at the start.
+	earlyEvery = 5
 	// Every checkEvery'th life lasts until both platforms have delivered, so neither can go deaf unnoticed.
 	checkEvery = 10
 	// loginsClearedEvery is below the ten quick logins after which the Discord adapter backs off.
@@ -52,7 +54,7 @@ func TestKills(t *testing.T) {
 
 		l.launch()
 		launched := time.Now()
-		if early := l.random.IntN(5) == 0; early && life%checkEvery != 0 {
+		if life%earlyEvery == earlyEvery-1 {
 			l.pause(startUp)
 		} else {
 			l.await("the start", l.started)

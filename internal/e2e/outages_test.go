@@ -24,8 +24,8 @@ func modelOutage(reply fakellm.Reply) outage {
 	}
 }
 
-// chatOutage fails one method of Telegram and one route of Discord.
-func chatOutage(method string, onTelegram faketelegram.Fault, route string, onDiscord fakediscord.Fault) outage {
+func sendOutage(onTelegram faketelegram.Fault, onDiscord fakediscord.Fault) outage {
+	const method, route = "sendMessage", "send"
 	return func(l *load) func() bool {
 		l.tg.Fail(method, onTelegram)
 		l.dc.Fail(route, onDiscord)
@@ -61,14 +61,14 @@ func TestFaultsOutages(t *testing.T) {
 		"model stalls":        {strike: modelOutage(fakellm.Reply{Text: "half an ans", Pause: make(chan struct{})})},
 		"model refuses a key": {strike: modelOutage(fakellm.Reply{Status: http.StatusUnauthorized, Text: "bad key"}), lasting: true},
 		"chats unreachable":   {strike: bothUnreachable},
-		"sends fail": {strike: chatOutage("sendMessage", faketelegram.Fault{Status: http.StatusBadGateway},
-			"send", fakediscord.Fault{Status: http.StatusBadGateway, Late: true})},
-		"sends are limited": {strike: chatOutage("sendMessage", faketelegram.Fault{Status: http.StatusTooManyRequests, RetryAfter: 1},
-			"send", fakediscord.Fault{Status: http.StatusTooManyRequests, RetryAfter: 1})},
-		"sends are unauthorized": {strike: chatOutage("sendMessage", faketelegram.Fault{Status: http.StatusUnauthorized},
-			"send", fakediscord.Fault{Status: http.StatusUnauthorized})},
-		"sends stall": {slow: true, strike: chatOutage("sendMessage", faketelegram.Fault{Stall: true},
-			"send", fakediscord.Fault{Stall: true, Late: true})},
+		"sends fail": {strike: sendOutage(faketelegram.Fault{Status: http.StatusBadGateway},
+			fakediscord.Fault{Status: http.StatusBadGateway, Late: true})},
+		"sends are limited": {strike: sendOutage(faketelegram.Fault{Status: http.StatusTooManyRequests, RetryAfter: 1},
+			fakediscord.Fault{Status: http.StatusTooManyRequests, RetryAfter: 1})},
+		"sends are unauthorized": {strike: sendOutage(faketelegram.Fault{Status: http.StatusUnauthorized},
+			fakediscord.Fault{Status: http.StatusUnauthorized})},
+		"sends stall": {slow: true, strike: sendOutage(faketelegram.Fault{Stall: true},
+			fakediscord.Fault{Stall: true, Late: true})},
 		"links go dead": {slow: true, strike: deadLinks},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -154,13 +154,13 @@ func TestAnApprovalButtonWorksAfterARestart(t *testing.T) {
 		v.await("the request's delivery to be stored", func() bool { return v.status().WaitingMessages == 0 })
 		v.kill()
 		v.start()
-		if v.read("ran.log") != "" {
+		if v.ranLog() != "" {
 			t.Fatal("the command ran before it was allowed")
 		}
 		p.press(request, "Allow")
 		v.awaitText(p, "approved42")
 		v.wantOnce(p, "asks to run")
-		if ran := v.read("ran.log"); ran != "ran\n" {
+		if ran := v.ranLog(); ran != "ran\n" {
 			t.Errorf("ran.log holds %q", ran)
 		}
 	})

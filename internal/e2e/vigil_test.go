@@ -36,7 +36,7 @@ type vigil struct {
 
 // install makes a home whose model follows the script, with each platform's owner let in.
 func install(t *testing.T, answer script, platforms ...platform) *vigil {
-	dir, err := os.MkdirTemp(scratch, "")
+	dir, err := os.MkdirTemp(scratch, "") //nolint:usetesting // The path of t.TempDir can be too long for a socket.
 	must(t, err)
 	v := &vigil{t: t, dir: dir, home: config.Home(filepath.Join(dir, "home")), llm: fakellm.Start(t, answer), patience: patience, platforms: platforms}
 	v.model = object{"name": "main", "provider": "openai", "model": "scripted", "base_url": v.llm.URL}
@@ -78,9 +78,9 @@ func (v *vigil) write(name, text string) {
 	must(v.t, os.WriteFile(filepath.Join(v.home.Workspace(), name), []byte(text), 0o600))
 }
 
-// read returns a file of the workspace, or "" if there is none.
-func (v *vigil) read(name string) string {
-	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), name))
+// ranLog is the file to which the tests' commands add a line, or "" if none has.
+func (v *vigil) ranLog() string {
+	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), "ran.log"))
 	return string(data)
 }
 
