@@ -1,0 +1,109 @@
+// Package docs holds the manual, and the tests that keep it true.
+package docs
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/heartbeat"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func pages() []string {
+	names, _ := filepath.Glob("*.md")
+	return append(names, "../README.md")
+}
+
+// examples returns the fenced blocks of a language by page, with the given file counting as one.
+func examples(t *testing.T, language, file string) map[string][]string {
+	found := map[string][]string{file: {read(t, file)}}
+	for _, page := range pages() {
+		for _, block := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```$").FindAllStringSubmatch(read(t, page), -1) {
+			found[page] = append(found[page], block[1])
+		}
+	}
+	if len(found) < 3 {
+		t.Fatalf("found %s examples only in %d files", language, len(found))
+	}
+	return found
+}
+
+// An example may show only some top-level keys. It is given a model and a channel if it has none.
+func TestConfigExamplesLoad(t *testing.T) {
+	for page, blocks := range examples(t, "json", "../config.example.json") {
+		for _, block := range blocks {
+			for _, variable := range regexp.MustCompile(`\$\{(\w+)`).FindAllStringSubmatch(block, -1) {
+				value := "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0"
+				if strings.Contains(variable[1], "URL") {
+					value = "https://example.test/feed"
+				}
+				t.Setenv(variable[1], value)
+			}
+			keys := map[string]json.RawMessage{
+				"models":   []byte(`[{"name": "main", "provider": "ollama", "model": "qwen3"}]`),
+				"channels": []byte(`{"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": [1001]}}`),
+			}
+			data, err := hujson.Standardize([]byte(block))
+			if err == nil {
+				err = json.Unmarshal(data, &keys)
+			}
+			if err == nil {
+				data, _ = json.Marshal(keys)
+				_, err = config.Parse(config.Home(t.TempDir()), data)
+			}
+			if err != nil {
+				t.Errorf("%s: %v\n%s", page, err, block)
+			}
+		}
+	}
+}
+
+func TestHeartbeatExamplesParse(t *testing.T) {
+	for page, blocks := range examples(t, "markdown", "../HEARTBEAT.md") {
+		for _, block := range blocks {
+			if file := heartbeat.Parse([]byte(block)); len(file.Problems) > 0 || len(file.Batches) == 0 {
+				t.Errorf("%s: %d batches, problems %v\n%s", page, len(file.Batches), file.Problems, block)
+			}
+		}
+	}
+}
+
+func TestStarterHeartbeatHasNoTasksAndItsExamplesParse(t *testing.T) {
+	starter := read(t, "../workspace/HEARTBEAT.md")
+	if file := heartbeat.Parse([]byte(starter)); len(file.Problems)+len(file.Batches) > 0 {
+		t.Errorf("the starter file gives %+v", file)
+	}
+	if file := heartbeat.Parse([]byte(strings.NewReplacer("<!--", "", "-->", "").Replace(starter))); len(file.Problems) > 0 || len(file.Batches) != 4 {
+		t.Errorf("its examples give %+v", file)
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for _, page := range pages() {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, page), -1) {
+			target, anchor := filepath.Join(filepath.Dir(page), link[1]), link[2]
+			if link[1] == "" {
+				target = page
+			}
+			heading := `(?im)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(anchor), "-", `\W+`) + `\W*$`
+			if _, err := os.Stat(target); err != nil || anchor != "" && !regexp.MustCompile(heading).MatchString(read(t, target)) {
+				t.Errorf("%s links to %s#%s, which is not there", page, link[1], anchor)
+			}
+		}
+	}
+}
