@@ -1,12 +1,9 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,41 +11,8 @@ import (
 // Landlock does not govern chmod, and ordinary work needs it. So seccomp hands each call to the supervisor,
 // which opens the file, sees where it lies, and changes it through that same descriptor.
 
-// notification and response are the kernel's struct seccomp_notif and seccomp_notif_resp.
-type notification struct {
-	id         uint64
-	pid, _     uint32
-	call, _    uint32
-	_          uint64
-	parameters [6]uint64
-}
-
-type response struct {
-	id, _    uint64
-	errno, _ int32
-}
-
-// serveChmod answers calls until the command has ended.
-func serveChmod(listener int, rules []rule) {
-	for {
-		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
-		if _, err := unix.Poll(ready, -1); err != nil {
-			continue
-		} else if ready[0].Revents&unix.POLLIN == 0 {
-			return
-		}
-		var n notification
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n))); errno != 0 {
-			continue // The caller was interrupted.
-		}
-		answer := response{id: n.id}
-		if err := n.chmod(rules); err != nil {
-			errno := unix.EPERM
-			errors.As(err, &errno)
-			answer.errno = -int32(errno)
-		}
-		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
-	}
+func chmodCalls() []uint32 {
+	return append(thisArchitecture().chmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2)
 }
 
 func (n notification) chmod(rules []rule) (err error) {
@@ -95,20 +59,4 @@ func (n notification) locate(dir int32, path string) string {
 		return caller + "cwd/" + path
 	}
 	return fmt.Sprintf("%sfd/%d/%s", caller, dir, path)
-}
-
-// text reads a string in the caller's memory.
-func (n notification) text(address uint64) (string, error) {
-	memory, err := os.Open(fmt.Sprintf("/proc/%d/mem", n.pid))
-	if err != nil {
-		return "", err
-	}
-	defer memory.Close()
-	buffer := make([]byte, unix.PathMax)
-	size, _ := memory.ReadAt(buffer, int64(address)) // It may stop short, at the end of a mapping.
-	text, _, ended := strings.Cut(string(buffer[:size]), "\x00")
-	if !ended {
-		return "", unix.EFAULT
-	}
-	return text, nil
 }

@@ -45,6 +45,10 @@ func try(action, target string) (err error) {
 		err = unix.Truncate(target, 0)
 	case "open-truncating":
 		_, err = unix.Open(target, unix.O_RDONLY|unix.O_TRUNC, 0)
+	case "shm-open":
+		_, err = unix.Open(target, unix.O_RDWR|unix.O_NOFOLLOW, 0)
+	case "shm-create":
+		_, err = unix.Open(target, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
 	case "xattr":
 		err = unix.Setxattr(target, "user.test", nil, 0)
 	case "capabilities":
@@ -139,6 +143,27 @@ func TestSystemFoldersHideSecretsAndFollowTheResolverLink(t *testing.T) {
 		settingsDir = h.at("etc")
 		h.works("cat ../etc/hosts ../etc/resolv.conf", "publiclog")
 		h.fails("cat ../etc/ssh/key", "ls ../out")
+	})
+}
+
+func TestSharedMemoryIsTheCommandsOwn(t *testing.T) {
+	confined(t, func(h *home) {
+		other, err := os.CreateTemp(sharedMemory, "sandbox-test-")
+		if err != nil {
+			t.Skip(err)
+		}
+		defer os.Remove(other.Name())
+		_, err = other.WriteString("canary")
+		h.must(errors.Join(err, other.Close()))
+		h.tries("shm-open", other.Name(), "no such file or directory")
+		h.tries("shm-create", other.Name(), "<nil>")
+		h.tries("shm-create", sharedMemory+"/../.."+h.at("new"), "permission denied")
+		h.fails("cat "+other.Name(), "rm "+other.Name(), "ln -s "+h.at("outside.txt")+" $TMPDIR/x && cat "+sharedMemory+"/x")
+		if data, err := os.ReadFile(other.Name()); string(data) != "canary" {
+			h.Errorf("the machine's own now holds %q, %v", data, err)
+		}
+		h.grant.WritePaths = []string{sharedMemory}
+		h.tries("shm-open", other.Name(), "<nil>")
 	})
 }
 

@@ -52,7 +52,7 @@ func (in *inspection) precious(arg string) bool {
 func (in *inspection) path(arg string) string {
 	switch {
 	case arg == "~" || strings.HasPrefix(arg, "~/"):
-		return filepath.Join(in.workspace, arg[1:])
+		return filepath.Join(in.home, arg[1:])
 	case strings.HasPrefix(arg, opaque) || len(in.dir) > maxPath:
 		return "/" + opaque
 	case filepath.IsAbs(arg):

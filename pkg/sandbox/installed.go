@@ -13,7 +13,7 @@ import (
 var systemPaths = []string{
 	"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr", "/opt", "/etc", "/etc/resolv.conf", "/etc/hosts", "/etc/localtime",
 	"/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew", "/var/cache/fontconfig",
-	"/sys/devices/system", "/sys/devices/virtual/thermal", "/sys/kernel/mm",
+	"/sys/class/thermal", "/sys/devices/system", "/sys/devices/virtual/thermal", "/sys/kernel/mm",
 }
 
 // settingsDir holds secrets, such as /etc/shadow, that root owns and so can read even without its capabilities.

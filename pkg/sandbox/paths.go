@@ -136,5 +136,5 @@ func (r reach) hides(path string) bool {
 // procFiles are the parts of /proc that say nothing of any process.
 var procFiles = []string{
 	"/proc/cpuinfo", "/proc/diskstats", "/proc/filesystems", "/proc/loadavg", "/proc/mdstat", "/proc/meminfo",
-	"/proc/stat", "/proc/sys/kernel", "/proc/sys/vm", "/proc/uptime", "/proc/version", "/proc/vmstat",
+	"/proc/pressure", "/proc/stat", "/proc/swaps", "/proc/sys/kernel", "/proc/sys/vm", "/proc/uptime", "/proc/version", "/proc/vmstat",
 }

@@ -18,7 +18,7 @@ func (s *Sandbox) Review(g Grant, script string) (needsApproval string, err erro
 }
 
 func (s *Sandbox) review(g Grant, script, dir string) (needsApproval string, err error) {
-	commands, err := inspect(script, g.Workspace, dir)
+	commands, err := inspect(script, g, dir)
 	if err != nil {
 		return "", err
 	}

@@ -25,6 +25,18 @@ func TestReviewBlocksDangerousCommands(t *testing.T) {
 	}
 }
 
+func TestReviewKnowsWhereTheTildeLeads(t *testing.T) {
+	h := newHome(t)
+	t.Setenv("HOME", h.dir)
+	for _, h.grant.Unrestricted = range []bool{false, true} {
+		for _, script := range []string{"rm -rf ~/workspace", `cd "$HOME/workspace" && rm -rf *`, "sh -c 'rm -rf ~/workspace'"} {
+			if _, err := h.box.Review(h.grant, script); (err != nil) != h.grant.Unrestricted {
+				t.Errorf("%s, unrestricted %v: %v", script, h.grant.Unrestricted, err)
+			}
+		}
+	}
+}
+
 func TestReviewPassesHarmlessCommands(t *testing.T) {
 	h := newHome(t)
 	for _, script := range []string{
@@ -98,9 +110,9 @@ func FuzzReview(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
-		if _, err := inspect("sudo ls\n"+script, "/w", "/w"); err == nil {
+		if _, err := inspect("sudo ls\n"+script, Grant{Workspace: "/w"}, "/w"); err == nil {
 			t.Errorf("%q hid the line before it", script)
 		}
-		_, _ = inspect(script, "/w", "/w")
+		_, _ = inspect(script, Grant{Workspace: "/w"}, "/w")
 	})
 }

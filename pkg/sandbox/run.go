@@ -94,12 +94,7 @@ func (s *Sandbox) plan(g Grant, script, dir string) plan {
 		return !filepath.IsAbs(dir) || s.landlock > 0 &&
 			!slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access != listing && insideClean(target, r.Path) })
 	})
-	home := g.Workspace
-	if g.Unrestricted {
-		home = cmp.Or(os.Getenv("HOME"), home)
-	}
-	// As root, tar would fail for want of chown.
-	p.Env = []string{"PATH=" + strings.Join(search, ":"), "HOME=" + home, "TERM=dumb", "TAR_OPTIONS=--no-same-owner"}
+	p.Env = []string{"PATH=" + strings.Join(search, ":"), "HOME=" + g.home()}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"} {
 		if value, ok := os.LookupEnv(name); ok {
 			p.Env = append(p.Env, name+"="+value)

@@ -40,10 +40,14 @@ func TestOrdinaryWork(t *testing.T) {
 		{"mktemp", `f=$(mktemp) && echo 'echo ran' > $f && chmod +x $f && mv $f ./s && ./s`, "ran"},
 		{"tar", "mkdir a b && cp -p notes.txt a && tar cf t a && tar xpf t -C b && sed -i.old s/beta/delta/ b/a/notes.txt && cat b/a/notes.txt", "delta"},
 		{"sleep", "sleep 100 & kill $!; wait $!; echo $?", "143"},
-		{"df", "df -h . >/dev/null", ""},
-		{"git", "git init -q && git add . && git -c user.name=A -c user.email=a@example.test commit -qm first && git clone -q . copy && git -C copy log", "first"},
+		{"df", `[ "$(df -P . 2>&1 | wc -l)" = 2 ] && ! df ./missing`, ""},
+		{"df", "df -h | sed 's/.* /on /'", "on /\n"},
+		{"git", "git init -q && git add . && git commit -qm first && git clone -q . copy && git -C copy log", "first"},
+		{"git", "git config --global user.name Ada && git init -q && git commit -q --allow-empty -m first && git log", "Author: Ada"},
 		{"make", `printf 'all:\n\t@echo made\n' > Makefile && make -j2`, "made"},
 		{"python3", `python3 -c 'import asyncio, os, subprocess, tempfile; asyncio.run(asyncio.sleep(0)); os.fchmod(tempfile.mkstemp()[0], 0o644); subprocess.run(["echo", str(6*7)])'`, "42"},
+		{"python3", `python3 -c 'import multiprocessing as m; print([m.get_context(how).Pool(2).map(abs, [-7]) for how in ("fork", "spawn")])'`, "[[7], [7]]"},
+		{"python3", "touch helper.py && python3 -c 'import helper' && [ ! -e __pycache__ ]", ""}, // In skills/, that would be a change to approve.
 		{"curl", "curl -sS " + strings.Replace(server.URL, "127.0.0.1", "localhost", 1), "served"},
 	} {
 		t.Run(c.needs, func(t *testing.T) {
@@ -53,6 +57,14 @@ func TestOrdinaryWork(t *testing.T) {
 			}
 			h.works(c.script, c.want)
 		})
+	}
+}
+
+func TestDisks(t *testing.T) {
+	const mounts = "proc /proc proc rw\n/dev/a / ext4 rw\n/dev/a /etc/hosts ext4 rw\n/dev/b /mnt/my\\040$disk ext4 rw\n" +
+		"/dev/loop0 /snap/x squashfs ro\ntank /tank zfs rw\nnas:/x /nas nfs rw\n"
+	if got := disks(mounts); got != "/ '/mnt/my $disk' /tank /nas" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -20,9 +20,9 @@ const (
 
 // An inspection walks a parsed script in search of accidents. It is no boundary: a script can hide what it does.
 type inspection struct {
-	workspace, dir string
-	shells         int
-	function       string
+	workspace, home, dir string
+	shells               int
+	function             string
 	// commands are the simple commands, without quotes and wrappers.
 	commands []string
 	// downloads are the offsets of the commands that fetch, and executed the parts whose output runs as code.
@@ -32,14 +32,14 @@ type inspection struct {
 }
 
 // inspect returns the simple commands of a script that starts in dir, or the reason to block it.
-func inspect(script, workspace, dir string) ([]string, error) {
+func inspect(script string, g Grant, dir string) ([]string, error) {
 	switch {
 	case len(script) > maxScript:
 		return nil, fmt.Errorf("the command is over %d KiB; write it to a file and run that", maxScript>>10)
 	case strings.Contains(script, "\x00"):
 		return nil, errors.New("the command holds a NUL character")
 	}
-	in := &inspection{workspace: workspace, dir: dir}
+	in := &inspection{workspace: g.Workspace, home: g.home(), dir: dir}
 	if err := in.script(script); err != nil {
 		return nil, fmt.Errorf("the command is not valid shell: %w", err)
 	}
@@ -158,7 +158,7 @@ func (in *inspection) nested(script string) {
 		in.block(fmt.Sprintf("nest over %d shells", maxShells))
 		return
 	}
-	inner := &inspection{workspace: in.workspace, dir: in.dir, shells: in.shells + 1}
+	inner := &inspection{workspace: in.workspace, home: in.home, dir: in.dir, shells: in.shells + 1}
 	_ = inner.script(strings.ReplaceAll(script, opaque, "${unknown}"))
 	if in.commands = append(in.commands, inner.commands...); in.err == nil {
 		in.err = inner.err

@@ -13,16 +13,16 @@ import (
 
 // architecture holds the numbers of the calls that only older processors have, which unix defines for those alone.
 type architecture struct {
-	audit                        uint32
-	open, chmod, chown, truncate []uint32
+	audit                                      uint32
+	open, link, unlink, chmod, chown, truncate []uint32
 }
 
 func thisArchitecture() architecture {
 	switch runtime.GOARCH {
 	case "amd64":
-		return architecture{audit: unix.AUDIT_ARCH_X86_64, open: []uint32{2}, chmod: []uint32{90}, chown: []uint32{92, 94}}
+		return architecture{audit: unix.AUDIT_ARCH_X86_64, open: []uint32{2}, link: []uint32{86}, unlink: []uint32{87}, chmod: []uint32{90}, chown: []uint32{92, 94}}
 	case "arm":
-		return architecture{unix.AUDIT_ARCH_ARM, []uint32{5}, []uint32{15}, []uint32{16, 182, 198, 207, 212}, []uint32{193}}
+		return architecture{unix.AUDIT_ARCH_ARM, []uint32{5}, []uint32{9}, []uint32{10}, []uint32{15}, []uint32{16, 182, 198, 207, 212}, []uint32{193}}
 	case "arm64":
 		return architecture{audit: unix.AUDIT_ARCH_AARCH64}
 	case "riscv64":
@@ -38,11 +38,16 @@ func seccompAvailable() bool {
 }
 
 // restrictCalls closes to the calling thread the ways out that Landlock leaves.
-// It returns the descriptor on which chmod calls arrive, or -1 if a container's manager holds the only one there can be.
+// It returns the descriptor for serveCalls, or -1 if a container's manager holds the only one there can be.
 func restrictCalls(p plan) (listener int, err error) {
 	var guarded filter
-	guarded.calls(unix.SECCOMP_RET_USER_NOTIF, append(thisArchitecture().chmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2))
-	listener, err = append(newFilter(p), guarded...).install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	guarded.calls(unix.SECCOMP_RET_USER_NOTIF, chmodCalls())
+	guarded.sendSharedMemory()
+	guarded = append(newFilter(p), guarded...)
+	listener, err = guarded.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errors.Is(err, unix.EINVAL) { // Before Linux 5.19, a signal can interrupt a call while we make it.
+		listener, err = guarded.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	}
 	if errors.Is(err, unix.EBUSY) {
 		_, err = newFilter(p).install(0)
 		return -1, err

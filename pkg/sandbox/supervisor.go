@@ -73,9 +73,13 @@ func supervise() (result outcome, err error) {
 	}
 	defer removeTemp(temp)
 	p.Rules = append(p.Rules, rule{temp, writing})
-	p.Env = append(p.Env, "TMPDIR="+temp, "XDG_CACHE_HOME="+temp)
+	env, err := environment(p, temp)
+	if err != nil {
+		return result, err
+	}
+	p.Env = append(p.Env, env...)
 
-	shell, err := start(p)
+	shell, err := start(p, temp)
 	if err != nil {
 		return result, err
 	}

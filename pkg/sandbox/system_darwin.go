@@ -22,6 +22,6 @@ func executable() (string, error) { return os.Executable() }
 
 // macOS has no confinement, and no way to adopt a process that leaves the shell's group.
 
-func landlockVersion() int      { return 0 }
-func start(p plan) (int, error) { return startShell(p) }
-func endOrphans()               {}
+func landlockVersion() int                { return 0 }
+func start(p plan, _ string) (int, error) { return startShell(p) }
+func endOrphans()                         {}

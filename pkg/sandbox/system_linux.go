@@ -23,12 +23,16 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 
 // start starts the shell. Landlock, seccomp and capabilities belong to a thread and pass to its children,
 // so one thread confines itself, starts the shell and ends. The supervisor's other threads stay outside.
-func start(p plan) (pid int, err error) {
+func start(p plan, temp string) (pid int, err error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return 0, fmt.Errorf("adopt orphans: %w", err)
 	}
 	if p.Landlock == 0 {
 		return startShell(p)
+	}
+	folder, err := unix.Open(temp, unix.O_PATH|unix.O_CLOEXEC, 0) // The command might later put a link in its place.
+	if err != nil {
+		return 0, err
 	}
 	listener := -1
 	onSpareThread(func() {
@@ -37,7 +41,7 @@ func start(p plan) (pid int, err error) {
 		}
 	})
 	if err == nil && listener >= 0 {
-		go serveChmod(listener, p.Rules)
+		go serveCalls(listener, folder, p.Rules)
 	}
 	return pid, err
 }
@@ -58,7 +62,7 @@ func onSpareThread(f func()) {
 	<-done
 }
 
-// confineThread returns the descriptor on which the command's chmod calls arrive, or -1.
+// confineThread returns the descriptor for serveCalls, or -1.
 func confineThread(p plan) (listener int, err error) {
 	var none [2]unix.CapUserData
 	if err := errors.Join(

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ const (
 	roomForNotes = 512
 	// maxSeconds keeps an absurd timeout from overflowing.
 	maxSeconds = 1 << 30
+	// noProcesses is the misleading advice of ps and top.
+	noProcesses = "mount -t proc"
 )
 
 type arguments struct {
@@ -99,21 +102,28 @@ func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
 		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v.]", s.grant.ExecTimeout)
 	case out.ExitCode != 0:
 		text += fmt.Sprintf("\n[Exit code %d.]", out.ExitCode)
-		text += s.hint(out.Text)
+	}
+	if out.ExitCode != 0 && !out.TimedOut || strings.Contains(out.Text, noProcesses) { // ps is mostly piped, which hides its exit code.
+		text += s.hint(args.Command, out.Text)
 	}
 	return agent.Result{Text: text, IsError: out.TimedOut || out.ExitCode != 0, Details: map[string]any{"exit_code": out.ExitCode}}, nil
 }
 
 // hint explains the failures that confinement causes, which programs report as something else.
-func (s shell) hint(output string) string {
+func (s shell) hint(command, output string) string {
+	says := func(text string) bool { return strings.Contains(output, text) }
+	home, _ := os.UserHomeDir()
 	switch {
-	case strings.Contains(output, "cannot read table of mounted file systems"):
-		return "\n[Give df a path, as in: df -h .]"
-	case strings.Contains(output, "Permission denied") && !s.grant.Unrestricted:
-		return "\n[Commands may use only the workspace, $TMPDIR and the paths that the owner has allowed.]"
-	case strings.Contains(output, "Permission denied"):
-		return "\n[Commands cannot reach private or denied paths, nor add entries to the folders above them; write_file can add them.]"
-	case strings.Contains(output, "resolve") && !s.grant.Network:
+	case says(noProcesses):
+		return "\n[Commands cannot see processes. free, uptime and df work.]"
+	case says("command not found") && !s.grant.Unrestricted:
+		return "\n[A program outside the system's folders, such as one in the user's home, runs only if the owner lists its folder in allow_read_paths.]"
+	case says("No such file") && !s.grant.Unrestricted && (strings.Contains(command, "~/") || strings.Contains(command, "$HOME")):
+		return "\n[In commands, ~ is the workspace. The user's home is " + home + ".]"
+	case says("Permission denied"):
+		return "\n[Commands may use only the workspace, $TMPDIR and what the owner has allowed. " +
+			"They cannot add entries to a folder above Vigil's own files or a denied path; write_file can.]"
+	case says("resolve") && !s.grant.Network:
 		return "\n[The network is closed to your commands.]"
 	}
 	return ""

@@ -28,6 +28,8 @@ func newGrant(t *testing.T, approval sandbox.Approval) sandbox.Grant {
 }
 
 func TestResults(t *testing.T) {
+	t.Setenv("HOME", "/home/ada")
+	t.Setenv("LC_ALL", "C")
 	tool := Tool(sandbox.New(), newGrant(t, sandbox.ApproveNever), nil)
 	for _, c := range []struct {
 		args, want string
@@ -38,6 +40,8 @@ func TestResults(t *testing.T) {
 		{`{"command": "pwd", "cwd": "sub"}`, "/sub", false},
 		{`{"command": "echo oops >&2; exit 2"}`, "oops\n[Exit code 2.]", true},
 		{`{"command": "sleep 300 & wait", "timeout": 0.05}`, "The longest timeout allowed is 1m0s.]", true},
+		{`{"command": "cat ~/Documents/a"}`, "The user's home is /home/ada.]", true},
+		{`{"command": "no-such-program"}`, "allow_read_paths.]", true},
 		{`{"command": "seq 100000"}`, "100000\n[To see all the output, redirect it to a file and read that.]", false},
 	} {
 		gateErr := tool.Gate(t.Context(), []byte(c.args))

@@ -1,0 +1,61 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// gitDefaults stands in for git's system settings, which it includes, so any name that somebody has set wins.
+const gitDefaults = "[user]\nname = Vigil\nemail = vigil@localhost\n[include]\npath = /etc/gitconfig\n"
+
+// home is what ~ means in a command.
+func (g Grant) home() string {
+	if g.Unrestricted {
+		return cmp.Or(os.Getenv("HOME"), g.Workspace)
+	}
+	return g.Workspace
+}
+
+// environment returns the variables that make everyday programs work in a command whose temporary folder is temp.
+func environment(p plan, temp string) ([]string, error) {
+	env := []string{
+		"TMPDIR=" + temp, "XDG_CACHE_HOME=" + temp, "TERM=dumb",
+		"TAR_OPTIONS=--no-same-owner", // As root, tar would fail for want of chown.
+		"PYTHONDONTWRITEBYTECODE=1",   // A cache in skills/ would be a change for the owner to approve.
+	}
+	if p.Landlock == 0 {
+		return env, nil
+	}
+	// df cannot read the table of mounts, which lies among its own process's details. It still works on given paths.
+	mounts, _ := os.ReadFile("/proc/self/mounts")
+	df := `() {
+		local arg disks=(` + disks(string(mounts)) + `)
+		for arg; do if [[ -e $arg || $arg == */* ]]; then disks=(); fi; done
+		{ command df "$@" "${disks[@]}" 2>&1 >&3 | sed '/table of mounted/d' >&2; return "${PIPESTATUS[0]}"; } 3>&1
+	}`
+	git := filepath.Join(temp, ".gitconfig")
+	return append(env, "BASH_FUNC_df%%="+df, "GIT_CONFIG_SYSTEM="+git), os.WriteFile(git, []byte(gitDefaults), 0o600)
+}
+
+// disks returns, as shell words, the root and one mount point of each disk or share in a table of mounts.
+func disks(mounts string) string {
+	words, seen := []string{"/"}, map[string]bool{}
+	for line := range strings.Lines(mounts) {
+		f := strings.Fields(line) // source, mount point, type
+		if len(f) < 3 || seen[f[0]] || f[2] == "squashfs" || f[2] != "zfs" && !strings.Contains(f[0], "/") {
+			continue
+		}
+		seen[f[0]] = true
+		point, _ := strconv.Unquote(`"` + f[1] + `"`) // A space is \040.
+		if word, err := syntax.Quote(point, syntax.LangBash); err == nil && point != "" && !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " ")
+}
