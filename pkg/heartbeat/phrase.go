@@ -23,14 +23,23 @@ type phrase struct {
 	days, weekdays set
 	monthly        bool
 	partOfDay      string
+	mixedParts     bool
+	// order has a "d" for each stretch of days that was read, and a "t" for each of times.
+	order string
 }
 
 func parsePhrase(w []string) (Schedule, error) {
 	var p phrase
 	for len(w) > 0 {
 		var err error
+		times, days, weekdays := len(p.times), p.days, p.weekdays
 		if w, err = p.read(w[0], w[1:]); err != nil {
 			return Schedule{}, err
+		}
+		if len(p.times) > times {
+			p.order = strings.TrimSuffix(p.order, "t") + "t"
+		} else if p.days != days || p.weekdays != weekdays {
+			p.order = strings.TrimSuffix(p.order, "d") + "d"
 		}
 	}
 	return p.schedule()
@@ -43,6 +52,9 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 	_, isClock := parseClock(word)
 	switch {
 	case word == "every" || word == "each":
+		if ahead[1] == "day" && (ahead[0] == "second" || dayOfMonth(ahead[0]) > 0 && !slices.Contains(rest, "month")) {
+			return nil, errors.New(`it could be an interval or a date; write it like "every 2 days" or "on the 2nd of every month at 9:00"`)
+		}
 		d, rest, err := cutInterval(rest)
 		if err == nil && d == 0 && amount(ahead[0]) > 0 {
 			err = fmt.Errorf("%q needs a unit from seconds to weeks; %s", ahead[0], examples)
@@ -65,7 +77,8 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 	case word == "month" || word == "monthly":
 		p.monthly = true
 	case isPartOfDay(word):
-		p.partOfDay = strings.TrimSuffix(strings.TrimSuffix(word, "ly"), "s")
+		part := strings.TrimSuffix(strings.TrimSuffix(word, "ly"), "s")
+		p.partOfDay, p.mixedParts = part, p.mixedParts || p.partOfDay != "" && p.partOfDay != part
 	case isClock:
 		p.times = append(p.times, word)
 	case startsWithDigit(word):
@@ -93,6 +106,10 @@ func (p *phrase) schedule() (Schedule, error) {
 	switch {
 	case p.weekdays != 0 && (p.days != 0 || p.monthly), p.monthly && p.days == 0:
 		return s, errors.New(`choose days of the week, or days of the month like "on the 1st of every month at 9:00"`)
+	case len(p.order) > 2:
+		return s, errors.New("it gives different days different times; make two tasks")
+	case p.mixedParts && slices.ContainsFunc(p.times, isOpenHour):
+		return s, errors.New(`it names two parts of the day; use am and pm, or the 24-hour clock as in "daily at 08:00 and 18:00"`)
 	case len(p.times) > maxListedTimes:
 		return s, fmt.Errorf("it lists more than %d times; use a cron line", maxListedTimes)
 	case p.every > 0 && p.every < day && p.weekdays != 0 && len(p.times) == 0 && p.partOfDay == "":
@@ -116,11 +133,17 @@ func (p *phrase) schedule() (Schedule, error) {
 func (p *phrase) clock(word string) clock {
 	c, _ := parseClock(word)
 	switch hour := c / 60; {
-	case strings.HasSuffix(word, "m") || word[0] == '0' || !startsWithDigit(word):
-	case (p.partOfDay == "afternoon" || p.partOfDay == "evening") && hour < 12, p.partOfDay == "night" && hour >= 6 && hour <= 12:
+	case !isOpenHour(word):
+	case (p.partOfDay == "afternoon" || p.partOfDay == "evening") && hour < 12, p.partOfDay == "night" && hour >= 6:
 		c += 12 * 60
 	}
 	return c
+}
+
+// isOpenHour reports whether a time could be before or after noon.
+func isOpenHour(word string) bool {
+	c, _ := parseClock(word)
+	return startsWithDigit(word) && word[0] != '0' && !strings.HasSuffix(word, "m") && c/60 <= 12
 }
 
 // stepped makes "every 15m on weekdays" follow the clock, from midnight.

@@ -23,7 +23,7 @@ var spellings = map[string][]string{
 	"every 1d":                     {"daily", "every day", "every 24h"},
 	"every 14d":                    {"every other week", "every fortnight", "every 2w"},
 	"every day at 08:00":           {"daily at 8am", "at 8 a.m. every day", "every morning at 8", "cron: 0 8 * * *", "0 8 * * 0-7", "cron: 0 8 1-31 * mon"},
-	"every day at 08:00 and 18:00": {"daily at 8am and 6pm", "daily at 18:00, 8.00", "cron:\t0\t8,18 * * *"},
+	"every day at 08:00 and 18:00": {"daily at 8am and 6pm", "every morning at 8am and evening at 18:00", "daily at 18:00, 8.00", "cron:\t0\t8,18 * * *"},
 	"every day at 00:00":           {"daily at midnight", "daily at 12am", "every day at 24:00", "@daily", "cron:  @midnight", "every night at 12"},
 	"every day at 20:30":           {"every evening at 8:30", "nightly at 8:30 PM"},
 	"weekdays at 15:00":            {"every weekday at 3pm", "Mon–Fri at 15:00", "monday through friday at 3 pm", "cron: `0 15 * * MON-FRI`"},
@@ -31,7 +31,7 @@ var spellings = map[string][]string{
 	"mondays at 09:00":             {"mondays at 9am", "weekly on Monday at 9", "on Monday’s at 9:00"},
 
 	"mondays, wednesdays and fridays at 12:00":         {"every mon, wed and fri at noon", "mon/wed/fri at 12 noon"},
-	"on the 1st of every month at 09:00":               {"monthly on the first at 9am", "cron: 0 9 1 * *"},
+	"on the 1st of every month at 09:00":               {"monthly on the first at 9am", "every 1st day of the month at 9", "every 1st at 9", "cron: 0 9 1 * *"},
 	"on the 15th and last day of every month at 17:00": {"last day and 15th of the month at 5pm"},
 	"every day at 09:00 Asia/Tokyo":                    {"CRON_TZ=Asia/Tokyo 0 9 * * *", "cron: TZ=Asia/Tokyo\t0 9 * * *", "daily at 9 in asia/tokyo", "cron: 0 9 * * * Asia/Tokyo"},
 	"cron: */15 * * * 1-5":                             {"every 15m on weekdays", "cron: 0,15,30,45 * * * mon-fri"},
@@ -58,6 +58,8 @@ func TestBadSchedulesNameTheCause(t *testing.T) {
 		"every 7m on weekdays": "divide", "daily at 9 Mars/Olympus": "not a time zone", "every 2h UTC": "no time zone",
 		"cron: 0 0 30 2 *": "no time that exists", "cron: , * * * *": "no time that exists", "cron: */90 * * * *": "every 90m",
 		"cron: CRON_TZ=UTC": "minute, hour", "cron: TZ=UTC TZ=UTC": "minute, hour", "cron: 0 0 9 * * *": "5 fields", "cron: 0 9 * * 8": "maximum",
+		"weekdays at 8 and weekends at 10": "two tasks", "at 9 on mondays and at 5pm on fridays": "two tasks", "on the 1st at 9 and the 15th at 10": "two tasks",
+		"every morning at 8 and evening at 6": "24-hour", "every second day": "every 2 days", "every 2nd day at 9": "every 2 days",
 		"@reboot": "minute, hour", "@every 0s": "between a second", strings.Repeat("daily ", 100): "longer than",
 	} {
 		if s, err := ParseSchedule(text); err == nil || !strings.Contains(err.Error(), want) || !s.IsZero() {
@@ -148,7 +150,7 @@ func TestWindows(t *testing.T) {
 	}
 	night := must(ParseWindow("22:00-06:00"))
 	for hour, want := range map[time.Duration]bool{21: false, 22: true, 0: true, 5: true, 6: false} {
-		if at := someDay.Add(hour * time.Hour); night.Contains(at) != want || !(Window{}).Contains(at) {
+		if at := clockOf(someDay.Add(hour * time.Hour)); night.admits(at) != want || !(Window{}).admits(at) {
 			t.Errorf("at %v the night is not %v", at, want)
 		}
 	}

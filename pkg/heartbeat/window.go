@@ -3,7 +3,6 @@ package heartbeat
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/vigil/vigil/internal/clip"
 )
@@ -44,9 +43,6 @@ func ParseWindow(text string) (Window, error) {
 	}
 	return Window{start % minutesPerDay, end % minutesPerDay}, nil
 }
-
-// Contains reports whether the window is open at t, read on the clock of t's own location.
-func (w Window) Contains(t time.Time) bool { return w.admits(clockOf(t)) }
 
 func (w Window) admits(c clock) bool {
 	if w.start < w.end {
