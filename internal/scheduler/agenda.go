@@ -33,6 +33,12 @@ type work struct {
 
 func (w work) once() bool { return w.timing.Schedule.IsZero() }
 
+// frequent reports an interval of less than a day.
+func (w work) frequent() bool {
+	every := w.timing.Schedule.Interval()
+	return every > 0 && every < day
+}
+
 // basis changes whenever the next instant may have to.
 func (w work) basis() string {
 	if w.timing.Schedule.Interval() > 0 && len(w.timing.Windows) == 0 {

@@ -134,8 +134,7 @@ type debt struct {
 
 func owed(w work, due, now time.Time) debt {
 	d := debt{missed: now.Sub(due) > missedAfter, next: due}
-	every := w.timing.Schedule.Interval()
-	if every > 0 && every < day { // Its time of day means nothing, so after a late run it counts from there.
+	if w.frequent() { // Its time of day means nothing, so after a late run it counts from there.
 		d.earliest, d.latest, d.next = due, due, w.timing.Next(due)
 		if d.missed {
 			d.latest = now
@@ -145,7 +144,7 @@ func owed(w work, due, now time.Time) debt {
 		}
 		return d
 	}
-	if d.missed && every == 0 {
+	if d.missed && w.timing.Schedule.Interval() == 0 {
 		d.next = w.timing.Next(now.Add(-missedAfter - time.Millisecond))
 	}
 	for ; !d.next.IsZero() && !d.next.After(now); d.next = w.timing.Next(d.next) {
@@ -206,8 +205,8 @@ func (ps pass) start(p *store.Plan, w work, as access.Standing, on occasion) (ou
 	} else {
 		outcome, err = ps.startRun(p, w, as, prompt(w, late, on.change))
 	}
-	// An interval has no time that anybody waits for, and what is backing off has said so.
-	if outcome == running && late != "" && w.timing.Schedule.Interval() == 0 && p.Failures == 0 {
+	// Nobody waits for one round of a short interval, and what is backing off has said so.
+	if outcome == running && late != "" && !w.frequent() && p.Failures == 0 {
 		err = errors.Join(err, ps.tell(ps.tx, as.Chat, fmt.Sprintf("⏰ “%s” runs late: %s.", ps.label(w), late)))
 	}
 	return outcome, errors.Join(err, ps.tx.AddFiring(p.Origin, store.Firing{Instant: on.instant, At: ps.now, Run: p.Run, Outcome: outcome}))
@@ -263,6 +262,9 @@ func prompt(w work, late, change string) string {
 	}
 	if late != "" {
 		parts = append(parts, "This run is late: "+late+".")
+	}
+	if w.job == nil && w.Agent == "" { // Small models heed the end of the user's message more than the system prompt.
+		parts = append(parts, "For each long task, call the spawn tool with the task's text as its prompt. Then answer the quick ones.")
 	}
 	return strings.Join(parts, "\n\n")
 }

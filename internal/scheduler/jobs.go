@@ -15,10 +15,9 @@ import (
 )
 
 const (
-	jobPrefix        = "job:"
-	maxJobsPerChat   = 100
-	maxJobText       = 16 << 10
-	shortestInterval = time.Minute
+	jobPrefix      = "job:"
+	maxJobsPerChat = 100
+	maxJobText     = 16 << 10
 )
 
 func jobID(p store.Plan) string { return strings.TrimPrefix(p.Origin, jobPrefix) }
@@ -30,81 +29,6 @@ func jobWork(p store.Plan, zone *time.Location) work {
 		w.timing.Schedule, _ = heartbeat.ParseSchedule(p.Job.Repeat) // It is stored in the spelling that parses.
 	}
 	return w
-}
-
-// when is a job's time as it was asked for. With both, at says when the repeating begins.
-type when struct{ at, repeat, zone string }
-
-// setTime gives a job's plan its schedule and its next instant.
-func (s *Scheduler) setTime(p *store.Plan, asked when) (err error) {
-	now, zone := s.now(), s.zone()
-	if asked.zone != "" {
-		if zone, err = time.LoadLocation(asked.zone); err != nil || asked.zone == "Local" {
-			return fmt.Errorf("%q is not a time zone; name one like \"Europe/Berlin\", or leave it out", asked.zone)
-		}
-	}
-	var due time.Time
-	if asked.at != "" || asked.repeat == "" {
-		if due, err = parseAt(asked.at, now, zone); err != nil {
-			return err
-		}
-		if !due.After(now) {
-			return fmt.Errorf("%s has passed; it is now %s", s.local(due), s.local(now))
-		}
-	}
-	if p.Job.Repeat = ""; asked.repeat != "" {
-		schedule, err := parseRepeat(asked.repeat, asked.zone)
-		if err != nil {
-			return err
-		}
-		if p.Job.Repeat = schedule.String(); due.IsZero() {
-			due = schedule.Next(now, s.zone())
-		} else if schedule.Interval() == 0 {
-			due = schedule.Next(due.Add(-time.Millisecond), s.zone())
-		}
-	}
-	moveOn(p, jobWork(*p, s.zone()), now, due)
-	return nil
-}
-
-func parseRepeat(text, zone string) (heartbeat.Schedule, error) {
-	schedule, err := heartbeat.ParseSchedule(text)
-	if err != nil {
-		bare, bareErr := heartbeat.ParseSchedule("every " + text) // "2h"
-		if bareErr != nil {
-			return schedule, err
-		}
-		schedule = bare
-	}
-	switch every := schedule.Interval(); {
-	case every > 0 && every < shortestInterval:
-		return schedule, errors.New("a job repeats at most once a minute")
-	case every > 0 || zone == "":
-		return schedule, nil
-	}
-	spelling := schedule.String()
-	if last := spelling[strings.LastIndex(spelling, " ")+1:]; last == "UTC" || last[0] >= 'A' && strings.Contains(last, "/") {
-		spelling = strings.TrimSuffix(spelling, last) // The zone that it had.
-	}
-	return heartbeat.ParseSchedule(spelling + " " + zone)
-}
-
-// parseAt reads a delay, the next time that the clock shows something, or a date and time.
-func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error) {
-	dated := strings.Replace(strings.ToUpper(text), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, dated, zone); err == nil {
-			return t, nil
-		}
-	}
-	lower := strings.ToLower(text)
-	if delay, err := heartbeat.ParseSchedule("every " + strings.TrimPrefix(strings.TrimPrefix(lower, "in "), "+")); err == nil && delay.Interval() > 0 {
-		return now.Add(delay.Interval()), nil
-	}
-	if clock, err := heartbeat.ParseSchedule("daily at " + lower); err == nil && strings.ContainsAny(lower, ":mn") { // A bare number could be either.
-		return clock.Next(now, zone), nil
-	}
-	return time.Time{}, fmt.Errorf(`%q is not a time; give "at" like "20m", "15:00" or "2030-01-31 15:00", or "repeat" like "every 2h"`, text)
 }
 
 // addJob returns the plan of the new job, or of the same one if that is there already.

@@ -25,6 +25,16 @@ func TestLateAndMissed(t *testing.T) {
 	})
 }
 
+func TestOnlyAnIntervalOfADayOrMoreSaysThatItIsLate(t *testing.T) {
+	bubble(t, "- Digest (daily)\n- Check (every 15m)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
+		h.Start()
+		h.wait(20 * time.Hour)
+		h.down(9 * time.Hour)
+		h.Expect(owner, "“Digest” runs late: it was due Sun 2000-01-02 00:00")
+		h.expectCalls("This run is late", 2)
+	})
+}
+
 func TestASuspendAndAClockSetBack(t *testing.T) {
 	bubble(t, "- Pills (daily at 8, remind)\n- Check (every 5h)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 		h.Start()
