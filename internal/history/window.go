@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -17,8 +18,9 @@ const (
 // window is how large a request may be, in estimated tokens. Within a run it only shrinks.
 type window struct{ full, limit int64 }
 
-// newWindow leaves a sixth for the answer.
-func newWindow(tokens int64) window { return window{tokens - tokens/6, tokens - tokens/6} }
+func newWindow(tokens int64) window {
+	return window{models.RequestLimit(tokens), models.RequestLimit(tokens)}
+}
 
 // learn allows for a provider that counts more tokens than were estimated, in coarse steps, so that the limit holds still.
 // A lower count is not trusted: servers that cut a prompt count only what they kept. Nor is more than a token for each byte.

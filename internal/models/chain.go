@@ -24,6 +24,9 @@ const (
 
 	shortCoolDown = time.Minute
 	longCoolDown  = 5 * time.Minute
+
+	// leastConversation is the tokens that a fallback must have left beside the tools, to be of any use.
+	leastConversation = 1024
 )
 
 // member is a model and its cool-down, which all the chains that it is in share.
@@ -32,6 +35,8 @@ type member struct {
 	log       *zap.Logger
 	mu        sync.Mutex
 	coolUntil time.Time
+	// lasting is a failure that only the owner can mend, until the model answers again.
+	lasting error
 }
 
 // chain is a model followed by its fallbacks.
@@ -48,7 +53,10 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 			if err := failures[m]; err != nil && !mayPass(err) {
 				continue
 			}
-			reply, err := m.ask(ctx, req, len(c) > 1 && failures[m] == nil)
+			reply, err := llm.Reply{}, c.checkRoom(m, req)
+			if err == nil {
+				reply, err = m.ask(ctx, req, len(c) > 1 && failures[m] == nil)
+			}
 			if cause := llm.CauseOf(err); cause == "" || cause == llm.Overflow { // The caller can mend an overflow.
 				pace.hopeful = false
 				return reply, err
@@ -59,6 +67,17 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 		}
 		return llm.Reply{}, failures[c[0]]
 	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0))
+}
+
+// checkRoom refuses a request that was made for a larger window than a fallback's, as some servers would cut it unseen.
+func (c chain) checkRoom(m *member, req llm.Request) error {
+	switch {
+	case m.Window >= c[0].Window || req.EstimateTokens() <= RequestLimit(m.Window):
+		return nil
+	case llm.Request{Tools: req.Tools}.EstimateTokens()+leastConversation > RequestLimit(m.Window): // No shortening would help.
+		return &llm.Error{Cause: llm.Rejected, Model: m.Name, Detail: "its window is too small for the tools"}
+	}
+	return &llm.Error{Cause: llm.Overflow, Model: m.Name}
 }
 
 // byReadiness moves the models that are cooling down to the back.
@@ -90,6 +109,12 @@ func (m *member) cooling() bool {
 	return time.Now().Before(m.coolUntil)
 }
 
+func (m *member) fault() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.lasting
+}
+
 // record starts or ends the cool-down, and logs only a change, however many calls fail together.
 func (m *member) record(err error) {
 	m.mu.Lock()
@@ -98,7 +123,7 @@ func (m *member) record(err error) {
 	switch llm.CauseOf(err) {
 	case "":
 		if err == nil && !m.coolUntil.IsZero() {
-			m.coolUntil = time.Time{}
+			m.coolUntil, m.lasting = time.Time{}, nil
 			m.log.Info("model answers again", zap.String("model", m.Name))
 		}
 		return
@@ -107,6 +132,8 @@ func (m *member) record(err error) {
 		return
 	case llm.RateLimited, llm.Unavailable:
 		rest = cmp.Or(retryAfter(err), shortCoolDown)
+	default:
+		m.lasting = err
 	}
 	if !time.Now().Before(m.coolUntil) {
 		m.log.Warn("model failed", zap.Error(err))

@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -97,9 +98,26 @@ func TestCoolDown(t *testing.T) {
 
 		*main = flaky{err: llm.Error{Cause: llm.BadKey}, failures: 1}
 		answerer()
+		equal(t, "the fault that the fallback hides", llm.CauseOf(models[0].fault()), llm.BadKey)
 		*spare = *always(llm.BadKey)
 		equal(t, "a cooling model is the last resort", answerer(), "main")
+		equal(t, "its fault once it answers", models[0].fault(), nil)
 	})
+}
+
+func TestASmallerFallbackGetsOnlyWhatItHolds(t *testing.T) {
+	main, spare := always(llm.BadKey), &flaky{}
+	models := chain{main.member("main"), spare.member("spare")}
+	models[0].Window, models[1].Window = 200_000, 4096
+	long := strings.Repeat("word ", 4000)
+	outcome := func(req llm.Request) string {
+		reply, err := models.Generate(t.Context(), req)
+		return reply.Model + string(llm.CauseOf(err))
+	}
+	equal(t, "a long conversation", outcome(llm.Request{Messages: []llm.Message{user(long)}}), "overflow")
+	equal(t, "tools that can never fit", outcome(llm.Request{Tools: []llm.Tool{{Description: long}}}), "bad_key")
+	equal(t, "requests that a server could have cut unseen", spare.calls, 0)
+	equal(t, "a short one", outcome(hello()), "spare")
 }
 
 func TestStoppingEndsTheRetries(t *testing.T) {

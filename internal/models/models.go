@@ -21,7 +21,12 @@ type Model struct {
 	Window int64
 	// Vision says whether it takes images. If not, it is told of each in words.
 	Vision bool
+	// Fault returns what keeps the model itself from answering until its owner acts, such as a bad key, or nil.
+	Fault func() error
 }
+
+// RequestLimit is how many tokens of a window a request may take. It leaves a sixth for the answer.
+func RequestLimit(window int64) int64 { return window - window/6 }
 
 // Set is all the configured models. It is safe for concurrent use.
 type Set struct {
@@ -56,7 +61,7 @@ func New(cfgs []config.Model, log *zap.Logger) (*Set, error) {
 			}
 		}
 		model := models[0].Model
-		model.Model = models
+		model.Model, model.Fault = models, models[0].fault
 		set.models[cfg.Name] = model
 	}
 	return set, nil

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -81,6 +82,14 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 			},
 			wantsBack: `[{"format":"f","index":0,"signature":"s","text":"ab","type":"reasoning.text"},{"data":"x","type":"reasoning.encrypted"}]`,
 		},
+		"claude at openrouter caches only up to a mark": {
+			cfg: config.Model{Provider: "openrouter", Model: "anthropic/claude-sonnet-4.5"},
+			refuses: func(r fakellm.Request) bool {
+				last := r.Raw[strings.LastIndex(r.Raw, `"role"`):]
+				return !strings.Contains(last, `"cache_control":{"type":"ephemeral"}`) || strings.Count(r.Raw, "cache_control") > 2
+			},
+		},
+		"other models there get none": {cfg: config.Model{Provider: "openrouter"}, refuses: has("cache_control")},
 		"mistral wants short ids, turns and no unknown fields": {
 			cfg: config.Model{Provider: "mistral"},
 			refuses: func(r fakellm.Request) bool {
@@ -128,7 +137,7 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 				}
 				return fakellm.Reply{Status: 400, Text: r.Raw}
 			})
-			tc.cfg.Model, tc.cfg.BaseURL = "m", server.URL
+			tc.cfg.Model, tc.cfg.BaseURL = cmp.Or(tc.cfg.Model, "m"), server.URL
 			model, err := connect(tc.cfg)
 			if err != nil {
 				t.Fatal(err)

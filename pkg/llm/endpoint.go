@@ -1,9 +1,6 @@
 package llm
 
-import (
-	"net/http"
-	"time"
-)
+import "time"
 
 // Endpoint says where a model is served and how to ask it. Only Model and BaseURL are required.
 type Endpoint struct {
@@ -23,6 +20,4 @@ type Endpoint struct {
 
 	// IdleTimeout ends a call when the server sends nothing for this long. Zero means three minutes.
 	IdleTimeout time.Duration
-	// Transport replaces the one that all models share.
-	Transport http.RoundTripper
 }

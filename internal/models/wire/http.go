@@ -93,7 +93,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	body := &guarded{client: c, ctx: ctx, cancel: cancel, idle: cmp.Or(c.IdleTimeout, defaultIdleTimeout)}
 	body.timer = time.AfterFunc(body.idle, func() { cancel(fmt.Errorf("nothing came for %s", body.idle)) })
 	client := http.Client{
-		Transport:     cmp.Or[http.RoundTripper](c.Transport, transport),
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	var reused atomic.Bool

@@ -23,6 +23,7 @@ const (
 	alwaysReasoning                     // Wants reasoning_content on each of the assistant's messages.
 	neverReasoning                      // Refuses reasoning_content.
 	signedCalls                         // Wants a thought signature on calls, whoever made them.
+	cacheMarks                          // Caches a prompt only up to a mark.
 )
 
 func (q quirks) has(other quirks) bool { return q&other != 0 }
@@ -60,6 +61,9 @@ func Chat(endpoint llm.Endpoint) llm.Model {
 	c := &chat{Client: wire.Client{Endpoint: endpoint}}
 	c.source = c.Source("chat")
 	c.quirks.Store(uint32(knownQuirks[endpoint.Provider]))
+	if endpoint.Provider == "openrouter" && strings.Contains(endpoint.Model, "anthropic/") {
+		c.quirks.Or(uint32(cacheMarks))
+	}
 	return c
 }
 

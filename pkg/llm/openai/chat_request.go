@@ -51,6 +51,7 @@ type chatPart struct {
 	ImageURL struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	CacheControl json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type chatCall struct {
@@ -90,7 +91,21 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 		}
 		body.Messages = append(body.Messages, message)
 	}
+	if q.has(cacheMarks) { // After the system prompt, which all of an agent's runs share, and at the end.
+		body.Messages[0].markForCache()
+		body.Messages[len(body.Messages)-1].markForCache()
+	}
 	return body
+}
+
+// markForCache marks the message's text, as only a text part can carry the mark.
+func (message *chatMessage) markForCache() {
+	if text, ok := message.Content.(string); ok {
+		message.Content = []chatPart{{Type: "text", Text: text}}
+	}
+	if parts, ok := message.Content.([]chatPart); ok && parts[0].Type == "text" {
+		parts[0].CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
+	}
 }
 
 // replay adds the assistant's calls, and whatever the provider sent with them and needs back.
