@@ -39,7 +39,11 @@ func (s *Stream) Close() {
 func (s *Stream) Finish() { _ = s.conn.CloseWrite() }
 
 func (c Client) open(ctx context.Context, req request) (*Stream, Response, error) {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socketPath(c.Home)})
+	var conn *net.UnixConn
+	err := atSocket(c.Home, func(path string) (err error) {
+		conn, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
+		return err
+	})
 	if err != nil {
 		return nil, Response{}, ErrNotRunning
 	}

@@ -6,6 +6,7 @@ package control
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/pkg/agent"
@@ -24,6 +26,8 @@ const (
 	maxRequest = 4 << 20
 	// maxSocketPath is macOS's limit, which is lower than Linux's.
 	maxSocketPath = 103
+	socketName    = "vigil.sock"
+	acceptRetry   = 100 * time.Millisecond
 )
 
 type op string
@@ -78,20 +82,33 @@ type Server struct {
 	Attach func(net.Conn)
 }
 
-func socketPath(home config.Home) string { return filepath.Join(home.State(), "vigil.sock") }
+// atSocket calls use with a path to the home's socket. One that is too long goes through a temporary link to its folder.
+func atSocket(home config.Home, use func(path string) error) error {
+	path := filepath.Join(home.State(), socketName)
+	if len(path) <= maxSocketPath {
+		return use(path)
+	}
+	link := filepath.Join(os.TempDir(), "vigil-"+rand.Text()[:12])
+	if err := os.Symlink(home.State(), link); err != nil {
+		return err
+	}
+	defer os.Remove(link)
+	return use(filepath.Join(link, socketName))
+}
 
 // Listen creates the socket. The caller must hold the home's lock, which makes one that is there already a leftover.
-func Listen(home config.Home) (net.Listener, error) {
-	path := socketPath(home)
-	if len(path) > maxSocketPath {
-		return nil, fmt.Errorf("%s is too long for a socket, which allows %d bytes; set VIGIL_HOME to a shorter path, or to a link to this one", path, maxSocketPath)
-	}
-	_ = os.Remove(path)
-	listener, err := net.Listen("unix", path)
+func Listen(home config.Home) (listener net.Listener, err error) {
+	err = atSocket(home, func(path string) (err error) {
+		_ = os.Remove(path)
+		if listener, err = net.Listen("unix", path); err != nil {
+			return err
+		}
+		return os.Chmod(path, 0o600)
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("create the socket in %s: %w", home.State(), err)
 	}
-	return listener, os.Chmod(path, 0o600)
+	return listener, nil
 }
 
 // Serve answers until ctx ends, and then closes the listener and every connection.
@@ -106,8 +123,9 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 		if ctx.Err() != nil && err != nil {
 			return nil
 		}
-		if err != nil {
-			return fmt.Errorf("control socket: %w", err)
+		if err != nil { // Such as running out of file descriptors, which passes, and is no reason to stop the daemon.
+			time.Sleep(acceptRetry)
+			continue
 		}
 		serving.Go(func() {
 			defer conn.Close()
