@@ -60,6 +60,8 @@ type Answer struct {
 	Columns bool `json:"-"`
 	// Data is the same in typed form, for --json and the dashboard.
 	Data any `json:"data,omitempty"`
+	// Run is the id of the run that will answer in the command's place, if one will.
+	Run string `json:"-"`
 }
 
 // Say returns a formatted Answer and no error.

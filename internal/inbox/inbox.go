@@ -70,8 +70,11 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Standing, m chat.Incoming) e
 	}
 	if name, args, ok := command.Parse(m.Text); ok {
 		answer, err := in.Run(tx, sender, name, args)
-		if err != nil || answer.Text == "" {
+		if err != nil {
 			return err
+		}
+		if answer.Text == "" {
+			return tx.SetSeenRun(Key(m), answer.Run)
 		}
 		return in.reply(tx, m.Address, answer.Markdown())
 	}

@@ -35,8 +35,8 @@ func (e *Engine) Commands() command.Table {
 		}),
 		command.New("model", "[name]", "Show or choose this chat's model", chooseModel),
 		command.New("compact", "", "Sum up the conversation so far", func(c command.Call) (command.Answer, error) {
-			_, err := e.Start(c.Tx, Order{Kind: store.Compact, As: c.Caller, Label: "/compact"})
-			return command.Answer{}, err // The run answers.
+			run, err := e.Start(c.Tx, Order{Kind: store.Compact, As: c.Caller, Label: "/compact"})
+			return command.Answer{Run: run.ID}, err
 		}),
 	}
 }

@@ -128,12 +128,22 @@ func (c controller) stop(id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return "Stopped run " + run.ID + ".", c.Stop(c.tx, run)
+	return "Stopped run " + run.ID + ".", c.stopRun(run)
+}
+
+// stopRun tells whoever waits for a turn's answer, unless they see the command that stops it.
+func (c controller) stopRun(run store.Run) error {
+	if run.Kind.InChat() && (run.Address != c.in || c.self != "") {
+		if err := c.notify(c.tx, run.Address, run.ID, "I was stopped before I could answer."); err != nil {
+			return err
+		}
+	}
+	return c.Stop(c.tx, run)
 }
 
 func (c controller) stopAll(open []store.Run) (string, error) {
 	for _, run := range open {
-		if err := c.Stop(c.tx, run); err != nil {
+		if err := c.stopRun(run); err != nil {
 			return "", err
 		}
 	}
@@ -162,6 +172,9 @@ func (c controller) steer(id, text string) (string, error) {
 	}
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("give the run's id, and then what to tell it")
+	}
+	if err := checkInputs(c.tx.CountRunInputs(run.ID)); err != nil {
+		return "", err
 	}
 	return "Run " + run.ID + " will read that at its next step.", c.addInput(c.tx, run.ID, chat.Incoming{Text: text})
 }

@@ -60,6 +60,8 @@ func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error 
 		return nil
 	case out.OutOfSteps:
 		text += "\n\n(I stopped at my limit of steps. Say \"go on\" if there is more to do.)"
+	case text == "" && a.lastStepCalled("spawn"): // Asking again would start the work twice.
+		text = "(I am working on that in the background.)"
 	case out.Text == "":
 		text = "⚠️ The model gave an empty answer, twice. Please ask again."
 	case text == "":
@@ -143,7 +145,7 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 	}
 	for _, input := range inputs {
 		if err == nil {
-			_, err = e.Hear(tx, sender, input.Message)
+			_, err = e.hear(tx, sender, input.Message)
 		}
 	}
 	return err

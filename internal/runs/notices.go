@@ -55,8 +55,8 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 		}
 		return e.Fault(tx, run.Address, key, run.Origin, notice)
 	}
-	census, err := tx.Census(run.Root)
-	if err != nil || census.FailedSpawns >= noticesPerTree {
+	told, err := tx.CountFailedSpawns(run.Root, errBudget.Error())
+	if err != nil || told >= noticesPerTree {
 		return err
 	}
 	return e.notify(tx, run.Address, run.ID, notice)
@@ -108,7 +108,7 @@ func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 	var ids []string
 	var reason string
 	for _, run := range failed {
-		if run.Kind == store.Spawn && run.Result != errBudget.Error() {
+		if run.Kind == store.Spawn && !OverBudget(run) {
 			ids, reason = append(ids, run.ID), run.Result
 		}
 	}

@@ -76,13 +76,21 @@ func (e *Engine) addInput(tx *store.Tx, run string, m chat.Incoming) error {
 // Hear gives a person's message to their chat's latest turn if that is theirs and still open, and else to a new one.
 // It returns the turn's id. A full queue is an *access.RefusalError.
 func (e *Engine) Hear(tx *store.Tx, from access.Standing, m chat.Incoming) (string, error) {
-	waiting, err := tx.CountInputs(from.Chat)
-	if err != nil {
+	if err := checkInputs(tx.CountInputs(from.Chat)); err != nil {
 		return "", err
 	}
-	if waiting >= maxWaitingInputs {
-		return "", &access.RefusalError{Rule: "the queue's limit", Reason: fmt.Sprintf("%d messages are waiting here already; send it again later", waiting)}
+	return e.hear(tx, from, m)
+}
+
+func checkInputs(waiting int, err error) error {
+	if err == nil && waiting >= maxWaitingInputs {
+		return &access.RefusalError{Rule: "the queue's limit", Reason: fmt.Sprintf("%d messages are waiting here already; send it again later", waiting)}
 	}
+	return err
+}
+
+// hear is Hear for a message that has been accepted, and so can no longer be refused.
+func (e *Engine) hear(tx *store.Tx, from access.Standing, m chat.Incoming) (string, error) {
 	turns, err := tx.OpenTurns(from.Chat)
 	if err != nil {
 		return "", err

@@ -33,6 +33,11 @@ func (r *Reader) CountInputs(in chat.Address) (int, error) {
 	return one[int](r, `SELECT count(*) FROM runs JOIN inbox ON inbox.run = runs.id WHERE ended = 0 AND turn > 0 AND address = ?`, in)
 }
 
+// CountRunInputs is the length of Inputs.
+func (r *Reader) CountRunInputs(run string) (int, error) {
+	return one[int](r, `SELECT count(*) FROM inbox WHERE run = ?`, run)
+}
+
 // RemoveInputs removes a run's inputs up to and including an id.
 func (tx *Tx) RemoveInputs(run string, through int64) error {
 	return tx.exec(`DELETE FROM inbox WHERE run = ? AND id <= ?`, run, through)

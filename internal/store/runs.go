@@ -141,14 +141,19 @@ func (r *Reader) Tree(root string) ([]Run, error) {
 }
 
 // Census counts the runs of a tree.
-type Census struct{ Children, Open, FailedSpawns int }
+type Census struct{ Children, Open int }
 
-func (c *Census) fields() []any { return []any{&c.Children, &c.Open, &c.FailedSpawns} }
+func (c *Census) fields() []any { return []any{&c.Children, &c.Open} }
 
 // Census counts the runs under a root, itself included where it is open.
 func (r *Reader) Census(root string) (Census, error) {
-	return one[Census](r, `SELECT count(*) FILTER (WHERE parent != ''), count(*) FILTER (WHERE ended = 0),
-		count(*) FILTER (WHERE kind = 'spawn' AND status = 'failed') FROM runs WHERE root = ?`, root)
+	return one[Census](r, `SELECT count(*) FILTER (WHERE parent != ''), count(*) FILTER (WHERE ended = 0) FROM runs WHERE root = ?`, root)
+}
+
+// CountFailedSpawns counts the spawned runs under a root that have failed, leaving out those whose reason ends in except.
+func (r *Reader) CountFailedSpawns(root, except string) (int, error) {
+	return one[int](r, `SELECT count(*) FROM runs WHERE root = ?1 AND kind = 'spawn' AND status = 'failed'
+		AND substr(result, -length(?2)) != ?2`, root, except)
 }
 
 // AwaitedChildren returns the open runs that a parent is waiting for.
@@ -164,6 +169,12 @@ func (r *Reader) OpenRuns() ([]Run, error) {
 // CountOpenRuns is the length of OpenRuns.
 func (r *Reader) CountOpenRuns() (int, error) {
 	return one[int](r, `SELECT count(*) FROM runs WHERE ended = 0`)
+}
+
+// OpenSince reports whether a run, or a later one in its chat that does not recur, has yet to end.
+func (r *Reader) OpenSince(run Run) (bool, error) {
+	return one[bool](r, `SELECT EXISTS (SELECT 1 FROM runs INDEXED BY open_runs WHERE ended = 0 AND seq >= ? AND address = ? AND origin = '')`,
+		run.Seq, run.Address)
 }
 
 // RecentlyEnded returns a chat's latest runs that worked in the background and have ended, newest first.
