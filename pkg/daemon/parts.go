@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/internal/inbox"
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/models/standin"
 	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/skills"
@@ -69,7 +70,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.parts.Store(p)
 	d.engine.Configure(&runs.Setup{
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Trusted: d.guard.Trusted, Read: inbox.Read, Compact: history.Compact,
-		Features: []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, history.Feature},
+		Features: []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature, history.Feature},
 	})
 	return nil
 }
