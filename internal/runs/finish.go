@@ -126,14 +126,22 @@ func (e *Engine) logEnd(run store.Run, status store.Status, result string) {
 	e.Log.Info("run "+string(status), fields...)
 }
 
-// passOnInputs gives a new turn the messages that came too late for this one.
+// passOnInputs gives the sender's next turn the messages that came too late for this one.
 // A stop drops them, and so does a turn that failed before it took any, for a new one would fail alike.
 func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) error {
 	inputs, err := tx.Inputs(run.ID)
 	if err != nil || len(inputs) == 0 {
 		return err
 	}
-	if err := tx.RemoveInputs(run.ID, math.MaxInt64); err != nil || run.Kind != store.Turn || status == store.Stopped {
+	passes := run.Kind == store.Turn && status != store.Stopped
+	turns, err := tx.OpenTurns(run.Address)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(turns, func(next store.Run) bool { return isTurnOf(next, run.Rights.User) }); passes && i >= 0 {
+		return tx.MoveInputs(run.ID, turns[i].ID)
+	}
+	if err := tx.RemoveInputs(run.ID, math.MaxInt64); err != nil || !passes {
 		return err
 	}
 	if steps, err := tx.Steps(run.ID); err != nil || len(steps) == 0 && status == store.Failed {

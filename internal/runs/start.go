@@ -95,9 +95,13 @@ func (e *Engine) hear(tx *store.Tx, from access.Standing, m chat.Incoming) (stri
 	if err != nil {
 		return "", err
 	}
-	if n := len(turns); n > 0 && turns[n-1].Kind == store.Turn && turns[n-1].Rights.User == from.User {
+	if n := len(turns); n > 0 && isTurnOf(turns[n-1], from.User) {
 		return turns[n-1].ID, e.addInput(tx, turns[n-1].ID, m)
 	}
 	run, err := e.Start(tx, Order{Kind: store.Turn, As: from, Input: m})
 	return run.ID, err
+}
+
+func isTurnOf(run store.Run, user chat.Address) bool {
+	return run.Kind == store.Turn && run.Rights.User == user
 }

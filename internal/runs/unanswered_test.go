@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -67,5 +68,18 @@ func TestFailuresOverBudgetHideNoOther(t *testing.T) {
 		h.tell("go")
 		pass(time.Hour)
 		h.Expect(owner, "started", "budget", "it broke")
+	})
+}
+
+func TestLateMessageKeepsItsPlaceAmongItsSenders(t *testing.T) {
+	bubble(t, "", slowly, func(t *testing.T, h *host) {
+		for i, from := range []string{"1001", "1001", "1002", "1001"} {
+			h.Receive(chat.Incoming{Address: chat.Address{Channel: "telegram", Chat: "-200"}, Group: true, From: chat.User{ID: from}, Text: fmt.Sprint("note ", i)})
+			pass(time.Second)
+		}
+		pass(time.Hour)
+		if got := h.last(t, "note 3").Prompt(); !strings.HasPrefix(got, "1001: note 1\n\n1001: note 3") {
+			t.Errorf("the model got %q", got)
+		}
 	})
 }

@@ -38,6 +38,11 @@ func (r *Reader) CountRunInputs(run string) (int, error) {
 	return one[int](r, `SELECT count(*) FROM inbox WHERE run = ?`, run)
 }
 
+// MoveInputs hands a run's inputs to another, among whose own they keep their order of arrival.
+func (tx *Tx) MoveInputs(from, to string) error {
+	return tx.exec(`UPDATE inbox SET run = ? WHERE run = ?`, to, from)
+}
+
 // RemoveInputs removes a run's inputs up to and including an id.
 func (tx *Tx) RemoveInputs(run string, through int64) error {
 	return tx.exec(`DELETE FROM inbox WHERE run = ? AND id <= ?`, run, through)
