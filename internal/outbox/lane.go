@@ -80,7 +80,14 @@ func (l *lane) deliver(ctx context.Context, m store.Outgoing) error {
 	})
 }
 
-func (l *lane) sendPieces(ctx context.Context, m store.Outgoing) error {
+// sendPieces takes a panic for a refusal, or one stored message would crash the daemon at every start.
+func (l *lane) sendPieces(ctx context.Context, m store.Outgoing) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			l.Log.Error("send panicked", zap.Any("panic", p), zap.Stack("stack"))
+			err = &chat.RefusedError{Reason: fmt.Sprintf("internal error: %v", p)}
+		}
+	}()
 	channel, err := l.Channel(l.to.Channel)
 	if err != nil {
 		return err

@@ -146,3 +146,19 @@ func TestLongTurnShowsWhatItDoesAndAStopClearsIt(t *testing.T) {
 		}
 	})
 }
+
+func TestMessageThatMakesAChannelPanicIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := runstest.New(t, runstest.Options{})
+		h.Chat.Fail = func(m chat.Outgoing) error {
+			if m.Piece == "poison" {
+				panic("a bug")
+			}
+			return nil
+		}
+		h.Start()
+		post(t, h, guest, "poison", "next")
+		h.Expect(guest, "next")
+		h.Expect(owner, "internal error: a bug")
+	})
+}
