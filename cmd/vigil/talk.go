@@ -50,11 +50,14 @@ func ask(cmd *cobra.Command, home config.Home, args []string) error {
 		question = string(text)
 	}
 	asJSON, _ := cmd.Flags().GetBool("json")
-	return withDaemon(cmd, daemon.Options{Home: home, TerminalOnly: true}, func(ctx context.Context, client control.Client) error {
-		failed, err := newConsole(cmd, client).Ask(ctx, question, asJSON)
-		if failed {
-			return errShown
-		}
-		return err
+	c := newConsole(cmd, control.Client{Home: home})
+	return c.Queue(cmd.Context(), question, func() error {
+		return withDaemon(cmd, daemon.Options{Home: home, TerminalOnly: true}, func(ctx context.Context, _ control.Client) error {
+			failed, err := c.Ask(ctx, question, asJSON)
+			if failed {
+				return errShown
+			}
+			return err
+		})
 	})
 }

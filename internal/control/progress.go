@@ -9,6 +9,9 @@ import (
 // ProgressCommand is the command whose data is a Progress.
 const ProgressCommand = "progress"
 
+// AllTurns, in place of a turn's id, waits for the turns that are open, and not for their subagents.
+const AllTurns = "all"
+
 const progressPoll = 50 * time.Millisecond
 
 // Progress says whether the terminal has more to wait for, and whether its turn has failed.

@@ -5,13 +5,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -45,28 +45,28 @@ func (s *Screen) SetOutput(out io.Writer) {
 	s.out = out
 }
 
-// width is 0 for a pipe or a file.
-func (s *Screen) width() int {
+// columns is 0 for a pipe or a file.
+func (s *Screen) columns() int {
 	file, ok := s.out.(*os.File)
 	if !ok {
 		return 0
 	}
-	width, _, _ := term.GetSize(int(file.Fd()))
-	return width
+	columns, _, _ := term.GetSize(int(file.Fd()))
+	return columns
 }
 
 // Show draws a frame in place of the preview and the prompt.
 func (s *Screen) Show(frame Frame) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	width := s.width()
-	if width > 0 {
+	columns := s.columns()
+	if columns > 0 {
 		fmt.Fprint(s.out, strings.Repeat("\x1b[A", s.rows), "\r\x1b[J")
 		s.rows = 0
 	}
 	if frame.Preview {
-		if width > 0 {
-			s.preview(Printable(frame.Text), width)
+		if columns > 0 && frame.Text != "" {
+			s.preview(Printable(frame.Text), columns)
 		}
 		return
 	}
@@ -83,25 +83,34 @@ func (s *Screen) Show(frame Frame) {
 	for i, button := range frame.Buttons {
 		fmt.Fprintf(s.out, "  %d) %s  (%s)\n", i+1, button.Label, button.Data)
 	}
-	if width > 0 && s.prompt != "" {
+	if columns > 0 && s.prompt != "" {
 		fmt.Fprint(s.out, "\n", s.prompt)
 	}
 }
 
 // preview wraps by itself, with the terminal's wrapping off, so that it knows how many rows to wipe.
-func (s *Screen) preview(text string, width int) {
-	var rows []string
-	for line := range strings.SplitSeq(text, "\n") {
-		if line == "" {
-			rows = append(rows, "")
-		}
-		for row := range slices.Chunk([]rune(line), width) {
-			rows = append(rows, string(row))
-		}
-	}
+func (s *Screen) preview(text string, columns int) {
+	rows := wrap(text, columns)
 	rows = rows[max(0, len(rows)-previewRows):]
 	s.rows = len(rows)
 	fmt.Fprint(s.out, "\x1b[?7l\x1b[2m", strings.Join(rows, "\n"), "\x1b[0m\x1b[?7h\n")
+}
+
+func wrap(text string, columns int) (rows []string) {
+	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\t", "    "), "\n") {
+		start, used := 0, 0
+		for i, r := range line {
+			needs := 1
+			if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+				needs = 2
+			}
+			if used += needs; used > columns {
+				rows, start, used = append(rows, line[start:i]), i, needs
+			}
+		}
+		rows = append(rows, line[start:])
+	}
+	return rows
 }
 
 // Choose turns the number of a button, typed straight after a request, into its command. Any other line stays as it is.

@@ -26,3 +26,9 @@ func TestNumberChoosesAButtonOnlyStraightAfterIt(t *testing.T) {
 		t.Errorf("got %q and then %q", first, second)
 	}
 }
+
+func TestPreviewWrapsByColumns(t *testing.T) {
+	if got, want := strings.Join(wrap("a世界你好\n\n\tabc", 6), "|"), "a世界|你好||    ab|c"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

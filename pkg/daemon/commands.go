@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/command"
@@ -78,6 +77,10 @@ func progress(c command.Call) (command.Answer, error) {
 	if err != nil || c.Args == "" {
 		return command.Answer{Data: control.Progress{Busy: waiting > 0}}, err
 	}
+	if c.Args == control.AllTurns {
+		turns, err := c.Tx.OpenTurns(c.Caller.Chat)
+		return command.Answer{Data: control.Progress{Busy: waiting > 0 || len(turns) > 0}}, err
+	}
 	turn, err := c.Tx.Run(c.Args)
 	if errors.Is(err, store.ErrNotFound) { // Ended and pruned.
 		return command.Answer{Data: control.Progress{Busy: waiting > 0}}, nil
@@ -85,7 +88,6 @@ func progress(c command.Call) (command.Answer, error) {
 	if err != nil {
 		return command.Answer{}, err
 	}
-	open, err := c.Tx.OpenRuns()
-	followed := func(r store.Run) bool { return r.Address == turn.Address && r.Seq >= turn.Seq && r.Origin == "" }
-	return command.Answer{Data: control.Progress{Busy: waiting > 0 || slices.ContainsFunc(open, followed), Failed: turn.Status == store.Failed}}, err
+	open, err := c.Tx.OpenSince(turn)
+	return command.Answer{Data: control.Progress{Busy: waiting > 0 || open, Failed: turn.Status == store.Failed}}, err
 }
