@@ -93,6 +93,14 @@ func isUnspaced(r rune) bool {
 // folded yields a text's characters in their plainest form.
 func folded(text string) iter.Seq2[int, rune] {
 	return func(yield func(int, rune) bool) {
+		if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) { // Normalising is the slow part.
+			for at, r := range text {
+				if !yield(at, unicode.ToLower(r)) {
+					break
+				}
+			}
+			return
+		}
 		var segments norm.Iter
 		for segments.InitString(norm.NFKC, text); !segments.Done(); {
 			at := segments.Pos()
