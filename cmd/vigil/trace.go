@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,20 +20,19 @@ func traceCommands() []*cobra.Command {
 
 func traceCommand() *cobra.Command {
 	var full bool
-	view := &cobra.Command{
-		Use: "view ID", Short: "Draw the tree that a run belongs to", Args: cobra.ExactArgs(1),
-		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
-			if full {
-				args[0] += " full"
-			}
-			_, err := show(cmd, home, "trace", args[0])
-			return err
-		}),
-	}
-	view.Flags().BoolVar(&full, "full", false, "add the instructions and outputs")
-	traces := relay("trace [ID]", "List recent traces, or show one", cobra.MaximumNArgs(1), "trace")
+	run := inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
+		if full && len(args) > 0 {
+			args = append(args, "full")
+		}
+		_, err := show(cmd, home, "trace", strings.Join(args, " "))
+		return err
+	})
+	traces := &cobra.Command{Use: "trace [ID]", Short: "List recent traces, or show one", Args: cobra.MaximumNArgs(1), RunE: run}
 	traces.PersistentFlags().Bool("json", false, "print JSON")
-	traces.AddCommand(relay("list", "List recent traces", cobra.NoArgs, "trace"), view)
+	traces.PersistentFlags().BoolVar(&full, "full", false, "add the instructions and outputs")
+	traces.AddCommand(
+		&cobra.Command{Use: "list", Short: "List recent traces", Args: cobra.NoArgs, RunE: run},
+		&cobra.Command{Use: "view ID", Short: "Draw the tree that a run belongs to", Args: cobra.ExactArgs(1), RunE: run})
 	return traces
 }
 
