@@ -1,7 +1,10 @@
 package subagent
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/vigil/vigil/pkg/agent"
@@ -24,6 +27,21 @@ func SpawnTool(targets []Type, start func(context.Context, Child) (agent.Result,
 		}
 		return start(ctx, Child{Key: agent.InvocationFrom(ctx).Key(), Type: args.Target, Prompt: args.Prompt, Label: args.Label})
 	})
-	tool.Repeatable = true
+	tool.Schema, tool.Repeatable = withTargets(tool.Schema, targets), true
 	return tool
+}
+
+// withTargets lists the ids in the schema, since a small model makes one up unless its server holds it to them.
+// The list only advises: any other id still reaches start, whose refusal can say why.
+func withTargets(schema json.RawMessage, targets []Type) json.RawMessage {
+	if len(targets) == 0 {
+		return schema
+	}
+	var ids []string
+	for _, target := range targets {
+		ids = append(ids, target.Name)
+	}
+	const property = `"target_agent_id":{`
+	enum, _ := json.Marshal(ids)
+	return bytes.Replace(schema, []byte(property), fmt.Appendf(nil, `%s"enum":%s,`, property, enum), 1)
 }
