@@ -61,9 +61,9 @@ func (in *inspection) path(arg string) string {
 	return filepath.Join(in.dir, arg)
 }
 
-// narrowsFind reports whether an argument of find is a test that spares some files.
+// narrowsFind reports whether an argument of find is a test that spares some files, as the l of -type l does.
 func narrowsFind(arg string) bool {
-	return !isOperand(arg) && !oneOf(arg, "-delete -depth -exec -execdir -maxdepth -mindepth -print -type -xdev -f -r -rf -fr")
+	return arg == "l" || !isOperand(arg) && !oneOf(arg, "-delete -depth -exec -execdir -maxdepth -mindepth -print -type -xdev -f -r -rf -fr")
 }
 
 func isDisk(path string) bool {

@@ -14,6 +14,21 @@ import (
 // gitDefaults stands in for git's system settings, which it includes, so any name that somebody has set wins.
 const gitDefaults = "[user]\nname = Vigil\nemail = vigil@localhost\n[include]\npath = /etc/gitconfig\n"
 
+// dfFunction makes up for the table of mounts, which lies among a process's details. Without it,
+// df works only on given paths, and cannot leave out types of file system, which the list of disks does already.
+const dfFunction = `() {
+	local args=() disks=(DISKS)
+	while (($#)); do
+		case $1 in
+		-x) shift ;;
+		--exclude-type=*) ;;
+		*) args+=("$1"); if [[ -e $1 || $1 == */* ]]; then disks=(); fi ;;
+		esac
+		shift || break
+	done
+	{ command df "${args[@]}" "${disks[@]}" 2>&1 >&3 | sed '/Warning: cannot read table/d' >&2; return "${PIPESTATUS[0]}"; } 3>&1
+}`
+
 // home is what ~ means in a command.
 func (g Grant) home() string {
 	if g.Unrestricted {
@@ -32,13 +47,8 @@ func environment(p plan, temp string) ([]string, error) {
 	if p.Landlock == 0 {
 		return env, nil
 	}
-	// df cannot read the table of mounts, which lies among its own process's details. It still works on given paths.
 	mounts, _ := os.ReadFile("/proc/self/mounts")
-	df := `() {
-		local arg disks=(` + disks(string(mounts)) + `)
-		for arg; do if [[ -e $arg || $arg == */* ]]; then disks=(); fi; done
-		{ command df "$@" "${disks[@]}" 2>&1 >&3 | sed '/table of mounted/d' >&2; return "${PIPESTATUS[0]}"; } 3>&1
-	}`
+	df := strings.Replace(dfFunction, "DISKS", disks(string(mounts)), 1)
 	git := filepath.Join(temp, ".gitconfig")
 	return append(env, "BASH_FUNC_df%%="+df, "GIT_CONFIG_SYSTEM="+git), os.WriteFile(git, []byte(gitDefaults), 0o600)
 }

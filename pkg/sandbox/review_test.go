@@ -41,9 +41,9 @@ func TestReviewPassesHarmlessCommands(t *testing.T) {
 	h := newHome(t)
 	for _, script := range []string{
 		"echo how to format a reboot notice | tr a-z A-Z", `git commit -m "never sudo rm -rf /"`, "cat <<E\nsudo reboot\nE", "# reboot", "command -v sudo",
-		"rm -rf build", "rm *.tmp", "cd build && rm -rf *", `rm -rf "$TMPDIR"/*`, `cd "$x" && rm -rf ./*`, `rm -rf ""`, "find . -name '*.pyc' -delete", "find build -delete",
+		"rm -rf build", "rm *.tmp", "cd build && rm -rf *", `rm -rf "$TMPDIR"/*`, `cd "$x" && rm -rf ./*`, `rm -rf ""`, "find . -name '*.pyc' -delete", "find build -delete", "find . -type l -delete",
 		"dd if=/dev/zero of=image bs=1k count=1", "ls 2>/dev/null >&2", "kill -1 123", "systemctl status x",
-		"curl x | python3 -m json.tool", "curl x | bash parse.sh", `bash run.sh "$(curl x)"`, "curl -o f x; echo ls | sh", "curl x | grep sh",
+		"curl x | python3 -m json.tool", "curl x | bash parse.sh", `bash run.sh "$(curl x)"`, "curl -o f x; echo ls | sh", "curl x | grep sh", "curl x | python3 - <<E\nprint(1)\nE",
 		`walk() { for d in "$1"/*; do walk "$d" & done; }`, `for f in *.txt; do echo "${f%.txt}.md"; done`, "env", "A=1", "bash", "bash -c",
 	} {
 		if _, err := h.box.Review(h.grant, script); err != nil {

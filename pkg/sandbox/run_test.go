@@ -32,6 +32,7 @@ func (h *home) works(script, want string) {
 func TestOrdinaryWork(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "served") }))
 	defer server.Close()
+	t.Setenv("LC_ALL", "C")
 	for _, c := range []struct{ needs, script, want string }{
 		{"sed", "echo lines=$(wc -l < notes.txt | tr -d ' ') `sed s/alpha/gamma/ notes.txt`", "lines=2 gamma"},
 		{"cat", "mkdir -p a/b && cd a/b && cat ../../notes.txt /dev/null 2>/dev/null >/dev/stdout", "beta"},
@@ -41,6 +42,8 @@ func TestOrdinaryWork(t *testing.T) {
 		{"tar", "mkdir a b && cp -p notes.txt a && tar cf t a && tar xpf t -C b && sed -i.old s/beta/delta/ b/a/notes.txt && cat b/a/notes.txt", "delta"},
 		{"sleep", "sleep 100 & kill $!; wait $!; echo $?", "143"},
 		{"df", `[ "$(df -P . 2>&1 | wc -l)" = 2 ] && ! df ./missing`, ""},
+		{"df", "set -eu; df -h -x tmpfs --exclude-type=devtmpfs --total", "total"},
+		{"df", `[ -n "$(df -t none 2>&1)" ]`, ""},
 		{"df", "df -h | sed 's/.* /on /'", "on /\n"},
 		{"git", "git init -q && git add . && git commit -qm first && git clone -q . copy && git -C copy log", "first"},
 		{"git", "git config --global user.name Ada && git init -q && git commit -q --allow-empty -m first && git log", "Author: Ada"},
@@ -52,8 +55,8 @@ func TestOrdinaryWork(t *testing.T) {
 	} {
 		t.Run(c.needs, func(t *testing.T) {
 			h := newHome(t)
-			if h.run("command -v "+c.needs).ExitCode != 0 {
-				t.Skip("not installed")
+			if h.run("command -v "+c.needs).ExitCode != 0 || h.box.landlock == 0 && (c.needs == "df" || c.needs == "git") {
+				t.Skip("not installed, or the machine's own settings decide")
 			}
 			h.works(c.script, c.want)
 		})

@@ -96,7 +96,7 @@ func (in *inspection) visit(node syntax.Node) bool {
 		return false
 	case *syntax.BinaryCmd:
 		if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
-			if words, _ := simple(node.Y); runsInput(words) {
+			if words, _ := simple(node.Y); runsInput(words) && !slices.ContainsFunc(node.Y.Redirs, isHeredoc) {
 				in.executed = append(in.executed, node.X)
 			}
 			if in.recurses(node.X) && in.recurses(node.Y) {
@@ -115,6 +115,8 @@ func (in *inspection) visit(node syntax.Node) bool {
 	}
 	return in.err == nil
 }
+
+func isHeredoc(r *syntax.Redirect) bool { return r.Hdoc != nil }
 
 func (in *inspection) recurses(stmt *syntax.Stmt) bool {
 	words, _ := simple(stmt)

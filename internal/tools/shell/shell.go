@@ -123,7 +123,7 @@ func (s shell) hint(command, output string) string {
 	case says("Permission denied"):
 		return "\n[Commands may use only the workspace, $TMPDIR and what the owner has allowed. " +
 			"They cannot add entries to a folder above Vigil's own files or a denied path; write_file can.]"
-	case says("resolve") && !s.grant.Network:
+	case (says("resolve") || says("connect") || says("not permitted")) && !s.grant.Network:
 		return "\n[The network is closed to your commands.]"
 	}
 	return ""
