@@ -9,7 +9,7 @@ import (
 // ProgressCommand is the command whose data is a Progress.
 const ProgressCommand = "progress"
 
-// AllTurns, in place of a turn's id, waits for the turns that are open, and not for their subagents.
+// AllTurns stands in for a turn's id, to wait for the turns that are open, and not for their subagents.
 const AllTurns = "all"
 
 const progressPoll = 50 * time.Millisecond

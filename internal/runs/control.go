@@ -107,13 +107,13 @@ func (c controller) status(id string) (string, error) {
 		return describe(run) + "\nResult: " + clip.Short(run.Result, 2000), err
 	}
 	steps, err := c.tx.Steps(run.ID)
-	text := describe(run)
+	lines := []string{describe(run)}
 	for _, step := range steps[max(0, len(steps)-10):] {
 		for _, call := range step.Message.Calls {
-			text += fmt.Sprintf("\nCalled %s %s", call.Name, clip.Line(string(call.Args), 200))
+			lines = append(lines, fmt.Sprintf("Called %s %s", call.Name, clip.Line(string(call.Args), 200)))
 		}
 	}
-	return text, err
+	return strings.Join(lines, "\n"), err
 }
 
 func (c controller) stop(id string) (string, error) {

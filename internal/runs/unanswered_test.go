@@ -31,7 +31,7 @@ func TestSteeringIsLimitedAndAFullQueueStillPassesOn(t *testing.T) {
 }
 
 func TestTurnThatSomebodyElseStopsIsReported(t *testing.T) {
-	bubble(t, "", slowly, func(t *testing.T, h *host) {
+	bubble(t, "", slowly, func(_ *testing.T, h *host) {
 		h.Say(guest, "hello")
 		h.tell("hello")
 		h.tell("/stop all")
@@ -47,7 +47,7 @@ func TestTurnThatSpawnsAndSaysNothingDoesNotAskForARepeat(t *testing.T) {
 			return slowly(r)
 		}
 		return r.Step("", spawn("child"))
-	}, func(t *testing.T, h *host) {
+	}, func(_ *testing.T, h *host) {
 		h.tell("go")
 		pass(time.Hour)
 		h.Expect(owner, "in the background", "done")
@@ -64,7 +64,7 @@ func TestFailuresOverBudgetHideNoOther(t *testing.T) {
 			return reply{Err: errors.New("it broke"), Delay: time.Minute}
 		}
 		return reply{Calls: []llm.Call{call("list_dir", "path", ".")}, Usage: llm.Usage{Input: 100000}, Delay: 10 * time.Second}
-	}, calls...), func(t *testing.T, h *host) {
+	}, calls...), func(_ *testing.T, h *host) {
 		h.tell("go")
 		pass(time.Hour)
 		h.Expect(owner, "started", "budget", "it broke")
