@@ -30,6 +30,7 @@ import (
 	"github.com/vigil/vigil/internal/secret"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/terminal"
+	"github.com/vigil/vigil/internal/tools/mail/mailcursor"
 	"github.com/vigil/vigil/internal/trace"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
@@ -176,6 +177,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	out := outbox.New(outbox.Options{Store: d.store, Secrets: &d.secrets, Log: d.log, Channel: d.channel,
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: out, Secrets: &d.secrets, Log: d.log})
+	d.engine.OnTreeEnd(mailcursor.Settle)
 	d.guard, d.traces = guard.New(d.engine), trace.New(d.engine)
 	d.scheduler = scheduler.New(scheduler.Options{
 		Engine: d.engine,

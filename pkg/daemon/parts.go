@@ -18,10 +18,10 @@ import (
 	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/files"
 	"github.com/vigil/vigil/internal/tools/mail"
+	"github.com/vigil/vigil/internal/tools/mail/mailcursor"
 	"github.com/vigil/vigil/internal/tools/mcp"
 	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
-	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/sandbox"
 	"github.com/vigil/vigil/workspace"
@@ -98,7 +98,7 @@ func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	}
 	run.Offer(p.web.Tools()...)
 	if len(p.cfg.Tools.Mail) > 0 {
-		run.Offer(p.mail.Tool(mailCursor{run}))
+		run.Offer(p.mail.Tool(mailcursor.Of(run)))
 	}
 	if len(p.cfg.Tools.Calendars) > 0 {
 		run.Offer(p.calendar.Tool())
@@ -109,20 +109,4 @@ func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 		run.Loop.Agent.Tools = append(run.Loop.Agent.Tools, p.mcp.Tools(grant.Tools.Has, run.Approve)...)
 	}
 	return nil
-}
-
-// mailCursor is how far a recurring task, or else a chat, has read the mail.
-type mailCursor struct{ run *runs.Active }
-
-func (c mailCursor) key() string {
-	if c.run.Origin != "" {
-		return "mail:" + c.run.Origin
-	}
-	return "mail:" + c.run.Address.String()
-}
-
-func (c mailCursor) Load(context.Context) (string, error) { return c.run.Engine.Store.Note(c.key()) }
-
-func (c mailCursor) Effect(next string) any {
-	return runs.Effect(func(tx *store.Tx, _ *agent.Result) error { return tx.SetNote(c.key(), next) })
 }
