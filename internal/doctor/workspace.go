@@ -1,23 +1,20 @@
 package doctor
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 
-	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/scheduler"
 	"github.com/vigil/vigil/internal/skills"
-	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"
-	"github.com/vigil/vigil/pkg/heartbeat"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 const (
-	tasksFile = "HEARTBEAT.md"
+	tasksFile = scheduler.FileName
 	// maxTasksFile is above the parser's limit, which has the better message.
 	maxTasksFile = 4 << 20
 )
@@ -33,34 +30,14 @@ func heartbeatFile(_ context.Context, cfg *config.Config) (findings []Finding) {
 	case err != nil:
 		return []Finding{Problem.of(tasksFile, "%v; make it a small text file that agent %s may read", err, agent.ID)}
 	}
-	file, tasks := heartbeat.Parse(data), 0
-	for _, problem := range file.Problems {
-		findings = append(findings, Problem.of(tasksFile, "line %d: %s", problem.Line, problem.Text))
+	overview, tasks := scheduler.Check(cfg, bytes.NewReader(data)), 0
+	for _, problem := range overview.Problems {
+		findings = append(findings, Problem.of(tasksFile, "%s", problem))
 	}
-	for _, batch := range file.Batches {
-		if err := checkBatch(cfg, batch); err != nil {
-			findings = append(findings, Problem.of(tasksFile, "line %d: %v", batch.Tasks[0].Line, err))
-		} else {
-			tasks += len(batch.Tasks)
-		}
+	for _, entry := range overview.Entries {
+		tasks += len(entry.Tasks)
 	}
 	return append(findings, OK.of(tasksFile, "tasks that will run: %d", tasks))
-}
-
-// checkBatch finds the options that ask for something which the config does not give.
-func checkBatch(cfg *config.Config, batch heartbeat.Batch) error {
-	agent := cfg.DefaultAgent()
-	if _, known := maps.Collect(cfg.Channels.All())[batch.To.Channel]; !known && batch.To.Channel != "" && batch.To != chat.Terminal {
-		return errors.New("there is no " + batch.To.Channel + " bot to send to; add one with `vigil init`")
-	}
-	if batch.Watch.Mail && len(cfg.Tools.Mail) == 0 {
-		return errors.New("there is no mailbox to watch; add one to tools.mail in config.json")
-	}
-	if batch.Agent == "" {
-		return nil
-	}
-	_, err := access.Standing{Agent: agent, Rights: store.Rights{Grant: cfg.Grant(agent)}}.Delegate(cfg, batch.Agent)
-	return err
 }
 
 // skillFiles makes only notes, since a skill may rightly be meant for another machine.
