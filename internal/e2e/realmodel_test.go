@@ -23,8 +23,9 @@ func TestRealModel(t *testing.T) {
 	v := install(t, nil, tg)
 	v.patience = timeout
 	v.model["base_url"], v.model["model"], v.model["idle_timeout"] = baseURL, model, timeout.String()
-	v.config["agents"] = object{"defaults": object{"subagents": object{"timeout": timeout.String()}}}
-	delete(v.config, "tools") // A real model gets the default rules for commands.
+	// A real model may try anything, so it gets no tool that reaches the network.
+	v.config["agents"] = object{"defaults": object{"subagents": object{"timeout": timeout.String()},
+		"tools": strings.Split(cmp.Or(os.Getenv("VIGIL_TEST_TOOLS"), "*"), ","), "excluded_tools": []string{"web_*", "exec"}}}
 	if key := os.Getenv("VIGIL_TEST_API_KEY"); key != "" {
 		v.env, v.model["api_key"] = []string{"MODEL_KEY=" + key}, "${MODEL_KEY}"
 	}

@@ -69,7 +69,7 @@ func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 			return err
 		}
 		run, err := a.startChild(tx, store.Spawn, as, child)
-		result.Text = fmt.Sprintf("Spawned run %s. It will report to the user itself.", run.ID)
+		result.Text = fmt.Sprintf("Spawned run %s. It will report to the user itself, so do not start it again.", run.ID)
 		return err
 	})}, nil
 }

@@ -60,6 +60,8 @@ func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error 
 		return nil
 	case out.OutOfSteps:
 		text += "\n\n(I stopped at my limit of steps. Say \"go on\" if there is more to do.)"
+	case out.Text == "" && a.lastWords() != "": // Some models answer beside a call, and have nothing to add after it.
+		text = a.lastWords()
 	case text == "" && a.lastStepCalled("spawn"): // Asking again would start the work twice.
 		text = "(I am working on that in the background.)"
 	case out.Text == "":
@@ -70,6 +72,16 @@ func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error 
 		text += "\n\n(The model's output limit cut this short.)"
 	}
 	return a.Engine.Outbox.Post(tx, a.outgoing(text))
+}
+
+// lastWords is the text beside the latest step's calls.
+func (a *Active) lastWords() string {
+	for _, m := range slices.Backward(a.Loop.Transcript) {
+		if len(m.Calls) > 0 {
+			return silence.Strip(m.Text)
+		}
+	}
+	return ""
 }
 
 // lastStepCalled reports whether the latest step with calls used the tool successfully.

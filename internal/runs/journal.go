@@ -1,8 +1,10 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -126,12 +128,14 @@ func (j journal) footer(tx *store.Tx) (string, error) {
 	zone := j.Setup.Config.Location()
 	var footer strings.Builder
 	if j.Origin != "" && !j.Kind.Awaited() && len(j.Loop.Transcript) == 0 {
+		root, rootErr := tx.Run(j.Root)
 		reports, err := tx.Reports(j.Origin)
-		if err != nil {
+		if err := cmp.Or(rootErr, err); err != nil {
 			return "", err
 		}
+		reports = slices.DeleteFunc(reports, func(r store.Report) bool { return r.At.After(root.Created) }) // A sibling's is no earlier run's.
 		if len(reports) > 0 {
-			footer.WriteString("The user has been told this already. Do not alert them to the same thing again:\n")
+			footer.WriteString("Earlier runs reported this. Do not repeat an alert unless something has changed:\n")
 		}
 		for _, report := range reports {
 			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), report.Text)

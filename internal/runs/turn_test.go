@@ -63,7 +63,13 @@ func TestWhoeverAsksHearsSomething(t *testing.T) {
 		"refused its key": func(request) reply { return reply{Err: &llm.Error{Cause: llm.BadKey, Model: "main"}} },
 		"internal error":  func(request) reply { panic("oh no") },
 		"limit of steps":  func(request) reply { return reply{Calls: []llm.Call{call("list_dir", "path", ".")}} },
-		"by message":      func(r request) reply { return r.Step("", call("message", "content", "by message")) },
+		"beside the call": func(r request) reply {
+			if len(r.Results()) > 0 {
+				return reply{}
+			}
+			return reply{Text: "beside the call", Calls: []llm.Call{call("list_dir", "path", ".")}}
+		},
+		"by message": func(r request) reply { return r.Step("", call("message", "content", "by message")) },
 	} {
 		bubble(t, "", script, func(_ *testing.T, h *host) {
 			h.tell("hi")

@@ -264,7 +264,7 @@ func prompt(w work, late, change string) string {
 		parts = append(parts, "This run is late: "+late+".")
 	}
 	if w.job == nil && w.Agent == "" { // Small models heed the end of the user's message more than the system prompt.
-		parts = append(parts, "For each long task, call the spawn tool with the task's text as its prompt. Then answer the quick ones.")
+		parts = append(parts, "For each long task, call the spawn tool, with the task and all that it needs to know as its prompt. Then answer the quick ones.")
 	}
 	return strings.Join(parts, "\n\n")
 }
