@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -75,6 +77,10 @@ func serve[T any](t trusted, name string, live func(string) (T, error), kept fun
 	defer t.w.mu.RUnlock()
 	s := t.w.snapshot
 	if s == nil {
+		// Every run asks for several files that most workspaces lack, and checking a path against a grant takes dozens of system calls.
+		if _, err := os.Lstat(filepath.Join(t.w.dir, name)); errors.Is(err, fs.ErrNotExist) {
+			return none, err
+		}
 		return live(name)
 	}
 	target := resolve(s.Workspace, s.Entries, name)
