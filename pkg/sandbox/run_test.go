@@ -5,9 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -123,29 +121,4 @@ func TestTempFolderIsRemoved(t *testing.T) {
 	if _, err := os.Stat(out.Text); out.ExitCode != 0 || !os.IsNotExist(err) {
 		t.Errorf("%+v: %v", out, err)
 	}
-}
-
-// BenchmarkCommand shows what confinement adds to a command, in time and in the processor time of all the processes.
-func BenchmarkCommand(b *testing.B) {
-	h := newHome(b)
-	measure := func(name string, run func()) {
-		b.Run(name, func(b *testing.B) {
-			before := processorTime()
-			for b.Loop() {
-				run()
-			}
-			b.ReportMetric(float64(processorTime()-before)/1e6/float64(b.N), "cpu-ms/op")
-		})
-	}
-	measure("bare", func() { h.must(exec.Command("bash", "-c", "true").Run()) })
-	measure("confined", func() { h.run("true") })
-}
-
-func processorTime() (nanoseconds int64) {
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		_ = syscall.Getrusage(who, &usage)
-		nanoseconds += usage.Utime.Nano() + usage.Stime.Nano()
-	}
-	return nanoseconds
 }
