@@ -58,7 +58,7 @@ func newLoad(t *testing.T) *load {
 		l.channel(p)["allow_from"] = users
 	}
 	l.config["owners"], l.config["budget"] = owners, object{"background_tokens_per_day": int64(1) << 50}
-	l.model["context_window"] = 10_000_000 // The script reads the history, and so cannot do with a summary.
+	l.model["context_window"] = 10_000_000 // The script reads its turn's tool results, so they must not be shortened.
 	return l
 }
 
@@ -105,6 +105,9 @@ func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	if fault := l.fault.Load(); fault != nil {
 		l.struck.Add(1)
 		return *fault
+	}
+	if strings.HasPrefix(req.System, "Write a summary") { // The transcript in it names old tasks, which are not asked for again.
+		return fakellm.Reply{Text: "Many tasks were done."}
 	}
 	if child := delegated.FindStringSubmatch(req.Messages[0].Text); child != nil {
 		reply = l.answerAsChild(req, child[1])
