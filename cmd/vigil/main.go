@@ -14,14 +14,12 @@ import (
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 // errShown ends the program with status 1 when its output has said why already.
 var errShown = errors.New("failed")
 
 func main() {
-	sandbox.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	if err := rootCommand().ExecuteContext(ctx); err != nil {

@@ -19,14 +19,12 @@ import (
 	"github.com/vigil/vigil/internal/fake/fakellm"
 	"github.com/vigil/vigil/internal/fake/faketelegram"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 const modelKey = "sk-test-0123456789abcdef"
 
-// TestMain also puts stand-ins for the service managers first on the path, so no script can reach a real one.
+// TestMain puts stand-ins for the service managers first on the path, so no script can reach a real one.
 func TestMain(m *testing.M) {
-	sandbox.Init()
 	testscript.Main(m, map[string]func(){"vigil": main, "systemctl": logArguments, "launchctl": logArguments})
 }
 

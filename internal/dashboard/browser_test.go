@@ -16,13 +16,7 @@ import (
 	"github.com/vigil/vigil/internal/fake/fakellm"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
-
-func TestMain(m *testing.M) {
-	sandbox.Init()
-	os.Exit(m.Run())
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()

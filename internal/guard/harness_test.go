@@ -20,13 +20,7 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
-
-func TestMain(m *testing.M) {
-	sandbox.Init()
-	os.Exit(m.Run())
-}
 
 const twoAgents = `"agents": {"entries": [{"id": "main"}, {"id": "helper", "excluded_tools": ["mail"]}]},
 	"tools": {"exec": {"approval": "never"}}`

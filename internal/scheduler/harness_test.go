@@ -12,13 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/runs/runstest"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
-
-func TestMain(m *testing.M) {
-	sandbox.Init()
-	m.Run()
-}
 
 var owner, guest, group = runstest.Owner, runstest.Guest, chat.Address{Channel: "telegram", Chat: "-200"}
 

@@ -1,6 +1,4 @@
 // Package daemon wires Vigil's parts together, and starts and stops them.
-//
-// A program that embeds it must call sandbox.Init first thing in main.
 package daemon
 
 import (

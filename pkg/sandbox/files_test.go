@@ -17,7 +17,6 @@ import (
 var helpers = map[string]func(args []string){}
 
 func TestMain(m *testing.M) {
-	Init()
 	if len(os.Args) > 1 && helpers[os.Args[1]] != nil {
 		helpers[os.Args[1]](os.Args[2:])
 		syscall.Exit(0)

@@ -49,9 +49,6 @@ type Output struct {
 // It refuses what Review refuses, but any approval that Review asks for is the caller's to get first.
 // A failing or timed-out command is not an error. If ctx ends, Run returns its cause with the output so far.
 func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
-	if !initialised.Load() {
-		return Output{}, errors.New("commands cannot run: this program must call sandbox.Init first thing in main")
-	}
 	dir, err := s.Files(g).Resolve(cmp.Or(c.Dir, "."))
 	if err != nil {
 		return Output{}, err
@@ -117,7 +114,7 @@ func launch(ctx context.Context, p plan, text *capture) (result outcome, err err
 	defer reporter.Close()
 
 	cmd := exec.CommandContext(ctx, self)
-	cmd.Args, cmd.Env = []string{supervisorName}, []string{"GOMAXPROCS=1"} // It starts sooner with fewer threads.
+	cmd.Args, cmd.Env = []string{supervisorName}, []string{"GOMAXPROCS=1", "GOGC=400"} // It starts sooner with fewer threads and no collection.
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = text, text, []*os.File{reporter}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It must outlive a signal to our whole group.
 	lifeline, err := cmd.StdinPipe()

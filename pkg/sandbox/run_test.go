@@ -109,11 +109,6 @@ func TestRunRefuses(t *testing.T) {
 			t.Errorf("%+v: %v, want %q", c, err, want)
 		}
 	}
-	initialised.Store(false)
-	defer initialised.Store(true)
-	if _, err := h.box.Run(t.Context(), h.grant, Command{Script: "true"}); !strings.Contains(fmt.Sprint(err), "sandbox.Init") {
-		t.Errorf("without Init: %v", err)
-	}
 }
 
 func TestTempFolderIsRemoved(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -19,8 +18,6 @@ const (
 	supervisorName = "sandbox-supervisor"
 	reportFD       = 3
 )
-
-var initialised atomic.Bool
 
 // plan is what a supervisor reads from its standard input.
 type plan struct {
@@ -39,11 +36,10 @@ type outcome struct {
 	Error    string
 }
 
-// Init must be the first call in main, and in TestMain, of a program that runs commands.
-// In the process that Run starts, it does not return.
-func Init() {
+// init takes over in the process that Run starts, and does not return there. Doing so here, and not in main,
+// leaves a host program nothing to forget, and spares each command the initialisers that would follow.
+func init() {
 	if len(os.Args) != 1 || os.Args[0] != supervisorName {
-		initialised.Store(true)
 		return
 	}
 	syscall.CloseOnExec(reportFD)

@@ -14,11 +14,6 @@ import (
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
-func TestMain(m *testing.M) {
-	sandbox.Init()
-	os.Exit(m.Run())
-}
-
 func newGrant(t *testing.T, approval sandbox.Approval) sandbox.Grant {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err := errors.Join(err, os.Mkdir(filepath.Join(dir, "sub"), 0o755)); err != nil {
