@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/backup"
-	"github.com/vigil/vigil/internal/doctor"
+	"github.com/vigil/vigil/internal/cli/backup"
+	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"

@@ -15,10 +15,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/vigil/vigil/internal/fake/fakediscord"
-	"github.com/vigil/vigil/internal/fake/fakellm"
-	"github.com/vigil/vigil/internal/fake/faketelegram"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
 const modelKey = "sk-test-0123456789abcdef"

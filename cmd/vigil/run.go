@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/cli/demo"
 	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/demo"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/scheduler"
-	"github.com/vigil/vigil/internal/secret"
+	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/terminal"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/config"
 )
 

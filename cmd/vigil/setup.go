@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/importer"
+	"github.com/vigil/vigil/internal/cli/importer"
+	"github.com/vigil/vigil/internal/cli/service"
+	"github.com/vigil/vigil/internal/cli/setup"
+	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/models/preset"
-	"github.com/vigil/vigil/internal/scheduler"
-	"github.com/vigil/vigil/internal/service"
-	"github.com/vigil/vigil/internal/setup"
 	"github.com/vigil/vigil/pkg/config"
 )
 

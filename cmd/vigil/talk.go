@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/console"
+	"github.com/vigil/vigil/internal/cli/console"
+	"github.com/vigil/vigil/internal/cli/demo"
 	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/demo"
 	"github.com/vigil/vigil/internal/inbox"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/dashboard"
-	"github.com/vigil/vigil/internal/trace"
+	"github.com/vigil/vigil/internal/feature/dashboard"
+	"github.com/vigil/vigil/internal/feature/trace"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"
 )

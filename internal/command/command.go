@@ -11,8 +11,8 @@ import (
 	"unicode"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/markup"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -49,7 +49,7 @@ func (c Command) Hidden() Command {
 type Call struct {
 	Tx     *store.Tx
 	Config *config.Config
-	Caller access.Standing
+	Caller access.Identity
 	Args   string
 }
 
@@ -137,7 +137,7 @@ func (t Table) Menu() []chat.Command {
 	return menu
 }
 
-func (t Table) help(caller access.Standing) Answer {
+func (t Table) help(caller access.Identity) Answer {
 	lines := []string{"Write to me as you would to a person, or use a command:"}
 	for _, c := range t {
 		if !c.Unlisted && (caller.Owner || !c.OwnerOnly) {

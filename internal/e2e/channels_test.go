@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/fakediscord"
-	"github.com/vigil/vigil/internal/fake/fakellm"
-	"github.com/vigil/vigil/internal/fake/faketelegram"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
 func TestThePrintedCodePairsOneOwner(t *testing.T) {

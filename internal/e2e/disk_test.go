@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/faketelegram"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
 // launchWithRoom lets no file of the daemon's grow past a size, as a full disk would.

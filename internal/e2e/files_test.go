@@ -12,7 +12,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
 func TestAnAlbumIsOneTurn(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
 func TestLimitsOfAMessage(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/fake/fakediscord"
-	"github.com/vigil/vigil/internal/fake/fakellm"
-	"github.com/vigil/vigil/internal/fake/faketelegram"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
 var faults = flag.Int("faults", 1, "how often the TestFaults… proofs strike with each fault; above 1, the slow faults too")

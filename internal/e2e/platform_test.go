@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/fakediscord"
-	"github.com/vigil/vigil/internal/fake/faketelegram"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
 // platform is a fake chat service as its users see it.

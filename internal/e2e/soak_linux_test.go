@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/fake/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
 var soakRuns = flag.Int("runs", 1000, "how many runs TestSoak makes; from 10000, memory has to be flat too")

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/clip"
-	"github.com/vigil/vigil/internal/fake/fakellm"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/config"
 )
 

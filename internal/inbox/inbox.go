@@ -12,9 +12,9 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/command"
-	"github.com/vigil/vigil/internal/markup"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -64,7 +64,7 @@ func (in *Inbox) receive(tx *store.Tx, m chat.Incoming) error {
 	return nil
 }
 
-func (in *Inbox) handle(tx *store.Tx, sender access.Standing, m chat.Incoming) error {
+func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) error {
 	if len(m.Text) > MaxText {
 		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and ask me to read it", MaxText>>10, len(m.Text)>>10)
 	}
@@ -105,11 +105,11 @@ func (in *Inbox) meet(tx *store.Tx, user chat.Address, m chat.Incoming) error {
 }
 
 func (in *Inbox) reply(tx *store.Tx, to chat.Address, markdown string) error {
-	return in.Engine.Outbox.Post(tx, store.Outgoing{To: to, Text: markdown})
+	return in.Engine.Outbox.Send(tx, store.Outgoing{To: to, Text: markdown})
 }
 
 // Run runs a command from the table.
-func (in *Inbox) Run(tx *store.Tx, caller access.Standing, name, args string) (command.Answer, error) {
+func (in *Inbox) Run(tx *store.Tx, caller access.Identity, name, args string) (command.Answer, error) {
 	return in.Table.Run(name, command.Call{Tx: tx, Config: in.Engine.Setup().Config, Caller: caller, Args: args})
 }
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/inbox"
-	"github.com/vigil/vigil/internal/runs/runstest"
+	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

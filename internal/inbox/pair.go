@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/clip"
 	"github.com/vigil/vigil/internal/command"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

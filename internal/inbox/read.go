@@ -15,9 +15,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/vigil/vigil/internal/clip"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/fake/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

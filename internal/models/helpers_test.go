@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/llm"
 )

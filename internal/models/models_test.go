@@ -13,8 +13,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/fake/fakellm"
 	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/llm"
 )

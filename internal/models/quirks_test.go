@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/llm"
 )

@@ -10,8 +10,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
-	"github.com/vigil/vigil/internal/markup"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -189,5 +189,5 @@ func (l *lane) reportRefusal(tx *store.Tx, refusal *chat.RefusedError) error {
 		return err
 	}
 	text := fmt.Sprintf("⚠️ I could not deliver a message to %s: %s. Its text is kept in the run's trace.", l.to, refusal)
-	return l.Tell(tx, store.Outgoing{To: owner, Text: markup.Escape(text)})
+	return l.SendAndRecord(tx, store.Outgoing{To: owner, Text: markup.Escape(text)})
 }

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
-	"github.com/vigil/vigil/internal/secret"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -49,19 +49,19 @@ func New(o Options) *Outbox {
 	return &Outbox{Options: o, lanes: map[chat.Address]*lane{}, progress: map[chat.Address]*Progress{}, paces: map[string]*rate.Limiter{}}
 }
 
-// Post queues a message as part of a write, with secrets masked.
-func (o *Outbox) Post(tx *store.Tx, m store.Outgoing) error {
+// Send queues a message as part of a write, with secrets masked.
+func (o *Outbox) Send(tx *store.Tx, m store.Outgoing) error {
 	m.Text = o.Secrets.Mask(m.Text)
 	tx.After(func() { o.wake(m.To) })
 	return tx.AddOutgoing(m)
 }
 
-// Tell is Post for text that also joins the chat's history, so that "tell me more" works.
-func (o *Outbox) Tell(tx *store.Tx, m store.Outgoing) error {
+// SendAndRecord is Send for text that also joins the chat's history, so that "tell me more" works.
+func (o *Outbox) SendAndRecord(tx *store.Tx, m store.Outgoing) error {
 	if err := tx.AddToHistory(m.To, o.Secrets.Mask(m.Text)); err != nil {
 		return err
 	}
-	return o.Post(tx, m)
+	return o.Send(tx, m)
 }
 
 // Serve delivers until ctx ends, starting with what an earlier process left.

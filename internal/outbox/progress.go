@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vigil/vigil/internal/markup"
-	"github.com/vigil/vigil/internal/silence"
+	"github.com/vigil/vigil/internal/text/markup"
+	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 )

@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/markup"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
@@ -49,7 +49,7 @@ func (a *Active) Approve(ctx context.Context, q tools.Question) error {
 }
 
 // Scope is what "always allow" holds for: one agent in one workspace.
-func Scope(s access.Standing) string { return s.Agent.ID + " in " + s.Grant.Workspace }
+func Scope(s access.Identity) string { return s.Agent.ID + " in " + s.Grant.Workspace }
 
 // AskIn returns the chat in which to ask an owner about a run: its own if that is an owner's private chat, else the first owner's.
 func (e *Engine) AskIn(db *store.Reader, runsChat chat.Address) (chat.Address, error) {
@@ -66,7 +66,7 @@ func (a *Active) ask(tx *store.Tx, request store.Approval, reason string) error 
 		return err
 	}
 	if to != a.Address && a.Kind == store.Turn {
-		if err := a.Engine.Outbox.Post(tx, a.outgoing("I have asked the owner to approve this, and will go on once they answer.")); err != nil {
+		if err := a.Engine.Outbox.Send(tx, a.outgoing("I have asked the owner to approve this, and will go on once they answer.")); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (a *Active) ask(tx *store.Tx, request store.Approval, reason string) error 
 	}
 	text := markup.Escape(fmt.Sprintf("Agent %s (run %s, for %s) asks to run:", a.As.Agent.ID, a.ID, a.Address)) + "\n\n" + markup.Code(subject) + "\n\n" +
 		markup.Escape(fmt.Sprintf("Asked because: %s. Unless allowed by %s, it is denied.", reason, request.Expires.In(a.Setup.Config.Location()).Format("Jan 2 15:04")))
-	return a.Engine.Outbox.Post(tx, store.Outgoing{To: to, Text: text, Buttons: []chat.Button{
+	return a.Engine.Outbox.Send(tx, store.Outgoing{To: to, Text: text, Buttons: []chat.Button{
 		{Label: "Allow", Data: "/allow " + request.ID},
 		{Label: "Always allow this command", Data: "/always " + request.ID},
 		{Label: "Deny", Data: "/deny " + request.ID},

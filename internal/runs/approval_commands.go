@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/clip"
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
 )
 
 // ApprovalCommands answer requests for approval, and list what has been allowed for good.

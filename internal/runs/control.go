@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/clip"
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/sandbox"

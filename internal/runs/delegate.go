@@ -11,8 +11,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/clip"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -74,7 +74,7 @@ func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 	})}, nil
 }
 
-func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Standing, child subagent.Child) (store.Run, error) {
+func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, child subagent.Child) (store.Run, error) {
 	census, err := tx.Census(a.Root)
 	switch limits := a.As.Grant; {
 	case err != nil:
@@ -115,7 +115,7 @@ func (a *Active) runExplorer(ctx context.Context, child subagent.Child) (agent.O
 }
 
 // await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
-func (a *Active) await(ctx context.Context, kind store.Kind, as access.Standing, child subagent.Child) (run store.Run, err error) {
+func (a *Active) await(ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child) (run store.Run, err error) {
 	e := a.Engine
 	run, err = e.Store.Child(a.Run, child.Key)
 	if errors.Is(err, store.ErrNotFound) {

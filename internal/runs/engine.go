@@ -18,8 +18,8 @@ import (
 
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/outbox"
-	"github.com/vigil/vigil/internal/secret"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/llm"

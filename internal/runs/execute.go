@@ -30,7 +30,7 @@ type Active struct {
 	Engine *Engine
 	Setup  *Setup
 	// As holds the rights in force: the stored ones, narrowed by today's config.
-	As    access.Standing
+	As    access.Identity
 	Files *sandbox.Files
 	// Model counts its calls against the run and the budget.
 	Model models.Model
@@ -222,6 +222,6 @@ func (a *Active) compact(ctx context.Context) error {
 		return err
 	}
 	return a.Write(func(tx *store.Tx) error {
-		return errors.Join(a.Engine.Outbox.Post(tx, a.outgoing(text)), a.Engine.end(tx, a.Run, store.Done, text))
+		return errors.Join(a.Engine.Outbox.Send(tx, a.outgoing(text)), a.Engine.end(tx, a.Run, store.Done, text))
 	})
 }

@@ -9,9 +9,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/clip"
-	"github.com/vigil/vigil/internal/silence"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -71,7 +71,7 @@ func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error 
 	case out.Truncated:
 		text += "\n\n(The model's output limit cut this short.)"
 	}
-	return a.Engine.Outbox.Post(tx, a.outgoing(text))
+	return a.Engine.Outbox.Send(tx, a.outgoing(text))
 }
 
 // lastWords is the text beside the latest step's calls.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/runs"
-	"github.com/vigil/vigil/internal/runs/runstest"
+	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"

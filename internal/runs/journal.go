@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/markup"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -87,7 +87,7 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	var taken []llm.Message
 	err = j.Write(func(tx *store.Tx) error {
 		if len(notices) > 0 {
-			if err := j.Engine.Outbox.Tell(tx, j.outgoing(strings.Join(notices, "\n"))); err != nil {
+			if err := j.Engine.Outbox.SendAndRecord(tx, j.outgoing(strings.Join(notices, "\n"))); err != nil {
 				return err
 			}
 		}

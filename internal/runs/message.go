@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/vigil/vigil/internal/clip"
-	"github.com/vigil/vigil/internal/silence"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -76,9 +76,9 @@ func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
 		}
 	}
 	for _, file := range files {
-		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.Engine.Outbox.Tell
+		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.Engine.Outbox.SendAndRecord
 		if m.File = file; a.Kind == store.Turn {
-			post = a.Engine.Outbox.Post
+			post = a.Engine.Outbox.Send
 		}
 		if err := post(tx, m); err != nil {
 			return err
@@ -90,14 +90,14 @@ func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
 // say delivers the model's words. A turn's are in the chat's history already.
 func (a *Active) say(tx *store.Tx, text string) error {
 	if a.Kind == store.Turn {
-		return a.Engine.Outbox.Post(tx, a.outgoing(text))
+		return a.Engine.Outbox.Send(tx, a.outgoing(text))
 	}
 	if a.Origin != "" {
 		if err := tx.AddReport(a.Origin, clip.Short(text, reportLength)); err != nil {
 			return err
 		}
 	}
-	return a.Engine.Outbox.Tell(tx, a.outgoing(text))
+	return a.Engine.Outbox.SendAndRecord(tx, a.outgoing(text))
 }
 
 func (a *Active) outgoing(text string) store.Outgoing {

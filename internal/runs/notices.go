@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/clip"
-	"github.com/vigil/vigil/internal/markup"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -81,7 +81,7 @@ func (e *Engine) Recovered(tx *store.Tx, to chat.Address, origin, label string) 
 }
 
 func (e *Engine) notify(tx *store.Tx, to chat.Address, run, text string) error {
-	return e.Outbox.Tell(tx, store.Outgoing{To: to, Run: run, Text: markup.Escape(text)})
+	return e.Outbox.SendAndRecord(tx, store.Outgoing{To: to, Run: run, Text: markup.Escape(text)})
 }
 
 // Failures returns the runs of a tree whose failure no parent took care of, in the order in which they ended.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/runs"
-	"github.com/vigil/vigil/internal/runs/runstest"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

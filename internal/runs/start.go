@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/clip"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -20,7 +20,7 @@ const (
 // Order asks for a run.
 type Order struct {
 	Kind store.Kind
-	As   access.Standing
+	As   access.Identity
 	// Label defaults to the start of the input.
 	Label string
 	Input chat.Incoming
@@ -75,7 +75,7 @@ func (e *Engine) addInput(tx *store.Tx, run string, m chat.Incoming) error {
 
 // Hear gives a person's message to their chat's latest turn if that is theirs and still open, and else to a new one.
 // It returns the turn's id. A full queue is an *access.RefusalError.
-func (e *Engine) Hear(tx *store.Tx, from access.Standing, m chat.Incoming) (string, error) {
+func (e *Engine) Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (string, error) {
 	if err := checkInputs(tx.CountInputs(from.Chat)); err != nil {
 		return "", err
 	}
@@ -90,7 +90,7 @@ func checkInputs(waiting int, err error) error {
 }
 
 // hear is Hear for a message that has been accepted, and so can no longer be refused.
-func (e *Engine) hear(tx *store.Tx, from access.Standing, m chat.Incoming) (string, error) {
+func (e *Engine) hear(tx *store.Tx, from access.Identity, m chat.Incoming) (string, error) {
 	turns, err := tx.OpenTurns(from.Chat)
 	if err != nil {
 		return "", err

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/clip"
-	"github.com/vigil/vigil/internal/memory/words"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/words"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )

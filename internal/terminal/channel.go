@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vigil/vigil/internal/markup"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/text/clip"
 )
 
 const (

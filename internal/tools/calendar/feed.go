@@ -11,7 +11,7 @@ import (
 
 	"github.com/emersion/go-ical"
 
-	"github.com/vigil/vigil/internal/clip"
+	"github.com/vigil/vigil/internal/text/clip"
 )
 
 const (

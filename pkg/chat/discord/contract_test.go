@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/vigil/vigil/internal/chattest"
-	"github.com/vigil/vigil/internal/fake/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/chattest"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/chat/discord"
 )

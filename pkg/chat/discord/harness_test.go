@@ -12,8 +12,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/vigil/vigil/internal/chattest"
-	"github.com/vigil/vigil/internal/fake/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/chattest"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

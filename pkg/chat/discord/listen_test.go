@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/chattest"
-	"github.com/vigil/vigil/internal/fake/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/chattest"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

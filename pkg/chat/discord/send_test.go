@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/fakediscord"
+	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/chattest"
-	"github.com/vigil/vigil/internal/fake/faketelegram"
+	"github.com/vigil/vigil/internal/testkit/chattest"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/chat/telegram"
 )

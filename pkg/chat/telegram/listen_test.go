@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/fake/faketelegram"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
 func TestNewRefusesBadOptionsWithoutEchoingThem(t *testing.T) {

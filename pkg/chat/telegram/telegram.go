@@ -17,7 +17,7 @@ import (
 	"github.com/go-telegram/bot"
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/markup"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/fake/faketelegram"
+	"github.com/vigil/vigil/internal/testkit/faketelegram"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

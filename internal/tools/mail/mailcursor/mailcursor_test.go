@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/vigil/vigil/internal/runs"
-	"github.com/vigil/vigil/internal/runs/runstest"
+	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )

@@ -1,0 +1,152 @@
+package access
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/pkg/subagent"
+)
+
+// Self is the reserved agent id for a copy of the caller.
+const Self = "default"
+
+// ErrStranger is returned for a user who is not let in.
+var ErrStranger = errors.New("the user is not allowed to use Vigil")
+
+// Identity is an agent acting for a user in a chat, with the rights that follow.
+type Identity struct {
+	store.Rights
+	Chat  chat.Address
+	Agent config.Agent
+	// Owner is about the user, Guest about the rights: in a group, an owner is a guest too.
+	Owner, Guest bool
+}
+
+// Of returns the identity of a user who writes in a chat.
+func Of(cfg *config.Config, db *store.Reader, user, in chat.Address, group bool) (Identity, error) {
+	people, err := Load(cfg, db)
+	if err != nil {
+		return Identity{}, err
+	}
+	if !people.Admits(user) {
+		return Identity{}, ErrStranger
+	}
+	s := Identity{Rights: store.Rights{User: user, Group: group}, Chat: in, Agent: cfg.DefaultAgent(), Owner: people.IsOwner(user)}
+	if i := slices.IndexFunc(cfg.Routes, s.matches); i >= 0 {
+		s.Agent, _ = cfg.Agent(cfg.Routes[i].Agent)
+	} else {
+		s.Guest = group || !s.Owner
+	}
+	s.Grant = cfg.Grant(s.Agent)
+	if s.Guest {
+		s.Grant = GuestGrant(s.Grant, filepath.Join(cfg.Home.Guests(), url.PathEscape(in.Channel+"-"+in.Chat)))
+	}
+	return s, nil
+}
+
+// matches keeps a route for one user out of groups that it does not name, where others would share its history.
+func (s Identity) matches(r config.Route) bool {
+	inChat := r.Chat == s.Chat.Chat || r.Chat == s.Chat.Chat+":"+s.Chat.Thread
+	return r.Channel == s.Chat.Channel && (r.User == "" || r.User == s.User.Chat) &&
+		(inChat || r.Chat == "" && (r.User == "" || !s.Group))
+}
+
+// GuestGrant narrows an agent's grant to a guest's, in that guest's workspace.
+func GuestGrant(g sandbox.Grant, workspace string) sandbox.Grant {
+	g = g.Without("exec", "mail", "calendar", "mcp_*")
+	g.Workspace, g.Unrestricted, g.ReadPaths, g.WritePaths = workspace, false, nil, nil
+	return g
+}
+
+// Heartbeat returns the identity of HEARTBEAT.md's tasks: the default agent's, whichever chat they report to.
+// A zero address stands for heartbeat.deliver_to.
+func Heartbeat(cfg *config.Config, db *store.Reader, to chat.Address) (Identity, error) {
+	owner, err := OwnerChat(cfg, db)
+	main := cfg.DefaultAgent()
+	return Identity{Rights: store.Rights{Grant: cfg.Grant(main)}, Chat: cmp.Or(to, cfg.Heartbeat.DeliverTo, owner), Agent: main, Owner: true}, err
+}
+
+// Restore works out stored rights again under today's config, and keeps only what both allow.
+func Restore(cfg *config.Config, db *store.Reader, stored store.Rights, in chat.Address) (s Identity, err error) {
+	if stored.User == (chat.Address{}) {
+		s, err = Heartbeat(cfg, db, in)
+	} else {
+		s, err = Of(cfg, db, stored.User, in, stored.Group)
+	}
+	for _, target := range stored.Targets {
+		if err == nil {
+			s, err = s.Delegate(cfg, target)
+		}
+	}
+	if err != nil {
+		return Identity{}, err
+	}
+	s.Grant = sandbox.Narrow(s.Grant, stored.Grant)
+	return s, nil
+}
+
+// RefusalError says which rule refused a delegation.
+type RefusalError struct {
+	// Rule is the config key, such as "subagents.allowlist".
+	Rule, Reason string
+}
+
+func (e *RefusalError) Error() string { return fmt.Sprintf("refused by %s: %s", e.Rule, e.Reason) }
+
+// Delegate returns the identity of a child that runs as the target agent.
+func (s Identity) Delegate(cfg *config.Config, target string) (Identity, error) {
+	refusal := func(rule, reason string) error {
+		return &RefusalError{rule, fmt.Sprintf("%s; allowed ids: [%s]", reason, strings.Join(s.AllowedTargets(cfg), ", "))}
+	}
+	child, known := cfg.Agent(target)
+	if target == Self {
+		child, known = s.Agent, true
+	}
+	if !known {
+		return Identity{}, refusal("agents.entries", fmt.Sprintf("there is no agent %q", target))
+	}
+	if !s.mayStart(target) {
+		return Identity{}, refusal("subagents.allowlist", fmt.Sprintf("agent %q may not start %q", s.Agent.ID, target))
+	}
+	s.Agent, s.Grant, s.Targets = child, s.Grant.Child(cfg.Grant(child)), append(slices.Clip(s.Targets), target)
+	return s, nil
+}
+
+// mayStart checks the allowlist, in which "default" also stands for a configured general-purpose agent.
+func (s Identity) mayStart(id string) bool {
+	return s.Grant.Agents.Has(id) || id == subagent.GeneralPurpose && s.Grant.Agents.Has(Self)
+}
+
+// AllowedTargets lists the ids that Delegate accepts.
+func (s Identity) AllowedTargets(cfg *config.Config) []string {
+	ids := []string{Self}
+	for _, entry := range cfg.Agents.Entries {
+		ids = append(ids, entry.ID)
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return !s.mayStart(id) })
+}
+
+// Reaches reports whether work in a chat is any business of this identity:
+// an owner reaches every chat from a private one, and everybody else their own.
+func (s Identity) Reaches(in chat.Address) bool {
+	return in == s.Chat || s.Owner && !s.Group && s.User != (chat.Address{})
+}
+
+// Controls reports whether a run with this identity may see, steer, stop or edit work with those rights in that chat.
+func (s Identity) Controls(in chat.Address, grant sandbox.Grant) bool {
+	return s.Reaches(in) && s.Grant.Covers(grant)
+}
+
+// UserControls is Controls for the user in person, for whom being an owner is enough.
+func (s Identity) UserControls(in chat.Address, grant sandbox.Grant) bool {
+	return s.Owner && s.Reaches(in) || s.Controls(in, grant)
+}

@@ -1,0 +1,70 @@
+// Package doctor checks a home and all that its config connects to.
+//
+// It is safe beside a running daemon: it changes nothing, never listens on a
+// channel, and asks the daemon about MCP servers rather than start them again.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/pkg/config"
+)
+
+// Level says how much a finding matters.
+type Level string
+
+// The levels. Only a Problem keeps something from working as it was set up.
+const (
+	OK      Level = "ok"
+	Note    Level = "note"
+	Problem Level = "PROBLEM"
+)
+
+// Finding is the outcome of one check. The text of a problem includes its fix.
+type Finding struct {
+	Level         Level
+	Subject, Text string
+}
+
+func (l Level) of(subject, format string, args ...any) Finding {
+	return Finding{l, subject, fmt.Sprintf(format, args...)}
+}
+
+// verdict is a problem if there is an error, and else says what is well.
+func verdict(subject string, err error, well string) Finding {
+	if err != nil {
+		return Problem.of(subject, "%v", err)
+	}
+	return OK.of(subject, "%s", well)
+}
+
+// Examine runs the checks side by side, and returns their findings in a fixed order, with secrets masked.
+func Examine(ctx context.Context, home config.Home) []Finding {
+	cfg, err := config.Load(home)
+	findings := slices.Concat([]Finding{verdict("config", err, home.ConfigFile())}, fileModes(home), database(home))
+	if err != nil {
+		return findings
+	}
+	checks := slices.Concat(
+		[]check{timezone, confinement, heartbeatFile, skillFiles, delegation, serviceVariables, daemonAndMCP, people},
+		connections(cfg))
+	results := make([][]Finding, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() { results[i] = check(ctx, cfg) })
+	}
+	running.Wait()
+	findings = append(findings, slices.Concat(results...)...)
+	var secrets secret.Masker
+	secrets.Add(cfg.Secrets()...)
+	for i := range findings {
+		findings[i].Text = secrets.Mask(findings[i].Text)
+	}
+	return findings
+}
+
+type check func(context.Context, *config.Config) []Finding

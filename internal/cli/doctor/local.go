@@ -1,0 +1,121 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/cli/service"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+func fileModes(home config.Home) (findings []Finding) {
+	for _, rule := range []struct {
+		path, fix string
+		forbidden fs.FileMode
+	}{{string(home), "go-w", 0o022}, {home.ConfigFile(), "600", 0o077}, {home.State(), "700", 0o077}} {
+		if info, err := os.Stat(rule.path); err == nil && info.Mode()&rule.forbidden != 0 {
+			findings = append(findings, Problem.of("file modes", "%s is open to other users; run: chmod %s '%s'",
+				rule.path, rule.fix, strings.ReplaceAll(rule.path, "'", `'\''`)))
+		}
+	}
+	if findings == nil {
+		return []Finding{OK.of("file modes", "the config and state are private")}
+	}
+	return findings
+}
+
+func database(home config.Home) []Finding {
+	err := store.Inspect(home.State(), (*store.Reader).CheckIntegrity)
+	if errors.Is(err, fs.ErrNotExist) {
+		return []Finding{OK.of("database", "none yet; the first start makes it")}
+	}
+	return []Finding{verdict("database", err, "intact")}
+}
+
+func timezone(_ context.Context, cfg *config.Config) []Finding {
+	now := time.Now().In(cfg.Location())
+	if zone, _ := now.Zone(); cfg.Timezone == "" && zone == "UTC" {
+		return []Finding{Note.of("time zone", `schedules follow the system's, UTC, where it is %s; if yours is another, set "timezone" in config.json`, now.Format("15:04"))}
+	}
+	return []Finding{OK.of("time zone", "%s, where it is %s", cmp.Or(cfg.Timezone, "the system's"), now.Format("15:04 MST"))}
+}
+
+func confinement(_ context.Context, cfg *config.Config) []Finding {
+	description, enforced := sandbox.Confinement()
+	findings := []Finding{OK.of("sandbox", "%s", description)}
+	if !enforced && strings.HasPrefix(description, "none") {
+		findings[0] = Note.of("sandbox", "%s; commands are not confined", description)
+	} else if !enforced { // The kernel offers it, so commands would be trusted to it.
+		findings[0] = Problem.of("sandbox", `%s; check that /bin/sh, /proc and the temporary folder work, and until then set tools.exec.approval to "always"`, description)
+	}
+	for _, agent := range cfg.Agents.Entries {
+		switch grant := cfg.Grant(agent); {
+		case grant.Unrestricted:
+			findings = append(findings, Note.of("sandbox", "agent %s is not held to its workspace, as restrict_to_workspace is false", agent.ID))
+		case !enforced && grant.Tools.Has("exec") && grant.Approval == sandbox.ApproveNever:
+			findings = append(findings, Problem.of("sandbox", `agent %s runs commands unconfined and unasked; set tools.exec.approval to "auto"`, agent.ID))
+		}
+	}
+	return findings
+}
+
+func serviceVariables(_ context.Context, cfg *config.Config) []Finding {
+	names, err := service.Outdated(cfg)
+	switch {
+	case err != nil:
+		return []Finding{Problem.of("service", "%v", err)}
+	case len(names) > 0:
+		return []Finding{Problem.of("service", "lacks the present value of %s; run `vigil service install` again", strings.Join(names, ", "))}
+	}
+	return nil
+}
+
+// people finds the bots that would answer nobody.
+func people(_ context.Context, cfg *config.Config) (findings []Finding) {
+	var paired []store.Paired
+	err := store.Inspect(cfg.Home.State(), func(db *store.Reader) (err error) {
+		paired, err = db.Paired()
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil // The database has a finding of its own.
+	}
+	for name, settings := range cfg.Channels.All() {
+		if len(settings.AllowFrom) == 0 &&
+			!slices.ContainsFunc(cfg.Owners, func(owner chat.Address) bool { return owner.Channel == name }) &&
+			!slices.ContainsFunc(paired, func(p store.Paired) bool { return p.User.Channel == name }) {
+			findings = append(findings, Problem.of(name, "nobody is let in; send the bot a code from `vigil pair owner`, or fill in allow_from"))
+		}
+	}
+	return findings
+}
+
+// delegation says who may spawn whom.
+func delegation(_ context.Context, cfg *config.Config) (findings []Finding) {
+	for _, agent := range cfg.Agents.Entries {
+		standing := access.Identity{Rights: store.Rights{Grant: cfg.Grant(agent)}}
+		text := "may spawn " + strings.Join(standing.AllowedTargets(cfg), ", ")
+		switch grant := standing.Grant; {
+		case !grant.Tools.Has("spawn") && !grant.Tools.Has("subagent"):
+			text = "may spawn nobody, as it has neither the spawn nor the subagent tool"
+		case grant.MaxDepth == 0 || grant.MaxPerTree == 0:
+			text = "may spawn nobody, as subagents.max_depth or max_per_tree is 0"
+		case len(standing.AllowedTargets(cfg)) == 0:
+			text = "may spawn nobody, by its subagents.allowlist"
+		case !grant.Tools.Has("spawn"):
+			text = strings.Replace(text, "spawn", "start and wait for", 1)
+		}
+		findings = append(findings, OK.of("agent "+agent.ID, "%s", text))
+	}
+	return findings
+}

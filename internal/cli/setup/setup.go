@@ -1,0 +1,172 @@
+// Package setup is `vigil init`: it writes a first config, or adds a bot to the one that is there.
+// Each key is tried as it is entered, and nothing is written until all have worked.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/vigil/vigil/internal/cli/doctor"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/workspace"
+)
+
+// Options are the command's flags. With a provider or a token among them, no question is asked.
+// A secret may be "${NAME}", which is checked by its value and written as it stands.
+type Options struct {
+	Model             config.Model
+	Timezone          string
+	Telegram, Discord config.Channel
+	// NoCheck contacts nobody.
+	NoCheck bool
+}
+
+type guide struct {
+	*dialogue
+	// Options take the answers, while given stays as the flags had it.
+	Options
+	given        config.Model
+	lastProvider string
+	home         config.Home
+}
+
+// Run sets a home up, and ends by offering to pair with each new bot.
+func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.Writer) error {
+	g := &guide{dialogue: newDialogue(ctx, in, out), Options: o, given: o.Model, home: home}
+	scripted := cmp.Or(o.Model.Provider, o.Telegram.Token, o.Discord.Token) != ""
+	present, err := config.Load(home)
+	var added map[string]config.Channel
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		added, err = g.create(scripted)
+	case err == nil:
+		added, err = g.extend(present, scripted)
+	default:
+		return fmt.Errorf("%w\nInit never overwrites a config: correct this one, or move it away", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(added)) {
+		if err == nil && len(added[name].AllowFrom) == 0 {
+			err = g.pair(name, !scripted && g.terminal >= 0 && !o.NoCheck)
+		}
+	}
+	if err == nil {
+		g.say("\nNext: `vigil chat` to talk here, `vigil run` to start the daemon, or `vigil service install` to keep it running.")
+	}
+	return err
+}
+
+func (g *guide) create(scripted bool) (bots map[string]config.Channel, err error) {
+	g.Model.Name = "main"
+	switch {
+	case !scripted:
+		err = cmp.Or(g.until(g.askModel), g.until(g.askTimezone))
+	case g.Model.Provider == "":
+		err = errors.New("a first config needs a model; add --provider")
+	default:
+		err = g.checkModel()
+	}
+	if err == nil {
+		bots, err = g.bots(config.Channels{}, scripted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(config.Save(g.home, g.draft(bots)), workspace.Create(g.home.Workspace())); err != nil {
+		return nil, err
+	}
+	g.say("Wrote %s.", g.home.ConfigFile())
+	return bots, nil
+}
+
+func (g *guide) extend(present *config.Config, scripted bool) (map[string]config.Channel, error) {
+	if m := g.Model; cmp.Or(m.Provider, m.Model, m.APIKey, m.BaseURL, g.Timezone) != "" {
+		return nil, fmt.Errorf("%s exists, and init only adds a bot to it; edit it, or move it away to start afresh", g.home.ConfigFile())
+	}
+	g.say("%s exists, and keeps its settings.", g.home.ConfigFile())
+	g.Model = config.Model{Provider: "llama.cpp"} // Stands in while a bot is tried on its own.
+	bots, err := g.bots(present.Channels, scripted)
+	if err != nil || len(bots) == 0 {
+		return nil, err
+	}
+	if err := addChannels(g.home, bots); err != nil {
+		return nil, err
+	}
+	g.say("Added the bot to it.")
+	return bots, nil
+}
+
+// bots returns the new bots by platform, each of them checked.
+func (g *guide) bots(present config.Channels, scripted bool) (map[string]config.Channel, error) {
+	free := map[string]config.Channel{"telegram": g.Telegram, "discord": g.Discord}
+	for name := range present.All() {
+		if free[name].Token != "" {
+			return nil, fmt.Errorf("there is a %s bot already; to change it, edit channels.%[1]s in %s", name, g.home.ConfigFile())
+		}
+		delete(free, name)
+	}
+	if !scripted {
+		return g.askBot(free)
+	}
+	maps.DeleteFunc(free, func(_ string, bot config.Channel) bool { return bot.Token == "" })
+	return free, g.checkBots(free)
+}
+
+// draft is the config as it would be written.
+func (g *guide) draft(bots map[string]config.Channel) *config.Config {
+	c := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}}
+	if bot, ok := bots["telegram"]; ok {
+		c.Channels.Telegram = &bot
+	}
+	if bot, ok := bots["discord"]; ok {
+		c.Channels.Discord = &bot
+	}
+	return c
+}
+
+// try loads the draft as the daemon would, and hands it to check. Its error holds no secret.
+func (g *guide) try(bots map[string]config.Channel, check func(*config.Config) error) error {
+	text, err := config.Encode(g.draft(bots))
+	if err := cmp.Or(g.err, err); err != nil {
+		return err
+	}
+	cfg, err := config.Parse(g.home, text)
+	if err != nil || g.NoCheck || check == nil {
+		return err
+	}
+	if err := check(cfg); err != nil {
+		var secrets secret.Masker
+		secrets.Add(cfg.Secrets()...)
+		return errors.New(secrets.Mask(err.Error()))
+	}
+	return nil
+}
+
+func (g *guide) checkModel() error {
+	return g.try(nil, func(cfg *config.Config) error {
+		err := doctor.CheckModel(g.ctx, cfg.Models[0])
+		if err == nil {
+			g.say("The model %s answers.", cfg.Models[0].Model)
+		}
+		return err
+	})
+}
+
+func (g *guide) checkBots(bots map[string]config.Channel) error {
+	return g.try(bots, func(cfg *config.Config) error {
+		for name, settings := range cfg.Channels.All() {
+			bot, err := doctor.Identify(g.ctx, name, settings)
+			if err != nil {
+				return err
+			}
+			g.say("The %s bot is @%s.", name, bot)
+		}
+		return nil
+	})
+}

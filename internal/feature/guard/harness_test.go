@@ -1,0 +1,185 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/feature/memory"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/tools/shell"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const twoAgents = `"agents": {"entries": [{"id": "main"}, {"id": "helper", "excluded_tools": ["mail"]}]},
+	"tools": {"exec": {"approval": "never"}}`
+
+// host is the real core with the guard, and a model that makes the one call that a run was started for.
+type host struct {
+	*runstest.Host
+	testing.TB
+	guard *Guard
+	calls sync.Map
+}
+
+func start(t testing.TB, config string) *host {
+	h := &host{TB: t}
+	h.Host = runstest.New(t, runstest.Options{Config: config, Script: func(r runstest.Request) runstest.Reply {
+		call, _ := h.calls.Load(strings.Fields(r.Prompt())[0])
+		return r.Step("NO_REPLY", call.(llm.Call))
+	}, Wire: func(core *runstest.Host) []func(context.Context) error {
+		h.guard = New(core.Engine)
+		core.Setup.Trusted = h.guard.Trusted
+		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *runs.Active) error {
+			run.Offer(shell.Tool(run.Setup.Sandbox, run.As.Grant, run.Approve))
+			return nil
+		}, h.guard.Feature)
+		core.Inbox.Table = append(core.Inbox.Table, h.guard.Commands()...)
+		h.must(h.guard.Recover())
+		return nil
+	}})
+	for _, name := range []string{"AGENTS.md", "HEARTBEAT.md", "USER.md", memoryFile, "skills/tea/SKILL.md"} {
+		h.put(name, "trusted\n")
+	}
+	h.Start()
+	return h
+}
+
+func (h *host) must(err error) {
+	if h.Helper(); err != nil {
+		h.Fatal(err)
+	}
+}
+
+func (h *host) at(name string) string { return filepath.Join(h.Home.Workspace(), name) }
+func (h *host) put(name, text string) { h.Write("workspace/"+name, text) }
+
+func (h *host) has(name, want string) {
+	h.Helper()
+	if got, err := os.ReadFile(h.at(name)); string(got) != want {
+		h.Fatalf("%s holds %q (%v), want %q", name, got, err, want)
+	}
+}
+
+func (h *host) contains(text string, wanted ...string) {
+	h.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			h.Fatalf("%q is not in %q", want, text)
+		}
+	}
+}
+
+func (h *host) await(what string, done func() bool) {
+	h.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			h.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
+// as returns the standing of a user's own turn, or of its descendant.
+func (h *host) as(user chat.Address, targets ...string) access.Identity {
+	s, err := access.Of(h.Setup.Config, h.Store.Reader, user, user, false)
+	for _, target := range targets {
+		h.must(err)
+		s, err = s.Delegate(h.Setup.Config, target)
+	}
+	h.must(err)
+	return s
+}
+
+func (h *host) owner() access.Identity  { return h.as(runstest.Owner) }
+func (h *host) helper() access.Identity { return h.as(runstest.Owner, "helper") }
+
+// begin starts a run that makes one call. The function waits for the run's last request to the model.
+func (h *host) begin(as access.Identity, tool string, args ...any) func() runstest.Request {
+	key := agent.NewID()
+	h.calls.Store(key, runstest.Call(tool, args...))
+	h.must(h.Store.Write(func(tx *store.Tx) error {
+		_, err := h.Engine.Start(tx, runs.Order{Kind: store.Spawn, As: as, Input: chat.Incoming{Text: key}})
+		return err
+	}))
+	return func() runstest.Request {
+		h.Helper()
+		h.await(tool, func() bool { return len(h.Requests(key)) == 2 })
+		return h.Requests(key)[1]
+	}
+}
+
+func (h *host) call(as access.Identity, tool string, args ...any) string {
+	h.Helper()
+	return h.begin(as, tool, args...)().Results()[0]
+}
+
+func (h *host) exec(script string) string { return h.call(h.helper(), "exec", "command", script) }
+
+// pause runs a script as the helper, and keeps the command alive until the function is called for its result.
+func (h *host) pause(name, script string) func() string {
+	wait := h.begin(h.helper(), "exec", "command", fmt.Sprintf("%s; touch %s.ready; until [ -e %[2]s.go ]; do sleep 0.01; done", script, name))
+	h.await(name, func() bool { _, err := os.Stat(h.at(name + ".ready")); return err == nil })
+	return func() string {
+		h.put(name+".go", "")
+		return wait().Results()[0]
+	}
+}
+
+// command returns the answer to an owner's command, or its error.
+func (h *host) command(name, args string) (text string) {
+	caller := h.owner()
+	h.must(h.Store.Write(func(tx *store.Tx) error {
+		answer, err := h.Inbox.Run(tx, caller, name, args)
+		if text = answer.Text; err != nil {
+			text = err.Error()
+		}
+		return nil
+	}))
+	return text
+}
+
+func (h *host) pending(want int) []store.Proposal {
+	h.Helper()
+	waiting, err := h.Store.Proposals(store.Pending)
+	if h.must(err); len(waiting) != want {
+		h.Fatalf("%d proposals wait, want %d: %+v", len(waiting), want, waiting)
+	}
+	return waiting
+}
+
+// told checks what the owner has been sent since the last look.
+func (h *host) told(want ...string) []string {
+	h.Helper()
+	h.await("the outbox", func() bool { n, err := h.Store.CountOutgoing(runstest.Owner); return n == 0 && err == nil })
+	return h.Expect(runstest.Owner, want...)
+}
+
+// tree describes the workspace without the guard's own code, leaving out what is called "other".
+func (h *host) tree() string {
+	var out strings.Builder
+	h.must(filepath.WalkDir(h.at("."), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || strings.Contains(path[len(h.Home):], "other") {
+			return err
+		}
+		info, err := entry.Info()
+		text, _ := os.Readlink(path)
+		if entry.Type().IsRegular() {
+			data, _ := os.ReadFile(path)
+			text = string(data)
+		}
+		fmt.Fprintf(&out, "%s %v %q\n", path[len(h.Home):], info.Mode(), text)
+		return err
+	}))
+	return out.String()
+}

@@ -1,0 +1,155 @@
+package history
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	// stubBytes is what is left of an old tool result, and leastBytes of any text.
+	stubBytes  = 200
+	leastBytes = 80
+
+	cutNote   = "\n[… cut to fit the context window …]\n"
+	imageNote = "[An image is left out, to fit the context window.]\n"
+)
+
+// view is a run's conversation as its model sees it. What was shortened once stays so.
+type view struct {
+	// shown has an entry for each message. One without a role is left out.
+	shown []llm.Message
+	// altered is set once a request has differed from what a later turn will load.
+	altered bool
+}
+
+// fit takes in the messages that are new, and returns the conversation within room tokens, if it can be.
+func (v *view) fit(history, own []llm.Message, room int64) []llm.Message {
+	v.shown = append(v.shown, history[min(len(v.shown), len(history)):]...)
+	v.shown = append(v.shown, own[len(v.shown)-len(history):]...)
+	if size(v.shown) > room {
+		before := slices.Clone(v.shown)
+		v.shrink(len(history), room)
+		v.altered = true
+		changed := false
+		for i, m := range before {
+			if changed = changed || size(before[i:i+1]) != size(v.shown[i:i+1]); changed && m.Opaque != nil {
+				v.unsign()
+				break
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(v.shown), func(m llm.Message) bool { return m.Role == "" })
+}
+
+// unsign drops signed reasoning, which holds only after the very messages that it followed. Providers allow no gaps in it, so all goes.
+func (v *view) unsign() {
+	for i := range v.shown {
+		v.shown[i].Opaque = nil
+	}
+}
+
+// shrink gives up the least useful things first. The run's own messages begin at index own.
+func (v *view) shrink(own int, room int64) {
+	last := len(v.shown) - 1
+	for last > 0 && v.shown[last].Role == llm.ToolResult {
+		last--
+	}
+	old, latest := v.shown[:last], v.shown[last:]
+
+	excess := size(v.shown) - room*2/3
+	for i := 0; i < len(old) && excess > 0; i++ {
+		excess -= size(old[i : i+1])
+		switch m := &old[i]; {
+		case m.Role == llm.ToolResult:
+			shorten(m, stubBytes, stubBytes)
+		case i < own || m.Role != llm.User:
+			shorten(m, bytesOf(room/4), stubBytes)
+		}
+		excess += size(old[i : i+1])
+	}
+	level(latest, max(room-size(old), room/2))
+	if size(v.shown) <= room {
+		return
+	}
+
+	// The summary and the run's instructions are never left out, and so may take only half of what remains.
+	left := room - size(latest)
+	for i := range old {
+		if old[i].Role == llm.User {
+			shorten(&old[i], max(bytesOf(left/2), stubBytes), bytesOf(left/2))
+		}
+	}
+	excess = size(old) - left*3/4
+	for i, m := range old {
+		if excess <= 0 && m.Role != llm.ToolResult { // Results go with their call.
+			break
+		}
+		if m.Role != llm.User || i > 0 && i < own {
+			excess -= size(old[i : i+1])
+			old[i] = llm.Message{}
+		}
+	}
+	level(v.shown, room)
+}
+
+// level shortens the longest messages until all fit in room tokens.
+func level(messages []llm.Message, room int64) {
+	for limit := bytesOf(room); size(messages) > room && limit >= leastBytes; limit = limit * 7 / 8 {
+		for i := range messages {
+			shorten(&messages[i], limit, limit)
+		}
+	}
+}
+
+// shorten cuts a message's text to one number of bytes, and each other part to another. It leaves the slices that it was given alone.
+func shorten(m *llm.Message, text, other int) {
+	for len(m.Images) > 0 && bytesOf(llm.Message{Images: m.Images}.EstimateTokens()) > other {
+		m.Images, m.Text = m.Images[1:], imageNote+m.Text
+	}
+	m.Text, m.Reasoning, m.Calls = cut(m.Text, text), cut(m.Reasoning, other), slices.Clone(m.Calls)
+	for i, call := range m.Calls {
+		if len(call.Args) > other {
+			m.Calls[i].Args = shortArgs(call.Args, other)
+		}
+	}
+}
+
+// shortArgs cuts the long values of a call, which remains a JSON object.
+func shortArgs(args json.RawMessage, limit int) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(args, &fields) == nil {
+		for name, value := range fields {
+			if text := string(value); len(value) > limit/2 {
+				_ = json.Unmarshal(value, &text) // Any other value is cut as its JSON.
+				fields[name], _ = json.Marshal(cut(text, limit/2))
+			}
+		}
+		if short, err := json.Marshal(fields); err == nil && len(short) <= limit {
+			return short
+		}
+	}
+	return json.RawMessage("{}")
+}
+
+// cut takes out a text's middle, as a question or a conclusion may stand at either end.
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	kept := max(limit-len(cutNote), 0)
+	head, _, _ := strings.Cut(clip.Head(text, kept*2/3), cutNote)
+	return head + cutNote + clip.Tail(text, kept/3)
+}
+
+func size(messages []llm.Message) (tokens int64) {
+	for _, m := range messages {
+		if m.Role != "" {
+			tokens += m.EstimateTokens()
+		}
+	}
+	return tokens
+}

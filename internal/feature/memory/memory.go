@@ -1,0 +1,36 @@
+// Package memory is what the assistant knows beyond the conversation in sight:
+// plain files in its workspace, which people edit too, and all that was said in its chat.
+package memory
+
+import (
+	"context"
+	"time"
+
+	"github.com/vigil/vigil/internal/feature/prompt"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+const (
+	folder    = "memory"
+	factsFile = folder + "/MEMORY.md"
+	// noteLayout is the name of a daily note, as a layout for time.
+	noteLayout = time.DateOnly + ".md"
+	// maxFile is the largest memory file that is changed or searched.
+	maxFile = 4 << 20
+)
+
+// Feature gives a run its memory and the tools for it.
+func Feature(_ context.Context, run *runs.Active) error {
+	if run.Kind == store.Task {
+		return nil
+	}
+	if run.As.Grant.Tools.Has("remember") {
+		run.Instruct("Call remember when told to remember or forget something, or when you learn a lasting fact about the user.")
+	}
+	prompt.Include(run, run.Setup.Trusted(run.As.Grant), factsFile)
+	run.Offer(rememberTool(run), recallTool(run))
+	run.Use(agent.Middleware{Tool: keepLines(run.Files)})
+	return nil
+}

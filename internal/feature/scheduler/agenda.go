@@ -1,0 +1,175 @@
+package scheduler
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/heartbeat"
+)
+
+const labelLength = 60
+
+// work is a batch or a job, in the terms that both share. A job is a batch of one task.
+type work struct {
+	heartbeat.Batch
+	origin, label string
+	// timing has no schedule for a job that runs once.
+	timing heartbeat.Timing
+	// context is the file's prose.
+	context string
+	job     *store.JobSpec
+}
+
+func (w work) once() bool { return w.timing.Schedule.IsZero() }
+
+// frequent reports an interval of less than a day.
+func (w work) frequent() bool {
+	every := w.timing.Schedule.Interval()
+	return every > 0 && every < day
+}
+
+// basis changes whenever the next instant may have to.
+func (w work) basis() string {
+	if w.timing.Schedule.Interval() > 0 && len(w.timing.Windows) == 0 {
+		return w.timing.Schedule.String()
+	}
+	return fmt.Sprint(w.timing.Schedule, w.timing.Windows, w.timing.Location)
+}
+
+// standing works out the rights under today's config.
+func (w work) standing(cfg *config.Config, db *store.Reader) (access.Identity, error) {
+	if w.job != nil {
+		return access.Restore(cfg, db, w.job.Rights, w.job.To)
+	}
+	as, err := access.Heartbeat(cfg, db, w.To)
+	if err != nil || w.Agent == "" {
+		return as, err
+	}
+	as, err = as.Delegate(cfg, w.Agent)
+	as.Grant.MaxDepth = max(0, as.Grant.MaxDepth-1) // It is a child, though the root of its tree.
+	return as, err
+}
+
+// agenda is the file under one config: the batches that can run, and why the others cannot.
+type agenda struct {
+	batches  []work
+	problems []heartbeat.Problem
+}
+
+// newAgenda takes a nil config for the defaults, and then checks nothing against it.
+func newAgenda(cfg *config.Config, file heartbeat.File) *agenda {
+	a := &agenda{problems: file.Problems}
+	for _, batch := range file.Batches {
+		// The key can hold a watched URL, and a URL a secret.
+		w := work{Batch: batch, origin: "heartbeat:" + digest(batch.Key), label: labelOf(batch.Tasks), context: file.Context}
+		w.timing = heartbeat.Timing{Schedule: cmp.Or(batch.Schedule, heartbeat.Every(30*time.Minute)), Windows: []heartbeat.Window{batch.Between}}
+		if err := w.configure(cfg); err != nil {
+			a.problems = append(a.problems, heartbeat.Problem{Line: batch.Tasks[0].Line, Text: err.Error()})
+			continue
+		}
+		a.batches = append(a.batches, w)
+	}
+	slices.SortStableFunc(a.problems, func(x, y heartbeat.Problem) int { return x.Line - y.Line })
+	return a
+}
+
+func (a *agenda) find(origin string) (work, bool) {
+	if i := slices.IndexFunc(a.batches, func(w work) bool { return w.origin == origin }); i >= 0 {
+		return a.batches[i], true
+	}
+	return work{}, false
+}
+
+// configure fills in what the config decides, and says why a batch cannot run under it.
+func (w *work) configure(cfg *config.Config) (err error) {
+	if cfg == nil {
+		return nil
+	}
+	active, _ := heartbeat.ParseWindow(cfg.Heartbeat.ActiveHours) // Checked when the config was loaded.
+	w.timing = heartbeat.Timing{Schedule: cmp.Or(w.Schedule, heartbeat.Every(cfg.Heartbeat.Interval)), Location: cfg.Location(),
+		Windows: slices.DeleteFunc([]heartbeat.Window{w.Between, active}, heartbeat.Window.IsZero)}
+	if w.timing.First(time.Now()).IsZero() {
+		return fmt.Errorf("%q never falls within its hours and heartbeat.active_hours; change the time or the hours", w.timing.Schedule)
+	}
+	if err := checkChannel(cfg, w.To); err != nil {
+		return err
+	}
+	main := cfg.DefaultAgent()
+	as := access.Identity{Agent: main, Rights: store.Rights{Grant: cfg.Grant(main)}}
+	if w.Agent != "" {
+		w.Agent = agentID(cfg, w.Agent)
+		if as, err = as.Delegate(cfg, w.Agent); err != nil {
+			return err
+		}
+	}
+	return checkWatch(cfg, as, w.Watch)
+}
+
+// agentID is the config's spelling of an id.
+func agentID(cfg *config.Config, written string) string {
+	for _, entry := range cfg.Agents.Entries {
+		if strings.EqualFold(entry.ID, written) {
+			return entry.ID
+		}
+	}
+	return strings.ToLower(written)
+}
+
+func checkChannel(cfg *config.Config, to chat.Address) error {
+	for name := range cfg.Channels.All() {
+		if name == to.Channel {
+			return nil
+		}
+	}
+	if to == (chat.Address{}) || to == chat.Terminal {
+		return nil
+	}
+	return fmt.Errorf("%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)
+}
+
+func checkWatch(cfg *config.Config, as access.Identity, watch heartbeat.Watch) error {
+	tool := "exec"
+	switch {
+	case watch.IsZero():
+		return nil
+	case watch.URL != "":
+		tool = "web_fetch"
+	case watch.Mail && len(cfg.Tools.Mail) == 0:
+		return errors.New(`"watch: mail" needs an account; add one to tools.mail in config.json`)
+	case watch.Mail:
+		tool = "mail"
+	}
+	if !as.Grant.Tools.Has(tool) {
+		return fmt.Errorf("this watch needs the tool %s, which agent %q does not hold; give it the tool, or name another agent", tool, as.Agent.ID)
+	}
+	return nil
+}
+
+func labelOf(tasks []heartbeat.Task) string {
+	first, _, _ := strings.Cut(tasks[0].Text, "\n")
+	if len(tasks) == 1 {
+		return first
+	}
+	return fmt.Sprintf("%d tasks: %s", len(tasks), first)
+}
+
+// label masks before it cuts, as half a secret would not be recognised.
+func (s *Scheduler) label(w work) string {
+	return clip.Line(s.Engine.Secrets.Mask(w.label), labelLength)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}

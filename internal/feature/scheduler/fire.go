@@ -1,0 +1,270 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/markup"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/heartbeat"
+)
+
+const (
+	lateAfter   = 2 * time.Minute
+	missedAfter = day
+	// postponement is how often a one-off job asks whether it can start yet.
+	postponement = 10 * time.Minute
+)
+
+// The outcomes in the ledger, besides a run's final statuses.
+const (
+	running    = "running"
+	sent       = "sent"
+	unchanged  = "unchanged"
+	missed     = "missed"
+	overBudget = "over budget"
+	failed     = string(store.Failed)
+)
+
+// pass is one look at the plans, within one write.
+type pass struct {
+	*Scheduler
+	tx  *store.Tx
+	now time.Time
+	// missed gathers one notice for each chat.
+	missed map[chat.Address][]string
+}
+
+// fireDue acts on all that is due, and returns when to look again.
+func (s *Scheduler) fireDue(ctx context.Context, now time.Time) (wake time.Time, err error) {
+	err = s.Engine.Store.Write(func(tx *store.Tx) error {
+		ps := pass{s, tx, now, map[chat.Address][]string{}}
+		due, err := tx.DuePlans(now)
+		for _, p := range due {
+			if err == nil {
+				err = ps.fire(ctx, p)
+			}
+		}
+		for to, lines := range ps.missed {
+			err = errors.Join(err, s.tell(tx, to, "⏰ Missed, being over a day late:\n"+strings.Join(lines, "\n")))
+		}
+		if err == nil {
+			wake, err = tx.NextWake(now)
+		}
+		return err
+	})
+	return cmp.Or(wake, now.Add(day)), err
+}
+
+func (ps pass) fire(ctx context.Context, p store.Plan) error {
+	w, known := ps.workOf(ps.agenda.Load(), p)
+	if p.Gone {
+		return forget(ps.tx, p.Origin)
+	}
+	if !known { // A command has just adopted a newer file, and a nudge follows.
+		return nil
+	}
+	hours := heartbeat.Timing{Schedule: heartbeat.Every(time.Minute), Windows: w.timing.Windows, Location: w.timing.Location}
+	if opening := hours.First(ps.now); ps.now.Sub(p.Due) > lateAfter && opening.After(ps.now) {
+		p.Wake = opening
+		return ps.tx.SavePlan(p)
+	}
+	if !w.Watch.IsZero() {
+		ps.tx.After(func() { ps.startLook(ctx, w) })
+		return nil
+	}
+	as, refusal := w.standing(ps.Engine.Setup().Config, ps.tx.Reader)
+	switch {
+	case errors.Is(refusal, access.ErrStranger):
+		return forget(ps.tx, p.Origin)
+	case refusal != nil:
+		return ps.refuse(p, w, refusal)
+	case w.once():
+		return ps.fireOnce(p, w, as)
+	}
+	return ps.fireRecurring(p, w, as)
+}
+
+func (ps pass) fireRecurring(p store.Plan, w work, as access.Identity) error {
+	o := owed(w, p.Due, ps.now)
+	if o.missed {
+		if err := ps.miss(w, as.Chat, p.Due); err != nil {
+			return err
+		}
+	}
+	moveOn(&p, w, ps.now, o.next)
+	// The ledger knows an instant that comes round again after the clock was set back.
+	if fired, err := ps.tx.HasFired(p.Origin, o.latest); err != nil || fired || o.latest.IsZero() {
+		return errors.Join(err, ps.tx.SavePlan(p))
+	}
+	_, err := ps.start(&p, w, as, occasion{instant: o.latest, since: o.earliest})
+	return errors.Join(err, ps.tx.SavePlan(p))
+}
+
+// fireOnce keeps the job until its tree has ended. The time that it was postponed for does not count towards missing it.
+func (ps pass) fireOnce(p store.Plan, w work, as access.Identity) error {
+	if ps.now.Sub(p.Wake) > missedAfter {
+		return errors.Join(ps.miss(w, as.Chat, p.Due), forget(ps.tx, p.Origin))
+	}
+	outcome, err := ps.start(&p, w, as, occasion{instant: p.Due, since: p.Due})
+	if outcome == sent {
+		return errors.Join(err, forget(ps.tx, p.Origin))
+	}
+	if outcome != running {
+		p.Wake = ps.now.Add(postponement)
+	}
+	return errors.Join(err, ps.tx.SavePlan(p))
+}
+
+// debt is what a plan has to make up for.
+type debt struct {
+	// One run stands for the instants from earliest to latest. They are zero if all were missed.
+	earliest, latest time.Time
+	missed           bool
+	next             time.Time
+}
+
+func owed(w work, due, now time.Time) debt {
+	d := debt{missed: now.Sub(due) > missedAfter, next: due}
+	if w.frequent() { // Its time of day means nothing, so after a late run it counts from there.
+		d.earliest, d.latest, d.next = due, due, w.timing.Next(due)
+		if d.missed {
+			d.latest = now
+		}
+		if now.Sub(due) > lateAfter || !d.next.After(now) {
+			d.next = w.timing.Next(now)
+		}
+		return d
+	}
+	if d.missed && w.timing.Schedule.Interval() == 0 {
+		d.next = w.timing.Next(now.Add(-missedAfter - time.Millisecond))
+	}
+	for ; !d.next.IsZero() && !d.next.After(now); d.next = w.timing.Next(d.next) {
+		if now.Sub(d.next) <= missedAfter {
+			d.earliest, d.latest = cmp.Or(d.earliest, d.next), d.next
+		}
+	}
+	d.next = cmp.Or(d.next, now.Add(day))
+	return d
+}
+
+func (ps pass) miss(w work, to chat.Address, due time.Time) error {
+	what := ps.label(w)
+	if w.once() {
+		what = w.job.Text // This is the last that is heard of it.
+	}
+	line := fmt.Sprintf("“%s”, due %s", what, ps.local(due))
+	if !w.once() && ps.now.Sub(w.timing.Next(due)) > missedAfter {
+		line += " and later"
+	}
+	ps.missed[to] = append(ps.missed[to], line)
+	return ps.tx.AddFiring(w.origin, store.Firing{Instant: due, At: ps.now, Outcome: missed})
+}
+
+// refuse deals with work whose rights no longer work out, as when a job's agent has left the config.
+func (ps pass) refuse(p store.Plan, w work, why error) error {
+	home, err := access.Heartbeat(ps.Engine.Setup().Config, ps.tx.Reader, w.To)
+	if err != nil {
+		return err
+	}
+	notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), why)
+	if w.once() {
+		return errors.Join(ps.tell(ps.tx, home.Chat, notice), forget(ps.tx, p.Origin))
+	}
+	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: failed}
+	moveOn(&p, w, ps.now, owed(w, p.Due, ps.now).next)
+	backOff(&p, ps.now)
+	return errors.Join(ps.Engine.Fault(ps.tx, home.Chat, p.Origin, p.Origin, notice), ps.tx.AddFiring(p.Origin, firing), ps.tx.SavePlan(p))
+}
+
+// occasion is why work starts now.
+type occasion struct {
+	// instant is its key in the ledger, and since is when it first fell due.
+	instant, since time.Time
+	// change is what a watch has found.
+	change string
+}
+
+// start sends a reminder or stores a run, and enters that in the ledger. The caller saves the plan.
+func (ps pass) start(p *store.Plan, w work, as access.Identity, on occasion) (outcome string, err error) {
+	var late string
+	if ps.now.Sub(on.since) > lateAfter {
+		late = "it was due " + ps.local(on.since)
+	}
+	if w.Remind {
+		outcome, err = sent, ps.remind(w, as.Chat, late)
+		p.Failures = 0
+	} else {
+		outcome, err = ps.startRun(p, w, as, prompt(w, late, on.change))
+	}
+	// Nobody waits for one round of a short interval, and what is backing off has said so.
+	if outcome == running && late != "" && !w.frequent() && p.Failures == 0 {
+		err = errors.Join(err, ps.tell(ps.tx, as.Chat, fmt.Sprintf("⏰ “%s” runs late: %s.", ps.label(w), late)))
+	}
+	return outcome, errors.Join(err, ps.tx.AddFiring(p.Origin, store.Firing{Instant: on.instant, At: ps.now, Run: p.Run, Outcome: outcome}))
+}
+
+func (ps pass) remind(w work, to chat.Address, late string) error {
+	var parts []string
+	for _, task := range w.Tasks {
+		parts = append(parts, task.Text)
+	}
+	if late != "" {
+		parts = append(parts, markup.Escape("(This is late: "+late+".)"))
+	}
+	return errors.Join(ps.Engine.Recovered(ps.tx, to, w.origin, ps.label(w)),
+		ps.Engine.Outbox.SendAndRecord(ps.tx, store.Outgoing{To: to, Text: strings.Join(parts, "\n\n")}))
+}
+
+func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) (outcome string, err error) {
+	if ok, err := ps.Engine.WithinBudget(ps.tx, as.Chat); err != nil || !ok {
+		return overBudget, err
+	}
+	order := runs.Order{Kind: store.Heartbeat, As: as, Label: w.label, Origin: w.origin, Input: chat.Incoming{Text: text}}
+	if w.job != nil {
+		order.Kind = store.Job
+	} else if w.Agent != "" {
+		order.Kind = store.Spawn
+	}
+	if w.once() {
+		order.Origin = ""
+	}
+	run, err := ps.Engine.Start(ps.tx, order)
+	if full, ok := errors.AsType[*access.RefusalError](err); ok {
+		backOff(p, ps.now)
+		return failed, ps.Engine.Fault(ps.tx, as.Chat, full.Rule, p.Origin, fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), full))
+	}
+	p.Run = run.ID
+	return running, err
+}
+
+// prompt is the one user message of a run's fresh context.
+func prompt(w work, late, change string) string {
+	var parts []string
+	if w.context != "" {
+		parts = append(parts, "Notes for all tasks:\n"+clip.Short(w.context, maxChange), "Tasks that are due:")
+	}
+	if w.job != nil {
+		parts = append(parts, w.job.Text)
+	} else {
+		parts = append(parts, w.Markdown())
+	}
+	if change != "" {
+		parts = append(parts, change)
+	}
+	if late != "" {
+		parts = append(parts, "This run is late: "+late+".")
+	}
+	if w.job == nil && w.Agent == "" { // Small models heed the end of the user's message more than the system prompt.
+		parts = append(parts, "For each long task, call the spawn tool, with the task and all that it needs to know as its prompt. Then answer the quick ones.")
+	}
+	return strings.Join(parts, "\n\n")
+}

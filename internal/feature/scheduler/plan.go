@@ -1,0 +1,197 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/markup"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+const (
+	day = 24 * time.Hour
+	// keptGone lets a batch that is mistyped or commented out for a while come back with its memory.
+	keptGone = 7 * day
+
+	firstBackoff, longestBackoff = 5 * time.Minute, 4 * time.Hour
+
+	problemsNote  = "heartbeat:problems"
+	linesInNotice = 10
+)
+
+// adopt puts an agenda in force, and brings the plans in line with it, the config and the clock.
+func (s *Scheduler) adopt(tx *store.Tx, a *agenda, now time.Time) error {
+	tx.After(func() { s.agenda.Store(a) })
+	plans, err := tx.Plans()
+	if err != nil {
+		return err
+	}
+	for _, w := range a.batches {
+		if !slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == w.origin }) {
+			plans = append(plans, store.Plan{Origin: w.origin, Gone: true})
+		}
+		if err := tx.SetOriginLabel(w.origin, s.label(w)); err != nil {
+			return err
+		}
+	}
+	for _, before := range plans {
+		p := before
+		if w, ok := s.workOf(a, p); ok {
+			replan(&p, w, now)
+		} else if !p.Gone {
+			p.Gone, p.Wake, p.Failures = true, now.Add(keptGone), 0
+			err = clearFaults(tx, p.Origin) // They would keep other batches from telling of the same cause.
+		}
+		if err == nil && p != before {
+			err = tx.SavePlan(p)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.tellProblems(tx, a)
+}
+
+func (s *Scheduler) workOf(a *agenda, p store.Plan) (work, bool) {
+	if p.Job != nil {
+		return jobWork(p, s.zone()), true
+	}
+	return a.find(p.Origin)
+}
+
+// replan changes a plan only if it is new or back, its timing has changed, or the clock has been set back.
+func replan(p *store.Plan, w work, now time.Time) {
+	switch {
+	case w.once():
+	case p.Planned.After(now):
+		moveOn(p, w, now, w.timing.Next(now))
+	case p.Gone || p.Basis != w.basis() && p.Due.After(now):
+		due := w.timing.First(now)
+		if next := w.timing.Next(p.Planned); !p.Planned.IsZero() && next.After(due) {
+			due = next // An interval counts from its last run.
+		}
+		moveOn(p, w, now, due)
+	}
+}
+
+func moveOn(p *store.Plan, w work, now, due time.Time) {
+	p.Basis, p.Planned, p.Due, p.Wake, p.Gone = w.basis(), now, due, due, false
+}
+
+// backOff doubles the pause with each failure in a row.
+func backOff(p *store.Plan, now time.Time) {
+	if until := now.Add(min(firstBackoff<<min(p.Failures, 10), longestBackoff)); until.After(p.Wake) {
+		p.Wake = until
+	}
+	p.Failures++
+}
+
+// treeEnded lets a plan go on, once all that it started has ended.
+func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
+	root := tree[0]
+	if root.Kind.InChat() {
+		return nil
+	}
+	p, err := tx.PlanOfRun(root.ID)
+	if err != nil || p.Origin == "" {
+		if err == nil && root.Origin != "" { // It was removed meanwhile, and the tree may have left reports.
+			err = forget(tx, root.Origin)
+		}
+		return err
+	}
+	tx.After(s.nudge)
+	p.Run = ""
+	if p.Job != nil && p.Job.Repeat == "" {
+		return s.onceEnded(tx, p, root)
+	}
+	outcome, tokens := store.Done, int64(0)
+	for _, run := range tree {
+		if tokens += run.Usage.Total(); run.Status == store.Stopped && !run.Kind.Awaited() {
+			outcome = store.Stopped
+		}
+	}
+	switch {
+	case len(runs.Failures(tree)) > 0:
+		outcome = store.Failed
+		backOff(&p, s.now())
+	case outcome == store.Done:
+		if p.Failures = 0; !p.Gone {
+			p.Wake = p.Due
+		}
+		err = tx.AcceptWatched(p.Origin)
+	}
+	return errors.Join(err, tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), tx.SavePlan(p))
+}
+
+// onceEnded removes a one-off job, unless it has been given a new time or the budget ran out before it could begin.
+func (s *Scheduler) onceEnded(tx *store.Tx, p store.Plan, root store.Run) error {
+	if fired, err := tx.HasFired(p.Origin, p.Due); err != nil || !fired {
+		return errors.Join(err, tx.SavePlan(p))
+	}
+	if !runs.OverBudget(root) {
+		return forget(tx, p.Origin)
+	}
+	if root.Steps == 0 {
+		p.Wake = s.now().Add(postponement)
+		return tx.SavePlan(p)
+	}
+	notice := fmt.Sprintf("⚠️ “%s” was cut short (run %s): %s", root.Label, root.ID, root.Result)
+	return errors.Join(s.tell(tx, root.Address, notice), forget(tx, p.Origin))
+}
+
+func forget(tx *store.Tx, origin string) error {
+	return errors.Join(clearFaults(tx, origin), tx.ForgetOrigin(origin))
+}
+
+func clearFaults(tx *store.Tx, origin string) error {
+	for _, part := range []string{origin, lookOrigin(origin), askOrigin(origin)} {
+		if _, err := tx.ClearFaults(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tellProblems tells the owner of those that are new. One that has only moved to another line is not.
+func (s *Scheduler) tellProblems(tx *store.Tx, a *agenda) error {
+	note, err := tx.Note(problemsNote)
+	if err != nil {
+		return err
+	}
+	told := strings.Fields(note)
+	var current, news []string
+	for _, problem := range a.problems {
+		id := digest(problem.Text)
+		current = append(current, id)
+		if i := slices.Index(told, id); i >= 0 {
+			told = slices.Delete(told, i, i+1)
+		} else {
+			news = append(news, describeProblem(problem))
+		}
+	}
+	if len(news)+len(told) == 0 {
+		return nil
+	}
+	if err := tx.SetNote(problemsNote, strings.Join(current, " ")); err != nil || len(news) == 0 {
+		return err
+	}
+	owner, err := access.OwnerChat(s.Engine.Setup().Config, tx.Reader)
+	if err != nil {
+		return err
+	}
+	if len(news) > linesInNotice {
+		news = append(news[:linesInNotice], fmt.Sprintf("%d more; see vigil heartbeat check", len(news)-linesInNotice))
+	}
+	return s.tell(tx, owner, "⚠️ Part of "+FileName+" does not run:\n"+strings.Join(news, "\n"))
+}
+
+// tell sends plain text.
+func (s *Scheduler) tell(tx *store.Tx, to chat.Address, text string) error {
+	return s.Engine.Outbox.SendAndRecord(tx, store.Outgoing{To: to, Text: markup.Escape(s.Engine.Secrets.Mask(text))})
+}

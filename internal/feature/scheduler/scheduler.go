@@ -1,0 +1,106 @@
+// Package scheduler starts HEARTBEAT.md's tasks and the jobs made in chat when they fall due.
+//
+// Each batch and job has a stored plan that names its next instant. One write starts the run,
+// enters the instant in the ledger and moves the plan on, so a crash neither loses nor repeats it.
+// The plan then rests until the run's whole tree has ended.
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+)
+
+const (
+	defaultPoll = 2 * time.Second
+	localLayout = "Mon 2006-01-02 15:04 MST"
+)
+
+// Options are a Scheduler's dependencies.
+type Options struct {
+	Engine *runs.Engine
+	// Fetch and NewMail look at a watched URL and at the mail, under the current config.
+	Fetch   func(ctx context.Context, url string) (string, error)
+	NewMail func(ctx context.Context, position string) (listing, next string, err error)
+	// Around runs a watch's command, which can write files.
+	Around func(as access.Identity, do func() error) error
+	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
+	Poll time.Duration
+}
+
+// Scheduler fires what is due while Serve runs.
+type Scheduler struct {
+	Options
+	// now is the wall clock, which unlike a timer goes on during a suspend, and can be set.
+	now    func() time.Time
+	nudged chan struct{}
+	// agenda is the file in force. It is nil unless Serve runs.
+	agenda atomic.Pointer[agenda]
+	// looking holds the origins whose watch is being looked at, and lookers limits how many at once.
+	looking sync.Map
+	lookers chan struct{}
+	looks   sync.WaitGroup
+}
+
+// New returns a Scheduler that is not serving yet. It must be called before the engine is used.
+func New(o Options) *Scheduler {
+	o.Poll = cmp.Or(o.Poll, defaultPoll)
+	s := &Scheduler{Options: o, nudged: make(chan struct{}, 1), lookers: make(chan struct{}, maxLookers)}
+	s.now = func() time.Time { return time.Now().Truncate(time.Millisecond) }
+	o.Engine.OnTreeEnd(s.treeEnded)
+	return s
+}
+
+// Serve runs until ctx ends or the store fails. A tick on which nothing is due or has changed only reads the file.
+func (s *Scheduler) Serve(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer s.agenda.Store(nil)
+	defer s.looks.Wait()
+	defer cancel()
+	var file follower
+	var last, wake time.Time
+	for {
+		setup, now := s.Engine.Setup(), s.now()
+		if changed := file.follow(setup); changed || now.Before(last) {
+			a := newAgenda(setup.Config, file.settled.parse())
+			if err := s.Engine.Store.Write(func(tx *store.Tx) error { return s.adopt(tx, a, s.now()) }); err != nil {
+				return err
+			}
+			now, wake = s.now(), time.Time{}
+		}
+		if last = now; !now.Before(wake) {
+			var err error
+			if wake, err = s.fireDue(ctx, now); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.nudged:
+			wake = time.Time{}
+		case <-time.After(min(s.Poll, wake.Sub(s.now()))):
+		}
+	}
+}
+
+// nudge has the loop look at the plans again.
+func (s *Scheduler) nudge() {
+	select {
+	case s.nudged <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Scheduler) zone() *time.Location { return s.Engine.Setup().Config.Location() }
+
+// local writes a time for people.
+func (s *Scheduler) local(t time.Time) string {
+	return t.In(s.zone()).Format(localLayout)
+}

@@ -1,0 +1,214 @@
+// Package runstest runs the real engine, store, inbox and outbox with no socket in sight,
+// so that tests can use it inside a synctest bubble and let days pass at once.
+package runstest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/feature/prompt"
+	"github.com/vigil/vigil/internal/inbox"
+	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/outbox"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/files"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/llm"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+// The users whom the base config lets in, and a key that it holds.
+var (
+	Owner = chat.Address{Channel: "telegram", Chat: "1001"}
+	Guest = chat.Address{Channel: "telegram", Chat: "1002"}
+)
+
+// Secret is the API key of the base config's models.
+const Secret = "sk-canary-0123456789"
+
+const baseConfig = `{
+	"timezone": "UTC",
+	"models": [
+		{"name": "main", "provider": "openai", "model": "main", "base_url": "http://model.invalid", "api_key": "` + Secret + `", "context_window": 128000},
+		{"name": "cheap", "provider": "openai", "model": "cheap", "base_url": "http://model.invalid", "api_key": "` + Secret + `", "context_window": 128000}
+	],
+	"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": ["1001", "1002"]}}
+}`
+
+// Options describe a Host.
+type Options struct {
+	// Config holds top-level keys, without the outer braces, that replace the base config's.
+	Config string
+	Script Script
+	// Wire, if set, is called at each start, before anything serves. It can add to h.Setup and h.Inbox.Table,
+	// and returns further loops to run.
+	Wire func(h *Host) []func(context.Context) error
+}
+
+// Host is a daemon's core. Engine, Store, Inbox and Setup are new after each start.
+type Host struct {
+	Options
+	Home   config.Home
+	Chat   *Channel
+	Engine *runs.Engine
+	Store  *store.Store
+	Inbox  *inbox.Inbox
+	Setup  *runs.Setup
+
+	t        testing.TB
+	stop     func()
+	mu       sync.Mutex
+	requests []Request
+	received int
+}
+
+// New returns a Host in a fresh home, which Start starts.
+func New(t testing.TB, o Options) *Host {
+	h := &Host{Options: o, Home: config.Home(t.TempDir()), Chat: &Channel{}, t: t, stop: func() {}}
+	h.must(os.MkdirAll(h.Home.Workspace(), 0o700))
+	t.Cleanup(h.Stop)
+	return h
+}
+
+// Start is New and then Host.Start.
+func Start(t testing.TB, o Options) *Host {
+	h := New(t, o)
+	h.Start()
+	return h
+}
+
+// Start opens the home as it stands, under h.Config.
+func (h *Host) Start() {
+	h.t.Helper()
+	keys := map[string]json.RawMessage{}
+	h.must(json.Unmarshal([]byte(baseConfig), &keys))
+	h.must(json.Unmarshal([]byte("{"+h.Config+"}"), &keys))
+	data, _ := json.Marshal(keys)
+	cfg, err := config.Parse(h.Home, data)
+	h.must(err)
+	set, err := models.New(cfg.Models, zap.NewNop())
+	h.must(err)
+	db, err := store.Open(h.Home.State())
+	h.must(err)
+
+	secrets, box := &secret.Masker{}, sandbox.New(h.Home.ConfigFile(), h.Home.State())
+	secrets.Add(cfg.Secrets()...)
+	out := outbox.New(outbox.Options{Store: db, Secrets: secrets, Log: zap.NewNop(),
+		Channel: func(string) (chat.Channel, error) { return h.Chat, nil },
+		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(cfg, db) }})
+	h.Store, h.Engine = db, runs.New(runs.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
+	h.Inbox = &inbox.Inbox{Engine: h.Engine, Table: slices.Concat(h.Engine.Commands(), h.Engine.ApprovalCommands())}
+	h.Setup = &runs.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: inbox.Read,
+		Trusted: func(g sandbox.Grant) fs.FS { return os.DirFS(g.Workspace) },
+		Features: []runs.Feature{prompt.Feature, func(_ context.Context, run *runs.Active) error {
+			run.Offer(files.Tools(run.Files)...)
+			return nil
+		}}}
+	h.Engine.Configure(h.Setup)
+	loops := []func(context.Context) error{h.Engine.Serve, out.Serve, db.Watch}
+	if h.Wire != nil {
+		loops = append(loops, h.Wire(h)...)
+	}
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var group errgroup.Group
+	for _, loop := range loops {
+		group.Go(func() error { return loop(ctx) })
+	}
+	h.stop = sync.OnceFunc(func() {
+		cancel()
+		if err := group.Wait(); err != nil {
+			h.t.Errorf("a loop failed: %v", err)
+		}
+		h.must(db.Close())
+	})
+}
+
+// Stop interrupts whatever is under way and closes the store.
+func (h *Host) Stop() { h.stop() }
+
+// Restart is Stop and then Start.
+func (h *Host) Restart() {
+	h.Stop()
+	h.Start()
+}
+
+// Say sends a private message.
+func (h *Host) Say(user chat.Address, text string) {
+	h.Receive(chat.Incoming{Address: user, From: chat.User{ID: user.Chat}, Text: text})
+}
+
+// Receive hands the inbox any message, and gives it a key if it has none.
+func (h *Host) Receive(m chat.Incoming) {
+	h.t.Helper()
+	h.mu.Lock()
+	if h.received++; m.Key == "" {
+		m.Key = fmt.Sprint(h.received)
+	}
+	h.mu.Unlock()
+	h.must(h.Inbox.Receive(context.Background(), m))
+}
+
+// Write puts a file under the home.
+func (h *Host) Write(name, text string) {
+	path := filepath.Join(string(h.Home), name)
+	h.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	h.must(os.WriteFile(path, []byte(text), 0o600))
+}
+
+// Requests lists the model requests so far whose latest user message contains s.
+func (h *Host) Requests(s string) []Request {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(h.requests), func(r Request) bool { return !r.Asks(s) })
+}
+
+// Expect fails the test unless the chat has had exactly these messages since it was last asked, each containing its string.
+func (h *Host) Expect(in chat.Address, want ...string) []string {
+	h.t.Helper()
+	got := h.Chat.Take(in)
+	if !slices.EqualFunc(got, want, strings.Contains) {
+		h.t.Fatalf("%s got %q, want %q", in, got, want)
+	}
+	return got
+}
+
+func (h *Host) must(err error) {
+	h.t.Helper()
+	if err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+// scripted keeps the configured models' windows and prices, and answers from the script.
+type scripted struct {
+	*models.Set
+	h *Host
+}
+
+func (s scripted) Get(name string) (models.Model, bool) {
+	model, ok := s.Set.Get(name)
+	model.Model = llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		r := Request{req, name}
+		s.h.mu.Lock()
+		s.h.requests = append(s.h.requests, r)
+		s.h.mu.Unlock()
+		return s.h.Script(r).play(ctx, r)
+	})
+	return model, ok
+}
