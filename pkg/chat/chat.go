@@ -40,6 +40,19 @@ type Channel interface {
 	Limits(to Address) Limits
 }
 
+// Previewer is a Channel whose previews are messages, and so can carry buttons and reply to a question.
+type Previewer interface {
+	// ShowPreview is Preview with m.To, m.Replace as the id, and m.Piece, which is not empty.
+	// It posts without a sound, shows m.Buttons after edits too, and heeds m.ReplyTo and m.Key for a new message.
+	ShowPreview(ctx context.Context, m Outgoing) (id string, err error)
+}
+
+// Linker is a Channel on which a link can open the bot's private chat and send it "/start code".
+type Linker interface {
+	// StartLink makes no request. It returns "" if the bot's name is not known yet.
+	StartLink(ctx context.Context, code string) string
+}
+
 // TypingLasts is how often Typing has to be repeated.
 const TypingLasts = 4 * time.Second
 
@@ -47,7 +60,9 @@ const TypingLasts = 4 * time.Second
 type Limits struct {
 	// ChatGap and ChannelGap are the average time between sends to one chat, and to all chats together.
 	ChatGap, ChannelGap time.Duration
-	FileBytes           int64
+	// PerMinute is the most sends and edits that a chat takes in any minute, all its threads together.
+	PerMinute int
+	FileBytes int64
 }
 
 // Host is what a Channel listens for.
@@ -85,7 +100,9 @@ type User struct {
 // Its JSON form is stored, and so is stable.
 type Incoming struct {
 	// Key is unique to this message on its channel.
-	Key     string  `json:"key"`
+	Key string `json:"key"`
+	// ID is the platform's id of the message, for Outgoing.ReplyTo. It is empty if nothing can reply to it.
+	ID      string  `json:"id,omitempty"`
 	Address Address `json:"address"`
 	From    User    `json:"from"`
 	Group   bool    `json:"group,omitempty"`
@@ -93,7 +110,7 @@ type Incoming struct {
 	Text string `json:"text,omitempty"`
 	// Quote is the text that the message replies to.
 	Quote string `json:"quote,omitempty"`
-	// Album is shared by messages that were sent as one.
+	// Album is shared by messages that were sent as one: several pictures, or a long text that the sender's app cut up.
 	Album       string       `json:"album,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Unsupported names content that cannot be passed on, such as "sticker".
@@ -118,6 +135,8 @@ type Attachment struct {
 	Name string `json:"name,omitempty"`
 	MIME string `json:"mime,omitempty"`
 	Size int64  `json:"size,omitempty"`
+	// AudioFile marks a Voice that is a file, such as an MP3, and so is of use without a transcript too.
+	AudioFile bool `json:"audio_file,omitempty"`
 }
 
 // Outgoing is one message on the platform: a piece from Split, or a file.
@@ -130,8 +149,11 @@ type Outgoing struct {
 	Piece   string
 	File    *File
 	Buttons []Button
-	// Replace is the id of a preview that this piece takes the place of. If it is gone, the piece is sent anew.
+	// Replace is the id of a preview that this piece takes the place of. The piece is sent as
+	// a new message, since an edit makes no notification, and the preview is then removed.
 	Replace string
+	// ReplyTo is the Incoming.ID of the message that this one answers. If that is gone, this one is sent all the same.
+	ReplyTo string
 }
 
 // File is an attachment to send.
@@ -161,8 +183,13 @@ type Command struct {
 	Args string
 }
 
-// RefusedError is a refusal that no retry will change, such as a user who has blocked the bot.
-type RefusedError struct{ Reason string }
+// RefusedError is a refusal that a retry alone will not change.
+type RefusedError struct {
+	Reason string
+	// Unreachable says that the chat takes no message at all until a person acts, as when its user has blocked the bot.
+	// The message is then kept. Otherwise the refusal is of this one message, and final.
+	Unreachable bool
+}
 
 func (e *RefusedError) Error() string { return e.Reason }
 
