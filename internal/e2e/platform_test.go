@@ -126,7 +126,7 @@ func (p telegram) sent() (all []sent) {
 }
 
 func (p telegram) previews() (texts []string) {
-	for _, m := range slices.Concat(p.Drafts(), p.Sent()) {
+	for _, m := range p.Sent() {
 		texts = append(texts, m.Text)
 	}
 	return texts

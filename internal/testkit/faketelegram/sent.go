@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -21,6 +22,14 @@ type Sent struct {
 	Buttons   []Button
 	File      *File
 	Edits     int
+	// Silent messages make no sound, and neither does any edit.
+	Silent bool
+	// ReplyTo is the id of the message that this one is shown as a reply to.
+	ReplyTo int
+	// Links lists the addresses that a tap on the text can reach.
+	Links []string
+	// Rows holds the cells of a rich message's tables.
+	Rows [][]string
 }
 
 // Button is a choice under a message.
@@ -42,8 +51,26 @@ func list[T any](s *Server, items *[]T) []T {
 // Sent lists the bot's messages in order, with edits applied and without those it deleted.
 func (s *Server) Sent() []Sent { return list(s, &s.sent) }
 
-// Drafts lists every draft that was shown.
-func (s *Server) Drafts() []Sent { return list(s, &s.drafts) }
+// Locked reports whether a chat's send button is out of use, as it is on Android while a draft is up:
+// for 30 seconds, or until the bot's next message.
+func (s *Server) Locked(chat int64) bool {
+	return read(s, func() bool { return time.Now().Before(s.locked[chat]) })
+}
+
+// EnforceRates has a group take 20 sends and edits in a minute, whatever their topic, and answers 429 to more.
+func (s *Server) EnforceRates() { s.change(func() { s.recent = map[int64][]time.Time{} }) }
+
+func (s *Server) checkRate(chat int64) *Fault {
+	if s.recent == nil || chat > 0 {
+		return nil
+	}
+	recent := slices.DeleteFunc(s.recent[chat], func(at time.Time) bool { return time.Since(at) >= time.Minute })
+	if s.recent[chat] = recent; len(recent) >= 20 {
+		return &Fault{Status: http.StatusTooManyRequests, RetryAfter: 60 - int(time.Since(recent[0]).Seconds())}
+	}
+	s.recent[chat] = append(recent, time.Now())
+	return nil
+}
 
 // Typing lists the chat and thread of every typing action.
 func (s *Server) Typing() []Sent { return list(s, &s.typing) }
@@ -76,9 +103,12 @@ func (s *Server) WaitText(text string) (found Sent) {
 	return found
 }
 
-// Delete removes a message of the bot's, as a user may.
+// Delete removes a message, as a user may.
 func (s *Server) Delete(id int) {
-	s.change(func() { s.sent = slices.DeleteFunc(s.sent, func(m Sent) bool { return m.ID == id }) })
+	s.change(func() {
+		s.sent = slices.DeleteFunc(s.sent, func(m Sent) bool { return m.ID == id })
+		delete(s.posted, id)
+	})
 }
 
 // answer serves every method but getUpdates, under the lock.
@@ -96,7 +126,7 @@ func (s *Server) answer(call Call) (any, *Fault) {
 		}
 		s.answers = append(s.answers, call.Params["text"])
 		return true, nil
-	case "sendMessage", "sendPhoto", "sendDocument", "sendMessageDraft", "sendChatAction":
+	case "sendMessage", "sendRichMessage", "sendPhoto", "sendDocument", "sendMessageDraft", "sendChatAction":
 		return s.send(call)
 	case "editMessageText", "editMessageReplyMarkup", "deleteMessage":
 		return s.edit(call)
@@ -155,8 +185,30 @@ func (s *Server) compose(call Call) (Sent, *Fault) {
 		if m.Text, err = Visible(m.Raw, call.Params["parse_mode"]); err != nil {
 			return m, badRequest(err.Error())
 		}
+		m.Links = links(m.Raw)
 	}
-	return m, nil
+	if call.Method == "sendRichMessage" {
+		if err := m.readRich(call.Params["rich_message"]); err != nil {
+			return m, badRequest(err.Error())
+		}
+	}
+	m.Silent = call.Params["disable_notification"] == "true"
+	if encoded, ok := call.Params["reply_parameters"]; ok {
+		var reply struct {
+			ID       int  `json:"message_id"`
+			Optional bool `json:"allow_sending_without_reply"`
+		}
+		switch err := json.Unmarshal([]byte(encoded), &reply); {
+		case err == nil && s.posted[reply.ID] == m.Chat:
+			m.ReplyTo = reply.ID
+		case !reply.Optional:
+			return m, badRequest("message to be replied not found")
+		}
+	}
+	if call.Method == "sendChatAction" || call.Method == "deleteMessage" {
+		return m, nil
+	}
+	return m, s.checkRate(m.Chat)
 }
 
 func (s *Server) send(call Call) (any, *Fault) {
@@ -172,7 +224,7 @@ func (s *Server) send(call Call) (any, *Fault) {
 		if m.Chat < 0 || call.number("draft_id") == 0 {
 			return nil, badRequest("TEXTDRAFT_PEER_INVALID")
 		}
-		s.drafts = append(s.drafts, m)
+		s.locked[m.Chat] = time.Now().Add(30 * time.Second)
 		return true, nil
 	case "sendPhoto", "sendDocument":
 		if fault := checkFile(m.File); fault != nil {
@@ -182,6 +234,7 @@ func (s *Server) send(call Call) (any, *Fault) {
 	s.lastMessage++
 	m.ID = s.lastMessage
 	s.sent = append(s.sent, m)
+	delete(s.locked, m.Chat)
 	return m.object(), nil
 }
 
@@ -221,11 +274,11 @@ func (s *Server) edit(call Call) (any, *Fault) {
 	}
 	m := &s.sent[i]
 	if call.Method == "editMessageReplyMarkup" {
-		next.Text, next.Raw = m.Text, m.Raw
+		next.Text, next.Raw, next.Links = m.Text, m.Raw, m.Links
 	}
 	if next.Raw == m.Raw && slices.Equal(next.Buttons, m.Buttons) {
 		return nil, badRequest("message is not modified")
 	}
-	m.Text, m.Raw, m.Buttons, m.Edits = next.Text, next.Raw, next.Buttons, m.Edits+1
+	m.Text, m.Raw, m.Links, m.Buttons, m.Edits = next.Text, next.Raw, next.Links, next.Buttons, m.Edits+1
 	return m.object(), nil
 }

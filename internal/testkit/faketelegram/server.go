@@ -48,9 +48,15 @@ type Server struct {
 	topics         map[[2]int64]bool // by chat and id
 	supergroups    map[int64]int64
 	blocked        map[int64]bool
+	posted         map[int]int64 // the chat of each message that a person wrote
+	directory      string        // where files are, if this is a self-hosted server
 
-	sent, drafts, typing []Sent
-	answers, menu        []string
+	// recent holds the times of the last minute's sends and edits, by group. It is nil unless rates are enforced.
+	recent map[int64][]time.Time
+	locked map[int64]time.Time // until when a draft is up, by chat
+
+	sent, typing  []Sent
+	answers, menu []string
 }
 
 // Start runs a server until the test ends.
@@ -58,6 +64,7 @@ func Start(t testing.TB) *Server {
 	s := &Server{
 		t: t, stopped: make(chan struct{}), changed: make(chan struct{}), faults: map[string]*Fault{},
 		files: map[string][]byte{}, topics: map[[2]int64]bool{}, supergroups: map[int64]int64{}, blocked: map[int64]bool{},
+		posted: map[int]int64{}, locked: map[int64]time.Time{},
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {

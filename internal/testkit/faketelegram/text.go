@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -30,6 +31,17 @@ func Visible(raw, parseMode string) (text string, err error) {
 		return "", errors.New("message is too long")
 	}
 	return text, nil
+}
+
+// links leaves out an address whose host has no dot. Telegram shows only the label of such a link, and reports no error.
+func links(raw string) (kept []string) {
+	for _, rest := range strings.Split(raw, `<a href="`)[1:] {
+		target, _, _ := strings.Cut(rest, `"`)
+		if address, err := url.Parse(html.UnescapeString(target)); err == nil && strings.Contains(address.Hostname(), ".") {
+			kept = append(kept, address.String())
+		}
+	}
+	return kept
 }
 
 var tags = strings.Fields("b strong i em u ins s strike del span tg-spoiler tg-emoji a code pre blockquote")

@@ -3,9 +3,12 @@ package faketelegram
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -90,6 +93,12 @@ func (s *Server) DeleteTopic(chat, topic int64) {
 // Block makes a user block the bot.
 func (s *Server) Block(user int64) { s.change(func() { s.blocked[user] = true }) }
 
+// Unblock undoes Block.
+func (s *Server) Unblock(user int64) { s.change(func() { delete(s.blocked, user) }) }
+
+// SelfHost makes this a Bot API server started with --local, which keeps files in a directory and serves none.
+func (s *Server) SelfHost(directory string) { s.change(func() { s.directory = directory }) }
+
 func (s *Server) push(kind string, value any) {
 	id := int64(len(s.history) + 1)
 	u := update{id, object{"update_id": id, kind: value}}
@@ -118,6 +127,7 @@ func envelope(id int, from, chat, topic int64) object {
 func (s *Server) message(m Message) object {
 	s.lastMessage++
 	chat := cmp.Or(m.Chat, m.From)
+	s.posted[s.lastMessage] = chat
 	body := envelope(s.lastMessage, m.From, chat, m.Topic)
 	if m.Topic != 0 {
 		s.topics[[2]int64{chat, m.Topic}] = true
@@ -160,6 +170,13 @@ func (s *Server) getFile(id string) (any, *Fault) {
 	data, ok := s.files[id]
 	if !ok {
 		return nil, badRequest("invalid file_id")
+	}
+	if s.directory != "" {
+		path := filepath.Join(s.directory, Token, "documents", id)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+			s.t.Error(err)
+		}
+		return object{"file_id": id, "file_size": len(data), "file_path": path}, nil
 	}
 	if len(data) > 20<<20 {
 		return nil, badRequest("file is too big")

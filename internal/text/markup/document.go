@@ -22,6 +22,8 @@ type span struct {
 type document struct {
 	text strings.Builder
 	runs []run
+	// rows lists, in order, the rows of the tables that stand in no list or quote.
+	rows []tableRow
 }
 
 // run styles the text from the end of the run before it.

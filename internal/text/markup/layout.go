@@ -153,11 +153,12 @@ func (l *layout) codeSpan(span *ast.CodeSpan, s style) {
 	}
 }
 
-// link hides only a web address behind its label. Any other target is written out.
+// link hides only a web address behind its label. Any other target is written out,
+// and so is a host with no dot, such as nas:5000, since Telegram drops a link to one without an error.
 func (l *layout) link(label ast.Node, target, title string, s style, indent string) {
 	linked := s
 	address, err := url.Parse(target)
-	if err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http") {
+	if err == nil && strings.Contains(address.Hostname(), ".") && (address.Scheme == "https" || address.Scheme == "http") {
 		if escaped := string(util.URLEscape([]byte(target), false)); len(escapeParentheses(escaped)) <= maxLinkBytes {
 			linked.link = escaped
 		}

@@ -45,6 +45,26 @@ func TestRendering(t *testing.T) {
 	}
 }
 
+func TestMarksThatAreNoStylesSurvive(t *testing.T) {
+	for _, text := range []string{
+		"__init__.py, 2*3*4", "a*b*c", "2**10 + 3**2", "(a+b)*(c+d)*(e)", "x[i]*y[j]*z", "α*β*γ", "src/*/lib/*.go", "rm *.log*", "*/5 and 0/*",
+		"if __name__ == '__main__':", "3~5 or 7~9 days", "f(*args, **kwargs)",
+	} {
+		if got := Plain(text); got != text {
+			t.Errorf("%s is shown as %s", text, got)
+		}
+	}
+	for markdown, want := range map[string]string{
+		"*about 2*3 m*": "<i>about 2*3 m</i>", "**A**pple": "<b>A</b>pple", "__two words__": "<b>two words</b>", "Note:**this**": "Note:<b>this</b>",
+		"这是**重点**内容": "这是<b>重点</b>内容", "**.env** and **/stop**": "<b>.env</b> and <b>/stop</b>", "***both***": "<b><i>both</i></b>",
+		"**see __init__.py**": "<b>see __init__.py</b>", "*...and so*": "<i>...and so</i>", "**yes**/**no**": "<b>yes</b>/<b>no</b>",
+	} {
+		if got := Telegram(markdown)[0]; got != want {
+			t.Errorf("%s is shown as %s", markdown, got)
+		}
+	}
+}
+
 func TestBlankTextHasNoPieces(t *testing.T) {
 	if got := append(Telegram(" \n\t"), Discord("")...); len(got) != 0 {
 		t.Errorf("pieces = %q", got)

@@ -33,7 +33,7 @@ var sharedParser = sync.OnceValue(func() parser.Parser {
 		parser.WithInlineParsers(inOrder(
 			extension.NewTaskCheckBoxParser(), bareURL{},
 			rationed{parser.NewCodeSpanParser()}, rationed{parser.NewLinkParser()},
-			rationed{parser.NewEmphasisParser()}, rationed{extension.NewStrikethroughParser()},
+			dunder{}, rationed{sparing{parser.NewEmphasisParser()}}, rationed{sparing{extension.NewStrikethroughParser()}},
 		)...),
 		parser.WithParagraphTransformers(inOrder(wholeTables{extension.NewTableParagraphTransformer()})...),
 	)

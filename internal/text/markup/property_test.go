@@ -59,12 +59,19 @@ var fence = regexp.MustCompile("(?m)^```")
 func checkPieces(t rapid.TB, source string) {
 	want := layOut(source).text.String()
 	var seen strings.Builder
-	for _, piece := range Telegram(source) {
-		text, err := faketelegram.Visible(piece, "HTML")
+	for _, piece := range TelegramRich(source) {
+		text, err := faketelegram.Visible(piece.HTML, "HTML")
 		if err != nil {
-			t.Fatalf("%v in %q", err, piece)
+			t.Fatalf("%v in %q", err, piece.HTML)
 		}
 		seen.WriteString(text)
+		if piece.Rich == "" {
+			continue
+		}
+		rich, err := faketelegram.VisibleRich(piece.Rich)
+		if err != nil || slices.ContainsFunc(han(text), func(r rune) bool { return !strings.ContainsRune(rich, r) }) {
+			t.Fatalf("%q does not show all of %q: %v", piece.Rich, text, err)
+		}
 	}
 	if squeeze(seen.String()) != squeeze(want) {
 		t.Fatalf("Telegram shows %.300q, want %.300q", seen.String(), want)

@@ -17,8 +17,21 @@ type dialect func(spans []span) (piece string, fits bool)
 // window is more bytes of text than a message holds on any platform.
 const window = 16 << 10
 
-// split cuts d into pieces. Only white space at the cuts is lost.
+// part is the text between two byte offsets of a document, marked up as one message.
+type part struct {
+	from, to int
+	piece    string
+}
+
 func split(d *document, render dialect) (pieces []string) {
+	for _, p := range cut(d, render) {
+		pieces = append(pieces, p.piece)
+	}
+	return pieces
+}
+
+// cut divides d into parts. Only white space at the cuts is lost.
+func cut(d *document, render dialect) (parts []part) {
 	text := strings.TrimRightFunc(d.text.String(), unicode.IsSpace)
 	for from := skipBlank(text, 0); from < len(text); {
 		rest := text[from:]
@@ -37,11 +50,11 @@ func split(d *document, render dialect) (pieces []string) {
 			piece, fits = try(head)
 		}
 		if strings.TrimSpace(head) != "" {
-			pieces = append(pieces, piece)
+			parts = append(parts, part{from, from + len(strings.TrimRightFunc(head, unicode.IsSpace)), piece})
 		}
 		from = skipBlank(text, from+len(head))
 	}
-	return pieces
+	return parts
 }
 
 // skipBlank skips the white space at from, but for the indentation of the line that follows.

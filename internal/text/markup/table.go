@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"golang.org/x/text/width"
 )
@@ -15,6 +16,19 @@ const (
 	maxLabelBytes = 100
 	gutter        = "  "
 )
+
+// tableHead is what the rows of one table share.
+type tableHead struct {
+	cells      []*document
+	alignments []gfm.Alignment
+}
+
+// tableRow is a row of a table's body, and the byte offsets of the text that stands for it. The first row's includes the head.
+type tableRow struct {
+	head     *tableHead
+	cells    []*document
+	from, to int
+}
 
 // table lays out a narrow table as a grid in a code block. One that is wide or has links becomes a record per row.
 func (l *layout) table(table *gfm.Table, s style, indent string) {
@@ -37,16 +51,30 @@ func (l *layout) table(table *gfm.Table, s style, indent string) {
 	for _, w := range widths {
 		total += w
 	}
+	start := l.text.Len()
+	var ends []int
 	if total > maxGridWidth || linked {
-		l.records(rows, s, indent)
+		ends = l.records(rows, s, indent)
+	} else {
+		ends = l.grid(rows, widths, table.Alignments)
+	}
+	if table.Parent().Kind() != ast.KindDocument {
 		return
 	}
-	l.codeBlock(grid(rows, widths, table.Alignments), "")
+	head := &tableHead{rows[0], table.Alignments}
+	for i, cells := range rows[1:] {
+		text := strings.TrimRightFunc(l.text.String()[start:ends[i]], unicode.IsSpace)
+		if shown := strings.TrimLeftFunc(text, unicode.IsSpace); shown != "" {
+			l.rows = append(l.rows, tableRow{head, cells, start + len(text) - len(shown), start + len(text)})
+		}
+		start = ends[i]
+	}
 }
 
-func grid(rows [][]*document, widths []int, alignments []gfm.Alignment) string {
-	var lines []string
-	for _, row := range rows {
+// grid lines up the cells in a code block, and returns where each row of the body ends.
+func (l *layout) grid(rows [][]*document, widths []int, alignments []gfm.Alignment) (ends []int) {
+	block := style{block: true}
+	for r, row := range rows {
 		var cells, rules []string
 		for i, cell := range row {
 			text := cell.text.String()
@@ -58,16 +86,19 @@ func grid(rows [][]*document, widths []int, alignments []gfm.Alignment) string {
 			}
 			rules = append(rules, strings.Repeat("-", widths[i]))
 		}
-		lines = append(lines, strings.TrimRight(strings.Join(cells, gutter), " "))
-		if len(lines) == 1 {
-			lines = append(lines, strings.Join(rules, gutter))
+		line := strings.TrimRight(strings.Join(cells, gutter), " ")
+		if r == 0 {
+			l.add(line+"\n"+strings.Join(rules, gutter), block)
+			continue
 		}
+		l.add("\n"+line, block)
+		ends = append(ends, l.text.Len())
 	}
-	return strings.Join(lines, "\n")
+	return ends
 }
 
-// records writes each cell on a line of its own, after its column's heading.
-func (l *layout) records(rows [][]*document, s style, indent string) {
+// records writes each cell on a line of its own, after its column's heading, and returns where each row ends.
+func (l *layout) records(rows [][]*document, s style, indent string) (ends []int) {
 	headings, body := rows[0], rows[1:]
 	if len(body) == 0 {
 		body = [][]*document{nil}
@@ -88,7 +119,9 @@ func (l *layout) records(rows [][]*document, s style, indent string) {
 				l.cell(row[i], false)
 			}
 		}
+		ends = append(ends, l.text.Len())
 	}
+	return ends
 }
 
 func (l *layout) cell(cell *document, bold bool) {

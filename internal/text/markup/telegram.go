@@ -19,21 +19,9 @@ func telegramHTML(spans []span) (string, bool) {
 			out.WriteString("<blockquote>")
 			entities++
 		}
-		html := escapeHTML(s.text)
-		wrap := func(wanted bool, tag, attributes string) {
-			if wanted {
-				html = "<" + tag + attributes + ">" + html + "</" + tag + ">"
-				entities++
-			}
-		}
-		wrap(s.code, "code", "")
-		wrap(s.language != "", "code", ` class="language-`+s.language+`"`)
-		wrap(s.block, "pre", "")
-		wrap(s.strike, "s", "")
-		wrap(s.italic, "i", "")
-		wrap(s.bold, "b", "")
-		wrap(s.link != "", "a", ` href="`+escapeHTML(s.link)+`"`)
+		html, tags := s.html()
 		out.WriteString(html)
+		entities += tags
 		if s.quote && (i == len(spans)-1 || !spans[i+1].quote) {
 			out.WriteString("</blockquote>")
 		}
@@ -42,4 +30,23 @@ func telegramHTML(spans []span) (string, bool) {
 		}
 	}
 	return out.String(), true
+}
+
+// html marks up a span but for its quotation, and counts the tags that this takes.
+func (s span) html() (html string, tags int) {
+	html = escapeHTML(s.text)
+	wrap := func(wanted bool, tag, attributes string) {
+		if wanted {
+			html = "<" + tag + attributes + ">" + html + "</" + tag + ">"
+			tags++
+		}
+	}
+	wrap(s.code, "code", "")
+	wrap(s.language != "", "code", ` class="language-`+s.language+`"`)
+	wrap(s.block, "pre", "")
+	wrap(s.strike, "s", "")
+	wrap(s.italic, "i", "")
+	wrap(s.bold, "b", "")
+	wrap(s.link != "", "a", ` href="`+escapeHTML(s.link)+`"`)
+	return html, tags
 }

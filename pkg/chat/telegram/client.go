@@ -93,6 +93,12 @@ func badRequest(err error, phrases ...string) bool {
 	return len(phrases) == 0
 }
 
+// chatClosed reports whether a 400 is about the chat and not the message. A missing right to send files is about the message.
+func chatClosed(err error) bool {
+	return badRequest(err, "chat not found", "peer_id_invalid", "topic_closed", "chat_write_forbidden", "chat_restricted",
+		"rights to send a message", "rights to send text", "need administrator rights")
+}
+
 // explain turns an error into one that may leave the package: typed as chat.Channel promises, and without the token.
 func (c *client) explain(err error) error {
 	if err == nil {
@@ -111,7 +117,7 @@ func (c *client) explain(err error) error {
 		// This is no RefusedError: what waits to be sent can go out under a new token.
 		return errToken
 	case refused.Code == http.StatusBadRequest, refused.Code == http.StatusForbidden, refused.status == http.StatusRequestEntityTooLarge:
-		return &chat.RefusedError{Reason: "telegram: " + hide(refused.Error())}
+		return &chat.RefusedError{Reason: "telegram: " + hide(refused.Error()), Unreachable: refused.Code == http.StatusForbidden || chatClosed(err)}
 	case refused.status == http.StatusNotFound:
 		return fmt.Errorf("telegram: %s; check channels.telegram.base_url and the token", hide(refused.Error()))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -18,15 +19,15 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 	if partial && m.Text == "" {
 		in.Unsupported = "message of an unknown kind"
 	}
-	if m.ForwardOrigin != nil && in.Text != "" {
+	if m.ForwardOrigin != nil && (in.Text != "" || len(in.Attachments) > 0) {
 		// These are somebody else's words, and never a command.
-		in.Text = "Forwarded message:\n" + in.Text
+		in.Text = strings.TrimSpace(forwardedFrom(m.ForwardOrigin) + "\n" + in.Text)
 	}
 	ok = in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
 	if replied := repliedTo(m); replied != nil {
 		in.Quote = textOf(replied)
-		// "What is this?" under a person's photo is about that photo.
-		if len(replied.Photo) > 0 && replied.From != nil && !replied.From.IsBot && m.MediaGroupID == "" {
+		// "What is this?" under a picture or a file is about that. Each item of an album would bring it again.
+		if m.MediaGroupID == "" {
 			in.Attachments = append(in.Attachments, attachments(replied)...)
 		}
 	}
@@ -36,8 +37,30 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 	return in, ok
 }
 
+func forwardedFrom(origin *models.MessageOrigin) string {
+	var author string
+	switch {
+	case origin.MessageOriginUser != nil:
+		author = user(&origin.MessageOriginUser.SenderUser).Name
+	case origin.MessageOriginHiddenUser != nil:
+		author = origin.MessageOriginHiddenUser.SenderUserName
+	case origin.MessageOriginChat != nil:
+		author = origin.MessageOriginChat.SenderChat.Title
+	case origin.MessageOriginChannel != nil:
+		author = origin.MessageOriginChannel.Chat.Title
+	}
+	if author == "" {
+		return "Forwarded message:"
+	}
+	return "Forwarded message from " + clip.Line(author, 130) + ":"
+}
+
 // repliedTo leaves out the message that opened a topic, which all others there seem to reply to.
+// Of a message in another chat, Telegram gives only the files.
 func repliedTo(m *models.Message) *models.Message {
+	if other := m.ExternalReply; other != nil {
+		return &models.Message{Photo: other.Photo, Document: other.Document, Animation: other.Animation, Audio: other.Audio, Voice: other.Voice}
+	}
 	if m.ReplyToMessage == nil || m.ReplyToMessage.ForumTopicCreated != nil {
 		return nil
 	}
@@ -46,6 +69,8 @@ func repliedTo(m *models.Message) *models.Message {
 
 func textOf(m *models.Message) string {
 	switch {
+	case m.RichMessage != nil && m.Text == "":
+		return richText(m.RichMessage)
 	case m.Venue != nil:
 		return fmt.Sprintf("Location: %s, %s (%.6f, %.6f)", m.Venue.Title, m.Venue.Address, m.Venue.Location.Latitude, m.Venue.Location.Longitude)
 	case m.Location != nil:
@@ -79,7 +104,7 @@ func attachments(m *models.Message) []chat.Attachment {
 	case m.Voice != nil:
 		file = chat.Attachment{Kind: chat.Voice, Ref: m.Voice.FileID, Name: "voice.ogg", MIME: cmp.Or(m.Voice.MimeType, "audio/ogg"), Size: m.Voice.FileSize}
 	case m.Audio != nil:
-		file = chat.Attachment{Kind: chat.Voice, Ref: m.Audio.FileID, Name: cmp.Or(m.Audio.FileName, "audio.mp3"), MIME: m.Audio.MimeType, Size: m.Audio.FileSize}
+		file = chat.Attachment{Kind: chat.Voice, Ref: m.Audio.FileID, Name: cmp.Or(m.Audio.FileName, "audio.mp3"), MIME: m.Audio.MimeType, Size: m.Audio.FileSize, AudioFile: true}
 	case m.Document != nil && m.Animation == nil: // an animation comes as a document too
 		file = chat.Attachment{Kind: chat.Document, Ref: m.Document.FileID, Name: m.Document.FileName, MIME: m.Document.MimeType, Size: m.Document.FileSize}
 		if slices.Contains([]string{"image/jpeg", "image/png", "image/webp"}, file.MIME) {
@@ -110,7 +135,7 @@ func unsupported(m *models.Message) string {
 		{"invoice", m.Invoice != nil},
 		{"giveaway", m.Giveaway != nil},
 		{"widget", m.Widget != nil},
-		{"rich message", m.RichMessage != nil && m.Text == ""},
+		{"rich message", m.RichMessage != nil && textOf(m) == ""},
 	} {
 		if kind.present {
 			return kind.name

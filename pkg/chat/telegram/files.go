@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -21,7 +24,8 @@ const (
 )
 
 // sendFile sends a picture as a photo if Telegram takes it as one, and anything else as a document.
-func (c *Channel) sendFile(ctx context.Context, to target, file *chat.File, buttons models.ReplyMarkup) error {
+func (c *Channel) sendFile(ctx context.Context, to target, m chat.Outgoing) error {
+	file, buttons, reply := m.File, keyboard(m.Buttons), replyTo(m)
 	if len(file.Data) > maxUploadBytes {
 		return &chat.RefusedError{Reason: fmt.Sprintf("the file is over the %d MB that a Telegram bot may send", maxUploadBytes/1_000_000)}
 	}
@@ -29,12 +33,12 @@ func (c *Channel) sendFile(ctx context.Context, to target, file *chat.File, butt
 		return &models.InputFileUpload{Filename: cmp.Or(file.Name, "file"), Data: bytes.NewReader(file.Data)}
 	}
 	if kind := http.DetectContentType(file.Data); len(file.Data) <= maxPhotoBytes && (kind == "image/jpeg" || kind == "image/png") {
-		_, err := c.api.SendPhoto(ctx, &bot.SendPhotoParams{ChatID: to.chat, MessageThreadID: to.thread, Photo: upload(), ReplyMarkup: buttons})
+		_, err := c.api.SendPhoto(ctx, &bot.SendPhotoParams{ChatID: to.chat, MessageThreadID: to.thread, Photo: upload(), ReplyMarkup: buttons, ReplyParameters: reply})
 		if !badRequest(err) {
 			return err
 		}
 	}
-	_, err := c.api.SendDocument(ctx, &bot.SendDocumentParams{ChatID: to.chat, MessageThreadID: to.thread, Document: upload(), ReplyMarkup: buttons})
+	_, err := c.api.SendDocument(ctx, &bot.SendDocumentParams{ChatID: to.chat, MessageThreadID: to.thread, Document: upload(), ReplyMarkup: buttons, ReplyParameters: reply})
 	return err
 }
 
@@ -49,6 +53,9 @@ func (c *Channel) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	if err != nil {
 		return nil, c.client.explain(err)
 	}
+	if filepath.IsAbs(found.FilePath) {
+		return c.openLocal(found.FilePath)
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.api.FileDownloadLink(found), nil)
 	if err != nil {
 		return nil, c.client.explain(err)
@@ -58,4 +65,19 @@ func (c *Channel) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 		return nil, c.client.explain(err)
 	}
 	return response.Body, nil
+}
+
+// openLocal opens a file of a self-hosted Bot API server, which with --local gives a path on its disk and serves nothing.
+// It keeps a bot's files in a folder named after the token, and no file elsewhere is read on a server's word.
+func (c *Channel) openLocal(path string) (io.ReadCloser, error) {
+	path = filepath.Clean(path)
+	parent, name, inside := strings.Cut(path, c.client.secret+"/")
+	if !inside {
+		return nil, &chat.RefusedError{Reason: "the Bot API server names a file outside this bot's folder"}
+	}
+	file, err := os.OpenInRoot(parent+c.client.secret, name)
+	if err != nil {
+		return nil, &chat.RefusedError{Reason: fmt.Sprintf("the Bot API server keeps it on its own disk (%v); make that folder readable to Vigil under the same path", c.client.explain(err))}
+	}
+	return file, nil
 }

@@ -52,7 +52,7 @@ func newBench(t *testing.T) *bench {
 func (b *bench) restart(token string) {
 	core, logs := observer.New(zap.DebugLevel)
 	var err error
-	if b.Channel, err = New(Options{Token: token, BaseURL: b.server.URL + "/", Memory: b, Log: zap.New(core)}); err != nil {
+	if b.Channel, err = New(Options{Token: token, BaseURL: b.server.URL + "/", Memory: b, RichTables: true, Log: zap.New(core)}); err != nil {
 		b.t.Fatal(err)
 	}
 	b.timing.firstRetry, b.timing.lastRetry = time.Millisecond, 10*time.Millisecond

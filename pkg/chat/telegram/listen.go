@@ -39,6 +39,7 @@ type listener struct {
 	// offset acknowledges every update below it with the next poll.
 	offset int64
 	albums albums
+	paste  paste
 	tasks  sync.WaitGroup
 }
 
@@ -96,6 +97,9 @@ func (l *listener) poll(ctx context.Context, hold time.Duration) (err error) {
 	if l.username == "" {
 		if l.username, err = l.Identify(ctx); err != nil {
 			return err
+		}
+		if err := l.name.save(ctx, l.username); err != nil {
+			l.log.Warn("the bot's name was not saved", zap.Error(err))
 		}
 	}
 	start := time.Now()

@@ -2,17 +2,20 @@ package telegram
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"html"
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
+	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -20,8 +23,6 @@ import (
 const (
 	maxTextUnits  = 4096
 	buttonsPerRow = 3
-	// draftID is the same for all drafts, since a conversation has one at a time.
-	draftID = "1"
 )
 
 // noLinkPreview keeps Telegram from fetching an address that a model was talked into writing.
@@ -30,36 +31,15 @@ var noLinkPreview = &models.LinkPreviewOptions{IsDisabled: bot.True()}
 // Send delivers a piece or a file. Telegram has no use for m.Key, so a second call sends a second message.
 func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 	if m.File != nil {
-		return c.call(ctx, m.To, transferTimeout, func(ctx context.Context, to target) error {
-			return c.sendFile(ctx, to, m.File, keyboard(m.Buttons))
-		})
+		return c.call(ctx, m.To, transferTimeout, func(ctx context.Context, to target) error { return c.sendFile(ctx, to, m) })
 	}
-	return c.call(ctx, m.To, c.timing.call, func(ctx context.Context, to target) error {
-		_, err := c.show(ctx, to, m.Replace, m.Piece, keyboard(m.Buttons))
-		return err
-	})
-}
-
-// Preview shows a draft in a private chat. In a group, or where drafts are refused, it sends a message and edits it.
-func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string) (string, error) {
-	if id == "" && piece == "" {
-		return "", nil // a draft fades by itself
+	err := c.call(ctx, m.To, c.timing.call, func(ctx context.Context, to target) error { return c.sendText(ctx, to, m) })
+	if err == nil && m.Replace != "" {
+		if _, err := c.Preview(ctx, m.To, m.Replace, ""); err != nil {
+			c.log.Debug("cannot remove a preview", zap.Error(err))
+		}
 	}
-	err := c.call(ctx, to, c.timing.call, func(ctx context.Context, to target) (err error) {
-		var next string
-		if piece == "" {
-			err = c.remove(ctx, to, id)
-		} else if id != "" || to.chat < 0 {
-			next, err = c.show(ctx, to, id, piece, nil)
-		} else if err = c.draft(ctx, to, piece); lacksDrafts(err) {
-			next, err = c.show(ctx, to, "", piece, nil)
-		}
-		if err == nil {
-			id = next
-		}
-		return err
-	})
-	return id, err
+	return err
 }
 
 // Typing shows that the bot is writing.
@@ -95,25 +75,35 @@ func (c *Channel) call(ctx context.Context, address chat.Address, timeout time.D
 
 func topicGone(err error) bool { return badRequest(err, "thread not found", "topic_deleted") }
 
-// show puts piece in place of the message with the given id, or else in a new one, and returns that message's id.
-func (c *Channel) show(ctx context.Context, to target, id, piece string, buttons models.ReplyMarkup) (string, error) {
-	if messageID, err := strconv.Atoi(id); err == nil {
-		err := htmlOrPlain(piece, func(text string, mode models.ParseMode) error {
-			_, err := c.api.EditMessageText(ctx, &bot.EditMessageTextParams{
-				ChatID: to.chat, MessageID: messageID, Text: text, ParseMode: mode, ReplyMarkup: buttons, LinkPreviewOptions: noLinkPreview,
-			})
-			return err
+// sendText sends the ordinary form of a piece if it has no rich one, or if the server will not take that.
+func (c *Channel) sendText(ctx context.Context, to target, m chat.Outgoing) error {
+	if _, rich, ok := strings.Cut(m.Piece, richForm); ok {
+		_, err := c.api.SendRichMessage(ctx, &bot.SendRichMessageParams{
+			ChatID: to.chat, MessageThreadID: to.thread, RichMessage: models.InputRichMessage{HTML: rich},
+			ReplyParameters: replyTo(m), ReplyMarkup: keyboard(m.Buttons),
 		})
-		if badRequest(err, "not modified") {
-			return id, nil
+		if !refusesRich(err) {
+			return err
 		}
-		if !badRequest(err) {
-			return id, err
-		}
+		c.log.Debug("a table is sent as text", zap.Error(c.client.explain(err)))
 	}
-	err := htmlOrPlain(piece, func(text string, mode models.ParseMode) error {
+	_, err := c.post(ctx, to, m, false)
+	return err
+}
+
+// refusesRich reports whether the server refused the markup, is too old to know rich messages, or answered with no message.
+func refusesRich(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	_, noMessage := errors.AsType[*json.UnmarshalTypeError](err)
+	return noMessage || ok && (refused.Code == http.StatusBadRequest || refused.Code == http.StatusNotFound)
+}
+
+// post sends the ordinary form of a piece as a new message, and returns its id.
+func (c *Channel) post(ctx context.Context, to target, m chat.Outgoing, silent bool) (id string, err error) {
+	err = htmlOrPlain(m.Piece, func(text string, mode models.ParseMode) error {
 		sent, err := c.api.SendMessage(ctx, &bot.SendMessageParams{
-			ChatID: to.chat, MessageThreadID: to.thread, Text: text, ParseMode: mode, ReplyMarkup: buttons, LinkPreviewOptions: noLinkPreview,
+			ChatID: to.chat, MessageThreadID: to.thread, Text: text, ParseMode: mode, LinkPreviewOptions: noLinkPreview,
+			DisableNotification: silent, ReplyParameters: replyTo(m), ReplyMarkup: keyboard(m.Buttons),
 		})
 		if err == nil {
 			id = strconv.Itoa(sent.ID)
@@ -123,28 +113,12 @@ func (c *Channel) show(ctx context.Context, to target, id, piece string, buttons
 	return id, err
 }
 
-func (c *Channel) draft(ctx context.Context, to target, piece string) error {
-	return htmlOrPlain(piece, func(text string, mode models.ParseMode) error {
-		_, err := c.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
-			ChatID: to.chat, MessageThreadID: to.thread, DraftID: draftID, Text: text, ParseMode: mode,
-		})
-		return err
-	})
-}
-
-// lacksDrafts reports whether the chat takes no drafts, or the server is too old to know them.
-func lacksDrafts(err error) bool {
-	refused, ok := errors.AsType[*refusal](err)
-	return ok && (refused.Code == http.StatusBadRequest || refused.Code == http.StatusNotFound)
-}
-
-func (c *Channel) remove(ctx context.Context, to target, id string) error {
-	messageID, _ := strconv.Atoi(id)
-	_, err := c.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: to.chat, MessageID: messageID})
-	if badRequest(err, "to delete not found") {
+func replyTo(m chat.Outgoing) *models.ReplyParameters {
+	id, err := strconv.Atoi(m.ReplyTo)
+	if err != nil {
 		return nil
 	}
-	return err
+	return &models.ReplyParameters{MessageID: id, AllowSendingWithoutReply: true}
 }
 
 func keyboard(buttons []chat.Button) models.ReplyMarkup {
@@ -158,8 +132,9 @@ func keyboard(buttons []chat.Button) models.ReplyMarkup {
 	return &models.InlineKeyboardMarkup{InlineKeyboard: rows}
 }
 
-// htmlOrPlain sends piece again as plain text if Telegram refuses its markup or one of its links.
+// htmlOrPlain sends the ordinary form of a piece, and sends it again as plain text if Telegram refuses its markup or one of its links.
 func htmlOrPlain(piece string, send func(text string, mode models.ParseMode) error) error {
+	piece, _, _ = strings.Cut(piece, richForm)
 	err := send(piece, models.ParseModeHTML)
 	if badRequest(err, "entit", "url") {
 		return send(plainText(piece), "")

@@ -115,45 +115,115 @@ func (b *bench) preview(to chat.Address, id, piece string) string {
 	return id
 }
 
-func TestPrivatePreviewsAreDrafts(t *testing.T) {
-	b := newBench(t)
-	id := b.preview(patsChat, b.preview(patsChat, "", "<b>a</b>"), "ab")
-	b.preview(patsChat, id, "")
-	if drafts := b.server.Drafts(); id != "" || len(drafts) != 2 || drafts[0].Text != "a" || len(b.server.Sent()) != 0 {
-		t.Errorf("id %q, drafts %+v, sent %+v", id, drafts, b.server.Sent())
+func TestAPreviewIsSilentAndItsAnswerIsANewMessage(t *testing.T) {
+	for id, to := range map[int64]chat.Address{family: familyChat, pat: patsChat} {
+		b := newBench(t)
+		want := func(text string, silent bool) {
+			t.Helper()
+			if got := b.server.Sent(); len(got) != 1 || got[0].Text != text || got[0].Silent != silent || b.server.Locked(id) {
+				t.Fatalf("%s shows %+v, want %q; send button locked: %t", to, got, text, b.server.Locked(id))
+			}
+		}
+		preview := b.preview(to, b.preview(to, "", "a"), "ab")
+		want("ab", true)
+
+		b.server.Fail("editMessageText", faketelegram.Fault{Status: http.StatusBadGateway, Times: 1})
+		if kept, err := b.Preview(t.Context(), to, preview, "abc"); err == nil || kept != preview {
+			t.Errorf("a failed Preview = %q, %v", kept, err)
+		}
+		b.send(chat.Outgoing{To: to, Piece: "final", Replace: preview})
+		want("final", false)
+
+		preview = b.preview(to, "", "never mind")
+		b.preview(to, preview, "")
+		b.preview(to, preview, "")
+		want("final", false)
 	}
 }
 
-func TestOtherPreviewsAreEdited(t *testing.T) {
-	for _, to := range []chat.Address{familyChat, patsChat} {
-		b := newBench(t)
-		want := func(text string) {
-			t.Helper()
-			if got := b.server.Sent(); len(got) != 1 || got[0].Text != text {
-				t.Fatalf("%s shows %+v, want %q", to, got, text)
+func TestOnlyARefusalOfTheWholeChatIsUnreachable(t *testing.T) {
+	b := newBench(t)
+	for description, want := range map[string]bool{
+		"Forbidden: bot was blocked by the user":                           true,
+		"Forbidden: bot was kicked from the supergroup chat":               true,
+		"Bad Request: chat not found":                                      true,
+		"Bad Request: TOPIC_CLOSED":                                        true,
+		"Bad Request: not enough rights to send text messages to the chat": true,
+		"Bad Request: not enough rights to send documents to the chat":     false,
+		"Bad Request: message is too long":                                 false,
+	} {
+		fault := faketelegram.Fault{Status: http.StatusBadRequest, Description: description}
+		if strings.HasPrefix(description, "Forbidden") {
+			fault.Status = http.StatusForbidden
+		}
+		b.server.Fail("sendMessage", fault)
+		err := b.Send(t.Context(), chat.Outgoing{To: patsChat, Piece: "hi"})
+		if refused, ok := errors.AsType[*chat.RefusedError](err); !ok || refused.Unreachable != want {
+			t.Errorf("%s gave %#v", description, err)
+		}
+	}
+}
+
+func TestEveryLinkCanBeFollowed(t *testing.T) {
+	b := newBench(t)
+	b.send(chat.Outgoing{To: patsChat, Piece: b.Split("[photos](http://nas:5000/a.b) and [router](http://192.168.0.1/)")[0]})
+	if got := b.server.Sent()[0]; got.Text != "photos (http://nas:5000/a.b) and router" || len(got.Links) != 1 {
+		t.Errorf("sent %+v", got)
+	}
+}
+
+func TestTablesAreRealWhereTheServerAllows(t *testing.T) {
+	const markdown = "Two **offers**:\n- a\n  - b\n\n|Shop|Price|\n|-|-:|\n|<A> & co|3|\n\n> cheap\n\n```go\nx  y\n```"
+	for name, fault := range map[string]*faketelegram.Fault{
+		"taken": nil, "old server": {Status: http.StatusNotFound}, "refused": {Status: http.StatusBadRequest},
+		"no message": {Status: http.StatusOK, Body: `{"ok": true, "result": true}`},
+	} {
+		b, want := newBench(t), "Two offers:\n\n• a\n\u00a0\u00a0\u00a0\u00a0◦ b\n\tShop\tPrice\n\t<A> & co\t3\ncheap\nx  y"
+		if fault != nil {
+			b.server.Fail("sendRichMessage", *fault)
+			want = "Two offers:\n\n• a\n    ◦ b\n\nShop      Price\n--------  -----\n<A> & co      3\n\ncheap\n\nx  y"
+		}
+		piece := b.Split(markdown)[0]
+		b.send(chat.Outgoing{To: patsChat, Piece: piece, Replace: b.preview(patsChat, "", piece)})
+		if got := b.server.Sent(); len(got) != 1 || got[0].Text != want {
+			t.Errorf("%s: sent %#v", name, got)
+		}
+	}
+}
+
+func TestALongTableHasItsHeadInEveryPiece(t *testing.T) {
+	for _, cell := range []string{"a narrow cell", strings.Repeat("wide ", 20) + "cell"} {
+		b, rows := newBench(t), 0
+		for _, piece := range b.Split("|A|B|\n|-|-|\n" + strings.Repeat("|1|"+cell+"|\n", 300)) {
+			b.send(chat.Outgoing{To: patsChat, Piece: piece})
+		}
+		for _, m := range b.server.Sent() {
+			if len(m.Rows) == 0 || m.Rows[0][0] != "A" {
+				t.Fatalf("a piece has the rows %q", m.Rows)
 			}
+			rows += len(m.Rows) - 1
 		}
-		b.server.Fail("sendMessageDraft", faketelegram.Fault{Status: http.StatusNotFound})
-		id := b.preview(to, b.preview(to, "", "a"), "ab")
-		want("ab")
-
-		b.server.Fail("editMessageText", faketelegram.Fault{Status: http.StatusBadGateway, Times: 1})
-		if kept, err := b.Preview(t.Context(), to, id, "abc"); err == nil || kept != id {
-			t.Errorf("a failed Preview = %q, %v", kept, err)
+		if rows != 300 || len(b.server.Sent()) < 2 {
+			t.Errorf("%d rows arrived in %d messages", rows, len(b.server.Sent()))
 		}
-		final := chat.Outgoing{To: to, Piece: "final", Replace: id}
-		b.send(final)
-		b.send(final) // as after a crash
-		want("final")
+	}
+}
 
-		b.server.Delete(b.server.Sent()[0].ID)
-		b.send(final)
-		want("final")
-
-		id = b.preview(to, "", "never mind")
-		b.preview(to, id, "")
-		b.preview(to, id, "")
-		want("final")
+func TestStartLinkNeedsNoConnectionOnceTheBotHasListened(t *testing.T) {
+	b := newBench(t)
+	if link := b.StartLink(t.Context(), "AB-CD"); link != "" {
+		t.Errorf("with no name the link is %s", link)
+	}
+	stop := b.listen()
+	b.waitHealth("")
+	stop()
+	b.restart(faketelegram.Token)
+	if link := b.StartLink(t.Context(), "AB-CD"); link != "https://t.me/vigil_test_bot?start=AB-CD" {
+		t.Errorf("the link is %s", link)
+	}
+	b.restart("42:AnotherBot")
+	if link := b.StartLink(t.Context(), "AB-CD"); link != "" {
+		t.Errorf("another bot's link is %s", link)
 	}
 }
 
@@ -182,8 +252,18 @@ func TestFilesGoOut(t *testing.T) {
 
 func TestGroupsArePacedMoreSlowly(t *testing.T) {
 	b := newBench(t)
-	if private, group := b.Limits(patsChat), b.Limits(familyChat); private.ChatGap != time.Second || group.ChatGap != time.Minute/20 {
+	private, group := b.Limits(patsChat), b.Limits(familyChat)
+	if private.ChatGap != time.Second || group.ChatGap != time.Minute/20 {
 		t.Errorf("limits are %+v and %+v", private, group)
+	}
+	b.server.EnforceRates()
+	b.server.Post(post{From: pat, Chat: family, Topic: 5})
+	var id string
+	for i := range group.PerMinute {
+		id = b.preview(chat.Address{Channel: "telegram", Chat: "-200", Thread: "5"}, id, strings.Repeat("a", i+1))
+	}
+	if _, ok := errors.AsType[*chat.RateLimitError](b.Send(t.Context(), chat.Outgoing{To: familyChat, Piece: "one more"})); !ok {
+		t.Errorf("the group takes more than %d in a minute", group.PerMinute)
 	}
 }
 

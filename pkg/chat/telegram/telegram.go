@@ -28,9 +28,11 @@ type Options struct {
 	Token string
 	// BaseURL defaults to https://api.telegram.org.
 	BaseURL string
-	// Memory keeps the ids of groups that became supergroups. Without it they last until the process ends.
+	// Memory keeps the bot's name and the ids of groups that became supergroups. Without it they last until the process ends.
 	Memory chat.Memory
-	Log    *zap.Logger
+	// RichTables sends a piece that holds a table as a rich message. Otherwise tables are laid out in text.
+	RichTables bool
+	Log        *zap.Logger
 }
 
 // Channel is one bot's connection to Telegram. Its errors and log lines never hold the token.
@@ -41,9 +43,16 @@ type Channel struct {
 	groups *groups
 	log    *zap.Logger
 	timing timing
+	name   *botName
+	// richTables is Options.RichTables.
+	richTables bool
 }
 
-var _ chat.Channel = (*Channel)(nil)
+var _ interface {
+	chat.Channel
+	chat.Previewer
+	chat.Linker
+} = (*Channel)(nil)
 
 // timing is a field so that tests can shorten it.
 type timing struct {
@@ -66,11 +75,13 @@ func New(options Options) (*Channel, error) {
 		return nil, errors.New("channels.telegram.base_url is not a web address; write it like https://api.telegram.org, or leave it out")
 	}
 	c := &Channel{
-		id:     int64(id),
-		client: newClient(base+"/bot"+token, secret),
-		groups: &groups{memory: options.Memory},
-		log:    cmp.Or(options.Log, zap.NewNop()),
-		timing: timing{poll: 30 * time.Second, call: 20 * time.Second, firstRetry: 250 * time.Millisecond, lastRetry: 20 * time.Second},
+		id:         int64(id),
+		client:     newClient(base+"/bot"+token, secret),
+		groups:     &groups{memory: options.Memory},
+		name:       &botName{memory: options.Memory, key: "name/" + digits},
+		richTables: options.RichTables,
+		log:        cmp.Or(options.Log, zap.NewNop()),
+		timing:     timing{poll: 30 * time.Second, call: 20 * time.Second, firstRetry: 250 * time.Millisecond, lastRetry: 20 * time.Second},
 	}
 	c.api, err = bot.New(token, bot.WithSkipGetMe(), bot.WithServerURL(base), bot.WithHTTPClient(0, c.client),
 		bot.WithErrorsHandler(func(err error) { c.log.Debug("telegram client", zap.Error(c.client.explain(err))) }))
@@ -81,24 +92,38 @@ func New(options Options) (*Channel, error) {
 }
 
 // Identify proves that the token works, and returns the bot's username without its @.
-func (c *Channel) Identify(ctx context.Context) (botName string, err error) {
+func (c *Channel) Identify(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timing.call)
 	defer cancel()
 	me, err := c.api.GetMe(ctx)
 	if err != nil {
 		return "", c.client.explain(err)
 	}
+	c.name.known.Store(&me.Username)
 	return me.Username, nil
 }
 
-// Split renders Markdown as pieces of Telegram's HTML.
-func (c *Channel) Split(markdown string) []string { return markup.Telegram(markdown) }
+// richForm separates a piece from its rich form, if it has one. Markup holds no control characters.
+const richForm = "\x00"
+
+// Split renders Markdown as pieces of Telegram's HTML. With Options.RichTables, a piece with a table also holds its rich form.
+func (c *Channel) Split(markdown string) (pieces []string) {
+	if !c.richTables {
+		return markup.Telegram(markdown)
+	}
+	for _, piece := range markup.TelegramRich(markdown) {
+		pieces = append(pieces, strings.TrimSuffix(piece.HTML+richForm+piece.Rich, richForm))
+	}
+	return pieces
+}
 
 // Limits gives Telegram's published rates: a message a second to a person, 20 a minute to a group, 30 a second in all.
 func (c *Channel) Limits(to chat.Address) chat.Limits {
 	limits := chat.Limits{ChatGap: time.Second, ChannelGap: time.Second / 30, FileBytes: maxUploadBytes}
 	if strings.HasPrefix(to.Chat, "-") {
-		limits.ChatGap = 3 * time.Second
+		limits.ChatGap, limits.PerMinute = 3*time.Second, 20
+	} else if to.Thread != "" { // A private chat's topics share its pace too.
+		limits.PerMinute = 60
 	}
 	return limits
 }
@@ -116,7 +141,7 @@ func (c *Channel) target(ctx context.Context, to chat.Address) (t target, err er
 	id, chatErr := strconv.ParseInt(to.Chat, 10, 64)
 	thread, threadErr := strconv.Atoi(cmp.Or(to.Thread, "0"))
 	if chatErr != nil || threadErr != nil {
-		return t, &chat.RefusedError{Reason: fmt.Sprintf("%s is not a Telegram chat; its ids are numbers, as in telegram:1001", to)}
+		return t, &chat.RefusedError{Reason: fmt.Sprintf("%s is not a Telegram chat; its ids are numbers, as in telegram:1001", to), Unreachable: true}
 	}
 	if thread != generalTopic {
 		t.thread = thread

@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -78,6 +79,7 @@ func (l *listener) handle(ctx context.Context, updates []update) error {
 		}
 		// Unlike update ids, which start afresh after a quiet week, a chat's message ids never come again.
 		in.Key = fmt.Sprintf("%d:%d:%d", l.id, m.Chat.ID, m.ID)
+		in.ID, in.Album = strconv.Itoa(m.ID), cmp.Or(in.Album, l.paste.join(m, in.Key))
 		in.From, in.Group = user(m.From), m.Chat.Type != models.ChatTypePrivate
 		var forUs bool
 		in.Text, forUs = l.addressed(m, in.Text)
