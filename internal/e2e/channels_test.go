@@ -42,18 +42,18 @@ func TestThePrintedCodePairsOneOwner(t *testing.T) {
 	})
 }
 
-func TestAMissingDiscordIntentLeavesTelegramWorking(t *testing.T) {
+func TestADiscordThatRefusesTheBotLeavesTelegramWorking(t *testing.T) {
 	t.Parallel()
 	tg, dc := newTelegram(t), newDiscord(t)
-	dc.FailGateway(fakediscord.GatewayFault{Close: 4014})
+	dc.FailGateway(fakediscord.GatewayFault{Close: 4011})
 	v := install(t, echo, tg, dc)
 	v.launch()
-	v.awaitText(tg, "Message Content")
+	v.awaitText(tg, "sharding")
 	v.roundTrip(tg, "unharmed")
 
 	output, code := v.cli("status")
-	wantIn(t, "the status", output, "telegram: ok", "Message Content Intent")
-	wantIn(t, "the log", v.output(), "Message Content Intent")
+	wantIn(t, "the status", output, "telegram: ok", "sharding")
+	wantIn(t, "the log", v.output(), "sharding")
 	if identifies, _ := dc.Logins(); code != 1 || identifies != 1 {
 		t.Errorf("status exits with %d, after %d logins; want 1 and 1", code, identifies)
 	}

@@ -76,9 +76,13 @@ func connections(cfg *config.Config) (checks []check) {
 		add("model "+m.Name, func(ctx context.Context) (string, error) { return m.Model + " answers", CheckModel(ctx, m) })
 	}
 	for name, settings := range cfg.Channels.All() {
-		add(name, func(ctx context.Context) (string, error) {
+		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {
 			bot, err := Identify(ctx, name, settings)
-			return "the bot is @" + bot, err
+			findings := []Finding{verdict(name, err, "the bot is @"+bot)}
+			if err == nil && name == "discord" {
+				findings = append(findings, DiscordSetup(ctx, settings)...)
+			}
+			return findings
 		})
 	}
 	for i, box := range cfg.Tools.Mail {
@@ -94,16 +98,21 @@ func connections(cfg *config.Config) (checks []check) {
 	return checks
 }
 
-// daemonAndMCP also passes on what only a running daemon knows, such as a second program polling its bot.
-func daemonAndMCP(ctx context.Context, cfg *config.Config) []Finding {
-	var status daemon.Status
-	err := within(ctx, patience, func(ctx context.Context) error {
-		response, err := control.Client{Home: cfg.Home}.Command(ctx, "status", "")
+// Status asks the running daemon how it is.
+func Status(ctx context.Context, home config.Home) (status daemon.Status, err error) {
+	err = within(ctx, patience, func(ctx context.Context) error {
+		response, err := control.Client{Home: home}.Command(ctx, "status", "")
 		if err != nil {
 			return err
 		}
 		return json.Unmarshal(response.Data, &status)
 	})
+	return status, err
+}
+
+// daemonAndMCP also passes on what only a running daemon knows, such as a second program polling its bot.
+func daemonAndMCP(ctx context.Context, cfg *config.Config) []Finding {
+	status, err := Status(ctx, cfg.Home)
 	switch {
 	case errors.Is(err, control.ErrNotRunning):
 		return append([]Finding{Note.of("daemon", "not running; start it with `vigil run` or `vigil service install`")}, mcpServers(ctx, cfg)...)

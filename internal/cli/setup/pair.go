@@ -66,7 +66,9 @@ func (g *guide) awaitPairing(db *store.Store, platform string) error {
 		return err
 	}
 	var user chat.Address
+	watch := g.connectionWatch(ctx, platform)
 	if poll(ctx, func() bool {
+		watch()
 		paired, _ := db.Paired()
 		if i := slices.IndexFunc(paired, func(p store.Paired) bool { return p.User.Channel == platform }); i >= 0 {
 			user = paired[i].User

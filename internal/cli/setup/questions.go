@@ -19,7 +19,7 @@ const otherProvider = "other"
 
 var whereTokensComeFrom = map[string]string{
 	"telegram": "In Telegram, send /newbot to @BotFather. It answers with a token.",
-	"discord":  "At https://discord.com/developers/applications, make an application, copy the token under Bot, and invite the bot to a server of yours.",
+	"discord":  "At https://discord.com/developers/applications, make an application. Under Bot, switch on Message Content Intent and copy the token.",
 }
 
 // variable refers to an environment variable if it is set, which keeps its value out of the config.

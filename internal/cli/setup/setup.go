@@ -166,6 +166,11 @@ func (g *guide) checkBots(bots map[string]config.Channel) error {
 				return err
 			}
 			g.say("The %s bot is @%s.", name, bot)
+			if name == "discord" {
+				for _, finding := range doctor.DiscordSetup(g.ctx, settings) {
+					g.say("  - %s", finding.Text)
+				}
+			}
 		}
 		return nil
 	})

@@ -103,6 +103,7 @@ func errorsSupportDecisions(b *bench) {
 	if shown := b.Shown(); len(shown) > 0 {
 		b.Errorf("the adapter retried by itself: %+v", shown)
 	}
+	b.restart(b.Token) // An adapter may hold its requests back until the wait is over.
 	b.Block()
 	if err := b.channel.Send(b.Context(), m); !isRefusal(err) {
 		b.Errorf("a user who blocked the bot gave %v, want a refusal", err)

@@ -139,9 +139,6 @@ func (s *Server) add(m *message) {
 		data, intent := s.messageJSON(m), intentDirectMessages
 		if m.in.kind != dmChannel {
 			data["guild_id"], intent = Guild, intentGuildMessages
-			if n.intents&intentContent == 0 && !slices.Contains(mentioned(m.Text, "<@"), BotID) {
-				data["content"], data["attachments"] = "", []object{}
-			}
 		}
 		if n.intents&intent != 0 && !m.in.hidden {
 			n.dispatch("MESSAGE_CREATE", data)
@@ -191,6 +188,9 @@ func (s *Server) messageJSON(m *message) object {
 		}
 	}
 	maps.Copy(data, m.Fields)
+	if s.noContent && m.in.kind != dmChannel && m.From != BotID && !slices.Contains(mentioned(m.Text, "<@"), BotID) {
+		data["content"], data["attachments"], data["embeds"], data["components"] = "", []object{}, []object{}, []object{}
+	}
 	return data
 }
 

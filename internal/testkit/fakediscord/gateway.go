@@ -1,6 +1,7 @@
 package fakediscord
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -17,9 +18,11 @@ const (
 	intentContent        = 1 << 15
 )
 
+const resumePath = "/resume"
+
 // GatewayFault is a way for a handshake to go wrong.
 type GatewayFault struct {
-	// NoHello accepts the socket and says nothing.
+	// NoHello accepts the socket and says nothing, or sends Op in place of the Hello.
 	NoHello bool
 	// An Identify or a Resume gets no answer, or the opcode Op, or the close code Close.
 	NoAnswer  bool
@@ -35,11 +38,16 @@ type gateway struct {
 	sessions            []*session
 	fault               *GatewayFault
 	identifies, resumes int
+	heartbeatEvery      time.Duration
+	heartbeats          []string
+	noContent           bool // the Message Content intent is off in the developer portal
 }
 
 type socket struct {
 	ws    *websocket.Conn
 	muted bool
+	// resumeURL says that it was opened at a session's resume_gateway_url.
+	resumeURL, loggedIn bool
 }
 
 // session keeps its events for a resume.
@@ -98,14 +106,17 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer ws.Close()
-	c := &socket{ws: ws}
+	c := &socket{ws: ws, resumeURL: strings.HasPrefix(r.URL.Path, resumePath)}
 	unlock := s.lock()
 	s.sockets = append(s.sockets, c)
 	if s.fault != nil && s.fault.NoHello {
+		if s.fault.Op != 0 {
+			c.send(frame{Op: s.fault.Op, Data: encode(nil)})
+		}
 		s.strike()
 		c.muted = true
 	}
-	c.send(frame{Op: 10, Data: encode(object{"heartbeat_interval": 41250})})
+	c.send(frame{Op: 10, Data: encode(object{"heartbeat_interval": cmp.Or(s.heartbeatEvery.Milliseconds(), 41250)})})
 	unlock()
 
 	for err == nil {
@@ -117,9 +128,10 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 			s.detach(c, websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway))
 		case c.muted:
 		case f.Op == 1:
+			s.heartbeats = append(s.heartbeats, string(f.Data))
 			c.send(frame{Op: 11})
 		case f.Op == 2 || f.Op == 6:
-			s.logIn(c, f)
+			s.logIn(c, f, socketURL(r, resumePath))
 		default:
 			c.close(4001)
 		}
@@ -138,7 +150,7 @@ func (s *Server) detach(c *socket, endSession bool) {
 	})
 }
 
-func (s *Server) logIn(c *socket, f frame) {
+func (s *Server) logIn(c *socket, f frame, resumeURL string) {
 	var login struct {
 		Token    string `json:"token"`
 		Intents  int    `json:"intents"`
@@ -152,9 +164,14 @@ func (s *Server) logIn(c *socket, f frame) {
 	} else {
 		s.identifies++
 	}
+	again := c.loggedIn
+	c.loggedIn = true
 	switch fault := s.fault; {
 	case err != nil:
 		c.close(4002)
+	case again:
+		s.t.Error("the bot logged in twice on one connection")
+		c.close(4005)
 	case strings.TrimPrefix(login.Token, "Bot ") != Token:
 		c.close(4004)
 	case fault != nil && !fault.NoHello && (resume || !fault.OnlyResume):
@@ -166,16 +183,18 @@ func (s *Server) logIn(c *socket, f frame) {
 		}
 	case resume:
 		s.resume(c, login.Session, login.Sequence)
+	case s.noContent && login.Intents&intentContent != 0:
+		c.close(4014)
 	default:
-		s.identify(c, login.Intents)
+		s.identify(c, login.Intents, resumeURL)
 	}
 }
 
-func (s *Server) identify(c *socket, intents int) {
+func (s *Server) identify(c *socket, intents int, resumeURL string) {
 	n := &session{id: s.newID(0), intents: intents, socket: c}
 	s.sessions = append(slices.DeleteFunc(s.sessions, func(old *session) bool { return old.socket == nil }), n)
 	n.dispatch("READY", object{
-		"v": 9, "session_id": n.id, "user": userJSON(BotID), "application": object{"id": applicationID},
+		"v": 9, "session_id": n.id, "resume_gateway_url": resumeURL, "user": userJSON(BotID), "application": object{"id": applicationID},
 		"guilds": []object{{"id": Guild, "unavailable": true}}, "private_channels": []object{},
 	})
 	if intents&intentGuilds != 0 {
@@ -185,7 +204,7 @@ func (s *Server) identify(c *socket, intents int) {
 
 func (s *Server) resume(c *socket, id string, sequence int) {
 	i := slices.IndexFunc(s.sessions, func(n *session) bool { return n.id == id })
-	if i < 0 {
+	if i < 0 || !c.resumeURL {
 		c.send(frame{Op: 9, Data: encode(false)})
 		return
 	}
@@ -216,6 +235,34 @@ func (s *Server) Drop() {
 	}
 }
 
+// CloseWith closes every connection with a code, such as 4009.
+func (s *Server) CloseWith(code int) {
+	defer s.lock()()
+	for _, c := range slices.Clone(s.sockets) {
+		c.close(code)
+		s.detach(c, false)
+	}
+}
+
+// WithholdContent switches the Message Content intent off, as it is for a new application.
+func (s *Server) WithholdContent() {
+	defer s.lock()()
+	s.noContent = true
+}
+
+// SetHeartbeat sets the interval that new connections are told.
+func (s *Server) SetHeartbeat(every time.Duration) {
+	defer s.lock()()
+	s.heartbeatEvery = every
+}
+
+// Heartbeats lists the sequence number in each heartbeat, as JSON.
+func (s *Server) Heartbeats() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.heartbeats)
+}
+
 // Mute leaves every connection open and sends nothing more on it, like a dead link.
 func (s *Server) Mute() {
 	defer s.lock()()
@@ -235,6 +282,14 @@ func (s *Server) SendOp(op int) {
 	defer s.lock()()
 	for _, c := range s.sockets {
 		c.send(frame{Op: op, Data: encode(false)})
+	}
+}
+
+// AskToResume sends the rare Invalid Session that allows a resume.
+func (s *Server) AskToResume() {
+	defer s.lock()()
+	for _, c := range s.sockets {
+		c.send(frame{Op: 9, Data: encode(true)})
 	}
 }
 

@@ -11,8 +11,11 @@ import (
 func (s *Server) routes() {
 	const chat, webhook = api + "/channels/{channel}", api + "/webhooks/" + applicationID + "/{token}"
 	s.mux.HandleFunc("GET /socket/", s.serveGateway)
+	s.mux.HandleFunc("GET "+resumePath+"/", s.serveGateway)
 	s.handle("file", "GET /attachments/{message}/{file}", false, s.file)
-	s.handle("gateway", "GET "+api+"/gateway", false, gatewayURL)
+	s.handle("gateway", "GET "+api+"/gateway", false, func(r *http.Request) any { return object{"url": socketURL(r, "/socket")} })
+	s.handle("application", "GET "+api+"/applications/@me", true, s.application)
+	s.handle("guilds", "GET "+api+"/users/@me/guilds", true, s.guilds)
 	s.handle("me", "GET "+api+"/users/@me", true, func(*http.Request) any { return userJSON(BotID) })
 	s.handle("openDM", "POST "+api+"/users/@me/channels", true, s.openDM)
 	s.handle("channel", "GET "+chat, true, s.inChannel(func(_ *http.Request, c *channel) any { return s.channelJSON(c) }))
@@ -29,11 +32,32 @@ func (s *Server) routes() {
 	s.handle("unknown", "/", false, func(*http.Request) any { return refuse(http.StatusNotFound, 0, "404: Not Found") })
 }
 
-func gatewayURL(r *http.Request) any {
+func socketURL(r *http.Request, path string) string {
 	if r.TLS != nil {
-		return object{"url": "wss://" + r.Host + "/socket"}
+		return "wss://" + r.Host + path
 	}
-	return object{"url": "ws://" + r.Host + "/socket"}
+	return "ws://" + r.Host + path
+}
+
+func (s *Server) application(*http.Request) any {
+	const limitedContent = 1 << 19
+	if s.noContent {
+		return object{"id": applicationID, "flags": 0}
+	}
+	return object{"id": applicationID, "flags": limitedContent}
+}
+
+func (s *Server) guilds(*http.Request) any {
+	if s.uninvited {
+		return []object{}
+	}
+	return []object{{"id": Guild}}
+}
+
+// Uninvite makes the bot list no server, as before anybody has opened its invite address.
+func (s *Server) Uninvite() {
+	defer s.lock()()
+	s.uninvited = true
 }
 
 func (s *Server) inChannel(handler func(*http.Request, *channel) any) func(*http.Request) any {

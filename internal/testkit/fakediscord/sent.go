@@ -10,8 +10,6 @@ import (
 	"unicode/utf16"
 )
 
-const maxFileBytes = 10 << 20
-
 // Sent is a message of the bot's as its reader sees it now.
 type Sent struct {
 	ID string
@@ -100,8 +98,6 @@ func readPayload(r *http.Request) (p payload, files []File, fault *Fault) {
 			return p, nil, invalidBody()
 		}
 		switch data, err := io.ReadAll(part); {
-		case len(data) > maxFileBytes:
-			return p, nil, refuse(http.StatusRequestEntityTooLarge, 40005, "Request entity too large")
 		case err == nil && part.FormName() == fmt.Sprintf("files[%d]", len(files)) && part.FileName() != "":
 			files = append(files, File{part.FileName(), part.Header.Get("Content-Type"), data})
 		case err != nil || part.FormName() != "payload_json" || json.Unmarshal(data, &p) != nil:
@@ -119,6 +115,8 @@ func (s *Server) send(r *http.Request, c *channel) any {
 	switch {
 	case fault != nil:
 		return fault
+	case slices.ContainsFunc(files, func(f File) bool { return len(f.Data) > s.uploadLimit }):
+		return refuse(http.StatusRequestEntityTooLarge, 40005, "Request entity too large")
 	case c.kind == categoryChannel:
 		return refuse(http.StatusBadRequest, 50008, "Cannot send messages in a non-text channel")
 	case s.blocked[c.user]:
@@ -131,6 +129,12 @@ func (s *Server) send(r *http.Request, c *channel) any {
 	}
 	s.add(m)
 	return s.messageJSON(m)
+}
+
+// Boost raises the size of the largest file that the bot may send.
+func (s *Server) Boost(limit int) {
+	defer s.lock()()
+	s.uploadLimit = limit
 }
 
 func (s *Server) edit(r *http.Request, m *message) any {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -50,6 +51,8 @@ type Server struct {
 	messages     []*message // by rising id
 	blocked      map[string]bool
 	signature    int
+	uninvited    bool
+	uploadLimit  int
 	typing       []Sent
 	menu         []command
 	interactions []*interaction
@@ -72,8 +75,10 @@ type Fault struct {
 	// Status, Code and Message make a refusal. With a Body, that is sent instead, as a proxy would.
 	Status, Code int
 	Message      string
-	RetryAfter   float64
 	Body         string
+	// RetryAfter goes in a 429's JSON, and rounded up in its Retry-After header. Global makes it the bot's whole limit.
+	RetryAfter float64
+	Global     bool
 	// Stall takes the request and never answers.
 	Stall bool
 	// Late lets the request take effect first, so that only its answer is lost.
@@ -88,9 +93,10 @@ type Fault struct {
 func Start(t testing.TB) *Server {
 	s := &Server{
 		t: t, mux: http.NewServeMux(), done: make(chan struct{}), changed: make(chan struct{}),
-		channels: map[string]*channel{General: {id: General, parent: category}, category: {id: category, kind: categoryChannel}},
-		blocked:  map[string]bool{},
-		faults:   map[string]*Fault{},
+		channels:    map[string]*channel{General: {id: General, parent: category}, category: {id: category, kind: categoryChannel}},
+		blocked:     map[string]bool{},
+		faults:      map[string]*Fault{},
+		uploadLimit: 10 << 20,
 	}
 	s.routes()
 	server := httptest.NewServer(s)
@@ -152,7 +158,7 @@ func number(id string) uint64 {
 	return n
 }
 
-// Fail applies the fault to a route: "gateway", "me", "openDM", "channel", "history", "message", "send",
+// Fail applies the fault to a route: "gateway", "me", "application", "guilds", "openDM", "channel", "history", "message", "send",
 // "edit", "delete", "typing", "commands", "respond", "followUp", "editResponse" or "file".
 func (s *Server) Fail(route string, fault Fault) {
 	defer s.lock()()
@@ -221,7 +227,13 @@ func (s *Server) write(w http.ResponseWriter, r *http.Request, answer any) {
 			}
 			panic(http.ErrAbortHandler)
 		}
-		body := encode(object{"code": answer.Code, "message": answer.Message, "retry_after": answer.RetryAfter})
+		body := encode(object{"code": answer.Code, "message": answer.Message, "retry_after": answer.RetryAfter, "global": answer.Global})
+		if answer.Status == http.StatusTooManyRequests && answer.RetryAfter > 0 {
+			w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(answer.RetryAfter))))
+		}
+		if answer.Global {
+			w.Header().Set("X-RateLimit-Global", "true")
+		}
 		w.WriteHeader(answer.Status)
 		_, _ = io.WriteString(w, cmp.Or(answer.Body, string(body)))
 	default:

@@ -25,8 +25,9 @@ import (
 )
 
 const (
-	channelName  = "discord"
-	maxFileBytes = 10 << 20
+	channelName = "discord"
+	// maxFileBytes is what the most boosted server takes. Below it Discord decides, since its limit varies by chat and over time.
+	maxFileBytes = 100 << 20
 )
 
 // Options sets up a Channel.
@@ -51,6 +52,7 @@ type Channel struct {
 	log       *zap.Logger
 	transport *http.Transport
 	rest      *discordgo.Session
+	limits    *rateLimits
 	timing    timing
 
 	mu     sync.Mutex
@@ -61,7 +63,6 @@ type Channel struct {
 // timing holds the waits that tests shorten.
 type timing struct {
 	handshake time.Duration // from dialling to READY or RESUMED
-	silence   time.Duration // Discord answers a heartbeat about every 41 seconds
 	retry     time.Duration // before fetching a chat's history again
 }
 
@@ -77,19 +78,19 @@ func New(o Options) (*Channel, error) {
 	}
 	// A token starts with the bot's id, so the notes outlive a token reset but not a change of bot.
 	bot, _, _ := strings.Cut(token, ".")
-	c := &Channel{
+	return &Channel{
 		token:     token,
 		base:      base,
 		users:     o.Users,
 		notes:     notes{o.Memory, fmt.Sprintf("%.4x/", sha256.Sum256([]byte(bot)))},
 		log:       cmp.Or(o.Log, zap.NewNop()),
 		transport: newTransport(),
-		timing:    timing{handshake: 20 * time.Second, silence: 100 * time.Second, retry: 15 * time.Second},
+		rest:      newSession(token),
+		limits:    newRateLimits(),
+		timing:    timing{handshake: 20 * time.Second, retry: 15 * time.Second},
 		places:    map[string]place{},
 		links:     map[string]string{},
-	}
-	c.rest = c.newSession()
-	return c, nil
+	}, nil
 }
 
 // Identify asks Discord whose token this is.

@@ -26,6 +26,11 @@ func (c *Channel) keepLinks(m *message) {
 	for _, file := range m.files() {
 		c.links[m.ref(file)] = file.URL
 	}
+	if original := m.RepliesTo; original != nil {
+		for _, file := range original.files() {
+			c.links[original.ref(file)] = file.URL
+		}
+	}
 }
 
 // Download opens an attachment. A Ref holds ids and no link, so only links from Discord itself

@@ -30,7 +30,7 @@ type (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, as discordgo sleeps for a second whenever a connection ends.
+	// These tests mostly wait, for reconnects and retries.
 	if err := flag.Set("test.parallel", "100"); err != nil {
 		panic(err)
 	}
@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(runFunc(func() int {
 		defer stopProxy()
 		return m.Run()
-	}), goleak.IgnoreAnyFunction("github.com/bwmarrin/discordgo.(*Session).Open")) // see session.open
+	}))
 }
 
 type runFunc func() int

@@ -134,7 +134,7 @@ func (l *listener) onPress(ctx context.Context, i *interaction) error {
 	}
 	if answer != "" {
 		url := discordgo.EndpointFollowupMessage(i.ApplicationID, i.Token)
-		err = errors.Join(err, l.call(ctx, request{method: http.MethodPost, url: url, body: private(clip.Short(answer, 1999))}, nil))
+		err = errors.Join(err, l.call(ctx, request{method: http.MethodPost, url: url, body: private(clip.Short(answer, 1999)), interaction: true}, nil))
 	}
 	return err
 }
@@ -151,11 +151,11 @@ func (l *listener) respond(ctx context.Context, i *interaction, kind discordgo.I
 		Type discordgo.InteractionResponseType `json:"type"`
 		Data *payload                          `json:"data,omitempty"`
 	}{kind, p}
-	return l.call(ctx, request{method: http.MethodPost, url: discordgo.EndpointInteractionResponse(i.ID, i.Token), body: body}, nil)
+	return l.call(ctx, request{method: http.MethodPost, url: discordgo.EndpointInteractionResponse(i.ID, i.Token), body: body, interaction: true}, nil)
 }
 
 // editOriginal changes a command's response, or the message whose button was pressed.
 func (l *listener) editOriginal(ctx context.Context, i *interaction, p payload) error {
 	p.Flags = discordgo.MessageFlagsSuppressEmbeds // an edit cannot change who sees it
-	return l.call(ctx, request{method: http.MethodPatch, url: discordgo.EndpointInteractionResponseActions(i.ApplicationID, i.Token), body: p}, nil)
+	return l.call(ctx, request{method: http.MethodPatch, url: discordgo.EndpointInteractionResponseActions(i.ApplicationID, i.Token), body: p, interaction: true}, nil)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
@@ -18,6 +17,8 @@ import (
 )
 
 const (
+	// basicIntents are those that need no switch in the developer portal.
+	basicIntents = discordgo.IntentGuilds | discordgo.IntentGuildMessages | discordgo.IntentDirectMessages
 	// maxBacklog events may wait for the host. Past that, the session is given up and history fills the gap.
 	maxBacklog = 1024
 	// maxInteractions commands and presses are handled at once.
@@ -38,12 +39,16 @@ type listener struct {
 	host         chat.Host
 	events       chan event
 	interactions errgroup.Group
+
+	// These belong to the goroutine that supervises.
+	intents discordgo.Intent
+	session session
 }
 
-// Listen keeps a gateway connection until ctx ends, or until Discord refuses the token or the intents.
+// Listen keeps a gateway connection until ctx ends, or until Discord refuses the bot for good.
 func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 	defer c.transport.CloseIdleConnections()
-	l := &listener{Channel: c, host: host, events: make(chan event, maxBacklog)}
+	l := &listener{Channel: c, host: host, events: make(chan event, maxBacklog), intents: basicIntents | discordgo.IntentMessageContent}
 	l.interactions.SetLimit(maxInteractions)
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -56,32 +61,29 @@ func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 	return errors.Join(err, l.interactions.Wait())
 }
 
-// supervise connects again and again. A session that worked is resumed once; any failure to do so starts a new one.
+// supervise connects again and again. It resumes the session where it can, and otherwise starts a new one.
 func (l *listener) supervise(ctx context.Context) error {
-	var s *session
 	pause := newBackoff()
-	for {
-		if !l.awaitLogin(ctx) {
-			return nil
-		}
-		if s == nil {
-			s = l.newGatewaySession(ctx)
-		}
+	for l.session.ID != "" || l.awaitLogin(ctx) {
 		began := time.Now()
-		resumable, err := s.connect(ctx)
+		err := l.connect(ctx)
 		if ctx.Err() != nil {
 			return nil
 		}
-		if fix := fatal(err); fix != nil {
+		if !l.session.survives(err) {
+			l.session = session{}
+		}
+		if closedWith(err, closeDisallowedIntent) && l.intents != basicIntents {
+			l.log.Warn("the bot's Message Content Intent is off, so in servers it can read only messages that mention it; " +
+				"to read replies too, switch it on under Bot in the Discord developer portal, and restart Vigil")
+			l.intents, l.session = basicIntents, session{}
+		} else if fix := fatal(err); fix != nil {
 			l.host.Health(fix)
 			return fix
+		} else {
+			l.host.Health(fmt.Errorf("no connection to Discord: %s", l.excerpt(err.Error())))
 		}
-		err = fmt.Errorf("no connection to Discord: %s", l.excerpt(err.Error()))
-		l.host.Health(err)
-		l.log.Debug("reconnecting", zap.Error(err), zap.Bool("resume", resumable))
-		if !resumable {
-			s = nil
-		}
+		l.log.Debug("reconnecting", zap.String("cause", l.excerpt(err.Error())), zap.Bool("resume", l.session.ID != ""))
 		if time.Since(began) > stableAfter {
 			pause.Reset()
 		}
@@ -89,6 +91,7 @@ func (l *listener) supervise(ctx context.Context) error {
 			return nil
 		}
 	}
+	return nil
 }
 
 func newBackoff() *backoff.ExponentialBackOff {
@@ -118,7 +121,7 @@ func (l *listener) persist(ctx context.Context, what string, try func() error) b
 
 // fatal explains an error that no reconnect can mend, and returns nil for any other.
 func fatal(err error) error {
-	if answer, ok := errors.AsType[*discordgo.RESTError](err); ok && answer.Response.StatusCode == http.StatusUnauthorized {
+	if errors.Is(err, errToken) {
 		return errToken
 	}
 	closed, ok := errors.AsType[*websocket.CloseError](err)
@@ -128,12 +131,9 @@ func fatal(err error) error {
 	switch closed.Code {
 	case 4004:
 		return errToken
-	case 4014:
-		return errors.New("the bot lacks the Message Content intent (close code 4014); in the Discord developer portal, open Bot, " +
-			"switch on Message Content Intent under Privileged Gateway Intents, and restart Vigil")
 	case 4010, 4011:
 		return fmt.Errorf("the bot is in so many servers that Discord requires sharding (close code %d); give Vigil a bot of its own", closed.Code)
-	case 4012, 4013:
+	case 4012, 4013, closeDisallowedIntent:
 		return fmt.Errorf("this API version or its intents are no longer accepted by Discord (close code %d); update Vigil", closed.Code)
 	}
 	return nil

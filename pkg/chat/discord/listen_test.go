@@ -3,6 +3,7 @@ package discord
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,7 +29,7 @@ func TestNewRefusesBadOptionsWithoutEchoingThem(t *testing.T) {
 func TestFatalCloseCodesAreExplainedAndNotRetried(t *testing.T) {
 	t.Parallel()
 	for code, fix := range map[int]string{
-		4004: "channels.discord.token", 4010: "sharding", 4011: "sharding", 4012: "update Vigil", 4013: "update Vigil", 4014: "Message Content Intent",
+		4004: "channels.discord.token", 4010: "sharding", 4011: "sharding", 4012: "update Vigil", 4013: "update Vigil",
 	} {
 		t.Run(fix, func(t *testing.T) {
 			b := newBench(t)
@@ -52,6 +53,8 @@ func TestABrokenHandshakeIsOutlasted(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]fakediscord.GatewayFault{
 		"no hello":                {NoHello: true},
+		"op 9 in place of READY":  {Op: 9},
+		"op 7 in place of hello":  {NoHello: true, Op: 7},
 		"no READY":                {NoAnswer: true},
 		"op 7 in place of READY":  {Op: 7},
 		"op 11 in place of READY": {Op: 11},
@@ -89,9 +92,9 @@ func TestABrokenGatewayLookUpIsOutlasted(t *testing.T) {
 	}
 }
 
-func TestListenEndsDuringADeadlockedHandshake(t *testing.T) {
+func TestListenEndsDuringAHandshake(t *testing.T) {
 	b := newBench(t)
-	b.api.FailGateway(fakediscord.GatewayFault{Op: 7})
+	b.api.FailGateway(fakediscord.GatewayFault{NoAnswer: true})
 	b.channel.timing.handshake = time.Hour
 	stop := b.host.Start(b.channel)
 	b.api.Wait("an Identify", func() bool { n, _ := b.api.Logins(); return n == 1 })
@@ -108,8 +111,19 @@ func TestALostConnectionLosesNoMessage(t *testing.T) {
 	}{
 		"dropped":            {(*server).Drop, 1, 1},
 		"asked to reconnect": {func(s *server) { s.SendOp(7) }, 1, 1},
-		"session expired":    {func(s *server) { s.EndSessions(); s.Drop() }, 2, 1},
-		"session ended":      {func(s *server) { s.EndSessions(); s.SendOp(9) }, 2, 0},
+		"asked to resume":    {(*server).AskToResume, 1, 1},
+		"closed in passing":  {func(s *server) { s.CloseWith(4000) }, 1, 1},
+		"session timed out":  {func(s *server) { s.CloseWith(4009) }, 2, 0},
+		"asked to reconnect while resuming": {func(s *server) {
+			s.FailGateway(fakediscord.GatewayFault{OnlyResume: true, Op: 7, Times: 1})
+			s.Drop()
+		}, 1, 2},
+		"asked to reconnect at every resume": {func(s *server) {
+			s.FailGateway(fakediscord.GatewayFault{OnlyResume: true, Op: 7})
+			s.Drop()
+		}, 2, 3},
+		"session expired": {func(s *server) { s.EndSessions(); s.Drop() }, 2, 1},
+		"session ended":   {func(s *server) { s.EndSessions(); s.SendOp(9) }, 2, 0},
 		"every resume is closed": {func(s *server) {
 			s.FailGateway(fakediscord.GatewayFault{OnlyResume: true, Close: 4000})
 			s.Drop()
@@ -132,8 +146,9 @@ func TestALostConnectionLosesNoMessage(t *testing.T) {
 
 func TestADeadLinkIsNoticedAndResumed(t *testing.T) {
 	b := newBench(t)
-	b.channel.timing.silence = 2 * time.Second
+	b.api.SetHeartbeat(time.Second)
 	b.host.Listen(b.channel)
+	b.api.Wait("a heartbeat with the number of the last event", func() bool { return slices.Contains(b.api.Heartbeats(), "2") })
 	b.api.Mute()
 	b.api.Say(ann, "into the void")
 	b.host.Want("into the void")
@@ -145,8 +160,35 @@ func TestInvalidSessionsCauseNoStormOfIdentifies(t *testing.T) {
 	stop := b.host.Start(b.channel)
 	b.waitHealth("ended the session")
 	stop()
-	if identifies, _ := b.api.Logins(); identifies > 2*len(b.api.Calls("gateway")) {
-		t.Errorf("%d identifies in %d connections", identifies, len(b.api.Calls("gateway")))
+	var past logins
+	b.check(json.Unmarshal([]byte(b.waitNote(keyLogins)), &past))
+	if identifies, _ := b.api.Logins(); identifies > past.Count {
+		t.Errorf("%d identifies, of which %d were counted", identifies, past.Count)
+	}
+}
+
+func TestARequestToReconnectCutsAHandshakeShort(t *testing.T) {
+	b := newBench(t)
+	b.api.FailGateway(fakediscord.GatewayFault{Op: 7, Times: 1})
+	b.channel.timing.handshake = time.Hour
+	b.host.Start(b.channel)
+	b.api.WaitOnline()
+	b.wantLogins(2, 0)
+}
+
+func TestWithoutTheContentIntentItHearsWhatItCan(t *testing.T) {
+	b := newBench(t)
+	b.api.WithholdContent()
+	b.listen()
+	b.wantLogins(2, 0)
+	b.api.Say(ann, "in private")
+	bobs := b.api.Post(post{From: bob, Chat: general, Text: "It will rain"})
+	b.api.Post(post{From: ann, Chat: general, Text: mention + "true?", ReplyTo: bobs})
+	b.api.Post(post{From: ann, Chat: general, Text: "<@&" + fakediscord.BotRole + "> by role"})
+	got := b.host.Wait("three messages", func(s chattest.Seen) bool { return len(s.Messages) == 3 }).Messages
+	if got[0].Text != "in private" || got[1].Text != "true?" ||
+		!strings.Contains(got[1].Quote, "Message Content Intent") || !strings.Contains(got[2].Unsupported, "Message Content Intent") {
+		t.Errorf("the host got %+v", got)
 	}
 }
 
@@ -167,7 +209,7 @@ func TestAFloodWhileTheHostIsStuckLosesNothing(t *testing.T) {
 
 func TestACrashLoopIsSlowedAcrossRestarts(t *testing.T) {
 	b := newBench(t)
-	b.api.FailGateway(fakediscord.GatewayFault{Close: 4014})
+	b.api.FailGateway(fakediscord.GatewayFault{Close: 4004})
 	for range freeLogins {
 		_ = b.restart().Listen(t.Context(), b.host)
 	}

@@ -19,7 +19,7 @@ const (
 
 // logins paces new sessions, across restarts too. Discord resets the token of a bot that identifies
 // 1,000 times in a day, which a crash loop would do. This admits fewer than 500 logins a day,
-// because discordgo may identify twice in one.
+// which leaves half for another program with the same token.
 type logins struct {
 	Count int       `json:"count"`
 	Last  time.Time `json:"last"`

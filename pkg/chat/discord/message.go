@@ -40,12 +40,58 @@ type message struct {
 	Mentions     []user                 `json:"mentions"`
 	MentionRoles []string               `json:"mention_roles"`
 	Attachments  []attachment           `json:"attachments"`
+	Embeds       []embed                `json:"embeds"`
+	Components   []component            `json:"components"`
 	Stickers     []struct{}             `json:"sticker_items"`
 	Poll         *struct{}              `json:"poll"`
 	RepliesTo    *message               `json:"referenced_message"`
 	Forwards     []struct {
 		Message message `json:"message"`
 	} `json:"message_snapshots"`
+}
+
+// embed is a card under a message: a link's preview, or all that many bots write.
+type embed struct {
+	Author struct {
+		Name string `json:"name"`
+	} `json:"author"`
+	Title       string `json:"title"`
+	URL         string `json:"url"`
+	Description string `json:"description"`
+	Fields      []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"fields"`
+	Image struct {
+		URL string `json:"url"`
+	} `json:"image"`
+	Footer struct {
+		Text string `json:"text"`
+	} `json:"footer"`
+}
+
+func (e embed) lines() []string {
+	lines := []string{e.Author.Name, e.Title, e.URL, e.Description}
+	for _, field := range e.Fields {
+		lines = append(lines, field.Name+": "+field.Value)
+	}
+	if e.Image.URL != "" {
+		lines = append(lines, "Picture: "+e.Image.URL)
+	}
+	return append(lines, e.Footer.Text)
+}
+
+// component is a part of a message's layout. A message that is laid out this way has its text there, and no content.
+type component struct {
+	Content    string      `json:"content"`
+	Components []component `json:"components"`
+}
+
+func componentLines(components []component) (lines []string) {
+	for _, c := range components {
+		lines = append(append(lines, c.Content), componentLines(c.Components)...)
+	}
+	return lines
 }
 
 // identity is how people address the bot.
@@ -66,8 +112,17 @@ func (m *message) fromPerson() bool {
 func (m *message) isFor(bot identity, private bool) bool {
 	return m.fromPerson() && (private ||
 		m.RepliesTo != nil && m.RepliesTo.Author.ID == bot.id ||
-		slices.ContainsFunc(m.Mentions, func(u user) bool { return u.ID == bot.id }) ||
+		m.mentions(bot) ||
 		slices.ContainsFunc(m.MentionRoles, func(role string) bool { return bot.roles[role] }))
+}
+
+func (m *message) mentions(bot identity) bool {
+	return slices.ContainsFunc(m.Mentions, func(u user) bool { return u.ID == bot.id })
+}
+
+// withheld reports whether Discord has emptied a message in a server, as it does without the Message Content intent.
+func (m *message) withheld(bot identity) bool {
+	return !m.mentions(bot) && m.Author.ID != bot.id && m.Content == "" && m.quoted(bot) == "" && len(m.files())+len(m.Stickers)+len(m.Components) == 0 && m.Poll == nil
 }
 
 // text is the content with other people's names for their ids, and without mentions of the bot.
@@ -96,27 +151,52 @@ func (m *message) files() []attachment {
 	return files
 }
 
+// quoted is all the text that a reader of m sees, for when somebody replies to it or forwards it.
+func (m *message) quoted(bot identity) string {
+	lines := append([]string{m.text(bot)}, componentLines(m.Components)...)
+	for _, e := range m.Embeds {
+		lines = append(lines, e.lines()...)
+	}
+	for _, forward := range m.Forwards {
+		lines = append(lines, forward.Message.quoted(bot))
+	}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
 func (m *message) ref(file attachment) string { return m.ChannelID + "/" + m.ID + "/" + file.ID }
 
-func (m *message) incoming(bot identity, in place) chat.Incoming {
-	out := chat.Incoming{Key: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(), Text: m.text(bot)}
+func (m *message) attachments() (all []chat.Attachment) {
 	flags := m.Flags
-	if m.RepliesTo != nil {
-		out.Quote = m.RepliesTo.text(bot)
-	}
-	for _, forward := range m.Forwards { // a quote, so that somebody else's words are never a command
-		out.Quote, flags = forward.Message.text(bot), forward.Message.Flags
+	for _, forward := range m.Forwards {
+		flags = forward.Message.Flags
 	}
 	for _, file := range m.files() {
-		out.Attachments = append(out.Attachments, chat.Attachment{
-			Kind: kind(file, flags), Ref: m.ref(file), Name: file.Filename, MIME: file.ContentType, Size: file.Size,
-		})
+		all = append(all, chat.Attachment{Kind: kind(file, flags), Ref: m.ref(file), Name: file.Filename, MIME: file.ContentType, Size: file.Size})
+	}
+	return all
+}
+
+func (m *message) incoming(bot identity, in place) chat.Incoming {
+	const hidden = "Discord hides its text, because the bot's Message Content Intent is off"
+	out := chat.Incoming{
+		Key: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(), Text: m.text(bot), Attachments: m.attachments(),
+	}
+	if original := m.RepliesTo; original != nil {
+		out.Quote, out.Attachments = original.quoted(bot), append(out.Attachments, original.attachments()...)
+		if out.Group && original.withheld(bot) {
+			out.Quote = "[" + hidden + ".]"
+		}
+	}
+	for _, forward := range m.Forwards { // a quote, so that somebody else's words are never a command
+		out.Quote = forward.Message.quoted(bot)
 	}
 	switch {
 	case len(m.Stickers) > 0:
 		out.Unsupported = "sticker"
 	case m.Poll != nil:
 		out.Unsupported = "poll"
+	case out.Group && m.withheld(bot):
+		out.Unsupported = hidden + "; mention the bot itself"
 	}
 	return out
 }

@@ -18,6 +18,9 @@ func TestWhatReachesTheHost(t *testing.T) {
 	b.api.Push("GUILD_ROLE_CREATE", fields{"role": fields{"id": "71", "tags": fields{"bot_id": fakediscord.BotID}}})
 	b.api.Push("GUILD_ROLE_CREATE", fields{"role": fields{"id": "72", "tags": fields{"bot_id": "77"}}})
 	bobs := b.api.Post(post{From: bob, Chat: general, Text: "It will rain"})
+	layout := b.api.Post(post{From: "77", Chat: general, Fields: fields{"components": []fields{{"type": 17, "components": []fields{
+		{"type": 10, "content": "# Outage"}, {"type": 9, "components": []fields{{"type": 10, "content": "Since noon"}}},
+	}}}}})
 	for name, c := range map[string]struct {
 		post post
 		want *chat.Incoming
@@ -38,6 +41,14 @@ func TestWhatReachesTheHost(t *testing.T) {
 			post{Text: mention, Fields: fields{"message_snapshots": []fields{{"message": fields{"content": "/stop"}}}}},
 			&chat.Incoming{Quote: "/stop"},
 		},
+		"forwarded embed": {
+			post{Text: mention, Fields: fields{"message_snapshots": []fields{{"message": fields{"embeds": []fields{{
+				"author": fields{"name": "CI"}, "title": "Build failed", "url": "https://ci.example/7", "description": "3 tests",
+				"fields": []fields{{"name": "Branch", "value": "main"}}, "footer": fields{"text": "today"},
+			}}}}}}},
+			&chat.Incoming{Quote: "CI\nBuild failed\nhttps://ci.example/7\n3 tests\nBranch: main\ntoday"},
+		},
+		"reply to a layout":  {post{Text: mention + "why?", ReplyTo: layout}, &chat.Incoming{Text: "why?", Quote: "# Outage\nSince noon"}},
 		"broadcast":          {post: post{Text: "@everyone @here lunch"}},
 		"another bot's role": {post: post{Text: "<@&72> hi"}},
 		"reply to a person":  {post: post{Text: "true?", ReplyTo: bobs}},
@@ -109,6 +120,26 @@ func TestDownloadsOutliveTheirLinks(t *testing.T) {
 	for _, ref := range []string{files[0].Ref, b.api.URL + "/attachments/1/1", "../users/@me"} {
 		if _, err := b.channel.Download(t.Context(), chat.Attachment{Ref: ref}); !refused(err) || len(b.api.Calls("file")) != fetches {
 			t.Errorf("%s gave %v, want a refusal without a fetch", ref, err)
+		}
+	}
+}
+
+func TestAReplyBringsTheFilesThatItIsAbout(t *testing.T) {
+	b := newBench(t)
+	b.listen()
+	bobs := b.api.Post(post{From: bob, Chat: general, Files: []fakediscord.File{{Name: "a.pdf", MIME: "application/pdf", Data: []byte("%PDF")}}})
+	b.api.Post(post{From: ann, Chat: general, Text: mention + "sum it up", ReplyTo: bobs})
+	got := b.host.WaitText("sum it up")
+	if len(got.Attachments) != 1 || got.Quote != "" {
+		t.Fatalf("the host got %+v", got)
+	}
+	for range 2 { // The second time its link has to be looked up.
+		body, err := b.channel.Download(t.Context(), got.Attachments[0])
+		b.check(err)
+		data, _ := io.ReadAll(body)
+		body.Close()
+		if string(data) != "%PDF" {
+			t.Errorf("the file holds %q", data)
 		}
 	}
 }

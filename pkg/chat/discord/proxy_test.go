@@ -80,7 +80,8 @@ func TestRESTAndGatewayGoThroughTheProxy(t *testing.T) {
 
 	b.options.BaseURL = "https://" + proxiedHost
 	b.listen()
-	b.api.SendOp(1) // a heartbeat under TLS must not pass for an Identify
+	b.api.SendOp(1)
+	b.api.Wait("the heartbeat that was asked for", func() bool { return len(b.api.Heartbeats()) > 0 })
 	b.api.Slash(post{From: ann, Text: "/status"})
 	b.send(chat.Outgoing{To: b.host.WaitText("/status").Address, Piece: "fine"})
 	b.api.WaitText("fine")

@@ -1,6 +1,7 @@
 package discord
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,13 +35,10 @@ func newTransport() *http.Transport {
 	}
 }
 
-// newSession returns a discordgo session that neither retries, reconnects, caches nor logs.
-func (c *Channel) newSession() *discordgo.Session {
-	s, _ := discordgo.New("Bot " + c.token) // it never fails
-	s.ShouldReconnectOnError, s.ShouldRetryOnRateLimit, s.MaxRestRetries = false, false, 0
-	s.StateEnabled, s.SyncEvents, s.Compress = false, true, false
-	s.LogLevel = -1
-	s.Client = &http.Client{Transport: roundTripper(c.toBase), CheckRedirect: stayPut}
+// newSession returns a discordgo session for REST, which neither retries nor logs.
+func newSession(token string) *discordgo.Session {
+	s, _ := discordgo.New("Bot " + token) // it never fails
+	s.ShouldRetryOnRateLimit, s.MaxRestRetries, s.LogLevel = false, 0, -1
 	return s
 }
 
@@ -50,21 +48,34 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 
 func stayPut(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
-// toBase sends a request to the configured host, because discordgo's endpoints are process-wide.
-func (c *Channel) toBase(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.URL.Scheme, r.URL.Host, r.URL.Path, r.Host = c.base.Scheme, c.base.Host, c.base.Path+r.URL.Path, ""
-	return c.transport.RoundTrip(r)
+// client sends a request to the configured host, because discordgo's endpoints are process-wide.
+// It sees each answer first, as discordgo would drop a 429's headers.
+func (c *Channel) client(bucket string) *http.Client {
+	return &http.Client{CheckRedirect: stayPut, Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+		r = r.Clone(r.Context())
+		r.URL.Scheme, r.URL.Host, r.URL.Path, r.Host = c.base.Scheme, c.base.Host, c.base.Path+r.URL.Path, ""
+		answer, err := c.transport.RoundTrip(r)
+		if err != nil {
+			return nil, err
+		}
+		if err := c.limits.learn(bucket, answer); err != nil {
+			answer.Body.Close()
+			return nil, err
+		}
+		return answer, nil
+	})}
 }
 
 // request is a call of the REST API. Bodies and answers are our own types: discordgo's lack
 // the nonce, and fail to decode a message with a component that they do not know.
 type request struct {
 	method, url string
-	// bucket is shared by the calls that share a rate limit. A call without one stands alone.
+	// bucket is shared by the calls that share a rate limit. It defaults to the URL.
 	bucket string
-	body   any
-	files  []*discordgo.File
+	// interaction marks a response to one. It cannot wait, and is outside the bot's global limit.
+	interaction bool
+	body        any
+	files       []*discordgo.File
 }
 
 func (r request) encode() (contentType string, body []byte, err error) {
@@ -83,16 +94,11 @@ func (c *Channel) call(ctx context.Context, r request, result any) error {
 	if err != nil {
 		return err
 	}
-	limiter := c.rest.Ratelimiter
-	if r.bucket == "" {
-		limiter = discordgo.NewRatelimiter()
-	}
-	// Left to itself, discordgo sleeps through an empty bucket and ignores ctx.
-	bucket := limiter.GetBucket(r.method + r.bucket)
-	bucket.Lock()
-	if wait := limiter.GetWaitTime(bucket, 1); wait > 0 {
-		bucket.Unlock()
-		return &chat.RateLimitError{Wait: wait}
+	bucket := r.method + " " + cmp.Or(r.bucket, r.url)
+	if !r.interaction {
+		if err := c.limits.admit(ctx, bucket); err != nil {
+			return err
+		}
 	}
 	timeout := requestTimeout
 	if r.files != nil {
@@ -100,7 +106,8 @@ func (c *Channel) call(ctx context.Context, r request, result any) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	answer, err := c.rest.RequestWithLockedBucket(r.method, r.url, contentType, body, bucket, 0, discordgo.WithContext(ctx))
+	unlimited := discordgo.NewRatelimiter().LockBucket("")
+	answer, err := c.rest.RequestWithLockedBucket(r.method, r.url, contentType, body, unlimited, 0, discordgo.WithContext(ctx), discordgo.WithClient(c.client(bucket)))
 	if err == nil && result != nil {
 		err = json.Unmarshal(answer, result)
 	}
@@ -131,8 +138,8 @@ func (c *Channel) classify(err error) error {
 	if err == nil {
 		return nil
 	}
-	if limited, ok := errors.AsType[*discordgo.RateLimitError](err); ok {
-		return &chat.RateLimitError{Wait: limited.RetryAfter}
+	if limited, ok := errors.AsType[*chat.RateLimitError](err); ok {
+		return limited
 	}
 	if answer, ok := errors.AsType[*discordgo.RESTError](err); ok {
 		return c.classifyAnswer(answer.Response.StatusCode, answer.Message)
@@ -150,7 +157,7 @@ func (c *Channel) classifyAnswer(status int, answer *discordgo.APIErrorMessage) 
 	case status == http.StatusUnauthorized:
 		return errToken
 	case status == http.StatusRequestEntityTooLarge:
-		return &refusal{status, "the file is too large for Discord"}
+		return &refusal{status, "it is too large for Discord"}
 	case answer == nil: // from something on the way, such as a proxy
 		return fmt.Errorf("HTTP %d from Discord", status)
 	case answer.Code == discordgo.ErrCodeOpeningDirectMessagesTooFast:

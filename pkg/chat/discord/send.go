@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -51,7 +52,7 @@ func buttonRows(buttons []chat.Button) (rows []discordgo.ActionsRow) {
 // Send posts m. Discord drops a repeat of the same Key that comes within a few minutes.
 func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 	if m.File != nil && len(m.File.Data) > maxFileBytes {
-		return &chat.RefusedError{Reason: fmt.Sprintf("%s is larger than the %d MiB that Discord accepts", m.File.Name, maxFileBytes>>20)}
+		return &chat.RefusedError{Reason: fmt.Sprintf("%s is larger than the %d MiB that Discord accepts anywhere", m.File.Name, maxFileBytes>>20)}
 	}
 	channel, err := c.channelID(ctx, m.To)
 	if err != nil {
@@ -103,7 +104,7 @@ func (c *Channel) Typing(ctx context.Context, to chat.Address) error {
 		return err
 	}
 	endpoint := discordgo.EndpointChannelTyping(channel)
-	return c.call(ctx, request{method: http.MethodPost, url: endpoint, bucket: endpoint}, nil)
+	return c.call(ctx, request{method: http.MethodPost, url: endpoint}, nil)
 }
 
 func (c *Channel) create(ctx context.Context, channel string, p payload, file *chat.File) (id string, err error) {
@@ -115,6 +116,9 @@ func (c *Channel) create(ctx context.Context, channel string, p payload, file *c
 	}
 	var created message
 	err = c.call(ctx, r, &created)
+	if no, ok := errors.AsType[*refusal](err); ok && no.status == http.StatusRequestEntityTooLarge && file != nil {
+		no.reason = fmt.Sprintf("%s (%.1f MiB) is too large for Discord in this chat; a boosted server takes larger files", file.Name, float64(len(file.Data))/(1<<20))
+	}
 	return created.ID, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/pkg/chat"
@@ -119,10 +120,10 @@ func TestOnlyDiscordsOwnRefusalsAreFinal(t *testing.T) {
 		{fakediscord.Fault{Status: 403, Code: 40333}, false, "40333"},
 		{fakediscord.Fault{Status: 403, Code: 40003}, false, "rate limited"},
 		{fakediscord.Fault{Status: 429, RetryAfter: 1.5}, false, "1.5s"},
-		{fakediscord.Fault{Status: 429, Body: "<html>"}, false, "unexpected answer"},
 		{fakediscord.Fault{Status: 200, Body: "<html>"}, false, "unexpected answer"},
 		{fakediscord.Fault{Status: 500, Message: fakediscord.Token}, false, "[token]"},
 	} {
+		b.restart()
 		b.api.Fail("send", c.fault)
 		err := b.channel.Send(t.Context(), chat.Outgoing{To: to(general), Piece: "hello"})
 		if err == nil || refused(err) != c.final || !strings.Contains(err.Error(), c.says) {
@@ -144,4 +145,64 @@ func TestAnEmptyBucketIsReportedNotSleptThrough(t *testing.T) {
 		t.Errorf("the next send gave %v", err)
 	}
 	b.send(chat.Outgoing{To: to(bob), Piece: "another chat"})
+}
+
+func TestNothingIsAskedAgainBeforeARateLimitEnds(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		fault     fakediscord.Fault
+		wait      time.Duration
+		everybody bool
+	}{
+		"one route":             {fakediscord.Fault{RetryAfter: 64.5}, 64500 * time.Millisecond, false},
+		"only in the header":    {fakediscord.Fault{RetryAfter: 65, Body: `{"message": "Slow down."}`}, 65 * time.Second, false},
+		"longer in the header":  {fakediscord.Fault{RetryAfter: 65, Body: `{"retry_after": 0.3}`}, 65 * time.Second, false},
+		"global":                {fakediscord.Fault{RetryAfter: 65, Global: true}, 65 * time.Second, true},
+		"Cloudflare's page":     {fakediscord.Fault{RetryAfter: 3000, Body: "error code: 1015"}, 3000 * time.Second, true},
+		"a page without a time": {fakediscord.Fault{Body: "<html>"}, time.Minute, true},
+		"an absurd time":        {fakediscord.Fault{Body: `{"retry_after": 1e30}`}, 24 * time.Hour, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.listen()
+			b.api.Wait("the menu", func() bool { return len(b.api.Menu()) > 0 })
+			c.fault.Status, c.fault.Times = http.StatusTooManyRequests, 1
+			b.api.Fail("send", c.fault)
+			for i := range 2 {
+				err := b.channel.Send(t.Context(), chat.Outgoing{To: to(general), Piece: "hello"})
+				if limited, ok := errors.AsType[*chat.RateLimitError](err); !ok || i == 0 && limited.Wait != c.wait || len(b.api.Calls("send")) != 1 {
+					t.Fatalf("send %d gave %v, after %d requests", i, err, len(b.api.Calls("send")))
+				}
+			}
+			if err := b.channel.Typing(t.Context(), to(ann)); (err != nil) != c.everybody || (len(b.api.Calls("typing")) == 0) != c.everybody {
+				t.Errorf("another route in another chat gave %v", err)
+			}
+			b.api.Slash(post{From: ann, Text: "/status"})
+			b.api.Wait("a receipt, which no global limit covers", func() bool { return len(b.api.Answers()) == 1 })
+		})
+	}
+}
+
+func TestAllRequestsTogetherStayUnderFiftyASecond(t *testing.T) {
+	b := newBench(t)
+	began := time.Now()
+	for range 51 {
+		b.check(b.channel.Typing(t.Context(), to(general)))
+	}
+	if took := time.Since(began); took < time.Second {
+		t.Errorf("51 requests went out in %s", took)
+	}
+}
+
+func TestDiscordDecidesWhichFileIsTooLarge(t *testing.T) {
+	b := newBench(t)
+	m := chat.Outgoing{To: to(general), File: &chat.File{Name: "talk.mp4", Data: make([]byte, 12<<20)}}
+	if err := b.channel.Send(t.Context(), m); !refused(err) || !strings.Contains(err.Error(), "talk.mp4 (12.0 MiB)") {
+		t.Errorf("an ordinary server gave %v", err)
+	}
+	b.api.Boost(50 << 20)
+	b.send(m)
+	if limit := b.channel.Limits(m.To).FileBytes; limit < 50<<20 {
+		t.Errorf("callers are told a limit of %d", limit)
+	}
 }
