@@ -53,10 +53,10 @@ func TestMalformedCallsLeaveAValidHistory(t *testing.T) {
 		got := b.ask(fakellm.Reply{Reasoning: "hmm", Calls: []fakellm.Call{
 			{Tool: "read_file", Args: `{"path":"a"}`, ID: "same"},
 			{Tool: "read_file", Args: "", ID: "same"},
-			{Tool: "read_file", Args: `{"path":`, ID: "functions.read_file:2"},
+			{Tool: "read_file", Args: `{"path":`, ID: "read file!"},
 			{Tool: "read_file", Args: `[1]`},
 			{Tool: "", Args: `{}`},
-			{Tool: "read_file<|channel|>", Args: `{}`},
+			{Tool: "read file!", Args: `{}`},
 		}}, user("hi")).Message
 		var summary []string
 		for _, call := range got.Calls {

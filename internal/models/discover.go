@@ -21,6 +21,8 @@ import (
 const (
 	discoveredName = "main"
 	probeTimeout   = 2 * time.Second
+	// nextLlamaCPPURL has the port that llama-server has announced as its next default.
+	nextLlamaCPPURL = "http://127.0.0.1:9931/v1"
 )
 
 // Discover finds a model for a first run: a provider whose usual key variable is set, or else a local
@@ -28,10 +30,10 @@ const (
 func Discover(ctx context.Context) (config.Model, bool) {
 	ollama, _ := preset.Lookup("ollama")
 	llamaCPP, _ := preset.Lookup("llama.cpp")
-	return discover(ctx, os.Getenv, ollama.BaseURL, llamaCPP.BaseURL)
+	return discover(ctx, os.Getenv, ollama.BaseURL, llamaCPP.BaseURL, nextLlamaCPPURL)
 }
 
-func discover(ctx context.Context, getenv func(string) string, ollamaURL, llamaCPPURL string) (config.Model, bool) {
+func discover(ctx context.Context, getenv func(string) string, ollamaURL string, llamaCPPURLs ...string) (config.Model, bool) {
 	for _, name := range preset.Names() {
 		if p, _ := preset.Lookup(name); p.NeedsKey && strings.TrimSpace(getenv(p.KeyEnv)) != "" {
 			return config.Model{Name: discoveredName, Provider: name, Model: p.DefaultModel, APIKey: "${" + p.KeyEnv + "}"}, true
@@ -40,7 +42,12 @@ func discover(ctx context.Context, getenv func(string) string, ollamaURL, llamaC
 	if model, ok := findOllama(ctx, ollamaURL); ok {
 		return model, true
 	}
-	return findLlamaCPP(ctx, llamaCPPURL)
+	for _, address := range llamaCPPURLs {
+		if model, ok := findLlamaCPP(ctx, address); ok {
+			return model, true
+		}
+	}
+	return config.Model{}, false
 }
 
 // findOllama takes the first model that can use tools, preferring one that is loaded.

@@ -65,6 +65,14 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 			cfg: config.Model{Provider: "groq"}, refuses: has("reasoning"),
 			call: []string{delta(`"reasoning":"a","reasoning_content":"a"`), calls(oneCall), stop},
 		},
+		"ollama wants its reasoning back": {
+			cfg: config.Model{Provider: "ollama", API: "chat"}, call: []string{delta(`"reasoning":"why"`), calls(oneCall), stop}, wantsBack: `"reasoning":"why"`,
+		},
+		"mistral wants its thinking back": {
+			cfg:       config.Model{Provider: "mistral"},
+			call:      []string{delta(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"why"}]}]`), calls(oneCall), stop},
+			wantsBack: `"content":[{"type":"thinking","thinking":[{"type":"text","text":"why"}]}]`,
+		},
 		"gemini wants signatures": {
 			cfg: config.Model{Provider: "gemini"},
 			refuses: func(r fakellm.Request) bool {
@@ -208,17 +216,6 @@ func TestChatUsage(t *testing.T) {
 func TestChatServerThatDoesNotStream(t *testing.T) {
 	reply := fakellm.Reply{Status: 200, Body: `{"choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}]}`}
 	equal(t, "text", newBench(t, "chat").ask(reply, user("hi")).Message.Text, "Hi")
-}
-
-func TestAGarbledCallIsRetriedOnce(t *testing.T) {
-	garbled := fakellm.Reply{Events: []string{delta(`"content":"x"`), `{"error":{"message":"Failed.","code":"tool_use_failed"}}`}}
-	b := newBench(t, "chat")
-	b.ask(garbled, user("hi"))
-	equal(t, "shown", b.shown, "ok")
-
-	server := fakellm.Start(t, func(fakellm.Request) fakellm.Reply { return garbled })
-	err := Check(t.Context(), config.Model{Provider: "groq", BaseURL: server.URL})
-	equal(t, "cause and requests", []any{llm.CauseOf(err), len(server.Requests())}, []any{llm.Rejected, 2})
 }
 
 func TestAnthropicGetsItsBlocksBackInOrder(t *testing.T) {

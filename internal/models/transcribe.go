@@ -26,8 +26,12 @@ func Transcribe(ctx context.Context, cfg config.Transcription, name string, audi
 		return "", errors.New("voice notes need transcription.api_key or transcription.base_url in config.json")
 	}
 	openAI, _ := preset.Lookup("openai")
+	base, model := cmp.Or(cfg.BaseURL, openAI.BaseURL), "whisper-1" // The name that servers of one's own answer to.
+	if strings.HasPrefix(base, openAI.BaseURL) {
+		model = "gpt-transcribe"
+	}
 	client := wire.Client{Endpoint: llm.Endpoint{
-		Name: "transcription", Model: cmp.Or(cfg.Model, "whisper-1"), BaseURL: cmp.Or(cfg.BaseURL, openAI.BaseURL), APIKey: strings.TrimSpace(cfg.APIKey),
+		Name: "transcription", Model: cmp.Or(cfg.Model, model), BaseURL: base, APIKey: strings.TrimSpace(cfg.APIKey),
 	}}
 	contentType, form, err := audioForm(client.Model, name, audio)
 	if err != nil {

@@ -39,6 +39,10 @@ type Error struct {
 	Model string
 	// Detail is the provider's own explanation, cut short.
 	Detail string
+	// Status is the HTTP status, if there was one.
+	Status int
+	// FailedCall is what the model wrote, if the provider has refused that as a tool call.
+	FailedCall string
 	// RetryAfter is the wait that the provider asked for, if any.
 	RetryAfter time.Duration
 }

@@ -50,7 +50,7 @@ var presets = []Preset{
 	},
 	{
 		Name: "deepseek", BaseURL: "https://api.deepseek.com", API: Chat, KeyEnv: "DEEPSEEK_API_KEY", NeedsKey: true,
-		DefaultModel: "deepseek-flash", Window: 128_000,
+		DefaultModel: "deepseek-flash", Window: 128_000, Vision: true,
 	},
 	{
 		Name: "groq", BaseURL: "https://api.groq.com/openai/v1", API: Chat, KeyEnv: "GROQ_API_KEY", NeedsKey: true,

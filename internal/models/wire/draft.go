@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/models/textcall"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/literal"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -35,6 +37,7 @@ type Draft struct {
 type DraftCall struct {
 	ID, Name string
 	args     strings.Builder
+	invalid  string
 }
 
 // Args returns the arguments so far.
@@ -53,15 +56,45 @@ func (d *Draft) AddArgs(call *DraftCall, piece string) {
 	d.argBytes += len(piece)
 }
 
+// Garbled ends a reply in which the provider found a faulty call. It keeps the call if the provider has passed on
+// its text, for the tool to judge, and otherwise adds one that tells the model what was wrong.
+func (d *Draft) Garbled(written, why string) {
+	d.Finished = true
+	_, calls := d.calls.Split(written)
+	if len(calls) == 0 || calls[0].Invalid != "" {
+		calls = []textcall.Call{{Invalid: "your tool call was refused, so write it again: " + why}}
+	}
+	d.addWritten(calls)
+}
+
+func (d *Draft) addWritten(calls []textcall.Call) {
+	for _, written := range calls {
+		call := d.AddCall("", written.Name)
+		call.invalid = written.Invalid
+		d.AddArgs(call, string(written.Args))
+	}
+}
+
+// message returns the whole reply. A call written as text counts only if the provider has parsed none.
+func (d *Draft) message(req llm.Request) llm.Message {
+	text, reasoning, written := d.finish()
+	if len(d.Calls) == 0 {
+		d.addWritten(written)
+	}
+	return llm.Message{Role: llm.Assistant, Text: text, Reasoning: reasoning, Calls: d.cleanCalls(req)}
+}
+
 // Overfull reports that the reply is past its limits, so that reading on is pointless.
 func (d *Draft) Overfull() bool {
-	return d.text.Len()+d.reasoning.Len()+d.argBytes > MaxReplyBytes || len(d.Calls) > maxCalls
+	return d.size() > MaxReplyBytes || len(d.Calls) > maxCalls
 }
+
+func (d *Draft) size() int { return d.text.Len() + d.reasoning.Len() + d.argBytes }
 
 // Attempt has stream fill a draft, and returns it as the reply that llm.Model promises.
 // On failure it withdraws the text that was shown, and returns an *llm.Error or the cause of ctx.
 func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draft) error) (llm.Reply, error) {
-	d := &Draft{Answer: Answer{onDelta: req.OnDelta}}
+	d := &Draft{Answer: Answer{onDelta: req.OnDelta, calls: textcall.For(req)}}
 	err := stream(d)
 	if errors.Is(err, errStaleConnection) {
 		err = stream(d)
@@ -70,8 +103,7 @@ func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draf
 		d.withdraw()
 		return llm.Reply{}, cmp.Or(context.Cause(ctx), err)
 	}
-	message := llm.Message{Role: llm.Assistant, Calls: d.cleanCalls(req)}
-	message.Text, message.Reasoning = d.finish()
+	message := d.message(req)
 	usage := llm.Usage{
 		Input: max(d.Usage.Input, 0), CacheRead: max(d.Usage.CacheRead, 0),
 		CacheWrite: max(d.Usage.CacheWrite, 0), Output: max(d.Usage.Output, 0),
@@ -123,19 +155,30 @@ func (d *Draft) cleanCalls(req llm.Request) []llm.Call {
 }
 
 func (d *DraftCall) clean(tools []llm.Tool, truncated bool) llm.Call {
-	call := llm.Call{ID: d.ID, Name: strings.TrimSpace(d.Name), Args: json.RawMessage("{}")}
+	name, _, _ := strings.Cut(d.Name, "<|") // Servers of gpt-oss let its next token slip in.
+	call := llm.Call{ID: d.ID, Name: strings.TrimPrefix(strings.TrimSpace(name), "functions."), Args: json.RawMessage("{}"), Invalid: d.invalid}
 	args := strings.TrimSpace(strings.ToValidUTF8(d.Args(), "\uFFFD"))
 	offered := slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == call.Name })
-	switch {
-	case !offered && !IsPlain(call.Name): // Providers refuse such a name in a history.
-		call.Name, call.Invalid = "unnamed", `the call needs the name of a tool, not "`+clip.Line(call.Name, 80)+`"`
+	if !offered && !IsPlain(call.Name) { // Providers refuse such a name in a history.
+		call.Name, call.Invalid = "unnamed", cmp.Or(call.Invalid, `the call needs the name of a tool, not "`+clip.Line(call.Name, 80)+`"`)
+	}
+	switch object := readObject(args); {
 	case truncated:
 		call.Invalid = "the reply was cut off at the output limit; do it in smaller pieces"
-	case args == "" || args == "null": // How a tool without parameters is called.
-	case args[0] != '{' || !json.Valid([]byte(args)):
+	case call.Invalid != "", args == "" || args == "null": // That is how a tool without parameters is called.
+	case object == nil:
 		call.Invalid = "the arguments are not a JSON object: " + clip.Line(args, 200)
 	default:
-		call.Args = json.RawMessage(args)
+		call.Args = object
 	}
 	return call
+}
+
+// readObject returns arguments as a JSON object, also if they were written as Python would or encoded twice, or nil.
+func readObject(args string) json.RawMessage {
+	_ = json.Unmarshal([]byte(args), &args) // It changes only a JSON string.
+	if object, ok := literal.JSON(args); ok && object[0] == '{' {
+		return object
+	}
+	return nil
 }

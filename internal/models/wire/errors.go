@@ -45,7 +45,7 @@ func (c *Client) Refusal(status int, body []byte) *llm.Error {
 		status, _ = strconv.Atoi(string(p.Code))
 	}
 	text := strings.TrimSpace(string(cmp.Or(p.Message, p.Detail) + " " + p.Metadata.Raw))
-	cause := classify(status, strings.ToLower(fmt.Sprintln(text, p.Code, p.Type)))
+	cause := classify(status, strings.ToLower(fmt.Sprintln(text, p.Code, p.Type, p.Details)))
 	var labels []string
 	if status != 0 {
 		labels = append(labels, "HTTP "+strconv.Itoa(status))
@@ -55,7 +55,9 @@ func (c *Client) Refusal(status int, body []byte) *llm.Error {
 			labels = append(labels, string(label))
 		}
 	}
-	return c.Fail(cause, strings.Trim(strings.Join(labels, " ")+": "+text, ": "))
+	refusal := c.Fail(cause, strings.Trim(strings.Join(labels, " ")+": "+text, ": "))
+	refusal.Status, refusal.FailedCall = status, string(p.FailedGeneration)
+	return refusal
 }
 
 // Says reports whether err is a rejection that mentions one of the lower-case phrases.
@@ -78,6 +80,8 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 type problem struct {
 	Error                              Text
 	Message, Detail, Type, Code, Param Text
+	Details                            Text
+	FailedGeneration                   Text               `json:"failed_generation"`
 	Metadata                           struct{ Raw Text } // OpenRouter passes its upstream's error on here.
 }
 
@@ -102,19 +106,23 @@ func readProblem(body []byte) problem {
 func classify(status int, text string) llm.Cause {
 	says := func(phrases ...string) bool { return containsAny(text, phrases...) }
 	switch {
-	case status == http.StatusPaymentRequired, says("insufficient_quota", "credit balance is too low", "billing_error"):
+	case status == http.StatusPaymentRequired, says("insufficient_quota", "credit balance is too low", "billing_error",
+		"api usage limits", "spend_limit", "spending limit", "key limit exceeded", "billing_hard_limit", "insufficient balance"):
 		return llm.NoCredit
-	case status == http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests && !says("request too large"): // No wait makes room for that.
 		return llm.RateLimited
 	case status == http.StatusRequestEntityTooLarge, says("context_length_exceeded", "maximum context length",
 		"exceeds the context window", "prompt is too long", "input token count", "reduce the length of the messages",
-		"maximum prompt length", "exceed_context_size_error", "greater than the context length", "exceed context limit"):
+		"maximum prompt length", "exceed_context_size_error", "greater than the context length", "exceed context limit",
+		"request too large", "prompt too long", "input is too long", "prompt exceeds max", "range of input length", "tokens in request more than"):
 		return llm.Overflow
 	case says("does not support tools", "--jinja", "--enable-auto-tool-choice", "support tool use", "tool calling` is not supported"):
 		return llm.NoTools
-	case says("roles must alternate", "image input", "tool_use_failed", "requires moderation"):
+	case says("roles must alternate", "image input", "tool_use_failed", "output_parse_failed", "encrypted reasoning"),
+		status/100 != 5 && says("moderation", "content_filter", "content filter", "_policy", "content policy", "usage policy", "guardrail"):
 		return llm.Rejected
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, says("api key not valid", "valid api key", "authentication_error"):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, says("api key not valid", "valid api key", "api key expired",
+		"api_key_invalid", "invalid_api_key", "authentication_error"):
 		return llm.BadKey
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3,
 		says("model_not_found", "model not exist", "invalid_model", "not a valid model"):
@@ -123,7 +131,7 @@ func classify(status int, text string) llm.Cause {
 		return llm.RateLimited
 	case status == http.StatusRequestTimeout, status == http.StatusConflict:
 		return llm.Unavailable
-	case status/100 == 4, status == 0 && says("invalid_request_error", "invalid_prompt"):
+	case status/100 == 4, status == 0 && says("invalid_", "image_", "policy", "safety"):
 		return llm.Rejected
 	}
 	return llm.Unavailable

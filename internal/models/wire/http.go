@@ -22,6 +22,8 @@ import (
 
 const (
 	defaultIdleTimeout = 3 * time.Minute
+	// keepAliveFactor times the idle timeout is how long a server may send only signs of life.
+	keepAliveFactor = 5
 	// drainTimeout is how long a connection is worth waiting for, to use it again.
 	drainTimeout   = 100 * time.Millisecond
 	maxStreamBytes = 64 << 20 // A token costs a few hundred bytes of framing.
@@ -146,9 +148,36 @@ type guarded struct {
 	timer  *time.Timer
 	idle   time.Duration
 	size   int
+	// draft, if set, has to grow. It had draftSize at the time grown.
+	draft     *Draft
+	draftSize int
+	grown     time.Time
+}
+
+// Watch makes a response of Do fail if it goes on for long without adding to the draft, as one of keep-alive comments does.
+func (d *Draft) Watch(resp *http.Response) {
+	if g, ok := resp.Body.(*guarded); ok {
+		g.draft, g.grown = d, time.Now()
+	}
+}
+
+func (g *guarded) checkProgress() error {
+	if g.draft == nil {
+		return nil
+	}
+	if size := g.draft.size() + len(g.draft.Calls); size != g.draftSize {
+		g.draftSize, g.grown = size, time.Now()
+	}
+	if limit := keepAliveFactor * g.idle; time.Since(g.grown) > limit {
+		return g.client.Fail(llm.Unavailable, fmt.Sprintf("only signs of life came for %s", limit))
+	}
+	return nil
 }
 
 func (g *guarded) Read(p []byte) (int, error) {
+	if err := g.checkProgress(); err != nil {
+		return 0, err
+	}
 	g.timer.Reset(g.idle)
 	n, err := g.source.Read(p)
 	if g.size += n; g.size > maxStreamBytes {

@@ -33,34 +33,41 @@ type Signed[T any] struct {
 	Anew bool `json:"anew,omitempty"`
 }
 
-// WithSigned calls attempt with the arranged history. If the provider says that the reasoning in it
-// no longer holds, as after compaction or a change of tools, it tries once more without any.
-// The reply remembers that, so the refusal is paid for once and later requests share their prefix again.
+// WithSigned is WithoutStale for a format whose opaque data is Signed.
 func WithSigned[T any](messages []llm.Message, source string, stale []string,
 	attempt func([]llm.Message) (llm.Reply, []T, error),
-) (llm.Reply, error) {
-	messages = Arrange(messages, Rules{Source: source, AcceptsID: IsPlain})
-	forget := func(before int) {
-		for i := range before {
-			messages[i].Opaque = nil
-		}
-	}
-	for i, m := range slices.Backward(messages) {
-		if Unpack[struct{ Anew bool }](m).Anew {
-			forget(i)
-			break
-		}
-	}
-	reply, parts, err := attempt(messages)
-	anew := Says(err, stale...)
-	if anew {
-		forget(len(messages))
-		reply, parts, err = attempt(messages)
-	}
+) (reply llm.Reply, err error) {
+	var parts []T
+	anew, err := WithoutStale(messages, source, stale, func(messages []llm.Message) (err error) {
+		reply, parts, err = attempt(Arrange(messages, Rules{Source: source, AcceptsID: IsPlain}))
+		return err
+	})
 	if err == nil && (anew || len(parts) > 0) {
 		reply.Message.Opaque = Pack(source, Signed[T]{parts, anew})
 	}
 	return reply, err
+}
+
+// WithoutStale calls attempt with the history. If the provider says that the reasoning in it no longer holds,
+// as after compaction or a change of tools, it tries once more without any, and reports that. A reply that
+// keeps this as "anew" in its opaque data has the refusal paid for once, and later requests share their prefix again.
+func WithoutStale(messages []llm.Message, source string, stale []string, attempt func([]llm.Message) error) (anew bool, err error) {
+	messages = slices.Clone(messages)
+	signed, cutOff := false, false
+	for i, m := range slices.Backward(messages) {
+		if cutOff || m.Opaque == nil || m.Opaque.Source != source {
+			messages[i].Opaque = nil
+			continue
+		}
+		signed, cutOff = true, Unpack[struct{ Anew bool }](m).Anew
+	}
+	if err = attempt(messages); !signed || !Says(err, stale...) {
+		return false, err
+	}
+	for i := range messages {
+		messages[i].Opaque = nil
+	}
+	return true, attempt(messages)
 }
 
 // FillCalls puts a message's calls, as they were cleaned and mapped, in the places that its signed parts keep for them.

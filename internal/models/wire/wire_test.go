@@ -44,6 +44,17 @@ func TestRefusals(t *testing.T) {
 		{0, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, llm.Unavailable},
 		{503, `{"error":{"message":"Loading model"}}`, llm.Unavailable},
 		{502, "<html>\n" + strings.Repeat("界\xff", 9000), llm.Unavailable},
+		{400, `{"error":{"type":"invalid_request_error","message":"You have reached your specified API usage limits."}}`, llm.NoCredit},
+		{429, `{"error":{"type":"rate_limit_error","message":"No.","details":{"error_code":"enforced_spend_limit_reached"}}}`, llm.NoCredit},
+		{403, `{"error":{"message":"Key limit exceeded","code":403}}`, llm.NoCredit},
+		{400, `[{"error":{"code":400,"message":"API key expired. Please renew the API key."}}]`, llm.BadKey},
+		{429, `{"error":{"message":"Request too large for m on tokens per min (TPM)","code":"rate_limit_exceeded"}}`, llm.Overflow},
+		{400, `{"error":{"code":"1261","message":"Prompt too long"}}`, llm.Overflow},
+		{0, `{"code":"cyber_policy","message":"This was flagged."}`, llm.Rejected},
+		{0, `{"code":"invalid_image","message":"No."}`, llm.Rejected},
+		{0, `{"code":"server_error","message":"Try again."}`, llm.Unavailable},
+		{403, `{"error":{"message":"Blocked by a guardrail"}}`, llm.Rejected},
+		{404, `{"error":{"message":"The encrypted reasoning was produced under a different model"}}`, llm.Rejected},
 		{408, ``, llm.Unavailable},
 	} {
 		got := (&Client{}).Refusal(tc.status, []byte(tc.body))
@@ -77,14 +88,22 @@ func TestRetryAfter(t *testing.T) {
 
 func TestAnswerIsTheSameHoweverItIsSplit(t *testing.T) {
 	for input, want := range map[string][2]string{
-		"<think>界 a</think>\n\nHi":                  {"Hi", "界 a"},
-		" \n<thinking>a</thinking><think>b</think>": {"", "ab"},
-		"<think>never closed</thi":                  {"", "never closed</thi"},
-		"plan\n</think>\nHi":                        {"Hi", "plan\n"},
-		"<thin":                                     {"<thin", ""},
-		"<b>bold</b>":                               {"<b>bold</b>", ""},
-		"Write <think>x</think> first":              {"Write <think>x</think> first", ""},
-		"End it with `</think>`.":                   {"End it with `</think>`.", ""},
+		"<think>界 a</think>\n\nHi":                              {"Hi", "界 a"},
+		" \n<thinking>a</thinking><think>b</think>":             {"", "ab"},
+		"<think>never closed</thi":                              {"", "never closed</thi"},
+		"plan\n</think>\nHi":                                    {"Hi", "plan\n"},
+		"<thin":                                                 {"<thin", ""},
+		"<b>bold</b>":                                           {"<b>bold</b>", ""},
+		"Write <think>x</think> first":                          {"Write <think>x</think> first", ""},
+		"[THINK]a[/THINK]Hi<|im_end|>":                          {"Hi", "a"},
+		"◁think▷a◁/think▷Hi":                                    {"Hi", "a"},
+		"<|channel>thought\na<channel|>Hi":                      {"Hi", "\na"},
+		"a<|END_THINKING|><|START_RESPONSE|>Hi<|END_RESPONSE|>": {"Hi", "a"},
+		"<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>Hi<|return|>": {"Hi", "a"},
+		"Here are my notes":       {"Here are my notes", ""},
+		"It ends in <|im_end|>":   {"It ends in <|im_end|>", ""},
+		"```\n</think>\n```":      {"```\n</think>\n```", ""},
+		"End it with `</think>`.": {"End it with `</think>`.", ""},
 	} {
 		runes := []rune(input)
 		for size := 1; size <= len(runes); size++ {
@@ -97,7 +116,7 @@ func TestAnswerIsTheSameHoweverItIsSplit(t *testing.T) {
 			for i := 0; i < len(runes); i += size {
 				a.Say(string(runes[i:min(i+size, len(runes))]))
 			}
-			if text, reasoning := a.finish(); [2]string{text, reasoning} != want || shown != text {
+			if text, reasoning, _ := a.finish(); [2]string{text, reasoning} != want || shown != text {
 				t.Errorf("%q in pieces of %d: text %q, reasoning %q, shown %q", input, size, text, reasoning, shown)
 			}
 		}
@@ -142,6 +161,11 @@ func TestBodiesThatAreNoReply(t *testing.T) {
 			for line := strings.Repeat(": still here\n", 5000); r.Context().Err() == nil; {
 				fmt.Fprint(w, line)
 			}
+		case "/alive":
+			for ; r.Context().Err() == nil; time.Sleep(5 * time.Millisecond) {
+				fmt.Fprint(w, ": waiting\n\n")
+				w.(http.Flusher).Flush()
+			}
 		case "/stalled":
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
@@ -150,13 +174,14 @@ func TestBodiesThatAreNoReply(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	for path, want := range map[string]llm.Cause{"endless": llm.Rejected, "stalled": llm.Unavailable, "page": llm.UnknownModel} {
+	for path, want := range map[string]llm.Cause{"endless": llm.Rejected, "stalled": llm.Unavailable, "alive": llm.Unavailable, "page": llm.UnknownModel} {
 		c := Client{llm.Endpoint{BaseURL: server.URL + "?key=hidden"}}
-		if path == "stalled" {
+		if path == "stalled" || path == "alive" {
 			c.IdleTimeout = 50 * time.Millisecond
 		}
 		resp, err := c.PostJSON(t.Context(), path, nil)
 		if err == nil {
+			new(Draft).Watch(resp)
 			_, err = io.Copy(io.Discard, resp.Body)
 			resp.Body.Close()
 		}

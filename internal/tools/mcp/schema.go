@@ -30,8 +30,10 @@ func portable(schema any) (json.RawMessage, bool) {
 	}
 	properties, _ := top["properties"].(object)
 	clean := object{"type": "object", "properties": orEmpty(properties)}
-	if top["required"] != nil {
-		clean["required"] = top["required"]
+	for _, key := range []string{"required", "additionalProperties"} {
+		if top[key] != nil {
+			clean[key] = top[key]
+		}
 	}
 	data, err := json.Marshal(clean)
 	if err != nil || len(data) > maxSchema || r.nodes > maxSchemaNodes || slices.ContainsFunc(slices.Collect(maps.Keys(properties)), refusedKey) {
@@ -73,6 +75,9 @@ func (r *rebuilder) rebuild(schema any, depth int) object {
 			out[key] = r.rebuild(inner, depth+1)
 		}
 	}
+	if takesAnyKey(in) {
+		out["additionalProperties"] = true
+	}
 	var choices []any
 	for _, choice := range slices.Concat(list(in["anyOf"]), list(in["oneOf"])) {
 		if rebuilt := r.rebuild(choice, depth+1); len(rebuilt) > 0 {
@@ -83,6 +88,17 @@ func (r *rebuilder) rebuild(schema any, depth int) object {
 		out["anyOf"] = choices
 	}
 	return complete(out, list(in["required"]))
+}
+
+// takesAnyKey reports an object whose keys are free. That has to be said outright,
+// as llama.cpp holds a model to the properties that are listed, even if there are none.
+func takesAnyKey(in object) bool {
+	if other, said := in["additionalProperties"]; said {
+		return other == true || other == false && in["patternProperties"] != nil
+	}
+	isObject := in["type"] == "object" || slices.Contains(list(in["type"]), "object")
+	lists := slices.ContainsFunc([]string{"properties", "$ref", "allOf", "anyOf", "oneOf"}, func(key string) bool { return in[key] != nil })
+	return in["patternProperties"] != nil || isObject && !lists
 }
 
 // expand returns what a reference within the schema points to. A loop or a dangling one allows anything.

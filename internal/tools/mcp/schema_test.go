@@ -23,7 +23,8 @@ func TestSchemasBecomePortable(t *testing.T) {
 		{`null`, `{}`, ``},
 		{`{"type":"string","not":{},"enum":[1],"properties":7}`, `{}`, ``},
 		{`{"$schema":"x","properties":{"a":{"type":"string","description":"A","pattern":"(?=x)"}},"required":["a","a","gone",1]}`, `{"a":{"description":"A","type":"string"}}`, `["a"]`},
-		{`{"properties":{"a":{"type":"array"},"o":{"type":"object"}}}`, `{"a":{"items":{},"type":"array"},"o":{"properties":{},"type":"object"}}`, ``},
+		{`{"properties":{"a":{"type":"array"},"o":{"type":"object"}}}`, `{"a":{"items":{},"type":"array"},"o":{"additionalProperties":true,"properties":{},"type":"object"}}`, ``},
+		{`{"properties":{"o":{"type":"object","properties":{},"additionalProperties":true}}}`, `{"o":{"additionalProperties":true,"properties":{},"type":"object"}}`, ``},
 		{`{"properties":{"a":{"type":["integer","null"],"required":true,"minimum":"1"},"b":{"type":["text",{}]},"c":true}}`, `{"a":{"type":"integer"},"b":{},"c":{}}`, ``},
 		{`{"oneOf":[{"properties":{"k":{"const":"a"}},"required":["k"]},{"properties":{"k":{"const":"b"},"n":{}}}]}`, `{"k":{"anyOf":[{"enum":["a"]},{"enum":["b"]}]},"n":{}}`, ``},
 		{`{"allOf":[{"properties":{"a":{}},"required":["a"]},{"properties":{"b":{}},"required":["b"]}]}`, `{"a":{},"b":{}}`, `["a","b"]`},
@@ -36,6 +37,10 @@ func TestSchemasBecomePortable(t *testing.T) {
 		if got := string(described(t, c.schema).Schema); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", c.schema, got, want)
 		}
+	}
+	const free = `{"additionalProperties":true,"properties":{},"type":"object"}`
+	if got := string(described(t, `{"type":"object","additionalProperties":true}`).Schema); got != free {
+		t.Errorf("a tool that takes any keys has %s", got)
 	}
 }
 

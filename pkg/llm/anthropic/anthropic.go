@@ -69,6 +69,7 @@ func (m *model) send(ctx context.Context, body request, into *stream) error {
 		return err
 	}
 	defer resp.Body.Close()
+	into.draft.Watch(resp)
 	events := ssestream.NewStream[event](ssestream.NewDecoder(resp), nil)
 	for e := range events.All() {
 		if err := into.read(e); err != nil || into.draft.Finished || into.draft.Overfull() {

@@ -4,6 +4,7 @@ package openai
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 
@@ -24,6 +25,7 @@ const (
 	neverReasoning                      // Refuses reasoning_content.
 	signedCalls                         // Wants a thought signature on calls, whoever made them.
 	cacheMarks                          // Caches a prompt only up to a mark.
+	nullOptions                         // Refuses a call that has null for an optional argument, unless the schema allows it.
 )
 
 func (q quirks) has(other quirks) bool { return q&other != 0 }
@@ -46,6 +48,8 @@ func quirkBehind(err error) quirks {
 		return effortNone
 	case wire.Says(err, "roles must alternate", "role 'user' after role 'tool'"):
 		return alternateRoles
+	case wire.Says(err, "tool_use_failed") && wire.Says(err, "got null"):
+		return nullOptions
 	}
 	return 0
 }
@@ -67,37 +71,62 @@ func Chat(endpoint llm.Endpoint) llm.Model {
 	return c
 }
 
-func (c *chat) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+// staleChatReasoning is how services, and those behind OpenRouter, refuse reasoning that is sent back.
+var staleChatReasoning = []string{"reasoning", "thinking", "signature", "encrypted"}
+
+func (c *chat) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+	var extras chatExtras
+	anew, err := wire.WithoutStale(req.Messages, c.source, staleChatReasoning, func(messages []llm.Message) (err error) {
+		req.Messages = messages
+		reply, extras, err = c.adjusting(ctx, req)
+		return err
+	})
+	if extras.Anew = anew; err == nil && !extras.empty() {
+		reply.Message.Opaque = wire.Pack(c.source, extras)
+	}
+	return reply, err
+}
+
+// adjusting repeats a request for as long as refusals reveal quirks.
+func (c *chat) adjusting(ctx context.Context, req llm.Request) (llm.Reply, chatExtras, error) {
 	secondChance := true
 	for {
 		tried := quirks(c.quirks.Load())
-		reply, err := c.attempt(ctx, req, tried)
+		reply, extras, err := c.attempt(ctx, req, tried)
 		switch learnt := quirkBehind(err); {
 		case learnt != 0 && !tried.has(learnt):
 			c.quirks.Or(uint32(learnt))
-		case secondChance && wire.Says(err, "tool_use_failed"): // Groq's word for a call that the model garbled.
+		case secondChance && wire.Says(err, "output_parse_failed"): // Groq could not read what the model wrote.
 			secondChance = false
 		default:
-			return reply, err
+			return reply, extras, err
 		}
 	}
 }
 
-func (c *chat) attempt(ctx context.Context, req llm.Request, q quirks) (llm.Reply, error) {
+func (c *chat) attempt(ctx context.Context, req llm.Request, q quirks) (llm.Reply, chatExtras, error) {
 	stream := chatStream{client: &c.Client}
 	reply, err := c.Attempt(ctx, req, func(draft *wire.Draft) error {
-		resp, err := c.PostJSON(ctx, "chat/completions", c.request(req, q))
-		if err != nil {
-			return err
-		}
-		defer resp.Body.Close()
 		stream.draft = draft
-		return readEvents(resp, draft, stream.read)
+		err := c.send(ctx, c.request(req, q), &stream)
+		// Groq checks calls itself, and refuses the whole request over a faulty one.
+		if refusal, ok := errors.AsType[*llm.Error](err); ok && wire.Says(err, "tool_use_failed") && quirkBehind(err)&^q == 0 {
+			draft.Garbled(refusal.FailedCall, refusal.Detail)
+			return nil
+		}
+		return err
 	})
-	if extras := stream.extras(); err == nil && extras != nil {
-		reply.Message.Opaque = wire.Pack(c.source, extras)
+	stream.kept.Details = joinDetails(stream.kept.Details)
+	return reply, stream.kept, err
+}
+
+func (c *chat) send(ctx context.Context, body chatRequest, into *chatStream) error {
+	resp, err := c.PostJSON(ctx, "chat/completions", body)
+	if err != nil {
+		return err
 	}
-	return reply, err
+	defer resp.Body.Close()
+	return readEvents(resp, into.draft, into.read)
 }
 
 func (q quirks) acceptsID(id string) bool {

@@ -3,6 +3,7 @@ package openai
 import (
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 
 	"github.com/vigil/vigil/internal/models/wire"
 	"github.com/vigil/vigil/pkg/llm"
@@ -40,6 +41,7 @@ type chatMessage struct {
 	// Content is a string, a list of parts, or nil.
 	Content          any               `json:"content"`
 	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	Reasoning        string            `json:"reasoning,omitempty"`
 	ReasoningDetails []reasoningDetail `json:"reasoning_details,omitempty"`
 	ToolCalls        []chatCall        `json:"tool_calls,omitempty"`
 	ToolCallID       string            `json:"tool_call_id,omitempty"`
@@ -51,6 +53,7 @@ type chatPart struct {
 	ImageURL struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	Thinking     []chatPart      `json:"thinking,omitempty"`
 	CacheControl json.RawMessage `json:"cache_control,omitempty"`
 }
 
@@ -76,7 +79,11 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 		body.ReasoningEffort = "none"
 	}
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, chatTool{"function", function{tool.Name, tool.Description, wire.Schema(tool)}})
+		schema := wire.Schema(tool)
+		if q.has(nullOptions) {
+			schema = allowNull(schema)
+		}
+		body.Tools = append(body.Tools, chatTool{"function", function{tool.Name, tool.Description, schema}})
 	}
 	if req.NoToolUse && len(req.Tools) > 0 {
 		body.ToolChoice = "none"
@@ -98,6 +105,21 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 	return body
 }
 
+// allowNull lets each optional argument of a schema be null.
+func allowNull(schema json.RawMessage) json.RawMessage {
+	var whole map[string]any
+	_ = json.Unmarshal(schema, &whole)
+	properties, _ := whole["properties"].(map[string]any)
+	required, _ := whole["required"].([]any)
+	for name, property := range properties {
+		if !slices.Contains(required, any(name)) {
+			properties[name] = map[string]any{"anyOf": []any{property, map[string]string{"type": "null"}}}
+		}
+	}
+	loose, _ := json.Marshal(whole)
+	return loose
+}
+
 // markForCache marks the message's text, as only a text part can carry the mark.
 func (message *chatMessage) markForCache() {
 	if text, ok := message.Content.(string); ok {
@@ -117,6 +139,15 @@ func (message *chatMessage) replay(m llm.Message, q quirks) {
 		message.ReasoningContent = new(m.Reasoning)
 	case q.has(alwaysReasoning):
 		message.ReasoningContent = new("")
+	case m.Reasoning == "":
+	case extras.Thinking:
+		parts := []chatPart{{Type: "thinking", Thinking: []chatPart{{Type: "text", Text: m.Reasoning}}}}
+		if m.Text != "" {
+			parts = append(parts, chatPart{Type: "text", Text: m.Text})
+		}
+		message.Content = parts
+	case extras.Reasoning && len(extras.Details) == 0 && !q.has(neverReasoning):
+		message.Reasoning = m.Reasoning
 	}
 	for i, call := range m.Calls {
 		sent := chatCall{ID: call.ID, Type: "function", ExtraContent: extras.Calls[i]}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/vigil/vigil/internal/models/wire"
 	"github.com/vigil/vigil/pkg/llm"
@@ -13,6 +14,7 @@ type chatChunk struct {
 	Choices []struct {
 		Delta, Message *chatDelta
 		FinishReason   string `json:"finish_reason"`
+		NativeReason   string `json:"native_finish_reason"`
 	}
 	Usage *chatUsage
 	Groq  struct{ Usage *chatUsage } `json:"x_groq"`
@@ -80,8 +82,17 @@ type chatExtras struct {
 	// ReasoningContent says that the reasoning came under that key, and must go back even if empty.
 	ReasoningContent bool              `json:"reasoning_content,omitempty"`
 	Details          []reasoningDetail `json:"reasoning_details,omitempty"`
+	// Reasoning and Thinking say that it came under the key "reasoning", or as a part of the content.
+	Reasoning bool `json:"reasoning,omitempty"`
+	Thinking  bool `json:"thinking,omitempty"`
 	// Calls holds extra_content by the position of its call.
 	Calls map[int]json.RawMessage `json:"calls,omitempty"`
+	// Anew is as in wire.Signed.
+	Anew bool `json:"anew,omitempty"`
+}
+
+func (e chatExtras) empty() bool {
+	return !e.ReasoningContent && !e.Reasoning && !e.Thinking && !e.Anew && len(e.Details)+len(e.Calls) == 0
 }
 
 type chatStream struct {
@@ -115,11 +126,19 @@ func (s *chatStream) read(data []byte) (last bool, err error) {
 	if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
 		s.add(delta)
 	}
-	switch choice.FinishReason {
+	// Gemini adds its own reason after a colon, and OpenRouter passes it on beside "error".
+	reason, detail, _ := strings.Cut(strings.ToLower(choice.FinishReason), ":")
+	if strings.Contains(strings.ToLower(reason+detail+choice.NativeReason), "malformed_function_call") {
+		s.draft.Garbled("", "it was malformed")
+		return false, nil
+	}
+	switch reason {
 	case "":
 		return false, nil
-	case "error", "insufficient_system_resource":
+	case "error", "insufficient_system_resource", "network_error":
 		return true, s.client.Fail(llm.Unavailable, "the reply ended with "+choice.FinishReason)
+	case "content_filter", "safety", "recitation", "prohibited_content", "sensitive":
+		return true, s.client.Fail(llm.Rejected, "its content filter stopped the reply")
 	case "length", "model_length":
 		s.draft.Truncated = true
 	}
@@ -132,6 +151,8 @@ func (s *chatStream) add(delta *chatDelta) {
 	if delta.ReasoningContent != nil {
 		thought, s.kept.ReasoningContent = cmp.Or(*delta.ReasoningContent, thought), true
 	}
+	s.kept.Reasoning = s.kept.Reasoning || delta.Reasoning != ""
+	s.kept.Thinking = s.kept.Thinking || delta.Content.thinking != ""
 	s.draft.Think(thought)
 	s.draft.Say(delta.Content.text + string(delta.Refusal))
 	s.kept.Details = append(s.kept.Details, delta.ReasoningDetails...)
@@ -174,12 +195,4 @@ func (piece callDelta) startsAfter(current *wire.DraftCall) bool {
 		return false
 	}
 	return name != current.Name || args != "" && args[0] == '{' && json.Valid([]byte(current.Args()))
-}
-
-func (s *chatStream) extras() *chatExtras {
-	if !s.kept.ReasoningContent && len(s.kept.Details)+len(s.kept.Calls) == 0 {
-		return nil
-	}
-	s.kept.Details = joinDetails(s.kept.Details)
-	return &s.kept
 }

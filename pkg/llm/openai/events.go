@@ -13,6 +13,7 @@ import (
 // readEvents hands each event's data to read, until that reports the last one.
 // A server that answers in one piece, though asked to stream, has sent one event.
 func readEvents(resp *http.Response, draft *wire.Draft, read func(data []byte) (last bool, err error)) error {
+	draft.Watch(resp)
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json") {
 		data, err := io.ReadAll(resp.Body)
 		if err == nil {
