@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,103 +27,63 @@ type feed struct {
 	defined  map[string]chunk // VTIMEZONE components, by id.
 	zones    map[string]zone
 	expander expander
-	replaced map[instance]bool
 
 	found    []occurrence
+	full     bool     // More were found than are kept.
 	problems []string // The first few.
 	bad      int
-}
-
-// An instance is one date of a series, or with no start the whole series.
-type instance struct {
-	uid   string
-	start int64
 }
 
 type occurrence struct {
 	start, end     time.Time
 	allDay         bool
 	text, calendar string
-	uid            string
-	isOverride     bool
 }
 
 func (f *feed) read(ctx context.Context, data string) error {
 	if !strings.Contains(strings.ToUpper(clip.Head(data, 1024)), "BEGIN:VCALENDAR") {
 		return errors.New("it is not an ICS calendar; use the address or file that ends in .ics, not the calendar's web page")
 	}
-	f.defined, f.zones, f.replaced = map[string]chunk{}, map[string]zone{}, map[instance]bool{}
+	f.defined, f.zones = map[string]chunk{}, map[string]zone{}
 	for c := range chunks(data, ical.CompTimezone) {
-		for _, line := range c {
-			if name, id, _ := strings.Cut(line, ":"); strings.EqualFold(name, "TZID") {
-				f.defined[unescape(id)] = c
-			}
+		if id, ok := c.property(ical.PropTimezoneID); ok {
+			f.defined[id] = c
 		}
 	}
-	for c := range chunks(data, ical.CompEvent) {
+	for _, components := range byUID(data) {
+		f.addUID(ctx, components)
 		if err := ctx.Err(); err != nil {
 			return fmt.Errorf("its events took too long to work out: %w", err)
 		}
-		if err := guard(func() error { return f.addEvent(c) }); err != nil {
-			f.note(fmt.Sprintf("the event %q may be missing or wrong: %s", f.line(c.title(), 60), f.line(err.Error(), 150)))
-		}
+	}
+	if f.full {
+		f.note("the range holds too many events, so some are missing; ask for a shorter one")
 	}
 	if !strings.Contains(strings.ToUpper(clip.Tail(data, 1024)), "END:VCALENDAR") {
 		f.note("it is cut short, so events may be missing")
 	}
-	f.found = slices.DeleteFunc(f.found, func(o occurrence) bool {
-		return !o.isOverride && f.replaced[instance{o.uid, o.start.Unix()}] || f.replaced[instance{uid: o.uid}]
-	})
 	return nil
 }
 
-func (f *feed) addEvent(c chunk) error {
-	event, err := c.decode()
-	if err != nil {
-		return err
-	}
-	o := occurrence{uid: value(event, ical.PropUID), calendar: f.Name}
-	cancelled := strings.EqualFold(value(event, ical.PropStatus), "CANCELLED")
-	var unsupported error
-	if id := event.Props.Get(ical.PropRecurrenceID); id != nil {
-		original, err := f.stamp(id, id.Value, inLocation(f.local))
-		if err != nil {
-			return err
+// byUID groups the events in the order of the feed. One that has no UID stands alone.
+func byUID(data string) (groups [][]chunk) {
+	index := map[string]int{}
+	for c := range chunks(data, ical.CompEvent) {
+		uid, _ := c.property(ical.PropUID)
+		if i, known := index[uid]; known && uid != "" {
+			groups[i] = append(groups[i], c)
+		} else {
+			index[uid], groups = len(groups), append(groups, []chunk{c})
 		}
-		o.isOverride, f.replaced[instance{o.uid, original.instant().Unix()}] = true, true
-		if id.Params.Get(ical.ParamRange) != "" && original.instant().Before(f.to) {
-			unsupported = errors.New("a change to all later dates was applied to its first date only")
-		}
-	} else if cancelled && o.uid != "" {
-		f.replaced[instance{uid: o.uid}] = true
 	}
-	if cancelled || !f.matches(event) {
-		return unsupported
-	}
-	o.text = f.summarize(event)
-	return cmp.Or(f.addDates(event, o), unsupported)
+	return groups
 }
 
-func (f *feed) matches(event *ical.Component) bool {
-	if len(f.words) == 0 {
-		return true
+// try turns the failure of work on one event into a note.
+func (f *feed) try(title string, work func() error) {
+	if err := guard(work); err != nil {
+		f.note(fmt.Sprintf("the event %q may be missing or wrong: %s", cmp.Or(f.line(title, 60), "(no title)"), f.line(err.Error(), 150)))
 	}
-	text := strings.ToLower(value(event, ical.PropSummary) + " " + value(event, ical.PropLocation) + " " + value(event, ical.PropDescription))
-	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(text, word) })
-}
-
-func (f *feed) summarize(event *ical.Component) string {
-	text := cmp.Or(f.line(value(event, ical.PropSummary), 200), "(no title)")
-	if strings.EqualFold(value(event, ical.PropStatus), "TENTATIVE") {
-		text += " (tentative)"
-	}
-	if place := f.line(value(event, ical.PropLocation), 200); place != "" {
-		text += " | at " + place
-	}
-	if details := f.line(value(event, ical.PropDescription), 300); details != "" {
-		text += " | " + details
-	}
-	return text
 }
 
 // line keeps a feed's text on one line, so that it cannot pass for another event.
@@ -147,15 +106,3 @@ func (f *feed) notes() (text string) {
 	}
 	return text
 }
-
-// value is a property's text. go-ical's own Text stops at a comma that the writer did not escape.
-func value(c *ical.Component, name string) string {
-	if prop := c.Props.Get(name); prop != nil {
-		return unescape(prop.Value)
-	}
-	return ""
-}
-
-var escapes = strings.NewReplacer(`\n`, "\n", `\N`, "\n", `\,`, ",", `\;`, ";", `\\`, `\`)
-
-func unescape(text string) string { return strings.TrimSpace(escapes.Replace(text)) }

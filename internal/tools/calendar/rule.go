@@ -57,6 +57,11 @@ func (e *expander) expand(text string, first stamp, from, to time.Time) (walls [
 	}
 }
 
+func endsBefore(text string, first stamp) bool {
+	_, ended, err := parseRule(text, first)
+	return err == nil && ended(first.wall)
+}
+
 // parseRule also returns a test of whether a wall time lies past the rule's UNTIL.
 func parseRule(text string, first stamp) (option *rrule.ROption, ended func(time.Time) bool, err error) {
 	if len(text) > maxRuleBytes {
@@ -77,6 +82,8 @@ func parseRule(text string, first stamp) (option *rrule.ROption, ended func(time
 	last := option.Until
 	if !strings.Contains(until, "T") {
 		last = last.Add(day - time.Second)
+	} else if next := last.Truncate(day).Add(day); first.isDate && first.zone(next).Equal(last) {
+		last = next // Outlook names the last day by its local midnight, in UTC.
 	}
 	return option, func(wall time.Time) bool {
 		if strings.HasSuffix(until, "Z") && !first.isDate {

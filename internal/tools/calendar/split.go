@@ -20,7 +20,7 @@ const (
 type chunk []string
 
 var usedProperties = []string{
-	"UID", "SUMMARY", "LOCATION", "DESCRIPTION", "STATUS", "DTSTART", "DTEND", "DURATION",
+	"UID", "SEQUENCE", "DTSTAMP", "SUMMARY", "LOCATION", "DESCRIPTION", "STATUS", "DTSTART", "DTEND", "DURATION",
 	"RRULE", "RDATE", "EXDATE", "RECURRENCE-ID", "TZID", "TZOFFSETFROM", "TZOFFSETTO",
 }
 
@@ -105,14 +105,15 @@ func hasLongParameters(line string) bool {
 	return false
 }
 
-// title finds the summary of a component that may not decode.
-func (c chunk) title() string {
+// property finds a text in a component that may not decode.
+func (c chunk) property(name string) (text string, found bool) {
 	for _, line := range c {
-		if name, value, _ := strings.Cut(line, ":"); strings.HasPrefix(strings.ToUpper(name), "SUMMARY") {
-			return value
+		if end := strings.IndexAny(line, ";:"); end > 0 && strings.EqualFold(line[:end], name) {
+			_, text, _ = strings.Cut(line, ":")
+			return unescape(text), true
 		}
 	}
-	return "(no title)"
+	return "", false
 }
 
 // guard turns a library's panic on bad input into an error.
