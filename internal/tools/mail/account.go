@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"mime"
 	"net"
 	"os"
 	"strings"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
-	"github.com/emersion/go-message/charset"
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/config"
@@ -47,10 +45,30 @@ type session struct {
 	number   int
 	validity uint32
 	messages uint32
+	// open connects, in place of any earlier connection.
+	open func() error
+}
+
+// reopen connects again, because the client hangs up at an answer that it cannot parse.
+func (s *session) reopen() error {
+	before := s.validity
+	if err := s.open(); err != nil {
+		return err
+	}
+	if s.validity != before {
+		return errors.New("the server has just renumbered the folder; try again")
+	}
+	return nil
+}
+
+func (s *session) hangUp() {
+	if s.Client != nil {
+		s.Close()
+	}
 }
 
 // visit connects, calls work and hangs up. Its errors name the account and never hold the password.
-func (a account) visit(ctx context.Context, work func(session) error) error {
+func (a account) visit(ctx context.Context, work func(*session) error) error {
 	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
 	defer cancel()
 	err := a.connect(ctx, work)
@@ -68,7 +86,22 @@ func (a account) visit(ctx context.Context, work func(session) error) error {
 	return fmt.Errorf("mail account %s: %s", a.label(), clip.Line(cause, 400))
 }
 
-func (a account) connect(ctx context.Context, work func(session) error) error {
+func (a account) connect(ctx context.Context, work func(*session) error) error {
+	s := &session{number: a.number}
+	s.open = func() error { s.hangUp(); return a.open(ctx, s) }
+	defer s.hangUp()
+	if err := s.open(); err != nil {
+		return err
+	}
+	if err := work(s); err != nil {
+		return err
+	}
+	_ = s.Logout().Wait() // The work is done either way.
+	return nil
+}
+
+// open gives s a connection, which lasts at most as long as ctx.
+func (a account) open(ctx context.Context, s *session) error {
 	host, port, err := net.SplitHostPort(a.Server)
 	if err != nil {
 		if host, port = strings.Trim(a.Server, "[]"), "993"; a.StartTLS {
@@ -83,15 +116,14 @@ func (a account) connect(ctx context.Context, work func(session) error) error {
 	if err != nil {
 		return fmt.Errorf("cannot connect; check \"server\" and the network: %w", err)
 	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	context.AfterFunc(ctx, func() { conn.Close() })
 	client, err := a.secure(ctx, &cappedConn{conn, maxVisitBytes}, trust)
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
 		return fmt.Errorf("the certificate is not trusted; check \"server\", or set \"ca_file\" for a server of your own: %w", err)
 	} else if err != nil {
 		return fmt.Errorf("no TLS; port 993 usually wants \"starttls\": false, and port 143 true: %w", err)
 	}
-	defer client.Close()
+	s.Client = client
 	if err := client.Login(a.Username, a.Password).Wait(); err != nil {
 		return explain(err, `the login was refused; check "username" and "password" (many providers want an app password)`)
 	}
@@ -99,10 +131,7 @@ func (a account) connect(ctx context.Context, work func(session) error) error {
 	if err != nil {
 		return explain(err, fmt.Sprintf(`cannot open %q; check "folder"`, a.folder()))
 	}
-	if err := work(session{client, a.number, folder.UIDValidity, folder.NumMessages}); err != nil {
-		return err
-	}
-	_ = client.Logout().Wait() // The work is done either way.
+	s.validity, s.messages = folder.UIDValidity, folder.NumMessages
 	return nil
 }
 
@@ -133,7 +162,7 @@ func (a account) tlsConfig(host string) (*tls.Config, error) {
 }
 
 func (a account) secure(ctx context.Context, conn net.Conn, trust *tls.Config) (*imapclient.Client, error) {
-	options := &imapclient.Options{TLSConfig: trust, WordDecoder: &mime.WordDecoder{CharsetReader: charset.Reader}}
+	options := &imapclient.Options{TLSConfig: trust}
 	if a.StartTLS {
 		return imapclient.NewStartTLS(conn, options)
 	}

@@ -67,17 +67,17 @@ func (r *Reader) Tool(cursor Cursor) agent.Tool {
 
 // Check logs in to every account and opens its folder.
 func (r *Reader) Check(ctx context.Context) error {
-	_, errs := r.each(ctx, func(account, session) (string, error) { return "", nil })
+	_, errs := r.each(ctx, func(account, *session) (string, error) { return "", nil })
 	return errors.Join(errs...)
 }
 
 // each visits all accounts side by side. It joins the texts of those that answer, under their names if there are several.
-func (r *Reader) each(ctx context.Context, work func(account, session) (string, error)) (text string, failures []error) {
+func (r *Reader) each(ctx context.Context, work func(account, *session) (string, error)) (text string, failures []error) {
 	texts, errs := make([]string, len(r.accounts)), make([]error, len(r.accounts))
 	var visits sync.WaitGroup
 	for i, a := range r.accounts {
 		visits.Go(func() {
-			errs[i] = a.visit(ctx, func(s session) (err error) {
+			errs[i] = a.visit(ctx, func(s *session) (err error) {
 				texts[i], err = work(a, s)
 				return err
 			})

@@ -159,6 +159,14 @@ func testDecoding(t *testing.T, d dovecot) {
 		"Subject: =?utf-8?Q?one=0Aid_9?=\n\nGrüße":                                                                                                      {"Subject: one id 9", "Grüße"},
 		"Content-Type: text/html\n\n<style>p{}</style><table><tr><td>Total</td><td>5&euro;</td></table><img src=pixel><a href='https://a.example'>Pay</a>": {
 			"5€", "[Pay](https://a.example)", "!Total5", "!pixel", "!p{}"},
+		"From: A \"B <a@b.example>\nTo: ;;\nnot a field\nMessage-ID: <\"a\"b\"@c>\nSubject: odd\n\nstill here": {"<a@b.example>", "Subject: odd", "still here"},
+		"Content-Type: multipart/mixed; boundary=--=_b\n\n----=_b\nnot a field\nContent-Type: image/png; name=a b.png\n\nx\n----=_b\n\nnever closed": {
+			"Attachments: a b.png (image/png)", "never closed"},
+		"Content-Type: multipart/mixed; boundary=b\n\nno parts": {"no parts"},
+		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nsee inside\n--b\nContent-Type: message/rfc822\n\nSubject: Fares\n\nsecret\n--b--\n": {
+			"Fares (message/rfc822)", "see inside", "!secret"},
+		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nthe film\n--b\nContent-Type: video/mp4\n\n" + strings.Repeat("123456789\n", maxVisitBytes/10): {
+			"the film", "video/mp4", "first 10 MiB"},
 		fmt.Sprintf(alternative, "plain words"): {"plain words", "!rich"},
 		fmt.Sprintf(alternative, ""):            {"**rich**"},
 		"Content-Type: multipart/mixed; boundary=m\n\n--m\nContent-Type: text/plain\nContent-Disposition: attachment; filename*=utf-8''M%C3%A4rz.txt\n\nsecret\n--m\n" +

@@ -60,7 +60,7 @@ func (r *Reader) since(ctx context.Context, position string) (listing, next stri
 	}
 	marks := map[string]mark{}
 	moved := make([]mark, len(r.accounts))
-	listing, failures = r.each(ctx, func(a account, s session) (string, error) {
+	listing, failures = r.each(ctx, func(a account, s *session) (string, error) {
 		text, m, err := s.news(stored[a.key()], r.room())
 		if err == nil {
 			moved[a.number-1] = m
@@ -74,7 +74,7 @@ func (r *Reader) since(ctx context.Context, position string) (listing, next stri
 	return listing, string(encoded), failures
 }
 
-func (s session) news(m mark, room int) (text string, next mark, err error) {
+func (s *session) news(m mark, room int) (text string, next mark, err error) {
 	if m.Validity != s.validity { // A first look, or the server has renumbered the folder.
 		m = mark{Validity: s.validity, Recent: time.Now().UTC().AddDate(0, 0, -firstLookDays).Truncate(24 * time.Hour)}
 		if m.Old, err = s.newest(); err != nil {
@@ -98,7 +98,7 @@ func (s session) news(m mark, room int) (text string, next mark, err error) {
 	return text, mark{Validity: m.Validity, Listed: max(m.Listed, m.Old)}, nil
 }
 
-func (s session) newest() (imap.UID, error) {
+func (s *session) newest() (imap.UID, error) {
 	uids, err := s.find(imap.SearchCriteria{UID: []imap.UIDSet{{{Start: 0, Stop: 0}}}}) // UID *
 	if len(uids) == 0 {
 		return 0, err
@@ -107,7 +107,7 @@ func (s session) newest() (imap.UID, error) {
 }
 
 // waiting is the mail that m has not listed yet.
-func (s session) waiting(m mark) (old []imap.UID, err error) {
+func (s *session) waiting(m mark) (old []imap.UID, err error) {
 	if m.Listed < m.Old {
 		old, err = s.find(imap.SearchCriteria{
 			UID: []imap.UIDSet{{{Start: m.Listed + 1, Stop: m.Old}}}, Since: m.Recent, NotFlag: []imap.Flag{imap.FlagSeen},

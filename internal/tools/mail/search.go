@@ -28,7 +28,7 @@ func (r *Reader) search(ctx context.Context, args arguments) (agent.Result, erro
 		return agent.Result{}, err
 	}
 	size := min(max(r.room()/maxSummaryBytes, 1), 20) // The same for every account, so that one offset serves all.
-	text, failures := r.each(ctx, func(_ account, s session) (text string, err error) {
+	text, failures := r.each(ctx, func(_ account, s *session) (text string, err error) {
 		uids, err := s.find(criteria)
 		if err != nil {
 			return "", err
@@ -77,7 +77,7 @@ func criteriaOf(args arguments) (criteria imap.SearchCriteria, err error) {
 }
 
 // find returns the matching messages, oldest first.
-func (s session) find(criteria imap.SearchCriteria) ([]imap.UID, error) {
+func (s *session) find(criteria imap.SearchCriteria) ([]imap.UID, error) {
 	if s.messages == 0 { // Some servers refuse "*" in an empty folder.
 		return nil, nil
 	}
@@ -100,37 +100,22 @@ func (s session) find(criteria imap.SearchCriteria) ([]imap.UID, error) {
 }
 
 // summaries is one line for each message that still exists, of at most maxSummaryBytes.
-func (s session) summaries(uids []imap.UID) (map[imap.UID]string, error) {
-	if len(uids) == 0 {
-		return nil, nil
-	}
-	messages, err := s.Fetch(imap.UIDSetNum(uids...), &imap.FetchOptions{UID: true, Envelope: true, Flags: true, InternalDate: true}).Collect()
-	if err != nil {
-		return nil, fmt.Errorf("fetch: %w", err)
-	}
+func (s *session) summaries(uids []imap.UID) (map[imap.UID]string, error) {
+	found, err := s.fetch(uids, &imap.FetchItemBodySection{
+		Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: []string{"From", "Subject", "Date"},
+		Partial: &imap.SectionPartial{Size: maxFieldBytes},
+	})
 	lines := map[imap.UID]string{}
-	for _, m := range messages {
-		if m.Envelope == nil { // Only news of a changed flag.
-			continue
+	for uid, m := range found {
+		about := "the server cannot hand this message over; open it in a mail program"
+		if m.refusal == nil {
+			about = strings.Join([]string{
+				formatTime(m.arrived, m.sent()), cmp.Or(m.state, "read or not"), m.people("From", 110), line(cmp.Or(m.subject(), "(no subject)"), 200),
+			}, " | ")
 		}
-		state := "unread"
-		if slices.Contains(m.Flags, imap.FlagSeen) {
-			state = "read"
-		}
-		lines[m.UID] = fmt.Sprintf("id %d.%d.%d | %s | %s | %s | %s\n", s.number, s.validity, m.UID,
-			m.InternalDate.Format(timeLayout), state, people(m.Envelope.From, 110), line(cmp.Or(m.Envelope.Subject, "(no subject)"), 200))
+		lines[uid] = fmt.Sprintf("id %d.%d.%d | %s\n", s.number, s.validity, uid, about)
 	}
-	return lines, nil
-}
-
-func people(addresses []imap.Address, limit int) string {
-	var all []string
-	for _, a := range addresses {
-		if a.Addr() != "" { // The name is cut first, so that it cannot push the real address out of sight.
-			all = append(all, strings.TrimSpace(line(a.Name, 40)+" <"+a.Addr()+">"))
-		}
-	}
-	return line(strings.Join(all, ", "), limit)
+	return lines, err
 }
 
 // line keeps a sender's text on one line, so that it cannot pass for another entry.

@@ -1,0 +1,93 @@
+package mail
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/mail"
+	"slices"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+)
+
+// A fetched message is as its sender wrote it. ENVELOPE and BODYSTRUCTURE are never asked for,
+// because servers pass a sender's faults on in them, and the client then drops the connection.
+type fetched struct {
+	part
+	size int
+	// state is "read" or "unread", or empty if the server's flags could not be read.
+	state   string
+	arrived time.Time
+	// refusal says why the server did not hand the message over.
+	refusal error
+}
+
+// fetch returns a section of each message that still exists. A message that cannot be fetched costs no other.
+func (s *session) fetch(uids []imap.UID, section *imap.FetchItemBodySection) (map[imap.UID]fetched, error) {
+	found := map[imap.UID]fetched{}
+	if len(uids) == 0 {
+		return found, nil
+	}
+	ask := func(withState bool, uids ...imap.UID) (refusal, err error) {
+		messages, refusal := s.Fetch(imap.UIDSetNum(uids...), &imap.FetchOptions{
+			UID: true, Flags: withState, InternalDate: withState, BodySection: []*imap.FetchItemBodySection{section},
+		}).Collect()
+		answer, answered := errors.AsType[*imap.Error](refusal)
+		if refusal != nil && !answered { // The last may be cut short.
+			messages = messages[:max(len(messages)-1, 0)]
+		}
+		for _, m := range messages {
+			if len(m.BodySection) == 0 { // Only news of a changed flag.
+				continue
+			}
+			raw := m.BodySection[0].Bytes
+			f := fetched{part: parsePart(raw), size: len(raw), arrived: m.InternalDate}
+			if slices.Contains(m.Flags, imap.FlagSeen) {
+				f.state = "read"
+			} else if withState {
+				f.state = "unread"
+			}
+			found[m.UID] = f
+		}
+		switch {
+		case refusal != nil && !answered:
+			return refusal, s.reopen()
+		case answered && (answer.Code == imap.ResponseCodeUnavailable || answer.Code == imap.ResponseCodeLimit):
+			return nil, fmt.Errorf("fetch: %w", refusal) // It is no message's fault, and will pass.
+		}
+		return refusal, nil
+	}
+	if refusal, err := ask(true, uids...); refusal == nil || err != nil {
+		return found, err
+	}
+	for _, uid := range uids {
+		for _, withState := range []bool{true, false} {
+			if f, ok := found[uid]; ok && f.refusal == nil {
+				break
+			}
+			delete(found, uid)
+			refusal, err := ask(withState, uid)
+			if err != nil {
+				return nil, err
+			}
+			if _, ok := found[uid]; !ok && refusal != nil {
+				found[uid] = fetched{refusal: refusal}
+			}
+		}
+	}
+	return found, nil
+}
+
+// sent is the time that the sender gave, which may be missing.
+func (f fetched) sent() time.Time {
+	t, _ := mail.ParseDate(f.field("Date"))
+	return t
+}
+
+func formatTime(times ...time.Time) string {
+	if t := cmp.Or(times...); !t.IsZero() {
+		return t.Format(timeLayout)
+	}
+	return "no date"
+}

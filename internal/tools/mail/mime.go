@@ -1,0 +1,213 @@
+package mail
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"mime"
+	"net/mail"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/emersion/go-message"
+	"github.com/emersion/go-message/charset"
+	"github.com/emersion/go-message/textproto"
+
+	"github.com/vigil/vigil/internal/text/clip"
+)
+
+const (
+	maxPartBytes  = 1 << 20
+	maxFieldBytes = 16 << 10
+	maxTextParts  = 8
+	maxParts      = 500
+	maxDepth      = 20
+)
+
+var (
+	encodedWords = &mime.WordDecoder{CharsetReader: charset.Reader}
+	usedField    = regexp.MustCompile(`(?i)^(from|to|cc|date|subject|content-(type|disposition|transfer-encoding))[ \t]*:`)
+	anyParameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)|([^;]*))`)
+)
+
+// A part is a message or one of its MIME parts.
+type part struct {
+	header message.Header
+	body   []byte
+}
+
+// parsePart gives go-message only the fields that are used, because it stops at the first line that is malformed.
+func parsePart(raw []byte) part {
+	var fields []byte
+	used := false
+	for text := range bytes.Lines(raw) {
+		if raw = raw[len(text):]; len(bytes.TrimRight(text, "\r\n")) == 0 {
+			break
+		}
+		if text[0] != ' ' && text[0] != '\t' {
+			used = usedField.Match(text)
+		}
+		if used {
+			fields = append(fields, text...)
+		}
+	}
+	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(append(fields, "\r\n\r\n"...)))) // Every line is a field.
+	return part{message.Header{Header: header}, raw}
+}
+
+func (p part) field(name string) string { return clip.Head(p.header.Get(name), maxFieldBytes) }
+
+// decodeWords leaves text in an unknown charset as it is.
+func decodeWords(text string) string {
+	if decoded, err := encodedWords.DecodeHeader(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+func (p part) subject() string { return decodeWords(p.field("Subject")) }
+
+// people cuts each name first, so that it cannot push the real address out of sight.
+func (p part) people(field string, limit int) string {
+	text := p.field(field)
+	addresses, err := (&mail.AddressParser{WordDecoder: encodedWords}).ParseList(text)
+	if i := strings.LastIndexByte(text, '<'); err != nil && i >= 0 && field == "From" {
+		addresses = []*mail.Address{{Name: decodeWords(text[:i]), Address: strings.Trim(text[i:], "<> ")}}
+	} else if err != nil {
+		return line(decodeWords(text), limit)
+	}
+	var all []string
+	for _, a := range addresses {
+		all = append(all, strings.TrimSpace(line(decodeWords(a.Name), 40)+" <"+a.Address+">"))
+	}
+	return line(strings.Join(all, ", "), limit)
+}
+
+// parameters reads a field such as Content-Type, also where a sender has left out quotes or repeated a parameter.
+func (p part) parameters(field string) (value string, params map[string]string) {
+	text := p.field(field)
+	value, params, err := mime.ParseMediaType(text)
+	if err == nil {
+		return value, params
+	}
+	params = map[string]string{}
+	for _, match := range slices.Backward(anyParameter.FindAllStringSubmatch(text, -1)) {
+		params[strings.ToLower(match[1])] = match[2] + strings.TrimSpace(match[3])
+	}
+	value, _, _ = strings.Cut(text, ";")
+	return strings.ToLower(strings.TrimSpace(value)), params
+}
+
+func (p part) contentType() (kind string, params map[string]string) {
+	if kind, params = p.parameters("Content-Type"); !strings.Contains(kind, "/") {
+		kind = "text/plain"
+	}
+	return kind, params
+}
+
+// children splits a multipart body, which may be cut short. go-message would stop at the first odd part.
+func (p part) children(boundary string) (parts []part) {
+	start, at := -1, 0
+	for text := range bytes.Lines(p.body) {
+		rest, marked := bytes.CutPrefix(bytes.TrimRight(text, " \t\r\n"), []byte("--"))
+		rest, found := bytes.CutPrefix(rest, []byte(boundary))
+		if last := string(rest) == "--"; marked && found && (len(rest) == 0 || last) {
+			if start >= 0 {
+				parts = append(parts, parsePart(p.body[start:at]))
+			}
+			if start = at + len(text); last || len(parts) > maxParts {
+				return parts
+			}
+		}
+		at += len(text)
+	}
+	if start >= 0 {
+		parts = append(parts, parsePart(p.body[start:]))
+	}
+	return parts
+}
+
+// An outline sorts a message's parts into those to show and those to name.
+type outline struct {
+	texts       []part
+	attachments []string
+	parts       int
+}
+
+func (o *outline) add(p part, depth int) {
+	if o.parts++; o.parts > maxParts {
+		return
+	}
+	kind, params := p.contentType()
+	if strings.HasPrefix(kind, "multipart/") && depth < maxDepth {
+		if children := p.children(params["boundary"]); children != nil {
+			o.addChildren(children, kind == "multipart/alternative", depth+1)
+			return
+		}
+		kind = "text/plain" // It has no parts after all.
+	}
+	disposition, given := p.parameters("Content-Disposition")
+	if (kind == "text/plain" || kind == "text/html") && disposition != "attachment" && len(o.texts) < maxTextParts {
+		o.texts = append(o.texts, p)
+		return
+	}
+	name := decodeWords(cmp.Or(given["filename"], params["name"]))
+	if name == "" && kind == "message/rfc822" {
+		name = parsePart(p.body).subject()
+	}
+	o.attachments = append(o.attachments, fmt.Sprintf("%s (%s)", cmp.Or(name, "unnamed"), kind))
+}
+
+func (o *outline) addChildren(children []part, alternatives bool, depth int) {
+	var best []part
+	for _, child := range children {
+		before := len(o.texts)
+		o.add(child, depth)
+		if found := o.texts[before:]; alternatives && len(found) > 0 {
+			// The first form is the plainest, but one of a line or so only points to the next.
+			if best == nil || len(best[0].body) < 100 && len(found[0].body) > 1000 || len(bytes.TrimSpace(best[0].body)) <= 4 {
+				best = slices.Clone(found)
+			}
+			o.texts = o.texts[:before]
+		}
+	}
+	o.texts = append(o.texts, best...)
+}
+
+func (p part) text() string {
+	kind, params := p.contentType()
+	var header message.Header
+	header.SetContentType("text/plain", map[string]string{"charset": cmp.Or(params["charset"], "utf-8")})
+	header.Set("Content-Transfer-Encoding", p.field("Content-Transfer-Encoding"))
+	entity, undecoded := message.New(header, io.LimitReader(bytes.NewReader(p.body), maxPartBytes)) // The entity is readable even with an error.
+	body, err := io.ReadAll(entity.Body)
+	text := strings.ReplaceAll(strings.ToValidUTF8(string(body), "\uFFFD"), "\r\n", "\n")
+	if kind == "text/html" {
+		var unconverted error
+		text, unconverted = markdown(text)
+		err = cmp.Or(err, unconverted)
+	}
+	text = strings.TrimSpace(text)
+	if len(p.body) > maxPartBytes {
+		text += fmt.Sprintf("\n[Only the first %d MiB of this part was read.]", maxPartBytes>>20)
+	} else if err = cmp.Or(undecoded, err); err != nil {
+		text += "\n[This part could not be fully decoded: " + line(err.Error(), 100) + "]"
+	}
+	return text
+}
+
+func markdown(html string) (string, error) {
+	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled),
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin()))
+	c.Register.TagType("img", converter.TagTypeRemove, converter.PriorityStandard)
+	for _, cell := range []string{"td", "th"} { // Mail is laid out in tables, whose cells would run together.
+		c.Register.TagType(cell, converter.TagTypeBlock, converter.PriorityStandard)
+	}
+	return c.ConvertString(html)
+}
