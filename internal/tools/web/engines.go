@@ -17,6 +17,8 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
+const anyLanguage = "en, *;q=0.5"
+
 var (
 	errRateLimited = errors.New("blocked by its rate limit (HTTP 429); try later")
 	errBlocked     = errors.New("blocked as a bot; try later, or the owner can choose another engine in tools.web.search")
@@ -57,7 +59,9 @@ func (e *engine) searxng(ctx context.Context, query string, _ int) ([]hit, error
 		Results      []hit
 		Unresponsive []any `json:"unresponsive_engines"`
 	}
-	body, err := e.ask(ctx, http.MethodGet, "/search?"+url.Values{"q": {query}, "format": {"json"}}.Encode(), nil, http.Header{})
+	// Its limiter refuses a request that names no language or does not accept HTML.
+	header := http.Header{"Accept": {"application/json, text/html;q=0.9"}, "Accept-Language": {anyLanguage}}
+	body, err := e.ask(ctx, http.MethodGet, "/search?"+url.Values{"q": {query}, "format": {"json"}}.Encode(), nil, header)
 	if err == nil {
 		err = decode(body, &answer)
 	}
@@ -70,7 +74,11 @@ func (e *engine) searxng(ctx context.Context, query string, _ int) ([]hit, error
 func (e *engine) duckduckgo(ctx context.Context, query string, _ int) (hits []hit, err error) {
 	query = strings.ReplaceAll(" "+query, " !", " ") // A !bang would redirect to another site.
 	form := url.Values{"q": {strings.TrimSpace(query)}}.Encode()
-	body, err := e.ask(ctx, http.MethodPost, "/html/", []byte(form), http.Header{"Content-Type": {"application/x-www-form-urlencoded"}})
+	body, err := e.ask(ctx, http.MethodPost, "/html/", []byte(form), http.Header{
+		// The page expects what comes with its own form.
+		"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"text/html"}, "Accept-Language": {anyLanguage}, "Referer": {e.base + "/"},
+		"Sec-Fetch-Dest": {"document"}, "Sec-Fetch-Mode": {"navigate"}, "Sec-Fetch-Site": {"same-origin"}, "Sec-Fetch-User": {"?1"},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +125,8 @@ func (e *engine) ask(ctx context.Context, method, path string, body []byte, head
 		return nil, errBlocked
 	case e.name == "searxng" && status == http.StatusForbidden:
 		return nil, errors.New("blocked (HTTP 403); the owner must add json to search.formats in SearXNG's settings.yml")
+	case e.name == "searxng" && status == http.StatusTooManyRequests:
+		return nil, fmt.Errorf("%w, or the owner can add this machine to pass_ip in SearXNG's limiter.toml", errRateLimited)
 	case status == http.StatusTooManyRequests:
 		return nil, errRateLimited
 	case e.key != "" && (status == http.StatusUnauthorized || status == http.StatusForbidden):

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/net/html/charset"
 
 	"github.com/vigil/vigil/internal/text/clip"
@@ -23,6 +24,9 @@ const (
 	maxRedirects = 10
 	pageSize     = tools.MaxOutput - 128 // Leaves room for the line that says how to read on.
 )
+
+// A page may name its charset anywhere, so mimetype reads all of it. Its v1.4.16 stops at 1,024 bytes regardless.
+func init() { mimetype.SetLimit(0) }
 
 type fetchArgs struct {
 	URL  string `json:"url"`
@@ -105,10 +109,10 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 }
 
 // textType refuses what is not text. HTML may name its charset within; other text is UTF-8 unless the server says otherwise.
-func textType(contentType string) (isHTML bool, withCharset string, err error) {
+func textType(contentType string) (isHTML bool, label string, err error) {
 	kind, params, _ := mime.ParseMediaType(contentType)
 	if kind == "text/html" || kind == "application/xhtml+xml" {
-		return true, contentType, nil
+		return true, params["charset"], nil
 	}
 	switch kind[strings.LastIndexAny(kind, "/+-")+1:] {
 	case "json", "ndjson", "xml", "yaml", "toml", "javascript":
@@ -117,13 +121,17 @@ func textType(contentType string) (isHTML bool, withCharset string, err error) {
 			return false, "", fmt.Errorf("the content is %s; only HTML, text, JSON and XML can be read", clip.Line(contentType, 100))
 		}
 	}
-	return false, "text/plain; charset=" + cmp.Or(params["charset"], "utf-8"), nil
+	return false, cmp.Or(params["charset"], "utf-8"), nil
 }
 
 func toText(body []byte, contentType string, from *url.URL) (string, error) {
-	isHTML, contentType, err := textType(contentType)
+	isHTML, label, err := textType(contentType)
 	if err != nil {
 		return "", err
+	}
+	if contentType = "text/plain; charset=" + label; label == "" {
+		// The tag in front tells the library what the server has told us.
+		contentType = mimetype.Detect(append([]byte("<html>"), body...)).String()
 	}
 	decoder, err := charset.NewReader(bytes.NewReader(body), contentType)
 	if err == nil {

@@ -118,6 +118,7 @@ func TestArticleLosesItsSurroundings(t *testing.T) {
 }
 
 func TestContent(t *testing.T) {
+	script := "<script>" + strings.Repeat("var a=1;", 1000) + "</script>"
 	late := strings.Repeat("a", 2000) + "é"
 	for name, c := range map[string]struct{ contentType, body, want string }{
 		"index":       {"text/html", `<base href="/b/"><ul><li><a href="1">One</a><li><a href="2">Two</a></ul>`, "- [One](http://example.com/b/1)\n- [Two](http://example.com/b/2)"},
@@ -126,6 +127,10 @@ func TestContent(t *testing.T) {
 		"signs":       {"text/html", "snake_case [1] * 2", "snake_case [1] * 2"},
 		"header":      {"TEXT/HTML; charset=ISO-8859-1", "caf\xe9", "café"},
 		"meta":        {"text/html", "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
+		"late meta":   {"text/html", script + "<meta charset=utf-8><p>Grüße 明日", "Grüße 明日"},
+		"late legacy": {"text/html", script + "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
+		"no charset":  {"text/html", script + "<p>The café is open", "The café is open"},
+		"old page":    {"text/html", script + "<p>caf\xe9 \x805", "café €5"},
 		"bom":         {"text/html", "\ufeff<title>T</title>é", "# T\n\né"},
 		"utf-16":      {"text/plain", "\xff\xfeh\x00i\x00", "hi"},
 		"plain":       {"text/plain", "<b>*" + late, "<b>*" + late},

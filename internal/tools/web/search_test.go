@@ -53,8 +53,14 @@ func TestEngines(t *testing.T) {
 			_ = json.NewDecoder(r.Body).Decode(&body)
 			return r.Header.Get("Authorization") == "Bearer key" && body["query"] == query && body["max_results"] == 1.0
 		}, results},
-		"searxng": {"GET /search", func(r *http.Request) bool { return r.FormValue("q") == query && r.FormValue("format") == "json" }, results},
-		"": {"POST /html/", func(r *http.Request) bool { return r.PostFormValue("q") == query }, `<div id="links">
+		"searxng": {"GET /search", func(r *http.Request) bool {
+			passesLimiter := strings.Contains(r.Header.Get("Accept"), "text/html") && r.Header.Get("Accept-Language") != "" &&
+				strings.Contains(r.Header.Get("Accept-Encoding"), "gzip")
+			return passesLimiter && r.FormValue("q") == query && r.FormValue("format") == "json"
+		}, results},
+		"": {"POST /html/", func(r *http.Request) bool {
+			return r.PostFormValue("q") == query && r.Referer() != "" && r.Header.Get("Sec-Fetch-Mode") == "navigate"
+		}, `<div id="links">
 			<div class="result web-result result--ad"><a class="result__a" href="https://ad.test">Buy</a></div>
 			<div class="result web-result"><h2><a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F%3Fx%3D1&amp;rut=1">Fish &amp; chips</a></h2>
 			<a class="result__snippet"><b>Hot</b> and cheap</a></div><div class="web-result"><a class="result__a">Second</a></div></div>`},
