@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/files"
 	"github.com/vigil/vigil/internal/tools/mail"
@@ -36,13 +37,14 @@ type parts struct {
 	web, guestWeb *web.Client
 	mail          *mail.Reader
 	calendar      *calendar.Reader
+	secrets       *secret.Masker
 }
 
 // configure puts a config in force, or changes nothing. Connections whose settings are the same are kept.
 func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.secrets.Add(cfg.Secrets()...)
 	old := d.parts.Load()
-	p := &parts{cfg: cfg, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
+	p := &parts{cfg: cfg, secrets: &d.secrets, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
 	if p.links, err = d.newLinks(cfg, old); err != nil {
 		return err
 	}
@@ -90,7 +92,7 @@ func listSkills(_ context.Context, run *runs.Active) error {
 
 func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	grant := run.As.Grant
-	run.Offer(files.Tools(run.Files)...)
+	run.Offer(files.Tools(run.Files, p.secrets)...)
 	run.Offer(shell.Tool(run.Setup.Sandbox, grant, run.Approve))
 	if run.As.Guest {
 		run.Offer(p.guestWeb.Tools()...)

@@ -116,7 +116,7 @@ func (h *Host) Start() {
 	h.Setup = &runs.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: inbox.Read,
 		Trusted: func(g sandbox.Grant) fs.FS { return os.DirFS(g.Workspace) },
 		Features: []runs.Feature{prompt.Feature, func(_ context.Context, run *runs.Active) error {
-			run.Offer(files.Tools(run.Files)...)
+			run.Offer(files.Tools(run.Files, secrets)...)
 			return nil
 		}}}
 	h.Engine.Configure(h.Setup)

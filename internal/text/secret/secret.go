@@ -13,13 +13,14 @@ import (
 )
 
 const (
-	mask = "[secret]"
+	// Placeholder is what stands for a secret in masked text.
+	Placeholder = "[secret]"
 	// minLength keeps a stand-in such as "ollama" or "none" from being masked wherever the word occurs.
 	minLength = 7
 )
 
-// placeholders are what the guides of local model servers tell people to put for a key.
-var placeholders = []string{"lm-studio", "lmstudio", "llama.cpp", "not-needed", "not needed", "placeholder", "anything", "password"}
+// dummyKeys are what the guides of local model servers tell people to put for a key.
+var dummyKeys = []string{"lm-studio", "lmstudio", "llama.cpp", "not-needed", "not needed", "placeholder", "anything", "password"}
 
 // Masker replaces secrets with "[secret]". The zero value is ready, and it is safe for concurrent use.
 type Masker struct {
@@ -32,7 +33,7 @@ func (m *Masker) Add(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, s := range secrets {
-		if s = strings.TrimSpace(s); len(s) >= minLength && !slices.Contains(placeholders, strings.ToLower(s)) {
+		if s = strings.TrimSpace(s); len(s) >= minLength && !slices.Contains(dummyKeys, strings.ToLower(s)) {
 			m.forms = append(m.forms, formsOf(s)...)
 		}
 	}
@@ -103,7 +104,7 @@ func (m *Masker) maskUpTo(text string, end int) string {
 	for _, s := range spans {
 		if s.from >= done {
 			out.WriteString(text[done:s.from])
-			out.WriteString(mask)
+			out.WriteString(Placeholder)
 		}
 		done = max(done, s.to)
 	}

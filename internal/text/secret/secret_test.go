@@ -35,7 +35,7 @@ func TestMaskKnowsEachForm(t *testing.T) {
 	for _, before := range []string{"", "a", "a:", "ada:"} {
 		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
 			got := m.Mask(encoding.EncodeToString([]byte(before + key + "\n")))
-			if !strings.Contains(got, mask) || len(got) > len(mask)+10 {
+			if !strings.Contains(got, Placeholder) || len(got) > len(Placeholder)+10 {
 				t.Errorf("base64 after %q is masked as %q", before, got)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -17,11 +18,14 @@ import (
 // pageSize leaves room in a result for a note on how to read on.
 const pageSize = tools.MaxOutput - 512
 
-type disk struct{ *sandbox.Files }
+type disk struct {
+	*sandbox.Files
+	secrets *secret.Masker
+}
 
-// Tools returns read_file, write_file, edit_file, list_dir and grep.
-func Tools(files *sandbox.Files) []agent.Tool {
-	d := disk{files}
+// Tools returns read_file, write_file, edit_file, list_dir and grep. secrets are those that the model is shown masked.
+func Tools(files *sandbox.Files, secrets *secret.Masker) []agent.Tool {
+	d := disk{files, secrets}
 	return []agent.Tool{
 		reader(tool("read_file", "Read a text file. Paths start in the workspace.", d.read)),
 		writer(tool("write_file", "Create or replace a file.", d.write)),

@@ -11,9 +11,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
+
+const key, otherKey = "sk-first-key", "sk-second-key"
 
 type args = map[string]any
 
@@ -40,7 +43,9 @@ func newWorkspace(t *testing.T, contents map[string]string) workspace {
 // call returns what the model would see.
 func (w workspace) call(name string, a args) string {
 	raw, _ := json.Marshal(a)
-	for _, tool := range Tools(w.files) {
+	var secrets secret.Masker
+	secrets.Add(key, otherKey)
+	for _, tool := range Tools(w.files, &secrets) {
 		if tool.Name != name {
 			continue
 		}
@@ -183,9 +188,57 @@ func TestConcurrentEditsLoseNothing(t *testing.T) {
 }
 
 func TestOnlyReadsAreRepeatable(t *testing.T) {
-	for _, tool := range Tools(nil) {
+	for _, tool := range Tools(nil, nil) {
 		if writes := tool.Name == "write_file" || tool.Name == "edit_file"; tool.Repeatable == writes || tool.Ordered != writes {
 			t.Errorf("%s: repeatable %v, ordered %v", tool.Name, tool.Repeatable, tool.Ordered)
 		}
+	}
+}
+
+func TestAMaskedSecretIsNeverWrittenOverARealOne(t *testing.T) {
+	const env, twins = "A=" + key + "\r\nPORT=1\r\nB=" + otherKey, "k: " + key + "\nk: " + otherKey + "\n"
+	for name, c := range map[string]struct {
+		before, tool  string
+		args          args
+		result, after string
+	}{
+		"written back": {env, "write_file", args{"content": "B=[secret]\nPORT=2\nA=[secret]\n"}, "unchanged", "B=" + otherKey + "\nPORT=2\nA=" + key + "\n"},
+		"edited":       {env, "edit_file", args{"old_text": "A=[secret]\nPORT=1", "new_text": "A=[secret]\nPORT=2"}, "unchanged", strings.Replace(env, "=1", "=2", 1)},
+		"beside it":    {env, "edit_file", args{"old_text": "A=", "new_text": "C="}, "Edited", "C" + env[1:]},
+		"moved":        {env, "write_file", args{"content": "URL=https://a.example/[secret]\n"}, "nothing was written", env},
+		"doubled":      {env, "edit_file", args{"old_text": "A=", "new_text": "A=[secret]"}, "nothing was written", env},
+		"ambiguous":    {twins, "write_file", args{"content": "k: [secret]\n"}, "nothing was written", twins},
+		"only a word":  {"old", "write_file", args{"content": "[secret]\n"}, "not a secret's value", "[secret]\n"},
+		"a copy":       {env, "write_file", args{"path": "copy", "content": "A=[secret]"}, "not a secret's value", env},
+	} {
+		w := newWorkspace(t, map[string]string{"settings": c.before})
+		if c.args["path"] == nil {
+			c.args["path"] = "settings"
+		}
+		if got := w.call(c.tool, c.args); !strings.Contains(got, c.result) || w.content("settings") != c.after {
+			t.Errorf("%s: got %q, and the file holds %q", name, got, w.content("settings"))
+		}
+	}
+}
+
+func TestAnotherEncodingIsNamed(t *testing.T) {
+	w := newWorkspace(t, map[string]string{
+		"gbk": "\xc3\xf7\xcc\xec", "latin": "menu\ncaf\xe9\n", "log": strings.Repeat("fine\n", 50) + "\xff\n", "utf16": "h\x00i\x00", "valid": "\ufffd",
+	})
+	for _, got := range []string{
+		w.call("read_file", args{"path": "gbk"}), w.call("read_file", args{"path": "latin"}), w.call("read_file", args{"path": "utf16"}),
+		w.call("edit_file", args{"path": "latin", "old_text": "menu", "new_text": "menü"}),
+	} {
+		if !strings.HasPrefix(got, "Error") || !strings.Contains(got, "encoding") {
+			t.Errorf("got %q", got)
+		}
+	}
+	for _, got := range []string{w.call("read_file", args{"path": "log"}), w.call("grep", args{"pattern": "café"})} {
+		if strings.HasPrefix(got, "Error") || !strings.Contains(got, "encoding is not UTF-8") {
+			t.Errorf("got %q", got)
+		}
+	}
+	if got := w.call("read_file", args{"path": "valid"}); got != "\ufffd" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"github.com/vigil/vigil/internal/text/clip"
 )
@@ -35,6 +36,7 @@ type search struct {
 	pattern    *regexp.Regexp
 	out        page
 	unreadable int
+	notUTF8    string // The first such file.
 }
 
 func (d disk) grep(ctx context.Context, args grepArgs) (string, error) {
@@ -60,6 +62,9 @@ func (d disk) grep(ctx context.Context, args grepArgs) (string, error) {
 		return "", err
 	case s.out.Len() == 0:
 		s.out.WriteString("No matches.\n")
+	}
+	if s.notUTF8 != "" {
+		fmt.Fprintf(&s.out, "[Only ASCII can match where the encoding is not UTF-8, as in %s.]\n", clip.Short(s.notUTF8, 200))
 	}
 	if s.unreadable > 0 {
 		fmt.Fprintf(&s.out, "[Skipped %d that could not be read.]\n", s.unreadable)
@@ -100,6 +105,9 @@ func (s *search) file(ctx context.Context, name string) error {
 	)
 	match := func() {
 		text := bytes.TrimRight(line, "\r\n")
+		if s.notUTF8 == "" && !utf8.Valid(text) {
+			s.notUTF8 = name
+		}
 		if at := s.pattern.FindIndex(text); at != nil {
 			pieces, _ := slices.BinarySearch(starts, at[0]+1)
 			before, after := string(text[:at[0]]), string(text[at[0]:])

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,7 +19,9 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
-var errBinary = errors.New("this is a binary file, not text")
+var errBinary = errors.New("this is a binary file, not text, or its encoding is UTF-16 with no byte order mark")
+
+const otherEncoding = "its encoding is not UTF-8; convert a copy, as with `iconv -f GBK -t UTF-8` or `-f WINDOWS-1252`, or have it saved as UTF-8"
 
 type readArgs struct {
 	Path   string `json:"path"`
@@ -31,12 +34,16 @@ func (d disk) read(ctx context.Context, args readArgs) (string, error) {
 		return "", errors.New("offset and limit cannot be negative; lines count from 1")
 	}
 	var out page
+	var invalid []int // The lines shown that are not UTF-8.
 	first, last := max(1, args.Offset), 0
 	err := d.eachLine(ctx, args.Path, func(number int, line []byte) bool {
 		if last = number; number < first {
 			return true
 		}
 		if (args.Limit == 0 || number-first < args.Limit) && out.add(string(line)) {
+			if !utf8.Valid(line) {
+				invalid = append(invalid, number)
+			}
 			return true
 		}
 		fmt.Fprintf(&out, "\n[Lines %d-%d. Read on with offset=%d.]", first, number-1, number)
@@ -49,6 +56,10 @@ func (d disk) read(ctx context.Context, args readArgs) (string, error) {
 		return "[The file is empty.]", nil
 	case last < first:
 		return "", fmt.Errorf("offset %d is past the end: %s has %d lines", first, args.Path, last)
+	case len(invalid)*20 > last-first:
+		return "", fmt.Errorf("%s, line %d: %s", args.Path, invalid[0], otherEncoding)
+	case invalid != nil: // A stray byte in a log should not hide the rest of it.
+		fmt.Fprintf(&out, "\n[From line %d on, ? stands for bytes whose encoding is not UTF-8.]", invalid[0])
 	}
 	return out.String(), nil
 }
@@ -61,7 +72,7 @@ func (d disk) eachLine(ctx context.Context, path string, visit func(number int, 
 		return err
 	}
 	defer file.Close()
-	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	if head, _ := text.Peek(text.Size()); bytes.IndexByte(head, 0) >= 0 {
 		return fmt.Errorf("%s: %w", path, errBinary)
 	}

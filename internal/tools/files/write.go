@@ -5,9 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/vigil/vigil/internal/text/secret"
 )
 
 // maxEdit is the largest file that edit_file holds in memory.
@@ -19,7 +26,36 @@ type writeArgs struct {
 }
 
 func (d disk) write(_ context.Context, args writeArgs) (string, error) {
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), args.Path), d.WriteFile(args.Path, []byte(args.Content))
+	done := fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), args.Path)
+	if !strings.Contains(args.Content, secret.Placeholder) {
+		return done, d.WriteFile(args.Path, []byte(args.Content))
+	}
+	note := placeholderNote
+	err := d.Edit(args.Path, maxEdit, func(old []byte) ([]byte, error) {
+		old, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), old) // As read_file showed it.
+		if err != nil {
+			return nil, err
+		}
+		return d.keepSecrets(string(old), args.Content, &note)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = d.WriteFile(args.Path, []byte(args.Content))
+	}
+	return done + note, err
+}
+
+const placeholderNote = " It holds the word " + secret.Placeholder + ", not a secret's value, so do not let it replace a file that has the real one."
+
+// keepSecrets returns what to write in place of old, and corrects the note if it has put secrets back.
+func (d disk) keepSecrets(old, edited string, note *string) ([]byte, error) {
+	restored, err := d.secrets.Restore(old, edited)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was written: %w; use edit_file on text beside the secret", err)
+	}
+	if restored != edited {
+		*note = " Its secrets are unchanged."
+	}
+	return []byte(restored), nil
 }
 
 type editArgs struct {
@@ -38,11 +74,15 @@ func (d disk) edit(_ context.Context, args editArgs) (string, error) {
 	if err != nil {
 		return "", errors.New("old_text is too long; use write_file")
 	}
-	return "Edited " + args.Path + ".", d.Edit(args.Path, maxEdit, func(content []byte) ([]byte, error) {
+	replace := func(content []byte) ([]byte, error) {
 		if bytes.IndexByte(content, 0) >= 0 {
 			return nil, errors.New("this is not UTF-8 text; write_file can replace all of it")
 		}
 		at := old.FindIndex(content)
+		// Other bytes stay as they are, but UTF-8 among them would leave a file in two encodings.
+		if !utf8.Valid(content) && (at == nil || utf8.RuneCountInString(args.NewText) < len(args.NewText)) {
+			return nil, errors.New(otherEncoding)
+		}
 		if at == nil {
 			return nil, errors.New("old_text is not in the file; read it again and copy the text exactly, with its spaces")
 		}
@@ -55,7 +95,22 @@ func (d disk) edit(_ context.Context, args editArgs) (string, error) {
 		}
 		replacement := strings.ReplaceAll(unix.Replace(args.NewText), "\n", lineEnding(content, at[0]))
 		return slices.Concat(content[:at[0]], []byte(replacement), content[at[1]:]), nil
+	}
+	var note string
+	if strings.Contains(args.NewText, secret.Placeholder) {
+		note = placeholderNote
+	}
+	err = d.Edit(args.Path, maxEdit, func(content []byte) ([]byte, error) {
+		if !strings.Contains(args.OldText+args.NewText, secret.Placeholder) {
+			return replace(content)
+		}
+		edited, err := replace([]byte(d.secrets.Mask(string(content)))) // The model quotes what it was shown.
+		if err != nil {
+			return nil, err
+		}
+		return d.keepSecrets(string(content), string(edited), &note)
 	})
+	return "Edited " + args.Path + "." + note, err
 }
 
 // lineEnding returns the ending of the line at an offset, or else of the line before.

@@ -14,6 +14,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -51,6 +52,9 @@ func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver) age
 func (s shell) gate(ctx context.Context, raw json.RawMessage) error {
 	args, err := agent.DecodeArgs[arguments](raw)
 	if err != nil {
+		return err
+	}
+	if err := secret.RefusePlaceholder(args.Command); err != nil {
 		return err
 	}
 	subject, err := s.subject(args)

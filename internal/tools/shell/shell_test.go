@@ -56,6 +56,7 @@ func TestGate(t *testing.T) {
 		`{"command": "rm -rf *", "cwd": "sub"}`: "denied <cd " + grant.Workspace + "/sub\nrm -rf *>",
 		`{"command": "rm -rf *"}`:               "dangerous",
 		`{"command": "ls", "cwd": ".."}`:        "outside the workspace",
+		`{"command": "echo K=[secret] >.env"}`:  "not its value",
 		`{"command": " "}`:                      "empty",
 		`{}`:                                    "bad arguments",
 	} {
