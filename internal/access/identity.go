@@ -102,6 +102,12 @@ type RefusalError struct {
 
 func (e *RefusalError) Error() string { return fmt.Sprintf("refused by %s: %s", e.Rule, e.Reason) }
 
+// RefusedBy is the key of a result's details that holds a RefusalError's rule.
+const RefusedBy = "refused_by"
+
+// Details keeps the rule with the call's result, for the trace.
+func (e *RefusalError) Details() map[string]any { return map[string]any{RefusedBy: e.Rule} }
+
 // Delegate returns the identity of a child that runs as the target agent.
 func (s Identity) Delegate(cfg *config.Config, target string) (Identity, error) {
 	refusal := func(rule, reason string) error {

@@ -12,18 +12,30 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/command"
-	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
 )
 
 // MaxText is the longest message, in bytes. The platforms' own limits are far lower; the terminal has none.
 const MaxText = 256 << 10
 
+// Engine is what an Inbox needs of a runs.Engine.
+type Engine interface {
+	Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (run string, err error)
+	Stop(tx *store.Tx, run store.Run) error
+}
+
 // Inbox is the part of a chat.Host that all channels share.
 type Inbox struct {
-	Engine *runs.Engine
+	Engine Engine
+	Store  *store.Store
+	Outbox *outbox.Outbox
+	Log    *zap.Logger
+	// Config returns the config in force.
+	Config func() *config.Config
 	Table  command.Table
 }
 
@@ -35,7 +47,7 @@ func (in *Inbox) Receive(_ context.Context, messages ...chat.Incoming) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	return in.Engine.Store.Write(func(tx *store.Tx) error {
+	return in.Store.Write(func(tx *store.Tx) error {
 		for _, m := range messages {
 			if err := in.receive(tx, m); err != nil {
 				return err
@@ -47,7 +59,7 @@ func (in *Inbox) Receive(_ context.Context, messages ...chat.Incoming) error {
 
 func (in *Inbox) receive(tx *store.Tx, m chat.Incoming) error {
 	user := chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}
-	sender, err := access.Of(in.Engine.Setup().Config, tx.Reader, user, m.Address, m.Group)
+	sender, err := access.Of(in.Config(), tx.Reader, user, m.Address, m.Group)
 	if errors.Is(err, access.ErrStranger) {
 		return in.meet(tx, user, m)
 	}
@@ -87,7 +99,7 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) e
 
 // meet handles a stranger, who gets nothing but the chance to pair, in private.
 func (in *Inbox) meet(tx *store.Tx, user chat.Address, m chat.Incoming) error {
-	in.Engine.Log.Info("message from a user who is not allowed", zap.Stringer("user", user))
+	in.Log.Info("message from a user who is not allowed", zap.Stringer("user", user))
 	if m.Group {
 		return nil
 	}
@@ -105,20 +117,20 @@ func (in *Inbox) meet(tx *store.Tx, user chat.Address, m chat.Incoming) error {
 }
 
 func (in *Inbox) reply(tx *store.Tx, to chat.Address, markdown string) error {
-	return in.Engine.Outbox.Send(tx, store.Outgoing{To: to, Text: markdown})
+	return in.Outbox.Send(tx, store.Outgoing{To: to, Text: markdown})
 }
 
 // Run runs a command from the table.
 func (in *Inbox) Run(tx *store.Tx, caller access.Identity, name, args string) (command.Answer, error) {
-	return in.Table.Run(name, command.Call{Tx: tx, Config: in.Engine.Setup().Config, Caller: caller, Args: args})
+	return in.Table.Run(name, command.Call{Tx: tx, Config: in.Config(), Caller: caller, Args: args})
 }
 
 // Press implements chat.Host. A button's data is a command, so it can be typed as well.
 func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settled bool, err error) {
 	user := chat.Address{Channel: press.Address.Channel, Chat: press.From.ID}
 	name, args, _ := command.Parse(press.Data)
-	err = in.Engine.Store.Write(func(tx *store.Tx) error {
-		caller, err := access.Of(in.Engine.Setup().Config, tx.Reader, user, press.Address, press.Address.Chat != user.Chat)
+	err = in.Store.Write(func(tx *store.Tx) error {
+		caller, err := access.Of(in.Config(), tx.Reader, user, press.Address, press.Address.Chat != user.Chat)
 		var answer command.Answer
 		if err == nil {
 			answer, err = in.Run(tx, caller, name, args)

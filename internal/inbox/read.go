@@ -32,8 +32,8 @@ const (
 )
 
 // Read is a runs.Setup's Read: it puts a message, its quote and its attachments in the model's terms.
-func Read(ctx context.Context, run *runs.Active, m chat.Incoming) (llm.Message, string) {
-	r := reading{run: run, message: llm.Message{Role: llm.User}}
+func (in *Inbox) Read(ctx context.Context, run *runs.Active, m chat.Incoming) (llm.Message, string) {
+	r := reading{Inbox: in, run: run, message: llm.Message{Role: llm.User}}
 	r.add(m.Text)
 	for _, file := range m.Attachments {
 		if err := r.attach(ctx, file); err != nil {
@@ -61,6 +61,7 @@ func Read(ctx context.Context, run *runs.Active, m chat.Incoming) (llm.Message, 
 }
 
 type reading struct {
+	*Inbox
 	run     *runs.Active
 	message llm.Message
 	notices []string
@@ -125,7 +126,7 @@ func (r *reading) download(ctx context.Context, file chat.Attachment) (data []by
 }
 
 func (r *reading) fetch(ctx context.Context, file chat.Attachment) ([]byte, error) {
-	channel, err := r.run.Engine.Outbox.Channel(r.run.Address.Channel)
+	channel, err := r.Outbox.Channel(r.run.Address.Channel)
 	if err != nil {
 		return nil, err
 	}

@@ -184,10 +184,6 @@ func (l *lane) reportRefusal(tx *store.Tx, refusal *chat.RefusedError) error {
 	if owner == l.to {
 		owner = chat.Terminal
 	}
-	news, err := tx.RaiseFault(owner, l.faultKey(), l.faultKey())
-	if err != nil || !news {
-		return err
-	}
 	text := fmt.Sprintf("⚠️ I could not deliver a message to %s: %s. Its text is kept in the run's trace.", l.to, refusal)
-	return l.SendAndRecord(tx, store.Outgoing{To: owner, Text: markup.Escape(text)})
+	return l.Fault(tx, owner, l.faultKey(), l.faultKey(), text)
 }

@@ -24,7 +24,7 @@ func pass(d time.Duration) {
 func post(t *testing.T, h *runstest.Host, to chat.Address, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		if err := h.Store.Write(func(tx *store.Tx) error { return h.Engine.Outbox.Send(tx, store.Outgoing{To: to, Text: text}) }); err != nil {
+		if err := h.Store.Write(func(tx *store.Tx) error { return h.Outbox.Send(tx, store.Outgoing{To: to, Text: text}) }); err != nil {
 			t.Fatal(err)
 		}
 	}

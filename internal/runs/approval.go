@@ -21,7 +21,7 @@ import (
 func (a *Active) Approve(ctx context.Context, q tools.Question) error {
 	a.asking.Lock()
 	defer a.asking.Unlock()
-	db, call := a.Engine.Store, agent.InvocationFrom(ctx).Key()
+	db, call := a.engine.Store, agent.InvocationFrom(ctx).Key()
 	wanted := store.Permission{ID: agent.NewID(), Scope: Scope(a.As), Subject: q.Subject}
 	request, err := db.ApprovalOfCall(a.ID, call)
 	if errors.Is(err, store.ErrNotFound) {
@@ -61,12 +61,12 @@ func (e *Engine) AskIn(db *store.Reader, runsChat chat.Address) (chat.Address, e
 }
 
 func (a *Active) ask(tx *store.Tx, request store.Approval, reason string) error {
-	to, err := a.Engine.AskIn(tx.Reader, a.Address)
+	to, err := a.engine.AskIn(tx.Reader, a.Address)
 	if err != nil {
 		return err
 	}
 	if to != a.Address && a.Kind == store.Turn {
-		if err := a.Engine.Outbox.Send(tx, a.outgoing("I have asked the owner to approve this, and will go on once they answer.")); err != nil {
+		if err := a.engine.Outbox.Send(tx, a.outgoing("I have asked the owner to approve this, and will go on once they answer.")); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (a *Active) ask(tx *store.Tx, request store.Approval, reason string) error 
 	}
 	text := markup.Escape(fmt.Sprintf("Agent %s (run %s, for %s) asks to run:", a.As.Agent.ID, a.ID, a.Address)) + "\n\n" + markup.Code(subject) + "\n\n" +
 		markup.Escape(fmt.Sprintf("Asked because: %s. Unless allowed by %s, it is denied.", reason, request.Expires.In(a.Setup.Config.Location()).Format("Jan 2 15:04")))
-	return a.Engine.Outbox.Send(tx, store.Outgoing{To: to, Text: text, Buttons: []chat.Button{
+	return a.engine.Outbox.Send(tx, store.Outgoing{To: to, Text: text, Buttons: []chat.Button{
 		{Label: "Allow", Data: "/allow " + request.ID},
 		{Label: "Always allow this command", Data: "/always " + request.ID},
 		{Label: "Deny", Data: "/deny " + request.ID},
@@ -85,7 +85,7 @@ func (a *Active) ask(tx *store.Tx, request store.Approval, reason string) error 
 
 // awaitVerdict waits with the run's clock stopped and its slot lent out.
 func (a *Active) awaitVerdict(ctx context.Context, request store.Approval) (store.Approval, error) {
-	e, answered := a.Engine, make(chan struct{})
+	e, answered := a.engine, make(chan struct{})
 	e.mu.Lock()
 	e.verdicts[request.ID] = answered
 	e.mu.Unlock()

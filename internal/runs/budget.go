@@ -12,7 +12,7 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-var errBudget = errors.New("today's budget for background work is used up")
+var errBudget = because(store.OverBudget, errors.New("today's budget for background work is used up"))
 
 // amount is spending in both of the budget's units.
 type amount struct {
@@ -107,7 +107,7 @@ func (e *Engine) WithinBudget(tx *store.Tx, to chat.Address) (bool, error) {
 
 func (e *Engine) announceBudget(tx *store.Tx, to chat.Address) error {
 	key := "budget:" + Day(e.Setup().Config, time.Now())
-	return e.Fault(tx, to, key, key, "⚠️ Today's budget for background work is used up. Subagents and tasks that need a model "+
+	return e.Outbox.Fault(tx, to, key, key, "⚠️ Today's budget for background work is used up. Subagents and tasks that need a model "+
 		"are stopped until midnight; chat and plain reminders go on. To allow more, raise \"budget\" in config.json.")
 }
 
@@ -125,10 +125,10 @@ func (a *Active) metered(model llm.Model) llm.Model {
 		if a.Background {
 			tokens := req.EstimateTokens()
 			estimate := amount{tokens, a.Setup.Models.Cost(a.Model.Name, llm.Usage{Input: tokens})}
-			if err := a.Engine.budget.reserve(ctx, a.Engine, estimate); err != nil {
+			if err := a.engine.budget.reserve(ctx, a.engine, estimate); err != nil {
 				return llm.Reply{}, err
 			}
-			defer func() { a.Engine.budget.settle(estimate, actual) }()
+			defer func() { a.engine.budget.settle(estimate, actual) }()
 		}
 		reply, err := model.Generate(ctx, req)
 		if err != nil {

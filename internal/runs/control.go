@@ -134,7 +134,7 @@ func (c controller) stop(id string) (string, error) {
 // stopRun tells whoever waits for a turn's answer, unless they see the command that stops it.
 func (c controller) stopRun(run store.Run) error {
 	if run.Kind.InChat() && (run.Address != c.in || c.self != "") {
-		if err := c.notify(c.tx, run.Address, run.ID, "I was stopped before I could answer."); err != nil {
+		if err := c.Outbox.Notify(c.tx, run.Address, run.ID, "I was stopped before I could answer."); err != nil {
 			return err
 		}
 	}
@@ -188,7 +188,7 @@ type runsArgs struct {
 func (a *Active) runsTool() agent.Tool {
 	tool := agent.NewTool("runs", "Check on, stop or steer background runs.", func(_ context.Context, args runsArgs) (agent.Result, error) {
 		return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) (err error) {
-			c := controller{Engine: a.Engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID}
+			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID}
 			switch {
 			case args.Action == "stop":
 				result.Text, err = c.stop(args.ID)
@@ -204,6 +204,6 @@ func (a *Active) runsTool() agent.Tool {
 			return err
 		})}, nil
 	})
-	tool.Repeatable = true
+	tool.Repeatable, tool.Ordered = true, true
 	return tool
 }

@@ -19,18 +19,6 @@ import (
 	"github.com/vigil/vigil/pkg/subagent"
 )
 
-// RefusedBy is the key of a result's details that names the rule which refused a delegation.
-const RefusedBy = "refused_by"
-
-// failure is agent.Failure, with the rule kept for the trace.
-func failure(err error) agent.Result {
-	result := agent.Failure(err)
-	if refusal, ok := errors.AsType[*access.RefusalError](err); ok {
-		result.Details = map[string]any{RefusedBy: refusal.Rule}
-	}
-	return result
-}
-
 func (a *Active) offerDelegation() {
 	cfg := a.Setup.Config
 	var targets []subagent.Type
@@ -64,8 +52,8 @@ func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 		return agent.Result{}, err
 	}
 	return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) error {
-		if ok, err := a.Engine.WithinBudget(tx, a.Address); err != nil || !ok {
-			*result = failure(&access.RefusalError{Rule: "budget", Reason: errBudget.Error()})
+		if ok, err := a.engine.WithinBudget(tx, a.Address); err != nil || !ok {
+			*result = agent.Failure(&access.RefusalError{Rule: "budget", Reason: errBudget.Error()})
 			return err
 		}
 		run, err := a.startChild(tx, store.Spawn, as, child)
@@ -86,7 +74,7 @@ func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, c
 		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree",
 			Reason: fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)}
 	}
-	return a.Engine.Start(tx, Order{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: child.Key})
+	return a.engine.Start(tx, Order{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: child.Key})
 }
 
 func (a *Active) runSubagent(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
@@ -110,13 +98,13 @@ func (a *Active) runExplorer(ctx context.Context, child subagent.Child) (agent.O
 	as.Grant.Tools = sandbox.NamesOf("read_file", "grep").Intersect(as.Grant.Tools)
 	as.Grant.ChildTools, as.Grant.SharedTools = sandbox.Names{}, sandbox.Names{}
 	run, err := a.await(ctx, store.Task, as, child)
-	a.Engine.Log.Info("explorer ended", zap.String("run", run.ID), zap.Int("steps", run.Steps), zap.Int("text_length", len(run.Result)), zap.Error(err))
+	a.engine.Log.Info("explorer ended", zap.String("run", run.ID), zap.Int("steps", run.Steps), zap.Int("text_length", len(run.Result)), zap.Error(err))
 	return agent.Outcome{Text: run.Result, Steps: run.Steps}, err
 }
 
 // await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
 func (a *Active) await(ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child) (run store.Run, err error) {
-	e := a.Engine
+	e := a.engine
 	run, err = e.Store.Child(a.Run, child.Key)
 	if errors.Is(err, store.ErrNotFound) {
 		err = a.Write(func(tx *store.Tx) (err error) {

@@ -48,7 +48,7 @@ type Setup struct {
 	Sandbox *sandbox.Sandbox
 	// Trusted opens a grant's workspace for reading instructions, without the changes that no owner has approved.
 	Trusted func(sandbox.Grant) fs.FS
-	// Features equip each run, in order.
+	// Features equip each run.
 	Features []Feature
 	// Read puts an incoming message in the model's terms. The notice, if any, tells the sender what could not be read.
 	Read func(ctx context.Context, run *Active, m chat.Incoming) (message llm.Message, notice string)
@@ -61,9 +61,6 @@ type Models interface {
 	Get(name string) (models.Model, bool)
 	Cost(name string, usage llm.Usage) float64
 }
-
-// Feature adds instructions, history, tools or middleware to a run that is about to execute.
-type Feature func(ctx context.Context, run *Active) error
 
 // TreeHook is called in the write that ends the last open run of a tree. The tree lists its root first.
 type TreeHook func(tx *store.Tx, tree []store.Run) error
@@ -155,7 +152,7 @@ func (e *Engine) countResumes(tx *store.Tx) error {
 		}
 		resumes, err := tx.CountResume(run.ID)
 		if err == nil && resumes > maxResumes {
-			err = e.fail(tx, run.ID, fmt.Errorf("it was resumed %d times without getting any further", maxResumes))
+			err = e.fail(tx, run.ID, because(store.Stuck, fmt.Errorf("it was resumed %d times without getting any further", maxResumes)))
 		}
 		if err != nil {
 			return err

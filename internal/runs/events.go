@@ -56,11 +56,11 @@ func (h *hub) publish(e agent.Event) {
 
 // publisher returns the run's OnEvent, which masks secrets and tells the hub, the chat and the parent, if it listens.
 func (a *Active) publisher(parent func(agent.Event)) func(agent.Event) {
-	secrets := a.Engine.Secrets
+	secrets := a.engine.Secrets
 	var mu sync.Mutex
 	var withheld string // The end of the text so far, if a secret starts like it.
 	publish := func(e agent.Event) {
-		a.Engine.events.publish(e)
+		a.engine.events.publish(e)
 		if a.progress != nil {
 			a.progress.Note(e)
 		}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 
 	"go.uber.org/zap"
@@ -15,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/outbox"
+	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -27,8 +26,10 @@ var errEnded = errors.New("the run was stopped")
 type Active struct {
 	// Run is the record as it stood when execution began.
 	store.Run
-	Engine *Engine
-	Setup  *Setup
+	Setup *Setup
+	// DB reads the store. Changes go through Write.
+	DB  *store.Reader
+	Log *zap.Logger
 	// As holds the rights in force: the stored ones, narrowed by today's config.
 	As    access.Identity
 	Files *sandbox.Files
@@ -36,12 +37,13 @@ type Active struct {
 	Model models.Model
 	// Density is how many tokens the provider counted in Model's latest call, for each that was estimated.
 	Density float64
-	// Loop is what Features fill in.
-	Loop agent.Run
 
-	clock    clock
-	progress *outbox.Progress
-	unfollow func()
+	engine    *Engine
+	loop      agent.Run
+	equipment equipment
+	clock     clock
+	progress  *outbox.Progress
+	unfollow  func()
 	// asking lets one call at a time wait for approval.
 	asking sync.Mutex
 	mu     sync.Mutex
@@ -49,38 +51,18 @@ type Active struct {
 	unbilled []charge
 }
 
-// Offer gives the run those of the tools that its grant allows.
-func (a *Active) Offer(tools ...agent.Tool) {
-	for _, tool := range tools {
-		if a.As.Grant.Tools.Has(tool.Name) {
-			a.Loop.Agent.Tools = append(a.Loop.Agent.Tools, tool)
-		}
-	}
-}
-
-// Instruct adds a section to the system prompt. It has to be the same from turn to turn, for providers' caches to hit.
-func (a *Active) Instruct(section string) {
-	if section = strings.TrimSpace(section); section != "" {
-		a.Loop.Agent.System = strings.TrimSpace(a.Loop.Agent.System + "\n\n" + a.Engine.Secrets.Mask(section))
-	}
-}
-
-// Use adds middleware, inside any that came before.
-func (a *Active) Use(m agent.Middleware) {
-	a.Loop.Agent.Middleware = append(a.Loop.Agent.Middleware, m)
-}
-
 // execute takes a run to its end, or leaves it open if the daemon stops first.
 func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Event)) {
-	a := &Active{Engine: e, Setup: e.Setup(), unfollow: func() {}}
+	a := &Active{engine: e, Setup: e.Setup(), DB: e.Store.Reader, Log: e.Log, unfollow: func() {}}
 	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not each keep one.
 	ready := make(chan error)
-	go func() { ready <- a.recovered(func() error { return a.setUp(ctx, id, onEvent) }) }()
+	go func() { ready <- panics.Catch(func() error { return a.setUp(ctx, id, onEvent) }) }()
 	err := <-ready
 	if err == nil {
-		err = a.recovered(func() error { return a.work(ctx) })
+		err = panics.Catch(func() error { return a.work(ctx) })
 	}
 	a.clock.stop()
+	a.logPanic(err)
 	if err != nil && e.serving.Err() == nil {
 		err = e.Store.Write(func(tx *store.Tx) error {
 			_, advanceErr := a.advance(tx)
@@ -93,32 +75,28 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 	a.unfollow()
 }
 
-// recovered turns a panic into an error, so that it fails its own run only.
-func (a *Active) recovered(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			a.Engine.Log.Error("run panicked", zap.String("run", a.ID), zap.Any("panic", p), zap.Stack("stack"))
-			err = fmt.Errorf("internal error: %v", p)
-		}
-	}()
-	return f()
+// logPanic keeps the stack of an error that was a panic.
+func (a *Active) logPanic(err error) {
+	if caught, ok := errors.AsType[*panics.Error](err); ok {
+		a.Log.Error("panic", zap.String("run", a.ID), zap.Any("value", caught.Value), zap.String("stack", caught.Stack))
+	}
 }
 
 // setUp makes the run ready for its loop. It returns errEnded if there is nothing left to do.
 func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
-	if a.Run, err = a.Engine.Store.Run(id); err != nil {
+	if a.Run, err = a.engine.Store.Run(id); err != nil {
 		return err
 	}
 	if !a.Open() {
 		return errEnded
 	}
 	if a.Kind.InChat() {
-		a.progress, a.unfollow = a.Engine.Outbox.Follow(a.Address, id)
+		a.progress, a.unfollow = a.engine.Outbox.Follow(a.Address, id)
 	} else if a.Background {
-		a.Engine.settingUp <- struct{}{}
-		defer func() { <-a.Engine.settingUp }()
+		a.engine.settingUp <- struct{}{}
+		defer func() { <-a.engine.settingUp }()
 	}
-	a.Loop = agent.Run{ID: id, ParentID: a.Parent, Journal: journal{a}, OnEvent: a.publisher(onEvent)}
+	a.loop = agent.Run{ID: id, ParentID: a.Parent, Journal: journal{a}, OnEvent: a.publisher(onEvent)}
 	if err := a.prepare(); err != nil {
 		return err
 	}
@@ -127,15 +105,15 @@ func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)
 	if a.Kind == store.Compact {
 		return a.begin()
 	}
-	if len(a.Loop.Transcript) > 0 { // Resumed: the loop finishes the step that was cut off before it takes new input.
+	if len(a.loop.Transcript) > 0 { // Resumed: the loop finishes the step that was cut off before it takes new input.
 		return a.equip(ctx)
 	}
 	// Taking the first input marks the run as running, before anything that could crash the daemon.
-	if a.Loop.Transcript, err = a.Loop.Journal.Input(ctx); err != nil {
+	if a.loop.Transcript, err = a.loop.Journal.Input(ctx); err != nil {
 		return err
 	}
-	if len(a.Loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
-		return cmp.Or(a.Write(func(tx *store.Tx) error { return a.Engine.end(tx, a.Run, store.Done, "") }), errEnded)
+	if len(a.loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
+		return cmp.Or(a.Write(func(tx *store.Tx) error { return a.engine.end(tx, a.Run, store.Done, "") }), errEnded)
 	}
 	return a.equip(ctx)
 }
@@ -146,7 +124,7 @@ func (a *Active) work(ctx context.Context) error {
 		return a.compact(ctx)
 	}
 	for ended := false; !ended; {
-		out, err := a.Loop.Execute(ctx)
+		out, err := a.loop.Execute(ctx)
 		if err != nil {
 			return err
 		}
@@ -159,7 +137,7 @@ func (a *Active) work(ctx context.Context) error {
 
 // prepare works out the run's rights and model under today's config, and loads what it has done so far.
 func (a *Active) prepare() (err error) {
-	e := a.Engine
+	e := a.engine
 	if a.As, err = access.Restore(a.Setup.Config, e.Store.Reader, a.Rights, a.Address); err != nil {
 		return err
 	}
@@ -174,10 +152,12 @@ func (a *Active) prepare() (err error) {
 	if !a.Kind.InChat() {
 		limit := a.As.Grant.ChildTimeout
 		a.clock.limit = limit
-		a.clock.expire = func() { e.cancel(a.ID, fmt.Errorf("it timed out after working for %s (subagents.timeout)", limit)) }
+		a.clock.expire = func() {
+			e.cancel(a.ID, because(store.TimedOut, fmt.Errorf("it timed out after working for %s (subagents.timeout)", limit)))
+		}
 	}
 	steps, err := e.Store.Steps(a.ID)
-	a.Loop.Transcript = store.Messages(steps)
+	a.loop.Transcript = store.Messages(steps)
 	return err
 }
 
@@ -187,7 +167,7 @@ func (a *Active) chooseModel() (models.Model, error) {
 		name = a.As.Agent.ExplorerModel
 	}
 	if a.Kind.InChat() {
-		state, err := a.Engine.Store.Chat(a.Address)
+		state, err := a.engine.Store.Chat(a.Address)
 		if chosen, ok := a.Setup.Models.Get(state.Model); ok || err != nil {
 			return chosen, err
 		}
@@ -199,29 +179,12 @@ func (a *Active) chooseModel() (models.Model, error) {
 	return model, nil
 }
 
-func (a *Active) equip(ctx context.Context) error {
-	a.Loop.Agent = agent.Agent{Name: a.As.Agent.ID, Model: a.Model, MaxSteps: a.As.Agent.MaxSteps}
-	if a.Kind == store.Task {
-		a.Loop.Agent = subagent.Explorer(a.Model, nil)
-	}
-	a.Use(masking(a.Engine.Secrets))
-	a.Offer(a.messageTool(), a.runsTool())
-	a.offerDelegation()
-	for _, feature := range a.Setup.Features {
-		if err := feature(ctx, a); err != nil {
-			return err
-		}
-	}
-	slices.SortFunc(a.Loop.Agent.Tools, func(x, y agent.Tool) int { return cmp.Compare(x.Name, y.Name) })
-	return nil
-}
-
 func (a *Active) compact(ctx context.Context) error {
 	text, err := a.Setup.Compact(ctx, a)
 	if err != nil {
 		return err
 	}
 	return a.Write(func(tx *store.Tx) error {
-		return errors.Join(a.Engine.Outbox.Send(tx, a.outgoing(text)), a.Engine.end(tx, a.Run, store.Done, text))
+		return errors.Join(a.engine.Outbox.Send(tx, a.outgoing(text)), a.engine.end(tx, a.Run, store.Done, text))
 	})
 }

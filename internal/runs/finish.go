@@ -13,10 +13,9 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/llm"
 )
 
-var errNoAnswer = errors.New("the model gave an empty answer, twice")
+var errNoAnswer = because(store.NoAnswer, errors.New("the model gave an empty answer, twice"))
 
 // conclude applies the rules of delivery to an answer and ends the run, in one write.
 // A background run that was steered during its last step goes on instead.
@@ -34,19 +33,19 @@ func (a *Active) conclude(out agent.Outcome) (ended bool, err error) {
 		case a.Kind == store.Turn:
 			err = a.answerChat(tx, text, out)
 		case out.OutOfSteps:
-			return a.Engine.fail(tx, a.ID, outOfSteps(out.Steps, text))
-		case out.Text == "" && !a.lastStepCalled("message") && !a.lastStepCalled("spawn"):
-			return a.Engine.fail(tx, a.ID, errNoAnswer)
-		case text != "" && (a.Kind == store.Heartbeat || !a.lastStepCalled("message")):
+			return a.engine.fail(tx, a.ID, outOfSteps(out.Steps, text))
+		case out.Text == "" && !a.lastStepDid(delivers) && !a.lastStepDid(spawns):
+			return a.engine.fail(tx, a.ID, errNoAnswer)
+		case text != "" && (a.Kind == store.Heartbeat || !a.lastStepDid(delivers)):
 			err = a.say(tx, text)
 		}
-		return errors.Join(err, a.Engine.end(tx, a.Run, store.Done, out.Text))
+		return errors.Join(err, a.engine.end(tx, a.Run, store.Done, out.Text))
 	})
 	return ended, err
 }
 
 func outOfSteps(steps int, lastWords string) error {
-	err := fmt.Errorf("it ran out of steps after %d (max_steps)", steps)
+	err := because(store.OutOfSteps, fmt.Errorf("it ran out of steps after %d (max_steps)", steps))
 	if lastWords == "" {
 		return err
 	}
@@ -56,13 +55,13 @@ func outOfSteps(steps int, lastWords string) error {
 // answerChat sees to it that somebody who has asked always hears something.
 func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error {
 	switch {
-	case text == "" && a.lastStepCalled("message"):
+	case text == "" && a.lastStepDid(delivers):
 		return nil
 	case out.OutOfSteps:
 		text += "\n\n(I stopped at my limit of steps. Say \"go on\" if there is more to do.)"
 	case out.Text == "" && a.lastWords() != "": // Some models answer beside a call, and have nothing to add after it.
 		text = a.lastWords()
-	case text == "" && a.lastStepCalled("spawn"): // Asking again would start the work twice.
+	case text == "" && a.lastStepDid(spawns): // Asking again would start the work twice.
 		text = "(I am working on that in the background.)"
 	case out.Text == "":
 		text = "⚠️ The model gave an empty answer, twice. Please ask again."
@@ -71,12 +70,12 @@ func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error 
 	case out.Truncated:
 		text += "\n\n(The model's output limit cut this short.)"
 	}
-	return a.Engine.Outbox.Send(tx, a.outgoing(text))
+	return a.engine.Outbox.Send(tx, a.outgoing(text))
 }
 
 // lastWords is the text beside the latest step's calls.
 func (a *Active) lastWords() string {
-	for _, m := range slices.Backward(a.Loop.Transcript) {
+	for _, m := range slices.Backward(a.loop.Transcript) {
 		if len(m.Calls) > 0 {
 			return silence.Strip(m.Text)
 		}
@@ -84,22 +83,10 @@ func (a *Active) lastWords() string {
 	return ""
 }
 
-// lastStepCalled reports whether the latest step with calls used the tool successfully.
-func (a *Active) lastStepCalled(tool string) bool {
-	succeeded := map[string]bool{}
-	for _, m := range slices.Backward(a.Loop.Transcript) {
-		if len(m.Calls) > 0 {
-			return slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return c.Name == tool && succeeded[c.ID] })
-		}
-		succeeded[m.CallID] = !m.IsError
-	}
-	return false
-}
-
 // Stop ends a run, and the children that it waits for, as part of a write. Spawned children go on.
 func (e *Engine) Stop(tx *store.Tx, run store.Run) error { return e.end(tx, run, store.Stopped, "") }
 
-// end is the one way in which a run ends. It does nothing to a run that has ended already.
+// end is the one way in which a run ends, with run.Cause if it has failed. It does nothing to a run that has ended already.
 func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result string) error {
 	children, err := tx.AwaitedChildren(run)
 	if err != nil {
@@ -111,7 +98,7 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 		}
 	}
 	result = e.Secrets.Mask(result)
-	if wasOpen, err := tx.EndRun(run.ID, status, result); err != nil || !wasOpen {
+	if wasOpen, err := tx.EndRun(run.ID, status, run.Cause, result); err != nil || !wasOpen {
 		return err
 	}
 	tx.After(func() {

@@ -25,7 +25,7 @@ type Effect func(tx *store.Tx, result *agent.Result) error
 // Write is Store.Write for a run that is still open. Once the run has been stopped, nothing of it takes effect.
 func (a *Active) Write(f func(*store.Tx) error) error {
 	var open bool
-	err := a.Engine.Store.Write(func(tx *store.Tx) (err error) {
+	err := a.engine.Store.Write(func(tx *store.Tx) (err error) {
 		if open, err = a.advance(tx); err != nil || !open {
 			return err
 		}
@@ -58,7 +58,7 @@ type journal struct{ *Active }
 
 // Input joins all that is waiting into one user message.
 func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
-	if n := len(j.Loop.Transcript); j.Kind == store.Turn && n > 0 && j.Loop.Transcript[n-1].Role == llm.Assistant {
+	if n := len(j.loop.Transcript); j.Kind == store.Turn && n > 0 && j.loop.Transcript[n-1].Role == llm.Assistant {
 		return nil, nil // It was resumed with its answer stored and not yet sent. What waits goes to the next turn.
 	}
 	inputs, err := j.waitingInputs(ctx)
@@ -87,7 +87,7 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	var taken []llm.Message
 	err = j.Write(func(tx *store.Tx) error {
 		if len(notices) > 0 {
-			if err := j.Engine.Outbox.SendAndRecord(tx, j.outgoing(strings.Join(notices, "\n"))); err != nil {
+			if err := j.engine.Outbox.SendAndRecord(tx, j.outgoing(strings.Join(notices, "\n"))); err != nil {
 				return err
 			}
 		}
@@ -98,16 +98,17 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		if err != nil {
 			return err
 		}
-		joined.Text = j.Engine.Secrets.Mask(strings.Join(append(texts, footer), "\n\n"))
+		said := j.engine.Secrets.Mask(strings.Join(texts, "\n\n"))
+		joined.Text = said + "\n\n" + j.engine.Secrets.Mask(footer)
 		taken = []llm.Message{joined}
-		return tx.AddStep(j.Run, joined, store.StepDetails{})
+		return tx.AddStep(j.Run, joined, store.StepDetails{Said: said})
 	})
 	return taken, err
 }
 
 func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
 	for {
-		inputs, err := j.Engine.Store.Inputs(j.ID)
+		inputs, err := j.engine.Store.Inputs(j.ID)
 		if err != nil || len(inputs) == 0 {
 			return nil, err
 		}
@@ -127,13 +128,13 @@ func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
 func (j journal) footer(tx *store.Tx) (string, error) {
 	zone := j.Setup.Config.Location()
 	var footer strings.Builder
-	if j.Origin != "" && !j.Kind.Awaited() && len(j.Loop.Transcript) == 0 {
+	if j.Origin != "" && !j.Kind.Awaited() && len(j.loop.Transcript) == 0 {
 		root, rootErr := tx.Run(j.Root)
 		reports, err := tx.Reports(j.Origin)
 		if err := cmp.Or(rootErr, err); err != nil {
 			return "", err
 		}
-		reports = slices.DeleteFunc(reports, func(r store.Report) bool { return r.At.After(root.Created) }) // A sibling's is no earlier run's.
+		reports = slices.DeleteFunc(reports, func(r store.Report) bool { return r.At.After(root.Created) }) // What this tree's own runs have reported is not from an earlier time.
 		if len(reports) > 0 {
 			footer.WriteString("Earlier runs reported this. Do not repeat an alert unless something has changed:\n")
 		}
@@ -161,14 +162,30 @@ func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, er
 
 func (j journal) Result(_ context.Context, call agent.Invocation, result agent.Result) (agent.Result, error) {
 	err := j.Write(func(tx *store.Tx) error {
-		if effect, ok := result.Effect.(Effect); ok {
-			if err := tx.Try(func() error { return effect(tx, &result) }); err != nil {
-				result = failure(err)
+		if result.Effect != nil {
+			if err := tx.Try(func() error { return apply(tx, &result) }); err != nil {
+				j.logPanic(err)
+				result = agent.Failure(err)
 			}
-			result.Text = j.Engine.Secrets.Mask(result.Text)
+			result.Text = j.engine.Secrets.Mask(result.Text)
 		}
 		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, IsError: result.IsError}
-		return tx.AddStep(j.Run, message, store.StepDetails{Tool: result.Details})
+		details := store.StepDetails{Tool: result.Details}
+		if !result.IsError {
+			details.Said = call.Traits.Says
+		}
+		return tx.AddStep(j.Run, message, details)
 	})
 	return result, err
+}
+
+// apply carries out a result's Effect. One of another type fails the call, which would otherwise claim what was never done.
+func apply(tx *store.Tx, result *agent.Result) error {
+	switch effect := result.Effect.(type) {
+	case Effect:
+		return effect(tx, result)
+	case func(*store.Tx, *agent.Result) error:
+		return effect(tx, result)
+	}
+	return fmt.Errorf("internal error: the tool's effect is a %T, which cannot be applied", result.Effect)
 }

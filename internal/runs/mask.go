@@ -4,13 +4,14 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// masking keeps secrets out of a run's steps, and so out of its trace and its model's sight.
-func masking(secrets *secret.Masker) agent.Middleware {
+// masking keeps secrets out of a run's steps, and so out of its trace and its model's requests.
+func (a *Active) masking() agent.Middleware {
+	secrets := a.engine.Secrets
 	return agent.Middleware{
 		Model: func(next llm.Model) llm.Model {
 			return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
@@ -27,12 +28,17 @@ func masking(secrets *secret.Masker) agent.Middleware {
 		},
 		Tool: func(next agent.ToolFunc) agent.ToolFunc {
 			return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
-				result, err := next(ctx, call)
+				var result agent.Result
+				err := panics.Catch(func() (err error) { // A panic's words may hold a secret too.
+					result, err = next(ctx, call)
+					return err
+				})
+				a.logPanic(err)
 				if err != nil && ctx.Err() != nil {
 					return result, err
 				}
 				if err != nil {
-					result = failure(err)
+					result = agent.Failure(err)
 				}
 				result.Text = secrets.Mask(result.Text)
 				return result, nil

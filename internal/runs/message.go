@@ -38,7 +38,10 @@ func (a *Active) messageTool() agent.Tool {
 		}
 		return agent.Result{Text: "Sent.", Effect: Effect(func(tx *store.Tx, _ *agent.Result) error { return a.send(tx, text, files) })}, nil
 	})
-	tool.Repeatable, tool.Ordered = true, true
+	tool.Repeatable = true
+	tool.Traits = agent.TraitsFrom(func(args messageArgs) agent.Traits {
+		return agent.Traits{Delivers: true, Says: silence.Strip(args.Content)}
+	})
 	return tool
 }
 
@@ -48,7 +51,7 @@ func (a *Active) attachments(paths []string) ([]chat.File, error) {
 		return nil, fmt.Errorf("a message takes at most %d files; send several", maxFilesPerMessage)
 	}
 	each, left := int64(maxFileBytes), int64(maxFileBytes)
-	if channel, err := a.Engine.Outbox.Channel(a.Address.Channel); err == nil && channel.Limits(a.Address).FileBytes > 0 {
+	if channel, err := a.engine.Outbox.Channel(a.Address.Channel); err == nil && channel.Limits(a.Address).FileBytes > 0 {
 		each = channel.Limits(a.Address).FileBytes
 	}
 	var files []chat.File
@@ -64,7 +67,7 @@ func (a *Active) attachments(paths []string) ([]chat.File, error) {
 			return nil, fmt.Errorf("%s is empty, and chats take no empty files", path)
 		}
 		left -= int64(len(data))
-		files = append(files, chat.File{Name: filepath.Base(path), Data: []byte(a.Engine.Secrets.Mask(string(data)))})
+		files = append(files, chat.File{Name: filepath.Base(path), Data: []byte(a.engine.Secrets.Mask(string(data)))})
 	}
 	return files, nil
 }
@@ -76,9 +79,9 @@ func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
 		}
 	}
 	for _, file := range files {
-		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.Engine.Outbox.SendAndRecord
+		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.engine.Outbox.SendAndRecord
 		if m.File = file; a.Kind == store.Turn {
-			post = a.Engine.Outbox.Send
+			post = a.engine.Outbox.Send
 		}
 		if err := post(tx, m); err != nil {
 			return err
@@ -90,14 +93,14 @@ func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
 // say delivers the model's words. A turn's are in the chat's history already.
 func (a *Active) say(tx *store.Tx, text string) error {
 	if a.Kind == store.Turn {
-		return a.Engine.Outbox.Send(tx, a.outgoing(text))
+		return a.engine.Outbox.Send(tx, a.outgoing(text))
 	}
 	if a.Origin != "" {
 		if err := tx.AddReport(a.Origin, clip.Short(text, reportLength)); err != nil {
 			return err
 		}
 	}
-	return a.Engine.Outbox.SendAndRecord(tx, a.outgoing(text))
+	return a.engine.Outbox.SendAndRecord(tx, a.outgoing(text))
 }
 
 func (a *Active) outgoing(text string) store.Outgoing {

@@ -10,8 +10,6 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/internal/text/markup"
-	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -34,6 +32,7 @@ func (e *Engine) fail(tx *store.Tx, id string, cause error) error {
 	if err := e.reportFailure(tx, run, cause); err != nil {
 		return err
 	}
+	run.Cause = causeOf(cause)
 	return e.end(tx, run, store.Failed, cause.Error())
 }
 
@@ -45,7 +44,7 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 	case errors.Is(cause, errBudget):
 		return e.announceBudget(tx, run.Address)
 	case run.Kind.InChat():
-		return e.notify(tx, run.Address, run.ID, fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID))
+		return e.Outbox.Notify(tx, run.Address, run.ID, fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID))
 	}
 	notice := fmt.Sprintf("⚠️ “%s” failed (run %s): %s", run.Label, run.ID, reason)
 	if run.Origin != "" {
@@ -53,35 +52,13 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 		if fault, ok := errors.AsType[*llm.Error](cause); ok {
 			key = fault.Model + ":" + string(fault.Cause)
 		}
-		return e.Fault(tx, run.Address, key, run.Origin, notice)
+		return e.Outbox.Fault(tx, run.Address, key, run.Origin, notice)
 	}
-	told, err := tx.CountFailedSpawns(run.Root, errBudget.Error())
+	told, err := tx.CountFailedSpawns(run.Root)
 	if err != nil || told >= noticesPerTree {
 		return err
 	}
-	return e.notify(tx, run.Address, run.ID, notice)
-}
-
-// Fault tells a chat of a lasting failure, in plain text, unless it has heard of that cause or origin and they have not recovered.
-func (e *Engine) Fault(tx *store.Tx, to chat.Address, cause, origin, notice string) error {
-	news, err := tx.RaiseFault(to, cause, origin)
-	if err != nil || !news {
-		return err
-	}
-	return e.notify(tx, to, "", notice)
-}
-
-// Recovered ends an origin's faults, and says so if the chat had been told of them.
-func (e *Engine) Recovered(tx *store.Tx, to chat.Address, origin, label string) error {
-	announced, err := tx.ClearFaults(origin)
-	if err != nil || !announced {
-		return err
-	}
-	return e.notify(tx, to, "", fmt.Sprintf("✅ “%s” works again.", label))
-}
-
-func (e *Engine) notify(tx *store.Tx, to chat.Address, run, text string) error {
-	return e.Outbox.SendAndRecord(tx, store.Outgoing{To: to, Run: run, Text: markup.Escape(text)})
+	return e.Outbox.Notify(tx, run.Address, run.ID, notice)
 }
 
 // Failures returns the runs of a tree whose failure no parent took care of, in the order in which they ended.
@@ -91,11 +68,6 @@ func Failures(tree []store.Run) []store.Run {
 	return failed
 }
 
-// OverBudget reports whether a run failed because the day's budget was used up.
-func OverBudget(run store.Run) bool {
-	return run.Status == store.Failed && strings.HasSuffix(run.Result, errBudget.Error())
-}
-
 // sumUp sends what has to wait for the end of a tree: a recovery, or the failures that were not told singly.
 func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 	root, failed := tree[0], Failures(tree)
@@ -103,18 +75,18 @@ func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 		if len(failed) > 0 || root.Status != store.Done {
 			return nil
 		}
-		return e.Recovered(tx, root.Address, root.Origin, root.Label)
+		return e.Outbox.Recovered(tx, root.Address, root.Origin, root.Label)
 	}
 	var ids []string
 	var reason string
 	for _, run := range failed {
-		if run.Kind == store.Spawn && !OverBudget(run) {
+		if run.Kind == store.Spawn && run.Cause != store.OverBudget {
 			ids, reason = append(ids, run.ID), run.Result
 		}
 	}
 	if len(ids) <= noticesPerTree {
 		return nil
 	}
-	return e.notify(tx, root.Address, root.ID, fmt.Sprintf("⚠️ %d more subagents failed, %d in all (%s). The last: %s. See /trace %s",
+	return e.Outbox.Notify(tx, root.Address, root.ID, fmt.Sprintf("⚠️ %d more subagents failed, %d in all (%s). The last: %s. See /trace %s",
 		len(ids)-noticesPerTree, len(ids), strings.Join(ids[:min(len(ids), idsInSummary)], ", "), clip.Line(reason, reasonLength), root.ID))
 }

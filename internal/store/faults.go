@@ -7,14 +7,22 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// RaiseFault records that origin is failing, and reports whether that is news to the chat:
-// it is not if the chat has an open fault with the same cause or the same origin.
+// outageGap is the longest time between two failures that still count as one outage.
+const outageGap = 25 * time.Hour
+
+// RaiseFault records that origin is failing, and reports whether that is news to the chat.
+// It is not if the origin was failing already, or if another failed of the same cause in the same outage:
+// lately, and with no model's work done since.
 func (tx *Tx) RaiseFault(in chat.Address, cause, origin string) (news bool, err error) {
-	news, err = one[bool](tx.Reader, `SELECT count(*) = 0 FROM faults WHERE address = ? AND (cause = ? OR origin = ?)`, in, cause, origin)
+	now := time.Now()
+	news, err = one[bool](tx.Reader, `SELECT count(*) = 0 FROM faults WHERE address = ? AND (origin = ? OR cause = ? AND at > ?
+		AND NOT EXISTS (SELECT 1 FROM runs WHERE parent = '' AND ended > 0 AND ended > faults.at AND created > faults.at AND status = 'done' AND steps > 0
+			AND NOT EXISTS (SELECT 1 FROM runs AS child WHERE child.root = runs.id AND child.status != 'done')))`,
+		in, origin, cause, now.Add(-outageGap))
 	if err != nil {
 		return false, err
 	}
-	return news, tx.exec(`INSERT OR IGNORE INTO faults VALUES (?, ?, ?, ?, ?)`, in, cause, origin, news, time.Now())
+	return news, tx.exec(`INSERT INTO faults VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at`, in, cause, origin, news, now)
 }
 
 // ClearFaults records that origin works again, and reports whether a chat had been told that it did not.
@@ -27,4 +35,20 @@ func (tx *Tx) ClearFaults(origin string) (announced bool, err error) {
 	}
 	told, err := all[bool](tx.Reader, `DELETE FROM faults WHERE origin = ? RETURNING announced`, origin)
 	return slices.Contains(told, true), err
+}
+
+// FaultCauses lists what an origin is failing of.
+func (r *Reader) FaultCauses(origin string) ([]string, error) {
+	return all[string](r, `SELECT DISTINCT cause FROM faults WHERE origin = ?`, origin)
+}
+
+// SetFaults replaces an origin's faults with ones that the chat has been told of.
+func (tx *Tx) SetFaults(in chat.Address, origin string, causes []string) error {
+	err := tx.exec(`DELETE FROM faults WHERE origin = ?`, origin)
+	for _, cause := range causes {
+		if err == nil {
+			err = tx.exec(`INSERT OR IGNORE INTO faults VALUES (?, ?, ?, 1, ?)`, in, cause, origin, time.Now())
+		}
+	}
+	return err
 }

@@ -26,14 +26,13 @@ var (
 		[]string{`DELETE FROM steps WHERE run = ? AND chat IS NULL`, `DELETE FROM runs WHERE id = ?`}}
 
 	// OldToolTraffic is all but the words of the turns that have no trace any more, and that the model no longer sees.
-	// A call of the message tool counts as words.
+	// What a call delivered counts as words.
 	OldToolTraffic = Aging{`SELECT DISTINCT run FROM steps INDEXED BY traffic_by_age WHERE chat IS NOT NULL AND details != '{}' AND at < ?1
 		AND turn < (SELECT first_turn FROM chats WHERE address = chat) AND run NOT IN (SELECT id FROM runs)`,
 		[]string{
-			`UPDATE steps SET details = '{}', message = json_set(json_remove(message, '$.reasoning', '$.opaque'), '$.calls',
-				json((SELECT json_group_array(json(value)) FROM json_each(message, '$.calls') WHERE value ->> 'name' = 'message')))
-				WHERE run = ? AND details != '{}'`,
-			`DELETE FROM steps WHERE run = ? AND (message ->> 'role' = 'tool' OR message ->> 'text' IS NULL AND message -> 'calls' = '[]')`,
+			`UPDATE steps SET said = NULL, message = json_object('role', 'assistant', 'text', said) WHERE run = ? AND message ->> 'role' = 'tool' AND said IS NOT NULL`,
+			`UPDATE steps SET details = '{}', message = json_remove(message, '$.reasoning', '$.opaque', '$.calls') WHERE run = ? AND details != '{}'`,
+			`DELETE FROM steps WHERE run = ? AND (message ->> 'role' = 'tool' OR message ->> 'text' IS NULL AND said IS NULL)`,
 		}}
 
 	// OldTurns are the whole turns of chats.

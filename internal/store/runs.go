@@ -43,6 +43,23 @@ const (
 	Stopped Status = "stopped"
 )
 
+// Cause is why a run failed.
+type Cause string
+
+// The causes of a failure.
+const (
+	OverBudget  Cause = "budget"
+	TimedOut    Cause = "timeout"
+	OutOfSteps  Cause = "steps"
+	NoAnswer    Cause = "no_answer"
+	ModelFailed Cause = "model"
+	// NotAdmitted is for a run whose user is no longer let in.
+	NotAdmitted Cause = "not_admitted"
+	// Stuck is for a run that was resumed again and again without progress.
+	Stuck      Cause = "stuck"
+	OtherCause Cause = "other"
+)
+
 // Rights is a grant with its derivation, so that today's config can narrow it again.
 type Rights struct {
 	// User is on whose behalf the tree runs. It is zero for HEARTBEAT.md, which is the owner's.
@@ -83,18 +100,20 @@ type Run struct {
 	Cost   float64
 	// Result is the final text, or what went wrong.
 	Result string
+	// Cause is set if it has failed.
+	Cause Cause
 }
 
 // Open reports whether the run has yet to end.
 func (r Run) Open() bool { return r.Ended.IsZero() }
 
 const selectRuns = `SELECT seq, id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn,
-	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result FROM runs `
+	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result, cause FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{&r.Seq, &r.ID, &r.Parent, &r.Root, &r.Call, &r.Depth, &r.Kind, &r.Label, &r.Agent, asJSON{&r.Rights},
 		&r.Address, &r.Origin, &r.Background, &r.Turn, &r.Status, &r.Created, &r.Started, &r.Ended, &r.Worked, &r.Steps,
-		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result}
+		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result, &r.Cause}
 }
 
 // AddRun queues a run.
@@ -111,8 +130,8 @@ func (tx *Tx) Advance(id string, worked time.Duration) (open bool, err error) {
 }
 
 // EndRun gives a run its final status, and reports false if it had one already.
-func (tx *Tx) EndRun(id string, status Status, result string) (wasOpen bool, err error) {
-	wasOpen, err = tx.changed(`UPDATE runs SET status = ?, result = ?, ended = ? WHERE id = ? AND ended = 0`, status, result, time.Now(), id)
+func (tx *Tx) EndRun(id string, status Status, cause Cause, result string) (wasOpen bool, err error) {
+	wasOpen, err = tx.changed(`UPDATE runs SET status = ?, cause = ?, result = ?, ended = ? WHERE id = ? AND ended = 0`, status, cause, result, time.Now(), id)
 	if err != nil {
 		return false, err
 	}
@@ -150,10 +169,9 @@ func (r *Reader) Census(root string) (Census, error) {
 	return one[Census](r, `SELECT count(*) FILTER (WHERE parent != ''), count(*) FILTER (WHERE ended = 0) FROM runs WHERE root = ?`, root)
 }
 
-// CountFailedSpawns counts the spawned runs under a root that have failed, leaving out those whose reason ends in except.
-func (r *Reader) CountFailedSpawns(root, except string) (int, error) {
-	return one[int](r, `SELECT count(*) FROM runs WHERE root = ?1 AND kind = 'spawn' AND status = 'failed'
-		AND substr(result, -length(?2)) != ?2`, root, except)
+// CountFailedSpawns counts the spawned runs under a root that have failed, leaving out those that were over budget.
+func (r *Reader) CountFailedSpawns(root string) (int, error) {
+	return one[int](r, `SELECT count(*) FROM runs WHERE root = ? AND kind = 'spawn' AND status = 'failed' AND cause != ?`, root, OverBudget)
 }
 
 // AwaitedChildren returns the open runs that a parent is waiting for.

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"encoding/hex"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -21,20 +20,11 @@ const (
 	placesPerTerm = 300
 )
 
-// Said returns what a person read or wrote of a message: no tool traffic, and not the time that a user's is stamped with.
-func Said(m llm.Message) string {
-	if m.Role == llm.ToolResult {
-		return ""
-	}
-	text := m.Text
-	if stamp := strings.LastIndex(text, "\n\n[Now: "); stamp >= 0 && m.Role == llm.User {
-		text = text[:stamp]
-	}
-	for _, call := range m.Calls {
-		var sent struct{ Content string }
-		if call.Name == "message" && json.Unmarshal(call.Args, &sent) == nil {
-			text += "\n" + sent.Content
-		}
+// Said returns what a person read or wrote of a step, which leaves out tool traffic.
+func (s Step) Said() string {
+	text := s.Details.Said
+	if text == "" && s.Message.Role != llm.ToolResult {
+		text = s.Message.Text
 	}
 	return clip.Head(strings.TrimSpace(text), maxIndexed)
 }
@@ -43,9 +33,9 @@ func Said(m llm.Message) string {
 func chatTerm(in chat.Address) string { return "§" + hex.EncodeToString([]byte(in.String())) }
 
 // indexLastStep makes the step that was just inserted searchable.
-func (tx *Tx) indexLastStep(in chat.Address, m llm.Message) error {
+func (tx *Tx) indexLastStep(in chat.Address, said string) error {
 	var terms strings.Builder
-	for _, term := range words.Terms(Said(m)) {
+	for _, term := range words.Terms(said) {
 		terms.WriteString(term)
 		terms.WriteByte(' ')
 	}

@@ -26,12 +26,15 @@ type StepDetails struct {
 	Tool  map[string]any `json:"tool,omitempty"`
 	// Density is how many tokens the provider counted in a reply's request, for each that was estimated.
 	Density float64 `json:"density,omitempty"`
+	// Said is what a person wrote or read of the message, where that is not simply its text:
+	// a user's words without what Vigil adds to them, or what a call delivered. It outlives the other details.
+	Said string `json:"-"`
 }
 
-const selectSteps = `SELECT id, run, turn, at, message, details FROM steps `
+const selectSteps = `SELECT id, run, turn, at, message, details, coalesce(said, '') FROM steps `
 
 func (s *Step) fields() []any {
-	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}}
+	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}, &s.Details.Said}
 }
 
 // AddStep appends a message to a run, and so to its chat's history if the run is a turn.
@@ -49,10 +52,10 @@ func (tx *Tx) AddStep(run Run, m llm.Message, details StepDetails) error {
 }
 
 func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details StepDetails) error {
-	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details) VALUES (?, ?, ?, ?, ?, ?)`,
-		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details})
+	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said) VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')))`,
+		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said)
 	if in, ok := inChat.(chat.Address); ok && err == nil {
-		return tx.indexLastStep(in, m)
+		return tx.indexLastStep(in, Step{Message: m, Details: details}.Said())
 	}
 	return err
 }

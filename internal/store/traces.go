@@ -45,18 +45,15 @@ type Outline struct {
 	At      time.Time
 	Message llm.Message
 	Details StepDetails
-	// Refusal is the text from where it tells of a child that was refused, if it does.
-	Refusal string
 }
 
 func (o *Outline) fields() []any {
-	return []any{&o.At, asJSON{&o.Message}, asJSON{&o.Details}, &o.Message.Text, &o.Refusal}
+	return []any{&o.At, asJSON{&o.Message}, asJSON{&o.Details}, &o.Message.Text}
 }
 
 // Outlines returns a run's first steps, with up to so many characters of each text.
 func (r *Reader) Outlines(run string, limit, characters int) ([]Outline, error) {
 	return all[Outline](r, `SELECT at, json_remove(message, '$.text', '$.images', '$.reasoning', '$.opaque'),
-		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), ''),
-		coalesce(substr(message ->> 'text', nullif(instr(message ->> 'text', ?4), 0) + length(?4), 100), '')
-		FROM steps WHERE run = ?1 ORDER BY id LIMIT ?2`, run, limit, characters, "Subagent error: refused by ")
+		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), '')
+		FROM steps WHERE run = ?1 ORDER BY id LIMIT ?2`, run, limit, characters)
 }

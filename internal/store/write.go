@@ -3,7 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
+
+	"github.com/vigil/vigil/internal/panics"
 )
 
 const maxWritesPerCommit = 512
@@ -23,20 +24,15 @@ func (tx *Tx) Try(f func() error) (err error) {
 		return err
 	}
 	hooks := len(tx.after)
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("internal error: %v", p)
-		}
-		var undoErr error
-		if err != nil {
-			tx.after, undoErr = tx.after[:hooks], tx.exec("ROLLBACK TO try")
-		}
-		if fault := cmp.Or(undoErr, tx.exec("RELEASE try")); fault != nil {
-			tx.store.die(tx.store.explain(fault))
-			err = context.Cause(tx.store.alive)
-		}
-	}()
-	return f()
+	var undoErr error
+	if err = panics.Catch(f); err != nil {
+		tx.after, undoErr = tx.after[:hooks], tx.exec("ROLLBACK TO try")
+	}
+	if fault := cmp.Or(undoErr, tx.exec("RELEASE try")); fault != nil {
+		tx.store.die(tx.store.explain(fault))
+		return context.Cause(tx.store.alive)
+	}
+	return err
 }
 
 type write struct {

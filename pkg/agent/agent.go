@@ -35,6 +35,12 @@ func (a Agent) Ask(ctx context.Context, prompt string) (Outcome, error) {
 	return run.Execute(ctx)
 }
 
+// TraitsOf returns what a call would do, which is nothing if the agent has no such tool.
+func (a Agent) TraitsOf(call llm.Call) Traits {
+	tool, _ := a.tool(call.Name)
+	return tool.TraitsOf(call.Args)
+}
+
 // NewID returns a run id that is short enough to type.
 func NewID() string { return strings.ToLower(rand.Text()[:10]) }
 
@@ -53,6 +59,8 @@ type Invocation struct {
 	RunID string
 	// Step counts from 1. Index is the call's position in that step, from 0.
 	Step, Index int
+	// Traits are what its tool declares of it.
+	Traits Traits
 }
 
 // Key names the call within its run, across restarts too. Providers' own ids may repeat.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -22,21 +24,23 @@ func (r *Run) answerCalls(ctx context.Context, step int) error {
 		if answered[call.ID] {
 			continue
 		}
-		answer := func() { results[i], errs[i] = r.answer(ctx, Invocation{Call: call, RunID: r.ID, Step: step, Index: i}) }
-		if tool, _ := r.tool(call.Name); tool.Ordered {
-			answer()
-		} else {
+		tool, _ := r.Agent.tool(call.Name)
+		invocation := Invocation{Call: call, RunID: r.ID, Step: step, Index: i, Traits: tool.TraitsOf(call.Args)}
+		answer := func() { results[i], errs[i] = r.answer(ctx, invocation) }
+		if !tool.Ordered && !invocation.Traits.Acts() {
 			running.Go(answer)
+			continue
+		}
+		if running.Wait(); cmp.Or(errs...) == nil {
+			answer()
+		}
+		if cmp.Or(errs...) != nil { // A call was left open, and nothing may overtake it.
+			break
 		}
 	}
 	running.Wait()
 	r.Transcript = append(r.Transcript, slices.DeleteFunc(results, func(m llm.Message) bool { return m.Role == "" })...)
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(errs...)
 }
 
 // answer gives a call its result. Work that was done is recorded even if the run was cancelled meanwhile.
@@ -46,7 +50,7 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 	}
 	r.emit(Event{Type: ToolStart, Tool: call.Name, CallID: call.ID, Args: call.Args})
 	var result Result
-	err := recovered(func() (err error) {
+	err := panics.Catch(func() (err error) {
 		run := r.runTool
 		for _, m := range slices.Backward(r.Agent.Middleware) {
 			if m.Tool != nil {
@@ -70,7 +74,7 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 }
 
 func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {
-	tool, err := r.tool(call.Name)
+	tool, err := r.Agent.tool(call.Name)
 	if err != nil {
 		return Result{}, err
 	}
@@ -94,12 +98,12 @@ func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {
 	return tool.Run(ctx, call.Args)
 }
 
-func (r *Run) tool(name string) (Tool, error) {
-	if i := slices.IndexFunc(r.Agent.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
-		return r.Agent.Tools[i], nil
+func (a Agent) tool(name string) (Tool, error) {
+	if i := slices.IndexFunc(a.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return a.Tools[i], nil
 	}
 	var names []string
-	for _, tool := range r.Agent.Tools {
+	for _, tool := range a.Tools {
 		names = append(names, tool.Name)
 	}
 	return Tool{}, fmt.Errorf("you have no tool %q; your tools are [%s]", name, strings.Join(names, ", "))

@@ -3,10 +3,10 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -42,7 +42,7 @@ func (r *Run) Execute(ctx context.Context) (out Outcome, err error) {
 		r.Journal = noJournal{}
 	}
 	r.emit(Event{Type: Created})
-	err = recovered(func() error { return r.loop(ctx, &out) })
+	err = panics.Catch(func() error { return r.loop(ctx, &out) })
 	if err != nil {
 		r.emit(Event{Type: Done, Text: err.Error(), IsError: true})
 		return out, err
@@ -128,14 +128,4 @@ func (r *Run) model() llm.Model {
 		}
 	}
 	return model
-}
-
-// recovered turns a panic into an error, so that it fails one call or run and no other.
-func recovered(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("internal error: %v", p)
-		}
-	}()
-	return f()
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -24,8 +25,11 @@ type Tool struct {
 	// Repeatable marks a tool that may run again when a crash has interrupted it.
 	// For any other, the model is told that the outcome is unknown.
 	Repeatable bool
-	// Ordered makes the later calls of a step wait for this one. Otherwise they run side by side.
+	// Ordered gives the tool's calls their place in the order of a step, as calls that act have:
+	// each waits for those before it, and those after it wait for it. Other calls run side by side.
 	Ordered bool
+	// Traits, if set, says what a call with these arguments would do.
+	Traits func(args json.RawMessage) Traits
 }
 
 // Result is what a call produced.
@@ -41,8 +45,15 @@ type Result struct {
 // Text is a result that holds only text.
 func Text(text string) Result { return Result{Text: text} }
 
-// Failure is the result of a call that went wrong.
-func Failure(err error) Result { return Result{Text: "Error: " + err.Error(), IsError: true} }
+// Failure is the result of a call that went wrong. An error with a method Details() map[string]any fills in Details.
+func Failure(err error) Result {
+	result := Result{Text: "Error: " + err.Error(), IsError: true}
+	var detailed interface{ Details() map[string]any }
+	if errors.As(err, &detailed) {
+		result.Details = detailed.Details()
+	}
+	return result
+}
 
 // NewTool makes a tool whose schema is derived from the struct Args, so the two cannot drift apart.
 // A field is optional if its json tag has omitempty, and its jsonschema tag describes it.

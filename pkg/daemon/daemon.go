@@ -56,6 +56,7 @@ type Daemon struct {
 	secrets secret.Masker
 
 	store     *store.Store
+	outbox    *outbox.Outbox
 	engine    *runs.Engine
 	inbox     *inbox.Inbox
 	guard     *guard.Guard
@@ -118,7 +119,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	d.started = time.Now()
 	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Attach: d.terminal.Attach}
 	loops := []func(context.Context) error{
-		d.store.Watch, d.engine.Serve, d.engine.Outbox.Serve, d.traces.Serve,
+		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },
 		func(ctx context.Context) error { return d.terminal.Listen(ctx, &link{Inbox: d.inbox}) },
 		func(ctx context.Context) error { return d.followConfig(ctx, loaded) },
@@ -172,20 +173,22 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	if d.store, err = store.Open(o.Home.State()); err != nil {
 		return nil, err
 	}
-	out := outbox.New(outbox.Options{Store: d.store, Secrets: &d.secrets, Log: d.log, Channel: d.channel,
+	d.outbox = outbox.New(outbox.Options{Store: d.store, Secrets: &d.secrets, Log: d.log, Channel: d.channel,
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
-	d.engine = runs.New(runs.Options{Store: d.store, Outbox: out, Secrets: &d.secrets, Log: d.log})
+	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.engine.OnTreeEnd(mailcursor.Settle)
-	d.guard, d.traces = guard.New(d.engine), trace.New(d.engine)
+	d.guard = guard.New(guard.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup, AskIn: d.engine.AskIn})
+	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
+	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.scheduler = scheduler.New(scheduler.Options{
-		Engine: d.engine,
+		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
 		Around: d.guard.Around,
 		Fetch:  func(ctx context.Context, url string) (string, error) { return d.parts.Load().web.Fetch(ctx, url) },
 		NewMail: func(ctx context.Context, position string) (string, string, error) {
 			return d.parts.Load().mail.Since(ctx, position)
 		},
 	})
-	d.inbox = &inbox.Inbox{Engine: d.engine}
+	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
 	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.scheduler.Commands(), d.traces.Commands(),
 		d.engine.ApprovalCommands(), d.guard.Commands(), command.Table{d.inbox.PairCommand()})
 	if err := d.configure(cfg); err != nil {

@@ -40,10 +40,10 @@ func (l *link) Health(err error) {
 	l.mu.Unlock()
 	switch {
 	case err == nil && before != nil:
-		l.Engine.Log.Info("channel is up", zap.String("channel", l.name))
+		l.Log.Info("channel is up", zap.String("channel", l.name))
 		l.tellOwner(nil)
 	case err != nil && (before == nil || errors.Is(before, errConnecting)):
-		l.Engine.Log.Warn("channel is down", zap.String("channel", l.name), zap.Error(err))
+		l.Log.Warn("channel is down", zap.String("channel", l.name), zap.Error(err))
 	}
 }
 
@@ -99,17 +99,17 @@ func (d *Daemon) listen(ctx context.Context, l *link) {
 
 // tellOwner says on another channel why this one has stopped, or with nil that it works again if it had.
 func (l *link) tellOwner(cause error) {
-	_ = l.Engine.Store.Write(func(tx *store.Tx) error { // A store that fails stops the daemon.
-		people, err := access.Load(l.Engine.Setup().Config, tx.Reader)
+	_ = l.Store.Write(func(tx *store.Tx) error { // A store that fails stops the daemon.
+		people, err := access.Load(l.Config(), tx.Reader)
 		if err != nil {
 			return err
 		}
 		people.Owners = slices.DeleteFunc(slices.Clone(people.Owners), func(owner chat.Address) bool { return owner.Channel == l.name })
 		key := "channel:" + l.name
 		if cause == nil {
-			return l.Engine.Recovered(tx, people.OwnerChat(), key, l.name)
+			return l.Outbox.Recovered(tx, people.OwnerChat(), key, l.name)
 		}
-		return l.Engine.Fault(tx, people.OwnerChat(), key, key, fmt.Sprintf("⚠️ The %s channel has stopped: %s.", l.name, cause))
+		return l.Outbox.Fault(tx, people.OwnerChat(), key, key, fmt.Sprintf("⚠️ The %s channel has stopped: %s.", l.name, cause))
 	})
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/vigil/vigil/internal/feature/prompt"
 	"github.com/vigil/vigil/internal/feature/skills"
 	"github.com/vigil/vigil/internal/feature/standin"
-	"github.com/vigil/vigil/internal/inbox"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
@@ -71,8 +70,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	}
 	d.parts.Store(p)
 	d.engine.Configure(&runs.Setup{
-		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Trusted: d.guard.Trusted, Read: inbox.Read, Compact: history.Compact,
-		Features: []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature, history.Feature},
+		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Trusted: d.guard.Trusted, Read: d.inbox.Read, Compact: history.Compact,
+		Features: []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature(d.outbox), history.Feature},
 	})
 	return nil
 }
@@ -107,8 +106,7 @@ func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	}
 	if len(p.cfg.MCPServers) > 0 && run.Kind != store.Task {
 		p.mcp.Ready(ctx)
-		// Not through Offer: the hub applies the grant itself, since it may stand two tools in for many.
-		run.Loop.Agent.Tools = append(run.Loop.Agent.Tools, p.mcp.Tools(grant.Tools.Has, run.Approve)...)
+		p.mcp.Offer(run, grant.Tools.Has, run.Approve)
 	}
 	return nil
 }

@@ -2,13 +2,12 @@ package daemon
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"time"
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -69,21 +68,12 @@ func (d *Daemon) reload() error {
 			return err
 		}
 	}
-	if before := d.configError.Swap(&text); before != nil && *before == text {
-		return nil
-	}
+	d.configError.Store(&text)
 	return d.store.Write(func(tx *store.Tx) error {
-		owner, err := access.OwnerChat(d.config(), tx.Reader)
-		if err != nil {
-			return err
-		}
 		if problem == nil {
-			return d.engine.Recovered(tx, owner, configFault, configFault)
+			return d.outbox.Recovered(tx, outbox.ToOwner, configFault, configFault)
 		}
-		if _, err := tx.ClearFaults(configFault); err != nil { // This is another mistake than the last, and so is news.
-			return err
-		}
-		return d.engine.Fault(tx, owner, configFault, configFault, fmt.Sprintf("⚠️ I kept the old config, because the new one does not load.\n%s", text))
+		return d.outbox.Problems(tx, configFault, "⚠️ I kept the old config, because the new one does not load.", outbox.Problem{Cause: d.secrets.Mask(text), Text: text})
 	})
 }
 

@@ -28,6 +28,7 @@ func SpawnTool(targets []Type, start func(context.Context, Child) (agent.Result,
 		return start(ctx, Child{Key: agent.InvocationFrom(ctx).Key(), Type: args.Target, Prompt: args.Prompt, Label: args.Label})
 	})
 	tool.Schema, tool.Repeatable = withTargets(tool.Schema, targets), true
+	tool.Traits = agent.Always(agent.Traits{Spawns: true})
 	return tool
 }
 

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -83,7 +84,9 @@ func Tool(types []Type, run Runner, events Events) agent.Tool {
 		if out.OutOfSteps {
 			result.Text += "\n\n(The subagent ran out of steps, so this may be incomplete.)"
 		}
-		result.Details = map[string]any{EventsKey: log.kept}
+		details := map[string]any{EventsKey: log.kept}
+		maps.Copy(details, result.Details)
+		result.Details = details
 		return result, nil
 	})
 	tool.Repeatable = true
@@ -93,7 +96,7 @@ func Tool(types []Type, run Runner, events Events) agent.Tool {
 func resultOf(out agent.Outcome, err error) agent.Result {
 	switch {
 	case err != nil:
-		return agent.Result{Text: "Subagent error: " + err.Error(), IsError: true}
+		return agent.Result{Text: "Subagent error: " + err.Error(), IsError: true, Details: agent.Failure(err).Details}
 	case out.Text == "":
 		return agent.Text(noResponse)
 	}

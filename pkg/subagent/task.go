@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -53,13 +54,12 @@ func TaskTool(run Runner) agent.Tool {
 	return tool
 }
 
-func explore(ctx context.Context, run Runner, child Child) (result agent.Result) {
-	defer func() { // On a goroutine of its own, a panic would pass the loop by.
-		if p := recover(); p != nil {
-			result = resultOf(agent.Outcome{}, fmt.Errorf("internal error: %v", p))
-		}
-	}()
-	out, err := run(ctx, child)
+func explore(ctx context.Context, run Runner, child Child) agent.Result {
+	var out agent.Outcome
+	err := panics.Catch(func() (err error) { // On a goroutine of its own, a panic would pass the loop by.
+		out, err = run(ctx, child)
+		return err
+	})
 	if out.Text != "" {
 		out.Text = fmt.Sprintf("[Explorer: %d steps]\n%s", out.Steps, out.Text)
 	}
@@ -75,6 +75,9 @@ func joined(results []agent.Result) agent.Result {
 	var texts []string
 	for i, result := range results {
 		texts = append(texts, fmt.Sprintf("## Task %d\n%s", i+1, result.Text))
+		if result.Details != nil {
+			all.Details = result.Details
+		}
 		all.IsError = all.IsError && result.IsError
 	}
 	all.Text = strings.Join(texts, "\n\n")

@@ -18,7 +18,7 @@ import (
 // restore turns the files as they are now into the snapshot's.
 func (w *workspace) restore(now entries) error {
 	return apply(w.dir, compare(now, w.snapshot.Entries), func(c store.FileChange) ([]byte, time.Time, error) {
-		data, err := w.engine.Store.Content(c.To.Hash)
+		data, err := w.Store.Content(c.To.Hash)
 		return data, time.Unix(0, w.snapshot.Entries[c.Path].Modified), err
 	})
 }
@@ -45,7 +45,7 @@ func (w *workspace) setAside(cause error) (note string, err error) {
 		return note, nil
 	}
 	w.warned = time.Now()
-	return note, w.engine.Store.Write(func(tx *store.Tx) error {
+	return note, w.Store.Write(func(tx *store.Tx) error {
 		return w.tell(tx, w.authors, markup.Escape(fmt.Sprintf("⚠️ %s At work: %s.", note, authors(w.authors))))
 	})
 }

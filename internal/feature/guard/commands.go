@@ -91,7 +91,7 @@ func (g *Guard) show(c command.Call) (command.Answer, error) {
 		return command.Answer{}, errors.New("use /changes ID PAGE, where pages count from 1")
 	}
 	page = max(page, 1)
-	text, more, err := render(c.Tx.Reader, g.engine.Secrets.Mask, p, int(page-1)*pageSize, pageSize)
+	text, more, err := render(c.Tx.Reader, g.Secrets.Mask, p, int(page-1)*pageSize, pageSize)
 	footer := fmt.Sprintf("That is all. /accept %s or /reject %s", p.ID, p.ID)
 	if more {
 		footer = fmt.Sprintf("Read on with /changes %s %d", p.ID, page+1)

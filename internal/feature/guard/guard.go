@@ -18,9 +18,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 const memoryFile = "memory/MEMORY.md"
@@ -28,18 +31,29 @@ const memoryFile = "memory/MEMORY.md"
 // instructions are the guarded paths of every workspace.
 var instructions = []string{"AGENTS.md", "HEARTBEAT.md", "SOUL.md", "USER.md", memoryFile, "skills"}
 
+// Options are a Guard's dependencies.
+type Options struct {
+	Store   *store.Store
+	Outbox  *outbox.Outbox
+	Secrets *secret.Masker
+	Log     *zap.Logger
+	Setup   func() *runs.Setup
+	// AskIn returns the chat in which to ask an owner about work in another.
+	AskIn func(*store.Reader, chat.Address) (chat.Address, error)
+}
+
 // Guard watches the instruction files.
 type Guard struct {
-	engine     *runs.Engine
+	Options
 	workspaces sync.Map
 }
 
-// New returns the engine's Guard.
-func New(engine *runs.Engine) *Guard { return &Guard{engine: engine} }
+// New returns a Guard.
+func New(o Options) *Guard { return &Guard{Options: o} }
 
 // Recover settles what a crash left open. It is called before any run resumes.
 func (g *Guard) Recover() error {
-	db := g.engine.Store
+	db := g.Store
 	windows, err := db.Windows()
 	if err != nil {
 		return err
@@ -52,7 +66,7 @@ func (g *Guard) Recover() error {
 		w := g.workspace(window.Workspace)
 		w.authors, w.snapshot, w.busy = window.Authors, &before, true
 		if _, err := w.settle(); err != nil { // The snapshot stays in force, and the next call tries again.
-			g.engine.Log.Error("instruction files were not put back", zap.Error(err))
+			g.Log.Error("instruction files were not put back", zap.Error(err))
 		}
 	}
 	return db.Write(func(tx *store.Tx) error { return errors.Join(tx.DropIdleSnapshots(), tx.KeepContents(nil)) })
@@ -62,29 +76,28 @@ func (g *Guard) Recover() error {
 // It must not be called within a write to the store.
 func (g *Guard) Around(as access.Identity, do func() error) error {
 	by := store.Author{Agent: as.Agent.ID, Chat: as.Chat}
-	_, err := g.around(context.Background(), by, exposed(g.engine.Setup().Config, as.Grant), "", do)
+	_, err := g.around(context.Background(), by, exposed(g.Setup().Config, as.Grant), "", do)
 	return err
 }
 
-// Feature wraps a run's tools, so it comes after the Features that offer them. A tool's Gate stays outside the window.
+// Feature wraps a run's tools. A tool's Gate stays outside the window.
 func (g *Guard) Feature(_ context.Context, run *runs.Active) error {
 	by := store.Author{Agent: run.As.Agent.ID, Run: run.ID, Chat: run.Address}
 	narrowerIn, home := exposed(run.Setup.Config, run.As.Grant), g.workspace(run.As.Grant.Workspace)
-	for i, tool := range run.Loop.Agent.Tools {
-		if tool.Repeatable && tool.Name != "remember" && tool.Name != "read_file" {
-			continue
-		}
-		run.Loop.Agent.Tools[i].Run = func(ctx context.Context, args json.RawMessage) (result agent.Result, err error) {
+	run.Wrap(func(tool agent.Tool) agent.Tool {
+		guarded := tool
+		guarded.Run = func(ctx context.Context, args json.RawMessage) (result agent.Result, err error) {
 			do := func() (err error) {
 				result, err = tool.Run(ctx, args)
 				return err
 			}
-			aimed := home.guards(target(tool.Name, args))
+			traits := tool.TraitsOf(args)
+			aimed := home.guards(traits.Path)
 			switch {
-			case tool.Name == "read_file" && aimed:
+			case !traits.Writes && aimed:
 				err = home.read(ctx, do)
 				return result, err
-			case tool.Name == "read_file":
+			case !traits.Writes:
 				return tool.Run(ctx, args)
 			}
 			dirs, alone := narrowerIn, ""
@@ -98,22 +111,9 @@ func (g *Guard) Feature(_ context.Context, run *runs.Active) error {
 			result.Text += notes
 			return result, err
 		}
-	}
+		return guarded
+	})
 	return nil
-}
-
-// target returns the file that a call names, if its tool works on one.
-func target(tool string, args json.RawMessage) string {
-	var named struct {
-		Path string `json:"path"`
-	}
-	switch tool {
-	case "remember":
-		return memoryFile
-	case "read_file", "write_file", "edit_file":
-		_ = json.Unmarshal(args, &named) // The tool refuses bad arguments itself.
-	}
-	return named.Path
 }
 
 // around runs do inside the window of each workspace, and returns what the model is to be told.

@@ -39,7 +39,7 @@ func start(t testing.TB, config string) *host {
 		call, _ := h.calls.Load(strings.Fields(r.Prompt())[0])
 		return r.Step("NO_REPLY", call.(llm.Call))
 	}, Wire: func(core *runstest.Host) []func(context.Context) error {
-		h.guard = New(core.Engine)
+		h.guard = New(Options{Store: core.Store, Outbox: core.Outbox, Secrets: core.Secrets, Log: core.Log, Setup: core.Engine.Setup, AskIn: core.Engine.AskIn})
 		core.Setup.Trusted = h.guard.Trusted
 		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *runs.Active) error {
 			run.Offer(shell.Tool(run.Setup.Sandbox, run.As.Grant, run.Approve))

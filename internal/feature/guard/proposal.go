@@ -33,7 +33,7 @@ func (w *workspace) propose(now reading, changes []store.FileChange) (note strin
 	described, _ := json.Marshal(changes)
 	sum := sha256.Sum256(append(described, w.dir...))
 	p := store.Proposal{ID: fmt.Sprintf("%x", sum[:8]), Window: store.Window{Workspace: w.dir, Authors: w.authors}, Changes: changes, Verdict: store.Pending}
-	err = w.engine.Store.Write(func(tx *store.Tx) error {
+	err = w.Store.Write(func(tx *store.Tx) error {
 		added, err := tx.AddProposal(p)
 		if err != nil || !added {
 			return err
@@ -52,7 +52,7 @@ func (w *workspace) announce(tx *store.Tx, p store.Proposal) error {
 	if err != nil || len(waiting) > maxAnnounced {
 		return err
 	}
-	excerpt, more, err := render(tx.Reader, w.engine.Secrets.Mask, p, 0, excerptSize)
+	excerpt, more, err := render(tx.Reader, w.Secrets.Mask, p, 0, excerptSize)
 	if err != nil {
 		return err
 	}
@@ -69,11 +69,11 @@ func (w *workspace) announce(tx *store.Tx, p store.Proposal) error {
 
 // tell keeps its text out of the chat's history, where a wider agent would read it.
 func (w *workspace) tell(tx *store.Tx, by []store.Author, markdown string, buttons ...chat.Button) error {
-	to, err := w.engine.AskIn(tx.Reader, by[0].Chat)
+	to, err := w.AskIn(tx.Reader, by[0].Chat)
 	if err != nil {
 		return err
 	}
-	return w.engine.Outbox.Send(tx, store.Outgoing{To: to, Text: markdown, Buttons: buttons})
+	return w.Outbox.Send(tx, store.Outgoing{To: to, Text: markdown, Buttons: buttons})
 }
 
 func summary(p store.Proposal) string {

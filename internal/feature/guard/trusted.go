@@ -19,7 +19,7 @@ import (
 // Trusted is a runs.Setup's Trusted: a grant's workspace, without the changes that no owner has approved.
 // It is an fs.StatFS and an fs.ReadDirFS, may be kept, and may be used within a write to the store.
 func (g *Guard) Trusted(grant sandbox.Grant) fs.FS {
-	return trusted{g.workspace(grant.Workspace), g.engine.Setup().Sandbox.Files(grant)}
+	return trusted{g.workspace(grant.Workspace), g.Setup().Sandbox.Files(grant)}
 }
 
 type trusted struct {
@@ -40,7 +40,7 @@ func (t trusted) Open(name string) (fs.File, error) {
 		}
 		return fstest.MapFS{name: {Data: data, Mode: info.Mode(), ModTime: info.ModTime()}}.Open(name)
 	}, func(_ string, e store.FileEntry) (fs.File, error) {
-		data, err := t.w.engine.Store.Content(e.Hash)
+		data, err := t.w.Store.Content(e.Hash)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -25,8 +24,8 @@ const (
 
 // workspace is one folder and its window.
 type workspace struct {
-	engine *runs.Engine
-	dir    string
+	*Options
+	dir string
 	// access is shared by narrower calls, and taken whole by a call that needs the files as they are trusted.
 	access *semaphore.Weighted
 
@@ -46,7 +45,7 @@ type workspace struct {
 func (g *Guard) workspace(dir string) *workspace {
 	w, known := g.workspaces.Load(dir)
 	if !known {
-		w, _ = g.workspaces.LoadOrStore(dir, &workspace{engine: g.engine, dir: dir, access: semaphore.NewWeighted(everyone)})
+		w, _ = g.workspaces.LoadOrStore(dir, &workspace{Options: &g.Options, dir: dir, access: semaphore.NewWeighted(everyone)})
 	}
 	return w.(*workspace)
 }
@@ -72,7 +71,7 @@ func (w *workspace) enter(ctx context.Context, by store.Author) error {
 	if w.snapshot == nil {
 		err = w.open(record)
 	} else {
-		err = w.engine.Store.Write(record)
+		err = w.Store.Write(record)
 	}
 	if err != nil {
 		w.access.Release(1)
@@ -83,7 +82,7 @@ func (w *workspace) enter(ctx context.Context, by store.Author) error {
 }
 
 func (w *workspace) open(record func(*store.Tx) error) error {
-	db := w.engine.Store
+	db := w.Store
 	w.set(nil, true)
 	last, err := db.Snapshot(w.dir)
 	var now reading
@@ -141,7 +140,7 @@ func (w *workspace) settle() (note string, err error) {
 
 // close applies what an owner has accepted meanwhile. It works within a write, as /accept does, so that none slips between.
 func (w *workspace) close() error {
-	return w.engine.Store.Write(func(tx *store.Tx) error {
+	return w.Store.Write(func(tx *store.Tx) error {
 		w.authors = nil
 		w.set(nil, false)
 		return errors.Join(tx.CloseWindow(w.dir), w.applyAccepted(tx))

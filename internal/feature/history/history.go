@@ -14,7 +14,6 @@ import (
 
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -44,9 +43,9 @@ func newKeeper(run *runs.Active) (*keeper, error) {
 // Feature loads a turn's history. Every other run starts with a fresh context.
 func Feature(_ context.Context, run *runs.Active) error {
 	k, err := newKeeper(run)
-	run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
+	run.Fit(func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return k.generate(ctx, next, req) })
-	}})
+	})
 	return err
 }
 
@@ -67,7 +66,7 @@ func Compact(ctx context.Context, run *runs.Active) (string, error) {
 }
 
 func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
-	own := req.Messages[len(k.run.Loop.History):]
+	own := req.Messages[len(k.run.History()):]
 	var refused int64
 	for overflows := 0; ; overflows++ {
 		if !k.checked {
@@ -76,7 +75,7 @@ func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request)
 			}
 		}
 		sent, room := k.window.frame(req)
-		sent.Messages = k.view.fit(k.run.Loop.History, own, room)
+		sent.Messages = k.view.fit(k.run.History(), own, room)
 		size := sent.EstimateTokens()
 		if size > k.run.Model.Window {
 			return llm.Reply{}, k.window.tooSmall(k.run.Model.Name, sent)
@@ -118,7 +117,7 @@ func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.M
 		return context.Cause(ctx)
 	}
 	if err != nil {
-		k.run.Engine.Log.Warn("no summary", zap.String("run", k.run.ID), zap.Error(err))
+		k.run.Log.Warn("no summary", zap.String("run", k.run.ID), zap.Error(err))
 		if fullness <= 1 { // The next turn tries again.
 			return nil
 		}
@@ -127,7 +126,7 @@ func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.M
 	if err := k.replace(old, summary); err != nil {
 		return err
 	}
-	k.view = view{shown: slices.Concat(k.run.Loop.History, own), altered: len(own) > 1}
+	k.view = view{shown: slices.Concat(k.run.History(), own), altered: len(own) > 1}
 	k.view.unsign()
 	return nil
 }
@@ -144,11 +143,11 @@ func (k *keeper) replace(old []store.Step, summary string) error {
 }
 
 func (k *keeper) load() (err error) {
-	db := k.run.Engine.Store
+	db := k.run.DB
 	if k.past.Chat, err = db.Chat(k.run.Address); err != nil {
 		return err
 	}
 	k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1)
-	k.run.Loop.History = k.past.messages()
+	k.run.SetHistory(k.past.messages())
 	return err
 }

@@ -169,7 +169,7 @@ func BenchmarkRecall(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	run := &runs.Active{Run: store.Run{ID: "asking", Root: "asking", Address: owner}, Engine: h.Engine, Setup: h.Setup,
+	run := &runs.Active{Run: store.Run{ID: "asking", Root: "asking", Address: owner}, DB: h.Store.Reader, Setup: h.Setup,
 		Files: h.Setup.Sandbox.Files(sandbox.Grant{Workspace: h.Home.Workspace()})}
 	for _, query := range []string{"item77", "the", "的", "note plan", "the note about topic8"} {
 		b.Run(query, func(b *testing.B) {

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,13 +13,12 @@ import (
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
-// keepLines refuses a write_file that would drop a line from a memory file: the model may never have seen that line.
+// keepLines refuses to replace a memory file with content that drops a line: the model may never have seen that line.
 func keepLines(files *sandbox.Files) func(agent.ToolFunc) agent.ToolFunc {
 	return func(next agent.ToolFunc) agent.ToolFunc {
 		return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
-			var args struct{ Path, Content string }
-			if call.Name == "write_file" && json.Unmarshal(call.Args, &args) == nil && isMemory(files, args.Path) {
-				if err := checkKept(files, args.Path, args.Content); err != nil {
+			if t := call.Traits; t.Replaces && isMemory(files, t.Path) {
+				if err := checkKept(files, t.Path, t.Content); err != nil {
 					return agent.Result{}, err
 				}
 			}

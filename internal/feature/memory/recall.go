@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/words"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 const (
@@ -42,7 +43,7 @@ func recall(ctx context.Context, run *runs.Active, query string) (string, error)
 		return "", errors.New("the query has no words")
 	}
 	terms = terms[:min(len(terms), maxTerms)]
-	steps, err := run.Engine.Store.Search(run.Run, terms, maxHits)
+	steps, err := run.DB.Search(run.Run, terms, maxHits)
 	if err != nil {
 		return "", err
 	}
@@ -54,7 +55,7 @@ func recall(ctx context.Context, run *runs.Active, query string) (string, error)
 	}
 	for _, step := range steps {
 		at := step.At.In(run.Setup.Config.Location()).Format("2006-01-02 15:04")
-		out = append(out, fmt.Sprintf("%s %s: %s", at, step.Message.Role, excerpt(store.Said(step.Message), terms)))
+		out = append(out, fmt.Sprintf("%s %s: %s", at, speaker(step), excerpt(step.Said(), terms)))
 	}
 	if len(out) == 0 {
 		out = append(out, "Nothing found. Try other words.")
@@ -63,6 +64,14 @@ func recall(ctx context.Context, run *runs.Active, query string) (string, error)
 		out = append(out, "Too large to search: "+clip.Line(strings.Join(notes.skipped, ", "), excerptBytes))
 	}
 	return strings.Join(out, "\n"), ctx.Err()
+}
+
+// speaker is who said a step. What a call delivered, the assistant did.
+func speaker(step store.Step) llm.Role {
+	if step.Message.Role == llm.User {
+		return llm.User
+	}
+	return llm.Assistant
 }
 
 // excerpt returns the passage around the term that the text has least often, which tells the most.

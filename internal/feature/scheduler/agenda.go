@@ -166,7 +166,7 @@ func labelOf(tasks []heartbeat.Task) string {
 
 // label masks before it cuts, as half a secret would not be recognised.
 func (s *Scheduler) label(w work) string {
-	return clip.Line(s.Engine.Secrets.Mask(w.label), labelLength)
+	return clip.Line(s.Secrets.Mask(w.label), labelLength)
 }
 
 func digest(text string) string {

@@ -30,7 +30,7 @@ func isPrivateOwner(c command.Call) bool { return c.Caller.Owner && !c.Caller.Gr
 
 // freshAgenda does not wait for an edit to settle: who asks has finished typing.
 func (s *Scheduler) freshAgenda() *agenda {
-	setup := s.Engine.Setup()
+	setup := s.Setup()
 	return newAgenda(setup.Config, readTrusted(setup).parse())
 }
 
@@ -133,7 +133,7 @@ func (ps pass) runNow(w work) (outcome string, err error) {
 		p.Due, p.Wake = ps.now, ps.now
 		return "looking for a change", ps.tx.SavePlan(p)
 	}
-	as, err := w.standing(ps.Engine.Setup().Config, ps.tx.Reader)
+	as, err := w.standing(ps.Setup().Config, ps.tx.Reader)
 	if err != nil {
 		return "", err
 	}

@@ -45,7 +45,7 @@ type pass struct {
 
 // fireDue acts on all that is due, and returns when to look again.
 func (s *Scheduler) fireDue(ctx context.Context, now time.Time) (wake time.Time, err error) {
-	err = s.Engine.Store.Write(func(tx *store.Tx) error {
+	err = s.Store.Write(func(tx *store.Tx) error {
 		ps := pass{s, tx, now, map[chat.Address][]string{}}
 		due, err := tx.DuePlans(now)
 		for _, p := range due {
@@ -81,7 +81,7 @@ func (ps pass) fire(ctx context.Context, p store.Plan) error {
 		ps.tx.After(func() { ps.startLook(ctx, w) })
 		return nil
 	}
-	as, refusal := w.standing(ps.Engine.Setup().Config, ps.tx.Reader)
+	as, refusal := w.standing(ps.Setup().Config, ps.tx.Reader)
 	switch {
 	case errors.Is(refusal, access.ErrStranger):
 		return forget(ps.tx, p.Origin)
@@ -171,7 +171,7 @@ func (ps pass) miss(w work, to chat.Address, due time.Time) error {
 
 // refuse deals with work whose rights no longer work out, as when a job's agent has left the config.
 func (ps pass) refuse(p store.Plan, w work, why error) error {
-	home, err := access.Heartbeat(ps.Engine.Setup().Config, ps.tx.Reader, w.To)
+	home, err := access.Heartbeat(ps.Setup().Config, ps.tx.Reader, w.To)
 	if err != nil {
 		return err
 	}
@@ -182,7 +182,7 @@ func (ps pass) refuse(p store.Plan, w work, why error) error {
 	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: failed}
 	moveOn(&p, w, ps.now, owed(w, p.Due, ps.now).next)
 	backOff(&p, ps.now)
-	return errors.Join(ps.Engine.Fault(ps.tx, home.Chat, p.Origin, p.Origin, notice), ps.tx.AddFiring(p.Origin, firing), ps.tx.SavePlan(p))
+	return errors.Join(ps.Outbox.Fault(ps.tx, home.Chat, p.Origin, p.Origin, notice), ps.tx.AddFiring(p.Origin, firing), ps.tx.SavePlan(p))
 }
 
 // occasion is why work starts now.
@@ -220,8 +220,8 @@ func (ps pass) remind(w work, to chat.Address, late string) error {
 	if late != "" {
 		parts = append(parts, markup.Escape("(This is late: "+late+".)"))
 	}
-	return errors.Join(ps.Engine.Recovered(ps.tx, to, w.origin, ps.label(w)),
-		ps.Engine.Outbox.SendAndRecord(ps.tx, store.Outgoing{To: to, Text: strings.Join(parts, "\n\n")}))
+	return errors.Join(ps.Outbox.Recovered(ps.tx, to, w.origin, ps.label(w)),
+		ps.Outbox.SendAndRecord(ps.tx, store.Outgoing{To: to, Text: strings.Join(parts, "\n\n")}))
 }
 
 func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) (outcome string, err error) {
@@ -240,7 +240,7 @@ func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) 
 	run, err := ps.Engine.Start(ps.tx, order)
 	if full, ok := errors.AsType[*access.RefusalError](err); ok {
 		backOff(p, ps.now)
-		return failed, ps.Engine.Fault(ps.tx, as.Chat, full.Rule, p.Origin, fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), full))
+		return failed, ps.Outbox.Fault(ps.tx, as.Chat, full.Rule, p.Origin, fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), full))
 	}
 	p.Run = run.ID
 	return running, err

@@ -37,7 +37,8 @@ func bubble(t *testing.T, file string, script runstest.Script, test func(*testin
 	synctest.Test(t, func(t *testing.T) {
 		h := &host{t: t, options: Options{Poll: time.Minute, Around: func(_ access.Identity, do func() error) error { return do() }}}
 		h.Host = runstest.New(t, runstest.Options{Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
-			h.options.Engine = core.Engine
+			o := &h.options
+			o.Engine, o.Store, o.Outbox, o.Secrets, o.Log, o.Setup = core.Engine, core.Store, core.Outbox, core.Secrets, core.Log, core.Engine.Setup
 			s := New(h.options)
 			s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
 			core.Setup.Features = append(core.Setup.Features, s.Feature)

@@ -34,7 +34,7 @@ func jobWork(p store.Plan, zone *time.Location) work {
 // addJob returns the plan of the new job, or of the same one if that is there already.
 func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, asked when) (_ store.Plan, added bool, err error) {
 	job.Rights.Grant = job.Rights.Grant.Without("cron") // So that no job can schedule itself again.
-	job.Text = s.Engine.Secrets.Mask(job.Text)
+	job.Text = s.Secrets.Mask(job.Text)
 	p := store.Plan{Origin: jobPrefix + agent.NewID(), Job: &job}
 	if err := s.setTime(&p, asked); err != nil {
 		return p, false, err
@@ -71,7 +71,7 @@ func (s *Scheduler) jobsFor(db *store.Reader, controls func(job access.Identity)
 		if p.Job == nil {
 			return true
 		}
-		as, err := access.Restore(s.Engine.Setup().Config, db, p.Job.Rights, p.Job.To)
+		as, err := access.Restore(s.Setup().Config, db, p.Job.Rights, p.Job.To)
 		if err != nil {
 			as = access.Identity{Rights: p.Job.Rights, Chat: p.Job.To}
 		}

@@ -75,7 +75,7 @@ func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []store.Plan) (Ov
 		}
 		o.add(w, s.label(w), p.Wake, cmp.Or(last...))
 	}
-	o.mask(s.Engine.Secrets.Mask)
+	o.mask(s.Secrets.Mask)
 	return o, nil
 }
 

@@ -134,7 +134,7 @@ func (s *Scheduler) onceEnded(tx *store.Tx, p store.Plan, root store.Run) error 
 	if fired, err := tx.HasFired(p.Origin, p.Due); err != nil || !fired {
 		return errors.Join(err, tx.SavePlan(p))
 	}
-	if !runs.OverBudget(root) {
+	if root.Cause != store.OverBudget {
 		return forget(tx, p.Origin)
 	}
 	if root.Steps == 0 {
@@ -181,7 +181,7 @@ func (s *Scheduler) tellProblems(tx *store.Tx, a *agenda) error {
 	if err := tx.SetNote(problemsNote, strings.Join(current, " ")); err != nil || len(news) == 0 {
 		return err
 	}
-	owner, err := access.OwnerChat(s.Engine.Setup().Config, tx.Reader)
+	owner, err := access.OwnerChat(s.Setup().Config, tx.Reader)
 	if err != nil {
 		return err
 	}
@@ -193,5 +193,5 @@ func (s *Scheduler) tellProblems(tx *store.Tx, a *agenda) error {
 
 // tell sends plain text.
 func (s *Scheduler) tell(tx *store.Tx, to chat.Address, text string) error {
-	return s.Engine.Outbox.SendAndRecord(tx, store.Outgoing{To: to, Text: markup.Escape(s.Engine.Secrets.Mask(text))})
+	return s.Outbox.SendAndRecord(tx, store.Outgoing{To: to, Text: markup.Escape(s.Secrets.Mask(text))})
 }

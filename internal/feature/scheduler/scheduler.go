@@ -12,9 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
@@ -22,9 +27,23 @@ const (
 	localLayout = "Mon 2006-01-02 15:04 MST"
 )
 
+// Engine is what a Scheduler needs of a runs.Engine.
+type Engine interface {
+	Start(tx *store.Tx, order runs.Order) (store.Run, error)
+	WithinBudget(tx *store.Tx, to chat.Address) (bool, error)
+	AskIn(db *store.Reader, runsChat chat.Address) (chat.Address, error)
+	OnTreeEnd(hook runs.TreeHook)
+}
+
 // Options are a Scheduler's dependencies.
 type Options struct {
-	Engine *runs.Engine
+	Engine  Engine
+	Store   *store.Store
+	Outbox  *outbox.Outbox
+	Secrets *secret.Masker
+	Log     *zap.Logger
+	// Setup returns what follows from the config in force.
+	Setup func() *runs.Setup
 	// Fetch and NewMail look at a watched URL and at the mail, under the current config.
 	Fetch   func(ctx context.Context, url string) (string, error)
 	NewMail func(ctx context.Context, position string) (listing, next string, err error)
@@ -66,10 +85,10 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	var file follower
 	var last, wake time.Time
 	for {
-		setup, now := s.Engine.Setup(), s.now()
+		setup, now := s.Setup(), s.now()
 		if changed := file.follow(setup); changed || now.Before(last) {
 			a := newAgenda(setup.Config, file.settled.parse())
-			if err := s.Engine.Store.Write(func(tx *store.Tx) error { return s.adopt(tx, a, s.now()) }); err != nil {
+			if err := s.Store.Write(func(tx *store.Tx) error { return s.adopt(tx, a, s.now()) }); err != nil {
 				return err
 			}
 			now, wake = s.now(), time.Time{}
@@ -98,7 +117,7 @@ func (s *Scheduler) nudge() {
 	}
 }
 
-func (s *Scheduler) zone() *time.Location { return s.Engine.Setup().Config.Location() }
+func (s *Scheduler) zone() *time.Location { return s.Setup().Config.Location() }
 
 // local writes a time for people.
 func (s *Scheduler) local(t time.Time) string {

@@ -66,13 +66,13 @@ func (s *Scheduler) startLook(ctx context.Context, w work) {
 		if ctx.Err() != nil {
 			return
 		}
-		err := s.Engine.Store.Write(func(tx *store.Tx) error {
+		err := s.Store.Write(func(tx *store.Tx) error {
 			tx.After(func() { s.looking.Delete(w.origin); s.nudge() })
 			return pass{Scheduler: s, tx: tx, now: s.now()}.looked(w.origin, found, failure)
 		})
 		if err != nil {
 			s.looking.Delete(w.origin)
-			s.Engine.Log.Error("a watch's result could not be stored", zap.String("origin", w.origin), zap.Error(err))
+			s.Log.Error("a watch's result could not be stored", zap.String("origin", w.origin), zap.Error(err))
 		}
 	})
 }
@@ -83,7 +83,7 @@ func (s *Scheduler) look(ctx context.Context, w work) (_ sight, err error) {
 			err = fmt.Errorf("internal error: %v", p)
 		}
 	}()
-	setup, db := s.Engine.Setup(), s.Engine.Store.Reader
+	setup, db := s.Setup(), s.Store.Reader
 	as, err := w.standing(setup.Config, db)
 	if err != nil {
 		return sight{}, err
@@ -98,13 +98,13 @@ func (s *Scheduler) look(ctx context.Context, w work) (_ sight, err error) {
 	switch {
 	case w.Watch.Mail:
 		listing, next, err := s.NewMail(bounded, before)
-		return sight{next, quote("New mail", s.Engine.Secrets.Mask(listing))}, err
+		return sight{next, quote("New mail", s.Secrets.Mask(listing))}, err
 	case w.Watch.URL != "":
 		result, err = s.fetch(bounded, w.Watch.URL)
 	default:
 		result, err = s.execute(ctx, setup, as, w.Watch.Command)
 	}
-	if result = s.Engine.Secrets.Mask(result); len(result) > maxResult {
+	if result = s.Secrets.Mask(result); len(result) > maxResult {
 		result = clip.Head(result, maxResult) + "\n[The rest is left out. Checksum of the whole: " + digest(result) + "]"
 	}
 	result += "\n" // So that an empty result differs from none.
@@ -135,7 +135,7 @@ func (s *Scheduler) execute(ctx context.Context, setup *runs.Setup, as access.Id
 	}
 	if reason != "" {
 		wanted := permission(as, script)
-		if allowed, err := s.Engine.Store.IsAlwaysAllowed(wanted); err != nil || !allowed {
+		if allowed, err := s.Store.IsAlwaysAllowed(wanted); err != nil || !allowed {
 			return "", cmp.Or[error](err, &unapproved{wanted, reason})
 		}
 	}
@@ -196,7 +196,7 @@ func (ps pass) looked(origin string, found sight, failure error) error {
 	if err != nil || !known || p.Gone {
 		return err
 	}
-	as, err := w.standing(ps.Engine.Setup().Config, ps.tx.Reader)
+	as, err := w.standing(ps.Setup().Config, ps.tx.Reader)
 	if err != nil {
 		return ps.refuse(p, w, err)
 	}
@@ -207,7 +207,7 @@ func (ps pass) looked(origin string, found sight, failure error) error {
 		backOff(&p, ps.now)
 		return errors.Join(ps.lookFailed(w, as.Chat, failure), ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
 	}
-	err = ps.Engine.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(w))
+	err = ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(w))
 	if found.change != "" {
 		_, startErr := ps.start(&p, w, as, occasion{instant: firing.Instant, since: ps.now, change: found.change})
 		return errors.Join(err, startErr, ps.tx.OfferWatched(origin, found.result), ps.tx.SavePlan(p))
@@ -222,8 +222,8 @@ func (ps pass) lookFailed(w work, to chat.Address, failure error) error {
 	origin := lookOrigin(w.origin)
 	request, ok := errors.AsType[*unapproved](failure)
 	if !ok {
-		reason := clip.Line(ps.Engine.Secrets.Mask(failure.Error()), 600)
-		return ps.Engine.Fault(ps.tx, to, origin, origin, fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason))
+		reason := clip.Line(ps.Secrets.Mask(failure.Error()), 600)
+		return ps.Outbox.Fault(ps.tx, to, origin, origin, fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason))
 	}
 	to, err := ps.Engine.AskIn(ps.tx.Reader, to)
 	if err != nil {
@@ -238,7 +238,7 @@ func (ps pass) lookFailed(w work, to chat.Address, failure error) error {
 	}
 	text := markup.Escape(fmt.Sprintf("The watch of “%s” asks to run:", ps.label(w))) + "\n\n" + markup.Code(script) + "\n\n" +
 		markup.Escape(fmt.Sprintf("Asked because: %s. It waits until you send %s, or remove the task.", request.reason, allow))
-	return ps.Engine.Outbox.Send(ps.tx, store.Outgoing{To: to, Text: text, Buttons: []chat.Button{{Label: "Always allow this command", Data: allow}}})
+	return ps.Outbox.Send(ps.tx, store.Outgoing{To: to, Text: text, Buttons: []chat.Button{{Label: "Always allow this command", Data: allow}}})
 }
 
 // askOrigin marks that an owner has been asked to approve a batch's command.

@@ -3,56 +3,50 @@ package standin
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"strings"
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
 // Feature gives one notice for each cause, across restarts, and one when the model is back.
-func Feature(_ context.Context, run *runs.Active) error {
-	run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
-		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-			reply, err := next.Generate(ctx, req)
-			if err != nil {
-				return reply, err
-			}
-			if err := tell(run, reply.Model); err != nil { // The next reply tries again.
-				run.Engine.Log.Error("a notice about a model could not be stored", zap.Error(err))
-			}
-			return reply, nil
-		})
-	}})
-	return nil
+func Feature(out *outbox.Outbox) runs.Feature {
+	return func(_ context.Context, run *runs.Active) error {
+		run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
+			return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+				reply, err := next.Generate(ctx, req)
+				if err != nil {
+					return reply, err
+				}
+				if err := tellOwner(out, run, reply.Model); err != nil { // The next reply tries again.
+					run.Log.Error("a notice about a model could not be stored", zap.Error(err))
+				}
+				return reply, nil
+			})
+		}})
+		return nil
+	}
 }
 
-func tell(run *runs.Active, answerer string) error {
-	fault, notice := run.Model.Fault(), fmt.Sprintf("✅ Model %q works again.", run.Model.Name)
+func tellOwner(out *outbox.Outbox, run *runs.Active, answerer string) error {
+	fault, origin := run.Model.Fault(), "standin:"+run.Model.Name
 	if (answerer == run.Model.Name) != (fault == nil) { // An outage, or another run knows better by now.
 		return nil
 	}
-	if fault != nil {
-		notice = fmt.Sprintf("⚠️ Model %q is standing in, because %v", answerer, fault)
-	}
-	key, cause := "standin:"+run.Model.Name, string(llm.CauseOf(fault))
-	if told, err := run.Engine.Store.Note(key); err != nil || told == cause {
+	cause := string(llm.CauseOf(fault))
+	if told, err := run.DB.FaultCauses(origin); err != nil || strings.Join(told, "") == cause { // Most replies need no write.
 		return err
 	}
-	return run.Engine.Store.Write(func(tx *store.Tx) error {
-		if told, err := tx.Note(key); err != nil || told == cause {
-			return err
+	return run.Write(func(tx *store.Tx) error {
+		if fault == nil {
+			return out.Recovered(tx, outbox.ToOwner, origin, "Model "+run.Model.Name)
 		}
-		owner, err := access.OwnerChat(run.Setup.Config, tx.Reader)
-		if err != nil {
-			return err
-		}
-		return errors.Join(tx.SetNote(key, cause), run.Engine.Outbox.SendAndRecord(tx, store.Outgoing{To: owner, Text: markup.Escape(notice)}))
+		return out.Problems(tx, origin, "", outbox.Problem{Cause: cause, Text: fmt.Sprintf("⚠️ Model %q is standing in, because %v", answerer, fault)})
 	})
 }

@@ -32,7 +32,7 @@ func TestTheOwnerHearsOnceOfAHiddenFault(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var set standingIn
 		h := runstest.Start(t, runstest.Options{Wire: func(h *runstest.Host) []func(context.Context) error {
-			set.Models, h.Setup.Models, h.Setup.Features = h.Setup.Models, &set, append(h.Setup.Features, Feature)
+			set.Models, h.Setup.Models, h.Setup.Features = h.Setup.Models, &set, append(h.Setup.Features, Feature(h.Outbox))
 			return nil
 		}})
 		turn := func(answerer string, fault error, want ...string) {
@@ -51,7 +51,7 @@ func TestTheOwnerHearsOnceOfAHiddenFault(t *testing.T) {
 		h.Restart()
 		turn("cheap", nil)
 		turn("cheap", badKey)
-		turn("main", nil, `"main" works again`)
+		turn("main", nil, `main” works again`)
 		turn("main", nil)
 	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -24,16 +23,16 @@ var errQueueFull = errors.New("too many traces are waiting for the collector")
 
 // exporter sends ended trees to a collector. All that a run does for it is to put an id in a queue that never blocks.
 type exporter struct {
-	engine    *runs.Engine
+	Options
 	collector *collector
 	roots     chan string
 	// failing keeps a lasting failure to one line of the log.
 	failing atomic.Bool
 }
 
-func newExporter(engine *runs.Engine, to *collector) *exporter {
-	x := &exporter{engine: engine, collector: to, roots: make(chan string, maxWaitingTrees)}
-	engine.OnTreeEnd(func(tx *store.Tx, tree []store.Run) error {
+// TreeEnded is the runs.TreeHook that queues a trace for export.
+func (k *Keeper) TreeEnded(tx *store.Tx, tree []store.Run) error {
+	if x := k.exporter; x != nil {
 		tx.After(func() {
 			select {
 			case x.roots <- tree[0].ID:
@@ -41,9 +40,8 @@ func newExporter(engine *runs.Engine, to *collector) *exporter {
 				x.note(errQueueFull)
 			}
 		})
-		return nil
-	})
-	return x
+	}
+	return nil
 }
 
 func (x *exporter) serve(ctx context.Context) {
@@ -69,7 +67,7 @@ func (x *exporter) serve(ctx context.Context) {
 func (x *exporter) export(ctx context.Context, root string) error {
 	var batch []otlpSpan
 	for {
-		tree, err := x.engine.Store.Tree(root)
+		tree, err := x.Store.Tree(root)
 		if err != nil {
 			return err
 		}
@@ -80,11 +78,11 @@ func (x *exporter) export(ctx context.Context, root string) error {
 				}
 				batch = nil
 			}
-			steps, err := x.engine.Store.Outlines(run.ID, math.MaxInt32, 0)
+			steps, err := x.Store.Outlines(run.ID, math.MaxInt32, 0)
 			if err != nil {
 				return err
 			}
-			batch = append(batch, otlpSpans(x.engine.Setup().Config, run, steps)...)
+			batch = append(batch, otlpSpans(x.Config(), run, steps)...)
 		}
 		if len(x.roots) == 0 {
 			break
@@ -100,8 +98,8 @@ func (x *exporter) export(ctx context.Context, root string) error {
 func (x *exporter) note(err error) {
 	switch failed := x.failing.Swap(err != nil); {
 	case err != nil && !failed:
-		x.engine.Log.Warn("traces are not being exported; the endpoint must take OTLP/HTTP as JSON, usually on port 4318", zap.Error(err))
+		x.Log.Warn("traces are not being exported; the endpoint must take OTLP/HTTP as JSON, usually on port 4318", zap.Error(err))
 	case err == nil && failed:
-		x.engine.Log.Info("traces are being exported again")
+		x.Log.Info("traces are being exported again")
 	}
 }

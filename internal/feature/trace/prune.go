@@ -30,13 +30,13 @@ func (k *Keeper) keepPruning(ctx context.Context) {
 			continue
 		}
 		if err := k.sweep(ctx); err != nil && ctx.Err() == nil {
-			k.engine.Log.Warn("pruning failed", zap.Error(err))
+			k.Log.Warn("pruning failed", zap.Error(err))
 		}
 		swept = time.Now()
 	}
 }
 
-func (k *Keeper) retention() config.Retention { return k.engine.Setup().Config.Retention }
+func (k *Keeper) retention() config.Retention { return k.Config().Retention }
 
 func sweepInterval(keep config.Retention) time.Duration {
 	shortest := min(keep.Traces, cmp.Or(keep.History, keep.Traces))
@@ -48,7 +48,7 @@ func (k *Keeper) sweep(ctx context.Context) (err error) {
 		before := time.Now().Add(-age)
 		for _, kind := range kinds {
 			for more := err == nil; more; {
-				more, err = k.engine.Store.Prune(kind, before)
+				more, err = k.Store.Prune(kind, before)
 				more = more && err == nil && pause(ctx, betweenWrites)
 			}
 		}

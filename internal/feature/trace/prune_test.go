@@ -111,7 +111,7 @@ func TestWhatTheMessageToolSentStays(t *testing.T) {
 		pass(3 * time.Minute)
 		wantHistory(t, h, "One", "(call)", "Done.")
 		steps, _ := h.Store.History(store.Run{Address: Owner, Turn: 1}, store.Chat{}, 10)
-		if m := steps[1].Message; len(m.Calls) != 1 || store.Said(m) != "On my way." {
+		if m := steps[1].Message; len(m.Calls) != 0 || m.Role != llm.Assistant || steps[1].Said() != "On my way." {
 			t.Errorf("what is left is %+v", m)
 		}
 	})

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
@@ -104,10 +104,7 @@ func (s *Span) answer(result store.Outline) {
 	if result.Message.IsError {
 		s.Status, s.Error = store.Failed, clip.Line(result.Message.Text, errorLength)
 	}
-	s.RefusedBy, _ = result.Details.Tool[runs.RefusedBy].(string)
-	if result.Refusal != "" && (s.Name == "subagent" && result.Message.IsError || s.Name == "task") {
-		s.RefusedBy, _, _ = strings.Cut(result.Refusal, ":")
-	}
+	s.RefusedBy, _ = result.Details.Tool[access.RefusedBy].(string)
 }
 
 // adopt files a child under the call that started it, or directly under the run if that call is not shown.

@@ -11,23 +11,32 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/command"
-	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/config"
 )
+
+// Options are a Keeper's dependencies.
+type Options struct {
+	Store *store.Store
+	Log   *zap.Logger
+	// Config returns the config in force.
+	Config func() *config.Config
+}
 
 // Keeper exports and prunes traces while Serve runs.
 type Keeper struct {
-	engine *runs.Engine
+	Options
 	// exporter is nil unless the environment names a collector.
 	exporter *exporter
 }
 
-// New returns the engine's Keeper. It must be called before the engine is used.
-func New(engine *runs.Engine) *Keeper {
-	k := &Keeper{engine: engine}
+// New returns a Keeper, whose TreeEnded has to be among the engine's hooks.
+func New(o Options) *Keeper {
+	k := &Keeper{Options: o}
 	if to, err := collectorFromEnv(); err != nil {
-		engine.Log.Warn("traces will not be exported", zap.Error(err))
+		o.Log.Warn("traces will not be exported", zap.Error(err))
 	} else if to != nil {
-		k.exporter = newExporter(engine, to)
+		k.exporter = &exporter{Options: o, collector: to, roots: make(chan string, maxWaitingTrees)}
 	}
 	return k
 }

@@ -45,7 +45,8 @@ func family(r Request) (reply Reply) {
 
 func start(t testing.TB, config string, script Script) *Host {
 	h := Start(t, Options{Config: config, Script: script, Wire: func(h *Host) []func(context.Context) error {
-		keeper := trace.New(h.Engine)
+		keeper := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig})
+		h.Engine.OnTreeEnd(keeper.TreeEnded)
 		h.Inbox.Table = append(h.Inbox.Table, keeper.Commands()...)
 		return []func(context.Context) error{keeper.Serve}
 	}})
@@ -247,7 +248,7 @@ func addEnded(tx *store.Tx, id, parent, text string) error {
 		run.Root = id
 	}
 	err := errors.Join(tx.AddRun(run), tx.AddStep(run, llm.Message{Role: llm.User, Text: text}, store.StepDetails{}))
-	_, endErr := tx.EndRun(id, store.Done, "")
+	_, endErr := tx.EndRun(id, store.Done, "", "")
 	return errors.Join(err, endErr)
 }
 

@@ -60,15 +60,18 @@ type Options struct {
 	Wire func(h *Host) []func(context.Context) error
 }
 
-// Host is a daemon's core. Engine, Store, Inbox and Setup are new after each start.
+// Host is a daemon's core. Its parts are new after each start.
 type Host struct {
 	Options
-	Home   config.Home
-	Chat   *Channel
-	Engine *runs.Engine
-	Store  *store.Store
-	Inbox  *inbox.Inbox
-	Setup  *runs.Setup
+	Home    config.Home
+	Chat    *Channel
+	Engine  *runs.Engine
+	Store   *store.Store
+	Outbox  *outbox.Outbox
+	Secrets *secret.Masker
+	Log     *zap.Logger
+	Inbox   *inbox.Inbox
+	Setup   *runs.Setup
 
 	t        testing.TB
 	stop     func()
@@ -111,9 +114,10 @@ func (h *Host) Start() {
 	out := outbox.New(outbox.Options{Store: db, Secrets: secrets, Log: zap.NewNop(),
 		Channel: func(string) (chat.Channel, error) { return h.Chat, nil },
 		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(cfg, db) }})
+	h.Outbox, h.Secrets, h.Log = out, secrets, zap.NewNop()
 	h.Store, h.Engine = db, runs.New(runs.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
-	h.Inbox = &inbox.Inbox{Engine: h.Engine, Table: slices.Concat(h.Engine.Commands(), h.Engine.ApprovalCommands())}
-	h.Setup = &runs.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: inbox.Read,
+	h.Inbox = &inbox.Inbox{Engine: h.Engine, Store: db, Outbox: out, Log: h.Log, Config: h.CurrentConfig, Table: slices.Concat(h.Engine.Commands(), h.Engine.ApprovalCommands())}
+	h.Setup = &runs.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: h.Inbox.Read,
 		Trusted: func(g sandbox.Grant) fs.FS { return os.DirFS(g.Workspace) },
 		Features: []runs.Feature{prompt.Feature, func(_ context.Context, run *runs.Active) error {
 			run.Offer(files.Tools(run.Files, secrets)...)
@@ -138,6 +142,9 @@ func (h *Host) Start() {
 		h.must(db.Close())
 	})
 }
+
+// CurrentConfig returns the config in force.
+func (h *Host) CurrentConfig() *config.Config { return h.Engine.Setup().Config }
 
 // Stop interrupts whatever is under way and closes the store.
 func (h *Host) Stop() { h.stop() }

@@ -62,7 +62,7 @@ type request struct {
 // Tool is the calendar tool.
 func (r *Reader) Tool() agent.Tool {
 	tool := agent.NewTool("calendar", "List calendar events, by default from now to the end of tomorrow.", r.list)
-	tool.Repeatable = true
+	tool.Repeatable, tool.Traits = true, agent.Always(agent.Traits{Outside: true})
 	return tool
 }
 

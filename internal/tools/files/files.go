@@ -35,8 +35,28 @@ func Tools(files *sandbox.Files, secrets *secret.Masker) []agent.Tool {
 	}
 }
 
-func reader(t agent.Tool) agent.Tool { t.Repeatable = true; return t }
-func writer(t agent.Tool) agent.Tool { t.Ordered = true; return t }
+// fileArgs are the arguments that decide a file tool's traits. Only write_file has Content.
+type fileArgs struct {
+	Path    string  `json:"path"`
+	Content *string `json:"content"`
+}
+
+func reader(t agent.Tool) agent.Tool {
+	t.Repeatable = true
+	t.Traits = agent.TraitsFrom(func(args fileArgs) agent.Traits { return agent.Traits{Path: args.Path} })
+	return t
+}
+
+func writer(t agent.Tool) agent.Tool {
+	t.Traits = agent.TraitsFrom(func(args fileArgs) agent.Traits {
+		traits := agent.Traits{Writes: true, Path: args.Path}
+		if args.Content != nil {
+			traits.Replaces, traits.Content = true, *args.Content
+		}
+		return traits
+	})
+	return t
+}
 
 // tool makes results valid text, and adds the next thing to try to the usual errors.
 func tool[Args any](name, description string, run func(context.Context, Args) (string, error)) agent.Tool {

@@ -61,7 +61,7 @@ func (r *Reader) Tool(cursor Cursor) agent.Tool {
 			}
 			return agent.Result{}, fmt.Errorf("there is no action %q; use new, search or read", args.Action)
 		})
-	tool.Repeatable = true
+	tool.Repeatable, tool.Traits = true, agent.Always(agent.Traits{Outside: true})
 	return tool
 }
 

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -82,26 +83,38 @@ func (h *Hub) Ready(ctx context.Context) {
 	}
 }
 
-// Tools returns the allowed tools for one run, sorted by name. If they are many, it returns mcp_call and mcp_search,
-// which reach exactly those tools and so need no grant of their own.
-func (h *Hub) Tools(allowed func(name string) bool, approve tools.Approver) []agent.Tool {
+// Tools returns the allowed tools for one run, sorted by name.
+func (h *Hub) Tools(allowed func(name string) bool, approve tools.Approver) (granted []agent.Tool) {
 	h.mu.Lock()
 	catalog := h.catalog
 	h.mu.Unlock()
-	var granted toolset
-	var servers []string
-	size := 0
 	for _, t := range catalog {
 		if allowed(t.Name) {
-			granted, servers = append(granted, t.bind(approve)), append(servers, t.server.name)
-			size += len(t.Name) + len(t.Description) + len(t.Schema)
+			granted = append(granted, t.bind(approve))
 		}
 	}
-	if len(granted) <= maxDirectTools && size <= maxDirectBytes {
-		return granted
+	return granted
+}
+
+// Offer gives a run its allowed tools. If they are too many to show in every request, it finds them on demand, by their server.
+func (h *Hub) Offer(run Run, allowed func(name string) bool, approve tools.Approver) {
+	granted, size := h.Tools(allowed, approve), 0
+	for _, t := range granted {
+		size += len(t.Name) + len(t.Description) + len(t.Schema)
 	}
-	slices.Sort(servers)
-	return granted.onDemand(slices.Compact(servers))
+	if len(granted) <= maxDirectTools && size <= maxDirectBytes {
+		run.Offer(granted...)
+		return
+	}
+	for _, t := range granted {
+		run.OfferOnDemand(strings.TrimPrefix(t.TraitsOf(nil).Destination, destinationPrefix), t)
+	}
+}
+
+// Run is what Offer needs of a runs.Active.
+type Run interface {
+	Offer(tools ...agent.Tool)
+	OfferOnDemand(topic string, tools ...agent.Tool)
 }
 
 // Status returns the state of each server, sorted by name.

@@ -184,43 +184,30 @@ func TestAsk(t *testing.T) {
 	}
 }
 
+// offers notes how tools were offered: the topic of each, or "" for one that is in every request.
+type offers map[string]string
+
+func (o offers) Offer(tools ...agent.Tool) { o.OfferOnDemand("", tools...) }
+
+func (o offers) OfferOnDemand(topic string, tools ...agent.Tool) {
+	for _, tool := range tools {
+		o[tool.Name] = topic
+	}
+}
+
 func TestManyToolsAreFoundOnDemand(t *testing.T) {
-	server := newServer("create_issue", "delete_issue", "secret_issue")
+	server := newServer("create_issue", "secret_issue")
 	for i := range 40 {
 		addTool(server, fmt.Sprint("filler", i), echo)
 	}
-	cfg := overHTTP(t, server)
-	cfg.Ask = []string{"delete*"}
-	r := ready(t, cfg)
-	set := r.Tools(func(name string) bool { return !strings.Contains(name, "secret") }, func(_ context.Context, q tools.Question) error {
-		return errors.New("denied " + q.Subject)
-	})
-	fewer := r.Tools(func(name string) bool { return name < "mcp_fake_filler3" }, nil)
-	if !slices.Equal(namesOf(set), []string{"mcp_call", "mcp_search"}) || !reflect.DeepEqual(set[1].Tool, fewer[1].Tool) {
-		t.Fatalf("tools = %v and %v", set, fewer)
+	r, many, few := ready(t, overHTTP(t, server)), offers{}, offers{}
+	r.Offer(many, func(name string) bool { return !strings.Contains(name, "secret") }, nil)
+	if len(many) != 41 || many["mcp_fake_create_issue"] != "fake" {
+		t.Errorf("many = %v", many)
 	}
-	for _, c := range []struct{ tool, args, want string }{
-		{"mcp_search", `{"query":"Delete issues"}`, "mcp_fake_delete_issue: Does delete_issue.\nArguments: {\"properties\":{},\"type\":\"object\"}\n\nmcp_fake_create_issue:"},
-		{"mcp_search", `{"query":"secret"}`, "Search for one of these to see its arguments: mcp_fake_create_issue, "},
-		{"mcp_search", `{}`, "Search for one of these"},
-		{"mcp_call", `{"name":"mcp_fake_create_issue","arguments":"{\"n\":9007199254740993}"}`, `{"n":9007199254740993}`},
-		{"mcp_call", `{"name":"mcp_fake_create_issue","arguments":{"n":1}}`, `{"n":1}`},
-		{"mcp_call", `{"name":"mcp_fake_create_issue","arguments":null}`, `{}`},
-		{"mcp_call", `{"name":"mcp_fake_create_issue"}`, `{}`},
-		{"mcp_call", `{"name":"mcp_fake_create_issue","arguments":"[1]"}`, "arguments must be a JSON object"},
-		{"mcp_call", `{"name":"mcp_fake_delete_issue","arguments":{"n":1}}`, `denied mcp_fake_delete_issue {"n":1}`},
-		{"mcp_call", `{"name":"mcp_fake_secret_issue"}`, "you have no tool"},
-	} {
-		got, err := call(t.Context(), set, c.tool, c.args)
-		if strings.Contains(got, "secret") {
-			t.Errorf("%s shows a tool outside the grant", c.args)
-		}
-		if err != nil {
-			got = err.Error()
-		}
-		if !strings.HasPrefix(got, c.want) {
-			t.Errorf("%s: got %q, want %q", c.args, got, c.want)
-		}
+	r.Offer(few, func(name string) bool { return strings.Contains(name, "issue") }, nil)
+	if !reflect.DeepEqual(few, offers{"mcp_fake_create_issue": "", "mcp_fake_secret_issue": ""}) {
+		t.Errorf("few = %v", few)
 	}
 	if got := r.Tools(func(string) bool { return false }, nil); len(got) != 0 {
 		t.Errorf("an empty grant has %q", namesOf(got))

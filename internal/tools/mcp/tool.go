@@ -26,6 +26,8 @@ const (
 	maxName        = 64 // OpenAI's limit.
 	maxDescription = 2 << 10
 	defaultTimeout = time.Minute
+	// destinationPrefix and a server's name are the Destination of its calls.
+	destinationPrefix = "mcp:"
 )
 
 // remoteTool is a server's tool, described in a way that every provider accepts.
@@ -34,10 +36,12 @@ type remoteTool struct {
 	server *server
 	// remote is the server's own name for it.
 	remote string
+	// readOnly is the server's own claim.
+	readOnly bool
 }
 
 func (s *server) describe(tool *sdk.Tool) remoteTool {
-	t := remoteTool{server: s, remote: tool.Name}
+	t := remoteTool{server: s, remote: tool.Name, readOnly: tool.Annotations != nil && tool.Annotations.ReadOnlyHint}
 	t.Name = sanitise("mcp_" + s.name + "_" + tool.Name)
 	t.Description = clip.Short(cmp.Or(tool.Description, tool.Title, tool.Name), maxDescription)
 	var ok bool
@@ -85,7 +89,9 @@ func (t remoteTool) matches(pattern string) bool {
 
 // bind is never Repeatable: that a tool only reads is no more than its server's claim.
 func (t remoteTool) bind(approve tools.Approver) agent.Tool {
-	return agent.Tool{Tool: t.Tool, Run: t.call, Gate: func(ctx context.Context, args json.RawMessage) error {
+	// A server that runs here as a program can write files too.
+	traits := agent.Traits{Outside: true, Outward: !t.readOnly, Destination: destinationPrefix + t.server.name, Writes: !t.readOnly && t.server.config.Command != ""}
+	return agent.Tool{Tool: t.Tool, Run: t.call, Traits: agent.Always(traits), Gate: func(ctx context.Context, args json.RawMessage) error {
 		if !slices.ContainsFunc(t.server.config.Ask, t.matches) {
 			return nil
 		}

@@ -45,7 +45,7 @@ type shell struct {
 func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver) agent.Tool {
 	s := shell{box, grant, approve}
 	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp. Background processes end with it.", s.run)
-	tool.Gate = s.gate
+	tool.Gate, tool.Traits = s.gate, agent.Always(agent.Traits{Writes: true})
 	return tool
 }
 

@@ -24,8 +24,8 @@ type cursor struct{ run *runs.Active }
 func Of(run *runs.Active) mail.Cursor { return cursor{run} }
 
 func (c cursor) Load(context.Context) (string, error) {
-	inTree, treeErr := c.run.Engine.Store.Note(treeKey(c.run.Run))
-	lasting, err := c.run.Engine.Store.Note(lastingKey(c.run.Run))
+	inTree, treeErr := c.run.DB.Note(treeKey(c.run.Run))
+	lasting, err := c.run.DB.Note(lastingKey(c.run.Run))
 	return cmp.Or(inTree, lasting), errors.Join(treeErr, err)
 }
 

@@ -1,0 +1,25 @@
+// Package panics turns a panic into an error, so that it fails one call, write or run and no other.
+package panics
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// Error is a panic that was caught. Its stack is for the log, and is no part of its text.
+type Error struct {
+	Value any
+	Stack string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("internal error: %v", e.Value) }
+
+// Catch returns f's error, or an *Error if it panics.
+func Catch(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = &Error{p, string(debug.Stack())}
+		}
+	}()
+	return f()
+}
