@@ -17,7 +17,6 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/sandbox"
-	"github.com/vigil/vigil/pkg/subagent"
 )
 
 var errEnded = errors.New("the run was stopped")

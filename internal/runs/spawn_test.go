@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/llm"
@@ -86,7 +86,7 @@ func TestChildIsItsTargetWithinItsParentsRights(t *testing.T) {
 			t.Errorf("the helper ran on %s with %q", helper.Model, helper.System)
 		}
 		steps, _ := h.Store.Steps(h.Chat.All("send")[slices.IndexFunc(h.Chat.All("send"), func(s runstest.Shown) bool { return s.Piece == "started" })].Run)
-		if !slices.ContainsFunc(steps, func(s store.Step) bool { return s.Details.Tool[runs.RefusedBy] == "subagents.allowlist" }) {
+		if !slices.ContainsFunc(steps, func(s store.Step) bool { return s.Details.Tool[access.RefusedBy] == "subagents.allowlist" }) {
 			t.Error("the trace does not say which rule refused")
 		}
 	})

@@ -70,6 +70,15 @@ func (c *Client) PostJSON(ctx context.Context, path string, value any) (*http.Re
 
 // Post sends data to a path under the base URL, with the key as a bearer token. See Do.
 func (c *Client) Post(ctx context.Context, path, contentType string, data []byte) (*http.Response, error) {
+	req, err := c.NewRequest(ctx, path, contentType, data)
+	if err != nil {
+		return nil, err
+	}
+	return c.Do(req)
+}
+
+// NewRequest returns a POST for Do, to a path under the base URL, with the key as a bearer token.
+func (c *Client) NewRequest(ctx context.Context, path, contentType string, data []byte) (*http.Request, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.BaseURL, Body(data))
 	if err != nil {
 		return nil, c.Fail(llm.UnknownModel, "base_url is not a URL")
@@ -79,7 +88,7 @@ func (c *Client) Post(ctx context.Context, path, contentType string, data []byte
 	if c.APIKey != "" {
 		req.Header.Set("Authorization", "Bearer "+c.APIKey)
 	}
-	return c.Do(req)
+	return req, nil
 }
 
 // Do returns a successful response, whose body fails if it stalls or never ends, or an *llm.Error.

@@ -18,7 +18,9 @@ import (
 func offer(_ context.Context, run *runs.Active) error {
 	for _, name := range []string{"create_issue", "delete_issue", "secret_issue"} {
 		tool := agent.Tool{Tool: llm.Tool{Name: "mcp_git_" + name, Description: "Does " + name + ".", Schema: json.RawMessage(`{"type":"object"}`)}}
-		tool.Run = func(_ context.Context, args json.RawMessage) (agent.Result, error) { return agent.Text(string(args)), nil }
+		tool.Run = func(_ context.Context, args json.RawMessage) (agent.Result, error) {
+			return agent.Text(string(args)), nil
+		}
 		if name == "delete_issue" {
 			tool.Gate = func(context.Context, json.RawMessage) error { return errors.New("denied") }
 		}

@@ -1,48 +1,32 @@
 // Package anthropic speaks Anthropic's Messages API, with prompt caching and signed thinking.
 // A failure that may pass is left to the caller to retry.
-//
-// The official SDK makes the request and decodes the stream. The bodies are this package's own
-// few types, because the SDK's cover every server-side tool and would double what it links.
 package anthropic
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"net/http"
 	"strings"
-
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/vigil/vigil/internal/models/wire"
 	"github.com/vigil/vigil/pkg/llm"
 )
+
+// apiVersion and the key as a bearer token are what Anthropic's own Go SDK sends, as of its version 2.27.
+const apiVersion = "2026-10-21"
 
 // staleThinking is how Anthropic refuses thinking once what came before it has changed.
 var staleThinking = []string{"bound to a different conversation", "`thinking` block", "`redacted_thinking` block"}
 
 type model struct {
 	wire.Client
-	source  string
-	options []option.RequestOption
+	source string
 }
 
 // New returns a model behind POST {BaseURL}/v1/messages. It takes no credentials from the environment.
 func New(endpoint llm.Endpoint) llm.Model {
+	endpoint.BaseURL = strings.TrimSuffix(strings.TrimRight(endpoint.BaseURL, "/"), "/v1")
 	m := &model{Client: wire.Client{Endpoint: endpoint}}
 	m.source = m.Source("messages")
-	m.options = []option.RequestOption{
-		option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(endpoint.BaseURL, "/"), "/v1")),
-		option.WithHTTPClient(&m.Client),
-		option.WithMaxRetries(0),
-		option.WithStreamIdleTimeout(0), // The HTTP client keeps its own.
-		option.WithoutOpenTelemetry(),
-	}
-	if endpoint.APIKey != "" {
-		m.options = append(m.options, option.WithAPIKey(endpoint.APIKey))
-	}
 	return m
 }
 
@@ -62,22 +46,25 @@ func (m *model) send(ctx context.Context, body request, into *stream) error {
 	if err != nil {
 		return m.Fail(llm.Rejected, err.Error())
 	}
-	// NewClient would set up every service, and read keys and addresses from the environment.
-	client := sdk.Client{Options: m.options}
-	var resp *http.Response
-	if err := client.Post(ctx, "v1/messages", nil, &resp, option.WithRequestBody("application/json", wire.Body(data))); err != nil {
+	req, err := m.NewRequest(ctx, "v1/messages", "application/json", data)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Anthropic-Version", apiVersion)
+	resp, err := m.Do(req)
+	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	into.draft.Watch(resp)
-	events := ssestream.NewStream[event](ssestream.NewDecoder(resp), nil)
-	for e := range events.All() {
-		if err := into.read(e); err != nil || into.draft.Finished || into.draft.Overfull() {
-			return err
+	return wire.ReadEvents(resp, into.draft, func(data []byte) (last bool, err error) {
+		var e event
+		if err := json.Unmarshal(data, &e); err != nil {
+			return true, err
 		}
-	}
-	if refusal, ok := errors.AsType[*sdk.Error](events.Err()); ok {
-		return m.Refusal(0, []byte(refusal.RawJSON()))
-	}
-	return events.Err()
+		if e.Type == "error" {
+			return true, m.Refusal(0, data)
+		}
+		err = into.read(e)
+		return into.draft.Finished, err
+	})
 }

@@ -126,7 +126,7 @@ func (c *chat) send(ctx context.Context, body chatRequest, into *chatStream) err
 		return err
 	}
 	defer resp.Body.Close()
-	return readEvents(resp, into.draft, into.read)
+	return wire.ReadEvents(resp, into.draft, into.read)
 }
 
 func (q quirks) acceptsID(id string) bool {

@@ -48,7 +48,7 @@ func (r *responses) attempt(ctx context.Context, req llm.Request, messages []llm
 		}
 		defer resp.Body.Close()
 		stream.draft = draft
-		return readEvents(resp, draft, stream.read)
+		return wire.ReadEvents(resp, draft, stream.read)
 	})
 	return reply, stream.replayable(), err
 }

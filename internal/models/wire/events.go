@@ -1,4 +1,4 @@
-package openai
+package wire
 
 import (
 	"io"
@@ -6,13 +6,11 @@ import (
 	"strings"
 
 	"github.com/tmaxmax/go-sse"
-
-	"github.com/vigil/vigil/internal/models/wire"
 )
 
-// readEvents hands each event's data to read, until that reports the last one.
+// ReadEvents hands each event's data to read, until that reports the last one.
 // A server that answers in one piece, though asked to stream, has sent one event.
-func readEvents(resp *http.Response, draft *wire.Draft, read func(data []byte) (last bool, err error)) error {
+func ReadEvents(resp *http.Response, draft *Draft, read func(data []byte) (last bool, err error)) error {
 	draft.Watch(resp)
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json") {
 		data, err := io.ReadAll(resp.Body)
@@ -21,7 +19,7 @@ func readEvents(resp *http.Response, draft *wire.Draft, read func(data []byte) (
 		}
 		return err
 	}
-	for event, err := range sse.Read(resp.Body, &sse.ReadConfig{MaxEventSize: wire.MaxReplyBytes}) {
+	for event, err := range sse.Read(resp.Body, &sse.ReadConfig{MaxEventSize: MaxReplyBytes}) {
 		if err != nil {
 			return err
 		}
