@@ -204,6 +204,6 @@ func (a *Active) runsTool() agent.Tool {
 			return err
 		})}, nil
 	})
-	tool.Repeatable, tool.Ordered = true, true
+	tool.Repeatable = true
 	return tool
 }

@@ -31,10 +31,12 @@ func (r *Run) answerCalls(ctx context.Context, step int) error {
 			running.Go(answer)
 			continue
 		}
-		if running.Wait(); cmp.Or(errs...) == nil {
-			answer()
+		if invocation.Traits.Acts() {
+			if running.Wait(); cmp.Or(errs...) != nil { // A call was left open, and nothing that acts may overtake it.
+				break
+			}
 		}
-		if cmp.Or(errs...) != nil { // A call was left open, and nothing may overtake it.
+		if answer(); errs[i] != nil {
 			break
 		}
 	}

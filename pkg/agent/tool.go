@@ -25,8 +25,8 @@ type Tool struct {
 	// Repeatable marks a tool that may run again when a crash has interrupted it.
 	// For any other, the model is told that the outcome is unknown.
 	Repeatable bool
-	// Ordered gives the tool's calls their place in the order of a step, as calls that act have:
-	// each waits for those before it, and those after it wait for it. Other calls run side by side.
+	// Ordered makes the later calls of a step wait for this one. Otherwise they run side by side,
+	// but for a call whose Traits say that it acts: that waits for the earlier ones too.
 	Ordered bool
 	// Traits, if set, says what a call with these arguments would do.
 	Traits func(args json.RawMessage) Traits

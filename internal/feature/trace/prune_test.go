@@ -109,7 +109,7 @@ func TestWhatTheMessageToolSentStays(t *testing.T) {
 		pass(time.Second)
 		ask(t, h, Owner, "new")
 		pass(3 * time.Minute)
-		wantHistory(t, h, "One", "(call)", "Done.")
+		wantHistory(t, h, "One", "On my way.", "Done.")
 		steps, _ := h.Store.History(store.Run{Address: Owner, Turn: 1}, store.Chat{}, 10)
 		if m := steps[1].Message; len(m.Calls) != 0 || m.Role != llm.Assistant || steps[1].Said() != "On my way." {
 			t.Errorf("what is left is %+v", m)
