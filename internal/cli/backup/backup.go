@@ -21,6 +21,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vigil/vigil/internal/cli/backup/tempdir"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -44,7 +45,7 @@ type manifest struct {
 
 // DefaultFile names a new backup in the state folder, where no agent can read the keys in it.
 func DefaultFile(home config.Home) string {
-	return filepath.Join(home.State(), "backups", "vigil-"+time.Now().Format(stampLayout)+".tar.gz")
+	return filepath.Join(home.State(), tempdir.DefaultBackups, "vigil-"+time.Now().Format(stampLayout)+".tar.gz")
 }
 
 // Create writes a backup to a new file that only its owner can read. The file appears whole or not at all.
@@ -66,14 +67,19 @@ func Create(ctx context.Context, home config.Home, file string) (notes []string,
 	if err := errors.Join(os.MkdirAll(home.State(), 0o700), os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
 		return nil, err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(file), ".vigil-backup-*")
+	scratch, err := tempdir.ForBackup(home, filepath.Dir(file))
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(temp.Name())
+	defer scratch.Remove()
+	temp, err := os.CreateTemp(scratch.Name(), "archive")
+	if err != nil {
+		return nil, err
+	}
+	defer temp.Close()
 	zipped := gzip.NewWriter(temp)
 	p := &packer{ctx: ctx, out: tar.NewWriter(zipped), notes: notes}
-	p.skip(temp.Name(), home.State(), home.ConfigFile())
+	p.skip(scratch.Name(), home.State(), home.ConfigFile())
 	if err := cmp.Or(p.pack(home, m), p.out.Close(), zipped.Close(), temp.Sync(), temp.Close()); err != nil {
 		return nil, fmt.Errorf("no backup was made: %w", err)
 	}

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/tar"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -14,11 +15,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
+	"github.com/vigil/vigil/internal/cli/backup/tempdir"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )
+
+// maxInMemory is the largest file that is read whole before it is packed.
+const maxInMemory = 8 << 20
 
 type packer struct {
 	ctx     context.Context
@@ -61,19 +67,16 @@ func (p *packer) pack(home config.Home, m manifest) error {
 }
 
 func (p *packer) addText(name string, text []byte) error {
-	if err := p.out.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text)), ModTime: time.Now()}); err != nil {
-		return err
-	}
-	_, err := p.out.Write(text)
-	return err
+	return p.add(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text)), ModTime: time.Now()}, bytes.NewReader(text))
 }
 
 func (p *packer) addDatabase(home config.Home) error {
-	dir, err := os.MkdirTemp(home.State(), "snapshot-")
+	scratch, err := tempdir.ForSnapshot(home)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer scratch.Remove()
+	dir := scratch.Name()
 	err = store.Inspect(home.State(), func(db *store.Reader) error { return db.CopyTo(dir) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -86,14 +89,21 @@ func (p *packer) addDatabase(home config.Home) error {
 		return err
 	}
 	defer snapshot.Close()
-	return p.addFile(databaseName, snapshot)
+	info, err := snapshot.Stat()
+	if err != nil {
+		return err
+	}
+	return p.add(&tar.Header{Name: databaseName, Mode: 0o600, Size: info.Size(), ModTime: info.ModTime()}, snapshot)
 }
 
 // addTree reads through a Root, because an agent may be changing the tree meanwhile.
 func (p *packer) addTree(prefix, dir string) error {
 	root, err := os.OpenRoot(dir)
-	if err != nil {
+	if err != nil && prefix == homeDir {
 		return err
+	} else if err != nil {
+		p.notes = append(p.notes, fmt.Sprintf("A workspace is left out: %v", err))
+		return nil
 	}
 	defer root.Close()
 	return p.addEntry(root, prefix, ".")
@@ -119,44 +129,82 @@ func (p *packer) addEntry(root *os.Root, prefix, name string) error {
 	if !info.IsDir() && !info.Mode().IsRegular() {
 		return nil
 	}
-	file, err := root.Open(name)
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // It may have become a pipe by now.
 	if err != nil {
 		return p.tolerate(root, err)
 	}
 	defer file.Close()
 	if !info.IsDir() {
-		return p.addFile(stored, file)
+		return p.addFile(root, stored, file)
 	}
 	children, err := file.Readdirnames(0)
-	if err == nil {
-		err = p.out.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: stored + "/", Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()})
+	if err != nil {
+		return p.tolerate(root, err)
 	}
+	err = p.out.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: stored + "/", Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()})
 	for i := 0; err == nil && i < len(children); i++ {
 		err = p.addEntry(root, prefix, path.Join(name, children[i]))
 	}
 	return err
 }
 
-// tolerate lets a backup go on past a file that has just gone, or that this user may not read.
+// tolerate lets a backup go on past a file that cannot be read, and notes it unless the file has just gone.
 func (p *packer) tolerate(root *os.Root, err error) error {
-	if errors.Is(err, fs.ErrPermission) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		p.notes = append(p.notes, fmt.Sprintf("Left out of %s: %v", root.Name(), err))
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
 	}
 	return nil
 }
 
-func (p *packer) addFile(name string, file *os.File) error {
+// addFile stores a file from a tree. Only a failure to write is an error. An archive states a file's size ahead
+// of its content, so a small file is read first, and a large one that falls short is filled up with zeros.
+func (p *packer) addFile(root *os.Root, name string, file fs.File) error {
 	info, err := file.Stat()
 	if err != nil {
+		return p.tolerate(root, err)
+	}
+	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), Size: info.Size(), ModTime: info.ModTime()}
+	if header.Size > maxInMemory {
+		content := &padded{ctx: p.ctx, file: file}
+		err := p.add(header, io.LimitReader(content, header.Size))
+		if errors.Is(content.failure, io.EOF) {
+			p.notes = append(p.notes, name+" shrank while it was being read, so its copy ends in zeros.")
+		} else if content.failure != nil {
+			p.notes = append(p.notes, fmt.Sprintf("The copy of %s ends in zeros: %v", name, content.failure))
+		}
 		return err
 	}
-	if err := p.out.WriteHeader(&tar.Header{Name: name, Mode: int64(info.Mode().Perm()), Size: info.Size(), ModTime: info.ModTime()}); err != nil {
+	content, err := io.ReadAll(io.LimitReader(file, header.Size))
+	if err != nil {
+		return p.tolerate(root, err)
+	}
+	if header.Size = int64(len(content)); header.Size < info.Size() {
+		p.notes = append(p.notes, name+" shrank while it was being read, so its copy may be incomplete.")
+	}
+	return p.add(header, bytes.NewReader(content))
+}
+
+func (p *packer) add(header *tar.Header, content io.Reader) error {
+	if err := p.out.WriteHeader(header); err != nil {
 		return err
 	}
-	if _, err = io.CopyN(p.out, file, info.Size()); errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s shrank while it was being read; try again", file.Name())
-	}
+	_, err := io.Copy(p.out, content)
 	return err
+}
+
+// padded reads a file, and zeros from its end or first failure on.
+type padded struct {
+	ctx     context.Context
+	file    io.Reader
+	failure error
+}
+
+func (r *padded) Read(p []byte) (n int, err error) {
+	if r.failure == nil {
+		n, r.failure = r.file.Read(p)
+	} else {
+		clear(p)
+		n = len(p)
+	}
+	return n, context.Cause(r.ctx)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/vigil/vigil/internal/cli/backup/tempdir"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -38,11 +39,12 @@ func Restore(ctx context.Context, home config.Home, file string, resume bool) (r
 	if held, err := lock.TryLock(); !held {
 		return nil, cmp.Or(err, fmt.Errorf("nothing was restored, because Vigil is running in %s; stop it, and restore again", home))
 	}
-	staged, err := os.MkdirTemp(home.State(), "restoring-")
+	scratch, err := tempdir.ForRestore(home)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(staged)
+	defer scratch.Remove()
+	staged := scratch.Name()
 
 	m, err := unpack(ctx, archive, staged)
 	if err == nil {
