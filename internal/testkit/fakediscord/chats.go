@@ -49,11 +49,11 @@ type Message struct {
 // message is a person's or the bot's.
 type message struct {
 	Message
-	id, nonce string
-	in        *channel
-	buttons   []Button
-	edits     int
-	pings     bool
+	id, nonce                 string
+	in                        *channel
+	buttons                   []Button
+	edits                     int
+	pings, pingsAsker, silent bool
 }
 
 // Say sends the bot a direct message.
@@ -180,6 +180,9 @@ func (s *Server) messageJSON(m *message) object {
 	}
 	if m.Voice {
 		data["flags"] = 1 << 13
+	}
+	if m.silent {
+		data["flags"] = flagSilent
 	}
 	if m.ReplyTo != "" {
 		data["type"], data["referenced_message"] = 19, nil

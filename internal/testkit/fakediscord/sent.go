@@ -10,6 +10,8 @@ import (
 	"unicode/utf16"
 )
 
+const flagSilent = 1 << 12
+
 // Sent is a message of the bot's as its reader sees it now.
 type Sent struct {
 	ID string
@@ -21,6 +23,11 @@ type Sent struct {
 	Edits        int
 	// Pings says that the message or an edit of it notified somebody by a mention.
 	Pings bool
+	// ReplyTo is the id of the message that it answers, and PingsAsker says that it mentions that one's author.
+	ReplyTo    string
+	PingsAsker bool
+	// Silent says that it made no notification.
+	Silent bool
 }
 
 // Button is a choice under a message.
@@ -35,8 +42,14 @@ type payload struct {
 	Nonce           string  `json:"nonce"`
 	EnforceNonce    bool    `json:"enforce_nonce"`
 	AllowedMentions struct {
-		Parse []string `json:"parse"`
+		Parse       []string `json:"parse"`
+		RepliedUser bool     `json:"replied_user"`
 	} `json:"allowed_mentions"`
+	Flags     int `json:"flags"`
+	Reference struct {
+		ID            string `json:"message_id"`
+		FailIfMissing *bool  `json:"fail_if_not_exists"`
+	} `json:"message_reference"`
 	Rows []struct {
 		Type    int `json:"type"`
 		Buttons []struct {
@@ -108,7 +121,7 @@ func readPayload(r *http.Request) (p payload, files []File, fault *Fault) {
 
 func (s *Server) send(r *http.Request, c *channel) any {
 	p, files, fault := readPayload(r)
-	m := &message{Message: Message{From: BotID, Files: files}, in: c, nonce: p.Nonce}
+	m := &message{Message: Message{From: BotID, Files: files}, in: c, nonce: p.Nonce, silent: p.Flags&flagSilent != 0}
 	if fault == nil {
 		fault = p.apply(m)
 	}
@@ -126,6 +139,14 @@ func (s *Server) send(r *http.Request, c *channel) any {
 		if p.EnforceNonce && p.Nonce != "" && earlier.nonce == p.Nonce {
 			return s.messageJSON(earlier)
 		}
+	}
+	if question := s.find(p.Reference.ID); question != nil && question.in == c {
+		m.ReplyTo, m.pingsAsker = question.id, p.AllowedMentions.RepliedUser
+	} else if fail := p.Reference.FailIfMissing; p.Reference.ID != "" && (fail == nil || *fail) {
+		return invalidBody()
+	}
+	if !m.silent {
+		s.notifications = append(s.notifications, m.Text)
 	}
 	s.add(m)
 	return s.messageJSON(m)
@@ -185,12 +206,20 @@ func (s *Server) Sent() (all []Sent) {
 		}
 		sent := m.in.address()
 		sent.ID, sent.Text, sent.Buttons, sent.Edits, sent.Pings = m.id, m.Text, m.buttons, m.edits, m.pings
+		sent.ReplyTo, sent.PingsAsker, sent.Silent = m.ReplyTo, m.pingsAsker, m.silent
 		if len(m.Files) > 0 {
 			sent.File = &m.Files[0]
 		}
 		all = append(all, sent)
 	}
 	return all
+}
+
+// Notifications lists what a phone has shown: the first text of each message that was not silent. An edit shows nothing.
+func (s *Server) Notifications() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.notifications)
 }
 
 // Typing lists the chat and thread of every typing action.

@@ -44,21 +44,22 @@ type Server struct {
 	mux  *http.ServeMux
 	done chan struct{}
 
-	mu           sync.Mutex
-	changed      chan struct{}
-	lastID       uint64
-	channels     map[string]*channel
-	messages     []*message // by rising id
-	blocked      map[string]bool
-	signature    int
-	uninvited    bool
-	uploadLimit  int
-	typing       []Sent
-	menu         []command
-	interactions []*interaction
-	answers      []string
-	calls        []Call
-	faults       map[string]*Fault
+	mu            sync.Mutex
+	changed       chan struct{}
+	lastID        uint64
+	channels      map[string]*channel
+	messages      []*message // by rising id
+	blocked       map[string]bool
+	signature     int
+	uninvited     bool
+	uploadLimit   int
+	typing        []Sent
+	menu          []command
+	interactions  []*interaction
+	answers       []string
+	notifications []string
+	calls         []Call
+	faults        map[string]*Fault
 	gateway
 }
 

@@ -130,7 +130,9 @@ func (l *listener) onPress(ctx context.Context, i *interaction) error {
 	if settled {
 		bare := newPayload("")
 		bare.Components = []discordgo.ActionsRow{}
-		err = l.editOriginal(ctx, i, bare)
+		if err = l.editOriginal(ctx, i, bare); notFound(err) { // Stop removes the preview that it stands under.
+			err = nil
+		}
 	}
 	if answer != "" {
 		url := discordgo.EndpointFollowupMessage(i.ApplicationID, i.Token)

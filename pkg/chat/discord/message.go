@@ -179,7 +179,7 @@ func (m *message) attachments() (all []chat.Attachment) {
 func (m *message) incoming(bot identity, in place) chat.Incoming {
 	const hidden = "Discord hides its text, because the bot's Message Content Intent is off"
 	out := chat.Incoming{
-		Key: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(), Text: m.text(bot), Attachments: m.attachments(),
+		Key: m.ID, ID: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(), Text: m.text(bot), Attachments: m.attachments(),
 	}
 	if original := m.RepliesTo; original != nil {
 		out.Quote, out.Attachments = original.quoted(bot), append(out.Attachments, original.attachments()...)

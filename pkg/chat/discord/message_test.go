@@ -65,6 +65,7 @@ func TestWhatReachesTheHost(t *testing.T) {
 			got = &all[len(all)-2]
 		}
 		if c.want != nil {
+			c.want.ID = key
 			c.want.Key, c.want.Address, c.want.From, c.want.Group = key, to(general), chat.User{ID: ann, Name: "User " + ann}, true
 		}
 		if !reflect.DeepEqual(got, c.want) {

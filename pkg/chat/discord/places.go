@@ -84,7 +84,7 @@ func (c *Channel) locate(ctx context.Context, id string) (place, error) {
 	}{id}
 	err = c.call(ctx, request{method: http.MethodPost, url: discordgo.EndpointUserChannels("@me"), bucket: "dm", body: body}, &p)
 	if refused(err) {
-		return p, &chat.RefusedError{Reason: fmt.Sprintf("the bot can reach no Discord channel or user with the id %s: %v", id, err)}
+		return p, &chat.RefusedError{Reason: fmt.Sprintf("the bot can reach no Discord channel or user with the id %s: %v", id, err), Unreachable: true}
 	} else if err != nil {
 		return p, err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +22,18 @@ const (
 	requestTimeout  = 20 * time.Second
 	transferTimeout = 5 * time.Minute
 )
+
+// Error codes that discordgo has no name for.
+const (
+	codeNoSharedServer = 50278
+	codeCannotReply    = 160002 // without Read Message History
+)
+
+// unreachableCodes say that a chat takes no message until a person changes something.
+var unreachableCodes = []int{
+	discordgo.ErrCodeCannotSendMessagesToThisUser, codeNoSharedServer, discordgo.ErrCodeMissingAccess,
+	discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeThreadIsLocked,
+}
 
 // errToken is not a refusal: what waits to be sent goes out once the token is put right.
 var errToken = errors.New("the bot token is not valid; reset it on the Bot page of the Discord developer portal and put the new one in channels.discord.token")
@@ -114,14 +127,17 @@ func (c *Channel) call(ctx context.Context, r request, result any) error {
 	return c.classify(err)
 }
 
-// refusal is a chat.RefusedError with its HTTP status.
+// refusal is a chat.RefusedError with its HTTP status and Discord's code.
 type refusal struct {
-	status int
-	reason string
+	status, code int
+	reason       string
+	unreachable  bool
 }
 
 func (r *refusal) Error() string { return r.reason }
-func (r *refusal) Unwrap() error { return &chat.RefusedError{Reason: r.reason} }
+func (r *refusal) Unwrap() error {
+	return &chat.RefusedError{Reason: r.reason, Unreachable: r.unreachable}
+}
 
 func refused(err error) bool {
 	_, ok := errors.AsType[*chat.RefusedError](err)
@@ -157,7 +173,7 @@ func (c *Channel) classifyAnswer(status int, answer *discordgo.APIErrorMessage) 
 	case status == http.StatusUnauthorized:
 		return errToken
 	case status == http.StatusRequestEntityTooLarge:
-		return &refusal{status, "it is too large for Discord"}
+		return &refusal{status: status, reason: "it is too large for Discord"}
 	case answer == nil: // from something on the way, such as a proxy
 		return fmt.Errorf("HTTP %d from Discord", status)
 	case answer.Code == discordgo.ErrCodeOpeningDirectMessagesTooFast:
@@ -167,16 +183,15 @@ func (c *Channel) classifyAnswer(status int, answer *discordgo.APIErrorMessage) 
 	switch status {
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound:
 		if answer.Code != cloudflareBlock {
-			return &refusal{status, reason}
+			return &refusal{status, answer.Code, reason, slices.Contains(unreachableCodes, answer.Code)}
 		}
 	}
 	return fmt.Errorf("HTTP %d: %s", status, reason)
 }
 
 func advice(code int) string {
-	const noSharedServer = 50278
 	switch code {
-	case discordgo.ErrCodeCannotSendMessagesToThisUser, noSharedServer:
+	case discordgo.ErrCodeCannotSendMessagesToThisUser, codeNoSharedServer:
 		return "; the user has to share a server with the bot and allow direct messages from its members"
 	case discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions:
 		return "; the bot needs View Channels, Send Messages, Send Messages in Threads, Attach Files and Read Message History there"

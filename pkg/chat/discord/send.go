@@ -13,7 +13,6 @@ import (
 	"unicode"
 
 	"github.com/bwmarrin/discordgo"
-	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
@@ -27,6 +26,23 @@ type payload struct {
 	Components      []discordgo.ActionsRow           `json:"components,omitzero"`
 	Nonce           string                           `json:"nonce,omitempty"`
 	EnforceNonce    bool                             `json:"enforce_nonce,omitempty"`
+	Reference       *reference                       `json:"message_reference,omitempty"`
+}
+
+type reference struct {
+	MessageID     string `json:"message_id"`
+	FailIfMissing bool   `json:"fail_if_not_exists"`
+}
+
+// setNonce makes Discord drop a repeat with the same key that comes within a few minutes. A nonce has at most 25 characters.
+func (p *payload) setNonce(key string) {
+	p.Nonce, p.EnforceNonce = fmt.Sprintf("%.12x", sha256.Sum256([]byte(key))), true
+}
+
+func (p *payload) replyTo(id string) {
+	if parseID(id) != 0 {
+		p.Reference = &reference{MessageID: id}
+	}
 }
 
 // newPayload pings nobody, and keeps Discord from visiting the links that a model wrote.
@@ -60,41 +76,19 @@ func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 	}
 	p := newPayload(m.Piece)
 	p.Components = buttonRows(m.Buttons)
-	if m.Replace != "" && m.File == nil {
-		if err := c.edit(ctx, channel, m.Replace, p); !refused(err) {
-			return err
-		}
-	}
 	if m.Key != "" {
-		p.Nonce, p.EnforceNonce = fmt.Sprintf("%.12x", sha256.Sum256([]byte(m.Key))), true // 25 characters at most
+		p.setNonce(m.Key)
 	}
+	p.replyTo(m.ReplyTo)
+	p.AllowedMentions.RepliedUser = m.ReplyTo != "" // In most servers, only a mention reaches a phone.
 	if _, err := c.create(ctx, channel, p, m.File); err != nil {
 		return err
 	}
 	if m.Replace != "" {
-		if err := c.remove(ctx, channel, m.Replace); err != nil {
-			c.log.Debug("cannot remove a preview", zap.Error(err))
-		}
+		_ = c.removePreview(ctx, channel, m.Replace) // A failure is noted as a stray.
 	}
+	c.removeStrays(ctx, channel, "")
 	return nil
-}
-
-// Preview is an ordinary message, which later previews edit.
-func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string) (string, error) {
-	channel, err := c.channelID(ctx, to)
-	switch {
-	case err != nil:
-		return id, err
-	case piece == "" && id == "":
-		return "", nil
-	case piece == "":
-		return "", c.remove(ctx, channel, id)
-	case id != "":
-		if err := c.edit(ctx, channel, id, newPayload(piece)); !notFound(err) {
-			return id, err
-		}
-	}
-	return c.create(ctx, channel, newPayload(piece), nil)
 }
 
 // Typing shows for ten seconds, or until the bot's next message.
@@ -116,8 +110,16 @@ func (c *Channel) create(ctx context.Context, channel string, p payload, file *c
 	}
 	var created message
 	err = c.call(ctx, r, &created)
-	if no, ok := errors.AsType[*refusal](err); ok && no.status == http.StatusRequestEntityTooLarge && file != nil {
+	no, ok := errors.AsType[*refusal](err)
+	switch {
+	case !ok:
+	case no.code == codeCannotReply && p.Reference != nil:
+		p.Reference = nil
+		return c.create(ctx, channel, p, file)
+	case no.status == http.StatusRequestEntityTooLarge && file != nil:
 		no.reason = fmt.Sprintf("%s (%.1f MiB) is too large for Discord in this chat; a boosted server takes larger files", file.Name, float64(len(file.Data))/(1<<20))
+	case no.code == discordgo.ErrCodeMissingPermissions:
+		no.unreachable = file == nil // A file may only lack Attach Files.
 	}
 	return created.ID, err
 }

@@ -55,7 +55,7 @@ func TestNothingPings(t *testing.T) {
 	b.send(chat.Outgoing{To: to(general), Piece: text + "!", Replace: id, Buttons: []chat.Button{{Label: "Yes", Data: "settle"}}})
 	b.listen()
 	b.api.Press(ann, b.api.Sent()[2], "settle")
-	b.api.Wait("the buttons to go", func() bool { return b.api.Sent()[2].Edits == 3 })
+	b.api.Wait("the buttons to go", func() bool { return b.api.Sent()[2].Edits == 1 })
 	for _, sent := range b.api.Sent() {
 		if sent.Pings {
 			t.Errorf("%+v pings", sent)
@@ -86,7 +86,7 @@ func TestManyButtonsAndLongLabelsFit(t *testing.T) {
 	}
 }
 
-func TestAPreviewThatCannotBeEditedIsSentAnew(t *testing.T) {
+func TestAPreviewThatWasDeletedIsSentAnew(t *testing.T) {
 	b := newBench(t)
 	first, err := b.channel.Preview(t.Context(), to(ann), "", "It")
 	b.check(err)
@@ -94,16 +94,10 @@ func TestAPreviewThatCannotBeEditedIsSentAnew(t *testing.T) {
 	id, err := b.channel.Preview(t.Context(), to(ann), first, "It will")
 	b.check(err)
 
-	final := chat.Outgoing{Key: "1", To: to(ann), Piece: "It will rain", Replace: id}
-	b.api.Fail("edit", fakediscord.Fault{Status: http.StatusInternalServerError})
-	if err := b.channel.Send(t.Context(), final); err == nil || len(b.api.Sent()) != 1 {
-		t.Errorf("a passing failure gave %v and %+v", err, b.api.Sent())
+	if id == first {
+		t.Errorf("the preview is still %s", id)
 	}
-	b.api.Fail("edit", fakediscord.Fault{Status: http.StatusBadRequest, Code: 50083, Message: "Thread is archived"})
-	b.send(final)
-	if sent := b.api.Sent(); len(sent) != 1 || sent[0].Text != final.Piece {
-		t.Errorf("the chat shows %+v", sent)
-	}
+	b.wantShown("It will")
 }
 
 func TestOnlyDiscordsOwnRefusalsAreFinal(t *testing.T) {
