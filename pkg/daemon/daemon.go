@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/cli/backup/tempdir"
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/feature/guard"
@@ -99,6 +100,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	cleanup = append(cleanup, lock.Close)
+	tempdir.Clean(o.Home)
 	d, err := open(o, cfg)
 	if err != nil {
 		return nil, err
