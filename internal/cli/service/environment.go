@@ -58,7 +58,7 @@ func Outdated(cfg *config.Config) ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return saved[name] == os.Getenv(name) }), err
 }
 
-// variables lists those that the config names, and the providers' usual ones that it relies on.
+// variables lists those that the config names, the providers' usual ones that it relies on, and those that export traces.
 func variables(cfg *config.Config) (names []string, err error) {
 	data, err := os.ReadFile(cfg.Home.ConfigFile())
 	if err != nil {
@@ -71,6 +71,11 @@ func variables(cfg *config.Config) (names []string, err error) {
 	for _, model := range cfg.Models {
 		if known, _ := preset.Lookup(model.Provider); model.APIKey == strings.TrimSpace(os.Getenv(known.KeyEnv)) {
 			names = append(names, known.KeyEnv)
+		}
+	}
+	for _, pair := range os.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "OTEL_") {
+			names = append(names, name)
 		}
 	}
 	slices.Sort(names)

@@ -63,7 +63,7 @@ func TestProgramsThatNoServiceCanStart(t *testing.T) {
 }
 
 func TestVariablesAreThoseThatTheConfigUses(t *testing.T) {
-	for _, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "ZONE", "ESCAPED"} {
+	for _, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "ZONE", "ESCAPED", "OTEL_SERVICE_NAME"} {
 		t.Setenv(name, "UTC")
 	}
 	home := config.Home(t.TempDir())
@@ -75,7 +75,7 @@ func TestVariablesAreThoseThatTheConfigUses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if names, err := variables(cfg); err != nil || !slices.Equal(names, []string{"ANTHROPIC_API_KEY", "ZONE"}) {
+	if names, err := variables(cfg); err != nil || !slices.Equal(names, []string{"ANTHROPIC_API_KEY", "OTEL_SERVICE_NAME", "ZONE"}) {
 		t.Errorf("got %v, %v", names, err)
 	}
 }
