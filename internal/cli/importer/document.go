@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/titanous/json5"
@@ -52,10 +55,16 @@ func parseJSON(name string, data []byte) (value any, err error) {
 	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
 		return nil, fmt.Errorf("%s has more than %d lists and objects, which is too many for a file of its kind", name, maxBrackets)
 	}
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, fmt.Errorf("%s: its encoding is not UTF-8; save it as UTF-8 and import again", name)
+	}
 	decoder := json5.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	if err = decoder.Decode(&value); err == nil {
+	switch err = decoder.Decode(&value); {
+	case err == nil:
 		return value, nil
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		err = errors.New("it is empty or cut short")
 	}
 	if syntax, ok := errors.AsType[*json5.SyntaxError](err); ok {
 		name = fmt.Sprintf("%s: line %d", name, 1+bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n")))
@@ -76,9 +85,67 @@ func decode(value, target any) (unused []string, err error) {
 		return nil, err
 	}
 	if err := decoder.Decode(value); err != nil {
-		return nil, err
+		return nil, misshapen(err)
 	}
 	return meta.Unused, nil
+}
+
+// misshapen names the setting that the decoder refused, in place of its words, which speak of Go's types and may quote a key.
+func misshapen(err error) error {
+	name := "it"
+	for err != nil {
+		refused, ok := errors.AsType[*mapstructure.DecodeError](err)
+		if !ok {
+			break
+		}
+		if err = refused.Unwrap(); refused.Name() != "" {
+			name = strings.ToLower(refused.Name())
+		}
+	}
+	return fmt.Errorf("%s has the wrong form, such as a text where an object or a number belongs; correct it and import again", name)
+}
+
+// lookup follows a path of keys, spelt in any way that decode takes.
+func lookup(value any, path ...string) any {
+	for _, field := range path {
+		parent, _ := value.(object)
+		value = nil
+		for key := range parent {
+			if fills(key, field) {
+				value = parent[key]
+			}
+		}
+	}
+	return value
+}
+
+// dropUnreadable lists each entry of an object or a list that is no T, and empties it, so that the rest can be decoded.
+// It returns their keys. It is for what can safely be done without: never for a restriction.
+func dropUnreadable[T any](p *Plan, what string, entries any) (dropped []string) {
+	unreadable := func(name string, entry any) bool {
+		_, err := decode(entry, new(T))
+		if err != nil {
+			dropped = append(dropped, name)
+			p.leave(what+" "+name, "%v", err)
+		}
+		return err != nil
+	}
+	switch entries := entries.(type) {
+	case object:
+		for _, name := range slices.Sorted(maps.Keys(entries)) {
+			if unreadable(name, entries[name]) {
+				delete(entries, name)
+			}
+		}
+	case []any:
+		for i, entry := range entries {
+			// It keeps its place and its name, by which PicoClaw finds the keys of the models after it.
+			if name, _ := lookup(entry, "modelName").(string); unreadable(cmp.Or(name, fmt.Sprint("number ", i+1)), entry) {
+				entries[i] = object{"model_name": name, "unreadable": true}
+			}
+		}
+	}
+	return dropped
 }
 
 func fills(key, field string) bool { return strings.EqualFold(strings.ReplaceAll(key, "_", ""), field) }

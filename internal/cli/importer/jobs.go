@@ -44,7 +44,22 @@ type sourceSchedule struct {
 	AtMs, EveryMs            int64
 }
 
-type jobFile struct{ Jobs []sourceJob }
+// readJobs reads a jobs.json, if there is one. A job that cannot be read is listed, and costs no other.
+func (p *Plan) readJobs(name string) (jobs []sourceJob) {
+	var file struct{ Jobs []any }
+	if err := readOptional(name, &file); err != nil {
+		p.leave("jobs", "%v", err)
+	}
+	for i, value := range file.Jobs {
+		var job sourceJob
+		if _, err := decode(value, &job); err != nil {
+			p.leave("job "+cmp.Or(job.Name, job.ID, fmt.Sprint("number ", i+1)), "%v", err)
+		} else {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
 
 func (p *Plan) addJob(source sourceJob, remind bool) {
 	job := Job{
@@ -90,7 +105,7 @@ func (p *Plan) jobAddress(what string, source sourceJob) chat.Address {
 
 func (s sourceSchedule) when() (when string, err error) {
 	if _, err := time.LoadLocation(s.TZ); err != nil {
-		return "", err
+		return "", fmt.Errorf("its time zone %q is unknown", s.TZ)
 	}
 	switch s.Kind {
 	case "at":

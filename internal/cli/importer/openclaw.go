@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,18 +24,18 @@ type openConfig struct {
 	Channels map[string]any
 	Tools    openTools
 	MCP      struct{ Servers map[string]mcpServer }
-	Secrets  struct {
-		Providers map[string]struct{ Source, Path, Mode string }
-	}
-	Skills struct {
+	Secrets  struct{ Providers map[string]secretProvider }
+	Skills   struct {
 		Entries map[string]toggle
 		Load    struct{ ExtraDirs []string }
 	}
-	Plugins struct {
-		Entries map[string]struct {
-			Config struct{ WebSearch struct{ APIKey, BaseURL any } }
-		}
-	}
+	Plugins struct{ Entries map[string]openPlugin }
+}
+
+type secretProvider struct{ Source, Path, Mode string }
+
+type openPlugin struct {
+	Config struct{ WebSearch struct{ APIKey, BaseURL any } }
 }
 
 type openChannel struct {
@@ -49,7 +48,8 @@ type openChannel struct {
 		Policy    string
 		AllowFrom []string
 	}
-	Accounts map[string]any
+	Accounts       map[string]any
+	DefaultAccount string
 }
 
 type openClaw struct {
@@ -61,6 +61,8 @@ type openClaw struct {
 	user string
 	// folders holds each agent's workspace under Vigil's home.
 	folders map[string]string
+	// unreadProviders are those whose settings could not be read, in lower case.
+	unreadProviders []string
 }
 
 // OpenClaw plans an import from OpenClaw's state folder or config file. Empty means its usual place.
@@ -85,9 +87,7 @@ func OpenClaw(source string) (*Plan, error) {
 	}
 	agents := s.roster(filepath.Base(file) == "clawdbot.json")
 	s.addModels(agents)
-	if err := s.addChannels(); err != nil {
-		return nil, err
-	}
+	s.addChannels()
 	s.addTools()
 	if err := s.addAgents(agents); err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func OpenClaw(source string) (*Plan, error) {
 	return s.finish()
 }
 
-func (s *openClaw) addChannels() error {
+func (s *openClaw) addChannels() {
 	for _, name := range slices.Sorted(maps.Keys(s.Channels)) {
 		block, isObject := s.Channels[name].(object)
 		if !isObject || block["enabled"] == false || name == "defaults" {
@@ -108,31 +108,55 @@ func (s *openClaw) addChannels() error {
 			s.leave("channel "+name, "Vigil has one Telegram bot and one Discord bot")
 			continue
 		}
-		var c openChannel
-		if err := s.decodeSettings(name, block, &c); err != nil {
-			return fmt.Errorf("channel %s: %w", name, err)
-		}
-		for _, account := range slices.Sorted(maps.Keys(c.Accounts)) {
-			if account != "default" {
-				s.leave(name+" account "+account, "Vigil has one bot on each platform, and takes the default one")
-			} else if own, ok := c.Accounts[account].(object); ok {
-				merged := maps.Clone(block)
-				maps.Copy(merged, own)
-				c = openChannel{Accounts: c.Accounts}
-				if err := s.decodeSettings(name, merged, &c); err != nil {
-					return fmt.Errorf("channel %s: %w", name, err)
-				}
-			}
-		}
-		if on(c.Enabled) {
-			s.addChannel(name, s.token(name, c), c.APIRoot, s.senders(name, c))
+		c, account, err := s.bot(name, block)
+		if err != nil {
+			s.leave("channel "+name, "%v", err)
+		} else if on(c.Enabled) {
+			s.addChannel(name, s.token(name, c, account), c.APIRoot, s.senders(name, c, account))
 			s.leave("the rules for "+name+" groups", "allowed users are answered on a mention in any group, as guests; add a route to give a group more")
 		}
 	}
-	return nil
 }
 
-func (s *openClaw) token(platform string, c openChannel) string {
+const defaultAccount = "default"
+
+// bot returns the settings of the account that is carried: the default one, or else the first that is switched on.
+func (s *openClaw) bot(platform string, block object) (c openChannel, account string, err error) {
+	if err := s.decodeSettings(platform, block, &c); err != nil {
+		return c, "", err
+	}
+	names := slices.Sorted(maps.Keys(c.Accounts))
+	enabled := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return lookup(c.Accounts[name], "enabled") == false })
+	switch account = defaultAccount; {
+	case slices.Contains(enabled, c.DefaultAccount):
+		account = c.DefaultAccount
+	case len(enabled) > 0 && !slices.Contains(enabled, account) && s.token(platform, c, account) == "":
+		account = enabled[0]
+	}
+	for _, name := range names {
+		if name != account {
+			s.leave(platform+" account "+name, "Vigil has one bot on each platform, and takes the account %q", account)
+		}
+	}
+	merged := maps.Clone(block)
+	if account != defaultAccount {
+		maps.DeleteFunc(merged, func(key string, _ any) bool { return strings.Contains(strings.ToLower(key), "token") })
+		for i := range s.Bindings { // The bindings of this bot now apply, and not those of the default one.
+			if m := &s.Bindings[i].Match; m.Channel == platform && m.AccountID == account {
+				m.AccountID = defaultAccount
+			} else if m.Channel == platform && m.AccountID != "*" {
+				m.AccountID = "another"
+			}
+		}
+	}
+	own, _ := c.Accounts[account].(object)
+	maps.Copy(merged, own)
+	c = openChannel{}
+	err = s.decodeSettings(platform, merged, &c)
+	return c, account, err
+}
+
+func (s *openClaw) token(platform string, c openChannel, account string) string {
 	if c.TokenFile != "" {
 		data, err := readText(locate(s.user, s.Source, c.TokenFile))
 		if err != nil {
@@ -140,11 +164,15 @@ func (s *openClaw) token(platform string, c openChannel) string {
 		}
 		return strings.TrimSpace(string(data))
 	}
-	return cmp.Or(s.secret(c.BotToken), s.secret(c.Token), s.getenv(strings.ToUpper(platform)+"_BOT_TOKEN"))
+	token := cmp.Or(s.secret(c.BotToken), s.secret(c.Token))
+	if token == "" && account == defaultAccount {
+		return s.getenv(strings.ToUpper(platform) + "_BOT_TOKEN")
+	}
+	return token
 }
 
 // senders are those who may write to the bot in private.
-func (s *openClaw) senders(platform string, c openChannel) []string {
+func (s *openClaw) senders(platform string, c openChannel, account string) []string {
 	policy, senders := cmp.Or(c.DMPolicy, c.DM.Policy, "pairing"), c.AllowFrom
 	if senders == nil {
 		senders = c.DM.AllowFrom
@@ -155,7 +183,11 @@ func (s *openClaw) senders(platform string, c openChannel) []string {
 	if policy != "pairing" {
 		return senders
 	}
-	for _, name := range []string{platform + "-allowFrom.json", platform + "-default-allowFrom.json"} {
+	lists := []string{platform + "-" + account + "-allowFrom.json"}
+	if account == defaultAccount {
+		lists = slices.Insert(lists, 0, platform+"-allowFrom.json")
+	}
+	for _, name := range lists {
 		var paired struct{ AllowFrom []string }
 		if err := readOptional(filepath.Join(s.Source, "credentials", name), &paired); err != nil {
 			s.leave("paired users", "%v", err)

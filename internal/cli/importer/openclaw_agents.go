@@ -16,7 +16,7 @@ type openAgent struct {
 	ID, Name, Workspace, AgentDir, UserTimezone string
 	Default                                     bool
 	Model                                       modelChoice
-	Models                                      map[string]struct{ Alias string }
+	Models                                      map[string]modelAlias
 	Skills                                      []string
 	Heartbeat                                   *openHeartbeat
 	Tools                                       openTools

@@ -18,6 +18,8 @@ type openProvider struct {
 	Models       []openModel
 }
 
+type modelAlias struct{ Alias string }
+
 type openModel struct {
 	ID, Name                 string
 	ContextWindow, MaxTokens int64
@@ -26,12 +28,17 @@ type openModel struct {
 
 // addModels carries the models that an agent uses or that the owner has listed, named "provider/model".
 func (s *openClaw) addModels(agents []openAgent) {
+	providers := map[string]openProvider{}
+	for _, name := range slices.Sorted(maps.Keys(s.Models.Providers)) {
+		providers[strings.ToLower(name)] = s.Models.Providers[name]
+	}
+	s.Models.Providers = providers
 	var refs []string
 	for _, agent := range append([]openAgent{s.Agents.Defaults}, agents...) {
 		choice := s.resolve(agent.Model)
 		refs = slices.Concat(refs, []string{choice.Primary}, choice.Fallbacks)
 	}
-	refs = append(refs, slices.Sorted(maps.Keys(s.Agents.Defaults.Models))...)
+	refs = append(refs, each(slices.Sorted(maps.Keys(s.Agents.Defaults.Models)), s.ref)...)
 	for _, name := range slices.Sorted(maps.Keys(s.Models.Providers)) {
 		refs = append(refs, each(s.Models.Providers[name].Models, func(m openModel) string { return name + "/" + m.ID })...)
 	}
@@ -47,24 +54,36 @@ func (s *openClaw) addModels(agents []openAgent) {
 	s.ensureModel()
 }
 
-// resolve replaces aliases, and gives a bare model id OpenClaw's default provider.
 func (s *openClaw) resolve(choice modelChoice) modelChoice {
-	ref := func(name string) string {
-		if name == "" || strings.Contains(name, "/") {
-			return name
-		}
-		for ref, model := range s.Agents.Defaults.Models {
-			if strings.EqualFold(model.Alias, name) {
-				return ref
-			}
-		}
-		return "anthropic/" + name
+	return modelChoice{s.ref(choice.Primary), each(choice.Fallbacks, s.ref)}
+}
+
+// ref spells a model as "provider/id", with the provider in lower case. It may be named by its alias or its id alone.
+func (s *openClaw) ref(name string) string {
+	if name = strings.TrimSpace(name); name == "" {
+		return ""
 	}
-	return modelChoice{ref(choice.Primary), each(choice.Fallbacks, ref)}
+	for _, ref := range slices.Sorted(maps.Keys(s.Agents.Defaults.Models)) {
+		if !strings.Contains(name, "/") && strings.EqualFold(s.Agents.Defaults.Models[ref].Alias, name) {
+			name = ref
+		}
+	}
+	if provider, id, found := strings.Cut(name, "/"); found {
+		return strings.ToLower(provider) + "/" + id
+	}
+	for _, provider := range slices.Sorted(maps.Keys(s.Models.Providers)) {
+		if slices.ContainsFunc(s.Models.Providers[provider].Models, func(m openModel) bool { return m.ID == name }) {
+			return provider + "/" + name
+		}
+	}
+	return "anthropic/" + name // OpenClaw's default provider
 }
 
 func (s *openClaw) addRef(ref string, logins map[string]string) {
 	name, id, _ := strings.Cut(ref, "/")
+	if slices.Contains(s.unreadProviders, name) { // Its key may not be meant for the provider's usual address.
+		return
+	}
 	provider := s.Models.Providers[name]
 	key := s.secret(provider.APIKey)
 	variable := strings.ToUpper(strings.ReplaceAll(canonicalProvider(name), "-", "_")) + "_API_KEY"
@@ -106,12 +125,7 @@ func (from openModel) describe(m *config.Model) {
 // loginKeys returns an agent's stored API keys by provider. Subscription logins are OpenClaw's own.
 func (s *openClaw) loginKeys(agent openAgent) map[string]string {
 	dir := locate(s.user, s.Source, cmp.Or(agent.AgentDir, filepath.Join("agents", agent.ID, "agent")))
-	var file struct {
-		Profiles map[string]struct {
-			Type, Provider string
-			Key, KeyRef    any
-		}
-	}
+	var file struct{ Profiles object }
 	if err := readOptional(filepath.Join(dir, "auth-profiles.json"), &file); err != nil {
 		s.leave("stored keys", "%v", err)
 	}
@@ -120,8 +134,14 @@ func (s *openClaw) loginKeys(agent openAgent) map[string]string {
 	}
 	keys := map[string]string{}
 	for _, id := range slices.Sorted(maps.Keys(file.Profiles)) {
-		if profile := file.Profiles[id]; profile.Type == "api_key" {
-			keys[profile.Provider] = cmp.Or(keys[profile.Provider], s.secret(profile.KeyRef), s.secret(profile.Key))
+		var profile struct {
+			Type, Provider string
+			Key, KeyRef    any
+		}
+		if _, err := decode(file.Profiles[id], &profile); err != nil {
+			s.leave("the stored key "+id, "%v", err)
+		} else if name := strings.ToLower(profile.Provider); profile.Type == "api_key" {
+			keys[name] = cmp.Or(keys[name], s.secret(profile.KeyRef), s.secret(profile.Key))
 		}
 	}
 	return keys

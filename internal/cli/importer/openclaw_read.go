@@ -32,6 +32,11 @@ func (s *openClaw) read(file string) error {
 	s.readEnv(root["env"])
 	variable := regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*(:-[^}]*)?\}`)
 	s.expand(root, variable)
+	s.unreadProviders = each(dropUnreadable[openProvider](s.Plan, "provider", lookup(root, "models", "providers")), strings.ToLower)
+	dropUnreadable[modelAlias](s.Plan, "the alias of model", lookup(root, "agents", "defaults", "models"))
+	dropUnreadable[mcpServer](s.Plan, "MCP server", lookup(root, "mcp", "servers"))
+	dropUnreadable[openPlugin](s.Plan, "plugin", lookup(root, "plugins", "entries"))
+	dropUnreadable[secretProvider](s.Plan, "the source of secrets", lookup(root, "secrets", "providers"))
 	if err := s.decodeSettings("", root, &s.openConfig); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}

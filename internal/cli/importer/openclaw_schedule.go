@@ -71,22 +71,19 @@ func parseEvery(text string) (time.Duration, error) {
 
 // addJobs prefers the database, because an upgrade may leave the old file behind, stale.
 func (s *openClaw) addJobs() {
-	var file jobFile
-	if err := readOptional(filepath.Join(s.Source, "cron", "jobs.json"), &file); err != nil {
-		s.leave("jobs", "%v", err)
-	}
-	jobs, scratch := file.Jobs, map[string]string{}
+	jobs, scratch := s.readJobs(filepath.Join(s.Source, "cron", "jobs.json")), map[string]string{}
 	if name := filepath.Join(s.Source, "state", "openclaw.sqlite"); exists(name) {
-		stored, err := readJobStore(name, scratch)
+		stored, err := s.readJobStore(name, scratch)
 		switch {
 		case errors.Is(err, errNoJobTable):
 		case err != nil:
 			s.leave("the jobs in "+name, "%v; stop OpenClaw and import again", err)
 			return
 		default:
-			if jobs = stored; len(file.Jobs) > 0 {
+			if len(jobs) > 0 {
 				s.leave("cron/jobs.json", "OpenClaw had replaced it with its database")
 			}
+			jobs = stored
 		}
 	}
 	for _, job := range jobs {
@@ -101,7 +98,7 @@ func (s *openClaw) addJobs() {
 var errNoJobTable = errors.New("the database is older than its table of jobs")
 
 // readJobStore works on a copy, because even a reader makes files beside a database in WAL mode.
-func readJobStore(name string, scratch map[string]string) (jobs []sourceJob, err error) {
+func (s *openClaw) readJobStore(name string, scratch map[string]string) (jobs []sourceJob, err error) {
 	dir, err := os.MkdirTemp("", "vigil-import-")
 	if err != nil {
 		return nil, err
@@ -132,8 +129,12 @@ func readJobStore(name string, scratch map[string]string) (jobs []sourceJob, err
 		if err == nil {
 			_, err = decode(value, &job)
 		}
-		jobs = append(jobs, job)
-		return err
+		if err != nil {
+			s.leave("job "+cmp.Or(job.Name, id), "%v", err)
+		} else {
+			jobs = append(jobs, job)
+		}
+		return nil
 	})
 	if err != nil || !slices.Contains(tables, "cron_job_scratch") {
 		return jobs, err

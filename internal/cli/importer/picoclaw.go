@@ -92,6 +92,11 @@ func (s *picoClaw) read(file string) error {
 		return fmt.Errorf("%s is not a JSON object, so it is not PicoClaw's config", file)
 	}
 	applyPicoEnvironment(root)
+	dropUnreadable[picoModel](s.Plan, "model", lookup(root, "modelList"))
+	dropUnreadable[picoModel](s.Plan, "provider", lookup(root, "providers"))
+	dropUnreadable[mcpServer](s.Plan, "MCP server", lookup(root, "tools", "mcp", "servers"))
+	dropUnreadable[picoChannel](s.Plan, "channel", lookup(root, "channels"))
+	dropUnreadable[picoChannel](s.Plan, "channel", lookup(root, "channelList"))
 	if err := s.decodeSettings("", root, &s.picoConfig); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
@@ -157,11 +162,7 @@ func (s *picoClaw) addHeartbeat() {
 }
 
 func (s *picoClaw) addJobs(name string) {
-	var file jobFile
-	if err := readOptional(name, &file); err != nil {
-		s.leave("jobs", "%v", err)
-	}
-	for _, job := range file.Jobs {
+	for _, job := range s.readJobs(name) {
 		job.Schedule.TZ = "" // PicoClaw stores it, but runs every job in the system's zone
 		s.addJob(job, job.Payload.Deliver)
 	}

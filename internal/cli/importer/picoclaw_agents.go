@@ -44,7 +44,7 @@ func (s *picoClaw) workspace() string {
 
 func (s *picoClaw) addAgents() {
 	from, defaults := s.Agents.Defaults, &s.Config.Agents.Defaults
-	defaults.Model = s.choose(modelChoice{from.ModelName, from.ModelFallbacks})
+	defaults.Model = s.chooseNamed(from.ModelName, slices.Concat(from.ModelFallbacks, from.Model.Fallbacks))
 	defaults.MaxSteps = from.MaxToolIterations
 	defaults.Subagents.MaxConcurrent = from.Subturn.MaxConcurrent
 	defaults.Subagents.Timeout = time.Duration(from.Subturn.DefaultTimeoutMinutes) * time.Minute
@@ -72,7 +72,7 @@ func (s *picoClaw) addAgents() {
 		}
 		entry := config.Agent{ID: ids[i], Default: i == 0, Description: literal(cmp.Or(profile.Description, agent.Name))}
 		entry.Workspace = folder
-		entry.Model = s.choose(modelChoice{cmp.Or(profile.Model, agent.Model.Primary), agent.Model.Fallbacks})
+		entry.Model = s.chooseNamed(cmp.Or(profile.Model, agent.Model.Primary), agent.Model.Fallbacks)
 		entry.Tools, entry.ExcludedTools = s.toolsOf(profile)
 		entry.Subagents.Allowlist = allowlist(agent.Subagents.AllowAgents, ids)
 		s.Config.Agents.Entries = append(s.Config.Agents.Entries, entry)

@@ -17,6 +17,8 @@ type picoModel struct {
 	Enabled                                     bool
 	AuthMethod, ThinkingLevel                   string
 	CustomHeaders                               map[string]string
+	// Unreadable marks what is left of an entry that could not be decoded.
+	Unreadable bool
 }
 
 func (m picoModel) providerAndID() (provider, id string) {
@@ -37,13 +39,14 @@ func (s *picoClaw) addModels() {
 	if len(s.ModelList) == 0 {
 		s.listProviders()
 	}
-	used := append([]string{defaults.ModelName}, defaults.ModelFallbacks...)
+	used := slices.Concat([]string{defaults.ModelName}, defaults.ModelFallbacks, defaults.Model.Fallbacks)
 	for _, agent := range s.Agents.List {
 		used = append(append(used, agent.Model.Primary), agent.Model.Fallbacks...)
 	}
 	for _, m := range s.ModelList {
 		used = append(used, m.Fallbacks...)
 	}
+	used = each(used, s.modelName)
 	// Entries that share a name stand in for each other, so the later ones become fallbacks.
 	seen, fallbacks := map[string]int{}, map[string][]string{}
 	for _, m := range s.ModelList {
@@ -51,7 +54,9 @@ func (s *picoClaw) addModels() {
 		if len(keys) == 0 {
 			keys = append(m.APIKeys, m.APIKey)
 		}
-		seen[m.ModelName]++
+		if seen[m.ModelName]++; m.Unreadable {
+			continue
+		}
 		name := m.ModelName
 		if s.modelIndex(name) >= 0 {
 			name = fmt.Sprint(name, "-", seen[name])
@@ -66,9 +71,26 @@ func (s *picoClaw) addModels() {
 		}
 	}
 	for _, m := range s.Config.Models {
-		s.choose(modelChoice{m.Name, fallbacks[m.Name]})
+		s.chooseNamed(m.Name, fallbacks[m.Name])
 	}
 	s.ensureModel()
+}
+
+// modelName finds a model that is named by its id, with or without its provider.
+func (s *picoClaw) modelName(name string) string {
+	if name == "" || slices.ContainsFunc(s.ModelList, func(m picoModel) bool { return m.ModelName == name }) {
+		return name
+	}
+	for _, m := range s.ModelList {
+		if provider, id := m.providerAndID(); name == id || strings.EqualFold(name, provider+"/"+id) {
+			return m.ModelName
+		}
+	}
+	return name
+}
+
+func (s *picoClaw) chooseNamed(primary string, fallbacks []string) string {
+	return s.choose(modelChoice{s.modelName(primary), each(fallbacks, s.modelName)})
 }
 
 func (s *picoClaw) convert(m picoModel, name, key string) config.Model {

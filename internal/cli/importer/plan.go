@@ -102,7 +102,12 @@ func (p *Plan) Report() string {
 	}
 	c := p.Config
 	fmt.Fprintf(&out, "From %s\n", p.Source)
-	section("Models", each(c.Models, func(m config.Model) string { return fmt.Sprintf("%s: %s %s", m.Name, m.Provider, m.Model) }))
+	section("Models", each(c.Models, func(m config.Model) string {
+		if m.Name == c.Agents.Defaults.Model {
+			return fmt.Sprintf("%s: %s %s (the default)", m.Name, m.Provider, m.Model)
+		}
+		return fmt.Sprintf("%s: %s %s", m.Name, m.Provider, m.Model)
+	}))
 	section("Agents", each(c.Agents.Entries, func(a config.Agent) string {
 		return fmt.Sprintf("%s, in %s", a.ID, cmp.Or(a.Workspace, mainWorkspace))
 	}))
@@ -115,7 +120,12 @@ func (p *Plan) Report() string {
 	}))
 	section("MCP servers", slices.Sorted(maps.Keys(c.MCPServers)))
 	section("Files", p.fileSummary())
-	section("Jobs", each(p.Jobs, func(j Job) string { return j.Name + ": " + j.When }))
+	section("Jobs", each(p.Jobs, func(j Job) string {
+		if j.Timezone != "" {
+			return fmt.Sprintf("%s: %s (%s)", j.Name, j.When, j.Timezone)
+		}
+		return j.Name + ": " + j.When
+	}))
 	section("Not carried as it was", each(p.Left, func(o Omission) string { return o.What + ": " + o.Why }))
 	section("Already there, so kept; the source's version is under "+asideFolder+"/ in Vigil's home", p.Kept)
 	return p.masker.Mask(out.String())

@@ -45,6 +45,11 @@ func (w workspaces) name(dir, agent string) (string, bool) {
 // addWorkspace plans to copy a workspace, with memory where Vigil keeps it. It leaves out skills,
 // which addSkills brings, and the named entries, which are the source's own or handled elsewhere.
 func (p *Plan) addWorkspace(from, to string, except ...string) {
+	if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
+		p.sources = append(p.sources, from)
+		p.leave("files", "there is no workspace at %s, so the agent starts with an empty one", from)
+		return
+	}
 	whole := !inside(from, p.Source)
 	if whole {
 		p.sources = append(p.sources, from)
