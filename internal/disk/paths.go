@@ -1,0 +1,51 @@
+// Package disk holds the one rule for whether a path lies in a folder, and the one way to replace a file.
+package disk
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxLinks is how many symbolic links one path may pass through, as in Linux.
+const maxLinks = 40
+
+// Inside reports whether path is dir or lies beneath it, going by the names alone.
+// It is the test for what is allowed: on a file system that ignores case, it errs towards no.
+func Inside(path, dir string) bool {
+	return dir != "" && InsideClean(filepath.Clean(path), filepath.Clean(dir))
+}
+
+// InsideClean is Inside for paths that are clean already.
+func InsideClean(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// InsideFold is Inside however the names are capitalised or composed.
+// It is the test for what is forbidden or guarded: on a file system that heeds case, it errs towards yes.
+func InsideFold(path, dir string) bool { return Inside(Fold(path), Fold(dir)) }
+
+// Fold makes equal the names that some file system takes for the same file.
+func Fold(path string) string { return norm.NFC.String(strings.ToLower(strings.ToUpper(path))) }
+
+// RealPath follows the symbolic links in an absolute path. Unlike with filepath.EvalSymlinks, the path need not exist.
+func RealPath(path string) string {
+	done, todo := "/", strings.Split(path, "/")
+	for links := 0; len(todo) > 0; {
+		next := filepath.Join(done, todo[0])
+		todo = todo[1:]
+		target, err := os.Readlink(next)
+		if err != nil || links == maxLinks {
+			done = next
+			continue
+		}
+		if links++; filepath.IsAbs(target) {
+			done = "/"
+		}
+		todo = append(strings.Split(target, "/"), todo...)
+	}
+	return done
+}

@@ -1,0 +1,37 @@
+package disk
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Replace puts a new file in name's place, whole or not at all, even through a crash.
+// fill writes it under a temporary name, and may change its mode, which begins as perm.
+func Replace(dir *os.Root, name string, perm fs.FileMode, fill func(*os.File) error) error {
+	temp := filepath.Join(filepath.Dir(name), ".vigil-"+rand.Text())
+	file, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	defer dir.Remove(temp) //nolint:errcheck // Gone already, unless something failed.
+	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return dir.Rename(temp, name)
+}
+
+// WritePrivate is Replace with data, for a file that only its owner may read.
+func WritePrivate(path string, data []byte) error {
+	dir, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return Replace(dir, filepath.Base(path), 0o600, func(file *os.File) error {
+		_, err := file.Write(data)
+		return err
+	})
+}

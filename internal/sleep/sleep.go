@@ -1,0 +1,16 @@
+// Package sleep waits in a way that can be cancelled.
+package sleep
+
+import (
+	"context"
+	"time"
+)
+
+// For waits until d has passed or ctx has ended, and reports whether ctx is still alive.
+func For(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
