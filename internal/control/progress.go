@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/vigil/vigil/internal/sleep"
 )
 
 // ProgressCommand is the command whose data is a Progress.
@@ -31,10 +33,8 @@ func (c Client) Await(ctx context.Context, turn string) (Progress, error) {
 		if err != nil || !progress.Busy {
 			return progress, err
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, progressPoll) {
 			return progress, context.Cause(ctx)
-		case <-time.After(progressPoll):
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // completePaths makes paths absolute: "~" is the user's home, and the rest start at Vigil's.
@@ -14,7 +16,7 @@ func (c *Config) completePaths(p *problems) {
 	for path, settings := range c.agentSettings() {
 		c.completeSandbox(p, path+".sandbox", &settings.Sandbox)
 		dir := c.absolute(p, path+".workspace", settings.Workspace)
-		if dir == string(c.Home) || within(c.Home.State(), dir) || within(c.Home.Guests(), dir) {
+		if dir == string(c.Home) || disk.InsideFold(dir, c.Home.State()) || disk.InsideFold(dir, c.Home.Guests()) {
 			p.add(path+".workspace", `would hand the agent Vigil's own files; use a folder of its own, like "workspace"`)
 		}
 		settings.Workspace = dir
@@ -34,7 +36,7 @@ func (c *Config) completeSandbox(p *problems, path string, s *Sandbox) {
 			if strings.Contains(dir, "*") {
 				p.add(item(path, i), "takes no globs; name the file or folder, and all below it is allowed")
 			}
-			if within(c.Home.State(), dirs[i]) || dirs[i] == c.Home.ConfigFile() {
+			if disk.InsideFold(dirs[i], c.Home.State()) || dirs[i] == c.Home.ConfigFile() {
 				p.add(item(path, i), "Vigil's config and state are out of every agent's reach; remove it")
 			}
 		}
@@ -72,8 +74,4 @@ func expandTilde(p *problems, path, name string) string {
 		p.add(path, "cannot expand ~ (%v); write the path in full", err)
 	}
 	return filepath.Join(user, name[1:])
-}
-
-func within(dir, name string) bool {
-	return name == dir || strings.HasPrefix(name, dir+string(filepath.Separator))
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // Save writes c as the home's config.json, with the schema beside it for editors. It writes just what
@@ -24,10 +25,10 @@ func Save(home Home, c *Config) error {
 	if err := os.MkdirAll(string(home), 0o700); err != nil {
 		return err
 	}
-	if err := replaceFile(filepath.Join(string(home), schemaFile), Schema()); err != nil {
+	if err := disk.WritePrivate(filepath.Join(string(home), schemaFile), Schema()); err != nil {
 		return err
 	}
-	return replaceFile(home.ConfigFile(), data)
+	return disk.WritePrivate(home.ConfigFile(), data)
 }
 
 // Encode returns what Save writes, so that Parse can check a Config before it is saved.
@@ -77,18 +78,4 @@ func spellDurations(v *hujson.Value, t reflect.Type) {
 			}
 		}
 	}
-}
-
-// replaceFile leaves a file that only its owner can read.
-func replaceFile(name string, data []byte) error {
-	temp, err := os.CreateTemp(filepath.Dir(name), ".config-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), name)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/feature/guard"
+	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/feature/trace"
 	"github.com/vigil/vigil/internal/inbox"
@@ -30,7 +31,6 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/internal/tools/mail/mailcursor"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 )

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/vigil/vigil/internal/feature/history"
+	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/memory"
 	"github.com/vigil/vigil/internal/feature/prompt"
 	"github.com/vigil/vigil/internal/feature/skills"
@@ -18,7 +19,6 @@ import (
 	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/files"
 	"github.com/vigil/vigil/internal/tools/mail"
-	"github.com/vigil/vigil/internal/tools/mail/mailcursor"
 	"github.com/vigil/vigil/internal/tools/mcp"
 	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/cli/backup/tempdir"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -90,7 +91,7 @@ func outsideWorkspaces(cfg *config.Config) (dirs []string) {
 	home, _ := filepath.EvalSymlinks(string(cfg.Home))
 	for _, agent := range cfg.Agents.Entries {
 		dir, err := filepath.EvalSymlinks(agent.Workspace)
-		if rel, _ := filepath.Rel(home, dir); err == nil && !filepath.IsLocal(rel) && !slices.Contains(dirs, dir) {
+		if err == nil && !disk.Inside(dir, home) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/pkg/config"
 )
 
@@ -96,17 +97,7 @@ func create(root *os.Root, name string, data []byte, executable bool) error {
 
 // inside reports whether name is dir or lies below it, with links followed.
 func inside(dir, name string) bool {
-	rel, err := filepath.Rel(realPath(dir), realPath(name))
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// realPath follows the links in the part of name that exists.
-func realPath(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(name); parent != name {
-		return filepath.Join(realPath(parent), filepath.Base(name))
-	}
-	return name
+	dir, _ = filepath.Abs(dir)
+	name, _ = filepath.Abs(name)
+	return disk.Inside(disk.RealPath(name), disk.RealPath(dir))
 }

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/pkg/config"
 )
 
@@ -34,16 +34,7 @@ func addChannels(home config.Home, bots map[string]config.Channel) error {
 	if _, err := config.Parse(home, text); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(file), ".config-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(text)
-	if err := cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), file)
+	return disk.WritePrivate(file, text)
 }
 
 func withChannels(text []byte, bots map[string]config.Channel) ([]byte, error) {

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/sleep"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -48,7 +49,7 @@ func (x *exporter) serve(ctx context.Context) {
 	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	context.AfterFunc(ctx, func() {
-		pause(sending, lastChance)
+		sleep.For(sending, lastChance)
 		cancel()
 	})
 	for sending.Err() == nil {

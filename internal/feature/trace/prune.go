@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/sleep"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -25,7 +26,7 @@ const (
 // keepPruning looks at the config at least once a minute, so that a shorter retention soon takes effect.
 func (k *Keeper) keepPruning(ctx context.Context) {
 	var swept time.Time
-	for wait := firstSweep; pause(ctx, min(wait, sweepInterval(k.retention()))); wait = time.Minute {
+	for wait := firstSweep; sleep.For(ctx, min(wait, sweepInterval(k.retention()))); wait = time.Minute {
 		if time.Since(swept) < sweepInterval(k.retention()) {
 			continue
 		}
@@ -49,7 +50,7 @@ func (k *Keeper) sweep(ctx context.Context) (err error) {
 		for _, kind := range kinds {
 			for more := err == nil; more; {
 				more, err = k.Store.Prune(kind, before)
-				more = more && err == nil && pause(ctx, betweenWrites)
+				more = more && err == nil && sleep.For(ctx, betweenWrites)
 			}
 		}
 	}
@@ -63,14 +64,4 @@ func (k *Keeper) sweep(ctx context.Context) (err error) {
 	prune(faultsKept, store.OldFaults)
 	prune(usageDaysKept*day, store.OldUsage, store.OldReports)
 	return err
-}
-
-// pause waits, and reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

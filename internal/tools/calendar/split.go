@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/emersion/go-ical"
+
+	"github.com/vigil/vigil/internal/panics"
 )
 
 const (
@@ -117,11 +119,10 @@ func (c chunk) property(name string) (text string, found bool) {
 }
 
 // guard turns a library's panic on bad input into an error.
-func guard(work func() error) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = errors.New("it is malformed")
-		}
-	}()
-	return work()
+func guard(work func() error) error {
+	err := panics.Catch(work)
+	if _, panicked := errors.AsType[*panics.Error](err); panicked {
+		return errors.New("it is malformed")
+	}
+	return err
 }
