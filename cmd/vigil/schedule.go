@@ -3,13 +3,16 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/feature/scheduler"
+	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/config"
@@ -21,6 +24,7 @@ func scheduleCommands() []*cobra.Command {
 		Use: "check [FILE]", Short: "Check a HEARTBEAT.md, and exit with 1 if it has problems",
 		Args: cobra.MaximumNArgs(1), RunE: inHome(checkHeartbeat),
 	}
+	check.Flags().Bool("interpret", false, "have the default agent's model read the file, as the daemon would")
 	heartbeat.AddCommand(check,
 		relay("run [TASK]", "Run all tasks now, or one by its number or words", cobra.ArbitraryArgs, "heartbeat", "run"),
 		relay("allow ID", "Always allow a watch's command", cobra.ExactArgs(1), "allowwatch"))
@@ -35,8 +39,8 @@ func scheduleCommands() []*cobra.Command {
 func checkHeartbeat(cmd *cobra.Command, home config.Home, args []string) error {
 	var secrets secret.Masker
 	workspace := home.Workspace()
-	cfg, err := config.Load(home)
-	if err == nil {
+	cfg, configErr := config.Load(home)
+	if configErr == nil {
 		workspace = cfg.DefaultAgent().Workspace
 		secrets.Add(cfg.Secrets()...)
 	} else {
@@ -50,7 +54,21 @@ func checkHeartbeat(cmd *cobra.Command, home config.Home, args []string) error {
 		return err
 	}
 	defer file.Close()
-	overview := scheduler.Check(cfg, file)
+	var overview scheduler.Overview
+	if asked, _ := cmd.Flags().GetBool("interpret"); !asked {
+		overview = scheduler.Check(cfg, file)
+	} else if cfg == nil {
+		return fmt.Errorf("--interpret needs a model: %w", configErr)
+	} else {
+		set, err := models.New(cfg.Models, zap.NewNop())
+		if err != nil {
+			return err
+		}
+		model, _ := set.Get(cfg.DefaultAgent().Model)
+		if overview, err = scheduler.CheckInterpreted(cmd.Context(), cfg, model, file); err != nil {
+			cmd.PrintErrln("This is the literal reading:", terminal.Printable(secrets.Mask(err.Error())))
+		}
+	}
 	text := terminal.Printable(overview.String())
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
 		data, err := json.Marshal(overview)

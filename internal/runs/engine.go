@@ -54,6 +54,8 @@ type Setup struct {
 	Read func(ctx context.Context, run *Active, m chat.Incoming) (message llm.Message, notice string)
 	// Compact does the work of a run of kind Compact, and returns what the chat is told.
 	Compact func(ctx context.Context, run *Active) (string, error)
+	// Interpret makes the request of a run of kind Interpret from its input.
+	Interpret func(input string) llm.Request
 }
 
 // Models are the configured models, by name.

@@ -122,6 +122,9 @@ func (a *Active) work(ctx context.Context) error {
 	if a.Kind == store.Compact {
 		return a.compact(ctx)
 	}
+	if a.Kind == store.Interpret {
+		return a.interpret(ctx)
+	}
 	for ended := false; !ended; {
 		out, err := a.loop.Execute(ctx)
 		if err != nil {

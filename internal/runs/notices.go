@@ -39,7 +39,7 @@ func (e *Engine) fail(tx *store.Tx, id string, cause error) error {
 func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 	reason := clip.Short(e.Secrets.Mask(cause.Error()), reasonLength)
 	switch {
-	case run.Kind.Awaited(), errors.Is(cause, access.ErrStranger):
+	case run.Kind.Awaited(), run.Kind == store.Interpret, errors.Is(cause, access.ErrStranger):
 		return nil
 	case errors.Is(cause, errBudget):
 		return e.announceBudget(tx, run.Address)

@@ -20,6 +20,8 @@ const (
 	Heartbeat Kind = "heartbeat"
 	Job       Kind = "job"
 	Spawn     Kind = "spawn"
+	// Interpret is one request, in which a model reads HEARTBEAT.md. It waits for a slot too, and tells no chat.
+	Interpret Kind = "interpret"
 	// These are awaited: their parent executes them.
 	Subagent Kind = "subagent"
 	Task     Kind = "task"
@@ -222,5 +224,5 @@ func (r *Reader) NextTurns() ([]Waiting, error) {
 // NextBackground returns open runs that need a background slot and were created after seq, oldest first.
 func (r *Reader) NextBackground(after int64, limit int) ([]Waiting, error) {
 	return all[Waiting](r, `SELECT seq, id FROM runs INDEXED BY open_runs
-		WHERE ended = 0 AND seq > ? AND kind IN ('heartbeat', 'job', 'spawn') ORDER BY seq LIMIT ?`, after, limit)
+		WHERE ended = 0 AND seq > ? AND kind IN ('heartbeat', 'job', 'spawn', 'interpret') ORDER BY seq LIMIT ?`, after, limit)
 }

@@ -184,6 +184,7 @@ type Heartbeat struct {
 	Interval    time.Duration `json:"interval,omitempty" jsonschema:"Period of tasks that have no schedule. A bare number is minutes. Default: 30m."`
 	DeliverTo   chat.Address  `json:"deliver_to,omitzero" jsonschema:"Chat that gets the results, such as telegram:1001. Default: the first owner's."`
 	ActiveHours string        `json:"active_hours,omitempty" jsonschema:"When it runs, such as 08:00-22:00. Default: always."`
+	Interpret   *bool         `json:"interpret,omitempty" jsonschema:"Whether the model reads the file once, where it is not plain. Default: true."`
 }
 
 // Budget limits what unattended runs spend in a local day. Zero stops them all.

@@ -126,6 +126,7 @@ func decode(settings map[string]any, c *Config) error {
 		"agents.defaults.subagents.max_per_tree":   50,
 		"agents.defaults.subagents.timeout":        15 * time.Minute,
 		"heartbeat.enabled":                        true,
+		"heartbeat.interpret":                      true,
 		"heartbeat.interval":                       30 * time.Minute,
 		"budget.background_tokens_per_day":         2_000_000,
 		"retention.traces":                         30 * day,

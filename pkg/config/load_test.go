@@ -64,7 +64,7 @@ func TestDefaults(t *testing.T) {
 		Sandbox:   Sandbox{Exec: Exec{Approval: "auto", Network: new(true), Timeout: time.Minute}},
 	}})
 	equal(t, "defaults", c.Agents.Defaults, c.DefaultAgent().AgentSettings)
-	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(true), Interval: 30 * time.Minute})
+	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(true), Interval: 30 * time.Minute, Interpret: new(true)})
 	equal(t, "budget", c.Budget, Budget{BackgroundTokensPerDay: new(int64(2_000_000))})
 	equal(t, "retention", c.Retention, Retention{Traces: 720 * time.Hour})
 	equal(t, "approval_timeout", c.Tools.ApprovalTimeout, time.Hour)
@@ -77,7 +77,7 @@ func TestZerosAndFalseOverrideDefaults(t *testing.T) {
 	c := parse(t, withModel(`"budget": {"background_tokens_per_day": 0}, "heartbeat": {"enabled": false, "interval": null},
 		"agents": {"defaults": {"restrict_to_workspace": false}, "entries": [{"id": "a", "subagents": {"max_depth": 0}}]}`))
 	equal(t, "tokens", *c.Budget.BackgroundTokensPerDay, 0)
-	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(false), Interval: 30 * time.Minute})
+	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(false), Interval: 30 * time.Minute, Interpret: new(true)})
 	equal(t, "unrestricted", c.Grant(c.DefaultAgent()).Unrestricted, true)
 	equal(t, "depth", c.Grant(c.DefaultAgent()).MaxDepth, 0)
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/vigil/vigil/internal/feature/history"
+	"github.com/vigil/vigil/internal/feature/interpret"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/memory"
 	"github.com/vigil/vigil/internal/feature/prompt"
@@ -71,7 +72,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.parts.Store(p)
 	d.engine.Configure(&runs.Setup{
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Trusted: d.guard.Trusted, Read: d.inbox.Read, Compact: history.Compact,
-		Features: []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature(d.outbox), history.Feature},
+		Interpret: interpret.Request,
+		Features:  []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature(d.outbox), history.Feature},
 	})
 	return nil
 }

@@ -17,11 +17,15 @@ const cronForm = `a cron line is minute, hour, day, month and weekday, like "cro
 func parseCron(line string) (s Schedule, err error) {
 	// In lower case, no TZ= prefix reaches the library, which panics on a bare one.
 	fields := strings.Fields(strings.ToLower(line))
+	isLast := false // The library lacks L, the last day of the month.
 	if len(fields) == 5 {
 		if err := checkSteps(fields); err != nil {
 			return s, err
 		}
 		fields[4] = sundayAsZero(fields[4])
+		if isLast = fields[2] == "l"; isLast {
+			fields[2] = "1"
+		}
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
@@ -35,6 +39,9 @@ func parseCron(line string) (s Schedule, err error) {
 		s.times[hour] = set(spec.Minute) & span(0, 59)
 	}
 	s.dates = dates{set(spec.Month) & allMonths, set(spec.Dom) & allDays, set(spec.Dow) & allWeekdays}
+	if isLast {
+		s.days = 1 << lastDay
+	}
 	const star = 1 << 63
 	if (spec.Dom|spec.Dow)&star == 0 && (s.days == allDays || s.weekdays == allWeekdays) {
 		s.days, s.weekdays = allDays, allWeekdays // Either will do, and one of them is every day.
@@ -94,9 +101,13 @@ func (s *Schedule) cronLine() (string, bool) {
 		}
 		hours, minutes = hours|1<<hour, m
 	}
+	days, isLast := cronField(s.days, 1, 31), s.days == 1<<lastDay
+	if isLast {
+		days = "L"
+	}
 	return "cron: " + strings.Join([]string{
-		cronField(minutes, 0, 59), cronField(hours, 0, 23), cronField(s.days, 1, 31), cronField(s.months, 1, 12), cronField(s.weekdays, 0, 6),
-	}, " "), !s.days.has(lastDay)
+		cronField(minutes, 0, 59), cronField(hours, 0, 23), days, cronField(s.months, 1, 12), cronField(s.weekdays, 0, 6),
+	}, " "), isLast || s.days&^allDays == 0
 }
 
 func cronField(s set, low, high int) string {

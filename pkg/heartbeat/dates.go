@@ -25,7 +25,8 @@ const (
 	weekend     set = 1<<time.Saturday | 1<<time.Sunday
 	workweek        = allWeekdays &^ weekend
 
-	lastDay = 0 // Among the days of a month, its last.
+	lastDay = 0  // Among the days of a month, its last.
+	orLast  = 32 // Among them too: a month that lacks a chosen day has its last instead.
 )
 
 // dates chooses days of the calendar. As in cron, where both days and weekdays are restricted, either will do.
@@ -33,7 +34,8 @@ type dates struct{ months, days, weekdays set }
 
 func (d dates) includes(date time.Time) bool {
 	_, month, n := date.Date()
-	byDay := d.days.has(n) || d.days.has(lastDay) && date.Add(day).Day() == 1
+	takesLast := d.days.has(lastDay) || d.days.has(orLast) && (d.days&allDays)>>n != 0
+	byDay := d.days.has(n) || takesLast && date.Add(day).Day() == 1
 	byWeekday := d.weekdays.has(int(date.Weekday()))
 	if d.days == allDays || d.weekdays == allWeekdays {
 		return d.months.has(int(month)) && byDay && byWeekday

@@ -10,6 +10,39 @@ type File struct {
 	Context string
 	// Problems are in the order of their lines. A task with a problem is in no batch; the others are unaffected.
 	Problems []Problem
+	// Blocks are the file in its own order, without comments, ticked items and the like.
+	Blocks []Block
+}
+
+// BlockKind is what a Block was taken for.
+type BlockKind int
+
+// The kinds of block.
+const (
+	NoteBlock BlockKind = iota
+	HeadingBlock
+	TaskBlock
+	// UnclearBlock is a task that does not run only because its schedule is not understood.
+	UnclearBlock
+	// BrokenBlock is a task with any other problem.
+	BrokenBlock
+)
+
+// Block is a heading, a top-level list item, a paragraph, a quote or a fence.
+type Block struct {
+	Kind BlockKind
+	// Line is where it starts. Text is as it was written, without its options.
+	Line int
+	Text string
+	// Level is a heading's, from 1 to 6.
+	Level int
+	// Written are the options in force that stand in parentheses. Options adds a schedule in plain words.
+	// Blocks share them, so they must not be changed.
+	Written, Options *Options
+	// Timed is set if the block gives a schedule itself, rather than inheriting one.
+	Timed bool
+	// Fixed marks a note that must stay one: as a task it would run without the agent, chat or watch that it names.
+	Fixed bool
 }
 
 // Problem is something in the file that could not be used.

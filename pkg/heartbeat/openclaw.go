@@ -79,6 +79,9 @@ func (p *reader) addEntry(e entry) {
 	} else if schedule, err := ParseSchedule("every " + interval); err != nil {
 		p.report(e.line, err.Error())
 	} else {
-		p.add(Options{Schedule: schedule}, Task{Text: e.fields["prompt"], Heading: strings.Join(strings.Fields(e.fields["name"]), " "), Line: e.line})
+		options, name := &Options{Schedule: schedule}, strings.Join(strings.Fields(e.fields["name"]), " ")
+		p.add(*options, Task{Text: e.fields["prompt"], Heading: name, Line: e.line})
+		text := "- " + strings.ReplaceAll(strings.TrimPrefix(name+": ", ": ")+e.fields["prompt"], "\n", "\n  ")
+		p.addBlock(Block{Kind: TaskBlock, Line: e.line, Text: text, Timed: true}, scope{written: options, options: options})
 	}
 }

@@ -65,6 +65,12 @@ func (o Options) String() string {
 	return strings.Join(parts, ", ")
 }
 
+// Key is the Key of the batch that has these options.
+func (o Options) Key() string {
+	o.Agent = strings.ToLower(o.Agent) // No two agents' ids differ only in case.
+	return cmp.Or(o.String(), "default")
+}
+
 // with lays the options of one heading or item over those that it inherits.
 func (o Options) with(written []option) (Options, error) {
 	var given []string

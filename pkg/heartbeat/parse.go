@@ -1,22 +1,26 @@
 package heartbeat
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
+
+	"github.com/vigil/vigil/internal/text/clip"
 )
 
 // Parse reads HEARTBEAT.md. Whatever it cannot use is among the Problems, and the rest still runs.
 // A file over 256 KiB, or nested over 32 deep, has no tasks; past 500 tasks or 500 problems, the rest is not read.
 func Parse(data []byte) File {
-	p := reader{batches: map[string]int{}, sections: []section{{}}}
+	p := reader{batches: map[string]int{}, sections: []section{{scope: scope{written: &Options{}, options: &Options{}}}}}
 	if p.load(data) {
 		p.read()
 	}
 	slices.SortStableFunc(p.Problems, func(a, b Problem) int { return a.Line - b.Line })
+	slices.SortStableFunc(p.Blocks, func(a, b Block) int { return a.Line - b.Line })
 	return p.File
 }
 
@@ -30,13 +34,19 @@ type reader struct {
 	context  []string
 }
 
+// A scope is the options in force, as in a Block.
+type scope struct {
+	written, options *Options
+	// fault is UnclearBlock or BrokenBlock if they, or those that they inherit, have a problem.
+	fault BlockKind
+}
+
 // A section is what stands under one heading.
 type section struct {
 	level, line int
 	title       string
-	options     Options
-	broken      bool // Its options, or those it inherits, have a problem.
-	quoted      bool // Its title is in the context.
+	scope
+	quoted bool // Its title is in the context.
 	// hasOptions and hasProse are about the heading itself; hasItems includes the headings below it.
 	hasOptions, hasProse, hasItems bool
 }
@@ -63,11 +73,11 @@ func (p *reader) read() {
 				p.sections[i].hasItems = true
 			}
 			// OpenClaw's other bullets are notes, unless they are given options.
-			if text := b.itemText(); text != "" && !p.addTask(text, b.line, entries != nil) {
+			if text := b.itemText(); text != "" && !p.addTask(b, text, entries != nil) {
 				p.addContext(b)
 			}
 		case proseOnly && (kind == ast.KindParagraph || kind == ast.KindBlockquote):
-			p.addTask(b.source(), b.line, false)
+			p.addTask(b, b.source(), false)
 		default:
 			p.section().hasProse = !proseOnly
 			p.addContext(b)
@@ -85,23 +95,64 @@ func (p *reader) section() *section { return &p.sections[len(p.sections)-1] }
 func (p *reader) enter(b block) {
 	level := b.node.(*ast.Heading).Level
 	p.leave(level)
-	outer := p.section()
 	title, written, err := cutOptions(b.title)
-	s := section{level: level, line: b.line, title: title, hasOptions: written != nil}
-	if err == nil {
-		s.options, err = outer.options.with(written)
-	}
+	inner, timed, err := p.narrow(b.title, title, written, err, ast.KindHeading)
 	if err != nil {
 		p.report(b.line, err.Error())
 	}
-	s.broken = outer.broken || err != nil
-	p.sections = append(p.sections, s)
+	shown := title
+	if err != nil {
+		shown = b.title
+	}
+	p.sections = append(p.sections, section{level: level, line: b.line, title: title, scope: inner, hasOptions: written != nil})
+	p.addBlock(Block{Kind: HeadingBlock, Line: b.line, Level: level, Text: strings.Repeat("#", level) + " " + shown, Timed: timed}, inner)
+}
+
+// narrow works out the scope of a heading or task from its source, which was cut into text and options or failed to be.
+func (p *reader) narrow(source, text string, given []option, cutErr error, kind ast.NodeKind) (inner scope, timed bool, err error) {
+	inner = p.section().scope
+	if err = cutErr; err == nil && given != nil {
+		var written, options Options
+		if written, err = inner.written.with(given); err == nil {
+			options, _ = inner.options.with(given)
+			inner.written, inner.options = &written, &options
+		}
+	}
+	if err != nil {
+		inner.fault = max(inner.fault, UnclearBlock)
+	}
+	if inner.fault != 0 && namesRights().MatchString(source) {
+		inner.fault = BrokenBlock
+	}
+	if !inner.written.Schedule.IsZero() || err != nil || kind != ast.KindHeading && kind != ast.KindListItem {
+		return inner, err == nil && slices.ContainsFunc(given, func(o option) bool { return o.name == "schedule" }), err
+	}
+	var above []string
+	for _, s := range p.sections {
+		above = append(above, clip.Line(s.title, maxPlainLine))
+	}
+	options := *inner.options
+	options.Schedule = plainSchedule(text, strings.Join(above, "\n"), kind == ast.KindHeading)
+	if options.Schedule.IsZero() {
+		return inner, false, nil
+	}
+	inner.options = &options
+	return inner, true, nil
+}
+
+// namesRights finds the options that say who does a task and where it goes, which nobody may guess at.
+var namesRights = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)[(,;]\s*(?:(?:agent|to|watch)\s*:|remind\b)`) })
+
+func (p *reader) addBlock(b Block, in scope) {
+	if b.Written, b.Options = in.written, in.options; !p.full {
+		p.Blocks = append(p.Blocks, b)
+	}
 }
 
 // leave ends the sections of this level and deeper.
 func (p *reader) leave(level int) {
 	for s := p.section(); s.level >= level; s = p.section() {
-		if s.hasOptions && s.hasProse && !s.hasItems && !s.broken {
+		if s.hasOptions && s.hasProse && !s.hasItems && s.fault == 0 {
 			p.report(s.line, `this heading has options but no list under it; start each task with "- "`)
 		}
 		p.sections = p.sections[:len(p.sections)-1]
@@ -109,29 +160,36 @@ func (p *reader) leave(level int) {
 }
 
 // addTask returns false only for a text that it leaves to the caller, because it needs options and has none.
-func (p *reader) addTask(text string, line int, needsOptions bool) bool {
-	s := p.section()
-	nested := nestedOptions(text)
-	text, written, err := cutTaskOptions(text)
-	options := s.options
-	if err == nil {
-		options, err = options.with(written)
-	}
+func (p *reader) addTask(b block, source string, needsOptions bool) bool {
+	nested := nestedOptions(source)
+	text, written, err := cutTaskOptions(source)
+	in, timed, err := p.narrow(source, text, written, err, b.node.Kind())
+	shown := Block{Kind: BrokenBlock, Line: b.line, Text: b.source(), Timed: timed}
 	switch {
 	case err != nil:
-		p.report(line, err.Error())
+		shown.Kind = in.fault
+		p.report(b.line, err.Error())
 	case nested > 0:
-		p.report(line+nested, "a nested item cannot have options; make it a task of its own, or move them to the item above it")
-	case s.broken:
-	case needsOptions && options == Options{}:
+		if !namesRights().MatchString(source) && in.fault != BrokenBlock {
+			shown.Kind = UnclearBlock
+		}
+		p.report(b.line+nested, "a nested item cannot have options; make it a task of its own, or move them to the item above it")
+	case in.fault != 0:
+		shown.Kind = in.fault
+	case needsOptions && *in.written == Options{}:
 		return false
 	case text == "":
-		p.report(line, "these options have no task; write what to do before the parenthesis")
-	case neverDue(options):
-		p.report(line, fmt.Sprintf("%q never falls within %s; change the time or the hours", options.Schedule, options.Between))
+		p.report(b.line, "these options have no task; write what to do before the parenthesis")
+	case neverDue(*in.options):
+		p.report(b.line, fmt.Sprintf("%q never falls within %s; change the time or the hours", in.options.Schedule, in.options.Between))
 	default:
-		p.add(options, Task{Text: text, Heading: s.title, Line: line})
+		if shown.Kind = TaskBlock; written != nil {
+			marker := shown.Text[:bulletWidth(shown.Text)]
+			shown.Text = marker + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(marker)))
+		}
+		p.add(*in.options, Task{Text: text, Heading: p.section().title, Line: b.line})
 	}
+	p.addBlock(shown, in)
 	return true
 }
 
@@ -148,9 +206,7 @@ func (p *reader) add(options Options, task Task) {
 	if p.full {
 		return
 	}
-	folded := options
-	folded.Agent = strings.ToLower(options.Agent) // No two agents' ids differ only in case.
-	key := cmp.Or(folded.String(), "default")
+	key := options.Key()
 	if _, known := p.batches[key]; !known {
 		p.batches[key] = len(p.Batches)
 		p.Batches = append(p.Batches, Batch{Key: key, Options: options})
@@ -164,6 +220,8 @@ func (p *reader) addContext(b block) {
 		s.quoted, p.context = true, append(p.context, "## "+s.title)
 	}
 	p.context = append(p.context, b.source())
+	fixed := p.section().fault == BrokenBlock || namesRights().MatchString(b.source())
+	p.addBlock(Block{Line: b.line, Text: b.source(), Fixed: fixed}, p.section().scope)
 }
 
 func (p *reader) report(line int, text string) {

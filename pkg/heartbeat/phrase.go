@@ -72,6 +72,8 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 		}
 	case daysOfWeek(word) != 0:
 		p.weekdays |= daysOfWeek(word)
+	case word == "or" && ahead[0] == "last" && p.days&allDays != 0:
+		p.days, rest = p.days|1<<orLast, rest[1:]
 	case dayOfMonth(word) >= 0:
 		p.days |= 1 << dayOfMonth(word)
 	case word == "month" || word == "monthly":
@@ -215,8 +217,11 @@ func (s *Schedule) phrase() string {
 	}
 	switch {
 	case s.days != allDays:
-		for _, n := range (s.days &^ (1 << lastDay)).members() {
+		for _, n := range (s.days & allDays).members() {
 			days = append(days, ordinal(n))
+		}
+		if s.days.has(orLast) {
+			days[len(days)-1] += " or last day"
 		}
 		if s.days.has(lastDay) {
 			days = append(days, "last day")

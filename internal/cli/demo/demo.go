@@ -63,7 +63,8 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 
 func (t *tour) furnish(context.Context) error {
 	return errors.Join(
-		config.Save(t.home, &config.Config{Models: []config.Model{{Name: "scripted", Provider: "openai", Model: "scripted", BaseURL: t.model.url}}}),
+		config.Save(t.home, &config.Config{Models: []config.Model{{Name: "scripted", Provider: "openai", Model: "scripted", BaseURL: t.model.url}},
+			Heartbeat: config.Heartbeat{Interpret: new(false)}}),
 		os.MkdirAll(t.home.Workspace(), 0o700),
 		os.WriteFile(filepath.Join(t.home.Workspace(), "HEARTBEAT.md"), []byte(tasks), 0o600),
 		os.WriteFile(filepath.Join(t.home.Workspace(), "notes.txt"), []byte(notes), 0o600),

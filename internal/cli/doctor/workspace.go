@@ -34,6 +34,9 @@ func heartbeatFile(_ context.Context, cfg *config.Config) (findings []Finding) {
 	for _, problem := range overview.Problems {
 		findings = append(findings, Problem.of(tasksFile, "%s", problem))
 	}
+	if n := len(overview.Warnings); n > 0 {
+		findings = append(findings, Note.of(tasksFile, "lines that seem to state a time in other words than Vigil's: %d; `vigil heartbeat` shows how they are read", n))
+	}
 	for _, entry := range overview.Entries {
 		tasks += len(entry.Tasks)
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/feature/interpret"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
@@ -26,8 +27,8 @@ type work struct {
 	origin, label string
 	// timing has no schedule for a job that runs once.
 	timing heartbeat.Timing
-	// context is the file's prose.
-	context string
+	// reading is the file that a batch comes from, and job is set for a job.
+	reading *interpret.Reading
 	job     *store.JobSpec
 }
 
@@ -47,8 +48,8 @@ func (w work) basis() string {
 	return fmt.Sprint(w.timing.Schedule, w.timing.Windows, w.timing.Location)
 }
 
-// standing works out the rights under today's config.
-func (w work) standing(cfg *config.Config, db *store.Reader) (access.Identity, error) {
+// identity works out the rights under today's config.
+func (w work) identity(cfg *config.Config, db *store.Reader) (access.Identity, error) {
 	if w.job != nil {
 		return access.Restore(cfg, db, w.job.Rights, w.job.To)
 	}
@@ -65,14 +66,21 @@ func (w work) standing(cfg *config.Config, db *store.Reader) (access.Identity, e
 type agenda struct {
 	batches  []work
 	problems []heartbeat.Problem
+	reading  *interpret.Reading
+	// interpreting is set while a model reads the file. Tasks that it has not seen before wait for it.
+	interpreting bool
+	// changes is what the owner has yet to hear of a new interpretation.
+	changes []string
+	// rereadAt is when to ask the model, if that could not be done at once.
+	rereadAt time.Time
 }
 
 // newAgenda takes a nil config for the defaults, and then checks nothing against it.
-func newAgenda(cfg *config.Config, file heartbeat.File) *agenda {
-	a := &agenda{problems: file.Problems}
+func newAgenda(cfg *config.Config, file *interpret.Reading) *agenda {
+	a := &agenda{problems: file.Problems, reading: file}
 	for _, batch := range file.Batches {
 		// The key can hold a watched URL, and a URL a secret.
-		w := work{Batch: batch, origin: "heartbeat:" + digest(batch.Key), label: labelOf(batch.Tasks), context: file.Context}
+		w := work{Batch: batch, origin: "heartbeat:" + digest(batch.Key), label: labelOf(batch.Tasks), reading: file}
 		w.timing = heartbeat.Timing{Schedule: cmp.Or(batch.Schedule, heartbeat.Every(30*time.Minute)), Windows: []heartbeat.Window{batch.Between}}
 		if err := w.configure(cfg); err != nil {
 			a.problems = append(a.problems, heartbeat.Problem{Line: batch.Tasks[0].Line, Text: err.Error()})

@@ -29,9 +29,14 @@ func (s *Scheduler) Commands() command.Table {
 func isPrivateOwner(c command.Call) bool { return c.Caller.Owner && !c.Caller.Group }
 
 // freshAgenda does not wait for an edit to settle: who asks has finished typing.
-func (s *Scheduler) freshAgenda() *agenda {
+func (s *Scheduler) freshAgenda(db *store.Reader) (*agenda, error) {
 	setup := s.Setup()
-	return newAgenda(setup.Config, readTrusted(setup).parse())
+	doc := readTrusted(setup).parse()
+	in, err := loadInterpretation(db)
+	plan, wanted := in.planFor(setup.Config, doc)
+	a := newAgenda(setup.Config, doc.Read(plan))
+	a.interpreting = wanted && in.Run != "" && in.Failures == 0
+	return a, err
 }
 
 func (s *Scheduler) callersJobs(c command.Call) ([]store.Plan, error) {
@@ -41,7 +46,14 @@ func (s *Scheduler) callersJobs(c command.Call) ([]store.Plan, error) {
 func (s *Scheduler) show(c command.Call) (command.Answer, error) {
 	a, note := &agenda{}, ""
 	if isPrivateOwner(c) {
-		if a = s.freshAgenda(); !*c.Config.Heartbeat.Enabled {
+		var err error
+		if a, err = s.freshAgenda(c.Tx.Reader); err != nil {
+			return command.Answer{}, err
+		}
+		if a.interpreting {
+			note = "\n\nThe model is reading " + FileName + ", so this may change in a moment."
+		}
+		if !*c.Config.Heartbeat.Enabled {
 			note = "\n\n" + FileName + " is off (heartbeat.enabled)."
 		}
 	}
@@ -86,12 +98,16 @@ func (s *Scheduler) heartbeat(c command.Call) (command.Answer, error) {
 	case !*c.Config.Heartbeat.Enabled:
 		return command.Answer{}, errors.New(FileName + " is off; set heartbeat.enabled in config.json")
 	}
-	a, ps := s.freshAgenda(), pass{Scheduler: s, tx: c.Tx, now: s.now()}
+	a, err := s.freshAgenda(c.Tx.Reader)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	ps := pass{Scheduler: s, tx: c.Tx, now: s.now()}
 	chosen := choose(a, choice)
 	if len(chosen) == 0 {
 		return command.Answer{}, errors.New("there is no such task; `vigil heartbeat` lists them with their numbers")
 	}
-	err := s.adopt(c.Tx, a, ps.now)
+	err = s.adopt(c.Tx, a, ps.now)
 	c.Tx.After(s.nudge)
 	var lines []string
 	for _, w := range chosen {
@@ -133,11 +149,11 @@ func (ps pass) runNow(w work) (outcome string, err error) {
 		p.Due, p.Wake = ps.now, ps.now
 		return "looking for a change", ps.tx.SavePlan(p)
 	}
-	as, err := w.standing(ps.Setup().Config, ps.tx.Reader)
+	as, err := w.identity(ps.Setup().Config, ps.tx.Reader)
 	if err != nil {
 		return "", err
 	}
-	if outcome, err = ps.start(&p, w, as, occasion{instant: ps.now, since: ps.now}); outcome == running {
+	if outcome, err = ps.start(&p, w, as, trigger{instant: ps.now, since: ps.now}); outcome == running {
 		outcome = fmt.Sprintf("started as run %s, which reports to %s", p.Run, as.Chat)
 	}
 	return outcome, errors.Join(err, ps.tx.SavePlan(p))
@@ -145,8 +161,12 @@ func (ps pass) runNow(w work) (outcome string, err error) {
 
 func (s *Scheduler) allowWatch(c command.Call) (command.Answer, error) {
 	answer := "No watch has that command any more."
-	for _, w := range s.freshAgenda().batches {
-		as, err := w.standing(c.Config, c.Tx.Reader)
+	a, err := s.freshAgenda(c.Tx.Reader)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	for _, w := range a.batches {
+		as, err := w.identity(c.Config, c.Tx.Reader)
 		wanted := permission(as, w.Watch.Command)
 		if err != nil || w.Watch.Command == "" || wanted.ID != c.Args {
 			continue

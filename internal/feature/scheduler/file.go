@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/vigil/vigil/internal/feature/interpret"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/heartbeat"
@@ -48,11 +49,11 @@ func readTrusted(setup *runs.Setup) version {
 	return read(file)
 }
 
-func (v version) parse() heartbeat.File {
+func (v version) parse() *interpret.Document {
 	if v.unreadable != "" {
-		return heartbeat.File{Problems: []heartbeat.Problem{{Line: 1, Text: "the file cannot be read, so nothing in it runs: " + v.unreadable}}}
+		return interpret.New(heartbeat.File{Problems: []heartbeat.Problem{{Line: 1, Text: "the file cannot be read, so nothing in it runs: " + v.unreadable}}})
 	}
-	return heartbeat.Parse([]byte(v.text))
+	return interpret.New(heartbeat.Parse([]byte(v.text)))
 }
 
 // follower tracks the file and the config from tick to tick.

@@ -11,7 +11,6 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/heartbeat"
@@ -72,6 +71,12 @@ func (ps pass) fire(ctx context.Context, p store.Plan) error {
 	if !known { // A command has just adopted a newer file, and a nudge follows.
 		return nil
 	}
+	if channel := missingChannel(ps.Setup().Config, w.job); channel != "" {
+		return ps.suspend(p, channel)
+	}
+	if w.job == nil && ps.agenda.Load().interpreting && w.reading.Unread(w.Tasks) { // A nudge follows the answer.
+		return nil
+	}
 	hours := heartbeat.Timing{Schedule: heartbeat.Every(time.Minute), Windows: w.timing.Windows, Location: w.timing.Location}
 	if opening := hours.First(ps.now); ps.now.Sub(p.Due) > lateAfter && opening.After(ps.now) {
 		p.Wake = opening
@@ -81,12 +86,14 @@ func (ps pass) fire(ctx context.Context, p store.Plan) error {
 		ps.tx.After(func() { ps.startLook(ctx, w) })
 		return nil
 	}
-	as, refusal := w.standing(ps.Setup().Config, ps.tx.Reader)
+	as, refusal := w.identity(ps.Setup().Config, ps.tx.Reader)
 	switch {
 	case errors.Is(refusal, access.ErrStranger):
 		return forget(ps.tx, p.Origin)
 	case refusal != nil:
 		return ps.refuse(p, w, refusal)
+	case p.Basis == suspendedBasis:
+		return ps.resume(p, w, as)
 	case w.once():
 		return ps.fireOnce(p, w, as)
 	}
@@ -94,7 +101,7 @@ func (ps pass) fire(ctx context.Context, p store.Plan) error {
 }
 
 func (ps pass) fireRecurring(p store.Plan, w work, as access.Identity) error {
-	o := owed(w, p.Due, ps.now)
+	o := backlogOf(w, p.Due, ps.now)
 	if o.missed {
 		if err := ps.miss(w, as.Chat, p.Due); err != nil {
 			return err
@@ -105,7 +112,7 @@ func (ps pass) fireRecurring(p store.Plan, w work, as access.Identity) error {
 	if fired, err := ps.tx.HasFired(p.Origin, o.latest); err != nil || fired || o.latest.IsZero() {
 		return errors.Join(err, ps.tx.SavePlan(p))
 	}
-	_, err := ps.start(&p, w, as, occasion{instant: o.latest, since: o.earliest})
+	_, err := ps.start(&p, w, as, trigger{instant: o.latest, since: o.earliest})
 	return errors.Join(err, ps.tx.SavePlan(p))
 }
 
@@ -114,7 +121,7 @@ func (ps pass) fireOnce(p store.Plan, w work, as access.Identity) error {
 	if ps.now.Sub(p.Wake) > missedAfter {
 		return errors.Join(ps.miss(w, as.Chat, p.Due), forget(ps.tx, p.Origin))
 	}
-	outcome, err := ps.start(&p, w, as, occasion{instant: p.Due, since: p.Due})
+	outcome, err := ps.start(&p, w, as, trigger{instant: p.Due, since: p.Due})
 	if outcome == sent {
 		return errors.Join(err, forget(ps.tx, p.Origin))
 	}
@@ -124,16 +131,16 @@ func (ps pass) fireOnce(p store.Plan, w work, as access.Identity) error {
 	return errors.Join(err, ps.tx.SavePlan(p))
 }
 
-// debt is what a plan has to make up for.
-type debt struct {
+// backlog is what a plan has to make up for.
+type backlog struct {
 	// One run stands for the instants from earliest to latest. They are zero if all were missed.
 	earliest, latest time.Time
 	missed           bool
 	next             time.Time
 }
 
-func owed(w work, due, now time.Time) debt {
-	d := debt{missed: now.Sub(due) > missedAfter, next: due}
+func backlogOf(w work, due, now time.Time) backlog {
+	d := backlog{missed: now.Sub(due) > missedAfter, next: due}
 	if w.frequent() { // Its time of day means nothing, so after a late run it counts from there.
 		d.earliest, d.latest, d.next = due, due, w.timing.Next(due)
 		if d.missed {
@@ -180,13 +187,13 @@ func (ps pass) refuse(p store.Plan, w work, why error) error {
 		return errors.Join(ps.tell(ps.tx, home.Chat, notice), forget(ps.tx, p.Origin))
 	}
 	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: failed}
-	moveOn(&p, w, ps.now, owed(w, p.Due, ps.now).next)
+	moveOn(&p, w, ps.now, backlogOf(w, p.Due, ps.now).next)
 	backOff(&p, ps.now)
 	return errors.Join(ps.Outbox.Fault(ps.tx, home.Chat, p.Origin, p.Origin, notice), ps.tx.AddFiring(p.Origin, firing), ps.tx.SavePlan(p))
 }
 
-// occasion is why work starts now.
-type occasion struct {
+// trigger is why work starts now.
+type trigger struct {
 	// instant is its key in the ledger, and since is when it first fell due.
 	instant, since time.Time
 	// change is what a watch has found.
@@ -194,7 +201,7 @@ type occasion struct {
 }
 
 // start sends a reminder or stores a run, and enters that in the ledger. The caller saves the plan.
-func (ps pass) start(p *store.Plan, w work, as access.Identity, on occasion) (outcome string, err error) {
+func (ps pass) start(p *store.Plan, w work, as access.Identity, on trigger) (outcome string, err error) {
 	var late string
 	if ps.now.Sub(on.since) > lateAfter {
 		late = "it was due " + ps.local(on.since)
@@ -249,13 +256,12 @@ func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) 
 // prompt is the one user message of a run's fresh context.
 func prompt(w work, late, change string) string {
 	var parts []string
-	if w.context != "" {
-		parts = append(parts, "Notes for all tasks:\n"+clip.Short(w.context, maxChange), "Tasks that are due:")
-	}
 	if w.job != nil {
 		parts = append(parts, w.job.Text)
+	} else if text, hasNotes := w.reading.Excerpt(w.Tasks); hasNotes {
+		parts = append(parts, "These tasks are due. They stand among the user's notes and rules, which are to be heeded, not carried out.", text)
 	} else {
-		parts = append(parts, w.Markdown())
+		parts = append(parts, text)
 	}
 	if change != "" {
 		parts = append(parts, change)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/command"
+	"github.com/vigil/vigil/internal/feature/interpret"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
@@ -28,6 +29,8 @@ type host struct {
 	*runstest.Host
 	t       *testing.T
 	options Options
+	// interprets lets the script be asked to read the file.
+	interprets bool
 	// skew is how far the wall clock has been set, or has run on during a suspend.
 	skew atomic.Int64
 }
@@ -39,6 +42,7 @@ func bubble(t *testing.T, file string, script runstest.Script, test func(*testin
 		h.Host = runstest.New(t, runstest.Options{Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
 			o := &h.options
 			o.Engine, o.Store, o.Outbox, o.Secrets, o.Log, o.Setup = core.Engine, core.Store, core.Outbox, core.Secrets, core.Log, core.Engine.Setup
+			*core.Setup.Config.Heartbeat.Interpret, core.Setup.Interpret = h.interprets && *core.Setup.Config.Heartbeat.Interpret, interpret.Request
 			s := New(h.options)
 			s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
 			core.Setup.Features = append(core.Setup.Features, s.Feature)

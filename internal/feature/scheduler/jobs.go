@@ -75,7 +75,8 @@ func (s *Scheduler) jobsFor(db *store.Reader, controls func(job access.Identity)
 		if err != nil {
 			as = access.Identity{Rights: p.Job.Rights, Chat: p.Job.To}
 		}
-		return errors.Is(err, access.ErrStranger) || !controls(as)
+		isShutOut := errors.Is(err, access.ErrStranger) && missingChannel(s.Setup().Config, p.Job) == ""
+		return isShutOut || !controls(as)
 	}), err
 }
 

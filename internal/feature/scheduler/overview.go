@@ -2,13 +2,18 @@ package scheduler
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/feature/interpret"
+	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/heartbeat"
 )
@@ -17,6 +22,8 @@ import (
 type Overview struct {
 	Entries  []Entry  `json:"entries"`
 	Problems []string `json:"problems"`
+	// Warnings name the lines that seem to state a time which no task follows. They stop nothing from running.
+	Warnings []string `json:"warnings"`
 	// CallsPerDay is the least to expect: one for each run, and none for a watch that finds no change.
 	CallsPerDay float64 `json:"calls_per_day"`
 }
@@ -29,19 +36,51 @@ type Entry struct {
 	// Kind is "tasks", "watch", "reminder" or "job".
 	Kind string `json:"kind"`
 	// When holds all its options.
-	When  string    `json:"when"`
-	Tasks []string  `json:"tasks"`
-	Next  time.Time `json:"next,omitzero"`
+	When  string   `json:"when"`
+	Tasks []string `json:"tasks"`
+	// Lines has the line on which each task starts, and Interpreted the words from which a model read the schedule of any.
+	Lines       []int    `json:"lines,omitempty"`
+	Interpreted []string `json:"interpreted,omitempty"`
+	// Suspended says why a job cannot run for now.
+	Suspended string    `json:"suspended,omitempty"`
+	Next      time.Time `json:"next,omitzero"`
 	// Last, Outcome and Tokens are about its latest firing, children included.
 	Last    time.Time `json:"last,omitzero"`
 	Outcome string    `json:"outcome,omitempty"`
 	Tokens  int64     `json:"tokens"`
 }
 
-// Check says how a file would be understood. With a nil config, it checks nothing that depends on one.
+// Check says how a file would be understood without a model. With a nil config, it checks nothing that depends on one.
 func Check(cfg *config.Config, file io.Reader) Overview {
-	a, now := newAgenda(cfg, read(file).parse()), time.Now()
-	o := newOverview(a)
+	return check(cfg, read(file).parse().Read(interpret.Plan{}))
+}
+
+// CheckInterpreted is Check with one request to a model, if the file needs it. With an error, it returns the literal reading.
+func CheckInterpreted(ctx context.Context, cfg *config.Config, model models.Model, file io.Reader) (Overview, error) {
+	doc := read(file).parse()
+	if !doc.NeedsModel() {
+		return check(cfg, doc.Read(interpret.Plan{})), nil
+	}
+	var plan interpret.Plan
+	question := doc.Question(model.Window, maskerOf(cfg))
+	reply, err := model.Generate(ctx, interpret.Request(question.Prompt))
+	if err == nil {
+		plan, err = doc.Accept(question, reply.Message)
+	}
+	return check(cfg, doc.Read(plan)), err
+}
+
+func maskerOf(cfg *config.Config) func(string) string {
+	secrets := &secret.Masker{}
+	if cfg != nil {
+		secrets.Add(cfg.Secrets()...)
+	}
+	return secrets.Mask
+}
+
+func check(cfg *config.Config, reading *interpret.Reading) Overview {
+	a, now := newAgenda(cfg, reading), time.Now()
+	o := newOverview(a, maskerOf(cfg))
 	for _, w := range a.batches {
 		w.timing.Location = cmp.Or(w.timing.Location, time.Local)
 		o.add(w, clip.Line(w.label, labelLength), w.timing.First(now), store.Firing{})
@@ -49,8 +88,13 @@ func Check(cfg *config.Config, file io.Reader) Overview {
 	return o
 }
 
-func newOverview(a *agenda) Overview {
-	o := Overview{Entries: []Entry{}, Problems: []string{}}
+func newOverview(a *agenda, mask func(string) string) Overview {
+	o := Overview{Entries: []Entry{}, Problems: []string{}, Warnings: []string{}}
+	if a.reading != nil {
+		for _, warning := range a.reading.Warnings {
+			o.Warnings = append(o.Warnings, warning.Describe(mask))
+		}
+	}
 	for _, problem := range a.problems {
 		o.Problems = append(o.Problems, describeProblem(problem))
 	}
@@ -58,7 +102,7 @@ func newOverview(a *agenda) Overview {
 }
 
 func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []store.Plan) (Overview, error) {
-	o, all := newOverview(a), a.batches
+	o, all := newOverview(a, s.Secrets.Mask), a.batches
 	for _, p := range jobs {
 		all = append(all, jobWork(p, s.zone()))
 	}
@@ -74,6 +118,9 @@ func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []store.Plan) (Ov
 			return o, err
 		}
 		o.add(w, s.label(w), p.Wake, cmp.Or(last...))
+		if channel := missingChannel(s.Setup().Config, w.job); channel != "" {
+			o.Entries[len(o.Entries)-1].Suspended = describeSuspension(channel)
+		}
 	}
 	o.mask(s.Secrets.Mask)
 	return o, nil
@@ -83,7 +130,13 @@ func (o *Overview) add(w work, label string, next time.Time, last store.Firing) 
 	e := Entry{Origin: w.origin, Label: label, Kind: "tasks", When: describeOptions(w),
 		Next: next.In(w.timing.Location), Last: last.At.In(w.timing.Location), Outcome: last.Outcome, Tokens: last.Tokens}
 	for _, task := range w.Tasks {
-		e.Tasks = append(e.Tasks, task.Text)
+		if e.Tasks = append(e.Tasks, task.Text); w.reading == nil {
+			continue
+		}
+		e.Lines = append(e.Lines, task.Line)
+		if quote := w.reading.Quotes[task.Line]; quote != "" && !slices.Contains(e.Interpreted, quote) {
+			e.Interpreted = append(e.Interpreted, quote)
+		}
 	}
 	switch {
 	case w.Remind:
@@ -108,6 +161,9 @@ func (o *Overview) mask(mask func(string) string) {
 		for j, task := range e.Tasks {
 			e.Tasks[j] = mask(task)
 		}
+		for j, quote := range e.Interpreted {
+			e.Interpreted[j] = mask(quote)
+		}
 	}
 }
 
@@ -130,6 +186,9 @@ func (o Overview) String() string {
 	number := 0
 	for _, e := range o.Entries {
 		lines := []string{e.When}
+		if len(e.Interpreted) > 0 {
+			lines[0] += " (interpreted from “" + clip.Line(strings.Join(e.Interpreted, "”, “"), 200) + "”)"
+		}
 		for _, task := range e.Tasks {
 			name := "job " + strings.TrimPrefix(e.Origin, jobPrefix) + ":"
 			if !strings.HasPrefix(e.Origin, jobPrefix) {
@@ -138,7 +197,7 @@ func (o Overview) String() string {
 			}
 			lines = append(lines, fmt.Sprintf("  %s %s", name, clip.Line(task, 200)))
 		}
-		times := "  Next: " + e.Next.Format(localLayout)
+		times := "  Next: " + cmp.Or(e.Suspended, e.Next.Format(localLayout))
 		if !e.Last.IsZero() {
 			times += fmt.Sprintf(". Last: %s, %s, %d tokens", e.Last.Format(localLayout), e.Outcome, e.Tokens)
 		}
@@ -151,6 +210,9 @@ func (o Overview) String() string {
 	}
 	if len(o.Problems) > 0 {
 		blocks = append(blocks, "Problems:\n  "+strings.Join(o.Problems, "\n  "))
+	}
+	if len(o.Warnings) > 0 {
+		blocks = append(blocks, "Warnings:\n  "+strings.Join(o.Warnings, "\n  ")+"\n"+warningsFix)
 	}
 	return strings.Join(blocks, "\n\n")
 }

@@ -4,14 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/markup"
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
@@ -20,9 +16,6 @@ const (
 	keptGone = 7 * day
 
 	firstBackoff, longestBackoff = 5 * time.Minute, 4 * time.Hour
-
-	problemsNote  = "heartbeat:problems"
-	linesInNotice = 10
 )
 
 // adopt puts an agenda in force, and brings the plans in line with it, the config and the clock.
@@ -55,7 +48,7 @@ func (s *Scheduler) adopt(tx *store.Tx, a *agenda, now time.Time) error {
 			return err
 		}
 	}
-	return s.tellProblems(tx, a)
+	return s.tellAboutFile(tx, a)
 }
 
 func (s *Scheduler) workOf(a *agenda, p store.Plan) (work, bool) {
@@ -84,9 +77,11 @@ func moveOn(p *store.Plan, w work, now, due time.Time) {
 	p.Basis, p.Planned, p.Due, p.Wake, p.Gone = w.basis(), now, due, due, false
 }
 
-// backOff doubles the pause with each failure in a row.
+// backoff doubles the pause with each failure in a row.
+func backoff(failures int) time.Duration { return min(firstBackoff<<min(failures, 10), longestBackoff) }
+
 func backOff(p *store.Plan, now time.Time) {
-	if until := now.Add(min(firstBackoff<<min(p.Failures, 10), longestBackoff)); until.After(p.Wake) {
+	if until := now.Add(backoff(p.Failures)); until.After(p.Wake) {
 		p.Wake = until
 	}
 	p.Failures++
@@ -96,6 +91,13 @@ func backOff(p *store.Plan, now time.Time) {
 func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 	root := tree[0]
 	if root.Kind.InChat() {
+		return nil
+	}
+	if root.Kind == store.Interpret {
+		tx.After(func() {
+			s.answered.Store(true)
+			s.nudge()
+		})
 		return nil
 	}
 	p, err := tx.PlanOfRun(root.ID)
@@ -150,48 +152,10 @@ func forget(tx *store.Tx, origin string) error {
 }
 
 func clearFaults(tx *store.Tx, origin string) error {
-	for _, part := range []string{origin, lookOrigin(origin), askOrigin(origin)} {
+	for _, part := range []string{origin, suspendedOrigin(origin), lookOrigin(origin), askOrigin(origin)} {
 		if _, err := tx.ClearFaults(part); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// tellProblems tells the owner of those that are new. One that has only moved to another line is not.
-func (s *Scheduler) tellProblems(tx *store.Tx, a *agenda) error {
-	note, err := tx.Note(problemsNote)
-	if err != nil {
-		return err
-	}
-	told := strings.Fields(note)
-	var current, news []string
-	for _, problem := range a.problems {
-		id := digest(problem.Text)
-		current = append(current, id)
-		if i := slices.Index(told, id); i >= 0 {
-			told = slices.Delete(told, i, i+1)
-		} else {
-			news = append(news, describeProblem(problem))
-		}
-	}
-	if len(news)+len(told) == 0 {
-		return nil
-	}
-	if err := tx.SetNote(problemsNote, strings.Join(current, " ")); err != nil || len(news) == 0 {
-		return err
-	}
-	owner, err := access.OwnerChat(s.Setup().Config, tx.Reader)
-	if err != nil {
-		return err
-	}
-	if len(news) > linesInNotice {
-		news = append(news[:linesInNotice], fmt.Sprintf("%d more; see vigil heartbeat check", len(news)-linesInNotice))
-	}
-	return s.tell(tx, owner, "⚠️ Part of "+FileName+" does not run:\n"+strings.Join(news, "\n"))
-}
-
-// tell sends plain text.
-func (s *Scheduler) tell(tx *store.Tx, to chat.Address, text string) error {
-	return s.Outbox.SendAndRecord(tx, store.Outgoing{To: to, Text: markup.Escape(s.Secrets.Mask(text))})
 }

@@ -61,6 +61,8 @@ type Scheduler struct {
 	nudged chan struct{}
 	// agenda is the file in force. It is nil unless Serve runs.
 	agenda atomic.Pointer[agenda]
+	// answered is set when a run that interprets the file has ended.
+	answered atomic.Bool
 	// looking holds the origins whose watch is being looked at, and lookers limits how many at once.
 	looking sync.Map
 	lookers chan struct{}
@@ -83,12 +85,21 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	defer s.looks.Wait()
 	defer cancel()
 	var file follower
-	var last, wake time.Time
+	var last, wake, rereadAt time.Time
 	for {
 		setup, now := s.Setup(), s.now()
-		if changed := file.follow(setup); changed || now.Before(last) {
-			a := newAgenda(setup.Config, file.settled.parse())
-			if err := s.Store.Write(func(tx *store.Tx) error { return s.adopt(tx, a, s.now()) }); err != nil {
+		changed, answered := file.follow(setup), s.answered.Swap(false)
+		if changed || answered || now.Before(last) || !rereadAt.IsZero() && !now.Before(rereadAt) {
+			doc := file.settled.parse()
+			err := s.Store.Write(func(tx *store.Tx) error {
+				a, err := s.reread(tx, setup, doc, s.now())
+				if err != nil {
+					return err
+				}
+				rereadAt = a.rereadAt
+				return s.adopt(tx, a, s.now())
+			})
+			if err != nil {
 				return err
 			}
 			now, wake = s.now(), time.Time{}

@@ -112,6 +112,8 @@ func (s *Scheduler) describeJob(p store.Plan) string {
 	next := "next " + s.local(p.Wake)
 	if p.Run != "" && p.Job.Repeat == "" {
 		next = "running"
+	} else if channel := missingChannel(s.Setup().Config, p.Job); channel != "" {
+		next = describeSuspension(channel)
 	}
 	return fmt.Sprintf("Job %s (%s, %s): %s", jobID(p), describeOptions(jobWork(p, s.zone())), next, clip.Line(p.Job.Text, 120))
 }

@@ -84,7 +84,7 @@ func (s *Scheduler) look(ctx context.Context, w work) (_ sight, err error) {
 		}
 	}()
 	setup, db := s.Setup(), s.Store.Reader
-	as, err := w.standing(setup.Config, db)
+	as, err := w.identity(setup.Config, db)
 	if err != nil {
 		return sight{}, err
 	}
@@ -196,12 +196,12 @@ func (ps pass) looked(origin string, found sight, failure error) error {
 	if err != nil || !known || p.Gone {
 		return err
 	}
-	as, err := w.standing(ps.Setup().Config, ps.tx.Reader)
+	as, err := w.identity(ps.Setup().Config, ps.tx.Reader)
 	if err != nil {
 		return ps.refuse(p, w, err)
 	}
 	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: unchanged}
-	moveOn(&p, w, ps.now, owed(w, p.Due, ps.now).next)
+	moveOn(&p, w, ps.now, backlogOf(w, p.Due, ps.now).next)
 	if failure != nil {
 		firing.Outcome = failed
 		backOff(&p, ps.now)
@@ -209,7 +209,7 @@ func (ps pass) looked(origin string, found sight, failure error) error {
 	}
 	err = ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(w))
 	if found.change != "" {
-		_, startErr := ps.start(&p, w, as, occasion{instant: firing.Instant, since: ps.now, change: found.change})
+		_, startErr := ps.start(&p, w, as, trigger{instant: firing.Instant, since: ps.now, change: found.change})
 		return errors.Join(err, startErr, ps.tx.OfferWatched(origin, found.result), ps.tx.SavePlan(p))
 	}
 	if p.Failures = 0; w.Watch.Mail { // Its position can move with nothing to list.

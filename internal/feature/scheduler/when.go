@@ -34,7 +34,7 @@ func (s *Scheduler) setTime(p *store.Plan, asked when) (err error) {
 	}
 	if p.Job.Repeat = ""; asked.repeat != "" {
 		if !due.IsZero() {
-			asked.repeat = tie(asked.repeat, due.In(zone))
+			asked.repeat = anchorRepeat(asked.repeat, due.In(zone))
 		}
 		schedule, err := parseRepeat(asked.repeat, asked.zone)
 		if err != nil {
@@ -72,8 +72,8 @@ func parseRepeat(text, zone string) (heartbeat.Schedule, error) {
 	return heartbeat.ParseSchedule(spelling + " " + zone)
 }
 
-// tie gives a repeat such as "daily" or "weekdays" the time and day of its first run, so that it keeps them when the clocks change.
-func tie(repeat string, first time.Time) string {
+// anchorRepeat gives a repeat such as "daily" or "weekdays" the time and day of its first run, so that it keeps them when the clocks change.
+func anchorRepeat(repeat string, first time.Time) string {
 	schedule, err := parseRepeat(repeat, "")
 	switch period := strings.TrimPrefix(strings.ToLower(repeat), "every "); {
 	case schedule.Interval() == day:
@@ -81,8 +81,15 @@ func tie(repeat string, first time.Time) string {
 	case schedule.Interval() == 7*day:
 		return first.Format("Monday at 15:04")
 	case period == "monthly" || period == "month":
+		days := map[int]string{29: "29th or last day", 30: "30th or last day", 31: "last day"}[first.Day()]
+		if days != "" { // Not every month has it.
+			return "on the " + days + " of every month at " + first.Format("15:04")
+		}
 		return first.Format("cron: 4 15 2 * *")
 	case period == "yearly" || period == "year" || period == "annually":
+		if first.Month() == time.February && first.Day() == 29 {
+			return "cron: " + first.Format("4 15") + " L 2 *"
+		}
 		return first.Format("cron: 4 15 2 1 *")
 	}
 	if _, timedErr := heartbeat.ParseSchedule(repeat + first.Format(" at 15:04")); err != nil && timedErr == nil {

@@ -54,6 +54,8 @@ type Usage struct{ Input, Cached, Output int }
 type Server struct {
 	// URL serves as the base_url of any provider.
 	URL string
+	// SeesPlans lets the script answer requests to interpret HEARTBEAT.md. Otherwise they get no plan, and are not listed.
+	SeesPlans atomic.Bool
 
 	script   func(Request) Reply
 	serial   atomic.Int64
@@ -119,6 +121,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	err := f.read(&req)
 	if err == nil {
 		err = req.validate()
+	}
+	if err == nil && len(req.Tools) == 1 && req.Offers("plan") && !s.SeesPlans.Load() {
+		stream(w, f, req, s.complete(req, Reply{Text: "no plan"}))
+		return
 	}
 	s.mu.Lock()
 	s.requests = append(s.requests, req)

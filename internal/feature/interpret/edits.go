@@ -1,0 +1,75 @@
+package interpret
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/vigil/vigil/internal/text/timewords"
+)
+
+var logHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:logs?|history|journal|last \w+|completed|done|registro|historial|historique|protokoll|verlauf)\b|журнал|история|记录|日志|記録|履歴|기록`)
+})
+
+// assignParts finds each line in the plan. A line that is new follows its neighbour until the model has seen it,
+// so that rewording a daily task does not make it run every half hour, nor a log's next entry make a task.
+func (r *Reading) assignParts(plan Plan) {
+	lines := r.doc.lines
+	for i, l := range lines {
+		part, known := plan.Lines[l.key]
+		role := &r.roles[i]
+		if role.part = part; known {
+			continue
+		}
+		neighbour := r.neighbour(plan, i)
+		isLogged := !l.isHeading() && neighbour > 0 && !plan.Parts[neighbour-1].Task && r.isLogEntry(i) || l.isHeading() && timewords.Date(l.text)
+		if role.unread = !isLogged; isLogged || neighbour > 0 && plan.Parts[neighbour-1].Task && !l.block.Timed {
+			role.part = neighbour
+		}
+		r.Stale = r.Stale || role.unread
+	}
+}
+
+// neighbour is the part of the line before a new one, or else of the next known line of its section.
+func (r *Reading) neighbour(plan Plan, i int) int {
+	const lookAhead = 20
+	lines := r.doc.lines
+	if lines[i].isHeading() {
+		if i > 0 && r.roles[i-1].part > 0 && !plan.Parts[r.roles[i-1].part-1].Task {
+			return r.roles[i-1].part
+		}
+		return 0
+	}
+	if i > 0 && !lines[i-1].isHeading() {
+		return r.roles[i-1].part
+	}
+	for _, l := range lines[i:min(i+lookAhead, len(lines))] {
+		if l.isHeading() {
+			break
+		}
+		if part, known := plan.Lines[l.key]; known {
+			return part
+		}
+	}
+	if i > 0 {
+		return r.roles[i-1].part
+	}
+	return 0
+}
+
+// isLogEntry knows an entry by its date, its heading's date or name, or a neighbour that differs only in digits.
+func (r *Reading) isLogEntry(i int) bool {
+	lines := r.doc.lines
+	l := lines[i]
+	if timewords.Repeats(l.short()) {
+		return false
+	}
+	if l.parent >= 0 {
+		heading := strings.ToLower(lines[l.parent].short())
+		if timewords.Date(heading) || logHeading().MatchString(heading) {
+			return true
+		}
+	}
+	return timewords.Date(l.short()) || i > 0 && shape(lines[i-1].text) == shape(l.text) || i+1 < len(lines) && shape(lines[i+1].text) == shape(l.text)
+}

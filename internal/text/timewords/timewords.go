@@ -1,0 +1,102 @@
+// Package timewords notices text that seems to state a time, in many languages. It does not say which time.
+package timewords
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Go's \b knows only ASCII letters.
+const before, after = `(?:^|[^\pL\d_])`, `(?:$|[^\pL\d_])`
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+var (
+	address = pattern(`\w+://\S+|[\w.~-]*/[\w./-]+\.[a-z]\w*`)
+	date    = pattern(`\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?|\d\d?[./]\d\d?[./]\d{4}`)
+	number  = pattern(`\d+`)
+	clock   = pattern(`(?:^|[^\d:.])(?:[01]?\d|2[0-4])(?::[0-5]\d(?:\D|$)|h[0-5]\d` + after + `|(?:\.[0-5]\d)? ?(?:[ap]\.?m|uhr|uur|o'clock)` + after +
+		`| ?[点點時时시])|` + before + `(?:at|um|om|à|às|a las|alle|kl\.?|klo|jam|pukul|saat|в|lúc|الساعة) (?:[01]?\d|2[0-4])(?:h|\.[0-5]\d)?` + after + `|` +
+		before + `(?:noon|midnight)` + after + `|[一二两三四五六七八九十]点[半钟]|[上下]午[一二两三四五六七八九十]`)
+	// The words for "every" count only before a number or a unit: "every heartbeat" and "cada correo" state no time.
+	repeat = pattern(before + `(?:every|each|once an?|once per|twice an?|twice per|times an?|times per|x per|cada|todos los|todas las|todos os|todas as|tod[oa]|` +
+		`chaque|tous les|toutes les|jede[nrs]?|alle|ogni|elke?|iedere?|varje|hver|co|każd\pL+|кажд\pL+|кожн\pL+|раз в|setiap|tiap|her|mỗi|كل|هر|כל|हर)` +
+		` (?:\pL+ )?(?:~?\d|(?:sec|min|hour|day|week|month|quarter|year|morning|afternoon|evening|night|fortnight|hora|d[ií]a|semana|m[eê]s|mañana|manhã|noche|noite|` +
+		`heure|jour|semaine|mois|matin|soir|stunde|tag|woche|monat|morgen|abend|or[ae]|giorno|settimana|mattina|sera|uur|dag|maand|ochtend|vecka|godzin|dzie|tydzie|` +
+		`мин|час|ден|дн|недел|месяц|утро|вечер|menit|jam|hari|minggu|bulan|pagi|saat|gün|hafta|sabah|giờ|ngày|tuần|يوم|ساع|أسبوع|شهر|صباح|روز|יום|दिन))|` +
+		before + `(?:(?:bi-?)?(?:hourly|daily|nightly|weekly|monthly|quarterly|yearly)|everyday|annually|\d+ ?x ?/ ?(?:day|week)|(?:interval|frequency|cadence)\W+\d\w*|` +
+		`diari[oa]\pL*|diári[oa]|semanal\pL*|mensual\pL*|mensal\pL*|quotidien\pL*|hebdomadaire|täglich\pL*|stündlich\pL*|wöchentlich\pL*|monatlich\pL*|` +
+		`giornalier\pL|settimanal\pL|dagelijks|wekelijks|codziennie|еже\pL+|щодня|harian|mingguan|günlük|haftalık)` + after + `|` +
+		`每隔? ?[\d一二两三四五六半天日周週月晚早小分个個星]|毎[\d日週月朝晩時分]|(?:分|時間|日)(?:ごと|毎|おき)|매[일주달월시]|마다|ทุก(?:วัน| ?\d)|يومي|أسبوعي|` +
+		`(?:^|[\s"'` + "`" + `])[\d*][\d*/,-]* [\d*][\d*/,-]* [\d*][\d*/,-]* \* [\d*a-z]`)
+	weekday = pattern(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days?|weekends?|mon ?[-–] ?fri|lunes|martes|miércoles|jueves|viernes|sábados?|domingos?|\pL+-feiras?|` +
+		`(?:lun|mar|mercre|jeu|vendre|same)dis?|dimanches?|(?:mon|diens|donners|frei|sams|sonn|werk)tags?|mittwochs?|(?:lune|marte|mercole|giove|vener)dì|` +
+		`понедельник\pL*|вторник\pL*|четверг\pL*|пятниц\pL+|суббот\pL+|воскресень\pL+|будням|senin|jumat)(?:$|[^\pL\d_'’])|` +
+		`(?:周|週|星期|礼拜)[一二三四五六日天末]|工作日|[月火水木金土日]曜|平日|[월화수목금토일]요일|جمعة|الاثنين|السبت`)
+)
+
+var units = map[time.Duration]func() *regexp.Regexp{
+	time.Minute:        pattern(`min|\dm\b|menit|мин|分|분|دقيق|dakika|phút`),
+	time.Hour:          pattern(`hour|\d ?hr?s?\b|hora|heure|st[uü]nd|\bor[ae]\b|uur|jam|saat|час|小时|小時|時間|시간|ساع|giờ`),
+	24 * time.Hour:     pattern(`\bdays?\b|daily|\dd\b|\bd[ií]as?\b|di[aá]ri|jour|\btage?\b|täglich|giorn|hari|ден|дн|天|[每毎\d]日|매일|يوم`),
+	7 * 24 * time.Hour: pattern(`week|seman|semain|w[oö]che|settiman|minggu|недел|周|週|星期|매주|أسبوع`),
+}
+
+// Units lists the lengths of time, from a minute to a week, that text names.
+func Units(text string) (named []time.Duration) {
+	text = fold(text)
+	for unit, words := range units {
+		if words().MatchString(text) {
+			named = append(named, unit)
+		}
+	}
+	return named
+}
+
+// fold gives one spelling to case, width and digits, and drops emphasis, links and paths.
+func fold(text string) string {
+	text = strings.Map(func(r rune) rune {
+		for _, zero := range []rune{'٠', '۰', '०', '๐'} {
+			if zero <= r && r <= zero+9 {
+				return '0' + r - zero
+			}
+		}
+		return r
+	}, strings.ToLower(norm.NFKC.String(text)))
+	return address().ReplaceAllString(strings.ReplaceAll(text, "**", ""), " ")
+}
+
+// Any reports whether text holds a time of day, a weekday or words of repetition.
+func Any(text string) bool {
+	text = fold(text)
+	return clock().MatchString(text) || repeat().MatchString(text) || weekday().MatchString(text)
+}
+
+// Clock reports whether text holds something shaped like a time of day.
+func Clock(text string) bool { return clock().MatchString(fold(text)) }
+
+// Repeats reports whether text holds words such as "weekly" or "cada 2 horas", or a cron line.
+func Repeats(text string) bool { return repeat().MatchString(fold(text)) }
+
+// Weekday reports whether text names a day of the week.
+func Weekday(text string) bool { return weekday().MatchString(fold(text)) }
+
+// Date reports whether text holds a date with its year, as the entries of a log do.
+func Date(text string) bool { return date().MatchString(fold(text)) }
+
+// Numbers lists the whole numbers that text writes in digits.
+func Numbers(text string) (all []int) {
+	for _, digits := range number().FindAllString(fold(text), -1) {
+		if n, err := strconv.Atoi(digits); err == nil {
+			all = append(all, n)
+		}
+	}
+	return all
+}
