@@ -41,6 +41,7 @@ func controlCommands() []*cobra.Command {
 		relay("runs [ID]", "Show what is running", cobra.MaximumNArgs(1), "runs"),
 		relay("stop ID|all", "Stop one run, or all", cobra.ExactArgs(1), "stop"),
 		relay("steer ID TEXT", "Tell a run something", cobra.MinimumNArgs(2), "steer"),
+		relay("outbox [drop CHAT]", "Show messages that wait to be sent, or discard a chat's", cobra.MaximumNArgs(2), "outbox"),
 		{Use: "events", Short: "Follow the events of all runs, as JSON lines", Args: cobra.NoArgs, RunE: inHome(followEvents)},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -71,7 +72,7 @@ func (in *Inbox) receive(tx *store.Tx, m chat.Incoming) error {
 	}
 	// A message that cannot be handled is answered with the reason, rather than refused and delivered again for ever.
 	if err := tx.Try(func() error { return in.handle(tx, sender, m) }); err != nil {
-		return in.reply(tx, m.Address, markup.Escape("⚠️ "+err.Error()))
+		return in.reply(tx, m, markup.Escape("⚠️ "+err.Error()))
 	}
 	return nil
 }
@@ -80,7 +81,8 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) e
 	if len(m.Text) > MaxText {
 		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and ask me to read it", MaxText>>10, len(m.Text)>>10)
 	}
-	if name, args, ok := command.Parse(m.Text); ok {
+	// "/tmp is full" is a sentence. An unknown word by itself is more likely a mistyped command.
+	if name, args, ok := command.Parse(m.Text); ok && (args == "" || in.isCommand(name)) {
 		answer, err := in.Run(tx, sender, name, args)
 		if err != nil {
 			return err
@@ -88,13 +90,17 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) e
 		if answer.Text == "" {
 			return tx.SetSeenRun(Key(m), answer.Run)
 		}
-		return in.reply(tx, m.Address, answer.Markdown())
+		return in.reply(tx, m, answer.Markdown())
 	}
 	run, err := in.Engine.Hear(tx, sender, m)
 	if err != nil {
 		return err
 	}
 	return tx.SetSeenRun(Key(m), run)
+}
+
+func (in *Inbox) isCommand(name string) bool {
+	return name == "help" || name == "start" || slices.ContainsFunc(in.Table, func(c command.Command) bool { return c.Name == name })
 }
 
 // meet handles a stranger, who gets nothing but the chance to pair, in private.
@@ -113,11 +119,15 @@ func (in *Inbox) meet(tx *store.Tx, user chat.Address, m chat.Incoming) error {
 	if _, err := tx.MarkSeen(Key(m)); err != nil {
 		return err
 	}
-	return in.reply(tx, m.Address, answer)
+	return in.reply(tx, m, answer)
 }
 
-func (in *Inbox) reply(tx *store.Tx, to chat.Address, markdown string) error {
-	return in.Outbox.Send(tx, store.Outgoing{To: to, Text: markdown})
+func (in *Inbox) reply(tx *store.Tx, to chat.Incoming, markdown string) error {
+	m := store.Outgoing{To: to.Address, Text: markdown}
+	if to.Group {
+		m.ReplyTo = to.ID
+	}
+	return in.Outbox.Send(tx, m)
 }
 
 // Run runs a command from the table.

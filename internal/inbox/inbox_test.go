@@ -155,6 +155,25 @@ func TestLimitsAreRefusedWithAReason(t *testing.T) {
 
 const gif = "GIF89a"
 
+func TestAPasteInTwoHalvesGetsOneAnswer(t *testing.T) {
+	bubble(t, "", func(t *testing.T, h host) {
+		h.send(owner, owner, chat.Incoming{Album: "a", Text: strings.Repeat("word ", 819)})
+		time.Sleep(1500 * time.Millisecond)
+		h.send(owner, owner, chat.Incoming{Album: "a", Text: "translate the above"})
+		time.Sleep(time.Minute)
+		if h.Expect(owner, "pong"); len(h.Requests("word\n\ntranslate")) != 1 {
+			t.Error("no request holds both halves")
+		}
+	})
+}
+
+func TestASentenceThatBeginsWithAPathIsNoCommand(t *testing.T) {
+	bubble(t, "", func(t *testing.T, h host) {
+		h.say(owner, "/tmp is full, why?", "/etc/hosts", "/run full?", "/hlep", "/stop 123")
+		h.Expect(owner, "pong", "pong", "pong", "no command /hlep", "no run")
+	})
+}
+
 func TestAlbumIsOneTurn(t *testing.T) {
 	bubble(t, `"models": [{"name": "main", "provider": "ollama", "model": "m", "vision": true}]`, func(t *testing.T, h host) {
 		for i := range 3 {

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,7 +25,7 @@ func (in *Inbox) PairCommand() command.Command {
 		}
 		switch word, user := command.Cut(c.Args); word {
 		case "", "owner":
-			return newCode(c, word == "owner" || len(people.Owners) == 0)
+			return in.newCode(c, word == "owner" || len(people.Owners) == 0)
 		case "list":
 			return listUsers(c, people)
 		case "revoke":
@@ -34,7 +35,7 @@ func (in *Inbox) PairCommand() command.Command {
 	}).ForOwners().Hidden()
 }
 
-func newCode(c command.Call, owner bool) (command.Answer, error) {
+func (in *Inbox) newCode(c command.Call, owner bool) (command.Answer, error) {
 	if c.Config.Channels.Telegram == nil && c.Config.Channels.Discord == nil {
 		return command.Answer{}, errors.New("there is no bot to pair with; add channels.telegram or channels.discord to config.json, or run `vigil init`")
 	}
@@ -46,7 +47,16 @@ func newCode(c command.Call, owner bool) (command.Answer, error) {
 		role = "an owner"
 	}
 	code, err := access.NewCode(c.Tx, owner)
-	return command.Answer{Text: fmt.Sprintf("Pairing code: %s\nWhoever sends it to the bot in a private chat within an hour becomes %s.", code, role)}, err
+	text := fmt.Sprintf("Pairing code: %s\nWhoever sends it to the bot in a private chat within an hour becomes %s.", code, role)
+	for name := range c.Config.Channels.All() {
+		channel, _ := in.Outbox.Channel(name)
+		if linker, ok := channel.(chat.Linker); ok {
+			if link := linker.StartLink(context.Background(), code); link != "" {
+				text += "\nOr open this link and press Start: " + link
+			}
+		}
+	}
+	return command.Answer{Text: text}, err
 }
 
 func listUsers(c command.Call, people access.People) (command.Answer, error) {

@@ -3,187 +3,194 @@ package outbox
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
-	"golang.org/x/time/rate"
 
+	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
 	longestRetryGap = time.Minute
 	laneIdleTime    = time.Minute
-	// sendGrace lets a send that is under way finish when Vigil stops, so that a clean stop repeats nothing.
+	// sendGrace lets a request that is under way finish when Vigil stops, so that a clean stop repeats nothing.
 	sendGrace = 3 * time.Second
 )
 
-// lane does everything that one chat sees, on one goroutine, so that a preview cannot overtake an answer.
+var errWithdrawn = errors.New("the message was withdrawn")
+
+// lane decides everything that one chat sees, on one goroutine. It reads the queue anew for each piece,
+// so a message can be withdrawn or overtaken halfway.
 type lane struct {
 	*Outbox
 	to    chat.Address
 	woken chan struct{}
-	pace  *rate.Limiter
 	shown shown
+
+	// failures counts the sends that have failed in a row, and retryAt is when the next may be tried.
+	failures int
+	gaps     *backoff.ExponentialBackOff
+	retryAt  time.Time
+
+	// sending is the key of the message that breakOff cancels. Outbox.mu guards both.
+	sending  string
+	breakOff func()
+}
+
+func (l *lane) wake() {
+	select {
+	case l.woken <- struct{}{}:
+	default:
+	}
 }
 
 func (l *lane) run(ctx context.Context) {
 	l.loadPreview()
 	for ctx.Err() == nil {
+		select {
+		case <-l.woken: // Whatever it was for is about to be seen.
+		default:
+		}
 		turn := l.progressOf(l.to) // Read first: once a turn is over, its answer is in the queue.
-		m, err := l.Store.NextOutgoing(l.to)
+		queued, err := l.Store.CountOutgoing(l.to)
 		wait := laneIdleTime
 		switch {
-		case err == nil:
-			if err = l.deliver(ctx, m); err == nil {
+		case err != nil:
+		case queued > 0:
+			if wait, err = l.sendNext(ctx); err == nil && wait == 0 {
 				continue
 			}
-		case errors.Is(err, store.ErrNotFound):
-			err = nil
-			l.show(ctx, turn)
-			if turn != nil {
+		default:
+			if l.show(ctx, turn); turn != nil {
 				wait = progressTick
 			}
 		}
 		if err != nil && ctx.Err() == nil {
 			l.Log.Error("outbox is held up", zap.Stringer("chat", l.to), zap.Error(err))
+			wait = laneIdleTime
 		}
 		select {
 		case <-ctx.Done():
 		case <-l.woken:
+		case result := <-l.shown.pending:
+			l.settle(result)
 		case <-time.After(wait):
-			if err == nil && turn == nil && l.retire(l) {
+			if err == nil && queued == 0 && turn == nil && l.shown.idle() && l.retire(l) {
 				return
 			}
 		}
 	}
 }
 
-// deliver sends the rest of a message and takes it off the queue.
-func (l *lane) deliver(ctx context.Context, m store.Outgoing) error {
-	err := l.sendPieces(ctx, m)
-	refusal, refused := errors.AsType[*chat.RefusedError](err)
-	if err != nil && !refused {
-		return err
+// sendNext makes one attempt at the next piece, records the outcome, and returns how long to wait before another.
+func (l *lane) sendNext(ctx context.Context) (wait time.Duration, err error) {
+	if wait := time.Until(l.retryAt); wait > 0 {
+		return wait, nil
 	}
-	return l.Store.Write(func(tx *store.Tx) error {
-		if refused {
-			err = l.reportRefusal(tx, refusal)
-		} else {
-			_, err = tx.ClearFaults(l.faultKey())
+	channel, err := l.Channel(l.to.Channel) // Afresh, because a reload may have replaced it.
+	if err != nil {
+		return l.suspend(err.Error())
+	}
+	held, err := l.paces.of(l.to, channel.Limits(l.to)).wait(ctx)
+	if err != nil {
+		return 0, err
+	}
+	// While messages go out at once they keep their order. When there is a wait, a reminder does not share it.
+	m, err := l.Store.NextOutgoing(l.to, held || l.failures > 0)
+	if errors.Is(err, store.ErrNotFound) { // Withdrawn meanwhile.
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	last, err := l.sendPart(ctx, channel, m)
+	refusal, refused := errors.AsType[*chat.RefusedError](err)
+	switch {
+	case errors.Is(err, errWithdrawn):
+		return 0, nil
+	case refused && refusal.Unreachable:
+		return l.suspend(refusal.Reason)
+	case refused:
+		return 0, l.giveUp(m, refusal)
+	case err != nil:
+		return l.backOff(err), ctx.Err()
+	}
+	l.failures = 0
+	if err := l.recordSent(m, last); err != nil {
+		return 0, err
+	}
+	l.delivered(ctx, m.Run)
+	return 0, nil
+}
+
+// sendPart sends the first part of m that has not gone yet.
+// It takes a panic for a refusal, or one stored message would crash the daemon at every start.
+func (l *lane) sendPart(ctx context.Context, channel chat.Channel, m store.Outgoing) (last bool, err error) {
+	ctx, release := withGrace(ctx)
+	defer release()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	l.mu.Lock()
+	l.sending, l.breakOff = m.Key, func() { cancel(errWithdrawn) }
+	l.mu.Unlock()
+
+	err = panics.Catch(func() error {
+		sends := parts(channel, m)
+		if last = m.Sent >= len(sends)-1; len(sends) == 0 {
+			return nil
 		}
-		return errors.Join(err, l.savePreview(tx), tx.RemoveOutgoing(m.ID))
+		// An earlier release may have sent more pieces of a text that now ends in a file.
+		return channel.Send(ctx, sends[min(m.Sent, len(sends)-1)])
+	})
+	if p, ok := errors.AsType[*panics.Error](err); ok {
+		l.Log.Error("send panicked", zap.Error(p), zap.String("stack", p.Stack))
+		return last, &chat.RefusedError{Reason: p.Error()}
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errWithdrawn) {
+		err = errWithdrawn
+	}
+	return last, err
+}
+
+// withGrace returns a context that ends sendGrace after ctx does.
+func withGrace(ctx context.Context) (_ context.Context, release func()) {
+	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(sendGrace, cancel) })
+	return graceful, func() {
+		stop()
+		cancel()
+	}
+}
+
+func (l *lane) recordSent(m store.Outgoing, last bool) error {
+	return l.Store.Write(func(tx *store.Tx) error {
+		if err := l.resume(tx); err != nil {
+			return err
+		}
+		if !last {
+			return tx.SetSent(m.ID, m.Sent+1)
+		}
+		_, err := tx.RemoveOutgoing(m.To, m.Key)
+		return err
 	})
 }
 
-// sendPieces takes a panic for a refusal, or one stored message would crash the daemon at every start.
-func (l *lane) sendPieces(ctx context.Context, m store.Outgoing) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			l.Log.Error("send panicked", zap.Any("panic", p), zap.Stack("stack"))
-			err = &chat.RefusedError{Reason: fmt.Sprintf("internal error: %v", p)}
-		}
-	}()
-	channel, err := l.Channel(l.to.Channel)
-	if err != nil {
-		return err
+// backOff notes a failure that may pass, and returns the wait before the next attempt.
+func (l *lane) backOff(err error) time.Duration {
+	if l.failures++; l.failures == 1 {
+		l.gaps = backoff.NewExponentialBackOff()
+		l.gaps.MaxInterval = longestRetryGap
 	}
-	if m.File.Name != "" {
-		return l.send(ctx, chat.Outgoing{Key: m.Key, Run: m.Run, To: l.to, File: &m.File})
+	if l.failures&(l.failures-1) == 0 { // The 1st, 2nd, 4th, 8th… so that a long outage does not fill the log.
+		l.Log.Warn("send failed and will be retried", zap.Stringer("chat", l.to), zap.Int("attempt", l.failures), zap.Error(err))
 	}
-	pieces := channel.Split(m.Text)
-	if len(pieces) == 0 { // Markup with nothing in it is still somebody's answer.
-		pieces = channel.Split(markup.Code(m.Text))
+	wait := l.gaps.NextBackOff()
+	if limited, ok := errors.AsType[*chat.RateLimitError](err); ok && limited.Wait > 0 {
+		wait = limited.Wait
 	}
-	for i := m.Sent; i < len(pieces); i++ {
-		out := chat.Outgoing{Key: fmt.Sprintf("%s-%d", m.Key, i), Run: m.Run, To: l.to, Piece: pieces[i]}
-		last := i == len(pieces)-1
-		if last {
-			out.Buttons = m.Buttons
-		}
-		if m.Run == l.shown.run {
-			out.Replace = l.shown.id
-		}
-		if err := l.send(ctx, out); err != nil {
-			return err
-		}
-		l.delivered(m.Run)
-		if last {
-			break
-		}
-		if err := l.Store.Write(func(tx *store.Tx) error { return errors.Join(l.savePreview(tx), tx.SetSent(m.ID, i+1)) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// send retries until the platform accepts the piece or refuses it for good.
-func (l *lane) send(ctx context.Context, out chat.Outgoing) error {
-	gaps := backoff.NewExponentialBackOff()
-	gaps.MaxInterval = longestRetryGap
-	for attempt := 1; ; attempt++ {
-		err := l.attempt(ctx, out)
-		if _, refused := errors.AsType[*chat.RefusedError](err); err == nil || refused || ctx.Err() != nil {
-			return err
-		}
-		if attempt&(attempt-1) == 0 { // The 1st, 2nd, 4th, 8th… so that a long outage does not fill the log.
-			l.Log.Warn("send failed and will be retried", zap.Stringer("chat", l.to), zap.Int("attempt", attempt), zap.Error(err))
-		}
-		wait := gaps.NextBackOff()
-		if limited, ok := errors.AsType[*chat.RateLimitError](err); ok && limited.Wait > 0 {
-			wait = limited.Wait
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
-		}
-	}
-}
-
-func (l *lane) attempt(ctx context.Context, out chat.Outgoing) error {
-	channel, err := l.Channel(l.to.Channel) // Afresh, because a reload may have replaced it.
-	if err != nil {
-		return err
-	}
-	for _, pace := range l.limiters(channel) {
-		if err := pace.Wait(ctx); err != nil {
-			return err
-		}
-	}
-	sendCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(sendGrace, cancel) })()
-	return channel.Send(sendCtx, out)
-}
-
-// limiters returns the chat's pace and then the channel's.
-func (l *lane) limiters(channel chat.Channel) [2]*rate.Limiter {
-	limits := channel.Limits(l.to)
-	if l.pace == nil {
-		l.pace = rate.NewLimiter(rate.Every(limits.ChatGap), burst)
-	}
-	return [2]*rate.Limiter{l.pace, l.channelPace(l.to.Channel, limits.ChannelGap)}
-}
-
-func (l *lane) faultKey() string { return "undeliverable:" + l.to.String() }
-
-// reportRefusal tells the owner once, until the chat takes a message again.
-// If it is the owner's own chat that refuses, the notice waits in the terminal.
-func (l *lane) reportRefusal(tx *store.Tx, refusal *chat.RefusedError) error {
-	l.Log.Error("message refused for good", zap.Stringer("chat", l.to), zap.Error(refusal))
-	owner, err := l.Owner(tx.Reader)
-	if err != nil {
-		return err
-	}
-	if owner == l.to {
-		owner = chat.Terminal
-	}
-	text := fmt.Sprintf("⚠️ I could not deliver a message to %s: %s. Its text is kept in the run's trace.", l.to, refusal)
-	return l.Fault(tx, owner, l.faultKey(), l.faultKey(), text)
+	l.retryAt = time.Now().Add(wait)
+	return wait
 }

@@ -2,25 +2,21 @@
 //
 // A message is stored in the same commit as whatever caused it. Each chat then
 // has a lane that sends in order, keeps to the platform's pace, and retries
-// until delivery or a permanent refusal. A crash between a send and its commit
-// repeats that one piece, unless the platform knows its key.
+// until the message is delivered or refused. A chat that takes no messages at all
+// is suspended, and its messages wait until it is back. A crash between a send and
+// its commit repeats that one piece, unless the platform knows its key.
 package outbox
 
 import (
 	"context"
 	"sync"
-	"time"
 
 	"go.uber.org/zap"
-	"golang.org/x/time/rate"
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/chat"
 )
-
-// burst is how many sends may follow each other at once, within the average pace.
-const burst = 3
 
 // Options are an Outbox's dependencies.
 type Options struct {
@@ -40,13 +36,13 @@ type Outbox struct {
 	serving  context.Context
 	lanes    map[chat.Address]*lane
 	progress map[chat.Address]*Progress
-	paces    map[string]*rate.Limiter
+	paces    paces
 	running  sync.WaitGroup
 }
 
 // New returns an Outbox that is not serving yet.
 func New(o Options) *Outbox {
-	return &Outbox{Options: o, lanes: map[chat.Address]*lane{}, progress: map[chat.Address]*Progress{}, paces: map[string]*rate.Limiter{}}
+	return &Outbox{Options: o, lanes: map[chat.Address]*lane{}, progress: map[chat.Address]*Progress{}}
 }
 
 // Send queues a message as part of a write, with secrets masked.
@@ -62,6 +58,36 @@ func (o *Outbox) SendAndRecord(tx *store.Tx, m store.Outgoing) error {
 		return err
 	}
 	return o.Send(tx, m)
+}
+
+// Withdraw takes what is left of a message off the queue as part of a write, and breaks off its send if one is under way.
+// It reports false if the message had gone already. A chat for which nothing waits any more is no longer suspended.
+func (o *Outbox) Withdraw(tx *store.Tx, to chat.Address, key string) (bool, error) {
+	tx.After(func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if l := o.lanes[to]; l != nil && l.sending == key {
+			l.breakOff()
+		}
+	})
+	removed, err := tx.RemoveOutgoing(to, key)
+	if err != nil {
+		return false, err
+	}
+	left, err := tx.CountOutgoing(to)
+	if err == nil && left == 0 {
+		_, err = o.lift(tx, to)
+	}
+	return removed, err
+}
+
+// Retry has suspended chats tried again at once, as is worthwhile after a change of config.
+func (o *Outbox) Retry() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, l := range o.lanes {
+		l.wake()
+	}
 }
 
 // Serve delivers until ctx ends, starting with what an earlier process left.
@@ -112,10 +138,7 @@ func (o *Outbox) wake(to chat.Address) {
 		ctx := o.serving
 		o.running.Go(func() { l.run(ctx) })
 	}
-	select {
-	case l.woken <- struct{}{}:
-	default:
-	}
+	l.wake()
 }
 
 // retire removes an idle lane, unless it has been woken meanwhile.
@@ -126,15 +149,6 @@ func (o *Outbox) retire(l *lane) bool {
 		return false
 	}
 	delete(o.lanes, l.to)
+	o.paces.forgetIdle()
 	return true
-}
-
-// channelPace returns the limiter that all of a channel's chats share.
-func (o *Outbox) channelPace(name string, gap time.Duration) *rate.Limiter {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.paces[name] == nil {
-		o.paces[name] = rate.NewLimiter(rate.Every(gap), burst)
-	}
-	return o.paces[name]
 }

@@ -24,9 +24,14 @@ func pass(d time.Duration) {
 func post(t *testing.T, h *runstest.Host, to chat.Address, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		if err := h.Store.Write(func(tx *store.Tx) error { return h.Outbox.Send(tx, store.Outgoing{To: to, Text: text}) }); err != nil {
-			t.Fatal(err)
-		}
+		queue(t, h, store.Outgoing{To: to, Text: text})
+	}
+}
+
+func queue(t *testing.T, h *runstest.Host, m store.Outgoing) {
+	t.Helper()
+	if err := h.Store.Write(func(tx *store.Tx) error { return h.Outbox.Send(tx, m) }); err != nil {
+		t.Fatal(err)
 	}
 	synctest.Wait()
 }
@@ -78,73 +83,122 @@ func TestPaceAndRetryAfter(t *testing.T) {
 	})
 }
 
-func TestRefusalIsReportedOnceAndBlocksNothing(t *testing.T) {
+func TestAGroupsTopicsSharePaceWithItsPreviews(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := runstest.New(t, runstest.Options{})
-		h.Chat.Fail = func(m chat.Outgoing) error {
-			if m.Piece == "blocked" {
-				return &chat.RefusedError{Reason: "bot was blocked"}
-			}
-			return nil
-		}
+		h := runstest.New(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "a\fb\fc", Delay: 9 * time.Second} }})
+		h.Chat.Pace = chat.Limits{ChatGap: 3 * time.Second, PerMinute: 20}
 		h.Start()
-		post(t, h, guest, "blocked", "blocked", "fine", "blocked")
-		h.Expect(guest, "fine")
-		h.Expect(owner, "could not deliver a message to telegram:1002: bot was blocked", "could not deliver")
-		post(t, h, owner, "blocked")
-		h.Expect(chat.Terminal, "could not deliver a message to telegram:1001")
+		for topic := range 20 {
+			askInGroup(h, fmt.Sprint(topic+2), "1", "hi")
+			pass(2 * time.Second)
+		}
+		pass(10 * time.Minute)
+		var times []time.Time
+		for _, s := range append(h.Chat.All("send"), h.Chat.All("preview")...) {
+			if s.Piece != "" {
+				times = append(times, s.At)
+			}
+		}
+		slices.SortFunc(times, time.Time.Compare)
+		if len(h.Chat.All("send")) != 60 || len(times) == 60 {
+			t.Fatalf("%d sends of %d requests", len(h.Chat.All("send")), len(times))
+		}
+		for i := range times[20:] {
+			if within := times[i+20].Sub(times[i]); within < time.Minute {
+				t.Fatalf("21 requests within %s", within)
+			}
+		}
 	})
 }
 
-func pieces(shown []runstest.Shown) (texts []string) {
-	for _, s := range shown {
-		texts = append(texts, s.Piece)
-	}
-	return texts
+func askInGroup(h *runstest.Host, topic, id, text string) chat.Address {
+	group := chat.Address{Channel: "telegram", Chat: "-200", Thread: topic}
+	h.Receive(chat.Incoming{ID: id, Address: group, Group: true, From: chat.User{ID: guest.Chat}, Text: text})
+	return group
 }
 
-func TestAnswerReplacesItsPreviewAndTypingStops(t *testing.T) {
-	for answer, reply := range map[string]runstest.Reply{
-		"Half way.":        {Text: "Half way. HEARTBEAT_OK"},
-		"could not answer": {Text: "Half way.", Err: errors.New("no luck")},
-	} {
+func TestInAGroupAnAnswerRepliesToItsQuestion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := runstest.Start(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "a\fb", Delay: 9 * time.Second} }})
+		askInGroup(h, "", "41", "first")
+		pass(time.Second)
+		askInGroup(h, "", "42", "too late for that turn")
+		askInGroup(h, "", "43", "/help")
+		pass(time.Second)
+		h.Restart()
+		pass(time.Minute)
+		h.Receive(chat.Incoming{ID: "44", Address: owner, From: chat.User{ID: owner.Chat}, Text: "in private"})
+		pass(time.Minute)
+		var got []string
+		for _, s := range h.Chat.All("send") {
+			got = append(got, s.ReplyTo)
+		}
+		// The restart has the turn take in the second question before it answers.
+		if want := []string{"43", "42", "", "", ""}; !slices.Equal(got, want) {
+			t.Errorf("the pieces reply to %q, want %q", got, want)
+		}
+	})
+}
+
+func TestALongAnswerIsItsBeginningAndAFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, long := runstest.Start(t, runstest.Options{}), "1\f2\f3\f4\f5\f6 "+runstest.Secret
+		post(t, h, owner, "1\f2\f3\f4\f5", long)
+		h.Expect(owner, "1", "2", "3", "4", "5", "1", "2", "in the file", "")
+		if file := h.Chat.All("send")[8].File; file == nil || string(file.Data) != "1\f2\f3\f4\f5\f6 [secret]" {
+			t.Errorf("the file is %+v", file)
+		}
+
+		queue(t, h, store.Outgoing{To: owner, Text: long, Buttons: []chat.Button{{Label: "Allow", Data: "/allow 1"}}})
+		h.Expect(owner, "1", "2", "3", "4", "5", "6")
+
+		// An earlier release had sent five of its pieces.
+		if err := h.Store.Write(func(tx *store.Tx) error {
+			err := h.Outbox.Send(tx, store.Outgoing{To: owner, Text: long})
+			m, _ := tx.NextOutgoing(owner, false)
+			return errors.Join(err, tx.SetSent(m.ID, 5))
+		}); err != nil {
+			t.Fatal(err)
+		}
+		pass(time.Second)
+		if sent := h.Chat.All("send"); len(sent) != 16 || sent[15].File == nil {
+			t.Errorf("the rest came as %+v", sent[15:])
+		}
+	})
+}
+
+// slowChat has the owner's question answered in five pieces, of which two are still queued.
+func slowChat(t *testing.T) *runstest.Host {
+	h := runstest.New(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "1\f2\f3\f4\f5"} }})
+	h.Chat.Pace = chat.Limits{ChatGap: 10 * time.Second}
+	h.Start()
+	h.Say(owner, "hi")
+	pass(time.Second)
+	h.Expect(owner, "1", "2", "3")
+	return h
+}
+
+func TestAReminderOvertakesABacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := slowChat(t)
+		post(t, h, owner, "reminder")
+		pass(time.Minute)
+		h.Expect(owner, "reminder", "4", "5")
+	})
+}
+
+func TestStopClearsAnswersAndLeavesReminders(t *testing.T) {
+	for _, argument := range []string{"", "all", "ID"} {
 		synctest.Test(t, func(t *testing.T) {
-			h := runstest.Start(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return reply.After(10 * time.Second) }})
-			h.Say(owner, "hi")
-			pass(5 * time.Second)
-			h.Restart()
+			h := slowChat(t)
+			post(t, h, owner, "reminder")
+			stop := "/stop " + strings.Replace(argument, "ID", h.Chat.All("send")[0].Run, 1)
+			h.Say(guest, stop)
+			h.Say(owner, stop)
 			pass(time.Minute)
-			h.Expect(owner, answer)
-			sent, previews, typing := h.Chat.All("send")[0], h.Chat.All("preview"), h.Chat.All("typing")
-			if last := previews[len(previews)-1]; sent.Replace == "" || last.Piece != "Half way." || last.At.After(sent.At) {
-				t.Errorf("sent %+v after the previews %+v", sent, previews)
-			}
-			if fresh := slices.DeleteFunc(previews, func(s runstest.Shown) bool { return s.Replace != "" && s.Piece != "" }); len(fresh)%2 != 1 {
-				t.Errorf("a preview was left behind: %+v", fresh)
-			}
-			if len(typing) < 4 || typing[len(typing)-1].At.After(sent.At) {
-				t.Errorf("typing is %+v", typing)
-			}
+			h.Expect(owner, "reminder", "Stopped. I dropped a message")
 		})
 	}
-}
-
-func TestLongTurnShowsWhatItDoesAndAStopClearsIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		h := runstest.Start(t, runstest.Options{Script: func(r runstest.Request) runstest.Reply {
-			if strings.HasPrefix(r.Prompt(), "child") {
-				return runstest.Reply{Text: "private to the child", Delay: time.Minute}
-			}
-			return r.Step("done", runstest.Call("subagent", "prompt", "child"))
-		}})
-		h.Say(owner, "hi")
-		pass(10 * time.Second)
-		h.Say(owner, "/stop")
-		pass(time.Minute)
-		if got := pieces(h.Chat.All("preview")); !slices.Equal(got, []string{"⏳ subagent…", ""}) {
-			t.Errorf("previews are %q", got)
-		}
-	})
 }
 
 func TestMessageThatMakesAChannelPanicIsRefused(t *testing.T) {

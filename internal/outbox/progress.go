@@ -12,7 +12,8 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// A quick turn shows only its answer.
+// A turn shows its text once that has been coming for streamAfter, and what it does once it has lasted activityAfter.
+// A quick one shows only its answer.
 const (
 	streamAfter   = 800 * time.Millisecond
 	activityAfter = 3 * time.Second
@@ -25,6 +26,7 @@ type Progress struct {
 
 	mu      sync.Mutex
 	text    strings.Builder
+	writing time.Time // since when
 	tools   []string
 	waiting bool
 }
@@ -57,6 +59,9 @@ func (p *Progress) Note(e agent.Event) {
 	defer p.mu.Unlock()
 	switch e.Type {
 	case agent.TextDelta:
+		if p.text.Len() == 0 {
+			p.writing = time.Now()
+		}
 		p.text.WriteString(e.Text)
 	case agent.TextReset:
 		p.text.Reset()
@@ -81,14 +86,18 @@ func (p *Progress) SetWaiting(waiting bool) {
 func (p *Progress) view() (markdown string, working bool) {
 	p.mu.Lock()
 	text, tools, waiting := p.text.String(), slices.Compact(slices.Sorted(slices.Values(p.tools))), p.waiting
+	streaming := time.Since(p.writing) >= streamAfter
 	p.mu.Unlock()
+	text = strings.TrimSpace(silence.StripPartial(text))
 	switch age := time.Since(p.started); {
 	case waiting:
 		return "", false
 	case len(tools) > 0 && age >= activityAfter:
 		return markup.Escape("⏳ " + strings.Join(tools, ", ") + "…"), true
-	case age >= streamAfter:
-		return silence.StripPartial(text), true
+	case text != "" && streaming:
+		return text, true
+	case text == "" && age >= activityAfter: // There is nothing to tell, but the Stop button needs a message.
+		return "⏳ Thinking…", true
 	}
 	return "", true
 }

@@ -19,10 +19,7 @@ func (e *Engine) Commands() command.Table {
 			return command.Answer{Text: "This is a fresh conversation."}, errors.Join(err, c.Tx.RestartChat(c.Caller.Chat))
 		}),
 		command.New("stop", "[ID|all]", "Stop the answer in progress, one run, or all", func(c command.Call) (command.Answer, error) {
-			if c.Args == "" {
-				return answer(e.controllerFor(c).stopTurns())
-			}
-			return answer(e.controllerFor(c).stop(c.Args))
+			return answer(e.controllerFor(c).stopAndClear(c.Args))
 		}),
 		command.New("runs", "[ID]", "Show what is running", func(c command.Call) (command.Answer, error) {
 			if c.Args == "" {

@@ -14,8 +14,11 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// albumGap is how long a turn waits for more of an album, which has no end marker.
-const albumGap = time.Second
+// How long a turn waits for more of an album, or of a long text that was cut up. Neither has an end marker.
+const (
+	albumGap = time.Second
+	pasteGap = 2 * time.Second
+)
 
 // Effect is the agent.Result.Effect of a tool that changes the store. It commits together with
 // the result, so it happens once. It may rewrite the result, for example to refuse after all.
@@ -86,6 +89,11 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	}
 	var taken []llm.Message
 	err = j.Write(func(tx *store.Tx) error {
+		if last := inputs[len(inputs)-1].Message; last.Group {
+			if err := tx.SetQuestion(j.ID, last.ID); err != nil {
+				return err
+			}
+		}
 		if len(notices) > 0 {
 			if err := j.engine.Outbox.SendAndRecord(tx, j.outgoing(strings.Join(notices, "\n"))); err != nil {
 				return err
@@ -112,14 +120,17 @@ func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
 		if err != nil || len(inputs) == 0 {
 			return nil, err
 		}
-		last := inputs[len(inputs)-1]
-		if age := time.Since(last.At); last.Message.Album == "" || age >= albumGap || age < 0 {
+		last, gap := inputs[len(inputs)-1], albumGap
+		if len(last.Message.Attachments) == 0 {
+			gap = pasteGap
+		}
+		if age := time.Since(last.At); last.Message.Album == "" || age >= gap || age < 0 {
 			return inputs, nil
 		}
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case <-time.After(time.Until(last.At.Add(albumGap))):
+		case <-time.After(time.Until(last.At.Add(gap))):
 		}
 	}
 }

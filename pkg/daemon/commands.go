@@ -67,6 +67,7 @@ func (d *Daemon) say(text string) (run string, err error) {
 func (d *Daemon) ownCommands() command.Table {
 	return command.Table{
 		command.New("status", "", "Show how Vigil is doing", d.status),
+		d.outbox.Command(),
 		command.New(control.ProgressCommand, "[ID]", "Show whether a turn is over", progress).ForOwners().Hidden(),
 	}
 }

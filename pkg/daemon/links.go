@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -83,7 +84,7 @@ func (d *Daemon) channel(name string) (chat.Channel, error) {
 	if l := d.parts.Load().links[name]; l != nil {
 		return l.channel, nil
 	}
-	return nil, &chat.RefusedError{Reason: "config.json has no channel " + name}
+	return nil, &chat.RefusedError{Reason: "config.json has no channel " + name, Unreachable: true}
 }
 
 // listen runs a channel. One that gives up takes nothing else down: an owner is told elsewhere, once.
@@ -130,7 +131,24 @@ func (d *Daemon) offerPairing(cfg *config.Config) error {
 		})
 		if err == nil {
 			fmt.Fprintf(d.options.Console, "Nobody is allowed on %s yet. To become its owner, send the bot this pairing code within an hour: %s\n", name, code)
+			d.offerLink(name, code)
 		}
 	}
 	return err
+}
+
+// offerLink prints a link that sends the code. On a first start that takes the bot's name, which is worth only a short wait.
+func (d *Daemon) offerLink(name, code string) {
+	bot, ok := d.parts.Load().links[name].channel.(*telegram.Channel)
+	if !ok {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	if bot.StartLink(ctx, code) == "" {
+		_, _ = bot.Identify(ctx) // Listening will report what is wrong.
+	}
+	if link := bot.StartLink(ctx, code); link != "" {
+		fmt.Fprintf(d.options.Console, "Or open this link and press Start: %s\n", link)
+	}
 }

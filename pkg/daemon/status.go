@@ -42,9 +42,11 @@ type Status struct {
 	WaitingMessages int   `json:"waiting_messages"`
 	BackgroundToday int64 `json:"background_tokens_today"`
 	BackgroundLimit int64 `json:"background_tokens_per_day"`
+	// Suspended lists the chats whose messages are kept until they can be reached. They do not make Vigil unhealthy.
+	Suspended []Part `json:"suspended_chats,omitempty"`
 }
 
-// Part is the health of the config, a channel or an MCP server.
+// Part is the health of the config, a channel or an MCP server, or why a chat is suspended.
 type Part struct {
 	Name    string `json:"name"`
 	Problem string `json:"problem,omitempty"`
@@ -87,6 +89,13 @@ func (d *Daemon) gatherStatus(c command.Call) (s Status, err error) {
 	for _, backlog := range backlogs {
 		s.WaitingMessages += backlog.Count
 	}
+	suspensions, err := c.Tx.Suspensions()
+	if err != nil {
+		return s, err
+	}
+	for _, chat := range suspensions {
+		s.Suspended = append(s.Suspended, Part{Name: chat.Chat.String(), Problem: chat.Reason})
+	}
 	today, err := c.Tx.SpendingSince(runs.Day(c.Config, time.Now()))
 	for _, sum := range today {
 		if sum.Background {
@@ -124,6 +133,9 @@ func (s Status) text() string {
 	}
 	for _, part := range s.Parts {
 		lines = append(lines, part.Name+": "+cmp.Or(part.Problem, "ok"))
+	}
+	for _, chat := range s.Suspended {
+		lines = append(lines, fmt.Sprintf("Messages for %s are suspended (%s); see /outbox.", chat.Name, chat.Problem))
 	}
 	return strings.Join(append(lines,
 		fmt.Sprintf("Open runs: %d. Messages waiting to be sent: %d.", s.OpenRuns, s.WaitingMessages),

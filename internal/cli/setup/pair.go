@@ -9,6 +9,7 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/chat/telegram"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/daemon"
 )
@@ -37,6 +38,9 @@ func (g *guide) pair(platform string, wait bool) error {
 		return err
 	}
 	g.say("\nPairing code: %s\nSend it to the %s bot in a private chat, within an hour.", code, platform)
+	if platform == "telegram" && g.telegramBot != "" {
+		g.say("Or open this link and press Start: %s", telegram.StartLink(g.telegramBot, code))
+	}
 	if len(cfg.Owners) > 0 {
 		g.say(`That makes you a guest, until you add yourself to "owners" in config.json.`)
 	}

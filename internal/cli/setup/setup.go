@@ -35,6 +35,8 @@ type guide struct {
 	given        config.Model
 	lastProvider string
 	home         config.Home
+	// telegramBot is the bot's username, once its token has been tried.
+	telegramBot string
 }
 
 // Run sets a home up, and ends by offering to pair with each new bot.
@@ -166,6 +168,9 @@ func (g *guide) checkBots(bots map[string]config.Channel) error {
 				return err
 			}
 			g.say("The %s bot is @%s.", name, bot)
+			if name == "telegram" {
+				g.telegramBot = bot
+			}
 			if name == "discord" {
 				for _, finding := range doctor.DiscordSetup(g.ctx, settings) {
 					g.say("  - %s", finding.Text)

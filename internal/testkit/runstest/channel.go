@@ -1,8 +1,9 @@
 package runstest
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"crypto/rand"
 	"io"
 	"slices"
 	"strings"
@@ -18,10 +19,14 @@ type Channel struct {
 	// Pace and Fail may be set before the first send. Fail returns the error for a send, or nil.
 	Pace chat.Limits
 	Fail func(chat.Outgoing) error
+	// FailPreview gives the result of a preview that has been shown, or of a removal before it takes effect.
+	FailPreview func(ctx context.Context, piece string) error
 
 	mu    sync.Mutex
 	log   []Shown
 	taken map[chat.Address]int
+	// previews holds the ids of those that are showing. An id is the key that its preview was posted with.
+	previews []string
 }
 
 // Shown is something that happened in a chat.
@@ -32,11 +37,10 @@ type Shown struct {
 	At   time.Time
 }
 
-func (c *Channel) add(what string, m chat.Outgoing) int {
+func (c *Channel) add(what string, m chat.Outgoing) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.log = append(c.log, Shown{m, what, time.Now()})
-	return len(c.log)
 }
 
 // All lists the happenings of one kind.
@@ -87,12 +91,46 @@ func (c *Channel) Send(_ context.Context, m chat.Outgoing) error {
 	return nil
 }
 
+// Previews lists the ids of the previews that have not been removed.
+func (c *Channel) Previews() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.previews)
+}
+
 // Preview implements chat.Channel.
-func (c *Channel) Preview(_ context.Context, to chat.Address, id, piece string) (string, error) {
-	if n := c.add("preview", chat.Outgoing{To: to, Piece: piece, Replace: id}); id == "" {
-		id = fmt.Sprint(n)
+func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string) (string, error) {
+	if piece != "" {
+		return c.ShowPreview(ctx, chat.Outgoing{Key: rand.Text(), To: to, Piece: piece, Replace: id})
+	}
+	if err := c.failPreview(ctx, ""); err != nil {
+		return id, err
+	}
+	c.add("preview", chat.Outgoing{To: to, Replace: id})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.previews = slices.DeleteFunc(c.previews, func(shown string) bool { return shown == id })
+	return "", nil
+}
+
+// ShowPreview implements chat.Previewer.
+func (c *Channel) ShowPreview(ctx context.Context, m chat.Outgoing) (string, error) {
+	id := cmp.Or(m.Replace, m.Key)
+	c.add("preview", m)
+	c.mu.Lock()
+	c.previews = append(c.previews, id)
+	c.mu.Unlock()
+	if err := c.failPreview(ctx, m.Piece); err != nil {
+		return m.Replace, err
 	}
 	return id, nil
+}
+
+func (c *Channel) failPreview(ctx context.Context, piece string) error {
+	if c.FailPreview == nil {
+		return nil
+	}
+	return c.FailPreview(ctx, piece)
 }
 
 // Typing implements chat.Channel.

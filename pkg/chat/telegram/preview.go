@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/go-telegram/bot"
@@ -32,8 +33,12 @@ func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string
 	return "", nil
 }
 
-// ShowPreview implements chat.Previewer.
+// ShowPreview implements chat.Previewer. Telegram cannot say whether a request that got no answer took effect,
+// so a repeat of one is refused, lest each leave a message behind.
 func (c *Channel) ShowPreview(ctx context.Context, m chat.Outgoing) (string, error) {
+	if key, _ := c.unanswered.Load(m.To); key == m.Key {
+		return m.Replace, &chat.RefusedError{Reason: "telegram: this preview may have been posted already"}
+	}
 	id := m.Replace
 	err := c.call(ctx, m.To, c.timing.call, func(ctx context.Context, to target) error {
 		if messageID, err := strconv.Atoi(id); err == nil {
@@ -44,6 +49,8 @@ func (c *Channel) ShowPreview(ctx context.Context, m chat.Outgoing) (string, err
 		posted, err := c.post(ctx, to, m, true)
 		if err == nil {
 			id = posted
+		} else if _, answered := errors.AsType[*refusal](err); !answered && m.Key != "" {
+			c.unanswered.Store(m.To, m.Key)
 		}
 		return err
 	})

@@ -141,6 +141,17 @@ func TestAPreviewIsSilentAndItsAnswerIsANewMessage(t *testing.T) {
 	}
 }
 
+func TestAPreviewThatGotNoAnswerIsNotPostedAgain(t *testing.T) {
+	b := newBench(t)
+	b.timing.call = 500 * time.Millisecond
+	b.server.Fail("sendMessage", faketelegram.Fault{Stall: true, Times: 1})
+	for range 2 {
+		if _, err := b.ShowPreview(t.Context(), chat.Outgoing{Key: "k", To: patsChat, Piece: "a"}); err == nil {
+			t.Errorf("posted %+v", b.server.Sent())
+		}
+	}
+}
+
 func TestOnlyARefusalOfTheWholeChatIsUnreachable(t *testing.T) {
 	b := newBench(t)
 	for description, want := range map[string]bool{

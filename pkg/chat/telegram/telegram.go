@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-telegram/bot"
@@ -44,6 +45,8 @@ type Channel struct {
 	log    *zap.Logger
 	timing timing
 	name   *botName
+	// unanswered holds, by chat.Address, the key of a preview whose request got no answer.
+	unanswered *sync.Map
 	// richTables is Options.RichTables.
 	richTables bool
 }
@@ -79,6 +82,7 @@ func New(options Options) (*Channel, error) {
 		client:     newClient(base+"/bot"+token, secret),
 		groups:     &groups{memory: options.Memory},
 		name:       &botName{memory: options.Memory, key: "name/" + digits},
+		unanswered: &sync.Map{},
 		richTables: options.RichTables,
 		log:        cmp.Or(options.Log, zap.NewNop()),
 		timing:     timing{poll: 30 * time.Second, call: 20 * time.Second, firstRetry: 250 * time.Millisecond, lastRetry: 20 * time.Second},
