@@ -18,6 +18,8 @@ const (
 	earlyEvery = 5
 	// Every checkEvery'th life lasts until both platforms have delivered, so neither can go deaf unnoticed.
 	checkEvery = 10
+	// Between two such lives, from the blockFrom'th until the blockUntil'th, all users have blocked the bot on Telegram.
+	blockFrom, blockUntil = 2, 6
 	// loginsClearedEvery is below the ten quick logins after which the Discord adapter backs off.
 	loginsClearedEvery = 8
 	// stuckEvery'th life gets a child whose model never answers, which Vigil has to give up and report.
@@ -44,6 +46,12 @@ func TestKills(t *testing.T) {
 		}
 		if life%stuckEvery == 0 {
 			l.ask(l.platforms[life/stuckEvery%2], "stuck")
+		}
+		switch life % checkEvery {
+		case blockFrom:
+			l.eachTelegramUser(l.tg.Block)
+		case blockUntil:
+			l.eachTelegramUser(l.tg.Unblock)
 		}
 		l.askAny()
 		before := map[string]int{}
@@ -78,6 +86,7 @@ func TestKills(t *testing.T) {
 		}
 	}
 	close(l.unstuck)
+	l.eachTelegramUser(l.tg.Unblock)
 	l.start()
 	result := l.settle()
 	l.wantSoundDatabase()

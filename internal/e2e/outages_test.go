@@ -42,6 +42,18 @@ func bothUnreachable(l *load) func() bool {
 	return func() bool { return l.problem("telegram") != "" && l.problem("discord") != "" }
 }
 
+// botBlocked has every user block the bot on Telegram, the owner too.
+func botBlocked(l *load) func() bool {
+	l.eachTelegramUser(l.tg.Block)
+	return func() bool { return len(l.status().Suspended) > 0 }
+}
+
+func (l *load) eachTelegramUser(do func(user int64)) {
+	for i := range int64(usersPerPlatform) {
+		do(l.tg.owner() + i)
+	}
+}
+
 // deadLinks leaves a poll and the gateway open, and silent for ever.
 func deadLinks(l *load) func() bool {
 	l.tg.Fail("getUpdates", faketelegram.Fault{Stall: true})
@@ -61,6 +73,7 @@ func TestFaultsOutages(t *testing.T) {
 		"model stalls":        {strike: modelOutage(fakellm.Reply{Text: "half an ans", Pause: make(chan struct{})})},
 		"model refuses a key": {strike: modelOutage(fakellm.Reply{Status: http.StatusUnauthorized, Text: "bad key"}), lasting: true},
 		"chats unreachable":   {strike: bothUnreachable},
+		"bot is blocked":      {strike: botBlocked},
 		"sends fail": {strike: sendOutage(faketelegram.Fault{Status: http.StatusBadGateway},
 			fakediscord.Fault{Status: http.StatusBadGateway, Late: true})},
 		"sends are limited": {strike: sendOutage(faketelegram.Fault{Status: http.StatusTooManyRequests, RetryAfter: 1},
@@ -92,6 +105,7 @@ func TestFaultsOutages(t *testing.T) {
 
 				l.fault.Store(nil)
 				l.tg.Heal()
+				l.eachTelegramUser(l.tg.Unblock)
 				l.dc.Heal()
 				healed := time.Now()
 				l.askAny()

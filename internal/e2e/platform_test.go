@@ -22,6 +22,7 @@ type platform interface {
 	// post mentions the bot if the message is in a group.
 	post(message)
 	press(under sent, label string)
+	// sent leaves out previews, which have a Stop button.
 	sent() []sent
 	// previews lists the text of answers that are being written.
 	previews() []string
@@ -43,7 +44,7 @@ type file struct {
 }
 
 type sent struct {
-	index        int
+	id           string
 	chat, thread int64
 	text         string
 	file         file
@@ -71,7 +72,11 @@ func transcript(p platform) string {
 
 type telegram struct{ *faketelegram.Server }
 
-func newTelegram(t *testing.T) telegram { return telegram{faketelegram.Start(t)} }
+func newTelegram(t *testing.T) telegram {
+	server := faketelegram.Start(t)
+	server.EnforceRates()
+	return telegram{server}
+}
 
 func (telegram) name() string  { return "telegram" }
 func (telegram) token() string { return faketelegram.Token }
@@ -111,15 +116,19 @@ func (p telegram) post(m message) {
 }
 
 func (p telegram) press(under sent, label string) {
-	m := p.Sent()[under.index]
+	all := p.Sent()
+	m := all[slices.IndexFunc(all, func(m faketelegram.Sent) bool { return strconv.Itoa(m.ID) == under.id })]
 	p.Press(p.owner(), m, m.Buttons[slices.IndexFunc(m.Buttons, func(b faketelegram.Button) bool { return b.Label == label })].Data)
 }
 
 func (p telegram) sent() (all []sent) {
-	for i, m := range p.Sent() {
-		all = append(all, sent{index: i, chat: m.Chat, thread: m.Thread, text: m.Text})
+	for _, m := range p.Sent() {
+		if len(m.Buttons) == 1 && m.Buttons[0].Label == "Stop" {
+			continue
+		}
+		all = append(all, sent{id: strconv.Itoa(m.ID), chat: m.Chat, thread: m.Thread, text: m.Text})
 		if m.File != nil {
-			all[i].file = file{m.File.Name, m.File.Data}
+			all[len(all)-1].file = file{m.File.Name, m.File.Data}
 		}
 	}
 	return all
@@ -175,15 +184,19 @@ func (p discord) post(m message) {
 }
 
 func (p discord) press(under sent, label string) {
-	m := p.Sent()[under.index]
+	all := p.Sent()
+	m := all[slices.IndexFunc(all, func(m fakediscord.Sent) bool { return m.ID == under.id })]
 	p.Press(snowflake(p.owner()), m, m.Buttons[slices.IndexFunc(m.Buttons, func(b fakediscord.Button) bool { return b.Label == label })].Data)
 }
 
 func (p discord) sent() (all []sent) {
-	for i, m := range p.Sent() {
-		all = append(all, sent{index: i, chat: number(m.Chat), thread: number(m.Thread), text: m.Text})
+	for _, m := range p.Sent() {
+		if len(m.Buttons) == 1 && m.Buttons[0].Label == "Stop" {
+			continue
+		}
+		all = append(all, sent{id: m.ID, chat: number(m.Chat), thread: number(m.Thread), text: m.Text})
 		if m.File != nil {
-			all[i].file = file{m.File.Name, m.File.Data}
+			all[len(all)-1].file = file{m.File.Name, m.File.Data}
 		}
 	}
 	return all
