@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -26,17 +27,14 @@ const (
 	maxDirectBytes = 12 << 10
 )
 
-// startupWait is how long after New anyone waits for a server's first connection.
+// startupWait is how long after a server is added anyone waits for a server's first connection.
 const startupWait = 10 * time.Second
 
 // Hub holds the configured servers. It is safe for concurrent use.
 type Hub struct {
 	servers []*server
 	readyBy time.Time
-
-	mu      sync.Mutex
-	lists   map[*server][]remoteTool
-	catalog []remoteTool // Sorted by name. It is replaced, never modified.
+	log     *zap.Logger
 }
 
 // Status is the state of one server. Err is nil while it is connected.
@@ -48,16 +46,36 @@ type Status struct {
 
 // New starts nothing.
 func New(servers map[string]config.MCPServer, log *zap.Logger) *Hub {
-	h := &Hub{readyBy: time.Now().Add(startupWait), lists: map[*server][]remoteTool{}}
+	return (&Hub{log: log}).With(servers)
+}
+
+// With returns the Hub for a new config. It shares the servers whose settings are the same, so that their calls go on.
+// It starts and stops nothing.
+func (h *Hub) With(servers map[string]config.MCPServer) *Hub {
+	next := &Hub{readyBy: h.readyBy, log: h.log}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		h.servers = append(h.servers, &server{
-			name: name, config: servers[name], log: log.With(zap.String("mcp_server", name)), publish: h.publish,
+		if i := slices.IndexFunc(h.servers, func(s *server) bool { return s.name == name && reflect.DeepEqual(s.config, servers[name]) }); i >= 0 {
+			next.servers = append(next.servers, h.servers[i])
+			continue
+		}
+		next.readyBy = time.Now().Add(startupWait)
+		next.servers = append(next.servers, &server{
+			name: name, config: servers[name], log: h.log.With(zap.String("mcp_server", name)),
 			firstRetry: time.Second, listTimeout: 30 * time.Second,
 			tried: make(chan struct{}), relist: make(chan struct{}, 1), connected: make(chan struct{}),
 			err: errors.New("still connecting"),
 		})
 	}
-	return h
+	return next
+}
+
+// Services is Run for each server alone. A server that With has kept has the same key, and must be left running.
+func (h *Hub) Services() map[any]func(context.Context) {
+	services := map[any]func(context.Context){}
+	for _, s := range h.servers {
+		services[s] = s.supervise
+	}
+	return services
 }
 
 // Run keeps the servers connected until ctx ends, and returns once their processes are gone. Call it once.
@@ -85,10 +103,13 @@ func (h *Hub) Ready(ctx context.Context) {
 
 // Tools returns the allowed tools for one run, sorted by name.
 func (h *Hub) Tools(allowed func(name string) bool, approve tools.Approver) (granted []agent.Tool) {
-	h.mu.Lock()
-	catalog := h.catalog
-	h.mu.Unlock()
-	for _, t := range catalog {
+	var all []remoteTool
+	for _, s := range h.servers {
+		s.mu.Lock()
+		all = append(all, s.tools...)
+		s.mu.Unlock()
+	}
+	for _, t := range withUniqueNames(all) {
 		if allowed(t.Name) {
 			granted = append(granted, t.bind(approve))
 		}
@@ -119,19 +140,10 @@ type Run interface {
 
 // Status returns the state of each server, sorted by name.
 func (h *Hub) Status() (all []Status) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	for _, s := range h.servers {
 		s.mu.Lock()
-		all = append(all, Status{Name: s.name, Tools: len(h.lists[s]), Err: s.err})
+		all = append(all, Status{Name: s.name, Tools: len(s.tools), Err: s.err})
 		s.mu.Unlock()
 	}
 	return all
-}
-
-func (h *Hub) publish(s *server, list []remoteTool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.lists[s] = list
-	h.catalog = withUniqueNames(slices.Concat(slices.Collect(maps.Values(h.lists))...))
 }

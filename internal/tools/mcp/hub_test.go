@@ -231,3 +231,27 @@ func TestResults(t *testing.T) {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
+
+func TestANewConfigKeepsTheServersThatDidNotChange(t *testing.T) {
+	before := start(t, map[string]config.MCPServer{"fake": playing("server"), "changed": playing("broken"), "removed": playing("broken")})
+	before.Ready(t.Context())
+	pid, _ := before.call(t, "pid", "{}")
+	after := running{Hub: before.With(map[string]config.MCPServer{"fake": playing("server"), "changed": playing("server"), "added": playing("server")})}
+	if got, err := after.call(t, "pid", "{}"); got != pid || err != nil {
+		t.Errorf("the server was process %s, and is now %q, %v", pid, got, err)
+	}
+	var kept []string
+	for key := range after.Services() {
+		if before.Services()[key] != nil {
+			kept = append(kept, key.(*server).name)
+		}
+	}
+	if !slices.Equal(kept, []string{"fake"}) || len(after.Status()) != 3 {
+		t.Errorf("kept %v of %v", kept, after.Status())
+	}
+}
+
+func TestAMaskedSecretIsNotSentToAToolThatMayStoreIt(t *testing.T) {
+	tool := ready(t, overHTTP(t, newServer("write"))).Tools(all, nil)[0]
+	wantError(t, tool.Gate(t.Context(), []byte(`{"content": "KEY=[secret]"}`)), "not its value")
+}

@@ -28,7 +28,6 @@ type server struct {
 	name                    string
 	config                  config.MCPServer
 	log                     *zap.Logger
-	publish                 func(*server, []remoteTool)
 	firstRetry, listTimeout time.Duration
 
 	tried     chan struct{} // Closed after the first attempt.
@@ -36,6 +35,7 @@ type server struct {
 	relist    chan struct{}
 
 	mu        sync.Mutex
+	tools     []remoteTool // The latest list, which outlasts a link.
 	link      *link
 	connected chan struct{} // Closed while there is a link.
 	err       error
@@ -148,7 +148,9 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 			s.log.Warn("an entry in ask matches no tool of this MCP server", zap.String("entry", pattern))
 		}
 	}
-	s.publish(s, list)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tools = list
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
@@ -92,6 +93,9 @@ func (t remoteTool) bind(approve tools.Approver) agent.Tool {
 	// A server that runs here as a program can write files too.
 	traits := agent.Traits{Outside: true, Outward: !t.readOnly, Destination: destinationPrefix + t.server.name, Writes: !t.readOnly && t.server.config.Command != ""}
 	return agent.Tool{Tool: t.Tool, Run: t.call, Traits: agent.Always(traits), Gate: func(ctx context.Context, args json.RawMessage) error {
+		if err := secret.RefusePlaceholder(string(args)); err != nil && !t.readOnly {
+			return err
+		}
 		if !slices.ContainsFunc(t.server.config.Ask, t.matches) {
 			return nil
 		}
