@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -78,7 +79,7 @@ func decode(value, target any) (unused []string, err error) {
 	var meta mapstructure.Metadata
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
 		Result: target, Metadata: &meta, WeaklyTypedInput: true, Squash: true,
-		DecodeHook: mapstructure.TextUnmarshallerHookFunc(),
+		DecodeHook: mapstructure.ComposeDecodeHookFunc(wholeNumber, mapstructure.TextUnmarshallerHookFunc()),
 		MatchName:  fills,
 	})
 	if err != nil {
@@ -88,6 +89,14 @@ func decode(value, target any) (unused []string, err error) {
 		return nil, misshapen(err)
 	}
 	return meta.Unused, nil
+}
+
+// wholeNumber reads 5.0 as 5, which to JavaScript it is.
+func wholeNumber(_, _ reflect.Type, value any) (any, error) {
+	if number, ok := value.(json5.Number); ok {
+		return json5.Number(strings.TrimSuffix(string(number), ".0")), nil
+	}
+	return value, nil
 }
 
 // misshapen names the setting that the decoder refused, in place of its words, which speak of Go's types and may quote a key.

@@ -16,7 +16,7 @@ func modelNames(c *config.Config) []string {
 func TestOneOddEntryOfOpenClawHidesNoOthers(t *testing.T) {
 	install(t, ".openclaw", files{
 		"openclaw.json": `{
-			models: {providers: {OpenAI: {baseUrl: "http://127.0.0.1:9/v1", models: ["quick"]}, lab: {baseUrl: "http://127.0.0.1:9/v1", models: [{id: "a"}]}}},
+			models: {providers: {OpenAI: {baseUrl: "http://127.0.0.1:9/v1", models: ["quick"]}, lab: {baseUrl: "http://127.0.0.1:9/v1", models: [{id: "a", contextWindow: 32000.0}]}}},
 			agents: {defaults: {model: "openai/quick"}}, env: {OPENAI_API_KEY: "for-the-proxy"},
 			mcp: {servers: {bad: {command: {run: "x"}}, good: {command: "serve"}}}, plugins: {entries: {odd: true}},
 			channels: {discord: {token: "discord-token", dm: "open"}, telegram: {botToken: "1:telegram-token", allowFrom: [7]}}}`,

@@ -221,3 +221,12 @@ func FuzzFeed(f *testing.F) {
 		}
 	})
 }
+
+func TestAnotherEncodingIsMentioned(t *testing.T) {
+	r := reader(file(t, ics(vevent("DTSTART:20260302|SUMMARY:Caf\xe9"))))
+	for _, args := range []arguments{march, {From: march.From, Query: "café"}} {
+		if got := call(t, r, args); !strings.Contains(got, "encoding is not UTF-8") {
+			t.Errorf("got %s", got)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/emersion/go-ical"
 )
@@ -102,7 +103,8 @@ func (f *feed) matches(c *ical.Component) bool {
 	if len(f.words) == 0 {
 		return true
 	}
-	text := strings.ToLower(value(c, ical.PropSummary) + " " + value(c, ical.PropLocation) + " " + value(c, ical.PropDescription))
+	text := value(c, ical.PropSummary) + " " + value(c, ical.PropLocation) + " " + value(c, ical.PropDescription)
+	f.garbled, text = f.garbled || !utf8.ValidString(text), strings.ToLower(text)
 	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(text, word) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/emersion/go-ical"
 
@@ -29,7 +30,8 @@ type feed struct {
 	expander expander
 
 	found    []occurrence
-	full     bool     // More were found than are kept.
+	full     bool // More were found than are kept.
+	garbled  bool
 	problems []string // The first few.
 	bad      int
 }
@@ -55,6 +57,9 @@ func (f *feed) read(ctx context.Context, data string) error {
 		if err := ctx.Err(); err != nil {
 			return fmt.Errorf("its events took too long to work out: %w", err)
 		}
+	}
+	if f.garbled {
+		f.note("some letters are lost, because its encoding is not UTF-8; export it as UTF-8")
 	}
 	if f.full {
 		f.note("the range holds too many events, so some are missing; ask for a shorter one")
@@ -88,6 +93,7 @@ func (f *feed) try(title string, work func() error) {
 
 // line keeps a feed's text on one line, so that it cannot pass for another event.
 func (f *feed) line(text string, limit int) string {
+	f.garbled = f.garbled || !utf8.ValidString(text)
 	return clip.Line(strings.ToValidUTF8(f.hide(text), "\uFFFD"), limit)
 }
 
