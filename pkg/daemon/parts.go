@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"reflect"
 
 	"github.com/vigil/vigil/internal/feature/history"
 	"github.com/vigil/vigil/internal/feature/interpret"
@@ -48,8 +47,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if p.links, err = d.newLinks(cfg, old); err != nil {
 		return err
 	}
-	if old != nil && reflect.DeepEqual(old.cfg.MCPServers, cfg.MCPServers) {
-		p.mcp = old.mcp
+	if old != nil {
+		p.mcp = old.mcp.With(cfg.MCPServers)
 	} else {
 		p.mcp = mcp.New(cfg.MCPServers, d.log)
 	}

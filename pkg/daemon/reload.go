@@ -80,7 +80,7 @@ func (d *Daemon) reload() error {
 
 func (d *Daemon) wantedServices() map[any]func(context.Context) {
 	p := d.parts.Load()
-	wanted := map[any]func(context.Context){p.mcp: p.mcp.Run}
+	wanted := p.mcp.Services()
 	for _, l := range p.links {
 		if !d.options.TerminalOnly {
 			wanted[l] = func(ctx context.Context) { d.listen(ctx, l) }
