@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -15,7 +14,7 @@ func chmodCalls() []uint32 {
 	return append(thisArchitecture().chmod, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2)
 }
 
-func (n notification) chmod(rules []rule) (err error) {
+func (n notification) chmod(p plan) (err error) {
 	dir, path, mode, flags := int32(n.parameters[0]), "", n.parameters[1], unix.O_PATH|unix.O_CLOEXEC
 	switch n.call {
 	case unix.SYS_FCHMOD:
@@ -38,7 +37,7 @@ func (n notification) chmod(rules []rule) (err error) {
 	}
 	defer unix.Close(fd)
 	actual, err := pathOf(fd)
-	if err != nil || !slices.ContainsFunc(rules, func(r rule) bool { return r.Access == writing && inside(actual, r.Path) }) {
+	if err != nil || !p.writable(actual) || p.Protected.covers(actual) || p.Protected.mayBecome(actual) || p.Protected.leadsTo(actual) && mode&0o700 != 0o700 {
 		return unix.EPERM
 	}
 	return unix.Chmod(fdPath(fd), uint32(mode)&0o7777&^unix.S_ISUID)
@@ -47,8 +46,10 @@ func (n notification) chmod(rules []rule) (err error) {
 // locate returns our name for a path that the caller gave.
 func (n notification) locate(dir int32, path string) string {
 	caller := fmt.Sprintf("/proc/%d/", n.pid)
-	if rest, ok := strings.CutPrefix(path, "/proc/self/"); ok {
-		return caller + rest
+	for alias, own := range map[string]string{"/proc/self/": "", "/dev/fd/": "fd/", "/dev/stdout": "fd/1", "/dev/stderr": "fd/2"} {
+		if rest, ok := strings.CutPrefix(path, alias); ok {
+			return caller + own + rest
+		}
 	}
 	switch {
 	case strings.HasPrefix(path, "/"):

@@ -107,6 +107,15 @@ func (f *Files) write(path string, content func(target string) ([]byte, error)) 
 	if err != nil {
 		return pathError("write", path, err)
 	}
+	if kept := f.box.protected(); kept.covers(target) {
+		data, err := content(target)
+		if err == nil {
+			err = f.box.protection.Write(target, data)
+		}
+		return pathError("write", path, err)
+	} else if kept.leadsTo(target) || kept.mayBecome(target) {
+		return pathError("write", path, refusal("this name is reserved; choose another"))
+	}
 	lock := &f.box.writing[crc32.ChecksumIEEE([]byte(fold(target)))%uint32(len(f.box.writing))]
 	lock.Lock()
 	defer lock.Unlock()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
@@ -36,7 +37,14 @@ type descriptor struct {
 var errNotOurs = errors.New("the call is left to the kernel")
 
 // serveCalls answers calls until the command has ended. temp is its temporary folder.
-func serveCalls(listener, temp int, rules []rule) {
+func serveCalls(listener, temp int, p plan) {
+	if len(p.Assisted) > 0 { // What this thread does for the command must not succeed merely because the daemon is root.
+		runtime.LockOSThread()
+		var none [2]unix.CapUserData
+		if unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]) != nil {
+			p.Assisted = nil
+		}
+	}
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(ready, -1); err != nil {
@@ -45,15 +53,10 @@ func serveCalls(listener, temp int, rules []rule) {
 			return
 		}
 		var n notification
-		result, err := control(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n))
-		if err != nil {
+		if _, err := control(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)); err != nil {
 			continue // The caller was interrupted.
 		}
-		if slices.Contains(chmodCalls(), n.call) {
-			err = n.chmod(rules)
-		} else {
-			result, err = n.redirect(listener, temp, rules)
-		}
+		result, err := n.serve(listener, temp, p)
 		answer := response{id: n.id}
 		switch errno := unix.EPERM; {
 		case err == nil:
@@ -66,6 +69,18 @@ func serveCalls(listener, temp int, rules []rule) {
 		}
 		_, _ = control(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
 	}
+}
+
+func (n notification) serve(listener, temp int, p plan) (uintptr, error) {
+	if slices.Contains(chmodCalls(), n.call) {
+		return 0, n.chmod(p)
+	}
+	if len(p.Assisted) > 0 {
+		if result, err := n.assist(listener, p); !errors.Is(err, errNotOurs) {
+			return result, err
+		}
+	}
+	return n.redirect(listener, temp, p.Rules)
 }
 
 func control(listener int, request uintptr, argument unsafe.Pointer) (uintptr, error) {

@@ -17,14 +17,15 @@ type Sandbox struct {
 	private []string
 	// landlock is the version of Landlock that confines commands, or 0 if nothing does.
 	landlock int
-	system   systemRules
+	system   *systemRules
 	// writing keeps the writes to one file in turn. A hash of its path picks the lock.
-	writing [32]sync.Mutex
+	writing    *[32]sync.Mutex
+	protection Protection
 }
 
 // New returns a sandbox in which no grant reaches the private files and folders, wherever they lie.
 func New(private ...string) *Sandbox {
-	s := &Sandbox{landlock: landlockVersion()}
+	s := &Sandbox{landlock: landlockVersion(), system: &systemRules{}, writing: &[32]sync.Mutex{}}
 	for _, path := range private {
 		if absolute, err := filepath.Abs(path); err == nil && path != "" {
 			s.private = append(s.private, absolute)

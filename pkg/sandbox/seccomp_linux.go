@@ -43,6 +43,9 @@ func restrictCalls(p plan) (listener int, err error) {
 	var guarded filter
 	guarded.calls(unix.SECCOMP_RET_USER_NOTIF, chmodCalls())
 	guarded.sendSharedMemory()
+	if len(p.Assisted) > 0 {
+		guarded.sendChanges()
+	}
 	guarded = append(newFilter(p), guarded...)
 	listener, err = guarded.install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	if errors.Is(err, unix.EINVAL) { // Before Linux 5.19, a signal can interrupt a call while we make it.

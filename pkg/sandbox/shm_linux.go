@@ -26,33 +26,30 @@ func (f *filter) sendSharedMemory() {
 
 // redirect makes a call in the folder temp, and returns its result. With errNotOurs, the kernel is to judge the call.
 func (n notification) redirect(listener, temp int, rules []rule) (result uintptr, err error) {
-	arch, p := thisArchitecture(), n.parameters[:]
-	switch n.call {
-	case unix.SYS_LINKAT:
-		p = []uint64{p[1], p[3]}
-	case unix.SYS_OPENAT, unix.SYS_UNLINKAT:
-		p = p[1:]
+	call, args := n.newerForm()
+	if call != unix.SYS_OPENAT && call != unix.SYS_LINKAT && call != unix.SYS_UNLINKAT {
+		return 0, errNotOurs
 	}
-	name, err := n.sharedName(p[0], rules)
+	name, err := n.sharedName(args[1], rules)
 	switch {
 	case err != nil:
 		return 0, err
-	case n.call == unix.SYS_UNLINKAT || slices.Contains(arch.unlink, n.call):
+	case call == unix.SYS_UNLINKAT:
 		return 0, unix.Unlinkat(temp, name, 0)
-	case n.call == unix.SYS_LINKAT || slices.Contains(arch.link, n.call):
-		second, err := n.sharedName(p[1], rules)
+	case call == unix.SYS_LINKAT:
+		second, err := n.sharedName(args[3], rules)
 		if err != nil {
 			return 0, err
 		}
 		return 0, unix.Linkat(temp, name, temp, second, 0)
 	}
-	flags := int(p[1]) & (unix.O_CREAT | unix.O_EXCL | unix.O_TRUNC)
+	flags := int(args[2]) & (unix.O_CREAT | unix.O_EXCL | unix.O_TRUNC)
 	fd, err := unix.Openat(temp, name, flags|unix.O_RDWR|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
 	if err != nil {
 		return 0, err
 	}
 	defer unix.Close(fd)
-	gift := descriptor{id: n.id, fd: uint32(fd), flags: uint32(p[1]) & unix.O_CLOEXEC}
+	gift := descriptor{id: n.id, fd: uint32(fd), flags: uint32(args[2]) & unix.O_CLOEXEC}
 	return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift))
 }
 

@@ -27,6 +27,9 @@ type plan struct {
 	Landlock int
 	Rules    []rule
 	Network  bool
+	// Assisted are the folders that are read-only in Rules only because they hold Protected paths.
+	Assisted  []string
+	Protected protected
 }
 
 // outcome is what a supervisor writes to reportFD.

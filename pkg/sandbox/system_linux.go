@@ -41,7 +41,7 @@ func start(p plan, temp string) (pid int, err error) {
 		}
 	})
 	if err == nil && listener >= 0 {
-		go serveCalls(listener, folder, p.Rules)
+		go serveCalls(listener, folder, p)
 	}
 	return pid, err
 }

@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// tempPrefix starts the name of a file that is about to be renamed into place.
+const tempPrefix = ".vigil-"
+
+// Protection makes some paths read-only, although a grant may write the folders that they lie in.
+type Protection struct {
+	// Paths is asked before each write and each command. It returns absolute paths, which need not exist, with no link above their last name.
+	// All beneath them is protected too, in any letter case, and the folders above them cannot be removed or renamed.
+	Paths func() []string
+	// Write is called in place of a write to a protected file through Files, with the links in its path followed. It returns that write's error.
+	Write func(path string, data []byte) error
+}
+
+// Protecting returns a sandbox that is like s, with a protection in place of any that s has. It binds commands only where they are confined.
+func (s *Sandbox) Protecting(p Protection) *Sandbox {
+	protecting := *s
+	protecting.protection = p
+	return &protecting
+}
+
+// Confines reports whether the kernel holds commands to their grants here.
+func (s *Sandbox) Confines() bool { return s.landlock > 0 }
+
+// protected is a list of folded paths.
+type protected []string
+
+func (s *Sandbox) protected() protected {
+	if s.protection.Paths == nil {
+		return nil
+	}
+	return folded(s.protection.Paths())
+}
+
+func (p protected) covers(path string) bool {
+	path = fold(path)
+	return slices.ContainsFunc(p, func(kept string) bool { return insideClean(path, kept) })
+}
+
+// leadsTo reports whether path is a folder above a protected one, or takes the place of such a folder.
+func (p protected) leadsTo(path string) bool {
+	path = fold(path)
+	return slices.ContainsFunc(p, func(kept string) bool { return kept != path && insideClean(kept, path) })
+}
+
+// mayBecome reports whether path may be another run's new version of a protected file.
+func (p protected) mayBecome(path string) bool {
+	return strings.HasPrefix(fold(filepath.Base(path)), tempPrefix) && p.leadsTo(filepath.Dir(path))
+}
+
+// protect takes from a command's rules the right to write wherever that would reach a protected path.
+// Landlock cannot close one name in a folder, so such a folder becomes read-only, and the supervisor makes the harmless changes in it.
+// Its other subfolders keep the right, so that they can be used even where the supervisor cannot help.
+func (p *plan) protect(paths protected) {
+	var rules []rule
+	for _, r := range p.Rules {
+		switch {
+		case r.Access != writing:
+		case paths.covers(r.Path):
+			r.Access = reading
+		case paths.leadsTo(r.Path):
+			for _, part := range carve(nil, r, paths) {
+				if info, err := os.Lstat(part.Path); err == nil && info.IsDir() && part.Access == writing {
+					rules = append(rules, part)
+				}
+			}
+			r.Access, p.Assisted = reading, append(p.Assisted, r.Path)
+		}
+		rules = append(rules, r)
+	}
+	p.Rules, p.Protected = rules, paths
+}
