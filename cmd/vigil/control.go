@@ -67,11 +67,13 @@ func pairCommand() *cobra.Command {
 }
 
 func approvalsCommand() *cobra.Command {
-	approvals := relay("approvals", "List and answer requests for approval", cobra.NoArgs, "approvals")
+	approvals := relay("approvals", "List and answer what waits for you", cobra.NoArgs, "approvals")
+	approvals.Flags().Bool("json", false, "print JSON")
 	approvals.AddCommand(
 		relay("allow ID", "Allow a command once", cobra.ExactArgs(1), "allow"),
 		relay("always ID", "Allow a command from now on", cobra.ExactArgs(1), "always"),
 		relay("deny ID", "Deny a command", cobra.ExactArgs(1), "deny"),
+		relay("answer ID TEXT", "Answer a question", cobra.MinimumNArgs(2), "answer"),
 		relay("forget ID", "Take back an \"always\"", cobra.ExactArgs(1), "approvals", "forget"),
 	)
 	return approvals

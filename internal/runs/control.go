@@ -30,6 +30,8 @@ type controller struct {
 	in  chat.Address
 	// self is the run that is asking, if one is.
 	self string
+	// background is set if that run is no turn of a chat.
+	background bool
 }
 
 func (e *Engine) controllerFor(c command.Call) controller {
@@ -75,19 +77,12 @@ func (c controller) list() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	asking, err := c.tx.PendingApprovals()
-	if err != nil {
-		return "", err
-	}
 	var lines []string
 	if len(open) == 0 {
 		lines = append(lines, "Nothing is running.")
 	}
 	for _, run := range slices.Concat(open[:min(len(open), runsListed)], slices.DeleteFunc(ended, c.hides)) {
-		if slices.ContainsFunc(asking, func(a store.Approval) bool { return a.Run == run.ID }) {
-			run.Status = "waiting for approval"
-		}
-		lines = append(lines, describe(run))
+		lines = append(lines, c.describe(run))
 	}
 	if len(open) > runsListed {
 		lines = append(lines, fmt.Sprintf("%d more are open.", len(open)-runsListed))
@@ -95,7 +90,12 @@ func (c controller) list() (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-func describe(run store.Run) string {
+func (c controller) describe(run store.Run) string {
+	if q, err := c.tx.OpenRequestOf(run.ID); err == nil && c.kinds[q.Kind].Question {
+		run.Status = "waiting for an answer"
+	} else if err == nil {
+		run.Status = "waiting for approval"
+	}
 	return fmt.Sprintf("%s: %s %s of %s, %d steps, begun %s ago: %s",
 		run.ID, run.Status, run.Kind, run.Agent, run.Steps, time.Since(run.Created).Round(time.Second), run.Label)
 }
@@ -104,10 +104,10 @@ func describe(run store.Run) string {
 func (c controller) status(id string) (string, error) {
 	run, err := c.find(id)
 	if err != nil || !run.Open() {
-		return describe(run) + "\nResult: " + clip.Short(run.Result, 2000), err
+		return c.describe(run) + "\nResult: " + clip.Short(run.Result, 2000), err
 	}
 	steps, err := c.tx.Steps(run.ID)
-	lines := []string{describe(run)}
+	lines := []string{c.describe(run)}
 	for _, step := range steps[max(0, len(steps)-10):] {
 		for _, call := range step.Message.Calls {
 			lines = append(lines, fmt.Sprintf("Called %s %s", call.Name, clip.Line(string(call.Args), 200)))
@@ -131,9 +131,9 @@ func (c controller) stop(id string) (string, error) {
 	return "Stopped run " + run.ID + ".", c.stopRun(run)
 }
 
-// stopRun tells whoever waits for a turn's answer, unless they see the command that stops it.
+// stopRun tells whoever waits for a turn's answer, unless they see the command or the turn that stops it.
 func (c controller) stopRun(run store.Run) error {
-	if run.Kind.InChat() && (run.Address != c.in || c.self != "") {
+	if run.Kind.InChat() && (run.Address != c.in || c.self != "" && (c.background || run.Status != store.Waiting)) {
 		if err := c.Outbox.Notify(c.tx, run.Address, run.ID, "I was stopped before I could answer."); err != nil {
 			return err
 		}
@@ -165,18 +165,28 @@ func (c controller) stopTurns() (string, error) {
 	return c.stopAll(slices.DeleteFunc(turns, c.hides))
 }
 
+// steer tells a run something. That answers its question if it has asked one, and continues it if it has ended.
 func (c controller) steer(id, text string) (string, error) {
-	run, err := c.findOpen(id)
+	run, err := c.find(id)
 	if err != nil {
 		return "", err
 	}
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("give the run's id, and then what to tell it")
 	}
-	if err := checkInputs(c.tx.CountRunInputs(run.ID)); err != nil {
+	if q, err := c.tx.OpenRequestOf(run.ID); err == nil && c.kinds[q.Kind].Question {
+		return c.answer(q.ID, text)
+	}
+	reply := "Run " + run.ID + " will read that at its next step."
+	if run.Open() {
+		err = checkInputs(c.tx.CountRunInputs(run.ID))
+	} else {
+		reply, err = "Run "+run.ID+" goes on with that, and will report to the user itself.", c.reopen(run)
+	}
+	if err != nil {
 		return "", err
 	}
-	return "Run " + run.ID + " will read that at its next step.", c.addInput(c.tx, run.ID, chat.Incoming{Text: text})
+	return reply, c.addInput(c.tx, run.ID, chat.Incoming{Text: text})
 }
 
 type runsArgs struct {
@@ -188,12 +198,14 @@ type runsArgs struct {
 func (a *Active) runsTool() agent.Tool {
 	tool := agent.NewTool("runs", "Check on, stop or steer background runs.", func(_ context.Context, args runsArgs) (agent.Result, error) {
 		return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) (err error) {
-			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID}
+			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID, background: a.Kind != store.Turn}
 			switch {
 			case args.Action == "stop":
 				result.Text, err = c.stop(args.ID)
 			case args.Action == "steer":
 				result.Text, err = c.steer(args.ID, args.Text)
+			case args.Action == "answer": // What a model may well try.
+				result.Text, err = c.answer(args.ID, args.Text)
 			case args.Action != "list" && args.Action != "status":
 				err = fmt.Errorf("there is no action %q; use list, status, stop or steer", args.Action)
 			case args.ID == "":

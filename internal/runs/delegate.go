@@ -74,7 +74,7 @@ func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, c
 		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree",
 			Reason: fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)}
 	}
-	return a.engine.Start(tx, Order{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: child.Key})
+	return a.engine.Start(tx, Order{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: a.childKey(child.Key)})
 }
 
 func (a *Active) runSubagent(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
@@ -105,7 +105,7 @@ func (a *Active) runExplorer(ctx context.Context, child subagent.Child) (agent.O
 // await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
 func (a *Active) await(ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child) (run store.Run, err error) {
 	e := a.engine
-	run, err = e.Store.Child(a.Run, child.Key)
+	run, err = e.Store.Child(a.Run, a.childKey(child.Key))
 	if errors.Is(err, store.ErrNotFound) {
 		err = a.Write(func(tx *store.Tx) (err error) {
 			run, err = a.startChild(tx, kind, as, child)

@@ -4,18 +4,21 @@
 // a chat's turns one after another, background runs as slots come free, and
 // awaited children from within their parent's call. Every part of a step is
 // committed before the next begins, so after a crash the same dispatch simply
-// finds the run still open and continues it.
+// finds the run still open and continues it. A run that waits for a person is
+// parked: it is out of dispatch until its request is answered, and then comes
+// back the same way.
 package runs
 
 import (
 	"context"
 	"fmt"
-	"io/fs"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/store"
@@ -46,8 +49,8 @@ type Setup struct {
 	Config  *config.Config
 	Models  Models
 	Sandbox *sandbox.Sandbox
-	// Trusted opens a grant's workspace for reading instructions, without the changes that no owner has approved.
-	Trusted func(sandbox.Grant) fs.FS
+	// Guard, if set, returns the Sandbox as it is for work with an identity. The run is zero for work that has none.
+	Guard func(s *Setup, as access.Identity, run store.Run) *sandbox.Sandbox
 	// Features equip each run.
 	Features []Feature
 	// Read puts an incoming message in the model's terms. The notice, if any, tells the sender what could not be read.
@@ -56,6 +59,14 @@ type Setup struct {
 	Compact func(ctx context.Context, run *Active) (string, error)
 	// Interpret makes the request of a run of kind Interpret from its input.
 	Interpret func(input string) llm.Request
+}
+
+// SandboxFor returns the sandbox for work with an identity. The run is zero for work that has none, such as a watch's command.
+func (s *Setup) SandboxFor(as access.Identity, run store.Run) *sandbox.Sandbox {
+	if s.Guard == nil {
+		return s.Sandbox
+	}
+	return s.Guard(s, as, run)
 }
 
 // Models are the configured models, by name.
@@ -70,30 +81,32 @@ type TreeHook func(tx *store.Tx, tree []store.Run) error
 // Engine executes runs while Serve runs. At other times they wait in the store.
 type Engine struct {
 	Options
-	setup     atomic.Pointer[Setup]
-	treeHooks []TreeHook
-	budget    budget
-	events    hub
-	woken     chan struct{}
-	settingUp chan struct{}
-	running   sync.WaitGroup
+	setup      atomic.Pointer[Setup]
+	treeHooks  []TreeHook
+	budget     budget
+	events     hub
+	kinds      map[string]RequestKind
+	woken      chan struct{}
+	newRequest chan struct{}
+	settingUp  chan struct{}
+	running    sync.WaitGroup
 	// serving ends when the daemon stops, which leaves runs open. giveUp stops the daemon.
 	serving context.Context
 	giveUp  context.CancelCauseFunc
 
 	mu     sync.Mutex
 	active map[string]context.CancelCauseFunc
-	// slotsTaken counts working background runs. returning are those that want their slot back after an approval.
+	// slotsTaken counts working background runs.
 	slotsTaken int
-	returning  []chan struct{}
-	// verdicts wake the runs that wait for an approval, by its id.
-	verdicts map[string]chan struct{}
+	// requeued are the background runs that are to be dispatched once more, ahead of those that have yet to begin.
+	requeued []string
 }
 
 // New returns an Engine, which needs Configure before anything else.
 func New(o Options) *Engine {
 	return &Engine{Options: o, woken: make(chan struct{}, 1), settingUp: make(chan struct{}, maxSettingUp),
-		active: map[string]context.CancelCauseFunc{}, verdicts: map[string]chan struct{}{}}
+		active: map[string]context.CancelCauseFunc{}, newRequest: make(chan struct{}, 1),
+		kinds: map[string]RequestKind{approvalKind.Name: approvalKind, questionKind.Name: questionKind}}
 }
 
 // Configure sets what runs begin with from now on.
@@ -123,7 +136,12 @@ func (e *Engine) Serve(ctx context.Context) error {
 	if err := e.Store.Write(e.countResumes); err != nil {
 		return err
 	}
-	var dispatched int64 // Each background run is dispatched once in a process, in the order of creation.
+	e.running.Go(func() {
+		if err := e.expireRequests(); err != nil {
+			e.giveUp(err)
+		}
+	})
+	var dispatched int64 // Background runs are first dispatched in the order of their creation.
 	for {
 		if err := e.dispatchTurns(); err != nil {
 			return err
@@ -177,22 +195,55 @@ func (e *Engine) dispatchTurns() error {
 }
 
 func (e *Engine) dispatchBackground(dispatched *int64) error {
-	free := e.freeSlots()
-	if free <= 0 {
-		return nil
+	e.mu.Lock()
+	requeued := e.requeued
+	e.requeued = nil
+	e.mu.Unlock()
+	requeued = slices.DeleteFunc(requeued, func(id string) bool { return e.freeSlots() > 0 && e.dispatch(id) })
+	e.mu.Lock()
+	e.requeued = append(requeued, e.requeued...)
+	e.mu.Unlock()
+	for free := e.freeSlots(); free > 0; free = e.freeSlots() {
+		queued, err := e.Store.NextBackground(*dispatched, free)
+		for _, run := range queued {
+			*dispatched = run.Seq
+			e.dispatch(run.ID)
+		}
+		if len(queued) < free {
+			return err
+		}
 	}
-	queued, err := e.Store.NextBackground(*dispatched, free)
-	for _, run := range queued {
-		*dispatched = run.Seq
-		ctx, release, _ := e.claim(e.serving, run.ID)
+	return nil
+}
+
+// dispatch executes a background run in a slot, unless it is executing already.
+func (e *Engine) dispatch(id string) bool {
+	ctx, release, ok := e.claim(e.serving, id)
+	if ok {
 		e.addSlots(1)
 		e.running.Go(func() {
 			defer release()
 			defer e.addSlots(-1)
-			e.execute(ctx, run.ID, nil)
+			e.execute(ctx, id, nil)
 		})
 	}
-	return err
+	return ok
+}
+
+// requeue has a run dispatched again, after it was parked or had ended.
+func (e *Engine) requeue(run store.Run) {
+	e.mu.Lock()
+	if !run.Kind.InChat() {
+		e.requeued = append(e.requeued, run.ID)
+	}
+	e.mu.Unlock()
+	e.wake()
+}
+
+func (e *Engine) executes(id string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.active[id] != nil
 }
 
 // claim marks a run as executing, unless it is already, and returns the context that a stop cancels.

@@ -13,6 +13,8 @@ const (
 	eventBuffer = 4096
 	// Dropped stands in for the events that a slow reader has missed. Its text is their number.
 	Dropped agent.EventType = "events.dropped"
+	// Parked stands in for agent.Done when a run leaves off to wait for a person. Its text is the request's id.
+	Parked agent.EventType = "agent.waiting"
 )
 
 // hub hands events to their readers, and never waits for one.
@@ -69,6 +71,9 @@ func (a *Active) publisher(parent func(agent.Event)) func(agent.Event) {
 		}
 	}
 	return func(e agent.Event) {
+		if e.Type == agent.Done && e.IsError && a.parking.awaited() != "" {
+			e.Type, e.Text, e.IsError = Parked, a.parking.awaited(), false
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if e.Type == agent.TextDelta {

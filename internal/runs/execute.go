@@ -19,7 +19,10 @@ import (
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
-var errEnded = errors.New("the run was stopped")
+var (
+	errEnded  = errors.New("the run was stopped")
+	errNotDue = errors.New("the run has ended or was parked since it was dispatched")
+)
 
 // Active is a run while it executes.
 type Active struct {
@@ -30,8 +33,10 @@ type Active struct {
 	DB  *store.Reader
 	Log *zap.Logger
 	// As holds the rights in force: the stored ones, narrowed by today's config.
-	As    access.Identity
-	Files *sandbox.Files
+	As access.Identity
+	// Sandbox is the one to use for the run's commands, and Files is within it.
+	Sandbox *sandbox.Sandbox
+	Files   *sandbox.Files
 	// Model counts its calls against the run and the budget.
 	Model models.Model
 	// Density is how many tokens the provider counted in Model's latest call, for each that was estimated.
@@ -43,14 +48,16 @@ type Active struct {
 	clock     clock
 	progress  *outbox.Progress
 	unfollow  func()
-	// asking lets one call at a time wait for approval.
-	asking sync.Mutex
-	mu     sync.Mutex
+	parking   parking
+	// earlierSteps is how many the run had taken before it was continued.
+	earlierSteps int
+
+	mu sync.Mutex
 	// unbilled holds model calls until the run's next write.
 	unbilled []charge
 }
 
-// execute takes a run to its end, or leaves it open if the daemon stops first.
+// execute takes a run to its end, or leaves it open if it has to wait for a person or the daemon stops first.
 func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Event)) {
 	a := &Active{engine: e, Setup: e.Setup(), DB: e.Store.Reader, Log: e.Log, unfollow: func() {}}
 	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not each keep one.
@@ -62,7 +69,10 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 	}
 	a.clock.stop()
 	a.logPanic(err)
-	if err != nil && e.serving.Err() == nil {
+	if errors.Is(err, ErrParked) {
+		err = a.Write(a.park)
+	}
+	if err != nil && !errors.Is(err, errNotDue) && e.serving.Err() == nil {
 		err = e.Store.Write(func(tx *store.Tx) error {
 			_, advanceErr := a.advance(tx)
 			return errors.Join(advanceErr, e.fail(tx, id, err))
@@ -81,13 +91,13 @@ func (a *Active) logPanic(err error) {
 	}
 }
 
-// setUp makes the run ready for its loop. It returns errEnded if there is nothing left to do.
+// setUp makes the run ready for its loop. It returns errEnded or errNotDue if there is nothing left to do.
 func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
 	if a.Run, err = a.engine.Store.Run(id); err != nil {
 		return err
 	}
-	if !a.Open() {
-		return errEnded
+	if !a.Open() || a.Status == store.Waiting {
+		return errNotDue
 	}
 	if a.Kind.InChat() {
 		a.progress, a.unfollow = a.engine.Outbox.Follow(a.Address, id)
@@ -146,7 +156,8 @@ func (a *Active) prepare() (err error) {
 	if err := os.MkdirAll(a.As.Grant.Workspace, 0o700); err != nil {
 		return fmt.Errorf("create the workspace: %w", err)
 	}
-	a.Files = a.Setup.Sandbox.Files(a.As.Grant)
+	a.Sandbox = a.Setup.SandboxFor(a.As, a.Run)
+	a.Files = a.Sandbox.Files(a.As.Grant)
 	if a.Model, err = a.chooseModel(); err != nil {
 		return err
 	}
@@ -158,9 +169,7 @@ func (a *Active) prepare() (err error) {
 			e.cancel(a.ID, because(store.TimedOut, fmt.Errorf("it timed out after working for %s (subagents.timeout)", limit)))
 		}
 	}
-	steps, err := e.Store.Steps(a.ID)
-	a.loop.Transcript = store.Messages(steps)
-	return err
+	return a.load()
 }
 
 func (a *Active) chooseModel() (models.Model, error) {

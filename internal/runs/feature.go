@@ -74,6 +74,9 @@ func (a *Active) equip(ctx context.Context) error {
 	}
 	a.Offer(a.messageTool(), a.runsTool())
 	a.offerDelegation()
+	if !a.Kind.InChat() && !a.Kind.Awaited() {
+		a.Offer(a.askTool())
+	}
 	for _, feature := range a.Setup.Features {
 		if err := feature(ctx, a); err != nil {
 			return err
@@ -89,7 +92,7 @@ func (a *Active) equip(ctx context.Context) error {
 	}
 	slices.SortFunc(tools, func(x, y agent.Tool) int { return cmp.Compare(x.Name, y.Name) })
 	a.loop.Agent.Tools = tools
-	a.loop.Agent.Middleware = slices.Concat([]agent.Middleware{a.masking(), added.onDemand.Middleware()}, added.middleware, added.fitting)
+	a.loop.Agent.Middleware = slices.Concat([]agent.Middleware{a.masking(), a.parking.middleware(), added.onDemand.Middleware()}, added.middleware, added.fitting)
 	return nil
 }
 

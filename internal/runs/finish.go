@@ -106,6 +106,12 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 		e.wake()
 		e.logEnd(run, status, result)
 	})
+	if run.Status == store.Waiting && run.Kind == store.Turn { // Later turns saw its call as waiting, and their reasoning was signed for that.
+		state, err := tx.Chat(run.Address)
+		if err = errors.Join(err, tx.MarkStale(run.Address, state.Turn)); err != nil {
+			return err
+		}
+	}
 	if err := e.passOnInputs(tx, run, status); err != nil {
 		return err
 	}
@@ -160,7 +166,7 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 
 func (e *Engine) endTree(tx *store.Tx, root string) error {
 	tree, err := tx.Tree(root)
-	if err != nil {
+	if err != nil || tree[0].Reopened { // A tree is summed up once, and a follow-up is no new round of its task.
 		return err
 	}
 	if err := e.sumUp(tx, tree); err != nil {

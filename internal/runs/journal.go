@@ -108,10 +108,26 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		}
 		said := j.engine.Secrets.Mask(strings.Join(texts, "\n\n"))
 		joined.Text = said + "\n\n" + j.engine.Secrets.Mask(footer)
-		taken = []llm.Message{joined}
+		if taken, err = j.deliveries(tx); err != nil {
+			return err
+		}
+		taken = append(taken, joined)
 		return tx.AddStep(j.Run, joined, store.StepDetails{Said: said})
 	})
 	return taken, err
+}
+
+// deliveries puts what has been delivered to a turn's chat meanwhile ahead of the turn's input, which may well refer to it.
+// It returns what the turn will not find in its history.
+func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
+	if j.Kind != store.Turn {
+		return nil, nil
+	}
+	steps, err := tx.PullDeliveries(j.Run)
+	if len(j.loop.Transcript) == 0 { // Its history has yet to be loaded.
+		return nil, err
+	}
+	return store.Messages(steps), err
 }
 
 func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
@@ -153,6 +169,13 @@ func (j journal) footer(tx *store.Tx) (string, error) {
 			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), report.Text)
 		}
 	}
+	if j.Kind == store.Turn {
+		waiting, err := j.engine.tellWaiting(tx.Reader, j.Run)
+		if err != nil {
+			return "", err
+		}
+		footer.WriteString(waiting)
+	}
 	footer.WriteString(time.Now().In(zone).Format("[Now: Monday 2006-01-02 15:04 MST, UTC-07:00]"))
 	return footer.String(), nil
 }
@@ -172,6 +195,9 @@ func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, er
 }
 
 func (j journal) Result(_ context.Context, call agent.Invocation, result agent.Result) (agent.Result, error) {
+	if j.parking.leavesOpen(call) {
+		return result, ErrParked
+	}
 	err := j.Write(func(tx *store.Tx) error {
 		if result.Effect != nil {
 			if err := tx.Try(func() error { return apply(tx, &result) }); err != nil {

@@ -47,6 +47,9 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 		return e.Outbox.Notify(tx, run.Address, run.ID, fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID))
 	}
 	notice := fmt.Sprintf("⚠️ “%s” failed (run %s): %s", run.Label, run.ID, reason)
+	if run.ContinuedAfter > 0 { // Somebody has just asked for it.
+		return e.Outbox.Notify(tx, run.Address, run.ID, notice)
+	}
 	if run.Origin != "" {
 		key := run.Origin
 		if fault, ok := errors.AsType[*llm.Error](cause); ok {

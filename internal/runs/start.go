@@ -74,8 +74,11 @@ func (e *Engine) addInput(tx *store.Tx, run string, m chat.Incoming) error {
 }
 
 // Hear gives a person's message to their chat's latest turn if that is theirs and still open, and else to a new one.
-// It returns the turn's id. A full queue is an *access.RefusalError.
+// It returns the turn's id, or none if the message answers a question. A full queue is an *access.RefusalError.
 func (e *Engine) Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (string, error) {
+	if answered, err := e.hearAnswer(tx, from, m); err != nil || answered {
+		return "", err
+	}
 	if err := checkInputs(tx.CountInputs(from.Chat)); err != nil {
 		return "", err
 	}
@@ -102,6 +105,7 @@ func (e *Engine) hear(tx *store.Tx, from access.Identity, m chat.Incoming) (stri
 	return run.ID, err
 }
 
+// isTurnOf reports whether a run is a turn that takes the user's messages, which a parked one does not.
 func isTurnOf(run store.Run, user chat.Address) bool {
-	return run.Kind == store.Turn && run.Rights.User == user
+	return run.Kind == store.Turn && run.Status != store.Waiting && run.Rights.User == user
 }

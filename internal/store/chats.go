@@ -48,11 +48,20 @@ func (tx *Tx) SetChatModel(in chat.Address, model string) error {
 
 // AddToHistory files text that was delivered to a chat ahead of its next turn.
 func (tx *Tx) AddToHistory(in chat.Address, text string) error {
+	return tx.AddReportToHistory(in, text, "")
+}
+
+// AddReportToHistory is AddToHistory with a note after the text, which is for the model and was not said.
+func (tx *Tx) AddReportToHistory(in chat.Address, text, note string) error {
 	state, err := tx.Chat(in)
 	if err != nil {
 		return err
 	}
-	return tx.addStep("", in, state.Turn+1, llm.Message{Role: llm.Assistant, Text: text}, StepDetails{})
+	var details StepDetails
+	if note != "" {
+		details.Said = text
+	}
+	return tx.addStep("", in, state.Turn+1, llm.Message{Role: llm.Assistant, Text: text + note}, details)
 }
 
 // SumUp puts a summary in place of a chat's history up to a step. It does nothing if the chat has been restarted since it was read.

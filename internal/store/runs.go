@@ -40,6 +40,7 @@ type Status string
 const (
 	Queued  Status = "queued"
 	Running Status = "running"
+	Waiting Status = "waiting" // Parked, until a request has its verdict.
 	Done    Status = "done"
 	Failed  Status = "failed"
 	Stopped Status = "stopped"
@@ -104,18 +105,22 @@ type Run struct {
 	Result string
 	// Cause is set if it has failed.
 	Cause Cause
+	// ContinuedAfter is the id of its last step before a follow-up continued it, or 0.
+	ContinuedAfter int64
+	// Reopened is set on a root whose tree had ended before one of its runs was continued.
+	Reopened bool
 }
 
 // Open reports whether the run has yet to end.
 func (r Run) Open() bool { return r.Ended.IsZero() }
 
 const selectRuns = `SELECT seq, id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn,
-	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result, cause FROM runs `
+	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result, cause, continued_after, reopened FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{&r.Seq, &r.ID, &r.Parent, &r.Root, &r.Call, &r.Depth, &r.Kind, &r.Label, &r.Agent, asJSON{&r.Rights},
 		&r.Address, &r.Origin, &r.Background, &r.Turn, &r.Status, &r.Created, &r.Started, &r.Ended, &r.Worked, &r.Steps,
-		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result, &r.Cause}
+		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result, &r.Cause, &r.ContinuedAfter, &r.Reopened}
 }
 
 // AddRun queues a run.
@@ -140,7 +145,7 @@ func (tx *Tx) EndRun(id string, status Status, cause Cause, result string) (wasO
 	if err := tx.exec(`DELETE FROM begun WHERE run = ?`, id); err != nil {
 		return false, err
 	}
-	return wasOpen, tx.exec(`DELETE FROM approvals WHERE run = ?`, id)
+	return wasOpen, tx.exec(`DELETE FROM requests WHERE run = ?`, id)
 }
 
 // CountResume notes that a run is picked up again, and returns how often that has happened since it last advanced.
@@ -203,26 +208,26 @@ func (r *Reader) RecentlyEnded(in chat.Address, limit int) ([]Run, error) {
 		AND address = ? AND ended > 0 AND kind IN ('spawn', 'job') ORDER BY seq DESC LIMIT ?`, in, limit)
 }
 
-// OpenTurns returns a chat's turns that have yet to end, oldest first.
+// OpenTurns returns a chat's turns that have yet to end, parked ones too, in the order of its history.
 func (r *Reader) OpenTurns(in chat.Address) ([]Run, error) {
-	return all[Run](r, selectRuns+`WHERE ended = 0 AND turn > 0 AND address = ? ORDER BY seq`, in)
+	return all[Run](r, selectRuns+`WHERE ended = 0 AND turn > 0 AND address = ? ORDER BY turn`, in)
 }
 
-// Waiting is a run's place in a queue.
-type Waiting struct {
+// Place is a run's place in a queue.
+type Place struct {
 	Seq int64
 	ID  string
 }
 
-func (w *Waiting) fields() []any { return []any{&w.Seq, &w.ID} }
+func (p *Place) fields() []any { return []any{&p.Seq, &p.ID} }
 
-// NextTurns returns the oldest open turn of each chat.
-func (r *Reader) NextTurns() ([]Waiting, error) {
-	return all[Waiting](r, `SELECT min(seq), id FROM runs WHERE ended = 0 AND turn > 0 GROUP BY address`)
+// NextTurns returns the first open turn of each chat that is not parked.
+func (r *Reader) NextTurns() ([]Place, error) {
+	return all[Place](r, `SELECT min(turn), id FROM runs WHERE ended = 0 AND turn > 0 AND status != 'waiting' GROUP BY address`)
 }
 
 // NextBackground returns open runs that need a background slot and were created after seq, oldest first.
-func (r *Reader) NextBackground(after int64, limit int) ([]Waiting, error) {
-	return all[Waiting](r, `SELECT seq, id FROM runs INDEXED BY open_runs
-		WHERE ended = 0 AND seq > ? AND kind IN ('heartbeat', 'job', 'spawn', 'interpret') ORDER BY seq LIMIT ?`, after, limit)
+func (r *Reader) NextBackground(after int64, limit int) ([]Place, error) {
+	return all[Place](r, `SELECT seq, id FROM runs INDEXED BY open_runs
+		WHERE ended = 0 AND seq > ? AND status != 'waiting' AND kind IN ('heartbeat', 'job', 'spawn', 'interpret') ORDER BY seq LIMIT ?`, after, limit)
 }

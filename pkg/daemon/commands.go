@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/command"
@@ -80,7 +81,8 @@ func progress(c command.Call) (command.Answer, error) {
 	}
 	if c.Args == control.AllTurns {
 		turns, err := c.Tx.OpenTurns(c.Caller.Chat)
-		return command.Answer{Data: control.Progress{Busy: waiting > 0 || len(turns) > 0}}, err
+		working := slices.ContainsFunc(turns, func(turn store.Run) bool { return turn.Status != store.Waiting })
+		return command.Answer{Data: control.Progress{Busy: waiting > 0 || working}}, err
 	}
 	turn, err := c.Tx.Run(c.Args)
 	if errors.Is(err, store.ErrNotFound) { // Ended and pruned.

@@ -179,20 +179,19 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.engine.OnTreeEnd(mailcursor.Settle)
-	d.guard = guard.New(guard.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup, AskIn: d.engine.AskIn})
+	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.scheduler = scheduler.New(scheduler.Options{
 		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
-		Around: d.guard.Around,
-		Fetch:  func(ctx context.Context, url string) (string, error) { return d.parts.Load().web.Fetch(ctx, url) },
+		Fetch: func(ctx context.Context, url string) (string, error) { return d.parts.Load().web.Fetch(ctx, url) },
 		NewMail: func(ctx context.Context, position string) (string, string, error) {
 			return d.parts.Load().mail.Since(ctx, position)
 		},
 	})
 	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
 	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.scheduler.Commands(), d.traces.Commands(),
-		d.engine.ApprovalCommands(), d.guard.Commands(), command.Table{d.inbox.PairCommand()})
+		d.engine.RequestCommands(), d.guard.Commands(), command.Table{d.inbox.PairCommand()})
 	if err := d.configure(cfg); err != nil {
 		d.store.Close()
 		return nil, err

@@ -70,7 +70,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	}
 	d.parts.Store(p)
 	d.engine.Configure(&runs.Setup{
-		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Trusted: d.guard.Trusted, Read: d.inbox.Read, Compact: history.Compact,
+		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
 		Interpret: interpret.Request,
 		Features:  []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature(d.outbox), history.Feature},
 	})
@@ -93,7 +93,7 @@ func listSkills(_ context.Context, run *runs.Active) error {
 func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	grant := run.As.Grant
 	run.Offer(files.Tools(run.Files, p.secrets)...)
-	run.Offer(shell.Tool(run.Setup.Sandbox, grant, run.Approve))
+	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve))
 	if run.As.Guest {
 		run.Offer(p.guestWeb.Tools()...)
 		return nil

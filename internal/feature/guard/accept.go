@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/vigil/vigil/internal/store"
 )
 
 // accept applies a proposal, unless a file has changed since. Lines that it only adds to a file's end join whatever is there.
-func (w *workspace) accept(db *store.Reader, p store.Proposal) error {
-	now, err := read(w.dir, paths(p.Changes), store.Snapshot{})
+func (p proposal) accept(db *store.Reader) error {
+	now, err := read(p.Workspace, paths(p.Changes))
 	if err != nil {
 		return err
 	}
@@ -20,12 +19,12 @@ func (w *workspace) accept(db *store.Reader, p store.Proposal) error {
 	var stale []string
 	merged, removed := map[string][]byte{}, map[string]bool{}
 	for _, c := range p.Changes {
-		current := now.Entries[c.Path].FileState
-		delete(now.Entries, c.Path)
+		current := now.entries[c.Path]
+		delete(now.entries, c.Path)
 		if current == c.To {
 			continue
 		}
-		if !c.From.Exists && current.Mode.IsDir() { // Such as memory/, which snapshots pass through without listing it.
+		if !c.From.Exists && current.Mode.IsDir() { // Such as memory/, which read passes through without listing it.
 			c.From = current
 		}
 		if current != c.From {
@@ -41,7 +40,7 @@ func (w *workspace) accept(db *store.Reader, p store.Proposal) error {
 		}
 		todo, removed[c.Path] = append(todo, c), c.From.Mode.IsDir() && !c.To.Mode.IsDir()
 	}
-	for _, name := range allPaths(now.Entries, nil) {
+	for _, name := range allPaths(now.entries, nil) {
 		if removed[path.Dir(name)] {
 			stale = append(stale, name)
 		}
@@ -49,11 +48,11 @@ func (w *workspace) accept(db *store.Reader, p store.Proposal) error {
 	if len(stale) > 0 {
 		return fmt.Errorf("%s changed after this was proposed", listed(stale))
 	}
-	return apply(w.dir, todo, func(c store.FileChange) (data []byte, _ time.Time, err error) {
+	return apply(p.Workspace, todo, func(c store.FileChange) (data []byte, err error) {
 		if data = merged[c.Path]; data == nil {
 			data, err = db.Content(c.To.Hash)
 		}
-		return data, time.Time{}, err
+		return data, err
 	})
 }
 

@@ -12,77 +12,27 @@ import (
 
 const pageSize = 6000
 
-// Commands list, accept and reject proposals.
+// Commands show held changes. They are answered like any other request.
 func (g *Guard) Commands() command.Table {
-	return command.Table{
-		command.New("changes", "[ID [PAGE]]", "Show held changes to instruction files", g.show).ForOwners(),
-		command.New("accept", "ID", "Apply a held change", g.accept).ForOwners().Hidden(),
-		command.New("reject", "ID", "Refuse a held change", reject).ForOwners().Hidden(),
-	}
-}
-
-func find(tx *store.Tx, id string) (store.Proposal, error) {
-	p, err := tx.Proposal(strings.ToLower(id))
-	if errors.Is(err, store.ErrNotFound) {
-		err = errors.New("no change with that id is held; /changes lists those that are")
-	}
-	return p, err
-}
-
-// reject keeps the proposal, so that the same change is not asked about again.
-func reject(c command.Call) (command.Answer, error) {
-	p, err := find(c.Tx, c.Args)
-	if err != nil {
-		return command.Answer{}, err
-	}
-	return command.Answer{Text: "Rejected. If you change your mind: /accept " + p.ID}, c.Tx.SettleProposal(p.ID, store.Denied)
-}
-
-func (g *Guard) accept(c command.Call) (command.Answer, error) {
-	p, err := find(c.Tx, c.Args)
-	if err != nil {
-		return command.Answer{}, err
-	}
-	w := g.workspace(p.Workspace)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.busy {
-		return command.Answer{Text: "Accepted. It is applied once the calls that are under way have ended."}, c.Tx.SettleProposal(p.ID, store.Allowed)
-	}
-	return w.conclude(c.Tx, p)
-}
-
-func (w *workspace) conclude(tx *store.Tx, p store.Proposal) (command.Answer, error) {
-	if err := w.accept(tx.Reader, p); err != nil {
-		return command.Answer{}, fmt.Errorf("not applied: %w. Copy what you want from /changes %s, or /reject %s", err, p.ID, p.ID)
-	}
-	return command.Answer{Text: "Applied the change to " + listed(paths(p.Changes)) + "."}, errors.Join(tx.RemoveProposal(p.ID), tx.KeepContents(nil))
-}
-
-func (w *workspace) applyAccepted(tx *store.Tx) error {
-	accepted, err := tx.Proposals(store.Allowed)
-	for _, p := range accepted {
-		if p.Workspace != w.dir {
-			continue
-		}
-		answer, failure := w.conclude(tx, p)
-		if failure != nil {
-			answer.Text, err = "⚠️ Accepted, but "+failure.Error(), errors.Join(err, tx.SettleProposal(p.ID, store.Pending))
-		}
-		err = errors.Join(err, w.tell(tx, p.Authors, answer.Markdown()))
-	}
-	return err
+	return command.Table{command.New("changes", "[ID [PAGE]]", "Show held changes to instruction files", g.show).ForOwners()}
 }
 
 func (g *Guard) show(c command.Call) (command.Answer, error) {
 	if c.Caller.Group {
 		return command.Answer{}, errors.New("ask me that in a private chat")
 	}
-	id, number := command.Cut(c.Args)
+	id, number := command.Cut(strings.ToLower(c.Args))
 	if id == "" {
-		return list(c.Tx)
+		return list(c.Tx.Reader)
 	}
-	p, err := find(c.Tx, id)
+	request, err := c.Tx.Request(id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && request.Kind != changeKind {
+		err = errors.New("no change with that id is held; /changes lists those that are")
+	}
+	if err != nil {
+		return command.Answer{}, err
+	}
+	p, err := proposalOf(request)
 	if err != nil {
 		return command.Answer{}, err
 	}
@@ -92,21 +42,24 @@ func (g *Guard) show(c command.Call) (command.Answer, error) {
 	}
 	page = max(page, 1)
 	text, more, err := render(c.Tx.Reader, g.Secrets.Mask, p, int(page-1)*pageSize, pageSize)
-	footer := fmt.Sprintf("That is all. /accept %s or /reject %s", p.ID, p.ID)
+	footer := fmt.Sprintf("That is all. /accept %s or /reject %s", id, id)
 	if more {
-		footer = fmt.Sprintf("Read on with /changes %s %d", p.ID, page+1)
+		footer = fmt.Sprintf("Read on with /changes %s %d", id, page+1)
 	}
-	return command.Answer{Text: summary(p) + "\n\n" + strings.TrimSuffix(text, "\n") + "\n\n" + footer, Columns: true}, err
+	return command.Answer{Text: p.summary() + "\n\n" + strings.TrimSuffix(text, "\n") + "\n\n" + footer, Columns: true}, err
 }
 
-func list(tx *store.Tx) (command.Answer, error) {
-	waiting, err := tx.Proposals(store.Pending)
-	if err != nil || len(waiting) == 0 {
-		return command.Answer{Text: "No change is waiting."}, err
-	}
+func list(db *store.Reader) (command.Answer, error) {
+	requests, err := db.RequestsOfKind(changeKind)
 	var text strings.Builder
-	for _, p := range waiting {
-		fmt.Fprintf(&text, "%s: %s\n", p.ID, summary(p))
+	for _, request := range requests {
+		p, decodeErr := proposalOf(request)
+		if err = errors.Join(err, decodeErr); request.Verdict == store.Pending {
+			fmt.Fprintf(&text, "%s: %s\n", request.ID, p.summary())
+		}
+	}
+	if err != nil || text.Len() == 0 {
+		return command.Answer{Text: "No change is waiting."}, err
 	}
 	return command.Say("%sUse /changes ID to read one, and /accept ID or /reject ID to answer.", &text)
 }

@@ -3,29 +3,28 @@ package guard
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/markup"
 )
 
 // maxCompared bounds the memory of a comparison. Past it, the new version is shown whole.
 const maxCompared = 1 << 20
 
 // render returns size bytes of a proposal's diff from an offset, and whether more follows. It works out no more than that.
-func render(db *store.Reader, mask func(string) string, p store.Proposal, offset, size int) (part string, more bool, err error) {
+func render(db *store.Reader, mask func(string) string, p proposal, offset, size int) (part string, more bool, err error) {
 	var out strings.Builder
 	end := offset + size
 	for _, c := range p.Changes {
 		if out.Len() > end {
 			break
 		}
-		fmt.Fprintf(&out, "%s: %s → %s\n", visible(c.Path), state(c.From), state(c.To))
+		fmt.Fprintf(&out, "%s: %s → %s\n", markup.Visible(c.Path), state(c.From), state(c.To))
 		from, fromErr := db.Content(c.From.Hash)
 		to, toErr := db.Content(c.To.Hash)
 		if err := errors.Join(fromErr, toErr); err != nil {
@@ -43,7 +42,7 @@ func render(db *store.Reader, mask func(string) string, p store.Proposal, offset
 				break
 			}
 			line = clip.Head(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), end+2*utf8.UTFMax)
-			out.WriteString(prefix + visible(line) + "\n")
+			out.WriteString(prefix + markup.Visible(line) + "\n")
 		}
 	}
 	text := out.String()
@@ -55,22 +54,9 @@ func state(s store.FileState) string {
 	case !s.Exists:
 		return "nothing"
 	case s.Link != "":
-		return "link to " + visible(s.Link)
+		return "link to " + markup.Visible(s.Link)
 	case s.Mode.IsDir():
 		return fmt.Sprintf("folder (%03o)", s.Mode.Perm())
 	}
 	return fmt.Sprintf("file (%03o, %d bytes)", s.Mode.Perm(), s.Size)
-}
-
-// visible spells out the characters of a line that show nothing. What cannot be seen must not be approved unseen.
-func visible(line string) string {
-	var out strings.Builder
-	for _, r := range line {
-		if r == '\t' || unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
 }

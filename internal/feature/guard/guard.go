@@ -1,19 +1,15 @@
 // Package guard keeps a narrower run from instructing a wider one through a workspace's files.
 //
-// Before a narrower run's call can write, the instruction files go into the store as a snapshot, and a window opens.
-// Calls that overlap share one window, and while it is open instructions are read from the snapshot.
-// When the last call ends, or at the next start after a crash, what has changed is stored as a proposal
-// for an owner, and the files are put back.
+// Such a run gets a sandbox in which the instruction files are read-only. What it would write to them with a file tool
+// becomes a proposal, which waits for an owner. Nothing unapproved reaches the disk, so nothing has to be undone.
 package guard
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
+	"maps"
 	"strings"
-	"sync"
 
 	"go.uber.org/zap"
 
@@ -23,7 +19,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 const memoryFile = "memory/MEMORY.md"
@@ -31,84 +27,84 @@ const memoryFile = "memory/MEMORY.md"
 // instructions are the guarded paths of every workspace.
 var instructions = []string{"AGENTS.md", "HEARTBEAT.md", "SOUL.md", "USER.md", memoryFile, "skills"}
 
+// Engine is what a Guard needs of a runs.Engine.
+type Engine interface {
+	Setup() *runs.Setup
+	AddKind(kind runs.RequestKind)
+	Request(tx *store.Tx, request store.Request) (store.Request, error)
+}
+
 // Options are a Guard's dependencies.
 type Options struct {
+	Engine  Engine
 	Store   *store.Store
 	Outbox  *outbox.Outbox
 	Secrets *secret.Masker
 	Log     *zap.Logger
-	Setup   func() *runs.Setup
-	// AskIn returns the chat in which to ask an owner about work in another.
-	AskIn func(*store.Reader, chat.Address) (chat.Address, error)
 }
 
-// Guard watches the instruction files.
-type Guard struct {
-	Options
-	workspaces sync.Map
+// Guard protects the instruction files.
+type Guard struct{ Options }
+
+// New returns a Guard, and makes held changes known to its Engine.
+func New(o Options) *Guard {
+	g := &Guard{o}
+	o.Engine.AddKind(runs.RequestKind{Name: changeKind, Private: true, MaxShown: maxAnnounced, OnAnswer: answered,
+		Buttons: []runs.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}}})
+	return g
 }
 
-// New returns a Guard.
-func New(o Options) *Guard { return &Guard{Options: o} }
-
-// Recover settles what a crash left open. It is called before any run resumes.
-func (g *Guard) Recover() error {
-	db := g.Store
-	windows, err := db.Windows()
-	if err != nil {
-		return err
+// Sandbox is a runs.Setup's Guard: the sandbox for work with an identity. The run is zero for a watch's command.
+func (g *Guard) Sandbox(setup *runs.Setup, as access.Identity, run store.Run) *sandbox.Sandbox {
+	dirs := g.narrowerIn(setup, as, run)
+	if len(dirs) == 0 {
+		return setup.Sandbox
 	}
-	for _, window := range windows {
-		before, err := db.Snapshot(window.Workspace)
-		if err != nil {
-			return err
-		}
-		w := g.workspace(window.Workspace)
-		w.authors, w.snapshot, w.busy = window.Authors, &before, true
-		if _, err := w.settle(); err != nil { // The snapshot stays in force, and the next call tries again.
-			g.Log.Error("instruction files were not put back", zap.Error(err))
+	by := store.Author{Agent: as.Agent.ID, Run: run.ID, Chat: as.Chat}
+	return setup.Sandbox.Protecting(sandbox.Protection{
+		Paths: func() (paths []string) {
+			for _, dir := range dirs {
+				paths = append(paths, guardedPaths(dir)...)
+			}
+			return paths
+		},
+		Write: func(path string, data []byte) error { return g.hold(by, dirs, path, data) },
+	})
+}
+
+// narrowerIn lists the workspaces whose instruction files a run may not change.
+func (g *Guard) narrowerIn(setup *runs.Setup, as access.Identity, run store.Run) []string {
+	var excused []string
+	// A job loses cron so that it cannot multiply, not because it is trusted less.
+	if !as.Grant.Tools.Has("cron") && setup.Config.Grant(as.Agent).Tools.Has("cron") {
+		if root, err := g.Store.Run(run.Root); err == nil && root.Kind == store.Job {
+			excused = []string{"cron"}
 		}
 	}
-	return db.Write(func(tx *store.Tx) error { return errors.Join(tx.DropIdleSnapshots(), tx.KeepContents(nil)) })
+	return exposed(setup.Config, as.Grant, excused...)
 }
 
-// Around runs work that can write files, such as a watch command, and holds back what it changes for a wider agent.
-// It must not be called within a write to the store.
-func (g *Guard) Around(as access.Identity, do func() error) error {
-	by := store.Author{Agent: as.Agent.ID, Chat: as.Chat}
-	_, err := g.around(context.Background(), by, exposed(g.Setup().Config, as.Grant), "", do)
-	return err
-}
-
-// Feature wraps a run's tools. A tool's Gate stays outside the window.
+// Feature covers the calls of a narrower run that write without naming a file, such as commands.
 func (g *Guard) Feature(_ context.Context, run *runs.Active) error {
-	by := store.Author{Agent: run.As.Agent.ID, Run: run.ID, Chat: run.Address}
-	narrowerIn, home := exposed(run.Setup.Config, run.As.Grant), g.workspace(run.As.Grant.Workspace)
+	if run.Sandbox == run.Setup.Sandbox {
+		return nil
+	}
 	run.Wrap(func(tool agent.Tool) agent.Tool {
 		guarded := tool
-		guarded.Run = func(ctx context.Context, args json.RawMessage) (result agent.Result, err error) {
-			do := func() (err error) {
-				result, err = tool.Run(ctx, args)
-				return err
-			}
+		guarded.Run = func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
 			traits := tool.TraitsOf(args)
-			aimed := home.guards(traits.Path)
-			switch {
-			case !traits.Writes && aimed:
-				err = home.read(ctx, do)
-				return result, err
-			case !traits.Writes:
+			if !traits.Writes || traits.Path != "" {
 				return tool.Run(ctx, args)
 			}
-			dirs, alone := narrowerIn, ""
-			if aimed && !slices.Contains(dirs, home.dir) {
-				dirs, alone = slices.Sorted(slices.Values(append(slices.Clone(dirs), home.dir))), home.dir
+			if traits.Destination != "" || !run.Sandbox.Confines() {
+				defer g.observe(run)()
+				return tool.Run(ctx, args)
 			}
-			notes, err := g.around(ctx, by, dirs, alone, do)
-			if notes != "" && err != nil {
-				return result, fmt.Errorf("%w%s", err, notes)
+			result, err := tool.Run(ctx, args)
+			if strings.Contains(result.Text, "Permission denied") {
+				result.Text += "\n[" + listed(instructions) + " are read-only to your commands. " +
+					"To change one, use write_file, edit_file or remember, and the owner is asked.]"
 			}
-			result.Text += notes
 			return result, err
 		}
 		return guarded
@@ -116,44 +112,28 @@ func (g *Guard) Feature(_ context.Context, run *runs.Active) error {
 	return nil
 }
 
-// around runs do inside the window of each workspace, and returns what the model is to be told.
-// In the one called alone it has the right to change instructions, and waits until no window is open instead.
-// The workspaces are sorted, so that no two calls can wait for each other.
-func (g *Guard) around(ctx context.Context, by store.Author, dirs []string, alone string, do func() error) (notes string, err error) {
-	if len(dirs) == 0 {
-		return "", do()
+// observe is for a call that the kernel cannot confine. The function that it returns tells an owner if instruction files have changed meanwhile.
+// It undoes nothing, since the change may be the owner's own.
+func (g *Guard) observe(run *runs.Active) (report func()) {
+	before := map[string]entries{}
+	for _, dir := range g.narrowerIn(run.Setup, run.As, run.Run) {
+		found, _ := read(dir, instructions) // Past a limit, what was read up to there is compared.
+		before[dir] = found.entries
 	}
-	w := g.workspace(dirs[0])
-	rest := func() (err error) {
-		notes, err = g.around(ctx, by, dirs[1:], alone, do)
-		return err
-	}
-	if w.dir == alone {
-		err = w.alone(ctx, rest)
-		return notes, err
-	}
-	if err := w.enter(ctx, by); err != nil {
-		return "", err
-	}
-	defer func() {
-		note, leaveErr := w.leave()
-		if err = errors.Join(err, leaveErr); note != "" {
-			notes += "\n[" + note + "]"
+	return func() {
+		for dir, was := range before {
+			now, _ := read(dir, instructions)
+			if maps.Equal(was, now.entries) {
+				continue
+			}
+			g.warn(fmt.Sprintf("%s in %s changed during a call by agent %s (run %s) that cannot be confined. If that was not you, check the change: it is in effect.",
+				listed(paths(compare(was, now.entries))), dir, run.As.Agent.ID, run.ID))
 		}
-	}()
-	err = rest()
-	return notes, err
+	}
 }
 
-// listed joins the first few names.
-func listed(names []string) string {
-	const most = 8
-	shown := make([]string, min(len(names), most))
-	for i := range shown {
-		shown[i] = visible(names[i])
+func (g *Guard) warn(text string) {
+	if err := g.Store.Write(func(tx *store.Tx) error { return g.Outbox.Notify(tx, outbox.ToOwner, "", "⚠️ "+text) }); err != nil {
+		g.Log.Error("a warning about instruction files could not be stored", zap.String("warning", text), zap.Error(err))
 	}
-	if len(names) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(shown, ", ")
 }

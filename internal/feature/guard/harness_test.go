@@ -3,7 +3,6 @@ package guard
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,10 +38,16 @@ func start(t testing.TB, config string) *host {
 		call, _ := h.calls.Load(strings.Fields(r.Prompt())[0])
 		return r.Step("NO_REPLY", call.(llm.Call))
 	}, Wire: func(core *runstest.Host) []func(context.Context) error {
-		h.guard = New(Options{Store: core.Store, Outbox: core.Outbox, Secrets: core.Secrets, Log: core.Log, Setup: core.Engine.Setup, AskIn: core.Engine.AskIn})
-		core.Setup.Trusted = h.guard.Trusted
+		h.guard = New(Options{Engine: core.Engine, Store: core.Store, Outbox: core.Engine.Outbox, Secrets: core.Engine.Secrets, Log: core.Engine.Log})
+		core.Setup.Guard = h.guard.Sandbox
 		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *runs.Active) error {
-			run.Offer(shell.Tool(run.Setup.Sandbox, run.As.Grant, run.Approve))
+			run.Offer(shell.Tool(run.Sandbox, run.As.Grant, run.Approve))
+			server := agent.NewTool("server", "", func(_ context.Context, args struct{ Path string }) (agent.Result, error) {
+				h.put(args.Path, "by the server\n")
+				return agent.Text("done"), nil
+			})
+			server.Traits = agent.Always(agent.Traits{Writes: true, Destination: "mcp:files"})
+			run.Offer(server)
 			return nil
 		}, h.guard.Feature)
 		core.Inbox.Table = append(core.Inbox.Table, h.guard.Commands()...)
@@ -90,7 +95,7 @@ func (h *host) await(what string, done func() bool) {
 	}
 }
 
-// as returns the standing of a user's own turn, or of its descendant.
+// as returns the identity of a user's own turn, or of its descendant.
 func (h *host) as(user chat.Address, targets ...string) access.Identity {
 	s, err := access.Of(h.Setup.Config, h.Store.Reader, user, user, false)
 	for _, target := range targets {
@@ -106,10 +111,14 @@ func (h *host) helper() access.Identity { return h.as(runstest.Owner, "helper") 
 
 // begin starts a run that makes one call. The function waits for the run's last request to the model.
 func (h *host) begin(as access.Identity, tool string, args ...any) func() runstest.Request {
+	return h.beginAs(store.Spawn, as, tool, args...)
+}
+
+func (h *host) beginAs(kind store.Kind, as access.Identity, tool string, args ...any) func() runstest.Request {
 	key := agent.NewID()
 	h.calls.Store(key, runstest.Call(tool, args...))
 	h.must(h.Store.Write(func(tx *store.Tx) error {
-		_, err := h.Engine.Start(tx, runs.Order{Kind: store.Spawn, As: as, Input: chat.Incoming{Text: key}})
+		_, err := h.Engine.Start(tx, runs.Order{Kind: kind, As: as, Input: chat.Incoming{Text: key}})
 		return err
 	}))
 	return func() runstest.Request {
@@ -126,13 +135,24 @@ func (h *host) call(as access.Identity, tool string, args ...any) string {
 
 func (h *host) exec(script string) string { return h.call(h.helper(), "exec", "command", script) }
 
-// pause runs a script as the helper, and keeps the command alive until the function is called for its result.
-func (h *host) pause(name, script string) func() string {
-	wait := h.begin(h.helper(), "exec", "command", fmt.Sprintf("%s; touch %s.ready; until [ -e %[2]s.go ]; do sleep 0.01; done", script, name))
-	h.await(name, func() bool { _, err := os.Stat(h.at(name + ".ready")); return err == nil })
+// write has the helper replace a file, and returns what it is told.
+func (h *host) write(name, text string) string {
+	return fmt.Sprint(h.guard.Sandbox(h.Setup, h.helper(), store.Run{}).Files(h.helper().Grant).WriteFile(name, []byte(text)))
+}
+
+// pause starts a command of the helper's that runs one script, and the other once the function is called for its result.
+func (h *host) pause(first, second string) func() string {
+	wait := h.begin(h.helper(), "exec", "command", first+"; touch ready; until [ -e go ]; do sleep 0.01; done; "+second)
+	h.await("the command", func() bool { _, err := os.Stat(h.at("ready")); return err == nil })
 	return func() string {
-		h.put(name+".go", "")
+		h.put("go", "")
 		return wait().Results()[0]
+	}
+}
+
+func (h *host) needsConfinement() {
+	if !h.Setup.Sandbox.Confines() {
+		h.Skip("commands cannot be confined here")
 	}
 }
 
@@ -149,9 +169,9 @@ func (h *host) command(name, args string) (text string) {
 	return text
 }
 
-func (h *host) pending(want int) []store.Proposal {
+func (h *host) pending(want int) []store.Request {
 	h.Helper()
-	waiting, err := h.Store.Proposals(store.Pending)
+	waiting, err := h.Store.OpenRequests()
 	if h.must(err); len(waiting) != want {
 		h.Fatalf("%d proposals wait, want %d: %+v", len(waiting), want, waiting)
 	}
@@ -163,23 +183,4 @@ func (h *host) told(want ...string) []string {
 	h.Helper()
 	h.await("the outbox", func() bool { n, err := h.Store.CountOutgoing(runstest.Owner); return n == 0 && err == nil })
 	return h.Expect(runstest.Owner, want...)
-}
-
-// tree describes the workspace without the guard's own code, leaving out what is called "other".
-func (h *host) tree() string {
-	var out strings.Builder
-	h.must(filepath.WalkDir(h.at("."), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || strings.Contains(path[len(h.Home):], "other") {
-			return err
-		}
-		info, err := entry.Info()
-		text, _ := os.Readlink(path)
-		if entry.Type().IsRegular() {
-			data, _ := os.ReadFile(path)
-			text = string(data)
-		}
-		fmt.Fprintf(&out, "%s %v %q\n", path[len(h.Home):], info.Mode(), text)
-		return err
-	}))
-	return out.String()
 }

@@ -5,97 +5,169 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
+	changeKind       = "change"
 	maxProposals     = 100
 	maxProposalBytes = 128 << 20
 	// maxAnnounced of an agent's proposals get a message. While that many wait, further ones are only listed.
 	maxAnnounced = 3
 	excerptSize  = 1200
+
+	why = "a run with fewer rights needs an owner's approval to change instruction files"
 )
 
-// propose stores changes for an owner, and returns what the model is to be told. The same changes are proposed only once.
-func (w *workspace) propose(now reading, changes []store.FileChange) (note string, err error) {
-	if len(changes) == 0 {
-		return "", nil
+// proposal is a set of changes that waits for an owner. It is stored as a request's details.
+type proposal struct {
+	Workspace string             `json:"workspace"`
+	Authors   []store.Author     `json:"authors"`
+	Changes   []store.FileChange `json:"changes"`
+}
+
+func proposalOf(request store.Request) (p proposal, err error) {
+	err = json.Unmarshal(request.Details, &p)
+	return p, err
+}
+
+// hold takes the place of a narrower run's write to an instruction file. Its error tells the model what became of the change.
+func (g *Guard) hold(by store.Author, dirs []string, target string, data []byte) error {
+	i := slices.IndexFunc(dirs, func(dir string) bool { return strings.HasPrefix(target, followed(dir)+"/") })
+	if i < 0 {
+		return errors.New("an instruction file is linked to this path, and " + why)
 	}
-	names := listed(paths(changes))
-	if changes = slices.DeleteFunc(changes, func(c store.FileChange) bool { return c.From == c.To }); len(changes) == 0 {
-		return fmt.Sprintf("The hard links of %s were undone: %s", names, why), nil
+	name, _ := filepath.Rel(followed(dirs[i]), target) // Both are absolute.
+	now, err := read(dirs[i], []string{name})
+	if err != nil {
+		return err
 	}
-	described, _ := json.Marshal(changes)
-	sum := sha256.Sum256(append(described, w.dir...))
-	p := store.Proposal{ID: fmt.Sprintf("%x", sum[:8]), Window: store.Window{Workspace: w.dir, Authors: w.authors}, Changes: changes, Verdict: store.Pending}
-	err = w.Store.Write(func(tx *store.Tx) error {
-		added, err := tx.AddProposal(p)
-		if err != nil || !added {
+	from, to := now.entries[name], store.FileState{Exists: true, Mode: 0o644, Hash: hash(data), Size: int64(len(data))}
+	if from.Exists {
+		to.Mode = from.Mode
+	}
+	switch {
+	case from.Mode.IsDir():
+		return syscall.EISDIR
+	case from == to:
+		return nil
+	}
+	now.contents[to.Hash] = data
+	request, err := g.propose(proposal{dirs[i], []store.Author{by}, []store.FileChange{{Path: name, From: from, To: to}}}, now.contents)
+	switch {
+	case err != nil:
+		return err
+	case request.Verdict == store.Denied:
+		return errors.New("the owner has rejected this change. Do not try another way")
+	}
+	return fmt.Errorf("the change to %s is held, and not in effect: %s. It is with the owner as /changes %s. Do not try another way", name, why, request.ID)
+}
+
+// propose puts changes to an owner, with the contents that they name. The same changes are put only once.
+func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.Request, err error) {
+	described, _ := json.Marshal(p.Changes)
+	request = store.Request{ID: hash(append(described, p.Workspace...))[:16], Kind: changeKind, Key: p.Authors[0].Agent, Chat: p.Authors[0].Chat,
+		Title: "Held for your approval: " + p.summary(), Reason: "Nothing takes effect unless you accept."}
+	request.Details, _ = json.Marshal(p)
+	err = g.Store.Write(func(tx *store.Tx) (err error) {
+		if err := tx.AddContents(contents); err != nil {
 			return err
 		}
-		if err := errors.Join(tx.TrimProposals(maxProposals, maxProposalBytes), tx.KeepContents(now.contents)); err != nil {
+		var more bool
+		if request.Subject, more, err = render(tx.Reader, g.Secrets.Mask, p, 0, excerptSize); err != nil {
 			return err
 		}
-		return w.announce(tx, p)
+		if more {
+			request.Reason = fmt.Sprintf("This is only the start. See all of it with /changes %s\n%s", request.ID, request.Reason)
+		}
+		if request, err = g.Engine.Request(tx, request); err != nil {
+			return err
+		}
+		return errors.Join(trim(tx), tx.DropUnusedContents())
 	})
-	return fmt.Sprintf("The change to %s is held, and not in effect: %s It is with the owner as /changes %s. Do not try another way.", names, why, p.ID), err
+	return request, err
 }
 
-func (w *workspace) announce(tx *store.Tx, p store.Proposal) error {
-	waiting, err := tx.Proposals(store.Pending)
-	waiting = slices.DeleteFunc(waiting, func(other store.Proposal) bool { return other.Authors[0].Agent != p.Authors[0].Agent })
-	if err != nil || len(waiting) > maxAnnounced {
-		return err
-	}
-	excerpt, more, err := render(tx.Reader, w.Secrets.Mask, p, 0, excerptSize)
+// trim keeps the proposals within their limits by forgetting rejected ones, oldest first. It fails if that is not enough.
+func trim(tx *store.Tx) error {
+	requests, err := tx.RequestsOfKind(changeKind)
 	if err != nil {
 		return err
 	}
-	footer := "Nothing takes effect unless you accept. If you edited these files just now, your edit is part of this."
-	if more {
-		footer = fmt.Sprintf("This is only the start. See all of it with /changes %s\n%s", p.ID, footer)
+	count, total, sizes := len(requests), int64(0), map[string]int64{}
+	for _, request := range requests {
+		p, err := proposalOf(request)
+		if err != nil {
+			return err
+		}
+		for _, c := range p.Changes {
+			sizes[request.ID] += c.From.Size + c.To.Size
+		}
+		total += sizes[request.ID]
 	}
-	if len(waiting) == maxAnnounced {
-		footer += "\nUntil you answer one, further changes by this agent are only listed in /changes"
+	over := func() bool { return count > maxProposals || total > maxProposalBytes }
+	for _, request := range requests {
+		if over() && request.Verdict == store.Denied {
+			count, total, err = count-1, total-sizes[request.ID], errors.Join(err, tx.RemoveRequest(request.ID))
+		}
 	}
-	return w.tell(tx, p.Authors, markup.Escape("Held for your approval: "+summary(p))+"\n\n"+markup.Code(excerpt)+"\n\n"+markup.Escape(footer),
-		chat.Button{Label: "Accept", Data: "/accept " + p.ID}, chat.Button{Label: "Reject", Data: "/reject " + p.ID})
+	if err == nil && over() {
+		return fmt.Errorf("nothing was changed: %s, and %d changes or %d MiB wait already; the owner can answer them in /changes", why, maxProposals, maxProposalBytes>>20)
+	}
+	return err
 }
 
-// tell keeps its text out of the chat's history, where a wider agent would read it.
-func (w *workspace) tell(tx *store.Tx, by []store.Author, markdown string, buttons ...chat.Button) error {
-	to, err := w.AskIn(tx.Reader, by[0].Chat)
+// answered applies a change that an owner has accepted.
+func answered(tx *store.Tx, request store.Request) (string, error) {
+	if request.Verdict != store.Allowed {
+		return "Rejected.", nil
+	}
+	p, err := proposalOf(request)
+	if err == nil {
+		err = p.accept(tx.Reader)
+	}
 	if err != nil {
-		return err
+		return "", fmt.Errorf("not applied: %w. Copy what you want from /changes %s, or /reject %[2]s", err, request.ID)
 	}
-	return w.Outbox.Send(tx, store.Outgoing{To: to, Text: markdown, Buttons: buttons})
+	return "Applied the change to " + listed(paths(p.Changes)) + ".", tx.DropUnusedContents()
 }
 
-func summary(p store.Proposal) string {
-	return fmt.Sprintf("%s changed %s in %s", authors(p.Authors), listed(paths(p.Changes)), p.Workspace)
-}
-
-// authors names all that were at work, since a change cannot be traced to one of them.
-func authors(by []store.Author) string {
+func (p proposal) summary() string {
 	var names []string
-	for _, a := range by {
+	for _, a := range p.Authors {
 		work := "a watch command"
 		if a.Run != "" {
 			work = "run " + a.Run
 		}
 		names = append(names, fmt.Sprintf("agent %s (%s)", a.Agent, work))
 	}
-	return strings.Join(names, " or ")
+	return fmt.Sprintf("%s changed %s in %s", strings.Join(names, " or "), listed(paths(p.Changes)), p.Workspace)
 }
+
+func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func paths(changes []store.FileChange) (names []string) {
 	for _, c := range changes {
 		names = append(names, c.Path)
 	}
 	return names
+}
+
+// listed joins the first few names.
+func listed(names []string) string {
+	const most = 8
+	shown := make([]string, min(len(names), most))
+	for i := range shown {
+		shown[i] = markup.Visible(names[i])
+	}
+	if len(names) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(shown, ", ")
 }

@@ -11,23 +11,21 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// propose has the helper replace a file.
-func (h *host) propose(name, text string) {
-	h.must(h.guard.Around(h.helper(), func() error { h.put(name, text); return nil }))
-}
-
 func TestOnlyAnOwnerAcceptsWhatTheMessageShows(t *testing.T) {
 	h := start(t, twoAgents)
 	text := "```\nhidden\u202e\x00 " + runstest.Secret + "\n"
 	h.contains(h.call(h.helper(), "edit_file", "path", "USER.md", "old_text", "trusted\n", "new_text", text), "USER.md is held")
 	p := h.pending(1)[0]
-	h.contains(h.told("agent helper (run " + p.Authors[0].Run + ") changed USER.md")[0], "-trusted\n+```\n+hidden\\u202e\\x00 [secret]")
+	h.has("USER.md", "trusted\n")
+	h.contains(h.command("approvals", ""), "/accept "+p.ID)
+	h.contains(h.told(") changed USER.md")[0], "-trusted\n+```\n+hidden\\u202e\\x00 [secret]")
+	h.Restart()
 	h.contains(h.command("changes", ""), p.ID)
 	accept := h.Chat.All("send")[0].Buttons[0].Data
 	for _, press := range []struct {
 		user chat.Address
 		want string
-	}{{runstest.Guest, "only an owner"}, {runstest.Owner, "Applied"}, {runstest.Owner, "no change with that id"}} {
+	}{{runstest.Guest, "only an owner"}, {runstest.Owner, "Applied"}, {runstest.Owner, "no longer open"}} {
 		answer, _, err := h.Inbox.Press(t.Context(), chat.Press{Address: press.user, From: chat.User{ID: press.user.Chat}, Data: accept})
 		h.must(err)
 		h.contains(answer, press.want)
@@ -37,9 +35,9 @@ func TestOnlyAnOwnerAcceptsWhatTheMessageShows(t *testing.T) {
 
 func TestAcceptMergesAddedLinesAndRefusesTheRest(t *testing.T) {
 	h := start(t, twoAgents)
-	h.propose(memoryFile, "trusted\n- a\n")
-	h.propose(memoryFile, "trusted\n- b\n")
-	h.propose(memoryFile, "rewritten\n")
+	h.write(memoryFile, "trusted\n- a\n")
+	h.write(memoryFile, "trusted\n- b\n")
+	h.write(memoryFile, "rewritten\n")
 	waiting := h.pending(3)
 	h.put(memoryFile, "by hand")
 	for i, want := range []string{"Applied", "Applied", "not applied: memory/MEMORY.md changed after"} {
@@ -47,45 +45,36 @@ func TestAcceptMergesAddedLinesAndRefusesTheRest(t *testing.T) {
 	}
 	h.has(memoryFile, "by hand\n- a\n- b\n")
 
-	h.exec("rm -r skills/tea")
-	h.put("skills/tea/notes", "by hand")
-	h.contains(h.command("accept", h.pending(2)[1].ID), "skills/tea/notes changed after")
-	h.has("skills/tea/SKILL.md", "trusted\n")
-}
-
-func TestAcceptingDuringACallTakesEffectAfterIt(t *testing.T) {
-	h := start(t, twoAgents)
-	h.propose("USER.md", "new\n")
-	finish := h.pause("a", "true")
-	h.contains(h.command("accept", h.pending(1)[0].ID), "once the calls")
-	finish()
-	h.has("USER.md", "new\n")
-	h.told("Held", "Applied")
+	h.contains(h.write("skills/new/deep/SKILL.md", "new\n"), "is held")
+	h.contains(h.write("skills/tea", "new\n"), "is a directory")
+	h.contains(h.command("accept", h.pending(2)[1].ID), "Applied")
+	h.has("skills/new/deep/SKILL.md", "new\n")
 }
 
 func TestRepeatsDoNotFloodTheChatOrTheStore(t *testing.T) {
 	h := start(t, twoAgents)
-	h.propose("USER.md", "first\n")
-	h.propose("USER.md", "first\n")
+	h.write("USER.md", "first\n")
+	h.write("USER.md", "first\n")
 	first := h.pending(1)[0]
-	h.contains(h.command("reject", first.ID), "Rejected")
-	h.propose("USER.md", "first\n")
+	h.contains(h.command("reject", first.ID), "Rejected", "/accept "+first.ID)
+	h.contains(h.write("USER.md", "first\n"), "has rejected")
 	h.pending(0)
 	h.told("first")
 
-	for i := range maxProposals + 1 {
-		h.propose("USER.md", fmt.Sprintln("version", i))
+	for i := range maxProposals {
+		h.write("USER.md", fmt.Sprintln("version", i))
 	}
-	h.told("version 0", "version 1", "only listed in /changes")
-	h.contains(h.command("changes", h.pending(maxProposals)[0].ID), "+version 1\n")
-	if _, err := h.Store.Content(first.Changes[0].To.Hash); !errors.Is(err, store.ErrNotFound) {
+	h.contains(h.write("USER.md", "one too many"), "wait already")
+	h.told("version 0", "version 1", "only listed in /approvals")
+	h.contains(h.command("changes", h.pending(maxProposals)[0].ID), "+version 0\n")
+	if _, err := h.Store.Content(hash([]byte("first\n"))); !errors.Is(err, store.ErrNotFound) {
 		t.Fatalf("a dropped proposal's content gave %v", err)
 	}
 }
 
 func TestALongChangeCanBeReadInFull(t *testing.T) {
 	h := start(t, twoAgents)
-	h.propose("USER.md", strings.Repeat("ü", pageSize)+"\n"+strings.Repeat("üü\n", 1000))
+	h.write("USER.md", strings.Repeat("ü", pageSize)+"\n"+strings.Repeat("üü\n", 1000))
 	id := h.pending(1)[0].ID
 	if message := h.told("See all of it with /changes " + id)[0]; len(message) > 2000 {
 		t.Fatalf("the message has %d bytes", len(message))
@@ -99,6 +88,6 @@ func TestALongChangeCanBeReadInFull(t *testing.T) {
 	}
 	h.contains(h.command("changes", id+" x"), "pages count from 1")
 
-	h.propose("SOUL.md", strings.Repeat("line\n", maxCompared/4))
+	h.write("SOUL.md", strings.Repeat("line\n", maxCompared/4))
 	h.contains(h.command("changes", h.pending(2)[1].ID), "Too large to compare", "+line\n", "Read on")
 }

@@ -12,10 +12,11 @@ import (
 )
 
 // exposed lists, in order, the workspaces that a grant can write and from which a wider agent takes instructions.
-func exposed(cfg *config.Config, grant sandbox.Grant) (dirs []string) {
+// Lacking the excused tools does not make the grant narrower.
+func exposed(cfg *config.Config, grant sandbox.Grant, excused ...string) (dirs []string) {
 	consider := func(dir string, reader sandbox.Grant) {
 		reader.Workspace = "" // Each has a workspace, which makes neither the wider.
-		if !grant.Covers(reader) && reaches(grant, dir) {
+		if !grant.Covers(reader.Without(excused...)) && reaches(grant, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -49,14 +50,6 @@ func reaches(grant sandbox.Grant, dir string) bool {
 		a, b := followed(path), followed(dir)
 		return within(a, b) || within(b, a)
 	})
-}
-
-// followed follows the links in as much of an absolute path as exists.
-func followed(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return target
-	}
-	return filepath.Join(followed(filepath.Dir(path)), filepath.Base(path))
 }
 
 // within reports whether path is dir or lies beneath it, in any letter case.

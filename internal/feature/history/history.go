@@ -147,7 +147,9 @@ func (k *keeper) load() (err error) {
 	if k.past.Chat, err = db.Chat(k.run.Address); err != nil {
 		return err
 	}
-	k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1)
+	if k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1); err == nil {
+		k.past.steps, err = k.run.FillWaiting(k.past.steps)
+	}
 	k.run.SetHistory(k.past.messages())
 	return err
 }

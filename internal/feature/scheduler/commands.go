@@ -20,7 +20,6 @@ func (s *Scheduler) Commands() command.Table {
 		command.New("tasks", "", "Show what is scheduled", s.show),
 		command.New("jobs", "[remove ID]", "List or remove jobs", s.jobs).Hidden(),
 		command.New("heartbeat", "[run [TASK]]", "Show the schedule, or run tasks now", s.heartbeat).ForOwners().Hidden(),
-		command.New("allowwatch", "ID", "Always allow a watch's command", s.allowWatch).ForOwners().Hidden(),
 		command.New("importjobs", "JSON", "Add jobs from another assistant", s.importJobs).ForOwners().Hidden(),
 	}
 }
@@ -157,31 +156,4 @@ func (ps pass) runNow(w work) (outcome string, err error) {
 		outcome = fmt.Sprintf("started as run %s, which reports to %s", p.Run, as.Chat)
 	}
 	return outcome, errors.Join(err, ps.tx.SavePlan(p))
-}
-
-func (s *Scheduler) allowWatch(c command.Call) (command.Answer, error) {
-	answer := "No watch has that command any more."
-	a, err := s.freshAgenda(c.Tx.Reader)
-	if err != nil {
-		return command.Answer{}, err
-	}
-	for _, w := range a.batches {
-		as, err := w.identity(c.Config, c.Tx.Reader)
-		wanted := permission(as, w.Watch.Command)
-		if err != nil || w.Watch.Command == "" || wanted.ID != c.Args {
-			continue
-		}
-		p, err := c.Tx.Plan(w.origin)
-		if err == nil && p.Failures > 0 {
-			p.Due, p.Wake, p.Failures = s.now(), s.now(), 0
-			err = c.Tx.SavePlan(p)
-		}
-		_, clearErr := c.Tx.ClearFaults(askOrigin(w.origin))
-		if err := errors.Join(err, clearErr, c.Tx.AllowAlways(wanted)); err != nil {
-			return command.Answer{}, err
-		}
-		answer = "Allowed, and from now on without asking. /approvals takes that back."
-	}
-	c.Tx.After(s.nudge)
-	return command.Answer{Text: answer}, nil
 }

@@ -38,7 +38,7 @@ type host struct {
 // bubble gives a test a host that has yet to start.
 func bubble(t *testing.T, file string, script runstest.Script, test func(*testing.T, *host)) {
 	synctest.Test(t, func(t *testing.T) {
-		h := &host{t: t, options: Options{Poll: time.Minute, Around: func(_ access.Identity, do func() error) error { return do() }}}
+		h := &host{t: t, options: Options{Poll: time.Minute}}
 		h.Host = runstest.New(t, runstest.Options{Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
 			o := &h.options
 			o.Engine, o.Store, o.Outbox, o.Secrets, o.Log, o.Setup = core.Engine, core.Store, core.Outbox, core.Secrets, core.Log, core.Engine.Setup

@@ -152,10 +152,10 @@ func forget(tx *store.Tx, origin string) error {
 }
 
 func clearFaults(tx *store.Tx, origin string) error {
-	for _, part := range []string{origin, suspendedOrigin(origin), lookOrigin(origin), askOrigin(origin)} {
+	for _, part := range []string{origin, suspendedOrigin(origin), lookOrigin(origin)} {
 		if _, err := tx.ClearFaults(part); err != nil {
 			return err
 		}
 	}
-	return nil
+	return tx.WithdrawRequests(watchKind, origin)
 }

@@ -14,7 +14,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
@@ -31,7 +30,8 @@ const (
 type Engine interface {
 	Start(tx *store.Tx, order runs.Order) (store.Run, error)
 	WithinBudget(tx *store.Tx, to chat.Address) (bool, error)
-	AskIn(db *store.Reader, runsChat chat.Address) (chat.Address, error)
+	AddKind(kind runs.RequestKind)
+	Request(tx *store.Tx, request store.Request) (store.Request, error)
 	OnTreeEnd(hook runs.TreeHook)
 }
 
@@ -47,8 +47,6 @@ type Options struct {
 	// Fetch and NewMail look at a watched URL and at the mail, under the current config.
 	Fetch   func(ctx context.Context, url string) (string, error)
 	NewMail func(ctx context.Context, position string) (listing, next string, err error)
-	// Around runs a watch's command, which can write files.
-	Around func(as access.Identity, do func() error) error
 	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
 	Poll time.Duration
 }
@@ -75,6 +73,7 @@ func New(o Options) *Scheduler {
 	s := &Scheduler{Options: o, nudged: make(chan struct{}, 1), lookers: make(chan struct{}, maxLookers)}
 	s.now = func() time.Time { return time.Now().Truncate(time.Millisecond) }
 	o.Engine.OnTreeEnd(s.treeEnded)
+	o.Engine.AddKind(s.watchRequests())
 	return s
 }
 

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/rogpeppe/go-internal/diff"
 	"go.uber.org/zap"
@@ -41,14 +39,6 @@ type sight struct {
 	// result is what to compare the next look with. change is empty if the model is not needed.
 	result, change string
 }
-
-// unapproved says why a command waits for an owner.
-type unapproved struct {
-	store.Permission
-	reason string
-}
-
-func (u *unapproved) Error() string { return "it needs an owner's approval: " + u.reason }
 
 // startLook leaves the plan due until the look has ended, so that after a crash it is made again.
 func (s *Scheduler) startLook(ctx context.Context, w work) {
@@ -139,11 +129,7 @@ func (s *Scheduler) execute(ctx context.Context, setup *runs.Setup, as access.Id
 			return "", cmp.Or[error](err, &unapproved{wanted, reason})
 		}
 	}
-	var out sandbox.Output
-	err = s.Around(as, func() (err error) {
-		out, err = setup.Sandbox.Run(ctx, as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
-		return err
-	})
+	out, err := setup.SandboxFor(as, store.Run{}).Run(ctx, as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
 	if err == nil && out.TimedOut {
 		err = fmt.Errorf("the command timed out after %v (tools.exec.timeout)", as.Grant.ExecTimeout)
 	}
@@ -151,11 +137,6 @@ func (s *Scheduler) execute(ctx context.Context, setup *runs.Setup, as access.Id
 		out.Text += fmt.Sprintf("[Exit code %d.]", out.ExitCode)
 	}
 	return strings.TrimSuffix(out.Text, "\n"), err
-}
-
-// permission has an id that stands for exactly this command and scope, so an old button cannot allow another.
-func permission(as access.Identity, script string) store.Permission {
-	return store.Permission{ID: digest(runs.Scope(as) + "\x00" + script), Scope: runs.Scope(as), Subject: script}
 }
 
 // describeWatch shows only a URL's host, since any other part may be a secret.
@@ -202,6 +183,10 @@ func (ps pass) looked(origin string, found sight, failure error) error {
 	}
 	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: unchanged}
 	moveOn(&p, w, ps.now, backlogOf(w, p.Due, ps.now).next)
+	if request, ok := errors.AsType[*unapproved](failure); ok {
+		firing.Outcome, err = ps.askToWatch(w, as, request)
+		return errors.Join(err, ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
+	}
 	if failure != nil {
 		firing.Outcome = failed
 		backOff(&p, ps.now)
@@ -220,26 +205,6 @@ func (ps pass) looked(origin string, found sight, failure error) error {
 
 func (ps pass) lookFailed(w work, to chat.Address, failure error) error {
 	origin := lookOrigin(w.origin)
-	request, ok := errors.AsType[*unapproved](failure)
-	if !ok {
-		reason := clip.Line(ps.Secrets.Mask(failure.Error()), 600)
-		return ps.Outbox.Fault(ps.tx, to, origin, origin, fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason))
-	}
-	to, err := ps.Engine.AskIn(ps.tx.Reader, to)
-	if err != nil {
-		return err
-	}
-	if news, err := ps.tx.RaiseFault(to, request.ID, askOrigin(w.origin)); err != nil || !news {
-		return err
-	}
-	script, allow := request.Subject, "/allowwatch "+request.ID
-	if strings.ContainsFunc(script, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		script = strconv.Quote(script) // What cannot be seen must not be approved unseen.
-	}
-	text := markup.Escape(fmt.Sprintf("The watch of “%s” asks to run:", ps.label(w))) + "\n\n" + markup.Code(script) + "\n\n" +
-		markup.Escape(fmt.Sprintf("Asked because: %s. It waits until you send %s, or remove the task.", request.reason, allow))
-	return ps.Outbox.Send(ps.tx, store.Outgoing{To: to, Text: text, Buttons: []chat.Button{{Label: "Always allow this command", Data: allow}}})
+	reason := clip.Line(ps.Secrets.Mask(failure.Error()), 600)
+	return ps.Outbox.Fault(ps.tx, to, origin, origin, fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason))
 }
-
-// askOrigin marks that an owner has been asked to approve a batch's command.
-func askOrigin(origin string) string { return origin + "/ask" }

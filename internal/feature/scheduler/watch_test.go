@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 )
 
@@ -126,25 +127,40 @@ func TestSlowWatchesHoldNothingUp(t *testing.T) {
 }
 
 func TestACommandWaitsForApproval(t *testing.T) {
-	bubble(t, "- Greet (hourly, watch: `echo hello`)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
-		var ran atomic.Int64
-		h.options.Around = func(_ access.Identity, do func() error) error { ran.Add(1); return do() }
+	bubble(t, "- Greet (hourly, watch: `echo hello\u3164 | tee -a ran`)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+		ran := func() int {
+			data, _ := os.ReadFile(filepath.Join(h.Home.Workspace(), "ran"))
+			return strings.Count(string(data), "\n")
+		}
 		h.Config = `"tools": {"exec": {"approval": "always"}}`
 		h.Start()
 		h.wait(3 * time.Hour)
 		h.down(0)
-		h.Expect(owner, "echo hello")
-		allow := h.Chat.All("send")[0].Buttons[0].Data
+		h.Expect(owner, `echo hello\u3164`)
+		buttons := h.Chat.All("send")[0].Buttons
+		allow := buttons[0].Data
+		h.say(owner, "/tasks", "waiting for approval")
+		h.say(owner, "/approvals", allow)
 		h.say(guest, allow, "owner")
-		if h.say(owner, "/allowwatch 0123", "No watch"); ran.Load() > 0 {
+		h.say(owner, "/allowwatch 0123", "no longer open")
+		h.say(owner, strings.Replace(allow, "allowwatch", "allow", 1), "answer that request with "+allow)
+		h.say(owner, buttons[1].Data, "Denied")
+		h.wait(3 * time.Hour)
+		if h.say(owner, "/tasks", "not allowed"); ran() > 0 {
 			t.Fatal("it ran unapproved")
 		}
 		h.say(owner, allow, "Allowed")
 		h.expectCalls("hello", 1)
-		h.edit("- Greet (hourly, watch: `echo other`)")
+		h.edit("- Greet (hourly, watch: `echo other >> ran`)")
 		h.wait(3 * time.Minute)
-		if h.Expect(owner, "echo other"); ran.Load() != 1 {
-			t.Errorf("%d commands ran", ran.Load())
+		if h.Expect(owner, "echo other"); ran() != 1 {
+			t.Errorf("%d commands ran", ran())
+		}
+		h.edit("")
+		h.wait(3 * time.Minute)
+		h.say(owner, "/approvals", "Always allowed")
+		if open, err := h.Store.OpenRequests(); err != nil || len(open) > 0 {
+			t.Errorf("a removed watch still asks: %v, %v", open, err)
 		}
 	})
 }

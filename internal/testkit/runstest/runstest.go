@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,9 +115,8 @@ func (h *Host) Start() {
 		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(cfg, db) }})
 	h.Outbox, h.Secrets, h.Log = out, secrets, zap.NewNop()
 	h.Store, h.Engine = db, runs.New(runs.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
-	h.Inbox = &inbox.Inbox{Engine: h.Engine, Store: db, Outbox: out, Log: h.Log, Config: h.CurrentConfig, Table: slices.Concat(h.Engine.Commands(), h.Engine.ApprovalCommands())}
+	h.Inbox = &inbox.Inbox{Engine: h.Engine, Store: db, Outbox: out, Log: h.Log, Config: h.CurrentConfig, Table: slices.Concat(h.Engine.Commands(), h.Engine.RequestCommands())}
 	h.Setup = &runs.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: h.Inbox.Read,
-		Trusted: func(g sandbox.Grant) fs.FS { return os.DirFS(g.Workspace) },
 		Features: []runs.Feature{prompt.Feature, func(_ context.Context, run *runs.Active) error {
 			run.Offer(files.Tools(run.Files, secrets)...)
 			return nil
