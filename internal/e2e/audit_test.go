@@ -98,7 +98,10 @@ func (l *load) reportedTasks() map[string]bool {
 func (l *load) settle() audit {
 	l.t.Helper()
 	for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
-		l.awaitIdle()
+		l.await("all work to be done and delivered", func() bool {
+			l.answerRequests()
+			return l.idle()
+		})
 		a := l.audit()
 		switch {
 		case len(a.twice) > 0:

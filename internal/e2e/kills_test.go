@@ -29,6 +29,7 @@ const (
 func TestKills(t *testing.T) {
 	t.Parallel()
 	l := newLoad(t)
+	l.addRequests()
 	startUp, began := 60*time.Millisecond, time.Now()
 	for range firstStarts {
 		l.launch()
@@ -53,7 +54,14 @@ func TestKills(t *testing.T) {
 		case blockUntil:
 			l.eachTelegramUser(l.tg.Unblock)
 		}
+		if life%checkEvery == 0 { // So that even a short proof has both.
+			l.askAs(l.platforms[life/checkEvery%2], l.platforms[life/checkEvery%2].owner(), "exec")
+			l.ask(l.platforms[life/checkEvery%2], "question")
+		}
 		l.askAny()
+		if l.random.IntN(2) == 0 { // Otherwise the requests outlast another life.
+			l.answerRequests()
+		}
 		before := map[string]int{}
 		for _, p := range l.platforms {
 			before[p.name()] = len(p.sent())
@@ -72,6 +80,9 @@ func TestKills(t *testing.T) {
 			}
 			l.pause(halfLife)
 			l.askAny()
+			if l.random.IntN(2) == 0 {
+				l.answerRequests()
+			}
 			l.pause(halfLife)
 		}
 		l.kill()
@@ -95,7 +106,16 @@ func TestKills(t *testing.T) {
 	}
 	t.Logf("%d kills with seed %d in %s, %d of them during the start; lives that delivered: %d on Telegram, %d on Discord",
 		*kills, *seed, time.Since(began).Round(time.Second), duringStart, delivering["telegram"], delivering["discord"])
-	t.Log(result)
+	t.Logf("%v; %d approvals and %d questions answered", result, l.requests.approvals, l.requests.questions)
+	careful := 0
+	for _, k := range l.tasks {
+		if k.kind == "exec" && k.user < k.on.owner()+carefulUsers {
+			careful++
+		}
+	}
+	if l.requests.approvals != careful || l.requests.questions == 0 {
+		t.Errorf("%d commands needed approval, and there were %d requests for it and %d questions", careful, l.requests.approvals, l.requests.questions)
+	}
 }
 
 func (p *process) started() bool { return strings.Contains(p.output(), "\tstarted\t") }

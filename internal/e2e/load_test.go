@@ -31,8 +31,11 @@ type load struct {
 	tg     telegram
 	dc     discord
 	random *rand.Rand
+	kinds  []string
 	tasks  []task
-	stamps atomic.Int64
+	// requests is nil unless the load has them.
+	requests *requests
+	stamps   atomic.Int64
 	// fault, if set, is the answer to every model request. struck counts those.
 	fault  atomic.Pointer[fakellm.Reply]
 	struck atomic.Int64
@@ -47,7 +50,7 @@ type task struct {
 }
 
 func newLoad(t *testing.T) *load {
-	l := &load{tg: newTelegram(t), dc: newDiscord(t), random: newRandom(), unstuck: make(chan struct{})}
+	l := &load{tg: newTelegram(t), dc: newDiscord(t), random: newRandom(), kinds: kinds, unstuck: make(chan struct{})}
 	l.vigil = install(t, l.answer, l.tg, l.dc)
 	var owners []string
 	for _, p := range l.platforms {
@@ -71,7 +74,11 @@ func (l *load) warmUp() {
 }
 
 func (l *load) ask(p platform, kind string) {
-	next := task{fmt.Sprint(kind, len(l.tasks)), kind, p, p.owner() + l.random.Int64N(usersPerPlatform)}
+	l.askAs(p, p.owner()+l.random.Int64N(usersPerPlatform), kind)
+}
+
+func (l *load) askAs(p platform, user int64, kind string) {
+	next := task{fmt.Sprint(kind, len(l.tasks)), kind, p, user}
 	l.tasks = append(l.tasks, next)
 	p.post(message{from: next.user, text: "please-" + next.name})
 }
@@ -79,13 +86,13 @@ func (l *load) ask(p platform, kind string) {
 // askAny posts a task of a random kind on each platform.
 func (l *load) askAny() {
 	for _, p := range l.platforms {
-		l.ask(p, kinds[l.random.IntN(len(kinds))])
+		l.ask(p, l.kinds[l.random.IntN(len(l.kinds))])
 	}
 }
 
 // askEach posts a task of each kind on each platform.
 func (l *load) askEach() {
-	for _, kind := range kinds {
+	for _, kind := range l.kinds {
 		for _, p := range l.platforms {
 			l.ask(p, kind)
 		}
@@ -122,6 +129,8 @@ func (l *load) answerAsChild(req fakellm.Request, name string) fakellm.Reply {
 	switch {
 	case strings.HasPrefix(name, "stuck"):
 		return fakellm.Reply{Text: l.stamp("spawned", name), Hold: l.unstuck}
+	case strings.HasPrefix(name, "question"):
+		return l.answerAsAsker(req, name)
 	case strings.HasPrefix(name, "subagent"):
 		return fakellm.Reply{Text: l.stamp("returned", name)}
 	case len(req.Results()) == 0:
@@ -138,6 +147,8 @@ func (l *load) answerInChat(req fakellm.Request) (reply fakellm.Reply) {
 		switch {
 		case m.Role == "user":
 			open = append(open, requested.FindAllStringSubmatch(m.Text, -1)...)
+		case m.Role == "tool" && strings.HasPrefix(m.Text, "Not done yet"): // A parked turn keeps its tasks.
+			open = nil
 		case m.Role == "tool":
 			results[m.CallID] = m.Text
 		case strings.Contains(m.Text, "turn over") || strings.Contains(m.Text, "could not answer"):
@@ -176,7 +187,7 @@ func (l *load) callFor(name, kind string) fakellm.Call {
 	case "remind":
 		return fakellm.Call{ID: name, Tool: "cron", Args: object{"action": "add", "message": l.stamp("reminded", name), "at": "1s"}}
 	}
-	return fakellm.Call{ID: name, Tool: "spawn", Args: object{"prompt": "child-" + name}}
+	return fakellm.Call{ID: name, Tool: "spawn", Args: object{"prompt": "child-" + name, "label": name}}
 }
 
 // owed lists what must appear in the task's chat. Of each entry's words, any one will do.
