@@ -76,7 +76,10 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 		func(tx *store.Tx) error { return tx.AddOutgoing(store.Outgoing{To: chat.Terminal, Text: "hello"}) },
 		func(tx *store.Tx) error { return tx.SetNote("discord:8/cursor/1", "5") },
 		func(tx *store.Tx) error { return tx.SetNote("discord:8/dm/2", "1") },
-		func(tx *store.Tx) error { return tx.SetWindow(store.Window{Workspace: from.Workspace()}) },
+		func(tx *store.Tx) error {
+			_, err := tx.AddRequest(store.Request{ID: "held", Chat: chat.Terminal, Details: []byte(`{"workspace":"` + from.Workspace() + `"}`)})
+			return err
+		},
 	} {
 		must(t, db.Write(write))
 	}
@@ -90,9 +93,9 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 		unsent, _ := db.CountOutgoing(chat.Terminal)
 		cursor, _ := db.Note("discord:8/cursor/1")
 		dm, _ := db.Note("discord:8/dm/2")
-		windows, err := db.Windows()
-		if unsent != 0 || cursor != "" || dm != "1" || len(windows) != 1 || windows[0].Workspace != to.Workspace() {
-			t.Errorf("unsent %d, cursor %q, dm %q, windows %v", unsent, cursor, dm, windows)
+		held, err := db.Request("held")
+		if unsent != 0 || cursor != "" || dm != "1" || string(held.Details) != `{"workspace":"`+to.Workspace()+`"}` {
+			t.Errorf("unsent %d, cursor %q, dm %q, held change %s", unsent, cursor, dm, held.Details)
 		}
 		return err
 	}))
