@@ -189,8 +189,8 @@ func TestConcurrentEditsLoseNothing(t *testing.T) {
 
 func TestOnlyReadsAreRepeatable(t *testing.T) {
 	for _, tool := range Tools(nil, nil) {
-		if writes := tool.Name == "write_file" || tool.Name == "edit_file"; tool.Repeatable == writes || tool.Ordered != writes {
-			t.Errorf("%s: repeatable %v, ordered %v", tool.Name, tool.Repeatable, tool.Ordered)
+		if writes := tool.Name == "write_file" || tool.Name == "edit_file"; tool.Repeatable == writes || tool.TraitsOf([]byte(`{"path": "a"}`)).Writes != writes {
+			t.Errorf("%s: repeatable %v, or its traits are wrong", tool.Name, tool.Repeatable)
 		}
 	}
 }
