@@ -39,7 +39,9 @@ func TestRealModel(t *testing.T) {
 			t.Logf("the trace:\n%s", trace)
 		}
 	}()
-	v.await("the heartbeat and its children to end", func() bool { return len(v.query(`SELECT id FROM runs`)) > 0 && v.idle() })
+	v.await("the heartbeat and its children to end", func() bool {
+		return len(v.query(`SELECT id FROM runs WHERE kind = 'heartbeat'`)) > 0 && v.idle()
+	})
 
 	// What a child says is its final text, or the content of a call of message.
 	fromNotes := regexp.MustCompile(`(?i)plumber|boiler`)

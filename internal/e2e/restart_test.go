@@ -51,7 +51,7 @@ func TestHeartbeatSpawnsAndReportsThroughAKill(t *testing.T) {
 			t.Errorf("want one message, to the owner; got\n%s", transcript(p))
 		}
 		wantIn(t, "the heartbeat's prompt", v.llm.Requests()[0].Prompt(), "Long Tasks", "Report current time", "Read notes.txt")
-		if kinds := v.query(`SELECT kind || ' ' || status FROM runs ORDER BY seq`); !slices.Equal(kinds, []string{"heartbeat done", "spawn done"}) {
+		if kinds := v.query(`SELECT kind || ' ' || status FROM runs ORDER BY seq`); !slices.Equal(kinds, []string{"interpret done", "heartbeat done", "spawn done"}) {
 			t.Errorf("runs: %q", kinds)
 		}
 	})

@@ -29,9 +29,12 @@ func plainSchedule(text, above string, isHeading bool) Schedule {
 	if len(line) > maxPlainLine || !timewords.Any(line) {
 		return Schedule{}
 	}
-	spelling := strings.NewReplacer("*", "", "(", " ( ", ")", " ", "|", "-", ": ", " : ", ", ", " , ")
-	line = strings.TrimLeftFunc(plain(strings.ReplaceAll(line, "—", " - ")), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	w := strings.Fields(spelling.Replace(strings.TrimRight(strings.ReplaceAll(line, "*", ""), ".:!_ ")))
+	spelling := strings.NewReplacer("(", " ( ", ")", " ", "|", "-", ": ", " : ", ", ", " , ")
+	isOrnament := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("`\"'?", r)
+	}
+	line = strings.TrimFunc(plain(strings.NewReplacer("—", " - ", "*", "").Replace(line)), isOrnament)
+	w := strings.Fields(spelling.Replace(line))
 	for n := min(len(w), maxPhraseWords); n > 0; n-- {
 		for _, c := range []candidate{{w[:n], w[n:], true}, {w[len(w)-n:], w[:len(w)-n], false}} {
 			s, bare := c.parse()

@@ -8,6 +8,7 @@ func TestSchedulesInPlainWords(t *testing.T) {
 		"## Stocktake - every Friday at 16:00\n- Count":       "fridays at 16:00",
 		"## Stocktake—every Friday at 4 pm\n- Count":          "fridays at 16:00",
 		"## 🌅 Morning (7:30 AM)\n- Tides":                     "every day at 07:30",
+		"## Stocktake - every Friday at 16:00 ✅\n- Count":     "fridays at 16:00",
 		"## Every 2 hours\n### Pond\n- Look":                  "every 2h",
 		"## Daily\n- 09:00 - say which bins go out":           "every day at 09:00",
 		"- At 21:15 every day: post the kiln report":          "every day at 21:15",
@@ -31,7 +32,7 @@ func TestSchedulesInPlainWords(t *testing.T) {
 func TestAPartOfAPhraseIsNoSchedule(t *testing.T) {
 	for _, text := range []string{
 		"- Every day at 8 except Sundays, look", "- Every morning at 7 AM ET look", "- Every 2 hours during work, look", "- Every day at dawn look",
-		"- Every second item needs a look", "- Hourly rates need a look", "- Read the China Daily", "- Look 3 times daily", "- Look twice every day",
+		"- Every second item needs a look", "- \"Every day at 9, look\"", "- Did I stretch every day?", "- Hourly rates need a look", "- Read the China Daily", "- Look 3 times daily", "- Look twice every day",
 		"- Check that the backup runs every day at 3am", "- Never write to me every hour", "- Time: 17:00", "- Cadence: every 2 hours", "- Every hour",
 		"- 09:00 - 17:00 are office hours", "## Mondays\n- 09:00 - bins", "## Weekly review (17:00)\n- Look", "## 2027-01-05\n- 09:00 - dentist",
 		"- 18:00 每周五 汇报", "- Meet the train at 9:15", "- Every other Friday at 9 look", "- Look on the first Monday of the month at 9:00",

@@ -3,14 +3,15 @@
 import { el, withProperties } from "./dom.js";
 import { count, facts, moment } from "./format.js";
 
-export function drawHeartbeat({ entries, problems }) {
-  if (entries.length + problems.length === 0) return el("p.empty", "Nothing is scheduled. List tasks in HEARTBEAT.md.");
-  return [problems.map((problem) => el("p.warning", problem)), entries.map(drawBatch)];
+export function drawHeartbeat({ entries, problems, warnings }) {
+  const remarks = [...problems, ...(warnings ?? [])];
+  if (entries.length + remarks.length === 0) return el("p.empty", "Nothing is scheduled. List tasks in HEARTBEAT.md.");
+  return [remarks.map((remark) => el("p.warning", remark)), entries.map(drawBatch)];
 }
 
-function drawBatch({ tasks, when, next, last, outcome, tokens }) {
+function drawBatch({ tasks, when, next, last, outcome, tokens, interpreted, suspended }) {
   return el("div.batch",
     el("div", (tasks ?? []).map((task) => withProperties(el("p.task", task), { title: task }))),
-    el("time.muted", next && `next ${moment(next)}`),
-    el("p.muted", facts(when, last && `last ${moment(last)}`, outcome, tokens && `${count(tokens)} tokens`)));
+    el("time.muted", suspended ?? (next && `next ${moment(next)}`)),
+    el("p.muted", facts(when, interpreted && "interpreted", last && `last ${moment(last)}`, outcome, tokens && `${count(tokens)} tokens`)));
 }
