@@ -32,6 +32,16 @@ func TestAnAlbumIsOneTurn(t *testing.T) {
 		if images := req.Messages[len(req.Messages)-1].Images; len(images) != 3 || len(v.llm.Requests()) != 1 || len(p.sent()) != 1 {
 			t.Errorf("%d images in the first of %d requests, and %d answers; want 3, 1 and 1", len(images), len(v.llm.Requests()), len(p.sent()))
 		}
+
+		p.post(message{from: p.owner(), text: "which is widest?"})
+		if again := v.awaitAsked("which is widest?"); !slices.ContainsFunc(again.Messages, func(m fakellm.Message) bool {
+			return slices.Equal(m.Images, req.Messages[len(req.Messages)-1].Images)
+		}) {
+			t.Error("the next turn does not see the photos")
+		}
+		if stored := v.query(`SELECT id FROM steps WHERE message ->> '$.images[0].data' IS NOT NULL`); len(stored) > 0 {
+			t.Errorf("the steps %v hold a second copy", stored)
+		}
 	})
 }
 

@@ -35,7 +35,7 @@ func TestLimitsOfFiles(t *testing.T) {
 		}, p)
 		v.write("small.txt", "small")
 		v.write("huge.bin", "")
-		must(t, os.Truncate(filepath.Join(v.home.Workspace(), "huge.bin"), map[string]int64{"telegram": 50_000_000, "discord": 10 << 20}[p.name()]+1))
+		must(t, os.Truncate(filepath.Join(v.home.Workspace(), "huge.bin"), map[string]int64{"telegram": 50_000_000, "discord": 50 << 20}[p.name()]+1))
 		v.start()
 		p.post(message{from: p.owner(), document: &file{"big.txt", make([]byte, 25<<20+1)}})
 		v.awaitText(p, "larger than 25 MiB")

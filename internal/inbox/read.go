@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/vigil/vigil/internal/attachments"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -23,9 +21,7 @@ import (
 )
 
 const (
-	maxDownload = 25 << 20
-	// maxImage is 5 MB in base64, the least that a provider allows.
-	maxImage         = 3_750_000
+	maxDownload      = 25 << 20
 	downloadTimeout  = 2 * time.Minute
 	downloadAttempts = 3
 	maxNameLength    = 100
@@ -72,22 +68,40 @@ func (r *reading) cannot(notice string) { r.notices = append(r.notices, notice) 
 
 func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
 	transcription := r.run.Setup.Config.Transcription
-	if file.Kind == chat.Voice && transcription.BaseURL == "" {
+	canTranscribe := transcription.BaseURL != ""
+	voiceNote := file.Kind == chat.Voice && !file.AudioFile
+	if voiceNote && !canTranscribe {
 		return errors.New(`voice notes need "transcription" in config.json`)
 	}
 	data, err := r.download(ctx, file)
 	if err != nil {
 		return err
 	}
-	if file.Kind == chat.Voice {
-		text, err := models.Transcribe(ctx, transcription, cmp.Or(file.Name, "voice.ogg"), bytes.NewReader(data))
-		if err == nil {
-			r.add("[Voice note] " + text)
+	if !voiceNote {
+		if err := r.save(file, data); err != nil {
+			return err
 		}
-		return err
 	}
-	saved := path.Join("attachments", safeName(cmp.Or(file.Name, string(file.Kind)), data))
-	if err := r.run.Files.WriteFile(saved, data); err != nil {
+	if file.Kind != chat.Voice || !canTranscribe {
+		return nil
+	}
+	text, err := models.Transcribe(ctx, transcription, cmp.Or(file.Name, "voice.ogg"), bytes.NewReader(data))
+	switch {
+	case err == nil:
+		r.add("[Voice note] " + text)
+	case !voiceNote:
+		r.cannot(fmt.Sprintf("I saved the audio file, but could not transcribe it: %s.", err))
+		return nil
+	}
+	return err
+}
+
+func (r *reading) save(file chat.Attachment, data []byte) error {
+	folder := attachments.Folder{
+		Store: r.Store, Files: r.run.Files, Workspace: r.run.As.Grant.Workspace, Guest: r.run.As.Guest, Retention: r.run.Setup.Config.Retention,
+	}
+	saved, err := folder.Save(cmp.Or(file.Name, string(file.Kind)), data)
+	if err != nil {
 		return err
 	}
 	switch mime := http.DetectContentType(data); {
@@ -95,11 +109,11 @@ func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
 		r.add(fmt.Sprintf("[File saved as %s, %d bytes]", saved, len(data)))
 	case !r.run.Model.Vision:
 		r.cannot(fmt.Sprintf("I saved the photo as %s, but the model %s cannot see images. If it can, set \"vision\": true on it in config.json.", saved, r.run.Model.Name))
-	case len(data) > maxImage:
+	case len(data) > attachments.MaxPhoto:
 		r.cannot(fmt.Sprintf("I saved the photo as %s, but it is too large for the model to look at. Send one under 3.7 MB.", saved))
 	default:
 		r.add("[Photo saved as " + saved + "]")
-		r.message.Images = append(r.message.Images, llm.Image{MIME: mime, Data: data})
+		r.message.Images = append(r.message.Images, llm.Image{MIME: mime, Data: data, Path: saved})
 	}
 	return nil
 }
@@ -140,17 +154,4 @@ func (r *reading) fetch(ctx context.Context, file chat.Attachment) ([]byte, erro
 		return nil, errTooLarge
 	}
 	return data, err
-}
-
-// safeName makes a sender's file name harmless in a path and a shell. The hash of the content in front
-// keeps one file from replacing another, and makes saving it again after a crash change nothing.
-func safeName(name string, content []byte) string {
-	name = strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) || r == '.' || r == '-' {
-			return r
-		}
-		return '_'
-	}, path.Base(strings.ReplaceAll(name, `\`, "/")))
-	sum := sha256.Sum256(content)
-	return fmt.Sprintf("%x-%s", sum[:4], clip.Tail(name, maxNameLength))
 }

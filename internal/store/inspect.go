@@ -51,7 +51,7 @@ func (tx *Tx) DropWaiting() error {
 
 // MoveWorkspaces follows the workspaces in one folder to another.
 func (tx *Tx) MoveWorkspaces(from, to string) (err error) {
-	for _, table := range []string{"snapshots", "windows"} {
+	for _, table := range []string{"attachments", "snapshots", "windows"} {
 		err = errors.Join(err, tx.exec(`UPDATE OR REPLACE `+table+` SET workspace = ?2 || substr(workspace, length(?1) + 1)
 			WHERE instr(workspace, ?1 || '/') = 1`, from, to))
 	}

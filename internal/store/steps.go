@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"github.com/vigil/vigil/pkg/chat"
@@ -52,6 +53,12 @@ func (tx *Tx) AddStep(run Run, m llm.Message, details StepDetails) error {
 }
 
 func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details StepDetails) error {
+	m.Images = slices.Clone(m.Images)
+	for i, image := range m.Images {
+		if image.Path != "" { // attachments.LoadPhotos reads it from there.
+			m.Images[i].Data = nil
+		}
+	}
 	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said) VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')))`,
 		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said)
 	if in, ok := inChat.(chat.Address); ok && err == nil {

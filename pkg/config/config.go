@@ -195,8 +195,11 @@ type Budget struct {
 
 // Retention says how long records are kept.
 type Retention struct {
-	Traces  time.Duration `json:"traces,omitempty" jsonschema:"For runs and their steps. Default: 30d."`
-	History time.Duration `json:"history,omitempty" jsonschema:"For what was said in chats. Default: for ever."`
+	Traces              time.Duration `json:"traces,omitempty" jsonschema:"For runs and their steps. Default: 30d."`
+	History             time.Duration `json:"history,omitempty" jsonschema:"For what was said in chats. Default: for ever."`
+	Attachments         time.Duration `json:"attachments,omitempty" jsonschema:"For files that were sent in chats. Default: 90d."`
+	AttachmentsMiB      int           `json:"attachments_mib,omitempty" jsonschema:"Room for such files in each agent's workspace. The oldest go first. Default: 1024."`
+	GuestAttachmentsMiB int           `json:"guest_attachments_mib,omitempty" jsonschema:"Room for the files of all guests and groups together. Default: 256."`
 }
 
 // Transcription is an OpenAI-compatible endpoint for voice notes.

@@ -66,7 +66,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, "defaults", c.Agents.Defaults, c.DefaultAgent().AgentSettings)
 	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(true), Interval: 30 * time.Minute, Interpret: new(true)})
 	equal(t, "budget", c.Budget, Budget{BackgroundTokensPerDay: new(int64(2_000_000))})
-	equal(t, "retention", c.Retention, Retention{Traces: 720 * time.Hour})
+	equal(t, "retention", c.Retention, Retention{Traces: 720 * time.Hour, Attachments: 90 * day, AttachmentsMiB: 1024, GuestAttachmentsMiB: 256})
 	equal(t, "approval_timeout", c.Tools.ApprovalTimeout, time.Hour)
 	equal(t, "log_level", c.LogLevel, "info")
 	equal(t, "location", c.Location(), time.Local)

@@ -18,9 +18,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/attachments"
 	"github.com/vigil/vigil/internal/cli/backup/tempdir"
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/control"
+	"github.com/vigil/vigil/internal/diskspace"
 	"github.com/vigil/vigil/internal/feature/guard"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/scheduler"
@@ -122,12 +124,13 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Attach: d.terminal.Attach}
 	loops := []func(context.Context) error{
 		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve,
+		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config}.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },
 		func(ctx context.Context) error { return d.terminal.Listen(ctx, &link{Inbox: d.inbox}) },
 		func(ctx context.Context) error { return d.followConfig(ctx, loaded) },
 	}
 	if !o.TerminalOnly {
-		loops = append(loops, d.scheduler.Serve)
+		loops = append(loops, d.scheduler.Serve, diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: diskspace.Measure}.Serve)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range loops {

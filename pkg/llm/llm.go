@@ -69,6 +69,8 @@ type Message struct {
 type Image struct {
 	MIME string `json:"mime"`
 	Data []byte `json:"data"`
+	// Path, if set, names a file with the same data, which can be stored in its place. It is not sent to a model.
+	Path string `json:"path,omitempty"`
 }
 
 // Call is a model's request to run a tool.

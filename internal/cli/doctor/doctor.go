@@ -50,7 +50,7 @@ func Examine(ctx context.Context, home config.Home) []Finding {
 		return findings
 	}
 	checks := slices.Concat(
-		[]check{timezone, confinement, heartbeatFile, skillFiles, delegation, serviceVariables, daemonAndMCP, people},
+		[]check{diskSpace, timezone, confinement, heartbeatFile, skillFiles, delegation, serviceVariables, daemonAndMCP, people},
 		connections(cfg))
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup

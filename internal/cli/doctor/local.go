@@ -12,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/cli/service"
+	"github.com/vigil/vigil/internal/diskspace"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
@@ -40,6 +41,19 @@ func database(home config.Home) []Finding {
 		return []Finding{OK.of("database", "none yet; the first start makes it")}
 	}
 	return []Finding{verdict("database", err, "intact")}
+}
+
+func diskSpace(_ context.Context, cfg *config.Config) (findings []Finding) {
+	for _, dir := range diskspace.Folders(cfg) {
+		if space, err := diskspace.Measure(dir); err != nil {
+			findings = append(findings, Note.of("disk", "%v", err))
+		} else if space.Low() {
+			findings = append(findings, Note.of("disk", "%s", space.Warning(dir)))
+		} else {
+			findings = append(findings, OK.of("disk", "%d MiB free for %s", space.Free>>20, dir))
+		}
+	}
+	return findings
 }
 
 func timezone(_ context.Context, cfg *config.Config) []Finding {

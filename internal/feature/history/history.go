@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/attachments"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/llm"
@@ -150,6 +151,7 @@ func (k *keeper) load() (err error) {
 	if k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1); err == nil {
 		k.past.steps, err = k.run.FillWaiting(k.past.steps)
 	}
+	attachments.LoadPhotos(k.run.Files, k.past.steps)
 	k.run.SetHistory(k.past.messages())
 	return err
 }
