@@ -58,7 +58,6 @@ type Channel struct {
 	mu     sync.Mutex
 	places map[string]place  // by channel id
 	links  map[string]string // of recent attachments, by Ref
-	strays map[string]bool   // channels that may show a preview that was lost track of
 }
 
 // timing holds the waits that tests shorten.
@@ -91,7 +90,6 @@ func New(o Options) (*Channel, error) {
 		timing:    timing{handshake: 20 * time.Second, retry: 15 * time.Second},
 		places:    map[string]place{},
 		links:     map[string]string{},
-		strays:    map[string]bool{},
 	}, nil
 }
 

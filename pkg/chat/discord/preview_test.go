@@ -53,30 +53,19 @@ func TestAnAnswerArrivesEvenIfItCannotBeAReply(t *testing.T) {
 	b.wantShown("no right", "no question")
 }
 
-func TestNoPreviewIsLeftBehind(t *testing.T) {
+func TestAPreviewWhoseAnswerWasLostCanBeRemoved(t *testing.T) {
 	b := newBench(t)
-	lose := func(key string) {
-		b.api.Fail("send", fakediscord.Fault{Status: http.StatusGatewayTimeout, Late: true, Times: 1})
-		if _, err := b.channel.ShowPreview(t.Context(), chat.Outgoing{Key: key, To: to(ann), Piece: "lost"}); err == nil {
-			t.Fatal("a lost answer went unnoticed")
-		}
+	m := chat.Outgoing{Key: "turn", To: to(ann), Piece: "It will"}
+	b.api.Fail("send", fakediscord.Fault{Status: http.StatusGatewayTimeout, Late: true, Times: 1})
+	if _, err := b.channel.ShowPreview(t.Context(), m); err == nil {
+		t.Fatal("a lost answer went unnoticed")
 	}
-	b.api.Post(post{From: ann, Text: "@silent, and not the bot's", Fields: fields{"flags": 1 << 12}})
-	lose("a")
-	b.send(chat.Outgoing{To: to(ann), Piece: "one"})
-	b.wantShown("one")
-
-	lose("b")
-	id, err := b.channel.ShowPreview(t.Context(), chat.Outgoing{Key: "c", To: to(ann), Piece: "next"})
+	b.wantShown("It will")
+	id, err := b.channel.ShowPreview(t.Context(), m)
 	b.check(err)
-	b.wantShown("one", "next")
-
-	b.api.Fail("delete", fakediscord.Fault{Status: http.StatusBadGateway, Times: 1})
-	b.send(chat.Outgoing{To: to(ann), Piece: "two", Replace: id})
-	b.wantShown("one", "two")
-	if n := len(b.api.Calls("delete")); n != 4 {
-		t.Errorf("%d requests to delete", n)
-	}
+	_, err = b.channel.Preview(t.Context(), m.To, id, "")
+	b.check(err)
+	b.wantShown()
 }
 
 func TestOnlyAChatThatTakesNothingIsUnreachable(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/bwmarrin/discordgo"
+	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
@@ -85,9 +86,10 @@ func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 		return err
 	}
 	if m.Replace != "" {
-		_ = c.removePreview(ctx, channel, m.Replace) // A failure is noted as a stray.
+		if err := c.remove(ctx, channel, m.Replace); err != nil {
+			c.log.Debug("cannot remove a preview", zap.Error(err))
+		}
 	}
-	c.removeStrays(ctx, channel, "")
 	return nil
 }
 
