@@ -45,6 +45,7 @@ type Platform struct {
 // Adapter is a channel that can also check its token.
 type Adapter interface {
 	chat.Channel
+	chat.Previewer
 	Identify(ctx context.Context) (botName string, err error)
 }
 
@@ -67,6 +68,9 @@ type Shown struct {
 	Text    string
 	Buttons []chat.Button
 	File    *chat.File
+	// Silent says that it made no sound, and ReplyTo is the id of the message that it is shown to answer.
+	Silent  bool
+	ReplyTo string
 }
 
 // bench is one test's platform, host and adapter.
@@ -81,19 +85,21 @@ type bench struct {
 // Run tests an adapter. start makes a fresh platform for each test.
 func Run(t *testing.T, start func(*testing.T) Platform) {
 	for name, test := range map[string]func(*bench){
-		"the token is checked":             tokenIsChecked,
-		"answers go where questions came":  answersGoBack,
-		"groups need a mention or a reply": groupsNeedAddressing,
-		"downtime loses nothing":           downtimeLosesNothing,
-		"a failed commit is tried again":   failedCommitIsRetried,
-		"a failed commit outlives a crash": failedCommitOutlivesCrash,
-		"files come in":                    filesComeIn,
-		"commands come from the menu":      commandsComeIn,
-		"buttons stay until settled":       buttonsStayUntilSettled,
-		"long text arrives whole":          longTextArrivesWhole,
-		"files go out":                     filesGoOut,
-		"a preview gives way":              previewGivesWay,
-		"errors say whether to retry":      errorsSupportDecisions,
+		"the token is checked":              tokenIsChecked,
+		"answers go where questions came":   answersGoBack,
+		"groups need a mention or a reply":  groupsNeedAddressing,
+		"downtime loses nothing":            downtimeLosesNothing,
+		"a failed commit is tried again":    failedCommitIsRetried,
+		"a failed commit outlives a crash":  failedCommitOutlivesCrash,
+		"files come in":                     filesComeIn,
+		"commands come from the menu":       commandsComeIn,
+		"buttons stay until settled":        buttonsStayUntilSettled,
+		"long text arrives whole":           longTextArrivesWhole,
+		"files go out":                      filesGoOut,
+		"a preview gives way":               previewGivesWay,
+		"only the answer makes a sound":     onlyTheAnswerSounds,
+		"an answer replies to its question": answerReplies,
+		"errors say whether to retry":       errorsSupportDecisions,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -87,6 +87,37 @@ func previewGivesWay(b *bench) {
 	}
 }
 
+func onlyTheAnswerSounds(b *bench) {
+	stop := []chat.Button{{Label: "Stop", Data: "/stop 1"}}
+	m := chat.Outgoing{Key: "preview", To: b.Private, Buttons: stop}
+	for _, m.Piece = range []string{"It", "It will"} {
+		var err error
+		m.Replace, err = b.channel.ShowPreview(b.Context(), m)
+		b.check(err)
+		if shown := b.Shown(); len(shown) != 1 || shown[0].Text != m.Piece || !shown[0].Silent || !slices.Equal(shown[0].Buttons, stop) {
+			b.Fatalf("the preview shows as %+v", shown)
+		}
+	}
+	answer := b.send(chat.Outgoing{To: b.Private, Piece: "It will rain", Replace: m.Replace})
+	if shown := b.Shown(); len(shown) != 1 || answer.Silent || answer.ID == m.Replace {
+		b.Errorf("the answer shows as %+v", shown)
+	}
+}
+
+func answerReplies(b *bench) {
+	b.host.Listen(b.channel)
+	b.Post(Post{In: b.Thread, Text: b.Mention + " will it rain?"})
+	id := b.host.WaitText("will it rain?").ID
+	for _, m := range []chat.Outgoing{{Piece: "Yes"}, {File: &chat.File{Name: "rain.txt", Data: []byte("yes")}}} {
+		if m.To, m.ReplyTo = b.Thread, id; id == "" || b.send(m).ReplyTo != id {
+			b.Errorf("the answer to %q shows as %+v", id, b.Shown())
+		}
+	}
+	if shown := b.send(chat.Outgoing{To: b.Thread, Piece: "Still yes", ReplyTo: "404"}); shown.Text != "Still yes" {
+		b.Errorf("the answer to a message that is gone shows as %+v", shown)
+	}
+}
+
 func errorsSupportDecisions(b *bench) {
 	m := chat.Outgoing{Key: "1", To: b.Private, Piece: "hello"}
 	for _, status := range []int{http.StatusInternalServerError, http.StatusBadGateway} {
@@ -105,8 +136,9 @@ func errorsSupportDecisions(b *bench) {
 	}
 	b.restart(b.Token) // An adapter may hold its requests back until the wait is over.
 	b.Block()
-	if err := b.channel.Send(b.Context(), m); !isRefusal(err) {
-		b.Errorf("a user who blocked the bot gave %v, want a refusal", err)
+	err = b.channel.Send(b.Context(), m)
+	if refused, ok := errors.AsType[*chat.RefusedError](err); !ok || !refused.Unreachable {
+		b.Errorf("a user who blocked the bot gave %v, want a refusal of the whole chat", err)
 	}
 	m.To.Chat = "../pat"
 	if err := b.channel.Send(b.Context(), m); !isRefusal(err) {
