@@ -55,6 +55,21 @@ func TestAHugeAnswerInAGroupIsAReplyAndAFile(t *testing.T) {
 	}
 }
 
+func TestTablesAreRealUnlessTurnedOff(t *testing.T) {
+	t.Parallel()
+	for plain, rows := range map[bool]int{false: 2, true: 0} {
+		tg := newTelegram(t)
+		v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Text: "|Day|Sky|\n|-|-|\n|Monday|rain|"} }, tg)
+		v.channel(tg)["plain_tables"] = plain
+		v.start()
+		say(tg, "weather")
+		v.awaitText(tg, "Monday")
+		if sent := tg.Sent(); len(sent[len(sent)-1].Rows) != rows {
+			t.Errorf("with plain_tables %t the chat shows %+v", plain, sent)
+		}
+	}
+}
+
 func TestMessagesOutwaitAChannelThatLeftTheConfig(t *testing.T) {
 	t.Parallel()
 	tg, hold := newTelegram(t), make(chan struct{})

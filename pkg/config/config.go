@@ -165,9 +165,10 @@ type Channels struct {
 
 // Channel is a bot account, and the users who may talk to it.
 type Channel struct {
-	Token     string   `json:"token" jsonschema:"The bot's token."`
-	BaseURL   string   `json:"base_url,omitempty" jsonschema:"Address of the API. Default: the platform's."`
-	AllowFrom []string `json:"allow_from,omitempty" jsonschema:"Numeric ids of users who may talk to the bot. Empty admits nobody until someone pairs."`
+	Token       string   `json:"token" jsonschema:"The bot's token."`
+	BaseURL     string   `json:"base_url,omitempty" jsonschema:"Address of the API. Default: the platform's."`
+	AllowFrom   []string `json:"allow_from,omitempty" jsonschema:"Numeric ids of users who may talk to the bot. Empty admits nobody until someone pairs."`
+	PlainTables bool     `json:"plain_tables,omitempty" jsonschema:"Lay tables out in text, for a Telegram app that cannot show rich messages. Discord's always are. Default: false."`
 }
 
 // Route sends matching messages to an agent, with that agent's own rights. The first route that matches wins.

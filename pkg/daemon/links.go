@@ -65,7 +65,7 @@ func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, err
 		memory, log := store.Notes{Store: d.store, Prefix: name + ":"}, d.log.Named(name)
 		var err error
 		if name == "telegram" {
-			l.channel, err = telegram.New(telegram.Options{Token: settings.Token, BaseURL: settings.BaseURL, Memory: memory, Log: log})
+			l.channel, err = telegram.New(telegram.Options{Token: settings.Token, BaseURL: settings.BaseURL, RichTables: !settings.PlainTables, Memory: memory, Log: log})
 		} else {
 			l.channel, err = discord.New(discord.Options{Token: settings.Token, BaseURL: settings.BaseURL, Users: settings.AllowFrom, Memory: memory, Log: log})
 		}
