@@ -45,6 +45,7 @@ type Active struct {
 	engine    *Engine
 	loop      agent.Run
 	equipment equipment
+	footnotes []string
 	clock     clock
 	progress  *outbox.Progress
 	unfollow  func()

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,11 +10,8 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/agent"
 )
-
-var errNoAnswer = because(store.NoAnswer, errors.New("the model gave an empty answer, twice"))
 
 // conclude applies the rules of delivery to an answer and ends the run, in one write.
 // A background run that was steered during its last step goes on instead.
@@ -27,60 +23,23 @@ func (a *Active) conclude(out agent.Outcome) (ended bool, err error) {
 			}
 		}
 		ended = true
+		if a.Kind != store.Turn {
+			out.Text = a.wholeAnswer(out.Text)
+		}
 		var err error
-		switch text := silence.Strip(out.Text); {
-		case a.Kind.Awaited():
+		switch failure := a.unanswered(out); {
 		case a.Kind == store.Turn:
-			err = a.answerChat(tx, text, out)
-		case out.OutOfSteps:
-			return a.engine.fail(tx, a.ID, outOfSteps(out.Steps, text))
-		case out.Text == "" && !a.lastStepDid(delivers) && !a.lastStepDid(spawns):
-			return a.engine.fail(tx, a.ID, errNoAnswer)
-		case text != "" && (a.Kind == store.Heartbeat || !a.lastStepDid(delivers)):
-			err = a.say(tx, text)
+			err = a.answerChat(tx, out)
+		case a.Kind.Awaited():
+			out.Text = a.withNotes(out.Text, out)
+		case failure != nil:
+			return a.engine.fail(tx, a.ID, failure)
+		default:
+			err = a.report(tx, out)
 		}
 		return errors.Join(err, a.engine.end(tx, a.Run, store.Done, out.Text))
 	})
 	return ended, err
-}
-
-func outOfSteps(steps int, lastWords string) error {
-	err := because(store.OutOfSteps, fmt.Errorf("it ran out of steps after %d (max_steps)", steps))
-	if lastWords == "" {
-		return err
-	}
-	return fmt.Errorf("%w. Its last words: %s", err, lastWords)
-}
-
-// answerChat sees to it that somebody who has asked always hears something.
-func (a *Active) answerChat(tx *store.Tx, text string, out agent.Outcome) error {
-	switch {
-	case text == "" && a.lastStepDid(delivers):
-		return nil
-	case out.OutOfSteps:
-		text += "\n\n(I stopped at my limit of steps. Say \"go on\" if there is more to do.)"
-	case out.Text == "" && a.lastWords() != "": // Some models answer beside a call, and have nothing to add after it.
-		text = a.lastWords()
-	case text == "" && a.lastStepDid(spawns): // Asking again would start the work twice.
-		text = "(I am working on that in the background.)"
-	case out.Text == "":
-		text = "⚠️ The model gave an empty answer, twice. Please ask again."
-	case text == "":
-		text = "(Nothing to add.)"
-	case out.Truncated:
-		text += "\n\n(The model's output limit cut this short.)"
-	}
-	return a.engine.Outbox.Send(tx, a.outgoing(text))
-}
-
-// lastWords is the text beside the latest step's calls.
-func (a *Active) lastWords() string {
-	for _, m := range slices.Backward(a.loop.Transcript) {
-		if len(m.Calls) > 0 {
-			return silence.Strip(m.Text)
-		}
-	}
-	return ""
 }
 
 // Stop ends a run, and the children that it waits for, as part of a write. Spawned children go on.

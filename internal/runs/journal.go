@@ -10,6 +10,7 @@ import (
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
+	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -166,7 +167,7 @@ func (j journal) footer(tx *store.Tx) (string, error) {
 			footer.WriteString("Earlier runs reported this. Do not repeat an alert unless something has changed:\n")
 		}
 		for _, report := range reports {
-			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), report.Text)
+			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), silence.Strip(report.Text))
 		}
 	}
 	if j.Kind == store.Turn {
@@ -182,6 +183,9 @@ func (j journal) footer(tx *store.Tx) (string, error) {
 
 func (j journal) Reply(_ context.Context, reply llm.Reply) error {
 	return j.Write(func(tx *store.Tx) error {
+		if err := j.sendAside(tx, reply.Message); err != nil {
+			return err
+		}
 		return tx.AddStep(j.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: j.Density})
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
@@ -35,6 +36,11 @@ func (a *Active) messageTool() agent.Tool {
 		}
 		if text == "" && len(files) == 0 {
 			return agent.Result{}, errors.New("nothing was sent, as there was no text; to stay silent, give the token as your final answer")
+		}
+		if prose.Unsaid(text, a.sentTexts()...) == "" {
+			if text = ""; len(files) == 0 {
+				return agent.Text("The user has that already, so it was not sent again."), nil
+			}
 		}
 		return agent.Result{Text: "Sent.", Effect: Effect(func(tx *store.Tx, _ *agent.Result) error { return a.send(tx, text, files) })}, nil
 	})

@@ -15,18 +15,24 @@ import (
 
 func TestRulesOfDelivery(t *testing.T) {
 	message, list := call("message", "content", "by message"), call("list_dir", "path", ".")
+	report := strings.Repeat("A line of the report. ", 200) + "The end."
 	for name, c := range map[string]struct {
 		child runstest.Script
 		want  []string
 	}{
-		"final text":       {answering("42"), []string{"42"}},
-		"message":          {func(r request) reply { return r.Step("finished", message) }, []string{"by message"}},
-		"silence":          {answering("**NO_REPLY**"), nil},
-		"text and a token": {answering("Disk is full. HEARTBEAT_OK"), []string{"Disk is full."}},
-		"empty":            {answering(""), []string{"empty answer"}},
-		"failure":          {func(request) reply { return reply{Err: errors.New("no luck")} }, []string{"“child” failed (run "}},
-		"timeout":          {func(request) reply { return reply{Delay: time.Hour} }, []string{"timed out after working for 15m"}},
-		"out of steps":     {func(request) reply { return reply{Text: "so far", Calls: []llm.Call{list}} }, []string{"after 25 (max_steps). Its last words: so far"}},
+		"final text":                  {answering("42"), []string{"42"}},
+		"message":                     {func(r request) reply { return r.Step("finished", message) }, []string{"by message"}},
+		"silence":                     {answering("**NO_REPLY**"), nil},
+		"text and a token":            {answering("Disk is full. HEARTBEAT_OK"), []string{"Disk is full."}},
+		"empty":                       {answering(""), []string{"empty answer"}},
+		"failure":                     {func(request) reply { return reply{Err: errors.New("no luck")} }, []string{"“child” failed (run "}},
+		"timeout":                     {func(request) reply { return reply{Delay: time.Hour} }, []string{"timed out after working for 15m"}},
+		"out of steps":                {busy(""), []string{"out of steps after 25 (max_steps)"}},
+		"in the last step":            {busy(report), []string{report + "\n\n(This took all the steps"}},
+		"repeating":                   {func(request) reply { return reply{Calls: []llm.Call{list}} }, []string{"kept repeating itself"}},
+		"beside a call":               {replies(reply{Text: report, Calls: []llm.Call{list}}, reply{Text: "Saved."}), []string{report + "\n\nSaved."}},
+		"beside a call, then silence": {replies(reply{Text: report, Calls: []llm.Call{list}}, reply{Text: "NO_REPLY"}), nil},
+		"message, then the same":      {replies(reply{Calls: []llm.Call{message}}, reply{Calls: []llm.Call{list}}, reply{Text: "By message."}), []string{"by message"}},
 		"failed message": {func(r request) reply {
 			return r.Step("finished", call("message", "content", "x", "files", []string{"missing"}))
 		}, []string{"finished"}},

@@ -58,11 +58,12 @@ func TestMessagesJoinATurnAtItsNextStepOrStartAnother(t *testing.T) {
 
 func TestWhoeverAsksHearsSomething(t *testing.T) {
 	for want, script := range map[string]runstest.Script{
-		"empty answer":    answering(""),
-		"Nothing to add":  answering("NO_REPLY"),
-		"refused its key": func(request) reply { return reply{Err: &llm.Error{Cause: llm.BadKey, Model: "main"}} },
-		"internal error":  func(request) reply { panic("oh no") },
-		"limit of steps":  func(request) reply { return reply{Calls: []llm.Call{call("list_dir", "path", ".")}} },
+		"empty answer":     answering(""),
+		"Nothing to add":   answering("NO_REPLY"),
+		"refused its key":  func(request) reply { return reply{Err: &llm.Error{Cause: llm.BadKey, Model: "main"}} },
+		"internal error":   func(request) reply { panic("oh no") },
+		"limit of steps":   busy(""),
+		"repeating myself": func(request) reply { return reply{Calls: []llm.Call{call("list_dir", "path", ".")}} },
 		"beside the call": func(r request) reply {
 			if len(r.Results()) > 0 {
 				return reply{}

@@ -76,12 +76,12 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 }
 
 func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {
+	if call.Invalid != "" {
+		return Result{}, errors.New(call.Invalid)
+	}
 	tool, err := r.Agent.tool(call.Name)
 	if err != nil {
 		return Result{}, err
-	}
-	if call.Invalid != "" {
-		return Result{}, errors.New(call.Invalid)
 	}
 	if tool.Gate != nil {
 		if err := tool.Gate(ctx, call.Args); err != nil {

@@ -7,8 +7,11 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/panics"
+	"github.com/vigil/vigil/internal/text/coerce"
 	"github.com/vigil/vigil/pkg/llm"
 )
+
+const lastStepNote = "\n\n[This is your last step, and you can call no more tools. Give your final answer now: what you found, and what is left undone.]"
 
 // Run is one execution of an agent.
 type Run struct {
@@ -31,6 +34,8 @@ type Outcome struct {
 	Steps int
 	// OutOfSteps is set when Text was written in the last permitted step.
 	OutOfSteps bool
+	// Repeating is set when the model was made to answer because it kept repeating its calls.
+	Repeating bool
 	// Truncated is set when Text stopped at the model's output limit.
 	Truncated bool
 }
@@ -63,13 +68,14 @@ func (r *Run) loop(ctx context.Context, out *Outcome) error {
 			return err
 		}
 		r.Transcript = append(r.Transcript, input...)
+		out.Repeating = noteRepeats(Mend(r.Transcript))
 		if n := len(r.Transcript); n > 0 && r.Transcript[n-1].Role == llm.Assistant { // Resumed after its answer.
 			out.Text, out.OutOfSteps = r.Transcript[n-1].Text, out.Steps >= limit
 			return nil
 		}
 
 		last := out.Steps+1 >= limit
-		reply, err := r.ask(ctx, model, last)
+		reply, err := r.ask(ctx, model, last || out.Repeating)
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
@@ -87,7 +93,41 @@ func (r *Run) loop(ctx context.Context, out *Outcome) error {
 
 // ask makes one step's model call, and repeats it once if the reply is empty.
 func (r *Run) ask(ctx context.Context, model llm.Model, last bool) (llm.Reply, error) {
-	req := llm.Request{System: r.Agent.System, Messages: Mend(slices.Concat(r.History, r.Transcript)), NoToolUse: last}
+	var spent llm.Usage
+	for retried := false; ; retried = true {
+		if ctx.Err() != nil {
+			return llm.Reply{}, context.Cause(ctx)
+		}
+		reply, err := model.Generate(ctx, r.request(last))
+		if err != nil {
+			return llm.Reply{}, err
+		}
+		reply.Message.Role, reply.Message.Text = llm.Assistant, strings.TrimSpace(reply.Message.Text)
+		reply.Message.Calls = slices.Clone(reply.Message.Calls)
+		if last && len(reply.Message.Calls) > 0 { // Some servers ignore the ban.
+			reply.Message.Calls, reply.Message.Opaque = nil, nil
+		}
+		for i, call := range reply.Message.Calls {
+			if tool, err := r.Agent.tool(call.Name); err == nil {
+				reply.Message.Calls[i].Args = coerce.Args(call.Args, tool.Schema)
+			}
+		}
+		spent = spent.Plus(reply.Usage)
+		if retried || !isEmpty(reply.Message) {
+			reply.Usage = spent
+			return reply, nil
+		}
+	}
+}
+
+// request is built anew for each call to the model, because middleware may have replaced the history.
+func (r *Run) request(last bool) llm.Request {
+	own := Mend(r.Transcript)
+	noteRepeats(own)
+	if last && len(own) > 0 && len(r.Agent.Tools) > 0 {
+		own[len(own)-1].Text += lastStepNote
+	}
+	req := llm.Request{System: r.Agent.System, Messages: slices.Concat(Mend(r.History), own), NoToolUse: last}
 	for _, tool := range r.Agent.Tools {
 		req.Tools = append(req.Tools, tool.Tool)
 	}
@@ -99,25 +139,7 @@ func (r *Run) ask(ctx context.Context, model llm.Model, last bool) (llm.Reply, e
 			r.emit(Event{Type: TextDelta, Text: d.Text})
 		}
 	}
-	var spent llm.Usage
-	for retried := false; ; retried = true {
-		if ctx.Err() != nil {
-			return llm.Reply{}, context.Cause(ctx)
-		}
-		reply, err := model.Generate(ctx, req)
-		if err != nil {
-			return llm.Reply{}, err
-		}
-		reply.Message.Role, reply.Message.Text = llm.Assistant, strings.TrimSpace(reply.Message.Text)
-		if last && len(reply.Message.Calls) > 0 { // Some servers ignore the ban.
-			reply.Message.Calls, reply.Message.Opaque = nil, nil
-		}
-		spent = spent.Plus(reply.Usage)
-		if retried || !isEmpty(reply.Message) {
-			reply.Usage = spent
-			return reply, nil
-		}
-	}
+	return req
 }
 
 func (r *Run) model() llm.Model {

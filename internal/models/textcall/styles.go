@@ -216,7 +216,7 @@ func (r Reader) callsIn(value any, isMarked bool) (calls []Call) {
 		call, ok = callIn(map[string]any{"name": keys[0], "args": fields[keys[0]]})
 	}
 	// A tool that is not on offer may yet be found on demand, so the usual keys are enough.
-	usual := fields["name"] != nil && fields["arguments"] != nil
+	usual := fields["name"] != nil && (fields["arguments"] != nil || fields["parameters"] != nil) && call.Name == word().FindString(call.Name)
 	if !ok || !isMarked && !usual && (!r.offers(call.Name) || call.Args == nil) {
 		return nil
 	}

@@ -84,7 +84,7 @@ func TestCallsWrittenAsText(t *testing.T) {
 			object + `; {"name": "clock", "arguments": {}}`, `[read_file(path="a <b>.txt"), clock()]`,
 			"[TOOL_CALLS]read_file[ARGS]" + args + "[TOOL_CALLS]clock[ARGS]{}",
 		},
-		"weather{}": {`<tool_call>{"name": "weather"}</tool_call>`, `{"name": "weather", "arguments": {}}`},
+		"weather{}": {`<tool_call>{"name": "weather"}</tool_call>`, `{"name": "weather", "arguments": {}}`, `{"name": "weather", "parameters": {}}`},
 		"invalid": {
 			"<tool_call>", `<tool_call>{"name": "read_file", "arguments": {"path": "a`, `{"name": "read_file", "arguments": {"path": a}}`,
 			"<tool_call>\nread the file\n</tool_call>", "<function=read_file><parameter=path>a<parameter=limit>1</parameter></function>",

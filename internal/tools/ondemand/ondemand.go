@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/coerce"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
@@ -130,7 +131,7 @@ func (set Set) resolve(raw json.RawMessage) (agent.Tool, json.RawMessage, error)
 	if text[0] != '{' || !json.Valid([]byte(text)) {
 		return agent.Tool{}, nil, errors.New("arguments must be a JSON object")
 	}
-	return set.tools[i], json.RawMessage(text), nil
+	return set.tools[i], coerce.Args(json.RawMessage(text), set.tools[i].Schema), nil
 }
 
 func (set Set) search(_ context.Context, args searchArgs) (agent.Result, error) {

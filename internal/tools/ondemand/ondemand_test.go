@@ -18,6 +18,9 @@ import (
 func offer(_ context.Context, run *runs.Active) error {
 	for _, name := range []string{"create_issue", "delete_issue", "secret_issue"} {
 		tool := agent.Tool{Tool: llm.Tool{Name: "mcp_git_" + name, Description: "Does " + name + ".", Schema: json.RawMessage(`{"type":"object"}`)}}
+		if name == "create_issue" {
+			tool.Schema = json.RawMessage(`{"type":"object","properties":{"n":{"type":"integer"}}}`)
+		}
 		tool.Run = func(_ context.Context, args json.RawMessage) (agent.Result, error) {
 			return agent.Text(string(args)), nil
 		}
@@ -37,6 +40,7 @@ func TestToolsAreFoundAndCalledWithinTheGrant(t *testing.T) {
 		{"mcp_search", `{}`, "Search for one of these"},
 		{"call_tool", `{"name":"mcp_git_create_issue","arguments":"{\"n\":9007199254740993}"}`, `{"n":9007199254740993}`},
 		{"call_tool", `{"name":"mcp_git_create_issue","arguments":{"n":1}}`, `{"n":1}`},
+		{"call_tool", `{"name":"mcp_git_create_issue","arguments":{"n":"2"}}`, `{"n":2}`},
 		{"call_tool", `{"name":"mcp_git_create_issue","arguments":null}`, `{}`},
 		{"mcp_call", `{"name":"mcp_git_create_issue"}`, `{}`},
 		{"mcp_git_create_issue", `{"n":2}`, `{"n":2}`},
