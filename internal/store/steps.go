@@ -27,6 +27,8 @@ type StepDetails struct {
 	Tool  map[string]any `json:"tool,omitempty"`
 	// Density is how many tokens the provider counted in a reply's request, for each that was estimated.
 	Density float64 `json:"density,omitempty"`
+	// Refused is set once a provider has refused a request for this message, which later ones therefore leave out.
+	Refused bool `json:"refused,omitempty"`
 	// Said is what a person wrote or read of the message, where that is not simply its text:
 	// a user's words without what Vigil adds to them, or what a call delivered. It outlives the other details.
 	Said string `json:"-"`
@@ -65,6 +67,11 @@ func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details
 		return tx.indexLastStep(in, Step{Message: m, Details: details}.Said())
 	}
 	return err
+}
+
+// MarkRefused sets Refused in the details of some steps.
+func (tx *Tx) MarkRefused(steps []int64) error {
+	return tx.exec(`UPDATE steps SET details = json_set(details, '$.refused', json('true')) WHERE id IN (SELECT value FROM json_each(?))`, asJSON{steps})
 }
 
 // Steps returns a run's messages in the order of their commits.

@@ -2,12 +2,14 @@
 //
 // Between turns, the older part of a chat is replaced with a summary, which is stored.
 // Within a run, messages are shortened, which is not. Both make much room at once,
-// so that most requests begin with the one before. Neither changes a stored step.
+// so that most requests begin with the one before. Neither changes a stored message.
+// What a provider refuses is left out of later requests, so that no chat is stuck on it.
 package history
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"go.uber.org/zap"
@@ -29,6 +31,8 @@ type keeper struct {
 	// checked is set once the past has been measured against the window as it is now.
 	checked bool
 	view    view
+	// refused holds the positions of the run's own messages that are withheld.
+	refused []int
 }
 
 func newKeeper(run *runs.Active) (*keeper, error) {
@@ -60,6 +64,9 @@ func Compact(ctx context.Context, run *runs.Active) (string, error) {
 		return "There is nothing new to sum up.", nil
 	}
 	summary, err := k.summarize(ctx, k.past.steps)
+	if llm.CauseOf(err) == llm.Rejected {
+		return "", fmt.Errorf("%w; /new starts afresh without a summary", err)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +74,19 @@ func Compact(ctx context.Context, run *runs.Active) (string, error) {
 }
 
 func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
-	own := req.Messages[len(k.run.History()):]
+	own := slices.Clone(req.Messages[len(k.run.History()):])
+	for _, i := range k.refused {
+		own[i] = withheld(own[i])
+	}
+	reply, err := k.withinWindow(ctx, model, req, own)
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && k.mayBeRefusal(refusal) {
+		return k.afterRefusal(ctx, model, req, own, refusal)
+	}
+	return reply, err
+}
+
+// withinWindow sends as much as fits the window, and less each time that the provider reports an overflow.
+func (k *keeper) withinWindow(ctx context.Context, model llm.Model, req llm.Request, own []llm.Message) (llm.Reply, error) {
 	var refused int64
 	for overflows := 0; ; overflows++ {
 		if !k.checked {

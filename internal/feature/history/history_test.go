@@ -71,7 +71,7 @@ func (s server) start(t testing.TB) host {
 // signing binds each reply to the size of what came before it, and refuses it after anything else.
 func signing(_ context.Context, run *runs.Active) error {
 	sign := func(before []llm.Message) string { return fmt.Sprint(llm.Request{Messages: before}.EstimateTokens()) }
-	run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
+	run.Fit(func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 			for i, m := range req.Messages {
 				if m.Opaque != nil && m.Opaque.Source != sign(req.Messages[:i]) {
@@ -82,7 +82,7 @@ func signing(_ context.Context, run *runs.Active) error {
 			out.Message.Opaque = &llm.Opaque{Source: sign(req.Messages), Data: []byte("{}")}
 			return out, err
 		})
-	}})
+	})
 	return nil
 }
 
@@ -231,7 +231,7 @@ func TestShortening(t *testing.T) {
 						return reply{Text: "ok", Delay: time.Second}
 					}
 					return reply{Calls: []llm.Call{runstest.Call("read_file", "path", "big"),
-						runstest.Call("write_file", "path", "out", "content", strings.Repeat("\"é", 500))}}
+						runstest.Call("write_file", "path", fmt.Sprint("out", steps), "content", strings.Repeat("\"é", 500))}}
 				}
 				h := s.start(t)
 				h.Write("workspace/big", "FIRST\n"+strings.Repeat("a line of text\n", 500))

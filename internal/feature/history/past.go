@@ -36,9 +36,29 @@ func (p past) messages() []llm.Message {
 		if step.Turn <= p.StaleTurn { // It was signed for another beginning.
 			step.Message.Opaque = nil
 		}
-		messages = append(messages, step.Message)
+		messages = append(messages, shown(step))
 	}
 	return agent.Mend(messages)
+}
+
+func shown(step store.Step) llm.Message {
+	if step.Details.Refused {
+		return withheld(step.Message)
+	}
+	return step.Message
+}
+
+// length is the number of messages that the summary and the first steps make.
+func (p past) length(steps int) int { return len(past{p.Chat, p.steps[:steps]}.messages()) }
+
+// accepted is the number of steps up to a model's latest reply. No provider has taken a request with the rest.
+func (p past) accepted() int {
+	for i, step := range slices.Backward(p.steps) {
+		if step.Run != "" && isReply(step.Message) {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 func (p past) summary() llm.Message {
@@ -61,7 +81,7 @@ func (p past) split(room int64) (old []store.Step, fullness float64) {
 	var tokens, imageBytes int64
 	cut, allowed := len(p.steps), keepLatest
 	for i, step := range slices.Backward(p.steps) {
-		tokens += step.Message.EstimateTokens()
+		tokens += shown(step).EstimateTokens()
 		for _, image := range step.Message.Images {
 			imageBytes += int64(len(image.Data))
 		}

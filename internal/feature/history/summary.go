@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ const (
 	maxSummaryTokens = 3000
 	// summaryPatience is how long a user waits for a summary, before the answer even begins.
 	summaryPatience = 5 * time.Minute
+	// maxSummaryRefusals is how often a rejected request is sent again: without calls and results, and then halved each time.
+	maxSummaryRefusals = 4
 	// bytesPerWord is generous, because models overshoot.
 	bytesPerWord = 10
 
@@ -33,13 +36,23 @@ func (k *keeper) summaryBytes() int {
 func (k *keeper) summarize(ctx context.Context, steps []store.Step) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, summaryPatience)
 	defer cancel()
-	for overflows := 0; ; overflows++ {
+	for overflows, refusals := 0, 0; ; {
 		req := llm.Request{System: fmt.Sprintf(summaryPrompt, k.summaryBytes()/bytesPerWord)}
 		room := max(k.window.limit-req.EstimateTokens()-leastRoom/8, leastRoom)
-		req.Messages = []llm.Message{{Role: llm.User, Text: k.transcript(steps, bytesOf(room)) + "\n\nNow write the summary."}}
+		text := k.transcript(steps, bytesOf(room))
+		if refusals > 1 {
+			text = k.transcript(steps, max(len(text)>>(refusals-1), bytesOf(leastRoom)))
+		}
+		req.Messages = []llm.Message{{Role: llm.User, Text: text + "\n\nNow write the summary."}}
 		reply, err := k.run.Model.Generate(ctx, req)
 		if llm.CauseOf(err) == llm.Overflow && overflows < maxOverflows && room > leastRoom {
 			k.window.halve(req)
+			overflows++
+			continue
+		}
+		if llm.CauseOf(err) == llm.Rejected && refusals < maxSummaryRefusals {
+			steps = slices.DeleteFunc(slices.Clone(steps), func(s store.Step) bool { return isToolTraffic(s.Message) })
+			refusals++
 			continue
 		}
 		summary := strings.TrimSpace(reply.Message.Text)
@@ -64,7 +77,7 @@ func (k *keeper) transcript(steps []store.Step, limit int) string {
 	limit -= len(earlier)
 	lines := make([]llm.Message, len(steps))
 	for i, step := range steps {
-		m := step.Message
+		m := shown(step)
 		lines[i] = llm.Message{Role: m.Role, Text: fmt.Sprintf("\n%s: %s", m.Role, m.Text)}
 		for _, call := range m.Calls {
 			lines[i].Text += fmt.Sprintf(" [called %s %s]", call.Name, clip.Short(string(call.Args), 4*stubBytes))
