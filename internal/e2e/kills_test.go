@@ -30,6 +30,7 @@ func TestKills(t *testing.T) {
 	t.Parallel()
 	l := newLoad(t)
 	l.addRequests()
+	l.breakEvery = 8
 	startUp, began := 60*time.Millisecond, time.Now()
 	for range firstStarts {
 		l.launch()
@@ -116,6 +117,7 @@ func TestKills(t *testing.T) {
 	if l.requests.approvals != careful || l.requests.questions == 0 {
 		t.Errorf("%d commands needed approval, and there were %d requests for it and %d questions", careful, l.requests.approvals, l.requests.questions)
 	}
+	t.Logf("%d of %d streams were metered", l.metered(), l.streams.Load())
 }
 
 func (p *process) started() bool { return strings.Contains(p.output(), "\tstarted\t") }

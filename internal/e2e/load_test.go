@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -39,6 +40,9 @@ type load struct {
 	// fault, if set, is the answer to every model request. struck counts those.
 	fault  atomic.Pointer[fakellm.Reply]
 	struck atomic.Int64
+	// Every breakEvery'th reply breaks off, if that is set. streams counts the replies that a provider would bill.
+	breakEvery int64
+	streams    atomic.Int64
 	// unstuck closes when the children of tasks of the kind "stuck" may be answered.
 	unstuck chan struct{}
 }
@@ -110,8 +114,13 @@ func (l *load) stamp(word, name string) string {
 // answer is a model without memory: it acts only on what the request holds, so it mends nothing that Vigil has lost.
 func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	if fault := l.fault.Load(); fault != nil {
-		l.struck.Add(1)
+		if l.struck.Add(1); fault.Status == 0 {
+			l.streams.Add(1)
+		}
 		return *fault
+	}
+	if n := l.streams.Add(1); l.breakEvery > 0 && n%l.breakEvery == 0 {
+		defer func() { reply.Broken = true }()
 	}
 	if strings.HasPrefix(req.System, "Write a summary") { // The transcript in it names old tasks, which are not asked for again.
 		return fakellm.Reply{Text: "Many tasks were done."}
@@ -123,6 +132,12 @@ func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	}
 	reply.Delay = time.Duration(len(req.Raw)%60) * time.Millisecond
 	return reply
+}
+
+// metered counts the calls in the usage sums.
+func (l *load) metered() int64 {
+	calls, _ := strconv.ParseInt(l.query(`SELECT coalesce(sum(calls), 0) FROM usage`)[0], 10, 64)
+	return calls
 }
 
 func (l *load) answerAsChild(req fakellm.Request, name string) fakellm.Reply {

@@ -113,6 +113,9 @@ func TestFaultsOutages(t *testing.T) {
 				l.awaitHealth()
 				slowest = max(slowest, time.Since(healed))
 			}
+			if streams, metered := l.streams.Load(), l.metered(); metered < streams {
+				t.Errorf("%d of %d streams were metered", metered, streams)
+			}
 			if result.reported > 0 && !c.lasting {
 				t.Errorf("%d tasks were reported as failed", result.reported)
 			}

@@ -52,8 +52,11 @@ func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 		return agent.Result{}, err
 	}
 	return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) error {
-		if ok, err := a.engine.WithinBudget(tx, a.Address); err != nil || !ok {
-			*result = agent.Failure(&access.RefusalError{Rule: "budget", Reason: errBudget.Error()})
+		refusal, err := a.engine.checkBudget(tx, a.As)
+		if refusal != nil {
+			*result = agent.Failure(&access.RefusalError{Rule: "budget", Reason: refusal.Error()})
+		}
+		if refusal != nil || err != nil {
 			return err
 		}
 		run, err := a.startChild(tx, store.Spawn, as, child)

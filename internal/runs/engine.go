@@ -142,7 +142,14 @@ func (e *Engine) Serve(ctx context.Context) error {
 		}
 	})
 	var dispatched int64 // Background runs are first dispatched in the order of their creation.
+	var enforced *Setup
 	for {
+		if setup := e.Setup(); setup != enforced {
+			if err := e.stopStrangers(setup.Config); err != nil {
+				return err
+			}
+			enforced = setup
+		}
 		if err := e.dispatchTurns(); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/meter"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/panics"
@@ -47,26 +48,32 @@ type Active struct {
 	equipment equipment
 	footnotes []string
 	clock     clock
-	progress  *outbox.Progress
-	unfollow  func()
-	parking   parking
+	payer     meter.Payer
+	// turn is nil for background work.
+	turn     *turnLimits
+	progress *outbox.Progress
+	unfollow func()
+	parking  parking
 	// earlierSteps is how many the run had taken before it was continued.
 	earlierSteps int
 
 	mu sync.Mutex
 	// unbilled holds model calls until the run's next write.
-	unbilled []charge
+	unbilled []meter.Charge
 }
 
 // execute takes a run to its end, or leaves it open if it has to wait for a person or the daemon stops first.
 func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Event)) {
 	a := &Active{engine: e, Setup: e.Setup(), DB: e.Store.Reader, Log: e.Log, unfollow: func() {}}
+	a.turn, _ = ctx.Value(turnKey{}).(*turnLimits)
+	ctx = meter.With(ctx, &a.payer)
+	defer a.billRest()
 	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not each keep one.
 	ready := make(chan error)
 	go func() { ready <- panics.Catch(func() error { return a.setUp(ctx, id, onEvent) }) }()
 	err := <-ready
 	if err == nil {
-		err = panics.Catch(func() error { return a.work(ctx) })
+		err = panics.Catch(func() error { return a.work(context.WithValue(ctx, turnKey{}, a.turn)) })
 	}
 	a.clock.stop()
 	a.logPanic(err)
@@ -163,6 +170,10 @@ func (a *Active) prepare() (err error) {
 		return err
 	}
 	a.Model.Model = a.metered(a.Model.Model)
+	a.pay()
+	if err := a.limitTurn(); err != nil {
+		return err
+	}
 	if !a.Kind.InChat() {
 		limit := a.As.Grant.ChildTimeout
 		a.clock.limit = limit

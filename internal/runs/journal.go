@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/meter"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/internal/text/silence"
@@ -29,12 +30,21 @@ type Effect func(tx *store.Tx, result *agent.Result) error
 // Write is Store.Write for a run that is still open. Once the run has been stopped, nothing of it takes effect.
 func (a *Active) Write(f func(*store.Tx) error) error {
 	var open bool
+	var charges []meter.Charge
 	err := a.engine.Store.Write(func(tx *store.Tx) (err error) {
+		if charges, err = a.billed(tx); err != nil {
+			return err
+		}
 		if open, err = a.advance(tx); err != nil || !open {
 			return err
 		}
 		return f(tx)
 	})
+	if err != nil {
+		for _, c := range charges {
+			a.note(c)
+		}
+	}
 	if err == nil && !open {
 		return errEnded
 	}

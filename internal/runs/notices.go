@@ -41,8 +41,8 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 	switch {
 	case run.Kind.Awaited(), run.Kind == store.Interpret, errors.Is(cause, access.ErrStranger):
 		return nil
-	case errors.Is(cause, errBudget):
-		return e.announceBudget(tx, run.Address)
+	case causeOf(cause) == store.OverBudget:
+		return e.announceBudget(tx, run, cause)
 	case run.Kind.InChat():
 		return e.Outbox.Notify(tx, run.Address, run.ID, fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID))
 	}

@@ -199,7 +199,8 @@ func TestSlowReaderOfEventsSlowsNoRun(t *testing.T) {
 }
 
 func TestUsageIsRecordedForTheRunAndTheDay(t *testing.T) {
-	config := `"models": [{"name": "main", "provider": "ollama", "model": "m", "price": {"input": 2, "output": 10, "cache_read": 1}}]`
+	config := `"models": [{"name": "main", "provider": "ollama", "model": "m", "price": {"input": 2, "output": 10, "cache_read": 1}}],
+		"budget": {"turn_tokens": 20000000}`
 	usage := llm.Usage{Input: 1e6, CacheRead: 3e6, Output: 1e6}
 	bubble(t, config, func(request) reply { return reply{Usage: usage} }, func(t *testing.T, h *host) {
 		h.tell("hi")

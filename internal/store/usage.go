@@ -1,37 +1,67 @@
 package store
 
-import "github.com/vigil/vigil/pkg/llm"
+import (
+	"database/sql/driver"
 
-// Spending is the sum of the model calls that share a local day, agent, origin and model.
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// Spending is the sum of the model calls that share a local day, agent, origin, model and payer.
 type Spending struct {
 	// Day reads like 2026-01-31.
 	Day                  string
 	Agent, Origin, Model string
-	Background           bool
-	Calls                int
-	Usage                llm.Usage
-	Cost                 float64
+	// Background spending counts against the budget, and a Guest's against their allowance. None counts against both.
+	Background bool
+	Guest      chat.Address
+	Calls      int
+	Usage      llm.Usage
+	Cost       float64
 }
 
 func (s *Spending) fields() []any {
-	return []any{&s.Day, &s.Agent, &s.Origin, &s.Model, &s.Background, &s.Calls,
+	return []any{&s.Day, &s.Agent, &s.Origin, &s.Model, &s.Background, (*guest)(&s.Guest), &s.Calls,
 		&s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
 }
 
-// Charge adds one model call to its run and to the day's sums.
-func (tx *Tx) Charge(run Run, day, model string, u llm.Usage, cost float64) error {
+// guest is an address whose zero value is stored as the empty string.
+type guest chat.Address
+
+func (g guest) Value() (driver.Value, error) {
+	if g == (guest{}) {
+		return "", nil
+	}
+	return chat.Address(g).String(), nil
+}
+
+func (g *guest) Scan(stored any) error {
+	if stored == "" {
+		return nil
+	}
+	return (*address)(g).Scan(stored)
+}
+
+// Charge adds to the day's sums, and to a run's unless its id is empty.
+func (tx *Tx) Charge(run string, s Spending) error {
+	u := s.Usage
 	err := tx.exec(`UPDATE runs SET input = input + ?, cache_read = cache_read + ?, cache_write = cache_write + ?, output = output + ?,
-		cost = cost + ? WHERE id = ?`, u.Input, u.CacheRead, u.CacheWrite, u.Output, cost, run.ID)
+		cost = max(cost + ?, 0) WHERE id = ?`, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, run)
 	if err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, 1, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE SET calls = calls + 1,
-		input = input + ?6, cache_read = cache_read + ?7, cache_write = cache_write + ?8, output = output + ?9, cost = cost + ?10`,
-		day, run.Agent, run.Origin, model, run.Background, u.Input, u.CacheRead, u.CacheWrite, u.Output, cost)
+	return tx.exec(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE SET calls = calls + ?6,
+		input = input + ?7, cache_read = cache_read + ?8, cache_write = cache_write + ?9, output = output + ?10, cost = max(cost + ?11, 0)`,
+		s.Day, s.Agent, s.Origin, s.Model, s.Background, s.Calls, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, guest(s.Guest))
 }
 
 // SpendingSince returns the sums from a day on, oldest first.
 func (r *Reader) SpendingSince(day string) ([]Spending, error) {
-	return all[Spending](r, `SELECT day, agent, origin, model, background, calls, input, cache_read, cache_write, output, cost
-		FROM usage WHERE day >= ? ORDER BY day`, day)
+	return all[Spending](r, `SELECT day, agent, origin, model, background, guest, calls, input, cache_read, cache_write, output, cost
+		FROM usage WHERE day >= ? AND calls > 0 ORDER BY day`, day)
+}
+
+// TurnTokens sums the tokens of a chat turn and of the children that it waits for.
+func (r *Reader) TurnTokens(turn string) (int64, error) {
+	return one[int64](r, `SELECT coalesce(sum(input + cache_read + cache_write + output), 0) FROM runs WHERE root = ? AND NOT background`, turn)
 }

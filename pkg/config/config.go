@@ -24,7 +24,7 @@ type Config struct {
 	Owners        []chat.Address       `json:"owners,omitempty" jsonschema:"Users with full rights, such as telegram:1001. Default: the first allowed or paired user of each channel."`
 	Routes        []Route              `json:"routes,omitempty" jsonschema:"Which agent answers where. The first match wins."`
 	Heartbeat     Heartbeat            `json:"heartbeat,omitzero" jsonschema:"The running of HEARTBEAT.md."`
-	Budget        Budget               `json:"budget,omitzero" jsonschema:"Daily limits on unattended runs."`
+	Budget        Budget               `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
 	Retention     Retention            `json:"retention,omitzero" jsonschema:"How long records are kept."`
 	Tools         Tools                `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`
 	Transcription Transcription        `json:"transcription,omitzero" jsonschema:"An OpenAI-compatible endpoint for voice notes."`
@@ -188,10 +188,13 @@ type Heartbeat struct {
 	Interpret   *bool         `json:"interpret,omitempty" jsonschema:"Whether the model reads the file once, where it is not plain. Default: true."`
 }
 
-// Budget limits what unattended runs spend in a local day. Zero stops them all.
+// Budget limits what unattended runs and guests spend in a local day, and how far one chat turn goes unasked.
 type Budget struct {
-	BackgroundTokensPerDay *int64   `json:"background_tokens_per_day,omitempty" jsonschema:"Default: 2000000. Zero stops all unattended runs."`
-	BackgroundCostPerDay   *float64 `json:"background_cost_per_day,omitempty" jsonschema:"In the currency of the models' prices. Default: no limit."`
+	BackgroundTokensPerDay *int64        `json:"background_tokens_per_day,omitempty" jsonschema:"Default: 2000000. Zero stops all unattended runs."`
+	BackgroundCostPerDay   *float64      `json:"background_cost_per_day,omitempty" jsonschema:"In the currency of the models' prices. Default: no limit."`
+	GuestTokensPerDay      *int64        `json:"guest_tokens_per_day,omitempty" jsonschema:"For each user who is no owner, in chat and in the background. Default: 500000."`
+	TurnTokens             int64         `json:"turn_tokens,omitempty" jsonschema:"What one chat turn and its children use before an owner is asked whether to go on. Default: 2000000."`
+	TurnTime               time.Duration `json:"turn_time,omitempty" jsonschema:"How long one chat turn works before an owner is asked whether to go on. Default: 30m."`
 }
 
 // Retention says how long records are kept.

@@ -65,7 +65,8 @@ func TestDefaults(t *testing.T) {
 	}})
 	equal(t, "defaults", c.Agents.Defaults, c.DefaultAgent().AgentSettings)
 	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(true), Interval: 30 * time.Minute, Interpret: new(true)})
-	equal(t, "budget", c.Budget, Budget{BackgroundTokensPerDay: new(int64(2_000_000))})
+	equal(t, "budget", c.Budget, Budget{BackgroundTokensPerDay: new(int64(2_000_000)), GuestTokensPerDay: new(int64(500_000)),
+		TurnTokens: 2_000_000, TurnTime: 30 * time.Minute})
 	equal(t, "retention", c.Retention, Retention{Traces: 720 * time.Hour, Attachments: 90 * day, AttachmentsMiB: 1024, GuestAttachmentsMiB: 256})
 	equal(t, "approval_timeout", c.Tools.ApprovalTimeout, time.Hour)
 	equal(t, "log_level", c.LogLevel, "info")

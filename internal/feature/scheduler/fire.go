@@ -232,7 +232,7 @@ func (ps pass) remind(w work, to chat.Address, late string) error {
 }
 
 func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) (outcome string, err error) {
-	if ok, err := ps.Engine.WithinBudget(ps.tx, as.Chat); err != nil || !ok {
+	if ok, err := ps.Engine.WithinBudget(ps.tx, as); err != nil || !ok {
 		return overBudget, err
 	}
 	order := runs.Order{Kind: store.Heartbeat, As: as, Label: w.label, Origin: w.origin, Input: chat.Incoming{Text: text}}

@@ -14,11 +14,11 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 // Engine is what a Scheduler needs of a runs.Engine.
 type Engine interface {
 	Start(tx *store.Tx, order runs.Order) (store.Run, error)
-	WithinBudget(tx *store.Tx, to chat.Address) (bool, error)
+	WithinBudget(tx *store.Tx, as access.Identity) (bool, error)
 	AddKind(kind runs.RequestKind)
 	Request(tx *store.Tx, request store.Request) (store.Request, error)
 	OnTreeEnd(hook runs.TreeHook)

@@ -153,7 +153,7 @@ func TestSmallRecordsAge(t *testing.T) {
 		write(t, h, func(tx *store.Tx) error {
 			_, seenErr := tx.MarkSeen("key")
 			_, faultErr := tx.RaiseFault(Owner, "cause", "gone")
-			return errors.Join(seenErr, faultErr, tx.AddReport("gone", "text"), tx.Charge(store.Run{}, "2000-01-01", "main", llm.Usage{Input: 1}, 0),
+			return errors.Join(seenErr, faultErr, tx.AddReport("gone", "text"), tx.Charge("", store.Spending{Day: "2000-01-01", Calls: 1, Usage: llm.Usage{Input: 1}}),
 				tx.AddPairingCode(store.PairingCode{Code: "code", Expires: time.Now().Add(2 * day)}))
 		})
 		undo := errors.New("only looking")

@@ -19,7 +19,7 @@ import (
 // DefaultDays is how far usage looks back unless it is told.
 const DefaultDays = 7
 
-// rowsInChat is how many of the largest agents and tasks a chat is shown.
+// rowsInChat is how many of the largest agents, tasks and guests a chat is shown.
 const rowsInChat = 10
 
 // Usage is what was spent from one local day through today.
@@ -30,12 +30,15 @@ type Usage struct {
 	// Days are in order, without those on which nothing was spent. Agents and Tasks have the largest first.
 	Days   []Sum `json:"days"`
 	Agents []Sum `json:"agents"`
-	// Tasks and Budget are for an owner in private.
+	// Allowance is for a guest in private.
+	Allowance *Allowance `json:"allowance,omitempty"`
+	// Tasks, Guests and Budget are for an owner in private.
+	Guests []Sum   `json:"guests,omitempty"`
 	Tasks  []Sum   `json:"tasks,omitempty"`
 	Budget *Budget `json:"budget,omitempty"`
 }
 
-// Sum adds up the model calls of a day, an agent or a task.
+// Sum adds up the model calls of a day, an agent, a task or a guest.
 type Sum struct {
 	Name  string    `json:"name"`
 	Calls int       `json:"calls"`
@@ -53,6 +56,19 @@ type Budget struct {
 	CostPerDay   *float64 `json:"cost_per_day,omitempty"`
 	// Tasks says what has spent it.
 	Tasks []Sum `json:"tasks"`
+	// Guests are those who have used some of their own allowances today, the largest first.
+	Guests []Allowance `json:"guests,omitempty"`
+}
+
+// Allowance is what a guest has spent today, and may spend.
+type Allowance struct {
+	Guest        string `json:"guest"`
+	Tokens       int64  `json:"tokens"`
+	TokensPerDay int64  `json:"tokens_per_day"`
+}
+
+func (a Allowance) String() string {
+	return count(a.Tokens) + " of " + count(a.TokensPerDay) + " tokens"
 }
 
 func (s *Sum) add(spent store.Spending) {
@@ -74,6 +90,9 @@ func usageCommand(c command.Call) (command.Answer, error) {
 	} else {
 		err = u.addChat(c)
 	}
+	if err == nil && !c.Caller.Owner && !c.Caller.Group {
+		err = u.addAllowance(c)
+	}
 	return command.Answer{Text: u.text(c.Caller.Chat == chat.Terminal), Columns: true, Data: u}, err
 }
 
@@ -90,17 +109,45 @@ func (u *Usage) addEverything(c command.Call) error {
 	// By label, so that a task whose schedule was changed stays one row.
 	task := func(s store.Spending) string { return cmp.Or(labels[s.Origin], s.Origin, "(chat)") }
 	u.Tasks = largestFirst(sumBy(spending, task))
-	counted := slices.DeleteFunc(spending, func(s store.Spending) bool { return !s.Background || s.Day != u.Today })
+	counted := slices.DeleteFunc(slices.Clone(spending), func(s store.Spending) bool { return !s.Background || s.Day != u.Today })
 	u.Budget = &Budget{TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay, CostPerDay: c.Config.Budget.BackgroundCostPerDay,
 		Tasks: largestFirst(sumBy(counted, task))}
 	for _, sum := range u.Budget.Tasks {
 		u.Budget.Tokens += sum.Background
 		u.Budget.Cost += sum.Cost
 	}
-	return nil
+	return u.addGuests(c, spending)
 }
 
-// addChat goes by the chat's own runs, because the daily sums do not say whose they are.
+func (u *Usage) addGuests(c command.Call, spending []store.Spending) (err error) {
+	spending = slices.DeleteFunc(spending, func(s store.Spending) bool { return s.Guest == chat.Address{} })
+	names := map[chat.Address]string{}
+	for _, s := range spending {
+		if err == nil && names[s.Guest] == "" {
+			names[s.Guest], err = runs.GuestName(c.Tx.Reader, s.Guest)
+		}
+	}
+	guest := func(s store.Spending) string { return names[s.Guest] }
+	u.Guests = largestFirst(sumBy(spending, guest))
+	today := slices.DeleteFunc(spending, func(s store.Spending) bool { return s.Day != u.Today })
+	for _, sum := range largestFirst(sumBy(today, guest)) {
+		u.Budget.Guests = append(u.Budget.Guests, Allowance{sum.Name, sum.Usage.Total(), *c.Config.Budget.GuestTokensPerDay})
+	}
+	return err
+}
+
+func (u *Usage) addAllowance(c command.Call) error {
+	today, err := c.Tx.SpendingSince(u.Today)
+	u.Allowance = &Allowance{Guest: c.Caller.User.String(), TokensPerDay: *c.Config.Budget.GuestTokensPerDay}
+	for _, s := range today {
+		if s.Guest == c.Caller.User {
+			u.Allowance.Tokens += s.Usage.Total()
+		}
+	}
+	return err
+}
+
+// addChat goes by the chat's own runs, because the daily sums do not say which chat they are from.
 func (u *Usage) addChat(c command.Call) error {
 	latest, err := latestInChat(c)
 	var spending []store.Spending
@@ -151,8 +198,8 @@ func (u Usage) text(wide bool) string {
 	} else {
 		parts = append(parts, u.table("DAY", append(slices.Clip(u.Days), u.Total), wide))
 	}
-	for i, sums := range [][]Sum{u.Agents, u.Tasks} {
-		title := []string{"AGENT", "TASK"}[i]
+	for i, sums := range [][]Sum{u.Agents, u.Tasks, u.Guests} {
+		title := []string{"AGENT", "TASK", "GUEST"}[i]
 		if !wide && len(sums) > rowsInChat {
 			sums, title = sums[:rowsInChat], fmt.Sprint("TOP ", rowsInChat, " ", title, "S")
 		}
@@ -165,7 +212,15 @@ func (u Usage) text(wide bool) string {
 		if b.CostPerDay != nil {
 			line += fmt.Sprintf(", cost %s of %s", money(b.Cost), money(*b.CostPerDay))
 		}
+		for i, guest := range b.Guests {
+			if wide || i < rowsInChat {
+				line += fmt.Sprintf("\n%s today: %s", guest.Guest, guest)
+			}
+		}
 		parts = append(parts, line)
+	}
+	if u.Allowance != nil {
+		parts = append(parts, fmt.Sprint("Your allowance today: ", *u.Allowance))
 	}
 	return strings.Join(parts, "\n\n")
 }
@@ -175,9 +230,13 @@ func (u Usage) table(title string, sums []Sum, wide bool) string {
 	if wide {
 		rows[0] = []string{title, "CALLS", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT"}
 	}
+	nameWidth := 14
+	if strings.Contains(title, "GUEST") { // An address that is cut names nobody.
+		nameWidth = 28
+	}
 	for _, s := range sums {
 		t := s.Usage
-		row := []string{clip.Line(s.Name, 14), count(t.Input), count(t.CacheRead + t.CacheWrite), count(t.Output)}
+		row := []string{clip.Line(s.Name, nameWidth), count(t.Input), count(t.CacheRead + t.CacheWrite), count(t.Output)}
 		if wide {
 			row = []string{clip.Line(s.Name, labelLength), strconv.Itoa(s.Calls), count(t.Input), count(t.CacheRead), count(t.CacheWrite), count(t.Output)}
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/meter"
 	"github.com/vigil/vigil/internal/models/textcall"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/literal"
@@ -31,6 +32,7 @@ type Draft struct {
 	Finished, Truncated bool
 
 	argBytes int
+	attempt  *meter.Attempt
 }
 
 // DraftCall is a call as the model wrote it.
@@ -84,40 +86,41 @@ func (d *Draft) message(req llm.Request) llm.Message {
 	return llm.Message{Role: llm.Assistant, Text: text, Reasoning: reasoning, Calls: d.cleanCalls(req)}
 }
 
-// Overfull reports that the reply is past its limits, so that reading on is pointless.
+// Overfull reports that the reply is past its limits, so that reading on is pointless. An adapter asks after each event.
 func (d *Draft) Overfull() bool {
-	return d.size() > MaxReplyBytes || len(d.Calls) > maxCalls
+	return d.meter() != nil && !d.Finished || d.size() > MaxReplyBytes || len(d.Calls) > maxCalls
 }
 
 func (d *Draft) size() int { return d.text.Len() + d.reasoning.Len() + d.argBytes }
 
 // Attempt has stream fill a draft, and returns it as the reply that llm.Model promises.
+// It is where every request to a model is metered.
 // On failure it withdraws the text that was shown, and returns an *llm.Error or the cause of ctx.
 func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draft) error) (llm.Reply, error) {
-	d := &Draft{Answer: Answer{onDelta: req.OnDelta, calls: textcall.For(req)}}
-	err := stream(d)
+	attempt, err := meter.Begin(ctx, meter.Call{Model: cmp.Or(c.Name, c.Model), Input: req.EstimateTokens(), MaxOutput: c.MaxOutputTokens})
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	d := &Draft{Answer: Answer{onDelta: req.OnDelta, calls: textcall.For(req)}, attempt: attempt}
+	defer func() { attempt.Broke(d.Usage) }() // Unless it has ended otherwise.
+	err = stream(d)
 	if errors.Is(err, errStaleConnection) {
 		err = stream(d)
+	}
+	if d.costNothing(err) {
+		attempt.Refused()
 	}
 	if err := c.verdict(d, err); err != nil {
 		d.withdraw()
 		return llm.Reply{}, cmp.Or(context.Cause(ctx), err)
 	}
-	message := d.message(req)
-	usage := llm.Usage{
-		Input: max(d.Usage.Input, 0), CacheRead: max(d.Usage.CacheRead, 0),
-		CacheWrite: max(d.Usage.CacheWrite, 0), Output: max(d.Usage.Output, 0),
-	}
-	if usage.Total() == usage.Output {
-		usage.Input = req.EstimateTokens()
-	}
-	if usage.Output == 0 {
-		usage.Output = message.EstimateTokens()
-	}
-	return llm.Reply{Message: message, Usage: usage, Model: cmp.Or(c.Name, c.Model), Truncated: d.Truncated}, nil
+	return llm.Reply{Message: d.message(req), Usage: attempt.Done(d.Usage), Model: cmp.Or(c.Name, c.Model), Truncated: d.Truncated}, nil
 }
 
 func (c *Client) verdict(d *Draft, err error) error {
+	if err := d.meter(); err != nil && !d.Finished {
+		return err
+	}
 	if d.Overfull() || errors.Is(err, bufio.ErrTooLong) {
 		return c.tooLong()
 	}

@@ -107,11 +107,17 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	var reused atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) }}
+	var connected, reused atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) {
+		connected.Store(true)
+		reused.Store(conn.Reused)
+	}}
 	resp, err := client.Do(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
 	if err != nil {
 		defer body.release()
+		if !connected.Load() {
+			return nil, unservedError{body.broken(err)}
+		}
 		if reused.Load() && ctx.Err() == nil {
 			return nil, errors.Join(body.broken(err), errStaleConnection)
 		}
@@ -123,7 +129,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 		data, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes))
 		refusal := c.Refusal(resp.StatusCode, data)
 		refusal.RetryAfter = retryAfter(resp.Header)
-		return nil, refusal
+		return nil, unservedError{refusal}
 	}
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
 		body.Close()

@@ -53,6 +53,7 @@ const baseConfig = `{
 type Options struct {
 	// Config holds top-level keys, without the outer braces, that replace the base config's.
 	Config string
+	// Script answers for the models. Without one they are the configured ones, which needs real time.
 	Script Script
 	// Wire, if set, is called at each start, before anything serves. It can add to h.Setup and h.Inbox.Table,
 	// and returns further loops to run.
@@ -208,12 +209,16 @@ type scripted struct {
 
 func (s scripted) Get(name string) (models.Model, bool) {
 	model, ok := s.Set.Get(name)
+	if s.h.Script == nil {
+		return model, ok
+	}
 	model.Model = llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		r := Request{req, name}
-		s.h.mu.Lock()
-		s.h.requests = append(s.h.requests, r)
-		s.h.mu.Unlock()
-		return s.h.Script(r).play(ctx, r)
+		return s.h.Script.play(ctx, r, func() {
+			s.h.mu.Lock()
+			defer s.h.mu.Unlock()
+			s.h.requests = append(s.h.requests, r)
+		})
 	})
 	return model, ok
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/meter"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -96,7 +97,15 @@ func Call(tool string, pairs ...any) llm.Call {
 	return llm.Call{Name: tool, Args: data}
 }
 
-func (r Reply) play(ctx context.Context, req Request) (llm.Reply, error) {
+// play is metered as a real model is. It calls sent once the request has been let through.
+func (script Script) play(ctx context.Context, req Request, sent func()) (llm.Reply, error) {
+	attempt, err := meter.Begin(ctx, meter.Call{Model: req.Model, Input: req.EstimateTokens()})
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	defer attempt.Broke(llm.Usage{})
+	sent()
+	r := script(req)
 	if req.OnDelta != nil {
 		req.OnDelta(llm.Delta{Text: r.Text})
 	}
@@ -105,10 +114,14 @@ func (r Reply) play(ctx context.Context, req Request) (llm.Reply, error) {
 		return llm.Reply{}, ctx.Err()
 	case <-time.After(r.Delay):
 	}
+	if r.Err != nil {
+		attempt.Refused()
+		return llm.Reply{}, r.Err
+	}
 	calls := slices.Clone(r.Calls)
 	for i := range calls {
 		calls[i].ID = fmt.Sprint("call_", i) // The same in every step, as with some providers.
 	}
 	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: r.Text, Calls: calls}, Model: req.Model,
-		Usage: cmp.Or(r.Usage, llm.Usage{Input: req.EstimateTokens(), Output: 10})}, r.Err
+		Usage: attempt.Done(cmp.Or(r.Usage, llm.Usage{Input: req.EstimateTokens(), Output: 10}))}, nil
 }

@@ -3,6 +3,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -25,6 +26,7 @@ type model struct {
 // New returns a model behind POST {BaseURL}/v1/messages. It takes no credentials from the environment.
 func New(endpoint llm.Endpoint) llm.Model {
 	endpoint.BaseURL = strings.TrimSuffix(strings.TrimRight(endpoint.BaseURL, "/"), "/v1")
+	endpoint.MaxOutputTokens = cmp.Or(endpoint.MaxOutputTokens, defaultMaxTokens)
 	m := &model{Client: wire.Client{Endpoint: endpoint}}
 	m.source = m.Source("messages")
 	return m

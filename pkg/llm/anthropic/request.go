@@ -1,7 +1,6 @@
 package anthropic
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"github.com/vigil/vigil/internal/models/wire"
@@ -70,7 +69,7 @@ type imageSource struct {
 // and at the end, by the top-level setting, which leaves the messages themselves unmarked.
 func (m *model) request(req llm.Request, messages []llm.Message) request {
 	cache := kind{"ephemeral"}
-	body := request{Model: m.Model, Stream: true, MaxTokens: cmp.Or(m.MaxOutputTokens, defaultMaxTokens), Temperature: m.Temperature, CacheControl: cache}
+	body := request{Model: m.Model, Stream: true, MaxTokens: m.MaxOutputTokens, Temperature: m.Temperature, CacheControl: cache}
 	if m.ReasoningEffort != "" && m.ReasoningEffort != "none" {
 		body.Thinking, body.OutputConfig.Effort = kind{"adaptive"}, m.ReasoningEffort
 	}
