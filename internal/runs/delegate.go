@@ -124,6 +124,10 @@ func (a *Active) await(ctx context.Context, kind store.Kind, as access.Identity,
 	if run, err = e.Store.Run(run.ID); err != nil || run.Status == store.Done {
 		return run, err
 	}
+	if run.Open() && a.turn != nil && a.turn.turn.parking.awaited() != "" {
+		a.parkedChildren.calls.Store(agent.InvocationFrom(ctx).Key(), true)
+		return store.Run{ID: run.ID}, ErrParked
+	}
 	if run.Status == store.Failed {
 		return store.Run{ID: run.ID, Steps: run.Steps}, errors.New(run.Result)
 	}

@@ -12,7 +12,6 @@ package runs
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -84,6 +83,7 @@ type Engine struct {
 	setup      atomic.Pointer[Setup]
 	treeHooks  []TreeHook
 	budget     budget
+	slots      slots
 	events     hub
 	kinds      map[string]RequestKind
 	woken      chan struct{}
@@ -96,17 +96,13 @@ type Engine struct {
 
 	mu     sync.Mutex
 	active map[string]context.CancelCauseFunc
-	// slotsTaken counts working background runs.
-	slotsTaken int
-	// requeued are the background runs that are to be dispatched once more, ahead of those that have yet to begin.
-	requeued []string
 }
 
 // New returns an Engine, which needs Configure before anything else.
 func New(o Options) *Engine {
 	return &Engine{Options: o, woken: make(chan struct{}, 1), settingUp: make(chan struct{}, maxSettingUp),
 		active: map[string]context.CancelCauseFunc{}, newRequest: make(chan struct{}, 1),
-		kinds: map[string]RequestKind{approvalKind.Name: approvalKind, questionKind.Name: questionKind}}
+		kinds: map[string]RequestKind{approvalKind.Name: approvalKind, questionKind.Name: questionKind, ceilingKind.Name: ceilingKind}}
 }
 
 // Configure sets what runs begin with from now on.
@@ -141,7 +137,6 @@ func (e *Engine) Serve(ctx context.Context) error {
 			e.giveUp(err)
 		}
 	})
-	var dispatched int64 // Background runs are first dispatched in the order of their creation.
 	var enforced *Setup
 	for {
 		if setup := e.Setup(); setup != enforced {
@@ -153,7 +148,7 @@ func (e *Engine) Serve(ctx context.Context) error {
 		if err := e.dispatchTurns(); err != nil {
 			return err
 		}
-		if err := e.dispatchBackground(&dispatched); err != nil {
+		if err := e.dispatchBackground(); err != nil {
 			return err
 		}
 		select {
@@ -199,52 +194,6 @@ func (e *Engine) dispatchTurns() error {
 		}
 	}
 	return err
-}
-
-func (e *Engine) dispatchBackground(dispatched *int64) error {
-	e.mu.Lock()
-	requeued := e.requeued
-	e.requeued = nil
-	e.mu.Unlock()
-	requeued = slices.DeleteFunc(requeued, func(id string) bool { return e.freeSlots() > 0 && e.dispatch(id) })
-	e.mu.Lock()
-	e.requeued = append(requeued, e.requeued...)
-	e.mu.Unlock()
-	for free := e.freeSlots(); free > 0; free = e.freeSlots() {
-		queued, err := e.Store.NextBackground(*dispatched, free)
-		for _, run := range queued {
-			*dispatched = run.Seq
-			e.dispatch(run.ID)
-		}
-		if len(queued) < free {
-			return err
-		}
-	}
-	return nil
-}
-
-// dispatch executes a background run in a slot, unless it is executing already.
-func (e *Engine) dispatch(id string) bool {
-	ctx, release, ok := e.claim(e.serving, id)
-	if ok {
-		e.addSlots(1)
-		e.running.Go(func() {
-			defer release()
-			defer e.addSlots(-1)
-			e.execute(ctx, id, nil)
-		})
-	}
-	return ok
-}
-
-// requeue has a run dispatched again, after it was parked or had ended.
-func (e *Engine) requeue(run store.Run) {
-	e.mu.Lock()
-	if !run.Kind.InChat() {
-		e.requeued = append(e.requeued, run.ID)
-	}
-	e.mu.Unlock()
-	e.wake()
 }
 
 func (e *Engine) executes(id string) bool {

@@ -50,10 +50,11 @@ type Active struct {
 	clock     clock
 	payer     meter.Payer
 	// turn is nil for background work.
-	turn     *turnLimits
-	progress *outbox.Progress
-	unfollow func()
-	parking  parking
+	turn           *turnLimits
+	progress       *outbox.Progress
+	unfollow       func()
+	parking        parking
+	parkedChildren parkedChildren
 	// earlierSteps is how many the run had taken before it was continued.
 	earlierSteps int
 
@@ -78,7 +79,11 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 	a.clock.stop()
 	a.logPanic(err)
 	if errors.Is(err, ErrParked) {
-		err = a.Write(a.park)
+		if a.Kind.Awaited() { // It stays open, and its parent executes it again when the turn is back.
+			err = a.Write(func(*store.Tx) error { return nil })
+		} else {
+			err = a.Write(a.park)
+		}
 	}
 	if err != nil && !errors.Is(err, errNotDue) && e.serving.Err() == nil {
 		err = e.Store.Write(func(tx *store.Tx) error {
@@ -169,11 +174,11 @@ func (a *Active) prepare() (err error) {
 	if a.Model, err = a.chooseModel(); err != nil {
 		return err
 	}
-	a.Model.Model = a.metered(a.Model.Model)
 	a.pay()
 	if err := a.limitTurn(); err != nil {
 		return err
 	}
+	a.Model.Model = a.metered(a.Model.Model)
 	if !a.Kind.InChat() {
 		limit := a.As.Grant.ChildTimeout
 		a.clock.limit = limit

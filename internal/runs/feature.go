@@ -92,7 +92,8 @@ func (a *Active) equip(ctx context.Context) error {
 	}
 	slices.SortFunc(tools, func(x, y agent.Tool) int { return cmp.Compare(x.Name, y.Name) })
 	a.loop.Agent.Tools = tools
-	a.loop.Agent.Middleware = slices.Concat([]agent.Middleware{a.masking(), {Tool: a.once}, a.parking.middleware(), added.onDemand.Middleware()}, added.middleware, added.fitting)
+	a.loop.Agent.Middleware = slices.Concat([]agent.Middleware{a.masking(), {Tool: a.once}, a.parking.middleware(), a.parkedChildren.middleware(),
+		added.onDemand.Middleware()}, added.middleware, added.fitting)
 	return nil
 }
 

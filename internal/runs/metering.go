@@ -50,9 +50,12 @@ func (a *Active) pay() {
 
 // metered has the run's model keep to the ceilings of a chat turn, and notes its Density.
 func (a *Active) metered(model llm.Model) llm.Model {
+	if a.turn != nil {
+		model = a.turn.limit(model)
+	}
 	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		for {
-			reply, err := a.generateWithinTurn(ctx, model, req)
+			reply, err := model.Generate(ctx, req)
 			if errors.Is(err, meter.ErrOutgrown) {
 				continue
 			}

@@ -153,6 +153,23 @@ func (a *address) Scan(stored any) error {
 	return (*chat.Address)(a).UnmarshalText([]byte(text))
 }
 
+// optionalAddress is an address whose zero value is stored as the empty string.
+type optionalAddress chat.Address
+
+func (a optionalAddress) Value() (driver.Value, error) {
+	if a == (optionalAddress{}) {
+		return "", nil
+	}
+	return chat.Address(a).String(), nil
+}
+
+func (a *optionalAddress) Scan(stored any) error {
+	if stored == "" {
+		return nil
+	}
+	return (*address)(a).Scan(stored)
+}
+
 // asJSON stores a value, or scans into a pointer, as JSON text.
 type asJSON struct{ value any }
 

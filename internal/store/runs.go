@@ -217,17 +217,19 @@ func (r *Reader) OpenTurns(in chat.Address) ([]Run, error) {
 type Place struct {
 	Seq int64
 	ID  string
+	// User is on whose behalf a background run works, as in Rights.
+	User chat.Address
 }
 
-func (p *Place) fields() []any { return []any{&p.Seq, &p.ID} }
+func (p *Place) fields() []any { return []any{&p.Seq, &p.ID, (*optionalAddress)(&p.User)} }
 
 // NextTurns returns the first open turn of each chat that is not parked.
 func (r *Reader) NextTurns() ([]Place, error) {
-	return all[Place](r, `SELECT min(turn), id FROM runs WHERE ended = 0 AND turn > 0 AND status != 'waiting' GROUP BY address`)
+	return all[Place](r, `SELECT min(turn), id, '' FROM runs WHERE ended = 0 AND turn > 0 AND status != 'waiting' GROUP BY address`)
 }
 
 // NextBackground returns open runs that need a background slot and were created after seq, oldest first.
-func (r *Reader) NextBackground(after int64, limit int) ([]Place, error) {
-	return all[Place](r, `SELECT seq, id FROM runs INDEXED BY open_runs
-		WHERE ended = 0 AND seq > ? AND status != 'waiting' AND kind IN ('heartbeat', 'job', 'spawn', 'interpret') ORDER BY seq LIMIT ?`, after, limit)
+func (r *Reader) NextBackground(after int64) ([]Place, error) {
+	return all[Place](r, `SELECT seq, id, coalesce(rights ->> 'user', '') FROM runs INDEXED BY open_runs
+		WHERE ended = 0 AND seq > ? AND status != 'waiting' AND kind IN ('heartbeat', 'job', 'spawn', 'interpret') ORDER BY seq`, after)
 }

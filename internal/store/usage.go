@@ -1,8 +1,6 @@
 package store
 
 import (
-	"database/sql/driver"
-
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -21,25 +19,8 @@ type Spending struct {
 }
 
 func (s *Spending) fields() []any {
-	return []any{&s.Day, &s.Agent, &s.Origin, &s.Model, &s.Background, (*guest)(&s.Guest), &s.Calls,
+	return []any{&s.Day, &s.Agent, &s.Origin, &s.Model, &s.Background, (*optionalAddress)(&s.Guest), &s.Calls,
 		&s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
-}
-
-// guest is an address whose zero value is stored as the empty string.
-type guest chat.Address
-
-func (g guest) Value() (driver.Value, error) {
-	if g == (guest{}) {
-		return "", nil
-	}
-	return chat.Address(g).String(), nil
-}
-
-func (g *guest) Scan(stored any) error {
-	if stored == "" {
-		return nil
-	}
-	return (*address)(g).Scan(stored)
 }
 
 // Charge adds to the day's sums, and to a run's unless its id is empty.
@@ -52,7 +33,7 @@ func (tx *Tx) Charge(run string, s Spending) error {
 	}
 	return tx.exec(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE SET calls = calls + ?6,
 		input = input + ?7, cache_read = cache_read + ?8, cache_write = cache_write + ?9, output = output + ?10, cost = max(cost + ?11, 0)`,
-		s.Day, s.Agent, s.Origin, s.Model, s.Background, s.Calls, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, guest(s.Guest))
+		s.Day, s.Agent, s.Origin, s.Model, s.Background, s.Calls, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, optionalAddress(s.Guest))
 }
 
 // SpendingSince returns the sums from a day on, oldest first.
