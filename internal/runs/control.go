@@ -174,10 +174,13 @@ func (c controller) steer(id, text string) (string, error) {
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("give the run's id, and then what to tell it")
 	}
-	if q, err := c.tx.OpenRequestOf(run.ID); err == nil && c.kinds[q.Kind].Question {
-		return c.answer(q.ID, text)
-	}
 	reply := "Run " + run.ID + " will read that at its next step."
+	if q, err := c.tx.OpenRequestOf(run.ID); err == nil {
+		if c.kinds[q.Kind].Question && !c.background {
+			return c.answer(q.ID, text)
+		}
+		reply += " Until then it still waits for a person's answer."
+	}
 	if run.Open() {
 		err = checkInputs(c.tx.CountRunInputs(run.ID))
 	} else {

@@ -148,6 +148,9 @@ func (e *Engine) tellWaiting(db *store.Reader, turn store.Run) (string, error) {
 		if !kind.Private && q.Subject != "" {
 			fmt.Fprintf(&text, " %q", clip.Short(q.Subject, 1000))
 		}
+		if len(q.Choices) > 0 {
+			fmt.Fprintf(&text, " Choices: %q.", q.Choices)
+		}
 		switch {
 		case kind.Question:
 			fmt.Fprintf(&text, " If the user answers this, pass it on: call runs with action steer, id %s and their answer as text.", q.Run)

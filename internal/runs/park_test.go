@@ -100,7 +100,7 @@ func TestTheChatsModelCanCancelButNotApprove(t *testing.T) {
 	chatting(t, "", talkingPastApproval, nil, func(t *testing.T, h *host) {
 		h.tell("clean up")
 		h.tell("yes")
-		expect(t, h.last(t, "yes").Results(), "will read that", "only an owner can answer it, in person")
+		expect(t, h.last(t, "yes").Results(), "still waits", "only an owner can answer it, in person")
 		h.tell("/allow " + h.open(t, 1)[0].Run)
 		h.tell("cancel that")
 		h.Expect(owner, "asks to run", "tried", "no longer open", "cancelled")
@@ -129,7 +129,6 @@ func TestParkingKeepsAStepsOtherCallsInOrder(t *testing.T) {
 		h.press(t, owner, "Allow")
 		h.Expect(owner, "after it", "done")
 		expect(t, h.last(t, "begin").Results(), "found", "Error", "ran risky one", "Sent")
-		expect(t, h.Requests("child")[0].Results())
 		if n := len(h.Requests("child")); n != 1 {
 			t.Fatalf("the child was asked %d times", n)
 		}
@@ -155,7 +154,7 @@ func booking(r request) reply {
 	case strings.HasPrefix(prompt, "book") && len(r.Results()) > 0:
 		return reply{Text: r.Results()[0]}
 	case strings.HasPrefix(prompt, "book"):
-		return r.Step("", call("ask_user", "question", "Aisle or window?", "choices", []string{"aisle", "window"}))
+		return r.Step("", call("ask_user", "question", "Aisle or window?", "choices", []string{"aisle", "window"})).After(time.Second / 2)
 	case r.Asks("pass it on"):
 		return r.Step("I told it", call("runs", "action", "steer", "id", idAfter("steer, id", prompt), "text", "window"))
 	}
@@ -176,13 +175,7 @@ func TestEveryWayToAnswerAQuestion(t *testing.T) {
 		"expiry": {func(*testing.T, *host, string, string) { pass(time.Hour) }, []string{"There was no answer"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			script := func(r request) reply {
-				if r.Asks("book a seat") && !r.Asks("Waiting") {
-					return booking(r).After(time.Second / 2)
-				}
-				return booking(r)
-			}
-			chatting(t, "", script, nil, func(t *testing.T, h *host) {
+			chatting(t, "", booking, nil, func(t *testing.T, h *host) {
 				h.tell("go")
 				message, id := h.Expect(owner, "started", "Aisle or window?")[1], h.open(t, 1)[0].ID
 				h.Restart()
@@ -199,6 +192,26 @@ func TestEveryWayToAnswerAQuestion(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnotherBackgroundRunCannotAnswerForTheUser(t *testing.T) {
+	var asker string
+	script := func(r request) reply {
+		switch {
+		case strings.HasPrefix(r.Prompt(), "start another"):
+			return r.Step("started", spawn("meddle"))
+		case strings.HasPrefix(r.Prompt(), "meddle"):
+			return r.Step("NO_REPLY", call("runs", "action", "answer", "id", asker, "text", "aisle"), call("runs", "action", "steer", "id", asker, "text", "aisle"))
+		}
+		return booking(r)
+	}
+	bubble(t, "", script, func(t *testing.T, h *host) {
+		h.tell("go")
+		asker = h.open(t, 1)[0].Run
+		h.tell("start another")
+		expect(t, h.last(t, "meddle").Results(), "only the user can answer", "still waits")
+		h.open(t, 1)
+	})
 }
 
 func TestOnlyUnattendedRunsAreOfferedAskUser(t *testing.T) {

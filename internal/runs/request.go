@@ -66,20 +66,21 @@ func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err er
 		return tx.Request(q.ID)
 	}
 	tx.After(e.requested)
-	text, send := e.render(q), e.Outbox.Send
+	m := store.Outgoing{To: q.Chat, Text: e.render(q), Buttons: e.buttons(q)}
 	if kind.MaxShown > 0 {
 		open, err := tx.CountOpenRequests(q)
 		if err != nil || open > kind.MaxShown {
 			return q, err
 		}
 		if open == kind.MaxShown {
-			text += "\n" + markup.Escape("Until you answer one, further requests like this are only listed in /approvals")
+			m.Text += "\n" + markup.Escape("Until you answer one, further requests like this are only listed in /approvals")
 		}
 	}
-	if kind.Question {
-		send = e.Outbox.SendAndRecord
+	if kind.Question { // It is one of its run's messages: in order with them, and part of the conversation.
+		m.Run = q.Run
+		return q, e.Outbox.SendAndRecord(tx, m)
 	}
-	return q, send(tx, store.Outgoing{To: q.Chat, Text: text, Buttons: e.buttons(q)})
+	return q, e.Outbox.Send(tx, m)
 }
 
 // askIn returns the chat in which to ask an owner about work in another: that one if it is an owner's private chat, else the first owner's.

@@ -183,6 +183,9 @@ func (c controller) findQuestion(id string) (store.Request, error) {
 
 // answer gives a question its answer.
 func (c controller) answer(id, text string) (string, error) {
+	if c.background {
+		return "", errors.New("only the user can answer a question, in person or through their chat")
+	}
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("give the question's id, and then the answer")
 	}
