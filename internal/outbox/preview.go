@@ -64,9 +64,9 @@ func (l *lane) show(ctx context.Context, turn *Progress) {
 		return
 	}
 	var markdown string
-	var working bool
-	if turn != nil {
-		markdown, working = turn.view()
+	working := turn != nil
+	if working {
+		markdown = turn.view()
 	}
 	outdated := l.shown.exists() && (!working || turn.run != l.shown.run || l.shown.answered)
 	if time.Now().Before(l.shown.quietUntil) && (l.shown.err != nil || !outdated) {

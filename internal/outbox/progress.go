@@ -28,7 +28,6 @@ type Progress struct {
 	text    strings.Builder
 	writing time.Time // since when
 	tools   []string
-	waiting bool
 }
 
 // Follow shows a turn's progress in its chat, until the returned function is called.
@@ -75,29 +74,20 @@ func (p *Progress) Note(e agent.Event) {
 	}
 }
 
-// SetWaiting says whether the turn waits for a person. It shows nothing meanwhile.
-func (p *Progress) SetWaiting(waiting bool) {
+// view returns the Markdown to show now, if any.
+func (p *Progress) view() string {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.waiting = waiting
-}
-
-// view returns the Markdown to show now, if any, and whether the turn is at work.
-func (p *Progress) view() (markdown string, working bool) {
-	p.mu.Lock()
-	text, tools, waiting := p.text.String(), slices.Compact(slices.Sorted(slices.Values(p.tools))), p.waiting
+	text, tools := p.text.String(), slices.Compact(slices.Sorted(slices.Values(p.tools)))
 	streaming := time.Since(p.writing) >= streamAfter
 	p.mu.Unlock()
 	text = strings.TrimSpace(silence.StripPartial(text))
 	switch age := time.Since(p.started); {
-	case waiting:
-		return "", false
 	case len(tools) > 0 && age >= activityAfter:
-		return markup.Escape("⏳ " + strings.Join(tools, ", ") + "…"), true
+		return markup.Escape("⏳ " + strings.Join(tools, ", ") + "…")
 	case text != "" && streaming:
-		return text, true
+		return text
 	case text == "" && age >= activityAfter: // There is nothing to tell, but the Stop button needs a message.
-		return "⏳ Thinking…", true
+		return "⏳ Thinking…"
 	}
-	return "", true
+	return ""
 }
