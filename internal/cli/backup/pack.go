@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vigil/vigil/internal/cli/backup/tempdir"
+	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )

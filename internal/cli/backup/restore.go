@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/vigil/vigil/internal/cli/backup/tempdir"
+	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
 )
