@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"strings"
@@ -37,7 +38,7 @@ func printLines(cmd *cobra.Command, lines ...string) {
 
 func examine(cmd *cobra.Command, home config.Home, _ []string) error {
 	problems := 0
-	for _, f := range doctor.Examine(cmd.Context(), home) {
+	for _, f := range doctor.Examine(cmd.Context(), home, daemon.Version()) {
 		printLines(cmd, fmt.Sprintf("%-8s %s: %s", f.Level, f.Subject, strings.ReplaceAll(f.Text, "\n", "\n         ")))
 		if f.Level == doctor.Problem {
 			problems++
@@ -93,8 +94,14 @@ func makeBackup(cmd *cobra.Command, home config.Home, args []string) error {
 }
 
 func restoreBackup(cmd *cobra.Command, home config.Home, args []string) error {
-	resume, _ := cmd.Flags().GetBool("resume")
-	report, err := backup.Restore(cmd.Context(), home, args[0], resume)
+	stopRuns := func(ctx context.Context, staged config.Home) error {
+		_, err := daemon.Command(ctx, staged, "stop", "all")
+		return err
+	}
+	if resume, _ := cmd.Flags().GetBool("resume"); resume {
+		stopRuns = nil
+	}
+	report, err := backup.Restore(cmd.Context(), home, args[0], stopRuns)
 	printLines(cmd, report...)
 	return err
 }

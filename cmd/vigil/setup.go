@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -13,11 +15,13 @@ import (
 	"github.com/vigil/vigil/internal/cli/setup"
 	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/internal/platform"
 	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/daemon"
 )
 
 func initCommand() *cobra.Command {
-	var o setup.Options
+	o := setup.Options{Bots: map[string]*config.Channel{}, Serve: serveForPairing}
 	command := &cobra.Command{
 		Use: "init", Short: "Set up a model and a bot, or add a bot later", Args: cobra.NoArgs,
 		Long: "Set up a model and a bot, or add a bot later. An existing config is never overwritten.\n\n" +
@@ -34,13 +38,26 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&o.Model.BaseURL, "base-url", "", "address of the model's API")
 	flags.StringVar(&o.Timezone, "timezone", "", "IANA time zone (default: the system's)")
 	flags.BoolVar(&o.NoCheck, "no-check", false, "do not try the key and the token")
-	for name, bot := range map[string]*config.Channel{"telegram": &o.Telegram, "discord": &o.Discord} {
+	for _, p := range platform.All {
+		name, bot := p.Name, &config.Channel{}
+		o.Bots[name] = bot
 		flags.StringVar(&bot.Token, name+"-token", "", "the bot's token")
 		flags.StringVar(&bot.BaseURL, name+"-base-url", "", "address of the platform's API")
 		flags.StringSliceVar(&bot.AllowFrom, name+"-allow", nil, "ids of users to let in instead of pairing, the owner first")
 	}
 	_ = command.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(preset.Names(), cobra.ShellCompDirectiveNoFileComp))
 	return command
+}
+
+func serveForPairing(ctx context.Context, home config.Home) (wait func() error, err error) {
+	d, err := daemon.Start(ctx, daemon.Options{Home: home})
+	if err == nil {
+		return d.Wait, nil
+	}
+	if errors.Is(err, daemon.ErrAlreadyRunning) {
+		return nil, nil
+	}
+	return nil, err
 }
 
 func importCommand() *cobra.Command {

@@ -21,7 +21,7 @@ func Load(cfg *config.Config, db *store.Reader) (People, error) {
 		return People{}, err
 	}
 	var people People
-	for name, channel := range cfg.Channels.All() {
+	for name, channel := range cfg.AllChannels() {
 		for i, id := range channel.AllowFrom {
 			people.add(chat.Address{Channel: name, Chat: id}, i == 0)
 		}

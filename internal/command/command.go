@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
@@ -26,6 +27,8 @@ type Command struct {
 	// Run works inside a write, so its effects and its answer are stored together. It must be quick.
 	// An error undoes its effects, and is shown to the caller.
 	Run func(Call) (Answer, error)
+	// onlyReads, if set, says for which arguments Run changes nothing. It then gets a store.View, and may take its time.
+	onlyReads func(args string) bool
 }
 
 // New returns a listed command that anybody may use.
@@ -42,6 +45,18 @@ func (c Command) ForOwners() Command {
 // Hidden returns the command unlisted.
 func (c Command) Hidden() Command {
 	c.Unlisted = true
+	return c
+}
+
+// ReadOnly returns the command marked as one that changes nothing.
+func (c Command) ReadOnly() Command {
+	c.onlyReads = func(string) bool { return true }
+	return c
+}
+
+// ReadOnlyAlone is ReadOnly for when it is given no arguments.
+func (c Command) ReadOnlyAlone() Command {
+	c.onlyReads = func(args string) bool { return args == "" }
 	return c
 }
 
@@ -119,11 +134,20 @@ func (t Table) Run(name string, call Call) (answer Answer, err error) {
 	if t[i].OwnerOnly && !call.Caller.Owner {
 		return Answer{}, errors.New("only an owner can do that")
 	}
-	err = call.Tx.Try(func() (err error) {
+	try := call.Tx.Try
+	if t.OnlyReads(name, call.Args) {
+		try = panics.Catch
+	}
+	err = try(func() (err error) {
 		answer, err = t[i].Run(call)
 		return err
 	})
 	return answer, err
+}
+
+// OnlyReads reports whether a command, with these arguments, can run outside a write.
+func (t Table) OnlyReads(name, args string) bool {
+	return slices.ContainsFunc(t, func(c Command) bool { return c.Name == name && c.onlyReads != nil && c.onlyReads(args) })
 }
 
 // Menu lists the commands for a platform's menu.

@@ -33,19 +33,24 @@ func Fold(path string) string { return norm.NFC.String(strings.ToLower(strings.T
 
 // RealPath follows the symbolic links in an absolute path. Unlike with filepath.EvalSymlinks, the path need not exist.
 func RealPath(path string) string {
-	done, todo := "/", strings.Split(path, "/")
-	for links := 0; len(todo) > 0; {
-		next := filepath.Join(done, todo[0])
-		todo = todo[1:]
-		target, err := os.Readlink(next)
-		if err != nil || links == maxLinks {
-			done = next
+	_, target := Follow(path)
+	return target
+}
+
+// Follow is RealPath that also returns the links passed on the way.
+func Follow(path string) (links []string, target string) {
+	target, todo := "/", strings.Split(path, "/")
+	for len(todo) > 0 {
+		next := filepath.Join(target, todo[0])
+		link, err := os.Readlink(next)
+		if todo = todo[1:]; err != nil || len(links) == maxLinks {
+			target = next
 			continue
 		}
-		if links++; filepath.IsAbs(target) {
-			done = "/"
+		if links = append(links, next); filepath.IsAbs(link) {
+			target = "/"
 		}
-		todo = append(strings.Split(target, "/"), todo...)
+		todo = append(strings.Split(link, "/"), todo...)
 	}
-	return done
+	return links, target
 }

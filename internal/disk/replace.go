@@ -8,10 +8,13 @@ import (
 	"path/filepath"
 )
 
+// TempPrefix begins the name of a file that Replace is still writing.
+const TempPrefix = ".vigil-"
+
 // Replace puts a new file in name's place, whole or not at all, even through a crash.
 // fill writes it under a temporary name, and may change its mode, which begins as perm.
 func Replace(dir *os.Root, name string, perm fs.FileMode, fill func(*os.File) error) error {
-	temp := filepath.Join(filepath.Dir(name), ".vigil-"+rand.Text())
+	temp := filepath.Join(filepath.Dir(name), TempPrefix+rand.Text())
 	file, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err

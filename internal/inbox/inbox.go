@@ -45,20 +45,57 @@ func Key(m chat.Incoming) string { return m.Address.Channel + ":" + m.Key }
 
 // Receive implements chat.Host.
 func (in *Inbox) Receive(_ context.Context, messages ...chat.Incoming) error {
-	if len(messages) == 0 {
-		return nil
-	}
-	return in.Store.Write(func(tx *store.Tx) error {
-		for _, m := range messages {
-			if err := in.receive(tx, m); err != nil {
-				return err
-			}
+	for len(messages) > 0 {
+		batch := messages
+		if i := slices.IndexFunc(messages[1:], in.onlyReads); i >= 0 { // Its answer has to show what came before it.
+			batch = messages[:1+i]
 		}
-		return nil
-	})
+		messages = messages[len(batch):]
+		first := in.readAhead(batch[0])
+		err := in.Store.Write(func(tx *store.Tx) error {
+			err := in.receive(tx, batch[0], first)
+			for _, m := range batch[1:] {
+				if err == nil {
+					err = in.receive(tx, m, in.handle)
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (in *Inbox) receive(tx *store.Tx, m chat.Incoming) error {
+// handler deals with a new message from somebody who is let in.
+type handler func(tx *store.Tx, sender access.Identity, m chat.Incoming) error
+
+func (in *Inbox) onlyReads(m chat.Incoming) bool {
+	name, args, ok := command.Parse(m.Text)
+	return ok && in.Table.OnlyReads(name, args)
+}
+
+// readAhead returns a message's handler. A command that only reads is run now, so that it holds up no write.
+func (in *Inbox) readAhead(m chat.Incoming) handler {
+	if !in.onlyReads(m) {
+		return in.handle
+	}
+	var answer command.Answer
+	sender, err := access.Of(in.Config(), in.Store.Reader, chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}, m.Address, m.Group)
+	if err == nil {
+		name, args, _ := command.Parse(m.Text)
+		answer, err = in.Run(in.Store.View(), sender, name, args)
+	}
+	return func(tx *store.Tx, _ access.Identity, m chat.Incoming) error {
+		if err != nil {
+			return err
+		}
+		return in.reply(tx, m, answer.Markdown())
+	}
+}
+
+func (in *Inbox) receive(tx *store.Tx, m chat.Incoming, handle handler) error {
 	user := chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}
 	sender, err := access.Of(in.Config(), tx.Reader, user, m.Address, m.Group)
 	if errors.Is(err, access.ErrStranger) {
@@ -71,7 +108,7 @@ func (in *Inbox) receive(tx *store.Tx, m chat.Incoming) error {
 		return err
 	}
 	// A message that cannot be handled is answered with the reason, rather than refused and delivered again for ever.
-	if err := tx.Try(func() error { return in.handle(tx, sender, m) }); err != nil {
+	if err := tx.Try(func() error { return handle(tx, sender, m) }); err != nil {
 		return in.reply(tx, m, markup.Escape("⚠️ "+err.Error()))
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,8 +37,8 @@ func (in *Inbox) PairCommand() command.Command {
 }
 
 func (in *Inbox) newCode(c command.Call, owner bool) (command.Answer, error) {
-	if c.Config.Channels.Telegram == nil && c.Config.Channels.Discord == nil {
-		return command.Answer{}, errors.New("there is no bot to pair with; add channels.telegram or channels.discord to config.json, or run `vigil init`")
+	if len(maps.Collect(c.Config.AllChannels())) == 0 {
+		return command.Answer{}, errors.New("there is no bot to pair with; add one under \"channels\" in config.json, or run `vigil init`")
 	}
 	if owner && len(c.Config.Owners) > 0 {
 		return command.Answer{}, errors.New(`config.json names its "owners"; pair the person as a guest, and then add them there`)
@@ -48,7 +49,7 @@ func (in *Inbox) newCode(c command.Call, owner bool) (command.Answer, error) {
 	}
 	code, err := access.NewCode(c.Tx, owner)
 	text := fmt.Sprintf("Pairing code: %s\nWhoever sends it to the bot in a private chat within an hour becomes %s.", code, role)
-	for name := range c.Config.Channels.All() {
+	for name := range c.Config.AllChannels() {
 		channel, _ := in.Outbox.Channel(name)
 		if linker, ok := channel.(chat.Linker); ok {
 			if link := linker.StartLink(context.Background(), code); link != "" {

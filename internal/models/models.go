@@ -36,7 +36,10 @@ type Set struct {
 }
 
 // New prepares the models without contacting any.
-func New(cfgs []config.Model, log *zap.Logger) (*Set, error) {
+func New(cfgs []config.Model, log *zap.Logger) (*Set, error) { return NewWith(cfgs, nil, log) }
+
+// NewWith is New with some models, by name, that answer in place of the configured providers.
+func NewWith(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, error) {
 	set := &Set{models: map[string]Model{}, prices: map[string]*config.Price{}}
 	members := map[string]*member{}
 	for _, cfg := range cfgs {
@@ -46,6 +49,9 @@ func New(cfgs []config.Model, log *zap.Logger) (*Set, error) {
 		model, err := connect(cfg)
 		if err != nil {
 			return nil, err
+		}
+		if own[cfg.Name] != nil {
+			model.Model = own[cfg.Name]
 		}
 		members[cfg.Name] = &member{Model: model, log: log}
 		set.names, set.prices[cfg.Name] = append(set.names, cfg.Name), cfg.Price

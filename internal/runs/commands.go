@@ -26,7 +26,7 @@ func (e *Engine) Commands() command.Table {
 				return answer(e.controllerFor(c).list())
 			}
 			return answer(e.controllerFor(c).status(c.Args))
-		}),
+		}).ReadOnly(),
 		command.New("steer", "ID text", "Tell a run something", func(c command.Call) (command.Answer, error) {
 			return answer(e.controllerFor(c).steer(command.Cut(c.Args)))
 		}),

@@ -37,7 +37,7 @@ var decisions = map[string]decision{
 // RequestCommands list and answer requests of every kind.
 func (e *Engine) RequestCommands() command.Table {
 	table := command.Table{
-		command.New("approvals", "[forget ID]", "List what waits for you, and what is always allowed", e.listRequests).ForOwners(),
+		command.New("approvals", "[forget ID]", "List what waits for you, and what is always allowed", e.listRequests).ReadOnlyAlone().ForOwners(),
 		command.New("answer", "ID text", "Answer a question", func(c command.Call) (command.Answer, error) {
 			return answer(e.controllerFor(c).answer(command.Cut(c.Args)))
 		}).Hidden(),

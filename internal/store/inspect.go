@@ -42,11 +42,10 @@ func (r *Reader) CopyTo(dir string) error {
 	return err
 }
 
-// DropWaiting forgets the messages that wait in either direction, the pairing codes, and how far Discord's chats
-// were read. It is for a restored database: all of those may have been dealt with since.
+// DropWaiting forgets the messages that wait in either direction, and the pairing codes.
+// It is for a restored database: all of those may have been dealt with since.
 func (tx *Tx) DropWaiting() error {
-	return errors.Join(tx.exec(`DELETE FROM inbox`), tx.exec(`DELETE FROM outbox`), tx.exec(`DELETE FROM pairing_codes`),
-		tx.exec(`DELETE FROM notes WHERE key GLOB 'discord:*cursor/*' OR key GLOB 'discord:*first'`))
+	return errors.Join(tx.exec(`DELETE FROM inbox`), tx.exec(`DELETE FROM outbox`), tx.exec(`DELETE FROM pairing_codes`))
 }
 
 // MoveWorkspaces follows the workspaces in one folder to another.

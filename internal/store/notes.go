@@ -18,6 +18,11 @@ func (tx *Tx) SetNote(key, value string) error {
 	return tx.exec(`INSERT OR REPLACE INTO notes VALUES (?, ?)`, key, value)
 }
 
+// DropNotes removes the notes whose keys match a glob.
+func (tx *Tx) DropNotes(glob string) error {
+	return tx.exec(`DELETE FROM notes WHERE key GLOB ?`, glob)
+}
+
 // Notes is the notes under one prefix, as a chat.Memory.
 type Notes struct {
 	Store  *Store

@@ -105,6 +105,9 @@ func (tx *Tx) exec(query string, args ...any) error {
 
 // changed runs a statement and reports whether it touched a row.
 func (tx *Tx) changed(query string, args ...any) (bool, error) {
+	if tx.Reader == tx.store.Reader {
+		return false, errors.New("internal error: a change was made outside a write")
+	}
 	statement, err := tx.prepare(query)
 	if err != nil {
 		return false, err

@@ -42,6 +42,9 @@ type write struct {
 	done  chan struct{}
 }
 
+// View returns a Tx for code that only reads, and so need not hold up the writer. It refuses every change.
+func (s *Store) View() *Tx { return &Tx{Reader: s.Reader} }
+
 // Write applies all of f or none of it, and returns nil once it is on disk.
 // It takes no context, because what has happened has to be recorded even when a run is cancelled.
 // f holds up every other write: it must be quick, and must not call Write.

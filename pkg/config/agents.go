@@ -64,11 +64,11 @@ func (c *Config) checkAgents(p *problems, models []string) []string {
 		for i, id := range s.Subagents.Allowlist {
 			p.oneOf(item(at+".subagents.allowlist", i), "agent", id, targets)
 		}
-		p.checkTools(at+".tools", s.Tools)
-		p.checkTools(at+".excluded_tools", s.ExcludedTools)
-		p.checkTools(at+".subagents.delegable_tools", s.Subagents.DelegableTools)
-		p.checkTools(at+".subagents.shared_tools", s.Subagents.SharedTools)
-		p.checkTools(at+".subagents.excluded_tools", s.Subagents.ExcludedTools)
+		c.checkTools(p, at+".tools", s.Tools)
+		c.checkTools(p, at+".excluded_tools", s.ExcludedTools)
+		c.checkTools(p, at+".subagents.delegable_tools", s.Subagents.DelegableTools)
+		c.checkTools(p, at+".subagents.shared_tools", s.Subagents.SharedTools)
+		c.checkTools(p, at+".subagents.excluded_tools", s.Subagents.ExcludedTools)
 		s.Sandbox.Exec.check(p, at+".sandbox.exec")
 	}
 	return ids
@@ -94,10 +94,10 @@ func (c *Config) checkEntries(p *problems) (ids []string) {
 	return ids
 }
 
-func (p *problems) checkTools(at string, names []string) {
+func (c *Config) checkTools(p *problems, at string, names []string) {
 	for i, name := range names {
 		if !strings.Contains(name, "*") && !strings.HasPrefix(name, "mcp_") {
-			p.oneOf(item(at, i), "tool", name, builtinTools)
+			p.oneOf(item(at, i), "tool", name, slices.Concat(builtinTools, c.Host.Tools))
 		}
 	}
 }

@@ -50,18 +50,18 @@ func (c *Config) check(p *problems) {
 
 func (c *Config) checkChannels(p *problems, agents []string) {
 	channels := []string{chat.Terminal.Channel}
-	add := func(name string, channel *Channel) {
-		if channel == nil {
-			return
+	for name := range c.Host.Channels {
+		if name == chat.Terminal.Channel || slices.Contains(platformNames(), name) || name == "" || strings.Contains(name, ":") {
+			p.add("host.channels."+name, "needs a name of its own, without a colon")
 		}
+	}
+	for name, channel := range c.AllChannels() {
 		channels = append(channels, name)
 		p.checkURL("channels."+name+".base_url", channel.BaseURL)
 		for i, id := range channel.AllowFrom {
 			p.checkID(item("channels."+name+".allow_from", i), name, id)
 		}
 	}
-	add("telegram", c.Channels.Telegram)
-	add("discord", c.Channels.Discord)
 	checkAddress := func(path string, a chat.Address) {
 		if p.checkChannel(path, a.Channel, channels) {
 			p.checkID(path, a.Channel, a.Chat)
@@ -87,18 +87,16 @@ func (c *Config) checkChannels(p *problems, agents []string) {
 }
 
 func (p *problems) checkChannel(path, name string, configured []string) bool {
-	if !p.oneOf(path, "channel", name, []string{"telegram", "discord", chat.Terminal.Channel}) {
-		return false
-	}
-	if !slices.Contains(configured, name) {
+	if slices.Contains(platformNames(), name) && !slices.Contains(configured, name) {
 		p.add(path, "%s is not set up; add channels.%[1]s, or remove this", name)
+		return true
 	}
-	return true
+	return slices.Contains(configured, name) || p.oneOf(path, "channel", name, append(platformNames(), chat.Terminal.Channel))
 }
 
 // checkID refuses an id that could never match. Telegram's groups have negative ids.
 func (p *problems) checkID(path, channel, id string) {
-	if channel != chat.Terminal.Channel && strings.Trim(strings.TrimPrefix(id, "-"), "0123456789") != "" {
+	if slices.Contains(platformNames(), channel) && strings.Trim(strings.TrimPrefix(id, "-"), "0123456789") != "" {
 		p.add(path, "needs a numeric id, like 1001, not a name or a wildcard; `vigil pair` admits a user without one")
 	}
 }

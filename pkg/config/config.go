@@ -29,6 +29,7 @@ type Config struct {
 	Tools         Tools                `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`
 	Transcription Transcription        `json:"transcription,omitzero" jsonschema:"An OpenAI-compatible endpoint for voice notes."`
 	MCPServers    map[string]MCPServer `json:"mcp_servers,omitempty" jsonschema:"MCP servers by name."`
+	Host          Host                 `json:"host,omitzero" jsonschema:"Only for a program that embeds Vigil: its tools and channels."`
 
 	location *time.Location
 	grants   map[string]sandbox.Grant

@@ -15,11 +15,9 @@ func (c *Config) Secrets() []string {
 		s.addURL(m.BaseURL)
 		s.addNamed(m.Headers)
 	}
-	for _, channel := range []*Channel{c.Channels.Telegram, c.Channels.Discord} {
-		if channel != nil {
-			s = append(s, channel.Token)
-			s.addURL(channel.BaseURL)
-		}
+	for _, channel := range c.Channels.All() {
+		s = append(s, channel.Token)
+		s.addURL(channel.BaseURL)
 	}
 	s = append(s, c.Tools.Web.Search.APIKey, c.Transcription.APIKey)
 	s.addURL(c.Tools.Web.Search.BaseURL)

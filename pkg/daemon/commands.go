@@ -46,13 +46,18 @@ func commandAtRest(home config.Home, name, args string) (control.Response, error
 }
 
 func (d *Daemon) command(name, args string) (answer command.Answer, err error) {
-	err = d.store.Write(func(tx *store.Tx) error {
+	run := func(tx *store.Tx) error {
 		caller, err := access.Of(d.config(), tx.Reader, chat.Terminal, chat.Terminal, false)
 		if err == nil {
 			answer, err = d.inbox.Run(tx, caller, name, args)
 		}
 		return err
-	})
+	}
+	if d.inbox.Table.OnlyReads(name, args) {
+		err = run(d.store.View())
+	} else {
+		err = d.store.Write(run)
+	}
 	answer.Text = d.secrets.Mask(answer.Text)
 	return answer, err
 }
@@ -67,9 +72,9 @@ func (d *Daemon) say(text string) (run string, err error) {
 
 func (d *Daemon) ownCommands() command.Table {
 	return command.Table{
-		command.New("status", "", "Show how Vigil is doing", d.status),
+		command.New("status", "", "Show how Vigil is doing", d.status).ReadOnly(),
 		d.outbox.Command(),
-		command.New(control.ProgressCommand, "[ID]", "Show whether a turn is over", progress).ForOwners().Hidden(),
+		command.New(control.ProgressCommand, "[ID]", "Show whether a turn is over", progress).ReadOnly().ForOwners().Hidden(),
 	}
 }
 

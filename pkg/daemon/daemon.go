@@ -2,6 +2,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,6 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/attachments"
-	"github.com/vigil/vigil/internal/cli/backup/tempdir"
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/diskspace"
@@ -31,6 +31,7 @@ import (
 	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/chat"
@@ -49,6 +50,8 @@ type Options struct {
 	Console io.Writer
 	// TerminalOnly leaves the heartbeat, jobs and listening to the platforms off, for a daemon that serves one question.
 	TerminalOnly bool
+	// Host, if set, adds a program's own tools, channels and models.
+	Host *Host
 }
 
 // Daemon is a running Vigil.
@@ -169,6 +172,7 @@ func lockHome(ctx context.Context, home config.Home) (*flock.Flock, error) {
 
 // open builds every part and starts none.
 func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
+	o.Host = cmp.Or(o.Host, &Host{})
 	d := &Daemon{options: o, level: zap.NewAtomicLevel(), log: zap.NewNop(), terminal: terminal.NewChannel(), done: make(chan struct{})}
 	if o.Log != nil {
 		format := zap.NewProductionEncoderConfig()

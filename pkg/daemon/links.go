@@ -13,9 +13,9 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/inbox"
+	"github.com/vigil/vigil/internal/platform"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/chat/discord"
 	"github.com/vigil/vigil/pkg/chat/telegram"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -56,18 +56,18 @@ func (l *link) problem() error {
 
 func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, error) {
 	links := map[string]*link{}
-	for name, settings := range cfg.Channels.All() {
+	for name, settings := range cfg.AllChannels() {
 		if old != nil && old.links[name] != nil && reflect.DeepEqual(old.links[name].settings, settings) {
 			links[name] = old.links[name]
 			continue
 		}
 		l := &link{Inbox: d.inbox, name: name, settings: settings, health: errConnecting}
-		memory, log := store.Notes{Store: d.store, Prefix: name + ":"}, d.log.Named(name)
 		var err error
-		if name == "telegram" {
-			l.channel, err = telegram.New(telegram.Options{Token: settings.Token, BaseURL: settings.BaseURL, RichTables: !settings.PlainTables, Memory: memory, Log: log})
-		} else {
-			l.channel, err = discord.New(discord.Options{Token: settings.Token, BaseURL: settings.BaseURL, Users: settings.AllowFrom, Memory: memory, Log: log})
+		if _, hosted := cfg.Host.Channels[name]; !hosted {
+			p := platform.Named(name)
+			l.channel, err = p.Open(settings, store.Notes{Store: d.store, Prefix: p.MemoryPrefix()}, d.log.Named(name))
+		} else if l.channel = d.options.Host.Channels[name]; l.channel == nil {
+			continue // Another program has opened the home, such as vigil itself for a command.
 		}
 		if err != nil {
 			return nil, fmt.Errorf("channels.%s: %w", name, err)
@@ -120,7 +120,7 @@ func (d *Daemon) offerPairing(cfg *config.Config) error {
 		return nil
 	}
 	people, err := access.Load(cfg, d.store.Reader)
-	for name := range cfg.Channels.All() {
+	for name := range cfg.AllChannels() {
 		if err != nil || slices.ContainsFunc(slices.Concat(people.Users, people.Owners), func(u chat.Address) bool { return u.Channel == name }) {
 			continue
 		}

@@ -3,8 +3,8 @@ package daemon
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/feature/history"
 	"github.com/vigil/vigil/internal/feature/interpret"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
@@ -22,6 +22,7 @@ import (
 	"github.com/vigil/vigil/internal/tools/mcp"
 	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
+	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/sandbox"
 	"github.com/vigil/vigil/workspace"
@@ -29,9 +30,10 @@ import (
 
 // parts are the clients that one version of the config calls for.
 type parts struct {
-	cfg   *config.Config
-	links map[string]*link
-	mcp   *mcp.Hub
+	cfg       *config.Config
+	links     map[string]*link
+	hostTools []agent.Tool
+	mcp       *mcp.Hub
 	// guestWeb reaches no private address, whatever the owner's may.
 	web, guestWeb *web.Client
 	mail          *mail.Reader
@@ -43,7 +45,7 @@ type parts struct {
 func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.secrets.Add(cfg.Secrets()...)
 	old := d.parts.Load()
-	p := &parts{cfg: cfg, secrets: &d.secrets, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
+	p := &parts{cfg: cfg, hostTools: d.options.Host.Tools, secrets: &d.secrets, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
 	if p.links, err = d.newLinks(cfg, old); err != nil {
 		return err
 	}
@@ -58,7 +60,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if p.guestWeb, err = web.New(config.Web{Search: cfg.Tools.Web.Search}); err != nil {
 		return err
 	}
-	set, err := models.New(cfg.Models, d.log)
+	set, err := models.NewWith(cfg.Models, d.options.Host.Models, d.log)
 	if err != nil {
 		return err
 	}
@@ -79,7 +81,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 
 // NewSandbox returns the sandbox of a home, in which no grant reaches its config, keys or state.
 func NewSandbox(home config.Home) *sandbox.Sandbox {
-	return sandbox.New(home.ConfigFile(), home.State(), filepath.Join(string(home), "imported"))
+	return access.NewSandbox(home)
 }
 
 func listSkills(_ context.Context, run *runs.Active) error {
@@ -99,6 +101,7 @@ func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 		return nil
 	}
 	run.Offer(p.web.Tools()...)
+	run.Offer(p.hostTools...)
 	if len(p.cfg.Tools.Mail) > 0 {
 		run.Offer(p.mail.Tool(mailcursor.Of(run)))
 	}

@@ -11,6 +11,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // A folder that holds protected paths is read-only to Landlock, and the supervisor makes the command's other changes in it.
@@ -159,10 +161,10 @@ func (n notification) resolve(args []uint64, followLast bool) string {
 	slashes := given[len(path):]
 	path = n.locate(int32(args[0]), path)
 	if followLast {
-		path = realPath(path)
+		path = disk.RealPath(path)
 	} else {
 		dir, name := filepath.Split(path)
-		path = filepath.Join(realPath(dir), name)
+		path = filepath.Join(disk.RealPath(dir), name)
 	}
 	if strings.HasSuffix(path, " (deleted)") { // How /proc names an open file that has no name any more.
 		return ""
@@ -191,7 +193,7 @@ func (p plan) mayChange(path string, makesFolder bool) bool {
 
 // writable reports whether the command's grant lets it write a path, protected or not.
 func (p plan) writable(path string) bool {
-	return insideAny(path, p.Assisted) || slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access == writing && inside(path, r.Path) })
+	return insideAny(path, p.Assisted) || slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access == writing && disk.Inside(path, r.Path) })
 }
 
 // adoptUmask makes the caller's umask ours.

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // harm says what damage a simple command would do, or is "".
@@ -46,7 +48,7 @@ func (in *inspection) precious(arg string) bool {
 	if arg == "" || strings.Contains(path, opaque) {
 		return false
 	}
-	return inside(in.workspace, path) || inside(realPath(in.workspace), path) || inside(os.Getenv("HOME"), path) || filepath.Dir(path) == "/"
+	return disk.Inside(in.workspace, path) || disk.Inside(disk.RealPath(in.workspace), path) || disk.Inside(os.Getenv("HOME"), path) || filepath.Dir(path) == "/"
 }
 
 func (in *inspection) path(arg string) string {

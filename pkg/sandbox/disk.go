@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // The functions here take paths that were checked and had no links in them. A command may have put one in since,
@@ -56,7 +57,7 @@ func confirm(dir *os.Root, path string) error {
 	}
 	defer file.Close()
 	actual, err := pathOf(int(file.Fd()))
-	if err == nil && fold(actual) != fold(path) {
+	if err == nil && disk.Fold(actual) != disk.Fold(path) {
 		return errMoved
 	}
 	return err
@@ -133,21 +134,14 @@ func replace(path string, data []byte) error {
 	if old != nil && old.Mode()&0o222 == 0 {
 		return refusal("the file's mode is read-only")
 	}
-	temp := ".vigil-" + rand.Text()
-	file, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
+	return disk.Replace(dir, filepath.Base(path), 0o644, func(file *os.File) error {
+		if old != nil {
+			// Only root can keep another's ownership, and some file systems have no modes.
+			owner := old.Sys().(*syscall.Stat_t)
+			_ = file.Chown(int(owner.Uid), int(owner.Gid))
+			_ = file.Chmod(old.Mode().Perm())
+		}
+		_, err := file.Write(data)
 		return err
-	}
-	defer dir.Remove(temp) //nolint:errcheck // Gone already, unless something failed.
-	if old != nil {
-		// Only root can keep another's ownership, and some file systems have no modes.
-		owner := old.Sys().(*syscall.Stat_t)
-		_ = file.Chown(int(owner.Uid), int(owner.Gid))
-		_ = file.Chmod(old.Mode().Perm())
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return dir.Rename(temp, filepath.Base(path))
+	})
 }

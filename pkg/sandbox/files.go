@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // ErrTooLarge is the cause of an error for a file that exceeds the caller's limit.
@@ -116,7 +118,7 @@ func (f *Files) write(path string, content func(target string) ([]byte, error)) 
 	} else if kept.leadsTo(target) || kept.mayBecome(target) {
 		return pathError("write", path, refusal("this name is reserved; choose another"))
 	}
-	lock := &f.box.writing[crc32.ChecksumIEEE([]byte(fold(target)))%uint32(len(f.box.writing))]
+	lock := &f.box.writing[crc32.ChecksumIEEE([]byte(disk.Fold(target)))%uint32(len(f.box.writing))]
 	lock.Lock()
 	defer lock.Unlock()
 	data, err := content(target)
@@ -146,7 +148,7 @@ func (f *Files) check(path string, write bool) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = f.grant.Workspace + "/" + path
 	}
-	r, target := f.box.reach(f.grant), realPath(path)
+	r, target := f.box.reach(f.grant), disk.RealPath(path)
 	switch {
 	case r.hides(target):
 		return "", refusal("this is private to the daemon, and no agent may use it")

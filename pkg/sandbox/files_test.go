@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // helpers are small programs that tests run by starting this binary with their name.
@@ -34,7 +36,7 @@ type home struct {
 }
 
 func newHome(t testing.TB) *home {
-	h := &home{TB: t, dir: realPath(t.TempDir())}
+	h := &home{TB: t, dir: disk.RealPath(t.TempDir())}
 	h.box = New(h.at("config.json"), h.at("state"))
 	h.grant = Grant{Workspace: h.at("workspace"), Network: true}
 	for _, name := range []string{"config.json", "state/db", "outside.txt", "workspace2/x", "docs/secret/key"} {

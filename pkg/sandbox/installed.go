@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // systemPaths are what programs need in order to run. The files in /etc are named because they are often links into /run.
@@ -21,9 +23,9 @@ var settingsDir = "/etc"
 
 func systemRoots() (roots []string) {
 	for _, path := range systemPaths {
-		roots = append(roots, realPath(path))
+		roots = append(roots, disk.RealPath(path))
 	}
-	return append(widest(roots, strings.Compare, inside), procFiles...)
+	return append(widest(roots, strings.Compare, disk.Inside), procFiles...)
 }
 
 // systemRules open the system's folders, less the settings that are not for everyone to read.
@@ -39,7 +41,7 @@ func (s *systemRules) list() []rule {
 	defer s.mu.Unlock()
 	if time.Since(s.made) > time.Minute {
 		s.rules, s.made = nil, time.Now()
-		secrets := folded(notPublic(realPath(settingsDir)))
+		secrets := folded(notPublic(disk.RealPath(settingsDir)))
 		for _, root := range systemRoots() {
 			s.rules = carve(s.rules, rule{root, reading}, secrets)
 		}

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // Narrow returns the rights that both grants give, in a's workspace. The workspace of b gives nothing.
@@ -38,7 +40,7 @@ func Narrow(a, b Grant) Grant {
 		}
 	}
 	for _, outer := range slices.Concat(a.readable(), b.readable()) {
-		if outer != "/" && slices.ContainsFunc(g.readable(), func(path string) bool { return path != outer && inside(path, outer) }) {
+		if outer != "/" && slices.ContainsFunc(g.readable(), func(path string) bool { return path != outer && disk.Inside(path, outer) }) {
 			g.Bounds = merged(g.Bounds, []string{outer})
 		}
 	}
@@ -63,7 +65,7 @@ func (g Grant) Without(tools ...string) Grant {
 // Covers is true only if other gives nothing that g does not hold or may not hand down.
 // A grant covers itself, whatever it is narrowed to, and its children.
 func (g Grant) Covers(other Grant) bool {
-	writable := func(path string) bool { return inside(path, g.Workspace) || insideAny(path, g.writable()) }
+	writable := func(path string) bool { return disk.Inside(path, g.Workspace) || insideAny(path, g.writable()) }
 	readable := func(path string) bool { return writable(path) || insideAny(path, g.ReadPaths) }
 	return g.Tools.Union(g.ChildTools).covers(other.Tools) &&
 		g.ChildTools.covers(other.ChildTools) &&
@@ -107,7 +109,7 @@ func (g Grant) readable() []string { return slices.Concat(g.writable(), g.ReadPa
 func commonPaths(a, b []string) []string {
 	return widest(slices.DeleteFunc(slices.Concat(a, b), func(path string) bool {
 		return !insideAny(path, a) || !insideAny(path, b)
-	}), strings.Compare, inside)
+	}), strings.Compare, disk.Inside)
 }
 
 func merged(lists ...[]string) []string {

@@ -7,59 +7,22 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/text/unicode/norm"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
-// maxLinks is how many symbolic links one path may pass through, as in Linux.
-const maxLinks = 40
-
-// inside reports whether path is dir or lies beneath it, going by the names alone.
-func inside(path, dir string) bool {
-	return dir != "" && insideClean(filepath.Clean(path), filepath.Clean(dir))
-}
-
-func insideClean(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 func insideAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return inside(path, dir) })
-}
-
-// realPath follows the symbolic links in an absolute path. Unlike with filepath.EvalSymlinks, the path need not exist.
-func realPath(path string) string {
-	done, todo := "/", strings.Split(path, "/")
-	for links := 0; len(todo) > 0; {
-		next := filepath.Join(done, todo[0])
-		todo = todo[1:]
-		target, err := os.Readlink(next)
-		if err != nil || links == maxLinks {
-			done = next
-			continue
-		}
-		if links++; filepath.IsAbs(target) {
-			done = "/"
-		}
-		todo = append(strings.Split(target, "/"), todo...)
-	}
-	return done
+	return slices.ContainsFunc(dirs, func(dir string) bool { return disk.Inside(path, dir) })
 }
 
 // spellings returns a path as it is written, where its last name lies, and where that leads.
 func spellings(path string) []string {
 	path = filepath.Clean(path)
-	return merged([]string{path, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)), realPath(path)})
+	return merged([]string{path, filepath.Join(disk.RealPath(filepath.Dir(path)), filepath.Base(path)), disk.RealPath(path)})
 }
 
-// fold makes equal the names that some file system takes for the same file.
-func fold(path string) string { return norm.NFC.String(strings.ToLower(strings.ToUpper(path))) }
-
-// under is inside for what is forbidden: it holds however the names are capitalised.
-func under(path, dir string) bool { return inside(fold(path), fold(dir)) }
-
 func underAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return under(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return disk.InsideFold(path, dir) })
 }
 
 // reach is a grant's paths as they lie on the disk at one moment, with symbolic links followed.
@@ -90,7 +53,7 @@ func (s *Sandbox) reach(g Grant) reach {
 	}
 	r.read, r.write = g.locate(g.ReadPaths), g.locate(g.WritePaths)
 	if filepath.IsAbs(g.Workspace) {
-		r.write = append(r.write, realPath(g.Workspace))
+		r.write = append(r.write, disk.RealPath(g.Workspace))
 	}
 	return r
 }
@@ -104,7 +67,7 @@ func realGlob(glob string) string {
 		}
 	}
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, "}", `\}`)
-	return filepath.Join(escape.Replace(realPath(base)), strings.TrimPrefix(glob, base))
+	return filepath.Join(escape.Replace(disk.RealPath(base)), strings.TrimPrefix(glob, base))
 }
 
 // locate follows the links in allowed paths. It leaves out one that leads out of a folder
@@ -112,8 +75,8 @@ func realGlob(glob string) string {
 func (g Grant) locate(paths []string) (located []string) {
 	bounds := slices.Concat(g.Bounds, g.WritePaths, []string{g.Workspace})
 	for _, path := range paths {
-		target := realPath(path)
-		if filepath.IsAbs(path) && all(bounds, func(b string) bool { return !inside(path, b) || inside(target, realPath(b)) }) {
+		target := disk.RealPath(path)
+		if filepath.IsAbs(path) && all(bounds, func(b string) bool { return !disk.Inside(path, b) || disk.Inside(target, disk.RealPath(b)) }) {
 			located = append(located, target)
 		}
 	}
@@ -123,14 +86,14 @@ func (g Grant) locate(paths []string) (located []string) {
 // denies reports whether a deny rule holds for path or for a folder above it.
 func (r reach) denies(path string) bool {
 	return underAny(path, r.denied) || slices.ContainsFunc(r.deniedGlobs, func(glob string) bool {
-		glob = fold(glob)
-		return doublestar.MatchUnvalidated(glob, fold(path)) || doublestar.MatchUnvalidated(glob+"/**", fold(path))
+		glob = disk.Fold(glob)
+		return doublestar.MatchUnvalidated(glob, disk.Fold(path)) || doublestar.MatchUnvalidated(glob+"/**", disk.Fold(path))
 	})
 }
 
 // hides reports whether path is closed to every grant.
 func (r reach) hides(path string) bool {
-	return underAny(path, r.private) || inside(path, "/proc") && !insideAny(path, procFiles)
+	return underAny(path, r.private) || disk.Inside(path, "/proc") && !insideAny(path, procFiles)
 }
 
 // procFiles are the parts of /proc that say nothing of any process.

@@ -5,10 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // tempPrefix starts the name of a file that is about to be renamed into place.
-const tempPrefix = ".vigil-"
+const tempPrefix = disk.TempPrefix
 
 // Protection makes some paths read-only, although a grant may write the folders that they lie in.
 type Protection struct {
@@ -40,19 +42,19 @@ func (s *Sandbox) protected() protected {
 }
 
 func (p protected) covers(path string) bool {
-	path = fold(path)
-	return slices.ContainsFunc(p, func(kept string) bool { return insideClean(path, kept) })
+	path = disk.Fold(path)
+	return slices.ContainsFunc(p, func(kept string) bool { return disk.InsideClean(path, kept) })
 }
 
 // leadsTo reports whether path is a folder above a protected one, or takes the place of such a folder.
 func (p protected) leadsTo(path string) bool {
-	path = fold(path)
-	return slices.ContainsFunc(p, func(kept string) bool { return kept != path && insideClean(kept, path) })
+	path = disk.Fold(path)
+	return slices.ContainsFunc(p, func(kept string) bool { return kept != path && disk.InsideClean(kept, path) })
 }
 
 // mayBecome reports whether path may be another run's new version of a protected file.
 func (p protected) mayBecome(path string) bool {
-	return strings.HasPrefix(fold(filepath.Base(path)), tempPrefix) && p.leadsTo(filepath.Dir(path))
+	return strings.HasPrefix(disk.Fold(filepath.Base(path)), tempPrefix) && p.leadsTo(filepath.Dir(path))
 }
 
 // protect takes from a command's rules the right to write wherever that would reach a protected path.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // protectedWorkspace returns a workspace in which RULES.md, NEW.md (which is missing), notes/FACTS.md and kept/ are protected.
@@ -16,7 +18,7 @@ func protectedWorkspace(t testing.TB) (*Sandbox, Grant) {
 	if !box.Confines() {
 		t.Skip("commands cannot be confined here")
 	}
-	dir := filepath.Join(realPath(t.TempDir()), "workspace")
+	dir := filepath.Join(disk.RealPath(t.TempDir()), "workspace")
 	for _, name := range []string{"RULES.md", "notes/FACTS.md", "notes/day", "kept/a/file", "free/file", "top"} {
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("old\n"), 0o644)); err != nil {

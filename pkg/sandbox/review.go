@@ -9,12 +9,14 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // Review looks at a script that would start in the workspace, without running it. An error means that it must not run.
 // Otherwise needsApproval is the reason to ask an owner first, or "".
 func (s *Sandbox) Review(g Grant, script string) (needsApproval string, err error) {
-	return s.review(g, script, realPath(g.Workspace))
+	return s.review(g, script, disk.RealPath(g.Workspace))
 }
 
 func (s *Sandbox) review(g Grant, script, dir string) (needsApproval string, err error) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // A rule opens a file or folder, and all beneath it, to a command. Landlock has no rule that closes anything.
@@ -38,7 +40,7 @@ func (s *Sandbox) rules(r reach) (rules []rule) {
 	}
 	allow := func(root string, access access, holes []string) {
 		// Disks and memory hold the private files too, so these open only to a path that names them.
-		kernel := slices.DeleteFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return inside(root, dir) })
+		kernel := slices.DeleteFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return disk.Inside(root, dir) })
 		if !r.hides(root) && !r.denies(root) {
 			rules = carve(rules, rule{root, access}, append(kernel, holes...))
 		}
@@ -57,7 +59,7 @@ func (s *Sandbox) rules(r reach) (rules []rule) {
 
 func folded(paths []string) (result []string) {
 	for _, path := range paths {
-		result = append(result, fold(path))
+		result = append(result, disk.Fold(path))
 	}
 	return result
 }
@@ -66,11 +68,11 @@ func folded(paths []string) (result []string) {
 // A folder on the way to a hole can only be listed, and its other entries get rules of their own.
 func carve(rules []rule, whole rule, holes []string) []rule {
 	var beneath []string
-	path := fold(whole.Path)
+	path := disk.Fold(whole.Path)
 	for _, hole := range holes {
-		if insideClean(path, hole) {
+		if disk.InsideClean(path, hole) {
 			return rules
-		} else if insideClean(hole, path) {
+		} else if disk.InsideClean(hole, path) {
 			beneath = append(beneath, hole)
 		}
 	}
@@ -96,7 +98,7 @@ func (r reach) inexpressible() string {
 		}
 	}
 	for _, path := range r.denied {
-		if !r.hides(path) && slices.ContainsFunc(r.write, func(dir string) bool { return under(path, dir) && !r.denies(dir) }) {
+		if !r.hides(path) && slices.ContainsFunc(r.write, func(dir string) bool { return disk.InsideFold(path, dir) && !r.denies(dir) }) {
 			return path
 		}
 	}
@@ -105,7 +107,7 @@ func (r reach) inexpressible() string {
 
 // mayMatchIn is false only if the glob matches nothing in or above dir.
 func mayMatchIn(glob, dir string) bool {
-	globs, names := strings.Split(fold(glob), "/"), strings.Split(strings.TrimSuffix(fold(dir), "/"), "/")
+	globs, names := strings.Split(disk.Fold(glob), "/"), strings.Split(strings.TrimSuffix(disk.Fold(dir), "/"), "/")
 	for i := range min(len(globs), len(names)) {
 		if strings.Contains(globs[i], "**") || !doublestar.ValidatePattern(globs[i]) {
 			break

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -88,9 +89,9 @@ func (s *Sandbox) plan(g Grant, script, dir string) plan {
 	}
 	// A program that the shell can see but not run would hide a later one that works.
 	search = slices.DeleteFunc(search, func(dir string) bool {
-		target := realPath(dir)
+		target := disk.RealPath(dir)
 		return !filepath.IsAbs(dir) || s.landlock > 0 &&
-			!slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access != listing && insideClean(target, r.Path) })
+			!slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access != listing && disk.InsideClean(target, r.Path) })
 	})
 	p.Env = []string{"PATH=" + strings.Join(search, ":"), "HOME=" + g.home()}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"} {

@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // The C library keeps semaphores, which Python's multiprocessing needs, as files in a folder that all programs share.
@@ -57,7 +59,7 @@ func (n notification) redirect(listener, temp int, rules []rule) (result uintptr
 func (n notification) sharedName(address uint64, rules []rule) (string, error) {
 	path, _ := n.text(address)
 	name, ok := strings.CutPrefix(path, sharedMemory+"/")
-	if !ok || strings.Contains(name, "/") || slices.ContainsFunc(rules, func(r rule) bool { return r.Access != listing && inside(path, r.Path) }) {
+	if !ok || strings.Contains(name, "/") || slices.ContainsFunc(rules, func(r rule) bool { return r.Access != listing && disk.Inside(path, r.Path) }) {
 		return "", errNotOurs
 	}
 	return name, nil

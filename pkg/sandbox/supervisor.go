@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // Each command has a supervisor: this binary, run again in a session of its own. It starts the shell confined,
@@ -66,7 +68,7 @@ func supervise() (result outcome, err error) {
 		stop <- syscall.SIGHUP
 	}()
 
-	temp, err := os.MkdirTemp(realPath(p.TempDir), "vigil-exec-")
+	temp, err := os.MkdirTemp(disk.RealPath(p.TempDir), "vigil-exec-")
 	if err != nil {
 		return result, err
 	}

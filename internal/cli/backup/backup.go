@@ -21,9 +21,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/pkg/config"
 )
 

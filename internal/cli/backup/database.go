@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/vigil/vigil/internal/platform"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
 )
 
+// StopRuns does `vigil stop all` in a home where no daemon is running.
+type StopRuns func(ctx context.Context, home config.Home) error
+
 // prepareDatabase checks the staged database, brings it up to date for its new home, and settles its open work.
-func prepareDatabase(ctx context.Context, staged config.Home, oldHome string, home config.Home, resume bool) (report []string, err error) {
+func prepareDatabase(ctx context.Context, staged config.Home, oldHome string, home config.Home, stopRuns StopRuns) (report []string, err error) {
 	err = store.Inspect(staged.State(), (*store.Reader).CheckIntegrity)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -34,8 +37,8 @@ func prepareDatabase(ctx context.Context, staged config.Home, oldHome string, ho
 	}
 	err = cmp.Or(runsErr, backlogErr, db.Write(func(tx *store.Tx) error { return tx.MoveWorkspaces(oldHome, string(home)) }))
 	fate := "They go on at the next start."
-	if err == nil && !resume {
-		fate, err = "They were dropped, as they may have been done since; --resume keeps them.", dropOpenWork(ctx, staged, db)
+	if err == nil && stopRuns != nil {
+		fate, err = "They were dropped, as they may have been done since; --resume keeps them.", dropOpenWork(ctx, staged, db, stopRuns)
 	}
 	if runs+messages > 0 {
 		report = append(report, fmt.Sprintf("Open runs: %d. Unsent messages: %d. %s", runs, messages, fate))
@@ -45,15 +48,26 @@ func prepareDatabase(ctx context.Context, staged config.Home, oldHome string, ho
 
 // dropOpenWork stops runs as `vigil stop all` does, so that the schedules which wait for them go on.
 // The backup's own config may not load here, and any will do, since no model is called.
-func dropOpenWork(ctx context.Context, staged config.Home, db *store.Store) error {
+func dropOpenWork(ctx context.Context, staged config.Home, db *store.Store, stopRuns StopRuns) error {
 	if err := config.Save(staged, &config.Config{Models: []config.Model{{Provider: "llama.cpp"}}}); err != nil {
 		return err
 	}
-	if err := db.Write((*store.Tx).DropWaiting); err != nil { // Or a stopped turn would hand its input to a new one.
+	if err := db.Write(dropWaiting); err != nil { // Or a stopped turn would hand its input to a new one.
 		return err
 	}
-	if _, err := daemon.Command(ctx, staged, "stop", "all"); err != nil {
+	if err := stopRuns(ctx, staged); err != nil {
 		return err
 	}
-	return db.Write((*store.Tx).DropWaiting)
+	return db.Write(dropWaiting)
+}
+
+// dropWaiting also forgets how far each platform's chats were read, or what was answered since would be answered again.
+func dropWaiting(tx *store.Tx) error {
+	err := tx.DropWaiting()
+	for _, p := range platform.All {
+		for _, glob := range p.Cursors {
+			err = cmp.Or(err, tx.DropNotes(p.MemoryPrefix()+glob))
+		}
+	}
+	return err
 }

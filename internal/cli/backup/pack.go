@@ -18,8 +18,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/pkg/config"
 )
 

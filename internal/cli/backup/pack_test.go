@@ -84,7 +84,7 @@ func TestOddFilesSurviveARoundTripAndLeftoversGo(t *testing.T) {
 	if notes, err := Create(t.Context(), from, file); err != nil || len(notes) > 0 {
 		t.Fatalf("got %q, %v", notes, err)
 	}
-	_, err := Restore(t.Context(), to, file, false)
+	_, err := Restore(t.Context(), to, file, nil)
 	must(t, err)
 	for _, name := range names {
 		if text, err := os.ReadFile(filepath.Join(to.Workspace(), name)); string(text) != name {

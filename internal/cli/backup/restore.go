@@ -16,16 +16,16 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/pkg/config"
 )
 
 // Restore puts a backup in place, and returns what the owner should know. It changes nothing
 // until the whole backup has been checked, and keeps what it replaces in the state folder.
 //
-// Work that was open at the time may have been done since, so it is dropped unless resume is set.
-func Restore(ctx context.Context, home config.Home, file string, resume bool) (report []string, err error) {
+// Work that was open at the time may have been done since, so it is dropped unless stopRuns is nil.
+func Restore(ctx context.Context, home config.Home, file string, stopRuns StopRuns) (report []string, err error) {
 	archive, err := os.Open(file)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func Restore(ctx context.Context, home config.Home, file string, resume bool) (r
 
 	m, err := unpack(ctx, archive, staged)
 	if err == nil {
-		report, err = prepareDatabase(ctx, config.Home(staged), m.Home, home, resume)
+		report, err = prepareDatabase(ctx, config.Home(staged), m.Home, home, stopRuns)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing was restored from %s: %w", file, err)

@@ -55,7 +55,7 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 		home, file := config.Home(t.TempDir()), filepath.Join(t.TempDir(), "backup")
 		must(t, os.WriteFile(home.ConfigFile(), []byte("mine"), 0o600))
 		must(t, os.WriteFile(file, data, 0o600))
-		if _, err := Restore(t.Context(), home, file, false); err == nil || !strings.Contains(err.Error(), "nothing was restored") {
+		if _, err := Restore(t.Context(), home, file, nil); err == nil || !strings.Contains(err.Error(), "nothing was restored") {
 			t.Errorf("%s: got %v", name, err)
 		}
 		settings, _ := os.ReadFile(home.ConfigFile())
@@ -87,7 +87,7 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 	if err != nil || len(notes) != 1 {
 		t.Fatalf("got %q, %v", notes, err)
 	}
-	_, err = Restore(t.Context(), to, file, false)
+	_, err = Restore(t.Context(), to, file, nil)
 	must(t, err)
 	must(t, store.Inspect(to.State(), func(db *store.Reader) error {
 		unsent, _ := db.CountOutgoing(chat.Terminal)

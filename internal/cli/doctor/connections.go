@@ -14,13 +14,11 @@ import (
 
 	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/platform"
 	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/mail"
 	"github.com/vigil/vigil/internal/tools/mcp"
-	"github.com/vigil/vigil/pkg/chat/discord"
-	"github.com/vigil/vigil/pkg/chat/telegram"
 	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
 )
 
 const (
@@ -45,15 +43,8 @@ func CheckModel(ctx context.Context, m config.Model) error {
 }
 
 // Identify asks a platform whose token this is. It reads no messages.
-func Identify(ctx context.Context, platform string, settings config.Channel) (bot string, err error) {
-	var channel interface {
-		Identify(context.Context) (string, error)
-	}
-	if platform == "telegram" {
-		channel, err = telegram.New(telegram.Options{Token: settings.Token, BaseURL: settings.BaseURL})
-	} else {
-		channel, err = discord.New(discord.Options{Token: settings.Token, BaseURL: settings.BaseURL})
-	}
+func Identify(ctx context.Context, name string, settings config.Channel) (bot string, err error) {
+	channel, err := platform.Named(name).Open(settings, nil, nil)
 	if err != nil {
 		return "", err
 	}
@@ -62,6 +53,26 @@ func Identify(ctx context.Context, platform string, settings config.Channel) (bo
 		return err
 	})
 	return bot, err
+}
+
+// Review says what is left to do on a platform's side, for a bot whose token works.
+func Review(ctx context.Context, name string, settings config.Channel) (findings []Finding) {
+	review := platform.Named(name).Review
+	if review == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, advice := range review(ctx, settings) {
+		level := Note
+		if advice.Fine {
+			level = OK
+		} else if advice.Blocks {
+			level = Problem
+		}
+		findings = append(findings, Finding{level, name, advice.Text})
+	}
+	return findings
 }
 
 // connections has a check for each model, channel, mailbox and calendar.
@@ -79,8 +90,8 @@ func connections(cfg *config.Config) (checks []check) {
 		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {
 			bot, err := Identify(ctx, name, settings)
 			findings := []Finding{verdict(name, err, "the bot is @"+bot)}
-			if err == nil && name == "discord" {
-				findings = append(findings, DiscordSetup(ctx, settings)...)
+			if err == nil {
+				findings = append(findings, Review(ctx, name, settings)...)
 			}
 			return findings
 		})
@@ -98,8 +109,14 @@ func connections(cfg *config.Config) (checks []check) {
 	return checks
 }
 
+// DaemonStatus is what doctor reads of the status command's data.
+type DaemonStatus struct {
+	Version string
+	Parts   []struct{ Name, Problem string }
+}
+
 // Status asks the running daemon how it is.
-func Status(ctx context.Context, home config.Home) (status daemon.Status, err error) {
+func Status(ctx context.Context, home config.Home) (status DaemonStatus, err error) {
 	err = within(ctx, patience, func(ctx context.Context) error {
 		response, err := control.Client{Home: home}.Command(ctx, "status", "")
 		if err != nil {
@@ -111,7 +128,7 @@ func Status(ctx context.Context, home config.Home) (status daemon.Status, err er
 }
 
 // daemonAndMCP also passes on what only a running daemon knows, such as a second program polling its bot.
-func daemonAndMCP(ctx context.Context, cfg *config.Config) []Finding {
+func daemonAndMCP(ctx context.Context, cfg *config.Config, version string) []Finding {
 	status, err := Status(ctx, cfg.Home)
 	switch {
 	case errors.Is(err, control.ErrNotRunning):
@@ -120,8 +137,8 @@ func daemonAndMCP(ctx context.Context, cfg *config.Config) []Finding {
 		return []Finding{Problem.of("daemon", "does not report its status (%v); restart it", err)}
 	}
 	findings := []Finding{OK.of("daemon", "%s is running", status.Version)}
-	if status.Version != daemon.Version() {
-		findings[0] = Note.of("daemon", "%s is running, but this program is %s; restart it", status.Version, daemon.Version())
+	if status.Version != version {
+		findings[0] = Note.of("daemon", "%s is running, but this program is %s; restart it", status.Version, version)
 	}
 	for _, part := range status.Parts {
 		if part.Problem != "" {

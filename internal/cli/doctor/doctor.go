@@ -43,14 +43,16 @@ func verdict(subject string, err error, well string) Finding {
 }
 
 // Examine runs the checks side by side, and returns their findings in a fixed order, with secrets masked.
-func Examine(ctx context.Context, home config.Home) []Finding {
+// The version is this program's, which a running daemon should have too.
+func Examine(ctx context.Context, home config.Home, version string) []Finding {
 	cfg, err := config.Load(home)
 	findings := slices.Concat([]Finding{verdict("config", err, home.ConfigFile())}, fileModes(home), database(home))
 	if err != nil {
 		return findings
 	}
+	daemon := func(ctx context.Context, cfg *config.Config) []Finding { return daemonAndMCP(ctx, cfg, version) }
 	checks := slices.Concat(
-		[]check{diskSpace, timezone, confinement, heartbeatFile, skillFiles, delegation, serviceVariables, daemonAndMCP, people},
+		[]check{diskSpace, timezone, confinement, heartbeatFile, skillFiles, delegation, serviceVariables, daemon, people},
 		connections(cfg))
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/feature/skills"
 	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
@@ -71,5 +71,5 @@ type confined struct{ *sandbox.Files }
 func (c confined) Open(name string) (fs.File, error) { return c.Files.Open(name) }
 
 func filesOf(cfg *config.Config, agent config.Agent) confined {
-	return confined{daemon.NewSandbox(cfg.Home).Files(cfg.Grant(agent))}
+	return confined{access.NewSandbox(cfg.Home).Files(cfg.Grant(agent))}
 }

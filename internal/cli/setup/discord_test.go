@@ -23,8 +23,8 @@ func initDiscord(t *testing.T, api *fakediscord.Server) (config.Home, string) {
 	model := fakellm.Start(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Text: "pong"} })
 	var out strings.Builder
 	if err := Run(t.Context(), config.Home(dir), Options{
-		Model:   config.Model{Provider: "openai", Model: "test", BaseURL: model.URL, APIKey: "a-key-for-tests"},
-		Discord: config.Channel{Token: fakediscord.Token, BaseURL: api.URL},
+		Model: config.Model{Provider: "openai", Model: "test", BaseURL: model.URL, APIKey: "a-key-for-tests"},
+		Bots:  map[string]*config.Channel{"discord": {Token: fakediscord.Token, BaseURL: api.URL}},
 	}, strings.NewReader(""), &out); err != nil {
 		t.Fatal(err)
 	}

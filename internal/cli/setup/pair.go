@@ -2,16 +2,15 @@ package setup
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/platform"
+	"github.com/vigil/vigil/internal/sleep"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/chat/telegram"
 	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
 )
 
 const (
@@ -20,7 +19,7 @@ const (
 )
 
 // pair prints a code for a new bot. It writes to the store itself, as a running daemon has yet to reload the config.
-func (g *guide) pair(platform string, wait bool) error {
+func (g *guide) pair(name string, wait bool) error {
 	cfg, err := config.Load(g.home)
 	if err != nil {
 		return err
@@ -37,9 +36,9 @@ func (g *guide) pair(platform string, wait bool) error {
 	}); err != nil {
 		return err
 	}
-	g.say("\nPairing code: %s\nSend it to the %s bot in a private chat, within an hour.", code, platform)
-	if platform == "telegram" && g.telegramBot != "" {
-		g.say("Or open this link and press Start: %s", telegram.StartLink(g.telegramBot, code))
+	g.say("\nPairing code: %s\nSend it to the %s bot in a private chat, within an hour.", code, name)
+	if link := platform.Named(name).StartLink; link != nil && g.botNames[name] != "" {
+		g.say("Or open this link and press Start: %s", link(g.botNames[name], code))
 	}
 	if len(cfg.Owners) > 0 {
 		g.say(`That makes you a guest, until you add yourself to "owners" in config.json.`)
@@ -48,33 +47,33 @@ func (g *guide) pair(platform string, wait bool) error {
 		g.say("Vigil must be running to hear it. `vigil pair owner` makes a new code.")
 		return nil
 	}
-	return g.awaitPairing(db, platform)
+	return g.awaitPairing(db, name)
 }
 
 // awaitPairing runs a daemon for as long as it takes, unless one is running.
-func (g *guide) awaitPairing(db *store.Store, platform string) error {
+func (g *guide) awaitPairing(db *store.Store, name string) error {
 	ctx, stop := context.WithTimeout(g.ctx, access.CodeLifetime)
 	defer stop()
 	g.say("Waiting for it. Ctrl-C leaves this for later.")
-	d, err := daemon.Start(ctx, daemon.Options{Home: g.home})
-	stopped := make(chan error, 1)
-	switch {
-	case err == nil:
-		go func() {
-			stopped <- d.Wait()
-			stop()
-		}()
-	case errors.Is(err, daemon.ErrAlreadyRunning):
-		close(stopped)
-	default:
+	wait, err := g.Serve(ctx, g.home)
+	if err != nil {
 		return err
 	}
+	stopped := make(chan error, 1)
+	if wait == nil {
+		close(stopped)
+	} else {
+		go func() {
+			stopped <- wait()
+			stop()
+		}()
+	}
 	var user chat.Address
-	watch := g.connectionWatch(ctx, platform)
+	watch := g.connectionWatch(ctx, name)
 	if poll(ctx, func() bool {
 		watch()
 		paired, _ := db.Paired()
-		if i := slices.IndexFunc(paired, func(p store.Paired) bool { return p.User.Channel == platform }); i >= 0 {
+		if i := slices.IndexFunc(paired, func(p store.Paired) bool { return p.User.Channel == name }); i >= 0 {
 			user = paired[i].User
 		}
 		return user.Chat != ""
@@ -95,10 +94,8 @@ func (g *guide) awaitPairing(db *store.Store, platform string) error {
 // poll reports whether done held before ctx ended.
 func poll(ctx context.Context, done func() bool) bool {
 	for !done() {
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, pairingPoll) {
 			return false
-		case <-time.After(pairingPoll):
 		}
 	}
 	return true

@@ -11,16 +11,12 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/models/preset"
+	"github.com/vigil/vigil/internal/platform"
 	"github.com/vigil/vigil/pkg/config"
 )
 
 // otherProvider is any server that speaks OpenAI's chat completions.
 const otherProvider = "other"
-
-var whereTokensComeFrom = map[string]string{
-	"telegram": "In Telegram, send /newbot to @BotFather. It answers with a token.",
-	"discord":  "At https://discord.com/developers/applications, make an application. Under Bot, switch on Message Content Intent and copy the token.",
-}
 
 // variable refers to an environment variable if it is set, which keeps its value out of the config.
 func variable(name string) string {
@@ -86,7 +82,7 @@ func (g *guide) askBot(free map[string]config.Channel) (chosen map[string]config
 			return fmt.Errorf("choose %s", choices)
 		}
 		name = answer
-		g.say("%s", whereTokensComeFrom[name])
+		g.say("%s", platform.Named(name).TokenHelp)
 		bot.Token = g.askSecret("Bot token", variable(strings.ToUpper(name)+"_BOT_TOKEN"))
 		chosen = map[string]config.Channel{name: bot}
 		return g.checkBots(chosen)

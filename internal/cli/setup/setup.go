@@ -21,11 +21,14 @@ import (
 // Options are the command's flags. With a provider or a token among them, no question is asked.
 // A secret may be "${NAME}", which is checked by its value and written as it stands.
 type Options struct {
-	Model             config.Model
-	Timezone          string
-	Telegram, Discord config.Channel
+	Model    config.Model
+	Timezone string
+	// Bots has the flags of each platform, by its name.
+	Bots map[string]*config.Channel
 	// NoCheck contacts nobody.
 	NoCheck bool
+	// Serve starts a daemon to hear a pairing code, and returns the function that waits for its end, or nil if one is running already.
+	Serve func(ctx context.Context, home config.Home) (wait func() error, err error)
 }
 
 type guide struct {
@@ -35,14 +38,17 @@ type guide struct {
 	given        config.Model
 	lastProvider string
 	home         config.Home
-	// telegramBot is the bot's username, once its token has been tried.
-	telegramBot string
+	// botNames holds each bot's username, by its platform, once its token has been tried.
+	botNames map[string]string
 }
 
 // Run sets a home up, and ends by offering to pair with each new bot.
 func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.Writer) error {
-	g := &guide{dialogue: newDialogue(ctx, in, out), Options: o, given: o.Model, home: home}
-	scripted := cmp.Or(o.Model.Provider, o.Telegram.Token, o.Discord.Token) != ""
+	g := &guide{dialogue: newDialogue(ctx, in, out), Options: o, given: o.Model, botNames: map[string]string{}, home: home}
+	scripted := o.Model.Provider != ""
+	for _, bot := range o.Bots {
+		scripted = scripted || bot.Token != ""
+	}
 	present, err := config.Load(home)
 	var added map[string]config.Channel
 	switch {
@@ -106,7 +112,10 @@ func (g *guide) extend(present *config.Config, scripted bool) (map[string]config
 
 // bots returns the new bots by platform, each of them checked.
 func (g *guide) bots(present config.Channels, scripted bool) (map[string]config.Channel, error) {
-	free := map[string]config.Channel{"telegram": g.Telegram, "discord": g.Discord}
+	free := map[string]config.Channel{}
+	for name, bot := range g.Bots {
+		free[name] = *bot
+	}
 	for name := range present.All() {
 		if free[name].Token != "" {
 			return nil, fmt.Errorf("there is a %s bot already; to change it, edit channels.%[1]s in %s", name, g.home.ConfigFile())
@@ -123,11 +132,8 @@ func (g *guide) bots(present config.Channels, scripted bool) (map[string]config.
 // draft is the config as it would be written.
 func (g *guide) draft(bots map[string]config.Channel) *config.Config {
 	c := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}}
-	if bot, ok := bots["telegram"]; ok {
-		c.Channels.Telegram = &bot
-	}
-	if bot, ok := bots["discord"]; ok {
-		c.Channels.Discord = &bot
+	for name, bot := range bots {
+		c.Channels.Set(name, bot)
 	}
 	return c
 }
@@ -168,13 +174,9 @@ func (g *guide) checkBots(bots map[string]config.Channel) error {
 				return err
 			}
 			g.say("The %s bot is @%s.", name, bot)
-			if name == "telegram" {
-				g.telegramBot = bot
-			}
-			if name == "discord" {
-				for _, finding := range doctor.DiscordSetup(g.ctx, settings) {
-					g.say("  - %s", finding.Text)
-				}
+			g.botNames[name] = bot
+			for _, finding := range doctor.Review(g.ctx, name, settings) {
+				g.say("  - %s", finding.Text)
 			}
 		}
 		return nil

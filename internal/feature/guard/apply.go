@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/pkg/agent"
 )
 
 // apply makes changes, and returns once they are on the disk. content gives a file's data.
@@ -61,18 +61,11 @@ func create(root *os.Root, c store.FileChange, content func(store.FileChange) ([
 	if err != nil {
 		return err
 	}
-	temp := path.Join(path.Dir(c.Path), ".vigil-"+agent.NewID()) // A new file, which shares nothing with a hard link.
-	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	return disk.Replace(root, c.Path, 0o600, func(file *os.File) error { // A new file, which shares nothing with a hard link.
+		_ = file.Chmod(c.To.Mode) // Some file systems have no modes.
+		_, err := file.Write(data)
 		return err
-	}
-	defer root.Remove(temp)   //nolint:errcheck // Gone already, unless something failed.
-	_ = file.Chmod(c.To.Mode) // Some file systems have no modes.
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return root.Rename(temp, c.Path)
+	})
 }
 
 func openRoot(dir string) (*os.Root, error) {

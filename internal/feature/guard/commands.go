@@ -14,7 +14,7 @@ const pageSize = 6000
 
 // Commands show held changes. They are answered like any other request.
 func (g *Guard) Commands() command.Table {
-	return command.Table{command.New("changes", "[ID [PAGE]]", "Show held changes to instruction files", g.show).ForOwners()}
+	return command.Table{command.New("changes", "[ID [PAGE]]", "Show held changes to instruction files", g.show).ReadOnly().ForOwners()}
 }
 
 func (g *Guard) show(c command.Call) (command.Answer, error) {

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -47,7 +48,7 @@ func read(dir string, names []string) (reading, error) {
 		for _, child := range children {
 			name := path.Join(folder, child.Name())
 			wanted := whole || slices.ContainsFunc(names, func(w string) bool { return strings.EqualFold(name, w) })
-			if !wanted && !slices.ContainsFunc(names, func(w string) bool { return within(w, name) }) {
+			if !wanted && !slices.ContainsFunc(names, func(w string) bool { return disk.InsideFold(w, name) }) {
 				continue
 			}
 			if wanted || !child.IsDir() {

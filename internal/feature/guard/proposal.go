@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
 )
@@ -39,11 +40,11 @@ func proposalOf(request store.Request) (p proposal, err error) {
 
 // hold takes the place of a narrower run's write to an instruction file. Its error tells the model what became of the change.
 func (g *Guard) hold(by store.Author, dirs []string, target string, data []byte) error {
-	i := slices.IndexFunc(dirs, func(dir string) bool { return strings.HasPrefix(target, followed(dir)+"/") })
+	i := slices.IndexFunc(dirs, func(dir string) bool { return strings.HasPrefix(target, disk.RealPath(dir)+"/") })
 	if i < 0 {
 		return errors.New("an instruction file is linked to this path, and " + why)
 	}
-	name, _ := filepath.Rel(followed(dirs[i]), target) // Both are absolute.
+	name, _ := filepath.Rel(disk.RealPath(dirs[i]), target) // Both are absolute.
 	now, err := read(dirs[i], []string{name})
 	if err != nil {
 		return err

@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
@@ -47,13 +47,7 @@ func exposed(cfg *config.Config, grant sandbox.Grant, excused ...string) (dirs [
 // reaches reports whether a grant may write in some part of a folder.
 func reaches(grant sandbox.Grant, dir string) bool {
 	return grant.Unrestricted || slices.ContainsFunc(slices.Concat(grant.WritePaths, []string{grant.Workspace}), func(path string) bool {
-		a, b := followed(path), followed(dir)
-		return within(a, b) || within(b, a)
+		a, b := disk.RealPath(path), disk.RealPath(dir)
+		return disk.InsideFold(a, b) || disk.InsideFold(b, a)
 	})
-}
-
-// within reports whether path is dir or lies beneath it, in any letter case.
-func within(path, dir string) bool {
-	fold := func(s string) string { return strings.ToLower(strings.ToUpper(strings.TrimSuffix(s, "/"))) + "/" }
-	return strings.HasPrefix(fold(path), fold(dir))
 }

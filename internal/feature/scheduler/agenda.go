@@ -135,7 +135,7 @@ func agentID(cfg *config.Config, written string) string {
 }
 
 func checkChannel(cfg *config.Config, to chat.Address) error {
-	for name := range cfg.Channels.All() {
+	for name := range cfg.AllChannels() {
 		if name == to.Channel {
 			return nil
 		}

@@ -17,9 +17,9 @@ import (
 // Commands show and control the schedule.
 func (s *Scheduler) Commands() command.Table {
 	return command.Table{
-		command.New("tasks", "", "Show what is scheduled", s.show),
-		command.New("jobs", "[remove ID]", "List or remove jobs", s.jobs).Hidden(),
-		command.New("heartbeat", "[run [TASK]]", "Show the schedule, or run tasks now", s.heartbeat).ForOwners().Hidden(),
+		command.New("tasks", "", "Show what is scheduled", s.show).ReadOnly(),
+		command.New("jobs", "[remove ID]", "List or remove jobs", s.jobs).ReadOnlyAlone().Hidden(),
+		command.New("heartbeat", "[run [TASK]]", "Show the schedule, or run tasks now", s.heartbeat).ReadOnlyAlone().ForOwners().Hidden(),
 		command.New("importjobs", "JSON", "Add jobs from another assistant", s.importJobs).ForOwners().Hidden(),
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
-// A command holds up every other write, so it reads only so much of a tree.
+// Only so much of a tree is read, so that the largest is shown quickly too.
 const (
 	maxRuns  = 300
 	maxSteps = 3000

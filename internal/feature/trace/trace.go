@@ -55,8 +55,8 @@ func (k *Keeper) Serve(ctx context.Context) error {
 // Commands show traces and usage.
 func (k *Keeper) Commands() command.Table {
 	return command.Table{
-		command.New("trace", "[ID]", "List recent traces, or show one", traceCommand),
-		command.New("usage", "[days]", "Show tokens and cost", usageCommand),
-		command.New("spans", "ID", "Show one run's spans in full", spansCommand).ForOwners().Hidden(),
+		command.New("trace", "[ID]", "List recent traces, or show one", traceCommand).ReadOnly(),
+		command.New("usage", "[days]", "Show tokens and cost", usageCommand).ReadOnly(),
+		command.New("spans", "ID", "Show one run's spans in full", spansCommand).ReadOnly().ForOwners().Hidden(),
 	}
 }

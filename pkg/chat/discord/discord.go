@@ -107,12 +107,3 @@ func (c *Channel) Split(markdown string) []string { return markup.Discord(markdo
 func (c *Channel) Limits(chat.Address) chat.Limits {
 	return chat.Limits{ChatGap: time.Second, ChannelGap: time.Second / 40, FileBytes: maxFileBytes}
 }
-
-// sleep reports whether the whole time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

@@ -16,6 +16,8 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
+
+	"github.com/vigil/vigil/internal/sleep"
 )
 
 // The gateway's opcodes. Vigil speaks the gateway itself, because discordgo's connection ignores
@@ -234,7 +236,7 @@ func (c *connection) dispatch(ctx context.Context, f frame) error {
 
 // keepAlive sends heartbeats until ctx ends or one goes unanswered. Discord asks for the first at a random time.
 func (c *connection) keepAlive(ctx context.Context, interval time.Duration) error {
-	for wait := rand.N(interval); sleep(ctx, wait); wait = interval {
+	for wait := rand.N(interval); sleep.For(ctx, wait); wait = interval {
 		if c.unanswered.Swap(true) {
 			return errSilent
 		}

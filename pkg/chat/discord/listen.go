@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/vigil/vigil/internal/sleep"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -87,7 +88,7 @@ func (l *listener) supervise(ctx context.Context) error {
 		if time.Since(began) > stableAfter {
 			pause.Reset()
 		}
-		if !sleep(ctx, pause.NextBackOff()) {
+		if !sleep.For(ctx, pause.NextBackOff()) {
 			return nil
 		}
 	}
@@ -113,7 +114,7 @@ func (l *listener) persist(ctx context.Context, what string, try func() error) b
 		if limited, ok := errors.AsType[*chat.RateLimitError](err); ok {
 			wait = max(wait, limited.Wait)
 		}
-		if !sleep(ctx, wait) {
+		if !sleep.For(ctx, wait) {
 			return false
 		}
 	}

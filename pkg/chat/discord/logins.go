@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/sleep"
 )
 
 const (
@@ -58,7 +60,7 @@ func (l *listener) awaitLogin(ctx context.Context) bool {
 	if wait > 0 {
 		l.host.Health(fmt.Errorf("waiting %s to connect, because Discord resets the token of a bot that connects too often", wait.Round(time.Second)))
 	}
-	return sleep(ctx, wait)
+	return sleep.For(ctx, wait)
 }
 
 func (l *listener) countLogin(ctx context.Context) error {

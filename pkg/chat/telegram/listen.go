@@ -18,6 +18,7 @@ import (
 	"github.com/go-telegram/bot/models"
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/sleep"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -75,7 +76,7 @@ func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 			wait = limited.Wait
 		}
 		c.log.Debug("telegram poll failed", zap.Error(err), zap.Duration("retry_in", wait))
-		pause(ctx, wait)
+		sleep.For(ctx, wait)
 	}
 }
 
@@ -83,13 +84,6 @@ func (c *Channel) newBackOff() *backoff.ExponentialBackOff {
 	retry := backoff.NewExponentialBackOff()
 	retry.InitialInterval, retry.MaxInterval = c.timing.firstRetry, c.timing.lastRetry
 	return retry
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 // poll fetches one batch, hands it to the host, and only then moves the offset.
@@ -117,7 +111,7 @@ func (l *listener) poll(ctx context.Context, hold time.Duration) (err error) {
 		// All is acknowledged, and after a quiet week Telegram may go on from a lower id.
 		l.offset = 0
 		// A server that does not hold polls must not be asked in a tight loop.
-		pause(ctx, min(hold, l.timing.firstRetry)-time.Since(start))
+		sleep.For(ctx, min(hold, l.timing.firstRetry)-time.Since(start))
 		return nil
 	}
 	updates := make([]update, len(batch))
@@ -176,7 +170,7 @@ func (l *listener) registerMenu(ctx context.Context) {
 		}
 		menu.Commands = append(menu.Commands, models.BotCommand{Command: command.Name, Description: clip.Short(description, 255)})
 	}
-	for retry := l.newBackOff(); len(menu.Commands) > 0 && ctx.Err() == nil; pause(ctx, retry.NextBackOff()) {
+	for retry := l.newBackOff(); len(menu.Commands) > 0 && ctx.Err() == nil; sleep.For(ctx, retry.NextBackOff()) {
 		callCtx, cancel := context.WithTimeout(ctx, l.timing.call)
 		_, err := l.api.SetMyCommands(callCtx, &menu)
 		cancel()
@@ -188,7 +182,7 @@ func (l *listener) registerMenu(ctx context.Context) {
 			return
 		}
 		if limited, ok := errors.AsType[*chat.RateLimitError](l.client.explain(err)); ok {
-			pause(ctx, limited.Wait)
+			sleep.For(ctx, limited.Wait)
 		}
 	}
 }

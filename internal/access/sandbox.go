@@ -1,0 +1,13 @@
+package access
+
+import (
+	"path/filepath"
+
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+// NewSandbox returns the sandbox of a home, in which no grant reaches its config, keys or state.
+func NewSandbox(home config.Home) *sandbox.Sandbox {
+	return sandbox.New(home.ConfigFile(), home.State(), filepath.Join(string(home), "imported"))
+}
