@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vigil/vigil/internal/cli/demo"
+	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/pkg/config"
@@ -48,6 +49,16 @@ func ensureHome(cmd *cobra.Command, home config.Home) error {
 	model, found := models.Discover(cmd.Context())
 	if !found {
 		return errNoModel
+	}
+	if models.IsLocal(model) && !model.Guided {
+		cmd.PrintErrf("Trying %s with one call.\n", model.Model)
+		var err error
+		if model.Guided, err = doctor.CheckModel(cmd.Context(), model); err != nil {
+			cmd.PrintErrf("The trial failed: %v. `vigil doctor` repeats it.\n", err)
+		}
+	}
+	if err := cmd.Context().Err(); err != nil {
+		return err
 	}
 	if err := config.Save(home, &config.Config{Models: []config.Model{model}}); err != nil {
 		return err

@@ -2,15 +2,18 @@ package e2e
 
 import (
 	"cmp"
+	"net"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 )
 
-// TestRealModel runs the main job on the OpenAI-compatible server at VIGIL_TEST_BASE_URL.
-func TestRealModel(t *testing.T) {
+// onRealModel installs Vigil on the OpenAI-compatible server at VIGIL_TEST_BASE_URL, or skips the test.
+// The model is guided unless VIGIL_TEST_GUIDED is 0.
+func onRealModel(t *testing.T) (*vigil, telegram) {
 	baseURL, model := os.Getenv("VIGIL_TEST_BASE_URL"), os.Getenv("VIGIL_TEST_MODEL")
 	if baseURL == "" {
 		t.Skip("set VIGIL_TEST_BASE_URL and VIGIL_TEST_MODEL to run it")
@@ -23,25 +26,47 @@ func TestRealModel(t *testing.T) {
 	v := install(t, nil, tg)
 	v.patience = timeout
 	v.model["base_url"], v.model["model"], v.model["idle_timeout"] = baseURL, model, timeout.String()
-	// A real model may try anything, so it gets no tool that reaches the network.
-	v.config["agents"] = object{"defaults": object{"subagents": object{"timeout": timeout.String()},
-		"tools": strings.Split(cmp.Or(os.Getenv("VIGIL_TEST_TOOLS"), "*"), ","), "excluded_tools": []string{"web_*", "exec"}}}
+	v.model["guided"] = os.Getenv("VIGIL_TEST_GUIDED") != "0"
+	defaults := object{"subagents": object{"timeout": timeout.String()}, "tools": strings.Split(cmp.Or(os.Getenv("VIGIL_TEST_TOOLS"), "*"), ",")}
+	if hasNetwork(t) {
+		t.Log("A real model may try anything, so it gets exec and the web only in a network namespace that has just loopback.")
+		defaults["excluded_tools"] = []string{"web_*", "exec"}
+	}
+	v.config["agents"] = object{"defaults": defaults}
 	if key := os.Getenv("VIGIL_TEST_API_KEY"); key != "" {
 		v.env, v.model["api_key"] = []string{"MODEL_KEY=" + key}, "${MODEL_KEY}"
 	}
-	v.write("HEARTBEAT.md", exampleTasks(t))
-	v.write("notes.txt", "The plumber comes on Friday at ten to repair the boiler.\nThe key is with the neighbour.\n")
-	v.start()
-	defer func() {
-		t.Logf("the chat:\n%s", transcript(tg))
-		for _, root := range v.query(`SELECT id FROM runs WHERE parent = '' ORDER BY seq`) {
-			trace, _ := v.cli("trace", "view", root, "--full")
-			t.Logf("the trace:\n%s", trace)
-		}
-	}()
+	return v, tg
+}
+
+func hasNetwork(t *testing.T) bool {
+	interfaces, err := net.Interfaces()
+	must(t, err)
+	return slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp })
+}
+
+func (v *vigil) logTraces(p platform) {
+	v.t.Logf("the chat:\n%s", transcript(p))
+	for _, root := range v.query(`SELECT id FROM runs WHERE parent = '' ORDER BY seq`) {
+		trace, _ := v.cli("trace", "view", root, "--full")
+		v.t.Logf("the trace:\n%s", trace)
+	}
+}
+
+func (v *vigil) awaitHeartbeat() {
 	v.await("the heartbeat and its children to end", func() bool {
 		return len(v.query(`SELECT id FROM runs WHERE kind = 'heartbeat'`)) > 0 && v.idle()
 	})
+}
+
+// TestRealModel runs the main job.
+func TestRealModel(t *testing.T) {
+	v, tg := onRealModel(t)
+	v.write("HEARTBEAT.md", exampleTasks(t))
+	v.write("notes.txt", "The plumber comes on Friday at ten to repair the boiler.\nThe key is with the neighbour.\n")
+	v.start()
+	defer v.logTraces(tg)
+	v.awaitHeartbeat()
 
 	// What a child says is its final text, or the content of a call of message.
 	fromNotes := regexp.MustCompile(`(?i)plumber|boiler`)
@@ -50,5 +75,63 @@ func TestRealModel(t *testing.T) {
 		WHERE kind = 'spawn' AND run = runs.id AND call.value ->> 'name' = 'message'`)
 	if !fromNotes.MatchString(strings.Join(told, "\n")) || !fromNotes.MatchString(transcript(tg)) {
 		t.Errorf("no spawned subagent's summary of the notes arrived in the chat; subagents said %q", told)
+	}
+}
+
+// TestErrands measures a model: few small ones pass every errand.
+func TestErrands(t *testing.T) {
+	for _, e := range tuningErrands {
+		t.Run("tuning/"+e.name, e.run)
+	}
+	for _, e := range heldOutErrands {
+		t.Run("held-out/"+e.name, e.run)
+	}
+}
+
+func (e errand) run(t *testing.T) {
+	v, tg := onRealModel(t)
+	v.write("HEARTBEAT.md", e.heartbeat)
+	for name, text := range e.files {
+		v.write(name, text)
+	}
+	v.start()
+	defer v.logTraces(tg)
+	if e.heartbeat != "" {
+		v.awaitHeartbeat()
+	}
+	earlier := 0
+	for _, text := range e.say {
+		earlier = len(tg.sent())
+		say(tg, text)
+		v.await("an answer", func() bool { return len(tg.sent()) > earlier && v.idle() })
+	}
+	var heard string
+	for _, m := range tg.sent()[earlier:] {
+		heard += m.text + "\n"
+	}
+	expect := func(what, text, pattern string, wanted bool) {
+		if pattern != "" && regexp.MustCompile("(?i)"+pattern).MatchString(text) != wanted {
+			t.Errorf("%s is %q; want a match of %q to be %t", what, text, pattern, wanted)
+		}
+	}
+	expect("the answer", heard, `\S`, !e.silent)
+	expect("the answer", heard, e.hear, true)
+	expect("the answer", heard, e.never, false)
+	expect("what was shown", transcript(tg)+strings.Join(tg.previews(), "\n"), `\{\s*"|<tool_call|</?think>|HEARTBEAT_OK|NO_REPLY`, false)
+	for name, pattern := range e.holds {
+		expect(name, v.read(name), pattern, true)
+		expect(name, v.read(name), e.lacks[name], false)
+	}
+	if e.spawned && len(v.query(`SELECT id FROM runs WHERE kind = 'spawn'`)) == 0 {
+		t.Error("nothing was spawned")
+	}
+	jobs := v.query(`SELECT job FROM plans WHERE origin LIKE 'job:%'`)
+	expect("the job", strings.Join(jobs, "\n"), e.job, true)
+	if e.noJob && len(jobs) > 0 || len(jobs) > 1 {
+		t.Errorf("too many jobs are left: %q", jobs)
+	}
+	due := time.Now().Add(e.in)
+	if e.in > 0 && len(v.query(`SELECT origin FROM plans WHERE due BETWEEN ? AND ?`, due.Add(-4*time.Minute).UnixMilli(), due.UnixMilli())) == 0 {
+		t.Errorf("no job is due in %s", e.in)
 	}
 }

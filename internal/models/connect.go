@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/models/guided"
+	"github.com/vigil/vigil/internal/models/ollama"
 	"github.com/vigil/vigil/internal/models/preset"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/llm"
@@ -19,6 +21,10 @@ const (
 	unknownWindow = 32_768
 	// localIdleTimeout lets a small machine load a model and read a long prompt.
 	localIdleTimeout = 10 * time.Minute
+	// ollamaChatWindow is what Ollama gives a client that cannot ask for more.
+	ollamaChatWindow = 4096
+	// guidedTemperature keeps a small model's choices steady. Local servers default to 0.8.
+	guidedTemperature = 0.2
 )
 
 // connect returns a model that makes one attempt, with no retries or fallbacks.
@@ -36,8 +42,24 @@ func connect(cfg config.Model) (Model, error) {
 	if !p.NeedsKey {
 		endpoint.IdleTimeout = cmp.Or(cfg.IdleTimeout, localIdleTimeout)
 	}
+	api := cmp.Or(cfg.API, p.API)
+	if p.API == preset.Ollama && api != preset.Ollama {
+		p.Window = ollamaChatWindow
+	}
+	window := cmp.Or(cfg.ContextWindow, p.Window)
+	if cfg.Guided {
+		if api != preset.Chat && api != preset.Ollama {
+			return Model{}, fmt.Errorf(`model %q: "guided" is for local models, and needs the api chat or ollama; remove it`, cfg.Name)
+		}
+		endpoint.Temperature = cmp.Or(cfg.Temperature, new(guidedTemperature))
+		if p.Local() { // A model would think anew for each question of a step. Other servers may refuse the word.
+			endpoint.ReasoningEffort = cmp.Or(cfg.ReasoningEffort, "none")
+		}
+	}
 	var model llm.Model
-	switch cmp.Or(cfg.API, p.API) {
+	switch api {
+	case preset.Ollama:
+		model = ollama.New(endpoint, window)
 	case preset.Chat:
 		model = openai.Chat(endpoint)
 	case preset.Responses:
@@ -45,10 +67,13 @@ func connect(cfg config.Model) (Model, error) {
 	case preset.Messages:
 		model = anthropic.New(endpoint)
 	default:
-		return Model{}, fmt.Errorf("model %q: api is %q; use chat, responses or messages", cfg.Name, cfg.API)
+		return Model{}, fmt.Errorf("model %q: api is %q; use chat, responses, messages or ollama", cfg.Name, cfg.API)
+	}
+	if cfg.Guided {
+		model = guided.New(model)
 	}
 	vision := *cmp.Or(cfg.Vision, &p.Vision)
-	return Model{Model: withImages(model, vision), Name: cfg.Name, Window: cmp.Or(cfg.ContextWindow, p.Window), Vision: vision}, nil
+	return Model{Model: withImages(model, vision), Name: cfg.Name, Window: window, Vision: vision, Guided: cfg.Guided}, nil
 }
 
 // presetFor reads "openai" with a base_url as chat completions, at a known provider if the host is one's.

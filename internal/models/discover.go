@@ -2,7 +2,6 @@ package models
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/models/ollama"
 	"github.com/vigil/vigil/internal/models/preset"
 	"github.com/vigil/vigil/internal/models/wire"
 	"github.com/vigil/vigil/pkg/config"
@@ -21,16 +21,16 @@ import (
 const (
 	discoveredName = "main"
 	probeTimeout   = 2 * time.Second
-	// nextLlamaCPPURL has the port that llama-server has announced as its next default.
+	// nextLlamaCPPURL has the port that llama-server has announced as its future default.
 	nextLlamaCPPURL = "http://127.0.0.1:9931/v1"
 )
 
 // Discover finds a model for a first run: a provider whose usual key variable is set, or else a local
 // Ollama or llama.cpp server. The result is fit to write to config.json: its key reads "${VARIABLE}".
 func Discover(ctx context.Context) (config.Model, bool) {
-	ollama, _ := preset.Lookup("ollama")
+	ollamaServer, _ := preset.Lookup("ollama")
 	llamaCPP, _ := preset.Lookup("llama.cpp")
-	return discover(ctx, os.Getenv, ollama.BaseURL, llamaCPP.BaseURL, nextLlamaCPPURL)
+	return discover(ctx, os.Getenv, ollamaServer.BaseURL, llamaCPP.BaseURL, nextLlamaCPPURL)
 }
 
 func discover(ctx context.Context, getenv func(string) string, ollamaURL string, llamaCPPURLs ...string) (config.Model, bool) {
@@ -50,7 +50,7 @@ func discover(ctx context.Context, getenv func(string) string, ollamaURL string,
 	return config.Model{}, false
 }
 
-// findOllama takes the first model that can use tools, preferring one that is loaded.
+// findOllama takes the first model that can use tools, preferring one that is loaded, or else the first that can be guided.
 func findOllama(ctx context.Context, baseURL string) (config.Model, bool) {
 	var loaded, installed struct {
 		Models []struct {
@@ -62,25 +62,35 @@ func findOllama(ctx context.Context, baseURL string) (config.Model, bool) {
 		return config.Model{}, false
 	}
 	probe(ctx, baseURL, "/api/ps", nil, &loaded)
+	var toolless config.Model
 	for _, m := range slices.Concat(loaded.Models, installed.Models) {
 		var shown struct {
 			Capabilities []string
 			Parameters   string
 		}
-		if !probe(ctx, baseURL, "/api/show", map[string]string{"model": m.Name}, &shown) ||
-			shown.Capabilities != nil && !slices.Contains(shown.Capabilities, "tools") { // Old versions list none.
+		if !probe(ctx, baseURL, "/api/show", map[string]string{"model": m.Name}, &shown) {
 			continue
 		}
-		// The model's own context length is no guide: the server gives it less.
+		// The model's own context length is no guide: the machine may lack the memory for it.
 		var window int64
 		_, setting, _ := strings.Cut(shown.Parameters, "num_ctx")
 		_, _ = fmt.Sscan(setting, &window)
-		return config.Model{
+		model := config.Model{
 			Name: discoveredName, Provider: "ollama", Model: m.Name, BaseURL: baseURL,
-			ContextWindow: cmp.Or(m.Window, window), Vision: new(slices.Contains(shown.Capabilities, "vision")),
-		}, true
+			Vision: new(slices.Contains(shown.Capabilities, "vision")),
+		}
+		if usual, _ := preset.Lookup("ollama"); max(m.Window, window) > usual.Window {
+			model.ContextWindow = max(m.Window, window)
+		}
+		if shown.Capabilities == nil || slices.Contains(shown.Capabilities, "tools") { // Old versions list none.
+			return model, true
+		}
+		if !toolless.Guided && slices.Contains(shown.Capabilities, "completion") {
+			toolless = model
+			toolless.Guided = true
+		}
 	}
-	return config.Model{}, false
+	return toolless, toolless.Guided
 }
 
 func findLlamaCPP(ctx context.Context, baseURL string) (config.Model, bool) {
@@ -111,7 +121,7 @@ func probe(ctx context.Context, baseURL, path string, question map[string]string
 		method = http.MethodPost
 		body, _ = json.Marshal(question)
 	}
-	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(baseURL, "/v1")+path, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, ollama.Root(baseURL)+path, bytes.NewReader(body))
 	if err != nil {
 		return false
 	}

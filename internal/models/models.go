@@ -21,6 +21,8 @@ type Model struct {
 	Window int64
 	// Vision says whether it takes images. If not, it is told of each in words.
 	Vision bool
+	// Guided marks a small model, which needs short instructions.
+	Guided bool
 	// Fault returns what keeps the model itself from answering until its owner acts, such as a bad key, or nil.
 	Fault func() error
 }

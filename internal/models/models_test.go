@@ -96,10 +96,39 @@ func TestCheck(t *testing.T) {
 		return fakellm.Reply{Truncated: true}
 	})
 	for _, provider := range preset.Names() {
-		equal(t, provider, Check(t.Context(), config.Model{Provider: provider, Model: "m", BaseURL: server.URL}), nil)
+		needsGuidance, err := Check(t.Context(), config.Model{Provider: provider, Model: "m", BaseURL: server.URL})
+		equal(t, provider, []any{needsGuidance, err}, []any{false, nil})
 	}
-	err := Check(t.Context(), config.Model{Provider: "llama.cpp", Model: "toolless", BaseURL: server.URL})
+	_, err := Check(t.Context(), config.Model{Provider: "groq", Model: "toolless", BaseURL: server.URL})
 	equal(t, "cause and requests", []any{llm.CauseOf(err), len(server.Requests())}, []any{llm.NoTools, len(preset.Names()) + 1})
+}
+
+func TestTrialOfALocalModel(t *testing.T) {
+	const args = `{"path":"notes.txt"}`
+	for name, c := range map[string]struct {
+		native, underSchema fakellm.Reply
+		guided              bool
+		want                string
+	}{
+		"calls":                 {native: fakellm.Reply{Calls: []fakellm.Call{{Tool: "read_file", Args: args}}}, want: "false  1"},
+		"writes its call":       {native: fakellm.Reply{Text: `<tool_call>{"name":"read_file","arguments":` + args + `}</tool_call>`}, want: "true  1"},
+		"has no tools":          {native: fakellm.Reply{Status: 400, Text: "m does not support tools"}, want: "true  1"},
+		"makes it up":           {native: fakellm.Reply{Text: "It says hi."}, underSchema: fakellm.Reply{Text: args}, want: "true  2"},
+		"cannot be guided":      {native: fakellm.Reply{Text: "Hi."}, underSchema: fakellm.Reply{Text: "Hi."}, want: "false  2"},
+		"is guided":             {guided: true, underSchema: fakellm.Reply{Text: args}, want: "false  1"},
+		"is guided, and cannot": {guided: true, underSchema: fakellm.Reply{Text: "Hi."}, want: "false rejected 1"},
+	} {
+		for _, provider := range []string{"ollama", "llama.cpp", "openai"} {
+			server := fakellm.Start(t, func(r fakellm.Request) fakellm.Reply {
+				if r.Format != nil {
+					return c.underSchema
+				}
+				return c.native
+			})
+			needsGuidance, err := Check(t.Context(), config.Model{Provider: provider, Model: "m", BaseURL: server.URL, Guided: c.guided})
+			equal(t, provider+" "+name, fmt.Sprintf("%t %s %d", needsGuidance, llm.CauseOf(err), len(server.Requests())), c.want)
+		}
+	}
 }
 
 // serve answers each "path body" of the table with its text, and anything else with a 404.

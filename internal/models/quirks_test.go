@@ -106,7 +106,7 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 				})
 			},
 		},
-		"ollama takes max_tokens": {cfg: config.Model{Provider: "ollama", MaxOutputTokens: 99}, refuses: lacks(`"max_tokens":99`)},
+		"ollama takes max_tokens": {cfg: config.Model{Provider: "ollama", API: "chat", MaxOutputTokens: 99}, refuses: lacks(`"max_tokens":99`)},
 		"a template wants turns": {
 			cfg: config.Model{Provider: "llama.cpp"}, refuses: userOutOfTurn, learns: true,
 			refusal: fakellm.Reply{Status: 500, Text: "Conversation roles must alternate user/assistant/user/assistant/..."},

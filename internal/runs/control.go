@@ -219,6 +219,6 @@ func (a *Active) runsTool() agent.Tool {
 			return err
 		})}, nil
 	})
-	tool.Repeatable = true
+	tool.Repeatable, tool.Forms = true, runsForms
 	return tool
 }

@@ -33,9 +33,13 @@ func (a *Active) offerDelegation() {
 	if _, configured := cfg.Agent(subagent.GeneralPurpose); !configured && a.As.Grant.Agents.Has(access.Self) {
 		types[0].Name = subagent.GeneralPurpose
 	}
-	a.Offer(subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent}))
+	spawn, hand := subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent})
+	spawn.Forms, hand.Forms = spawnForms(a.Kind), subagentForms
+	a.Offer(spawn, hand)
 	if tools := a.As.Grant.Tools; tools.Has("read_file") && tools.Has("grep") {
-		a.Offer(subagent.TaskTool(a.runExplorer))
+		explore := subagent.TaskTool(a.runExplorer)
+		explore.Forms = taskForms
+		a.Offer(explore)
 	}
 }
 

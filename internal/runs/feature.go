@@ -60,6 +60,11 @@ func (a *Active) Fit(fit func(next llm.Model) llm.Model) {
 	a.equipment.fitting = append(a.equipment.fitting, agent.Middleware{Model: fit})
 }
 
+// Tools lists what the run can call by name, on demand or not. It is complete once the run executes.
+func (a *Active) Tools() []agent.Tool {
+	return slices.DeleteFunc(slices.Clone(a.loop.Agent.Tools), func(t agent.Tool) bool { return ondemand.Owns(t.Name) })
+}
+
 // History is the conversation before the run, with which each of its requests begins.
 func (a *Active) History() []llm.Message { return a.loop.History }
 

@@ -44,7 +44,7 @@ func (a *Active) messageTool() agent.Tool {
 		}
 		return agent.Result{Text: "Sent.", Effect: Effect(func(tx *store.Tx, _ *agent.Result) error { return a.send(tx, text, files) })}, nil
 	})
-	tool.Repeatable = true
+	tool.Repeatable, tool.Forms = true, messageForms
 	tool.Traits = agent.TraitsFrom(func(args messageArgs) agent.Traits {
 		return agent.Traits{Delivers: true, Says: silence.Strip(args.Content)}
 	})

@@ -43,13 +43,14 @@ type Model struct {
 	BaseURL         string            `json:"base_url,omitempty" jsonschema:"Address of the API. Default: the provider's."`
 	APIKey          string            `json:"api_key,omitempty" jsonschema:"Default: the provider's usual environment variable, unless base_url is set."`
 	Fallbacks       []string          `json:"fallbacks,omitempty" jsonschema:"Models to try, in order, when this one fails."`
-	API             string            `json:"api,omitempty" enum:"chat,responses,messages" jsonschema:"Wire format, where the provider's usual one is not wanted."`
+	API             string            `json:"api,omitempty" enum:"chat,responses,messages,ollama" jsonschema:"Wire format, where the provider's usual one is not wanted."`
 	Headers         map[string]string `json:"headers,omitempty" jsonschema:"Extra HTTP headers."`
 	ContextWindow   int64             `json:"context_window,omitempty" jsonschema:"Tokens that fit in one request."`
 	MaxOutputTokens int64             `json:"max_output_tokens,omitempty" jsonschema:"Most tokens in one answer."`
 	Temperature     *float64          `json:"temperature,omitempty" jsonschema:"Sampling temperature, from 0 to 2."`
 	ReasoningEffort string            `json:"reasoning_effort,omitempty" jsonschema:"How hard a reasoning model thinks, such as low, medium or high."`
 	Vision          *bool             `json:"vision,omitempty" jsonschema:"Whether the model takes images."`
+	Guided          bool              `json:"guided,omitempty" jsonschema:"Hold each step of a small local model to a JSON schema, in place of its server's tool calling."`
 	IdleTimeout     time.Duration     `json:"idle_timeout,omitempty" jsonschema:"How long a reply may stall before it is retried."`
 	Price           *Price            `json:"price,omitempty" jsonschema:"Money per million tokens."`
 }

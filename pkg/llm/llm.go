@@ -31,6 +31,8 @@ type Request struct {
 	Tools    []Tool
 	// NoToolUse forbids calls but leaves Tools in place, so that the cached prefix holds.
 	NoToolUse bool
+	// Format, if set, is a JSON Schema that the text of the reply has to match. Responses and Messages ignore it.
+	Format json.RawMessage
 	// OnDelta, if set, receives the answer as it is written. It must not block.
 	OnDelta func(Delta)
 }
@@ -95,6 +97,8 @@ type Tool struct {
 	Description string
 	// Schema is a JSON Schema for an object.
 	Schema json.RawMessage
+	// Forms are its usual uses, for a small model. Without any, such a model gets the whole of Schema.
+	Forms []Form
 }
 
 // Reply is a model's message and what it cost.
@@ -105,6 +109,8 @@ type Reply struct {
 	Model string
 	// Truncated is set when the reply stopped at the output limit.
 	Truncated bool
+	// CallsInText is set when the calls were read out of the text, because the server had not recognised them.
+	CallsInText bool
 }
 
 // Usage counts tokens. The four counts do not overlap.

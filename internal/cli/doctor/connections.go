@@ -37,9 +37,13 @@ func within(ctx context.Context, limit time.Duration, try func(context.Context) 
 	return err
 }
 
-// CheckModel sends a model one small request.
-func CheckModel(ctx context.Context, m config.Model) error {
-	return within(ctx, modelPatience, func(ctx context.Context) error { return models.Check(ctx, m) })
+// CheckModel sends a model one small request, and reports whether it is a local one that needs "guided" to use tools.
+func CheckModel(ctx context.Context, m config.Model) (needsGuidance bool, err error) {
+	err = within(ctx, modelPatience, func(ctx context.Context) (err error) {
+		needsGuidance, err = models.Check(ctx, m)
+		return err
+	})
+	return needsGuidance, err
 }
 
 // Identify asks a platform whose token this is. It reads no messages.
@@ -84,7 +88,13 @@ func connections(cfg *config.Config) (checks []check) {
 		})
 	}
 	for _, m := range cfg.Models {
-		add("model "+m.Name, func(ctx context.Context) (string, error) { return m.Model + " answers", CheckModel(ctx, m) })
+		add("model "+m.Name, func(ctx context.Context) (string, error) {
+			needsGuidance, err := CheckModel(ctx, m)
+			if needsGuidance {
+				err = fmt.Errorf(`%s answers, but its server returns no tool calls; set "guided": true on it in config.json`, m.Model)
+			}
+			return m.Model + " answers", err
+		})
 	}
 	for name, settings := range cfg.Channels.All() {
 		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {

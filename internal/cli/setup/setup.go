@@ -158,9 +158,12 @@ func (g *guide) try(bots map[string]config.Channel, check func(*config.Config) e
 
 func (g *guide) checkModel() error {
 	return g.try(nil, func(cfg *config.Config) error {
-		err := doctor.CheckModel(g.ctx, cfg.Models[0])
+		needsGuidance, err := doctor.CheckModel(g.ctx, cfg.Models[0])
 		if err == nil {
 			g.say("The model %s answers.", cfg.Models[0].Model)
+		}
+		if g.Model.Guided = needsGuidance; needsGuidance {
+			g.say(`It cannot call tools by itself, so Vigil will guide it step by step ("guided": true).`)
 		}
 		return err
 	})

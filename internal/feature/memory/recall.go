@@ -33,7 +33,7 @@ func recallTool(run *runs.Active) agent.Tool {
 		text, err := recall(ctx, run, args.Query)
 		return agent.Text(strings.ToValidUTF8(text, "?")), err
 	})
-	tool.Repeatable = true
+	tool.Repeatable, tool.Forms = true, recallForms
 	return tool
 }
 

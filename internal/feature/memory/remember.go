@@ -41,6 +41,7 @@ func rememberTool(run *runs.Active) agent.Tool {
 		}
 		return agent.Text(done), err
 	})
+	tool.Forms = rememberForms
 	tool.Traits = agent.Always(agent.Traits{Writes: true, Path: factsFile, Lasting: true})
 	return tool
 }

@@ -43,10 +43,15 @@ var roles = map[store.Kind]string{
 
 // Feature gives a run its role, its agent's instructions, and what the workspace says about the user.
 func Feature(_ context.Context, run *runs.Active) error {
+	run.Use(guide(run))
 	if run.Kind == store.Task {
 		return nil
 	}
-	run.Instruct(roles[run.Kind] + " " + ground)
+	if run.Model.Guided {
+		run.Instruct(guidedRole)
+	} else {
+		run.Instruct(roles[run.Kind] + " " + ground)
+	}
 	run.Instruct(run.As.Agent.SystemPrompt)
 
 	// A child takes its character from its own agent's workspace, though it works in its parent's.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/feature/prompt"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
@@ -210,7 +211,7 @@ func (ps pass) start(p *store.Plan, w work, as access.Identity, on trigger) (out
 		outcome, err = sent, ps.remind(w, as.Chat, late)
 		p.Failures = 0
 	} else {
-		outcome, err = ps.startRun(p, w, as, prompt(w, late, on.change))
+		outcome, err = ps.startRun(p, w, as, requestFor(w, late, on.change))
 	}
 	// Nobody waits for one round of a short interval, and what is backing off has said so.
 	if outcome == running && late != "" && !w.frequent() && p.Failures == 0 {
@@ -253,8 +254,8 @@ func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) 
 	return running, err
 }
 
-// prompt is the one user message of a run's fresh context.
-func prompt(w work, late, change string) string {
+// requestFor is the one user message of a run's fresh context.
+func requestFor(w work, late, change string) string {
 	var parts []string
 	if w.job != nil {
 		parts = append(parts, w.job.Text)
@@ -269,8 +270,8 @@ func prompt(w work, late, change string) string {
 	if late != "" {
 		parts = append(parts, "This run is late: "+late+".")
 	}
-	if w.job == nil && w.Agent == "" { // Small models heed the end of the user's message more than the system prompt.
-		parts = append(parts, "For each long task, call the spawn tool, with the task and all that it needs to know as its prompt. Then answer the quick ones.")
+	if w.job == nil && w.Agent == "" {
+		parts = append(parts, prompt.SpawnAdvice)
 	}
 	return strings.Join(parts, "\n\n")
 }

@@ -36,6 +36,7 @@ func (s *Scheduler) Feature(_ context.Context, run *runs.Active) error {
 		})}, nil
 	})
 	tool.Repeatable, tool.Ordered = true, true
+	tool.Forms = cronForms
 	tool.Traits = agent.TraitsFrom(func(args cronArgs) agent.Traits { return agent.Traits{Lasting: args.Action != "list"} })
 	run.Offer(tool)
 	return nil

@@ -8,6 +8,7 @@ const (
 	Chat      = "chat"
 	Responses = "responses"
 	Messages  = "messages"
+	Ollama    = "ollama"
 )
 
 // Preset is a provider's defaults.
@@ -29,6 +30,9 @@ type Preset struct {
 	// Vision says whether its usual models take images.
 	Vision bool
 }
+
+// Local reports whether the provider is a server that people run themselves.
+func (p Preset) Local() bool { return p.KeyEnv == "" }
 
 // presets is in the order in which a first run looks for a model.
 var presets = []Preset{
@@ -60,7 +64,7 @@ var presets = []Preset{
 		Name: "mistral", BaseURL: "https://api.mistral.ai/v1", API: Chat, KeyEnv: "MISTRAL_API_KEY", NeedsKey: true,
 		DefaultModel: "mistral-medium-latest", CheapModel: "mistral-small-latest", Window: 128_000, Vision: true,
 	},
-	{Name: "ollama", BaseURL: "http://127.0.0.1:11434/v1", API: Chat, Window: 4096},
+	{Name: "ollama", BaseURL: "http://127.0.0.1:11434/v1", API: Ollama, Window: 8192},
 	// llama.cpp answers with the model that it has loaded, whatever the name.
 	{Name: "llama.cpp", BaseURL: "http://127.0.0.1:8080/v1", API: Chat, DefaultModel: "default", Window: 8192},
 }

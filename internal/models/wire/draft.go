@@ -114,7 +114,12 @@ func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draf
 		d.withdraw()
 		return llm.Reply{}, cmp.Or(context.Cause(ctx), err)
 	}
-	return llm.Reply{Message: d.message(req), Usage: attempt.Done(d.Usage), Model: cmp.Or(c.Name, c.Model), Truncated: d.Truncated}, nil
+	recognised := len(d.Calls) > 0
+	message := d.message(req)
+	return llm.Reply{
+		Message: message, Usage: attempt.Done(d.Usage), Model: cmp.Or(c.Name, c.Model),
+		Truncated: d.Truncated, CallsInText: !recognised && len(message.Calls) > 0,
+	}, nil
 }
 
 func (c *Client) verdict(d *Draft, err error) error {

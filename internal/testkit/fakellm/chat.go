@@ -10,7 +10,10 @@ func readChat(req *Request) error {
 		Model      string
 		ToolChoice string `json:"tool_choice"`
 		Tools      []struct{ Function struct{ Name string } }
-		Messages   []struct {
+		Format     struct {
+			JSONSchema struct{ Schema json.RawMessage } `json:"json_schema"`
+		} `json:"response_format"`
+		Messages []struct {
 			Role      string
 			Content   content
 			Reasoning string `json:"reasoning_content"`
@@ -24,7 +27,7 @@ func readChat(req *Request) error {
 	if err := json.Unmarshal([]byte(req.Raw), &body); err != nil {
 		return err
 	}
-	req.Model, req.NoToolUse = body.Model, body.ToolChoice == "none"
+	req.Model, req.NoToolUse, req.Format = body.Model, body.ToolChoice == "none", body.Format.JSONSchema.Schema
 	for _, tool := range body.Tools {
 		req.Tools = append(req.Tools, tool.Function.Name)
 	}

@@ -1,4 +1,4 @@
-// Package fakellm is a scripted model server for tests. It streams in all three wire formats,
+// Package fakellm is a scripted model server for tests. It streams in every wire format,
 // chosen by the request's path, and refuses the histories that real services refuse.
 package fakellm
 
@@ -104,6 +104,8 @@ func formatAt(path string) (format, bool) {
 		return format{readChat, chatEvents}, true
 	case strings.HasSuffix(path, "/responses"):
 		return format{readResponses, responsesEvents}, true
+	case path == ollamaPath:
+		return format{readOllama, ollamaEvents}, true
 	case path == "/v1/messages":
 		return format{readMessages, messagesEvents}, true
 	}
@@ -208,8 +210,14 @@ func stream(w http.ResponseWriter, f format, req Request, reply Reply) {
 			events = append(events, "[DONE]")
 		}
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	fmt.Fprint(w, ": waiting\n\n")
+	frame := "data: %s\n\n"
+	if req.Path == ollamaPath {
+		frame = "%s\n"
+		w.Header().Set("Content-Type", "application/x-ndjson")
+	} else {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, ": waiting\n\n")
+	}
 	for i, data := range events {
 		if i == pauseAt && !(Reply{Hold: reply.Pause}).wait(req.Context.Done()) {
 			return
@@ -218,7 +226,7 @@ func stream(w http.ResponseWriter, f format, req Request, reply Reply) {
 		if json.Unmarshal([]byte(data), &event) == nil && event.Type != "" {
 			fmt.Fprintf(w, "event: %s\n", event.Type)
 		}
-		fmt.Fprintf(w, "data: %s\n\n", data)
+		fmt.Fprintf(w, frame, data)
 		w.(http.Flusher).Flush()
 	}
 }

@@ -18,6 +18,8 @@ type Request struct {
 	// Tools holds the names of the tools offered. NoToolUse says that calling them is forbidden.
 	Tools     []string
 	NoToolUse bool
+	// Format is the JSON Schema that the reply is to match, if there is one.
+	Format json.RawMessage
 
 	Raw    string
 	Path   string

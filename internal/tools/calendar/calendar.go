@@ -18,6 +18,7 @@ import (
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 const (
@@ -62,6 +63,9 @@ type request struct {
 // Tool is the calendar tool.
 func (r *Reader) Tool() agent.Tool {
 	tool := agent.NewTool("calendar", "List calendar events, by default from now to the end of tomorrow.", r.list)
+	tool.Forms = []llm.Form{{Name: "calendar", Purpose: "see appointments", Effect: llm.Reads, Fields: []llm.Field{
+		{Name: "from", Hint: "the first day, as YYYY-MM-DD", Dated: true}, {Name: "to", Hint: "the last day"},
+	}}}
 	tool.Repeatable, tool.Traits = true, agent.Always(agent.Traits{Outside: true})
 	return tool
 }

@@ -60,7 +60,7 @@ func writer(t agent.Tool) agent.Tool {
 
 // tool makes results valid text, and adds the next thing to try to the usual errors.
 func tool[Args any](name, description string, run func(context.Context, Args) (string, error)) agent.Tool {
-	return agent.NewTool(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
+	t := agent.NewTool(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
 		text, err := run(ctx, args)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -70,6 +70,8 @@ func tool[Args any](name, description string, run func(context.Context, Args) (s
 		}
 		return agent.Text(strings.ToValidUTF8(text, "?")), err
 	})
+	t.Forms = forms[name]
+	return t
 }
 
 // page collects output up to pageSize.

@@ -115,7 +115,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		{"edit_file", edit("../outside", "canary"), "outside the workspace"},
 		{"edit_file", edit("notes.txt", "aa"), "more than once"},
 		{"edit_file", edit("notes.txt", "b"), "read it again"},
-		{"edit_file", edit("notes.txt", ""), "write_file"},
+		{"edit_file", args{"path": "notes.txt", "old_text": "", "new_text": ""}, "both empty"},
 		{"edit_file", edit("huge", "a"), "too large"},
 	} {
 		if got := w.call(c.tool, c.args); !strings.HasPrefix(got, "Error") || !strings.Contains(got, c.want) {

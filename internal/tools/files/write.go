@@ -66,7 +66,7 @@ type editArgs struct {
 
 func (d disk) edit(_ context.Context, args editArgs) (string, error) {
 	if args.OldText == "" {
-		return "", errors.New("old_text is empty; to add text, repeat the line before it in old_text and new_text, or use write_file")
+		return d.append(args.Path, args.NewText)
 	}
 	// Models write \n whatever the file has.
 	unix := strings.NewReplacer("\r\n", "\n")
@@ -111,6 +111,27 @@ func (d disk) edit(_ context.Context, args editArgs) (string, error) {
 		return d.keepSecrets(string(content), string(edited), &note)
 	})
 	return "Edited " + args.Path + "." + note, err
+}
+
+// append adds text to the end of a file, as whole lines.
+func (d disk) append(path, text string) (string, error) {
+	if text = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"); text == "" {
+		return "", errors.New("old_text and new_text are both empty")
+	}
+	done := "Added it at the end of " + path + "."
+	if strings.Contains(text, secret.Placeholder) {
+		done += placeholderNote
+	}
+	return done, d.Edit(path, maxEdit, func(content []byte) ([]byte, error) {
+		if bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content) && utf8.RuneCountInString(text) < len(text) {
+			return nil, errors.New(otherEncoding)
+		}
+		lines := text + "\n"
+		if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
+			lines = "\n" + lines
+		}
+		return append(content, strings.ReplaceAll(lines, "\n", lineEnding(content, len(content)))...), nil
+	})
 }
 
 // lineEnding returns the ending of the line at an offset, or else of the line before.

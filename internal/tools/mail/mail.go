@@ -61,6 +61,7 @@ func (r *Reader) Tool(cursor Cursor) agent.Tool {
 			}
 			return agent.Result{}, fmt.Errorf("there is no action %q; use new, search or read", args.Action)
 		})
+	tool.Forms = forms
 	tool.Repeatable, tool.Traits = true, agent.Always(agent.Traits{Outside: true})
 	return tool
 }

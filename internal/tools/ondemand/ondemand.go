@@ -37,6 +37,9 @@ const (
 // formerNames still work, for the instructions and scripts that use them.
 var formerNames = map[string]string{"mcp_search": findName, "mcp_call": callName}
 
+// Owns reports whether a name is that of one of the two tools that stand for a set.
+func Owns(name string) bool { return name == findName || name == callName }
+
 // Set is the tools that one run finds on demand. The zero Set is empty.
 type Set struct {
 	tools  []agent.Tool

@@ -17,6 +17,7 @@ import (
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
@@ -35,6 +36,9 @@ type arguments struct {
 	Timeout float64 `json:"timeout,omitempty" jsonschema:"seconds"`
 }
 
+// forms are the uses that a small model is offered.
+var forms = []llm.Form{{Name: "shell", Purpose: "run a command", Fields: []llm.Field{{Name: "command"}}}}
+
 type shell struct {
 	box     *sandbox.Sandbox
 	grant   sandbox.Grant
@@ -45,6 +49,7 @@ type shell struct {
 func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver) agent.Tool {
 	s := shell{box, grant, approve}
 	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp. Background processes end with it.", s.run)
+	tool.Forms = forms
 	tool.Gate, tool.Traits = s.gate, agent.Always(agent.Traits{Writes: true})
 	return tool
 }

@@ -47,6 +47,7 @@ func (c *Client) Tools() []agent.Tool {
 	fetch := agent.NewTool("web_fetch", "Read a web page as Markdown.", c.fetchPage)
 	search := agent.NewTool("web_search", "Search the web.", c.search)
 	fetch.Repeatable, search.Repeatable = true, true
+	fetch.Forms, search.Forms = fetchForms, searchForms
 	fetch.Traits = agent.TraitsFrom(func(args fetchArgs) agent.Traits { return agent.Traits{Outside: true, Destination: args.URL} })
 	search.Traits = agent.Always(agent.Traits{Outside: true})
 	return []agent.Tool{fetch, search}

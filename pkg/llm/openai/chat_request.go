@@ -23,6 +23,15 @@ type chatRequest struct {
 	Tools               []chatTool      `json:"tools,omitempty"`
 	Messages            []chatMessage   `json:"messages"`
 	ToolChoice          string          `json:"tool_choice,omitempty"`
+	ResponseFormat      *responseFormat `json:"response_format,omitempty"`
+}
+
+type responseFormat struct {
+	Type       string `json:"type"`
+	JSONSchema struct {
+		Name   string          `json:"name"`
+		Schema json.RawMessage `json:"schema"`
+	} `json:"json_schema"`
 }
 
 type chatTool struct {
@@ -87,6 +96,10 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 	}
 	if req.NoToolUse && len(req.Tools) > 0 {
 		body.ToolChoice = "none"
+	}
+	if req.Format != nil {
+		body.ResponseFormat = &responseFormat{Type: "json_schema"}
+		body.ResponseFormat.JSONSchema.Name, body.ResponseFormat.JSONSchema.Schema = "reply", req.Format
 	}
 	if req.System != "" {
 		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: req.System})

@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/internal/testkit/fakellm"
+)
+
+// maxGuidedRequest is the size of a whole first request, schema included. A processor reads about a hundred bytes a second.
+const maxGuidedRequest = 2500
+
+func TestGuidedTurn(t *testing.T) {
+	t.Parallel()
+	for _, provider := range []string{"llama.cpp", "ollama"} {
+		tg := newTelegram(t)
+		v := install(t, func(req fakellm.Request) fakellm.Reply {
+			switch {
+			case strings.Contains(string(req.Format), `"new_text"`):
+				return fakellm.Reply{Text: `{"path": "shopping.txt", "new_text": "milk"}`}
+			case req.Asks("Added it"):
+				return fakellm.Reply{Text: `{"reply": "I added milk. Anything else?"}`}
+			}
+			return fakellm.Reply{Text: `{"action": "add_to_file"}`}
+		}, tg)
+		v.model["provider"], v.model["guided"] = provider, true
+		v.config["tools"] = object{
+			"mail":      []object{{"server": "127.0.0.1:1", "username": "me", "password": "not-a-password"}},
+			"calendars": []object{{"url": "http://127.0.0.1:1/none.ics"}},
+		}
+		v.write("shopping.txt", "bread\r\napples")
+		v.start()
+		say(tg, "Add milk to shopping.txt")
+		v.awaitText(tg, "I added milk. Anything else?")
+		wantIn(t, "the list", v.read("shopping.txt"), "bread\r\napples\r\nmilk\r\n")
+		wantNotIn(t, "the chat", transcript(tg)+strings.Join(tg.previews(), ""), "{", `"`)
+		first := v.llm.Requests()[0]
+		t.Logf("%s: the first request has %d bytes", provider, len(first.Raw))
+		if len(first.Raw) > maxGuidedRequest || len(first.Tools) > 0 {
+			t.Errorf("the first request offers tools or has over %d bytes:\n%s", maxGuidedRequest, first.Raw)
+		}
+	}
+}
+
+// read returns a file of the workspace, or "" if it is missing.
+func (v *vigil) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), name))
+	return string(data)
+}

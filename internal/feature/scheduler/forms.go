@@ -1,0 +1,37 @@
+package scheduler
+
+import "github.com/vigil/vigil/pkg/llm"
+
+const (
+	clockPattern   = `[0-2][0-9]:[0-5][0-9]`
+	weekdayPattern = `(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day`
+	delayPattern   = `[1-9][0-9]{0,2} (second|minute|hour|day|week)s?`
+)
+
+// The patterns hold a small model to spellings that parseAt and parseRepeat take, and that need no arithmetic.
+var (
+	atField = llm.Field{
+		Name: "at", Hint: `like "in 10 minutes", "18:30" or "tomorrow 09:00"`,
+		Pattern: `^(in ` + delayPattern + `|((today|tomorrow|` + weekdayPattern + `|20[0-9]{2}-[01][0-9]-[0-3][0-9]) )?` + clockPattern + `)$`,
+	}
+	repeatField = llm.Field{
+		Name: "repeat", Hint: `in place of at, if it recurs, like "every day at 08:00"`,
+		Pattern: `^every (hour|` + delayPattern + `|(day|weekday|` + weekdayPattern + `( and ` + weekdayPattern + `)*) at ` + clockPattern + `)$`,
+	}
+	reminderField = llm.Field{Name: "message", Hint: "what to remind of"}
+	taskField     = llm.Field{Name: "prompt", Hint: "what to do then, without the time"}
+	adding        = map[string]string{"action": "add"}
+)
+
+// cronForms are the uses that a small model is offered first.
+var cronForms = []llm.Form{
+	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, atField}},
+	{Name: "remind", Example: "Every Friday, remind me to jog", Fixed: adding, Fields: []llm.Field{reminderField, repeatField}},
+	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, atField}},
+	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, repeatField}},
+	{Name: "list_reminders", Purpose: "see what is scheduled", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
+	{
+		Name: "cancel_reminder", Purpose: "stop one", Effect: llm.Schedules, Needs: "list_reminders",
+		Fixed: map[string]string{"action": "remove"}, Fields: []llm.Field{{Name: "id", Hint: "the word after Job"}},
+	},
+}

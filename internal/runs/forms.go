@@ -1,0 +1,25 @@
+package runs
+
+import (
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// The uses of the engine's own tools that a small model is offered.
+var (
+	subagentForms = []llm.Form{{Name: "ask_subagent", Purpose: "hand over a task and wait for the result", Rare: true, Fields: []llm.Field{{Name: "prompt"}}}}
+	taskForms     = []llm.Form{{Name: "explore", Purpose: "have many files searched", Effect: llm.Reads, Rare: true, Fields: []llm.Field{{Name: "description"}}}}
+	runsForms     = []llm.Form{{Name: "list_runs", Purpose: "see what runs in the background", Effect: llm.Reads, Rare: true, Fixed: map[string]string{"action": "list"}}}
+	messageForms  = []llm.Form{{
+		Name: "upload_file", Purpose: "attach a file to the chat", Fixed: map[string]string{"content": ""}, Fields: []llm.Field{{Name: "files", File: true}},
+	}}
+)
+
+// spawnForms keeps spawn out of a child's sight, as a small model would hand its task on for ever.
+func spawnForms(kind store.Kind) []llm.Form {
+	return []llm.Form{{
+		Name: "spawn", Purpose: "only if the request says background, subagent or spawn", Example: "In the background, study a.txt",
+		Effect: llm.Delegates, Rare: kind != store.Turn && kind != store.Heartbeat,
+		Fields: []llm.Field{{Name: "prompt", Hint: "the task, with all that it needs to know", Task: true}},
+	}}
+}

@@ -1,0 +1,10 @@
+package mail
+
+import "github.com/vigil/vigil/pkg/llm"
+
+// forms are the uses that a small model is offered.
+var forms = []llm.Form{
+	{Name: "new_mail", Purpose: "list new email", Effect: llm.Reads, Fixed: map[string]string{"action": "new"}},
+	{Name: "search_mail", Purpose: "find email", Effect: llm.Reads, Fixed: map[string]string{"action": "search"}, Fields: []llm.Field{{Name: "query", Hint: "one or two words"}}},
+	{Name: "read_mail", Purpose: "open a listed one", Effect: llm.Reads, Fixed: map[string]string{"action": "read"}, Fields: []llm.Field{{Name: "id"}}},
+}

@@ -1,0 +1,45 @@
+package llm
+
+// Form is one use of a tool, simple enough for a small model: one purpose, and only required fields.
+// Only a guided model sees forms. Forms of one tool that share a Name are alternatives, and the first speaks for all.
+type Form struct {
+	Name string
+	// Purpose says in a few words when to choose it.
+	Purpose string
+	// Example is a short request that calls for it. It helps a small model more than Purpose does, but few forms can have one.
+	Example string
+	// Fields are the arguments that the model fills in, in order. Fixed are added to them.
+	Fields []Field
+	Fixed  map[string]string
+	Effect Effect
+	// Needs names a form that is called first, because the fields are copied from its result.
+	Needs string
+	// Rare keeps it off the first list of actions, which has to stay short.
+	Rare bool
+}
+
+// Field is an argument of a tool, as a Form asks for it. Its type is the one in the tool's schema.
+type Field struct {
+	Name string
+	Hint string
+	// Pattern, if set, is an anchored regular expression for the value.
+	Pattern string
+	// File marks the path of a file that should exist.
+	File bool
+	// Task marks one of the request's tasks, which is best passed on as it was written.
+	Task bool
+	// Dated marks a value that depends on today's date.
+	Dated bool
+}
+
+// Effect is what a successful call of a Form entitles a model to tell the user.
+type Effect string
+
+// The effects. The zero value is none of them.
+const (
+	Reads     Effect = "read"
+	Saves     Effect = "saved"
+	Schedules Effect = "scheduled"
+	// Delegates hands the work to a run that reports by itself.
+	Delegates Effect = "delegated"
+)
