@@ -16,7 +16,6 @@ import (
 	"github.com/vigil/vigil/internal/platform"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/chat/telegram"
 	"github.com/vigil/vigil/pkg/config"
 )
 
@@ -139,7 +138,11 @@ func (d *Daemon) offerPairing(cfg *config.Config) error {
 
 // offerLink prints a link that sends the code. On a first start that takes the bot's name, which is worth only a short wait.
 func (d *Daemon) offerLink(name, code string) {
-	bot, ok := d.parts.Load().links[name].channel.(*telegram.Channel)
+	channel, _ := d.channel(name) // A host may not have brought it.
+	bot, ok := channel.(interface {
+		platform.Bot
+		chat.Linker
+	})
 	if !ok {
 		return
 	}
