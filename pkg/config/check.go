@@ -77,6 +77,7 @@ func (c *Config) checkChannels(p *problems, agents []string) {
 	if c.Heartbeat.DeliverTo != (chat.Address{}) {
 		checkAddress("heartbeat.deliver_to", c.Heartbeat.DeliverTo)
 	}
+	c.checkPeople(p, checkAddress)
 	for i, route := range c.Routes {
 		path := item("routes", i)
 		p.checkChannel(path+".channel", route.Channel, channels)

@@ -22,6 +22,8 @@ type Config struct {
 	Agents        Agents               `json:"agents,omitzero" jsonschema:"The agents and their rights."`
 	Channels      Channels             `json:"channels,omitzero" jsonschema:"Chat platforms. One that is left out is off."`
 	Owners        []chat.Address       `json:"owners,omitempty" jsonschema:"Users with full rights, such as telegram:1001. Default: the first allowed or paired user of each channel."`
+	People        []Person             `json:"people,omitempty" jsonschema:"Names for users, and whom they may message."`
+	Groups        []Group              `json:"groups,omitempty" jsonschema:"Group chats whose other lines are kept as context."`
 	Routes        []Route              `json:"routes,omitempty" jsonschema:"Which agent answers where. The first match wins."`
 	Heartbeat     Heartbeat            `json:"heartbeat,omitzero" jsonschema:"The running of HEARTBEAT.md."`
 	Budget        Budget               `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
@@ -154,9 +156,10 @@ type Mailbox struct {
 
 // Calendar is an ICS feed or file.
 type Calendar struct {
-	Name string `json:"name,omitempty" jsonschema:"What the agent calls this calendar."`
-	URL  string `json:"url,omitempty" jsonschema:"Address of an ICS feed. Set this or path."`
-	Path string `json:"path,omitempty" jsonschema:"An ICS file. Set this or url."`
+	Name    string `json:"name,omitempty" jsonschema:"What the agent calls this calendar."`
+	URL     string `json:"url,omitempty" jsonschema:"Address of an ICS feed. Set this or path."`
+	Path    string `json:"path,omitempty" jsonschema:"An ICS file. Set this or url."`
+	Private bool   `json:"private,omitempty" jsonschema:"Keep it from shared routes."`
 }
 
 // Channels sets up the chat platforms. A platform that is left out is off.
@@ -179,6 +182,7 @@ type Route struct {
 	Chat    string `json:"chat,omitempty" jsonschema:"Id of a chat. Default: any."`
 	User    string `json:"user,omitempty" jsonschema:"Id of a user. Default: any."`
 	Agent   string `json:"agent" jsonschema:"Id of the agent that answers."`
+	Shared  bool   `json:"shared,omitempty" jsonschema:"Give only a guest's rights, with the agent's workspace and the calendars, and without the owner's USER.md and memory."`
 }
 
 // Heartbeat sets up the running of HEARTBEAT.md.
