@@ -19,7 +19,7 @@ const module = "github.com/vigil/vigil/"
 // An entry covers the packages beneath it, and the longest that matches wins.
 var layers = [][]string{
 	{"internal/text", "internal/disk", "internal/panics", "internal/sleep", "workspace"},
-	{"pkg", "internal/models/preset", "internal/models/textcall", "internal/models/wire"},
+	{"pkg", "internal/meter", "internal/models/preset", "internal/models/textcall", "internal/models/wire"},
 	{"internal/tools", "internal/models", "internal/platform"},
 	{"internal"},
 	{"internal/feature"},
@@ -32,7 +32,7 @@ var layers = [][]string{
 // builtOn lists the only features that import others, each with those that it may.
 var builtOn = map[string][]string{
 	"memory":    {"prompt"},
-	"scheduler": {"interpret"},
+	"scheduler": {"interpret", "prompt"},
 }
 
 func beneath(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }

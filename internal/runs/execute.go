@@ -127,15 +127,18 @@ func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)
 	if a.Kind == store.Compact {
 		return a.begin()
 	}
-	if len(a.loop.Transcript) > 0 { // Resumed: the loop finishes the step that was cut off before it takes new input.
-		return a.equip(ctx)
-	}
-	// Taking the first input marks the run as running, before anything that could crash the daemon.
-	if a.loop.Transcript, err = a.loop.Journal.Input(ctx); err != nil {
-		return err
+	// A resumed run first finishes the step that was cut off. For a new one, taking
+	// its input marks it as running, before anything that could crash the daemon.
+	if len(a.loop.Transcript) == 0 {
+		if a.loop.Transcript, err = a.loop.Journal.Input(ctx); err != nil {
+			return err
+		}
 	}
 	if len(a.loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
 		return cmp.Or(a.Write(func(tx *store.Tx) error { return a.engine.end(tx, a.Run, store.Done, "") }), errEnded)
+	}
+	if a.Kind == store.Interpret { // It has no tools, and need not wait for MCP servers.
+		return nil
 	}
 	return a.equip(ctx)
 }

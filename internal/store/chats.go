@@ -12,7 +12,8 @@ type Chat struct {
 	// Turn is the latest. The model sees the history from FirstStep of FirstTurn on, and Summary for what came before.
 	Turn, FirstTurn, FirstStep int64
 	Summary                    string
-	// StaleTurn is the latest whose requests began otherwise than the history does now.
+	// StaleTurn is the latest turn whose signed reasoning no longer fits the history, because that was shortened
+	// or summed up. Providers would refuse such reasoning, so it is left out of requests up to this turn.
 	StaleTurn int64
 	// Model is the one chosen with /model, if any.
 	Model string
@@ -32,7 +33,7 @@ func (tx *Tx) NextTurn(in chat.Address) (int64, error) {
 	return one[int64](tx.Reader, `INSERT INTO chats (address, turn) VALUES (?, 1) ON CONFLICT DO UPDATE SET turn = turn + 1 RETURNING turn`, in)
 }
 
-// RestartChat puts all that was said or delivered so far out of the model's sight. It stays in the store.
+// RestartChat puts all that was said or delivered so far out of the model's context. It stays in the store.
 func (tx *Tx) RestartChat(in chat.Address) error {
 	turn, err := tx.NextTurn(in)
 	if err != nil {
@@ -75,7 +76,7 @@ func (tx *Tx) MarkStale(in chat.Address, turn int64) error {
 	return tx.exec(`UPDATE chats SET stale_turn = max(stale_turn, ?) WHERE address = ?`, turn, in)
 }
 
-// History returns what came before a turn in its chat and is still in sight. Of more than twice n steps, it returns the first and the last n.
+// History returns what came before a turn in its chat and is still in the model's context. Of more than twice n steps, it returns the first and the last n.
 func (r *Reader) History(turn Run, state Chat, n int) ([]Step, error) {
 	// One comparison of (turn, id) would walk through all the steps of the first turn.
 	steps, err := all[Step](r, selectSteps+`WHERE chat = ?1 AND turn = ?2 AND id >= ?3 AND turn <= ?4 AND run != ?5 UNION ALL `+

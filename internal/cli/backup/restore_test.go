@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,7 +88,7 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 	if err != nil || len(notes) != 1 {
 		t.Fatalf("got %q, %v", notes, err)
 	}
-	_, err = Restore(t.Context(), to, file, nil)
+	_, err = Restore(t.Context(), to, file, func(context.Context, config.Home) error { return nil })
 	must(t, err)
 	must(t, store.Inspect(to.State(), func(db *store.Reader) error {
 		unsent, _ := db.CountOutgoing(chat.Terminal)

@@ -117,14 +117,14 @@ func people(_ context.Context, cfg *config.Config) (findings []Finding) {
 // delegation says who may spawn whom.
 func delegation(_ context.Context, cfg *config.Config) (findings []Finding) {
 	for _, agent := range cfg.Agents.Entries {
-		standing := access.Identity{Rights: store.Rights{Grant: cfg.Grant(agent)}}
-		text := "may spawn " + strings.Join(standing.AllowedTargets(cfg), ", ")
-		switch grant := standing.Grant; {
+		identity := access.Identity{Rights: store.Rights{Grant: cfg.Grant(agent)}}
+		text := "may spawn " + strings.Join(identity.AllowedTargets(cfg), ", ")
+		switch grant := identity.Grant; {
 		case !grant.Tools.Has("spawn") && !grant.Tools.Has("subagent"):
 			text = "may spawn nobody, as it has neither the spawn nor the subagent tool"
 		case grant.MaxDepth == 0 || grant.MaxPerTree == 0:
 			text = "may spawn nobody, as subagents.max_depth or max_per_tree is 0"
-		case len(standing.AllowedTargets(cfg)) == 0:
+		case len(identity.AllowedTargets(cfg)) == 0:
 			text = "may spawn nobody, by its subagents.allowlist"
 		case !grant.Tools.Has("spawn"):
 			text = strings.Replace(text, "spawn", "start and wait for", 1)

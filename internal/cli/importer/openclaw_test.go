@@ -74,7 +74,7 @@ func TestOpenClaw(t *testing.T) {
 		[][]string{{"default", "family"}, {"default", "boxed"}, {"default", "family"}})
 	equal(t, "zone", c.Timezone, "Europe/Lisbon")
 	equal(t, "heartbeat", c.Heartbeat, config.Heartbeat{
-		Enabled: new(true), Interval: 45 * time.Minute, ActiveHours: "08:00-24:00", DeliverTo: chat.Address{Channel: "telegram", Chat: "-100", Thread: "7"},
+		Enabled: new(true), Interpret: new(true), Interval: 45 * time.Minute, ActiveHours: "08:00-24:00", DeliverTo: chat.Address{Channel: "telegram", Chat: "-100", Thread: "7"},
 	})
 	equal(t, "search", c.Tools.Web.Search, config.Search{Provider: "brave", APIKey: "brave-key"})
 	equal(t, "MCP", c.MCPServers["files"].Env, map[string]string{"TEMPLATE": "${KEPT}"})

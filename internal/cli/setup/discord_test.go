@@ -41,7 +41,7 @@ func TestInitSaysWhatANewDiscordApplicationLacks(t *testing.T) {
 			t.Errorf("init does not say %q:\n%s", want, said)
 		}
 	}
-	found := doctor.DiscordSetup(t.Context(), config.Channel{Token: fakediscord.Token, BaseURL: api.URL})
+	found := doctor.Review(t.Context(), "discord", config.Channel{Token: fakediscord.Token, BaseURL: api.URL})
 	if len(found) != 2 || found[0].Level != doctor.Problem || found[1].Level != doctor.Note {
 		t.Errorf("doctor finds %+v", found)
 	}

@@ -1,4 +1,4 @@
-// Package memory is what the assistant knows beyond the conversation in sight:
+// Package memory is what the assistant knows beyond the conversation in its context:
 // plain files in its workspace, which people edit too, and all that was said in its chat.
 package memory
 
