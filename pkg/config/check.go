@@ -112,20 +112,8 @@ func (t Tools) check(p *problems) {
 		}
 	}
 	t.Web.Search.check(p, "tools.web.search")
-	for i, box := range t.Mail {
-		if strings.ContainsAny(box.Server, "/@ ") {
-			p.add(item("tools.mail", i)+".server", `must be a host, like "imap.example.com" or "imap.example.com:993"`)
-		}
-		if box.Name != "" && slices.ContainsFunc(t.Mail[:i], func(other Mailbox) bool { return other.Name == box.Name }) {
-			p.add(item("tools.mail", i)+".name", "is used twice; give each account a name of its own")
-		}
-	}
-	for i, calendar := range t.Calendars {
-		if (calendar.URL == "") == (calendar.Path == "") {
-			p.add(item("tools.calendars", i), `needs either "url" or "path"`)
-		}
-		p.checkURL(item("tools.calendars", i)+".url", calendar.URL, "webcal", "webcals")
-	}
+	checkMail(p, t.Mail)
+	checkCalendars(p, t.Calendars)
 }
 
 func (s Search) check(p *problems, path string) {

@@ -127,7 +127,7 @@ type Tools struct {
 	ApprovalTimeout time.Duration `json:"approval_timeout,omitempty" jsonschema:"How long a request for approval waits before it counts as denied. Default: 1h."`
 	Web             Web           `json:"web,omitzero" jsonschema:"Settings of web_fetch and web_search."`
 	Mail            []Mailbox     `json:"mail,omitempty" jsonschema:"IMAP accounts for the mail tool."`
-	Calendars       []Calendar    `json:"calendars,omitempty" jsonschema:"ICS feeds or files for the calendar tool."`
+	Calendars       []Calendar    `json:"calendars,omitempty" jsonschema:"ICS feeds, files and CalDAV accounts for the calendar tool."`
 }
 
 // Web sets up web_fetch and web_search.
@@ -141,25 +141,6 @@ type Search struct {
 	Provider string `json:"provider,omitempty" enum:"brave,tavily,searxng,duckduckgo" jsonschema:"Default: duckduckgo, which needs no key."`
 	APIKey   string `json:"api_key,omitempty" jsonschema:"Needed for brave and tavily."`
 	BaseURL  string `json:"base_url,omitempty" jsonschema:"Needed for searxng."`
-}
-
-// Mailbox is an IMAP account, reached over TLS.
-type Mailbox struct {
-	Name     string `json:"name,omitempty" jsonschema:"What the agent calls this account."`
-	Server   string `json:"server" jsonschema:"A host, or a host and port."`
-	Username string `json:"username" jsonschema:"The login name."`
-	Password string `json:"password" jsonschema:"The password, or an app password."`
-	Folder   string `json:"folder,omitempty" jsonschema:"Default: INBOX."`
-	StartTLS bool   `json:"starttls,omitempty" jsonschema:"Connect in the clear and then switch to TLS."`
-	CAFile   string `json:"ca_file,omitempty" jsonschema:"A certificate to trust besides the system's."`
-}
-
-// Calendar is an ICS feed or file.
-type Calendar struct {
-	Name    string `json:"name,omitempty" jsonschema:"What the agent calls this calendar."`
-	URL     string `json:"url,omitempty" jsonschema:"Address of an ICS feed. Set this or path."`
-	Path    string `json:"path,omitempty" jsonschema:"An ICS file. Set this or url."`
-	Private bool   `json:"private,omitempty" jsonschema:"Keep it from shared routes."`
 }
 
 // Channels sets up the chat platforms. A platform that is left out is off.

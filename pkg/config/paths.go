@@ -26,6 +26,7 @@ func (c *Config) completePaths(p *problems) {
 	}
 	for i := range c.Tools.Calendars {
 		c.Tools.Calendars[i].Path = c.absolute(p, item("tools.calendars", i)+".path", c.Tools.Calendars[i].Path)
+		c.Tools.Calendars[i].CAFile = c.absolute(p, item("tools.calendars", i)+".ca_file", c.Tools.Calendars[i].CAFile)
 	}
 }
 

@@ -23,12 +23,12 @@ func (c *Config) Secrets() []string {
 	s.addURL(c.Tools.Web.Search.BaseURL)
 	s.addURL(c.Transcription.BaseURL)
 	for _, box := range c.Tools.Mail {
-		s = append(s, box.Password)
+		s = append(s, box.Password, box.SMTP.Password)
 	}
 	for _, calendar := range c.Tools.Calendars {
 		// The address is the password. A webcal one is fetched under another scheme.
 		_, rest, _ := strings.Cut(calendar.URL, "://")
-		s = append(s, calendar.URL, rest)
+		s = append(s, calendar.URL, rest, calendar.Password)
 		s.addURL(calendar.URL)
 	}
 	for _, server := range c.MCPServers {
