@@ -20,7 +20,7 @@ const module = "github.com/vigil/vigil/"
 var layers = [][]string{
 	{"internal/text", "internal/disk", "internal/panics", "internal/sleep", "workspace"},
 	{"pkg", "internal/meter", "internal/models/preset", "internal/models/textcall", "internal/models/wire"},
-	{"internal/tools", "internal/models", "internal/platform"},
+	{"internal/tools", "internal/proxy", "internal/models", "internal/platform"},
 	{"internal"},
 	{"internal/feature"},
 	{"pkg/daemon"},

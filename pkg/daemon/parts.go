@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/feature/skills"
 	"github.com/vigil/vigil/internal/feature/standin"
 	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -39,6 +40,7 @@ type parts struct {
 	mail          *mail.Reader
 	calendar      *calendar.Reader
 	secrets       *secret.Masker
+	proxy         *proxy.Proxy
 }
 
 // configure puts a config in force, or changes nothing. Connections whose settings are the same are kept.
@@ -46,6 +48,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.secrets.Add(cfg.Secrets()...)
 	old := d.parts.Load()
 	p := &parts{cfg: cfg, hostTools: d.options.Host.Tools, secrets: &d.secrets, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
+	p.proxy = proxy.New(proxy.Options{})
 	if p.links, err = d.newLinks(cfg, old); err != nil {
 		return err
 	}
@@ -95,7 +98,7 @@ func listSkills(_ context.Context, run *runs.Active) error {
 func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	grant := run.As.Grant
 	run.Offer(files.Tools(run.Files, p.secrets)...)
-	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve))
+	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve, shell.Network{Proxy: p.proxy}))
 	if run.As.Guest {
 		run.Offer(p.guestWeb.Tools()...)
 		return nil

@@ -29,6 +29,38 @@ const dfFunction = `() {
 	{ command df "${args[@]}" "${disks[@]}" 2>&1 >&3 | sed '/Warning: cannot read table/d' >&2; return "${PIPESTATUS[0]}"; } 3>&1
 }`
 
+// Extras are variables and files for one command.
+type Extras struct {
+	// Env holds NAME=value. It should not name a variable that every command gets, such as PATH.
+	Env   []string
+	Files []ExtraFile
+}
+
+// ExtraFile is a file that lies in a command's temporary folder, and is removed with it.
+type ExtraFile struct {
+	Name, Content string
+	// Env holds NAME=value, where {} stands for the file's path.
+	Env []string
+}
+
+// install writes the files, and returns all the variables.
+func (e *Extras) install(temp string) ([]string, error) {
+	if e == nil {
+		return nil, nil
+	}
+	env := slices.Clone(e.Env)
+	for _, file := range e.Files {
+		path := filepath.Join(temp, filepath.Base(file.Name))
+		if err := os.WriteFile(path, []byte(file.Content), 0o600); err != nil {
+			return nil, err
+		}
+		for _, variable := range file.Env {
+			env = append(env, strings.ReplaceAll(variable, "{}", path))
+		}
+	}
+	return env, nil
+}
+
 // home is what ~ means in a command.
 func (g Grant) home() string {
 	if g.Unrestricted {

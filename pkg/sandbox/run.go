@@ -34,6 +34,8 @@ type Command struct {
 	Timeout time.Duration
 	// MaxOutput is the most bytes of output to keep: by default 64 KiB.
 	MaxOutput int
+	// Extras are what it gets besides the usual environment. They may be nil.
+	Extras *Extras
 }
 
 // Output is what came of a command.
@@ -68,7 +70,9 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	defer cancel()
 
 	text := &capture{limit: cmp.Or(max(0, c.MaxOutput), defaultOutput)}
-	outcome, err := launch(limited, s.plan(g, c.Script, dir), text)
+	p := s.plan(g, c.Script, dir)
+	p.Extras = c.Extras
+	outcome, err := launch(limited, p, text)
 	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode}
 	switch stopped := outcome.Stopped || err != nil; {
 	case stopped && ctx.Err() != nil:

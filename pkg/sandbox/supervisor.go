@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/vigil/vigil/internal/disk"
@@ -25,6 +26,7 @@ const (
 type plan struct {
 	Script, Dir, TempDir string
 	Env                  []string
+	Extras               *Extras
 	// Landlock is the version to use. With 0, the command is not confined.
 	Landlock int
 	Rules    []rule
@@ -78,7 +80,11 @@ func supervise() (result outcome, err error) {
 	if err != nil {
 		return result, err
 	}
-	p.Env = append(p.Env, env...)
+	extra, err := p.Extras.install(temp)
+	if err != nil {
+		return result, err
+	}
+	p.Env = slices.Concat(p.Env, env, extra)
 
 	shell, err := start(p, temp)
 	if err != nil {

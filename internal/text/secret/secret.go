@@ -33,16 +33,18 @@ func (m *Masker) Add(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, s := range secrets {
-		if s = strings.TrimSpace(s); len(s) >= minLength && !slices.Contains(dummyKeys, strings.ToLower(s)) {
-			m.forms = append(m.forms, formsOf(s)...)
-		}
+		m.forms = append(m.forms, Forms(s)...)
 	}
 	slices.Sort(m.forms)
 	m.forms = slices.Compact(m.forms)
 }
 
-// formsOf lists the ways in which s is written in plain text, URLs, JSON, Go errors and base64.
-func formsOf(s string) []string {
+// Forms lists the ways in which s is written in plain text, URLs, JSON, Go errors and base64.
+// It lists none for what is too short or too common to mask.
+func Forms(s string) []string {
+	if s = strings.TrimSpace(s); len(s) < minLength || slices.Contains(dummyKeys, strings.ToLower(s)) {
+		return nil
+	}
 	inJSON, _ := json.Marshal(s)
 	quoted := strconv.Quote(s)
 	forms := []string{

@@ -14,6 +14,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
@@ -23,7 +24,9 @@ import (
 
 const (
 	// roomForNotes is kept free of output.
-	roomForNotes = 512
+	roomForNotes = 1024
+	// maxProblems is the longest note about requests that the proxy refused or could not make.
+	maxProblems = 400
 	// maxSeconds keeps an absurd timeout from overflowing.
 	maxSeconds = 1 << 30
 	// noProcesses is the misleading advice of ps and top.
@@ -43,11 +46,12 @@ type shell struct {
 	box     *sandbox.Sandbox
 	grant   sandbox.Grant
 	approve tools.Approver
+	network Network
 }
 
 // Tool returns exec, which runs commands within the grant. With a nil approver, what needs approval is refused.
-func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver) agent.Tool {
-	s := shell{box, grant, approve}
+func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver, network Network) agent.Tool {
+	s := shell{box, grant, approve, network}
 	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp. Background processes end with it.", s.run)
 	tool.Forms = forms
 	tool.Gate, tool.Traits = s.gate, agent.Always(agent.Traits{Writes: true})
@@ -93,7 +97,7 @@ func (s shell) subject(args arguments) (string, error) {
 }
 
 func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
-	out, err := s.box.Run(ctx, s.grant, sandbox.Command{
+	out, problems, err := s.launch(ctx, sandbox.Command{
 		Script:    args.Command,
 		Dir:       args.Cwd,
 		Timeout:   time.Duration(min(max(0, args.Timeout), maxSeconds) * float64(time.Second)),
@@ -114,6 +118,9 @@ func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
 	}
 	if out.ExitCode != 0 && !out.TimedOut || strings.Contains(out.Text, noProcesses) { // ps is mostly piped, which hides its exit code.
 		text += s.hint(args.Command, out.Text)
+	}
+	if len(problems) > 0 {
+		text += "\n[Proxy: " + clip.Line(strings.Join(problems, " | "), maxProblems) + "]"
 	}
 	return agent.Result{Text: text, IsError: out.TimedOut || out.ExitCode != 0, Details: map[string]any{"exit_code": out.ExitCode}}, nil
 }

@@ -1,0 +1,42 @@
+package shell
+
+import (
+	"context"
+
+	"github.com/vigil/vigil/internal/proxy"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+// Network says how a run's commands reach the network. With no Keys and no Hooks they connect directly.
+type Network struct {
+	Proxy *proxy.Proxy
+	// Keys are those of the run's grant, which commands see as placeholders.
+	Keys proxy.Keys
+	// Env holds the keys that the owner has marked as plain, as NAME=value.
+	Env []string
+	// Hooks is called for each command, with its call's context. It may be nil.
+	Hooks func(ctx context.Context) proxy.Hooks
+}
+
+// launch runs a command, with a proxy session of its own if it needs one. It also returns the session's problems.
+func (s shell) launch(ctx context.Context, command sandbox.Command) (_ sandbox.Output, problems []string, _ error) {
+	n := s.network
+	if !s.grant.Network || len(n.Keys) == 0 && n.Hooks == nil {
+		command.Extras = &sandbox.Extras{Env: n.Env}
+		out, err := s.box.Run(ctx, s.grant, command)
+		return out, nil, err
+	}
+	var hooks proxy.Hooks
+	if n.Hooks != nil {
+		hooks = n.Hooks(ctx)
+	}
+	session, err := n.Proxy.Open(ctx, n.Keys, hooks)
+	if err != nil {
+		return sandbox.Output{}, nil, err
+	}
+	defer session.Close()
+	command.Extras = session.Extras()
+	command.Extras.Env = append(command.Extras.Env, n.Env...)
+	out, err := s.box.Run(ctx, s.grant, command)
+	return out, session.Problems(), err
+}
