@@ -104,6 +104,9 @@ func (r *reading) save(file chat.Attachment, data []byte) error {
 	if err != nil {
 		return err
 	}
+	if err := r.run.MarkFile(saved, "a file in the chat"); err != nil {
+		return err
+	}
 	switch mime := http.DetectContentType(data); {
 	case file.Kind != chat.Photo || !slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, mime):
 		r.add(fmt.Sprintf("[File saved as %s, %d bytes]", saved, len(data)))

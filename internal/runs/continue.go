@@ -36,6 +36,7 @@ func (c controller) reopen(run store.Run) error {
 // they use up none of its steps, and a call that they left open is not made now.
 func (a *Active) load() error {
 	steps, err := a.DB.Steps(a.ID)
+	a.restoreExposure(steps)
 	attachments.LoadPhotos(a.Files, steps)
 	earlier := len(steps)
 	if i := slices.IndexFunc(steps, func(s store.Step) bool { return s.ID > a.ContinuedAfter }); i >= 0 {

@@ -32,6 +32,8 @@ type controller struct {
 	self string
 	// background is set if that run is no turn of a chat.
 	background bool
+	// expose, if set, gives that run the mark of each run that is described to it.
+	expose func(source string)
 }
 
 func (e *Engine) controllerFor(c command.Call) controller {
@@ -91,6 +93,9 @@ func (c controller) list() (string, error) {
 }
 
 func (c controller) describe(run store.Run) string {
+	if c.expose != nil {
+		c.expose(run.Exposure)
+	}
 	if q, err := c.tx.OpenRequestOf(run.ID); err == nil && c.kinds[q.Kind].Question {
 		run.Status = "waiting for an answer"
 	} else if err == nil {
@@ -201,7 +206,7 @@ type runsArgs struct {
 func (a *Active) runsTool() agent.Tool {
 	tool := agent.NewTool("runs", "Check on, stop or steer background runs.", func(_ context.Context, args runsArgs) (agent.Result, error) {
 		return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) (err error) {
-			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID, background: a.Kind != store.Turn}
+			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID, background: a.Kind != store.Turn, expose: a.Expose}
 			switch {
 			case args.Action == "stop":
 				result.Text, err = c.stop(args.ID)

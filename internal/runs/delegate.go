@@ -125,7 +125,8 @@ func (a *Active) await(ctx context.Context, kind store.Kind, as access.Identity,
 	childCtx, release, _ := e.claim(ctx, run.ID)
 	e.execute(childCtx, run.ID, child.OnEvent)
 	release()
-	if run, err = e.Store.Run(run.ID); err != nil || run.Status == store.Done {
+	run, err = e.Store.Run(run.ID)
+	if a.Expose(run.Exposure); err != nil || run.Status == store.Done {
 		return run, err
 	}
 	if run.Open() && a.turn != nil && a.turn.turn.parking.awaited() != "" {

@@ -78,7 +78,7 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 	if err != nil || census.Open > 0 {
 		return err
 	}
-	return e.endTree(tx, run.Root)
+	return tx.Exposed("", func() error { return e.endTree(tx, run.Root) }) // What a hook starts has not read what this run has.
 }
 
 func (e *Engine) logEnd(run store.Run, status store.Status, result string) {
@@ -117,7 +117,10 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 	}
 	for _, input := range inputs {
 		if err == nil {
-			_, err = e.hear(tx, sender, input.Message)
+			err = tx.Exposed(input.Exposure, func() error {
+				_, err := e.hear(tx, sender, input.Message)
+				return err
+			})
 		}
 	}
 	return err

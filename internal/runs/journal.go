@@ -38,7 +38,7 @@ func (a *Active) Write(f func(*store.Tx) error) error {
 		if open, err = a.advance(tx); err != nil || !open {
 			return err
 		}
-		return f(tx)
+		return tx.Exposed(a.ExposedBy(), func() error { return f(tx) })
 	})
 	if err != nil {
 		for _, c := range charges {
@@ -84,6 +84,9 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 			return nil, err
 		}
 	}
+	details := provenance(inputs, j.Parent == "" && len(j.loop.Transcript) == 0)
+	details.Typed = j.engine.Secrets.Mask(details.Typed)
+	j.Expose(details.Exposure)
 	joined := llm.Message{Role: llm.User}
 	var texts, notices []string
 	for _, input := range inputs {
@@ -113,7 +116,7 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		if err := tx.RemoveInputs(j.ID, inputs[len(inputs)-1].ID); err != nil || len(texts) == 0 {
 			return err
 		}
-		footer, err := j.footer(tx)
+		footer, quoted, err := j.footer(tx)
 		if err != nil {
 			return err
 		}
@@ -123,7 +126,11 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 			return err
 		}
 		taken = append(taken, joined)
-		return tx.AddStep(j.Run, joined, store.StepDetails{Said: said})
+		details.Said, details.Exposure = said, cmp.Or(details.Exposure, quoted)
+		details.Verbatim = details.Verbatim && details.Exposure != "" && quoted == ""
+		j.Expose(details.Exposure)
+		// What the run has read before does not mark a person's own words.
+		return tx.Exposed("", func() error { return tx.AddStep(j.Run, joined, details) })
 	})
 	return taken, err
 }
@@ -135,6 +142,7 @@ func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
 		return nil, nil
 	}
 	steps, err := tx.PullDeliveries(j.Run)
+	j.Expose(store.ExposureOf(steps))
 	if len(j.loop.Transcript) == 0 { // Its history has yet to be loaded.
 		return nil, err
 	}
@@ -163,35 +171,39 @@ func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
 }
 
 // footer holds what changes from run to run, and so must stay out of the system prompt.
-func (j journal) footer(tx *store.Tx) (string, error) {
+// Its exposure is that of the reports and requests that it quotes.
+func (j journal) footer(tx *store.Tx) (text, exposure string, _ error) {
 	zone := j.Setup.Config.Location()
 	var footer strings.Builder
 	if j.Origin != "" && !j.Kind.Awaited() && len(j.loop.Transcript) == 0 {
 		root, rootErr := tx.Run(j.Root)
 		reports, err := tx.Reports(j.Origin)
 		if err := cmp.Or(rootErr, err); err != nil {
-			return "", err
+			return "", "", err
 		}
 		reports = slices.DeleteFunc(reports, func(r store.Report) bool { return r.At.After(root.Created) }) // What this tree's own runs have reported is not from an earlier time.
 		if len(reports) > 0 {
 			footer.WriteString("Earlier runs reported this. Do not repeat an alert unless something has changed:\n")
 		}
 		for _, report := range reports {
+			exposure = cmp.Or(exposure, report.Exposure)
 			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), silence.Strip(report.Text))
 		}
 	}
 	if j.Kind == store.Turn {
-		waiting, err := j.engine.tellWaiting(tx.Reader, j.Run)
+		waiting, source, err := j.engine.tellWaiting(tx.Reader, j.Run)
 		if err != nil {
-			return "", err
+			return "", "", err
 		}
+		exposure = cmp.Or(exposure, source)
 		footer.WriteString(waiting)
 	}
 	footer.WriteString(time.Now().In(zone).Format("[Now: Monday 2006-01-02 15:04 MST, UTC-07:00]"))
-	return footer.String(), nil
+	return footer.String(), exposure, nil
 }
 
 func (j journal) Reply(_ context.Context, reply llm.Reply) error {
+	j.exposure.replied(j.ExposedBy())
 	return j.Write(func(tx *store.Tx) error {
 		if err := j.sendAside(tx, reply.Message); err != nil {
 			return err
@@ -212,6 +224,9 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 	if j.parking.leavesOpen(call) {
 		return result, ErrParked
 	}
+	if call.Traits.Outside { // An error can quote a server too.
+		j.Expose(sourceOf(call))
+	}
 	err := j.Write(func(tx *store.Tx) error {
 		if result.Effect != nil {
 			if err := tx.Try(func() error { return apply(tx, &result) }); err != nil {
@@ -221,7 +236,7 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 			result.Text = j.engine.Secrets.Mask(result.Text)
 		}
 		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, IsError: result.IsError}
-		details := store.StepDetails{Tool: result.Details}
+		details := store.StepDetails{Tool: result.Details, Exposure: j.ExposedBy(), Verbatim: call.Traits.Outside && !result.IsError}
 		if !result.IsError {
 			details.Said = call.Traits.Says
 		}

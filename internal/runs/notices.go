@@ -29,7 +29,7 @@ func (e *Engine) fail(tx *store.Tx, id string, cause error) error {
 	if err != nil || !run.Open() {
 		return err
 	}
-	if err := e.reportFailure(tx, run, cause); err != nil {
+	if err := tx.Exposed(cmp.Or(tx.Exposure(), run.Exposure), func() error { return e.reportFailure(tx, run, cause) }); err != nil {
 		return err
 	}
 	run.Cause = causeOf(cause)
@@ -81,15 +81,16 @@ func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 		return e.Outbox.Recovered(tx, root.Address, root.Origin, root.Label)
 	}
 	var ids []string
-	var reason string
+	var reason, exposure string
 	for _, run := range failed {
 		if run.Kind == store.Spawn && run.Cause != store.OverBudget {
-			ids, reason = append(ids, run.ID), run.Result
+			ids, reason, exposure = append(ids, run.ID), run.Result, run.Exposure
 		}
 	}
 	if len(ids) <= noticesPerTree {
 		return nil
 	}
-	return e.Outbox.Notify(tx, root.Address, root.ID, fmt.Sprintf("⚠️ %d more subagents failed, %d in all (%s). The last: %s. See /trace %s",
-		len(ids)-noticesPerTree, len(ids), strings.Join(ids[:min(len(ids), idsInSummary)], ", "), clip.Line(reason, reasonLength), root.ID))
+	notice := fmt.Sprintf("⚠️ %d more subagents failed, %d in all (%s). The last: %s. See /trace %s",
+		len(ids)-noticesPerTree, len(ids), strings.Join(ids[:min(len(ids), idsInSummary)], ", "), clip.Line(reason, reasonLength), root.ID)
+	return tx.Exposed(exposure, func() error { return e.Outbox.Notify(tx, root.Address, root.ID, notice) })
 }

@@ -12,6 +12,8 @@ type Chat struct {
 	// Turn is the latest. The model sees the history from FirstStep of FirstTurn on, and Summary for what came before.
 	Turn, FirstTurn, FirstStep int64
 	Summary                    string
+	// SummaryExposure is the mark of what Summary was made from.
+	SummaryExposure string
 	// StaleTurn is the latest turn whose signed reasoning no longer fits the history, because that was shortened
 	// or summed up. Providers would refuse such reasoning, so it is left out of requests up to this turn.
 	StaleTurn int64
@@ -20,12 +22,12 @@ type Chat struct {
 }
 
 func (c *Chat) fields() []any {
-	return []any{&c.Turn, &c.FirstTurn, &c.FirstStep, &c.Summary, &c.StaleTurn, &c.Model}
+	return []any{&c.Turn, &c.FirstTurn, &c.FirstStep, &c.Summary, &c.StaleTurn, &c.Model, &c.SummaryExposure}
 }
 
 // Chat returns the state of a conversation, which is zero until it begins.
 func (r *Reader) Chat(in chat.Address) (Chat, error) {
-	return oneOrZero[Chat](r, `SELECT turn, first_turn, first_step, summary, stale_turn, model FROM chats WHERE address = ?`, in)
+	return oneOrZero[Chat](r, `SELECT turn, first_turn, first_step, summary, stale_turn, model, summary_exposure FROM chats WHERE address = ?`, in)
 }
 
 // NextTurn takes the number for a chat's next turn.
@@ -39,7 +41,7 @@ func (tx *Tx) RestartChat(in chat.Address) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = 0, summary = '' WHERE address = ?`, turn+1, in)
+	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = 0, summary = '', summary_exposure = '' WHERE address = ?`, turn+1, in)
 }
 
 // SetChatModel chooses the model for a chat's turns. The empty name stands for the agent's own.
@@ -67,8 +69,8 @@ func (tx *Tx) AddReportToHistory(in chat.Address, text, note string) error {
 
 // SumUp puts a summary in place of a chat's history up to a step. It does nothing if the chat has been restarted since it was read.
 func (tx *Tx) SumUp(in chat.Address, read Chat, last Step, summary string) error {
-	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = ?, summary = ?
-		WHERE address = ? AND first_turn = ? AND first_step = ?`, last.Turn, last.ID+1, summary, in, read.FirstTurn, read.FirstStep)
+	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = ?, summary = ?, summary_exposure = ?
+		WHERE address = ? AND first_turn = ? AND first_step = ?`, last.Turn, last.ID+1, summary, tx.exposure, in, read.FirstTurn, read.FirstStep)
 }
 
 // MarkStale raises a chat's StaleTurn.

@@ -11,21 +11,23 @@ type Input struct {
 	ID      int64
 	At      time.Time
 	Message chat.Incoming
+	// Exposure is the mark of whatever wrote it.
+	Exposure string
 }
 
-func (i *Input) fields() []any { return []any{&i.ID, &i.At, asJSON{&i.Message}} }
+func (i *Input) fields() []any { return []any{&i.ID, &i.At, asJSON{&i.Message}, &i.Exposure} }
 
 // AddInput queues a message for a run.
 func (tx *Tx) AddInput(run string, m chat.Incoming) error {
 	if m.Address == (chat.Address{}) { // A prompt came from no chat, but the stored form needs one.
 		m.Address = chat.Terminal
 	}
-	return tx.exec(`INSERT INTO inbox (run, at, message) VALUES (?, ?, ?)`, run, time.Now(), asJSON{m})
+	return tx.exec(`INSERT INTO inbox (run, at, message, exposure) VALUES (?, ?, ?, ?)`, run, time.Now(), asJSON{m}, tx.exposure)
 }
 
 // Inputs returns what waits for a run, oldest first.
 func (r *Reader) Inputs(run string) ([]Input, error) {
-	return all[Input](r, `SELECT id, at, message FROM inbox WHERE run = ? ORDER BY id`, run)
+	return all[Input](r, `SELECT id, at, message, exposure FROM inbox WHERE run = ? ORDER BY id`, run)
 }
 
 // CountInputs counts the messages that wait for a chat's turns.

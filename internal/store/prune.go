@@ -47,7 +47,7 @@ var (
 	// OldSummaries sum up nothing but old turns.
 	OldSummaries = Aging{`SELECT concat_ws(' ', address, first_turn, first_step) FROM chats WHERE summary != ''
 		AND NOT EXISTS (SELECT 1 FROM steps WHERE chat = address AND (turn, id) < (first_turn, first_step) AND at >= ?1)`,
-		[]string{`UPDATE chats SET summary = '' WHERE concat_ws(' ', address, first_turn, first_step) = ?`}}
+		[]string{`UPDATE chats SET summary = '', summary_exposure = '' WHERE concat_ws(' ', address, first_turn, first_step) = ?`}}
 
 	OldSeenKeys = Aging{`SELECT key FROM seen WHERE at < ?1`, []string{`DELETE FROM seen WHERE key = ?`}}
 

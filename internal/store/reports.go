@@ -8,13 +8,15 @@ const reportsKept = 5
 type Report struct {
 	At   time.Time
 	Text string
+	// Exposure is the mark of the run that said it.
+	Exposure string
 }
 
-func (r *Report) fields() []any { return []any{&r.At, &r.Text} }
+func (r *Report) fields() []any { return []any{&r.At, &r.Text, &r.Exposure} }
 
 // AddReport records what a recurring task has said, and forgets all but its latest few.
 func (tx *Tx) AddReport(origin, text string) error {
-	if err := tx.exec(`INSERT OR REPLACE INTO reports (origin, text, at) VALUES (?, ?, ?)`, origin, text, time.Now()); err != nil {
+	if err := tx.exec(`INSERT OR REPLACE INTO reports (origin, text, at, exposure) VALUES (?, ?, ?, ?)`, origin, text, time.Now(), tx.exposure); err != nil {
 		return err
 	}
 	return tx.exec(`DELETE FROM reports WHERE id IN (SELECT id FROM reports WHERE origin = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`, origin, reportsKept)
@@ -22,5 +24,5 @@ func (tx *Tx) AddReport(origin, text string) error {
 
 // Reports returns what a recurring task has last said, oldest first.
 func (r *Reader) Reports(origin string) ([]Report, error) {
-	return all[Report](r, `SELECT at, text FROM reports WHERE origin = ? ORDER BY id`, origin)
+	return all[Report](r, `SELECT at, text, exposure FROM reports WHERE origin = ? ORDER BY id`, origin)
 }

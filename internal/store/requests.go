@@ -110,6 +110,9 @@ func (r *Reader) NextToExpire() (Request, error) {
 
 // SettleRequest stores a request's verdict and answer.
 func (tx *Tx) SettleRequest(q Request) error {
+	if err := tx.exposeRun(q.Run, tx.exposure); err != nil { // A chat's model can pass on an answer.
+		return err
+	}
 	return tx.exec(`UPDATE requests SET verdict = ?, answer = ? WHERE id = ?`, q.Verdict, q.Answer, q.ID)
 }
 

@@ -109,25 +109,27 @@ type Run struct {
 	ContinuedAfter int64
 	// Reopened is set on a root whose tree had ended before one of its runs was continued.
 	Reopened bool
+	// Exposure is the first source of outside content in it, if there is one.
+	Exposure string
 }
 
 // Open reports whether the run has yet to end.
 func (r Run) Open() bool { return r.Ended.IsZero() }
 
 const selectRuns = `SELECT seq, id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn,
-	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result, cause, continued_after, reopened FROM runs `
+	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result, cause, continued_after, reopened, exposure FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{&r.Seq, &r.ID, &r.Parent, &r.Root, &r.Call, &r.Depth, &r.Kind, &r.Label, &r.Agent, asJSON{&r.Rights},
 		&r.Address, &r.Origin, &r.Background, &r.Turn, &r.Status, &r.Created, &r.Started, &r.Ended, &r.Worked, &r.Steps,
-		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result, &r.Cause, &r.ContinuedAfter, &r.Reopened}
+		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result, &r.Cause, &r.ContinuedAfter, &r.Reopened, &r.Exposure}
 }
 
 // AddRun queues a run.
 func (tx *Tx) AddRun(r Run) error {
-	return tx.exec(`INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn, created)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		r.ID, r.Parent, r.Root, r.Call, r.Depth, r.Kind, r.Label, r.Agent, asJSON{r.Rights}, r.Address, r.Origin, r.Background, r.Turn, time.Now())
+	return tx.exec(`INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn, created, exposure)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		r.ID, r.Parent, r.Root, r.Call, r.Depth, r.Kind, r.Label, r.Agent, asJSON{r.Rights}, r.Address, r.Origin, r.Background, r.Turn, time.Now(), tx.exposure)
 }
 
 // Advance notes that a run has made progress, and reports false if it has ended meanwhile.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -32,12 +33,18 @@ type StepDetails struct {
 	// Said is what a person wrote or read of the message, where that is not simply its text:
 	// a user's words without what Vigil adds to them, or what a call delivered. It outlives the other details.
 	Said string `json:"-"`
+	// Exposure is the source of the outside content that the message holds, or that its writer had read. It too outlives the other details.
+	Exposure string `json:"-"`
+	// Verbatim is set on a message that no model wrote and that may hold outside text, such as a fetched page.
+	Verbatim bool `json:"verbatim,omitempty"`
+	// Typed is what a person typed of a message, without what they quoted or forwarded. It is read back only by Typed and TypedIn.
+	Typed string `json:"-"`
 }
 
-const selectSteps = `SELECT id, run, turn, at, message, details, coalesce(said, '') FROM steps `
+const selectSteps = `SELECT id, run, turn, at, message, details, coalesce(said, ''), exposure FROM steps `
 
 func (s *Step) fields() []any {
-	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}, &s.Details.Said}
+	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}, &s.Details.Said, &s.Details.Exposure}
 }
 
 // AddStep appends a message to a run, and so to its chat's history if the run is a turn.
@@ -46,6 +53,9 @@ func (tx *Tx) AddStep(run Run, m llm.Message, details StepDetails) error {
 		if err := tx.exec(`UPDATE runs SET steps = steps + 1 WHERE id = ?`, run.ID); err != nil {
 			return err
 		}
+	}
+	if err := tx.exposeRun(run.ID, cmp.Or(details.Exposure, tx.exposure)); err != nil {
+		return err
 	}
 	var inChat any
 	if run.Kind == Turn {
@@ -61,8 +71,9 @@ func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details
 			m.Images[i].Data = nil
 		}
 	}
-	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said) VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')))`,
-		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said)
+	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said, exposure, typed)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')), ?8, nullif(?9, ''))`,
+		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said, cmp.Or(details.Exposure, tx.exposure), details.Typed)
 	if in, ok := inChat.(chat.Address); ok && err == nil {
 		return tx.indexLastStep(in, Step{Message: m, Details: details}.Said())
 	}

@@ -13,6 +13,8 @@ const maxWritesPerCommit = 512
 type Tx struct {
 	*Reader
 	after []func()
+	// exposure is the mark that Exposed has put in force.
+	exposure string
 }
 
 // After has f called once the write is on disk, and not at all if it fails. f must not block or write.

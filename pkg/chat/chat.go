@@ -110,6 +110,8 @@ type Incoming struct {
 	Text string `json:"text,omitempty"`
 	// Quote is the text that the message replies to.
 	Quote string `json:"quote,omitempty"`
+	// Forwarded is set if Text and Attachments are somebody else's, which the sender has passed on.
+	Forwarded bool `json:"forwarded,omitempty"`
 	// Album is shared by messages that were sent as one: several pictures, or a long text that the sender's app cut up.
 	Album       string       `json:"album,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`

@@ -7,6 +7,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -170,6 +171,7 @@ func (k *keeper) load() (err error) {
 	if k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1); err == nil {
 		k.past.steps, err = k.run.FillWaiting(k.past.steps)
 	}
+	k.run.Expose(cmp.Or(k.past.SummaryExposure, store.ExposureOf(k.past.steps)))
 	attachments.LoadPhotos(k.run.Files, k.past.steps)
 	k.run.SetHistory(k.past.messages())
 	return err

@@ -50,7 +50,11 @@ func recall(ctx context.Context, run *runs.Active, query string) (string, error)
 	notes := searchNotes(ctx, run, terms)
 
 	var out []string
+	run.Expose(store.ExposureOf(steps))
 	for _, hit := range notes.best() {
+		if err := run.ExposeByFile(hit.path); err != nil {
+			return "", err
+		}
 		out = append(out, fmt.Sprintf("%s:%d: %s", hit.path, hit.line, excerpt(hit.text, terms)))
 	}
 	for _, step := range steps {

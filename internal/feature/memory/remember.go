@@ -35,7 +35,13 @@ type rememberArgs struct {
 
 func rememberTool(run *runs.Active) agent.Tool {
 	tool := agent.NewTool("remember", "Update your memory.", func(_ context.Context, args rememberArgs) (agent.Result, error) {
-		done, err := remember(run.Files, args, time.Now().In(run.Setup.Config.Location()))
+		now := time.Now().In(run.Setup.Config.Location())
+		if args.Note != "" {
+			if err := run.MarkFile(noteName(now), run.CallsExposedBy()); err != nil {
+				return agent.Result{}, err
+			}
+		}
+		done, err := remember(run.Files, args, now)
 		if err != nil && done != "" {
 			err = fmt.Errorf("%w. The rest was done: %s", err, done)
 		}
@@ -64,7 +70,7 @@ func remember(files *sandbox.Files, args rememberArgs, now time.Time) (done stri
 		}
 	}
 	if note != "" {
-		name := folder + "/" + now.Format(noteLayout)
+		name := noteName(now)
 		if err := edit(files, name, func(lines []string) ([]string, error) { return addItem(lines, now.Format("15:04 ")+note), nil }); err != nil {
 			return done, err
 		}
@@ -72,6 +78,8 @@ func remember(files *sandbox.Files, args rememberArgs, now time.Time) (done stri
 	}
 	return strings.TrimSpace(done), nil
 }
+
+func noteName(day time.Time) string { return folder + "/" + day.Format(noteLayout) }
 
 func changeFacts(lines []string, add, forget string) (_ []string, done string, err error) {
 	if forget != "" {

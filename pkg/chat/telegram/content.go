@@ -21,7 +21,7 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 	}
 	if m.ForwardOrigin != nil && (in.Text != "" || len(in.Attachments) > 0) {
 		// These are somebody else's words, and never a command.
-		in.Text = strings.TrimSpace(forwardedFrom(m.ForwardOrigin) + "\n" + in.Text)
+		in.Text, in.Forwarded = strings.TrimSpace(forwardedFrom(m.ForwardOrigin)+"\n"+in.Text), true
 	}
 	ok = in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
 	if replied := repliedTo(m); replied != nil {

@@ -1,0 +1,77 @@
+package store
+
+import "github.com/vigil/vigil/pkg/chat"
+
+// An exposure is the mark of outside content: a short phrase, such as "web_fetch of example.com",
+// that says where text which a stranger could have written came from. It is empty where there is none.
+
+// Exposed marks the runs, inputs, steps, reports and answers that f stores. The empty source marks none, whatever the caller's own is.
+func (tx *Tx) Exposed(source string, f func() error) error {
+	outer := tx.exposure
+	defer func() { tx.exposure = outer }()
+	tx.exposure = source
+	return f()
+}
+
+// Exposure is the mark that what is stored now gets.
+func (tx *Tx) Exposure() string { return tx.exposure }
+
+// exposeRun marks a run, which keeps its first mark.
+func (tx *Tx) exposeRun(id, source string) error {
+	if source == "" {
+		return nil
+	}
+	return tx.exec(`UPDATE runs SET exposure = ? WHERE id = ? AND exposure = ''`, source, id)
+}
+
+// ExposureOf returns the first mark among some steps.
+func ExposureOf(steps []Step) string {
+	for _, step := range steps {
+		if step.Details.Exposure != "" {
+			return step.Details.Exposure
+		}
+	}
+	return ""
+}
+
+// SetFileExposure marks a file, or with the empty source clears its mark.
+func (tx *Tx) SetFileExposure(path, source string) error {
+	if source == "" {
+		return tx.exec(`DELETE FROM exposed_files WHERE path = ?`, path)
+	}
+	return tx.exec(`INSERT OR IGNORE INTO exposed_files VALUES (?, ?)`, path, source)
+}
+
+// FileExposure returns a file's mark.
+func (r *Reader) FileExposure(path string) (string, error) {
+	return oneOrZero[string](r, `SELECT exposure FROM exposed_files WHERE path = ?`, path)
+}
+
+// Typed returns the latest messages that people typed in a chat and that contain some text, in any case of its ASCII letters.
+func (r *Reader) Typed(in chat.Address, containing string) ([]string, error) {
+	return all[string](r, `SELECT typed FROM steps INDEXED BY typed_steps WHERE chat = ? AND typed IS NOT NULL AND instr(lower(typed), lower(?))
+		ORDER BY id DESC LIMIT 200`, in, containing)
+}
+
+// TypedIn returns what people typed to a run.
+func (r *Reader) TypedIn(run string) ([]string, error) {
+	return all[string](r, `SELECT typed FROM steps WHERE run = ? AND typed IS NOT NULL ORDER BY id`, run)
+}
+
+// StepsMentioning returns the steps of a run's tree, and the latest of its chat, whose text or calls contain some text. The oldest come first.
+func (r *Reader) StepsMentioning(run Run, text string) ([]Step, error) {
+	return all[Step](r, selectSteps+`WHERE id IN (
+			SELECT id FROM steps WHERE run IN (SELECT id FROM runs WHERE root = ?1) UNION
+			SELECT * FROM (SELECT id FROM steps WHERE chat = ?2 ORDER BY turn DESC LIMIT 400)
+		) AND instr(lower(message), lower(?3)) ORDER BY id`, run.Root, run.Address, text)
+}
+
+// AddPlanted records that an exposed run has put these addresses in an instruction file.
+func (tx *Tx) AddPlanted(addresses []string) error {
+	return tx.exec(`INSERT OR IGNORE INTO planted SELECT value FROM json_each(?) WHERE value IS NOT NULL`, asJSON{addresses})
+}
+
+// IsPlanted reports whether AddPlanted was given an address.
+func (r *Reader) IsPlanted(address string) (bool, error) {
+	return one[bool](r, `SELECT count(*) > 0 FROM planted WHERE address = ?`, address)
+}

@@ -1,0 +1,110 @@
+// Package address finds hosts, mail addresses and account numbers in text, each in one spelling.
+//
+// A host is in lower case, without "www.", and with a port only if that is not the web's usual one.
+package address
+
+import (
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	label = `[\p{Latin}0-9_][\p{Latin}0-9_-]*`
+	name  = `(?:` + label + `\.)+` + label
+)
+
+var (
+	// The first that matches wins: a URL, a mail address, a bare host with any path, an IBAN.
+	pattern = regexp.MustCompile(`(?i:[a-z][a-z0-9+]*://(?:[^\s/?#@]*@)?(\[[0-9a-f:.]+\](?::\d+)?|[\p{Latin}0-9_.-]+(?::\d+)?)[^\s<>"'()\[\],]*)` +
+		`|([\p{Latin}0-9._%+-]+@` + name + `)` +
+		`|((?:` + name + `|localhost)(?::\d+)?)(/[^\s<>"'()\[\],]*)?` +
+		`|\b([A-Z]{2}\d{2}[A-Z0-9]{11,30})\b`)
+	lastLabel = regexp.MustCompile(`\.(\p{Latin}{2,}|xn--.*)$`)
+
+	// fileEndings mostly end a file's name. Some are top-level domains too, so that a stranger could own "memory.md".
+	fileEndings = strings.Fields("md py sh rs pl pm ps so cc tf zip mov java txt json yaml yml toml csv pdf doc docx xls xlsx ppt pptx png jpg jpeg gif html js ts go log ics")
+)
+
+// Find returns the addresses in a text, in their order.
+func Find(text string) (found []string) {
+	for _, m := range pattern.FindAllStringSubmatch(text, -1) {
+		switch inURL, mail, bare, path, account := m[1], m[2], m[3], m[4], m[5]; {
+		case inURL != "":
+			found = append(found, Host(inURL))
+		case mail != "":
+			found = append(found, strings.ToLower(mail))
+		case account != "":
+			found = append(found, account)
+		case isHost(bare, path != ""):
+			found = append(found, Host(bare))
+		}
+	}
+	return found
+}
+
+// isHost tells a host that is written without a scheme from a number or a file's name.
+func isHost(word string, hasPath bool) bool {
+	word = strings.ToLower(word)
+	name := WithoutPort(word)
+	if name == "localhost" || net.ParseIP(name) != nil {
+		return true
+	}
+	ending := lastLabel.FindStringSubmatch(name)
+	return ending != nil && (hasPath || strings.HasPrefix(name, "www.") || !slices.Contains(fileEndings, ending[1]))
+}
+
+// Host spells a host, which may have a port.
+func Host(hostPort string) string {
+	name, port, err := net.SplitHostPort(hostPort)
+	if err != nil {
+		name = strings.Trim(hostPort, "[]")
+	}
+	name = strings.TrimRight(strings.ToLower(name), ".")
+	if rest, ok := strings.CutPrefix(name, "www."); ok && strings.Contains(rest, ".") {
+		name = rest
+	}
+	if port == "" || port == "80" || port == "443" {
+		return name
+	}
+	return net.JoinHostPort(name, port)
+}
+
+// WithoutPort returns a host's name or IP address.
+func WithoutPort(host string) string {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		return name
+	}
+	return host
+}
+
+// HostOf returns the host that a request for a URL goes to. The scheme may be left out.
+func HostOf(link string) (host string, ok bool) {
+	if link = strings.TrimSpace(link); strings.HasPrefix(link, "mailto:") {
+		return "", false
+	}
+	if !strings.Contains(link, "://") {
+		link = "https://" + link
+	}
+	u, err := url.Parse(link)
+	if err != nil || u.Hostname() == "" {
+		return "", false
+	}
+	return Host(u.Host), true
+}
+
+// Covers reports whether naming one address names another: a host without a port stands for all its ports, and "*.example.com" for all beneath it.
+func Covers(named, target string) bool {
+	if named == target {
+		return true
+	}
+	if strings.Contains(target, "@") {
+		return false
+	}
+	if parent, ok := strings.CutPrefix(named, "*."); ok {
+		return Covers(parent, target) || strings.HasSuffix(target, "."+parent) || strings.HasSuffix(WithoutPort(target), "."+parent)
+	}
+	return named == WithoutPort(target)
+}
