@@ -112,6 +112,7 @@ func (t Tools) check(p *problems) {
 		}
 	}
 	t.Web.Search.check(p, "tools.web.search")
+	checkTrustedHosts(p, t.TrustedHosts)
 	checkMail(p, t.Mail)
 	checkCalendars(p, t.Calendars)
 }

@@ -124,10 +124,12 @@ type Exec struct {
 // Tools sets up the built-in tools.
 type Tools struct {
 	Sandbox
-	ApprovalTimeout time.Duration `json:"approval_timeout,omitempty" jsonschema:"How long a request for approval waits before it counts as denied. Default: 1h."`
-	Web             Web           `json:"web,omitzero" jsonschema:"Settings of web_fetch and web_search."`
-	Mail            []Mailbox     `json:"mail,omitempty" jsonschema:"IMAP accounts for the mail tool."`
-	Calendars       []Calendar    `json:"calendars,omitempty" jsonschema:"ICS feeds, files and CalDAV accounts for the calendar tool."`
+	ApprovalTimeout time.Duration  `json:"approval_timeout,omitempty" jsonschema:"How long a request for approval waits before it counts as denied. Default: 1h."`
+	OutsideContent  OutsideContent `json:"outside_content,omitempty" enum:"ask,allow" jsonschema:"With ask, a run that has read what a stranger could have written asks before it reaches a new destination. Default: allow."`
+	TrustedHosts    []string       `json:"trusted_hosts,omitempty" jsonschema:"Hosts that such a run may reach without asking, such as example.com or *.example.com."`
+	Web             Web            `json:"web,omitzero" jsonschema:"Settings of web_fetch and web_search."`
+	Mail            []Mailbox      `json:"mail,omitempty" jsonschema:"IMAP accounts for the mail tool."`
+	Calendars       []Calendar     `json:"calendars,omitempty" jsonschema:"ICS feeds, files and CalDAV accounts for the calendar tool."`
 }
 
 // Web sets up web_fetch and web_search.
