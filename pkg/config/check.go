@@ -42,6 +42,7 @@ func (c *Config) check(p *problems) {
 	ids := c.checkAgents(p, models)
 	c.checkChannels(p, ids)
 	c.Tools.check(p)
+	c.Webhooks.check(p)
 	p.checkURL("transcription.base_url", c.Transcription.BaseURL)
 	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
 		c.MCPServers[name].check(p, "mcp_servers."+name)

@@ -26,6 +26,7 @@ type Config struct {
 	Groups        []Group              `json:"groups,omitempty" jsonschema:"Group chats whose other lines are kept as context."`
 	Routes        []Route              `json:"routes,omitempty" jsonschema:"Which agent answers where. The first match wins."`
 	Heartbeat     Heartbeat            `json:"heartbeat,omitzero" jsonschema:"The running of HEARTBEAT.md."`
+	Webhooks      Webhooks             `json:"webhooks,omitzero" jsonschema:"Events that other programs post over HTTP."`
 	Budget        Budget               `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
 	Retention     Retention            `json:"retention,omitzero" jsonschema:"How long records are kept."`
 	Tools         Tools                `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`

@@ -31,6 +31,9 @@ func (c *Config) Secrets() []string {
 		s = append(s, calendar.URL, rest, calendar.Password)
 		s.addURL(calendar.URL)
 	}
+	for _, hook := range c.Webhooks.Hooks {
+		s = append(s, hook.Secret)
+	}
 	for _, server := range c.MCPServers {
 		s.addURL(server.URL)
 		s.addNamed(server.Headers)
