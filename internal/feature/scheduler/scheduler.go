@@ -19,6 +19,7 @@ import (
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/web"
 )
 
 const (
@@ -45,7 +46,7 @@ type Options struct {
 	// Setup returns what follows from the config in force.
 	Setup func() *runs.Setup
 	// Fetch and NewMail look at a watched URL and at the mail, under the current config.
-	Fetch   func(ctx context.Context, url string) (string, error)
+	Fetch   func(ctx context.Context, url string, forGuest bool) (web.Document, error)
 	NewMail func(ctx context.Context, position string) (listing, next string, err error)
 	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
 	Poll time.Duration

@@ -12,9 +12,14 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/tools/web"
 )
 
 const withMail = `"tools": {"mail": [{"server": "mail.invalid", "username": "me", "password": "mail-password"}], "exec": {"approval": "never"}}`
+
+func serve(page func() string) func(context.Context, string, bool) (web.Document, error) {
+	return func(context.Context, string, bool) (web.Document, error) { return web.Document{Text: page()}, nil }
+}
 
 func TestAQuietDayCallsTheModelForTheDigestAlone(t *testing.T) {
 	file := "- Digest (daily at 8)\n- Stretch (daily at 15:00, remind)\n- Errors (every 3h, watch: `grep ERROR app.log`)\n" +
@@ -28,7 +33,7 @@ func TestAQuietDayCallsTheModelForTheDigestAlone(t *testing.T) {
 	bubble(t, file, script, func(t *testing.T, h *host) {
 		h.Config = withMail
 		h.Write("workspace/app.log", "fine\n")
-		h.options.Fetch = func(context.Context, string) (string, error) { return "up", nil }
+		h.options.Fetch = serve(func() string { return "up" })
 		h.options.NewMail = func(_ context.Context, position string) (string, string, error) {
 			if position == "" {
 				return "From Ann", "1", nil
@@ -64,12 +69,12 @@ func TestAChangeCountsOnlyOnceItIsHandled(t *testing.T) {
 		return reply{Text: "NO_REPLY"}
 	}
 	bubble(t, "- Fares (hourly, watch: https://fares.invalid/)", script, func(t *testing.T, h *host) {
-		h.options.Fetch = func(context.Context, string) (page string, _ error) {
+		h.options.Fetch = serve(func() (page string) {
 			for i := range 100 {
 				page += fmt.Sprintln("route", i)
 			}
-			return page + fmt.Sprint("price ", price.Load()), nil
-		}
+			return page + fmt.Sprint("price ", price.Load())
+		})
 		h.Start()
 		h.wait(time.Minute)
 		price.Store(99)
@@ -89,17 +94,20 @@ func TestAChangeCountsOnlyOnceItIsHandled(t *testing.T) {
 func TestAFailingWatchIsToldOnceWithoutItsURL(t *testing.T) {
 	bubble(t, "- Feed (every 10m, watch: https://me:hunter2@feed.invalid/hunter3?key=hunter4)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		var up atomic.Bool
-		h.options.Fetch = func(_ context.Context, url string) (string, error) {
+		h.options.Fetch = func(_ context.Context, url string, _ bool) (web.Document, error) {
 			if up.Load() {
-				return "", nil
+				return web.Document{}, nil
 			}
-			return "", fmt.Errorf("%s: Get %q: refused", url, strings.Replace(url, "hunter2", "***", 1))
+			return web.Document{}, fmt.Errorf("%s: Get %q: refused", url, strings.Replace(url, "hunter2", "***", 1))
 		}
 		h.Start()
 		h.wait(2 * time.Hour)
 		up.Store(true)
 		h.wait(4 * time.Hour)
-		shown := fmt.Sprint(h.Expect(owner, "refused", "works again"), h.command("heartbeat", "").Data, h.expectPlans(1), h.expectCalls("", 1)[0].Prompt())
+		shown := fmt.Sprint(h.Expect(owner, "refused", "works again"), h.command("heartbeat", "").Data, h.expectPlans(1))
+		if prompt := h.expectCalls("https://feed.invalid/hunter3?key=…", 1)[0].Prompt(); strings.Count(prompt, "hunter") != 1 {
+			t.Errorf("the model was told: %s", prompt)
+		}
 		if strings.Contains(shown, "hunter") {
 			t.Errorf("shown: %s", shown)
 		}
@@ -113,10 +121,10 @@ func TestSlowWatchesHoldNothingUp(t *testing.T) {
 	}
 	bubble(t, file, answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		var begun atomic.Int64
-		h.options.Fetch = func(ctx context.Context, _ string) (string, error) {
+		h.options.Fetch = func(ctx context.Context, _ string, _ bool) (web.Document, error) {
 			begun.Add(1)
 			<-ctx.Done()
-			return "", ctx.Err()
+			return web.Document{}, ctx.Err()
 		}
 		h.Start()
 		h.wait(time.Minute + time.Second)

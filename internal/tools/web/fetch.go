@@ -23,18 +23,21 @@ import (
 const (
 	maxRedirects = 10
 	pageSize     = tools.MaxOutput - 128 // Leaves room for the line that says how to read on.
+	// listSelectors, in place of a selector, asks which ones a page has.
+	listSelectors = "?"
 )
 
 // A page may name its charset anywhere, so mimetype reads all of it. Its v1.4.16 stops at 1,024 bytes regardless.
 func init() { mimetype.SetLimit(0) }
 
 type fetchArgs struct {
-	URL  string `json:"url"`
-	Page int    `json:"page,omitempty"`
+	URL    string `json:"url"`
+	Page   int    `json:"page,omitempty"`
+	Select string `json:"select,omitempty"`
 }
 
 func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, error) {
-	text, err := c.Fetch(ctx, args.URL)
+	text, err := c.read(ctx, args.URL, strings.TrimSpace(args.Select))
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -60,8 +63,33 @@ func paginate(text string) (pages []string) {
 	return append(pages, text)
 }
 
-// Fetch returns all of a page as Markdown. Other text, such as JSON or a feed, comes back as it is.
-func (c *Client) Fetch(ctx context.Context, address string) (markdown string, err error) {
+// read returns a page as Markdown, a feed as a list and other text as it is, or the part of it that a selector finds.
+func (c *Client) read(ctx context.Context, address, selector string) (string, error) {
+	doc, err := c.Fetch(ctx, address)
+	switch {
+	case err != nil:
+		return "", err
+	case selector == listSelectors && doc.isHTML:
+		return outline(doc.Text)
+	case selector != listSelectors && selector != "":
+		text, err := doc.Select(selector)
+		if err != nil {
+			return "", fmt.Errorf("%w; call again with select=%q to see what there is", err, listSelectors)
+		}
+		return cmp.Or(text, "[The path is right, and finds nothing at present.]"), nil
+	}
+	feed, malformed := doc.Feed()
+	switch {
+	case malformed != nil:
+		return fmt.Sprintf("[This is shown as it came, because %v.]\n%s", malformed, doc.Text), nil
+	case feed != nil:
+		return feed.String(), nil
+	}
+	return doc.Markdown()
+}
+
+// Fetch downloads text through the guard.
+func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err error) {
 	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
@@ -69,35 +97,35 @@ func (c *Client) Fetch(ctx context.Context, address string) (markdown string, er
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil || req.URL.Hostname() == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		return "", errors.New("that is not an http or https URL")
+		return Document{}, errors.New("that is not an http or https URL")
 	}
-	if markdown, err = c.get(req); err != nil {
-		return "", fmt.Errorf("fetch from %s: %w", clip.Short(req.URL.Host, 256), err)
+	if doc, err = c.get(req); err != nil {
+		return Document{}, fmt.Errorf("fetch from %s: %w", clip.Short(req.URL.Host, 256), err)
 	}
-	return markdown, nil
+	return doc, nil
 }
 
-func (c *Client) get(req *http.Request) (string, error) {
+func (c *Client) get(req *http.Request) (Document, error) {
 	req.Header.Set("Accept", "text/html, text/*;q=0.9, */*;q=0.8")
 	resp, err := send(&http.Client{Transport: c.guard, CheckRedirect: checkRedirect}, req)
 	if err != nil {
-		return "", err
+		return Document{}, err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		return "", fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+		return Document{}, fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
 	declared := resp.Header.Get("Content-Type")
 	if declared != "" { // Refused before the download.
 		if _, _, err := textType(declared); err != nil {
-			return "", err
+			return Document{}, err
 		}
 	}
 	body, err := readBody(resp)
 	if err != nil || len(body) == 0 {
-		return "", err
+		return Document{}, err
 	}
-	return toText(body, cmp.Or(declared, http.DetectContentType(body)), resp.Request.URL)
+	return newDocument(body, cmp.Or(declared, http.DetectContentType(body)), resp.Request.URL)
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
@@ -124,10 +152,14 @@ func textType(contentType string) (isHTML bool, label string, err error) {
 	return false, cmp.Or(params["charset"], "utf-8"), nil
 }
 
-func toText(body []byte, contentType string, from *url.URL) (string, error) {
+func newDocument(body []byte, contentType string, from *url.URL) (Document, error) {
 	isHTML, label, err := textType(contentType)
 	if err != nil {
-		return "", err
+		return Document{}, err
+	}
+	doc := Document{isHTML: isHTML, from: from}
+	if xmlEncoding.Match(body) {
+		doc.encoded = body
 	}
 	if contentType = "text/plain; charset=" + label; label == "" {
 		// The tag in front tells the library what the server has told us.
@@ -138,11 +170,8 @@ func toText(body []byte, contentType string, from *url.URL) (string, error) {
 		body, err = io.ReadAll(decoder)
 	}
 	if err != nil {
-		return "", err
+		return Document{}, err
 	}
-	text := strings.ToValidUTF8(strings.TrimPrefix(string(body), "\ufeff"), "\ufffd")
-	if isHTML {
-		return toMarkdown(text, from)
-	}
-	return text, nil
+	doc.Text = strings.ToValidUTF8(strings.TrimPrefix(string(body), "\ufeff"), "\ufffd")
+	return doc, nil
 }

@@ -111,7 +111,7 @@ func TestArticleLosesItsSurroundings(t *testing.T) {
 	prose := strings.Repeat("<p>The tide came in at dawn, and the boats, one after another, left the harbour for the banks, where the cod had been plentiful all through the long winter.</p>", 12)
 	n := serving(t, content("text/html", `<title>Tides</title><script>track()</script><nav class="menu"><a href="/login">Log in</a></nav>
 		<article>`+prose+`<p>See the <a href="chart">chart</a>. <img alt="A boat" src="data:image/png;base64,AAAA"></p></article><footer>Cookies</footer>`))
-	got, err := n.Fetch(t.Context(), "http://user:secret@example.com/news/tides")
+	got, err := n.read(t.Context(), "http://user:secret@example.com/news/tides", "")
 	if err != nil || !strings.HasPrefix(got, "# Tides\n\nThe tide") || !strings.HasSuffix(got, "See the [chart](http://example.com/news/chart). A boat") {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -140,7 +140,7 @@ func TestContent(t *testing.T) {
 		"empty":       {"text/html", "", ""},
 		"only script": {"text/html", "<title>App</title><script>go()</script>", ""},
 	} {
-		if got, err := serving(t, content(c.contentType, c.body)).Fetch(t.Context(), "http://example.com"); got != c.want || err != nil {
+		if got, err := serving(t, content(c.contentType, c.body)).read(t.Context(), "http://example.com", ""); got != c.want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
 		}
 	}
@@ -172,7 +172,7 @@ func TestRefusals(t *testing.T) {
 		}, "limit of 5 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := serving(t, c.handler).Fetch(t.Context(), "http://example.com/?token=secret")
+			_, err := serving(t, c.handler).read(t.Context(), "http://example.com/?token=secret", "")
 			if wantError(t, err, c.want); strings.Contains(fmt.Sprint(err), "secret") {
 				t.Errorf("the error repeats the URL: %v", err)
 			}
@@ -183,7 +183,7 @@ func TestRefusals(t *testing.T) {
 func TestOnlyHTTP(t *testing.T) {
 	n := serving(t, http.NotFound)
 	for _, address := range []string{"", "file:///notes.txt", "ftp://example.com/", "http://", "two words"} {
-		_, err := n.Fetch(t.Context(), address)
+		_, err := n.read(t.Context(), address, "")
 		wantError(t, err, "not an http or https URL")
 	}
 	n.wantDialled(t)
@@ -196,7 +196,7 @@ func TestStalledBodyTimesOut(t *testing.T) {
 		<-r.Context().Done()
 	})
 	n.timeout = 50 * time.Millisecond
-	_, err := n.Fetch(t.Context(), "http://example.com")
+	_, err := n.read(t.Context(), "http://example.com", "")
 	wantError(t, err, "no complete answer within 50ms")
 }
 

@@ -22,7 +22,7 @@ func TestGuardRefusesWhatIsNotPublic(t *testing.T) {
 			"[::1]", "[::]", "[fe80::1%25eth0]", "[fd00::1]", "[::ffff:10.0.0.1]", "[64:ff9b::10.0.0.1]", "example.com@10.0.0.1",
 		} {
 			for _, scheme := range []string{"http://", "https://"} {
-				_, err := n.Fetch(t.Context(), scheme+host)
+				_, err := n.read(t.Context(), scheme+host, "")
 				wantError(t, err, "tools.web.allow_private")
 			}
 		}
@@ -41,10 +41,10 @@ func TestGuardDialsTheAddressThatItChecked(t *testing.T) {
 		{"[fd00::1]", "[fd00::1]", "[fd00::1]:80"},
 	} {
 		n := serving(t, content("text/plain", "ok"), c.allow)
-		if got, err := n.Fetch(t.Context(), "http://"+c.host); got != "ok" {
+		if got, err := n.read(t.Context(), "http://"+c.host, ""); got != "ok" {
 			t.Errorf("%v: got %q, %v", c, got, err)
 		}
-		_, err := n.Fetch(t.Context(), "http://192.168.2.1")
+		_, err := n.read(t.Context(), "http://192.168.2.1", "")
 		wantError(t, err, "refused")
 		n.wantDialled(t, c.want)
 	}
@@ -54,7 +54,7 @@ func TestGuardChecksEachRedirect(t *testing.T) {
 	n := serving(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "http://10.0.0.1/", http.StatusFound)
 	}, "nas.test")
-	_, err := n.Fetch(t.Context(), "http://nas.test")
+	_, err := n.read(t.Context(), "http://nas.test", "")
 	wantError(t, err, "10.0.0.1 is not a public address")
 	n.wantDialled(t, "192.168.1.5:80")
 }
@@ -67,7 +67,7 @@ func TestGuardHoldsWhenTheNameChanges(t *testing.T) {
 	n.guard.lookup = func(context.Context, string, string) ([]netip.Addr, error) {
 		return []netip.Addr{netip.MustParseAddr(<-answers)}, nil
 	}
-	_, err := n.Fetch(t.Context(), "http://example.com")
+	_, err := n.read(t.Context(), "http://example.com", "")
 	wantError(t, err, "refused")
 	n.wantDialled(t, publicAddr+":80")
 }
@@ -96,10 +96,10 @@ func TestProxyIsGivenTheCheckedAddress(t *testing.T) {
 	n.guard.proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: "proxy.test:3128"})
 	n.guard.tls = site.Client().Transport.(*http.Transport).TLSClientConfig
 
-	if got, err := n.Fetch(t.Context(), "example.com"); got != "[example.com example.com](https://example.com/next)" {
+	if got, err := n.read(t.Context(), "example.com", ""); got != "[example.com example.com](https://example.com/next)" {
 		t.Fatalf("got %q, %v", got, err)
 	}
-	if _, err := n.Fetch(t.Context(), "http://example.com/a%20b?c"); err != nil {
+	if _, err := n.read(t.Context(), "http://example.com/a%20b?c", ""); err != nil {
 		t.Fatal(err)
 	}
 	if tunnel, plain := <-asked, <-asked; tunnel != publicAddr+":443" || plain != "http://"+publicAddr+":80/a%20b?c" {

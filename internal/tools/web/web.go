@@ -44,7 +44,7 @@ func New(cfg config.Web) (*Client, error) {
 
 // Tools returns web_fetch and web_search.
 func (c *Client) Tools() []agent.Tool {
-	fetch := agent.NewTool("web_fetch", "Read a web page as Markdown.", c.fetchPage)
+	fetch := agent.NewTool("web_fetch", "Read a page or feed.", c.fetchPage)
 	search := agent.NewTool("web_search", "Search the web.", c.search)
 	fetch.Repeatable, search.Repeatable = true, true
 	fetch.Forms, search.Forms = fetchForms, searchForms

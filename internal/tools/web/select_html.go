@@ -1,0 +1,127 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/JohannesKaufmann/dom"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/vigil/vigil/internal/text/clip"
+)
+
+const noText = "[What the selector matches has no text. It may need JavaScript.]"
+
+var cssName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+
+func selectHTML(page string, from *url.URL, selector string) (string, error) {
+	matcher, err := cascadia.ParseGroup(selector)
+	if err != nil {
+		return "", fmt.Errorf("is not a CSS selector such as #price, and the content is HTML: %w", err)
+	}
+	doc, err := html.Parse(strings.NewReader(page))
+	if err != nil {
+		return "", fmt.Errorf("cannot search a page that is nested so deeply: %w", err)
+	}
+	links, found := linkBase(doc, from), outermost(doc, matcher, nil)
+	if len(found) == 0 {
+		return "", ErrNoMatch
+	}
+	excerpt := gather(found)
+	if err := checkComplexity(excerpt, len(links.String())); err != nil {
+		return "", fmt.Errorf("finds too much: %w", err)
+	}
+	markdown, err := newConverter().ConvertNode(excerpt, converter.WithDomain(links.String()))
+	return cmp.Or(strings.TrimSpace(string(markdown)), noText), err
+}
+
+// outermost leaves out the matches within a match, whose text it has already.
+func outermost(parent *html.Node, matcher cascadia.Matcher, found []*html.Node) []*html.Node {
+	for n := range parent.ChildNodes() {
+		if n.Type == html.ElementNode && matcher.Match(n) {
+			found = append(found, n)
+		} else {
+			found = outermost(n, matcher, found)
+		}
+	}
+	return found
+}
+
+// gather moves elements into a document of their own, each as a block.
+func gather(elements []*html.Node) *html.Node {
+	doc := &html.Node{Type: html.DocumentNode}
+	for _, n := range elements {
+		n.Parent.RemoveChild(n)
+		wrapper := atom.Div
+		switch n.DataAtom {
+		case atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot:
+			wrapper = atom.Table
+		case atom.Meta, atom.Input, atom.Link, atom.Script, atom.Textarea: // The converter would drop these.
+			value := cmp.Or(dom.GetAttributeOr(n, "content", ""), dom.GetAttributeOr(n, "value", ""), dom.GetAttributeOr(n, "href", ""), textOf(n))
+			n = &html.Node{Type: html.TextNode, Data: value}
+		}
+		if wrapper != atom.Table || doc.LastChild == nil || doc.LastChild.DataAtom != atom.Table {
+			doc.AppendChild(&html.Node{Type: html.ElementNode, DataAtom: wrapper, Data: wrapper.String()})
+		}
+		doc.LastChild.AppendChild(n)
+	}
+	return doc
+}
+
+// outline lists a page's texts under the selectors that find them, since Markdown shows no ids or classes.
+func outline(page string) (string, error) {
+	doc, err := html.Parse(strings.NewReader(page))
+	if err != nil {
+		return "", fmt.Errorf("the page is nested too deeply: %w", err)
+	}
+	var selectors []string
+	texts := map[string][]string{}
+	var walk func(n *html.Node, id, selector string)
+	walk = func(n *html.Node, id, selector string) {
+		if text := strings.TrimSpace(n.Data); n.Type == html.TextNode && text != "" {
+			if texts[selector] == nil {
+				selectors = append(selectors, selector)
+			}
+			texts[selector] = append(texts[selector], text)
+		}
+		if n.Type == html.ElementNode {
+			if slices.Contains([]string{"script", "style", "svg", "template", "noscript"}, n.Data) {
+				return
+			}
+			id, selector = selectorOf(n, id, selector)
+		}
+		for child := range n.ChildNodes() {
+			walk(child, id, selector)
+		}
+	}
+	walk(doc, "", "body")
+	lines := []string{"Each line has a selector, and the start of the text that it finds."}
+	for _, selector := range selectors {
+		lines = append(lines, selector+" → "+clip.Line(strings.Join(texts[selector], " | "), 100))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// selectorOf takes and returns the nearest id and selector. An element with nothing to tell it by keeps its parent's.
+func selectorOf(n *html.Node, id, selector string) (string, string) {
+	usable := func(name string) bool { return len(name) < 100 && cssName.MatchString(name) }
+	classes := slices.DeleteFunc(dom.GetClasses(n), func(class string) bool { return !usable(class) })
+	switch own, property := dom.GetAttributeOr(n, "id", ""), dom.GetAttributeOr(n, "itemprop", ""); {
+	case usable(own):
+		return "#" + own, "#" + own
+	case usable(property):
+		return id, strings.TrimSpace(id + " [itemprop=" + property + "]")
+	case len(classes) > 0:
+		return id, strings.TrimSpace(id + " ." + strings.Join(classes[:min(len(classes), 2)], "."))
+	case n.DataAtom == atom.Title:
+		return id, "title"
+	}
+	return id, selector
+}
