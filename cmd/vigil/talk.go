@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"io"
 	"strings"
 
@@ -21,10 +23,20 @@ func talkCommands() []*cobra.Command {
 		Args: cobra.MinimumNArgs(1), RunE: inHome(ask),
 	}
 	askCommand.Flags().Bool("json", false, "print the turn's events as JSON lines")
+	askCommand.Flags().String("to", "", "do not wait: print the run's id, and send the answer to this chat, such as telegram:1001")
+	askCommand.MarkFlagsMutuallyExclusive("json", "to")
+	notifyCommand := &cobra.Command{
+		Use: "notify TEXT", Short: "Send a message as it is, with no model (- reads standard input)", Args: cobra.MinimumNArgs(1),
+		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
+			return sendToChat(cmd, home, control.NotifyCommand, args)
+		}),
+	}
+	notifyCommand.Flags().String("to", "", "the chat, such as telegram:1001 (default: where the heartbeat reports)")
 	return []*cobra.Command{
 		{Use: "run", Short: "Run the daemon", Args: cobra.NoArgs, RunE: inHome(runDaemon)},
 		{Use: "chat", Short: "Chat in the terminal", Args: cobra.NoArgs, RunE: inHome(chat)},
 		askCommand,
+		notifyCommand,
 		{Use: "demo", Short: "Take a short tour, with a scripted model", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout()) }},
 	}
@@ -40,14 +52,47 @@ func chat(cmd *cobra.Command, home config.Home, _ []string) error {
 	})
 }
 
-func ask(cmd *cobra.Command, home config.Home, args []string) error {
-	question := strings.Join(args, " ")
-	if question == "-" {
-		text, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), inbox.MaxText+1))
-		if err != nil {
+// textOf joins the arguments, or reads standard input for "-". It reads just past the limit, so that more is refused and not cut.
+func textOf(cmd *cobra.Command, args []string) (string, error) {
+	if text := strings.Join(args, " "); text != "-" {
+		return text, nil
+	}
+	text, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), inbox.MaxText+1))
+	return string(text), err
+}
+
+// sendToChat returns once the message or its run is on disk.
+func sendToChat(cmd *cobra.Command, home config.Home, name string, args []string) (err error) {
+	var m control.Message
+	if to := cmd.Flags().Lookup("to"); to.Changed {
+		if err := m.To.UnmarshalText([]byte(to.Value.String())); err != nil {
 			return err
 		}
-		question = string(text)
+	}
+	if m.Text, err = textOf(cmd, args); err != nil {
+		return err
+	}
+	message, _ := json.Marshal(m)
+	answer, err := daemon.Command(cmd.Context(), home, name, string(message))
+	if err != nil {
+		return err
+	}
+	if answer.Text != "" {
+		cmd.Println(answer.Text)
+	}
+	if _, err := (control.Client{Home: home}).Command(cmd.Context(), "status", ""); errors.Is(err, control.ErrNotRunning) {
+		cmd.PrintErrln("No daemon is running, so this waits for the next `vigil run`.")
+	}
+	return nil
+}
+
+func ask(cmd *cobra.Command, home config.Home, args []string) error {
+	if cmd.Flags().Changed("to") {
+		return sendToChat(cmd, home, control.AskCommand, args)
+	}
+	question, err := textOf(cmd, args)
+	if err != nil {
+		return err
 	}
 	asJSON, _ := cmd.Flags().GetBool("json")
 	c := newConsole(cmd, control.Client{Home: home})

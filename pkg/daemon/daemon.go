@@ -34,6 +34,7 @@ import (
 	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/web"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -191,13 +192,18 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.scheduler = scheduler.New(scheduler.Options{
 		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
-		Fetch: func(ctx context.Context, url string) (string, error) { return d.parts.Load().web.Fetch(ctx, url) },
+		Fetch: func(ctx context.Context, url string, forGuest bool) (web.Document, error) {
+			if forGuest {
+				return d.parts.Load().guestWeb.Fetch(ctx, url)
+			}
+			return d.parts.Load().web.Fetch(ctx, url)
+		},
 		NewMail: func(ctx context.Context, position string) (string, string, error) {
 			return d.parts.Load().mail.Since(ctx, position)
 		},
 	})
 	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
-	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.scheduler.Commands(), d.traces.Commands(),
+	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.scriptCommands(), d.scheduler.Commands(), d.traces.Commands(),
 		d.engine.RequestCommands(), d.guard.Commands(), command.Table{d.inbox.PairCommand()})
 	if err := d.configure(cfg); err != nil {
 		d.store.Close()

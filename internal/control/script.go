@@ -1,0 +1,18 @@
+package control
+
+import "github.com/vigil/vigil/pkg/chat"
+
+// The commands through which a script reaches a chat. Each takes a Message as JSON.
+const (
+	// NotifyCommand sends the text as it is.
+	NotifyCommand = "notify"
+	// AskCommand starts a run that reports to the chat, and answers with the run's id.
+	AskCommand = "askto"
+)
+
+// Message is a script's text for a chat.
+type Message struct {
+	// To is zero for wherever the heartbeat reports.
+	To   chat.Address `json:"to,omitzero"`
+	Text string       `json:"text"`
+}
