@@ -19,9 +19,9 @@ func TestGuidedTurn(t *testing.T) {
 		v := install(t, func(req fakellm.Request) fakellm.Reply {
 			switch {
 			case strings.Contains(string(req.Format), `"new_text"`):
-				return fakellm.Reply{Text: `{"path": "shopping.txt", "new_text": "milk"}`}
+				return fakellm.Reply{Text: `{"new_text": "milk"}`}
 			case req.Asks("Added it"):
-				return fakellm.Reply{Text: `{"reply": "I added milk. Anything else?"}`}
+				return fakellm.Reply{Text: `{"reply": "I added milk. Anything else?", "more_to_do": "no"}`}
 			}
 			return fakellm.Reply{Text: `{"action": "add_to_file"}`}
 		}, tg)

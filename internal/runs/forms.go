@@ -15,11 +15,14 @@ var (
 	}}
 )
 
-// spawnForms keeps spawn out of a child's sight, as a small model would hand its task on for ever.
+// spawnForms has a task spawned when it says so. A child's has no cues, or it would hand its task on for ever.
 func spawnForms(kind store.Kind) []llm.Form {
-	return []llm.Form{{
-		Name: "spawn", Purpose: "only if the request says background, subagent or spawn", Example: "In the background, study a.txt",
-		Effect: llm.Delegates, Rare: kind != store.Turn && kind != store.Heartbeat,
+	form := llm.Form{
+		Name: "spawn", Purpose: "start a long task in the background", Effect: llm.Delegates, Rare: true,
 		Fields: []llm.Field{{Name: "prompt", Hint: "the task, with all that it needs to know", Task: true}},
-	}}
+	}
+	if kind == store.Turn || kind == store.Heartbeat {
+		form.Cues = []string{"background", "subagent", "spawn"}
+	}
+	return []llm.Form{form}
 }

@@ -12,6 +12,8 @@ type Form struct {
 	Fields []Field
 	Fixed  map[string]string
 	Effect Effect
+	// Cues are words of a request that settle it for this form, where a model would rather read something at once.
+	Cues []string
 	// Needs names a form that is called first, because the fields are copied from its result.
 	Needs string
 	// Rare keeps it off the first list of actions, which has to stay short.
@@ -21,7 +23,9 @@ type Form struct {
 // Field is an argument of a tool, as a Form asks for it. Its type is the one in the tool's schema.
 type Field struct {
 	Name string
-	Hint string
+	// Label, if set, is what the model calls it.
+	Label string
+	Hint  string
 	// Pattern, if set, is an anchored regular expression for the value.
 	Pattern string
 	// File marks the path of a file that should exist.

@@ -41,17 +41,15 @@ var roles = map[store.Kind]string{
 	store.Subagent: "You do one task for another agent, which sees only your final answer. Make it complete and brief.",
 }
 
+func role(kind store.Kind) string { return roles[kind] + " " + ground }
+
 // Feature gives a run its role, its agent's instructions, and what the workspace says about the user.
 func Feature(_ context.Context, run *runs.Active) error {
 	run.Use(guide(run))
 	if run.Kind == store.Task {
 		return nil
 	}
-	if run.Model.Guided {
-		run.Instruct(guidedRole)
-	} else {
-		run.Instruct(roles[run.Kind] + " " + ground)
-	}
+	run.Instruct(role(run.Kind))
 	run.Instruct(run.As.Agent.SystemPrompt)
 
 	// A child takes its character from its own agent's workspace, though it works in its parent's.

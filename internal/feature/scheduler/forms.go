@@ -3,19 +3,20 @@ package scheduler
 import "github.com/vigil/vigil/pkg/llm"
 
 const (
-	clockPattern   = `[0-2][0-9]:[0-5][0-9]`
+	clockPattern   = `([0-2]?[0-9]:[0-5][0-9]( ?[aApP][mM])?|(1[0-2]|[1-9]) ?[aApP][mM])`
 	weekdayPattern = `(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day`
 	delayPattern   = `[1-9][0-9]{0,2} (second|minute|hour|day|week)s?`
 )
 
 // The patterns hold a small model to spellings that parseAt and parseRepeat take, and that need no arithmetic.
 var (
-	atField = llm.Field{
-		Name: "at", Hint: `like "in 10 minutes", "18:30" or "tomorrow 09:00"`,
-		Pattern: `^(in ` + delayPattern + `|((today|tomorrow|` + weekdayPattern + `|20[0-9]{2}-[01][0-9]-[0-3][0-9]) )?` + clockPattern + `)$`,
+	delayField = llm.Field{Name: "at", Label: "in", Hint: `"10 minutes"`, Pattern: `^` + delayPattern + `$`}
+	atField    = llm.Field{
+		Name: "at", Hint: `"tomorrow 18:30"`,
+		Pattern: `^((in )?` + delayPattern + `|((today|tomorrow|` + weekdayPattern + `|20[0-9]{2}-[01][0-9]-[0-3][0-9]) )?` + clockPattern + `)$`,
 	}
 	repeatField = llm.Field{
-		Name: "repeat", Hint: `in place of at, if it recurs, like "every day at 08:00"`,
+		Name: "repeat", Hint: `"every day at 08:00"`,
 		Pattern: `^every (hour|` + delayPattern + `|(day|weekday|` + weekdayPattern + `( and ` + weekdayPattern + `)*) at ` + clockPattern + `)$`,
 	}
 	reminderField = llm.Field{Name: "message", Hint: "what to remind of"}
@@ -25,9 +26,11 @@ var (
 
 // cronForms are the uses that a small model is offered first.
 var cronForms = []llm.Form{
-	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, atField}},
+	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, delayField}},
+	{Name: "remind", Fixed: adding, Fields: []llm.Field{reminderField, atField}},
 	{Name: "remind", Example: "Every Friday, remind me to jog", Fixed: adding, Fields: []llm.Field{reminderField, repeatField}},
-	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, atField}},
+	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, delayField}},
+	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, atField}},
 	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, repeatField}},
 	{Name: "list_reminders", Purpose: "see what is scheduled", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
 	{

@@ -1,6 +1,7 @@
 package guided
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"regexp"
@@ -13,33 +14,31 @@ import (
 
 var answerOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:\x60{3}json\s*)?\{\s*"reply"\s*:\s*"`) })
 
-// answer returns what the user is told. With mayAct, the model may choose a further action instead, and the text is then empty.
-// The question leans towards the answer: asked only what to do next, a small model never stops.
-func (s *step) answer(ctx context.Context, mayAct bool) (text string, next *action, err error) {
-	question, schema := `Give your {"reply"} to the request`, object(property{"reply", anyText})
-	if !slices.ContainsFunc(s.done, func(r record) bool { return r.effect() != llm.Delegates }) {
+// answer returns what the user is told, and whether the model sees more to do.
+func (s *step) answer(ctx context.Context) (text string, more bool, err error) {
+	question, schema := `Answer the request. Give {"reply": ...}`, object(property{"reply", anyText})
+	if len(s.done) > 0 {
+		question = `Answer the request in your own words. Give {"reply": ..., "more_to_do": "no" or "yes"}`
+		schema = object(property{"reply", anyText}, property{"more_to_do", yesOrNo})
+	}
+	if !slices.ContainsFunc(s.done, func(r record) bool { return r.effect() != llm.Delegates }) && (len(s.done) == 0 || s.Silence != "") {
 		question = s.clock() + question
 	}
-	if mayAct {
-		suggested, _ := s.lists()
-		question, schema = question+`, or the next {"action"} if a part of it is not done`, anyOf([]json.RawMessage{schema, s.choices(suggested)})
+	if tasks := s.tasks(); len(tasks) > 1 && len(s.openTasks()) < len(tasks) && len(s.openTasks()) > 0 {
+		question = "These parts of the request are left:\n" + strings.Join(s.openTasks(), "\n") + "\n" + question
 	}
 	p := preview{step: s}
-	written, err := s.ask(ctx, question+".", schema, p.add)
-	if err != nil {
-		s.withdraw()
-		return "", nil, err
-	}
+	written, err := s.ask(ctx, question, schema, p.add)
 	text, ok := replyIn(written)
-	switch {
-	case !ok && mayAct:
-		next, err = s.chosen(ctx, written)
-	case !ok:
-		err = s.unguided(written)
-	case s.unfounded(text) == "":
-		s.show(strings.TrimPrefix(text, s.shown))
+	if err != nil || !ok {
+		s.withdraw()
+		return "", false, cmp.Or(err, s.unguided(written))
 	}
-	return text, next, err
+	var rest struct {
+		More string `json:"more_to_do"`
+	}
+	_ = json.Unmarshal([]byte(written), &rest) // A reply that was cut off is the answer.
+	return text, rest.More == "yes", nil
 }
 
 // replyIn returns the text of an answer's JSON, which may be unfinished.
@@ -74,7 +73,7 @@ func (p *preview) add(d llm.Delta) {
 	}
 	text, _ := replyIn(p.written.String())
 	text = text[:strings.LastIndexAny(text, sentenceEnds)+1]
-	if len(text) > len(p.shown) && p.unfounded(text) == "" {
+	if len(text) > len(p.shown) && strings.HasPrefix(text, p.shown) && p.unfounded(text) == "" {
 		p.show(text[len(p.shown):])
 	}
 }

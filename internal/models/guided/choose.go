@@ -24,27 +24,22 @@ const (
 	maxDescribed = 24
 )
 
-// menu is the first list of actions. Those that only some kinds of run have come last, so that all share its start.
+// menu is the first list of actions.
 func menu(actions []action) string {
-	common := slices.DeleteFunc(slices.Clone(actions), func(a action) bool { return !a.common() })
-	examples := example("Who painted Guernica?", answerAction)
-	var first, last []action
-	for _, a := range common {
-		if a.effect() == llm.Delegates {
-			last = append(last, a)
-		} else {
-			first = append(first, a)
-		}
-	}
-	for _, a := range slices.Concat(first, last) {
+	first, examples := common(actions), example("Who painted Guernica?", answerAction)
+	for _, a := range first {
 		for _, form := range a.forms {
 			if form.Example != "" {
 				examples += example(form.Example, a.name)
 			}
 		}
 	}
-	return "Actions:\n" + answerAction + ": general knowledge, chat, or what you know already\n" + describe(first) + describe(last) +
-		otherAction + ": see more tools\n\nExamples:\n" + examples
+	return "Actions:\n" + answerAction + ": general knowledge, chat, or what you know already\n" + describe(first) +
+		otherAction + ": see more tools\n\nExamples:\n" + examples + example("What is my cat called?", answerAction)
+}
+
+func common(actions []action) []action {
+	return slices.DeleteFunc(slices.Clone(actions), func(a action) bool { return !a.common() })
 }
 
 func example(request, action string) string {
@@ -83,8 +78,7 @@ func (s *step) lists() (suggested, rest []action) {
 // choices is the schema of a choice from the first list. It allows all that the list shows, even what makes no sense
 // by now: a model that is barred from its choice ends up with whichever name begins alike.
 func (s *step) choices(suggested []action) json.RawMessage {
-	common := slices.DeleteFunc(slices.Clone(s.actions), func(a action) bool { return !a.common() })
-	return object(property{"action", oneOf(append(namesOf(slices.Concat(common, suggested)), answerAction, otherAction))})
+	return object(property{"action", oneOf(append(namesOf(slices.Concat(common(s.actions), suggested)), answerAction, otherAction))})
 }
 
 // choose returns an action, or nil for the answer.
@@ -97,7 +91,7 @@ func (s *step) choose(ctx context.Context, advice string) (*action, error) {
 	if len(s.done) == 0 && len(s.named) == 0 {
 		question += s.listing()
 	}
-	written, err := s.ask(ctx, question+advice+"Which action?", s.choices(suggested), nil)
+	written, err := s.ask(ctx, question+advice+`Which {"action"}?`, s.choices(suggested), nil)
 	if err != nil {
 		return nil, err
 	}

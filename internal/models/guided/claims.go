@@ -39,7 +39,8 @@ var claims = sync.OnceValue(func() []claim {
 			iHave+saved, iHave+`(?:made a note|put [^.!?]{1,60} (?:on|in|into) (?:your|the))`, iWill+`(?:remember|keep (?:that|this|it) in mind|add|save|note)\b`,
 			hasBeen+`(?:saved|added|appended|stored|noted|recorded|updated|edited|replaced|removed|deleted)\b`, opening+`(?:saved|added|noted|remembered)\b`),
 		of([]llm.Effect{llm.Reads, llm.Saves},
-			iHave+`(?:read|checked|opened|searched|looked (?:at|in|through|up))\b`, `\baccording to (?:the |your )?\S*`+file, file+"[`'\"]? (?:says|contains|shows|states|lists|mentions)\\b"),
+			iHave+`(?:read|checked|opened|searched|looked (?:at|in|through|up))\b`, `(?:`+iWill+`|\blet me )(?:read|check|search|look)\b`,
+			hasBeen+`(?:read|checked)\b`, `\baccording to (?:the |your )?\S*`+file, file+"[`'\"]? (?:says|contains|shows|states|lists|mentions)\\b"),
 	}
 })
 

@@ -1,7 +1,9 @@
 package guided
 
 import (
+	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -73,7 +75,7 @@ func read(messages []llm.Message, actions []action, omit string) conversation {
 				c.earlier = append(c.earlier, c.current)
 			}
 			c.earlier = append(c.earlier, llm.Message{Role: llm.Assistant, Text: m.Text})
-			c.current, c.request = llm.Message{Role: llm.User}, ""
+			c.current, c.request, c.prepared = llm.Message{Role: llm.User}, "", ""
 			c.doneEarlier, c.done = append(c.doneEarlier, c.done...), nil
 		}
 	}
@@ -137,5 +139,18 @@ func (s *step) repeats(call llm.Call) bool {
 	if a.effect() != llm.Reads {
 		made = s.done
 	}
-	return slices.ContainsFunc(made, func(r record) bool { return r.name == a.name && strings.EqualFold(r.args, args) })
+	return slices.ContainsFunc(made, func(r record) bool {
+		return r.name == a.name && (strings.EqualFold(r.args, args) || a.effect() == llm.Schedules && !r.result.IsError && sameTime(a, r.call, call))
+	})
+}
+
+// sameTime reports whether two calls agree in a field with a pattern, and so differ at most in their wording.
+func sameTime(a action, x, y llm.Call) bool {
+	var xs, ys map[string]any
+	_, _ = json.Unmarshal(x.Args, &xs), json.Unmarshal(y.Args, &ys) // They are objects.
+	return slices.ContainsFunc(a.forms, func(form llm.Form) bool {
+		return slices.ContainsFunc(form.Fields, func(f llm.Field) bool {
+			return f.Pattern != "" && xs[f.Name] != nil && reflect.DeepEqual(xs[f.Name], ys[f.Name])
+		})
+	})
 }

@@ -33,7 +33,7 @@ var tools = []agent.Tool{
 		llm.Form{Name: "list", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
 		llm.Form{Name: "cancel", Effect: llm.Schedules, Needs: "list", Fixed: map[string]string{"action": "remove"}, Fields: []llm.Field{{Name: "id"}}}),
 	newTool("home_lamp", `{"type":"object","properties":{"on":{"type":"boolean"}},"required":["on"]}`, nil),
-	newTool("spawn", `{"type":"object"}`, nil, llm.Form{Name: "spawn", Effect: llm.Delegates, Fields: []llm.Field{{Name: "prompt", Task: true}}}),
+	newTool("spawn", `{"type":"object"}`, nil, llm.Form{Name: "spawn", Effect: llm.Delegates, Cues: []string{"spawn"}, Fields: []llm.Field{{Name: "prompt", Task: true}}}),
 }
 
 // server gives its replies in turn, a byte at a time. Like a real one, it can give only what the request's schema allows.
@@ -112,6 +112,10 @@ func (s *server) wantAnswer(want string, messages ...llm.Message) {
 func choice(action string) string { return `{"action":"` + action + `"}` }
 func reply(text string) string    { return string(encode(map[string]string{"reply": text})) }
 
+func afterward(text, more string) string {
+	return `{"reply":` + string(encode(text)) + `,"more_to_do":"` + more + `"}`
+}
+
 func user(text string) llm.Message {
 	return llm.Message{Role: llm.User, Text: text + "\n\n[Now: Monday 2030-01-07 09:00 UTC, UTC+00:00]"}
 }
@@ -137,6 +141,14 @@ func TestNeededCallComesFirst(t *testing.T) {
 	serve(t, `{"id":7}`).wantCall(`cron {"action":"remove","id":7}`, history...)
 }
 
+func TestOutcomeOfASpawnIsNotMadeUp(t *testing.T) {
+	const request = "Study notes.txt, and spawn for it"
+	serve(t, choice("read_file")).wantCall(`spawn {"prompt":"`+request+`"}`, user(request))
+	if got := serve(t).step(after(request, "spawn", `{"prompt":"x"}`, "Spawned.")...).Message.Text; !strings.Contains(got, "background") {
+		t.Errorf("answer = %q", got)
+	}
+}
+
 func TestUnattendedRun(t *testing.T) {
 	unattended := func(replies ...string) *server {
 		s := serve(t, replies...)
@@ -152,13 +164,14 @@ func TestUnattendedRun(t *testing.T) {
 	const no, yes, none = `{"condition":"c","facts":"f","answer":"no"}`, `{"condition":"c","facts":"f","answer":"yes"}`, `{"condition":"none"}`
 	checked := after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "x")
 	wantQuiet(unattended(no), checked)
-	unattended(yes, reply("It does.")).wantAnswer("It does.", checked...)
-	unattended(reply("It is locked.")).wantAnswer("It is locked.", after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
-	unattended(no, none, reply("Hello.")).wantAnswer("Hello.", after("* Warn me if notes.txt says so\n* Say hello", "read_file", `{"path":"notes.txt"}`, "x")...)
+	unattended(yes, afterward("It does.", "no")).wantAnswer("It does.", checked...)
+	unattended(afterward("It is locked.", "no")).wantAnswer("It is locked.", after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
+	unattended(no, none, afterward("Hello.", "no")).wantAnswer("Hello.", after("* Warn me if notes.txt says so\n* Say hello", "read_file", `{"path":"notes.txt"}`, "x")...)
 	unattended().wantCall(`read_file {"path":"todo.txt"}`, after("1. Check notes.txt\n2. Check todo.txt", "read_file", `{"path":"notes.txt"}`, "x")...)
 
 	const long = "## Long\n- Study\n  with care\n\nSpawn them.\n\nEarlier:\n- a report"
 	unattended(choice("spawn")).wantCall(`spawn {"prompt":"Study\n  with care"}`, user(long))
+	unattended().wantCall(`spawn {"prompt":"Study"}`, user("## Quick\n- Greet\n## Long (use spawn)\n- Study"))
 	wantQuiet(unattended(), after(long, "spawn", `{"prompt":"Study\n  with care"}`, "Spawned."))
 }
 
@@ -189,11 +202,11 @@ func TestNamedFileComesBeforeTheAnswer(t *testing.T) {
 func TestUnreadFileIsNotOverwritten(t *testing.T) {
 	const args = `{"content":"milk","path":"todo.txt"}`
 	serve(t, choice("create_file"), args).wantCall("write_file {}todo.txt exists, and this would erase what it holds; add to it, or read it first", user("add milk"))
-	serve(t, choice("create_file"), args).wantCall("write_file "+args, after("start afresh", "read_file", `{"path":"./todo.txt"}`, "x")...)
+	serve(t, afterward("", "yes"), choice("create_file"), args).wantCall("write_file "+args, after("start afresh", "read_file", `{"path":"./todo.txt"}`, "x")...)
 }
 
 func TestRepeatedCallIsNotMade(t *testing.T) {
-	serve(t, choice("remind"), `{"at":"in 2 hours"}`, reply("I will remind you.")).
+	serve(t, afterward("I will remind you.", "yes"), choice("remind"), `{"at":"in 2 hours"}`).
 		wantAnswer("I will remind you.", after("remind me", "cron", `{"action":"add","at":"in 2 hours"}`, "Scheduled.")...)
 }
 
@@ -213,7 +226,7 @@ func TestUntrueClaimIsMadeTrueOrDropped(t *testing.T) {
 	}
 	twice := []string{choice("answer"), reply(claim), choice("answer")}
 	serve(t, twice...).wantAnswer("I could not do that: nothing was scheduled. Please ask again, in other words.", user("nudge me"))
-	serve(t, twice[1:]...).wantAnswer("I could not do that: nothing was scheduled. Error: no", after("nudge me", "cron", `{"action":"add","at":"x"}`, "Error: no")...)
+	serve(t, afterward(claim, "no"), choice("answer")).wantAnswer("I could not do that: nothing was scheduled. Error: no", after("nudge me", "cron", `{"action":"add","at":"x"}`, "Error: no")...)
 	earlier := append(after("nudge me", "cron", `{"action":"add","at":"x"}`, "Scheduled."), llm.Message{Role: llm.Assistant, Text: "OK"}, user("Did you?"))
 	serve(t, twice...).wantAnswer(claim+"\n\n(Nothing new was scheduled just now.)", earlier...)
 }

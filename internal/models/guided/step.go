@@ -2,9 +2,9 @@ package guided
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/internal/models/wire"
 	"github.com/vigil/vigil/pkg/llm"
@@ -13,7 +13,10 @@ import (
 // source tags the opaque data of a guided reply: the name of the action that its call prepares.
 const source = "guided"
 
-// take returns the step's call or answer. An answer that claims what no call did gets one chance to be made true.
+// take returns the step's call or answer.
+//
+// After a result the model is asked for the answer, not for the next action: offered one, a small model never stops.
+// It goes on if it says that there is more to do, or if its answer claims what no call did.
 func (s *step) take(ctx context.Context) (llm.Message, error) {
 	if !s.req.NoToolUse {
 		next, err := s.first(ctx)
@@ -24,44 +27,53 @@ func (s *step) take(ctx context.Context) (llm.Message, error) {
 	if quiet, err := s.quiet(ctx); err != nil || quiet {
 		return llm.Message{Text: s.Silence}, err
 	}
-	text, next, err := s.answer(ctx, len(s.done) > 0 && !s.req.NoToolUse)
-	if m, err := s.act(ctx, next, err); err != nil || m.Calls != nil {
-		return m, err
+	if n := len(s.done); n > 0 && s.Silence == "" && !s.steered && had(s.done[n-1:], llm.Delegates) { // Asked, the model would make up the outcome.
+		return llm.Message{Text: "I am working on that in the background."}, nil
 	}
-	if text == "" { // It chose an action that led nowhere.
-		if text, _, err = s.answer(ctx, false); err != nil {
-			return llm.Message{}, err
-		}
+	text, more, err := s.answer(ctx)
+	if err != nil {
+		return llm.Message{}, err
 	}
-	claimed := s.unfounded(text)
-	if claimed == "" {
-		return llm.Message{Text: text}, nil
+	advice, claimed := "Something is left to do. ", s.unfounded(text)
+	if claimed != "" {
+		advice, text = "Nothing has been "+string(claimed)+" yet. ", s.corrected(text, claimed)
 	}
-	s.withdraw()
-	if !s.req.NoToolUse {
-		next, err := s.choose(ctx, "Nothing has been "+string(claimed)+" yet. ")
+	if (more || claimed != "") && !s.req.NoToolUse {
+		s.withdraw()
+		next, err := s.choose(ctx, advice)
 		if m, err := s.act(ctx, next, err); err != nil || m.Calls != nil {
 			return m, err
 		}
 	}
-	text = s.corrected(text, claimed)
-	s.show(text)
+	if !strings.HasPrefix(text, s.shown) {
+		s.withdraw()
+	}
+	s.show(text[len(s.shown):])
 	return llm.Message{Text: text}, nil
 }
 
 // first returns the action that comes before any thought of an answer, if there is one.
 func (s *step) first(ctx context.Context) (*action, error) {
-	if len(s.done) > 0 && !s.steered {
-		if s.done[len(s.done)-1].result.IsError {
-			return nil, nil
-		}
-		if s.prepared == "" && s.Silence != "" && s.unchecked() {
-			return s.reader(), nil
-		}
+	if len(s.done) > 0 && !s.steered && s.done[len(s.done)-1].result.IsError {
+		return nil, nil
+	}
+	cued := s.cued()
+	switch {
+	case s.prepared != "" && !s.steered:
 		return find(s.actions, s.prepared), nil
+	case cued != nil && s.Silence != "":
+		return cued, nil
+	case len(s.done) > 0 && !s.steered && s.unchecked():
+		return s.reader(), nil
+	case len(s.done) > 0 && !s.steered:
+		return nil, nil
 	}
 	next, err := s.choose(ctx, "")
-	if len(s.done) == 0 && len(s.named) > 0 && (next == nil || next.effect() == llm.Reads) { // It would make up what the file holds.
+	reads := next != nil && next.effect() == llm.Reads
+	switch {
+	case cued != nil && (reads || len(s.named) > 0 && (next == nil || next.effect() != llm.Schedules)):
+		return cued, err
+	case (reads || next == nil) && len(s.done) == 0 && len(s.named) > 0: // It would make up what the file holds.
 		return s.reader(), err
 	}
 	return next, err
@@ -93,32 +105,4 @@ func (s *step) callOnlyTool(ctx context.Context) (llm.Message, error) {
 	s.system = s.req.System
 	call, err := s.fill(ctx, whole(s.Tools[0]))
 	return llm.Message{Calls: []llm.Call{call}}, err
-}
-
-// fill asks for an action's arguments, and returns the call of the real tool.
-func (s *step) fill(ctx context.Context, a action) (llm.Call, error) {
-	call := llm.Call{ID: rand.Text()[:9], Name: a.tool.Name, Args: json.RawMessage("{}")}
-	written := "{}"
-	if only, ok := s.onlyArguments(a); ok {
-		written = only
-	} else if question, schema := s.questionFor(a); schema != nil {
-		var err error
-		written, err = s.ask(ctx, question, schema, nil)
-		if llm.CauseOf(err) == llm.Rejected { // No server can compile every schema, and the tool checks its arguments anyway.
-			written, err = s.ask(ctx, question, json.RawMessage(`{"type":"object"}`), nil)
-		}
-		if err != nil {
-			return call, err
-		}
-	}
-	args, ok := a.arguments(written)
-	switch {
-	case ok:
-		call.Args = args
-	case s.reply.Truncated:
-		call.Invalid = "the reply was cut off at the output limit; do it in smaller pieces"
-	default:
-		call.Invalid = "the arguments are not a JSON object"
-	}
-	return call, nil
 }

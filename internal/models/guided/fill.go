@@ -1,0 +1,148 @@
+package guided
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// maxShownSchema is how much of a whole tool's schema is worth a small model's reading. The server still enforces all of it.
+const maxShownSchema = 3000
+
+// fill asks for an action's arguments, and returns the call of the real tool.
+func (s *step) fill(ctx context.Context, a action) (llm.Call, error) {
+	call := llm.Call{ID: rand.Text()[:9], Name: a.tool.Name, Args: json.RawMessage("{}")}
+	written := "{}"
+	if question, schema := s.questionFor(a); len(schema) > 0 {
+		var err error
+		written, err = s.ask(ctx, question, schema, nil)
+		if llm.CauseOf(err) == llm.Rejected { // No server can compile every schema, and the tool checks its arguments anyway.
+			written, err = s.ask(ctx, question, json.RawMessage(`{"type":"object"}`), nil)
+		}
+		if err != nil {
+			return call, err
+		}
+	}
+	var given map[string]json.RawMessage
+	switch err := json.Unmarshal([]byte(written), &given); {
+	case err != nil && s.reply.Truncated:
+		call.Invalid = "the reply was cut off at the output limit; do it in smaller pieces"
+	case err != nil || given == nil:
+		call.Invalid = "the arguments are not a JSON object"
+	case len(a.forms) == 0:
+		call.Args = json.RawMessage(written)
+	default:
+		call.Args = s.arguments(a, given)
+	}
+	return call, nil
+}
+
+// questionFor asks for an action's arguments. The schema is empty if there is nothing to ask.
+func (s *step) questionFor(a action) (question string, schema json.RawMessage) {
+	if len(a.forms) == 0 {
+		return fmt.Sprintf("%sAction: %s. %s\nGive its arguments as JSON, by this schema: %s",
+			s.clock(), a.tool.Name, a.tool.Description, clip.Short(string(a.tool.Schema), maxShownSchema)), a.tool.Schema
+	}
+	var (
+		schemas []json.RawMessage
+		// wanted has the alternatives for each place in the object.
+		wanted [][]string
+	)
+	for _, form := range a.forms {
+		var properties []property
+		for _, field := range form.Fields {
+			values := s.valuesFor(a, field)
+			if len(values) == 1 {
+				continue
+			}
+			if field.File && len(values) == 0 {
+				question = s.listing()
+			} else if field.Dated {
+				question = s.clock()
+			}
+			place, hint := len(properties), fmt.Sprintf("%q: %s", label(field), cmp.Or(field.Hint, "..."))
+			if place == len(wanted) {
+				wanted = append(wanted, nil)
+			}
+			if !slices.Contains(wanted[place], hint) {
+				wanted[place] = append(wanted[place], hint)
+			}
+			properties = append(properties, property{label(field), a.schemaFor(field, values)})
+		}
+		if len(properties) == 0 {
+			return "", nil
+		}
+		schemas = append(schemas, object(properties...))
+	}
+	var parts []string
+	for _, alternatives := range wanted {
+		parts = append(parts, strings.Join(alternatives, " or "))
+	}
+	// Shown on one line, the object is written on one, which saves a third of the time.
+	return fmt.Sprintf("%sFor %s, give {%s}", question, a.name, strings.Join(parts, ", ")), anyOf(schemas)
+}
+
+func label(field llm.Field) string { return cmp.Or(field.Label, field.Name) }
+
+// valuesFor returns the values that a field is held to, if any. A single one is not asked for.
+func (s *step) valuesFor(a action, field llm.Field) []string {
+	switch {
+	case field.File:
+		return s.choicesFor(a)
+	case field.Task && (len(s.earlier) == 0 || len(s.named) > 0): // Otherwise the request may lean on what was said before.
+		return s.tasksFor(a)
+	}
+	return nil
+}
+
+// typeOf returns the type of a field in its tool's schema.
+func (a action) typeOf(field llm.Field) string {
+	var schema struct {
+		Properties map[string]struct{ Type string }
+	}
+	_ = json.Unmarshal(a.tool.Schema, &schema) // What is unknown counts as text.
+	return cmp.Or(schema.Properties[field.Name].Type, "string")
+}
+
+// schemaFor asks for one item of a list.
+func (a action) schemaFor(field llm.Field, values []string) json.RawMessage {
+	switch kind := a.typeOf(field); {
+	case kind != "string" && kind != "array":
+		return encode(map[string]string{"type": kind})
+	case len(values) > 0:
+		return oneOf(values)
+	case field.Pattern != "":
+		return encode(map[string]string{"type": "string", "pattern": field.Pattern})
+	}
+	return anyText
+}
+
+// arguments returns those of the first form that the model has filled in, with the values that it was not asked for.
+func (s *step) arguments(a action, given map[string]json.RawMessage) json.RawMessage {
+	for _, form := range a.forms {
+		args, complete := map[string]any{}, true
+		for name, value := range form.Fixed {
+			args[name] = value
+		}
+		for _, field := range form.Fields {
+			value := given[label(field)]
+			if values := s.valuesFor(a, field); len(values) == 1 {
+				value = encode(values[0])
+			}
+			if args[field.Name], complete = value, complete && value != nil; a.typeOf(field) == "array" {
+				args[field.Name] = []any{value}
+			}
+		}
+		if complete {
+			return encode(args)
+		}
+	}
+	return encode(given) // The tool says what is missing.
+}
