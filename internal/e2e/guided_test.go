@@ -49,3 +49,23 @@ func (v *vigil) read(name string) string {
 	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), name))
 	return string(data)
 }
+
+func TestInitAndDoctorTryALocalModel(t *testing.T) {
+	t.Parallel()
+	v := install(t, func(req fakellm.Request) fakellm.Reply {
+		if req.Format != nil {
+			return fakellm.Reply{Text: `{"path": "notes.txt"}`}
+		}
+		return fakellm.Reply{Text: `<tool_call>{"name": "read_file", "arguments": {"path": "notes.txt"}}</tool_call>`}
+	})
+	output, _ := v.cli("init", "--provider", "llama.cpp", "--base-url", v.llm.URL)
+	written, err := os.ReadFile(v.home.ConfigFile())
+	must(t, err)
+	wantIn(t, "the config after "+output, string(written), `"guided": true`)
+	output, _ = v.cli("doctor")
+	wantNotIn(t, "doctor", output, "guided")
+
+	v.saveConfig()
+	output, _ = v.cli("doctor")
+	wantIn(t, "doctor", output, `set "guided": true`)
+}

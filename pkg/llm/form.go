@@ -23,7 +23,7 @@ type Form struct {
 // Field is an argument of a tool, as a Form asks for it. Its type is the one in the tool's schema.
 type Field struct {
 	Name string
-	// Label, if set, is what the model calls it.
+	// Label, if set, is what the model calls it. A field without a Name only helps the model to the next, and is dropped.
 	Label string
 	Hint  string
 	// Pattern, if set, is an anchored regular expression for the value.

@@ -48,6 +48,9 @@ type span struct {
 // What is invalid is left out, and so keeps its literal reading.
 func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 	spans := d.spans(q, partsOf(reply))
+	if q.Times != nil {
+		spans = d.timed(q, spans)
+	}
 	if len(spans) == 0 {
 		return Plan{}, ErrNoPlan
 	}

@@ -52,6 +52,8 @@ type Question struct {
 	Prompt string `json:"-"`
 	// Keys names the lines that were shown, by number, since the file may change before the answer comes.
 	Keys map[int]string `json:"keys"`
+	// Times, if set, numbers the lines whose times alone were asked for.
+	Times []int `json:"times,omitempty"`
 }
 
 // Question numbers as many lines as fit a model's window.
@@ -66,11 +68,14 @@ func (d *Document) Question(window int64, mask func(string) string) Question {
 		fmt.Fprintf(&prompt, "%d| %s\n", l.number, clip.Head(mask(l.text), maxLine))
 		keys[l.number] = l.key
 	}
-	return Question{strings.TrimSpace(prompt.String()), keys}
+	return Question{Prompt: strings.TrimSpace(prompt.String()), Keys: keys}
 }
 
 // Request asks a model about a Question's prompt.
 func Request(prompt string) llm.Request {
+	if strings.HasPrefix(prompt, timesHeader) {
+		return timesRequest(prompt)
+	}
 	return llm.Request{System: instructions, Messages: []llm.Message{{Role: llm.User, Text: prompt}},
 		Tools: []llm.Tool{{Name: ToolName, Description: "Mark ranges of lines, from first to last, as a task or as context.", Schema: json.RawMessage(schema)}}}
 }

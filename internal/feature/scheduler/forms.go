@@ -10,15 +10,17 @@ const (
 
 // The patterns hold a small model to spellings that parseAt and parseRepeat take, and that need no arithmetic.
 var (
-	delayField = llm.Field{Name: "at", Label: "in", Hint: `"10 minutes"`, Pattern: `^` + delayPattern + `$`}
+	delayField = llm.Field{Name: "at", Label: "in", Hint: "a delay", Pattern: `^` + delayPattern + `$`}
 	atField    = llm.Field{
-		Name: "at", Hint: `"tomorrow 18:30"`,
+		Name: "at", Hint: "a day and time",
 		Pattern: `^((in )?` + delayPattern + `|((today|tomorrow|` + weekdayPattern + `|20[0-9]{2}-[01][0-9]-[0-3][0-9]) )?` + clockPattern + `)$`,
 	}
 	repeatField = llm.Field{
-		Name: "repeat", Hint: `"every day at 08:00"`,
+		Name: "repeat", Hint: `"every ... at ..."`,
 		Pattern: `^every (hour|` + delayPattern + `|(day|weekday|` + weekdayPattern + `( and ` + weekdayPattern + `)*) at ` + clockPattern + `)$`,
 	}
+	// Without wordsField a small model picks any time at all.
+	wordsField    = llm.Field{Label: "time_words", Hint: "copied from the request"}
 	reminderField = llm.Field{Name: "message", Hint: "what to remind of"}
 	taskField     = llm.Field{Name: "prompt", Hint: "what to do then, without the time"}
 	adding        = map[string]string{"action": "add"}
@@ -26,12 +28,12 @@ var (
 
 // cronForms are the uses that a small model is offered first.
 var cronForms = []llm.Form{
-	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, delayField}},
-	{Name: "remind", Fixed: adding, Fields: []llm.Field{reminderField, atField}},
-	{Name: "remind", Example: "Every Friday, remind me to jog", Fixed: adding, Fields: []llm.Field{reminderField, repeatField}},
-	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, delayField}},
-	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, atField}},
-	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, repeatField}},
+	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, wordsField, delayField}},
+	{Name: "remind", Fixed: adding, Fields: []llm.Field{reminderField, wordsField, atField}},
+	{Name: "remind", Example: "Every Friday, remind me to jog", Fixed: adding, Fields: []llm.Field{reminderField, wordsField, repeatField}},
+	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, wordsField, delayField}},
+	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, wordsField, atField}},
+	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, wordsField, repeatField}},
 	{Name: "list_reminders", Purpose: "see what is scheduled", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
 	{
 		Name: "cancel_reminder", Purpose: "stop one", Effect: llm.Schedules, Needs: "list_reminders",

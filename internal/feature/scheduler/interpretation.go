@@ -170,7 +170,10 @@ func (s *Scheduler) ask(tx *store.Tx, setup *runs.Setup, in *interpretation, doc
 		return time.Time{}, err
 	}
 	model, _ := setup.Models.Get(name)
-	question := doc.Question(model.Window, s.Secrets.Mask)
+	question := doc.QuestionFor(model, s.Secrets.Mask)
+	if question.Prompt == "" {
+		return time.Time{}, nil
+	}
 	run, err := s.Engine.Start(tx, runs.Order{Kind: store.Interpret, As: as, Label: "Reading " + FileName, Input: chat.Incoming{Text: question.Prompt}})
 	if _, isFull := errors.AsType[*access.RefusalError](err); isFull {
 		return now.Add(firstBackoff), nil

@@ -58,11 +58,11 @@ func Check(cfg *config.Config, file io.Reader) Overview {
 // CheckInterpreted is Check with one request to a model, if the file needs it. With an error, it returns the literal reading.
 func CheckInterpreted(ctx context.Context, cfg *config.Config, model models.Model, file io.Reader) (Overview, error) {
 	doc := read(file).parse()
-	if !doc.NeedsModel() {
+	question := doc.QuestionFor(model, maskerOf(cfg))
+	if !doc.NeedsModel() || question.Prompt == "" {
 		return check(cfg, doc.Read(interpret.Plan{})), nil
 	}
 	var plan interpret.Plan
-	question := doc.Question(model.Window, maskerOf(cfg))
 	reply, err := model.Generate(ctx, interpret.Request(question.Prompt))
 	if err == nil {
 		plan, err = doc.Accept(question, reply.Message)

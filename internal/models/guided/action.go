@@ -80,7 +80,8 @@ func recognise(actions []action, call llm.Call) (action, string) {
 			return a, string(encode(args))
 		}
 		for _, form := range a.forms {
-			fits := len(args) == len(form.Fields)+len(form.Fixed) && !slices.ContainsFunc(form.Fields, func(f llm.Field) bool { return args[f.Name] == nil })
+			fields := slices.DeleteFunc(slices.Clone(form.Fields), func(f llm.Field) bool { return f.Name == "" })
+			fits := len(args) == len(fields)+len(form.Fixed) && !slices.ContainsFunc(fields, func(f llm.Field) bool { return args[f.Name] == nil })
 			for name, value := range form.Fixed {
 				fits = fits && string(args[name]) == string(encode(value))
 			}

@@ -140,7 +140,7 @@ func (s *step) arguments(a action, given map[string]json.RawMessage) json.RawMes
 				args[field.Name] = []any{value}
 			}
 		}
-		if complete {
+		if delete(args, ""); complete {
 			return encode(args)
 		}
 	}

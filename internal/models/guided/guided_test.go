@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -207,7 +208,7 @@ func TestUnreadFileIsNotOverwritten(t *testing.T) {
 
 func TestRepeatedCallIsNotMade(t *testing.T) {
 	serve(t, afterward("I will remind you.", "yes"), choice("remind"), `{"at":"in 2 hours"}`).
-		wantAnswer("I will remind you.", after("remind me", "cron", `{"action":"add","at":"in 2 hours"}`, "Scheduled.")...)
+		wantAnswer("I will remind you.\n\n"+markup.Escape("Scheduled."), after("remind me", "cron", `{"action":"add","at":"in 2 hours"}`, "Scheduled.")...)
 }
 
 func TestPreviewHoldsTheAnswerAlone(t *testing.T) {

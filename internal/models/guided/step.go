@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -43,6 +44,11 @@ func (s *step) take(ctx context.Context) (llm.Message, error) {
 		next, err := s.choose(ctx, advice)
 		if m, err := s.act(ctx, next, err); err != nil || m.Calls != nil {
 			return m, err
+		}
+	}
+	for _, r := range s.succeeded() {
+		if r.effect() == llm.Schedules && s.Silence == "" { // The model tells the time that was asked for, even if it has set another.
+			text += "\n\n" + markup.Escape(r.result.Text)
 		}
 	}
 	if !strings.HasPrefix(text, s.shown) {
