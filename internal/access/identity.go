@@ -64,6 +64,7 @@ func (s Identity) matches(r config.Route) bool {
 func GuestGrant(g sandbox.Grant, workspace string) sandbox.Grant {
 	g = g.Without("exec", "mail", "mail_*", "calendar", "calendar_*", "mcp_*")
 	g.Workspace, g.Unrestricted, g.ReadPaths, g.WritePaths = workspace, false, nil, nil
+	g.Credentials = sandbox.Names{}
 	return g
 }
 
@@ -89,6 +90,9 @@ func Restore(cfg *config.Config, db *store.Reader, stored store.Rights, in chat.
 	}
 	if err != nil {
 		return Identity{}, err
+	}
+	if len(cfg.Credentials) == 0 { // A grant from before there were keys lists none, which must not make it the narrower one.
+		stored.Grant.Credentials = s.Grant.Credentials
 	}
 	s.Grant = sandbox.Narrow(s.Grant, stored.Grant)
 	return s, nil

@@ -16,23 +16,24 @@ import (
 type Config struct {
 	Home Home `json:"-"`
 
-	Timezone      string               `json:"timezone,omitempty" jsonschema:"IANA time zone, such as Europe/Berlin. Default: the system's."`
-	LogLevel      string               `json:"log_level,omitempty" enum:"debug,info,warn,error" jsonschema:"Least severe level that is logged. Default: info."`
-	Models        []Model              `json:"models" jsonschema:"The language models. The first is the default."`
-	Agents        Agents               `json:"agents,omitzero" jsonschema:"The agents and their rights."`
-	Channels      Channels             `json:"channels,omitzero" jsonschema:"Chat platforms. One that is left out is off."`
-	Owners        []chat.Address       `json:"owners,omitempty" jsonschema:"Users with full rights, such as telegram:1001. Default: the first allowed or paired user of each channel."`
-	People        []Person             `json:"people,omitempty" jsonschema:"Names for users, and whom they may message."`
-	Groups        []Group              `json:"groups,omitempty" jsonschema:"Group chats whose other lines are kept as context."`
-	Routes        []Route              `json:"routes,omitempty" jsonschema:"Which agent answers where. The first match wins."`
-	Heartbeat     Heartbeat            `json:"heartbeat,omitzero" jsonschema:"The running of HEARTBEAT.md."`
-	Webhooks      Webhooks             `json:"webhooks,omitzero" jsonschema:"Events that other programs post over HTTP."`
-	Budget        Budget               `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
-	Retention     Retention            `json:"retention,omitzero" jsonschema:"How long records are kept."`
-	Tools         Tools                `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`
-	Transcription Transcription        `json:"transcription,omitzero" jsonschema:"An OpenAI-compatible endpoint for voice notes."`
-	MCPServers    map[string]MCPServer `json:"mcp_servers,omitempty" jsonschema:"MCP servers by name."`
-	Host          Host                 `json:"host,omitzero" jsonschema:"Only for a program that embeds Vigil: its tools and channels."`
+	Timezone      string                `json:"timezone,omitempty" jsonschema:"IANA time zone, such as Europe/Berlin. Default: the system's."`
+	LogLevel      string                `json:"log_level,omitempty" enum:"debug,info,warn,error" jsonschema:"Least severe level that is logged. Default: info."`
+	Models        []Model               `json:"models" jsonschema:"The language models. The first is the default."`
+	Agents        Agents                `json:"agents,omitzero" jsonschema:"The agents and their rights."`
+	Channels      Channels              `json:"channels,omitzero" jsonschema:"Chat platforms. One that is left out is off."`
+	Owners        []chat.Address        `json:"owners,omitempty" jsonschema:"Users with full rights, such as telegram:1001. Default: the first allowed or paired user of each channel."`
+	People        []Person              `json:"people,omitempty" jsonschema:"Names for users, and whom they may message."`
+	Groups        []Group               `json:"groups,omitempty" jsonschema:"Group chats whose other lines are kept as context."`
+	Routes        []Route               `json:"routes,omitempty" jsonschema:"Which agent answers where. The first match wins."`
+	Heartbeat     Heartbeat             `json:"heartbeat,omitzero" jsonschema:"The running of HEARTBEAT.md."`
+	Webhooks      Webhooks              `json:"webhooks,omitzero" jsonschema:"Events that other programs post over HTTP."`
+	Budget        Budget                `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
+	Retention     Retention             `json:"retention,omitzero" jsonschema:"How long records are kept."`
+	Tools         Tools                 `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`
+	Transcription Transcription         `json:"transcription,omitzero" jsonschema:"An OpenAI-compatible endpoint for voice notes."`
+	MCPServers    map[string]MCPServer  `json:"mcp_servers,omitempty" jsonschema:"MCP servers by name."`
+	Host          Host                  `json:"host,omitzero" jsonschema:"Only for a program that embeds Vigil: its tools and channels."`
+	Credentials   map[string]Credential `json:"credentials,omitempty" jsonschema:"Keys for commands, web_fetch and watches, each under the name of its variable."`
 
 	location *time.Location
 	grants   map[string]sandbox.Grant
@@ -90,6 +91,7 @@ type AgentSettings struct {
 	SystemPrompt        string    `json:"system_prompt,omitempty" jsonschema:"Its instructions, besides those in the workspace."`
 	Tools               []string  `json:"tools,omitzero" jsonschema:"Names or globs of its tools. Default: all."`
 	ExcludedTools       []string  `json:"excluded_tools,omitzero" jsonschema:"Names or globs of tools that it must not have."`
+	Credentials         []string  `json:"credentials,omitzero" jsonschema:"Names or globs of the keys that it may use. Default: all."`
 	Subagents           Subagents `json:"subagents,omitzero" jsonschema:"Limits on its delegation."`
 	Sandbox             Sandbox   `json:"sandbox,omitzero" jsonschema:"Narrows the top-level tools block. It cannot widen it."`
 }

@@ -24,6 +24,7 @@ func (c *Config) grant(a Agent) sandbox.Grant {
 		ChildTools:   tools.Union(handedDown).Without(sub.ExcludedTools...),
 		SharedTools:  sandbox.NamesOf(sub.SharedTools...),
 		Agents:       namesOrAll(sub.Allowlist),
+		Credentials:  namesOrAll(a.Credentials),
 		Workspace:    a.Workspace,
 		Unrestricted: !*a.RestrictToWorkspace,
 		MaxDepth:     *sub.MaxDepth,

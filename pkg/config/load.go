@@ -61,6 +61,7 @@ func Parse(home Home, data []byte) (*Config, error) {
 	}
 	c.completeModels(p)
 	c.completePaths(p)
+	c.completeCredentials(p)
 	c.check(p)
 	if err := p.err(); err != nil {
 		return nil, err

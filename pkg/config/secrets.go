@@ -40,6 +40,9 @@ func (c *Config) Secrets() []string {
 		s.addNamed(server.Env)
 		s.addArgs(server.Args)
 	}
+	for _, key := range c.Credentials {
+		s = append(s, key.Value)
+	}
 	slices.Sort(s)
 	return slices.DeleteFunc(slices.Compact(s), func(secret string) bool { return secret == "" })
 }

@@ -14,6 +14,8 @@ type Grant struct {
 	SharedTools Names `json:"shared_tools"`
 	// Agents are those that it may delegate to.
 	Agents Names `json:"agents"`
+	// Credentials are the names of the keys that it may use.
+	Credentials Names `json:"credentials,omitzero"`
 
 	// Workspace is absolute, as are all the paths but DenyPaths. Relative paths in calls start here.
 	Workspace string `json:"workspace"`

@@ -15,6 +15,7 @@ func Narrow(a, b Grant) Grant {
 		ChildTools:   a.ChildTools.Intersect(b.ChildTools),
 		SharedTools:  a.SharedTools.Intersect(b.SharedTools),
 		Agents:       a.Agents.Intersect(b.Agents),
+		Credentials:  a.Credentials.Intersect(b.Credentials),
 		Workspace:    a.Workspace,
 		Unrestricted: a.Unrestricted && b.Unrestricted,
 		DenyPaths:    merged(a.DenyPaths, b.DenyPaths),
@@ -71,6 +72,7 @@ func (g Grant) Covers(other Grant) bool {
 		g.ChildTools.covers(other.ChildTools) &&
 		g.SharedTools.covers(other.SharedTools) &&
 		g.Agents.covers(other.Agents) &&
+		g.Credentials.covers(other.Credentials) &&
 		(g.Unrestricted || !other.Unrestricted) &&
 		(other.Workspace == "" || writable(other.Workspace)) &&
 		all(other.WritePaths, writable) &&

@@ -35,7 +35,7 @@ func drawNames(t *rapid.T) Names {
 func drawGrant(t *rapid.T) Grant {
 	limit := func() int { return rapid.IntRange(0, 3).Draw(t, "limit") }
 	return Grant{
-		Tools: drawNames(t), ChildTools: drawNames(t), SharedTools: drawNames(t), Agents: drawNames(t),
+		Tools: drawNames(t), ChildTools: drawNames(t), SharedTools: drawNames(t), Agents: drawNames(t), Credentials: drawNames(t),
 		Workspace: rapid.SampledFrom([]string{"/w1", "/w2"}).Draw(t, "workspace"), Unrestricted: limit() == 3,
 		ReadPaths: somePaths.Draw(t, "read"), WritePaths: somePaths.Draw(t, "write"), DenyPaths: somePaths.Draw(t, "deny"),
 		Network:  limit() > 0,
@@ -99,6 +99,7 @@ func TestRightsOnlyNarrowDownAChain(t *testing.T) {
 			for _, name := range everyName {
 				if child.Tools.Has(name) != (parent.ChildTools.Has(name) && (target.Tools.Has(name) || parent.SharedTools.Has(name))) ||
 					child.ChildTools.Has(name) != (parent.ChildTools.Has(name) && target.ChildTools.Has(name)) ||
+					child.Credentials.Has(name) != (parent.Credentials.Has(name) && target.Credentials.Has(name)) ||
 					child.Agents.Has(name) != (parent.Agents.Has(name) && target.Agents.Has(name)) {
 					t.Fatalf("wrong for the name %q", name)
 				}
@@ -131,6 +132,7 @@ func TestCoversSeesEveryWidening(t *testing.T) {
 		"child tools":   func(g *Grant) { g.ChildTools = NamesOf("exec") },
 		"shared tools":  func(g *Grant) { g.SharedTools = NamesOf("exec") },
 		"agents":        func(g *Grant) { g.Agents = NamesOf("*") },
+		"credentials":   func(g *Grant) { g.Credentials = NamesOf("KEY") },
 		"workspace":     func(g *Grant) { g.Workspace = "/w2" },
 		"unrestricted":  func(g *Grant) { g.Unrestricted = true },
 		"read":          func(g *Grant) { g.ReadPaths = []string{"/r/../etc"} },
