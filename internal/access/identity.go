@@ -62,7 +62,7 @@ func (s Identity) matches(r config.Route) bool {
 
 // GuestGrant narrows an agent's grant to a guest's, in that guest's workspace.
 func GuestGrant(g sandbox.Grant, workspace string) sandbox.Grant {
-	g = g.Without("exec", "mail", "mail_*", "calendar", "calendar_*", "mcp_*")
+	g = g.Without("exec", "browser", "mail", "mail_*", "calendar", "calendar_*", "mcp_*")
 	g.Workspace, g.Unrestricted, g.ReadPaths, g.WritePaths = workspace, false, nil, nil
 	g.Credentials = sandbox.Names{}
 	return g

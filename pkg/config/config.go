@@ -131,8 +131,22 @@ type Tools struct {
 	OutsideContent  OutsideContent `json:"outside_content,omitempty" enum:"ask,allow" jsonschema:"With ask, a run that has read what a stranger could have written asks before it reaches a new destination. Default: allow."`
 	TrustedHosts    []string       `json:"trusted_hosts,omitempty" jsonschema:"Hosts that such a run may reach without asking, such as example.com or *.example.com."`
 	Web             Web            `json:"web,omitzero" jsonschema:"Settings of web_fetch and web_search."`
+	Browser         Browser        `json:"browser,omitzero" jsonschema:"Settings of the browser tool."`
+	Background      Background     `json:"background,omitzero" jsonschema:"Limits on commands that run in the background."`
 	Mail            []Mailbox      `json:"mail,omitempty" jsonschema:"IMAP accounts for the mail tool."`
 	Calendars       []Calendar     `json:"calendars,omitempty" jsonschema:"ICS feeds, files and CalDAV accounts for the calendar tool."`
+}
+
+// Browser sets up the browser tool.
+type Browser struct {
+	Program     string        `json:"program,omitempty" jsonschema:"Name or absolute path of Chromium or Chrome. Default: whichever is installed."`
+	IdleTimeout time.Duration `json:"idle_timeout,omitempty" jsonschema:"How long an unused browser stays open. Default: 15m."`
+}
+
+// Background limits the commands that exec runs in the background.
+type Background struct {
+	Timeout       time.Duration `json:"timeout,omitempty" jsonschema:"Longest time for one. Default: 2h."`
+	MaxConcurrent int           `json:"max_concurrent,omitempty" jsonschema:"How many may run at once. Default: 8."`
 }
 
 // Web sets up web_fetch and web_search.

@@ -140,6 +140,9 @@ func decode(settings map[string]any, c *Config) error {
 		"tools.approval_timeout":                   time.Hour,
 		"tools.exec.approval":                      sandbox.ApproveAuto,
 		"tools.exec.network":                       true,
+		"tools.background.max_concurrent":          8,
+		"tools.background.timeout":                 2 * time.Hour,
+		"tools.browser.idle_timeout":               15 * time.Minute,
 		"tools.exec.timeout":                       time.Minute,
 	} {
 		v.SetDefault(key, value)
