@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/llm"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
-// MaxPhoto is the largest photo that a model is shown: 5 MB in base64, the least that a provider allows.
-const MaxPhoto = 3_750_000
+// MaxPhoto is the largest photo that a model is shown.
+const MaxPhoto = tools.MaxImage
 
 // LoadPhotos fills in the photos of stored steps from their files. For one that has gone or changed,
 // the model gets a note. A photo without a path has its data in the step, as earlier releases stored it.

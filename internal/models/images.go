@@ -18,7 +18,9 @@ func withImages(model llm.Model, vision bool) llm.Model {
 			return model.Generate(ctx, req)
 		}
 		if vision {
-			if reply, err := model.Generate(ctx, req); llm.CauseOf(err) != llm.Rejected {
+			shown := req
+			shown.Messages = imagesAfterResults(req.Messages)
+			if reply, err := model.Generate(ctx, shown); llm.CauseOf(err) != llm.Rejected {
 				return reply, err
 			}
 		}
@@ -28,4 +30,20 @@ func withImages(model llm.Model, vision bool) llm.Model {
 		}
 		return model.Generate(ctx, req)
 	})
+}
+
+// imagesAfterResults moves the images of a step's results into a user's message that follows them,
+// which is the one place where every provider takes images.
+func imagesAfterResults(messages []llm.Message) (moved []llm.Message) {
+	var images []llm.Image
+	for i, m := range messages {
+		if m.Role == llm.ToolResult {
+			images, m.Images = append(images, m.Images...), nil
+		}
+		moved = append(moved, m)
+		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != llm.ToolResult) {
+			moved, images = append(moved, llm.Message{Role: llm.User, Text: "[The images that those calls returned. This is not from the user.]", Images: images}), nil
+		}
+	}
+	return moved
 }

@@ -235,7 +235,7 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 			}
 			result.Text = j.engine.Secrets.Mask(result.Text)
 		}
-		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, IsError: result.IsError}
+		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, Images: result.Images, IsError: result.IsError}
 		details := store.StepDetails{Tool: result.Details, Exposure: j.ExposedBy(), Verbatim: call.Traits.Outside && !result.IsError}
 		if !result.IsError {
 			details.Said = call.Traits.Says

@@ -72,7 +72,7 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 		return llm.Message{}, err
 	}
 	r.emit(Event{Type: ToolEnd, Tool: call.Name, CallID: call.ID, Text: result.Text, IsError: result.IsError, Details: result.Details})
-	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, IsError: result.IsError}, nil
+	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, Images: result.Images, IsError: result.IsError}, nil
 }
 
 func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {

@@ -36,6 +36,8 @@ type Tool struct {
 type Result struct {
 	Text    string
 	IsError bool
+	// Images are shown to a model that has vision. Any other is told that it cannot see them.
+	Images []llm.Image
 	// Details is kept with the result for the host. The model never sees it.
 	Details map[string]any
 	// Effect is handed to the Journal, which applies it in the same commit as the result.

@@ -67,7 +67,7 @@ type Message struct {
 	IsError bool   `json:"is_error,omitempty"`
 }
 
-// Image is a picture in a user's message.
+// Image is a picture in a user's message or a tool's result.
 type Image struct {
 	MIME string `json:"mime"`
 	Data []byte `json:"data"`

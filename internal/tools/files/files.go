@@ -27,7 +27,7 @@ type disk struct {
 func Tools(files *sandbox.Files, secrets *secret.Masker) []agent.Tool {
 	d := disk{files, secrets}
 	return []agent.Tool{
-		reader(tool("read_file", "Read a text file. Paths start in the workspace.", d.read)),
+		reader(toolWithResult("read_file", "Read a text file, PDF, DOCX, XLSX or image.", d.read)),
 		writer(tool("write_file", "Create or replace a file.", d.write)),
 		writer(tool("edit_file", "Replace old_text, which must occur exactly once in the file.", d.edit)),
 		reader(tool("list_dir", "List a folder.", d.list)),
@@ -58,17 +58,26 @@ func writer(t agent.Tool) agent.Tool {
 	return t
 }
 
-// tool makes results valid text, and adds the next thing to try to the usual errors.
+// tool is toolWithResult for one that returns only text.
 func tool[Args any](name, description string, run func(context.Context, Args) (string, error)) agent.Tool {
-	t := agent.NewTool(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
+	return toolWithResult(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
 		text, err := run(ctx, args)
+		return agent.Text(text), err
+	})
+}
+
+// toolWithResult makes results valid text, and adds the next thing to try to the usual errors.
+func toolWithResult[Args any](name, description string, run func(context.Context, Args) (agent.Result, error)) agent.Tool {
+	t := agent.NewTool(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
+		result, err := run(ctx, args)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			err = fmt.Errorf("%w; list_dir shows what is there", err)
 		case errors.Is(err, syscall.EISDIR):
 			err = fmt.Errorf("%w; name a file in it, which list_dir shows", err)
 		}
-		return agent.Text(strings.ToValidUTF8(text, "?")), err
+		result.Text = strings.ToValidUTF8(result.Text, "?")
+		return result, err
 	})
 	t.Forms = forms[name]
 	return t

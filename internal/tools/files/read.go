@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -17,6 +18,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/document"
+	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 var errBinary = errors.New("this is a binary file, not text, or its encoding is UTF-16 with no byte order mark")
@@ -29,14 +34,41 @@ type readArgs struct {
 	Limit  int    `json:"limit,omitempty" jsonschema:"most lines"`
 }
 
-func (d disk) read(ctx context.Context, args readArgs) (string, error) {
+// read shows an image as one, a document as its text, and any other file as it is.
+func (d disk) read(ctx context.Context, args readArgs) (agent.Result, error) {
+	file, err := d.Open(args.Path)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer file.Close()
+	source := bufio.NewReader(file)
+	if head, _ := source.Peek(512); tools.IsImage(head) && !utf8.Valid(head) {
+		data, err := io.ReadAll(io.LimitReader(source, tools.MaxImage+1))
+		image, imageErr := tools.Image(data)
+		return agent.Result{Text: "[The image " + args.Path + ".]", Images: []llm.Image{image}}, cmp.Or(err, imageErr)
+	} else if document.Is(head) {
+		data, err := io.ReadAll(io.LimitReader(source, document.MaxBytes+1))
+		if err != nil {
+			return agent.Result{}, err
+		}
+		text, err := document.Text(ctx, data)
+		if err != nil {
+			return agent.Result{}, fmt.Errorf("%s: %w", args.Path, err)
+		}
+		source.Reset(strings.NewReader(text))
+	}
+	text, err := readLines(ctx, source, args)
+	return agent.Text(text), err
+}
+
+func readLines(ctx context.Context, source io.Reader, args readArgs) (string, error) {
 	if args.Offset < 0 || args.Limit < 0 {
 		return "", errors.New("offset and limit cannot be negative; lines count from 1")
 	}
 	var out page
 	var invalid []int // The lines shown that are not UTF-8.
 	first, last := max(1, args.Offset), 0
-	err := d.eachLine(ctx, args.Path, func(number int, line []byte) bool {
+	err := scanLines(ctx, args.Path, source, func(number int, line []byte) bool {
 		if last = number; number < first {
 			return true
 		}
@@ -72,6 +104,10 @@ func (d disk) eachLine(ctx context.Context, path string, visit func(number int, 
 		return err
 	}
 	defer file.Close()
+	return scanLines(ctx, path, file, visit)
+}
+
+func scanLines(ctx context.Context, path string, file io.Reader, visit func(number int, line []byte) bool) error {
 	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	if head, _ := text.Peek(text.Size()); bytes.IndexByte(head, 0) >= 0 {
 		return fmt.Errorf("%s: %w", path, errBinary)

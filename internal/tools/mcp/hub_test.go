@@ -218,8 +218,8 @@ func TestResults(t *testing.T) {
 	for want, result := range map[string]*sdk.CallToolResult{
 		"[no output]": {},
 		`{"n":1}`:     {StructuredContent: object{"n": 1}},
-		"a\n[an image or sound is left out]\nb\nc: file:///c": {Content: []sdk.Content{
-			&sdk.TextContent{Text: "a"}, &sdk.ImageContent{}, &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{Text: "b"}}, &sdk.ResourceLink{Name: "c", URI: "file:///c"},
+		"a\n[a sound is left out]\nb\nc: file:///c": {Content: []sdk.Content{
+			&sdk.TextContent{Text: "a"}, &sdk.AudioContent{}, &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{Text: "b"}}, &sdk.ResourceLink{Name: "c", URI: "file:///c"},
 		}},
 	} {
 		if got := render(result); got != want {

@@ -26,6 +26,7 @@ import (
 const (
 	maxName        = 64 // OpenAI's limit.
 	maxDescription = 2 << 10
+	maxImages      = 4
 	defaultTimeout = time.Minute
 	// destinationPrefix and a server's name are the Destination of its calls.
 	destinationPrefix = "mcp:"
@@ -119,7 +120,7 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 	defer time.AfterFunc(timeout, s.askToRelist).Stop() // A write to a stuck server outlasts its context.
 	result, err := l.CallTool(ctx, &sdk.CallToolParams{Name: t.remote, Arguments: args})
 	if err == nil {
-		return agent.Result{Text: render(result), IsError: result.IsError}, nil
+		return render(result), nil
 	}
 	s.askToRelist()
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -130,8 +131,9 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 	return agent.Result{}, fmt.Errorf("MCP server %s: %s", s.name, clip.Short(s.withoutURL(err).Error(), maxDescription))
 }
 
-func render(result *sdk.CallToolResult) string {
+func render(result *sdk.CallToolResult) agent.Result {
 	var parts []string
+	var images []llm.Image
 	for _, content := range result.Content {
 		switch c := content.(type) {
 		case *sdk.TextContent:
@@ -142,8 +144,16 @@ func render(result *sdk.CallToolResult) string {
 			if r := c.Resource; r != nil {
 				parts = append(parts, cmp.Or(r.Text, "["+r.URI+" is not text, and is left out]"))
 			}
+		case *sdk.ImageContent:
+			if image, err := tools.Image(c.Data); err != nil {
+				parts = append(parts, "[an image is left out: "+err.Error()+"]")
+			} else if len(images) == maxImages {
+				parts = append(parts, "[a further image is left out]")
+			} else {
+				parts, images = append(parts, "[an image]"), append(images, image)
+			}
 		default:
-			parts = append(parts, "[an image or sound is left out]")
+			parts = append(parts, "[a sound is left out]")
 		}
 	}
 	text := strings.Join(parts, "\n")
@@ -151,7 +161,7 @@ func render(result *sdk.CallToolResult) string {
 		data, _ := json.Marshal(result.StructuredContent)
 		text = string(data)
 	}
-	return fit(cmp.Or(text, "[no output]"))
+	return agent.Result{Text: fit(cmp.Or(text, "[no output]")), Images: images, IsError: result.IsError}
 }
 
 func fit(text string) string {

@@ -1,0 +1,127 @@
+package document
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+)
+
+func stream(dict, content string) string {
+	return fmt.Sprintf("<< %s /Length %d >>\nstream\n%s\nendstream", dict, len(content), content)
+}
+
+// pdfOf makes a file with a page for each content stream. They can use the fonts /F and /C, the picture /Im and the form /Fm.
+func pdfOf(form string, pages ...string) []byte {
+	objects := []string{"<< /Type /Catalog /Pages 2 0 R >>", "",
+		"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
+		"<< /Type /Font /Subtype /Type0 /Encoding /Identity-H /DescendantFonts [<< /W [1 [1000] 2 3 1000] >>] /ToUnicode 5 0 R >>",
+		stream("", "1 beginbfchar <0001> <660E> endbfchar 1 beginbfrange <0002> <0003> <65E5> endbfrange"),
+		stream("/Subtype /Image", ""), stream("/Subtype /Form", form)}
+	var kids string
+	for _, content := range pages {
+		kids += fmt.Sprint(len(objects)+1, " 0 R ")
+		objects = append(objects, fmt.Sprintf("<< /Type /Page /Parent 2 0 R /Contents %d 0 R >>", len(objects)+2), stream("", content))
+	}
+	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d /Resources << /Font << /F 3 0 R /C 4 0 R >> /XObject << /Im 6 0 R /Fm 7 0 R >> >> >>", kids, len(pages))
+	file, index := []byte("%PDF-2.0\n"), fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
+	for i, object := range objects {
+		index += fmt.Sprintf("%010d 00000 n \n", len(file))
+		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Appendf(file, "%strailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n\x00\x00", index, len(objects)+1, len(file))
+}
+
+func zipOf(t *testing.T, header zip.FileHeader, content string) []byte {
+	var data bytes.Buffer
+	archive := zip.NewWriter(&data)
+	create := archive.CreateHeader
+	if header.UncompressedSize64 > 0 {
+		create = archive.CreateRaw
+	}
+	part, err := create(&header)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprint(part, content)
+	archive.Close()
+	return data.Bytes()
+}
+
+func wantText(t *testing.T, data []byte, want string) {
+	t.Helper()
+	if got, err := Text(t.Context(), data); !Is(data) || err != nil || got != want {
+		t.Errorf("got %v and\n%s\nwant\n%s", err, got, want)
+	}
+}
+
+func TestPDF(t *testing.T) {
+	wantText(t, pdfOf("BT /F 10 Tf 50 600 Td (Paid by card) Tj ET",
+		`BT /F 10 Tf 300 680 Td (12,50 \200) Tj -250 0 Td [(T) 20 (ea) -300 (pot)] TJ 0 20 Td (Item) Tj 250 0 Td (Price) Tj ET /Fm Do`,
+		"/Im Do",
+		"BT /C 10 Tf 0 1 -1 0 100 100 Tm <00010002> Tj ET",
+		"BT /C 10 Tf <0009> Tj ET",
+	), `[Page 1 of 4]
+Item | Price
+Tea pot | 12,50 €
+Paid by card
+
+[Page 2 of 4]
+[This page is a scan or a picture, and any text in that cannot be read without OCR.]
+
+[Page 3 of 4]
+明日
+
+[Page 4 of 4]
+�
+[The font does not say which letters 1 of this page's signs are.]`)
+}
+
+func TestADamagedPageHidesNoOther(t *testing.T) {
+	wantText(t, pdfOf("/Fm Do", "/Fm Do", "BT /F 10 Tf (Fine) Tj ET"),
+		"[Page 1 of 2]\n[This page is damaged, and some of its text may be missing.]\n\n[Page 2 of 2]\nFine")
+}
+
+func TestWord(t *testing.T) {
+	wantText(t, zipOf(t, zip.FileHeader{Name: "word/document.xml"}, `<w:document xmlns:w="w"><w:body>
+		<w:p><w:pPr><w:pStyle w:val="Heading2"/><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>Offer</w:t></w:r></w:p>
+		<w:p><w:r><w:t>Due in </w:t></w:r><w:del><w:r><w:delText>30</w:delText></w:r></w:del><w:ins><w:r><w:t>14</w:t></w:r></w:ins></w:p>
+		<w:tbl><w:tr><w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr><w:p><w:r><w:t>a|b</w:t></w:r></w:p><w:p><w:r><w:t>c</w:t></w:r></w:p></w:tc>
+		<w:tc><w:p><w:r><w:t>9</w:t></w:r></w:p></w:tc></w:tr></w:tbl></w:body></w:document>`),
+		"## Offer\nDue in 14\n\n| a\\|b<br>c |  | 9 |")
+}
+
+func TestWorkbook(t *testing.T) {
+	book := excelize.NewFile()
+	date, _ := book.NewStyle(&excelize.Style{NumFmt: 14})
+	for _, err := range []error{
+		book.SetSheetRow("Sheet1", "A1", &[]any{"Tea", nil, 12.5, time.Date(2027, 3, 4, 0, 0, 0, 0, time.UTC)}),
+		book.SetCellStyle("Sheet1", "D1", "D1", date), book.SetCellFormula("Sheet1", "C3", "SUM(C1:C2)"),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	data, _ := book.WriteToBuffer()
+	wantText(t, data.Bytes(), "[Sheet \"Sheet1\"]\n| 1 | Tea |  | 12.5 | 2027-03-04 |\n| 3 |  |  | =SUM(C1:C2) |")
+}
+
+func TestWhatCannotBeReadIsNamed(t *testing.T) {
+	whole := pdfOf("", "")
+	for want, data := range map[string][]byte{
+		"is encrypted, so no page": bytes.Replace(whole, []byte("/Root"), []byte("/Encrypt << /Filter /Standard /V 5 >> /Root"), 1),
+		"is damaged":               whole[:len(whole)/2],
+		"old .doc":                 []byte(oleMagic),
+		"a zip archive":            zipOf(t, zip.FileHeader{Name: "photo.jpg"}, "x"),
+		"unpacks to more":          zipOf(t, zip.FileHeader{Name: "xl/workbook.xml", UncompressedSize64: 1 << 40}, ""),
+		"damaged, or too complex":  zipOf(t, zip.FileHeader{Name: "word/document.xml", Method: zip.Deflate}, strings.Repeat("<a>", 1_000_000)),
+	} {
+		if text, err := Text(t.Context(), data); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %q, %v; want %q", text, err, want)
+		}
+	}
+}
