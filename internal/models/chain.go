@@ -127,7 +127,7 @@ func (m *member) record(err error) {
 			m.log.Info("model answers again", zap.String("model", m.Name))
 		}
 		return
-	case llm.Overflow, llm.Rejected: // The fault is the request's.
+	case llm.Overflow, llm.Rejected, llm.Runaway: // The fault is the request's.
 		m.log.Debug("model refused a request", zap.Error(err))
 		return
 	case llm.RateLimited, llm.Unavailable:

@@ -104,7 +104,7 @@ func (t *turnLimits) extend(extensions int, reached error) error {
 	used := effort{a.engine.budget.meter.Spent(t.account).Tokens, a.clock.worked()}
 	details, _ := json.Marshal(used)
 	request, err := a.Ask(store.Request{Kind: ceilingKind.Name, Key: fmt.Sprint("extension ", extensions+1), Details: details,
-		Title:  fmt.Sprintf("Run %s, for %s, has used %d tokens in %s and is not done. Go on?", a.ID, a.As.User, used.Tokens, used.Worked.Round(time.Second)),
+		Title:  fmt.Sprintf("The answer to “%s” (run %s, for %s) has used %d tokens in %s and is not done. Go on?", a.Label, a.ID, a.As.User, used.Tokens, used.Worked.Round(time.Second)),
 		Reason: fmt.Sprintf("Asked because %s. Going on allows as much again.", reached)})
 	if err != nil {
 		return err

@@ -15,8 +15,13 @@ import (
 func (e *Engine) Commands() command.Table {
 	return command.Table{
 		command.New("new", "", "Start a fresh conversation", func(c command.Call) (command.Answer, error) {
+			text := "This is a fresh conversation."
+			open, listErr := c.Tx.OpenTurns(c.Caller.Chat)
+			if slices.ContainsFunc(open, func(turn store.Run) bool { return turn.Status == store.Waiting }) {
+				text += " What I had asked you to approve in the last one is cancelled."
+			}
 			_, err := e.controllerFor(c).stopTurns()
-			return command.Answer{Text: "This is a fresh conversation."}, errors.Join(err, c.Tx.RestartChat(c.Caller.Chat))
+			return command.Answer{Text: text}, errors.Join(listErr, err, c.Tx.RestartChat(c.Caller.Chat))
 		}),
 		command.New("stop", "[ID|all]", "Stop the answer in progress, one run, or all", func(c command.Call) (command.Answer, error) {
 			return answer(e.controllerFor(c).stopAndClear(c.Args))

@@ -97,7 +97,7 @@ func (c controller) describe(run store.Run) string {
 		c.expose(run.Exposure)
 	}
 	if q, err := c.tx.OpenRequestOf(run.ID); err == nil && c.kinds[q.Kind].Question {
-		run.Status = "waiting for an answer"
+		run.Status = "waiting for an answer:"
 	} else if err == nil {
 		run.Status = "waiting for approval"
 	}

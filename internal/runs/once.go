@@ -35,7 +35,7 @@ func (a *Active) succeeded() (done []doneCall) {
 	return done
 }
 
-// once keeps a model that repeats itself from starting the same child, making the same job or sending the same message twice.
+// once keeps a model that repeats itself from starting the same child, making the same job or edit, or sending the same message twice.
 func (a *Active) once(next agent.ToolFunc) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
 		if result, ok := a.earlierResult(call); ok {
@@ -46,7 +46,8 @@ func (a *Active) once(next agent.ToolFunc) agent.ToolFunc {
 }
 
 func (a *Active) earlierResult(call agent.Invocation) (result string, ok bool) {
-	if !call.Traits.Delivers && !call.Traits.Spawns && !call.Traits.Lasting {
+	lasts := call.Traits.Lasting || call.Traits.Writes && call.Traits.Path != "" && !call.Traits.Replaces
+	if !call.Traits.Delivers && !call.Traits.Spawns && !lasts {
 		return "", false
 	}
 	steps := a.sinceInput()
@@ -59,7 +60,7 @@ func (a *Active) earlierResult(call agent.Invocation) (result string, ok bool) {
 			return earlier.Name == call.Name && bytes.Equal(earlier.Args, call.Args)
 		})
 	}
-	if call.Traits.Lasting && slices.ContainsFunc(steps[step].Calls[:call.Index], func(c llm.Call) bool { return a.loop.Agent.TraitsOf(c).Acts() }) {
+	if lasts && slices.ContainsFunc(steps[step].Calls[:call.Index], func(c llm.Call) bool { return a.loop.Agent.TraitsOf(c).Acts() }) {
 		return "", false
 	}
 	earlier := a.succeeded()
@@ -73,7 +74,7 @@ func (a *Active) earlierResult(call agent.Invocation) (result string, ok bool) {
 		if sameCall(done.Call, call.Call) {
 			return done.result, true
 		}
-		if call.Traits.Lasting && done.traits.Acts() && !done.traits.Delivers { // That may have undone it.
+		if lasts && done.traits.Acts() && !done.traits.Delivers { // That may have undone it.
 			break
 		}
 	}

@@ -17,8 +17,10 @@ const (
 	UnknownModel Cause = "unknown_model"
 	Overflow     Cause = "overflow"
 	Rejected     Cause = "rejected"
-	RateLimited  Cause = "rate_limited"
-	Unavailable  Cause = "unavailable"
+	// Runaway is a reply that went on past any sensible size. Asking again would cost as much again.
+	Runaway     Cause = "runaway"
+	RateLimited Cause = "rate_limited"
+	Unavailable Cause = "unavailable"
 )
 
 var advice = map[Cause]string{
@@ -28,6 +30,7 @@ var advice = map[Cause]string{
 	UnknownModel: "was not found; check model and base_url in config.json",
 	Overflow:     "was sent more than fits its window; start afresh with /new, or correct context_window in config.json",
 	Rejected:     "rejected the request",
+	Runaway:      "did not stop writing; set max_output_tokens in config.json",
 	RateLimited:  "is over its rate limit; try again later, or add fallbacks in config.json",
 	Unavailable:  "is not answering; try again later, or check base_url in config.json",
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/pkg/chat"
@@ -41,7 +42,7 @@ type sourceJob struct {
 
 type sourceSchedule struct {
 	Kind, At, Expr, Cron, TZ string
-	AtMs, EveryMs            int64
+	AtMs, EveryMs, AnchorMs  int64
 }
 
 // readJobs reads a jobs.json, if there is one. A job that cannot be read is listed, and costs no other.
@@ -85,6 +86,10 @@ func (p *Plan) addJob(source sourceJob, remind bool) {
 	default:
 		job.To = p.jobAddress(what, source)
 		p.Jobs = append(p.Jobs, job)
+		if source.Schedule.Kind == "every" && source.Schedule.AnchorMs != 0 {
+			p.leave(what+"'s starting point", "it counted from %s, and now counts from the import; ask in the chat to move it",
+				time.UnixMilli(source.Schedule.AnchorMs).UTC().Format("Mon 2006-01-02 15:04 MST"))
+		}
 	}
 }
 
@@ -118,7 +123,11 @@ func (s sourceSchedule) when() (when string, err error) {
 			when = fmt.Sprintf("every %dm", s.EveryMs/time.Minute.Milliseconds())
 		}
 	case "cron":
-		when = "cron: " + cmp.Or(s.Expr, s.Cron)
+		fields := strings.Fields(cmp.Or(s.Expr, s.Cron))
+		if len(fields) == 6 && fields[0] == "0" { // The seconds.
+			fields = fields[1:]
+		}
+		when = "cron: " + strings.Join(fields, " ")
 	default:
 		return "", fmt.Errorf("there is no schedule of the kind %q in Vigil", s.Kind)
 	}

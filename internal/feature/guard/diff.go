@@ -24,7 +24,11 @@ func render(db *store.Reader, mask func(string) string, p proposal, offset, size
 		if out.Len() > end {
 			break
 		}
-		fmt.Fprintf(&out, "%s: %s → %s\n", markup.Visible(c.Path), state(c.From), state(c.To))
+		if c.From.Exists && c.To.Exists && c.From.Mode == c.To.Mode && c.From.Link == c.To.Link { // Only its text differs.
+			fmt.Fprintf(&out, "%s:\n", markup.Visible(c.Path))
+		} else {
+			fmt.Fprintf(&out, "%s: %s → %s\n", markup.Visible(c.Path), state(c.From), state(c.To))
+		}
 		from, fromErr := db.Content(c.From.Hash)
 		to, toErr := db.Content(c.To.Hash)
 		if err := errors.Join(fromErr, toErr); err != nil {

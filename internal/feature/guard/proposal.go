@@ -148,7 +148,7 @@ func (p proposal) summary() string {
 		}
 		names = append(names, fmt.Sprintf("agent %s (%s)", a.Agent, work))
 	}
-	return fmt.Sprintf("%s changed %s in %s", strings.Join(names, " or "), listed(paths(p.Changes)), p.Workspace)
+	return fmt.Sprintf("%s wants to change %s in %s", strings.Join(names, " or "), listed(paths(p.Changes)), p.Workspace)
 }
 
 func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -18,7 +18,7 @@ func TestOnlyAnOwnerAcceptsWhatTheMessageShows(t *testing.T) {
 	p := h.pending(1)[0]
 	h.has("USER.md", "trusted\n")
 	h.contains(h.command("approvals", ""), "/accept "+p.ID)
-	h.contains(h.told(") changed USER.md")[0], "-trusted\n+```\n+hidden\\u202e\\x00 [secret]")
+	h.contains(h.told(") wants to change USER.md")[0], "-trusted\n+```\n+hidden\\u202e\\x00 [secret]")
 	h.Restart()
 	h.contains(h.command("changes", ""), p.ID)
 	accept := h.Chat.All("send")[0].Buttons[0].Data

@@ -44,9 +44,9 @@ func (k *keeper) afterRefusal(ctx context.Context, model llm.Model, req llm.Requ
 		return sent
 	}
 	whole := request(new(base()))
-	tried := []llm.Request{whole}
+	var tried []llm.Request
 	lessers := []func(*retry){
-		func(*retry) {}, // Without signed reasoning, as all are.
+		func(*retry) {}, // The whole once more, since a refusal may pass. It lacks signed reasoning, as all do.
 		k.shorter(whole, own, 2), k.shorter(whole, own, 4), k.withhold(own, false),
 		k.shorter(whole, own, 16), k.withhold(own, true), k.afresh(own), k.bare(own),
 	}
@@ -58,7 +58,6 @@ func (k *keeper) afterRefusal(ctx context.Context, model llm.Model, req llm.Requ
 		if _, err := model.Generate(ctx, request(&probe)); err != nil {
 			return llm.Reply{}, refusal
 		}
-		tried = nil
 	}
 	for _, lessen := range lessers {
 		r := base()
@@ -200,7 +199,7 @@ func (k *keeper) bare(own []llm.Message) func(*retry) {
 		role, _, _ := strings.Cut(r.req.System, "\n\n")
 		r.req.System, r.req.Tools = role+" For this answer you have no tools, notes or earlier messages.", nil
 		clear(r.view.shown[:len(k.run.History())])
-		r.leftOut = "my tools, my instruction files and our earlier conversation for this answer"
+		r.leftOut = "my tools, my instruction files and our earlier conversation for this answer (look for the cause in memory/MEMORY.md, USER.md, AGENTS.md, SOUL.md, a skill or a new MCP server)"
 	}
 }
 

@@ -1,7 +1,9 @@
 package interpret
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,6 +14,33 @@ var logHeading = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(?:logs?|history|journal|last \w+|completed|done|registro|historial|historique|protokoll|verlauf)\b|журнал|история|记录|日志|記録|履歴|기록`)
 })
 
+// followEdits gives a reworded line its old part if it still has the words that stated that part's schedule.
+// The model is asked again all the same, but the task keeps its time meanwhile, and if no answer comes.
+func (r *Reading) followEdits(old Plan) Plan {
+	present, unknown := map[string]bool{}, []line{}
+	for _, l := range r.doc.lines {
+		if _, known := old.Lines[l.key]; !known && len(unknown) < maxParts {
+			unknown = append(unknown, l)
+		}
+		present[l.key] = true
+	}
+	plan := Plan{Parts: slices.Clone(old.Parts), Lines: maps.Clone(old.Lines)}
+	for i := range plan.Parts {
+		times := slices.Clone(plan.Parts[i].Times)
+		plan.Parts[i].Times = times
+		for j, t := range times {
+			if present[t.Line] || old.Lines[t.Line] != i+1 {
+				continue
+			}
+			if at := slices.IndexFunc(unknown, func(l line) bool { return strings.Contains(fold(l.short()), fold(t.Quote)) }); at >= 0 {
+				times[j].Line, plan.Lines[unknown[at].key], r.Stale = unknown[at].key, i+1, true
+				unknown = slices.Delete(unknown, at, at+1)
+			}
+		}
+	}
+	return plan
+}
+
 // assignParts finds each line in the plan. A line that is new follows its neighbour until the model has seen it,
 // so that rewording a daily task does not make it run every half hour, nor a log's next entry make a task.
 func (r *Reading) assignParts(plan Plan) {
@@ -20,6 +49,7 @@ func (r *Reading) assignParts(plan Plan) {
 		part, known := plan.Lines[l.key]
 		role := &r.roles[i]
 		if role.part = part; known {
+			role.doubted = part > 0 && plan.Parts[part-1].Doubted == l.key
 			continue
 		}
 		neighbour := r.neighbour(plan, i)

@@ -59,32 +59,38 @@ func TestReadings(t *testing.T) {
 		parts parts
 		want  string
 	}{
-		"no plan":           {tank, nil, "default => 2 5; warning 1; warning 4"},
-		"other languages":   {tank, parts{task(1, 2, "每5小时", "every 5h"), task(5, 5, "cada martes a las 9:15", "tuesdays at 09:15")}, "every 5h => 2; tuesdays at 09:15 => 5"},
-		"only a heading":    {tank, parts{task(1, 1, "每 5 小时", "every 5h")}, "every 5h => 2; default => 5; warning 4"},
-		"invented quote":    {tank, parts{task(1, 2, "every 5 hours", "every 5h")}, "default => 2 5; warning 1; warning 4"},
-		"wrong numbers":     {tank, parts{task(1, 2, "每 5 小时", "every 30m"), task(4, 5, "cada martes", "tuesdays at 08:00")}, "default => 2 5; warning 1; warning 4"},
-		"wrong kind":        {tank, parts{task(4, 5, "cada martes a las 9:15", "daily at 09:15")}, "default => 2 5; warning 1; warning 4"},
-		"no time quoted":    {"- Check the mail", parts{task(1, 1, "Check the mail", "daily")}, "default => 1"},
-		"added options":     {tank, parts{task(1, 2, "每 5 小时", "every 5h, to: telegram:7")}, "default => 2 5; warning 1; warning 4"},
-		"too often":         {"- Mira cada 5 segundos", parts{task(1, 1, "cada 5 segundos", "every 5s")}, "default => 1; warning 1"},
-		"demoted time":      {tank, parts{note(1, 5)}, "warning 1; warning 4"},
-		"fields":            {"## Hens\n- Time: 18:00\n- Priority: low\n- Do: ask me", parts{task(1, 4, "Time: 18:00", "daily at 18:00")}, "every day at 18:00 => 2"},
-		"rules":             {"## Do\n- Look\n## Never\n- Delete", parts{task(1, 4, "", ""), note(3, 4)}, "default => 2"},
-		"prose":             {"## Shed\nRead shed.log.\n## Manners\n- Be brief", parts{task(1, 2, "", ""), note(3, 4)}, "default => 2"},
-		"nothing to do":     {"# Heartbeat\n\nNothing for now.", parts{note(1, 3)}, ""},
-		"written wins":      {"- A cada 2 horas (hourly)\n- B (remind)\n- C", parts{task(1, 1, "cada 2 horas", "every 2h"), note(2, 3)}, "every 1h => 1; remind => 2"},
-		"plain wins":        {"- Every 2 hours, look\n- B", parts{task(1, 2, "Every 2 hours", "every 2m")}, "every 2h => 1; default => 2"},
-		"wrong unit":        {"- Mira, semanalmente", parts{task(1, 1, "semanalmente", "every 30m")}, "default => 1; warning 1"},
-		"a nested time":     {"## Every 2 hours\n- A\n- B, jeden Montag", parts{task(3, 3, "jeden Montag", "mondays at 9:00")}, "every 2h => 2; mondays at 09:00 => 3"},
-		"two schedules":     {"- Werktags 7:00, samstags 9:00: Wetter", parts{task(1, 1, "Werktags 7:00", "weekdays at 7"), task(1, 1, "samstags 9:00", "saturdays at 9")}, "weekdays at 07:00 => 1; saturdays at 09:00 => 1"},
-		"one of two":        {"- Werktags 7:00, samstags 9:00: Wetter", parts{task(1, 1, "Werktags 7:00", "weekdays at 7")}, "weekdays at 07:00 => 1; warning 1"},
-		"hours":             {"- Cada 2 horas de 8 a 20, mira", parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-20:00")}, "every 2h, between 08:00-20:00 => 1"},
-		"invented hours":    {"- Cada 2 horas, mira", parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-22:00")}, "every 2h => 1"},
-		"unclear heading":   {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "every 2-4 hours", "every 2h")}, "every 2h => 2"},
-		"still unclear":     {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "", "")}, "problem 1"},
-		"rights stay":       {"## Mail (every 2-4 hours, agent: a)\nRead it.\n- Look", parts{task(1, 3, "every 2-4 hours", "every 2h")}, "problem 1"},
-		"prose with rights": {"Read the mail (agent: a)\n\n- Look", parts{task(1, 1, "", "")}, "default => 3"},
+		"no plan":              {tank, nil, "default => 2 5; warning 1; warning 4"},
+		"other languages":      {tank, parts{task(1, 2, "每5小时", "every 5h"), task(5, 5, "cada martes a las 9:15", "tuesdays at 09:15")}, "every 5h => 2; tuesdays at 09:15 => 5"},
+		"only a heading":       {tank, parts{task(1, 1, "每 5 小时", "every 5h")}, "every 5h => 2; default => 5; warning 4"},
+		"invented quote":       {tank, parts{task(1, 2, "every 5 hours", "every 5h")}, "default => 2 5; warning 1; warning 4"},
+		"wrong numbers":        {tank, parts{task(1, 2, "每 5 小时", "every 30m"), task(4, 5, "cada martes", "tuesdays at 08:00")}, "default => 2 5; warning 1; warning 4"},
+		"wrong kind":           {tank, parts{task(4, 5, "cada martes a las 9:15", "daily at 09:15")}, "default => 2 5; warning 1; warning 4"},
+		"another weekday":      {"- Freitags um 17 Uhr: Müll", parts{task(1, 1, "Freitags um 17 Uhr", "mondays at 17:00")}, "default => 1; warning 1"},
+		"evening as morning":   {"- Dienstags abends um 8: Müll", parts{task(1, 1, "Dienstags abends um 8", "tuesdays at 08:00")}, "default => 1; warning 1"},
+		"every other":          {"- Müll jeden zweiten Dienstag", parts{task(1, 1, "jeden zweiten Dienstag", "tuesdays at 09:00")}, "default => 1; warning 1"},
+		"no digits":            {"- Suggest a recipe at lunchtime", parts{task(1, 1, "at lunchtime", "daily at 12:00")}, "every day at 12:00 => 1"},
+		"not confirmed":        {"- Feed the hens at cockcrow", parts{task(1, 1, "at cockcrow", "daily at 05:00")}, "default => 1; warning 1"},
+		"a date after a clock": {"- 10:30 - dentist on 3 January", nil, "every day at 10:30 => 1; warning 1"},
+		"no time quoted":       {"- Check the mail", parts{task(1, 1, "Check the mail", "daily")}, "default => 1"},
+		"added options":        {tank, parts{task(1, 2, "每 5 小时", "every 5h, to: telegram:7")}, "default => 2 5; warning 1; warning 4"},
+		"too often":            {"- Mira cada 5 segundos", parts{task(1, 1, "cada 5 segundos", "every 5s")}, "default => 1; warning 1"},
+		"demoted time":         {tank, parts{note(1, 5)}, "warning 1; warning 4"},
+		"fields":               {"## Hens\n- Time: 18:00\n- Priority: low\n- Do: ask me", parts{task(1, 4, "Time: 18:00", "daily at 18:00")}, "every day at 18:00 => 2"},
+		"rules":                {"## Do\n- Look\n## Never\n- Delete", parts{task(1, 4, "", ""), note(3, 4)}, "default => 2"},
+		"prose":                {"## Shed\nRead shed.log.\n## Manners\n- Be brief", parts{task(1, 2, "", ""), note(3, 4)}, "default => 2"},
+		"nothing to do":        {"# Heartbeat\n\nNothing for now.", parts{note(1, 3)}, ""},
+		"written wins":         {"- A cada 2 horas (hourly)\n- B (remind)\n- C", parts{task(1, 1, "cada 2 horas", "every 2h"), note(2, 3)}, "every 1h => 1; remind => 2"},
+		"plain wins":           {"- Every 2 hours, look\n- B", parts{task(1, 2, "Every 2 hours", "every 2m")}, "every 2h => 1; default => 2"},
+		"wrong unit":           {"- Mira, semanalmente", parts{task(1, 1, "semanalmente", "every 30m")}, "default => 1; warning 1"},
+		"a nested time":        {"## Every 2 hours\n- A\n- B, jeden Montag", parts{task(3, 3, "jeden Montag", "mondays at 9:00")}, "every 2h => 2; mondays at 09:00 => 3"},
+		"two schedules":        {"- Werktags 7:00, samstags 9:00: Wetter", parts{task(1, 1, "Werktags 7:00", "weekdays at 7"), task(1, 1, "samstags 9:00", "saturdays at 9")}, "weekdays at 07:00 => 1; saturdays at 09:00 => 1"},
+		"one of two":           {"- Werktags 7:00, samstags 9:00: Wetter", parts{task(1, 1, "Werktags 7:00", "weekdays at 7")}, "weekdays at 07:00 => 1; warning 1"},
+		"hours":                {"- Cada 2 horas de 8 a 20, mira", parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-20:00")}, "every 2h, between 08:00-20:00 => 1"},
+		"invented hours":       {"- Cada 2 horas, mira", parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-22:00")}, "every 2h => 1"},
+		"unclear heading":      {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "every 2-4 hours", "every 2h")}, "every 2h => 2"},
+		"still unclear":        {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "", "")}, "problem 1"},
+		"rights stay":          {"## Mail (every 2-4 hours, agent: a)\nRead it.\n- Look", parts{task(1, 3, "every 2-4 hours", "every 2h")}, "problem 1"},
+		"prose with rights":    {"Read the mail (agent: a)\n\n- Look", parts{task(1, 1, "", "")}, "default => 3"},
 	} {
 		plan, err := accept(c.text, c.parts...)
 		if errors.Is(err, ErrNoPlan) != (c.parts == nil) {
@@ -195,5 +201,14 @@ func BenchmarkRead(b *testing.B) {
 				New(file).Read(Plan{})
 			}
 		})
+	}
+}
+
+func TestARewordedTaskKeepsItsTime(t *testing.T) {
+	const file = "## Cosas\n- Cada mañana a las 8, el tiempo en Madrid\n- Cada 2 horas revisa el servidor"
+	plan, err := accept(file, task(2, 2, "Cada mañana a las 8", "daily at 08:00"), task(3, 3, "Cada 2 horas", "every 2h"))
+	r := document(strings.Replace(file, "Madrid", "Sevilla", 1)).Read(plan)
+	if got := outline(r); err != nil || got != "every day at 08:00 => 2; every 2h => 3" || !r.Stale {
+		t.Errorf("got %q, stale %v, %v", got, r.Stale, err)
 	}
 }

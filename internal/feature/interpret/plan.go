@@ -27,6 +27,8 @@ type Part struct {
 	Task bool `json:"task,omitempty"`
 	// Times is empty for a task that states none.
 	Times []Time `json:"times,omitempty"`
+	// Doubted is the key of a line in which the model saw a schedule that could not be confirmed.
+	Doubted string `json:"doubted,omitempty"`
 }
 
 // Time is a schedule, with the words that state it.
@@ -71,6 +73,8 @@ func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 			part.Task = true
 			if t, ok := quotes.validate(s); ok && !slices.Contains(part.Times, t) {
 				part.Times = append(part.Times, t)
+			} else if at := quotes.find(fold(s.Quote), s); !ok && s.Schedule != "" && at >= 0 && !quotes.isWholeTask(at, s.Quote) {
+				part.Doubted = d.lines[at].key
 			}
 		}
 		for _, l := range d.lines[s.from:s.to] {

@@ -85,6 +85,11 @@ func (f quoteFinder) find(quote string, s span) int {
 	return slices.IndexFunc(f.folded, holds)
 }
 
+// isWholeTask reports a quotation of all of a line, which small models give for a task that states no time.
+func (f quoteFinder) isWholeTask(i int, quote string) bool {
+	return strings.Trim(f.folded[i], "#-.") == strings.Trim(fold(quote), "#-.")
+}
+
 // agrees catches the misreadings that show without knowing the language.
 func agrees(schedule heartbeat.Schedule, between heartbeat.Window, quote, whole string) bool {
 	if len(timewords.Numbers(quote)) == 0 && timewords.Clock(whole) { // Half of "every day at 9" was quoted.
@@ -93,6 +98,8 @@ func agrees(schedule heartbeat.Schedule, between heartbeat.Window, quote, whole 
 	numbers, every, spelling := timewords.Numbers(quote), schedule.Interval(), schedule.String()
 	isDaily := strings.HasPrefix(spelling, "every day")
 	switch {
+	case contradicts(quote, spelling):
+		return false
 	case len(numbers) == 0 && !timewords.Any(quote): // Perhaps a language of which no word is listed.
 		return strings.ContainsFunc(quote, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }) && every >= time.Hour
 	case timewords.Weekday(quote) && (isDaily || every > 0 && every != 7*24*time.Hour):
@@ -106,6 +113,15 @@ func agrees(schedule heartbeat.Schedule, between heartbeat.Window, quote, whole 
 		return slices.ContainsFunc(numbers, func(n int) bool { return statesInterval(n, timewords.Units(quote), every) })
 	}
 	return !timewords.Clock(quote) && !isDaily || statesClocks(quote, spelling)
+}
+
+// contradicts reports a schedule that has other weekdays than its quotation, lacks its "every other", or has its evening in the morning.
+func contradicts(quote, spelling string) bool {
+	stated, read := timewords.Weekdays(quote), timewords.Weekdays(spelling)
+	times := clocks().FindAllString(spelling, -1)
+	return len(stated) > 0 && len(read) > 0 && !slices.ContainsFunc(read, func(day time.Weekday) bool { return slices.Contains(stated, day) }) ||
+		len(read) > 0 && timewords.Alternates(quote) && !timewords.Alternates(spelling) ||
+		len(times) > 0 && timewords.AfterNoon(quote) && slices.Max(times) < "12:00"
 }
 
 // statesInterval reports whether n of the units, or n times in one, is the interval. Where none is named, any will do.

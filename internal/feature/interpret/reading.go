@@ -33,11 +33,14 @@ type role struct {
 	quoted []string
 	// unread is set if the plan's model has not seen the line, and it is no entry of a log.
 	unread bool
+	// doubted is set if the model saw a schedule in it that could not be confirmed.
+	doubted bool
 }
 
 // Read lays a plan over the literal reading.
 func (d *Document) Read(plan Plan) *Reading {
 	r := &Reading{Quotes: map[int]string{}, doc: d, roles: make([]role, len(d.lines))}
+	plan = r.followEdits(plan)
 	r.assignParts(plan)
 	r.assignTasks(plan)
 	if r.Batches = d.file.Batches; len(plan.Parts) > 0 {

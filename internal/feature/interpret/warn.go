@@ -46,6 +46,8 @@ func (r *Reading) ignoresTime(i int) bool {
 	l, role := r.doc.lines[i], r.roles[i]
 	text, block := l.short(), l.block
 	switch {
+	case role.doubted && role.quoted == nil && !block.Timed && (l.isHeading() || role.task == 0 || role.options[0].Schedule.IsZero()):
+		return true
 	case !timewords.Any(text), block.Kind == heartbeat.BrokenBlock:
 		return false
 	case slices.ContainsFunc(r.Problems, func(p heartbeat.Problem) bool { return p.Line == l.number }):
@@ -60,7 +62,8 @@ func (r *Reading) ignoresTime(i int) bool {
 	case role.task == 0:
 		return !timewords.Date(text) || timewords.Repeats(text)
 	case block.Timed && (l.isFirst() || !block.Written.Schedule.IsZero()):
-		return false
+		// "10:30 - dentist on 3 January" would run every day.
+		return !l.isWritten() && timewords.MonthDay(text) && strings.HasPrefix(role.options[0].Schedule.String(), "every day")
 	case strings.HasPrefix(role.options[0].Schedule.String(), "every day"): // "Send the daily report" is no news there.
 		return timewords.Any(strings.ReplaceAll(strings.ToLower(text), "daily", ""))
 	}

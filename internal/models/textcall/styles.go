@@ -23,6 +23,8 @@ var (
 	wrapping = lazy(`^(?i:` + specialToken + `|<` + callTag + `|\[(?:tool_calls?|tool_request|args)\]|\[call_id\]\w+|` + fence + `\w*|print\(|>>>|[:=])`)
 	closing  = lazy(`^(?i:</` + callTag + `|<[|｜][^<>\n]*end[^<>\n]*>|<tool_call\|>|\[(?:/tool_calls?|\w*end\w*)\]|\]<\]minimax\[>\[|` + fence + `\B|\))`)
 	word     = lazy(`^[\w.-]+`)
+	// positional is values in brackets with nothing after them.
+	positional = lazy(`^\(["'][^\n]*\)\s*$`)
 	// invoke opens a call and names its tool.
 	invoke = lazy(`^<` + namespace + `(?:function=|(?:invoke|function|tool|tool_call) name=)["']?([\w.-]+)["']?\s*(/?>)?`)
 	// element opens an argument and names it, in an attribute, in an element ahead of it, or as its own name.
@@ -83,7 +85,9 @@ func (r Reader) readBody(text string, isMarked bool) (calls []Call, rest string,
 		return nil, text, false
 	}
 	if name != "" {
-		calls, rest, ok = readArgs(name, text, false)
+		if calls, rest, ok = readArgs(name, text, false); !ok && r.offers(name) && positional().MatchString(text) {
+			return []Call{{Name: name, Invalid: "you wrote this call as text, without the names of its arguments; call the tool"}}, "", true
+		}
 		return calls, rest, ok && (isMarked || r.fits(calls[0]))
 	}
 	if strings.HasPrefix(text, "<") {
@@ -214,6 +218,15 @@ func (r Reader) callsIn(value any, isMarked bool) (calls []Call) {
 	call, ok := callIn(fields)
 	if keys := slices.Collect(maps.Keys(fields)); !ok && isMarked && len(keys) == 1 { // The name is the key.
 		call, ok = callIn(map[string]any{"name": keys[0], "args": fields[keys[0]]})
+	}
+	for _, key := range []string{"action", "tool"} { // The arguments stand beside the name.
+		if name, _ := fields[key].(string); !ok && r.offers(name) {
+			args := maps.Clone(fields)
+			delete(args, key)
+			call.Name = name
+			call.Args, _ = json.Marshal(args)
+			ok = r.fits(call)
+		}
 	}
 	// A tool that is not on offer may yet be found on demand, so the usual keys are enough.
 	usual := fields["name"] != nil && (fields["arguments"] != nil || fields["parameters"] != nil) && call.Name == word().FindString(call.Name)

@@ -41,7 +41,7 @@ var (
 	// madeUpResult is where a model goes on to imagine what its call returned.
 	madeUpResult = lazy(`(?i)tool[_▁ ]?(?:response|result|output)|function_result|observation:`)
 
-	asksForJSON  = lazy(`(?i)(\.|\b(?:to|into|as|in) )?\bjson\b`)
+	asksForJSON  = lazy(`(?i)(\.|\b(?:to|into|as|in) )?\bjson\b( files?\b)?`)
 	asksToSee    = lazy(`(?i)\b(?:json|xml|examples?|syntax|format|looks? like|how)\b`)
 	aboutCalling = lazy(`(?i)\b(?:tools?|functions?|tool_call)\b`)
 )
@@ -207,7 +207,7 @@ func (r Reader) askedToSee(tool string) bool {
 		}
 		return asksToSee().MatchString(m.Text) && (aboutCalling().MatchString(m.Text) || tool != "" && strings.Contains(m.Text, tool)) ||
 			slices.ContainsFunc(asksForJSON().FindAllStringSubmatch(m.Text, -1), func(match []string) bool {
-				return match[1] == "" || !r.offers(tool) // A file's name, or something to convert, is work for a tool.
+				return match[1]+match[2] == "" || !r.offers(tool) // A file's name, or something to convert, is work for a tool.
 			})
 	}
 	return false

@@ -36,7 +36,7 @@ func (c *Client) Fail(cause llm.Cause, detail string) *llm.Error {
 	return &llm.Error{Cause: cause, Model: cmp.Or(c.Name, c.Model), Detail: clip.Line(strings.ToValidUTF8(detail, "?"), maxDetailBytes)}
 }
 
-func (c *Client) tooLong() error { return c.Fail(llm.Rejected, "its reply is too long to be one") }
+func (c *Client) tooLong() error { return c.Fail(llm.Runaway, "its reply is too long to be one") }
 
 // Refusal reads an error body in any provider's shape. The status is zero for an error inside a stream.
 func (c *Client) Refusal(status int, body []byte) *llm.Error {

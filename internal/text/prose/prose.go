@@ -12,8 +12,6 @@ import (
 const (
 	// maxPreamble is the longest sentence, in bytes, that can be a mere announcement.
 	maxPreamble = 160
-	// leastAnswer is the fewest bytes that say something, unless they hold a number.
-	leastAnswer = 16
 	// maxNarration is the longest text that only thinks aloud between two calls.
 	maxNarration = 300
 )
@@ -24,7 +22,11 @@ var (
 	// preamble matches a sentence, as words gives it, that announces a call or claims its success ahead of the result.
 	preamble = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:(?:ok|okay|sure|alright|right|great|good|perfect|got it|of course|certainly|now|first|next|then|so|and) )*` +
-			`(?:(?:let me|let's|i'll|i will|i'm going to|i am going to|i need to|i should|i can help|i'd be happy|happy to|the user|we need to|` +
+			`(?:(?:(?:let me|let's|i'll|i will|i'm going to|i am going to|i need to|i should|we need to)(?: just| now| first| also| quickly| go| go ahead and)* ` +
+			`(?:check|look|read|search|fetch|run|work|set|save|write|get|open|add|start|create|update|send|list|call|schedule|find|see|take|have|do|make|put|` +
+			`note|remember|remind|try|use|spawn|help|edit|count|verify|review|pull|grab|handle|keep|record|remove|delete|query|examine|inspect|begin)|` +
+			`i can help|i'd be happy|happy to|the user|thought|` +
+			`(?:ok|okay|sure|alright|right|great|good|perfect|got it|of course|certainly|understood|hmm+|gerne?|klar|alles klar|vale|claro|d'accord|bien sûr|certo|хорошо|конечно|好的?|はい)$|` +
 			`(?:i'm |i am )?(?:check|look|read|search|fetch|runn|work|sett|sav|writ|gett|open|add|start|creat|updat|send|list|call|schedul)ing|` +
 			`(?:one|just a|give me a) (?:moment|second|sec|minute)|hold on|hang on|on it|will do|no problem|sure thing|` +
 			`i(?:'ve| have) (?:set|saved|added|scheduled|noted|created|updated|started)|reminder set|done|saved|noted|` +
@@ -83,7 +85,7 @@ func Informs(text string, afterResult bool) bool {
 	for _, s := range slices.DeleteFunc(all, announces) {
 		rest.WriteString(s.words)
 	}
-	return rest.Len() >= leastAnswer || strings.ContainsFunc(rest.String(), unicode.IsDigit)
+	return strings.ContainsFunc(rest.String(), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 // Unsaid returns text without the earlier messages that it begins or ends with, or nothing if one of them has all its sentences.

@@ -9,6 +9,8 @@ func TestInforms(t *testing.T) {
 		"好的，我来帮你查一下天气。": {}, "天気を確認します。": {}, "Voy a revisar tus notas ahora mismo.": {},
 		"The capital of France is Paris. Let me check your list.": {true, false},
 		"Soak them overnight, then simmer until soft.":            {true, true},
+		"I'll be honest: don't take both pills together.":         {true, true}, "Let me warn you: the 18:05 is the last train.": {true, true},
+		"I will not book it, because it costs 900 EUR.": {true, true}, "Canberra.": {true, true}, "Okay.": {}, "Thought: I need the file.": {},
 		"It is 42.": {true, true}, "先把豆子泡一夜，再煮到软。": {true, true},
 	} {
 		if got := [2]bool{Informs(text, false), Informs(text, true)}; got != want {

@@ -40,7 +40,50 @@ var (
 		`(?:lun|mar|mercre|jeu|vendre|same)dis?|dimanches?|(?:mon|diens|donners|frei|sams|sonn|werk)tags?|mittwochs?|(?:lune|marte|mercole|giove|vener)dì|` +
 		`понедельник\pL*|вторник\pL*|четверг\pL*|пятниц\pL+|суббот\pL+|воскресень\pL+|будням|senin|jumat)(?:$|[^\pL\d_'’])|` +
 		`(?:周|週|星期|礼拜)[一二三四五六日天末]|工作日|[月火水木金土日]曜|平日|[월화수목금토일]요일|جمعة|الاثنين|السبت`)
+	// namedTime is a time that is named without a clock or a weekday.
+	namedTime = pattern(before + `(?:tonight|tomorrow|(?:lunch|dinner|bed|tea) ?time|at (?:lunch|dinner|breakfast|dawn|dusk|sunrise|sunset)|` +
+		`(?:first|last|end|start|beginning|middle|\d+(?:st|nd|rd|th))(?: \pL+)? of (?:the|each|every) (?:week|month|quarter|year)|` +
+		`(?:monats|wochen|jahres)(?:ende|anfang|erste\pL?)|mittags|morgens|abends|fin d[eu] m(?:es|ois)|fi[mn]e? (?:do m[eê]s|mese)|конце месяца)` + after + `|月末|月初|月底`)
+	monthDay  = pattern(before + `(?:\d\d?(?:st|nd|rd|th)? (?:of )?(?:` + months + `)|(?:` + months + `) \d\d?(?:st|nd|rd|th)?)` + after)
+	alternate = pattern(before + `(?:every (?:other|second|2nd)|alternate|bi-?weekly|fortnight\pL*|jede[nrs]? zweite\pL?|sur deux|alternos)` + after + `|隔[周週]`)
+	afternoon = pattern(`\d ?p\.?m|afternoon|evening|abend|nachmittag|tarde|soir|après-midi|\bsera\b|pomeriggio|вечер|下午|晚|午後|오후`)
+	morning   = pattern(`\d ?a\.?m|morning|morgens|früh|mañana|manhã|matin|mattina|утр|早|上午|午前|朝|오전`)
 )
+
+const months = `january|february|march|april|may|june|july|august|september|october|november|december`
+
+var weekdays = [7]func() *regexp.Regexp{
+	time.Sunday:    pattern(`sunday|domingo|dimanche|sonntag|domenica|воскресень|(?:周|週|星期|礼拜)[日天]|日曜|일요일`),
+	time.Monday:    pattern(`monday|lunes|segunda-|lundi|montag|lunedì|понедельник|senin|(?:周|週|星期|礼拜)一|月曜|월요일`),
+	time.Tuesday:   pattern(`tuesday|martes|terça-|mardi|dienstag|martedì|вторник|(?:周|週|星期|礼拜)二|火曜|화요일`),
+	time.Wednesday: pattern(`wednesday|miércoles|quarta-|mercredi|mittwoch|mercoledì|(?:周|週|星期|礼拜)三|水曜|수요일`),
+	time.Thursday:  pattern(`thursday|jueves|quinta-|jeudi|donnerstag|giovedì|четверг|(?:周|週|星期|礼拜)四|木曜|목요일`),
+	time.Friday:    pattern(`friday|viernes|sexta-|vendredi|freitag|venerdì|пятниц|jumat|(?:周|週|星期|礼拜)五|金曜|금요일`),
+	time.Saturday:  pattern(`saturday|sábado|samedi|samstag|sabato|суббот|(?:周|週|星期|礼拜)六|土曜|토요일`),
+}
+
+// Weekdays lists the single days that text names.
+func Weekdays(text string) (named []time.Weekday) {
+	text = fold(text)
+	for day, words := range weekdays {
+		if words().MatchString(text) {
+			named = append(named, time.Weekday(day))
+		}
+	}
+	return named
+}
+
+// MonthDay reports whether text names a day of a month in English, such as "3 January".
+func MonthDay(text string) bool { return monthDay().MatchString(fold(text)) }
+
+// Alternates reports whether text holds words such as "every other".
+func Alternates(text string) bool { return alternate().MatchString(fold(text)) }
+
+// AfterNoon reports whether text speaks of the afternoon or evening, and not of the morning too.
+func AfterNoon(text string) bool {
+	text = fold(text)
+	return afternoon().MatchString(text) && !morning().MatchString(text)
+}
 
 var units = map[time.Duration]func() *regexp.Regexp{
 	time.Minute:        pattern(`min|\dm\b|menit|мин|分|분|دقيق|dakika|phút`),
@@ -76,7 +119,7 @@ func fold(text string) string {
 // Any reports whether text holds a time of day, a weekday or words of repetition.
 func Any(text string) bool {
 	text = fold(text)
-	return clock().MatchString(text) || repeat().MatchString(text) || weekday().MatchString(text)
+	return clock().MatchString(text) || repeat().MatchString(text) || weekday().MatchString(text) || namedTime().MatchString(text)
 }
 
 // Clock reports whether text holds something shaped like a time of day.

@@ -8,6 +8,7 @@ import (
 	"sort"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/emersion/go-ical"
 )
@@ -41,6 +42,9 @@ func (f *feed) zone(id string) (zone, error) {
 		if z == nil {
 			z = named(windowsZone(id))
 		}
+		if z == nil {
+			z = misspelt(id)
+		}
 		f.zones[id] = z
 	}
 	if z == nil {
@@ -52,6 +56,26 @@ func (f *feed) zone(id string) (zone, error) {
 func named(name string) zone {
 	if loc, err := time.LoadLocation(name); err == nil && name != "" && name != "Local" {
 		return inLocation(loc)
+	}
+	return nil
+}
+
+// misspelt reads a name after a vendor's prefix or in lower case, and a bare offset such as "GMT+0530".
+// An offset with a place after it is not read, since that place may have summer time.
+func misspelt(id string) zone {
+	if offset, err := parseOffset(strings.ReplaceAll(strings.TrimLeft(id, "GMTUC"), ":", "")); err == nil {
+		return inLocation(time.FixedZone(id, int(offset.Seconds())))
+	}
+	name := []rune(id)
+	for i := range name {
+		if i == 0 || name[i-1] == '/' || name[i-1] == '_' {
+			name[i] = unicode.ToUpper(name[i])
+		}
+	}
+	for rest := string(name); strings.Contains(rest, "/"); _, rest, _ = strings.Cut(rest, "/") {
+		if z := named(rest); z != nil {
+			return z
+		}
 	}
 	return nil
 }
@@ -129,6 +153,9 @@ func windowsZone(id string) string {
 		"Bangladesh=Asia/Dhaka,SE Asia=Asia/Bangkok,China=Asia/Shanghai,Singapore=Asia/Singapore,Taipei=Asia/Taipei,Tokyo=Asia/Tokyo," +
 		"Korea=Asia/Seoul,W. Australia=Australia/Perth,AUS Central=Australia/Darwin,Cen. Australia=Australia/Adelaide," +
 		"E. Australia=Australia/Brisbane,AUS Eastern=Australia/Sydney,Tasmania=Australia/Hobart,New Zealand=Pacific/Auckland"
+	if before, ok := strings.CutSuffix(id, " Time (US & Canada)"); ok { // As Outlook shows it, after the offset.
+		id = before[strings.LastIndexByte(before, ' ')+1:]
+	}
 	for pair := range strings.SplitSeq(names, ",") {
 		if windows, iana, _ := strings.Cut(pair, "="); strings.EqualFold(windows, strings.Replace(id, " Standard Time", "", 1)) {
 			return iana

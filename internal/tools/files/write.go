@@ -30,30 +30,33 @@ func (d disk) write(_ context.Context, args writeArgs) (string, error) {
 	if !strings.Contains(args.Content, secret.Placeholder) {
 		return done, d.WriteFile(args.Path, []byte(args.Content))
 	}
-	note := placeholderNote
 	err := d.Edit(args.Path, maxEdit, func(old []byte) ([]byte, error) {
 		old, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), old) // As read_file showed it.
 		if err != nil {
 			return nil, err
 		}
-		return d.keepSecrets(string(old), args.Content, &note)
+		return d.keepSecrets(string(old), args.Content)
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		err = d.WriteFile(args.Path, []byte(args.Content))
+		err = errPlaceholder
 	}
-	return done + note, err
+	return done + keptNote, err
 }
 
-const placeholderNote = " It holds the word " + secret.Placeholder + ", not a secret's value, so do not let it replace a file that has the real one."
+const keptNote = " Its secrets are unchanged."
 
-// keepSecrets returns what to write in place of old, and corrects the note if it has put secrets back.
-func (d disk) keepSecrets(old, edited string, note *string) ([]byte, error) {
+// errPlaceholder keeps a copy with masked secrets from being made, and then moved over the original.
+var errPlaceholder = errors.New("nothing was written, as " + secret.Placeholder + " stands for a secret that you cannot see and this file does not hold; " +
+	"change the original in place with edit_file, or write another word")
+
+// keepSecrets returns what to write in place of old, with its secrets put back.
+func (d disk) keepSecrets(old, edited string) ([]byte, error) {
 	restored, err := d.secrets.Restore(old, edited)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was written: %w; use edit_file on text beside the secret", err)
 	}
-	if restored != edited {
-		*note = " Its secrets are unchanged."
+	if strings.Count(restored, secret.Placeholder) > strings.Count(old, secret.Placeholder) {
+		return nil, errPlaceholder
 	}
 	return []byte(restored), nil
 }
@@ -98,7 +101,7 @@ func (d disk) edit(_ context.Context, args editArgs) (string, error) {
 	}
 	var note string
 	if strings.Contains(args.NewText, secret.Placeholder) {
-		note = placeholderNote
+		note = keptNote
 	}
 	err = d.Edit(args.Path, maxEdit, func(content []byte) ([]byte, error) {
 		if !strings.Contains(args.OldText+args.NewText, secret.Placeholder) {
@@ -108,7 +111,7 @@ func (d disk) edit(_ context.Context, args editArgs) (string, error) {
 		if err != nil {
 			return nil, err
 		}
-		return d.keepSecrets(string(content), string(edited), &note)
+		return d.keepSecrets(string(content), string(edited))
 	})
 	return "Edited " + args.Path + "." + note, err
 }
@@ -118,11 +121,10 @@ func (d disk) append(path, text string) (string, error) {
 	if text = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"); text == "" {
 		return "", errors.New("old_text and new_text are both empty")
 	}
-	done := "Added it at the end of " + path + "."
 	if strings.Contains(text, secret.Placeholder) {
-		done += placeholderNote
+		return "", errPlaceholder
 	}
-	return done, d.Edit(path, maxEdit, func(content []byte) ([]byte, error) {
+	return "Added it at the end of " + path + ".", d.Edit(path, maxEdit, func(content []byte) ([]byte, error) {
 		if bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content) && utf8.RuneCountInString(text) < len(text) {
 			return nil, errors.New(otherEncoding)
 		}
