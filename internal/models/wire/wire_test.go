@@ -174,7 +174,7 @@ func TestBodiesThatAreNoReply(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	for path, want := range map[string]llm.Cause{"endless": llm.Rejected, "stalled": llm.Unavailable, "alive": llm.Unavailable, "page": llm.UnknownModel} {
+	for path, want := range map[string]llm.Cause{"endless": llm.Runaway, "stalled": llm.Unavailable, "alive": llm.Unavailable, "page": llm.UnknownModel} {
 		c := Client{llm.Endpoint{BaseURL: server.URL + "?key=hidden"}}
 		if path == "stalled" || path == "alive" {
 			c.IdleTimeout = 50 * time.Millisecond

@@ -76,6 +76,7 @@ func TestCallsWrittenAsText(t *testing.T) {
 			"<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0<|tool_call_argument_begin|>" + args + "<|tool_call_end|>",
 			"<|start|>assistant<|channel|>commentary to=functions.read_file <|constrain|>json<|message|>" + args + "<|call|>",
 			`<|tool_call>call:read_file{path:<|"|>a <b>.txt<|"|>}<tool_call|>`,
+			`{"action": "read_file", "path": "a <b>.txt"}`,
 			`[read_file(path="a <b>.txt")]`, `read_file(path='a <b>.txt')`, "read_file(" + args + ")",
 			"```tool_code\nprint(default_api.read_file(path=\"a <b>.txt\"))\n```", "Action: read_file\nAction Input: " + args,
 		},

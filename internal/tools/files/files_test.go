@@ -1,8 +1,13 @@
 package files
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -202,14 +207,15 @@ func TestAMaskedSecretIsNeverWrittenOverARealOne(t *testing.T) {
 		args          args
 		result, after string
 	}{
-		"written back": {env, "write_file", args{"content": "B=[secret]\nPORT=2\nA=[secret]\n"}, "unchanged", "B=" + otherKey + "\nPORT=2\nA=" + key + "\n"},
-		"edited":       {env, "edit_file", args{"old_text": "A=[secret]\nPORT=1", "new_text": "A=[secret]\nPORT=2"}, "unchanged", strings.Replace(env, "=1", "=2", 1)},
-		"beside it":    {env, "edit_file", args{"old_text": "A=", "new_text": "C="}, "Edited", "C" + env[1:]},
-		"moved":        {env, "write_file", args{"content": "URL=https://a.example/[secret]\n"}, "nothing was written", env},
-		"doubled":      {env, "edit_file", args{"old_text": "A=", "new_text": "A=[secret]"}, "nothing was written", env},
-		"ambiguous":    {twins, "write_file", args{"content": "k: [secret]\n"}, "nothing was written", twins},
-		"only a word":  {"old", "write_file", args{"content": "[secret]\n"}, "not a secret's value", "[secret]\n"},
-		"a copy":       {env, "write_file", args{"path": "copy", "content": "A=[secret]"}, "not a secret's value", env},
+		"written back":  {env, "write_file", args{"content": "B=[secret]\nPORT=2\nA=[secret]\n"}, "unchanged", "B=" + otherKey + "\nPORT=2\nA=" + key + "\n"},
+		"edited":        {env, "edit_file", args{"old_text": "A=[secret]\nPORT=1", "new_text": "A=[secret]\nPORT=2"}, "unchanged", strings.Replace(env, "=1", "=2", 1)},
+		"beside it":     {env, "edit_file", args{"old_text": "A=", "new_text": "C="}, "Edited", "C" + env[1:]},
+		"moved":         {env, "write_file", args{"content": "URL=https://a.example/[secret]\n"}, "nothing was written", env},
+		"doubled":       {env, "edit_file", args{"old_text": "A=", "new_text": "A=[secret]"}, "nothing was written", env},
+		"ambiguous":     {twins, "write_file", args{"content": "k: [secret]\n"}, "nothing was written", twins},
+		"only a word":   {"old", "write_file", args{"content": "[secret]\n"}, "nothing was written", "old"},
+		"a word before": {"[secret]\n", "write_file", args{"content": "[secret]\nmore\n"}, "Wrote", "[secret]\nmore\n"},
+		"a copy":        {env, "write_file", args{"path": "copy", "content": "A=[secret]"}, "nothing was written", env},
 	} {
 		w := newWorkspace(t, map[string]string{"settings": c.before})
 		if c.args["path"] == nil {
@@ -240,5 +246,25 @@ func TestAnotherEncodingIsNamed(t *testing.T) {
 	}
 	if got := w.call("read_file", args{"path": "valid"}); got != "\ufffd" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestImagesAndDocumentsAreRead(t *testing.T) {
+	var picture, word bytes.Buffer
+	archive := zip.NewWriter(&word)
+	part, _ := archive.Create("word/document.xml")
+	fmt.Fprint(part, "<d><p><t>one</t></p><p><t>two</t></p><p><t>three</t></p></d>")
+	if err := errors.Join(archive.Close(), png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1)))); err != nil {
+		t.Fatal(err)
+	}
+	w := newWorkspace(t, map[string]string{"letter": word.String(), "chart.png": picture.String(), "gif.txt": "GIF89a is a format"})
+	if got := w.call("read_file", args{"path": "letter", "offset": 2, "limit": 1}); got != "two\n\n[Lines 2-2. Read on with offset=3.]" {
+		t.Errorf("got %q", got)
+	}
+	for path, images := range map[string]int{"chart.png": 1, "gif.txt": 0} {
+		result, err := disk{Files: w.files}.read(t.Context(), readArgs{Path: path})
+		if err != nil || len(result.Images) != images || images > 0 && !bytes.Equal(result.Images[0].Data, picture.Bytes()) {
+			t.Errorf("%s: got %+v, %v", path, result, err)
+		}
 	}
 }
