@@ -1,4 +1,3 @@
-// Package docs holds the manual, and the tests that keep it true.
 package docs
 
 import (

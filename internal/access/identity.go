@@ -29,6 +29,8 @@ type Identity struct {
 	Agent config.Agent
 	// Owner is about the user, Guest about the rights: in a group, an owner is a guest too.
 	Owner, Guest bool
+	// Shared is set for the rights of a shared route.
+	Shared bool
 }
 
 // Of returns the identity of a user who writes in a chat.
@@ -43,10 +45,14 @@ func Of(cfg *config.Config, db *store.Reader, user, in chat.Address, group bool)
 	s := Identity{Rights: store.Rights{User: user, Group: group}, Chat: in, Agent: cfg.DefaultAgent(), Owner: people.IsOwner(user)}
 	if i := slices.IndexFunc(cfg.Routes, s.matches); i >= 0 {
 		s.Agent, _ = cfg.Agent(cfg.Routes[i].Agent)
+		s.Shared = cfg.Routes[i].Shared
 	} else {
 		s.Guest = group || !s.Owner
 	}
 	s.Grant = cfg.Grant(s.Agent)
+	if s.Shared {
+		s.Grant = sharedGrant(cfg, s.Grant)
+	}
 	if s.Guest {
 		s.Grant = GuestGrant(s.Grant, filepath.Join(cfg.Home.Guests(), url.PathEscape(in.Channel+"-"+in.Chat)))
 	}

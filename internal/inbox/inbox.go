@@ -4,6 +4,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,11 +99,19 @@ func (in *Inbox) readAhead(m chat.Incoming) handler {
 func (in *Inbox) receive(tx *store.Tx, m chat.Incoming, handle handler) error {
 	user := chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}
 	sender, err := access.Of(in.Config(), tx.Reader, user, m.Address, m.Group)
-	if errors.Is(err, access.ErrStranger) {
+	switch {
+	case errors.Is(err, access.ErrStranger) && m.Overheard:
+		return nil
+	case errors.Is(err, access.ErrStranger):
 		return in.meet(tx, user, m)
-	}
-	if err != nil {
+	case err != nil:
 		return err
+	}
+	if err := access.NoteName(tx, user, m.From.Name); err != nil {
+		return err
+	}
+	if m.From.Name = cmp.Or(access.Entry(in.Config(), user).Name, m.From.Name); m.Overheard {
+		return in.overhear(tx, m)
 	}
 	if first, err := tx.MarkSeen(Key(m)); err != nil || !first {
 		return err
@@ -129,7 +138,7 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) e
 		}
 		return in.reply(tx, m, answer.Markdown())
 	}
-	run, err := in.Engine.Hear(tx, sender, m)
+	run, err := in.hear(tx, sender, m)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (a *Active) Approve(ctx context.Context, q tools.Question) error {
 	case err != nil || request.Verdict == store.Allowed:
 		return err
 	case request.Verdict == store.Expired:
-		return errors.New("denied, because no owner answered the request for approval in time")
+		return errors.New("denied, because no owner answered the request for approval in time (tools.approval_timeout)")
 	}
 	return errors.New("the owner denied this; do not try it another way")
 }

@@ -15,7 +15,7 @@ import (
 var (
 	// ErrBudget is what a call for background work fails with once the day's budget is spent.
 	ErrBudget    = because(store.OverBudget, errors.New("today's budget for background work is used up"))
-	errAllowance = because(store.OverBudget, errors.New("today's allowance for this user is used up"))
+	errAllowance = because(store.OverBudget, errors.New("today's allowance for this user is used up (budget.guest_tokens_per_day)"))
 )
 
 // Day names the local day that spending counts towards.

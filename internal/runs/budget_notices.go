@@ -67,7 +67,8 @@ func largestSpenders(today []store.Spending, labels map[string]string) string {
 }
 
 func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, today []store.Spending) (err error) {
-	const usedUp = "⚠️ Your allowance for today is used up, so I cannot answer or work for you until midnight. Plain reminders go on."
+	const usedUp = "⚠️ Your allowance for today is used up, so I cannot answer or work for you until midnight. Plain reminders go on. " +
+		"An owner can raise budget.guest_tokens_per_day."
 	guest := run.Rights.User
 	key := "allowance:" + guest.String() + ":" + day
 	if run.Kind.InChat() {

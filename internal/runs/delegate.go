@@ -39,7 +39,7 @@ func (a *Active) offerDelegation() {
 	if tools := a.As.Grant.Tools; tools.Has("read_file") && tools.Has("grep") {
 		explore := subagent.TaskTool(a.runExplorer)
 		explore.Forms = taskForms
-		a.Offer(explore)
+		a.offerSpare("file explorers", explore)
 	}
 }
 

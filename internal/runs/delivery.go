@@ -34,11 +34,11 @@ func (a *Active) withNotes(text string, out agent.Outcome) string {
 	case out.Repeating:
 		notes = append(notes, "I stopped because I kept repeating myself, so this may be unfinished.")
 	case out.OutOfSteps && a.Kind == store.Turn:
-		notes = append(notes, `I stopped at my limit of steps. Say "go on" if there is more to do.`)
+		notes = append(notes, `I stopped at my limit of steps (max_steps). Say "go on" if there is more to do.`)
 	case out.OutOfSteps && !a.Kind.Awaited(): // A parent is told by its tool.
 		notes = append(notes, "This took all the steps that max_steps allows, so there may be more to do.")
 	case out.Truncated:
-		notes = append(notes, "The model's output limit cut this short.")
+		notes = append(notes, "The model's output limit (max_output_tokens) cut this short.")
 	}
 	for _, note := range notes {
 		text += "\n\n(" + note + ")"

@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type Feature func(ctx context.Context, run *Active) error
 type equipment struct {
 	tools    []agent.Tool
 	onDemand ondemand.Set
+	// spare holds tools by their topic.
+	spare    map[string][]agent.Tool
 	wrappers []func(agent.Tool) agent.Tool
 	// fitting is the middleware next to the model.
 	middleware, fitting []agent.Middleware
@@ -34,6 +37,14 @@ func (a *Active) Offer(tools ...agent.Tool) {
 // OfferOnDemand is Offer for tools that are seldom used. A request shows only their topic, a word or two.
 func (a *Active) OfferOnDemand(topic string, tools ...agent.Tool) {
 	a.equipment.onDemand.Add(topic, a.granted(tools)...)
+}
+
+// offerSpare offers a tool on demand if the run has others that way. Otherwise listing it takes fewer bytes than the means to find it.
+func (a *Active) offerSpare(topic string, tool agent.Tool) {
+	if a.equipment.spare == nil {
+		a.equipment.spare = map[string][]agent.Tool{}
+	}
+	a.equipment.spare[topic] = append(a.equipment.spare[topic], tool)
 }
 
 func (a *Active) granted(tools []agent.Tool) []agent.Tool {
@@ -77,7 +88,8 @@ func (a *Active) equip(ctx context.Context) error {
 	if a.Kind == store.Task {
 		a.loop.Agent = subagent.Explorer(a.Model, nil)
 	}
-	a.Offer(a.messageTool(), a.runsTool())
+	a.Offer(a.messageTool())
+	a.offerSpare("background runs", a.runsTool())
 	a.offerDelegation()
 	if !a.Kind.InChat() && !a.Kind.Awaited() {
 		a.Offer(a.askTool())
@@ -85,6 +97,13 @@ func (a *Active) equip(ctx context.Context) error {
 	for _, feature := range a.Setup.Features {
 		if err := feature(ctx, a); err != nil {
 			return err
+		}
+	}
+	for _, topic := range slices.Sorted(maps.Keys(a.equipment.spare)) {
+		if a.equipment.onDemand.Empty() {
+			a.Offer(a.equipment.spare[topic]...)
+		} else {
+			a.OfferOnDemand(topic, a.equipment.spare[topic]...)
 		}
 	}
 	added := a.equipment

@@ -24,18 +24,26 @@ const (
 type messageArgs struct {
 	Content string   `json:"content"`
 	Files   []string `json:"files,omitempty" jsonschema:"paths to attach"`
+	To      string   `json:"to,omitempty" jsonschema:"another person's name"`
 }
 
-// messageTool sends to the run's own address. There is no way to name another.
+// messageTool sends to the run's own address. The only others that it can name are the private chats of people who are let in.
 func (a *Active) messageTool() agent.Tool {
-	tool := agent.NewTool("message", "Send the user a message now.", func(_ context.Context, args messageArgs) (agent.Result, error) {
+	tool := agent.NewTool("message", "Send the user a message now.", func(ctx context.Context, args messageArgs) (agent.Result, error) {
+		to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To)
+		if err != nil {
+			return agent.Result{}, fmt.Errorf("nothing was sent: %w", err)
+		}
 		text := silence.Strip(args.Content)
-		files, err := a.attachments(args.Files)
+		files, err := a.attachments(args.Files, to.User)
 		if err != nil {
 			return agent.Result{}, err
 		}
 		if text == "" && len(files) == 0 {
 			return agent.Result{}, errors.New("nothing was sent, as there was no text; to stay silent, give the token as your final answer")
+		}
+		if to.User != a.Address {
+			return a.relay(ctx, to, text, files)
 		}
 		if prose.Unsaid(text, a.sentTexts()...) == "" {
 			if text = ""; len(files) == 0 {
@@ -46,19 +54,22 @@ func (a *Active) messageTool() agent.Tool {
 	})
 	tool.Repeatable, tool.Forms = true, messageForms
 	tool.Traits = agent.TraitsFrom(func(args messageArgs) agent.Traits {
+		if to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To); err == nil && to.User != a.Address {
+			return agent.Traits{Outward: true, Destination: to.User.String()}
+		}
 		return agent.Traits{Delivers: true, Says: silence.Strip(args.Content)}
 	})
 	return tool
 }
 
 // attachments reads the files now, under the run's grant, so that what is sent later is what was allowed.
-func (a *Active) attachments(paths []string) ([]chat.File, error) {
+func (a *Active) attachments(paths []string, to chat.Address) ([]chat.File, error) {
 	if len(paths) > maxFilesPerMessage {
 		return nil, fmt.Errorf("a message takes at most %d files; send several", maxFilesPerMessage)
 	}
 	each, left := int64(maxFileBytes), int64(maxFileBytes)
-	if channel, err := a.engine.Outbox.Channel(a.Address.Channel); err == nil && channel.Limits(a.Address).FileBytes > 0 {
-		each = channel.Limits(a.Address).FileBytes
+	if channel, err := a.engine.Outbox.Channel(to.Channel); err == nil && channel.Limits(to).FileBytes > 0 {
+		each = channel.Limits(to).FileBytes
 	}
 	var files []chat.File
 	for _, path := range paths {

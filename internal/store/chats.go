@@ -38,6 +38,9 @@ func (tx *Tx) NextTurn(in chat.Address) (int64, error) {
 // RestartChat puts all that was said or delivered so far out of the model's context. It stays in the store.
 func (tx *Tx) RestartChat(in chat.Address) error {
 	turn, err := tx.NextTurn(in)
+	if err == nil {
+		err = tx.SetOverheard(in, nil)
+	}
 	if err != nil {
 		return err
 	}

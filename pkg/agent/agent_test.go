@@ -101,7 +101,7 @@ func TestEveryCallGetsAResult(t *testing.T) {
 
 func TestSchemaComesFromTheArguments(t *testing.T) {
 	want := `{"type":"object","properties":{"seconds":{"type":"integer","description":"how long"},` +
-		`"tags":{"type":"array","items":{"type":"string"}}},"required":["seconds"],"additionalProperties":false}`
+		`"tags":{"type":"array","items":{"type":"string"}}},"required":["seconds"]}`
 	if got := string(nap("nap").Schema); got != want {
 		t.Errorf("schema is %s", got)
 	}

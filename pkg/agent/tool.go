@@ -111,7 +111,9 @@ func schemaFor[Args any]() *schema {
 	if derived.Properties == nil { // OpenAI wants the key even when it is empty.
 		derived.Properties = map[string]*jsonschema.Schema{}
 	}
-	s := &schema{must(derived.Resolve(nil)), must(json.Marshal(derived))}
+	shown := *derived
+	shown.AdditionalProperties = nil // Unknown arguments are still refused. Saying so would lengthen every request.
+	s := &schema{must(derived.Resolve(nil)), must(json.Marshal(&shown))}
 	schemas.Store(key, s)
 	return s
 }

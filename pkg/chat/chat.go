@@ -79,6 +79,18 @@ type Host interface {
 	Health(err error)
 }
 
+// Overhearer is a Host that also wants, from some groups, what people write without addressing Vigil.
+type Overhearer interface {
+	// Overhears reports whether to Receive those messages of a chat, marked as Overheard. It is quick.
+	Overhears(group Address) bool
+}
+
+// Overhears reports whether a host is an Overhearer of a group.
+func Overhears(host Host, group Address) bool {
+	overhearer, ok := host.(Overhearer)
+	return ok && overhearer.Overhears(group)
+}
+
 // Memory keeps a channel's own notes, such as cursors, across restarts.
 type Memory interface {
 	// Get returns "" for a key that is not set.
@@ -96,7 +108,7 @@ type User struct {
 }
 
 // Incoming is a message that a person addressed to Vigil. Channels leave out the rest:
-// other bots, and in groups whatever is not a mention, a reply to Vigil or a command for it.
+// other bots, and in groups whatever is not a mention, a reply to Vigil or a command for it, unless the host is an Overhearer.
 // Its JSON form is stored, and so is stable.
 type Incoming struct {
 	// Key is unique to this message on its channel.
@@ -117,6 +129,10 @@ type Incoming struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Unsupported names content that cannot be passed on, such as "sticker".
 	Unsupported string `json:"unsupported,omitempty"`
+	// Overheard marks a group's message that was not addressed to Vigil, and gets no answer.
+	Overheard bool `json:"overheard,omitempty"`
+	// Earlier is what was overheard in the chat before this message. The host fills it in.
+	Earlier string `json:"earlier,omitempty"`
 }
 
 // AttachmentKind says how an attachment is put before the model.

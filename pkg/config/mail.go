@@ -41,6 +41,7 @@ type Calendar struct {
 	Collection string `json:"collection,omitempty" jsonschema:"The name of the one calendar of a CalDAV account to use. Default: all."`
 	CAFile     string `json:"ca_file,omitempty" jsonschema:"A certificate to trust for CalDAV besides the system's."`
 	Write      bool   `json:"write,omitempty" jsonschema:"Let the agent add, change and cancel events over CalDAV. Default: false."`
+	Private    bool   `json:"private,omitempty" jsonschema:"Keep it from shared routes."`
 }
 
 func checkMail(p *problems, boxes []Mailbox) {

@@ -26,6 +26,7 @@ import (
 	"github.com/vigil/vigil/internal/feature/guard"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/scheduler"
+	"github.com/vigil/vigil/internal/feature/settings"
 	"github.com/vigil/vigil/internal/feature/trace"
 	"github.com/vigil/vigil/internal/inbox"
 	"github.com/vigil/vigil/internal/outbox"
@@ -187,6 +188,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.engine.OnTreeEnd(mailcursor.Settle)
+	d.engine.AddKind(settings.Kind)
 	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)

@@ -3,13 +3,18 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/feature/history"
 	"github.com/vigil/vigil/internal/feature/interpret"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
+	"github.com/vigil/vigil/internal/feature/manual"
 	"github.com/vigil/vigil/internal/feature/memory"
+	"github.com/vigil/vigil/internal/feature/people"
 	"github.com/vigil/vigil/internal/feature/prompt"
+	"github.com/vigil/vigil/internal/feature/proofread"
+	"github.com/vigil/vigil/internal/feature/settings"
 	"github.com/vigil/vigil/internal/feature/skills"
 	"github.com/vigil/vigil/internal/feature/standin"
 	"github.com/vigil/vigil/internal/models"
@@ -38,9 +43,10 @@ type parts struct {
 	// guestWeb reaches no private address, whatever the owner's may.
 	web, guestWeb *web.Client
 	mail          *mail.Reader
-	calendar      *calendar.Reader
-	secrets       *secret.Masker
-	proxy         *proxy.Proxy
+	// sharedCalendar lacks the private calendars, and is nil if there are no others.
+	calendar, sharedCalendar *calendar.Reader
+	secrets                  *secret.Masker
+	proxy                    *proxy.Proxy
 }
 
 // configure puts a config in force, or changes nothing. Connections whose settings are the same are kept.
@@ -49,6 +55,9 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	old := d.parts.Load()
 	p := &parts{cfg: cfg, hostTools: d.options.Host.Tools, secrets: &d.secrets, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
 	p.proxy = proxy.New(proxy.Options{})
+	if shared := slices.DeleteFunc(slices.Clone(cfg.Tools.Calendars), func(c config.Calendar) bool { return c.Private }); len(shared) > 0 {
+		p.sharedCalendar = calendar.New(shared, cfg.Location())
+	}
 	if p.links, err = d.newLinks(cfg, old); err != nil {
 		return err
 	}
@@ -77,7 +86,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.engine.Configure(&runs.Setup{
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
 		Interpret: interpret.Request,
-		Features:  []runs.Feature{prompt.Feature, listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature(d.outbox), history.Feature},
+		Features: []runs.Feature{prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(fileChecks),
+			listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature(d.outbox), history.Feature},
 	})
 	return nil
 }
@@ -99,7 +109,10 @@ func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	grant := run.As.Grant
 	run.Offer(files.Tools(run.Files, p.secrets)...)
 	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve, shell.Network{Proxy: p.proxy}))
-	if run.As.Guest {
+	if run.As.Shared && p.sharedCalendar != nil {
+		run.Offer(p.sharedCalendar.Tool())
+	}
+	if run.As.Visitor() {
 		run.Offer(p.guestWeb.Tools()...)
 		return nil
 	}

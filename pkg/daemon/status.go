@@ -64,6 +64,8 @@ func (d *Daemon) status(c command.Call) (command.Answer, error) {
 	here := fmt.Sprintf("This chat: %s, agent %s, model %s, %d turns in progress", c.Caller.Chat, c.Caller.Agent.ID, model, len(turns))
 	if c.Caller.Guest {
 		here += ", with a guest's rights"
+	} else if c.Caller.Shared {
+		here += ", with a shared route's rights"
 	}
 	if !c.Caller.Owner || c.Caller.Group {
 		return command.Answer{Text: here}, nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -67,6 +68,9 @@ func Feature(_ context.Context, run *runs.Active) error {
 
 // Include adds a file to the system prompt, without its comments, if it has anything else.
 func Include(run *runs.Active, files fs.FS, name string) {
+	if run.As.Shared && run.Files.Denied(filepath.Join(run.As.Grant.Workspace, name)) {
+		return
+	}
 	text, err := readText(files, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return

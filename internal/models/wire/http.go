@@ -102,7 +102,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
 	body := &guarded{client: c, ctx: ctx, cancel: cancel, idle: cmp.Or(c.IdleTimeout, defaultIdleTimeout)}
-	body.timer = time.AfterFunc(body.idle, func() { cancel(fmt.Errorf("nothing came for %s", body.idle)) })
+	body.timer = time.AfterFunc(body.idle, func() { cancel(fmt.Errorf("nothing came for %s (idle_timeout)", body.idle)) })
 	client := http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -184,7 +184,7 @@ func (g *guarded) checkProgress() error {
 		g.draftSize, g.grown = size, time.Now()
 	}
 	if limit := keepAliveFactor * g.idle; time.Since(g.grown) > limit {
-		return g.client.Fail(llm.Unavailable, fmt.Sprintf("only signs of life came for %s", limit))
+		return g.client.Fail(llm.Unavailable, fmt.Sprintf("only signs of life came for %s (%d times idle_timeout)", limit, keepAliveFactor))
 	}
 	return nil
 }

@@ -88,6 +88,7 @@ func Run(t *testing.T, start func(*testing.T) Platform) {
 		"the token is checked":              tokenIsChecked,
 		"answers go where questions came":   answersGoBack,
 		"groups need a mention or a reply":  groupsNeedAddressing,
+		"a group can be overheard":          groupsCanBeOverheard,
 		"downtime loses nothing":            downtimeLosesNothing,
 		"a failed commit is tried again":    failedCommitIsRetried,
 		"a failed commit outlives a crash":  failedCommitOutlivesCrash,

@@ -24,6 +24,8 @@ type Host struct {
 	seen    Seen
 	notes   map[string]string
 	gate    func(chat.Incoming) error
+	// overheard is the group that it overhears, threads included.
+	overheard chat.Address
 }
 
 // Seen is what a Host has been given.
@@ -50,6 +52,13 @@ func (h *Host) change(apply func()) {
 
 // Gate makes Receive ask gate about each message first, which may block or fail. Nil takes it away.
 func (h *Host) Gate(gate func(chat.Incoming) error) { h.change(func() { h.gate = gate }) }
+
+// Overhears implements chat.Overhearer.
+func (h *Host) Overhears(group chat.Address) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return group.Chat == h.overheard.Chat
+}
 
 // Refuse makes Receive fail for the message with the given text.
 func (h *Host) Refuse(text string) {

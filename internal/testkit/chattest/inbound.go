@@ -68,6 +68,25 @@ func groupsNeedAddressing(b *bench) {
 	}
 }
 
+func groupsCanBeOverheard(b *bench) {
+	b.host.change(func() { b.host.overheard = b.Group })
+	stop := b.host.Start(b.channel)
+	b.Post(Post{In: b.Group, Text: "I am a bot", ByBot: true})
+	b.Post(Post{In: b.Group, Text: "small talk"})
+	b.Post(Post{In: b.Thread, Text: "in a thread"})
+	b.host.WaitText("in a thread")
+	stop()
+	b.Post(Post{In: b.Group, Text: "while it was off"})
+	b.Post(Post{In: b.Group, Text: b.Mention + " well?"})
+	b.restart(b.Token)
+	b.host.Listen(b.channel)
+	for _, got := range b.host.Want("small talk", "in a thread", "while it was off", "well?").Messages {
+		if got.Overheard == (got.Text == "well?") || (got.Address == b.Thread) != (got.Text == "in a thread") {
+			b.Errorf("got %+v", got)
+		}
+	}
+}
+
 func downtimeLosesNothing(b *bench) {
 	stop := b.host.Listen(b.channel)
 	b.say("before")

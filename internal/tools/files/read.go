@@ -30,8 +30,8 @@ const otherEncoding = "its encoding is not UTF-8; convert a copy, as with `iconv
 
 type readArgs struct {
 	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
-	Limit  int    `json:"limit,omitempty" jsonschema:"most lines"`
+	Offset int    `json:"offset,omitempty" jsonschema:"first line"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"lines"`
 }
 
 // read shows an image as one, a document as its text, and any other file as it is.

@@ -110,7 +110,7 @@ func (t remoteTool) bind(approve tools.Approver) agent.Tool {
 
 func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Result, error) {
 	s, timeout := t.server, cmp.Or(t.server.config.Timeout, defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s, so the outcome is unknown", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s, so the outcome is unknown (the server's timeout in mcp_servers)", timeout))
 	defer cancel()
 	l, err := s.await(ctx)
 	if err != nil {

@@ -60,6 +60,9 @@ func (set *Set) Add(topic string, tools ...agent.Tool) {
 	}
 }
 
+// Empty reports whether the set has no tool.
+func (set Set) Empty() bool { return len(set.tools) == 0 }
+
 // Tools returns all that the agent needs: the set's own, and the two that reach exactly those and so need no grant.
 func (set Set) Tools() []agent.Tool {
 	if len(set.tools) == 0 {

@@ -112,7 +112,7 @@ func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
 	}
 	switch {
 	case out.TimedOut:
-		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v.]", s.grant.ExecTimeout)
+		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v (tools.exec.timeout).]", s.grant.ExecTimeout)
 	case out.ExitCode != 0:
 		text += fmt.Sprintf("\n[Exit code %d.]", out.ExitCode)
 	}

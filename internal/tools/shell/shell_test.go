@@ -34,7 +34,7 @@ func TestResults(t *testing.T) {
 		{`{"command": "true", "cwd": null, "timeout": 1e300}`, "[No output.]", false},
 		{`{"command": "pwd", "cwd": "sub"}`, "/sub", false},
 		{`{"command": "echo oops >&2; exit 2"}`, "oops\n[Exit code 2.]", true},
-		{`{"command": "sleep 300 & wait", "timeout": 0.05}`, "The longest timeout allowed is 1m0s.]", true},
+		{`{"command": "sleep 300 & wait", "timeout": 0.05}`, "The longest timeout allowed is 1m0s (tools.exec.timeout).]", true},
 		{`{"command": "cat ~/Documents/a"}`, "The user's home is /home/ada.]", true},
 		{`{"command": "no-such-program"}`, "allow_read_paths.]", true},
 		{`{"command": "seq 100000"}`, "100000\n[To see all the output, redirect it to a file and read that.]", false},

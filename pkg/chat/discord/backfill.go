@@ -151,7 +151,7 @@ func (r *reader) readPage(ctx context.Context, id string) (more bool, err error)
 	slices.SortFunc(page, func(a, b message) int { return cmp.Compare(parseID(a.ID), parseID(b.ID)) })
 	var missed []chat.Incoming
 	for _, m := range page {
-		if m.isFor(r.bot, in.private()) {
+		if m.isFor(r.bot, in.private()) || r.overhears(&m, in) {
 			r.keepLinks(&m)
 			missed = append(missed, m.incoming(r.bot, in))
 		}

@@ -180,6 +180,7 @@ func (m *message) incoming(bot identity, in place) chat.Incoming {
 	const hidden = "Discord hides its text, because the bot's Message Content Intent is off"
 	out := chat.Incoming{
 		Key: m.ID, ID: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(), Text: m.text(bot), Attachments: m.attachments(),
+		Overheard: !m.isFor(bot, in.private()),
 	}
 	if original := m.RepliesTo; original != nil {
 		out.Quote, out.Attachments = original.quoted(bot), append(out.Attachments, original.attachments()...)

@@ -50,6 +50,13 @@ func (c *Channel) remember(p place) {
 	c.places[p.ID] = p
 }
 
+// knownPlace makes no request, and takes a channel that it has not met for an ordinary one.
+func (c *Channel) knownPlace(id string) place {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cmp.Or(c.places[id], place{ID: id})
+}
+
 // lookUp describes a channel.
 func (c *Channel) lookUp(ctx context.Context, id string) (place, error) {
 	c.mu.Lock()

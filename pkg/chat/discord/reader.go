@@ -8,6 +8,8 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 // reader takes the gateway's events in order, and between them fetches what was missed.
@@ -102,7 +104,7 @@ func (r *reader) handle(ctx context.Context, e event) error {
 		}
 	case "GUILD_ROLE_CREATE":
 		r.noteRole(decode[roleCreate](r.log, e).Role)
-	case "CHANNEL_CREATE", "THREAD_CREATE":
+	case "CHANNEL_CREATE", "THREAD_CREATE", "THREAD_UPDATE": // An archived thread wakes with an update.
 		r.remember(*decode[place](r.log, e))
 	}
 	return nil
@@ -154,12 +156,17 @@ func (r *reader) noteRole(role role) {
 }
 
 func (r *reader) onMessage(ctx context.Context, m *message) error {
-	if m.isFor(r.bot, m.GuildID == "") {
+	if m.isFor(r.bot, m.GuildID == "") || r.overhears(m, r.knownPlace(m.ChannelID)) {
 		if err := r.deliverLive(ctx, m); err != nil {
 			return err
 		}
 	}
 	return r.advanceMark(ctx, parseID(m.ID))
+}
+
+// overhears reports whether the host wants a message although it is not addressed to the bot.
+func (r *reader) overhears(m *message, in place) bool {
+	return m.fromPerson() && chat.Overhears(r.host, in.address(m.Author.ID))
 }
 
 func (r *reader) deliverLive(ctx context.Context, m *message) error {

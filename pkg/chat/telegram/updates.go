@@ -83,7 +83,12 @@ func (l *listener) handle(ctx context.Context, updates []update) error {
 		in.From, in.Group = user(m.From), m.Chat.Type != models.ChatTypePrivate
 		var forUs bool
 		in.Text, forUs = l.addressed(m, in.Text)
-		messages = append(messages, l.albums.admit(in, forUs)...)
+		admitted := l.albums.admit(in, forUs)
+		if len(admitted) == 0 && chat.Overhears(l.host, in.Address) {
+			in.Overheard = true
+			admitted = append(admitted, in)
+		}
+		messages = append(messages, admitted...)
 	}
 	if len(messages) > 0 {
 		if err := l.host.Receive(ctx, messages...); err != nil {

@@ -1,0 +1,47 @@
+package daemon
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/vigil/vigil/internal/feature/proofread"
+	"github.com/vigil/vigil/internal/feature/scheduler"
+	"github.com/vigil/vigil/internal/feature/skills"
+	"github.com/vigil/vigil/internal/runs"
+)
+
+// fileChecks are the files that Vigil itself reads, and that a run's edit can therefore break.
+func fileChecks(run *runs.Active) []proofread.Check {
+	cfg, workspace := run.Setup.Config, run.As.Grant.Workspace
+	tasks := filepath.Join(cfg.DefaultAgent().Workspace, scheduler.FileName)
+	return []proofread.Check{
+		{Path: tasks, Problems: func() (found []proofread.Problem) {
+			file, err := run.Files.Open(tasks)
+			if err != nil {
+				return nil
+			}
+			defer file.Close()
+			add := func(path string, texts []string) {
+				for _, text := range texts {
+					_, cause, _ := strings.Cut(text, ": ") // Without its line's number.
+					found = append(found, proofread.Problem{Path: path, Key: cause, Text: scheduler.FileName + ": " + text})
+				}
+			}
+			overview := scheduler.Check(cfg, file)
+			add(tasks, overview.Problems)
+			add("", overview.Warnings) // An interpretation may yet settle these.
+			return found
+		}},
+		{Path: filepath.Join(workspace, "skills"), Problems: func() (found []proofread.Problem) {
+			_, problems := skills.Load(run.Setup.Trusted(run.As.Grant))
+			for _, p := range problems {
+				folder := p.Path
+				if strings.EqualFold(filepath.Base(folder), "SKILL.md") {
+					folder = filepath.Dir(folder)
+				}
+				found = append(found, proofread.Problem{Path: filepath.Join(workspace, folder), Key: p.String(), Text: p.String()})
+			}
+			return found
+		}},
+	}
+}
