@@ -14,6 +14,13 @@ type JobSpec struct {
 	Remind bool `json:"remind,omitempty"`
 	// Repeat is a schedule, or empty for a job that runs once.
 	Repeat string `json:"repeat,omitempty"`
+	// Between, Watch, Select, On, Once and Until are as the options of those names in HEARTBEAT.md. A job with On has no Repeat.
+	Between string `json:"between,omitempty"`
+	Watch   string `json:"watch,omitempty"`
+	Select  string `json:"select,omitempty"`
+	On      string `json:"on,omitempty"`
+	Once    bool   `json:"once,omitempty"`
+	Until   string `json:"until,omitempty"`
 	// To is zero for wherever the heartbeat reports.
 	To     chat.Address `json:"to,omitzero"`
 	Rights Rights       `json:"rights"`
@@ -35,19 +42,33 @@ type Plan struct {
 	Run string
 	// Failures counts those in a row.
 	Failures int
+	PlanState
 }
 
-const selectPlans = `SELECT origin, job, basis, planned, due, wake, gone, run, failures FROM plans `
+// PlanState is where a plan stands in its life.
+type PlanState struct {
+	// Since is when a batch was first seen, which decides the weeks of "every other tuesday".
+	Since time.Time `json:"since,omitzero"`
+	// Held is set while Wake is the end of a pause.
+	Held bool `json:"held,omitempty"`
+	// EndsAfterRun and EndsAfterReport say what the open tree has to do to be the last.
+	EndsAfterRun    bool `json:"ends_after_run,omitempty"`
+	EndsAfterReport bool `json:"ends_after_report,omitempty"`
+	// Ended marks a batch that is still in the file, and runs no more.
+	Ended bool `json:"ended,omitempty"`
+}
+
+const selectPlans = `SELECT origin, job, basis, planned, due, wake, gone, run, failures, state FROM plans `
 
 func (p *Plan) fields() []any {
-	return []any{&p.Origin, asJSON{&p.Job}, &p.Basis, &p.Planned, &p.Due, &p.Wake, &p.Gone, &p.Run, &p.Failures}
+	return []any{&p.Origin, asJSON{&p.Job}, &p.Basis, &p.Planned, &p.Due, &p.Wake, &p.Gone, &p.Run, &p.Failures, asJSON{&p.PlanState}}
 }
 
 // SavePlan adds or replaces a plan.
 func (tx *Tx) SavePlan(p Plan) error {
-	return tx.exec(`INSERT INTO plans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE
-		SET job = ?2, basis = ?3, planned = ?4, due = ?5, wake = ?6, gone = ?7, run = ?8, failures = ?9`,
-		p.Origin, asJSON{p.Job}, p.Basis, p.Planned, p.Due, p.Wake, p.Gone, p.Run, p.Failures)
+	return tx.exec(`INSERT INTO plans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE
+		SET job = ?2, basis = ?3, planned = ?4, due = ?5, wake = ?6, gone = ?7, run = ?8, failures = ?9, state = ?10`,
+		p.Origin, asJSON{p.Job}, p.Basis, p.Planned, p.Due, p.Wake, p.Gone, p.Run, p.Failures, asJSON{p.PlanState})
 }
 
 // Plans returns all plans, oldest first.
@@ -87,6 +108,18 @@ func (tx *Tx) ForgetOrigin(origin string) error {
 		}
 	}
 	return tx.exec(`DELETE FROM origin_labels WHERE origin NOT IN (SELECT origin FROM plans UNION SELECT origin FROM usage)`)
+}
+
+// CopyMemory gives an origin what another has watched and reported, in place of its own.
+func (tx *Tx) CopyMemory(from, to string, watched bool) error {
+	err := tx.exec(`DELETE FROM reports WHERE origin = ?`, to)
+	if err == nil {
+		err = tx.exec(`INSERT INTO reports (origin, text, at) SELECT ?2, text, at FROM reports WHERE origin = ?1 ORDER BY id`, from, to)
+	}
+	if err != nil || !watched {
+		return err
+	}
+	return tx.exec(`INSERT OR REPLACE INTO watches (origin, handled, pending) SELECT ?2, handled, '' FROM watches WHERE origin = ?1`, from, to)
 }
 
 // SetOriginLabel names an origin for people.

@@ -61,6 +61,9 @@ func splitBlocks(lines []string) (blocks []block) {
 
 func (b block) source() string { return strings.TrimSpace(strings.Join(b.lines, "\n")) }
 
+// last is the block's last line that is not blank.
+func (b block) last() int { return b.line + strings.Count(b.source(), "\n") }
+
 // itemText is an item without its marker, checkbox and indentation. It is empty for one that is ticked or struck out.
 func (b block) itemText() string {
 	first := strings.TrimSpace(b.lines[0])
@@ -90,10 +93,9 @@ func (b block) itemText() string {
 	return strings.TrimSpace(strings.Join(all, "\n"))
 }
 
-// cutTaskOptions takes the options off the end of a task's first paragraph, or else of one of that paragraph's lines.
-func cutTaskOptions(task string) (string, []option, error) {
+// paragraphEnds is where the lines of a task's first paragraph end.
+func paragraphEnds(task string) (ends []int) {
 	const maxWrapped = 20 // How many lines of the paragraph are tried.
-	var ends []int
 	end := -1
 	for line := range strings.SplitSeq(task, "\n") {
 		if bare := strings.TrimSpace(line); end >= 0 && (bare == "" || bulletWidth(bare) > 0 || fenceOf(bare) != "") {
@@ -102,7 +104,12 @@ func cutTaskOptions(task string) (string, []option, error) {
 		end += len(line) + 1
 		ends = append(ends[:min(len(ends), maxWrapped)], end)
 	}
-	for _, end := range slices.Backward(ends) {
+	return ends
+}
+
+// cutTaskOptions takes the options off the end of a task's first paragraph, or else of one of that paragraph's lines.
+func cutTaskOptions(task string) (string, []option, error) {
+	for _, end := range slices.Backward(paragraphEnds(task)) {
 		if rest, options, err := cutOptions(task[:end]); options != nil || err != nil {
 			return strings.TrimSpace(rest + task[end:]), options, err
 		}

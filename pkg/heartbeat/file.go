@@ -31,9 +31,9 @@ const (
 // Block is a heading, a top-level list item, a paragraph, a quote or a fence.
 type Block struct {
 	Kind BlockKind
-	// Line is where it starts. Text is as it was written, without its options.
-	Line int
-	Text string
+	// Line is where it starts, and Last where a task or note ends. Text is as it was written, without its options.
+	Line, Last int
+	Text       string
 	// Level is a heading's, from 1 to 6.
 	Level int
 	// Written are the options in force that stand in parentheses. Options adds a schedule in plain words.

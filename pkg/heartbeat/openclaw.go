@@ -8,8 +8,8 @@ import (
 
 // An entry is one task of OpenClaw's "tasks:" block.
 type entry struct {
-	line   int
-	fields map[string]string
+	line, last int
+	fields     map[string]string
 }
 
 // cutEntries reads and blanks the "tasks:" block that starts at lines[start], if one does.
@@ -28,7 +28,7 @@ func cutEntries(lines []string, start int) (entries []entry) {
 		case bare == "":
 			continue
 		case width > 0 && known:
-			entries = append(entries, entry{end + 1, map[string]string{}})
+			entries = append(entries, entry{line: end + 1, fields: map[string]string{}})
 		case entries == nil:
 			return nil
 		case !known && indentation(lines[end]) == 0:
@@ -42,6 +42,7 @@ func cutEntries(lines []string, start int) (entries []entry) {
 		for column := indentation(lines[end]) + width; end+1 < len(lines) && continuesValue(lines[end+1], column); end++ {
 			more = append(more, strings.TrimSpace(lines[end+1]))
 		}
+		entries[len(entries)-1].last = end + 1
 		entries[len(entries)-1].fields[key] = scalar(strings.TrimSpace(strings.Join(more, "\n")))
 	}
 	if entries != nil {
@@ -82,6 +83,6 @@ func (p *reader) addEntry(e entry) {
 		options, name := &Options{Schedule: schedule}, strings.Join(strings.Fields(e.fields["name"]), " ")
 		p.add(*options, Task{Text: e.fields["prompt"], Heading: name, Line: e.line})
 		text := "- " + strings.ReplaceAll(strings.TrimPrefix(name+": ", ": ")+e.fields["prompt"], "\n", "\n  ")
-		p.addBlock(Block{Kind: TaskBlock, Line: e.line, Text: text, Timed: true}, scope{written: options, options: options})
+		p.addBlock(Block{Kind: TaskBlock, Line: e.line, Last: e.last, Text: text, Timed: true}, scope{written: options, options: options})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
@@ -22,6 +23,14 @@ type Options struct {
 	Watch Watch
 	// Remind sends the tasks' text as it is. It never comes with Agent or Watch.
 	Remind bool
+	// Select narrows what is watched to a part: a CSS selector or a JSON path.
+	Select string
+	// On names the event that starts the batch, in place of a schedule.
+	On string
+	// Once ends a task after its first report, and Until when that date is over.
+	Once  bool
+	Until Date
+	Pause Pause
 }
 
 // Watch is what must change before a batch needs the model. At most one field is set.
@@ -41,11 +50,29 @@ func (w Watch) String() string {
 		return "mail"
 	case w.Command == "":
 		return w.URL
-	case !strings.Contains(w.Command, "`"):
-		return "`" + w.Command + "`"
 	}
-	fence := strings.Repeat("`", strings.Count(w.Command, "`")+1)
-	return fence + " " + w.Command + " " + fence
+	return codeSpan(w.Command)
+}
+
+func codeSpan(text string) string {
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	fence := strings.Repeat("`", strings.Count(text, "`")+1)
+	return fence + " " + text + " " + fence
+}
+
+// Check refuses options that make no sense together.
+func (o Options) Check() error {
+	switch {
+	case o.Select != "" && (o.Watch.IsZero() || o.Watch.Mail):
+		return errors.New(`"select" narrows a watched page or command; add "watch", or leave it out`)
+	case o.On != "" && (!o.Schedule.IsZero() || !o.Watch.IsZero()):
+		return errors.New(`"on" starts a task at an event, so it cannot go with a schedule or a watch; make two tasks`)
+	case o.Schedule.IsOnce() && !o.Watch.IsZero():
+		return errors.New("a watch needs a schedule that repeats")
+	}
+	return nil
 }
 
 // String is the one spelling of the options, without their parenthesis. It is empty if there are none.
@@ -61,7 +88,12 @@ func (o Options) String() string {
 	add(o.Agent != "", "agent: "+o.Agent)
 	add(o.To != chat.Address{}, "to: "+o.To.String())
 	add(!o.Watch.IsZero(), "watch: "+o.Watch.String())
+	add(o.Select != "", "select: "+codeSpan(o.Select))
+	add(o.On != "", "on: "+o.On)
 	add(o.Remind, "remind")
+	add(o.Once, "once")
+	add(!o.Until.IsZero(), "until "+o.Until.String())
+	add(o.Pause.Paused, o.Pause.String())
 	return strings.Join(parts, ", ")
 }
 
@@ -82,6 +114,11 @@ func (o Options) with(written []option) (Options, error) {
 		if err := o.set(opt); err != nil {
 			return o, err
 		}
+	}
+	if slices.Contains(given, "on") && !slices.Contains(given, "schedule") { // It takes the place of a heading's schedule, and the reverse.
+		o.Schedule = Schedule{}
+	} else if slices.Contains(given, "schedule") && !slices.Contains(given, "on") {
+		o.On = ""
 	}
 	if slices.Contains(given, "remind") && (slices.Contains(given, "agent") || slices.Contains(given, "watch")) {
 		return o, errors.New(`"remind" sends the text as it is, so it cannot go with "agent:" or "watch:"; keep one`)
@@ -106,11 +143,28 @@ func (o *Options) set(opt option) (err error) {
 		}
 	case "watch":
 		o.Remind = false
-		o.Watch, err = parseWatch(value)
+		o.Watch, err = ParseWatch(value)
 	case "remind":
-		o.Remind, o.Agent, o.Watch = true, "", Watch{}
+		o.Remind, o.Agent, o.Watch, o.Select = true, "", Watch{}, ""
+	case "select":
+		if o.Select = strings.TrimSpace(strings.Trim(value, "`")); len(value) > 1 && strings.Count(value, value[:1]) == 2 && value[0] == value[len(value)-1] {
+			o.Select = strings.Trim(o.Select, `"'`)
+		}
+		if o.Select == "" {
+			err = errors.New("\"select:\" takes a CSS selector or a JSON path, like \"select: `.price`\"")
+		}
+	case "on":
+		if o.On = unquote(value); len(strings.Fields(o.On)) != 1 {
+			err = errors.New(`"on:" takes the name of one webhook, like "on: ci"`)
+		}
+	case "once":
+		o.Once = true
+	case "until":
+		o.Until, err = ParseDate(strings.TrimLeft(opt.text[strings.IndexAny(opt.text+" ", ": "):], ": "), time.Time{})
+	case "paused":
+		o.Pause, err = parsePause(opt.text)
 	default:
-		err = fmt.Errorf("%q is not an option; use a schedule, between, agent:, to:, watch: or remind, and move other words out of the parenthesis",
+		err = fmt.Errorf("%q is not an option; use a schedule, between, agent:, to:, watch:, select:, on:, remind, once, until or paused, and move other words out of the parenthesis",
 			clip.Line(opt.text, 80))
 	}
 	return err
@@ -118,7 +172,8 @@ func (o *Options) set(opt option) (err error) {
 
 func unquote(value string) string { return strings.Trim(plain(value), "`\"' ") }
 
-func parseWatch(value string) (Watch, error) {
+// ParseWatch reads what follows "watch:": a URL, a command in backticks, or "mail".
+func ParseWatch(value string) (Watch, error) {
 	fence := value[:len(value)-len(strings.TrimLeft(value, "`"))]
 	code, closed := strings.CutSuffix(value[len(fence):], fence)
 	code = strings.TrimSpace(code)

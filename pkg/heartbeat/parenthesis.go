@@ -98,7 +98,8 @@ func splitOptions(text string) (options []option) {
 	for part := range strings.SplitSeq(strings.ReplaceAll(maskCode(text), ";", ","), ",") {
 		name, last := optionName(part), len(options)-1
 		continues := name == "" && last >= 0 &&
-			(options[last].name == "" || options[last].name == "watch" && !strings.HasPrefix(part, " "))
+			(options[last].name == "" || options[last].name == "watch" && !strings.HasPrefix(part, " ") ||
+				(options[last].name == "until" || options[last].name == "paused") && isYear(part)) // January 5, 2027
 		switch {
 		case strings.TrimSpace(part) == "":
 		case continues:
@@ -109,13 +110,19 @@ func splitOptions(text string) (options []option) {
 		}
 		at += len(part) + 1
 	}
-	var named []option
+	var named, ends []option
 	for _, opt := range options {
+		fields := strings.Fields(opt.text)
+		if i := slices.IndexFunc(fields, func(f string) bool { return optionName(f) == "until" }); i > 0 && opt.name == "" {
+			head, until := strings.Join(fields[:i], " "), option{"until", strings.Join(fields[i:], " ")}
+			if until.isMeant() && likeSchedule(head) { // The comma before "until" may be left out.
+				fields, opt.text, ends = fields[:i], head, append(ends, until)
+			}
+		}
 		if opt.name != "" || !likeSchedule(opt.text) {
 			named = append(named, opt)
 			continue
 		}
-		fields := strings.Fields(opt.text)
 		i := slices.IndexFunc(fields, func(f string) bool { return optionName(f) == "between" })
 		if i < 0 {
 			named = append(named, option{"schedule", opt.text})
@@ -123,19 +130,24 @@ func splitOptions(text string) (options []option) {
 			named = append(named, option{"schedule", strings.Join(fields[:i], " ")}, option{"between", strings.Join(fields[i:], " ")})
 		}
 	}
-	return named
+	return append(named, ends...)
 }
+
+// ParseOptions reads what stands in a task's parenthesis.
+func ParseOptions(text string) (Options, error) { return Options{}.with(splitOptions(text)) }
 
 // optionName knows the options that start with a word of their own, which is all but the schedule.
 func optionName(part string) string {
 	part = strings.ToLower(strings.TrimSpace(part))
-	if key, _ := cutKey(part); key == "agent" || key == "to" || key == "watch" {
+	if key, _ := cutKey(part); key == "agent" || key == "to" || key == "watch" || key == "select" || key == "on" {
 		return key
 	}
 	if first := part[:strings.IndexAny(part+" ", ": ")]; first == "between" || first == "from" {
 		return "between"
+	} else if first == "until" || first == "paused" {
+		return first
 	}
-	if part == "remind" {
+	if part == "remind" || part == "once" {
 		return part
 	}
 	return ""
@@ -154,6 +166,13 @@ func (o option) isMeant() bool {
 		}
 		_, isClock := parseClock(w[1])
 		return likeClock(w[1]) || len(w) == 4 && (isClock || likeClock(w[3]))
+	case "on", "select": // Not "on: the shelf".
+		_, value := cutKey(o.text)
+		return len(strings.Fields(value)) <= 1 || o.name == "select" && strings.ContainsAny(value, "`.#[>")
+	case "until": // Not "until it is fixed".
+		return slices.ContainsFunc(dateWords(o.text), isMonth) && strings.ContainsFunc(o.text, unicode.IsDigit) || slices.ContainsFunc(words(o.text), isYear)
+	case "paused": // Not "paused ones too".
+		return slices.Contains([]string{"", "to", "from", "for"}, append(words(o.text), "", "")[1])
 	}
 	return o.name != ""
 }
@@ -177,6 +196,8 @@ func likeSchedule(text string) bool {
 	}
 	_, isWeekday := weekday(w[0])
 	switch {
+	case (lead == "on" || lead == "once") && timed && slices.ContainsFunc(dateWords(text), isMonth):
+		return true
 	case lead == "every":
 		return timed || startsWithDigit(w[1]) || isPeriod(w[1]) || isPeriod(w[2])
 	case lead == "each":
@@ -191,6 +212,11 @@ func likeSchedule(text string) bool {
 		return timed
 	}
 	return dayOfMonth(w[0]) >= 0 && (timed || slices.Contains(w, "every"))
+}
+
+func isYear(text string) bool {
+	n, ok := number(append(strings.Fields(text), "")[0])
+	return ok && n >= 1970 && n <= 2200
 }
 
 func likeClock(word string) bool {

@@ -124,7 +124,7 @@ func (p *reader) narrow(source, text string, given []option, cutErr error, kind 
 	if inner.fault != 0 && namesRights().MatchString(source) {
 		inner.fault = BrokenBlock
 	}
-	if !inner.written.Schedule.IsZero() || err != nil || kind != ast.KindHeading && kind != ast.KindListItem {
+	if !inner.written.Schedule.IsZero() || inner.written.On != "" || err != nil || kind != ast.KindHeading && kind != ast.KindListItem {
 		return inner, err == nil && slices.ContainsFunc(given, func(o option) bool { return o.name == "schedule" }), err
 	}
 	var above []string
@@ -140,8 +140,10 @@ func (p *reader) narrow(source, text string, given []option, cutErr error, kind 
 	return inner, true, nil
 }
 
-// namesRights finds the options that say who does a task and where it goes, which nobody may guess at.
-var namesRights = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)[(,;]\s*(?:(?:agent|to|watch)\s*:|remind\b)`) })
+// namesRights finds the options that say who does a task, where it goes and what holds it back, which nobody may guess at.
+var namesRights = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)[(,;]\s*(?:(?:agent|to|watch|select|on)\s*:|(?:remind|paused)\b|once\s*[,;)]|until\s+\d{4}-)`)
+})
 
 func (p *reader) addBlock(b Block, in scope) {
 	if b.Written, b.Options = in.written, in.options; !p.full {
@@ -164,7 +166,7 @@ func (p *reader) addTask(b block, source string, needsOptions bool) bool {
 	nested := nestedOptions(source)
 	text, written, err := cutTaskOptions(source)
 	in, timed, err := p.narrow(source, text, written, err, b.node.Kind())
-	shown := Block{Kind: BrokenBlock, Line: b.line, Text: b.source(), Timed: timed}
+	shown := Block{Kind: BrokenBlock, Line: b.line, Last: b.last(), Text: b.source(), Timed: timed}
 	switch {
 	case err != nil:
 		shown.Kind = in.fault
@@ -180,6 +182,8 @@ func (p *reader) addTask(b block, source string, needsOptions bool) bool {
 		return false
 	case text == "":
 		p.report(b.line, "these options have no task; write what to do before the parenthesis")
+	case in.options.Check() != nil:
+		p.report(b.line, in.options.Check().Error())
 	case neverDue(*in.options):
 		p.report(b.line, fmt.Sprintf("%q never falls within %s; change the time or the hours", in.options.Schedule, in.options.Between))
 	default:
@@ -221,7 +225,7 @@ func (p *reader) addContext(b block) {
 	}
 	p.context = append(p.context, b.source())
 	fixed := p.section().fault == BrokenBlock || namesRights().MatchString(b.source())
-	p.addBlock(Block{Line: b.line, Text: b.source(), Fixed: fixed}, p.section().scope)
+	p.addBlock(Block{Line: b.line, Last: b.last(), Text: b.source(), Fixed: fixed}, p.section().scope)
 }
 
 func (p *reader) report(line int, text string) {

@@ -216,6 +216,8 @@ func (s *Schedule) phrase() string {
 		times = append(times, c.String())
 	}
 	switch {
+	case s.rule.every > 0:
+		return s.rule.phrase(list(times))
 	case s.days != allDays:
 		for _, n := range (s.days & allDays).members() {
 			days = append(days, ordinal(n))

@@ -68,6 +68,9 @@ func (c candidate) parse() (s Schedule, bare bool) {
 		if s.every == 0 && !timewords.Repeats(text) && !slices.ContainsFunc(words(text), recurs) {
 			return Schedule{}, false // "On Friday at 9:00" may mean one Friday.
 		}
+		if s.IsOnce() || s.rule.every > 0 && !slices.Contains(words(text), "at") && !slices.ContainsFunc(words(text), likeClock) {
+			return Schedule{}, false // Prose names dates for other reasons too.
+		}
 		return s, false
 	}
 	w := words(text)

@@ -20,6 +20,7 @@ type Schedule struct {
 	every time.Duration
 	times [24]set // For each hour, its minutes.
 	dates
+	rule rule           // In place of dates.
 	zone *time.Location // Nil follows the caller's.
 }
 
@@ -31,8 +32,8 @@ func Every(d time.Duration) Schedule {
 	return Schedule{every: min(max(d, time.Second), maxInterval)}
 }
 
-// ParseSchedule reads an interval ("every 15m"), a time in words ("weekdays at 9am") or a cron line
-// ("cron: 0 9 * * 1-5"). The last two may end in a zone, such as "Europe/Berlin".
+// ParseSchedule reads an interval ("every 15m"), a time in words ("weekdays at 9am", "every other tuesday",
+// "on 12 January at 9am") or a cron line ("cron: 0 9 * * 1-5"). The last two may end in a zone, such as "Europe/Berlin".
 func ParseSchedule(text string) (Schedule, error) {
 	s, err := parseSchedule(text)
 	if err != nil {
@@ -60,7 +61,7 @@ func parseSchedule(text string) (s Schedule, err error) {
 	} else if isCron || strings.Contains(text, "*") || strings.HasPrefix(text, "@") {
 		s, err = parseCron(text)
 	} else {
-		s, err = parsePhrase(words(text))
+		s, err = parseWords(text)
 	}
 	if err == nil && zone != nil && s.every > 0 {
 		err = errors.New("an interval has no time zone; leave it out")
@@ -128,7 +129,7 @@ func (s Schedule) String() string {
 		return "every " + formatInterval(s.every)
 	}
 	text, ok := s.cronLine()
-	if !ok || len(s.clocks()) <= maxSpokenTimes && s.speakable() {
+	if !ok || s.rule.every > 0 || len(s.clocks()) <= maxSpokenTimes && s.speakable() {
 		text = s.phrase()
 	}
 	if s.zone != nil {
@@ -144,6 +145,12 @@ func (s Schedule) Next(after time.Time, loc *time.Location) time.Time {
 		return after.Add(s.every).In(loc)
 	}
 	zone := s.zoneOr(loc)
+	if s.rule.every > 0 {
+		if next := s.nextByRule(after, zone); !next.IsZero() {
+			return next.In(loc)
+		}
+		return time.Time{}
+	}
 	wall := wallClock(after.In(zone))
 	date := wall.Truncate(day)
 	from := clock(wall.Sub(date) / time.Minute)

@@ -52,9 +52,9 @@ func TestEqualMeaningsHaveOneSpelling(t *testing.T) {
 func TestBadSchedulesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "no time of day", "every": "no time of day", "mondays": "no time of day", "at 9am": "which days",
-		"every 15": "needs a unit", "every 2 months": "needs a unit", "every 0s": "between a second", "every 99999999999h": "ten years",
+		"every 15": "needs a unit", "every 2 months": "which days", "every 0s": "between a second", "every 99999999999h": "ten years",
 		"every -1h": "not understood", "daily at 25:00": `"25:00"`, "daily at 13pm": `"13pm"`, "every tuexday at 9": `"tuexday"`,
-		"every 2 days at 9am": "cannot be tied", "first monday of the month at 9": "choose days", "hourly, every 2h": "two ways",
+		"every 2h at 9am": "cannot be tied", "mondays of the month at 9": "choose days", "hourly, every 2h": "two ways",
 		"every 7m on weekdays": "divide", "daily at 9 Mars/Olympus": "not a time zone", "every 2h UTC": "no time zone",
 		"cron: 0 0 30 2 *": "no time that exists", "cron: , * * * *": "no time that exists", "cron: */90 * * * *": "every 90m",
 		"cron: CRON_TZ=UTC": "minute, hour", "cron: TZ=UTC TZ=UTC": "minute, hour", "cron: 0 0 9 * * *": "5 fields", "cron: 0 9 * * 8": "maximum",

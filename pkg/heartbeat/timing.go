@@ -42,6 +42,9 @@ func (t Timing) Next(after time.Time) time.Time {
 	}
 	for range 370 { // Each round skips a closed stretch, and two zones have shown all their offsets within a year.
 		next := s.Next(after, t.location())
+		if next.IsZero() {
+			break
+		}
 		open := t.opening(next)
 		if open.IsZero() || open.Equal(next) {
 			return open
@@ -60,6 +63,9 @@ func (t Timing) PerDay() float64 {
 			if t.isOpen(instant(someDay.Add(time.Duration(c)*time.Minute), s.zoneOr(t.location()))) {
 				admitted++
 			}
+		}
+		if s.rule.every > 0 {
+			return float64(admitted) * s.rule.share()
 		}
 		return float64(admitted) * s.share()
 	}

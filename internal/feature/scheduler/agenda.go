@@ -113,6 +113,9 @@ func (w *work) configure(cfg *config.Config) (err error) {
 	if err := checkChannel(cfg, w.To); err != nil {
 		return err
 	}
+	if err := checkTrigger(cfg, w.Options); err != nil {
+		return err
+	}
 	main := cfg.DefaultAgent()
 	as := access.Identity{Agent: main, Rights: store.Rights{Grant: cfg.Grant(main)}}
 	if w.Agent != "" {

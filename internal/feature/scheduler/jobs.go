@@ -25,8 +25,14 @@ func jobID(p store.Plan) string { return strings.TrimPrefix(p.Origin, jobPrefix)
 func jobWork(p store.Plan, zone *time.Location) work {
 	w := work{origin: p.Origin, label: cmp.Or(p.Job.Name, p.Job.Text), job: p.Job, timing: heartbeat.Timing{Location: zone}}
 	w.Tasks, w.Remind, w.To = []heartbeat.Task{{Text: p.Job.Text}}, p.Job.Remind, p.Job.To
-	if p.Job.Repeat != "" {
-		w.timing.Schedule, _ = heartbeat.ParseSchedule(p.Job.Repeat) // It is stored in the spelling that parses.
+	w.Select, w.On, w.Once = p.Job.Select, p.Job.On, p.Job.Once
+	// These are stored in the spelling that parses, or empty for the zero value that comes with an error.
+	w.Schedule, _ = heartbeat.ParseSchedule(p.Job.Repeat)
+	w.Between, _ = heartbeat.ParseWindow(p.Job.Between)
+	w.Watch, _ = heartbeat.ParseWatch(p.Job.Watch)
+	w.Until, _ = heartbeat.ParseDate(p.Job.Until, time.Time{})
+	if w.timing.Schedule = w.Schedule; !w.Between.IsZero() {
+		w.timing.Windows = []heartbeat.Window{w.Between}
 	}
 	return w
 }

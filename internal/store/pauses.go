@@ -1,0 +1,63 @@
+package store
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// Pause is a time in which an order does not run.
+type Pause struct {
+	// Subject is the id of an order, or a word for many.
+	Subject string
+	// Skip marks the leaving out of one time or day. A subject can have many of those, and one other pause.
+	Skip         bool
+	Start, Until time.Time
+}
+
+func (p *Pause) fields() []any { return []any{&p.Subject, &p.Skip, &p.Start, &p.Until} }
+
+// AddPause stores a pause in place of its subject's last, or one more skip.
+func (tx *Tx) AddPause(p Pause) error {
+	if err := tx.exec(`DELETE FROM pauses WHERE subject = ?1 AND skip = ?2 AND (NOT skip OR until = ?3)`, p.Subject, p.Skip, p.Until); err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO pauses VALUES (?, ?, ?, ?)`, p.Subject, p.Skip, p.Start, p.Until)
+}
+
+// Pauses returns all pauses, earliest first.
+func (r *Reader) Pauses() ([]Pause, error) {
+	return all[Pause](r, `SELECT subject, skip, start, until FROM pauses ORDER BY start`)
+}
+
+// RemovePauses takes back a subject's pause and skips.
+func (tx *Tx) RemovePauses(subject string) error {
+	return tx.exec(`DELETE FROM pauses WHERE subject = ?`, subject)
+}
+
+// MovePauses follows an order whose id has changed.
+func (tx *Tx) MovePauses(from, to string) error {
+	return tx.exec(`UPDATE pauses SET subject = ? WHERE subject = ?`, to, from)
+}
+
+// ForgetPauses removes those that ended before a time.
+func (tx *Tx) ForgetPauses(before time.Time) error {
+	return tx.exec(`DELETE FROM pauses WHERE until < ?`, before)
+}
+
+// AddSentReminder keeps a reminder's text for its buttons, and forgets those that were sent before a time.
+func (tx *Tx) AddSentReminder(key string, to chat.Address, text string, sent, forgetBefore time.Time) error {
+	if err := tx.exec(`DELETE FROM sent_reminders WHERE sent < ?`, forgetBefore); err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO sent_reminders VALUES (?, ?, ?, ?)`, key, to, text, sent)
+}
+
+// TakeSentReminder removes a reminder that went to a chat, and returns its text. It is empty if there is none.
+func (tx *Tx) TakeSentReminder(key string, to chat.Address) (string, error) {
+	text, err := oneOrZero[string](tx.Reader, `SELECT text FROM sent_reminders WHERE key = ? AND chat = ?`, key, to)
+	if err != nil {
+		return "", err
+	}
+	return text, tx.exec(`DELETE FROM sent_reminders WHERE key = ? AND chat = ?`, key, to)
+}
