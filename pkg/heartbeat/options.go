@@ -65,8 +65,8 @@ func codeSpan(text string) string {
 // Check refuses options that make no sense together.
 func (o Options) Check() error {
 	switch {
-	case o.Select != "" && (o.Watch.IsZero() || o.Watch.Mail):
-		return errors.New(`"select" narrows a watched page or command; add "watch", or leave it out`)
+	case o.Select != "" && o.On == "" && (o.Watch.IsZero() || o.Watch.Mail):
+		return errors.New(`"select" narrows a watched page or command, or an event; add "watch" or "on", or leave it out`)
 	case o.On != "" && (!o.Schedule.IsZero() || !o.Watch.IsZero()):
 		return errors.New(`"on" starts a task at an event, so it cannot go with a schedule or a watch; make two tasks`)
 	case o.Schedule.IsOnce() && !o.Watch.IsZero():
