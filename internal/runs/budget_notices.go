@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/config"
 )
 
 // spendersInNotice is how many of the largest tasks a notice names.
@@ -44,8 +45,11 @@ func (e *Engine) announceBudget(tx *store.Tx, run store.Run, cause error) error 
 		}
 		notice += largestSpenders(today, labels)
 	}
-	key := "budget:" + day
-	return e.Outbox.Fault(tx, run.Address, key, key, notice+` To allow more, raise "budget" in config.json.`)
+	key, setting := "budget:"+day, "budget.background_tokens_per_day"
+	if cfg.Budget.BackgroundCostPerDay != nil {
+		setting += " or budget.background_cost_per_day"
+	}
+	return e.Outbox.Fault(tx, run.Address, key, key, notice+" To allow more, raise "+setting+" in config.json.")
 }
 
 func largestSpenders(today []store.Spending, labels map[string]string) string {
@@ -87,7 +91,7 @@ func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, toda
 			tokens, calls = tokens+sum.Usage.Total(), calls+sum.Calls
 		}
 	}
-	name, err := GuestName(tx.Reader, guest)
+	name, err := GuestName(e.Setup().Config, tx.Reader, guest)
 	if err != nil {
 		return err
 	}
@@ -96,11 +100,11 @@ func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, toda
 		"/usage has the figures. To allow more, raise budget.guest_tokens_per_day in config.json.", name, tokens, calls))
 }
 
-// GuestName is a user's address, followed by the name that they paired with, if they did.
-func GuestName(db *store.Reader, guest chat.Address) (string, error) {
-	paired, err := db.Paired()
-	if i := slices.IndexFunc(paired, func(p store.Paired) bool { return p.User == guest && p.Name != "" }); i >= 0 {
-		return fmt.Sprintf("%s (%s)", guest, clip.Line(paired[i].Name, 30)), err
+// GuestName is a user's address, followed by their name if it is known.
+func GuestName(cfg *config.Config, db *store.Reader, guest chat.Address) (string, error) {
+	person, err := access.Lookup(cfg, db, guest)
+	if person.Name == "" {
+		return guest.String(), err
 	}
-	return guest.String(), err
+	return fmt.Sprintf("%s (%s)", guest, person.Name), err
 }

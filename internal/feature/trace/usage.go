@@ -124,7 +124,7 @@ func (u *Usage) addGuests(c command.Call, spending []store.Spending) (err error)
 	names := map[chat.Address]string{}
 	for _, s := range spending {
 		if err == nil && names[s.Guest] == "" {
-			names[s.Guest], err = runs.GuestName(c.Tx.Reader, s.Guest)
+			names[s.Guest], err = runs.GuestName(c.Config, c.Tx.Reader, s.Guest)
 		}
 	}
 	guest := func(s store.Spending) string { return names[s.Guest] }
