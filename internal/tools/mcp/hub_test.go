@@ -222,7 +222,7 @@ func TestResults(t *testing.T) {
 			&sdk.TextContent{Text: "a"}, &sdk.AudioContent{}, &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{Text: "b"}}, &sdk.ResourceLink{Name: "c", URI: "file:///c"},
 		}},
 	} {
-		if got := render(result); got != want {
+		if got := render(result).Text; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
