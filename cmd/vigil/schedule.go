@@ -26,7 +26,13 @@ func scheduleCommands() []*cobra.Command {
 	}
 	check.Flags().Bool("interpret", false, "have the default agent's model read the file, as the daemon would")
 	heartbeat.AddCommand(check,
-		relay("run [TASK]", "Run all tasks now, or one by its number or words", cobra.ArbitraryArgs, "heartbeat", "run"),
+		relay("run [TASK]", "Run all tasks now, or one by its number, id or words", cobra.ArbitraryArgs, "heartbeat", "run"),
+		relay("show ID", "Show a task or job in full", cobra.MinimumNArgs(1), "tasks", "show"),
+		relay("change ID FIELD [VALUE]", "Change its prompt, message, repeat, at, until, once, watch, select or on", cobra.MinimumNArgs(2), "tasks", "change"),
+		relay("pause [ID] [from DATE] [until DATE]", "Pause everything, or one task or job", cobra.ArbitraryArgs, "pause"),
+		relay("resume [ID]", "End a pause", cobra.ArbitraryArgs, "resume"),
+		relay("skip ID [DAY]", "Leave out its next time, or a day", cobra.MinimumNArgs(1), "tasks", "skip"),
+		relay("remove ID", "Remove a task or job", cobra.ExactArgs(1), "tasks", "remove"),
 		relay("allow ID", "Always allow a watch's command", cobra.ExactArgs(1), "allowwatch"))
 	jobs := relay("jobs", "List and remove reminders and jobs", cobra.NoArgs, "jobs")
 	jobs.AddCommand(relay("remove ID", "Remove a job", cobra.ExactArgs(1), "jobs", "remove"))

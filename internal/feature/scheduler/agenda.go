@@ -30,9 +30,23 @@ type work struct {
 	// reading is the file that a batch comes from, and job is set for a job.
 	reading *interpret.Reading
 	job     *store.JobSpec
+	// ids names each task, by its line.
+	ids map[int]string
 }
 
-func (w work) once() bool { return w.timing.Schedule.IsZero() }
+// once reports work that runs at one instant only.
+func (w work) once() bool {
+	return w.timing.Schedule.IsZero() && w.On == "" || w.timing.Schedule.IsOnce()
+}
+
+// since settles a schedule such as "every other tuesday" by when its plan was first seen.
+func (w work) since(p *store.Plan, now time.Time) work {
+	if w.job == nil {
+		p.Since = cmp.Or(p.Since, now)
+		w.timing.Schedule = w.timing.Schedule.From(p.Since, cmp.Or(w.timing.Location, time.Local))
+	}
+	return w
+}
 
 // frequent reports an interval of less than a day.
 func (w work) frequent() bool {
@@ -78,18 +92,36 @@ type agenda struct {
 // newAgenda takes a nil config for the defaults, and then checks nothing against it.
 func newAgenda(cfg *config.Config, file *interpret.Reading) *agenda {
 	a := &agenda{problems: file.Problems, reading: file}
-	for _, batch := range file.Batches {
+	ids := taskIDs(file.Batches)
+	for _, batch := range separated(file.Batches) {
 		// The key can hold a watched URL, and a URL a secret.
-		w := work{Batch: batch, origin: "heartbeat:" + digest(batch.Key), label: labelOf(batch.Tasks), reading: file}
+		w := work{Batch: batch, origin: "heartbeat:" + digest(batch.Key), label: labelOf(batch.Tasks), reading: file, ids: ids}
 		w.timing = heartbeat.Timing{Schedule: cmp.Or(batch.Schedule, heartbeat.Every(30*time.Minute)), Windows: []heartbeat.Window{batch.Between}}
 		if err := w.configure(cfg); err != nil {
 			a.problems = append(a.problems, heartbeat.Problem{Line: batch.Tasks[0].Line, Text: err.Error()})
 			continue
 		}
+		if w.On != "" {
+			w.timing.Schedule = heartbeat.Schedule{}
+		}
 		a.batches = append(a.batches, w)
 	}
 	slices.SortStableFunc(a.problems, func(x, y heartbeat.Problem) int { return x.Line - y.Line })
 	return a
+}
+
+// separated gives each task that ends by running a batch of its own, so that it ends no other.
+func separated(batches []heartbeat.Batch) (all []heartbeat.Batch) {
+	for _, b := range batches {
+		if !b.Once && !b.Schedule.IsOnce() {
+			all = append(all, b)
+			continue
+		}
+		for _, task := range b.Tasks {
+			all = append(all, heartbeat.Batch{Key: b.Key + "\n" + task.Text, Options: b.Options, Tasks: []heartbeat.Task{task}})
+		}
+	}
+	return all
 }
 
 func (a *agenda) find(origin string) (work, bool) {
@@ -107,7 +139,7 @@ func (w *work) configure(cfg *config.Config) (err error) {
 	active, _ := heartbeat.ParseWindow(cfg.Heartbeat.ActiveHours) // Checked when the config was loaded.
 	w.timing = heartbeat.Timing{Schedule: cmp.Or(w.Schedule, heartbeat.Every(cfg.Heartbeat.Interval)), Location: cfg.Location(),
 		Windows: slices.DeleteFunc([]heartbeat.Window{w.Between, active}, heartbeat.Window.IsZero)}
-	if w.timing.First(time.Now()).IsZero() {
+	if w.timing.First(time.Now()).IsZero() && (!w.Schedule.IsOnce() || w.timing.First(time.Unix(0, 0)).IsZero()) {
 		return fmt.Errorf("%q never falls within its hours and heartbeat.active_hours; change the time or the hours", w.timing.Schedule)
 	}
 	if err := checkChannel(cfg, w.To); err != nil {

@@ -64,11 +64,11 @@ type follower struct {
 }
 
 // follow reports whether the config or the settled version is new. Under a new config, as at start, the file counts at once.
-func (f *follower) follow(setup *runs.Setup) (changed bool) {
+func (f *follower) follow(setup *runs.Setup, atOnce bool) (changed bool) {
 	if current := readTrusted(setup); current != f.latest {
 		f.latest, f.edited = current, time.Now()
 	}
-	if changed = f.cfg != setup.Config || f.latest != f.settled && time.Since(f.edited) >= settle; changed {
+	if changed = atOnce || f.cfg != setup.Config || f.latest != f.settled && time.Since(f.edited) >= settle; changed {
 		f.cfg, f.settled = setup.Config, f.latest
 	}
 	return changed

@@ -12,7 +12,6 @@ import (
 	"github.com/vigil/vigil/internal/feature/prompt"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/heartbeat"
 )
@@ -72,6 +71,12 @@ func (ps pass) fire(ctx context.Context, p store.Plan) error {
 	if !known { // A command has just adopted a newer file, and a nudge follows.
 		return nil
 	}
+	if p.Ended || w.isOver(ps.now) {
+		return finish(ps.tx, p)
+	}
+	if resting, err := ps.rest(&p, w); err != nil || resting {
+		return err
+	}
 	if channel := missingChannel(ps.Setup().Config, w.job); channel != "" {
 		return ps.suspend(p, channel)
 	}
@@ -120,13 +125,13 @@ func (ps pass) fireRecurring(p store.Plan, w work, as access.Identity) error {
 // fireOnce keeps the job until its tree has ended. The time that it was postponed for does not count towards missing it.
 func (ps pass) fireOnce(p store.Plan, w work, as access.Identity) error {
 	if ps.now.Sub(p.Wake) > missedAfter {
-		return errors.Join(ps.miss(w, as.Chat, p.Due), forget(ps.tx, p.Origin))
+		return errors.Join(ps.miss(w, as.Chat, p.Due), finish(ps.tx, p))
 	}
 	outcome, err := ps.start(&p, w, as, trigger{instant: p.Due, since: p.Due})
 	if outcome == sent {
-		return errors.Join(err, forget(ps.tx, p.Origin))
+		return errors.Join(err, finish(ps.tx, p))
 	}
-	if outcome != running {
+	if p.Held = false; outcome != running {
 		p.Wake = ps.now.Add(postponement)
 	}
 	return errors.Join(err, ps.tx.SavePlan(p))
@@ -167,7 +172,7 @@ func backlogOf(w work, due, now time.Time) backlog {
 func (ps pass) miss(w work, to chat.Address, due time.Time) error {
 	what := ps.label(w)
 	if w.once() {
-		what = w.job.Text // This is the last that is heard of it.
+		what = w.Tasks[0].Text // This is the last that is heard of it.
 	}
 	line := fmt.Sprintf("“%s”, due %s", what, ps.local(due))
 	if !w.once() && ps.now.Sub(w.timing.Next(due)) > missedAfter {
@@ -185,7 +190,7 @@ func (ps pass) refuse(p store.Plan, w work, why error) error {
 	}
 	notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), why)
 	if w.once() {
-		return errors.Join(ps.tell(ps.tx, home.Chat, notice), forget(ps.tx, p.Origin))
+		return errors.Join(ps.tell(ps.tx, home.Chat, notice), finish(ps.tx, p))
 	}
 	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: failed}
 	moveOn(&p, w, ps.now, backlogOf(w, p.Due, ps.now).next)
@@ -199,6 +204,8 @@ type trigger struct {
 	instant, since time.Time
 	// change is what a watch has found.
 	change string
+	// asked is set if somebody has had it run now, which no skip holds back.
+	asked bool
 }
 
 // start sends a reminder or stores a run, and enters that in the ledger. The caller saves the plan.
@@ -207,29 +214,28 @@ func (ps pass) start(p *store.Plan, w work, as access.Identity, on trigger) (out
 	if ps.now.Sub(on.since) > lateAfter {
 		late = "it was due " + ps.local(on.since)
 	}
+	if !on.asked {
+		all, err := ps.pausesOf(ps.tx.Reader, w)
+		if err != nil {
+			return "", err
+		}
+		w = all.awake(on.instant)
+	}
+	p.EndsAfterRun, p.EndsAfterReport = w.once(), w.Once
 	if w.Remind {
 		outcome, err = sent, ps.remind(w, as.Chat, late)
-		p.Failures = 0
+		if p.Failures = 0; w.Once && !w.once() {
+			p.Ended, p.Wake = true, ps.now
+			ps.tx.After(ps.nudge)
+		}
 	} else {
 		outcome, err = ps.startRun(p, w, as, requestFor(w, late, on.change))
 	}
 	// Nobody waits for one round of a short interval, and what is backing off has said so.
-	if outcome == running && late != "" && !w.frequent() && p.Failures == 0 {
+	if outcome == running && late != "" && !w.frequent() && p.Failures == 0 && !p.Held {
 		err = errors.Join(err, ps.tell(ps.tx, as.Chat, fmt.Sprintf("⏰ “%s” runs late: %s.", ps.label(w), late)))
 	}
 	return outcome, errors.Join(err, ps.tx.AddFiring(p.Origin, store.Firing{Instant: on.instant, At: ps.now, Run: p.Run, Outcome: outcome}))
-}
-
-func (ps pass) remind(w work, to chat.Address, late string) error {
-	var parts []string
-	for _, task := range w.Tasks {
-		parts = append(parts, task.Text)
-	}
-	if late != "" {
-		parts = append(parts, markup.Escape("(This is late: "+late+".)"))
-	}
-	return errors.Join(ps.Outbox.Recovered(ps.tx, to, w.origin, ps.label(w)),
-		ps.Outbox.SendAndRecord(ps.tx, store.Outgoing{To: to, Text: strings.Join(parts, "\n\n")}))
 }
 
 func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) (outcome string, err error) {
@@ -266,6 +272,9 @@ func requestFor(w work, late, change string) string {
 	}
 	if change != "" {
 		parts = append(parts, change)
+	}
+	if w.Once && !w.once() {
+		parts = append(parts, "This order ends with your first report. Until there is what it waits for, answer only HEARTBEAT_OK.")
 	}
 	if late != "" {
 		parts = append(parts, "This run is late: "+late+".")

@@ -3,6 +3,7 @@ package scheduler
 import "github.com/vigil/vigil/pkg/llm"
 
 const (
+	idHint         = "the word after Job or Task"
 	clockPattern   = `([0-2]?[0-9]:[0-5][0-9]( ?[aApP][mM])?|(1[0-2]|[1-9]) ?[aApP][mM])`
 	weekdayPattern = `(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day`
 	delayPattern   = `[1-9][0-9]{0,2} (second|minute|hour|day|week)s?`
@@ -37,6 +38,14 @@ var cronForms = []llm.Form{
 	{Name: "list_reminders", Purpose: "see what is scheduled", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
 	{
 		Name: "cancel_reminder", Purpose: "stop one", Effect: llm.Schedules, Needs: "list_reminders",
-		Fixed: map[string]string{"action": "remove"}, Fields: []llm.Field{{Name: "id", Hint: "the word after Job"}},
+		Fixed: map[string]string{"action": "remove"}, Fields: []llm.Field{{Name: "id", Hint: idHint}},
+	},
+	{
+		Name: "move_reminder", Purpose: "give a repeating one a new time", Effect: llm.Schedules, Needs: "list_reminders", Rare: true,
+		Fixed: map[string]string{"action": "change"}, Fields: []llm.Field{{Name: "id", Hint: idHint}, repeatField},
+	},
+	{
+		Name: "skip_reminder", Purpose: "leave out its next time", Effect: llm.Schedules, Needs: "list_reminders", Rare: true,
+		Fixed: map[string]string{"action": "skip"}, Fields: []llm.Field{{Name: "id", Hint: idHint}},
 	},
 }

@@ -64,11 +64,14 @@ func (s *Scheduler) importJob(c command.Call, job Imported) (added bool, err err
 	if err != nil {
 		return false, err
 	}
-	asked := when{repeat: job.When, zone: job.Timezone}
+	r := Request{Repeat: job.When, Timezone: job.Timezone, Prompt: job.Text}
 	if _, err := time.Parse(time.RFC3339, job.When); err == nil {
-		asked = when{at: job.When}
+		r.At, r.Repeat, r.Timezone = job.When, "", ""
 	}
-	_, added, err = s.addJob(c.Tx, store.JobSpec{Name: job.Name, Text: job.Text, Remind: job.Remind, To: job.To, Rights: as.Rights}, asked)
+	if job.Remind {
+		r.Message, r.Prompt = job.Text, ""
+	}
+	_, added, err = s.addJob(c.Tx, store.JobSpec{Name: job.Name, To: job.To, Rights: as.Rights}, r)
 	return added, err
 }
 

@@ -25,6 +25,7 @@ func jobID(p store.Plan) string { return strings.TrimPrefix(p.Origin, jobPrefix)
 func jobWork(p store.Plan, zone *time.Location) work {
 	w := work{origin: p.Origin, label: cmp.Or(p.Job.Name, p.Job.Text), job: p.Job, timing: heartbeat.Timing{Location: zone}}
 	w.Tasks, w.Remind, w.To = []heartbeat.Task{{Text: p.Job.Text}}, p.Job.Remind, p.Job.To
+	w.ids = map[int]string{0: jobID(p)}
 	w.Select, w.On, w.Once = p.Job.Select, p.Job.On, p.Job.Once
 	// These are stored in the spelling that parses, or empty for the zero value that comes with an error.
 	w.Schedule, _ = heartbeat.ParseSchedule(p.Job.Repeat)
@@ -38,11 +39,10 @@ func jobWork(p store.Plan, zone *time.Location) work {
 }
 
 // addJob returns the plan of the new job, or of the same one if that is there already.
-func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, asked when) (_ store.Plan, added bool, err error) {
+func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, r Request) (_ store.Plan, added bool, err error) {
 	job.Rights.Grant = job.Rights.Grant.Without("cron") // So that no job can schedule itself again.
-	job.Text = s.Secrets.Mask(job.Text)
 	p := store.Plan{Origin: jobPrefix + agent.NewID(), Job: &job}
-	if err := s.setTime(&p, asked); err != nil {
+	if err := s.reviseJob(tx.Reader, &p, r); err != nil {
 		return p, false, err
 	}
 	others, err := tx.Plans()
@@ -51,8 +51,8 @@ func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, asked when) (_ store
 	}
 	others = slices.DeleteFunc(others, func(o store.Plan) bool { return o.Job == nil || o.Job.To != job.To })
 	for _, o := range others {
-		sameTime := o.Job.Repeat == job.Repeat && (asked.at == "" || o.Due.Equal(p.Due))
-		if sameTime && o.Job.Text == job.Text && o.Job.Remind == job.Remind && o.Job.Rights.User == job.Rights.User {
+		sameTime := o.Job.Repeat == job.Repeat && (r.At == "" && job.Repeat+job.On != "" || o.Due.Equal(p.Due))
+		if sameTime && o.Job.Text == job.Text && !o.Ended && jobWork(o, s.zone()).Options.Key() == jobWork(p, s.zone()).Options.Key() && o.Job.Rights.User == job.Rights.User {
 			return o, false, nil
 		}
 	}
@@ -74,7 +74,7 @@ func (s *Scheduler) saveJob(tx *store.Tx, p store.Plan) error {
 func (s *Scheduler) jobsFor(db *store.Reader, controls func(job access.Identity) bool) ([]store.Plan, error) {
 	plans, err := db.Plans()
 	return slices.DeleteFunc(plans, func(p store.Plan) bool {
-		if p.Job == nil {
+		if p.Job == nil || p.Ended {
 			return true
 		}
 		as, err := access.Restore(s.Setup().Config, db, p.Job.Rights, p.Job.To)
@@ -84,13 +84,4 @@ func (s *Scheduler) jobsFor(db *store.Reader, controls func(job access.Identity)
 		isShutOut := errors.Is(err, access.ErrStranger) && missingChannel(s.Setup().Config, p.Job) == ""
 		return isShutOut || !controls(as)
 	}), err
-}
-
-func findJob(jobs []store.Plan, id string) (store.Plan, error) {
-	for _, p := range jobs {
-		if strings.EqualFold(jobID(p), strings.TrimPrefix(id, jobPrefix)) {
-			return p, nil
-		}
-	}
-	return store.Plan{}, fmt.Errorf("there is no job %q; list the jobs for their ids", id)
 }

@@ -24,6 +24,8 @@ type Overview struct {
 	Problems []string `json:"problems"`
 	// Warnings name the lines that seem to state a time which no task follows. They stop nothing from running.
 	Warnings []string `json:"warnings"`
+	// Pause says in words whether everything is paused, now or later.
+	Pause string `json:"pause,omitempty"`
 	// CallsPerDay is the least to expect: one for each run, and none for a watch that finds no change.
 	CallsPerDay float64 `json:"calls_per_day"`
 }
@@ -38,6 +40,8 @@ type Entry struct {
 	// When holds all its options.
 	When  string   `json:"when"`
 	Tasks []string `json:"tasks"`
+	// Orders has each task's id and state. It is left out by a check, which has no store.
+	Orders []Order `json:"orders,omitempty"`
 	// Lines has the line on which each task starts, and Interpreted the words from which a model read the schedule of any.
 	Lines       []int    `json:"lines,omitempty"`
 	Interpreted []string `json:"interpreted,omitempty"`
@@ -83,7 +87,13 @@ func check(cfg *config.Config, reading *interpret.Reading) Overview {
 	o := newOverview(a, maskerOf(cfg))
 	for _, w := range a.batches {
 		w.timing.Location = cmp.Or(w.timing.Location, time.Local)
-		o.add(w, clip.Line(w.label, labelLength), w.timing.First(now), store.Firing{})
+		w = w.since(&store.Plan{}, now)
+		all := writtenPauses(w)
+		next := all.next(store.Plan{Wake: cmp.Or(w.timing.First(now), never)}, now)
+		if !next.Before(never) {
+			next = time.Time{}
+		}
+		o.add(w, clip.Line(w.label, labelLength), next, store.Firing{}, all.cover(now) || w.isOver(now))
 	}
 	return o
 }
@@ -101,32 +111,31 @@ func newOverview(a *agenda, mask func(string) string) Overview {
 	return o
 }
 
-func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []store.Plan) (Overview, error) {
-	o, all := newOverview(a, s.Secrets.Mask), a.batches
-	for _, p := range jobs {
-		all = append(all, jobWork(p, s.zone()))
-	}
-	for _, w := range all {
-		p, err := db.Plan(w.origin)
-		if err != nil {
+func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []work) (Overview, error) {
+	o := newOverview(a, s.Secrets.Mask)
+	for _, w := range slices.Concat(a.batches, jobs) {
+		whole, err := s.describe(db, w)
+		last, lastErr := db.Firings(w.origin, 1)
+		if err := cmp.Or(err, lastErr); err != nil {
 			return o, err
 		}
-		p.Gone = p.Gone || p.Origin == "" // It may have been added since the daemon last looked.
-		replan(&p, w, s.now())
-		last, err := db.Firings(w.origin, 1)
-		if err != nil {
-			return o, err
-		}
-		o.add(w, s.label(w), p.Wake, cmp.Or(last...))
+		e := o.add(w, s.label(w), whole.Next, cmp.Or(last...), whole.Paused || whole.Ended)
 		if channel := missingChannel(s.Setup().Config, w.job); channel != "" {
-			o.Entries[len(o.Entries)-1].Suspended = describeSuspension(channel)
+			e.Suspended = describeSuspension(channel)
+		}
+		for _, one := range ordersOf(w) {
+			described, err := s.describe(db, one.work)
+			if err != nil {
+				return o, err
+			}
+			e.Orders = append(e.Orders, described)
 		}
 	}
 	o.mask(s.Secrets.Mask)
 	return o, nil
 }
 
-func (o *Overview) add(w work, label string, next time.Time, last store.Firing) {
+func (o *Overview) add(w work, label string, next time.Time, last store.Firing, resting bool) *Entry {
 	e := Entry{Origin: w.origin, Label: label, Kind: "tasks", When: describeOptions(w),
 		Next: next.In(w.timing.Location), Last: last.At.In(w.timing.Location), Outcome: last.Outcome, Tokens: last.Tokens}
 	for _, task := range w.Tasks {
@@ -146,10 +155,11 @@ func (o *Overview) add(w work, label string, next time.Time, last store.Firing) 
 	case w.job != nil:
 		e.Kind = "job"
 	}
-	if !w.Remind && w.Watch.IsZero() && !w.once() {
+	if !w.Remind && w.Watch.IsZero() && !w.once() && !resting {
 		o.CallsPerDay += w.timing.PerDay()
 	}
 	o.Entries = append(o.Entries, e)
+	return &o.Entries[len(o.Entries)-1]
 }
 
 func (o *Overview) mask(mask func(string) string) {
@@ -172,7 +182,8 @@ func describeOptions(w work) string {
 	if options.Schedule = w.timing.Schedule; options.Watch.URL != "" {
 		options.Watch.URL = describeWatch(options.Watch)
 	}
-	if w.once() {
+	if w.once() && w.job != nil {
+		options.Once = false
 		return strings.TrimSuffix("once, "+options.String(), ", ")
 	}
 	return options.String()
@@ -183,29 +194,45 @@ func describeProblem(p heartbeat.Problem) string { return fmt.Sprintf("Line %d: 
 // String numbers the file's tasks as `vigil heartbeat run` does, and gives each job its id.
 func (o Overview) String() string {
 	var blocks []string
+	if o.Pause != "" {
+		blocks = append(blocks, "⏸ "+o.Pause)
+	}
 	number := 0
 	for _, e := range o.Entries {
 		lines := []string{e.When}
 		if len(e.Interpreted) > 0 {
 			lines[0] += " (interpreted from “" + clip.Line(strings.Join(e.Interpreted, "”, “"), 200) + "”)"
 		}
-		for _, task := range e.Tasks {
+		for i, task := range e.Tasks {
 			name := "job " + strings.TrimPrefix(e.Origin, jobPrefix) + ":"
 			if !strings.HasPrefix(e.Origin, jobPrefix) {
 				number++
 				name = fmt.Sprint(number, ".")
 			}
-			lines = append(lines, fmt.Sprintf("  %s %s", name, clip.Line(task, 200)))
+			line := fmt.Sprintf("  %s %s", name, clip.Line(task, 200))
+			if e.Orders != nil {
+				notes := slices.DeleteFunc(slices.Clone(e.Orders[i].Notes), func(note string) bool { return note == e.Suspended || strings.Contains(o.Pause, note) })
+				if e.Orders[i].Line > 0 {
+					notes = append([]string{e.Orders[i].ID}, notes...)
+				}
+				if len(notes) > 0 {
+					line += " [" + strings.Join(notes, ", ") + "]"
+				}
+			}
+			lines = append(lines, line)
 		}
-		times := "  Next: " + cmp.Or(e.Suspended, e.Next.Format(localLayout))
+		times := "  Next: " + cmp.Or(e.Suspended, "no time is set")
+		if !e.Next.IsZero() {
+			times = "  Next: " + e.Next.Format(localLayout)
+		}
 		if !e.Last.IsZero() {
 			times += fmt.Sprintf(". Last: %s, %s, %d tokens", e.Last.Format(localLayout), e.Outcome, e.Tokens)
 		}
 		blocks = append(blocks, strings.Join(append(lines, times+"."), "\n"))
 	}
-	if len(blocks) == 0 {
+	if len(o.Entries) == 0 {
 		blocks = append(blocks, "Nothing is scheduled.")
-	} else {
+	} else if o.CallsPerDay >= 0.05 {
 		blocks = append(blocks, fmt.Sprintf("Model calls a day: at least %.1f, and more for tool use and for watches that find a change.", o.CallsPerDay))
 	}
 	if len(o.Problems) > 0 {

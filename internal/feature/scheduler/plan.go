@@ -36,7 +36,7 @@ func (s *Scheduler) adopt(tx *store.Tx, a *agenda, now time.Time) error {
 	for _, before := range plans {
 		p := before
 		if w, ok := s.workOf(a, p); ok {
-			replan(&p, w, now)
+			replan(&p, w.since(&p, now), now)
 		} else if !p.Gone {
 			p.Gone, p.Wake, p.Failures = true, now.Add(keptGone), 0
 			err = clearFaults(tx, p.Origin) // They would keep other batches from telling of the same cause.
@@ -55,13 +55,14 @@ func (s *Scheduler) workOf(a *agenda, p store.Plan) (work, bool) {
 	if p.Job != nil {
 		return jobWork(p, s.zone()), true
 	}
-	return a.find(p.Origin)
+	w, known := a.find(p.Origin)
+	return w.since(&p, s.now()), known
 }
 
 // replan changes a plan only if it is new or back, its timing has changed, or the clock has been set back.
 func replan(p *store.Plan, w work, now time.Time) {
 	switch {
-	case w.once():
+	case w.once() && w.job != nil:
 	case p.Planned.After(now):
 		moveOn(p, w, now, w.timing.Next(now))
 	case p.Gone || p.Basis != w.basis() && p.Due.After(now):
@@ -74,7 +75,10 @@ func replan(p *store.Plan, w work, now time.Time) {
 }
 
 func moveOn(p *store.Plan, w work, now, due time.Time) {
-	p.Basis, p.Planned, p.Due, p.Wake, p.Gone = w.basis(), now, due, due, false
+	if due.IsZero() { // It waits for an event, or its date has passed.
+		due = w.deadline()
+	}
+	p.Basis, p.Planned, p.Due, p.Wake, p.Gone, p.Held = w.basis(), now, due, due, false, false
 }
 
 // backoff doubles the pause with each failure in a row.
@@ -109,13 +113,21 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 	}
 	tx.After(s.nudge)
 	p.Run = ""
-	if p.Job != nil && p.Job.Repeat == "" {
+	if p.Job != nil && p.Job.Repeat+p.Job.On == "" {
 		return s.onceEnded(tx, p, root)
 	}
 	outcome, tokens := store.Done, int64(0)
 	for _, run := range tree {
 		if tokens += run.Usage.Total(); run.Status == store.Stopped && !run.Kind.Awaited() {
 			outcome = store.Stopped
+		}
+	}
+	if p.Job == nil && p.EndsAfterRun {
+		return errors.Join(tx.EndFiring(p.Origin, root.ID, string(root.Status), tokens), s.onceEnded(tx, p, root))
+	}
+	if p.EndsAfterReport {
+		if reported, err := hasReported(tx.Reader, root); err != nil || reported {
+			return errors.Join(err, tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), finish(tx, p))
 		}
 	}
 	switch {
@@ -131,20 +143,20 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 	return errors.Join(err, tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), tx.SavePlan(p))
 }
 
-// onceEnded removes a one-off job, unless it has been given a new time or the budget ran out before it could begin.
+// onceEnded ends a one-off, unless it has been given a new time or the budget ran out before it could begin.
 func (s *Scheduler) onceEnded(tx *store.Tx, p store.Plan, root store.Run) error {
 	if fired, err := tx.HasFired(p.Origin, p.Due); err != nil || !fired {
 		return errors.Join(err, tx.SavePlan(p))
 	}
 	if root.Cause != store.OverBudget {
-		return forget(tx, p.Origin)
+		return finish(tx, p)
 	}
 	if root.Steps == 0 {
 		p.Wake = s.now().Add(postponement)
 		return tx.SavePlan(p)
 	}
 	notice := fmt.Sprintf("⚠️ “%s” was cut short (run %s): %s", root.Label, root.ID, root.Result)
-	return errors.Join(s.tell(tx, root.Address, notice), forget(tx, p.Origin))
+	return errors.Join(s.tell(tx, root.Address, notice), finish(tx, p))
 }
 
 func forget(tx *store.Tx, origin string) error {

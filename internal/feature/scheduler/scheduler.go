@@ -62,6 +62,8 @@ type Scheduler struct {
 	agenda atomic.Pointer[agenda]
 	// answered is set when a run that interprets the file has ended.
 	answered atomic.Bool
+	// rewritten is set when Vigil has edited the file, which then need not settle.
+	rewritten atomic.Bool
 	// looking holds the origins whose watch is being looked at, and lookers limits how many at once.
 	looking sync.Map
 	lookers chan struct{}
@@ -88,7 +90,7 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	var last, wake, rereadAt time.Time
 	for {
 		setup, now := s.Setup(), s.now()
-		changed, answered := file.follow(setup), s.answered.Swap(false)
+		changed, answered := file.follow(setup, s.rewritten.Swap(false)), s.answered.Swap(false)
 		if changed || answered || now.Before(last) || !rereadAt.IsZero() && !now.Before(rereadAt) {
 			doc := file.settled.parse()
 			err := s.Store.Write(func(tx *store.Tx) error {

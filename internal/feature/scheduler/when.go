@@ -1,54 +1,88 @@
 package scheduler
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/timewords"
 	"github.com/vigil/vigil/pkg/heartbeat"
 )
 
 const shortestInterval = time.Minute
 
-// when is a job's time as it was asked for. With both, at says when the repeating begins.
+// when is an order's time as it was asked for. With both, at says when the repeating begins.
 type when struct{ at, repeat, zone string }
 
-// setTime gives a job's plan its schedule and its next instant.
-func (s *Scheduler) setTime(p *store.Plan, asked when) (err error) {
-	now, zone := s.now(), s.zone()
-	if asked.zone != "" {
-		if zone, err = time.LoadLocation(asked.zone); err != nil || asked.zone == "Local" {
-			return fmt.Errorf("%q is not a time zone; name one like \"Europe/Berlin\", or leave it out", asked.zone)
-		}
+func (s *Scheduler) zoneNamed(name string) (*time.Location, error) {
+	if name == "" {
+		return s.zone(), nil
 	}
-	var due time.Time
-	if asked.at != "" || asked.repeat == "" {
-		if due, err = parseAt(asked.at, now, zone); err != nil {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, fmt.Errorf("%q is not a time zone; name one like \"Europe/Berlin\", or leave it out", name)
+	}
+	return zone, nil
+}
+
+// schedule gives a revision its schedule, which is zero for one time only, and its next instant.
+func (s *Scheduler) schedule(v *revision, asked when) error {
+	now := s.now()
+	zone, err := s.zoneNamed(asked.zone)
+	if err != nil {
+		return err
+	}
+	if v.Schedule = (heartbeat.Schedule{}); asked.at != "" {
+		if v.due, err = parseAt(asked.at, now, zone); err != nil {
 			return err
 		}
-		if !due.After(now) {
-			return fmt.Errorf("%s has passed; it is now %s", s.local(due), s.local(now))
+		if !v.due.After(now) {
+			return fmt.Errorf("%q (%s) has passed; it is now %s", asked.at, s.local(v.due), s.local(now))
 		}
 	}
-	if p.Job.Repeat = ""; asked.repeat != "" {
-		if !due.IsZero() {
-			asked.repeat = anchorRepeat(asked.repeat, due.In(zone))
-		}
-		schedule, err := parseRepeat(asked.repeat, asked.zone)
-		if err != nil {
+	if asked.repeat == "" {
+		v.Between = heartbeat.Window{}
+		return nil
+	}
+	repeat, after := asked.repeat, now
+	if tail := repeatTail().FindStringIndex(repeat); tail != nil {
+		options, err := heartbeat.ParseOptions(repeat)
+		if err == nil && options == (heartbeat.Options{Schedule: options.Schedule, Between: options.Between, Until: options.Until}) {
+			repeat, v.Between, v.Until = repeat[:tail[0]], options.Between, cmp.Or(options.Until, v.Until)
+		} else if err != nil && !strings.Contains(strings.ToLower(repeat), "starting") {
 			return err
 		}
-		if p.Job.Repeat = schedule.String(); due.IsZero() {
-			due = schedule.Next(now, s.zone())
-		} else if schedule.Interval() == 0 {
-			due = schedule.Next(due.Truncate(time.Minute).Add(-time.Millisecond), s.zone())
-		}
 	}
-	moveOn(p, jobWork(*p, s.zone()), now, due)
+	if !v.due.IsZero() {
+		repeat, after = anchorRepeat(repeat, v.due.In(zone)), v.due.Truncate(time.Minute).Add(-time.Millisecond)
+	}
+	schedule, err := parseRepeat(repeat, asked.zone)
+	if err != nil {
+		return err
+	}
+	timing := heartbeat.Timing{Schedule: schedule.From(after, s.zone()), Windows: []heartbeat.Window{v.Between}, Location: s.zone()}
+	if repeat == asked.repeat && timing.Next(after).IsZero() { // The hours that it had do not fit its new time.
+		v.Between, timing.Windows = heartbeat.Window{}, nil
+	}
+	if v.due.IsZero() || schedule.Interval() == 0 {
+		v.due = timing.Next(after)
+	} else {
+		v.due = timing.First(v.due)
+	}
+	if v.due.IsZero() {
+		return fmt.Errorf("%q has passed, or never falls within its hours; it is now %s", asked.repeat, s.local(now))
+	}
+	if !schedule.IsOnce() {
+		v.Schedule = timing.Schedule
+	}
 	return nil
 }
+
+// repeatTail finds the hours or the end that may follow a schedule, as they do in the file.
+var repeatTail = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i),?\s+(?:between\s|from\s+\d|until\s.*\d{4})`) })
 
 func parseRepeat(text, zone string) (heartbeat.Schedule, error) {
 	schedule, err := heartbeat.ParseSchedule(text)
@@ -59,10 +93,7 @@ func parseRepeat(text, zone string) (heartbeat.Schedule, error) {
 		}
 		schedule = bare
 	}
-	switch every := schedule.Interval(); {
-	case every > 0 && every < shortestInterval:
-		return schedule, errors.New("a job repeats at most once a minute")
-	case every > 0 || zone == "":
+	if schedule.Interval() > 0 || zone == "" {
 		return schedule, nil
 	}
 	spelling := schedule.String()
@@ -92,11 +123,15 @@ func anchorRepeat(repeat string, first time.Time) string {
 		}
 		return first.Format("cron: 4 15 2 1 *")
 	}
-	if _, timedErr := heartbeat.ParseSchedule(repeat + first.Format(" at 15:04")); err != nil && timedErr == nil {
+	isUntimed := err != nil || !timewords.Clock(repeat) && !strings.Contains(strings.ToLower(repeat), " at ")
+	if _, timedErr := heartbeat.ParseSchedule(repeat + first.Format(" at 15:04")); isUntimed && timedErr == nil {
 		return repeat + first.Format(" at 15:04")
 	}
 	return repeat
 }
+
+// clockSeconds finds the seconds of a time of day.
+var clockSeconds = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d:\d\d):([0-5]\d)(?:\.\d+)?$`) })
 
 // parseAt reads a delay, the next time that the clock shows something, or a day and time.
 func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error) {
@@ -105,47 +140,91 @@ func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error)
 			return t, nil
 		}
 	}
-	date, rest := cutDate(strings.ToLower(text), now.In(zone))
-	if _, err := heartbeat.ParseSchedule(rest); err == nil {
-		return time.Time{}, fmt.Errorf(`%q is a schedule; give it as "repeat"`, text)
-	}
+	rest := strings.ToLower(text)
 	delay := strings.NewReplacer("in an ", "1 ", "in a ", "1 ").Replace(strings.TrimPrefix(rest, "+"))
-	if s, err := heartbeat.ParseSchedule("every " + strings.TrimPrefix(delay, "in ")); err == nil && s.Interval() > 0 && date.IsZero() {
+	_, notSchedule := heartbeat.ParseSchedule(rest)
+	if s, err := heartbeat.ParseSchedule("every " + strings.TrimPrefix(delay, "in ")); err == nil && s.Interval() > 0 && notSchedule != nil {
 		return now.Add(s.Interval()), nil
 	}
 	var seconds time.Duration
-	if t, err := time.Parse(time.TimeOnly, rest); err == nil {
-		rest, seconds = t.Format("15:04"), time.Duration(t.Second())*time.Second
+	if parts := clockSeconds().FindStringSubmatch(rest); parts != nil {
+		seconds, _ = time.ParseDuration(parts[2] + "s")
+		rest = clockSeconds().ReplaceAllString(rest, "$1")
 	}
-	clock, err := heartbeat.ParseSchedule("daily at " + rest)
+	date, err := heartbeat.ParseDate(rest, now.Add(-seconds).In(zone))
+	if i := strings.LastIndex(rest, " "); err != nil && i > 0 { // "tomorrow 9". A bare number alone could be a delay too.
+		date, err = heartbeat.ParseDate(rest[:i]+" at"+rest[i:], now.In(zone))
+	}
 	switch {
-	case err != nil:
-	case date.IsZero() && strings.ContainsAny(rest, ":mn"): // A bare number could be a delay too.
-		return clock.Next(now.Add(-seconds), zone).Add(seconds), nil
-	case !date.IsZero() && len(clock.String()) == len("every day at 00:00"): // One time, in no zone of its own.
-		eve := time.Date(date.Year(), date.Month(), date.Day()-1, 12, 0, 0, 0, zone)
-		t := clock.Next(eve, zone)
-		if t.Day() != date.Day() {
-			t = clock.Next(t, zone)
-		}
-		return t.Add(seconds), nil
+	case notSchedule == nil && (err != nil || strings.Contains(rest, "days")):
+		return time.Time{}, fmt.Errorf(`%q is a schedule; give it as "repeat"`, text)
+	case err == nil && !isWholeDay(date):
+		return date.Start(zone).Add(seconds), nil
 	}
 	return time.Time{}, fmt.Errorf(`%q is not a time; give "at" like "20m", "15:00" or "2030-01-31 15:00", or "repeat" like "every 2h"`, text)
 }
 
-// cutDate takes a date, "today", "tomorrow" or one of the next seven weekdays off a lower-case text. It is zero if there is none.
-func cutDate(text string, now time.Time) (date time.Time, rest string) {
-	head := text[:min(len(text), len(time.DateOnly))]
-	if date, err := time.Parse(time.DateOnly, head); err == nil {
-		return date, strings.TrimLeft(text[len(head):], "t, ")
+func isWholeDay(date heartbeat.Date) bool { return date.End(time.UTC).Sub(date.Start(time.UTC)) == day }
+
+// parseMoment is parseAt, with a day alone standing for its start.
+func parseMoment(text string, now time.Time, zone *time.Location) (time.Time, error) {
+	date, err := heartbeat.ParseDate(text, now.In(zone))
+	if err == nil && isWholeDay(date) {
+		return date.Start(zone), nil
 	}
-	days := map[string]int{"today": 0, "tomorrow": 1}
-	for n := 1; n <= 7; n++ {
-		days[strings.ToLower(((now.Weekday() + time.Weekday(n)) % 7).String())] = n
+	t, atErr := parseAt(text, now, zone)
+	if atErr != nil {
+		return t, cmp.Or(err, atErr)
 	}
-	word, rest, _ := strings.Cut(text, " ")
-	if n, ok := days[strings.TrimSuffix(word, ",")]; ok {
-		return time.Date(now.Year(), now.Month(), now.Day()+n, 0, 0, 0, 0, time.UTC), rest
+	return t, nil
+}
+
+// pauseTimes reads a pause's end from its start on, so that "from the 20th to the 5th" ends in the month after.
+func (s *Scheduler) pauseTimes(r Request) (start, until time.Time, err error) {
+	zone, err := s.zoneNamed(r.Timezone)
+	start, until = s.now(), never
+	if err == nil && r.At != "" && !strings.EqualFold(r.At, "now") {
+		if start, err = parseMoment(r.At, s.now(), zone); start.Before(s.now()) {
+			start = s.now()
+		}
 	}
-	return time.Time{}, text
+	if err == nil && r.Until != "" {
+		if until, err = parseMoment(r.Until, start, zone); err == nil && !until.After(start) {
+			err = fmt.Errorf("until %q is not after the start of the pause, %s; it names when things run again", r.Until, s.local(start))
+		}
+	}
+	return start, until, err
+}
+
+// skipTimes is the day that a request names, or the one run at the time that it names.
+func (s *Scheduler) skipTimes(r Request, w work) (start, until time.Time, err error) {
+	zone, err := s.zoneNamed(r.Timezone)
+	if err == nil {
+		start, err = parseMoment(r.At, s.now(), zone)
+	}
+	if err != nil {
+		return start, until, err
+	}
+	first, until := dayAround(start, zone)
+	next := w.timing.Next(start.Add(-time.Millisecond))
+	isClock := w.timing.Schedule.Interval() == 0 && w.On == ""
+	switch {
+	case start.Equal(first):
+	case isClock && next.Equal(start):
+		until = start.Add(time.Minute)
+	case w.timing.PerDay() > 1:
+		return start, until, fmt.Errorf("%q is none of its times; name a whole day, or pause it", r.At)
+	default:
+		start, next = first, w.timing.Next(first.Add(-time.Millisecond))
+	}
+	if !until.After(s.now()) || isClock && !next.Before(until) {
+		err = fmt.Errorf("it has no run to come on %q (%s), so nothing was skipped", r.At, first.Format("Mon 2006-01-02"))
+	}
+	return start, until, err
+}
+
+// dayAround is when the day of a time begins and ends.
+func dayAround(t time.Time, zone *time.Location) (start, end time.Time) {
+	date, _ := heartbeat.ParseDate(t.In(zone).Format(time.DateOnly), time.Time{})
+	return date.Start(zone), date.End(zone)
 }
