@@ -235,12 +235,12 @@ func (a action) skip(o order) error {
 		}
 	} else if skip.Start = all.next(p, a.now); w.On != "" || !skip.Start.Before(never) {
 		return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event")
-	} else if skip.Until = w.timing.Next(skip.Start); w.timing.Schedule.Interval() == 0 && o.others == nil {
+	} else if skip.Until = w.timing.Next(skip.Start); w.timing.Schedule.Interval() == 0 && len(o.others) == 0 {
 		// The only run of a day stays skipped if it is moved to another hour.
 		if first, last := dayAround(skip.Start, a.zone()); !skip.Until.Before(last) && !w.timing.Next(first.Add(-time.Millisecond)).Before(skip.Start) {
 			skip.Start, skip.Until = first, last
 		}
-	} else if o.others != nil {
+	} else if len(o.others) > 0 {
 		skip.Until = skip.Start.Add(time.Second)
 	}
 	return errors.Join(a.tx.AddPause(skip), a.pausesChanged())

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,10 +45,12 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 	}
 	mayWrite := by.isPerson || by.Grant.Tools.Has("edit_file") || by.Grant.Tools.Has("write_file")
 	if err = errors.New("changing " + FileName + " takes edit_file or write_file, which this run lacks"); mayWrite {
-		err = by.files.Edit(s.filePath(), maxRead, func(old []byte) (data []byte, err error) {
-			data, made, err = s.rewrite(old, read, o.id(), r)
-			return data, err
+		var refusal error // It needs no path in front of it.
+		err = by.files.Edit(s.filePath(), maxRead, func(old []byte) (data []byte, _ error) {
+			data, made, refusal = s.rewrite(old, read, o.id(), r)
+			return data, refusal
 		})
+		err = cmp.Or(refusal, err)
 	}
 	if r.Action == "pause" && (!mayWrite || errors.Is(err, errEntangled)) { // The pause is stored instead.
 		return nil, nil
@@ -113,7 +116,7 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 
 // wanted is the options that a task should have after a request.
 func (s *Scheduler) wanted(o order, r Request) (want heartbeat.Options, err error) {
-	if o.others != nil && r.Repeat == "" {
+	if len(o.others) > 0 && r.Repeat == "" {
 		return want, fmt.Errorf(`this task has several schedules, so give "repeat" too, or else: %w`, errEntangled)
 	}
 	switch want = o.Options; r.Action {
