@@ -148,7 +148,7 @@ func describeWatch(watch heartbeat.Watch) string {
 // looked acts on a look, with the batch as it is worded by now. A watch is never late, as any look catches up.
 func (ps pass) looked(origin string, found finding, failure error) error {
 	p, err := ps.tx.Plan(origin)
-	w, known := ps.agenda.Load().find(origin)
+	w, known := ps.workOf(ps.agenda.Load(), p)
 	if err != nil || !known || p.Gone {
 		return err
 	}
