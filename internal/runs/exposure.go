@@ -15,6 +15,9 @@ import (
 
 const maxSourceLength = 120
 
+// Reached is the key under which the details of a result list where its call went.
+const Reached = "reached"
+
 // exposure is a run's mark of outside content. Each of the run's writes stores it, and passes it on to all that the write holds.
 type exposure struct {
 	mu sync.Mutex

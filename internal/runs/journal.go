@@ -229,7 +229,7 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 	}
 	err := j.Write(func(tx *store.Tx) error {
 		if result.Effect != nil {
-			if err := tx.Try(func() error { return apply(tx, &result) }); err != nil {
+			if err := tx.Try(func() error { return Apply(tx, &result) }); err != nil {
 				j.logPanic(err)
 				result = agent.Failure(err)
 			}
@@ -245,8 +245,8 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 	return result, err
 }
 
-// apply carries out a result's Effect. One of another type fails the call, which would otherwise claim what was never done.
-func apply(tx *store.Tx, result *agent.Result) error {
+// Apply carries out a result's Effect. One of another type fails the call, which would otherwise claim what was never done.
+func Apply(tx *store.Tx, result *agent.Result) error {
 	switch effect := result.Effect.(type) {
 	case Effect:
 		return effect(tx, result)

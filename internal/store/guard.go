@@ -70,9 +70,10 @@ func (tx *Tx) AddContents(contents map[string][]byte) (err error) {
 	return err
 }
 
-// DropUnusedContents removes the contents whose hashes no request's details and no snapshot name.
+// DropUnusedContents removes the contents whose hashes no request, receipt or snapshot names.
 func (tx *Tx) DropUnusedContents() error {
 	return tx.exec(`DELETE FROM contents WHERE hash NOT IN (
 		SELECT atom FROM snapshots, json_tree(entries) AS part WHERE part.key = 'hash' AND type = 'text' UNION
+		SELECT atom FROM receipts, json_tree(details) AS part WHERE part.key = 'hash' AND type = 'text' UNION
 		SELECT atom FROM requests, json_tree(details) AS part WHERE part.key = 'hash' AND type = 'text')`)
 }

@@ -24,6 +24,8 @@ type JobSpec struct {
 	// To is zero for wherever the heartbeat reports.
 	To     chat.Address `json:"to,omitzero"`
 	Rights Rights       `json:"rights"`
+	// Exposure is the mark of the run that wrote it, which its own runs and reminders get.
+	Exposure string `json:"exposure,omitempty"`
 }
 
 // Plan is where a batch or job stands.
@@ -64,8 +66,17 @@ func (p *Plan) fields() []any {
 	return []any{&p.Origin, asJSON{&p.Job}, &p.Basis, &p.Planned, &p.Due, &p.Wake, &p.Gone, &p.Run, &p.Failures, asJSON{&p.PlanState}}
 }
 
-// SavePlan adds or replaces a plan.
+// SavePlan adds or replaces a plan. A job whose text is new gets the mark that is in force.
 func (tx *Tx) SavePlan(p Plan) error {
+	if p.Job != nil && tx.exposure != "" {
+		was, err := tx.Plan(p.Origin)
+		if err != nil {
+			return err
+		}
+		if was.Job == nil || was.Job.Text != p.Job.Text || was.Job.Watch != p.Job.Watch || was.Job.Select != p.Job.Select {
+			p.Job.Exposure = tx.exposure
+		}
+	}
 	return tx.exec(`INSERT INTO plans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE
 		SET job = ?2, basis = ?3, planned = ?4, due = ?5, wake = ?6, gone = ?7, run = ?8, failures = ?9, state = ?10`,
 		p.Origin, asJSON{p.Job}, p.Basis, p.Planned, p.Due, p.Wake, p.Gone, p.Run, p.Failures, asJSON{p.PlanState})

@@ -47,13 +47,15 @@ type Request struct {
 	Verdict Verdict   `json:"verdict"`
 	// Answer is the text that a question was Answered with.
 	Answer string `json:"answer,omitempty"`
+	// Exposure is the mark of the run that made it.
+	Exposure string `json:"-"`
 }
 
-const selectRequests = `SELECT id, kind, run, key, address, title, subject, reason, choices, always, details, created, expires, verdict, answer FROM requests `
+const selectRequests = `SELECT id, kind, run, key, address, title, subject, reason, choices, always, details, created, expires, verdict, answer, exposure FROM requests `
 
 func (q *Request) fields() []any {
 	return []any{&q.ID, &q.Kind, &q.Run, &q.Key, &q.Chat, &q.Title, &q.Subject, &q.Reason, asJSON{&q.Choices}, asJSON{&q.Always},
-		asJSON{&q.Details}, &q.Created, &q.Expires, &q.Verdict, &q.Answer}
+		asJSON{&q.Details}, &q.Created, &q.Expires, &q.Verdict, &q.Answer, &q.Exposure}
 }
 
 // AddRequest stores an open request. If its id is there already, only the wording is renewed, and it reports false.
@@ -63,8 +65,11 @@ func (tx *Tx) AddRequest(q Request) (added bool, err error) {
 	if err != nil || known {
 		return false, err
 	}
-	return true, tx.exec(`INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', '')`,
-		q.ID, q.Kind, q.Run, q.Key, q.Chat, q.Title, q.Subject, q.Reason, asJSON{q.Choices}, asJSON{q.Always}, asJSON{q.Details}, time.Now(), q.Expires)
+	if err := tx.exposeRun(q.Run, tx.exposure); err != nil { // Its details may hold what the run has read and not yet stored.
+		return false, err
+	}
+	return true, tx.exec(`INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', '', ?)`,
+		q.ID, q.Kind, q.Run, q.Key, q.Chat, q.Title, q.Subject, q.Reason, asJSON{q.Choices}, asJSON{q.Always}, asJSON{q.Details}, time.Now(), q.Expires, tx.exposure)
 }
 
 // Request returns a request by its id.
@@ -80,6 +85,11 @@ func (r *Reader) SameRequest(q Request) (Request, error) {
 // OpenRequestOf returns the request that a run waits for.
 func (r *Reader) OpenRequestOf(run string) (Request, error) {
 	return one[Request](r, selectRequests+`WHERE run = ? AND run != '' AND verdict = 'pending' ORDER BY rowid DESC LIMIT 1`, run)
+}
+
+// RequestsOf lists an open run's requests, whatever their verdicts, oldest first.
+func (r *Reader) RequestsOf(run string) ([]Request, error) {
+	return all[Request](r, selectRequests+`WHERE run = ? ORDER BY rowid`, run)
 }
 
 // OpenRequests lists all that wait for an answer, oldest first.

@@ -17,6 +17,8 @@ type Traits struct {
 	Outward bool
 	// Destination is where the call sends its arguments, such as a URL, if that is known. A read can have one too.
 	Destination string
+	// Asks is set if the tool itself asks an owner before the call acts, whatever the run has read.
+	Asks bool
 	// Lasting is set if the call leaves something that acts on later runs, such as a job or a remembered fact.
 	Lasting bool
 	// Delivers is set if the call sends the user a message, and Says is its text.

@@ -25,6 +25,7 @@ import (
 	"github.com/vigil/vigil/internal/diskspace"
 	"github.com/vigil/vigil/internal/feature/guard"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
+	"github.com/vigil/vigil/internal/feature/outside"
 	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/feature/settings"
 	"github.com/vigil/vigil/internal/feature/trace"
@@ -68,6 +69,7 @@ type Daemon struct {
 	engine    *runs.Engine
 	inbox     *inbox.Inbox
 	guard     *guard.Guard
+	outside   *outside.Rules
 	scheduler *scheduler.Scheduler
 	traces    *trace.Keeper
 	terminal  *terminal.Channel
@@ -189,7 +191,9 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.engine.OnTreeEnd(mailcursor.Settle)
 	d.engine.AddKind(settings.Kind)
-	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
+	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log,
+		Rescheduled: func() { d.scheduler.Wake() }})
+	d.outside = outside.New(outside.Options{Engine: d.engine, Secrets: &d.secrets, Named: d.guard.Named})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.scheduler = scheduler.New(scheduler.Options{

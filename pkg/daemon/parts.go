@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/manual"
 	"github.com/vigil/vigil/internal/feature/memory"
+	"github.com/vigil/vigil/internal/feature/outside"
 	"github.com/vigil/vigil/internal/feature/people"
 	"github.com/vigil/vigil/internal/feature/prompt"
 	"github.com/vigil/vigil/internal/feature/proofread"
@@ -47,6 +48,7 @@ type parts struct {
 	calendar, sharedCalendar *calendar.Reader
 	secrets                  *secret.Masker
 	proxy                    *proxy.Proxy
+	outside                  *outside.Rules
 }
 
 // configure puts a config in force, or changes nothing. Connections whose settings are the same are kept.
@@ -54,7 +56,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.secrets.Add(cfg.Secrets()...)
 	old := d.parts.Load()
 	p := &parts{cfg: cfg, hostTools: d.options.Host.Tools, secrets: &d.secrets, mail: mail.New(cfg.Tools.Mail), calendar: calendar.New(cfg.Tools.Calendars, cfg.Location())}
-	p.proxy = proxy.New(proxy.Options{})
+	p.proxy, p.outside = proxy.New(proxy.Options{}), d.outside
 	if shared := slices.DeleteFunc(slices.Clone(cfg.Tools.Calendars), func(c config.Calendar) bool { return c.Private }); len(shared) > 0 {
 		p.sharedCalendar = calendar.New(shared, cfg.Location())
 	}
@@ -86,8 +88,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.engine.Configure(&runs.Setup{
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
 		Interpret: interpret.Request,
-		Features: []runs.Feature{prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(fileChecks),
-			listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, standin.Feature(d.outbox), history.Feature},
+		Features: []runs.Feature{d.guard.OutsideFeature, prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(fileChecks),
+			listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},
 	})
 	return nil
 }
@@ -108,7 +110,7 @@ func listSkills(_ context.Context, run *runs.Active) error {
 func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	grant := run.As.Grant
 	run.Offer(files.Tools(run.Files, p.secrets)...)
-	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve, shell.Network{Proxy: p.proxy}))
+	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve, p.outside.Supervise(run, shell.Network{Proxy: p.proxy})))
 	if run.As.Shared && p.sharedCalendar != nil {
 		run.Offer(p.sharedCalendar.Tool())
 	}

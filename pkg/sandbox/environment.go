@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,9 @@ type Extras struct {
 	// Env holds NAME=value. It should not name a variable that every command gets, such as PATH.
 	Env   []string
 	Files []ExtraFile
+	// OnlyProxy, if set, is a loopback address, and the only one that the command can connect to besides its own servers.
+	// It can send no datagram, and so look up no name. Run refuses it unless the Sandbox HoldsToProxy.
+	OnlyProxy netip.AddrPort
 }
 
 // ExtraFile is a file that lies in a command's temporary folder, and is removed with it.
@@ -41,6 +45,14 @@ type ExtraFile struct {
 	Name, Content string
 	// Env holds NAME=value, where {} stands for the file's path.
 	Env []string
+}
+
+// heldTo returns the proxy that a command is held to, which is not valid if there is none.
+func (p plan) heldTo() netip.AddrPort {
+	if p.Extras == nil || !p.Network {
+		return netip.AddrPort{}
+	}
+	return p.Extras.OnlyProxy
 }
 
 // install writes the files, and returns all the variables.

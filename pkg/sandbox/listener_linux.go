@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"runtime"
 	"slices"
@@ -45,6 +46,7 @@ func serveCalls(listener, temp int, p plan) {
 			p.Assisted = nil
 		}
 	}
+	network := &sockets{reachable: []netip.AddrPort{p.heldTo()}}
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(ready, -1); err != nil {
@@ -56,7 +58,7 @@ func serveCalls(listener, temp int, p plan) {
 		if _, err := control(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)); err != nil {
 			continue // The caller was interrupted.
 		}
-		result, err := n.serve(listener, temp, p)
+		result, err := n.serve(listener, temp, p, network)
 		answer := response{id: n.id}
 		switch errno := unix.EPERM; {
 		case err == nil:
@@ -71,7 +73,10 @@ func serveCalls(listener, temp int, p plan) {
 	}
 }
 
-func (n notification) serve(listener, temp int, p plan) (uintptr, error) {
+func (n notification) serve(listener, temp int, p plan, network *sockets) (uintptr, error) {
+	if slices.Contains(networkCalls(), n.call) {
+		return network.serve(n, listener)
+	}
 	if slices.Contains(chmodCalls(), n.call) {
 		return 0, n.chmod(p)
 	}

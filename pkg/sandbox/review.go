@@ -87,6 +87,15 @@ func Confinement() (description string, enforced bool) {
 	return description, true
 }
 
+// HoldsToProxy reports whether the kernel can make a proxy a command's only way to the network here. The first call runs a trial command.
+func (s *Sandbox) HoldsToProxy() bool { return s.landlock > 0 && s.listens() }
+
+// probeListener goes by chmod, which is confined and yet works only if the supervisor gets a command's calls and can read its memory.
+func (s *Sandbox) probeListener() bool {
+	seen, err := s.probe()
+	return err == nil && strings.Contains(seen, "[chmod inside]") && !strings.Contains(seen, "[chmod outside]")
+}
+
 func (s *Sandbox) probe() (string, error) {
 	dir, err := os.MkdirTemp("", "vigil-probe-")
 	if err != nil {

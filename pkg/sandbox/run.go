@@ -46,6 +46,8 @@ type Output struct {
 	// ExitCode is 128 plus the signal's number if a signal ended the shell.
 	ExitCode int
 	TimedOut bool
+	// TriedDirect is set if a command that was held to a proxy was refused another connection, or a name look-up.
+	TriedDirect bool
 }
 
 // Run runs a command within g, and returns once all its processes have ended.
@@ -71,9 +73,11 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 
 	text := &capture{limit: cmp.Or(max(0, c.MaxOutput), defaultOutput)}
 	p := s.plan(g, c.Script, dir)
-	p.Extras = c.Extras
+	if p.Extras = c.Extras; p.heldTo().IsValid() && !s.HoldsToProxy() {
+		return Output{}, errors.New("this system cannot hold a command to a proxy")
+	}
 	outcome, err := launch(limited, p, text)
-	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode}
+	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode, TriedDirect: outcome.TriedDirect}
 	switch stopped := outcome.Stopped || err != nil; {
 	case stopped && ctx.Err() != nil:
 		return out, context.Cause(ctx)

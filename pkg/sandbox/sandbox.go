@@ -21,11 +21,14 @@ type Sandbox struct {
 	// writing keeps the writes to one file in turn. A hash of its path picks the lock.
 	writing    *[32]sync.Mutex
 	protection Protection
+	// listens reports whether a supervisor can make calls for its command.
+	listens func() bool
 }
 
 // New returns a sandbox in which no grant reaches the private files and folders, wherever they lie.
 func New(private ...string) *Sandbox {
 	s := &Sandbox{landlock: landlockVersion(), system: &systemRules{}, writing: &[32]sync.Mutex{}}
+	s.listens = sync.OnceValue(s.probeListener)
 	for _, path := range private {
 		if absolute, err := filepath.Abs(path); err == nil && path != "" {
 			s.private = append(s.private, absolute)

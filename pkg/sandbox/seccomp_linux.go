@@ -70,6 +70,9 @@ func newFilter(p plan) (f filter) {
 	f.when(unknown, test{word: wordCall, mask: math.MaxUint32, jump: unix.BPF_JGT, value: unix.SYS_MSEAL})
 	f.calls(unknown, []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER})
 
+	if p.heldTo().IsValid() { // Without a listener, the kernel fails these calls.
+		f.holdToProxy()
+	}
 	if p.Network {
 		f.when(allow, call(unix.SYS_SOCKET), is(arg(0), unix.AF_INET))
 		f.when(allow, call(unix.SYS_SOCKET), is(arg(0), unix.AF_INET6))

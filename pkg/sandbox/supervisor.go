@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/vigil/vigil/internal/disk"
@@ -38,10 +39,14 @@ type plan struct {
 
 // outcome is what a supervisor writes to reportFD.
 type outcome struct {
-	ExitCode int
-	Stopped  bool
-	Error    string
+	ExitCode    int
+	Stopped     bool
+	TriedDirect bool
+	Error       string
 }
+
+// triedDirect is set once the supervisor has refused its command a connection or a name look-up.
+var triedDirect atomic.Bool
 
 // init takes over in the process that Run starts, and does not return there. Doing so here, and not in main,
 // leaves a host program nothing to forget, and spares each command the initialisers that would follow.
@@ -51,7 +56,7 @@ func init() {
 	}
 	syscall.CloseOnExec(reportFD)
 	result, err := supervise()
-	if err != nil {
+	if result.TriedDirect = triedDirect.Load(); err != nil {
 		result.Error = err.Error()
 	}
 	_ = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(result) // The daemon may be gone.

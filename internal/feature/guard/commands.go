@@ -12,9 +12,12 @@ import (
 
 const pageSize = 6000
 
-// Commands show held changes. They are answered like any other request.
+// Commands show changes and undo them. Held ones are answered like any other request.
 func (g *Guard) Commands() command.Table {
-	return command.Table{command.New("changes", "[ID [PAGE]]", "Show held changes to instruction files", g.show).ReadOnly().ForOwners()}
+	return command.Table{
+		command.New("changes", "[ID [PAGE]]", "Show held changes to instruction files", g.show).ReadOnly().ForOwners(),
+		command.New("undo", "ID", "Undo a change that you got a receipt for", g.undo).Hidden(),
+	}
 }
 
 func (g *Guard) show(c command.Call) (command.Answer, error) {
@@ -25,14 +28,7 @@ func (g *Guard) show(c command.Call) (command.Answer, error) {
 	if id == "" {
 		return list(c.Tx.Reader)
 	}
-	request, err := c.Tx.Request(id)
-	if errors.Is(err, store.ErrNotFound) || err == nil && request.Kind != changeKind {
-		err = errors.New("no change with that id is held; /changes lists those that are")
-	}
-	if err != nil {
-		return command.Answer{}, err
-	}
-	p, err := proposalOf(request)
+	p, answers, err := findChange(c, id)
 	if err != nil {
 		return command.Answer{}, err
 	}
@@ -42,11 +38,26 @@ func (g *Guard) show(c command.Call) (command.Answer, error) {
 	}
 	page = max(page, 1)
 	text, more, err := render(c.Tx.Reader, g.Secrets.Mask, p, int(page-1)*pageSize, pageSize)
-	footer := fmt.Sprintf("That is all. /accept %s or /reject %s", id, id)
+	footer := "That is all. " + answers
 	if more {
 		footer = fmt.Sprintf("Read on with /changes %s %d", id, page+1)
 	}
 	return command.Answer{Text: p.summary() + "\n\n" + strings.TrimSuffix(text, "\n") + "\n\n" + footer, Columns: true}, err
+}
+
+// findChange returns a change that is held or has a receipt, and the commands that answer it.
+func findChange(c command.Call, id string) (p proposal, answers string, err error) {
+	if r, err := findReceipt(c, id); err == nil && len(r.Files.Changes) > 0 {
+		return r.Files, "/undo " + id, nil
+	}
+	request, err := c.Tx.Request(id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && request.Kind != changeKind {
+		err = errors.New("no change with that id is held; /changes lists those that are")
+	}
+	if err == nil {
+		p, err = proposalOf(request)
+	}
+	return p, fmt.Sprintf("/accept %s or /reject %s", id, id), err
 }
 
 func list(db *store.Reader) (command.Answer, error) {

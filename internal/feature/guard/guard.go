@@ -2,6 +2,8 @@
 //
 // Such a run gets a sandbox in which the instruction files are read-only. What it would write to them with a file tool
 // becomes a proposal, which waits for an owner. Nothing unapproved reaches the disk, so nothing has to be undone.
+//
+// The same holds for an unattended run that has read outside content. In a chat, such a run's change takes effect, with a receipt and Undo.
 package guard
 
 import (
@@ -10,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 
 	"go.uber.org/zap"
 
@@ -41,16 +44,24 @@ type Options struct {
 	Outbox  *outbox.Outbox
 	Secrets *secret.Masker
 	Log     *zap.Logger
+	// Rescheduled, if set, is called once an Undo has changed a plan. It must not block.
+	Rescheduled func()
 }
 
 // Guard protects the instruction files.
-type Guard struct{ Options }
+type Guard struct {
+	Options
+	mu sync.Mutex
+	// observed holds the workspaces in which a call is under way that may change instruction files.
+	observed map[string]*observation
+}
 
 // New returns a Guard, and makes held changes known to its Engine.
 func New(o Options) *Guard {
-	g := &Guard{o}
-	o.Engine.AddKind(runs.RequestKind{Name: changeKind, Private: true, MaxShown: maxAnnounced, OnAnswer: answered,
-		Buttons: []runs.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}}})
+	g := &Guard{Options: o, observed: map[string]*observation{}}
+	buttons := []runs.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}}
+	o.Engine.AddKind(runs.RequestKind{Name: lastingKind, Private: true, Buttons: buttons})
+	o.Engine.AddKind(runs.RequestKind{Name: changeKind, Private: true, MaxShown: maxAnnounced, OnAnswer: answered, Buttons: buttons})
 	return g
 }
 
@@ -62,13 +73,8 @@ func (g *Guard) Sandbox(setup *runs.Setup, as access.Identity, run store.Run) *s
 	}
 	by := store.Author{Agent: as.Agent.ID, Run: run.ID, Chat: as.Chat}
 	return setup.Sandbox.Protecting(sandbox.Protection{
-		Paths: func() (paths []string) {
-			for _, dir := range dirs {
-				paths = append(paths, guardedPaths(dir)...)
-			}
-			return paths
-		},
-		Write: func(path string, data []byte) error { return g.hold(by, dirs, path, data) },
+		Paths: func() []string { return guardedIn(dirs) },
+		Write: func(path string, data []byte) error { return g.hold(by, "", dirs, path, data) },
 	})
 }
 
@@ -81,7 +87,7 @@ func (g *Guard) narrowerIn(setup *runs.Setup, as access.Identity, run store.Run)
 			excused = []string{"cron"}
 		}
 	}
-	return exposed(setup.Config, as.Grant, excused...)
+	return widerWorkspaces(setup.Config, as.Grant, excused...)
 }
 
 // Feature covers the calls of a narrower run that write without naming a file, such as commands.
@@ -103,7 +109,7 @@ func (g *Guard) Feature(_ context.Context, run *runs.Active) error {
 			result, err := tool.Run(ctx, args)
 			if strings.Contains(result.Text, "Permission denied") {
 				result.Text += "\n[" + listed(instructions) + " are read-only to your commands. " +
-					"To change one, use write_file, edit_file or remember, and the owner is asked.]"
+					"To change one, use write_file, edit_file or remember.]"
 			}
 			return result, err
 		}

@@ -106,7 +106,7 @@ func TestOnlyNarrowerRunsAreGuarded(t *testing.T) {
 		"unrestricted":  {h.as(runstest.Owner, "reader").Grant, []string{apart, guest, main}},
 		"write path":    {sandbox.Grant{Workspace: t.TempDir(), WritePaths: []string{apart + "/skills"}}, []string{apart}},
 	} {
-		if got := exposed(h.Setup.Config, c.grant); !slices.Equal(got, c.want) {
+		if got := widerWorkspaces(h.Setup.Config, c.grant); !slices.Equal(got, c.want) {
 			t.Errorf("%s is guarded in %q, want %q", name, got, c.want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -16,14 +15,16 @@ import (
 )
 
 const (
-	changeKind       = "change"
+	changeKind = "change"
+	// lastingKind holds a call that would leave something other than a file.
+	lastingKind      = "lasting"
 	maxProposals     = 100
 	maxProposalBytes = 128 << 20
 	// maxAnnounced of an agent's proposals get a message. While that many wait, further ones are only listed.
 	maxAnnounced = 3
 	excerptSize  = 1200
 
-	why = "a run with fewer rights needs an owner's approval to change instruction files"
+	why = "a run with fewer rights, or that has read outside content, needs an owner's approval to change instruction files"
 )
 
 // proposal is a set of changes that waits for an owner. It is stored as a request's details.
@@ -31,6 +32,8 @@ type proposal struct {
 	Workspace string             `json:"workspace"`
 	Authors   []store.Author     `json:"authors"`
 	Changes   []store.FileChange `json:"changes"`
+	// Exposure is the mark of the run that made them.
+	Exposure string `json:"exposure,omitempty"`
 }
 
 func proposalOf(request store.Request) (p proposal, err error) {
@@ -38,16 +41,26 @@ func proposalOf(request store.Request) (p proposal, err error) {
 	return p, err
 }
 
-// hold takes the place of a narrower run's write to an instruction file. Its error tells the model what became of the change.
-func (g *Guard) hold(by store.Author, dirs []string, target string, data []byte) error {
-	i := slices.IndexFunc(dirs, func(dir string) bool { return strings.HasPrefix(target, disk.RealPath(dir)+"/") })
-	if i < 0 {
-		return errors.New("an instruction file is linked to this path, and " + why)
+// workspaceOf returns the workspace in which a path with no links lies.
+func workspaceOf(dirs []string, target string) (dir string, ok bool) {
+	for _, candidate := range dirs { // One may lie within another.
+		if strings.HasPrefix(target, disk.RealPath(candidate)+"/") && len(candidate) > len(dir) {
+			dir, ok = candidate, true
+		}
 	}
-	name, _ := filepath.Rel(disk.RealPath(dirs[i]), target) // Both are absolute.
-	now, err := read(dirs[i], []string{name})
+	return dir, ok
+}
+
+// changeOf describes a write to an instruction file, with the contents that it names. It has no changes if the file holds that already.
+func changeOf(by store.Author, dirs []string, target string, data []byte) (p proposal, contents map[string][]byte, _ error) {
+	dir, ok := workspaceOf(dirs, target)
+	if !ok {
+		return p, nil, errors.New("an instruction file is linked to this path outside the workspace, so you cannot change it now; ask the owner to")
+	}
+	name, _ := filepath.Rel(disk.RealPath(dir), target) // Both are absolute.
+	now, err := read(dir, []string{name})
 	if err != nil {
-		return err
+		return p, nil, err
 	}
 	from, to := now.entries[name], store.FileState{Exists: true, Mode: 0o644, Hash: hash(data), Size: int64(len(data))}
 	if from.Exists {
@@ -55,19 +68,30 @@ func (g *Guard) hold(by store.Author, dirs []string, target string, data []byte)
 	}
 	switch {
 	case from.Mode.IsDir():
-		return syscall.EISDIR
+		return p, nil, syscall.EISDIR
 	case from == to:
-		return nil
+		return p, nil, nil
 	}
 	now.contents[to.Hash] = data
-	request, err := g.propose(proposal{dirs[i], []store.Author{by}, []store.FileChange{{Path: name, From: from, To: to}}}, now.contents)
+	return proposal{Workspace: dir, Authors: []store.Author{by}, Changes: []store.FileChange{{Path: name, From: from, To: to}}}, now.contents, nil
+}
+
+// hold takes the place of a write to an instruction file, by a narrower run or by one with an exposure.
+// Its error tells the model what became of the change.
+func (g *Guard) hold(by store.Author, exposure string, dirs []string, target string, data []byte) error {
+	p, contents, err := changeOf(by, dirs, target, data)
+	if err != nil || len(p.Changes) == 0 {
+		return err
+	}
+	p.Exposure = exposure
+	request, err := g.propose(p, contents)
 	switch {
 	case err != nil:
 		return err
 	case request.Verdict == store.Denied:
 		return errors.New("the owner has rejected this change. Do not try another way")
 	}
-	return fmt.Errorf("the change to %s is held, and not in effect: %s. It is with the owner as /changes %s. Do not try another way", name, why, request.ID)
+	return fmt.Errorf("the change to %s is held, and not in effect: %s. It is with the owner as /changes %s. Do not try another way", p.Changes[0].Path, why, request.ID)
 }
 
 // propose puts changes to an owner, with the contents that they name. The same changes are put only once.
@@ -75,6 +99,9 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 	described, _ := json.Marshal(p.Changes)
 	request = store.Request{ID: hash(append(described, p.Workspace...))[:16], Kind: changeKind, Key: p.Authors[0].Agent, Chat: p.Authors[0].Chat,
 		Title: "Held for your approval: " + p.summary(), Reason: "Nothing takes effect unless you accept."}
+	if p.Exposure != "" {
+		request.Reason = afterReading(p.Exposure) + " " + request.Reason
+	}
 	request.Details, _ = json.Marshal(p)
 	err = g.Store.Write(func(tx *store.Tx) (err error) {
 		if err := tx.AddContents(contents); err != nil {
@@ -87,7 +114,11 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 		if more {
 			request.Reason = fmt.Sprintf("This is only the start. See all of it with /changes %s\n%s", request.ID, request.Reason)
 		}
-		if request, err = g.Engine.Request(tx, request); err != nil {
+		err = tx.Exposed(p.Exposure, func() (err error) {
+			request, err = g.Engine.Request(tx, request)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		return errors.Join(trim(tx), tx.DropUnusedContents())

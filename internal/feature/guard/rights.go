@@ -11,9 +11,9 @@ import (
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
-// exposed lists, in order, the workspaces that a grant can write and from which a wider agent takes instructions.
+// widerWorkspaces lists, in order, the workspaces that a grant can write and from which a wider agent takes instructions.
 // Lacking the excused tools does not make the grant narrower.
-func exposed(cfg *config.Config, grant sandbox.Grant, excused ...string) (dirs []string) {
+func widerWorkspaces(cfg *config.Config, grant sandbox.Grant, excused ...string) (dirs []string) {
 	consider := func(dir string, reader sandbox.Grant) {
 		reader.Workspace = "" // Each has a workspace, which makes neither the wider.
 		if !grant.Covers(reader.Without(excused...)) && reaches(grant, dir) {

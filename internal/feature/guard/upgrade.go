@@ -43,7 +43,7 @@ func (g *Guard) putBack(before store.Snapshot) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if _, err := g.propose(proposal{before.Workspace, before.Authors, changes}, now.contents); err != nil {
+	if _, err := g.propose(proposal{Workspace: before.Workspace, Authors: before.Authors, Changes: changes}, now.contents); err != nil {
 		return err
 	}
 	return apply(before.Workspace, compare(now.entries, before.Entries), func(c store.FileChange) ([]byte, error) { return g.Store.Content(c.To.Hash) })

@@ -210,6 +210,9 @@ type trigger struct {
 
 // start sends a reminder or stores a run, and enters that in the ledger. The caller saves the plan.
 func (ps pass) start(p *store.Plan, w work, as access.Identity, on trigger) (outcome string, err error) {
+	if w.job != nil && w.job.Exposure != "" && ps.tx.Exposure() == "" {
+		return ps.startExposed(p, w, as, on)
+	}
 	var late string
 	if ps.now.Sub(on.since) > lateAfter {
 		late = "it was due " + ps.local(on.since)

@@ -52,7 +52,9 @@ func Feature(_ context.Context, run *runs.Active) error {
 			return agent.Text(text), err
 		})
 	tool.Repeatable = true
-	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits { return agent.Traits{Lasting: strings.TrimSpace(args.Value) != ""} })
+	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits {
+		return agent.Traits{Lasting: strings.TrimSpace(args.Value) != "", Asks: true}
+	})
 	run.OfferOnDemand("settings", tool)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
@@ -45,6 +46,9 @@ type Span struct {
 	Cost      float64    `json:"cost,omitempty"`
 	CallID    string     `json:"call_id,omitempty"`
 	RefusedBy string     `json:"refused_by,omitempty"`
+	// ExposedBy is the first source of outside content in a run, and Reached lists where a tool call went.
+	ExposedBy string `json:"exposed_by,omitempty"`
+	Reached   string `json:"reached,omitempty"`
 	// Error is the start of what a failed span gave as its reason.
 	Error string `json:"error,omitempty"`
 	// Input and Output are filled in only on request.
@@ -65,7 +69,7 @@ func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 		return clip.Short(s, textLength)
 	}
 	span := &Span{ID: run.ID, Operation: InvokeAgent, Name: run.Agent, Label: run.Label, Status: run.Status, Start: run.Created, End: run.Ended,
-		Usage: run.Usage, Kind: run.Kind, Steps: run.Steps, Cost: run.Cost, Output: text(run.Result)}
+		Usage: run.Usage, Kind: run.Kind, Steps: run.Steps, Cost: run.Cost, ExposedBy: run.Exposure, Output: text(run.Result)}
 	if run.Status == store.Failed {
 		span.Error = clip.Line(run.Result, errorLength)
 	}
@@ -105,6 +109,7 @@ func (s *Span) answer(result store.Outline) {
 		s.Status, s.Error = store.Failed, clip.Line(result.Message.Text, errorLength)
 	}
 	s.RefusedBy, _ = result.Details.Tool[access.RefusedBy].(string)
+	s.Reached, _ = result.Details.Tool[runs.Reached].(string)
 }
 
 // adopt files a child under the call that started it, or directly under the run if that call is not shown.

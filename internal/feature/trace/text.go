@@ -77,19 +77,27 @@ func entryOf(s *Span) entry {
 func (e entry) plain() bool { return len(e.lines) == 1 && len(e.children) == 0 }
 
 func headOf(s *Span) []string {
+	name := s.Name
+	if s.Reached != "" {
+		name += " → " + s.Reached
+	}
 	switch {
 	case s.Operation == InvokeAgent:
 		figures := fmt.Sprintf("%s, %s, %s tokens", duration(s.duration()), plural(s.Steps, "step"), count(s.Usage.Total()))
 		if s.Cost > 0 {
 			figures += ", cost " + money(s.Cost)
 		}
-		return []string{fmt.Sprintf("%s %s %s: %s", s.ID, s.Kind, s.Name, s.Status), "“" + s.Label + "”", figures}
+		lines := []string{fmt.Sprintf("%s %s %s: %s", s.ID, s.Kind, s.Name, s.Status), "“" + s.Label + "”", figures}
+		if s.ExposedBy != "" {
+			lines = append(lines, "exposed by "+s.ExposedBy)
+		}
+		return lines
 	case s.RefusedBy != "":
 		return []string{s.Name + ": refused by " + s.RefusedBy}
 	case s.Status != store.Done:
-		return []string{s.Name + ": " + string(s.Status)}
+		return []string{name + ": " + string(s.Status)}
 	}
-	return []string{s.Name}
+	return []string{name}
 }
 
 // draw puts branch before the entry's first line, and indent before all others.

@@ -3,6 +3,7 @@
 ALTER TABLE steps ADD COLUMN exposure TEXT NOT NULL DEFAULT 'text from before an upgrade';
 ALTER TABLE inbox ADD COLUMN exposure TEXT NOT NULL DEFAULT 'text from before an upgrade';
 ALTER TABLE reports ADD COLUMN exposure TEXT NOT NULL DEFAULT 'text from before an upgrade';
+ALTER TABLE requests ADD COLUMN exposure TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN exposure TEXT NOT NULL DEFAULT '';
 UPDATE runs SET exposure = 'text from before an upgrade' WHERE ended = 0;
 ALTER TABLE chats ADD COLUMN summary_exposure TEXT NOT NULL DEFAULT '';

@@ -82,10 +82,7 @@ func WithoutPort(host string) string {
 
 // HostOf returns the host that a request for a URL goes to. The scheme may be left out.
 func HostOf(link string) (host string, ok bool) {
-	if link = strings.TrimSpace(link); strings.HasPrefix(link, "mailto:") {
-		return "", false
-	}
-	if !strings.Contains(link, "://") {
+	if link = strings.TrimSpace(link); !strings.Contains(link, "://") {
 		link = "https://" + link
 	}
 	u, err := url.Parse(link)

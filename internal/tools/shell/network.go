@@ -16,7 +16,14 @@ type Network struct {
 	Env []string
 	// Hooks is called for each command, with its call's context. It may be nil.
 	Hooks func(ctx context.Context) proxy.Hooks
+	// Review, if set, may refuse a command or ask about it, as a tool's Gate does.
+	Review func(ctx context.Context, script string) error
+	// Hold, if set, says as each command starts whether the kernel is to make the proxy its only way out. It needs Hooks.
+	Hold func(ctx context.Context) bool
 }
+
+// TriedDirect is set in the details of a result whose command was held to the proxy, and tried to go round it.
+const TriedDirect = "tried_direct"
 
 // launch runs a command, with a proxy session of its own if it needs one. It also returns the session's problems.
 func (s shell) launch(ctx context.Context, command sandbox.Command) (_ sandbox.Output, problems []string, _ error) {
@@ -37,6 +44,9 @@ func (s shell) launch(ctx context.Context, command sandbox.Command) (_ sandbox.O
 	defer session.Close()
 	command.Extras = session.Extras()
 	command.Extras.Env = append(command.Extras.Env, n.Env...)
+	if n.Hold != nil && n.Hold(ctx) {
+		command.Extras.OnlyProxy = session.Address()
+	}
 	out, err := s.box.Run(ctx, s.grant, command)
 	return out, session.Problems(), err
 }

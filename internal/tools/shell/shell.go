@@ -70,6 +70,14 @@ func (s shell) gate(ctx context.Context, raw json.RawMessage) error {
 	if err != nil {
 		return err
 	}
+	if err := s.review(ctx, subject); err != nil || s.network.Review == nil {
+		return err
+	}
+	return s.network.Review(ctx, subject)
+}
+
+// review refuses what the grant does, and asks where it needs approval.
+func (s shell) review(ctx context.Context, subject string) error {
 	reason, err := s.box.Review(s.grant, subject)
 	switch {
 	case err != nil || reason == "":
@@ -122,7 +130,11 @@ func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
 	if len(problems) > 0 {
 		text += "\n[Proxy: " + clip.Line(strings.Join(problems, " | "), maxProblems) + "]"
 	}
-	return agent.Result{Text: text, IsError: out.TimedOut || out.ExitCode != 0, Details: map[string]any{"exit_code": out.ExitCode}}, nil
+	details := map[string]any{"exit_code": out.ExitCode}
+	if out.TriedDirect {
+		details[TriedDirect] = true
+	}
+	return agent.Result{Text: text, IsError: out.TimedOut || out.ExitCode != 0, Details: details}, nil
 }
 
 // hint explains the failures that confinement causes, which programs report as something else.

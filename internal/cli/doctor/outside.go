@@ -1,0 +1,19 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+func outsideContent(_ context.Context, cfg *config.Config) []Finding {
+	const subject = "outside content"
+	switch {
+	case cfg.Tools.OutsideContent != config.OutsideAsk:
+		return []Finding{Note.of(subject, `a hostile page or mail can talk a model into sending your data anywhere; to be asked first, set tools.outside_content to "ask"`)}
+	case !sandbox.New().HoldsToProxy():
+		return []Finding{Note.of(subject, "this system cannot limit where a command connects, so each command after outside content asks")}
+	}
+	return []Finding{OK.of(subject, "a run that has read any asks before it reaches a new destination")}
+}
