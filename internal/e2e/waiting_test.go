@@ -52,7 +52,7 @@ func TestAChangeIsHeldAcrossAKillAndAccepted(t *testing.T) {
 		v.wantFile("SOUL.md", "Be kind.\n")
 		v.wantOutput("approvals --json", `"kind":"change"`, `"data":"/accept `)
 		v.roundTrip(p, "beforehand")
-		if before := v.awaitAsked("beforehand"); strings.Contains(string(before.Raw), "Speak in rhyme") {
+		if before := v.awaitAsked("beforehand"); strings.Contains(before.Raw, "Speak in rhyme") {
 			t.Fatalf("the chat's model was sent the change: %s", before.Raw)
 		}
 		p.press(request, "Accept")

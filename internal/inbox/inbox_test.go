@@ -168,7 +168,7 @@ func TestAPasteInTwoHalvesGetsOneAnswer(t *testing.T) {
 }
 
 func TestASentenceThatBeginsWithAPathIsNoCommand(t *testing.T) {
-	bubble(t, "", func(t *testing.T, h host) {
+	bubble(t, "", func(_ *testing.T, h host) {
 		h.say(owner, "/tmp is full, why?", "/etc/hosts", "/run full?", "/hlep", "/stop 123")
 		h.Expect(owner, "pong", "pong", "pong", "no command /hlep", "no run")
 	})

@@ -48,16 +48,16 @@ func (in *Inbox) newCode(c command.Call, owner bool) (command.Answer, error) {
 		role = "an owner"
 	}
 	code, err := access.NewCode(c.Tx, owner)
-	text := fmt.Sprintf("Pairing code: %s\nWhoever sends it to the bot in a private chat within an hour becomes %s.", code, role)
+	lines := []string{fmt.Sprintf("Pairing code: %s\nWhoever sends it to the bot in a private chat within an hour becomes %s.", code, role)}
 	for name := range c.Config.AllChannels() {
 		channel, _ := in.Outbox.Channel(name)
 		if linker, ok := channel.(chat.Linker); ok {
 			if link := linker.StartLink(context.Background(), code); link != "" {
-				text += "\nOr open this link and press Start: " + link
+				lines = append(lines, "Or open this link and press Start: "+link)
 			}
 		}
 	}
-	return command.Answer{Text: text}, err
+	return command.Answer{Text: strings.Join(lines, "\n")}, err
 }
 
 func listUsers(c command.Call, people access.People) (command.Answer, error) {

@@ -12,7 +12,7 @@ import (
 
 const problemsInNotice = 10
 
-// ToOwner, as the address of a notice, stands for the first owner's private chat.
+// ToOwner is the address of a notice that stands for the first owner's private chat.
 var ToOwner chat.Address
 
 // Notify sends Vigil's own words as plain text, which joins the chat's history. The run may be empty.

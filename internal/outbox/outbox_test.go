@@ -111,10 +111,9 @@ func TestAGroupsTopicsSharePaceWithItsPreviews(t *testing.T) {
 	})
 }
 
-func askInGroup(h *runstest.Host, topic, id, text string) chat.Address {
+func askInGroup(h *runstest.Host, topic, id, text string) {
 	group := chat.Address{Channel: "telegram", Chat: "-200", Thread: topic}
 	h.Receive(chat.Incoming{ID: id, Address: group, Group: true, From: chat.User{ID: guest.Chat}, Text: text})
-	return group
 }
 
 func TestInAGroupAnAnswerRepliesToItsQuestion(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -128,7 +129,7 @@ func (r *maskedReader) Read(p []byte) (int, error) {
 		n, r.err = r.source.Read(p)
 		r.held = append(r.held, p[:n]...)
 		end := len(r.held)
-		if r.err != io.EOF {
+		if !errors.Is(r.err, io.EOF) {
 			end = r.mask.undecided(r.held)
 		}
 		r.ready.Reset(r.mask.text(string(r.held[:end])))

@@ -68,7 +68,7 @@ func (s *Server) serve(ctx context.Context, listener net.Listener) {
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
 		_ = server.Shutdown(grace) // What is cut off has had no 202.
-		<-ended
+		<-ended                    //nolint:errcheck // It says only that the server was closed.
 	}
 	server.Close()
 }

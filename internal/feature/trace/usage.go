@@ -212,12 +212,13 @@ func (u Usage) text(wide bool) string {
 		if b.CostPerDay != nil {
 			line += fmt.Sprintf(", cost %s of %s", money(b.Cost), money(*b.CostPerDay))
 		}
+		lines := []string{line}
 		for i, guest := range b.Guests {
 			if wide || i < rowsInChat {
-				line += fmt.Sprintf("\n%s today: %s", guest.Guest, guest)
+				lines = append(lines, fmt.Sprintf("%s today: %s", guest.Guest, guest))
 			}
 		}
-		parts = append(parts, line)
+		parts = append(parts, strings.Join(lines, "\n"))
 	}
 	if u.Allowance != nil {
 		parts = append(parts, fmt.Sprint("Your allowance today: ", *u.Allowance))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -183,7 +184,7 @@ func TestEveryToolIsReachableWhole(t *testing.T) {
 
 	s := serve(t, choice("other"), choice("tool299"), `{}`)
 	for i := range 300 {
-		s.setting.Tools = append(s.setting.Tools[:len(s.setting.Tools):len(s.setting.Tools)], newTool(fmt.Sprint("tool", i), `{"type":"object"}`, nil))
+		s.setting.Tools = append(slices.Clip(s.setting.Tools), newTool(fmt.Sprint("tool", i), `{"type":"object"}`, nil))
 	}
 	s.wantCall("tool299 {}", user("hm"))
 	if first := s.requests[0]; strings.Contains(first.System+first.Messages[0].Text+string(first.Format), "tool2") {

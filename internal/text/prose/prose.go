@@ -31,7 +31,7 @@ var (
 			`(?:one|just a|give me a) (?:moment|second|sec|minute)|hold on|hang on|on it|will do|no problem|sure thing|` +
 			`i(?:'ve| have) (?:set|saved|added|scheduled|noted|created|updated|started)|reminder set|done|saved|noted|` +
 			`ich (?:schaue|sehe|prüfe|werde|suche|lese)|lass mich|(?:einen )?moment|je vais|je (?:vérifie|regarde|cherche)|laisse[z ]|un instant|` +
-			`voy a|déjame|permíteme|un momento|vou|deixa|um momento|controllo|fammi|un attimo|ik ga|even kijken|сейчас|давай(?:те)?|проверю|посмотрю)(?: |$)|` +
+			`voy a|déjame|permíteme|un momento|vou|deixa|um momento|controllo|fammi|un attimo|ik ga|even kijken|сейчас|давай(?:те)?|проверю|посмотрю)(?: |$)|` + //nolint:misspell // Spanish.
 			`(?:好的 ?)?(?:让我|我来|我先|我去|我将|我会|稍等|请稍|正在))|(?:確認|調べ|見てみ|検索)(?:し|いたし)?ます[ねよ]?$|お待ちください$|보겠습니다$`)
 	})
 )
