@@ -11,14 +11,14 @@ const (
 
 // The patterns hold a small model to spellings that parseAt and parseRepeat take, and that need no arithmetic.
 var (
-	delayField = llm.Field{Name: "at", Label: "in", Hint: "a delay", Pattern: `^` + delayPattern + `$`}
-	atField    = llm.Field{
-		Name: "at", Hint: "a day and time",
-		Pattern: `^((in )?` + delayPattern + `|((today|tomorrow|` + weekdayPattern + `|20[0-9]{2}-[01][0-9]-[0-3][0-9]) )?` + clockPattern + `)$`,
+	// Both have one label, since a small model takes the first key that it is offered. The pattern that matches decides.
+	atField = llm.Field{
+		Name: "at", Label: "when", Hint: "the same in English, with digits",
+		Pattern: `^((in )?` + delayPattern + `|(([Tt]oday|[Tt]omorrow|` + weekdayPattern + `|20[0-9]{2}-[01][0-9]-[0-3][0-9]) )?(at )?` + clockPattern + `)$`,
 	}
 	repeatField = llm.Field{
-		Name: "repeat", Hint: `"every ... at ..."`,
-		Pattern: `^every (hour|` + delayPattern + `|(day|weekday|` + weekdayPattern + `( and ` + weekdayPattern + `)*) at ` + clockPattern + `)$`,
+		Name: "repeat", Label: atField.Label, Hint: atField.Hint,
+		Pattern: `^[Ee]very (hour|` + delayPattern + `|(day|weekday|` + weekdayPattern + `( and ` + weekdayPattern + `)*) at ` + clockPattern + `)$`,
 	}
 	// Without wordsField a small model picks any time at all.
 	wordsField    = llm.Field{Label: "time_words", Hint: "copied from the request"}
@@ -29,12 +29,9 @@ var (
 
 // cronForms are the uses that a small model is offered first.
 var cronForms = []llm.Form{
-	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, wordsField, delayField}},
-	{Name: "remind", Fixed: adding, Fields: []llm.Field{reminderField, wordsField, atField}},
+	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, wordsField, atField}},
 	{Name: "remind", Example: "Every Friday, remind me to jog", Fixed: adding, Fields: []llm.Field{reminderField, wordsField, repeatField}},
-	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, wordsField, delayField}},
-	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, wordsField, atField}},
-	{Name: "schedule_task", Fixed: adding, Fields: []llm.Field{taskField, wordsField, repeatField}},
+	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, wordsField, atField}},
 	{Name: "list_reminders", Purpose: "see what is scheduled", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
 	{
 		Name: "cancel_reminder", Purpose: "stop one", Effect: llm.Schedules, Needs: "list_reminders",

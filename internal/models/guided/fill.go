@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -124,6 +125,15 @@ func (a action) schemaFor(field llm.Field, values []string) json.RawMessage {
 	return anyText
 }
 
+func fits(field llm.Field, value json.RawMessage) bool {
+	var text string
+	if field.Pattern == "" || json.Unmarshal(value, &text) != nil {
+		return value != nil
+	}
+	matched, _ := regexp.MatchString(field.Pattern, text) // A server has compiled it already.
+	return matched
+}
+
 // arguments returns those of the first form that the model has filled in, with the values that it was not asked for.
 func (s *step) arguments(a action, given map[string]json.RawMessage) json.RawMessage {
 	for _, form := range a.forms {
@@ -136,7 +146,7 @@ func (s *step) arguments(a action, given map[string]json.RawMessage) json.RawMes
 			if values := s.valuesFor(a, field); len(values) == 1 {
 				value = encode(values[0])
 			}
-			if args[field.Name], complete = value, complete && value != nil; a.typeOf(field) == "array" {
+			if args[field.Name], complete = value, complete && fits(field, value); a.typeOf(field) == "array" {
 				args[field.Name] = []any{value}
 			}
 		}

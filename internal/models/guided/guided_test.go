@@ -286,3 +286,20 @@ func TestServerThatIgnoresSchemas(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestConditions(t *testing.T) {
+	for task, want := range map[string]string{
+		"Read a.log and tell me only if the job failed":          "the job failed/no",
+		"If the pump runs normally, stay silent.":                "the pump runs normally/yes",
+		"Say nothing unless a.txt is empty":                      "a.txt is empty/no",
+		"Warn me unless the door is shut":                        "the door is shut/yes",
+		"Only ping me when the tank is low":                      "the tank is low/no",
+		"If all is well, don't bother me. If it leaks, tell me.": "it leaks/no",
+		"Send the forecast, and tell me if I need a coat":        "I need a coat/",
+		"Tell me when the plumber comes":                         "/no",
+	} {
+		if clause, silentOn := conditionOf(task); clause+"/"+silentOn != want {
+			t.Errorf("%q has %s/%s, want %s", task, clause, silentOn, want)
+		}
+	}
+}

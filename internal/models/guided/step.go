@@ -47,7 +47,7 @@ func (s *step) take(ctx context.Context) (llm.Message, error) {
 		}
 	}
 	for _, r := range s.succeeded() {
-		if r.effect() == llm.Schedules && s.Silence == "" { // The model tells the time that was asked for, even if it has set another.
+		if r.effect() == llm.Schedules && s.Silence == "" && !strings.Contains(text, r.result.Text) { // The model tells the time that was asked for, even if it has set another.
 			text += "\n\n" + markup.Escape(r.result.Text)
 		}
 	}

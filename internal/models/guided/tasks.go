@@ -1,8 +1,6 @@
 package guided
 
 import (
-	"context"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,9 +8,6 @@ import (
 
 	"github.com/vigil/vigil/pkg/llm"
 )
-
-// findingLength bounds what a model writes on its way to a yes or no.
-const findingLength = 160
 
 var listMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+`) })
 
@@ -101,34 +96,4 @@ func (s *step) unchecked() bool {
 			return !slices.ContainsFunc(s.done, func(r record) bool { return strings.Contains(r.args, file) })
 		})
 	})
-}
-
-// quiet reports whether a run that nobody waits for has nothing to tell: no call failed, and each task
-// was handed on or has a condition that is not met. Offered silence as an action, a small model uses it at random.
-func (s *step) quiet(ctx context.Context) (bool, error) {
-	if s.Silence == "" || len(s.succeeded()) < len(s.done) {
-		return false, nil
-	}
-	schema := anyOf([]json.RawMessage{
-		object(property{"condition", oneOf([]string{"none"})}),
-		object(property{"condition", shortText(findingLength)}, property{"facts", shortText(findingLength)}, property{"answer", yesOrNo}),
-	})
-	several := len(s.tasks()) > 1
-	for _, task := range s.openTasks() {
-		question := "Does the request have"
-		if several {
-			firstLine, _, _ := strings.Cut(task, "\n")
-			question = "Take only this task: " + firstLine + "\nDoes it have"
-		}
-		if len(s.done) == 0 {
-			question = s.clock() + question
-		}
-		written, err := s.ask(ctx, question+` a condition, an "if"? Give {"condition": it as a question or "none", "facts": what the result shows, "answer": "yes" or "no"}`, schema, nil)
-		var verdict struct{ Condition, Answer string }
-		_ = json.Unmarshal([]byte(written), &verdict) // In doubt the user is told.
-		if s.thoughts = append(s.thoughts, written); verdict.Answer != "no" || verdict.Condition == "none" {
-			return false, err
-		}
-	}
-	return true, nil
 }
