@@ -72,16 +72,19 @@ func (r *Reading) ignoresTime(i int) bool {
 
 func (r *Reading) headingIgnored(i int) bool {
 	l := r.doc.lines[i]
-	var content, tasks, unscheduled bool
+	var content, tasks, unscheduled, unwritten bool
 	for j := i; j < l.end; j++ {
 		role := r.roles[j]
 		content = content || !r.doc.lines[j].isHeading()
 		tasks = tasks || role.task > 0
+		unwritten = unwritten || role.task > 0 && r.doc.lines[j].block.Written.Schedule.IsZero()
 		unscheduled = unscheduled || role.task > 0 && role.options[0].Schedule.IsZero()
 	}
 	switch text := l.short(); {
 	case l.block.Timed:
 		return content && !tasks
+	case tasks && !unwritten: // Each task has a written schedule, which wins.
+		return false
 	case tasks && !unscheduled: // "Daily routine" only sums up the times below it.
 		return timewords.Clock(text) || timewords.Weekday(text) || timewords.Repeats(text) && len(timewords.Numbers(text)) > 0
 	default:

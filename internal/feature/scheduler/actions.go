@@ -81,7 +81,7 @@ func (a action) do(depth int) (command.Answer, error) {
 	case o.job == nil: // It came into the file while this request was under way.
 		return command.Answer{}, errors.New(FileName + " has just changed; try again")
 	case a.Action == "remove":
-		return command.Answer{Text: "Removed."}, finish(a.tx, p)
+		return command.Answer{Text: "Removed “" + a.label(o.work) + "”."}, finish(a.tx, p)
 	}
 	err = a.changeJob(&p)
 	return a.answer("Changed.", jobWork(p, a.zone()), err)
@@ -290,7 +290,7 @@ func (a action) followEdit() (command.Answer, error) {
 		a.nudge()
 	})
 	if a.Action == "remove" {
-		return command.Answer{Text: "Removed from " + FileName + "."}, a.tx.RemovePauses(before.id())
+		return command.Answer{Text: "Removed “" + a.label(before.work) + "” from " + FileName + "."}, a.tx.RemovePauses(before.id())
 	}
 	err := errors.Join(a.tx.MovePauses(before.id(), now.id()), a.carryOver(before.batch, now.batch))
 	if a.Action == "resume" {

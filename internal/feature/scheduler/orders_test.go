@@ -1,12 +1,18 @@
 package scheduler
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 func (h *host) expectFile(want string) {
@@ -67,6 +73,39 @@ func TestAnEditChangesNoOtherTask(t *testing.T) {
 		h.expectFile(strings.Replace(openClaw, "6h", "2h", 1))
 		h.wait(day)
 		h.expectCalls("Backups", 0)
+	})
+}
+
+func TestAnInterpretedTaskIsChangedOnItsOwnLine(t *testing.T) {
+	bubble(t, spanish, planning, func(_ *testing.T, h *host) {
+		h.interprets = true
+		h.Start()
+		h.wait(time.Minute)
+		h.Expect(owner, "runs every day at 08:00")
+		h.say(owner, "/pause limonero until the 3rd", "next Mon 2000-01-03 08:00")
+		h.expectFile(strings.Replace(spanish, "limonero", "limonero (every day at 08:00, paused until 2000-01-03)", 1))
+		h.say(owner, "/resume limonero", "next Sat 2000-01-01 08:00")
+		h.say(owner, "/tasks change limonero repeat daily at 10", "next Sat 2000-01-01 10:00")
+		h.expectFile(strings.Replace(spanish, "limonero", "limonero (every day at 10:00)", 1))
+		h.wait(day)
+		h.expectCalls("", 2) // The one reading, and the task.
+	})
+}
+
+func TestAProtectedFileIsLeftToTheGuard(t *testing.T) {
+	bubble(t, "- Look (daily at 9)", obedient, func(_ *testing.T, h *host) {
+		h.Start()
+		h.Setup.Guard = func(setup *runs.Setup, _ access.Identity, _ store.Run) *sandbox.Sandbox {
+			path, _ := filepath.EvalSymlinks(filepath.Join(h.Home.Workspace(), FileName))
+			return setup.Sandbox.Protecting(sandbox.Protection{
+				Paths: func() []string { return []string{path} },
+				Write: func(_ string, data []byte) error { // Like the guard, it writes to the store.
+					return errors.Join(h.Store.Write(func(*store.Tx) error { return nil }), fmt.Errorf("held: %s", data))
+				},
+			})
+		}
+		h.cron("pause", "look", "", "Look (daily at 9, paused)")
+		h.expectFile("- Look (daily at 9)")
 	})
 }
 
