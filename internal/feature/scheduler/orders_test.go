@@ -222,3 +222,21 @@ func TestAReminderIsSnoozedWithoutAModel(t *testing.T) {
 		}
 	})
 }
+
+func TestAWatchMadeInAChatEndsWithItsAlert(t *testing.T) {
+	script := func(r request) reply {
+		if r.Asks("first report") && !r.Asks("289") {
+			return reply{Text: "HEARTBEAT_OK"}
+		}
+		return obedient(r)
+	}
+	bubble(t, "", script, func(_ *testing.T, h *host) {
+		h.options.Fetch = serve(func() string { return fmt.Sprint("Price: ", 349-60*(time.Now().Hour()/5)) })
+		h.Start()
+		h.say(owner, `{"action": "add", "prompt": "Under 300?", "watch": "https://shop.invalid/", "once": true}`, "every 30m")
+		h.wait(day)
+		h.Expect(owner, "report ready")
+		h.expectCalls("first report", 2)
+		h.expectPlans(0)
+	})
+}
