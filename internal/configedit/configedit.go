@@ -129,6 +129,11 @@ func (f *File) indent(spacing hujson.Extra) string {
 	return f.newline + strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
 }
 
+// Remove deletes what is at a path.
+func (f *File) Remove(path ...string) error {
+	return f.root.Patch(fmt.Appendf(nil, `[{"op": "remove", "path": %q}]`, pointer(path)))
+}
+
 // Bytes returns the text, in UTF-8.
 func (f *File) Bytes() []byte { return f.root.Pack() }
 

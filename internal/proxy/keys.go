@@ -18,6 +18,8 @@ type Key struct {
 	// Placeholder holds only letters, digits and _, so that no client escapes it.
 	Placeholder, Value string
 	Hosts              []Host
+	// Header is where a caller that sets no header of its own puts the key, such as "Authorization: Bearer". It may be empty.
+	Header string
 	// Roots are the certificates by which its hosts are trusted. Nil means the system's.
 	Roots *x509.CertPool
 }

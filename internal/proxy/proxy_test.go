@@ -17,8 +17,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -353,6 +355,12 @@ func TestAnUpstreamProxyCarriesEverything(t *testing.T) {
 	}
 }
 
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkRequest fetches 4 KiB over HTTPS, each time on a new connection as a new curl does.
 // With "session", each request also has a session of its own, as a command with one request has.
 func BenchmarkRequest(b *testing.B) {
@@ -372,7 +380,10 @@ func BenchmarkRequest(b *testing.B) {
 			case "tunnelled":
 				host = other
 			}
+			var times []time.Duration
+			began := cpuTime()
 			for b.Loop() {
+				start := time.Now()
 				if way == "session" {
 					s.Close()
 					s, client = w.open(b, w.keys(), Hooks{})
@@ -380,7 +391,12 @@ func BenchmarkRequest(b *testing.B) {
 				if got := ask(client, "https://"+host, "", "Authorization", "Bearer "+placeholder); !strings.Contains(got, page) {
 					b.Fatal(got)
 				}
+				times = append(times, time.Since(start))
 			}
+			// On a busy machine the mean is mostly waiting. The processor time includes the client's and the server's.
+			slices.Sort(times)
+			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
+			b.ReportMetric((cpuTime()-began).Seconds()*1000/float64(len(times)), "cpu-ms/op")
 		})
 	}
 }

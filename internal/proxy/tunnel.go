@@ -90,7 +90,9 @@ func (s *Session) intercept(ctx context.Context, client buffered, to Destination
 	inner, usualPort := &intercepted{Conn: client, target: url.URL{Scheme: "http"}}, ":80"
 	if first[0] == tlsHandshake {
 		secure := tls.Server(client, &tls.Config{
-			NextProtos:     []string{"http/1.1"},
+			NextProtos: []string{"http/1.1"},
+			// On loopback, post-quantum key exchange and tickets would only cost time.
+			CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256}, SessionTicketsDisabled: true,
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.authority.certificate(to.Host) },
 		})
 		if err := secure.HandshakeContext(ctx); err != nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/vigil/vigil/internal/feature/proofread"
 	"github.com/vigil/vigil/internal/feature/scheduler"
-	"github.com/vigil/vigil/internal/feature/skills"
 	"github.com/vigil/vigil/internal/runs"
 )
 
@@ -33,7 +32,7 @@ func fileChecks(run *runs.Active) []proofread.Check {
 			return found
 		}},
 		{Path: filepath.Join(workspace, "skills"), Problems: func() (found []proofread.Problem) {
-			_, problems := skills.Load(run.Setup.Trusted(run.As.Grant))
+			_, problems := skillsOf(run)
 			for _, p := range problems {
 				folder := p.Path
 				if strings.EqualFold(filepath.Base(folder), "SKILL.md") {

@@ -36,6 +36,7 @@ import (
 	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
@@ -198,12 +199,10 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.scheduler = scheduler.New(scheduler.Options{
 		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
-		Fetch: func(ctx context.Context, url string, forGuest bool) (web.Document, error) {
-			if forGuest {
-				return d.parts.Load().guestWeb.Fetch(ctx, url)
-			}
-			return d.parts.Load().web.Fetch(ctx, url)
+		Fetch: func(ctx context.Context, url string, as access.Identity) (web.Document, error) {
+			return d.parts.Load().webFor(as).Fetch(ctx, url)
 		},
+		Network: func(as access.Identity) shell.Network { return d.parts.Load().keys.Network(as.Grant) },
 		NewMail: func(ctx context.Context, position string) (string, string, error) {
 			return d.parts.Load().mail.Since(ctx, position)
 		},

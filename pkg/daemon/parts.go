@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/feature/credentials"
 	"github.com/vigil/vigil/internal/feature/history"
 	"github.com/vigil/vigil/internal/feature/interpret"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
@@ -48,6 +49,7 @@ type parts struct {
 	calendar, sharedCalendar *calendar.Reader
 	secrets                  *secret.Masker
 	proxy                    *proxy.Proxy
+	keys                     *credentials.Keyring
 	outside                  *outside.Rules
 }
 
@@ -66,12 +68,15 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if old != nil {
 		p.mcp = old.mcp.With(cfg.MCPServers)
 	} else {
-		p.mcp = mcp.New(cfg.MCPServers, d.log)
+		p.mcp = mcp.New(cfg.MCPServers, mcp.Logins{Home: cfg.Home, Secrets: &d.secrets, Changed: d.signInChanged}, d.log)
 	}
 	if p.web, err = web.New(cfg.Tools.Web); err != nil {
 		return err
 	}
 	if p.guestWeb, err = web.New(config.Web{Search: cfg.Tools.Web.Search}); err != nil {
+		return err
+	}
+	if p.keys, err = credentials.New(cfg, d.store, p.proxy, p.web.AllowsPrivate); err != nil {
 		return err
 	}
 	set, err := models.NewWith(cfg.Models, d.options.Host.Models, d.log)
@@ -89,7 +94,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
 		Interpret: interpret.Request,
 		Features: []runs.Feature{d.guard.OutsideFeature, prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(fileChecks),
-			listSkills, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},
+			listSkills, p.keys.Feature, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},
 	})
 	return nil
 }
@@ -101,7 +106,7 @@ func NewSandbox(home config.Home) *sandbox.Sandbox {
 
 func listSkills(_ context.Context, run *runs.Active) error {
 	if run.Kind != store.Task && run.As.Grant.Tools.Has("read_file") {
-		found, _ := skills.Load(run.Setup.Trusted(run.As.Grant)) // `vigil skills` shows the problems.
+		found, _ := skillsOf(run) // `vigil skills` shows the problems.
 		run.Instruct(skills.Prompt(found))
 	}
 	return nil
@@ -110,7 +115,7 @@ func listSkills(_ context.Context, run *runs.Active) error {
 func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	grant := run.As.Grant
 	run.Offer(files.Tools(run.Files, p.secrets)...)
-	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve, p.outside.Supervise(run, shell.Network{Proxy: p.proxy})))
+	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve, p.outside.Supervise(run, p.keys.Network(grant))))
 	if run.As.Shared && p.sharedCalendar != nil {
 		run.Offer(p.sharedCalendar.Tool())
 	}
@@ -118,7 +123,7 @@ func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 		run.Offer(p.guestWeb.Tools()...)
 		return nil
 	}
-	run.Offer(p.web.Tools()...)
+	run.Offer(p.webFor(run.As).Tools()...)
 	run.Offer(p.hostTools...)
 	if len(p.cfg.Tools.Mail) > 0 {
 		run.Offer(p.mail.Tool(mailcursor.Of(run)))

@@ -41,9 +41,10 @@ type Extras struct {
 }
 
 // ExtraFile is a file that lies in a command's temporary folder, and is removed with it.
+// In its Content and its Env, $TMPDIR is replaced by that folder.
 type ExtraFile struct {
 	Name, Content string
-	// Env holds NAME=value, where {} stands for the file's path.
+	// Env holds the variables that lead programs to it, as NAME=value.
 	Env []string
 }
 
@@ -63,11 +64,11 @@ func (e *Extras) install(temp string) ([]string, error) {
 	env := slices.Clone(e.Env)
 	for _, file := range e.Files {
 		path := filepath.Join(temp, filepath.Base(file.Name))
-		if err := os.WriteFile(path, []byte(file.Content), 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(strings.ReplaceAll(file.Content, "$TMPDIR", temp)), 0o600); err != nil {
 			return nil, err
 		}
 		for _, variable := range file.Env {
-			env = append(env, strings.ReplaceAll(variable, "{}", path))
+			env = append(env, strings.ReplaceAll(variable, "$TMPDIR", temp))
 		}
 	}
 	return env, nil

@@ -162,7 +162,7 @@ func daemonAndMCP(ctx context.Context, cfg *config.Config, version string) []Fin
 
 func mcpServers(ctx context.Context, cfg *config.Config) (findings []Finding) {
 	ctx, stop := context.WithCancel(ctx)
-	hub, stopped := mcp.New(cfg.MCPServers, zap.NewNop()), make(chan struct{})
+	hub, stopped := mcp.New(cfg.MCPServers, mcp.Logins{Home: cfg.Home}, zap.NewNop()), make(chan struct{})
 	go func() {
 		defer close(stopped)
 		hub.Run(ctx)

@@ -62,7 +62,7 @@ func skillFiles(_ context.Context, cfg *config.Config) (findings []Finding) {
 
 // Skills loads those in an agent's workspace, as far as its grant lets it read them.
 func Skills(cfg *config.Config, agent config.Agent) ([]skills.Skill, []skills.Problem) {
-	return skills.Load(filesOf(cfg, agent))
+	return skills.Load(filesOf(cfg, agent), skills.Keys{Configured: cfg.Credentials, Granted: cfg.Grant(agent).Credentials})
 }
 
 // confined is a grant's files as an fs.FS.

@@ -19,6 +19,7 @@ import (
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
 )
 
@@ -46,8 +47,10 @@ type Options struct {
 	// Setup returns what follows from the config in force.
 	Setup func() *runs.Setup
 	// Fetch and NewMail look at a watched URL and at the mail, under the current config.
-	Fetch   func(ctx context.Context, url string, forGuest bool) (web.Document, error)
+	Fetch   func(ctx context.Context, url string, as access.Identity) (web.Document, error)
 	NewMail func(ctx context.Context, position string) (listing, next string, err error)
+	// Network is what a watch's command gets, such as its keys. It may be nil.
+	Network func(as access.Identity) shell.Network
 	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
 	Poll time.Duration
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/heartbeat"
@@ -88,7 +89,7 @@ func (s *Scheduler) look(ctx context.Context, w work) (finding, error) {
 		listing, next, err := s.NewMail(bounded, before)
 		return finding{next, quote("New mail", s.Secrets.Mask(listing))}, err
 	case w.Watch.URL != "":
-		doc, err = s.Fetch(bounded, w.Watch.URL, as.Guest)
+		doc, err = s.Fetch(bounded, w.Watch.URL, as)
 		err = withoutURL(err, w.Watch.URL)
 	default:
 		doc.Text, err = s.execute(ctx, setup, as, w.Watch.Command)
@@ -127,7 +128,11 @@ func (s *Scheduler) execute(ctx context.Context, setup *runs.Setup, as access.Id
 			return "", cmp.Or[error](err, &unapproved{wanted, reason})
 		}
 	}
-	out, err := setup.SandboxFor(as, store.Run{}).Run(ctx, as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
+	var network shell.Network
+	if s.Network != nil {
+		network = s.Network(as)
+	}
+	out, err := network.Run(ctx, setup.SandboxFor(as, store.Run{}), as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
 	if err == nil && out.TimedOut {
 		err = fmt.Errorf("the command timed out after %v (tools.exec.timeout)", as.Grant.ExecTimeout)
 	}

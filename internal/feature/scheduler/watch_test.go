@@ -11,14 +11,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/internal/tools/web"
 )
 
 const withMail = `"tools": {"mail": [{"server": "mail.invalid", "username": "me", "password": "mail-password"}], "exec": {"approval": "never"}}`
 
-func serve(page func() string) func(context.Context, string, bool) (web.Document, error) {
-	return func(context.Context, string, bool) (web.Document, error) { return web.Document{Text: page()}, nil }
+func serve(page func() string) func(context.Context, string, access.Identity) (web.Document, error) {
+	return func(context.Context, string, access.Identity) (web.Document, error) {
+		return web.Document{Text: page()}, nil
+	}
 }
 
 func TestAQuietDayCallsTheModelForTheDigestAlone(t *testing.T) {
@@ -94,7 +97,7 @@ func TestAChangeCountsOnlyOnceItIsHandled(t *testing.T) {
 func TestAFailingWatchIsToldOnceWithoutItsURL(t *testing.T) {
 	bubble(t, "- Feed (every 10m, watch: https://me:hunter2@feed.invalid/hunter3?key=hunter4)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		var up atomic.Bool
-		h.options.Fetch = func(_ context.Context, url string, _ bool) (web.Document, error) {
+		h.options.Fetch = func(_ context.Context, url string, _ access.Identity) (web.Document, error) {
 			if up.Load() {
 				return web.Document{}, nil
 			}
@@ -121,7 +124,7 @@ func TestSlowWatchesHoldNothingUp(t *testing.T) {
 	}
 	bubble(t, file, answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		var begun atomic.Int64
-		h.options.Fetch = func(ctx context.Context, _ string, _ bool) (web.Document, error) {
+		h.options.Fetch = func(ctx context.Context, _ string, _ access.Identity) (web.Document, error) {
 			begun.Add(1)
 			<-ctx.Done()
 			return web.Document{}, ctx.Err()

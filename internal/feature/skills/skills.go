@@ -30,6 +30,8 @@ type Skill struct {
 	Path string
 	// Manual keeps the skill out of the prompt, as disable-model-invocation asks.
 	Manual bool
+	// Lacks says which of its keys are missing, and how the owner adds them.
+	Lacks string
 }
 
 // Problem says why a skill was left out, or what may go wrong with one that was not.
@@ -41,7 +43,7 @@ type Problem struct {
 func (p Problem) String() string { return p.Path + ": " + p.Reason }
 
 // Load returns the usable skills in skills/*/SKILL.md, sorted by name. It reads only the head of each file.
-func Load(workspace fs.FS) (found []Skill, problems []Problem) {
+func Load(workspace fs.FS, keys Keys) (found []Skill, problems []Problem) {
 	if info, err := fs.Stat(workspace, "skills"); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, nil
 	}
@@ -58,7 +60,7 @@ func Load(workspace fs.FS) (found []Skill, problems []Problem) {
 	}
 	for _, folder := range folders {
 		dir := path.Join("skills", folder.Name())
-		skill, warning, err := load(workspace, dir)
+		skill, warning, err := load(workspace, dir, keys)
 		if i := slices.IndexFunc(found, func(s Skill) bool { return s.Name == skill.Name }); err == nil && i >= 0 {
 			err = fmt.Errorf("%s has the same name; rename one", found[i].Path)
 		}
@@ -75,7 +77,7 @@ func Load(workspace fs.FS) (found []Skill, problems []Problem) {
 	return found, problems
 }
 
-func load(workspace fs.FS, dir string) (skill Skill, warning string, err error) {
+func load(workspace fs.FS, dir string, keys Keys) (skill Skill, warning string, err error) {
 	if strings.ContainsFunc(dir, unicode.IsControl) {
 		return skill, "", errors.New("the folder's name has a control character; rename it")
 	}
@@ -95,8 +97,9 @@ func load(workspace fs.FS, dir string) (skill Skill, warning string, err error) 
 	if skill.Description == "" {
 		return skill, "", errors.New("it has no description; add one to the front matter")
 	}
-	warning, err = checkRequirements(h.metadata)
-	return skill, warning, err
+	variables, warning, err := checkRequirements(h.metadata)
+	skill.Lacks = keys.lacking(variables)
+	return skill, cmp.Or(warning, skill.Lacks), err
 }
 
 // locate finds SKILL.md in any letter case.
@@ -136,6 +139,9 @@ func Prompt(skills []Skill) string {
 	for _, s := range skills {
 		if !s.Manual {
 			fmt.Fprintf(&list, "\n- %s (%s): %s", s.Name, s.Path, s.Description)
+			if s.Lacks != "" {
+				fmt.Fprintf(&list, " [Never ask for a key in the chat, but say that %s.]", s.Lacks)
+			}
 		}
 	}
 	if list.Len() == 0 {

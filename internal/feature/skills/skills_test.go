@@ -12,12 +12,17 @@ import (
 	"syscall"
 	"testing"
 	"testing/fstest"
+
+	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 const file = "skills/tides/SKILL.md"
 
+var keys = Keys{map[string]config.Credential{"WIND_KEY": {}, "BANK_KEY": {}}, sandbox.NamesOf("*").Without("BANK_KEY")}
+
 func loadText(text string) ([]Skill, []Problem) {
-	return Load(fstest.MapFS{file: {Data: []byte(text)}})
+	return Load(fstest.MapFS{file: {Data: []byte(text)}}, keys)
 }
 
 func TestEveryWayOfWritingGivesTheSameSkill(t *testing.T) {
@@ -57,9 +62,11 @@ func TestRequirements(t *testing.T) {
 		`{"nanobot":{"requires":{"bins":["here","gone"]}}}`:                                                          "left out: it needs the program gone",
 		"\n  {\n    // it's a note }\n    openclaw: {url:'https://a.test/\\'\"', requires:{bins:['gone',],},},\n  }": "left out: it needs the program gone",
 		"{\nclawdbot: {\nrequires: {anyBins: ['a', 'b']}\n}\n}":                                                      "left out: it needs the program a or b",
-		"\n  openclaw:\n    requires:\n      env:\n        - NO_SUCH_KEY\n      config: browser.enabled":             "left out: it needs the variable NO_SUCH_KEY, OpenClaw's setting browser.enabled",
+		"\n  openclaw:\n    requires:\n      env:\n        - NO_SUCH_KEY\n      config: browser.enabled":             "left out: it needs OpenClaw's setting browser.enabled",
 		`{openclaw: {always: true, os: [win32]}}`:                                                                    "left out: it is only for win32",
-		`{"openclaw":{"requires":{"env":["TIDE_KEY"]}}}`:                                                             "it uses TIDE_KEY, which commands do not inherit",
+		`{"openclaw":{"requires":{"env":["TIDE_KEY"]}}}`:                                                             "it needs the key TIDE_KEY: the owner runs `vigil key add TIDE_KEY --host HOST`",
+		`{"openclaw":{"requires":{"env":["WIND_KEY", "x; reboot"]}}}`:                                                "",
+		`{"openclaw":{"requires":{"env":"BANK_KEY"}}}`:                                                               "it needs the key BANK_KEY, which is not in this agent's credentials",
 		`[}`: "its metadata cannot be read",
 	} {
 		found, problems := loadText("---\nmetadata: " + metadata + "\ndescription: Tides.\n---\n")
@@ -95,8 +102,8 @@ func TestABadSkillIsReportedAndHarmsNoOther(t *testing.T) {
 	if err := syscall.Mkfifo(filepath.Join(dir, "skills/pipe/SKILL.md"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	found, problems := Load(os.DirFS(dir))
-	if want := []Skill{{"b", "Fine too.", "skills/b/SKILL.md", false}, {"zebra", "Fine.", "skills/a/skill.md", false}}; !slices.Equal(found, want) {
+	found, problems := Load(os.DirFS(dir), keys)
+	if want := []Skill{{"b", "Fine too.", "skills/b/SKILL.md", false, ""}, {"zebra", "Fine.", "skills/a/skill.md", false, ""}}; !slices.Equal(found, want) {
 		t.Errorf("found %v", found)
 	}
 	want := []string{"same name", "no description", "no SKILL.md", "not valid JSON", "control character", "not a regular file", "no closing ---", "save it as UTF-8"}
@@ -131,14 +138,14 @@ func TestLimits(t *testing.T) {
 	for i := range maxSkills + 1 {
 		files.MapFS[fmt.Sprintf("skills/%d/SKILL.md", i)] = &fstest.MapFile{Data: long}
 	}
-	found, problems := Load(files)
+	found, problems := Load(files, keys)
 	if len(found) != maxSkills || len(problems) != 1 || len(found[0].Description) > maxDescription+len("…") || *files.read != maxSkills*maxHead {
 		t.Errorf("found %d after reading %d bytes; problems = %v", len(found), *files.read, problems)
 	}
 }
 
 func TestPrompt(t *testing.T) {
-	if found, problems := Load(fstest.MapFS{}); Prompt(found) != "" || problems != nil {
+	if found, problems := Load(fstest.MapFS{}, keys); Prompt(found) != "" || problems != nil {
 		t.Errorf("no skills gave %q, %v", Prompt(found), problems)
 	}
 	manual, _ := loadText("---\ndescription: Secret.\ndisable-model-invocation: True # by hand\n---\n")
@@ -162,6 +169,6 @@ func BenchmarkLoad20(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		Load(os.DirFS(dir))
+		Load(os.DirFS(dir), keys)
 	}
 }

@@ -24,8 +24,11 @@ var dummyKeys = []string{"lm-studio", "lmstudio", "llama.cpp", "not-needed", "no
 
 // Masker replaces secrets with "[secret]". The zero value is ready, and it is safe for concurrent use.
 type Masker struct {
-	mu    sync.RWMutex
-	forms []string
+	mu sync.RWMutex
+	// forms are those of all known secrets, and lasting those that Add was given.
+	forms, lasting []string
+	// rotating holds, for each name, the current secrets and those before them.
+	rotating map[string][2][]string
 }
 
 // Add makes these secrets known for good, so that one which a reload has replaced stays masked.
@@ -33,7 +36,35 @@ func (m *Masker) Add(secrets ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, s := range secrets {
-		m.forms = append(m.forms, Forms(s)...)
+		m.lasting = append(m.lasting, Forms(s)...)
+	}
+	slices.Sort(m.lasting)
+	m.lasting = slices.Compact(m.lasting)
+	m.rebuild()
+}
+
+// Rotate is Add for secrets that are often replaced, such as OAuth tokens.
+// Only the latest two sets under a name stay known, or masking would slow down for as long as the daemon runs.
+func (m *Masker) Rotate(name string, secrets ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	sets := m.rotating[name]
+	if slices.Equal(sets[0], secrets) {
+		return
+	}
+	if m.rotating == nil {
+		m.rotating = map[string][2][]string{}
+	}
+	m.rotating[name] = [2][]string{secrets, sets[0]}
+	m.rebuild()
+}
+
+func (m *Masker) rebuild() {
+	m.forms = slices.Clone(m.lasting)
+	for _, sets := range m.rotating {
+		for _, s := range slices.Concat(sets[:]...) {
+			m.forms = append(m.forms, Forms(s)...)
+		}
 	}
 	slices.Sort(m.forms)
 	m.forms = slices.Compact(m.forms)

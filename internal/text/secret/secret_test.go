@@ -107,3 +107,14 @@ func BenchmarkMaskCleanText(b *testing.B) {
 		m.Mask(text)
 	}
 }
+
+func TestRotateKeepsTheLatestTwo(t *testing.T) {
+	var m Masker
+	m.Add("for-good")
+	for _, token := range []string{"for-good", "token-one", "token-two", "token-three", "token-three"} {
+		m.Rotate("server", token)
+	}
+	if got := m.Mask("for-good token-one token-two token-three"); got != "[secret] token-one [secret] [secret]" {
+		t.Error(got)
+	}
+}

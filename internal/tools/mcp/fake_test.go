@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 		signal.Ignore(syscall.SIGTERM)
 		time.Sleep(time.Minute)
 	case "daemon":
-		hub := New(map[string]config.MCPServer{"fake": playing("server")}, zap.NewNop())
+		hub := New(map[string]config.MCPServer{"fake": playing("server")}, Logins{}, zap.NewNop())
 		go hub.Run(context.Background())
 		<-hub.servers[0].tried
 		pid, _ := call(context.Background(), hub.Tools(all, nil), "mcp_fake_fork", "{}")
@@ -98,7 +98,7 @@ type running struct {
 
 func start(t *testing.T, servers map[string]config.MCPServer, adjust ...func(*server)) running {
 	core, logs := observer.New(zap.InfoLevel)
-	hub := New(servers, zap.New(core))
+	hub := New(servers, Logins{}, zap.New(core))
 	hub.readyBy = time.Now().Add(time.Minute)
 	for _, s := range hub.servers {
 		s.firstRetry = 10 * time.Millisecond

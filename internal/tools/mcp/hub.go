@@ -34,6 +34,7 @@ const startupWait = 10 * time.Second
 type Hub struct {
 	servers []*server
 	readyBy time.Time
+	logins  Logins
 	log     *zap.Logger
 }
 
@@ -45,14 +46,14 @@ type Status struct {
 }
 
 // New starts nothing.
-func New(servers map[string]config.MCPServer, log *zap.Logger) *Hub {
-	return (&Hub{log: log}).With(servers)
+func New(servers map[string]config.MCPServer, logins Logins, log *zap.Logger) *Hub {
+	return (&Hub{logins: logins, log: log}).With(servers)
 }
 
 // With returns the Hub for a new config. It shares the servers whose settings are the same, so that their calls go on.
 // It starts and stops nothing.
 func (h *Hub) With(servers map[string]config.MCPServer) *Hub {
-	next := &Hub{readyBy: h.readyBy, log: h.log}
+	next := &Hub{readyBy: h.readyBy, logins: h.logins, log: h.log}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if i := slices.IndexFunc(h.servers, func(s *server) bool { return s.name == name && reflect.DeepEqual(s.config, servers[name]) }); i >= 0 {
 			next.servers = append(next.servers, h.servers[i])
@@ -60,7 +61,7 @@ func (h *Hub) With(servers map[string]config.MCPServer) *Hub {
 		}
 		next.readyBy = time.Now().Add(startupWait)
 		next.servers = append(next.servers, &server{
-			name: name, config: servers[name], log: h.log.With(zap.String("mcp_server", name)),
+			name: name, config: servers[name], logins: h.logins, log: h.log.With(zap.String("mcp_server", name)),
 			firstRetry: time.Second, listTimeout: 30 * time.Second,
 			tried: make(chan struct{}), relist: make(chan struct{}, 1), connected: make(chan struct{}),
 			err: errors.New("still connecting"),

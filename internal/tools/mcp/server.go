@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -27,12 +28,14 @@ const (
 type server struct {
 	name                    string
 	config                  config.MCPServer
+	logins                  Logins
 	log                     *zap.Logger
 	firstRetry, listTimeout time.Duration
 
 	tried     chan struct{} // Closed after the first attempt.
 	triedOnce sync.Once
 	relist    chan struct{}
+	signIn    atomic.Int32 // A signInState.
 
 	mu        sync.Mutex
 	tools     []remoteTool // The latest list, which outlasts a link.
@@ -51,7 +54,7 @@ func (s *server) supervise(ctx context.Context) {
 	logged := ""
 	for delay := s.firstRetry; ; delay = min(2*delay, longestRetry) {
 		began := time.Now()
-		err := s.withoutURL(s.attempt(ctx))
+		err := s.withoutURL(s.withSignIn(s.attempt(ctx)))
 		s.set(nil, err)
 		if ctx.Err() != nil {
 			return

@@ -90,7 +90,7 @@ func (c *Client) read(ctx context.Context, address, selector string) (string, er
 
 // Fetch downloads text through the guard.
 func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err error) {
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+	if address = c.withPlaceholders(strings.TrimSpace(address)); !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
 	ctx, cancel := c.withTimeout(ctx)
@@ -107,7 +107,10 @@ func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err e
 
 func (c *Client) get(req *http.Request) (Document, error) {
 	req.Header.Set("Accept", "text/html, text/*;q=0.9, */*;q=0.8")
-	resp, err := send(&http.Client{Transport: c.guard, CheckRedirect: checkRedirect}, req)
+	if err := c.addHeaders(req); err != nil {
+		return Document{}, err
+	}
+	resp, err := send(&http.Client{Transport: keyedTransport{c.guard, c.keys, req.URL.Host}, CheckRedirect: checkRedirect}, req)
 	if err != nil {
 		return Document{}, err
 	}

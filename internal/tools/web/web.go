@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -27,6 +28,9 @@ type Client struct {
 	guard   *guard
 	engine  *engine
 	timeout time.Duration
+	// keys are those of one run, and headers those of one call.
+	keys    proxy.Keys
+	headers map[string]string
 }
 
 // New takes settings that config.Load has checked. It opens no connection.
@@ -45,10 +49,13 @@ func New(cfg config.Web) (*Client, error) {
 // Tools returns web_fetch and web_search.
 func (c *Client) Tools() []agent.Tool {
 	fetch := agent.NewTool("web_fetch", "Read a page or feed.", c.fetchPage)
+	if len(c.keys) > 0 {
+		fetch = agent.NewTool(fetch.Name, fetch.Description, c.fetchWithHeaders)
+	}
 	search := agent.NewTool("web_search", "Search the web.", c.search)
 	fetch.Repeatable, search.Repeatable = true, true
 	fetch.Forms, search.Forms = fetchForms, searchForms
-	fetch.Traits = agent.TraitsFrom(func(args fetchArgs) agent.Traits { return agent.Traits{Outside: true, Destination: args.URL} })
+	fetch.Traits = agent.TraitsFrom(func(args keyedFetchArgs) agent.Traits { return agent.Traits{Outside: true, Destination: args.URL} })
 	search.Traits = agent.Always(agent.Traits{Outside: true})
 	return []agent.Tool{fetch, search}
 }

@@ -1,0 +1,41 @@
+package access
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/pkg/sandbox"
+)
+
+func TestKeysOnlyNarrow(t *testing.T) {
+	h := newHome(t)
+	restored := func(id Identity) sandbox.Grant {
+		id, err := Restore(h.cfg, h.db.Reader, id.Rights, id.Chat)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return id.Grant
+	}
+	beforeTheFirstKey, released := h.of(owner, owner), h.of(owner, owner)
+	released.Grant.Credentials = sandbox.Names{}
+	if !restored(released).Covers(h.of(owner, owner).Grant) {
+		t.Error("with no keys in the config, a grant that was stored without a list is narrower")
+	}
+
+	h.configure(strings.Replace(household, `"routes"`, `"credentials": {"KEY": {"value": "v", "hosts": ["a.test"]}}, "routes"`, 1))
+	for name, c := range map[string]struct {
+		grant sandbox.Grant
+		want  bool
+	}{
+		"the owner":                       {h.of(owner, owner).Grant, true},
+		"a job from before the first key": {restored(beforeTheFirstKey), true},
+		"a job stored without a list":     {restored(released), false},
+		"a guest":                         {h.of(guest, guest).Grant, false},
+		"a guest's child":                 {h.of(guest, guest).Grant.Child(h.of(owner, owner).Grant), false},
+		"the owner in a group":            {h.of(owner, group).Grant, false},
+	} {
+		if got := c.grant.Credentials.Has("KEY"); got != c.want {
+			t.Errorf("%s has the key: %v", name, got)
+		}
+	}
+}

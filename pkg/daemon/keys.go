@@ -1,0 +1,43 @@
+package daemon
+
+import (
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/feature/skills"
+	"github.com/vigil/vigil/internal/outbox"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tools/mcp"
+	"github.com/vigil/vigil/internal/tools/web"
+)
+
+// webFor returns the client for an identity's fetches and watches, with its keys.
+func (p *parts) webFor(as access.Identity) *web.Client {
+	if as.Visitor() {
+		return p.guestWeb
+	}
+	return p.web.With(p.keys.Keys(as.Grant))
+}
+
+func skillsOf(run *runs.Active) ([]skills.Skill, []skills.Problem) {
+	grant := run.As.Grant
+	return skills.Load(run.Setup.Trusted(grant), skills.Keys{Configured: run.Setup.Config.Credentials, Granted: grant.Credentials})
+}
+
+// signInChanged tells the owner once that a sign-in has lapsed, across restarts too, and once that it works again.
+func (d *Daemon) signInChanged(server string, lapsed bool) {
+	origin := "MCP server " + server
+	err := d.store.Write(func(tx *store.Tx) error {
+		if !lapsed {
+			return d.outbox.Recovered(tx, outbox.ToOwner, origin, origin)
+		}
+		return d.outbox.Fault(tx, outbox.ToOwner, "sign-in to "+server, origin,
+			fmt.Sprintf("⚠️ The sign-in to the %s has lapsed, so its tools do not work. On Vigil's machine, run: %s", origin, mcp.LoginCommand(server)))
+	})
+	if err != nil {
+		d.log.Error("the state of a sign-in could not be stored", zap.Error(err))
+	}
+}
