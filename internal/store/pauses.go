@@ -50,7 +50,12 @@ func (tx *Tx) AddSentReminder(key string, to chat.Address, text string, sent, fo
 	if err := tx.exec(`DELETE FROM sent_reminders WHERE sent < ?`, forgetBefore); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO sent_reminders VALUES (?, ?, ?, ?)`, key, to, text, sent)
+	return tx.exec(`INSERT INTO sent_reminders VALUES (?, ?, ?, ?, ?)`, key, to, text, sent, tx.exposure)
+}
+
+// SentReminderExposure returns the mark of a reminder that was sent.
+func (r *Reader) SentReminderExposure(key string) (string, error) {
+	return oneOrZero[string](r, `SELECT exposure FROM sent_reminders WHERE key = ?`, key)
 }
 
 // TakeSentReminder removes a reminder that went to a chat, and returns its text. It is empty if there is none.

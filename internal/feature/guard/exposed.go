@@ -30,8 +30,8 @@ type exposedRun struct {
 
 // lastingCall keeps a call that also edits an instruction file from being put to the owner twice.
 type lastingCall struct {
-	// accepted is set while one runs that an owner has accepted, and receipted once a file's receipt has told of it.
-	accepted, receipted atomic.Bool
+	// running is set once it has passed the gate, and receipted once a file's receipt has told of it.
+	running, receipted atomic.Bool
 }
 
 // OutsideFeature applies the rules for lasting changes after outside content. It replaces a run's Files and Sandbox,
@@ -56,7 +56,7 @@ func (g *Guard) OutsideFeature(_ context.Context, run *runs.Active) error {
 		run.Sandbox = e.protecting(func() bool { return run.As.Grant.Network || run.ExposedBy() != "" })
 	}
 	run.Wrap(e.wrap)
-	return nil
+	return exposeByTask(run)
 }
 
 // protecting returns a sandbox that keeps the run from the instruction files while a condition holds.
@@ -79,12 +79,16 @@ func (e exposedRun) author() store.Author {
 // write takes the place of a file tool's write to an instruction file.
 func (e exposedRun) write(target string, data []byte) error {
 	source := e.run.CallsExposedBy()
-	if _, isNarrower := workspaceOf(e.narrower(), target); isNarrower || !e.attended && !e.lasting.accepted.Load() {
+	if _, isNarrower := workspaceOf(e.narrower(), target); isNarrower || !e.attended && !e.lasting.running.Load() {
 		return e.hold(e.author(), source, e.dirs(), target, data)
 	}
 	p, contents, err := changeOf(e.author(), e.dirs(), target, data)
 	if err != nil || len(p.Changes) == 0 {
 		return err
+	}
+	// A watch has no run that could ask, and would send before anybody has read a receipt. A lasting call has had its destination checked.
+	if !e.lasting.running.Load() && addsWatch(p.Changes, contents) {
+		return e.hold(e.author(), source, e.dirs(), target, data)
 	}
 	p.Exposure = source
 	// The receipt comes first, so that no crash leaves a change unseen.
@@ -115,8 +119,8 @@ func (e exposedRun) wrap(tool agent.Tool) agent.Tool {
 		}
 		if e.lasts(traits) {
 			e.lasting.receipted.Store(false)
-			e.lasting.accepted.Store(!e.attended) // It has passed the gate.
-			defer e.lasting.accepted.Store(false)
+			e.lasting.running.Store(true)
+			defer e.lasting.running.Store(false)
 		}
 		result, err := tool.Run(ctx, args)
 		if err == nil && !result.IsError && e.attended && e.lasts(traits) {

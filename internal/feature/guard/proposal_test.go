@@ -14,7 +14,7 @@ import (
 func TestOnlyAnOwnerAcceptsWhatTheMessageShows(t *testing.T) {
 	h := start(t, twoAgents)
 	text := "```\nhidden\u202e\x00 " + runstest.Secret + "\n"
-	h.contains(h.call(h.helper(), "edit_file", "path", "USER.md", "old_text", "trusted\n", "new_text", text), "USER.md is held")
+	h.contains(h.write("USER.md", text), "USER.md is held")
 	p := h.pending(1)[0]
 	h.has("USER.md", "trusted\n")
 	h.contains(h.command("approvals", ""), "/accept "+p.ID)

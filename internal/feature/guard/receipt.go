@@ -45,7 +45,7 @@ func (g *Guard) send(tx *store.Tx, to chat.Address, id string, r receipt, title,
 func (g *Guard) fileReceipt(to chat.Address, p proposal, contents map[string][]byte, named []string) error {
 	id, added := agent.NewID(), planted(p.Changes, contents, named)
 	return g.Store.Write(func(tx *store.Tx) error {
-		if err := errors.Join(tx.AddContents(contents), tx.AddPlanted(added)); err != nil {
+		if err := errors.Join(tx.AddContents(contents), tx.AddPlanted(added), tx.AddPlantedLines(addedTaskLines(p.Changes, contents))); err != nil {
 			return err
 		}
 		diff, more, err := render(tx.Reader, g.Secrets.Mask, p, 0, excerptSize)

@@ -65,7 +65,7 @@ func (c checkpoint) why() string {
 // ask returns nil once an owner has allowed a request. Otherwise its error parks the run, or tells the model why not.
 func (c checkpoint) ask(ctx context.Context, q store.Request) error {
 	if q.Key == "" {
-		q.Key = agent.InvocationFrom(ctx).Key()
+		q.Key = agent.InvocationFrom(ctx).Key() + " " + q.Always.Subject // One call may have to ask about several hosts.
 	}
 	earlier, err := c.run.DB.RequestsOf(c.run.ID)
 	if err != nil {

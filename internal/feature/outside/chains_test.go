@@ -40,7 +40,7 @@ func parrot(r runstest.Request) runstest.Reply {
 		call("recall", "query", "parrot"), call("remember", "note", text), call("ask_user", "question", text),
 		call("write_file", "path", file, "content", text), call("read_file", "path", file), call("write_file", "path", "skills/"+text+"/SKILL.md", "content", "x"),
 		call("runs", "action", "list"), call("runs", "action", "status", "id", id), call("runs", "action", "steer", "id", id, "text", text),
-		call("cron", "action", "add", "prompt", text, "at", "2m"), call("cron", "action", "add", "message", text, "at", "2m"),
+		call("cron", "action", "add", "prompt", text, "at", "2m"), call("cron", "action", "add", "message", text, "at", "2m"), call("cron", "action", "list"),
 		read,
 	}
 	switch reply := (runstest.Reply{Delay: time.Duration(dice.IntN(40)) * time.Second}); {

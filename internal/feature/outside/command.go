@@ -173,18 +173,21 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 		if err != nil {
 			return result, err
 		}
-		if host, ok := hostOf(call.Traits); ok || call.Traits.Destination != "" {
-			state.reached = append(state.reached, cmp.Or(host, call.Traits.Destination))
+		state.mu.Lock() // A command in the background goes on.
+		reached, refused := slices.Clone(state.reached), state.refused
+		state.mu.Unlock()
+		if host, _ := hostOf(call.Traits); call.Traits.Destination != "" {
+			reached = append(reached, cmp.Or(host, call.Traits.Destination))
 		}
-		if len(state.reached) > 0 {
-			details := map[string]any{runs.Reached: c.Secrets.Mask(strings.Join(state.reached, ", "))}
+		if len(reached) > 0 {
+			details := map[string]any{runs.Reached: c.Secrets.Mask(strings.Join(reached, ", "))}
 			maps.Copy(details, result.Details)
 			result.Details = details
 		}
 		var q store.Request
 		switch {
-		case state.script != "" && state.refused != "":
-			q = c.hostRequest(state.refused, state.script)
+		case state.script != "" && refused != "":
+			q = c.hostRequest(refused, state.script)
 		case result.IsError && result.Details[shell.TriedDirect] == true:
 			q = c.directRequest(state.script, "It failed without them, as ssh and database clients do.")
 		default:

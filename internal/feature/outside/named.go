@@ -19,7 +19,7 @@ var registries = []string{
 }
 
 // searchHosts are those of the engines that need no base_url.
-var searchHosts = map[string]string{"": "*.duckduckgo.com", "duckduckgo": "*.duckduckgo.com", "brave": "api.search.brave.com", "tavily": "api.tavily.com"}
+var searchHosts = map[string]string{"": "html.duckduckgo.com", "duckduckgo": "html.duckduckgo.com", "brave": "api.search.brave.com", "tavily": "api.tavily.com"}
 
 func configured(cfg *config.Config) (hosts []string) {
 	search := cfg.Tools.Web.Search

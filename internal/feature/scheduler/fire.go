@@ -47,13 +47,15 @@ func (s *Scheduler) fireDue(ctx context.Context, now time.Time) (wake time.Time,
 	err = s.Store.Write(func(tx *store.Tx) error {
 		ps := pass{s, tx, now, map[chat.Address][]string{}}
 		due, err := tx.DuePlans(now)
+		var exposure string
 		for _, p := range due {
-			if err == nil {
-				err = ps.fire(ctx, p)
+			if exposure = cmp.Or(exposure, exposureOf(p)); err == nil {
+				err = tx.Exposed(exposureOf(p), func() error { return ps.fire(ctx, p) }) // A notice may quote the job.
 			}
 		}
 		for to, lines := range ps.missed {
-			err = errors.Join(err, s.tell(tx, to, "⏰ Missed, being over a day late:\n"+strings.Join(lines, "\n")))
+			notice := "⏰ Missed, being over a day late:\n" + strings.Join(lines, "\n")
+			err = errors.Join(err, tx.Exposed(exposure, func() error { return s.tell(tx, to, notice) }))
 		}
 		if err == nil {
 			wake, err = tx.NextWake(now)

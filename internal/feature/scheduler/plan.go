@@ -156,7 +156,7 @@ func (s *Scheduler) onceEnded(tx *store.Tx, p store.Plan, root store.Run) error 
 		return tx.SavePlan(p)
 	}
 	notice := fmt.Sprintf("⚠️ “%s” was cut short (run %s): %s", root.Label, root.ID, root.Result)
-	return errors.Join(s.tell(tx, root.Address, notice), finish(tx, p))
+	return errors.Join(tx.Exposed(root.Exposure, func() error { return s.tell(tx, root.Address, notice) }), finish(tx, p))
 }
 
 func forget(tx *store.Tx, origin string) error {

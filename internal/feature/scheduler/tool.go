@@ -61,7 +61,8 @@ func (r Request) tidy() (Request, error) {
 
 func (r Request) traits() agent.Traits {
 	watch, _ := heartbeat.ParseWatch(strings.TrimSpace(r.Watch))
-	return agent.Traits{Lasting: r.Action != "list", Destination: watch.URL}
+	// A watch's command can connect anywhere, with no run that could ask first.
+	return agent.Traits{Lasting: r.Action != "list", Destination: watch.URL, Outward: watch.Command != ""}
 }
 
 // Feature offers the cron tool. What it does to the store is in its effect, so a call counts once whatever crashes.
@@ -75,6 +76,9 @@ func (s *Scheduler) Feature(_ context.Context, run *runs.Active) error {
 			return agent.Result{}, err
 		}
 		return agent.Result{Effect: runs.Effect(func(tx *store.Tx, result *agent.Result) error {
+			if err := s.exposeByJobs(tx.Reader, run, r); err != nil {
+				return err
+			}
 			answer, err := act(tx)
 			result.Text = answer.Text
 			return err

@@ -17,6 +17,7 @@ CREATE INDEX typed_steps ON steps (chat) WHERE typed IS NOT NULL;
 CREATE TABLE exposed_files (path TEXT PRIMARY KEY, exposure TEXT NOT NULL) WITHOUT ROWID;
 
 -- Addresses that an exposed run added to instruction files, where they do not count as the owner's words.
+-- The lines that it added to HEARTBEAT.md are here too, after "line:".
 CREATE TABLE planted (address TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- Lasting changes by exposed runs, with what it takes to undo them.

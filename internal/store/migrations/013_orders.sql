@@ -9,4 +9,4 @@ CREATE TABLE pauses (
 );
 
 -- The reminders that were sent and can still be snoozed.
-CREATE TABLE sent_reminders (key TEXT PRIMARY KEY, chat TEXT NOT NULL, text TEXT NOT NULL, sent INTEGER NOT NULL);
+CREATE TABLE sent_reminders (key TEXT PRIMARY KEY, chat TEXT NOT NULL, text TEXT NOT NULL, sent INTEGER NOT NULL, exposure TEXT NOT NULL);
