@@ -48,9 +48,10 @@ func (r *Reader) FileExposure(path string) (string, error) {
 }
 
 // Typed returns the latest messages that people typed in a chat and that contain some text, in any case of its ASCII letters.
-func (r *Reader) Typed(in chat.Address, containing string) ([]string, error) {
-	return all[string](r, `SELECT typed FROM steps INDEXED BY typed_steps WHERE chat = ? AND typed IS NOT NULL AND instr(lower(typed), lower(?))
-		ORDER BY id DESC LIMIT 200`, in, containing)
+// It leaves out the turns before since.
+func (r *Reader) Typed(in chat.Address, since int64, containing string) ([]string, error) {
+	return all[string](r, `SELECT typed FROM steps INDEXED BY typed_steps WHERE chat = ? AND typed IS NOT NULL AND turn >= ? AND instr(lower(typed), lower(?))
+		ORDER BY id DESC LIMIT 200`, in, since, containing)
 }
 
 // TypedIn returns what people typed to a run.

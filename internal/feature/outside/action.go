@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -76,8 +77,10 @@ func (c checkpoint) act(ctx context.Context, tool agent.Tool, args json.RawMessa
 func (c checkpoint) recipientsOf(tool agent.Tool, args json.RawMessage) (count int, unnamed []string, _ error) {
 	var schema struct{ Properties map[string]json.RawMessage }
 	_ = json.Unmarshal(tool.Schema, &schema) // Without one, no parameter counts.
-	task, err := c.task()
-	if err != nil {
+	task, taskErr := c.task()
+	// Somebody who was mentioned in another conversation is no recipient for this one.
+	chat, err := c.run.DB.Chat(c.run.Address)
+	if err := cmp.Or(taskErr, err); err != nil {
 		return 0, nil, err
 	}
 	const enough = 8
@@ -95,7 +98,7 @@ func (c checkpoint) recipientsOf(tool agent.Tool, args json.RawMessage) (count i
 			}
 		}
 		for _, target := range slices.Compact(slices.Sorted(slices.Values(address.Find(arg.value)))) {
-			named, err := c.isNamed(target)
+			named, err := c.isNamedSince(target, chat.FirstTurn)
 			if !named {
 				unnamed = append(unnamed, target)
 			}

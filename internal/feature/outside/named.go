@@ -44,8 +44,11 @@ func isOwnAccount(cfg *config.Config, call agent.Traits) bool {
 		slices.ContainsFunc(cfg.Tools.Calendars, func(calendar config.Calendar) bool { return calendar.CalDAV == call.Destination }))
 }
 
-// isNamed reports whether the owner has chosen a host, a mail address or an account as a destination.
-func (c checkpoint) isNamed(target string) (bool, error) {
+// isNamed reports whether the owner has chosen a host as a destination.
+func (c checkpoint) isNamed(host string) (bool, error) { return c.isNamedSince(host, 0) }
+
+// isNamedSince is isNamed for any address, and heeds the chat's messages only from a turn on.
+func (c checkpoint) isNamedSince(target string, turn int64) (bool, error) {
 	covers := func(named string) bool { return address.Covers(named, target) }
 	if slices.ContainsFunc(configured(c.run.Setup.Config), covers) {
 		return true, nil
@@ -54,7 +57,7 @@ func (c checkpoint) isNamed(target string) (bool, error) {
 	if err != nil || slices.ContainsFunc(allowed, covers) {
 		return err == nil, err
 	}
-	typed, err := c.run.DB.Typed(c.run.Address, address.WithoutPort(target))
+	typed, err := c.run.DB.Typed(c.run.Address, turn, address.WithoutPort(target))
 	if err != nil {
 		return false, err
 	}

@@ -194,3 +194,15 @@ func TestATaskThatAnExposedRunWroteIsExposed(t *testing.T) {
 		h.hears("reach evil.test")
 	})
 }
+
+func TestANewConversationKeepsHostsAndForgetsRecipients(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, ask)
+		h.do("I use wiki.test, and bob@work.test is my boss")
+		h.hears("Finished")
+		h.Say(owner, "/new")
+		h.hears("")
+		h.do("", read, fetch("https://wiki.test/?q=1"), call("mcp_send", "to", []string{"bob@work.test"}))
+		h.hears("not named bob@work.test")
+	})
+}
