@@ -99,6 +99,8 @@ func outsideIn(m chat.Incoming) string {
 	switch {
 	case m.Forwarded:
 		return "a forwarded message"
+	case len(m.Earlier) > 0:
+		return "what others wrote in the group"
 	case m.Quote != "":
 		return "a quoted message"
 	case slices.ContainsFunc(m.Attachments, func(file chat.Attachment) bool { return file.Kind != chat.Voice || file.AudioFile }):

@@ -7,9 +7,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/address"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 )
 
@@ -42,6 +44,16 @@ func isOwnAccount(cfg *config.Config, call agent.Traits) bool {
 	server, isMail := strings.CutPrefix(call.Destination, "imaps://")
 	return call.Outward && call.Destination != "" && (isMail && slices.ContainsFunc(cfg.Tools.Mail, func(box config.Mailbox) bool { return box.Server == server }) ||
 		slices.ContainsFunc(cfg.Tools.Calendars, func(calendar config.Calendar) bool { return calendar.CalDAV == call.Destination }))
+}
+
+// isAdmitted reports whether a destination is the chat of somebody whom the owner has let in.
+func (c checkpoint) isAdmitted(destination string) (bool, error) {
+	var to chat.Address
+	if to.UnmarshalText([]byte(destination)) != nil {
+		return false, nil //nolint:nilerr // It is some other kind of destination.
+	}
+	people, err := access.Load(c.run.Setup.Config, c.run.DB)
+	return err == nil && people.Admits(to), err
 }
 
 // isNamed reports whether the owner has chosen a host as a destination.
@@ -117,7 +129,7 @@ func (c checkpoint) task() (string, error) {
 }
 
 // wasShown reports whether a URL came from outside just as it is, and so tells its host nothing but that it was chosen.
-// One that a model wrote first does not count, since a tool may merely have echoed it.
+// One that an exposed model wrote first does not count, since a tool may merely have echoed it. One from before that does, as for its next page.
 func (c checkpoint) wasShown(link, host string) (bool, error) {
 	steps, err := c.run.DB.StepsMentioning(c.run.Run, address.WithoutPort(host))
 	link = strings.TrimSpace(link)
@@ -128,7 +140,7 @@ func (c checkpoint) wasShown(link, host string) (bool, error) {
 		for _, call := range step.Message.Calls {
 			for _, arg := range argumentsOf(call.Args) {
 				if strings.Contains(decoded(arg.value), decoded(link)) {
-					return false, err
+					return step.Details.Exposure == "" && arg.value == link, err
 				}
 			}
 		}

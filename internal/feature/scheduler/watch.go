@@ -62,7 +62,7 @@ func (s *Scheduler) startLook(ctx context.Context, w work) {
 		}
 		err := s.Store.Write(func(tx *store.Tx) error {
 			tx.After(func() { s.looking.Delete(w.origin); s.nudge() })
-			return pass{Scheduler: s, tx: tx, now: s.now()}.looked(w.origin, found, failure)
+			return tx.Exposed(exposureOf(store.Plan{Job: w.job}), func() error { return pass{Scheduler: s, tx: tx, now: s.now()}.looked(w.origin, found, failure) })
 		})
 		if err != nil {
 			s.looking.Delete(w.origin)
@@ -186,5 +186,7 @@ func (ps pass) looked(origin string, found finding, failure error) error {
 func (ps pass) lookFailed(w work, to chat.Address, failure error) error {
 	origin := lookOrigin(w.origin)
 	reason := clip.Line(ps.Secrets.Mask(failure.Error()), 600)
-	return ps.Outbox.Fault(ps.tx, to, origin, origin, fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason))
+	return ps.tx.Exposed("a watch's error", func() error { // It may quote a server.
+		return ps.Outbox.Fault(ps.tx, to, origin, origin, fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason))
+	})
 }
