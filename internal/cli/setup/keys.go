@@ -35,8 +35,8 @@ func AddKey(ctx context.Context, home config.Home, name string, key config.Crede
 		return err
 	}
 	cfg, err := config.Parse(home, file.Bytes())
-	if err != nil {
-		return err
+	if err != nil { // The lines that it names are not in the saved file.
+		return errors.New(regexp.MustCompile(`(?m)^.*?line \d+: credentials\.`).ReplaceAllString(err.Error(), "the key "))
 	}
 	if _, err := credentials.Roots(cfg.Credentials[name]); err != nil {
 		return fmt.Errorf("--ca-file: %w", err)

@@ -62,7 +62,7 @@ func TestABadKeyChangesNothing(t *testing.T) {
 		key               config.Credential
 	}{
 		{"KEY", "hush", "--host", config.Credential{}},
-		{"KEY", "hush", "no scheme", config.Credential{Hosts: []string{"https://api.example.com/v1"}}},
+		{"KEY", "hush", "the key KEY.hosts[0]: must be a host with no scheme", config.Credential{Hosts: []string{"https://api.example.com/v1"}}},
 		{"KEY", "hush", "--ca-file", config.Credential{Hosts: hosts, CAFile: "config.json"}},
 		{"KEY=hush", "", "like a variable", config.Credential{Hosts: hosts}},
 		{"KEY", "\n", "no value", config.Credential{Hosts: hosts}},
