@@ -23,8 +23,10 @@ import (
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/diskspace"
+	"github.com/vigil/vigil/internal/feature/calendarundo"
 	"github.com/vigil/vigil/internal/feature/guard"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
+	"github.com/vigil/vigil/internal/feature/mailsend"
 	"github.com/vigil/vigil/internal/feature/outside"
 	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/feature/settings"
@@ -36,6 +38,7 @@ import (
 	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
 	"github.com/vigil/vigil/pkg/chat"
@@ -82,6 +85,8 @@ type Daemon struct {
 	started time.Time
 	done    chan struct{}
 	err     error
+
+	calendarReceipts *calendarundo.Keeper
 }
 
 // Start loads the home's config, resumes unfinished work and serves until ctx ends.
@@ -131,7 +136,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	d.started = time.Now()
 	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Attach: d.terminal.Attach}
 	loops := []func(context.Context) error{
-		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve,
+		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve, d.calendarReceipts.Serve,
 		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config}.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },
 		func(ctx context.Context) error { return d.terminal.Listen(ctx, &link{Inbox: d.inbox}) },
@@ -191,6 +196,8 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.engine.OnTreeEnd(mailcursor.Settle)
+	mailsend.Register(d.engine)
+	d.calendarReceipts = calendarundo.New(calendarundo.Options{Store: d.store, Outbox: d.outbox, Calendar: func() *calendar.Client { return d.parts.Load().calendar }})
 	d.engine.AddKind(settings.Kind)
 	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log,
 		Rescheduled: func() { d.scheduler.Wake() }})
@@ -209,7 +216,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	})
 	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
 	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.scriptCommands(), d.scheduler.Commands(), d.traces.Commands(),
-		d.engine.RequestCommands(), d.guard.Commands(), command.Table{d.inbox.PairCommand()})
+		d.engine.RequestCommands(), d.guard.Commands(), command.Table{d.inbox.PairCommand(), d.calendarReceipts.Command()})
 	if err := d.configure(cfg); err != nil {
 		d.store.Close()
 		return nil, err

@@ -44,9 +44,9 @@ type parts struct {
 	mcp       *mcp.Hub
 	// guestWeb reaches no private address, whatever the owner's may.
 	web, guestWeb *web.Client
-	mail          *mail.Reader
+	mail          *mail.Client
 	// sharedCalendar lacks the private calendars, and is nil if there are no others.
-	calendar, sharedCalendar *calendar.Reader
+	calendar, sharedCalendar *calendar.Client
 	secrets                  *secret.Masker
 	proxy                    *proxy.Proxy
 	keys                     *credentials.Keyring
@@ -94,7 +94,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
 		Interpret: interpret.Request,
 		Features: []runs.Feature{d.guard.OutsideFeature, prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(fileChecks),
-			listSkills, p.keys.Feature, memory.Feature, p.offerTools, d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},
+			listSkills, p.keys.Feature, memory.Feature, p.offerTools, d.mailAndCalendarActions(p), d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},
 	})
 	return nil
 }

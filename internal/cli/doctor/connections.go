@@ -110,6 +110,15 @@ func connections(cfg *config.Config) (checks []check) {
 		add("mail "+cmp.Or(box.Name, box.Username), func(ctx context.Context) (string, error) {
 			return "logged in to " + box.Server, within(ctx, patience, mail.New(cfg.Tools.Mail[i:i+1]).Check)
 		})
+		if box.SMTP.Server == "" {
+			continue
+		}
+		add("smtp "+cmp.Or(box.Name, box.Username), func(ctx context.Context) (string, error) {
+			if !box.Write {
+				return `not used until the account has "write": true`, nil
+			}
+			return "can send through " + box.SMTP.Server, within(ctx, patience, mail.New(cfg.Tools.Mail[i:i+1]).CheckSending)
+		})
 	}
 	for i, feed := range cfg.Tools.Calendars {
 		add("calendar "+cmp.Or(feed.Name, strconv.Itoa(i+1)), func(ctx context.Context) (string, error) {

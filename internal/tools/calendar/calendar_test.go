@@ -41,13 +41,13 @@ func file(t *testing.T, data string) config.Calendar {
 }
 
 // reader is in Berlin, at noon on the day before the clocks go forward.
-func reader(calendars ...config.Calendar) *Reader {
+func reader(calendars ...config.Calendar) *Client {
 	r := New(calendars, must(time.LoadLocation("Europe/Berlin")))
 	r.now = func() time.Time { return time.Date(2026, 3, 28, 12, 0, 0, 0, r.loc) }
 	return r
 }
 
-func call(t *testing.T, r *Reader, args arguments) string {
+func call(t *testing.T, r *Client, args arguments) string {
 	result, err := r.Tool().Run(t.Context(), must(json.Marshal(args)))
 	if err != nil {
 		result = agent.Failure(err)
@@ -211,11 +211,11 @@ func FuzzFeed(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 		c := feed{request: request{from: from, to: from.Add(31 * day)}, local: time.UTC}
-		if err := c.read(t.Context(), ics(body)); err != nil {
+		if err := c.addEvents(t.Context(), ics(body)); err != nil {
 			t.Fatal(err)
 		}
 		for _, o := range c.found {
-			if !o.start.Before(c.to) || o.end.Before(c.from) || strings.Contains(o.text, "\n") {
+			if !o.start.Before(c.to) || o.end.Before(c.from) || strings.Contains(o.event.text, "\n") {
 				t.Fatalf("listed %+v", o)
 			}
 		}

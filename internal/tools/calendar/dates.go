@@ -8,6 +8,12 @@ import (
 	"github.com/emersion/go-ical"
 )
 
+// How a calendar writes a date and a time.
+const (
+	dateValue = "20060102"
+	timeValue = "20060102T150405"
+)
+
 // A stamp is a time as a calendar writes it: what a clock shows, kept as UTC, and whose clock that is.
 type stamp struct {
 	wall   time.Time
@@ -30,10 +36,10 @@ func wallIn(z zone, s stamp) time.Time {
 // stamp reads one of a property's values. A time that names no zone is in floating.
 func (f *feed) stamp(prop *ical.Prop, text string, floating zone) (s stamp, err error) {
 	text, isUTC := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(text)), "Z")
-	layout := "20060102T150405"
+	layout := timeValue
 	switch id := prop.Params.Get(ical.PropTimezoneID); {
 	case !strings.Contains(text, "T"):
-		layout, s.isDate, s.zone = "20060102", true, inLocation(f.local)
+		layout, s.isDate, s.zone = dateValue, true, inLocation(f.local)
 	case isUTC:
 		s.zone = inLocation(time.UTC)
 	case id == "":

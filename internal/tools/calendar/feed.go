@@ -3,8 +3,11 @@ package calendar
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -25,6 +28,10 @@ type feed struct {
 	request
 	local *time.Location
 
+	// collections are the calendars of a CalDAV account, and object is the one being read.
+	collections []collection
+	object      *object
+
 	defined  map[string]chunk // VTIMEZONE components, by id.
 	zones    map[string]zone
 	expander expander
@@ -36,27 +43,38 @@ type feed struct {
 	bad      int
 }
 
+// An occurrence is one date of a series, or a single event.
 type occurrence struct {
-	start, end     time.Time
-	allDay         bool
-	text, calendar string
+	start, end time.Time
+	allDay     bool
+	calendar   string
+	// event is the master or override that describes it, and original is its date by the series' rule.
+	event    event
+	original stamp
+	series   *series
+	// object is nil except in CalDAV.
+	object *object
 }
 
-func (f *feed) read(ctx context.Context, data string) error {
-	if !strings.Contains(strings.ToUpper(clip.Head(data, 1024)), "BEGIN:VCALENDAR") {
-		return errors.New("it is not an ICS calendar; use the address or file that ends in .ics, not the calendar's web page")
+func (o occurrence) repeats() bool {
+	return o.event.original != nil || o.event.rules() != nil || o.event.Props.Get(ical.PropRecurrenceDates) != nil
+}
+
+// id names the occurrence for as long as it stays as it was listed. So a change is never based on an outdated listing.
+func (o occurrence) id() string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, o.object.url, o.original.instant().Unix(), o.start.Unix(), o.end.Unix(), o.event.rules())
+	for _, name := range []string{ical.PropSummary, ical.PropLocation, ical.PropDescription, ical.PropStatus} {
+		fmt.Fprintf(sum, "%q", value(o.event.Component, name))
 	}
-	f.defined, f.zones = map[string]chunk{}, map[string]zone{}
-	for c := range chunks(data, ical.CompTimezone) {
-		if id, ok := c.property(ical.PropTimezoneID); ok {
-			f.defined[id] = c
-		}
-	}
-	for _, components := range byUID(data) {
-		f.addUID(ctx, components)
-		if err := ctx.Err(); err != nil {
-			return fmt.Errorf("its events took too long to work out: %w", err)
-		}
+	return fmt.Sprintf("%d.%s.%x", o.series.number, o.start.UTC().Format(dateValue), sum.Sum(nil)[:5])
+}
+
+func (f *feed) read(ctx context.Context, client *http.Client) (err error) {
+	if f.CalDAV != "" {
+		err = f.readCalDAV(ctx)
+	} else {
+		err = f.readICS(ctx, client)
 	}
 	if f.garbled {
 		f.note("some letters are lost, because its encoding is not UTF-8; export it as UTF-8")
@@ -64,10 +82,80 @@ func (f *feed) read(ctx context.Context, data string) error {
 	if f.full {
 		f.note("the range holds too many events, so some are missing; ask for a shorter one")
 	}
+	return err
+}
+
+func (f *feed) readICS(ctx context.Context, client *http.Client) error {
+	data, err := f.load(ctx, client)
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(strings.ToUpper(clip.Head(data, 1024)), "BEGIN:VCALENDAR") {
+		return errors.New("it is not an ICS calendar; use the address or file that ends in .ics, not the calendar's web page")
+	}
 	if !strings.Contains(strings.ToUpper(clip.Tail(data, 1024)), "END:VCALENDAR") {
 		f.note("it is cut short, so events may be missing")
 	}
+	return f.addEvents(ctx, data)
+}
+
+func (f *feed) readCalDAV(ctx context.Context) error {
+	server, err := f.connect()
+	if err != nil {
+		return err
+	}
+	defer server.close()
+	if f.collections, err = server.discover(ctx); err != nil {
+		return err
+	}
+	var failures []error
+	for _, in := range f.collections {
+		objects, err := server.query(ctx, in, f.from, f.to)
+		if err != nil {
+			failures = append(failures, err)
+			f.note(fmt.Sprintf("%s could not be read: %v", in.label, err))
+		}
+		for i := range objects {
+			if err := f.addObject(ctx, &objects[i]); err != nil {
+				return err
+			}
+		}
+	}
+	if len(failures) == len(f.collections) {
+		f.problems, f.bad = nil, 0
+		return failures[0]
+	}
 	return nil
+}
+
+func (f *feed) addObject(ctx context.Context, o *object) error {
+	f.object = o
+	return f.addEvents(ctx, o.text)
+}
+
+// addEvents lists the events of one VCALENDAR.
+func (f *feed) addEvents(ctx context.Context, data string) error {
+	f.takeZones(data)
+	for _, components := range byUID(data) {
+		f.addUID(ctx, components)
+		if err := ctx.Err(); err != nil {
+			return fmt.Errorf("its events took too long to work out: %w", err)
+		}
+	}
+	return nil
+}
+
+// takeZones notes a VCALENDAR's definitions. Each CalDAV object repeats them, so a zone that is defined as before is not worked out again.
+func (f *feed) takeZones(data string) {
+	if f.defined == nil {
+		f.defined, f.zones = map[string]chunk{}, map[string]zone{}
+	}
+	for c := range chunks(data, ical.CompTimezone) {
+		if id, ok := c.property(ical.PropTimezoneID); ok && !slices.Equal(f.defined[id], c) {
+			f.defined[id] = c
+			delete(f.zones, id)
+		}
+	}
 }
 
 // byUID groups the events in the order of the feed. One that has no UID stands alone.

@@ -161,7 +161,7 @@ func (s *series) addDate(t stamp, l length) {
 	s.listed[at] = true
 	i := sort.Search(len(s.onward), func(i int) bool { return s.onward[i].original.instant().After(t.instant()) })
 	if i == 0 {
-		s.list(s.master.text, t, l)
+		s.list(s.master, t, t, l)
 	} else if e := s.onward[i-1]; !e.cancelled {
 		// The distance from the changed date is kept on the clock, so that summer time moves nothing.
 		distance := t.wall.Sub(wallIn(t.zone, *e.original))
@@ -173,7 +173,7 @@ func (s *series) addDate(t stamp, l length) {
 			moved = stamp{wall: wallIn(t.zone, e.start), zone: t.zone}
 		}
 		moved.wall = moved.wall.Add(distance)
-		s.list(e.text, moved, e.length)
+		s.list(e, t, moved, e.length)
 	}
 }
 
@@ -186,7 +186,7 @@ func (s *series) addOverrides() {
 	}
 	slices.SortFunc(current, func(a, b event) int { return a.original.instant().Compare(b.original.instant()) })
 	for _, e := range current {
-		s.list(e.text, e.start, e.length)
+		s.list(e, *e.original, e.start, e.length)
 	}
 }
 
@@ -209,12 +209,16 @@ func (r request) overlaps(t stamp, l length) bool {
 	return start.Before(r.to) && (l.after(t).After(r.from) || start.Equal(r.from))
 }
 
-func (f *feed) list(text string, t stamp, l length) {
+func (s *series) list(e event, original, t stamp, l length) {
 	switch {
-	case text == "" || !f.overlaps(t, l):
-	case len(f.found) == maxOccurrences:
-		f.full = true
+	case e.text == "" || !s.overlaps(t, l):
+	case len(s.found) == maxOccurrences:
+		s.full = true
 	default:
-		f.found = append(f.found, occurrence{start: t.instant(), end: l.after(t), allDay: t.isDate, text: text, calendar: f.Name})
+		o := occurrence{start: t.instant(), end: l.after(t), allDay: t.isDate, calendar: s.Name, event: e, original: original, series: s, object: s.object}
+		if s.object != nil {
+			o.calendar = s.object.in.label
+		}
+		s.found = append(s.found, o)
 	}
 }

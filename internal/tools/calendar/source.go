@@ -20,7 +20,10 @@ import (
 
 const maxFeedBytes = 32 << 20
 
-type source config.Calendar
+type source struct {
+	config.Calendar
+	number int // Its place in the config, from 1.
+}
 
 func (s source) load(ctx context.Context, client *http.Client) (string, error) {
 	body, err := s.open(ctx, client)
@@ -33,7 +36,7 @@ func (s source) load(ctx context.Context, client *http.Client) (string, error) {
 	size, err := io.Copy(&data, transform.NewReader(io.LimitReader(body, maxFeedBytes+4), unicode.BOMOverride(transform.Nop)))
 	switch {
 	case err != nil && s.URL != "":
-		return "", withoutURL(err)
+		return "", withoutURL(err, "url")
 	case err != nil:
 		return "", fmt.Errorf("%w; check \"path\"", err)
 	case size > maxFeedBytes:
@@ -59,7 +62,7 @@ func (s source) open(ctx context.Context, client *http.Client) (io.ReadCloser, e
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, withoutURL(err, "url")
 	}
 	if resp.StatusCode == http.StatusOK {
 		return resp.Body, nil
@@ -82,8 +85,8 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// withoutURL says what went wrong in words of our own, because those of net/http quote the URL.
-func withoutURL(err error) error {
+// withoutURL says what went wrong in words of our own, because those of net/http quote the URL. The key is its setting.
+func withoutURL(err error, key string) error {
 	switch {
 	case errors.Is(err, errRedirects):
 		return errRedirects
@@ -92,11 +95,11 @@ func withoutURL(err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		return errors.New("the server did not answer in time; try again later")
 	case errors.As(err, new(*net.DNSError)):
-		return errors.New(`the server's name was not found; check "url" and the network`)
+		return fmt.Errorf("the server's name was not found; check %q and the network", key)
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return errors.New(`the server's certificate is not trusted; check "url"`)
+		return fmt.Errorf("the server's certificate is not trusted; check %q", key)
 	}
-	return errors.New(`the connection failed; check "url" and the network`)
+	return fmt.Errorf("the connection failed; check %q and the network", key)
 }
 
 // hide removes the URL from text of the feed's own, where a publisher may have repeated it.

@@ -5,11 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"strings"
 	"time"
 
@@ -17,21 +15,49 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/config"
 )
 
 const (
 	visitTimeout  = time.Minute
 	maxVisitBytes = 16 << 20
+	// A message with its attachments takes longer, and may be larger.
+	transferTimeout  = 3 * time.Minute
+	maxTransferBytes = 40 << 20
 )
 
 type account struct {
 	config.Mailbox
 	number int // Its place in the config, from 1.
+	// changing opens the folder for changes, and transferring allows for a whole message.
+	changing, transferring bool
+}
+
+func (a account) forChanges() account  { a.changing = true; return a }
+func (a account) forTransfer() account { a.transferring = true; return a }
+
+func (a account) limits() (timeout time.Duration, bytes int) {
+	if a.transferring {
+		return transferTimeout, maxTransferBytes + 1<<20
+	}
+	return visitTimeout, maxVisitBytes
 }
 
 func (a account) label() string  { return clip.Line(cmp.Or(a.Name, a.Username), 60) }
 func (a account) folder() string { return cmp.Or(a.Folder, "INBOX") }
+
+func (a account) sends() bool { return a.Write && a.SMTP.Server != "" }
+
+// destination is where a change to the account goes.
+func (a account) destination() string { return "imaps://" + a.Server }
+
+func (a account) mayWrite() error {
+	if !a.Write {
+		return fmt.Errorf(`mail account %s is read-only; the owner can set "write": true on it in config.json`, a.label())
+	}
+	return nil
+}
 
 // key names the account in a position, whatever it is called and wherever it is listed.
 func (a account) key() string {
@@ -39,7 +65,7 @@ func (a account) key() string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// A session is a connection with the account's folder open read-only.
+// A session is a connection with the account's folder open.
 type session struct {
 	*imapclient.Client
 	number   int
@@ -69,7 +95,8 @@ func (s *session) hangUp() {
 
 // visit connects, calls work and hangs up. Its errors name the account and never hold the password.
 func (a account) visit(ctx context.Context, work func(*session) error) error {
-	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
+	timeout, _ := a.limits()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := a.connect(ctx, work)
 	if err == nil {
@@ -78,12 +105,19 @@ func (a account) visit(ctx context.Context, work func(*session) error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("mail account %s: %s did not answer in time; check \"server\" and \"starttls\": %w", a.label(), a.Server, ctx.Err())
 	}
+	return a.failure(err)
+}
+
+// failure names the account, and takes out its passwords, since a server may quote what it was sent.
+func (a account) failure(err error) error {
 	cause := err.Error()
-	if a.Password != "" { // A server may quote what it was sent.
-		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(a.Password)
-		cause = strings.NewReplacer(quoted, "[password]", a.Password, "[password]").Replace(cause)
+	for _, password := range []string{a.Password, a.SMTP.Password} {
+		if password != "" {
+			quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(password)
+			cause = strings.NewReplacer(quoted, "[password]", password, "[password]").Replace(cause)
+		}
 	}
-	return fmt.Errorf("mail account %s: %s", a.label(), clip.Line(cause, 400))
+	return fmt.Errorf("mail account %s: %s", a.label(), clip.Line(cause, 800))
 }
 
 func (a account) connect(ctx context.Context, work func(*session) error) error {
@@ -117,7 +151,8 @@ func (a account) open(ctx context.Context, s *session) error {
 		return fmt.Errorf("cannot connect; check \"server\" and the network: %w", err)
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
-	client, err := a.secure(ctx, &cappedConn{conn, maxVisitBytes}, trust)
+	_, limit := a.limits()
+	client, err := a.secure(ctx, &cappedConn{conn, limit, limit}, trust)
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
 		return fmt.Errorf("the certificate is not trusted; check \"server\", or set \"ca_file\" for a server of your own: %w", err)
 	} else if err != nil {
@@ -127,7 +162,7 @@ func (a account) open(ctx context.Context, s *session) error {
 	if err := client.Login(a.Username, a.Password).Wait(); err != nil {
 		return explain(err, `the login was refused; check "username" and "password" (many providers want an app password)`)
 	}
-	folder, err := client.Select(a.folder(), &imap.SelectOptions{ReadOnly: true}).Wait()
+	folder, err := client.Select(a.folder(), &imap.SelectOptions{ReadOnly: !a.changing}).Wait()
 	if err != nil {
 		return explain(err, fmt.Sprintf(`cannot open %q; check "folder"`, a.folder()))
 	}
@@ -144,21 +179,8 @@ func explain(err error, advice string) error {
 }
 
 func (a account) tlsConfig(host string) (*tls.Config, error) {
-	trust := &tls.Config{ServerName: host}
-	if a.CAFile == "" {
-		return trust, nil
-	}
-	pem, err := os.ReadFile(a.CAFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read \"ca_file\": %w", err)
-	}
-	if trust.RootCAs, err = x509.SystemCertPool(); err != nil {
-		trust.RootCAs = x509.NewCertPool()
-	}
-	if !trust.RootCAs.AppendCertsFromPEM(pem) {
-		return nil, errors.New(`"ca_file" holds no certificate; it must be in PEM form`)
-	}
-	return trust, nil
+	roots, err := tools.TrustedRoots(a.CAFile)
+	return &tls.Config{ServerName: host, RootCAs: roots}, err
 }
 
 func (a account) secure(ctx context.Context, conn net.Conn, trust *tls.Config) (*imapclient.Client, error) {
@@ -176,12 +198,12 @@ func (a account) secure(ctx context.Context, conn net.Conn, trust *tls.Config) (
 // cappedConn fails once the server has sent too much, because the client keeps what it reads.
 type cappedConn struct {
 	net.Conn
-	left int
+	limit, left int
 }
 
 func (c *cappedConn) Read(p []byte) (int, error) {
 	if c.left <= 0 {
-		return 0, fmt.Errorf("the server sent more than %d MiB; ask for less", maxVisitBytes>>20)
+		return 0, fmt.Errorf("the server sent more than %d MiB; ask for less", c.limit>>20)
 	}
 	n, err := c.Conn.Read(p)
 	c.left -= n

@@ -8,3 +8,9 @@ var forms = []llm.Form{
 	{Name: "search_mail", Purpose: "find email", Effect: llm.Reads, Fixed: map[string]string{"action": "search"}, Fields: []llm.Field{{Name: "query", Hint: "one or two words"}}},
 	{Name: "read_mail", Purpose: "open a listed one", Effect: llm.Reads, Fixed: map[string]string{"action": "read"}, Fields: []llm.Field{{Name: "id"}}},
 }
+
+var (
+	replyFields = []llm.Field{{Name: "in_reply_to", Hint: "the email's id"}, {Name: "text"}}
+	sendForms   = []llm.Form{{Name: "answer_mail", Purpose: "send a reply to an email", Rare: true, Fields: replyFields}}
+	draftForms  = []llm.Form{{Name: "draft_reply", Purpose: "save a reply to an email as a draft", Effect: llm.Saves, Rare: true, Fields: replyFields}}
+)

@@ -21,11 +21,11 @@ import (
 // A host calls the tool and commits its effects.
 type host struct {
 	*testing.T
-	*Reader
+	*Client
 	position string
 }
 
-func newHost(t *testing.T, boxes ...config.Mailbox) *host { return &host{T: t, Reader: New(boxes)} }
+func newHost(t *testing.T, boxes ...config.Mailbox) *host { return &host{T: t, Client: New(boxes)} }
 
 func (h *host) Load(context.Context) (string, error) { return h.position, nil }
 func (h *host) Effect(next string) any               { return next }
@@ -119,7 +119,7 @@ func testBacklog(t *testing.T, d dovecot) {
 
 func testRenumbered(t *testing.T, d dovecot) {
 	box := d.box("renumbered")
-	box.Folder, box.Server, box.StartTLS = "Büro", d.plain, true
+	box.Folder, box.Server, box.StartTLS = "Büro", d.Plain, true
 	h, post := newHost(t, box), d.postman(t, box)
 	check(post.Create(box.Folder, nil).Wait())
 	expect(t, h.news(), "No new mail")
@@ -140,12 +140,12 @@ func testAccounts(t *testing.T, d dovecot) {
 	d.postman(t, work).deliver(letter("meeting"), &imap.AppendOptions{Flags: []imap.Flag{imap.FlagSeen}})
 	broken := work
 	broken.CAFile = ""
-	h.Reader = New([]config.Mailbox{home, broken})
+	h.Client = New([]config.Mailbox{home, broken})
 	expect(t, h.news(), "Account home:", "dinner", "Could not read mail account work")
 	if listing, next, err := h.Since(t.Context(), h.position); listing != "" || next != h.position || err == nil {
 		t.Errorf("with nothing new and a failure: %q, %q, %v", listing, next, err)
 	}
-	h.Reader = New([]config.Mailbox{work, home})
+	h.Client = New([]config.Mailbox{work, home})
 	expect(t, h.news(), "meeting", "!dinner")
 }
 
@@ -201,7 +201,7 @@ func testErrors(t *testing.T, d dovecot) {
 		`check "folder"`: func(b *config.Mailbox) { b.Folder = password },
 		`set "ca_file"`:  func(b *config.Mailbox) { b.CAFile = "" },
 		`read "ca_file"`: func(b *config.Mailbox) { b.CAFile += ".gone" },
-		`"starttls"`:     func(b *config.Mailbox) { b.Server = d.plain },
+		`"starttls"`:     func(b *config.Mailbox) { b.Server = d.Plain },
 	} {
 		box := d.box("errors")
 		spoil(&box)

@@ -32,7 +32,7 @@ const (
 
 var (
 	encodedWords = &mime.WordDecoder{CharsetReader: charset.Reader}
-	usedField    = regexp.MustCompile(`(?i)^(from|to|cc|date|subject|content-(type|disposition|transfer-encoding))[ \t]*:`)
+	usedField    = regexp.MustCompile(`(?i)^(from|to|cc|reply-to|date|subject|message-id|references|in-reply-to|content-(type|disposition|transfer-encoding))[ \t]*:`)
 	anyParameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)|([^;]*))`)
 )
 
@@ -119,7 +119,8 @@ func (p part) children(boundary string) (parts []part) {
 		rest, found := bytes.CutPrefix(rest, []byte(boundary))
 		if last := string(rest) == "--"; marked && found && (len(rest) == 0 || last) {
 			if start >= 0 {
-				parts = append(parts, parsePart(p.body[start:at]))
+				// The line end before a boundary belongs to the boundary.
+				parts = append(parts, parsePart(bytes.TrimSuffix(bytes.TrimSuffix(p.body[start:at], []byte("\n")), []byte("\r"))))
 			}
 			if start = at + len(text); last || len(parts) > maxParts {
 				return parts
@@ -136,7 +137,7 @@ func (p part) children(boundary string) (parts []part) {
 // An outline sorts a message's parts into those to show and those to name.
 type outline struct {
 	texts       []part
-	attachments []string
+	attachments []attachment
 	parts       int
 }
 
@@ -161,7 +162,7 @@ func (o *outline) add(p part, depth int) {
 	if name == "" && kind == "message/rfc822" {
 		name = parsePart(p.body).subject()
 	}
-	o.attachments = append(o.attachments, fmt.Sprintf("%s (%s)", cmp.Or(name, "unnamed"), kind))
+	o.attachments = append(o.attachments, attachment{p, line(cmp.Or(name, "unnamed"), 150), line(kind, 100)})
 }
 
 func (o *outline) addChildren(children []part, alternatives bool, depth int) {

@@ -33,41 +33,41 @@ type mark struct {
 //
 // The listing is empty when nothing is new. An account that fails keeps its place; it is mentioned in
 // the listing if there is one, and is otherwise the error. next is good to store in every case.
-func (r *Reader) Since(ctx context.Context, position string) (listing, next string, err error) {
-	listing, next, failures := r.since(ctx, position)
+func (c *Client) Since(ctx context.Context, position string) (listing, next string, err error) {
+	listing, next, failures := c.since(ctx, position)
 	if listing == "" {
 		return "", next, errors.Join(failures...)
 	}
 	return mention(listing, failures), next, nil
 }
 
-func (r *Reader) listNew(ctx context.Context, cursor Cursor) (agent.Result, error) {
+func (c *Client) listNew(ctx context.Context, cursor Cursor) (agent.Result, error) {
 	position, err := cursor.Load(ctx)
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("load the mail position: %w", err)
 	}
-	listing, next, failures := r.since(ctx, position)
-	if len(failures) == len(r.accounts) && failures != nil {
+	listing, next, failures := c.since(ctx, position)
+	if len(failures) == len(c.accounts) && failures != nil {
 		return agent.Result{}, errors.Join(failures...)
 	}
 	return agent.Result{Text: mention(cmp.Or(listing, "No new mail.\n"), failures), Effect: cursor.Effect(next)}, nil
 }
 
-func (r *Reader) since(ctx context.Context, position string) (listing, next string, failures []error) {
+func (c *Client) since(ctx context.Context, position string) (listing, next string, failures []error) {
 	var stored map[string]mark
 	if json.Unmarshal([]byte(position), &stored) != nil {
 		stored = nil // A first look.
 	}
 	marks := map[string]mark{}
-	moved := make([]mark, len(r.accounts))
-	listing, failures = r.each(ctx, func(a account, s *session) (string, error) {
-		text, m, err := s.news(stored[a.key()], r.room())
+	moved := make([]mark, len(c.accounts))
+	listing, failures = c.each(ctx, func(a account, s *session) (string, error) {
+		text, m, err := s.news(stored[a.key()], c.room())
 		if err == nil {
 			moved[a.number-1] = m
 		}
 		return text, err
 	})
-	for i, a := range r.accounts {
+	for i, a := range c.accounts {
 		marks[a.key()] = cmp.Or(moved[i], stored[a.key()])
 	}
 	encoded, _ := json.Marshal(marks) // Numbers and a present-day time always encode.

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/internal/testkit/servers"
 	"github.com/vigil/vigil/pkg/config"
 )
 
 // oddServer holds three messages. For the second it sends items before the body, or else ends the command with refusal.
 func oddServer(t *testing.T, items map[string]string, refusal string) config.Mailbox {
 	dir := t.TempDir()
-	caFile := writeCertificate(dir)
+	caFile := servers.WriteCertificate(dir)
 	pair := must(tls.LoadX509KeyPair(caFile, filepath.Join(dir, "key.pem")))
 	listener := must(tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}}))
 	t.Cleanup(func() { listener.Close() })
@@ -89,7 +90,7 @@ func TestABusyServerKeepsItsPlace(t *testing.T) {
 func FuzzMessage(f *testing.F) {
 	f.Add("From: a <b\nContent-Type: multipart/alternative; boundary=b\n\n--b\n\nx\n--b\nContent-Type: text/html\n\n<b>y\n--b--")
 	f.Fuzz(func(t *testing.T, raw string) {
-		if text := (fetched{part: parsePart([]byte(raw))}).render(); !strings.Contains(text, "Date: ") {
+		if text := (fetched{part: parsePart([]byte(raw))}).render(""); !strings.Contains(text, "Date: ") {
 			t.Errorf("got %q", text)
 		}
 	})

@@ -22,13 +22,13 @@ const (
 	timeLayout      = "Mon 2006-01-02 15:04 -0700"
 )
 
-func (r *Reader) search(ctx context.Context, args arguments) (agent.Result, error) {
+func (c *Client) search(ctx context.Context, args arguments) (agent.Result, error) {
 	criteria, err := criteriaOf(args)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	size := min(max(r.room()/maxSummaryBytes, 1), 20) // The same for every account, so that one offset serves all.
-	text, failures := r.each(ctx, func(_ account, s *session) (text string, err error) {
+	size := min(max(c.room()/maxSummaryBytes, 1), 20) // The same for every account, so that one offset serves all.
+	text, failures := c.each(ctx, func(_ account, s *session) (text string, err error) {
 		uids, err := s.find(criteria)
 		if err != nil {
 			return "", err
@@ -45,7 +45,7 @@ func (r *Reader) search(ctx context.Context, args arguments) (agent.Result, erro
 		}
 		return text, err
 	})
-	if len(failures) == len(r.accounts) && failures != nil {
+	if len(failures) == len(c.accounts) && failures != nil {
 		return agent.Result{}, errors.Join(failures...)
 	}
 	return agent.Text(mention(cmp.Or(text, "No mail matches.\n"), failures)), nil

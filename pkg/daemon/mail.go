@@ -1,0 +1,25 @@
+package daemon
+
+import (
+	"context"
+
+	"github.com/vigil/vigil/internal/feature/mailsend"
+	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/store"
+)
+
+// mailAndCalendarActions offers the tools that do more than read. An agent that may not read a mailbox or calendar may not change it either.
+func (d *Daemon) mailAndCalendarActions(p *parts) runs.Feature {
+	return func(_ context.Context, run *runs.Active) error {
+		if run.As.Visitor() || run.Kind == store.Task {
+			return nil
+		}
+		if len(p.cfg.Tools.Mail) > 0 && run.As.Grant.Tools.Has("mail") {
+			run.OfferOnDemand("email", p.mail.Actions(run.Files, p.secrets, mailsend.For(run, d.store))...)
+		}
+		if run.As.Grant.Tools.Has("calendar") {
+			run.OfferOnDemand("calendar", p.calendar.Actions(d.calendarReceipts.For(run), run.Approve)...)
+		}
+		return nil
+	}
+}
