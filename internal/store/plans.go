@@ -22,7 +22,9 @@ type JobSpec struct {
 	Once    bool   `json:"once,omitempty"`
 	Until   string `json:"until,omitempty"`
 	// To is zero for wherever the heartbeat reports.
-	To     chat.Address `json:"to,omitzero"`
+	To chat.Address `json:"to,omitzero"`
+	// For is the person whom a reminder goes to, if not to the chat To.
+	For    chat.Address `json:"for,omitzero"`
 	Rights Rights       `json:"rights"`
 	// Exposure is the mark of the run that wrote it, which its own runs and reminders get.
 	Exposure string `json:"exposure,omitempty"`

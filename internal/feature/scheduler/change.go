@@ -86,7 +86,11 @@ func (s *Scheduler) retime(v *revision, r Request) error {
 func (a action) add(depth int) (command.Answer, error) {
 	rights := a.by.Rights
 	rights.Grant.MaxDepth = max(0, rights.Grant.MaxDepth-depth) // A job starts a tree of its own.
-	p, _, err := a.addJob(a.tx, store.JobSpec{To: a.by.Chat, Rights: rights}, a.Request)
+	job := store.JobSpec{To: a.by.Chat, Rights: rights}
+	if err := a.address(&job); err != nil {
+		return command.Answer{}, err
+	}
+	p, _, err := a.addJob(a.tx, job, a.Request)
 	if err != nil {
 		return command.Answer{}, err
 	}
@@ -95,7 +99,7 @@ func (a action) add(depth int) (command.Answer, error) {
 
 // changeJob leaves the job no right that the run which edits it lacks.
 func (a action) changeJob(p *store.Plan) error {
-	if err := a.needsChange(); err != nil {
+	if err := cmp.Or(a.needsChange(), a.address(p.Job)); err != nil {
 		return err
 	}
 	if !a.by.isPerson {

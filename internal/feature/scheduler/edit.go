@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/heartbeat"
 )
 
@@ -32,6 +33,9 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 	o, err := findOrder(ordersOf(slices.Concat(file.batches, jobs)...), by, r.ID)
 	if err != nil || o.job != nil || r.Action == "resume" && !o.Pause.Paused {
 		return nil, err
+	}
+	if other, err := s.recipient(db, by, r); err != nil || other != (chat.Address{}) {
+		return nil, cmp.Or(err, errors.New(`"to" is for a job's reminder; have this task's words say whom to message`))
 	}
 	in, err := loadInterpretation(db)
 	if err != nil {

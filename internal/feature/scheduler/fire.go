@@ -228,7 +228,7 @@ func (ps pass) start(p *store.Plan, w work, as access.Identity, on trigger) (out
 	}
 	p.EndsAfterRun, p.EndsAfterReport = w.once(), w.Once
 	if w.Remind {
-		outcome, err = sent, ps.remind(w, as.Chat, late)
+		outcome, err = ps.sendReminder(w, as, late)
 		if p.Failures = 0; w.Once && !w.once() {
 			p.Ended, p.Wake = true, ps.now
 			ps.tx.After(ps.nudge)

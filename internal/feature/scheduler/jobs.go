@@ -52,7 +52,7 @@ func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, r Request) (_ store.
 	others = slices.DeleteFunc(others, func(o store.Plan) bool { return o.Job == nil || o.Job.To != job.To })
 	for _, o := range others {
 		sameTime := o.Job.Repeat == job.Repeat && (r.At == "" && job.Repeat+job.On != "" || o.Due.Equal(p.Due))
-		if sameTime && o.Job.Text == job.Text && !o.Ended && jobWork(o, s.zone()).Options.Key() == jobWork(p, s.zone()).Options.Key() && o.Job.Rights.User == job.Rights.User {
+		if sameTime && o.Job.Text == job.Text && o.Job.For == job.For && !o.Ended && jobWork(o, s.zone()).Options.Key() == jobWork(p, s.zone()).Options.Key() && o.Job.Rights.User == job.Rights.User {
 			return o, false, nil
 		}
 	}

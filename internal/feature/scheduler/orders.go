@@ -192,6 +192,7 @@ func (s *Scheduler) describe(db *store.Reader, w work) (Order, error) {
 	all, err := s.pausesOf(db, w)
 	now, task := s.now(), w.Tasks[0]
 	o := Order{ID: w.ids[task.Line], Text: s.Secrets.Mask(task.Text), Line: task.Line, When: s.Secrets.Mask(describeOptions(w)), Paused: all.cover(now)}
+	o.Notes = s.recipientNote(db, w)
 	next := all.next(p, now)
 	switch channel := missingChannel(s.Setup().Config, w.job); {
 	case channel != "":

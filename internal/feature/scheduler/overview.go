@@ -179,6 +179,9 @@ func (o *Overview) mask(mask func(string) string) {
 
 func describeOptions(w work) string {
 	options := w.Options
+	if w.job != nil {
+		options.To = cmp.Or(w.job.For, options.To)
+	}
 	if options.Schedule = w.timing.Schedule; options.Watch.URL != "" {
 		options.Watch.URL = describeWatch(options.Watch)
 	}

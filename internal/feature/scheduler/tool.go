@@ -27,6 +27,7 @@ type Request struct {
 	Watch    string `json:"watch,omitempty" jsonschema:"URL: run on change"`
 	Select   string `json:"select,omitempty"`
 	On       string `json:"on,omitempty" jsonschema:"webhook"`
+	To       string `json:"to,omitempty" jsonschema:"person to remind"`
 	Once     bool   `json:"once,omitempty" jsonschema:"end after a report"`
 }
 
@@ -34,7 +35,7 @@ type Request struct {
 func (r Request) tidy() (Request, error) {
 	r.Action, r.ID = strings.ToLower(strings.TrimSpace(r.Action)), strings.TrimSpace(r.ID)
 	r.Message, r.Prompt = strings.TrimSpace(r.Message), strings.TrimSpace(r.Prompt)
-	for _, field := range []*string{&r.At, &r.Repeat, &r.Until, &r.Timezone, &r.Watch, &r.Select, &r.On} {
+	for _, field := range []*string{&r.At, &r.Repeat, &r.Until, &r.Timezone, &r.Watch, &r.Select, &r.On, &r.To} {
 		*field = strings.TrimSpace(*field)
 		if slices.Contains([]string{"0", "0s", "0m", "none", "null", "false", "no", "once", "never"}, strings.ToLower(*field)) {
 			*field = ""
