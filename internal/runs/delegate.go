@@ -33,6 +33,9 @@ func (a *Active) offerDelegation() {
 	if _, configured := cfg.Agent(subagent.GeneralPurpose); !configured && a.As.Grant.Agents.Has(access.Self) {
 		types[0].Name = subagent.GeneralPurpose
 	}
+	if len(targets) == 1 && targets[0].Name == access.Self { // With no choice to make, a list would only lengthen each request.
+		types = nil
+	}
 	spawn, hand := subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent})
 	spawn.Forms, hand.Forms = spawnForms(a.Kind), subagentForms
 	a.Offer(spawn, hand)

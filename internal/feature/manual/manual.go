@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	orders = "cron also manages HEARTBEAT.md's tasks, and can watch a page or feed for changes."
+	orders = "cron can also watch a page or feed."
 	skills = "Skills go in skills/NAME/SKILL.md."
 	lookUp = "For what else Vigil can do, search its manual."
 )

@@ -31,7 +31,7 @@ func Tools(files *sandbox.Files, secrets *secret.Masker) []agent.Tool {
 		writer(tool("write_file", "Create or replace a file.", d.write)),
 		writer(tool("edit_file", "Replace old_text, which must occur exactly once in the file.", d.edit)),
 		reader(tool("list_dir", "List a folder.", d.list)),
-		reader(tool("grep", "Search a file or folder for a regular expression.", d.grep)),
+		reader(tool("grep", "Search files for a regular expression.", d.grep)),
 	}
 }
 
