@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/runs"
@@ -47,7 +48,7 @@ func (a action) address(job *store.JobSpec) (err error) {
 // sendReminder sends a reminder to its own chat, or under its sender's name to the person whom it is for.
 func (ps pass) sendReminder(w work, as access.Identity, late string) (outcome string, err error) {
 	if w.job == nil || w.job.For == (chat.Address{}) {
-		return sent, ps.remind(w, as.Chat, late, "")
+		return sent, ps.remind(w, as.Chat, late)
 	}
 	cfg := ps.Setup().Config
 	people, loadErr := access.Load(cfg, ps.tx.Reader)
@@ -63,7 +64,7 @@ func (ps pass) sendReminder(w work, as access.Identity, late string) (outcome st
 		return "", err
 	}
 	w.Tasks = []heartbeat.Task{{Text: runs.Signed(sender, w.job.Text)}}
-	return sent, ps.remind(w, w.job.For, late, runs.RelayNote)
+	return sent, errors.Join(ps.remind(w, w.job.For, late), ps.tx.AddToHistory(w.job.For, strings.TrimSpace(runs.RelayNote)))
 }
 
 // recipientNote names the person whom a reminder is for, if that is somebody else.

@@ -14,8 +14,7 @@ import (
 // snoozable is how long a reminder's buttons work.
 const snoozable = 30 * day
 
-// remind sends a reminder, and files it in the chat's history with a note for the model, if there is one.
-func (ps pass) remind(w work, to chat.Address, late, note string) error {
+func (ps pass) remind(w work, to chat.Address, late string) error {
 	var parts []string
 	for _, task := range w.Tasks {
 		parts = append(parts, task.Text)
@@ -30,7 +29,7 @@ func (ps pass) remind(w work, to chat.Address, late, note string) error {
 		message.Text += "\n\n" + markup.Escape("(This is late: "+late+".)")
 	}
 	return errors.Join(ps.Outbox.Recovered(ps.tx, to, w.origin, ps.label(w)),
-		ps.tx.AddSentReminder(key, to, text, ps.now, ps.now.Add(-snoozable)), ps.tx.AddReportToHistory(to, message.Text, note), ps.Outbox.Send(ps.tx, message))
+		ps.tx.AddSentReminder(key, to, text, ps.now, ps.now.Add(-snoozable)), ps.Outbox.SendAndRecord(ps.tx, message))
 }
 
 func (s *Scheduler) done(c command.Call) (command.Answer, error) {
