@@ -90,7 +90,7 @@ func TestAgainstRadicale(t *testing.T) {
 	server := servers.StartRadicale(t)
 	for name, test := range map[string]func(*desk){
 		"single": testSingle, "series": testSeries, "allday": testAllDay, "foreign": testForeignSeries,
-		"concurrent": testConcurrentEdit, "refusals": testRefusals,
+		"concurrent": testConcurrentEdit, "refusals": testRefusals, "kinds": testChangeOfKind, "last": testLastDate,
 	} {
 		t.Run(name, func(t *testing.T) { test(newDesk(t, server, name)) })
 	}
@@ -142,6 +142,25 @@ func testAllDay(d *desk) {
 	d.edit(editArgs{Action: "change", ID: d.id("03-28"), Scope: "series", Start: "2026-03-27"}, "Changed")
 	d.edit(editArgs{Action: "change", ID: d.id("04-10"), Scope: "one", Start: "2026-04-20"}, "Changed")
 	d.want("Fri 03-27 to Sat 03-28 all day | Away; Mon 04-20 to Tue 04-21 all day | Away")
+}
+
+func testChangeOfKind(d *desk) {
+	d.edit(editArgs{Action: "add", Title: "Fair", Start: "2026-03-29"}, "Added")
+	d.edit(editArgs{Action: "change", ID: d.id("03-29"), Start: "2026-03-29T11:00"}, "to Sun 2026-03-29 11:00-12:00")
+	d.edit(editArgs{Action: "change", ID: d.id("03-29"), End: "2026-03-29T17:00"}, "to Sun 2026-03-29 11:00-17:00")
+	d.edit(editArgs{Action: "change", ID: d.id("03-29"), Start: "2026-04-01", End: "2026-04-02"}, "Changed")
+	d.want("Wed 04-01 to Thu 04-02 all day | Fair")
+}
+
+func testLastDate(d *desk) {
+	d.edit(editArgs{Action: "add", Title: "Rent", Start: "2026-03-05T09:00", Repeat: "FREQ=MONTHLY;COUNT=2"}, "Added")
+	d.edit(editArgs{Action: "change", ID: d.id("04-05"), Scope: "series", Start: "2026-04-07T09:00"}, "Changed")
+	d.edit(editArgs{Action: "cancel", ID: d.id("03-07"), Scope: "one"}, "Cancelled")
+	d.want("Tue 04-07 09:00-10:00 | Rent")
+	d.edit(editArgs{Action: "cancel", ID: d.id("04-07"), Scope: "one"}, "Cancelled")
+	d.want("")
+	d.edit(editArgs{Action: "undo", ID: "4"}, "Undone")
+	d.want("Tue 04-07 09:00-10:00 | Rent")
 }
 
 func testForeignSeries(d *desk) {
