@@ -25,7 +25,7 @@ type chatOutcome struct {
 	word, name string
 }
 
-var taskName = regexp.MustCompile(`(?:please|child)-([a-z]+\d+)`)
+var taskName = regexp.MustCompile(`(?:please|child|posted)-([a-z]+\d+)`)
 
 func (l *load) audit() audit {
 	a, stamps := audit{repeats: map[string]int{}}, map[chatOutcome][]string{}

@@ -14,6 +14,8 @@ const (
 	firstStarts = 3
 	// A life that gets past its start lasts up to twice halfLife, with new tasks before and amid it.
 	halfLife = 300 * time.Millisecond
+	// Events are posted up to postTime before a kill, so that some are cut off.
+	postTime = 30 * time.Millisecond
 	// Every earlyEvery'th kill is aimed at the start.
 	earlyEvery = 5
 	// Every checkEvery'th life lasts until both platforms have delivered, so neither can go deaf unnoticed.
@@ -30,6 +32,7 @@ func TestKills(t *testing.T) {
 	t.Parallel()
 	l := newLoad(t)
 	l.addRequests()
+	l.addEvents()
 	l.breakEvery = 8
 	startUp, began := 60*time.Millisecond, time.Now()
 	for range firstStarts {
@@ -70,7 +73,7 @@ func TestKills(t *testing.T) {
 		delivered := func(p platform) bool { return len(p.sent()) > before[p.name()] }
 
 		l.launch()
-		launched := time.Now()
+		launched, awaitPosts := time.Now(), func() {}
 		if life%earlyEvery == earlyEvery-1 {
 			l.pause(startUp)
 		} else {
@@ -85,8 +88,11 @@ func TestKills(t *testing.T) {
 				l.answerRequests()
 			}
 			l.pause(halfLife)
+			awaitPosts = l.postEvents()
+			l.pause(postTime)
 		}
 		l.kill()
+		awaitPosts()
 
 		if !l.started() {
 			duringStart++
@@ -100,6 +106,7 @@ func TestKills(t *testing.T) {
 	close(l.unstuck)
 	l.eachTelegramUser(l.tg.Unblock)
 	l.start()
+	l.await("the events to be acknowledged", l.sender.flush)
 	result := l.settle()
 	l.wantSoundDatabase()
 	for _, why := range l.query(`SELECT DISTINCT result FROM runs WHERE status = 'failed'`) {
@@ -107,7 +114,7 @@ func TestKills(t *testing.T) {
 	}
 	t.Logf("%d kills with seed %d in %s, %d of them during the start; lives that delivered: %d on Telegram, %d on Discord",
 		*kills, *seed, time.Since(began).Round(time.Second), duringStart, delivering["telegram"], delivering["discord"])
-	t.Logf("%v; %d approvals and %d questions answered", result, l.requests.approvals, l.requests.questions)
+	t.Logf("%v; %d approvals and %d questions answered; %d events, and %d repeats of them", result, l.requests.approvals, l.requests.questions, l.sender.events, l.sender.repeats)
 	careful := 0
 	for _, k := range l.tasks {
 		if k.kind == "exec" && k.user < k.on.owner()+carefulUsers {

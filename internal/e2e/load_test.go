@@ -34,8 +34,9 @@ type load struct {
 	random *rand.Rand
 	kinds  []string
 	tasks  []task
-	// requests is nil unless the load has them.
+	// requests and sender are nil unless the load has them.
 	requests *requests
+	sender   *sender
 	stamps   atomic.Int64
 	// fault, if set, is the answer to every model request. struck counts those.
 	fault  atomic.Pointer[fakellm.Reply]
@@ -127,6 +128,8 @@ func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	}
 	if child := delegated.FindStringSubmatch(req.Messages[0].Text); child != nil {
 		reply = l.answerAsChild(req, child[1])
+	} else if posted.MatchString(req.Messages[0].Text) {
+		reply = l.answerEvents(req)
 	} else {
 		reply = l.answerInChat(req)
 	}
@@ -208,7 +211,7 @@ func (l *load) callFor(name, kind string) fakellm.Call {
 // owed lists what must appear in the task's chat. Of each entry's words, any one will do.
 func (k task) owed() [][]string {
 	switch k.kind {
-	case "chat":
+	case "chat", "event":
 		return [][]string{{"answered"}}
 	case "subagent":
 		return [][]string{{"returned"}}

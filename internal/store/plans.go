@@ -113,6 +113,7 @@ func (tx *Tx) ForgetOrigin(origin string) error {
 		`DELETE FROM plans WHERE origin = ?`,
 		`DELETE FROM ledger WHERE origin = ?`,
 		`DELETE FROM watches WHERE origin = ?`,
+		`DELETE FROM events WHERE origin = ?`,
 		`DELETE FROM reports WHERE origin = ?`,
 		`DELETE FROM notes WHERE key = 'mail:' || ?`,
 	} {

@@ -30,6 +30,7 @@ import (
 	"github.com/vigil/vigil/internal/tools/mcp"
 	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
+	"github.com/vigil/vigil/internal/webhook"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -42,6 +43,8 @@ type parts struct {
 	links     map[string]*link
 	hostTools []agent.Tool
 	mcp       *mcp.Hub
+	// webhooks is nil if no port is to be open.
+	webhooks *webhook.Server
 	// guestWeb reaches no private address, whatever the owner's may.
 	web, guestWeb *web.Client
 	mail          *mail.Client
@@ -89,6 +92,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if err := d.level.UnmarshalText([]byte(cfg.LogLevel)); err != nil {
 		return err
 	}
+	p.webhooks = d.newWebhooks(cfg, old)
 	d.parts.Store(p)
 	d.engine.Configure(&runs.Setup{
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,

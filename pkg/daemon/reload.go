@@ -86,6 +86,9 @@ func (d *Daemon) wantedServices() map[any]func(context.Context) {
 			wanted[l] = func(ctx context.Context) { d.listen(ctx, l) }
 		}
 	}
+	if p.webhooks != nil {
+		wanted[p.webhooks] = p.webhooks.Serve
+	}
 	return wanted
 }
 

@@ -122,6 +122,9 @@ func (d *Daemon) health() []Part {
 	for _, name := range slices.Sorted(maps.Keys(p.links)) {
 		add(name, p.links[name].problem())
 	}
+	if p.webhooks != nil {
+		add("webhooks", p.webhooks.Problem())
+	}
 	for _, server := range p.mcp.Status() {
 		add("mcp "+server.Name, server.Err)
 	}

@@ -23,7 +23,7 @@ type Options struct {
 	Watch Watch
 	// Remind sends the tasks' text as it is. It never comes with Agent or Watch.
 	Remind bool
-	// Select narrows what is watched to a part: a CSS selector or a JSON path.
+	// Select narrows what is watched, or an event, to a part: a CSS selector or a JSON path.
 	Select string
 	// On names the event that starts the batch, in place of a schedule.
 	On string

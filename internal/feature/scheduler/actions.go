@@ -317,5 +317,10 @@ func (a action) carryOver(from, to work) error {
 	if from.basis() != to.basis() || p.Ended {
 		p.PlanState, p.Gone, p.Wake = store.PlanState{}, true, a.now.Add(keptGone) // It is planned anew, from its last run.
 	}
+	if from.On == to.On {
+		if err := a.tx.MoveEvents(from.origin, to.origin); err != nil {
+			return err
+		}
+	}
 	return errors.Join(a.tx.SavePlan(p), a.tx.CopyMemory(from.origin, to.origin, from.Watch == to.Watch && from.Select == to.Select))
 }

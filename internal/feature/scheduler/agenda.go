@@ -145,7 +145,7 @@ func (w *work) configure(cfg *config.Config) (err error) {
 	if err := checkChannel(cfg, w.To); err != nil {
 		return err
 	}
-	if err := checkTrigger(cfg, w.Options); err != nil {
+	if err := checkHook(cfg, access.Identity{Owner: true}, w.On); err != nil {
 		return err
 	}
 	main := cfg.DefaultAgent()

@@ -166,5 +166,12 @@ func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error 
 	if !v.due.IsZero() || v.On != "" {
 		moveOn(p, w, s.now(), v.due)
 	}
-	return checkTrigger(cfg, w.Options)
+	if w.On == "" {
+		return nil
+	}
+	listener, err := w.identity(cfg, s.Store.Reader)
+	if err != nil {
+		return err
+	}
+	return checkHook(cfg, listener, w.On)
 }

@@ -57,8 +57,15 @@ func (s *Scheduler) fireDue(ctx context.Context, now time.Time) (wake time.Time,
 			notice := "⏰ Missed, being over a day late:\n" + strings.Join(lines, "\n")
 			err = errors.Join(err, tx.Exposed(exposure, func() error { return s.tell(tx, to, notice) }))
 		}
+		var eventsWake time.Time
+		if err == nil {
+			eventsWake, err = ps.fireEvents()
+		}
 		if err == nil {
 			wake, err = tx.NextWake(now)
+		}
+		if wake.IsZero() || !eventsWake.IsZero() && eventsWake.Before(wake) {
+			wake = eventsWake
 		}
 		return err
 	})

@@ -29,6 +29,8 @@ type host struct {
 	*runstest.Host
 	t       *testing.T
 	options Options
+	// scheduler is that of the latest start.
+	scheduler *Scheduler
 	// interprets lets the script be asked to read the file.
 	interprets bool
 	// skew is how far the wall clock has been set, or has run on during a suspend.
@@ -44,6 +46,7 @@ func bubble(t *testing.T, file string, script runstest.Script, test func(*testin
 			o.Engine, o.Store, o.Outbox, o.Secrets, o.Log, o.Setup = core.Engine, core.Store, core.Outbox, core.Secrets, core.Log, core.Engine.Setup
 			*core.Setup.Config.Heartbeat.Interpret, core.Setup.Interpret = h.interprets && *core.Setup.Config.Heartbeat.Interpret, interpret.Request
 			s := New(h.options)
+			h.scheduler = s
 			s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
 			core.Setup.Features = append(core.Setup.Features, s.Feature)
 			core.Inbox.Table = append(core.Inbox.Table, s.Commands()...)

@@ -127,7 +127,7 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 	}
 	if p.EndsAfterReport {
 		if reported, err := hasReported(tx.Reader, root); err != nil || reported {
-			return errors.Join(err, tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), finish(tx, p))
+			return errors.Join(err, s.settleEvents(tx, p, root, outcome), tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), finish(tx, p))
 		}
 	}
 	switch {
@@ -140,7 +140,7 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 		}
 		err = tx.AcceptWatched(p.Origin)
 	}
-	return errors.Join(err, tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), tx.SavePlan(p))
+	return errors.Join(err, s.settleEvents(tx, p, root, outcome), tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), tx.SavePlan(p))
 }
 
 // onceEnded ends a one-off, unless it has been given a new time or the budget ran out before it could begin.

@@ -97,7 +97,7 @@ func (s *Scheduler) look(ctx context.Context, w work) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	return s.compare(w, "", doc, before)
+	return s.compare(w, doc, before)
 }
 
 // withoutURL leaves only the host of an address in an error, which goes to the chat.

@@ -27,15 +27,15 @@ const (
 var secretParameter = regexp.MustCompile(`(?i)((?:^|&)[^=&]*(?:key|token|secret|password|pass|auth|sig|signature)=)[^&]*`)
 
 // compare holds what a look has read against the result that was last dealt with.
-func (s *Scheduler) compare(w work, selector string, doc web.Document, before string) (finding, error) {
-	what, header := s.Secrets.Mask(nameForModel(w, selector)), feedMark+digest(w.Watch.String()+selector)+"\n"
+func (s *Scheduler) compare(w work, doc web.Document, before string) (finding, error) {
+	what, header := s.Secrets.Mask(nameForModel(w)), feedMark+digest(w.Watch.String()+w.Select)+"\n"
 	if strings.HasPrefix(before, feedMark) && !strings.HasPrefix(before, header) { // The job now watches something else.
 		before = ""
 	}
 	var result string
 	var err error
-	if selector != "" {
-		result, err = doc.Select(selector)
+	if w.Select != "" {
+		result, err = doc.Select(w.Select)
 	} else if feed, malformed := doc.Feed(); feed != nil {
 		fresh, seen := newItems(feed.Items, before, header)
 		return finding{seen, quote(fmt.Sprintf("New items in %s: %d", what, len(fresh)), s.Secrets.Mask(listToFit(fresh)))}, nil
@@ -50,21 +50,21 @@ func (s *Scheduler) compare(w work, selector string, doc web.Document, before st
 	switch result += "\n"; { // So that an empty result differs from none.
 	case err != nil || result == before:
 		return finding{}, err
-	case before == "" && result == "\n" && selector != "": // A filter that lets nothing through yet.
+	case before == "" && result == "\n" && w.Select != "": // A filter that lets nothing through yet.
 		return finding{result: result}, nil
 	}
 	return finding{result, describeChange(what, before, result) + "\n\n" + adviceOnSilence(w, before == "")}, nil
 }
 
 // nameForModel gives the whole address, for the model to read on or to pass on, without its password and keys.
-func nameForModel(w work, selector string) string {
+func nameForModel(w work) string {
 	name := w.Watch.String()
 	if u, err := url.Parse(w.Watch.URL); err == nil && u.Host != "" {
 		u.User, u.RawQuery = nil, secretParameter.ReplaceAllString(u.RawQuery, "${1}…")
 		name = u.String()
 	}
-	if selector != "" {
-		name += " (the part that “" + selector + "” selects)"
+	if w.Select != "" {
+		name += " (the part that “" + w.Select + "” selects)"
 	}
 	return name
 }
