@@ -1,0 +1,15 @@
+package clip
+
+import "strings"
+
+// Pages splits text into at least one page of at most size bytes. Each ends with a whole line, unless that would waste half of it.
+func Pages(text string, size int) (pages []string) {
+	for len(text) > size {
+		page := Head(text, size)
+		if end := strings.LastIndexByte(page, '\n'); end > size/2 {
+			page = page[:end+1]
+		}
+		pages, text = append(pages, page), text[len(page):]
+	}
+	return append(pages, text)
+}

@@ -1,0 +1,142 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+
+	"github.com/vigil/vigil/internal/text/clip"
+)
+
+const (
+	maxDownload = 100 << 20
+	// maxWaiting downloads of a tab wait to be saved. Further ones are refused.
+	maxWaiting = 5
+)
+
+// download is a file that a page has sent. It waits in the profile, and reaches the workspace only if the model asks.
+type download struct {
+	id, name string
+	// done is closed once the file is whole or err is set.
+	done chan struct{}
+	err  error
+}
+
+func (b *process) watchDownloads(ctx context.Context) error {
+	var known sync.Map // The two kinds of event can be seen in either order.
+	find := func(id string) *download {
+		d, _ := known.LoadOrStore(id, &download{id: id, done: make(chan struct{})})
+		return d.(*download)
+	}
+	begun := cdp.Events(b.ctx, b.browser(), cdpbrowser.DownloadWillBegin)
+	progress := cdp.Events(b.ctx, b.browser(), cdpbrowser.DownloadProgress)
+	b.watching.Go(func() {
+		for e, err := range begun {
+			if err != nil {
+				continue
+			}
+			d := find(e.GUID)
+			if d.name = fileName(e.SuggestedFilename); !b.assign(d, e.FrameID) {
+				b.discard(d)
+			}
+		}
+	})
+	b.watching.Go(func() {
+		for e, err := range progress {
+			if err == nil {
+				b.advance(find(e.GUID), e.State, max(e.ReceivedBytes, e.TotalBytes))
+			}
+		}
+	})
+	_, err := cdp.Call(ctx, b.browser(), cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: "allowAndName", DownloadPath: b.incoming, EventsEnabled: new(true)})
+	return err
+}
+
+func (b *process) advance(d *download, state cdpbrowser.DownloadProgressState, size float64) {
+	select {
+	case <-d.done:
+		return
+	default:
+	}
+	switch {
+	case size > maxDownload:
+		d.err = fmt.Errorf("the file is larger than the limit of %d MiB", maxDownload>>20)
+		b.discard(d)
+	case state == "canceled":
+		d.err = errors.New("the download broke off")
+	case state != "completed":
+		return
+	}
+	close(d.done)
+}
+
+// assign gives a download to the tab that began it. One from a frame or a popup goes to the tab that was used last.
+func (b *process) assign(d *download, frame cdp.FrameID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.tabs) == 0 {
+		return false
+	}
+	t := b.tabs[len(b.tabs)-1]
+	if i := slices.IndexFunc(b.tabs, func(t *tab) bool { return t.frame == frame }); i >= 0 {
+		t = b.tabs[i]
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.downloads) >= maxWaiting {
+		return false
+	}
+	t.downloads = append(t.downloads, d)
+	return true
+}
+
+// discard may find the download finished or its file gone. What it leaves is removed when the browser ends.
+func (b *process) discard(d *download) {
+	ctx, cancel := context.WithTimeout(b.ctx, stopTime)
+	defer cancel()
+	_, _ = cdp.Call(ctx, b.browser(), cdpbrowser.CancelDownload, cdpbrowser.CancelDownloadParams{GUID: d.id})
+	_ = os.Remove(filepath.Join(b.incoming, d.id))
+}
+
+// content waits for all of a download.
+func (b *process) content(ctx context.Context, d *download) ([]byte, error) {
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-d.done:
+	}
+	if d.err != nil {
+		return nil, d.err
+	}
+	return os.ReadFile(filepath.Join(b.incoming, d.id))
+}
+
+func (t *tab) takeDownloads() []*download {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	taken := t.downloads
+	t.downloads = nil
+	return taken
+}
+
+// fileName makes a site's name for a file harmless in a path and a shell.
+func fileName(suggested string) string {
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, suggested)
+	return cmp.Or(strings.TrimLeft(clip.Tail(name, 100), ".-"), "file")
+}
