@@ -108,6 +108,12 @@ func (c controller) describe(run store.Run) string {
 // status adds what a run is doing, or how it ended.
 func (c controller) status(id string) (string, error) {
 	run, err := c.find(id)
+	if run.Kind == store.Command && run.Open() {
+		return c.outputOf(run), nil
+	}
+	if run.Kind == store.Command { // Its exit code comes last.
+		run.Result = clip.Tail(run.Result, 2000)
+	}
 	if err != nil || !run.Open() {
 		return c.describe(run) + "\nResult: " + clip.Short(run.Result, 2000), err
 	}
@@ -175,6 +181,9 @@ func (c controller) steer(id, text string) (string, error) {
 	run, err := c.find(id)
 	if err != nil {
 		return "", err
+	}
+	if run.Kind == store.Command {
+		return "", fmt.Errorf("run %s is a command, which takes no input; it can only be stopped", run.ID)
 	}
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("give the run's id, and then what to tell it")

@@ -90,6 +90,8 @@ type Engine struct {
 	newRequest chan struct{}
 	settingUp  chan struct{}
 	running    sync.WaitGroup
+	// processes holds each running command by its run's id.
+	processes sync.Map
 	// serving ends when the daemon stops, which leaves runs open. giveUp stops the daemon.
 	serving context.Context
 	giveUp  context.CancelCauseFunc
@@ -162,7 +164,7 @@ func (e *Engine) Serve(ctx context.Context) error {
 	}
 }
 
-// countResumes fails the runs that were picked up too often without getting any further.
+// countResumes fails the runs that were picked up too often without getting any further, and reports the commands that were cut off.
 func (e *Engine) countResumes(tx *store.Tx) error {
 	open, err := tx.OpenRuns()
 	if err != nil {
@@ -173,7 +175,9 @@ func (e *Engine) countResumes(tx *store.Tx) error {
 			continue
 		}
 		resumes, err := tx.CountResume(run.ID)
-		if err == nil && resumes > maxResumes {
+		if err == nil && run.Kind == store.Command {
+			err = e.endProcess(tx, run.ID, interrupted)
+		} else if err == nil && resumes > maxResumes {
 			err = e.fail(tx, run.ID, because(store.Stuck, fmt.Errorf("it was resumed %d times without getting any further", maxResumes)))
 		}
 		if err != nil {

@@ -22,6 +22,8 @@ const (
 	Spawn     Kind = "spawn"
 	// Interpret is one request, in which a model reads HEARTBEAT.md. It waits for a slot too, and tells no chat.
 	Interpret Kind = "interpret"
+	// Command is a shell command in the background. It has no model, and takes no slot.
+	Command Kind = "command"
 	// These are awaited: their parent executes them.
 	Subagent Kind = "subagent"
 	Task     Kind = "task"
@@ -150,6 +152,11 @@ func (tx *Tx) EndRun(id string, status Status, cause Cause, result string) (wasO
 	return wasOpen, tx.exec(`DELETE FROM requests WHERE run = ?`, id)
 }
 
+// SetRunExposure gives a run the mark of this write, unless it has one.
+func (tx *Tx) SetRunExposure(id string) error {
+	return tx.exec(`UPDATE runs SET exposure = ? WHERE id = ? AND exposure = ''`, tx.exposure, id)
+}
+
 // CountResume notes that a run is picked up again, and returns how often that has happened since it last advanced.
 func (tx *Tx) CountResume(id string) (int, error) {
 	return one[int](tx.Reader, `UPDATE runs SET resumes = resumes + 1 WHERE id = ? RETURNING resumes`, id)
@@ -207,7 +214,7 @@ func (r *Reader) OpenSince(run Run) (bool, error) {
 // RecentlyEnded returns a chat's latest runs that worked in the background and have ended, newest first.
 func (r *Reader) RecentlyEnded(in chat.Address, limit int) ([]Run, error) {
 	return all[Run](r, selectRuns+`WHERE seq > (SELECT max(seq) - 5000 FROM runs)
-		AND address = ? AND ended > 0 AND kind IN ('spawn', 'job') ORDER BY seq DESC LIMIT ?`, in, limit)
+		AND address = ? AND ended > 0 AND kind IN ('spawn', 'job', 'command') ORDER BY seq DESC LIMIT ?`, in, limit)
 }
 
 // OpenTurns returns a chat's turns that have yet to end, parked ones too, in the order of its history.

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"io"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // gitDefaults stands in for git's system settings, which it includes, so any name that somebody has set wins.
@@ -38,6 +41,10 @@ type Extras struct {
 	// OnlyProxy, if set, is a loopback address, and the only one that the command can connect to besides its own servers.
 	// It can send no datagram, and so look up no name. Run refuses it unless the Sandbox HoldsToProxy.
 	OnlyProxy netip.AddrPort
+	// Cache, if set, is a folder that outlasts the command. It may write there whatever the grant says, and finds it in XDG_CACHE_HOME.
+	Cache string
+	// Watcher, if set, gets the output as it comes. It must not fail or block.
+	Watcher io.Writer `json:"-"`
 }
 
 // ExtraFile is a file that lies in a command's temporary folder, and is removed with it.
@@ -74,6 +81,13 @@ func (e *Extras) install(temp string) ([]string, error) {
 	return env, nil
 }
 
+func (p plan) cache() string {
+	if p.Extras == nil || p.Extras.Cache == "" {
+		return ""
+	}
+	return disk.RealPath(p.Extras.Cache)
+}
+
 // home is what ~ means in a command.
 func (g Grant) home() string {
 	if g.Unrestricted {
@@ -85,7 +99,7 @@ func (g Grant) home() string {
 // environment returns the variables that make everyday programs work in a command whose temporary folder is temp.
 func environment(p plan, temp string) ([]string, error) {
 	env := []string{
-		"TMPDIR=" + temp, "XDG_CACHE_HOME=" + temp, "TERM=dumb",
+		"TMPDIR=" + temp, "XDG_CACHE_HOME=" + cmp.Or(p.cache(), temp), "TERM=dumb",
 		"TAR_OPTIONS=--no-same-owner", // As root, tar would fail for want of chown.
 		"PYTHONDONTWRITEBYTECODE=1",   // A cache in skills/ would be a change for the owner to approve.
 	}
@@ -95,6 +109,7 @@ func environment(p plan, temp string) ([]string, error) {
 	mounts, _ := os.ReadFile("/proc/self/mounts")
 	df := strings.Replace(dfFunction, "DISKS", disks(string(mounts)), 1)
 	git := filepath.Join(temp, ".gitconfig")
+	env = append(env, `JAVA_TOOL_OPTIONS=-Djava.io.tmpdir="`+temp+`"`) // Java does not read TMPDIR.
 	return append(env, "BASH_FUNC_df%%="+df, "GIT_CONFIG_SYSTEM="+git), os.WriteFile(git, []byte(gitDefaults), 0o600)
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,7 +77,11 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	if p.Extras = c.Extras; p.heldTo().IsValid() && !s.HoldsToProxy() {
 		return Output{}, errors.New("this system cannot hold a command to a proxy")
 	}
-	outcome, err := launch(limited, p, text)
+	var output io.Writer = text
+	if c.Extras != nil && c.Extras.Watcher != nil {
+		output = io.MultiWriter(text, c.Extras.Watcher)
+	}
+	outcome, err := launch(limited, p, output)
 	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode, TriedDirect: outcome.TriedDirect}
 	switch stopped := outcome.Stopped || err != nil; {
 	case stopped && ctx.Err() != nil:
@@ -111,7 +116,7 @@ func (s *Sandbox) plan(g Grant, script, dir string) plan {
 }
 
 // launch runs this binary again, as the supervisor of one command.
-func launch(ctx context.Context, p plan, text *capture) (result outcome, err error) {
+func launch(ctx context.Context, p plan, text io.Writer) (result outcome, err error) {
 	self, err := executable()
 	if err != nil {
 		return result, err

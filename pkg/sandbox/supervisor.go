@@ -81,6 +81,9 @@ func supervise() (result outcome, err error) {
 	}
 	defer removeTemp(temp)
 	p.Rules = append(p.Rules, rule{temp, writing})
+	if cache := p.cache(); cache != "" {
+		p.Rules = append(p.Rules, rule{cache, writing})
+	}
 	env, err := environment(p, temp)
 	if err != nil {
 		return result, err

@@ -161,7 +161,7 @@ func (v visitor) save(name string, data []byte) error {
 		return errNoFiles
 	}
 	if v.BeforeSave != nil {
-		if err := v.BeforeSave(name, v.shown().Origin); err != nil {
+		if err := v.BeforeSave(name); err != nil {
 			return err
 		}
 	}

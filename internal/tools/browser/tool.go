@@ -40,8 +40,8 @@ type User struct {
 	Keys proxy.Keys
 	// Files is nil if it may not write any.
 	Files *sandbox.Files
-	// BeforeSave, if set, is told of each file that is about to be written, and of the site that it is from.
-	BeforeSave func(path, site string) error
+	// BeforeSave, if set, is told of each file that is about to be written.
+	BeforeSave func(path string) error
 }
 
 // view is a page as page.js reads it.

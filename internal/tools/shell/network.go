@@ -27,9 +27,9 @@ const TriedDirect = "tried_direct"
 
 // launch runs a command, with a proxy session of its own if it needs one. It also returns the session's problems.
 func (s shell) launch(ctx context.Context, command sandbox.Command) (_ sandbox.Output, problems []string, _ error) {
-	n := s.network
+	n, cache := s.network, useCache(s.host.Cache)
 	if !s.grant.Network || len(n.Keys) == 0 && n.Hooks == nil {
-		command.Extras = &sandbox.Extras{Env: n.Env}
+		command.Extras = &sandbox.Extras{Env: n.Env, Cache: cache, Watcher: s.watcher}
 		out, err := s.box.Run(ctx, s.grant, command)
 		return out, nil, err
 	}
@@ -43,6 +43,7 @@ func (s shell) launch(ctx context.Context, command sandbox.Command) (_ sandbox.O
 	}
 	defer session.Close()
 	command.Extras = session.Extras()
+	command.Extras.Cache, command.Extras.Watcher = cache, s.watcher
 	command.Extras.Env = append(command.Extras.Env, n.Env...)
 	if n.Hold != nil && n.Hold(ctx) {
 		command.Extras.OnlyProxy = session.Address()

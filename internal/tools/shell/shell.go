@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -31,13 +33,18 @@ const (
 	maxSeconds = 1 << 30
 	// noProcesses is the misleading advice of ps and top.
 	noProcesses = "mount -t proc"
+	// noSocket is how tmux says that it cannot make its socket.
+	noSocket = ".sock (Operation not permitted)"
 )
 
 type arguments struct {
-	Command string  `json:"command"`
-	Cwd     string  `json:"cwd,omitempty"`
-	Timeout float64 `json:"timeout,omitempty" jsonschema:"seconds"`
+	Command    string  `json:"command"`
+	Cwd        string  `json:"cwd,omitempty"`
+	Timeout    float64 `json:"timeout,omitempty" jsonschema:"seconds"`
+	Background bool    `json:"background,omitempty"`
 }
+
+var needsTerminal = regexp.MustCompile(`(?m)^(tmux|screen) |/dev/(ptmx|pts|tty)\b|openpty|pty devices|more ptys|pseudo-?terminal|not a (tty|terminal)`)
 
 // forms are the uses that a small model is offered.
 var forms = []llm.Form{{Name: "shell", Purpose: "run a command", Fields: []llm.Field{{Name: "command"}}}}
@@ -47,12 +54,30 @@ type shell struct {
 	grant   sandbox.Grant
 	approve tools.Approver
 	network Network
+	host    Host
+	// setting names what limits the grant's timeout, and watcher gets the output of a command in the background.
+	setting string
+	watcher io.Writer
+}
+
+// Host is what a daemon adds to commands. The zero value adds nothing.
+type Host struct {
+	// Cache is what CacheFor has returned.
+	Cache string
+	// Start hands over a command that is to run in the background, for at most BackgroundTimeout.
+	Start             func(ctx context.Context, p tools.Process) agent.Result
+	BackgroundTimeout time.Duration
 }
 
 // Tool returns exec, which runs commands within the grant. With a nil approver, what needs approval is refused.
 func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver, network Network) agent.Tool {
-	s := shell{box, grant, approve, network}
-	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp. Background processes end with it.", s.run)
+	return Host{}.Tool(box, grant, approve, network)
+}
+
+// Tool is the package's Tool, with what the host adds.
+func (h Host) Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver, network Network) agent.Tool {
+	s := shell{box: box, grant: grant, approve: approve, network: network, host: h, setting: "tools.exec.timeout"}
+	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp.", s.run)
 	tool.Forms = forms
 	tool.Gate, tool.Traits = s.gate, agent.Always(agent.Traits{Writes: true})
 	return tool
@@ -105,6 +130,21 @@ func (s shell) subject(args arguments) (string, error) {
 }
 
 func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
+	if args.Background {
+		return s.runInBackground(ctx, args)
+	}
+	return s.execute(ctx, args)
+}
+
+// lowered says so if a call has asked for more time than it gets.
+func (s shell) lowered(args arguments) string {
+	if s.grant.ExecTimeout == 0 || args.Timeout <= s.grant.ExecTimeout.Seconds() {
+		return ""
+	}
+	return fmt.Sprintf("\n[The timeout was lowered to %v, the most that %s allows.]", s.grant.ExecTimeout, s.setting)
+}
+
+func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error) {
 	out, problems, err := s.launch(ctx, sandbox.Command{
 		Script:    args.Command,
 		Dir:       args.Cwd,
@@ -120,11 +160,17 @@ func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
 	}
 	switch {
 	case out.TimedOut:
-		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v (tools.exec.timeout).]", s.grant.ExecTimeout)
-	case out.ExitCode != 0:
+		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v (%s).]", s.grant.ExecTimeout, s.setting)
+	case out.ExitCode != 0 || args.Background:
 		text += fmt.Sprintf("\n[Exit code %d.]", out.ExitCode)
 	}
-	if out.ExitCode != 0 && !out.TimedOut || strings.Contains(out.Text, noProcesses) { // ps is mostly piped, which hides its exit code.
+	if !out.TimedOut {
+		text += s.lowered(args)
+	}
+	if s.host.Start != nil && !args.Background && (out.TimedOut || strings.HasSuffix(strings.TrimSpace(args.Command), "&")) {
+		text += "\n[All of a command's processes end with it. For long work or a server, set background to true, and use no &.]"
+	}
+	if out.ExitCode != 0 && !out.TimedOut || strings.Contains(out.Text, noProcesses) || strings.Contains(out.Text, noSocket) { // ps is mostly piped, and tmux fails with 0.
 		text += s.hint(args.Command, out.Text)
 	}
 	if len(problems) > 0 {
@@ -144,6 +190,13 @@ func (s shell) hint(command, output string) string {
 	switch {
 	case says(noProcesses):
 		return "\n[Commands cannot see processes. free, uptime and df work.]"
+	case says("preserve ownership"):
+		return "\n[Commands cannot set a file's owner. The files were copied all the same; cp -a --no-preserve=ownership does not fail.]"
+	case s.box.Confines() && !says("command not found") && needsTerminal.MatchString(command+"\n"+output):
+		return "\n[Commands have no terminal, and cannot open a pseudo-terminal or a Unix socket, so tmux, screen, script and expect do not work. " +
+			"Use a program's non-interactive flags, pipe its answers in, or set background to true to keep it running.]"
+	case s.box.Confines() && says("/proc/"):
+		return "\n[Commands cannot read the details of processes in /proc, not even their own, since other processes' hold secrets. No setting opens them; use another program.]"
 	case says("command not found") && !s.grant.Unrestricted:
 		return "\n[A program outside the system's folders, such as one in the user's home, runs only if the owner lists its folder in allow_read_paths.]"
 	case says("No such file") && !s.grant.Unrestricted && (strings.Contains(command, "~/") || strings.Contains(command, "$HOME")):

@@ -41,7 +41,7 @@ func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, e
 	if err != nil {
 		return agent.Result{}, err
 	}
-	pages, n := paginate(cmp.Or(text, "[The page has no text. It may need JavaScript.]")), max(args.Page, 1)
+	pages, n := clip.Pages(cmp.Or(text, "[The page has no text. It may need JavaScript.]"), pageSize), max(args.Page, 1)
 	switch {
 	case n > len(pages):
 		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", n, len(pages))
@@ -49,18 +49,6 @@ func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, e
 		return agent.Text(fmt.Sprintf("%s\n[Page %d of %d. Call again with page=%d to read on.]", pages[n-1], n, len(pages), n+1)), nil
 	}
 	return agent.Text(pages[n-1]), nil
-}
-
-// paginate ends each page with a whole line, unless that would waste half of it.
-func paginate(text string) (pages []string) {
-	for len(text) > pageSize {
-		page := clip.Head(text, pageSize)
-		if end := strings.LastIndexByte(page, '\n'); end > pageSize/2 {
-			page = page[:end+1]
-		}
-		pages, text = append(pages, page), text[len(page):]
-	}
-	return append(pages, text)
 }
 
 // read returns a page as Markdown, a feed as a list and other text as it is, or the part of it that a selector finds.
@@ -93,13 +81,16 @@ func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err e
 	if address = c.withPlaceholders(strings.TrimSpace(address)); !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
-	ctx, cancel := c.withTimeout(ctx)
+	bounded, cancel := c.withTimeout(ctx)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	req, err := http.NewRequestWithContext(bounded, http.MethodGet, address, nil)
 	if err != nil || req.URL.Hostname() == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		return Document{}, errors.New("that is not an http or https URL")
 	}
-	if doc, err = c.get(req); err != nil {
+	if doc, err = c.get(req); err == nil {
+		doc, err = c.rendered(ctx, req.URL, doc)
+	}
+	if err != nil {
 		return Document{}, fmt.Errorf("fetch from %s: %w", clip.Short(req.URL.Host, 256), err)
 	}
 	return doc, nil

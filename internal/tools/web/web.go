@@ -31,6 +31,8 @@ type Client struct {
 	// keys are those of one run, and headers those of one call.
 	keys    proxy.Keys
 	headers map[string]string
+	// render is nil where there is no browser.
+	render Renderer
 }
 
 // New takes settings that config.Load has checked. It opens no connection.
