@@ -38,6 +38,7 @@ import (
 	"github.com/vigil/vigil/internal/tempdir"
 	"github.com/vigil/vigil/internal/terminal"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/browser"
 	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
@@ -77,6 +78,7 @@ type Daemon struct {
 	scheduler *scheduler.Scheduler
 	traces    *trace.Keeper
 	terminal  *terminal.Channel
+	browsers  *browser.Pool
 	// parts follow the config, and are replaced when it changes.
 	parts       atomic.Pointer[parts]
 	configError atomic.Pointer[string]
@@ -120,7 +122,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	cleanup = append(cleanup, d.store.Close)
+	cleanup = append(cleanup, d.store.Close, func() error { d.browsers.Close(); return nil })
 	// A full disk has to show before anything is sent, or every restart would send the same message and fail to record it.
 	if err := d.store.Write(func(tx *store.Tx) error { return tx.SetNote("started", time.Now().Format(time.RFC3339Nano)) }); err != nil {
 		return nil, err
@@ -195,6 +197,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.outbox = outbox.New(outbox.Options{Store: d.store, Secrets: &d.secrets, Log: d.log, Channel: d.channel,
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
+	d.browsers = browser.NewPool(filepath.Join(o.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mailcursor.Settle)
 	mailsend.Register(d.engine)
 	d.calendarReceipts = calendarundo.New(calendarundo.Options{Store: d.store, Outbox: d.outbox, Calendar: func() *calendar.Client { return d.parts.Load().calendar }})

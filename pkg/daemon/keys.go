@@ -19,7 +19,11 @@ func (p *parts) webFor(as access.Identity) *web.Client {
 	if as.Visitor() {
 		return p.guestWeb
 	}
-	return p.web.With(p.keys.Keys(as.Grant))
+	client := p.web.With(p.keys.Keys(as.Grant))
+	if p.browsers.Available() && as.Grant.Tools.Has("browser") {
+		return client.Rendering(p.browsers.Render)
+	}
+	return client
 }
 
 func skillsOf(run *runs.Active) ([]skills.Skill, []skills.Problem) {

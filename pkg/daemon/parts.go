@@ -24,11 +24,11 @@ import (
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tools/browser"
 	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/files"
 	"github.com/vigil/vigil/internal/tools/mail"
 	"github.com/vigil/vigil/internal/tools/mcp"
-	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
 	"github.com/vigil/vigil/internal/webhook"
 	"github.com/vigil/vigil/pkg/agent"
@@ -52,6 +52,7 @@ type parts struct {
 	calendar, sharedCalendar *calendar.Client
 	secrets                  *secret.Masker
 	proxy                    *proxy.Proxy
+	browsers                 *browser.Pool
 	keys                     *credentials.Keyring
 	outside                  *outside.Rules
 }
@@ -93,6 +94,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 		return err
 	}
 	p.webhooks = d.newWebhooks(cfg, old)
+	p.browsers = d.browsers
+	p.browsers.Configure(browser.Settings{Program: browser.Find(cfg.Tools.Browser.Program), Idle: cfg.Tools.Browser.IdleTimeout, Guard: p.web})
 	d.parts.Store(p)
 	d.engine.Configure(&runs.Setup{
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
@@ -119,7 +122,7 @@ func listSkills(_ context.Context, run *runs.Active) error {
 func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	grant := run.As.Grant
 	run.Offer(files.Tools(run.Files, p.secrets)...)
-	run.Offer(shell.Tool(run.Sandbox, grant, run.Approve, p.outside.Supervise(run, p.keys.Network(grant))))
+	run.Offer(p.execTool(run))
 	if run.As.Shared && p.sharedCalendar != nil {
 		run.Offer(p.sharedCalendar.Tool())
 	}
@@ -129,6 +132,7 @@ func (p *parts) offerTools(ctx context.Context, run *runs.Active) error {
 	}
 	run.Offer(p.webFor(run.As).Tools()...)
 	run.Offer(p.hostTools...)
+	p.offerBrowser(run)
 	if len(p.cfg.Tools.Mail) > 0 {
 		run.Offer(p.mail.Tool(mailcursor.Of(run)))
 	}

@@ -175,7 +175,7 @@ func TestShopping(t *testing.T) {
 func TestPagesReachOnlyWhatTheGuardPermits(t *testing.T) {
 	s, file := newShop(t), filepath.Join(t.TempDir(), "local.html")
 	m := &model{T: t, tool: newPool(t, t.TempDir(), time.Hour).Tool(User{Profile: "main"})}
-	for _, address := range []string{"file://" + file, "file://localhost" + file, file, "chrome://version", "view-source:" + s.URL, "javascript:1", "data:text/html,hi", ""} {
+	for _, address := range []string{"file://" + file, "file://localhost" + file, file, "chrome://version", "view-source:" + s.URL, "javascript:void(0)", "data:text/html,hi", ""} {
 		m.refused(arguments{Action: "open", URL: address}, "only http and https")
 	}
 	m.refused(arguments{Action: "open", URL: s.closed.URL}, "tools.web.allow_private")

@@ -188,12 +188,15 @@ func (p *Pool) Close() {
 }
 
 // Render returns a page's HTML after its scripts have run, and the address that it has come to. No agent's logins are used.
+// If the browser does not start, all three are empty, so that a broken one is no worse than none.
 func (p *Pool) Render(ctx context.Context, address string) (html, final string, err error) {
 	var source struct {
 		URL  string `json:"url"`
 		HTML string `json:"html"`
 	}
+	started := false
 	err = p.use(ctx, readerProfile, func(ctx context.Context, b *process) error {
+		started = true
 		t, err := b.tab(ctx, readerProfile)
 		if err != nil {
 			return err
@@ -208,5 +211,8 @@ func (p *Pool) Render(ctx context.Context, address string) (html, final string, 
 		_, err = webURL(source.URL) // Otherwise it is the browser's own page for an error.
 		return err
 	})
+	if !started {
+		return "", "", context.Cause(ctx)
+	}
 	return source.HTML, source.URL, err
 }

@@ -26,7 +26,7 @@ func (c *Client) Dial(ctx context.Context, network, address string) (net.Conn, e
 // shellText is the most text, in bytes, of a page that is only a frame for its scripts to fill.
 const shellText = 200
 
-// Renderer returns a page's HTML after its scripts have run, and the address that it has come to.
+// Renderer returns a page's HTML after its scripts have run, and the address that it has come to. Both are empty if no browser can run.
 type Renderer func(ctx context.Context, address string) (html, final string, err error)
 
 // Rendering returns a client that has pages rendered if they need JavaScript.
@@ -44,6 +44,9 @@ func (c *Client) rendered(ctx context.Context, asked *url.URL, doc Document) (Do
 	page, final, err := c.render(ctx, asked.String())
 	if err != nil { // The empty frame must not pass for the page, or a watch would report a change.
 		return Document{}, fmt.Errorf("the page needs JavaScript, and the browser failed: %w", err)
+	}
+	if page == "" {
+		return doc, nil
 	}
 	from, err := url.Parse(final)
 	return Document{Text: page, isHTML: true, from: from}, err
