@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/feature/dashboard"
 	"github.com/vigil/vigil/internal/feature/trace"
 	"github.com/vigil/vigil/pkg/config"
@@ -58,9 +58,9 @@ func dashboardCommand() *cobra.Command {
 			if _, err := daemon.Command(cmd.Context(), home, "status", ""); err != nil {
 				return err
 			}
-			server, err := dashboard.Listen(port, func(ctx context.Context, name, args string) (json.RawMessage, error) {
+			server, err := dashboard.Listen(port, func(ctx context.Context, name, args string) (control.Response, error) {
 				answer, err := daemon.Command(ctx, home, name, args)
-				return answer.Data, err
+				return control.Response{Text: answer.Text, Data: answer.Data}, err
 			})
 			if err != nil {
 				return err

@@ -2,7 +2,6 @@ package dashboard_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -113,9 +112,9 @@ func TestPage(t *testing.T) {
 		}}
 	})
 	home := newHome(t, model, "- Water the <i>ferns</i> (cron: 0 9 29 2 *, remind)\n")
-	page := serve(t, func(ctx context.Context, name, args string) (json.RawMessage, error) {
+	page := serve(t, func(ctx context.Context, name, args string) (control.Response, error) {
 		answer, err := daemon.Command(ctx, home, name, args)
-		return answer.Data, err
+		return control.Response{Text: answer.Text, Data: answer.Data}, err
 	})
 
 	must(t, chromedp.Do(b.tab, chromedp.EmulateViewport(360, 740), chromedp.Navigate(page.String())))

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/feature/dashboard"
 )
 
@@ -30,8 +31,9 @@ func serve(t *testing.T, command dashboard.Command) *url.URL {
 }
 
 func TestGuard(t *testing.T) {
-	echo := func(_ context.Context, name, args string) (json.RawMessage, error) {
-		return json.Marshal(name + " " + args)
+	echo := func(_ context.Context, name, args string) (control.Response, error) {
+		data, err := json.Marshal(name + " " + args)
+		return control.Response{Data: data}, err
 	}
 	page, other := serve(t, echo), serve(t, echo)
 	if page.Hostname() != "127.0.0.1" || len(page.Path) < 26 {
