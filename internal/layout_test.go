@@ -18,7 +18,7 @@ const module = "github.com/vigil/vigil/"
 // layers go from the bottom up. A package may import those of its own layer and below.
 // An entry covers the packages beneath it, and the longest that matches wins.
 var layers = [][]string{
-	{"internal/text", "internal/disk", "internal/panics", "internal/sleep", "docs", "workspace"},
+	{"internal/text", "internal/disk", "internal/panics", "internal/sleep", "internal/wake", "docs", "workspace"},
 	{"pkg", "internal/meter", "internal/models/preset", "internal/models/textcall", "internal/models/wire"},
 	{"internal/tools", "internal/proxy", "internal/models", "internal/platform"},
 	{"internal"},

@@ -58,10 +58,11 @@ func dashboardCommand() *cobra.Command {
 			if _, err := daemon.Command(cmd.Context(), home, "status", ""); err != nil {
 				return err
 			}
-			server, err := dashboard.Listen(port, func(ctx context.Context, name, args string) (control.Response, error) {
+			relay := func(ctx context.Context, name, args string) (control.Response, error) {
 				answer, err := daemon.Command(ctx, home, name, args)
 				return control.Response{Text: answer.Text, Data: answer.Data}, err
-			})
+			}
+			server, err := dashboard.Listen(port, dashboard.Daemon{Command: relay, Follow: control.Client{Home: home}.Follow})
 			if err != nil {
 				return err
 			}

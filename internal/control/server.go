@@ -37,6 +37,7 @@ const (
 	opSay     op = "say"
 	opEvents  op = "events"
 	opAttach  op = "attach"
+	opChanges op = "changes"
 )
 
 type request struct {
@@ -78,6 +79,7 @@ type Server struct {
 	Command   func(name, args string) (command.Answer, error)
 	Say       func(text string) (run string, err error)
 	Subscribe func() (events <-chan agent.Event, cancel func())
+	Follow    Follow
 	// Attach serves a terminal until its connection closes.
 	Attach func(net.Conn)
 }
@@ -153,6 +155,8 @@ func (s Server) serve(conn net.Conn) {
 		s.Attach(conn)
 	case opEvents:
 		s.stream(conn, out)
+	case opChanges:
+		s.streamChanges(conn, out)
 	default:
 		_ = out.Encode(Response{Error: fmt.Sprintf("the daemon does not know %q; restart it, so that it is the same version as this command", req.Op)})
 	}

@@ -16,6 +16,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/vigil/vigil/internal/wake"
 )
 
 // FileName is the database's name in the state folder.
@@ -34,6 +36,9 @@ type Store struct {
 	// alive ends with the reason why nothing more can be stored.
 	alive context.Context
 	die   context.CancelCauseFunc
+	// changed fires when rowsChanged, the writer's count, has grown.
+	changed     wake.Signal
+	rowsChanged int64
 }
 
 var errClosed = errors.New("the store is closed")

@@ -74,6 +74,7 @@ func (s *Store) commitWrites() {
 				_, _ = s.writer.ExecContext(context.Background(), "ROLLBACK")
 			}
 			s.release(group, err == nil)
+			s.announce(tx)
 		case <-s.alive.Done():
 		}
 	}

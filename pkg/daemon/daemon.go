@@ -42,6 +42,7 @@ import (
 	"github.com/vigil/vigil/internal/tools/calendar"
 	"github.com/vigil/vigil/internal/tools/shell"
 	"github.com/vigil/vigil/internal/tools/web"
+	"github.com/vigil/vigil/internal/wake"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -82,6 +83,8 @@ type Daemon struct {
 	// parts follow the config, and are replaced when it changes.
 	parts       atomic.Pointer[parts]
 	configError atomic.Pointer[string]
+	// shown is fired when something that open pages show has changed outside the store.
+	shown wake.Signal
 
 	// started is zero in a daemon that was opened only to run a command.
 	started time.Time
@@ -136,7 +139,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 
 	d.started = time.Now()
-	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Attach: d.terminal.Attach}
+	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Follow: d.follow, Attach: d.terminal.Attach}
 	loops := []func(context.Context) error{
 		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve, d.calendarReceipts.Serve,
 		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config}.Serve,

@@ -31,12 +31,12 @@ type Server struct {
 }
 
 // Listen opens a port on loopback, or any free one if port is 0.
-func Listen(port uint16, command Command) (*Server, error) {
+func Listen(port uint16, daemon Daemon) (*Server, error) {
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another port", err)
 	}
-	s := &Server{listener: listener, port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), token: rand.Text(), routes: routes(command)}
+	s := &Server{listener: listener, port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), token: rand.Text(), routes: routes(daemon)}
 	// In a cookie, the token would go to every other server on localhost too.
 	s.URL = fmt.Sprintf("http://%s/%s/", listener.Addr(), s.token)
 	return s, nil

@@ -15,7 +15,7 @@ import (
 )
 
 func serve(t *testing.T, command dashboard.Command) *url.URL {
-	server, err := dashboard.Listen(0, command)
+	server, err := dashboard.Listen(0, dashboard.Daemon{Command: command})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,28 +4,35 @@ import (
 	"embed"
 	"io/fs"
 	"net/http"
+
+	"github.com/vigil/vigil/internal/control"
 )
 
 //go:embed page
 var embedded embed.FS
 
-const daysShown = "14"
+// Daemon is how the page reaches Vigil: over the control socket, or from inside the daemon.
+type Daemon struct {
+	Command Command
+	Follow  control.Follow
+}
+
+// views add their routes. page/views.js lists their scripts.
+var views = []func(*http.ServeMux, relay){
+	traceRoutes,
+}
 
 // routes serves the page's files and its API. It checks no rights: whoever reaches it is an owner.
-func routes(command Command) *http.ServeMux {
+func routes(daemon Daemon) *http.ServeMux {
 	page, _ := fs.Sub(embedded, "page") // It fails only for an invalid name.
-	api := newRelay(command)
+	api := newRelay(daemon.Command)
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
-
+	mux.Handle("GET /api/changes", stream(daemon.Follow))
 	mux.Handle("GET /api/status", api.data("status", words()))
-	mux.Handle("GET /api/usage", api.data("usage", words(daysShown)))
-
-	mux.Handle("GET /api/traces", api.data("trace", words()))
-	mux.Handle("GET /api/traces/{id}", api.data("trace", words("{id}")))
-	mux.Handle("GET /api/spans/{id}", api.data("spans", words("{id}")))
-	mux.Handle("POST /api/stop/{id}", api.data("stop", words("{id}")))
-
 	mux.Handle("GET /api/heartbeat", api.data("heartbeat", words()))
+	for _, add := range views {
+		add(mux, api)
+	}
 	return mux
 }

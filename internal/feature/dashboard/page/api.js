@@ -1,13 +1,41 @@
-// Asks the server. Paths are relative, so they carry the token of the page's own address.
+// Asks the server. Paths are relative, so they carry whatever prefix the page's own address has.
 
-async function request(method, path) {
-  const response = await fetch(`api/${path.map(encodeURIComponent).join("/")}`, { method }).catch(() => {
-    throw new Error("The dashboard has been closed. Run `vigil dashboard` for a new address.");
+/** How long an answer may take, in milliseconds. A frozen daemon gives none. */
+const patience = 30_000;
+
+/** An error that the server gave, or with status 0, that it gave no answer. */
+export class ApiError extends Error {
+  /** @param {string} message @param {number} status */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** path`traces/${id}` escapes each value. @param {TemplateStringsArray} parts @param {(string | number)[]} values */
+export function path(parts, ...values) {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+/** @param {string} route @param {RequestInit} init @returns {Promise<any>} */
+async function request(route, init) {
+  const response = await fetch(`api/${route}`, { signal: AbortSignal.timeout(patience), ...init }).catch(() => {
+    throw new ApiError("Vigil did not answer.", 0);
   });
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw new ApiError((await response.text()).trim(), response.status);
   return response.status === 204 ? null : response.json();
 }
 
-export const get = (...path) => request("GET", path);
+/** @param {string} route */
+export function get(route) {
+  return request(route, {});
+}
 
-export const stop = (run) => request("POST", ["stop", run]);
+/** post sends a value as JSON, and then has the page read its data again. @param {string} route @param {unknown} [value] */
+export async function post(route, value) {
+  try {
+    return await request(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) });
+  } finally {
+    dispatchEvent(new Event("posted"));
+  }
+}

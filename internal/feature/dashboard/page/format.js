@@ -1,22 +1,28 @@
 // Puts figures into words.
 
+/** @typedef {{input: number, output: number, cache_read: number, cache_write: number}} Usage */
+
+/** @param {Usage} [usage] */
 export function tokens(usage) {
   return usage ? usage.input + usage.cache_read + usage.cache_write + usage.output : 0;
 }
 
+/** @param {number} n */
 export function count(n) {
   return n.toLocaleString("en", { notation: "compact", maximumFractionDigits: 1 });
 }
 
+/** @param {number} n @param {string} noun */
 export function plural(n, noun) {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-// Prices have no unit in the config, so money has none here.
+/** Prices have no unit in the config, so money has none here. @param {number} amount */
 export function money(amount) {
   return amount.toFixed(amount < 1 ? 4 : 2);
 }
 
+/** @param {number} ms */
 export function duration(ms) {
   const seconds = Math.round(ms / 1000);
   if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
@@ -25,13 +31,14 @@ export function duration(ms) {
   return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
 }
 
-// moment leaves out the date of a time today.
+/** moment gives a time in the browser's zone, which it names. It leaves out today's date. @param {string | number} time */
 export function moment(time) {
   const date = new Date(time);
   const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, { hour: "numeric", minute: "2-digit", ...(!today && { month: "short", day: "numeric" }) });
+  return date.toLocaleString(undefined, { hour: "numeric", minute: "2-digit", timeZoneName: "short", ...(!today && { month: "short", day: "numeric" }) });
 }
 
+/** facts joins those of its parts that say something. @param {unknown[]} parts */
 export function facts(...parts) {
   return parts.filter(Boolean).join(" · ");
 }

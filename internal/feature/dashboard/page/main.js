@@ -1,86 +1,60 @@
-// Keeps the page up to date. What is selected lives in the address, as #TRACE or #TRACE/RUN/CALL.
+// The frame: navigation, how the daemon is doing, and the view that the address names.
 
-import { get, stop } from "./api.js";
-import { el, show } from "./dom.js";
-import { drawHealth } from "./health.js";
-import { drawHeartbeat } from "./heartbeat.js";
-import { drawList } from "./list.js";
-import { drawSpan } from "./span.js";
-import { drawDays, drawTasks } from "./usage.js";
-import { drawWaterfall, moveClock } from "./waterfall.js";
+import { render } from "./lib/preact.js";
+import { facts, plural } from "./format.js";
+import { connect, useConnection, useData } from "./live.js";
+import { link, useRoute } from "./route.js";
+import { html, Icon, Toasts, useEffect } from "./ui.js";
+import { views } from "./views.js";
 
-const problems = new Map();
+/** @type {Partial<Record<import("./live.js").Connection, string>>} */
+const banners = {
+  down: "Vigil is not running. Start it with `vigil run`, and its open work goes on.",
+  silent: "Vigil is not answering. This is the last that the page heard.",
+  lost: "Vigil cannot be reached. The page keeps trying. If you closed `vigil dashboard`, run it again for a new address.",
+};
 
-// settled is the selection on show if its trace has ended, and so need not be read again.
-let settled = null;
-
-// attempt shows a job's failure until that job next succeeds.
-async function attempt(job) {
-  await job().then(() => problems.delete(job.name), (error) => problems.set(job.name, error.message));
-  const banner = document.getElementById("problem");
-  banner.textContent = [...new Set(problems.values())].join("\n");
-  banner.hidden = problems.size === 0;
+function Frame() {
+  const route = useRoute();
+  const banner = banners[useConnection()];
+  const [first] = views;
+  const view = views.find(({ name }) => name === route.view) ?? first;
+  useEffect(() => {
+    // The addresses of earlier releases began with a trace's id.
+    if (route.view && view.name !== route.view) location.replace(link(["traces", route.view, ...route.parts]));
+  }, [route, view]);
+  return html`
+    <header id="bar">
+      <h1><img src="icon.svg" alt="" width="24" height="24" />Vigil</h1>
+      <nav aria-label="Views">${views.map((each) => html`<${Tab} key=${each.name} view=${each} current=${each === view} />`)}</nav>
+      <${Health} />
+    </header>
+    ${banner && html`<p id="banner" role="alert">${banner}</p>`}
+    <main id=${view.name} key=${view.name} aria-label=${view.title}><${view.Page} route=${route} /></main>
+    <${Toasts} />`;
 }
 
-async function stopRuns(ids) {
-  await attempt(async function stopping() {
-    await Promise.all(ids.map(stop));
-  });
-  await attempt(refreshTraces);
-  setTimeout(() => problems.delete("stopping"), 5000);
+/** @param {{view: import("./views.js").View, current: boolean}} props */
+function Tab({ view, current }) {
+  const count = view.useCount?.() ?? 0;
+  return html`<a href=${link([view.name])} aria-current=${current ? "page" : undefined}>
+    <${Icon} path=${view.icon} /><span>${view.title}</span>${count > 0 && html`<b class="count">${count}</b>`}
+  </a>`;
 }
 
-// With nothing selected, the page follows the latest trace.
-async function refreshTraces() {
-  const selection = location.hash;
-  const traces = await get("traces");
-  const [chosen, run, call] = selection.slice(1).split("/");
-  const id = chosen || traces[0]?.id;
-  show("traces", [traces, id], () => drawList(traces, id));
-  if (!id) return show("waterfall", null, () => el("p.empty", "Each chat turn, heartbeat and job will appear here as it runs."));
-
-  if (settled === id + selection) return;
-  const [trace, spans] = await Promise.all([get("traces", id), run && get("spans", run)]);
-  if (selection !== location.hash) return;
-  const spanID = call ? `${run}/${call}` : run;
-  const span = spans && [spans, ...(spans.spans ?? [])].find((s) => s.id === spanID);
-  show("waterfall", [trace, spanID], () => drawWaterfall(trace, spanID, stopRuns));
-  show("span", span ?? null, () => drawSpan(span, stopRuns));
-  moveClock();
-  settled = traces.some((listed) => listed.id === id && listed.end) ? id + selection : null;
+function Health() {
+  const connection = useConnection();
+  const { data: status } = useData("status");
+  if (connection === "connecting" || (connection === "live" && !status)) return null;
+  if (connection !== "live") return html`<span id="health" class="chip failed"><span class="dot" />${connection === "down" ? "Not running" : "No answer"}</span>`;
+  /** @type {{name: string, problem?: string}[]} */
+  const parts = status.parts;
+  const failing = parts.filter((part) => part.problem).map((part) => part.name);
+  return html`<a id="health" class="chip ${failing.length > 0 ? "failed" : "done"}" href="#needs">
+    <span class="dot" />
+    <span class="clipped">${facts(failing.length > 0 ? `Failing: ${failing.join(", ")}` : "Running", plural(status.open_runs, "open run"))}</span>
+  </a>`;
 }
 
-async function refreshHealth() {
-  const status = await get("status");
-  delete status.goroutines; // It changes all the time, and is not shown.
-  show("health", status, () => drawHealth(status));
-}
-
-async function refreshHeartbeat() {
-  const overview = await get("heartbeat");
-  show("heartbeat", overview, () => drawHeartbeat(overview));
-}
-
-async function refreshUsage() {
-  const usage = await get("usage");
-  show("days", usage, () => drawDays(usage));
-  show("tasks", usage, () => drawTasks(usage));
-}
-
-// A page that nobody can see asks nothing, and one whose answers come slowly asks less often.
-async function repeat(job, ms) {
-  const began = performance.now();
-  if (!document.hidden) await attempt(job);
-  const wait = Math.max(ms, Math.min(5 * (performance.now() - began), 10_000));
-  setTimeout(repeat, document.hidden ? 500 : wait, job, ms);
-}
-
-addEventListener("hashchange", async () => {
-  await attempt(refreshTraces);
-  document.getElementById(location.hash.includes("/") ? "span" : "waterfall").scrollIntoView({ block: "nearest" });
-});
-repeat(refreshTraces, 1000);
-repeat(refreshHealth, 2000);
-repeat(refreshHeartbeat, 5000);
-repeat(refreshUsage, 5000);
-setInterval(moveClock, 100);
+connect();
+render(html`<${Frame} />`, document.body);

@@ -1,0 +1,230 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/vigil/vigil/internal/control"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder in which the page's tests save what they see")
+
+const (
+	desk, phone = 1280, 360
+	// pagePatience only ever ends a test that has failed.
+	pagePatience = 45 * time.Second
+	// hostile is text that would show as an element if the page took it for markup.
+	hostile = `<img src=x onerror="alert(1)"><i>hi</i>`
+)
+
+// recordFaults keeps what a person would find in the browser's console.
+const recordFaults = `window.faults = [];
+addEventListener("error", (e) => faults.push(e.message ?? "cannot load " + (e.target.src ?? e.target.href)), true);
+addEventListener("unhandledrejection", (e) => faults.push(String(e.reason?.stack ?? e.reason)));
+addEventListener("securitypolicyviolation", (e) => faults.push(e.violatedDirective + " refused " + e.blockedURI));`
+
+// page is a tab of a real Chromium.
+type page struct {
+	t     *testing.T
+	tab   context.Context
+	width int
+}
+
+// atBothWidths runs a test in a browser at a desk, and in one on a phone. It skips the test without Chromium.
+func atBothWidths(t *testing.T, test func(t *testing.T, p *page)) {
+	t.Run("desk", func(t *testing.T) { test(t, newPage(t, desk, 800)) })
+	t.Run("phone", func(t *testing.T) { test(t, newPage(t, phone, 740)) })
+}
+
+func newPage(t *testing.T, width, height int64) *page {
+	var path string
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, _ = exec.LookPath(name); path != "" {
+			break
+		}
+	}
+	if path == "" {
+		t.Skip("the page is not tested, because Chromium is not on the PATH")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	process, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	tab, closeTab := chromedp.NewContext(process)
+	t.Cleanup(func() {
+		closeTab()
+		stop()
+	})
+	if err := chromedp.Do(tab); err != nil { // As in a container that denies it the namespaces for its sandbox.
+		t.Skipf("the page is not tested, because Chromium does not start here: %v", err)
+	}
+	p := &page{t: t, tab: tab, width: int(width)}
+	must(t, chromedp.Do(tab, chromedp.EmulateViewport(width, height)))
+	_, err := chromedp.Call(tab, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults})
+	must(t, err)
+	t.Cleanup(func() {
+		if faults := p.text(`(window.faults ?? []).join("\n")`); faults != "" {
+			t.Errorf("the page's console:\n%s", faults)
+		}
+	})
+	return p
+}
+
+// dashboard runs `vigil dashboard` until the test ends, and returns the address that it prints.
+func (v *vigil) dashboard() string {
+	v.saveConfig()
+	cmd := v.command("dashboard")
+	out, err := cmd.StdoutPipe()
+	must(v.t, err)
+	must(v.t, cmd.Start())
+	v.t.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGINT)
+		_ = cmd.Wait()
+	})
+	address, err := bufio.NewReader(out).ReadString('\n')
+	must(v.t, err)
+	return strings.TrimSpace(address)
+}
+
+func (p *page) open(address string) {
+	p.t.Helper()
+	must(p.t, chromedp.Do(p.tab, chromedp.Navigate(address)))
+}
+
+// text evaluates JavaScript.
+func (p *page) text(expression string) string {
+	p.t.Helper()
+	text, err := chromedp.Run(p.tab, chromedp.Evaluate[string]("String("+expression+")"))
+	must(p.t, err)
+	return text
+}
+
+// until waits for a JavaScript expression to be true.
+func (p *page) until(expression string) {
+	p.t.Helper()
+	for deadline := time.Now().Add(pagePatience); p.text("Boolean("+expression+")") != "true"; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) || p.text("window.faults?.length > 0") == "true" {
+			p.shoot("failure")
+			p.t.Fatalf("never true: %s\nThe page says:\n%.4000s", expression, p.text("document.body.innerText"))
+		}
+	}
+}
+
+// element is JavaScript for the first visible element that matches the selector and holds the text.
+func element(selector, text string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.checkVisibility() && e.textContent.includes(%q))", selector, text)
+}
+
+func (p *page) sees(selector, text string) {
+	p.t.Helper()
+	p.until(element(selector, text))
+}
+
+func (p *page) seesNo(selector, text string) {
+	p.t.Helper()
+	p.until("!" + element(selector, text))
+}
+
+// aim scrolls to an element, waits until nothing covers it, and returns its middle.
+func (p *page) aim(selector, text string) (x, y float64) {
+	p.t.Helper()
+	p.until(`((e) => {
+		if (!e) return false;
+		e.scrollIntoView({block: "nearest"});
+		const box = e.getClientRects()[0];
+		window.aimed = [box.x + box.width / 2, box.y + box.height / 2];
+		return e.contains(document.elementFromPoint(...aimed));
+	})(` + element(selector, text) + `)`)
+	_, err := fmt.Sscanf(p.text("aimed"), "%g,%g", &x, &y)
+	must(p.t, err)
+	return x, y
+}
+
+// click uses the mouse, as a person does.
+func (p *page) click(selector, text string) {
+	p.t.Helper()
+	must(p.t, chromedp.Do(p.tab, chromedp.MouseClickXY(p.aim(selector, text))))
+}
+
+// press types on the keyboard. "\r" is Enter, and "\t" is Tab.
+func (p *page) press(keys string) {
+	p.t.Helper()
+	must(p.t, chromedp.Do(p.tab, chromedp.KeyEvent(keys)))
+}
+
+// fill types over what a field holds.
+func (p *page) fill(selector, keys string) {
+	p.t.Helper()
+	p.click(selector, "")
+	p.text("document.activeElement.select()")
+	p.press(keys)
+}
+
+// looksRight checks that nothing is wider than the window and that no hostile text has become markup.
+// With -screenshots it also saves the page under the name.
+func (p *page) looksRight(name string) {
+	p.t.Helper()
+	p.shoot(name)
+	p.until(`[document.documentElement, document.querySelector("main")].every((e) => e.scrollWidth <= e.clientWidth)`)
+	p.until(`!document.querySelector('img[src="x"]') && !` + element("main i", "hi"))
+}
+
+func (p *page) shoot(name string) {
+	if *screenshots == "" {
+		return
+	}
+	must(p.t, os.MkdirAll(*screenshots, 0o700))
+	for _, scheme := range []string{"dark", "light"} {
+		_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		must(p.t, err)
+		picture, err := chromedp.Run(p.tab, chromedp.CaptureScreenshot())
+		must(p.t, err)
+		must(p.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, p.width, scheme)), picture, 0o600))
+	}
+}
+
+// The page is loaded once, and outlives the daemon.
+func TestPageFollowsTheDaemon(t *testing.T) {
+	atBothWidths(t, func(t *testing.T, p *page) {
+		v := install(t, echo)
+		p.open(v.dashboard())
+		p.sees("#banner", "Vigil is not running")
+		v.start()
+		p.sees("#health.done", "Running")
+		p.click("nav a", "Traces")
+		v.tell(hostile)
+		p.sees("#traces", hostile)
+
+		v.kill()
+		p.sees("#health.failed", "Not running")
+		v.start()
+		p.seesNo("#banner", "")
+		v.tell("second life")
+		p.sees("#traces", "second life")
+
+		p.click("nav a", "Usage")
+		p.sees("#tasks", "(chat)")
+		p.sees("#days", "of 2M")
+		p.looksRight("usage")
+	})
+}
+
+// tell says something in the terminal's chat, and returns the id of the turn.
+func (v *vigil) tell(text string) string {
+	v.t.Helper()
+	run, err := control.Client{Home: v.home}.Say(v.t.Context(), text)
+	must(v.t, err)
+	return run
+}

@@ -1,0 +1,189 @@
+// Keeps the page's data current. One stream says when something has changed, and what is on show is then read again.
+
+import { ApiError, get } from "./api.js";
+import { useEffect, useLayoutEffect, useState } from "./ui.js";
+
+/**
+ * How the page stands with the daemon: "down" if it is not running, "silent" if it has stopped answering,
+ * and "lost" if the page's own server cannot be reached.
+ * @typedef {"connecting" | "live" | "down" | "silent" | "lost"} Connection
+ */
+
+/** The daemon sends an event every two seconds. */
+const silence = 7000;
+const reconnectAfter = 1000;
+
+/** @type {Connection} */
+let connection = "connecting";
+let heardAt = Date.now();
+
+/** @type {Set<() => void>} */
+const connectionUsers = new Set();
+
+/** A route that is on show, with its latest answer. */
+class Source {
+  /** @type {Map<() => void, boolean>} Each user's redraw, and whether it needs the data in a hidden tab too. */
+  users = new Map();
+  /** @type {{data?: any, error?: string}} */
+  state = {};
+  stale = true;
+  reading = false;
+
+  /** @param {string} route */
+  constructor(route) {
+    this.route = route;
+  }
+
+  get wanted() {
+    return [...this.users.values()].some((background) => background || !document.hidden);
+  }
+
+  /** One read goes on at a time, and slow answers are asked for less often. */
+  async refresh() {
+    if (this.reading) return;
+    this.reading = true;
+    while (this.stale && this.wanted) {
+      this.stale = false;
+      const began = performance.now();
+      await this.read();
+      await new Promise((resolve) => setTimeout(resolve, Math.min(50 + 3 * (performance.now() - began), 2000)));
+    }
+    this.reading = false;
+  }
+
+  async read() {
+    /** @type {typeof this.state} */
+    let next;
+    try {
+      next = { data: await get(this.route) };
+    } catch (error) {
+      // The frame's banner speaks for a server that is away, and the next beat tries again.
+      const away = error instanceof ApiError && error.status === 0;
+      next = { data: this.state.data, error: away ? undefined : /** @type {Error} */ (error).message };
+      if (away) unanswered.add(this);
+    }
+    if (JSON.stringify(next) === JSON.stringify(this.state)) return;
+    await released;
+    this.state = next;
+    for (const redraw of this.users.keys()) redraw();
+  }
+}
+
+/** @type {Map<string, Source>} */
+const sources = new Map();
+/** @type {Set<Source>} */
+const unanswered = new Set();
+
+/** @param {Iterable<Source>} which */
+function readAgain(which) {
+  for (const source of which) {
+    source.stale = true;
+    source.refresh();
+  }
+  unanswered.clear();
+}
+
+/** While a button is held down, new data waits, so that nothing moves between press and release. */
+let released = Promise.resolve();
+
+function holdWhilePressed() {
+  released = new Promise((resolve) => {
+    const pressed = new AbortController();
+    const release = () => {
+      pressed.abort();
+      setTimeout(resolve); // After the click.
+    };
+    for (const type of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(type, release, { capture: true, signal: pressed.signal });
+    addEventListener("blur", release, { signal: pressed.signal });
+    setTimeout(release, 5000);
+  });
+}
+
+/** @returns {() => void} */
+function useRedraw() {
+  const [, setCount] = useState(0);
+  return useState(() => () => setCount((n) => n + 1))[0];
+}
+
+/**
+ * useData gives a route's JSON, and draws again when that changes. Data is undefined until the first answer,
+ * and stays when a later read fails. With no route, nothing is read.
+ * @param {string | null | undefined} route
+ * @param {{background?: boolean}} [options] background keeps it current in a hidden tab too
+ * @returns {{data?: any, error?: string}}
+ */
+export function useData(route, { background = false } = {}) {
+  const redraw = useRedraw();
+  useLayoutEffect(() => {
+    if (!route) return undefined;
+    const source = sources.get(route) ?? new Source(route);
+    sources.set(route, source);
+    source.users.set(redraw, background);
+    source.refresh();
+    return () => {
+      source.users.delete(redraw);
+      if (source.users.size === 0) sources.delete(route);
+    };
+  }, [route, background, redraw]);
+  return (route && sources.get(route)?.state) || {};
+}
+
+export function useConnection() {
+  const redraw = useRedraw();
+  useLayoutEffect(() => {
+    connectionUsers.add(redraw);
+    return () => connectionUsers.delete(redraw);
+  }, [redraw]);
+  return connection;
+}
+
+/**
+ * useNow gives the time, and draws again every so many milliseconds, unless that is 0.
+ * The clock stands still while the daemon is not heard from.
+ * @param {number} every
+ */
+export function useNow(every) {
+  const redraw = useRedraw();
+  const live = useConnection() === "live";
+  useEffect(() => {
+    if (!every || !live) return undefined;
+    const timer = setInterval(() => document.hidden || redraw(), every);
+    return () => clearInterval(timer);
+  }, [every, live, redraw]);
+  return live ? Date.now() : heardAt;
+}
+
+/** @param {Connection} next */
+function setConnection(next) {
+  if (next === connection) return;
+  if (connection !== "connecting" && (next === "live" || next === "down")) readAgain(sources.values());
+  connection = next;
+  for (const redraw of connectionUsers) redraw();
+}
+
+function listen() {
+  const stream = new EventSource("api/changes");
+  /** EventSource gives up for good at a proxy's error page, so the page reconnects by itself. @param {Connection} why */
+  const retry = (why) => {
+    stream.close();
+    clearTimeout(watchdog);
+    setConnection(why);
+    setTimeout(listen, reconnectAfter);
+  };
+  let watchdog = setTimeout(retry, silence, "silent");
+  stream.onerror = () => retry("lost");
+  stream.onmessage = ({ data: event }) => {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(retry, silence, "silent");
+    if (event !== "down") heardAt = Date.now();
+    setConnection(event === "down" ? "down" : "live");
+    readAgain(event === "change" ? sources.values() : unanswered);
+  };
+}
+
+export function connect() {
+  addEventListener("pointerdown", holdWhilePressed, { capture: true });
+  addEventListener("posted", () => readAgain(sources.values()));
+  document.addEventListener("visibilitychange", () => document.hidden || readAgain(sources.values()));
+  listen();
+}
