@@ -6,35 +6,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/internal/testkit/pdftest"
 	"time"
 
 	"github.com/xuri/excelize/v2"
 )
-
-func stream(dict, content string) string {
-	return fmt.Sprintf("<< %s /Length %d >>\nstream\n%s\nendstream", dict, len(content), content)
-}
-
-// pdfOf makes a file with a page for each content stream. They can use the fonts /F and /C, the picture /Im and the form /Fm.
-func pdfOf(form string, pages ...string) []byte {
-	objects := []string{"<< /Type /Catalog /Pages 2 0 R >>", "",
-		"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
-		"<< /Type /Font /Subtype /Type0 /Encoding /Identity-H /DescendantFonts [<< /W [1 [1000] 2 3 1000] >>] /ToUnicode 5 0 R >>",
-		stream("", "1 beginbfchar <0001> <660E> endbfchar 1 beginbfrange <0002> <0003> <65E5> endbfrange"),
-		stream("/Subtype /Image", ""), stream("/Subtype /Form", form)}
-	var kids string
-	for _, content := range pages {
-		kids += fmt.Sprint(len(objects)+1, " 0 R ")
-		objects = append(objects, fmt.Sprintf("<< /Type /Page /Parent 2 0 R /Contents %d 0 R >>", len(objects)+2), stream("", content))
-	}
-	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d /Resources << /Font << /F 3 0 R /C 4 0 R >> /XObject << /Im 6 0 R /Fm 7 0 R >> >> >>", kids, len(pages))
-	file, index := []byte("%PDF-2.0\n"), fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
-	for i, object := range objects {
-		index += fmt.Sprintf("%010d 00000 n \n", len(file))
-		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
-	}
-	return fmt.Appendf(file, "%strailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n\x00\x00", index, len(objects)+1, len(file))
-}
 
 func zipOf(t *testing.T, header zip.FileHeader, content string) []byte {
 	var data bytes.Buffer
@@ -60,7 +37,7 @@ func wantText(t *testing.T, data []byte, want string) {
 }
 
 func TestPDF(t *testing.T) {
-	wantText(t, pdfOf("BT /F 10 Tf 50 600 Td (Paid by card) Tj ET",
+	wantText(t, pdftest.New("BT /F 10 Tf 50 600 Td (Paid by card) Tj ET",
 		`BT /F 10 Tf 300 680 Td (12,50 \200) Tj -250 0 Td [(T) 20 (ea) -300 (pot)] TJ 0 20 Td (Item) Tj 250 0 Td (Price) Tj ET /Fm Do`,
 		"/Im Do",
 		"BT /C 10 Tf 0 1 -1 0 100 100 Tm <00010002> Tj ET",
@@ -82,7 +59,7 @@ Paid by card
 }
 
 func TestADamagedPageHidesNoOther(t *testing.T) {
-	wantText(t, pdfOf("/Fm Do", "/Fm Do", "BT /F 10 Tf (Fine) Tj ET"),
+	wantText(t, pdftest.New("/Fm Do", "/Fm Do", "BT /F 10 Tf (Fine) Tj ET"),
 		"[Page 1 of 2]\n[This page is damaged, and some of its text may be missing.]\n\n[Page 2 of 2]\nFine")
 }
 
@@ -111,7 +88,7 @@ func TestWorkbook(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
-	whole := pdfOf("", "")
+	whole := pdftest.New("", "")
 	for want, data := range map[string][]byte{
 		"is encrypted, so no page": bytes.Replace(whole, []byte("/Root"), []byte("/Encrypt << /Filter /Standard /V 5 >> /Root"), 1),
 		"is damaged":               whole[:len(whole)/2],

@@ -117,7 +117,7 @@ func (e *engine) ask(ctx context.Context, method, path string, body []byte, head
 		return nil, err
 	}
 	defer resp.Body.Close()
-	answer, err := readBody(resp)
+	answer, err := readAtMost(resp.Body, maxBody)
 	switch status := resp.StatusCode; {
 	case status == http.StatusOK:
 		return answer, err

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -87,7 +89,7 @@ func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err e
 	if err != nil || req.URL.Hostname() == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		return Document{}, errors.New("that is not an http or https URL")
 	}
-	if doc, err = c.get(req); err == nil {
+	if doc, err = c.get(ctx, req); err == nil {
 		doc, err = c.rendered(ctx, req.URL, doc)
 	}
 	if err != nil {
@@ -96,7 +98,8 @@ func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err e
 	return doc, nil
 }
 
-func (c *Client) get(req *http.Request) (Document, error) {
+// get downloads within the request's time, and parses a PDF or Office file within that of ctx.
+func (c *Client) get(ctx context.Context, req *http.Request) (Document, error) {
 	req.Header.Set("Accept", "text/html, text/*;q=0.9, */*;q=0.8")
 	if err := c.addHeaders(req); err != nil {
 		return Document{}, err
@@ -109,13 +112,26 @@ func (c *Client) get(req *http.Request) (Document, error) {
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		return Document{}, fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
+	content := bufio.NewReader(resp.Body)
+	head, err := content.Peek(16)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Document{}, err
+	}
+	if document.Is(head) { // Servers give downloads all sorts of types.
+		data, err := readAtMost(content, document.MaxBytes)
+		if err != nil {
+			return Document{}, err
+		}
+		text, err := document.Text(ctx, data)
+		return Document{Text: text, from: resp.Request.URL}, err
+	}
 	declared := resp.Header.Get("Content-Type")
 	if declared != "" { // Refused before the download.
 		if _, _, err := textType(declared); err != nil {
 			return Document{}, err
 		}
 	}
-	body, err := readBody(resp)
+	body, err := readAtMost(content, maxBody)
 	if err != nil || len(body) == 0 {
 		return Document{}, err
 	}
@@ -140,7 +156,7 @@ func textType(contentType string) (isHTML bool, label string, err error) {
 	case "json", "ndjson", "xml", "yaml", "toml", "javascript":
 	default:
 		if !strings.HasPrefix(kind, "text/") {
-			return false, "", fmt.Errorf("the content is %s; only HTML, text, JSON and XML can be read", clip.Line(contentType, 100))
+			return false, "", fmt.Errorf("the content is %s; only HTML, text, JSON, XML, PDF, DOCX and XLSX can be read", clip.Line(contentType, 100))
 		}
 	}
 	return false, cmp.Or(params["charset"], "utf-8"), nil

@@ -19,6 +19,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/vigil/vigil/internal/testkit/pdftest"
 	"github.com/vigil/vigil/internal/tools"
 	"github.com/vigil/vigil/pkg/config"
 )
@@ -146,13 +147,22 @@ func TestContent(t *testing.T) {
 	}
 }
 
+func TestDocumentsAreReadWhateverTheirType(t *testing.T) {
+	for _, kind := range []string{"application/pdf", "application/octet-stream", "text/html", ""} {
+		n := serving(t, content(kind, string(pdftest.Saying("Total 12.50"))))
+		if text, err := use(t, n.Client, "web_fetch", fetchArgs{URL: "http://example.com/invoice"}); err != nil || !strings.HasSuffix(text, "Total 12.50") {
+			t.Errorf("as %q: %q, %v", kind, text, err)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	page := func(body string) http.HandlerFunc { return content("text/html", body) }
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
 		want    string
 	}{
-		"pdf":        {content("application/pdf", "%PDF-"), "the content is application/pdf"},
+		"pdf":        {content("application/pdf", "%PDF-"), "the document is damaged"},
 		"unlabelled": {content("", "\x89PNG\r\n\x1a\n"), "the content is image/png"},
 		"missing":    {http.NotFound, "HTTP 404"},
 		"loop":       {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/again", http.StatusFound) }, "more than 10 redirects"},

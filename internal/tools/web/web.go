@@ -76,11 +76,11 @@ func send(client *http.Client, req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// readBody counts bytes after decompression.
-func readBody(resp *http.Response) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody+1))
-	if len(body) > maxBody {
-		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxBody>>20)
+// readAtMost counts a body's bytes after decompression.
+func readAtMost(body io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", limit>>20)
 	}
-	return body, err
+	return data, err
 }

@@ -1,0 +1,32 @@
+// Package pdftest makes small PDF files.
+package pdftest
+
+import "fmt"
+
+func stream(dict, content string) string {
+	return fmt.Sprintf("<< %s /Length %d >>\nstream\n%s\nendstream", dict, len(content), content)
+}
+
+// New makes a file with a page for each content stream. They can use the fonts /F and /C, the picture /Im and the form /Fm.
+func New(form string, pages ...string) []byte {
+	objects := []string{"<< /Type /Catalog /Pages 2 0 R >>", "",
+		"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
+		"<< /Type /Font /Subtype /Type0 /Encoding /Identity-H /DescendantFonts [<< /W [1 [1000] 2 3 1000] >>] /ToUnicode 5 0 R >>",
+		stream("", "1 beginbfchar <0001> <660E> endbfchar 1 beginbfrange <0002> <0003> <65E5> endbfrange"),
+		stream("/Subtype /Image", ""), stream("/Subtype /Form", form)}
+	var kids string
+	for _, content := range pages {
+		kids += fmt.Sprint(len(objects)+1, " 0 R ")
+		objects = append(objects, fmt.Sprintf("<< /Type /Page /Parent 2 0 R /Contents %d 0 R >>", len(objects)+2), stream("", content))
+	}
+	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d /Resources << /Font << /F 3 0 R /C 4 0 R >> /XObject << /Im 6 0 R /Fm 7 0 R >> >> >>", kids, len(pages))
+	file, index := []byte("%PDF-2.0\n"), fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
+	for i, object := range objects {
+		index += fmt.Sprintf("%010d 00000 n \n", len(file))
+		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Appendf(file, "%strailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n\x00\x00", index, len(objects)+1, len(file))
+}
+
+// Saying makes a file of one line, which must have no brackets or backslashes.
+func Saying(line string) []byte { return New("", "BT /F 10 Tf 50 700 Td ("+line+") Tj ET") }
