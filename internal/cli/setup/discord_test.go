@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/pkg/daemon"
 )
 
 // initDiscord runs init for the bot, and returns what it printed.
@@ -64,6 +65,10 @@ func TestWaitingForACodeSaysWhyNoneCanArrive(t *testing.T) {
 		}
 		return len(p), nil
 	}))}
+	g.Serve = func(ctx context.Context, home config.Home) (func() error, error) {
+		d, err := daemon.Start(ctx, daemon.Options{Home: home})
+		return d.Wait, err
+	}
 	if err := g.pair("discord", true); err != nil || !strings.Contains(said, "sharding") {
 		t.Errorf("got %v after:\n%s", err, said)
 	}
