@@ -19,10 +19,9 @@ func careCommands() []*cobra.Command {
 	restore := &cobra.Command{Use: "restore FILE", Short: "Put a backup in place, keeping what it replaces", Args: cobra.ExactArgs(1), RunE: inHome(restoreBackup)}
 	restore.Flags().Bool("resume", false, "keep the runs and messages that were open; for a backup made after Vigil last stopped")
 	return []*cobra.Command{
-		initCommand(), importCommand(), serviceCommand(), keyCommand(), mcpCommand(), restore,
+		initCommand(), importCommand(), serviceCommand(), keyCommand(), mcpCommand(), skillsCommand(), restore,
 		{Use: "backup [FILE]", Short: "Save the config, database and workspaces in one file", Args: cobra.MaximumNArgs(1), RunE: inHome(makeBackup)},
 		{Use: "doctor", Short: "Check the set-up, and exit with 1 if there is a problem", Args: cobra.NoArgs, RunE: inHome(examine)},
-		{Use: "skills [AGENT]", Short: "List an agent's skills, and what is wrong with any", Args: cobra.MaximumNArgs(1), RunE: inHome(listSkills)},
 		{Use: "version", Short: "Show the version", Args: cobra.NoArgs, Run: func(cmd *cobra.Command, _ []string) {
 			cmd.Printf("vigil version %s (%s, %s/%s)\n", daemon.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		}},
@@ -49,34 +48,6 @@ func examine(cmd *cobra.Command, home config.Home, _ []string) error {
 		return errShown
 	}
 	cmd.Println("\nNo problems.")
-	return nil
-}
-
-func listSkills(cmd *cobra.Command, home config.Home, args []string) error {
-	cfg, err := config.Load(home)
-	if err != nil {
-		return err
-	}
-	agent, known := cfg.DefaultAgent(), true
-	if len(args) > 0 {
-		agent, known = cfg.Agent(args[0])
-	}
-	if !known {
-		return fmt.Errorf("there is no agent %q; see agents.entries in %s", args[0], home.ConfigFile())
-	}
-	found, problems := doctor.Skills(cfg, agent)
-	if len(found) == 0 {
-		cmd.Printf("No skills. Each is a file %s/skills/NAME/SKILL.md.\n", agent.Workspace)
-	}
-	for _, skill := range found {
-		if skill.Manual {
-			skill.Name += " (not listed to the model)"
-		}
-		printLines(cmd, skill.Name+": "+skill.Description)
-	}
-	for _, problem := range problems {
-		printLines(cmd, "Problem: "+problem.String())
-	}
 	return nil
 }
 

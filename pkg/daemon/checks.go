@@ -10,7 +10,7 @@ import (
 )
 
 // fileChecks are the files that Vigil itself reads, and that a run's edit can therefore break.
-func fileChecks(run *runs.Active) []proofread.Check {
+func (p *parts) fileChecks(run *runs.Active) []proofread.Check {
 	cfg, workspace := run.Setup.Config, run.As.Grant.Workspace
 	tasks := filepath.Join(cfg.DefaultAgent().Workspace, scheduler.FileName)
 	return []proofread.Check{
@@ -32,13 +32,13 @@ func fileChecks(run *runs.Active) []proofread.Check {
 			return found
 		}},
 		{Path: filepath.Join(workspace, "skills"), Problems: func() (found []proofread.Problem) {
-			_, problems := skillsOf(run)
-			for _, p := range problems {
-				folder := p.Path
+			_, problems := p.skillsOf(run)
+			for _, problem := range problems {
+				folder := problem.Path
 				if strings.EqualFold(filepath.Base(folder), "SKILL.md") {
 					folder = filepath.Dir(folder)
 				}
-				found = append(found, proofread.Problem{Path: filepath.Join(workspace, folder), Key: p.String(), Text: p.String()})
+				found = append(found, proofread.Problem{Path: filepath.Join(workspace, folder), Key: problem.String(), Text: problem.String()})
 			}
 			return found
 		}},

@@ -26,9 +26,9 @@ func (p *parts) webFor(as access.Identity) *web.Client {
 	return client
 }
 
-func skillsOf(run *runs.Active) ([]skills.Skill, []skills.Problem) {
+func (p *parts) skillsOf(run *runs.Active) ([]skills.Skill, []skills.Problem) {
 	grant := run.As.Grant
-	return skills.Load(run.Setup.Trusted(grant), skills.Keys{Configured: run.Setup.Config.Credentials, Granted: grant.Credentials})
+	return p.skills.Load(grant, run.Setup.Trusted(grant), skills.Keys{Configured: run.Setup.Config.Credentials, Granted: grant.Credentials})
 }
 
 // signInChanged tells the owner once that a sign-in has lapsed, across restarts too, and once that it works again.

@@ -55,6 +55,7 @@ type parts struct {
 	browsers                 *browser.Pool
 	keys                     *credentials.Keyring
 	outside                  *outside.Rules
+	skills                   skills.Cache
 }
 
 // configure puts a config in force, or changes nothing. Connections whose settings are the same are kept.
@@ -100,8 +101,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	d.engine.Configure(&runs.Setup{
 		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
 		Interpret: interpret.Request,
-		Features: []runs.Feature{d.guard.OutsideFeature, prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(fileChecks),
-			listSkills, p.keys.Feature, memory.Feature, p.offerTools, d.mailAndCalendarActions(p), d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},
+		Features: []runs.Feature{d.guard.OutsideFeature, prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(p.fileChecks),
+			p.listSkills, p.keys.Feature, memory.Feature, p.offerTools, d.mailAndCalendarActions(p), d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},
 	})
 	return nil
 }
@@ -111,9 +112,9 @@ func NewSandbox(home config.Home) *sandbox.Sandbox {
 	return access.NewSandbox(home)
 }
 
-func listSkills(_ context.Context, run *runs.Active) error {
+func (p *parts) listSkills(_ context.Context, run *runs.Active) error {
 	if run.Kind != store.Task && run.As.Grant.Tools.Has("read_file") {
-		found, _ := skillsOf(run) // `vigil skills` shows the problems.
+		found, _ := p.skillsOf(run) // `vigil skills` shows the problems.
 		run.Instruct(skills.Prompt(found))
 	}
 	return nil

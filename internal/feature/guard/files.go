@@ -18,12 +18,13 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
+// Limits on a workspace's instruction files, skills included.
 const (
-	maxEntries = 10_000
-	maxBytes   = 32 << 20
+	MaxEntries = 10_000
+	MaxBytes   = 32 << 20
 )
 
-var errTooMuch = fmt.Errorf("that is over the limit of %d files and folders or %d MiB", maxEntries, maxBytes>>20)
+var errTooMuch = fmt.Errorf("that is over the limit of %d files and folders or %d MiB", MaxEntries, MaxBytes>>20)
 
 // entries are files, folders and links by their paths in a workspace.
 type entries = map[string]store.FileState
@@ -55,7 +56,7 @@ func read(dir string, names []string) (reading, error) {
 				if r.entries[name], err = r.describe(filepath.Join(dir, name)); err != nil {
 					return fmt.Errorf("%q: %w", name, err)
 				}
-				if size += r.entries[name].Size; size > maxBytes || len(r.entries) > maxEntries {
+				if size += r.entries[name].Size; size > MaxBytes || len(r.entries) > MaxEntries {
 					return errTooMuch
 				}
 			}
@@ -88,7 +89,7 @@ func (r reading) describe(name string) (s store.FileState, err error) {
 			return s, err
 		}
 		defer file.Close()
-		data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+		data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
 		if err != nil {
 			return s, err
 		}

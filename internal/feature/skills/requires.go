@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"runtime"
 	"slices"
@@ -32,23 +31,50 @@ func (n *names) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*[]string)(n))
 }
 
-// checkRequirements returns the variables that a skill needs, an error if it cannot work here, and a warning if it might not.
-func checkRequirements(metadata string) (variables []string, warning string, err error) {
-	if strings.TrimSpace(metadata) == "" {
-		return nil, "", nil
-	}
+func parseRequirements(metadata string) (requirements, error) {
 	var by struct{ OpenClaw, Clawdbot, Nanobot *requirements }
-	if err := decode(metadata, &by); err != nil {
-		return nil, "its metadata cannot be read, so its requirements are not checked: " + err.Error(), nil
+	if strings.TrimSpace(metadata) != "" {
+		if err := decode(metadata, &by); err != nil {
+			return requirements{}, err
+		}
 	}
-	r := cmp.Or(by.OpenClaw, by.Clawdbot, by.Nanobot, &requirements{})
+	return *cmp.Or(by.OpenClaw, by.Clawdbot, by.Nanobot, &requirements{}), nil
+}
+
+// impossible says why nothing that the owner installs would make the skill work.
+func (r requirements) impossible() error {
 	if len(r.OS) > 0 && !slices.ContainsFunc(r.OS, func(name string) bool { return strings.EqualFold(name, runtime.GOOS) }) {
-		return nil, "", fmt.Errorf("it is only for %s", strings.Join(r.OS, " and "))
+		return fmt.Errorf("it is only for %s", strings.Join(r.OS, " and "))
 	}
-	if unmet := r.unmet(); len(unmet) > 0 && !r.Always {
-		return nil, "", errors.New("it needs " + strings.Join(unmet, ", "))
+	if len(r.Requires.Config) > 0 && !r.Always {
+		return errors.New("it needs OpenClaw's setting " + strings.Join(r.Requires.Config, ", "))
 	}
-	return r.Requires.Env, "", nil
+	return nil
+}
+
+// missing names the programs that the skill waits for.
+func (r requirements) missing(installed func(program string) bool) (missing []string) {
+	if r.Always {
+		return nil
+	}
+	for _, program := range r.Requires.Bins {
+		if !installed(program) {
+			missing = append(missing, "the program "+program)
+		}
+	}
+	if choices := r.Requires.AnyBins; len(choices) > 0 && !slices.ContainsFunc(choices, installed) {
+		missing = append(missing, "the program "+strings.Join(choices, " or "))
+	}
+	return missing
+}
+
+func (r requirements) String() string {
+	r.Always = false
+	all := r.missing(func(string) bool { return false })
+	for _, name := range r.Requires.Env {
+		all = append(all, "the key "+name)
+	}
+	return strings.Join(all, ", ")
 }
 
 // Keys are the variables that commands can be given. The daemon's own environment is not among them,
@@ -73,24 +99,4 @@ func (k Keys) lacking(variables []string) string {
 		}
 	}
 	return strings.Join(steps, "; ")
-}
-
-func (r *requirements) unmet() (unmet []string) {
-	for _, program := range r.Requires.Bins {
-		if !installed(program) {
-			unmet = append(unmet, "the program "+program)
-		}
-	}
-	if choices := r.Requires.AnyBins; len(choices) > 0 && !slices.ContainsFunc(choices, installed) {
-		unmet = append(unmet, "the program "+strings.Join(choices, " or "))
-	}
-	for _, key := range r.Requires.Config {
-		unmet = append(unmet, "OpenClaw's setting "+key)
-	}
-	return unmet
-}
-
-func installed(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
 }

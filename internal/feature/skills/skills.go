@@ -3,23 +3,22 @@ package skills
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"path"
+	"os/exec"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
 const (
-	maxSkills      = 200
-	maxHead        = 16 << 10
 	maxName        = 64
 	maxDescription = 1024
+	// allDescriptions is what the descriptions may take of each request together.
+	allDescriptions = 64 << 10
+	// briefly is the length of a description whose skill cannot be used yet.
+	briefly = 80
 )
 
 // Skill is a folder of instructions that a model reads when it needs them.
@@ -30,6 +29,10 @@ type Skill struct {
 	Path string
 	// Manual keeps the skill out of the prompt, as disable-model-invocation asks.
 	Manual bool
+	// Needs names all the programs and keys that it asks for.
+	Needs string
+	// Waits names the programs among them that are not installed.
+	Waits string
 	// Lacks says which of its keys are missing, and how the owner adds them.
 	Lacks string
 }
@@ -42,111 +45,74 @@ type Problem struct {
 
 func (p Problem) String() string { return p.Path + ": " + p.Reason }
 
-// Load returns the usable skills in skills/*/SKILL.md, sorted by name. It reads only the head of each file.
-func Load(workspace fs.FS, keys Keys) (found []Skill, problems []Problem) {
-	if info, err := fs.Stat(workspace, "skills"); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return nil, nil
-	}
-	entries, err := fs.ReadDir(workspace, "skills")
-	if err != nil {
-		problems = append(problems, Problem{"skills", err.Error()})
-	}
-	folders := slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return strings.HasPrefix(e.Name(), ".") || !e.IsDir() && e.Type() != fs.ModeSymlink
-	})
-	if len(folders) > maxSkills {
-		problems = append(problems, Problem{"skills", fmt.Sprintf("only the first %d of %d folders are read; remove some", maxSkills, len(folders))})
-		folders = folders[:maxSkills]
-	}
-	for _, folder := range folders {
-		dir := path.Join("skills", folder.Name())
-		skill, warning, err := load(workspace, dir, keys)
-		if i := slices.IndexFunc(found, func(s Skill) bool { return s.Name == skill.Name }); err == nil && i >= 0 {
-			err = fmt.Errorf("%s has the same name; rename one", found[i].Path)
+// Load returns the skills under skills/, sorted by name. It reads only the head of each file.
+func Load(workspace fs.FS, keys Keys) ([]Skill, []Problem) {
+	return assess(scan(workspace, func(string) {}), keys)
+}
+
+// assess holds what the files ask for against the programs and keys that there are now.
+func assess(entries []entry, keys Keys) (found []Skill, problems []Problem) {
+	programs, paths := map[string]bool{}, map[string]string{}
+	installed := func(program string) bool {
+		if _, known := programs[program]; !known {
+			_, err := exec.LookPath(program)
+			programs[program] = err == nil
 		}
-		if err != nil {
-			warning = "left out: " + err.Error()
-		} else {
-			found = append(found, skill)
+		return programs[program]
+	}
+	for _, e := range entries {
+		skill, problem := e.skill, e.problem
+		switch {
+		case skill.Name == "":
+		case paths[skill.Name] != "":
+			problem = fmt.Sprintf("left out: %s has the same name; rename one", paths[skill.Name])
+		default:
+			skill.Waits, skill.Lacks = strings.Join(e.needs.missing(installed), ", "), keys.lacking(e.needs.Requires.Env)
+			if problem = cmp.Or(problem, skill.Lacks); skill.Waits != "" {
+				problem = "it waits for " + skill.Waits
+			}
+			found, paths[skill.Name] = append(found, skill), skill.Path
 		}
-		if warning != "" {
-			problems = append(problems, Problem{cmp.Or(skill.Path, dir), warning})
+		if problem != "" {
+			problems = append(problems, Problem{skill.Path, problem})
 		}
 	}
 	slices.SortFunc(found, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 	return found, problems
 }
 
-func load(workspace fs.FS, dir string, keys Keys) (skill Skill, warning string, err error) {
-	if strings.ContainsFunc(dir, unicode.IsControl) {
-		return skill, "", errors.New("the folder's name has a control character; rename it")
-	}
-	if skill.Path, err = locate(workspace, dir); err != nil {
-		return skill, "", err
-	}
-	text, err := readHead(workspace, skill.Path)
-	if err != nil {
-		return skill, "", err
-	}
-	h, err := parseHead(text)
-	if err != nil {
-		return skill, "", err
-	}
-	skill.Name, skill.Description = clip.Line(cmp.Or(h.name, path.Base(dir)), maxName), clip.Line(h.description, maxDescription)
-	skill.Manual = h.manual
-	if skill.Description == "" {
-		return skill, "", errors.New("it has no description; add one to the front matter")
-	}
-	variables, warning, err := checkRequirements(h.metadata)
-	skill.Lacks = keys.lacking(variables)
-	return skill, cmp.Or(warning, skill.Lacks), err
-}
-
-// locate finds SKILL.md in any letter case.
-func locate(workspace fs.FS, dir string) (string, error) {
-	if info, err := fs.Stat(workspace, dir); err != nil || !info.IsDir() {
-		return "", cmp.Or(err, errors.New("it is not a folder"))
-	}
-	entries, err := fs.ReadDir(workspace, dir)
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), "SKILL.md") {
-			return path.Join(dir, entry.Name()), nil
-		}
-	}
-	return "", cmp.Or(err, errors.New("it has no SKILL.md; each skill's folder goes directly in skills/"))
-}
-
-func readHead(workspace fs.FS, name string) (string, error) {
-	if info, err := fs.Stat(workspace, name); err != nil || !info.Mode().IsRegular() { // Opening a pipe would block.
-		return "", cmp.Or(err, errors.New("it is not a regular file"))
-	}
-	file, err := workspace.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(file, maxHead))
-	if slices.Contains(head, 0) {
-		return "", errors.New("it is not UTF-8 text; save it as UTF-8")
-	}
-	return strings.ToValidUTF8(string(head), "\ufffd"), err
-}
-
 // Prompt returns the skills' section of the system prompt, or "" if there is nothing to list.
 // The same skills always give the same bytes.
 func Prompt(skills []Skill) string {
-	var list strings.Builder
+	total, share := 0, maxDescription
 	for _, s := range skills {
-		if !s.Manual {
-			fmt.Fprintf(&list, "\n- %s (%s): %s", s.Name, s.Path, s.Description)
-			if s.Lacks != "" {
-				fmt.Fprintf(&list, " [Never ask for a key in the chat, but say that %s.]", s.Lacks)
-			}
+		total += len(s.Description)
+	}
+	if total > allDescriptions {
+		share = allDescriptions / len(skills)
+	}
+	var ready, waiting strings.Builder
+	for _, s := range skills {
+		switch {
+		case s.Manual:
+		case s.Waits != "":
+			fmt.Fprintf(&waiting, "\n- %s, for %s: %s", s.Name, clip.Line(s.Waits, briefly), clip.Short(s.Description, briefly))
+		case s.Lacks != "":
+			fmt.Fprintf(&ready, "\n- %s (%s): %s [Never ask for a key in the chat, but say that %s.]", s.Name, s.Path, clip.Short(s.Description, share), s.Lacks)
+		default:
+			fmt.Fprintf(&ready, "\n- %s (%s): %s", s.Name, s.Path, clip.Short(s.Description, share))
 		}
 	}
-	if list.Len() == 0 {
+	text := ""
+	if ready.Len() > 0 {
+		text = "\nWhen a task fits a skill, read its file with read_file first and follow it. " +
+			"In that file, {baseDir} and relative paths mean the file's folder." + ready.String()
+	}
+	if waiting.Len() > 0 {
+		text += "\nThese wait for the owner to install a program. Say so if one would help." + waiting.String()
+	}
+	if text == "" {
 		return ""
 	}
-	return "## Skills\nWhen a task fits a skill, read its file with read_file first and follow it. " +
-		"In that file, {baseDir} and relative paths mean the file's folder." + list.String()
+	return "## Skills" + text
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -59,9 +60,9 @@ func TestRequirements(t *testing.T) {
 		`{"nanobot":{"emoji":"\ud83c\udf0a","requires":{"bins":["here"]}}}`:                                          "",
 		`{"openclaw":{"os":["` + runtime.GOOS + `"],"requires":{"anyBins":["gone","here"]}}}`:                        "",
 		`{"openclaw":{"always":true,"requires":{"bins":["gone"]}}}`:                                                  "",
-		`{"nanobot":{"requires":{"bins":["here","gone"]}}}`:                                                          "left out: it needs the program gone",
-		"\n  {\n    // it's a note }\n    openclaw: {url:'https://a.test/\\'\"', requires:{bins:['gone',],},},\n  }": "left out: it needs the program gone",
-		"{\nclawdbot: {\nrequires: {anyBins: ['a', 'b']}\n}\n}":                                                      "left out: it needs the program a or b",
+		`{"nanobot":{"requires":{"bins":["here","gone"]}}}`:                                                          "it waits for the program gone",
+		"\n  {\n    // it's a note }\n    openclaw: {url:'https://a.test/\\'\"', requires:{bins:['gone',],},},\n  }": "it waits for the program gone",
+		"{\nclawdbot: {\nrequires: {anyBins: ['a', 'b']}\n}\n}":                                                      "it waits for the program a or b",
 		"\n  openclaw:\n    requires:\n      env:\n        - NO_SUCH_KEY\n      config: browser.enabled":             "left out: it needs OpenClaw's setting browser.enabled",
 		`{openclaw: {always: true, os: [win32]}}`:                                                                    "left out: it is only for win32",
 		`{"openclaw":{"requires":{"env":["TIDE_KEY"]}}}`:                                                             "it needs the key TIDE_KEY: the owner runs `vigil key add TIDE_KEY --host HOST`",
@@ -86,7 +87,7 @@ func TestABadSkillIsReportedAndHarmsNoOther(t *testing.T) {
 		"skills/b/SKILL.md":        {Data: []byte("Fine too.")},
 		"skills/copy/SKILL.md":     {Data: []byte("---\nname: zebra\n---\nAgain.")},
 		"skills/empty/SKILL.md":    {},
-		"skills/group/c/SKILL.md":  {},
+		"skills/group/c/note":      {},
 		"skills/json/SKILL.md":     {Data: []byte("---\n{\"name\": \n---\n")},
 		"skills/new\nline/note":    {},
 		"skills/pipe/note":         {},
@@ -103,7 +104,7 @@ func TestABadSkillIsReportedAndHarmsNoOther(t *testing.T) {
 		t.Fatal(err)
 	}
 	found, problems := Load(os.DirFS(dir), keys)
-	if want := []Skill{{"b", "Fine too.", "skills/b/SKILL.md", false, ""}, {"zebra", "Fine.", "skills/a/skill.md", false, ""}}; !slices.Equal(found, want) {
+	if want := []Skill{{Name: "b", Description: "Fine too.", Path: "skills/b/SKILL.md"}, {Name: "zebra", Description: "Fine.", Path: "skills/a/skill.md"}}; !slices.Equal(found, want) {
 		t.Errorf("found %v", found)
 	}
 	want := []string{"same name", "no description", "no SKILL.md", "not valid JSON", "control character", "not a regular file", "no closing ---", "save it as UTF-8"}
@@ -142,6 +143,9 @@ func TestLimits(t *testing.T) {
 	if len(found) != maxSkills || len(problems) != 1 || len(found[0].Description) > maxDescription+len("…") || *files.read != maxSkills*maxHead {
 		t.Errorf("found %d after reading %d bytes; problems = %v", len(found), *files.read, problems)
 	}
+	if size := len(Prompt(found)); size > 2*allDescriptions {
+		t.Errorf("the prompt has %d bytes", size)
+	}
 }
 
 func TestPrompt(t *testing.T) {
@@ -159,16 +163,70 @@ func TestPrompt(t *testing.T) {
 	}
 }
 
-func BenchmarkLoad20(b *testing.B) {
+func TestSkillsInGroupsLoad(t *testing.T) {
 	files := fstest.MapFS{}
-	for i := range 20 {
-		files[fmt.Sprintf("skills/%d/SKILL.md", i)] = &fstest.MapFile{Data: []byte("---\ndescription: Tides.\nmetadata: {openclaw: {requires: {bins: ['sh']}}}\n---\n" + strings.Repeat("Text.\n", 1000))}
+	for _, dir := range []string{"garden/frost", "garden/frost/examples/inner", "garden/node_modules/x", "clone/.claude/skills/tides", "clone/.git/y", ".draft", "a/b/c/d/e/f/deep"} {
+		files["skills/"+dir+"/SKILL.md"] = &fstest.MapFile{Data: []byte("Fine.")}
 	}
-	dir := b.TempDir()
-	if err := os.CopyFS(dir, files); err != nil {
-		b.Fatal(err)
+	files["skills/garden/docs/README.md"] = &fstest.MapFile{}
+	found, problems := Load(files, keys)
+	if len(found) != 2 || found[0].Path != "skills/garden/frost/SKILL.md" || found[1].Name != "tides" || len(problems) != 1 || problems[0].Path != "skills/a" {
+		t.Errorf("got %v, %v", found, problems)
 	}
+}
+
+func TestTheModelHearsOfASkillThatWaits(t *testing.T) {
+	found, _ := loadText("---\ndescription: Tides.\nmetadata: {openclaw: {requires: {bins: [no-such-program]}}}\n---\n")
+	if got := Prompt(found); !strings.HasSuffix(got, "- tides, for the program no-such-program: Tides.") || strings.Contains(got, "read_file") {
+		t.Errorf("got %q", got)
+	}
+}
+
+// oldSkills writes some skills, and dates all that it has made an hour back.
+func oldSkills(tb testing.TB, n int) sandbox.Grant {
+	dir, files := tb.TempDir(), fstest.MapFS{}
+	for i := range n {
+		files[fmt.Sprintf("skills/group/%d/SKILL.md", i)] = &fstest.MapFile{Data: []byte("---\ndescription: Tides.\nmetadata: {openclaw: {requires: {bins: ['sh']}}}\n---\n")}
+	}
+	past := time.Now().Add(-time.Hour)
+	age := func(path string, _ fs.DirEntry, _ error) error { return os.Chtimes(path, past, past) }
+	if err := errors.Join(os.CopyFS(dir, files), filepath.WalkDir(dir, age)); err != nil {
+		tb.Fatal(err)
+	}
+	return sandbox.Grant{Workspace: dir}
+}
+
+func TestTheCacheSeesEveryChangeAtOnce(t *testing.T) {
+	for name, change := range map[string]func(dir string) error{
+		"edit":   func(dir string) error { return os.WriteFile(dir+"/0/SKILL.md", []byte("Frost."), 0o644) },
+		"add":    func(dir string) error { return os.CopyFS(dir+"/new", os.DirFS(dir+"/0")) },
+		"remove": func(dir string) error { return os.Remove(dir + "/0/SKILL.md") },
+	} {
+		var cache Cache
+		grant := oldSkills(t, 2)
+		files := os.DirFS(grant.Workspace)
+		before, _ := cache.Load(grant, files, keys)
+		if again, _ := cache.Load(grant, fstest.MapFS{}, keys); len(again) != 2 {
+			t.Fatal("unchanged skills were read again")
+		}
+		if other, _ := cache.Load(sandbox.Grant{Workspace: grant.Workspace, DenyPaths: []string{"skills"}}, fstest.MapFS{}, keys); other != nil {
+			t.Fatal("a narrower grant was given a wider one's skills")
+		}
+		if err := change(grant.Workspace + "/skills/group"); err != nil {
+			t.Fatal(err)
+		}
+		want, _ := Load(files, keys)
+		if got, _ := cache.Load(grant, files, keys); !slices.Equal(got, want) || slices.Equal(got, before) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
+
+func BenchmarkListing200(b *testing.B) {
+	var cache Cache
+	grant := oldSkills(b, 200)
 	for b.Loop() {
-		Load(os.DirFS(dir), keys)
+		found, _ := cache.Load(grant, os.DirFS(grant.Workspace), keys)
+		Prompt(found)
 	}
 }
