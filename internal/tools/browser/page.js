@@ -1,5 +1,11 @@
 // This runs in an isolated world: it shares the page's elements, but the page can neither see nor change it.
 (globalThis.vigil ??= (() => {
+  /**
+   * El is any element. The script asks for the properties of several kinds, and expects them to be missing on others.
+   * @typedef {{getRootNode(): Document} & HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedOptions"> & Pick<HTMLAnchorElement, "href" | "target">
+   *   & Pick<HTMLLabelElement, "control"> & Pick<HTMLDetailsElement, "open"> & Pick<HTMLSlotElement, "assignedNodes">
+   *   & Pick<HTMLIFrameElement, "contentDocument">} El
+   */
   const MAX_TEXT = 2_000_000, MAX_OPTIONS = 40;
   const ROLES = new Set(["button", "link", "checkbox", "radio", "switch", "tab", "menuitem", "menuitemcheckbox",
     "menuitemradio", "option", "combobox", "treeitem"]);
@@ -8,13 +14,18 @@
   const BUTTONS = new Set(["submit", "button", "reset", "image"]);
   const numbers = new WeakMap(), elements = new Map(), holdsKey = new WeakSet();
 
+  /** @param {unknown} text */
   const tidy = (text) => String(text ?? "").replace(/\s+/g, " ").trim();
-  const styleOf = (el) => el.ownerDocument.defaultView.getComputedStyle(el);
-  const leadsAway = (el) => el.localName === "a" && /^https?:/.test(el.href) && !el.getAttribute("href").startsWith("#");
+  /** @param {El} el */
+  const styleOf = (el) => (el.ownerDocument.defaultView ?? window).getComputedStyle(el);
+  /** @param {El} el */
+  const leadsAway = (el) => el.localName === "a" && /^https?:/.test(el.href) && !el.getAttribute("href")?.startsWith("#");
+  /** @param {El} el */
   const childrenOf = (el) => el.shadowRoot?.childNodes ?? (el.localName === "slot" && el.assignedNodes().length ? el.assignedNodes() : el.childNodes);
 
+  /** @param {El} el @param {CSSStyleDeclaration} style @param {boolean} inControl */
   function kindOf(el, style, inControl) {
-    const tag = el.localName, role = el.getAttribute("role");
+    const tag = el.localName, role = el.getAttribute("role") ?? "";
     if (tag === "input") return BUTTONS.has(el.type) ? "button" : ["checkbox", "radio", "password", "file"].includes(el.type) ? el.type : "field";
     if (tag === "textarea" || el.isContentEditable && !el.parentElement?.isContentEditable) return "field";
     if (tag === "select") return "select";
@@ -25,12 +36,14 @@
     return looksClickable && !inControl && !el.control && !el.querySelector(CONTROLS) ? "button" : "";
   }
 
+  /** @param {El} el */
   function labelOf(el) {
     const named = (el.getAttribute("aria-labelledby") ?? "").split(" ").map((id) => el.getRootNode().getElementById(id)?.textContent ?? "");
     return [el.getAttribute("aria-label"), named.join(" "), el.labels?.[0]?.innerText, el.getAttribute("placeholder"),
       el.getAttribute("title"), el.getAttribute("alt"), el.querySelector("title")?.textContent, el.getAttribute("name")].map(tidy).find(Boolean) ?? "";
   }
 
+  /** @param {El} el @param {string} kind */
   function stateOf(el, kind) {
     let state = "";
     if (kind === "select") {
@@ -49,21 +62,26 @@
   }
 
   // read returns the visible text. An element keeps its number while it lives, and new ones are numbered from next.
+  /** @param {number} next */
   function read(next) {
-    const out = [], links = [];
+    const out = /** @type {string[]} */ ([]), links = /** @type {number[]} */ ([]);
     let size = 0;
+    /** @param {string} text */
     const put = (text) => { out.push(text); size += text.length; };
+    /** @param {El} el @param {CSSStyleDeclaration} style @param {boolean} inControl */
     const walk = (el, style, inControl) => {
       const closed = el.localName === "details" && !el.open;
       for (const node of childrenOf(el)) {
         if (size > MAX_TEXT) return;
-        if (closed && node.localName !== "summary") continue;
-        if (node.nodeType === Node.ELEMENT_NODE) visit(node, inControl);
+        if (closed && /** @type {El} */ (node).localName !== "summary") continue;
+        if (node.nodeType === Node.ELEMENT_NODE) visit(/** @type {El} */ (node), inControl);
         else if (node.nodeType === Node.TEXT_NODE && style.visibility === "visible") {
-          put(style.whiteSpace.startsWith("pre") ? node.data : node.data.replace(/\s+/g, " "));
+          const { data } = /** @type {Text} */ (node);
+          put(style.whiteSpace.startsWith("pre") ? data : data.replace(/\s+/g, " "));
         }
       }
     };
+    /** @param {El} el @param {CSSStyleDeclaration} style @param {string} kind */
     const control = (el, style, kind) => {
       if (!numbers.has(el)) { numbers.set(el, next); elements.set(next++, new WeakRef(el)); }
       if (leadsAway(el)) links.push(numbers.get(el));
@@ -71,8 +89,9 @@
       if (el.localName === "input") put(kind === "button" ? el.value || labelOf(el) || el.type : "");
       else if (kind !== "field" && kind !== "select") walk(el, style, true);
       const label = tidy(out.splice(start).join("")) || labelOf(el);
-      put(` [${numbers.get(el)} ${kind}${label && ": " + label}${stateOf(el, kind)}] `);
+      put(` [${numbers.get(el)} ${kind}${label && `: ${label}`}${stateOf(el, kind)}] `);
     };
+    /** @param {El} el @param {boolean} inControl */
     const visit = (el, inControl) => {
       const tag = el.localName;
       if (SKIPPED.has(tag)) return;
@@ -83,20 +102,21 @@
       const kind = shown || behindLabel ? kindOf(el, style, inControl) : "";
       const edge = style.display === "table-cell" ? " " : tag === "br" || !/^(inline|contents|none)/.test(style.display) ? "\n" : "";
       put(edge);
-      if (/^h[1-6]$/.test(tag) && !inControl) put("#".repeat(tag[1]) + " ");
+      if (/^h[1-6]$/.test(tag) && !inControl) put(`${"#".repeat(Number(tag[1]))} `);
       if (kind) control(el, style, kind);
       else if (tag === "img") put(shown && tidy(el.alt) ? ` (image: ${tidy(el.alt)}) ` : "");
       else if (tag !== "iframe" && tag !== "frame") walk(el, style, inControl);
-      else if (el.contentDocument?.documentElement) visit(el.contentDocument.documentElement, false);
+      else if (el.contentDocument?.documentElement) visit(/** @type {El} */ (el.contentDocument.documentElement), false);
       else if (shown && el.clientHeight > 10) put(`\n(frame from another site, not shown: ${tidy(el.title)} <${el.src}>)\n`);
       put(style.display === "table-cell" ? " |" : edge);
     };
-    if (document.documentElement) visit(document.documentElement, false);
+    if (document.documentElement) visit(/** @type {El} */ (document.documentElement), false);
     const text = out.join("").split("\n").map((line) => line.replace(/ +/g, " ").trim()).filter(Boolean).join("\n");
     return { url: location.href, origin: self.origin, title: tidy(document.title).toWellFormed(), next, links,
       text: (text.slice(0, MAX_TEXT) + (size > MAX_TEXT ? "\n[The rest of the page is too long to show.]" : "")).toWellFormed() };
   }
 
+  /** @param {number} number @returns {El} */
   function find(number) {
     const el = elements.get(number)?.deref();
     if (!el?.isConnected) throw `element ${number} is not on the page now; read the page again`;
@@ -108,6 +128,7 @@
   }
 
   // aim returns where the mouse has to click. What the mouse would miss is clicked here, and null is returned.
+  /** @param {number} number */
   function aim(number) {
     const el = find(number), box = el.getClientRects()[0];
     if (el.localName === "select") throw "to choose an option, type its text";
@@ -119,9 +140,10 @@
   }
 
   // fill replaces what a field holds. The text goes to this document alone, wherever the page moves the focus.
+  /** @param {number} number @param {string} text @param {boolean} isKey @param {string} origin */
   function fill(number, text, isKey, origin) {
     const el = find(number), kind = kindOf(el, styleOf(el), false), doc = el.ownerDocument;
-    if (doc.defaultView.origin !== origin) throw "the page has changed; read it again";
+    if (doc.defaultView?.origin !== origin) throw "the page has changed; read it again";
     if (isKey && el.localName !== "input") throw "a key goes only into a field of one line";
     if (el.readOnly) throw `element ${number} is read-only`;
     el.focus();
@@ -137,7 +159,7 @@
         holdsKey.add(el);
         el.style.setProperty("-webkit-text-security", "disc", "important");
       }
-      if (el.isContentEditable) doc.getSelection().selectAllChildren(el); else el.select();
+      if (el.isContentEditable) doc.getSelection()?.selectAllChildren(el); else el.select();
       const typable = !/^(date|time|month|week|color|range)/.test(el.type);
       if (typable && el.getRootNode().activeElement === el && doc.execCommand(text ? "insertText" : "delete", false, text)) return;
       if (el.isContentEditable) el.textContent = text; else el.value = text;
@@ -149,7 +171,7 @@
   // save downloads what the browser would rather show, such as a picture.
   function save() {
     if (document.contentType === "text/html") return;
-    const link = document.createElementNS("http://www.w3.org/1999/xhtml", "a");
+    const link = /** @type {HTMLAnchorElement} */ (document.createElementNS("http://www.w3.org/1999/xhtml", "a"));
     link.href = location.href;
     link.download = "";
     link.click();
