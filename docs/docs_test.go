@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/heartbeat"
 )
@@ -28,12 +29,19 @@ func pages() []string {
 	return append(names, "../README.md")
 }
 
+func blocks(text, language string) (found []string) {
+	for _, block := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```$").FindAllStringSubmatch(text, -1) {
+		found = append(found, block[1])
+	}
+	return found
+}
+
 // examples returns the fenced blocks of a language by page, with the given file counting as one.
 func examples(t *testing.T, language, file string) map[string][]string {
 	found := map[string][]string{file: {read(t, file)}}
 	for _, page := range pages() {
-		for _, block := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```$").FindAllStringSubmatch(read(t, page), -1) {
-			found[page] = append(found[page], block[1])
+		if some := blocks(read(t, page), language); some != nil {
+			found[page] = some
 		}
 	}
 	if len(found) < 3 {
@@ -42,32 +50,52 @@ func examples(t *testing.T, language, file string) map[string][]string {
 	return found
 }
 
-// An example may show only some top-level keys. It is given a model and a channel if it has none.
+// load gives an example, which may show only some top-level keys, a model and a channel if it has none.
+func load(t *testing.T, example string) (*config.Config, error) {
+	for _, variable := range regexp.MustCompile(`\$\{(\w+)`).FindAllStringSubmatch(example, -1) {
+		value := "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0"
+		if strings.Contains(variable[1], "URL") {
+			value = "https://example.test/feed"
+		}
+		t.Setenv(variable[1], value)
+	}
+	keys := map[string]json.RawMessage{
+		"models":   []byte(`[{"name": "main", "provider": "ollama", "model": "qwen3"}]`),
+		"channels": []byte(`{"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": [1001]}}`),
+	}
+	data, err := hujson.Standardize([]byte(example))
+	if err == nil {
+		err = json.Unmarshal(data, &keys)
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, _ = json.Marshal(keys)
+	return config.Parse(config.Home(t.TempDir()), data)
+}
+
 func TestConfigExamplesLoad(t *testing.T) {
-	for page, blocks := range examples(t, "json", "../config.example.json") {
-		for _, block := range blocks {
-			for _, variable := range regexp.MustCompile(`\$\{(\w+)`).FindAllStringSubmatch(block, -1) {
-				value := "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0"
-				if strings.Contains(variable[1], "URL") {
-					value = "https://example.test/feed"
-				}
-				t.Setenv(variable[1], value)
+	for page, examples := range examples(t, "json", "../config.example.json") {
+		for _, example := range examples {
+			if _, err := load(t, example); err != nil {
+				t.Errorf("%s: %v\n%s", page, err, example)
 			}
-			keys := map[string]json.RawMessage{
-				"models":   []byte(`[{"name": "main", "provider": "ollama", "model": "qwen3"}]`),
-				"channels": []byte(`{"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": [1001]}}`),
-			}
-			data, err := hujson.Standardize([]byte(block))
-			if err == nil {
-				err = json.Unmarshal(data, &keys)
-			}
-			if err == nil {
-				data, _ = json.Marshal(keys)
-				_, err = config.Parse(config.Home(t.TempDir()), data)
-			}
-			if err != nil {
-				t.Errorf("%s: %v\n%s", page, err, block)
-			}
+		}
+	}
+}
+
+// The scheduler checks that a task's hook, chat and watched tool are in the config.
+func TestEachRecipesTasksRunUnderItsConfig(t *testing.T) {
+	for _, recipe := range strings.Split(read(t, "recipes.md"), "\n\n## ")[1:] {
+		name, _, _ := strings.Cut(recipe, "\n")
+		cfg, err := load(t, append(blocks(recipe, "json"), "{}")[0])
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		tasks := blocks(recipe, "markdown")[0]
+		got, want := scheduler.Check(cfg, strings.NewReader(tasks)), strings.Count("\n"+tasks, "\n- ")
+		if len(got.Entries) != want || len(got.Problems)+len(got.Warnings) > 0 {
+			t.Errorf("%s has %d tasks, and is read as %+v", name, want, got)
 		}
 	}
 }
