@@ -61,6 +61,7 @@ func deadLinks(l *load) func() bool {
 	return func() bool { return l.problem("telegram") != "" }
 }
 
+// After each strike the fault is removed, and the audit runs.
 func TestFaultsOutages(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

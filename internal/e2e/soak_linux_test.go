@@ -26,6 +26,7 @@ const (
 // footprint is what the daemon holds once it is idle and has pruned. Sizes are in KiB.
 type footprint struct{ memory, goroutines, descriptors, stored, file int64 }
 
+// After each fifth of the runs, the daemon is measured once it is idle and has pruned. The margins are far below one for each run.
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	var leaves atomic.Int64

@@ -1,5 +1,9 @@
 // Package wire is what the wire formats have in common: the connection, the reading of
 // errors, the shape of a history that every provider accepts, and the cleaning of a reply.
+//
+// Every provider gets the same treatment. Missing or repeated call ids are replaced, and mapped for a provider that restricts them.
+// Roles that do not alternate get short placeholders, and earlier messages never change, so that prompt caches hit.
+// A server that refuses an optional field has its requests adjusted until the next start.
 package wire
 
 import (
