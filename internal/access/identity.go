@@ -44,19 +44,25 @@ func Of(cfg *config.Config, db *store.Reader, user, in chat.Address, group bool)
 	}
 	s := Identity{Rights: store.Rights{User: user, Group: group}, Chat: in, Agent: cfg.DefaultAgent(), Owner: people.IsOwner(user)}
 	if i := slices.IndexFunc(cfg.Routes, s.matches); i >= 0 {
-		s.Agent, _ = cfg.Agent(cfg.Routes[i].Agent)
-		s.Shared = cfg.Routes[i].Shared
-	} else {
-		s.Guest = group || !s.Owner
+		routed := Routed(cfg, cfg.Routes[i])
+		s.Agent, s.Shared, s.Grant = routed.Agent, routed.Shared, routed.Grant
+		return s, nil
 	}
-	s.Grant = cfg.Grant(s.Agent)
-	if s.Shared {
-		s.Grant = sharedGrant(cfg, s.Grant)
-	}
+	s.Guest, s.Grant = group || !s.Owner, cfg.Grant(s.Agent)
 	if s.Guest {
 		s.Grant = GuestGrant(s.Grant, filepath.Join(cfg.Home.Guests(), url.PathEscape(in.Channel+"-"+in.Chat)))
 	}
 	return s, nil
+}
+
+// Routed returns the agent and the rights that a route gives, for no user or chat in particular.
+func Routed(cfg *config.Config, route config.Route) Identity {
+	s := Identity{Shared: route.Shared}
+	s.Agent, _ = cfg.Agent(route.Agent)
+	if s.Grant = cfg.Grant(s.Agent); s.Shared {
+		s.Grant = sharedGrant(cfg, s.Grant)
+	}
+	return s
 }
 
 // matches keeps a route for one user out of groups that it does not name, where others would share its history.

@@ -24,6 +24,9 @@ var builtinTools = []string{
 	"mail_save", "mail_draft", "mail_send", "mail_sort", "calendar_edit", "manual", "settings", "ask_user", "browser",
 }
 
+// ToolNames lists the built-in tools and the Host's. Those of MCP servers are known only once they run.
+func (c *Config) ToolNames() []string { return slices.Concat(builtinTools, c.Host.Tools) }
+
 // Agent returns the entry with this id.
 func (c *Config) Agent(id string) (Agent, bool) {
 	i := slices.IndexFunc(c.Agents.Entries, func(a Agent) bool { return a.ID == id })
@@ -98,7 +101,7 @@ func (c *Config) checkEntries(p *problems) (ids []string) {
 func (c *Config) checkTools(p *problems, at string, names []string) {
 	for i, name := range names {
 		if !strings.Contains(name, "*") && !strings.HasPrefix(name, "mcp_") {
-			p.oneOf(item(at, i), "tool", name, slices.Concat(builtinTools, c.Host.Tools))
+			p.oneOf(item(at, i), "tool", name, c.ToolNames())
 		}
 	}
 }

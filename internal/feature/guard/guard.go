@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"strings"
 	"sync"
 
@@ -54,11 +53,13 @@ type Guard struct {
 	mu sync.Mutex
 	// observed holds the workspaces in which a call is under way that may change instruction files.
 	observed map[string]*observation
+	// snapshots are those that will be compared with the files once their calls end.
+	snapshots map[*snapshot]bool
 }
 
 // New returns a Guard, and makes held changes known to its Engine.
 func New(o Options) *Guard {
-	g := &Guard{Options: o, observed: map[string]*observation{}}
+	g := &Guard{Options: o, observed: map[string]*observation{}, snapshots: map[*snapshot]bool{}}
 	buttons := []runs.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}}
 	o.Engine.AddKind(runs.RequestKind{Name: lastingKind, Private: true, Buttons: buttons})
 	o.Engine.AddKind(runs.RequestKind{Name: changeKind, Private: true, MaxShown: maxAnnounced, OnAnswer: answered, Buttons: buttons})
@@ -121,19 +122,21 @@ func (g *Guard) Feature(_ context.Context, run *runs.Active) error {
 // observe is for a call that the kernel cannot confine. The function that it returns tells an owner if instruction files have changed meanwhile.
 // It undoes nothing, since the change may be the owner's own.
 func (g *Guard) observe(run *runs.Active) (report func()) {
-	before := map[string]entries{}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var before []*snapshot
 	for _, dir := range g.narrowerIn(run.Setup, run.As, run.Run) {
 		found, _ := read(dir, instructions) // Past a limit, what was read up to there is compared.
-		before[dir] = found.entries
+		before = append(before, g.keep(dir, found))
 	}
 	return func() {
-		for dir, was := range before {
-			now, _ := read(dir, instructions)
-			if maps.Equal(was, now.entries) {
+		for _, was := range before {
+			changes, _, _ := g.release(was, func(dir string) (reading, error) { return read(dir, instructions) })
+			if len(changes) == 0 {
 				continue
 			}
 			g.warn(fmt.Sprintf("%s in %s changed during a call by agent %s (run %s) that cannot be confined. If that was not you, check the change: it is in effect.",
-				listed(paths(compare(was, now.entries))), dir, run.As.Agent.ID, run.ID))
+				listed(paths(changes)), was.dir, run.As.Agent.ID, run.ID))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -67,15 +68,15 @@ func planted(changes []store.FileChange, contents map[string][]byte, named []str
 }
 
 // beginCall reads the instruction files ahead of a call that may change them. Until endCall, Named keeps to them as they are now.
-func (g *Guard) beginCall(dir string) reading {
+func (g *Guard) beginCall(dir string) *snapshot {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	files, _ := readInstructions(dir) // Past a limit, what was read up to there is compared.
 	if g.observed[dir] == nil {
-		g.observed[dir] = &observation{before: files}
+		g.observed[dir] = &observation{before: reading{maps.Clone(files.entries), maps.Clone(files.contents)}}
 	}
 	g.observed[dir].calls++
-	return files
+	return g.keep(dir, files)
 }
 
 func (g *Guard) endCall(dir string) {
@@ -89,7 +90,7 @@ func (g *Guard) endCall(dir string) {
 // watchFiles is for a call that may write anywhere. The function that it returns sends a receipt if the run is exposed by then,
 // and instruction files have changed.
 func (e exposedRun) watchFiles() (report func()) {
-	before := map[string]reading{}
+	before := map[string]*snapshot{}
 	for _, dir := range e.dirs() {
 		if !slices.Contains(e.narrower(), dir) {
 			before[dir] = e.beginCall(dir)
@@ -97,19 +98,18 @@ func (e exposedRun) watchFiles() (report func()) {
 	}
 	return func() {
 		for dir, was := range before {
-			if e.run.ExposedBy() != "" {
-				if err := e.reportChanges(dir, was); err != nil {
-					e.warn(fmt.Sprintf("Run %s may have changed the instruction files in %s after it had read outside content, and they could not be compared: %v. Please check them.", e.run.ID, dir, err))
-				}
+			if e.run.ExposedBy() == "" {
+				e.discard(was)
+			} else if err := e.reportChanges(dir, was); err != nil {
+				e.warn(fmt.Sprintf("Run %s may have changed the instruction files in %s after it had read outside content, and they could not be compared: %v. Please check them.", e.run.ID, dir, err))
 			}
 			e.endCall(dir)
 		}
 	}
 }
 
-func (e exposedRun) reportChanges(dir string, was reading) (err error) {
-	now, readErr := readInstructions(dir)
-	changes := compare(was.entries, now.entries)
+func (e exposedRun) reportChanges(dir string, was *snapshot) (err error) {
+	changes, now, readErr := e.release(was, readInstructions)
 	if len(changes) == 0 {
 		return nil
 	}

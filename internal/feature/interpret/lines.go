@@ -18,3 +18,44 @@ func (r *Reading) LastLine(task int) (last int, isWhole bool) {
 	}
 	return last, previous >= 0
 }
+
+// LineKind is what a line was taken for.
+type LineKind string
+
+// The kinds of line. An unused one belongs to a task that has a problem.
+const (
+	HeadingLine LineKind = "heading"
+	TaskLine    LineKind = "task"
+	NoteLine    LineKind = "note"
+	UnusedLine  LineKind = "unused"
+)
+
+// Line is how one line was read.
+type Line struct {
+	Kind LineKind
+	// Task is the line on which its task starts, or 0.
+	Task int
+}
+
+// Lines says how each line was read, by its number. It lacks those that count for nothing, such as comments and ticked items.
+func (r *Reading) Lines() map[int]Line {
+	all := map[int]Line{}
+	for i, l := range r.doc.lines {
+		read := Line{Kind: UnusedLine}
+		switch {
+		case l.isHeading():
+			read.Kind = HeadingLine
+		case r.roles[i].task > 0:
+			read = Line{TaskLine, r.roles[i].task}
+		case r.isNote(i):
+			read.Kind = NoteLine
+		}
+		all[l.number] = read
+		if l.number == l.block.Line+strings.Count(l.block.Text, "\n") { // Its options may have lines of their own.
+			for number := l.number + 1; number <= l.block.Last; number++ {
+				all[number] = read
+			}
+		}
+	}
+	return all
+}

@@ -285,10 +285,7 @@ func (ps pass) runNow(w work) (outcome string, err error) {
 // followEdit has the daemon read the file at once, and lets the task keep its place, memory and skips under its new options.
 func (a action) followEdit() (command.Answer, error) {
 	before, now := a.edited.before, a.edited.after
-	a.tx.After(func() {
-		a.rewritten.Store(true)
-		a.nudge()
-	})
+	a.tx.After(a.Reread)
 	if a.Action == "remove" {
 		return command.Answer{Text: "Removed “" + a.label(before.work) + "” from " + FileName + "."}, a.tx.RemovePauses(before.id())
 	}

@@ -25,6 +25,8 @@ func (s *Scheduler) Commands() command.Table {
 			return s.perform(c, Request{Action: "resume", ID: c.Args})
 		}),
 		command.New("order", "JSON", "Do what cron does, with the same arguments", s.order).Hidden(),
+		command.ForPage("orders", s.week).ReadOnly(),
+		command.ForPage("draft", s.readDraft).ReadOnly(),
 		command.New("done", "KEY", "Put a reminder away", s.done).Hidden(),
 		command.New("snooze", "KEY [TIME]", "Be reminded again", s.snooze).Hidden(),
 		command.New("jobs", "[remove ID]", "List or remove jobs", s.jobs).ReadOnlyAlone().Hidden(),

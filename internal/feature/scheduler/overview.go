@@ -136,7 +136,7 @@ func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []work) (Overview
 }
 
 func (o *Overview) add(w work, label string, next time.Time, last store.Firing, resting bool) *Entry {
-	e := Entry{Origin: w.origin, Label: label, Kind: "tasks", When: describeOptions(w),
+	e := Entry{Origin: w.origin, Label: label, Kind: w.kind(), When: describeOptions(w),
 		Next: next.In(w.timing.Location), Last: last.At.In(w.timing.Location), Outcome: last.Outcome, Tokens: last.Tokens}
 	for _, task := range w.Tasks {
 		if e.Tasks = append(e.Tasks, task.Text); w.reading == nil {
@@ -147,19 +147,31 @@ func (o *Overview) add(w work, label string, next time.Time, last store.Firing, 
 			e.Interpreted = append(e.Interpreted, quote)
 		}
 	}
-	switch {
-	case w.Remind:
-		e.Kind = "reminder"
-	case !w.Watch.IsZero():
-		e.Kind = "watch"
-	case w.job != nil:
-		e.Kind = "job"
-	}
-	if !w.Remind && w.Watch.IsZero() && !w.once() && !resting {
-		o.CallsPerDay += w.timing.PerDay()
+	if !resting {
+		o.CallsPerDay += w.callsPerDay()
 	}
 	o.Entries = append(o.Entries, e)
 	return &o.Entries[len(o.Entries)-1]
+}
+
+func (w work) kind() string {
+	switch {
+	case w.Remind:
+		return "reminder"
+	case !w.Watch.IsZero():
+		return "watch"
+	case w.job != nil:
+		return "job"
+	}
+	return "tasks"
+}
+
+// callsPerDay is the least number of model calls that work makes in an average day, while it is not paused.
+func (w work) callsPerDay() float64 {
+	if w.Remind || !w.Watch.IsZero() || w.once() {
+		return 0
+	}
+	return w.timing.PerDay()
 }
 
 func (o *Overview) mask(mask func(string) string) {

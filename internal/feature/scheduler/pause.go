@@ -168,10 +168,10 @@ func (ps pass) rest(p *store.Plan, w work) (bool, error) {
 	case err != nil, !p.Held && !all.cover(p.Due) && !all.cover(ps.now):
 		return false, err
 	case all.cover(ps.now):
-		p.Held, p.Wake = true, slices.MinFunc([]time.Time{all.end(ps.now), w.deadline()}, time.Time.Compare)
+		p.Held, p.Wake = true, earliest(all.end(ps.now), w.deadline())
 		return true, ps.tx.SavePlan(*p)
 	}
-	from := slices.MaxFunc([]time.Time{all.end(p.Due), p.Wake}, time.Time.Compare)
+	from := latest(all.end(p.Due), p.Wake)
 	if w.once() {
 		p.Held, p.Wake = true, from
 		return false, nil
