@@ -19,7 +19,7 @@ import (
 )
 
 // maxFile keeps a save, which carries the text twice, within a request to the daemon.
-const maxFile = 512 << 10
+const maxFile = 384 << 10
 
 var errChanged = errors.New("the file has changed")
 
