@@ -128,7 +128,7 @@ func (tx *Tx) ForgetOrigin(origin string) error {
 func (tx *Tx) CopyMemory(from, to string, watched bool) error {
 	err := tx.exec(`DELETE FROM reports WHERE origin = ?`, to)
 	if err == nil {
-		err = tx.exec(`INSERT INTO reports (origin, text, at) SELECT ?2, text, at FROM reports WHERE origin = ?1 ORDER BY id`, from, to)
+		err = tx.exec(`INSERT INTO reports (origin, text, at, exposure) SELECT ?2, text, at, exposure FROM reports WHERE origin = ?1 ORDER BY id`, from, to)
 	}
 	if err != nil || !watched {
 		return err

@@ -19,7 +19,10 @@ type Daemon struct {
 
 // views add their routes. page/views.js lists their scripts.
 var views = []func(*http.ServeMux, relay){
+	orderRoutes,
+	editorRoutes,
 	traceRoutes,
+	agentRoutes,
 }
 
 // routes serves the page's files and its API. It checks no rights: whoever reaches it is an owner.

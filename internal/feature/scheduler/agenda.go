@@ -94,8 +94,7 @@ func newAgenda(cfg *config.Config, file *interpret.Reading) *agenda {
 	a := &agenda{problems: file.Problems, reading: file}
 	ids := taskIDs(file.Batches)
 	for _, batch := range separated(file.Batches) {
-		// The key can hold a watched URL, and a URL a secret.
-		w := work{Batch: batch, origin: "heartbeat:" + digest(batch.Key), label: labelOf(batch.Tasks), reading: file, ids: ids}
+		w := work{Batch: batch, origin: originOf(batch.Key), label: labelOf(batch.Tasks), reading: file, ids: ids}
 		w.timing = heartbeat.Timing{Schedule: cmp.Or(batch.Schedule, heartbeat.Every(30*time.Minute)), Windows: []heartbeat.Window{batch.Between}}
 		if err := w.configure(cfg); err != nil {
 			a.problems = append(a.problems, heartbeat.Problem{Line: batch.Tasks[0].Line, Text: err.Error()})
@@ -109,6 +108,9 @@ func newAgenda(cfg *config.Config, file *interpret.Reading) *agenda {
 	slices.SortStableFunc(a.problems, func(x, y heartbeat.Problem) int { return x.Line - y.Line })
 	return a
 }
+
+// originOf hashes a batch's key, which can hold a watched URL, and a URL a secret.
+func originOf(key string) string { return "heartbeat:" + digest(key) }
 
 // separated gives each task that ends by running a batch of its own, so that it ends no other.
 func separated(batches []heartbeat.Batch) (all []heartbeat.Batch) {

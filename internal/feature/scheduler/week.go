@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/heartbeat"
 )
 
 const (
@@ -104,7 +106,7 @@ func (s *Scheduler) week(c command.Call, _ struct{}) (Week, error) {
 		return Week{}, err
 	}
 	for _, w := range slices.Concat(a.batches, jobs) {
-		record, err := s.recordOf(db, w.origin, spending)
+		record, err := s.recordOf(db, a.originsOf(w), spending)
 		if err != nil {
 			return Week{}, err
 		}
@@ -180,14 +182,31 @@ func (all pauses) spans(next, now, end time.Time) []Span {
 	return spans
 }
 
-func (s *Scheduler) recordOf(db *store.Reader, origin string, spending []store.Spending) (Record, error) {
+// originsOf adds the origin that a batch had before a pause was written among its options, unless other tasks go on under it.
+func (a *agenda) originsOf(w work) []string {
+	before := w.Options
+	before.Pause = heartbeat.Pause{}
+	origin := originOf(before.Key() + strings.TrimPrefix(w.Key, w.Options.Key()))
+	if _, inUse := a.find(origin); inUse || !w.Pause.Paused {
+		return []string{w.origin}
+	}
+	return []string{w.origin, origin}
+}
+
+// recordOf takes the latest origin first.
+func (s *Scheduler) recordOf(db *store.Reader, origins []string, spending []store.Spending) (Record, error) {
 	record := Record{Results: []Result{}}
 	for _, sum := range spending {
-		if sum.Origin == origin {
+		if slices.Contains(origins, sum.Origin) {
 			record.Calls, record.Tokens, record.Cost = record.Calls+sum.Calls, record.Tokens+sum.Usage.Total(), record.Cost+sum.Cost
 		}
 	}
-	firings, err := db.Firings(origin, store.FiringsKept)
+	var firings []store.Firing
+	var err error
+	for _, origin := range origins {
+		more, moreErr := db.Firings(origin, store.FiringsKept)
+		firings, err = append(firings, more...), cmp.Or(err, moreErr)
+	}
 	for i, firing := range firings {
 		if err != nil || len(record.Results) == resultsShown {
 			break

@@ -31,10 +31,15 @@ export function get(route) {
   return request(route, {});
 }
 
+/** ask sends a value as JSON to a route that changes nothing. @param {string} route @param {unknown} [value] */
+export function ask(route, value) {
+  return request(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) });
+}
+
 /** post sends a value as JSON, and then has the page read its data again. @param {string} route @param {unknown} [value] */
 export async function post(route, value) {
   try {
-    return await request(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) });
+    return await ask(route, value);
   } finally {
     dispatchEvent(new Event("posted"));
   }

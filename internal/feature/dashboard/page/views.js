@@ -1,6 +1,9 @@
 // The views, in the order of the navigation. Each has its style sheet in index.html and its routes in routes.go.
 
+import { agents } from "./agents/view.js";
+import { memory } from "./memory/view.js";
 import { needs } from "./needs/view.js";
+import { orders } from "./orders/view.js";
 import { traces } from "./traces/view.js";
 import { usage } from "./usage/view.js";
 
@@ -16,6 +19,9 @@ import { usage } from "./usage/view.js";
 /** @type {View[]} */
 export const views = [
   needs,
+  orders,
+  memory,
   traces,
+  agents,
   usage,
 ];

@@ -34,7 +34,7 @@ export function Details({ order, kind, today }) {
     <section>
       <h2>Last results</h2>
       ${order.results.map((result) => html`<${Result} key=${result.at} result=${result} today=${today} />`)}
-      ${order.results.length === 0 && html`<p class="muted">It has not run yet.</p>`}
+      ${order.results.length === 0 && html`<p class="muted">None yet.</p>`}
       ${order.others && html`<p class="muted">It runs together with ${plural(order.others, "other task")}, and shares results and cost.</p>`}
     </section>
     <${Controls} order=${order} />
