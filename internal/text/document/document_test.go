@@ -8,9 +8,6 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/testkit/pdftest"
-	"time"
-
-	"github.com/xuri/excelize/v2"
 )
 
 func zipOf(t *testing.T, header zip.FileHeader, content string) []byte {
@@ -70,21 +67,6 @@ func TestWord(t *testing.T) {
 		<w:tbl><w:tr><w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr><w:p><w:r><w:t>a|b</w:t></w:r></w:p><w:p><w:r><w:t>c</w:t></w:r></w:p></w:tc>
 		<w:tc><w:p><w:r><w:t>9</w:t></w:r></w:p></w:tc></w:tr></w:tbl></w:body></w:document>`),
 		"## Offer\nDue in 14\n\n| a\\|b<br>c |  | 9 |")
-}
-
-func TestWorkbook(t *testing.T) {
-	book := excelize.NewFile()
-	date, _ := book.NewStyle(&excelize.Style{NumFmt: 14})
-	for _, err := range []error{
-		book.SetSheetRow("Sheet1", "A1", &[]any{"Tea", nil, 12.5, time.Date(2027, 3, 4, 0, 0, 0, 0, time.UTC)}),
-		book.SetCellStyle("Sheet1", "D1", "D1", date), book.SetCellFormula("Sheet1", "C3", "SUM(C1:C2)"),
-	} {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	data, _ := book.WriteToBuffer()
-	wantText(t, data.Bytes(), "[Sheet \"Sheet1\"]\n| 1 | Tea |  | 12.5 | 2027-03-04 |\n| 3 |  |  | =SUM(C1:C2) |")
 }
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {

@@ -27,7 +27,7 @@ func readOffice(data []byte, text *strings.Builder) error {
 	case folders["word"]:
 		return readWord(archive, text)
 	case folders["xl"]:
-		return readWorkbook(data, text)
+		return readWorkbook(archive, text)
 	}
 	return errors.New("this is a zip archive, and no DOCX or XLSX file; unpack it with a command")
 }
