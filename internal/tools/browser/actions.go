@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 
 	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -44,13 +40,14 @@ func showing(do func(context.Context, visitor, *tab, arguments) error) action {
 
 // keys leaves out those that edit, with which a filled-in key could be cut down until it is no longer masked.
 var keys = map[string]struct {
-	code string
+	name string
+	code int
 	// acts is set if it can submit or change something.
 	acts bool
 }{
-	"enter": {kb.Enter, true}, "arrowdown": {kb.ArrowDown, true}, "arrowup": {kb.ArrowUp, true},
-	"escape": {code: kb.Escape}, "tab": {code: kb.Tab}, "pagedown": {code: kb.PageDown}, "pageup": {code: kb.PageUp},
-	"home": {code: kb.Home}, "end": {code: kb.End},
+	"enter": {"Enter", 13, true}, "arrowdown": {"ArrowDown", 40, true}, "arrowup": {"ArrowUp", 38, true},
+	"escape": {"Escape", 27, false}, "tab": {"Tab", 9, false}, "pagedown": {"PageDown", 34, false}, "pageup": {"PageUp", 33, false},
+	"home": {"Home", 36, false}, "end": {"End", 35, false},
 }
 
 func (t *tab) press(ctx context.Context, name string) error {
@@ -58,7 +55,14 @@ func (t *tab) press(ctx context.Context, name string) error {
 	if !known {
 		return errors.New("give as text one of Enter, Escape, Tab, ArrowDown, ArrowUp, PageDown, PageUp, Home and End")
 	}
-	if _, err := chromedp.KeyEvent(key.code)(ctx, t.target); err != nil {
+	send := func(kind string) error {
+		stroke := params{"type": kind, "key": key.name, "code": key.name, "windowsVirtualKeyCode": key.code}
+		if kind == "keyDown" && key.name == "Enter" { // It is the character that submits a form.
+			stroke["text"] = "\r"
+		}
+		return t.page.do(ctx, "Input.dispatchKeyEvent", stroke, nil)
+	}
+	if err := cmp.Or(send("keyDown"), send("keyUp")); err != nil {
 		return err
 	}
 	return t.settle(ctx)
@@ -68,7 +72,10 @@ func (t *tab) click(ctx context.Context, element int) error {
 	var at *struct{ X, Y float64 }
 	err := t.call(ctx, &at, "aim", element)
 	if err == nil && at != nil {
-		_, err = chromedp.MouseClickXY(at.X, at.Y)(ctx, t.target)
+		send := func(kind string) error {
+			return t.page.do(ctx, "Input.dispatchMouseEvent", params{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1}, nil)
+		}
+		err = cmp.Or(send("mousePressed"), send("mouseReleased"))
 	}
 	if err != nil {
 		return err
@@ -77,15 +84,20 @@ func (t *tab) click(ctx context.Context, element int) error {
 }
 
 func (t *tab) back(ctx context.Context) error {
-	history, err := cdp.Call(ctx, t.target, page.GetNavigationHistory, cdp.Empty{})
-	if err != nil {
+	var history struct {
+		CurrentIndex int
+		Entries      []struct {
+			ID  int
+			URL string
+		}
+	}
+	if err := t.page.do(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
 		return err
 	}
 	if history.CurrentIndex < 1 || history.Entries[history.CurrentIndex-1].URL == "about:blank" {
 		return errors.New("there is no earlier page")
 	}
-	earlier := page.NavigateToHistoryEntryParams{EntryID: history.Entries[history.CurrentIndex-1].ID}
-	if _, err := cdp.Call(ctx, t.target, page.NavigateToHistoryEntry, earlier); err != nil {
+	if err := t.page.do(ctx, "Page.navigateToHistoryEntry", params{"entryId": history.Entries[history.CurrentIndex-1].ID}, nil); err != nil {
 		return err
 	}
 	return t.settle(ctx)
@@ -141,8 +153,8 @@ func screenshot(ctx context.Context, v visitor, t *tab, args arguments) (agent.R
 	if v.mask.Mask(seen.Text) != seen.Text {
 		return agent.Result{}, errors.New("the page shows a key, which a picture could not hide; read it as text")
 	}
-	shot, err := cdp.Call(ctx, t.target, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: "jpeg"})
-	if err != nil {
+	var shot struct{ Data []byte }
+	if err := t.page.do(ctx, "Page.captureScreenshot", params{"format": "jpeg"}, &shot); err != nil {
 		return agent.Result{}, err
 	}
 	image, err := tools.Image(shot.Data)

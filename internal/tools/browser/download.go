@@ -9,11 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
-
-	cdpbrowser "github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
 
 	"github.com/vigil/vigil/internal/text/clip"
 )
@@ -33,37 +29,22 @@ type download struct {
 }
 
 func (b *process) watchDownloads(ctx context.Context) error {
-	var known sync.Map // The two kinds of event can be seen in either order.
-	find := func(id string) *download {
-		d, _ := known.LoadOrStore(id, &download{id: id, done: make(chan struct{})})
-		return d.(*download)
-	}
-	begun := cdp.Events(b.ctx, b.browser(), cdpbrowser.DownloadWillBegin)
-	progress := cdp.Events(b.ctx, b.browser(), cdpbrowser.DownloadProgress)
-	b.watching.Go(func() {
-		for e, err := range begun {
-			if err != nil {
-				continue
-			}
-			d := find(e.GUID)
-			if d.name = fileName(e.SuggestedFilename); !b.assign(d, e.FrameID) {
+	known := map[string]*download{}
+	b.browser.listen(func(method string, e event) {
+		switch d := known[e.GUID]; {
+		case method == "Browser.downloadWillBegin" && d == nil:
+			d = &download{id: e.GUID, name: fileName(e.SuggestedFilename), done: make(chan struct{})}
+			if known[d.id] = d; !b.assign(d, e.FrameID) {
 				b.discard(d)
 			}
+		case method == "Browser.downloadProgress" && d != nil:
+			b.advance(d, e.State, max(e.ReceivedBytes, e.TotalBytes))
 		}
 	})
-	b.watching.Go(func() {
-		for e, err := range progress {
-			if err == nil {
-				b.advance(find(e.GUID), e.State, max(e.ReceivedBytes, e.TotalBytes))
-			}
-		}
-	})
-	_, err := cdp.Call(ctx, b.browser(), cdpbrowser.SetDownloadBehavior,
-		cdpbrowser.SetDownloadBehaviorParams{Behavior: "allowAndName", DownloadPath: b.incoming, EventsEnabled: new(true)})
-	return err
+	return b.browser.do(ctx, "Browser.setDownloadBehavior", params{"behavior": "allowAndName", "downloadPath": b.incoming, "eventsEnabled": true}, nil)
 }
 
-func (b *process) advance(d *download, state cdpbrowser.DownloadProgressState, size float64) {
+func (b *process) advance(d *download, state string, size float64) {
 	select {
 	case <-d.done:
 		return
@@ -82,7 +63,7 @@ func (b *process) advance(d *download, state cdpbrowser.DownloadProgressState, s
 }
 
 // assign gives a download to the tab that began it. One from a frame or a popup goes to the tab that was used last.
-func (b *process) assign(d *download, frame cdp.FrameID) bool {
+func (b *process) assign(d *download, frame string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.tabs) == 0 {
@@ -103,9 +84,7 @@ func (b *process) assign(d *download, frame cdp.FrameID) bool {
 
 // discard may find the download finished or its file gone. What it leaves is removed when the browser ends.
 func (b *process) discard(d *download) {
-	ctx, cancel := context.WithTimeout(b.ctx, stopTime)
-	defer cancel()
-	_, _ = cdp.Call(ctx, b.browser(), cdpbrowser.CancelDownload, cdpbrowser.CancelDownloadParams{GUID: d.id})
+	b.browser.later("Browser.cancelDownload", params{"guid": d.id})
 	_ = os.Remove(filepath.Join(b.incoming, d.id))
 }
 

@@ -127,7 +127,7 @@ func (p *Pool) use(ctx context.Context, name string, work func(context.Context, 
 	if err := context.Cause(p.life); err != nil {
 		return err
 	}
-	if f.running != nil && f.running.ctx.Err() != nil { // It has crashed.
+	if f.running != nil && f.running.browser.life.Err() != nil { // It has crashed.
 		f.stop()
 	}
 	if f.running == nil {

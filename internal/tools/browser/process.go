@@ -9,17 +9,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
-
 	"github.com/vigil/vigil/internal/proxy"
+	"github.com/vigil/vigil/internal/sleep"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -42,15 +37,12 @@ const preferences = `{"webrtc":{"ip_handling_policy":"disable_non_proxied_udp"},
 
 // process is a running browser.
 type process struct {
-	// ctx is that of its first tab, which stays empty. It ends with the process.
-	ctx     context.Context
-	kill    context.CancelFunc
-	session *proxy.Session
+	browser session
+	proxy   *proxy.Session
 	guard   func() Guard
 	// incoming is where downloads wait until they are saved.
 	incoming string
 	onClose  func(tabName any)
-	watching sync.WaitGroup
 
 	mu sync.Mutex
 	// tabs are in the order of their last use.
@@ -62,31 +54,28 @@ func (p *Pool) start(ctx context.Context, dir string, fresh bool) (_ *process, e
 	if err := b.prepare(dir, fresh); err != nil {
 		return nil, fmt.Errorf("prepare the browser's profile: %w", err)
 	}
-	if b.session, err = b.openProxy(); err != nil {
+	if b.proxy, err = b.openProxy(); err != nil {
 		return nil, err
 	}
 	program := p.current().Program
-	allocator, kill := chromedp.NewExecAllocator(context.Background(), flags(program, dir, b.session)...)
-	b.ctx, _ = chromedp.NewContext(allocator, quiet...) // It ends with the allocator.
-	b.kill = kill
+	failed := func(why string) error {
+		return fmt.Errorf("%s did not start (the owner can name another in tools.browser.program): %s", program, clip.Line(why, 600))
+	}
+	if b.browser.devtools, err = launch(program, flags(dir, b.proxy), environment(dir)); err != nil {
+		b.proxy.Close()
+		return nil, failed(err.Error())
+	}
 	ctx, cancel := context.WithTimeout(ctx, startTime)
 	defer cancel()
-	defer context.AfterFunc(ctx, kill)()
-	if err = chromedp.Do(b.ctx); err == nil {
-		err = b.signIn(ctx)
-	}
-	if err == nil {
+	if err = b.signIn(ctx); err == nil {
 		err = b.watchDownloads(ctx)
 	}
 	if err != nil {
 		b.release()
-		return nil, fmt.Errorf("%s did not start (the owner can name another in tools.browser.program): %s", program, clip.Line(err.Error(), 600))
+		return nil, failed(err.Error() + ". " + b.browser.output.text)
 	}
 	return b, nil
 }
-
-// quiet keeps the library from printing events that it does not know.
-var quiet = []chromedp.ContextOption{chromedp.WithLogf(func(string, ...any) {}), chromedp.WithErrorf(func(string, ...any) {})}
 
 func (b *process) prepare(dir string, fresh bool) error {
 	// The lock of a browser that was killed names its host, which a container does not keep.
@@ -102,29 +91,37 @@ func (b *process) prepare(dir string, fresh bool) error {
 		os.WriteFile(filepath.Join(dir, "Default", "Preferences"), []byte(preferences), 0o600))
 }
 
-func flags(program, dir string, session *proxy.Session) []chromedp.ExecAllocatorOption {
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(program), chromedp.UserDataDir(dir), chromedp.StartTimeout(startTime), chromedp.WindowSize(1280, 900),
-		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir), // It sees neither the daemon's keys nor the user's own profile.
-		chromedp.ProxyServer("http://"+session.Address().String()),
-		chromedp.Flag("proxy-bypass-list", "<-loopback>"), // By default, loopback and link-local addresses go direct.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
-		chromedp.Flag("disable-features", "Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying"),
-		chromedp.Flag("disk-cache-size", "50000000"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // It does not start as root otherwise.
-		// The library's defaults suit tests of one's own pages, not strangers' pages.
-		chromedp.Flag("enable-features", false), chromedp.Flag("disable-popup-blocking", false), chromedp.Flag("disable-ipc-flooding-protection", false),
-	)
-	for _, name := range []string{"disable-gpu", "disable-quic", "disable-component-update", "disable-domain-reliability", "no-pings", "deny-permission-prompts"} {
-		options = append(options, chromedp.Flag(name, true))
+func flags(dir string, through *proxy.Session) []string {
+	args := []string{"--headless", "--user-data-dir=" + dir, "--window-size=1280,900", "--disk-cache-size=50000000",
+		"--hide-scrollbars", "--mute-audio", "--force-color-profile=srgb", "--disable-gpu", "--disable-dev-shm-usage",
+		// All goes through the proxy. By default, loopback and link-local addresses would go direct.
+		"--proxy-server=http://" + through.Address().String(), "--proxy-bypass-list=<-loopback>", "--disable-quic",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		// It makes no calls of its own.
+		"--disable-background-networking", "--disable-component-update", "--disable-domain-reliability", "--no-pings",
+		"--disable-breakpad", "--disable-client-side-phishing-detection", "--disable-default-apps", "--disable-extensions",
+		"--disable-sync", "--metrics-recording-only", "--safebrowsing-disable-auto-update",
+		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
+		// Nobody is there to answer a prompt, or to look at a window.
+		"--enable-automation", "--no-first-run", "--no-default-browser-check", "--deny-permission-prompts", "--disable-hang-monitor",
+		"--disable-prompt-on-repost", "--password-store=basic", "--use-mock-keychain",
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 	}
+	if os.Geteuid() == 0 { // It does not start as root otherwise.
+		args = append(args, "--no-sandbox")
+	}
+	return append(args, "about:blank") // This page stays, so that the browser does when the others close.
+}
+
+// environment shows the browser neither the daemon's keys nor the user's own profile.
+func environment(dir string) []string {
+	env := []string{"HOME=" + dir}
 	for _, name := range []string{"PATH", "TMPDIR", "TZ", "LANG", "LC_ALL"} {
 		if value, ok := os.LookupEnv(name); ok {
-			options = append(options, chromedp.Env(name+"="+value))
+			env = append(env, name+"="+value)
 		}
 	}
-	return options
+	return env
 }
 
 // openProxy checks each host before its request, and again as it connects, so that a second answer from DNS changes nothing.
@@ -157,57 +154,42 @@ func (b *process) openProxy() (*proxy.Session, error) {
 
 // signIn answers the proxy's challenge once. The browser keeps the password for all its tabs.
 func (b *process) signIn(ctx context.Context) error {
-	first := chromedp.FromContext(b.ctx).Target
-	login, err := url.Parse(b.session.URL())
+	login, err := url.Parse(b.proxy.URL())
 	if err != nil {
 		return err
 	}
 	password, _ := login.User.Password()
-	var answering sync.WaitGroup
-	defer answering.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	paused, challenges := cdp.Events(ctx, first, fetch.RequestPaused), cdp.Events(ctx, first, fetch.AuthRequired)
-	// If one of these answers is lost, the navigation below fails.
-	answering.Go(func() {
-		for e, err := range paused {
-			if err == nil {
-				_, _ = cdp.Call(ctx, first, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
-			}
-		}
-	})
-	answering.Go(func() {
-		for e, err := range challenges {
-			if err == nil {
-				_, _ = cdp.Call(ctx, first, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: e.RequestID,
-					AuthChallengeResponse: &fetch.AuthChallengeResponse{Response: "ProvideCredentials", Username: login.User.Username(), Password: password}})
-			}
-		}
-	})
-	if _, err := cdp.Call(ctx, first, fetch.Enable, fetch.EnableParams{HandleAuthRequests: new(true)}); err != nil {
+	target, page, err := b.browser.openPage(ctx)
+	if err != nil {
 		return err
 	}
-	if _, err := cdp.Call(ctx, first, page.Navigate, page.NavigateParams{URL: "http://" + signInHost + "/"}); err != nil {
+	defer page.closePage(target)
+	defer page.listen(nil)
+	page.listen(func(method string, e event) { // If one of these answers is lost, the navigation below fails.
+		switch method {
+		case "Fetch.requestPaused":
+			page.later("Fetch.continueRequest", params{"requestId": e.RequestID})
+		case "Fetch.authRequired":
+			page.later("Fetch.continueWithAuth", params{"requestId": e.RequestID,
+				"authChallengeResponse": params{"response": "ProvideCredentials", "username": login.User.Username(), "password": password}})
+		}
+	})
+	if err := page.do(ctx, "Fetch.enable", params{"handleAuthRequests": true}, nil); err != nil {
 		return err
 	}
-	_, err = cdp.Call(ctx, first, fetch.Disable, cdp.Empty{})
-	return err
+	return page.do(ctx, "Page.navigate", params{"url": "http://" + signInHost + "/"}, nil)
 }
-
-// browser takes the commands that concern no one tab.
-func (b *process) browser() *chromedp.Browser { return chromedp.FromContext(b.ctx).Browser }
 
 // stop asks first, so that the browser saves its cookies.
 func (b *process) stop() {
-	ctx, cancel := context.WithTimeout(b.ctx, stopTime)
-	defer cancel()
-	_ = chromedp.Cancel(ctx) // If that fails it is killed.
+	b.browser.later("Browser.close", nil)
+	sleep.For(b.browser.life, stopTime) // After that it is killed.
 	b.release()
 }
 
 func (b *process) release() {
-	b.kill()
-	b.watching.Wait()
-	b.session.Close()
+	b.browser.kill(errGone)
+	b.browser.working.Wait()
+	b.proxy.Close()
 	_ = os.RemoveAll(b.incoming) // The next start tries again.
 }

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -11,14 +12,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/inspector"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/cdproto/target"
-	"github.com/chromedp/chromedp"
 
 	"github.com/vigil/vigil/internal/sleep"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -40,19 +33,19 @@ var script string
 type tab struct {
 	name    string
 	process *process
-	target  *chromedp.Target
-	close   context.CancelFunc
+	page    session
+	// frame is the id of the page, and of its main frame.
+	frame string
 	// next is the number for the next new element. Numbers are not used again, so one from an earlier page hits nothing.
 	next int
 
 	mu       sync.Mutex
-	frame    cdp.FrameID
 	loading  bool
 	crashed  bool
-	requests map[network.RequestID]time.Time
+	requests map[string]time.Time
 	// stirred is when the page last did something.
 	stirred   time.Time
-	status    int64
+	status    int
 	popup     string
 	notes     []string
 	downloads []*download
@@ -70,7 +63,7 @@ func (b *process) tab(ctx context.Context, name string) (*tab, error) {
 		if len(tabs) >= maxTabs {
 			b.closeTab(tabs[0])
 		}
-		t = &tab{name: name, process: b, next: 1, requests: map[network.RequestID]time.Time{}}
+		t = &tab{name: name, process: b, next: 1, requests: map[string]time.Time{}}
 		if err := t.attach(ctx); err != nil {
 			return nil, fmt.Errorf("open a tab: %w", err)
 		}
@@ -92,59 +85,49 @@ func (b *process) closeTab(t *tab) {
 	}
 }
 
-func (t *tab) attach(ctx context.Context) error {
-	life, end := context.WithCancel(t.process.ctx)
-	defer context.AfterFunc(ctx, end)()
-	own, closeTab := chromedp.NewContext(life, chromedp.WithListener(t.hear))
-	t.close = func() { closeTab(); end() }
-	if err := chromedp.Do(own); err != nil {
-		t.close()
+func (t *tab) attach(ctx context.Context) (err error) {
+	if t.frame, t.page, err = t.process.browser.openPage(ctx); err != nil {
 		return err
 	}
-	t.target = chromedp.FromContext(own).Target
-	t.mu.Lock()
-	t.frame = cdp.FrameID(t.target.TargetID)
-	t.mu.Unlock()
-	dialogs := cdp.Events(own, t.target, page.JavascriptDialogOpening)
-	t.process.watching.Go(func() { // A dialog stops the page until it is answered.
-		for e, err := range dialogs {
-			if err == nil {
-				t.note("The page said “" + clip.Line(e.Message, 300) + "”, and was answered with OK.")
-				_, _ = cdp.Call(own, t.target, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) // It may be gone.
-			}
-		}
-	})
-	_, err := cdp.Call(ctx, t.target, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
+	t.page.listen(t.hear)
+	err = cmp.Or(t.page.do(ctx, "Page.enable", nil, nil), t.page.do(ctx, "Network.enable", nil, nil), t.page.do(ctx, "Inspector.enable", nil, nil),
+		t.page.do(ctx, "Page.setInterceptFileChooserDialog", params{"enabled": true}, nil))
 	if err != nil {
 		t.close()
 	}
 	return err
 }
 
-// hear is called by the library's reader, so it must not wait.
-func (t *tab) hear(event any) {
+func (t *tab) close() {
+	t.page.closePage(t.frame)
+	t.page.listen(nil)
+}
+
+func (t *tab) hear(method string, e event) {
+	if method == "Page.javascriptDialogOpening" { // A dialog stops the page until it is answered.
+		t.note("The page said “" + clip.Line(e.Message, 300) + "”, and was answered with OK.")
+		t.page.later("Page.handleJavaScriptDialog", params{"accept": true})
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch e := event.(type) {
-	case *page.EventFrameStartedLoading:
+	switch method {
+	case "Page.frameStartedLoading":
 		t.loading = t.loading || e.FrameID == t.frame
-	case *page.EventFrameStoppedLoading:
+	case "Page.frameStoppedLoading":
 		t.loading = t.loading && e.FrameID != t.frame
-	case *network.EventRequestWillBeSent:
+	case "Network.requestWillBeSent":
 		t.requests[e.RequestID] = time.Now()
-	case *network.EventLoadingFinished:
+	case "Network.loadingFinished", "Network.loadingFailed":
 		delete(t.requests, e.RequestID)
-	case *network.EventLoadingFailed:
-		delete(t.requests, e.RequestID)
-	case *network.EventResponseReceived:
-		if e.FrameID == t.frame && e.Type == network.ResourceTypeDocument {
+	case "Network.responseReceived":
+		if e.FrameID == t.frame && e.Type == "Document" {
 			t.status = e.Response.Status
 		}
-	case *page.EventWindowOpen:
+	case "Page.windowOpen":
 		if e.UserGesture {
 			t.popup = e.URL
 		}
-	case *inspector.EventTargetCrashed:
+	case "Inspector.targetCrashed", "Inspector.detached":
 		t.crashed = true
 	default:
 		return
@@ -199,15 +182,17 @@ func (t *tab) followPopup(ctx context.Context) error {
 	if address == "" {
 		return nil
 	}
-	all, err := cdp.Call(ctx, t.process.browser(), target.GetTargets, target.GetTargetsParams{})
-	if err != nil {
+	var all struct {
+		TargetInfos []struct{ TargetID, Type, OpenerID string }
+	}
+	if err := t.process.browser.do(ctx, "Target.getTargets", nil, &all); err != nil {
 		return err
 	}
 	opened := false
 	for _, info := range all.TargetInfos {
-		if info.Type == "page" && info.OpenerID == t.target.TargetID {
+		if info.Type == "page" && info.OpenerID == t.frame {
 			opened = true
-			_, _ = cdp.Call(ctx, t.process.browser(), target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID}) // It may have closed itself.
+			t.page.closePage(info.TargetID)
 		}
 	}
 	if !opened { // It was a download.
@@ -237,8 +222,8 @@ func (t *tab) open(ctx context.Context, address string) error {
 	if err := t.process.guard().CheckHost(ctx, u.Hostname()); err != nil { // The proxy would refuse too, but the browser hides why.
 		return err
 	}
-	result, err := cdp.Call(ctx, t.target, page.Navigate, page.NavigateParams{URL: u.String()})
-	if err != nil {
+	var result struct{ ErrorText string }
+	if err := t.page.do(ctx, "Page.navigate", params{"url": u.String()}, &result); err != nil {
 		return err
 	}
 	if result.ErrorText != "" && result.ErrorText != "net::ERR_ABORTED" { // That is a download, or a page that has moved on.
@@ -256,18 +241,24 @@ func explain(code string) string {
 
 // call runs a function of page.js, and decodes what it returns into result, unless that is nil.
 func (t *tab) call(ctx context.Context, result any, function string, args ...any) error {
-	world, err := cdp.Call(ctx, t.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.frame, WorldName: "vigil"})
-	if err != nil {
+	var world struct{ ExecutionContextID int }
+	if err := t.page.do(ctx, "Page.createIsolatedWorld", params{"frameId": t.frame, "worldName": "vigil"}, &world); err != nil {
 		return err
 	}
 	list, err := json.Marshal(append([]any{}, args...))
 	if err != nil {
 		return err
 	}
-	reply, err := cdp.Call(ctx, t.target, runtime.Evaluate, runtime.EvaluateParams{
-		Expression: fmt.Sprintf("%s.%s(...%s)", strings.TrimSpace(script), function, list), ContextID: world.ExecutionContextID, ReturnByValue: new(true),
-	})
-	if err != nil {
+	type value struct {
+		Value       json.RawMessage
+		Description string
+	}
+	var reply struct {
+		Result           value
+		ExceptionDetails *struct{ Exception value }
+	}
+	expression := fmt.Sprintf("%s.%s(...%s)", strings.TrimSpace(script), function, list)
+	if err := t.page.do(ctx, "Runtime.evaluate", params{"expression": expression, "contextId": world.ExecutionContextID, "returnByValue": true}, &reply); err != nil {
 		return err
 	}
 	if failure := reply.ExceptionDetails; failure != nil {
