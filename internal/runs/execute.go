@@ -101,7 +101,7 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 // logPanic keeps the stack of an error that was a panic.
 func (a *Active) logPanic(err error) {
 	if caught, ok := errors.AsType[*panics.Error](err); ok {
-		a.Log.Error("panic", zap.String("run", a.ID), zap.Any("value", caught.Value), zap.String("stack", caught.Stack))
+		a.Log.Error("panic", zap.String("run", a.ID), zap.String("value", fmt.Sprint(caught.Value)), zap.String("stack", caught.Stack))
 	}
 }
 

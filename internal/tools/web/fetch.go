@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/net/html/charset"
 
 	"github.com/vigil/vigil/internal/text/clip"
@@ -28,9 +27,6 @@ const (
 	// listSelectors, in place of a selector, asks which ones a page has.
 	listSelectors = "?"
 )
-
-// A page may name its charset anywhere, so mimetype reads all of it. Its v1.4.16 stops at 1,024 bytes regardless.
-func init() { mimetype.SetLimit(0) }
 
 type fetchArgs struct {
 	URL    string `json:"url"`
@@ -171,11 +167,10 @@ func newDocument(body []byte, contentType string, from *url.URL) (Document, erro
 	if xmlEncoding.Match(body) {
 		doc.encoded = body
 	}
-	if contentType = "text/plain; charset=" + label; label == "" {
-		// The tag in front tells the library what the server has told us.
-		contentType = mimetype.Detect(append([]byte("<html>"), body...)).String()
+	if label == "" {
+		label = pageCharset(body)
 	}
-	decoder, err := charset.NewReader(bytes.NewReader(body), contentType)
+	decoder, err := charset.NewReader(bytes.NewReader(body), "text/plain; charset="+label)
 	if err == nil {
 		body, err = io.ReadAll(decoder)
 	}
