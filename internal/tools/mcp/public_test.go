@@ -10,8 +10,6 @@ import (
 	"github.com/vigil/vigil/pkg/config"
 )
 
-// These tests need servers from npm. docs/tools.md says how to run them.
-
 // setting skips a test unless it has been given a public server:
 //
 //	npm install --prefix /tmp/mcp @modelcontextprotocol/server-filesystem @modelcontextprotocol/server-everything
