@@ -61,7 +61,7 @@ type Outcome struct {
 // Commands list, open and save the files.
 func (e Editor) Commands() command.Table {
 	return command.Table{
-		command.ForPage("files", func(c command.Call, _ struct{}) ([]Listed, error) { return e.list(c.Config), nil }).ReadOnly(),
+		command.ForPage("files", func(c command.Call, _ struct{}) ([]Name, error) { return e.list(c.Config), nil }).ReadOnly(),
 		command.ForPage("openfile", e.open).ReadOnly(),
 		command.ForPage("savefile", e.save),
 	}

@@ -26,12 +26,6 @@ type Name struct {
 	Path  string `json:"path"`
 }
 
-// Listed is a memory file.
-type Listed struct {
-	Name
-	Size int64 `json:"size"`
-}
-
 // filesFor returns the way to a file that may be edited. It is the agent's own, so a link leads nowhere that the agent could not go.
 func (e Editor) filesFor(cfg *config.Config, name Name) (*sandbox.Files, error) {
 	agent, known := cfg.Agent(name.Agent)
@@ -50,7 +44,7 @@ func (e Editor) filesFor(cfg *config.Config, name Name) (*sandbox.Files, error) 
 func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
 
 // list has each workspace's MEMORY.md and then its notes, latest first. The default agent's MEMORY.md is there before it exists.
-func (e Editor) list(cfg *config.Config) (all []Listed) {
+func (e Editor) list(cfg *config.Config) (all []Name) {
 	seen := map[string]bool{}
 	for i, agent := range slices.Concat([]config.Agent{cfg.DefaultAgent()}, cfg.Agents.Entries) {
 		if seen[agent.Workspace] {
@@ -58,10 +52,10 @@ func (e Editor) list(cfg *config.Config) (all []Listed) {
 		}
 		seen[agent.Workspace] = true
 		found := notesIn(e.Setup().Sandbox.Files(cfg.Grant(agent)), memoryFolder, 0)
-		if at := slices.IndexFunc(found, func(f Listed) bool { return f.Path == factsFile }); at >= 0 {
+		if at := slices.IndexFunc(found, func(f Name) bool { return f.Path == factsFile }); at >= 0 {
 			found = slices.Concat(found[at:at+1], found[:at], found[at+1:])
 		} else if i == 0 {
-			found = slices.Insert(found, 0, Listed{Name: Name{Path: factsFile}})
+			found = slices.Insert(found, 0, Name{Path: factsFile})
 		}
 		for _, f := range found {
 			if i > 0 {
@@ -74,7 +68,7 @@ func (e Editor) list(cfg *config.Config) (all []Listed) {
 }
 
 // notesIn goes backwards by name. What cannot be read is not there.
-func notesIn(files *sandbox.Files, dir string, depth int) (found []Listed) {
+func notesIn(files *sandbox.Files, dir string, depth int) (found []Name) {
 	entries, _ := files.ReadDir(dir)
 	for _, entry := range slices.Backward(entries) {
 		switch name := path.Join(dir, entry.Name()); {
@@ -82,8 +76,8 @@ func notesIn(files *sandbox.Files, dir string, depth int) (found []Listed) {
 		case entry.IsDir() && depth < maxDepth:
 			found = append(found, notesIn(files, name, depth+1)...)
 		case isMarkdown(name):
-			if info, err := files.Stat(name); err == nil {
-				found = append(found, Listed{Name{Path: name}, info.Size()})
+			if _, err := files.Stat(name); err == nil {
+				found = append(found, Name{Path: name})
 			}
 		}
 	}
