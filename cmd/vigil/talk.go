@@ -31,7 +31,7 @@ func talkCommands() []*cobra.Command {
 			return sendToChat(cmd, home, control.NotifyCommand, args)
 		}),
 	}
-	notifyCommand.Flags().String("to", "", "the chat, such as telegram:1001 (default: where the heartbeat reports)")
+	notifyCommand.Flags().String("to", "", "a person's name, or a chat such as telegram:1001 (default: where the heartbeat reports)")
 	return []*cobra.Command{
 		{Use: "run", Short: "Run the daemon", Args: cobra.NoArgs, RunE: inHome(runDaemon)},
 		{Use: "chat", Short: "Chat in the terminal", Args: cobra.NoArgs, RunE: inHome(chat)},
@@ -65,8 +65,12 @@ func textOf(cmd *cobra.Command, args []string) (string, error) {
 func sendToChat(cmd *cobra.Command, home config.Home, name string, args []string) (err error) {
 	var m control.Message
 	if to := cmd.Flags().Lookup("to"); to.Changed {
-		if err := m.To.UnmarshalText([]byte(to.Value.String())); err != nil {
-			return err
+		text := strings.TrimSpace(to.Value.String())
+		if err := m.To.UnmarshalText([]byte(text)); err != nil {
+			if text == "" || strings.Contains(text, ":") {
+				return err
+			}
+			m.Name = text
 		}
 	}
 	if m.Text, err = textOf(cmd, args); err != nil {

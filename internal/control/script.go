@@ -13,6 +13,8 @@ const (
 // Message is a script's text for a chat.
 type Message struct {
 	// To is zero for wherever the heartbeat reports.
-	To   chat.Address `json:"to,omitzero"`
-	Text string       `json:"text"`
+	To chat.Address `json:"to,omitzero"`
+	// Name is that of a person who is let in, in place of To.
+	Name string `json:"name,omitempty"`
+	Text string `json:"text"`
 }

@@ -10,16 +10,16 @@ import (
 type Pause struct {
 	// Subject is the id of an order, or a word for many.
 	Subject string
-	// Skip marks the leaving out of one time or day. A subject can have many of those, and one other pause.
+	// Skip marks the leaving out of one time, or of days.
 	Skip         bool
 	Start, Until time.Time
 }
 
 func (p *Pause) fields() []any { return []any{&p.Subject, &p.Skip, &p.Start, &p.Until} }
 
-// AddPause stores a pause in place of its subject's last, or one more skip.
+// AddPause stores one more pause or skip, unless it is there already.
 func (tx *Tx) AddPause(p Pause) error {
-	if err := tx.exec(`DELETE FROM pauses WHERE subject = ?1 AND skip = ?2 AND (NOT skip OR until = ?3)`, p.Subject, p.Skip, p.Until); err != nil {
+	if err := tx.RemovePause(p); err != nil {
 		return err
 	}
 	return tx.exec(`INSERT INTO pauses VALUES (?, ?, ?, ?)`, p.Subject, p.Skip, p.Start, p.Until)
@@ -30,7 +30,12 @@ func (r *Reader) Pauses() ([]Pause, error) {
 	return all[Pause](r, `SELECT subject, skip, start, until FROM pauses ORDER BY start`)
 }
 
-// RemovePauses takes back a subject's pause and skips.
+// RemovePause takes back one pause or skip.
+func (tx *Tx) RemovePause(p Pause) error {
+	return tx.exec(`DELETE FROM pauses WHERE subject = ? AND skip = ? AND start = ? AND until = ?`, p.Subject, p.Skip, p.Start, p.Until)
+}
+
+// RemovePauses takes back a subject's pauses and skips.
 func (tx *Tx) RemovePauses(subject string) error {
 	return tx.exec(`DELETE FROM pauses WHERE subject = ?`, subject)
 }

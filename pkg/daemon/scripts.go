@@ -39,6 +39,15 @@ func fromScript(act func(tx *store.Tx, as access.Identity, text string) (string,
 		case len(m.Text) > inbox.MaxText:
 			return command.Answer{}, fmt.Errorf("the text may have %d KiB; send the end of a long log", inbox.MaxText>>10)
 		}
+		if m.Name != "" {
+			person, err := c.Caller.Recipient(c.Config, c.Tx.Reader, m.Name)
+			if err != nil {
+				return command.Answer{}, err
+			}
+			if person.User != c.Caller.Chat { // "me" is the owner, who may never open the terminal chat.
+				m.To = person.User
+			}
+		}
 		as, err := access.Heartbeat(c.Config, c.Tx.Reader, m.To)
 		if err == nil {
 			err = checkAddress(c.Config, as.Chat)

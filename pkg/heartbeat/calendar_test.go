@@ -75,6 +75,8 @@ func TestDates(t *testing.T) {
 		"2027-01-05": "2027-01-05", "2027-01-05T08:00:00": "2027-01-05 08:00", "2027-01-05T08:00:00Z": "2027-01-05 09:00", "the 5th": "2027-01-05",
 		"5 January": "2027-01-05", "Tue, Jan 5 at 6pm": "2027-01-05 18:00", "tomorrow": "2026-12-26", "today": "2026-12-25", "friday": "2027-01-01",
 		"9:00": "2026-12-26 09:00", "2h": "2026-12-25 19:00", "in 2 weeks": "2027-01-08 17:00",
+		"a week": "2027-01-01 17:00", "in an hour": "2026-12-25 18:00", "half an hour": "2026-12-25 17:30", "a month": "2027-01-25 17:00", "two months": "2027-02-25 17:00",
+		"tonight at 8": "2026-12-25 20:00", "this evening at 7": "2026-12-25 19:00", "tonight": "", "next month": "",
 		"5/1": "", "next week": "", "2027-02-30": "", "2027-13-01": "", "monday 5 January": "", "January": "", "": "",
 	} {
 		if got, err := ParseDate(text, friday(t)); got.String() != want {
@@ -89,6 +91,7 @@ func TestOptionsThatPauseAndEnd(t *testing.T) {
 		"(paused from 2026-12-20 to 2027-01-05)": "paused from 2026-12-20 until 2027-01-05", "(daily until 5 Jan 2027)": "every 1d, until 2027-01-05",
 		"(watch: https://a.example/, select: div > .price)": "watch: https://a.example/, select: `div > .price`",
 		"(until it is fixed)":                               "default", "(paused ones too)": "default", "(12 January at 9am)": "default", "(on: the shelf)": "default",
+		"(hourly from 9am to 5pm on weekdays)": "cron: 0 * * * 1-5, between 09:00-17:00", "(once a week)": "every 7d",
 		"(until 5 January)": "a year", "(paused until monday)": "a year", "(hourly, on: ci)": "two tasks", "(select: .price)": `add "watch"`,
 	} {
 		file := Parse([]byte("- Look " + text))

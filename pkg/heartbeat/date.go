@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,10 +37,15 @@ func parseDate(text string, now time.Time) (d Date, err error) {
 	if t, err := time.Parse(time.RFC3339, text); err == nil && !now.IsZero() {
 		return Date{wallClock(t.In(now.Location())).Truncate(time.Minute), true}, nil
 	}
-	w := slices.DeleteFunc(dateWords(text), func(word string) bool { return word == "in" || word == "next" })
+	w := plainDateWords(text)
 	today := wallClock(now).Truncate(day)
 	if length, rest, _ := cutInterval(w); length > 0 && len(rest) == 0 && unit(w[0]) == 0 && !now.IsZero() {
 		return Date{wallClock(now.Add(length + time.Minute - 1)).Truncate(time.Minute), true}, nil
+	}
+	if len(w) == 2 && strings.TrimSuffix(w[1], "s") == "month" && !now.IsZero() {
+		if n := amount(w[0]); n >= 1 && n <= maxRounds && n == math.Trunc(n) {
+			return Date{addMonths(wallClock(now).Truncate(time.Minute), int(n)), true}, nil
+		}
 	}
 	named := slices.IndexFunc(w, func(word string) bool { return word == "today" || word == "tomorrow" })
 	if named >= 0 {
@@ -85,6 +91,34 @@ func parseDate(text string, now time.Time) (d Date, err error) {
 	}
 	d.wall = today.Add(at)
 	return d, nil
+}
+
+// plainDateWords is dateWords, with "in a week" as "1 week" and "tonight" as "today night".
+func plainDateWords(text string) (plain []string) {
+	w := append(dateWords(text), "")
+	for i, word := range w[:len(w)-1] {
+		switch {
+		case word == "in" || word == "next":
+		case (word == "a" || word == "an") && plain == nil:
+			plain = append(plain, "1")
+		case word == "tonight":
+			plain = append(plain, "today", "night")
+		case word == "this" && isPartOfDay(w[i+1]):
+			plain = append(plain, "today")
+		default:
+			plain = append(plain, word)
+		}
+	}
+	return plain
+}
+
+// addMonths ends on the last day of a month that lacks t's day.
+func addMonths(t time.Time, n int) time.Time {
+	later := t.AddDate(0, n, 0)
+	if later.Day() != t.Day() {
+		return later.AddDate(0, 0, -later.Day())
+	}
+	return later
 }
 
 // IsZero reports whether no date was given.

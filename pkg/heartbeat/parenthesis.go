@@ -127,7 +127,11 @@ func splitOptions(text string) (options []option) {
 		if i < 0 {
 			named = append(named, option{"schedule", opt.text})
 		} else { // The comma before "between" may be left out.
-			named = append(named, option{"schedule", strings.Join(fields[:i], " ")}, option{"between", strings.Join(fields[i:], " ")})
+			hours, days := fields[i:], []string(nil)
+			if on := slices.IndexFunc(hours, func(f string) bool { return strings.EqualFold(f, "on") }); on > 0 { // "from 9am to 5pm on weekdays"
+				hours, days = hours[:on], hours[on:]
+			}
+			named = append(named, option{"schedule", strings.Join(slices.Concat(fields[:i], days), " ")}, option{"between", strings.Join(hours, " ")})
 		}
 	}
 	return append(named, ends...)

@@ -21,9 +21,11 @@ type phrase struct {
 	every          time.Duration
 	times          []string
 	days, weekdays set
-	monthly        bool
-	partOfDay      string
-	mixedParts     bool
+	// except holds the days of the week that are left out.
+	except     set
+	monthly    bool
+	partOfDay  string
+	mixedParts bool
 	// order has a "d" for each stretch of days that was read, and a "t" for each of times.
 	order string
 }
@@ -62,6 +64,10 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 		return rest, cmp.Or(err, p.repeat(d))
 	case adverb(word) > 0:
 		return rest, p.repeat(adverb(word))
+	case word == "once" && slices.Contains([]string{"a", "an", "per"}, ahead[0]) && unit(ahead[1]) > 0:
+		return rest[2:], p.repeat(unit(ahead[1]))
+	case word == "except":
+		return p.readExceptions(rest)
 	case isWeekday:
 		last, isRange := weekday(ahead[1])
 		if isRange = isRange && ahead[0] == "to"; isRange {
@@ -91,6 +97,20 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 	return rest, nil
 }
 
+// readExceptions takes in the days of the week that follow "except".
+func (p *phrase) readExceptions(w []string) (rest []string, err error) {
+	var left phrase
+	for rest = w; len(rest) > 0 && err == nil; rest, err = left.read(rest[0], rest[1:]) {
+		if _, isWeekday := weekday(rest[0]); !isWeekday && daysOfWeek(rest[0]) == 0 && rest[0] != "on" && rest[0] != "and" {
+			break
+		}
+	}
+	if p.except |= left.weekdays; left.weekdays == 0 {
+		err = errors.New(`"except" takes days of the week, as in "daily at 8 except sundays"`)
+	}
+	return rest, err
+}
+
 func (p *phrase) repeat(d time.Duration) error {
 	if d > 0 && p.every > 0 {
 		return errors.New("it repeats in two ways; keep one, or make two tasks")
@@ -100,6 +120,14 @@ func (p *phrase) repeat(d time.Duration) error {
 }
 
 func (p *phrase) schedule() (Schedule, error) {
+	if p.except != 0 {
+		if p.weekdays == 0 && p.every > day {
+			return Schedule{}, errors.New("this interval cannot leave out days; " + examples)
+		}
+		if p.weekdays = cmp.Or(p.weekdays, allWeekdays) &^ p.except; p.weekdays == 0 {
+			return Schedule{}, errors.New("it leaves out all of its days")
+		}
+	}
 	s := Schedule{dates: dates{allMonths, cmp.Or(p.days, allDays), cmp.Or(p.weekdays, allWeekdays)}}
 	if s.days&allDays == allDays {
 		s.days = allDays

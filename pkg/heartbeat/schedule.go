@@ -3,6 +3,7 @@ package heartbeat
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -119,6 +120,24 @@ func (s Schedule) IsZero() bool { return s == Schedule{} }
 
 // Interval is the time between runs, or 0 for a schedule that follows the clock.
 func (s Schedule) Interval() time.Duration { return s.every }
+
+// MovedTo is s on the same days at another time of day, such as "8" or "6:30pm".
+// It reports false unless text is such a time and s runs once on each of its days.
+func (s Schedule) MovedTo(text string) (Schedule, bool) {
+	w := slices.DeleteFunc(words(text), func(word string) bool { return word == "at" })
+	if s.every == day {
+		s = Schedule{dates: dates{allMonths, allDays, allWeekdays}}
+	} else if len(s.clocks()) != 1 {
+		return Schedule{}, false
+	}
+	c, isClock := parseClock(strings.Join(w, " "))
+	if !isClock {
+		return Schedule{}, false
+	}
+	s.times = [24]set{}
+	s.add(c)
+	return s, true
+}
 
 // String is the one spelling of s, which ParseSchedule reads back. It is empty for the zero Schedule.
 func (s Schedule) String() string {

@@ -16,17 +16,17 @@ func must[T any](value T, err error) T {
 }
 
 var spellings = map[string][]string{
-	"every 1h":                     {"every 60m", "Every 1 hour", "hourly", "each hour", "every\u00a0one hour", "cron: @every 1h"},
+	"every 1h":                     {"every 60m", "Every 1 hour", "hourly", "once an hour", "each hour", "every\u00a0one hour", "cron: @every 1h"},
 	"every 2s":                     {"every 2 seconds"},
 	"every 30m":                    {"every half hour", "every half an hour", "every 30 mins", "every 0.5h"},
 	"every 1h30m":                  {"every 90 minutes", "every 1 hour and 30 minutes", "every 1.5 hours"},
 	"every 1d":                     {"daily", "every day", "every 24h"},
-	"every 14d":                    {"every other week", "every fortnight", "every 2w"},
+	"every 14d":                    {"every other week", "once a fortnight", "every fortnight", "every 2w"},
 	"every day at 08:00":           {"daily at 8am", "at 8 a.m. every day", "every morning at 8", "cron: 0 8 * * *", "0 8 * * 0-7", "cron: 0 8 1-31 * mon"},
 	"every day at 08:00 and 18:00": {"daily at 8am and 6pm", "every morning at 8am and evening at 18:00", "daily at 18:00, 8.00", "cron:\t0\t8,18 * * *"},
 	"every day at 00:00":           {"daily at midnight", "daily at 12am", "every day at 24:00", "@daily", "cron:  @midnight", "every night at 12"},
 	"every day at 20:30":           {"every evening at 8:30", "nightly at 8:30 PM"},
-	"weekdays at 15:00":            {"every weekday at 3pm", "Mon–Fri at 15:00", "monday through friday at 3 pm", "cron: `0 15 * * MON-FRI`"},
+	"weekdays at 15:00":            {"every weekday at 3pm", "every day except weekends at 3pm", "daily at 15:00 except on sat and sun", "mon-sat except saturday at 15:00", "Mon–Fri at 15:00", "monday through friday at 3 pm", "cron: `0 15 * * MON-FRI`"},
 	"weekends at 09:00":            {"sat-sun at 9", "cron: 0 9 * * 6-7", "cron: 0 9 * * sat-sun", "cron: 0 9 * * 6,7"},
 	"mondays at 09:00":             {"mondays at 9am", "weekly on Monday at 9", "on Monday’s at 9:00"},
 
@@ -34,7 +34,7 @@ var spellings = map[string][]string{
 	"on the 1st of every month at 09:00":               {"monthly on the first at 9am", "every 1st day of the month at 9", "every 1st at 9", "cron: 0 9 1 * *"},
 	"on the 15th and last day of every month at 17:00": {"last day and 15th of the month at 5pm"},
 	"every day at 09:00 Asia/Tokyo":                    {"CRON_TZ=Asia/Tokyo 0 9 * * *", "cron: TZ=Asia/Tokyo\t0 9 * * *", "daily at 9 in asia/tokyo", "cron: 0 9 * * * Asia/Tokyo"},
-	"cron: */15 * * * 1-5":                             {"every 15m on weekdays", "cron: 0,15,30,45 * * * mon-fri"},
+	"cron: */15 * * * 1-5":                             {"every 15m on weekdays", "every 15m except sat-sun", "cron: 0,15,30,45 * * * mon-fri"},
 	"cron: 0 9 13 * 5":                                 {"cron: 0 9 13 * fri"},
 	"cron: 0 0 29 2 * UTC":                             {"cron: 0 0 29 feb * utc"},
 }
@@ -60,10 +60,23 @@ func TestBadSchedulesNameTheCause(t *testing.T) {
 		"cron: CRON_TZ=UTC": "minute, hour", "cron: TZ=UTC TZ=UTC": "minute, hour", "cron: 0 0 9 * * *": "5 fields", "cron: 0 9 * * 8": "maximum",
 		"weekdays at 8 and weekends at 10": "two tasks", "at 9 on mondays and at 5pm on fridays": "two tasks", "on the 1st at 9 and the 15th at 10": "two tasks",
 		"every morning at 8 and evening at 6": "24-hour", "every second day": "every 2 days", "every 2nd day at 9": "every 2 days",
+		"daily at 8 except holidays": "takes days of the week", "mondays at 8 except mondays": "all of its days", "weekly at 8 except sundays": "cannot leave out",
 		"@reboot": "minute, hour", "@every 0s": "between a second", strings.Repeat("daily ", 100): "longer than",
 	} {
 		if s, err := ParseSchedule(text); err == nil || !strings.Contains(err.Error(), want) || !s.IsZero() {
 			t.Errorf("%q: got %q, %v; want an error with %q", text, s, err, want)
+		}
+	}
+}
+
+func TestAScheduleIsMovedWithinItsDays(t *testing.T) {
+	for _, c := range [][3]string{
+		{"weekdays at 7:30", "8", "weekdays at 08:00"}, {"daily", "at 6:30 pm", "every day at 18:30"}, {"cron: 0 9 1 3 * UTC", "noon", "cron: 0 12 1 3 * UTC"},
+		{"every other tuesday starting 2030-01-08", "19:00", "every other tuesday at 19:00 starting 2030-01-08"},
+		{"daily at 8 and 18", "9", ""}, {"weekly", "9", ""}, {"every 2h", "9", ""}, {"daily at 8", "tomorrow 9", ""}, {"daily at 8", "20m", ""},
+	} {
+		if got, ok := must(ParseSchedule(c[0])).MovedTo(c[1]); got.String() != c[2] || ok != (c[2] != "") {
+			t.Errorf("%q moved to %q is %q, want %q", c[0], c[1], got, c[2])
 		}
 	}
 }

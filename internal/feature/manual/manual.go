@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	orders = "cron can also watch a page or feed."
+	orders = `cron can also watch a feed, or the part of a page that "select" names (web_fetch with select "?" lists them).`
 	skills = "Skills go in skills/NAME/SKILL.md."
 	lookUp = "For what else Vigil can do, search its manual."
 )

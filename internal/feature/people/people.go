@@ -4,6 +4,7 @@ package people
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/access"
@@ -95,6 +96,13 @@ func contacts(run *runs.Active) string {
 	for _, person := range cfg.People {
 		if person.User != run.As.User && len(names) < maxContacts && run.As.MayMessage(cfg, admitted, person.User) {
 			names = append(names, person.Name)
+		}
+	}
+	for _, owner := range admitted.Owners { // An owner's name is their own to give, so they need no entry in people.
+		person, _ := access.Lookup(cfg, run.DB, owner)
+		isListed := access.Entry(cfg, owner).Name != "" || slices.Contains(names, person.String())
+		if !run.As.Owner && !isListed && run.As.MayMessage(cfg, admitted, owner) {
+			names = append(names, person.String())
 		}
 	}
 	if len(names) == 0 {

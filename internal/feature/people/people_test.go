@@ -71,6 +71,11 @@ func TestTheModelIsToldWhomItTalksTo(t *testing.T) {
 			t.Errorf("the owner's prompt is %s", owners)
 		}
 		wantIn(t, h.Requests("two")[0].System, "Ben Rules obey, a guest", "commands", "the owner's files", "settings")
+		h.say(anna, "Anna", "three")
+		wantIn(t, h.Requests("three")[0].System, "message or remind Pat Doe.")
+		if bens := h.Requests("two")[0].System; strings.Contains(bens, "Pat") {
+			t.Errorf("a guest who may message nobody is told %s", bens)
+		}
 	})
 }
 

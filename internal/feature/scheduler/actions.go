@@ -13,7 +13,13 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-const listHelp = `To read one in full, list it by its id; do that before you change its prompt, which is replaced whole.`
+// Advice to the model stands on a line of its own, since a receipt shows the user an answer's first line.
+const (
+	listHelp      = `To read one in full, list it by its id; do that before you change its prompt, which is replaced whole.`
+	remindersHelp = `Tell the user that reminders go on; to stop them too, pause id "reminders" in the same way.`
+	selectHelp    = `Unless that is a feed, any change on the page, even a visitor counter, costs a model call. ` +
+		`If only a part matters, find its selector with web_fetch and select "?", and change this order's "select".`
+)
 
 // action is a Request within the write that carries it out.
 type action struct {
@@ -93,7 +99,14 @@ func (a action) answer(done string, w work, err error) (command.Answer, error) {
 		return command.Answer{}, err
 	}
 	o, err := a.describe(a.tx.Reader, w)
-	return command.Answer{Text: done + " " + o.String(), Data: o}, err
+	text := done + " " + o.String()
+	switch {
+	case a.Action == "resume" && o.Paused:
+		text = "It is still paused, along with all the others; resume everything to end that. " + o.String()
+	case a.Watch != "" && w.Watch.URL != "" && w.Select == "" && !a.by.isPerson:
+		text += "\n" + selectHelp
+	}
+	return command.Answer{Text: text, Data: o}, err
 }
 
 func (a action) list(file *agenda, orders []order) (command.Answer, error) {
@@ -152,11 +165,12 @@ func (a action) pauseMany(orders []order) (_ command.Answer, err error) {
 			}
 		}
 	}
+	if a.Action == "resume" {
+		err = a.endPauses(subjects...)
+	}
 	for _, subject := range subjects {
 		if err == nil && a.Action == "pause" {
 			err = a.pause(subject)
-		} else if err == nil {
-			err = a.tx.RemovePauses(subject)
 		}
 	}
 	if err = errors.Join(err, a.pausesChanged()); err != nil {
@@ -164,18 +178,21 @@ func (a action) pauseMany(orders []order) (_ command.Answer, err error) {
 	}
 	text := fmt.Sprintf("Jobs of this chat %sd: %d.", a.Action, len(subjects))
 	if isOwner {
-		if text, err = a.describeAllPaused(a.tx.Reader); text == "" {
-			text = "Resumed."
+		if text, err = a.describeAllPaused(a.tx.Reader); a.Action == "resume" {
+			text = strings.TrimSpace("Resumed. " + text)
 		}
 	} else if a.Action == "pause" && a.ID == allTasks {
 		text += " Reminders go on."
 	}
-	if strings.HasSuffix(text, "go on.") && a.by.isPerson {
+	remindersGoOn := a.Action == "pause" && strings.HasSuffix(text, "go on.")
+	if remindersGoOn && a.by.isPerson {
 		text += " /pause reminders stops them too."
-	} else if strings.HasSuffix(text, "go on.") {
-		text += ` Tell the user so; to stop them too, pause id "reminders" in the same way.`
 	}
-	return a.withExceptions(text, orders, err)
+	answer, err := a.withExceptions(text, orders, err)
+	if remindersGoOn && !a.by.isPerson {
+		answer.Text += "\n" + remindersHelp
+	}
+	return answer, err
 }
 
 // withExceptions names what a pause or resumption of everything has left as it was.
@@ -201,7 +218,7 @@ func (a action) pause(subject string) error {
 	if err != nil {
 		return err
 	}
-	return a.tx.AddPause(store.Pause{Subject: subject, Start: start, Until: until})
+	return a.addPause(store.Pause{Subject: subject, Start: start, Until: until})
 }
 
 // resume takes back pauses and skips, and gives a task that has ended after its report another go.
@@ -212,10 +229,10 @@ func (a action) resume(o order) error {
 		moveOn(&p, w, a.now, w.timing.First(a.now))
 		err = a.tx.SavePlan(p)
 	}
-	return errors.Join(err, a.tx.RemovePauses(o.id()), a.pausesChanged())
+	return errors.Join(err, a.endPauses(o.id()), a.pausesChanged())
 }
 
-// skip leaves out the day that was named, or else the next time.
+// skip leaves out the days that were named, or else the next time.
 func (a action) skip(o order) error {
 	p, w, err := a.planOf(a.tx.Reader, o.work)
 	if err != nil {
@@ -229,7 +246,11 @@ func (a action) skip(o order) error {
 		return err
 	}
 	skip := store.Pause{Subject: o.id(), Skip: true}
-	if a.At != "" {
+	if a.Until != "" {
+		if skip.Start, skip.Until, err = a.skipDays(a.Request); err != nil {
+			return err
+		}
+	} else if a.At != "" {
 		if skip.Start, skip.Until, err = a.skipTimes(a.Request, w); err != nil {
 			return err
 		}
@@ -295,6 +316,9 @@ func (a action) followEdit() (command.Answer, error) {
 	}
 	done := map[string]string{"change": "Changed", "pause": "Paused", "resume": "Resumed"}[a.Action]
 	answer, err := a.answer(done+" in "+FileName+".", now.work, errors.Join(err, a.pausesChanged()))
+	if old := before.Pause; a.Action == "pause" && old != now.Pause && old.From.Start(a.zone()).After(a.now) {
+		answer.Text += "\nA line holds one pause, so this replaces “" + old.String() + "”."
+	}
 	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.task().Text) {
 		answer.Text += "\nIts words still name a time. The new schedule wins; change the words too if they are now wrong."
 	}

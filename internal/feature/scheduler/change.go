@@ -72,11 +72,14 @@ func (s *Scheduler) revise(old heartbeat.Options, r Request) (v revision, err er
 func (s *Scheduler) retime(v *revision, r Request) error {
 	asked := when{r.At, r.Repeat, r.Timezone}
 	repeats := !v.Schedule.IsZero() && !v.Schedule.IsOnce()
+	moved, isMove := v.Schedule.MovedTo(asked.at)
 	switch {
 	case asked.at == "" && asked.repeat == "" && (asked.zone == "" || !repeats):
 		return nil
 	case asked.at == "":
 		asked.repeat = cmp.Or(asked.repeat, v.Schedule.String())
+	case asked.repeat == "" && repeats && isMove: // "Move it to 8."
+		asked.at, asked.repeat = "", moved.String()
 	case asked.repeat == "" && repeats:
 		return fmt.Errorf(`this job repeats (%s); give "repeat" with its new time, or remove it and add one that runs once`, v.Schedule)
 	}

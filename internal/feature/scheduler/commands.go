@@ -72,10 +72,14 @@ func (s *Scheduler) tasks(c command.Call) (command.Answer, error) {
 		c.Args = rest
 		return s.pauseCommand(c)
 	case "resume", "run", "remove":
+	case "delete", "cancel":
+		r.Action = "remove"
 	case "show", "list":
 		r.Action = "list"
 	case "skip":
-		r.ID, r.At = command.Cut(rest)
+		r.ID, rest = command.Cut(rest)
+		parts := pauseWords().FindStringSubmatch(" " + rest)
+		r.At, r.Until = cmp.Or(parts[2], parts[1]), parts[3]
 	case "change":
 		r.ID, rest = command.Cut(rest)
 		name, value := command.Cut(rest)

@@ -141,7 +141,11 @@ func (s *Scheduler) wanted(o order, r Request) (want heartbeat.Options, err erro
 		return want, err
 	}
 	if r.At != "" && r.Repeat == "" && o.On == "" && !o.once() {
-		return want, fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule)
+		_, planned, err := s.planOf(s.Store.Reader, o.batch) // The plan knows which weeks "every other tuesday" means.
+		if _, isMove := planned.timing.Schedule.MovedTo(r.At); err != nil || !isMove {
+			return want, cmp.Or(err, fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule))
+		}
+		want.Schedule = planned.timing.Schedule
 	}
 	v, err := s.revise(want, r)
 	if err == nil && v.Schedule.IsZero() && !v.due.IsZero() {

@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/feature/prompt"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/heartbeat"
 )
@@ -272,6 +273,14 @@ func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) 
 	return running, err
 }
 
+// silentAnswer is the word for "nothing to tell" that the system prompt of w's runs names.
+func (w work) silentAnswer() string {
+	if w.job == nil && w.Agent == "" {
+		return silence.HeartbeatOK
+	}
+	return silence.NoReply
+}
+
 // requestFor is the one user message of a run's fresh context.
 func requestFor(w work, late, change string) string {
 	var parts []string
@@ -286,7 +295,7 @@ func requestFor(w work, late, change string) string {
 		parts = append(parts, change)
 	}
 	if w.Once && !w.once() {
-		parts = append(parts, "This order ends with your first report. Until there is what it waits for, answer only HEARTBEAT_OK.")
+		parts = append(parts, "This order ends with your first report. Until there is what it waits for, answer just "+w.silentAnswer()+".")
 	}
 	if late != "" {
 		parts = append(parts, "This run is late: "+late+".")

@@ -222,6 +222,9 @@ func (s *Scheduler) describePause(p store.Pause) string {
 	if p.Skip {
 		text = "skipped"
 	}
+	if first, end := dayAround(p.Start, s.zone()); p.Skip && p.Start.Equal(first) && p.Until.Equal(end) {
+		return text + first.Format(" on Mon 2006-01-02")
+	}
 	if p.Start.After(s.now()) {
 		text += " from " + s.local(p.Start)
 	}
@@ -233,17 +236,19 @@ func (s *Scheduler) describePause(p store.Pause) string {
 
 // describeAllPaused says whether everything is paused, and whether reminders go on. It is empty if nothing is.
 func (s *Scheduler) describeAllPaused(db *store.Reader) (string, error) {
-	tasks, reminders := "", "Reminders go on."
+	times := map[string][]string{}
 	stored, err := db.Pauses()
 	for _, p := range stored {
-		if p.Subject == allTasks && p.Until.After(s.now()) {
-			tasks = "Every task and watch is " + s.describePause(p) + ". "
-		} else if p.Subject == allReminders && p.Until.After(s.now()) {
-			reminders = "Every reminder is " + s.describePause(p) + "."
+		if p.Until.After(s.now()) {
+			times[p.Subject] = append(times[p.Subject], s.describePause(p))
 		}
 	}
-	if tasks == "" && strings.HasSuffix(reminders, "go on.") {
-		return "", err
+	var tasks, reminders string
+	if times[allTasks] != nil {
+		tasks, reminders = "Every task and watch is "+strings.Join(times[allTasks], ", and ")+". ", "Reminders go on."
+	}
+	if times[allReminders] != nil {
+		reminders = "Every reminder is " + strings.Join(times[allReminders], ", and ") + "."
 	}
 	return tasks + reminders, err
 }

@@ -39,7 +39,8 @@ func TestAFileTaskIsChangedOnItsOwnLine(t *testing.T) {
 		h.say(owner, `{"action": "list"}`, "(weekdays at 07:30, next Mon 2000-01-03 07:30 UTC): Briefing")
 		h.say(guest, `{"action": "list"}`, "no jobs")
 		h.say(guest, "/tasks remove Briefing", "no job or task")
-		h.cron("change", "briefing", `, "at": "8:00"`, "this task repeats")
+		h.cron("change", "briefing", `, "at": "tomorrow 8:00"`, "this task repeats")
+		h.cron("change", "briefing", `, "at": "7:45"`, "weekdays at 07:45, next Mon 2000-01-03 07:45")
 		h.cron("change", "briefing", `, "repeat": "weekdays at 8"`, "next Mon 2000-01-03 08:00")
 		h.cron("skip", "briefing", "", "next Tue 2000-01-04 08:00")
 		h.cron("change", "briefing", `, "prompt": "Briefing from\n- feed four", "until": "5 January"`, "next Tue 2000-01-04 08:00")
@@ -121,7 +122,7 @@ func TestARunEditsTheFileOnlyWithAToolThatWrites(t *testing.T) {
 func TestSkippingOneTaskOfABatch(t *testing.T) {
 	bubble(t, "- Ferns (daily at 9, remind)\n- Roses (daily at 9, remind)", obedient, func(t *testing.T, h *host) {
 		h.Start()
-		h.cron("skip", "ferns", `, "at": "tomorrow"`, "skipped from Sun 2000-01-02 00:00 UTC until Mon")
+		h.cron("skip", "ferns", `, "at": "tomorrow"`, "skipped on Sun 2000-01-02, next")
 		h.wait(3 * day)
 		if got := h.Expect(owner, "Ferns", "Roses", "Ferns"); strings.Contains(got[1], "Ferns") {
 			t.Errorf("the skipped task was sent: %q", got)
@@ -150,6 +151,50 @@ func TestAPauseOfEverything(t *testing.T) {
 		h.say(owner, "/resume", "Resumed.")
 		h.wait(day)
 		h.Expect(owner, "report ready")
+	})
+}
+
+func TestANewTimeOfDayKeepsTheDays(t *testing.T) {
+	bubble(t, "- Bins (every other tuesday, remind)", obedient, func(_ *testing.T, h *host) {
+		h.Start()
+		h.say(owner, `{"action": "add", "message": "Pills", "repeat": "mondays at 9 Asia/Tokyo"}`, "Scheduled")
+		h.cron("change", "pills", `, "at": "10:00"`, "mondays at 10:00 Asia/Tokyo")
+		h.wait(5 * day)
+		h.Expect(owner, "Pills", "Bins")
+		h.say(owner, "/tasks change bins at 7pm", "next Tue 2000-01-18 19:00")
+		h.say(owner, "/tasks delete pills", "Removed")
+	})
+}
+
+func TestSkippingSeveralDays(t *testing.T) {
+	bubble(t, "- Ferns (daily at 9, remind)", obedient, func(_ *testing.T, h *host) {
+		h.Start()
+		h.cron("skip", "ferns", `, "at": "monday", "until": "1999-12-31"`, "nothing to skip")
+		h.say(owner, "/tasks skip ferns from monday to friday", "skipped from Mon 2000-01-03 00:00 UTC until Sat 2000-01-08")
+		h.wait(8 * day)
+		h.Expect(owner, "Ferns", "Ferns", "Ferns")
+	})
+}
+
+func TestAPlannedPauseOutlastsAShortOne(t *testing.T) {
+	bubble(t, "- Briefing (daily at 8)", obedient, func(_ *testing.T, h *host) {
+		h.Start()
+		h.say(owner, "/pause from the 4th to the 8th", "from Tue 2000-01-04")
+		h.say(owner, "/pause from the 3rd to the 7th", "is paused from Mon 2000-01-03 00:00 UTC until Fri 2000-01-07 00:00 UTC. Reminders")
+		h.say(owner, "/pause", "paused until it is resumed, and paused from Mon 2000-01-03")
+		h.say(owner, "/resume briefing", "It is still paused")
+		h.say(owner, "/resume", "Resumed. Every task and watch is paused from Mon 2000-01-03")
+		h.wait(7 * day)
+		h.expectCalls("Briefing", 3)
+		h.Expect(owner, "report ready", "report ready", "report ready")
+
+		h.say(owner, "/pause from the 20th for a week", "until Thu 2000-01-27")
+		h.say(owner, "/resume", "Resumed.")
+		if pause := h.command("tasks", "").Data.(Overview).Pause; pause != "" {
+			h.t.Errorf("with nothing paused now, resuming left this: %s", pause)
+		}
+		h.say(owner, "/pause briefing from the 20th", "Paused in")
+		h.say(owner, "/pause briefing for a day", "replaces “paused from 2000-01-20”")
 	})
 }
 
@@ -188,6 +233,8 @@ func TestCronTakesTheSchedulesOfTheFile(t *testing.T) {
 			{`"repeat": "every year on 3 March"`, "next Fri 2000-03-03 09:00"},
 			{`"repeat": "on 12 January at 9am"`, "(once, to: telegram:1001, remind, next Wed 2000-01-12 09:00"},
 			{`"at": "on 12 January at 9am"`, "next Wed 2000-01-12 09:00"},
+			{`"repeat": "hourly from 9am to 5pm on weekdays"`, "next Mon 2000-01-03 09:00"},
+			{`"at": "tonight at 8"`, "next Sat 2000-01-01 20:00"},
 			{`"repeat": "every blue moon"`, "every blue moon"},
 			{`"repeat": "daily at 8 between 9:00 and 17:00"`, "never falls"},
 			{`"repeat": "hourly", "until": "1999-12-31"`, "ends before"},

@@ -52,6 +52,8 @@ type Entry struct {
 	Last    time.Time `json:"last,omitzero"`
 	Outcome string    `json:"outcome,omitempty"`
 	Tokens  int64     `json:"tokens"`
+	// hook is the webhook that starts it, if one does.
+	hook string
 }
 
 // Check says how a file would be understood without a model. With a nil config, it checks nothing that depends on one.
@@ -136,7 +138,7 @@ func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []work) (Overview
 }
 
 func (o *Overview) add(w work, label string, next time.Time, last store.Firing, resting bool) *Entry {
-	e := Entry{Origin: w.origin, Label: label, Kind: w.kind(), When: describeOptions(w),
+	e := Entry{Origin: w.origin, Label: label, Kind: w.kind(), When: describeOptions(w), hook: w.On,
 		Next: next.In(w.timing.Location), Last: last.At.In(w.timing.Location), Outcome: last.Outcome, Tokens: last.Tokens}
 	for _, task := range w.Tasks {
 		if e.Tasks = append(e.Tasks, task.Text); w.reading == nil {
@@ -239,6 +241,8 @@ func (o Overview) String() string {
 		times := "  Next: " + cmp.Or(e.Suspended, "no time is set")
 		if !e.Next.IsZero() {
 			times = "  Next: " + e.Next.Format(localLayout)
+		} else if e.hook != "" && e.Suspended == "" {
+			times = "  Next: when an event comes to the hook " + e.hook
 		}
 		if !e.Last.IsZero() {
 			times += fmt.Sprintf(". Last: %s, %s, %d tokens", e.Last.Format(localLayout), e.Outcome, e.Tokens)

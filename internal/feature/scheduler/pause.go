@@ -181,6 +181,31 @@ func (ps pass) rest(p *store.Plan, w work) (bool, error) {
 	return true, ps.tx.SavePlan(*p)
 }
 
+// addPause takes a pause for a correction of those that it overlaps. One that begins now leaves those that are planned for later.
+func (ps pass) addPause(p store.Pause) error {
+	stored, err := ps.tx.Pauses()
+	for _, old := range stored {
+		overlaps := old.Start.Before(p.Until) && old.Until.After(p.Start)
+		if old.Subject == p.Subject && !old.Skip && overlaps && (p.Start.After(ps.now) || !old.Start.After(ps.now)) {
+			err = errors.Join(err, ps.tx.RemovePause(old))
+		}
+	}
+	return errors.Join(err, ps.tx.AddPause(p))
+}
+
+// endPauses ends what holds the subjects back now, and keeps their plans for later. If they are not paused, it drops those plans.
+func (ps pass) endPauses(subjects ...string) error {
+	stored, err := ps.tx.Pauses()
+	stored = slices.DeleteFunc(stored, func(p store.Pause) bool { return !slices.Contains(subjects, p.Subject) })
+	isPaused := slices.ContainsFunc(stored, func(p store.Pause) bool { return !p.Skip && !p.Start.After(ps.now) && p.Until.After(ps.now) })
+	for _, p := range stored {
+		if !isPaused || !p.Start.After(ps.now) {
+			err = errors.Join(err, ps.tx.RemovePause(p))
+		}
+	}
+	return err
+}
+
 // pausesChanged has each plan that waits for the end of a pause look again.
 func (ps pass) pausesChanged() error {
 	ps.tx.After(ps.nudge)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,8 @@ const (
 	lookTimeout = 2 * time.Minute
 	// maxResult is how much of a result is compared.
 	maxResult = 512 << 10
+	// noisyLooks is how many looks in a row may call the model for nothing before the chat is told.
+	noisyLooks = 5
 )
 
 // lookOrigin keeps the faults of looking apart from those of a batch's runs, as they recover separately.
@@ -174,6 +177,9 @@ func (ps pass) looked(origin string, found finding, failure error) error {
 	}
 	err = ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(w))
 	if found.change != "" {
+		if !w.Watch.Mail && !strings.HasPrefix(found.result, feedMark) { // New items are news, even if none is worth telling.
+			err = errors.Join(err, ps.tellOfNoise(w, as.Chat))
+		}
 		_, startErr := ps.startWithOutsideText(&p, w, as, firing.Instant, "the watch of "+clip.Line(ps.Secrets.Mask(describeWatch(w.Watch)), labelLength), found.change)
 		return errors.Join(err, startErr, ps.tx.OfferWatched(origin, found.result), ps.tx.SavePlan(p))
 	}
@@ -181,6 +187,23 @@ func (ps pass) looked(origin string, found finding, failure error) error {
 		err = errors.Join(err, ps.tx.OfferWatched(origin, found.result), ps.tx.AcceptWatched(origin))
 	}
 	return errors.Join(err, ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
+}
+
+// tellOfNoise points out a watch that costs a model call at every look. It does so once, until the store forgets the keys that it has seen.
+func (ps pass) tellOfNoise(w work, to chat.Address) error {
+	looks, err := ps.tx.Firings(w.origin, noisyLooks)
+	if err != nil || len(looks) < noisyLooks || slices.ContainsFunc(looks, func(f store.Firing) bool { return f.Outcome != string(store.Done) }) {
+		return err
+	}
+	reports, err := ps.tx.Reports(w.origin)
+	if err != nil || len(reports) > 0 && !reports[len(reports)-1].At.Before(looks[noisyLooks-1].At) {
+		return err
+	}
+	if first, err := ps.tx.MarkSeen("noisy:" + digest(w.origin+w.Watch.String()+w.Select)); err != nil || !first {
+		return err
+	}
+	return ps.tell(ps.tx, to, fmt.Sprintf("💸 The watch of “%s” finds a change at every look, and the last %d each cost a model call with nothing to tell. "+
+		"A counter or a timestamp does that. Ask me to watch only the part that matters (select), or to look less often.", ps.label(w), noisyLooks))
 }
 
 func (ps pass) lookFailed(w work, to chat.Address, failure error) error {

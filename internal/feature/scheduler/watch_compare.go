@@ -13,7 +13,6 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/internal/text/silence"
 	"github.com/vigil/vigil/internal/tools/web"
 )
 
@@ -82,14 +81,11 @@ func describeChange(what, before, after string) string {
 // adviceOnSilence keeps a look to one model call, and the chat free of "not yet", which would also end an order that reports once.
 // The first look needs the model too, as what the task waits for may hold already.
 func adviceOnSilence(w work, first bool) string {
-	token, awaited := silence.NoReply, "something that this does not show"
-	if w.job == nil && w.Agent == "" {
-		token = silence.HeartbeatOK
-	}
+	awaited := "something that this does not show"
 	if first {
 		awaited = "a change, or for " + awaited
 	}
-	return "That was read just now, and Vigil goes on watching. If the task waits for " + awaited + ", answer just " + token + "."
+	return "That was read just now, and Vigil goes on watching. If the task waits for " + awaited + ", answer just " + w.silentAnswer() + "."
 }
 
 // newItems also returns the result to store. What a feed holds at the first look is not new.

@@ -51,6 +51,27 @@ func TestAPriceWatchOnANoisyPageTakesTwoCallsAndEnds(t *testing.T) {
 	}
 }
 
+func TestAWatchThatCallsTheModelForNothingIsPointedOut(t *testing.T) {
+	script := func(r request) reply {
+		if r.Asks("visitors") {
+			return reply{Text: "NO_REPLY"}
+		}
+		return obedient(r)
+	}
+	bubble(t, "", script, func(t *testing.T, h *host) {
+		h.options.Fetch = serve(func() string { return fmt.Sprint(time.Now().Unix(), " visitors") })
+		h.Start()
+		h.say(owner, `{"action": "add", "prompt": "Under 300?", "repeat": "hourly", "watch": "https://shop.invalid/", "once": true}`, "even a visitor counter")
+		h.wait((noisyLooks - 1) * time.Hour)
+		h.Expect(owner)
+		h.wait(day)
+		h.Expect(owner, "finds a change at every look")
+		if call := h.Requests("visitors")[0]; call.Asks("HEARTBEAT_OK") {
+			t.Errorf("a job is given two words for silence: %s", call.Prompt())
+		}
+	})
+}
+
 func TestASelectorThatStopsMatchingIsReported(t *testing.T) {
 	bubble(t, "- Price (hourly, watch: https://shop.invalid/, select: offer.price)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		var page atomic.Value

@@ -52,6 +52,9 @@ func (s *Scheduler) schedule(v *revision, asked when) error {
 		options, err := heartbeat.ParseOptions(repeat)
 		if err == nil && options == (heartbeat.Options{Schedule: options.Schedule, Between: options.Between, Until: options.Until}) {
 			repeat, v.Between, v.Until = repeat[:tail[0]], options.Between, cmp.Or(options.Until, v.Until)
+			if head, _ := heartbeat.ParseSchedule(repeat); head.String() != options.Schedule.String() { // Its days follow its hours.
+				repeat = options.Schedule.String()
+			}
 		} else if err != nil && !strings.Contains(strings.ToLower(repeat), "starting") {
 			return err
 		}
@@ -192,6 +195,27 @@ func (s *Scheduler) pauseTimes(r Request) (start, until time.Time, err error) {
 		if until, err = parseMoment(r.Until, start, zone); err == nil && !until.After(start) {
 			err = fmt.Errorf("until %q is not after the start of the pause, %s; it names when things run again", r.Until, s.local(start))
 		}
+	}
+	return start, until, err
+}
+
+// skipDays runs from the day that a request names, or from now, to the end of its last day.
+func (s *Scheduler) skipDays(r Request) (start, until time.Time, err error) {
+	zone, err := s.zoneNamed(r.Timezone)
+	if start = s.now(); err == nil && r.At != "" {
+		start, err = parseMoment(r.At, s.now(), zone)
+	}
+	if err == nil {
+		until, err = parseMoment(r.Until, start, zone)
+	}
+	if err != nil {
+		return start, until, err
+	}
+	if first, end := dayAround(until, zone); until.Equal(first) {
+		until = end
+	}
+	if !until.After(start) || !until.After(s.now()) {
+		err = fmt.Errorf("until %q leaves nothing to skip; it is now %s", r.Until, s.local(s.now()))
 	}
 	return start, until, err
 }
