@@ -109,7 +109,7 @@ func (a *Active) equip(ctx context.Context) error {
 	added := a.equipment
 	a.equipment = equipment{}
 	tools := slices.Concat(added.tools, added.onDemand.Tools())
-	for _, wrap := range added.wrappers {
+	for _, wrap := range append(added.wrappers, a.heedingRefusals) {
 		for i := range tools {
 			tools[i] = wrap(tools[i])
 		}

@@ -93,7 +93,7 @@ func (c Credential) check(p *problems, at string) {
 		}
 	}
 	name, prefix, _ := strings.Cut(c.Header, ":")
-	if c.Header != "" && (!httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(prefix)) {
+	if c.Header != "" && (!httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(prefix) || strings.Contains(prefix, "$")) {
 		p.add(at+".header", `must be a header's name and what goes before the key, like "X-Api-Key" or "Authorization: Bearer"`)
 	}
 }

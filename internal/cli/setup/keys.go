@@ -28,6 +28,9 @@ func AddKey(ctx context.Context, home config.Home, name string, key config.Crede
 	if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(name) { // It is not repeated, since it may be the value.
 		return errors.New("name the key like a variable, with letters, digits and _, such as TODOIST_TOKEN; its value is asked for afterwards")
 	}
+	if slices.Contains(key.Hosts, "HOST") { // As copied from a hint.
+		return errors.New("put the host of the key's API in place of HOST, such as api.todoist.com; a skill's is in its SKILL.md")
+	}
 	// Everything else is checked before the person goes to fetch the key.
 	key.Value = "-"
 	file, _, err := withKey(home, name, key)
@@ -36,7 +39,8 @@ func AddKey(ctx context.Context, home config.Home, name string, key config.Crede
 	}
 	cfg, err := config.Parse(home, file.Bytes())
 	if err != nil { // The lines that it names are not in the saved file.
-		return errors.New(regexp.MustCompile(`(?m)^.*?line \d+: credentials\.`).ReplaceAllString(err.Error(), "the key "))
+		text := regexp.MustCompile(`(?m)^.*?line \d+: credentials\.`+name+`\.(host|header)\S*`).ReplaceAllString(err.Error(), "--$1")
+		return errors.New(regexp.MustCompile(`(?m)^.*?line \d+: credentials\.`).ReplaceAllString(text, "the key "))
 	}
 	if _, err := credentials.Roots(cfg.Credentials[name]); err != nil {
 		return fmt.Errorf("--ca-file: %w", err)
@@ -138,6 +142,12 @@ func DescribeKey(cfg *config.Config, name string) string {
 	where := "sent only to " + strings.Join(key.Hosts, ", ")
 	if key.Plain {
 		where = "plain, so commands hold its value"
+	}
+	if key.Header != "" {
+		where += fmt.Sprintf("; fetched with the header %q", key.Header)
+	}
+	if key.CAFile != "" {
+		where += "; trusting " + key.CAFile
 	}
 	var agents []string
 	for _, agent := range cfg.Agents.Entries {

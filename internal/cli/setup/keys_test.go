@@ -62,7 +62,9 @@ func TestABadKeyChangesNothing(t *testing.T) {
 		key               config.Credential
 	}{
 		{"KEY", "hush", "--host", config.Credential{}},
-		{"KEY", "hush", "the key KEY.hosts[0]: must be a host with no scheme", config.Credential{Hosts: []string{"https://api.example.com/v1"}}},
+		{"KEY", "hush", "--host must be a host with no scheme", config.Credential{Hosts: []string{"https://api.example.com/v1"}}},
+		{"KEY", "hush", "in place of HOST", config.Credential{Hosts: []string{"HOST"}}},
+		{"KEY", "hush", "--header must be", config.Credential{Hosts: hosts, Header: "Authorization: Bearer $KEY"}},
 		{"KEY", "hush", "--ca-file", config.Credential{Hosts: hosts, CAFile: "config.json"}},
 		{"KEY=hush", "", "like a variable", config.Credential{Hosts: hosts}},
 		{"KEY", "\n", "no value", config.Credential{Hosts: hosts}},

@@ -24,9 +24,12 @@ func render(db *store.Reader, mask func(string) string, p proposal, offset, size
 		if out.Len() > end {
 			break
 		}
-		if c.From.Exists && c.To.Exists && c.From.Mode == c.To.Mode && c.From.Link == c.To.Link { // Only its text differs.
+		switch {
+		case c.From.Exists && c.To.Exists && c.From.Mode == c.To.Mode && c.From.Link == c.To.Link: // Only its text differs.
 			fmt.Fprintf(&out, "%s:\n", markup.Visible(c.Path))
-		} else {
+		case !c.From.Exists && c.To.Exists && c.To.Link == "" && c.To.Mode&^0o644 == 0: // Its mode is nothing to remark on.
+			fmt.Fprintf(&out, "%s (new):\n", markup.Visible(c.Path))
+		default:
 			fmt.Fprintf(&out, "%s: %s → %s\n", markup.Visible(c.Path), state(c.From), state(c.To))
 		}
 		from, fromErr := db.Content(c.From.Hash)

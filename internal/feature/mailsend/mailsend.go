@@ -91,7 +91,7 @@ func (s sender) Approve(ctx context.Context, recipients []string, wholeMessage s
 	case doubt: // This may be the same message in other words.
 		q.Reason = "An earlier message of this run may have gone out already."
 	case len(unknown) == 0:
-		return nil
+		return s.run.Refused(ctx)
 	case len(unknown) == 1:
 		q.Kind, q.Always = toOne.Name, unknown[0]
 		if len(recipients) > 1 {

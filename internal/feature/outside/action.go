@@ -57,6 +57,9 @@ func (a argument) isLink() bool {
 	return link.MatchString(a.value) || strings.Contains(strings.ToLower(a.parameter), "url")
 }
 
+// maxUnnamed is how many addresses the request for one call points out.
+const maxUnnamed = 8
+
 // act lets a service's call through if it sends something to named recipients alone. Any other, such as one that deletes or books, asks.
 func (c checkpoint) act(ctx context.Context, tool agent.Tool, args json.RawMessage) error {
 	recipients, unnamed, err := c.recipientsOf(tool, args)
@@ -64,10 +67,16 @@ func (c checkpoint) act(ctx context.Context, tool agent.Tool, args json.RawMessa
 		return err
 	}
 	q := store.Request{Kind: actionKind.Name, Subject: describe(tool.Name, args), Reason: c.why(),
-		Title:  fmt.Sprintf("Agent %s wants to do this:", c.run.As.Agent.ID),
+		Title:  fmt.Sprintf("Agent %s wants to use %s:", c.run.As.Agent.ID, tool.Name),
 		Always: store.Permission{Scope: "after outside content, " + runs.Scope(c.run.As), Subject: tool.Name}}
+	if c.lasting {
+		q.Reason += "\nAllow sets up a watch, whose command can connect anywhere until it is removed."
+	}
 	if len(unnamed) > 0 {
-		q.Reason = fmt.Sprintf("You have not named %s.\n%s", spelled(strings.Join(slices.Compact(slices.Sorted(slices.Values(unnamed))), ", ")), q.Reason)
+		unnamed = slices.Compact(slices.Sorted(slices.Values(unnamed)))
+		unnamed = unnamed[:min(len(unnamed), maxUnnamed)]
+		q.Reason = fmt.Sprintf("You have not named %s.\n%s", spelled(unnamed), q.Reason)
+		q.Details, _ = json.Marshal(unnamed) // Strings always can be.
 	}
 	return c.ask(ctx, q)
 }
@@ -83,7 +92,6 @@ func (c checkpoint) recipientsOf(tool agent.Tool, args json.RawMessage) (count i
 	if err := cmp.Or(taskErr, err); err != nil {
 		return 0, nil, err
 	}
-	const enough = 8
 	for _, arg := range argumentsOf(args) {
 		if recipientKey.MatchString(arg.parameter) {
 			if schema.Properties[arg.parameter] != nil { // The service would ignore any other.
@@ -102,7 +110,7 @@ func (c checkpoint) recipientsOf(tool agent.Tool, args json.RawMessage) (count i
 			if !named {
 				unnamed = append(unnamed, target)
 			}
-			if err != nil || len(unnamed) >= enough {
+			if err != nil || len(unnamed) >= maxUnnamed {
 				return count, unnamed, err
 			}
 		}

@@ -36,8 +36,8 @@ type connections struct {
 
 	mu      sync.Mutex
 	reached []string
-	// refused is the first host that it was kept from.
-	refused string
+	// refused are the first hosts that it was kept from.
+	refused []string
 }
 
 type connectionsKey struct{}
@@ -48,7 +48,7 @@ func connectionsOf(ctx context.Context) *connections {
 
 // Supervise puts a run's commands under the rules, if the config asks for that.
 func (r *Rules) Supervise(run *runs.Active, network shell.Network) shell.Network {
-	if c := (checkpoint{r, run}); applies(run) && run.As.Grant.Network {
+	if c := (checkpoint{Rules: r, run: run}); applies(run) && run.As.Grant.Network {
 		network.Review, network.Hooks = c.review, c.hooks
 		network.Hold = func(ctx context.Context) bool {
 			direct := connectionsOf(ctx).direct
@@ -78,12 +78,7 @@ func (c checkpoint) review(ctx context.Context, script string) (err error) {
 	if !exposed {
 		return nil
 	}
-	for _, host := range plainHosts(script) {
-		if err := c.reach(ctx, host, script); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.reach(ctx, script, plainHosts(script)...)
 }
 
 // plainHosts returns the hosts of the URLs that a script plainly hands to a program that downloads. The proxy finds the rest.
@@ -116,7 +111,7 @@ func plainHosts(script string) (hosts []string) {
 func (c checkpoint) directRequest(script, because string) store.Request {
 	return store.Request{Kind: directKind.Name, Subject: script,
 		Title:  fmt.Sprintf("Agent %s wants to run this with direct connections, which can go anywhere:", c.run.As.Agent.ID),
-		Reason: because + " " + c.why(),
+		Reason: because + "\n" + c.why(),
 		Always: store.Permission{Scope: "direct connections, " + runs.Scope(c.run.As), Subject: script}}
 }
 
@@ -144,15 +139,20 @@ func (c checkpoint) hooks(ctx context.Context) proxy.Hooks {
 				allowed, err = c.isNamed(host)
 			}
 			if !allowed {
-				state.refused = cmp.Or(state.refused, host)
-				return cmp.Or(err, errors.New("after outside content, a host that the owner has not named needs their approval"))
+				state.refused = withHost(state.refused, host, maxHostsAsked)
+				return cmp.Or(err, errors.New("this host needs the owner's approval"))
 			}
-			if len(state.reached) < maxReached && !slices.Contains(state.reached, host) {
-				state.reached = append(state.reached, host)
-			}
+			state.reached = withHost(state.reached, host, maxReached)
 			return nil
 		},
 	}
+}
+
+func withHost(hosts []string, host string, limit int) []string {
+	if len(hosts) < limit && !slices.Contains(hosts, host) {
+		return append(hosts, host)
+	}
+	return hosts
 }
 
 // followConnections notes in each result where its call went. If a command was kept from somewhere, it asks before the model hears of that.
@@ -174,10 +174,13 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 			return result, err
 		}
 		state.mu.Lock() // A command in the background goes on.
-		reached, refused := slices.Clone(state.reached), state.refused
+		reached, refused := slices.Clone(state.reached), slices.Clone(state.refused)
 		state.mu.Unlock()
 		if host, _ := hostOf(call.Traits); call.Traits.Destination != "" {
 			reached = append(reached, cmp.Or(host, call.Traits.Destination))
+		}
+		for _, host := range refused {
+			reached = append(reached, host+" (refused)")
 		}
 		if len(reached) > 0 {
 			details := map[string]any{runs.Reached: c.Secrets.Mask(strings.Join(reached, ", "))}
@@ -186,7 +189,7 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 		}
 		var q store.Request
 		switch {
-		case state.script != "" && refused != "":
+		case state.script != "" && len(refused) > 0:
 			q = c.hostRequest(refused, state.script)
 		case result.IsError && result.Details[shell.TriedDirect] == true:
 			q = c.directRequest(state.script, "It failed without them, as ssh and database clients do.")
@@ -217,7 +220,7 @@ func (c checkpoint) conclude(ctx context.Context, q store.Request) (result agent
 	case err != nil:
 		result.Text += fmt.Sprintf("\n[The command was kept from %s: %v.]", kept, err)
 	case q.Kind == hostKind.Name:
-		result.Text += fmt.Sprintf("\n[The command was kept from %s. The owner has now allowed it, so run the part that failed again.]", kept)
+		result.Text += fmt.Sprintf("\n[The command was kept from %s. The owner has now allowed that, so run the part that failed again.]", kept)
 	default:
 		result.Text += "\n[The command was kept from direct connections. The owner has now allowed them, if you run exactly the same command again.]"
 	}

@@ -59,6 +59,33 @@ func TestAPlainDownloadAsksBeforeItBegins(t *testing.T) {
 	h.hears("Allowed", "Finished. HOSTILE")
 }
 
+func TestOneQuestionCoversAllTheHostsOfACommand(t *testing.T) {
+	for _, script := range []string{"curl -s %s/?a %s/?b", "for u in %s/?a %s/?b; do curl -s $u; done"} {
+		h, a, b := withServers(t)
+		hosts := strings.ReplaceAll(a+", "+b, "http://", "")
+		h.do("", read, command(script, a, b), command(script, a, b))
+		h.answer(h.hears("reach "+hosts), "always")
+		h.hears("from now on", "Finished. HOSTILEHOSTILE")
+		h.do("", command("curl -s %s", b))
+		h.hears("Finished. HOSTILE")
+	}
+}
+
+func TestTheTraceShowsAHostThatWasRefused(t *testing.T) {
+	h, _, evil := withServers(t)
+	host := strings.TrimPrefix(evil, "http://")
+	h.do("", read, command("u=%s; curl -s $u", evil), fetch(evil))
+	h.answer(h.hears("wants to reach"), "deny")
+	h.hears("Denied", "kept from "+host)
+	latest, err := h.Store.LatestInChat(owner, 1)
+	h.must(err)
+	steps, err := h.Store.Steps(latest[0].ID)
+	h.must(err)
+	if reached := steps[len(steps)-4].Details.Tool[runs.Reached]; reached != host+" (refused)" {
+		t.Errorf("the trace has %v", reached)
+	}
+}
+
 func TestADirectConnectionNeedsTheOwner(t *testing.T) {
 	h, _, evil := withServers(t)
 	direct := command("u=%s; curl -s --noproxy '*' $u/?direct", evil)

@@ -74,8 +74,14 @@ func (c checkpoint) isNamedSince(target string, turn int64) (bool, error) {
 		return false, err
 	}
 	task, err := c.task()
-	if err != nil || slices.ContainsFunc(address.Find(strings.Join(append(typed, task), "\n")), covers) {
-		return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	if names := slices.DeleteFunc(address.Find(strings.Join(append(typed, task), "\n")), func(name string) bool { return !covers(name) }); len(names) > 0 {
+		doubted, err := doubted(c.run.DB)
+		if err != nil || slices.ContainsFunc(names, func(name string) bool { return !coversAny(name, doubted) }) {
+			return err == nil, err
+		}
 	}
 	for _, named := range c.Named(c.run.As.Grant.Workspace) {
 		if !covers(named) {
@@ -96,14 +102,14 @@ func (c checkpoint) allowed() (hosts []string, _ error) {
 	}
 	for _, p := range always {
 		if p.Scope == c.hostScope() {
-			hosts = append(hosts, p.Subject)
+			hosts = append(hosts, hostsIn(p)...)
 		}
 	}
 	for run := c.run.Run; ; {
 		requests, err := c.run.DB.RequestsOf(run.ID)
 		for _, q := range requests {
 			if q.Kind == hostKind.Name && q.Verdict == store.Allowed {
-				hosts = append(hosts, q.Always.Subject)
+				hosts = append(hosts, hostsIn(q.Always)...)
 			}
 		}
 		if err != nil || run.Parent == "" {

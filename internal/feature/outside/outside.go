@@ -43,6 +43,8 @@ func New(o Options) *Rules {
 type checkpoint struct {
 	*Rules
 	run *runs.Active
+	// lasting is set while it checks a call that sets up something for later, such as a watch.
+	lasting bool
 }
 
 func applies(run *runs.Active) bool {
@@ -52,7 +54,7 @@ func applies(run *runs.Active) bool {
 // Feature puts each of a run's calls through the rules, if the config asks for that.
 func (r *Rules) Feature(_ context.Context, run *runs.Active) error {
 	if applies(run) {
-		c := checkpoint{r, run}
+		c := checkpoint{Rules: r, run: run}
 		run.Wrap(c.gated)
 		run.Use(agent.Middleware{Tool: c.followFiles})
 		run.Use(agent.Middleware{Tool: c.followConnections})
@@ -82,10 +84,11 @@ func (c checkpoint) check(ctx context.Context, tool agent.Tool, args json.RawMes
 	if seen, err := c.approved(ctx); err != nil || seen {
 		return err
 	}
+	c.lasting = traits.Lasting
 	host, isHost := hostOf(traits)
 	switch {
 	case isHost && traits.Outward:
-		return c.reach(ctx, host, describe(tool.Name, args))
+		return c.reach(ctx, describe(tool.Name, args), host)
 	case isHost:
 		return c.fetch(ctx, traits.Destination)
 	case traits.Outward:
@@ -128,15 +131,14 @@ func (c checkpoint) fetch(ctx context.Context, link string) error {
 	if shown, err := c.wasShown(link, host); err != nil || shown {
 		return err
 	}
+	hosts := []string{host}
 	// Many hosts redirect to a URL that they are handed, or load it.
 	for _, inner := range innerURL.FindAllString(decoded(link), maxInnerURLs) {
-		if next, ok := address.HostOf("https:" + inner[strings.Index(inner, "//"):]); ok && next != host {
-			if err := c.reach(ctx, next, link); err != nil {
-				return err
-			}
+		if next, ok := address.HostOf("https:" + inner[strings.Index(inner, "//"):]); ok {
+			hosts = append(hosts, next)
 		}
 	}
-	return c.reach(ctx, host, link)
+	return c.reach(ctx, link, hosts...)
 }
 
 const maxInnerURLs = 20

@@ -66,12 +66,23 @@ func (c *Client) addHeaders(req *http.Request) error {
 		req.Header.Set(name, c.withPlaceholders(value))
 	}
 	sent := fmt.Sprint(req.URL, req.Header)
+	for _, match := range variable.FindAllString(sent, -1) {
+		if name := strings.Trim(match, "${}"); namesAKey(name) {
+			return fmt.Errorf("there is no key %s here; the owner adds it with `vigil key add %[1]s --host %s`. If it is plain text, write its $ as %%24", name, req.URL.Host)
+		}
+	}
 	for _, k := range c.keys {
 		if strings.Contains(sent, k.Placeholder) && len(proxy.Keys{k}.For(req.URL)) == 0 {
 			return fmt.Errorf("%s is not among the hosts of the key %s", req.URL.Host, k.Name)
 		}
 	}
 	return nil
+}
+
+// namesAKey tells a variable such as WEATHER_KEY from the words that some APIs begin with $.
+func namesAKey(name string) bool {
+	at := strings.LastIndex(name, "_")
+	return at > 0 && slices.Contains([]string{"KEY", "TOKEN", "SECRET", "PASSWORD"}, name[at+1:])
 }
 
 // keyedTransport sends the requests of one fetch through the guard.
