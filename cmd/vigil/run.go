@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -67,7 +68,13 @@ func ensureHome(cmd *cobra.Command, home config.Home) error {
 	return nil
 }
 
+// gcPercent halves the collector's usual headroom. It counts the stacks of waiting runs, which make no garbage.
+const gcPercent = 50
+
 func runDaemon(cmd *cobra.Command, home config.Home, _ []string) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	if err := ensureHome(cmd, home); err != nil {
 		return err
 	}

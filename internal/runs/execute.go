@@ -17,6 +17,7 @@ import (
 	"github.com/vigil/vigil/internal/panics"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
@@ -56,6 +57,8 @@ type Active struct {
 	unfollow       func()
 	parking        parking
 	parkedChildren parkedChildren
+	// answer is the final reply, until conclude stores it.
+	answer *llm.Reply
 	// earlierSteps is how many the run had taken before it was continued.
 	earlierSteps int
 

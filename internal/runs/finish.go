@@ -13,10 +13,17 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// conclude applies the rules of delivery to an answer and ends the run, in one write.
+// conclude stores an answer, applies the rules of delivery to it and ends the run, in one write.
 // A background run that was steered during its last step goes on instead.
 func (a *Active) conclude(out agent.Outcome) (ended bool, err error) {
+	answer := a.answer
+	a.answer = nil
 	err = a.Write(func(tx *store.Tx) error {
+		if answer != nil {
+			if err := a.addReply(tx, *answer); err != nil {
+				return err
+			}
+		}
 		if a.Kind != store.Turn {
 			if waiting, err := tx.Inputs(a.ID); err != nil || len(waiting) > 0 {
 				return err

@@ -202,14 +202,23 @@ func (j journal) footer(tx *store.Tx) (text, exposure string, _ error) {
 	return footer.String(), exposure, nil
 }
 
+// Reply leaves an answer to conclude, which follows at once, so that the two take one commit.
 func (j journal) Reply(_ context.Context, reply llm.Reply) error {
 	j.exposure.replied(j.ExposedBy())
+	if len(reply.Message.Calls) == 0 {
+		j.answer = &reply
+		return nil
+	}
 	return j.Write(func(tx *store.Tx) error {
 		if err := j.sendAside(tx, reply.Message); err != nil {
 			return err
 		}
-		return tx.AddStep(j.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: j.Density})
+		return j.addReply(tx, reply)
 	})
+}
+
+func (a *Active) addReply(tx *store.Tx, reply llm.Reply) error {
+	return tx.AddStep(a.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.Density})
 }
 
 func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, err error) {

@@ -85,12 +85,12 @@ func (tx *Tx) MarkStale(in chat.Address, turn int64) error {
 func (r *Reader) History(turn Run, state Chat, n int) ([]Step, error) {
 	// One comparison of (turn, id) would walk through all the steps of the first turn.
 	steps, err := all[Step](r, selectSteps+`WHERE chat = ?1 AND turn = ?2 AND id >= ?3 AND turn <= ?4 AND run != ?5 UNION ALL `+
-		selectSteps+`WHERE chat = ?1 AND turn > ?2 AND turn <= ?4 AND run != ?5 ORDER BY turn, id LIMIT ?6`,
+		selectSteps+`WHERE chat = ?1 AND turn > ?2 AND turn <= ?4 AND run != ?5 ORDER BY turn, id LIMIT +?6`,
 		turn.Address, state.FirstTurn, state.FirstStep, turn.Turn, turn.ID, n)
 	if err != nil || len(steps) < n {
 		return steps, err
 	}
-	latest, err := all[Step](r, selectSteps+`WHERE chat = ? AND turn <= ? AND run != ? ORDER BY turn DESC, id DESC LIMIT ?`,
+	latest, err := all[Step](r, selectSteps+`WHERE chat = ? AND turn <= ? AND run != ? ORDER BY turn DESC, id DESC LIMIT +?`,
 		turn.Address, turn.Turn, turn.ID, n)
 	slices.Reverse(latest)
 	overlap := slices.IndexFunc(latest, func(s Step) bool { return s.ID == steps[n-1].ID })

@@ -24,6 +24,8 @@ type Reader struct {
 	statements sync.Map
 }
 
+// prepare compiles a query once. SQLite compiles it again at each use if a parameter is its LIMIT, or is
+// compared with a column that a partial index tests. Frequent queries prevent that with a unary plus.
 func (r *Reader) prepare(query string) (*sql.Stmt, error) {
 	if r.store.alive.Err() != nil { // SQLite may have rolled back already, so a further statement would commit by itself.
 		return nil, context.Cause(r.store.alive)
@@ -52,29 +54,38 @@ func (r *Reader) closeStatements() {
 type row interface{ fields() []any }
 
 // all returns a query's rows. T is a row, or the type of a single column.
-func all[T any](r *Reader, query string, args ...any) ([]T, error) {
-	statement, err := r.prepare(query)
+func all[T any](r *Reader, query string, args ...any) (found []T, _ error) {
+	err := r.scan(query, args, func() any {
+		found = append(found, *new(T))
+		return &found[len(found)-1]
+	})
 	if err != nil {
 		return nil, err
 	}
+	return found, nil
+}
+
+// scan reads each row of a query into what next points to.
+func (r *Reader) scan(query string, args []any, next func() any) error {
+	statement, err := r.prepare(query)
+	if err != nil {
+		return err
+	}
 	rows, err := statement.Query(columns(args)...)
 	if err != nil {
-		return nil, r.store.checked(err)
+		return r.store.checked(err)
 	}
 	defer rows.Close()
-	var found []T
 	for rows.Next() {
-		var value T
-		targets := []any{&value}
+		targets := []any{next()}
 		if row, ok := targets[0].(row); ok {
 			targets = row.fields()
 		}
 		if err := rows.Scan(columns(targets)...); err != nil {
-			return nil, err
+			return err
 		}
-		found = append(found, value)
 	}
-	return found, r.store.checked(rows.Err())
+	return r.store.checked(rows.Err())
 }
 
 // one returns a query's first row, or ErrNotFound.

@@ -167,7 +167,7 @@ func (r *Reader) Run(id string) (Run, error) { return one[Run](r, selectRuns+`WH
 
 // Child returns the run that a parent's call started.
 func (r *Reader) Child(parent Run, call string) (Run, error) {
-	return one[Run](r, selectRuns+`WHERE root = ? AND parent = ? AND call = ?`, parent.Root, parent.ID, call)
+	return one[Run](r, selectRuns+`WHERE root = ? AND +parent = ? AND call = ?`, parent.Root, parent.ID, call)
 }
 
 // Tree returns a root and its descendants, oldest first.
@@ -192,7 +192,7 @@ func (r *Reader) CountFailedSpawns(root string) (int, error) {
 
 // AwaitedChildren returns the open runs that a parent is waiting for.
 func (r *Reader) AwaitedChildren(parent Run) ([]Run, error) {
-	return all[Run](r, selectRuns+`WHERE root = ? AND ended = 0 AND parent = ? AND kind IN ('subagent', 'task')`, parent.Root, parent.ID)
+	return all[Run](r, selectRuns+`WHERE root = ? AND ended = 0 AND +parent = ? AND kind IN ('subagent', 'task')`, parent.Root, parent.ID)
 }
 
 // OpenRuns returns the runs that have yet to end, oldest first.

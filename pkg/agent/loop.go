@@ -128,6 +128,7 @@ func (r *Run) request(last bool) llm.Request {
 		own[len(own)-1].Text += lastStepNote
 	}
 	req := llm.Request{System: r.Agent.System, Messages: slices.Concat(Mend(r.History), own), NoToolUse: last}
+	req.Tools = slices.Grow(req.Tools, len(r.Agent.Tools))
 	for _, tool := range r.Agent.Tools {
 		req.Tools = append(req.Tools, tool.Tool)
 	}

@@ -62,7 +62,7 @@ func Failure(err error) Result {
 // NewTool panics if Args has no JSON Schema.
 func NewTool[Args any](name, description string, run func(context.Context, Args) (Result, error)) Tool {
 	return Tool{
-		Tool: llm.Tool{Name: name, Description: description, Schema: schemaFor[Args]().json},
+		Tool: llm.Tool{Name: name, Description: description, Schema: schemaOf(reflect.TypeFor[Args]()).json},
 		Run: func(ctx context.Context, raw json.RawMessage) (Result, error) {
 			args, err := DecodeArgs[Args](raw)
 			if err != nil {
@@ -75,18 +75,24 @@ func NewTool[Args any](name, description string, run func(context.Context, Args)
 
 // DecodeArgs checks a call's arguments against the schema of Args and decodes them. A null counts as left out.
 func DecodeArgs[Args any](raw json.RawMessage) (args Args, err error) {
+	err = schemaOf(reflect.TypeFor[Args]()).decode(raw, &args)
+	return args, err
+}
+
+func (s *schema) decode(raw json.RawMessage, args any) error {
 	var fields map[string]any
-	if err = json.Unmarshal(raw, &fields); err == nil {
+	err := json.Unmarshal(raw, &fields)
+	if err == nil {
 		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
-		err = schemaFor[Args]().Validate(fields)
+		err = s.Validate(fields)
 	}
 	if err == nil {
-		err = json.Unmarshal(raw, &args)
+		err = json.Unmarshal(raw, args)
 	}
 	if err != nil {
-		return args, fmt.Errorf("bad arguments: %w", err)
+		return fmt.Errorf("bad arguments: %w", err)
 	}
-	return args, nil
+	return nil
 }
 
 type schema struct {
@@ -97,12 +103,11 @@ type schema struct {
 // schemas saves deriving a schema each time a host builds the tools for a run.
 var schemas sync.Map
 
-func schemaFor[Args any]() *schema {
-	key := reflect.TypeFor[Args]()
+func schemaOf(key reflect.Type) *schema {
 	if known, ok := schemas.Load(key); ok {
 		return known.(*schema)
 	}
-	derived := must(jsonschema.For[Args](nil))
+	derived := must(jsonschema.ForType(key, nil))
 	for _, property := range derived.Properties {
 		if len(property.Types) == 2 { // Some providers refuse the ["null", type] of slices and pointers.
 			property.Type, property.Types = property.Types[1], nil

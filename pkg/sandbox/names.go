@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -80,7 +81,7 @@ func unionOf(terms []term) Names {
 		terms[i] = term{t.Match, widest(t.Except, strings.Compare, fits)}
 	}
 	return Names{widest(terms, func(a, b term) int {
-		return slices.Compare(slices.Concat(a.Match, []string{""}, a.Except), slices.Concat(b.Match, []string{""}, b.Except))
+		return cmp.Or(slices.Compare(a.Match, b.Match), slices.Compare(a.Except, b.Except))
 	}, term.within)}
 }
 
@@ -132,8 +133,14 @@ func overlap(a, b string) bool {
 }
 
 // widest returns, in order, the items that lie within no other.
-func widest[T any](items []T, compare func(a, b T) int, within func(inner, outer T) bool) (kept []T) {
-	for _, item := range slices.SortedFunc(slices.Values(items), compare) {
+func widest[T any](items []T, compare func(a, b T) int, within func(inner, outer T) bool) []T {
+	if len(items) == 0 {
+		return nil
+	}
+	items = slices.Clone(items)
+	slices.SortFunc(items, compare)
+	kept := items[:0]
+	for _, item := range items {
 		if !slices.ContainsFunc(kept, func(k T) bool { return within(item, k) }) {
 			kept = append(slices.DeleteFunc(kept, func(k T) bool { return within(k, item) }), item)
 		}

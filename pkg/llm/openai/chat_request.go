@@ -87,6 +87,7 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 	if q.has(effortNone) {
 		body.ReasoningEffort = "none"
 	}
+	body.Tools = make([]chatTool, 0, len(req.Tools))
 	for _, tool := range req.Tools {
 		schema := wire.Schema(tool)
 		if q.has(nullOptions) {
