@@ -247,7 +247,7 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, Images: result.Images, IsError: result.IsError}
 		details := store.StepDetails{Tool: result.Details, Exposure: j.ExposedBy(), Verbatim: call.Traits.Outside && !result.IsError}
 		if !result.IsError {
-			details.Said = call.Traits.Says
+			details.Said, details.Source = call.Traits.Says, whatWasRead(call, result)
 		}
 		return tx.AddStep(j.Run, message, details)
 	})

@@ -118,11 +118,12 @@ func (a *Active) say(tx *store.Tx, text string) error {
 		}
 	}
 	// Only the chat's model sees the id, with which it can follow the report up.
-	source := fmt.Sprintf("\n\n[From run %s]", a.ID)
+	note := fmt.Sprintf("\n\n[From run %s]", a.ID)
 	if a.Kind == store.Spawn {
-		source = fmt.Sprintf("\n\n[From run %s, which goes on from here if you steer it with runs]", a.ID)
+		note = fmt.Sprintf("\n\n[From run %s, which goes on from here if you steer it with runs]", a.ID)
 	}
-	return errors.Join(tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), source), a.engine.Outbox.Send(tx, a.outgoing(text)))
+	sources, err := a.sources(tx)
+	return errors.Join(err, tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), note, sources), a.engine.Outbox.Send(tx, a.outgoing(text)))
 }
 
 func (a *Active) outgoing(text string) store.Outgoing {

@@ -33,7 +33,7 @@ func (a *Active) relay(ctx context.Context, to access.Person, text string, files
 	}
 	text = a.engine.Secrets.Mask(Signed(sender, text))
 	return agent.Result{Text: fmt.Sprintf("Sent to %s, who is told that it is from %s.", to, sender), Effect: Effect(func(tx *store.Tx, _ *agent.Result) error {
-		err := errors.Join(tx.AddReportToHistory(to.User, text, RelayNote), a.engine.Outbox.Send(tx, store.Outgoing{To: to.User, Text: text}))
+		err := errors.Join(tx.AddReportToHistory(to.User, text, RelayNote, ""), a.engine.Outbox.Send(tx, store.Outgoing{To: to.User, Text: text}))
 		for _, file := range files {
 			err = errors.Join(err, a.engine.Outbox.Send(tx, store.Outgoing{To: to.User, Text: "(Sent the file " + file.Name + ")", File: file}))
 		}

@@ -54,16 +54,17 @@ func (tx *Tx) SetChatModel(in chat.Address, model string) error {
 
 // AddToHistory files text that was delivered to a chat ahead of its next turn.
 func (tx *Tx) AddToHistory(in chat.Address, text string) error {
-	return tx.AddReportToHistory(in, text, "")
+	return tx.AddReportToHistory(in, text, "", "")
 }
 
-// AddReportToHistory is AddToHistory with a note after the text, which is for the model and was not said.
-func (tx *Tx) AddReportToHistory(in chat.Address, text, note string) error {
+// AddReportToHistory is AddToHistory with a note after the text, which is for the model and was not said,
+// and with the sources behind it, which only a search shows.
+func (tx *Tx) AddReportToHistory(in chat.Address, text, note, sources string) error {
 	state, err := tx.Chat(in)
 	if err != nil {
 		return err
 	}
-	var details StepDetails
+	details := StepDetails{Sources: sources}
 	if note != "" {
 		details.Said = text
 	}

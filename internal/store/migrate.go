@@ -32,5 +32,8 @@ func migrate(tx *Tx) error {
 			return fmt.Errorf("migration %s: %w", files[i].Name(), tx.store.checked(err))
 		}
 	}
+	if version < indexFormat {
+		return tx.indexAll()
+	}
 	return nil
 }

@@ -1,11 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"encoding/hex"
-	"maps"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/words"
@@ -16,8 +16,8 @@ import (
 const (
 	// maxIndexed is how much of a message can be found, in bytes.
 	maxIndexed = 256 << 10
-	// placesPerTerm bounds a search however common its words are.
-	placesPerTerm = 300
+	// indexFormat is the latest migration that empties the index of words.
+	indexFormat = 15
 )
 
 // Said returns what a person read or wrote of a step, which leaves out tool traffic.
@@ -29,67 +29,127 @@ func (s Step) Said() string {
 	return clip.Head(strings.TrimSpace(text), maxIndexed)
 }
 
+// Utterance is a step in a chat, as a search finds it.
+type Utterance struct {
+	Step
+	Chat chat.Address
+}
+
+const selectUtterances = `SELECT id, run, turn, at, json_object('role', message ->> 'role', 'text', message ->> 'text'), '{}', coalesce(said, ''), exposure,
+	coalesce(sources, ''), chat FROM steps `
+
+func (u *Utterance) fields() []any { return append(u.Step.fields(), &u.Details.Sources, &u.Chat) }
+
+// Utterance returns a step in a chat, or ErrNotFound.
+func (r *Reader) Utterance(id int64) (Utterance, error) {
+	return one[Utterance](r, selectUtterances+`WHERE id = ? AND chat IS NOT NULL`, id)
+}
+
 // chatTerm marks a chat's rows in the index. No word has its first character.
 func chatTerm(in chat.Address) string { return "§" + hex.EncodeToString([]byte(in.String())) }
 
-// indexLastStep makes the step that was just inserted searchable.
-func (tx *Tx) indexLastStep(in chat.Address, said string) error {
-	var terms strings.Builder
-	for _, term := range words.Terms(said) {
-		terms.WriteString(term)
-		terms.WriteByte(' ')
+// index makes a step searchable by the stems of its words. One without an ID is the one that was just inserted.
+func (tx *Tx) index(u Utterance) error {
+	var stems strings.Builder
+	for _, term := range words.Terms(u.Said() + "\n" + u.Details.Sources) {
+		stems.WriteString(words.Stem(term))
+		stems.WriteByte(' ')
 	}
-	if terms.Len() == 0 {
+	if stems.Len() == 0 {
 		return nil
 	}
-	return tx.exec(`INSERT INTO said (rowid, terms) VALUES (last_insert_rowid(), ?)`, terms.String()+chatTerm(in))
+	return tx.exec(`INSERT INTO said (rowid, terms) VALUES (coalesce(nullif(?, 0), last_insert_rowid()), ?)`, u.ID, stems.String()+chatTerm(u.Chat))
 }
 
-// Search returns the steps of a run's chat that hold the most and the rarest of some words.Query terms, newest first among equals.
-// It leaves out the run's own steps and those of its root.
-func (r *Reader) Search(by Run, terms []string, limit int) (found []Step, err error) {
-	scores, err := r.score(by.Address, terms)
-	if err != nil {
+// indexAll fills the empty index.
+func (tx *Tx) indexAll() error {
+	for after := int64(0); ; {
+		page, err := all[Utterance](tx.Reader, selectUtterances+`WHERE id > ? AND +chat IS NOT NULL ORDER BY id LIMIT 64`, after)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		for _, u := range page {
+			if err := tx.index(u); err != nil {
+				return err
+			}
+			after = u.ID
+		}
+	}
+}
+
+// ChatsWithHistory lists the chats and topics in which something was said.
+func (r *Reader) ChatsWithHistory() ([]chat.Address, error) {
+	names, err := all[string](r, `WITH RECURSIVE found (name) AS (
+			SELECT min(chat) FROM steps WHERE chat IS NOT NULL UNION ALL
+			SELECT (SELECT min(chat) FROM steps WHERE chat > name) FROM found WHERE name IS NOT NULL
+		) SELECT name FROM found WHERE name IS NOT NULL`)
+	var chats []chat.Address
+	for _, name := range names {
+		if in, err := chat.ParseAddress(name); err == nil {
+			chats = append(chats, in)
+		}
+	}
+	return chats, err
+}
+
+// Past is what one search may find. Its methods deal in the ids of steps.
+type Past struct {
+	db          *Reader
+	chats       []chat.Address
+	first, last int64
+	own         []int64
+}
+
+// Past returns what was said in some chats from one time and before another, either of which may be zero.
+// It leaves out the steps of the run that asks, and those of its root.
+func (r *Reader) Past(by Run, chats []chat.Address, from, before time.Time) (p Past, err error) {
+	p = Past{db: r, chats: chats, last: math.MaxInt64}
+	if !from.IsZero() {
+		if p.first, err = oneOrZero[int64](r, `SELECT id + 1 FROM steps WHERE chat IS NOT NULL AND at < ? ORDER BY at DESC, id DESC LIMIT 1`, from); err != nil {
+			return p, err
+		}
+	}
+	if !before.IsZero() {
+		if p.last, err = oneOrZero[int64](r, `SELECT id FROM steps WHERE chat IS NOT NULL AND at < ? ORDER BY at DESC, id DESC LIMIT 1`, before); err != nil {
+			return p, err
+		}
+	}
+	p.own, err = all[int64](r, `SELECT id FROM steps WHERE run IN (?, ?)`, by.ID, by.Root)
+	return p, err
+}
+
+func (p Past) isOwn(id int64) bool { return slices.Contains(p.own, id) }
+
+// Latest returns the latest steps that hold all of some stems, newest first. FTS5's own ranking would read every match of a common word.
+func (p Past) Latest(limit int, stems ...string) ([]int64, error) {
+	chats := make([]string, len(p.chats))
+	for i, in := range p.chats {
+		chats[i] = chatTerm(in)
+	}
+	match := `("` + strings.Join(chats, `" OR "`) + `")`
+	for _, stem := range stems {
+		match += ` AND "` + stem + `"`
+	}
+	ids, err := all[int64](p.db, `SELECT rowid FROM said WHERE said MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?`, match, p.first, p.last, limit)
+	return slices.DeleteFunc(ids, p.isOwn), err
+}
+
+// Around returns a step with up to n on either side of it in its chat, oldest first. None is further from it in time than gap.
+func (p Past) Around(id int64, n int, gap time.Duration) ([]int64, error) {
+	step, err := all[whereabouts](p.db, `SELECT chat, at FROM steps WHERE id = ?`, id)
+	if err != nil || len(step) == 0 {
 		return nil, err
 	}
-	ids := slices.SortedFunc(maps.Keys(scores), func(a, b int64) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(b, a)) })
-	for _, id := range ids {
-		if len(found) == limit {
-			break
-		}
-		steps, err := all[Step](r, selectSteps+`WHERE id = ? AND chat = ? AND run NOT IN (?, ?)`, id, by.Address, by.ID, by.Root)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, steps...)
-	}
-	return found, nil
+	ids, err := all[int64](p.db, `SELECT id FROM steps WHERE id IN (
+			SELECT * FROM (SELECT rowid FROM said WHERE said MATCH ?1 AND rowid BETWEEN ?2 AND ?3 ORDER BY rowid DESC LIMIT ?5 + 1) UNION ALL
+			SELECT * FROM (SELECT rowid FROM said WHERE said MATCH ?1 AND rowid > ?3 AND rowid <= ?4 ORDER BY rowid LIMIT ?5)
+		) AND abs(at - ?6) <= ?7 ORDER BY id`, `"`+chatTerm(step[0].chat)+`"`, p.first, id, p.last, n, step[0].at, gap.Milliseconds())
+	return slices.DeleteFunc(ids, p.isOwn), err
 }
 
-// score looks at each term's latest places, and at those that hold all terms, however old.
-// FTS5's own ranking would read every match of a common word.
-func (r *Reader) score(in chat.Address, terms []string) (map[int64]float64, error) {
-	places := func(terms ...string) ([]int64, error) {
-		match := `"` + chatTerm(in) + `" "` + strings.Join(terms, `" "`) + `"`
-		return all[int64](r, `SELECT rowid FROM said WHERE said MATCH ? ORDER BY rowid DESC LIMIT ?`, match, placesPerTerm)
-	}
-	scores, full := map[int64]float64{}, 0.0
-	for _, term := range terms {
-		ids, err := places(term)
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range ids {
-			scores[id] += words.Weight(len(ids))
-		}
-		full += words.Weight(len(ids))
-	}
-	if len(terms) < 2 {
-		return scores, nil
-	}
-	ids, err := places(terms...)
-	for _, id := range ids {
-		scores[id] = full
-	}
-	return scores, err
+type whereabouts struct {
+	chat chat.Address
+	at   time.Time
 }
+
+func (w *whereabouts) fields() []any { return []any{&w.chat, &w.at} }

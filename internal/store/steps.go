@@ -37,6 +37,10 @@ type StepDetails struct {
 	Exposure string `json:"-"`
 	// Verbatim is set on a message that no model wrote and that may hold outside text, such as a fetched page.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Source names what the call behind a result has read, such as a URL or a file.
+	Source string `json:"source,omitempty"`
+	// Sources are those of the run behind a report, one a line. They are read back only as part of an Utterance.
+	Sources string `json:"-"`
 	// Typed is what a person typed of a message, without what they quoted or forwarded. It is read back only by Typed and TypedIn.
 	Typed string `json:"-"`
 }
@@ -71,11 +75,11 @@ func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details
 			m.Images[i].Data = nil
 		}
 	}
-	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said, exposure, typed)
-		VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')), ?8, nullif(?9, ''))`,
-		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said, cmp.Or(details.Exposure, tx.exposure), details.Typed)
+	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said, exposure, typed, sources)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')), ?8, nullif(?9, ''), nullif(?10, ''))`,
+		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said, cmp.Or(details.Exposure, tx.exposure), details.Typed, details.Sources)
 	if in, ok := inChat.(chat.Address); ok && err == nil {
-		return tx.indexLastStep(in, Step{Message: m, Details: details}.Said())
+		return tx.index(Utterance{Step{Message: m, Details: details}, in})
 	}
 	return err
 }
@@ -88,6 +92,15 @@ func (tx *Tx) MarkRefused(steps []int64) error {
 // Steps returns a run's messages in the order of their commits.
 func (r *Reader) Steps(run string) ([]Step, error) {
 	return all[Step](r, selectSteps+`WHERE run = ? ORDER BY id`, run)
+}
+
+// SourcesOf returns the first few distinct sources in the steps of a run, and of the children that it has waited for.
+func (r *Reader) SourcesOf(run Run, limit int) ([]string, error) {
+	return all[string](r, `WITH RECURSIVE family (id) AS (
+			SELECT ?1 UNION ALL
+			SELECT runs.id FROM family JOIN runs ON root = ?2 AND parent = family.id AND kind IN ('subagent', 'task')
+		) SELECT details ->> 'source' AS source FROM steps WHERE run IN family AND source IS NOT NULL GROUP BY source ORDER BY min(id) LIMIT ?3`,
+		run.ID, run.Root, limit)
 }
 
 // Messages returns what the model sees of the steps.

@@ -43,6 +43,7 @@ func (c *Config) check(p *problems) {
 	c.checkChannels(p, ids)
 	c.Tools.check(p)
 	c.Webhooks.check(p)
+	c.Embeddings.check(p)
 	p.checkURL("transcription.base_url", c.Transcription.BaseURL)
 	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
 		c.MCPServers[name].check(p, "mcp_servers."+name)

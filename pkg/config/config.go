@@ -31,6 +31,7 @@ type Config struct {
 	Retention     Retention             `json:"retention,omitzero" jsonschema:"How long records are kept."`
 	Tools         Tools                 `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`
 	Transcription Transcription         `json:"transcription,omitzero" jsonschema:"An OpenAI-compatible endpoint for voice notes."`
+	Embeddings    Embeddings            `json:"embeddings,omitzero" jsonschema:"An OpenAI-compatible endpoint with which recall searches by meaning."`
 	MCPServers    map[string]MCPServer  `json:"mcp_servers,omitempty" jsonschema:"MCP servers by name."`
 	Host          Host                  `json:"host,omitzero" jsonschema:"Only for a program that embeds Vigil: its tools and channels."`
 	Credentials   map[string]Credential `json:"credentials,omitempty" jsonschema:"Keys for commands, web_fetch and watches, each under the name of its variable."`

@@ -19,8 +19,9 @@ func (c *Config) Secrets() []string {
 		s = append(s, channel.Token)
 		s.addURL(channel.BaseURL)
 	}
-	s = append(s, c.Tools.Web.Search.APIKey, c.Transcription.APIKey)
+	s = append(s, c.Tools.Web.Search.APIKey, c.Transcription.APIKey, c.Embeddings.APIKey)
 	s.addURL(c.Tools.Web.Search.BaseURL)
+	s.addURL(c.Embeddings.BaseURL)
 	s.addURL(c.Transcription.BaseURL)
 	for _, box := range c.Tools.Mail {
 		s = append(s, box.Password, box.SMTP.Password)

@@ -27,6 +27,7 @@ import (
 	"github.com/vigil/vigil/internal/feature/guard"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/mailsend"
+	"github.com/vigil/vigil/internal/feature/memory"
 	"github.com/vigil/vigil/internal/feature/outside"
 	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/feature/settings"
@@ -75,6 +76,7 @@ type Daemon struct {
 	engine    *runs.Engine
 	inbox     *inbox.Inbox
 	guard     *guard.Guard
+	memory    *memory.Keeper
 	outside   *outside.Rules
 	scheduler *scheduler.Scheduler
 	traces    *trace.Keeper
@@ -148,7 +150,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		func(ctx context.Context) error { return d.followConfig(ctx, loaded) },
 	}
 	if !o.TerminalOnly {
-		loops = append(loops, d.scheduler.Serve, diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: diskspace.Measure}.Serve)
+		loops = append(loops, d.scheduler.Serve, d.memory.Serve, diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: diskspace.Measure}.Serve)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range loops {
@@ -208,6 +210,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log,
 		Rescheduled: func() { d.scheduler.Wake() }})
 	d.outside = outside.New(outside.Options{Engine: d.engine, Secrets: &d.secrets, Named: d.guard.Named})
+	d.memory = memory.NewKeeper(memory.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.scheduler = scheduler.New(scheduler.Options{

@@ -88,6 +88,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if err != nil {
 		return err
 	}
+	set.PriceEmbeddings(cfg.Embeddings)
 	if err := workspace.Create(cfg.DefaultAgent().Workspace); err != nil {
 		return fmt.Errorf("create the workspace: %w", err)
 	}

@@ -65,6 +65,7 @@ func (d *Daemon) reload() error {
 	} else {
 		d.log.Info("config reloaded")
 		d.outbox.Retry()
+		d.memory.Wake()
 		if err := d.offerPairing(cfg); err != nil {
 			return err
 		}

@@ -10,9 +10,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -24,18 +26,35 @@ type host struct {
 	*runstest.Host
 	t    testing.TB
 	next llm.Call
+	// script, if set, answers all but the questions of call.
+	script runstest.Script
+}
+
+// offerFetch offers a tool that returns outside text.
+func offerFetch(_ context.Context, run *runs.Active) error {
+	type arguments struct {
+		URL string `json:"url"`
+	}
+	tool := agent.NewTool("web_fetch", "", func(context.Context, arguments) (agent.Result, error) { return agent.Text("A page."), nil })
+	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits { return agent.Traits{Outside: true, Destination: args.URL} })
+	run.Offer(tool)
+	return nil
 }
 
 func start(t testing.TB, config string) *host {
 	h := &host{t: t}
 	h.Host = runstest.Start(t, runstest.Options{Config: config,
 		Wire: func(h *runstest.Host) []func(context.Context) error {
-			h.Setup.Features = append(h.Setup.Features, Feature)
-			return nil
+			h.Setup.Features = append(h.Setup.Features, Feature, offerFetch)
+			keeper := NewKeeper(Options{Engine: h.Engine, Store: h.Store, Outbox: h.Outbox, Secrets: h.Secrets, Log: h.Log})
+			return []func(context.Context) error{keeper.Serve}
 		},
 		Script: func(r runstest.Request) runstest.Reply {
 			if r.Asks("CALL") {
 				return r.Step("ok", h.next)
+			}
+			if h.script != nil {
+				return h.script(r)
 			}
 			return runstest.Reply{Text: "ok"}
 		}})
@@ -46,7 +65,10 @@ func (h *host) say(in chat.Address, text string) runstest.Request {
 	h.Say(in, text)
 	time.Sleep(time.Minute)
 	synctest.Wait()
-	all := h.Requests("")
+	all := h.Requests(strings.TrimSpace(text))
+	if len(all) == 0 { // It was a command.
+		return runstest.Request{}
+	}
 	return all[len(all)-1]
 }
 
@@ -103,13 +125,14 @@ func TestRecallInAnyScript(t *testing.T) {
 		{"我的护照在抽屉里", "护照"}, {"他养了一只猫和狗", "猫"}, {"来週は京都へ行きます", "京都"}, {"新しいパソコンを買った", "ﾊﾟｿｺﾝ"},
 		{"학교에서 만나요", "학교"}, {"Le CAFÉ de Łódź", "cafe lodz"}, {"cre\u0300me", "Crème"}, {"Große Straße", "STRASSE"},
 		{"Ёлка стоит", "елка"}, {"ฉันชอบกาแฟมาก", "กาแฟ"}, {"मुझे किताब चाहिए", "किताब"}, {"two dentists", `"dentist* NEAR( -x:^ OR`},
+		{"Die Wohnungen waren zu teuer", "Wohnung"}, {"Я оставил книги у Маши", "где книга"}, {"She bought paintings", "what did she buy to paint"},
 	}
 	synctest.Test(t, func(t *testing.T) {
 		h := start(t, "")
 		for _, c := range cases {
 			h.say(owner, c[0])
 			h.Write("workspace/memory/2026-03-04.md", "# Day\r\n"+c[0]+"\r\n")
-			if got := h.call(owner, "memory/2026-03-04.md:2: "+c[0], "recall", "query", c[1]); !strings.Contains(got, " user: "+c[0]) {
+			if got := h.call(owner, "memory/2026-03-04.md:2: "+c[0], "recall", "query", c[1]); !strings.Contains(got, "\nuser: "+c[0]) {
 				t.Errorf("recall(%q) = %q", c[1], got)
 			}
 		}
@@ -169,12 +192,12 @@ func BenchmarkRecall(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	run := &runs.Active{Run: store.Run{ID: "asking", Root: "asking", Address: owner}, DB: h.Store.Reader, Setup: h.Setup,
+	run := &runs.Active{Run: store.Run{ID: "asking", Root: "asking", Address: owner}, DB: h.Store.Reader, As: access.Identity{Chat: owner}, Setup: h.Setup,
 		Files: h.Setup.Sandbox.Files(sandbox.Grant{Workspace: h.Home.Workspace()})}
 	for _, query := range []string{"item77", "the", "的", "note plan", "the note about topic8"} {
 		b.Run(query, func(b *testing.B) {
 			for b.Loop() {
-				if got, err := recall(b.Context(), run, query); err != nil || !strings.Contains(got, "assistant: ") {
+				if got, err := recall(b.Context(), run, recallArgs{Query: query}); err != nil || !strings.Contains(got, "assistant: ") {
 					b.Fatal(got, err)
 				}
 			}

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,49 +8,49 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/runs"
-	"github.com/vigil/vigil/internal/text/words"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 const (
 	maxNoteBytes = 32 << 20
 	maxDepth     = 8
+	// maxLines is how many lines of notes one search returns at most.
+	maxLines = 40
 )
 
-// notes is one search through the memory folder. It is listed anew each time, under the run's grant,
+// line is one line of a note.
+type line struct {
+	path, text string
+	number     int
+}
+
+// notes is one pass through a memory folder. It is listed anew each time, under a grant,
 // so there is no index to go stale after an edit, or to show one grant what only another may read.
 type notes struct {
 	files *sandbox.Files
 	// scope is the same for grants that may read the same notes.
 	scope string
-	terms []string
-	// places counts the lines that hold each term.
-	places  []int
-	hits    []hit
-	read    int
+	visit func(line)
+	read  int
+	// skipped lists the files that were too large.
 	skipped []string
 }
 
-type hit struct {
-	path, text string
-	line       int
-	// terms has a bit for each that the line holds.
-	terms uint32
-	score float64
-}
-
-func searchNotes(ctx context.Context, run *runs.Active, terms []string) *notes {
-	n := &notes{files: run.Files, terms: terms, places: make([]int, len(terms)), scope: fmt.Sprintf("%q%q", run.As.Grant.Workspace, run.As.Grant.DenyPaths)}
+// eachLine visits the lines that are not blank: those of MEMORY.md first, and then the latest.
+func eachLine(ctx context.Context, files *sandbox.Files, grant sandbox.Grant, visit func(line)) (skipped []string) {
+	n := &notes{files: files, visit: visit, scope: fmt.Sprintf("%q%q", grant.Workspace, grant.DenyPaths)}
 	n.walk(ctx, folder, 0)
-	return n
+	return n.skipped
 }
 
-// walk goes backwards by name, so MEMORY.md comes first and then the latest notes. What cannot be read is not there.
+// walk goes backwards by name. What cannot be read is not there.
 func (n *notes) walk(ctx context.Context, dir string, depth int) {
 	entries, _ := n.files.ReadDir(dir)
 	for _, entry := range slices.Backward(entries) {
@@ -60,12 +59,12 @@ func (n *notes) walk(ctx context.Context, dir string, depth int) {
 		case entry.IsDir() && depth < maxDepth:
 			n.walk(ctx, name, depth+1)
 		case strings.EqualFold(path.Ext(name), ".md"):
-			n.search(name, entry)
+			n.open(name, entry)
 		}
 	}
 }
 
-func (n *notes) search(name string, entry fs.DirEntry) {
+func (n *notes) open(name string, entry fs.DirEntry) {
 	text, err := unchanged.get(n.scope+name, entry, func() (string, error) {
 		data, err := n.files.ReadFile(name, int64(max(min(maxFile, maxNoteBytes-n.read), 0)))
 		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -75,28 +74,64 @@ func (n *notes) search(name string, entry fs.DirEntry) {
 		n.skipped = append(n.skipped, name)
 	}
 	n.read += len(text)
-	for i, line := range slices.Backward(strings.Split(text, "\n")) {
-		found := hit{path: name, text: line, line: i + 1}
-		for _, term := range words.Terms(line) {
-			if t := slices.Index(n.terms, term); t >= 0 && found.terms&(1<<t) == 0 {
-				found.terms |= 1 << t
-				n.places[t]++
-			}
-		}
-		if found.terms != 0 {
-			n.hits = append(n.hits, found)
+	for i, text := range slices.Backward(strings.Split(text, "\n")) {
+		if text = strings.TrimSpace(text); text != "" {
+			n.visit(line{path: name, text: text, number: i + 1})
 		}
 	}
 }
 
-// best returns the lines with the most and the rarest terms, newest first among equals.
-func (n *notes) best() []hit {
-	for t, places := range n.places {
-		weight := words.Weight(places)
-		for i := range n.hits {
-			n.hits[i].score += weight * float64(n.hits[i].terms>>t&1)
+// within reports whether a note belongs to a period. One whose name does not start with a date belongs to no bounded one.
+func within(days period, name string, zone *time.Location) bool {
+	if days == (period{}) {
+		return true
+	}
+	name = path.Base(name)
+	day, err := time.ParseInLocation(time.DateOnly, name[:min(len(name), len(time.DateOnly))], zone)
+	return err == nil && days.holds(day)
+}
+
+// searchNotes returns the lines with the most and the rarest stems and the nearest meaning, newest first among equals.
+func searchNotes(ctx context.Context, run *runs.Active, q *query, days period) (best []line, skipped []string, err error) {
+	byHash := scores{}
+	if q.meaning != nil {
+		if err := run.DB.EachLineVectors(func(v store.Vectors) { byHash[v.Key], _ = q.meaning.closest(v.Data) }); err != nil {
+			return nil, nil, err
 		}
 	}
-	slices.SortStableFunc(n.hits, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
-	return n.hits[:min(len(n.hits), maxHits)]
+	// The lines come newest first, so their numbers count down from 0.
+	found, cosines, holders := map[int64]line{}, scores{}, make([][]int64, len(q.stems))
+	var id int64
+	skipped = eachLine(ctx, run.Files, run.As.Grant, func(l line) {
+		if !within(days, l.path, run.Setup.Config.Location()) {
+			return
+		}
+		id--
+		if len(q.stems) == 0 && len(best) < maxLines {
+			best = append(best, l)
+		}
+		for _, i := range q.matches(l.text) {
+			if n := len(holders[i]); n == 0 || holders[i][n-1] != id {
+				found[id], holders[i] = l, append(holders[i], id)
+			}
+		}
+		if len(byHash) > 0 {
+			if cosine := byHash[hashOf(l.text)]; cosine > 0 {
+				found[id], cosines[id] = l, cosine
+			}
+		}
+	})
+	byWords, near := scores{}, outstanding(cosines)
+	for _, ids := range holders {
+		weight := rarity(len(ids), int(-id))
+		for _, id := range ids {
+			byWords[id] += weight
+		}
+	}
+	for _, id := range (scores{}).add(byWords, 1).add(near, meaningWeight).best(maxLines) {
+		if byWords[id] > 0 || near[id] >= clearlyNear {
+			best = append(best, found[id])
+		}
+	}
+	return best, skipped, nil
 }

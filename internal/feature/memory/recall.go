@@ -4,100 +4,106 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/vigil/vigil/internal/runs"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/internal/text/words"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/llm"
 )
 
 const (
 	// Of a longer query, the rest is ignored.
 	maxQuery = 1000
-	maxTerms = 16
-	// maxHits is for notes and for messages, each.
-	maxHits      = 8
-	excerptBytes = 400
+	// maxResult is the most that recall returns, in bytes. A small model reads slowly, and gets less.
+	maxResult       = 6000
+	maxGuidedResult = 2000
 )
 
 type recallArgs struct {
-	Query string `json:"query"`
+	Query string `json:"query,omitempty"`
+	From  string `json:"from,omitempty" jsonschema:"YYYY-MM-DD"`
+	To    string `json:"to,omitempty"`
 }
 
 func recallTool(run *runs.Active) agent.Tool {
-	tool := agent.NewTool("recall", "Search your notes and this chat's past by keywords.", func(ctx context.Context, args recallArgs) (agent.Result, error) {
-		text, err := recall(ctx, run, args.Query)
+	tool := agent.NewTool("recall", "Search your notes, past chats and reports by keywords.", func(ctx context.Context, args recallArgs) (agent.Result, error) {
+		text, err := recall(ctx, run, args)
 		return agent.Text(strings.ToValidUTF8(text, "?")), err
 	})
 	tool.Repeatable, tool.Forms = true, recallForms
 	return tool
 }
 
-func recall(ctx context.Context, run *runs.Active, query string) (string, error) {
-	terms := words.Query(clip.Head(query, maxQuery))
-	if len(terms) == 0 {
-		return "", errors.New("the query has no words")
-	}
-	terms = terms[:min(len(terms), maxTerms)]
-	steps, err := run.DB.Search(run.Run, terms, maxHits)
+func recall(ctx context.Context, run *runs.Active, args recallArgs) (string, error) {
+	days, err := parsePeriod(args.From, args.To, run.Setup.Config.Location())
 	if err != nil {
 		return "", err
 	}
-	notes := searchNotes(ctx, run, terms)
+	text := strings.TrimSpace(clip.Head(args.Query, maxQuery))
+	q := newQuery(text)
+	if len(q.stems) == 0 && days == (period{}) {
+		return "", errors.New("the query has no words; give some, or dates in from and to")
+	}
+	var remarks string
+	if len(q.stems) == 0 {
+		remarks = "\n(The latest come first. If there may be more, give a query or fewer days.)"
+	} else if q.meaning, err = meaningOf(ctx, run, text); err != nil {
+		remarks = "\n(Searched by words only: " + clip.Line(err.Error(), 200) + ")"
+	}
+	messages, err := searchChats(run, q, days)
+	if err != nil {
+		return "", err
+	}
+	lines, skipped, err := searchNotes(ctx, run, q, days)
+	if err != nil {
+		return "", err
+	}
+	if len(skipped) > 0 {
+		remarks += "\n(Too large to search: " + clip.Line(strings.Join(skipped, ", "), 200) + ")"
+	}
 
-	var out []string
-	run.Expose(store.ExposureOf(steps))
-	for _, hit := range notes.best() {
-		if err := run.ExposeByFile(hit.path); err != nil {
-			return "", err
-		}
-		out = append(out, fmt.Sprintf("%s:%d: %s", hit.path, hit.line, excerpt(hit.text, terms)))
+	room := maxResult - len(remarks)
+	if run.Model.Guided {
+		room = maxGuidedResult - len(remarks)
 	}
-	for _, step := range steps {
-		at := step.At.In(run.Setup.Config.Location()).Format("2006-01-02 15:04")
-		out = append(out, fmt.Sprintf("%s %s: %s", at, speaker(step), excerpt(step.Said(), terms)))
+	found, err := show(run, q, lines, messages, room)
+	if found == "" {
+		found = "Nothing found. Try other words or dates."
 	}
-	if len(out) == 0 {
-		out = append(out, "Nothing found. Try other words.")
-	}
-	if len(notes.skipped) > 0 {
-		out = append(out, "Too large to search: "+clip.Line(strings.Join(notes.skipped, ", "), excerptBytes))
-	}
-	return strings.Join(out, "\n"), ctx.Err()
+	return found + remarks, errors.Join(err, ctx.Err())
 }
 
-// speaker is who said a step. What a call delivered, the assistant did.
-func speaker(step store.Step) llm.Role {
-	if step.Message.Role == llm.User {
-		return llm.User
-	}
-	return llm.Assistant
+// period is the time from one instant and before another. Either may be zero, for no bound.
+type period struct{ from, before time.Time }
+
+func (p period) holds(t time.Time) bool {
+	return !t.Before(p.from) && (p.before.IsZero() || t.Before(p.before))
 }
 
-// excerpt returns the passage around the term that the text has least often, which tells the most.
-func excerpt(text string, terms []string) string {
-	first, counts := make([]int, len(terms)), make([]int, len(terms))
-	if len(text) > excerptBytes {
-		for at, term := range words.Terms(text) {
-			if i := slices.Index(terms, term); i >= 0 {
-				if counts[i]++; counts[i] == 1 {
-					first[i] = at
-				}
-			}
+// parsePeriod includes the whole of its last day, month or year.
+func parsePeriod(from, to string, zone *time.Location) (p period, err error) {
+	if p.from, _, err = parseDate("from", from, zone); err != nil {
+		return p, err
+	}
+	if _, p.before, err = parseDate("to", to, zone); err == nil && !p.holds(p.from) {
+		err = errors.New("to is before from; give the earlier date first")
+	}
+	return p, err
+}
+
+// parseDate returns the start of a day, month or year, and that of the next. It ignores a time of day.
+func parseDate(name, text string, zone *time.Location) (start, next time.Time, err error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return start, next, nil
+	}
+	for _, unit := range []struct {
+		layout              string
+		years, months, days int
+	}{{time.DateOnly, 0, 0, 1}, {"2006-01", 0, 1, 0}, {"2006", 1, 0, 0}} {
+		if start, err := time.ParseInLocation(unit.layout, clip.Head(text, len(time.DateOnly)), zone); err == nil {
+			return start, start.AddDate(unit.years, unit.months, unit.days), nil
 		}
 	}
-	best := 0
-	for i, count := range counts {
-		if count > 0 && (counts[best] == 0 || count < counts[best]) {
-			best = i
-		}
-	}
-	if start := min(first[best]-excerptBytes/3, len(text)-excerptBytes); start > 0 {
-		return "…" + clip.Line(clip.Tail(text, len(text)-start), excerptBytes)
-	}
-	return clip.Line(text, excerptBytes)
+	return start, next, fmt.Errorf("%s is %q; give a date such as 2026-03-04", name, clip.Line(text, 40))
 }

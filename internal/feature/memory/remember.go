@@ -71,7 +71,7 @@ func remember(files *sandbox.Files, args rememberArgs, now time.Time) (done stri
 	}
 	if note != "" {
 		name := noteName(now)
-		if err := edit(files, name, func(lines []string) ([]string, error) { return addItem(lines, now.Format("15:04 ")+note), nil }); err != nil {
+		if err := edit(files, name, func(lines []string) ([]string, error) { return addLine(lines, now.Format("- 15:04 ")+note), nil }); err != nil {
 			return done, err
 		}
 		done += " Noted in " + name + "."
@@ -94,7 +94,7 @@ func changeFacts(lines []string, add, forget string) (_ []string, done string, e
 		return lines, done, nil
 	}
 	if !slices.ContainsFunc(lines, holds(add)) {
-		lines = addItem(lines, add)
+		lines = addLine(lines, "- "+add)
 	}
 	if done += " Remembered."; len(strings.Join(lines, "")) > maxInPrompt {
 		done += " But " + factsFile + " is too long for you to see its end; tell the user to shorten it."
@@ -141,8 +141,8 @@ func holds(text string) func(line string) bool {
 	return func(line string) bool { return gist(line) == text }
 }
 
-// addItem appends a list item, with the line ending that the file has.
-func addItem(lines []string, text string) []string {
+// addLine appends a line, with the ending that the file has.
+func addLine(lines []string, text string) []string {
 	end := "\n"
 	if len(lines) > 0 && strings.HasSuffix(lines[0], "\r\n") {
 		end = "\r\n"
@@ -150,7 +150,7 @@ func addItem(lines []string, text string) []string {
 	if n := len(lines); n > 0 && !strings.HasSuffix(lines[n-1], "\n") {
 		lines[n-1] += end
 	}
-	return append(lines, "- "+text+end)
+	return append(lines, text+end)
 }
 
 // edit changes a file as it is at this moment, or creates it. The lines keep their endings.

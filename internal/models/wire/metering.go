@@ -14,6 +14,12 @@ type unservedError struct{ error }
 
 func (e unservedError) Unwrap() error { return e.error }
 
+// Unserved reports whether a request is known not to have been worked on.
+func Unserved(err error) bool {
+	_, ok := errors.AsType[unservedError](err)
+	return ok
+}
+
 // meter tells the meter how long the reply has grown, and returns an error if it may grow no longer.
 func (d *Draft) meter() error {
 	if d.attempt == nil {
@@ -24,7 +30,7 @@ func (d *Draft) meter() error {
 
 // costNothing reports whether a failed request is known to be free. Any doubt counts as a cost.
 func (d *Draft) costNothing(err error) bool {
-	if _, ok := errors.AsType[unservedError](err); ok {
+	if Unserved(err) {
 		return true
 	}
 	// Some providers send a refusal as the first event of a stream.

@@ -2,12 +2,11 @@
 //
 // Case, accents, width and a plural's s make no difference. Scripts that do not
 // set words apart are searched by their characters, singly and in pairs.
-// The store's index holds these terms, so a change here needs a migration that rebuilds it.
+// The store's index holds the stems of these terms, so a change here needs a migration that rebuilds it.
 package words
 
 import (
 	"iter"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,9 +30,6 @@ func Query(text string) (terms []string) {
 	}
 	return terms
 }
-
-// Weight is what a term that is found in so many places tells about one of them.
-func Weight(places int) float64 { return 1 / math.Log2(float64(places)+2) }
 
 func split(text string, singles bool) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
