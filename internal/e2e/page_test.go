@@ -215,7 +215,8 @@ func TestPageFollowsTheDaemon(t *testing.T) {
 		p.sees("#traces", "second life")
 
 		p.click("nav a", "Usage")
-		p.sees("#tasks", "(chat)")
+		p.sees("#tasks .meter", "(chat)")
+		p.until(`((m) => m.querySelector("small").textContent == m.children[1].textContent + " today")(document.querySelector("#tasks .meter"))`)
 		p.sees("#days", "of 2M")
 		p.looksRight("usage")
 	})

@@ -37,6 +37,8 @@ type member struct {
 	coolUntil time.Time
 	// lasting is a failure that only the owner can mend, until the model answers again.
 	lasting error
+	// failure is the latest of any kind, until the model answers again.
+	failure error
 }
 
 // chain is a model followed by its fallbacks.
@@ -123,7 +125,7 @@ func (m *member) record(err error) {
 	switch llm.CauseOf(err) {
 	case "":
 		if err == nil && !m.coolUntil.IsZero() {
-			m.coolUntil, m.lasting = time.Time{}, nil
+			m.coolUntil, m.lasting, m.failure = time.Time{}, nil, nil
 			m.log.Info("model answers again", zap.String("model", m.Name))
 		}
 		return
@@ -138,7 +140,7 @@ func (m *member) record(err error) {
 	if !time.Now().Before(m.coolUntil) {
 		m.log.Warn("model failed", zap.Error(err))
 	}
-	m.coolUntil = time.Now().Add(rest)
+	m.coolUntil, m.failure = time.Now().Add(rest), err
 }
 
 func mayPass(err error) bool {

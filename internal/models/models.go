@@ -32,9 +32,10 @@ func RequestLimit(window int64) int64 { return window - window/6 }
 
 // Set is all the configured models. It is safe for concurrent use.
 type Set struct {
-	names  []string
-	models map[string]Model
-	prices map[string]*config.Price
+	names   []string
+	models  map[string]Model
+	members map[string]*member
+	prices  map[string]*config.Price
 }
 
 // New prepares the models without contacting any.
@@ -44,6 +45,7 @@ func New(cfgs []config.Model, log *zap.Logger) (*Set, error) { return NewWith(cf
 func NewWith(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, error) {
 	set := &Set{models: map[string]Model{}, prices: map[string]*config.Price{}}
 	members := map[string]*member{}
+	set.members = members
 	for _, cfg := range cfgs {
 		if members[cfg.Name] != nil {
 			return nil, fmt.Errorf("two models are named %q; rename one", cfg.Name)

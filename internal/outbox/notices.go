@@ -37,6 +37,9 @@ func (o *Outbox) Fault(tx *store.Tx, to chat.Address, cause, origin, notice stri
 		return err
 	}
 	news, err := tx.RaiseFault(to, cause, origin)
+	if err == nil {
+		err = tx.DescribeFault(store.Fault{Origin: origin, Notice: o.Secrets.Mask(notice)})
+	}
 	if err != nil || !news {
 		return err
 	}

@@ -26,6 +26,9 @@ func (e *Engine) Commands() command.Table {
 		command.New("stop", "[ID|all]", "Stop the answer in progress, one run, or all", func(c command.Call) (command.Answer, error) {
 			return answer(e.controllerFor(c).stopAndClear(c.Args))
 		}),
+		command.New("stoptrace", "ID", "Stop every run of a trace", func(c command.Call) (command.Answer, error) {
+			return answer(e.controllerFor(c).stopTree(c.Args))
+		}).Hidden(),
 		command.New("runs", "[ID]", "Show what is running", func(c command.Call) (command.Answer, error) {
 			if c.Args == "" {
 				return answer(e.controllerFor(c).list())

@@ -178,6 +178,19 @@ func (c controller) stopAll(open []store.Run) (string, error) {
 	return fmt.Sprintf("Stopped %d runs.", len(open)), nil
 }
 
+// stopTree ends the open runs of the tree that a run belongs to.
+func (c controller) stopTree(id string) (string, error) {
+	run, err := c.find(id)
+	if err != nil {
+		return "", err
+	}
+	open, err := c.open()
+	if err != nil {
+		return "", err
+	}
+	return c.stopAll(slices.DeleteFunc(open, func(other store.Run) bool { return other.Root != run.Root }))
+}
+
 // stopTurns ends the chat's own turns, and leaves background work alone.
 func (c controller) stopTurns() (string, error) {
 	turns, err := c.tx.OpenTurns(c.in)

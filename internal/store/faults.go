@@ -22,7 +22,22 @@ func (tx *Tx) RaiseFault(in chat.Address, cause, origin string) (news bool, err 
 	if err != nil {
 		return false, err
 	}
-	return news, tx.exec(`INSERT INTO faults VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at`, in, cause, origin, news, now)
+	return news, tx.exec(`INSERT INTO faults (address, cause, origin, announced, at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at`, in, cause, origin, news, now)
+}
+
+// Fault is a lasting failure, with the latest words for it.
+type Fault struct{ Origin, Notice string }
+
+func (f *Fault) fields() []any { return []any{&f.Origin, &f.Notice} }
+
+// DescribeFault stores the words for an origin's faults.
+func (tx *Tx) DescribeFault(f Fault) error {
+	return tx.exec(`UPDATE faults SET notice = ? WHERE origin = ?`, f.Notice, f.Origin)
+}
+
+// Faults lists the origins that have not recovered, the latest to fail first.
+func (r *Reader) Faults() ([]Fault, error) {
+	return all[Fault](r, `SELECT origin, notice FROM faults GROUP BY origin ORDER BY max(at) DESC`)
 }
 
 // ClearFaults records that origin works again, and reports whether a chat had been told that it did not.
@@ -47,7 +62,7 @@ func (tx *Tx) SetFaults(in chat.Address, origin string, causes []string) error {
 	err := tx.exec(`DELETE FROM faults WHERE origin = ?`, origin)
 	for _, cause := range causes {
 		if err == nil {
-			err = tx.exec(`INSERT OR IGNORE INTO faults VALUES (?, ?, ?, 1, ?)`, in, cause, origin, time.Now())
+			err = tx.exec(`INSERT OR IGNORE INTO faults (address, cause, origin, announced, at) VALUES (?, ?, ?, 1, ?)`, in, cause, origin, time.Now())
 		}
 	}
 	return err

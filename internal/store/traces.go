@@ -24,19 +24,41 @@ func (r *Reader) TreeHead(root string, limit int) ([]Run, error) {
 
 // TreeSums adds up the runs of a tree.
 type TreeSums struct {
-	Runs, Open, Failed int
-	LastEnded          time.Time
-	Usage              llm.Usage
-	Cost               float64
+	Runs, Open, Running, Waiting, Failed, Stopped int
+	LastEnded                                     time.Time
+	Usage                                         llm.Usage
+	Cost                                          float64
 }
 
 func (s *TreeSums) fields() []any {
-	return []any{&s.Runs, &s.Open, &s.Failed, &s.LastEnded, &s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
+	return []any{&s.Runs, &s.Open, &s.Running, &s.Waiting, &s.Failed, &s.Stopped, &s.LastEnded, &s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
+}
+
+// Outcome is the status of a whole tree. It is done only if every run is.
+func (s *TreeSums) Outcome() Status {
+	switch {
+	case s.Waiting > 0:
+		return Waiting
+	case s.Running > 0:
+		return Running
+	case s.Open > 0:
+		return Queued
+	case s.Failed > 0:
+		return Failed
+	case s.Stopped > 0:
+		return Stopped
+	}
+	return Done
+}
+
+// FailedInTree returns the first runs of a tree to have failed.
+func (r *Reader) FailedInTree(root string, limit int) ([]Run, error) {
+	return all[Run](r, selectRuns+`WHERE root = ? AND status = 'failed' ORDER BY ended, seq DESC LIMIT ?`, root, limit)
 }
 
 // TreeSums adds up a root and its descendants.
 func (r *Reader) TreeSums(root string) (TreeSums, error) {
-	return one[TreeSums](r, `SELECT count(*), sum(ended = 0), sum(status = 'failed'), max(ended),
+	return one[TreeSums](r, `SELECT count(*), sum(ended = 0), sum(status = 'running'), sum(status = 'waiting'), sum(status = 'failed'), sum(status = 'stopped'), max(ended),
 		sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost) FROM runs WHERE root = ? GROUP BY root`, root)
 }
 

@@ -48,7 +48,7 @@ func (d *Daemon) follow(ctx context.Context, tell func(changed bool)) error {
 func (d *Daemon) unstoredState() string {
 	var state strings.Builder
 	cfg := d.config()
-	fmt.Fprintf(&state, "%p %v", cfg, d.health())
+	fmt.Fprintf(&state, "%p %v %v", cfg, d.health(), d.failingModels())
 	for _, folder := range []string{".", "memory"} {
 		entries, _ := os.ReadDir(filepath.Join(cfg.DefaultAgent().Workspace, folder))
 		for _, entry := range entries {

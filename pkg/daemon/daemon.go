@@ -224,7 +224,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 		},
 	})
 	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
-	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.scriptCommands(), d.scheduler.Commands(), d.traces.Commands(),
+	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.needsCommands(), d.scriptCommands(), d.scheduler.Commands(), d.traces.Commands(),
 		d.engine.RequestCommands(), d.guard.Commands(), d.editorCommands(), command.Table{d.inbox.PairCommand(), d.calendarReceipts.Command()})
 	if err := d.configure(cfg); err != nil {
 		d.store.Close()

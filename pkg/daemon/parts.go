@@ -42,6 +42,7 @@ type parts struct {
 	cfg       *config.Config
 	links     map[string]*link
 	hostTools []agent.Tool
+	models    *models.Set
 	mcp       *mcp.Hub
 	// webhooks is nil if no port is to be open.
 	webhooks *webhook.Server
@@ -84,8 +85,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if p.keys, err = credentials.New(cfg, d.store, p.proxy, p.web.AllowsPrivate); err != nil {
 		return err
 	}
-	set, err := models.NewWith(cfg.Models, d.options.Host.Models, d.log)
-	if err != nil {
+	if p.models, err = models.NewWith(cfg.Models, d.options.Host.Models, d.log); err != nil {
 		return err
 	}
 	set.PriceEmbeddings(cfg.Embeddings)
@@ -100,7 +100,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	p.browsers.Configure(browser.Settings{Program: browser.Find(cfg.Tools.Browser.Program), Idle: cfg.Tools.Browser.IdleTimeout, Guard: p.web})
 	d.parts.Store(p)
 	d.engine.Configure(&runs.Setup{
-		Config: cfg, Models: set, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
+		Config: cfg, Models: p.models, Sandbox: NewSandbox(cfg.Home), Guard: d.guard.Sandbox, Read: d.inbox.Read, Compact: history.Compact,
 		Interpret: interpret.Request,
 		Features: []runs.Feature{d.guard.OutsideFeature, prompt.Feature, manual.Feature, people.Feature, settings.Feature, proofread.Feature(p.fileChecks),
 			p.listSkills, p.keys.Feature, memory.Feature, p.offerTools, d.mailAndCalendarActions(p), d.scheduler.Feature, d.guard.Feature, d.outside.Feature, standin.Feature(d.outbox), history.Feature},

@@ -44,6 +44,8 @@ type Status struct {
 	BackgroundLimit int64 `json:"background_tokens_per_day"`
 	// Suspended lists the chats whose messages are kept until they can be reached. They do not make Vigil unhealthy.
 	Suspended []Part `json:"suspended_chats,omitempty"`
+	// FailingModels lists the models whose latest call failed. A restart would not help, so they do not make Vigil unhealthy.
+	FailingModels []Part `json:"failing_models,omitempty"`
 }
 
 // Part is the health of the config, a channel or an MCP server, or why a chat is suspended.
@@ -78,7 +80,7 @@ func (d *Daemon) gatherStatus(c command.Call) (s Status, err error) {
 	s = Status{Version: Version(), Running: !d.started.IsZero(), Started: d.started, Parts: []Part{},
 		Goroutines: runtime.NumGoroutine(), BackgroundLimit: *c.Config.Budget.BackgroundTokensPerDay}
 	if s.Running {
-		s.Parts = d.health()
+		s.Parts, s.FailingModels = d.health(), d.failingModels()
 	}
 	s.Healthy = s.Running && !slices.ContainsFunc(s.Parts, func(p Part) bool { return p.Problem != "" })
 	if s.OpenRuns, err = c.Tx.CountOpenRuns(); err != nil {
@@ -131,6 +133,16 @@ func (d *Daemon) health() []Part {
 	return all
 }
 
+func (d *Daemon) failingModels() (failing []Part) {
+	models := d.parts.Load().models
+	for _, name := range models.Names() {
+		if err := models.Failure(name); err != nil {
+			failing = append(failing, Part{Name: name, Problem: d.secrets.Mask(err.Error())})
+		}
+	}
+	return failing
+}
+
 func (s Status) text() string {
 	lines := []string{fmt.Sprintf("Vigil %s is not running.", s.Version)}
 	if s.Running {
@@ -138,6 +150,9 @@ func (s Status) text() string {
 	}
 	for _, part := range s.Parts {
 		lines = append(lines, part.Name+": "+cmp.Or(part.Problem, "ok"))
+	}
+	for _, model := range s.FailingModels {
+		lines = append(lines, "Failing: "+model.Problem)
 	}
 	for _, chat := range s.Suspended {
 		lines = append(lines, fmt.Sprintf("Messages for %s are suspended (%s); see /outbox.", chat.Name, chat.Problem))

@@ -19,6 +19,7 @@ type Daemon struct {
 
 // views add their routes. page/views.js lists their scripts.
 var views = []func(*http.ServeMux, relay){
+	needsRoutes,
 	orderRoutes,
 	editorRoutes,
 	traceRoutes,

@@ -12,6 +12,12 @@ import (
 
 const pageSize = 6000
 
+// DiffPage is a part of a change's diff. The parts join up to the whole.
+type DiffPage struct {
+	Diff string `json:"diff"`
+	More bool   `json:"more"`
+}
+
 // Commands show changes and undo them. Held ones are answered like any other request.
 func (g *Guard) Commands() command.Table {
 	return command.Table{
@@ -42,7 +48,7 @@ func (g *Guard) show(c command.Call) (command.Answer, error) {
 	if more {
 		footer = fmt.Sprintf("Read on with /changes %s %d", id, page+1)
 	}
-	return command.Answer{Text: p.summary() + "\n\n" + strings.TrimSuffix(text, "\n") + "\n\n" + footer, Columns: true}, err
+	return command.Answer{Text: p.summary() + "\n\n" + strings.TrimSuffix(text, "\n") + "\n\n" + footer, Columns: true, Data: DiffPage{text, more}}, err
 }
 
 // findChange returns a change that is held or has a receipt, and the commands that answer it.

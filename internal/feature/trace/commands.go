@@ -31,13 +31,16 @@ type Summary struct {
 	Label string       `json:"label"`
 	Chat  chat.Address `json:"chat"`
 	// Status is the root's, or running for as long as the tree goes on without it.
-	Status     store.Status `json:"status"`
-	Start      time.Time    `json:"start"`
-	End        time.Time    `json:"end,omitzero"`
-	Runs       int          `json:"runs"`
-	FailedRuns int          `json:"failed_runs"`
-	Usage      llm.Usage    `json:"usage"`
-	Cost       float64      `json:"cost,omitempty"`
+	Status store.Status `json:"status"`
+	// Outcome is the whole tree's: waiting if any run waits for a person, and done only if every run is.
+	Outcome     store.Status `json:"outcome"`
+	Start       time.Time    `json:"start"`
+	End         time.Time    `json:"end,omitzero"`
+	Runs        int          `json:"runs"`
+	FailedRuns  int          `json:"failed_runs"`
+	StoppedRuns int          `json:"stopped_runs,omitempty"`
+	Usage       llm.Usage    `json:"usage"`
+	Cost        float64      `json:"cost,omitempty"`
 }
 
 func seesAll(c command.Call) bool { return c.Caller.Owner && !c.Caller.Group }
@@ -66,6 +69,9 @@ func traceCommand(c command.Call) (command.Answer, error) {
 		return command.Answer{}, err
 	}
 	trace, err := (&loader{db: c.Tx.Reader, full: full}).tree(run, sees(c))
+	if err == nil && seesAll(c) {
+		err = trace.addWhole(c.Tx.Reader)
+	}
 	text := trace.text()
 	if c.Caller.Chat != chat.Terminal && len(text) > maxChatAnswer {
 		text = clip.Short(text, maxChatAnswer) + "\nThe rest: vigil trace view " + run.ID
@@ -87,21 +93,30 @@ func list(c command.Call) (command.Answer, error) {
 	if err != nil {
 		return command.Answer{}, err
 	}
-	summaries := make([]Summary, len(roots))
-	for i, root := range roots {
-		sums, err := c.Tx.TreeSums(root.ID)
+	summaries, err := summarize(c.Tx.Reader, roots)
+	return command.Answer{Text: listText(summaries, c.Config.Location(), c.Caller.Chat == chat.Terminal), Data: summaries}, err
+}
+
+func summarize(db *store.Reader, roots []store.Run) ([]Summary, error) {
+	summaries := make([]Summary, 0, len(roots))
+	for _, root := range roots {
+		sums, err := db.TreeSums(root.ID)
+		if errors.Is(err, store.ErrNotFound) { // Pruned meanwhile.
+			continue
+		}
 		if err != nil {
-			return command.Answer{}, err
+			return nil, err
 		}
-		summaries[i] = Summary{ID: root.ID, Kind: root.Kind, Agent: root.Agent, Label: root.Label, Chat: root.Address, Status: root.Status,
-			Start: root.Created, Runs: sums.Runs, FailedRuns: sums.Failed, Usage: sums.Usage, Cost: sums.Cost}
+		s := Summary{ID: root.ID, Kind: root.Kind, Agent: root.Agent, Label: root.Label, Chat: root.Address, Status: root.Status, Outcome: sums.Outcome(),
+			Start: root.Created, Runs: sums.Runs, FailedRuns: sums.Failed, StoppedRuns: sums.Stopped, Usage: sums.Usage, Cost: sums.Cost}
 		if sums.Open == 0 {
-			summaries[i].End = sums.LastEnded
+			s.End = sums.LastEnded
 		} else if !root.Open() {
-			summaries[i].Status = store.Running
+			s.Status = store.Running
 		}
+		summaries = append(summaries, s)
 	}
-	return command.Answer{Text: listText(summaries, c.Config.Location(), c.Caller.Chat == chat.Terminal), Data: summaries}, nil
+	return summaries, nil
 }
 
 func latestRoots(c command.Call) ([]store.Run, error) {

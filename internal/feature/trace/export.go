@@ -10,7 +10,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/sleep"
-	"github.com/vigil/vigil/internal/store"
 )
 
 const (
@@ -31,18 +30,13 @@ type exporter struct {
 	failing atomic.Bool
 }
 
-// TreeEnded is the runs.TreeHook that queues a trace for export.
-func (k *Keeper) TreeEnded(tx *store.Tx, tree []store.Run) error {
-	if x := k.exporter; x != nil {
-		tx.After(func() {
-			select {
-			case x.roots <- tree[0].ID:
-			default:
-				x.note(errQueueFull)
-			}
-		})
+// queue never blocks.
+func (x *exporter) queue(root string) {
+	select {
+	case x.roots <- root:
+	default:
+		x.note(errQueueFull)
 	}
-	return nil
 }
 
 func (x *exporter) serve(ctx context.Context) {

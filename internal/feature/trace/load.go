@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/vigil/vigil/internal/store"
@@ -8,8 +9,9 @@ import (
 
 // Only so much of a tree is read, so that the largest is shown quickly too.
 const (
-	maxRuns  = 300
-	maxSteps = 3000
+	maxRuns     = 300
+	maxSteps    = 3000
+	maxFailures = 20
 	// maxText bounds one input or output, and maxAllText those of a trace. Later runs are shown without theirs.
 	maxText    = 32 << 10
 	maxAllText = 2 << 20
@@ -26,6 +28,25 @@ type Trace struct {
 	Spans []*Span `json:"spans"`
 	// Cut is set if the tree was too large to show all of.
 	Cut bool `json:"cut,omitempty"`
+	// Summary and Failures are about the whole tree, shown or not. They are for an owner in private.
+	Summary  *Summary `json:"summary,omitempty"`
+	Failures []*Span  `json:"failures,omitempty"`
+}
+
+func (t *Trace) addWhole(db *store.Reader) error {
+	root, err := db.Run(t.ID)
+	if err != nil {
+		return err
+	}
+	summaries, sumErr := summarize(db, []store.Run{root})
+	if len(summaries) > 0 {
+		t.Summary = &summaries[0]
+	}
+	failed, err := db.FailedInTree(t.ID, maxFailures)
+	for _, run := range failed {
+		t.Failures = append(t.Failures, spanOf(run, nil, 0))
+	}
+	return errors.Join(sumErr, err)
 }
 
 // loader reads the spans of one trace, within the limits.

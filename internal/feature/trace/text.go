@@ -24,6 +24,9 @@ func listText(traces []Summary, zone *time.Location, wide bool) string {
 		if t.FailedRuns > 0 && t.Status != store.Failed {
 			status += fmt.Sprintf(" (%d failed)", t.FailedRuns)
 		}
+		if t.StoppedRuns > 0 && t.Status == store.Done {
+			status += fmt.Sprintf(" (%d stopped)", t.StoppedRuns)
+		}
 		rows = append(rows, []string{t.ID, start, string(t.Kind), t.Agent, status, took, strconv.Itoa(t.Runs), count(t.Usage.Total()), t.Label})
 		entries = append(entries, fmt.Sprintf("%s: %s\n%s, %s, %s, %s, %s tokens", t.ID, t.Label, start, t.Kind, status, took, count(t.Usage.Total())))
 	}

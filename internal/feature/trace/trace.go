@@ -12,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/internal/command"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/wake"
 	"github.com/vigil/vigil/pkg/config"
 )
 
@@ -23,11 +24,12 @@ type Options struct {
 	Config func() *config.Config
 }
 
-// Keeper exports and prunes traces while Serve runs.
+// Keeper indexes, exports and prunes traces while Serve runs.
 type Keeper struct {
 	Options
 	// exporter is nil unless the environment names a collector.
 	exporter *exporter
+	ended    wake.Signal
 }
 
 // New returns a Keeper, whose TreeEnded has to be among the engine's hooks.
@@ -41,14 +43,24 @@ func New(o Options) *Keeper {
 	return k
 }
 
+// TreeEnded is the runs.TreeHook that queues a trace for the index and for export.
+func (k *Keeper) TreeEnded(tx *store.Tx, tree []store.Run) error {
+	tx.After(k.ended.Fire)
+	if k.exporter != nil {
+		tx.After(func() { k.exporter.queue(tree[0].ID) })
+	}
+	return tx.QueueForIndex(tree[0])
+}
+
 // Serve runs until ctx ends. What fails in it is logged, and never stops the daemon.
 func (k *Keeper) Serve(ctx context.Context) error {
-	var exporting sync.WaitGroup
+	var loops sync.WaitGroup
+	loops.Go(func() { k.keepIndexing(ctx) })
 	if k.exporter != nil {
-		exporting.Go(func() { k.exporter.serve(ctx) })
+		loops.Go(func() { k.exporter.serve(ctx) })
 	}
 	k.keepPruning(ctx)
-	exporting.Wait()
+	loops.Wait()
 	return nil
 }
 
@@ -57,6 +69,7 @@ func (k *Keeper) Commands() command.Table {
 	return command.Table{
 		command.New("trace", "[ID]", "List recent traces, or show one", traceCommand).ReadOnly(),
 		command.New("usage", "[days]", "Show tokens and cost", usageCommand).ReadOnly(),
+		command.New("findtraces", "QUERY", "Search all traces", searchCommand).ReadOnly().ForOwners().Hidden(),
 		command.New("spans", "ID", "Show one run's spans in full", spansCommand).ReadOnly().ForOwners().Hidden(),
 	}
 }

@@ -46,6 +46,8 @@ type Sum struct {
 	Cost  float64   `json:"cost"`
 	// Background is the number of its tokens that count against the budget.
 	Background int64 `json:"background_tokens"`
+	// Today is set for a task: all of its tokens of today, in the background or not.
+	Today int64 `json:"tokens_today,omitempty"`
 }
 
 // Budget is what background work has spent today, and may spend.
@@ -109,6 +111,15 @@ func (u *Usage) addEverything(c command.Call) error {
 	// By label, so that a task whose schedule was changed stays one row.
 	task := func(s store.Spending) string { return cmp.Or(labels[s.Origin], s.Origin, "(chat)") }
 	u.Tasks = largestFirst(sumBy(spending, task))
+	today := map[string]int64{}
+	for _, s := range spending {
+		if s.Day == u.Today {
+			today[task(s)] += s.Usage.Total()
+		}
+	}
+	for i, sum := range u.Tasks {
+		u.Tasks[i].Today = today[sum.Name]
+	}
 	counted := slices.DeleteFunc(slices.Clone(spending), func(s store.Spending) bool { return !s.Background || s.Day != u.Today })
 	u.Budget = &Budget{TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay, CostPerDay: c.Config.Budget.BackgroundCostPerDay,
 		Tasks: largestFirst(sumBy(counted, task))}

@@ -1,7 +1,7 @@
 // Keeps the page's data current. One stream says when something has changed, and what is on show is then read again.
 
 import { ApiError, get } from "./api.js";
-import { useEffect, useLayoutEffect, useState } from "./ui.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "./ui.js";
 
 /**
  * How the page stands with the daemon: "down" if it is not running, "silent" if it has stopped answering,
@@ -109,10 +109,12 @@ function useRedraw() {
  * useData gives a route's JSON, and draws again when that changes. Data is undefined until the first answer,
  * and stays when a later read fails. With no route, nothing is read.
  * @param {string | null | undefined} route
- * @param {{background?: boolean}} [options] background keeps it current in a hidden tab too
+ * @param {{background?: boolean, keep?: boolean}} [options] background keeps it current in a hidden tab too,
+ *   and keep gives the last route's data until a new route has answered
  * @returns {{data?: any, error?: string}}
  */
-export function useData(route, { background = false } = {}) {
+export function useData(route, { background = false, keep = false } = {}) {
+  const last = useRef(undefined);
   const redraw = useRedraw();
   useLayoutEffect(() => {
     if (!route) return undefined;
@@ -125,7 +127,9 @@ export function useData(route, { background = false } = {}) {
       if (source.users.size === 0) sources.delete(route);
     };
   }, [route, background, redraw]);
-  return (route && sources.get(route)?.state) || {};
+  const state = (route && sources.get(route)?.state) || {};
+  last.current = state.data ?? last.current;
+  return keep ? { ...state, data: last.current } : state;
 }
 
 export function useConnection() {

@@ -49,7 +49,9 @@ function Health() {
   if (connection !== "live") return html`<span id="health" class="chip failed"><span class="dot" />${connection === "down" ? "Not running" : "No answer"}</span>`;
   /** @type {{name: string, problem?: string}[]} */
   const parts = status.parts;
-  const failing = parts.filter((part) => part.problem).map((part) => part.name);
+  /** @type {typeof parts} */
+  const models = status.failing_models ?? [];
+  const failing = [...models.map((model) => `model ${model.name}`), ...parts.filter((part) => part.problem).map((part) => part.name)];
   return html`<a id="health" class="chip ${failing.length > 0 ? "failed" : "done"}" href="#needs">
     <span class="dot" />
     <span class="clipped">${facts(failing.length > 0 ? `Failing: ${failing.join(", ")}` : "Running", plural(status.open_runs, "open run"))}</span>

@@ -1,13 +1,30 @@
-// The recent traces.
+// The list of traces beside the one that is selected. The address is #traces/TRACE/RUN/CALL?FILTER.
 
 import { useData } from "../live.js";
-import { Badge, html } from "../ui.js";
+import { html, Problem, useRef } from "../ui.js";
+import { Filters, searchOf } from "./filters.js";
+import { List } from "./list.js";
+import { Trace } from "./trace.js";
 
 /** @type {import("../views.js").View} */
 export const traces = { name: "traces", title: "Traces", icon: "M4 6h10M8 12h12M11 18h6", Page };
 
-function Page() {
-  /** @type {{id: string, label: string, status: string}[]} */
-  const list = useData("traces").data ?? [];
-  return html`<div class="stack">${list.map((trace) => html`<p class="card" key=${trace.id}>${trace.label} <${Badge} status=${trace.status} /></p>`)}</div>`;
+/** @param {{route: import("../route.js").Route}} props */
+function Page({ route: { parts: [chosen, ...span], query } }) {
+  /** @type {{data?: import("./list.js").Listing, error?: string}} */
+  const { data, error } = useData(`search?${searchOf(query)}`, { keep: true });
+  // With none chosen, the first that was seen stays on show. A later one would take its place under a pointer that is on Stop.
+  const shown = useRef(/** @type {string | undefined} */ (undefined));
+  shown.current = chosen ?? shown.current ?? (data?.open[0] ?? data?.ended[0])?.id;
+  const id = shown.current;
+  return html`
+    <section class="card list ${chosen ? "behind" : ""}">
+      <${Filters} query=${query} agents=${data?.agents ?? []} />
+      <${Problem} error=${error} />
+      ${data && html`<${List} listing=${data} query=${query} selected=${id} />`}
+    </section>
+    <section class="card detail scrolls ${chosen ? "" : "behind"}" key=${id}>
+      ${id ? html`<${Trace} id=${id} selected=${span.join("/")} query=${query} />`
+        : html`<p class="empty">Each chat turn, heartbeat and job appears here as it runs.</p>`}
+    </section>`;
 }

@@ -5,7 +5,7 @@ import { useData } from "../live.js";
 import { html, Problem } from "../ui.js";
 
 /**
- * @typedef {{name: string, usage: import("../format.js").Usage, cost?: number, background_tokens?: number}} Sum
+ * @typedef {{name: string, usage: import("../format.js").Usage, cost?: number, background_tokens?: number, tokens_today?: number}} Sum
  * @typedef {{tokens: number, tokens_per_day: number, cost: number, cost_per_day?: number, tasks: Sum[]}} Budget
  * @typedef {{from: string, today: string, days: Sum[], tasks?: Sum[], total: Sum, budget: Budget}} Report
  */
@@ -74,7 +74,7 @@ function Tasks({ from, tasks = [], total, budget }) {
 function spentToday(task, budget) {
   const background = budget.tasks.find((sum) => sum.name === task.name)?.background_tokens;
   const share = background && budget.tokens_per_day > 0 && `${((100 * background) / budget.tokens_per_day).toFixed(1)}% of the budget`;
-  return facts(background && `${count(background)} today`, share);
+  return facts(task.tokens_today && `${count(task.tokens_today)} today`, share);
 }
 
 /** @param {Sum} sum */

@@ -1,0 +1,99 @@
+// One thing that waits for a person. Its buttons hold the same commands as those in a chat.
+
+import { get, path, post } from "../api.js";
+import { facts, moment } from "../format.js";
+import { useConnection } from "../live.js";
+import { link } from "../route.js";
+import { Action, Badge, html, useAction, useEffect, useState } from "../ui.js";
+
+/**
+ * @typedef {{label: string, data: string}} Button
+ * @typedef {{id: string, kind: string, run?: string, title: string, subject?: string, reason?: string,
+ *   created: string, expires?: string, buttons: Button[], question?: boolean}} RequestData
+ */
+
+/** How long buttons that have just moved take no click, in milliseconds. */
+const settling = 600;
+
+/** @type {Record<string, string>} */
+const captions = { question: "Question", change: "Held change", lasting: "Held change", ceiling: "Long answer" };
+/** @type {Record<string, string>} */
+const looks = { allow: "primary", accept: "primary", allowwatch: "primary", deny: "danger", reject: "danger", outbox: "danger" };
+
+/** @param {string} command such as "/allow ID" */
+function split(command) {
+  const [, name = "", args = ""] = command.match(/^\/(\w+) (.*)$/s) ?? [];
+  return { name, args };
+}
+
+/** @param {string} command */
+export function press(command) {
+  const { name, args } = split(command);
+  return post(path`needs/${name}`, args);
+}
+
+/**
+ * Above names what lies above the buttons. When that changes they move, and a click that was meant for others must not land on them.
+ * @param {{buttons: Button[], above: string}} props
+ */
+export function Buttons({ buttons, above }) {
+  const place = `${useConnection()} ${above}`;
+  const [settled, setSettled] = useState("");
+  useEffect(() => {
+    const timer = setTimeout(setSettled, settling, place);
+    return () => clearTimeout(timer);
+  }, [place]);
+  return html`<div class="actions ${settled === place ? "" : "settling"}">
+    ${buttons.map(({ label, data }) => html`<${Action} key=${data} class=${looks[split(data).name]} run=${() => press(data)}>${label}<//>`)}
+  </div>`;
+}
+
+/** @param {{request: RequestData, above: string, linked?: boolean}} props */
+export function Request({ request, above, linked }) {
+  const { id, kind, run, title, subject, created, expires, question } = request;
+  // The page shows the whole of a change, so it leaves out how to ask for that in a chat.
+  const reason = kind === "change" ? request.reason?.replace(/^.*\/changes \w+.*\n?/m, "") : request.reason;
+  return html`<article class="card need waiting">
+    <header>
+      <${Badge} status="waiting">${captions[kind] ?? "Approval"}<//>
+      <span class="muted">${facts(moment(created), expires && `open until ${moment(expires)}`)}</span>
+      ${linked && run && html`<span class="links"><a class="link" href=${link(["traces", run])}>Trace</a></span>`}
+    </header>
+    <h3>${title}</h3>
+    ${kind === "change" ? html`<${Diff} id=${id} excerpt=${subject ?? ""} />`
+      : subject && (question ? html`<p class="said">${subject}</p>` : html`<pre>${subject}</pre>`)}
+    ${reason && html`<p class="said muted">${reason}</p>`}
+    <${Buttons} buttons=${request.buttons} above=${above} />
+    ${question && html`<${Answer} id=${id} />`}
+  </article>`;
+}
+
+/** @param {{id: string}} props */
+function Answer({ id }) {
+  const [text, setText] = useState("");
+  const [busy, act] = useAction();
+  /** @param {Event} event */
+  const submit = (event) => {
+    event.preventDefault();
+    act(() => press(`/answer ${id} ${text}`));
+  };
+  return html`<form onSubmit=${submit}>
+    <input aria-label="Your answer" placeholder="Your answer" required value=${text} onInput=${(/** @type {any} */ event) => setText(event.target.value)} />
+    <button class="primary" aria-busy=${busy}>Send</button>
+  </form>`;
+}
+
+/** A held change never alters, so its pages are read once each. @param {{id: string, excerpt: string}} props */
+function Diff({ id, excerpt }) {
+  const [pages, setPages] = useState(/** @type {{diff: string, more: boolean}[]} */ ([]));
+  useEffect(() => {
+    get(path`needs/changes/${id}/1`).then((first) => setPages([first]), () => {}); // The button below tries again.
+  }, [id]);
+  const readOn = async () => setPages([...pages, await get(path`needs/changes/${id}/${pages.length + 1}`)]);
+  const lines = (pages.map((page) => page.diff).join("") || excerpt).replace(/\n$/, "").split("\n");
+  /** @type {Record<string, string>} */
+  const kinds = { "+": "added", "-": "removed", "@": "place", " ": "" };
+  return html`
+    <pre class="diff">${lines.map((line) => html`<span class=${kinds[line[0] ?? " "] ?? "file"}>${line}${"\n"}</span>`)}</pre>
+    ${(pages.at(-1)?.more ?? true) && html`<p class="actions"><span class="warning">This is only a part of the change.</span><${Action} run=${readOn}>Show more<//></p>`}`;
+}

@@ -1,0 +1,66 @@
+// The selected span's instructions and output.
+
+import { path, post } from "../api.js";
+import { count, facts, money, plural } from "../format.js";
+import { useData } from "../live.js";
+import { Action, html, Problem, useLayoutEffect, useRef } from "../ui.js";
+
+/** @typedef {import("./waterfall.js").Span} Span */
+
+const captions = { invoke_agent: ["Instructions", "Output"], chat: ["Input", "Reply"], execute_tool: ["Arguments", "Result"] };
+
+/** @param {{id: string, onLoad: () => void}} props */
+export function SpanDetail({ id, onLoad }) {
+  /** @type {{data?: Span, error?: string}} */
+  const { data: run, error } = useData(path`spans/${id.split("/")[0] ?? ""}`);
+  const span = run && [run, ...(run.spans ?? [])].find((each) => each.id === id);
+  const loaded = useRef(false);
+  useLayoutEffect(() => {
+    if (span && !loaded.current) onLoad();
+    loaded.current = Boolean(span);
+  });
+  if (!span) return html`<${Problem} error=${error} />`;
+  const [input, output] = captions[span.operation];
+  const inputs = (span.operation === "execute_tool" && argumentsOf(span.input ?? "")) || [[input, span.input]];
+  return html`<div id="span">
+    <div class="heading">
+      <p class="muted">${figures(span)}</p>
+      ${span.operation === "invoke_agent" && !span.end && html`<${Action} class="danger" run=${() => post(path`stop/${span.id}`)}>Stop this run<//>`}
+    </div>
+    ${[...inputs, [output, span.output]].map(([caption, text]) => text && html`<div><h2>${caption}</h2><pre class="scrolls" tabindex="0">${text}</pre></div>`)}
+  </div>`;
+}
+
+/** @param {Span} span */
+function figures({ id, kind, steps, usage, cost, exposed_by: exposedBy, reached }) {
+  const used = usage && `${count(usage.input)} in, ${count(usage.cache_read + usage.cache_write)} cached, ${count(usage.output)} out`;
+  return facts(id, kind, steps && plural(steps, "step"), used, cost && `cost ${money(cost)}`, exposedBy && `exposed by ${exposedBy}`, reached && `reached ${reached}`);
+}
+
+/** argumentsOf lists a call's arguments by name, so that a command or a file reads as it was written. @param {string} json */
+function argumentsOf(json) {
+  const args = parse(json) ?? parseCut(json);
+  if (!args || typeof args !== "object" || Array.isArray(args)) return undefined;
+  return Object.entries(args).map(([name, value]) => [name, typeof value === "string" ? value || '""' : JSON.stringify(value, null, 2)]);
+}
+
+/** parse keeps the digits of a number that is too long for JavaScript, such as an id. @param {string} json @returns {unknown} */
+function parse(json) {
+  try {
+    return JSON.parse(json, (_, value, /** @type {{source?: string} | undefined} */ context = undefined) =>
+      (Number.isInteger(value) && !Number.isSafeInteger(value) && context?.source) || value);
+  } catch {
+    return undefined;
+  }
+}
+
+/** parseCut closes arguments that were cut short within a text, such as a long file's, perhaps in the middle of an escape. @param {string} json */
+function parseCut(json) {
+  if (!json.endsWith("…")) return undefined;
+  const longestEscape = 6;
+  for (let drop = 1; drop <= longestEscape; drop++) {
+    const args = parse(`${json.slice(0, -drop)}…"}`);
+    if (args) return args;
+  }
+  return undefined;
+}

@@ -1,0 +1,76 @@
+// One trace: what it came to, what it waits for, what failed, and its tree.
+
+import { path, post } from "../api.js";
+import { duration, facts, moment } from "../format.js";
+import { useConnection, useData, useNow } from "../live.js";
+import { Request } from "../needs/request.js";
+import { link } from "../route.js";
+import { Action, Badge, html, Problem, useEffect, useMemo, useState } from "../ui.js";
+import { sizeOf, statusOf } from "./summary.js";
+import { everySpan, treeOf, Waterfall } from "./waterfall.js";
+
+/**
+ * @typedef {import("./waterfall.js").Span} Span
+ * @typedef {{id: string, spans: Span[], cut?: boolean, summary: import("./summary.js").Summary, failures?: Span[]}} TraceData
+ */
+
+const failuresShown = 3;
+
+/** @param {{id: string, selected: string, query: URLSearchParams}} props */
+export function Trace({ id, selected, query }) {
+  // A trace that is too large to show whole still holds the run that it was asked for by.
+  /** @type {{data?: TraceData, error?: string}} */
+  const { data, error } = useData(path`traces/${selected.split("/")[0] || id}`, { keep: true });
+  const live = useConnection() === "live";
+  const now = useNow(data && !data.summary.end ? 250 : 0);
+  const tree = useMemo(() => treeOf(data?.spans), [data]);
+  const root = data?.id;
+  useEffect(() => {
+    if (root && root !== id) location.replace(link(["traces", root, id], query));
+  }, [root, id, query]);
+
+  const back = html`<a class="link back" href=${link(["traces"], query)}>← All traces</a>`;
+  if (!data) return html`${back}<${Problem} error=${error} />`;
+  const { summary } = data;
+  const { status, words } = statusOf(summary, live);
+  const [start, end] = [Date.parse(summary.start), summary.end ? Date.parse(summary.end) : now];
+  /** @param {string} span */
+  const linkTo = (span) => link(["traces", data.id, ...span.split("/").filter(Boolean)], query);
+  const failedCalls = everySpan(tree).filter((span) => span.operation === "execute_tool" && span.error);
+  return html`
+    ${back}
+    <${Problem} error=${error} />
+    <div class="heading">
+      <div>
+        <h3>${summary.label || summary.id}</h3>
+        <p class="muted">${facts(moment(summary.start), duration(end - start), sizeOf(summary), summary.chat, summary.id)}</p>
+      </div>
+      <${Badge} status=${status}>${words}<//>
+      ${!summary.end && html`<${Action} id="stop-trace" class="danger" run=${() => post(path`traces/${data.id}/stop`)}>Stop<//>`}
+    </div>
+    ${status === "waiting" && html`<${Waits} tree=${tree} />`}
+    <${Failures} failures=${[...(data.failures ?? []), ...failedCalls]} linkTo=${linkTo} />
+    <${Waterfall} tree=${tree} start=${start} end=${end} live=${live} selected=${selected} linkTo=${linkTo} />
+    ${data.cut && html`<p class="empty">This trace is too large to show whole. Its figures cover all of it.</p>`}`;
+}
+
+/** @param {{tree: Span[]}} props */
+function Waits({ tree }) {
+  /** @type {import("../needs/request.js").RequestData[]} */
+  const open = useData("needs").data?.open ?? [];
+  const runs = new Set(everySpan(tree).map((span) => span.id));
+  const ours = open.filter((request) => runs.has(request.run ?? ""));
+  return ours.map((request, i) => html`<${Request} key=${request.id} request=${request} above=${ours.slice(0, i).map(({ id }) => id).join()} />`);
+}
+
+/** @param {{failures: Span[], linkTo: (span: string) => string}} props */
+function Failures({ failures, linkTo }) {
+  const [all, setAll] = useState(false);
+  if (failures.length === 0) return null;
+  return html`<nav class="failures" aria-label="Failures">
+    ${(all ? failures : failures.slice(0, failuresShown)).map((span) => html`<a key=${span.id} class="clipped" href=${linkTo(span.id)}>
+      <b>${span.operation === "invoke_agent" ? span.label : span.name}</b> ${span.error}
+    </a>`)}
+    ${!all && failures.length > failuresShown && html`<button class="quiet" onClick=${() => setAll(true)}>${failures.length - failuresShown} more</button>`}
+  </nav>`;
+}
