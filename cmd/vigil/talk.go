@@ -48,6 +48,7 @@ func newConsole(cmd *cobra.Command, client control.Client) console.Console {
 
 func chat(cmd *cobra.Command, home config.Home, _ []string) error {
 	return withDaemon(cmd, daemon.Options{Home: home}, func(ctx context.Context, client control.Client) error {
+		_, _ = client.Command(ctx, control.ReportHereCommand, "") // An older daemon lacks it, and reports here anyway.
 		return newConsole(cmd, client).Chat(ctx)
 	})
 }

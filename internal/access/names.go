@@ -52,7 +52,7 @@ func plainName(name string) string {
 // NoteName keeps the name under which a user has written.
 func NoteName(tx *store.Tx, user chat.Address, name string) error {
 	known, err := tx.Note(nameNote + user.String())
-	if name = plainName(name); err != nil || name == "" || name == known || user == chat.Terminal {
+	if name = plainName(name); err != nil || name == "" || name == known || user.IsLocal() {
 		return err
 	}
 	return tx.SetNote(nameNote+user.String(), name)
@@ -74,10 +74,10 @@ func Lookup(cfg *config.Config, db *store.Reader, user chat.Address) (Person, er
 	return Person{user, name}, err
 }
 
-// Sender returns the name that an identity's messages to other people carry. The heartbeat and the terminal write as the first owner.
+// Sender returns the name that an identity's messages to other people carry. The heartbeat, the terminal and the page write as the first owner.
 func (s Identity) Sender(cfg *config.Config, db *store.Reader) (name string, err error) {
 	user := s.User
-	if user == (chat.Address{}) || user == chat.Terminal && Entry(cfg, user).Name == "" {
+	if user == (chat.Address{}) || user.IsLocal() && Entry(cfg, user).Name == "" {
 		if user, err = OwnerChat(cfg, db); err != nil {
 			return "", err
 		}

@@ -2,6 +2,7 @@
 package access
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/vigil/vigil/internal/store"
@@ -9,9 +10,22 @@ import (
 	"github.com/vigil/vigil/pkg/config"
 )
 
-// People are the users who are let in, each named by the address of their private chat. The terminal is not listed.
+// People are the users who are let in, each named by the address of their private chat. The terminal and the page are not listed.
 type People struct {
 	Users, Owners []chat.Address
+	// onPage is set while the page is the local chat.
+	onPage bool
+}
+
+// localNote holds the channel of the local chat.
+const localNote = "local-chat"
+
+// SetLocalChat chooses the terminal or the page as the chat that stands in when no platform has an owner.
+func SetLocalChat(tx *store.Tx, local chat.Address) error {
+	if !local.IsLocal() {
+		return errors.New("that is for the terminal and the page")
+	}
+	return tx.SetNote(localNote, local.Channel)
 }
 
 // Load combines the config's lists with the paired users.
@@ -20,7 +34,11 @@ func Load(cfg *config.Config, db *store.Reader) (People, error) {
 	if err != nil {
 		return People{}, err
 	}
-	var people People
+	local, err := db.Note(localNote)
+	if err != nil {
+		return People{}, err
+	}
+	people := People{onPage: local == chat.Web.Channel}
 	for name, channel := range cfg.AllChannels() {
 		for i, id := range channel.AllowFrom {
 			people.add(chat.Address{Channel: name, Chat: id}, i == 0)
@@ -49,17 +67,20 @@ func (p People) Admits(user chat.Address) bool {
 	return p.IsOwner(user) || slices.Contains(p.Users, user)
 }
 
-// IsOwner reports whether a user is an owner, as the terminal always is.
+// IsOwner reports whether a user is an owner, as the terminal and the page always are.
 func (p People) IsOwner(user chat.Address) bool {
-	return user == chat.Terminal || slices.Contains(p.Owners, user)
+	return user.IsLocal() || slices.Contains(p.Owners, user)
 }
 
-// OwnerChat is the first owner's private chat, or the terminal if there is no other owner.
+// OwnerChat is the first owner's private chat, or the local chat if there is no other owner.
 func (p People) OwnerChat() chat.Address {
-	if len(p.Owners) == 0 {
-		return chat.Terminal
+	switch {
+	case len(p.Owners) > 0:
+		return p.Owners[0]
+	case p.onPage:
+		return chat.Web
 	}
-	return p.Owners[0]
+	return chat.Terminal
 }
 
 // OwnerChat loads the People and returns their OwnerChat.

@@ -10,6 +10,9 @@ const (
 	AskCommand = "askto"
 )
 
+// ReportHereCommand makes the terminal the chat that gets the reports while no platform has an owner.
+const ReportHereCommand = "reporthere"
+
 // Message is a script's text for a chat.
 type Message struct {
 	// To is zero for wherever the heartbeat reports.

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -37,6 +38,7 @@ const (
 	opSay     op = "say"
 	opEvents  op = "events"
 	opAttach  op = "attach"
+	opChat    op = "chat"
 	opChanges op = "changes"
 )
 
@@ -82,6 +84,8 @@ type Server struct {
 	Follow    Follow
 	// Attach serves a terminal until its connection closes.
 	Attach func(net.Conn)
+	// Chat serves the page's chat, over HTTP on the rest of a connection.
+	Chat http.Handler
 }
 
 // atSocket calls use with a path to the home's socket. One that is too long goes through a temporary link to its folder.
@@ -153,6 +157,9 @@ func (s Server) serve(conn net.Conn) {
 	case opAttach:
 		_ = out.Encode(Response{})
 		s.Attach(conn)
+	case opChat:
+		_ = out.Encode(Response{})
+		serveHTTP(conn, s.Chat)
 	case opEvents:
 		s.stream(conn, out)
 	case opChanges:

@@ -19,8 +19,10 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
+// MaxFile is the largest file that is taken from a chat, in bytes.
+const MaxFile = 25 << 20
+
 const (
-	maxDownload      = 25 << 20
 	downloadTimeout  = 2 * time.Minute
 	downloadAttempts = 3
 	maxNameLength    = 100
@@ -125,10 +127,10 @@ func (r *reading) save(file chat.Attachment, data []byte) error {
 	return nil
 }
 
-var errTooLarge = &chat.RefusedError{Reason: fmt.Sprintf("it is larger than %d MiB", maxDownload>>20)}
+var errTooLarge = &chat.RefusedError{Reason: fmt.Sprintf("it is larger than %d MiB", MaxFile>>20)}
 
 func (r *reading) download(ctx context.Context, file chat.Attachment) (data []byte, err error) {
-	if file.Size > maxDownload {
+	if file.Size > MaxFile {
 		return nil, errTooLarge
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
@@ -156,8 +158,8 @@ func (r *reading) fetch(ctx context.Context, file chat.Attachment) ([]byte, erro
 		return nil, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxDownload+1))
-	if len(data) > maxDownload {
+	data, err := io.ReadAll(io.LimitReader(body, MaxFile+1))
+	if len(data) > MaxFile {
 		return nil, errTooLarge
 	}
 	return data, err

@@ -9,6 +9,7 @@ package outbox
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"go.uber.org/zap"
@@ -63,13 +64,7 @@ func (o *Outbox) SendAndRecord(tx *store.Tx, m store.Outgoing) error {
 // Withdraw takes what is left of a message off the queue as part of a write, and breaks off its send if one is under way.
 // It reports false if the message had gone already. A chat for which nothing waits any more is no longer suspended.
 func (o *Outbox) Withdraw(tx *store.Tx, to chat.Address, key string) (bool, error) {
-	tx.After(func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		if l := o.lanes[to]; l != nil && l.sending == key {
-			l.breakOff()
-		}
-	})
+	tx.After(func() { o.breakOff(to, key) })
 	removed, err := tx.RemoveOutgoing(to, key)
 	if err != nil {
 		return false, err
@@ -79,6 +74,25 @@ func (o *Outbox) Withdraw(tx *store.Tx, to chat.Address, key string) (bool, erro
 		_, err = o.lift(tx, to)
 	}
 	return removed, err
+}
+
+// Redirect gives another chat all that waits for one, as part of a write.
+func (o *Outbox) Redirect(tx *store.Tx, from, to chat.Address) error {
+	keys, err := tx.Readdress(from, to)
+	tx.After(func() {
+		o.breakOff(from, keys...)
+		o.wake(to)
+	})
+	return err
+}
+
+// breakOff cancels a chat's send, if it is of one of these messages.
+func (o *Outbox) breakOff(to chat.Address, keys ...string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if l := o.lanes[to]; l != nil && slices.Contains(keys, l.sending) {
+		l.breakOff()
+	}
 }
 
 // Retry has suspended chats tried again at once, as is worthwhile after a change of config.

@@ -59,6 +59,13 @@ func (c *Channel) Attach(conn net.Conn) {
 	close(acks)
 }
 
+// Attached reports whether any terminal is attached.
+func (c *Channel) Attached() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.attached) > 0
+}
+
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:

@@ -18,12 +18,18 @@ type Address struct {
 // Terminal is the conversation of `vigil chat` and `vigil ask`.
 var Terminal = Address{Channel: "terminal", Chat: "local"}
 
-// ParseAddress reads "channel:chat", "channel:chat:thread" or "terminal".
+// Web is the conversation on Vigil's own page.
+var Web = Address{Channel: "web", Chat: "local"}
+
+// IsLocal reports whether the address is Terminal or Web. Those need no setting up, and whoever writes there is an owner.
+func (a Address) IsLocal() bool { return a == Terminal || a == Web }
+
+// ParseAddress reads "channel:chat", "channel:chat:thread", "terminal" or "web".
 func ParseAddress(text string) (Address, error) {
 	parts := strings.Split(strings.TrimSpace(text), ":")
 	parts[0] = strings.ToLower(parts[0])
-	if len(parts) == 1 && parts[0] == Terminal.Channel {
-		return Terminal, nil
+	if local := (Address{Channel: parts[0], Chat: Terminal.Chat}); len(parts) == 1 && local.IsLocal() {
+		return local, nil
 	}
 	if len(parts) < 2 || len(parts) > 3 || parts[0] == "" || parts[1] == "" {
 		return Address{}, fmt.Errorf("%q is not a chat address; write it like \"telegram:1001\"", text)

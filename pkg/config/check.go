@@ -51,9 +51,9 @@ func (c *Config) check(p *problems) {
 }
 
 func (c *Config) checkChannels(p *problems, agents []string) {
-	channels := []string{chat.Terminal.Channel}
+	channels := []string{chat.Terminal.Channel, chat.Web.Channel}
 	for name := range c.Host.Channels {
-		if name == chat.Terminal.Channel || slices.Contains(platformNames(), name) || name == "" || strings.Contains(name, ":") {
+		if slices.Contains(channels, name) || slices.Contains(platformNames(), name) || name == "" || strings.Contains(name, ":") {
 			p.add("host.channels."+name, "needs a name of its own, without a colon")
 		}
 	}
@@ -94,7 +94,7 @@ func (p *problems) checkChannel(path, name string, configured []string) bool {
 		p.add(path, "%s is not set up; add channels.%[1]s, or remove this", name)
 		return true
 	}
-	return slices.Contains(configured, name) || p.oneOf(path, "channel", name, append(platformNames(), chat.Terminal.Channel))
+	return slices.Contains(configured, name) || p.oneOf(path, "channel", name, append(platformNames(), chat.Terminal.Channel, chat.Web.Channel))
 }
 
 // checkID refuses an id that could never match. Telegram's groups have negative ids.

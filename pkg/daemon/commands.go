@@ -74,6 +74,7 @@ func (d *Daemon) ownCommands() command.Table {
 	return command.Table{
 		command.New("status", "", "Show how Vigil is doing", d.status).ReadOnly(),
 		d.outbox.Command(),
+		command.New(control.ReportHereCommand, "", "Send reports here while there is no bot", reportHere).ForOwners().Hidden(),
 		command.New(control.ProgressCommand, "[ID]", "Show whether a turn is over", progress).ReadOnly().ForOwners().Hidden(),
 	}
 }

@@ -32,6 +32,7 @@ import (
 	"github.com/vigil/vigil/internal/feature/scheduler"
 	"github.com/vigil/vigil/internal/feature/settings"
 	"github.com/vigil/vigil/internal/feature/trace"
+	"github.com/vigil/vigil/internal/feature/webchat"
 	"github.com/vigil/vigil/internal/inbox"
 	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/runs"
@@ -81,6 +82,7 @@ type Daemon struct {
 	scheduler *scheduler.Scheduler
 	traces    *trace.Keeper
 	terminal  *terminal.Channel
+	webChat   *webchat.Channel
 	browsers  *browser.Pool
 	// parts follow the config, and are replaced when it changes.
 	parts       atomic.Pointer[parts]
@@ -141,12 +143,13 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 
 	d.started = time.Now()
-	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Follow: d.follow, Attach: d.terminal.Attach}
+	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Follow: d.follow, Attach: d.terminal.Attach, Chat: d.webChat.Handler()}
 	loops := []func(context.Context) error{
 		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve, d.calendarReceipts.Serve,
 		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config}.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },
 		func(ctx context.Context) error { return d.terminal.Listen(ctx, &link{Inbox: d.inbox}) },
+		func(ctx context.Context) error { return d.webChat.Listen(ctx, &link{Inbox: d.inbox}) },
 		func(ctx context.Context) error { return d.followConfig(ctx, loaded) },
 	}
 	if !o.TerminalOnly {
@@ -201,6 +204,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	}
 	d.outbox = outbox.New(outbox.Options{Store: d.store, Secrets: &d.secrets, Log: d.log, Channel: d.channel,
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
+	d.webChat = d.newWebChat()
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.browsers = browser.NewPool(filepath.Join(o.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mailcursor.Settle)

@@ -77,8 +77,11 @@ func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, err
 }
 
 func (d *Daemon) channel(name string) (chat.Channel, error) {
-	if name == chat.Terminal.Channel {
+	switch name {
+	case chat.Terminal.Channel:
 		return d.terminal, nil
+	case chat.Web.Channel:
+		return d.webChat, nil
 	}
 	if l := d.parts.Load().links[name]; l != nil {
 		return l.channel, nil

@@ -62,7 +62,7 @@ func fromScript(act func(tx *store.Tx, as access.Identity, text string) (string,
 
 // checkAddress refuses now what the outbox could never deliver, while the script can still see it.
 func checkAddress(cfg *config.Config, to chat.Address) error {
-	if _, configured := maps.Collect(cfg.AllChannels())[to.Channel]; !configured && to != chat.Terminal {
+	if _, configured := maps.Collect(cfg.AllChannels())[to.Channel]; !configured && !to.IsLocal() {
 		return fmt.Errorf("%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)
 	}
 	isPlatform := slices.ContainsFunc(platform.All, func(p platform.Platform) bool { return p.Name == to.Channel })

@@ -177,7 +177,7 @@ func checkChannel(cfg *config.Config, to chat.Address) error {
 			return nil
 		}
 	}
-	if to == (chat.Address{}) || to == chat.Terminal {
+	if to == (chat.Address{}) || to.IsLocal() {
 		return nil
 	}
 	return fmt.Errorf("%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)

@@ -56,7 +56,10 @@ func (k *Keeper) sweep(ctx context.Context) (err error) {
 	}
 	keep := k.retention()
 	if keep.History > 0 {
-		prune(keep.History, store.OldTurns, store.OldDeliveries, store.OldSummaries)
+		prune(keep.History, store.OldTurns, store.OldDeliveries, store.OldSummaries, store.OldWebMessages)
+	}
+	if keep.Attachments > 0 {
+		prune(keep.Attachments, store.OldWebFiles)
 	}
 	prune(keep.Traces, store.OldTraces, store.OldToolTraffic)
 	prune(0, store.OldPairingCodes)

@@ -3,6 +3,7 @@
 package chattest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"testing"
@@ -11,6 +12,7 @@ import (
 )
 
 // Platform is a fake platform as its users meet it.
+// One that has no tokens, no groups or no service that could fail leaves Token, Group or FailSend zero, and is spared their tests.
 type Platform struct {
 	// Token is the valid one, and WrongToken is well formed but unknown.
 	Token, WrongToken string
@@ -27,7 +29,7 @@ type Platform struct {
 	Command func(in chat.Address, text string)
 	// Press is the user pressing a button.
 	Press func(under Shown, data string)
-	// Delete is the user deleting a message.
+	// Delete is the user deleting a message, if users can.
 	Delete func(Shown)
 	// Block is the user blocking the bot.
 	Block func()
@@ -42,10 +44,14 @@ type Platform struct {
 	Wait func(what string, done func() bool)
 }
 
-// Adapter is a channel that can also check its token.
+// Adapter is a channel whose previews can carry buttons.
 type Adapter interface {
 	chat.Channel
 	chat.Previewer
+}
+
+// identifier is an Adapter that has a token to check.
+type identifier interface {
 	Identify(ctx context.Context) (botName string, err error)
 }
 
@@ -123,6 +129,35 @@ func (b *bench) check(err error) {
 	if err != nil {
 		b.Fatal(err)
 	}
+}
+
+// needs skips a test of what the platform lacks.
+func (b *bench) needs(what string, has bool) {
+	if !has {
+		b.Skip("the platform has no ", what)
+	}
+}
+
+// chats lists the kinds of chat that the platform has, from the private one to the thread.
+func (b *bench) chats() []chat.Address {
+	if b.Group == (chat.Address{}) {
+		return []chat.Address{b.Private}
+	}
+	return []chat.Address{b.Private, b.Group, b.Thread}
+}
+
+// innermost is the thread, or the private chat of a platform that has no other.
+func (b *bench) innermost() chat.Address { return cmp.Or(b.Thread, b.Private) }
+
+// openThread makes the thread known, as a platform does once somebody has written there.
+func (b *bench) openThread() {
+	if b.Thread != (chat.Address{}) {
+		b.Post(Post{In: b.Thread, Text: "small talk"})
+	}
+}
+
+func (b *bench) identify(ctx context.Context) (string, error) {
+	return b.channel.(identifier).Identify(ctx)
 }
 
 func (b *bench) say(text string) { b.Post(Post{In: b.Private, Text: text}) }

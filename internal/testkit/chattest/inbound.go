@@ -2,6 +2,7 @@ package chattest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -11,17 +12,18 @@ import (
 )
 
 func tokenIsChecked(b *bench) {
-	if name, err := b.channel.Identify(b.Context()); err != nil || name != b.BotName {
+	b.needs("tokens", b.Token != "")
+	if name, err := b.identify(b.Context()); err != nil || name != b.BotName {
 		b.Errorf("Identify = %q, %v", name, err)
 	}
 	b.restart(b.Token + "\r\n")
-	_, err := b.channel.Identify(b.Context())
+	_, err := b.identify(b.Context())
 	b.check(err)
 
 	b.restart(b.WrongToken)
 	ctx, cancel := context.WithTimeout(b.Context(), patience)
 	defer cancel()
-	_, identify := b.channel.Identify(ctx)
+	_, identify := b.identify(ctx)
 	send := b.channel.Send(ctx, chat.Outgoing{Key: "1", To: b.Private, Piece: "hello"})
 	for _, err := range []error{identify, send, b.channel.Listen(ctx, b.host)} {
 		// A refusal would drop a reply that could go out under the right token.
@@ -33,11 +35,11 @@ func tokenIsChecked(b *bench) {
 
 func answersGoBack(b *bench) {
 	b.host.Listen(b.channel)
-	for _, in := range []chat.Address{b.Private, b.Group, b.Thread} {
+	for _, in := range b.chats() {
 		text := "héllo 🙂 from " + in.String()
 		b.Post(Post{In: in, Text: b.Mention + " " + text})
 		got := b.host.WaitText(text)
-		if got.Address != in || got.Group != (in != b.Private) || got.From.ID != b.Private.Chat || got.From.Name == "" || got.Key == "" || got.Quote != "" {
+		if got.Address != in || got.Group != (in != b.Private) || got.From.ID != b.Private.Chat || got.From.Name == "" && !in.IsLocal() || got.Key == "" || got.Quote != "" {
 			b.Errorf("a message in %s came as %+v", in, got)
 		}
 		b.check(b.channel.Typing(b.Context(), in))
@@ -51,6 +53,7 @@ func answersGoBack(b *bench) {
 }
 
 func groupsNeedAddressing(b *bench) {
+	b.needs("groups", len(b.chats()) > 1)
 	b.host.Listen(b.channel)
 	var want []string
 	for _, in := range []chat.Address{b.Group, b.Thread} {
@@ -69,6 +72,7 @@ func groupsNeedAddressing(b *bench) {
 }
 
 func groupsCanBeOverheard(b *bench) {
+	b.needs("groups", len(b.chats()) > 1)
 	b.host.change(func() { b.host.overheard = b.Group })
 	stop := b.host.Start(b.channel)
 	b.Post(Post{In: b.Group, Text: "I am a bot", ByBot: true})
@@ -140,7 +144,7 @@ func filesComeIn(b *bench) {
 	stop()
 	for _, kind := range kinds {
 		files, want := b.host.WaitText(string(kind)).Attachments, []byte("\x00\xff"+kind)
-		if len(files) != 1 || files[0].Kind != kind || files[0].Size != int64(len(want)) || strings.Contains(files[0].Ref, b.Token) {
+		if len(files) != 1 || files[0].Kind != kind || files[0].Size != int64(len(want)) || b.Token != "" && strings.Contains(files[0].Ref, b.Token) {
 			b.Fatalf("a %s came as %+v", kind, files)
 		}
 		body, err := b.channel.Download(b.Context(), files[0])
@@ -159,8 +163,8 @@ func filesComeIn(b *bench) {
 func commandsComeIn(b *bench) {
 	b.host.Listen(b.channel)
 	b.Wait("the menu", func() bool { return slices.Equal(b.Menu(), []string{"status", "model"}) })
-	b.Post(Post{In: b.Thread, Text: "small talk"})
-	for text, in := range map[string]chat.Address{"/status": b.Private, "/model big one": b.Group, "/model small": b.Thread} {
+	b.openThread()
+	for text, in := range map[string]chat.Address{"/status": b.Private, "/model big one": cmp.Or(b.Group, b.Private), "/model small": b.innermost()} {
 		b.Command(in, text)
 		if got := b.host.WaitText(text); got.Address != in || got.From.ID != b.Private.Chat || got.Group != (in != b.Private) {
 			b.Errorf("%s in %s came as %+v", text, in, got)
@@ -170,10 +174,10 @@ func commandsComeIn(b *bench) {
 
 func buttonsStayUntilSettled(b *bench) {
 	b.host.Listen(b.channel)
-	b.Post(Post{In: b.Thread, Text: "small talk"})
+	b.openThread()
 	buttons := []chat.Button{{Label: "Fail", Data: "fail"}, {Label: "Later", Data: "later"}, {Label: "Yes", Data: "settle"}}
 	presses := 0
-	for i, in := range []chat.Address{b.Private, b.Thread} {
+	for i, in := range []chat.Address{b.Private, b.innermost()} {
 		question := b.send(chat.Outgoing{To: in, Piece: "May I?", Buttons: buttons})
 		for _, button := range buttons {
 			if got := b.Shown()[i].Buttons; !slices.Equal(got, buttons) {

@@ -58,7 +58,7 @@ func filesGoOut(b *bench) {
 }
 
 func previewGivesWay(b *bench) {
-	b.Post(Post{In: b.Thread, Text: "small talk"})
+	b.openThread()
 	preview := func(in chat.Address, pieces ...string) (id string) {
 		for _, piece := range pieces {
 			var err error
@@ -68,12 +68,12 @@ func previewGivesWay(b *bench) {
 		return id
 	}
 	var want, got []string
-	for _, in := range []chat.Address{b.Private, b.Group, b.Thread} {
+	for _, in := range b.chats() {
 		b.send(chat.Outgoing{To: in, Piece: "It will rain", Replace: preview(in, "It", "It will", "It will")})
 		b.send(chat.Outgoing{To: in, Piece: "Unchanged", Replace: preview(in, "Unchanged")})
 		preview(in, "Never mind", "")
 		id := preview(in, "Doomed")
-		if shown := b.Shown(); id != "" {
+		if shown := b.Shown(); id != "" && b.Delete != nil {
 			b.Delete(shown[len(shown)-1])
 		}
 		b.send(chat.Outgoing{To: in, Piece: "Sent anew", Replace: id})
@@ -106,19 +106,20 @@ func onlyTheAnswerSounds(b *bench) {
 
 func answerReplies(b *bench) {
 	b.host.Listen(b.channel)
-	b.Post(Post{In: b.Thread, Text: b.Mention + " will it rain?"})
+	b.Post(Post{In: b.innermost(), Text: b.Mention + " will it rain?"})
 	id := b.host.WaitText("will it rain?").ID
 	for _, m := range []chat.Outgoing{{Piece: "Yes"}, {File: &chat.File{Name: "rain.txt", Data: []byte("yes")}}} {
-		if m.To, m.ReplyTo = b.Thread, id; id == "" || b.send(m).ReplyTo != id {
+		if m.To, m.ReplyTo = b.innermost(), id; id == "" || b.send(m).ReplyTo != id {
 			b.Errorf("the answer to %q shows as %+v", id, b.Shown())
 		}
 	}
-	if shown := b.send(chat.Outgoing{To: b.Thread, Piece: "Still yes", ReplyTo: "404"}); shown.Text != "Still yes" {
+	if shown := b.send(chat.Outgoing{To: b.innermost(), Piece: "Still yes", ReplyTo: "404"}); shown.Text != "Still yes" {
 		b.Errorf("the answer to a message that is gone shows as %+v", shown)
 	}
 }
 
 func errorsSupportDecisions(b *bench) {
+	b.needs("service that could fail", b.FailSend != nil)
 	m := chat.Outgoing{Key: "1", To: b.Private, Piece: "hello"}
 	for _, status := range []int{http.StatusInternalServerError, http.StatusBadGateway} {
 		b.FailSend(status)

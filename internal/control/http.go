@@ -1,0 +1,58 @@
+package control
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"sync"
+	"time"
+)
+
+// Chat returns a handler that passes requests on to the daemon's Server.Chat. With no daemon it answers 503.
+func (c Client) Chat() http.Handler {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		s, _, err := c.open(ctx, request{Op: opChat})
+		if err != nil {
+			return nil, err
+		}
+		s.stop() // From here on the transport closes it.
+		return s.conn, nil
+	}
+	return &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "vigil" },
+		Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		},
+	}
+}
+
+// serveHTTP speaks HTTP on one connection, and returns once that is closed and its handler has returned.
+func serveHTTP(conn net.Conn, handler http.Handler) {
+	l := &oneConnection{conn: conn, closed: make(chan struct{})}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ConnState: func(_ net.Conn, state http.ConnState) {
+		if state == http.StateClosed {
+			close(l.closed)
+		}
+	}}
+	_ = server.Serve(l) // It ends with the error of the second Accept.
+}
+
+// oneConnection is a listener that has a single connection to give.
+type oneConnection struct {
+	conn   net.Conn
+	given  sync.Once
+	closed chan struct{}
+}
+
+func (l *oneConnection) Accept() (conn net.Conn, err error) {
+	if l.given.Do(func() { conn = l.conn }); conn != nil {
+		return conn, nil
+	}
+	<-l.closed
+	return nil, net.ErrClosed
+}
+
+func (l *oneConnection) Close() error   { return nil }
+func (l *oneConnection) Addr() net.Addr { return l.conn.LocalAddr() }
