@@ -62,7 +62,11 @@ func dashboardCommand() *cobra.Command {
 				answer, err := daemon.Command(ctx, home, name, args)
 				return control.Response{Text: answer.Text, Data: answer.Data}, err
 			}
-			server, err := dashboard.Listen(port, dashboard.Daemon{Command: relay, Follow: control.Client{Home: home}.Follow})
+			client := control.Client{Home: home}
+			server, err := dashboard.Listen(port, dashboard.Daemon{Command: relay, Follow: client.Follow, Chat: client.Chat()})
+			if err == nil {
+				err = server.MaskToken(cmd.Context(), relay)
+			}
 			if err != nil {
 				return err
 			}
@@ -72,5 +76,6 @@ func dashboardCommand() *cobra.Command {
 		}),
 	}
 	serve.Flags().Uint16Var(&port, "port", 0, "the port on 127.0.0.1 (default: any free one)")
+	serve.AddCommand(signInCommands()...)
 	return serve
 }

@@ -9,6 +9,8 @@ import (
 // WebSession is a browser that is signed in to the page.
 type WebSession struct {
 	ID int64 `json:"id"`
+	// Path is the secret first part of the addresses under which this browser finds the page.
+	Path string `json:"-"`
 	// User is the owner who asked for the link.
 	User    chat.Address `json:"user"`
 	Browser string       `json:"browser"`
@@ -16,13 +18,16 @@ type WebSession struct {
 	Used    time.Time    `json:"used"`
 }
 
-const selectWebSessions = `SELECT id, user, browser, created, used FROM web_sessions `
+const selectWebSessions = `SELECT id, path, user, browser, created, used FROM web_sessions `
 
-func (s *WebSession) fields() []any { return []any{&s.ID, &s.User, &s.Browser, &s.Created, &s.Used} }
+func (s *WebSession) fields() []any {
+	return []any{&s.ID, &s.Path, &s.User, &s.Browser, &s.Created, &s.Used}
+}
 
 // AddWebSession stores a session under the hash of its cookie.
-func (tx *Tx) AddWebSession(cookieHash string, user chat.Address, browser string) error {
-	return tx.exec(`INSERT INTO web_sessions (cookie_hash, user, browser, created, used) VALUES (?1, ?2, ?3, ?4, ?4)`, cookieHash, user, browser, time.Now())
+func (tx *Tx) AddWebSession(cookieHash string, s WebSession) error {
+	return tx.exec(`INSERT INTO web_sessions (cookie_hash, path, user, browser, created, used) VALUES (?1, ?2, ?3, ?4, ?5, ?5)`,
+		cookieHash, s.Path, s.User, s.Browser, time.Now())
 }
 
 // WebSession returns the session of a cookie, if it has been used since a time.
@@ -49,3 +54,6 @@ func (tx *Tx) RemoveWebSession(id int64) (bool, error) {
 func (tx *Tx) RemoveWebSessions(before time.Time) error {
 	return tx.exec(`DELETE FROM web_sessions WHERE used < ?`, before)
 }
+
+// RemoveAllWebSessions ends every session.
+func (tx *Tx) RemoveAllWebSessions() error { return tx.exec(`DELETE FROM web_sessions`) }

@@ -27,6 +27,7 @@ type Config struct {
 	Routes        []Route               `json:"routes,omitempty" jsonschema:"Which agent answers where. The first match wins."`
 	Heartbeat     Heartbeat             `json:"heartbeat,omitzero" jsonschema:"The running of HEARTBEAT.md."`
 	Webhooks      Webhooks              `json:"webhooks,omitzero" jsonschema:"Events that other programs post over HTTP."`
+	Dashboard     Dashboard             `json:"dashboard,omitzero" jsonschema:"The page, as the daemon itself serves it."`
 	Budget        Budget                `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
 	Retention     Retention             `json:"retention,omitzero" jsonschema:"How long records are kept."`
 	Tools         Tools                 `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`

@@ -3,10 +3,8 @@ package config
 import (
 	"cmp"
 	"maps"
-	"net"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -42,8 +40,7 @@ func (w Webhooks) Hook(name string) (Hook, bool) {
 }
 
 func (w Webhooks) check(p *problems) {
-	_, port, _ := net.SplitHostPort(w.Listen)
-	if number, err := strconv.ParseUint(port, 10, 16); w.Listen != "" && (err != nil || number == 0) {
+	if w.Listen != "" && !hasPort(w.Listen) {
 		p.add("webhooks.listen", `must be an address and a port, like "127.0.0.1:8765"`)
 	}
 	names := slices.Sorted(maps.Keys(w.Hooks))

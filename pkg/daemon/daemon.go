@@ -24,6 +24,7 @@ import (
 	"github.com/vigil/vigil/internal/control"
 	"github.com/vigil/vigil/internal/diskspace"
 	"github.com/vigil/vigil/internal/feature/calendarundo"
+	"github.com/vigil/vigil/internal/feature/dashboard"
 	"github.com/vigil/vigil/internal/feature/guard"
 	"github.com/vigil/vigil/internal/feature/mailcursor"
 	"github.com/vigil/vigil/internal/feature/mailsend"
@@ -83,6 +84,7 @@ type Daemon struct {
 	traces    *trace.Keeper
 	terminal  *terminal.Channel
 	webChat   *webchat.Channel
+	sessions  *dashboard.Sessions
 	browsers  *browser.Pool
 	// parts follow the config, and are replaced when it changes.
 	parts       atomic.Pointer[parts]
@@ -205,6 +207,7 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.outbox = outbox.New(outbox.Options{Store: d.store, Secrets: &d.secrets, Log: d.log, Channel: d.channel,
 		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
 	d.webChat = d.newWebChat()
+	d.sessions = &dashboard.Sessions{Store: d.store, Secrets: &d.secrets, Config: d.config, Serving: d.servingPage}
 	d.engine = runs.New(runs.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.browsers = browser.NewPool(filepath.Join(o.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mailcursor.Settle)
@@ -229,8 +232,9 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	})
 	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
 	d.inbox.Table = slices.Concat(d.engine.Commands(), d.ownCommands(), d.needsCommands(), d.scriptCommands(), d.scheduler.Commands(), d.traces.Commands(),
-		d.engine.RequestCommands(), d.guard.Commands(), d.editorCommands(), command.Table{d.inbox.PairCommand(), d.calendarReceipts.Command()})
-	if err := d.configure(cfg); err != nil {
+		d.engine.RequestCommands(), d.guard.Commands(), d.editorCommands(), d.sessions.Commands(),
+		command.Table{d.inbox.PairCommand(), d.calendarReceipts.Command()})
+	if err := errors.Join(d.configure(cfg), d.sessions.MaskAddresses(d.store.Reader)); err != nil {
 		d.store.Close()
 		return nil, err
 	}

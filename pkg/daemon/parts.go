@@ -20,6 +20,7 @@ import (
 	"github.com/vigil/vigil/internal/feature/skills"
 	"github.com/vigil/vigil/internal/feature/standin"
 	"github.com/vigil/vigil/internal/models"
+	"github.com/vigil/vigil/internal/port"
 	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/store"
@@ -30,7 +31,6 @@ import (
 	"github.com/vigil/vigil/internal/tools/mail"
 	"github.com/vigil/vigil/internal/tools/mcp"
 	"github.com/vigil/vigil/internal/tools/web"
-	"github.com/vigil/vigil/internal/webhook"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/sandbox"
@@ -44,8 +44,7 @@ type parts struct {
 	hostTools []agent.Tool
 	models    *models.Set
 	mcp       *mcp.Hub
-	// webhooks is nil if no port is to be open.
-	webhooks *webhook.Server
+	ports     map[string]*port.Port
 	// guestWeb reaches no private address, whatever the owner's may.
 	web, guestWeb *web.Client
 	mail          *mail.Client
@@ -95,7 +94,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if err := d.level.UnmarshalText([]byte(cfg.LogLevel)); err != nil {
 		return err
 	}
-	p.webhooks = d.newWebhooks(cfg, old)
+	p.ports = d.newPorts(cfg, old)
 	p.browsers = d.browsers
 	p.browsers.Configure(browser.Settings{Program: browser.Find(cfg.Tools.Browser.Program), Idle: cfg.Tools.Browser.IdleTimeout, Guard: p.web})
 	d.parts.Store(p)

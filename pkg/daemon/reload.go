@@ -87,8 +87,8 @@ func (d *Daemon) wantedServices() map[any]func(context.Context) {
 			wanted[l] = func(ctx context.Context) { d.listen(ctx, l) }
 		}
 	}
-	if p.webhooks != nil {
-		wanted[p.webhooks] = p.webhooks.Serve
+	for _, port := range p.ports {
+		wanted[port] = port.Serve
 	}
 	return wanted
 }

@@ -124,8 +124,8 @@ func (d *Daemon) health() []Part {
 	for _, name := range slices.Sorted(maps.Keys(p.links)) {
 		add(name, p.links[name].problem())
 	}
-	if p.webhooks != nil {
-		add("webhooks", p.webhooks.Problem())
+	for _, key := range slices.Sorted(maps.Keys(p.ports)) {
+		add(key, p.ports[key].Problem())
 	}
 	for _, server := range p.mcp.Status() {
 		add("mcp "+server.Name, server.Err)

@@ -1,6 +1,7 @@
-// Package dashboard serves a page of traces, tasks, usage and health on loopback.
+// Package dashboard serves the page from which a person runs Vigil.
 //
-// It runs in the command line's process and holds no state: each thing on the page is the data of a command.
+// A Server does so from the command line's process, and a Site from the daemon's. Apart from the chat,
+// each thing on the page is the data of a command.
 package dashboard
 
 import (
@@ -16,11 +17,7 @@ import (
 	"time"
 )
 
-// policy admits the page's own files and nothing else. With trusted types, no string can become markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
-
-// Server is a dashboard that is listening.
+// Server is the page of `vigil dashboard`, on loopback.
 type Server struct {
 	// URL opens the page. It holds the token, so whoever has it is an owner.
 	URL string
@@ -44,7 +41,7 @@ func Listen(port uint16, daemon Daemon) (*Server, error) {
 
 // Serve answers until ctx ends, and then closes the port.
 func (s *Server) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: s.guard(http.StripPrefix("/"+s.token, s.routes)), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: s.withToken(http.StripPrefix("/"+s.token, s.routes)), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -52,19 +49,13 @@ func (s *Server) Serve(ctx context.Context) error {
 	return nil
 }
 
-// guard checks Host against DNS rebinding, Origin against other sites, and the token against other users of the machine.
-func (s *Server) guard(next http.Handler) http.Handler {
+// withToken keeps out the other users of the machine.
+func (s *Server) withToken(next http.Handler) http.Handler {
+	g := guard{hosts: []string{"127.0.0.1:" + s.port, "localhost:" + s.port},
+		wrongHost: "Reach the dashboard as 127.0.0.1:" + s.port + " or localhost:" + s.port + "."}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Referrer-Policy", "same-origin")
-		w.Header().Set("Cache-Control", "no-store")
-		token, _, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-		switch origin := r.Header.Get("Origin"); {
-		case r.Host != "127.0.0.1:"+s.port && r.Host != "localhost:"+s.port:
-			http.Error(w, "Reach the dashboard as 127.0.0.1:"+s.port+" or localhost:"+s.port+".", http.StatusForbidden)
-		case origin != "http://"+r.Host && (origin != "" || r.Method == http.MethodPost):
-			http.Error(w, "Only the dashboard's own page may ask that.", http.StatusForbidden)
+		switch token, _, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
+		case !g.admits(w, r):
 		case subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1:
 			http.Error(w, "Open the address that `vigil dashboard` printed. It is new at each start.", http.StatusForbidden)
 		case !slash:
@@ -73,4 +64,10 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// MaskToken has Vigil mask the token, so that an address which is pasted into a chat gives no agent the page.
+func (s *Server) MaskToken(ctx context.Context, command Command) error {
+	_, err := command(ctx, maskCommand, s.token)
+	return err
 }

@@ -15,6 +15,8 @@ var embedded embed.FS
 type Daemon struct {
 	Command Command
 	Follow  control.Follow
+	// Chat serves /api/chat/, which carries files and so does not go through commands.
+	Chat http.Handler
 }
 
 // views add their routes. page/views.js lists their scripts.
@@ -35,6 +37,11 @@ func routes(daemon Daemon) *http.ServeMux {
 	mux.Handle("GET /api/changes", stream(daemon.Follow))
 	mux.Handle("GET /api/status", api.data("status", words()))
 	mux.Handle("GET /api/heartbeat", api.data("heartbeat", words()))
+	mux.HandleFunc("GET /api/session", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }) // A Site has its own answer.
+	if daemon.Chat != nil {
+		mux.Handle("GET /api/chat/", daemon.Chat)
+		mux.Handle("POST /api/chat/", daemon.Chat)
+	}
 	for _, add := range views {
 		add(mux, api)
 	}

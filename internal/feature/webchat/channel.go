@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +23,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/markup"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/wake"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -46,6 +46,8 @@ type Options struct {
 	// Folder is on the store's disk.
 	Folder  string
 	Secrets *secret.Masker
+	// Changed is called when the preview or the typing has changed, which no commit announces.
+	Changed func()
 	// Reports is nil for a chat that takes over nothing from the terminal.
 	Reports *Reports
 }
@@ -55,6 +57,8 @@ type Channel struct {
 	Options
 	mu   sync.Mutex
 	live live
+	// posted is fired when the owner has written.
+	posted wake.Signal
 }
 
 // live is what the store does not hold.
@@ -63,15 +67,10 @@ type live struct {
 	host        chat.Host
 	preview     chat.Outgoing
 	typingUntil time.Time
-	// version names this state of the chat, and outdated is closed when there is a newer one.
-	version  string
-	outdated chan struct{}
 }
 
 // New returns a Channel that does not listen yet.
-func New(o Options) *Channel {
-	return &Channel{Options: o, live: live{version: rand.Text(), outdated: make(chan struct{})}}
-}
+func New(o Options) *Channel { return &Channel{Options: o} }
 
 func (c *Channel) now() live {
 	c.mu.Lock()
@@ -79,13 +78,11 @@ func (c *Channel) now() live {
 	return c.live
 }
 
-// change wakes whoever waits for news.
 func (c *Channel) change(apply func(*live)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	apply(&c.live)
-	close(c.live.outdated)
-	c.live.version, c.live.outdated = rand.Text(), make(chan struct{})
+	c.Changed()
 }
 
 // Listen implements chat.Channel. It hands over the owner's messages in order, each until the host has taken it.
@@ -94,11 +91,11 @@ func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 	defer c.change(func(l *live) { l.host = nil })
 	host.Health(nil)
 	for ctx.Err() == nil {
-		outdated := c.now().outdated
+		posted := c.posted.Next()
 		switch err := c.handOver(ctx, host); {
 		case errors.Is(err, store.ErrNotFound):
 			select {
-			case <-outdated:
+			case <-posted:
 			case <-ctx.Done():
 			}
 		case err != nil:
@@ -205,7 +202,9 @@ func (c *Channel) Preview(ctx context.Context, _ chat.Address, _, piece string) 
 
 // Typing implements chat.Channel.
 func (c *Channel) Typing(context.Context, chat.Address) error {
-	c.change(func(l *live) { l.typingUntil = time.Now().Add(chat.TypingLasts + typingSlack) })
+	const lasts = chat.TypingLasts + typingSlack
+	c.change(func(l *live) { l.typingUntil = time.Now().Add(lasts) })
+	time.AfterFunc(lasts, c.Changed)
 	return nil
 }
 

@@ -36,7 +36,7 @@ func newPage(t *testing.T) *page {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { db.Close() })
-	options := webchat.Options{Store: db, Folder: dir, Secrets: &secret.Masker{}}
+	options := webchat.Options{Store: db, Folder: dir, Secrets: &secret.Masker{}, Changed: func() {}}
 	return &page{T: t, options: options, channel: webchat.New(options)}
 }
 

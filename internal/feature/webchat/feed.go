@@ -1,7 +1,6 @@
 package webchat
 
 import (
-	"context"
 	"errors"
 	"math"
 	"slices"
@@ -16,8 +15,6 @@ import (
 const (
 	pageLength  = 50
 	quoteLength = 160
-	// longestWait is well below the minute after which reverse proxies give up on a request.
-	longestWait = 25 * time.Second
 )
 
 // pictures are the types that a page shows. SVG is not among them, since it can hold scripts.
@@ -61,29 +58,16 @@ type Update struct {
 	// Page holds the messages that are new or changed. With Reset it holds the latest, in place of all that the page has.
 	Page
 	Reset bool `json:"reset,omitempty"`
-	// Revision and Version go with the request for the next update.
+	// Revision goes with the request for the next update.
 	Revision int64    `json:"revision"`
-	Version  string   `json:"version"`
 	Preview  *Message `json:"preview,omitempty"`
 	Typing   bool     `json:"typing,omitempty"`
 }
 
-// update waits until the chat is no longer as it was in a version, and returns what has changed since a revision.
-func (c *Channel) update(ctx context.Context, version string, revision int64) (u Update, err error) {
-	if now := c.now(); now.version == version {
-		wait := longestWait
-		if typing := time.Until(now.typingUntil); typing > 0 {
-			wait = typing
-		}
-		select {
-		case <-now.outdated:
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return u, ctx.Err()
-		}
-	}
-	now := c.now() // Before the store is read, so that a change in between makes this version outdated.
-	u.Version, u.Typing = now.version, time.Now().Before(now.typingUntil)
+// update returns what has changed since a revision.
+func (c *Channel) update(revision int64) (u Update, err error) {
+	now := c.now() // Before the store is read, so that a preview never goes before its answer has come.
+	u.Typing = time.Now().Before(now.typingUntil)
 	if now.preview.Piece != "" {
 		u.Preview = &Message{Run: now.preview.Run, Body: markup.Tree(now.preview.Piece), Buttons: now.preview.Buttons}
 	}

@@ -25,7 +25,7 @@ var errStarting = errors.New("the daemon is starting or stopping; try again in a
 func (c *Channel) Handler() http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("GET /api/chat/updates", c.answer(func(_ http.ResponseWriter, r *http.Request) (any, error) {
-		return c.update(r.Context(), r.FormValue("version"), number(r.FormValue("revision")))
+		return c.update(number(r.FormValue("revision")))
 	}))
 	routes.Handle("GET /api/chat/messages", c.answer(func(_ http.ResponseWriter, r *http.Request) (any, error) {
 		return c.pageBefore(number(r.FormValue("before")))
@@ -73,7 +73,7 @@ func (c *Channel) post(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	u.message.Text = c.Secrets.Mask(u.message.Text)
-	defer c.change(func(*live) {})
+	defer c.posted.Fire()
 	return nil, c.add(u.message, u.files)
 }
 
@@ -109,7 +109,6 @@ func (c *Channel) press(w http.ResponseWriter, r *http.Request) (any, error) {
 	}
 	text, settled, err := now.host.Press(r.Context(), chat.Press{Address: chat.Web, From: owner, Data: press.Data})
 	if text = c.Secrets.Mask(text); err == nil && settled && under.ID != 0 {
-		defer c.change(func(*live) {})
 		err = c.Store.Write(func(tx *store.Tx) error { return tx.SettleWebMessage(under.ID, text) })
 	}
 	return Pressed{Text: text, Settled: settled}, err

@@ -29,7 +29,7 @@ func (p *page) send(m chat.Outgoing) {
 }
 
 func (p *page) after(u webchat.Update) webchat.Update {
-	return get[webchat.Update](p, fmt.Sprintf("updates?version=%s&revision=%d", u.Version, u.Revision))
+	return get[webchat.Update](p, fmt.Sprint("updates?revision=", u.Revision))
 }
 
 func TestARepeatedKeyIsOneMessage(t *testing.T) {
@@ -55,25 +55,29 @@ func TestAReplyCarriesItsQuoteAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestUpdatesWaitForNews(t *testing.T) {
+func TestUpdatesHoldOnlyWhatIsNew(t *testing.T) {
+	p := newPage(t)
+	p.send(chat.Outgoing{Piece: "first"})
+	u := get[webchat.Update](p, "updates")
+	p.send(chat.Outgoing{Piece: "second"})
+	if u = p.after(u); u.Reset || len(u.Messages) != 1 {
+		t.Errorf("got %+v", u)
+	}
+	p.channel = webchat.New(p.options)
+	if u = p.after(u); u.Reset || len(u.Messages) > 0 {
+		t.Errorf("after a restart came %+v", u)
+	}
+}
+
+func TestThePageHearsThatTypingHasEnded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPage(t)
-		p.send(chat.Outgoing{Piece: "first"})
-		u, start := get[webchat.Update](p, "updates"), time.Now()
-		time.AfterFunc(3*time.Second, func() { p.send(chat.Outgoing{Piece: "second"}) })
-		if u = p.after(u); time.Since(start) != 3*time.Second || u.Reset || len(u.Messages) != 1 {
-			t.Errorf("after %s came %+v", time.Since(start), u)
-		}
+		p, changes := newPage(t), make(chan struct{}, 1)
+		p.channel.Changed = func() { changes <- struct{}{} }
 		_ = p.channel.Typing(t.Context(), chat.Web)
-		if u = p.after(u); !u.Typing {
-			t.Error("typing does not show")
-		}
-		if u = p.after(u); u.Typing || time.Since(start) != 8*time.Second {
-			t.Errorf("after %s, typing is %v", time.Since(start), u.Typing)
-		}
-		p.channel = webchat.New(p.options)
-		if u = p.after(u); u.Reset || len(u.Messages) > 0 || time.Since(start) != 8*time.Second {
-			t.Errorf("after a restart came %+v", u)
+		for _, want := range []bool{true, false} {
+			if <-changes; get[webchat.Update](p, "updates").Typing != want {
+				t.Errorf("typing is not %v", want)
+			}
 		}
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,10 +23,7 @@ const (
 	maxForm = maxUpload + 1<<20
 )
 
-var (
-	errTooMuch = fmt.Errorf("a message takes %d files of %d MiB together; send them in several", maxFiles, maxUpload>>20)
-	validKey   = regexp.MustCompile(`^[\w-]{8,64}$`)
-)
+var errTooMuch = fmt.Errorf("a message takes %d files of %d MiB together; send them in several", maxFiles, maxUpload>>20)
 
 // upload is what the owner sends: a form with a key, a text, reply_to and files.
 type upload struct {
@@ -53,8 +49,8 @@ func readUpload(w http.ResponseWriter, r *http.Request) (u upload, err error) {
 		return u, errTooMuch
 	case err != io.EOF: //nolint:errorlint // A wrapped EOF is a form that was cut off.
 		return u, err
-	case !validKey.MatchString(u.message.Key):
-		return u, errors.New("the message needs a key of 8 to 64 letters and digits")
+	case len(u.message.Key) < 8 || len(u.message.Key) > 64 || strings.Contains(u.message.Key, ":"): // Vigil's own have a colon.
+		return u, errors.New("the message needs a key of 8 to 64 characters, with no colon")
 	case u.message.Text == "" && len(u.files) == 0:
 		return u, errors.New("the message is empty")
 	}

@@ -33,6 +33,7 @@ CREATE INDEX kept_web_files ON web_files (at, size) WHERE kept;
 CREATE TABLE web_sessions (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     cookie_hash TEXT NOT NULL UNIQUE,
+    path        TEXT NOT NULL, -- where this browser finds the page
     user        TEXT NOT NULL,
     browser     TEXT NOT NULL,
     created     INTEGER NOT NULL,

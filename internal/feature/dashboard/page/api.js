@@ -22,6 +22,7 @@ async function request(route, init) {
   const response = await fetch(`api/${route}`, { signal: AbortSignal.timeout(patience), ...init }).catch(() => {
     throw new ApiError("Vigil did not answer.", 0);
   });
+  if (response.status === 401) location.replace(`../${location.hash}`); // Signed out. The root says how to sign in.
   if (!response.ok) throw new ApiError((await response.text()).trim(), response.status);
   return response.status === 204 ? null : response.json();
 }
@@ -43,4 +44,9 @@ export async function post(route, value) {
   } finally {
     dispatchEvent(new Event("posted"));
   }
+}
+
+/** postForm sends files, which may take long on a phone. @param {string} route @param {FormData} form */
+export function postForm(route, form) {
+  return request(route, { method: "POST", body: form, signal: AbortSignal.timeout(form.has("file") ? 20 * patience : patience) });
 }

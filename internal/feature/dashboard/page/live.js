@@ -175,7 +175,10 @@ function listen() {
     setTimeout(listen, reconnectAfter);
   };
   let watchdog = setTimeout(retry, silence, "silent");
-  stream.onerror = () => retry("lost");
+  stream.onerror = () => {
+    retry("lost");
+    get("session").catch(() => {}); // A stream does not tell why it failed, and a 401 here leads to the sign-in.
+  };
   stream.onmessage = ({ data: event }) => {
     clearTimeout(watchdog);
     watchdog = setTimeout(retry, silence, "silent");

@@ -4,6 +4,7 @@ import { render } from "./lib/preact.js";
 import { facts, plural } from "./format.js";
 import { connect, useConnection, useData } from "./live.js";
 import { link, useRoute } from "./route.js";
+import { SignOut } from "./signin/signout.js";
 import { html, Icon, Toasts, useEffect } from "./ui.js";
 import { views } from "./views.js";
 
@@ -28,6 +29,7 @@ function Frame() {
       <h1><img src="icon.svg" alt="" width="24" height="24" />Vigil</h1>
       <nav aria-label="Views">${views.map((each) => html`<${Tab} key=${each.name} view=${each} current=${each === view} />`)}</nav>
       <${Health} />
+      <${SignOut} />
     </header>
     ${banner && html`<p id="banner" role="alert">${banner}</p>`}
     <main id=${view.name} key=${view.name} aria-label=${view.title}><${view.Page} route=${route} /></main>

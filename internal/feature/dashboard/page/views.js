@@ -1,6 +1,7 @@
 // The views, in the order of the navigation. Each has its style sheet in index.html and its routes in routes.go.
 
 import { agents } from "./agents/view.js";
+import { chat } from "./chat/view.js";
 import { memory } from "./memory/view.js";
 import { needs } from "./needs/view.js";
 import { orders } from "./orders/view.js";
@@ -19,6 +20,7 @@ import { usage } from "./usage/view.js";
 /** @type {View[]} */
 export const views = [
   needs,
+  chat,
   orders,
   memory,
   traces,

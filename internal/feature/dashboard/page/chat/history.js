@@ -1,0 +1,70 @@
+// Keeps the chat's messages: the latest page, what has changed since, and the earlier pages that were asked for.
+
+import { get, path, post } from "../api.js";
+import { useData } from "../live.js";
+import { useEffect, useLayoutEffect, useState } from "../ui.js";
+
+/**
+ * @typedef {{tag?: string, text?: string, children?: Part[], link?: string, start?: number, align?: string}} Part
+ * @typedef {{id: number, name: string, size: number, kept: boolean, picture?: boolean}} StoredFile
+ * @typedef {object} Message
+ * @property {number} id 0 for the preview
+ * @property {string} [key]
+ * @property {string} [at]
+ * @property {boolean} [by_owner]
+ * @property {string} [run]
+ * @property {Part[]} [body]
+ * @property {string} [quote]
+ * @property {StoredFile[]} [files]
+ * @property {{label: string, data: string}[]} [buttons]
+ * @property {string} [outcome]
+ * @typedef {{messages: Message[], earlier?: boolean, reset?: boolean, revision: number, preview?: Message, typing?: boolean}} Update
+ */
+
+/** @param {Message[]} known @param {Message[]} news */
+function merge(known, news) {
+  if (news.length === 0) return known;
+  return [...new Map([...known, ...news].map((message) => [message.id, message])).values()].sort((a, b) => a.id - b.id);
+}
+
+/** @param {Update | undefined} chat @param {Update} update @returns {Update} */
+function apply(chat, update) {
+  if (!chat || update.reset) return update;
+  const oldest = chat.earlier ? (chat.messages[0]?.id ?? 0) : 0; // A change to what is not loaded would leave a gap.
+  return { ...update, earlier: chat.earlier, messages: merge(chat.messages, update.messages.filter(({ id }) => id >= oldest)) };
+}
+
+/** useChat gives the chat, which is undefined until it has been read. */
+export function useChat() {
+  const [chat, setChat] = useState(/** @type {Update | undefined} */ (undefined));
+  const { data: update, error } = useData(path`chat/updates?revision=${chat?.revision ?? 0}`);
+  useLayoutEffect(() => {
+    if (update) setChat((known) => apply(known, update));
+  }, [update]);
+  useMarkRead(chat && (chat.messages.at(-1)?.id ?? 0));
+  const showEarlier = async () => {
+    const page = await get(path`chat/messages?before=${chat?.messages[0]?.id ?? 0}`);
+    setChat((known) => known && { ...known, earlier: page.earlier, messages: merge(known.messages, page.messages) });
+  };
+  return { chat, error, showEarlier };
+}
+
+/** @returns {number} */
+export function useUnread() {
+  return useData("chat/unread", { background: true }).data?.count ?? 0;
+}
+
+/**
+ * Tells Vigil that somebody is looking, which also brings over the reports that wait in the terminal.
+ * @param {number | undefined} latest
+ */
+function useMarkRead(latest) {
+  const unread = useUnread();
+  useEffect(() => {
+    if (latest === undefined) return undefined;
+    const mark = () => document.hidden || post("chat/read", { message: latest }).catch(() => {}); // The next message marks this one too.
+    mark();
+    document.addEventListener("visibilitychange", mark);
+    return () => document.removeEventListener("visibilitychange", mark);
+  }, [latest, unread]);
+}
