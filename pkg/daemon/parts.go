@@ -87,7 +87,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if p.models, err = models.NewWith(cfg.Models, d.options.Host.Models, d.log); err != nil {
 		return err
 	}
-	set.PriceEmbeddings(cfg.Embeddings)
+	p.models.PriceEmbeddings(cfg.Embeddings)
 	if err := workspace.Create(cfg.DefaultAgent().Workspace); err != nil {
 		return fmt.Errorf("create the workspace: %w", err)
 	}
