@@ -52,7 +52,7 @@ func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string))
 		})
 		h.Say(runstest.Owner, ask)
 		time.Sleep(time.Minute)
-		said := strings.Join(h.Channel.Take(runstest.Owner), "\n")
+		said := strings.Join(h.Chat.Take(runstest.Owner), "\n")
 		id := regexp.MustCompile(`Started as run (\w+)`).FindStringSubmatch(said)
 		if id == nil {
 			t.Fatal("the chat got:", said)
