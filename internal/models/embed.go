@@ -52,7 +52,9 @@ func Embed(ctx context.Context, cfg config.Embeddings, texts []string) ([][]floa
 	defer resp.Body.Close()
 	var reply embeddingsReply
 	err = json.NewDecoder(resp.Body).Decode(&reply)
-	uneven := func(e embedding) bool { return len(e.Embedding) == 0 || len(e.Embedding) != len(reply.Data[0].Embedding) }
+	uneven := func(e embedding) bool {
+		return len(e.Embedding) == 0 || len(e.Embedding) != len(reply.Data[0].Embedding)
+	}
 	if err != nil || len(reply.Data) != len(texts) || slices.ContainsFunc(reply.Data, uneven) {
 		return nil, client.Fail(llm.Unavailable, "its reply does not hold a vector for each text")
 	}
