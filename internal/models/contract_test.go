@@ -158,7 +158,7 @@ func TestFailures(t *testing.T) {
 		"garbage":        {fakellm.Reply{Events: []string{`{"type":"message_start","x":`}}, llm.Unavailable},
 		"error in a 200": {fakellm.Reply{Events: []string{`{"type":"error","error":{"type":"rate_limit_error","message":"` + testKey + `"}}`}}, llm.RateLimited},
 		"redirect":       {fakellm.Reply{Status: http.StatusFound, Header: map[string]string{"Location": "/elsewhere/responses"}}, llm.UnknownModel},
-		"too many calls": {fakellm.Reply{Calls: slices.Repeat([]fakellm.Call{{Tool: "a", Args: ""}}, 2001)}, llm.Rejected},
+		"too many calls": {fakellm.Reply{Calls: slices.Repeat([]fakellm.Call{{Tool: "a", Args: ""}}, 2001)}, llm.Runaway},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachFormat(t, func(b *bench) {

@@ -139,7 +139,7 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 			return cmp.Or(err, errors.New("its task is no longer stored"))
 		}
 		kind = store.Spawn
-		news = fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n%s", clip.Short(steps[0].Details.Said, taskLength), clip.Short(parent.Result, taskLength), news)
+		news = fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n%s", clip.Short(steps[0].Said(), taskLength), clip.Short(parent.Result, taskLength), news)
 	}
 	parent.Depth-- // It takes the parent's place, and may delegate as deep.
 	parent.Background = parent.Background || kind == store.Spawn

@@ -32,9 +32,9 @@ func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string))
 			Script: func(r runstest.Request) runstest.Reply {
 				switch words := strings.Fields(r.Prompt()); {
 				case r.Asks("has ended"):
-					return r.Step("Heard: " + r.Prompt())
+					return runstest.Reply{Text: "Heard: " + r.Prompt()}
 				case r.Asks("delegate"):
-					return r.Step("NO_REPLY", runstest.Call("spawn", "task", "build the thing"))
+					return r.Step("On it.", runstest.Call("spawn", "prompt", "build the thing"))
 				case len(r.Results()) > 0:
 					return r.Step("Result: "+r.Results()[0], runstest.Call("exec"))
 				case words[0] == "status":
@@ -67,8 +67,10 @@ func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string))
 func TestACommandInTheBackgroundIsShownAndItsAgentCarriesOn(t *testing.T) {
 	withBuild(t, "build", func(h *runstest.Host, id string) {
 		h.Say(runstest.Owner, "/runs")
+		time.Sleep(time.Second)
 		h.Expect(runstest.Owner, "running command")
 		h.Say(runstest.Owner, "status "+id)
+		time.Sleep(time.Second)
 		h.Expect(runstest.Owner, "compiling")
 		time.Sleep(10 * time.Minute)
 		h.Expect(runstest.Owner, "2 tests failed")
@@ -85,6 +87,7 @@ func TestASpawnsCommandIsFollowedUpWithItsTask(t *testing.T) {
 func TestACommandInTheBackgroundCanBeStopped(t *testing.T) {
 	withBuild(t, "build", func(h *runstest.Host, id string) {
 		h.Say(runstest.Owner, "/stop "+id)
+		time.Sleep(time.Second)
 		h.Expect(runstest.Owner, "Stopped run")
 	})
 }

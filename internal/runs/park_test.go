@@ -152,7 +152,7 @@ func booking(r request) reply {
 	case strings.HasPrefix(prompt, "go"):
 		return r.Step("started", spawn("book a seat"))
 	case strings.HasPrefix(prompt, "book") && len(r.Results()) > 0:
-		return reply{Text: r.Results()[0]}
+		return reply{Text: r.Results()[0]}.After(time.Second / 2)
 	case strings.HasPrefix(prompt, "book"):
 		return r.Step("", call("ask_user", "question", "Aisle or window?", "choices", []string{"aisle", "window"})).After(time.Second / 2)
 	case r.Asks("pass it on"):

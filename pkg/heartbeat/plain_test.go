@@ -31,7 +31,7 @@ func TestSchedulesInPlainWords(t *testing.T) {
 
 func TestAPartOfAPhraseIsNoSchedule(t *testing.T) {
 	for _, text := range []string{
-		"- Every day at 8 except Sundays, look", "- Every morning at 7 AM ET look", "- Every 2 hours during work, look", "- Every day at dawn look",
+		"- Every day at 8 except holidays, look", "- Every morning at 7 AM ET look", "- Every 2 hours during work, look", "- Every day at dawn look",
 		"- Every second item needs a look", "- \"Every day at 9, look\"", "- Did I stretch every day?", "- Hourly rates need a look", "- Read the China Daily", "- Look 3 times daily", "- Look twice every day",
 		"- Check that the backup runs every day at 3am", "- Never write to me every hour", "- Time: 17:00", "- Cadence: every 2 hours", "- Every hour",
 		"- 09:00 - 17:00 are office hours", "## Mondays\n- 09:00 - bins", "## Weekly review (17:00)\n- Look", "## 2027-01-05\n- 09:00 - dentist",

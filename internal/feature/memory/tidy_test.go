@@ -12,7 +12,7 @@ import (
 const (
 	facts = "# Pets\r\n- Has a cat\r\n- The cat is called Max\r\n- Flies on 3 May 1999\r\n- Likes tea\r\n- Likes green tea\r\n- Key " + runstest.Secret + "\r\n"
 	// Only the first three of these are valid.
-	suggestions = "Here you are:\n2 3: Has a cat, Max\n4:\n5, 6: Likes green tea\n1:\n7:\n2: Used twice\n999:\n8: " + "Longer than the line that it replaces\n"
+	suggestions = "Here you are:\n2 3: Has a cat, Max\n4:\n5, 6: Likes green tea\n1:\n7:\n2: Used twice\n99999:\n8: " + "Longer than the line that it replaces\n"
 )
 
 var filler = strings.Repeat("- Some other fact\r\n", tidyAt/19+1)

@@ -112,7 +112,7 @@ func TestADenialHoldsThoughAnotherRunGotAlways(t *testing.T) {
 			h := start(t, ask)
 			h.unattended("", h.program(read, c.first))
 			first := h.hears("wants to")
-			h.do("", read, c.second)
+			h.unattended("another", h.program(read, c.second))
 			second := h.hears("wants to")
 			h.answer(first, "always")
 			h.hears("from now on", "Finished")

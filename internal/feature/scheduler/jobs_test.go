@@ -155,7 +155,7 @@ func TestJobsAreTheirOwnChatsBusiness(t *testing.T) {
 		h.Config = `"agents": {"defaults": {"excluded_tools": ["write_file"]}},
 			"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": ["1001"]}}`
 		h.down(0)
-		h.say(owner, `{"action": "change", "id": "`+id+`", "at": "10:00"}`, "this job repeats")
+		h.say(owner, `{"action": "change", "id": "`+id+`", "at": "2000-01-05 10:00"}`, "this job repeats")
 		h.say(owner, `{"action": "change", "id": "`+id+`", "repeat": "daily at 10", "message": ""}`, "next Sat 2000-01-01 10:00 UTC): Private")
 		h.wait(2 * time.Hour)
 		h.Expect(guest)

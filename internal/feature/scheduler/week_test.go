@@ -125,6 +125,7 @@ func TestADraftIsReadLineByLine(t *testing.T) {
 		h.interprets = true
 		h.Start()
 		h.wait(time.Minute)
+		plans, _ := h.Store.Plans()
 		for _, c := range []struct {
 			text, want string
 			asksModel  bool
@@ -141,6 +142,6 @@ func TestADraftIsReadLineByLine(t *testing.T) {
 		}
 		h.wait(time.Minute)
 		h.expectCalls("", 1) // A draft costs nothing, and changes nothing.
-		h.expectPlans(1)
+		h.expectPlans(len(plans))
 	})
 }

@@ -31,7 +31,7 @@ func TestResults(t *testing.T) {
 		failed     bool
 	}{
 		{`{"command": "echo hi", "cwd": "", "timeout": 0}`, "hi", false},
-		{`{"command": "true", "cwd": null, "timeout": 1e300}`, "[No output.]", false},
+		{`{"command": "true", "cwd": null, "timeout": 1e300}`, "[No output.]\n[The timeout was lowered to 1m0s, the most that tools.exec.timeout allows.]", false},
 		{`{"command": "pwd", "cwd": "sub"}`, "/sub", false},
 		{`{"command": "echo oops >&2; exit 2"}`, "oops\n[Exit code 2.]", true},
 		{`{"command": "sleep 300 & wait", "timeout": 0.05}`, "The longest timeout allowed is 1m0s (tools.exec.timeout).]", true},
