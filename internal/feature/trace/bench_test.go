@@ -1,12 +1,14 @@
 package trace_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/feature/trace"
 	"github.com/vigil/vigil/internal/store"
 	. "github.com/vigil/vigil/internal/testkit/runstest" //nolint:revive,staticcheck // Scripts read better without the prefix.
 	"github.com/vigil/vigil/pkg/chat"
@@ -53,4 +55,29 @@ func BenchmarkLargeStore(b *testing.B) {
 			}
 		}
 	})
+}
+
+// BenchmarkFindTraces times the page's list and searches on 100,000 runs, each a trace of its own.
+func BenchmarkFindTraces(b *testing.B) {
+	h := start(b, "", family)
+	topics := strings.Fields("weather invoice boiler train dentist garden backup parcel recipe")
+	write(b, h, func(tx *store.Tx) (err error) {
+		for i := range 100_000 {
+			err = errors.Join(err, addEnded(tx, fmt.Sprint(i), "", fmt.Sprintf("Please check the %s and tell me about order n%d", topics[i%len(topics)], i)))
+		}
+		return err
+	})
+	if err := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig}).Index(b.Context()); err != nil {
+		b.Fatal(err)
+	}
+	for query, want := range map[string]int{"": 50, "below=100": 50, "q=n99999": 1, "q=check": 50, "q=boil+order": 50, "q=boiler+invoice": 0,
+		"outcome=failed": 0, "q=check&outcome=failed": 0, "before=2001-01-01T00:00:00Z": 0} {
+		b.Run(cmp.Or(query, "list"), func(b *testing.B) {
+			for b.Loop() {
+				if page := ask(b, h, Owner, "findtraces "+query).Data.(trace.Page); len(page.Ended) != want {
+					b.Fatalf("found %d, want %d", len(page.Ended), want)
+				}
+			}
+		})
+	}
 }

@@ -1,0 +1,135 @@
+package e2e
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// servingPage has the daemon serve the page itself, and returns the port's address.
+func (v *vigil) servingPage(public string) string {
+	port := takePort(v.t)
+	port.Close()
+	v.config["dashboard"] = object{"listen": port.Addr().String(), "url": public}
+	return port.Addr().String()
+}
+
+var signInLink = regexp.MustCompile(`https?://\S+/#signin=(\w+)`)
+
+func (v *vigil) signInLink() (link, code string) {
+	v.t.Helper()
+	output, _ := v.cli("dashboard", "link")
+	found := signInLink.FindStringSubmatch(output)
+	if found == nil {
+		v.t.Fatalf("there is no link in %q", output)
+	}
+	return found[0], found[1]
+}
+
+func TestPageSignsInAndOut(t *testing.T) {
+	atBothWidths(t, func(t *testing.T, p *page) {
+		v := install(t, echo)
+		root := "http://" + v.servingPage("") + "/"
+		v.start()
+		p.open(root)
+		p.sees("#help", "vigil dashboard link")
+
+		link, _ := v.signInLink()
+		p.open("about:blank")
+		p.open(link)
+		p.sees("#accept", "Sign in")
+		p.looksRight("signin")
+		p.click("#accept", "")
+		p.sees("#health.done", "Running")
+
+		v.kill()
+		p.sees("#banner", "cannot be reached")
+		v.start()
+		p.seesNo("#banner", "")
+		p.open(root + "#chat")
+		p.say("still here")
+		p.sees(".vigil", "echo still here")
+
+		sessions, _ := v.cli("dashboard", "sessions")
+		wantIn(t, "the sessions", sessions, "1: Chrome on ")
+		v.cli("dashboard", "signout", "1")
+		p.sees("#help", "To sign in") // The open page notices by itself.
+
+		p.open("about:blank")
+		p.open(link)
+		p.click("#accept", "")
+		p.sees("#problem", "has been used")
+
+		link, _ = v.signInLink()
+		p.open("about:blank")
+		p.open(link)
+		p.click("#accept", "")
+		p.click("#signout", "")
+		p.sees("#help", "To sign in")
+		sessions, _ = v.cli("dashboard", "sessions")
+		wantIn(t, "the sessions", sessions, "No browser")
+	})
+}
+
+func TestTheDaemonsPageAdmitsOnlyWhoSignedIn(t *testing.T) {
+	t.Parallel()
+	const public = "https://vigil.example.ts.net"
+	tg := newTelegram(t)
+	v := install(t, echo, tg)
+	address := v.servingPage(public)
+	v.start()
+	type request struct{ method, path, host, origin, cookie, body string }
+	send := func(r request) (*http.Response, string) {
+		req, _ := http.NewRequestWithContext(t.Context(), r.method, "http://"+address+r.path, strings.NewReader(r.body))
+		req.Host = cmp.Or(r.host, "vigil.example.ts.net")
+		req.Header.Set("Cookie", r.cookie)
+		if r.origin != "" {
+			req.Header.Set("Origin", r.origin)
+		}
+		resp, err := http.DefaultTransport.RoundTrip(req)
+		must(t, err)
+		defer resp.Body.Close()
+		body, _ := io.ReadAll(resp.Body)
+		return resp, string(body)
+	}
+	signIn := func(code string) (path, cookie string) {
+		resp, path := send(request{method: "POST", path: "/signin", origin: public, body: code}) //nolint:bodyclose // send closes it.
+		wantIn(t, "the cookie", resp.Header.Get("Set-Cookie"), "Path="+path, "HttpOnly", "Secure", "SameSite=Strict")
+		cookie, _, _ = strings.Cut(resp.Header.Get("Set-Cookie"), ";")
+		return path, cookie
+	}
+	say(tg, "/dashboard")
+	code := signInLink.FindStringSubmatch(v.awaitText(tg, public+"/#signin=").text)[1]
+	path, cookie := signIn(code)
+	_, unused := v.signInLink()
+	_, second := v.signInLink()
+	otherPath, _ := signIn(second)
+	want := func(status int, requests ...request) {
+		t.Helper()
+		for _, r := range requests {
+			if resp, body := send(r); resp.StatusCode != status { //nolint:bodyclose // send closes it.
+				t.Errorf("%+v: got %s, %.100s; want %d", r, resp.Status, body, status)
+			}
+		}
+	}
+	status := request{path: path + "api/status", cookie: cookie}
+	want(http.StatusOK, status, request{path: status.path, cookie: cookie, host: address})
+	want(http.StatusUnauthorized, request{path: status.path}, request{path: status.path, cookie: cookie + "A"},
+		request{path: otherPath + "api/status", cookie: cookie}, request{path: path + "api/chat/updates"})
+	want(http.StatusForbidden, request{path: status.path, cookie: cookie, host: "rebound.example"},
+		request{path: status.path, cookie: cookie, origin: "https://site.example"},
+		request{method: "POST", path: path + "api/stop/all", cookie: cookie},
+		request{method: "POST", path: "/signin", origin: "https://site.example", body: unused},
+		request{method: "POST", path: "/signin", origin: public, body: code},
+		request{method: "POST", path: "/signin", origin: public})
+
+	say(tg, "pasted "+unused+" "+path)
+	wantNotIn(t, "the request", v.awaitAsked("pasted").Prompt(), unused, path)
+
+	v.cli("dashboard", "signout", "all")
+	want(http.StatusUnauthorized, status)
+	want(http.StatusForbidden, request{method: "POST", path: "/signin", origin: public, body: unused})
+}
