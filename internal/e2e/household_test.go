@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,7 +100,9 @@ func TestASharedRouteHasTheWorkspaceAndCalendarAlone(t *testing.T) {
 	v.start()
 	for word := range calls {
 		tg.post(message{from: anna, text: word})
-		v.awaitText(tg, word+" gave")
+		v.await("the answer to "+word, func() bool { // A child's result names its own word too.
+			return slices.ContainsFunc(showing(tg, word), func(m sent) bool { return strings.HasPrefix(m.text, word+" gave") })
+		})
 	}
 	wantIn(t, "the chat", transcript(tg), "bread", "Picnic")
 	for _, req := range v.llm.Requests() {

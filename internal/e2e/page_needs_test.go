@@ -15,21 +15,22 @@ func TestPageAnswersRequests(t *testing.T) {
 	notes := strings.Repeat("- A line of the notes, long enough to fill more than one page.\n", 110) + "- The very last line.\n"
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, func(r fakellm.Request) fakellm.Reply {
-			switch {
-			case r.Asks("Log it"):
+			asked, _, _ := strings.Cut(r.Prompt(), "\n") // Further down, it lists what waits.
+			switch asked {
+			case "Log it":
 				return calling("exec", object{"command": command})(r)
-			case r.Asks("Pick a train"):
+			case "Pick a train":
 				return calling("ask_user", object{"question": "Which train? " + hostile, "choices": []string{"08:12", "09:40"}})(r)
-			case r.Asks("Name the trip"):
+			case "Name the trip":
 				return calling("ask_user", object{"question": "What shall I call it?"})(r)
-			case r.Asks("Keep notes"):
+			case "Keep notes":
 				return calling("write_file", object{"path": "AGENTS.md", "content": notes})(r)
 			}
-			_, prompt, _ := strings.Cut(r.Prompt(), "Spawn: ")
-			prompt, _, _ = strings.Cut(prompt, "\n")
+			prompt := strings.TrimPrefix(asked, "Spawn: ")
 			return calling("spawn", object{"prompt": map[string]string{"a": "Pick a train", "b": "Name the trip", "c": "Keep notes"}[prompt]})(r)
 		})
 		v.config["tools"] = object{"exec": object{"approval": "always"}}
+		v.config["agents"] = object{"defaults": object{"subagents": object{"excluded_tools": []string{"cron"}}}} // A narrower child's change is held.
 		v.write("AGENTS.md", "Be brief.\n")
 		v.start()
 		p.open(v.dashboard())

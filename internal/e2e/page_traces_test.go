@@ -158,7 +158,7 @@ func TestPageFindsTraces(t *testing.T) {
 func TestPageFoldsALargeTree(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, func(r fakellm.Request) (reply fakellm.Reply) {
-			reply.Usage = &fakellm.Usage{Input: 1000}
+			reply.Usage = &fakellm.Usage{Input: 2000, Output: 10}
 			switch {
 			case r.Asks("Part 37."):
 				return fakellm.Reply{Status: 400, Text: "the part is broken"}
@@ -179,7 +179,7 @@ func TestPageFoldsALargeTree(t *testing.T) {
 		v.await("the tree to end", func() bool { return v.status().OpenRuns == 0 })
 		p.open(v.dashboard() + "#traces/" + turn)
 		p.sees(".detail .badge.failed", "1 of 41 failed")
-		p.sees(".detail > .heading", "80K tokens · cost 0.8000") // Two calls each, of the root and of 39 children.
+		p.sees(".detail > .heading", "160.8K tokens · cost 1.6") // Two calls each, of the root and of 39 children.
 		p.until(`document.querySelectorAll(".row").length == 43`)
 		p.looksRight("trace-large")
 

@@ -20,7 +20,7 @@ type spawnArgs struct {
 // After a crash it is called again with the same Child.Key, unless its result was recorded.
 func SpawnTool(targets []Type, start func(context.Context, Child) (agent.Result, error)) agent.Tool {
 	description := "Start a background subagent for slow work, and go on at once. It reports to the user, not to you. " +
-		"It sees nothing of this chat: write a self-contained prompt." + listing("Targets", targets)
+		"It cannot see this chat: write a self-contained prompt." + listing("Targets", targets)
 	tool := agent.NewTool("spawn", description, func(ctx context.Context, args spawnArgs) (agent.Result, error) {
 		if strings.TrimSpace(args.Prompt) == "" {
 			return agent.Result{}, errNoPrompt

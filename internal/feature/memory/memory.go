@@ -29,7 +29,7 @@ func Feature(_ context.Context, run *runs.Active) error {
 		return nil
 	}
 	if run.As.Grant.Tools.Has("remember") && !run.Model.Guided {
-		run.Instruct("Call remember when told to remember or forget something, or when you learn a lasting fact about the user.")
+		run.Instruct("Call remember when told to remember or forget, or on learning a lasting fact about the user.")
 	}
 	prompt.Include(run, run.Setup.Trusted(run.As.Grant), factsFile)
 	run.Offer(rememberTool(run), recallTool(run))

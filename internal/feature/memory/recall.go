@@ -27,7 +27,7 @@ type recallArgs struct {
 }
 
 func recallTool(run *runs.Active) agent.Tool {
-	tool := agent.NewTool("recall", "Search your notes, past chats and reports by keywords.", func(ctx context.Context, args recallArgs) (agent.Result, error) {
+	tool := agent.NewTool("recall", "Search notes, past chats and reports by keywords.", func(ctx context.Context, args recallArgs) (agent.Result, error) {
 		text, err := recall(ctx, run, args)
 		return agent.Text(strings.ToValidUTF8(text, "?")), err
 	})

@@ -29,7 +29,7 @@ var creating sync.Mutex
 
 type rememberArgs struct {
 	Add    string `json:"add,omitempty" jsonschema:"a lasting fact"`
-	Forget string `json:"forget,omitempty" jsonschema:"text of the fact to remove"`
+	Forget string `json:"forget,omitempty" jsonschema:"the fact to remove"`
 	Note   string `json:"note,omitempty" jsonschema:"for today's note"`
 }
 

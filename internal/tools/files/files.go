@@ -29,9 +29,9 @@ func Tools(files *sandbox.Files, secrets *secret.Masker) []agent.Tool {
 	return []agent.Tool{
 		reader(toolWithResult("read_file", "Read a text file, PDF, DOCX, XLSX or image.", d.read)),
 		writer(tool("write_file", "Create or replace a file.", d.write)),
-		writer(tool("edit_file", "Replace old_text, which must occur exactly once in the file.", d.edit)),
+		writer(tool("edit_file", "Replace old_text, which must occur exactly once.", d.edit)),
 		reader(tool("list_dir", "List a folder.", d.list)),
-		reader(tool("grep", "Search files for a regular expression.", d.grep)),
+		reader(tool("grep", "Search files by regexp.", d.grep)),
 	}
 }
 
