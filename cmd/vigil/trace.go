@@ -53,7 +53,7 @@ func usageCommand() *cobra.Command {
 func dashboardCommand() *cobra.Command {
 	var port uint16
 	serve := &cobra.Command{
-		Use: "dashboard", Short: "Serve a live page of traces, tasks and usage on this machine", Args: cobra.NoArgs,
+		Use: "dashboard", Short: "Serve the page on this machine: chat, requests, standing orders and traces", Args: cobra.NoArgs,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
 			if _, err := daemon.Command(cmd.Context(), home, "status", ""); err != nil {
 				return err

@@ -44,7 +44,7 @@ func (c Console) attach(ctx context.Context, screen *terminal.Screen) (attached 
 // Chat sends each line that is typed. At the end of the input it waits for the answers; on /quit or a signal it does not.
 func (c Console) Chat(parent context.Context) error {
 	screen := terminal.NewScreen(c.Out, "> ")
-	fmt.Fprintln(c.Aside, "Say something. /help lists the commands, and /quit leaves.")
+	fmt.Fprintln(c.Aside, "Say something. /help lists the commands, and /quit leaves. For a browser, run `vigil dashboard` beside this.")
 	screen.Show(terminal.Frame{})
 	defer screen.Show(terminal.Frame{Preview: true}) // Wipes the prompt, for the shell's to take its place.
 	ctx, detach, err := c.attach(parent, screen)

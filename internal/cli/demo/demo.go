@@ -57,7 +57,7 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 			return err
 		}
 	}
-	fmt.Fprintln(out, "\nThat was the tour. With a model of your own, `vigil` opens the chat, and `vigil init` adds Telegram or Discord.")
+	fmt.Fprintln(out, "\nThat was the tour. With a model of your own, `vigil` opens the chat, `vigil dashboard` the page, and `vigil init` adds Telegram or Discord.")
 	return nil
 }
 

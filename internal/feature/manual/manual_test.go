@@ -14,6 +14,7 @@ func TestQuestionsFindTheirAnswers(t *testing.T) {
 		"let my wife use the bot, pairing":   "vigil pair",
 		"voice notes":                        "transcription",
 		"daily budget tokens":                "background_tokens_per_day",
+		"use it from my phone's browser":     "vigil dashboard link",
 		"backup":                             "vigil backup",
 		"channels.md#who-is-let-in":          "A stranger costs no model call",
 		"message another person by name":     "may_message",

@@ -75,20 +75,10 @@ func newSection(page, text string) section {
 	heading, _, _ := strings.Cut(text, "\n")
 	s := section{page: page, heading: strings.TrimSpace(strings.TrimLeft(heading, "#")), text: strings.TrimSpace(text), counts: map[string]int{}}
 	for _, term := range words.Terms(text + strings.Repeat(" "+s.heading, headingWeight-1) + " " + strings.TrimSuffix(page, ".md")) {
-		s.counts[stem(term)]++
+		s.counts[words.Stem(term)]++
 		s.length++
 	}
 	return s
-}
-
-// stem lets "watching" find "watches". It need not give a real word.
-func stem(term string) string {
-	for _, ending := range []string{"ing", "ed", "es", "s", "e"} {
-		if rest, ok := strings.CutSuffix(term, ending); ok && len(rest) >= 3 {
-			return rest
-		}
-	}
-	return term
 }
 
 // search answers a query with the sections that fit it best, or else with the contents.
@@ -98,7 +88,7 @@ func search(all []section, query string) string {
 	if i := slices.IndexFunc(all, func(s section) bool { return slices.Equal(words.Query(s.name()), words.Query(query)) }); i >= 0 && strings.Contains(query, "#") {
 		return "[" + all[i].name() + "]\n" + all[i].text
 	}
-	ranked := rank(all, words.Query(query))
+	ranked := rank(all, words.Keywords(query))
 	if len(ranked) == 0 {
 		return contents(all)
 	}
@@ -117,16 +107,15 @@ func search(all []section, query string) string {
 	return strings.TrimSpace(out.String())
 }
 
-// rank orders the sections that hold any of the terms by BM25, with its usual constants.
-func rank(all []section, terms []string) (found []section) {
+// rank orders the sections that hold any of the stems by BM25, with its usual constants.
+func rank(all []section, stems []string) (found []section) {
 	const k1, b = 1.2, 0.75
 	mean := 0.0
 	for _, s := range all {
 		mean += float64(s.length) / float64(len(all))
 	}
 	scores := map[string]float64{}
-	for _, term := range terms {
-		term = stem(term)
+	for _, term := range stems {
 		holders := slices.DeleteFunc(slices.Clone(all), func(s section) bool { return s.counts[term] == 0 })
 		rarity := math.Log(1 + (float64(len(all)-len(holders))+0.5)/(float64(len(holders))+0.5))
 		for _, s := range holders {
