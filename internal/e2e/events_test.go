@@ -25,9 +25,9 @@ func webhooksAt(address, secret string) object {
 }
 
 // postEvent returns the status, or 0 if there was no answer.
-func postEvent(address, secret, key, body string) int {
+func postEvent(address, key, body string) int {
 	req, _ := http.NewRequest(http.MethodPost, "http://"+address+"/hooks/ci", strings.NewReader(body))
-	req.Header.Set("Authorization", "Bearer "+secret)
+	req.Header.Set("Authorization", "Bearer "+hookSecret)
 	req.Header.Set("Idempotency-Key", key)
 	resp, err := (&http.Client{Timeout: 10 * time.Second}).Do(req)
 	if err != nil {
@@ -57,7 +57,7 @@ func TestAFailedBuildIsExplainedAndHooksFollowTheConfig(t *testing.T) {
 	port.Close()
 	v.awaitText(tg, "works again")
 	for range 2 {
-		if status := postEvent(address, hookSecret, "build-7", `{"log": "undefined: frob", "env": "`+hookSecret+`"}`); status != http.StatusAccepted {
+		if status := postEvent(address, "build-7", `{"log": "undefined: frob", "env": "`+hookSecret+`"}`); status != http.StatusAccepted {
 			t.Fatalf("got %d", status)
 		}
 	}
@@ -65,11 +65,11 @@ func TestAFailedBuildIsExplainedAndHooksFollowTheConfig(t *testing.T) {
 
 	v.config["webhooks"] = webhooksAt(address, "a-new-secret")
 	v.saveConfig()
-	v.await("the old secret to be refused", func() bool { return postEvent(address, hookSecret, "build-7", "") == http.StatusUnauthorized })
+	v.await("the old secret to be refused", func() bool { return postEvent(address, "build-7", "") == http.StatusUnauthorized })
 	delete(v.config, "webhooks")
 	v.saveConfig()
-	v.await("the port to close", func() bool { return postEvent(address, hookSecret, "build-7", "") == 0 })
-	if requests := v.llm.Requests(); len(requests) != 1 || strings.Contains(string(requests[0].Raw)+v.output(), hookSecret) {
+	v.await("the port to close", func() bool { return postEvent(address, "build-7", "") == 0 })
+	if requests := v.llm.Requests(); len(requests) != 1 || strings.Contains(requests[0].Raw+v.output(), hookSecret) {
 		t.Errorf("%d requests to the model, or the secret has leaked", len(requests))
 	}
 }

@@ -45,7 +45,7 @@ func (l *load) postEvents() (wait func()) {
 // flush reports whether every event has been acknowledged.
 func (s *sender) flush() bool {
 	post := func(name string) bool {
-		return postEvent(s.address, hookSecret, name, "posted-"+name) == http.StatusAccepted
+		return postEvent(s.address, name, "posted-"+name) == http.StatusAccepted
 	}
 	if s.latest != "" && post(s.latest) {
 		s.repeats++

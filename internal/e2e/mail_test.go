@@ -66,7 +66,7 @@ func TestAnswerAMailAndPutTheMeetingInTheCalendar(t *testing.T) {
 	say(p, "Say yes to Bo, and note the meeting")
 	request := v.awaitText(p, "That suits me, *see you*.")
 	wantIn(t, "the request", transcript(p), "bo@example.com", "Subject: Re: Meeting")
-	wantNotIn(t, "the first request", string(v.awaitAsked("Say yes").Raw), "mail_send", "calendar_edit")
+	wantNotIn(t, "the first request", v.awaitAsked("Say yes").Raw, "mail_send", "calendar_edit")
 	v.kill()
 	v.start()
 	if taken := smtp.Taken(); taken != nil {

@@ -126,10 +126,11 @@ func (p Past) Latest(limit int, stems ...string) ([]int64, error) {
 	for i, in := range p.chats {
 		chats[i] = chatTerm(in)
 	}
-	match := `("` + strings.Join(chats, `" OR "`) + `")`
+	parts := []string{`("` + strings.Join(chats, `" OR "`) + `")`}
 	for _, stem := range stems {
-		match += ` AND "` + stem + `"`
+		parts = append(parts, `"`+stem+`"`)
 	}
+	match := strings.Join(parts, " AND ")
 	ids, err := all[int64](p.db, `SELECT rowid FROM said WHERE said MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?`, match, p.first, p.last, limit)
 	return slices.DeleteFunc(ids, p.isOwn), err
 }

@@ -134,7 +134,7 @@ func TestOnlyAnOwnersJobHearsEventsAndUnheardOnesAreReported(t *testing.T) {
 		}
 		return reply{Text: "Explained."}
 	}
-	withEvents(t, "", script, func(t *testing.T, h *host) {
+	withEvents(t, "", script, func(_ *testing.T, h *host) {
 		h.say(guest, "listen", "Done.")
 		h.expectPlans(0)
 		h.post("", "one")

@@ -73,7 +73,7 @@ func TestAWatchThatCallsTheModelForNothingIsPointedOut(t *testing.T) {
 }
 
 func TestASelectorThatStopsMatchingIsReported(t *testing.T) {
-	bubble(t, "- Price (hourly, watch: https://shop.invalid/, select: offer.price)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+	bubble(t, "- Price (hourly, watch: https://shop.invalid/, select: offer.price)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 		var page atomic.Value
 		h.options.Fetch = serve(func() string { return page.Load().(string) })
 		page.Store(`{"offer": {"price": 349}}`)

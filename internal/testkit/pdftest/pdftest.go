@@ -1,7 +1,10 @@
 // Package pdftest makes small PDF files.
 package pdftest
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 func stream(dict, content string) string {
 	return fmt.Sprintf("<< %s /Length %d >>\nstream\n%s\nendstream", dict, len(content), content)
@@ -14,12 +17,12 @@ func New(form string, pages ...string) []byte {
 		"<< /Type /Font /Subtype /Type0 /Encoding /Identity-H /DescendantFonts [<< /W [1 [1000] 2 3 1000] >>] /ToUnicode 5 0 R >>",
 		stream("", "1 beginbfchar <0001> <660E> endbfchar 1 beginbfrange <0002> <0003> <65E5> endbfrange"),
 		stream("/Subtype /Image", ""), stream("/Subtype /Form", form)}
-	var kids string
+	var kids strings.Builder
 	for _, content := range pages {
-		kids += fmt.Sprint(len(objects)+1, " 0 R ")
+		fmt.Fprint(&kids, len(objects)+1, " 0 R ")
 		objects = append(objects, fmt.Sprintf("<< /Type /Page /Parent 2 0 R /Contents %d 0 R >>", len(objects)+2), stream("", content))
 	}
-	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d /Resources << /Font << /F 3 0 R /C 4 0 R >> /XObject << /Im 6 0 R /Fm 7 0 R >> >> >>", kids, len(pages))
+	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d /Resources << /Font << /F 3 0 R /C 4 0 R >> /XObject << /Im 6 0 R /Fm 7 0 R >> >> >>", &kids, len(pages))
 	file, index := []byte("%PDF-2.0\n"), fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
 	for i, object := range objects {
 		index += fmt.Sprintf("%010d 00000 n \n", len(file))

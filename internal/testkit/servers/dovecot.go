@@ -146,11 +146,11 @@ func (d Dovecot) Folder(username, folder string) (messages []string) {
 	}
 	whole := &imap.FetchOptions{Flags: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}}
 	for _, m := range must(client.Fetch(imap.SeqSet{{Start: 1, Stop: 0}}, whole).Collect()) {
-		flags := "Flags:"
+		flags := []string{"Flags:"}
 		for _, flag := range m.Flags {
-			flags += " " + string(flag)
+			flags = append(flags, string(flag))
 		}
-		messages = append(messages, flags+"\r\n"+string(m.BodySection[0].Bytes))
+		messages = append(messages, strings.Join(flags, " ")+"\r\n"+string(m.BodySection[0].Bytes))
 	}
 	return messages
 }

@@ -66,11 +66,13 @@ type visitor struct {
 func (p *Pool) Tool(u User) agent.Tool {
 	v := visitor{User: u, pool: p, mask: new(secret.Masker)}
 	text := description
-	for i, key := range u.Keys {
-		if v.mask.Add(key.Value); i == 0 {
-			text += " To log in, type a key's name as the whole text, which fills it in on its own hosts:"
-		}
-		text += " $" + key.Name
+	var names []string
+	for _, key := range u.Keys {
+		v.mask.Add(key.Value)
+		names = append(names, "$"+key.Name)
+	}
+	if len(names) > 0 {
+		text += " To log in, type a key's name as the whole text, which fills it in on its own hosts: " + strings.Join(names, " ")
 	}
 	tool := agent.NewTool("browser", text, v.run)
 	tool.Ordered, tool.Traits = true, agent.TraitsFrom(v.traits)
@@ -179,9 +181,10 @@ func (v visitor) show(ctx context.Context, t *tab, n int) (string, error) {
 	if n < len(parts) {
 		notes = append(notes, fmt.Sprintf("Page %d of %d. Use read with page=%d to read on.", n, len(parts), n+1))
 	}
-	text := fmt.Sprintf("%s <%s>\n\n%s", clip.Line(v.mask.Mask(page.Title), 150), clip.Short(v.mask.Mask(page.URL), 400), parts[n-1])
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s <%s>\n\n%s", clip.Line(v.mask.Mask(page.Title), 150), clip.Short(v.mask.Mask(page.URL), 400), parts[n-1])
 	for _, note := range notes {
-		text += "\n[" + v.mask.Mask(note) + "]"
+		fmt.Fprintf(&text, "\n[%s]", v.mask.Mask(note))
 	}
-	return strings.TrimSpace(text), nil
+	return strings.TrimSpace(text.String()), nil
 }

@@ -241,7 +241,7 @@ func testDiscovery(t *testing.T, server servers.Radicale) {
 	}
 	for want, change := range map[string]func(*config.Calendar){
 		"the login was refused": func(c *config.Calendar) { c.Password = "wrong" },
-		"to one of: ":           func(c *config.Calendar) { c.Collection = "Wrok" },
+		"to one of: ":           func(c *config.Calendar) { c.Collection = "Holidays" },
 	} {
 		settings := account(server)
 		change(&settings)
