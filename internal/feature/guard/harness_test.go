@@ -41,7 +41,7 @@ func start(t testing.TB, config string) *host {
 		h.guard = New(Options{Engine: core.Engine, Store: core.Store, Outbox: core.Engine.Outbox, Secrets: core.Engine.Secrets, Log: core.Engine.Log})
 		core.Setup.Guard = h.guard.Sandbox
 		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *runs.Active) error {
-			run.Offer(shell.Tool(run.Sandbox, run.As.Grant, run.Approve, shell.Network{}))
+			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, shell.Network{}))
 			server := agent.NewTool("server", "", func(_ context.Context, args struct{ Path string }) (agent.Result, error) {
 				h.put(args.Path, "by the server\n")
 				return agent.Text("done"), nil

@@ -87,7 +87,7 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 	core.Inbox.Table = append(core.Inbox.Table, g.Commands()...)
 	core.Setup.Features = []runs.Feature{g.OutsideFeature, prompt.Feature, memory.Feature, func(_ context.Context, run *runs.Active) error {
 		run.Offer(files.Tools(run.Files, core.Secrets)...)
-		run.Offer(shell.Tool(run.Sandbox, run.As.Grant, run.Approve, rules.Supervise(run, shell.Network{Proxy: proxy.New(proxy.Options{})})))
+		run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, rules.Supervise(run, shell.Network{Proxy: proxy.New(proxy.Options{})})))
 		run.Offer(h.standIns()...)
 		return nil
 	}, jobs.Feature, g.Feature, rules.Feature, history.Feature}

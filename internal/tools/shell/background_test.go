@@ -77,7 +77,7 @@ func TestWhatConfinementBreaksIsMendedOrExplained(t *testing.T) {
 		if _, err := exec.LookPath(strings.Fields(command)[0]); err != nil {
 			continue
 		}
-		if got := textOf(t, Tool(box, grant, nil, Network{}), arguments{Command: command}); !strings.Contains(got, want) {
+		if got := textOf(t, Host{}.Tool(box, grant, nil, Network{}), arguments{Command: command}); !strings.Contains(got, want) {
 			t.Errorf("%s: no %q in %s", command, want, got)
 		}
 	}

@@ -70,11 +70,6 @@ type Host struct {
 }
 
 // Tool returns exec, which runs commands within the grant. With a nil approver, what needs approval is refused.
-func Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver, network Network) agent.Tool {
-	return Host{}.Tool(box, grant, approve, network)
-}
-
-// Tool is the package's Tool, with what the host adds.
 func (h Host) Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tools.Approver, network Network) agent.Tool {
 	s := shell{box: box, grant: grant, approve: approve, network: network, host: h, setting: "tools.exec.timeout"}
 	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp.", s.run)

@@ -25,7 +25,7 @@ func newGrant(t *testing.T, approval sandbox.Approval) sandbox.Grant {
 func TestResults(t *testing.T) {
 	t.Setenv("HOME", "/home/ada")
 	t.Setenv("LC_ALL", "C")
-	tool := Tool(sandbox.New(), newGrant(t, sandbox.ApproveNever), nil, Network{})
+	tool := Host{}.Tool(sandbox.New(), newGrant(t, sandbox.ApproveNever), nil, Network{})
 	for _, c := range []struct {
 		args, want string
 		failed     bool
@@ -50,7 +50,7 @@ func TestResults(t *testing.T) {
 // This test only asks the gate. It runs nothing.
 func TestGate(t *testing.T) {
 	grant := newGrant(t, sandbox.ApproveAlways)
-	tool := Tool(sandbox.New(), grant, func(_ context.Context, q tools.Question) error { return fmt.Errorf("denied <%s>", q.Subject) }, Network{})
+	tool := Host{}.Tool(sandbox.New(), grant, func(_ context.Context, q tools.Question) error { return fmt.Errorf("denied <%s>", q.Subject) }, Network{})
 	for args, want := range map[string]string{
 		`{"command": "ls", "cwd": "."}`:         "denied <ls>",
 		`{"command": "rm -rf *", "cwd": "sub"}`: "denied <cd " + grant.Workspace + "/sub\nrm -rf *>",
@@ -64,7 +64,7 @@ func TestGate(t *testing.T) {
 			t.Errorf("%s: %v, want %q", args, err, want)
 		}
 	}
-	if tool.Repeatable || Tool(sandbox.New(), grant, nil, Network{}).Gate(t.Context(), []byte(`{"command": "ls"}`)) == nil {
+	if tool.Repeatable || (Host{}).Tool(sandbox.New(), grant, nil, Network{}).Gate(t.Context(), []byte(`{"command": "ls"}`)) == nil {
 		t.Error("a command could run twice, or with nobody to approve it")
 	}
 }
