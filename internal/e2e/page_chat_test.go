@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
@@ -81,10 +84,47 @@ func TestPageChats(t *testing.T) {
 		p.click(".vigil .actions button", "Allow")
 		p.seesNo(".vigil .actions button", "Deny")
 		v.await("the command to run", func() bool { return v.ranLog() == "once\n" })
+		v.awaitIdle()
+
+		// A request that is answered elsewhere loses its buttons here too.
+		p.say("Log it again")
+		p.sees(".vigil .actions button", "Deny")
+		p.click("nav a", "Needs you")
+		p.click(".need button", "Deny")
+		p.click("nav a", "Chat")
+		p.sees(".vigil .outcome", "Denied.")
+		p.seesNo(".vigil .actions button", "Deny")
 		if loaded.Load() != 0 {
 			t.Error("the page loaded an address that the model named")
 		}
 	})
+}
+
+// A browser opens only six connections to a host.
+func TestPageWorksInManyTabs(t *testing.T) {
+	first := newPage(t, desk, 800)
+	v := install(t, echo)
+	v.start()
+	address := v.dashboard() + "#chat"
+	var closeTabs []context.CancelFunc
+	for range 7 {
+		tab, closeTab := chromedp.NewContext(first.tab)
+		t.Cleanup(closeTab)
+		closeTabs = append(closeTabs, closeTab)
+		p := &page{t: t, tab: tab, width: desk}
+		p.open(address)
+		p.sees("#health.done", "Running")
+	}
+	first.open(address)
+	_, err := chromedp.Call(first.tab, cdppage.BringToFront, cdp.Empty{})
+	must(t, err)
+	first.say("among many")
+	first.sees(".vigil", "echo among many")
+	for _, closeTab := range closeTabs {
+		closeTab()
+	}
+	first.say("alone")
+	first.sees(".vigil", "echo alone")
 }
 
 func TestPageChatOutlastsTheDaemonAndTheTab(t *testing.T) {

@@ -44,9 +44,12 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.sees(".need .said", "Which train? "+hostile)
 		p.looksRight("needs")
 
-		// What has been typed outlasts the daemon.
+		// What has been typed outlasts a look at another view, and the daemon.
 		p.click(".need:nth-of-type(3) input", "")
 		p.press("Alps")
+		p.click("nav a", "Traces")
+		p.click("nav a", "Needs you")
+		p.click(".need:nth-of-type(3) input", "")
 		v.kill()
 		p.until(`document.title == "(4) Vigil is offline"`)
 		v.start()
@@ -82,6 +85,10 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.click("summary", "Always allowed (1)")
 		p.click(".permission button", "Forget")
 		p.seesNo("summary", "")
+
+		// Later turns were told of the open question, but are not found by it.
+		p.text(`location.hash = "traces?q=train"`)
+		p.until(`document.querySelectorAll(".ended .trace").length == 1 && ` + element(".ended .trace", "Spawn: a"))
 	})
 }
 

@@ -110,7 +110,7 @@ func (e *Engine) render(q store.Request) string {
 		if question {
 			outcome = "I go on without one"
 		}
-		how += fmt.Sprintf(" With no answer by %s, %s.", q.Expires.In(e.Setup().Config.Location()).Format("Jan 2 15:04"), outcome)
+		how += fmt.Sprintf(" With no answer by %s, %s.", q.Expires.In(e.Setup().Config.Location()).Format("Jan 2 15:04 MST"), outcome)
 	}
 	return strings.Join(append(parts, markup.Escape(strings.TrimSpace(q.Reason+"\n"+how))), "\n\n")
 }
@@ -149,6 +149,9 @@ func (e *Engine) settle(tx *store.Tx, q store.Request) (reply string, err error)
 	} else {
 		err = errors.Join(tx.SettleRequest(q), e.unpark(tx, q.Run))
 	}
+	if q.Chat == chat.Web || q.Chat == chat.Terminal { // The page takes over what waits in the terminal.
+		err = errors.Join(err, tx.SettleWebRequest(q, outcomeOf(q)))
+	}
 	onAnswer := e.kinds[q.Kind].OnAnswer
 	if err != nil || onAnswer == nil {
 		return "", err
@@ -162,6 +165,18 @@ func (e *Engine) settle(tx *store.Tx, q store.Request) (reply string, err error)
 		return "", nil
 	}
 	return reply, err
+}
+
+func outcomeOf(q store.Request) string {
+	switch {
+	case q.Answer != "":
+		return "Answered: " + q.Answer
+	case q.Verdict == store.Allowed:
+		return "Allowed."
+	case q.Verdict == store.Expired:
+		return "There was no answer in time."
+	}
+	return "Denied."
 }
 
 // requested has expireRequests look again.

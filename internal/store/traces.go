@@ -70,12 +70,12 @@ type Outline struct {
 }
 
 func (o *Outline) fields() []any {
-	return []any{&o.At, asJSON{&o.Message}, asJSON{&o.Details}, &o.Message.Text}
+	return []any{&o.At, asJSON{&o.Message}, asJSON{&o.Details}, &o.Message.Text, &o.Details.Said}
 }
 
 // Outlines returns a run's first steps, with up to so many characters of each text.
 func (r *Reader) Outlines(run string, limit, characters int) ([]Outline, error) {
 	return all[Outline](r, `SELECT at, json_remove(message, '$.text', '$.images', '$.reasoning', '$.opaque'),
-		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), '')
+		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), ''), coalesce(substr(said, 1, ?3), '')
 		FROM steps WHERE run = ?1 ORDER BY id LIMIT ?2`, run, limit, characters)
 }

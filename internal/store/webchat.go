@@ -79,6 +79,12 @@ func (tx *Tx) SettleWebMessage(id int64, outcome string) error {
 	return tx.exec(`UPDATE web_messages SET revision = `+nextWebRevision+`, buttons = 'null', outcome = ?2 WHERE id = ?3`, time.Now(), outcome, id)
 }
 
+// SettleWebRequest does the same for a request's message, wherever it was answered.
+func (tx *Tx) SettleWebRequest(q Request, outcome string) error {
+	return tx.exec(`UPDATE web_messages SET revision = `+nextWebRevision+`, buttons = 'null', outcome = ?2 WHERE at >= ?3 AND instr(buttons, ' ' || ?4)`,
+		time.Now(), outcome, q.Created, q.ID)
+}
+
 // NextPendingWebMessage returns the oldest of the owner's messages that have yet to reach the inbox.
 func (r *Reader) NextPendingWebMessage() (WebMessage, error) {
 	return one[WebMessage](r, selectWebMessages+`WHERE pending ORDER BY id LIMIT 1`)

@@ -31,7 +31,7 @@ const (
 
 var (
 	errSignedOut = errors.New("this browser is not signed in")
-	errBadLink   = errors.New("that link has been used or has expired")
+	errBadLink   = errors.New("that link has been used, has expired, or is from before Vigil restarted")
 )
 
 // Sessions knows who may open the page, and keeps all that opens it from models, traces and logs.

@@ -128,6 +128,9 @@ func (e Editor) replacement(old []byte, draft Draft) ([]byte, error) {
 	case current.Version != draft.Version:
 		return nil, errChanged
 	}
+	if err := unresolved(draft.Text); err != nil {
+		return nil, err
+	}
 	decoded := decode(old)
 	text, err := e.Secrets.Restore(decoded.text, draft.Text)
 	if err != nil {

@@ -138,15 +138,33 @@ func TestMerge(t *testing.T) {
 		{"a b c", "a b c log", "A b c", "A b c log", false},
 		{"a b c", "b c", "a b C", "b C", false},
 		{"a b c", "a B c", "a B c d", "a B c d", false},
-		{"a b c", "a x c", "a y c", "a x y c", true},
-		{"a b c", "a c", "a y c", "a y c", true},
+		{"a b c", "a x c", "a y c", "a < x = y > c", true},
+		{"a b c", "a c", "a y c", "a < = y > c", true},
+		{"a b c d", "a B C d", "a x d", "a < B C = x > d", true},
 		{"a b c", "", "a b c d", "d", false},
 		{"a b c d e f g h i j k l", "A b c d e f g h i j k L", "a b c d e F g h i j k l", "A b c d e F g h i j k L", false},
 	} {
-		lines := strings.NewReplacer(" ", "\n").Replace
+		lines := strings.NewReplacer("< ", theirsMark, "= ", betweenMark, "> ", mineMark, " ", "\n").Replace
 		if got := merge(lines(c.base), lines(c.theirs), lines(c.mine)); got.Merged != lines(c.want)+"\n" || got.Overlap != c.overlap {
 			t.Errorf("%+v: got %+v", c, got)
 		}
+	}
+}
+
+func TestTwoVersionsOfALineAreNotSavedUntilOneIsChosen(t *testing.T) {
+	h := start(t, "")
+	const paused = "- Stretch (daily at 15:00, paused)\n"
+	h.Write("workspace/"+tasksFile, "- Stretch (daily at 15:00)\n")
+	f := h.open(tasksFile)
+	h.Write("workspace/"+tasksFile, paused)
+	outcome, err := h.save(f, "- Stretch (daily at 16:00)\n")
+	if err != nil || outcome.Conflict == nil {
+		t.Fatalf("got %+v, %v", outcome, err)
+	}
+	_, err = h.save(outcome.File, outcome.Conflict.Merged)
+	h.refuses(err, "line 1 marks two versions")
+	if got := h.open(tasksFile).Text; got != paused {
+		t.Errorf("the file holds %q", got)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 type Conflict struct {
 	// Diff is the newer edit, in the unified format.
 	Diff string `json:"diff"`
-	// Merged has both edits. Overlap is set if both changed the same line, which it then has in both versions.
+	// Merged has both edits. Overlap is set if both changed the same line, which it then has in both versions, between marks.
 	Merged  string `json:"merged"`
 	Overlap bool   `json:"overlap,omitempty"`
 }
@@ -25,32 +25,54 @@ type edit struct {
 	added map[int][]string
 }
 
+// These lines stand around the two versions of what both edits have changed. A text that holds one is not saved.
+const theirsMark, betweenMark, mineMark = "<<<<<<< the newer edit\n", "=======\n", ">>>>>>> yours\n"
+
 // merge loses no line that either edit has typed.
 func merge(base, theirs, mine string) *Conflict {
 	a, b := editOf(base, theirs), editOf(base, mine)
 	conflict, lines := &Conflict{Diff: a.diff}, slices.Collect(strings.Lines(terminated(base)))
 	var merged []string
-	for i := range len(lines) + 1 {
-		if merged = append(merged, a.added[i]...); !slices.Equal(a.added[i], b.added[i]) {
-			merged = append(merged, b.added[i]...)
+	// Each round takes the lines that either edit has dropped, up to the next that both have kept.
+	for start, end := 0, 0; start <= len(lines); start = end + 1 {
+		var both []string
+		overlap := false
+		for end = start; ; end++ {
+			if both = append(both, a.added[end]...); !slices.Equal(a.added[end], b.added[end]) {
+				both = append(both, b.added[end]...)
+			}
+			if !a.dropped[end] && !b.dropped[end] {
+				break
+			}
+			overlap = overlap || a.dropped[end] && b.dropped[end]
 		}
-		if a.dropped[i] && b.dropped[i] && !slices.Equal(a.replacement(i), b.replacement(i)) {
-			conflict.Overlap = true
+		if x, y := a.version(lines, start, end), b.version(lines, start, end); overlap && !slices.Equal(x, y) {
+			conflict.Overlap, both = true, slices.Concat([]string{theirsMark}, x, []string{betweenMark}, y, []string{mineMark})
 		}
-		if i < len(lines) && !a.dropped[i] && !b.dropped[i] {
-			merged = append(merged, lines[i])
-		}
+		merged = append(append(merged, both...), lines[end:min(end+1, len(lines))]...)
 	}
 	conflict.Merged = strings.Join(merged, "")
 	return conflict
 }
 
-// replacement is what stands in place of the dropped lines from an index on.
-func (e edit) replacement(i int) []string {
-	for e.dropped[i] {
-		i++
+// version is what an edit has made of the base's lines from start up to end.
+func (e edit) version(base []string, start, end int) (lines []string) {
+	for i := start; i < end; i++ {
+		if lines = append(lines, e.added[i]...); !e.dropped[i] {
+			lines = append(lines, base[i])
+		}
 	}
-	return e.added[i]
+	return append(lines, e.added[end]...)
+}
+
+// unresolved names the first mark of an overlap that is still in a text.
+func unresolved(text string) error {
+	for i, line := range slices.Collect(strings.Lines(terminated(text))) {
+		if line == theirsMark || line == mineMark {
+			return fmt.Errorf("line %d marks two versions; keep the lines that you want, and delete the others and the three marks", i+1)
+		}
+	}
+	return nil
 }
 
 func editOf(base, text string) edit {

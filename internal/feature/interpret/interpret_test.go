@@ -116,12 +116,12 @@ func TestWhichFilesNeedAModel(t *testing.T) {
 
 func TestTimesWarnInAnyLanguage(t *testing.T) {
 	for _, when := range []string{"täglich", "um 7 Uhr", "tous les lundis", "à 7h30", "каждые 2 часа", "毎朝", "매일", "早上 9 点", "الساعة ٩:٠٠", "setiap minggu",
-		"a cada 15 min", "joka päivä klo 8", "twice a day", "at 7 AM ET", "`0 9 * * 1`", "Interval: 45 minutes", "１８：００"} {
+		"a cada 15 min", "joka päivä klo 8", "twice a day", "on the 1st", "at 7 AM ET", "`0 9 * * 1`", "Interval: 45 minutes", "１８：００"} {
 		if got := outline(document("- Look, " + when + ", at it").Read(Plan{})); got != "default => 1; warning 1" {
 			t.Errorf("%q: got %q", when, got)
 		}
 	}
-	for _, text := range []string{"- Look on every heartbeat", "- Warn at 90%", "- Read http://localhost:8080/daily", "- Run scripts/daily.sh", "- Revisa cada correo", "- Keep 30 days of logs"} {
+	for _, text := range []string{"- Look on every heartbeat", "- Warn at 90%", "- Check on the 2nd server", "- Read http://localhost:8080/daily", "- Run scripts/daily.sh", "- Revisa cada correo", "- Keep 30 days of logs"} {
 		if got := outline(document(text).Read(Plan{})); got != "default => 1" {
 			t.Errorf("%q: got %q", text, got)
 		}

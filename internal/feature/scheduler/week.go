@@ -106,7 +106,8 @@ func (s *Scheduler) week(c command.Call, _ struct{}) (Week, error) {
 		return Week{}, err
 	}
 	for _, w := range slices.Concat(a.batches, jobs) {
-		record, err := s.recordOf(db, a.originsOf(w), spending)
+		origins, others := a.originsOf(w)
+		record, err := s.recordOf(db, origins, spending)
 		if err != nil {
 			return Week{}, err
 		}
@@ -117,6 +118,7 @@ func (s *Scheduler) week(c command.Call, _ struct{}) (Week, error) {
 				return Week{}, err
 			}
 			standing.Record, resting = record, resting && (standing.Paused || standing.Ended)
+			standing.Others += others
 			week.Orders = append(week.Orders, standing)
 		}
 		if !resting {
@@ -182,15 +184,16 @@ func (all pauses) spans(next, now, end time.Time) []Span {
 	return spans
 }
 
-// originsOf adds the origin that a batch had before a pause was written among its options, unless other tasks go on under it.
-func (a *agenda) originsOf(w work) []string {
+// originsOf adds the origin that a batch had before a pause was written among its options, and counts the tasks that go on under it.
+func (a *agenda) originsOf(w work) (origins []string, others int) {
+	if !w.Pause.Paused {
+		return []string{w.origin}, 0
+	}
 	before := w.Options
 	before.Pause = heartbeat.Pause{}
 	origin := originOf(before.Key() + strings.TrimPrefix(w.Key, w.Options.Key()))
-	if _, inUse := a.find(origin); inUse || !w.Pause.Paused {
-		return []string{w.origin}
-	}
-	return []string{w.origin, origin}
+	rest, _ := a.find(origin)
+	return []string{w.origin, origin}, len(rest.Tasks)
 }
 
 // recordOf takes the latest origin first.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -96,7 +97,7 @@ func indexEntry(db *store.Reader, root store.Run) (store.TraceEntry, error) {
 		for _, step := range steps {
 			if step.Message.Role == llm.User {
 				text, _, _ := strings.Cut(step.Message.Text, "\n\n[Now: ") // Every message ends with the time.
-				add(text)
+				add(cmp.Or(step.Details.Said, text))                       // A chat's also lists what waits.
 			}
 			for _, call := range step.Message.Calls {
 				var args any

@@ -43,7 +43,8 @@ var (
 	// namedTime is a time that is named without a clock or a weekday.
 	namedTime = pattern(before + `(?:tonight|tomorrow|(?:lunch|dinner|bed|tea) ?time|at (?:lunch|dinner|breakfast|dawn|dusk|sunrise|sunset)|` +
 		`(?:first|last|end|start|beginning|middle|\d+(?:st|nd|rd|th))(?: \pL+)? of (?:the|each|every) (?:week|month|quarter|year)|` +
-		`(?:monats|wochen|jahres)(?:ende|anfang|erste\pL?)|mittags|morgens|abends|fin d[eu] m(?:es|ois)|fi[mn]e? (?:do m[eê]s|mese)|конце месяца)` + after + `|月末|月初|月底`)
+		`(?:monats|wochen|jahres)(?:ende|anfang|erste\pL?)|mittags|morgens|abends|fin d[eu] m(?:es|ois)|fi[mn]e? (?:do m[eê]s|mese)|конце месяца)` + after +
+		`|\b(?:on|by) the \d\d?(?:st|nd|rd|th)(?:$|[,.;:)]| and | at |\s*\()|月末|月初|月底`)
 	monthDay  = pattern(before + `(?:\d\d?(?:st|nd|rd|th)? (?:of )?(?:` + months + `)|(?:` + months + `) \d\d?(?:st|nd|rd|th)?)` + after)
 	alternate = pattern(before + `(?:every (?:other|second|2nd)|alternate|bi-?weekly|fortnight\pL*|jede[nrs]? zweite\pL?|sur deux|alternos)` + after + `|隔[周週]`)
 	afternoon = pattern(`\d ?p\.?m|afternoon|evening|abend|nachmittag|tarde|soir|après-midi|\bsera\b|pomeriggio|вечер|下午|晚|午後|오후`)

@@ -17,12 +17,18 @@ export function path(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
+/** The page leaves only once, so that whoever stays for an unsaved edit can copy it in peace. */
+let signedOut = false;
+
 /** @param {string} route @param {RequestInit} init @returns {Promise<any>} */
 async function request(route, init) {
   const response = await fetch(`api/${route}`, { signal: AbortSignal.timeout(patience), ...init }).catch(() => {
     throw new ApiError("Vigil did not answer.", 0);
   });
-  if (response.status === 401) location.replace(`../${location.hash}`); // Signed out. The root says how to sign in.
+  if (response.status === 401 && !signedOut) {
+    signedOut = true;
+    location.replace(`../${location.hash}`); // The root says how to sign in.
+  }
   if (!response.ok) throw new ApiError((await response.text()).trim(), response.status);
   return response.status === 204 ? null : response.json();
 }

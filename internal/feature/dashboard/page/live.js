@@ -165,30 +165,58 @@ function setConnection(next) {
   for (const redraw of connectionUsers) redraw();
 }
 
+/**
+ * A browser opens six connections to a host, so tabs share one stream: the tab with the lowest rank passes its events on.
+ * One that has heard nothing from it for takeOverAfter opens its own.
+ */
+const tabs = new BroadcastChannel(location.pathname);
+const rank = Math.random();
+const takeOverAfter = 3000;
+/** @type {EventSource | undefined} */
+let stream;
+let watchdog = 0;
+
+function closeStream() {
+  stream?.close();
+  stream = undefined;
+}
+
+/** EventSource gives up for good at a proxy's error page, so the page reconnects by itself. @param {Connection} why */
+function retry(why) {
+  closeStream();
+  clearTimeout(watchdog);
+  setConnection(why);
+  watchdog = setTimeout(listen, reconnectAfter);
+}
+
+/** @param {string} event */
+function hear(event) {
+  clearTimeout(watchdog);
+  watchdog = stream ? setTimeout(retry, silence, "silent") : setTimeout(listen, takeOverAfter);
+  if (event !== "down") heardAt = Date.now();
+  setConnection(event === "down" ? "down" : "live");
+  readAgain(event === "change" ? sources.values() : unanswered);
+}
+
 function listen() {
-  const stream = new EventSource("api/changes");
-  /** EventSource gives up for good at a proxy's error page, so the page reconnects by itself. @param {Connection} why */
-  const retry = (why) => {
-    stream.close();
-    clearTimeout(watchdog);
-    setConnection(why);
-    setTimeout(listen, reconnectAfter);
-  };
-  let watchdog = setTimeout(retry, silence, "silent");
+  stream = new EventSource("api/changes");
+  watchdog = setTimeout(retry, silence, "silent");
+  stream.onopen = () => connection === "live" && readAgain(sources.values()); // What changed while no tab listened.
   stream.onerror = () => {
     retry("lost");
     get("session").catch(() => {}); // A stream does not tell why it failed, and a 401 here leads to the sign-in.
   };
   stream.onmessage = ({ data: event }) => {
-    clearTimeout(watchdog);
-    watchdog = setTimeout(retry, silence, "silent");
-    if (event !== "down") heardAt = Date.now();
-    setConnection(event === "down" ? "down" : "live");
-    readAgain(event === "change" ? sources.values() : unanswered);
+    tabs.postMessage({ from: rank, event });
+    hear(event);
   };
 }
 
 export function connect() {
+  tabs.onmessage = ({ data: { from, event } }) => {
+    if (from < rank) closeStream();
+    hear(event);
+  };
   addEventListener("pointerdown", holdWhilePressed, { capture: true });
   addEventListener("posted", () => readAgain(sources.values()));
   document.addEventListener("visibilitychange", () => document.hidden || readAgain(sources.values()));

@@ -12,7 +12,7 @@ import { views } from "./views.js";
 const banners = {
   down: "Vigil is not running. Start it with `vigil run`, and its open work goes on.",
   silent: "Vigil is not answering. This is the last that the page heard.",
-  lost: "Vigil cannot be reached. The page keeps trying. If you closed `vigil dashboard`, run it again for a new address.",
+  lost: "Vigil cannot be reached. The page keeps trying. An address that `vigil dashboard` printed ends with that command.",
 };
 
 function Frame() {

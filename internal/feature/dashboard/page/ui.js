@@ -35,13 +35,13 @@ export function toast(text, failed = false) {
 
 let toastTimer = 0;
 
-/** Toasts is where toast speaks. A failure stays until it is dismissed. */
+/** Toasts is where toast speaks. A failure stays longer. */
 export function Toasts() {
   const [shown, setShown] = useState(/** @type {{text: string, failed: boolean} | null} */ (null));
   showToast = (text, failed) => {
     setShown({ text, failed });
     clearTimeout(toastTimer);
-    if (!failed) toastTimer = setTimeout(() => setShown(null), 5000);
+    toastTimer = setTimeout(() => setShown(null), failed ? 20_000 : 5000);
   };
   return html`<div id="toasts" role="status">
     ${shown && html`<p class="toast ${shown.failed ? "failed" : "done"}">

@@ -46,7 +46,8 @@ function useScroll(oldest) {
 
 /** @param {{message: import("./sending.js").Unsent, onEdit: () => void}} props */
 function Unsent({ message, onEdit }) {
-  const waiting = message.state === "waiting" && !message.refusal;
+  const away = useConnection() !== "live";
+  const waiting = (message.state === "waiting" || (away && message.state === "sending")) && !message.refusal;
   return html`<article class="message own unsent" aria-label="You">
     <div class="bubble">
       <div class="prose" dir="auto"><p>${message.text.slice(0, 5000)}</p></div>

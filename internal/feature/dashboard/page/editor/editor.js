@@ -54,7 +54,7 @@ const diffStatuses = { "+": "done", "-": "failed", "@": "queued" };
 function Conflict({ file, conflict, done }) {
   return html`<div class="conflict remark waiting stack" role="alert">
     <p><b>Not saved.</b> The file has this newer edit, and your text is still below.
-      ${conflict.overlap && " Where you both changed a line, combining keeps both versions for you to choose from."}</p>
+      ${conflict.overlap && " Where you both changed a line, combining marks both versions for you to choose from."}</p>
     <pre class="scrolls" tabindex="0">${conflict.diff.trimEnd().split("\n").map((line) => html`<div class=${diffStatuses[line.charAt(0)] ?? ""}>${line}</div>`)}</pre>
     <div class="actions">
       <button class="primary" onClick=${() => { file.combine(); done(); }}>Combine both</button>

@@ -68,9 +68,13 @@ export function Request({ request, above, linked }) {
   </article>`;
 }
 
+/** @type {Map<string, string>} What has been typed for each question, which outlasts a look at another view. */
+const drafts = new Map();
+
 /** @param {{id: string}} props */
 function Answer({ id }) {
-  const [text, setText] = useState("");
+  const [text, setText] = useState(drafts.get(id) ?? "");
+  drafts.set(id, text);
   const [busy, act] = useAction();
   /** @param {Event} event */
   const submit = (event) => {

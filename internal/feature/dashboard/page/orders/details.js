@@ -35,7 +35,7 @@ export function Details({ order, kind, today }) {
       <h2>Last results</h2>
       ${order.results.map((result) => html`<${Result} key=${result.at} result=${result} today=${today} />`)}
       ${order.results.length === 0 && html`<p class="muted">None yet.</p>`}
-      ${order.others && html`<p class="muted">It runs together with ${plural(order.others, "other task")}, and shares results and cost.</p>`}
+      ${order.others && html`<p class="muted">It shares results and cost with ${plural(order.others, "other task")} on the same schedule.</p>`}
     </section>
     <${Controls} order=${order} />
   </div>`;

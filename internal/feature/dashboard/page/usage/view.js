@@ -73,7 +73,7 @@ function Tasks({ from, tasks = [], total, budget }) {
 /** @param {Sum} task @param {Budget} budget */
 function spentToday(task, budget) {
   const background = budget.tasks.find((sum) => sum.name === task.name)?.background_tokens;
-  const share = background && budget.tokens_per_day > 0 && `${((100 * background) / budget.tokens_per_day).toFixed(1)}% of the budget`;
+  const share = background && budget.tokens_per_day > 0 && `${count(background)} in the background, ${((100 * background) / budget.tokens_per_day).toFixed(1)}% of its budget`;
   return facts(task.tokens_today && `${count(task.tokens_today)} today`, share);
 }
 
