@@ -62,6 +62,15 @@ func TestAnEditThatBreaksSomethingSaysSo(t *testing.T) {
 	wantNotIn(t, "the result", result("third"), "Problems after")
 }
 
+func TestATaskIsToldWhenOthersReadItsReport(t *testing.T) {
+	t.Parallel()
+	v := install(t, echo, newTelegram(t))
+	v.write("HEARTBEAT.md", "- List the week (to: telegram:-100123)\n- Check my mail\n")
+	v.start()
+	wantIn(t, "the group's task", v.awaitAsked("List the week").System, "Other people read")
+	wantNotIn(t, "the owner's task", v.awaitAsked("Check my mail").System, "Other people read")
+}
+
 func TestASharedRouteHasTheWorkspaceAndCalendarAlone(t *testing.T) {
 	t.Parallel()
 	tg := newTelegram(t)

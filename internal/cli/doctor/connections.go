@@ -96,6 +96,14 @@ func connections(cfg *config.Config) (checks []check) {
 			return m.Model + " answers", err
 		})
 	}
+	if cfg.Embeddings.Model != "" {
+		add("embeddings", func(ctx context.Context) (string, error) {
+			return cfg.Embeddings.Model + " answers", within(ctx, modelPatience, func(ctx context.Context) error {
+				_, err := models.Embed(ctx, cfg.Embeddings, []string{"hello"})
+				return err
+			})
+		})
+	}
 	for name, settings := range cfg.Channels.All() {
 		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {
 			bot, err := Identify(ctx, name, settings)

@@ -120,6 +120,21 @@ func TestRemember(t *testing.T) {
 	})
 }
 
+func TestForgetTakesNoOtherFact(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, "")
+		const kept = "- Has a steam oven\n- Car is a Golf; blood group A\n- Has a cat and a dog\n- 养了猫，喜欢茶\n"
+		h.Write("workspace/"+factsFile, kept+"- Is allergic to walnuts.\n- 护照在抽屉里\n")
+		h.call(owner, "no line", "remember", "forget", "tea")
+		for _, part := range []string{"Golf", "blood group A", "dog", "猫"} {
+			h.call(owner, "says more", "remember", "forget", part)
+		}
+		h.call(owner, "Removed", "remember", "forget", "walnuts")
+		h.call(owner, "Removed", "remember", "forget", "护照")
+		h.holds(factsFile, kept)
+	})
+}
+
 func TestRecallInAnyScript(t *testing.T) {
 	cases := [][2]string{
 		{"我的护照在抽屉里", "护照"}, {"他养了一只猫和狗", "猫"}, {"来週は京都へ行きます", "京都"}, {"新しいパソコンを買った", "ﾊﾟｿｺﾝ"},

@@ -81,14 +81,11 @@ func (n *notes) open(name string, entry fs.DirEntry) {
 	}
 }
 
-// within reports whether a note belongs to a period. One whose name does not start with a date belongs to no bounded one.
-func within(days period, name string, zone *time.Location) bool {
-	if days == (period{}) {
-		return true
-	}
-	name = path.Base(name)
-	day, err := time.ParseInLocation(time.DateOnly, name[:min(len(name), len(time.DateOnly))], zone)
-	return err == nil && days.holds(day)
+// dayOf reads the date at the start of a note's name, as Vigil or PicoClaw writes it.
+func dayOf(name string, zone *time.Location) (day time.Time, dated bool) {
+	digits := strings.ReplaceAll(path.Base(name), "-", "")
+	day, err := time.ParseInLocation("20060102", digits[:min(len(digits), len("20060102"))], zone)
+	return day, err == nil
 }
 
 // searchNotes returns the lines with the most and the rarest stems and the nearest meaning, newest first among equals.
@@ -103,8 +100,10 @@ func searchNotes(ctx context.Context, run *runs.Active, q *query, days period) (
 	found, cosines, holders := map[int64]line{}, scores{}, make([][]int64, len(q.stems))
 	var id int64
 	skipped = eachLine(ctx, run.Files, run.As.Grant, func(l line) {
-		if !within(days, l.path, run.Setup.Config.Location()) {
-			return
+		if days != (period{}) { // A note with no date may be about any day, so a query searches it too.
+			if day, dated := dayOf(l.path, run.Setup.Config.Location()); dated && !days.holds(day) || !dated && len(q.stems) == 0 {
+				return
+			}
 		}
 		id--
 		if len(q.stems) == 0 && len(best) < maxLines {

@@ -70,6 +70,9 @@ func recall(ctx context.Context, run *runs.Active, args recallArgs) (string, err
 	found, err := show(run, q, lines, messages, room)
 	if found == "" {
 		found = "Nothing found. Try other words or dates."
+		if len(q.stems) > 0 && days != (period{}) {
+			found += " For all of those days, leave out the query."
+		}
 	}
 	return found + remarks, errors.Join(err, ctx.Err())
 }
@@ -100,7 +103,7 @@ func parseDate(name, text string, zone *time.Location) (start, next time.Time, e
 	for _, unit := range []struct {
 		layout              string
 		years, months, days int
-	}{{time.DateOnly, 0, 0, 1}, {"2006-01", 0, 1, 0}, {"2006", 1, 0, 0}} {
+	}{{"2006-1-2", 0, 0, 1}, {"2006-1", 0, 1, 0}, {"2006", 1, 0, 0}} {
 		if start, err := time.ParseInLocation(unit.layout, clip.Head(text, len(time.DateOnly)), zone); err == nil {
 			return start, start.AddDate(unit.years, unit.months, unit.days), nil
 		}

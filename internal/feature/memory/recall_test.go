@@ -97,12 +97,14 @@ func TestRecallTakesDates(t *testing.T) {
 			time.Sleep(24*time.Hour - time.Minute)
 		}
 		h.Write("workspace/memory/undated.md", "some run")
-		second, others := []string{"early run 2", "late run 2", "noted run 2"}, []string{"run 1", "run 3", "some run"}
-		h.expect(h.recall(owner, "query", "running", "from", "2000-01-02", "to", "2000-01-02T10:00"), second, others)
-		h.expect(h.recall(owner, "from", "2000-01-02", "to", "2000-01-02"), second, others)
+		second, others := []string{"early run 2", "late run 2", "noted run 2"}, []string{"run 1", "run 3"}
+		h.expect(h.recall(owner, "query", "running", "from", "2000-01-02", "to", "2000-01-02T10:00"), append(second, "some run"), others)
+		h.expect(h.recall(owner, "from", "2000-1-2", "to", "2000-01-02"), second, append(others, "some run"))
+		h.Write("workspace/memory/199912/19991205.md", "imported")
+		h.expect(h.recall(owner, "from", "1999-12", "to", "1999-12"), []string{"imported"}, second)
 		h.expect(h.recall(owner, "query", "run", "from", "2000-01-03"), []string{"early run 3", "early run 4"}, second)
 		h.expect(h.recall(owner, "query", "run", "to", "2000-01"), []string{"late run 1", "early run 4"}, nil)
-		h.call(owner, "Nothing found", "recall", "query", "run", "to", "1999")
+		h.call(owner, "leave out the query", "recall", "query", "noted", "to", "1999")
 		h.call(owner, "give a date such as", "recall", "query", "run", "from", "last week")
 		h.call(owner, "earlier date first", "recall", "from", "2000-01-03", "to", "2000-01-02")
 		h.call(owner, "no words", "recall")

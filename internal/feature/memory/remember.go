@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/vigil/vigil/internal/runs"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/words"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
@@ -102,14 +104,14 @@ func changeFacts(lines []string, add, forget string) (_ []string, done string, e
 	return lines, done, nil
 }
 
-// find returns the line that says just that, or else the only one that contains it.
+// find returns the line that says just that, or else the only one that mentions it, if no other fact would go with it.
 func find(lines []string, text string) (string, error) {
 	var found []string
 	for _, line := range lines {
 		if gist(line) == text {
 			return line, nil
 		}
-		if strings.Contains(gist(line), text) {
+		if mentions(line, text) {
 			found = append(found, line)
 		}
 	}
@@ -117,10 +119,24 @@ func find(lines []string, text string) (string, error) {
 	case 0:
 		return "", fmt.Errorf("nothing was changed, as no line of %s has that text; copy it from the line", factsFile)
 	case 1:
+		if before, after, _ := strings.Cut(gist(found[0]), text); severalFacts().MatchString(before + " " + after) {
+			return "", fmt.Errorf("nothing was changed, as the line says more than that; give it in full, and what should stay in add:\n%s", clip.Line(found[0], maxEntry))
+		}
 		return found[0], nil
 	}
 	return "", fmt.Errorf("nothing was changed, as %d lines have that text; give one in full:\n%s", len(found), clip.Short(strings.Join(found, ""), maxEntry))
 }
+
+// mentions reports whether a line holds a text in whole words.
+func mentions(line, text string) bool {
+	terms := map[string]bool{}
+	for _, term := range words.Terms(line) {
+		terms[term] = true
+	}
+	return strings.Contains(gist(line), text) && !slices.ContainsFunc(words.Query(text), func(term string) bool { return !terms[term] })
+}
+
+var severalFacts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[,;.] |[，；、]|。\S| and `) })
 
 // entry puts text on one line, where it cannot open a comment that would hide later ones.
 func entry(text string) string {

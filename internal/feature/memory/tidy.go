@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/sandbox"
 )
@@ -64,6 +65,9 @@ func (k *Keeper) tidy(ctx context.Context, turn store.Run) error {
 		return err
 	}
 	text := strings.TrimPrefix(string(data), bom)
+	if err := k.tellIfTooLong(workspace, text); err != nil {
+		return err
+	}
 	if due, err := k.tidyIsDue(workspace, text); err != nil || !due || strings.ContainsRune(text, 0) {
 		return err
 	}
@@ -81,6 +85,16 @@ func (k *Keeper) tidy(ctx context.Context, turn store.Run) error {
 		}
 		return k.propose(tx, turn, text, tidying{workspace, merges})
 	})
+}
+
+// tellIfTooLong tells the owner once that the newest facts are out of the model's sight.
+func (k *Keeper) tellIfTooLong(workspace, text string) error {
+	var problems []outbox.Problem
+	if len(text) > maxInPrompt {
+		problems = append(problems, outbox.Problem{Cause: tidyKind, Text: fmt.Sprintf(
+			"⚠️ %s is over %d KiB, so I find its newest facts only when I search for them. Shorten it, or move a part to another file in %s/.", factsFile, maxInPrompt>>10, folder)})
+	}
+	return k.Store.Write(func(tx *store.Tx) error { return k.Outbox.Problems(tx, tryKey(workspace), "", problems...) })
 }
 
 func (k *Keeper) tidyIsDue(workspace, text string) (bool, error) {
@@ -103,7 +117,7 @@ func (k *Keeper) propose(tx *store.Tx, turn store.Run, text string, t tidying) e
 	}
 	details, _ := json.Marshal(t)
 	_, err := k.Engine.Request(tx, store.Request{Kind: tidyKind, Key: t.Workspace, Chat: turn.Address, Details: details,
-		Title:   fmt.Sprintf("%s has %.1f KiB, and I see only its first %d. May I shorten it by %.1f KiB, like this?", factsFile, float64(len(text))/1024, maxInPrompt>>10, float64(saved)/1024),
+		Title:   fmt.Sprintf("%s has %.1f KiB, and I can keep at most %d in view. May I shorten it by %.1f KiB, like this?", factsFile, float64(len(text))/1024, maxInPrompt>>10, float64(saved)/1024),
 		Subject: strings.Join(differences, "\n\n"),
 		Reason:  "Each line that goes is kept in " + archiveFile + ", where I can still search it. Lines that change before you answer stay as they are."})
 	return err

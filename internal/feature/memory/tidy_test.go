@@ -92,6 +92,16 @@ func TestTidyingDoesNotNag(t *testing.T) {
 	})
 }
 
+func TestTheOwnerHearsOnceThatMemoryIsTooLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, "")
+		h.Write("workspace/"+factsFile, filler+filler)
+		h.say(owner, "hi")
+		h.say(owner, "again")
+		h.Expect(owner, "ok", "is over 32 KiB", "ok")
+	})
+}
+
 func TestNoLineGoesUnlessItIsArchived(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, _ := full(t)
