@@ -16,6 +16,8 @@ type Form struct {
 	Cues []string
 	// Needs names a form that is called first, because the fields are copied from its result.
 	Needs string
+	// Recurs marks the alternative for a request that is to be repeated, such as "on weekdays".
+	Recurs bool
 	// Rare keeps it off the first list of actions, which has to stay short.
 	Rare bool
 }

@@ -18,7 +18,7 @@ var (
 	}
 	repeatField = llm.Field{
 		Name: "repeat", Label: atField.Label, Hint: atField.Hint,
-		Pattern: `^[Ee]very (hour|` + delayPattern + `|(day|weekday|` + weekdayPattern + `( and ` + weekdayPattern + `)*) at ` + clockPattern + `)$`,
+		Pattern: `^[Ee]very (hour|` + delayPattern + `|(day|weekday|weekend|month on the (1st|2nd|3rd|([4-9]|1[0-9]|20)th|21st|22nd|23rd|2[4-8]th)|` + weekdayPattern + `( and ` + weekdayPattern + `)*) at ` + clockPattern + `)$`,
 	}
 	// Without wordsField a small model picks any time at all.
 	wordsField    = llm.Field{Label: "time_words", Hint: "copied from the request"}
@@ -30,8 +30,9 @@ var (
 // cronForms are the uses that a small model is offered first.
 var cronForms = []llm.Form{
 	{Name: "remind", Purpose: "a reminder for later", Example: "Nudge me at 6 to call Jo", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{reminderField, wordsField, atField}},
-	{Name: "remind", Example: "Every Friday, remind me to jog", Fixed: adding, Fields: []llm.Field{reminderField, wordsField, repeatField}},
+	{Name: "remind", Example: "Every Friday, remind me to jog", Recurs: true, Fixed: adding, Fields: []llm.Field{reminderField, wordsField, repeatField}},
 	{Name: "schedule_task", Purpose: "do work later", Example: "At 8, sum up the news", Effect: llm.Schedules, Fixed: adding, Fields: []llm.Field{taskField, wordsField, atField}},
+	{Name: "schedule_task", Recurs: true, Fixed: adding, Fields: []llm.Field{taskField, wordsField, repeatField}},
 	{Name: "list_reminders", Purpose: "see what is scheduled", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
 	{
 		Name: "cancel_reminder", Purpose: "stop one", Effect: llm.Schedules, Needs: "list_reminders",

@@ -16,7 +16,7 @@ func TestWhatTheFormsAllowIsUnderstood(t *testing.T) {
 			t.Errorf("%q is not allowed, or is %s, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"Every Tuesday at 7pm", "every hour", "every 3 days", "every day at 7:30", "every weekday at 9am", "every Monday and Friday at 7:00 PM"} {
+	for _, text := range []string{"every weekend at 9am", "every month on the 22nd at 18:00", "Every Tuesday at 7pm", "every hour", "every 3 days", "every day at 7:30", "every weekday at 9am", "every Monday and Friday at 7:00 PM"} {
 		if _, err := parseRepeat(text, ""); err != nil || !regexp.MustCompile(repeatField.Pattern).MatchString(text) {
 			t.Errorf("%q is not allowed, or: %v", text, err)
 		}

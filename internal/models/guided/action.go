@@ -64,6 +64,12 @@ func (a action) effect() llm.Effect {
 	return a.forms[0].Effect
 }
 
+// recurring is the action without its one-off forms.
+func (a action) recurring() action {
+	a.forms = slices.DeleteFunc(slices.Clone(a.forms), func(f llm.Form) bool { return !f.Recurs })
+	return a
+}
+
 func (a action) takesFile() bool {
 	return len(a.forms) > 0 && slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool { return f.File })
 }

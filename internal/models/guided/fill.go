@@ -1,6 +1,7 @@
 package guided
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/timewords"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -41,8 +43,18 @@ func (s *step) fill(ctx context.Context, a action) (llm.Call, error) {
 		call.Args = json.RawMessage(written)
 	default:
 		call.Args = s.arguments(a, given)
+		if only := a.recurring(); len(only.forms) > 0 && s.meantToRecur(a, given) && !bytes.Equal(call.Args, s.arguments(only, given)) {
+			return s.fill(ctx, only)
+		}
 	}
 	return call, nil
+}
+
+// meantToRecur goes by the words that the model has copied. Of the request, only the likes of "Mondays" are sure: "the weekly report" is not.
+func (s *step) meantToRecur(a action, given map[string]json.RawMessage) bool {
+	return timewords.Weekly(s.request) || slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool {
+		return f.Name == "" && timewords.Repeats(string(given[label(f)]))
+	})
 }
 
 // questionFor asks for an action's arguments. The schema is empty if there is nothing to ask.

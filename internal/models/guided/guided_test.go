@@ -31,7 +31,7 @@ var tools = []agent.Tool{
 		llm.Form{Name: "create_file", Effect: llm.Saves, Fields: []llm.Field{{Name: "path"}, {Name: "content"}}}),
 	newTool("cron", `{"type":"object","properties":{"action":{"type":"string"},"id":{"type":"integer"}}}`, agent.Always(agent.Traits{Lasting: true}),
 		llm.Form{Name: "remind", Effect: llm.Schedules, Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "at", Pattern: `^in \d+ hours$`}}},
-		llm.Form{Name: "remind", Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "repeat"}}},
+		llm.Form{Name: "remind", Recurs: true, Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "repeat"}}},
 		llm.Form{Name: "list", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
 		llm.Form{Name: "cancel", Effect: llm.Schedules, Needs: "list", Fixed: map[string]string{"action": "remove"}, Fields: []llm.Field{{Name: "id"}}}),
 	newTool("home_lamp", `{"type":"object","properties":{"on":{"type":"boolean"}},"required":["on"]}`, nil),
@@ -134,6 +134,13 @@ func after(request, tool, args, result string) []llm.Message {
 func TestFormBecomesACallOfItsTool(t *testing.T) {
 	serve(t, choice("remind"), `{"at":"in 2 hours"}`).wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me"))
 	serve(t, choice("remind"), "```json\n{\"repeat\":\"daily\"}\n```").wantCall(`cron {"action":"add","repeat":"daily"}`, user("remind me"))
+}
+
+func TestWhatIsToRecurIsNotSetOnce(t *testing.T) {
+	const once, weekly = `{"at":"in 2 hours"}`, `{"repeat":"every Monday"}`
+	serve(t, choice("remind"), once, weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me on Mondays"))
+	serve(t, choice("remind"), weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me on Mondays"))
+	serve(t, choice("remind"), once).wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me of Monday's weekly report"))
 }
 
 func TestNeededCallComesFirst(t *testing.T) {
