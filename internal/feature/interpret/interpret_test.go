@@ -116,7 +116,7 @@ func TestWhichFilesNeedAModel(t *testing.T) {
 
 func TestTimesWarnInAnyLanguage(t *testing.T) {
 	for _, when := range []string{"täglich", "um 7 Uhr", "tous les lundis", "à 7h30", "каждые 2 часа", "毎朝", "매일", "早上 9 点", "الساعة ٩:٠٠", "setiap minggu",
-		"a cada 15 min", "joka päivä klo 8", "twice a day", "on the 1st", "at 7 AM ET", "`0 9 * * 1`", "Interval: 45 minutes", "１８：００"} {
+		"a cada 15 min", "joka päivä klo 8", "twice a day", "une fois par jour", "dos veces al día", "zweimal pro Woche", "週1回", "一天两次", "on the 1st", "at 7 AM ET", "`0 9 * * 1`", "Interval: 45 minutes", "１８：００"} {
 		if got := outline(document("- Look, " + when + ", at it").Read(Plan{})); got != "default => 1; warning 1" {
 			t.Errorf("%q: got %q", when, got)
 		}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/vigil/vigil/internal/models"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/timewords"
+	"github.com/vigil/vigil/pkg/heartbeat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -63,6 +65,9 @@ func (d *Document) timed(q Question, spans []span) (kept []span) {
 		if !valid || t.Line != l.key || !slices.ContainsFunc(q.Times, func(number int) bool { return q.Keys[number] == l.key }) {
 			continue
 		}
+		if !isExact(t) || l.isHeading() && d.timesBelow(s.from) {
+			continue
+		}
 		if !l.isHeading() {
 			if len(l.block.Text) < 2*len(t.Quote) || strings.Count(l.block.Text, "\n") == 0 && isLabelled(l.text, t.Quote) {
 				continue
@@ -77,6 +82,27 @@ func (d *Document) timed(q Question, spans []span) (kept []span) {
 		kept = append(kept, s)
 	}
 	return kept
+}
+
+// isExact holds a small model to the letter: it may add no unit or daily time that the words lack, and drop no number of a time.
+func isExact(t Time) bool {
+	schedule, _ := heartbeat.ParseSchedule(t.Schedule) // It has been validated.
+	numbers, units := timewords.Numbers(t.Quote), timewords.Units(t.Quote)
+	switch every := schedule.Interval(); {
+	case every > 0 && len(numbers) == 0:
+		return slices.Contains(units, every)
+	case every > 0:
+		return units != nil
+	case len(numbers) == 0:
+		return timewords.Weekday(t.Quote) || timewords.Clock(t.Quote)
+	}
+	read := timewords.Numbers(t.Schedule)
+	return !slices.ContainsFunc(numbers, func(n int) bool { return !slices.Contains(read, n) && !slices.Contains(read, n+12) })
+}
+
+// timesBelow reports whether a heading only sums up sections or times beneath it, as the title "Daily routine" does.
+func (d *Document) timesBelow(heading int) bool {
+	return slices.ContainsFunc(d.lines[heading+1:d.lines[heading].end], func(l line) bool { return l.isHeading() || timewords.Clock(l.short()) })
 }
 
 // isLabelled reports whether a quotation comes straight after a label's colon.

@@ -2,6 +2,7 @@ package interpret
 
 import (
 	"encoding/json"
+	"errors"
 	"testing"
 
 	"github.com/vigil/vigil/internal/models"
@@ -23,5 +24,24 @@ func TestSmallModelOnlyAddsSchedules(t *testing.T) {
 	const want = "tuesdays at 09:15 => 2; every 5h => 4; default => 6 7; warning 6"
 	if got := outline(d.Read(plan)); err != nil || got != want || Request(q.Prompt).System != timesInstructions {
 		t.Errorf("reading = %s, %v; want %s", got, err, want)
+	}
+}
+
+func TestASmallModelsGuessStaysAWarning(t *testing.T) {
+	for text, guess := range map[string]answerPart{
+		"- Tidy up on every 4th round":                        task(1, 1, "every 4th round", "every 4h"),
+		"## Cada hora\n- Mira el buzón":                       task(1, 1, "Cada hora", "every 30m"),
+		"- Open the file of today, which is the daily log":    task(1, 1, "daily log", "daily at 08:00"),
+		"- Brief me if it is morning, at 8 AM PT or 15 UTC":   task(1, 1, "at 8 AM PT or 15 UTC", "daily at 08:00"),
+		"# Daily routine\n## Alerts\n- Say if the site is up": task(1, 1, "Daily", "daily"),
+		"## Täglich\n- Bericht um 22:05 senden":               task(1, 1, "Täglich", "daily"),
+	} {
+		d := document(text)
+		q := d.QuestionFor(models.Model{Guided: true}, unmasked)
+		args, _ := json.Marshal(answer{[]answerPart{guess}})
+		plan, err := d.Accept(q, llm.Message{Calls: []llm.Call{{Name: ToolName, Args: args}}})
+		if reading := d.Read(plan); q.Prompt == "" || !errors.Is(err, ErrNoPlan) || len(reading.Warnings) == 0 {
+			t.Errorf("%q is read as %s, %v", text, outline(reading), err)
+		}
 	}
 }

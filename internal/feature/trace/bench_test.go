@@ -63,14 +63,15 @@ func BenchmarkFindTraces(b *testing.B) {
 	topics := strings.Fields("weather invoice boiler train dentist garden backup parcel recipe")
 	write(b, h, func(tx *store.Tx) (err error) {
 		for i := range 100_000 {
-			err = errors.Join(err, addEnded(tx, fmt.Sprint(i), "", fmt.Sprintf("Please check the %s and tell me about order n%d", topics[i%len(topics)], i)))
+			err = errors.Join(err, addEnded(tx, fmt.Sprint(i), "", fmt.Sprintf("Please check the %s and tell me about order n%d", topics[i%len(topics)], i)),
+				tx.QueueForIndex(store.Run{ID: fmt.Sprint(i)}))
 		}
 		return err
 	})
 	if err := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig}).Index(b.Context()); err != nil {
 		b.Fatal(err)
 	}
-	for query, want := range map[string]int{"": 50, "below=100": 50, "q=n99999": 1, "q=check": 50, "q=boil+order": 50, "q=boiler+invoice": 0,
+	for query, want := range map[string]int{"": 50, "below=100": 50, "q=n99999": 1, "q=check": 50, "q=order+boil": 50, "q=boiler+invoice": 0,
 		"outcome=failed": 0, "q=check&outcome=failed": 0, "before=2001-01-01T00:00:00Z": 0} {
 		b.Run(cmp.Or(query, "list"), func(b *testing.B) {
 			for b.Loop() {

@@ -26,15 +26,15 @@ var (
 		`| ?[点點時时시])|` + before + `(?:at|um|om|à|às|a las|alle|kl\.?|klo|jam|pukul|saat|в|lúc|الساعة) (?:[01]?\d|2[0-4])(?:h|\.[0-5]\d)?` + after + `|` +
 		before + `(?:noon|midnight)` + after + `|[一二两三四五六七八九十]点[半钟]|[上下]午[一二两三四五六七八九十]`)
 	// The words for "every" count only before a number or a unit: "every heartbeat" and "cada correo" state no time.
-	repeat = pattern(before + `(?:every|each|once an?|once per|twice an?|twice per|times an?|times per|x per|cada|todos los|todas las|todos os|todas as|tod[oa]|` +
+	repeat = pattern(before + `(?:every|each|once an?|once per|twice an?|twice per|times an?|times per|x per|fois par|ve(?:z|ces) (?:al|a la|por)|vezes (?:ao|por)|\pL*mal (?:pro|am|im)|volt[ae] al(?:la)?|keer per|cada|todos los|todas las|todos os|todas as|tod[oa]|` +
 		`chaque|tous les|toutes les|jede[nrs]?|alle|ogni|elke?|iedere?|varje|hver|co|każd\pL+|кажд\pL+|кожн\pL+|раз в|setiap|tiap|her|mỗi|كل|هر|כל|हर)` +
 		` (?:\pL+ )?(?:~?\d|(?:sec|min|hour|day|week|month|quarter|year|morning|afternoon|evening|night|fortnight|hora|d[ií]a|semana|m[eê]s|mañana|manhã|noche|noite|` +
 		`heure|jour|semaine|mois|matin|soir|stunde|tag|woche|monat|morgen|abend|or[ae]|giorno|settimana|mattina|sera|uur|dag|maand|ochtend|vecka|godzin|dzie|tydzie|` +
 		`мин|час|ден|дн|недел|месяц|утро|вечер|menit|jam|hari|minggu|bulan|pagi|saat|gün|hafta|sabah|giờ|ngày|tuần|يوم|ساع|أسبوع|شهر|صباح|روز|יום|दिन))|` +
 		before + `(?:(?:bi-?)?(?:hourly|daily|nightly|weekly|monthly|quarterly|yearly)|everyday|annually|\d+ ?x ?/ ?(?:day|week)|(?:interval|frequency|cadence)\W+\d\w*|` +
-		`diari[oa]\pL*|diári[oa]|semanal\pL*|mensual\pL*|mensal\pL*|quotidien\pL*|hebdomadaire|täglich\pL*|stündlich\pL*|wöchentlich\pL*|monatlich\pL*|` +
+		`diari[oa]\pL*|diári[oa]|semanal\pL*|mensual\pL*|mensal\pL*|quotidien\pL*|journali[eè]re?s?|hebdomadaire|täglich\pL*|stündlich\pL*|wöchentlich\pL*|monatlich\pL*|` +
 		`giornalier\pL|settimanal\pL|dagelijks|wekelijks|codziennie|еже\pL+|щодня|harian|mingguan|günlük|haftalık)` + after + `|` +
-		`每隔? ?[\d一二两三四五六半天日周週月晚早小分个個星]|毎[\d日週月朝晩時分]|(?:分|時間|日)(?:ごと|毎|おき)|매[일주달월시]|마다|ทุก(?:วัน| ?\d)|يومي|أسبوعي|` +
+		`[日週月]次|[日週周天月] ?[\d一二两三] ?[回次]|每隔? ?[\d一二两三四五六半天日周週月晚早小分个個星]|毎[\d日週月朝晩時分]|(?:分|時間|日)(?:ごと|毎|おき)|매[일주달월시]|마다|ทุก(?:วัน| ?\d)|يومي|أسبوعي|` +
 		`(?:^|[\s"'` + "`" + `])[\d*][\d*/,-]* [\d*][\d*/,-]* [\d*][\d*/,-]* \* [\d*a-z]`)
 	weekday = pattern(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days?|weekends?|mon ?[-–] ?fri|lunes|martes|miércoles|jueves|viernes|sábados?|domingos?|\pL+-feiras?|` +
 		`(?:lun|mar|mercre|jeu|vendre|same)dis?|dimanches?|(?:mon|diens|donners|frei|sams|sonn|werk)tags?|mittwochs?|(?:lune|marte|mercole|giove|vener)dì|` +
