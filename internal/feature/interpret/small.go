@@ -65,7 +65,7 @@ func (d *Document) timed(q Question, spans []span) (kept []span) {
 		if !valid || t.Line != l.key || !slices.ContainsFunc(q.Times, func(number int) bool { return q.Keys[number] == l.key }) {
 			continue
 		}
-		if !isExact(t) || l.isHeading() && d.timesBelow(s.from) {
+		if !isExact(t, l.short()) || l.isHeading() && d.onlySumsUp(s.from) {
 			continue
 		}
 		if !l.isHeading() {
@@ -85,24 +85,30 @@ func (d *Document) timed(q Question, spans []span) (kept []span) {
 }
 
 // isExact holds a small model to the letter: it may add no unit or daily time that the words lack, and drop no number of a time.
-func isExact(t Time) bool {
+func isExact(t Time, line string) bool {
+	words := t.Quote
+	if !timewords.Any(words) { // It has copied another part of the line.
+		words = line
+	}
 	schedule, _ := heartbeat.ParseSchedule(t.Schedule) // It has been validated.
-	numbers, units := timewords.Numbers(t.Quote), timewords.Units(t.Quote)
+	numbers, units := timewords.Numbers(words), timewords.Units(words)
 	switch every := schedule.Interval(); {
 	case every > 0 && len(numbers) == 0:
 		return slices.Contains(units, every)
 	case every > 0:
-		return units != nil
+		return units != nil && slices.ContainsFunc(numbers, func(n int) bool { return statesInterval(n, units, every) })
 	case len(numbers) == 0:
-		return timewords.Weekday(t.Quote) || timewords.Clock(t.Quote)
+		return timewords.Weekday(words) || timewords.Clock(words)
 	}
 	read := timewords.Numbers(t.Schedule)
 	return !slices.ContainsFunc(numbers, func(n int) bool { return !slices.Contains(read, n) && !slices.Contains(read, n+12) })
 }
 
-// timesBelow reports whether a heading only sums up sections or times beneath it, as the title "Daily routine" does.
-func (d *Document) timesBelow(heading int) bool {
-	return slices.ContainsFunc(d.lines[heading+1:d.lines[heading].end], func(l line) bool { return l.isHeading() || timewords.Clock(l.short()) })
+// onlySumsUp reports whether a heading with no number stands over sections or times of their own, as the title "Daily routine" does.
+func (d *Document) onlySumsUp(heading int) bool {
+	l := d.lines[heading]
+	return len(timewords.Numbers(l.short())) == 0 &&
+		slices.ContainsFunc(d.lines[heading+1:l.end], func(below line) bool { return below.isHeading() || timewords.Clock(below.short()) })
 }
 
 // isLabelled reports whether a quotation comes straight after a label's colon.
