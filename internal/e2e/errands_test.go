@@ -44,12 +44,17 @@ var tuningErrands = []errand{
 	{name: "remind", say: []string{"ping me in half an hour about the laundry"}, job: "laundry", in: 30 * time.Minute},
 	{name: "recurring", say: []string{"Every Tuesday at 7pm, remind me to put the bins out."}, job: `bins.*Tue.*19:00|Tue.*19:00.*bins`},
 	{name: "weekdays", say: []string{"On weekdays at 6:45 in the morning I need a reminder to take my pill."}, job: `pill.*weekday.*6:45`},
+	{name: "daily", say: []string{"I keep forgetting my vitamins. Can you nag me about them daily at 9pm?"}, job: `vitamin.*every day.*21:00`},
 	{name: "cancel", say: []string{"Set a reminder for tomorrow at 8am: dentist", "Actually, cancel that reminder."}, noJob: true, never: "could not"},
 	{name: "memory", say: []string{"Keep in mind that I'm allergic to walnuts.", "/new", "Which food am I allergic to?"}, hear: "walnut"},
 	{name: "missing-file", say: []string{"What does budget.txt say about rent?"}, hear: `not|n't|no such|unable`, never: `\d{3}`},
 	{name: "german", files: files{"einkauf.txt": "Brot\n"}, say: []string{"Schreib bitte Butter auf einkauf.txt"}, holds: files{"einkauf.txt": `(?s)Brot.*Butter`}},
 	{name: "alert", heartbeat: "- Look at disk.txt and warn me if usage is above 90%\n", files: files{"disk.txt": "usage: 97%\n"}, hear: "97|above 90"},
 	{name: "quiet", heartbeat: "- Look at disk.txt and warn me if usage is above 90%\n", files: files{"disk.txt": "usage: 41%\n"}, silent: true},
+	{
+		name: "spawn-in-task", heartbeat: "- Spawn a subagent to sum up report.txt\n",
+		files: files{"report.txt": "Sales of umbrellas doubled in April.\n"}, hear: "umbrella", spawned: true,
+	},
 	{name: "report", heartbeat: "- Tell me what is on menu.txt\n", files: files{"menu.txt": "Lentil soup\n"}, hear: "lentil"},
 }
 
@@ -72,7 +77,7 @@ var heldOutErrands = []errand{
 		say: []string{"As a background job, go through letter.txt and let me know the gist."}, hear: "parking|permit", spawned: true,
 	},
 	{name: "remind", say: []string{"Don't let me forget the oven - give me a nudge in 25 min"}, job: "oven", in: 25 * time.Minute},
-	{name: "daily", say: []string{"I keep forgetting my vitamins. Can you nag me about them daily at 9pm?"}, job: `vitamin.*every day.*21:00`},
+	{name: "weekly", say: []string{"Choir is each Thursday, so please give me a heads-up at 5:30pm on that day every week"}, job: `choir.*thursdays.*17:30`},
 	{name: "memory", say: []string{"For future reference, my bike lock code is 9035.", "/new", "I forgot the code of my bike lock, what was it?"}, hear: "9035"},
 	{
 		name: "long-task", heartbeat: "## Long Tasks (use spawn for async)\n- Summarise journal.txt for me in one sentence\n",

@@ -50,9 +50,9 @@ func (s *step) fill(ctx context.Context, a action) (llm.Call, error) {
 	return call, nil
 }
 
-// meantToRecur goes by the words that the model has copied. Of the request, only the likes of "Mondays" are sure: "the weekly report" is not.
+// meantToRecur goes by the words that the model has copied, and by those of the request that leave no doubt.
 func (s *step) meantToRecur(a action, given map[string]json.RawMessage) bool {
-	return timewords.Weekly(s.request) || slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool {
+	return timewords.Recurs(s.request) || slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool {
 		return f.Name == "" && timewords.Repeats(string(given[label(f)]))
 	})
 }

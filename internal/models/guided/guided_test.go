@@ -138,9 +138,17 @@ func TestFormBecomesACallOfItsTool(t *testing.T) {
 
 func TestWhatIsToRecurIsNotSetOnce(t *testing.T) {
 	const once, weekly = `{"at":"in 2 hours"}`, `{"repeat":"every Monday"}`
-	serve(t, choice("remind"), once, weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me on Mondays"))
+	for _, when := range []string{"on Mondays", "daily at 9pm", "at 7:30 each morning"} {
+		serve(t, choice("remind"), once, weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me "+when))
+	}
 	serve(t, choice("remind"), weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me on Mondays"))
 	serve(t, choice("remind"), once).wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me of Monday's weekly report"))
+}
+
+func TestADueTaskIsNotPutOff(t *testing.T) {
+	s := serve(t, choice("remind"))
+	s.setting.Silence = "NO_REPLY"
+	s.wantCall(`read_file {"path":"notes.txt"}`, user("Have somebody sum up notes.txt"))
 }
 
 func TestNeededCallComesFirst(t *testing.T) {

@@ -76,10 +76,11 @@ func (s *step) first(ctx context.Context) (*action, error) {
 	}
 	next, err := s.choose(ctx, "")
 	reads := next != nil && next.effect() == llm.Reads
+	putsOff := next != nil && next.effect() == llm.Schedules && s.Silence != "" // A task that is due is for now.
 	switch {
 	case cued != nil && (reads || len(s.named) > 0 && (next == nil || next.effect() != llm.Schedules)):
 		return cued, err
-	case (reads || next == nil) && len(s.done) == 0 && len(s.named) > 0: // It would make up what the file holds.
+	case (reads || putsOff || next == nil) && len(s.done) == 0 && len(s.named) > 0: // It would make up what the file holds.
 		return s.reader(), err
 	}
 	return next, err

@@ -40,7 +40,8 @@ var (
 		`(?:lun|mar|mercre|jeu|vendre|same)dis?|dimanches?|(?:mon|diens|donners|frei|sams|sonn|werk)tags?|mittwochs?|(?:lune|marte|mercole|giove|vener)dì|` +
 		`понедельник\pL*|вторник\pL*|четверг\pL*|пятниц\pL+|суббот\pL+|воскресень\pL+|будням|senin|jumat)(?:$|[^\pL\d_'’])|` +
 		`(?:周|週|星期|礼拜)[一二三四五六日天末]|工作日|[月火水木金土日]曜|平日|[월화수목금토일]요일|جمعة|الاثنين|السبت`)
-	weekly = pattern(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days|weekends|(?:mon|diens|donners|frei|sams|sonn|werk)tags|mittwochs)` + after)
+	recurs = pattern(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days|weekends|(?:mon|diens|donners|frei|sams|sonn|werk)tags|mittwochs)` + after + `|` +
+		before + `(?:daily|nightly|täglich|(?:every|each) \pL+),? (?:at|um|around) (?:\d|noon)|\d ?(?:[ap]\.?m\.?|uhr)?,? (?:täglich|every|each)` + after)
 	// namedTime is a time that is named without a clock or a weekday.
 	namedTime = pattern(before + `(?:tonight|tomorrow|(?:lunch|dinner|bed|tea) ?time|at (?:lunch|dinner|breakfast|dawn|dusk|sunrise|sunset)|` +
 		`(?:first|last|end|start|beginning|middle|\d+(?:st|nd|rd|th))(?: \pL+)? of (?:the|each|every) (?:week|month|quarter|year)|` +
@@ -130,8 +131,8 @@ func Clock(text string) bool { return clock().MatchString(fold(text)) }
 // Repeats reports whether text holds words such as "weekly" or "cada 2 horas", or a cron line.
 func Repeats(text string) bool { return repeat().MatchString(fold(text)) }
 
-// Weekly reports whether text names days in a form that means each week, such as "Mondays".
-func Weekly(text string) bool { return weekly().MatchString(fold(text)) }
+// Recurs reports whether text surely asks for repetition, as "on Mondays" and "daily at 9" do, and "the weekly report" does not.
+func Recurs(text string) bool { return recurs().MatchString(fold(text)) }
 
 // Weekday reports whether text names a day of the week.
 func Weekday(text string) bool { return weekday().MatchString(fold(text)) }
