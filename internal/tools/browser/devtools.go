@@ -182,9 +182,10 @@ func (s session) do(ctx context.Context, method string, p params, result any) er
 	if err != nil {
 		return err
 	}
+	data = append(data, 0)
 	for outgoing := s.outgoing; ; {
 		select {
-		case outgoing <- append(data, 0):
+		case outgoing <- data:
 			outgoing = nil
 		case m := <-answer:
 			if m.Error != nil {
