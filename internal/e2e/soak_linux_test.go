@@ -39,7 +39,8 @@ func TestSoak(t *testing.T) {
 		v.channel(p)["allow_from"] = users
 	}
 	v.config["routes"] = []object{{"channel": "telegram", "agent": "main"}, {"channel": "discord", "agent": "main"}}
-	v.config["retention"], v.config["budget"] = object{"traces": "1s", "history": "1s"}, object{"background_tokens_per_day": int64(1) << 50}
+	v.config["retention"] = object{"traces": "1s", "history": "1s"}
+	v.config["budget"] = object{"background_tokens_per_day": int64(1) << 50, "guest_tokens_per_day": int64(1) << 50}
 	v.write("notes.txt", strings.Repeat("A line of notes.\n", 50))
 	v.start()
 
