@@ -3,6 +3,7 @@ package port
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -42,7 +43,7 @@ func (p *Port) Problem() error {
 	if problem := p.problem.Load(); problem != nil {
 		return *problem
 	}
-	return nil
+	return errors.New("the port is not open yet")
 }
 
 // Serve answers until ctx ends. A port that is taken stops nothing else: it is tried again until it is free.
