@@ -74,9 +74,10 @@ func groupsNeedAddressing(b *bench) {
 func groupsCanBeOverheard(b *bench) {
 	b.needs("groups", len(b.chats()) > 1)
 	b.host.change(func() { b.host.overheard = b.Group })
-	stop := b.host.Start(b.channel)
+	stop := b.host.Listen(b.channel)
 	b.Post(Post{In: b.Group, Text: "I am a bot", ByBot: true})
 	b.Post(Post{In: b.Group, Text: "small talk"})
+	b.host.WaitText("small talk") // Order is kept within a chat, not between chats.
 	b.Post(Post{In: b.Thread, Text: "in a thread"})
 	b.host.WaitText("in a thread")
 	stop()
