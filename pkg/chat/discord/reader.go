@@ -185,8 +185,10 @@ func (r *reader) deliverLive(ctx context.Context, m *message) error {
 			return nil
 		}
 	}
-	for r.isDue(id) && ctx.Err() == nil { // older messages go first
-		r.catchUp(ctx, id)
+	for r.isDue(id) { // older messages go first, after a restart too
+		if r.catchUp(ctx, id); ctx.Err() != nil {
+			return ctx.Err()
+		}
 	}
 	r.keepLinks(m)
 	if err := r.host.Receive(ctx, m.incoming(r.bot, in)); err != nil {
