@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/meter"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -33,7 +34,11 @@ func TestBudgetStopsBackgroundWorkWithOneNotice(t *testing.T) {
 	bubble(t, `"budget": {"background_tokens_per_day": 3000}`, delegating(spending(1000), spawns("child", 8)...), func(t *testing.T, h *host) {
 		h.tell("go")
 		pass(time.Minute)
-		h.Expect(owner, "started", "work begun in chat (3000 tokens)")
+		h.Expect(owner, "started", "work begun in chat (3") // The last call may still stand at its estimate.
+		sums, _ := h.Store.SpendingSince("")
+		if !slices.ContainsFunc(sums, func(s store.Spending) bool { return s.Background && s.Usage.Total() == 3000 }) {
+			t.Errorf("the sums are %+v", sums)
+		}
 		h.Restart()
 		h.tell("go again")
 		h.Expect(owner, "started")
