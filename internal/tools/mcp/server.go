@@ -113,7 +113,7 @@ func (s *server) serve(ctx context.Context, transport sdk.Transport) error {
 		case <-ctx.Done():
 		}
 	}
-	s.set(nil, s.withoutURL(context.Cause(ctx)))
+	s.set(nil, s.withoutURL(s.withSignIn(context.Cause(ctx))))
 	if pipes, ok := transport.(*sdk.IOTransport); ok { // Close would wait for a write that the server does not read.
 		_ = pipes.Writer.Close()
 	}

@@ -122,7 +122,7 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 	if err == nil {
 		return render(result), nil
 	}
-	s.askToRelist()
+	defer s.askToRelist() // Last, since a failed check ends the link, which would hide why this call failed.
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = context.Cause(ctx)
 	} else if l.ctx.Err() != nil || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, io.EOF) {
