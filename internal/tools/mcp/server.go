@@ -54,7 +54,7 @@ func (s *server) supervise(ctx context.Context) {
 	logged := ""
 	for delay := s.firstRetry; ; delay = min(2*delay, longestRetry) {
 		began := time.Now()
-		err := s.withoutURL(s.withSignIn(s.attempt(ctx)))
+		err := s.explain(s.attempt(ctx))
 		s.set(nil, err)
 		if ctx.Err() != nil {
 			return
@@ -113,7 +113,7 @@ func (s *server) serve(ctx context.Context, transport sdk.Transport) error {
 		case <-ctx.Done():
 		}
 	}
-	s.set(nil, s.withoutURL(s.withSignIn(context.Cause(ctx))))
+	s.set(nil, s.explain(context.Cause(ctx)))
 	if pipes, ok := transport.(*sdk.IOTransport); ok { // Close would wait for a write that the server does not read.
 		_ = pipes.Writer.Close()
 	}
@@ -121,6 +121,9 @@ func (s *server) serve(ctx context.Context, transport sdk.Transport) error {
 	watching.Wait()
 	return context.Cause(ctx)
 }
+
+// explain words a failure for the log, the status and the model.
+func (s *server) explain(err error) error { return s.withoutURL(s.withSignIn(err)) }
 
 // askToRelist also serves as a health check, since a server that cannot list its tools is restarted.
 func (s *server) askToRelist() {

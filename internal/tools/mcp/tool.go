@@ -128,7 +128,7 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 	} else if l.ctx.Err() != nil || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, io.EOF) {
 		err = errors.New("the connection was lost, so the outcome is unknown")
 	}
-	return agent.Result{}, fmt.Errorf("MCP server %s: %s", s.name, clip.Short(s.withoutURL(s.withSignIn(err)).Error(), maxDescription))
+	return agent.Result{}, fmt.Errorf("MCP server %s: %s", s.name, clip.Short(s.explain(err).Error(), maxDescription))
 }
 
 func render(result *sdk.CallToolResult) agent.Result {
