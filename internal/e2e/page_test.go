@@ -111,11 +111,22 @@ func (p *page) text(expression string) string {
 	return text
 }
 
+// holds evaluates a condition. None holds in a tab that navigates meanwhile.
+func (p *page) holds(expression string) bool {
+	p.t.Helper()
+	holds, err := chromedp.Run(p.tab, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+	if err != nil && strings.Contains(err.Error(), "Inspected target navigated") {
+		return false
+	}
+	must(p.t, err)
+	return holds
+}
+
 // until waits for a JavaScript expression to be true.
 func (p *page) until(expression string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(pagePatience); p.text("Boolean("+expression+")") != "true"; time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) || p.text("window.faults?.length > 0") == "true" {
+	for deadline := time.Now().Add(pagePatience); !p.holds(expression); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) || p.holds("window.faults?.length > 0") {
 			p.shoot("failure")
 			p.t.Fatalf("never true: %s\nThe page says:\n%.4000s", expression, p.text("document.body.innerText"))
 		}
