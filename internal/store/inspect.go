@@ -19,7 +19,7 @@ func Inspect(dir string, f func(*Reader) error) error {
 	if _, err := os.Stat(s.path); err != nil {
 		return err
 	}
-	dsn := url.URL{Scheme: "file", Path: s.path, RawQuery: "mode=rw&_pragma=busy_timeout(30000)"}
+	dsn := url.URL{Scheme: "file", Path: s.path, RawQuery: "mode=rw&_pragma=" + busyPragma}
 	pool, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
 		return s.explain(err)

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -23,7 +24,13 @@ import (
 // FileName is the database's name in the state folder.
 const FileName = "vigil.db"
 
-const readers = 2
+const (
+	readers = 2
+	// busyTimeout is how long another process may hold the database.
+	busyTimeout = 30 * time.Second
+)
+
+var busyPragma = fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds())
 
 // Store is an open database. Its Reader sees what has been committed.
 type Store struct {
@@ -62,7 +69,7 @@ func (s *Store) connect() (err error) {
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
 		return err
 	}
-	pragmas := url.Values{"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
+	pragmas := url.Values{"_pragma": {busyPragma, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
 		"cache_size(-1024)", "temp_store(MEMORY)", "journal_size_limit(8388608)"}}
 	dsn := url.URL{Scheme: "file", Path: s.path, RawQuery: pragmas.Encode()}
 	if s.pool, err = sql.Open("sqlite", dsn.String()); err != nil {
@@ -70,12 +77,23 @@ func (s *Store) connect() (err error) {
 	}
 	s.pool.SetMaxOpenConns(1 + readers)
 	s.pool.SetMaxIdleConns(1 + readers)
-	if s.writer, err = s.pool.Conn(context.Background()); err != nil {
+	if s.writer, err = firstConn(s.pool); err != nil {
 		s.pool.Close()
 		return err
 	}
 	s.Reader = &Reader{store: s, conn: s.pool}
 	return nil
+}
+
+// firstConn puts a new database in WAL mode. When two processes do that together,
+// SQLite refuses one at once, busy timeout or not, since each would wait for the other.
+func firstConn(pool *sql.DB) (*sql.Conn, error) {
+	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(10 * time.Millisecond) {
+		conn, err := pool.Conn(context.Background())
+		if resultCode(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
+			return conn, err
+		}
+	}
 }
 
 // Close waits for the commit in progress and closes the database.
@@ -112,12 +130,16 @@ func (s *Store) explain(err error) error {
 	return fmt.Errorf("database %s: %w", s.path, err)
 }
 
-func fixFor(err error) string {
-	fault, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return ""
+// resultCode is SQLite's primary code for an error, or 0 if it is not SQLite's.
+func resultCode(err error) int {
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok {
+		return fault.Code() & 0xff
 	}
-	switch fault.Code() & 0xff {
+	return 0
+}
+
+func fixFor(err error) string {
+	switch resultCode(err) {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 		return "the disk is full or failing: free some space and start Vigil again, and it will go on where it stopped"
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:

@@ -55,6 +55,26 @@ func TestOneWriteDoesNotSpoilThoseThatShareItsCommit(t *testing.T) {
 	}
 }
 
+// As when a command is typed while the daemon starts for the first time.
+func TestANewDatabaseCanBeOpenedByManyAtOnce(t *testing.T) {
+	for range 40 {
+		dir := t.TempDir()
+		var opening sync.WaitGroup
+		for range 4 {
+			opening.Go(func() {
+				s, err := Open(dir)
+				if err == nil {
+					err = s.Close()
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		opening.Wait()
+	}
+}
+
 func TestCommitsAreDurable(t *testing.T) {
 	err := openIn(t, t.TempDir()).Write(func(tx *Tx) error {
 		mode, _ := one[string](tx.Reader, "PRAGMA journal_mode")
