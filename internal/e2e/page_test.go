@@ -86,6 +86,8 @@ func newPage(t *testing.T, width, height int64) *page {
 func (v *vigil) dashboard() string {
 	v.saveConfig()
 	cmd := v.command("dashboard")
+	var complaint strings.Builder
+	cmd.Stderr = &complaint
 	out, err := cmd.StdoutPipe()
 	must(v.t, err)
 	must(v.t, cmd.Start())
@@ -94,7 +96,10 @@ func (v *vigil) dashboard() string {
 		_ = cmd.Wait()
 	})
 	address, err := bufio.NewReader(out).ReadString('\n')
-	must(v.t, err)
+	if err != nil {
+		ended := cmd.Wait()
+		v.t.Fatalf("the dashboard gave no address (%v): %s", ended, &complaint)
+	}
 	return strings.TrimSpace(address)
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -70,7 +71,7 @@ func (v *vigil) channel(p platform) object { return v.channels[p.name()].(object
 func (v *vigil) saveConfig() {
 	data, err := json.Marshal(v.config)
 	must(v.t, err)
-	must(v.t, os.WriteFile(v.home.ConfigFile(), data, 0o600))
+	must(v.t, disk.WritePrivate(v.home.ConfigFile(), data)) // A daemon that is starting must not find half of it.
 }
 
 // write puts a file in the workspace.
