@@ -143,6 +143,10 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// Until now `vigil dashboard` could only leave its token in the store.
+	if err := d.sessions.MaskAddresses(d.store.Reader); err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
 
 	d.started = time.Now()
 	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Follow: d.follow, Attach: d.terminal.Attach, Chat: d.webChat.Handler()}

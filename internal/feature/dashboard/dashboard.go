@@ -68,6 +68,10 @@ func (s *Server) withToken(next http.Handler) http.Handler {
 
 // MaskToken has Vigil mask the token, so that an address which is pasted into a chat gives no agent the page.
 func (s *Server) MaskToken(ctx context.Context, command Command) error {
+	if _, err := command(ctx, maskCommand, s.token); err != nil {
+		return err
+	}
+	// A daemon that came up meanwhile may have read the store before the token was in it.
 	_, err := command(ctx, maskCommand, s.token)
 	return err
 }

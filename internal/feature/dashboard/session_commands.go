@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,7 +86,7 @@ func (s *Sessions) maskToken(c command.Call) (command.Answer, error) {
 	if err != nil {
 		return command.Answer{}, err
 	}
-	tokens := strings.Fields(known + " " + c.Args)
+	tokens := slices.Compact(strings.Fields(known + " " + c.Args))
 	if err := c.Tx.SetNote(tokensNote, strings.Join(tokens[max(0, len(tokens)-maxTokens):], " ")); err != nil {
 		return command.Answer{}, err
 	}
