@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/zap"
@@ -79,7 +80,8 @@ func newService(t *testing.T) (*service, *config.Config) {
 		})
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
 	})
-	server := sdk.NewServer(&sdk.Implementation{Name: "notes", Version: "1"}, nil)
+	// With a list that never changes the client subscribes to nothing, so no request runs beside a test's own.
+	server := sdk.NewServer(&sdk.Implementation{Name: "notes", Version: "1"}, &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
 	sdk.AddTool(server, &sdk.Tool{Name: "read"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "a note"}}}, nil, nil
 	})
@@ -239,6 +241,12 @@ func TestTokensAreRenewedUntilTheSignInLapses(t *testing.T) {
 	})
 	if got := read(t, hub); !strings.Contains(got, "HTTP 503") {
 		t.Errorf("in an outage: %s", got)
+	}
+	// A failed call starts a health check, which has to meet the outage too.
+	for deadline := time.Now().Add(time.Minute); hub.Status()[0].Err == nil; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the outage never showed in the status")
+		}
 	}
 	s.set(func() { s.down = false })
 	if got := read(t, hub); got != "a note" {

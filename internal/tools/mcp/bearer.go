@@ -33,6 +33,7 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil || req.URL.Scheme != home.Scheme || req.URL.Host != home.Host || req.Header.Get("Authorization") != "" {
 		return b.next.RoundTrip(req)
 	}
+	before := signInState(b.state.Load())
 	resp, token, err := b.send(req, "")
 	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" && (req.Body == nil || req.GetBody != nil) {
 		resp.Body.Close()
@@ -40,13 +41,13 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	switch refused := err == nil && resp.StatusCode == http.StatusUnauthorized; {
 	case errors.Is(err, errLapsed) || refused && token != "":
-		b.become(lapsed)
+		b.change(before, lapsed)
 	case refused:
-		b.become(wanted)
+		b.change(before, wanted)
 	case err == nil && token != "":
-		b.become(working)
+		b.change(before, working)
 	case err == nil:
-		b.become(unknown)
+		b.change(before, unknown)
 	}
 	if errors.Is(err, errLapsed) {
 		err = fmt.Errorf("%w; run `%s`", err, LoginCommand(b.server))
@@ -71,9 +72,10 @@ func (b bearer) send(req *http.Request, rejected string) (_ *http.Response, toke
 	return resp, token, err
 }
 
-func (b bearer) become(state signInState) {
-	if old := b.state.Swap(int32(state)); old != int32(state) && state >= working && b.logins.Changed != nil {
-		b.logins.Changed(b.server, state == lapsed)
+// change does nothing if another request has changed the state meanwhile: a slow answer is old news.
+func (b bearer) change(from, to signInState) {
+	if from != to && b.state.CompareAndSwap(int32(from), int32(to)) && to >= working && b.logins.Changed != nil {
+		b.logins.Changed(b.server, to == lapsed)
 	}
 }
 
