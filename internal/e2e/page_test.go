@@ -84,7 +84,9 @@ func newPage(t *testing.T, width, height int64) *page {
 
 // dashboard runs `vigil dashboard` until the test ends, and returns the address that it prints.
 func (v *vigil) dashboard() string {
-	v.saveConfig()
+	if v.process == nil { // A running daemon would reload it in the middle of the test.
+		v.saveConfig()
+	}
 	cmd := v.command("dashboard")
 	var complaint strings.Builder
 	cmd.Stderr = &complaint
