@@ -9,6 +9,7 @@ package outbox
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -109,6 +110,7 @@ func (o *Outbox) Serve(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	o.mu.Lock()
 	o.serving = ctx
+	followed := slices.Collect(maps.Keys(o.progress)) // Turns that began before there were lanes.
 	o.mu.Unlock()
 	defer func() {
 		cancel()
@@ -118,6 +120,9 @@ func (o *Outbox) Serve(ctx context.Context) error {
 		o.running.Wait()
 	}()
 
+	for _, to := range followed {
+		o.wake(to)
+	}
 	backlogs, err := o.Store.Backlogs()
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vigil/vigil/internal/outbox"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -50,6 +51,24 @@ func TestTheAnswerIsANewMessageAndThenItsPreviewGoes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A turn that is resumed after a restart may begin first.
+func TestATurnThatBeganBeforeTheOutboxServedIsShown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := runstest.Start(t, runstest.Options{})
+		late := outbox.New(h.Outbox.Options)
+		_, unfollow := late.Follow(owner, "resumed")
+		defer unfollow()
+		ctx, stop := context.WithTimeout(t.Context(), 5*time.Second)
+		defer stop()
+		if err := late.Serve(ctx); err != nil {
+			t.Fatal(err)
+		}
+		if got := pieces(h.Chat.All("preview")); !slices.Equal(got, []string{"⏳ Thinking…"}) {
+			t.Errorf("previews are %q", got)
+		}
+	})
 }
 
 func TestALongTurnShowsWhatItDoesAboveAStopButton(t *testing.T) {
