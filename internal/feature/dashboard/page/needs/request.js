@@ -91,7 +91,7 @@ function Answer({ id }) {
 function Diff({ id, excerpt }) {
   const [pages, setPages] = useState(/** @type {{diff: string, more: boolean}[]} */ ([]));
   useEffect(() => {
-    get(path`needs/changes/${id}/1`).then((first) => setPages([first]), () => {}); // The button below tries again.
+    get(path`needs/changes/${id}/1`).then((first) => setPages((read) => read.length ? read : [first]), () => {}); // The button below tries again.
   }, [id]);
   const readOn = async () => setPages([...pages, await get(path`needs/changes/${id}/${pages.length + 1}`)]);
   const lines = (pages.map((page) => page.diff).join("") || excerpt).replace(/\n$/, "").split("\n");
