@@ -162,6 +162,7 @@ func (p *page) aim(selector, text string) (x, y float64) {
 		if (!e) return false;
 		e.scrollIntoView({block: "nearest"});
 		const box = e.getClientRects()[0];
+		window.wanted = e;
 		window.aimed = [box.x + box.width / 2, box.y + box.height / 2];
 		return e.contains(document.elementFromPoint(...aimed));
 	})(` + element(selector, text) + `)`)
@@ -170,10 +171,30 @@ func (p *page) aim(selector, text string) (x, y float64) {
 	return x, y
 }
 
-// click uses the mouse, as a person does.
+// catchMiss keeps the next click from the page unless it lands on the element that was aimed at.
+const catchMiss = `(() => {
+	const over = new AbortController();
+	let missed = false;
+	for (const type of ["mousedown", "mouseup", "click"]) addEventListener(type, (e) => {
+		if (missed ||= !wanted.contains(e.target)) { e.preventDefault(); e.stopImmediatePropagation(); }
+		if (type == "click") over.abort();
+	}, {capture: true, signal: over.signal});
+	window.hasMissed = () => (over.abort(), missed);
+})()`
+
+// click uses the mouse, as a person does, and aims again if a banner or a toast got in the way meanwhile.
 func (p *page) click(selector, text string) {
 	p.t.Helper()
-	must(p.t, chromedp.Do(p.tab, chromedp.MouseClickXY(p.aim(selector, text))))
+	for range 5 {
+		x, y := p.aim(selector, text)
+		p.text(catchMiss)
+		must(p.t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y)))
+		if !p.holds("window.hasMissed?.()") {
+			return
+		}
+		p.t.Logf("a click missed %s %q", selector, text)
+	}
+	p.t.Fatal("it does not keep still")
 }
 
 // press types on the keyboard. "\r" is Enter, and "\t" is Tab.
