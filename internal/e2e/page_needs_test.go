@@ -48,10 +48,14 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.click(".need:nth-of-type(3) input", "")
 		p.press("Alps")
 		p.click("nav a", "Traces")
+		// The read of the held change is cut off, as by the kill.
+		p.text(`window.realFetch = fetch, fetch = (url, ...rest) => String(url).includes("needs/changes/") ? Promise.reject(window.cut = new TypeError()) : realFetch(url, ...rest)`)
 		p.click("nav a", "Needs you")
 		p.click(".need:nth-of-type(3) input", "")
+		p.until("window.cut")
 		v.kill()
 		p.until(`document.title == "(4) Vigil is offline"`)
+		p.text("fetch = realFetch")
 		v.start()
 		p.seesNo("#banner", "")
 		p.press(" in May\r")
@@ -64,6 +68,7 @@ func TestPageAnswersRequests(t *testing.T) {
 		})
 
 		p.sees(".diff .removed", "Be brief.")
+		p.until(`document.querySelectorAll(".diff .added").length > 50`) // The first page, and not only the excerpt.
 		p.seesNo(".diff", "The very last line.")
 		p.click(".need button", "Show more")
 		p.sees(".diff .added", "The very last line.")

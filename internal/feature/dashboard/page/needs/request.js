@@ -90,9 +90,12 @@ function Answer({ id }) {
 /** A held change never alters, so its pages are read once each. @param {{id: string, excerpt: string}} props */
 function Diff({ id, excerpt }) {
   const [pages, setPages] = useState(/** @type {{diff: string, more: boolean}[]} */ ([]));
+  const connection = useConnection();
   useEffect(() => {
-    get(path`needs/changes/${id}/1`).then((first) => setPages((read) => read.length ? read : [first]), () => {}); // The button below tries again.
-  }, [id]);
+    if (pages.length > 0) return;
+    // A read that fails is tried again when the daemon is back, or by the button below.
+    get(path`needs/changes/${id}/1`).then((first) => setPages((read) => read.length ? read : [first]), () => {});
+  }, [id, connection]);
   const readOn = async () => setPages([...pages, await get(path`needs/changes/${id}/${pages.length + 1}`)]);
   const lines = (pages.map((page) => page.diff).join("") || excerpt).replace(/\n$/, "").split("\n");
   /** @type {Record<string, string>} */
