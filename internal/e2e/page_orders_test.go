@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,6 +28,11 @@ Keep each report under five lines.
 - Water the tomatoes (daily at 19:00, remind, paused)
 `
 
+// middayZone is a zone other than UTC in which it is about noon: no task falls due, and the backup's next time is tomorrow.
+func middayZone() string {
+	return fmt.Sprintf("Etc/GMT%+d", cmp.Or(time.Now().UTC().Hour()-12, -1))
+}
+
 func installHousehold(t *testing.T) *vigil {
 	v := install(t, func(req fakellm.Request) fakellm.Reply {
 		if req.Asks("backup") {
@@ -34,7 +40,7 @@ func installHousehold(t *testing.T) *vigil {
 		}
 		return fakellm.Reply{Text: "HEARTBEAT_OK"}
 	})
-	v.config["timezone"], v.model["price"] = "Asia/Tokyo", object{"input": 3, "output": 15}
+	v.config["timezone"], v.model["price"] = middayZone(), object{"input": 3, "output": 15}
 	v.write("HEARTBEAT.md", householdTasks)
 	v.write("price.txt", "1200\n")
 	return v
@@ -86,7 +92,9 @@ func TestPageRunsStandingOrders(t *testing.T) {
 		v.start()
 		v.order(`{"action": "add", "message": "Call the dentist", "at": "50h"}`)
 		p.open(v.dashboard() + "#orders")
-		p.sees("#orders header", "Times in JST")
+		zone, err := time.LoadLocation(v.config["timezone"].(string))
+		must(t, err)
+		p.sees("#orders header", "Times in "+time.Now().In(zone).Format("MST"))
 		p.sees("summary", "Call the dentist")
 		backup := element("details", "backup")
 		p.until(backup + `.querySelectorAll(".due").length >= 7 && ` + backup + `.querySelector(".due").title.endsWith("03:00")`)
