@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -88,12 +89,14 @@ func (s *Store) connect() (err error) {
 // firstConn puts a new database in WAL mode. When two processes do that together,
 // SQLite refuses one at once, busy timeout or not, since each would wait for the other.
 func firstConn(pool *sql.DB) (*sql.Conn, error) {
-	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(10 * time.Millisecond) {
-		conn, err := pool.Conn(context.Background())
-		if resultCode(err) != sqlite3.SQLITE_BUSY || time.Now().After(deadline) {
-			return conn, err
+	ctx := context.Background()
+	return backoff.Retry(ctx, func() (*sql.Conn, error) {
+		conn, err := pool.Conn(ctx)
+		if err != nil && resultCode(err) != sqlite3.SQLITE_BUSY {
+			err = backoff.Permanent(err)
 		}
-	}
+		return conn, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(10*time.Millisecond)), backoff.WithMaxElapsedTime(busyTimeout))
 }
 
 // Close waits for the commit in progress and closes the database.
