@@ -61,7 +61,7 @@ func ensureHome(cmd *cobra.Command, home config.Home) error {
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
-	if err := config.Save(home, &config.Config{Models: []config.Model{model}, Tools: config.Tools{OutsideContent: config.OutsideAsk}}); err != nil {
+	if err := config.Save(home, &config.Config{Models: []config.Model{model}}); err != nil {
 		return err
 	}
 	cmd.PrintErrf("Found a model at %s, and wrote %s.\n", model.Provider, home.ConfigFile())

@@ -86,7 +86,6 @@ func TestASkillUsesAKeyThatNobodySees(t *testing.T) {
 		"try-as-a-child": call("exec", object{"command": "export $(grep TIDE_KEY env.txt); " + curl + "/child -k"}),
 	}))
 	v.env = []string{"TIDE_KEY=" + tideKey}
-	v.config["tools"].(object)["outside_content"] = "ask" // As in a new home.
 	v.config["log_level"] = "debug"
 	v.config["tools"].(object)["web"] = object{"allow_private": []string{"127.0.0.1"}}
 	v.config["agents"] = object{"entries": []object{{"id": "main"}, {"id": "keyless", "credentials": []string{}}}}
@@ -138,6 +137,7 @@ func TestAPlainKeyIsHandedOverAndDoctorSaysSo(t *testing.T) {
 	t.Parallel()
 	v := install(t, calling("exec", object{"command": `echo "$SIGNING_KEY" | tee ran.log; echo "proxy=<$HTTPS_PROXY>"`}))
 	v.config["credentials"] = object{"SIGNING_KEY": object{"value": tideKey, "plain": true}}
+	v.config["tools"] = object{"outside_content": "allow"} // Otherwise every command has the proxy.
 	v.start()
 	wantIn(t, "the answer", v.ask("sign"), "[secret] proxy=<>")
 	wantIn(t, "what the command got", v.ranLog(), tideKey)
@@ -145,9 +145,10 @@ func TestAPlainKeyIsHandedOverAndDoctorSaysSo(t *testing.T) {
 	wantIn(t, "doctor's report", report, "key SIGNING_KEY: is plain", "send it to any host")
 }
 
-func TestWithoutKeysThereIsNoProxy(t *testing.T) {
+func TestWithoutKeysOrQuestionsThereIsNoProxy(t *testing.T) {
 	t.Parallel()
 	v := install(t, calling("exec", object{"command": "env > env.txt; echo started > ran.log; until [ -e go ]; do sleep 0.1; done"}))
+	v.config["tools"] = object{"outside_content": "allow"}
 	v.start()
 	asking := v.command("ask", "wait")
 	must(t, asking.Start())

@@ -15,7 +15,7 @@ import (
 func (v *vigil) withMail() (servers.Dovecot, servers.SMTP) {
 	imap := servers.StartDovecot(v.t)
 	smtp := servers.StartSMTP(v.t, imap)
-	v.config["tools"] = object{"outside_content": "ask", "mail": []object{{
+	v.config["tools"] = object{"mail": []object{{
 		"server": imap.TLS, "username": "ann", "password": servers.Password, "ca_file": imap.CAFile,
 		"write": true, "from": "ann@example.com", "smtp": object{"server": smtp.TLS},
 	}}}

@@ -130,7 +130,7 @@ type Exec struct {
 type Tools struct {
 	Sandbox
 	ApprovalTimeout time.Duration  `json:"approval_timeout,omitempty" jsonschema:"How long a request for approval waits before it counts as denied. Default: 1h."`
-	OutsideContent  OutsideContent `json:"outside_content,omitempty" enum:"ask,allow" jsonschema:"With ask, a run that has read what a stranger could have written asks before it reaches a new destination. Default: allow."`
+	OutsideContent  OutsideContent `json:"outside_content,omitempty" enum:"ask,allow" jsonschema:"With ask, a run that has read what a stranger could have written asks before it reaches a new destination. Default: ask."`
 	TrustedHosts    []string       `json:"trusted_hosts,omitempty" jsonschema:"Hosts that such a run may reach without asking, such as example.com or *.example.com."`
 	Web             Web            `json:"web,omitzero" jsonschema:"Settings of web_fetch and web_search."`
 	Browser         Browser        `json:"browser,omitzero" jsonschema:"Settings of the browser tool."`

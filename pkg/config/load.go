@@ -139,6 +139,7 @@ func decode(settings map[string]any, c *Config) error {
 		"retention.traces":                         30 * day,
 		"tools.approval_timeout":                   time.Hour,
 		"tools.exec.approval":                      sandbox.ApproveAuto,
+		"tools.outside_content":                    OutsideAsk,
 		"tools.exec.network":                       true,
 		"tools.background.max_concurrent":          8,
 		"tools.background.timeout":                 2 * time.Hour,

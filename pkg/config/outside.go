@@ -5,7 +5,7 @@ import "regexp"
 // OutsideContent says what a run may do unasked once it has read text that a stranger could have written.
 type OutsideContent string
 
-// The choices. A config that makes none has OutsideAllow.
+// The choices. A config that makes none has OutsideAsk.
 const (
 	OutsideAsk   OutsideContent = "ask"
 	OutsideAllow OutsideContent = "allow"

@@ -10,8 +10,8 @@ import (
 func outsideContent(_ context.Context, cfg *config.Config) []Finding {
 	const subject = "outside content"
 	switch {
-	case cfg.Tools.OutsideContent != config.OutsideAsk:
-		return []Finding{Note.of(subject, `a hostile page or mail can talk a model into sending your data anywhere; to be asked first, set tools.outside_content to "ask"`)}
+	case cfg.Tools.OutsideContent == config.OutsideAllow:
+		return []Finding{Note.of(subject, `tools.outside_content is "allow", so a hostile page or mail can talk a model into sending your data anywhere`)}
 	case !sandbox.New().HoldsToProxy():
 		return []Finding{Note.of(subject, "this system cannot limit where a command connects, so each command after outside content asks")}
 	}

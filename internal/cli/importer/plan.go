@@ -42,7 +42,7 @@ type Plan struct {
 type Omission struct{ What, Why string }
 
 func newPlan(source string) *Plan {
-	return &Plan{Source: source, Config: &config.Config{Tools: config.Tools{OutsideContent: config.OutsideAsk}}, Files: map[string]File{}, sources: []string{source}, unused: map[string][]string{}}
+	return &Plan{Source: source, Config: &config.Config{}, Files: map[string]File{}, sources: []string{source}, unused: map[string][]string{}}
 }
 
 func (p *Plan) leave(what, why string, args ...any) {

@@ -131,7 +131,7 @@ func (g *guide) bots(present config.Channels, scripted bool) (map[string]config.
 
 // draft is the config as it would be written.
 func (g *guide) draft(bots map[string]config.Channel) *config.Config {
-	c := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}, Tools: config.Tools{OutsideContent: config.OutsideAsk}}
+	c := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}}
 	for name, bot := range bots {
 		c.Channels.Set(name, bot)
 	}

