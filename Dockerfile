@@ -5,7 +5,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH VERSION
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X github.com/vigil/vigil/pkg/daemon.version=$VERSION" -o /out/vigil ./cmd/vigil
+    -ldflags "-s -w -X github.com/vigil/vigil/internal/app.version=$VERSION" -o /out/vigil ./cmd/vigil
 
 FROM alpine:3.22
 # What the agent's commands use. Alpine keeps only the latest version of a package, so none is pinned.

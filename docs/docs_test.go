@@ -10,9 +10,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/vigil/vigil/internal/feature/scheduler"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/heartbeat"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/schedule"
+	"github.com/vigil/vigil/internal/schedule/file"
 )
 
 func read(t *testing.T, path string) string {
@@ -93,7 +93,7 @@ func TestEachRecipesTasksRunUnderItsConfig(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		tasks := blocks(recipe, "markdown")[0]
-		got, want := scheduler.Check(cfg, strings.NewReader(tasks)), strings.Count("\n"+tasks, "\n- ")
+		got, want := schedule.Check(cfg, strings.NewReader(tasks)), strings.Count("\n"+tasks, "\n- ")
 		if len(got.Entries) != want || len(got.Problems)+len(got.Warnings) > 0 {
 			t.Errorf("%s has %d tasks, and is read as %+v", name, want, got)
 		}
@@ -103,7 +103,7 @@ func TestEachRecipesTasksRunUnderItsConfig(t *testing.T) {
 func TestHeartbeatExamplesParse(t *testing.T) {
 	for page, blocks := range examples(t, "markdown", "../HEARTBEAT.md") {
 		for _, block := range blocks {
-			if file := heartbeat.Parse([]byte(block)); len(file.Problems) > 0 || len(file.Batches) == 0 {
+			if file := file.Parse([]byte(block)); len(file.Problems) > 0 || len(file.Batches) == 0 {
 				t.Errorf("%s: %d batches, problems %v\n%s", page, len(file.Batches), file.Problems, block)
 			}
 		}
@@ -112,10 +112,10 @@ func TestHeartbeatExamplesParse(t *testing.T) {
 
 func TestStarterHeartbeatHasNoTasksAndItsExamplesParse(t *testing.T) {
 	starter := read(t, "../workspace/HEARTBEAT.md")
-	if file := heartbeat.Parse([]byte(starter)); len(file.Problems)+len(file.Batches) > 0 {
+	if file := file.Parse([]byte(starter)); len(file.Problems)+len(file.Batches) > 0 {
 		t.Errorf("the starter file gives %+v", file)
 	}
-	if file := heartbeat.Parse([]byte(strings.NewReplacer("<!--", "", "-->", "").Replace(starter))); len(file.Problems) > 0 || len(file.Batches) != 4 {
+	if file := file.Parse([]byte(strings.NewReplacer("<!--", "", "-->", "").Replace(starter))); len(file.Problems) > 0 || len(file.Batches) != 4 {
 		t.Errorf("its examples give %+v", file)
 	}
 }

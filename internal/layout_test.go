@@ -18,27 +18,42 @@ const module = "github.com/vigil/vigil/"
 // layers go from the bottom up. A package may import those of its own layer and below.
 // An entry covers the packages beneath it, and the longest that matches wins.
 var layers = [][]string{
-	{"internal/text", "internal/disk", "internal/panics", "internal/sleep", "internal/wake", "docs", "workspace"},
-	{"pkg", "internal/meter", "internal/models/preset", "internal/models/textcall", "internal/models/wire"},
-	{"internal/tools", "internal/proxy", "internal/models", "internal/platform"},
-	{"internal"},
-	{"internal/feature"},
-	{"pkg/daemon"},
-	{"internal/cli"},
-	{"cmd"},
+	// Helpers.
+	{"internal/text", "internal/disk", "internal/routine", "internal/channel/markup", "docs", "workspace"},
+	// The library.
+	{"pkg", "internal/model/meter", "internal/model/wire"},
+	// Formats and adapters, none of which knows of SQL.
+	{
+		"internal/sandbox", "internal/proxy", "internal/config", "internal/model", "internal/tool", "internal/channel",
+		"internal/schedule/when", "internal/schedule/file",
+	},
+	// The core.
+	{
+		"internal/store", "internal/access", "internal/run", "internal/channel/outbox", "internal/channel/attachments",
+		"internal/api/command",
+	},
+	// Features.
+	{
+		"internal/policy", "internal/undo", "internal/schedule", "internal/memory", "internal/prompt", "internal/trace",
+		"internal/channel/inbox", "internal/channel/webchat", "internal/tool/*",
+	},
+	// Operations, and the page that calls them.
+	{"internal/api", "internal/page"},
+	// Wiring.
+	{"internal/app"},
+	// Programs.
+	{"pkg/daemon", "pkg/config", "internal/cli", "cmd"},
 	{"internal/testkit", "internal/e2e"},
 }
 
-// builtOn lists the only features that import others, each with those that it may.
-var builtOn = map[string][]string{
-	"memory":    {"prompt"},
-	"scheduler": {"interpret", "prompt"},
+// beneath reports whether a package is dir or lies in it. A dir that ends in "/*" leaves out the folder itself.
+func beneath(pkg, dir string) bool {
+	return pkg == dir || strings.HasPrefix(pkg, strings.TrimSuffix(dir, "/*")+"/")
 }
 
-func beneath(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
-
-func layerOf(pkg string) (layer int) {
-	longest := 0
+// layerOf returns -1 for a package that has no place.
+func layerOf(pkg string) int {
+	layer, longest := -1, 0
 	for i, dirs := range layers {
 		for _, dir := range dirs {
 			if beneath(pkg, dir) && len(dir) > longest {
@@ -49,26 +64,18 @@ func layerOf(pkg string) (layer int) {
 	return layer
 }
 
-func featureOf(pkg string) string {
-	rest, ok := strings.CutPrefix(pkg, "internal/feature/")
-	if !ok {
-		return ""
-	}
-	name, _, _ := strings.Cut(rest, "/")
-	return name
-}
-
 // fault says why one package may not import another, or returns "".
 func fault(from, to string) string {
-	switch a, b := featureOf(from), featureOf(to); {
+	isPlatform := to == "internal/channel/telegram" || to == "internal/channel/discord"
+	switch {
+	case layerOf(from) < 0 || layerOf(to) < 0:
+		return "one of them has no place in the layout"
 	case layerOf(to) > layerOf(from):
 		return "that is a higher layer"
-	case a != "" && b != "" && a != b && !slices.Contains(builtOn[a], b):
-		return "features meet in pkg/daemon"
-	case to == "pkg/daemon" && beneath(from, "internal/cli") && from != "internal/cli/demo":
+	case to == "internal/app" && beneath(from, "internal/cli") && from != "internal/cli/demo":
 		return "cmd/vigil hands a command what it needs of the daemon"
-	case (to == "pkg/chat/telegram" || to == "pkg/chat/discord") && from != "internal/platform":
-		return "only internal/platform knows the platforms"
+	case isPlatform && from != "internal/channel":
+		return "only internal/channel knows the platforms"
 	}
 	return ""
 }
@@ -106,13 +113,13 @@ func TestImportsGoDownwards(t *testing.T) {
 
 func TestOnlyTheWiringHoldsTheEngine(t *testing.T) {
 	eachFile(t, func(name string, file *ast.File) {
-		if beneath(name, "pkg/daemon") || beneath(name, "internal/testkit") {
+		if beneath(name, "internal/app") || beneath(name, "internal/testkit") {
 			return
 		}
 		for node := range ast.Preorder(file) {
 			if s, ok := node.(*ast.SelectorExpr); ok && s.Sel.Name == "Engine" {
-				if pkg, ok := s.X.(*ast.Ident); ok && pkg.Name == "runs" {
-					t.Errorf("%s names runs.Engine; declare an interface with the methods that it needs", name)
+				if pkg, ok := s.X.(*ast.Ident); ok && pkg.Name == "run" {
+					t.Errorf("%s names run.Engine; declare an interface with the methods that it needs", name)
 				}
 			}
 		}

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/cli/backup"
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/cli/doctor"
-	"github.com/vigil/vigil/internal/terminal"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store/backup"
 )
 
 func careCommands() []*cobra.Command {
@@ -23,7 +23,7 @@ func careCommands() []*cobra.Command {
 		{Use: "backup [FILE]", Short: "Save the config, database and workspaces in one file", Args: cobra.MaximumNArgs(1), RunE: inHome(makeBackup)},
 		{Use: "doctor", Short: "Check the set-up, and exit with 1 if there is a problem", Args: cobra.NoArgs, RunE: inHome(examine)},
 		{Use: "version", Short: "Show the version", Args: cobra.NoArgs, Run: func(cmd *cobra.Command, _ []string) {
-			cmd.Printf("vigil version %s (%s, %s/%s)\n", daemon.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			cmd.Printf("vigil version %s (%s, %s/%s)\n", app.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		}},
 	}
 }
@@ -37,7 +37,7 @@ func printLines(cmd *cobra.Command, lines ...string) {
 
 func examine(cmd *cobra.Command, home config.Home, _ []string) error {
 	problems := 0
-	for _, f := range doctor.Examine(cmd.Context(), home, daemon.Version()) {
+	for _, f := range doctor.Examine(cmd.Context(), home, app.Version()) {
 		printLines(cmd, fmt.Sprintf("%-8s %s: %s", f.Level, f.Subject, strings.ReplaceAll(f.Text, "\n", "\n         ")))
 		if f.Level == doctor.Problem {
 			problems++
@@ -66,7 +66,7 @@ func makeBackup(cmd *cobra.Command, home config.Home, args []string) error {
 
 func restoreBackup(cmd *cobra.Command, home config.Home, args []string) error {
 	stopRuns := func(ctx context.Context, staged config.Home) error {
-		_, err := daemon.Command(ctx, staged, "stop", "all")
+		_, err := app.Command(ctx, staged, "stop", "all")
 		return err
 	}
 	if resume, _ := cmd.Flags().GetBool("resume"); resume {

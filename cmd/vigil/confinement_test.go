@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 // BenchmarkCommand shows what confinement adds to a command. It is here, and not beside the sandbox,

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/terminal"
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/channel/terminal"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
 )
 
 // relay returns a command that runs a chat command: the words, followed by its own arguments.
@@ -23,8 +23,8 @@ func relay(use, short string, args cobra.PositionalArgs, words ...string) *cobra
 }
 
 // show runs a chat command and prints its text, or its data if the command has a --json flag that is set.
-func show(cmd *cobra.Command, home config.Home, name, args string) (daemon.Answer, error) {
-	answer, err := daemon.Command(cmd.Context(), home, name, args)
+func show(cmd *cobra.Command, home config.Home, name, args string) (app.Answer, error) {
+	answer, err := app.Command(cmd.Context(), home, name, args)
 	if err != nil {
 		return answer, err
 	}
@@ -96,7 +96,7 @@ func statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var status daemon.Status
+			var status app.Status
 			if err := json.Unmarshal(answer.Data, &status); err != nil {
 				return fmt.Errorf("read the daemon's status: %w", err)
 			}

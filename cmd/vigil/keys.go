@@ -11,10 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/cli/login"
 	"github.com/vigil/vigil/internal/cli/setup"
-	"github.com/vigil/vigil/internal/tools/mcp"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/tool/mcp"
 )
 
 func keyCommand() *cobra.Command {
@@ -74,7 +73,7 @@ func listKeys(cmd *cobra.Command, home config.Home, _ []string) error {
 }
 
 func mcpCommand() *cobra.Command {
-	var o login.Options
+	var o setup.LoginOptions
 	signIn := &cobra.Command{
 		Use: "login NAME", Short: "Sign in to a remote MCP server, with a browser on any device", Args: cobra.ExactArgs(1),
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
@@ -83,7 +82,7 @@ func mcpCommand() *cobra.Command {
 				return err
 			}
 			o.ClientSecret = os.Getenv("VIGIL_CLIENT_SECRET")
-			return login.Run(cmd.Context(), cfg, args[0], o, cmd.InOrStdin(), cmd.OutOrStdout())
+			return setup.Login(cmd.Context(), cfg, args[0], o, cmd.InOrStdin(), cmd.OutOrStdout())
 		}),
 	}
 	signIn.Flags().StringVar(&o.ClientID, "client-id", "", "the `ID` of an app that you registered at the service; put any secret in $VIGIL_CLIENT_SECRET")

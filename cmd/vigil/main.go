@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/terminal"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/channel/terminal"
+	"github.com/vigil/vigil/internal/config"
 )
 
 // errShown ends the program with status 1 when its output has said why already.
@@ -37,7 +37,7 @@ func rootCommand() *cobra.Command {
 		Long: "Vigil is a personal assistant that you can leave running.\n\n" +
 			"With no command it sets itself up if need be, and opens the terminal chat.\nIts home is $VIGIL_HOME, or else ~/.vigil.",
 		RunE:          inHome(firstRun),
-		Version:       daemon.Version(),
+		Version:       app.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/cli/demo"
 	"github.com/vigil/vigil/internal/cli/doctor"
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/models"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/workspace"
 )
 
@@ -47,24 +47,24 @@ func ensureHome(cmd *cobra.Command, home config.Home) error {
 	if err := workspace.Create(home.Workspace()); err != nil {
 		return err
 	}
-	model, found := models.Discover(cmd.Context())
+	m, found := model.Discover(cmd.Context())
 	if !found {
 		return errNoModel
 	}
-	if models.IsLocal(model) && !model.Guided {
-		cmd.PrintErrf("Trying %s with one call.\n", model.Model)
+	if model.IsLocal(m) && !m.Guided {
+		cmd.PrintErrf("Trying %s with one call.\n", m.Model)
 		var err error
-		if model.Guided, err = doctor.CheckModel(cmd.Context(), model); err != nil {
+		if m.Guided, err = doctor.CheckModel(cmd.Context(), m); err != nil {
 			cmd.PrintErrf("The trial failed: %v. `vigil doctor` repeats it.\n", err)
 		}
 	}
 	if err := cmd.Context().Err(); err != nil {
 		return err
 	}
-	if err := config.Save(home, &config.Config{Models: []config.Model{model}}); err != nil {
+	if err := config.Save(home, &config.Config{Models: []config.Model{m}}); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Found a model at %s, and wrote %s.\n", model.Provider, home.ConfigFile())
+	cmd.PrintErrf("Found a model at %s, and wrote %s.\n", m.Provider, home.ConfigFile())
 	return nil
 }
 
@@ -78,7 +78,7 @@ func runDaemon(cmd *cobra.Command, home config.Home, _ []string) error {
 	if err := ensureHome(cmd, home); err != nil {
 		return err
 	}
-	d, err := daemon.Start(cmd.Context(), daemon.Options{Home: home, Log: cmd.ErrOrStderr(), Console: cmd.OutOrStdout()})
+	d, err := app.Start(cmd.Context(), app.Options{Home: home, Log: cmd.ErrOrStderr(), Console: cmd.OutOrStdout()})
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func runDaemon(cmd *cobra.Command, home config.Home, _ []string) error {
 }
 
 // withDaemon calls use with the home's daemon, which it runs itself for that long if none is running.
-func withDaemon(cmd *cobra.Command, o daemon.Options, use func(context.Context, control.Client) error) error {
+func withDaemon(cmd *cobra.Command, o app.Options, use func(context.Context, control.Client) error) error {
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	client := control.Client{Home: o.Home}
@@ -102,8 +102,8 @@ func withDaemon(cmd *cobra.Command, o daemon.Options, use func(context.Context, 
 	}
 	defer log.Close()
 	o.Log, o.Console = log, cmd.ErrOrStderr()
-	d, err := daemon.Start(ctx, o)
-	if errors.Is(err, daemon.ErrAlreadyRunning) {
+	d, err := app.Start(ctx, o)
+	if errors.Is(err, app.ErrAlreadyRunning) {
 		return use(ctx, client)
 	}
 	if err != nil {

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/feature/scheduler"
-	"github.com/vigil/vigil/internal/models"
-	"github.com/vigil/vigil/internal/terminal"
+	"github.com/vigil/vigil/internal/channel/terminal"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 func scheduleCommands() []*cobra.Command {
@@ -55,23 +55,23 @@ func checkHeartbeat(cmd *cobra.Command, home config.Home, args []string) error {
 			cmd.PrintErrln("config.json does not load, so agents, chats and tools are not checked.")
 		}
 	}
-	file, err := os.Open(append(args, filepath.Join(workspace, scheduler.FileName))[0])
+	file, err := os.Open(append(args, filepath.Join(workspace, schedule.FileName))[0])
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	var overview scheduler.Overview
+	var overview schedule.Overview
 	if asked, _ := cmd.Flags().GetBool("interpret"); !asked {
-		overview = scheduler.Check(cfg, file)
+		overview = schedule.Check(cfg, file)
 	} else if cfg == nil {
 		return fmt.Errorf("--interpret needs a model: %w", configErr)
 	} else {
-		set, err := models.New(cfg.Models, zap.NewNop())
+		set, err := model.New(cfg.Models, zap.NewNop())
 		if err != nil {
 			return err
 		}
 		model, _ := set.Get(cfg.DefaultAgent().Model)
-		if overview, err = scheduler.CheckInterpreted(cmd.Context(), cfg, model, file); err != nil {
+		if overview, err = schedule.CheckInterpreted(cmd.Context(), cfg, model, file); err != nil {
 			cmd.PrintErrln("This is the literal reading:", terminal.Printable(secrets.Mask(err.Error())))
 		}
 	}

@@ -10,14 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/cli/importer"
 	"github.com/vigil/vigil/internal/cli/service"
 	"github.com/vigil/vigil/internal/cli/setup"
-	"github.com/vigil/vigil/internal/feature/scheduler"
-	"github.com/vigil/vigil/internal/models/preset"
-	"github.com/vigil/vigil/internal/platform"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/schedule"
 )
 
 func initCommand() *cobra.Command {
@@ -32,29 +31,29 @@ func initCommand() *cobra.Command {
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&o.Model.Provider, "provider", "", strings.Join(preset.Names(), ", "))
+	flags.StringVar(&o.Model.Provider, "provider", "", strings.Join(config.Providers(), ", "))
 	flags.StringVar(&o.Model.Model, "model", "", "the model's id (default: the provider's usual one)")
 	flags.StringVar(&o.Model.APIKey, "api-key", "", "the provider's key (default: its usual variable, unless --base-url is set)")
 	flags.StringVar(&o.Model.BaseURL, "base-url", "", "address of the model's API")
 	flags.StringVar(&o.Timezone, "timezone", "", "IANA time zone (default: the system's)")
 	flags.BoolVar(&o.NoCheck, "no-check", false, "do not try the key and the token")
-	for _, p := range platform.All {
+	for _, p := range channel.All {
 		name, bot := p.Name, &config.Channel{}
 		o.Bots[name] = bot
 		flags.StringVar(&bot.Token, name+"-token", "", "the bot's token")
 		flags.StringVar(&bot.BaseURL, name+"-base-url", "", "address of the platform's API")
 		flags.StringSliceVar(&bot.AllowFrom, name+"-allow", nil, "ids of users to let in instead of pairing, the owner first")
 	}
-	_ = command.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(preset.Names(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(config.Providers(), cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
 func serveForPairing(ctx context.Context, home config.Home) (wait func() error, err error) {
-	d, err := daemon.Start(ctx, daemon.Options{Home: home})
+	d, err := app.Start(ctx, app.Options{Home: home})
 	if err == nil {
 		return d.Wait, nil
 	}
-	if errors.Is(err, daemon.ErrAlreadyRunning) {
+	if errors.Is(err, app.ErrAlreadyRunning) {
 		return nil, nil
 	}
 	return nil, err
@@ -85,9 +84,9 @@ func importFrom(cmd *cobra.Command, home config.Home, args []string) error {
 	}
 	printLines(cmd, plan.Report())
 	if len(plan.Jobs) > 0 {
-		var imported []scheduler.Imported
+		var imported []schedule.Imported
 		for _, job := range plan.Jobs {
-			imported = append(imported, scheduler.Imported(job))
+			imported = append(imported, schedule.Imported(job))
 		}
 		jobs, err := json.Marshal(imported)
 		if err != nil {

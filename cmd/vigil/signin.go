@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/feature/dashboard"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/page"
 )
 
 // signInCommands are for the page that the daemon serves with dashboard.listen.
@@ -30,8 +30,8 @@ func signInCommands() []*cobra.Command {
 }
 
 func printSignInLink(cmd *cobra.Command, home config.Home, _ []string) error {
-	var link dashboard.Link
-	answer, err := daemon.Command(cmd.Context(), home, "dashboard", "link")
+	var link page.Link
+	answer, err := app.Command(cmd.Context(), home, "dashboard", "link")
 	if err == nil {
 		err = json.Unmarshal(answer.Data, &link)
 	}

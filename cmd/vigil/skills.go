@@ -10,8 +10,8 @@ import (
 
 	"github.com/vigil/vigil/internal/cli/addskill"
 	"github.com/vigil/vigil/internal/cli/doctor"
-	"github.com/vigil/vigil/internal/feature/skills"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/prompt/skills"
 )
 
 func skillsCommand() *cobra.Command {

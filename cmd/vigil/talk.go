@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/cli/console"
 	"github.com/vigil/vigil/internal/cli/demo"
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/inbox"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/config"
 )
 
 func talkCommands() []*cobra.Command {
@@ -47,7 +47,7 @@ func newConsole(cmd *cobra.Command, client control.Client) console.Console {
 }
 
 func chat(cmd *cobra.Command, home config.Home, _ []string) error {
-	return withDaemon(cmd, daemon.Options{Home: home}, func(ctx context.Context, client control.Client) error {
+	return withDaemon(cmd, app.Options{Home: home}, func(ctx context.Context, client control.Client) error {
 		_, _ = client.Command(ctx, control.ReportHereCommand, "") // An older daemon lacks it, and reports here anyway.
 		return newConsole(cmd, client).Chat(ctx)
 	})
@@ -78,7 +78,7 @@ func sendToChat(cmd *cobra.Command, home config.Home, name string, args []string
 		return err
 	}
 	message, _ := json.Marshal(m)
-	answer, err := daemon.Command(cmd.Context(), home, name, string(message))
+	answer, err := app.Command(cmd.Context(), home, name, string(message))
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func ask(cmd *cobra.Command, home config.Home, args []string) error {
 	asJSON, _ := cmd.Flags().GetBool("json")
 	c := newConsole(cmd, control.Client{Home: home})
 	return c.Queue(cmd.Context(), question, func() error {
-		return withDaemon(cmd, daemon.Options{Home: home, TerminalOnly: true}, func(ctx context.Context, _ control.Client) error {
+		return withDaemon(cmd, app.Options{Home: home, TerminalOnly: true}, func(ctx context.Context, _ control.Client) error {
 			failed, err := c.Ask(ctx, question, asJSON)
 			if failed {
 				return errShown

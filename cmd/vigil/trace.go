@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/feature/dashboard"
-	"github.com/vigil/vigil/internal/feature/trace"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/page"
+	"github.com/vigil/vigil/internal/trace"
 )
 
 func traceCommands() []*cobra.Command {
@@ -55,15 +55,15 @@ func dashboardCommand() *cobra.Command {
 	serve := &cobra.Command{
 		Use: "dashboard", Short: "Serve the page on this machine: chat, requests, standing orders and traces", Args: cobra.NoArgs,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
-			if _, err := daemon.Command(cmd.Context(), home, "status", ""); err != nil {
+			if _, err := app.Command(cmd.Context(), home, "status", ""); err != nil {
 				return err
 			}
 			relay := func(ctx context.Context, name, args string) (control.Response, error) {
-				answer, err := daemon.Command(ctx, home, name, args)
+				answer, err := app.Command(ctx, home, name, args)
 				return control.Response{Text: answer.Text, Data: answer.Data}, err
 			}
 			client := control.Client{Home: home}
-			server, err := dashboard.Listen(port, dashboard.Daemon{Command: relay, Follow: client.Follow, Chat: client.Chat()})
+			server, err := page.Listen(port, page.Daemon{Command: relay, Follow: client.Follow, Chat: client.Chat()})
 			if err == nil {
 				err = server.MaskToken(cmd.Context(), relay)
 			}

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 var (

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/sandbox"
 	"github.com/vigil/vigil/pkg/subagent"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 func TestKeysOnlyNarrow(t *testing.T) {

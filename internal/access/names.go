@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/words"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 const (

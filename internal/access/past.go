@@ -3,9 +3,9 @@ package access
 import (
 	"slices"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 // PastChats returns the chats whose history an identity may search: its own, and in an owner's private chat

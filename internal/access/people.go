@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 // People are the users who are let in, each named by the address of their private chat. The terminal and the page are not listed.

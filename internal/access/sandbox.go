@@ -3,8 +3,8 @@ package access
 import (
 	"path/filepath"
 
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 // NewSandbox returns the sandbox of a home, in which no grant reaches its config, keys or state.

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
-	"github.com/vigil/vigil/internal/control"
+	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 

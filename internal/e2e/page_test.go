@@ -17,7 +17,7 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
-	"github.com/vigil/vigil/internal/control"
+	"github.com/vigil/vigil/internal/api/control"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder in which the page's tests save what they see")

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 type (

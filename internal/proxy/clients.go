@@ -4,7 +4,7 @@ import (
 	_ "embed"
 	"strings"
 
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 //go:embed node.cjs

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 // TestMain is also the Go program among the clients.

@@ -3,9 +3,9 @@ package store
 import (
 	"time"
 
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 // Kind says what started a run, and so where it waits and where its answer goes.
@@ -26,14 +26,14 @@ const (
 	Command Kind = "command"
 	// These are awaited: their parent executes them.
 	Subagent Kind = "subagent"
-	Task     Kind = "task"
+	Explore  Kind = "task"
 )
 
 // InChat reports whether runs of this kind are part of their chat's conversation.
 func (k Kind) InChat() bool { return k == Turn || k == Compact }
 
 // Awaited reports whether a parent waits for runs of this kind.
-func (k Kind) Awaited() bool { return k == Subagent || k == Task }
+func (k Kind) Awaited() bool { return k == Subagent || k == Explore }
 
 // Status is where a run stands.
 type Status string

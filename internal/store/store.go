@@ -19,7 +19,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/vigil/vigil/internal/wake"
+	"github.com/vigil/vigil/internal/routine"
 )
 
 // FileName is the database's name in the state folder.
@@ -45,7 +45,7 @@ type Store struct {
 	alive context.Context
 	die   context.CancelCauseFunc
 	// changed fires when rowsChanged, the writer's count, has grown.
-	changed     wake.Signal
+	changed     routine.Signal
 	rowsChanged int64
 }
 

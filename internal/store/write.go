@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/vigil/vigil/internal/panics"
+	"github.com/vigil/vigil/internal/routine"
 )
 
 const maxWritesPerCommit = 512
@@ -27,7 +27,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	}
 	hooks := len(tx.after)
 	var undoErr error
-	if err = panics.Catch(f); err != nil {
+	if err = routine.Catch(f); err != nil {
 		tx.after, undoErr = tx.after[:hooks], tx.exec("ROLLBACK TO try")
 	}
 	if fault := cmp.Or(undoErr, tx.exec("RELEASE try")); fault != nil {

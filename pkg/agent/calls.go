@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vigil/vigil/internal/panics"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -52,7 +52,7 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 	}
 	r.emit(Event{Type: ToolStart, Tool: call.Name, CallID: call.ID, Args: call.Args})
 	var result Result
-	err := panics.Catch(func() (err error) {
+	err := routine.Catch(func() (err error) {
 		run := r.runTool
 		for _, m := range slices.Backward(r.Agent.Middleware) {
 			if m.Tool != nil {

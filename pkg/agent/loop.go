@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/panics"
-	"github.com/vigil/vigil/internal/text/coerce"
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/text/literal"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -47,7 +47,7 @@ func (r *Run) Execute(ctx context.Context) (out Outcome, err error) {
 		r.Journal = noJournal{}
 	}
 	r.emit(Event{Type: Created})
-	err = panics.Catch(func() error { return r.loop(ctx, &out) })
+	err = routine.Catch(func() error { return r.loop(ctx, &out) })
 	if err != nil {
 		r.emit(Event{Type: Done, Text: err.Error(), IsError: true})
 		return out, err
@@ -109,7 +109,7 @@ func (r *Run) ask(ctx context.Context, model llm.Model, last bool) (llm.Reply, e
 		}
 		for i, call := range reply.Message.Calls {
 			if tool, err := r.Agent.tool(call.Name); err == nil {
-				reply.Message.Calls[i].Args = coerce.Args(call.Args, tool.Schema)
+				reply.Message.Calls[i].Args = literal.CoerceArgs(call.Args, tool.Schema)
 			}
 		}
 		spent = spent.Plus(reply.Usage)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vigil/vigil/internal/panics"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -56,7 +56,7 @@ func TaskTool(run Runner) agent.Tool {
 
 func explore(ctx context.Context, run Runner, child Child) agent.Result {
 	var out agent.Outcome
-	err := panics.Catch(func() (err error) { // On a goroutine of its own, a panic would pass the loop by.
+	err := routine.Catch(func() (err error) { // On a goroutine of its own, a panic would pass the loop by.
 		out, err = run(ctx, child)
 		return err
 	})

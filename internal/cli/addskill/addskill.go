@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/disk"
-	"github.com/vigil/vigil/internal/feature/guard"
-	"github.com/vigil/vigil/internal/feature/skills"
+	"github.com/vigil/vigil/internal/policy/guard"
+	"github.com/vigil/vigil/internal/prompt/skills"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/vigil/vigil/internal/feature/guard"
+	"github.com/vigil/vigil/internal/policy/guard"
 )
 
 var repository = fstest.MapFS{

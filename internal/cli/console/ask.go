@@ -12,10 +12,10 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/vigil/vigil/internal/command"
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/inbox"
-	"github.com/vigil/vigil/internal/terminal"
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/channel/inbox"
+	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/pkg/agent"
 )
 

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/terminal"
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/channel/terminal"
 )
 
 var errStopped = errors.New("the daemon has stopped")

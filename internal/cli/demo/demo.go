@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/terminal"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/channel/terminal"
+	"github.com/vigil/vigil/internal/config"
 )
 
 const (
@@ -103,14 +103,14 @@ func (t *tour) restart(ctx context.Context) error {
 
 func (t *tour) explain(ctx context.Context) error {
 	t.title("4. Everything can be explained: `vigil trace list`.")
-	answer, err := daemon.Command(ctx, t.home, "trace", "")
+	answer, err := app.Command(ctx, t.home, "trace", "")
 	t.indent(answer.Text)
 	return err
 }
 
 func (t *tour) start(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
-	d, err := daemon.Start(ctx, daemon.Options{Home: t.home})
+	d, err := app.Start(ctx, app.Options{Home: t.home})
 	if err != nil {
 		cancel()
 		return err

@@ -12,13 +12,13 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/control"
-	"github.com/vigil/vigil/internal/models"
-	"github.com/vigil/vigil/internal/platform"
-	"github.com/vigil/vigil/internal/tools/calendar"
-	"github.com/vigil/vigil/internal/tools/mail"
-	"github.com/vigil/vigil/internal/tools/mcp"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/tool/calendar"
+	"github.com/vigil/vigil/internal/tool/mail"
+	"github.com/vigil/vigil/internal/tool/mcp"
 )
 
 const (
@@ -40,7 +40,7 @@ func within(ctx context.Context, limit time.Duration, try func(context.Context) 
 // CheckModel sends a model one small request, and reports whether it is a local one that needs "guided" to use tools.
 func CheckModel(ctx context.Context, m config.Model) (needsGuidance bool, err error) {
 	err = within(ctx, modelPatience, func(ctx context.Context) (err error) {
-		needsGuidance, err = models.Check(ctx, m)
+		needsGuidance, err = model.Check(ctx, m)
 		return err
 	})
 	return needsGuidance, err
@@ -48,7 +48,7 @@ func CheckModel(ctx context.Context, m config.Model) (needsGuidance bool, err er
 
 // Identify asks a platform whose token this is. It reads no messages.
 func Identify(ctx context.Context, name string, settings config.Channel) (bot string, err error) {
-	channel, err := platform.Named(name).Open(settings, nil, nil)
+	channel, err := channel.Named(name).Open(settings, nil, nil)
 	if err != nil {
 		return "", err
 	}
@@ -61,7 +61,7 @@ func Identify(ctx context.Context, name string, settings config.Channel) (bot st
 
 // Review says what is left to do on a platform's side, for a bot whose token works.
 func Review(ctx context.Context, name string, settings config.Channel) (findings []Finding) {
-	review := platform.Named(name).Review
+	review := channel.Named(name).Review
 	if review == nil {
 		return nil
 	}
@@ -99,7 +99,7 @@ func connections(cfg *config.Config) (checks []check) {
 	if cfg.Embeddings.Model != "" {
 		add("embeddings", func(ctx context.Context) (string, error) {
 			return cfg.Embeddings.Model + " answers", within(ctx, modelPatience, func(ctx context.Context) error {
-				_, err := models.Embed(ctx, cfg.Embeddings, []string{"hello"})
+				_, err := model.Embed(ctx, cfg.Embeddings, []string{"hello"})
 				return err
 			})
 		})

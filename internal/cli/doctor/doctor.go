@@ -10,8 +10,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 // Level says how much a finding matters.

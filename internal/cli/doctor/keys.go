@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/feature/credentials"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/policy/credentials"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 // keys sends nothing, since only a key's service knows what a harmless request is.

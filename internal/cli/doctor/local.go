@@ -12,11 +12,11 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/cli/service"
-	"github.com/vigil/vigil/internal/diskspace"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/store/diskspace"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 func fileModes(home config.Home) (findings []Finding) {

@@ -3,8 +3,8 @@ package doctor
 import (
 	"context"
 
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 func outsideContent(_ context.Context, cfg *config.Config) []Finding {

@@ -7,14 +7,14 @@ import (
 	"io/fs"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/feature/scheduler"
-	"github.com/vigil/vigil/internal/feature/skills"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/prompt/skills"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/schedule"
 )
 
 const (
-	tasksFile = scheduler.FileName
+	tasksFile = schedule.FileName
 	// maxTasksFile is above the parser's limit, which has the better message.
 	maxTasksFile = 4 << 20
 )
@@ -30,7 +30,7 @@ func heartbeatFile(_ context.Context, cfg *config.Config) (findings []Finding) {
 	case err != nil:
 		return []Finding{Problem.of(tasksFile, "%v; make it a small text file that agent %s may read", err, agent.ID)}
 	}
-	overview, tasks := scheduler.Check(cfg, bytes.NewReader(data)), 0
+	overview, tasks := schedule.Check(cfg, bytes.NewReader(data)), 0
 	for _, problem := range overview.Problems {
 		findings = append(findings, Problem.of(tasksFile, "%s", problem))
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 var platforms = []string{"telegram", "discord"}

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/disk"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 // asideFolder takes the files whose place in the home is taken.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/heartbeat"
 )
 
 // Job is a scheduled prompt or reminder.
@@ -108,7 +108,7 @@ func (p *Plan) jobAddress(what string, source sourceJob) chat.Address {
 	return to
 }
 
-func (s sourceSchedule) when() (when string, err error) {
+func (s sourceSchedule) when() (w string, err error) {
 	if _, err := time.LoadLocation(s.TZ); err != nil {
 		return "", fmt.Errorf("its time zone %q is unknown", s.TZ)
 	}
@@ -116,23 +116,23 @@ func (s sourceSchedule) when() (when string, err error) {
 	case "at":
 		return s.instant()
 	case "every":
-		when = fmt.Sprintf("every %ds", s.EveryMs/1000)
+		w = fmt.Sprintf("every %ds", s.EveryMs/1000)
 		if s.EveryMs%time.Hour.Milliseconds() == 0 {
-			when = fmt.Sprintf("every %dh", s.EveryMs/time.Hour.Milliseconds())
+			w = fmt.Sprintf("every %dh", s.EveryMs/time.Hour.Milliseconds())
 		} else if s.EveryMs%time.Minute.Milliseconds() == 0 {
-			when = fmt.Sprintf("every %dm", s.EveryMs/time.Minute.Milliseconds())
+			w = fmt.Sprintf("every %dm", s.EveryMs/time.Minute.Milliseconds())
 		}
 	case "cron":
 		fields := strings.Fields(cmp.Or(s.Expr, s.Cron))
 		if len(fields) == 6 && fields[0] == "0" { // The seconds.
 			fields = fields[1:]
 		}
-		when = "cron: " + strings.Join(fields, " ")
+		w = "cron: " + strings.Join(fields, " ")
 	default:
 		return "", fmt.Errorf("there is no schedule of the kind %q in Vigil", s.Kind)
 	}
-	_, err = heartbeat.ParseSchedule(when)
-	return when, err
+	_, err = when.ParseSchedule(w)
+	return w, err
 }
 
 func (s sourceSchedule) instant() (string, error) {

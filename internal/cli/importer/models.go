@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/models/preset"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 // modelChoice is written as a name, or as an object.
@@ -80,7 +79,7 @@ func (p *Plan) addModel(m config.Model) {
 	what, provider := "model "+m.Name, canonicalProvider(m.Provider)
 	usual := usualAddresses[provider]
 	address := cmp.Or(strings.TrimRight(m.BaseURL, "/"), usual)
-	known, hasPreset := preset.Lookup(provider)
+	known, hasPreset := config.PresetOf(provider)
 	switch {
 	case address == "" || slices.Contains(foreignProviders, provider):
 		p.leave(what, "Vigil does not know the provider %s; if it has an OpenAI-compatible address, add it by hand", m.Provider)
@@ -90,7 +89,7 @@ func (p *Plan) addModel(m config.Model) {
 		return
 	case hasPreset && (address == usual || address+"/v1" == usual):
 		m.Provider, m.BaseURL, m.API = provider, "", ""
-	case m.API == preset.Messages:
+	case m.API == config.Messages:
 		m.Provider, m.BaseURL, m.API = "anthropic", strings.TrimSuffix(address, "/v1"), ""
 	case provider == "ollama":
 		m.Provider, m.BaseURL = provider, strings.TrimSuffix(address, "/v1")+"/v1"

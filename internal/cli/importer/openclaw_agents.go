@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 // openAgent is an agent, or the defaults.

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/models/preset"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 type openProvider struct {
@@ -94,9 +93,9 @@ func (s *openClaw) addRef(ref string, logins map[string]string) {
 	}
 	switch api := provider.API; {
 	case api == "anthropic-messages" || api == "" && name == "anthropic":
-		m.API = preset.Messages
+		m.API = config.Messages
 	case api == "openai-responses":
-		m.API = preset.Responses
+		m.API = config.Responses
 	case api == "ollama":
 		m.Provider = api
 	case api != "" && api != "openai-completions" && name != "google":

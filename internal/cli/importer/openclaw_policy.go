@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/pkg/sandbox"
+	"github.com/vigil/vigil/internal/sandbox"
 )
 
 type openTools struct {

@@ -14,7 +14,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver for OpenClaw's job store
 
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 type openHeartbeat struct {

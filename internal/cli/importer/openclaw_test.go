@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 func TestOpenClaw(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 type picoDefaults struct {

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/models/preset"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 type picoModel struct {
@@ -100,7 +99,7 @@ func (s *picoClaw) convert(m picoModel, name, key string) config.Model {
 	}
 	model.Provider, model.Model = m.providerAndID()
 	if model.Provider == "anthropic-messages" || model.Provider == "alibaba-coding-anthropic" {
-		model.API = preset.Messages
+		model.API = config.Messages
 	}
 	if slices.Contains([]string{"low", "medium", "high", "xhigh"}, m.ThinkingLevel) {
 		model.ReasoningEffort = m.ThinkingLevel
@@ -129,7 +128,7 @@ func (s *picoClaw) listProviders() {
 		m.ModelName, m.Provider, m.Enabled = name, name, true
 		if i == chosen {
 			m.ModelName, m.Model = cmp.Or(defaults.ModelName, name), strings.TrimPrefix(defaults.ModelName, name+"/")
-		} else if known, _ := preset.Lookup(canonicalProvider(name)); known.DefaultModel == "" {
+		} else if known, _ := config.PresetOf(canonicalProvider(name)); known.DefaultModel == "" {
 			s.leave("provider "+name, "the config names no model for it")
 			continue
 		}

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 func TestPicoClawVersion3(t *testing.T) {

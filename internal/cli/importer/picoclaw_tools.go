@@ -11,7 +11,7 @@ import (
 
 	"github.com/subosito/gotenv"
 
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 type toggle struct{ Enabled *bool }

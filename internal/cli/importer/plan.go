@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 // Plan is what an import would do. Making one writes nothing.

@@ -14,8 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/vigil/vigil/internal/models/preset"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 // ambient are the variables that decide which programs are found and how the network is reached.
@@ -69,7 +68,7 @@ func variables(cfg *config.Config) (names []string, err error) {
 		names = append(names, string(match[1]))
 	}
 	for _, model := range cfg.Models {
-		if known, _ := preset.Lookup(model.Provider); model.APIKey == strings.TrimSpace(os.Getenv(known.KeyEnv)) {
+		if known, _ := config.PresetOf(model.Provider); model.APIKey == strings.TrimSpace(os.Getenv(known.KeyEnv)) {
 			names = append(names, known.KeyEnv)
 		}
 	}

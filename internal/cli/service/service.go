@@ -15,7 +15,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 func find(program string, home config.Home) (manager, error) {

@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/cli/doctor"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
-	"github.com/vigil/vigil/pkg/config"
-	"github.com/vigil/vigil/pkg/daemon"
 )
 
 // initDiscord runs init for the bot, and returns what it printed.
@@ -66,7 +66,7 @@ func TestWaitingForACodeSaysWhyNoneCanArrive(t *testing.T) {
 		return len(p), nil
 	}))}
 	g.Serve = func(ctx context.Context, home config.Home) (func() error, error) {
-		d, err := daemon.Start(ctx, daemon.Options{Home: home})
+		d, err := app.Start(ctx, app.Options{Home: home})
 		return d.Wait, err
 	}
 	if err := g.pair("discord", true); err != nil || !strings.Contains(said, "sharding") {

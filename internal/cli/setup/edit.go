@@ -5,13 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/vigil/vigil/internal/configedit"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
 )
 
 // addChannels adds bots to config.json, and leaves the rest of it as it is.
 func addChannels(home config.Home, bots map[string]config.Channel) error {
-	file, err := configedit.Open(home)
+	file, err := config.OpenText(home)
 	if err != nil {
 		return err
 	}

@@ -15,9 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/vigil/vigil/internal/configedit"
-	"github.com/vigil/vigil/internal/feature/credentials"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/policy/credentials"
 )
 
 const maxKey = 64 << 10
@@ -64,8 +63,8 @@ func AddKey(ctx context.Context, home config.Home, name string, key config.Crede
 }
 
 // withKey returns config.json with a key set in it, unsaved.
-func withKey(home config.Home, name string, key config.Credential) (file *configedit.File, existed bool, err error) {
-	if file, err = configedit.Open(home); err != nil {
+func withKey(home config.Home, name string, key config.Credential) (file *config.Text, existed bool, err error) {
+	if file, err = config.OpenText(home); err != nil {
 		return nil, false, err
 	}
 	data, _ := json.Marshal(key)
@@ -122,7 +121,7 @@ func RemoveKey(home config.Home, name string) error {
 	if err != nil {
 		return err
 	}
-	file, err := configedit.Parse(text)
+	file, err := config.ParseText(text)
 	if err != nil {
 		_, err = config.Parse(home, text) // Unlike the JSON parser's, its errors hold no secret.
 		return err

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/platform"
-	"github.com/vigil/vigil/internal/sleep"
+	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 )
 
 const (
@@ -37,7 +37,7 @@ func (g *guide) pair(name string, wait bool) error {
 		return err
 	}
 	g.say("\nPairing code: %s\nSend it to the %s bot in a private chat, within an hour.", code, name)
-	if link := platform.Named(name).StartLink; link != nil && g.botNames[name] != "" {
+	if link := channel.Named(name).StartLink; link != nil && g.botNames[name] != "" {
 		g.say("Or open this link and press Start: %s", link(g.botNames[name], code))
 	}
 	if len(cfg.Owners) > 0 {
@@ -94,7 +94,7 @@ func (g *guide) awaitPairing(db *store.Store, name string) error {
 // poll reports whether done held before ctx ended.
 func poll(ctx context.Context, done func() bool) bool {
 	for !done() {
-		if !sleep.For(ctx, pairingPoll) {
+		if !routine.Sleep(ctx, pairingPoll) {
 			return false
 		}
 	}

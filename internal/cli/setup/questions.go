@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/models/preset"
-	"github.com/vigil/vigil/internal/platform"
-	"github.com/vigil/vigil/pkg/config"
+	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/config"
 )
 
 // otherProvider is any server that speaks OpenAI's chat completions.
@@ -28,21 +27,21 @@ func variable(name string) string {
 
 // usualProvider is the first whose key is in the environment.
 func usualProvider() string {
-	names := preset.Names()
+	names := config.Providers()
 	return names[max(0, slices.IndexFunc(names, func(name string) bool {
-		known, _ := preset.Lookup(name)
+		known, _ := config.PresetOf(name)
 		return variable(known.KeyEnv) != ""
 	}))]
 }
 
 func (g *guide) askModel() error {
-	choices := append(preset.Names(), otherProvider)
+	choices := append(config.Providers(), otherProvider)
 	name := strings.ToLower(g.ask("Model provider ("+strings.Join(choices, ", ")+")", cmp.Or(g.lastProvider, usualProvider())))
 	if !slices.Contains(choices, name) {
 		return fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
 	}
 	g.lastProvider = name
-	known, _ := preset.Lookup(name)
+	known, _ := config.PresetOf(name)
 	m := config.Model{Name: g.Model.Name, Provider: cmp.Or(known.Name, "openai"), BaseURL: g.given.BaseURL, APIKey: g.given.APIKey}
 	if !known.NeedsKey {
 		if m.BaseURL = g.ask("Address of its OpenAI-compatible API", cmp.Or(m.BaseURL, known.BaseURL)); m.BaseURL == "" {
@@ -82,7 +81,7 @@ func (g *guide) askBot(free map[string]config.Channel) (chosen map[string]config
 			return fmt.Errorf("choose %s", choices)
 		}
 		name = answer
-		g.say("%s", platform.Named(name).TokenHelp)
+		g.say("%s", channel.Named(name).TokenHelp)
 		bot.Token = g.askSecret("Bot token", variable(strings.ToUpper(name)+"_BOT_TOKEN"))
 		chosen = map[string]config.Channel{name: bot}
 		return g.checkBots(chosen)

@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/internal/cli/doctor"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/workspace"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vigil/vigil/internal/text/markup"
+	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/pkg/chat"
 )
 

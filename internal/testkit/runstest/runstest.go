@@ -17,18 +17,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/feature/prompt"
-	"github.com/vigil/vigil/internal/inbox"
-	"github.com/vigil/vigil/internal/models"
-	"github.com/vigil/vigil/internal/outbox"
-	"github.com/vigil/vigil/internal/runs"
+	"github.com/vigil/vigil/internal/channel/inbox"
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/prompt"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/internal/tools/files"
+	"github.com/vigil/vigil/internal/tool/files"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/config"
 	"github.com/vigil/vigil/pkg/llm"
-	"github.com/vigil/vigil/pkg/sandbox"
 )
 
 // The users whom the base config lets in, and a key that it holds.
@@ -65,13 +65,13 @@ type Host struct {
 	Options
 	Home    config.Home
 	Chat    *Channel
-	Engine  *runs.Engine
+	Engine  *run.Engine
 	Store   *store.Store
 	Outbox  *outbox.Outbox
 	Secrets *secret.Masker
 	Log     *zap.Logger
 	Inbox   *inbox.Inbox
-	Setup   *runs.Setup
+	Setup   *run.Setup
 
 	t        testing.TB
 	stop     func()
@@ -104,7 +104,7 @@ func (h *Host) Start() {
 	data, _ := json.Marshal(keys)
 	cfg, err := config.Parse(h.Home, data)
 	h.must(err)
-	set, err := models.New(cfg.Models, zap.NewNop())
+	set, err := model.New(cfg.Models, zap.NewNop())
 	h.must(err)
 	db, err := store.Open(h.Home.State())
 	h.must(err)
@@ -115,10 +115,10 @@ func (h *Host) Start() {
 		Channel: func(string) (chat.Channel, error) { return h.Chat, nil },
 		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(cfg, db) }})
 	h.Outbox, h.Secrets, h.Log = out, secrets, zap.NewNop()
-	h.Store, h.Engine = db, runs.New(runs.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
+	h.Store, h.Engine = db, run.New(run.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
 	h.Inbox = &inbox.Inbox{Engine: h.Engine, Store: db, Outbox: out, Log: h.Log, Config: h.CurrentConfig, Table: slices.Concat(h.Engine.Commands(), h.Engine.RequestCommands())}
-	h.Setup = &runs.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: h.Inbox.Read,
-		Features: []runs.Feature{prompt.Feature, func(_ context.Context, run *runs.Active) error {
+	h.Setup = &run.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: h.Inbox.Read,
+		Features: []run.Feature{prompt.Feature, func(_ context.Context, run *run.Active) error {
 			run.Offer(files.Tools(run.Files, secrets)...)
 			return nil
 		}}}
@@ -203,11 +203,11 @@ func (h *Host) must(err error) {
 
 // scripted keeps the configured models' windows and prices, and answers from the script.
 type scripted struct {
-	*models.Set
+	*model.Set
 	h *Host
 }
 
-func (s scripted) Get(name string) (models.Model, bool) {
+func (s scripted) Get(name string) (model.Model, bool) {
 	model, ok := s.Set.Get(name)
 	if s.h.Script == nil {
 		return model, ok

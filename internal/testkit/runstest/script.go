@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/meter"
+	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
-	"github.com/vigil/vigil/internal/tools"
+	"github.com/vigil/vigil/internal/tool"
 )
 
 // Dovecot is an IMAP server, which admits any user name with the one Password. Its Plain address offers STARTTLS.
@@ -114,7 +114,7 @@ func StartDovecot(t testing.TB, further ...string) Dovecot {
 }
 
 func (d Dovecot) logIn(username string) (*imapclient.Client, error) {
-	client, err := imapclient.DialTLS(d.TLS, &imapclient.Options{TLSConfig: &tls.Config{RootCAs: must(tools.TrustedRoots(d.CAFile))}})
+	client, err := imapclient.DialTLS(d.TLS, &imapclient.Options{TLSConfig: &tls.Config{RootCAs: must(tool.TrustedRoots(d.CAFile))}})
 	if err != nil {
 		return nil, err
 	}

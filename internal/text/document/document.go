@@ -19,7 +19,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vigil/vigil/internal/panics"
+	"github.com/vigil/vigil/internal/routine"
 )
 
 const (
@@ -104,9 +104,9 @@ func init() {
 	var text strings.Builder
 	data, err := io.ReadAll(os.Stdin)
 	if err == nil {
-		err = panics.Catch(func() error { return convert(data, &text) })
+		err = routine.Catch(func() error { return convert(data, &text) })
 	}
-	if caught, ok := errors.AsType[*panics.Error](err); ok {
+	if caught, ok := errors.AsType[*routine.PanicError](err); ok {
 		err = damaged(caught.Value)
 	}
 	if err != nil {

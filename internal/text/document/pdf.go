@@ -9,7 +9,7 @@ import (
 
 	"github.com/ledongthuc/pdf"
 
-	"github.com/vigil/vigil/internal/panics"
+	"github.com/vigil/vigil/internal/routine"
 )
 
 // readPDF uses the library for the file's structure. The library's own text leaves out
@@ -32,7 +32,7 @@ func readPDF(data []byte, text *strings.Builder) error {
 	}
 	for n := 1; n <= pages && text.Len() <= maxText; n++ {
 		var p page
-		err := panics.Catch(func() error { return p.read(file.Page(n)) })
+		err := routine.Catch(func() error { return p.read(file.Page(n)) })
 		lines := layOut(p.glyphs) + strings.Join(p.fields, "")
 		fmt.Fprintf(text, "\n[Page %d of %d]\n%s", n, pages, lines)
 		switch unknown := strings.Count(lines, string(utf8.RuneError)); {

@@ -3,7 +3,7 @@ package anthropic
 import (
 	"encoding/json"
 
-	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/internal/model/wire"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

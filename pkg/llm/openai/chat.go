@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/internal/model/wire"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/internal/model/wire"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

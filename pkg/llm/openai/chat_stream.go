@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/internal/model/wire"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

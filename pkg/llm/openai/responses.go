@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/vigil/vigil/internal/models/wire"
+	"github.com/vigil/vigil/internal/model/wire"
 	"github.com/vigil/vigil/pkg/llm"
 )
 

@@ -1,0 +1,123 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+
+	"github.com/vigil/vigil/internal/channel/terminal"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+var (
+	// ErrNotRunning is returned when no daemon listens in the home.
+	ErrNotRunning = errors.New("no daemon is running; start one with `vigil run`")
+	errGone       = errors.New("the daemon has stopped")
+)
+
+// Client reaches the daemon of a home.
+type Client struct{ Home config.Home }
+
+// Stream is a connection after its first response.
+type Stream struct {
+	conn *net.UnixConn
+	in   *json.Decoder
+	stop func() bool
+}
+
+// Close ends the stream at once.
+func (s *Stream) Close() {
+	s.stop()
+	s.conn.Close()
+}
+
+// Finish asks the daemon to end the stream after what has happened so far.
+func (s *Stream) Finish() { _ = s.conn.CloseWrite() }
+
+func (c Client) open(ctx context.Context, req request) (*Stream, Response, error) {
+	var conn *net.UnixConn
+	err := atSocket(c.Home, func(path string) (err error) {
+		conn, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
+		return err
+	})
+	if err != nil {
+		return nil, Response{}, ErrNotRunning
+	}
+	s := &Stream{conn: conn, in: json.NewDecoder(conn), stop: context.AfterFunc(ctx, func() { conn.Close() })}
+	line, _ := json.Marshal(req) // With no newline, which an attached terminal's first acknowledgement would be taken for.
+	var response Response
+	if _, err = conn.Write(line); err == nil {
+		err = s.in.Decode(&response)
+	}
+	if err != nil {
+		response.Error = errGone.Error()
+	}
+	if err := errors.Join(context.Cause(ctx), response.Err()); err != nil {
+		s.Close()
+		return nil, response, err
+	}
+	return s, response, nil
+}
+
+func (c Client) call(ctx context.Context, req request) (Response, error) {
+	s, response, err := c.open(ctx, req)
+	if err == nil {
+		s.Close()
+	}
+	return response, err
+}
+
+// Command runs a command as the terminal's user.
+func (c Client) Command(ctx context.Context, name, args string) (Response, error) {
+	return c.call(ctx, request{Op: opCommand, Name: name, Text: args})
+}
+
+// Say sends a message to the terminal's chat, and returns the id of the turn that took it, or "" if it needed none.
+func (c Client) Say(ctx context.Context, text string) (run string, err error) {
+	response, err := c.call(ctx, request{Op: opSay, Text: text})
+	return response.Text, err
+}
+
+// Subscribe opens a stream for ReadEvents. Nothing that happens after it has returned is missed.
+func (c Client) Subscribe(ctx context.Context) (*Stream, error) {
+	s, _, err := c.open(ctx, request{Op: opEvents})
+	return s, err
+}
+
+// Attach opens a stream for ReadFrames.
+func (c Client) Attach(ctx context.Context) (*Stream, error) {
+	s, _, err := c.open(ctx, request{Op: opAttach})
+	return s, err
+}
+
+// ReadEvents hands over each event until the stream ends.
+func (s *Stream) ReadEvents(handle func(agent.Event) error) error { return read(s, handle) }
+
+// ReadFrames shows each frame until the stream ends. A frame counts as delivered once show has returned.
+func (s *Stream) ReadFrames(show func(terminal.Frame)) error {
+	return read(s, func(frame terminal.Frame) error {
+		show(frame)
+		_, err := s.conn.Write([]byte{'\n'})
+		return err
+	})
+}
+
+func read[T any](s *Stream, handle func(T) error) error {
+	for {
+		var item T
+		err := s.in.Decode(&item)
+		if errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("%w: %w", errGone, err)
+		}
+		if err := handle(item); err != nil {
+			return err
+		}
+	}
+}

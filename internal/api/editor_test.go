@@ -1,0 +1,237 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+type host struct {
+	*runstest.Host
+	t     *testing.T
+	saves int
+}
+
+func start(t *testing.T, config string) *host {
+	return &host{Host: runstest.Start(t, runstest.Options{Config: config, Script: func(runstest.Request) runstest.Reply { return runstest.Reply{} }}), t: t}
+}
+
+func (h *host) runAs(user, in chat.Address, name string, args any) (any, error) {
+	caller, err := access.Of(h.Setup.Config, h.Store.Reader, user, in, user != in)
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	text, _ := json.Marshal(args)
+	e := Editor{Setup: h.Engine.Setup, Secrets: h.Secrets, Saved: func(string, []byte, []byte) { h.saves++ }}
+	tx := h.Store.View()
+	for _, c := range e.Commands() { // None of them touches the store.
+		if c.Name == name {
+			answer, err := command.Table{c.ReadOnly()}.Run(name, command.Call{Tx: tx, Config: h.Setup.Config, Caller: caller, Args: string(text)})
+			return answer.Data, err
+		}
+	}
+	return nil, fmt.Errorf("there is no command %s", name)
+}
+
+func (h *host) run(name string, args any) (any, error) {
+	return h.runAs(runstest.Owner, runstest.Owner, name, args)
+}
+
+func (h *host) open(path string) File {
+	h.t.Helper()
+	data, err := h.run("openfile", Name{Path: path})
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	return data.(File)
+}
+
+func (h *host) save(f File, text string) (Outcome, error) {
+	data, err := h.run("savefile", Draft{Name: f.Name, Text: text, Version: f.Version, Base: f.Text})
+	outcome, _ := data.(Outcome)
+	return outcome, err
+}
+
+func (h *host) has(path, want string) {
+	h.t.Helper()
+	if got, err := os.ReadFile(filepath.Join(h.Home.Workspace(), path)); string(got) != want {
+		h.t.Fatalf("%s holds %q (%v), want %q", path, got, err, want)
+	}
+}
+
+func (h *host) refuses(err error, want string) {
+	h.t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		h.t.Errorf("got %v, want an error with %q", err, want)
+	}
+}
+
+func utf16(order unicode.Endianness, text string) string {
+	encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	return encoded
+}
+
+func TestASaveKeepsTheFilesEncodingAndLineEndings(t *testing.T) {
+	h := start(t, "")
+	for _, c := range [][2]string{
+		{"a\né\nc\n", "a\né\n🍅\nc\n"},
+		{"\ufeffa\r\né\r\nc\r\n", "\ufeffa\r\né\r\n🍅\r\nc\r\n"},
+		{"a\ré\rc", "a\ré\r🍅\rc"},
+		{"a\r\né\nc\r\n", "a\r\né\n🍅\r\nc\r\n"},
+		{utf16(unicode.LittleEndian, "a\r\né\r\nc"), utf16(unicode.LittleEndian, "a\r\né\r\n🍅\r\nc")},
+		{utf16(unicode.BigEndian, "a\né\nc"), utf16(unicode.BigEndian, "a\né\n🍅\nc")},
+	} {
+		h.Write("workspace/"+tasksFile, c[0])
+		f := h.open(tasksFile)
+		if strings.TrimSuffix(f.Text, "\n") != "a\né\nc" {
+			t.Errorf("%q is shown as %q", c[0], f.Text)
+		}
+		outcome, err := h.save(f, strings.Replace(f.Text, "c", "🍅\nc", 1))
+		if h.has(tasksFile, c[1]); err != nil || outcome.File != h.open(tasksFile) {
+			t.Errorf("got %+v, %v", outcome, err)
+		}
+	}
+	for _, other := range []string{"caf\xe9\n", "a\x00b\x00", "\xff\xfea"} {
+		h.Write("workspace/"+tasksFile, other)
+		_, err := h.save(h.open(tasksFile), "new")
+		h.refuses(err, "Convert it to UTF-8")
+		h.has(tasksFile, other)
+	}
+}
+
+func TestASaveNeverOverwritesANewerEdit(t *testing.T) {
+	h := start(t, "")
+	missing := h.open(factsFile)
+	for range 2 { // The second is a repeat, whose first answer was lost.
+		if outcome, err := h.save(missing, "- tea\n"); err != nil || outcome.Conflict != nil {
+			t.Fatalf("got %+v, %v", outcome, err)
+		}
+	}
+	h.saves = 0
+	outcome, err := h.save(missing, "- rum\n")
+	if h.has(factsFile, "- tea\n"); err != nil || outcome.Conflict == nil || outcome.Conflict.Merged != "- tea\n- rum\n" || h.saves != 0 {
+		t.Fatalf("got %+v, %v", outcome, err)
+	}
+	if _, err := h.save(outcome.File, outcome.Conflict.Merged); err != nil || h.saves != 1 {
+		t.Fatal(err)
+	}
+	h.has(factsFile, "- tea\n- rum\n")
+}
+
+func TestMerge(t *testing.T) {
+	for _, c := range []struct {
+		base, theirs, mine, want string
+		overlap                  bool
+	}{
+		{"a b c", "a b c log", "A b c", "A b c log", false},
+		{"a b c", "b c", "a b C", "b C", false},
+		{"a b c", "a B c", "a B c d", "a B c d", false},
+		{"a b c", "a x c", "a y c", "a < x = y > c", true},
+		{"a b c", "a c", "a y c", "a < = y > c", true},
+		{"a b c d", "a B C d", "a x d", "a < B C = x > d", true},
+		{"a b c", "", "a b c d", "d", false},
+		{"a b c d e f g h i j k l", "A b c d e f g h i j k L", "a b c d e F g h i j k l", "A b c d e F g h i j k L", false},
+	} {
+		lines := strings.NewReplacer("< ", theirsMark, "= ", betweenMark, "> ", mineMark, " ", "\n").Replace
+		if got := merge(lines(c.base), lines(c.theirs), lines(c.mine)); got.Merged != lines(c.want)+"\n" || got.Overlap != c.overlap {
+			t.Errorf("%+v: got %+v", c, got)
+		}
+	}
+}
+
+func TestTwoVersionsOfALineAreNotSavedUntilOneIsChosen(t *testing.T) {
+	h := start(t, "")
+	const paused = "- Stretch (daily at 15:00, paused)\n"
+	h.Write("workspace/"+tasksFile, "- Stretch (daily at 15:00)\n")
+	f := h.open(tasksFile)
+	h.Write("workspace/"+tasksFile, paused)
+	outcome, err := h.save(f, "- Stretch (daily at 16:00)\n")
+	if err != nil || outcome.Conflict == nil {
+		t.Fatalf("got %+v, %v", outcome, err)
+	}
+	_, err = h.save(outcome.File, outcome.Conflict.Merged)
+	h.refuses(err, "line 1 marks two versions")
+	if got := h.open(tasksFile).Text; got != paused {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
+func TestAMergeLosesNoTypedLine(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	edit := func(base []string, mark string) (lines, typed []string) {
+		lines = slices.Clone(base)
+		for i := range random.IntN(5) {
+			at := random.IntN(len(lines) + 1)
+			lines = slices.Replace(lines, at, min(at+random.IntN(3), len(lines)), fmt.Sprint(mark, i, "\n"))
+		}
+		return lines, slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasPrefix(line, mark) })
+	}
+	for range 2000 {
+		var base []string
+		for range random.IntN(25) {
+			base = append(base, []string{"\n", "- a\n", "+++ \n", "@@ -1,1\n", fmt.Sprintln(len(base))}[random.IntN(5)])
+		}
+		theirs, a := edit(base, "theirs")
+		mine, b := edit(base, "mine")
+		text, own := strings.Join(base, ""), strings.Join(mine, "")
+		merged := merge(text, strings.Join(theirs, ""), own).Merged
+		if slices.ContainsFunc(slices.Concat(a, b), func(line string) bool { return strings.Count(merged, line) != 1 }) || merge(text, text, own).Merged != own {
+			t.Fatalf("%q, %q and %q make %q", base, theirs, mine, merged)
+		}
+	}
+}
+
+func TestSecretsStayInTheFileAndOffThePage(t *testing.T) {
+	h := start(t, "")
+	line := "- Look (watch: https://example.com/?key=" + runstest.Secret + ")\r\n"
+	h.Write("workspace/"+tasksFile, line)
+	f := h.open(tasksFile)
+	_, err := h.save(f, strings.Replace(f.Text, "example.com", "example.org", 1))
+	h.refuses(err, "line 1")
+	outcome, err := h.save(f, f.Text+"- More\n")
+	if h.has(tasksFile, line+"- More\r\n"); err != nil || strings.Contains(fmt.Sprint(f, outcome), runstest.Secret) {
+		t.Errorf("got %+v, %v", outcome, err)
+	}
+}
+
+func TestWhatMayBeEditedAndByWhom(t *testing.T) {
+	h := start(t, `"agents": {"entries": [{"id": "main"}, {"id": "twin"}, {"id": "apart", "workspace": "apart"}]}`)
+	for _, name := range []string{"workspace/memory/2026-01-01.md", "workspace/memory/2026-01-02.md", "workspace/memory/trips/rome.md", "workspace/memory/photo.png", "apart/" + factsFile} {
+		h.Write(name, "x")
+	}
+	if err := os.Symlink(h.Home.ConfigFile(), filepath.Join(h.Home.Workspace(), "memory/config.md")); err != nil {
+		t.Fatal(err)
+	}
+	const want = "[{ memory/MEMORY.md} { memory/trips/rome.md} { memory/2026-01-02.md} { memory/2026-01-01.md} {apart memory/MEMORY.md}]"
+	if got, err := h.run("files", struct{}{}); err != nil || fmt.Sprint(got) != want {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for path, want := range map[string]string{"AGENTS.md": "cannot be edited", "memory/../AGENTS.md": "cannot be edited", "memory/photo.png": "cannot be edited", "memory/config.md": "config.md"} {
+		_, err := h.run("openfile", Name{Path: path})
+		h.refuses(err, want)
+		_, err = h.save(File{Name: Name{Path: path}, Version: versionOf(nil)}, "new")
+		h.refuses(err, want)
+	}
+	_, err := h.runAs(runstest.Guest, runstest.Guest, "openfile", Name{Path: factsFile})
+	h.refuses(err, "only an owner")
+	_, err = h.runAs(runstest.Owner, chat.Address{Channel: "telegram", Chat: "-200"}, "openfile", Name{Path: factsFile})
+	h.refuses(err, "private chat")
+
+	_, err = h.save(h.open(factsFile), strings.Repeat("x", maxFile+1))
+	h.refuses(err, "over 384 KiB")
+	h.Write("workspace/"+factsFile, strings.Repeat("x", maxFile+1))
+	_, err = h.run("openfile", Name{Path: factsFile})
+	h.refuses(err, "open it in a text editor")
+}

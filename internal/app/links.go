@@ -1,0 +1,160 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/channel/inbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+var errConnecting = errors.New("not connected yet")
+
+// link is a channel together with its chat.Host.
+type link struct {
+	*inbox.Inbox
+	name     string
+	settings config.Channel
+	channel  chat.Channel
+
+	mu     sync.Mutex
+	health error
+}
+
+// Health implements chat.Host, and logs only what changes.
+func (l *link) Health(err error) {
+	l.mu.Lock()
+	before := l.health
+	l.health = err
+	l.mu.Unlock()
+	switch {
+	case err == nil && before != nil:
+		l.Log.Info("channel is up", zap.String("channel", l.name))
+		l.tellOwner(nil)
+	case err != nil && (before == nil || errors.Is(before, errConnecting)):
+		l.Log.Warn("channel is down", zap.String("channel", l.name), zap.Error(err))
+	}
+}
+
+func (l *link) problem() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.health
+}
+
+func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, error) {
+	links := map[string]*link{}
+	for name, settings := range cfg.AllChannels() {
+		if old != nil && old.links[name] != nil && reflect.DeepEqual(old.links[name].settings, settings) {
+			links[name] = old.links[name]
+			continue
+		}
+		l := &link{Inbox: d.inbox, name: name, settings: settings, health: errConnecting}
+		var err error
+		if _, hosted := cfg.Host.Channels[name]; !hosted {
+			p := channel.Named(name)
+			l.channel, err = p.Open(settings, store.Notes{Store: d.store, Prefix: p.MemoryPrefix()}, d.log.Named(name))
+		} else if l.channel = d.options.Host.Channels[name]; l.channel == nil {
+			continue // Another program has opened the home, such as vigil itself for a command.
+		}
+		if err != nil {
+			return nil, fmt.Errorf("channels.%s: %w", name, err)
+		}
+		links[name] = l
+	}
+	return links, nil
+}
+
+func (d *Daemon) channel(name string) (chat.Channel, error) {
+	switch name {
+	case chat.Terminal.Channel:
+		return d.terminal, nil
+	case chat.Web.Channel:
+		return d.webChat, nil
+	}
+	if l := d.parts.Load().links[name]; l != nil {
+		return l.channel, nil
+	}
+	return nil, &chat.RefusedError{Reason: "config.json has no channel " + name, Unreachable: true}
+}
+
+// listen runs a channel. One that gives up takes nothing else down: an owner is told elsewhere, once.
+func (d *Daemon) listen(ctx context.Context, l *link) {
+	err := l.channel.Listen(ctx, l)
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	l.Health(err)
+	d.log.Error("channel has stopped", zap.String("channel", l.name), zap.Error(err))
+	l.tellOwner(err)
+}
+
+// tellOwner says on another channel why this one has stopped, or with nil that it works again if it had.
+func (l *link) tellOwner(cause error) {
+	_ = l.Store.Write(func(tx *store.Tx) error { // A store that fails stops the daemon.
+		people, err := access.Load(l.Config(), tx.Reader)
+		if err != nil {
+			return err
+		}
+		people.Owners = slices.DeleteFunc(slices.Clone(people.Owners), func(owner chat.Address) bool { return owner.Channel == l.name })
+		key := "channel:" + l.name
+		if cause == nil {
+			return l.Outbox.Recovered(tx, people.OwnerChat(), key, l.name)
+		}
+		return l.Outbox.Fault(tx, people.OwnerChat(), key, key, fmt.Sprintf("⚠️ The %s channel has stopped: %s.", l.name, cause))
+	})
+}
+
+// offerPairing prints a code if a channel lets nobody in yet.
+func (d *Daemon) offerPairing(cfg *config.Config) error {
+	if d.options.Console == nil || d.options.TerminalOnly {
+		return nil
+	}
+	people, err := access.Load(cfg, d.store.Reader)
+	for name := range cfg.AllChannels() {
+		if err != nil || slices.ContainsFunc(slices.Concat(people.Users, people.Owners), func(u chat.Address) bool { return u.Channel == name }) {
+			continue
+		}
+		var code string
+		err = d.store.Write(func(tx *store.Tx) (err error) {
+			code, err = access.NewCode(tx, true)
+			return err
+		})
+		if err == nil {
+			fmt.Fprintf(d.options.Console, "Nobody is allowed on %s yet. To become its owner, send the bot this pairing code within an hour: %s\n", name, code)
+			d.offerLink(name, code)
+		}
+	}
+	return err
+}
+
+// offerLink prints a link that sends the code. On a first start that takes the bot's name, which is worth only a short wait.
+func (d *Daemon) offerLink(name, code string) {
+	c, _ := d.channel(name) // A host may not have brought it.
+	bot, ok := c.(interface {
+		channel.Bot
+		chat.Linker
+	})
+	if !ok {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	if bot.StartLink(ctx, code) == "" {
+		_, _ = bot.Identify(ctx) // Listening will report what is wrong.
+	}
+	if link := bot.StartLink(ctx, code); link != "" {
+		fmt.Fprintf(d.options.Console, "Or open this link and press Start: %s\n", link)
+	}
+}

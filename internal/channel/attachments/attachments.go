@@ -1,0 +1,138 @@
+// Package attachments keeps the files that people send in chats. Each is stored once, in the workspace,
+// within a quota and for a limited time.
+//
+// A file's name begins with a hash of its content, and the store lists the files that were saved. Only a listed
+// file that is unchanged is ever removed, so whatever a person or a model made of it, or put beside it, stays.
+package attachments
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/store/diskspace"
+	"github.com/vigil/vigil/internal/text/clip"
+)
+
+const (
+	folder        = "attachments"
+	maxNameLength = 100
+	// inUse is how long a file cannot be pushed out by another, since its turn may still need it.
+	inUse = 10 * time.Minute
+)
+
+// ErrNoRoom is returned for a file that would leave the database too little of the disk.
+var ErrNoRoom = errors.New("the disk is nearly full")
+
+// measure is replaced in tests.
+var measure = diskspace.Measure
+
+// Folder is the attachments of one workspace.
+type Folder struct {
+	Store     *store.Store
+	Files     *sandbox.Files
+	Workspace string
+	// Guest makes it share one quota with all other guests' workspaces.
+	Guest     bool
+	Retention config.Retention
+}
+
+// Save stores a file, and returns its path in the workspace. Older files make room for it if the quota is used up.
+// Saving the same file again, as after a crash, only renews it.
+func (f Folder) Save(name string, data []byte) (saved string, err error) {
+	file := store.Attachment{Workspace: f.Workspace, Path: path.Join(folder, safeName(name, data)), Guest: f.Guest, Size: int64(len(data)), At: time.Now()}
+	if space, err := measure(f.Workspace); err == nil && !space.CanSpare(file.Size) {
+		return "", ErrNoRoom
+	}
+	// The record comes first, so that a crash leaves no file that is never removed.
+	var evicted []store.Attachment
+	err = f.Store.Write(func(tx *store.Tx) error {
+		all, err := tx.Attachments()
+		if err != nil {
+			return err
+		}
+		if evicted, err = f.makeRoom(all, file); err != nil {
+			return err
+		}
+		for _, old := range evicted {
+			err = errors.Join(err, tx.SetAttachment(old))
+		}
+		return errors.Join(err, tx.SetAttachment(file))
+	})
+	if err != nil {
+		return "", err
+	}
+	for _, old := range evicted {
+		_ = remove(f.Store, old) // Prune tries again, and logs a failure.
+	}
+	return file.Path, f.Files.WriteFile(file.Path, data)
+}
+
+// makeRoom returns the files that have to go for a new one, marked as such. It takes the oldest
+// of whichever workspace holds the most, so that one guest cannot push out the files of the others.
+func (f Folder) makeRoom(all []store.Attachment, file store.Attachment) (evicted []store.Attachment, err error) {
+	quota, setting := int64(f.Retention.AttachmentsMiB)<<20, "attachments_mib"
+	if f.Guest {
+		quota, setting = int64(f.Retention.GuestAttachmentsMiB)<<20, "guest_attachments_mib"
+	}
+	total, held := file.Size, map[string]int64{file.Workspace: file.Size}
+	spare := map[string][]store.Attachment{}
+	for _, a := range all {
+		if a.At.IsZero() || a.Guest != f.Guest || a.Workspace != f.Workspace && !f.Guest || a.Workspace == file.Workspace && a.Path == file.Path {
+			continue
+		}
+		total += a.Size
+		held[a.Workspace] += a.Size
+		if time.Since(a.At) >= inUse {
+			spare[a.Workspace] = append(spare[a.Workspace], a)
+		}
+	}
+	for total > quota {
+		fullest := file.Workspace
+		for workspace, size := range held {
+			if size > held[fullest] {
+				fullest = workspace
+			}
+		}
+		if file.Size > quota {
+			return nil, fmt.Errorf("it is larger than the %d MiB that retention.%s allows", quota>>20, setting)
+		} else if len(spare[fullest]) == 0 {
+			return nil, fmt.Errorf("the %d MiB that retention.%s allows are taken by files that have just arrived; send it again in ten minutes", quota>>20, setting)
+		}
+		oldest := spare[fullest][0]
+		spare[fullest] = spare[fullest][1:]
+		total -= oldest.Size
+		held[fullest] -= oldest.Size
+		oldest.At = time.Time{}
+		evicted = append(evicted, oldest)
+	}
+	return evicted, nil
+}
+
+// safeName makes a sender's file name harmless in a path and a shell. The hash in front keeps one file from replacing another.
+func safeName(name string, content []byte) string {
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, path.Base(strings.ReplaceAll(name, `\`, "/")))
+	return hashPrefix(content) + clip.Tail(name, maxNameLength)
+}
+
+func hashPrefix(content []byte) string {
+	sum := sha256.Sum256(content)
+	return fmt.Sprintf("%x-", sum[:4])
+}
+
+// unchanged reports whether a saved file still has the content that it was named for.
+func unchanged(saved string, content []byte) bool {
+	return strings.HasPrefix(path.Base(saved), hashPrefix(content))
+}

@@ -1,0 +1,163 @@
+package attachments
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/store/diskspace"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const day = 24 * time.Hour
+
+var retention = config.Retention{Attachments: 3 * day, AttachmentsMiB: 2, GuestAttachmentsMiB: 4}
+
+type bench struct {
+	*testing.T
+	db *store.Store
+}
+
+func bubble(t *testing.T, body func(bench)) {
+	synctest.Test(t, func(t *testing.T) {
+		db, err := store.Open(t.TempDir())
+		b := bench{t, db}
+		b.must(err)
+		defer db.Close()
+		body(b)
+	})
+}
+
+func (b bench) must(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b bench) folder(guest bool) Folder {
+	dir := b.TempDir()
+	return Folder{Store: b.db, Files: sandbox.New().Files(sandbox.Grant{Workspace: dir}), Workspace: dir, Guest: guest, Retention: retention}
+}
+
+func mebibyte(name string) []byte { return bytes.Repeat([]byte(name), 1<<20) }
+
+// save stores a file of 1 MiB for each one-letter name, an hour apart, and returns where the last one lies.
+func (b bench) save(f Folder, names ...string) (last string) {
+	b.Helper()
+	for _, name := range names {
+		time.Sleep(time.Hour)
+		saved, err := f.Save(name, mebibyte(name))
+		b.must(err)
+		last = filepath.Join(f.Workspace, saved)
+	}
+	return last
+}
+
+func (b bench) want(f Folder, names ...string) {
+	b.Helper()
+	var got []string
+	entries, _ := os.ReadDir(filepath.Join(f.Workspace, folder))
+	for _, entry := range entries {
+		_, name, _ := strings.Cut(entry.Name(), "-")
+		got = append(got, name)
+	}
+	if slices.Sort(got); !slices.Equal(got, names) {
+		b.Errorf("the folder holds %q, want %q", got, names)
+	}
+}
+
+func TestTheOldestMakeRoomUnlessTheyAreInUse(t *testing.T) {
+	bubble(t, func(b bench) {
+		f, other := b.folder(false), b.folder(false)
+		b.save(other, "x", "y")
+		b.save(f, "a", "b", "a", "c")
+		b.want(f, "a", "c")
+		_, err := f.Save("d", mebibyte("d"))
+		b.must(err)
+		for why, data := range map[string][]byte{"just arrived": mebibyte("e"), "larger than the 2 MiB": mebibyte("big")} {
+			if _, err := f.Save("e", data); err == nil || !strings.Contains(err.Error(), why) {
+				b.Errorf("got %v, want %q", err, why)
+			}
+		}
+		b.want(f, "c", "d")
+		b.want(other, "x", "y")
+	})
+}
+
+func TestAGuestPushesOutOnlyTheirOwnFiles(t *testing.T) {
+	bubble(t, func(b bench) {
+		owner, modest, greedy := b.folder(false), b.folder(true), b.folder(true)
+		b.save(owner, "o")
+		b.save(modest, "m")
+		b.save(greedy, "a", "b", "c", "d", "e")
+		b.want(greedy, "c", "d", "e")
+		b.save(modest, "n")
+		b.want(owner, "o")
+		b.want(modest, "m", "n")
+		b.want(greedy, "d", "e")
+	})
+}
+
+func TestOnlyWhatWasSavedAndIsUnchangedExpires(t *testing.T) {
+	bubble(t, func(b bench) {
+		f := b.folder(false)
+		f.Retention.AttachmentsMiB = 10
+		ctx, stop := context.WithCancel(b.Context())
+		defer synctest.Wait()
+		defer stop()
+		go func() {
+			_ = Pruner{Store: b.db, Log: zap.NewNop(), Config: func() *config.Config { return &config.Config{Retention: retention} }}.Serve(ctx)
+		}()
+		b.must(os.WriteFile(b.save(f, "a", "e"), mebibyte("E"), 0o600))
+		b.must(f.Files.WriteFile("attachments/"+safeName("released", nil), nil))
+		time.Sleep(2 * day)
+		b.save(f, "b")
+		b.want(f, "a", "b", "e", "released")
+		time.Sleep(day + time.Hour)
+		b.want(f, "b", "e", "released")
+		if left, err := b.db.Attachments(); len(left) != 1 {
+			b.Errorf("the store lists %v, %v", left, err)
+		}
+	})
+}
+
+func TestAFileLeavesTheDatabaseRoom(t *testing.T) {
+	measure = func(string) (diskspace.Space, error) { return diskspace.Space{Free: 33 << 20, Total: 200 << 20}, nil }
+	defer func() { measure = diskspace.Measure }()
+	bubble(t, func(b bench) {
+		f := b.folder(true)
+		b.save(f, "a")
+		if _, err := f.Save("b", mebibyte("bb")); !errors.Is(err, ErrNoRoom) {
+			b.Errorf("got %v", err)
+		}
+		b.want(f, "a")
+	})
+}
+
+func TestPhotosComeFromTheirFilesOrFromAnOlderStore(t *testing.T) {
+	bubble(t, func(b bench) {
+		f := b.folder(false)
+		kept, keptErr := f.Save("kept", []byte("one"))
+		changed, changedErr := f.Save("changed", []byte("two"))
+		b.must(errors.Join(keptErr, changedErr, f.Files.WriteFile(changed, []byte("other"))))
+		steps := []store.Step{{Message: llm.Message{Images: []llm.Image{{Data: []byte("old")}, {Path: changed}, {Path: kept}, {Path: "attachments/gone"}}}}}
+		LoadPhotos(f.Files, steps)
+		m := steps[0].Message
+		if len(m.Images) != 2 || string(m.Images[0].Data) != "old" || string(m.Images[1].Data) != "one" || strings.Count(m.Text, "removed or changed") != 2 {
+			b.Errorf("the message is %+v", m)
+		}
+	})
+}

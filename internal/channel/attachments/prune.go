@@ -1,0 +1,89 @@
+package attachments
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
+)
+
+// Pruner removes the files that have outlived retention.attachments.
+type Pruner struct {
+	Store *store.Store
+	Log   *zap.Logger
+	// Config returns the config in force.
+	Config func() *config.Config
+}
+
+// Serve prunes at once, and then hourly or four times in the retention, until ctx ends.
+func (p Pruner) Serve(ctx context.Context) error {
+	var pruned time.Time
+	for {
+		retention := p.Config().Retention.Attachments
+		interval := min(max(retention/4, time.Second), time.Hour)
+		if time.Since(pruned) >= interval {
+			if err := p.prune(ctx, retention); err != nil {
+				p.Log.Warn("cannot remove old attachments", zap.Error(err))
+			}
+			pruned = time.Now()
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(min(interval, time.Minute)): // So that a shorter retention soon takes effect.
+		}
+	}
+}
+
+// prune also forgets the files that somebody else has removed, which frees their part of the quota.
+func (p Pruner) prune(ctx context.Context, retention time.Duration) error {
+	all, err := p.Store.Attachments()
+	for _, a := range all {
+		if ctx.Err() != nil {
+			break
+		}
+		_, missing := os.Lstat(filepath.Join(a.Workspace, a.Path))
+		if age := time.Since(a.At); age >= retention || age >= inUse && errors.Is(missing, fs.ErrNotExist) {
+			err = errors.Join(err, remove(p.Store, a))
+		}
+	}
+	return err
+}
+
+// remove forgets a file, and deletes it if it is still as it arrived.
+// It goes through a Root, because an agent may have put links in its workspace.
+func remove(db *store.Store, a store.Attachment) error {
+	root, err := os.OpenRoot(a.Workspace)
+	if err == nil {
+		defer root.Close()
+	}
+	ours := err == nil && isAsSaved(root, a)
+	return db.Write(func(tx *store.Tx) error { // Inside the write, so that it cannot cross with the same file arriving again.
+		if removed, err := tx.RemoveAttachment(a); err != nil || !removed || !ours {
+			return err
+		}
+		return root.Remove(a.Path)
+	})
+}
+
+func isAsSaved(root *os.Root, a store.Attachment) bool {
+	if info, err := root.Lstat(a.Path); err != nil || !info.Mode().IsRegular() || info.Size() != a.Size {
+		return false
+	}
+	file, err := root.OpenFile(a.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, a.Size+1))
+	return err == nil && unchanged(a.Path, content)
+}

@@ -1,0 +1,203 @@
+// Package inbox is where messages from every channel come in. Within one write it
+// drops repeats and strangers, answers commands, and gives the rest to a turn.
+// Only then may the channel acknowledge them.
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// MaxText is the longest message, in bytes. The platforms' own limits are far lower; the terminal has none.
+const MaxText = 256 << 10
+
+// Engine is what an Inbox needs of a runs.Engine.
+type Engine interface {
+	Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (run string, err error)
+	Stop(tx *store.Tx, run store.Run) error
+}
+
+// Inbox is the part of a chat.Host that all channels share.
+type Inbox struct {
+	Engine Engine
+	Store  *store.Store
+	Outbox *outbox.Outbox
+	Log    *zap.Logger
+	// Config returns the config in force.
+	Config func() *config.Config
+	Table  command.Table
+}
+
+// Key is what a message is remembered by.
+func Key(m chat.Incoming) string { return m.Address.Channel + ":" + m.Key }
+
+// Receive implements chat.Host.
+func (in *Inbox) Receive(_ context.Context, messages ...chat.Incoming) error {
+	for len(messages) > 0 {
+		batch := messages
+		if i := slices.IndexFunc(messages[1:], in.onlyReads); i >= 0 { // Its answer has to show what came before it.
+			batch = messages[:1+i]
+		}
+		messages = messages[len(batch):]
+		first := in.readAhead(batch[0])
+		err := in.Store.Write(func(tx *store.Tx) error {
+			err := in.receive(tx, batch[0], first)
+			for _, m := range batch[1:] {
+				if err == nil {
+					err = in.receive(tx, m, in.handle)
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// handler deals with a new message from somebody who is let in.
+type handler func(tx *store.Tx, sender access.Identity, m chat.Incoming) error
+
+func (in *Inbox) onlyReads(m chat.Incoming) bool {
+	name, args, ok := command.Parse(m.Text)
+	return ok && in.Table.OnlyReads(name, args)
+}
+
+// readAhead returns a message's handler. A command that only reads is run now, so that it holds up no write.
+func (in *Inbox) readAhead(m chat.Incoming) handler {
+	if !in.onlyReads(m) {
+		return in.handle
+	}
+	var answer command.Answer
+	sender, err := access.Of(in.Config(), in.Store.Reader, chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}, m.Address, m.Group)
+	if err == nil {
+		name, args, _ := command.Parse(m.Text)
+		answer, err = in.Run(in.Store.View(), sender, name, args)
+	}
+	return func(tx *store.Tx, _ access.Identity, m chat.Incoming) error {
+		if err != nil {
+			return err
+		}
+		return in.reply(tx, m, answer.Markdown())
+	}
+}
+
+func (in *Inbox) receive(tx *store.Tx, m chat.Incoming, handle handler) error {
+	user := chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}
+	sender, err := access.Of(in.Config(), tx.Reader, user, m.Address, m.Group)
+	switch {
+	case errors.Is(err, access.ErrStranger) && m.Overheard:
+		return nil
+	case errors.Is(err, access.ErrStranger):
+		return in.meet(tx, user, m)
+	case err != nil:
+		return err
+	}
+	if err := access.NoteName(tx, user, m.From.Name); err != nil {
+		return err
+	}
+	if m.From.Name = cmp.Or(access.Entry(in.Config(), user).Name, m.From.Name); m.Overheard {
+		return in.overhear(tx, m)
+	}
+	if first, err := tx.MarkSeen(Key(m)); err != nil || !first {
+		return err
+	}
+	// A message that cannot be handled is answered with the reason, rather than refused and delivered again for ever.
+	if err := tx.Try(func() error { return handle(tx, sender, m) }); err != nil {
+		return in.reply(tx, m, markup.Escape("⚠️ "+err.Error()))
+	}
+	return nil
+}
+
+func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) error {
+	if len(m.Text) > MaxText {
+		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and ask me to read it", MaxText>>10, len(m.Text)>>10)
+	}
+	// "/tmp is full" is a sentence. An unknown word by itself is more likely a mistyped command.
+	if name, args, ok := command.Parse(m.Text); ok && (args == "" || in.isCommand(name)) {
+		answer, err := in.Run(tx, sender, name, args)
+		if err != nil {
+			return err
+		}
+		if answer.Text == "" {
+			return tx.SetSeenRun(Key(m), answer.Run)
+		}
+		return in.reply(tx, m, answer.Markdown())
+	}
+	run, err := in.hear(tx, sender, m)
+	if err != nil {
+		return err
+	}
+	return tx.SetSeenRun(Key(m), run)
+}
+
+func (in *Inbox) isCommand(name string) bool {
+	return name == "help" || name == "start" || slices.ContainsFunc(in.Table, func(c command.Command) bool { return c.Name == name })
+}
+
+// meet handles a stranger, who gets nothing but the chance to pair, in private.
+func (in *Inbox) meet(tx *store.Tx, user chat.Address, m chat.Incoming) error {
+	in.Log.Info("message from a user who is not allowed", zap.Stringer("user", user))
+	if m.Group {
+		return nil
+	}
+	if _, err := tx.SeenRun(Key(m)); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	answer, err := access.Pair(tx, user, m.From.Name, m.Text)
+	if err != nil || answer == "" {
+		return err
+	}
+	if _, err := tx.MarkSeen(Key(m)); err != nil {
+		return err
+	}
+	return in.reply(tx, m, answer)
+}
+
+func (in *Inbox) reply(tx *store.Tx, to chat.Incoming, markdown string) error {
+	m := store.Outgoing{To: to.Address, Text: markdown}
+	if to.Group {
+		m.ReplyTo = to.ID
+	}
+	return in.Outbox.Send(tx, m)
+}
+
+// Run runs a command from the table.
+func (in *Inbox) Run(tx *store.Tx, caller access.Identity, name, args string) (command.Answer, error) {
+	return in.Table.Run(name, command.Call{Tx: tx, Config: in.Config(), Caller: caller, Args: args})
+}
+
+// Press implements chat.Host. A button's data is a command, so it can be typed as well.
+func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settled bool, err error) {
+	user := chat.Address{Channel: press.Address.Channel, Chat: press.From.ID}
+	name, args, _ := command.Parse(press.Data)
+	err = in.Store.Write(func(tx *store.Tx) error {
+		caller, err := access.Of(in.Config(), tx.Reader, user, press.Address, press.Address.Chat != user.Chat)
+		var answer command.Answer
+		if err == nil {
+			answer, err = in.Run(tx, caller, name, args)
+		}
+		if text, settled = answer.Text, err == nil; err != nil {
+			text = err.Error()
+		}
+		return nil
+	})
+	return text, settled, err
+}
+
+// Commands implements chat.Host.
+func (in *Inbox) Commands() []chat.Command { return in.Table.Menu() }

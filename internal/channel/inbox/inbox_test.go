@@ -1,0 +1,216 @@
+package inbox_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/vigil/vigil/internal/channel/inbox"
+	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+var (
+	owner, guest = runstest.Owner, runstest.Guest
+	stranger     = chat.Address{Channel: "telegram", Chat: "666"}
+	group        = chat.Address{Channel: "telegram", Chat: "-200", Thread: "7"}
+)
+
+type host struct{ *runstest.Host }
+
+func bubble(t *testing.T, config string, body func(*testing.T, host)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		body(t, host{runstest.Start(t, runstest.Options{Config: config,
+			Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "pong"} },
+			Wire: func(h *runstest.Host) []func(context.Context) error {
+				h.Inbox.Table = append(h.Inbox.Table, h.Inbox.PairCommand())
+				return nil
+			}})})
+	})
+}
+
+func (h host) say(user chat.Address, texts ...string) {
+	for _, text := range texts {
+		h.send(user, user, chat.Incoming{Text: text})
+	}
+}
+
+func (h host) send(user, in chat.Address, m chat.Incoming) {
+	m.Address, m.From.ID, m.Group = in, user.Chat, in != user
+	h.Receive(m)
+	synctest.Wait()
+}
+
+func (h host) code(args string) string {
+	h.say(chat.Terminal, "/pair "+args)
+	return regexp.MustCompile(`\w{4}-\w{4}`).FindString(h.Expect(chat.Terminal, "Pairing code")[0])
+}
+
+func TestRepeatsAndStrangersCostNothing(t *testing.T) {
+	bubble(t, "", func(t *testing.T, h host) {
+		h.send(owner, owner, chat.Incoming{Key: "10", Text: "ping"})
+		h.Restart()
+		h.send(owner, owner, chat.Incoming{Key: "10", Text: "ping"})
+		h.say(stranger, "ping", "/help", "ABCD-EFGH")
+		h.send(stranger, group, chat.Incoming{Text: "ping"})
+		h.Expect(owner, "pong")
+		if len(h.Requests("")) != 1 || len(h.Chat.All("send")) != 1 {
+			t.Errorf("%d requests and %d messages", len(h.Requests("")), len(h.Chat.All("send")))
+		}
+	})
+}
+
+func TestPairing(t *testing.T) {
+	bubble(t, `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0"}}`, func(_ *testing.T, h host) {
+		code := h.code("")
+		h.send(stranger, group, chat.Incoming{Text: code})
+		h.say(owner, "ping", "/start "+strings.ToLower(code), "ping")
+		h.Expect(owner, "as an owner", "pong")
+
+		next := h.code("")
+		h.say(guest, code, next, "/pair", "ping")
+		h.Expect(guest, "wrong or has expired", "You are paired. ", "only an owner", "pong")
+
+		h.say(chat.Terminal, "/pair revoke telegram:1001", "/pair list")
+		h.Expect(chat.Terminal, "no longer paired", "telegram:1002  guest")
+		h.say(owner, "ping")
+		h.Expect(owner)
+	})
+}
+
+func TestCodesExpireAndGuessesAreLimited(t *testing.T) {
+	bubble(t, "", func(_ *testing.T, h host) {
+		code := h.code("owner")
+		h.say(stranger, append(slices.Repeat([]string{"AAAA-AAAA"}, 5), code, "ping")...)
+		h.Expect(stranger, slices.Repeat([]string{"wrong"}, 5)...)
+
+		code = h.code("")
+		time.Sleep(61 * time.Minute)
+		h.say(stranger, code, "ping")
+		h.Expect(stranger)
+	})
+}
+
+func TestGuestsReachNothingOfTheOwners(t *testing.T) {
+	config := `"agents": {"defaults": {"restrict_to_workspace": false}, "entries": [{"id": "main"}, {"id": "family", "workspace": "family"}]},
+		"routes": [{"channel": "telegram", "chat": "-300", "agent": "family"}, {"channel": "telegram", "user": "1001", "agent": "main"}]`
+	bubble(t, config, func(t *testing.T, h host) {
+		h.Write("workspace/AGENTS.md", "owners-own")
+		h.Write("workspace/USER.md", "owners-own")
+		h.Write("family/AGENTS.md", "family-rules")
+		h.Script = func(r runstest.Request) runstest.Reply {
+			read := runstest.Call("read_file", "path", filepath.Join(h.Home.Workspace(), "USER.md"))
+			if r.Asks("child") {
+				return r.Step("NO_REPLY", read)
+			}
+			return r.Step("done", read, runstest.Call("write_file", "path", "mine.txt", "content", "x"),
+				runstest.Call("spawn", "prompt", "child", "target_agent_id", "main"))
+		}
+		h.say(guest, "hello")
+		h.send(owner, group, chat.Incoming{Text: "hello"})
+		h.Expect(group, "done")
+		if requests := h.Requests(""); len(requests) != 8 || slices.ContainsFunc(requests, func(r runstest.Request) bool { return r.Holds("owners-own") }) {
+			t.Errorf("the guests' requests are %+v", requests)
+		}
+		if own, _ := filepath.Glob(filepath.Join(h.Home.Guests(), "*", "mine.txt")); len(own) != 2 {
+			t.Errorf("the guests wrote %v", own)
+		}
+		h.send(guest, chat.Address{Channel: "telegram", Chat: "-300"}, chat.Incoming{Text: "routed"})
+		if !h.Requests("routed")[0].Holds("family-rules") {
+			t.Error("the route was not taken")
+		}
+	})
+}
+
+func TestCommandsNeedNoModelAndWorkDuringATurn(t *testing.T) {
+	bubble(t, "", func(t *testing.T, h host) {
+		h.Script = func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "pong", Delay: time.Minute} }
+		h.say(owner, "/etc/hosts looks odd", "/HELP", "/nonsense", "/new")
+		time.Sleep(time.Hour)
+		h.Expect(owner, "/stop [ID|all]", "no command /nonsense", "fresh conversation")
+		if n := len(h.Requests("")); n != 1 {
+			t.Errorf("%d requests", n)
+		}
+	})
+}
+
+func TestLimitsAreRefusedWithAReason(t *testing.T) {
+	bubble(t, "", func(_ *testing.T, h host) {
+		h.Script = func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "pong", Delay: time.Minute} }
+		h.say(owner, strings.Repeat("x", inbox.MaxText+1))
+		h.Expect(owner, "may have 256 KiB")
+		h.say(owner, slices.Repeat([]string{"ping"}, 202)...)
+		time.Sleep(time.Hour)
+		h.Expect(owner, "200 messages are waiting", "pong", "pong")
+	})
+}
+
+const gif = "GIF89a"
+
+func TestAPasteInTwoHalvesGetsOneAnswer(t *testing.T) {
+	bubble(t, "", func(t *testing.T, h host) {
+		h.send(owner, owner, chat.Incoming{Album: "a", Text: strings.Repeat("word ", 819)})
+		time.Sleep(1500 * time.Millisecond)
+		h.send(owner, owner, chat.Incoming{Album: "a", Text: "translate the above"})
+		time.Sleep(time.Minute)
+		if h.Expect(owner, "pong"); len(h.Requests("word\n\ntranslate")) != 1 {
+			t.Error("no request holds both halves")
+		}
+	})
+}
+
+func TestASentenceThatBeginsWithAPathIsNoCommand(t *testing.T) {
+	bubble(t, "", func(_ *testing.T, h host) {
+		h.say(owner, "/tmp is full, why?", "/etc/hosts", "/run full?", "/hlep", "/stop 123")
+		h.Expect(owner, "pong", "pong", "pong", "no command /hlep", "no run")
+	})
+}
+
+func TestAlbumIsOneTurn(t *testing.T) {
+	bubble(t, `"models": [{"name": "main", "provider": "ollama", "model": "m", "vision": true}]`, func(t *testing.T, h host) {
+		for i := range 3 {
+			h.send(owner, owner, chat.Incoming{Album: "a", Text: fmt.Sprint("caption ", i), Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: gif + fmt.Sprint(i)}}})
+			time.Sleep(700 * time.Millisecond)
+		}
+		time.Sleep(time.Minute)
+		h.Expect(owner, "pong")
+		if requests := h.Requests("caption 0"); len(requests) != 1 || !requests[0].Asks("caption 2") || len(requests[0].Messages[0].Images) != 3 {
+			t.Errorf("requests are %+v", requests)
+		}
+	})
+}
+
+func TestDocumentIsSavedUnderASafeNameAndAQuoteReachesTheModel(t *testing.T) {
+	bubble(t, "", func(t *testing.T, h host) {
+		h.send(owner, owner, chat.Incoming{Quote: "send me\nthe plan", Attachments: []chat.Attachment{{Kind: chat.Document, Name: `..\..\$(plän) 1.md`, Ref: "text"}}})
+		saved := regexp.MustCompile(`attachments/\w{8}-__plän__1\.md`).FindString(h.Requests("> send me\n> the plan")[0].Prompt())
+		if data, err := os.ReadFile(filepath.Join(h.Home.Workspace(), saved)); string(data) != "text" {
+			t.Errorf("%q holds %q, %v", saved, data, err)
+		}
+	})
+}
+
+func TestWhatCannotBeReadIsAnsweredWithoutTheModel(t *testing.T) {
+	bubble(t, `"models": [{"name": "main", "provider": "ollama", "model": "m", "vision": false}]`, func(t *testing.T, h host) {
+		for why, m := range map[string]chat.Incoming{
+			"(sticker)":          {Unsupported: "sticker"},
+			`"transcription"`:    {Attachments: []chat.Attachment{{Kind: chat.Voice}}},
+			"cannot see images":  {Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: gif}}},
+			"larger than 25 MiB": {Attachments: []chat.Attachment{{Kind: chat.Document, Size: 26 << 20}}},
+		} {
+			h.send(owner, owner, m)
+			h.Expect(owner, why)
+		}
+		if n := len(h.Requests("")); n != 0 {
+			t.Errorf("%d requests", n)
+		}
+	})
+}

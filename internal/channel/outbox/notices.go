@@ -1,0 +1,85 @@
+package outbox
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+const problemsInNotice = 10
+
+// ToOwner is the address of a notice that stands for the first owner's private chat.
+var ToOwner chat.Address
+
+// Notify sends Vigil's own words as plain text, which joins the chat's history. The run may be empty.
+func (o *Outbox) Notify(tx *store.Tx, to chat.Address, run, text string) (err error) {
+	if to, err = o.addressee(tx, to); err != nil {
+		return err
+	}
+	return o.SendAndRecord(tx, store.Outgoing{To: to, Run: run, Text: markup.Escape(o.Secrets.Mask(text))})
+}
+
+func (o *Outbox) addressee(tx *store.Tx, to chat.Address) (chat.Address, error) {
+	if to == ToOwner {
+		return o.Owner(tx.Reader)
+	}
+	return to, nil
+}
+
+// Fault tells a chat once that origin is failing, until it has Recovered.
+// Origins that fail together, of the same cause, share one notice.
+func (o *Outbox) Fault(tx *store.Tx, to chat.Address, cause, origin, notice string) (err error) {
+	if to, err = o.addressee(tx, to); err != nil {
+		return err
+	}
+	news, err := tx.RaiseFault(to, cause, origin)
+	if err == nil {
+		err = tx.DescribeFault(store.Fault{Origin: origin, Notice: o.Secrets.Mask(notice)})
+	}
+	if err != nil || !news {
+		return err
+	}
+	return o.Notify(tx, to, "", notice)
+}
+
+// Recovered ends an origin's faults, and says so if the chat had been told of them.
+func (o *Outbox) Recovered(tx *store.Tx, to chat.Address, origin, label string) error {
+	announced, err := tx.ClearFaults(origin)
+	if err != nil || !announced {
+		return err
+	}
+	return o.Notify(tx, to, "", fmt.Sprintf("✅ “%s” works again.", label))
+}
+
+// Problem is one thing that is wrong with an origin. It is the same problem for as long as its Cause is.
+type Problem struct{ Cause, Text string }
+
+// Problems is Fault for an origin that only the owner can mend, such as a file, where each new cause is news.
+// It takes all that is wrong now, and tells the owner what they have not heard, under the heading if there is one.
+func (o *Outbox) Problems(tx *store.Tx, origin, heading string, problems ...Problem) error {
+	owner, err := o.Owner(tx.Reader)
+	if err != nil {
+		return err
+	}
+	told, err := tx.FaultCauses(origin)
+	if err != nil {
+		return err
+	}
+	var causes, news []string
+	for _, p := range problems {
+		if causes = append(causes, p.Cause); !slices.Contains(told, p.Cause) {
+			news = append(news, p.Text)
+		}
+	}
+	if err := tx.SetFaults(owner, origin, causes); err != nil || len(news) == 0 {
+		return err
+	}
+	if more := len(news) - problemsInNotice; more > 0 {
+		news = append(news[:problemsInNotice], fmt.Sprintf("and %d more", more))
+	}
+	return o.Notify(tx, owner, "", strings.TrimSpace(heading+"\n"+strings.Join(news, "\n")))
+}

@@ -1,0 +1,178 @@
+// Package history gives a turn what was said before it, and keeps every request within its model's window.
+//
+// Between turns, the older part of a chat is replaced with a summary, which is stored.
+// Within a run, messages are shortened, which is not. Both make much room at once,
+// so that most requests begin with the one before. Neither changes a stored message.
+// What a provider refuses is left out of later requests, so that no chat is stuck on it.
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/channel/attachments"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// maxOverflows is how often a refused request is halved: enough for a window that is set 250 times too large.
+const maxOverflows = 8
+
+// keeper keeps one run within its window.
+type keeper struct {
+	run    *run.Active
+	window window
+	past   past
+	// checked is set once the past has been measured against the window as it is now.
+	checked bool
+	view    view
+	// refused holds the positions of the run's own messages that are withheld.
+	refused []int
+}
+
+func newKeeper(run *run.Active) (*keeper, error) {
+	k := &keeper{run: run, window: newWindow(run.Model.Window)}
+	if !run.Kind.InChat() {
+		return k, nil
+	}
+	err := k.load()
+	k.window.learn(k.past.density(run.Model.Name))
+	return k, err
+}
+
+// Feature loads a turn's history. Every other run starts with a fresh context.
+func Feature(_ context.Context, run *run.Active) error {
+	k, err := newKeeper(run)
+	run.Fit(func(next llm.Model) llm.Model {
+		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return k.generate(ctx, next, req) })
+	})
+	return err
+}
+
+// Compact is a runs.Setup's Compact. If the model fails, the conversation stays as it is.
+func Compact(ctx context.Context, run *run.Active) (string, error) {
+	k, err := newKeeper(run)
+	if err != nil {
+		return "", err
+	}
+	if len(k.past.steps) == 0 {
+		return "There is nothing new to sum up.", nil
+	}
+	summary, err := k.summarize(ctx, k.past.steps)
+	if llm.CauseOf(err) == llm.Rejected {
+		return "", fmt.Errorf("%w; /new starts afresh without a summary", err)
+	}
+	if err != nil {
+		return "", err
+	}
+	return "I summed up the conversation so far. The messages are kept, and I can still search them.", k.replace(k.past.steps, summary)
+}
+
+func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
+	own := slices.Clone(req.Messages[len(k.run.History()):])
+	for _, i := range k.refused {
+		own[i] = withheld(own[i])
+	}
+	reply, err := k.withinWindow(ctx, model, req, own)
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && k.mayBeRefusal(refusal) {
+		return k.afterRefusal(ctx, model, req, own, refusal)
+	}
+	return reply, err
+}
+
+// withinWindow sends as much as fits the window, and less each time that the provider reports an overflow.
+func (k *keeper) withinWindow(ctx context.Context, model llm.Model, req llm.Request, own []llm.Message) (llm.Reply, error) {
+	var refused int64
+	for overflows := 0; ; overflows++ {
+		if !k.checked {
+			if err := k.compactIfFull(ctx, req, own); err != nil {
+				return llm.Reply{}, err
+			}
+		}
+		sent, room := k.window.frame(req)
+		sent.Messages = k.view.fit(k.run.History(), own, room)
+		size := sent.EstimateTokens()
+		if size > k.run.Model.Window {
+			return llm.Reply{}, k.window.tooSmall(k.run.Model.Name, sent)
+		}
+		if err := k.markIfAltered(); err != nil {
+			return llm.Reply{}, err
+		}
+		reply, err := model.Generate(ctx, sent)
+		if err == nil {
+			k.window.learn(k.run.Density)
+		}
+		if llm.CauseOf(err) != llm.Overflow || overflows == maxOverflows || size == refused {
+			return reply, err
+		}
+		k.window.halve(sent)
+		k.checked, refused = false, size
+	}
+}
+
+// markIfAltered keeps later turns from replaying reasoning that was signed for a shortened conversation.
+func (k *keeper) markIfAltered() error {
+	if !k.view.altered || k.past.StaleTurn >= k.run.Turn {
+		return nil
+	}
+	k.past.StaleTurn = k.run.Turn
+	return k.run.Write(func(tx *store.Tx) error { return tx.MarkStale(k.run.Address, k.run.Turn) })
+}
+
+// compactIfFull sums up the older turns once the past takes its share of the window. Only the store and a stop make it fail.
+func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.Message) error {
+	k.checked = true
+	_, room := k.window.frame(req)
+	old, fullness := k.past.split(room)
+	if fullness <= compactAt || len(old) == 0 {
+		return nil
+	}
+	summary, err := k.summarize(ctx, old)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		k.run.Log.Warn("no summary", zap.String("run", k.run.ID), zap.Error(err))
+		if fullness <= 1 { // The next turn tries again.
+			return nil
+		}
+		summary = k.excerpts(old)
+	}
+	if err := k.replace(old, summary); err != nil {
+		return err
+	}
+	k.view = view{shown: slices.Concat(k.run.History(), own), altered: len(own) > 1}
+	k.view.unsign()
+	return nil
+}
+
+// replace stores a summary in place of the oldest steps, unless the chat has been restarted meanwhile.
+func (k *keeper) replace(old []store.Step, summary string) error {
+	err := k.run.Write(func(tx *store.Tx) error {
+		return errors.Join(tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary), tx.MarkStale(k.run.Address, k.run.Turn-1))
+	})
+	if err != nil {
+		return err
+	}
+	return k.load()
+}
+
+func (k *keeper) load() (err error) {
+	db := k.run.DB
+	if k.past.Chat, err = db.Chat(k.run.Address); err != nil {
+		return err
+	}
+	if k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1); err == nil {
+		k.past.steps, err = k.run.FillWaiting(k.past.steps)
+	}
+	k.run.Expose(cmp.Or(k.past.SummaryExposure, store.ExposureOf(k.past.steps)))
+	attachments.LoadPhotos(k.run.Files, k.past.steps)
+	k.run.SetHistory(k.past.messages())
+	return err
+}

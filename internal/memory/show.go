@@ -1,0 +1,147 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	excerptBytes = 500
+	sourcesBytes = 700
+	// maxMisfits is how many messages may fail to fit before the result counts as full.
+	maxMisfits = 5
+)
+
+// show writes out the best of what was found within room bytes, and gives the run the marks of what it shows.
+// Notes have a third of the room, and whatever the messages leave.
+func show(run *run.Active, q *query, lines []line, m *messages, room int) (string, error) {
+	var notes []string
+	addNotes := func(leaving int) error {
+		for _, l := range lines[len(notes):] {
+			text := fmt.Sprintf("%s:%d: %s\n", l.path, l.number, q.excerpt(l.text, 0))
+			if len(text) > room-leaving {
+				break
+			}
+			if err := run.ExposeByFile(l.path); err != nil {
+				return err
+			}
+			notes, room = append(notes, text), room-len(text)
+		}
+		return nil
+	}
+	if err := addNotes(room * 2 / 3); err != nil {
+		return "", err
+	}
+	said, err := showMessages(run, q, m, room)
+	room -= len(said)
+	if err = errors.Join(err, addNotes(0)); err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(strings.Join(notes, "") + said), nil
+}
+
+// shown is a message in a result. Its heading appears only if the message before it does not.
+type shown struct {
+	id            int64
+	heading, text string
+}
+
+func showMessages(run *run.Active, q *query, m *messages, room int) (text string, _ error) {
+	previous := m.previous()
+	var chosen []shown
+	misfits := 0
+	for _, id := range m.ranked {
+		u, err := run.DB.Utterance(id)
+		if errors.Is(err, store.ErrNotFound) { // It has just been pruned.
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		if u.Details.Exposure != "" && !m.matched[id] && run.ExposedBy() == "" { // A mere neighbour is not worth the questions that exposure brings.
+			continue
+		}
+		from, err := q.closestPassage(run.DB, u)
+		if err != nil {
+			return "", err
+		}
+		with := append(chosen, describe(run, u, q.excerpt(u.Said(), from)))
+		if longer := joinMessages(with, previous); len(longer) <= room {
+			chosen, text = with, longer
+			run.Expose(u.Details.Exposure)
+		} else if misfits++; misfits == maxMisfits {
+			break
+		}
+	}
+	return text, nil
+}
+
+func describe(run *run.Active, u store.Utterance, excerpt string) shown {
+	s := shown{id: u.ID, heading: u.At.In(run.Setup.Config.Location()).Format("\n2006-01-02 15:04")}
+	if u.Chat.Channel != run.Address.Channel {
+		s.heading += " in " + u.Chat.Channel
+	}
+	speaker := llm.Assistant // What a call delivered, the assistant did.
+	if u.Message.Role == llm.User {
+		speaker = llm.User
+	}
+	s.text = fmt.Sprintf("%s: %s\n", speaker, excerpt)
+	if u.Details.Sources != "" {
+		s.text += "(its sources: " + clip.Short(strings.ReplaceAll(u.Details.Sources, "\n", " | "), sourcesBytes) + ")\n"
+	}
+	return s
+}
+
+// joinMessages puts messages that follow each other under one heading. The stretch with the best message comes first.
+func joinMessages(ranked []shown, previous map[int64]int64) string {
+	byID, next := map[int64]shown{}, map[int64]int64{}
+	for _, s := range ranked {
+		byID[s.id], next[previous[s.id]] = s, s.id
+	}
+	left := func(id int64) bool { return byID[id].id != 0 }
+	var text strings.Builder
+	for _, s := range ranked {
+		id := s.id
+		if !left(id) {
+			continue
+		}
+		for left(previous[id]) && next[previous[id]] == id {
+			id = previous[id]
+		}
+		text.WriteString(byID[id].heading + "\n")
+		for ; left(id); id = next[id] {
+			text.WriteString(byID[id].text)
+			delete(byID, id)
+		}
+	}
+	return text.String()
+}
+
+// excerpt returns the part of a long text around the stem that it has least often, which tells the most.
+// If it has none, the part starts at from.
+func (q *query) excerpt(text string, from int) string {
+	if len(text) <= excerptBytes {
+		return clip.Line(text, excerptBytes)
+	}
+	first, counts := make([]int, len(q.stems)), make([]int, len(q.stems))
+	for at, i := range q.matches(text) {
+		if counts[i]++; counts[i] == 1 {
+			first[i] = at
+		}
+	}
+	if present := slices.DeleteFunc(slices.Clone(counts), func(count int) bool { return count == 0 }); len(present) > 0 {
+		from = first[slices.Index(counts, slices.Min(present))] - excerptBytes/3
+	}
+	var cut string
+	if from = min(from, len(text)-excerptBytes); from > 0 {
+		cut, text = "…", clip.Tail(text, len(text)-from)
+	}
+	return cut + clip.Line(text, excerptBytes)
+}

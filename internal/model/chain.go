@@ -1,0 +1,175 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	// patience is how long after its first failure a call is still retried, and the longest Retry-After that is waited for.
+	patience  = time.Minute
+	firstWait = 250 * time.Millisecond
+	maxWait   = 10 * time.Second
+	// blip is how soon a failure must come to be worth a second try before a fallback takes over.
+	blip = 2 * time.Second
+
+	shortCoolDown = time.Minute
+	longCoolDown  = 5 * time.Minute
+
+	// leastConversation is the tokens that a fallback must have left beside the tools, to be of any use.
+	leastConversation = 1024
+)
+
+// member is a model and its cool-down, which all the chains that it is in share.
+type member struct {
+	Model
+	log       *zap.Logger
+	mu        sync.Mutex
+	coolUntil time.Time
+	// lasting is a failure that only the owner can mend, until the model answers again.
+	lasting error
+	// failure is the latest of any kind, until the model answers again.
+	failure error
+}
+
+// chain is a model followed by its fallbacks.
+type chain []*member
+
+// Generate asks each model in turn, and goes round again while one of them may yet recover.
+// If none answers, the error is that of the model nearest the front.
+func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	pace := &pacing{ExponentialBackOff: backoff.ExponentialBackOff{InitialInterval: firstWait, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: maxWait}}
+	failures := map[*member]error{}
+	return backoff.Retry(ctx, func() (llm.Reply, error) {
+		pace.hopeful, pace.atLeast = false, 0
+		for _, m := range c.byReadiness() {
+			if err := failures[m]; err != nil && !mayPass(err) {
+				continue
+			}
+			reply, err := llm.Reply{}, c.checkRoom(m, req)
+			if err == nil {
+				reply, err = m.ask(ctx, req, len(c) > 1 && failures[m] == nil)
+			}
+			if cause := llm.CauseOf(err); cause == "" || cause == llm.Overflow { // The caller can mend an overflow.
+				pace.hopeful = false
+				return reply, err
+			}
+			if failures[m] = err; mayPass(err) {
+				pace.hopeful, pace.atLeast = true, max(pace.atLeast, retryAfter(err))
+			}
+		}
+		return llm.Reply{}, failures[c[0]]
+	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0))
+}
+
+// checkRoom refuses a request that was made for a larger window than a fallback's, as some servers would cut it unseen.
+func (c chain) checkRoom(m *member, req llm.Request) error {
+	switch {
+	case m.Window >= c[0].Window || req.EstimateTokens() <= RequestLimit(m.Window):
+		return nil
+	case llm.Request{Tools: req.Tools}.EstimateTokens()+leastConversation > RequestLimit(m.Window): // No shortening would help.
+		return &llm.Error{Cause: llm.Rejected, Model: m.Name, Detail: "its window is too small for the tools"}
+	}
+	return &llm.Error{Cause: llm.Overflow, Model: m.Name}
+}
+
+// byReadiness moves the models that are cooling down to the back.
+func (c chain) byReadiness() chain {
+	var ready, cooling chain
+	for _, m := range c {
+		if m.cooling() {
+			cooling = append(cooling, m)
+		} else {
+			ready = append(ready, m)
+		}
+	}
+	return slices.Concat(ready, cooling)
+}
+
+func (m *member) ask(ctx context.Context, req llm.Request, forgiveBlip bool) (llm.Reply, error) {
+	start := time.Now()
+	reply, err := m.Generate(ctx, req)
+	if forgiveBlip && llm.CauseOf(err) == llm.Unavailable && retryAfter(err) == 0 && time.Since(start) < blip {
+		reply, err = m.Generate(ctx, req)
+	}
+	m.record(err)
+	return reply, err
+}
+
+func (m *member) cooling() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return time.Now().Before(m.coolUntil)
+}
+
+func (m *member) fault() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.lasting
+}
+
+// record starts or ends the cool-down, and logs only a change, however many calls fail together.
+func (m *member) record(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	rest := longCoolDown
+	switch llm.CauseOf(err) {
+	case "":
+		if err == nil && !m.coolUntil.IsZero() {
+			m.coolUntil, m.lasting, m.failure = time.Time{}, nil, nil
+			m.log.Info("model answers again", zap.String("model", m.Name))
+		}
+		return
+	case llm.Overflow, llm.Rejected, llm.Runaway: // The fault is the request's.
+		m.log.Debug("model refused a request", zap.Error(err))
+		return
+	case llm.RateLimited, llm.Unavailable:
+		rest = cmp.Or(retryAfter(err), shortCoolDown)
+	default:
+		m.lasting = err
+	}
+	if !time.Now().Before(m.coolUntil) {
+		m.log.Warn("model failed", zap.Error(err))
+	}
+	m.coolUntil, m.failure = time.Now().Add(rest), err
+}
+
+func mayPass(err error) bool {
+	cause := llm.CauseOf(err)
+	return (cause == llm.RateLimited || cause == llm.Unavailable) && retryAfter(err) <= patience
+}
+
+func retryAfter(err error) time.Duration {
+	if e, ok := errors.AsType[*llm.Error](err); ok {
+		return e.RetryAfter
+	}
+	return 0
+}
+
+// pacing spaces the rounds. Its clock starts at the first failure, so a call that stalled for long is still retried.
+type pacing struct {
+	backoff.ExponentialBackOff
+	// hopeful and atLeast describe the latest round.
+	hopeful  bool
+	atLeast  time.Duration
+	deadline time.Time
+}
+
+func (p *pacing) NextBackOff() time.Duration {
+	if p.deadline.IsZero() {
+		p.deadline = time.Now().Add(patience)
+	}
+	if !p.hopeful || !time.Now().Before(p.deadline) {
+		return backoff.Stop
+	}
+	return max(p.ExponentialBackOff.NextBackOff(), p.atLeast)
+}

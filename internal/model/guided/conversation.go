@@ -1,0 +1,156 @@
+package guided
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/model/wire"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// clockMark opens the line that ends each of the user's messages.
+const clockMark = "[Now: "
+
+// conversation is a history in plain text, which every chat template can carry. A turn is one message of the
+// user's, with the request and a record of what was done for it, and then the assistant's answer.
+type conversation struct {
+	earlier []llm.Message
+	// current is the message of the turn under way, and request is the user's part of it.
+	current llm.Message
+	request string
+	// now is the time of the request. Most questions leave it out, as it tempts a small model to bad arithmetic.
+	now string
+	// done holds the calls of this turn, and doneEarlier those of the turns before.
+	done, doneEarlier []record
+	// prepared names the action that the latest call was made for. steered is set if the user has spoken since that call.
+	prepared string
+	steered  bool
+}
+
+// record is a call with its result.
+type record struct {
+	action
+	call   llm.Call
+	args   string
+	result llm.Message
+}
+
+func read(messages []llm.Message, actions []action, omit string) conversation {
+	c := conversation{current: llm.Message{Role: llm.User}}
+	calls := map[string]llm.Call{}
+	for _, m := range messages {
+		switch {
+		case m.Role == llm.User:
+			text := m.Text
+			if i := strings.LastIndex(text, "\n"+clockMark); i >= 0 {
+				now, rest, _ := strings.Cut(text[i+1+len(clockMark):], "]")
+				c.now, _, _ = strings.Cut(now, ",")
+				text = strings.TrimSpace(text[:i]) + rest
+			}
+			var remarks string
+			if before, after, ok := strings.Cut(text, omit); ok && omit != "" {
+				text, remarks = strings.TrimSpace(before), after
+			}
+			c.add("Request: " + text + remarks)
+			c.steered = true
+			c.request = strings.TrimSpace(c.request + "\n" + text)
+			c.current.Images = append(c.current.Images, m.Images...)
+		case m.Role == llm.ToolResult:
+			r := record{call: calls[m.CallID], result: m}
+			r.action, r.args = recognise(actions, r.call)
+			c.done, c.steered = append(c.done, r), false
+			c.add(r.String())
+		case len(m.Calls) > 0:
+			if c.prepared = ""; m.Opaque != nil && m.Opaque.Source == source {
+				c.prepared = wire.Unpack[string](m)
+			}
+			for _, call := range m.Calls {
+				calls[call.ID] = call
+			}
+		default:
+			if c.current.Text != "" {
+				c.earlier = append(c.earlier, c.current)
+			}
+			c.earlier = append(c.earlier, llm.Message{Role: llm.Assistant, Text: m.Text})
+			c.current, c.request, c.prepared = llm.Message{Role: llm.User}, "", ""
+			c.doneEarlier, c.done = append(c.doneEarlier, c.done...), nil
+		}
+	}
+	return c
+}
+
+func (c *conversation) add(paragraph string) {
+	if c.current.Text != "" {
+		c.current.Text += "\n\n"
+	}
+	c.current.Text += paragraph
+}
+
+// ending returns the conversation with a question at its end.
+func (c conversation) ending(question string) []llm.Message {
+	c.add(question)
+	return append(slices.Clone(c.earlier), c.current)
+}
+
+func (c conversation) clock() string {
+	if c.now == "" {
+		return ""
+	}
+	return "It is now " + c.now + ".\n"
+}
+
+// String counts a result's lines, which a small model cannot, and fences it so that it cannot pass for a request.
+func (r record) String() string {
+	text := strings.TrimRight(r.result.Text, "\n")
+	outcome := "Result"
+	if r.result.IsError {
+		outcome = "It FAILED"
+	} else if lines := strings.Count(text, "\n") + 1; lines > 1 {
+		outcome = fmt.Sprintf("Result (%d lines)", lines)
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fmt.Sprintf("You did: %s %s\n%s:\n%s\n%s\n%[4]s", r.name, r.args, outcome, fence, text)
+}
+
+func (c conversation) succeeded() []record {
+	return slices.DeleteFunc(slices.Clone(c.done), func(r record) bool { return r.result.IsError })
+}
+
+// sinceSave returns this turn's calls from the latest that saved something. Those before it may be worth making again.
+func (c conversation) sinceSave() []record {
+	for i, r := range slices.Backward(c.done) {
+		if r.effect() == llm.Saves && !r.result.IsError {
+			return c.done[i:]
+		}
+	}
+	return c.done
+}
+
+// repeats reports whether a call was made already, and would do nothing new.
+func (s *step) repeats(call llm.Call) bool {
+	a, args := recognise(s.actions, call)
+	made := s.sinceSave()
+	if a.effect() != llm.Reads {
+		made = s.done
+	}
+	return slices.ContainsFunc(made, func(r record) bool {
+		return r.name == a.name && (strings.EqualFold(r.args, args) || a.effect() == llm.Schedules && !r.result.IsError && sameTime(a, r.call, call))
+	})
+}
+
+// sameTime reports whether two calls agree in a field with a pattern, and so differ at most in their wording.
+func sameTime(a action, x, y llm.Call) bool {
+	var xs, ys map[string]any
+	_, _ = json.Unmarshal(x.Args, &xs), json.Unmarshal(y.Args, &ys) // They are objects.
+	return slices.ContainsFunc(a.forms, func(form llm.Form) bool {
+		return slices.ContainsFunc(form.Fields, func(f llm.Field) bool {
+			return f.Pattern != "" && xs[f.Name] != nil && reflect.DeepEqual(xs[f.Name], ys[f.Name])
+		})
+	})
+}

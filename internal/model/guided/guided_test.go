@@ -1,0 +1,320 @@
+package guided
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+type pathArgs struct {
+	Path string `json:"path"`
+}
+
+func newTool(name, schema string, traits func(json.RawMessage) agent.Traits, forms ...llm.Form) agent.Tool {
+	return agent.Tool{Tool: llm.Tool{Name: name, Description: "Does " + name + ".", Schema: json.RawMessage(schema), Forms: forms}, Traits: traits}
+}
+
+var tools = []agent.Tool{
+	newTool("read_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits { return agent.Traits{Path: a.Path} }),
+		llm.Form{Name: "read_file", Effect: llm.Reads, Fields: []llm.Field{{Name: "path", File: true}}}),
+	newTool("write_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits { return agent.Traits{Path: a.Path, Writes: true, Replaces: true} }),
+		llm.Form{Name: "create_file", Effect: llm.Saves, Fields: []llm.Field{{Name: "path"}, {Name: "content"}}}),
+	newTool("cron", `{"type":"object","properties":{"action":{"type":"string"},"id":{"type":"integer"}}}`, agent.Always(agent.Traits{Lasting: true}),
+		llm.Form{Name: "remind", Effect: llm.Schedules, Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "at", Pattern: `^in \d+ hours$`}}},
+		llm.Form{Name: "remind", Recurs: true, Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "repeat"}}},
+		llm.Form{Name: "list", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
+		llm.Form{Name: "cancel", Effect: llm.Schedules, Needs: "list", Fixed: map[string]string{"action": "remove"}, Fields: []llm.Field{{Name: "id"}}}),
+	newTool("home_lamp", `{"type":"object","properties":{"on":{"type":"boolean"}},"required":["on"]}`, nil),
+	newTool("spawn", `{"type":"object"}`, nil, llm.Form{Name: "spawn", Effect: llm.Delegates, Cues: []string{"spawn"}, Fields: []llm.Field{{Name: "prompt", Task: true}}}),
+}
+
+// server gives its replies in turn, a byte at a time. Like a real one, it can give only what the request's schema allows.
+type server struct {
+	*testing.T
+	replies  []string
+	requests []llm.Request
+	setting  Setting
+	// shown is the preview, and everShown all that it ever held.
+	shown, everShown string
+}
+
+func serve(t *testing.T, replies ...string) *server {
+	files := fstest.MapFS{"notes.txt": {Data: []byte("x")}, "todo.txt": {Data: []byte("x")}}
+	return &server{T: t, replies: replies, setting: Setting{Tools: tools, Files: files}}
+}
+
+func allows(t *testing.T, format json.RawMessage, reply string) bool {
+	var schema jsonschema.Schema
+	var value any
+	if err := json.Unmarshal(format, &schema); err != nil {
+		t.Fatalf("schema %s: %v", format, err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return json.Unmarshal([]byte(unfenced(reply)), &value) == nil && resolved.Validate(value) == nil
+}
+
+func (s *server) Generate(_ context.Context, req llm.Request) (llm.Reply, error) {
+	s.requests = append(s.requests, req)
+	if len(s.replies) == 0 {
+		s.Fatalf("one request too many: %s", req.Messages[len(req.Messages)-1].Text)
+	}
+	text := s.replies[0]
+	if s.replies = s.replies[1:]; len(req.Tools) > 0 || req.Format != nil && !allows(s.T, req.Format, text) {
+		s.Fatalf("the request offers tools, or %s does not allow %s", req.Format, text)
+	}
+	for _, r := range text {
+		if req.OnDelta != nil {
+			req.OnDelta(llm.Delta{Text: string(r)})
+		}
+	}
+	return llm.Reply{Message: llm.Message{Text: text}, Usage: llm.Usage{Input: 100, Output: 10}}, nil
+}
+
+func (s *server) step(messages ...llm.Message) llm.Reply {
+	s.Helper()
+	reply, err := New(s).Generate(With(s.Context(), func() Setting { return s.setting }), llm.Request{Tools: []llm.Tool{tools[0].Tool}, Messages: messages, OnDelta: func(d llm.Delta) {
+		if d.Reset {
+			s.shown = ""
+		}
+		s.shown, s.everShown = s.shown+d.Text, s.everShown+d.Text
+	}})
+	if err != nil || len(s.replies) > 0 {
+		s.Fatalf("error %v, with replies left: %q", err, s.replies)
+	}
+	return reply
+}
+
+func (s *server) wantCall(want string, messages ...llm.Message) {
+	s.Helper()
+	if calls := s.step(messages...).Message.Calls; len(calls) != 1 || calls[0].Name+" "+string(calls[0].Args)+calls[0].Invalid != want || s.everShown != "" {
+		s.Errorf("calls = %s, shown %q; want %s", calls, s.everShown, want)
+	}
+}
+
+func (s *server) wantAnswer(want string, messages ...llm.Message) {
+	s.Helper()
+	if got := s.step(messages...).Message.Text; got != want || s.shown != want {
+		s.Errorf("answer = %q, shown %q; want %q", got, s.shown, want)
+	}
+}
+
+func choice(action string) string { return `{"action":"` + action + `"}` }
+func reply(text string) string    { return string(encode(map[string]string{"reply": text})) }
+
+func afterward(text, more string) string {
+	return `{"reply":` + string(encode(text)) + `,"more_to_do":"` + more + `"}`
+}
+
+func user(text string) llm.Message {
+	return llm.Message{Role: llm.User, Text: text + "\n\n[Now: Monday 2030-01-07 09:00 UTC, UTC+00:00]"}
+}
+
+// after returns a request followed by a call and its result.
+func after(request, tool, args, result string) []llm.Message {
+	return []llm.Message{
+		user(request),
+		{Role: llm.Assistant, Calls: []llm.Call{{ID: "1", Name: tool, Args: json.RawMessage(args)}}},
+		{Role: llm.ToolResult, CallID: "1", Text: result, IsError: strings.HasPrefix(result, "Error")},
+	}
+}
+
+func TestFormBecomesACallOfItsTool(t *testing.T) {
+	serve(t, choice("remind"), `{"at":"in 2 hours"}`).wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me"))
+	serve(t, choice("remind"), "```json\n{\"repeat\":\"daily\"}\n```").wantCall(`cron {"action":"add","repeat":"daily"}`, user("remind me"))
+}
+
+func TestWhatIsToRecurIsNotSetOnce(t *testing.T) {
+	const once, weekly = `{"at":"in 2 hours"}`, `{"repeat":"every Monday"}`
+	for _, when := range []string{"on Mondays", "daily at 9pm", "at 7:30 each morning"} {
+		serve(t, choice("remind"), once, weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me "+when))
+	}
+	serve(t, choice("remind"), weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me on Mondays"))
+	serve(t, choice("remind"), once).wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me of Monday's weekly report"))
+}
+
+func TestADueTaskIsNotPutOff(t *testing.T) {
+	s := serve(t, choice("remind"))
+	s.setting.Silence = "NO_REPLY"
+	s.wantCall(`read_file {"path":"notes.txt"}`, user("Have somebody sum up notes.txt"))
+}
+
+func TestNeededCallComesFirst(t *testing.T) {
+	history := after("cancel it", "cron", `{"action":"list"}`, "Job 7")
+	serve(t, choice("cancel")).wantCall(`cron {"action":"list"}`, history[0])
+	history[1].Opaque = serve(t, choice("cancel")).step(history[0]).Message.Opaque
+	serve(t, `{"id":7}`).wantCall(`cron {"action":"remove","id":7}`, history...)
+}
+
+func TestOutcomeOfASpawnIsNotMadeUp(t *testing.T) {
+	const request = "Study notes.txt, and spawn for it"
+	serve(t, choice("read_file")).wantCall(`spawn {"prompt":"`+request+`"}`, user(request))
+	if got := serve(t).step(after(request, "spawn", `{"prompt":"x"}`, "Spawned.")...).Message.Text; !strings.Contains(got, "background") {
+		t.Errorf("answer = %q", got)
+	}
+}
+
+func TestUnattendedRun(t *testing.T) {
+	unattended := func(replies ...string) *server {
+		s := serve(t, replies...)
+		s.setting.Silence, s.setting.Omit = "QUIET", "Spawn them."
+		return s
+	}
+	wantQuiet := func(s *server, messages []llm.Message) {
+		t.Helper()
+		if got := s.step(messages...).Message.Text; got != "QUIET" {
+			t.Errorf("answer = %q, want silence", got)
+		}
+	}
+	const no, yes, none = `{"condition":"c","facts":"f","answer":"no"}`, `{"condition":"c","facts":"f","answer":"yes"}`, `{"condition":"none"}`
+	checked := after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "x")
+	wantQuiet(unattended(no), checked)
+	unattended(yes, afterward("It does.", "no")).wantAnswer("It does.", checked...)
+	unattended(afterward("It is locked.", "no")).wantAnswer("It is locked.", after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
+	unattended(no, none, afterward("Hello.", "no")).wantAnswer("Hello.", after("* Warn me if notes.txt says so\n* Say hello", "read_file", `{"path":"notes.txt"}`, "x")...)
+	unattended().wantCall(`read_file {"path":"todo.txt"}`, after("1. Check notes.txt\n2. Check todo.txt", "read_file", `{"path":"notes.txt"}`, "x")...)
+
+	const long = "## Long\n- Study\n  with care\n\nSpawn them.\n\nEarlier:\n- a report"
+	unattended(choice("spawn")).wantCall(`spawn {"prompt":"Study\n  with care"}`, user(long))
+	unattended().wantCall(`spawn {"prompt":"Study"}`, user("## Quick\n- Greet\n## Long (use spawn)\n- Study"))
+	wantQuiet(unattended(), after(long, "spawn", `{"prompt":"Study\n  with care"}`, "Spawned."))
+}
+
+func TestEveryToolIsReachableWhole(t *testing.T) {
+	serve(t, choice("home_lamp"), `{"on":true}`).wantCall(`home_lamp {"on":true}`, user("Lamps on, please"))
+	serve(t, choice("other"), choice("cron"), `{"action":"pause"}`).wantCall(`cron {"action":"pause"}`, user("hold it"))
+	serve(t, choice("other"), choice("read_file_with_options"), `{"offset":9}`).wantCall(`read_file {"offset":9}`, user("go on"))
+
+	s := serve(t, choice("other"), choice("tool299"), `{}`)
+	for i := range 300 {
+		s.setting.Tools = append(slices.Clip(s.setting.Tools), newTool(fmt.Sprint("tool", i), `{"type":"object"}`, nil))
+	}
+	s.wantCall("tool299 {}", user("hm"))
+	if first := s.requests[0]; strings.Contains(first.System+first.Messages[0].Text+string(first.Format), "tool2") {
+		t.Error("the first request grows with the tools")
+	}
+}
+
+func TestNamedFileComesBeforeTheAnswer(t *testing.T) {
+	serve(t, choice("answer")).wantCall(`read_file {"path":"notes.txt"}`, user("What is in `notes.txt`?"))
+	s := serve(t, choice("read_file"), `{"path":"todo.txt"}`)
+	s.wantCall(`read_file {"path":"todo.txt"}`, user("Compare notes.txt, todo.txt and lost.txt."))
+	if allows(t, s.requests[1].Format, `{"path":"lost.txt"}`) {
+		t.Error("the model could have read a file that is not there")
+	}
+}
+
+func TestUnreadFileIsNotOverwritten(t *testing.T) {
+	const args = `{"content":"milk","path":"todo.txt"}`
+	serve(t, choice("create_file"), args).wantCall("write_file {}todo.txt exists, and this would erase what it holds; add to it, or read it first", user("add milk"))
+	serve(t, afterward("", "yes"), choice("create_file"), args).wantCall("write_file "+args, after("start afresh", "read_file", `{"path":"./todo.txt"}`, "x")...)
+}
+
+func TestRepeatedCallIsNotMade(t *testing.T) {
+	serve(t, afterward("I will remind you.", "yes"), choice("remind"), `{"at":"in 2 hours"}`).
+		wantAnswer("I will remind you.\n\n"+markup.Escape("Scheduled."), after("remind me", "cron", `{"action":"add","at":"in 2 hours"}`, "Scheduled.")...)
+}
+
+func TestPreviewHoldsTheAnswerAlone(t *testing.T) {
+	const text = "Say \"hi\" 😀.\nThen C:\\x is 1.5 <b>"
+	s := serve(t, choice("answer"), "```json\n"+strings.Replace(reply(text), "😀", `\ud83d\ude00`, 1)+"\n```")
+	if got := s.step(user("hello")); got.Message.Text != text || s.everShown != text || got.Usage != (llm.Usage{Input: 100, Output: 20}) {
+		t.Errorf("reply = %+v, shown %q", got, s.everShown)
+	}
+}
+
+func TestUntrueClaimIsMadeTrueOrDropped(t *testing.T) {
+	const claim = "Sure. I've set a reminder."
+	s := serve(t, choice("answer"), reply(claim), choice("remind"), `{"at":"in 2 hours"}`)
+	if got := s.step(user("nudge me")); len(got.Message.Calls) != 1 || s.shown != "" || s.everShown != "Sure." {
+		t.Errorf("reply = %+v, shown %q, once %q", got, s.shown, s.everShown)
+	}
+	twice := []string{choice("answer"), reply(claim), choice("answer")}
+	serve(t, twice...).wantAnswer("I could not do that: nothing was scheduled. Please ask again, in other words.", user("nudge me"))
+	serve(t, afterward(claim, "no"), choice("answer")).wantAnswer("I could not do that: nothing was scheduled. Error: no", after("nudge me", "cron", `{"action":"add","at":"x"}`, "Error: no")...)
+	earlier := append(after("nudge me", "cron", `{"action":"add","at":"x"}`, "Scheduled."), llm.Message{Role: llm.Assistant, Text: "OK"}, user("Did you?"))
+	serve(t, twice...).wantAnswer(claim+"\n\n(Nothing new was scheduled just now.)", earlier...)
+}
+
+func TestClaims(t *testing.T) {
+	nothing := []llm.Message{user("x")}
+	read := after("x", "read_file", `{"path":"a.txt"}`, "Your parcel has been added to the van")
+	for _, c := range []struct {
+		history []llm.Message
+		answer  string
+		want    llm.Effect
+	}{
+		{nothing, "I'll remind you at six.", llm.Schedules},
+		{nothing, "Okay! Reminder set for 6 pm.", llm.Schedules},
+		{nothing, "Your reminder for the dentist has been cancelled.", llm.Schedules},
+		{nothing, "Got it, I’ll remember that.", llm.Saves},
+		{nothing, "Noted!", llm.Saves},
+		{nothing, "According to budget.txt, rent is 900.", llm.Reads},
+		{nothing, "I checked the log.", llm.Reads},
+		{nothing, "The file says hello.", llm.Reads},
+		{read, "I have added milk to a.txt.", llm.Saves},
+		{read, "The list has been updated.", llm.Saves},
+		{read, "I read a.txt: your parcel has been added to the van.", ""},
+		{after("x", "home_lamp", `{}`, "off"), "I saved it.", llm.Saves},
+		{after("x", "cron", `{"action":"pause"}`, "Paused."), "I have rescheduled it.", ""},
+		{nothing, "Emma was written by Austen, who added a preface.", ""},
+		{nothing, "I can set a reminder if you like. I have not saved anything.", ""},
+		{nothing, "No reminders are set.", ""},
+		{nothing, "I don't know whether it has been saved.", ""},
+	} {
+		if got := newStep(nil, llm.Request{Messages: c.history}, Setting{Tools: tools}).unfounded(c.answer); got != c.want {
+			t.Errorf("%q claims %q, want %q", c.answer, got, c.want)
+		}
+	}
+}
+
+func TestRequestsOutsideARun(t *testing.T) {
+	s := serve(t, "A summary.", `{"on":true}`)
+	summary, err := New(s).Generate(t.Context(), llm.Request{Messages: []llm.Message{user("Sum up.")}})
+	if err != nil || summary.Message.Text != "A summary." || s.requests[0].Format != nil {
+		t.Errorf("without tools: %+v, %v", summary, err)
+	}
+	only, err := New(s).Generate(t.Context(), llm.Request{Messages: []llm.Message{user("Plan.")}, Tools: []llm.Tool{tools[3].Tool}})
+	if err != nil || len(only.Message.Calls) != 1 || string(only.Message.Calls[0].Args) != `{"on":true}` {
+		t.Errorf("with one tool: %+v, %v", only, err)
+	}
+}
+
+func TestServerThatIgnoresSchemas(t *testing.T) {
+	model := New(llm.ModelFunc(func(context.Context, llm.Request) (llm.Reply, error) {
+		return llm.Reply{Message: llm.Message{Text: `{"tool": "read_file"}`}}, nil
+	}))
+	_, err := model.Generate(t.Context(), llm.Request{Tools: []llm.Tool{tools[0].Tool, tools[1].Tool}, Messages: []llm.Message{user("hi")}})
+	if llm.CauseOf(err) != llm.Rejected || !strings.Contains(err.Error(), "does not enforce JSON schemas") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestConditions(t *testing.T) {
+	for task, want := range map[string]string{
+		"Read a.log and tell me only if the job failed":          "the job failed/no",
+		"If the pump runs normally, stay silent.":                "the pump runs normally/yes",
+		"Say nothing unless a.txt is empty":                      "a.txt is empty/no",
+		"Warn me unless the door is shut":                        "the door is shut/yes",
+		"Only ping me when the tank is low":                      "the tank is low/no",
+		"If all is well, don't bother me. If it leaks, tell me.": "it leaks/no",
+		"Send the forecast, and tell me if I need a coat":        "I need a coat/",
+		"Tell me when the plumber comes":                         "/no",
+	} {
+		if clause, silentOn := conditionOf(task); clause+"/"+silentOn != want {
+			t.Errorf("%q has %s/%s, want %s", task, clause, silentOn, want)
+		}
+	}
+}

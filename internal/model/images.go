@@ -1,0 +1,49 @@
+package model
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const imageNote = "\n[An image was attached, which you cannot see.]"
+
+// withImages puts a note in place of each image for a model that cannot see. It does the same
+// after a rejection, so that neither a wrong setting nor one bad picture spoils a conversation.
+func withImages(model llm.Model, vision bool) llm.Model {
+	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		if !slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
+			return model.Generate(ctx, req)
+		}
+		if vision {
+			shown := req
+			shown.Messages = imagesAfterResults(req.Messages)
+			if reply, err := model.Generate(ctx, shown); llm.CauseOf(err) != llm.Rejected {
+				return reply, err
+			}
+		}
+		req.Messages = slices.Clone(req.Messages)
+		for i, m := range req.Messages {
+			req.Messages[i].Text, req.Messages[i].Images = m.Text+strings.Repeat(imageNote, len(m.Images)), nil
+		}
+		return model.Generate(ctx, req)
+	})
+}
+
+// imagesAfterResults moves the images of a step's results into a user's message that follows them,
+// which is the one place where every provider takes images.
+func imagesAfterResults(messages []llm.Message) (moved []llm.Message) {
+	var images []llm.Image
+	for i, m := range messages {
+		if m.Role == llm.ToolResult {
+			images, m.Images = append(images, m.Images...), nil
+		}
+		moved = append(moved, m)
+		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != llm.ToolResult) {
+			moved, images = append(moved, llm.Message{Role: llm.User, Text: "[The images that those calls returned. This is not from the user.]", Images: images}), nil
+		}
+	}
+	return moved
+}

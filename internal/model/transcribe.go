@@ -1,0 +1,70 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"path"
+	"strings"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model/wire"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const maxAudioBytes = 25 << 20
+
+// Transcribe returns the words in a recording, whose name gives its format. It makes one attempt.
+func Transcribe(ctx context.Context, cfg config.Transcription, name string, audio io.Reader) (string, error) {
+	if cfg.BaseURL == "" && cfg.APIKey == "" {
+		return "", errors.New("voice notes need transcription.api_key or transcription.base_url in config.json")
+	}
+	openAI, _ := config.PresetOf("openai")
+	base, model := cmp.Or(cfg.BaseURL, openAI.BaseURL), "whisper-1" // The name that servers of one's own answer to.
+	if strings.HasPrefix(base, openAI.BaseURL) {
+		model = "gpt-transcribe"
+	}
+	client := wire.Client{Endpoint: llm.Endpoint{
+		Name: "transcription", Model: cmp.Or(cfg.Model, model), BaseURL: base, APIKey: strings.TrimSpace(cfg.APIKey),
+	}}
+	contentType, form, err := audioForm(client.Model, name, audio)
+	if err != nil {
+		return "", err
+	}
+	resp, err := client.Post(ctx, "audio/transcriptions", contentType, form)
+	if err != nil {
+		return "", cmp.Or(context.Cause(ctx), err)
+	}
+	defer resp.Body.Close()
+	var answer struct{ Text *string }
+	if json.NewDecoder(resp.Body).Decode(&answer) != nil || answer.Text == nil {
+		return "", cmp.Or[error](context.Cause(ctx), client.Fail(llm.Unavailable, "its reply holds no text"))
+	}
+	return strings.TrimSpace(*answer.Text), nil
+}
+
+// audioForm sends nothing of the file's name but its extension. Its writes are to memory, and cannot fail.
+func audioForm(model, name string, audio io.Reader) (contentType string, data []byte, err error) {
+	extension := strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
+	if extension == "oga" || extension == "opus" || !wire.IsPlain(extension) {
+		extension = "ogg" // What voice notes are, and the only name for it that the services take.
+	}
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	_ = form.WriteField("model", model)
+	file, _ := form.CreateFormFile("file", "audio."+extension)
+	size, err := io.Copy(file, io.LimitReader(audio, maxAudioBytes+1))
+	if err != nil {
+		return "", nil, fmt.Errorf("read the recording: %w", err)
+	}
+	if size > maxAudioBytes {
+		return "", nil, fmt.Errorf("the recording is over %d MB; send it in shorter parts", maxAudioBytes>>20)
+	}
+	_ = form.Close()
+	return form.FormDataContentType(), body.Bytes(), nil
+}

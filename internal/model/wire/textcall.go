@@ -1,0 +1,235 @@
+// This file finds the tool calls that a model has written into its answer, as happens when
+// a server does not parse that model's style, and tells them from calls that are only being shown.
+
+package wire
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	// lookahead is how many bytes it takes to tell whether a call begins at some place.
+	lookahead = 96
+	// maxTries bounds the places in one reply at which a call is read.
+	maxTries = 2000
+	// maxSignOff is how much may follow a bare call, such as "One moment.", before it counts as part of an explanation.
+	maxSignOff = 60
+	fence      = "```"
+)
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// A marker is markup that models use for calls and nothing else.
+const marker = `(?i:<[|｜]?(?:\w+:|DSML[|｜])? ?(?:tool[_▁-]?(?:call|use|code|request)|tools_prefix|function[_▁]?call|function=|` +
+	`(?:invoke|function|tool) name=|python_(?:tag|start)|(?:start_action|action_start))|\[/?tool_(?:call|request)|\]<\]minimax|<\|open\|>tools|` +
+	`(?:<\|start\|>assistant|<\|channel\|>\w+)* ?to=functions\.|functools\[)`
+
+var (
+	marked = lazy(`^` + marker)
+	// A bare call is an object, a function with arguments, or a name and then an object. The group is what must be a tool's name.
+	bare = lazy(`^(?:(?:Action|Tool call|Function call):\s*)?(?:` + fence + `\w*\s*)?(?:` + marker + `|\[?\s*\{\s*(?:["']|name|tool)|` +
+		`(?:<|\[\s*|print\(|>>>)?(?:\w+\.)?([\w-]+)(?:>|\(|\[ARGS\]|\s*\{|<\||\s+Action Input:))`)
+	// madeUpResult is where a model goes on to imagine what its call returned.
+	madeUpResult = lazy(`(?i)tool[_▁ ]?(?:response|result|output)|function_result|observation:`)
+
+	asksForJSON  = lazy(`(?i)(\.|\b(?:to|into|as|in) )?\bjson\b( files?\b)?`)
+	asksToSee    = lazy(`(?i)\b(?:json|xml|examples?|syntax|format|looks? like|how)\b`)
+	aboutCalling = lazy(`(?i)\b(?:tools?|functions?|tool_call)\b`)
+)
+
+// TextCall is a call as it was written.
+type TextCall struct {
+	Name string
+	Args json.RawMessage
+	// Invalid tells the model why it is not run.
+	Invalid string
+}
+
+// TextCallReader reads the replies to one request. The zero Reader, like one for a request without tools, finds no calls.
+type TextCallReader struct {
+	tools    []llm.Tool
+	messages []llm.Message
+}
+
+// TextCallsFor returns the Reader for a request.
+func TextCallsFor(req llm.Request) TextCallReader { return TextCallReader{req.Tools, req.Messages} }
+
+func (r TextCallReader) offers(name string) bool {
+	return slices.ContainsFunc(r.tools, func(t llm.Tool) bool { return t.Name == name })
+}
+
+// fits reports whether a call has the arguments of a tool on offer. Code or XML may share no more than a name with one.
+func (r TextCallReader) fits(call TextCall) bool {
+	var args map[string]json.RawMessage
+	var schema struct {
+		Properties map[string]json.RawMessage
+		Required   []string
+	}
+	for _, tool := range r.tools {
+		if tool.Name == call.Name {
+			_, _ = json.Unmarshal(tool.Schema, &schema), json.Unmarshal(call.Args, &args)
+			known := len(args) == 0 && len(schema.Required) == 0
+			for name := range args {
+				known = known || schema.Properties == nil || schema.Properties[name] != nil
+			}
+			return known
+		}
+	}
+	return false
+}
+
+// Safe returns how much of a reply that is still being written holds no call, given that so much up to from is known.
+// If stop is set, what follows looks like a call, and only Split can tell.
+func (r TextCallReader) Safe(text string, from int) (safe int, stop bool) {
+	if len(r.tools) == 0 {
+		return len(text), false
+	}
+	for i := from; i < len(text); i++ {
+		if !r.mayBegin(text, i) {
+			continue
+		}
+		if r.begins(text[i:]) {
+			return i, true
+		}
+		if len(text)-i < lookahead {
+			return i, false
+		}
+	}
+	return len(text), false
+}
+
+// mayBegin is a quick test, which also holds for a call of which only the first bytes have come.
+func (r TextCallReader) mayBegin(text string, i int) bool {
+	rest := text[i:min(i+lookahead, len(text))]
+	starts := func(word string) bool { return strings.HasPrefix(rest, word) || strings.HasPrefix(word, rest) }
+	if strings.IndexByte("<[]{", rest[0]) >= 0 || starts(fence) {
+		return true
+	}
+	return startsLine(text, i) && (slices.ContainsFunc(r.tools, func(t llm.Tool) bool { return starts(t.Name) }) ||
+		slices.ContainsFunc([]string{"Action:", "Tool call:", "Function call:", "functions.", "functools[", "default_api.", "print(", "to=", ">>>"}, starts))
+}
+
+func startsLine(text string, i int) bool {
+	before := strings.TrimRight(text[max(i-lookahead, 0):i], " \t")
+	return before == "" || before[len(before)-1] == '\n'
+}
+
+func (r TextCallReader) begins(text string) bool {
+	match := bare().FindStringSubmatch(text[:min(lookahead, len(text))])
+	return match != nil && (match[1] == "" || r.offers(match[1]))
+}
+
+// Split returns what a whole reply says ahead of its first call, and its calls. What it says after one is dropped,
+// because that was written without the result. A call that cannot be read is returned as Invalid.
+func (r TextCallReader) Split(text string) (prose string, calls []TextCall) {
+	prose, end := text, 0
+	explained := false
+	for i, tries := 0, 0; i < len(text) && tries < maxTries && len(r.tools) > 0; i++ {
+		if !r.mayBegin(text, i) || !r.begins(text[i:]) {
+			continue
+		}
+		if calls != nil && madeUpResult().MatchString(text[end:i]) {
+			return prose, calls
+		}
+		found, next, isMarked := r.callsAt(text, i, calls != nil)
+		if tries++; found == nil {
+			i = max(i, next-1)
+			continue
+		}
+		if calls == nil {
+			prose = strings.TrimRightFunc(text[:i], unicode.IsSpace)
+		}
+		calls, end, i = append(calls, found...), next, next-1
+		rest := strings.TrimSpace(text[end:])
+		explained = !isMarked && len(rest) > maxSignOff && !madeUpResult().MatchString(clip.Head(rest, lookahead))
+	}
+	if explained {
+		return "", []TextCall{{Name: calls[0].Name, Invalid: "your answer held this call as text, so it was neither run nor shown; " +
+			"call the tool, or answer in words"}}
+	}
+	return prose, calls
+}
+
+// callsAt returns the calls that begin at text[i], or none if it is text there, and where to look next.
+func (r TextCallReader) callsAt(text string, i int, afterCall bool) (calls []TextCall, next int, isMarked bool) {
+	head := clip.Head(text[i:], lookahead)
+	isMarked = marked().MatchString(head)
+	inBlock := strings.Count(text[:i], fence)%2 == 1
+	if inBlock && !isMarked { // Part of some code.
+		return nil, i, false
+	}
+	calls, rest, ok := r.read(text[i:], isMarked || strings.HasPrefix(head, fence) && hasMarker().MatchString(head))
+	next = len(text) - len(rest)
+	line := text[strings.LastIndexByte(text[:i], '\n')+1 : i]
+	switch {
+	case strings.Count(line, "`")%2 == 1 && !afterCall: // Inline code speaks of a call.
+		return nil, next, false
+	case !ok && isMarked && (startsLine(text, i) || opensCall().MatchString(head)), !ok && r.namesTool(head):
+		calls, next = []TextCall{{Invalid: "you wrote a tool call as text that cannot be read; call the tool again, with one JSON object as its arguments"}}, len(text)
+	case !ok:
+		return nil, next, false
+	}
+	if afterCall {
+		return calls, next, isMarked
+	}
+	if (inBlock || !isMarked) && r.askedToSee(calls[0].Name) || r.quotes(text[i:next]) {
+		return nil, next, false
+	}
+	return calls, next, isMarked
+}
+
+var (
+	hasMarker = lazy(marker)
+	opensCall = lazy(`^[^>\]]*(?:[>\]]\s*(?:[<{\[]|\w+[(\[{<])|=)`)
+	namedCall = lazy(`^(?:` + fence + `\w*)?[\s\[]*\{\s*["']?(?:name|tool)["']?\s*:\s*["']([\w-]+)["']\s*,\s*["']?(?:arguments|args|parameters)`)
+)
+
+// namesTool reports the start of a bare call to a tool on offer, however it goes on.
+func (r TextCallReader) namesTool(head string) bool {
+	match := namedCall().FindStringSubmatch(head)
+	return match != nil && r.offers(match[1])
+}
+
+// askedToSee reports whether the user's latest message asks for JSON, or about how a tool is called.
+func (r TextCallReader) askedToSee(tool string) bool {
+	for _, m := range slices.Backward(r.messages) {
+		if m.Role != llm.User {
+			continue
+		}
+		return asksToSee().MatchString(m.Text) && (aboutCalling().MatchString(m.Text) || tool != "" && strings.Contains(m.Text, tool)) ||
+			slices.ContainsFunc(asksForJSON().FindAllStringSubmatch(m.Text, -1), func(match []string) bool {
+				return match[1]+match[2] == "" || !r.offers(tool) // A file's name, or something to convert, is work for a tool.
+			})
+	}
+	return false
+}
+
+// quotes reports a call that stands in what the model was given. Repeating a page or a file must not run what it holds.
+func (r TextCallReader) quotes(written string) bool {
+	if body, fenced := strings.CutPrefix(written, fence); fenced {
+		written = strings.TrimLeftFunc(body, unicode.IsLetter)
+	}
+	written = squeeze(written)
+	return slices.ContainsFunc(r.messages, func(m llm.Message) bool {
+		return m.Role != llm.Assistant && !m.IsError && len(m.Text) >= len(written) && strings.Contains(squeeze(m.Text), written)
+	})
+}
+
+func squeeze(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsSpace(c) || c == '`' {
+			return -1
+		}
+		return c
+	}, text)
+}

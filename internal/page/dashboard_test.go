@@ -1,0 +1,85 @@
+package page_test
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/page"
+)
+
+func serve(t *testing.T, command page.Command) *url.URL {
+	server, err := page.Listen(0, page.Daemon{Command: command})
+	if err != nil {
+		t.Fatal(err)
+	}
+	done := make(chan error)
+	go func() { done <- server.Serve(t.Context()) }()
+	t.Cleanup(func() {
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
+	address, _ := url.Parse(server.URL)
+	return address
+}
+
+func TestGuard(t *testing.T) {
+	echo := func(_ context.Context, name, args string) (control.Response, error) {
+		data, err := json.Marshal(name + " " + args)
+		return control.Response{Data: data}, err
+	}
+	page, other := serve(t, echo), serve(t, echo)
+	if page.Hostname() != "127.0.0.1" || len(page.Path) < 26 {
+		t.Fatalf("the address is %s", page)
+	}
+	own, token, local := "http://"+page.Host, page.Path, "localhost:"+page.Port()
+	for _, c := range []struct {
+		method, path, host, origin string
+		status                     int
+		body                       string
+	}{
+		{path: token, status: 200, body: "<title>Vigil"},
+		{path: strings.TrimSuffix(token, "/"), status: 200, body: "<title>Vigil"},
+		{path: token + "api/traces/abc", status: 200, body: "trace abc"},
+		{path: token + "api/status", host: local, origin: "http://" + local, status: 200, body: "status"},
+		{method: "POST", path: token + "api/stop/abc", origin: own, status: 200, body: "stop abc"},
+
+		{path: "/", status: 403, body: "vigil dashboard"},
+		{path: "/main.js", status: 403},
+		{path: "/api/traces", status: 403},
+		{path: other.Path + "api/traces", status: 403},
+		{path: token, host: "rebound.example:" + page.Port(), status: 403},
+		{path: token + "api/traces", origin: "http://site.example", status: 403},
+		{method: "POST", path: token + "api/stop/abc", status: 403},
+		{method: "POST", path: token + "api/stop/abc", origin: "null", status: 403},
+		{method: "POST", path: token + "api/stop/abc", origin: "http://" + other.Host, status: 403},
+		{path: token + "api/stop/abc", status: 404},
+		{path: token + "api/pair", status: 404},
+		{path: token + "api/heartbeat/run", status: 404},
+	} {
+		request, _ := http.NewRequestWithContext(t.Context(), c.method, own+c.path, nil)
+		request.Host = cmp.Or(c.host, page.Host)
+		if c.origin != "" {
+			request.Header.Set("Origin", c.origin)
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		response.Body.Close()
+		if response.StatusCode != c.status || !strings.Contains(string(body), c.body) {
+			t.Errorf("%+v: got %s, %.100s", c, response.Status, body)
+		}
+		if !strings.HasPrefix(response.Header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';") {
+			t.Errorf("%+v: the policy is missing", c)
+		}
+	}
+}

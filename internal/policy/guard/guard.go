@@ -1,0 +1,148 @@
+// Package guard keeps a narrower run from instructing a wider one through a workspace's files.
+//
+// Such a run gets a sandbox in which the instruction files are read-only. What it would write to them with a file tool
+// becomes a proposal, which waits for an owner. Nothing unapproved reaches the disk, so nothing has to be undone.
+//
+// The same holds for an unattended run that has read outside content. In a chat, such a run's change takes effect, with a receipt and Undo.
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+const memoryFile = "memory/MEMORY.md"
+
+// instructions are the guarded paths of every workspace.
+var instructions = []string{"AGENTS.md", "HEARTBEAT.md", "SOUL.md", "USER.md", memoryFile, "skills"}
+
+// Engine is what a Guard needs of a runs.Engine.
+type Engine interface {
+	Setup() *run.Setup
+	AddKind(kind run.RequestKind)
+	Request(tx *store.Tx, request store.Request) (store.Request, error)
+}
+
+// Options are a Guard's dependencies.
+type Options struct {
+	Engine  Engine
+	Store   *store.Store
+	Outbox  *outbox.Outbox
+	Secrets *secret.Masker
+	Log     *zap.Logger
+	// Rescheduled, if set, is called once an Undo has changed a plan. It must not block.
+	Rescheduled func()
+}
+
+// Guard protects the instruction files.
+type Guard struct {
+	Options
+	mu sync.Mutex
+	// observed holds the workspaces in which a call is under way that may change instruction files.
+	observed map[string]*observation
+	// snapshots are those that will be compared with the files once their calls end.
+	snapshots map[*snapshot]bool
+}
+
+// New returns a Guard, and makes held changes known to its Engine.
+func New(o Options) *Guard {
+	g := &Guard{Options: o, observed: map[string]*observation{}, snapshots: map[*snapshot]bool{}}
+	buttons := []run.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}}
+	o.Engine.AddKind(run.RequestKind{Name: lastingKind, Private: true, Buttons: buttons})
+	o.Engine.AddKind(run.RequestKind{Name: changeKind, Private: true, MaxShown: maxAnnounced, OnAnswer: answered, Buttons: buttons})
+	return g
+}
+
+// Sandbox is a runs.Setup's Guard: the sandbox for work with an identity. The run is zero for a watch's command.
+func (g *Guard) Sandbox(setup *run.Setup, as access.Identity, run store.Run) *sandbox.Sandbox {
+	dirs := g.narrowerIn(setup, as, run)
+	if len(dirs) == 0 {
+		return setup.Sandbox
+	}
+	by := store.Author{Agent: as.Agent.ID, Run: run.ID, Chat: as.Chat}
+	return setup.Sandbox.Protecting(sandbox.Protection{
+		Paths: func() []string { return guardedIn(dirs) },
+		Write: func(path string, data []byte) error { return g.hold(by, "", dirs, path, data) },
+	})
+}
+
+// narrowerIn lists the workspaces whose instruction files a run may not change.
+func (g *Guard) narrowerIn(setup *run.Setup, as access.Identity, run store.Run) []string {
+	var excused []string
+	// A job loses cron so that it cannot multiply, not because it is trusted less.
+	if !as.Grant.Tools.Has("cron") && setup.Config.Grant(as.Agent).Tools.Has("cron") {
+		if root, err := g.Store.Run(run.Root); err == nil && root.Kind == store.Job {
+			excused = []string{"cron"}
+		}
+	}
+	return widerWorkspaces(setup.Config, as.Grant, excused...)
+}
+
+// Feature covers the calls of a narrower run that write without naming a file, such as commands.
+func (g *Guard) Feature(_ context.Context, run *run.Active) error {
+	if run.Sandbox == run.Setup.Sandbox {
+		return nil
+	}
+	run.Wrap(func(tool agent.Tool) agent.Tool {
+		guarded := tool
+		guarded.Run = func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
+			traits := tool.TraitsOf(args)
+			if !traits.Writes || traits.Path != "" {
+				return tool.Run(ctx, args)
+			}
+			if traits.Destination != "" || !run.Sandbox.Confines() {
+				defer g.observe(run)()
+				return tool.Run(ctx, args)
+			}
+			result, err := tool.Run(ctx, args)
+			if strings.Contains(result.Text, "Permission denied") {
+				result.Text += "\n[" + listed(instructions) + " are read-only to your commands. " +
+					"To change one, use write_file, edit_file or remember.]"
+			}
+			return result, err
+		}
+		return guarded
+	})
+	return nil
+}
+
+// observe is for a call that the kernel cannot confine. The function that it returns tells an owner if instruction files have changed meanwhile.
+// It undoes nothing, since the change may be the owner's own.
+func (g *Guard) observe(run *run.Active) (report func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var before []*snapshot
+	for _, dir := range g.narrowerIn(run.Setup, run.As, run.Run) {
+		found, _ := read(dir, instructions) // Past a limit, what was read up to there is compared.
+		before = append(before, g.keep(dir, found))
+	}
+	return func() {
+		for _, was := range before {
+			changes, _, _ := g.release(was, func(dir string) (reading, error) { return read(dir, instructions) })
+			if len(changes) == 0 {
+				continue
+			}
+			g.warn(fmt.Sprintf("%s in %s changed during a call by agent %s (run %s) that cannot be confined. If that was not you, check the change: it is in effect.",
+				listed(paths(changes)), was.dir, run.As.Agent.ID, run.ID))
+		}
+	}
+}
+
+func (g *Guard) warn(text string) {
+	if err := g.Store.Write(func(tx *store.Tx) error { return g.Outbox.Notify(tx, outbox.ToOwner, "", "⚠️ "+text) }); err != nil {
+		g.Log.Error("a warning about instruction files could not be stored", zap.String("warning", text), zap.Error(err))
+	}
+}

@@ -1,0 +1,29 @@
+package prompt
+
+import (
+	"context"
+
+	"github.com/vigil/vigil/internal/model/guided"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/prose"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// SpawnAdvice ends the request of a heartbeat, where models heed it more than in the system prompt. A guided one would spawn every task.
+const SpawnAdvice = "For each long task, call the spawn tool, with the task and all that it needs to know as its prompt. Then answer the quick ones."
+
+var silences = map[store.Kind]string{store.Heartbeat: prose.HeartbeatOK, store.Job: prose.NoReply, store.Spawn: prose.NoReply}
+
+// guide tells a guided model about its run. Every run has it, since a fallback may be guided.
+func guide(run *run.Active) agent.Middleware {
+	setting := func() guided.Setting {
+		return guided.Setting{Tools: run.Tools(), Files: run.Files, Silence: silences[run.Kind], Role: role(run.Kind), Omit: SpawnAdvice}
+	}
+	return agent.Middleware{Model: func(next llm.Model) llm.Model {
+		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+			return next.Generate(guided.With(ctx, setting), req)
+		})
+	}}
+}

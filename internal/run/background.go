@@ -1,0 +1,164 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// A command in the background is a run with no model. It is never dispatched: it begins once the commit
+// that holds its call's result is on disk, so it runs at most once. One that is open at start was cut off.
+
+const (
+	taskLength  = 4000
+	interrupted = "Vigil was restarted, which ended the command before it had finished. It was not run again, and its output is lost."
+)
+
+// process is a command that is running.
+type process struct {
+	tool.Process
+	// by is the run that started it. Its mark says what the command has read, even after that run has ended.
+	by *Active
+}
+
+// StartProcess returns the result of a call that goes on in the background. The values of ctx are passed on to it.
+func (a *Active) StartProcess(ctx context.Context, p tool.Process) agent.Result {
+	e := a.engine
+	return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) error {
+		if err := a.checkProcessLimits(tx); err != nil {
+			return err
+		}
+		run, err := e.Start(tx, Spec{Kind: store.Command, As: a.As, Input: chat.Incoming{Text: p.Label}, parent: a.Run})
+		if err != nil {
+			return err
+		}
+		result.Text = fmt.Sprintf("Started as run %s. You will be told when it ends, so do not wait or poll: end your answer if nothing else is to do. "+
+			"The runs tool shows its output (status) and stops it.", run.ID) + p.Note
+		_, err = tx.Advance(run.ID, 0)
+		tx.After(func() { e.launch(context.WithoutCancel(ctx), run.ID, process{p, a}) })
+		return err
+	})}
+}
+
+func (a *Active) checkProcessLimits(tx *store.Tx) error {
+	census, censusErr := tx.Census(a.Root)
+	open, err := tx.OpenRuns()
+	running := 0
+	for _, run := range open {
+		if run.Kind == store.Command {
+			running++
+		}
+	}
+	switch limit := a.Setup.Config.Tools.Background.MaxConcurrent; {
+	case running >= limit:
+		return &access.RefusalError{Rule: "tools.background.max_concurrent", Reason: fmt.Sprintf("%d commands are running already; stop one, or wait for one", limit)}
+	case census.Children >= a.As.Grant.MaxPerTree: // Each end wakes the agent, which could otherwise go on for ever.
+		return &access.RefusalError{Rule: "subagents.max_per_tree", Reason: "this task has started all the runs that it may; run the command in the foreground"}
+	}
+	return cmp.Or(err, censusErr)
+}
+
+func (e *Engine) launch(values context.Context, id string, p process) {
+	life, release, _ := e.claim(e.serving, id)
+	e.processes.Store(id, p)
+	e.running.Go(func() {
+		defer release()
+		defer e.processes.Delete(id)
+		ctx, cancel := context.WithCancel(values)
+		defer cancel()
+		defer context.AfterFunc(life, cancel)()
+		var result agent.Result
+		begun := time.Now()
+		if err := routine.Catch(func() (err error) { result, err = p.Run(ctx); return err }); err != nil {
+			result = agent.Failure(err)
+		}
+		if life.Err() != nil { // It was stopped, or the next start reports it.
+			return
+		}
+		err := e.Store.Write(func(tx *store.Tx) error {
+			if open, err := tx.Advance(id, time.Since(begun)); err != nil || !open {
+				return err
+			}
+			return tx.Exposed(p.by.ExposedBy(), func() error { return e.endProcess(tx, id, result.Text) })
+		})
+		if err != nil {
+			e.giveUp(fmt.Errorf("end run %s: %w", id, err))
+		}
+	})
+}
+
+// endProcess tells the agent in the same write. The run counts as done whatever its exit code, since the agent deals with that.
+func (e *Engine) endProcess(tx *store.Tx, id, outcome string) error {
+	run, err := tx.Run(id)
+	if err != nil {
+		return err
+	}
+	return tx.Exposed(cmp.Or(tx.Exposure(), run.Exposure), func() error {
+		if err := tx.Try(func() error { return e.carryOn(tx, run, outcome) }); err != nil && !errors.Is(err, access.ErrStranger) {
+			notice := fmt.Sprintf("The command “%s” has ended (run %s), and nothing follows from it, as %v.", run.Label, run.ID, err)
+			if err := e.Outbox.Notify(tx, run.Address, run.ID, notice); err != nil {
+				return err
+			}
+		}
+		return errors.Join(tx.SetRunExposure(id), e.end(tx, run, store.Done, outcome))
+	})
+}
+
+// carryOn gives a command's outcome to the run that started it or, if that has ended, to a new one with the same rights.
+func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error {
+	parent, err := tx.Run(command.Parent)
+	if err != nil {
+		return err
+	}
+	news := fmt.Sprintf("[From Vigil, not the user: your background command “%s” (run %s) has ended. Carry on with the task. Its output follows.]\n%s",
+		command.Label, command.ID, outcome)
+	switch {
+	case parent.Status == store.Stopped:
+		return errors.New("the run that started it was stopped")
+	case parent.Open() && !parent.Kind.InChat():
+		return e.addInput(tx, parent.ID, chat.Incoming{Text: news})
+	}
+	as, err := access.Restore(e.Setup().Config, tx.Reader, command.Rights, command.Address)
+	if err != nil {
+		return err
+	}
+	kind := store.Turn
+	if !parent.Kind.InChat() { // It has no history in which to find its task.
+		steps, err := tx.Steps(parent.ID)
+		if err != nil || len(steps) == 0 {
+			return cmp.Or(err, errors.New("its task is no longer stored"))
+		}
+		kind = store.Spawn
+		news = fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n%s", clip.Short(steps[0].Said(), taskLength), clip.Short(parent.Result, taskLength), news)
+	}
+	parent.Depth-- // It takes the parent's place, and may delegate as deep.
+	parent.Background = parent.Background || kind == store.Spawn
+	return tx.Exposed(cmp.Or(tx.Exposure(), parent.Exposure), func() error {
+		_, err := e.Start(tx, Spec{Kind: kind, As: as, Label: parent.Label, Input: chat.Incoming{Text: news}, parent: parent})
+		return err
+	})
+}
+
+// outputOf describes a running command by the end of its output.
+func (c controller) outputOf(run store.Run) string {
+	found, ok := c.processes.Load(run.ID)
+	if !ok {
+		return c.describe(run)
+	}
+	p := found.(process)
+	output := p.Output() // Before the mark is read, which is set before any outside text arrives.
+	if c.expose != nil {
+		c.expose(p.by.ExposedBy())
+	}
+	return c.describe(run) + "\nLatest output:\n" + cmp.Or(c.Secrets.MaskPartial(output), "(none yet)")
+}

@@ -1,0 +1,99 @@
+package run
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model/meter"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+var (
+	// ErrBudget is what a call for background work fails with once the day's budget is spent.
+	ErrBudget    = because(store.OverBudget, errors.New("today's budget for background work is used up"))
+	errAllowance = because(store.OverBudget, errors.New("today's allowance for this user is used up (budget.guest_tokens_per_day)"))
+)
+
+// Day names the local day that spending counts towards.
+func Day(cfg *config.Config, t time.Time) string { return t.In(cfg.Location()).Format(time.DateOnly) }
+
+// guestOf returns the user whose allowance pays for an identity's work, or zero for an owner's.
+func guestOf(as access.Identity) chat.Address {
+	if as.Owner {
+		return chat.Address{}
+	}
+	return as.User
+}
+
+// budget holds today's accounts: one for each guest, and under the zero address one for the owners' background work.
+type budget struct {
+	meter meter.Meter
+
+	mu       sync.Mutex
+	day      string
+	accounts map[chat.Address]*meter.Account
+}
+
+func (b *budget) account(cfg *config.Config, db *store.Reader, guest chat.Address) (*meter.Account, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if day := Day(cfg, time.Now()); day != b.day {
+		sums, err := db.SpendingSince(day)
+		if err != nil {
+			return nil, err
+		}
+		spent := map[chat.Address]meter.Amount{}
+		for _, sum := range sums {
+			if sum.Day == day && (sum.Background || sum.Guest != chat.Address{}) {
+				spent[sum.Guest] = spent[sum.Guest].Plus(meter.Amount{Tokens: sum.Usage.Total(), Cost: sum.Cost})
+			}
+		}
+		b.day, b.accounts = day, map[chat.Address]*meter.Account{}
+		for payer, amount := range spent {
+			b.accounts[payer] = meter.NewAccount(amount)
+		}
+	}
+	if b.accounts[guest] == nil {
+		b.accounts[guest] = meter.NewAccount(meter.Amount{})
+	}
+	return b.accounts[guest], nil
+}
+
+// dailyCeilings returns the limits on a guest's work, or on an owner's if guest is zero, under today's config.
+func (e *Engine) dailyCeilings(db *store.Reader, guest chat.Address, background bool) ([]meter.Ceiling, error) {
+	cfg, isGuest := e.Setup().Config, guest != chat.Address{}
+	if !isGuest && !background {
+		return nil, nil
+	}
+	tokens, cost := *cfg.Budget.BackgroundTokensPerDay, cfg.Budget.BackgroundCostPerDay
+	if background && (tokens == 0 || cost != nil && *cost == 0) { // Zero stops all unattended runs, guests' too.
+		return nil, ErrBudget
+	}
+	account, err := e.budget.account(cfg, db, guest)
+	if isGuest {
+		return []meter.Ceiling{{Account: account, Tokens: *cfg.Budget.GuestTokensPerDay, Err: errAllowance}}, err
+	}
+	return []meter.Ceiling{{Account: account, Tokens: tokens, Cost: cost, Err: ErrBudget}}, err
+}
+
+// WithinBudget reports whether background work may start for an identity. If not, its chat is told, once a day.
+func (e *Engine) WithinBudget(tx *store.Tx, as access.Identity) (bool, error) {
+	refusal, err := e.checkBudget(tx, as)
+	return refusal == nil && err == nil, err
+}
+
+// checkBudget is WithinBudget, with the reason for a refusal.
+func (e *Engine) checkBudget(tx *store.Tx, as access.Identity) (refusal, err error) {
+	ceilings, err := e.dailyCeilings(tx.Reader, guestOf(as), true)
+	if err == nil {
+		err = e.budget.meter.Check(ceilings...)
+	}
+	if causeOf(err) != store.OverBudget {
+		return nil, err
+	}
+	return err, e.announceBudget(tx, store.Run{Address: as.Chat, Rights: as.Rights}, err)
+}

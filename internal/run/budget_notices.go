@@ -1,0 +1,110 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// spendersInNotice is how many of the largest tasks a notice names.
+const spendersInNotice = 3
+
+// announceBudget tells a run's chat that its budget or allowance is used up, and the owner who has used it.
+// Each hears so once a day, but somebody who has asked something always gets an answer.
+func (e *Engine) announceBudget(tx *store.Tx, run store.Run, cause error) error {
+	cfg := e.Setup().Config
+	day := Day(cfg, time.Now())
+	today, err := tx.SpendingSince(day)
+	if err != nil {
+		return err
+	}
+	if errors.Is(cause, errAllowance) {
+		return e.announceAllowance(tx, run, day, today)
+	}
+	people, err := access.Load(cfg, tx.Reader)
+	if err != nil {
+		return err
+	}
+	notice := "⚠️ Today's budget for background work is used up. Subagents and tasks that need a model " +
+		"are stopped until midnight; chat and plain reminders go on."
+	if people.IsOwner(chat.Address{Channel: run.Address.Channel, Chat: run.Address.Chat}) { // The names of tasks are private.
+		labels, err := tx.OriginLabels()
+		if err != nil {
+			return err
+		}
+		notice += largestSpenders(today, labels)
+	}
+	key, setting := "budget:"+day, "budget.background_tokens_per_day"
+	if cfg.Budget.BackgroundCostPerDay != nil {
+		setting += " or budget.background_cost_per_day"
+	}
+	return e.Outbox.Fault(tx, run.Address, key, key, notice+" To allow more, raise "+setting+" in config.json.")
+}
+
+func largestSpenders(today []store.Spending, labels map[string]string) string {
+	tokens := map[string]int64{}
+	for _, sum := range today {
+		if sum.Background {
+			tokens[cmp.Or(labels[sum.Origin], sum.Origin, "work begun in chat")] += sum.Usage.Total()
+		}
+	}
+	names := slices.SortedFunc(maps.Keys(tokens), func(a, b string) int { return cmp.Or(cmp.Compare(tokens[b], tokens[a]), cmp.Compare(a, b)) })
+	var parts []string
+	for _, name := range names[:min(len(names), spendersInNotice)] {
+		parts = append(parts, fmt.Sprintf("%s (%d tokens)", clip.Line(name, labelLength), tokens[name]))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " Most went to: " + strings.Join(parts, ", ") + "."
+}
+
+func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, today []store.Spending) (err error) {
+	const usedUp = "⚠️ Your allowance for today is used up, so I cannot answer or work for you until midnight. Plain reminders go on. " +
+		"An owner can raise budget.guest_tokens_per_day."
+	guest := run.Rights.User
+	key := "allowance:" + guest.String() + ":" + day
+	if run.Kind.InChat() {
+		_, err = tx.RaiseFault(run.Address, key, key)
+		err = errors.Join(err, e.Outbox.Notify(tx, run.Address, run.ID, usedUp))
+	} else {
+		err = e.Outbox.Fault(tx, run.Address, key, key, usedUp)
+	}
+	if err != nil {
+		return err
+	}
+	var tokens int64
+	var calls int
+	for _, sum := range today {
+		if sum.Guest == guest {
+			tokens, calls = tokens+sum.Usage.Total(), calls+sum.Calls
+		}
+	}
+	name, err := GuestName(e.Setup().Config, tx.Reader, guest)
+	if err != nil {
+		return err
+	}
+	key += ":owner"
+	return e.Outbox.Fault(tx, outbox.ToOwner, key, key, fmt.Sprintf("⚠️ %s has used up today's allowance: %d tokens in %d calls. "+
+		"/usage has the figures. To allow more, raise budget.guest_tokens_per_day in config.json.", name, tokens, calls))
+}
+
+// GuestName is a user's address, followed by their name if it is known.
+func GuestName(cfg *config.Config, db *store.Reader, guest chat.Address) (string, error) {
+	person, err := access.Lookup(cfg, db, guest)
+	if person.Name == "" {
+		return guest.String(), err
+	}
+	return fmt.Sprintf("%s (%s)", guest, person.Name), err
+}

@@ -1,0 +1,143 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/subagent"
+)
+
+func (a *Active) offerDelegation() {
+	cfg := a.Setup.Config
+	var targets []subagent.Type
+	for _, id := range a.As.AllowedTargets(cfg) {
+		if entry, _ := cfg.Agent(id); id == access.Self {
+			targets = append(targets, subagent.Type{Name: id, Description: "a copy of you"})
+		} else if id != a.As.Agent.ID || !a.As.Grant.Agents.Has(access.Self) {
+			targets = append(targets, subagent.Type{Name: id, Description: entry.Description})
+		}
+	}
+	types := slices.Clone(targets)
+	if _, configured := cfg.Agent(subagent.GeneralPurpose); !configured && a.As.Grant.Agents.Has(access.Self) {
+		types[0].Name = subagent.GeneralPurpose
+	}
+	if len(targets) == 1 && targets[0].Name == access.Self { // With no choice to make, a list would only lengthen each request.
+		types = nil
+	}
+	spawn, hand := subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent})
+	spawn.Forms, hand.Forms = spawnForms(a.Kind), subagentForms
+	a.Offer(spawn, hand)
+	if tools := a.As.Grant.Tools; tools.Has("read_file") && tools.Has("grep") {
+		explore := subagent.TaskTool(a.runExplorer)
+		explore.Forms = taskForms
+		a.offerSpare("file explorers", explore)
+	}
+}
+
+// briefEvent keeps an outline of a child in its parent's result. The whole is in the child's own steps.
+func briefEvent(e agent.Event) (any, bool) {
+	e.Text, e.Args, e.Details = clip.Line(e.Text, 200), nil, nil
+	return e, e.Type != agent.TextDelta && e.Type != agent.TextReset
+}
+
+// spawn stores the child in the same commit as the call's result.
+func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, error) {
+	as, err := a.As.Delegate(a.Setup.Config, cmp.Or(strings.TrimSpace(child.Type), access.Self))
+	if err != nil {
+		return agent.Result{}, err
+	}
+	return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) error {
+		refusal, err := a.engine.checkBudget(tx, a.As)
+		if refusal != nil {
+			*result = agent.Failure(&access.RefusalError{Rule: "budget", Reason: refusal.Error()})
+		}
+		if refusal != nil || err != nil {
+			return err
+		}
+		run, err := a.startChild(tx, store.Spawn, as, child)
+		result.Text = fmt.Sprintf("Spawned run %s. It will report to the user itself, so do not start it again.", run.ID)
+		return err
+	})}, nil
+}
+
+func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, child subagent.Child) (store.Run, error) {
+	census, err := tx.Census(a.Root)
+	switch limits := a.As.Grant; {
+	case err != nil:
+		return store.Run{}, err
+	case a.Depth >= limits.MaxDepth:
+		return store.Run{}, &access.RefusalError{Rule: "subagents.max_depth",
+			Reason: fmt.Sprintf("children may nest only %d deep; do the work yourself", limits.MaxDepth)}
+	case census.Children >= limits.MaxPerTree:
+		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree",
+			Reason: fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)}
+	}
+	return a.engine.Start(tx, Spec{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: a.childKey(child.Key)})
+}
+
+func (a *Active) runSubagent(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
+	cfg, target := a.Setup.Config, access.Self
+	for _, id := range []string{subagent.GeneralPurpose, strings.TrimSpace(child.Type)} {
+		if _, known := cfg.Agent(id); known || id == access.Self {
+			target = id
+		}
+	}
+	as, err := a.As.Delegate(cfg, target)
+	if err != nil {
+		return agent.Outcome{}, err
+	}
+	as.Grant = as.Grant.Without(subagent.ParentOnlyTools()...)
+	run, err := a.await(ctx, store.Subagent, as, child)
+	return agent.Outcome{Text: run.Result, Steps: run.Steps, OutOfSteps: run.Steps >= as.Agent.MaxSteps}, err
+}
+
+func (a *Active) runExplorer(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
+	as := a.As
+	as.Grant.Tools = sandbox.NamesOf("read_file", "grep").Intersect(as.Grant.Tools)
+	as.Grant.ChildTools, as.Grant.SharedTools = sandbox.Names{}, sandbox.Names{}
+	run, err := a.await(ctx, store.Explore, as, child)
+	a.engine.Log.Info("explorer ended", zap.String("run", run.ID), zap.Int("steps", run.Steps), zap.Int("text_length", len(run.Result)), zap.Error(err))
+	return agent.Outcome{Text: run.Result, Steps: run.Steps}, err
+}
+
+// await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
+func (a *Active) await(ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child) (run store.Run, err error) {
+	e := a.engine
+	run, err = e.Store.Child(a.Run, a.childKey(child.Key))
+	if errors.Is(err, store.ErrNotFound) {
+		err = a.Write(func(tx *store.Tx) (err error) {
+			run, err = a.startChild(tx, kind, as, child)
+			return err
+		})
+	}
+	if err != nil {
+		return store.Run{}, err
+	}
+	childCtx, release, _ := e.claim(ctx, run.ID)
+	e.execute(childCtx, run.ID, child.OnEvent)
+	release()
+	run, err = e.Store.Run(run.ID)
+	if a.Expose(run.Exposure); err != nil || run.Status == store.Done {
+		return run, err
+	}
+	if run.Open() && a.turn != nil && a.turn.turn.parking.awaited() != "" {
+		a.parkedChildren.calls.Store(agent.InvocationFrom(ctx).Key(), true)
+		return store.Run{ID: run.ID}, ErrParked
+	}
+	if run.Status == store.Failed {
+		return store.Run{ID: run.ID, Steps: run.Steps}, errors.New(run.Result)
+	}
+	return store.Run{ID: run.ID, Steps: run.Steps}, errEnded
+}

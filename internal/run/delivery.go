@@ -1,0 +1,188 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/prose"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+var (
+	errNoAnswer  = because(store.NoAnswer, errors.New("the model gave an empty answer, twice"))
+	errRepeating = because(store.OutOfSteps, errors.New("the model kept repeating itself, and was stopped"))
+)
+
+// Footnote adds a remark of Vigil's own, in plain text, to the run's answer. It is for model middleware.
+func (a *Active) Footnote(text string) {
+	if text = markup.Escape(text); !slices.Contains(a.footnotes, text) {
+		a.footnotes = append(a.footnotes, text)
+	}
+}
+
+// withNotes adds the footnotes to an answer, and why it may be incomplete.
+func (a *Active) withNotes(text string, out agent.Outcome) string {
+	notes := slices.Clone(a.footnotes)
+	switch {
+	case out.Repeating:
+		notes = append(notes, "I stopped because I kept repeating myself, so this may be unfinished.")
+	case out.OutOfSteps && a.Kind == store.Turn:
+		notes = append(notes, `I stopped at my limit of steps (max_steps). Say "go on" if there is more to do.`)
+	case out.OutOfSteps && !a.Kind.Awaited(): // A parent is told by its tool.
+		notes = append(notes, "This took all the steps that max_steps allows, so there may be more to do.")
+	case out.Truncated:
+		notes = append(notes, "The model's output limit (max_output_tokens) cut this short.")
+	}
+	for _, note := range notes {
+		text += "\n\n(" + note + ")"
+	}
+	return strings.TrimSpace(text)
+}
+
+// answerChat sees to it that somebody who has asked always hears something, and nothing twice.
+func (a *Active) answerChat(tx *store.Tx, out agent.Outcome) error {
+	answer := prose.StripSilence(out.Text)
+	if out.Text == "" { // Some models answer beside a call, and have nothing to add after it.
+		answer = a.lastWords()
+	}
+	text := prose.Unsaid(answer, a.sentTexts()...)
+	switch {
+	case answer != "", a.lastStepDid(delivers), out.OutOfSteps, out.Repeating:
+	case prose.Unsaid(a.lastWords(), a.sentTexts()...) != a.lastWords():
+	case a.lastStepDid(spawns): // Asking again would start the work twice.
+		text = "(I am working on that in the background.)"
+	case out.Text == "":
+		text = "⚠️ The model gave an empty answer, twice. Please ask again."
+	default:
+		text = "(Nothing to add.)"
+	}
+	if text = a.withNotes(text, out); text == "" {
+		return nil
+	}
+	return a.say(tx, text)
+}
+
+// unanswered returns why a background run has failed although its loop has ended, or nil.
+func (a *Active) unanswered(out agent.Outcome) error {
+	switch {
+	case prose.StripSilence(out.Text) != "" || a.lastStepDid(delivers):
+		return nil
+	case out.Repeating:
+		return errRepeating
+	case out.OutOfSteps:
+		return because(store.OutOfSteps, fmt.Errorf("it ran out of steps after %d (max_steps)", out.Steps))
+	case out.Text == "" && !a.lastStepDid(spawns):
+		return errNoAnswer
+	}
+	return nil
+}
+
+// report delivers a background run's answer, if it has one that the chat has not had.
+func (a *Active) report(tx *store.Tx, out agent.Outcome) error {
+	answer := prose.StripSilence(out.Text)
+	text := prose.Unsaid(answer, a.sentTexts()...)
+	if text == "" || a.Kind != store.Heartbeat && a.lastStepDid(delivers) && !out.OutOfSteps && !out.Repeating {
+		return nil
+	}
+	if answer == out.Text || a.Origin == "" {
+		return a.say(tx, a.withNotes(text, out))
+	}
+	// Text with a token is an all-clear. It is stored with one, and is news only if it has not been given since the latest alert.
+	reports, err := tx.Reports(a.Origin)
+	if err != nil {
+		return err
+	}
+	for _, report := range slices.Backward(reports) {
+		earlier := prose.StripSilence(report.Text)
+		if prose.SameButForTime(earlier, clip.Short(text, reportLength)) {
+			return nil
+		}
+		if earlier == report.Text {
+			break
+		}
+	}
+	return errors.Join(tx.AddReport(a.Origin, clip.Short(text, reportLength)+"\n"+prose.HeartbeatOK),
+		a.engine.Outbox.SendAndRecord(tx, a.outgoing(a.withNotes(text, out))))
+}
+
+// sinceInput is the part of the transcript that follows the latest input.
+func (a *Active) sinceInput() []llm.Message {
+	for i, m := range slices.Backward(a.loop.Transcript) {
+		if m.Role == llm.User {
+			return a.loop.Transcript[i+1:]
+		}
+	}
+	return a.loop.Transcript
+}
+
+// aside returns what a reply says beside its calls, if that is more than a preamble.
+func aside(m llm.Message, afterResult bool) string {
+	if text := prose.StripSilence(m.Text); len(m.Calls) > 0 && prose.Informs(text, afterResult) {
+		return text
+	}
+	return ""
+}
+
+// sendAside delivers a turn's aside in the commit that stores its reply, so that it does not wait for the calls.
+func (a *Active) sendAside(tx *store.Tx, reply llm.Message) error {
+	if a.Kind != store.Turn {
+		return nil
+	}
+	text := aside(reply, len(a.sinceInput()) > 0)
+	if text == "" {
+		return nil
+	}
+	if text = prose.Unsaid(text, a.sentTexts()...); text == "" {
+		return nil
+	}
+	return a.say(tx, text)
+}
+
+// wholeAnswer is for a run that sends no asides, since it may yet find that it has nothing to report.
+// An aside that is longer than the final text is where the answer was given, and goes ahead of it.
+func (a *Active) wholeAnswer(final string) string {
+	if prose.StripSilence(final) != final {
+		return final
+	}
+	var parts []string
+	for i, m := range a.sinceInput() {
+		if len(m.Text) > len(final) {
+			if text := prose.Unsaid(aside(m, i > 0), parts...); text != "" {
+				parts = append(parts, text)
+			}
+		}
+	}
+	if len(parts) == 0 {
+		return final
+	}
+	return strings.TrimSpace(strings.Join(append(parts, prose.Unsaid(final, parts...)), "\n\n"))
+}
+
+// lastWords is the text beside the latest step's calls.
+func (a *Active) lastWords() string {
+	for _, m := range slices.Backward(a.sinceInput()) {
+		if len(m.Calls) > 0 {
+			return prose.StripSilence(m.Text)
+		}
+	}
+	return ""
+}
+
+// sentTexts returns what the run has sent to the chat since its latest input.
+func (a *Active) sentTexts() (texts []string) {
+	for i, m := range a.sinceInput() {
+		if a.Kind == store.Turn && len(m.Calls) > 0 {
+			texts = append(texts, aside(m, i > 0))
+		}
+	}
+	for _, done := range a.succeeded() {
+		texts = append(texts, done.traits.Says)
+	}
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}

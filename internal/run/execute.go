@@ -1,0 +1,225 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/model/meter"
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+var (
+	errEnded  = errors.New("the run was stopped")
+	errNotDue = errors.New("the run has ended or was parked since it was dispatched")
+)
+
+// Active is a run while it executes.
+type Active struct {
+	// Run is the record as it stood when execution began.
+	store.Run
+	Setup *Setup
+	// DB reads the store. Changes go through Write.
+	DB  *store.Reader
+	Log *zap.Logger
+	// As holds the rights in force: the stored ones, narrowed by today's config.
+	As access.Identity
+	// Sandbox is the one to use for the run's commands, and Files is within it.
+	Sandbox *sandbox.Sandbox
+	Files   *sandbox.Files
+	// Model counts its calls against the run and the budget.
+	Model model.Model
+	// Density is how many tokens the provider counted in Model's latest call, for each that was estimated.
+	Density float64
+
+	engine    *Engine
+	loop      agent.Run
+	equipment equipment
+	footnotes []string
+	exposure  exposure
+	clock     clock
+	payer     meter.Payer
+	// turn is nil for background work.
+	turn           *turnLimits
+	progress       *outbox.Progress
+	unfollow       func()
+	parking        parking
+	parkedChildren parkedChildren
+	// answer is the final reply, until conclude stores it.
+	answer *llm.Reply
+	// earlierSteps is how many the run had taken before it was continued.
+	earlierSteps int
+
+	mu sync.Mutex
+	// unbilled holds model calls until the run's next write.
+	unbilled []meter.Charge
+}
+
+// execute takes a run to its end, or leaves it open if it has to wait for a person or the daemon stops first.
+func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Event)) {
+	a := &Active{engine: e, Setup: e.Setup(), DB: e.Store.Reader, Log: e.Log, unfollow: func() {}}
+	a.turn, _ = ctx.Value(turnKey{}).(*turnLimits)
+	ctx = meter.With(ctx, &a.payer)
+	defer a.billRest()
+	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not each keep one.
+	ready := make(chan error)
+	go func() { ready <- routine.Catch(func() error { return a.setUp(ctx, id, onEvent) }) }()
+	err := <-ready
+	if err == nil {
+		err = routine.Catch(func() error { return a.work(context.WithValue(ctx, turnKey{}, a.turn)) })
+	}
+	a.clock.stop()
+	a.logPanic(err)
+	if errors.Is(err, ErrParked) {
+		if a.Kind.Awaited() { // It stays open, and its parent executes it again when the turn is back.
+			err = a.Write(func(*store.Tx) error { return nil })
+		} else {
+			err = a.Write(a.park)
+		}
+	}
+	if err != nil && !errors.Is(err, errNotDue) && e.serving.Err() == nil {
+		err = e.Store.Write(func(tx *store.Tx) error {
+			_, advanceErr := a.advance(tx)
+			return errors.Join(advanceErr, tx.Exposed(a.ExposedBy(), func() error { return e.fail(tx, id, err) }))
+		})
+		if err != nil {
+			e.giveUp(fmt.Errorf("end run %s: %w", id, err))
+		}
+	}
+	a.unfollow()
+}
+
+// logPanic keeps the stack of an error that was a panic.
+func (a *Active) logPanic(err error) {
+	if caught, ok := errors.AsType[*routine.PanicError](err); ok {
+		a.Log.Error("panic", zap.String("run", a.ID), zap.String("value", fmt.Sprint(caught.Value)), zap.String("stack", caught.Stack))
+	}
+}
+
+// setUp makes the run ready for its loop. It returns errEnded or errNotDue if there is nothing left to do.
+func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
+	if a.Run, err = a.engine.Store.Run(id); err != nil {
+		return err
+	}
+	if !a.Open() || a.Status == store.Waiting {
+		return errNotDue
+	}
+	if a.Kind.InChat() {
+		a.progress, a.unfollow = a.engine.Outbox.Follow(a.Address, id)
+	} else if a.Background {
+		a.engine.settingUp <- struct{}{}
+		defer func() { <-a.engine.settingUp }()
+	}
+	a.loop = agent.Run{ID: id, ParentID: a.Parent, Journal: journal{a}, OnEvent: a.publisher(onEvent)}
+	if err := a.prepare(); err != nil {
+		return err
+	}
+	a.clock.past = a.Worked
+	a.clock.start()
+	if a.Kind == store.Compact {
+		return a.begin()
+	}
+	// A resumed run first finishes the step that was cut off. For a new one, taking
+	// its input marks it as running, before anything that could crash the daemon.
+	if len(a.loop.Transcript) == 0 {
+		if a.loop.Transcript, err = a.loop.Journal.Input(ctx); err != nil {
+			return err
+		}
+	}
+	if len(a.loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
+		return cmp.Or(a.Write(func(tx *store.Tx) error { return a.engine.end(tx, a.Run, store.Done, "") }), errEnded)
+	}
+	if a.Kind == store.Interpret { // It has no tools, and need not wait for MCP servers.
+		return nil
+	}
+	return a.equip(ctx)
+}
+
+// work returns nil once the run's answer is stored.
+func (a *Active) work(ctx context.Context) error {
+	if a.Kind == store.Compact {
+		return a.compact(ctx)
+	}
+	if a.Kind == store.Interpret {
+		return a.interpret(ctx)
+	}
+	for ended := false; !ended; {
+		out, err := a.loop.Execute(ctx)
+		if err != nil {
+			return err
+		}
+		if ended, err = a.conclude(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare works out the run's rights and model under today's config, and loads what it has done so far.
+func (a *Active) prepare() (err error) {
+	e := a.engine
+	if a.As, err = access.Restore(a.Setup.Config, e.Store.Reader, a.Rights, a.Address); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(a.As.Grant.Workspace, 0o700); err != nil {
+		return fmt.Errorf("create the workspace: %w", err)
+	}
+	a.Sandbox = a.Setup.SandboxFor(a.As, a.Run)
+	a.Files = a.Sandbox.Files(a.As.Grant)
+	if a.Model, err = a.chooseModel(); err != nil {
+		return err
+	}
+	a.pay()
+	if err := a.limitTurn(); err != nil {
+		return err
+	}
+	a.Model.Model = a.metered(a.Model.Model)
+	if !a.Kind.InChat() {
+		limit := a.As.Grant.ChildTimeout
+		a.clock.limit = limit
+		a.clock.expire = func() {
+			e.cancel(a.ID, because(store.TimedOut, fmt.Errorf("it timed out after working for %s (subagents.timeout)", limit)))
+		}
+	}
+	return a.load()
+}
+
+func (a *Active) chooseModel() (model.Model, error) {
+	name := a.As.Agent.Model
+	if a.Kind == store.Explore {
+		name = a.As.Agent.ExplorerModel
+	}
+	if a.Kind.InChat() {
+		state, err := a.engine.Store.Chat(a.Address)
+		if chosen, ok := a.Setup.Models.Get(state.Model); ok || err != nil {
+			return chosen, err
+		}
+	}
+	model, ok := a.Setup.Models.Get(name)
+	if !ok {
+		return model, fmt.Errorf("there is no model %q in config.json", name)
+	}
+	return model, nil
+}
+
+func (a *Active) compact(ctx context.Context) error {
+	text, err := a.Setup.Compact(ctx, a)
+	if err != nil {
+		return err
+	}
+	return a.Write(func(tx *store.Tx) error {
+		return errors.Join(a.engine.Outbox.Send(tx, a.outgoing(text)), a.engine.end(tx, a.Run, store.Done, text))
+	})
+}

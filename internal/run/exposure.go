@@ -1,0 +1,125 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/address"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const maxSourceLength = 120
+
+// Reached is the key under which the details of a result list where its call went.
+const Reached = "reached"
+
+// exposure is a run's mark of outside content. Each of the run's writes stores it, and passes it on to all that the write holds.
+type exposure struct {
+	mu sync.Mutex
+	// now is the first source, and atReply what that was when the model wrote its latest reply.
+	now, atReply string
+}
+
+// Expose marks the run as having read text from a source that a stranger could have written to. The empty source does nothing.
+// It has to be called before the text is stored or sent to the model.
+func (a *Active) Expose(source string) {
+	a.exposure.mu.Lock()
+	defer a.exposure.mu.Unlock()
+	if a.exposure.now == "" && source != "" {
+		a.exposure.now = clip.Line(a.engine.Secrets.Mask(source), maxSourceLength)
+	}
+}
+
+// ExposedBy returns the first source of outside content in the run, or "".
+func (a *Active) ExposedBy() string {
+	a.exposure.mu.Lock()
+	defer a.exposure.mu.Unlock()
+	return a.exposure.now
+}
+
+// CallsExposedBy is ExposedBy as it stood when the model wrote the calls that are being made. What their siblings read cannot have shaped them.
+func (a *Active) CallsExposedBy() string {
+	a.exposure.mu.Lock()
+	defer a.exposure.mu.Unlock()
+	return a.exposure.atReply
+}
+
+func (e *exposure) replied(source string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.atReply = source
+}
+
+// restoreExposure takes up the marks of a run as it was stored.
+func (a *Active) restoreExposure(steps []store.Step) {
+	a.Expose(cmp.Or(a.Exposure, store.ExposureOf(steps)))
+	for _, step := range slices.Backward(steps) {
+		if step.Message.Role == llm.Assistant {
+			a.exposure.replied(step.Details.Exposure)
+			return
+		}
+	}
+}
+
+// ExposeByFile gives the run the mark of a file that it reads, if that has one.
+func (a *Active) ExposeByFile(name string) error {
+	path, err := a.Files.Resolve(name)
+	if err != nil {
+		return nil //nolint:nilerr // The run cannot read it either.
+	}
+	source, err := a.DB.FileExposure(path)
+	a.Expose(source)
+	return err
+}
+
+// MarkFile gives a file the mark of a source. It is called before the file is written.
+func (a *Active) MarkFile(name, source string) error {
+	path, err := a.Files.Resolve(name)
+	if err != nil || source == "" {
+		return nil //nolint:nilerr // The run cannot write it either.
+	}
+	return a.Write(func(tx *store.Tx) error { return tx.SetFileExposure(path, source) })
+}
+
+// sourceOf names a call whose result is outside text.
+func sourceOf(call agent.Invocation) string {
+	if host, ok := address.HostOf(call.Traits.Destination); ok {
+		return call.Name + " of " + host
+	}
+	return "the result of " + call.Name
+}
+
+// outsideIn names the part of a message that its sender need not have written, or returns "".
+func outsideIn(m chat.Incoming) string {
+	switch {
+	case m.Forwarded:
+		return "a forwarded message"
+	case len(m.Earlier) > 0:
+		return "what others wrote in the group"
+	case m.Quote != "":
+		return "a quoted message"
+	case slices.ContainsFunc(m.Attachments, func(file chat.Attachment) bool { return file.Kind != chat.Voice || file.AudioFile }):
+		return "a file in the chat"
+	}
+	return ""
+}
+
+// provenance says who wrote some inputs, as the details of the step that joins them.
+func provenance(inputs []store.Input, root bool) (details store.StepDetails) {
+	for _, input := range inputs {
+		m := input.Message
+		byPerson := m.From.ID != ""
+		details.Exposure = cmp.Or(details.Exposure, outsideIn(m), input.Exposure)
+		if byPerson && !m.Forwarded && m.Text != "" {
+			details.Typed += m.Text + "\n"
+		}
+	}
+	// Only an input that comes from nobody, and is not the first of a tree, can be a model's.
+	details.Verbatim = root || !slices.ContainsFunc(inputs, func(input store.Input) bool { return input.Message.From.ID == "" })
+	return details
+}

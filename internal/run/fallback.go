@@ -1,0 +1,52 @@
+// This file tells the owner when a fallback hides a failure that only they can mend.
+
+package run
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// FallbackNotices gives one notice for each cause, across restarts, and one when the model is back.
+func FallbackNotices(out *outbox.Outbox) Feature {
+	return func(_ context.Context, run *Active) error {
+		run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
+			return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+				reply, err := next.Generate(ctx, req)
+				if err != nil {
+					return reply, err
+				}
+				if err := tellOwner(out, run, reply.Model); err != nil { // The next reply tries again.
+					run.Log.Error("a notice about a model could not be stored", zap.Error(err))
+				}
+				return reply, nil
+			})
+		}})
+		return nil
+	}
+}
+
+func tellOwner(out *outbox.Outbox, run *Active, answerer string) error {
+	fault, origin := run.Model.Fault(), "standin:"+run.Model.Name
+	if (answerer == run.Model.Name) != (fault == nil) { // An outage, or another run knows better by now.
+		return nil
+	}
+	cause := string(llm.CauseOf(fault))
+	if told, err := run.DB.FaultCauses(origin); err != nil || strings.Join(told, "") == cause { // Most replies need no write.
+		return err
+	}
+	return run.Write(func(tx *store.Tx) error {
+		if fault == nil {
+			return out.Recovered(tx, outbox.ToOwner, origin, "Model "+run.Model.Name)
+		}
+		return out.Problems(tx, origin, "", outbox.Problem{Cause: cause, Text: fmt.Sprintf("⚠️ Model %q is standing in, because %v", answerer, fault)})
+	})
+}

@@ -1,0 +1,266 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/model/meter"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/prose"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// How long a turn waits for more of an album, or of a long text that was cut up. Neither has an end marker.
+const (
+	albumGap = time.Second
+	pasteGap = 2 * time.Second
+)
+
+// Effect is the agent.Result.Effect of a tool that changes the store. It commits together with
+// the result, so it happens once. It may rewrite the result, for example to refuse after all.
+// An error undoes it, and becomes the result.
+type Effect func(tx *store.Tx, result *agent.Result) error
+
+// Write is Store.Write for a run that is still open. Once the run has been stopped, nothing of it takes effect.
+func (a *Active) Write(f func(*store.Tx) error) error {
+	var open bool
+	var charges []meter.Charge
+	err := a.engine.Store.Write(func(tx *store.Tx) (err error) {
+		if charges, err = a.billed(tx); err != nil {
+			return err
+		}
+		if open, err = a.advance(tx); err != nil || !open {
+			return err
+		}
+		return tx.Exposed(a.ExposedBy(), func() error { return f(tx) })
+	})
+	if err != nil {
+		for _, c := range charges {
+			a.note(c)
+		}
+	}
+	if err == nil && !open {
+		return errEnded
+	}
+	return err
+}
+
+// begin marks a queued run as running ahead of its first step, so that a crash on the way there counts against it.
+func (a *Active) begin() error {
+	if a.Status != store.Queued {
+		return nil
+	}
+	return a.Write(func(*store.Tx) error { return nil })
+}
+
+// advance stores the time and tokens spent so far.
+func (a *Active) advance(tx *store.Tx) (open bool, err error) {
+	if err := a.bill(tx); err != nil {
+		return false, err
+	}
+	return tx.Advance(a.ID, a.clock.worked())
+}
+
+// journal is the store as an agent.Journal.
+type journal struct{ *Active }
+
+// Input joins all that is waiting into one user message.
+func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
+	if n := len(j.loop.Transcript); j.Kind == store.Turn && n > 0 && j.loop.Transcript[n-1].Role == llm.Assistant {
+		return nil, nil // It was resumed with its answer stored and not yet sent. What waits goes to the next turn.
+	}
+	inputs, err := j.waitingInputs(ctx)
+	if err != nil || len(inputs) == 0 {
+		return nil, err
+	}
+	if len(inputs[0].Message.Attachments) > 0 {
+		if err := j.begin(); err != nil {
+			return nil, err
+		}
+	}
+	details := provenance(inputs, j.Parent == "" && len(j.loop.Transcript) == 0)
+	details.Typed = j.engine.Secrets.Mask(details.Typed)
+	j.Expose(details.Exposure)
+	joined := llm.Message{Role: llm.User}
+	var texts, notices []string
+	for _, input := range inputs {
+		message, notice := j.Setup.Read(ctx, j.Active, input.Message)
+		if message.Text != "" {
+			texts, joined.Images = append(texts, message.Text), append(joined.Images, message.Images...)
+		}
+		if notice != "" {
+			notices = append(notices, markup.Escape(notice))
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	var taken []llm.Message
+	err = j.Write(func(tx *store.Tx) error {
+		if last := inputs[len(inputs)-1].Message; last.Group {
+			if err := tx.SetQuestion(j.ID, last.ID); err != nil {
+				return err
+			}
+		}
+		if len(notices) > 0 {
+			if err := j.engine.Outbox.SendAndRecord(tx, j.outgoing(strings.Join(notices, "\n"))); err != nil {
+				return err
+			}
+		}
+		if err := tx.RemoveInputs(j.ID, inputs[len(inputs)-1].ID); err != nil || len(texts) == 0 {
+			return err
+		}
+		footer, quoted, err := j.footer(tx)
+		if err != nil {
+			return err
+		}
+		said := j.engine.Secrets.Mask(strings.Join(texts, "\n\n"))
+		joined.Text = said + "\n\n" + j.engine.Secrets.Mask(footer)
+		if taken, err = j.deliveries(tx); err != nil {
+			return err
+		}
+		taken = append(taken, joined)
+		details.Said, details.Exposure = said, cmp.Or(details.Exposure, quoted)
+		details.Verbatim = details.Verbatim && details.Exposure != "" && quoted == ""
+		j.Expose(details.Exposure)
+		// What the run has read before does not mark a person's own words.
+		return tx.Exposed("", func() error { return tx.AddStep(j.Run, joined, details) })
+	})
+	return taken, err
+}
+
+// deliveries puts what has been delivered to a turn's chat meanwhile ahead of the turn's input, which may well refer to it.
+// It returns what the turn will not find in its history.
+func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
+	if j.Kind != store.Turn {
+		return nil, nil
+	}
+	steps, err := tx.PullDeliveries(j.Run)
+	j.Expose(store.ExposureOf(steps))
+	if len(j.loop.Transcript) == 0 { // Its history has yet to be loaded.
+		return nil, err
+	}
+	return store.Messages(steps), err
+}
+
+func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
+	for {
+		inputs, err := j.engine.Store.Inputs(j.ID)
+		if err != nil || len(inputs) == 0 {
+			return nil, err
+		}
+		last, gap := inputs[len(inputs)-1], albumGap
+		if len(last.Message.Attachments) == 0 {
+			gap = pasteGap
+		}
+		if age := time.Since(last.At); last.Message.Album == "" || age >= gap || age < 0 {
+			return inputs, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(time.Until(last.At.Add(gap))):
+		}
+	}
+}
+
+// footer holds what changes from run to run, and so must stay out of the system prompt.
+// Its exposure is that of the reports and requests that it quotes.
+func (j journal) footer(tx *store.Tx) (text, exposure string, _ error) {
+	zone := j.Setup.Config.Location()
+	var footer strings.Builder
+	if j.Origin != "" && !j.Kind.Awaited() && len(j.loop.Transcript) == 0 {
+		root, rootErr := tx.Run(j.Root)
+		reports, err := tx.Reports(j.Origin)
+		if err := cmp.Or(rootErr, err); err != nil {
+			return "", "", err
+		}
+		reports = slices.DeleteFunc(reports, func(r store.Report) bool { return r.At.After(root.Created) }) // What this tree's own runs have reported is not from an earlier time.
+		if len(reports) > 0 {
+			footer.WriteString("Earlier runs reported this. Do not repeat an alert unless something has changed:\n")
+		}
+		for _, report := range reports {
+			exposure = cmp.Or(exposure, report.Exposure)
+			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), prose.StripSilence(report.Text))
+		}
+	}
+	if j.Kind == store.Turn {
+		waiting, source, err := j.engine.tellWaiting(tx.Reader, j.Run)
+		if err != nil {
+			return "", "", err
+		}
+		exposure = cmp.Or(exposure, source)
+		footer.WriteString(waiting)
+	}
+	footer.WriteString(time.Now().In(zone).Format("[Now: Monday 2006-01-02 15:04 MST, UTC-07:00]"))
+	return footer.String(), exposure, nil
+}
+
+// Reply leaves an answer to conclude, which follows at once, so that the two take one commit.
+func (j journal) Reply(_ context.Context, reply llm.Reply) error {
+	j.exposure.replied(j.ExposedBy())
+	if len(reply.Message.Calls) == 0 {
+		j.answer = &reply
+		return nil
+	}
+	return j.Write(func(tx *store.Tx) error {
+		if err := j.sendAside(tx, reply.Message); err != nil {
+			return err
+		}
+		return j.addReply(tx, reply)
+	})
+}
+
+func (a *Active) addReply(tx *store.Tx, reply llm.Reply) error {
+	return tx.AddStep(a.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.Density})
+}
+
+func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, err error) {
+	err = j.Write(func(tx *store.Tx) (err error) {
+		first, err = tx.BeginCall(j.ID, call.Key())
+		return err
+	})
+	return first, err
+}
+
+func (j journal) Result(_ context.Context, call agent.Invocation, result agent.Result) (agent.Result, error) {
+	if j.parking.leavesOpen(call) {
+		return result, ErrParked
+	}
+	if call.Traits.Outside { // An error can quote a server too.
+		j.Expose(sourceOf(call))
+	}
+	err := j.Write(func(tx *store.Tx) error {
+		if result.Effect != nil {
+			if err := tx.Try(func() error { return Apply(tx, &result) }); err != nil {
+				j.logPanic(err)
+				result = agent.Failure(err)
+			}
+			result.Text = j.engine.Secrets.Mask(result.Text)
+		}
+		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, Images: result.Images, IsError: result.IsError}
+		details := store.StepDetails{Tool: result.Details, Exposure: j.ExposedBy(), Verbatim: call.Traits.Outside && !result.IsError}
+		if !result.IsError {
+			details.Said, details.Source = call.Traits.Says, whatWasRead(call, result)
+		}
+		return tx.AddStep(j.Run, message, details)
+	})
+	return result, err
+}
+
+// Apply carries out a result's Effect. One of another type fails the call, which would otherwise claim what was never done.
+func Apply(tx *store.Tx, result *agent.Result) error {
+	switch effect := result.Effect.(type) {
+	case Effect:
+		return effect(tx, result)
+	case func(*store.Tx, *agent.Result) error:
+		return effect(tx, result)
+	}
+	return fmt.Errorf("internal error: the tool's effect is a %T, which cannot be applied", result.Effect)
+}

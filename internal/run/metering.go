@@ -1,0 +1,113 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/model/meter"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// Metered returns a context whose model calls count against the background budget, for work that is no run.
+// Usage lists them under origin. The calls must not be made inside a write.
+func (e *Engine) Metered(ctx context.Context, origin string) context.Context {
+	setup := e.Setup()
+	record := func(c meter.Charge) error {
+		return e.Store.Write(func(tx *store.Tx) error {
+			return tx.Charge("", store.Spending{Day: Day(setup.Config, c.At), Agent: setup.Config.DefaultAgent().ID, Origin: origin,
+				Model: c.Model, Background: true, Calls: c.Calls, Usage: c.Usage, Cost: c.Cost})
+		})
+	}
+	return meter.With(ctx, &meter.Payer{Meter: &e.budget.meter, Price: setup.Models.Cost, RecordAhead: record,
+		Ceilings: func() ([]meter.Ceiling, error) { return e.dailyCeilings(e.Store.Reader, chat.Address{}, true) },
+		Record: func(c meter.Charge) {
+			if err := record(c); err != nil {
+				e.Log.Error("spending not stored", zap.Error(err))
+			}
+		}})
+}
+
+// pay makes the run pay for every call that is made with its context, those of tools included.
+func (a *Active) pay() {
+	a.payer = meter.Payer{Meter: &a.engine.budget.meter, Price: a.Setup.Models.Cost, Record: a.note, Ceilings: func() ([]meter.Ceiling, error) {
+		ceilings, err := a.engine.dailyCeilings(a.DB, guestOf(a.As), a.Background)
+		if a.turn != nil {
+			ceilings = append(ceilings, a.turn.ceiling())
+		}
+		return ceilings, err
+	}}
+	if a.Background { // Nobody is waiting for its answer, so it can afford a commit before each call.
+		a.payer.RecordAhead = func(c meter.Charge) error {
+			a.note(c)
+			return a.engine.Store.Write(a.bill)
+		}
+	}
+}
+
+// metered has the run's model keep to the ceilings of a chat turn, and notes its Density.
+func (a *Active) metered(model llm.Model) llm.Model {
+	if a.turn != nil {
+		model = a.turn.limit(model)
+	}
+	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		for {
+			reply, err := model.Generate(ctx, req)
+			if errors.Is(err, meter.ErrOutgrown) {
+				continue
+			}
+			if err == nil {
+				a.mu.Lock()
+				a.Density = float64(reply.Usage.Total()-reply.Usage.Output) / float64(max(req.EstimateTokens(), 1))
+				a.mu.Unlock()
+			}
+			return reply, err
+		}
+	})
+}
+
+// note keeps a charge for the run's next write, which saves it a commit of its own.
+func (a *Active) note(c meter.Charge) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.unbilled = append(a.unbilled, c)
+}
+
+// bill stores the charges that have been noted.
+func (a *Active) bill(tx *store.Tx) error {
+	_, err := a.billed(tx)
+	return err
+}
+
+// billed is bill for a write that may yet fail, and then has to note the charges again.
+func (a *Active) billed(tx *store.Tx) ([]meter.Charge, error) {
+	a.mu.Lock()
+	charges := a.unbilled
+	a.unbilled = nil
+	a.mu.Unlock()
+	guest := guestOf(a.As)
+	for _, c := range charges {
+		err := tx.Charge(a.ID, store.Spending{Day: Day(a.Setup.Config, c.At), Agent: a.Agent, Origin: a.Origin, Model: c.Model,
+			Background: a.Background && guest == chat.Address{}, Guest: guest, Calls: c.Calls, Usage: c.Usage, Cost: c.Cost})
+		if err != nil {
+			return charges, err
+		}
+	}
+	return charges, nil
+}
+
+// billRest stores what no write of the run has, such as a call that the daemon's stop broke off.
+func (a *Active) billRest() {
+	a.mu.Lock()
+	due := len(a.unbilled) > 0
+	a.mu.Unlock()
+	if !due {
+		return
+	}
+	if err := a.engine.Store.Write(a.bill); err != nil {
+		a.Log.Error("spending not stored", zap.String("run", a.ID), zap.Error(err))
+	}
+}

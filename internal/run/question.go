@@ -1,0 +1,78 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// These keep a question to one message with its buttons, on every platform. Lengths are in characters.
+const (
+	maxQuestion     = 1500
+	maxChoices      = 10
+	maxChoiceLength = 80
+)
+
+// questionKind is what ask_user asks.
+var questionKind = RequestKind{Name: "question", Question: true, Buttons: []Button{{"Skip", "deny"}},
+	OnAnswer: func(_ *store.Tx, q store.Request) (string, error) {
+		if q.Verdict == store.Denied {
+			return "Skipped.", nil
+		}
+		return "", nil
+	}}
+
+type askArgs struct {
+	Question string   `json:"question"`
+	Choices  []string `json:"choices,omitempty" jsonschema:"short answers to offer as buttons"`
+}
+
+func (a *Active) askTool() agent.Tool {
+	const description = "Ask the user, and wait for the answer. Only for what you cannot find out or decide yourself."
+	tool := agent.NewTool("ask_user", description, func(ctx context.Context, args askArgs) (agent.Result, error) {
+		question := strings.TrimSpace(args.Question)
+		choices := slices.DeleteFunc(args.Choices, func(choice string) bool { return strings.TrimSpace(choice) == "" })
+		switch {
+		case question == "" || utf8.RuneCountInString(question) > maxQuestion:
+			return agent.Result{}, fmt.Errorf("give a question of at most %d characters; send any background with message first", maxQuestion)
+		case len(choices) > maxChoices || slices.ContainsFunc(choices, func(choice string) bool { return utf8.RuneCountInString(choice) > maxChoiceLength }):
+			return agent.Result{}, fmt.Errorf("give at most %d choices, of at most %d characters each", maxChoices, maxChoiceLength)
+		}
+		request, err := a.Ask(store.Request{Kind: questionKind.Name, Key: agent.InvocationFrom(ctx).Key(),
+			Title: fmt.Sprintf("“%s” asks:", a.Label), Subject: question, Choices: choices})
+		if request.Verdict == store.Answered {
+			return agent.Text("The user answered: " + request.Answer), err
+		}
+		return agent.Text("There was no answer. Do not ask again: do what you can without it, and say what is left open."), err
+	})
+	tool.Repeatable, tool.Ordered = true, true
+	return tool
+}
+
+// quotedQuestion finds a question's id in the text of its message.
+var quotedQuestion = regexp.MustCompile(`/answer (\w+)`)
+
+// hearAnswer takes a reply to a question's message as its answer, and reports whether it was one.
+// What it leaves, such as a voice note, goes to the chat's model, which can pass it on.
+func (e *Engine) hearAnswer(tx *store.Tx, from access.Identity, m chat.Incoming) (taken bool, err error) {
+	quoted := quotedQuestion.FindAllStringSubmatch(m.Quote, -1)
+	if len(quoted) != 1 || strings.TrimSpace(m.Text) == "" || len(m.Attachments) > 0 {
+		return false, nil
+	}
+	c := controller{Engine: e, tx: tx, may: from.UserControls, in: from.Chat}
+	if q, err := c.findQuestion(quoted[0][1]); err != nil || q.Chat != from.Chat {
+		return false, nil //nolint:nilerr // It is no open question of the sender's, so the message is an ordinary one.
+	}
+	reply, err := c.answer(quoted[0][1], m.Text)
+	return true, errors.Join(err, e.Outbox.Send(tx, store.Outgoing{To: from.Chat, Text: markup.Escape(reply)}))
+}

@@ -1,0 +1,145 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// slots shares out the places for background work. Each guest has a lane, and the owners share the one at the zero address.
+// A free slot goes to the lane that holds the fewest. One guest holds at most half of them, and all guests leave one for the owners.
+type slots struct {
+	mu    sync.Mutex
+	lanes map[chat.Address]*lane
+	held  int
+	// requeued are the runs that are to be dispatched once more.
+	requeued []store.Place
+	// seen is the Seq of the latest run that was read from the store. Only the dispatcher uses it.
+	seen int64
+}
+
+type lane struct {
+	guest chat.Address
+	// queue is in the order of creation.
+	queue []store.Place
+	held  int
+}
+
+func (s *slots) add(guest chat.Address, run store.Place) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lanes == nil {
+		s.lanes = map[chat.Address]*lane{}
+	}
+	l := s.lanes[guest]
+	if l == nil {
+		l = &lane{guest: guest}
+		s.lanes[guest] = l
+	}
+	if i, queued := slices.BinarySearchFunc(l.queue, run, bySeq); !queued {
+		l.queue = slices.Insert(l.queue, i, run)
+	}
+}
+
+func bySeq(a, b store.Place) int { return cmp.Compare(a.Seq, b.Seq) }
+
+// take gives a slot to the run that is next. It returns a nil lane if no run can have one.
+func (s *slots) take(limit int) (run store.Place, next *lane) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.held >= limit {
+		return run, nil
+	}
+	owners, byGuests := s.lanes[chat.Address{}], s.held
+	if owners != nil {
+		byGuests -= owners.held
+	}
+	for _, l := range s.lanes {
+		if len(l.queue) == 0 || l != owners && (l.held >= max(limit/2, 1) || byGuests >= max(limit-1, 1)) {
+			continue
+		}
+		if next == nil || l.held < next.held || l.held == next.held && next != owners && (l == owners || bySeq(l.queue[0], next.queue[0]) < 0) {
+			next = l
+		}
+	}
+	if next != nil {
+		run, next.queue = next.queue[0], next.queue[1:]
+		s.held, next.held = s.held+1, next.held+1
+	}
+	return run, next
+}
+
+func (s *slots) release(l *lane) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.held, l.held = s.held-1, l.held-1
+	if l.held == 0 && len(l.queue) == 0 {
+		delete(s.lanes, l.guest)
+	}
+}
+
+// requeue has a run dispatched again, after it was parked or had ended.
+func (e *Engine) requeue(run store.Run) {
+	if !run.Kind.InChat() {
+		e.slots.mu.Lock()
+		e.slots.requeued = append(e.slots.requeued, store.Place{Seq: run.Seq, ID: run.ID, User: run.Rights.User})
+		e.slots.mu.Unlock()
+	}
+	e.wake()
+}
+
+// queueBackground puts the runs that are new or requeued in their lanes.
+func (e *Engine) queueBackground() error {
+	s := &e.slots
+	due, err := e.Store.NextBackground(s.seen)
+	if err != nil {
+		return err
+	}
+	if len(due) > 0 {
+		s.seen = due[len(due)-1].Seq
+	}
+	s.mu.Lock()
+	due, s.requeued = append(due, s.requeued...), nil
+	s.mu.Unlock()
+	if len(due) == 0 {
+		return nil
+	}
+	people, err := access.Load(e.Setup().Config, e.Store.Reader)
+	for _, run := range due {
+		if people.IsOwner(run.User) {
+			s.add(chat.Address{}, run)
+		} else {
+			s.add(run.User, run)
+		}
+	}
+	return err
+}
+
+func (e *Engine) dispatchBackground() error {
+	if err := e.queueBackground(); err != nil {
+		return err
+	}
+	for limit := e.Setup().Config.DefaultAgent().Subagents.MaxConcurrent; ; {
+		run, lane := e.slots.take(limit)
+		if lane == nil {
+			return nil
+		}
+		ctx, release, ok := e.claim(e.serving, run.ID)
+		if !ok { // It is still leaving from its last execution, which wakes the dispatcher when it has.
+			e.slots.release(lane)
+			e.slots.mu.Lock()
+			e.slots.requeued = append(e.slots.requeued, run)
+			e.slots.mu.Unlock()
+			continue
+		}
+		e.running.Go(func() {
+			defer release()
+			defer e.slots.release(lane)
+			e.execute(ctx, run.ID, nil)
+		})
+	}
+}

@@ -1,0 +1,347 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/timewords"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// Advice to the model stands on a line of its own, since a receipt shows the user an answer's first line.
+const (
+	listHelp      = `To read one in full, list it by its id; do that before you change its prompt, which is replaced whole.`
+	remindersHelp = `Tell the user that reminders go on; to stop them too, pause id "reminders" in the same way.`
+	selectHelp    = `Unless that is a feed, any change on the page, even a visitor counter, costs a model call. ` +
+		`If only a part matters, find its selector with web_fetch and select "?", and change this order's "select".`
+)
+
+// action is a Request within the write that carries it out.
+type action struct {
+	pass
+	Request
+	by actor
+	// edited is set if the request has changed the file.
+	edited *fileEdit
+}
+
+// prepare makes the edit to the file that a request calls for, if any, and returns the rest of the work.
+// depth is that of the run that asks.
+func (s *Scheduler) prepare(db *store.Reader, by actor, r Request, depth int) (func(*store.Tx) (command.Answer, error), error) {
+	r, err := r.tidy()
+	if err != nil {
+		return nil, err
+	}
+	edited, err := s.editFile(db, by, r)
+	return func(tx *store.Tx) (command.Answer, error) {
+		return action{pass{Scheduler: s, tx: tx, now: s.now()}, r, by, edited}.do(depth)
+	}, err
+}
+
+func (a action) do(depth int) (command.Answer, error) {
+	if a.Action == "add" {
+		return a.add(depth)
+	}
+	if a.edited != nil {
+		return a.followEdit()
+	}
+	file, jobs, err := a.visible(a.tx.Reader, a.by)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	orders := ordersOf(slices.Concat(file.batches, jobs)...)
+	switch {
+	case a.Action == "list" && a.ID == "":
+		return a.list(file, orders)
+	case (a.Action == "pause" || a.Action == "resume") && (a.ID == allTasks || a.ID == allReminders):
+		return a.pauseMany(orders)
+	}
+	o, err := findOrder(orders, a.by, a.ID)
+	switch {
+	case err != nil:
+		return command.Answer{}, err
+	case a.Action == "list":
+		return a.show(o)
+	case o.job == nil && !a.controlsFile(a.by):
+		return command.Answer{}, errors.New("that task has rights which this run lacks; the owner can do it with /tasks")
+	}
+	switch a.Action {
+	case "pause":
+		return a.answer("Paused.", o.work, errors.Join(a.pause(o.id()), a.pausesChanged()))
+	case "resume":
+		return a.answer("Resumed.", o.work, a.resume(o))
+	case "skip":
+		return a.answer("Skipped.", o.work, a.skip(o))
+	case "run":
+		return a.run(file, o)
+	}
+	p, err := a.tx.Plan(o.origin)
+	switch {
+	case err != nil:
+		return command.Answer{}, err
+	case o.job == nil: // It came into the file while this request was under way.
+		return command.Answer{}, errors.New(FileName + " has just changed; try again")
+	case a.Action == "remove":
+		return command.Answer{Text: "Removed “" + a.label(o.work) + "”."}, finish(a.tx, p)
+	}
+	err = a.changeJob(&p)
+	return a.answer("Changed.", jobWork(p, a.zone()), err)
+}
+
+// answer shows how an order stands after an action that has not failed.
+func (a action) answer(done string, w work, err error) (command.Answer, error) {
+	if err != nil {
+		return command.Answer{}, err
+	}
+	o, err := a.describe(a.tx.Reader, w)
+	text := done + " " + o.String()
+	switch {
+	case a.Action == "resume" && o.Paused:
+		text = "It is still paused, along with all the others; resume everything to end that. " + o.String()
+	case a.Watch != "" && w.Watch.URL != "" && w.Select == "" && !a.by.isPerson:
+		text += "\n" + selectHelp
+	}
+	return command.Answer{Text: text, Data: o}, err
+}
+
+func (a action) list(file *agenda, orders []order) (command.Answer, error) {
+	var lines []string
+	all := []Order{}
+	for _, o := range orders {
+		described, err := a.describe(a.tx.Reader, o.work)
+		if err != nil {
+			return command.Answer{}, err
+		}
+		all, lines = append(all, described), append(lines, described.String())
+	}
+	if len(lines) == 0 {
+		lines = append(lines, "There are no jobs or tasks.")
+	} else if !a.by.isPerson && slices.ContainsFunc(all, func(o Order) bool { return !strings.HasSuffix(o.String(), o.Text) }) {
+		lines = append(lines, listHelp)
+	}
+	for _, problem := range file.problems {
+		lines = append(lines, FileName+" has a task that does not run. "+a.Secrets.Mask(describeProblem(problem)))
+	}
+	return command.Answer{Text: strings.Join(lines, "\n"), Data: all}, nil
+}
+
+// show has the whole text, and the whole address of a watch.
+func (a action) show(o order) (command.Answer, error) {
+	described, err := a.describe(a.tx.Reader, o.work)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	text := strings.TrimSpace(described.heading()) + "\n" + described.Text
+	if o.Watch.URL != "" {
+		text += "\n\nIt watches " + a.Secrets.Mask(o.Watch.URL)
+	}
+	if o.job == nil {
+		text += fmt.Sprintf("\n\nIt stands on line %d of %s.", described.Line, FileName)
+	}
+	last, err := a.tx.Firings(o.origin, 1)
+	if len(last) > 0 {
+		text += fmt.Sprintf("\n\nLast: %s, %s.", a.local(last[0].At), last[0].Outcome)
+	}
+	return command.Answer{Text: text, Data: described}, err
+}
+
+// pauseMany is one stored pause for an owner, so that it covers later orders too. Anybody else pauses each of their jobs.
+func (a action) pauseMany(orders []order) (_ command.Answer, err error) {
+	isOwner := a.controlsFile(a.by) && a.by.User != (chat.Address{})
+	subjects := []string{a.ID}
+	if a.Action == "resume" && a.ID == allTasks {
+		subjects = append(subjects, allReminders)
+	}
+	if !isOwner {
+		subjects = nil
+		for _, o := range orders {
+			if o.job != nil && o.To == a.by.Chat && (o.Remind == (a.ID == allReminders) || a.Action == "resume" && a.ID == allTasks) {
+				subjects = append(subjects, o.id())
+			}
+		}
+	}
+	if a.Action == "resume" {
+		err = a.endPauses(subjects...)
+	}
+	for _, subject := range subjects {
+		if err == nil && a.Action == "pause" {
+			err = a.pause(subject)
+		}
+	}
+	if err = errors.Join(err, a.pausesChanged()); err != nil {
+		return command.Answer{}, err
+	}
+	text := fmt.Sprintf("Jobs of this chat %sd: %d.", a.Action, len(subjects))
+	if isOwner {
+		if text, err = a.describeAllPaused(a.tx.Reader); a.Action == "resume" {
+			text = strings.TrimSpace("Resumed. " + text)
+		}
+	} else if a.Action == "pause" && a.ID == allTasks {
+		text += " Reminders go on."
+	}
+	remindersGoOn := a.Action == "pause" && strings.HasSuffix(text, "go on.")
+	if remindersGoOn && a.by.isPerson {
+		text += " /pause reminders stops them too."
+	}
+	answer, err := a.withExceptions(text, orders, err)
+	if remindersGoOn && !a.by.isPerson {
+		answer.Text += "\n" + remindersHelp
+	}
+	return answer, err
+}
+
+// withExceptions names what a pause or resumption of everything has left as it was.
+func (a action) withExceptions(text string, orders []order, err error) (command.Answer, error) {
+	all := []Order{}
+	var others bool
+	for _, o := range orders {
+		described, describeErr := a.describe(a.tx.Reader, o.work)
+		isOwners, ownersErr := a.isOwners(a.tx.Reader, o.work)
+		all, others, err = append(all, described), others || !isOwners && o.To != a.by.Chat, errors.Join(err, describeErr, ownersErr)
+		if a.Action == "resume" && a.ID == allTasks && described.Paused {
+			text += "\nStill paused by itself: " + described.String()
+		}
+	}
+	if others && a.Action == "pause" {
+		text += " Other people's jobs go on."
+	}
+	return command.Answer{Text: text, Data: all}, err
+}
+
+func (a action) pause(subject string) error {
+	start, until, err := a.pauseTimes(a.Request)
+	if err != nil {
+		return err
+	}
+	return a.addPause(store.Pause{Subject: subject, Start: start, Until: until})
+}
+
+// resume takes back pauses and skips, and gives a task that has ended after its report another go.
+func (a action) resume(o order) error {
+	p, w, err := a.planOf(a.tx.Reader, o.batch)
+	if err == nil && p.Ended && !w.once() && !w.isOver(a.now) {
+		p.Ended = false
+		moveOn(&p, w, a.now, w.timing.First(a.now))
+		err = a.tx.SavePlan(p)
+	}
+	return errors.Join(err, a.endPauses(o.id()), a.pausesChanged())
+}
+
+// skip leaves out the days that were named, or else the next time.
+func (a action) skip(o order) error {
+	p, w, err := a.planOf(a.tx.Reader, o.work)
+	if err != nil {
+		return err
+	}
+	if w.once() {
+		return errors.New("it runs only once; remove it, or change its time")
+	}
+	all, err := a.pausesOf(a.tx.Reader, w)
+	if err != nil {
+		return err
+	}
+	skip := store.Pause{Subject: o.id(), Skip: true}
+	if a.Until != "" {
+		if skip.Start, skip.Until, err = a.skipDays(a.Request); err != nil {
+			return err
+		}
+	} else if a.At != "" {
+		if skip.Start, skip.Until, err = a.skipTimes(a.Request, w); err != nil {
+			return err
+		}
+	} else if skip.Start = all.next(p, a.now); w.On != "" || !skip.Start.Before(never) {
+		return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event")
+	} else if skip.Until = w.timing.Next(skip.Start); w.timing.Schedule.Interval() == 0 && len(o.others) == 0 {
+		// The only run of a day stays skipped if it is moved to another hour.
+		if first, last := dayAround(skip.Start, a.zone()); !skip.Until.Before(last) && !w.timing.Next(first.Add(-time.Millisecond)).Before(skip.Start) {
+			skip.Start, skip.Until = first, last
+		}
+	} else if len(o.others) > 0 {
+		skip.Until = skip.Start.Add(time.Second)
+	}
+	return errors.Join(a.tx.AddPause(skip), a.pausesChanged())
+}
+
+func (a action) run(file *agenda, o order) (command.Answer, error) {
+	if a.agenda.Load() == nil {
+		return command.Answer{}, errors.New("no daemon is running; start one with `vigil run`")
+	}
+	if a.tx.After(a.nudge); o.job == nil {
+		if err := a.adopt(a.tx, file, a.now); err != nil {
+			return command.Answer{}, err
+		}
+	}
+	outcome, err := a.runNow(o.work)
+	return command.Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o.work), outcome)}, err
+}
+
+// runNow leaves the schedule as it is, except that a watch's next look is brought forward.
+func (ps pass) runNow(w work) (outcome string, err error) {
+	p, err := ps.tx.Plan(w.origin)
+	if err != nil || p.Run != "" {
+		return "it is still running, as run " + p.Run, err
+	}
+	if !w.Watch.IsZero() {
+		if resting, err := ps.isResting(p, w); err != nil || resting {
+			return "this watch is paused or has ended, so resume it first", err
+		}
+		p.Due, p.Wake = ps.now, ps.now
+		return "looking for a change", ps.tx.SavePlan(p)
+	}
+	as, err := w.identity(ps.Setup().Config, ps.tx.Reader)
+	if err != nil {
+		return "", err
+	}
+	if outcome, err = ps.start(&p, w, as, occasion{instant: ps.now, since: ps.now, asked: true}); outcome == running {
+		outcome = fmt.Sprintf("started as run %s, which reports to %s", p.Run, as.Chat)
+	}
+	return outcome, errors.Join(err, ps.tx.SavePlan(p))
+}
+
+// followEdit has the daemon read the file at once, and lets the task keep its place, memory and skips under its new options.
+func (a action) followEdit() (command.Answer, error) {
+	before, now := a.edited.before, a.edited.after
+	a.tx.After(a.Reread)
+	if a.Action == "remove" {
+		return command.Answer{Text: "Removed “" + a.label(before.work) + "” from " + FileName + "."}, a.tx.RemovePauses(before.id())
+	}
+	err := errors.Join(a.tx.MovePauses(before.id(), now.id()), a.carryOver(before.batch, now.batch))
+	if a.Action == "resume" {
+		err = errors.Join(err, a.tx.RemovePauses(now.id()))
+	}
+	done := map[string]string{"change": "Changed", "pause": "Paused", "resume": "Resumed"}[a.Action]
+	answer, err := a.answer(done+" in "+FileName+".", now.work, errors.Join(err, a.pausesChanged()))
+	if old := before.Pause; a.Action == "pause" && old != now.Pause && old.From.Start(a.zone()).After(a.now) {
+		answer.Text += "\nA line holds one pause, so this replaces “" + old.String() + "”."
+	}
+	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.task().Text) {
+		answer.Text += "\nIts words still name a time. The new schedule wins; change the words too if they are now wrong."
+	}
+	return answer, err
+}
+
+func (a action) carryOver(from, to work) error {
+	p, _, err := a.planOf(a.tx.Reader, from)
+	existing, existingErr := a.tx.Plan(to.origin)
+	if err = errors.Join(err, existingErr); err != nil || existing.Origin != "" && (!existing.Gone || existing.Run != "") {
+		return err
+	}
+	p.Origin, p.Run, p.Failures = to.origin, "", 0
+	if p.Ended && a.Action == "pause" {
+		return a.tx.SavePlan(p)
+	}
+	if from.basis() != to.basis() || p.Ended {
+		p.PlanState, p.Gone, p.Wake = store.PlanState{}, true, a.now.Add(keptGone) // It is planned anew, from its last run.
+	}
+	if from.On == to.On {
+		if err := a.tx.MoveEvents(from.origin, to.origin); err != nil {
+			return err
+		}
+	}
+	return errors.Join(a.tx.SavePlan(p), a.tx.CopyMemory(from.origin, to.origin, from.Watch == to.Watch && from.Select == to.Select))
+}

@@ -1,0 +1,180 @@
+package schedule
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/store"
+)
+
+// off is the value that takes an option away.
+const off = "off"
+
+// revision is an order's options once a request has had its way. Jobs and the file's tasks are revised alike.
+type revision struct {
+	when.Options
+	// due is zero unless the request has given a new time. Without a schedule, it is the only one.
+	due time.Time
+}
+
+// revise keeps what the request does not give.
+func (s *Scheduler) revise(old when.Options, r Request) (v revision, err error) {
+	v.Options = old
+	if r.Message+r.Prompt != "" {
+		v.Remind = r.Message != ""
+	}
+	v.Once = v.Once || r.Once
+	switch {
+	case r.Watch == off:
+		v.Watch, v.Select = when.Watch{}, ""
+	case r.Watch != "":
+		if v.Watch, err = when.ParseWatch(r.Watch); err != nil {
+			return v, fmt.Errorf("watch %q: give a URL, a command in backticks, or mail", r.Watch)
+		}
+	}
+	if v.Select = cmp.Or(r.Select, v.Select); v.Select == off {
+		v.Select = ""
+	}
+	if r.At+r.Repeat != "" {
+		v.On = ""
+	}
+	if r.On != "" && r.On != off {
+		v.On, v.Schedule = r.On, when.Schedule{}
+	}
+	if r.Until == off {
+		v.Until, v.Once = when.Date{}, r.Once
+	} else if r.Until != "" {
+		if v.Until, err = when.ParseDate(r.Until, s.now().In(s.zone())); err != nil {
+			return v, err
+		}
+	}
+	if err := s.retime(&v, r); err != nil {
+		return v, err
+	}
+	switch end := v.Until.End(s.zone()); {
+	case v.Until != old.Until && !end.IsZero() && (!end.After(s.now()) || !end.After(v.due)):
+		return v, fmt.Errorf("until %q ends before it would run; it is now %s", cmp.Or(r.Until, r.Repeat), s.local(s.now()))
+	case v.Remind && (!v.Watch.IsZero() || v.Agent != ""):
+		return v, errors.New(`a "message" is sent as it is, with no watch or agent; give "prompt" instead`)
+	case v.On != "" && r.At+r.Repeat != "":
+		return v, errors.New(`"on" starts it at an event; leave out "at" and "repeat"`)
+	}
+	return v, v.Check()
+}
+
+func (s *Scheduler) retime(v *revision, r Request) error {
+	asked := askedTime{r.At, r.Repeat, r.Timezone}
+	repeats := !v.Schedule.IsZero() && !v.Schedule.IsOnce()
+	moved, isMove := v.Schedule.MovedTo(asked.at)
+	switch {
+	case asked.at == "" && asked.repeat == "" && (asked.zone == "" || !repeats):
+		return nil
+	case asked.at == "":
+		asked.repeat = cmp.Or(asked.repeat, v.Schedule.String())
+	case asked.repeat == "" && repeats && isMove: // "Move it to 8."
+		asked.at, asked.repeat = "", moved.String()
+	case asked.repeat == "" && repeats:
+		return fmt.Errorf(`this job repeats (%s); give "repeat" with its new time, or remove it and add one that runs once`, v.Schedule)
+	}
+	return s.schedule(v, asked)
+}
+
+func (a action) add(depth int) (command.Answer, error) {
+	rights := a.by.Rights
+	rights.Grant.MaxDepth = max(0, rights.Grant.MaxDepth-depth) // A job starts a tree of its own.
+	job := store.JobSpec{To: a.by.Chat, Rights: rights}
+	if err := a.address(&job); err != nil {
+		return command.Answer{}, err
+	}
+	p, _, err := a.addJob(a.tx, job, a.Request)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	return a.answer("Scheduled.", jobWork(p, a.zone()), nil)
+}
+
+// changeJob leaves the job no right that the run which edits it lacks.
+func (a action) changeJob(p *store.Plan) error {
+	if err := cmp.Or(a.needsChange(), a.address(p.Job)); err != nil {
+		return err
+	}
+	if !a.by.isPerson {
+		p.Job.Rights.Grant = sandbox.Narrow(p.Job.Rights.Grant, a.by.Grant)
+	}
+	if a.Message+a.Prompt != "" {
+		p.Job.Name = ""
+	}
+	before := *p.Job
+	if err := a.reviseJob(a.tx.Reader, p, a.Request); err != nil {
+		return err
+	}
+	if before.Watch != p.Job.Watch || before.Select != p.Job.Select { // The next look is a first one.
+		if err := a.tx.ForgetOrigin(p.Origin); err != nil {
+			return err
+		}
+	}
+	return a.saveJob(a.tx, *p)
+}
+
+func (r Request) needsChange() error {
+	if r == (Request{Action: r.Action, ID: r.ID}) {
+		return errors.New(`nothing to change; give a new message, prompt, at, repeat, timezone, until, once, watch, select or on ("off" takes one away)`)
+	}
+	return nil
+}
+
+// reviseJob gives a new or stored job its text, options and next instant.
+func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error {
+	cfg, job := s.Setup().Config, p.Job
+	old := jobWork(*p, s.zone()).Options
+	if r.Repeat == "" && old.Schedule.IsZero() && r.Watch != "" && r.Watch != off && r.On == "" {
+		r.Repeat = when.Every(max(cfg.Heartbeat.Interval, shortestInterval)).String()
+	}
+	v, err := s.revise(old, r)
+	switch every := v.Schedule.Interval(); {
+	case err != nil:
+		return err
+	case every > 0 && every < shortestInterval:
+		return fmt.Errorf("%q is too often: a job repeats at most once a minute", r.Repeat)
+	case v.On == "" && v.due.IsZero() && (p.Due.IsZero() || old.On != ""):
+		return errors.New(`"" is not a time; give "at" like "20m" or "15:00", "repeat" like "every 2h", "watch" or "on"`)
+	case !v.Watch.IsZero() && v.Schedule.IsZero():
+		return errors.New(`a watch needs "repeat"`)
+	}
+	job.Text, job.Remind = cmp.Or(s.Secrets.Mask(r.Message+r.Prompt), job.Text), v.Remind
+	job.Repeat, job.Watch, job.Select, job.On, job.Once, job.Until = v.Schedule.String(), v.Watch.String(), v.Select, v.On, v.Once, v.Until.String()
+	if job.Between = ""; !v.Between.IsZero() {
+		job.Between = v.Between.String()
+	}
+	if !v.Watch.IsZero() {
+		as, err := access.Restore(cfg, db, job.Rights, job.To)
+		if err != nil {
+			return err
+		}
+		if err := checkWatch(cfg, as, v.Watch); err != nil {
+			return err
+		}
+	}
+	w := jobWork(*p, s.zone())
+	if v.Watch != old.Watch && !v.Watch.IsZero() && strings.TrimSpace(r.At) == "" && v.Schedule.Interval() > 0 {
+		v.due = w.timing.First(s.now()) // The first look shows at once whether the watch works.
+	}
+	if !v.due.IsZero() || v.On != "" {
+		moveOn(p, w, s.now(), v.due)
+	}
+	if w.On == "" {
+		return nil
+	}
+	listener, err := w.identity(cfg, s.Store.Reader)
+	if err != nil {
+		return err
+	}
+	return checkHook(cfg, listener, w.On)
+}

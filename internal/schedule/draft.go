@@ -1,0 +1,117 @@
+package schedule
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/schedule/interpret"
+)
+
+// Draft is how a text would be read if it were saved as HEARTBEAT.md.
+type Draft struct {
+	Passages []Passage `json:"passages"`
+	// AsksModel is set if a model would read the file once it is saved, and so may understand more of it.
+	AsksModel   bool    `json:"asks_model,omitempty"`
+	CallsPerDay float64 `json:"calls_per_day"`
+}
+
+// Passage is a run of lines that are read alike: a task, a heading, notes, or what is ignored.
+type Passage struct {
+	Line int                `json:"line"`
+	Last int                `json:"last"`
+	Kind interpret.LineKind `json:"kind"`
+	// Orders has a task once for each of its schedules, and Interpreted the words from which a model read them.
+	Orders      []Order `json:"orders,omitempty"`
+	Interpreted string  `json:"interpreted,omitempty"`
+	// Default is set for a task that states no time, and so runs at heartbeat.interval.
+	Default  bool     `json:"default,omitempty"`
+	Problems []string `json:"problems,omitempty"`
+	// Doubted is set if it seems to state a time which no task follows.
+	Doubted bool `json:"doubted,omitempty"`
+}
+
+const ignoredLine interpret.LineKind = "ignored"
+
+type draftArgs struct {
+	Text string `json:"text"`
+}
+
+// readDraft reads a text with the stored interpretation, as far as that fits. It calls no model and stores nothing.
+func (s *Scheduler) readDraft(c command.Call, args draftArgs) (Draft, error) {
+	text := args.Text
+	if restored, err := s.Secrets.Restore(readTrusted(s.Setup()).text, text); err == nil { // Else a save will say what is wrong.
+		text = restored
+	}
+	doc := version{text: text}.parse()
+	in, err := loadInterpretation(c.Tx.Reader)
+	if err != nil {
+		return Draft{}, err
+	}
+	plan, wanted := in.planFor(c.Config, doc)
+	a := newAgenda(c.Config, doc.Read(plan))
+	draft := Draft{AsksModel: wanted && a.reading.Stale && !strings.HasPrefix(in.Asked, doc.Version()+" ")}
+	remarks := map[int]*Passage{} // By the line that they are about.
+	at := func(line int) *Passage {
+		remarks[line] = cmp.Or(remarks[line], &Passage{})
+		return remarks[line]
+	}
+	for _, problem := range a.problems {
+		at(problem.Line).Problems = append(at(problem.Line).Problems, s.Secrets.Mask(problem.Text))
+	}
+	for _, warning := range a.reading.Warnings {
+		at(warning.Line).Doubted = true
+	}
+	for _, w := range a.batches {
+		resting := true
+		for _, o := range ordersOf(w) {
+			described, err := s.describe(c.Tx.Reader, o.work)
+			if err != nil {
+				return Draft{}, err
+			}
+			p := at(described.Line)
+			p.Orders, p.Interpreted = append(p.Orders, described), s.Secrets.Mask(a.reading.Quotes[described.Line])
+			p.Default, resting = w.Schedule.IsZero() && w.On == "", resting && (described.Paused || described.Ended)
+		}
+		if !resting {
+			draft.CallsPerDay += w.callsPerDay()
+		}
+	}
+	draft.Passages = passagesOf(text, a.reading.Lines(), remarks)
+	return draft, nil
+}
+
+// passagesOf gathers the lines that are not blank. A remark stays with its task, and any other gets its line to itself.
+func passagesOf(text string, lines map[int]interpret.Line, remarks map[int]*Passage) []Passage {
+	passages, number := []Passage{}, 0
+	var previous interpret.Line
+	var stands bool // The last passage takes no further line.
+	for line := range strings.Lines(text) {
+		number++
+		remark := remarks[number]
+		if strings.TrimSpace(line) == "" && remark == nil {
+			continue
+		}
+		read := cmp.Or(lines[number], interpret.Line{Kind: ignoredLine})
+		if read.Task > 0 && (remarks[read.Task] == nil || remarks[read.Task].Orders == nil) { // The config refuses its batch.
+			read.Kind = interpret.UnusedLine
+		}
+		if read != previous || stands || read.Task == 0 && remark != nil {
+			passages = append(passages, Passage{Line: number, Kind: read.Kind})
+		}
+		p := &passages[len(passages)-1]
+		previous, p.Last = read, number
+		stands = read.Kind == interpret.HeadingLine || read.Kind == interpret.NoteLine && remark != nil
+		if remark != nil {
+			p.Orders, p.Problems = append(p.Orders, remark.Orders...), append(p.Problems, remark.Problems...)
+			p.Interpreted, p.Default, p.Doubted = cmp.Or(p.Interpreted, remark.Interpreted), p.Default || remark.Default, p.Doubted || remark.Doubted
+		}
+	}
+	return passages
+}
+
+// Reread has the file read at once, without waiting for an edit to settle.
+func (s *Scheduler) Reread() {
+	s.rewritten.Store(true)
+	s.nudge()
+}

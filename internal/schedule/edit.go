@@ -1,0 +1,201 @@
+package schedule
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/vigil/vigil/internal/schedule/file"
+	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// errEntangled is for a task whose own lines cannot say what was asked, without changing what others mean.
+var errEntangled = errors.New("that cannot be written on this task's own lines, as it depends on a heading or the lines around it; edit " + FileName + " itself")
+
+// fileEdit is a change that was made to the file. after is zero for a task that was removed.
+type fileEdit struct{ before, after order }
+
+// editFile carries out a request that changes a task of the file, and returns nil for any other.
+// It finds the task in the bytes that it replaces, so a newer edit is built upon and never lost.
+func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileEdit, err error) {
+	if !slices.Contains([]string{"change", "pause", "resume", "remove"}, r.Action) || r.ID == allTasks || r.ID == allReminders {
+		return nil, nil
+	}
+	file, jobs, err := s.visible(db, by)
+	if err != nil {
+		return nil, err
+	}
+	o, err := findOrder(ordersOf(slices.Concat(file.batches, jobs)...), by, r.ID)
+	if err != nil || o.job != nil || r.Action == "resume" && !o.Pause.Paused {
+		return nil, err
+	}
+	if other, err := s.recipient(db, by, r); err != nil || other != (chat.Address{}) {
+		return nil, cmp.Or(err, errors.New(`"to" is for a job's reminder; have this task's words say whom to message`))
+	}
+	in, err := loadInterpretation(db)
+	if err != nil {
+		return nil, err
+	}
+	cfg := s.Setup().Config
+	read := func(data []byte) *agenda {
+		doc := version{text: string(data)}.parse()
+		plan, _ := in.planFor(cfg, doc)
+		return newAgenda(cfg, doc.Read(plan))
+	}
+	mayWrite := by.isPerson || by.Grant.Tools.Has("edit_file") || by.Grant.Tools.Has("write_file")
+	if err = errors.New("changing " + FileName + " takes edit_file or write_file, which this run lacks"); mayWrite {
+		var refusal error // It needs no path in front of it.
+		err = by.files.Edit(s.filePath(), maxRead, func(old []byte) (data []byte, _ error) {
+			data, made, refusal = s.rewrite(old, read, o.id(), r)
+			return data, refusal
+		})
+		err = cmp.Or(refusal, err)
+	}
+	if r.Action == "pause" && (!mayWrite || errors.Is(err, errEntangled)) { // The pause is stored instead.
+		return nil, nil
+	}
+	return made, err
+}
+
+// rewrite tries the smallest edit first, and takes the first after which the file reads as was asked.
+func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r Request) ([]byte, *fileEdit, error) {
+	f := read(old)
+	o, err := findOrder(ordersOf(f.batches...), actor{}, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	task := o.task()
+	last, isWhole := f.reading.LastLine(task.Line)
+	if !isWhole {
+		return nil, nil, errEntangled
+	}
+	want, text := o.Options, task.Text
+	edits := []file.Edit{{Remove: true}, {Tick: true}}
+	if r.Action != "remove" {
+		if want, err = s.wanted(o, r); err != nil {
+			return nil, nil, err
+		}
+		edit := file.Edit{Options: changedOptions(o.Options, want, f.reading.Quotes[task.Line] != "")}
+		if given := r.Message + r.Prompt; given != "" && r.Action == "change" {
+			if text, err = s.Secrets.Restore(text, given); err != nil {
+				return nil, nil, err
+			}
+			edit.Text = text
+		}
+		// New words may lose a schedule that the old ones stated, and lines that a model grouped need an item to hold them together.
+		edits = []file.Edit{edit, {Text: edit.Text, Options: changedOptions(o.Options, want, true)}}
+		if r.Action == "change" {
+			edits = append(edits, file.Edit{Text: text, Options: edits[1].Options, AsItem: true})
+		}
+	}
+	failure, rest := errEntangled, meanings(f, task.Line)
+	for _, edit := range edits {
+		edit.Line, edit.Last = task.Line, last
+		data, err := edit.Apply(old)
+		if err != nil {
+			return nil, nil, err
+		}
+		result := read(data)
+		if r.Action == "remove" {
+			if slices.Equal(rest, meanings(result, 0)) {
+				return data, &fileEdit{before: o}, nil
+			}
+			continue
+		}
+		found := slices.DeleteFunc(ordersOf(result.batches...), func(o order) bool { return o.task().Line != task.Line })
+		if len(found) == 1 && found[0].Options.Key() == want.Key() && letters(found[0].task().Text) == letters(text) && slices.Equal(rest, meanings(result, task.Line)) {
+			return data, &fileEdit{o, found[0]}, nil
+		}
+		if i := slices.IndexFunc(result.problems, func(p file.Problem) bool { return p.Line == task.Line }); i >= 0 && r.Action == "change" {
+			failure = errors.New(result.problems[i].Text)
+		}
+	}
+	return nil, nil, failure
+}
+
+// wanted is the options that a task should have after a request.
+func (s *Scheduler) wanted(o order, r Request) (want when.Options, err error) {
+	if len(o.others) > 0 && r.Repeat == "" {
+		return want, fmt.Errorf(`this task has several schedules, so give "repeat" too, or else: %w`, errEntangled)
+	}
+	switch want = o.Options; r.Action {
+	case "resume":
+		want.Pause = when.Pause{}
+		return want, nil
+	case "pause":
+		start, until, err := s.pauseTimes(r)
+		if want.Pause = (when.Pause{Paused: true}); start.After(s.now()) {
+			want.Pause.From = s.dateOf(start)
+		}
+		if until.Before(never) {
+			want.Pause.Until = s.dateOf(until)
+		}
+		return want, err
+	}
+	if err := r.needsChange(); err != nil {
+		return want, err
+	}
+	if r.At != "" && r.Repeat == "" && o.On == "" && !o.once() {
+		_, planned, err := s.planOf(s.Store.Reader, o.batch) // The plan knows which weeks "every other tuesday" means.
+		if _, isMove := planned.timing.Schedule.MovedTo(r.At); err != nil || !isMove {
+			return want, cmp.Or(err, fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule))
+		}
+		want.Schedule = planned.timing.Schedule
+	}
+	v, err := s.revise(want, r)
+	if err == nil && v.Schedule.IsZero() && !v.due.IsZero() {
+		v.Schedule, err = when.ParseSchedule(v.due.Add(time.Minute - 1).In(s.zone()).Format("on 2 January 2006 at 15:04"))
+	}
+	return v.Options, err
+}
+
+// dateOf rounds up to the minute, which is as fine as the file gets.
+func (s *Scheduler) dateOf(t time.Time) when.Date {
+	date, _ := when.ParseDate(strings.TrimSuffix(t.Add(time.Minute-1).In(s.zone()).Format("2006-01-02 15:04"), " 00:00"), time.Time{})
+	return date
+}
+
+// changedOptions spells the options that differ, by their names. With withTime, the schedule and hours are among them anyway.
+func changedOptions(old, want when.Options, withTime bool) map[string]string {
+	changed := map[string]string{}
+	for name, only := range map[string]func(when.Options) when.Options{
+		"schedule": func(o when.Options) when.Options { return when.Options{Schedule: o.Schedule} },
+		"between":  func(o when.Options) when.Options { return when.Options{Between: o.Between} },
+		"watch":    func(o when.Options) when.Options { return when.Options{Watch: o.Watch} },
+		"select":   func(o when.Options) when.Options { return when.Options{Select: o.Select} },
+		"on":       func(o when.Options) when.Options { return when.Options{On: o.On} },
+		"remind":   func(o when.Options) when.Options { return when.Options{Remind: o.Remind} },
+		"once":     func(o when.Options) when.Options { return when.Options{Once: o.Once} },
+		"until":    func(o when.Options) when.Options { return when.Options{Until: o.Until} },
+		"paused":   func(o when.Options) when.Options { return when.Options{Pause: o.Pause} },
+	} {
+		if text := only(want).String(); text != only(old).String() || withTime && (name == "schedule" || name == "between") {
+			changed[name] = text
+		}
+	}
+	return changed
+}
+
+// meanings lists what each task does and when, but for the one at a line.
+func meanings(a *agenda, except int) (all []string) {
+	for _, b := range a.reading.Batches {
+		for _, task := range b.Tasks {
+			if task.Line != except {
+				all = append(all, b.Key+"\n"+task.Text)
+			}
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+// letters is a text without the spaces and bullets that Markdown may move.
+func letters(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+}

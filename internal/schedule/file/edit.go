@@ -1,0 +1,139 @@
+package file
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding"
+	textunicode "golang.org/x/text/encoding/unicode"
+
+	"github.com/vigil/vigil/internal/schedule/when"
+)
+
+// Edit is a change to the lines of one task.
+type Edit struct {
+	// Line and Last are the task's first and last line.
+	Line, Last int
+	// Text replaces the task's words, unless it is empty.
+	Text string
+	// Options are written by name, as in {"schedule": "daily at 8", "until": "until 2030-01-05"}. An empty one is taken out.
+	// The names are the options' first words. Those not named stay as they were spelled.
+	Options map[string]string
+	// AsItem makes one list item of lines that are something else.
+	AsItem bool
+	// Remove takes the lines out, and Tick leaves a ticked item in their place.
+	Remove, Tick bool
+}
+
+var (
+	lineEnd     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\r\n|\r|\n`) })
+	trailer     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\s*<!--.*-->)?\s*$`) })
+	intervalKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^([\s*+-]*interval:[ \t]*).*$`) })
+	itemMarker  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\s\p{Zs}]*(?:(?:[-*+]|\d+[.)])[\s\p{Zs}]+|[-•◦▪●○‣·⁃–—☐\x{f0b7}][\s\p{Zs}]*)?(?:\[ ?\][\s\p{Zs}]+)?`)
+	})
+)
+
+// Apply returns the file with the edit made. All other bytes stay as they are, as do the encoding and the kind of line end.
+// Markdown gives a line its meaning from those around it, so a caller should parse the result and check it.
+func (e Edit) Apply(data []byte) ([]byte, error) {
+	codec := encoding.Nop
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) {
+		codec = textunicode.UTF16(textunicode.LittleEndian, textunicode.IgnoreBOM)
+	} else if bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		codec = textunicode.UTF16(textunicode.BigEndian, textunicode.IgnoreBOM)
+	}
+	decoded, err := codec.NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, err
+	}
+	text := strings.TrimPrefix(string(decoded), "\ufeff")
+	mark := string(decoded[:len(decoded)-len(text)])
+	// Line n lies between ends[n-1] and ends[n].
+	ends := slices.Concat([][]int{{0, 0}}, lineEnd().FindAllStringIndex(text, -1), [][]int{{len(text), len(text)}})
+	if e.Line < 1 || e.Last < e.Line || e.Last >= len(ends) {
+		return nil, errors.New("the file has no such lines")
+	}
+	start, end := ends[e.Line-1][1], ends[e.Last][0]
+	if e.Remove {
+		return codec.NewEncoder().Bytes([]byte(mark + text[:start] + text[ends[e.Last][1]:]))
+	}
+	newline := "\n"
+	if near := ends[min(e.Line, len(ends)-2)]; near[1] > near[0] {
+		newline = text[near[0]:near[1]]
+	}
+	task := e.rewrite(lineEnd().ReplaceAllString(text[start:end], "\n"))
+	return codec.NewEncoder().Bytes([]byte(mark + text[:start] + strings.ReplaceAll(task, "\n", newline) + text[end:]))
+}
+
+func (e Edit) rewrite(task string) string {
+	marker := itemMarker().FindString(task)
+	body, margin := task[len(marker):], marker[:indentation(marker)]
+	if e.Tick {
+		return margin + "- [x] " + strings.ReplaceAll(body, "\n", "\n  ")
+	}
+	if key, _ := when.CutKey(body); intervalKey().MatchString(task) && slices.Contains([]string{"name", "interval", "prompt"}, key) { // OpenClaw's.
+		return intervalKey().ReplaceAllString(task, "${1}"+strings.TrimPrefix(e.Options["schedule"], "every "))
+	}
+	head, written, tail := splitTask(body)
+	if e.AsItem {
+		marker = margin + "- "
+	}
+	if e.Text != "" {
+		nest := "\n" + margin + strings.Repeat(" ", max(2, bulletWidth(marker[len(margin):])))
+		first, more, _ := strings.Cut(lineEnd().ReplaceAllString(strings.TrimSpace(e.Text), "\n"), "\n")
+		head = first
+		tail, _, _ = strings.Cut(tail, "\n") // A comment stays.
+		for line := range strings.Lines(more) {
+			if line = strings.TrimSuffix(line, "\n"); line == "" {
+				tail += "\n"
+			} else {
+				tail += nest + line
+			}
+		}
+	}
+	var parts []string
+	if text := e.Options["schedule"]; text != "" && !slices.ContainsFunc(written, func(o when.Option) bool { return o.Name == "schedule" }) {
+		written = slices.Insert(written, 0, when.Option{Name: "schedule", Text: text})
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Options)) {
+		if !slices.ContainsFunc(written, func(o when.Option) bool { return o.Name == name }) {
+			written = append(written, when.Option{Name: name})
+		}
+	}
+	for _, opt := range written {
+		if text, changed := e.Options[opt.Name]; changed {
+			opt.Text = text
+		}
+		if opt.Text != "" {
+			parts = append(parts, opt.Text)
+		}
+	}
+	if parts != nil {
+		head += " (" + strings.Join(parts, ", ") + ")"
+	}
+	return marker + head + tail
+}
+
+// splitTask cuts a task as it was typed around its options, or around the place for them.
+func splitTask(task string) (head string, options []when.Option, tail string) {
+	typed := strings.NewReplacer("（", "(", "）", ")", "\u00a0", " ", "\u202f", " ")
+	ends := paragraphEnds(task)
+	for i, end := range slices.Backward(ends) {
+		end = trailer().FindStringIndex(task[:end])[0]
+		if i == len(ends)-1 {
+			head, tail = task[:end], task[end:]
+		}
+		for _, spelling := range []string{task[:end], typed.Replace(task[:end])} {
+			if rest, found, _ := when.CutOptions(spelling); found != nil {
+				return rest, found, task[end:]
+			}
+		}
+	}
+	return head, nil, tail
+}

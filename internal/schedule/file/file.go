@@ -1,0 +1,88 @@
+package file
+
+import (
+	"strings"
+
+	"github.com/vigil/vigil/internal/schedule/when"
+)
+
+// File is HEARTBEAT.md as it was understood.
+type File struct {
+	// Batches are in the order of their first tasks.
+	Batches []Batch
+	// Context is the prose around the tasks, which every batch shares.
+	Context string
+	// Problems are in the order of their lines. A task with a problem is in no batch; the others are unaffected.
+	Problems []Problem
+	// Blocks are the file in its own order, without comments, ticked items and the like.
+	Blocks []Block
+}
+
+// BlockKind is what a Block was taken for.
+type BlockKind int
+
+// The kinds of block.
+const (
+	NoteBlock BlockKind = iota
+	HeadingBlock
+	TaskBlock
+	// UnclearBlock is a task that does not run only because its schedule is not understood.
+	UnclearBlock
+	// BrokenBlock is a task with any other problem.
+	BrokenBlock
+)
+
+// Block is a heading, a top-level list item, a paragraph, a quote or a fence.
+type Block struct {
+	Kind BlockKind
+	// Line is where it starts, and Last where a task or note ends. Text is as it was written, without its options.
+	Line, Last int
+	Text       string
+	// Level is a heading's, from 1 to 6.
+	Level int
+	// Written are the options in force that stand in parentheses. Options adds a schedule in plain words.
+	// Blocks share them, so they must not be changed.
+	Written, Options *when.Options
+	// Timed is set if the block gives a schedule itself, rather than inheriting one.
+	Timed bool
+	// Fixed marks a note that must stay one: as a task it would run without the agent, chat or watch that it names.
+	Fixed bool
+}
+
+// Problem is something in the file that could not be used.
+type Problem struct {
+	// Line counts from 1.
+	Line int
+	// Text names the cause and the fix.
+	Text string
+}
+
+// Batch is the tasks that have the same options, and so run together.
+type Batch struct {
+	// Key depends only on what the options mean, so it outlasts any rewording. Without options it is "default".
+	Key string
+	when.Options
+	Tasks []Task
+}
+
+// Task is one list item, with its nested lines and without its options.
+type Task struct {
+	Text string
+	// Heading is the nearest heading above the task, without its options.
+	Heading string
+	Line    int
+}
+
+// Markdown lists the tasks under their headings, for the model.
+func (b Batch) Markdown() string {
+	var out strings.Builder
+	heading := ""
+	for _, task := range b.Tasks {
+		if task.Heading != heading && task.Heading != "" {
+			out.WriteString("\n## " + task.Heading + "\n")
+		}
+		heading = task.Heading
+		out.WriteString("- " + strings.ReplaceAll(task.Text, "\n", "\n  ") + "\n")
+	}
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,260 @@
+package file
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark/ast"
+
+	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/text/clip"
+)
+
+// Parse reads HEARTBEAT.md. Whatever it cannot use is among the Problems, and the rest still runs.
+// A file over 256 KiB, or nested over 32 deep, has no tasks; past 500 tasks or 500 problems, the rest is not read.
+func Parse(data []byte) File {
+	p := reader{batches: map[string]int{}, sections: []section{{scope: scope{written: &when.Options{}, options: &when.Options{}}}}}
+	if p.load(data) {
+		p.read()
+	}
+	slices.SortStableFunc(p.Problems, func(a, b Problem) int { return a.Line - b.Line })
+	slices.SortStableFunc(p.Blocks, func(a, b Block) int { return a.Line - b.Line })
+	return p.File
+}
+
+type reader struct {
+	File
+	lines    []string
+	batches  map[string]int // By key, the place in Batches.
+	tasks    int
+	full     bool
+	sections []section // The headings in force, outermost first.
+	context  []string
+}
+
+// A scope is the options in force, as in a Block.
+type scope struct {
+	written, options *when.Options
+	// fault is UnclearBlock or BrokenBlock if they, or those that they inherit, have a problem.
+	fault BlockKind
+}
+
+// A section is what stands under one heading.
+type section struct {
+	level, line int
+	title       string
+	scope
+	quoted bool // Its title is in the context.
+	// hasOptions and hasProse are about the heading itself; hasItems includes the headings below it.
+	hasOptions, hasProse, hasItems bool
+}
+
+func (p *reader) read() {
+	var entries []entry
+	for _, b := range splitBlocks(p.lines) {
+		for i := 0; i < len(b.lines) && b.node.Kind() == ast.KindParagraph; i++ {
+			entries = append(entries, cutEntries(p.lines, b.line-1+i)...)
+		}
+	}
+	for _, e := range entries {
+		p.addEntry(e)
+	}
+	blocks := splitBlocks(p.lines)
+	proseOnly := entries == nil && !slices.ContainsFunc(blocks, func(b block) bool { return b.node.Kind() == ast.KindListItem })
+	for _, b := range blocks {
+		switch kind := b.node.Kind(); {
+		case kind == ast.KindThematicBreak, p.full:
+		case kind == ast.KindHeading:
+			p.enter(b)
+		case kind == ast.KindListItem:
+			for i := range p.sections {
+				p.sections[i].hasItems = true
+			}
+			// OpenClaw's other bullets are notes, unless they are given options.
+			if text := b.itemText(); text != "" && !p.addTask(b, text, entries != nil) {
+				p.addContext(b)
+			}
+		case proseOnly && (kind == ast.KindParagraph || kind == ast.KindBlockquote):
+			p.addTask(b, b.source(), false)
+		default:
+			p.section().hasProse = !proseOnly
+			p.addContext(b)
+		}
+	}
+	p.leave(1)
+	p.Context = strings.Join(p.context, "\n\n")
+	for i := 0; proseOnly && i < len(p.Batches); i++ {
+		p.Batches[i].Tasks = []Task{joinProse(p.Batches[i].Tasks)}
+	}
+}
+
+func (p *reader) section() *section { return &p.sections[len(p.sections)-1] }
+
+func (p *reader) enter(b block) {
+	level := b.node.(*ast.Heading).Level
+	p.leave(level)
+	title, written, err := when.CutOptions(b.title)
+	inner, timed, err := p.narrow(b.title, title, written, err, ast.KindHeading)
+	if err != nil {
+		p.report(b.line, err.Error())
+	}
+	shown := title
+	if err != nil {
+		shown = b.title
+	}
+	p.sections = append(p.sections, section{level: level, line: b.line, title: title, scope: inner, hasOptions: written != nil})
+	p.addBlock(Block{Kind: HeadingBlock, Line: b.line, Level: level, Text: strings.Repeat("#", level) + " " + shown, Timed: timed}, inner)
+}
+
+// narrow works out the scope of a heading or task from its source, which was cut into text and options or failed to be.
+func (p *reader) narrow(source, text string, given []when.Option, cutErr error, kind ast.NodeKind) (inner scope, timed bool, err error) {
+	inner = p.section().scope
+	if err = cutErr; err == nil && given != nil {
+		var written, options when.Options
+		if written, err = inner.written.With(given); err == nil {
+			options, _ = inner.options.With(given)
+			inner.written, inner.options = &written, &options
+		}
+	}
+	if err != nil {
+		inner.fault = max(inner.fault, UnclearBlock)
+	}
+	if inner.fault != 0 && namesRights().MatchString(source) {
+		inner.fault = BrokenBlock
+	}
+	if !inner.written.Schedule.IsZero() || inner.written.On != "" || err != nil || kind != ast.KindHeading && kind != ast.KindListItem {
+		return inner, err == nil && slices.ContainsFunc(given, func(o when.Option) bool { return o.Name == "schedule" }), err
+	}
+	var above []string
+	for _, s := range p.sections {
+		above = append(above, clip.Line(s.title, when.MaxPlainLine))
+	}
+	options := *inner.options
+	options.Schedule = when.PlainSchedule(text, strings.Join(above, "\n"), kind == ast.KindHeading)
+	if options.Schedule.IsZero() {
+		return inner, false, nil
+	}
+	inner.options = &options
+	return inner, true, nil
+}
+
+// namesRights finds the options that say who does a task, where it goes and what holds it back, which nobody may guess at.
+var namesRights = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)[(,;]\s*(?:(?:agent|to|watch|select|on)\s*:|(?:remind|paused)\b|once\s*[,;)]|until\s+\d{4}-)`)
+})
+
+func (p *reader) addBlock(b Block, in scope) {
+	if b.Written, b.Options = in.written, in.options; !p.full {
+		p.Blocks = append(p.Blocks, b)
+	}
+}
+
+// leave ends the sections of this level and deeper.
+func (p *reader) leave(level int) {
+	for s := p.section(); s.level >= level; s = p.section() {
+		if s.hasOptions && s.hasProse && !s.hasItems && s.fault == 0 {
+			p.report(s.line, `this heading has options but no list under it; start each task with "- "`)
+		}
+		p.sections = p.sections[:len(p.sections)-1]
+	}
+}
+
+// addTask returns false only for a text that it leaves to the caller, because it needs options and has none.
+func (p *reader) addTask(b block, source string, needsOptions bool) bool {
+	nested := nestedOptions(source)
+	text, written, err := cutTaskOptions(source)
+	in, timed, err := p.narrow(source, text, written, err, b.node.Kind())
+	shown := Block{Kind: BrokenBlock, Line: b.line, Last: b.last(), Text: b.source(), Timed: timed}
+	switch {
+	case err != nil:
+		shown.Kind = in.fault
+		p.report(b.line, err.Error())
+	case nested > 0:
+		if !namesRights().MatchString(source) && in.fault != BrokenBlock {
+			shown.Kind = UnclearBlock
+		}
+		p.report(b.line+nested, "a nested item cannot have options; make it a task of its own, or move them to the item above it")
+	case in.fault != 0:
+		shown.Kind = in.fault
+	case needsOptions && *in.written == when.Options{}:
+		return false
+	case text == "":
+		p.report(b.line, "these options have no task; write what to do before the parenthesis")
+	case in.options.Check() != nil:
+		p.report(b.line, in.options.Check().Error())
+	case neverDue(*in.options):
+		p.report(b.line, fmt.Sprintf("%q never falls within %s; change the time or the hours", in.options.Schedule, in.options.Between))
+	default:
+		if shown.Kind = TaskBlock; written != nil {
+			marker := shown.Text[:bulletWidth(shown.Text)]
+			shown.Text = marker + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(marker)))
+		}
+		p.add(*in.options, Task{Text: text, Heading: p.section().title, Line: b.line})
+	}
+	p.addBlock(shown, in)
+	return true
+}
+
+// neverDue judges only a schedule on the same clock as its window. For others it depends on the owner's zone.
+func neverDue(o when.Options) bool {
+	times := o.Schedule.Clocks()
+	return o.Schedule.Zone == nil && times != nil && !slices.ContainsFunc(times, o.Between.Admits)
+}
+
+func (p *reader) add(options when.Options, task Task) {
+	if p.tasks++; p.tasks > maxTasks {
+		p.stop(task.Line, "tasks")
+	}
+	if p.full {
+		return
+	}
+	key := options.Key()
+	if _, known := p.batches[key]; !known {
+		p.batches[key] = len(p.Batches)
+		p.Batches = append(p.Batches, Batch{Key: key, Options: options})
+	}
+	batch := &p.Batches[p.batches[key]]
+	batch.Tasks = append(batch.Tasks, task)
+}
+
+func (p *reader) addContext(b block) {
+	if s := p.section(); s.title != "" && !s.quoted {
+		s.quoted, p.context = true, append(p.context, "## "+s.title)
+	}
+	p.context = append(p.context, b.source())
+	fixed := p.section().fault == BrokenBlock || namesRights().MatchString(b.source())
+	p.addBlock(Block{Line: b.line, Last: b.last(), Text: b.source(), Fixed: fixed}, p.section().scope)
+}
+
+func (p *reader) report(line int, text string) {
+	if len(p.Problems) == maxTasks {
+		p.stop(line, "problems")
+	}
+	if !p.full {
+		p.Problems = append(p.Problems, Problem{line, text})
+	}
+}
+
+func (p *reader) stop(line int, what string) {
+	if !p.full {
+		p.Problems = append(p.Problems, Problem{line, fmt.Sprintf("the file has more than %d %s, so nothing runs from here on; remove some", maxTasks, what)})
+	}
+	p.full = true
+}
+
+// joinProse makes one task of the paragraphs of a file that has no list.
+func joinProse(paragraphs []Task) Task {
+	task := paragraphs[0]
+	var parts []string
+	for i, paragraph := range paragraphs {
+		if i > 0 && paragraph.Heading != paragraphs[i-1].Heading {
+			parts = append(parts, "## "+paragraph.Heading)
+		}
+		parts = append(parts, paragraph.Text)
+	}
+	task.Text = strings.Join(parts, "\n\n")
+	return task
+}

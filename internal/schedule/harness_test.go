@@ -1,0 +1,114 @@
+package schedule
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/schedule/interpret"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+var owner, guest, group = runstest.Owner, runstest.Guest, chat.Address{Channel: "telegram", Chat: "-200"}
+
+type (
+	request = runstest.Request
+	reply   = runstest.Reply
+)
+
+func answer(text string) runstest.Script { return func(request) reply { return reply{Text: text} } }
+
+// host is the core with a scheduler. Its time begins on Saturday 2000-01-01 at 00:00 UTC.
+type host struct {
+	*runstest.Host
+	t       *testing.T
+	options Options
+	// scheduler is that of the latest start.
+	scheduler *Scheduler
+	// interprets lets the script be asked to read the file.
+	interprets bool
+	// skew is how far the wall clock has been set, or has run on during a suspend.
+	skew atomic.Int64
+}
+
+// bubble gives a test a host that has yet to start.
+func bubble(t *testing.T, file string, script runstest.Script, test func(*testing.T, *host)) {
+	synctest.Test(t, func(t *testing.T) {
+		h := &host{t: t, options: Options{Poll: time.Minute}}
+		h.Host = runstest.New(t, runstest.Options{Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
+			o := &h.options
+			o.Engine, o.Store, o.Outbox, o.Secrets, o.Log, o.Setup = core.Engine, core.Store, core.Outbox, core.Secrets, core.Log, core.Engine.Setup
+			*core.Setup.Config.Heartbeat.Interpret, core.Setup.Interpret = h.interprets && *core.Setup.Config.Heartbeat.Interpret, interpret.Request
+			s := New(h.options)
+			h.scheduler = s
+			s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
+			core.Setup.Features = append(core.Setup.Features, s.Feature)
+			core.Inbox.Table = append(core.Inbox.Table, s.Commands()...)
+			return []func(context.Context) error{s.Serve}
+		}})
+		h.edit(file)
+		test(t, h)
+	})
+}
+
+func (h *host) edit(file string) { h.Write("workspace/"+FileName, file) }
+
+func (h *host) wait(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+// down stops the daemon for a while, and gives it a second once it is back.
+func (h *host) down(d time.Duration) {
+	h.Stop()
+	time.Sleep(d)
+	h.Start()
+	h.wait(time.Second)
+}
+
+func (h *host) say(user chat.Address, text string, want ...string) []string {
+	h.t.Helper()
+	h.Say(user, text)
+	h.wait(time.Second)
+	return h.Expect(user, want...)
+}
+
+// command runs one as the command line does.
+func (h *host) command(name, args string) (answer command.Answer) {
+	h.t.Helper()
+	err := h.Store.Write(func(tx *store.Tx) error {
+		caller, err := access.Of(h.Setup.Config, tx.Reader, chat.Terminal, chat.Terminal, false)
+		if err == nil {
+			answer, err = h.Inbox.Run(tx, caller, name, args)
+		}
+		return err
+	})
+	if err != nil {
+		answer.Text = "error: " + err.Error()
+	}
+	return answer
+}
+
+func (h *host) expectCalls(asking string, want int) []request {
+	h.t.Helper()
+	got := h.Requests(asking)
+	if len(got) != want {
+		h.t.Fatalf("%d model calls ask %q, want %d", len(got), asking, want)
+	}
+	return got
+}
+
+func (h *host) expectPlans(want int) []store.Plan {
+	h.t.Helper()
+	plans, err := h.Store.Plans()
+	if err != nil || len(plans) != want {
+		h.t.Fatalf("%d plans, want %d: %v", len(plans), want, err)
+	}
+	return plans
+}

@@ -1,0 +1,91 @@
+package interpret
+
+import (
+	"strings"
+
+	"github.com/vigil/vigil/internal/schedule/file"
+)
+
+// maxNotes is how many bytes of context a run gets.
+const maxNotes = 16 << 10
+
+// Excerpt is the lines of some tasks as they were written, in the file's order, with the headings and notes that go with them.
+// Only the labels and introductions of other tasks are left out: a rule may stand anywhere, and hold for all.
+func (r *Reading) Excerpt(tasks []file.Task) (text string, hasNotes bool) {
+	lines, due := r.doc.lines, firstLines(tasks)
+	shown, dueParts := make([]bool, len(lines)), map[int]bool{}
+	show := func(i int) {
+		for ; i >= 0 && !shown[i]; i = lines[i].parent {
+			shown[i] = true
+		}
+	}
+	for i, role := range r.roles {
+		if due[role.task] {
+			show(i)
+			dueParts[role.part] = role.part > 0
+		}
+	}
+	room, others := maxNotes, r.othersNotes(due)
+	for i, role := range r.roles {
+		switch {
+		case lines[i].isHeading():
+			if dueParts[role.part] {
+				show(i)
+			}
+		case r.isNote(i) && !others[i]:
+			if room -= len(lines[i].text); room >= 0 {
+				show(i)
+				hasNotes = true
+			}
+		}
+	}
+	var out strings.Builder
+	for i, l := range lines {
+		if !shown[i] {
+			continue
+		}
+		if i > 0 && (l.isHeading() || l.number > lines[i-1].number+1) {
+			out.WriteString("\n")
+		}
+		out.WriteString(l.text + "\n")
+	}
+	if room < 0 {
+		out.WriteString("\n(More notes were left out. They are in HEARTBEAT.md.)")
+	}
+	return strings.TrimSpace(out.String()), hasNotes
+}
+
+func (r *Reading) isNote(i int) bool {
+	kind := r.doc.lines[i].block.Kind
+	return r.roles[i].task == 0 && (kind == file.NoteBlock || kind == file.TaskBlock)
+}
+
+// othersNotes finds the notes that lead up to tasks of which none is due: a section's introduction, or a label.
+func (r *Reading) othersNotes(due map[int]bool) []bool {
+	lines := r.doc.lines
+	others := make([]bool, len(lines))
+	// Going backwards, section and list say whether the tasks that follow are only others'.
+	const none, onlyOthers, someDue = 0, 1, 2
+	section, list := none, none
+	before := make([]int, len(lines)) // A task above the line in its section, or 0.
+	for i := 1; i < len(lines); i++ {
+		if !lines[i].isHeading() {
+			before[i] = max(before[i-1], r.roles[i-1].task)
+		}
+	}
+	for i := len(lines) - 1; i >= 0; i-- {
+		switch l := lines[i]; {
+		case l.isHeading():
+			section, list = none, none
+		case due[r.roles[i].task]:
+			section, list = someDue, someDue
+		case !r.isNote(i):
+			section, list = max(section, onlyOthers), max(list, onlyOthers)
+		default:
+			isLabel := strings.HasSuffix(strings.TrimRight(l.text, "*_ "), ":") || strings.HasSuffix(strings.TrimRight(l.text, "*_ "), "：")
+			isIntroduction := before[i] == 0 && l.parent >= 0 && lines[l.parent].block.Timed
+			others[i], list = isLabel && list == onlyOthers || isIntroduction && section == onlyOthers, none
+		}
+	}
+	return others
+}

@@ -1,0 +1,231 @@
+package interpret
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/schedule/file"
+	"github.com/vigil/vigil/internal/schedule/when"
+)
+
+// Reading is a Document as a Plan has it.
+type Reading struct {
+	Batches  []file.Batch
+	Problems []file.Problem
+	// Warnings name the lines that seem to state a time which no task follows.
+	Warnings []Warning
+	// Quotes has the words from which a task's schedule was interpreted, by the task's line.
+	Quotes map[int]string
+	// Stale is set if the file has changed in a way that the plan does not cover.
+	Stale bool
+
+	doc   *Document
+	roles []role
+}
+
+// role is what one line is taken for.
+type role struct {
+	// part is its number in the plan, or 0 for the literal reading.
+	part int
+	// task is the first line of its task, or 0 for context. options has one entry for each schedule.
+	task    int
+	options []when.Options
+	// quoted holds the words in it that gave some task its schedule.
+	quoted []string
+	// unread is set if the plan's model has not seen the line, and it is no entry of a log.
+	unread bool
+	// doubted is set if the model saw a schedule in it that could not be confirmed.
+	doubted bool
+}
+
+// Read lays a plan over the literal reading.
+func (d *Document) Read(plan Plan) *Reading {
+	r := &Reading{Quotes: map[int]string{}, doc: d, roles: make([]role, len(d.lines))}
+	plan = r.followEdits(plan)
+	r.assignParts(plan)
+	r.assignTasks(plan)
+	if r.Batches = d.file.Batches; len(plan.Parts) > 0 {
+		r.gatherBatches()
+	}
+	r.Problems = slices.DeleteFunc(slices.Clone(d.file.Problems), r.isSolved)
+	r.warn()
+	return r
+}
+
+// Unread reports whether any of the tasks would be read differently once a model has seen it.
+func (r *Reading) Unread(tasks []file.Task) bool {
+	due := firstLines(tasks)
+	for i, role := range r.roles {
+		if l := r.doc.lines[i]; due[role.task] && role.unread && !l.isWritten() && !l.block.Timed {
+			return true
+		}
+	}
+	return false
+}
+
+// assignTasks gives each line its task and options.
+func (r *Reading) assignTasks(plan Plan) {
+	d := r.doc
+	index, literal := map[string]int{}, map[string][]file.Task{}
+	for i, l := range d.lines {
+		index[l.key] = i
+	}
+	for _, b := range d.file.Batches {
+		literal[b.Key] = b.Tasks
+	}
+	type group struct {
+		part    int
+		options *when.Options
+	}
+	starts := map[group]int{}
+	for i, l := range d.lines {
+		role, block := &r.roles[i], l.block
+		isWritten := block.Kind == file.TaskBlock && l.isWritten()
+		var times []Time
+		if role.part > 0 {
+			times = plan.Parts[role.part-1].Times
+		}
+		if l.isHeading() || block.Fixed || block.Kind == file.BrokenBlock {
+			continue
+		}
+		options, quote := r.interpreted(i, times, index)
+		switch {
+		case !l.isFirst() && (role.part == 0 || isWritten): // It goes with the rest of its item.
+			above := r.roles[i-1]
+			role.part, role.task, role.options = above.part, above.task, above.options
+			continue
+		case block.Kind == file.TaskBlock && (role.part == 0 || isWritten):
+			role.part, role.task, role.options = 0, literalStart(literal[block.Options.Key()], block.Line), options
+		case role.part == 0, !plan.Parts[role.part-1].Task, block.Kind == file.UnclearBlock && quote == "":
+			continue
+		default:
+			g := group{role.part, block.Options}
+			if starts[g] == 0 {
+				starts[g] = l.number
+			}
+			role.task, role.options = starts[g], options
+		}
+		if quote != "" {
+			r.Quotes[role.task] = quote
+		}
+	}
+}
+
+// interpreted returns line i's options under its part's times, and the words that decided, if any did.
+func (r *Reading) interpreted(i int, times []Time, index map[string]int) (all []when.Options, quote string) {
+	d, block := r.doc, r.doc.lines[i].block
+	for _, t := range times {
+		at, found := index[t.Line]
+		if !found || !strings.Contains(fold(d.lines[at].short()), fold(t.Quote)) {
+			r.Stale, r.roles[i].unread = true, true
+			continue
+		}
+		// A written schedule always wins, and one in plain words unless the task states another further down.
+		if !block.Written.Schedule.IsZero() || !block.Options.Schedule.IsZero() && (block.Timed || at <= d.timedBy(i)) {
+			continue
+		}
+		options := *block.Options
+		options.Schedule, _ = when.ParseSchedule(t.Schedule) // Both are stored in the spelling that parses.
+		if options.Between.IsZero() {
+			options.Between, _ = when.ParseWindow(t.Between)
+		}
+		if !slices.Contains(r.roles[at].quoted, t.Quote) {
+			r.roles[at].quoted = append(r.roles[at].quoted, t.Quote)
+		}
+		all, quote = append(all, options), t.Quote
+	}
+	if all == nil {
+		all = append(all, *block.Options)
+	}
+	return all, quote
+}
+
+// literalStart is the first line of the literal task that holds a block. Paragraphs of prose share one.
+func literalStart(tasks []file.Task, line int) int {
+	for _, task := range slices.Backward(tasks) {
+		if task.Line <= line {
+			return task.Line
+		}
+	}
+	return 0
+}
+
+func (r *Reading) gatherBatches() {
+	literal, texts := map[int]file.Task{}, map[int][]string{}
+	for _, b := range r.doc.file.Batches {
+		for _, task := range b.Tasks {
+			literal[task.Line] = task
+		}
+	}
+	for i, role := range r.roles {
+		texts[role.task] = append(texts[role.task], r.doc.lines[i].text)
+	}
+	r.Batches = nil
+	for i, role := range r.roles {
+		l, lines := r.doc.lines[i], texts[role.task]
+		if role.task == 0 || lines == nil {
+			continue
+		}
+		delete(texts, role.task)
+		task, isLiteral := literal[role.task]
+		if !isLiteral || role.part > 0 && len(lines) != countLines(task.Text) {
+			task = file.Task{Line: role.task, Text: strings.Join(lines, "\n")}
+			if l.parent >= 0 {
+				task.Heading = strings.TrimLeft(r.doc.lines[l.parent].text, "# ")
+			}
+			if len(lines) > 1 && task.Heading != "" && l.parent == i-1 { // Its first line may be a mere field, such as "Time: 17:00".
+				task.Text = task.Heading + "\n" + task.Text
+			}
+		}
+		for _, options := range role.options {
+			r.addTask(options, task)
+		}
+	}
+}
+
+func (r *Reading) addTask(options when.Options, task file.Task) {
+	key := options.Key()
+	i := slices.IndexFunc(r.Batches, func(b file.Batch) bool { return b.Key == key })
+	if i < 0 {
+		i, r.Batches = len(r.Batches), append(r.Batches, file.Batch{Key: key, Options: options})
+	}
+	if !slices.Contains(r.Batches[i].Tasks, task) {
+		r.Batches[i].Tasks = append(r.Batches[i].Tasks, task)
+	}
+}
+
+// isSolved reports whether the plan has made sense of a line that the literal reading could not use.
+func (r *Reading) isSolved(p file.Problem) bool {
+	i, found := slices.BinarySearchFunc(r.doc.lines, p.Line, func(l line, number int) int { return l.number - number })
+	if !found {
+		return false
+	}
+	l := r.doc.lines[i]
+	if l.isHeading() {
+		under := r.roles[i:l.end]
+		for j, role := range under {
+			if kind := r.doc.lines[i+j].block.Kind; kind == file.BrokenBlock || kind == file.UnclearBlock && role.task == 0 && r.roles[i].quoted == nil {
+				return false
+			}
+		}
+		return (l.block.Timed || r.roles[i].quoted != nil) && slices.ContainsFunc(under, func(role role) bool { return role.task > 0 })
+	}
+	return l.block.Kind == file.UnclearBlock && r.roles[i].task > 0 && r.roles[i].quoted != nil
+}
+
+func countLines(text string) (n int) {
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+func firstLines(tasks []file.Task) map[int]bool {
+	set := map[int]bool{}
+	for _, task := range tasks {
+		set[task.Line] = true
+	}
+	return set
+}

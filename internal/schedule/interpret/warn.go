@@ -1,0 +1,154 @@
+package interpret
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/schedule/file"
+	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/timewords"
+)
+
+const (
+	maxWarnings = 500
+	shownChange = 8
+)
+
+// Warning is a line that seems to state a time which no task follows.
+type Warning struct {
+	Line int
+	// Source is the line as it was written.
+	Source string
+	// Topic is the same for warnings that need telling only once between them, such as those of a log.
+	Topic string
+}
+
+// Describe words the warning. It masks before it cuts, as half a secret would not be recognised.
+func (w Warning) Describe(mask func(string) string) string {
+	return fmt.Sprintf("Line %d: “%s” seems to state a time, which is not followed", w.Line, clip.Line(mask(w.Source), 80))
+}
+
+func (r *Reading) warn() {
+	for i, l := range r.doc.lines {
+		if len(r.Warnings) == maxWarnings || !r.ignoresTime(i) {
+			continue
+		}
+		w := Warning{Line: l.number, Source: strings.TrimLeft(l.text, "#-*> \t"), Topic: shape(l.text)}
+		if r.isLogEntry(i) {
+			w.Topic = "log"
+		}
+		r.Warnings = append(r.Warnings, w)
+	}
+}
+
+func (r *Reading) ignoresTime(i int) bool {
+	l, role := r.doc.lines[i], r.roles[i]
+	text, block := l.short(), l.block
+	switch {
+	case role.doubted && role.quoted == nil && !block.Timed && (l.isHeading() || role.task == 0 || role.options[0].Schedule.IsZero()):
+		return true
+	case !timewords.Any(text), block.Kind == file.BrokenBlock:
+		return false
+	case slices.ContainsFunc(r.Problems, func(p file.Problem) bool { return p.Line == l.number }):
+		return false
+	case role.quoted != nil: // The line may state a second time.
+		for _, quote := range role.quoted {
+			text = strings.Replace(text, quote, " ", 1)
+		}
+		return text != l.short() && timewords.Clock(text) && timewords.Clock(strings.Join(role.quoted, " "))
+	case l.isHeading():
+		return r.headingIgnored(i)
+	case role.task == 0:
+		return !timewords.Date(text) || timewords.Repeats(text)
+	case block.Timed && (l.isFirst() || !block.Written.Schedule.IsZero()):
+		// "10:30 - dentist on 3 January" would run every day.
+		return !l.isWritten() && timewords.MonthDay(text) && strings.HasPrefix(role.options[0].Schedule.String(), "every day")
+	case strings.HasPrefix(role.options[0].Schedule.String(), "every day"): // "Send the daily report" is no news there.
+		return timewords.Any(strings.ReplaceAll(strings.ToLower(text), "daily", ""))
+	}
+	return true
+}
+
+func (r *Reading) headingIgnored(i int) bool {
+	l := r.doc.lines[i]
+	var content, tasks, unscheduled, unwritten bool
+	for j := i; j < l.end; j++ {
+		role := r.roles[j]
+		content = content || !r.doc.lines[j].isHeading()
+		tasks = tasks || role.task > 0
+		unwritten = unwritten || role.task > 0 && r.doc.lines[j].block.Written.Schedule.IsZero()
+		unscheduled = unscheduled || role.task > 0 && role.options[0].Schedule.IsZero()
+	}
+	switch text := l.short(); {
+	case l.block.Timed:
+		return content && !tasks
+	case tasks && !unwritten: // Each task has a written schedule, which wins.
+		return false
+	case tasks && !unscheduled: // "Daily routine" only sums up the times below it.
+		return timewords.Clock(text) || timewords.Weekday(text) || timewords.Repeats(text) && len(timewords.Numbers(text)) > 0
+	default:
+		return content || timewords.Clock(text)
+	}
+}
+
+// Changes says in a few lines how the reading differs from the literal one. It is empty if it does not.
+func (r *Reading) Changes(mask func(string) string) (lines []string) {
+	for _, b := range r.Batches {
+		told := map[string]bool{}
+		for _, task := range b.Tasks {
+			if quote := r.Quotes[task.Line]; quote != "" && !told[quote] {
+				told[quote] = true
+				lines = append(lines, fmt.Sprintf("Line %d: “%s” runs %s", task.Line, clip.Line(mask(quote), 60), when.Options{Schedule: b.Schedule, Between: b.Between}))
+			}
+		}
+	}
+	if len(lines) > shownChange {
+		lines = append(lines[:shownChange], fmt.Sprintf("%d more schedules", len(lines)-shownChange))
+	}
+	if promoted := r.ranges(func(kind file.BlockKind, task int) bool { return kind == file.NoteBlock && task > 0 }); promoted != "" {
+		lines = append(lines, "Tasks, though in no list: "+promoted)
+	}
+	if demoted := r.ranges(func(kind file.BlockKind, task int) bool { return kind == file.TaskBlock && task == 0 }); demoted != "" {
+		lines = append(lines, "Notes, which do not run: "+demoted)
+	}
+	return lines
+}
+
+// ranges lists the lines that pass a test, as in "lines 3-5, 9".
+func (r *Reading) ranges(passes func(kind file.BlockKind, task int) bool) string {
+	var all []string
+	for i := 0; i < len(r.roles); i++ {
+		from := i
+		for i < len(r.roles) && passes(r.doc.lines[i].block.Kind, r.roles[i].task) {
+			i++
+		}
+		if i == from+1 {
+			all = append(all, fmt.Sprint(r.doc.lines[from].number))
+		} else if i > from {
+			all = append(all, fmt.Sprintf("%d-%d", r.doc.lines[from].number, r.doc.lines[i-1].number))
+		}
+	}
+	switch text := strings.Join(all, ", "); {
+	case text == "":
+		return ""
+	case strings.ContainsAny(text, ",-"):
+		return "lines " + clip.Line(text, 120)
+	default:
+		return "line " + text
+	}
+}
+
+// Regrouped names the lines that have become tasks or ceased to be, but for the entries of a log.
+func (r *Reading) Regrouped() (keys []string) {
+	for i, l := range r.doc.lines {
+		switch kind, task := l.block.Kind, r.roles[i].task; {
+		case kind == file.NoteBlock && task > 0:
+			keys = append(keys, l.key)
+		case kind == file.TaskBlock && task == 0 && !r.isLogEntry(i):
+			keys = append(keys, l.key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,190 @@
+package schedule
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/interpret"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	interpretationNote    = "heartbeat:interpretation"
+	interpretationsPerDay = 12
+)
+
+// interpretation is all that is stored about having a model read the file.
+type interpretation struct {
+	Plan interpret.Plan `json:"plan"`
+	// Asked names the version of the file and the model that were last tried, so that neither is paid for twice.
+	Asked    string             `json:"asked,omitempty"`
+	Question interpret.Question `json:"question"`
+	// Run is set until the end of the run that asks has been dealt with.
+	Run string `json:"run,omitempty"`
+	// Failures counts the runs in a row that got no reply, and Retry is when to try again.
+	Failures int       `json:"failures,omitempty"`
+	Retry    time.Time `json:"retry,omitzero"`
+	// Count is how many runs were started on Day.
+	Day   string `json:"day,omitempty"`
+	Count int    `json:"count,omitempty"`
+	// Told names the differences from the literal reading that the owner last heard of.
+	Told string `json:"told,omitempty"`
+}
+
+// loadInterpretation takes a note that does not decode for none: the file is then read again.
+func loadInterpretation(db *store.Reader) (in interpretation, err error) {
+	note, err := db.Note(interpretationNote)
+	if json.Unmarshal([]byte(note), &in) != nil {
+		in = interpretation{}
+	}
+	return in, err
+}
+
+func (in *interpretation) save(tx *store.Tx) error {
+	data, err := json.Marshal(in)
+	if err != nil {
+		return err
+	}
+	return tx.SetNote(interpretationNote, string(data))
+}
+
+// planFor is the stored plan, if the config and the file call for one.
+func (in *interpretation) planFor(cfg *config.Config, doc *interpret.Document) (_ interpret.Plan, wanted bool) {
+	if !*cfg.Heartbeat.Interpret || !doc.NeedsModel() {
+		return interpret.Plan{}, false
+	}
+	return in.Plan, true
+}
+
+// reread takes in a model's answer if one has come, asks for one if the file needs it, and returns the agenda that follows.
+func (s *Scheduler) reread(tx *store.Tx, setup *run.Setup, doc *interpret.Document, now time.Time) (*agenda, error) {
+	in, err := loadInterpretation(tx.Reader)
+	if err != nil {
+		return nil, err
+	}
+	waitedFor := in.Run
+	answered, err := s.collect(tx, &in, doc, now)
+	if err != nil {
+		return nil, err
+	}
+	plan, wanted := in.planFor(setup.Config, doc)
+	a := newAgenda(setup.Config, doc.Read(plan))
+	if answered && wanted {
+		a.changes = a.reading.Changes(s.Secrets.Mask)
+		if told := digest(changeSummary(a)); told == in.Told {
+			a.changes = nil
+		} else {
+			in.Told = told
+		}
+	}
+	if wanted && a.reading.Stale && in.Run == "" {
+		if a.rereadAt, err = s.ask(tx, setup, &in, doc, now); err != nil {
+			return nil, err
+		}
+	}
+	a.interpreting = wanted && in.Run != "" && in.Failures == 0 // While the model is down, the literal reading holds.
+	if in.Run == waitedFor {
+		return a, nil
+	}
+	return a, in.save(tx)
+}
+
+// changeSummary is the same for two readings whose differences from the literal one are, wherever their lines have moved.
+func changeSummary(a *agenda) string {
+	var parts []string
+	for _, w := range a.batches {
+		for _, task := range w.Tasks {
+			if quote := a.reading.Quotes[task.Line]; quote != "" {
+				parts = append(parts, w.Key)
+			}
+		}
+	}
+	slices.Sort(parts)
+	return fmt.Sprint(slices.Compact(parts), a.reading.Regrouped())
+}
+
+// collect deals with the end of the run that asked, and reports whether it brought a new plan.
+func (s *Scheduler) collect(tx *store.Tx, in *interpretation, doc *interpret.Document, now time.Time) (bool, error) {
+	if in.Run == "" {
+		return false, nil
+	}
+	run, err := tx.Run(in.Run)
+	if err != nil && !errors.Is(err, store.ErrNotFound) || err == nil && run.Open() {
+		return false, err
+	}
+	steps, err := tx.Steps(in.Run)
+	if err != nil {
+		return false, err
+	}
+	question := in.Question
+	in.Run, in.Question = "", interpret.Question{}
+	messages := store.Messages(steps)
+	i := slices.IndexFunc(messages, func(m llm.Message) bool { return m.Role == llm.Assistant })
+	if i < 0 {
+		if run.Status != store.Stopped {
+			in.Retry = now.Add(backoff(in.Failures))
+			in.Failures++
+		}
+		return false, nil
+	}
+	in.Failures, in.Retry = 0, time.Time{}
+	plan, invalid := doc.Accept(question, messages[i])
+	if invalid != nil {
+		s.Log.Warn(FileName+" was not interpreted", zap.String("run", run.ID), zap.Error(invalid))
+		return false, nil
+	}
+	in.Plan = plan
+	return true, nil
+}
+
+// ask starts the run that has the model read the file. If that has to wait, it returns until when.
+func (s *Scheduler) ask(tx *store.Tx, setup *run.Setup, in *interpretation, doc *interpret.Document, now time.Time) (later time.Time, err error) {
+	cfg := setup.Config
+	name := cfg.DefaultAgent().Model
+	asked := doc.Version() + " " + name
+	if today := run.Day(cfg, now); in.Day != today {
+		in.Day, in.Count = today, 0
+	}
+	switch {
+	case asked == in.Asked && in.Retry.IsZero():
+		return time.Time{}, nil
+	case asked == in.Asked && in.Retry.After(now):
+		return in.Retry, nil
+	case in.Count >= interpretationsPerDay:
+		year, month, date := now.In(cfg.Location()).Date()
+		return time.Date(year, month, date+1, 0, 0, 0, 0, cfg.Location()), nil
+	}
+	as, err := access.Heartbeat(cfg, tx.Reader, chat.Address{})
+	if err != nil {
+		return time.Time{}, err
+	}
+	model, _ := setup.Models.Get(name)
+	question := doc.QuestionFor(model, s.Secrets.Mask)
+	if question.Prompt == "" {
+		return time.Time{}, nil
+	}
+	run, err := s.Engine.Start(tx, run.Spec{Kind: store.Interpret, As: as, Label: "Reading " + FileName, Input: chat.Incoming{Text: question.Prompt}})
+	if _, isFull := errors.AsType[*access.RefusalError](err); isFull {
+		return now.Add(firstBackoff), nil
+	}
+	in.Asked, in.Question, in.Run, in.Retry = asked, question, run.ID, time.Time{}
+	in.Count++
+	return time.Time{}, err
+}
+
+// changesNotice words how the interpretation differs from the literal reading.
+func changesNotice(changes []string) string {
+	return "📖 I read " + FileName + " like this:\n" + strings.Join(changes, "\n") +
+		"\nTo correct a task, end its line with its schedule, like “(every day at 08:00)”. /tasks shows them all."
+}

@@ -1,0 +1,264 @@
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/schedule/file"
+	"github.com/vigil/vigil/internal/schedule/interpret"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/secret"
+)
+
+// Overview is the schedule as it was understood.
+type Overview struct {
+	Entries  []Entry  `json:"entries"`
+	Problems []string `json:"problems"`
+	// Warnings name the lines that seem to state a time which no task follows. They stop nothing from running.
+	Warnings []string `json:"warnings"`
+	// Pause says in words whether everything is paused, now or later.
+	Pause string `json:"pause,omitempty"`
+	// CallsPerDay is the least to expect: one for each run, and none for a watch that finds no change.
+	CallsPerDay float64 `json:"calls_per_day"`
+}
+
+// Entry is a batch or a job.
+type Entry struct {
+	// Origin is "heartbeat:" and a hash of the options, or "job:" and the job's id.
+	Origin string `json:"origin"`
+	Label  string `json:"label"`
+	// Kind is "tasks", "watch", "reminder" or "job".
+	Kind string `json:"kind"`
+	// When holds all its options.
+	When  string   `json:"when"`
+	Tasks []string `json:"tasks"`
+	// Orders has each task's id and state. It is left out by a check, which has no store.
+	Orders []Order `json:"orders,omitempty"`
+	// Lines has the line on which each task starts, and Interpreted the words from which a model read the schedule of any.
+	Lines       []int    `json:"lines,omitempty"`
+	Interpreted []string `json:"interpreted,omitempty"`
+	// Suspended says why a job cannot run for now.
+	Suspended string    `json:"suspended,omitempty"`
+	Next      time.Time `json:"next,omitzero"`
+	// Last, Outcome and Tokens are about its latest firing, children included.
+	Last    time.Time `json:"last,omitzero"`
+	Outcome string    `json:"outcome,omitempty"`
+	Tokens  int64     `json:"tokens"`
+	// hook is the webhook that starts it, if one does.
+	hook string
+}
+
+// Check says how a file would be understood without a model. With a nil config, it checks nothing that depends on one.
+func Check(cfg *config.Config, file io.Reader) Overview {
+	return check(cfg, read(file).parse().Read(interpret.Plan{}))
+}
+
+// CheckInterpreted is Check with one request to a model, if the file needs it. With an error, it returns the literal reading.
+func CheckInterpreted(ctx context.Context, cfg *config.Config, model model.Model, file io.Reader) (Overview, error) {
+	doc := read(file).parse()
+	question := doc.QuestionFor(model, maskerOf(cfg))
+	if !doc.NeedsModel() || question.Prompt == "" {
+		return check(cfg, doc.Read(interpret.Plan{})), nil
+	}
+	var plan interpret.Plan
+	reply, err := model.Generate(ctx, interpret.Request(question.Prompt))
+	if err == nil {
+		plan, err = doc.Accept(question, reply.Message)
+	}
+	return check(cfg, doc.Read(plan)), err
+}
+
+func maskerOf(cfg *config.Config) func(string) string {
+	secrets := &secret.Masker{}
+	if cfg != nil {
+		secrets.Add(cfg.Secrets()...)
+	}
+	return secrets.Mask
+}
+
+func check(cfg *config.Config, reading *interpret.Reading) Overview {
+	a, now := newAgenda(cfg, reading), time.Now()
+	o := newOverview(a, maskerOf(cfg))
+	for _, w := range a.batches {
+		w.timing.Location = cmp.Or(w.timing.Location, time.Local)
+		w = w.since(&store.Plan{}, now)
+		all := writtenPauses(w)
+		next := all.next(store.Plan{Wake: cmp.Or(w.timing.First(now), never)}, now)
+		if !next.Before(never) {
+			next = time.Time{}
+		}
+		o.add(w, clip.Line(w.label, labelLength), next, store.Firing{}, all.cover(now) || w.isOver(now))
+	}
+	return o
+}
+
+func newOverview(a *agenda, mask func(string) string) Overview {
+	o := Overview{Entries: []Entry{}, Problems: []string{}, Warnings: []string{}}
+	if a.reading != nil {
+		for _, warning := range a.reading.Warnings {
+			o.Warnings = append(o.Warnings, warning.Describe(mask))
+		}
+	}
+	for _, problem := range a.problems {
+		o.Problems = append(o.Problems, describeProblem(problem))
+	}
+	return o
+}
+
+func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []work) (Overview, error) {
+	o := newOverview(a, s.Secrets.Mask)
+	for _, w := range slices.Concat(a.batches, jobs) {
+		whole, err := s.describe(db, w)
+		last, lastErr := db.Firings(w.origin, 1)
+		if err := cmp.Or(err, lastErr); err != nil {
+			return o, err
+		}
+		e := o.add(w, s.label(w), whole.Next, cmp.Or(last...), whole.Paused || whole.Ended)
+		if channel := missingChannel(s.Setup().Config, w.job); channel != "" {
+			e.Suspended = describeSuspension(channel)
+		}
+		for _, one := range ordersOf(w) {
+			described, err := s.describe(db, one.work)
+			if err != nil {
+				return o, err
+			}
+			e.Orders = append(e.Orders, described)
+		}
+	}
+	o.mask(s.Secrets.Mask)
+	return o, nil
+}
+
+func (o *Overview) add(w work, label string, next time.Time, last store.Firing, resting bool) *Entry {
+	e := Entry{Origin: w.origin, Label: label, Kind: w.kind(), When: describeOptions(w), hook: w.On,
+		Next: next.In(w.timing.Location), Last: last.At.In(w.timing.Location), Outcome: last.Outcome, Tokens: last.Tokens}
+	for _, task := range w.Tasks {
+		if e.Tasks = append(e.Tasks, task.Text); w.reading == nil {
+			continue
+		}
+		e.Lines = append(e.Lines, task.Line)
+		if quote := w.reading.Quotes[task.Line]; quote != "" && !slices.Contains(e.Interpreted, quote) {
+			e.Interpreted = append(e.Interpreted, quote)
+		}
+	}
+	if !resting {
+		o.CallsPerDay += w.callsPerDay()
+	}
+	o.Entries = append(o.Entries, e)
+	return &o.Entries[len(o.Entries)-1]
+}
+
+func (w work) kind() string {
+	switch {
+	case w.Remind:
+		return "reminder"
+	case !w.Watch.IsZero():
+		return "watch"
+	case w.job != nil:
+		return "job"
+	}
+	return "tasks"
+}
+
+// callsPerDay is the least number of model calls that work makes in an average day, while it is not paused.
+func (w work) callsPerDay() float64 {
+	if w.Remind || !w.Watch.IsZero() || w.once() {
+		return 0
+	}
+	return w.timing.PerDay()
+}
+
+func (o *Overview) mask(mask func(string) string) {
+	for i, problem := range o.Problems {
+		o.Problems[i] = mask(problem)
+	}
+	for i, e := range o.Entries {
+		o.Entries[i].When = mask(e.When)
+		for j, task := range e.Tasks {
+			e.Tasks[j] = mask(task)
+		}
+		for j, quote := range e.Interpreted {
+			e.Interpreted[j] = mask(quote)
+		}
+	}
+}
+
+func describeOptions(w work) string {
+	options := w.Options
+	if w.job != nil {
+		options.To = cmp.Or(w.job.For, options.To)
+	}
+	if options.Schedule = w.timing.Schedule; options.Watch.URL != "" {
+		options.Watch.URL = describeWatch(options.Watch)
+	}
+	if w.once() && w.job != nil {
+		options.Once = false
+		return strings.TrimSuffix("once, "+options.String(), ", ")
+	}
+	return options.String()
+}
+
+func describeProblem(p file.Problem) string { return fmt.Sprintf("Line %d: %s", p.Line, p.Text) }
+
+// String numbers the file's tasks as `vigil heartbeat run` does, and gives each job its id.
+func (o Overview) String() string {
+	var blocks []string
+	if o.Pause != "" {
+		blocks = append(blocks, "⏸ "+o.Pause)
+	}
+	number := 0
+	for _, e := range o.Entries {
+		lines := []string{e.When}
+		if len(e.Interpreted) > 0 {
+			lines[0] += " (interpreted from “" + clip.Line(strings.Join(e.Interpreted, "”, “"), 200) + "”)"
+		}
+		for i, task := range e.Tasks {
+			name := "job " + strings.TrimPrefix(e.Origin, jobPrefix) + ":"
+			if !strings.HasPrefix(e.Origin, jobPrefix) {
+				number++
+				name = fmt.Sprint(number, ".")
+			}
+			line := fmt.Sprintf("  %s %s", name, clip.Line(task, 200))
+			if e.Orders != nil {
+				notes := slices.DeleteFunc(slices.Clone(e.Orders[i].Notes), func(note string) bool { return note == e.Suspended || strings.Contains(o.Pause, note) })
+				if e.Orders[i].Line > 0 {
+					notes = append([]string{e.Orders[i].ID}, notes...)
+				}
+				if len(notes) > 0 {
+					line += " [" + strings.Join(notes, ", ") + "]"
+				}
+			}
+			lines = append(lines, line)
+		}
+		times := "  Next: " + cmp.Or(e.Suspended, "no time is set")
+		if !e.Next.IsZero() {
+			times = "  Next: " + e.Next.Format(localLayout)
+		} else if e.hook != "" && e.Suspended == "" {
+			times = "  Next: when an event comes to the hook " + e.hook
+		}
+		if !e.Last.IsZero() {
+			times += fmt.Sprintf(". Last: %s, %s, %d tokens", e.Last.Format(localLayout), e.Outcome, e.Tokens)
+		}
+		blocks = append(blocks, strings.Join(append(lines, times+"."), "\n"))
+	}
+	if len(o.Entries) == 0 {
+		blocks = append(blocks, "Nothing is scheduled.")
+	} else if o.CallsPerDay >= 0.05 {
+		blocks = append(blocks, fmt.Sprintf("Model calls a day: at least %.1f, and more for tool use and for watches that find a change.", o.CallsPerDay))
+	}
+	if len(o.Problems) > 0 {
+		blocks = append(blocks, "Problems:\n  "+strings.Join(o.Problems, "\n  "))
+	}
+	if len(o.Warnings) > 0 {
+		blocks = append(blocks, "Warnings:\n  "+strings.Join(o.Warnings, "\n  ")+"\n"+warningsFix)
+	}
+	return strings.Join(blocks, "\n\n")
+}

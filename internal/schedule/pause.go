@@ -1,0 +1,239 @@
+package schedule
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/schedule/file"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/prose"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// The subjects of a pause of many orders: the owners' tasks and watches, and their reminders.
+const allTasks, allReminders = "all", "reminders"
+
+// never is the time of what does not fall due, or does not end.
+var never = time.UnixMilli(time.Date(9000, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
+
+// pauses are the times in which one batch or job does not run.
+type pauses struct {
+	work
+	// common hold for all its tasks, and own for the task with that line.
+	common []store.Pause
+	own    map[int][]store.Pause
+}
+
+// writtenPauses has only the one among the options.
+func writtenPauses(w work) pauses {
+	all := pauses{work: w, own: map[int][]store.Pause{}}
+	if zone := w.timing.Location; w.Pause.Paused {
+		written := store.Pause{Start: w.Pause.From.Start(zone), Until: never}
+		if !w.Pause.Until.IsZero() {
+			written.Until = w.Pause.Until.Start(zone)
+		}
+		all.common = append(all.common, written)
+	}
+	return all
+}
+
+func (s *Scheduler) pausesOf(db *store.Reader, w work) (pauses, error) {
+	all := writtenPauses(w)
+	stored, err := db.Pauses()
+	for _, p := range stored {
+		if p.Subject == allTasks && !w.Remind || p.Subject == allReminders && w.Remind {
+			isOwners, err := s.isOwners(db, w)
+			if err != nil {
+				return all, err
+			}
+			if isOwners {
+				all.common = append(all.common, p)
+			}
+		}
+		for _, task := range w.Tasks {
+			if w.ids[task.Line] == p.Subject {
+				all.own[task.Line] = append(all.own[task.Line], p)
+			}
+		}
+	}
+	return all, err
+}
+
+// isOwners keeps an owner's holiday from stopping the jobs that other people have made.
+func (s *Scheduler) isOwners(db *store.Reader, w work) (bool, error) {
+	if w.job == nil || w.job.Rights.User == (chat.Address{}) {
+		return true, nil
+	}
+	people, err := access.Load(s.Setup().Config, db)
+	return err == nil && people.IsOwner(w.job.Rights.User), err
+}
+
+// after is when the pauses that cover a time are over, or that time if none does.
+func after(at time.Time, all []store.Pause) time.Time {
+	for _, p := range all {
+		if !p.Start.After(at) && p.Until.After(at) {
+			at = p.Until
+		}
+	}
+	return at
+}
+
+// end is the first moment from at on in which any of the tasks may run.
+func (all pauses) end(at time.Time) time.Time {
+	for {
+		end := never
+		for _, task := range all.Tasks {
+			if own := after(at, all.own[task.Line]); own.Before(end) {
+				end = own
+			}
+		}
+		if end = after(end, all.common); !end.After(at) {
+			return at
+		}
+		at = end
+	}
+}
+
+func (all pauses) cover(at time.Time) bool { return all.end(at).After(at) }
+
+// awake leaves out the tasks that are skipped or paused while others of their batch run.
+func (all pauses) awake(at time.Time) work {
+	w := all.work
+	tasks := slices.DeleteFunc(slices.Clone(w.Tasks), func(task file.Task) bool { return after(at, all.own[task.Line]).After(at) })
+	if len(tasks) > 0 && len(tasks) < len(w.Tasks) {
+		w.Tasks, w.label = tasks, labelOf(tasks)
+	}
+	return w
+}
+
+// next is when a plan will really run, or never.
+func (all pauses) next(p store.Plan, now time.Time) time.Time {
+	at := p.Wake
+	if p.Held {
+		at = all.resumption(p.Due, now)
+	}
+	for at.Before(never) && all.cover(at) {
+		at = all.resumption(at, all.end(at))
+	}
+	if p.Ended || all.isOver(at) {
+		return never
+	}
+	return at
+}
+
+// resumption is the first run after a pause that ends at from. Only a one-off makes up for the time that it has lost.
+func (w work) resumption(due, from time.Time) time.Time {
+	switch {
+	case w.once() || !from.Before(never):
+		return from
+	case w.frequent():
+		due = w.timing.First(from)
+	case w.timing.Schedule.Interval() > 0: // It keeps its time of day.
+		for !due.IsZero() && due.Before(from) {
+			due = w.timing.Next(due)
+		}
+	default:
+		due = w.timing.Next(from.Add(-time.Millisecond))
+	}
+	if due.IsZero() {
+		return never
+	}
+	return due
+}
+
+// deadline is when work ends by its until, or never.
+func (w work) deadline() time.Time {
+	if w.Until.IsZero() {
+		return never
+	}
+	return w.Until.End(w.timing.Location)
+}
+
+func (w work) isOver(at time.Time) bool { return !at.Before(w.deadline()) }
+
+// isResting reports whether work is paused or has ended, for what starts it other than the clock.
+func (ps pass) isResting(p store.Plan, w work) (bool, error) {
+	all, err := ps.pausesOf(ps.tx.Reader, w)
+	return p.Ended || w.isOver(ps.now) || all.cover(ps.now), err
+}
+
+// rest deals with a plan that has fallen due in a pause, and reports whether that is all for now.
+// What the pause has covered is passed over, and so is neither late nor missed.
+func (ps pass) rest(p *store.Plan, w work) (bool, error) {
+	all, err := ps.pausesOf(ps.tx.Reader, w)
+	switch {
+	case err != nil, !p.Held && !all.cover(p.Due) && !all.cover(ps.now):
+		return false, err
+	case all.cover(ps.now):
+		p.Held, p.Wake = true, earliest(all.end(ps.now), w.deadline())
+		return true, ps.tx.SavePlan(*p)
+	}
+	from := latest(all.end(p.Due), p.Wake)
+	if w.once() {
+		p.Held, p.Wake = true, from
+		return false, nil
+	}
+	moveOn(p, w, ps.now, w.resumption(p.Due, from))
+	ps.tx.After(ps.nudge)
+	return true, ps.tx.SavePlan(*p)
+}
+
+// addPause takes a pause for a correction of those that it overlaps. One that begins now leaves those that are planned for later.
+func (ps pass) addPause(p store.Pause) error {
+	stored, err := ps.tx.Pauses()
+	for _, old := range stored {
+		overlaps := old.Start.Before(p.Until) && old.Until.After(p.Start)
+		if old.Subject == p.Subject && !old.Skip && overlaps && (p.Start.After(ps.now) || !old.Start.After(ps.now)) {
+			err = errors.Join(err, ps.tx.RemovePause(old))
+		}
+	}
+	return errors.Join(err, ps.tx.AddPause(p))
+}
+
+// endPauses ends what holds the subjects back now, and keeps their plans for later. If they are not paused, it drops those plans.
+func (ps pass) endPauses(subjects ...string) error {
+	stored, err := ps.tx.Pauses()
+	stored = slices.DeleteFunc(stored, func(p store.Pause) bool { return !slices.Contains(subjects, p.Subject) })
+	isPaused := slices.ContainsFunc(stored, func(p store.Pause) bool { return !p.Skip && !p.Start.After(ps.now) && p.Until.After(ps.now) })
+	for _, p := range stored {
+		if !isPaused || !p.Start.After(ps.now) {
+			err = errors.Join(err, ps.tx.RemovePause(p))
+		}
+	}
+	return err
+}
+
+// pausesChanged has each plan that waits for the end of a pause look again.
+func (ps pass) pausesChanged() error {
+	ps.tx.After(ps.nudge)
+	plans, err := ps.tx.Plans()
+	for _, p := range plans {
+		if p.Held && !p.Gone && p.Wake.After(ps.now) {
+			p.Wake = ps.now
+			err = errors.Join(err, ps.tx.SavePlan(p))
+		}
+	}
+	return errors.Join(err, ps.tx.ForgetPauses(ps.now.Add(-90*day))) // After downtime, an old one still says what was not missed.
+}
+
+// finish ends an order for good. A job goes, and a task of the file stays there without running.
+func finish(tx *store.Tx, p store.Plan) error {
+	if p.Job != nil {
+		return errors.Join(tx.RemovePauses(jobID(p)), forget(tx, p.Origin))
+	}
+	if p.Ended, p.Held = true, false; !p.Gone {
+		p.Wake = never
+	}
+	return tx.SavePlan(p)
+}
+
+// hasReported reports whether a tree has told its chat something, other than words beside the token for "all is well".
+func hasReported(db *store.Reader, root store.Run) (bool, error) {
+	reports, err := db.Reports(root.Origin)
+	words := prose.StripSilence(root.Result)
+	isAllClear := words != "" && words != strings.TrimSpace(root.Result)
+	return len(reports) > 0 && !reports[len(reports)-1].At.Before(root.Created) && !isAllClear, err
+}

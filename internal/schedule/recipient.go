@@ -1,0 +1,77 @@
+package schedule
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/file"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// refused is the outcome of a reminder whose sender may no longer write to its recipient.
+const refused = "not sent: may not message that person"
+
+// recipient returns the other person whom a request names, or zero if it means the actor's own chat.
+func (s *Scheduler) recipient(db *store.Reader, by actor, r Request) (chat.Address, error) {
+	if r.To == off {
+		return chat.Address{}, nil
+	}
+	person, err := by.Recipient(s.Setup().Config, db, r.To)
+	if err != nil || person.User == by.Chat {
+		return chat.Address{}, err
+	}
+	return person.User, nil
+}
+
+// address settles whom a new or changed job is for. The job stays with the chat that made it, which lists and changes it.
+func (a action) address(job *store.JobSpec) (err error) {
+	if a.To != "" {
+		if job.For, err = a.recipient(a.tx.Reader, a.by, a.Request); err != nil {
+			return err
+		}
+	}
+	switch {
+	case job.For == chat.Address{}:
+	case a.Prompt != "" || a.Message == "" && !job.Remind: // It would run in their chat, with another's rights.
+		return errors.New(`"to" goes with a plain "message"; for a task, leave it out, and have the prompt say whom to message`)
+	case a.Message+a.To != "" && job.Rights.User != a.by.User:
+		return errors.New("that reminder goes out under somebody else's name; remove it, and add a new one")
+	}
+	return nil
+}
+
+// sendReminder sends a reminder to its own chat, or under its sender's name to the person whom it is for.
+func (ps pass) sendReminder(w work, as access.Identity, late string) (outcome string, err error) {
+	if w.job == nil || w.job.For == (chat.Address{}) {
+		return sent, ps.remind(w, as.Chat, late)
+	}
+	cfg := ps.Setup().Config
+	people, loadErr := access.Load(cfg, ps.tx.Reader)
+	sender, err := as.Sender(cfg, ps.tx.Reader)
+	if err := cmp.Or(loadErr, err); err != nil {
+		return "", err
+	}
+	if !as.MayMessage(cfg, people, w.job.For) {
+		return refused, ps.Outbox.Fault(ps.tx, as.Chat, w.origin, refused,
+			fmt.Sprintf("⚠️ The reminder “%s” was not sent, as %s is no longer somebody whom you may message.", ps.label(w), w.job.For))
+	}
+	if err := ps.Outbox.Recovered(ps.tx, as.Chat, w.origin, ps.label(w)); err != nil {
+		return "", err
+	}
+	w.Tasks = []file.Task{{Text: run.Signed(sender, w.job.Text)}}
+	return sent, errors.Join(ps.remind(w, w.job.For, late), ps.tx.AddToHistory(w.job.For, strings.TrimSpace(run.RelayNote)))
+}
+
+// recipientNote names the person whom a reminder is for, if that is somebody else.
+func (s *Scheduler) recipientNote(db *store.Reader, w work) []string {
+	if w.job == nil || w.job.For == (chat.Address{}) {
+		return nil
+	}
+	person, _ := access.Lookup(s.Setup().Config, db, w.job.For) // Without a name, it is the address.
+	return []string{"for " + person.String()}
+}

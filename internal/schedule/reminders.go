@@ -1,0 +1,54 @@
+package schedule
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// snoozable is how long a reminder's buttons work.
+const snoozable = 30 * day
+
+func (ps pass) remind(w work, to chat.Address, late string) error {
+	var parts []string
+	for _, task := range w.Tasks {
+		parts = append(parts, task.Text)
+	}
+	key, text := strings.ToLower(store.NewOutgoingKey()[:8]), ps.Secrets.Mask(strings.Join(parts, "\n\n"))
+	message := store.Outgoing{To: to, Text: text, Buttons: []chat.Button{
+		{Label: "Done", Data: "/done " + key},
+		{Label: "Snooze 10 min", Data: "/snooze " + key + " 10m"},
+		{Label: "Snooze 1 hour", Data: "/snooze " + key + " 1h"},
+	}}
+	if late != "" {
+		message.Text += "\n\n" + markup.Escape("(This is late: "+late+".)")
+	}
+	return errors.Join(ps.Outbox.Recovered(ps.tx, to, w.origin, ps.label(w)),
+		ps.tx.AddSentReminder(key, to, text, ps.now, ps.now.Add(-snoozable)), ps.Outbox.SendAndRecord(ps.tx, message))
+}
+
+func (s *Scheduler) done(c command.Call) (command.Answer, error) {
+	_, err := c.Tx.TakeSentReminder(c.Args, c.Caller.Chat)
+	return command.Answer{Text: "Done."}, err
+}
+
+// snooze makes a new reminder for the chat that got the old one, so a repeating one keeps its own times.
+func (s *Scheduler) snooze(c command.Call) (command.Answer, error) {
+	key, delay := command.Cut(c.Args)
+	exposure, readErr := c.Tx.SentReminderExposure(key)
+	text, err := c.Tx.TakeSentReminder(key, c.Caller.Chat)
+	if err = cmp.Or(err, readErr); err != nil || text == "" {
+		return command.Answer{}, cmp.Or(err, errors.New("that reminder is done, snoozed already, or over 30 days old"))
+	}
+	p, _, err := s.addJob(c.Tx, store.JobSpec{To: c.Caller.Chat, Rights: c.Caller.Rights, Exposure: exposure}, Request{Message: text, At: cmp.Or(delay, "10m")})
+	if err != nil {
+		return command.Answer{}, err
+	}
+	o, err := s.describe(c.Tx.Reader, jobWork(p, s.zone()))
+	return command.Answer{Text: strings.Join(append([]string{"Snoozed until " + s.local(p.Due)}, o.Notes...), ", but ") + ".", Data: o}, err
+}

@@ -1,0 +1,141 @@
+// Package schedule starts HEARTBEAT.md's tasks and the jobs made in chat when they fall due.
+//
+// Each batch and job has a stored plan that names its next instant. One write starts the run,
+// enters the instant in the ledger and moves the plan on, so a crash neither loses nor repeats it.
+// The plan then rests until the run's whole tree has ended.
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tool/shell"
+	"github.com/vigil/vigil/internal/tool/web"
+)
+
+const (
+	defaultPoll = 2 * time.Second
+	localLayout = "Mon 2006-01-02 15:04 MST"
+)
+
+// Engine is what a Scheduler needs of a runs.Engine.
+type Engine interface {
+	Start(tx *store.Tx, order run.Spec) (store.Run, error)
+	WithinBudget(tx *store.Tx, as access.Identity) (bool, error)
+	AddKind(kind run.RequestKind)
+	Request(tx *store.Tx, request store.Request) (store.Request, error)
+	OnTreeEnd(hook run.TreeHook)
+}
+
+// Options are a Scheduler's dependencies.
+type Options struct {
+	Engine  Engine
+	Store   *store.Store
+	Outbox  *outbox.Outbox
+	Secrets *secret.Masker
+	Log     *zap.Logger
+	// Setup returns what follows from the config in force.
+	Setup func() *run.Setup
+	// Fetch and NewMail look at a watched URL and at the mail, under the current config.
+	Fetch   func(ctx context.Context, url string, as access.Identity) (web.Document, error)
+	NewMail func(ctx context.Context, position string) (listing, next string, err error)
+	// Network is what a watch's command gets, such as its keys. It may be nil.
+	Network func(as access.Identity) shell.Network
+	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
+	Poll time.Duration
+}
+
+// Scheduler fires what is due while Serve runs.
+type Scheduler struct {
+	Options
+	// now is the wall clock, which unlike a timer goes on during a suspend, and can be set.
+	now    func() time.Time
+	nudged chan struct{}
+	// agenda is the file in force. It is nil unless Serve runs.
+	agenda atomic.Pointer[agenda]
+	// answered is set when a run that interprets the file has ended.
+	answered atomic.Bool
+	// rewritten is set when Vigil has edited the file, which then need not settle.
+	rewritten atomic.Bool
+	// looking holds the origins whose watch is being looked at, and lookers limits how many at once.
+	looking sync.Map
+	lookers chan struct{}
+	looks   sync.WaitGroup
+}
+
+// New returns a Scheduler that is not serving yet. It must be called before the engine is used.
+func New(o Options) *Scheduler {
+	o.Poll = cmp.Or(o.Poll, defaultPoll)
+	s := &Scheduler{Options: o, nudged: make(chan struct{}, 1), lookers: make(chan struct{}, maxLookers)}
+	s.now = func() time.Time { return time.Now().Truncate(time.Millisecond) }
+	o.Engine.OnTreeEnd(s.treeEnded)
+	o.Engine.AddKind(s.watchRequests())
+	return s
+}
+
+// Serve runs until ctx ends or the store fails. A tick on which nothing is due or has changed only reads the file.
+func (s *Scheduler) Serve(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer s.agenda.Store(nil)
+	defer s.looks.Wait()
+	defer cancel()
+	var file follower
+	var last, wake, rereadAt time.Time
+	for {
+		setup, now := s.Setup(), s.now()
+		changed, answered := file.follow(setup, s.rewritten.Swap(false)), s.answered.Swap(false)
+		if changed || answered || now.Before(last) || !rereadAt.IsZero() && !now.Before(rereadAt) {
+			doc := file.settled.parse()
+			err := s.Store.Write(func(tx *store.Tx) error {
+				a, err := s.reread(tx, setup, doc, s.now())
+				if err != nil {
+					return err
+				}
+				rereadAt = a.rereadAt
+				return s.adopt(tx, a, s.now())
+			})
+			if err != nil {
+				return err
+			}
+			now, wake = s.now(), time.Time{}
+		}
+		if last = now; !now.Before(wake) {
+			var err error
+			if wake, err = s.fireDue(ctx, now); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.nudged:
+			wake = time.Time{}
+		case <-time.After(min(s.Poll, wake.Sub(s.now()))):
+		}
+	}
+}
+
+// nudge has the loop look at the plans again.
+func (s *Scheduler) nudge() {
+	select {
+	case s.nudged <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Scheduler) zone() *time.Location { return s.Setup().Config.Location() }
+
+// local writes a time for people.
+func (s *Scheduler) local(t time.Time) string {
+	return t.In(s.zone()).Format(localLayout)
+}

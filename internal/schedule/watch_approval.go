@@ -1,0 +1,76 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+)
+
+const watchKind = "watch"
+
+// The outcomes of a look whose command no owner has allowed.
+const (
+	awaitingApproval = "waiting for approval"
+	notAllowed       = "not allowed"
+)
+
+// unapproved says why a command waits for an owner.
+type unapproved struct {
+	store.Permission
+	reason string
+}
+
+func (u *unapproved) Error() string { return "it needs an owner's approval: " + u.reason }
+
+// permission has an id that stands for exactly this command and scope, so an old button cannot allow another.
+func permission(as access.Identity, script string) store.Permission {
+	return store.Permission{ID: digest(run.Scope(as) + "\x00" + script), Scope: run.Scope(as), Subject: script}
+}
+
+// watchRequests is the kind of request that asks for a watch's command. Allowing it once would be of no use.
+func (s *Scheduler) watchRequests() run.RequestKind {
+	return run.RequestKind{Name: watchKind, OnAnswer: s.watchAnswered,
+		Buttons: []run.Button{{Label: "Always allow this command", Command: "allowwatch"}, {Label: "Deny", Command: "deny"}}}
+}
+
+// askToWatch asks an owner, unless one has been asked, and returns the look's outcome.
+func (ps pass) askToWatch(w work, as access.Identity, wanted *unapproved) (outcome string, err error) {
+	request, err := ps.Engine.Request(ps.tx, store.Request{ID: wanted.ID, Kind: watchKind, Key: w.origin, Chat: as.Chat, Always: wanted.Permission,
+		Title: fmt.Sprintf("The watch of “%s” asks to run:", ps.label(w)), Subject: wanted.Subject, Reason: "Asked because: " + wanted.reason + "."})
+	if request.Verdict == store.Denied {
+		return notAllowed, err
+	}
+	return awaitingApproval, err
+}
+
+// watchAnswered has the watches with the command look at once, so that they begin, or show that they are not allowed.
+func (s *Scheduler) watchAnswered(tx *store.Tx, request store.Request) (reply string, err error) {
+	reply = "No watch has that command any more."
+	a, err := s.freshAgenda(tx.Reader)
+	if err != nil {
+		return "", err
+	}
+	for _, w := range a.batches {
+		as, refusal := w.identity(s.Setup().Config, tx.Reader)
+		wanted := permission(as, w.Watch.Command)
+		if refusal != nil || w.Watch.Command == "" || wanted.ID != request.ID {
+			continue
+		}
+		p, err := tx.Plan(w.origin)
+		if err == nil && p.Origin != "" && !p.Gone {
+			p.Due, p.Wake = s.now(), s.now()
+			err = tx.SavePlan(p)
+		}
+		if request.Verdict == store.Allowed { // A request from an older store does not hold its permission.
+			err = errors.Join(err, tx.AllowAlways(wanted))
+		}
+		if reply = ""; err != nil {
+			return "", err
+		}
+	}
+	tx.After(s.nudge)
+	return reply, nil
+}

@@ -1,0 +1,203 @@
+package when
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// Options say when and how a batch runs. A zero field was not given.
+type Options struct {
+	Schedule Schedule
+	Between  Window
+	// Agent is the id as it was written. Whether that agent exists is for the caller to check.
+	Agent string
+	To    chat.Address
+	Watch Watch
+	// Remind sends the tasks' text as it is. It never comes with Agent or Watch.
+	Remind bool
+	// Select narrows what is watched, or an event, to a part: a CSS selector or a JSON path.
+	Select string
+	// On names the event that starts the batch, in place of a schedule.
+	On string
+	// Once ends a task after its first report, and Until when that date is over.
+	Once  bool
+	Until Date
+	Pause Pause
+}
+
+// Watch is what must change before a batch needs the model. At most one field is set.
+type Watch struct {
+	Command string
+	URL     string
+	Mail    bool
+}
+
+// IsZero reports whether nothing is watched.
+func (w Watch) IsZero() bool { return w == Watch{} }
+
+// String is the watch as it is written after "watch:".
+func (w Watch) String() string {
+	switch {
+	case w.Mail:
+		return "mail"
+	case w.Command == "":
+		return w.URL
+	}
+	return codeSpan(w.Command)
+}
+
+func codeSpan(text string) string {
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	fence := strings.Repeat("`", strings.Count(text, "`")+1)
+	return fence + " " + text + " " + fence
+}
+
+// Check refuses options that make no sense together.
+func (o Options) Check() error {
+	switch {
+	case o.Select != "" && o.On == "" && (o.Watch.IsZero() || o.Watch.Mail):
+		return errors.New(`"select" narrows a watched page or command, or an event; add "watch" or "on", or leave it out`)
+	case o.On != "" && (!o.Schedule.IsZero() || !o.Watch.IsZero()):
+		return errors.New(`"on" starts a task at an event, so it cannot go with a schedule or a watch; make two tasks`)
+	case o.Schedule.IsOnce() && !o.Watch.IsZero():
+		return errors.New("a watch needs a schedule that repeats")
+	}
+	return nil
+}
+
+// String is the one spelling of the options, without their parenthesis. It is empty if there are none.
+func (o Options) String() string {
+	var parts []string
+	add := func(given bool, text string) {
+		if given {
+			parts = append(parts, text)
+		}
+	}
+	add(!o.Schedule.IsZero(), o.Schedule.String())
+	add(!o.Between.IsZero(), "between "+o.Between.String())
+	add(o.Agent != "", "agent: "+o.Agent)
+	add(o.To != chat.Address{}, "to: "+o.To.String())
+	add(!o.Watch.IsZero(), "watch: "+o.Watch.String())
+	add(o.Select != "", "select: "+codeSpan(o.Select))
+	add(o.On != "", "on: "+o.On)
+	add(o.Remind, "remind")
+	add(o.Once, "once")
+	add(!o.Until.IsZero(), "until "+o.Until.String())
+	add(o.Pause.Paused, o.Pause.String())
+	return strings.Join(parts, ", ")
+}
+
+// Key is the Key of the batch that has these options.
+func (o Options) Key() string {
+	o.Agent = strings.ToLower(o.Agent) // No two agents' ids differ only in case.
+	return cmp.Or(o.String(), "default")
+}
+
+// With lays the options of one heading or item over those that it inherits.
+func (o Options) With(written []Option) (Options, error) {
+	var given []string
+	for _, opt := range written {
+		if slices.Contains(given, opt.Name) {
+			return o, fmt.Errorf("%q is a second %s option; keep one, or make two tasks", clip.Line(opt.Text, 80), opt.Name)
+		}
+		given = append(given, opt.Name)
+		if err := o.set(opt); err != nil {
+			return o, err
+		}
+	}
+	if slices.Contains(given, "on") && !slices.Contains(given, "schedule") { // It takes the place of a heading's schedule, and the reverse.
+		o.Schedule = Schedule{}
+	} else if slices.Contains(given, "schedule") && !slices.Contains(given, "on") {
+		o.On = ""
+	}
+	if slices.Contains(given, "remind") && (slices.Contains(given, "agent") || slices.Contains(given, "watch")) {
+		return o, errors.New(`"remind" sends the text as it is, so it cannot go with "agent:" or "watch:"; keep one`)
+	}
+	return o, nil
+}
+
+func (o *Options) set(opt Option) (err error) {
+	_, value := CutKey(opt.Text)
+	switch opt.Name {
+	case "schedule":
+		o.Schedule, err = ParseSchedule(opt.Text)
+	case "between":
+		o.Between, err = ParseWindow(cmp.Or(strings.TrimLeft(opt.Text[strings.IndexAny(opt.Text+" ", ": "):], ": "), opt.Text))
+	case "agent":
+		if o.Agent, o.Remind = unquote(value), false; len(strings.Fields(o.Agent)) != 1 {
+			err = errors.New(`"agent:" takes one agent's id, like "agent: researcher"`)
+		}
+	case "to":
+		if o.To, err = chat.ParseAddress(strings.ReplaceAll(unquote(value), ": ", ":")); err == nil && len(strings.Fields(o.To.String())) != 1 {
+			err = errors.New(`"to:" takes one chat address, like "to: telegram:1001"`)
+		}
+	case "watch":
+		o.Remind = false
+		o.Watch, err = ParseWatch(value)
+	case "remind":
+		o.Remind, o.Agent, o.Watch, o.Select = true, "", Watch{}, ""
+	case "select":
+		if o.Select = strings.TrimSpace(strings.Trim(value, "`")); len(value) > 1 && strings.Count(value, value[:1]) == 2 && value[0] == value[len(value)-1] {
+			o.Select = strings.Trim(o.Select, `"'`)
+		}
+		if o.Select == "" {
+			err = errors.New("\"select:\" takes a CSS selector or a JSON path, like \"select: `.price`\"")
+		}
+	case "on":
+		if o.On = unquote(value); len(strings.Fields(o.On)) != 1 {
+			err = errors.New(`"on:" takes the name of one webhook, like "on: ci"`)
+		}
+	case "once":
+		o.Once = true
+	case "until":
+		o.Until, err = ParseDate(strings.TrimLeft(opt.Text[strings.IndexAny(opt.Text+" ", ": "):], ": "), time.Time{})
+	case "paused":
+		o.Pause, err = parsePause(opt.Text)
+	default:
+		err = fmt.Errorf("%q is not an option; use a schedule, between, agent:, to:, watch:, select:, on:, remind, once, until or paused, and move other words out of the parenthesis",
+			clip.Line(opt.Text, 80))
+	}
+	return err
+}
+
+func unquote(value string) string { return strings.Trim(plain(value), "`\"' ") }
+
+// ParseWatch reads what follows "watch:": a URL, a command in backticks, or "mail".
+func ParseWatch(value string) (Watch, error) {
+	fence := value[:len(value)-len(strings.TrimLeft(value, "`"))]
+	code, closed := strings.CutSuffix(value[len(fence):], fence)
+	code = strings.TrimSpace(code)
+	address := strings.Trim(code, "<>")
+	if _, target, isLink := strings.Cut(value, "]("); isLink && fence == "" {
+		address = strings.TrimSuffix(target, ")")
+	}
+	if u, err := url.Parse(address); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && !strings.ContainsAny(address, " `") {
+		return Watch{URL: u.Scheme + address[len(u.Scheme):]}, nil
+	}
+	switch {
+	case strings.EqualFold(code, "mail") || strings.EqualFold(code, "email"):
+		return Watch{Mail: true}, nil
+	case fence != "" && closed && code != "" && !strings.Contains(code, fence):
+		return Watch{Command: code}, nil
+	}
+	return Watch{}, errors.New("\"watch:\" takes a command in backticks, a URL or mail, like \"watch: `df -h`\"")
+}
+
+// CutKey splits "Key: value", and lowers the key. Without a colon, both are empty.
+func CutKey(text string) (key, value string) {
+	key, value, ok := strings.Cut(text, ":")
+	if !ok {
+		return "", ""
+	}
+	return strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+}

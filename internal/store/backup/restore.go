@@ -1,0 +1,119 @@
+package backup
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
+)
+
+// Restore puts a backup in place, and returns what the owner should know. It changes nothing
+// until the whole backup has been checked, and keeps what it replaces in the state folder.
+//
+// Work that was open at the time may have been done since, so it is dropped unless stopRuns is nil.
+func Restore(ctx context.Context, home config.Home, file string, stopRuns StopRuns) (report []string, err error) {
+	archive, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer archive.Close()
+	if err := os.MkdirAll(home.State(), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(home.State(), "lock")) // The daemon's, so none can start meanwhile.
+	defer lock.Close()
+	if held, err := lock.TryLock(); !held {
+		return nil, cmp.Or(err, fmt.Errorf("nothing was restored, because Vigil is running in %s; stop it, and restore again", home))
+	}
+	scratch, err := workDirForRestore(home)
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Remove()
+	staged := scratch.Name()
+
+	m, err := unpack(ctx, archive, staged)
+	if err == nil {
+		report, err = prepareDatabase(ctx, config.Home(staged), m.Home, home, stopRuns)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("nothing was restored from %s: %w", file, err)
+	}
+	kept, err := os.MkdirTemp(home.State(), "restore-"+time.Now().Format(stampLayout)+"-")
+	if err != nil {
+		return nil, err
+	}
+	syscall.Sync()
+	if err := swap(home, staged, kept); err != nil {
+		_ = os.Remove(kept) // It is empty, unless a move could not be undone.
+		return nil, fmt.Errorf("nothing was restored from %s: %w", file, err)
+	}
+	syscall.Sync()
+	return slices.Concat([]string{
+		fmt.Sprintf("Restored %s as it was on %s.", home, m.Created.Format("2006-01-02 at 15:04 MST")),
+		"What it replaced is kept in " + kept + ".",
+	}, report, m.advice(home, kept)), nil
+}
+
+type move struct{ from, to string }
+
+// swap moves what is in the way to kept, and the staged files into the home. If one move fails, it undoes the others.
+func swap(home config.Home, staged, kept string) error {
+	entries, err := os.ReadDir(filepath.Join(staged, homeDir))
+	if err != nil {
+		return err
+	}
+	var moves []move
+	for _, suffix := range []string{"", "-wal", "-shm"} { // An old log must never meet the new database.
+		moves = append(moves, move{filepath.Join(home.State(), store.FileName+suffix), filepath.Join(kept, store.FileName+suffix)})
+	}
+	moves = append(moves, move{filepath.Join(staged, databaseName), filepath.Join(home.State(), store.FileName)})
+	for _, entry := range entries {
+		place := filepath.Join(string(home), entry.Name())
+		moves = append(moves, move{place, filepath.Join(kept, entry.Name())}, move{filepath.Join(staged, homeDir, entry.Name()), place})
+	}
+	if copies, _ := os.ReadDir(filepath.Join(staged, outsideDir)); len(copies) > 0 {
+		moves = append(moves, move{filepath.Join(staged, outsideDir), filepath.Join(kept, "outside-workspaces")})
+	}
+	var done []move
+	for _, m := range moves {
+		switch err := os.Rename(m.from, m.to); {
+		case err == nil:
+			done = append(done, m)
+		case !errors.Is(err, fs.ErrNotExist):
+			for _, m := range slices.Backward(done) {
+				err = errors.Join(err, os.Rename(m.to, m.from))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// advice names what is left for the owner to do.
+func (m manifest) advice(home config.Home, kept string) (lines []string) {
+	for i, dir := range m.Outside {
+		lines = append(lines, fmt.Sprintf("The workspace %s lies outside the home, and was left alone. The backup's copy is in %s.",
+			dir, filepath.Join(kept, "outside-workspaces", strconv.Itoa(i+1))))
+	}
+	if text, _ := os.ReadFile(home.ConfigFile()); m.Home != string(home) && bytes.Contains(text, []byte(m.Home+"/")) {
+		lines = append(lines, fmt.Sprintf("config.json still names paths in the old home, %s; correct them.", m.Home))
+	}
+	if _, err := config.Load(home); err != nil {
+		lines = append(lines, "The config does not load here yet: "+err.Error())
+	}
+	return lines
+}

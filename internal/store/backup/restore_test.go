@@ -1,0 +1,103 @@
+package backup
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// archive holds a manifest, a config and the entries: "name=content" or "name->target".
+func archive(t *testing.T, entries ...string) []byte {
+	var data bytes.Buffer
+	zipped := gzip.NewWriter(&data)
+	out := tar.NewWriter(zipped)
+	for _, entry := range slices.Concat([]string{manifestName + `={"vigil_backup": 1}`, "home/config.json={}"}, entries) {
+		if name, target, isLink := strings.Cut(entry, "->"); isLink {
+			must(t, out.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target}))
+		} else {
+			name, content, _ := strings.Cut(entry, "=")
+			must(t, (&packer{out: out}).addText(name, []byte(content)))
+		}
+	}
+	must(t, out.Close())
+	must(t, zipped.Close())
+	return data.Bytes()
+}
+
+func TestABadArchiveChangesNothing(t *testing.T) {
+	beside := t.TempDir()
+	whole := archive(t, "home/workspace/note=text")
+	for name, data := range map[string][]byte{
+		"cut short":        whole[:len(whole)-4],
+		"parent":           archive(t, "home/../../../note=text"),
+		"absolute":         archive(t, beside+"/note=text"),
+		"through a link":   archive(t, "home/out->"+beside, "home/out/note=text"),
+		"state":            archive(t, "home/State/lock=text"),
+		"linked database":  archive(t, databaseName+"->"+beside+"/vigil.db"),
+		"damaged database": archive(t, databaseName+"="+strings.Repeat("x", 4096)),
+	} {
+		home, file := config.Home(t.TempDir()), filepath.Join(t.TempDir(), "backup")
+		must(t, os.WriteFile(home.ConfigFile(), []byte("mine"), 0o600))
+		must(t, os.WriteFile(file, data, 0o600))
+		if _, err := Restore(t.Context(), home, file, nil); err == nil || !strings.Contains(err.Error(), "nothing was restored") {
+			t.Errorf("%s: got %v", name, err)
+		}
+		settings, _ := os.ReadFile(home.ConfigFile())
+		state, _ := os.ReadDir(home.State())
+		if strays, _ := os.ReadDir(beside); string(settings) != "mine" || len(state) != 1 || len(strays) > 0 {
+			t.Errorf("%s: config %q, state %v, beside it %v", name, settings, state, strays)
+		}
+	}
+}
+
+func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
+	from, to, file := config.Home(t.TempDir()), config.Home(t.TempDir()), filepath.Join(t.TempDir(), "backup")
+	must(t, os.WriteFile(from.ConfigFile(), []byte("does not load"), 0o600))
+	db, err := store.Open(from.State())
+	must(t, err)
+	defer db.Close()
+	for _, write := range []func(*store.Tx) error{
+		func(tx *store.Tx) error { return tx.AddOutgoing(store.Outgoing{To: chat.Terminal, Text: "hello"}) },
+		func(tx *store.Tx) error { return tx.SetNote("discord:8/cursor/1", "5") },
+		func(tx *store.Tx) error { return tx.SetNote("discord:8/dm/2", "1") },
+		func(tx *store.Tx) error {
+			_, err := tx.AddRequest(store.Request{ID: "held", Chat: chat.Terminal, Details: []byte(`{"workspace":"` + from.Workspace() + `"}`)})
+			return err
+		},
+	} {
+		must(t, db.Write(write))
+	}
+	notes, err := Create(t.Context(), from, file)
+	if err != nil || len(notes) != 1 {
+		t.Fatalf("got %q, %v", notes, err)
+	}
+	_, err = Restore(t.Context(), to, file, func(context.Context, config.Home) error { return nil })
+	must(t, err)
+	must(t, store.Inspect(to.State(), func(db *store.Reader) error {
+		unsent, _ := db.CountOutgoing(chat.Terminal)
+		cursor, _ := db.Note("discord:8/cursor/1")
+		dm, _ := db.Note("discord:8/dm/2")
+		held, err := db.Request("held")
+		if unsent != 0 || cursor != "" || dm != "1" || string(held.Details) != `{"workspace":"`+to.Workspace()+`"}` {
+			t.Errorf("unsent %d, cursor %q, dm %q, held change %s", unsent, cursor, dm, held.Details)
+		}
+		return err
+	}))
+}

@@ -1,0 +1,54 @@
+package diskspace
+
+import (
+	"context"
+	"time"
+
+	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
+)
+
+const watchInterval = 10 * time.Second
+
+// Watcher tells the owner once that a disk is filling up, and again only after room has been made in between.
+type Watcher struct {
+	Store  *store.Store
+	Outbox *outbox.Outbox
+	// Config returns the config in force.
+	Config func() *config.Config
+	// Measure is the package's Measure, except in tests.
+	Measure func(dir string) (Space, error)
+}
+
+// Serve watches until ctx ends. It writes to the store only at its start, and when something changes.
+func (w Watcher) Serve(ctx context.Context) error {
+	low := map[string]bool{}
+	for {
+		for _, dir := range Folders(w.Config()) {
+			space, err := w.Measure(dir)
+			was, known := low[dir]
+			if err != nil || !space.Low() && !space.recovered() || known && was == space.Low() {
+				continue
+			}
+			low[dir] = space.Low()
+			if err := w.Store.Write(func(tx *store.Tx) error { return w.record(tx, dir, space) }); err != nil {
+				delete(low, dir) // It is tried again. A store that has failed stops the daemon by itself.
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(watchInterval):
+		}
+	}
+}
+
+func (w Watcher) record(tx *store.Tx, dir string, space Space) error {
+	key := "disk:" + dir
+	if space.Low() {
+		return w.Outbox.Fault(tx, outbox.ToOwner, key, key, "⚠️ Running out of space: "+space.Warning(dir)+".")
+	}
+	_, err := tx.ClearFaults(key)
+	return err
+}

@@ -1,0 +1,249 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/internal/proxy"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// action does what a call asks for. If its result has no text, the page is shown.
+type action func(ctx context.Context, v visitor, t *tab, args arguments) (agent.Result, error)
+
+var actions = map[string]action{
+	"open":       showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error { return t.open(ctx, args.URL) }),
+	"read":       showing(func(ctx context.Context, _ visitor, t *tab, _ arguments) error { return t.settle(ctx) }),
+	"click":      showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error { return t.click(ctx, args.Element) }),
+	"press":      showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error { return t.press(ctx, args.Text) }),
+	"back":       showing(func(ctx context.Context, _ visitor, t *tab, _ arguments) error { return t.back(ctx) }),
+	"type":       showing(fill),
+	"screenshot": screenshot,
+	"download":   saveDownloads,
+}
+
+func showing(do func(context.Context, visitor, *tab, arguments) error) action {
+	return func(ctx context.Context, v visitor, t *tab, args arguments) (agent.Result, error) {
+		return agent.Result{}, do(ctx, v, t, args)
+	}
+}
+
+// keys leaves out those that edit, with which a filled-in key could be cut down until it is no longer masked.
+var keys = map[string]struct {
+	name string
+	code int
+	// acts is set if it can submit or change something.
+	acts bool
+}{
+	"enter": {"Enter", 13, true}, "arrowdown": {"ArrowDown", 40, true}, "arrowup": {"ArrowUp", 38, true},
+	"escape": {"Escape", 27, false}, "tab": {"Tab", 9, false}, "pagedown": {"PageDown", 34, false}, "pageup": {"PageUp", 33, false},
+	"home": {"Home", 36, false}, "end": {"End", 35, false},
+}
+
+func (t *tab) press(ctx context.Context, name string) error {
+	key, known := keys[strings.ToLower(name)]
+	if !known {
+		return errors.New("give as text one of Enter, Escape, Tab, ArrowDown, ArrowUp, PageDown, PageUp, Home and End")
+	}
+	send := func(kind string) error {
+		stroke := params{"type": kind, "key": key.name, "code": key.name, "windowsVirtualKeyCode": key.code}
+		if kind == "keyDown" && key.name == "Enter" { // It is the character that submits a form.
+			stroke["text"] = "\r"
+		}
+		return t.page.do(ctx, "Input.dispatchKeyEvent", stroke, nil)
+	}
+	if err := cmp.Or(send("keyDown"), send("keyUp")); err != nil {
+		return err
+	}
+	return t.settle(ctx)
+}
+
+func (t *tab) click(ctx context.Context, element int) error {
+	var at *struct{ X, Y float64 }
+	err := t.call(ctx, &at, "aim", element)
+	if err == nil && at != nil {
+		send := func(kind string) error {
+			return t.page.do(ctx, "Input.dispatchMouseEvent", params{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1}, nil)
+		}
+		err = cmp.Or(send("mousePressed"), send("mouseReleased"))
+	}
+	if err != nil {
+		return err
+	}
+	return t.settle(ctx)
+}
+
+func (t *tab) back(ctx context.Context) error {
+	var history struct {
+		CurrentIndex int
+		Entries      []struct {
+			ID  int
+			URL string
+		}
+	}
+	if err := t.page.do(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
+		return err
+	}
+	if history.CurrentIndex < 1 || history.Entries[history.CurrentIndex-1].URL == "about:blank" {
+		return errors.New("there is no earlier page")
+	}
+	if err := t.page.do(ctx, "Page.navigateToHistoryEntry", params{"entryId": history.Entries[history.CurrentIndex-1].ID}, nil); err != nil {
+		return err
+	}
+	return t.settle(ctx)
+}
+
+func fill(ctx context.Context, v visitor, t *tab, args arguments) error {
+	if err := secret.RefusePlaceholder(args.Text); err != nil {
+		return err
+	}
+	origin := v.shown().Origin
+	text, isKey, err := v.textFor(args.Text, origin)
+	if err != nil {
+		return err
+	}
+	if err := t.call(ctx, nil, "fill", args.Element, text, isKey, origin); err != nil {
+		return err
+	}
+	if args.Submit {
+		return t.press(ctx, "enter")
+	}
+	return t.settle(ctx)
+}
+
+var keyName = regexp.MustCompile(`^\$\{?[A-Z]+_[A-Z0-9_]+\}?$`)
+
+// textFor returns a key's value in place of its name, if the origin is among its hosts, and any other text as it is.
+func (v visitor) textFor(text, origin string) (_ string, isKey bool, _ error) {
+	i := slices.IndexFunc(v.Keys, func(k proxy.Key) bool {
+		return slices.Contains([]string{"$" + k.Name, "${" + k.Name + "}", k.Placeholder}, strings.TrimSpace(text))
+	})
+	if i < 0 {
+		if keyName.MatchString(text) { // Sent as a password, it would count as a failed login.
+			return "", false, fmt.Errorf("you have no key %s; the owner can add it under credentials", text)
+		}
+		return text, false, nil
+	}
+	key := v.Keys[i]
+	site, err := url.Parse(origin)
+	if err != nil || len(proxy.Keys{key}.For(site)) == 0 {
+		return "", false, fmt.Errorf("%s is not among the hosts of the key %s", origin, key.Name)
+	}
+	if site.Scheme != "https" && !slices.ContainsFunc(key.Hosts, func(h proxy.Host) bool { return h.AllowHTTP && h.Name == site.Hostname() }) {
+		return "", false, fmt.Errorf("%s is not typed into a page that came over plain HTTP; open it with https://", key.Name)
+	}
+	return key.Value, true, nil
+}
+
+func screenshot(ctx context.Context, v visitor, t *tab, args arguments) (agent.Result, error) {
+	seen, err := v.look(ctx, t)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if v.mask.Mask(seen.Text) != seen.Text {
+		return agent.Result{}, errors.New("the page shows a key, which a picture could not hide; read it as text")
+	}
+	var shot struct{ Data []byte }
+	if err := t.page.do(ctx, "Page.captureScreenshot", params{"format": "jpeg"}, &shot); err != nil {
+		return agent.Result{}, err
+	}
+	image, err := tool.Image(shot.Data)
+	result := agent.Result{Text: "A screenshot of what is in view.", Images: []llm.Image{image}}
+	if err == nil && args.Path != "" {
+		result.Text += " It is saved, as a JPEG, in " + args.Path + "."
+		err = v.save(args.Path, shot.Data)
+	}
+	return result, err
+}
+
+var errNoFiles = errors.New("you may not save files, as you do not have write_file")
+
+func (v visitor) save(name string, data []byte) error {
+	if v.Files == nil {
+		return errNoFiles
+	}
+	if v.BeforeSave != nil {
+		if err := v.BeforeSave(name); err != nil {
+			return err
+		}
+	}
+	return v.Files.WriteFile(name, data)
+}
+
+func saveDownloads(ctx context.Context, v visitor, t *tab, args arguments) (result agent.Result, err error) {
+	if v.Files == nil {
+		return result, errNoFiles
+	}
+	if args.opens() || args.clicks() {
+		if err := v.beginDownload(ctx, t, args); err != nil {
+			return result, err
+		}
+	}
+	files := t.takeDownloads()
+	if len(files) == 0 {
+		return result, errors.New("no file has come; read the page, and if one is still to come, use download again with no url or element")
+	}
+	for _, d := range files {
+		defer t.process.discard(d)
+	}
+	for i, d := range files {
+		name := args.Path
+		if name == "" || i > 0 {
+			name = v.freeName(d.name)
+		}
+		data, err := t.process.content(ctx, d)
+		if err == nil {
+			err = v.save(name, data)
+		}
+		if err != nil {
+			return result, fmt.Errorf("%s%s: %w", result.Text, d.name, err)
+		}
+		result.Text += fmt.Sprintf("Saved %s (%d bytes).\n", name, len(data))
+	}
+	return result, nil
+}
+
+func (v visitor) beginDownload(ctx context.Context, t *tab, args arguments) (err error) {
+	for _, unasked := range t.takeDownloads() {
+		t.process.discard(unasked)
+	}
+	if args.clicks() {
+		err = t.click(ctx, args.Element)
+	} else {
+		err = t.open(ctx, args.URL)
+	}
+	t.mu.Lock()
+	begun, status := len(t.downloads) > 0, t.status
+	t.mu.Unlock()
+	switch {
+	case err != nil || begun:
+		return err
+	case status >= 400:
+		return fmt.Errorf("the site answered with HTTP %d", status)
+	}
+	if err := t.call(ctx, nil, "save"); err != nil {
+		return err
+	}
+	return t.settle(ctx)
+}
+
+// freeName returns a path in downloads/ that no file has.
+func (v visitor) freeName(name string) string {
+	ext := path.Ext(name)
+	for n, free := 2, "downloads/"+name; ; n++ {
+		if _, err := v.Files.Stat(free); err != nil {
+			return free
+		}
+		free = fmt.Sprintf("downloads/%s-%d%s", strings.TrimSuffix(name, ext), n, ext)
+	}
+}

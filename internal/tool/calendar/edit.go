@@ -1,0 +1,170 @@
+package calendar
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/emersion/go-ical"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+const (
+	usualLength  = time.Hour
+	maxTextBytes = 16 << 10
+)
+
+// Receipts is where the host keeps changes, so that they can be undone.
+type Receipts interface {
+	// Add stores a change and tells the user of it.
+	Add(change Change) (id string, err error)
+	Get(id string) (Change, error)
+}
+
+type editArgs struct {
+	Action   string `json:"action" jsonschema:"add, change (also to move), cancel or undo"`
+	ID       string `json:"id,omitempty" jsonschema:"the event's, from calendar; for undo the receipt's"`
+	Scope    string `json:"scope,omitempty" jsonschema:"one or series, for an event that repeats"`
+	Title    string `json:"title,omitempty"`
+	Start    string `json:"start,omitempty" jsonschema:"YYYY-MM-DDTHH:MM, or a date for all day"`
+	End      string `json:"end,omitempty" jsonschema:"a time, or the last day; default: as long as before, or an hour"`
+	Location string `json:"location,omitempty"`
+	Notes    string `json:"notes,omitempty"`
+	Repeat   string `json:"repeat,omitempty" jsonschema:"for add: an RRULE like FREQ=WEEKLY;COUNT=6"`
+	Calendar string `json:"calendar,omitempty" jsonschema:"for add"`
+}
+
+// texts are the properties that were given.
+func (a editArgs) texts() map[string]string {
+	texts := map[string]string{}
+	for name, text := range map[string]string{ical.PropSummary: a.Title, ical.PropLocation: a.Location, ical.PropDescription: a.Notes} {
+		if strings.TrimSpace(text) != "" {
+			texts[name] = text
+		}
+	}
+	return texts
+}
+
+// A plan is a change that has been worked out and not yet made.
+type plan struct {
+	source        source
+	old           object
+	text, summary string
+	// listing is the event as the calendar tool will list it.
+	listing string
+	// undo is set in place of the rest, and needless where the calendar is as wanted already.
+	undo     *Change
+	needless bool
+}
+
+// An editor is the calendar_edit of one run.
+type editor struct {
+	*Client
+	receipts Receipts
+	approve  tool.Approver
+	// plans holds each call's plan from its Gate on.
+	plans sync.Map
+}
+
+// Actions are the tools that change a calendar, if the config allows that.
+func (c *Client) Actions(receipts Receipts, approve tool.Approver) []agent.Tool {
+	if !slices.ContainsFunc(c.sources, func(s source) bool { return s.Write }) {
+		return nil
+	}
+	e := &editor{Client: c, receipts: receipts, approve: approve}
+	tool := agent.NewTool("calendar_edit", "Add, move, change or cancel a calendar event, meeting or appointment. The user gets a receipt.", e.run)
+	tool.Gate, tool.Traits = e.gate, agent.TraitsFrom(e.traits)
+	tool.Forms = []llm.Form{{Name: "add_event", Purpose: "put an appointment in the calendar", Effect: llm.Schedules, Rare: true,
+		Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "title"}, {Name: "start", Hint: "YYYY-MM-DDTHH:MM", Dated: true}}}}
+	return []agent.Tool{tool}
+}
+
+func (e *editor) traits(args editArgs) agent.Traits {
+	var s source // It stays empty for a call that will be refused.
+	switch strings.ToLower(args.Action) {
+	case "add":
+		s, _, _ = e.sourceCalled(args.Calendar)
+		return agent.Traits{Outward: s.Write, Destination: s.CalDAV}
+	case "undo":
+		change, err := e.receipts.Get(args.ID)
+		return agent.Traits{Outward: err == nil, Destination: change.Server, Outside: true}
+	}
+	s, _, _ = e.parseID(args.ID)
+	return agent.Traits{Outward: s.Write, Destination: s.CalDAV, Outside: true}
+}
+
+// gate works the change out, and asks the owner if it may reach other people.
+func (e *editor) gate(ctx context.Context, raw json.RawMessage) error {
+	args, err := agent.DecodeArgs[editArgs](raw)
+	if err != nil {
+		return err
+	}
+	p, err := e.plan(ctx, args)
+	if err != nil {
+		return err
+	}
+	if hasGuests(p.old.text) || p.undo != nil && hasGuests(p.undo.Before) {
+		subject := strings.TrimSpace(strings.Join([]string{"calendar_edit", p.summary, args.Title, args.Location, args.Notes}, "\n"))
+		if err := e.approve(ctx, tool.Question{Subject: subject, Reason: "the event has guests, whom the calendar's server may tell"}); err != nil {
+			return err
+		}
+	}
+	e.plans.Store(agent.InvocationFrom(ctx).Key(), p)
+	return nil
+}
+
+func (e *editor) run(ctx context.Context, _ editArgs) (_ agent.Result, err error) {
+	stored, _ := e.plans.LoadAndDelete(agent.InvocationFrom(ctx).Key())
+	var change Change
+	p, planned := stored.(plan)
+	switch {
+	case !planned:
+		err = errors.New("internal error: the change was not worked out")
+	case p.needless:
+		return agent.Text("That is in the calendar already, so nothing was added."), nil
+	case p.undo != nil:
+		change, err = e.Undo(ctx, *p.undo)
+	default:
+		change, err = p.source.apply(ctx, p.old, p.text, p.summary)
+	}
+	if err != nil {
+		return agent.Result{}, err
+	}
+	id, err := e.receipts.Add(change)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("the change was made, but its receipt could not be stored: %w", err)
+	}
+	return agent.Text(strings.TrimSpace(fmt.Sprintf("%s\nThe user has receipt %s, which can undo it.\n%s", change.Summary, id, p.listing))), nil
+}
+
+func (e *editor) plan(ctx context.Context, args editArgs) (plan, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	texts := args.Title + "\n" + args.Location + "\n" + args.Notes
+	if len(texts) > maxTextBytes {
+		return plan{}, fmt.Errorf("title, location and notes are longer than %d KiB; shorten them", maxTextBytes>>10)
+	}
+	if err := secret.RefusePlaceholder(texts); err != nil {
+		return plan{}, err
+	}
+	switch action := strings.ToLower(args.Action); action {
+	case "add":
+		return e.planAdd(ctx, args)
+	case "change", "move", "cancel":
+		return e.planChange(ctx, args, action == "cancel")
+	case "undo":
+		change, err := e.receipts.Get(args.ID)
+		return plan{undo: &change, summary: "Undo: " + change.Summary}, err
+	}
+	return plan{}, fmt.Errorf("there is no action %q; use add, change, cancel or undo", clip.Line(args.Action, 40))
+}

@@ -1,0 +1,96 @@
+// Package files holds the tools that read, write and search files.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"syscall"
+
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+// pageSize leaves room in a result for a note on how to read on.
+const pageSize = tool.MaxOutput - 512
+
+type fileTools struct {
+	*sandbox.Files
+	secrets *secret.Masker
+}
+
+// Tools returns read_file, write_file, edit_file, list_dir and grep. secrets are those that the model is shown masked.
+func Tools(files *sandbox.Files, secrets *secret.Masker) []agent.Tool {
+	d := fileTools{files, secrets}
+	return []agent.Tool{
+		reader(toolWithResult("read_file", "Read a text file, PDF, DOCX, XLSX or image.", d.read)),
+		writer(textTool("write_file", "Create or replace a file.", d.write)),
+		writer(textTool("edit_file", "Replace old_text, which must occur exactly once.", d.edit)),
+		reader(textTool("list_dir", "List a folder.", d.list)),
+		reader(textTool("grep", "Search files by regexp.", d.grep)),
+	}
+}
+
+// fileArgs are the arguments that decide a file tool's traits. Only write_file has Content.
+type fileArgs struct {
+	Path    string  `json:"path"`
+	Content *string `json:"content"`
+}
+
+func reader(t agent.Tool) agent.Tool {
+	t.Repeatable = true
+	t.Traits = agent.TraitsFrom(func(args fileArgs) agent.Traits { return agent.Traits{Path: args.Path} })
+	return t
+}
+
+func writer(t agent.Tool) agent.Tool {
+	t.Traits = agent.TraitsFrom(func(args fileArgs) agent.Traits {
+		traits := agent.Traits{Writes: true, Path: args.Path}
+		if args.Content != nil {
+			traits.Replaces, traits.Content = true, *args.Content
+		}
+		return traits
+	})
+	return t
+}
+
+// textTool is toolWithResult for one that returns only text.
+func textTool[Args any](name, description string, run func(context.Context, Args) (string, error)) agent.Tool {
+	return toolWithResult(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
+		text, err := run(ctx, args)
+		return agent.Text(text), err
+	})
+}
+
+// toolWithResult makes results valid text, and adds the next thing to try to the usual errors.
+func toolWithResult[Args any](name, description string, run func(context.Context, Args) (agent.Result, error)) agent.Tool {
+	t := agent.NewTool(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
+		result, err := run(ctx, args)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			err = fmt.Errorf("%w; list_dir shows what is there", err)
+		case errors.Is(err, syscall.EISDIR):
+			err = fmt.Errorf("%w; name a file in it, which list_dir shows", err)
+		}
+		result.Text = strings.ToValidUTF8(result.Text, "?")
+		return result, err
+	})
+	t.Forms = forms[name]
+	return t
+}
+
+// page collects output up to pageSize.
+type page struct{ strings.Builder }
+
+// add appends text if all of it fits.
+func (p *page) add(text string) bool {
+	if p.Len()+len(text) > pageSize {
+		return false
+	}
+	p.WriteString(text)
+	return true
+}

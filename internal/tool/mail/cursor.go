@@ -1,0 +1,47 @@
+// This file keeps how far each recurring task, and each chat, has read the mail.
+//
+// A tree reads on from its own position, which becomes the lasting one only if the tree ends well.
+// So mail that a failed run was shown is new again next time.
+
+package mail
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+func lastingKey(run store.Run) string { return "mail:" + cmp.Or(run.Origin, run.Address.String()) }
+func treeKey(run store.Run) string    { return "mail-in-tree:" + run.Root }
+
+type cursor struct{ run *run.Active }
+
+// CursorOf returns a run's cursor.
+func CursorOf(run *run.Active) Cursor { return cursor{run} }
+
+func (c cursor) Load(context.Context) (string, error) {
+	inTree, treeErr := c.run.DB.Note(treeKey(c.run.Run))
+	lasting, err := c.run.DB.Note(lastingKey(c.run.Run))
+	return cmp.Or(inTree, lasting), errors.Join(treeErr, err)
+}
+
+func (c cursor) Effect(next string) any {
+	return run.Effect(func(tx *store.Tx, _ *agent.Result) error { return tx.SetNote(treeKey(c.run.Run), next) })
+}
+
+// SettleCursor is the runs.TreeHook that keeps or drops a tree's position.
+func SettleCursor(tx *store.Tx, tree []store.Run) error {
+	root := tree[0]
+	position, err := tx.Note(treeKey(root))
+	if err != nil || position == "" {
+		return err
+	}
+	if root.Status == store.Done && len(run.Failures(tree)) == 0 {
+		err = tx.SetNote(lastingKey(root), position)
+	}
+	return errors.Join(err, tx.SetNote(treeKey(root), ""))
+}

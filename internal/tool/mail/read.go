@@ -1,0 +1,137 @@
+package mail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+const maxMessageBytes = 10 << 20
+
+var (
+	errGone = errors.New("that message is no longer there; search for it again")
+	idForm  = regexp.MustCompile(`^(?:id )?(\d+)\.(\d+)\.(\d+)(?:/(\d+))?$`)
+)
+
+// A messageID names a message for as long as it stays in its folder, and perhaps one of its attachments.
+type messageID struct {
+	account    account
+	validity   uint32
+	uid        imap.UID
+	attachment int // From 1.
+}
+
+func (c *Client) parseID(text string) (messageID, error) {
+	var n [4]uint64
+	if match := idForm.FindStringSubmatch(strings.TrimSpace(text)); match != nil {
+		for i, digits := range match[1:] {
+			n[i], _ = strconv.ParseUint(digits, 10, 32) // One that is too large names nothing.
+		}
+	}
+	if n[0] < 1 || n[0] > uint64(len(c.accounts)) || n[2] == 0 {
+		return messageID{}, fmt.Errorf("%q is not a message's id; take one from new or search", clip.Line(text, 40))
+	}
+	return messageID{c.accounts[n[0]-1], uint32(n[1]), imap.UID(n[2]), int(min(n[3], maxParts))}, nil
+}
+
+// String is the id of the message as a whole.
+func (id messageID) String() string {
+	return fmt.Sprintf("%d.%d.%d", id.account.number, id.validity, id.uid)
+}
+
+// load fetches a section of the message.
+func (id messageID) load(ctx context.Context, section imap.FetchItemBodySection) (m fetched, err error) {
+	section.Peek = true
+	err = id.account.visit(ctx, func(s *session) error {
+		if s.validity != id.validity {
+			return errGone
+		}
+		found, err := s.fetch([]imap.UID{id.uid}, &section)
+		var exists bool
+		switch m, exists = found[id.uid]; {
+		case err != nil:
+			return err
+		case !exists:
+			return errGone
+		case m.refusal != nil:
+			return fmt.Errorf("the server cannot hand that message over; open it in a mail program: %w", m.refusal)
+		}
+		return nil
+	})
+	return m, err
+}
+
+func (id messageID) text(ctx context.Context) (string, error) {
+	if id.attachment > 0 {
+		file, err := id.loadAttachment(ctx)
+		if err != nil {
+			return "", err
+		}
+		return file.readable(ctx)
+	}
+	m, err := id.load(ctx, imap.FetchItemBodySection{Partial: &imap.SectionPartial{Size: maxMessageBytes}})
+	return m.render(id.String()), err
+}
+
+func (c *Client) read(ctx context.Context, idText string, offset int) (agent.Result, error) {
+	id, err := c.parseID(idText)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	text, err := id.text(ctx)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if offset >= len(text) {
+		return agent.Result{}, fmt.Errorf("the message ends at offset %d", len(text))
+	}
+	rest := clip.Tail(text, len(text)-offset)
+	page := clip.Head(rest, tool.MaxOutput-100)
+	if left := len(rest) - len(page); left > 0 {
+		page += fmt.Sprintf("\n[%d more bytes; repeat with offset %d.]", left, len(text)-left)
+	}
+	return agent.Text(page), nil
+}
+
+// render gives the attachments ids if the message has one.
+func (f fetched) render(id string) string {
+	var parts outline
+	parts.add(f.part, 0)
+	var attached []string
+	for i, file := range parts.attachments {
+		entry := fmt.Sprintf("%s (%s)", file.name, file.kind)
+		if id != "" {
+			entry += fmt.Sprintf(" id %s/%d", id, i+1)
+		}
+		attached = append(attached, entry)
+	}
+	var out strings.Builder
+	for _, field := range [][2]string{
+		{"From", f.people("From", 300)}, {"Reply-To", f.people("Reply-To", 300)}, {"To", f.people("To", 1000)}, {"Cc", f.people("Cc", 1000)},
+		{"Date", formatTime(f.sent(), f.arrived)}, {"Subject", line(f.subject(), 1000)},
+		{"Attachments", line(strings.Join(attached, ", "), 6000)},
+	} {
+		if field[1] != "" {
+			out.WriteString(field[0] + ": " + field[1] + "\n")
+		}
+	}
+	if id != "" && attached != nil {
+		out.WriteString("[To read an attachment, give its id.]\n")
+	}
+	if f.size >= maxMessageBytes || parts.parts > maxParts {
+		fmt.Fprintf(&out, "[Only the first %d MiB or %d parts were read, so more may be attached.]\n", maxMessageBytes>>20, maxParts)
+	}
+	for _, p := range parts.texts {
+		out.WriteString("\n" + p.text() + "\n")
+	}
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,212 @@
+package mail
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+// Some servers put what they send in Sent themselves, a moment later. They get this long.
+const (
+	filingLooks = 4
+	filingPause = time.Second
+)
+
+// Outcome is what has become of an attempt to send a message.
+type Outcome string
+
+// The outcomes.
+const (
+	NotSent Outcome = ""
+	// Unknown is a message that the server may have taken.
+	Unknown Outcome = "unknown"
+	Sent    Outcome = "sent"
+)
+
+// Attempt is one message's sending.
+type Attempt struct {
+	Outcome   Outcome `json:"outcome"`
+	MessageID string  `json:"message_id"`
+}
+
+// Sender is what sending needs of its host.
+type Sender interface {
+	// Approve returns nil once the owner has allowed the call that ctx belongs to. It may also park the run, as a tools.Approver does.
+	Approve(ctx context.Context, recipients []string, wholeMessage string) error
+	// Attempt returns what Record has stored for a message in this piece of work, or the zero Attempt.
+	Attempt(digest string) (Attempt, error)
+	// Record returns nil once the attempt is on disk.
+	Record(digest string, attempt Attempt) error
+}
+
+var errMayBeSent = errors.New("the server may have taken this message, so it is not sent again; tell the user that only the recipient can say whether it arrived")
+
+// A sending is the mail_send of one run.
+type sending struct {
+	*Client
+	files attachable
+	host  Sender
+	// approved holds each call's message from its Gate on, so that what goes out is what was shown.
+	approved sync.Map
+}
+
+func (c *Client) sendTool(files attachable, host Sender) agent.Tool {
+	s := &sending{Client: c, files: files, host: host}
+	tool := agent.NewTool("mail_send", "Send an email, or reply to one. The owner is shown it and asked, so do not ask first.", s.send)
+	tool.Gate, tool.Forms = s.gate, sendForms
+	tool.Traits = agent.TraitsFrom(func(args composeArgs) agent.Traits {
+		var given outgoing
+		given.to, _ = parseAddresses(slices.Concat(args.To, args.Cc, args.Bcc)...) // The Gate reports a bad one.
+		return agent.Traits{Outward: true, Asks: true, Destination: "mailto:" + strings.Join(given.recipients(), ","), Outside: args.InReplyTo != ""}
+	})
+	return tool
+}
+
+func (a account) maySend() error {
+	if a.Write && !a.sends() {
+		return fmt.Errorf(`mail account %s cannot send; the owner can give it an "smtp" server in config.json`, a.label())
+	}
+	return a.mayWrite()
+}
+
+func (m *outgoing) digest() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(m.references, "")+"\n"+m.shown())))
+}
+
+// gate asks the owner. It also meets a message for the second time after a crash, or from a model that repeats itself.
+func (s *sending) gate(ctx context.Context, raw json.RawMessage) error {
+	args, err := agent.DecodeArgs[composeArgs](raw)
+	if err != nil {
+		return err
+	}
+	m, err := s.compose(ctx, args, s.files, account.maySend)
+	if err != nil {
+		return err
+	}
+	if m.recipients() == nil {
+		return errors.New("the message has no recipient; give to, or in_reply_to")
+	}
+	switch earlier, err := s.host.Attempt(m.digest()); {
+	case err != nil:
+		return err
+	case earlier.Outcome == Unknown:
+		return errMayBeSent
+	case earlier.Outcome == Sent:
+		return fmt.Errorf("this message has been sent already, and is not sent again. %s", m.file(ctx, earlier.MessageID))
+	}
+	if err := s.host.Approve(ctx, m.recipients(), m.shown()); err != nil {
+		return err
+	}
+	s.approved.Store(agent.InvocationFrom(ctx).Key(), &m)
+	return nil
+}
+
+func (s *sending) send(ctx context.Context, _ composeArgs) (agent.Result, error) {
+	approved, ok := s.approved.LoadAndDelete(agent.InvocationFrom(ctx).Key())
+	if !ok {
+		return agent.Result{}, errors.New("internal error: the message was not approved")
+	}
+	m := approved.(*outgoing)
+	digest, id := m.digest(), m.messageID(rand.Text())
+	raw, err := m.encode(id, false)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	outcome, err := m.submit(ctx, raw, func() error { return s.host.Record(digest, Attempt{Unknown, id}) })
+	_ = s.host.Record(digest, Attempt{outcome, id}) // If that fails, Unknown stays, and is safe.
+	switch outcome {
+	case NotSent:
+		return agent.Result{}, fmt.Errorf("nothing was sent: %w", err)
+	case Unknown:
+		return agent.Result{}, fmt.Errorf("%w (%w)", errMayBeSent, err)
+	}
+	// The message is out, so a run that is being stopped still files it.
+	filing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { routine.Sleep(filing, 2*filingLooks*filingPause); cancel() })()
+	return agent.Text(fmt.Sprintf("Sent %q to %s. %s", m.subject, strings.Join(m.recipients(), ", "), m.file(filing, id))), nil
+}
+
+// file puts a sent message in Sent unless it is there, marks the one that it answers, and says how that went.
+func (m *outgoing) file(ctx context.Context, id string) string {
+	var folder string
+	err := m.account.forTransfer().visit(ctx, func(s *session) (err error) {
+		if folder, err = s.specialFolder(imap.MailboxAttrSent); err != nil {
+			return err
+		}
+		for look := range filingLooks {
+			if look > 0 && !routine.Sleep(ctx, filingPause) {
+				return ctx.Err()
+			}
+			if found, err := s.holds(folder, id); found || err != nil {
+				return err
+			}
+		}
+		raw, err := m.encode(id, true)
+		if err != nil {
+			return err
+		}
+		return s.put(folder, raw, imap.FlagSeen)
+	})
+	if original := m.answers; original != nil && original.account.Write {
+		_ = original.account.forChanges().visit(ctx, func(s *session) error { // Only a courtesy.
+			if s.validity != original.validity {
+				return errGone
+			}
+			return s.flag(imap.UIDSetNum(original.uid), imap.StoreFlagsAdd, imap.FlagAnswered)
+		})
+	}
+	if err != nil {
+		return "No copy could be put in Sent, which is no reason to send it again: " + err.Error()
+	}
+	return "A copy is in " + folder + "."
+}
+
+func (c *Client) draftTool(files attachable) agent.Tool {
+	tool := agent.NewTool("mail_draft", "Save an email or a reply in Drafts, for the user to send.", func(ctx context.Context, args composeArgs) (agent.Result, error) {
+		m, err := c.compose(ctx, args, files, account.mayWrite)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		raw, err := m.encode(m.messageID(rand.Text()), true)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		var folder string
+		err = m.account.forTransfer().visit(ctx, func(s *session) (err error) {
+			if folder, err = s.specialFolder(imap.MailboxAttrDrafts); err != nil {
+				return err
+			}
+			return s.put(folder, raw, imap.FlagDraft, imap.FlagSeen)
+		})
+		if err != nil {
+			return agent.Result{}, err
+		}
+		return agent.Text(fmt.Sprintf("Saved %q in %s of %s. It has not been sent.", m.subject, folder, m.account.label())), nil
+	})
+	tool.Forms = draftForms
+	tool.Traits = agent.TraitsFrom(func(args composeArgs) agent.Traits {
+		var answers *messageID
+		if id, err := c.parseID(args.InReplyTo); err == nil {
+			answers = &id
+		}
+		a, err := c.author(args.Account, answers, account.mayWrite)
+		if err != nil { // The call will be refused.
+			return agent.Traits{}
+		}
+		return agent.Traits{Outward: true, Destination: a.destination(), Outside: answers != nil}
+	})
+	return tool
+}

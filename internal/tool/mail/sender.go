@@ -1,0 +1,113 @@
+// This file puts a message to the owner before it is sent, and remembers what a tree of runs has sent, so that nothing goes out twice.
+
+package mail
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+var (
+	send, refuse = run.Button{Label: "Send", Command: "allow"}, run.Button{Label: "Don't send", Command: "deny"}
+	// toOne is for a message with one new recipient, since "always" can remember only one.
+	toOne = run.RequestKind{Name: "mail", Private: true, Buttons: []run.Button{send, {Label: "Always send to this address", Command: "always"}, refuse}}
+	once  = run.RequestKind{Name: "mail-once", Private: true, Buttons: []run.Button{send, refuse}}
+)
+
+// Engine is what Register needs of runs.Engine.
+type Engine interface {
+	AddKind(run.RequestKind)
+	OnTreeEnd(run.TreeHook)
+}
+
+// Register must be called before the engine is used.
+func Register(engine Engine) {
+	engine.AddKind(toOne)
+	engine.AddKind(once)
+	engine.OnTreeEnd(func(tx *store.Tx, tree []store.Run) error { return tx.DropNotes(attemptsOf(tree[0]) + "*") })
+}
+
+func attemptsOf(run store.Run) string { return "mail-sent:" + run.Root + ":" }
+
+type sender struct {
+	run   *run.Active
+	store *store.Store
+}
+
+// SenderFor returns a run's sender.
+func SenderFor(run *run.Active, db *store.Store) Sender { return sender{run, db} }
+
+func (s sender) Attempt(digest string) (attempt Attempt, err error) {
+	note, err := s.store.Note(attemptsOf(s.run.Run) + digest)
+	if err == nil && note != "" {
+		err = json.Unmarshal([]byte(note), &attempt)
+	}
+	return attempt, err
+}
+
+// Record fails for a run that has been stopped, which holds its message back.
+func (s sender) Record(digest string, attempt Attempt) error {
+	note, _ := json.Marshal(attempt) // Strings always encode.
+	return s.run.Write(func(tx *store.Tx) error { return tx.SetNote(attemptsOf(s.run.Run)+digest, string(note)) })
+}
+
+// inDoubt reports whether the tree has a message that may or may not have gone out.
+func (s sender) inDoubt(ctx context.Context) (bool, error) {
+	notes, err := store.Notes{Store: s.store, Prefix: attemptsOf(s.run.Run)}.List(ctx, "")
+	for _, note := range notes {
+		var attempt Attempt
+		if json.Unmarshal([]byte(note), &attempt) != nil || attempt.Outcome == Unknown {
+			return true, err
+		}
+	}
+	return false, err
+}
+
+func (s sender) Approve(ctx context.Context, recipients []string, wholeMessage string) error {
+	var unknown []store.Permission
+	for _, recipient := range recipients {
+		permission := store.Permission{Scope: "mail from " + run.Scope(s.run.As), Subject: strings.ToLower(recipient)}
+		if allowed, err := s.run.DB.IsAlwaysAllowed(permission); err != nil {
+			return err
+		} else if !allowed {
+			unknown = append(unknown, permission)
+		}
+	}
+	q := store.Request{
+		Kind: once.Name, Key: agent.InvocationFrom(ctx).Key(), Subject: wholeMessage,
+		Title: fmt.Sprintf("Agent %s (run %s) asks to send this mail to %s:", s.run.As.Agent.ID, s.run.ID, markup.Visible(strings.Join(recipients, ", "))),
+	}
+	switch doubt, err := s.inDoubt(ctx); {
+	case err != nil:
+		return err
+	case doubt: // This may be the same message in other words.
+		q.Reason = "An earlier message of this run may have gone out already."
+	case len(unknown) == 0:
+		return s.run.Refused(ctx)
+	case len(unknown) == 1:
+		q.Kind, q.Always = toOne.Name, unknown[0]
+		if len(recipients) > 1 {
+			q.Reason = "The address that is not allowed for good is " + markup.Visible(q.Always.Subject) + "."
+		}
+	}
+	if source := s.run.CallsExposedBy(); source != "" {
+		q.Reason = strings.TrimSpace(q.Reason + " The run has read text that a stranger could have written: " + source + ".")
+	}
+	switch q, err := s.run.Ask(q); {
+	case errors.Is(err, run.ErrCannotAsk):
+		return fmt.Errorf("sending needs the owner's approval, and %w; put the message in your answer", err)
+	case err != nil || q.Verdict == store.Allowed:
+		return err
+	case q.Verdict == store.Expired:
+		return errors.New("nothing was sent, because no owner answered in time; you can save it with mail_draft")
+	}
+	return errors.New("nothing was sent: the owner said no; do not try it another way")
+}

@@ -1,0 +1,116 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/oauth2"
+
+	"github.com/vigil/vigil/internal/config"
+)
+
+// Consent is how a person allows a sign-in.
+type Consent struct {
+	// RedirectURL is where the person's browser is sent afterwards.
+	RedirectURL string
+	// Ask has the person open a link, and returns the query with which their browser came back.
+	Ask func(ctx context.Context, link *url.URL) (url.Values, error)
+	// ClientID and ClientSecret are for a service that does not let clients register themselves.
+	ClientID, ClientSecret string
+}
+
+// SignIn goes through OAuth's authorization code flow, and keeps the tokens. If it fails, an earlier sign-in stays.
+func (l Logins) SignIn(ctx context.Context, name string, server config.MCPServer, consent Consent) error {
+	if server.URL == "" {
+		return fmt.Errorf("%s is a local program; it takes its key in \"env\"", name)
+	}
+	for header := range server.Headers {
+		if strings.EqualFold(header, "Authorization") {
+			return fmt.Errorf("mcp_servers.%s has an Authorization header, which would be sent instead; remove it first", name)
+		}
+	}
+	saved := &login{URL: server.URL}
+	settings := consent.settings(saved)
+	handler, err := auth.NewAuthorizationCodeHandler(settings)
+	if err != nil {
+		return err
+	}
+	req, challenge, err := askForChallenge(ctx, server)
+	if err != nil {
+		return err
+	}
+	err = handler.Authorize(ctx, req, &http.Response{StatusCode: http.StatusUnauthorized, Header: challenge, Body: http.NoBody})
+	if saved.Token.AccessToken != "" {
+		return l.locked(ctx, name, func() error { return l.write(name, saved) })
+	}
+	if saved.Resource == "" && consent.ClientID == "" {
+		return fmt.Errorf("%w; if the service has you register an app, give its --client-id; if it takes a key, put that in headers", err)
+	}
+	return err
+}
+
+// settings has the SDK's handler fill in a login as it goes.
+func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
+	settings := &auth.AuthorizationCodeHandlerConfig{
+		RedirectURL: c.RedirectURL, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		Client: &http.Client{Timeout: oauthTimeout},
+		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
+			ClientName: "Vigil", RedirectURIs: []string{c.RedirectURL}, TokenEndpointAuthMethod: "none",
+			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+		}},
+		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+			link, err := url.Parse(args.URL)
+			if err != nil {
+				return nil, err
+			}
+			saved.Resource = link.Query().Get("resource")
+			answer, err := c.Ask(ctx, link)
+			if err == nil && answer.Has("error") {
+				err = fmt.Errorf("the service refused: %s", cmp.Or(answer.Get("error_description"), answer.Get("error")))
+			}
+			return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, err
+		},
+		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+			saved.ClientID, saved.ClientSecret, saved.Token = client.ClientID, client.ClientSecret, *token
+			saved.TokenURL, saved.AuthStyle = client.Endpoint.TokenURL, client.Endpoint.AuthStyle
+			return oauth2.StaticTokenSource(token), nil
+		},
+	}
+	if c.ClientID != "" {
+		settings.PreregisteredClient = &oauthex.ClientCredentials{ClientID: c.ClientID}
+		if c.ClientSecret != "" {
+			settings.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: c.ClientSecret}
+		}
+	}
+	return settings
+}
+
+// askForChallenge returns the headers of the server's refusal, which say where to sign in.
+// A server that lets this request in, and refuses only later ones, is looked up at the well-known addresses.
+func askForChallenge(ctx context.Context, server config.MCPServer) (*http.Request, http.Header, error) {
+	method, body := http.MethodPost, `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`
+	if server.Type == "sse" {
+		method, body = http.MethodGet, ""
+	}
+	req, err := http.NewRequestWithContext(ctx, method, server.URL, strings.NewReader(body))
+	if err != nil {
+		return nil, nil, err
+	}
+	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	resp, err := (&http.Client{
+		Transport: withHeaders{http.DefaultTransport, server.Headers}, Timeout: oauthTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}).Do(req)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reach %s: %w", req.URL.Host, errors.Unwrap(err)) // The whole URL may hold a token.
+	}
+	resp.Body.Close()
+	return req, resp.Header, nil
+}

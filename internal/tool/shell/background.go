@@ -1,0 +1,56 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+// latestOutput is how many bytes of a running command's output can be read.
+const latestOutput = 3000
+
+func (s shell) runInBackground(ctx context.Context, args arguments) (agent.Result, error) {
+	if s.host.Start == nil {
+		return agent.Result{}, errors.New("commands cannot run in the background here")
+	}
+	latest := &tail{}
+	s.grant.ExecTimeout, s.setting, s.watcher = s.host.BackgroundTimeout, "tools.background.timeout", latest
+	return s.host.Start(ctx, tool.Process{
+		Label: args.Command, Note: s.lowered(args), Output: latest.String,
+		Run: func(ctx context.Context) (agent.Result, error) { return s.execute(ctx, args) },
+	}), nil
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.data = append(t.data, p...); len(t.data) > 4*latestOutput {
+		t.data = append(t.data[:0], t.data[len(t.data)-2*latestOutput:]...)
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := strings.ToValidUTF8(string(t.data), "?")
+	if len(text) <= latestOutput {
+		return text
+	}
+	text = clip.Tail(text, latestOutput)
+	if i := strings.IndexAny(text, " \n"); i >= 0 { // The cut may have gone through a secret, whose rest would not be masked.
+		text = text[i:]
+	}
+	return "[…]" + text
+}

@@ -1,0 +1,70 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/tool"
+)
+
+func newGrant(t *testing.T, approval sandbox.Approval) sandbox.Grant {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err := errors.Join(err, os.Mkdir(filepath.Join(dir, "sub"), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	return sandbox.Grant{Workspace: dir, Approval: approval, Network: true, ExecTimeout: time.Minute}
+}
+
+func TestResults(t *testing.T) {
+	t.Setenv("HOME", "/home/ada")
+	t.Setenv("LC_ALL", "C")
+	chosen := Host{}.Tool(sandbox.New(), newGrant(t, sandbox.ApproveNever), nil, Network{})
+	for _, c := range []struct {
+		args, want string
+		failed     bool
+	}{
+		{`{"command": "echo hi", "cwd": "", "timeout": 0}`, "hi", false},
+		{`{"command": "true", "cwd": null, "timeout": 1e300}`, "[No output.]\n[The timeout was lowered to 1m0s, the most that tools.exec.timeout allows.]", false},
+		{`{"command": "pwd", "cwd": "sub"}`, "/sub", false},
+		{`{"command": "echo oops >&2; exit 2"}`, "oops\n[Exit code 2.]", true},
+		{`{"command": "sleep 300 & wait", "timeout": 0.05}`, "The longest timeout allowed is 1m0s (tools.exec.timeout).]", true},
+		{`{"command": "cat ~/Documents/a"}`, "The user's home is /home/ada.]", true},
+		{`{"command": "no-such-program"}`, "allow_read_paths.]", true},
+		{`{"command": "seq 100000"}`, "100000\n[To see all the output, redirect it to a file and read that.]", false},
+	} {
+		gateErr := chosen.Gate(t.Context(), []byte(c.args))
+		got, err := chosen.Run(t.Context(), []byte(c.args))
+		if gateErr != nil || err != nil || !strings.HasSuffix(got.Text, c.want) || got.IsError != c.failed || len(got.Text) > tool.MaxOutput {
+			t.Errorf("%s: %.200q, %v, %v", c.args, got.Text, gateErr, err)
+		}
+	}
+}
+
+// This test only asks the gate. It runs nothing.
+func TestGate(t *testing.T) {
+	grant := newGrant(t, sandbox.ApproveAlways)
+	tool := Host{}.Tool(sandbox.New(), grant, func(_ context.Context, q tool.Question) error { return fmt.Errorf("denied <%s>", q.Subject) }, Network{})
+	for args, want := range map[string]string{
+		`{"command": "ls", "cwd": "."}`:         "denied <ls>",
+		`{"command": "rm -rf *", "cwd": "sub"}`: "denied <cd " + grant.Workspace + "/sub\nrm -rf *>",
+		`{"command": "rm -rf *"}`:               "dangerous",
+		`{"command": "ls", "cwd": ".."}`:        "outside the workspace",
+		`{"command": "echo K=[secret] >.env"}`:  "not its value",
+		`{"command": " "}`:                      "empty",
+		`{}`:                                    "bad arguments",
+	} {
+		if err := tool.Gate(t.Context(), []byte(args)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v, want %q", args, err, want)
+		}
+	}
+	if tool.Repeatable || (Host{}).Tool(sandbox.New(), grant, nil, Network{}).Gate(t.Context(), []byte(`{"command": "ls"}`)) == nil {
+		t.Error("a command could run twice, or with nobody to approve it")
+	}
+}

@@ -1,0 +1,182 @@
+package web
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/document"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+const (
+	maxRedirects = 10
+	pageSize     = tool.MaxOutput - 128 // Leaves room for the line that says how to read on.
+	// listSelectors, in place of a selector, asks which ones a page has.
+	listSelectors = "?"
+)
+
+type fetchArgs struct {
+	URL    string `json:"url"`
+	Page   int    `json:"page,omitempty"`
+	Select string `json:"select,omitempty"`
+}
+
+func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, error) {
+	text, err := c.read(ctx, args.URL, strings.TrimSpace(args.Select))
+	if err != nil {
+		return agent.Result{}, err
+	}
+	pages, n := clip.Pages(cmp.Or(text, "[The page has no text. It may need JavaScript.]"), pageSize), max(args.Page, 1)
+	switch {
+	case n > len(pages):
+		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", n, len(pages))
+	case n < len(pages):
+		return agent.Text(fmt.Sprintf("%s\n[Page %d of %d. Call again with page=%d to read on.]", pages[n-1], n, len(pages), n+1)), nil
+	}
+	return agent.Text(pages[n-1]), nil
+}
+
+// read returns a page as Markdown, a feed as a list and other text as it is, or the part of it that a selector finds.
+func (c *Client) read(ctx context.Context, address, selector string) (string, error) {
+	doc, err := c.Fetch(ctx, address)
+	switch {
+	case err != nil:
+		return "", err
+	case selector == listSelectors && doc.isHTML:
+		return outline(doc.Text)
+	case selector != listSelectors && selector != "":
+		text, err := doc.Select(selector)
+		if err != nil {
+			return "", fmt.Errorf("%w; call again with select=%q to see what there is", err, listSelectors)
+		}
+		return cmp.Or(text, "[The path is right, and finds nothing at present.]"), nil
+	}
+	feed, malformed := doc.Feed()
+	switch {
+	case malformed != nil:
+		return fmt.Sprintf("[This is shown as it came, because %v.]\n%s", malformed, doc.Text), nil
+	case feed != nil:
+		return feed.String(), nil
+	}
+	return doc.Markdown()
+}
+
+// Fetch downloads text through the guard.
+func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err error) {
+	if address = c.withPlaceholders(strings.TrimSpace(address)); !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	bounded, cancel := c.withTimeout(ctx)
+	defer cancel()
+	req, err := http.NewRequestWithContext(bounded, http.MethodGet, address, nil)
+	if err != nil || req.URL.Hostname() == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return Document{}, errors.New("that is not an http or https URL")
+	}
+	if doc, err = c.get(ctx, req); err == nil {
+		doc, err = c.rendered(ctx, req.URL, doc)
+	}
+	if err != nil {
+		return Document{}, fmt.Errorf("fetch from %s: %w", clip.Short(req.URL.Host, 256), err)
+	}
+	return doc, nil
+}
+
+// get downloads within the request's time, and parses a PDF or Office file within that of ctx.
+func (c *Client) get(ctx context.Context, req *http.Request) (Document, error) {
+	req.Header.Set("Accept", "text/html, text/*;q=0.9, */*;q=0.8")
+	if err := c.addHeaders(req); err != nil {
+		return Document{}, err
+	}
+	resp, err := send(&http.Client{Transport: keyedTransport{c.guard, c.keys, req.URL.Host}, CheckRedirect: checkRedirect}, req)
+	if err != nil {
+		return Document{}, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return Document{}, fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	}
+	content := bufio.NewReader(resp.Body)
+	head, err := content.Peek(16)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Document{}, err
+	}
+	if document.Is(head) { // Servers give downloads all sorts of types.
+		data, err := readAtMost(content, document.MaxBytes)
+		if err != nil {
+			return Document{}, err
+		}
+		text, err := document.Text(ctx, data)
+		return Document{Text: text, from: resp.Request.URL}, err
+	}
+	declared := resp.Header.Get("Content-Type")
+	if declared != "" { // Refused before the download.
+		if _, _, err := textType(declared); err != nil {
+			return Document{}, err
+		}
+	}
+	body, err := readAtMost(content, maxBody)
+	if err != nil || len(body) == 0 {
+		return Document{}, err
+	}
+	return newDocument(body, cmp.Or(declared, http.DetectContentType(body)), resp.Request.URL)
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) > maxRedirects {
+		return fmt.Errorf("more than %d redirects", maxRedirects)
+	}
+	next.Header.Del("Referer") // The first URL may hold a token.
+	return nil
+}
+
+// textType refuses what is not text. HTML may name its charset within; other text is UTF-8 unless the server says otherwise.
+func textType(contentType string) (isHTML bool, label string, err error) {
+	kind, params, _ := mime.ParseMediaType(contentType)
+	if kind == "text/html" || kind == "application/xhtml+xml" {
+		return true, params["charset"], nil
+	}
+	switch kind[strings.LastIndexAny(kind, "/+-")+1:] {
+	case "json", "ndjson", "xml", "yaml", "toml", "javascript":
+	default:
+		if !strings.HasPrefix(kind, "text/") {
+			return false, "", fmt.Errorf("the content is %s; only HTML, text, JSON, XML, PDF, DOCX and XLSX can be read", clip.Line(contentType, 100))
+		}
+	}
+	return false, cmp.Or(params["charset"], "utf-8"), nil
+}
+
+func newDocument(body []byte, contentType string, from *url.URL) (Document, error) {
+	isHTML, label, err := textType(contentType)
+	if err != nil {
+		return Document{}, err
+	}
+	doc := Document{isHTML: isHTML, from: from}
+	if xmlEncoding.Match(body) {
+		doc.encoded = body
+	}
+	if label == "" {
+		label = pageCharset(body)
+	}
+	decoder, err := charset.NewReader(bytes.NewReader(body), "text/plain; charset="+label)
+	if err == nil {
+		body, err = io.ReadAll(decoder)
+	}
+	if err != nil {
+		return Document{}, err
+	}
+	doc.Text = strings.ToValidUTF8(strings.TrimPrefix(string(body), "\ufeff"), "\ufffd")
+	return doc, nil
+}

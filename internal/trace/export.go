@@ -1,0 +1,100 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/routine"
+)
+
+const (
+	maxWaitingTrees = 2048
+	spansPerRequest = 512
+	// lastChance is how long a daemon that is stopping goes on sending.
+	lastChance = 2 * time.Second
+)
+
+var errQueueFull = errors.New("too many traces are waiting for the collector")
+
+// exporter sends ended trees to a collector. All that a run does for it is to put an id in a queue that never blocks.
+type exporter struct {
+	Options
+	collector *collector
+	roots     chan string
+	// failing keeps a lasting failure to one line of the log.
+	failing atomic.Bool
+}
+
+// queue never blocks.
+func (x *exporter) queue(root string) {
+	select {
+	case x.roots <- root:
+	default:
+		x.note(errQueueFull)
+	}
+}
+
+func (x *exporter) serve(ctx context.Context) {
+	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	context.AfterFunc(ctx, func() {
+		routine.Sleep(sending, lastChance)
+		cancel()
+	})
+	for sending.Err() == nil {
+		select {
+		case root := <-x.roots:
+			x.note(x.export(sending, root))
+		case <-ctx.Done():
+			if len(x.roots) == 0 {
+				return
+			}
+		}
+	}
+}
+
+// export sends a tree, and with it those that wait behind it.
+func (x *exporter) export(ctx context.Context, root string) error {
+	var batch []otlpSpan
+	for {
+		tree, err := x.Store.Tree(root)
+		if err != nil {
+			return err
+		}
+		for _, run := range tree {
+			if len(batch) >= spansPerRequest {
+				if err := x.collector.send(ctx, batch); err != nil {
+					return err
+				}
+				batch = nil
+			}
+			steps, err := x.Store.Outlines(run.ID, math.MaxInt32, 0)
+			if err != nil {
+				return err
+			}
+			batch = append(batch, otlpSpans(x.Config(), run, steps)...)
+		}
+		if len(x.roots) == 0 {
+			break
+		}
+		root = <-x.roots
+	}
+	if len(batch) == 0 { // It has been pruned meanwhile.
+		return nil
+	}
+	return x.collector.send(ctx, batch)
+}
+
+func (x *exporter) note(err error) {
+	switch failed := x.failing.Swap(err != nil); {
+	case err != nil && !failed:
+		x.Log.Warn("traces are not being exported; the endpoint must take OTLP/HTTP as JSON, usually on port 4318", zap.Error(err))
+	case err == nil && failed:
+		x.Log.Info("traces are being exported again")
+	}
+}

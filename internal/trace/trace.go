@@ -1,0 +1,75 @@
+// Package trace explains what runs did, and what they cost.
+//
+// Nothing is recorded for its sake. A trace is worked out from the runs and steps that
+// the engine stores anyway, as one tree of spans for the text, the dashboard and OTLP alike.
+package trace
+
+import (
+	"context"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/store"
+)
+
+// Options are a Keeper's dependencies.
+type Options struct {
+	Store *store.Store
+	Log   *zap.Logger
+	// Config returns the config in force.
+	Config func() *config.Config
+}
+
+// Keeper indexes, exports and prunes traces while Serve runs.
+type Keeper struct {
+	Options
+	// exporter is nil unless the environment names a collector.
+	exporter *exporter
+	ended    routine.Signal
+}
+
+// New returns a Keeper, whose TreeEnded has to be among the engine's hooks.
+func New(o Options) *Keeper {
+	k := &Keeper{Options: o}
+	if to, err := collectorFromEnv(); err != nil {
+		o.Log.Warn("traces will not be exported", zap.Error(err))
+	} else if to != nil {
+		k.exporter = &exporter{Options: o, collector: to, roots: make(chan string, maxWaitingTrees)}
+	}
+	return k
+}
+
+// TreeEnded is the runs.TreeHook that queues a trace for the index and for export.
+func (k *Keeper) TreeEnded(tx *store.Tx, tree []store.Run) error {
+	tx.After(k.ended.Fire)
+	if k.exporter != nil {
+		tx.After(func() { k.exporter.queue(tree[0].ID) })
+	}
+	return tx.QueueForIndex(tree[0])
+}
+
+// Serve runs until ctx ends. What fails in it is logged, and never stops the daemon.
+func (k *Keeper) Serve(ctx context.Context) error {
+	var loops sync.WaitGroup
+	loops.Go(func() { k.keepIndexing(ctx) })
+	if k.exporter != nil {
+		loops.Go(func() { k.exporter.serve(ctx) })
+	}
+	k.keepPruning(ctx)
+	loops.Wait()
+	return nil
+}
+
+// Commands show traces and usage.
+func (k *Keeper) Commands() command.Table {
+	return command.Table{
+		command.New("trace", "[ID]", "List recent traces, or show one", traceCommand).ReadOnly(),
+		command.New("usage", "[days]", "Show tokens and cost", usageCommand).ReadOnly(),
+		command.New("findtraces", "QUERY", "Search all traces", searchCommand).ReadOnly().ForOwners().Hidden(),
+		command.New("spans", "ID", "Show one run's spans in full", spansCommand).ReadOnly().ForOwners().Hidden(),
+	}
+}

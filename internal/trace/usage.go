@@ -1,0 +1,266 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+// DefaultDays is how far usage looks back unless it is told.
+const DefaultDays = 7
+
+// rowsInChat is how many of the largest agents, tasks and guests a chat is shown.
+const rowsInChat = 10
+
+// Usage is what was spent from one local day through today.
+type Usage struct {
+	From  string `json:"from"`
+	Today string `json:"today"`
+	Total Sum    `json:"total"`
+	// Days are in order, without those on which nothing was spent. Agents and Tasks have the largest first.
+	Days   []Sum `json:"days"`
+	Agents []Sum `json:"agents"`
+	// Allowance is for a guest in private.
+	Allowance *Allowance `json:"allowance,omitempty"`
+	// Tasks, Guests and Budget are for an owner in private.
+	Guests []Sum   `json:"guests,omitempty"`
+	Tasks  []Sum   `json:"tasks,omitempty"`
+	Budget *Budget `json:"budget,omitempty"`
+}
+
+// Sum adds up the model calls of a day, an agent, a task or a guest.
+type Sum struct {
+	Name  string    `json:"name"`
+	Calls int       `json:"calls"`
+	Usage llm.Usage `json:"usage"`
+	Cost  float64   `json:"cost"`
+	// Background is the number of its tokens that count against the budget.
+	Background int64 `json:"background_tokens"`
+	// Today is set for a task: all of its tokens of today, in the background or not.
+	Today int64 `json:"tokens_today,omitempty"`
+}
+
+// Budget is what background work has spent today, and may spend.
+type Budget struct {
+	Tokens       int64    `json:"tokens"`
+	TokensPerDay int64    `json:"tokens_per_day"`
+	Cost         float64  `json:"cost"`
+	CostPerDay   *float64 `json:"cost_per_day,omitempty"`
+	// Tasks says what has spent it.
+	Tasks []Sum `json:"tasks"`
+	// Guests are those who have used some of their own allowances today, the largest first.
+	Guests []Allowance `json:"guests,omitempty"`
+}
+
+// Allowance is what a guest has spent today, and may spend.
+type Allowance struct {
+	Guest        string `json:"guest"`
+	Tokens       int64  `json:"tokens"`
+	TokensPerDay int64  `json:"tokens_per_day"`
+}
+
+func (a Allowance) String() string {
+	return count(a.Tokens) + " of " + count(a.TokensPerDay) + " tokens"
+}
+
+func (s *Sum) add(spent store.Spending) {
+	s.Calls, s.Usage, s.Cost = s.Calls+spent.Calls, s.Usage.Plus(spent.Usage), s.Cost+spent.Cost
+	if spent.Background {
+		s.Background += spent.Usage.Total()
+	}
+}
+
+func usageCommand(c command.Call) (command.Answer, error) {
+	days, err := strconv.Atoi(cmp.Or(c.Args, strconv.Itoa(DefaultDays)))
+	if err != nil || days < 1 || days > usageDaysKept {
+		return command.Answer{}, fmt.Errorf("give a number of days from 1 to %d", usageDaysKept)
+	}
+	now := time.Now().In(c.Config.Location())
+	u := Usage{From: run.Day(c.Config, now.AddDate(0, 0, 1-days)), Today: run.Day(c.Config, now), Total: Sum{Name: "total"}}
+	if seesAll(c) {
+		err = u.addEverything(c)
+	} else {
+		err = u.addChat(c)
+	}
+	if err == nil && !c.Caller.Owner && !c.Caller.Group {
+		err = u.addAllowance(c)
+	}
+	return command.Answer{Text: u.text(c.Caller.Chat == chat.Terminal), Columns: true, Data: u}, err
+}
+
+func (u *Usage) addEverything(c command.Call) error {
+	spending, err := c.Tx.SpendingSince(u.From)
+	if err != nil {
+		return err
+	}
+	labels, err := c.Tx.OriginLabels()
+	if err != nil {
+		return err
+	}
+	u.add(spending)
+	// By label, so that a task whose schedule was changed stays one row.
+	task := func(s store.Spending) string { return cmp.Or(labels[s.Origin], s.Origin, "(chat)") }
+	u.Tasks = largestFirst(sumBy(spending, task))
+	today := map[string]int64{}
+	for _, s := range spending {
+		if s.Day == u.Today {
+			today[task(s)] += s.Usage.Total()
+		}
+	}
+	for i, sum := range u.Tasks {
+		u.Tasks[i].Today = today[sum.Name]
+	}
+	counted := slices.DeleteFunc(slices.Clone(spending), func(s store.Spending) bool { return !s.Background || s.Day != u.Today })
+	u.Budget = &Budget{TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay, CostPerDay: c.Config.Budget.BackgroundCostPerDay,
+		Tasks: largestFirst(sumBy(counted, task))}
+	for _, sum := range u.Budget.Tasks {
+		u.Budget.Tokens += sum.Background
+		u.Budget.Cost += sum.Cost
+	}
+	return u.addGuests(c, spending)
+}
+
+func (u *Usage) addGuests(c command.Call, spending []store.Spending) (err error) {
+	spending = slices.DeleteFunc(spending, func(s store.Spending) bool { return s.Guest == chat.Address{} })
+	names := map[chat.Address]string{}
+	for _, s := range spending {
+		if err == nil && names[s.Guest] == "" {
+			names[s.Guest], err = run.GuestName(c.Config, c.Tx.Reader, s.Guest)
+		}
+	}
+	guest := func(s store.Spending) string { return names[s.Guest] }
+	u.Guests = largestFirst(sumBy(spending, guest))
+	today := slices.DeleteFunc(spending, func(s store.Spending) bool { return s.Day != u.Today })
+	for _, sum := range largestFirst(sumBy(today, guest)) {
+		u.Budget.Guests = append(u.Budget.Guests, Allowance{sum.Name, sum.Usage.Total(), *c.Config.Budget.GuestTokensPerDay})
+	}
+	return err
+}
+
+func (u *Usage) addAllowance(c command.Call) error {
+	today, err := c.Tx.SpendingSince(u.Today)
+	u.Allowance = &Allowance{Guest: c.Caller.User.String(), TokensPerDay: *c.Config.Budget.GuestTokensPerDay}
+	for _, s := range today {
+		if s.Guest == c.Caller.User {
+			u.Allowance.Tokens += s.Usage.Total()
+		}
+	}
+	return err
+}
+
+// addChat goes by the chat's own runs, because the daily sums do not say which chat they are from.
+func (u *Usage) addChat(c command.Call) error {
+	latest, err := latestInChat(c)
+	var spending []store.Spending
+	for _, record := range slices.Backward(latest) {
+		if day := run.Day(c.Config, record.Created); day >= u.From {
+			spending = append(spending, store.Spending{Day: day, Agent: record.Agent, Background: record.Background, Calls: record.Steps, Usage: record.Usage, Cost: record.Cost})
+		}
+	}
+	u.add(spending)
+	return err
+}
+
+func (u *Usage) add(spending []store.Spending) {
+	for _, spent := range spending {
+		u.Total.add(spent)
+	}
+	u.Days = sumBy(spending, func(s store.Spending) string { return s.Day })
+	u.Agents = largestFirst(sumBy(spending, func(s store.Spending) string { return s.Agent }))
+}
+
+// sumBy returns a sum for each name, in the order of first appearance.
+func sumBy(spending []store.Spending, name func(store.Spending) string) []Sum {
+	sums, index := []Sum{}, map[string]int{}
+	for _, spent := range spending {
+		i, known := index[name(spent)]
+		if !known {
+			i, index[name(spent)] = len(sums), len(sums)
+			sums = append(sums, Sum{Name: name(spent)})
+		}
+		sums[i].add(spent)
+	}
+	return sums
+}
+
+func largestFirst(sums []Sum) []Sum {
+	slices.SortStableFunc(sums, func(a, b Sum) int { return cmp.Compare(b.Usage.Total(), a.Usage.Total()) })
+	return sums
+}
+
+// text leaves out some columns and rows unless it is wide.
+func (u Usage) text(wide bool) string {
+	parts := []string{"Tokens since " + u.From}
+	if u.Budget == nil {
+		parts[0] += ", in this chat's latest runs"
+	}
+	if len(u.Days) == 0 {
+		parts[0] += ": none."
+	} else {
+		parts = append(parts, u.table("DAY", append(slices.Clip(u.Days), u.Total), wide))
+	}
+	for i, sums := range [][]Sum{u.Agents, u.Tasks, u.Guests} {
+		title := []string{"AGENT", "TASK", "GUEST"}[i]
+		if !wide && len(sums) > rowsInChat {
+			sums, title = sums[:rowsInChat], fmt.Sprint("TOP ", rowsInChat, " ", title, "S")
+		}
+		if len(sums) > 0 {
+			parts = append(parts, u.table(title, sums, wide))
+		}
+	}
+	if b := u.Budget; b != nil {
+		line := fmt.Sprintf("Background today: %s of %s tokens", count(b.Tokens), count(b.TokensPerDay))
+		if b.CostPerDay != nil {
+			line += fmt.Sprintf(", cost %s of %s", money(b.Cost), money(*b.CostPerDay))
+		}
+		lines := []string{line}
+		for i, guest := range b.Guests {
+			if wide || i < rowsInChat {
+				lines = append(lines, fmt.Sprintf("%s today: %s", guest.Guest, guest))
+			}
+		}
+		parts = append(parts, strings.Join(lines, "\n"))
+	}
+	if u.Allowance != nil {
+		parts = append(parts, fmt.Sprint("Your allowance today: ", *u.Allowance))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (u Usage) table(title string, sums []Sum, wide bool) string {
+	rows := [][]string{{title, "IN", "CACHED", "OUT"}}
+	if wide {
+		rows[0] = []string{title, "CALLS", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT"}
+	}
+	nameWidth := 14
+	if strings.Contains(title, "GUEST") { // An address that is cut names nobody.
+		nameWidth = 28
+	}
+	for _, s := range sums {
+		t := s.Usage
+		row := []string{clip.Line(s.Name, nameWidth), count(t.Input), count(t.CacheRead + t.CacheWrite), count(t.Output)}
+		if wide {
+			row = []string{clip.Line(s.Name, labelLength), strconv.Itoa(s.Calls), count(t.Input), count(t.CacheRead), count(t.CacheWrite), count(t.Output)}
+		}
+		if s.Cost > 0 {
+			row = append(row, money(s.Cost))
+		} else if u.Total.Cost > 0 {
+			row = append(row, "-")
+		}
+		rows = append(rows, row)
+	}
+	if u.Total.Cost > 0 {
+		rows[0] = append(rows[0], "COST")
+	}
+	return command.Columns(rows)
+}
