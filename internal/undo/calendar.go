@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/run"
@@ -107,24 +106,6 @@ func (r runReceipts) Get(id string) (calendar.Change, error) {
 		return calendar.Change{}, errNoReceipt
 	}
 	return found.Change, err
-}
-
-// Command is the receipt's button.
-func (k *Keeper) Command() command.Command {
-	return command.New("undoevent", "ID", "Undo a change to a calendar", func(c command.Call) (command.Answer, error) {
-		r, err := load(c.Tx.Reader, c.Args)
-		mayUndo := c.Caller.Owner || r.Chat == c.Caller.Chat && !c.Caller.Visitor() && c.Caller.Grant.Tools.Has("calendar_edit")
-		if err != nil || !mayUndo {
-			return command.Answer{}, cmp.Or(err, errors.New("only somebody who may change the calendar can do that"))
-		}
-		c.Tx.After(func() {
-			select {
-			case k.wished <- struct{}{}:
-			default:
-			}
-		})
-		return command.Answer{Text: "Undoing that…"}, save(c.Tx, wishes+c.Args, wish{cmp.Or(c.Caller.Chat, r.Chat)})
-	}).Hidden()
 }
 
 // Serve carries out wishes, and removes old receipts daily, until ctx ends.
