@@ -182,14 +182,27 @@ const catchMiss = `(() => {
 	window.hasMissed = () => (over.abort(), missed);
 })()`
 
+// watchAddress defines hasArrived, which is false between a change of the address and the page's drawing of it.
+// The page's own listener is older than this one, so it has drawn by the time this one is called.
+const watchAddress = `(() => {
+	let drawn = location.hash;
+	addEventListener("hashchange", () => { drawn = location.hash; });
+	window.hasArrived = () => drawn == location.hash;
+})()`
+
 // click uses the mouse, as a person does, and aims again if a banner or a toast got in the way meanwhile.
+//
+// After a click on a link it waits until the page has followed it. Chromium handles input before a pending
+// hashchange, so a second click could otherwise lead back before the first view had been left.
 func (p *page) click(selector, text string) {
 	p.t.Helper()
 	for range 5 {
 		x, y := p.aim(selector, text)
 		p.text(catchMiss)
+		p.text(watchAddress)
 		must(p.t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y)))
 		if !p.holds("window.hasMissed?.()") {
+			p.until("window.hasArrived?.() ?? true") // A link to another document leaves no such function.
 			return
 		}
 		p.t.Logf("a click missed %s %q", selector, text)
@@ -231,6 +244,27 @@ func (p *page) shoot(name string) {
 		picture, err := chromedp.Run(p.tab, chromedp.CaptureScreenshot())
 		must(p.t, err)
 		must(p.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, p.width, scheme)), picture, 0o600))
+	}
+}
+
+// Other tests leave a view and come straight back, and rely on its having been drawn anew.
+func TestPageHasFollowedALinkWhenTheClickReturns(t *testing.T) {
+	p := newPage(t, desk, 800)
+	// Hold each hashchange back, as Chromium does while it has input to handle.
+	_, err := chromedp.Call(p.tab, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{
+		Source: `addEventListener("hashchange", (e) => {
+			if (!e.isTrusted) return;
+			e.stopImmediatePropagation();
+			setTimeout(() => dispatchEvent(new HashChangeEvent("hashchange")), 300);
+		})`,
+	})
+	must(t, err)
+	p.open(install(t, echo).dashboard())
+	for _, view := range []string{"Traces", "Needs you"} {
+		p.click("nav a", view)
+		if shown := p.text(`document.querySelector("main").ariaLabel`); shown != view {
+			t.Errorf("after a click on %q the page shows %q", view, shown)
+		}
 	}
 }
 
