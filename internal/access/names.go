@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	nameNote = "name:"
 	// maxName is how much is kept of a name that a user chose, and maxListed how many people an error lists.
 	maxName   = 40
 	maxListed = 30
@@ -51,11 +50,12 @@ func plainName(name string) string {
 
 // NoteName keeps the name under which a user has written.
 func NoteName(tx *store.Tx, user chat.Address, name string) error {
-	known, err := tx.Note(nameNote + user.String())
-	if name = plainName(name); err != nil || name == "" || name == known || user.IsLocal() {
+	name = plainName(name)
+	known, err := store.UserNames.Get(tx.Reader, user)
+	if err != nil || name == "" || name == known || user.IsLocal() {
 		return err
 	}
-	return tx.SetNote(nameNote+user.String(), name)
+	return store.UserNames.Set(tx, user, name)
 }
 
 // Lookup returns a user under their name in the config, or else under their latest on their platform.
@@ -63,7 +63,7 @@ func Lookup(cfg *config.Config, db *store.Reader, user chat.Address) (Person, er
 	if name := Entry(cfg, user).Name; name != "" {
 		return Person{user, name}, nil
 	}
-	name, err := db.Note(nameNote + user.String())
+	name, err := store.UserNames.Get(db, user)
 	if name != "" || err != nil {
 		return Person{user, name}, err
 	}

@@ -17,15 +17,12 @@ type People struct {
 	onPage bool
 }
 
-// localNote holds the channel of the local chat.
-const localNote = "local-chat"
-
 // SetLocalChat chooses the terminal or the page as the chat that stands in when no platform has an owner.
 func SetLocalChat(tx *store.Tx, local chat.Address) error {
 	if !local.IsLocal() {
 		return errors.New("that is for the terminal and the page")
 	}
-	return tx.SetNote(localNote, local.Channel)
+	return store.LocalChat.Set(tx, local)
 }
 
 // Load combines the config's lists with the paired users.
@@ -34,11 +31,11 @@ func Load(cfg *config.Config, db *store.Reader) (People, error) {
 	if err != nil {
 		return People{}, err
 	}
-	local, err := db.Note(localNote)
+	local, err := store.LocalChat.Get(db)
 	if err != nil {
 		return People{}, err
 	}
-	people := People{onPage: local == chat.Web.Channel}
+	people := People{onPage: local.Channel == chat.Web.Channel}
 	for name, channel := range cfg.AllChannels() {
 		for i, id := range channel.AllowFrom {
 			people.add(chat.Address{Channel: name, Chat: id}, i == 0)

@@ -122,7 +122,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 	cleanup = append(cleanup, d.store.Close, func() error { d.browsers.Close(); return nil })
 	// A full disk has to show before anything is sent, or every restart would send the same message and fail to record it.
-	if err := d.store.Write(func(tx *store.Tx) error { return tx.SetNote("started", time.Now().Format(time.RFC3339Nano)) }); err != nil {
+	if err := d.store.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(d.guard.Recover(), d.offerPairing(cfg)); err != nil {

@@ -64,7 +64,7 @@ func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, err
 		var err error
 		if _, hosted := cfg.Host.Channels[name]; !hosted {
 			p := channel.Named(name)
-			l.channel, err = p.Open(settings, store.Notes{Store: d.store, Prefix: p.MemoryPrefix()}, d.log.Named(name))
+			l.channel, err = p.Open(settings, store.PlatformMemory{Store: d.store, Platform: p.Name}, d.log.Named(name))
 		} else if l.channel = d.options.Host.Channels[name]; l.channel == nil {
 			continue // Another program has opened the home, such as vigil itself for a command.
 		}

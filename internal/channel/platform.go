@@ -69,6 +69,3 @@ var All = []Platform{
 func Named(name string) Platform {
 	return All[slices.IndexFunc(All, func(p Platform) bool { return p.Name == name })]
 }
-
-// MemoryPrefix begins the keys of the notes that hold a platform's chat.Memory.
-func (p Platform) MemoryPrefix() string { return p.Name + ":" }

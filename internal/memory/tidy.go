@@ -35,20 +35,6 @@ type tidying struct {
 	Merges    []merge `json:"merges"`
 }
 
-// lastTry is the note that keeps Vigil from asking a model, or the owner, about a workspace again and again.
-type lastTry struct {
-	Next time.Time `json:"next"`
-	// Hash is that of the file, if the model has answered about it.
-	Hash int64 `json:"hash,omitempty"`
-}
-
-func tryKey(workspace string) string { return "tidy/" + workspace }
-
-func (t lastTry) save(tx *store.Tx, workspace string) error {
-	data, _ := json.Marshal(t)
-	return tx.SetNote(tryKey(workspace), string(data))
-}
-
 // tidy proposes a shorter MEMORY.md after an owner's turn, if one is due. It changes no file.
 func (k *Keeper) tidy(ctx context.Context, turn store.Run) error {
 	setup := k.Engine.Setup()
@@ -71,7 +57,10 @@ func (k *Keeper) tidy(ctx context.Context, turn store.Run) error {
 	if due, err := k.tidyIsDue(workspace, text); err != nil || !due || strings.ContainsRune(text, 0) {
 		return err
 	}
-	if err := k.Store.Write(func(tx *store.Tx) error { return lastTry{Next: time.Now().Add(retryTidy)}.save(tx, workspace) }); err != nil {
+	err = k.Store.Write(func(tx *store.Tx) error {
+		return store.TidyAttempts.Set(tx, workspace, store.TidyAttempt{Next: time.Now().Add(retryTidy)})
+	})
+	if err != nil {
 		return err
 	}
 	model, _ := setup.Models.Get(as.Agent.Model)
@@ -80,7 +69,8 @@ func (k *Keeper) tidy(ctx context.Context, turn store.Run) error {
 		return err
 	}
 	return k.Store.Write(func(tx *store.Tx) error {
-		if err := (lastTry{time.Now().Add(repeatTidy), hashOf(text)}).save(tx, workspace); err != nil || len(merges) == 0 {
+		attempt := store.TidyAttempt{Next: time.Now().Add(repeatTidy), Hash: hashOf(text)}
+		if err := store.TidyAttempts.Set(tx, workspace, attempt); err != nil || len(merges) == 0 {
 			return err
 		}
 		return k.propose(tx, turn, text, tidying{workspace, merges})
@@ -94,14 +84,12 @@ func (k *Keeper) tellIfTooLong(workspace, text string) error {
 		problems = append(problems, outbox.Problem{Cause: tidyKind, Text: fmt.Sprintf(
 			"⚠️ %s is over %d KiB, so I find its newest facts only when I search for them. Shorten it, or move a part to another file in %s/.", factsFile, maxInPrompt>>10, folder)})
 	}
-	return k.Store.Write(func(tx *store.Tx) error { return k.Outbox.Problems(tx, tryKey(workspace), "", problems...) })
+	return k.Store.Write(func(tx *store.Tx) error { return k.Outbox.Problems(tx, "tidy/"+workspace, "", problems...) })
 }
 
 func (k *Keeper) tidyIsDue(workspace, text string) (bool, error) {
-	note, noteErr := k.Store.Note(tryKey(workspace))
+	last, noteErr := store.TidyAttempts.Get(k.Store.Reader, workspace)
 	open, err := k.Store.CountOpenRequests(store.Request{Kind: tidyKind, Key: workspace})
-	var last lastTry
-	_ = json.Unmarshal([]byte(note), &last) // Without a note, there has been no try.
 	return open == 0 && last.Hash != hashOf(text) && !time.Now().Before(last.Next), errors.Join(noteErr, err)
 }
 
@@ -156,7 +144,7 @@ func (k *Keeper) answered(tx *store.Tx, request store.Request) (string, error) {
 	} else if left > 0 {
 		reply += fmt.Sprintf(" I left out %d of the %d changes, as their lines have been edited since.", left, len(t.Merges))
 	}
-	return reply, tx.SetNote(tryKey(t.Workspace), "")
+	return reply, store.TidyAttempts.Delete(tx, t.Workspace)
 }
 
 // archive keeps the old lines of some merges, with any mark of outside content that their file has.

@@ -82,12 +82,12 @@ func (s *Sessions) signOut(c command.Call, which string) (command.Answer, error)
 }
 
 func (s *Sessions) maskToken(c command.Call) (command.Answer, error) {
-	known, err := c.Tx.Note(tokensNote)
+	known, err := store.DashboardTokens.Get(c.Tx.Reader)
 	if err != nil {
 		return command.Answer{}, err
 	}
-	tokens := slices.Compact(strings.Fields(known + " " + c.Args))
-	if err := c.Tx.SetNote(tokensNote, strings.Join(tokens[max(0, len(tokens)-maxTokens):], " ")); err != nil {
+	tokens := slices.Compact(append(known, strings.Fields(c.Args)...))
+	if err := store.DashboardTokens.Set(c.Tx, tokens[max(0, len(tokens)-maxTokens):]); err != nil {
 		return command.Answer{}, err
 	}
 	return command.Answer{}, s.MaskAddresses(c.Tx.Reader)

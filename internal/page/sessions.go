@@ -24,9 +24,8 @@ const (
 	// A session ends once it has not been used for idleLife. Its use is recorded once in each useGap.
 	idleLife = 30 * 24 * time.Hour
 	useGap   = time.Hour
-	// tokensNote holds the tokens of the latest maxTokens runs of `vigil dashboard`.
-	tokensNote = "dashboard:tokens"
-	maxTokens  = 5
+	// maxTokens is how many tokens of `vigil dashboard` stay masked.
+	maxTokens = 5
 )
 
 var (
@@ -123,9 +122,8 @@ func (s *Sessions) find(path, cookie string) (store.WebSession, error) {
 
 // MaskAddresses masks the secret part of every address of the page, since people paste those into chats.
 func (s *Sessions) MaskAddresses(db *store.Reader) error {
-	tokens, noteErr := db.Note(tokensNote)
+	secrets, noteErr := store.DashboardTokens.Get(db)
 	sessions, err := db.WebSessions(time.Now().Add(-idleLife))
-	secrets := strings.Fields(tokens)
 	for _, session := range sessions {
 		secrets = append(secrets, session.Path)
 	}

@@ -68,13 +68,13 @@ func TestAToolsPanicIsLoggedAndNoEffectIsDropped(t *testing.T) {
 		}
 		h, results, logs := oneStep(t, []run.Feature{
 			offering("boom", agent.Traits{}, func(*run.Active) (agent.Result, error) { panic("boom " + runstest.Secret) }),
-			effect("plain", func(tx *store.Tx, _ *agent.Result) error { return tx.SetNote("applied", "yes") }),
+			effect("plain", func(tx *store.Tx, _ *agent.Result) error { return store.MailCursors.Set(tx, "applied", "yes") }),
 			effect("odd", func() {}),
 		}, runstest.Call("boom"), runstest.Call("plain"), runstest.Call("odd"))
 		if !slices.EqualFunc(results, []string{"internal error: boom [secret]", "ok", "cannot be applied"}, strings.Contains) {
 			t.Errorf("results = %q", results)
 		}
-		if note, _ := h.Store.Note("applied"); note != "yes" {
+		if note, _ := store.MailCursors.Get(h.Store.Reader, "applied"); note != "yes" {
 			t.Error("the effect was dropped")
 		}
 		if all := logs.FilterMessage("panic").All(); len(all) != 1 || !strings.Contains(all[0].ContextMap()["stack"].(string), "tools_test.go") {

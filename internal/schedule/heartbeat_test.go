@@ -196,7 +196,7 @@ func TestWhatLeavesTheFileIsForgotten(t *testing.T) {
 		if firings, _ := h.Store.Firings(origin, 1000); len(firings) != store.FiringsKept {
 			t.Errorf("the ledger has %d entries", len(firings))
 		}
-		if err := h.Store.Write(func(tx *store.Tx) error { return tx.SetNote("mail:"+origin, "7") }); err != nil {
+		if err := h.Store.Write(func(tx *store.Tx) error { return store.MailCursors.Set(tx, origin, "7") }); err != nil {
 			t.Fatal(err)
 		}
 		h.edit("")
@@ -205,7 +205,7 @@ func TestWhatLeavesTheFileIsForgotten(t *testing.T) {
 		h.expectPlans(0)
 		firings, _ := h.Store.Firings(origin, 1)
 		reports, _ := h.Store.Reports(origin)
-		note, _ := h.Store.Note("mail:" + origin)
+		note, _ := store.MailCursors.Get(h.Store.Reader, origin)
 		if labels, _ := h.Store.OriginLabels(); len(firings)+len(reports)+len(note) > 0 || labels[origin] != "Old" {
 			t.Errorf("left: %v %v %q; labels: %v", firings, reports, note, labels)
 		}

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,10 +18,7 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-const (
-	interpretationNote    = "heartbeat:interpretation"
-	interpretationsPerDay = 12
-)
+const interpretationsPerDay = 12
 
 // interpretation is all that is stored about having a model read the file.
 type interpretation struct {
@@ -42,21 +38,12 @@ type interpretation struct {
 	Told string `json:"told,omitempty"`
 }
 
-// loadInterpretation takes a note that does not decode for none: the file is then read again.
-func loadInterpretation(db *store.Reader) (in interpretation, err error) {
-	note, err := db.Note(interpretationNote)
-	if json.Unmarshal([]byte(note), &in) != nil {
-		in = interpretation{}
-	}
-	return in, err
+func loadInterpretation(db *store.Reader) (interpretation, error) {
+	return store.Interpretation[interpretation]().Get(db)
 }
 
 func (in *interpretation) save(tx *store.Tx) error {
-	data, err := json.Marshal(in)
-	if err != nil {
-		return err
-	}
-	return tx.SetNote(interpretationNote, string(data))
+	return store.Interpretation[interpretation]().Set(tx, *in)
 }
 
 // planFor is the stored plan, if the config and the file call for one.

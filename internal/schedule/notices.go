@@ -12,9 +12,8 @@ import (
 )
 
 const (
-	problemsNote, warningsNote = "heartbeat:problems", "heartbeat:warnings"
-	linesInNotice              = 10
-	warningsFix                = "If one is a schedule, end its task or heading with it in parentheses, like “(every day at 08:00)”."
+	linesInNotice = 10
+	warningsFix   = "If one is a schedule, end its task or heading with it in parentheses, like “(every day at 08:00)”."
 )
 
 // remark is a line of a notice. Its id outlasts a move to another line of the file.
@@ -38,14 +37,14 @@ func (s *Scheduler) tellAboutFile(tx *store.Tx, a *agenda) error {
 	if len(a.changes) > 0 {
 		parts = append(parts, changesNotice(a.changes))
 	}
-	news, err := untold(tx, problemsNote, problems)
+	news, err := untold(tx, store.ToldProblems, problems)
 	if err != nil {
 		return err
 	}
 	if news != "" {
 		parts = append(parts, "⚠️ Part of "+FileName+" does not run:\n"+news)
 	}
-	if news, err = untold(tx, warningsNote, warnings); news != "" {
+	if news, err = untold(tx, store.ToldWarnings, warnings); news != "" {
 		parts = append(parts, "🕒 Times in "+FileName+":\n"+news+"\n"+warningsFix)
 	}
 	if err != nil || len(parts) == 0 {
@@ -58,13 +57,12 @@ func (s *Scheduler) tellAboutFile(tx *store.Tx, a *agenda) error {
 	return s.tell(tx, owner, strings.Join(parts, "\n\n"))
 }
 
-// untold lists the remarks that were not there last time, and notes the current ones under a key.
-func untold(tx *store.Tx, key string, remarks []remark) (string, error) {
-	note, err := tx.Note(key)
+// untold lists the remarks that were not there last time, and keeps the ids of the current ones in a note.
+func untold(tx *store.Tx, note store.Note[[]string], remarks []remark) (string, error) {
+	told, err := note.Get(tx.Reader)
 	if err != nil {
 		return "", err
 	}
-	told := strings.Fields(note)
 	var current, news []string
 	for _, r := range remarks {
 		current = append(current, r.id)
@@ -80,7 +78,7 @@ func untold(tx *store.Tx, key string, remarks []remark) (string, error) {
 	if len(news) > linesInNotice {
 		news = append(news[:linesInNotice], fmt.Sprintf("%d more; see vigil heartbeat", len(news)-linesInNotice))
 	}
-	return strings.Join(news, "\n"), tx.SetNote(key, strings.Join(current, " "))
+	return strings.Join(news, "\n"), note.Set(tx, current)
 }
 
 // tell sends plain text.

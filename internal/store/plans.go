@@ -115,13 +115,16 @@ func (tx *Tx) ForgetOrigin(origin string) error {
 		`DELETE FROM watches WHERE origin = ?`,
 		`DELETE FROM events WHERE origin = ?`,
 		`DELETE FROM reports WHERE origin = ?`,
-		`DELETE FROM notes WHERE key = 'mail:' || ?`,
 	} {
 		if err := tx.exec(query, origin); err != nil {
 			return err
 		}
 	}
-	return tx.exec(`DELETE FROM origin_labels WHERE origin NOT IN (SELECT origin FROM plans UNION SELECT origin FROM usage)`)
+	if err := MailCursors.Delete(tx, origin); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM origin_labels
+		WHERE origin NOT IN (SELECT origin FROM plans UNION SELECT origin FROM usage)`)
 }
 
 // CopyMemory gives an origin what another has watched and reported, in place of its own.
@@ -136,6 +139,10 @@ func (tx *Tx) CopyMemory(from, to string, watched bool) error {
 	return tx.exec(`INSERT OR REPLACE INTO watches (origin, handled, pending) SELECT ?2, handled, '' FROM watches WHERE origin = ?1`, from, to)
 }
 
+type originLabel struct{ origin, label string }
+
+func (o *originLabel) fields() []any { return []any{&o.origin, &o.label} }
+
 // SetOriginLabel names an origin for people.
 func (tx *Tx) SetOriginLabel(origin, label string) error {
 	return tx.exec(`INSERT INTO origin_labels VALUES (?1, ?2) ON CONFLICT DO UPDATE SET label = ?2 WHERE label != ?2`, origin, label)
@@ -143,10 +150,10 @@ func (tx *Tx) SetOriginLabel(origin, label string) error {
 
 // OriginLabels returns a readable name for each origin, also for one that lives on only in the sums of usage.
 func (r *Reader) OriginLabels() (map[string]string, error) {
-	rows, err := all[note](r, `SELECT origin, label FROM origin_labels`)
+	rows, err := all[originLabel](r, `SELECT origin, label FROM origin_labels`)
 	labels := map[string]string{}
 	for _, row := range rows {
-		labels[row.key] = row.value
+		labels[row.origin] = row.label
 	}
 	return labels, err
 }

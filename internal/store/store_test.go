@@ -11,6 +11,8 @@ import (
 	"testing"
 )
 
+var testNotes = Notes[string, string]{"test"}
+
 func openIn(t *testing.T, dir string) *Store {
 	t.Helper()
 	s, err := Open(dir)
@@ -30,7 +32,7 @@ func TestOneWriteDoesNotSpoilThoseThatShareItsCommit(t *testing.T) {
 			var told bool
 			err := s.Write(func(tx *Tx) error {
 				tx.After(func() { told = true })
-				err := tx.SetNote(fmt.Sprint("n", i), "kept")
+				err := testNotes.Set(tx, fmt.Sprint("n", i), "kept")
 				switch i % 3 {
 				case 1:
 					return errors.New("changed my mind")
@@ -49,8 +51,8 @@ func TestOneWriteDoesNotSpoilThoseThatShareItsCommit(t *testing.T) {
 	if err := s.Write(func(*Tx) error { return nil }); !errors.Is(err, errClosed) {
 		t.Errorf("a write after Close gave %v", err)
 	}
-	notes, err := Notes{Store: openIn(t, dir), Prefix: "n"}.List(t.Context(), "")
-	if err != nil || len(notes) != 30 || notes["3"] != "kept" {
+	notes, err := testNotes.All(openIn(t, dir).Reader)
+	if err != nil || len(notes) != 30 || notes["n3"] != "kept" {
 		t.Errorf("reopened, the notes are %v, %v", notes, err)
 	}
 }
@@ -94,14 +96,14 @@ func TestFullDiskEndsTheStoreAndKeepsNothingOfTheWrite(t *testing.T) {
 	s := openIn(t, dir)
 	err := s.Write(func(tx *Tx) error {
 		_, err := one[int](tx.Reader, "PRAGMA max_page_count = 1")
-		_ = errors.Join(err, tx.SetNote("before", "x"), tx.SetNote("big", strings.Repeat("x", 1<<20)), tx.SetNote("after", "x"))
+		_ = errors.Join(err, testNotes.Set(tx, "before", "x"), testNotes.Set(tx, "big", strings.Repeat("x", 1<<20)), testNotes.Set(tx, "after", "x"))
 		return nil // Even a caller that overlooks the error is not told that all is well.
 	})
 	if err == nil || !strings.Contains(err.Error(), "free some space") || !errors.Is(s.Watch(t.Context()), err) {
 		t.Fatalf("error is %v", err)
 	}
 	s.Close()
-	if notes, err := (Notes{Store: openIn(t, dir)}).List(t.Context(), ""); err != nil || len(notes) != 0 {
+	if notes, err := testNotes.All(openIn(t, dir).Reader); err != nil || len(notes) != 0 {
 		t.Errorf("notes are %v, %v", notes, err)
 	}
 }

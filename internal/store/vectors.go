@@ -6,8 +6,7 @@ import (
 )
 
 const (
-	vectorModelNote = "embeddings/model"
-	vectorsPerRead  = 256
+	vectorsPerRead = 256
 )
 
 // Vectors is the meaning of a step, under its id, or of a line of notes, under its hash.
@@ -19,14 +18,18 @@ type Vectors struct {
 func (v *Vectors) fields() []any { return []any{&v.Key, &v.Data} }
 
 // VectorModel names what made the stored vectors, or is empty.
-func (r *Reader) VectorModel() (string, error) { return r.Note(vectorModelNote) }
+func (r *Reader) VectorModel() (string, error) { return vectorModel.Get(r) }
 
 // UseVectorModel removes all vectors unless that model made them.
 func (tx *Tx) UseVectorModel(model string) error {
 	if old, err := tx.VectorModel(); err != nil || old == model {
 		return err
 	}
-	return errors.Join(tx.exec(`DELETE FROM said_vectors`), tx.exec(`DELETE FROM line_vectors`), tx.SetNote(vectorModelNote, model))
+	return errors.Join(
+		tx.exec(`DELETE FROM said_vectors`),
+		tx.exec(`DELETE FROM line_vectors`),
+		vectorModel.Set(tx, model),
+	)
 }
 
 // WithoutVectors returns steps that have no vectors yet: new ones first, and then the history from its end backwards.

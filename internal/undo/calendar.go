@@ -4,13 +4,9 @@
 package undo
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -23,25 +19,9 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-const (
-	keptFor = 30 * 24 * time.Hour
-	// The prefixes of notes, which a receipt's id follows.
-	receipts = "calendar-receipt:"
-	wishes   = "calendar-undo:"
-)
+const keptFor = 30 * 24 * time.Hour
 
 var errNoReceipt = errors.New("this chat has no such receipt; they last 30 days")
-
-type receipt struct {
-	calendar.Change
-	Chat chat.Address `json:"chat"`
-	At   time.Time    `json:"at"`
-}
-
-// A wish asks for a receipt's change to be undone. Chat hears how that went.
-type wish struct {
-	Chat chat.Address `json:"chat"`
-}
 
 // Options are what a Keeper needs.
 type Options struct {
@@ -60,21 +40,12 @@ type Keeper struct {
 // New returns a Keeper, which undoes nothing until it serves.
 func New(o Options) *Keeper { return &Keeper{o, make(chan struct{}, 1)} }
 
-func load(db *store.Reader, id string) (r receipt, err error) {
-	note, err := db.Note(receipts + id)
-	if err != nil || note == "" {
-		return r, cmp.Or(err, errNoReceipt)
+func load(db *store.Reader, id string) (store.CalendarReceipt, error) {
+	receipt, err := db.CalendarReceipt(id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = errNoReceipt
 	}
-	err = json.Unmarshal([]byte(note), &r)
-	return r, err
-}
-
-func save(tx *store.Tx, key string, value any) error {
-	note, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return tx.SetNote(key, string(note))
+	return receipt, err
 }
 
 type runReceipts struct {
@@ -90,7 +61,8 @@ func (r runReceipts) Add(change calendar.Change) (id string, err error) {
 	id = agent.NewID()
 	m := store.Outgoing{To: r.run.Address, Text: markup.Escape("📅 " + change.Summary), Buttons: []chat.Button{{Label: "Undo", Data: "/undoevent " + id}}}
 	return id, r.Store.Write(func(tx *store.Tx) error {
-		if err := save(tx, receipts+id, receipt{change, m.To, time.Now()}); err != nil {
+		receipt := store.CalendarReceipt{ID: id, Chat: m.To, At: time.Now(), Change: store.CalendarChange(change)}
+		if err := tx.AddCalendarReceipt(receipt); err != nil {
 			return err
 		}
 		if r.run.Kind == store.Turn { // Its call is in the chat's history.
@@ -105,13 +77,13 @@ func (r runReceipts) Get(id string) (calendar.Change, error) {
 	if err == nil && found.Chat != r.run.Address {
 		return calendar.Change{}, errNoReceipt
 	}
-	return found.Change, err
+	return calendar.Change(found.Change), err
 }
 
 // Serve carries out wishes, and removes old receipts daily, until ctx ends.
 func (k *Keeper) Serve(ctx context.Context) error {
 	for {
-		if err := errors.Join(k.undoWished(ctx), k.prune(ctx)); err != nil {
+		if err := errors.Join(k.undoWished(ctx), k.prune()); err != nil {
 			return err
 		}
 		select {
@@ -124,26 +96,22 @@ func (k *Keeper) Serve(ctx context.Context) error {
 }
 
 func (k *Keeper) undoWished(ctx context.Context) error {
-	notes, err := store.Notes{Store: k.Store, Prefix: wishes}.List(ctx, "")
+	receipts, err := k.Store.CalendarReceiptsToUndo()
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Sorted(maps.Keys(notes)) {
-		var w wish
-		r, failure := load(k.Store.Reader, id)
-		if failure = errors.Join(failure, json.Unmarshal([]byte(notes[id]), &w)); failure == nil {
-			_, failure = k.Calendar().Undo(ctx, r.Change)
-		}
+	for _, r := range receipts {
+		_, failure := k.Calendar().Undo(ctx, calendar.Change(r.Change))
 		if failure != nil && ctx.Err() != nil { // The next start tries again.
 			return nil
 		}
 		// This joins the chat's history, so it leaves out the event's text, which a stranger may have written.
-		text := "📅 Undone. The event is as it was before receipt " + id + "."
+		text := "📅 Undone. The event is as it was before receipt " + r.ID + "."
 		if failure != nil {
-			text = fmt.Sprintf("I could not undo that: %v. To try again: /undoevent %s", failure, id)
+			text = fmt.Sprintf("I could not undo that: %v. To try again: /undoevent %s", failure, r.ID)
 		}
 		err := k.Store.Write(func(tx *store.Tx) error {
-			return errors.Join(tx.SetNote(wishes+id, ""), k.Outbox.Notify(tx, w.Chat, "", text))
+			return errors.Join(tx.SetCalendarUndo(r.ID, chat.Address{}), k.Outbox.Notify(tx, r.UndoFor, "", text))
 		})
 		if err != nil {
 			return err
@@ -152,14 +120,6 @@ func (k *Keeper) undoWished(ctx context.Context) error {
 	return nil
 }
 
-func (k *Keeper) prune(ctx context.Context) error {
-	all := store.Notes{Store: k.Store, Prefix: receipts}
-	notes, err := all.List(ctx, "")
-	for id, note := range notes {
-		var r receipt
-		if json.Unmarshal([]byte(note), &r) != nil || time.Since(r.At) > keptFor {
-			err = errors.Join(err, all.Set(ctx, id, ""))
-		}
-	}
-	return err
+func (k *Keeper) prune() error {
+	return k.Store.Write(func(tx *store.Tx) error { return tx.PruneCalendarReceipts(time.Now().Add(-keptFor)) })
 }

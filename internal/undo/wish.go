@@ -21,6 +21,6 @@ func (k *Keeper) Command() command.Command {
 			default:
 			}
 		})
-		return command.Answer{Text: "Undoing that…"}, save(c.Tx, wishes+c.Args, wish{cmp.Or(c.Caller.Chat, r.Chat)})
+		return command.Answer{Text: "Undoing that…"}, c.Tx.SetCalendarUndo(r.ID, cmp.Or(c.Caller.Chat, r.Chat))
 	}).Hidden()
 }

@@ -130,14 +130,12 @@ func (o *Outbox) Serve(ctx context.Context) error {
 	for _, backlog := range backlogs {
 		o.wake(backlog.To)
 	}
-	previews, err := store.Notes{Store: o.Store, Prefix: previewNote}.List(ctx, "")
+	previews, err := store.Previews.All(o.Store.Reader)
 	if err != nil {
 		return err
 	}
-	for key := range previews {
-		if to, err := chat.ParseAddress(key); err == nil {
-			o.wake(to)
-		}
+	for to := range previews {
+		o.wake(to)
 	}
 	<-ctx.Done()
 	return nil

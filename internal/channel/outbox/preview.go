@@ -3,7 +3,6 @@ package outbox
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -18,8 +17,6 @@ const (
 	previewPatience = 2 * time.Second
 	// previewRefresh repeats a preview that fades by itself.
 	previewRefresh = 20 * time.Second
-	// previewNote prefixes the stored id of a chat's preview, so that a crash leaves no half-written message behind.
-	previewNote = "preview:"
 )
 
 // preview is the message that shows a turn's progress. Its id is empty if there is none to remove.
@@ -164,7 +161,7 @@ func (l *lane) request(ctx context.Context, change func(context.Context, preview
 		after, err := change(ctx, before)
 		if after.id != before.id {
 			// A store that fails stops the daemon.
-			_ = l.Store.Write(func(tx *store.Tx) error { return tx.SetNote(previewNote+l.to.String(), after.note()) })
+			_ = l.Store.Write(func(tx *store.Tx) error { return after.save(tx, l.to) })
 		}
 		done <- previewResult{after, err}
 	})
@@ -197,14 +194,15 @@ func (l *lane) delivered(ctx context.Context, run string) {
 	l.show(ctx, nil)
 }
 
-func (p preview) note() string {
+// save stores the preview's id, so that a crash leaves no half-written message behind.
+func (p preview) save(tx *store.Tx, in chat.Address) error {
 	if p.id == "" {
-		return ""
+		return store.Previews.Delete(tx, in)
 	}
-	return p.run + " " + p.id
+	return store.Previews.Set(tx, in, store.Preview{Run: p.run, Message: p.id})
 }
 
 func (l *lane) loadPreview() {
-	note, _ := l.Store.Note(previewNote + l.to.String())
-	l.shown.run, l.shown.id, _ = strings.Cut(note, " ")
+	stored, _ := store.Previews.Get(l.Store.Reader, l.to) // A store that fails stops the daemon.
+	l.shown.run, l.shown.id = stored.Run, stored.Message
 }

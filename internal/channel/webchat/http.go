@@ -13,11 +13,7 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-const (
-	// readNote holds the id of the latest message that a page has shown.
-	readNote = "web:read"
-	maxJSON  = 4 << 10
-)
+const maxJSON = 4 << 10
 
 var errStarting = errors.New("the daemon is starting or stopping; try again in a moment")
 
@@ -120,8 +116,8 @@ type Unread struct {
 }
 
 func (c *Channel) unread(http.ResponseWriter, *http.Request) (any, error) {
-	read, noteErr := c.Store.Note(readNote)
-	stored, countErr := c.Store.CountWebMessagesAfter(number(read))
+	read, noteErr := store.LastReadWebMessage.Get(c.Store.Reader)
+	stored, countErr := c.Store.CountWebMessagesAfter(read)
 	waiting, err := c.Reports.waiting(c.Store.Reader)
 	return Unread{stored + waiting}, errors.Join(noteErr, countErr, err)
 }
@@ -137,9 +133,9 @@ func (c *Channel) read(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	return nil, c.Store.Write(func(tx *store.Tx) error {
-		before, err := tx.Note(readNote)
-		if err == nil && read.Message > number(before) {
-			err = tx.SetNote(readNote, strconv.FormatInt(read.Message, 10))
+		before, err := store.LastReadWebMessage.Get(tx.Reader)
+		if err == nil && read.Message > before {
+			err = store.LastReadWebMessage.Set(tx, read.Message)
 		}
 		return errors.Join(err, c.Reports.claim(tx))
 	})

@@ -21,8 +21,6 @@ import (
 	"github.com/vigil/vigil/internal/tool/shell"
 )
 
-const saltNote = "credentials/salt"
-
 // Keyring holds the keys of one version of the config.
 type Keyring struct {
 	cfg   *config.Config
@@ -65,11 +63,11 @@ func placeholder(salt, name string) string {
 }
 
 func saltOf(db *store.Store) (salt string, err error) {
-	if salt, err = db.Note(saltNote); err != nil || salt != "" {
+	if salt, err = store.CredentialSalt.Get(db.Reader); err != nil || salt != "" {
 		return salt, err
 	}
 	salt = rand.Text()
-	return salt, db.Write(func(tx *store.Tx) error { return tx.SetNote(saltNote, salt) })
+	return salt, db.Write(func(tx *store.Tx) error { return store.CredentialSalt.Set(tx, salt) })
 }
 
 // Roots returns the system's certificates with those of a key's ca_file, or nil if it has none.

@@ -66,7 +66,7 @@ func dropWaiting(tx *store.Tx) error {
 	err := tx.DropWaiting()
 	for _, p := range channel.All {
 		for _, glob := range p.Cursors {
-			err = cmp.Or(err, tx.DropNotes(p.MemoryPrefix()+glob))
+			err = cmp.Or(err, tx.ForgetPlatformMemory(p.Name, glob))
 		}
 	}
 	return err

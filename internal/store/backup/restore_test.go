@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,8 +76,6 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 	defer db.Close()
 	for _, write := range []func(*store.Tx) error{
 		func(tx *store.Tx) error { return tx.AddOutgoing(store.Outgoing{To: chat.Terminal, Text: "hello"}) },
-		func(tx *store.Tx) error { return tx.SetNote("discord:8/cursor/1", "5") },
-		func(tx *store.Tx) error { return tx.SetNote("discord:8/dm/2", "1") },
 		func(tx *store.Tx) error {
 			_, err := tx.AddRequest(store.Request{ID: "held", Chat: chat.Terminal, Details: []byte(`{"workspace":"` + from.Workspace() + `"}`)})
 			return err
@@ -84,20 +83,27 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 	} {
 		must(t, db.Write(write))
 	}
+	memory := store.PlatformMemory{Store: db, Platform: "discord"}
+	must(t, memory.Set(t.Context(), "8/cursor/1", "5"))
+	must(t, memory.Set(t.Context(), "8/dm/2", "1"))
 	notes, err := Create(t.Context(), from, file)
 	if err != nil || len(notes) != 1 {
 		t.Fatalf("got %q, %v", notes, err)
 	}
 	_, err = Restore(t.Context(), to, file, func(context.Context, config.Home) error { return nil })
 	must(t, err)
-	must(t, store.Inspect(to.State(), func(db *store.Reader) error {
-		unsent, _ := db.CountOutgoing(chat.Terminal)
-		cursor, _ := db.Note("discord:8/cursor/1")
-		dm, _ := db.Note("discord:8/dm/2")
-		held, err := db.Request("held")
-		if unsent != 0 || cursor != "" || dm != "1" || string(held.Details) != `{"workspace":"`+to.Workspace()+`"}` {
-			t.Errorf("unsent %d, cursor %q, dm %q, held change %s", unsent, cursor, dm, held.Details)
-		}
-		return err
-	}))
+	restored, err := store.Open(to.State())
+	must(t, err)
+	defer restored.Close()
+	if unsent, err := restored.CountOutgoing(chat.Terminal); unsent != 0 || err != nil {
+		t.Errorf("unsent messages: %d, %v", unsent, err)
+	}
+	kept, err := store.PlatformMemory{Store: restored, Platform: "discord"}.List(t.Context(), "")
+	if !maps.Equal(kept, map[string]string{"8/dm/2": "1"}) {
+		t.Errorf("Discord's memory: %v, %v", kept, err)
+	}
+	held, err := restored.Request("held")
+	if string(held.Details) != `{"workspace":"`+to.Workspace()+`"}` {
+		t.Errorf("held change: %s, %v", held.Details, err)
+	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-func lastingKey(run store.Run) string { return "mail:" + cmp.Or(run.Origin, run.Address.String()) }
-func treeKey(run store.Run) string    { return "mail-in-tree:" + run.Root }
+// readerOf returns whose lasting position a run uses: its order's, or else its chat's.
+func readerOf(run store.Run) string { return cmp.Or(run.Origin, run.Address.String()) }
 
 type cursor struct{ run *run.Active }
 
@@ -24,24 +24,26 @@ type cursor struct{ run *run.Active }
 func CursorOf(run *run.Active) Cursor { return cursor{run} }
 
 func (c cursor) Load(context.Context) (string, error) {
-	inTree, treeErr := c.run.DB.Note(treeKey(c.run.Run))
-	lasting, err := c.run.DB.Note(lastingKey(c.run.Run))
+	inTree, treeErr := store.TreeMailCursors.Get(c.run.DB, c.run.Root)
+	lasting, err := store.MailCursors.Get(c.run.DB, readerOf(c.run.Run))
 	return cmp.Or(inTree, lasting), errors.Join(treeErr, err)
 }
 
 func (c cursor) Effect(next string) any {
-	return run.Effect(func(tx *store.Tx, _ *agent.Result) error { return tx.SetNote(treeKey(c.run.Run), next) })
+	return run.Effect(func(tx *store.Tx, _ *agent.Result) error {
+		return store.TreeMailCursors.Set(tx, c.run.Root, next)
+	})
 }
 
 // SettleCursor is the runs.TreeHook that keeps or drops a tree's position.
 func SettleCursor(tx *store.Tx, tree []store.Run) error {
 	root := tree[0]
-	position, err := tx.Note(treeKey(root))
+	position, err := store.TreeMailCursors.Get(tx.Reader, root.Root)
 	if err != nil || position == "" {
 		return err
 	}
 	if root.Status == store.Done && len(run.Failures(tree)) == 0 {
-		err = tx.SetNote(lastingKey(root), position)
+		err = store.MailCursors.Set(tx, readerOf(root), position)
 	}
-	return errors.Join(err, tx.SetNote(treeKey(root), ""))
+	return errors.Join(err, store.TreeMailCursors.Delete(tx, root.Root))
 }

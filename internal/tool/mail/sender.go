@@ -4,9 +4,9 @@ package mail
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/channel/markup"
@@ -32,10 +32,8 @@ type Engine interface {
 func Register(engine Engine) {
 	engine.AddKind(toOne)
 	engine.AddKind(once)
-	engine.OnTreeEnd(func(tx *store.Tx, tree []store.Run) error { return tx.DropNotes(attemptsOf(tree[0]) + "*") })
+	engine.OnTreeEnd(func(tx *store.Tx, tree []store.Run) error { return tx.RemoveMailAttempts(tree[0].Root) })
 }
-
-func attemptsOf(run store.Run) string { return "mail-sent:" + run.Root + ":" }
 
 type sender struct {
 	run   *run.Active
@@ -45,30 +43,24 @@ type sender struct {
 // SenderFor returns a run's sender.
 func SenderFor(run *run.Active, db *store.Store) Sender { return sender{run, db} }
 
-func (s sender) Attempt(digest string) (attempt Attempt, err error) {
-	note, err := s.store.Note(attemptsOf(s.run.Run) + digest)
-	if err == nil && note != "" {
-		err = json.Unmarshal([]byte(note), &attempt)
-	}
-	return attempt, err
+func (s sender) Attempt(digest string) (Attempt, error) {
+	stored, err := s.store.MailAttempt(s.run.Root, digest)
+	return Attempt{Outcome: Outcome(stored.Outcome), MessageID: stored.MessageID}, err
 }
 
 // Record fails for a run that has been stopped, which holds its message back.
 func (s sender) Record(digest string, attempt Attempt) error {
-	note, _ := json.Marshal(attempt) // Strings always encode.
-	return s.run.Write(func(tx *store.Tx) error { return tx.SetNote(attemptsOf(s.run.Run)+digest, string(note)) })
+	return s.run.Write(func(tx *store.Tx) error {
+		return tx.SetMailAttempt(store.MailAttempt{
+			Root: s.run.Root, Digest: digest, Outcome: string(attempt.Outcome), MessageID: attempt.MessageID,
+		})
+	})
 }
 
 // inDoubt reports whether the tree has a message that may or may not have gone out.
-func (s sender) inDoubt(ctx context.Context) (bool, error) {
-	notes, err := store.Notes{Store: s.store, Prefix: attemptsOf(s.run.Run)}.List(ctx, "")
-	for _, note := range notes {
-		var attempt Attempt
-		if json.Unmarshal([]byte(note), &attempt) != nil || attempt.Outcome == Unknown {
-			return true, err
-		}
-	}
-	return false, err
+func (s sender) inDoubt() (bool, error) {
+	attempts, err := s.store.MailAttempts(s.run.Root)
+	return slices.ContainsFunc(attempts, func(a store.MailAttempt) bool { return Outcome(a.Outcome) == Unknown }), err
 }
 
 func (s sender) Approve(ctx context.Context, recipients []string, wholeMessage string) error {
@@ -85,7 +77,7 @@ func (s sender) Approve(ctx context.Context, recipients []string, wholeMessage s
 		Kind: once.Name, Key: agent.InvocationFrom(ctx).Key(), Subject: wholeMessage,
 		Title: fmt.Sprintf("Agent %s (run %s) asks to send this mail to %s:", s.run.As.Agent.ID, s.run.ID, markup.Visible(strings.Join(recipients, ", "))),
 	}
-	switch doubt, err := s.inDoubt(ctx); {
+	switch doubt, err := s.inDoubt(); {
 	case err != nil:
 		return err
 	case doubt: // This may be the same message in other words.
