@@ -11,7 +11,8 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// SpawnAdvice ends the request of a heartbeat, where models heed it more than in the system prompt. A guided one would spawn every task.
+// SpawnAdvice ends the request of a heartbeat, where models heed it more than in the system prompt.
+// It is no part of the brief, since a guided model would spawn every task.
 const SpawnAdvice = "For each long task, call the spawn tool, with the task and all that it needs to know as its prompt. Then answer the quick ones."
 
 var silences = map[store.Kind]string{store.Heartbeat: prose.HeartbeatOK, store.Job: prose.NoReply, store.Spawn: prose.NoReply}
@@ -19,7 +20,7 @@ var silences = map[store.Kind]string{store.Heartbeat: prose.HeartbeatOK, store.J
 // guide tells a guided model about its run. Every run has it, since a fallback may be guided.
 func guide(run *run.Active) agent.Middleware {
 	setting := func() guided.Setting {
-		return guided.Setting{Tools: run.Tools(), Files: run.Files, Silence: silences[run.Kind], Role: role(run.Kind), Omit: SpawnAdvice}
+		return guided.Setting{Tools: run.Tools(), Files: run.Files, Silence: silences[run.Kind], Role: Role(run.Kind)}
 	}
 	return agent.Middleware{Model: func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {

@@ -46,7 +46,8 @@ var roles = map[store.Kind]string{
 	store.Subagent: "You do one task for another agent, which sees only your final answer. Make it complete and brief.",
 }
 
-func role(kind store.Kind) string { return roles[kind] + " " + ground }
+// Role is the first section of the system prompt, which tells a kind of run how to work.
+func Role(kind store.Kind) string { return roles[kind] + " " + ground }
 
 // Feature gives a run its role, its agent's instructions, and what the workspace says about the user.
 func Feature(_ context.Context, run *run.Active) error {
@@ -54,7 +55,7 @@ func Feature(_ context.Context, run *run.Active) error {
 	if run.Kind == store.Explore {
 		return nil
 	}
-	run.Instruct(role(run.Kind))
+	run.Instruct(Role(run.Kind))
 	if run.As.Owner && !run.As.Visitor() && !run.Kind.InChat() && !run.Address.IsLocal() {
 		people, err := access.Load(run.Setup.Config, run.DB)
 		if err != nil {

@@ -57,7 +57,7 @@ type Setup struct {
 	// Compact does the work of a run of kind Compact, and returns what the chat is told.
 	Compact func(ctx context.Context, run *Active) (string, error)
 	// Interpret makes the request of a run of kind Interpret from its input.
-	Interpret func(input string) llm.Request
+	Interpret func(m model.Model, input string) llm.Request
 }
 
 // SandboxFor returns the sandbox for work with an identity. The run is zero for work that has none, such as a watch's command.

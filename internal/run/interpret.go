@@ -10,7 +10,7 @@ import (
 // interpret makes the one request of a run of kind Interpret. No call is run: whoever started it reads the stored reply.
 func (a *Active) interpret(ctx context.Context) error {
 	if transcript := a.loop.Transcript; len(transcript) == 1 { // Otherwise it was resumed with its reply stored.
-		reply, err := a.Model.Generate(ctx, a.Setup.Interpret(transcript[0].Text))
+		reply, err := a.Model.Generate(ctx, a.Setup.Interpret(a.Model, transcript[0].Text))
 		if err != nil {
 			return err
 		}

@@ -22,6 +22,9 @@ const (
 	pasteGap = 2 * time.Second
 )
 
+// nowLayout is how each input tells the model the time.
+const nowLayout = "Monday 2006-01-02 15:04 MST"
+
 // Effect is the agent.Result.Effect of a tool that changes the store. It commits together with
 // the result, so it happens once. It may rewrite the result, for example to refuse after all.
 // An error undoes it, and becomes the result.
@@ -88,11 +91,12 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	details.Typed = j.engine.Secrets.Mask(details.Typed)
 	j.Expose(details.Exposure)
 	joined := llm.Message{Role: llm.User}
-	var texts, notices []string
+	var texts, requests, notices []string
 	for _, input := range inputs {
 		message, notice := j.Setup.Read(ctx, j.Active, input.Message)
 		if message.Text != "" {
 			texts, joined.Images = append(texts, message.Text), append(joined.Images, message.Images...)
+			requests = append(requests, cmp.Or(input.Brief.Request, message.Text))
 		}
 		if notice != "" {
 			notices = append(notices, markup.Escape(notice))
@@ -116,12 +120,20 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		if err := tx.RemoveInputs(j.ID, inputs[len(inputs)-1].ID); err != nil || len(texts) == 0 {
 			return err
 		}
-		footer, quoted, err := j.footer(tx)
+		remarks, quoted, err := j.remarks(tx)
 		if err != nil {
 			return err
 		}
 		said := j.engine.Secrets.Mask(strings.Join(texts, "\n\n"))
-		joined.Text = said + "\n\n" + j.engine.Secrets.Mask(footer)
+		now := time.Now().In(j.Setup.Config.Location())
+		joined.Text = said + "\n\n" + j.engine.Secrets.Mask(remarks) + now.Format("[Now: "+nowLayout+", UTC-07:00]")
+		brief := llm.Brief{Request: strings.Join(requests, "\n\n"), Remarks: strings.TrimSpace(remarks)}
+		if first := inputs[0].Brief; len(first.Tasks) > 0 { // What was sent to the run since holds for every task.
+			brief.Tasks = first.Tasks
+			brief.Notes = strings.TrimSpace(first.Notes + "\n" + strings.Join(requests[1:], "\n"))
+		}
+		brief.Now = now.Format(nowLayout)
+		joined.Brief = new(brief.Map(j.engine.Secrets.Mask))
 		if taken, err = j.deliveries(tx); err != nil {
 			return err
 		}
@@ -170,9 +182,9 @@ func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
 	}
 }
 
-// footer holds what changes from run to run, and so must stay out of the system prompt.
-// Its exposure is that of the reports and requests that it quotes.
-func (j journal) footer(tx *store.Tx) (text, exposure string, _ error) {
+// remarks follow an input. They change from run to run, and so must stay out of the system prompt.
+// Their exposure is that of the reports and requests that they quote.
+func (j journal) remarks(tx *store.Tx) (text, exposure string, _ error) {
 	zone := j.Setup.Config.Location()
 	var footer strings.Builder
 	if j.Origin != "" && !j.Kind.Awaited() && len(j.loop.Transcript) == 0 {
@@ -198,7 +210,6 @@ func (j journal) footer(tx *store.Tx) (text, exposure string, _ error) {
 		exposure = cmp.Or(exposure, source)
 		footer.WriteString(waiting)
 	}
-	footer.WriteString(time.Now().In(zone).Format("[Now: Monday 2006-01-02 15:04 MST, UTC-07:00]"))
 	return footer.String(), exposure, nil
 }
 

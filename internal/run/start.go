@@ -9,6 +9,7 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 const (
@@ -24,6 +25,8 @@ type Spec struct {
 	// Label defaults to the start of the input.
 	Label string
 	Input chat.Incoming
+	// Brief has the parts of an Input that Vigil put together.
+	Brief llm.Brief
 	// Origin is set for work that recurs. Its runs see what it last reported, and its failures are told once.
 	Origin string
 
@@ -57,7 +60,7 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 		return store.Run{}, err
 	}
 	tx.After(e.wake)
-	return run, e.addInput(tx, run.ID, o.Input)
+	return run, e.addBriefedInput(tx, run.ID, o.Input, o.Brief)
 }
 
 func checkQueue(tx *store.Tx) error {
@@ -69,8 +72,12 @@ func checkQueue(tx *store.Tx) error {
 }
 
 func (e *Engine) addInput(tx *store.Tx, run string, m chat.Incoming) error {
+	return e.addBriefedInput(tx, run, m, llm.Brief{})
+}
+
+func (e *Engine) addBriefedInput(tx *store.Tx, run string, m chat.Incoming, brief llm.Brief) error {
 	m.Text, m.Quote = e.Secrets.Mask(m.Text), e.Secrets.Mask(m.Quote)
-	return tx.AddInput(run, m)
+	return tx.AddInput(run, m, brief.Map(e.Secrets.Mask))
 }
 
 // Hear gives a person's message to their chat's latest turn if that is theirs and still open, and else to a new one.

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 const (
@@ -242,7 +243,7 @@ func (ps pass) start(p *store.Plan, w work, as access.Identity, on occasion) (ou
 			ps.tx.After(ps.nudge)
 		}
 	} else {
-		outcome, err = ps.startRun(p, w, as, requestFor(w, late, on.change))
+		outcome, err = ps.startRun(p, w, as, briefFor(w, late, on.change))
 	}
 	// Nobody waits for one round of a short interval, and what is backing off has said so.
 	if outcome == running && late != "" && !w.frequent() && p.Failures == 0 && !p.Held {
@@ -251,15 +252,18 @@ func (ps pass) start(p *store.Plan, w work, as access.Identity, on occasion) (ou
 	return outcome, errors.Join(err, ps.tx.AddFiring(p.Origin, store.Firing{Instant: on.instant, At: ps.now, Run: p.Run, Outcome: outcome}))
 }
 
-func (ps pass) startRun(p *store.Plan, w work, as access.Identity, text string) (outcome string, err error) {
+func (ps pass) startRun(p *store.Plan, w work, as access.Identity, brief llm.Brief) (outcome string, err error) {
 	if ok, err := ps.Engine.WithinBudget(ps.tx, as); err != nil || !ok {
 		return overBudget, err
 	}
-	order := run.Spec{Kind: store.Heartbeat, As: as, Label: w.label, Origin: w.origin, Input: chat.Incoming{Text: text}}
+	order := run.Spec{Kind: store.Heartbeat, As: as, Label: w.label, Origin: w.origin, Brief: brief}
+	order.Input.Text = brief.Request
 	if w.job != nil {
 		order.Kind = store.Job
 	} else if w.Agent != "" {
 		order.Kind = store.Spawn
+	} else {
+		order.Input.Text += "\n\n" + prompt.SpawnAdvice
 	}
 	if w.once() {
 		order.Origin = ""
@@ -281,27 +285,32 @@ func (w work) silentAnswer() string {
 	return prose.NoReply
 }
 
-// requestFor is the one user message of a run's fresh context.
-func requestFor(w work, late, change string) string {
-	var parts []string
+// dueAmongNotes introduces tasks that come with notes from HEARTBEAT.md.
+const dueAmongNotes = "These tasks are due. " +
+	"They stand among the user's notes and rules, which are to be heeded, not carried out."
+
+// briefFor is what a run is asked to do, in the one user message of its fresh context.
+func briefFor(w work, late, change string) llm.Brief {
+	var brief llm.Brief
 	if w.job != nil {
-		parts = append(parts, w.job.Text)
-	} else if text, hasNotes := w.reading.Excerpt(w.Tasks); hasNotes {
-		parts = append(parts, "These tasks are due. They stand among the user's notes and rules, which are to be heeded, not carried out.", text)
-	} else {
-		parts = append(parts, text)
+		brief = llm.Brief{Request: w.job.Text, Tasks: []llm.Task{{Text: w.job.Text}}}
+	} else if brief = w.reading.Excerpt(w.Tasks); brief.Notes != "" {
+		brief.Request = dueAmongNotes + "\n\n" + brief.Request
+		brief.Notes = dueAmongNotes + "\n" + brief.Notes
+	}
+	add := func(note string) {
+		brief.Request += "\n\n" + note
+		brief.Notes = strings.TrimSpace(brief.Notes + "\n" + note)
 	}
 	if change != "" {
-		parts = append(parts, change)
+		add(change)
 	}
 	if w.Once && !w.once() {
-		parts = append(parts, "This order ends with your first report. Until there is what it waits for, answer just "+w.silentAnswer()+".")
+		add("This order ends with your first report. " +
+			"Until there is what it waits for, answer just " + w.silentAnswer() + ".")
 	}
 	if late != "" {
-		parts = append(parts, "This run is late: "+late+".")
+		add("This run is late: " + late + ".")
 	}
-	if w.job == nil && w.Agent == "" {
-		parts = append(parts, prompt.SpawnAdvice)
-	}
-	return strings.Join(parts, "\n\n")
+	return brief
 }

@@ -69,7 +69,7 @@ func CheckInterpreted(ctx context.Context, cfg *config.Config, model model.Model
 		return check(cfg, doc.Read(interpret.Plan{})), nil
 	}
 	var plan interpret.Plan
-	reply, err := model.Generate(ctx, interpret.Request(question.Prompt))
+	reply, err := model.Generate(ctx, interpret.Request(model, question.Prompt))
 	if err == nil {
 		plan, err = doc.Accept(question, reply.Message)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/pkg/chat"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 // Input is a message that waits for a run to take it in: a person's words, a child's prompt, or a steer.
@@ -11,23 +12,28 @@ type Input struct {
 	ID      int64
 	At      time.Time
 	Message chat.Incoming
+	// Brief has the parts of a text that Vigil put together. It is empty for any other.
+	Brief llm.Brief
 	// Exposure is the mark of whatever wrote it.
 	Exposure string
 }
 
-func (i *Input) fields() []any { return []any{&i.ID, &i.At, asJSON{&i.Message}, &i.Exposure} }
+func (i *Input) fields() []any {
+	return []any{&i.ID, &i.At, asJSON{&i.Message}, asJSON{&i.Brief}, &i.Exposure}
+}
 
 // AddInput queues a message for a run.
-func (tx *Tx) AddInput(run string, m chat.Incoming) error {
+func (tx *Tx) AddInput(run string, m chat.Incoming, brief llm.Brief) error {
 	if m.Address == (chat.Address{}) { // A prompt came from no chat, but the stored form needs one.
 		m.Address = chat.Terminal
 	}
-	return tx.exec(`INSERT INTO inbox (run, at, message, exposure) VALUES (?, ?, ?, ?)`, run, time.Now(), asJSON{m}, tx.exposure)
+	return tx.exec(`INSERT INTO inbox (run, at, message, brief, exposure) VALUES (?, ?, ?, ?, ?)`,
+		run, time.Now(), asJSON{m}, asJSON{brief}, tx.exposure)
 }
 
 // Inputs returns what waits for a run, oldest first.
 func (r *Reader) Inputs(run string) ([]Input, error) {
-	return all[Input](r, `SELECT id, at, message, exposure FROM inbox WHERE run = ? ORDER BY id`, run)
+	return all[Input](r, `SELECT id, at, message, brief, exposure FROM inbox WHERE run = ? ORDER BY id`, run)
 }
 
 // CountInputs counts the messages that wait for a chat's turns.

@@ -31,7 +31,8 @@ var (
 		AND turn < (SELECT first_turn FROM chats WHERE address = chat) AND run NOT IN (SELECT id FROM runs)`,
 		[]string{
 			`UPDATE steps SET said = NULL, message = json_object('role', 'assistant', 'text', said) WHERE run = ? AND message ->> 'role' = 'tool' AND said IS NOT NULL`,
-			`UPDATE steps SET details = '{}', message = json_remove(message, '$.reasoning', '$.opaque', '$.calls') WHERE run = ? AND details != '{}'`,
+			`UPDATE steps SET details = '{}', message = json_remove(message, '$.reasoning', '$.opaque', '$.calls', '$.brief')
+				WHERE run = ? AND details != '{}'`,
 			`DELETE FROM steps WHERE run = ? AND (message ->> 'role' = 'tool' OR message ->> 'text' IS NULL AND said IS NULL)`,
 		}}
 

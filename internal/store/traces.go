@@ -63,6 +63,7 @@ func (r *Reader) TreeSums(root string) (TreeSums, error) {
 }
 
 // Outline is a Step without images, reasoning and its children's events, and with only the start of its text.
+// Outside a chat, Details.Said of an input is the request in its brief.
 type Outline struct {
 	At      time.Time
 	Message llm.Message
@@ -75,7 +76,8 @@ func (o *Outline) fields() []any {
 
 // Outlines returns a run's first steps, with up to so many characters of each text.
 func (r *Reader) Outlines(run string, limit, characters int) ([]Outline, error) {
-	return all[Outline](r, `SELECT at, json_remove(message, '$.text', '$.images', '$.reasoning', '$.opaque'),
-		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), ''), coalesce(substr(said, 1, ?3), '')
+	return all[Outline](r, `SELECT at, json_remove(message, '$.text', '$.images', '$.reasoning', '$.opaque', '$.brief'),
+		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), ''),
+		substr(coalesce(said, message ->> '$.brief.request', ''), 1, ?3)
 		FROM steps WHERE run = ?1 ORDER BY id LIMIT ?2`, run, limit, characters)
 }

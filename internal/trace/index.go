@@ -7,7 +7,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -96,8 +95,7 @@ func indexEntry(db *store.Reader, root store.Run) (store.TraceEntry, error) {
 		}
 		for _, step := range steps {
 			if step.Message.Role == llm.User {
-				text, _, _ := strings.Cut(step.Message.Text, "\n\n[Now: ") // Every message ends with the time.
-				add(cmp.Or(step.Details.Said, text))                       // A chat's also lists what waits.
+				add(cmp.Or(step.Details.Said, step.Message.Text))
 			}
 			for _, call := range step.Message.Calls {
 				var args any

@@ -11,7 +11,8 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-const lastStepNote = "\n\n[This is your last step, and you can call no more tools. Give your final answer now: what you found, and what is left undone.]"
+const lastStepNote = "[This is your last step, and you can call no more tools. " +
+	"Give your final answer now: what you found, and what is left undone.]"
 
 // Run is one execution of an agent.
 type Run struct {
@@ -125,7 +126,7 @@ func (r *Run) request(last bool) llm.Request {
 	own := Mend(r.Transcript)
 	noteRepeats(own)
 	if last && len(own) > 0 && len(r.Agent.Tools) > 0 {
-		own[len(own)-1].Text += lastStepNote
+		own[len(own)-1].AddRemark(lastStepNote)
 	}
 	req := llm.Request{System: r.Agent.System, Messages: slices.Concat(Mend(r.History), own), NoToolUse: last}
 	req.Tools = slices.Grow(req.Tools, len(r.Agent.Tools))

@@ -62,6 +62,8 @@ type Message struct {
 	Reasoning string  `json:"reasoning,omitempty"`
 	Calls     []Call  `json:"calls,omitempty"`
 	Opaque    *Opaque `json:"opaque,omitempty"`
+	// Brief, if set, has the parts of a user's message. Whoever changes Text has to change it too.
+	Brief *Brief `json:"brief,omitempty"`
 	// CallID and IsError belong to a ToolResult.
 	CallID  string `json:"call_id,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`

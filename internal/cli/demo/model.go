@@ -94,6 +94,6 @@ func script(prompt, result string) message {
 	case strings.HasPrefix(prompt, askSlow):
 		return step("A subagent is on it.", "spawn", `{"prompt": "Search notes.txt for the car.", "label": "the car"}`)
 	}
-	_, now, _ := strings.Cut(prompt, "[Now: ")
-	return step("It is "+strings.TrimSuffix(now, "]")+".", "spawn", `{"prompt": "Summarize notes.txt in one line.", "label": "notes"}`)
+	now := time.Now().Format("Monday 2006-01-02 15:04 MST, UTC-07:00")
+	return step("It is "+now+".", "spawn", `{"prompt": "Summarize notes.txt in one line.", "label": "notes"}`)
 }

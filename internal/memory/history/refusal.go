@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"strings"
 
+	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/llm"
@@ -196,8 +196,8 @@ func (k *keeper) bare(own []llm.Message) func(*retry) {
 		if k.run.Kind != store.Turn || slices.ContainsFunc(own, isReply) {
 			return
 		}
-		role, _, _ := strings.Cut(r.req.System, "\n\n")
-		r.req.System, r.req.Tools = role+" For this answer you have no tools, notes or earlier messages.", nil
+		r.req.System = prompt.Role(k.run.Kind) + " For this answer you have no tools, notes or earlier messages."
+		r.req.Tools = nil
 		clear(r.view.shown[:len(k.run.History())])
 		r.leftOut = "my tools, my instruction files and our earlier conversation for this answer (look for the cause in memory/MEMORY.md, USER.md, AGENTS.md, SOUL.md, a skill or a new MCP server)"
 	}

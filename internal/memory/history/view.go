@@ -107,15 +107,29 @@ func level(messages []llm.Message, room int64) {
 
 // shorten cuts a message's text to one number of bytes, and each other part to another. It leaves the slices that it was given alone.
 func shorten(m *llm.Message, text, other int) {
+	var leftOut string
 	for len(m.Images) > 0 && bytesOf(llm.Message{Images: m.Images}.EstimateTokens()) > other {
-		m.Images, m.Text = m.Images[1:], imageNote+m.Text
+		m.Images = m.Images[1:]
+		leftOut += imageNote
 	}
-	m.Text, m.Reasoning, m.Calls = cut(m.Text, text), cut(m.Reasoning, other), slices.Clone(m.Calls)
+	if m.Brief != nil {
+		m.Brief = shortBrief(*m.Brief, leftOut, text)
+	}
+	m.Text, m.Reasoning, m.Calls = cut(leftOut+m.Text, text), cut(m.Reasoning, other), slices.Clone(m.Calls)
 	for i, call := range m.Calls {
 		if len(call.Args) > other {
 			m.Calls[i].Args = shortArgs(call.Args, other)
 		}
 	}
+}
+
+// shortBrief cuts a brief as shorten does its message: the request, with leftOut before it, and the remarks share limit.
+func shortBrief(brief llm.Brief, leftOut string, limit int) *llm.Brief {
+	request := leftOut + brief.Request
+	remarks := cut(brief.Remarks, max(limit-len(request), limit/3))
+	short := brief.Map(func(part string) string { return cut(part, limit) })
+	short.Request, short.Remarks = cut(request, limit-len(remarks)), remarks
+	return &short
 }
 
 // shortArgs cuts the long values of a call, which remains a JSON object.

@@ -1,6 +1,7 @@
 package guided
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -11,9 +12,6 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// clockMark opens the line that ends each of the user's messages.
-const clockMark = "[Now: "
-
 // conversation is a history in plain text, which every chat template can carry. A turn is one message of the
 // user's, with the request and a record of what was done for it, and then the assistant's answer.
 type conversation struct {
@@ -21,6 +19,9 @@ type conversation struct {
 	// current is the message of the turn under way, and request is the user's part of it.
 	current llm.Message
 	request string
+	// parts are those of the request that are to be carried out, and notes the rest of it.
+	parts []llm.Task
+	notes string
 	// now is the time of the request. Most questions leave it out, as it tempts a small model to bad arithmetic.
 	now string
 	// done holds the calls of this turn, and doneEarlier those of the turns before.
@@ -38,25 +39,13 @@ type record struct {
 	result llm.Message
 }
 
-func read(messages []llm.Message, actions []action, omit string) conversation {
+func read(messages []llm.Message, actions []action) conversation {
 	c := conversation{current: llm.Message{Role: llm.User}}
 	calls := map[string]llm.Call{}
 	for _, m := range messages {
 		switch {
 		case m.Role == llm.User:
-			text := m.Text
-			if i := strings.LastIndex(text, "\n"+clockMark); i >= 0 {
-				now, rest, _ := strings.Cut(text[i+1+len(clockMark):], "]")
-				c.now, _, _ = strings.Cut(now, ",")
-				text = strings.TrimSpace(text[:i]) + rest
-			}
-			var remarks string
-			if before, after, ok := strings.Cut(text, omit); ok && omit != "" {
-				text, remarks = strings.TrimSpace(before), after
-			}
-			c.add("Request: " + text + remarks)
-			c.steered = true
-			c.request = strings.TrimSpace(c.request + "\n" + text)
+			c.addRequest(m)
 			c.current.Images = append(c.current.Images, m.Images...)
 		case m.Role == llm.ToolResult:
 			r := record{call: calls[m.CallID], result: m}
@@ -75,11 +64,31 @@ func read(messages []llm.Message, actions []action, omit string) conversation {
 				c.earlier = append(c.earlier, c.current)
 			}
 			c.earlier = append(c.earlier, llm.Message{Role: llm.Assistant, Text: m.Text})
-			c.current, c.request, c.prepared = llm.Message{Role: llm.User}, "", ""
+			c.current = llm.Message{Role: llm.User}
+			c.request, c.parts, c.notes, c.prepared = "", nil, "", ""
 			c.doneEarlier, c.done = append(c.doneEarlier, c.done...), nil
 		}
 	}
 	return c
+}
+
+// addRequest takes in a message of the user's. One without a brief is all request.
+func (c *conversation) addRequest(m llm.Message) {
+	brief := cmp.Or(m.Brief, &llm.Brief{Request: m.Text})
+	request := strings.TrimSpace(brief.Request)
+	c.add("Request: " + strings.TrimSpace(request+"\n\n"+brief.Remarks))
+	c.request = strings.TrimSpace(c.request + "\n" + request)
+	c.now = cmp.Or(brief.Now, c.now)
+	c.steered = true
+	switch {
+	case len(brief.Tasks) > 0:
+		c.parts = append(c.parts, brief.Tasks...)
+		c.notes += "\n" + brief.Notes
+	case len(c.parts) == 0:
+		c.parts = []llm.Task{{Text: request}}
+	default: // It steers the run, and so holds for every task.
+		c.notes += "\n" + request
+	}
 }
 
 func (c *conversation) add(paragraph string) {

@@ -29,10 +29,8 @@ type Setting struct {
 	Files Files
 	// Silence is the answer that tells the user nothing. It is empty where somebody waits for an answer.
 	Silence string
-	// Role is the part of the system prompt that tells other models how to work. A short one takes its place.
+	// Role is the start of the system prompt that tells other models how to work. A short one takes its place.
 	Role string
-	// Omit is advice in a request that is meant for other models. What follows it is no part of the tasks.
-	Omit string
 }
 
 // Files is a run's view of its workspace.
@@ -97,9 +95,9 @@ type step struct {
 
 func newStep(model llm.Model, req llm.Request, setting Setting) *step {
 	s := &step{Setting: setting, model: model, req: req, actions: actionsOf(setting.Tools)}
-	s.conversation = read(req.Messages, s.actions, setting.Omit)
-	if setting.Role != "" {
-		req.System = strings.Replace(req.System, setting.Role, shortRole, 1)
+	s.conversation = read(req.Messages, s.actions)
+	if rest, ok := strings.CutPrefix(req.System, setting.Role); ok && setting.Role != "" {
+		req.System = shortRole + rest
 	}
 	// The list comes first, since runs of every kind share it.
 	s.system = strings.TrimSpace(menu(s.actions) + "\n" + req.System)

@@ -119,7 +119,8 @@ func afterward(text, more string) string {
 }
 
 func user(text string) llm.Message {
-	return llm.Message{Role: llm.User, Text: text + "\n\n[Now: Monday 2030-01-07 09:00 UTC, UTC+00:00]"}
+	brief := &llm.Brief{Request: text, Now: "Monday 2030-01-07 09:00 UTC"}
+	return llm.Message{Role: llm.User, Text: text + "\n\n[Now: " + brief.Now + ", UTC+00:00]", Brief: brief}
 }
 
 // after returns a request followed by a call and its result.
@@ -169,7 +170,7 @@ func TestOutcomeOfASpawnIsNotMadeUp(t *testing.T) {
 func TestUnattendedRun(t *testing.T) {
 	unattended := func(replies ...string) *server {
 		s := serve(t, replies...)
-		s.setting.Silence, s.setting.Omit = "QUIET", "Spawn them."
+		s.setting.Silence = "QUIET"
 		return s
 	}
 	wantQuiet := func(s *server, messages []llm.Message) {
@@ -186,8 +187,10 @@ func TestUnattendedRun(t *testing.T) {
 	unattended(no, none, afterward("Hello.", "no")).wantAnswer("Hello.", after("* Warn me if notes.txt says so\n* Say hello", "read_file", `{"path":"notes.txt"}`, "x")...)
 	unattended().wantCall(`read_file {"path":"todo.txt"}`, after("1. Check notes.txt\n2. Check todo.txt", "read_file", `{"path":"notes.txt"}`, "x")...)
 
-	const long = "## Long\n- Study\n  with care\n\nSpawn them.\n\nEarlier:\n- a report"
-	unattended(choice("spawn")).wantCall(`spawn {"prompt":"Study\n  with care"}`, user(long))
+	const long = "## Long\n- Study\n  with care"
+	reported := user(long)
+	reported.Brief.Remarks = "Earlier:\n- a report"
+	unattended(choice("spawn")).wantCall(`spawn {"prompt":"Study\n  with care"}`, reported)
 	unattended().wantCall(`spawn {"prompt":"Study"}`, user("## Quick\n- Greet\n## Long (use spawn)\n- Study"))
 	wantQuiet(unattended(), after(long, "spawn", `{"prompt":"Study\n  with care"}`, "Spawned."))
 }

@@ -14,31 +14,57 @@ var listMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // task is a part of a request that can be handed on as it is.
 type task struct{ heading, text string }
 
-// tasks returns the request. In a run that nobody waits for, it returns the items of a list, each with the text around the list.
-func (s *step) tasks() (tasks []task) {
-	var heading, notes string
-	inItem := false
-	for line := range strings.Lines(s.request) {
-		line = strings.TrimRight(line, " \r\n")
-		switch marker := listMarker().FindString(line); {
-		case line == "":
-		case marker != "":
-			tasks, inItem = append(tasks, task{heading, line[len(marker):]}), true
-		case inItem && strings.TrimLeft(line, " \t") != line:
-			tasks[len(tasks)-1].text += "\n" + line
-		case line[0] == '#':
-			heading, inItem = line, false
-		default:
-			notes, inItem = notes+"\n"+line, false
+// tasks returns the request as one task. If nobody waits for the run and its author wrote a list,
+// each item is a task, followed by the notes that hold for all.
+func (s *step) tasks() []task {
+	var tasks []task
+	var notes string
+	listed := false
+	for _, part := range s.parts {
+		items, around := listItems(part)
+		if len(items) == 0 {
+			tasks = append(tasks, task{part.Heading, part.Text})
+			continue
 		}
+		listed = true
+		tasks = append(tasks, items...)
+		notes += around
 	}
-	if len(tasks) == 0 || s.Silence == "" {
+	if !listed || s.Silence == "" {
 		return []task{{text: s.request}}
+	}
+	for line := range strings.Lines(s.notes) {
+		if line = strings.TrimRight(line, " \r\n"); line != "" {
+			notes += "\n" + line
+		}
 	}
 	for i := range tasks {
 		tasks[i].text += notes
 	}
 	return tasks
+}
+
+// listItems reads the Markdown of a person or a model. It returns the items of its lists,
+// and the lines around them, each after a newline.
+func listItems(written llm.Task) (items []task, around string) {
+	heading, inItem := written.Heading, false
+	for line := range strings.Lines(written.Text) {
+		line = strings.TrimRight(line, " \r\n")
+		switch marker := listMarker().FindString(line); {
+		case line == "":
+		case marker != "":
+			items = append(items, task{heading, line[len(marker):]})
+			inItem = true
+		case inItem && strings.TrimLeft(line, " \t") != line:
+			items[len(items)-1].text += "\n" + line
+		case line[0] == '#':
+			heading, inItem = line, false
+		default:
+			around += "\n" + line
+			inItem = false
+		}
+	}
+	return items, around
 }
 
 // openTasks returns the tasks that have not been handed on.

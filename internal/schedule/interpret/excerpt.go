@@ -4,14 +4,17 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/schedule/file"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 // maxNotes is how many bytes of context a run gets.
 const maxNotes = 16 << 10
 
+const notesLeftOut = "(More notes were left out. They are in HEARTBEAT.md.)"
+
 // Excerpt is the lines of some tasks as they were written, in the file's order, with the headings and notes that go with them.
 // Only the labels and introductions of other tasks are left out: a rule may stand anywhere, and hold for all.
-func (r *Reading) Excerpt(tasks []file.Task) (text string, hasNotes bool) {
+func (r *Reading) Excerpt(tasks []file.Task) llm.Brief {
 	lines, due := r.doc.lines, firstLines(tasks)
 	shown, dueParts := make([]bool, len(lines)), map[int]bool{}
 	show := func(i int) {
@@ -25,6 +28,7 @@ func (r *Reading) Excerpt(tasks []file.Task) (text string, hasNotes bool) {
 			dueParts[role.part] = role.part > 0
 		}
 	}
+	var notes []string
 	room, others := maxNotes, r.othersNotes(due)
 	for i, role := range r.roles {
 		switch {
@@ -35,7 +39,7 @@ func (r *Reading) Excerpt(tasks []file.Task) (text string, hasNotes bool) {
 		case r.isNote(i) && !others[i]:
 			if room -= len(lines[i].text); room >= 0 {
 				show(i)
-				hasNotes = true
+				notes = append(notes, lines[i].text)
 			}
 		}
 	}
@@ -50,9 +54,32 @@ func (r *Reading) Excerpt(tasks []file.Task) (text string, hasNotes bool) {
 		out.WriteString(l.text + "\n")
 	}
 	if room < 0 {
-		out.WriteString("\n(More notes were left out. They are in HEARTBEAT.md.)")
+		out.WriteString("\n" + notesLeftOut)
 	}
-	return strings.TrimSpace(out.String()), hasNotes
+	if room < 0 && len(notes) > 0 {
+		notes = append(notes, notesLeftOut)
+	}
+	return llm.Brief{Request: strings.TrimSpace(out.String()), Tasks: r.asWritten(due), Notes: strings.Join(notes, "\n")}
+}
+
+// asWritten returns the tasks that begin in some lines, each with its nearest heading.
+func (r *Reading) asWritten(firstLines map[int]bool) (tasks []llm.Task) {
+	var previous int
+	for i, role := range r.roles {
+		l := r.doc.lines[i]
+		switch {
+		case !firstLines[role.task]:
+			continue
+		case role.task == previous:
+			tasks[len(tasks)-1].Text += "\n" + l.text
+		case l.parent >= 0:
+			tasks = append(tasks, llm.Task{Heading: r.doc.lines[l.parent].text, Text: l.text})
+		default:
+			tasks = append(tasks, llm.Task{Text: l.text})
+		}
+		previous = role.task
+	}
+	return tasks
 }
 
 func (r *Reading) isNote(i int) bool {

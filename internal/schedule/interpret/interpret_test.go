@@ -153,7 +153,7 @@ func TestAnExcerptKeepsTheFilesOrder(t *testing.T) {
 	const mail = "Be brief.\n\n## Post\n\n**Answer:**\n* The baker\n\n**Never answer:**\n1. The bank\n   - or its lawyers"
 	r := document(mail + "\n\nLater:\n- Tidy (hourly)\n\n## Every day at 8\nFrom the garden only.\n- Weather").Read(Plan{})
 	for i, want := range []string{mail, "Be brief.\n\n## Post\n\nLater:\n- Tidy", "Be brief.\n\n## Every day at 8\nFrom the garden only.\n- Weather"} {
-		if got, _ := r.Excerpt(r.Batches[i].Tasks); got != want {
+		if got := r.Excerpt(r.Batches[i].Tasks).Request; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -176,7 +176,7 @@ func TestNoAnswerAddsRights(t *testing.T) {
 		d := document(text + "\n" + pieces[random.IntN(len(pieces))])
 		withRights := func(r *Reading) (all []string) {
 			for _, b := range r.Batches {
-				if excerpt, _ := r.Excerpt(b.Tasks); excerpt == "" {
+				if r.Excerpt(b.Tasks).Request == "" {
 					t.Fatalf("%q: nothing to show for %s", text, b.Key)
 				}
 				if b.Agent != "" {

@@ -71,9 +71,9 @@ func (d *Document) Question(window int64, mask func(string) string) Question {
 	return Question{Prompt: strings.TrimSpace(prompt.String()), Keys: keys}
 }
 
-// Request asks a model about a Question's prompt.
-func Request(prompt string) llm.Request {
-	if strings.HasPrefix(prompt, timesHeader) {
+// Request asks a model about the prompt that QuestionFor wrote for it.
+func Request(m model.Model, prompt string) llm.Request {
+	if m.Guided {
 		return timesRequest(prompt)
 	}
 	return llm.Request{System: instructions, Messages: []llm.Message{{Role: llm.User, Text: prompt}},

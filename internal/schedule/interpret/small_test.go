@@ -22,7 +22,7 @@ func TestSmallModelOnlyAddsSchedules(t *testing.T) {
 	}})
 	plan, err := d.Accept(q, llm.Message{Calls: []llm.Call{{Name: ToolName, Args: args}}})
 	const want = "tuesdays at 09:15 => 2; every 5h => 4; default => 6 7; warning 6"
-	if got := outline(d.Read(plan)); err != nil || got != want || Request(q.Prompt).System != timesInstructions {
+	if got := outline(d.Read(plan)); err != nil || got != want || Request(small, q.Prompt).System != timesInstructions {
 		t.Errorf("reading = %s, %v; want %s", got, err, want)
 	}
 }
