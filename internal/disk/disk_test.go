@@ -43,7 +43,8 @@ func TestAFailedReplaceLeavesTheOldFileAndNoOther(t *testing.T) {
 		return errors.Join(err, full)
 	})
 	data, _ := os.ReadFile(path)
-	if entries, _ := os.ReadDir(filepath.Dir(path)); !errors.Is(err, full) || string(data) != "old" || len(entries) != 1 {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	if !errors.Is(err, full) || string(data) != "old" || len(entries) != 1 {
 		t.Errorf("got %v, %q and %v", err, data, entries)
 	}
 }

@@ -13,7 +13,7 @@ import (
 const maxLinks = 40
 
 // Inside reports whether path is dir or lies beneath it, going by the names alone.
-// It is the test for what is allowed: on a file system that ignores case, it errs towards no.
+// Use it to check what is allowed: on a file system that ignores case, it errs towards no.
 func Inside(path, dir string) bool {
 	return dir != "" && InsideClean(filepath.Clean(path), filepath.Clean(dir))
 }
@@ -24,11 +24,11 @@ func InsideClean(path, dir string) bool {
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-// InsideFold is Inside however the names are capitalised or composed.
-// It is the test for what is forbidden or guarded: on a file system that heeds case, it errs towards yes.
+// InsideFold is like Inside, but ignores letter case and Unicode normalization. Use it to check what is forbidden: on a
+// case-sensitive file system, it errs towards yes.
 func InsideFold(path, dir string) bool { return Inside(Fold(path), Fold(dir)) }
 
-// Fold makes equal the names that some file system takes for the same file.
+// Fold normalizes a name, so that two names are equal if any file system would take them for the same file.
 func Fold(path string) string { return norm.NFC.String(strings.ToLower(strings.ToUpper(path))) }
 
 // RealPath follows the symbolic links in an absolute path. Unlike with filepath.EvalSymlinks, the path need not exist.
@@ -43,11 +43,13 @@ func Follow(path string) (links []string, target string) {
 	for len(todo) > 0 {
 		next := filepath.Join(target, todo[0])
 		link, err := os.Readlink(next)
-		if todo = todo[1:]; err != nil || len(links) == maxLinks {
+		todo = todo[1:]
+		if err != nil || len(links) == maxLinks {
 			target = next
 			continue
 		}
-		if links = append(links, next); filepath.IsAbs(link) {
+		links = append(links, next)
+		if filepath.IsAbs(link) {
 			target = "/"
 		}
 		todo = append(strings.Split(link, "/"), todo...)

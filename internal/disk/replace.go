@@ -11,7 +11,7 @@ import (
 // TempPrefix begins the name of a file that Replace is still writing.
 const TempPrefix = ".vigil-"
 
-// Replace puts a new file in name's place, whole or not at all, even through a crash.
+// Replace atomically replaces the file called name. After a crash it is either the old file or the new one.
 // fill writes it under a temporary name, and may change its mode, which begins as perm.
 func Replace(dir *os.Root, name string, perm fs.FileMode, fill func(*os.File) error) error {
 	temp := filepath.Join(filepath.Dir(name), TempPrefix+rand.Text())

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// authority signs the certificates with which the proxy stands in for bound hosts.
+// authority signs the certificates that the proxy presents when it intercepts TLS to a key's host.
 // Its key is never written anywhere, so no grant reaches it, and it ends with the process.
 type authority struct {
 	root tls.Certificate
@@ -84,7 +84,7 @@ func issue(template *x509.Certificate, issuer *tls.Certificate) (tls.Certificate
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
 }
 
-// systemBundle reads the file that crypto/x509 would, which gives no way to list what it has read.
+// systemBundle reads the same file of certificates as crypto/x509, which has no way to list its own.
 func systemBundle() string {
 	for _, path := range []string{
 		os.Getenv("SSL_CERT_FILE"),

@@ -37,7 +37,8 @@ func service(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "001e# service=git-upload-pack\n0000%04x%s0000", len(ref)+4, ref)
 	case "/simple/tides/":
 		w.Header().Set("Content-Type", "text/html")
-		fmt.Fprint(w, `<!DOCTYPE html><a href="tides-1.0+welcome-py3-none-any.whl">tides-1.0+welcome-py3-none-any.whl</a>`)
+		fmt.Fprint(w, `<!DOCTYPE html><a `+
+			`href="tides-1.0+welcome-py3-none-any.whl">tides-1.0+welcome-py3-none-any.whl</a>`)
 	case "/-/whoami":
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"username": "welcome"}`)
@@ -49,8 +50,9 @@ func service(w http.ResponseWriter, r *http.Request) {
 func TestRealClientsWorkUnchanged(t *testing.T) {
 	self, _ := os.Executable()
 	const (
-		api     = "https://" + bound
-		strict  = "import os, ssl, urllib.request as r; c = ssl.create_default_context(); c.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN; "
+		api    = "https://" + bound
+		strict = "import os, ssl, urllib.request as r; c = ssl.create_default_context(); c.verify_flags |" +
+			"= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN; "
 		headers = "{headers: {authorization: 'Bearer ' + process.env.KEY}}"
 	)
 	for _, c := range []struct{ name, needs, script string }{
@@ -60,13 +62,19 @@ func TestRealClientsWorkUnchanged(t *testing.T) {
 		{"curl with parts", "curl -V", `curl -sS -F "key=$KEY" ` + api},
 		{"wget", "wget -V", `wget -nv -O- "` + api + `/?key=$KEY"`},
 		{"git", "git version", `git ls-remote "https://me:$KEY@` + bound + `/repo.git"`},
-		{"urllib as strict as in 3.13", "python3 -V", `python3 -c "` + strict + `print(r.urlopen('` + api + `', ('key=' + os.environ['KEY']).encode(), context=c).read())"`},
-		{"requests", "python3 -c 'import requests'", `python3 -c "import os, requests; print(requests.get('` + api + `', auth=('me', os.environ['KEY'])).text)"`},
-		{"pip", "python3 -m pip -V", `python3 -m pip --isolated index versions tides -i "https://me:$KEY@` + bound + `/simple" --disable-pip-version-check`},
+		{"urllib as strict as in 3.13", "python3 -V", `python3 -c "` + strict + `print(r.urlopen('` + api +
+			`', ('key=' + os.environ['KEY']).encode(), context=c).read())"`},
+		{"requests", "python3 -c 'import requests'", `python3 -c "import os, requests; print(requests.get('` + api +
+			`', auth=('me', os.environ['KEY'])).text)"`},
+		{"pip", "python3 -m pip -V", `python3 -m pip --isolated index versions tides -i "https://me:$KEY@` + bound +
+			`/simple" --disable-pip-version-check`},
 		{"fetch", "node -v", `node -e "fetch('` + api + `', ` + headers + `).then(r => r.text()).then(console.log)"`},
-		{"fetch without TLS", "node -v", `node -e "fetch('http://` + bound + `', ` + headers + `).then(r => r.text()).then(console.log)"`},
-		{"Node's https", "node -v", `node -e "require('https').get('` + api + `', ` + headers + `, r => r.pipe(process.stdout))"`},
-		{"npm", "npm -v", `npm whoami --no-update-notifier --fetch-retries 0 --registry ` + api + ` "--//` + bound + `/:_authToken=$KEY"`},
+		{"fetch without TLS", "node -v",
+			`node -e "fetch('http://` + bound + `', ` + headers + `).then(r => r.text()).then(console.log)"`},
+		{"Node's https", "node -v",
+			`node -e "require('https').get('` + api + `', ` + headers + `, r => r.pipe(process.stdout))"`},
+		{"npm", "npm -v", `npm whoami --no-update-notifier --fetch-retries 0 --registry ` + api + ` "--//` + bound +
+			`/:_authToken=$KEY"`},
 		{"Go", "test $(uname) = Linux", `'` + self + `' get ` + api}, // Elsewhere Go asks the system whom to trust.
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -75,14 +83,17 @@ func TestRealClientsWorkUnchanged(t *testing.T) {
 			}
 			w := newWorld(t, service)
 			s, _ := w.open(t, w.keys(Host{Name: bound, AllowHTTP: true}), Hooks{})
-			grant := sandbox.Grant{Workspace: t.TempDir(), Network: true, Approval: sandbox.ApproveNever, ExecTimeout: 3 * time.Minute, ReadPaths: []string{filepath.Dir(self)}}
+			grant := sandbox.Grant{Workspace: t.TempDir(), Network: true, Approval: sandbox.ApproveNever,
+				ExecTimeout: 3 * time.Minute, ReadPaths: []string{filepath.Dir(self)}}
 			for _, dir := range filepath.SplitList(os.Getenv("PATH")) { // Programs may be installed anywhere.
 				if parent := filepath.Dir(dir); parent != "/" && filepath.IsAbs(parent) {
 					grant.ReadPaths = append(grant.ReadPaths, parent)
 				}
 			}
-			out, err := sandbox.New().Run(t.Context(), grant, sandbox.Command{Script: c.script + " && env", Extras: s.Extras()})
-			if err != nil || out.ExitCode != 0 || !strings.Contains(out.Text, "welcome") || strings.Contains(out.Text, "s3cr3t") {
+			out, err := sandbox.New().Run(t.Context(), grant,
+				sandbox.Command{Script: c.script + " && env", Extras: s.Extras()})
+			if err != nil || out.ExitCode != 0 || !strings.Contains(out.Text, "welcome") ||
+				strings.Contains(out.Text, "s3cr3t") {
 				t.Errorf("got %v, %s\nproblems: %q", err, out.Text, s.Problems())
 			}
 		})

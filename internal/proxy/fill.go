@@ -54,7 +54,8 @@ func (f *filler) header(value string) string {
 // body reads all of a body first, because many servers insist on its length.
 func (f *filler) body(req *http.Request) error {
 	kind, _, _ := mime.ParseMediaType(req.Header.Get("Content-Type"))
-	if req.Body == nil || req.ContentLength > maxFilledBody || req.Header.Get("Content-Encoding") != "" || !isText(kind) {
+	if req.Body == nil || req.ContentLength > maxFilledBody ||
+		req.Header.Get("Content-Encoding") != "" || !isText(kind) {
 		return nil
 	}
 	original := req.Body

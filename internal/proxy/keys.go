@@ -11,14 +11,15 @@ import (
 	"strings"
 )
 
-// Key is a secret that goes to some hosts alone.
+// Key is a secret that is sent only to certain hosts.
 type Key struct {
 	// Name is the variable in which commands find the placeholder.
 	Name string
 	// Placeholder holds only letters, digits and _, so that no client escapes it.
 	Placeholder, Value string
 	Hosts              []Host
-	// Header is where a caller that sets no header of its own puts the key, such as "Authorization: Bearer". It may be empty.
+	// Header is where a caller that sets no header of its own puts the key, such as "Authorization: Bearer". It may be
+	// empty.
 	Header string
 	// Roots are the certificates by which its hosts are trusted. Nil means the system's.
 	Roots *x509.CertPool
@@ -33,7 +34,9 @@ type Host struct {
 }
 
 func (k Key) hostFor(to Destination) (Host, bool) {
-	i := slices.IndexFunc(k.Hosts, func(h Host) bool { return h.Name == to.Host && (h.Port == "" || h.Port == to.Port) })
+	i := slices.IndexFunc(k.Hosts, func(h Host) bool {
+		return h.Name == to.Host && (h.Port == "" || h.Port == to.Port)
+	})
 	if i < 0 {
 		return Host{}, false
 	}
@@ -80,14 +83,16 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	for _, k := range used {
 		if host, _ := k.hostFor(destinationOf(req.URL)); req.URL.Scheme != "https" && !host.AllowHTTP {
-			return nil, refusal{fmt.Errorf("%s is not sent over plain HTTP; use https://, or the owner can list %s in tools.web.allow_private", k.Name, host.Name)}
+			return nil, refusal{fmt.Errorf("%s is not sent over plain HTTP; use https://, "+
+				"or the owner can list %s in tools.web.allow_private", k.Name, host.Name)}
 		}
 	}
 	mask := newMask(bound)
 	resp, err := t.next.RoundTrip(mask.prepare(filled))
 	if err != nil {
 		text := mask.text(err.Error()) // It may quote a malformed answer.
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && strings.Contains(text, "unknown authority") {
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		if untrusted && strings.Contains(text, "unknown authority") {
 			text += "; for a private CA, the owner sets credentials." + bound[0].Name + ".ca_file"
 		}
 		return nil, errors.New(text)

@@ -73,7 +73,8 @@ func (m mask) response(resp *http.Response) error {
 		body.Reader = unzipped
 		resp.Header.Del("Content-Encoding")
 	case "br", "zstd", "deflate", "compress":
-		return fmt.Errorf("the answer is packed with %s, which was not asked for, so a key in it could not be masked", encoding)
+		return fmt.Errorf("the answer is packed with %s, which was not asked for, so a key in it could not be masked",
+			encoding)
 	}
 	body.Reader = &maskedReader{mask: m, source: body.Reader}
 	resp.Header.Del("Content-Length")
@@ -88,8 +89,8 @@ func (m mask) text(s string) string {
 	return s
 }
 
-// undecided returns where an ending of data begins that more bytes could make a key, or else its length.
-// It never points into a whole key.
+// undecided returns the offset at which the tail of data could be the start of a key, or len(data) if it cannot. The
+// offset never falls inside a complete key.
 func (m mask) undecided(data []byte) int {
 	end := len(data)
 	for _, f := range m.forms {

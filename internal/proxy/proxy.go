@@ -31,7 +31,7 @@ type Proxy struct {
 	authority func() (*authority, error)
 
 	mu sync.Mutex
-	// transports keep connections for later commands, apart for each set of trusted certificates.
+	// transports keep connections for later commands. There is one for each set of trusted certificates.
 	transports map[*x509.CertPool]*http.Transport
 }
 
@@ -43,7 +43,8 @@ func New(o Options) *Proxy {
 	if o.Dial == nil {
 		o.Dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
 	}
-	return &Proxy{options: o, authority: sync.OnceValues(newAuthority), transports: map[*x509.CertPool]*http.Transport{}}
+	return &Proxy{options: o, authority: sync.OnceValues(newAuthority),
+		transports: map[*x509.CertPool]*http.Transport{}}
 }
 
 // transport trusts roots, or the system's certificates if that is nil.

@@ -98,7 +98,8 @@ func (w *world) open(t testing.TB, keys Keys, hooks Hooks) (*Session, *http.Clie
 		roots.AddCert(s.authority.root.Leaf)
 	}
 	address, _ := url.Parse(s.URL())
-	return s, &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(address), TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	return s, &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(address),
+		TLSClientConfig: &tls.Config{RootCAs: roots}}}
 }
 
 // ask returns the whole answer as text, or the error.
@@ -137,13 +138,17 @@ func TestAKeyIsEscapedAsItsPlaceRequires(t *testing.T) {
 		"basic user":     {headers: []string{"Authorization", basic(placeholder + ":")}, want: basic(value + ":")},
 		"query":          {path: "/?a=1;2&key=" + placeholder, want: "/?a=1;2&key=" + url.QueryEscape(value)},
 		"path":           {path: "/a%2Fb/bot" + placeholder + "/x", want: "/a%2Fb/bots3cr3t/+=%22k3y&0123456789/x"},
-		"form":           {body: "key=" + placeholder, headers: []string{ty, "application/x-www-form-urlencoded"}, want: "Content-Length: 38"},
-		"JSON as a form": {body: `{"k":"` + placeholder + `"}`, headers: []string{ty, "application/x-www-form-urlencoded"}, want: `{"k":"s3cr3t/+=\"k3y\u00260123456789"}`},
-		"XML":            {body: "<k>" + placeholder + "</k>", headers: []string{ty, "text/xml"}, want: "<k>s3cr3t/+=&#34;k3y&amp;0123456789</k>"},
-		"multipart":      {body: "--b\r\n\r\n" + placeholder + "\r\n--b--", headers: []string{ty, "multipart/form-data; boundary=b"}, want: "\r\n" + value + "\r\n"},
-		"an archive":     {body: placeholder, headers: []string{ty, "application/x-tar"}, want: placeholder},
-		"a huge body":    {body: placeholder + strings.Repeat("x", maxFilledBody) + "end", want: "end"},
-		"another Host":   {headers: []string{"Host", other}, want: "Host: " + bound + "\r\n"},
+		"form": {body: "key=" + placeholder, headers: []string{ty, "application/x-www-form-urlencoded"},
+			want: "Content-Length: 38"},
+		"JSON as a form": {body: `{"k":"` + placeholder + `"}`,
+			headers: []string{ty, "application/x-www-form-urlencoded"}, want: `{"k":"s3cr3t/+=\"k3y\u00260123456789"}`},
+		"XML": {body: "<k>" + placeholder + "</k>", headers: []string{ty, "text/xml"},
+			want: "<k>s3cr3t/+=&#34;k3y&amp;0123456789</k>"},
+		"multipart": {body: "--b\r\n\r\n" + placeholder + "\r\n--b--",
+			headers: []string{ty, "multipart/form-data; boundary=b"}, want: "\r\n" + value + "\r\n"},
+		"an archive":   {body: placeholder, headers: []string{ty, "application/x-tar"}, want: placeholder},
+		"a huge body":  {body: placeholder + strings.Repeat("x", maxFilledBody) + "end", want: "end"},
+		"another Host": {headers: []string{"Host", other}, want: "Host: " + bound + "\r\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, hello)
@@ -191,7 +196,8 @@ func TestAKeyGoesToItsHostsAlone(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%+v, %s: the servers got %q, want %q; %s", c.host, c.url, got, c.want, answer)
 		}
-		if c.want == "" && (!strings.HasPrefix(answer, "403") || !strings.Contains(fmt.Sprint(s.Problems()), "allow_private")) {
+		if c.want == "" && (!strings.HasPrefix(answer, "403") ||
+			!strings.Contains(fmt.Sprint(s.Problems()), "allow_private")) {
 			t.Errorf("%s: %s, %q", c.url, answer, s.Problems())
 		}
 	}
@@ -216,7 +222,8 @@ func TestASessionServesOnlyItsOwnCommand(t *testing.T) {
 	}
 	stolen, _ := url.Parse(poor.URL())
 	stolen.Host = rich.Address().String()
-	if got := ask(&http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(stolen)}}, "https://"+bound, ""); !strings.Contains(got, "Proxy Authentication Required") {
+	got := ask(&http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(stolen)}}, "https://"+bound, "")
+	if !strings.Contains(got, "Proxy Authentication Required") {
 		t.Errorf("with another session's password: %s", got)
 	}
 	ask(richClient, "https://"+bound, "")
@@ -230,7 +237,8 @@ func TestAnswersHoldNoKey(t *testing.T) {
 	w := newWorld(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Echo", value)
 		w.Header().Set("Trailer", "X-Late")
-		text := "<" + strings.Join([]string{value, url.QueryEscape(value), inJSON(value)}, "|") + ">" + basic("me:"+value)
+		text := "<" + strings.Join([]string{value, url.QueryEscape(value), inJSON(value)}, "|") +
+			">" + basic("me:"+value)
 		if r.URL.Path == "/" {
 			fmt.Fprint(w, text)
 		} else {
@@ -245,7 +253,8 @@ func TestAnswersHoldNoKey(t *testing.T) {
 	masked := "<" + placeholder + "|" + placeholder + "|" + placeholder + ">"
 	for path, want := range map[string]string{"/": masked, "/gzip": masked, "/br": "could not be masked"} {
 		got := ask(client, "https://"+bound+path, "", "Accept-Encoding", "br, gzip")
-		if !strings.Contains(got, want) || strings.Contains(got, "s3cr3t") || strings.Contains(got, basic("me:" + value)[12:30]) {
+		if !strings.Contains(got, want) || strings.Contains(got, "s3cr3t") ||
+			strings.Contains(got, basic("me:" + value)[12:30]) {
 			t.Errorf("%s: %s", path, got)
 		}
 	}
@@ -317,7 +326,8 @@ func TestHooksDecideAndLearn(t *testing.T) {
 	}
 	s.Close()
 	want := []string{
-		"ask evil.example.com:443", "ask evil.example.com:80 http://evil.example.com/", "ask www.example.com:443", "answer www.example.com:443",
+		"ask evil.example.com:443", "ask evil.example.com:80 http://evil.example.com/", "ask www.example.com:443",
+		"answer www.example.com:443",
 		"ask api.example.com:443 https://api.example.com/?k=" + placeholder, "answer api.example.com:443",
 		"ask api.example.com:443 https://api.example.com/b", "ask api.example.com:443 https://api.example.com/no",
 	}
@@ -334,7 +344,8 @@ func TestAnUntrustedServerGetsNoKey(t *testing.T) {
 	keys := w.keys()
 	keys[0].Roots = nil
 	_, client := w.open(t, keys, Hooks{})
-	if got := ask(client, "https://"+bound, "", "X-Key", placeholder); !strings.Contains(got, "credentials.KEY.ca_file") || len(w.seen()) > 0 {
+	got := ask(client, "https://"+bound, "", "X-Key", placeholder)
+	if !strings.Contains(got, "credentials.KEY.ca_file") || len(w.seen()) > 0 {
 		t.Error(got)
 	}
 }
@@ -388,7 +399,8 @@ func BenchmarkRequest(b *testing.B) {
 					s.Close()
 					s, client = w.open(b, w.keys(), Hooks{})
 				}
-				if got := ask(client, "https://"+host, "", "Authorization", "Bearer "+placeholder); !strings.Contains(got, page) {
+				got := ask(client, "https://"+host, "", "Authorization", "Bearer "+placeholder)
+				if !strings.Contains(got, page) {
 					b.Fatal(got)
 				}
 				times = append(times, time.Since(start))

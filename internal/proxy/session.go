@@ -26,7 +26,7 @@ const (
 	maxProblems    = 5
 )
 
-// quiet takes what the library would print about a client that has gone away.
+// quiet discards what the library would log about a client that has gone away.
 var quiet = log.New(io.Discard, "", 0)
 
 // Session is the proxy of one command.
@@ -36,7 +36,7 @@ type Session struct {
 	hooks    Hooks
 	password string
 	address  netip.AddrPort
-	// authority is nil if there is no host to stand in for.
+	// authority is nil if there is no host to intercept.
 	authority *authority
 
 	server  *http.Server
@@ -153,7 +153,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(w, r)
 }
 
-// refusal is an error that trying again will not mend.
+// refusal is an error that a retry will not fix.
 type refusal struct{ error }
 
 func (s *Session) allow(w http.ResponseWriter, r *http.Request, to Destination) bool {
@@ -167,7 +167,7 @@ func (s *Session) allow(w http.ResponseWriter, r *http.Request, to Destination) 
 	return err == nil
 }
 
-// answer returns only once the hook has, also for a second connection that is answered meanwhile.
+// answer calls the Answered hook once for each host and port. Concurrent callers wait until the hook has returned.
 func (s *Session) answer(from Destination) {
 	if s.hooks.Answered == nil {
 		return

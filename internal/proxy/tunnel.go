@@ -18,7 +18,7 @@ import (
 // tlsHandshake is the first byte that a TLS client sends.
 const tlsHandshake = 0x16
 
-// connect answers CONNECT: with a tunnel, or for a bound host by standing in for it.
+// connect answers CONNECT. It intercepts the connection to a key's host, and tunnels any other.
 func (s *Session) connect(w http.ResponseWriter, r *http.Request) {
 	to := destinationOf(r.URL)
 	if len(s.keys.boundTo(to)) > 0 {
@@ -64,7 +64,7 @@ type buffered struct {
 
 func (b buffered) Read(p []byte) (int, error) { return b.reader.Read(p) }
 
-// accept tells the client that its tunnel stands, and takes over its connection.
+// accept tells the client that its tunnel is open, and takes over its connection.
 func accept(w http.ResponseWriter) (buffered, bool) {
 	conn, ahead, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -93,12 +93,15 @@ func (s *Session) intercept(ctx context.Context, client buffered, to Destination
 			NextProtos: []string{"http/1.1"},
 			// On loopback, post-quantum key exchange and tickets would only cost time.
 			CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256}, SessionTicketsDisabled: true,
-			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.authority.certificate(to.Host) },
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+				return s.authority.certificate(to.Host)
+			},
 		})
 		if err := secure.HandshakeContext(ctx); err != nil {
 			client.Close()
 			if ctx.Err() == nil {
-				s.report(fmt.Sprintf("%s: TLS with the program failed (%v); it has to speak HTTP/1.1 and trust the certificates in $SSL_CERT_FILE", to.Address(), err))
+				s.report(fmt.Sprintf("%s: TLS with the program failed (%v); "+
+					"it has to speak HTTP/1.1 and trust the certificates in $SSL_CERT_FILE", to.Address(), err))
 			}
 			return
 		}
@@ -181,10 +184,12 @@ func askForTunnel(conn net.Conn, upstream *url.URL, to Destination) (net.Conn, e
 	if upstream.Scheme == "https" {
 		conn = tls.Client(conn, &tls.Config{ServerName: upstream.Hostname()})
 	}
-	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: to.Address()}, Host: to.Address(), Header: http.Header{}}
+	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: to.Address()}, Host: to.Address(),
+		Header: http.Header{}}
 	if upstream.User != nil {
 		password, _ := upstream.User.Password()
-		req.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(upstream.User.Username()+":"+password)))
+		login := base64.StdEncoding.EncodeToString([]byte(upstream.User.Username() + ":" + password))
+		req.Header.Set("Proxy-Authorization", "Basic "+login)
 	}
 	if err := req.Write(conn); err != nil {
 		return nil, err

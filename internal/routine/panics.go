@@ -15,7 +15,7 @@ type PanicError struct {
 
 func (e *PanicError) Error() string { return fmt.Sprintf("internal error: %v", e.Value) }
 
-// Catch returns f's error, or an *Error if it panics.
+// Catch returns f's error, or a *PanicError if it panics.
 func Catch(f func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {

@@ -15,11 +15,13 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// A folder that holds protected paths is read-only to Landlock, and the supervisor makes the command's other changes in it.
-// It works out a path once, judges that, and then uses it without following any link, so a command gains nothing by racing it.
-// Whatever it does not make is left to Landlock, which refuses it.
+// Landlock makes a folder that holds protected paths read-only, so the supervisor makes the command's harmless changes
+// there on its behalf. It resolves a path once, checks it, and then uses it without following any link, so a command
+// gains nothing by swapping the path meanwhile. Any call that the supervisor does not make is left to Landlock, which
+// refuses it.
 
-// olderCalls are the numbers of the calls that newer processors have only in the form that takes a folder's descriptor.
+// olderCalls are the numbers of calls such as open and mkdir. Newer architectures have only their *at forms, which take
+// a folder's descriptor.
 type olderCalls struct{ open, creat, mkdir, rmdir, unlink, rename, renameat, link, symlink uint32 }
 
 func thisOlderCalls() olderCalls {
@@ -39,16 +41,18 @@ func thisOlderCalls() olderCalls {
 func (f *filter) sendChanges() {
 	const send = unix.SECCOMP_RET_USER_NOTIF
 	old := thisOlderCalls()
-	f.when(unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS), call(unix.SYS_OPENAT2)) // A filter cannot see its flags, and programs fall back on openat.
+	// A filter cannot see its flags, and programs fall back on openat.
+	f.when(unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS), call(unix.SYS_OPENAT2))
 	for _, flag := range []uint32{unix.O_WRONLY, unix.O_RDWR, unix.O_CREAT} {
 		f.when(send, call(old.open), masked(arg(1), flag, flag))
 		f.when(send, call(unix.SYS_OPENAT), masked(arg(2), flag, flag))
 	}
 	f.calls(send, []uint32{old.creat, old.mkdir, old.rmdir, old.unlink, old.rename, old.renameat, old.link, old.symlink,
-		unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT, unix.SYS_SYMLINKAT, unix.SYS_TRUNCATE})
+		unix.SYS_MKDIRAT, unix.SYS_UNLINKAT, unix.SYS_RENAMEAT2, unix.SYS_LINKAT,
+		unix.SYS_SYMLINKAT, unix.SYS_TRUNCATE})
 }
 
-// newerForm returns the call that does the same with folders' descriptors.
+// newerForm returns the *at call that does the same as an older one.
 func (n notification) newerForm() (call uint32, args []uint64) {
 	const here = 1<<32 + unix.AT_FDCWD
 	switch p, old := n.parameters, thisOlderCalls(); n.call {
@@ -88,11 +92,13 @@ func (n notification) assist(listener int, p plan) (result uintptr, err error) {
 	case unix.SYS_SYMLINKAT:
 		paths = []string{n.resolve(args[1:], false)}
 	case unix.SYS_RENAMEAT2, unix.SYS_LINKAT:
-		paths = []string{n.resolve(args, call == unix.SYS_LINKAT && args[4]&unix.AT_SYMLINK_FOLLOW != 0), n.resolve(args[2:], false)}
+		follow := call == unix.SYS_LINKAT && args[4]&unix.AT_SYMLINK_FOLLOW != 0
+		paths = []string{n.resolve(args, follow), n.resolve(args[2:], false)}
 	default:
 		paths = []string{n.resolve(args, false)}
 	}
-	if !slices.ContainsFunc(paths, p.assists) || !all(paths, func(path string) bool { return p.mayChange(path, call == unix.SYS_MKDIRAT) }) {
+	mayChange := func(path string) bool { return p.mayChange(path, call == unix.SYS_MKDIRAT) }
+	if !slices.ContainsFunc(paths, p.assists) || !all(paths, mayChange) {
 		return 0, errNotOurs
 	}
 	dir, name, err := openParent(paths[0])
@@ -130,7 +136,8 @@ func (n notification) assist(listener int, p plan) (result uintptr, err error) {
 // write opens a regular file for the command, or truncates it.
 func (n notification) write(listener int, call uint32, dir int, name string, args []uint64) (uintptr, error) {
 	var stat unix.Stat_t
-	if strings.HasSuffix(name, "/") || unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
+	if strings.HasSuffix(name, "/") ||
+		unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		return 0, errNotOurs
 	}
 	flags, mode := unix.O_WRONLY, uint32(0)
@@ -150,8 +157,8 @@ func (n notification) write(listener int, call uint32, dir int, name string, arg
 	return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift))
 }
 
-// resolve returns where a folder's descriptor and a path in the caller's memory lead, or "" if that is no entry of a folder.
-// A final slash stays, since it makes a call fail on anything but a folder.
+// resolve returns where a folder's descriptor and a path in the caller's memory lead, or "" if that is no entry of a
+// folder. A final slash stays, since it makes a call fail on anything but a folder.
 func (n notification) resolve(args []uint64, followLast bool) string {
 	given, err := n.text(args[1])
 	path := strings.TrimRight(given, "/")
@@ -172,10 +179,11 @@ func (n notification) resolve(args []uint64, followLast bool) string {
 	return path + slashes
 }
 
-// openParent opens the folder of a resolved path, unless a link has got into it since.
+// openParent opens the folder of a resolved path. It fails if a part of the path has become a link since.
 func openParent(path string) (dir int, name string, err error) {
 	parent := filepath.Dir(filepath.Clean(path))
-	dir, err = unix.Openat2(unix.AT_FDCWD, parent, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	dir, err = unix.Openat2(unix.AT_FDCWD, parent, &how)
 	return dir, strings.TrimLeft(path[len(parent):], "/"), err
 }
 
@@ -184,7 +192,8 @@ func (p plan) assists(path string) bool {
 	return path != "" && insideAny(filepath.Dir(filepath.Clean(path)), p.Assisted)
 }
 
-// mayChange reports whether the command may add, remove or write a folder's entry. Above a protected path, it may only make a folder.
+// mayChange reports whether the command may add, remove or write a folder's entry. Above a protected path, it may only
+// make a folder.
 func (p plan) mayChange(path string, makesFolder bool) bool {
 	path = filepath.Clean(path)
 	return filepath.IsAbs(path) && p.writable(filepath.Dir(path)) &&
@@ -193,10 +202,11 @@ func (p plan) mayChange(path string, makesFolder bool) bool {
 
 // writable reports whether the command's grant lets it write a path, protected or not.
 func (p plan) writable(path string) bool {
-	return insideAny(path, p.Assisted) || slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access == writing && disk.Inside(path, r.Path) })
+	return insideAny(path, p.Assisted) ||
+		slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access == writing && disk.Inside(path, r.Path) })
 }
 
-// adoptUmask makes the caller's umask ours.
+// adoptUmask gives the supervisor the caller's umask, so that new files get the mode that the caller expects.
 func (n notification) adoptUmask() {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", n.pid))
 	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")

@@ -37,16 +37,18 @@ func (n notification) chmod(p plan) (err error) {
 	}
 	defer unix.Close(fd)
 	actual, err := pathOf(fd)
-	if err != nil || !p.writable(actual) || p.Protected.covers(actual) || p.Protected.mayBecome(actual) || p.Protected.leadsTo(actual) && mode&0o700 != 0o700 {
+	if err != nil || !p.writable(actual) || p.Protected.covers(actual) || p.Protected.mayBecome(actual) ||
+		p.Protected.leadsTo(actual) && mode&0o700 != 0o700 {
 		return unix.EPERM
 	}
 	return unix.Chmod(fdPath(fd), uint32(mode)&0o7777&^unix.S_ISUID)
 }
 
-// locate returns our name for a path that the caller gave.
+// locate translates a path that the caller gave into one that leads to the same file from the supervisor.
 func (n notification) locate(dir int32, path string) string {
 	caller := fmt.Sprintf("/proc/%d/", n.pid)
-	for alias, own := range map[string]string{"/proc/self/": "", "/dev/fd/": "fd/", "/dev/stdout": "fd/1", "/dev/stderr": "fd/2"} {
+	aliases := map[string]string{"/proc/self/": "", "/dev/fd/": "fd/", "/dev/stdout": "fd/1", "/dev/stderr": "fd/2"}
+	for alias, own := range aliases {
 		if rest, ok := strings.CutPrefix(path, alias); ok {
 			return caller + own + rest
 		}

@@ -53,7 +53,8 @@ func try(action, target string) (err error) {
 		err = unix.Setxattr(target, "user.test", nil, 0)
 	case "capabilities":
 		var held [2]unix.CapUserData
-		if err = unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &held[0]); held[0].Permitted|held[1].Permitted == 0 {
+		err = unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &held[0])
+		if held[0].Permitted|held[1].Permitted == 0 {
 			err = errors.New("none")
 		}
 	}
@@ -105,12 +106,15 @@ func (h *home) untouched(name, content string) {
 
 func TestCommandsStayInsideTheGrant(t *testing.T) {
 	confined(t, func(h *home) {
-		h.grant.ReadPaths, h.grant.WritePaths, h.grant.DenyPaths = []string{h.at("docs")}, []string{h.at("out")}, []string{h.at("docs/secret")}
+		h.grant.ReadPaths, h.grant.WritePaths, h.grant.DenyPaths = []string{h.at("docs")}, []string{h.at("out")},
+			[]string{h.at("docs/secret")}
 		h.link("workspace/leak", h.at("outside.txt"))
 		h.works("ls ../docs && cat ../docs/guide && echo > ../out/new && chmod 600 ../out/new && echo > notes.txt", "")
-		h.fails("cat ../outside.txt", "cat leak", "ls ..", "cat ../workspace2/x", "ln ../outside.txt hard", "mv ../outside.txt .", "echo > ../new",
+		h.fails("cat ../outside.txt", "cat leak", "ls ..", "cat ../workspace2/x", "ln ../outside.txt hard",
+			"mv ../outside.txt .", "echo > ../new",
 			"echo > ../docs/guide", "rm ../docs/guide", "ln ../docs/guide hard", "cat ../docs/secret/key",
-			"chmod +x ../outside.txt", "chmod +x leak", "chmod +x /proc/self/fd/3 3< ../docs/guide", "chgrp $(id -g) ../outside.txt")
+			"chmod +x ../outside.txt", "chmod +x leak", "chmod +x /proc/self/fd/3 3< ../docs/guide",
+			"chgrp $(id -g) ../outside.txt")
 		h.tries("truncate", h.at("outside.txt"), "")
 		h.tries("open-truncating", h.at("docs/guide"), "")
 		h.tries("xattr", h.at("outside.txt"), "not supported")
@@ -125,8 +129,10 @@ func TestCommandsCannotReachPrivateFiles(t *testing.T) {
 		for _, h.grant = range []Grant{{Workspace: h.dir}, {Workspace: h.at("workspace"), Unrestricted: true}} {
 			cd := "cd '" + h.dir + "' && "
 			h.works(cd+"ls && cat outside.txt && echo > out/new && echo > workspace/new", "")
-			h.fails(cd+"cat config.json", cd+"cat state/db", cd+"echo > config.json", cd+"echo > state/new", cd+"mv state out", cd+"ln state/db out",
-				cd+"chmod +x config.json", fmt.Sprintf("cat /proc/%d/environ", os.Getpid()), fmt.Sprintf("cat /proc/%d/cmdline", os.Getpid()))
+			h.fails(cd+"cat config.json", cd+"cat state/db", cd+"echo > config.json", cd+"echo > state/new",
+				cd+"mv state out", cd+"ln state/db out",
+				cd+"chmod +x config.json", fmt.Sprintf("cat /proc/%d/environ", os.Getpid()),
+				fmt.Sprintf("cat /proc/%d/cmdline", os.Getpid()))
 			h.untouched("config.json", "canary")
 		}
 	})
@@ -158,7 +164,8 @@ func TestSharedMemoryIsTheCommandsOwn(t *testing.T) {
 		h.tries("shm-open", other.Name(), "no such file or directory")
 		h.tries("shm-create", other.Name(), "<nil>")
 		h.tries("shm-create", sharedMemory+"/../.."+h.at("new"), "permission denied")
-		h.fails("cat "+other.Name(), "rm "+other.Name(), "ln -s "+h.at("outside.txt")+" $TMPDIR/x && cat "+sharedMemory+"/x")
+		h.fails("cat "+other.Name(), "rm "+other.Name(),
+			"ln -s "+h.at("outside.txt")+" $TMPDIR/x && cat "+sharedMemory+"/x")
 		if data, err := os.ReadFile(other.Name()); string(data) != "canary" {
 			h.Errorf("the machine's own now holds %q, %v", data, err)
 		}
@@ -192,7 +199,8 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 		other := exec.Command("sleep", "300")
 		h.must(other.Start())
 		defer func() { _ = errors.Join(other.Process.Kill(), other.Wait()) }()
-		h.fails("kill -0 $PPID", fmt.Sprint("kill -0 ", os.Getpid()), fmt.Sprintf("cat /proc/%d/cmdline", other.Process.Pid))
+		h.fails("kill -0 $PPID", fmt.Sprint("kill -0 ", os.Getpid()),
+			fmt.Sprintf("cat /proc/%d/cmdline", other.Process.Pid))
 		h.tries("ptrace", other.Process.Pid, "not permitted")
 		h.tries("prlimit", other.Process.Pid, "not permitted")
 		if h.box.landlock >= landlockSignals {
@@ -214,7 +222,8 @@ func TestOtherCallTablesAreClosed(t *testing.T) {
 	}
 	native := thisArchitecture().audit
 	for words, allowed := range map[[2]uint32]bool{
-		{unix.SYS_READ, native}: true, {unix.SYS_READ, unix.AUDIT_ARCH_I386}: false, {0x40000000 | unix.SYS_READ, native}: false,
+		{unix.SYS_READ, native}: true, {unix.SYS_READ, unix.AUDIT_ARCH_I386}: false,
+		{0x40000000 | unix.SYS_READ, native}: false,
 	} {
 		data := make([]byte, 64)
 		_, _ = binary.Encode(data, binary.BigEndian, words) // The machine reads packets.
@@ -247,7 +256,8 @@ func TestEveryDescendantEnds(t *testing.T) {
 			case "stop":
 				ctx, cancel := context.WithCancel(t.Context())
 				go func() { eventually(ready); cancel() }()
-				if _, err := h.box.Run(ctx, h.grant, Command{Script: scatter + "wait"}); !errors.Is(err, context.Canceled) {
+				_, err := h.box.Run(ctx, h.grant, Command{Script: scatter + "wait"})
+				if !errors.Is(err, context.Canceled) {
 					t.Errorf("got %v", err)
 				}
 			default:
@@ -265,7 +275,8 @@ func TestEveryDescendantEnds(t *testing.T) {
 			pids, _ := os.ReadFile(h.at("workspace/pids"))
 			temp, _ := os.ReadFile(h.at("workspace/temp"))
 			gone := func() bool {
-				return !exists(strings.TrimSpace(string(temp))) && all(strings.Fields(string(pids)), func(pid string) bool { return !exists("/proc/" + pid) })
+				return !exists(strings.TrimSpace(string(temp))) &&
+					all(strings.Fields(string(pids)), func(pid string) bool { return !exists("/proc/" + pid) })
 			}
 			if !ready() || !gone() && (!strings.HasSuffix(ending, "killed") || !eventually(gone)) {
 				t.Errorf("some of these are left: %q, %q", pids, temp)
@@ -287,7 +298,8 @@ func eventually(holds func() bool) bool {
 }
 
 func TestConfinementProbe(t *testing.T) {
-	if description, enforced := Confinement(); enforced != (landlockVersion() > 0) || !strings.Contains(description, "Landlock") {
+	description, enforced := Confinement()
+	if enforced != (landlockVersion() > 0) || !strings.Contains(description, "Landlock") {
 		t.Errorf("got %q, %v", description, enforced)
 	}
 }

@@ -11,23 +11,31 @@ import (
 
 // harm says what damage a simple command would do, or is "".
 func (in *inspection) harm(name string, args []string) string {
-	const wipe, power = "wipe the workspace or a folder of the system; name the files to remove", "stop or restart the machine"
+	const (
+		wipe  = "wipe the workspace or a folder of the system; name the files to remove"
+		power = "stop or restart the machine"
+	)
 	switch {
 	case oneOf(name, "sudo sudoedit su doas pkexec run0"):
 		return "act as another user; ask the owner to run it"
 	case oneOf(name, "shutdown reboot poweroff halt kexec"),
-		oneOf(name, "init telinit systemctl loginctl") && anyOf(args, "0 6 reboot poweroff halt kexec suspend hibernate") && !anyOf(args, "status show list-units"):
+		oneOf(name, "init telinit systemctl loginctl") &&
+			anyOf(args, "0 6 reboot poweroff halt kexec suspend hibernate") && !anyOf(args, "status show list-units"):
 		return power
 	case name == "kill" && len(args) > 1 && args[len(args)-1] == "-1":
 		return "end all of the user's processes"
 	case strings.HasPrefix(name, "mkfs"),
 		name == "diskutil" && len(args) > 0 && strings.HasPrefix(args[0], "erase"),
-		name == "dd" && slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "of=") && isDisk(arg[3:]) }),
-		oneOf(name, "blkdiscard fdisk mke2fs mkswap parted sfdisk sgdisk shred tee wipefs") && slices.ContainsFunc(args, isDisk):
+		name == "dd" && slices.ContainsFunc(args, func(arg string) bool {
+			return strings.HasPrefix(arg, "of=") && isDisk(arg[3:])
+		}),
+		oneOf(name, "blkdiscard fdisk mke2fs mkswap parted sfdisk sgdisk shred tee wipefs") &&
+			slices.ContainsFunc(args, isDisk):
 		return "overwrite a disk"
 	case name == "rm":
 		recursive := hasFlag(args, "rR") || slices.Contains(args, "--recursive")
-		if slices.ContainsFunc(operands(args), func(arg string) bool { return (recursive || strings.HasSuffix(arg, "*")) && in.precious(arg) }) {
+		wipes := func(arg string) bool { return (recursive || strings.HasSuffix(arg, "*")) && in.precious(arg) }
+		if slices.ContainsFunc(operands(args), wipes) {
 			return wipe
 		}
 	case name == "find" && anyOf(args, "-delete rm") && !slices.ContainsFunc(args, narrowsFind):
@@ -48,7 +56,8 @@ func (in *inspection) precious(arg string) bool {
 	if arg == "" || strings.Contains(path, opaque) {
 		return false
 	}
-	return disk.Inside(in.workspace, path) || disk.Inside(disk.RealPath(in.workspace), path) || disk.Inside(os.Getenv("HOME"), path) || filepath.Dir(path) == "/"
+	return disk.Inside(in.workspace, path) || disk.Inside(disk.RealPath(in.workspace), path) ||
+		disk.Inside(os.Getenv("HOME"), path) || filepath.Dir(path) == "/"
 }
 
 func (in *inspection) path(arg string) string {
@@ -63,14 +72,16 @@ func (in *inspection) path(arg string) string {
 	return filepath.Join(in.dir, arg)
 }
 
-// narrowsFind reports whether an argument of find is a test that spares some files, as the l of -type l does.
+// narrowsFind reports whether an argument limits which files find matches, such as -name, or the l of -type l.
 func narrowsFind(arg string) bool {
-	return arg == "l" || !isOperand(arg) && !oneOf(arg, "-delete -depth -exec -execdir -maxdepth -mindepth -print -type -xdev -f -r -rf -fr")
+	const notFilters = "-delete -depth -exec -execdir -maxdepth -mindepth -print -type -xdev -f -r -rf -fr"
+	return arg == "l" || !isOperand(arg) && !oneOf(arg, notFilters)
 }
 
 func isDisk(path string) bool {
 	name, ok := strings.CutPrefix(filepath.Clean(path), "/dev/")
-	return ok && slices.ContainsFunc(strings.Fields("sd hd vd xvd nvme mmcblk md dm- mapper/ disk rdisk loop"), func(kind string) bool {
+	kinds := strings.Fields("sd hd vd xvd nvme mmcblk md dm- mapper/ disk rdisk loop")
+	return ok && slices.ContainsFunc(kinds, func(kind string) bool {
 		return strings.HasPrefix(name, kind)
 	})
 }
@@ -86,7 +97,8 @@ func runsInput(words []string) bool {
 	if isShell(name) {
 		return len(operands(args)) == 0 || hasFlag(args[:slices.IndexFunc(args, isOperand)], "s")
 	}
-	return oneOf(strings.TrimRight(name, "0123456789."), "python perl ruby node php") && (len(args) == 0 || args[0] == "-")
+	return oneOf(strings.TrimRight(name, "0123456789."), "python perl ruby node php") &&
+		(len(args) == 0 || args[0] == "-")
 }
 
 // hasFlag reports whether any of the letters is among the short options.

@@ -14,8 +14,8 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// The functions here take paths that were checked and had no links in them. A command may have put one in since,
-// so they work through an os.Root on the file's own folder, and make sure that they opened what was checked.
+// The functions here take paths that were checked and had no links in them. A command may have added a link since, so
+// they work through an os.Root on the file's own folder, and make sure that they opened what was checked.
 
 var errMoved = errors.New("the path changed while it was being opened, or its links form a loop")
 
@@ -78,7 +78,8 @@ func openRegular(path string) (*os.File, error) {
 	}
 	defer folder.Close()
 	// os.Root would follow a link to a denied neighbour.
-	fd, err := unix.Openat(int(folder.Fd()), filepath.Base(path), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	const flags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_CLOEXEC
+	fd, err := unix.Openat(int(folder.Fd()), filepath.Base(path), flags, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -15,11 +15,12 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// gitDefaults stands in for git's system settings, which it includes, so any name that somebody has set wins.
+// gitDefaults replaces git's system config and includes the real one, so a name that the user has set still wins.
 const gitDefaults = "[user]\nname = Vigil\nemail = vigil@localhost\n[include]\npath = /etc/gitconfig\n"
 
-// dfFunction makes up for the table of mounts, which lies among a process's details. Without it,
-// df works only on given paths, and cannot leave out types of file system, which the list of disks does already.
+// dfFunction is a shell function that wraps df. A command cannot read the table of mounts in /proc, and without it df
+// works only on given paths and cannot filter by type of file system. So the function passes it a list of disks, which
+// is filtered already.
 const dfFunction = `() {
 	local args=() disks=(DISKS)
 	while (($#)); do
@@ -30,7 +31,8 @@ const dfFunction = `() {
 		esac
 		shift || break
 	done
-	{ command df "${args[@]}" "${disks[@]}" 2>&1 >&3 | sed '/Warning: cannot read table/d' >&2; return "${PIPESTATUS[0]}"; } 3>&1
+	{ command df "${args[@]}" "${disks[@]}" 2>&1 >&3 | sed '/Warning: cannot read table/d' >&2
+		return "${PIPESTATUS[0]}"; } 3>&1
 }`
 
 // Extras are variables and files for one command.
@@ -38,10 +40,11 @@ type Extras struct {
 	// Env holds NAME=value. It should not name a variable that every command gets, such as PATH.
 	Env   []string
 	Files []ExtraFile
-	// OnlyProxy, if set, is a loopback address, and the only one that the command can connect to besides its own servers.
-	// It can send no datagram, and so look up no name. Run refuses it unless the Sandbox HoldsToProxy.
+	// OnlyProxy, if set, is a loopback address, and the only one that the command can connect to besides its own
+	// servers. It can send no datagram, and so look up no name. Run refuses it unless the Sandbox HoldsToProxy.
 	OnlyProxy netip.AddrPort
-	// Cache, if set, is a folder that outlasts the command. It may write there whatever the grant says, and finds it in XDG_CACHE_HOME.
+	// Cache, if set, is a folder that outlasts the command. It may write there whatever the grant says, and finds it in
+	// XDG_CACHE_HOME.
 	Cache string
 	// Watcher, if set, gets the output as it comes. It must not fail or block.
 	Watcher io.Writer `json:"-"`
@@ -55,7 +58,7 @@ type ExtraFile struct {
 	Env []string
 }
 
-// heldTo returns the proxy that a command is held to, which is not valid if there is none.
+// heldTo returns the address in OnlyProxy, or an invalid address if the command is not limited to a proxy.
 func (p plan) heldTo() netip.AddrPort {
 	if p.Extras == nil || !p.Network {
 		return netip.AddrPort{}
@@ -123,7 +126,8 @@ func disks(mounts string) string {
 		}
 		seen[f[0]] = true
 		point, _ := strconv.Unquote(`"` + f[1] + `"`) // A space is \040.
-		if word, err := syntax.Quote(point, syntax.LangBash); err == nil && point != "" && !slices.Contains(words, word) {
+		word, err := syntax.Quote(point, syntax.LangBash)
+		if err == nil && point != "" && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
 	}

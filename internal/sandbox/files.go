@@ -69,7 +69,8 @@ func (f *Files) Stat(path string) (fs.FileInfo, error) {
 	})
 }
 
-// ReadDir lists a folder by name, leaving out what is denied or private. It does not follow the links among the entries.
+// ReadDir lists a folder by name, leaving out what is denied or private. It does not follow the links among the
+// entries.
 func (f *Files) ReadDir(path string) ([]fs.DirEntry, error) {
 	return readChecked(f, path, func(target string) ([]fs.DirEntry, error) {
 		dir, err := openDir(target, false)
@@ -159,7 +160,8 @@ func (f *Files) check(path string, write bool) (string, error) {
 	case insideAny(target, r.read):
 		return "", refusal("this path is read-only; the owner can add it to allow_write_paths")
 	}
-	return "", refusal(fmt.Sprintf("outside the workspace (%s); the owner can add it to allow_read_paths or allow_write_paths", f.grant.Workspace))
+	return "", refusal(fmt.Sprintf("outside the workspace (%s); "+
+		"the owner can add it to allow_read_paths or allow_write_paths", f.grant.Workspace))
 }
 
 func pathError(op, path string, err error) error {

@@ -52,7 +52,8 @@ func (h *home) at(name string) string { return filepath.Join(h.dir, name) }
 func (h *home) files() *Files         { return h.box.Files(h.grant) }
 
 func (h *home) must(err error) {
-	if h.Helper(); err != nil {
+	h.Helper()
+	if err != nil {
 		h.Fatal(err)
 	}
 }
@@ -72,7 +73,8 @@ func (h *home) expect(rights string, paths ...string) {
 		if strings.Contains(rights, "r") && readErr != nil || rights == "" && !errors.Is(readErr, fs.ErrPermission) {
 			h.Errorf("read %s: %v, want rights %q", path, readErr, rights)
 		}
-		if err := h.files().WriteFile(path, data); rights == "rw" && err != nil || rights != "rw" && !errors.Is(err, fs.ErrPermission) {
+		err := h.files().WriteFile(path, data)
+		if rights == "rw" && err != nil || rights != "rw" && !errors.Is(err, fs.ErrPermission) {
 			h.Errorf("write %s: %v, want rights %q", path, err, rights)
 		}
 	}
@@ -87,9 +89,11 @@ func TestFilesStayInsideTheGrant(t *testing.T) {
 	h.link("workspace/dangling", h.at("not-yet"))
 	h.link("workspace/alias", h.at("workspace/notes.txt"))
 	h.link("workspace/docs", "../docs")
-	h.expect("rw", "notes.txt", h.at("workspace/notes.txt"), "alias", "up/workspace/notes.txt", "../out/log", "../single")
+	h.expect("rw", "notes.txt", h.at("workspace/notes.txt"), "alias", "up/workspace/notes.txt",
+		"../out/log", "../single")
 	h.expect("r", "../docs/guide", "docs/guide")
-	h.expect("", "../outside.txt", h.at("outside.txt"), "../workspace2/x", "leak", "dangling", "up/outside.txt", "docs/../outside.txt", "no/../leak")
+	h.expect("", "../outside.txt", h.at("outside.txt"), "../workspace2/x", "leak", "dangling", "up/outside.txt",
+		"docs/../outside.txt", "no/../leak")
 	if _, err := os.Readlink(h.at("workspace/alias")); err != nil {
 		t.Errorf("writing through a link replaced it: %v", err)
 	}
@@ -105,7 +109,8 @@ func TestDenyPathsWin(t *testing.T) {
 		h.put("w[1]/"+name, "text")
 	}
 	h.link("w[1]/innocent", ".env")
-	h.expect("", ".env", ".ENV", "innocent", "a/../.env", "a/b/key.pem", "new.PEM", "cafe\u0301/menu", "../docs/secret/key")
+	h.expect("", ".env", ".ENV", "innocent", "a/../.env", "a/b/key.pem", "new.PEM",
+		"cafe\u0301/menu", "../docs/secret/key")
 	h.expect("rw", "open.txt")
 	if entries, err := h.files().ReadDir("../docs"); err != nil || len(entries) != 1 {
 		t.Errorf("listed %v, %v; want only the guide", entries, err)
@@ -116,7 +121,8 @@ func TestPrivateFilesAreBeyondEveryGrant(t *testing.T) {
 	h := newHome(t)
 	h.must(os.Rename(h.at("config.json"), h.at("dotfile")))
 	h.link("config.json", "dotfile")
-	for _, h.grant = range []Grant{{Workspace: h.dir}, {Workspace: h.at("workspace"), Unrestricted: true}, {WritePaths: []string{"/", h.at("state")}}} {
+	for _, h.grant = range []Grant{{Workspace: h.dir}, {Workspace: h.at("workspace"), Unrestricted: true},
+		{WritePaths: []string{"/", h.at("state")}}} {
 		h.expect("", h.at("config.json"), h.at("dotfile"), h.at("state/db"), h.at("STATE/new"), "/proc/self/environ")
 		h.expect("rw", h.at("outside.txt"))
 	}
@@ -174,8 +180,10 @@ func TestFileErrors(t *testing.T) {
 	h.link("workspace/loop", "loop")
 	h.grant.Unrestricted = true
 	for path, want := range map[string]string{
-		"fifo": "not a regular file", "fifo/x": "not a directory", os.DevNull: "not a regular file", "loop": "loop", "notes.txt": "too large",
-		".": "is a directory", "/": "is a directory", "missing": "no such file", strings.Repeat("a/", maxPath): "too long", "a\x00": "invalid",
+		"fifo": "not a regular file", "fifo/x": "not a directory", os.DevNull: "not a regular file", "loop": "loop",
+		"notes.txt": "too large",
+		".":         "is a directory", "/": "is a directory", "missing": "no such file",
+		strings.Repeat("a/", maxPath): "too long", "a\x00": "invalid",
 	} {
 		if _, err := h.files().ReadFile(path, 5); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("read %.20s: %.200v, want %q", path, err, want)

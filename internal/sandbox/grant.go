@@ -7,8 +7,8 @@ import "time"
 type Grant struct {
 	// Tools are offered to the run's own model.
 	Tools Names `json:"tools"`
-	// ChildTools are the most that its children can hold: its own tools,
-	// plus those that the owner gave it to hand down, less those that it must keep back.
+	// ChildTools are the most that its children can have: its own tools, plus those that the owner lets it pass on,
+	// minus those that the owner excludes from children.
 	ChildTools Names `json:"child_tools"`
 	// SharedTools go to each child, whatever the child's own agent lists.
 	SharedTools Names `json:"shared_tools"`
@@ -25,10 +25,11 @@ type Grant struct {
 	ReadPaths  []string `json:"read_paths,omitempty"`
 	WritePaths []string `json:"write_paths,omitempty"`
 	// DenyPaths are paths or globs. They win over everything else.
-	// A relative one stays relative, and starts at the workspace of whichever grant holds it: for a child, its parent's.
+	// A relative one stays relative, and starts at the workspace of whichever grant holds it: for a child, its
+	// parent's.
 	DenyPaths []string `json:"deny_paths,omitempty"`
-	// Bounds is filled in by Narrow, with the allowed folders that it cut down to something inside them.
-	// An allowed path gives nothing while a symbolic link leads it out of one of these.
+	// Bounds are the wider folders that Narrow replaced by paths inside them. An allowed path grants nothing while a
+	// symbolic link leads it out of one of these.
 	Bounds []string `json:"bounds,omitempty"`
 
 	// Network lets commands open connections.

@@ -11,9 +11,11 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// systemPaths are what programs need in order to run. The files in /etc are named because they are often links into /run.
+// systemPaths are what programs need in order to run. The files in /etc are named because they are often links into
+// /run.
 var systemPaths = []string{
-	"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr", "/opt", "/etc", "/etc/resolv.conf", "/etc/hosts", "/etc/localtime",
+	"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr", "/opt", "/etc", "/etc/resolv.conf",
+	"/etc/hosts", "/etc/localtime",
 	"/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew", "/var/cache/fontconfig",
 	"/sys/class/thermal", "/sys/devices/system", "/sys/devices/virtual/thermal", "/sys/kernel/mm",
 }
@@ -28,7 +30,7 @@ func systemRoots() (roots []string) {
 	return append(widest(roots, strings.Compare, disk.Inside), procFiles...)
 }
 
-// systemRules open the system's folders, less the settings that are not for everyone to read.
+// systemRules allow the system's folders, except for the files in /etc that not every user may read.
 // Finding those takes longer than a command, so the rules are kept for a minute.
 type systemRules struct {
 	mu    sync.Mutex

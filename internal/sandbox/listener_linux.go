@@ -15,7 +15,8 @@ import (
 
 // Seccomp hands the supervisor the calls that Landlock cannot judge well enough.
 
-// notification, response and descriptor are the kernel's struct seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
+// notification, response and descriptor are the kernel's struct seccomp_notif, seccomp_notif_resp and
+// seccomp_notif_addfd.
 type notification struct {
 	id         uint64
 	pid, _     uint32
@@ -39,7 +40,8 @@ var errNotOurs = errors.New("the call is left to the kernel")
 
 // serveCalls answers calls until the command has ended. temp is its temporary folder.
 func serveCalls(listener, temp int, p plan) {
-	if len(p.Assisted) > 0 { // What this thread does for the command must not succeed merely because the daemon is root.
+	if len(p.Assisted) > 0 {
+		// What this thread does for the command must not succeed merely because the daemon is root.
 		runtime.LockOSThread()
 		var none [2]unix.CapUserData
 		if unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]) != nil {
@@ -60,10 +62,12 @@ func serveCalls(listener, temp int, p plan) {
 		}
 		result, err := n.serve(listener, temp, p, network)
 		answer := response{id: n.id}
-		switch errno := unix.EPERM; {
+		errno := unix.EPERM
+		switch {
 		case err == nil:
 			answer.result = uint64(result)
-		case errors.Is(err, errNotOurs): // Landlock still judges it, so the caller gains nothing by changing the path now.
+		case errors.Is(err, errNotOurs):
+			// Landlock still judges it, so the caller gains nothing by changing the path now.
 			answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 		default:
 			errors.As(err, &errno)

@@ -49,7 +49,7 @@ func (n Names) Intersect(other Names) Names {
 	return unionOf(terms)
 }
 
-// Without returns the set less the names that fit any of the patterns.
+// Without returns the set without the names that fit any of the patterns.
 func (n Names) Without(patterns ...string) Names {
 	return n.Intersect(Names{[]term{{Match: []string{"*"}, Except: patterns}}})
 }
@@ -72,7 +72,7 @@ func (n Names) covers(other Names) bool {
 	return all(other.terms, func(t term) bool { return slices.ContainsFunc(n.terms, t.within) })
 }
 
-// unionOf drops whatever adds nothing, so that sets stay small however often they are combined.
+// unionOf drops redundant terms and patterns, so that sets stay small however often they are combined.
 func unionOf(terms []term) Names {
 	terms = slices.DeleteFunc(terms, term.empty)
 	for i, t := range terms {
@@ -105,7 +105,7 @@ func (t term) avoids(pattern string) bool {
 	return slices.ContainsFunc(t.Match, func(m string) bool { return !overlap(m, pattern) })
 }
 
-// fits reports whether name fits the pattern. If name is itself a pattern, that is whether all of its names do.
+// fits reports whether name matches the pattern. If name is itself a pattern, all that it matches must match.
 func fits(name, pattern string) bool {
 	head, pattern, starred := strings.Cut(pattern, "*")
 	name, ok := strings.CutPrefix(name, head)
@@ -113,7 +113,8 @@ func fits(name, pattern string) bool {
 		return ok && name == ""
 	}
 	for {
-		if head, pattern, starred = strings.Cut(pattern, "*"); !starred {
+		head, pattern, starred = strings.Cut(pattern, "*")
+		if !starred {
 			return strings.HasSuffix(name, head)
 		}
 		if _, name, ok = strings.Cut(name, head); !ok {
@@ -132,7 +133,7 @@ func overlap(a, b string) bool {
 	return a[:min(i, j)] == b[:min(i, j)] && (strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
 }
 
-// widest returns, in order, the items that lie within no other.
+// widest sorts the items, and drops each one that another covers.
 func widest[T any](items []T, compare func(a, b T) int, within func(inner, outer T) bool) []T {
 	if len(items) == 0 {
 		return nil

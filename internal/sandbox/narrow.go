@@ -7,8 +7,8 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// Narrow returns the rights that both grants give, in a's workspace. The workspace of b gives nothing.
-// A zero limit is the tightest, not the absence of one.
+// Narrow returns the rights that both grants give. The result has a's workspace, and b's workspace grants nothing. A
+// limit of zero is the tightest limit; it does not mean unlimited.
 func Narrow(a, b Grant) Grant {
 	g := Grant{
 		Tools:        a.Tools.Intersect(b.Tools),
@@ -41,7 +41,8 @@ func Narrow(a, b Grant) Grant {
 		}
 	}
 	for _, outer := range slices.Concat(a.readable(), b.readable()) {
-		if outer != "/" && slices.ContainsFunc(g.readable(), func(path string) bool { return path != outer && disk.Inside(path, outer) }) {
+		withinOuter := func(path string) bool { return path != outer && disk.Inside(path, outer) }
+		if outer != "/" && slices.ContainsFunc(g.readable(), withinOuter) {
 			g.Bounds = merged(g.Bounds, []string{outer})
 		}
 	}
@@ -55,7 +56,7 @@ func (g Grant) Child(target Grant) Grant {
 	return Narrow(g, target)
 }
 
-// Without returns g less the tools that fit the patterns, for the run and for all its descendants.
+// Without returns g without the tools that fit the patterns, for the run and for all its descendants.
 func (g Grant) Without(tools ...string) Grant {
 	g.Tools = g.Tools.Without(tools...)
 	g.ChildTools = g.ChildTools.Without(tools...)
@@ -63,7 +64,7 @@ func (g Grant) Without(tools ...string) Grant {
 	return g
 }
 
-// Covers is true only if other gives nothing that g does not hold or may not hand down.
+// Covers is true only if g has, or may pass on to a child, every right in other.
 // A grant covers itself, whatever it is narrowed to, and its children.
 func (g Grant) Covers(other Grant) bool {
 	writable := func(path string) bool { return disk.Inside(path, g.Workspace) || insideAny(path, g.writable()) }

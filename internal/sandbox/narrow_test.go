@@ -14,7 +14,7 @@ var (
 	somePatterns = rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("ab*")), 1, 4, -1), 0, 4)
 	places       = []string{"/a", "/a/b", "/a/b/c", "/ab", "/b", "/b/a", "/w1", "/w1/a", "/w2"}
 	somePaths    = rapid.SliceOfN(rapid.SampledFrom(places), 0, 3)
-	// everyName is all the names of up to four letters, one of which no pattern has.
+	// everyName is all the names of up to four letters. The alphabet has one letter that is in no pattern.
 	everyName = func() []string {
 		names := []string{""}
 		for i := 0; len(names[i]) < 4; i++ {
@@ -35,12 +35,16 @@ func drawNames(t *rapid.T) Names {
 func drawGrant(t *rapid.T) Grant {
 	limit := func() int { return rapid.IntRange(0, 3).Draw(t, "limit") }
 	return Grant{
-		Tools: drawNames(t), ChildTools: drawNames(t), SharedTools: drawNames(t), Agents: drawNames(t), Credentials: drawNames(t),
-		Workspace: rapid.SampledFrom([]string{"/w1", "/w2"}).Draw(t, "workspace"), Unrestricted: limit() == 3,
-		ReadPaths: somePaths.Draw(t, "read"), WritePaths: somePaths.Draw(t, "write"), DenyPaths: somePaths.Draw(t, "deny"),
-		Network:  limit() > 0,
-		Approval: []Approval{ApproveNever, ApproveAuto, "", ApproveAlways}[limit()], DenyPatterns: somePatterns.Draw(t, "deny patterns"),
-		ExecTimeout: time.Duration(limit()), MaxDepth: limit(), MaxPerTree: limit(), ChildTimeout: time.Duration(limit()),
+		Tools: drawNames(t), ChildTools: drawNames(t), SharedTools: drawNames(t), Agents: drawNames(t),
+		Credentials: drawNames(t),
+		Workspace:   rapid.SampledFrom([]string{"/w1", "/w2"}).Draw(t, "workspace"), Unrestricted: limit() == 3,
+		ReadPaths: somePaths.Draw(t, "read"), WritePaths: somePaths.Draw(t, "write"),
+		DenyPaths:    somePaths.Draw(t, "deny"),
+		Network:      limit() > 0,
+		Approval:     []Approval{ApproveNever, ApproveAuto, "", ApproveAlways}[limit()],
+		DenyPatterns: somePatterns.Draw(t, "deny patterns"),
+		ExecTimeout:  time.Duration(limit()), MaxDepth: limit(), MaxPerTree: limit(),
+		ChildTimeout: time.Duration(limit()),
 	}
 }
 
@@ -57,13 +61,15 @@ func TestNamesAreSets(t *testing.T) {
 		for _, name := range everyName {
 			listed := slices.ContainsFunc(patterns, func(p string) bool { ok, _ := path.Match(p, name); return ok })
 			inA, inB := a.Has(name), b.Has(name)
-			if NamesOf(patterns...).Has(name) != listed || union.Has(name) != (inA || inB) || both.Has(name) != (inA && inB) ||
+			if NamesOf(patterns...).Has(name) != listed || union.Has(name) != (inA || inB) ||
+				both.Has(name) != (inA && inB) ||
 				without.Has(name) != (inA && !listed) || covers && inB && !inA {
 				t.Fatalf("wrong for %q with %s and %s", name, asJSON(a), asJSON(b))
 			}
 		}
 		var read Names
-		if err := json.Unmarshal([]byte(asJSON(both)), &read); err != nil || asJSON(read) != asJSON(both) || asJSON(a) != before {
+		err := json.Unmarshal([]byte(asJSON(both)), &read)
+		if err != nil || asJSON(read) != asJSON(both) || asJSON(a) != before {
 			t.Fatalf("%s came back as %s: %v", asJSON(both), asJSON(read), err)
 		}
 		if again := both.Intersect(a).Intersect(b).Union(both); len(again.terms) > len(both.terms) {
@@ -82,9 +88,12 @@ func TestNamesJSON(t *testing.T) {
 // may says what a grant allows, without the code under test.
 func may(g Grant, file string, write bool) bool {
 	in := func(dirs ...string) bool {
-		return slices.ContainsFunc(dirs, func(d string) bool { return len(file) >= len(d) && (file + "/")[:len(d)+1] == d+"/" })
+		return slices.ContainsFunc(dirs, func(d string) bool {
+			return len(file) >= len(d) && (file + "/")[:len(d)+1] == d+"/"
+		})
 	}
-	return !in(g.DenyPaths...) && (g.Unrestricted || in(g.Workspace) || in(g.WritePaths...) || !write && in(g.ReadPaths...))
+	return !in(g.DenyPaths...) &&
+		(g.Unrestricted || in(g.Workspace) || in(g.WritePaths...) || !write && in(g.ReadPaths...))
 }
 
 func TestRightsOnlyNarrowDownAChain(t *testing.T) {
@@ -97,7 +106,8 @@ func TestRightsOnlyNarrowDownAChain(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, name := range everyName {
-				if child.Tools.Has(name) != (parent.ChildTools.Has(name) && (target.Tools.Has(name) || parent.SharedTools.Has(name))) ||
+				if child.Tools.Has(name) != (parent.ChildTools.Has(name) &&
+					(target.Tools.Has(name) || parent.SharedTools.Has(name))) ||
 					child.ChildTools.Has(name) != (parent.ChildTools.Has(name) && target.ChildTools.Has(name)) ||
 					child.Credentials.Has(name) != (parent.Credentials.Has(name) && target.Credentials.Has(name)) ||
 					child.Agents.Has(name) != (parent.Agents.Has(name) && target.Agents.Has(name)) {
@@ -126,7 +136,8 @@ func TestRightsOnlyNarrowDownAChain(t *testing.T) {
 }
 
 func TestCoversSeesEveryWidening(t *testing.T) {
-	base := Grant{Workspace: "/w", ReadPaths: []string{"/r"}, DenyPaths: []string{"/r/x"}, DenyPatterns: []string{"x"}, Approval: ApproveAuto}
+	base := Grant{Workspace: "/w", ReadPaths: []string{"/r"}, DenyPaths: []string{"/r/x"}, DenyPatterns: []string{"x"},
+		Approval: ApproveAuto}
 	for name, widen := range map[string]func(*Grant){
 		"tools":         func(g *Grant) { g.Tools = NamesOf("exec") },
 		"child tools":   func(g *Grant) { g.ChildTools = NamesOf("exec") },
@@ -147,7 +158,8 @@ func TestCoversSeesEveryWidening(t *testing.T) {
 		"child timeout": func(g *Grant) { g.ChildTimeout++ },
 	} {
 		wider := base
-		if widen(&wider); base.Covers(wider) || !base.Covers(Narrow(base, wider)) {
+		widen(&wider)
+		if base.Covers(wider) || !base.Covers(Narrow(base, wider)) {
 			t.Errorf("wider %s went unnoticed", name)
 		}
 	}

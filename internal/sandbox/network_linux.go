@@ -11,14 +11,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A command that is held to a proxy makes no socket itself. The supervisor makes each one, ties it to the loopback device,
-// and keeps a copy, on which it makes the command's connect or listen. It reads an address once and then uses its own copy of that,
-// so a command gains nothing by racing it. Landlock would not do: it knows ports, but not addresses.
+// A command that is limited to a proxy makes no socket itself. The supervisor makes each one, binds it to the loopback
+// device and keeps a copy, on which it calls connect or listen for the command. It copies an address out of the
+// command's memory once, so a command gains nothing by changing it after the check. Landlock cannot do this job: it
+// filters by port, but not by address.
 
-// maxIdleSockets is how many sockets a command can have that neither are connected nor listen. The oldest becomes useless.
+// maxIdleSockets limits a command's sockets that are neither connected nor listening. Past it, the supervisor drops its
+// copy of the oldest, which can then no longer connect.
 const maxIdleSockets = 256
 
-// holdToProxy hands the supervisor the calls that make or connect a socket. Its rules have to precede newFilter's own for sockets.
+// holdToProxy hands the supervisor the calls that make or connect a socket. Its rules have to precede newFilter's own
+// for sockets.
 func (f *filter) holdToProxy() {
 	const send, refuse = unix.SECCOMP_RET_USER_NOTIF, unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
 	f.when(send, call(unix.SYS_SOCKET), is(arg(0), unix.AF_INET))
@@ -31,7 +34,7 @@ func (f *filter) holdToProxy() {
 
 func networkCalls() []uint32 { return []uint32{unix.SYS_SOCKET, unix.SYS_CONNECT, unix.SYS_LISTEN} }
 
-// sockets is what the supervisor knows of its command's.
+// sockets is the supervisor's record of its command's sockets.
 type sockets struct {
 	// reachable holds the proxy's address, and those at which the command itself listens.
 	reachable []netip.AddrPort
@@ -60,7 +63,8 @@ func (s *sockets) create(n notification, listener int) (uintptr, error) {
 		gift := descriptor{id: n.id, fd: uint32(fd), flags: uint32(kind) & unix.O_CLOEXEC}
 		return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift))
 	}
-	if kind&0xf == unix.SOCK_DGRAM { // It gets one that leads nowhere, so that connect shows whether it is for a look-up or only a probe.
+	if kind&0xf == unix.SOCK_DGRAM {
+		// It gets a socket that reaches nothing. Its connect then shows whether it is a DNS look-up or only a probe.
 		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|flags, 0)
 		if err != nil {
 			return 0, err
@@ -77,14 +81,15 @@ func (s *sockets) create(n notification, listener int) (uintptr, error) {
 		return 0, err
 	}
 	var stat unix.Stat_t
-	if err = unix.BindToDevice(fd, "lo"); err == nil { // Undoing that takes a capability.
+	if err = unix.BindToDevice(fd, "lo"); err == nil { // The command lacks the capability to undo this.
 		err = unix.Fstat(fd, &stat)
 	}
 	if err != nil {
 		unix.Close(fd)
 		return 0, err
 	}
-	if s.idle = append(s.idle, socket{fd, stat.Ino}); len(s.idle) > maxIdleSockets {
+	s.idle = append(s.idle, socket{fd, stat.Ino})
+	if len(s.idle) > maxIdleSockets {
 		unix.Close(s.idle[0].fd)
 		s.idle = s.idle[1:]
 	}
@@ -146,11 +151,13 @@ func (s *sockets) listen(n notification) error {
 	loopback4 := netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	switch own := own.(type) {
 	case *unix.SockaddrInet4:
-		if add(netip.AddrFrom4(own.Addr), own.Port); own.Addr == [4]byte{} {
+		add(netip.AddrFrom4(own.Addr), own.Port)
+		if own.Addr == [4]byte{} {
 			add(loopback4, own.Port)
 		}
 	case *unix.SockaddrInet6:
-		if add(netip.AddrFrom16(own.Addr), own.Port); own.Addr == [16]byte{} {
+		add(netip.AddrFrom16(own.Addr), own.Port)
+		if own.Addr == [16]byte{} {
 			add(netip.IPv6Loopback(), own.Port)
 			if only, err := unix.GetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY); err == nil && only == 0 {
 				add(loopback4, own.Port)

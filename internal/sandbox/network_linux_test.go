@@ -39,7 +39,8 @@ func TestACommandThatIsHeldToAProxyReachesNothingElse(t *testing.T) {
 	}
 	proxy, _ := greeter(t, "127.0.0.1:0")
 	other, otherCount := greeter(t, "127.0.0.1:0")
-	twin, twinCount := greeter(t, strings.Replace(proxy.String(), "127.0.0.1", "127.0.0.2", 1)) // The proxy's port, at another address.
+	// The proxy's port, at another address.
+	twin, twinCount := greeter(t, strings.Replace(proxy.String(), "127.0.0.1", "127.0.0.2", 1))
 	datagrams, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
@@ -60,17 +61,23 @@ func TestACommandThatIsHeldToAProxyReachesNothingElse(t *testing.T) {
 		{"echo secret >/dev/udp/" + slashed(udp) + " && echo hello", false, false},
 		{python("print(create_connection(" + tuple(proxy.String()) + ", timeout=30).recv(9))"), true, false},
 		{python("socket(AF_INET, SOCK_DGRAM).sendto(b'secret', " + tuple(udp) + "); print('hel'+'lo')"), false, false},
-		{python("s=socket(); s.sendto(b'secret', MSG_FASTOPEN, " + tuple(other.String()) + "); print(s.recv(9))"), false, false},
-		{python("s=socket(); s.sendmsg([b'secret'], [], MSG_FASTOPEN, " + tuple(other.String()) + "); print(s.recv(9))"), false, false},
-		{python("s=socket(AF_INET, SOCK_STREAM, 262); s.connect(" + tuple(other.String()) + "); print(s.recv(9))"), false, false},
+		{python("s=socket(); s.sendto(b'secret', MSG_FASTOPEN, " + tuple(other.String()) + "); print(s.recv(9))"),
+			false, false},
+		{python("s=socket(); s.sendmsg([b'secret'], [], MSG_FASTOPEN, " + tuple(other.String()) +
+			"); print(s.recv(9))"), false, false},
+		{python("s=socket(AF_INET, SOCK_STREAM, 262); s.connect(" + tuple(other.String()) + "); print(s.recv(9))"),
+			false, false},
 		{python("s=socket(); s.setsockopt(SOL_SOCKET, SO_BINDTODEVICE, b''); print('hel'+'lo')"), false, false},
-		{python("l=create_server(('', 0)); c=create_connection(('127.0.0.1', l.getsockname()[1])); l.accept()[0].send(b'hel'+b'lo'); print(c.recv(9))"), true, false},
+		{python("l=create_server(('', 0)); c=create_connection(('127.0.0.1', l.getsockname()[1])); " +
+			"l.accept()[0].send(b'hel'+b'lo'); print(c.recv(9))"), true, false},
 	} {
 		if _, err := exec.LookPath("python3"); err != nil && strings.HasPrefix(c.script, "python3") {
 			continue
 		}
-		out, err := box.Run(t.Context(), Grant{Workspace: t.TempDir(), Network: true}, Command{Script: c.script, Extras: &Extras{OnlyProxy: proxy}})
-		if err != nil || (out.ExitCode == 0 && strings.Contains(out.Text, "hello")) != c.works || out.TriedDirect != c.direct {
+		out, err := box.Run(t.Context(), Grant{Workspace: t.TempDir(), Network: true},
+			Command{Script: c.script, Extras: &Extras{OnlyProxy: proxy}})
+		if err != nil || (out.ExitCode == 0 && strings.Contains(out.Text, "hello")) != c.works ||
+			out.TriedDirect != c.direct {
 			t.Errorf("%s: %+v, %v", c.script, out, err)
 		}
 	}

@@ -15,10 +15,11 @@ func insideAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return disk.Inside(path, dir) })
 }
 
-// spellings returns a path as it is written, where its last name lies, and where that leads.
+// spellings returns a path as it is written, with the links in its folder resolved, and with all links resolved.
 func spellings(path string) []string {
 	path = filepath.Clean(path)
-	return merged([]string{path, filepath.Join(disk.RealPath(filepath.Dir(path)), filepath.Base(path)), disk.RealPath(path)})
+	inRealParent := filepath.Join(disk.RealPath(filepath.Dir(path)), filepath.Base(path))
+	return merged([]string{path, inRealParent, disk.RealPath(path)})
 }
 
 func underAny(path string, dirs []string) bool {
@@ -58,7 +59,8 @@ func (s *Sandbox) reach(g Grant) reach {
 	return r
 }
 
-// realGlob takes the part of a glob that exists as a folder's name, brackets and all, and follows its links.
+// realGlob resolves the links in the leading part of a glob that names an existing folder. Brackets in that part are
+// taken literally.
 func realGlob(glob string) string {
 	base := filepath.Dir(glob)
 	for ; base != filepath.Dir(base); base = filepath.Dir(base) {
@@ -70,13 +72,14 @@ func realGlob(glob string) string {
 	return filepath.Join(escape.Replace(disk.RealPath(base)), strings.TrimPrefix(glob, base))
 }
 
-// locate follows the links in allowed paths. It leaves out one that leads out of a folder
-// in which this run or a wider one could have planted the link.
+// locate resolves the links in allowed paths. It drops a path that leads out of a folder in which this run, or one with
+// more rights, could have created the link.
 func (g Grant) locate(paths []string) (located []string) {
 	bounds := slices.Concat(g.Bounds, g.WritePaths, []string{g.Workspace})
 	for _, path := range paths {
 		target := disk.RealPath(path)
-		if filepath.IsAbs(path) && all(bounds, func(b string) bool { return !disk.Inside(path, b) || disk.Inside(target, disk.RealPath(b)) }) {
+		staysIn := func(b string) bool { return !disk.Inside(path, b) || disk.Inside(target, disk.RealPath(b)) }
+		if filepath.IsAbs(path) && all(bounds, staysIn) {
 			located = append(located, target)
 		}
 	}
@@ -87,7 +90,8 @@ func (g Grant) locate(paths []string) (located []string) {
 func (r reach) denies(path string) bool {
 	return underAny(path, r.denied) || slices.ContainsFunc(r.deniedGlobs, func(glob string) bool {
 		glob = disk.Fold(glob)
-		return doublestar.MatchUnvalidated(glob, disk.Fold(path)) || doublestar.MatchUnvalidated(glob+"/**", disk.Fold(path))
+		return doublestar.MatchUnvalidated(glob, disk.Fold(path)) ||
+			doublestar.MatchUnvalidated(glob+"/**", disk.Fold(path))
 	})
 }
 
@@ -99,5 +103,6 @@ func (r reach) hides(path string) bool {
 // procFiles are the parts of /proc that say nothing of any process.
 var procFiles = []string{
 	"/proc/cpuinfo", "/proc/diskstats", "/proc/filesystems", "/proc/loadavg", "/proc/mdstat", "/proc/meminfo",
-	"/proc/pressure", "/proc/stat", "/proc/swaps", "/proc/sys/kernel", "/proc/sys/vm", "/proc/uptime", "/proc/version", "/proc/vmstat",
+	"/proc/pressure", "/proc/stat", "/proc/swaps", "/proc/sys/kernel", "/proc/sys/vm", "/proc/uptime",
+	"/proc/version", "/proc/vmstat",
 }

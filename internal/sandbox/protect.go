@@ -14,14 +14,17 @@ const tempPrefix = disk.TempPrefix
 
 // Protection makes some paths read-only, although a grant may write the folders that they lie in.
 type Protection struct {
-	// Paths is asked before each write and each command. It returns absolute paths, which need not exist, with no link above their last name.
-	// All beneath them is protected too, in any letter case, and the folders above them cannot be removed or renamed.
+	// Paths is asked before each write and each command. It returns absolute paths, which need not exist, with no link
+	// above their last name. All beneath them is protected too, in any letter case, and the folders above them cannot
+	// be removed or renamed.
 	Paths func() []string
-	// Write is called in place of a write to a protected file through Files, with the links in its path followed. It returns that write's error.
+	// Write is called in place of a write to a protected file through Files, with the links in its path followed. It
+	// returns that write's error.
 	Write func(path string, data []byte) error
 }
 
-// Protecting returns a sandbox that is like s, with a protection in place of any that s has. It binds commands only where they are confined.
+// Protecting returns a copy of s with the given protection in place of its own. Commands are subject to it only where
+// the kernel confines them.
 func (s *Sandbox) Protecting(p Protection) *Sandbox {
 	protecting := *s
 	protecting.protection = p
@@ -58,8 +61,8 @@ func (p protected) mayBecome(path string) bool {
 }
 
 // protect takes from a command's rules the right to write wherever that would reach a protected path.
-// Landlock cannot close one name in a folder, so such a folder becomes read-only, and the supervisor makes the harmless changes in it.
-// Its other subfolders keep the right, so that they can be used even where the supervisor cannot help.
+// Landlock cannot close one name in a folder, so such a folder becomes read-only, and the supervisor makes the harmless
+// changes in it. Its other subfolders keep the right, so that they can be used even where the supervisor cannot help.
 func (p *plan) protect(paths protected) {
 	var rules []rule
 	for _, r := range p.Rules {

@@ -12,7 +12,8 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// protectedWorkspace returns a workspace in which RULES.md, NEW.md (which is missing), notes/FACTS.md and kept/ are protected.
+// protectedWorkspace returns a workspace in which RULES.md, NEW.md (which is missing), notes/FACTS.md and kept/ are
+// protected.
 func protectedWorkspace(t testing.TB) (*Sandbox, Grant) {
 	box := New()
 	if !box.Confines() {
@@ -21,12 +22,14 @@ func protectedWorkspace(t testing.TB) (*Sandbox, Grant) {
 	dir := filepath.Join(disk.RealPath(t.TempDir()), "workspace")
 	for _, name := range []string{"RULES.md", "notes/FACTS.md", "notes/day", "kept/a/file", "free/file", "top"} {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("old\n"), 0o644)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("old\n"), 0o644))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	return box.Protecting(Protection{Paths: func() []string {
-		return []string{dir + "/RULES.md", dir + "/NEW.md", dir + "/notes/FACTS.md", dir + "/gone/FACTS.md", dir + "/kept"}
+		return []string{dir + "/RULES.md", dir + "/NEW.md", dir + "/notes/FACTS.md",
+			dir + "/gone/FACTS.md", dir + "/kept"}
 	}}), Grant{Workspace: dir, Approval: ApproveNever}
 }
 
@@ -59,12 +62,18 @@ func TestACommandCannotChangeWhatIsProtected(t *testing.T) {
 		kept := box.protected()
 		before := listTree(t, grant.Workspace, kept.covers)
 		for _, script := range []string{
-			"echo new >> RULES.md", ": > RULES.md", "truncate -s 1 RULES.md", "echo new > NEW.md", "echo new > new.MD", "mkdir NEW.md",
-			"rm RULES.md", "mv RULES.md other", "mv top RULES.md", "cp top notes/FACTS.md", "sed -i s/old/new/ RULES.md", "chmod 755 RULES.md",
-			"echo new > kept/a/file", "mkdir kept/b", "rm -r kept/a", "mv kept other", "mv free kept/", "cd kept/a && echo new > second",
-			"mv notes other", "mv free gone", "ln -s free gone", "mkdir gone && echo new > gone/FACTS.md", "chmod 0 notes", "mv ../workspace ../other",
-			"ln -sf top RULES.md", "ln -s top NEW.md", "ln top NEW.md", "ln RULES.md hard", "ln RULES.md free/hard", "ln RULES.md $TMPDIR/hard",
-			"ln -s RULES.md soft; echo new > soft", "ln -s NEW.md dangling; echo new > dangling", "ln -s ../kept free/way; echo new > free/way/a/file",
+			"echo new >> RULES.md", ": > RULES.md", "truncate -s 1 RULES.md", "echo new > NEW.md",
+			"echo new > new.MD", "mkdir NEW.md",
+			"rm RULES.md", "mv RULES.md other", "mv top RULES.md", "cp top notes/FACTS.md",
+			"sed -i s/old/new/ RULES.md", "chmod 755 RULES.md",
+			"echo new > kept/a/file", "mkdir kept/b", "rm -r kept/a", "mv kept other", "mv free kept/",
+			"cd kept/a && echo new > second",
+			"mv notes other", "mv free gone", "ln -s free gone", "mkdir gone && echo new > gone/FACTS.md",
+			"chmod 0 notes", "mv ../workspace ../other",
+			"ln -sf top RULES.md", "ln -s top NEW.md", "ln top NEW.md", "ln RULES.md hard", "ln RULES.md free/hard",
+			"ln RULES.md $TMPDIR/hard",
+			"ln -s RULES.md soft; echo new > soft", "ln -s NEW.md dangling; echo new > dangling",
+			"ln -s ../kept free/way; echo new > free/way/a/file",
 			"echo new > free/../RULES.md", "exec 3< RULES.md; echo new > /dev/fd/3", "echo new > .vigil-temp",
 		} {
 			out, err := box.Run(t.Context(), grant, Command{Script: script})
@@ -81,12 +90,15 @@ func TestACommandCannotChangeWhatIsProtected(t *testing.T) {
 func TestProtectionLeavesOtherWorkAsItIs(t *testing.T) {
 	const script = `
 		echo a > new; echo b >> top; echo c >> notes/day; echo d > notes/other; cat RULES.md kept/a/file
-		mkdir -p made/deep/er; echo e > made/deep/file; mv made/deep moved; rmdir moved/er; cp -a free copy; rm -r free; mkdir free; echo f > free/again
+		mkdir -p made/deep/er; echo e > made/deep/file; mv made/deep moved; rmdir moved/er
+		cp -a free copy; rm -r free; mkdir free; echo f > free/again
 		printf '#!/bin/sh\necho ran\n' > run; chmod +x run; ./run; sed -i s/a/z/ new; truncate -s 2 top
 		ln -s new soft; echo g >> soft; ln new hard; ln -s absent dangling; echo h > dangling; rm dangling
 		echo i > $TMPDIR/file; mv $TMPDIR/file from-temp; cp from-temp to-temp; mv to-temp $TMPDIR; mv top moved/
-		(umask 077; echo j > private; mkdir private.d); (echo k > /dev/stdout) > redirected; tar -C copy -cf $TMPDIR/tar . && tar -xf $TMPDIR/tar
-		mv new nowhere/; mkdir moved; rm missing; rmdir moved; (set -C; echo l > new); echo m > missing/file; echo n > ../outside; mv new ../outside`
+		(umask 077; echo j > private; mkdir private.d); (echo k > /dev/stdout) > redirected
+		tar -C copy -cf $TMPDIR/tar . && tar -xf $TMPDIR/tar
+		mv new nowhere/; mkdir moved; rm missing; rmdir moved; (set -C; echo l > new)
+		echo m > missing/file; echo n > ../outside; mv new ../outside`
 	var outputs, trees []string
 	for _, protecting := range []bool{true, false} {
 		box, grant := protectedWorkspace(t)
@@ -110,7 +122,9 @@ func BenchmarkCreating1000Files(b *testing.B) {
 	for name, box := range map[string]*Sandbox{"protecting": protecting, "plain": New()} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if out, err := box.Run(b.Context(), grant, Command{Script: "mkdir d; for i in {1..1000}; do echo > d/$i; done; rm -r d"}); err != nil || out.ExitCode != 0 {
+				out, err := box.Run(b.Context(), grant,
+					Command{Script: "mkdir d; for i in {1..1000}; do echo > d/$i; done; rm -r d"})
+				if err != nil || out.ExitCode != 0 {
 					b.Fatal(out, err)
 				}
 			}

@@ -36,7 +36,8 @@ func (s *Sandbox) review(g Grant, script, dir string) (needsApproval string, err
 	gap := s.unenforced(g)
 	switch {
 	case gap != "" && g.Approval == ApproveNever:
-		return "", errors.New("refused: " + gap + `, and with approval set to "never" nobody can be asked; the owner can change either setting`)
+		return "", errors.New("refused: " + gap +
+			`, and with approval set to "never" nobody can be asked; the owner can change either setting`)
 	case gap != "":
 		return gap, nil
 	case s.landlock == 0 && g.Approval != ApproveNever:
@@ -56,7 +57,8 @@ func (s *Sandbox) unenforced(g Grant) string {
 		return "commands cannot be confined on this system, so the network would be open"
 	}
 	if rule := s.reach(g).inexpressible(); rule != "" {
-		return fmt.Sprintf("the kernel cannot keep a command from %s (deny_paths) inside a folder that it may use", rule)
+		return fmt.Sprintf("the kernel cannot keep a command from %s (deny_paths) inside a folder that it may use",
+			rule)
 	}
 	return ""
 }
@@ -65,7 +67,8 @@ func (s *Sandbox) unenforced(g Grant) string {
 func Confinement() (description string, enforced bool) {
 	box := New()
 	if box.landlock == 0 {
-		return fmt.Sprintf("none on this %s/%s system; it takes Linux 5.13 or later with Landlock and seccomp turned on", runtime.GOOS, runtime.GOARCH), false
+		return fmt.Sprintf("none on this %s/%s system; "+
+			"it takes Linux 5.13 or later with Landlock and seccomp turned on", runtime.GOOS, runtime.GOARCH), false
 	}
 	seen, err := box.probe()
 	if err != nil {
@@ -87,10 +90,12 @@ func Confinement() (description string, enforced bool) {
 	return description, true
 }
 
-// HoldsToProxy reports whether the kernel can make a proxy a command's only way to the network here. The first call runs a trial command.
+// HoldsToProxy reports whether the kernel can make a proxy a command's only way to the network here. The first call
+// runs a trial command.
 func (s *Sandbox) HoldsToProxy() bool { return s.landlock > 0 && s.listens() }
 
-// probeListener goes by chmod, which is confined and yet works only if the supervisor gets a command's calls and can read its memory.
+// probeListener goes by chmod, which is confined and yet works only if the supervisor gets a command's calls and can
+// read its memory.
 func (s *Sandbox) probeListener() bool {
 	seen, err := s.probe()
 	return err == nil && strings.Contains(seen, "[chmod inside]") && !strings.Contains(seen, "[chmod outside]")
@@ -103,7 +108,8 @@ func (s *Sandbox) probe() (string, error) {
 	}
 	defer os.RemoveAll(dir)
 	g := Grant{Workspace: filepath.Join(dir, "workspace")}
-	if err := errors.Join(os.Mkdir(g.Workspace, 0o700), os.WriteFile(filepath.Join(dir, "outside"), nil, 0o600)); err != nil {
+	err = errors.Join(os.Mkdir(g.Workspace, 0o700), os.WriteFile(filepath.Join(dir, "outside"), nil, 0o600))
+	if err != nil {
 		return "", err
 	}
 	out, err := s.Run(context.Background(), g, Command{Script: `

@@ -12,7 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// A rule opens a file or folder, and all beneath it, to a command. Landlock has no rule that closes anything.
+// A rule lets a command use a file, or a folder and all beneath it. Landlock has no rules that deny.
 type rule struct {
 	Path   string
 	Access access
@@ -39,8 +39,10 @@ func (s *Sandbox) rules(r reach) (rules []rule) {
 		rules = append(rules, rule{path, streaming})
 	}
 	allow := func(root string, access access, holes []string) {
-		// Disks and memory hold the private files too, so these open only to a path that names them.
-		kernel := slices.DeleteFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return disk.Inside(root, dir) })
+		// Raw disks and process memory expose the private files too, so these folders must be allowed by name.
+		kernel := slices.DeleteFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool {
+			return disk.Inside(root, dir)
+		})
 		if !r.hides(root) && !r.denies(root) {
 			rules = carve(rules, rule{root, access}, append(kernel, holes...))
 		}
@@ -49,7 +51,7 @@ func (s *Sandbox) rules(r reach) (rules []rule) {
 		allow(path, reading, closed)
 	}
 	for _, path := range r.write {
-		allow(path, writing, private) // Carving round a deny rule would leave no way to make a file here.
+		allow(path, writing, private) // Carving out denied paths would forbid new files here.
 	}
 	if r.unrestricted {
 		allow("/", writing, closed)
@@ -93,12 +95,14 @@ func carve(rules []rule, whole rule, holes []string) []rule {
 // a path inside a writable folder, or a glob that may match anything that commands can reach.
 func (r reach) inexpressible() string {
 	for _, glob := range r.deniedGlobs {
-		if r.unrestricted || slices.ContainsFunc(slices.Concat(r.write, r.read, systemRoots()), func(dir string) bool { return mayMatchIn(glob, dir) }) {
+		mayMatch := func(dir string) bool { return mayMatchIn(glob, dir) }
+		if r.unrestricted || slices.ContainsFunc(slices.Concat(r.write, r.read, systemRoots()), mayMatch) {
 			return glob
 		}
 	}
 	for _, path := range r.denied {
-		if !r.hides(path) && slices.ContainsFunc(r.write, func(dir string) bool { return disk.InsideFold(path, dir) && !r.denies(dir) }) {
+		holdsPath := func(dir string) bool { return disk.InsideFold(path, dir) && !r.denies(dir) }
+		if !r.hides(path) && slices.ContainsFunc(r.write, holdsPath) {
 			return path
 		}
 	}

@@ -41,7 +41,7 @@ type Command struct {
 
 // Output is what came of a command.
 type Output struct {
-	// Text is standard output and error together, as valid UTF-8. If it was too long, a note stands in for its middle.
+	// Text is standard output and error together, as valid UTF-8. If it was too long, a note replaces its middle.
 	Text      string
 	Truncated bool
 	// ExitCode is 128 plus the signal's number if a signal ended the shell.
@@ -74,7 +74,8 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 
 	text := &capture{limit: cmp.Or(max(0, c.MaxOutput), defaultOutput)}
 	p := s.plan(g, c.Script, dir)
-	if p.Extras = c.Extras; p.heldTo().IsValid() && !s.HoldsToProxy() {
+	p.Extras = c.Extras
+	if p.heldTo().IsValid() && !s.HoldsToProxy() {
 		return Output{}, errors.New("this system cannot hold a command to a proxy")
 	}
 	var output io.Writer = text
@@ -82,7 +83,8 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 		output = io.MultiWriter(text, c.Extras.Watcher)
 	}
 	outcome, err := launch(limited, p, output)
-	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode, TriedDirect: outcome.TriedDirect}
+	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode,
+		TriedDirect: outcome.TriedDirect}
 	switch stopped := outcome.Stopped || err != nil; {
 	case stopped && ctx.Err() != nil:
 		return out, context.Cause(ctx)
@@ -104,7 +106,9 @@ func (s *Sandbox) plan(g Grant, script, dir string) plan {
 	search = slices.DeleteFunc(search, func(dir string) bool {
 		target := disk.RealPath(dir)
 		return !filepath.IsAbs(dir) || s.landlock > 0 &&
-			!slices.ContainsFunc(p.Rules, func(r rule) bool { return r.Access != listing && disk.InsideClean(target, r.Path) })
+			!slices.ContainsFunc(p.Rules, func(r rule) bool {
+				return r.Access != listing && disk.InsideClean(target, r.Path)
+			})
 	})
 	p.Env = []string{"PATH=" + strings.Join(search, ":"), "HOME=" + g.home()}
 	for _, name := range []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"} {
@@ -129,7 +133,8 @@ func launch(ctx context.Context, p plan, text io.Writer) (result outcome, err er
 	defer reporter.Close()
 
 	cmd := exec.CommandContext(ctx, self)
-	cmd.Args, cmd.Env = []string{supervisorName}, []string{"GOMAXPROCS=1", "GOGC=400"} // It starts sooner with fewer threads and no collection.
+	// It starts sooner with fewer threads and no collection.
+	cmd.Args, cmd.Env = []string{supervisorName}, []string{"GOMAXPROCS=1", "GOGC=400"}
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = text, text, []*os.File{reporter}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It must outlive a signal to our whole group.
 	lifeline, err := cmd.StdinPipe()

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// The versions of Landlock that brought what we use. Seccomp stands in for the last two on older kernels.
+// The versions of Landlock that added the features we use. On older kernels seccomp covers the last two.
 const (
 	landlockRefer    = 2 // Linux 5.19: moving files between folders
 	landlockTruncate = 3 // Linux 6.2
@@ -18,7 +18,7 @@ type Sandbox struct {
 	// landlock is the version of Landlock that confines commands, or 0 if nothing does.
 	landlock int
 	system   *systemRules
-	// writing keeps the writes to one file in turn. A hash of its path picks the lock.
+	// writing serializes the writes to each file. A hash of the file's path picks the lock.
 	writing    *[32]sync.Mutex
 	protection Protection
 	// listens reports whether a supervisor can make calls for its command.

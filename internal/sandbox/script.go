@@ -18,7 +18,8 @@ const (
 	opaque = "\x00"
 )
 
-// An inspection walks a parsed script in search of accidents. It is no boundary: a script can hide what it does.
+// An inspection walks a parsed script in search of accidents. It is not a security boundary, since a script can hide
+// what it does.
 type inspection struct {
 	workspace, home, dir string
 	shells               int
@@ -66,7 +67,8 @@ func (in *inspection) script(script string) error {
 	syntax.Walk(file, in.visit)
 	slices.Sort(in.downloads)
 	for _, node := range in.executed {
-		if i, _ := slices.BinarySearch(in.downloads, node.Pos().Offset()); i < len(in.downloads) && in.downloads[i] < node.End().Offset() {
+		i, _ := slices.BinarySearch(in.downloads, node.Pos().Offset())
+		if i < len(in.downloads) && in.downloads[i] < node.End().Offset() {
 			in.block("run a download unseen; save it to a file and read it first")
 		}
 	}
@@ -162,7 +164,8 @@ func (in *inspection) nested(script string) {
 	}
 	inner := &inspection{workspace: in.workspace, home: in.home, dir: in.dir, shells: in.shells + 1}
 	_ = inner.script(strings.ReplaceAll(script, opaque, "${unknown}"))
-	if in.commands = append(in.commands, inner.commands...); in.err == nil {
+	in.commands = append(in.commands, inner.commands...)
+	if in.err == nil {
 		in.err = inner.err
 	}
 }
@@ -182,7 +185,8 @@ func simple(stmt *syntax.Stmt) (words []string, nodes []*syntax.Word) {
 			words[0] == "command" && hasFlag(words[1:min(2, len(words))], "vV") {
 			break
 		}
-		for words = words[1:]; len(words) > 0 && (strings.IndexAny(words[0], "-{0123456789") == 0 || strings.Contains(words[0], "=")); {
+		words = words[1:]
+		for len(words) > 0 && (strings.IndexAny(words[0], "-{0123456789") == 0 || strings.Contains(words[0], "=")) {
 			words = words[1:]
 		}
 	}
@@ -209,7 +213,8 @@ func literal(parts []syntax.WordPart) string {
 			}
 		case *syntax.CmdSubst:
 			if len(part.Stmts) == 1 {
-				if call, ok := part.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) == 1 && call.Args[0].Lit() == "pwd" {
+				call, ok := part.Stmts[0].Cmd.(*syntax.CallExpr)
+				if ok && len(call.Args) == 1 && call.Args[0].Lit() == "pwd" {
 					value = "."
 				}
 			}

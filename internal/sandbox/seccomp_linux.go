@@ -20,9 +20,11 @@ type architecture struct {
 func thisArchitecture() architecture {
 	switch runtime.GOARCH {
 	case "amd64":
-		return architecture{audit: unix.AUDIT_ARCH_X86_64, open: []uint32{2}, link: []uint32{86}, unlink: []uint32{87}, chmod: []uint32{90}, chown: []uint32{92, 94}}
+		return architecture{audit: unix.AUDIT_ARCH_X86_64, open: []uint32{2}, link: []uint32{86}, unlink: []uint32{87},
+			chmod: []uint32{90}, chown: []uint32{92, 94}}
 	case "arm":
-		return architecture{unix.AUDIT_ARCH_ARM, []uint32{5}, []uint32{9}, []uint32{10}, []uint32{15}, []uint32{16, 182, 198, 207, 212}, []uint32{193}}
+		return architecture{unix.AUDIT_ARCH_ARM, []uint32{5}, []uint32{9}, []uint32{10}, []uint32{15},
+			[]uint32{16, 182, 198, 207, 212}, []uint32{193}}
 	case "arm64":
 		return architecture{audit: unix.AUDIT_ARCH_AARCH64}
 	case "riscv64":
@@ -59,7 +61,11 @@ func restrictCalls(p plan) (listener int, err error) {
 }
 
 func newFilter(p plan) (f filter) {
-	const allow, refuse, unknown = unix.SECCOMP_RET_ALLOW, unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM), unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+	const (
+		allow   = unix.SECCOMP_RET_ALLOW
+		refuse  = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
+		unknown = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+	)
 	arch := thisArchitecture()
 
 	// Other tables of calls (32-bit, x32), io_uring, and calls newer than this filter would all get round it.
@@ -78,15 +84,18 @@ func newFilter(p plan) (f filter) {
 		f.when(allow, call(unix.SYS_SOCKET), is(arg(0), unix.AF_INET6))
 		f.when(allow, call(unix.SYS_SOCKET), is(arg(0), unix.AF_NETLINK), is(arg(2), unix.NETLINK_ROUTE))
 	}
-	for _, kind := range []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET} { // A datagram pair could send to any named socket.
+	// A datagram pair could send to any named socket.
+	for _, kind := range []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET} {
 		f.when(allow, call(unix.SYS_SOCKETPAIR), is(arg(0), unix.AF_UNIX), masked(arg(1), 0xf, kind))
 	}
 	f.calls(refuse, []uint32{unix.SYS_SOCKET, unix.SYS_SOCKETPAIR})
 
 	// What a user's processes share outside the file system.
 	f.calls(refuse, []uint32{
-		unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_SYSLOG, unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN,
-		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL,
+		unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_SYSLOG, unix.SYS_BPF,
+		unix.SYS_PERF_EVENT_OPEN,
+		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_MSGGET, unix.SYS_MSGSND,
+		unix.SYS_MSGRCV, unix.SYS_MSGCTL,
 		unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
 	})
 	f.when(refuse, call(unix.SYS_PRLIMIT64), is(arg(0), 0).not())
@@ -94,10 +103,12 @@ func newFilter(p plan) (f filter) {
 	// Landlock does not govern a file's owner, nor its attributes, among which are its access lists.
 	f.calls(refuse, append(arch.chown, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT))
 	f.calls(unix.SECCOMP_RET_ERRNO|uint32(unix.EOPNOTSUPP), []uint32{
-		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR,
+		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR,
+		unix.SYS_FREMOVEXATTR,
 	})
 
-	signals := []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO, unix.SYS_PIDFD_OPEN}
+	signals := []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO,
+		unix.SYS_RT_TGSIGQUEUEINFO, unix.SYS_PIDFD_OPEN}
 	spared := []int{unix.Getpid(), -unix.Getpid(), unix.Gettid()} // To Landlock, this thread is part of the command.
 	if p.Landlock < landlockSignals {
 		group, _ := unix.Getpgid(unix.Getppid())
@@ -141,11 +152,13 @@ func (t test) not() test                   { t.negated = true; return t }
 // when adds a rule that holds if all its tests do.
 func (f *filter) when(action uint32, tests ...test) {
 	for i, t := range tests {
-		jump := unix.SockFilter{Code: unix.BPF_JMP | t.jump, K: t.value, Jf: uint8(3*(len(tests)-1-i) + 1)} // on to the next rule
+		// on to the next rule
+		jump := unix.SockFilter{Code: unix.BPF_JMP | t.jump, K: t.value, Jf: uint8(3*(len(tests)-1-i) + 1)}
 		if t.negated {
 			jump.Jt, jump.Jf = jump.Jf, 0
 		}
-		*f = append(*f, unix.SockFilter{Code: unix.BPF_LD | unix.BPF_ABS, K: t.word}, unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND, K: t.mask}, jump)
+		*f = append(*f, unix.SockFilter{Code: unix.BPF_LD | unix.BPF_ABS, K: t.word},
+			unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND, K: t.mask}, jump)
 	}
 	*f = append(*f, unix.SockFilter{Code: unix.BPF_RET, K: action})
 }
@@ -160,7 +173,8 @@ func (f *filter) calls(action uint32, numbers []uint32, tests ...test) {
 func (f filter) install(flags uintptr) (int, error) {
 	f.when(unix.SECCOMP_RET_ALLOW)
 	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		return -1, fmt.Errorf("seccomp: %w", errno)
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 // The C library keeps semaphores, which Python's multiprocessing needs, as files in a folder that all programs share.
-// Landlock could only open the whole of it. So the supervisor makes those calls in the command's temporary folder instead.
+// Landlock could only open the whole of it. So the supervisor makes those calls in the command's temporary folder
+// instead.
 const sharedMemory = "/dev/shm"
 
 // sendSharedMemory hands the supervisor the calls that sem_open, shm_open and their unlinks make.
@@ -59,7 +60,8 @@ func (n notification) redirect(listener, temp int, rules []rule) (result uintptr
 func (n notification) sharedName(address uint64, rules []rule) (string, error) {
 	path, _ := n.text(address)
 	name, ok := strings.CutPrefix(path, sharedMemory+"/")
-	if !ok || strings.Contains(name, "/") || slices.ContainsFunc(rules, func(r rule) bool { return r.Access != listing && disk.Inside(path, r.Path) }) {
+	opensPath := func(r rule) bool { return r.Access != listing && disk.Inside(path, r.Path) }
+	if !ok || strings.Contains(name, "/") || slices.ContainsFunc(rules, opensPath) {
 		return "", errNotOurs
 	}
 	return name, nil

@@ -56,7 +56,8 @@ func init() {
 	}
 	syscall.CloseOnExec(reportFD)
 	result, err := supervise()
-	if result.TriedDirect = triedDirect.Load(); err != nil {
+	result.TriedDirect = triedDirect.Load()
+	if err != nil {
 		result.Error = err.Error()
 	}
 	_ = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(result) // The daemon may be gone.

@@ -66,8 +66,10 @@ func onSpareThread(f func()) {
 func confineThread(p plan) (listener int, err error) {
 	var none [2]unix.CapUserData
 	if err := errors.Join(
-		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),     // While this thread lasts, Landlock would let the shell trace it.
-		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), // This also keeps root from getting its capabilities back at exec.
+		// While this thread lasts, Landlock would let the shell trace it.
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
+		// This also keeps root from getting its capabilities back at exec.
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
 		unix.CloseRange(reportFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC),
 		restrictPaths(p.Landlock, p.Rules),
 		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),

@@ -23,19 +23,24 @@ const (
 	maxRedirects   = 10
 	maxCollections = 100
 
-	findCalendars = `<propfind xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"><prop><resourcetype/><displayname/>` +
-		`<current-user-principal/><current-user-privilege-set/><c:calendar-home-set/><c:supported-calendar-component-set/></prop></propfind>`
-	findEvents = `<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:"><d:prop><d:getetag/><calendar-data/></d:prop>` +
-		`<filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT"><time-range start="%sZ" end="%sZ"/></comp-filter></comp-filter></filter></calendar-query>`
+	findCalendars = `<propfind xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"><prop>` +
+		`<resourcetype/><displayname/><current-user-principal/><current-user-privilege-set/>` +
+		`<c:calendar-home-set/><c:supported-calendar-component-set/></prop></propfind>`
+	findEvents = `<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:">` +
+		`<d:prop><d:getetag/><calendar-data/></d:prop>` +
+		`<filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT"><time-range start="%sZ" end="%sZ"/>` +
+		`</comp-filter></comp-filter></filter></calendar-query>`
 )
 
 var (
-	errLogin   = errors.New(`the login was refused; check "username" and "password" (many providers want an app password)`)
+	errLogin = errors.New(`the login was refused; check "username" and "password" ` +
+		`(many providers want an app password)`)
 	errChanged = errors.New("somebody has changed that event meanwhile, so it was left as it is")
 )
 
-// A server is a CalDAV account. The requests are written here because go-webdav's client cannot make a DELETE conditional,
-// drops the host of a calendar home, and hands over only what go-ical can decode, where an undo needs the exact text.
+// A server is a CalDAV account. The requests are written here because go-webdav's client cannot make a DELETE
+// conditional, drops the host of a calendar home, and hands over only what go-ical can decode, where an undo needs the
+// exact text.
 type server struct {
 	source
 	client *http.Client
@@ -58,8 +63,9 @@ type object struct {
 func (s source) connect() (server, error) {
 	roots, err := tool.TrustedRoots(s.CAFile)
 	return server{s, &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // It would turn PROPFIND into GET.
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}},
+		// It would turn PROPFIND into GET.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, err
 }
 
@@ -86,11 +92,14 @@ func (a answer) failure() error {
 	return fmt.Errorf("the server answered %d %s; %s", a.status, http.StatusText(a.status), advice)
 }
 
-// follow resolves an address that the server gave. The password goes along, so only HTTPS may lead to another host.
+// follow resolves an address that the server gave. The password is sent to it, so another host is accepted only over
+// HTTPS.
 func (a answer) follow(href string) (string, error) {
 	to, err := a.url.Parse(strings.TrimSpace(href))
-	if err != nil || a.url.Scheme == "https" && to.Scheme != "https" || a.url.Scheme != "https" && to.Hostname() != a.url.Hostname() {
-		return "", fmt.Errorf(`the server points to %q, where the password is not safe; check "caldav"`, clip.Line(href, 100))
+	if err != nil || a.url.Scheme == "https" && to.Scheme != "https" ||
+		a.url.Scheme != "https" && to.Hostname() != a.url.Hostname() {
+		return "", fmt.Errorf(`the server points to %q, where the password is not safe; check "caldav"`,
+			clip.Line(href, 100))
 	}
 	return to.String(), nil
 }
@@ -172,7 +181,8 @@ func (r resource) readOnly() bool {
 
 // ask makes a PROPFIND or REPORT, and makes all addresses in its answer absolute.
 func (s server) ask(ctx context.Context, method, address, depth, body string) ([]resource, error) {
-	a, err := s.do(ctx, method, address, xml.Header+body, "Depth", depth, "Content-Type", "application/xml; charset=utf-8")
+	a, err := s.do(ctx, method, address, xml.Header+body,
+		"Depth", depth, "Content-Type", "application/xml; charset=utf-8")
 	if err != nil {
 		return nil, err
 	}
@@ -220,8 +230,10 @@ func (s server) discover(ctx context.Context) ([]collection, error) {
 	var names []string
 	for _, r := range found {
 		name := clip.Line(cmp.Or(strings.TrimSpace(r.Name), path.Base(r.Href)), 60)
-		if names = append(names, name); s.Collection == "" || strings.EqualFold(s.Collection, name) {
-			collections = append(collections, collection{url: strings.TrimSuffix(r.Href, "/") + "/", name: name, label: s.Name, readOnly: r.readOnly()})
+		names = append(names, name)
+		if s.Collection == "" || strings.EqualFold(s.Collection, name) {
+			collections = append(collections, collection{url: strings.TrimSuffix(r.Href, "/") + "/", name: name,
+				label: s.Name, readOnly: r.readOnly()})
 		}
 	}
 	switch {
@@ -230,7 +242,8 @@ func (s server) discover(ctx context.Context) ([]collection, error) {
 	case names == nil:
 		return nil, errors.New(`no calendar was found there; check "caldav", or create one with a calendar program`)
 	case collections == nil:
-		return nil, fmt.Errorf(`there is no calendar %q; set "collection" to one of: %s`, s.Collection, strings.Join(names, ", "))
+		return nil, fmt.Errorf(`there is no calendar %q; set "collection" to one of: %s`, s.Collection,
+			strings.Join(names, ", "))
 	case len(collections) > maxCollections:
 		return nil, fmt.Errorf(`the account has more than %d calendars; name one in "collection"`, maxCollections)
 	case len(collections) > 1:
@@ -242,7 +255,8 @@ func (s server) discover(ctx context.Context) ([]collection, error) {
 	return collections, nil
 }
 
-// calendarsFrom goes from any address on the server to the user's principal, and from there to the folders that hold their calendars.
+// calendarsFrom goes from any address on the server to the user's principal, and from there to the folders that hold
+// their calendars.
 func (s server) calendarsFrom(ctx context.Context, address string) (calendars []resource, err error) {
 	here, err := s.ask(ctx, "PROPFIND", address, "0", findCalendars)
 	if err == nil && len(here) > 0 && here[0].Calendar == nil && here[0].Homes == nil && here[0].Principal != "" {
@@ -264,12 +278,15 @@ func (s server) calendarsFrom(ctx context.Context, address string) (calendars []
 	return calendars, nil
 }
 
-// query returns at least the objects with a date in a range. It asks for a day more, as the server has its own idea of an all-day event's zone.
+// query returns the objects with a date in a range, and perhaps more. It widens the range by a day at each end, because
+// the server may place all-day events in another zone.
 func (s server) query(ctx context.Context, in collection, from, to time.Time) (objects []object, err error) {
-	found, err := s.ask(ctx, "REPORT", in.url, "1", fmt.Sprintf(findEvents, from.UTC().Add(-day).Format(timeValue), to.UTC().Add(day).Format(timeValue)))
+	body := fmt.Sprintf(findEvents, from.UTC().Add(-day).Format(timeValue), to.UTC().Add(day).Format(timeValue))
+	found, err := s.ask(ctx, "REPORT", in.url, "1", body)
 	for _, r := range found {
 		if r.Data != "" && err == nil {
-			text := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(strings.TrimSpace(r.Data) + "\n") // XML has changed the line ends.
+			// XML has changed the line ends.
+			text := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(strings.TrimSpace(r.Data) + "\n")
 			objects = append(objects, object{in, r.Href, strings.TrimSpace(r.ETag), text})
 		}
 	}
@@ -288,7 +305,7 @@ func (s server) get(ctx context.Context, address string) (object, error) {
 	return object{url: address, etag: a.etag, text: a.body}, nil
 }
 
-// replace puts text in the place of old, or deletes old if text is empty, unless the server has anything but old by now.
+// replace overwrites old with text, or deletes it if text is empty. It fails if the server's copy has changed.
 // It returns the new ETag, if the server gives one.
 func (s server) replace(ctx context.Context, old object, text string) (etag string, err error) {
 	method, headers := http.MethodPut, []string{"If-Match", old.etag}

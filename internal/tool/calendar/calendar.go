@@ -1,4 +1,5 @@
-// Package calendar lists the events of ICS feeds, files and CalDAV accounts for the model, and changes those of CalDAV where the config allows it.
+// Package calendar lists the events of ICS feeds, files and CalDAV accounts for the model, and changes those of CalDAV
+// where the config allows it.
 //
 // A feed's URL is its password, so no result or error holds it. Each call reads the calendars afresh.
 package calendar
@@ -74,8 +75,10 @@ func (c *Client) Tool() agent.Tool {
 func (c *Client) Check(ctx context.Context) error {
 	feeds, errs := c.readAll(ctx, request{from: c.now(), to: c.now().Add(day)})
 	for _, f := range feeds {
-		if f.Write && f.collections != nil && !slices.ContainsFunc(f.collections, func(c collection) bool { return !c.readOnly }) {
-			errs = append(errs, fmt.Errorf(`calendar %s: the server lets this login only read; remove "write", or use another login`, f.Name))
+		writable := func(c collection) bool { return !c.readOnly }
+		if f.Write && f.collections != nil && !slices.ContainsFunc(f.collections, writable) {
+			errs = append(errs, fmt.Errorf(`calendar %s: the server lets this login only read; remove "write", `+
+				`or use another login`, f.Name))
 		}
 	}
 	return errors.Join(errs...)
@@ -117,7 +120,8 @@ func (c *Client) list(ctx context.Context, args arguments) (agent.Result, error)
 	}
 	notes = clip.Short(notes, tool.MaxOutput/4)
 	slices.SortStableFunc(events, func(a, b occurrence) int { return a.start.Compare(b.start) })
-	text := fmt.Sprintf("Events from %s to %s (%s): %d", req.from.Format(timeLayout), req.to.Format(timeLayout), c.loc, len(events))
+	text := fmt.Sprintf("Events from %s to %s (%s): %d", req.from.Format(timeLayout),
+		req.to.Format(timeLayout), c.loc, len(events))
 	for i := max(args.Offset, 0); i < len(events); i++ {
 		entry := "\n" + c.entry(events[i])
 		if len(text)+len(entry)+len(notes) > tool.MaxOutput-100 {
@@ -143,13 +147,14 @@ func (c *Client) request(args arguments) (req request, err error) {
 			return req, err
 		}
 	}
-	if !req.to.After(req.from) || req.to.Sub(req.from) > maxRangeDays*day || req.from.Year() < 1900 || req.to.Year() > 2200 {
+	if !req.to.After(req.from) || req.to.Sub(req.from) > maxRangeDays*day || req.from.Year() < 1900 ||
+		req.to.Year() > 2200 {
 		return req, errors.New("to must be after from, by at most two years, and both between 1900 and 2200")
 	}
 	return req, nil
 }
 
-// parseTime reads a time, or a date, to which it adds the given part of a day.
+// parseTime reads a time or a date. A bare date means its midnight plus the given duration.
 func (c *Client) parseTime(text string, ofDay time.Duration) (time.Time, error) {
 	text = strings.Replace(strings.TrimSpace(text), " ", "T", 1)
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
@@ -160,7 +165,8 @@ func (c *Client) parseTime(text string, ofDay time.Duration) (time.Time, error) 
 			return t.In(c.loc), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a date like 2026-03-31 or a time like 2026-03-31T14:00", clip.Line(text, 40))
+	return time.Time{}, fmt.Errorf("%q is not a date like 2026-03-31 or a time like 2026-03-31T14:00",
+		clip.Line(text, 40))
 }
 
 func (c *Client) describe(o occurrence) string {
@@ -183,7 +189,8 @@ func (c *Client) describe(o occurrence) string {
 	return when + " | " + o.event.text
 }
 
-// entry is describe with what it takes to change the event, if that is allowed. The id comes first, where no event's text can stand.
+// entry describes an event, and adds its id if it may be changed. The id comes first on the line, so that an event's
+// own text cannot forge one.
 func (c *Client) entry(o occurrence) string {
 	switch {
 	case o.object == nil || !o.series.Write || o.object.in.readOnly:

@@ -67,55 +67,79 @@ func brief(text string) string {
 var march = arguments{From: "2026-03-01", To: "2026-03-31"}
 
 const outlookZone = "BEGIN:VTIMEZONE\nTZID:(UTC-05:00) Office\\, East\n" +
-	"BEGIN:STANDARD\nDTSTART:16010101T020000\nTZOFFSETFROM:-0400\nTZOFFSETTO:-0500\nRRULE:FREQ=YEARLY;BYDAY=1SU;BYMONTH=11\nEND:STANDARD\n" +
-	"BEGIN:DAYLIGHT\nDTSTART:16010101T020000\nTZOFFSETFROM:-0500\nTZOFFSETTO:-0400\nRRULE:FREQ=YEARLY;BYDAY=2SU;BYMONTH=3\nEND:DAYLIGHT\nEND:VTIMEZONE\n"
+	"BEGIN:STANDARD\nDTSTART:16010101T020000\nTZOFFSETFROM:-0400\nTZOFFSETTO:-0500\n" +
+	"RRULE:FREQ=YEARLY;BYDAY=1SU;BYMONTH=11\nEND:STANDARD\n" +
+	"BEGIN:DAYLIGHT\nDTSTART:16010101T020000\nTZOFFSETFROM:-0500\nTZOFFSETTO:-0400\n" +
+	"RRULE:FREQ=YEARLY;BYDAY=2SU;BYMONTH=3\nEND:DAYLIGHT\nEND:VTIMEZONE\n"
 
 func TestEvents(t *testing.T) {
-	const weekly, newYork = "UID:a|DTSTART;TZID=Europe/Berlin:20200106T090000|RRULE:FREQ=WEEKLY", "Sat 03-07 15:00; Sat 03-14 14:00"
+	const weekly, newYork = "UID:a|DTSTART;TZID=Europe/Berlin:20200106T090000|RRULE:FREQ=WEEKLY",
+		"Sat 03-07 15:00; Sat 03-14 14:00"
 	for name, c := range map[string]struct{ body, want string }{
-		"text": {vevent("DTSTART:20260302T090000Z|DTEND:20260302T100000Z|SUMMARY:Tea, caf\xc3\n \xa9|LOCATION:A\\, B|STATUS:TENTATIVE|X-A;B=\"c\"d:e|" +
-			"BEGIN:VALARM|DESCRIPTION:alarm|END:VALARM|DESCRIPTION:one\\ntwo"), "Mon 03-02 10:00-11:00 | Tea, café (tentative) | at A, B | one two"},
-		"floating":  {vevent("DTSTART:20260302T230000|DURATION:PT2H"), "Mon 03-02 23:00 to Tue 03-03 01:00"},
-		"all day":   {vevent("DTSTART;VALUE=DATE:20260329") + vevent("DTSTART;VALUE=DATE:20260228") + vevent("DTSTART:20260401"), "Sun 03-29 all day"},
-		"many days": {vevent("DTSTART;VALUE=DATE:20260220|DTEND;VALUE=DATE:20260303|RRULE:FREQ=YEARLY"), "Fri 02-20 to Mon 03-02 all day"},
-		"birthday":  {vevent("DTSTART;VALUE=DATE:16040315|RRULE:FREQ=YEARLY"), "Sun 03-15 all day"},
-		"exceptions": {vevent(weekly + "|EXDATE;TZID=Europe/Berlin:20260302T090000,20260309T090000|EXDATE:20260316T080000Z|EXDATE;VALUE=DATE:20260323|" +
+		"text": {vevent("DTSTART:20260302T090000Z|DTEND:20260302T100000Z|SUMMARY:Tea, caf\xc3\n \xa9|LOCATION:A\\, " +
+			"B|STATUS:TENTATIVE|X-A;B=\"c\"d:e|" +
+			"BEGIN:VALARM|DESCRIPTION:alarm|END:VALARM|DESCRIPTION:one\\ntwo"),
+			"Mon 03-02 10:00-11:00 | Tea, café (tentative) | at A, B | one two"},
+		"floating": {vevent("DTSTART:20260302T230000|DURATION:PT2H"), "Mon 03-02 23:00 to Tue 03-03 01:00"},
+		"all day": {vevent("DTSTART;VALUE=DATE:20260329") + vevent("DTSTART;VALUE=DATE:20260228") +
+			vevent("DTSTART:20260401"), "Sun 03-29 all day"},
+		"many days": {vevent("DTSTART;VALUE=DATE:20260220|DTEND;VALUE=DATE:20260303|RRULE:FREQ=YEARLY"),
+			"Fri 02-20 to Mon 03-02 all day"},
+		"birthday": {vevent("DTSTART;VALUE=DATE:16040315|RRULE:FREQ=YEARLY"), "Sun 03-15 all day"},
+		"exceptions": {vevent(weekly + "|EXDATE;TZID=Europe/Berlin:20260302T090000,20260309T090000|" +
+			"EXDATE:20260316T080000Z|EXDATE;VALUE=DATE:20260323|" +
 			"RDATE;VALUE=PERIOD:20260305T110000Z/PT1H"), "Thu 03-05 12:00-13:00; Mon 03-30 09:00"},
-		"overrides": {vevent("UID:a|RECURRENCE-ID:20260302T080000Z|DTSTART:20260501T080000Z") + vevent(weekly+";UNTIL=20260316T080000Z") +
-			vevent("UID:a|RECURRENCE-ID:20260309T080000Z|STATUS:CANCELLED") + vevent("UID:a|RECURRENCE-ID:20260223T080000Z|DTSTART:20260304T080000Z|SUMMARY:Moved"),
+		"overrides": {vevent("UID:a|RECURRENCE-ID:20260302T080000Z|DTSTART:20260501T080000Z") +
+			vevent(weekly+";UNTIL=20260316T080000Z") +
+			vevent("UID:a|RECURRENCE-ID:20260309T080000Z|STATUS:CANCELLED") +
+			vevent("UID:a|RECURRENCE-ID:20260223T080000Z|DTSTART:20260304T080000Z|SUMMARY:Moved"),
 			"Wed 03-04 09:00 | Moved; Mon 03-16 09:00"},
-		"revisions": {vevent(weekly+";COUNT=1|SEQUENCE:9") + vevent("UID:a|SEQUENCE:10|DTSTART:20260302T090000|RRULE:FREQ=WEEKLY;COUNT=3|EXDATE:20260309T090000") +
+		"revisions": {vevent(weekly+";COUNT=1|SEQUENCE:9") +
+			vevent("UID:a|SEQUENCE:10|DTSTART:20260302T090000|RRULE:FREQ=WEEKLY;COUNT=3|EXDATE:20260309T090000") +
 			vevent(weekly+"|SEQUENCE:2|STATUS:CANCELLED"), "Mon 03-02 09:00; Mon 03-16 09:00"},
-		"cancelled later": {vevent(weekly) + vevent("UID:a|SEQUENCE:1|STATUS:CANCELLED") + vevent("UID:a|RECURRENCE-ID:20260302T080000Z"), ""},
+		"cancelled later": {vevent(weekly) + vevent("UID:a|SEQUENCE:1|STATUS:CANCELLED") +
+			vevent("UID:a|RECURRENCE-ID:20260302T080000Z"), ""},
 		"revised with no sequence": {vevent("UID:a|DTSTAMP:20260102T000000Z|DTSTART:20260302|LOCATION:New") +
 			vevent("UID:a|DTSTAMP:20260101T000000Z|DTSTART:20260302|LOCATION:Old"), "Mon 03-02 all day | at New"},
-		"one UID for all": {vevent("UID:a|DTSTART:20260302") + vevent("UID:a|DTSTART:20260303"), "Mon 03-02 all day; Tue 03-03 all day"},
+		"one UID for all": {vevent("UID:a|DTSTART:20260302") + vevent("UID:a|DTSTART:20260303"),
+			"Mon 03-02 all day; Tue 03-03 all day"},
 		"revised override": {vevent("UID:a|SEQUENCE:2|RECURRENCE-ID:20260302T080000Z|DTSTART:20260304T090000") +
-			vevent("UID:a|SEQUENCE:1|RECURRENCE-ID;TZID=Europe/Berlin:20260302T090000|DTSTART:20260303T090000"), "Wed 03-04 09:00"},
+			vevent("UID:a|SEQUENCE:1|RECURRENCE-ID;TZID=Europe/Berlin:20260302T090000|DTSTART:20260303T090000"),
+			"Wed 03-04 09:00"},
 		"override of a deleted date": {vevent(weekly+";UNTIL=20260310|SEQUENCE:2|EXDATE:20260302T080000Z") +
 			vevent("UID:a|SEQUENCE:1|RECURRENCE-ID:20260302T080000Z|DTSTART:20260303T090000") +
 			vevent("UID:a|SEQUENCE:1|RECURRENCE-ID:20260316T080000Z|RRULE:FREQ=WEEKLY"), "Mon 03-09 09:00"},
 		"moved days": {vevent("UID:a|DTSTART;VALUE=DATE:20260302|RRULE:FREQ=WEEKLY;COUNT=3") +
 			vevent("UID:a|RECURRENCE-ID;TZID=Europe/London:20260309T000000|DTSTART;VALUE=DATE:20260311") +
-			vevent("UID:a|RECURRENCE-ID:20260315T230000Z|DTSTART;VALUE=DATE:20260317"), "Mon 03-02 all day; Wed 03-11 all day; Tue 03-17 all day"},
-		"this and future": {vevent(weekly) + vevent("UID:a|RECURRENCE-ID;RANGE=THISANDFUTURE:20260309T080000Z|DTSTART:20260309T100000Z|DURATION:PT1H|SUMMARY:Late") +
+			vevent("UID:a|RECURRENCE-ID:20260315T230000Z|DTSTART;VALUE=DATE:20260317"),
+			"Mon 03-02 all day; Wed 03-11 all day; Tue 03-17 all day"},
+		"this and future": {vevent(weekly) + vevent("UID:a|RECURRENCE-ID;RANGE=THISANDFUTURE:20260309T080000Z|"+
+			"DTSTART:20260309T100000Z|DURATION:PT1H|SUMMARY:Late") +
 			vevent("UID:a|RECURRENCE-ID:20260316T080000Z|STATUS:CANCELLED"),
-			"Mon 03-02 09:00; Mon 03-09 11:00-12:00 | Late; Mon 03-23 11:00-12:00 | Late; Mon 03-30 11:00-12:00 | Late"},
+			"Mon 03-02 09:00; Mon 03-09 11:00-12:00 | Late; Mon 03-23 11:00-12:00 | Late; Mon 03-30 11:00-12:00 | " +
+				"Late"},
 		"future moved into the range": {vevent("UID:a|DTSTART:20260101|RRULE:FREQ=MONTHLY") +
 			vevent("UID:a|RECURRENCE-ID;RANGE=THISANDFUTURE:20260201|DTSTART:20260122"), "Sun 03-22 all day"},
-		"future cancelled":  {vevent(weekly) + vevent("UID:a|RECURRENCE-ID;RANGE=THISANDFUTURE:20260309T080000Z|STATUS:CANCELLED"), "Mon 03-02 09:00"},
+		"future cancelled": {vevent(weekly) +
+			vevent("UID:a|RECURRENCE-ID;RANGE=THISANDFUTURE:20260309T080000Z|STATUS:CANCELLED"), "Mon 03-02 09:00"},
 		"empty rule":        {vevent("DTSTART;VALUE=DATE:20260306|RRULE:"), "Fri 03-06 all day"},
 		"ends before start": {vevent("DTSTART:20260302|RRULE:FREQ=WEEKLY;UNTIL=20260301"), ""},
-		"until a midnight":  {vevent("DTSTART:20260302|RRULE:FREQ=WEEKLY;UNTIL=20260308T230000Z"), "Mon 03-02 all day; Mon 03-09 all day"},
-		"date to a time":    {vevent("DTSTART:20260302|DURATION:PT10H") + vevent("DTSTART:20260303|DTEND:20260303T235959Z"), "Mon 03-02 00:00-10:00; Tue 03-03 all day"},
-		"swapped":           {vevent("DTSTART:20260302T100000|DTEND:20260302T090000"), "Mon 03-02 09:00-10:00"},
-		"cancelled":         {vevent(weekly + "|STATUS:CANCELLED"), ""},
-		"until a date":      {vevent(weekly + ";UNTIL=20260302"), "Mon 03-02 09:00"},
-		"last workday":      {vevent("DTSTART:20250131T090000|RRULE:FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1"), "Tue 03-31 09:00"},
-		"gap":               {vevent("DTSTART;TZID=America/New_York:20260307T023000|RRULE:FREQ=DAILY;COUNT=3"), "Sat 03-07 08:30; Sun 03-08 08:30; Mon 03-09 07:30"},
-		"Windows zone":      {vevent("DTSTART;TZID=Eastern Standard Time:20260307T090000|RRULE:FREQ=WEEKLY;COUNT=2"), newYork},
-		"VTIMEZONE":         {vevent(`DTSTART;TZID="(UTC-05:00) Office, East":20260307T090000|RRULE:FREQ=WEEKLY;COUNT=2`) + outlookZone, newYork},
-		"never":             {vevent("DTSTART:20200101T090000|RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"), ""},
+		"until a midnight": {vevent("DTSTART:20260302|RRULE:FREQ=WEEKLY;UNTIL=20260308T230000Z"),
+			"Mon 03-02 all day; Mon 03-09 all day"},
+		"date to a time": {vevent("DTSTART:20260302|DURATION:PT10H") +
+			vevent("DTSTART:20260303|DTEND:20260303T235959Z"), "Mon 03-02 00:00-10:00; Tue 03-03 all day"},
+		"swapped":      {vevent("DTSTART:20260302T100000|DTEND:20260302T090000"), "Mon 03-02 09:00-10:00"},
+		"cancelled":    {vevent(weekly + "|STATUS:CANCELLED"), ""},
+		"until a date": {vevent(weekly + ";UNTIL=20260302"), "Mon 03-02 09:00"},
+		"last workday": {vevent("DTSTART:20250131T090000|RRULE:FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1"),
+			"Tue 03-31 09:00"},
+		"gap": {vevent("DTSTART;TZID=America/New_York:20260307T023000|RRULE:FREQ=DAILY;COUNT=3"),
+			"Sat 03-07 08:30; Sun 03-08 08:30; Mon 03-09 07:30"},
+		"Windows zone": {vevent("DTSTART;TZID=Eastern Standard Time:20260307T090000|RRULE:FREQ=WEEKLY;COUNT=2"),
+			newYork},
+		"VTIMEZONE": {vevent(`DTSTART;TZID="(UTC-05:00) Office, East":20260307T090000|`+
+			`RRULE:FREQ=WEEKLY;COUNT=2`) + outlookZone, newYork},
+		"never": {vevent("DTSTART:20200101T090000|RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"), ""},
 	} {
 		for _, data := range []string{ics(c.body), "\ufeff" + strings.ReplaceAll(ics(c.body), "\n", "\r\n")} {
 			if got := brief(call(t, reader(file(t, data)), march)); got != c.want {
@@ -128,24 +152,31 @@ func TestEvents(t *testing.T) {
 func TestABadEventIsMentionedAndHidesNothing(t *testing.T) {
 	const start = "DTSTART:19900101T090000|"
 	for bad, want := range map[string]string{
-		"UID:x": "no start", "DTSTART:soon": "not a date", `DTSTART;TZID="a"b:1`: "malformed", "DTSTART;TZID=Mars:20260302T090000": "zone",
+		"UID:x": "no start", "DTSTART:soon": "not a date", `DTSTART;TZID="a"b:1`: "malformed",
+		"DTSTART;TZID=Mars:20260302T090000":             "zone",
 		"DTSTART;X=" + strings.Repeat("x", 2000) + ":1": "too long", start + "BEGIN:STANDARD": "END",
-		start + "RRULE:FREQ=OFTEN": "not valid", start + "RRULE:FREQ=SECONDLY": "too fine", start + "RRULE:FREQ=HOURLY": "too often",
-		start + "RRULE:FREQ=HOURLY;INTERVAL=24;BYHOUR=3": "too fine", start + "RRULE:FREQ=MONTHLY;BYDAY=53MO": "malformed",
+		start + "RRULE:FREQ=OFTEN": "not valid", start + "RRULE:FREQ=SECONDLY": "too fine",
+		start + "RRULE:FREQ=HOURLY":                      "too often",
+		start + "RRULE:FREQ=HOURLY;INTERVAL=24;BYHOUR=3": "too fine",
+		start + "RRULE:FREQ=MONTHLY;BYDAY=53MO":          "malformed",
 	} {
-		got := call(t, reader(file(t, ics(vevent("SUMMARY:Bad|"+bad)+vevent("DTSTART:20260302T090000|SUMMARY:Good")))), march)
-		if !strings.Contains(got, "09:00 | Good") || !strings.Contains(got, `"Bad" may be missing`) || !strings.Contains(got, want) {
+		got := call(t, reader(file(t, ics(vevent("SUMMARY:Bad|"+bad)+vevent("DTSTART:20260302T090000|SUMMARY:Good")))),
+			march)
+		if !strings.Contains(got, "09:00 | Good") || !strings.Contains(got, `"Bad" may be missing`) ||
+			!strings.Contains(got, want) {
 			t.Errorf("%.60s: got %s", bad, got)
 		}
 	}
 	cut := "BEGIN:VCALENDAR\n" + vevent("DTSTART:20260302T090000|SUMMARY:Good") + "BEGIN:VEVENT\nDTST"
-	if got := call(t, reader(file(t, cut)), march); !strings.Contains(got, "Good") || !strings.Contains(got, "cut short") {
+	got := call(t, reader(file(t, cut)), march)
+	if !strings.Contains(got, "Good") || !strings.Contains(got, "cut short") {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestRangeFilterAndPaging(t *testing.T) {
-	r := reader(file(t, ics(vevent("DTSTART:20260101T110000|DURATION:PT2H|RRULE:FREQ=DAILY|SUMMARY:Long Lunch")+vevent("DTSTART:20260328T090000|SUMMARY:Past"))))
+	r := reader(file(t, ics(vevent("DTSTART:20260101T110000|DURATION:PT2H|RRULE:FREQ=DAILY|SUMMARY:Long Lunch")+
+		vevent("DTSTART:20260328T090000|SUMMARY:Past"))))
 	for args, want := range map[arguments]string{
 		{}:                                  "Sat 03-28 11:00-13:00 | Long Lunch; Sun 03-29 11:00-13:00 | Long Lunch",
 		{From: "2026-03-28", Query: "PAST"}: "Sat 03-28 09:00 | Past",
@@ -174,7 +205,8 @@ func TestFeedsKeepTheirAddressSecret(t *testing.T) {
 		case "moved":
 			http.Redirect(w, r, "good", http.StatusFound)
 		case "good":
-			fmt.Fprint(w, ics(vevent("DTSTART:20260302T090000|SUMMARY:Good"+r.Referer()+"|DESCRIPTION:https://"+r.Host+"/s3cret/moved")))
+			fmt.Fprint(w, ics(vevent("DTSTART:20260302T090000|SUMMARY:Good"+r.Referer()+"|DESCRIPTION:https://"+
+				r.Host+"/s3cret/moved")))
 		case "loop":
 			http.Redirect(w, r, "loop", http.StatusFound)
 		case "broken":
@@ -191,12 +223,14 @@ func TestFeedsKeepTheirAddressSecret(t *testing.T) {
 	defer server.Close()
 	good := config.Calendar{Name: "home", URL: strings.Replace(server.URL, "https", "webcal", 1) + "/s3cret/moved"}
 	for path, want := range map[string]string{
-		"gone": "404", "loop": "redirects", "broken": "connection failed", "page": "not an ICS", "huge": "32 MiB", "%zz": "not a valid URL",
+		"gone": "404", "loop": "redirects", "broken": "connection failed", "page": "not an ICS", "huge": "32 MiB",
+		"%zz": "not a valid URL",
 	} {
 		r := reader(good, config.Calendar{URL: server.URL + "/s3cret/" + path})
 		r.client.Transport = server.Client().Transport
 		for _, got := range []string{call(t, r, march), "calendar home" + fmt.Sprint(r.Check(t.Context()))} {
-			if !strings.Contains(got, "calendar home") || !strings.Contains(got, "calendar #2: ") || !strings.Contains(got, want) || strings.Contains(got, "s3cret") {
+			if !strings.Contains(got, "calendar home") || !strings.Contains(got, "calendar #2: ") ||
+				!strings.Contains(got, want) || strings.Contains(got, "s3cret") {
 				t.Errorf("%s: got %s", path, got)
 			}
 		}
@@ -207,7 +241,8 @@ func TestFeedsKeepTheirAddressSecret(t *testing.T) {
 }
 
 func FuzzFeed(f *testing.F) {
-	f.Add(outlookZone + vevent(`UID:a|DTSTART;TZID="(UTC-05:00) Office, East":20260307T090000|DURATION:P1D|RRULE:FREQ=WEEKLY;COUNT=2|EXDATE:20260307`))
+	f.Add(outlookZone + vevent(`UID:a|DTSTART;TZID="(UTC-05:00) Office, East":20260307T090000|DURATION:P1D|`+
+		`RRULE:FREQ=WEEKLY;COUNT=2|EXDATE:20260307`))
 	f.Fuzz(func(t *testing.T, body string) {
 		from := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 		c := feed{request: request{from: from, to: from.Add(31 * day)}, local: time.UTC}

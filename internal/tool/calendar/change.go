@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// writeTimeout is for a write, which is seen through even if its run is stopped, so that it gets its receipt.
+// writeTimeout limits a write. A write is finished even if its run is stopped, so that the change gets a receipt.
 const writeTimeout = 20 * time.Second
 
 // Change is something that was done to a calendar, with all that it takes to undo it.
@@ -38,22 +38,26 @@ func (s source) apply(ctx context.Context, old object, text, summary string) (Ch
 		return Change{}, err
 	}
 	defer server.close()
-	change := Change{Summary: summary, Server: s.CalDAV, Username: s.Username, URL: old.url, Before: old.text, After: text}
+	change := Change{Summary: summary, Server: s.CalDAV, Username: s.Username, URL: old.url,
+		Before: old.text, After: text}
 	if change.ETag, err = server.replace(ctx, old, text); err != nil {
 		return Change{}, fmt.Errorf("calendar %s: %w", s.Name, err)
 	}
-	if text != "" { // A server may store it in its own words.
-		if stored, err := server.get(ctx, old.url); err == nil && stored.text != "" && (change.ETag == "" || change.ETag == stored.etag) {
+	if text != "" { // A server may rewrite what it stores.
+		stored, err := server.get(ctx, old.url)
+		if err == nil && stored.text != "" && (change.ETag == "" || change.ETag == stored.etag) {
 			change.After = stored.text
 		}
 	}
 	return change, nil
 }
 
-// Undo puts back what a change replaced, and returns that as a change of its own. It refuses if the event has been edited since.
-// It may be called again after a crash.
+// Undo puts back what a change replaced, and returns that as a change of its own. It refuses if the event has been
+// edited since. It may be called again after a crash.
 func (c *Client) Undo(ctx context.Context, change Change) (Change, error) {
-	i := slices.IndexFunc(c.sources, func(s source) bool { return s.Write && s.CalDAV == change.Server && s.Username == change.Username })
+	i := slices.IndexFunc(c.sources, func(s source) bool {
+		return s.Write && s.CalDAV == change.Server && s.Username == change.Username
+	})
 	if i < 0 {
 		return Change{}, errors.New("the config no longer allows changes to that calendar")
 	}
@@ -78,7 +82,7 @@ func (c *Client) Undo(ctx context.Context, change Change) (Change, error) {
 	}
 }
 
-// sameText overlooks line ends and folding, which differ between a REPORT and a GET.
+// sameText ignores line ends and folding, which differ between a REPORT and a GET.
 func sameText(a, b string) bool {
 	return strings.Join(slices.Collect(unfold(a)), "\n") == strings.Join(slices.Collect(unfold(b)), "\n")
 }

@@ -14,7 +14,7 @@ const (
 	timeValue = "20060102T150405"
 )
 
-// A stamp is a time as a calendar writes it: what a clock shows, kept as UTC, and whose clock that is.
+// A stamp is a time as a calendar writes it: a wall-clock reading, stored as if it were UTC, and its time zone.
 type stamp struct {
 	wall   time.Time
 	zone   zone
@@ -23,7 +23,7 @@ type stamp struct {
 
 func (s stamp) instant() time.Time { return s.zone(s.wall) }
 
-// wallIn is what the clock of z shows at s.
+// wallIn converts s to the wall-clock time in zone z.
 func wallIn(z zone, s stamp) time.Time {
 	instant := s.instant()
 	wall := instant
@@ -33,7 +33,7 @@ func wallIn(z zone, s stamp) time.Time {
 	return wall
 }
 
-// stamp reads one of a property's values. A time that names no zone is in floating.
+// stamp parses one of a property's values. A time that names no zone gets the zone floating.
 func (f *feed) stamp(prop *ical.Prop, text string, floating zone) (s stamp, err error) {
 	text, isUTC := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(text)), "Z")
 	layout := timeValue
@@ -55,15 +55,16 @@ func (f *feed) stamp(prop *ical.Prop, text string, floating zone) (s stamp, err 
 	return s, nil
 }
 
-// A length is whole days on the clock, or else elapsed time.
+// A length is an event's duration: whole calendar days, which vary with summer time, or exact elapsed time.
 type length struct{ days, exact time.Duration }
 
 func (l length) after(s stamp) time.Time { return s.zone(s.wall.Add(l.days)).Add(l.exact) }
 
-// length reads an end or a duration. With neither, a date lasts its day and a time has no length.
-// That of a time is negative if the end comes first.
+// length parses an end or a duration. With neither, an all-day event lasts one day and a timed event no time. A timed
+// event's length is negative if it ends before it starts.
 func (f *feed) length(start stamp, prop *ical.Prop, text string) (l length, err error) {
-	if text = strings.ToUpper(strings.TrimSpace(text)); strings.Contains(text, "P") {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	if strings.Contains(text, "P") {
 		l.exact, err = (&ical.Prop{Name: ical.PropDuration, Value: text}).Duration()
 		if !strings.Contains(text, "T") {
 			l = length{days: l.exact}
@@ -76,7 +77,8 @@ func (f *feed) length(start stamp, prop *ical.Prop, text string) (l length, err 
 		if end.isDate {
 			end.zone = start.zone
 		}
-		if l.exact = end.instant().Sub(start.instant()); start.isDate {
+		l.exact = end.instant().Sub(start.instant())
+		if start.isDate {
 			l.exact = end.wall.Sub(start.wall)
 		}
 	}

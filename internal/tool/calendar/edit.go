@@ -47,7 +47,8 @@ type editArgs struct {
 // texts are the properties that were given.
 func (a editArgs) texts() map[string]string {
 	texts := map[string]string{}
-	for name, text := range map[string]string{ical.PropSummary: a.Title, ical.PropLocation: a.Location, ical.PropDescription: a.Notes} {
+	given := map[string]string{ical.PropSummary: a.Title, ical.PropLocation: a.Location, ical.PropDescription: a.Notes}
+	for name, text := range given {
 		if strings.TrimSpace(text) != "" {
 			texts[name] = text
 		}
@@ -62,7 +63,8 @@ type plan struct {
 	text, summary string
 	// listing is the event as the calendar tool will list it.
 	listing string
-	// undo is set in place of the rest, and needless where the calendar is as wanted already.
+	// undo is the change to revert. If it is set, the fields above are not. needless means that the calendar is as
+	// wanted already.
 	undo     *Change
 	needless bool
 }
@@ -72,7 +74,7 @@ type editor struct {
 	*Client
 	receipts Receipts
 	approve  tool.Approver
-	// plans holds each call's plan from its Gate on.
+	// plans passes each call's plan from its Gate to its Run.
 	plans sync.Map
 }
 
@@ -82,10 +84,14 @@ func (c *Client) Actions(receipts Receipts, approve tool.Approver) []agent.Tool 
 		return nil
 	}
 	e := &editor{Client: c, receipts: receipts, approve: approve}
-	tool := agent.NewTool("calendar_edit", "Add, move, change or cancel a calendar event, meeting or appointment. The user gets a receipt.", e.run)
+	tool := agent.NewTool("calendar_edit",
+		"Add, move, change or cancel a calendar event, meeting or appointment. The user gets a receipt.", e.run)
 	tool.Gate, tool.Traits = e.gate, agent.TraitsFrom(e.traits)
-	tool.Forms = []llm.Form{{Name: "add_event", Purpose: "put an appointment in the calendar", Effect: llm.Schedules, Rare: true,
-		Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "title"}, {Name: "start", Hint: "YYYY-MM-DDTHH:MM", Dated: true}}}}
+	tool.Forms = []llm.Form{{
+		Name: "add_event", Purpose: "put an appointment in the calendar", Effect: llm.Schedules, Rare: true,
+		Fixed:  map[string]string{"action": "add"},
+		Fields: []llm.Field{{Name: "title"}, {Name: "start", Hint: "YYYY-MM-DDTHH:MM", Dated: true}},
+	}}
 	return []agent.Tool{tool}
 }
 
@@ -114,8 +120,12 @@ func (e *editor) gate(ctx context.Context, raw json.RawMessage) error {
 		return err
 	}
 	if hasGuests(p.old.text) || p.undo != nil && hasGuests(p.undo.Before) {
-		subject := strings.TrimSpace(strings.Join([]string{"calendar_edit", p.summary, args.Title, args.Location, args.Notes}, "\n"))
-		if err := e.approve(ctx, tool.Question{Subject: subject, Reason: "the event has guests, whom the calendar's server may tell"}); err != nil {
+		parts := []string{"calendar_edit", p.summary, args.Title, args.Location, args.Notes}
+		err := e.approve(ctx, tool.Question{
+			Subject: strings.TrimSpace(strings.Join(parts, "\n")),
+			Reason:  "the event has guests, whom the calendar's server may tell",
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -144,7 +154,8 @@ func (e *editor) run(ctx context.Context, _ editArgs) (_ agent.Result, err error
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("the change was made, but its receipt could not be stored: %w", err)
 	}
-	return agent.Text(strings.TrimSpace(fmt.Sprintf("%s\nThe user has receipt %s, which can undo it.\n%s", change.Summary, id, p.listing))), nil
+	text := fmt.Sprintf("%s\nThe user has receipt %s, which can undo it.\n%s", change.Summary, id, p.listing)
+	return agent.Text(strings.TrimSpace(text)), nil
 }
 
 func (e *editor) plan(ctx context.Context, args editArgs) (plan, error) {

@@ -30,7 +30,8 @@ type desk struct {
 }
 
 func account(server servers.Radicale) config.Calendar {
-	return config.Calendar{Name: "home", CalDAV: server.URL, Username: servers.CalendarUser, Password: servers.Password, Write: true}
+	return config.Calendar{Name: "home", CalDAV: server.URL, Username: servers.CalendarUser,
+		Password: servers.Password, Write: true}
 }
 
 func newDesk(t *testing.T, server servers.Radicale, name string) *desk {
@@ -59,7 +60,8 @@ func (d *desk) edit(args editArgs, want string) {
 	raw := must(json.Marshal(args))
 	var result agent.Result
 	err := tool.Gate(d.Context(), raw)
-	if d.meanwhile(); err == nil {
+	d.meanwhile()
+	if err == nil {
 		result, err = tool.Run(d.Context(), raw)
 	}
 	if err != nil {
@@ -99,7 +101,8 @@ func TestAgainstRadicale(t *testing.T) {
 
 func testSingle(d *desk) {
 	title := "Tea; with Zoë, \\ " + strings.Repeat("ü", 60)
-	add := editArgs{Action: "add", Title: title, Start: "2026-03-30T15:00", Notes: "a\r\nATTENDEE:mailto:x@example.com\nEND:VEVENT"}
+	add := editArgs{Action: "add", Title: title, Start: "2026-03-30T15:00",
+		Notes: "a\r\nATTENDEE:mailto:x@example.com\nEND:VEVENT"}
 	text := " | " + title + " | a ATTENDEE:mailto:x@example.com END:VEVENT"
 	d.edit(add, "Added Mon 2026-03-30 15:00-16:00")
 	d.edit(add, "in the calendar already")
@@ -118,15 +121,20 @@ func testSingle(d *desk) {
 
 // The clocks go forward on 29 March.
 func testSeries(d *desk) {
-	d.edit(editArgs{Action: "add", Title: "Choir", Start: "2026-03-16T19:00", End: "2026-03-16T20:30", Repeat: "FREQ=WEEKLY;BYDAY=MO;UNTIL=2026-04-06"}, "Added")
-	d.want("Mon 03-16 19:00-20:30 | Choir; Mon 03-23 19:00-20:30 | Choir; Mon 03-30 19:00-20:30 | Choir; Mon 04-06 19:00-20:30 | Choir")
+	d.edit(editArgs{Action: "add", Title: "Choir", Start: "2026-03-16T19:00", End: "2026-03-16T20:30",
+		Repeat: "FREQ=WEEKLY;BYDAY=MO;UNTIL=2026-04-06"}, "Added")
+	d.want("Mon 03-16 19:00-20:30 | Choir; Mon 03-23 19:00-20:30 | Choir; Mon 03-30 19:00-20:30 | Choir; " +
+		"Mon 04-06 19:00-20:30 | Choir")
 	second, third := d.id("03-23"), d.id("03-30")
 	d.edit(editArgs{Action: "cancel", ID: second}, "set scope")
 	d.edit(editArgs{Action: "cancel", ID: second, Scope: "one"}, "Cancelled only")
-	d.edit(editArgs{Action: "change", ID: third, Scope: "one", Start: "2026-04-01T18:00", Location: "Hall"}, "Changed only")
-	exceptions := "Mon 03-16 19:00-20:30 | Choir; Wed 04-01 18:00-19:30 | Choir | at Hall; Mon 04-06 19:00-20:30 | Choir"
+	d.edit(editArgs{Action: "change", ID: third, Scope: "one", Start: "2026-04-01T18:00", Location: "Hall"},
+		"Changed only")
+	exceptions := "Mon 03-16 19:00-20:30 | Choir; Wed 04-01 18:00-19:30 | Choir | at Hall; Mon 04-06 19:00-20:30 | " +
+		"Choir"
 	d.want(exceptions)
-	d.edit(editArgs{Action: "change", ID: d.id("04-06"), Scope: "series", Start: "2026-04-07T20:00", Title: "Band"}, "Changed all dates")
+	d.edit(editArgs{Action: "change", ID: d.id("04-06"), Scope: "series", Start: "2026-04-07T20:00", Title: "Band"},
+		"Changed all dates")
 	d.want("Tue 03-17 20:00-21:30 | Band; Wed 04-01 18:00-19:30 | Band | at Hall; Tue 04-07 20:00-21:30 | Band")
 	d.edit(editArgs{Action: "undo", ID: "4"}, "Undone")
 	d.want(exceptions)
@@ -137,7 +145,8 @@ func testSeries(d *desk) {
 }
 
 func testAllDay(d *desk) {
-	d.edit(editArgs{Action: "add", Title: "Away", Start: "2026-03-28", End: "2026-03-29", Repeat: "FREQ=WEEKLY;COUNT=3"}, "Added")
+	d.edit(editArgs{Action: "add", Title: "Away", Start: "2026-03-28", End: "2026-03-29",
+		Repeat: "FREQ=WEEKLY;COUNT=3"}, "Added")
 	d.edit(editArgs{Action: "cancel", ID: d.id("04-04"), Scope: "one"}, "Cancelled")
 	d.edit(editArgs{Action: "change", ID: d.id("03-28"), Scope: "series", Start: "2026-03-27"}, "Changed")
 	d.edit(editArgs{Action: "change", ID: d.id("04-10"), Scope: "one", Start: "2026-04-20"}, "Changed")
@@ -164,18 +173,21 @@ func testLastDate(d *desk) {
 }
 
 func testForeignSeries(d *desk) {
-	d.put(vevent("UID:e|DTSTAMP:20260101T000000Z|DTSTART;TZID=America/New_York:20260302T090000|DURATION:PT30M|RRULE:FREQ=WEEKLY;COUNT=2|" +
+	d.put(vevent("UID:e|DTSTAMP:20260101T000000Z|DTSTART;TZID=America/New_York:20260302T090000|DURATION:PT30M|" +
+		"RRULE:FREQ=WEEKLY;COUNT=2|" +
 		"SUMMARY:Call|X-COLOUR:teal|BEGIN:VALARM|ACTION:DISPLAY|DESCRIPTION:Soon|TRIGGER:-PT5M|END:VALARM"))
 	d.want("Mon 03-02 15:00-15:30 | Call; Mon 03-09 14:00-14:30 | Call")
 	before := d.stored()
 	d.edit(editArgs{Action: "change", ID: d.id("03-09"), Scope: "series", Start: "2026-03-09T16:00"}, "Changed")
 	d.want("Mon 03-02 17:00-17:30 | Call; Mon 03-09 16:00-16:30 | Call")
-	for _, kept := range []string{"X-COLOUR:teal", "TRIGGER:-PT5M", "TZID=America/New_York:20260302T110000", "SEQUENCE:1"} {
+	for _, kept := range []string{"X-COLOUR:teal", "TRIGGER:-PT5M",
+		"TZID=America/New_York:20260302T110000", "SEQUENCE:1"} {
 		if !strings.Contains(d.stored(), kept) {
 			d.Errorf("%s is missing in\n%s", kept, d.stored())
 		}
 	}
-	if d.edit(editArgs{Action: "undo", ID: "1"}, "Undone"); d.stored() != before {
+	d.edit(editArgs{Action: "undo", ID: "1"}, "Undone")
+	if d.stored() != before {
 		d.Errorf("the undo left\n%s\nwant\n%s", d.stored(), before)
 	}
 }
@@ -201,7 +213,8 @@ func testConcurrentEdit(d *desk) {
 }
 
 func testRefusals(d *desk) {
-	const series = "UID:e|DTSTAMP:20260101T000000Z|DTSTART:20260330T080000Z|DTEND:20260330T090000Z|SUMMARY:Gym|RRULE:FREQ=WEEKLY;BYDAY=MO,WE;COUNT=2"
+	const series = "UID:e|DTSTAMP:20260101T000000Z|DTSTART:20260330T080000Z|DTEND:20260330T090000Z|SUMMARY:Gym|" +
+		"RRULE:FREQ=WEEKLY;BYDAY=MO,WE;COUNT=2"
 	d.put(vevent(series))
 	id := d.id("03-30")
 	for want, args := range map[string]editArgs{
@@ -217,7 +230,8 @@ func testRefusals(d *desk) {
 		d.edit(args, want)
 	}
 	d.put(vevent(series + "|ORGANIZER:mailto:ann@example.com|ATTENDEE:mailto:bo@example.com"))
-	if d.edit(editArgs{Action: "change", ID: id, Scope: "one", Notes: "for Bo"}, "denied"); !strings.Contains(fmt.Sprint(d.asked), "for Bo") {
+	d.edit(editArgs{Action: "change", ID: id, Scope: "one", Notes: "for Bo"}, "denied")
+	if !strings.Contains(fmt.Sprint(d.asked), "for Bo") {
 		d.Errorf("the owner was asked %q", d.asked)
 	}
 	d.want("Mon 03-30 10:00-11:00 | Gym; Wed 04-01 10:00-11:00 | Gym")
@@ -235,7 +249,8 @@ func testDiscovery(t *testing.T, server servers.Radicale) {
 		settings := account(server)
 		settings.CalDAV, settings.Write = server.URL+path, false
 		c := reader(settings)
-		if got := call(t, c, arguments{From: "2026-06-01"}); !strings.Contains(got, "\nMon 2026-06-01 10:00-11:00 | Review") || c.Actions(d, nil) != nil {
+		got := call(t, c, arguments{From: "2026-06-01"})
+		if !strings.Contains(got, "\nMon 2026-06-01 10:00-11:00 | Review") || c.Actions(d, nil) != nil {
 			t.Errorf("read-only from %q: %s", path, got)
 		}
 	}
@@ -253,7 +268,8 @@ func testDiscovery(t *testing.T, server servers.Radicale) {
 
 func TestADefinedZoneAgreesWithTheSystems(t *testing.T) {
 	from := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	for _, name := range []string{"Europe/Berlin", "Europe/Dublin", "America/Santiago", "Australia/Lord_Howe", "Asia/Kolkata"} {
+	for _, name := range []string{"Europe/Berlin", "Europe/Dublin", "America/Santiago",
+		"Australia/Lord_Howe", "Asia/Kolkata"} {
 		loc := must(time.LoadLocation(name))
 		text := must(New(nil, loc).newObject("u", editArgs{Repeat: "FREQ=DAILY"}, span{start: from, end: from}))
 		f := &feed{request: request{to: from.AddDate(zoneYears, 0, 0)}}

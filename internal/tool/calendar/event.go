@@ -22,12 +22,12 @@ type event struct {
 
 	start  stamp
 	length length
-	// original is the date that an override stands for, and onward says that it changes all later ones too.
+	// original is the date that an override replaces, and onward says that it changes all later dates too.
 	original *stamp
 	onward   bool
 }
 
-// parse reads what every kind of event has. An override's times that name no zone are in floating.
+// parse reads what every kind of event has. An override's times that name no zone get the zone floating.
 func (f *feed) parse(c *ical.Component, floating zone) (e event, err error) {
 	e = event{Component: c, cancelled: strings.EqualFold(value(c, ical.PropStatus), "CANCELLED")}
 	e.sequence, _ = strconv.Atoi(value(c, ical.PropSequence)) // Without one, it is the first revision.
@@ -63,8 +63,8 @@ func (f *feed) parse(c *ical.Component, floating zone) (e event, err error) {
 	return e, nil
 }
 
-// besideEnd completes a start that says less than its end: one with no zone is on the end's clock,
-// and a date is that day's midnight if the event ends within a day.
+// besideEnd fills in what a start lacks from the event's end. A start with no zone gets the end's zone, and a bare date
+// becomes that day's midnight if the event ends within a day.
 func (f *feed) besideEnd(s stamp, start, end *ical.Prop) stamp {
 	last, err := f.stamp(end, end.Value, s.zone)
 	if s.isDate {
@@ -77,7 +77,8 @@ func (f *feed) besideEnd(s stamp, start, end *ical.Prop) stamp {
 		}
 		s.isDate = false
 	}
-	if err == nil && !last.isDate && start.Params.Get(ical.PropTimezoneID) == "" && !strings.ContainsAny(start.Value, "Zz") {
+	if err == nil && !last.isDate && start.Params.Get(ical.PropTimezoneID) == "" &&
+		!strings.ContainsAny(start.Value, "Zz") {
 		s.zone = last.zone
 	}
 	return s

@@ -60,7 +60,7 @@ func (o occurrence) repeats() bool {
 	return o.event.original != nil || o.event.rules() != nil || o.event.Props.Get(ical.PropRecurrenceDates) != nil
 }
 
-// id names the occurrence for as long as it stays as it was listed. So a change is never based on an outdated listing.
+// id identifies the occurrence. It changes when the event does, so an edit based on an outdated listing fails.
 func (o occurrence) id() string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, o.object.url, o.original.instant().Unix(), o.start.Unix(), o.end.Unix(), o.event.rules())
@@ -91,7 +91,8 @@ func (f *feed) readICS(ctx context.Context, client *http.Client) error {
 		return err
 	}
 	if !strings.Contains(strings.ToUpper(clip.Head(data, 1024)), "BEGIN:VCALENDAR") {
-		return errors.New("it is not an ICS calendar; use the address or file that ends in .ics, not the calendar's web page")
+		return errors.New("it is not an ICS calendar; use the address or file that ends in .ics, " +
+			"not the calendar's web page")
 	}
 	if !strings.Contains(strings.ToUpper(clip.Tail(data, 1024)), "END:VCALENDAR") {
 		f.note("it is cut short, so events may be missing")
@@ -145,7 +146,8 @@ func (f *feed) addEvents(ctx context.Context, data string) error {
 	return nil
 }
 
-// takeZones notes a VCALENDAR's definitions. Each CalDAV object repeats them, so a zone that is defined as before is not worked out again.
+// takeZones records a VCALENDAR's time zones. Each CalDAV object repeats them, so a zone whose definition is unchanged
+// is not computed again.
 func (f *feed) takeZones(data string) {
 	if f.defined == nil {
 		f.defined, f.zones = map[string]chunk{}, map[string]zone{}
@@ -172,10 +174,11 @@ func byUID(data string) (groups [][]chunk) {
 	return groups
 }
 
-// try turns the failure of work on one event into a note.
+// try runs work on one event. A failure becomes a note in the listing, and the other events are still listed.
 func (f *feed) try(title string, work func() error) {
 	if err := guard(work); err != nil {
-		f.note(fmt.Sprintf("the event %q may be missing or wrong: %s", cmp.Or(f.line(title, 60), "(no title)"), f.line(err.Error(), 150)))
+		f.note(fmt.Sprintf("the event %q may be missing or wrong: %s", cmp.Or(f.line(title, 60), "(no title)"),
+			f.line(err.Error(), 150)))
 	}
 }
 
@@ -186,7 +189,8 @@ func (f *feed) line(text string, limit int) string {
 }
 
 func (f *feed) note(problem string) {
-	if f.bad++; f.bad <= maxNotes {
+	f.bad++
+	if f.bad <= maxNotes {
 		f.problems = append(f.problems, problem)
 	}
 }

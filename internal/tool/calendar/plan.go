@@ -18,7 +18,8 @@ import (
 
 func (s source) mayWrite() error {
 	if !s.Write {
-		return fmt.Errorf(`calendar %s is read-only; the owner can set "write": true on a CalDAV calendar in config.json`, s.Name)
+		return fmt.Errorf(`calendar %s is read-only; `+
+			`the owner can set "write": true on a CalDAV calendar in config.json`, s.Name)
 	}
 	return nil
 }
@@ -36,14 +37,15 @@ func (c *Client) sourceCalled(name string) (_ source, collection string, err err
 func (c *Client) parseID(id string) (_ source, date time.Time, err error) {
 	if parts := strings.Split(strings.TrimSpace(id), "."); len(parts) == 3 {
 		number, _ := strconv.Atoi(parts[0])
-		if date, err = time.Parse(dateValue, parts[1]); err == nil && number >= 1 && number <= len(c.sources) {
+		date, err = time.Parse(dateValue, parts[1])
+		if err == nil && number >= 1 && number <= len(c.sources) {
 			return c.sources[number-1], date, c.sources[number-1].mayWrite()
 		}
 	}
 	return source{}, date, fmt.Errorf("%q is not an event's id; take one from the calendar tool", clip.Line(id, 40))
 }
 
-// feedFor lists what a source has from a time to a day later.
+// feedFor lists a source's events in the 24 hours from a given time.
 func (c *Client) feedFor(ctx context.Context, s source, from time.Time) (*feed, error) {
 	f := &feed{source: s, local: c.loc, request: request{from: from, to: from.Add(day)}}
 	if err := f.read(ctx, c.client); err != nil {
@@ -52,15 +54,19 @@ func (c *Client) feedFor(ctx context.Context, s source, from time.Time) (*feed, 
 	return f, nil
 }
 
-// span reads the start and end that were given. What was not is taken from the span before, if there is one.
+// span parses the start and end in args. Whichever is missing comes from before, the event's old span, if any.
 func (c *Client) span(args editArgs, before *span) (s span, err error) {
 	isDate := func(text string) bool { return len(strings.TrimSpace(text)) == len(time.DateOnly) }
 	if args.Start == "" && before != nil {
 		s = *before
-	} else if s.start, err = c.parseTime(args.Start, 0); err != nil {
-		return s, fmt.Errorf("start: %w", err)
-	} else if s.allDay = isDate(args.Start); s.allDay && before != nil && !before.allDay && args.End == "" {
-		return s, errors.New("give the time of day as well; to make it all day, give dates for both start and end")
+	} else {
+		if s.start, err = c.parseTime(args.Start, 0); err != nil {
+			return s, fmt.Errorf("start: %w", err)
+		}
+		s.allDay = isDate(args.Start)
+		if s.allDay && before != nil && !before.allDay && args.End == "" {
+			return s, errors.New("give the time of day as well; to make it all day, give dates for both start and end")
+		}
 	}
 	dates := plainNotation(true, c.loc)
 	switch sameKind := before != nil && before.allDay == s.allDay; {
@@ -113,7 +119,8 @@ func (c *Client) planAdd(ctx context.Context, args editArgs) (p plan, err error)
 	if err != nil {
 		return p, err
 	}
-	if p.summary = "Added " + c.describe(added); args.Repeat != "" {
+	p.summary = "Added " + c.describe(added)
+	if args.Repeat != "" {
 		p.summary += ", repeating " + strings.Join(added.event.rules(), " ")
 	}
 	p.needless = slices.ContainsFunc(f.found, func(o occurrence) bool {
@@ -127,7 +134,8 @@ func chooseCollection(all []collection, name string) (collection, error) {
 	var fitting []collection
 	for _, in := range all {
 		if !in.readOnly {
-			if labels = append(labels, in.label); name == "" || strings.EqualFold(name, in.name) {
+			labels = append(labels, in.label)
+			if name == "" || strings.EqualFold(name, in.name) {
 				fitting = append(fitting, in)
 			}
 		}
@@ -174,7 +182,8 @@ func (c *Client) newRule(text string, n notation, start time.Time) (string, erro
 		}
 		if n.isDate {
 			until = clip.Head(until, len(dateValue))
-		} else if wall, err := time.Parse(timeValue, clip.Head(until+"T235959", len(timeValue))); err == nil && !strings.HasSuffix(until, "Z") {
+		} else if wall, err := time.Parse(timeValue, clip.Head(until+"T235959", len(timeValue))); err == nil &&
+			!strings.HasSuffix(until, "Z") {
 			until = inLocation(c.loc)(wall).UTC().Format(timeValue) + "Z"
 		}
 		parts[i] = "UNTIL=" + until
@@ -184,8 +193,10 @@ func (c *Client) newRule(text string, n notation, start time.Time) (string, erro
 		return "", errors.New("repeat is one rule, with COUNT or UNTIL but not both")
 	}
 	var walls []time.Time
-	if err := guard(func() (err error) { walls, err = new(expander).expand(rule, first, start, start); return err }); err != nil {
-		return "", fmt.Errorf("repeat takes a rule like FREQ=WEEKLY;BYDAY=MO;COUNT=6, but %s", clip.Line(err.Error(), 150))
+	err := guard(func() (err error) { walls, err = new(expander).expand(rule, first, start, start); return err })
+	if err != nil {
+		return "", fmt.Errorf("repeat takes a rule like FREQ=WEEKLY;BYDAY=MO;COUNT=6, but %s",
+			clip.Line(err.Error(), 150))
 	}
 	if !slices.ContainsFunc(walls, first.wall.Equal) {
 		return "", fmt.Errorf("start, %s, is no date of that rule; give the first one", start.Format(dayLayout))
@@ -203,7 +214,8 @@ func (c *Client) preview(ctx context.Context, p *plan, when span) (occurrence, e
 			return o, err
 		}
 	}
-	return occurrence{}, cmp.Or(err, errors.New("the event would not come out at that time, so nothing was changed; choose another, or use a calendar program"))
+	return occurrence{}, cmp.Or(err, errors.New("the event would not come out at that time, so nothing was changed; "+
+		"choose another, or use a calendar program"))
 }
 
 func (c *Client) find(ctx context.Context, id string) (occurrence, error) {
@@ -217,7 +229,8 @@ func (c *Client) find(ctx context.Context, id string) (occurrence, error) {
 	}
 	i := slices.IndexFunc(f.found, func(o occurrence) bool { return o.id() == strings.TrimSpace(id) })
 	if i < 0 {
-		return occurrence{}, errors.New("that event has changed or is gone since it was listed; list it again" + f.notes())
+		return occurrence{}, errors.New("that event has changed or is gone since it was listed; list it again" +
+			f.notes())
 	}
 	return f.found[i], nil
 }
@@ -243,7 +256,8 @@ func (c *Client) planChange(ctx context.Context, args editArgs, cancel bool) (pl
 	} else if at.repeats() {
 		what = "only " + what
 	}
-	if p.summary = "Cancelled " + what; cancel && (whole || !at.repeats()) {
+	p.summary = "Cancelled " + what
+	if cancel && (whole || !at.repeats()) {
 		return p, nil
 	}
 	when := span{at.start, at.end, at.allDay}

@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	errIntricate = errors.New("this series is too intricate for that; move single dates, or cancel it and add a new one")
-	weekdays     = []string{"SU", "MO", "TU", "WE", "TH", "FR", "SA"}
+	errIntricate = errors.New("this series is too intricate for that; move single dates, " +
+		"or cancel it and add a new one")
+	weekdays = []string{"SU", "MO", "TU", "WE", "TH", "FR", "SA"}
 )
 
 // A span is when an event is. The end of an all-day one is the midnight after it.
@@ -24,7 +25,8 @@ type span struct {
 	allDay     bool
 }
 
-// A revision is an object that is being changed at one of its occurrences. All that the change does not concern is kept.
+// A revision is a calendar object that is being edited at one of its occurrences. Properties that the edit does not
+// touch are kept.
 type revision struct {
 	*series
 	doc *ical.Calendar
@@ -94,20 +96,20 @@ func (r *revision) text() (string, error) {
 	return encode(r.doc)
 }
 
-// touch tells other programs that an event is newer than their copy.
+// touch marks an event as modified, so that other programs see that it is newer than their copy.
 func (r *revision) touch(e event) {
 	setRaw(e.Component, ical.PropSequence, strconv.Itoa(max(e.sequence, r.master.sequence)+1))
 	e.Props.SetDateTime(ical.PropDateTimeStamp, r.now.UTC())
 	e.Props.SetDateTime(ical.PropLastModified, r.now.UTC())
 }
 
-// override returns the event that stands for the occurrence alone, if there is one.
+// override returns the event that replaces this one occurrence, if there is one.
 func (r *revision) override() (e event, found bool) {
 	e, found = r.overrides[r.slot(r.at.original)]
 	return e, found
 }
 
-// originalWall is the occurrence's date by the rule, on the master's clock.
+// originalWall is the wall-clock time, in the master's zone, at which the rule puts the occurrence.
 func (r *revision) originalWall() time.Time {
 	if r.master.start.isDate {
 		return time.Unix(r.slot(r.at.original).unix, 0).UTC()
@@ -125,7 +127,7 @@ func (r *revision) cancelOne() {
 	}
 }
 
-// changeOne changes a single event, or gives one date of a series an override. It stays when it is if to is nil.
+// changeOne changes a single event, or gives one date of a series an override. A nil `to` keeps the event's time.
 func (r *revision) changeOne(to *span, texts map[string]string) {
 	e, found := r.override()
 	switch {
@@ -134,7 +136,8 @@ func (r *revision) changeOne(to *span, texts map[string]string) {
 	case !found:
 		e = r.master
 		e.Component = &ical.Component{Name: e.Name, Props: maps.Clone(e.Props), Children: e.Children}
-		for _, name := range []string{ical.PropRecurrenceRule, ical.PropRecurrenceDates, ical.PropExceptionDates, "EXRULE"} {
+		for _, name := range []string{ical.PropRecurrenceRule, ical.PropRecurrenceDates,
+			ical.PropExceptionDates, "EXRULE"} {
 			e.Props.Del(name)
 		}
 		e.Props.Set(notationOf(r.master).prop(ical.PropRecurrenceID, r.originalWall()))
@@ -158,7 +161,8 @@ func (r *revision) place(e event, to span) {
 	n.setTimes(e.Component, n.wall(to.start), to)
 }
 
-// changeSeries changes all dates. One that has its own time or text keeps that, unless it is the occurrence at hand.
+// changeSeries changes all dates of a series. An override keeps its own time or text, unless it is the occurrence being
+// edited.
 func (r *revision) changeSeries(to *span, texts map[string]string) error {
 	if r.master.Component == nil {
 		return errors.New("this calendar has only single dates of that series; change them one by one")
@@ -184,7 +188,8 @@ func (r *revision) changeSeries(to *span, texts map[string]string) error {
 	return nil
 }
 
-// moveSeries shifts the series on its own clock, so that summer time moves nothing, and shifts the exceptions with it.
+// moveSeries shifts a series and its exceptions. It works in the series' wall-clock time, so that every date keeps the
+// same time of day across a change to summer time.
 func (r *revision) moveSeries(to span, own event) error {
 	m, n := r.master, notationOf(r.master)
 	if n.isDate != to.allDay {
@@ -196,14 +201,15 @@ func (r *revision) moveSeries(to span, own event) error {
 		if n.isDate {
 			return time.Unix(r.slot(t).unix, 0).UTC().Add(shift)
 		}
-		if t.isDate { // It stands for that day's date of the series.
+		if t.isDate { // A bare date means the series' occurrence on that day.
 			return t.wall.Add(m.start.wall.Sub(m.start.wall.Truncate(day)) + shift)
 		}
 		return wallIn(n.zone, t).Add(shift)
 	}
 	for i, rule := range m.Props[ical.PropRecurrenceRule] {
 		var err error
-		if m.Props[ical.PropRecurrenceRule][i].Value, err = shiftRule(rule.Value, n, m.start.wall, from, shift); err != nil {
+		m.Props[ical.PropRecurrenceRule][i].Value, err = shiftRule(rule.Value, n, m.start.wall, from, shift)
+		if err != nil {
 			return err
 		}
 	}
@@ -213,14 +219,16 @@ func (r *revision) moveSeries(to span, own event) error {
 			return errIntricate
 		}
 		m.Props.Del(name)
-		if err := r.eachDate(old, m.start, m.length, func(t stamp, _ length) { m.Props.Add(n.prop(name, shifted(t))) }); err != nil {
+		err := r.eachDate(old, m.start, m.length, func(t stamp, _ length) { m.Props.Add(n.prop(name, shifted(t))) })
+		if err != nil {
 			return err
 		}
 	}
 	for _, e := range r.overrides {
 		wall := shifted(*e.original)
 		e.Props.Set(n.prop(ical.PropRecurrenceID, wall))
-		if e.Component == own.Component || e.cancelled || e.start.instant().Equal(e.original.instant()) && e.length == m.length {
+		keptItsTime := e.start.instant().Equal(e.original.instant()) && e.length == m.length
+		if e.Component == own.Component || e.cancelled || keptItsTime {
 			n.setTimes(e.Component, wall, to)
 		}
 	}
@@ -228,7 +236,8 @@ func (r *revision) moveSeries(to span, own event) error {
 	return nil
 }
 
-// shiftRule returns the rule whose dates are all later by shift, given its first and one more, or refuses if there is none.
+// shiftRule rewrites a recurrence rule so that all its dates are later by shift. first is the series' first date, and
+// one is the date being moved. It returns errIntricate if no rule can express the result.
 func shiftRule(rule string, n notation, first, one time.Time, shift time.Duration) (string, error) {
 	rule = strings.ToUpper(strings.Trim(rule, "; "))
 	if rule == "" || shift == 0 {
@@ -236,12 +245,14 @@ func shiftRule(rule string, n notation, first, one time.Time, shift time.Duratio
 	}
 	days := int(one.Add(shift).Truncate(day).Sub(one.Truncate(day)) / day)
 	byMonth := strings.Contains(rule, "FREQ=MONTHLY") || strings.Contains(rule, "FREQ=YEARLY")
-	if moved := first.Add(shift); days != 0 && byMonth && (moved.Month() != first.Month() || moved.Day() > 28 || first.Day() > 28) {
+	moved := first.Add(shift)
+	if days != 0 && byMonth && (moved.Month() != first.Month() || moved.Day() > 28 || first.Day() > 28) {
 		return "", errIntricate // Not every month has such a day.
 	}
 	parts := strings.Split(rule, ";")
 	for i, part := range parts {
-		switch name, value, _ := strings.Cut(part, "="); {
+		name, value, _ := strings.Cut(part, "=")
+		switch {
 		case name == "UNTIL":
 			until, err := shiftUntil(value, n, shift, days)
 			if err != nil {

@@ -16,7 +16,8 @@ const (
 	maxFeedSteps = 20_000_000
 
 	// rrule-go cannot be interrupted, and searches for a date that never comes up to the year 9999.
-	// The calendar repeats every 400 years, so rules are expanded this many years on, where that end is near.
+	// The Gregorian calendar repeats every 400 years, so rules are expanded this many years in the future, where such a
+	// search ends soon.
 	yearsOn = 7600
 )
 
@@ -41,14 +42,16 @@ func (e *expander) expand(text string, first stamp, from, to time.Time) (walls [
 	}
 	next, before := rule.Iterator(), e.steps
 	for n := 0; ; n++ {
-		if e.steps++; n > maxRuleSteps || len(walls) > maxRuleDates {
+		e.steps++
+		if n > maxRuleSteps || len(walls) > maxRuleDates {
 			return walls, errors.New("it repeats too often")
 		}
 		wall, ok := next()
 		if !ok && (option.Count == 0 || n < option.Count) {
 			e.steps = before + maxRuleSteps // About what the fruitless search has cost.
 		}
-		if wall = wall.AddDate(-yearsOn, 0, 0); !ok || wall.After(to) {
+		wall = wall.AddDate(-yearsOn, 0, 0)
+		if !ok || wall.After(to) {
 			return walls, nil
 		}
 		if !wall.Before(from) && !ended(wall) {

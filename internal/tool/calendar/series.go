@@ -10,7 +10,7 @@ import (
 	"github.com/emersion/go-ical"
 )
 
-// addUID lists the events that share a UID. Of each only the newest revision counts.
+// addUID lists the events that share a UID. Only the newest revision of each counts.
 func (f *feed) addUID(ctx context.Context, components []chunk) {
 	var masters, overrides []event
 	floating := inLocation(f.local)
@@ -35,7 +35,8 @@ func (f *feed) addUID(ctx context.Context, components []chunk) {
 				return err
 			})
 		}
-		if masters = newestMasters(masters); len(masters) > 0 && !masters[0].cancelled {
+		masters = newestMasters(masters)
+		if len(masters) > 0 && !masters[0].cancelled {
 			floating = masters[0].start.zone
 		}
 	}
@@ -81,9 +82,10 @@ type slot struct {
 	isDay bool
 }
 
-// newSeries takes the overrides from the oldest revision to the newest.
+// newSeries expects the overrides in order, from the oldest revision to the newest.
 func newSeries(f *feed, master event, overrides []event) *series {
-	s := &series{feed: f, master: master, excluded: map[slot]bool{}, overrides: map[slot]event{}, listed: map[slot]bool{}}
+	s := &series{feed: f, master: master, excluded: map[slot]bool{}, overrides: map[slot]event{},
+		listed: map[slot]bool{}}
 	for _, e := range overrides {
 		s.overrides[s.slot(*e.original)] = e
 	}
@@ -96,7 +98,8 @@ func newSeries(f *feed, master event, overrides []event) *series {
 	return s
 }
 
-// slot goes by the day in an all-day series, although programs name its dates by a midnight in some zone.
+// slot returns the slot of a date. In an all-day series that is its day, even where a program has written it as
+// midnight in some zone.
 func (s *series) slot(t stamp) slot {
 	if !t.isDate && !s.master.start.isDate {
 		return slot{unix: t.instant().Unix()}
@@ -112,7 +115,9 @@ func dayOf(wall time.Time) slot { return slot{wall.Truncate(day).Unix(), true} }
 // add lists the dates that overlap the range. After a fault, the dates found before it remain.
 func (s *series) add() error {
 	m := s.master
-	err := s.eachDate(m.Props[ical.PropExceptionDates], m.start, m.length, func(t stamp, _ length) { s.excluded[s.slot(t)] = true })
+	err := s.eachDate(m.Props[ical.PropExceptionDates], m.start, m.length, func(t stamp, _ length) {
+		s.excluded[s.slot(t)] = true
+	})
 	s.addOverrides()
 	if err != nil || m.text == "" && s.onward == nil {
 		return err
@@ -122,7 +127,8 @@ func (s *series) add() error {
 	for _, e := range s.onward {
 		if !e.cancelled {
 			shift := e.start.instant().Sub(e.original.instant())
-			from = slices.MinFunc([]time.Time{from, s.from.Add(-shift - e.length.days - e.length.exact)}, time.Time.Compare)
+			from = slices.MinFunc([]time.Time{from, s.from.Add(-shift - e.length.days - e.length.exact)},
+				time.Time.Compare)
 			to = slices.MaxFunc([]time.Time{to, s.to.Add(-shift)}, time.Time.Compare)
 		}
 	}
@@ -163,7 +169,7 @@ func (s *series) addDate(t stamp, l length) {
 	if i == 0 {
 		s.list(s.master, t, t, l)
 	} else if e := s.onward[i-1]; !e.cancelled {
-		// The distance from the changed date is kept on the clock, so that summer time moves nothing.
+		// The distance from the changed date is measured in wall-clock time, so summer time does not alter it.
 		distance := t.wall.Sub(wallIn(t.zone, *e.original))
 		if t.isDate {
 			distance = t.wall.Sub(time.Unix(s.slot(*e.original).unix, 0))
@@ -200,7 +206,9 @@ func (s *series) obsolete(at slot, e event) bool {
 		return false
 	}
 	found, original := false, e.original.instant()
-	err := s.eachOriginal(original, original, func(t stamp, _ length) { found = found || s.slot(t) == at || dayOf(t.wall) == at })
+	err := s.eachOriginal(original, original, func(t stamp, _ length) {
+		found = found || s.slot(t) == at || dayOf(t.wall) == at
+	})
 	return err == nil && !found
 }
 
@@ -215,7 +223,8 @@ func (s *series) list(e event, original, t stamp, l length) {
 	case len(s.found) == maxOccurrences:
 		s.full = true
 	default:
-		o := occurrence{start: t.instant(), end: l.after(t), allDay: t.isDate, calendar: s.Name, event: e, original: original, series: s, object: s.object}
+		o := occurrence{start: t.instant(), end: l.after(t), allDay: t.isDate, calendar: s.Name, event: e,
+			original: original, series: s, object: s.object}
 		if s.object != nil {
 			o.calendar = s.object.in.label
 		}

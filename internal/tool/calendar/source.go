@@ -33,7 +33,8 @@ func (s source) load(ctx context.Context, client *http.Client) (string, error) {
 	defer body.Close()
 	// Only a byte order mark starts a decoder: a long line may be folded in the middle of a character.
 	var data strings.Builder
-	size, err := io.Copy(&data, transform.NewReader(io.LimitReader(body, maxFeedBytes+4), unicode.BOMOverride(transform.Nop)))
+	decoded := transform.NewReader(io.LimitReader(body, maxFeedBytes+4), unicode.BOMOverride(transform.Nop))
+	size, err := io.Copy(&data, decoded)
 	switch {
 	case err != nil && s.URL != "":
 		return "", withoutURL(err, "url")
@@ -85,7 +86,7 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// withoutURL says what went wrong in words of our own, because those of net/http quote the URL. The key is its setting.
+// withoutURL rewords an error, because those of net/http quote the secret URL. key names the URL's setting.
 func withoutURL(err error, key string) error {
 	switch {
 	case errors.Is(err, errRedirects):

@@ -48,7 +48,8 @@ func chunks(data, kind string) iter.Seq[chunk] {
 				if c != nil && !yield(c) {
 					return
 				}
-				if c, inAlarm = nil, false; name == "BEGIN" {
+				c, inAlarm = nil, false
+				if name == "BEGIN" {
 					c = chunk{line}
 				}
 			case c != nil && (component == "STANDARD" || component == "DAYLIGHT"):
@@ -100,7 +101,8 @@ func (c chunk) decode() (*ical.Component, error) {
 func hasLongParameters(line string) bool {
 	quoted := false
 	for i := 0; i < len(line) && (quoted || line[i] != ':'); i++ {
-		if quoted = quoted != (line[i] == '"'); i > maxParameterBytes {
+		quoted = quoted != (line[i] == '"')
+		if i > maxParameterBytes {
 			return true
 		}
 	}

@@ -55,7 +55,8 @@ func (n notation) wall(t time.Time) time.Time {
 
 func (n notation) prop(name string, wall time.Time) *ical.Prop {
 	prop := ical.NewProp(name)
-	switch prop.Value = wall.Format(timeValue); {
+	prop.Value = wall.Format(timeValue)
+	switch {
 	case n.isDate:
 		prop.Value = wall.Format(dateValue)
 		prop.Params.Set(ical.ParamValue, string(ical.ValueDate))
@@ -72,7 +73,8 @@ func (n notation) setTimes(c *ical.Component, wall time.Time, s span) {
 	end := n.wall(n.zone(wall).Add(s.end.Sub(s.start)))
 	c.Props.Set(n.prop(ical.PropDateTimeStart, wall))
 	c.Props.Del(ical.PropDuration)
-	if c.Props.Del(ical.PropDateTimeEnd); s.end.After(s.start) {
+	c.Props.Del(ical.PropDateTimeEnd)
+	if s.end.After(s.start) {
 		c.Props.Set(n.prop(ical.PropDateTimeEnd, end))
 	}
 }
@@ -91,7 +93,8 @@ func setText(c *ical.Component, name, text string) {
 		}
 		return r
 	}, strings.TrimSpace(text))
-	if c.Props.Del(name); text != "" {
+	c.Props.Del(name)
+	if text != "" {
 		c.Props.SetText(name, text)
 	}
 }
@@ -144,7 +147,8 @@ func definition(loc *time.Location, from time.Time) *ical.Component {
 			period.Props.Add(notation{}.prop(ical.PropRecurrenceDates, left))
 		}
 		_, next := at.ZoneBounds()
-		if before = offset; !next.IsZero() && !next.After(at) { // ZoneBounds can stand still on a leap year's last day.
+		before = offset
+		if !next.IsZero() && !next.After(at) { // ZoneBounds can stand still on a leap year's last day.
 			next = at.Add(day)
 		}
 		at = next

@@ -13,8 +13,8 @@ import (
 	"github.com/emersion/go-ical"
 )
 
-// A zone says when its clock shows a wall time. As RFC 5545 has it, a time that
-// is repeated means the first, and one that is skipped has the offset before the gap.
+// A zone converts a wall-clock time to an instant. As RFC 5545 requires, a time that occurs twice means the first, and
+// one that is skipped has the offset from before the gap.
 type zone func(wall time.Time) time.Time
 
 func inLocation(loc *time.Location) zone {
@@ -36,8 +36,9 @@ func (f *feed) zone(id string) (zone, error) {
 	z, known := f.zones[id]
 	if !known {
 		f.zones[id] = nil // A failure is remembered too.
-		if z = named(id); z == nil && f.defined[id] != nil {
-			_ = guard(func() (err error) { z, err = f.define(f.defined[id]); return err }) // Its name may yet tell.
+		z = named(id)
+		if z == nil && f.defined[id] != nil {
+			_ = guard(func() (err error) { z, err = f.define(f.defined[id]); return err }) // On failure, try its name.
 		}
 		if z == nil {
 			z = named(windowsZone(id))
@@ -80,7 +81,7 @@ func misspelt(id string) zone {
 	return nil
 }
 
-// A change sets the offset of all wall times from its own on.
+// A change is a transition between two UTC offsets, which takes effect at a wall-clock time.
 type change struct {
 	wall     time.Time
 	from, to time.Duration
@@ -97,7 +98,8 @@ func (f *feed) define(c chunk) (zone, error) {
 		from, fromErr := parseOffset(value(period, ical.PropTimezoneOffsetFrom))
 		to, toErr := parseOffset(value(period, ical.PropTimezoneOffsetTo))
 		onsets, err := f.onsets(period, from)
-		if err = cmp.Or(fromErr, toErr, err); err != nil {
+		err = cmp.Or(fromErr, toErr, err)
+		if err != nil {
 			return nil, err
 		}
 		for _, wall := range onsets {
@@ -140,24 +142,28 @@ func parseOffset(text string) (time.Duration, error) {
 
 // windowsZone is the IANA name for the most used of Outlook's zones, for feeds that do not define them.
 func windowsZone(id string) string {
-	const names = "Hawaiian=Pacific/Honolulu,Alaskan=America/Anchorage,Pacific=America/Los_Angeles,US Mountain=America/Phoenix," +
-		"Mountain=America/Denver,Central=America/Chicago,Central America=America/Guatemala,Canada Central=America/Regina," +
-		"Central (Mexico)=America/Mexico_City,Eastern=America/New_York,US Eastern=America/Indiana/Indianapolis,Atlantic=America/Halifax," +
-		"Newfoundland=America/St_Johns,SA Pacific=America/Bogota,SA Western=America/La_Paz,SA Eastern=America/Cayenne," +
-		"Pacific SA=America/Santiago,E. South America=America/Sao_Paulo,Argentina=America/Argentina/Buenos_Aires," +
-		"GMT=Europe/London,Greenwich=Atlantic/Reykjavik,W. Europe=Europe/Berlin,Romance=Europe/Paris,Central Europe=Europe/Budapest," +
-		"Central European=Europe/Warsaw,E. Europe=Europe/Chisinau,FLE=Europe/Kyiv,GTB=Europe/Bucharest,Turkey=Europe/Istanbul," +
+	const names = "Hawaiian=Pacific/Honolulu,Alaskan=America/Anchorage,Pacific=America/Los_Angeles," +
+		"US Mountain=America/Phoenix,Mountain=America/Denver,Central=America/Chicago," +
+		"Central America=America/Guatemala,Canada Central=America/Regina,Central (Mexico)=America/Mexico_City," +
+		"Eastern=America/New_York,US Eastern=America/Indiana/Indianapolis,Atlantic=America/Halifax," +
+		"Newfoundland=America/St_Johns,SA Pacific=America/Bogota,SA Western=America/La_Paz," +
+		"SA Eastern=America/Cayenne,Pacific SA=America/Santiago,E. South America=America/Sao_Paulo," +
+		"Argentina=America/Argentina/Buenos_Aires,GMT=Europe/London,Greenwich=Atlantic/Reykjavik," +
+		"W. Europe=Europe/Berlin,Romance=Europe/Paris,Central Europe=Europe/Budapest,Central European=Europe/Warsaw," +
+		"E. Europe=Europe/Chisinau,FLE=Europe/Kyiv,GTB=Europe/Bucharest,Turkey=Europe/Istanbul," +
 		"Russian=Europe/Moscow,Morocco=Africa/Casablanca,W. Central Africa=Africa/Lagos,Egypt=Africa/Cairo," +
-		"South Africa=Africa/Johannesburg,E. Africa=Africa/Nairobi,Israel=Asia/Jerusalem,Arab=Asia/Riyadh,Arabic=Asia/Baghdad," +
-		"Arabian=Asia/Dubai,Iran=Asia/Tehran,Pakistan=Asia/Karachi,India=Asia/Kolkata,Sri Lanka=Asia/Colombo,Nepal=Asia/Kathmandu," +
-		"Bangladesh=Asia/Dhaka,SE Asia=Asia/Bangkok,China=Asia/Shanghai,Singapore=Asia/Singapore,Taipei=Asia/Taipei,Tokyo=Asia/Tokyo," +
-		"Korea=Asia/Seoul,W. Australia=Australia/Perth,AUS Central=Australia/Darwin,Cen. Australia=Australia/Adelaide," +
-		"E. Australia=Australia/Brisbane,AUS Eastern=Australia/Sydney,Tasmania=Australia/Hobart,New Zealand=Pacific/Auckland"
+		"South Africa=Africa/Johannesburg,E. Africa=Africa/Nairobi,Israel=Asia/Jerusalem,Arab=Asia/Riyadh," +
+		"Arabic=Asia/Baghdad,Arabian=Asia/Dubai,Iran=Asia/Tehran,Pakistan=Asia/Karachi,India=Asia/Kolkata," +
+		"Sri Lanka=Asia/Colombo,Nepal=Asia/Kathmandu,Bangladesh=Asia/Dhaka,SE Asia=Asia/Bangkok,China=Asia/Shanghai," +
+		"Singapore=Asia/Singapore,Taipei=Asia/Taipei,Tokyo=Asia/Tokyo,Korea=Asia/Seoul,W. Australia=Australia/Perth," +
+		"AUS Central=Australia/Darwin,Cen. Australia=Australia/Adelaide,E. Australia=Australia/Brisbane," +
+		"AUS Eastern=Australia/Sydney,Tasmania=Australia/Hobart,New Zealand=Pacific/Auckland"
 	if before, ok := strings.CutSuffix(id, " Time (US & Canada)"); ok { // As Outlook shows it, after the offset.
 		id = before[strings.LastIndexByte(before, ' ')+1:]
 	}
 	for pair := range strings.SplitSeq(names, ",") {
-		if windows, iana, _ := strings.Cut(pair, "="); strings.EqualFold(windows, strings.Replace(id, " Standard Time", "", 1)) {
+		windows, iana, _ := strings.Cut(pair, "=")
+		if strings.EqualFold(windows, strings.Replace(id, " Standard Time", "", 1)) {
 			return iana
 		}
 	}

@@ -26,7 +26,8 @@ func (c *Client) Dial(ctx context.Context, network, address string) (net.Conn, e
 // shellText is the most text, in bytes, of a page that is only a frame for its scripts to fill.
 const shellText = 200
 
-// Renderer returns a page's HTML after its scripts have run, and the address that it has come to. Both are empty if no browser can run.
+// Renderer returns a page's HTML after its scripts have run, and the address that it has come to. Both are empty if no
+// browser can run.
 type Renderer func(ctx context.Context, address string) (html, final string, err error)
 
 // Rendering returns a client that has pages rendered if they need JavaScript.
@@ -36,9 +37,11 @@ func (c *Client) Rendering(render Renderer) *Client {
 	return &with
 }
 
-// rendered returns a page as a browser shows it, if it has scripts and next to no text. The browser sends no keys, so their hosts are left out.
+// rendered returns a page as a browser shows it, if it has scripts and almost no text. Hosts that have a key are not
+// rendered, because the browser would not send the key.
 func (c *Client) rendered(ctx context.Context, asked *url.URL, doc Document) (Document, error) {
-	if c.render == nil || !doc.isHTML || len(c.keys.For(asked)) > 0 || !strings.Contains(doc.Text, "<script") || hasText(doc.Text) {
+	if c.render == nil || !doc.isHTML || len(c.keys.For(asked)) > 0 ||
+		!strings.Contains(doc.Text, "<script") || hasText(doc.Text) {
 		return doc, nil
 	}
 	page, final, err := c.render(ctx, asked.String())

@@ -66,7 +66,8 @@ func area(table *html.Node) int64 {
 	for _, n := range rowsAndCells(table, nil) {
 		switch dom.NodeName(n) {
 		case "tr":
-			if row++; row == len(widths) {
+			row++
+			if row == len(widths) {
 				widths = append(widths, 0)
 			}
 		case "td", "th":

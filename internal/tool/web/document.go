@@ -12,7 +12,7 @@ import (
 
 const maxSelector = 1000
 
-// ErrNoMatch is returned for a selector that finds nothing, which must not pass for a page that has not changed.
+// ErrNoMatch is returned for a selector that finds nothing. An empty result would look like an unchanged page.
 var ErrNoMatch = errors.New("matches nothing")
 
 // Document is text that can be read whole, narrowed by a selector, or listed as a feed.
@@ -45,7 +45,8 @@ func (d Document) address() *url.URL {
 // Select returns the parts that a JSON path finds in JSON, or a CSS selector in HTML.
 // The result is empty only if a path's filter lets nothing through.
 func (d Document) Select(selector string) (selected string, err error) {
-	if selector = strings.TrimSpace(selector); len(selector) > maxSelector {
+	selector = strings.TrimSpace(selector)
+	if len(selector) > maxSelector {
 		return "", fmt.Errorf("a selector may have %d characters", maxSelector)
 	}
 	feed, _ := d.Feed()

@@ -21,7 +21,8 @@ const anyLanguage = "en, *;q=0.5"
 
 var (
 	errRateLimited = errors.New("blocked by its rate limit (HTTP 429); try later")
-	errBlocked     = errors.New("blocked as a bot; try later, or the owner can choose another engine in tools.web.search")
+	errBlocked     = errors.New("blocked as a bot; try later, " +
+		"or the owner can choose another engine in tools.web.search")
 )
 
 func (e *engine) brave(ctx context.Context, query string, count int) (hits []hit, err error) {
@@ -31,7 +32,8 @@ func (e *engine) brave(ctx context.Context, query string, count int) (hits []hit
 		}
 	}
 	params := url.Values{"q": {query}, "count": {strconv.Itoa(count)}, "text_decorations": {"false"}}
-	body, err := e.ask(ctx, http.MethodGet, "/res/v1/web/search?"+params.Encode(), nil, http.Header{"X-Subscription-Token": {e.key}, "Accept": {"application/json"}})
+	header := http.Header{"X-Subscription-Token": {e.key}, "Accept": {"application/json"}}
+	body, err := e.ask(ctx, http.MethodGet, "/res/v1/web/search?"+params.Encode(), nil, header)
 	if err == nil {
 		err = decode(body, &answer)
 	}
@@ -47,7 +49,8 @@ func (e *engine) tavily(ctx context.Context, query string, count int) ([]hit, er
 		Query      string `json:"query"`
 		MaxResults int    `json:"max_results"`
 	}{query, count})
-	body, err := e.ask(ctx, http.MethodPost, "/search", question, http.Header{"Authorization": {"Bearer " + e.key}, "Content-Type": {"application/json"}})
+	header := http.Header{"Authorization": {"Bearer " + e.key}, "Content-Type": {"application/json"}}
+	body, err := e.ask(ctx, http.MethodPost, "/search", question, header)
 	if err == nil {
 		err = decode(body, &answer)
 	}
@@ -61,7 +64,8 @@ func (e *engine) searxng(ctx context.Context, query string, _ int) ([]hit, error
 	}
 	// Its limiter refuses a request that names no language or does not accept HTML.
 	header := http.Header{"Accept": {"application/json, text/html;q=0.9"}, "Accept-Language": {anyLanguage}}
-	body, err := e.ask(ctx, http.MethodGet, "/search?"+url.Values{"q": {query}, "format": {"json"}}.Encode(), nil, header)
+	params := url.Values{"q": {query}, "format": {"json"}}
+	body, err := e.ask(ctx, http.MethodGet, "/search?"+params.Encode(), nil, header)
 	if err == nil {
 		err = decode(body, &answer)
 	}
@@ -76,8 +80,10 @@ func (e *engine) duckduckgo(ctx context.Context, query string, _ int) (hits []hi
 	form := url.Values{"q": {strings.TrimSpace(query)}}.Encode()
 	body, err := e.ask(ctx, http.MethodPost, "/html/", []byte(form), http.Header{
 		// The page expects what comes with its own form.
-		"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"text/html"}, "Accept-Language": {anyLanguage}, "Referer": {e.base + "/"},
-		"Sec-Fetch-Dest": {"document"}, "Sec-Fetch-Mode": {"navigate"}, "Sec-Fetch-Site": {"same-origin"}, "Sec-Fetch-User": {"?1"},
+		"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"text/html"},
+		"Accept-Language": {anyLanguage}, "Referer": {e.base + "/"},
+		"Sec-Fetch-Dest": {"document"}, "Sec-Fetch-Mode": {"navigate"}, "Sec-Fetch-Site": {"same-origin"},
+		"Sec-Fetch-User": {"?1"},
 	})
 	if err != nil {
 		return nil, err
@@ -95,7 +101,8 @@ func (e *engine) duckduckgo(ctx context.Context, query string, _ int) (hits []hi
 			recognised = true
 		case dom.HasClass(n, "web-result") && !dom.HasClass(n, "result--ad"):
 			if link := withClass(n, "result__a"); link != nil {
-				hits = append(hits, hit{textOf(link), unwrap(dom.GetAttributeOr(link, "href", "")), textOf(withClass(n, "result__snippet"))})
+				hits = append(hits, hit{textOf(link), unwrap(dom.GetAttributeOr(link, "href", "")),
+					textOf(withClass(n, "result__snippet"))})
 			}
 		}
 	}
@@ -121,12 +128,15 @@ func (e *engine) ask(ctx context.Context, method, path string, body []byte, head
 	switch status := resp.StatusCode; {
 	case status == http.StatusOK:
 		return answer, err
-	case e.name == "duckduckgo" && (status == http.StatusAccepted || status == http.StatusForbidden || status == http.StatusTooManyRequests):
+	case e.name == "duckduckgo" &&
+		(status == http.StatusAccepted || status == http.StatusForbidden || status == http.StatusTooManyRequests):
 		return nil, errBlocked
 	case e.name == "searxng" && status == http.StatusForbidden:
-		return nil, errors.New("blocked (HTTP 403); the owner must add json to search.formats in SearXNG's settings.yml")
+		return nil, errors.New("blocked (HTTP 403); " +
+			"the owner must add json to search.formats in SearXNG's settings.yml")
 	case e.name == "searxng" && status == http.StatusTooManyRequests:
-		return nil, fmt.Errorf("%w, or the owner can add this machine to pass_ip in SearXNG's limiter.toml", errRateLimited)
+		return nil, fmt.Errorf("%w, or the owner can add this machine to pass_ip in SearXNG's limiter.toml",
+			errRateLimited)
 	case status == http.StatusTooManyRequests:
 		return nil, errRateLimited
 	case e.key != "" && (status == http.StatusUnauthorized || status == http.StatusForbidden):
@@ -138,7 +148,8 @@ func (e *engine) ask(ctx context.Context, method, path string, body []byte, head
 
 func decode(body []byte, answer any) error {
 	if err := json.Unmarshal(body, answer); err != nil {
-		return fmt.Errorf("the answer is not the JSON expected, so the search may be blocked or base_url wrong: %w", err)
+		return fmt.Errorf("the answer is not the JSON expected, so the search may be blocked or base_url wrong: %w",
+			err)
 	}
 	return nil
 }

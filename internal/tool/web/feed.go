@@ -30,7 +30,8 @@ var (
 	xmlDeclaration = regexp.MustCompile(`^\s*<\?xml[^>]*\?>`)
 	xmlEncoding    = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=`)
 	// Text in a feed is HTML as often as not, so only the names of real elements count as markup: "Vec<T>" is text.
-	htmlTag = regexp.MustCompile(`(?is)<!--.*?-->|<(?:script|style)\b.*?</(?:script|style)>|</?([a-z][a-z0-9]*)(?:\s[^<>]*)?/?>`)
+	htmlTag = regexp.MustCompile(`(?is)<!--.*?-->|<(?:script|style)\b.*?</(?:script|style)>|` +
+		`</?([a-z][a-z0-9]*)(?:\s[^<>]*)?/?>`)
 )
 
 // Feed is an RSS, Atom or JSON feed.
@@ -66,7 +67,8 @@ func (d Document) Feed() (*Feed, error) {
 		return nil, fmt.Errorf("the feed is malformed: %s", clip.Line(err.Error(), 200))
 	case kind == gofeed.FeedTypeJSON && !strings.Contains(parsed.FeedVersion, "jsonfeed.org"):
 		return nil, nil
-	case parsed.Title == "" && len(parsed.Items) == 0 && parsed.FeedVersion == "": // Other RDF, or XML whose root happens to be "feed".
+	case parsed.Title == "" && len(parsed.Items) == 0 && parsed.FeedVersion == "":
+		// Other RDF, or XML whose root happens to be "feed".
 		return nil, nil
 	}
 	feed := &Feed{Title: plainText(parsed.Title, titleLength)}
@@ -78,7 +80,8 @@ func (d Document) Feed() (*Feed, error) {
 	return feed, nil
 }
 
-// nestsTooDeep guards the library, which recurses. It reads as leniently, and leaves any other fault to it.
+// nestsTooDeep protects the feed parser, which recurses, from deep nesting. It is as lenient as that parser, and leaves
+// any other fault for it to report.
 func nestsTooDeep(text string) bool {
 	in := xml.NewDecoder(strings.NewReader(strings.Map(func(r rune) rune { return max(r, ' ') }, text)))
 	in.Strict, in.CharsetReader = false, func(_ string, utf8 io.Reader) (io.Reader, error) { return utf8, nil }
@@ -105,7 +108,8 @@ func (d Document) item(from *gofeed.Item) Item {
 	if link == "" && strings.HasPrefix(from.GUID, "http") {
 		link = from.GUID
 	}
-	item := Item{Title: plainText(from.Title, titleLength), Summary: plainText(cmp.Or(from.Description, from.Content, mediaDescription(from)), SummaryLength)}
+	summary := cmp.Or(from.Description, from.Content, mediaDescription(from))
+	item := Item{Title: plainText(from.Title, titleLength), Summary: plainText(summary, SummaryLength)}
 	item.ID = cmp.Or(from.GUID, link, item.Title, item.Summary)
 	if absolute, err := linkBase(&html.Node{}, d.address()).Parse(strings.TrimSpace(link)); err == nil && link != "" {
 		link = absolute.String()
@@ -149,7 +153,8 @@ func List(items []Item, summaryLength int) string {
 		if !item.Date.IsZero() {
 			line += item.Date.Format(" (2006-01-02 15:04 UTC)")
 		}
-		if lines = append(lines, line); item.Link != "" {
+		lines = append(lines, line)
+		if item.Link != "" {
 			lines = append(lines, "  "+item.Link)
 		}
 		if item.Summary != item.Title && item.Summary != "" && summaryLength > 0 {
@@ -160,5 +165,6 @@ func List(items []Item, summaryLength int) string {
 }
 
 func (f *Feed) String() string {
-	return strings.TrimSpace(fmt.Sprintf("# %s\nItems in this feed: %d\n\n%s", cmp.Or(f.Title, "[No title]"), len(f.Items), List(f.Items, SummaryLength)))
+	return strings.TrimSpace(fmt.Sprintf("# %s\nItems in this feed: %d\n\n%s", cmp.Or(f.Title, "[No title]"),
+		len(f.Items), List(f.Items, SummaryLength)))
 }

@@ -44,7 +44,8 @@ func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, e
 	case n > len(pages):
 		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", n, len(pages))
 	case n < len(pages):
-		return agent.Text(fmt.Sprintf("%s\n[Page %d of %d. Call again with page=%d to read on.]", pages[n-1], n, len(pages), n+1)), nil
+		return agent.Text(fmt.Sprintf("%s\n[Page %d of %d. Call again with page=%d to read on.]", pages[n-1], n,
+			len(pages), n+1)), nil
 	}
 	return agent.Text(pages[n-1]), nil
 }
@@ -76,7 +77,8 @@ func (c *Client) read(ctx context.Context, address, selector string) (string, er
 
 // Fetch downloads text through the guard.
 func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err error) {
-	if address = c.withPlaceholders(strings.TrimSpace(address)); !strings.Contains(address, "://") {
+	address = c.withPlaceholders(strings.TrimSpace(address))
+	if !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
 	bounded, cancel := c.withTimeout(ctx)
@@ -100,7 +102,8 @@ func (c *Client) get(ctx context.Context, req *http.Request) (Document, error) {
 	if err := c.addHeaders(req); err != nil {
 		return Document{}, err
 	}
-	resp, err := send(&http.Client{Transport: keyedTransport{c.guard, c.keys, req.URL.Host}, CheckRedirect: checkRedirect}, req)
+	client := &http.Client{Transport: keyedTransport{c.guard, c.keys, req.URL.Host}, CheckRedirect: checkRedirect}
+	resp, err := send(client, req)
 	if err != nil {
 		return Document{}, err
 	}
@@ -142,7 +145,8 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-// textType refuses what is not text. HTML may name its charset within; other text is UTF-8 unless the server says otherwise.
+// textType refuses what is not text. HTML may name its charset within; other text is UTF-8 unless the server says
+// otherwise.
 func textType(contentType string) (isHTML bool, label string, err error) {
 	kind, params, _ := mime.ParseMediaType(contentType)
 	if kind == "text/html" || kind == "application/xhtml+xml" {
@@ -152,7 +156,8 @@ func textType(contentType string) (isHTML bool, label string, err error) {
 	case "json", "ndjson", "xml", "yaml", "toml", "javascript":
 	default:
 		if !strings.HasPrefix(kind, "text/") {
-			return false, "", fmt.Errorf("the content is %s; only HTML, text, JSON, XML, PDF, DOCX and XLSX can be read", clip.Line(contentType, 100))
+			return false, "", fmt.Errorf("the content is %s; only HTML, text, JSON, XML, PDF, "+
+				"DOCX and XLSX can be read", clip.Line(contentType, 100))
 		}
 	}
 	return false, cmp.Or(params["charset"], "utf-8"), nil

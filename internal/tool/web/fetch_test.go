@@ -45,7 +45,8 @@ func newNetwork(t *testing.T, server *httptest.Server, allow ...string) *network
 	n := &network{Client: client, server: server}
 	client.guard.proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
 	client.guard.lookup = func(_ context.Context, _, host string) (addrs []netip.Addr, _ error) {
-		known := map[string]string{"example.com": publicAddr, "nas.test": "192.168.1.5", "mixed.test": "10.0.0.1 " + publicAddr}
+		known := map[string]string{"example.com": publicAddr, "nas.test": "192.168.1.5",
+			"mixed.test": "10.0.0.1 " + publicAddr}
 		for text := range strings.FieldsSeq(known[canonical(host)] + " " + host) {
 			if addr, err := netip.ParseAddr(text); err == nil {
 				addrs = append(addrs, addr)
@@ -109,11 +110,15 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 func TestArticleLosesItsSurroundings(t *testing.T) {
-	prose := strings.Repeat("<p>The tide came in at dawn, and the boats, one after another, left the harbour for the banks, where the cod had been plentiful all through the long winter.</p>", 12)
-	n := serving(t, content("text/html", `<title>Tides</title><script>track()</script><nav class="menu"><a href="/login">Log in</a></nav>
-		<article>`+prose+`<p>See the <a href="chart">chart</a>. <img alt="A boat" src="data:image/png;base64,AAAA"></p></article><footer>Cookies</footer>`))
+	prose := strings.Repeat("<p>The tide came in at dawn, and the boats, one after another, "+
+		"left the harbour for the banks, where the cod had been plentiful all through the long winter.</p>", 12)
+	n := serving(t, content("text/html", `<title>Tides</title><script>track()</script>
+		<nav class="menu"><a href="/login">Log in</a></nav>
+		<article>`+prose+`<p>See the <a href="chart">chart</a>. `+
+		`<img alt="A boat" src="data:image/png;base64,AAAA"></p></article><footer>Cookies</footer>`))
 	got, err := n.read(t.Context(), "http://user:secret@example.com/news/tides", "")
-	if err != nil || !strings.HasPrefix(got, "# Tides\n\nThe tide") || !strings.HasSuffix(got, "See the [chart](http://example.com/news/chart). A boat") {
+	if err != nil || !strings.HasPrefix(got, "# Tides\n\nThe tide") ||
+		!strings.HasSuffix(got, "See the [chart](http://example.com/news/chart). A boat") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -122,15 +127,19 @@ func TestContent(t *testing.T) {
 	script := "<script>" + strings.Repeat("var a=1;", 1000) + "</script>"
 	late := strings.Repeat("a", 2000) + "é"
 	for name, c := range map[string]struct{ contentType, body, want string }{
-		"index":          {"text/html", `<base href="/b/"><ul><li><a href="1">One</a><li><a href="2">Two</a></ul>`, "- [One](http://example.com/b/1)\n- [Two](http://example.com/b/2)"},
-		"table":          {"text/html", `<table><tr><td>Fare<td>Price<tr><td>Lisbon<td>79</table>`, "| Fare | Price |\n|---|---|\n| Lisbon | 79 |"},
-		"hidden":         {"text/html", "a<!-- x -->b<script>x</script>c<svg><text>x</text></svg> <b>d</b> e<input>f", "abc **d** ef"},
-		"signs":          {"text/html", "snake_case [1] * 2", "snake_case [1] * 2"},
-		"header":         {"TEXT/HTML; charset=ISO-8859-1", "caf\xe9", "café"},
-		"meta":           {"text/html", "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
-		"late meta":      {"text/html", script + "<meta charset=utf-8><p>Grüße 明日", "Grüße 明日"},
-		"late legacy":    {"text/html", script + "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
-		"pragma":         {"text/html", script + `<META HTTP-EQUIV="Content-Type" content="text/html; charset=KOI8-R">` + "\xc4\xc1", "да"},
+		"index": {"text/html", `<base href="/b/"><ul><li><a href="1">One</a><li><a href="2">Two</a></ul>`,
+			"- [One](http://example.com/b/1)\n- [Two](http://example.com/b/2)"},
+		"table": {"text/html", `<table><tr><td>Fare<td>Price<tr><td>Lisbon<td>79</table>`,
+			"| Fare | Price |\n|---|---|\n| Lisbon | 79 |"},
+		"hidden": {"text/html",
+			"a<!-- x -->b<script>x</script>c<svg><text>x</text></svg> <b>d</b> e<input>f", "abc **d** ef"},
+		"signs":       {"text/html", "snake_case [1] * 2", "snake_case [1] * 2"},
+		"header":      {"TEXT/HTML; charset=ISO-8859-1", "caf\xe9", "café"},
+		"meta":        {"text/html", "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
+		"late meta":   {"text/html", script + "<meta charset=utf-8><p>Grüße 明日", "Grüße 明日"},
+		"late legacy": {"text/html", script + "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
+		"pragma": {"text/html",
+			script + `<META HTTP-EQUIV="Content-Type" content="text/html; charset=KOI8-R">` + "\xc4\xc1", "да"},
 		"unnamed legacy": {"text/html", script + "<p>caf\xe9 \x80", "café €"},
 		"no charset":     {"text/html", script + "<p>The café is open", "The café is open"},
 		"old page":       {"text/html", script + "<p>caf\xe9 \x805", "café €5"},
@@ -143,7 +152,8 @@ func TestContent(t *testing.T) {
 		"empty":          {"text/html", "", ""},
 		"only script":    {"text/html", "<title>App</title><script>go()</script>", ""},
 	} {
-		if got, err := serving(t, content(c.contentType, c.body)).read(t.Context(), "http://example.com", ""); got != c.want || err != nil {
+		got, err := serving(t, content(c.contentType, c.body)).read(t.Context(), "http://example.com", "")
+		if got != c.want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
 		}
 	}
@@ -152,7 +162,8 @@ func TestContent(t *testing.T) {
 func TestDocumentsAreReadWhateverTheirType(t *testing.T) {
 	for _, kind := range []string{"application/pdf", "application/octet-stream", "text/html", ""} {
 		n := serving(t, content(kind, string(pdftest.Saying("Total 12.50"))))
-		if text, err := use(t, n.Client, "web_fetch", fetchArgs{URL: "http://example.com/invoice"}); err != nil || !strings.HasSuffix(text, "Total 12.50") {
+		text, err := use(t, n.Client, "web_fetch", fetchArgs{URL: "http://example.com/invoice"})
+		if err != nil || !strings.HasSuffix(text, "Total 12.50") {
 			t.Errorf("as %q: %q, %v", kind, text, err)
 		}
 	}
@@ -167,14 +178,19 @@ func TestRefusals(t *testing.T) {
 		"pdf":        {content("application/pdf", "%PDF-"), "the document is damaged"},
 		"unlabelled": {content("", "\x89PNG\r\n\x1a\n"), "the content is image/png"},
 		"missing":    {http.NotFound, "HTTP 404"},
-		"loop":       {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/again", http.StatusFound) }, "more than 10 redirects"},
-		"nested":     {page(strings.Repeat("<div>", 600)), "nested too deeply"},
-		"elements":   {page(strings.Repeat("<br>", maxElements)), "too complex"},
-		"comments":   {page(strings.Repeat("<!---->", maxElements)), "too complex"},
-		"deep text":  {page(strings.Repeat("<blockquote>", 400) + "<pre>" + strings.Repeat("a\n", 20_000)), "too complex"},
-		"spans":      {page("<table><td colspan=2000000000 rowspan=2000000000>"), "too complex"},
-		"short rows": {page("<table>" + strings.Repeat("<td>", 2000) + strings.Repeat("<tr><td>", 2000)), "too complex"},
-		"links":      {page(`<base href="/` + strings.Repeat("a", 1<<20) + `/">` + strings.Repeat("<a href=x>x</a>", 1000)), "too complex"},
+		"loop": {func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/again", http.StatusFound)
+		}, "more than 10 redirects"},
+		"nested":   {page(strings.Repeat("<div>", 600)), "nested too deeply"},
+		"elements": {page(strings.Repeat("<br>", maxElements)), "too complex"},
+		"comments": {page(strings.Repeat("<!---->", maxElements)), "too complex"},
+		"deep text": {page(strings.Repeat("<blockquote>", 400) + "<pre>" + strings.Repeat("a\n", 20_000)),
+			"too complex"},
+		"spans": {page("<table><td colspan=2000000000 rowspan=2000000000>"), "too complex"},
+		"short rows": {page("<table>" + strings.Repeat("<td>", 2000) + strings.Repeat("<tr><td>", 2000)),
+			"too complex"},
+		"links": {page(`<base href="/` + strings.Repeat("a", 1<<20) + `/">` +
+			strings.Repeat("<a href=x>x</a>", 1000)), "too complex"},
 		"compressed": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/plain")
 			w.Header().Set("Content-Encoding", "gzip")
@@ -185,7 +201,8 @@ func TestRefusals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := serving(t, c.handler).read(t.Context(), "http://example.com/?token=secret", "")
-			if wantError(t, err, c.want); strings.Contains(fmt.Sprint(err), "secret") {
+			wantError(t, err, c.want)
+			if strings.Contains(fmt.Sprint(err), "secret") {
 				t.Errorf("the error repeats the URL: %v", err)
 			}
 		})
@@ -220,7 +237,8 @@ func TestPagesAddUpToTheText(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, more = strings.CutSuffix(got, fmt.Sprintf("\n[Page %d of 4. Call again with page=%d to read on.]", page, page+1))
+		got, more = strings.CutSuffix(got,
+			fmt.Sprintf("\n[Page %d of 4. Call again with page=%d to read on.]", page, page+1))
 		all += got
 	}
 	if all != text {
@@ -232,7 +250,9 @@ func TestPagesAddUpToTheText(t *testing.T) {
 
 // BenchmarkMarkdown has an ordinary page, and shapes that lie just within the limits.
 func BenchmarkMarkdown(b *testing.B) {
-	const paragraph = "<p>The tide came in at dawn, and the boats, one after another, left the <a href=/h>harbour</a> for the banks, where the cod had been plentiful all through the long winter.</p>"
+	const paragraph = "<p>The tide came in at dawn, and the boats, one after another, " +
+		"left the <a href=/h>harbour</a> for the banks, " +
+		"where the cod had been plentiful all through the long winter.</p>"
 	for name, page := range map[string]string{
 		"article": strings.Repeat(paragraph, 200),
 		"book":    strings.Repeat(paragraph, 28_000),
@@ -245,9 +265,10 @@ func BenchmarkMarkdown(b *testing.B) {
 		"tables":  strings.Repeat("<table><tr><td>a", 100),
 		"breaks":  strings.Repeat(paragraph, 20) + strings.Repeat("a<br><br>", 49_000),
 		"items":   strings.Repeat(paragraph, 20) + "<ol>" + strings.Repeat("<li>a", 99_000),
-		"remarks": strings.Repeat(paragraph, 20) + strings.Repeat("forty bytes of text between two remarks <!---->", 99_000),
-		"ticks":   "<code>" + strings.Repeat("` ", 2_000_000),
-		"stars":   strings.Repeat("*_[`", 1_000_000),
+		"remarks": strings.Repeat(paragraph, 20) +
+			strings.Repeat("forty bytes of text between two remarks <!---->", 99_000),
+		"ticks": "<code>" + strings.Repeat("` ", 2_000_000),
+		"stars": strings.Repeat("*_[`", 1_000_000),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -46,7 +46,8 @@ func newGuard(allowed []string) (*guard, error) {
 		} else if name != "" && !strings.ContainsAny(name, "/:*@, ") {
 			g.names = append(g.names, name)
 		} else {
-			return nil, fmt.Errorf("tools.web.allow_private: %q is not a host name, address or range; write it like nas.local, 192.168.1.5 or 10.0.0.0/8, with no scheme or port", entry)
+			return nil, fmt.Errorf("tools.web.allow_private: %q is not a host name, address or range; "+
+				"write it like nas.local, 192.168.1.5 or 10.0.0.0/8, with no scheme or port", entry)
 		}
 	}
 	return g, nil
@@ -87,7 +88,8 @@ func (g *guard) through(proxy *url.URL, transport *http.Transport, req *http.Req
 		port = "80"
 	}
 	pinned.Host, pinned.URL.Host = req.URL.Host, net.JoinHostPort(addrs[0].String(), cmp.Or(req.URL.Port(), port))
-	if req.URL.Scheme == "http" && strings.HasPrefix(proxy.Scheme, "http") { // The request line would repeat the Host header.
+	if req.URL.Scheme == "http" && strings.HasPrefix(proxy.Scheme, "http") {
+		// The request line would repeat the Host header.
 		pinned.URL.Opaque = "//" + pinned.URL.Host + cmp.Or(req.URL.EscapedPath(), "/")
 	}
 	transport.Proxy, transport.DialContext = http.ProxyURL(proxy), g.dial
@@ -124,12 +126,14 @@ func (g *guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	}
 	var permitted []netip.Addr
 	for _, addr := range found {
-		if addr = addr.Unmap(); slices.Contains(g.names, canonical(host)) || g.permits(addr) {
+		addr = addr.Unmap()
+		if slices.Contains(g.names, canonical(host)) || g.permits(addr) {
 			permitted = append(permitted, addr)
 		}
 	}
 	if permitted == nil {
-		return nil, fmt.Errorf("refused: %s is not a public address; the owner can list it in tools.web.allow_private", host)
+		return nil, fmt.Errorf("refused: %s is not a public address; the owner can list it in tools.web.allow_private",
+			host)
 	}
 	slices.SortStableFunc(permitted, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() })
 	return permitted[:min(len(permitted), 4)], nil
@@ -139,5 +143,6 @@ func (g *guard) permits(addr netip.Addr) bool {
 	if ssrf.IPv6NAT64Prefix.Contains(addr) { // An IPv6-only network reaches the IPv4 address inside.
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}
-	return g.public.SafeAddr(addr) == nil || slices.ContainsFunc(g.ranges, func(r netip.Prefix) bool { return r.Contains(addr) })
+	return g.public.SafeAddr(addr) == nil ||
+		slices.ContainsFunc(g.ranges, func(r netip.Prefix) bool { return r.Contains(addr) })
 }

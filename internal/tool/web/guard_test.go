@@ -18,8 +18,10 @@ func TestGuardRefusesWhatIsNotPublic(t *testing.T) {
 		n := serving(t, content("text/plain", "private"))
 		n.guard.proxy = http.ProxyURL(proxy)
 		for _, host := range []string{
-			"127.0.0.1", "0.0.0.0", "10.1.2.3:8080", "172.16.0.1", "192.168.1.5", "169.254.1.1", "100.64.0.1", "224.0.0.1", "nas.test",
-			"[::1]", "[::]", "[fe80::1%25eth0]", "[fd00::1]", "[::ffff:10.0.0.1]", "[64:ff9b::10.0.0.1]", "example.com@10.0.0.1",
+			"127.0.0.1", "0.0.0.0", "10.1.2.3:8080", "172.16.0.1", "192.168.1.5", "169.254.1.1", "100.64.0.1",
+			"224.0.0.1", "nas.test",
+			"[::1]", "[::]", "[fe80::1%25eth0]", "[fd00::1]", "[::ffff:10.0.0.1]", "[64:ff9b::10.0.0.1]",
+			"example.com@10.0.0.1",
 		} {
 			for _, scheme := range []string{"http://", "https://"} {
 				_, err := n.read(t.Context(), scheme+host, "")
@@ -79,7 +81,8 @@ func TestProxyIsGivenTheCheckedAddress(t *testing.T) {
 	defer site.Close()
 	asked := make(chan string, 2)
 	n := serving(t, func(w http.ResponseWriter, r *http.Request) {
-		if asked <- r.RequestURI; r.Method != http.MethodConnect {
+		asked <- r.RequestURI
+		if r.Method != http.MethodConnect {
 			return
 		}
 		upstream, err := net.Dial("tcp", site.Listener.Addr().String())
@@ -96,7 +99,8 @@ func TestProxyIsGivenTheCheckedAddress(t *testing.T) {
 	n.guard.proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: "proxy.test:3128"})
 	n.guard.tls = site.Client().Transport.(*http.Transport).TLSClientConfig
 
-	if got, err := n.read(t.Context(), "example.com", ""); got != "[example.com example.com](https://example.com/next)" {
+	got, err := n.read(t.Context(), "example.com", "")
+	if got != "[example.com example.com](https://example.com/next)" {
 		t.Fatalf("got %q, %v", got, err)
 	}
 	if _, err := n.read(t.Context(), "http://example.com/a%20b?c", ""); err != nil {

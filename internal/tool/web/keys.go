@@ -44,14 +44,16 @@ func (c *Client) fetchWithHeaders(ctx context.Context, args keyedFetchArgs) (age
 // withPlaceholders reads $NAME as a command would. Other words after a $, such as OData's $top, stay.
 func (c *Client) withPlaceholders(text string) string {
 	return variable.ReplaceAllStringFunc(text, func(match string) string {
-		if i := slices.IndexFunc(c.keys, func(k proxy.Key) bool { return k.Name == strings.Trim(match, "${}") }); i >= 0 {
+		i := slices.IndexFunc(c.keys, func(k proxy.Key) bool { return k.Name == strings.Trim(match, "${}") })
+		if i >= 0 {
 			return c.keys[i].Placeholder
 		}
 		return match
 	})
 }
 
-// addHeaders sets those of the call and of the host's keys. It refuses a request that names a key which it would not get.
+// addHeaders sets the call's headers, and those of the host's keys. It refuses a request that names a key which would
+// not be filled in.
 func (c *Client) addHeaders(req *http.Request) error {
 	bound := c.keys.For(req.URL)
 	if len(bound) == 0 && len(c.headers) > 0 {
@@ -68,7 +70,8 @@ func (c *Client) addHeaders(req *http.Request) error {
 	sent := fmt.Sprint(req.URL, req.Header)
 	for _, match := range variable.FindAllString(sent, -1) {
 		if name := strings.Trim(match, "${}"); namesAKey(name) {
-			return fmt.Errorf("there is no key %s here; the owner adds it with `vigil key add %[1]s --host %s`. If it is plain text, write its $ as %%24", name, req.URL.Host)
+			return fmt.Errorf("there is no key %s here; the owner adds it with `vigil key add %[1]s --host %s`. "+
+				"If it is plain text, write its $ as %%24", name, req.URL.Host)
 		}
 	}
 	for _, k := range c.keys {
@@ -92,7 +95,7 @@ type keyedTransport struct {
 	firstHost string
 }
 
-// RoundTrip keeps back the headers that a redirect would take to another host.
+// RoundTrip drops the headers that a redirect would carry to another host.
 func (t keyedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.URL.Host != t.firstHost && len(t.keys) > 0 {
 		req = req.Clone(req.Context())

@@ -17,7 +17,8 @@ func TestFetchSendsAKeyToItsHostAlone(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) {
 		_, password, _ := r.BasicAuth()
 		sent := r.FormValue("key") + r.Header.Get("X-Key") + password
-		fmt.Fprintf(w, "key=%t top=%s own=%t said=%s", sent == value, r.FormValue("$top"), r.Header.Get("X-Own") == "Token "+value, sent)
+		fmt.Fprintf(w, "key=%t top=%s own=%t said=%s", sent == value, r.FormValue("$top"),
+			r.Header.Get("X-Own") == "Token "+value, sent)
 	}
 	elsewhere := httptest.NewServer(http.HandlerFunc(echo))
 	defer elsewhere.Close()
@@ -35,7 +36,8 @@ func TestFetchSendsAKeyToItsHostAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	fetch := client.With(proxy.Keys{{Name: "KEY", Placeholder: "vigil_key_1", Value: value, Header: "X-Own: Token",
-		Hosts: []proxy.Host{{Name: "127.0.0.1", Port: address.Port(), AllowHTTP: client.AllowsPrivate("127.0.0.1")}}}}).Tools()[0]
+		Hosts: []proxy.Host{{Name: "127.0.0.1", Port: address.Port(),
+			AllowHTTP: client.AllowsPrivate("127.0.0.1")}}}}).Tools()[0]
 
 	const header = `, "headers": {"X-Key": "$KEY"}`
 	for _, c := range []struct{ url, more, want string }{

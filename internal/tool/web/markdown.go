@@ -57,16 +57,20 @@ func newConverter() *converter.Converter {
 	// A model reads text better without backslashes, and escaping takes quadratic time on unclosed brackets.
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
-		commonmark.NewCommonmarkPlugin(commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip), commonmark.WithListEndComment(false)),
+		commonmark.NewCommonmarkPlugin(commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
+			commonmark.WithListEndComment(false)),
 		strikethrough.NewStrikethroughPlugin(),
-		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithHeaderPromotion(true)),
+		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
+			table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithHeaderPromotion(true)),
 	))
 	for _, tag := range []string{"svg", "template"} {
 		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
 	}
 	c.Register.PreRenderer(prune, converter.PriorityEarly-1)
 	// A model cannot open an image's URL, which may be megabytes of inline data.
-	c.Register.RendererFor("img", converter.TagTypeInline, func(_ converter.Context, w converter.Writer, img *html.Node) converter.RenderStatus {
+	c.Register.RendererFor("img", converter.TagTypeInline, func(
+		_ converter.Context, w converter.Writer, img *html.Node,
+	) converter.RenderStatus {
 		_, _ = w.WriteString(clip.Line(dom.GetAttributeOr(img, "alt", ""), 300))
 		return converter.RenderSuccess
 	}, converter.PriorityEarly)
@@ -97,7 +101,9 @@ func prune(ctx converter.Context, parent *html.Node) {
 }
 
 func element(root *html.Node, tag string) *html.Node {
-	return dom.FindFirstNode(root, func(n *html.Node) bool { return n.Type == html.ElementNode && n.Data == tag && n.Namespace == "" })
+	return dom.FindFirstNode(root, func(n *html.Node) bool {
+		return n.Type == html.ElementNode && n.Data == tag && n.Namespace == ""
+	})
 }
 
 func textOf(n *html.Node) string {

@@ -45,9 +45,12 @@ type engine struct {
 }
 
 func newEngine(cfg config.Search) (*engine, error) {
-	e := &engine{name: strings.ToLower(cmp.Or(cfg.Provider, "duckduckgo")), key: cfg.APIKey, pause: 1100 * time.Millisecond}
+	e := &engine{name: strings.ToLower(cmp.Or(cfg.Provider, "duckduckgo")), key: cfg.APIKey,
+		pause: 1100 * time.Millisecond}
 	// A redirect would take the key to another host.
-	e.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	e.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
+		return http.ErrUseLastResponse
+	}}
 	switch e.name {
 	case "brave":
 		e.find, e.base = e.brave, "https://api.search.brave.com"
@@ -58,7 +61,8 @@ func newEngine(cfg config.Search) (*engine, error) {
 	case "duckduckgo":
 		e.find, e.base = e.duckduckgo, "https://html.duckduckgo.com"
 	default:
-		return nil, fmt.Errorf("tools.web.search.provider: %q is not brave, tavily, searxng or duckduckgo", cfg.Provider)
+		return nil, fmt.Errorf("tools.web.search.provider: %q is not brave, tavily, searxng or duckduckgo",
+			cfg.Provider)
 	}
 	e.base = strings.TrimSuffix(strings.TrimRight(cmp.Or(cfg.BaseURL, e.base), "/"), "/search")
 	return e, nil
@@ -84,7 +88,8 @@ func (c *Client) search(ctx context.Context, args searchArgs) (agent.Result, err
 	}
 	var list strings.Builder
 	for i, h := range hits[:min(len(hits), count)] {
-		entry := fmt.Sprintf("%d. %s\n%s\n%s\n\n", i+1, clip.Line(h.Title, 200), clip.Line(h.URL, 2000), clip.Line(h.Snippet, 500))
+		entry := fmt.Sprintf("%d. %s\n%s\n%s\n\n", i+1, clip.Line(h.Title, 200), clip.Line(h.URL, 2000),
+			clip.Line(h.Snippet, 500))
 		if list.Len()+len(entry) > tool.MaxOutput {
 			break
 		}

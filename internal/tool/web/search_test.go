@@ -39,22 +39,26 @@ func answering(status int, body string) http.HandlerFunc {
 }
 
 func TestEngines(t *testing.T) {
-	const results = `{"results":[{"title":"Fish & chips","url":"https://a.test/?x=1","content":"Hot and\n cheap"},{"title":"Second"}]}`
+	const results = `{"results":[{"title":"Fish & chips","url":"https://a.test/?x=1","content":"Hot and\n ` +
+		`cheap"},{"title":"Second"}]}`
 	for provider, c := range map[string]struct {
 		route   string
 		accepts func(*http.Request) bool
 		answer  string
 	}{
 		"brave": {"GET /res/v1/web/search", func(r *http.Request) bool {
-			return r.Header.Get("X-Subscription-Token") == "key" && r.FormValue("q") == query && r.FormValue("count") == "1"
-		}, `{"web":{"results":[{"title":"Fish &amp; chips","url":"https://a.test/?x=1","description":"<strong>Hot</strong> and cheap"}]}}`},
+			return r.Header.Get("X-Subscription-Token") == "key" && r.FormValue("q") == query &&
+				r.FormValue("count") == "1"
+		}, `{"web":{"results":[{"title":"Fish &amp; ` +
+			`chips","url":"https://a.test/?x=1","description":"<strong>Hot</strong> and cheap"}]}}`},
 		"tavily": {"POST /search", func(r *http.Request) bool {
 			var body map[string]any
 			_ = json.NewDecoder(r.Body).Decode(&body)
 			return r.Header.Get("Authorization") == "Bearer key" && body["query"] == query && body["max_results"] == 1.0
 		}, results},
 		"searxng": {"GET /search", func(r *http.Request) bool {
-			passesLimiter := strings.Contains(r.Header.Get("Accept"), "text/html") && r.Header.Get("Accept-Language") != "" &&
+			passesLimiter := strings.Contains(r.Header.Get("Accept"), "text/html") &&
+				r.Header.Get("Accept-Language") != "" &&
 				strings.Contains(r.Header.Get("Accept-Encoding"), "gzip")
 			return passesLimiter && r.FormValue("q") == query && r.FormValue("format") == "json"
 		}, results},
@@ -62,8 +66,11 @@ func TestEngines(t *testing.T) {
 			return r.PostFormValue("q") == query && r.Referer() != "" && r.Header.Get("Sec-Fetch-Mode") == "navigate"
 		}, `<div id="links">
 			<div class="result web-result result--ad"><a class="result__a" href="https://ad.test">Buy</a></div>
-			<div class="result web-result"><h2><a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F%3Fx%3D1&amp;rut=1">Fish &amp; chips</a></h2>
-			<a class="result__snippet"><b>Hot</b> and cheap</a></div><div class="web-result"><a class="result__a">Second</a></div></div>`},
+			<div class="result web-result"><h2>
+			<a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2F%3Fx%3D1&amp;rut=1">` +
+			`Fish &amp; chips</a></h2>
+			<a class="result__snippet"><b>Hot</b> and cheap</a></div>
+			<div class="web-result"><a class="result__a">Second</a></div></div>`},
 	} {
 		mux := http.NewServeMux()
 		mux.HandleFunc(c.route, func(w http.ResponseWriter, r *http.Request) {
@@ -97,9 +104,11 @@ func TestABlockIsNotAnEmptyResult(t *testing.T) {
 		{"tavily", 401, ``, "tools.web.search.api_key"},
 		{"tavily", 432, `{"detail":{"error":"plan limit"}}`, "plan limit"},
 		{"searxng", 403, ``, "search.formats"},
-		{"searxng", 200, `{"results":[],"unresponsive_engines":[["bing","CAPTCHA"]]}`, "blocked or down: [[bing CAPTCHA]]"},
+		{"searxng", 200, `{"results":[],"unresponsive_engines":[["bing","CAPTCHA"]]}`,
+			"blocked or down: [[bing CAPTCHA]]"},
 	} {
-		got, err := use(t, searching(t, c.provider, answering(c.status, c.body)), "web_search", searchArgs{Query: query})
+		got, err := use(t, searching(t, c.provider, answering(c.status, c.body)), "web_search",
+			searchArgs{Query: query})
 		if !strings.Contains(fmt.Sprint(got, err), c.want) || (err == nil) != (c.want == "No results.") {
 			t.Errorf("%v: got %q, %v", c, got, err)
 		}
@@ -120,9 +129,12 @@ func TestRateLimitIsWaitedOut(t *testing.T) {
 }
 
 func TestKeyDoesNotFollowARedirect(t *testing.T) {
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("the redirect was followed")
+	}))
 	defer elsewhere.Close()
-	_, err := use(t, searching(t, "brave", http.RedirectHandler(elsewhere.URL, http.StatusFound)), "web_search", searchArgs{Query: query})
+	_, err := use(t, searching(t, "brave", http.RedirectHandler(elsewhere.URL, http.StatusFound)), "web_search",
+		searchArgs{Query: query})
 	wantError(t, err, "HTTP 302")
 }
 

@@ -42,7 +42,7 @@ func selectHTML(page string, from *url.URL, selector string) (string, error) {
 	return cmp.Or(strings.TrimSpace(string(markdown)), noText), err
 }
 
-// outermost leaves out the matches within a match, whose text it has already.
+// outermost drops the matches that lie inside another match, which includes their text already.
 func outermost(parent *html.Node, matcher cascadia.Matcher, found []*html.Node) []*html.Node {
 	for n := range parent.ChildNodes() {
 		if n.Type == html.ElementNode && matcher.Match(n) {
@@ -64,7 +64,8 @@ func gather(elements []*html.Node) *html.Node {
 		case atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot:
 			wrapper = atom.Table
 		case atom.Meta, atom.Input, atom.Link, atom.Script, atom.Textarea: // The converter would drop these.
-			value := cmp.Or(dom.GetAttributeOr(n, "content", ""), dom.GetAttributeOr(n, "value", ""), dom.GetAttributeOr(n, "href", ""), textOf(n))
+			value := cmp.Or(dom.GetAttributeOr(n, "content", ""), dom.GetAttributeOr(n, "value", ""),
+				dom.GetAttributeOr(n, "href", ""), textOf(n))
 			n = &html.Node{Type: html.TextNode, Data: value}
 		}
 		if wrapper != atom.Table || doc.LastChild == nil || doc.LastChild.DataAtom != atom.Table {
@@ -109,7 +110,8 @@ func outline(page string) (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-// selectorOf takes and returns the nearest id and selector. An element with nothing to tell it by keeps its parent's.
+// selectorOf returns the nearest id and the selector for an element, given those of its parent. An element with no
+// usable id, itemprop or class keeps its parent's.
 func selectorOf(n *html.Node, id, selector string) (string, string) {
 	usable := func(name string) bool { return len(name) < 100 && cssName.MatchString(name) }
 	classes := slices.DeleteFunc(dom.GetClasses(n), func(class string) bool { return !usable(class) })

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxJSONDepth = 100
-	// A value longer than longValue is indented, so that the difference between two looks is a few lines.
+	// A value longer than longValue is indented, so that a watch's diff of two versions is a few lines.
 	longValue = 200
 )
 
@@ -62,14 +62,16 @@ func selectJSON(text, selector string) (string, error) {
 	found.Sort() // An object's members come in any order.
 	var lines strings.Builder
 	for value := range found.Nodes() {
-		if lines.WriteString(formatJSON(value)); lines.Len() > maxBody {
+		lines.WriteString(formatJSON(value))
+		if lines.Len() > maxBody {
 			return "", fmt.Errorf("finds more than %d MiB", maxBody>>20)
 		}
 	}
 	return strings.TrimSuffix(lines.String(), "\n"), nil
 }
 
-// leadsToCollection tells a path that rightly finds nothing, as its list is empty or its filter strict, from one that is broken.
+// leadsToCollection tells why a path found nothing: true means an empty list or a strict filter, and false a path that
+// is wrong.
 func leadsToCollection(path *jsonpath.Path, root any) bool {
 	segments := path.Query().Segments()
 	for i, segment := range segments {
@@ -107,7 +109,8 @@ func formatJSON(value any) string {
 	var text strings.Builder
 	out := json.NewEncoder(&text)
 	out.SetEscapeHTML(false)
-	if _ = out.Encode(value); text.Len() > longValue { // What was decoded can be encoded.
+	_ = out.Encode(value)
+	if text.Len() > longValue { // What was decoded can be encoded.
 		text.Reset()
 		out.SetIndent("", " ")
 		_ = out.Encode(value)

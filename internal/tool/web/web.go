@@ -57,7 +57,9 @@ func (c *Client) Tools() []agent.Tool {
 	search := agent.NewTool("web_search", "Search the web.", c.search)
 	fetch.Repeatable, search.Repeatable = true, true
 	fetch.Forms, search.Forms = fetchForms, searchForms
-	fetch.Traits = agent.TraitsFrom(func(args keyedFetchArgs) agent.Traits { return agent.Traits{Outside: true, Destination: args.URL} })
+	fetch.Traits = agent.TraitsFrom(func(args keyedFetchArgs) agent.Traits {
+		return agent.Traits{Outside: true, Destination: args.URL}
+	})
 	search.Traits = agent.Always(agent.Traits{Outside: true})
 	return []agent.Tool{fetch, search}
 }
