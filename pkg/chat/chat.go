@@ -27,7 +27,7 @@ type Channel interface {
 
 	// Preview shows a piece that is still being written, in place of the preview with the given id, if any.
 	// It returns the id for the next Preview or for Outgoing.Replace, or "" if the preview fades by itself.
-	// An empty piece removes the preview.
+	// An empty piece removes the preview. A preview makes no sound. PreviewOptionsFrom(ctx) gives its buttons.
 	Preview(ctx context.Context, to Address, id, piece string) (string, error)
 
 	// Typing shows that an answer is on its way, for at least TypingLasts.
@@ -38,13 +38,6 @@ type Channel interface {
 
 	// Limits gives the platform's limits for a chat.
 	Limits(to Address) Limits
-}
-
-// Previewer is a Channel whose previews are messages, and so can carry buttons and reply to a question.
-type Previewer interface {
-	// ShowPreview is Preview with m.To, m.Replace as the id, and m.Piece, which is not empty.
-	// It posts without a sound, shows m.Buttons after edits too, and heeds m.ReplyTo and m.Key for a new message.
-	ShowPreview(ctx context.Context, m Outgoing) (id string, err error)
 }
 
 // Linker is a Channel on which a link can open the bot's private chat and send it "/start code".
@@ -77,18 +70,9 @@ type Host interface {
 	Commands() []Command
 	// Health reports the state of the connection: nil when it works, or else what is wrong.
 	Health(err error)
-}
-
-// Overhearer is a Host that also wants, from some groups, what people write without addressing Vigil.
-type Overhearer interface {
-	// Overhears reports whether to Receive those messages of a chat, marked as Overheard. It is quick.
+	// Overhears reports whether the host also wants what people write in a group without addressing Vigil.
+	// Those messages are passed to Receive, marked as Overheard. It does not block.
 	Overhears(group Address) bool
-}
-
-// Overhears reports whether a host is an Overhearer of a group.
-func Overhears(host Host, group Address) bool {
-	overhearer, ok := host.(Overhearer)
-	return ok && overhearer.Overhears(group)
 }
 
 // Memory keeps a channel's own notes, such as cursors, across restarts.
@@ -107,8 +91,8 @@ type User struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Incoming is a message that a person addressed to Vigil. Channels leave out the rest:
-// other bots, and in groups whatever is not a mention, a reply to Vigil or a command for it, unless the host is an Overhearer.
+// Incoming is a message that a person addressed to Vigil. Channels leave out the rest: other bots, and in
+// groups whatever is not a mention, a reply to Vigil or a command for it, unless the host overhears that group.
 // Its JSON form is stored, and so is stable.
 type Incoming struct {
 	// Key is unique to this message on its channel.
@@ -124,7 +108,7 @@ type Incoming struct {
 	Quote string `json:"quote,omitempty"`
 	// Forwarded is set if Text and Attachments are somebody else's, which the sender has passed on.
 	Forwarded bool `json:"forwarded,omitempty"`
-	// Album is shared by messages that were sent as one: several pictures, or a long text that the sender's app cut up.
+	// Album is shared by messages that were sent as one: several pictures, or a long text that the app cut up.
 	Album       string       `json:"album,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Unsupported names content that cannot be passed on, such as "sticker".
@@ -145,7 +129,7 @@ const (
 	Document AttachmentKind = "document"
 )
 
-// Attachment is a file that came with a message. Name and MIME are the sender's word.
+// Attachment is a file that came with a message. Name and MIME come from the sender, and are unchecked.
 type Attachment struct {
 	Kind AttachmentKind `json:"kind"`
 	// Ref is what Download needs. It holds no secret.
@@ -170,7 +154,7 @@ type Outgoing struct {
 	// Replace is the id of a preview that this piece takes the place of. The piece is sent as
 	// a new message, since an edit makes no notification, and the preview is then removed.
 	Replace string
-	// ReplyTo is the Incoming.ID of the message that this one answers. If that is gone, this one is sent all the same.
+	// ReplyTo is the Incoming.ID of the message that this one answers. If that is gone, this one is still sent.
 	ReplyTo string
 }
 
@@ -204,8 +188,8 @@ type Command struct {
 // RefusedError is a refusal that a retry alone will not change.
 type RefusedError struct {
 	Reason string
-	// Unreachable says that the chat takes no message at all until a person acts, as when its user has blocked the bot.
-	// The message is then kept. Otherwise the refusal is of this one message, and final.
+	// Unreachable says that the chat takes no message at all until a person acts, as when its user has
+	// blocked the bot. The message is then kept. Otherwise the refusal is of this one message, and final.
 	Unreachable bool
 }
 

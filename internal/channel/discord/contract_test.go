@@ -20,7 +20,7 @@ func TestContract(t *testing.T) {
 			Token: fakediscord.Token, WrongToken: fakediscord.Token + "x",
 			BotName: fakediscord.BotName, Mention: "<@" + fakediscord.BotID + ">",
 			Private: address(user, ""), Group: address(fakediscord.General, ""), Thread: address(fakediscord.General, "11"),
-			Open: func(token string, memory chat.Memory) (chattest.Adapter, error) {
+			Open: func(token string, memory chat.Memory) (chat.Channel, error) {
 				return discord.New(discord.Options{Token: token, BaseURL: p.URL, Memory: memory})
 			},
 			Post: p.post, FailSend: p.failSend, Shown: p.shown, Typing: p.typing,

@@ -43,7 +43,7 @@ type Options struct {
 	Log    *zap.Logger
 }
 
-// Channel is a Discord bot. It implements chat.Channel and chat.Previewer.
+// Channel is a Discord bot. It implements chat.Channel.
 type Channel struct {
 	token     string
 	base      *url.URL

@@ -8,39 +8,31 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// Preview is ShowPreview without buttons. An empty piece removes the preview.
+// Preview posts a silent message, which later previews edit. An empty piece removes it.
+// A repeat with the same key returns the id of the first, so that one whose answer was lost can be removed.
 func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string) (string, error) {
-	if piece != "" {
-		return c.ShowPreview(ctx, chat.Outgoing{To: to, Replace: id, Piece: piece})
-	}
-	if id == "" {
+	if id == "" && piece == "" {
 		return "", nil
 	}
 	channel, err := c.channelID(ctx, to)
 	if err != nil {
 		return id, err
 	}
-	return "", c.remove(ctx, channel, id)
-}
-
-// ShowPreview implements chat.Previewer with a silent message, which later previews edit.
-// A repeat with the same Key returns the id of the first, so that one whose answer was lost can be removed.
-func (c *Channel) ShowPreview(ctx context.Context, m chat.Outgoing) (id string, err error) {
-	channel, err := c.channelID(ctx, m.To)
-	if err != nil {
-		return m.Replace, err
+	if piece == "" {
+		return "", c.remove(ctx, channel, id)
 	}
-	p := newPayload(m.Piece)
+	options := chat.PreviewOptionsFrom(ctx)
+	p := newPayload(piece)
 	p.Flags |= discordgo.MessageFlagsSuppressNotifications
-	p.Components = append([]discordgo.ActionsRow{}, buttonRows(m.Buttons)...) // An edit keeps the buttons unless it lists none.
-	if m.Replace != "" {
-		if err := c.edit(ctx, channel, m.Replace, p); !notFound(err) {
-			return m.Replace, err
+	// The list is never nil, since an edit that leaves it out keeps the old buttons.
+	p.Components = append([]discordgo.ActionsRow{}, buttonRows(options.Buttons)...)
+	if id != "" {
+		if err := c.edit(ctx, channel, id, p); !notFound(err) {
+			return id, err
 		}
 	}
-	if m.Key != "" {
-		p.setNonce("preview " + m.Key + " " + m.Replace)
+	if options.Key != "" {
+		p.setNonce("preview " + options.Key + " " + id)
 	}
-	p.replyTo(m.ReplyTo)
 	return c.create(ctx, channel, p, nil)
 }

@@ -24,16 +24,19 @@ func (b *bench) wantShown(want ...string) {
 func TestThePhoneShowsTheAnswerAndNotItsPreview(t *testing.T) {
 	b := newBench(t)
 	question := b.api.Post(post{From: ann, Chat: general, Text: mention + "rain?"})
-	m := chat.Outgoing{Key: "turn", To: to(general), ReplyTo: question, Buttons: []chat.Button{{Label: "Stop", Data: "/stop"}}}
+	m := chat.Outgoing{Key: "turn", To: to(general), ReplyTo: question}
+	stop := []chat.Button{{Label: "Stop", Data: "/stop"}}
+	ctx := chat.WithPreviewOptions(t.Context(), chat.PreviewOptions{Key: m.Key, Buttons: stop})
 	for _, m.Piece = range []string{"⏳ exec…", "It will"} {
 		var err error
-		m.Replace, err = b.channel.ShowPreview(t.Context(), m)
+		m.Replace, err = b.channel.Preview(ctx, m.To, m.Replace, m.Piece)
 		b.check(err)
-		if sent := b.api.Sent(); len(sent) != 1 || sent[0].Text != m.Piece || len(sent[0].Buttons) != 1 || sent[0].ReplyTo != question || sent[0].PingsAsker {
+		sent := b.api.Sent()
+		if len(sent) != 1 || sent[0].Text != m.Piece || len(sent[0].Buttons) != 1 || sent[0].PingsAsker {
 			t.Fatalf("the preview is %+v", sent)
 		}
 	}
-	m.Piece, m.Buttons = "It will rain", nil
+	m.Piece = "It will rain"
 	b.send(m)
 	if sent := b.api.Sent(); len(sent) != 1 || sent[0].ReplyTo != question || !sent[0].PingsAsker || len(sent[0].Buttons) > 0 {
 		t.Errorf("the answer is %+v", sent)
@@ -55,15 +58,15 @@ func TestAnAnswerArrivesEvenIfItCannotBeAReply(t *testing.T) {
 
 func TestAPreviewWhoseAnswerWasLostCanBeRemoved(t *testing.T) {
 	b := newBench(t)
-	m := chat.Outgoing{Key: "turn", To: to(ann), Piece: "It will"}
+	ctx := chat.WithPreviewOptions(t.Context(), chat.PreviewOptions{Key: "turn"})
 	b.api.Fail("send", fakediscord.Fault{Status: http.StatusGatewayTimeout, Late: true, Times: 1})
-	if _, err := b.channel.ShowPreview(t.Context(), m); err == nil {
+	if _, err := b.channel.Preview(ctx, to(ann), "", "It will"); err == nil {
 		t.Fatal("a lost answer went unnoticed")
 	}
 	b.wantShown("It will")
-	id, err := b.channel.ShowPreview(t.Context(), m)
+	id, err := b.channel.Preview(ctx, to(ann), "", "It will")
 	b.check(err)
-	_, err = b.channel.Preview(t.Context(), m.To, id, "")
+	_, err = b.channel.Preview(t.Context(), to(ann), id, "")
 	b.check(err)
 	b.wantShown()
 }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 	"go.uber.org/zap"
-
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 // reader takes the gateway's events in order, and between them fetches what was missed.
@@ -166,7 +164,7 @@ func (r *reader) onMessage(ctx context.Context, m *message) error {
 
 // overhears reports whether the host wants a message although it is not addressed to the bot.
 func (r *reader) overhears(m *message, in place) bool {
-	return m.fromPerson() && chat.Overhears(r.host, in.address(m.Author.ID))
+	return m.fromPerson() && r.host.Overhears(in.address(m.Author.ID))
 }
 
 func (r *reader) deliverLive(ctx context.Context, m *message) error {

@@ -23,14 +23,15 @@ const (
 // contextLines is how many overheard lines a chat keeps. A topic's own entry wins over its group's.
 func contextLines(cfg *config.Config, in chat.Address) int {
 	for _, address := range []chat.Address{in, {Channel: in.Channel, Chat: in.Chat}} {
-		if i := slices.IndexFunc(cfg.Groups, func(g config.Group) bool { return g.Chat == address }); i >= 0 {
+		i := slices.IndexFunc(cfg.Groups, func(g config.Group) bool { return g.Chat == address })
+		if i >= 0 {
 			return cfg.Groups[i].ContextLines
 		}
 	}
 	return 0
 }
 
-// Overhears implements chat.Overhearer.
+// Overhears implements chat.Host.
 func (in *Inbox) Overhears(group chat.Address) bool { return contextLines(in.Config(), group) > 0 }
 
 // overhear keeps a line for the chat's next turn. It starts nothing, and is never taken for a command.
@@ -42,7 +43,8 @@ func (in *Inbox) overhear(tx *store.Tx, m chat.Incoming) error {
 	if text = clip.Line(in.Outbox.Secrets.Mask(text), maxOverheardLine); text == "" {
 		return nil
 	}
-	// It has a key of its own, because an album's first picture comes again if a later one turns out to address Vigil.
+	// The key differs from the message's own, because an album's first picture
+	// is received again if a later one turns out to address Vigil.
 	if first, err := tx.MarkSeen("overheard:" + Key(m)); err != nil || !first {
 		return err
 	}
@@ -58,7 +60,8 @@ func (in *Inbox) overhear(tx *store.Tx, m chat.Incoming) error {
 func latest(lines []store.Overheard, n int) []store.Overheard {
 	size := 0
 	for i, line := range slices.Backward(lines) {
-		if size += len(line.Text); size > maxOverheard || len(lines)-i > n {
+		size += len(line.Text)
+		if size > maxOverheard || len(lines)-i > n {
 			return lines[i+1:]
 		}
 	}

@@ -120,9 +120,7 @@ func (l *lane) showPreview(ctx context.Context, channel chat.Channel, run, markd
 }
 
 func putPreview(ctx context.Context, channel chat.Channel, m chat.Outgoing) (id string, err error) {
-	if previewer, ok := channel.(chat.Previewer); ok {
-		return previewer.ShowPreview(ctx, m)
-	}
+	ctx = chat.WithPreviewOptions(ctx, chat.PreviewOptions{Key: m.Key, Run: m.Run, Buttons: m.Buttons})
 	return channel.Preview(ctx, m.To, m.Replace, m.Piece)
 }
 

@@ -22,7 +22,7 @@ func TestContract(t *testing.T) {
 			Token: faketelegram.Token, WrongToken: "123456789:AAWrong",
 			BotName: faketelegram.BotName, Mention: "@" + faketelegram.BotName,
 			Private: address(user, 0), Group: address(-200, 0), Thread: address(-200, 7),
-			Open: func(token string, memory chat.Memory) (chattest.Adapter, error) {
+			Open: func(token string, memory chat.Memory) (chat.Channel, error) {
 				return telegram.New(telegram.Options{Token: token, BaseURL: p.URL, Memory: memory})
 			},
 			Post: p.post, Command: p.command, FailSend: p.failSend, Shown: p.shown, Typing: p.typing,

@@ -177,3 +177,5 @@ func (b *bench) wantTexts(want ...string) {
 		b.t.Errorf("received %q, want %q", got, want)
 	}
 }
+
+func (*bench) Overhears(chat.Address) bool { return false }

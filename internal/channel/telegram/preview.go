@@ -13,9 +13,16 @@ import (
 
 // Preview posts a silent message and edits it. It is never a draft, since one locks the send button on Android.
 func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string) (string, error) {
-	if piece != "" {
-		return c.ShowPreview(ctx, chat.Outgoing{To: to, Piece: piece, Replace: id})
+	if piece == "" {
+		return c.removePreview(ctx, to, id)
 	}
+	options := chat.PreviewOptionsFrom(ctx)
+	m := chat.Outgoing{Key: options.Key, To: to, Piece: piece, Buttons: options.Buttons, Replace: id}
+	return c.postOrEdit(ctx, m)
+}
+
+// removePreview returns the id if the preview may still be there.
+func (c *Channel) removePreview(ctx context.Context, to chat.Address, id string) (string, error) {
 	messageID, err := strconv.Atoi(id)
 	if err != nil {
 		return "", nil
@@ -33,9 +40,9 @@ func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string
 	return "", nil
 }
 
-// ShowPreview implements chat.Previewer. Telegram cannot say whether a request that got no answer took effect,
-// so a repeat of one is refused, lest each leave a message behind.
-func (c *Channel) ShowPreview(ctx context.Context, m chat.Outgoing) (string, error) {
+// postOrEdit shows m in place of the preview m.Replace. Telegram cannot say whether a request that got no answer
+// took effect, so a repeat of one is refused: each attempt could leave a message behind.
+func (c *Channel) postOrEdit(ctx context.Context, m chat.Outgoing) (string, error) {
 	if key, _ := c.unanswered.Load(m.To); key == m.Key {
 		return m.Replace, &chat.RefusedError{Reason: "telegram: this preview may have been posted already"}
 	}

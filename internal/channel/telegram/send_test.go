@@ -146,7 +146,8 @@ func TestAPreviewThatGotNoAnswerIsNotPostedAgain(t *testing.T) {
 	b.timing.call = 500 * time.Millisecond
 	b.server.Fail("sendMessage", faketelegram.Fault{Stall: true, Times: 1})
 	for range 2 {
-		if _, err := b.ShowPreview(t.Context(), chat.Outgoing{Key: "k", To: patsChat, Piece: "a"}); err == nil {
+		ctx := chat.WithPreviewOptions(t.Context(), chat.PreviewOptions{Key: "k"})
+		if _, err := b.Preview(ctx, patsChat, "", "a"); err == nil {
 			t.Errorf("posted %+v", b.server.Sent())
 		}
 	}

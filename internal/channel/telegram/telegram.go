@@ -53,7 +53,6 @@ type Channel struct {
 
 var _ interface {
 	chat.Channel
-	chat.Previewer
 	chat.Linker
 } = (*Channel)(nil)
 

@@ -84,7 +84,7 @@ func (l *listener) handle(ctx context.Context, updates []update) error {
 		var forUs bool
 		in.Text, forUs = l.addressed(m, in.Text)
 		admitted := l.albums.admit(in, forUs)
-		if len(admitted) == 0 && chat.Overhears(l.host, in.Address) {
+		if len(admitted) == 0 && l.host.Overhears(in.Address) {
 			in.Overheard = true
 			admitted = append(admitted, in)
 		}

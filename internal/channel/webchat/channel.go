@@ -185,18 +185,16 @@ func (c *Channel) add(m store.WebMessage, files []store.WebFile) error {
 	})
 }
 
-// ShowPreview implements chat.Previewer.
-func (c *Channel) ShowPreview(_ context.Context, m chat.Outgoing) (string, error) {
-	c.change(func(l *live) { l.preview = m })
-	if m.Piece == "" {
+// Preview implements chat.Channel.
+func (c *Channel) Preview(ctx context.Context, to chat.Address, _, piece string) (string, error) {
+	options := chat.PreviewOptionsFrom(ctx)
+	c.change(func(l *live) {
+		l.preview = chat.Outgoing{Key: options.Key, Run: options.Run, To: to, Piece: piece, Buttons: options.Buttons}
+	})
+	if piece == "" {
 		return "", nil
 	}
 	return previewID, nil
-}
-
-// Preview implements chat.Channel.
-func (c *Channel) Preview(ctx context.Context, _ chat.Address, _, piece string) (string, error) {
-	return c.ShowPreview(ctx, chat.Outgoing{Piece: piece})
 }
 
 // Typing implements chat.Channel.

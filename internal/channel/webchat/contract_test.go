@@ -125,7 +125,7 @@ func TestContract(t *testing.T) {
 		p := newPage(t)
 		return chattest.Platform{
 			Private: chat.Web,
-			Open: func(string, chat.Memory) (chattest.Adapter, error) {
+			Open: func(string, chat.Memory) (chat.Channel, error) {
 				p.channel = webchat.New(p.options)
 				return p.channel, nil
 			},

@@ -22,7 +22,7 @@ type Platform struct {
 	Private, Group, Thread chat.Address
 
 	// Open makes an adapter for this platform, as a new process would.
-	Open func(token string, memory chat.Memory) (Adapter, error)
+	Open func(token string, memory chat.Memory) (chat.Channel, error)
 	// Post is the user writing.
 	Post func(Post)
 	// Command is the user picking "/name arguments" from the menu.
@@ -44,13 +44,7 @@ type Platform struct {
 	Wait func(what string, done func() bool)
 }
 
-// Adapter is a channel whose previews can carry buttons.
-type Adapter interface {
-	chat.Channel
-	chat.Previewer
-}
-
-// identifier is an Adapter that has a token to check.
+// identifier is a channel that has a token to check.
 type identifier interface {
 	Identify(ctx context.Context) (botName string, err error)
 }
@@ -84,7 +78,7 @@ type bench struct {
 	*testing.T
 	Platform
 	host    *Host
-	channel Adapter
+	channel chat.Channel
 	sends   int
 }
 

@@ -53,7 +53,7 @@ func (h *Host) change(apply func()) {
 // Gate makes Receive ask gate about each message first, which may block or fail. Nil takes it away.
 func (h *Host) Gate(gate func(chat.Incoming) error) { h.change(func() { h.gate = gate }) }
 
-// Overhears implements chat.Overhearer.
+// Overhears implements chat.Host.
 func (h *Host) Overhears(group chat.Address) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -89,10 +89,11 @@ func previewGivesWay(b *bench) {
 
 func onlyTheAnswerSounds(b *bench) {
 	stop := []chat.Button{{Label: "Stop", Data: "/stop 1"}}
-	m := chat.Outgoing{Key: "preview", To: b.Private, Buttons: stop}
+	ctx := chat.WithPreviewOptions(b.Context(), chat.PreviewOptions{Key: "preview", Buttons: stop})
+	var m chat.Outgoing
 	for _, m.Piece = range []string{"It", "It will"} {
 		var err error
-		m.Replace, err = b.channel.ShowPreview(b.Context(), m)
+		m.Replace, err = b.channel.Preview(ctx, b.Private, m.Replace, m.Piece)
 		b.check(err)
 		if shown := b.Shown(); len(shown) != 1 || shown[0].Text != m.Piece || !shown[0].Silent || !slices.Equal(shown[0].Buttons, stop) {
 			b.Fatalf("the preview shows as %+v", shown)

@@ -101,7 +101,11 @@ func (c *Channel) Previews() []string {
 // Preview implements chat.Channel.
 func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string) (string, error) {
 	if piece != "" {
-		return c.ShowPreview(ctx, chat.Outgoing{Key: rand.Text(), To: to, Piece: piece, Replace: id})
+		options := chat.PreviewOptionsFrom(ctx)
+		return c.showPreview(ctx, chat.Outgoing{
+			Key: cmp.Or(options.Key, rand.Text()), Run: options.Run, Buttons: options.Buttons,
+			To: to, Piece: piece, Replace: id,
+		})
 	}
 	if err := c.failPreview(ctx, ""); err != nil {
 		return id, err
@@ -113,8 +117,7 @@ func (c *Channel) Preview(ctx context.Context, to chat.Address, id, piece string
 	return "", nil
 }
 
-// ShowPreview implements chat.Previewer.
-func (c *Channel) ShowPreview(ctx context.Context, m chat.Outgoing) (string, error) {
+func (c *Channel) showPreview(ctx context.Context, m chat.Outgoing) (string, error) {
 	id := cmp.Or(m.Replace, m.Key)
 	c.add("preview", m)
 	c.mu.Lock()
