@@ -65,7 +65,8 @@ func Text(ctx context.Context, data []byte) (string, error) {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("the document was not read within %s; it is damaged, or needs splitting", timeLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit,
+		fmt.Errorf("the document was not read within %s; it is damaged, or needs splitting", timeLimit))
 	defer cancel()
 	self, err := os.Executable()
 	if runtime.GOOS == "linux" {
@@ -132,7 +133,8 @@ func convert(data []byte, text *strings.Builder) error {
 	case bytes.HasPrefix(data, []byte(zipMagic)):
 		return readOffice(data, text)
 	case bytes.HasPrefix(data, []byte(oleMagic)):
-		return errors.New("this Office file is encrypted, or in the old .doc or .xls format; have it saved as .docx or .xlsx without a password")
+		return errors.New("this Office file is encrypted, or in the old .doc or .xls format; " +
+			"have it saved as .docx or .xlsx without a password")
 	}
 	return errors.New("this is not a PDF, DOCX or XLSX file")
 }

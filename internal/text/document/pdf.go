@@ -18,7 +18,8 @@ func readPDF(data []byte, text *strings.Builder) error {
 	if end := bytes.LastIndex(data, []byte("%%EOF")); end >= 0 { // Mailers and signers pad files.
 		data = data[:end+len("%%EOF")]
 	}
-	copy(data, "%PDF-1.7\n") // The library takes no later version, nor a space after it. The bytes this covers are the header's own.
+	// The library refuses later versions, and a space after the version. This overwrites only the header.
+	copy(data, "%PDF-1.7\n")
 	file, err := pdf.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil && bytes.Contains(data, []byte("/Encrypt")) {
 		return errors.New("this PDF is encrypted, so no page can be read; have it saved without a password")

@@ -27,7 +27,10 @@ type font struct {
 }
 
 func newFont(v pdf.Value) *font {
-	f := &font{composite: v.Key("Subtype").Name() == "Type0", unicode: readUnicodeMap(v.Key("ToUnicode")), widths: map[int]float64{}, height: 1}
+	f := &font{
+		composite: v.Key("Subtype").Name() == "Type0", unicode: readUnicodeMap(v.Key("ToUnicode")),
+		widths: map[int]float64{}, height: 1,
+	}
 	if f.composite {
 		f.readCompositeWidths(v.Key("DescendantFonts").Index(0))
 		if name := v.Key("Encoding").Name(); strings.Contains(name, "UCS2") || strings.Contains(name, "UTF16") {
@@ -50,7 +53,8 @@ func newFont(v pdf.Value) *font {
 	if v.Key("Subtype").Name() == "Type3" && widest > 0 {
 		f.height = widest
 	}
-	if f.usualWidth = 0.5; strings.Contains(v.Key("BaseFont").Name(), "Courier") { // The standard fonts come without widths.
+	f.usualWidth = 0.5
+	if strings.Contains(v.Key("BaseFont").Name(), "Courier") { // The standard fonts come without widths.
 		f.usualWidth = 0.6
 	}
 	return f
@@ -66,7 +70,8 @@ func (f *font) readCompositeWidths(v pdf.Value) {
 		}
 		if next.Kind() != pdf.Array {
 			i++
-			for code, width := max(first, 0), list.Index(i+1).Float64()/1000; code <= min(int(next.Int64()), math.MaxUint16); code++ {
+			width := list.Index(i+1).Float64() / 1000
+			for code := max(first, 0); code <= min(int(next.Int64()), math.MaxUint16); code++ {
 				f.widths[code] = width
 			}
 		}
@@ -112,7 +117,8 @@ func (f *font) text(code string) string {
 type utf16Codes struct{}
 
 func (utf16Codes) Decode(raw string) string {
-	text, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().String(raw) // It replaces what is invalid.
+	// The decoder replaces what is invalid.
+	text, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().String(raw)
 	return text
 }
 
@@ -127,9 +133,11 @@ func readUnicodeMap(stream pdf.Value) map[int]string {
 		data, _ := hex.DecodeString(strings.Join(strings.Fields(digits), ""))
 		return string(data)
 	}
-	one, pair, span := regexp.MustCompile(code), regexp.MustCompile(code+code), regexp.MustCompile(code+code+`(?:`+code+`|\[([^\]]*)\])`)
+	one, pair := regexp.MustCompile(code), regexp.MustCompile(code+code)
+	span := regexp.MustCompile(code + code + `(?:` + code + `|\[([^\]]*)\])`)
 	texts := map[int]string{}
-	for _, section := range regexp.MustCompile(`(?s)beginbf(char|range)(.*?)endbf`).FindAllStringSubmatch(string(source), -1) {
+	sections := regexp.MustCompile(`(?s)beginbf(char|range)(.*?)endbf`)
+	for _, section := range sections.FindAllStringSubmatch(string(source), -1) {
 		if section[1] == "char" {
 			for _, m := range pair.FindAllStringSubmatch(section[2], -1) {
 				texts[number(unhex(m[1]))] = utf16Codes{}.Decode(unhex(m[2]))

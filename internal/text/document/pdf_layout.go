@@ -27,11 +27,14 @@ type glyph struct {
 // layOut puts glyphs in lines from the top down. A wide gap becomes " | ", which keeps a table's row together.
 func layOut(glyphs []glyph) string {
 	pieces := joinRuns(glyphs)
-	slices.SortStableFunc(pieces, func(a, b glyph) int { return cmp.Or(cmp.Compare(a.turn, b.turn), cmp.Compare(b.y, a.y)) })
+	slices.SortStableFunc(pieces, func(a, b glyph) int {
+		return cmp.Or(cmp.Compare(a.turn, b.turn), cmp.Compare(b.y, a.y))
+	})
 	var text strings.Builder
 	for len(pieces) > 0 {
 		top, end := pieces[0], 1
-		for end < len(pieces) && pieces[end].turn == top.turn && top.y-pieces[end].y < max(top.size, pieces[end].size)/2 {
+		for end < len(pieces) && pieces[end].turn == top.turn &&
+			top.y-pieces[end].y < max(top.size, pieces[end].size)/2 {
 			end++
 		}
 		if line := joinLine(pieces[:end]); line != "" {
@@ -54,13 +57,16 @@ func joinRuns(glyphs []glyph) (pieces []glyph) {
 				glyphs = glyphs[1:]
 				break
 			}
-			if text.Len() > 0 && (g.turn != piece.turn || math.Abs(g.y-piece.y) > g.size/4 || gap < -g.size/2 || gap > wordGap*g.size || strings.TrimSpace(g.text) == "") {
+			otherLine := g.turn != piece.turn || math.Abs(g.y-piece.y) > g.size/4
+			otherWord := gap < -g.size/2 || gap > wordGap*g.size || strings.TrimSpace(g.text) == ""
+			if text.Len() > 0 && (otherLine || otherWord) {
 				break
 			}
 			text.WriteString(g.text)
 			piece.width = g.x + g.width - piece.x
 		}
-		if piece.text = text.String(); len(glyphs) > 0 && glyphs[0].text == " " {
+		piece.text = text.String()
+		if len(glyphs) > 0 && glyphs[0].text == " " {
 			piece.text += " "
 		}
 		if text.Len() > 0 {
@@ -99,7 +105,11 @@ func inReadingOrder(line string) string {
 	}
 	for start := 0; start < len(letters); start++ {
 		end := start
-		for i := start; i < len(letters) && (rightToLeft(letters[i]) || i > start && (letters[i] == ' ' || unicode.IsMark(letters[i]))); i++ {
+		for i := start; i < len(letters); i++ {
+			continues := i > start && (letters[i] == ' ' || unicode.IsMark(letters[i]))
+			if !rightToLeft(letters[i]) && !continues {
+				break
+			}
 			if letters[i] != ' ' {
 				end = i
 			}

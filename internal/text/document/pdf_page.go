@@ -164,7 +164,8 @@ func (p *page) show(codes string, g graphics, text matrix) matrix {
 		// Each is kept as if the page were turned to make it upright.
 		quarters := math.Round(math.Atan2(m[1], m[0]) / (math.Pi / 2))
 		sin, cos := math.Sincos(quarters * math.Pi / 2)
-		p.glyphs = append(p.glyphs, glyph{text: g.font.text(code), turn: (int(quarters) + 4) % 4, x: m[4]*cos + m[5]*sin, y: m[5]*cos - m[4]*sin,
+		p.glyphs = append(p.glyphs, glyph{text: g.font.text(code), turn: (int(quarters) + 4) % 4,
+			x: m[4]*cos + m[5]*sin, y: m[5]*cos - m[4]*sin,
 			width: width * math.Hypot(m[0], m[1]), size: g.font.height * math.Hypot(m[2], m[3])})
 		advance := width*g.size + g.charSpace
 		if code == " " {

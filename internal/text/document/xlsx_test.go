@@ -3,45 +3,67 @@ package document
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 )
 
 func TestWorkbook(t *testing.T) {
+	const schemas = "http://schemas.openxmlformats.org/"
+	namespaces := strings.NewReplacer(
+		"MAIN", schemas+"spreadsheetml/2006/main",
+		"PACKAGE", schemas+"package/2006/relationships",
+		"RELATED", schemas+"officeDocument/2006/relationships")
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
 	for name, content := range map[string]string{
-		"xl/workbook.xml": `<workbook xmlns:r="r"><sheets><sheet name="Shop" sheetId="7" r:id="b"/>
+		"_rels/.rels": `<Relationships xmlns="PACKAGE">
+			<Relationship Id="a" Type="RELATED/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		"xl/workbook.xml": `<workbook xmlns="MAIN" xmlns:r="RELATED"><sheets><sheet name="Shop" sheetId="7" r:id="b"/>
 			<sheet name="Old" state="hidden" r:id="a"/><sheet name="Cut" r:id="c"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Target="/xl/worksheets/1.xml"/>
-			<Relationship Id="b" Target="worksheets/2.xml"/><Relationship Id="c" Target="worksheets/3.xml"/></Relationships>`,
-		"xl/SharedStrings.xml": "\ufeff" + `<sst><si><r><t>Green </t></r><r><t>tea_x000D_&#10;pot</t></r></si><si><t>明日</t><rPh><t>アシタ</t></rPh></si></sst>`,
-		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.00\ &quot;€&quot;"/></numFmts>
-			<cellStyleXfs><xf numFmtId="9"/></cellStyleXfs><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
-		"xl/worksheets/2.xml": `<worksheet><sheetData>
-			<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1" s="2"><v>12.5</v></c><c r="D1" s="1"><v>46450</v></c><c r="F1" s="1"/></row>
+		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="PACKAGE">
+			<Relationship Id="a" Target="/xl/worksheets/1.xml"/>
+			<Relationship Id="b" Target="worksheets/2.xml"/>
+			<Relationship Id="c" Target="worksheets/3.xml"/></Relationships>`,
+		"xl/SharedStrings.xml": "\ufeff" + `<sst xmlns="MAIN">
+			<si><r><t>Green </t></r><r><t>tea_x000D_&#10;pot</t></r></si>
+			<si><t>明日</t><rPh><t>アシタ</t></rPh></si></sst>`,
+		"xl/styles.xml": `<styleSheet xmlns="MAIN">
+			<numFmts><numFmt numFmtId="164" formatCode="0.00\ &quot;€&quot;"/></numFmts>
+			<cellStyleXfs><xf numFmtId="9"/></cellStyleXfs>
+			<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
+		"xl/worksheets/2.xml": `<worksheet xmlns="MAIN">
+			<sheetData>
+			<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1" s="2"><v>12.5</v></c>
+			<c r="D1" s="1"><v>46450</v></c><c r="F1" s="1"/></row>
 			<row r="2"><c r="A2" s="2"/></row>
-			<row r="4"><c r="A4" t="s"><v>1</v></c><c r="B4"><f>0.1+0.2</f><v>0.30000000000000004</v></c><c r="C4"><f>SUM(C1:C2)</f><v/></c></row>
-			</sheetData></worksheet>`,
-		"xl/worksheets/1.xml": `<x:worksheet xmlns:x="x"><x:sheetData><x:row><x:c t="inlineStr"><x:is><x:t>007</x:t></x:is></x:c>
+			<row r="4"><c r="A4" t="s"><v>1</v></c><c r="B4"><f>0.1+0.2</f><v>0.30000000000000004</v></c>
+			<c r="C4"><f>SUM(C1:C2)</f><v/></c><c r="E4"><v>7</v></c></row>
+			</sheetData><mergeCells><mergeCell ref="C4:D4"/></mergeCells></worksheet>`,
+		"xl/worksheets/1.xml": `<x:worksheet xmlns:x="MAIN">
+			<x:sheetData><x:row><x:c t="inlineStr"><x:is><x:t>007</x:t></x:is></x:c>
 			<x:c t="b"><x:v>1</x:v></x:c><x:c t="e"><x:v>#N/A</x:v></x:c><x:c t="str" s="1"><x:v>12</x:v></x:c>
 			<x:c t="s"><x:v>9</x:v></x:c><x:c s="99"><x:v>3</x:v></x:c></x:row></x:sheetData></x:worksheet>`,
-		"xl/worksheets/3.xml": `<worksheet><sheetData><row><c><v>1</v></c></row><row>`,
+		"xl/worksheets/3.xml": `<worksheet xmlns="MAIN">
+			<sheetData><row><c><v>1</v></c></row><row>`,
 	} {
 		part, _ := archive.Create(name)
-		fmt.Fprint(part, content)
+		fmt.Fprint(part, namespaces.Replace(content))
 	}
 	archive.Close()
 	wantText(t, data.Bytes(), `[Sheet "Shop"]
 | 1 | Green tea<br>pot |  | 12.50 € | 2027-03-04 |
-| 4 | 明日 | 0.3 | =SUM(C1:C2) |
+| 4 | 明日 | 0.3 | =SUM(C1:C2) |  | 7 |
 
 [Sheet "Old", hidden]
 | 1 | 007 | TRUE | #N/A | 12 | [missing text] | 3 |
 
 [Sheet "Cut"]
 | 1 | 1 |
-[The rest of this sheet cannot be read: XML syntax error on line 1: unexpected EOF]`)
+[The rest of this sheet cannot be read: XML syntax error on line 2: unexpected EOF]`)
 }
 
 func TestNumberFormats(t *testing.T) {
@@ -51,21 +73,97 @@ func TestNumberFormats(t *testing.T) {
 		n    float64
 		want string
 	}{
-		{"", 4915112345678, "4915112345678"}, {"General", 0.1, "0.1"}, {"@", 12, "12"}, {"0", 2.5, "3"}, {"0.00", 1.005, "1.01"},
-		{"#,##0.00", -1234567.891, "-1,234,567.89"}, {"#,##0", 12, "12"}, {"0.0#", 3, "3.0"}, {"#.##", 3, "3"}, {".00", 12.5, "12.50"},
-		{"0.0%", 0.0725, "7.3%"}, {"00000", 1067, "01067"}, {`(000)\ 000-0000`, 2025550143, "(202) 555-0143"},
-		{`#,##0.0,,"M"`, 12345678, "12.3M"}, {`#,##0.00\ [$€-407]`, 1200, "1,200.00 €"}, {`0 "days"`, 3, "3 days"},
-		{accounting, 1200, "$1,200.00"}, {accounting, -3, "$(3.00)"}, {accounting, 0, "$0.00"}, {"0.0;[Red]0.0", -2, "-2.0"},
-		{"# ?/?", 1.5, "1.5"}, {"0.00E+00", 12345, "12345"}, {`[>999]0,"k";0`, 12, "12"}, {";;;", 5, "5"},
-		{"dd/mm/yy", 46450, "2027-03-04"}, {`[$-F800]dddd\,\ mmmm\ dd`, 46450.7, "2027-03-04"}, {"m/d/yy h:mm", 46450.75, "2027-03-04 18:00"},
-		{"h:mm AM/PM", 0.5625, "13:30"}, {"mm:ss", 90.0 / 86400, "00:01:30"}, {"[h]:mm", 1.5, "36:00"}, {"d-mmm", 1, "1900-01-01"}, {"d-mmm", -1, "-1"},
-		{`"`, 1, "1"}, {`[$`, 1, "1"}, {`0\`, 1, "1"},
+		{"", 4915112345678, "4915112345678"},
+		{"General", 0.1, "0.1"},
+		{"@", 12, "12"},
+		{"0", 2.5, "3"},
+		{"0.00", 1.005, "1.01"},
+		{"#,##0.00", -1234567.891, "-1,234,567.89"},
+		{"#,##0", 12, "12"},
+		{"0.0#", 3, "3.0"},
+		{"#.##", 3, "3"},
+		{".00", 12.5, "12.50"},
+		{"0.00", -2.675, "-2.68"},
+		{"0.00", 1.0049, "1.00"},
+		{"0.000", 0.5, "0.500"},
+		{"0.0%", 0.0725, "7.3%"},
+		{"00000", 1067, "01067"},
+		{`(000)\ 000-0000`, 2025550143, "(202) 555-0143"},
+		{`#,##0.0,,"M"`, 12345678, "12.3M"},
+		{`#,##0.00\ [$€-407]`, 1200, "1,200.00 €"},
+		{`0 "days"`, 3, "3 days"},
+		{accounting, 1200, "$1,200.00"},
+		{accounting, -3, "$(3.00)"},
+		{accounting, 0, "$0.00"},
+		{"0.0;[Red]0.0", -2, "-2.0"},
+		{"# ?/?", 1.5, "1.5"},
+		{"0.00E+00", 12345, "12345"},
+		{`[>999]0,"k";0`, 12, "12"},
+		{";;;", 5, "5"},
+		{"dd/mm/yy", 46450, "2027-03-04"},
+		{`[$-F800]dddd\,\ mmmm\ dd`, 46450.7, "2027-03-04"},
+		{"m/d/yy h:mm", 46450.75, "2027-03-04 18:00"},
+		{"h:mm AM/PM", 0.5625, "13:30"},
+		{"mm:ss", 90.0 / 86400, "00:01:30"},
+		{"[h]:mm", 1.5, "36:00"},
+		{"d-mmm", 1, "1900-01-01"},
+		{"d-mmm", -1, "-1"},
+		{`"`, 1, "1"},
+		{`[$`, 1, "1"},
+		{`0\`, 1, "1"},
 	} {
-		if got := parseFormat(c.code).show(c.n, false); got != c.want {
-			t.Errorf("%v as %s: got %q, want %q", c.n, c.code, got, c.want)
+		t.Run(c.code, func(t *testing.T) {
+			style := &excelize.Style{Font: &excelize.Font{Bold: true}}
+			if c.code != "" {
+				style.CustomNumFmt = &c.code
+			}
+			wantCell(t, excelize.NewFile(), style, c.n, c.want)
+		})
+	}
+}
+
+func TestBuiltInFormats(t *testing.T) {
+	for id, want := range map[int]string{
+		0: "46450.75", 4: "46,450.75", 11: "46450.75", 14: "2027-03-04", 16: "2027-03-04", 20: "18:00",
+		22: "2027-03-04 18:00", 31: "2027-03-04", 49: "46450.75",
+	} {
+		wantCell(t, excelize.NewFile(), &excelize.Style{NumFmt: id}, 46450.75, want)
+	}
+	book := excelize.NewFile()
+	if err := book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}); err != nil {
+		t.Fatal(err)
+	}
+	wantCell(t, book, &excelize.Style{NumFmt: 14}, 44988, "2027-03-04")
+}
+
+func BenchmarkWorkbook(b *testing.B) {
+	book := excelize.NewFile()
+	money, _ := book.NewStyle(&excelize.Style{NumFmt: 4})
+	sheet, _ := book.NewStreamWriter("Sheet1")
+	for n := 1; n <= 100_000; n++ {
+		price := excelize.Cell{StyleID: money, Value: float64(n) / 1000}
+		if err := sheet.SetRow(fmt.Sprint("A", n), []any{n, "Tea", nil, price, "paid", n % 7}); err != nil {
+			b.Fatal(err)
 		}
 	}
-	if got := parseFormat("yyyy-mm-dd").show(1, true); got != "1904-01-02" {
-		t.Errorf("day 1 from 1904 is %s", got)
+	var data bytes.Buffer
+	if err := errors.Join(sheet.Flush(), book.Write(&data)); err != nil {
+		b.Fatal(err)
 	}
+	for b.Loop() {
+		if text, err := Text(b.Context(), data.Bytes()); err != nil || !strings.Contains(text, "| 100000 |") {
+			b.Fatal("the last row is missing:", err)
+		}
+	}
+}
+
+func wantCell(t *testing.T, book *excelize.File, style *excelize.Style, n float64, want string) {
+	t.Helper()
+	id, err := book.NewStyle(style)
+	err = errors.Join(err, book.SetCellValue("Sheet1", "A1", n), book.SetCellStyle("Sheet1", "A1", "A1", id))
+	var data bytes.Buffer
+	if err := errors.Join(err, book.Write(&data)); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, data.Bytes(), "[Sheet \"Sheet1\"]\n| 1 | "+want+" |")
 }
