@@ -1,23 +1,22 @@
 package trace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/sdk/resource"
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 )
 
 const (
@@ -25,89 +24,76 @@ const (
 	retryFor       = time.Minute
 )
 
-// collector receives OTLP over HTTP.
+// collector is where spans are sent. OpenTelemetry's client encodes them, adds the headers and retries.
 type collector struct {
-	url      string
-	headers  map[string]string
-	resource resource
+	client   otlptrace.Client
+	resource *resourcepb.Resource
 }
 
 // collectorFromEnv reads OpenTelemetry's standard variables, and returns nil if they ask for no export.
 func collectorFromEnv() (*collector, error) {
-	address := os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-	if base := os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"); address == "" && base != "" {
-		address = strings.TrimRight(base, "/") + "/v1/traces"
-	}
-	if address == "" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || strings.EqualFold(os.Getenv("OTEL_TRACES_EXPORTER"), "none") {
+	base, whole := os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"), os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+	disabled := strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") ||
+		strings.EqualFold(os.Getenv("OTEL_TRACES_EXPORTER"), "none")
+	if disabled || base == "" && whole == "" {
 		return nil, nil
 	}
-	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" {
+	endpoint, err := url.Parse(cmp.Or(whole, strings.TrimRight(base, "/")+"/v1/traces"))
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return nil, errors.New("the OTLP endpoint is not a URL such as http://localhost:4318")
 	}
-	headers, headersErr := pairs(cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_HEADERS"), os.Getenv("OTEL_EXPORTER_OTLP_HEADERS")), "the OTLP headers")
-	about, aboutErr := pairs(os.Getenv("OTEL_RESOURCE_ATTRIBUTES"), "OTEL_RESOURCE_ATTRIBUTES")
-	if err := errors.Join(headersErr, aboutErr); err != nil {
+	client := otlptracehttp.NewClient(
+		otlptracehttp.WithEndpointURL(endpoint.Scheme+"://"+endpoint.Host),
+		otlptracehttp.WithHTTPClient(&http.Client{Transport: endpointTransport{endpoint}, Timeout: requestTimeout}),
+		otlptracehttp.WithEncoding(otlptracehttp.EncodingJSON),
+		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{
+			Enabled: true, InitialInterval: time.Second / 2, MaxInterval: retryFor / 4, MaxElapsedTime: retryFor,
+		}),
+	)
+	if err := client.Start(context.Background()); err != nil { // It connects to nothing yet.
 		return nil, err
 	}
-	c := &collector{url: address, headers: headers}
-	about["service.name"] = cmp.Or(os.Getenv("OTEL_SERVICE_NAME"), about["service.name"], "vigil")
-	for _, key := range slices.Sorted(maps.Keys(about)) {
-		c.resource.Attributes.text(key, about[key])
-	}
-	return c, nil
+	return &collector{client: client, resource: resourceFromEnv()}, nil
 }
 
-// pairs parses a list of key=value. Its error quotes none of it, as it may hold keys.
-func pairs(list, what string) (map[string]string, error) {
-	found := map[string]string{}
-	for pair := range strings.FieldsFuncSeq(strings.TrimSpace(list), func(r rune) bool { return r == ',' }) {
-		key, escaped, ok := strings.Cut(pair, "=")
-		value, err := url.PathUnescape(strings.TrimSpace(escaped))
-		if !ok || err != nil {
-			return nil, fmt.Errorf("write %s as key=value,key=value, with %%25 for a percent sign", what)
+func resourceFromEnv() *resourcepb.Resource {
+	var described attributes
+	fromEnv := resource.Environment()
+	for _, pair := range fromEnv.Attributes() {
+		described.text(string(pair.Key), pair.Value.AsString())
+	}
+	if name, _ := fromEnv.Set().Value("service.name"); name.AsString() == "" {
+		described.text("service.name", "vigil")
+	}
+	return &resourcepb.Resource{Attributes: described}
+}
+
+func (c *collector) send(ctx context.Context, spans []*tracepb.Span) error {
+	return c.client.UploadTraces(ctx, []*tracepb.ResourceSpans{{
+		Resource:   c.resource,
+		ScopeSpans: []*tracepb.ScopeSpans{{Scope: &commonpb.InstrumentationScope{Name: "vigil"}, Spans: spans}},
+	}})
+}
+
+// endpointTransport sends to the endpoint's whole URL, while OpenTelemetry's client knows only the host.
+// The client would drop the URL's query and login. Its errors, which are logged, would also quote the path
+// and the body of a refusal, and either may hold a key.
+type endpointTransport struct{ endpoint *url.URL }
+
+func (t endpointTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Response == nil { // A redirect has a URL of its own.
+		request = request.Clone(request.Context())
+		request.URL = t.endpoint
+		if login := t.endpoint.User; login != nil && request.Header.Get("Authorization") == "" {
+			password, _ := login.Password()
+			request.SetBasicAuth(login.Username(), password)
 		}
-		found[strings.TrimSpace(key)] = value
 	}
-	return found, nil
-}
-
-// send retries what the protocol says may be retried.
-func (c *collector) send(ctx context.Context, spans []otlpSpan) error {
-	body, err := json.Marshal(exportRequest{[]resourceSpans{{c.resource, []scopeSpans{{scope{"vigil"}, spans}}}}})
-	if err != nil {
-		return err
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil && response.StatusCode >= http.StatusBadRequest {
+		response.Body.Close()
+		response.Body = io.NopCloser(strings.NewReader(response.Status))
+		response.ContentLength = int64(len(response.Status))
 	}
-	_, err = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, c.post(ctx, body) }, backoff.WithMaxElapsedTime(retryFor))
-	return err
-}
-
-func (c *collector) post(ctx context.Context, body []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
-	if err != nil {
-		return backoff.Permanent(err)
-	}
-	for name, value := range c.headers {
-		request.Header.Set(name, value)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return errors.Unwrap(err) // Without the URL, which may hold a key.
-	}
-	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // So that the connection can be kept.
-	if response.StatusCode/100 == 2 {
-		return nil
-	}
-	err = fmt.Errorf("the collector answered %s", response.Status)
-	switch response.StatusCode {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		if seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")); seconds > 0 {
-			return fmt.Errorf("%w: %w", err, backoff.RetryAfter(seconds))
-		}
-		return err
-	}
-	return backoff.Permanent(err)
+	return response, err
 }

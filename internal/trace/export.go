@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/routine"
@@ -30,7 +31,7 @@ type exporter struct {
 	failing atomic.Bool
 }
 
-// queue never blocks.
+// queue never blocks: when the queue is full, the tree is dropped.
 func (x *exporter) queue(root string) {
 	select {
 	case x.roots <- root:
@@ -60,7 +61,7 @@ func (x *exporter) serve(ctx context.Context) {
 
 // export sends a tree, and with it those that wait behind it.
 func (x *exporter) export(ctx context.Context, root string) error {
-	var batch []otlpSpan
+	var batch []*tracepb.Span
 	for {
 		tree, err := x.Store.Tree(root)
 		if err != nil {
@@ -90,10 +91,13 @@ func (x *exporter) export(ctx context.Context, root string) error {
 	return x.collector.send(ctx, batch)
 }
 
+// note logs when exports begin to fail, and when they work again.
 func (x *exporter) note(err error) {
-	switch failed := x.failing.Swap(err != nil); {
+	failed := x.failing.Swap(err != nil)
+	switch {
 	case err != nil && !failed:
-		x.Log.Warn("traces are not being exported; the endpoint must take OTLP/HTTP as JSON, usually on port 4318", zap.Error(err))
+		x.Log.Warn("traces are not being exported; the endpoint must take OTLP/HTTP as JSON, usually on port 4318",
+			zap.Error(err))
 	case err == nil && failed:
 		x.Log.Info("traces are being exported again")
 	}

@@ -1,7 +1,8 @@
 package trace_test
 
 import (
-	"encoding/json"
+	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,38 +14,48 @@ import (
 	"testing"
 	"time"
 
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/encoding/protojson"
+
 	"github.com/vigil/vigil/internal/store"
 	. "github.com/vigil/vigil/internal/testkit/runstest" //nolint:revive,staticcheck // Scripts read better without the prefix.
 )
 
-type otlpAttributes []struct {
-	Key   string
-	Value struct{ StringValue, IntValue string }
-}
-
-func (a otlpAttributes) String() (text string) {
-	for _, pair := range a {
-		text += pair.Key + "=" + pair.Value.StringValue + pair.Value.IntValue + " "
+func pairs(attributes []*commonpb.KeyValue) (text string) {
+	for _, pair := range attributes {
+		value := pair.Value.GetStringValue()
+		if number, ok := pair.Value.Value.(*commonpb.AnyValue_IntValue); ok {
+			value = fmt.Sprint(number.IntValue)
+		}
+		text += pair.Key + "=" + value + " "
 	}
 	return text
 }
 
-type otlpSpan struct {
-	TraceID, SpanID, ParentSpanID, Name string
-	Kind                                int
-	Start                               int64 `json:"startTimeUnixNano,string"`
-	End                                 int64 `json:"endTimeUnixNano,string"`
-	Attributes                          otlpAttributes
-	Status                              struct{ Code int }
+type export struct {
+	path, body string
+	header     http.Header
+	*tracepb.TracesData
 }
 
-type export struct {
-	path, body    string
-	header        http.Header
-	ResourceSpans []struct {
-		Resource   struct{ Attributes otlpAttributes }
-		ScopeSpans []struct{ Spans []otlpSpan }
+var hexID = regexp.MustCompile(`("(?:traceId|spanId|parentSpanId)":\s*)"([^"]*)"`)
+
+// decode reads OTLP's JSON, which is Protobuf's but for ids: those are in hex, and not in base64.
+func decode(t *testing.T, body string) *tracepb.TracesData {
+	standard := hexID.ReplaceAllStringFunc(body, func(field string) string {
+		parts := hexID.FindStringSubmatch(field)
+		id, err := hex.DecodeString(parts[2])
+		if err != nil {
+			t.Errorf("%s: %v", field, err)
+		}
+		return parts[1] + `"` + base64.StdEncoding.EncodeToString(id) + `"`
+	})
+	data := new(tracepb.TracesData)
+	if err := protojson.Unmarshal([]byte(standard), data); err != nil {
+		t.Errorf("not OTLP in JSON: %v", err)
 	}
+	return data
 }
 
 // collect serves as a collector that answers with the statuses in turn, and then with 200.
@@ -53,9 +64,9 @@ func collect(t *testing.T, statuses ...int) (url string, next func() export) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		e := export{path: r.URL.Path, body: string(body), header: r.Header}
-		if err := json.Unmarshal(body, &e); err != nil || r.Header.Get("Content-Type") != "application/json" {
-			t.Errorf("not OTLP in JSON: %v", err)
+		e := export{path: r.RequestURI, body: string(body), header: r.Header, TracesData: decode(t, string(body))}
+		if kind := r.Header.Get("Content-Type"); kind != "application/json" {
+			t.Errorf("sent as %s", kind)
 		}
 		if i := int(requests.Add(1)) - 1; i < len(statuses) {
 			w.WriteHeader(statuses[i])
@@ -85,7 +96,8 @@ func TestExport(t *testing.T) {
 	root := heartbeat(t, h, Owner, "Check the news")
 	e := next()
 
-	sent := fmt.Sprint(e.path, "|", e.header.Get("Authorization"), "|", e.header.Get("X-Team"), "|", e.ResourceSpans[0].Resource.Attributes)
+	sent := fmt.Sprint(e.path, "|", e.header.Get("Authorization"), "|", e.header.Get("X-Team"), "|",
+		pairs(e.ResourceSpans[0].Resource.Attributes))
 	if want := "/otlp/v1/traces|Basic a+b==|home|host.name=pi service.name=butler "; sent != want {
 		t.Errorf("sent %q, want %q", sent, want)
 	}
@@ -98,22 +110,27 @@ func TestExport(t *testing.T) {
 	paths := map[string]string{}
 	var lines []string
 	for _, s := range spans {
-		if !regexp.MustCompile(`^[0-9a-f]{32} [0-9a-f]{16}$`).MatchString(s.TraceID+" "+s.SpanID) ||
-			s.TraceID != spans[0].TraceID || paths[s.SpanID] != "" || s.Start <= 0 || s.End < s.Start {
-			t.Errorf("malformed: %+v", s)
+		id, parent := string(s.SpanId), string(s.ParentSpanId)
+		if len(s.TraceId) != 16 || len(id) != 8 || !slices.Equal(s.TraceId, spans[0].TraceId) || paths[id] != "" ||
+			s.StartTimeUnixNano == 0 || s.EndTimeUnixNano < s.StartTimeUnixNano {
+			t.Errorf("malformed: %v", s)
 		}
-		if s.ParentSpanID != "" && paths[s.ParentSpanID] == "" {
-			t.Errorf("no parent: %+v", s)
+		if parent != "" && paths[parent] == "" {
+			t.Errorf("no parent: %v", s)
 		}
-		paths[s.SpanID] = paths[s.ParentSpanID] + "/" + s.Name
-		lines = append(lines, fmt.Sprintf("%s: kind %d, status %d, %s", paths[s.SpanID], s.Kind, s.Status.Code, s.Attributes))
+		paths[id] = paths[parent] + "/" + s.Name
+		lines = append(lines,
+			fmt.Sprintf("%s: kind %d, status %d, %s", paths[id], s.Kind, s.Status.GetCode(), pairs(s.Attributes)))
 	}
 	const child = "/invoke_agent main/execute_tool spawn/invoke_agent researcher"
 	for _, want := range [][]string{
-		{"/invoke_agent main: kind 1, status 0", "gen_ai.operation.name=invoke_agent", "gen_ai.agent.name=main", "vigil.run.id=" + root.ID},
-		{child + "/chat main: kind 3", "gen_ai.provider.name=openai", "gen_ai.request.model=main", "gen_ai.usage.input_tokens=145 ",
-			"gen_ai.usage.cache_read.input_tokens=40 ", "gen_ai.usage.cache_creation.input_tokens=5 ", "gen_ai.usage.output_tokens=10 "},
-		{child + "/execute_tool subagent/invoke_agent researcher/execute_tool read_file: kind 1, status 0", "gen_ai.tool.name=read_file"},
+		{"/invoke_agent main: kind 1, status 0", "gen_ai.operation.name=invoke_agent", "gen_ai.agent.name=main",
+			"vigil.run.id=" + root.ID},
+		{child + "/chat main: kind 3", "gen_ai.provider.name=openai", "gen_ai.request.model=main",
+			"gen_ai.usage.input_tokens=145 ", "gen_ai.usage.cache_read.input_tokens=40 ",
+			"gen_ai.usage.cache_creation.input_tokens=5 ", "gen_ai.usage.output_tokens=10 "},
+		{child + "/execute_tool subagent/invoke_agent researcher/execute_tool read_file: kind 1, status 0",
+			"gen_ai.tool.name=read_file"},
 		{child + "/execute_tool subagent: kind 1, status 2", "vigil.refused_by=subagents.allowlist"},
 		{child + "/execute_tool task/invoke_agent researcher: kind 1, status 2", "error.type="},
 	} {
@@ -136,6 +153,17 @@ func TestExportRetriesOnlyWhatMayPass(t *testing.T) {
 	}
 	later := heartbeat(t, h, Owner, "Two")
 	wantAll(t, next().body, later.ID)
+}
+
+func TestExportUsesTheWholeURL(t *testing.T) {
+	url, next := collect(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", strings.Replace(url, "//", "//me:pw@", 1)+"/in?key=k1")
+	start(t, "", promptly).Say(Owner, "One")
+	e := next()
+	sent := fmt.Sprint(e.path, "|", e.header.Get("Authorization"), "|", pairs(e.ResourceSpans[0].Resource.Attributes))
+	if want := "/in?key=k1|Basic bWU6cHc=|service.name=vigil "; sent != want {
+		t.Errorf("sent %q, want %q", sent, want)
+	}
 }
 
 func TestCollectorThatHangsHoldsUpNothing(t *testing.T) {

@@ -3,105 +3,70 @@ package trace
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
+
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 )
 
-// These are OTLP's messages in its JSON encoding: ids in hex, enums as numbers and 64-bit integers as strings.
-type (
-	exportRequest struct {
-		ResourceSpans []resourceSpans `json:"resourceSpans"`
-	}
-	resourceSpans struct {
-		Resource   resource     `json:"resource"`
-		ScopeSpans []scopeSpans `json:"scopeSpans"`
-	}
-	resource struct {
-		Attributes attributes `json:"attributes"`
-	}
-	scopeSpans struct {
-		Scope scope      `json:"scope"`
-		Spans []otlpSpan `json:"spans"`
-	}
-	scope struct {
-		Name string `json:"name"`
-	}
-	otlpSpan struct {
-		TraceID      string     `json:"traceId"`
-		SpanID       string     `json:"spanId"`
-		ParentSpanID string     `json:"parentSpanId,omitempty"`
-		Name         string     `json:"name"`
-		Kind         int        `json:"kind"`
-		Start        int64      `json:"startTimeUnixNano,string"`
-		End          int64      `json:"endTimeUnixNano,string"`
-		Attributes   attributes `json:"attributes"`
-		Status       otlpStatus `json:"status,omitzero"`
-	}
-	otlpStatus struct {
-		Code int `json:"code"`
-	}
-	attributes []keyValue
-	keyValue   struct {
-		Key   string   `json:"key"`
-		Value anyValue `json:"value"`
-	}
-	anyValue struct {
-		String string `json:"stringValue,omitempty"`
-		Int    string `json:"intValue,omitempty"`
-	}
-)
-
 const (
-	kindInternal = 1
-	kindClient   = 3
-	statusError  = 2
-
 	traceIDBytes = 16
 	spanIDBytes  = 8
 )
 
+type attributes []*commonpb.KeyValue
+
+// text adds a string, unless it is empty. The model chooses some of them, and Protobuf takes only valid UTF-8.
 func (a *attributes) text(key, value string) {
 	if value != "" {
-		*a = append(*a, keyValue{key, anyValue{String: value}})
+		text := &commonpb.AnyValue_StringValue{StringValue: strings.ToValidUTF8(value, "\ufffd")}
+		*a = append(*a, &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: text}})
 	}
 }
 
 func (a *attributes) number(key string, value int64) {
-	*a = append(*a, keyValue{key, anyValue{Int: strconv.FormatInt(value, 10)}})
+	number := &commonpb.AnyValue_IntValue{IntValue: value}
+	*a = append(*a, &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: number}})
 }
 
 // otlpID derives an id from Vigil's own, so a span can name its parent without a table.
-func otlpID(id string, size int) string {
+func otlpID(id string, size int) []byte {
 	sum := sha256.Sum256([]byte(strconv.Itoa(size) + id))
-	return hex.EncodeToString(sum[:size])
+	return sum[:size]
 }
 
 // otlpSpans returns a run's span, and those of its calls.
-func otlpSpans(cfg *config.Config, run store.Run, steps []store.Outline) []otlpSpan {
+func otlpSpans(cfg *config.Config, run store.Run, steps []store.Outline) []*tracepb.Span {
 	span := spanOf(run, steps, 0)
-	spans := []otlpSpan{toOTLP(cfg, run, span)}
+	spans := []*tracepb.Span{toOTLP(cfg, run, span)}
 	if run.Parent != "" {
 		step, rest, _ := strings.Cut(run.Call, ".")
 		index, _, _ := strings.Cut(rest, ".")
-		spans[0].ParentSpanID = otlpID(run.Parent+"/"+step+"."+index, spanIDBytes)
+		spans[0].ParentSpanId = otlpID(run.Parent+"/"+step+"."+index, spanIDBytes)
 	}
 	for _, call := range span.Spans {
 		spans = append(spans, toOTLP(cfg, run, call))
-		spans[len(spans)-1].ParentSpanID = spans[0].SpanID
+		spans[len(spans)-1].ParentSpanId = spans[0].SpanId
 	}
 	return spans
 }
 
 // toOTLP follows version 1.41 of the GenAI conventions. Labels and errors stay out, since they quote messages.
-func toOTLP(cfg *config.Config, run store.Run, s *Span) otlpSpan {
-	out := otlpSpan{TraceID: otlpID(run.Root, traceIDBytes), SpanID: otlpID(s.ID, spanIDBytes), Kind: kindInternal,
-		Start: s.Start.UnixNano(), End: s.End.UnixNano()}
-	a, name := &out.Attributes, s.Name
+func toOTLP(cfg *config.Config, run store.Run, s *Span) *tracepb.Span {
+	out := &tracepb.Span{
+		TraceId:           otlpID(run.Root, traceIDBytes),
+		SpanId:            otlpID(s.ID, spanIDBytes),
+		Kind:              tracepb.Span_SPAN_KIND_INTERNAL,
+		StartTimeUnixNano: uint64(s.Start.UnixNano()),
+		EndTimeUnixNano:   uint64(s.End.UnixNano()),
+	}
+	name := s.Name
+	var a attributes
 	a.text("gen_ai.operation.name", string(s.Operation))
 	a.text("gen_ai.conversation.id", run.Address.String())
 	switch s.Operation {
@@ -114,7 +79,8 @@ func toOTLP(cfg *config.Config, run store.Run, s *Span) otlpSpan {
 		a.text("vigil.run.status", string(s.Status))
 	case Chat:
 		model := modelNamed(cfg, s.Name)
-		out.Kind, name = kindClient, cmp.Or(model.Model, s.Name)
+		out.Kind = tracepb.Span_SPAN_KIND_CLIENT
+		name = cmp.Or(model.Model, s.Name)
 		a.text("gen_ai.request.model", name)
 		a.text("gen_ai.provider.name", providerName(model))
 	case ExecuteTool:
@@ -123,17 +89,20 @@ func toOTLP(cfg *config.Config, run store.Run, s *Span) otlpSpan {
 		a.text("gen_ai.tool.type", "function")
 		a.text("vigil.refused_by", s.RefusedBy)
 	}
-	out.Name = string(s.Operation) + " " + name
-	if u := s.Usage; s.Operation != ExecuteTool {
-		a.number("gen_ai.usage.input_tokens", u.Input+u.CacheRead+u.CacheWrite) // The conventions count cached tokens in.
+	out.Name = strings.ToValidUTF8(string(s.Operation)+" "+name, "\ufffd")
+	if s.Operation != ExecuteTool {
+		u := s.Usage
+		// The conventions count cached tokens as input.
+		a.number("gen_ai.usage.input_tokens", u.Input+u.CacheRead+u.CacheWrite)
 		a.number("gen_ai.usage.cache_read.input_tokens", u.CacheRead)
 		a.number("gen_ai.usage.cache_creation.input_tokens", u.CacheWrite)
 		a.number("gen_ai.usage.output_tokens", u.Output)
 	}
 	if s.Status == store.Failed {
-		out.Status.Code = statusError
+		out.Status = &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR}
 		a.text("error.type", "_OTHER")
 	}
+	out.Attributes = a
 	return out
 }
 
