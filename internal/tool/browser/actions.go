@@ -11,6 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+
 	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool"
@@ -22,31 +26,40 @@ import (
 type action func(ctx context.Context, v visitor, t *tab, args arguments) (agent.Result, error)
 
 var actions = map[string]action{
-	"open":       showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error { return t.open(ctx, args.URL) }),
+	"open": showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error {
+		return t.open(ctx, args.URL)
+	}),
+	"click": showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error {
+		return t.click(ctx, args.Element)
+	}),
+	"press": showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error {
+		return t.press(ctx, args.Text)
+	}),
 	"read":       showing(func(ctx context.Context, _ visitor, t *tab, _ arguments) error { return t.settle(ctx) }),
-	"click":      showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error { return t.click(ctx, args.Element) }),
-	"press":      showing(func(ctx context.Context, _ visitor, t *tab, args arguments) error { return t.press(ctx, args.Text) }),
 	"back":       showing(func(ctx context.Context, _ visitor, t *tab, _ arguments) error { return t.back(ctx) }),
 	"type":       showing(fill),
 	"screenshot": screenshot,
 	"download":   saveDownloads,
 }
 
-func showing(do func(context.Context, visitor, *tab, arguments) error) action {
+// showing makes an action whose result is the page.
+func showing(act func(context.Context, visitor, *tab, arguments) error) action {
 	return func(ctx context.Context, v visitor, t *tab, args arguments) (agent.Result, error) {
-		return agent.Result{}, do(ctx, v, t, args)
+		return agent.Result{}, act(ctx, v, t, args)
 	}
 }
 
-// keys leaves out those that edit, with which a filled-in key could be cut down until it is no longer masked.
+// keys are the keyboard keys that the model may press. Backspace and the like are left out: with them it could
+// shorten a filled-in secret, which would then no longer be masked.
 var keys = map[string]struct {
 	name string
-	code int
+	code int64
 	// acts is set if it can submit or change something.
 	acts bool
 }{
 	"enter": {"Enter", 13, true}, "arrowdown": {"ArrowDown", 40, true}, "arrowup": {"ArrowUp", 38, true},
-	"escape": {"Escape", 27, false}, "tab": {"Tab", 9, false}, "pagedown": {"PageDown", 34, false}, "pageup": {"PageUp", 33, false},
+	"escape": {"Escape", 27, false}, "tab": {"Tab", 9, false},
+	"pagedown": {"PageDown", 34, false}, "pageup": {"PageUp", 33, false},
 	"home": {"Home", 36, false}, "end": {"End", 35, false},
 }
 
@@ -55,14 +68,16 @@ func (t *tab) press(ctx context.Context, name string) error {
 	if !known {
 		return errors.New("give as text one of Enter, Escape, Tab, ArrowDown, ArrowUp, PageDown, PageUp, Home and End")
 	}
-	send := func(kind string) error {
-		stroke := params{"type": kind, "key": key.name, "code": key.name, "windowsVirtualKeyCode": key.code}
-		if kind == "keyDown" && key.name == "Enter" { // It is the character that submits a form.
-			stroke["text"] = "\r"
-		}
-		return t.page.do(ctx, "Input.dispatchKeyEvent", stroke, nil)
+	up := input.DispatchKeyEventParams{
+		Type: input.DispatchKeyEventTypeKeyUp, Key: key.name, Code: key.name, WindowsVirtualKeyCode: key.code,
 	}
-	if err := cmp.Or(send("keyDown"), send("keyUp")); err != nil {
+	down := up
+	down.Type = input.DispatchKeyEventTypeKeyDown
+	if key.name == "Enter" { // It is the character that submits a form.
+		down.Text = "\r"
+	}
+	err := cmp.Or(do(ctx, t.page, input.DispatchKeyEvent, down), do(ctx, t.page, input.DispatchKeyEvent, up))
+	if err != nil {
 		return err
 	}
 	return t.settle(ctx)
@@ -72,10 +87,12 @@ func (t *tab) click(ctx context.Context, element int) error {
 	var at *struct{ X, Y float64 }
 	err := t.call(ctx, &at, "aim", element)
 	if err == nil && at != nil {
-		send := func(kind string) error {
-			return t.page.do(ctx, "Input.dispatchMouseEvent", params{"type": kind, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1}, nil)
+		send := func(kind input.DispatchMouseEventType) error {
+			return do(ctx, t.page, input.DispatchMouseEvent, input.DispatchMouseEventParams{
+				Type: kind, X: at.X, Y: at.Y, Button: input.MouseButtonLeft, ClickCount: 1,
+			})
 		}
-		err = cmp.Or(send("mousePressed"), send("mouseReleased"))
+		err = cmp.Or(send(input.DispatchMouseEventTypeMousePressed), send(input.DispatchMouseEventTypeMouseReleased))
 	}
 	if err != nil {
 		return err
@@ -84,20 +101,15 @@ func (t *tab) click(ctx context.Context, element int) error {
 }
 
 func (t *tab) back(ctx context.Context) error {
-	var history struct {
-		CurrentIndex int
-		Entries      []struct {
-			ID  int
-			URL string
-		}
-	}
-	if err := t.page.do(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
+	history, err := query(ctx, t.page, page.GetNavigationHistory, cdp.Empty{})
+	if err != nil {
 		return err
 	}
 	if history.CurrentIndex < 1 || history.Entries[history.CurrentIndex-1].URL == "about:blank" {
 		return errors.New("there is no earlier page")
 	}
-	if err := t.page.do(ctx, "Page.navigateToHistoryEntry", params{"entryId": history.Entries[history.CurrentIndex-1].ID}, nil); err != nil {
+	earlier := page.NavigateToHistoryEntryParams{EntryID: history.Entries[history.CurrentIndex-1].ID}
+	if err := do(ctx, t.page, page.NavigateToHistoryEntry, earlier); err != nil {
 		return err
 	}
 	return t.settle(ctx)
@@ -139,8 +151,10 @@ func (v visitor) textFor(text, origin string) (_ string, isKey bool, _ error) {
 	if err != nil || len(proxy.Keys{key}.For(site)) == 0 {
 		return "", false, fmt.Errorf("%s is not among the hosts of the key %s", origin, key.Name)
 	}
-	if site.Scheme != "https" && !slices.ContainsFunc(key.Hosts, func(h proxy.Host) bool { return h.AllowHTTP && h.Name == site.Hostname() }) {
-		return "", false, fmt.Errorf("%s is not typed into a page that came over plain HTTP; open it with https://", key.Name)
+	allowsHTTP := func(h proxy.Host) bool { return h.AllowHTTP && h.Name == site.Hostname() }
+	if site.Scheme != "https" && !slices.ContainsFunc(key.Hosts, allowsHTTP) {
+		return "", false, fmt.Errorf("%s is not typed into a page that came over plain HTTP; open it with https://",
+			key.Name)
 	}
 	return key.Value, true, nil
 }
@@ -153,8 +167,9 @@ func screenshot(ctx context.Context, v visitor, t *tab, args arguments) (agent.R
 	if v.mask.Mask(seen.Text) != seen.Text {
 		return agent.Result{}, errors.New("the page shows a key, which a picture could not hide; read it as text")
 	}
-	var shot struct{ Data []byte }
-	if err := t.page.do(ctx, "Page.captureScreenshot", params{"format": "jpeg"}, &shot); err != nil {
+	asJPEG := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatJpeg}
+	shot, err := query(ctx, t.page, page.CaptureScreenshot, asJPEG)
+	if err != nil {
 		return agent.Result{}, err
 	}
 	image, err := tool.Image(shot.Data)
@@ -191,7 +206,8 @@ func saveDownloads(ctx context.Context, v visitor, t *tab, args arguments) (resu
 	}
 	files := t.takeDownloads()
 	if len(files) == 0 {
-		return result, errors.New("no file has come; read the page, and if one is still to come, use download again with no url or element")
+		return result, errors.New("no file has come; read the page, " +
+			"and if one is still to come, use download again with no url or element")
 	}
 	for _, d := range files {
 		defer t.process.discard(d)

@@ -98,7 +98,8 @@ func (m *model) traits(args arguments) agent.Traits {
 func TestShopping(t *testing.T) {
 	s, dir, workspace := newShop(t), t.TempDir(), t.TempDir()
 	p, here := newPool(t, dir, time.Hour), []proxy.Host{{Name: "127.0.0.1", AllowHTTP: true}}
-	user := User{Profile: "main", Tab: "chat", Files: sandbox.New().Files(sandbox.Grant{Workspace: workspace}), Keys: proxy.Keys{
+	files := sandbox.New().Files(sandbox.Grant{Workspace: workspace})
+	user := User{Profile: "main", Tab: "chat", Files: files, Keys: proxy.Keys{
 		{Name: "SHOP_PASSWORD", Value: password, Hosts: here},
 		{Name: "BANK_PASSWORD", Value: "s3cret of the bank", Hosts: []proxy.Host{{Name: "bank.test"}}},
 		{Name: "TLS_ONLY", Value: "s3cret over TLS", Hosts: []proxy.Host{{Name: "127.0.0.1"}}},
@@ -115,7 +116,8 @@ func TestShopping(t *testing.T) {
 	m.refused(arguments{Action: "type", Element: field, Text: "$NO_SUCH"}, "you have no key")
 	m.do(arguments{Action: "type", Element: name, Text: "$SHOP_PASSWORD"}, "Name (filled in)")
 	m.do(arguments{Action: "type", Element: name, Text: "ann"})
-	m.do(arguments{Action: "type", Element: field, Text: "$SHOP_PASSWORD", Submit: true}, "# Welcome", "of: Small | Large")
+	m.do(arguments{Action: "type", Element: field, Text: "$SHOP_PASSWORD", Submit: true},
+		"# Welcome", "of: Small | Large")
 	m.refused(arguments{Action: "click", Element: name}, "not on the page now")
 
 	m.refused(arguments{Action: "type", Element: m.number("select"), Text: "Huge"}, "Small | Large")
@@ -154,7 +156,9 @@ func TestShopping(t *testing.T) {
 	m.do(arguments{Action: "click", Element: m.number("button: Inner")}, "button: Done")
 	m.do(arguments{Action: "back"}, "# Welcome")
 	m.do(arguments{Action: "download", URL: s.URL + "/notes.txt", Path: "n.txt"})
-	for name, want := range map[string]string{"downloads/my_invoice.csv": "tea,3\n", "n.txt": "plain notes", "shot.jpg": string(shot)} {
+	for name, want := range map[string]string{
+		"downloads/my_invoice.csv": "tea,3\n", "n.txt": "plain notes", "shot.jpg": string(shot),
+	} {
 		if got, _ := os.ReadFile(filepath.Join(workspace, name)); string(got) != want {
 			t.Errorf("%s holds %.40q", name, got)
 		}
@@ -175,7 +179,10 @@ func TestShopping(t *testing.T) {
 func TestPagesReachOnlyWhatTheGuardPermits(t *testing.T) {
 	s, file := newShop(t), filepath.Join(t.TempDir(), "local.html")
 	m := &model{T: t, tool: newPool(t, t.TempDir(), time.Hour).Tool(User{Profile: "main"})}
-	for _, address := range []string{"file://" + file, "file://localhost" + file, file, "chrome://version", "view-source:" + s.URL, "javascript:void(0)", "data:text/html,hi", ""} {
+	for _, address := range []string{
+		"file://" + file, "file://localhost" + file, file, "chrome://version",
+		"view-source:" + s.URL, "javascript:void(0)", "data:text/html,hi", "",
+	} {
 		m.refused(arguments{Action: "open", URL: address}, "only http and https")
 	}
 	m.refused(arguments{Action: "open", URL: s.closed.URL}, "tools.web.allow_private")

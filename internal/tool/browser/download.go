@@ -11,6 +11,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/chromedp"
+
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -30,21 +34,32 @@ type download struct {
 
 func (b *process) watchDownloads(ctx context.Context) error {
 	known := map[string]*download{}
-	b.browser.listen(func(method string, e event) {
-		switch d := known[e.GUID]; {
-		case method == "Browser.downloadWillBegin" && d == nil:
-			d = &download{id: e.GUID, name: fileName(e.SuggestedFilename), done: make(chan struct{})}
-			if known[d.id] = d; !b.assign(d, e.FrameID) {
+	err := chromedp.ListenBrowser(b.browser.life, func(event any) {
+		switch e := event.(type) {
+		case *browser.EventDownloadWillBegin:
+			if known[e.GUID] != nil {
+				return
+			}
+			d := &download{id: e.GUID, name: fileName(e.SuggestedFilename), done: make(chan struct{})}
+			known[d.id] = d
+			if !b.assign(d, e.FrameID) {
 				b.discard(d)
 			}
-		case method == "Browser.downloadProgress" && d != nil:
-			b.advance(d, e.State, max(e.ReceivedBytes, e.TotalBytes))
+		case *browser.EventDownloadProgress:
+			if d := known[e.GUID]; d != nil {
+				b.advance(d, e.State, max(e.ReceivedBytes, e.TotalBytes))
+			}
 		}
 	})
-	return b.browser.do(ctx, "Browser.setDownloadBehavior", params{"behavior": "allowAndName", "downloadPath": b.incoming, "eventsEnabled": true}, nil)
+	if err != nil {
+		return err
+	}
+	return do(ctx, b.browser, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: browser.SetDownloadBehaviorBehaviorAllowAndName, DownloadPath: b.incoming, EventsEnabled: new(true),
+	})
 }
 
-func (b *process) advance(d *download, state string, size float64) {
+func (b *process) advance(d *download, state browser.DownloadProgressState, size float64) {
 	select {
 	case <-d.done:
 		return
@@ -54,16 +69,16 @@ func (b *process) advance(d *download, state string, size float64) {
 	case size > maxDownload:
 		d.err = fmt.Errorf("the file is larger than the limit of %d MiB", maxDownload>>20)
 		b.discard(d)
-	case state == "canceled":
+	case state == browser.DownloadProgressStateCanceled:
 		d.err = errors.New("the download broke off")
-	case state != "completed":
+	case state != browser.DownloadProgressStateCompleted:
 		return
 	}
 	close(d.done)
 }
 
 // assign gives a download to the tab that began it. One from a frame or a popup goes to the tab that was used last.
-func (b *process) assign(d *download, frame string) bool {
+func (b *process) assign(d *download, frame cdp.FrameID) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.tabs) == 0 {
@@ -84,7 +99,7 @@ func (b *process) assign(d *download, frame string) bool {
 
 // discard may find the download finished or its file gone. What it leaves is removed when the browser ends.
 func (b *process) discard(d *download) {
-	b.browser.later("Browser.cancelDownload", params{"guid": d.id})
+	doLater(b.browser, browser.CancelDownload, browser.CancelDownloadParams{GUID: d.id})
 	_ = os.Remove(filepath.Join(b.incoming, d.id))
 }
 

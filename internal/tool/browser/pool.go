@@ -15,7 +15,8 @@ import (
 	"time"
 )
 
-// readerProfile is where pages are rendered for web_fetch and watches. It is emptied at each start, and no agent can have this name.
+// readerProfile is where pages are rendered for web_fetch and watches.
+// It is emptied at each start, and no agent can have this name.
 const readerProfile = ".reader"
 
 // readerIdle is short, or a frequent watch would keep a browser running for good.
@@ -23,7 +24,8 @@ const readerIdle = 30 * time.Second
 
 var programs = []string{
 	"chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
-	"/Applications/Chromium.app/Contents/MacOS/Chromium", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+	"/Applications/Chromium.app/Contents/MacOS/Chromium",
+	"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 }
 
 // Find returns the path of the configured program, or with none of an installed one. It returns "" if there is none.
@@ -150,7 +152,8 @@ func (p *Pool) use(ctx context.Context, name string, work func(context.Context, 
 }
 
 func (f *profile) stopAfter(idle time.Duration) {
-	if f.used = time.Now(); f.idle != nil {
+	f.used = time.Now()
+	if f.idle != nil {
 		f.idle.Stop()
 	}
 	f.idle = time.AfterFunc(idle, func() {
@@ -187,8 +190,9 @@ func (p *Pool) Close() {
 	stopping.Wait()
 }
 
-// Render returns a page's HTML after its scripts have run, and the address that it has come to. No agent's logins are used.
-// If the browser does not start, all three are empty, so that a broken one is no worse than none.
+// Render returns a page's HTML after its scripts have run, and the address that it has come to.
+// No agent's logins are used.
+// If the browser does not start, it returns no page and no error: the caller goes on as if none were installed.
 func (p *Pool) Render(ctx context.Context, address string) (html, final string, err error) {
 	var source struct {
 		URL  string `json:"url"`

@@ -13,8 +13,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
 	"github.com/vigil/vigil/internal/proxy"
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -30,7 +33,8 @@ const (
 var errSlow = fmt.Errorf("the page did not respond within %v", callTime)
 
 // preferences turn off what would bypass the proxy, keep a password, or call the browser's maker.
-const preferences = `{"webrtc":{"ip_handling_policy":"disable_non_proxied_udp"},"plugins":{"always_open_pdf_externally":true},
+const preferences = `{"webrtc":{"ip_handling_policy":"disable_non_proxied_udp"},
+"plugins":{"always_open_pdf_externally":true},
 "credentials_enable_service":false,"autofill":{"enabled":false,"profile_enabled":false,"credit_card_enabled":false},
 "safebrowsing":{"enabled":false},"alternate_error_pages":{"enabled":false},"net":{"network_prediction_options":2},
 "profile":{"exit_type":"Normal","default_content_setting_values":{"automatic_downloads":1}}}`
@@ -58,21 +62,24 @@ func (p *Pool) start(ctx context.Context, dir string, fresh bool) (_ *process, e
 		return nil, err
 	}
 	program := p.current().Program
-	failed := func(why string) error {
-		return fmt.Errorf("%s did not start (the owner can name another in tools.browser.program): %s", program, clip.Line(why, 600))
-	}
-	if b.browser.devtools, err = launch(program, flags(dir, b.proxy), environment(dir)); err != nil {
-		b.proxy.Close()
-		return nil, failed(err.Error())
+	failed := func(why error) error {
+		return fmt.Errorf("%s did not start (the owner can name another in tools.browser.program): %s",
+			program, clip.Line(why.Error(), 600))
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTime)
 	defer cancel()
+	options := append(flags(dir, b.proxy),
+		chromedp.ExecPath(program), chromedp.NoInheritEnv, chromedp.Env(environment(dir)...))
+	if b.browser, err = launch(ctx, options...); err != nil {
+		b.proxy.Close()
+		return nil, failed(err)
+	}
 	if err = b.signIn(ctx); err == nil {
 		err = b.watchDownloads(ctx)
 	}
 	if err != nil {
 		b.release()
-		return nil, failed(err.Error() + ". " + b.browser.output.text)
+		return nil, failed(err)
 	}
 	return b, nil
 }
@@ -91,26 +98,35 @@ func (b *process) prepare(dir string, fresh bool) error {
 		os.WriteFile(filepath.Join(dir, "Default", "Preferences"), []byte(preferences), 0o600))
 }
 
-func flags(dir string, through *proxy.Session) []string {
-	args := []string{"--headless", "--user-data-dir=" + dir, "--window-size=1280,900", "--disk-cache-size=50000000",
-		"--hide-scrollbars", "--mute-audio", "--force-color-profile=srgb", "--disable-gpu", "--disable-dev-shm-usage",
+// flags are all of the browser's flags, but for two that chromedp adds: the pipe, and --no-sandbox for root.
+func flags(dir string, through *proxy.Session) []chromedp.ExecAllocatorOption {
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.Headless, chromedp.UserDataDir(dir), chromedp.WindowSize(1280, 900),
+		chromedp.Flag("disk-cache-size", "50000000"), chromedp.Flag("force-color-profile", "srgb"),
+		chromedp.Flag("password-store", "basic"),
 		// All goes through the proxy. By default, loopback and link-local addresses would go direct.
-		"--proxy-server=http://" + through.Address().String(), "--proxy-bypass-list=<-loopback>", "--disable-quic",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		chromedp.ProxyServer("http://" + through.Address().String()),
+		chromedp.Flag("proxy-bypass-list", "<-loopback>"),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-features",
+			"Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying"),
+	}
+	for _, name := range []string{
+		"disable-gpu", "disable-dev-shm-usage",
 		// It makes no calls of its own.
-		"--disable-background-networking", "--disable-component-update", "--disable-domain-reliability", "--no-pings",
-		"--disable-breakpad", "--disable-client-side-phishing-detection", "--disable-default-apps", "--disable-extensions",
-		"--disable-sync", "--metrics-recording-only", "--safebrowsing-disable-auto-update",
-		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
+		"disable-background-networking", "disable-component-update", "disable-domain-reliability", "no-pings",
+		"disable-breakpad", "disable-client-side-phishing-detection", "disable-default-apps", "disable-extensions",
+		"disable-sync", "metrics-recording-only", "safebrowsing-disable-auto-update",
 		// Nobody is there to answer a prompt, or to look at a window.
-		"--enable-automation", "--no-first-run", "--no-default-browser-check", "--deny-permission-prompts", "--disable-hang-monitor",
-		"--disable-prompt-on-repost", "--password-store=basic", "--use-mock-keychain",
-		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+		"enable-automation", "no-first-run", "no-default-browser-check", "deny-permission-prompts",
+		"disable-hang-monitor", "disable-prompt-on-repost", "use-mock-keychain", "disable-renderer-backgrounding",
+		"disable-background-timer-throttling", "disable-backgrounding-occluded-windows",
+	} {
+		options = append(options, chromedp.Flag(name, true))
 	}
-	if os.Geteuid() == 0 { // It does not start as root otherwise.
-		args = append(args, "--no-sandbox")
-	}
-	return append(args, "about:blank") // This page stays, so that the browser does when the others close.
+	return options
 }
 
 // environment shows the browser neither the daemon's keys nor the user's own profile.
@@ -124,7 +140,8 @@ func environment(dir string) []string {
 	return env
 }
 
-// openProxy checks each host before its request, and again as it connects, so that a second answer from DNS changes nothing.
+// openProxy checks each host before its request, and again as it connects,
+// so that a second answer from DNS changes nothing.
 // An upstream proxy is the owner's choice, and may itself be private.
 func (b *process) openProxy() (*proxy.Session, error) {
 	var upstreams sync.Map
@@ -144,12 +161,13 @@ func (b *process) openProxy() (*proxy.Session, error) {
 			return b.guard().Dial(ctx, network, address)
 		},
 	})
-	return through.Open(context.Background(), nil, proxy.Hooks{Allow: func(ctx context.Context, to proxy.Destination) error {
+	allow := func(ctx context.Context, to proxy.Destination) error {
 		if to.Host == signInHost {
 			return errors.New("there is nothing here")
 		}
 		return b.guard().CheckHost(ctx, to.Host)
-	}})
+	}
+	return through.Open(context.Background(), nil, proxy.Hooks{Allow: allow})
 }
 
 // signIn answers the proxy's challenge once. The browser keeps the password for all its tabs.
@@ -159,37 +177,43 @@ func (b *process) signIn(ctx context.Context) error {
 		return err
 	}
 	password, _ := login.User.Password()
-	target, page, err := b.browser.openPage(ctx)
+	credentials := &fetch.AuthChallengeResponse{
+		Response: fetch.AuthChallengeResponseResponseProvideCredentials,
+		Username: login.User.Username(), Password: password,
+	}
+	blank, _, err := b.browser.openPage(ctx)
 	if err != nil {
 		return err
 	}
-	defer page.closePage(target)
-	defer page.listen(nil)
-	page.listen(func(method string, e event) { // If one of these answers is lost, the navigation below fails.
-		switch method {
-		case "Fetch.requestPaused":
-			page.later("Fetch.continueRequest", params{"requestId": e.RequestID})
-		case "Fetch.authRequired":
-			page.later("Fetch.continueWithAuth", params{"requestId": e.RequestID,
-				"authChallengeResponse": params{"response": "ProvideCredentials", "username": login.User.Username(), "password": password}})
+	defer blank.close()
+	err = chromedp.Listen(blank.life, func(event any) { // If one of these answers is lost, the navigation fails.
+		switch e := event.(type) {
+		case *fetch.EventRequestPaused:
+			doLater(blank, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+		case *fetch.EventAuthRequired:
+			doLater(blank, fetch.ContinueWithAuth,
+				fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: credentials})
 		}
 	})
-	if err := page.do(ctx, "Fetch.enable", params{"handleAuthRequests": true}, nil); err != nil {
+	if err != nil {
 		return err
 	}
-	return page.do(ctx, "Page.navigate", params{"url": "http://" + signInHost + "/"}, nil)
+	if err := do(ctx, blank, fetch.Enable, fetch.EnableParams{HandleAuthRequests: new(true)}); err != nil {
+		return err
+	}
+	return do(ctx, blank, page.Navigate, page.NavigateParams{URL: "http://" + signInHost + "/"})
 }
 
-// stop asks first, so that the browser saves its cookies.
+// stop asks the browser to end, so that it saves its cookies. One that has not ended after stopTime is killed.
 func (b *process) stop() {
-	b.browser.later("Browser.close", nil)
-	routine.Sleep(b.browser.life, stopTime) // After that it is killed.
+	ctx, cancel := context.WithTimeout(b.browser.life, stopTime)
+	defer cancel()
+	_ = chromedp.Cancel(ctx) // It fails if the browser has crashed or hangs, and release deals with both.
 	b.release()
 }
 
 func (b *process) release() {
-	b.browser.kill(errGone)
-	b.browser.working.Wait()
+	b.browser.close()
 	b.proxy.Close()
 	_ = os.RemoveAll(b.incoming) // The next start tries again.
 }

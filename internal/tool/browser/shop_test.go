@@ -70,7 +70,8 @@ func newShop(t *testing.T) *shop {
 				const b = goods.appendChild(document.createElement("div"));
 				b.style.cursor = "pointer"; b.textContent = "Add " + name;
 				b.onclick = async (e) => { if (e.isTrusted && confirm("Sure?"))
-					count.textContent = await (await fetch("/basket", {method: "POST", body: new URLSearchParams({item: size.value + " " + name + " " + day.value})})).text() };
+					count.textContent = await (await fetch("/basket", {method: "POST", 
+body: new URLSearchParams({item: size.value + " " + name + " " + day.value})})).text() };
 			}</script>`)
 	})
 	member("POST /basket", func(w http.ResponseWriter, r *http.Request) {
@@ -85,10 +86,12 @@ func newShop(t *testing.T) *shop {
 		fmt.Fprint(w, "tea,3\n")
 	})
 	mux.HandleFunc("GET /notes.txt", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "plain notes") })
-	page("GET /help", `Opening hours <iframe srcdoc="<button onclick='this.textContent=`+"`Done`"+`'>Inner</button>"></iframe>
+	page("GET /help", `Opening hours
+		<iframe srcdoc="<button onclick='this.textContent=`+"`Done`"+`'>Inner</button>"></iframe>
 		<div id=host></div><script>host.attachShadow({mode: "open"}).innerHTML = "<a href=/login>Shadow</a>"</script>`)
 	page("GET /echo", "Your password is "+html.EscapeString(password))
-	page("GET /script", `<div id=app></div><script>fetch("/notes.txt").then(r => r.text()).then(t => app.textContent = "Loaded " + t)</script>`)
+	page("GET /script", `<div id=app></div>
+<script>fetch("/notes.txt").then(r => r.text()).then(t => app.textContent = "Loaded " + t)</script>`)
 	page("GET /embeds", fmt.Sprintf(`Embeds <img src="%[1]s/i"><iframe src="%[1]s/f"></iframe><a href="%[1]s/l">Away</a>
 		<script>fetch("%[1]s/x"); new WebSocket("ws://%[2]s/w")</script>`, s.closed.URL, listener.Addr()))
 	s.Server = httptest.NewServer(mux)

@@ -13,6 +13,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/text/clip"
 )
@@ -35,17 +43,18 @@ type tab struct {
 	process *process
 	page    session
 	// frame is the id of the page, and of its main frame.
-	frame string
-	// next is the number for the next new element. Numbers are not used again, so one from an earlier page hits nothing.
+	frame cdp.FrameID
+	// next is the number for the next new element. Numbers are not used again,
+	// so a number from an earlier page matches no element.
 	next int
 
 	mu       sync.Mutex
 	loading  bool
 	crashed  bool
-	requests map[string]time.Time
-	// stirred is when the page last did something.
-	stirred   time.Time
-	status    int
+	requests map[network.RequestID]time.Time
+	// lastEvent is when the page last did something.
+	lastEvent time.Time
+	status    int64
 	popup     string
 	notes     []string
 	downloads []*download
@@ -63,7 +72,7 @@ func (b *process) tab(ctx context.Context, name string) (*tab, error) {
 		if len(tabs) >= maxTabs {
 			b.closeTab(tabs[0])
 		}
-		t = &tab{name: name, process: b, next: 1, requests: map[string]time.Time{}}
+		t = &tab{name: name, process: b, next: 1, requests: map[network.RequestID]time.Time{}}
 		if err := t.attach(ctx); err != nil {
 			return nil, fmt.Errorf("open a tab: %w", err)
 		}
@@ -79,60 +88,57 @@ func (b *process) closeTab(t *tab) {
 	b.tabs = slices.DeleteFunc(b.tabs, func(other *tab) bool { return other == t })
 	b.mu.Unlock()
 	b.onClose(t.name)
-	t.close()
+	t.page.close()
 	for _, d := range t.takeDownloads() {
 		b.discard(d)
 	}
 }
 
 func (t *tab) attach(ctx context.Context) (err error) {
-	if t.frame, t.page, err = t.process.browser.openPage(ctx); err != nil {
+	if t.page, t.frame, err = t.process.browser.openPage(ctx); err != nil {
 		return err
 	}
-	t.page.listen(t.hear)
-	err = cmp.Or(t.page.do(ctx, "Page.enable", nil, nil), t.page.do(ctx, "Network.enable", nil, nil), t.page.do(ctx, "Inspector.enable", nil, nil),
-		t.page.do(ctx, "Page.setInterceptFileChooserDialog", params{"enabled": true}, nil))
+	err = cmp.Or(chromedp.Listen(t.page.life, t.onEvent),
+		do(ctx, t.page, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true}))
 	if err != nil {
-		t.close()
+		t.page.close()
 	}
 	return err
 }
 
-func (t *tab) close() {
-	t.page.closePage(t.frame)
-	t.page.listen(nil)
-}
-
-func (t *tab) hear(method string, e event) {
-	if method == "Page.javascriptDialogOpening" { // A dialog stops the page until it is answered.
-		t.note("The page said “" + clip.Line(e.Message, 300) + "”, and was answered with OK.")
-		t.page.later("Page.handleJavaScriptDialog", params{"accept": true})
+// onEvent gets the page's events in their order, and must not wait.
+func (t *tab) onEvent(event any) {
+	if dialog, ok := event.(*page.EventJavascriptDialogOpening); ok { // A dialog stops the page until it is answered.
+		t.note("The page said “" + clip.Line(dialog.Message, 300) + "”, and was answered with OK.")
+		doLater(t.page, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch method {
-	case "Page.frameStartedLoading":
+	switch e := event.(type) {
+	case *page.EventFrameStartedLoading:
 		t.loading = t.loading || e.FrameID == t.frame
-	case "Page.frameStoppedLoading":
+	case *page.EventFrameStoppedLoading:
 		t.loading = t.loading && e.FrameID != t.frame
-	case "Network.requestWillBeSent":
+	case *network.EventRequestWillBeSent:
 		t.requests[e.RequestID] = time.Now()
-	case "Network.loadingFinished", "Network.loadingFailed":
+	case *network.EventLoadingFinished:
 		delete(t.requests, e.RequestID)
-	case "Network.responseReceived":
-		if e.FrameID == t.frame && e.Type == "Document" {
+	case *network.EventLoadingFailed:
+		delete(t.requests, e.RequestID)
+	case *network.EventResponseReceived:
+		if e.FrameID == t.frame && e.Type == network.ResourceTypeDocument {
 			t.status = e.Response.Status
 		}
-	case "Page.windowOpen":
+	case *page.EventWindowOpen:
 		if e.UserGesture {
 			t.popup = e.URL
 		}
-	case "Inspector.targetCrashed", "Inspector.detached":
+	case *inspector.EventTargetCrashed, *inspector.EventDetached:
 		t.crashed = true
 	default:
 		return
 	}
-	t.stirred = time.Now()
+	t.lastEvent = time.Now()
 }
 
 // note keeps something for the next result.
@@ -144,8 +150,6 @@ func (t *tab) note(text string) {
 	}
 }
 
-var errCrashed = errors.New("the page has crashed")
-
 // settle waits until the page has done what the last action set off.
 func (t *tab) settle(ctx context.Context) error {
 	begun := time.Now()
@@ -156,7 +160,8 @@ func (t *tab) settle(ctx context.Context) error {
 				delete(t.requests, id)
 			}
 		}
-		crashed, loading, quiet := t.crashed, t.loading, len(t.requests) == 0 && min(time.Since(t.stirred), time.Since(begun)) > quietTime
+		crashed, loading := t.crashed, t.loading
+		quiet := len(t.requests) == 0 && min(time.Since(t.lastEvent), time.Since(begun)) > quietTime
 		t.mu.Unlock()
 		switch {
 		case crashed:
@@ -182,17 +187,17 @@ func (t *tab) followPopup(ctx context.Context) error {
 	if address == "" {
 		return nil
 	}
-	var all struct {
-		TargetInfos []struct{ TargetID, Type, OpenerID string }
-	}
-	if err := t.process.browser.do(ctx, "Target.getTargets", nil, &all); err != nil {
+	browser := t.process.browser
+	all, err := query(ctx, browser, target.GetTargets, target.GetTargetsParams{})
+	if err != nil {
 		return err
 	}
 	opened := false
 	for _, info := range all.TargetInfos {
-		if info.Type == "page" && info.OpenerID == t.frame {
+		if info.Type == "page" && info.OpenerID == target.ID(t.frame) {
 			opened = true
-			t.page.closePage(info.TargetID)
+			// The window may have closed itself meanwhile.
+			_ = do(ctx, browser, target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
 		}
 	}
 	if !opened { // It was a download.
@@ -204,7 +209,8 @@ func (t *tab) followPopup(ctx context.Context) error {
 
 // webURL refuses all but the web, and so local files and the browser's own pages.
 func webURL(address string) (*url.URL, error) {
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+	address = strings.TrimSpace(address)
+	if !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
 	u, err := url.Parse(address)
@@ -219,14 +225,16 @@ func (t *tab) open(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	if err := t.process.guard().CheckHost(ctx, u.Hostname()); err != nil { // The proxy would refuse too, but the browser hides why.
+	// The proxy would refuse the host too, but the browser would hide the reason.
+	if err := t.process.guard().CheckHost(ctx, u.Hostname()); err != nil {
 		return err
 	}
-	var result struct{ ErrorText string }
-	if err := t.page.do(ctx, "Page.navigate", params{"url": u.String()}, &result); err != nil {
+	result, err := query(ctx, t.page, page.Navigate, page.NavigateParams{URL: u.String()})
+	if err != nil {
 		return err
 	}
-	if result.ErrorText != "" && result.ErrorText != "net::ERR_ABORTED" { // That is a download, or a page that has moved on.
+	// A navigation is aborted when it turns into a download, or when the page sends the browser elsewhere.
+	if result.ErrorText != "" && result.ErrorText != "net::ERR_ABORTED" {
 		return fmt.Errorf("%s did not load: %s", clip.Short(u.Host, 256), explain(result.ErrorText))
 	}
 	return t.settle(ctx)
@@ -241,30 +249,28 @@ func explain(code string) string {
 
 // call runs a function of page.js, and decodes what it returns into result, unless that is nil.
 func (t *tab) call(ctx context.Context, result any, function string, args ...any) error {
-	var world struct{ ExecutionContextID int }
-	if err := t.page.do(ctx, "Page.createIsolatedWorld", params{"frameId": t.frame, "worldName": "vigil"}, &world); err != nil {
+	world, err := query(ctx, t.page, page.CreateIsolatedWorld,
+		page.CreateIsolatedWorldParams{FrameID: t.frame, WorldName: "vigil"})
+	if err != nil {
 		return err
 	}
 	list, err := json.Marshal(append([]any{}, args...))
 	if err != nil {
 		return err
 	}
-	type value struct {
-		Value       json.RawMessage
-		Description string
-	}
-	var reply struct {
-		Result           value
-		ExceptionDetails *struct{ Exception value }
-	}
-	expression := fmt.Sprintf("%s.%s(...%s)", strings.TrimSpace(script), function, list)
-	if err := t.page.do(ctx, "Runtime.evaluate", params{"expression": expression, "contextId": world.ExecutionContextID, "returnByValue": true}, &reply); err != nil {
+	reply, err := query(ctx, t.page, runtime.Evaluate, runtime.EvaluateParams{
+		Expression:    fmt.Sprintf("%s.%s(...%s)", strings.TrimSpace(script), function, list),
+		ContextID:     world.ExecutionContextID,
+		ReturnByValue: new(true),
+	})
+	if err != nil {
 		return err
 	}
 	if failure := reply.ExceptionDetails; failure != nil {
+		thrown := cmp.Or(failure.Exception, &runtime.RemoteObject{Description: failure.Text})
 		var text string
-		if json.Unmarshal(failure.Exception.Value, &text) != nil { // It is not one of the script's own messages.
-			text = "the page could not be handled: " + clip.Line(failure.Exception.Description, 200)
+		if json.Unmarshal(thrown.Value, &text) != nil { // It is not one of the script's own messages.
+			text = "the page could not be handled: " + clip.Line(thrown.Description, 200)
 		}
 		return errors.New(text)
 	}

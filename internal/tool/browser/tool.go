@@ -19,8 +19,10 @@ import (
 // pageSize leaves room for the heading and the notes.
 const pageSize = tool.MaxOutput - 3<<10
 
-const description = "Use a web browser, which keeps its logins. Each call shows the page, with numbered elements to click or type into. " +
-	"Never guess a code or solve a CAPTCHA: ask the user (with ask_user if you have it), and send them a saved screenshot if they need to see it."
+const description = "Use a web browser, which keeps its logins. " +
+	"Each call shows the page, with numbered elements to click or type into. " +
+	"Never guess a code or solve a CAPTCHA: ask the user (with ask_user if you have it), " +
+	"and send them a saved screenshot if they need to see it."
 
 type arguments struct {
 	Action  string `json:"action" jsonschema:"open, read, click, type, press, back, screenshot or download"`
@@ -72,7 +74,8 @@ func (p *Pool) Tool(u User) agent.Tool {
 		names = append(names, "$"+key.Name)
 	}
 	if len(names) > 0 {
-		text += " To log in, type a key's name as the whole text, which fills it in on its own hosts: " + strings.Join(names, " ")
+		text += " To log in, type a key's name as the whole text, which fills it in on its own hosts: " +
+			strings.Join(names, " ")
 	}
 	tool := agent.NewTool("browser", text, v.run)
 	tool.Ordered, tool.Traits = true, agent.TraitsFrom(v.traits)
@@ -112,7 +115,8 @@ func (v visitor) run(ctx context.Context, args arguments) (result agent.Result, 
 	act, known := actions[args.Action]
 	switch {
 	case !known:
-		return result, fmt.Errorf("there is no action %q; use open, read, click, type, press, back, screenshot or download", args.Action)
+		return result, fmt.Errorf("there is no action %q; "+
+			"use open, read, click, type, press, back, screenshot or download", args.Action)
 	case args.Element == 0 && (args.Action == "click" || args.Action == "type"):
 		return result, errors.New("give the element's number")
 	case args.opens():
@@ -120,10 +124,12 @@ func (v visitor) run(ctx context.Context, args arguments) (result agent.Result, 
 			return result, err
 		}
 	case v.shown().URL == "":
-		return result, errors.New("no page is open, as the browser closes when it is idle; open one, and your logins may still hold")
+		return result, errors.New("no page is open, as the browser closes when it is idle; " +
+			"open one, and your logins may still hold")
 	}
 	// The call was allowed for the page as it stood then, and an earlier call of its step may have left that.
-	if call, now := agent.InvocationFrom(ctx), v.traits(args); call.Name != "" && now.Outward && call.Traits.Destination != now.Destination {
+	call, now := agent.InvocationFrom(ctx), v.traits(args)
+	if call.Name != "" && now.Outward && call.Traits.Destination != now.Destination {
 		return result, errors.New("the page has changed since you wrote this call; read it, and call again")
 	}
 	err = v.pool.use(ctx, v.Profile, func(ctx context.Context, b *process) error {
@@ -134,7 +140,8 @@ func (v visitor) run(ctx context.Context, args arguments) (result agent.Result, 
 		if result, err = act(ctx, v, t, args); err == nil && result.Text == "" {
 			result.Text, err = v.show(ctx, t, args.Page)
 		}
-		if errors.Is(err, errCrashed) || err != nil && ctx.Err() != nil { // A page that hangs would hold up every later call.
+		// A page that hangs would hold up every later call.
+		if errors.Is(err, errCrashed) || err != nil && ctx.Err() != nil {
 			b.closeTab(t)
 		}
 		return err
@@ -153,7 +160,8 @@ func (v visitor) look(ctx context.Context, t *tab) (page view, err error) {
 	t.next = page.Next
 	v.pool.profile(v.Profile).sites.Store(v.Tab, view{URL: page.URL, Origin: page.Origin, Links: page.Links})
 	if strings.HasPrefix(page.URL, "chrome-error:") {
-		return page, errors.New("the page did not load, or lies at a private address that is not in tools.web.allow_private; go back, or open another")
+		return page, errors.New("the page did not load, or lies at a private address " +
+			"that is not in tools.web.allow_private; go back, or open another")
 	}
 	return page, nil
 }
@@ -165,7 +173,8 @@ func (v visitor) show(ctx context.Context, t *tab, n int) (string, error) {
 	}
 	// Masking comes first, since a cut could leave a part of a key that no longer matches.
 	parts := clip.Pages(cmp.Or(v.mask.Mask(page.Text), "[The page has no text.]"), pageSize)
-	if n = max(n, 1); n > len(parts) {
+	n = max(n, 1)
+	if n > len(parts) {
 		return "", fmt.Errorf("there is no page %d; the last is %d", n, len(parts))
 	}
 	t.mu.Lock()
@@ -182,7 +191,8 @@ func (v visitor) show(ctx context.Context, t *tab, n int) (string, error) {
 		notes = append(notes, fmt.Sprintf("Page %d of %d. Use read with page=%d to read on.", n, len(parts), n+1))
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s <%s>\n\n%s", clip.Line(v.mask.Mask(page.Title), 150), clip.Short(v.mask.Mask(page.URL), 400), parts[n-1])
+	fmt.Fprintf(&text, "%s <%s>\n\n%s",
+		clip.Line(v.mask.Mask(page.Title), 150), clip.Short(v.mask.Mask(page.URL), 400), parts[n-1])
 	for _, note := range notes {
 		fmt.Fprintf(&text, "\n[%s]", v.mask.Mask(note))
 	}
