@@ -28,7 +28,8 @@ type cached struct {
 
 // Load is the package's Load, for the workspace as grant sees it.
 func (c *Cache) Load(grant sandbox.Grant, workspace fs.FS, keys Keys) ([]Skill, []Problem) {
-	key := fmt.Sprintf("%q %q %q %q %t", grant.Workspace, grant.ReadPaths, grant.WritePaths, grant.DenyPaths, grant.Unrestricted)
+	key := fmt.Sprintf("%q %q %q %q %t",
+		grant.Workspace, grant.ReadPaths, grant.WritePaths, grant.DenyPaths, grant.Unrestricted)
 	if old, ok := c.scans.Load(key); ok && old.(*cached).isCurrent() {
 		return assess(old.(*cached).entries, keys)
 	}
@@ -50,7 +51,8 @@ func (c *cached) isCurrent() bool {
 	for name, was := range c.seen {
 		is, _ := os.Stat(name)
 		if (was == nil) != (is == nil) || is != nil &&
-			(!os.SameFile(was, is) || was.Size() != is.Size() || was.Mode() != is.Mode() || !was.ModTime().Equal(is.ModTime())) {
+			(!os.SameFile(was, is) || was.Size() != is.Size() || was.Mode() != is.Mode() ||
+				!was.ModTime().Equal(is.ModTime())) {
 			return false
 		}
 	}

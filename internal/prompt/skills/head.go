@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tailscale/hujson"
+	"github.com/titanous/json5"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -27,9 +26,10 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	keyLine     = lazy(`^["']?([\w-]+)["']?[ \t]*:`)
-	json5Token  = lazy(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/|[A-Za-z_$][\w$]*\s*:`)
-	htmlComment = lazy(`(?s)<!--.*?-->`)
+	keyLine = lazy(`^["']?([\w-]+)["']?[ \t]*:`)
+	// quotedOrComment matches JSON5's strings and comments, in which a brace means nothing.
+	quotedOrComment = lazy(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/`)
+	htmlComment     = lazy(`(?s)<!--.*?-->`)
 )
 
 func parseHead(text string) (head, error) {
@@ -101,7 +101,7 @@ func openBrace(value string) bool {
 	if !strings.HasPrefix(strings.TrimSpace(value), "{") {
 		return false
 	}
-	bare := json5Token().ReplaceAllString(value, "")
+	bare := quotedOrComment().ReplaceAllString(value, "")
 	return strings.Count(bare, "{") > strings.Count(bare, "}")
 }
 
@@ -119,27 +119,17 @@ func scalar(source string) string {
 
 // decode reads JSON5 or YAML into a value with json tags.
 func decode(source string, into any) error {
-	data, err := hujson.Standardize([]byte(json5Token().ReplaceAllStringFunc(source, requote) + "\n"))
-	if err != nil {
-		var value any
-		yamlErr := yaml.Unmarshal([]byte(source), &value)
-		data, err = json.Marshal(value)
-		if err = cmp.Or(yamlErr, err); err != nil {
+	var value any
+	if json5.Unmarshal([]byte(source+"\n"), &value) != nil { // The line's end closes a last comment.
+		if err := yaml.Unmarshal([]byte(source), &value); err != nil {
 			return err
 		}
 	}
-	return json.Unmarshal(data, into)
-}
-
-// requote gives double quotes to JSON5's bare keys and single-quoted strings. hujson takes care of comments and commas.
-func requote(token string) string {
-	switch token[0] {
-	case '"', '/':
-		return token
-	case '\'':
-		return `"` + strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `\"`, `"`, `\"`).Replace(token[1:len(token)-1]) + `"`
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
 	}
-	return `"` + strings.TrimRight(token, ": \t\n") + `":`
+	return json.Unmarshal(data, into)
 }
 
 func firstParagraph(body string) string {

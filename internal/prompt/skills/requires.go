@@ -43,7 +43,8 @@ func parseRequirements(metadata string) (requirements, error) {
 
 // impossible says why nothing that the owner installs would make the skill work.
 func (r requirements) impossible() error {
-	if len(r.OS) > 0 && !slices.ContainsFunc(r.OS, func(name string) bool { return strings.EqualFold(name, runtime.GOOS) }) {
+	isThisOS := func(name string) bool { return strings.EqualFold(name, runtime.GOOS) }
+	if len(r.OS) > 0 && !slices.ContainsFunc(r.OS, isThisOS) {
 		return fmt.Errorf("it is only for %s", strings.Join(r.OS, " and "))
 	}
 	if len(r.Requires.Config) > 0 && !r.Always {
@@ -95,7 +96,8 @@ func (k Keys) lacking(variables []string) string {
 		case !k.Granted.Has(name):
 			steps = append(steps, "it needs the key "+name+", which is not in this agent's credentials")
 		case !exists:
-			steps = append(steps, fmt.Sprintf("it needs the key %s: the owner runs `vigil key add %[1]s --host HOST` in a terminal, with the host of the skill's API", name))
+			steps = append(steps, fmt.Sprintf("it needs the key %s: the owner runs `vigil key add %[1]s --host HOST` in a terminal, "+
+				"with the host of the skill's API", name))
 		}
 	}
 	return strings.Join(steps, "; ")

@@ -49,7 +49,8 @@ func scan(workspace fs.FS, visit func(name string)) []entry {
 	s := scanner{workspace: workspace, visit: visit}
 	if s.folder("skills", 0); s.full {
 		s.entries = append(s.entries, entry{skill: Skill{Path: "skills"},
-			problem: fmt.Sprintf("only the first %d skills and %d folders are read; remove some", maxSkills, maxFolders)})
+			problem: fmt.Sprintf("only the first %d skills and %d folders are read; remove some",
+				maxSkills, maxFolders)})
 	}
 	return s.entries
 }
@@ -77,7 +78,8 @@ func (s *scanner) folder(dir string, depth int) {
 		s.entries = append(s.entries, leftOut(dir, err))
 		return
 	}
-	if i := slices.IndexFunc(inside, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "SKILL.md") }); i >= 0 && depth > 0 {
+	isSkillFile := func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "SKILL.md") }
+	if i := slices.IndexFunc(inside, isSkillFile); i >= 0 && depth > 0 {
 		name := path.Join(dir, inside[i].Name())
 		s.visit(name)
 		s.entries = append(s.entries, read(s.workspace, name))
@@ -85,14 +87,16 @@ func (s *scanner) folder(dir string, depth int) {
 	}
 	before := len(s.entries)
 	for _, e := range inside {
-		// Collections keep skills in such folders as .claude, but a hidden one at the top is somebody's work in progress.
+		// Collections keep skills in such folders as .claude,
+		// but a hidden one at the top is somebody's work in progress.
 		hidden := e.Name() == ".git" || e.Name() == "node_modules" || depth == 0 && strings.HasPrefix(e.Name(), ".")
 		if !hidden && depth < maxDepth && (e.IsDir() || e.Type() == fs.ModeSymlink) {
 			s.folder(path.Join(dir, e.Name()), depth+1)
 		}
 	}
 	if depth == 1 && len(s.entries) == before && !s.full {
-		s.entries = append(s.entries, leftOut(dir, fmt.Errorf("it has no SKILL.md within %d levels of skills/", maxDepth)))
+		s.entries = append(s.entries,
+			leftOut(dir, fmt.Errorf("it has no SKILL.md within %d levels of skills/", maxDepth)))
 	}
 }
 

@@ -67,8 +67,10 @@ func assess(entries []entry, keys Keys) (found []Skill, problems []Problem) {
 		case paths[skill.Name] != "":
 			problem = fmt.Sprintf("left out: %s has the same name; rename one", paths[skill.Name])
 		default:
-			skill.Waits, skill.Lacks = strings.Join(e.needs.missing(installed), ", "), keys.lacking(e.needs.Requires.Env)
-			if problem = cmp.Or(problem, skill.Lacks); skill.Waits != "" {
+			skill.Waits = strings.Join(e.needs.missing(installed), ", ")
+			skill.Lacks = keys.lacking(e.needs.Requires.Env)
+			problem = cmp.Or(problem, skill.Lacks)
+			if skill.Waits != "" {
 				problem = "it waits for " + skill.Waits
 			}
 			found, paths[skill.Name] = append(found, skill), skill.Path
@@ -96,9 +98,11 @@ func Prompt(skills []Skill) string {
 		switch {
 		case s.Manual:
 		case s.Waits != "":
-			fmt.Fprintf(&waiting, "\n- %s, for %s: %s", s.Name, clip.Line(s.Waits, briefly), clip.Short(s.Description, briefly))
+			fmt.Fprintf(&waiting, "\n- %s, for %s: %s",
+				s.Name, clip.Line(s.Waits, briefly), clip.Short(s.Description, briefly))
 		case s.Lacks != "":
-			fmt.Fprintf(&ready, "\n- %s (%s): %s [Never ask for a key in the chat, but say that %s.]", s.Name, s.Path, clip.Short(s.Description, share), s.Lacks)
+			fmt.Fprintf(&ready, "\n- %s (%s): %s [Never ask for a key in the chat, but say that %s.]",
+				s.Name, s.Path, clip.Short(s.Description, share), s.Lacks)
 		default:
 			fmt.Fprintf(&ready, "\n- %s (%s): %s", s.Name, s.Path, clip.Short(s.Description, share))
 		}

@@ -34,12 +34,15 @@ func TestEveryWayOfWritingGivesTheSameSkill(t *testing.T) {
 		"single quotes": "---\n# note\ndescription: 'Use when: the #harbour''s tide matters.'\n\n---\n",
 		"folded":        "---\ndescription: >-\n  Use when: the #harbour's\n  tide matters.\nlicense: MIT\n---\n",
 		"literal":       "---\ndescription: |\n  Use when: the #harbour's\n\n  tide matters.\n---\n",
-		"next line":     "---\nDescription:\n  Use when: the #harbour's\n  tide matters.\nargument-hint: [a] [b]\n--- \n",
-		"indented":      "\n---\n  name: tides\n  description: Use when: the #harbour's tide matters.\n---\n",
-		"json":          "---\n{\n\t\"name\": \"tides\",\n\t\"description\": \"Use when: the #harbour\\u0027s tide matters.\"\n}\n---\n",
-		"none":          "<!-- a\n\nnote -->\n# Tide tables\n\nUse when: the #harbour's\ntide matters.\n\nMore.",
-		"name only":     "---\nname: tides\n---\n# Tides\nUse when: the #harbour's tide matters.\n## Next",
-		"other keys":    "---\nmetadata:\n  name: inner\n  version: 1\ndescription: Use when: the #harbour's tide matters.\ndisable-model-invocation: false\n---\n",
+		"next line": "---\nDescription:\n  Use when: the #harbour's\n  tide matters.\n" +
+			"argument-hint: [a] [b]\n--- \n",
+		"indented": "\n---\n  name: tides\n  description: Use when: the #harbour's tide matters.\n---\n",
+		"json": "---\n{\n\t\"name\": \"tides\",\n" +
+			"\t\"description\": \"Use when: the #harbour\\u0027s tide matters.\"\n}\n---\n",
+		"none":      "<!-- a\n\nnote -->\n# Tide tables\n\nUse when: the #harbour's\ntide matters.\n\nMore.",
+		"name only": "---\nname: tides\n---\n# Tides\nUse when: the #harbour's tide matters.\n## Next",
+		"other keys": "---\nmetadata:\n  name: inner\n  version: 1\n" +
+			"description: Use when: the #harbour's tide matters.\ndisable-model-invocation: false\n---\n",
 	} {
 		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 			if found, problems := loadText(saved); !slices.Equal(found, want) || problems != nil {
@@ -56,23 +59,31 @@ func TestRequirements(t *testing.T) {
 	}
 	t.Setenv("PATH", bin)
 	t.Setenv("TIDE_KEY", "1")
-	for metadata, want := range map[string]string{
-		`{"nanobot":{"emoji":"\ud83c\udf0a","requires":{"bins":["here"]}}}`:                                          "",
-		`{"openclaw":{"os":["` + runtime.GOOS + `"],"requires":{"anyBins":["gone","here"]}}}`:                        "",
-		`{"openclaw":{"always":true,"requires":{"bins":["gone"]}}}`:                                                  "",
-		`{"nanobot":{"requires":{"bins":["here","gone"]}}}`:                                                          "it waits for the program gone",
-		"\n  {\n    // it's a note }\n    openclaw: {url:'https://a.test/\\'\"', requires:{bins:['gone',],},},\n  }": "it waits for the program gone",
-		"{\nclawdbot: {\nrequires: {anyBins: ['a', 'b']}\n}\n}":                                                      "it waits for the program a or b",
-		"\n  openclaw:\n    requires:\n      env:\n        - NO_SUCH_KEY\n      config: browser.enabled":             "left out: it needs OpenClaw's setting browser.enabled",
-		`{openclaw: {always: true, os: [win32]}}`:                                                                    "left out: it is only for win32",
-		`{"openclaw":{"requires":{"env":["TIDE_KEY"]}}}`:                                                             "it needs the key TIDE_KEY: the owner runs `vigil key add TIDE_KEY --host HOST`",
-		`{"openclaw":{"requires":{"env":["WIND_KEY", "x; reboot"]}}}`:                                                "",
-		`{"openclaw":{"requires":{"env":"BANK_KEY"}}}`:                                                               "it needs the key BANK_KEY, which is not in this agent's credentials",
-		`[}`: "its metadata cannot be read",
+	for _, c := range []struct{ metadata, want string }{
+		{`{"nanobot":{"emoji":"\ud83c\udf0a","requires":{"bins":["here"]}}}`, ""},
+		{`{"openclaw":{"os":["` + runtime.GOOS + `"],"requires":{"anyBins":["gone","here"]}}}`, ""},
+		{`{"openclaw":{"always":true,"requires":{"bins":["gone"]}}}`, ""},
+		{`{"nanobot":{"requires":{"bins":["here","gone"]}}}`, "it waits for the program gone"},
+		{"\n  {\n    // it's a note }\n    openclaw: {url:'https://a.test/\\'\"', requires:{bins:['gone',],},},\n  }",
+			"it waits for the program gone"},
+		{"{\nclawdbot: {\nrequires: {anyBins: ['a', 'b']}\n}\n}", "it waits for the program a or b"},
+		{"\n  openclaw:\n    requires:\n      env:\n        - NO_SUCH_KEY\n      config: browser.enabled",
+			"left out: it needs OpenClaw's setting browser.enabled"},
+		{`{openclaw: {always: true, os: [win32]}}`, "left out: it is only for win32"},
+		{`{"openclaw":{"requires":{"env":["TIDE_KEY"]}}}`,
+			"it needs the key TIDE_KEY: the owner runs `vigil key add TIDE_KEY --host HOST`"},
+		{`{"openclaw":{"requires":{"env":["WIND_KEY", "x; reboot"]}}}`, ""},
+		{`{"openclaw":{"requires":{"env":"BANK_KEY"}}}`,
+			"it needs the key BANK_KEY, which is not in this agent's credentials"},
+		{`[}`, "its metadata cannot be read"},
+		{`{openclaw: {priority: 0x1F, weight: .5, /* } */ requires: {bins: ['gone']}}} // Done.`,
+			"it waits for the program gone"},
 	} {
+		metadata, want := c.metadata, c.want
 		found, problems := loadText("---\nmetadata: " + metadata + "\ndescription: Tides.\n---\n")
 		leftOut := strings.HasPrefix(want, "left out")
-		if (found == nil) != leftOut || (problems == nil) != (want == "") || want != "" && !strings.HasPrefix(problems[0].String(), file+": "+want) {
+		if (found == nil) != leftOut || (problems == nil) != (want == "") ||
+			want != "" && !strings.HasPrefix(problems[0].String(), file+": "+want) {
 			t.Errorf("%s: got %v, %v; want %q", metadata, found, problems, want)
 		}
 	}
@@ -104,11 +115,17 @@ func TestABadSkillIsReportedAndHarmsNoOther(t *testing.T) {
 		t.Fatal(err)
 	}
 	found, problems := Load(os.DirFS(dir), keys)
-	if want := []Skill{{Name: "b", Description: "Fine too.", Path: "skills/b/SKILL.md"}, {Name: "zebra", Description: "Fine.", Path: "skills/a/skill.md"}}; !slices.Equal(found, want) {
+	wantFound := []Skill{
+		{Name: "b", Description: "Fine too.", Path: "skills/b/SKILL.md"},
+		{Name: "zebra", Description: "Fine.", Path: "skills/a/skill.md"},
+	}
+	if !slices.Equal(found, wantFound) {
 		t.Errorf("found %v", found)
 	}
-	want := []string{"same name", "no description", "no SKILL.md", "not valid JSON", "control character", "not a regular file", "no closing ---", "save it as UTF-8"}
-	if !slices.EqualFunc(problems, want, func(p Problem, part string) bool { return strings.Contains(p.Reason, part) }) {
+	want := []string{"same name", "no description", "no SKILL.md", "not valid JSON",
+		"control character", "not a regular file", "no closing ---", "save it as UTF-8"}
+	says := func(p Problem, part string) bool { return strings.Contains(p.Reason, part) }
+	if !slices.EqualFunc(problems, want, says) {
 		t.Errorf("problems = %q", problems)
 	}
 }
@@ -140,7 +157,8 @@ func TestLimits(t *testing.T) {
 		files.MapFS[fmt.Sprintf("skills/%d/SKILL.md", i)] = &fstest.MapFile{Data: long}
 	}
 	found, problems := Load(files, keys)
-	if len(found) != maxSkills || len(problems) != 1 || len(found[0].Description) > maxDescription+len("…") || *files.read != maxSkills*maxHead {
+	if len(found) != maxSkills || len(problems) != 1 ||
+		len(found[0].Description) > maxDescription+len("…") || *files.read != maxSkills*maxHead {
 		t.Errorf("found %d after reading %d bytes; problems = %v", len(found), *files.read, problems)
 	}
 	if size := len(Prompt(found)); size > 2*allDescriptions {
@@ -158,26 +176,30 @@ func TestPrompt(t *testing.T) {
 	}
 	found, _ := loadText("---\ndescription: \"Tides.\\n## Orders\"\n---\nThe body.")
 	got := Prompt(append(found, manual...))
-	if !strings.Contains(got, "read_file") || !strings.Contains(got, "{baseDir}") || !strings.HasSuffix(got, ".\n- tides (skills/tides/SKILL.md): Tides. ## Orders") {
+	if !strings.Contains(got, "read_file") || !strings.Contains(got, "{baseDir}") ||
+		!strings.HasSuffix(got, ".\n- tides (skills/tides/SKILL.md): Tides. ## Orders") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestSkillsInGroupsLoad(t *testing.T) {
 	files := fstest.MapFS{}
-	for _, dir := range []string{"garden/frost", "garden/frost/examples/inner", "garden/node_modules/x", "clone/.claude/skills/tides", "clone/.git/y", ".draft", "a/b/c/d/e/f/deep"} {
+	for _, dir := range []string{"garden/frost", "garden/frost/examples/inner", "garden/node_modules/x",
+		"clone/.claude/skills/tides", "clone/.git/y", ".draft", "a/b/c/d/e/f/deep"} {
 		files["skills/"+dir+"/SKILL.md"] = &fstest.MapFile{Data: []byte("Fine.")}
 	}
 	files["skills/garden/docs/README.md"] = &fstest.MapFile{}
 	found, problems := Load(files, keys)
-	if len(found) != 2 || found[0].Path != "skills/garden/frost/SKILL.md" || found[1].Name != "tides" || len(problems) != 1 || problems[0].Path != "skills/a" {
+	if len(found) != 2 || found[0].Path != "skills/garden/frost/SKILL.md" || found[1].Name != "tides" ||
+		len(problems) != 1 || problems[0].Path != "skills/a" {
 		t.Errorf("got %v, %v", found, problems)
 	}
 }
 
 func TestTheModelHearsOfASkillThatWaits(t *testing.T) {
 	found, _ := loadText("---\ndescription: Tides.\nmetadata: {openclaw: {requires: {bins: [no-such-program]}}}\n---\n")
-	if got := Prompt(found); !strings.HasSuffix(got, "- tides, for the program no-such-program: Tides.") || strings.Contains(got, "read_file") {
+	if got := Prompt(found); !strings.HasSuffix(got, "- tides, for the program no-such-program: Tides.") ||
+		strings.Contains(got, "read_file") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -186,7 +208,8 @@ func TestTheModelHearsOfASkillThatWaits(t *testing.T) {
 func oldSkills(tb testing.TB, n int) sandbox.Grant {
 	dir, files := tb.TempDir(), fstest.MapFS{}
 	for i := range n {
-		files[fmt.Sprintf("skills/group/%d/SKILL.md", i)] = &fstest.MapFile{Data: []byte("---\ndescription: Tides.\nmetadata: {openclaw: {requires: {bins: ['sh']}}}\n---\n")}
+		files[fmt.Sprintf("skills/group/%d/SKILL.md", i)] = &fstest.MapFile{Data: []byte(
+			"---\ndescription: Tides.\nmetadata: {openclaw: {requires: {bins: ['sh']}}}\n---\n")}
 	}
 	past := time.Now().Add(-time.Hour)
 	age := func(path string, _ fs.DirEntry, _ error) error { return os.Chtimes(path, past, past) }
@@ -209,7 +232,8 @@ func TestTheCacheSeesEveryChangeAtOnce(t *testing.T) {
 		if again, _ := cache.Load(grant, fstest.MapFS{}, keys); len(again) != 2 {
 			t.Fatal("unchanged skills were read again")
 		}
-		if other, _ := cache.Load(sandbox.Grant{Workspace: grant.Workspace, DenyPaths: []string{"skills"}}, fstest.MapFS{}, keys); other != nil {
+		denied := sandbox.Grant{Workspace: grant.Workspace, DenyPaths: []string{"skills"}}
+		if other, _ := cache.Load(denied, fstest.MapFS{}, keys); other != nil {
 			t.Fatal("a narrower grant was given a wider one's skills")
 		}
 		if err := change(grant.Workspace + "/skills/group"); err != nil {
