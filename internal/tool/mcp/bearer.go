@@ -30,12 +30,14 @@ type bearer struct {
 
 func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	home, err := url.Parse(b.address)
-	if err != nil || req.URL.Scheme != home.Scheme || req.URL.Host != home.Host || req.Header.Get("Authorization") != "" {
+	if err != nil || req.URL.Scheme != home.Scheme || req.URL.Host != home.Host ||
+		req.Header.Get("Authorization") != "" {
 		return b.next.RoundTrip(req)
 	}
 	before := signInState(b.state.Load())
 	resp, token, err := b.send(req, "")
-	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" && (req.Body == nil || req.GetBody != nil) {
+	repeatable := req.Body == nil || req.GetBody != nil
+	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" && repeatable {
 		resp.Body.Close()
 		resp, token, err = b.send(req, token)
 	}
@@ -72,7 +74,7 @@ func (b bearer) send(req *http.Request, rejected string) (_ *http.Response, toke
 	return resp, token, err
 }
 
-// change does nothing if another request has changed the state meanwhile: a slow answer is old news.
+// change does nothing if another request has changed the state meanwhile, since that request knows better.
 func (b bearer) change(from, to signInState) {
 	if from != to && b.state.CompareAndSwap(int32(from), int32(to)) && to >= working && b.logins.Changed != nil {
 		b.logins.Changed(b.server, to == lapsed)

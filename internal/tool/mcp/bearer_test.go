@@ -22,7 +22,8 @@ func TestASlowAnswerDoesNotUndoALaterRefusal(t *testing.T) {
 	}))
 	defer service.Close()
 	var state atomic.Int32
-	client := http.Client{Transport: bearer{next: service.Client().Transport, logins: Logins{Home: config.Home(t.TempDir())},
+	client := http.Client{Transport: bearer{next: service.Client().Transport,
+		logins: Logins{Home: config.Home(t.TempDir())},
 		server: "notes", address: service.URL, state: &state}}
 	get := func(path string) {
 		resp, err := client.Get(service.URL + path)

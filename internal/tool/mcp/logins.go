@@ -21,11 +21,7 @@ import (
 	"github.com/vigil/vigil/internal/text/secret"
 )
 
-const (
-	oauthTimeout = 30 * time.Second
-	// earlyRefresh is how long before its end a token is replaced.
-	earlyRefresh = 10 * time.Second
-)
+const oauthTimeout = 30 * time.Second
 
 var errLapsed = errors.New("the sign-in has lapsed")
 
@@ -35,7 +31,8 @@ type Logins struct {
 	Home config.Home
 	// Secrets learns the tokens. It may be nil.
 	Secrets *secret.Masker
-	// Changed is told when a server's sign-in is first found to work or to have lapsed, and when that changes. It may be nil.
+	// Changed is told when a server's sign-in is first found to work or to have lapsed, and when that changes.
+	// It may be nil.
 	Changed func(server string, lapsed bool)
 }
 
@@ -116,7 +113,8 @@ func (l Logins) token(ctx context.Context, server, address, rejected string) (st
 	saved, err := l.read(server, address)
 	if saved != nil && saved.needsRefresh(rejected) {
 		err = l.locked(ctx, server, func() (err error) {
-			if saved, err = l.read(server, address); saved == nil || !saved.needsRefresh(rejected) {
+			saved, err = l.read(server, address) // Another process may have refreshed it meanwhile.
+			if saved == nil || !saved.needsRefresh(rejected) {
 				return err
 			}
 			if err := saved.refresh(ctx); err != nil {
@@ -135,8 +133,8 @@ func (l Logins) token(ctx context.Context, server, address, rejected string) (st
 }
 
 func (s *login) needsRefresh(rejected string) bool {
-	t := s.Token
-	return t.AccessToken != "" && (t.AccessToken == rejected || !t.Expiry.IsZero() && time.Until(t.Expiry) < earlyRefresh)
+	// Valid is false from ten seconds before a token expires.
+	return s.Token.AccessToken != "" && (s.Token.AccessToken == rejected || !s.Token.Valid())
 }
 
 // refresh replaces the tokens, or drops them if they will never work again. An outage is an error, and keeps them.
@@ -152,7 +150,8 @@ func (s *login) refresh(ctx context.Context) error {
 	// MCP wants the resource in every token request, and oauth2.Config has no way to add it to a refresh.
 	token, err := (&clientcredentials.Config{
 		ClientID: s.ClientID, ClientSecret: s.ClientSecret, TokenURL: s.TokenURL, AuthStyle: s.AuthStyle,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Token.RefreshToken}, "resource": {s.Resource}},
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Token.RefreshToken},
+			"resource": {s.Resource}},
 	}).Token(ctx)
 	refusal, answered := errors.AsType[*oauth2.RetrieveError](err)
 	switch {
@@ -160,7 +159,8 @@ func (s *login) refresh(ctx context.Context) error {
 		s.Token = *token
 	case !answered:
 		return fmt.Errorf("renew the sign-in: %w", err)
-	case refusal.Response.StatusCode == http.StatusBadRequest || refusal.Response.StatusCode == http.StatusUnauthorized || refusal.ErrorCode == "invalid_grant":
+	case refusal.Response.StatusCode == http.StatusBadRequest || refusal.Response.StatusCode == http.StatusUnauthorized ||
+		refusal.ErrorCode == "invalid_grant":
 		s.Token = oauth2.Token{}
 	default:
 		return fmt.Errorf("renew the sign-in: HTTP %d", refusal.Response.StatusCode)

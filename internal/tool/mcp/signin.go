@@ -33,7 +33,8 @@ func (l Logins) SignIn(ctx context.Context, name string, server config.MCPServer
 	}
 	for header := range server.Headers {
 		if strings.EqualFold(header, "Authorization") {
-			return fmt.Errorf("mcp_servers.%s has an Authorization header, which would be sent instead; remove it first", name)
+			return fmt.Errorf("mcp_servers.%s has an Authorization header, which would be sent instead; "+
+				"remove it first", name)
 		}
 	}
 	saved := &login{URL: server.URL}
@@ -46,12 +47,14 @@ func (l Logins) SignIn(ctx context.Context, name string, server config.MCPServer
 	if err != nil {
 		return err
 	}
-	err = handler.Authorize(ctx, req, &http.Response{StatusCode: http.StatusUnauthorized, Header: challenge, Body: http.NoBody})
+	err = handler.Authorize(ctx, req,
+		&http.Response{StatusCode: http.StatusUnauthorized, Header: challenge, Body: http.NoBody})
 	if saved.Token.AccessToken != "" {
 		return l.locked(ctx, name, func() error { return l.write(name, saved) })
 	}
 	if saved.Resource == "" && consent.ClientID == "" {
-		return fmt.Errorf("%w; if the service has you register an app, give its --client-id; if it takes a key, put that in headers", err)
+		return fmt.Errorf("%w; if the service has you register an app, give its --client-id; "+
+			"if it takes a key, put that in headers", err)
 	}
 	return err
 }
@@ -61,11 +64,15 @@ func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
 	settings := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: c.RedirectURL, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
 		Client: &http.Client{Timeout: oauthTimeout},
-		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-			ClientName: "Vigil", RedirectURIs: []string{c.RedirectURL}, TokenEndpointAuthMethod: "none",
-			GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
-		}},
-		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
+			Metadata: &oauthex.ClientRegistrationMetadata{
+				ClientName: "Vigil", RedirectURIs: []string{c.RedirectURL}, TokenEndpointAuthMethod: "none",
+				GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+			},
+		},
+		AuthorizationCodeFetcher: func(
+			ctx context.Context, args *auth.AuthorizationArgs,
+		) (*auth.AuthorizationResult, error) {
 			link, err := url.Parse(args.URL)
 			if err != nil {
 				return nil, err
@@ -73,11 +80,16 @@ func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
 			saved.Resource = link.Query().Get("resource")
 			answer, err := c.Ask(ctx, link)
 			if err == nil && answer.Has("error") {
-				err = fmt.Errorf("the service refused: %s", cmp.Or(answer.Get("error_description"), answer.Get("error")))
+				err = fmt.Errorf("the service refused: %s",
+					cmp.Or(answer.Get("error_description"), answer.Get("error")))
 			}
-			return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, err
+			return &auth.AuthorizationResult{
+				Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss"),
+			}, err
 		},
-		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+		NewTokenSource: func(
+			_ context.Context, client *oauth2.Config, token *oauth2.Token,
+		) (oauth2.TokenSource, error) {
 			saved.ClientID, saved.ClientSecret, saved.Token = client.ClientID, client.ClientSecret, *token
 			saved.TokenURL, saved.AuthStyle = client.Endpoint.TokenURL, client.Endpoint.AuthStyle
 			return oauth2.StaticTokenSource(token), nil
