@@ -103,9 +103,6 @@ func Restore(cfg *config.Config, db *store.Reader, stored store.Rights, in chat.
 	if err != nil {
 		return Identity{}, err
 	}
-	if len(cfg.Credentials) == 0 { // A grant from before there were keys lists none, which must not make it the narrower one.
-		stored.Grant.Credentials = s.Grant.Credentials
-	}
 	s.Grant = sandbox.Narrow(s.Grant, stored.Grant)
 	return s, nil
 }

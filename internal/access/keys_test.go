@@ -16,11 +16,8 @@ func TestKeysOnlyNarrow(t *testing.T) {
 		}
 		return id.Grant
 	}
-	beforeTheFirstKey, released := h.of(owner, owner), h.of(owner, owner)
-	released.Grant.Credentials = sandbox.Names{}
-	if !restored(released).Covers(h.of(owner, owner).Grant) {
-		t.Error("with no keys in the config, a grant that was stored without a list is narrower")
-	}
+	beforeTheFirstKey, withoutKeys := h.of(owner, owner), h.of(owner, owner)
+	withoutKeys.Grant.Credentials = sandbox.Names{}
 
 	h.configure(strings.Replace(household, `"routes"`, `"credentials": {"KEY": {"value": "v", "hosts": ["a.test"]}}, "routes"`, 1))
 	for name, c := range map[string]struct {
@@ -29,7 +26,7 @@ func TestKeysOnlyNarrow(t *testing.T) {
 	}{
 		"the owner":                       {h.of(owner, owner).Grant, true},
 		"a job from before the first key": {restored(beforeTheFirstKey), true},
-		"a job stored without a list":     {restored(released), false},
+		"a job stored without a list":     {restored(withoutKeys), false},
 		"a guest":                         {h.of(guest, guest).Grant, false},
 		"a guest's child":                 {h.of(guest, guest).Grant.Child(h.of(owner, owner).Grant), false},
 		"the owner in a group":            {h.of(owner, group).Grant, false},

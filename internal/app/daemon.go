@@ -125,7 +125,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err := d.store.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(d.guard.Recover(), d.offerPairing(cfg)); err != nil {
+	if err := d.offerPairing(cfg); err != nil {
 		return nil, err
 	}
 	socket, err := control.Listen(o.Home)

@@ -86,7 +86,9 @@ func TestAHomeOfTheReleaseUpgradesWithItsRequests(t *testing.T) {
 	v.await("the turn to be parked, and the watch to have looked", func() bool {
 		return len(v.query(`SELECT id FROM runs WHERE status = 'waiting' UNION SELECT id FROM requests WHERE subject = ?`, watch)) == 2
 	})
-	v.wantOutput("approvals", "/allow 6ca4ctmsoh", "echo ran >> ran.log", "/accept 7f85735d716d6d6e", "/allowwatch "+watchID, watch, "+planted")
+	v.wantOutput("approvals", "/allow 6ca4ctmsoh", "echo ran >> ran.log", "/accept 7f85735d716d6d6e", "/allowwatch "+watchID, watch)
+	held := v.query(`SELECT id FROM requests WHERE details ->> '$.changes[0].path' = 'AGENTS.md'`)
+	v.wantOutput("changes "+strings.Join(held, " "), "+planted")
 	if again := v.query(`SELECT text FROM outbox WHERE text LIKE '%asks to run%'`); len(again) > 0 || v.ranLog() != "" {
 		t.Fatalf("asked again: %q; ran: %q", again, v.ranLog())
 	}

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/vigil/vigil/internal/access"
@@ -64,12 +63,10 @@ func (s *Scheduler) watchAnswered(tx *store.Tx, request store.Request) (reply st
 			p.Due, p.Wake = s.now(), s.now()
 			err = tx.SavePlan(p)
 		}
-		if request.Verdict == store.Allowed { // A request from an older store does not hold its permission.
-			err = errors.Join(err, tx.AllowAlways(wanted))
-		}
-		if reply = ""; err != nil {
+		if err != nil {
 			return "", err
 		}
+		reply = ""
 	}
 	tx.After(s.nudge)
 	return reply, nil

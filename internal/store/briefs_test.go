@@ -22,7 +22,7 @@ func TestReleasedMessagesGetABrief(t *testing.T) {
 		"- Water" + advice + "\n\n" + reports + "\n" + clock: {Request: "- Water", Remarks: reports, Now: now},
 		"A text with no time":                                nil,
 	} {
-		db := openReleased(t, fmt.Sprintf(`INSERT INTO steps (run, turn, at, details, message)
+		db := openReleased(t, format6, fmt.Sprintf(`INSERT INTO steps (run, turn, at, details, message)
 			VALUES ('r', 0, 1, '{}', json_object('role', 'user', 'text', '%s'))`, text))
 		steps, err := db.Steps("r")
 		if err != nil {
@@ -33,7 +33,7 @@ func TestReleasedMessagesGetABrief(t *testing.T) {
 		}
 	}
 
-	db := openReleased(t, `INSERT INTO inbox (run, at, message)
+	db := openReleased(t, format6, `INSERT INTO inbox (run, at, message)
 		VALUES ('r', 1, json_object('address', 'terminal:local', 'text', '- Water`+advice+`'))`)
 	inputs, err := db.Inputs("r")
 	if err != nil || inputs[0].Brief.Request != "- Water" {

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"database/sql"
-	"path/filepath"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -11,33 +9,8 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// openReleased opens a database of format 6 that holds the given rows.
-func openReleased(t *testing.T, rows string) *Store {
-	dir := t.TempDir()
-	old, err := sql.Open("sqlite", filepath.Join(dir, FileName))
-	if err != nil {
-		t.Fatal(err)
-	}
-	files, _ := migrations.ReadDir("migrations")
-	var script []byte
-	for _, file := range files[:6] {
-		data, _ := migrations.ReadFile("migrations/" + file.Name())
-		script = append(script, data...)
-	}
-	if _, err := old.Exec(string(script) + rows + "; PRAGMA user_version = 6"); err != nil {
-		t.Fatal(err)
-	}
-	old.Close()
-	db, err := Open(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
-	return db
-}
-
 func TestWhatWasStoredAsProseBecomesData(t *testing.T) {
-	db := openReleased(t, `
+	db := openReleased(t, format6, `
 		INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn, created, status, ended, result)
 		VALUES ('r', '', 'r', '', 0, 'spawn', '', 'main', '{}', 'terminal', '', 1, 0, 1, 'failed', 2, 'today''s budget for background work is used up');
 		INSERT INTO steps (run, chat, turn, at, details, message) VALUES
@@ -64,7 +37,7 @@ func TestWhatWasStoredAsProseBecomesData(t *testing.T) {
 
 func TestEachOutageIsNews(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		db := openReleased(t, "")
+		db := openIn(t, t.TempDir())
 		write := func(f func(*Tx) error) {
 			if err := db.Write(f); err != nil {
 				t.Fatal(err)

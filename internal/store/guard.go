@@ -24,29 +24,6 @@ type Author struct {
 	Chat  chat.Address `json:"chat"`
 }
 
-// Snapshot is what store format 6 kept of a workspace's instruction files while narrower runs, its Authors, could change them.
-type Snapshot struct {
-	Workspace string
-	Authors   []Author
-	// Watched are the relative paths that it covers, with all that lies beneath them.
-	Watched []string
-	Entries map[string]FileState
-}
-
-func (s *Snapshot) fields() []any {
-	return []any{&s.Workspace, asJSON{&s.Authors}, asJSON{&s.Watched}, asJSON{&s.Entries}}
-}
-
-// Snapshots lists those that were in force when the store was upgraded.
-func (r *Reader) Snapshots() ([]Snapshot, error) {
-	return all[Snapshot](r, `SELECT workspace, authors, watched, entries FROM snapshots JOIN windows USING (workspace)`)
-}
-
-// DropSnapshots forgets them all.
-func (tx *Tx) DropSnapshots() error {
-	return errors.Join(tx.exec(`DELETE FROM snapshots`), tx.exec(`DELETE FROM windows`))
-}
-
 // FileChange is what became of one path.
 type FileChange struct {
 	Path string    `json:"path"`
@@ -70,10 +47,9 @@ func (tx *Tx) AddContents(contents map[string][]byte) (err error) {
 	return err
 }
 
-// DropUnusedContents removes the contents whose hashes no request, receipt or snapshot names.
+// DropUnusedContents removes the contents whose hashes no request or receipt names.
 func (tx *Tx) DropUnusedContents() error {
 	return tx.exec(`DELETE FROM contents WHERE hash NOT IN (
-		SELECT atom FROM snapshots, json_tree(entries) AS part WHERE part.key = 'hash' AND type = 'text' UNION
 		SELECT atom FROM receipts, json_tree(details) AS part WHERE part.key = 'hash' AND type = 'text' UNION
 		SELECT atom FROM requests, json_tree(details) AS part WHERE part.key = 'hash' AND type = 'text')`)
 }

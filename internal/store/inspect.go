@@ -49,11 +49,12 @@ func (tx *Tx) DropWaiting() error {
 }
 
 // MoveWorkspaces follows the workspaces in one folder to another.
-func (tx *Tx) MoveWorkspaces(from, to string) (err error) {
-	for _, table := range []string{"attachments", "snapshots", "windows"} {
-		err = errors.Join(err, tx.exec(`UPDATE OR REPLACE `+table+` SET workspace = ?2 || substr(workspace, length(?1) + 1)
-			WHERE instr(workspace, ?1 || '/') = 1`, from, to))
-	}
-	return errors.Join(err, tx.exec(`UPDATE requests SET details = json_set(details, '$.workspace', ?2 || substr(details ->> 'workspace', length(?1) + 1))
-		WHERE instr(details ->> 'workspace', ?1 || '/') = 1`, from, to))
+func (tx *Tx) MoveWorkspaces(from, to string) error {
+	return errors.Join(
+		tx.exec(`UPDATE OR REPLACE attachments SET workspace = ?2 || substr(workspace, length(?1) + 1)
+			WHERE instr(workspace, ?1 || '/') = 1`, from, to),
+		tx.exec(`UPDATE requests
+			SET details = json_set(details, '$.workspace', ?2 || substr(details ->> 'workspace', length(?1) + 1))
+			WHERE instr(details ->> 'workspace', ?1 || '/') = 1`, from, to),
+	)
 }

@@ -11,29 +11,70 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-func migrate(tx *Tx) error {
+// goSteps holds the part of a migration that SQL cannot do, by the name of the script that it runs before.
+// A step that returns done = false has its work so far committed, and is then called again.
+var goSteps = map[string]func(*migrator) (done bool, err error){
+	"020_settle_old_data.sql": settleSnapshots,
+}
+
+// locator returns where a folder that the database names is now, or why a migration must not touch it.
+type locator func(stored string) (string, error)
+
+// migrator brings a database up to the current format.
+type migrator struct {
+	tx       *Tx
+	locate   locator
+	finished bool
+}
+
+func (s *Store) migrate(locate locator) error {
+	m := &migrator{locate: locate}
+	for !m.finished {
+		if err := s.Write(m.advance); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance applies as many migrations as one transaction can, which is usually all.
+func (m *migrator) advance(tx *Tx) error {
+	m.tx = tx
 	files, err := migrations.ReadDir("migrations")
 	if err != nil {
 		return err
 	}
-	version, err := one[int](tx.Reader, "PRAGMA user_version")
+	from, err := one[int](tx.Reader, "PRAGMA user_version")
 	if err != nil {
 		return err
 	}
-	if version > len(files) {
-		return fmt.Errorf("database %s has format %d, but this Vigil knows only up to %d; install a newer Vigil", tx.store.path, version, len(files))
+	if from > len(files) {
+		return fmt.Errorf("database %s has format %d, but this Vigil knows only up to %d; install a newer Vigil",
+			tx.store.path, from, len(files))
 	}
-	for i := version; i < len(files); i++ {
-		script, err := migrations.ReadFile("migrations/" + files[i].Name())
-		if err != nil {
-			return err
-		}
-		if _, err := tx.store.writer.ExecContext(context.Background(), fmt.Sprintf("%s; PRAGMA user_version = %d", script, i+1)); err != nil {
-			return fmt.Errorf("migration %s: %w", files[i].Name(), tx.store.checked(err))
+	m.finished = true
+	for i := from; i < len(files) && m.finished; i++ {
+		if m.finished, err = m.apply(files[i].Name(), i+1); err != nil {
+			return fmt.Errorf("migration %s: %w", files[i].Name(), err)
 		}
 	}
-	if version < indexFormat {
+	if from < indexFormat {
 		return tx.indexAll()
 	}
 	return nil
+}
+
+func (m *migrator) apply(name string, version int) (done bool, _ error) {
+	if step := goSteps[name]; step != nil {
+		if done, err := step(m); !done || err != nil {
+			return false, err
+		}
+	}
+	script, err := migrations.ReadFile("migrations/" + name)
+	if err != nil {
+		return false, err
+	}
+	statements := fmt.Sprintf("%s; PRAGMA user_version = %d", script, version)
+	_, err = m.tx.store.writer.ExecContext(context.Background(), statements)
+	return true, m.tx.store.checked(err)
 }

@@ -20,7 +20,7 @@ type Outgoing struct {
 	File    chat.File
 	// ReplyTo is the platform's id of the message that this one answers. It defaults to the question of its run.
 	ReplyTo string
-	// Created is zero for a message that an earlier release queued.
+	// Created is when it was queued.
 	Created time.Time
 	// Sent counts the pieces that have been delivered.
 	Sent int

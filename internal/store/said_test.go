@@ -35,7 +35,7 @@ func holding(t *testing.T, db *Store, stem string) []int64 {
 }
 
 func TestAnOlderStoreIsIndexedByStems(t *testing.T) {
-	db := openReleased(t, `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150)
+	db := openReleased(t, format6, `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150)
 		INSERT INTO steps (run, chat, turn, at, message, details) SELECT 'r', 'terminal:local', i, 1, '{"role":"user","text":"I painted it"}', '{}' FROM n;
 		INSERT INTO steps (run, chat, turn, at, message, details) VALUES ('r', 'terminal:local', 1, 1, '{"role":"tool","text":"painted"}', '{}'),
 			('child', NULL, 0, 1, '{"role":"user","text":"painted"}', '{}');

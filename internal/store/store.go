@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -53,13 +54,29 @@ var errClosed = errors.New("the store is closed")
 
 // Open opens or creates the database in dir, and brings its format up to date.
 func Open(dir string) (*Store, error) {
+	return open(dir, func(stored string) (string, error) { return stored, nil })
+}
+
+// OpenCopy is Open for the database of an unpacked backup, whose home folder was original and is now copied.
+// A migration that changes files changes only those in the copy.
+func OpenCopy(dir, original, copied string) (*Store, error) {
+	return open(dir, func(stored string) (string, error) {
+		rest, inside := strings.CutPrefix(stored, original+"/")
+		if !inside {
+			return "", errors.New("a restore leaves folders outside the home alone")
+		}
+		return filepath.Join(copied, rest), nil
+	})
+}
+
+func open(dir string, locate locator) (*Store, error) {
 	s := &Store{path: filepath.Join(dir, FileName), writes: make(chan *write), stopped: make(chan struct{})}
 	s.alive, s.die = context.WithCancelCause(context.Background())
 	if err := s.connect(); err != nil {
 		return nil, s.explain(err)
 	}
 	go s.commitWrites()
-	if err := s.Write(migrate); err != nil {
+	if err := s.migrate(locate); err != nil {
 		s.Close()
 		return nil, err
 	}

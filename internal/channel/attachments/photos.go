@@ -13,7 +13,7 @@ import (
 const MaxPhoto = tool.MaxImage
 
 // LoadPhotos fills in the photos of stored steps from their files. For one that has gone or changed,
-// the model gets a note. A photo without a path has its data in the step, as earlier releases stored it.
+// the model gets a note. An image without a path, such as a tool's screenshot, has its data in the step.
 func LoadPhotos(files *sandbox.Files, steps []store.Step) {
 	for i := range steps {
 		m := &steps[i].Message

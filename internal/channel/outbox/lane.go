@@ -64,7 +64,8 @@ func (l *lane) run(ctx context.Context) {
 				continue
 			}
 		default:
-			if l.show(ctx, turn); turn != nil {
+			l.show(ctx, turn)
+			if turn != nil {
 				wait = progressTick
 			}
 		}
@@ -139,10 +140,11 @@ func (l *lane) sendPart(ctx context.Context, channel chat.Channel, m store.Outgo
 
 	err = routine.Catch(func() error {
 		sends := parts(channel, m)
-		if last = m.Sent >= len(sends)-1; len(sends) == 0 {
+		last = m.Sent >= len(sends)-1
+		if len(sends) == 0 {
 			return nil
 		}
-		// An earlier release may have sent more pieces of a text that now ends in a file.
+		// A remark on lateness can make a half-sent text so long that it ends in a file, and has fewer parts.
 		return channel.Send(ctx, sends[min(m.Sent, len(sends)-1)])
 	})
 	if p, ok := errors.AsType[*routine.PanicError](err); ok {
@@ -180,7 +182,8 @@ func (l *lane) recordSent(m store.Outgoing, last bool) error {
 
 // backOff notes a failure that may pass, and returns the wait before the next attempt.
 func (l *lane) backOff(err error) time.Duration {
-	if l.failures++; l.failures == 1 {
+	l.failures++
+	if l.failures == 1 {
 		l.gaps = backoff.NewExponentialBackOff()
 		l.gaps.MaxInterval = longestRetryGap
 	}

@@ -151,7 +151,7 @@ func TestALongAnswerIsItsBeginningAndAFile(t *testing.T) {
 		queue(t, h, store.Outgoing{To: owner, Text: long, Buttons: []chat.Button{{Label: "Allow", Data: "/allow 1"}}})
 		h.Expect(owner, "1", "2", "3", "4", "5", "6")
 
-		// An earlier release had sent five of its pieces.
+		// More pieces have been sent than it has parts, as when it has grown by a remark on lateness.
 		if err := h.Store.Write(func(tx *store.Tx) error {
 			err := h.Outbox.Send(tx, store.Outgoing{To: owner, Text: long})
 			m, _ := tx.NextOutgoing(owner, false)

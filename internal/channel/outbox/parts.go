@@ -25,7 +25,7 @@ func parts(channel chat.Channel, m store.Outgoing) (sends []chat.Outgoing) {
 		return []chat.Outgoing{{Key: m.Key, Run: m.Run, To: m.To, File: &m.File, ReplyTo: m.ReplyTo}}
 	}
 	var late string
-	if age := time.Since(m.Created); !m.Created.IsZero() && age >= lateAfter && m.To != chat.Terminal {
+	if age := time.Since(m.Created); age >= lateAfter && m.To != chat.Terminal {
 		late = fmt.Sprintf("\n\n(This comes %s late, as I could not deliver it sooner.)", roughly(age))
 	}
 	pieces := channel.Split(m.Text + late)

@@ -51,7 +51,6 @@ func start(t testing.TB, config string) *host {
 			return nil
 		}, h.guard.Feature)
 		core.Inbox.Table = append(core.Inbox.Table, h.guard.Commands()...)
-		h.must(h.guard.Recover())
 		return nil
 	}})
 	for _, name := range []string{"AGENTS.md", "HEARTBEAT.md", "USER.md", memoryFile, "skills/tea/SKILL.md"} {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/config"
@@ -24,7 +25,7 @@ func prepareDatabase(ctx context.Context, staged config.Home, oldHome string, ho
 	if err != nil {
 		return nil, fmt.Errorf("its database is unsound, so try another backup: %w", err)
 	}
-	db, err := store.Open(staged.State())
+	db, err := store.OpenCopy(staged.State(), oldHome, filepath.Join(string(staged), homeDir))
 	if err != nil {
 		return nil, err
 	}
