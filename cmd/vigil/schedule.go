@@ -66,7 +66,7 @@ func checkHeartbeat(cmd *cobra.Command, home config.Home, args []string) error {
 	} else if cfg == nil {
 		return fmt.Errorf("--interpret needs a model: %w", configErr)
 	} else {
-		set, err := model.New(cfg.Models, zap.NewNop())
+		set, err := model.New(cfg.Models, nil, zap.NewNop())
 		if err != nil {
 			return err
 		}

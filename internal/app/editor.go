@@ -1,13 +1,13 @@
 package app
 
 import (
-	"slices"
-	"strings"
+	"context"
+
+	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/command"
-	"github.com/vigil/vigil/pkg/agent"
 )
 
 // editorCommands are behind the page's editor and its picture of the agents.
@@ -16,39 +16,14 @@ func (d *Daemon) editorCommands() command.Table {
 		d.guard.OwnerSaved(path, before, after)
 		d.scheduler.Reread()
 	}}
-	return append(files.Commands(), api.GrantsCommand(func(as access.Identity) []string { return d.parts.Load().availableTools(as) }))
+	return append(files.Commands(), api.GrantsCommand(d.availableTools))
 }
 
-// availableTools names the tools that the features would offer an identity if its grant had them all.
-func (p *parts) availableTools(as access.Identity) []string {
-	names, has := p.cfg.ToolNames(), as.Grant.Tools.Has
-	for _, tool := range p.mcp.Tools(func(string) bool { return true }, nil) {
-		names = append(names, tool.Name)
+// availableTools names the tools that are set up for an identity, whatever its grant.
+func (d *Daemon) availableTools(as access.Identity) []string {
+	names, err := d.engine.AvailableTools(context.Background(), as)
+	if err != nil {
+		d.log.Error("an agent's tools could not be listed", zap.Error(err))
 	}
-	var actions []agent.Tool // They depend on which accounts and calendars may be written.
-	if len(p.cfg.Tools.Mail) > 0 && has("mail") {
-		actions = p.mail.Actions(nil, p.secrets, nil)
-	}
-	if has("calendar") {
-		actions = append(actions, p.calendar.Actions(nil, nil)...)
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		switch {
-		case name == "calendar" && as.Shared:
-			return p.sharedCalendar == nil
-		case name == "calendar":
-			return len(p.cfg.Tools.Calendars) == 0
-		case name == "mail":
-			return len(p.cfg.Tools.Mail) == 0
-		case strings.HasPrefix(name, "mail_"), strings.HasPrefix(name, "calendar_"):
-			return !slices.ContainsFunc(actions, func(t agent.Tool) bool { return t.Name == name })
-		case name == "browser":
-			return !p.browsers.Available()
-		case name == "task":
-			return !has("read_file") || !has("grep")
-		case name == "settings":
-			return !as.ChangesSettings()
-		}
-		return as.Visitor() && slices.Contains(p.cfg.Host.Tools, name)
-	})
+	return names
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/memory"
+	"github.com/vigil/vigil/internal/memory/history"
 	"github.com/vigil/vigil/internal/page"
 	"github.com/vigil/vigil/internal/policy"
 	"github.com/vigil/vigil/internal/policy/guard"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/schedule"
+	"github.com/vigil/vigil/internal/schedule/interpret"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/tool/browser"
 	"github.com/vigil/vigil/internal/tool/calendar"
@@ -49,6 +51,8 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.webChat = d.newWebChat()
 	d.sessions = &page.Sessions{Store: d.store, Secrets: &d.secrets, Config: d.config, Serving: d.servingPage}
 	d.engine = run.New(run.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
+	d.engine.SetWork(store.Compact, history.Compact)
+	d.engine.SetWork(store.Interpret, run.OneRequest(interpret.Request))
 	d.browsers = browser.NewPool(filepath.Join(o.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mail.SettleCursor)
 	mail.Register(d.engine)
@@ -56,14 +60,15 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.engine.AddKind(settings.Kind)
 	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log,
 		Rescheduled: func() { d.scheduler.Wake() }})
-	d.outside = policy.New(policy.Options{Engine: d.engine, Secrets: &d.secrets, Named: d.guard.Named})
+	d.outside = policy.New(policy.Options{Engine: d.engine, Secrets: &d.secrets, Guard: d.guard})
+	d.engine.SetPolicy(d.outside)
 	d.memory = memory.NewKeeper(memory.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.scheduler = schedule.New(schedule.Options{
 		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
 		Fetch: func(ctx context.Context, url string, as access.Identity) (web.Document, error) {
-			return d.parts.Load().webFor(as).Fetch(ctx, url)
+			return d.parts.Load().web.For(as).Fetch(ctx, url)
 		},
 		Network: func(as access.Identity) shell.Network { return d.parts.Load().keys.Network(as.Grant) },
 		NewMail: func(ctx context.Context, position string) (string, string, error) {

@@ -37,7 +37,7 @@ type messages struct {
 	around map[int64][]int64
 }
 
-func searchChats(run *run.Active, q *query, days period) (*messages, error) {
+func searchChats(run *run.Handle, q *query, days period) (*messages, error) {
 	chats, err := run.As.PastChats(run.Setup.Config, run.DB)
 	if err != nil {
 		return nil, err

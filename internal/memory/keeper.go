@@ -71,7 +71,7 @@ func NewKeeper(o Options) *Keeper {
 }
 
 func (k *Keeper) ended(root store.Run) {
-	if root.Kind == store.Turn && !root.Rights.Group {
+	if run.PropsOf(root.Kind).Attended && !root.Rights.Group {
 		k.mu.Lock()
 		k.turns[root.Address] = root
 		k.mu.Unlock()

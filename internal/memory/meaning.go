@@ -113,7 +113,7 @@ func modelName(cfg config.Embeddings, dimensions int) string {
 }
 
 // meaningOf returns a query's vector, or nil if nothing is stored with which to compare it. The run pays.
-func meaningOf(ctx context.Context, run *run.Active, text string) (vector, error) {
+func meaningOf(ctx context.Context, run *run.Handle, text string) (vector, error) {
 	cfg := run.Setup.Config.Embeddings
 	if cfg.Model == "" {
 		return nil, nil

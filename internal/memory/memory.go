@@ -10,7 +10,6 @@ import (
 
 	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -24,15 +23,15 @@ const (
 )
 
 // Feature gives a run its memory and the tools for it.
-func Feature(_ context.Context, run *run.Active) error {
-	if run.Kind == store.Explore {
+func Feature(_ context.Context, run *run.Builder) error {
+	if run.Props.Explorer {
 		return nil
 	}
 	if run.As.Grant.Tools.Has("remember") && !run.Model.Guided {
 		run.Instruct("Call remember when told to remember or forget, or on learning a lasting fact about the user.")
 	}
 	prompt.Include(run, run.Setup.Trusted(run.As.Grant), factsFile)
-	run.Offer(rememberTool(run), recallTool(run))
+	run.Offer(rememberTool(run.Handle), recallTool(run.Handle))
 	run.Use(agent.Middleware{Tool: keepLines(run.Files)})
 	return nil
 }

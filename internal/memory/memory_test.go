@@ -31,7 +31,7 @@ type host struct {
 }
 
 // offerFetch offers a tool that returns outside text.
-func offerFetch(_ context.Context, run *run.Active) error {
+func offerFetch(_ context.Context, run *run.Builder) error {
 	type arguments struct {
 		URL string `json:"url"`
 	}
@@ -207,8 +207,8 @@ func BenchmarkRecall(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	run := &run.Active{Run: store.Run{ID: "asking", Root: "asking", Address: owner}, DB: h.Store.Reader, As: access.Identity{Chat: owner}, Setup: h.Setup,
-		Files: h.Setup.Sandbox.Files(sandbox.Grant{Workspace: h.Home.Workspace()})}
+	run := &run.Handle{Facts: run.Facts{Run: store.Run{ID: "asking", Root: "asking", Address: owner}, DB: h.Store.Reader, As: access.Identity{Chat: owner}, Setup: h.Setup,
+		Files: h.Setup.Sandbox.Files(sandbox.Grant{Workspace: h.Home.Workspace()})}}
 	for _, query := range []string{"item77", "the", "的", "note plan", "the note about topic8"} {
 		b.Run(query, func(b *testing.B) {
 			for b.Loop() {

@@ -89,7 +89,7 @@ func dayOf(name string, zone *time.Location) (day time.Time, dated bool) {
 }
 
 // searchNotes returns the lines with the most and the rarest stems and the nearest meaning, newest first among equals.
-func searchNotes(ctx context.Context, run *run.Active, q *query, days period) (best []line, skipped []string, err error) {
+func searchNotes(ctx context.Context, run *run.Handle, q *query, days period) (best []line, skipped []string, err error) {
 	byHash := scores{}
 	if q.meaning != nil {
 		if err := run.DB.EachLineVectors(func(v store.Vectors) { byHash[v.Key], _ = q.meaning.closest(v.Data) }); err != nil {

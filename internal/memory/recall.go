@@ -26,7 +26,7 @@ type recallArgs struct {
 	To    string `json:"to,omitempty"`
 }
 
-func recallTool(run *run.Active) agent.Tool {
+func recallTool(run *run.Handle) agent.Tool {
 	tool := agent.NewTool("recall", "Search notes, past chats and reports by keywords.", func(ctx context.Context, args recallArgs) (agent.Result, error) {
 		text, err := recall(ctx, run, args)
 		return agent.Text(strings.ToValidUTF8(text, "?")), err
@@ -35,7 +35,7 @@ func recallTool(run *run.Active) agent.Tool {
 	return tool
 }
 
-func recall(ctx context.Context, run *run.Active, args recallArgs) (string, error) {
+func recall(ctx context.Context, run *run.Handle, args recallArgs) (string, error) {
 	days, err := parsePeriod(args.From, args.To, run.Setup.Config.Location())
 	if err != nil {
 		return "", err

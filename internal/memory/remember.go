@@ -35,7 +35,7 @@ type rememberArgs struct {
 	Note   string `json:"note,omitempty" jsonschema:"for today's note"`
 }
 
-func rememberTool(run *run.Active) agent.Tool {
+func rememberTool(run *run.Handle) agent.Tool {
 	tool := agent.NewTool("remember", "Update your memory.", func(_ context.Context, args rememberArgs) (agent.Result, error) {
 		now := time.Now().In(run.Setup.Config.Location())
 		if args.Note != "" {

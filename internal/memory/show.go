@@ -21,7 +21,7 @@ const (
 
 // show writes out the best of what was found within room bytes, and gives the run the marks of what it shows.
 // Notes have a third of the room, and whatever the messages leave.
-func show(run *run.Active, q *query, lines []line, m *messages, room int) (string, error) {
+func show(run *run.Handle, q *query, lines []line, m *messages, room int) (string, error) {
 	var notes []string
 	addNotes := func(leaving int) error {
 		for _, l := range lines[len(notes):] {
@@ -53,7 +53,7 @@ type shown struct {
 	heading, text string
 }
 
-func showMessages(run *run.Active, q *query, m *messages, room int) (text string, _ error) {
+func showMessages(run *run.Handle, q *query, m *messages, room int) (text string, _ error) {
 	previous := m.previous()
 	var chosen []shown
 	misfits := 0
@@ -83,7 +83,7 @@ func showMessages(run *run.Active, q *query, m *messages, room int) (text string
 	return text, nil
 }
 
-func describe(run *run.Active, u store.Utterance, excerpt string) shown {
+func describe(run *run.Handle, u store.Utterance, excerpt string) shown {
 	s := shown{id: u.ID, heading: u.At.In(run.Setup.Config.Location()).Format("\n2006-01-02 15:04")}
 	if u.Chat.Channel != run.Address.Channel {
 		s.heading += " in " + u.Chat.Channel

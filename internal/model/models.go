@@ -39,10 +39,8 @@ type Set struct {
 }
 
 // New prepares the models without contacting any.
-func New(cfgs []config.Model, log *zap.Logger) (*Set, error) { return NewWith(cfgs, nil, log) }
-
-// NewWith is New with some models, by name, that answer in place of the configured providers.
-func NewWith(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, error) {
+// The models in own, by name, answer in place of the configured providers.
+func New(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, error) {
 	set := &Set{models: map[string]Model{}, prices: map[string]*config.Price{}}
 	members := map[string]*member{}
 	set.members = members

@@ -26,7 +26,7 @@ func TestNewNamesWhatIsWrong(t *testing.T) {
 		`falls back on "b"`:    {{Name: "a", Provider: "openai", Fallbacks: []string{"b"}}},
 		"two models":           {{Name: "a", Provider: "openai"}, {Name: "a", Provider: "groq"}},
 	} {
-		if _, err := New(cfgs, zap.NewNop()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := New(cfgs, nil, zap.NewNop()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
@@ -48,7 +48,7 @@ func TestWhatOpenAIMeans(t *testing.T) {
 func TestCost(t *testing.T) {
 	set, _ := New([]config.Model{
 		{Name: "paid", Provider: "openai", Price: &config.Price{Input: 2, Output: 10, CacheRead: new(0.5)}}, {Name: "free", Provider: "ollama"},
-	}, zap.NewNop())
+	}, nil, zap.NewNop())
 	u := llm.Usage{Input: 1e6, CacheRead: 2e6, CacheWrite: 3e6, Output: 4e6}
 	equal(t, "costs", []float64{set.Cost("paid", u), set.Cost("free", u), set.Cost("gone", u)}, []float64{2 + 1 + 6 + 40, 0, 0})
 	equal(t, "names", set.Names(), []string{"paid", "free"})
@@ -64,7 +64,7 @@ func TestFallbackToAnotherProviderThatCannotSee(t *testing.T) {
 	set, err := New([]config.Model{
 		{Name: "main", Provider: "anthropic", Model: "big", BaseURL: server.URL, Fallbacks: []string{"main", "local"}},
 		{Name: "local", Provider: "ollama", Model: "small", BaseURL: server.URL, Fallbacks: []string{"main"}},
-	}, zap.NewNop())
+	}, nil, zap.NewNop())
 	if err != nil {
 		t.Fatal(err)
 	}

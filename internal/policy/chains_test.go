@@ -62,7 +62,7 @@ func TestTheMarkIsNeverLost(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			h, dice := newHost(t, ask), rand.New(rand.NewPCG(seed, 0))
 			h.Script = parrot
-			h.last = func(_ context.Context, run *run.Active) error {
+			h.last = func(_ context.Context, run *run.Builder) error {
 				run.Fit(func(next llm.Model) llm.Model {
 					return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 						switch holds := (runstest.Request{Request: req}).Holds("HOSTILE"); {

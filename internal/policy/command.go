@@ -47,7 +47,7 @@ func connectionsOf(ctx context.Context) *connections {
 }
 
 // Supervise puts a run's commands under the rules, if the config asks for that.
-func (r *Rules) Supervise(run *run.Active, network shell.Network) shell.Network {
+func (r *Rules) Supervise(run *run.Handle, network shell.Network) shell.Network {
 	if c := (checkpoint{Rules: r, run: run}); applies(run) && run.As.Grant.Network {
 		network.Review, network.Hooks = c.review, c.hooks
 		network.Hold = func(ctx context.Context) bool {

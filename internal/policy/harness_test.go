@@ -82,15 +82,16 @@ func start(t *testing.T, config string) *host {
 func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 	jobs := schedule.New(schedule.Options{Engine: core.Engine, Store: core.Store, Outbox: core.Outbox, Secrets: core.Secrets, Log: core.Log, Setup: core.Engine.Setup})
 	g := guard.New(guard.Options{Engine: core.Engine, Store: core.Store, Outbox: core.Outbox, Secrets: core.Secrets, Log: core.Log, Rescheduled: jobs.Wake})
-	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Named: g.Named})
-	core.Setup.Guard, core.Setup.Compact = g.Sandbox, history.Compact
+	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g})
+	core.Engine.SetPolicy(rules)
+	core.Engine.SetWork(store.Compact, history.Compact)
 	core.Inbox.Table = append(core.Inbox.Table, g.Commands()...)
-	core.Setup.Features = []run.Feature{g.OutsideFeature, prompt.Feature, memory.Feature, func(_ context.Context, run *run.Active) error {
+	core.Setup.Features = []run.Feature{prompt.Feature, memory.Feature, func(_ context.Context, run *run.Builder) error {
 		run.Offer(files.Tools(run.Files, core.Secrets)...)
-		run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, rules.Supervise(run, shell.Network{Proxy: proxy.New(proxy.Options{})})))
+		run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, rules.Supervise(run.Handle, shell.Network{Proxy: proxy.New(proxy.Options{})})))
 		run.Offer(h.standIns()...)
 		return nil
-	}, jobs.Feature, g.Feature, rules.Feature, history.Feature}
+	}, jobs.Feature, history.Feature}
 	if h.last != nil {
 		core.Setup.Features = append(core.Setup.Features, h.last)
 	}

@@ -83,7 +83,7 @@ func (c checkpoint) isNamedSince(target string, turn int64) (bool, error) {
 			return err == nil, err
 		}
 	}
-	for _, named := range c.Named(c.run.As.Grant.Workspace) {
+	for _, named := range c.Guard.Named(c.run.As.Grant.Workspace) {
 		if !covers(named) {
 			continue
 		}

@@ -12,8 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/policy/guard"
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/address"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -24,8 +27,8 @@ import (
 type Options struct {
 	Engine  interface{ AddKind(kind run.RequestKind) }
 	Secrets *secret.Masker
-	// Named returns the addresses in a workspace's instruction files.
-	Named func(workspace string) []string
+	// Guard deals with lasting changes, and knows the addresses in the instruction files.
+	Guard *guard.Guard
 }
 
 // Rules decide what exposed runs may do.
@@ -42,24 +45,30 @@ func New(o Options) *Rules {
 // checkpoint applies the Rules to one run.
 type checkpoint struct {
 	*Rules
-	run *run.Active
+	run *run.Handle
 	// lasting is set while it checks a call that sets up something for later, such as a watch.
 	lasting bool
 }
 
-func applies(run *run.Active) bool {
+func applies(run *run.Handle) bool {
 	return run.Setup.Config.Tools.OutsideContent == config.OutsideAsk
 }
 
-// Feature puts each of a run's calls through the rules, if the config asks for that.
-func (r *Rules) Feature(_ context.Context, run *run.Active) error {
-	if applies(run) {
-		c := checkpoint{Rules: r, run: run}
-		run.Wrap(c.gated)
-		run.Use(agent.Middleware{Tool: c.followFiles})
-		run.Use(agent.Middleware{Tool: c.followConnections})
+// Sandbox returns the sandbox for work with an identity. With Confine, it makes the Rules a run.Policy.
+func (r *Rules) Sandbox(setup *run.Setup, as access.Identity, record store.Run) *sandbox.Sandbox {
+	return r.Guard.Sandbox(setup, as, record)
+}
+
+// Confine guards the instruction files, and puts each of a run's calls through the rules if the config asks for that.
+func (r *Rules) Confine(h *run.Handle) (run.Confinement, error) {
+	confinement, err := r.Guard.Confine(h)
+	if err != nil || !applies(h) {
+		return confinement, err
 	}
-	return nil
+	c := checkpoint{Rules: r, run: h}
+	confinement.Wrappers = append(confinement.Wrappers, c.gated)
+	confinement.Middleware = []agent.Middleware{{Tool: c.followFiles}, {Tool: c.followConnections}}
+	return confinement, nil
 }
 
 // gated adds the rules to a tool's own gate, which comes first: what that refuses needs no question.

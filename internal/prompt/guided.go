@@ -5,8 +5,6 @@ import (
 
 	"github.com/vigil/vigil/internal/model/guided"
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -15,12 +13,10 @@ import (
 // It is no part of the brief, since a guided model would spawn every task.
 const SpawnAdvice = "For each long task, call the spawn tool, with the task and all that it needs to know as its prompt. Then answer the quick ones."
 
-var silences = map[store.Kind]string{store.Heartbeat: prose.HeartbeatOK, store.Job: prose.NoReply, store.Spawn: prose.NoReply}
-
 // guide tells a guided model about its run. Every run has it, since a fallback may be guided.
-func guide(run *run.Active) agent.Middleware {
+func guide(run *run.Builder) agent.Middleware {
 	setting := func() guided.Setting {
-		return guided.Setting{Tools: run.Tools(), Files: run.Files, Silence: silences[run.Kind], Role: Role(run.Kind)}
+		return guided.Setting{Tools: run.Tools(), Files: run.Files, Silence: run.Props.Silence, Role: Role(run.Props)}
 	}
 	return agent.Middleware{Model: func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {

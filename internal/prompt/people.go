@@ -10,7 +10,6 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -18,22 +17,22 @@ import (
 const maxContacts = 20
 
 // People adds a few sentences to the system prompt.
-func People(_ context.Context, run *run.Active) error {
-	if run.As.User == (chat.Address{}) || run.Kind.Awaited() {
+func People(_ context.Context, run *run.Builder) error {
+	if run.As.User == (chat.Address{}) || run.Props.Awaited() {
 		return nil
 	}
-	who, err := introduction(run)
-	if run.Kind == store.Turn {
-		who += lacking(run) + contacts(run)
+	who, err := introduction(run.Handle)
+	if run.Props.Attended {
+		who += lacking(run.Handle) + contacts(run.Handle)
 	}
 	run.Instruct(who)
 	return err
 }
 
 // introduction is the same for all who speak in a group, since they share a history and a provider's cache.
-func introduction(run *run.Active) (string, error) {
+func introduction(run *run.Handle) (string, error) {
 	switch {
-	case run.As.Group && run.Kind == store.Turn:
+	case run.As.Group && run.Props.Attended:
 		return "This is a group chat, in which all read your answers. Each message starts with its sender's name.", nil
 	case run.As.Group:
 		return "You report to a group chat.", nil
@@ -50,7 +49,7 @@ func introduction(run *run.Active) (string, error) {
 }
 
 // lacking names what the owner's own chat has and this one has not.
-func lacking(run *run.Active) string {
+func lacking(run *run.Handle) string {
 	cfg := run.Setup.Config
 	owners := cfg.Grant(cfg.DefaultAgent()).Tools
 	var missing []string
@@ -87,7 +86,7 @@ func lacking(run *run.Active) string {
 }
 
 // contacts lists only names that the owner has given, so that nobody can write into another's prompt.
-func contacts(run *run.Active) string {
+func contacts(run *run.Handle) string {
 	cfg := run.Setup.Config
 	if len(cfg.People) == 0 || run.As.Group || !run.As.Grant.Tools.Has("message") {
 		return ""

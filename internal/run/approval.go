@@ -18,7 +18,7 @@ import (
 var approvalKind = RequestKind{Name: "approval", Buttons: []Button{{"Allow", "allow"}, {"Always allow this command", "always"}, {"Deny", "deny"}}}
 
 // Approve is the run's tools.Approver.
-func (a *Active) Approve(ctx context.Context, q tool.Question) error {
+func (a *active) Approve(ctx context.Context, q tool.Question) error {
 	request, err := a.Ask(store.Request{
 		Kind: approvalKind.Name, Key: agent.InvocationFrom(ctx).Key(),
 		Title:   fmt.Sprintf("Agent %s (run %s, for %s) asks to run:", a.As.Agent.ID, a.ID, a.Address),
@@ -47,7 +47,7 @@ func Refusal(q store.Request) error {
 
 // Refused returns the Refusal of any request that the call in ctx has made. While a run is parked, the reason to ask can go away,
 // as when another run gets an "always" or the config changes. The owner's no still holds for the call.
-func (a *Active) Refused(ctx context.Context) error {
+func (a *active) Refused(ctx context.Context) error {
 	requests, err := a.DB.RequestsOf(a.ID)
 	for _, q := range requests {
 		call, _, _ := strings.Cut(q.Key, " ") // A call that makes several requests adds words to its key.
@@ -59,7 +59,7 @@ func (a *Active) Refused(ctx context.Context) error {
 }
 
 // heedingRefusals makes Refused the last of a tool's gates. A tool that asks as it runs has to see to that itself.
-func (a *Active) heedingRefusals(tool agent.Tool) agent.Tool {
+func (a *active) heedingRefusals(tool agent.Tool) agent.Tool {
 	if gate := tool.Gate; gate != nil {
 		tool.Gate = func(ctx context.Context, args json.RawMessage) error {
 			if err := gate(ctx, args); err != nil || tool.TraitsOf(args).Asks {

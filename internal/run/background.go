@@ -28,11 +28,11 @@ const (
 type process struct {
 	tool.Process
 	// by is the run that started it. Its mark says what the command has read, even after that run has ended.
-	by *Active
+	by *active
 }
 
 // StartProcess returns the result of a call that goes on in the background. The values of ctx are passed on to it.
-func (a *Active) StartProcess(ctx context.Context, p tool.Process) agent.Result {
+func (a *active) StartProcess(ctx context.Context, p tool.Process) agent.Result {
 	e := a.engine
 	return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) error {
 		if err := a.checkProcessLimits(tx); err != nil {
@@ -50,12 +50,12 @@ func (a *Active) StartProcess(ctx context.Context, p tool.Process) agent.Result 
 	})}
 }
 
-func (a *Active) checkProcessLimits(tx *store.Tx) error {
+func (a *active) checkProcessLimits(tx *store.Tx) error {
 	census, censusErr := tx.Census(a.Root)
 	open, err := tx.OpenRuns()
 	running := 0
 	for _, run := range open {
-		if run.Kind == store.Command {
+		if PropsOf(run.Kind).Process {
 			running++
 		}
 	}
@@ -125,7 +125,7 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 	switch {
 	case parent.Status == store.Stopped:
 		return errors.New("the run that started it was stopped")
-	case parent.Open() && !parent.Kind.InChat():
+	case parent.Open() && !PropsOf(parent.Kind).InChat():
 		return e.addInput(tx, parent.ID, chat.Incoming{Text: news})
 	}
 	as, err := access.Restore(e.Setup().Config, tx.Reader, command.Rights, command.Address)
@@ -133,7 +133,7 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 		return err
 	}
 	kind := store.Turn
-	if !parent.Kind.InChat() { // It has no history in which to find its task.
+	if !PropsOf(parent.Kind).InChat() { // It has no history in which to find its task.
 		steps, err := tx.Steps(parent.ID)
 		if err != nil || len(steps) == 0 {
 			return cmp.Or(err, errors.New("its task is no longer stored"))
@@ -142,7 +142,7 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 		news = fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n%s", clip.Short(steps[0].Said(), taskLength), clip.Short(parent.Result, taskLength), news)
 	}
 	parent.Depth-- // It takes the parent's place, and may delegate as deep.
-	parent.Background = parent.Background || kind == store.Spawn
+	parent.Background = parent.Background || !PropsOf(kind).InChat()
 	return tx.Exposed(cmp.Or(tx.Exposure(), parent.Exposure), func() error {
 		_, err := e.Start(tx, Spec{Kind: kind, As: as, Label: parent.Label, Input: chat.Incoming{Text: news}, parent: parent})
 		return err

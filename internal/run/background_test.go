@@ -43,7 +43,7 @@ func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string))
 				return r.Step("", runstest.Call("exec"))
 			},
 			Wire: func(h *runstest.Host) []func(context.Context) error {
-				h.Setup.Features = append(h.Setup.Features, func(_ context.Context, run *run.Active) error {
+				h.Setup.Features = append(h.Setup.Features, func(_ context.Context, run *run.Builder) error {
 					run.Offer(agent.NewTool("exec", "Build.", func(ctx context.Context, _ struct{}) (agent.Result, error) { return run.StartProcess(ctx, build), nil }))
 					return nil
 				})

@@ -75,7 +75,7 @@ func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, toda
 		"An owner can raise budget.guest_tokens_per_day."
 	guest := run.Rights.User
 	key := "allowance:" + guest.String() + ":" + day
-	if run.Kind.InChat() {
+	if PropsOf(run.Kind).InChat() {
 		_, err = tx.RaiseFault(run.Address, key, key)
 		err = errors.Join(err, e.Outbox.Notify(tx, run.Address, run.ID, usedUp))
 	} else {

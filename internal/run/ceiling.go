@@ -29,7 +29,7 @@ type effort struct {
 
 // turnLimits hold a chat turn, together with the children that it waits for.
 type turnLimits struct {
-	turn    *Active
+	turn    *active
 	account *meter.Account
 
 	// asking is held while an owner is asked, which takes a write.
@@ -43,8 +43,8 @@ type turnLimits struct {
 type turnKey struct{}
 
 // limitTurn gives a run in a chat its limits. An awaited child has its parent's already.
-func (a *Active) limitTurn() (err error) {
-	if !a.Kind.InChat() {
+func (a *active) limitTurn() (err error) {
+	if !a.Props.InChat() {
 		return nil
 	}
 	var spent meter.Amount

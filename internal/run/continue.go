@@ -18,7 +18,7 @@ func (c controller) reopen(run store.Run) error {
 	switch {
 	case err != nil:
 		return err
-	case run.Kind != store.Spawn || len(steps) == 0:
+	case !PropsOf(run.Kind).Continuable || len(steps) == 0:
 		return fmt.Errorf("run %s has ended already (%s), and only a spawned run that had begun can be continued", run.ID, run.Status)
 	case c.background: // Runs could otherwise keep each other going, past every limit on their tree.
 		return fmt.Errorf("run %s has ended already (%s), and only its chat can continue it", run.ID, run.Status)
@@ -34,7 +34,7 @@ func (c controller) reopen(run store.Run) error {
 
 // load puts the run's steps into its loop. Those from before it was continued become its history:
 // they use up none of its steps, and a call that they left open is not made now.
-func (a *Active) load() error {
+func (a *active) load() error {
 	steps, err := a.DB.Steps(a.ID)
 	a.restoreExposure(steps)
 	attachments.LoadPhotos(a.Files, steps)
@@ -48,7 +48,7 @@ func (a *Active) load() error {
 		}
 	}
 	a.loop.History, a.loop.Transcript = agent.Mend(store.Messages(steps[:earlier])), store.Messages(steps[earlier:])
-	if err != nil || a.Kind != store.Turn || len(steps) == 0 {
+	if err != nil || !a.Props.Attended || len(steps) == 0 {
 		return err
 	}
 	state, err := a.DB.Chat(a.Address)
@@ -61,7 +61,7 @@ func (a *Active) load() error {
 }
 
 // childKey numbers a call's step over the run's whole life, so that a continued run does not find the children of its earlier calls.
-func (a *Active) childKey(key string) string {
+func (a *active) childKey(key string) string {
 	step, rest, _ := strings.Cut(key, ".")
 	n, _ := strconv.Atoi(step)
 	return fmt.Sprintf("%d.%s", a.earlierSteps+n, rest)

@@ -111,10 +111,10 @@ func (c controller) describe(run store.Run) string {
 // status adds what a run is doing, or how it ended.
 func (c controller) status(id string) (string, error) {
 	run, err := c.find(id)
-	if run.Kind == store.Command && run.Open() {
+	if PropsOf(run.Kind).Process && run.Open() {
 		return c.outputOf(run), nil
 	}
-	if run.Kind == store.Command { // Its exit code comes last.
+	if PropsOf(run.Kind).Process { // Its exit code comes last.
 		run.Result = clip.Tail(run.Result, 2000)
 	}
 	if err != nil {
@@ -155,7 +155,7 @@ func (c controller) stop(id string) (string, error) {
 
 // stopRun tells whoever waits for a turn's answer, unless they see the command or the turn that stops it.
 func (c controller) stopRun(run store.Run) error {
-	if run.Kind.InChat() && (run.Address != c.in || c.self != "" && (c.background || run.Status != store.Waiting)) {
+	if PropsOf(run.Kind).InChat() && (run.Address != c.in || c.self != "" && (c.background || run.Status != store.Waiting)) {
 		if err := c.Outbox.Notify(c.tx, run.Address, run.ID, "I was stopped before I could answer."); err != nil {
 			return err
 		}
@@ -206,7 +206,7 @@ func (c controller) steer(id, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if run.Kind == store.Command {
+	if PropsOf(run.Kind).Process {
 		return "", fmt.Errorf("run %s is a command, which takes no input; it can only be stopped", run.ID)
 	}
 	if strings.TrimSpace(text) == "" {
@@ -236,10 +236,10 @@ type runsArgs struct {
 	Text   string `json:"text,omitempty"`
 }
 
-func (a *Active) runsTool() agent.Tool {
+func (a *active) runsTool() agent.Tool {
 	tool := agent.NewTool("runs", "Check on, stop or steer background runs.", func(_ context.Context, args runsArgs) (agent.Result, error) {
 		return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) (err error) {
-			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID, background: a.Kind != store.Turn, expose: a.Expose}
+			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID, background: !a.Props.Attended, expose: a.Expose}
 			switch {
 			case args.Action == "stop":
 				result.Text, err = c.stop(args.ID)

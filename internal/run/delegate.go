@@ -19,7 +19,7 @@ import (
 	"github.com/vigil/vigil/pkg/subagent"
 )
 
-func (a *Active) offerDelegation() {
+func (a *active) offerDelegation(b *Builder) {
 	cfg := a.Setup.Config
 	var targets []subagent.Type
 	for _, id := range a.As.AllowedTargets(cfg) {
@@ -37,12 +37,12 @@ func (a *Active) offerDelegation() {
 		types = nil
 	}
 	spawn, hand := subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent})
-	spawn.Forms, hand.Forms = spawnForms(a.Kind), subagentForms
-	a.Offer(spawn, hand)
+	spawn.Forms, hand.Forms = spawnForms(a.Props), subagentForms
+	b.Offer(spawn, hand)
 	if tools := a.As.Grant.Tools; tools.Has("read_file") && tools.Has("grep") {
 		explore := subagent.TaskTool(a.runExplorer)
 		explore.Forms = taskForms
-		a.offerSpare("file explorers", explore)
+		b.offerRare("file explorers", explore)
 	}
 }
 
@@ -53,7 +53,7 @@ func briefEvent(e agent.Event) (any, bool) {
 }
 
 // spawn stores the child in the same commit as the call's result.
-func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, error) {
+func (a *active) spawn(_ context.Context, child subagent.Child) (agent.Result, error) {
 	as, err := a.As.Delegate(a.Setup.Config, cmp.Or(strings.TrimSpace(child.Type), access.Self))
 	if err != nil {
 		return agent.Result{}, err
@@ -72,7 +72,7 @@ func (a *Active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 	})}, nil
 }
 
-func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, child subagent.Child) (store.Run, error) {
+func (a *active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, child subagent.Child) (store.Run, error) {
 	census, err := tx.Census(a.Root)
 	switch limits := a.As.Grant; {
 	case err != nil:
@@ -87,7 +87,7 @@ func (a *Active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, c
 	return a.engine.Start(tx, Spec{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: a.childKey(child.Key)})
 }
 
-func (a *Active) runSubagent(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
+func (a *active) runSubagent(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
 	cfg, target := a.Setup.Config, access.Self
 	for _, id := range []string{subagent.GeneralPurpose, strings.TrimSpace(child.Type)} {
 		if _, known := cfg.Agent(id); known || id == access.Self {
@@ -103,7 +103,7 @@ func (a *Active) runSubagent(ctx context.Context, child subagent.Child) (agent.O
 	return agent.Outcome{Text: run.Result, Steps: run.Steps, OutOfSteps: run.Steps >= as.Agent.MaxSteps}, err
 }
 
-func (a *Active) runExplorer(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
+func (a *active) runExplorer(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
 	as := a.As
 	as.Grant.Tools = sandbox.NamesOf("read_file", "grep").Intersect(as.Grant.Tools)
 	as.Grant.ChildTools, as.Grant.SharedTools = sandbox.Names{}, sandbox.Names{}
@@ -113,7 +113,7 @@ func (a *Active) runExplorer(ctx context.Context, child subagent.Child) (agent.O
 }
 
 // await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
-func (a *Active) await(ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child) (run store.Run, err error) {
+func (a *active) await(ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child) (run store.Run, err error) {
 	e := a.engine
 	run, err = e.Store.Child(a.Run, a.childKey(child.Key))
 	if errors.Is(err, store.ErrNotFound) {

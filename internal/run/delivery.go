@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/prose"
@@ -19,22 +18,15 @@ var (
 	errRepeating = because(store.OutOfSteps, errors.New("the model kept repeating itself, and was stopped"))
 )
 
-// Footnote adds a remark of Vigil's own, in plain text, to the run's answer. It is for model middleware.
-func (a *Active) Footnote(text string) {
-	if text = markup.Escape(text); !slices.Contains(a.footnotes, text) {
-		a.footnotes = append(a.footnotes, text)
-	}
-}
-
 // withNotes adds the footnotes to an answer, and why it may be incomplete.
-func (a *Active) withNotes(text string, out agent.Outcome) string {
+func (a *active) withNotes(text string, out agent.Outcome) string {
 	notes := slices.Clone(a.footnotes)
 	switch {
 	case out.Repeating:
 		notes = append(notes, "I stopped because I kept repeating myself, so this may be unfinished.")
-	case out.OutOfSteps && a.Kind == store.Turn:
+	case out.OutOfSteps && a.Props.Attended:
 		notes = append(notes, `I stopped at my limit of steps (max_steps). Say "go on" if there is more to do.`)
-	case out.OutOfSteps && !a.Kind.Awaited(): // A parent is told by its tool.
+	case out.OutOfSteps && !a.Props.Awaited(): // A parent is told by its tool.
 		notes = append(notes, "This took all the steps that max_steps allows, so there may be more to do.")
 	case out.Truncated:
 		notes = append(notes, "The model's output limit (max_output_tokens) cut this short.")
@@ -46,7 +38,7 @@ func (a *Active) withNotes(text string, out agent.Outcome) string {
 }
 
 // answerChat sees to it that somebody who has asked always hears something, and nothing twice.
-func (a *Active) answerChat(tx *store.Tx, out agent.Outcome) error {
+func (a *active) answerChat(tx *store.Tx, out agent.Outcome) error {
 	answer := prose.StripSilence(out.Text)
 	if out.Text == "" { // Some models answer beside a call, and have nothing to add after it.
 		answer = a.lastWords()
@@ -69,7 +61,7 @@ func (a *Active) answerChat(tx *store.Tx, out agent.Outcome) error {
 }
 
 // unanswered returns why a background run has failed although its loop has ended, or nil.
-func (a *Active) unanswered(out agent.Outcome) error {
+func (a *active) unanswered(out agent.Outcome) error {
 	switch {
 	case prose.StripSilence(out.Text) != "" || a.lastStepDid(delivers):
 		return nil
@@ -84,10 +76,10 @@ func (a *Active) unanswered(out agent.Outcome) error {
 }
 
 // report delivers a background run's answer, if it has one that the chat has not had.
-func (a *Active) report(tx *store.Tx, out agent.Outcome) error {
+func (a *active) report(tx *store.Tx, out agent.Outcome) error {
 	answer := prose.StripSilence(out.Text)
 	text := prose.Unsaid(answer, a.sentTexts()...)
-	if text == "" || a.Kind != store.Heartbeat && a.lastStepDid(delivers) && !out.OutOfSteps && !out.Repeating {
+	if text == "" || !a.Props.SeveralTasks && a.lastStepDid(delivers) && !out.OutOfSteps && !out.Repeating {
 		return nil
 	}
 	if answer == out.Text || a.Origin == "" {
@@ -112,7 +104,7 @@ func (a *Active) report(tx *store.Tx, out agent.Outcome) error {
 }
 
 // sinceInput is the part of the transcript that follows the latest input.
-func (a *Active) sinceInput() []llm.Message {
+func (a *active) sinceInput() []llm.Message {
 	for i, m := range slices.Backward(a.loop.Transcript) {
 		if m.Role == llm.User {
 			return a.loop.Transcript[i+1:]
@@ -130,8 +122,8 @@ func aside(m llm.Message, afterResult bool) string {
 }
 
 // sendAside delivers a turn's aside in the commit that stores its reply, so that it does not wait for the calls.
-func (a *Active) sendAside(tx *store.Tx, reply llm.Message) error {
-	if a.Kind != store.Turn {
+func (a *active) sendAside(tx *store.Tx, reply llm.Message) error {
+	if !a.Props.Attended {
 		return nil
 	}
 	text := aside(reply, len(a.sinceInput()) > 0)
@@ -146,7 +138,7 @@ func (a *Active) sendAside(tx *store.Tx, reply llm.Message) error {
 
 // wholeAnswer is for a run that sends no asides, since it may yet find that it has nothing to report.
 // An aside that is longer than the final text is where the answer was given, and goes ahead of it.
-func (a *Active) wholeAnswer(final string) string {
+func (a *active) wholeAnswer(final string) string {
 	if prose.StripSilence(final) != final {
 		return final
 	}
@@ -165,7 +157,7 @@ func (a *Active) wholeAnswer(final string) string {
 }
 
 // lastWords is the text beside the latest step's calls.
-func (a *Active) lastWords() string {
+func (a *active) lastWords() string {
 	for _, m := range slices.Backward(a.sinceInput()) {
 		if len(m.Calls) > 0 {
 			return prose.StripSilence(m.Text)
@@ -175,9 +167,9 @@ func (a *Active) lastWords() string {
 }
 
 // sentTexts returns what the run has sent to the chat since its latest input.
-func (a *Active) sentTexts() (texts []string) {
+func (a *active) sentTexts() (texts []string) {
 	for i, m := range a.sinceInput() {
-		if a.Kind == store.Turn && len(m.Calls) > 0 {
+		if a.Props.Attended && len(m.Calls) > 0 {
 			texts = append(texts, aside(m, i > 0))
 		}
 	}
@@ -186,3 +178,18 @@ func (a *Active) sentTexts() (texts []string) {
 	}
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
+
+// lastStepDid reports whether the latest step with calls had a successful one with such traits.
+func (a *active) lastStepDid(such func(agent.Traits) bool) bool {
+	succeeded := map[string]bool{}
+	for _, m := range slices.Backward(a.loop.Transcript) {
+		if len(m.Calls) > 0 {
+			return slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return succeeded[c.ID] && such(a.loop.Agent.TraitsOf(c)) })
+		}
+		succeeded[m.CallID] = !m.IsError
+	}
+	return false
+}
+
+func delivers(t agent.Traits) bool { return t.Delivers }
+func spawns(t agent.Traits) bool   { return t.Spawns }

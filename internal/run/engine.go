@@ -17,14 +17,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -48,24 +46,8 @@ type Setup struct {
 	Config  *config.Config
 	Models  Models
 	Sandbox *sandbox.Sandbox
-	// Guard, if set, returns the Sandbox as it is for work with an identity. The run is zero for work that has none.
-	Guard func(s *Setup, as access.Identity, run store.Run) *sandbox.Sandbox
 	// Features equip each run.
 	Features []Feature
-	// Read puts an incoming message in the model's terms. The notice, if any, tells the sender what could not be read.
-	Read func(ctx context.Context, run *Active, m chat.Incoming) (message llm.Message, notice string)
-	// Compact does the work of a run of kind Compact, and returns what the chat is told.
-	Compact func(ctx context.Context, run *Active) (string, error)
-	// Interpret makes the request of a run of kind Interpret from its input.
-	Interpret func(m model.Model, input string) llm.Request
-}
-
-// SandboxFor returns the sandbox for work with an identity. The run is zero for work that has none, such as a watch's command.
-func (s *Setup) SandboxFor(as access.Identity, run store.Run) *sandbox.Sandbox {
-	if s.Guard == nil {
-		return s.Sandbox
-	}
-	return s.Guard(s, as, run)
 }
 
 // Models are the configured models, by name.
@@ -81,10 +63,12 @@ type TreeHook func(tx *store.Tx, tree []store.Run) error
 type Engine struct {
 	Options
 	setup      atomic.Pointer[Setup]
+	policy     Policy
 	treeHooks  []TreeHook
 	budget     budget
 	slots      slots
 	events     hub
+	work       map[store.Kind]Work
 	kinds      map[string]RequestKind
 	woken      chan struct{}
 	newRequest chan struct{}
@@ -102,9 +86,20 @@ type Engine struct {
 
 // New returns an Engine, which needs Configure before anything else.
 func New(o Options) *Engine {
-	return &Engine{Options: o, woken: make(chan struct{}, 1), settingUp: make(chan struct{}, maxSettingUp),
-		active: map[string]context.CancelCauseFunc{}, newRequest: make(chan struct{}, 1),
-		kinds: map[string]RequestKind{approvalKind.Name: approvalKind, questionKind.Name: questionKind, ceilingKind.Name: ceilingKind}}
+	e := &Engine{
+		Options:    o,
+		policy:     grantOnly{},
+		work:       map[store.Kind]Work{},
+		kinds:      map[string]RequestKind{},
+		woken:      make(chan struct{}, 1),
+		newRequest: make(chan struct{}, 1),
+		settingUp:  make(chan struct{}, maxSettingUp),
+		active:     map[string]context.CancelCauseFunc{},
+	}
+	for _, kind := range []RequestKind{approvalKind, questionKind, ceilingKind} {
+		e.AddKind(kind)
+	}
+	return e
 }
 
 // Configure sets what runs begin with from now on.
@@ -175,7 +170,7 @@ func (e *Engine) countResumes(tx *store.Tx) error {
 			continue
 		}
 		resumes, err := tx.CountResume(run.ID)
-		if err == nil && run.Kind == store.Command {
+		if err == nil && PropsOf(run.Kind).Process {
 			err = e.endProcess(tx, run.ID, interrupted)
 		} else if err == nil && resumes > maxResumes {
 			err = e.fail(tx, run.ID, because(store.Stuck, fmt.Errorf("it was resumed %d times without getting any further", maxResumes)))

@@ -57,7 +57,7 @@ func (h *hub) publish(e agent.Event) {
 }
 
 // publisher returns the run's OnEvent, which masks secrets and tells the hub, the chat and the parent, if it listens.
-func (a *Active) publisher(parent func(agent.Event)) func(agent.Event) {
+func (a *active) publisher(parent func(agent.Event)) func(agent.Event) {
 	secrets := a.engine.Secrets
 	var mu sync.Mutex
 	var withheld string // The end of the text so far, if a secret starts like it.

@@ -15,7 +15,6 @@ import (
 	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/routine"
-	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
@@ -26,23 +25,9 @@ var (
 	errNotDue = errors.New("the run has ended or was parked since it was dispatched")
 )
 
-// Active is a run while it executes.
-type Active struct {
-	// Run is the record as it stood when execution began.
-	store.Run
-	Setup *Setup
-	// DB reads the store. Changes go through Write.
-	DB  *store.Reader
-	Log *zap.Logger
-	// As holds the rights in force: the stored ones, narrowed by today's config.
-	As access.Identity
-	// Sandbox is the one to use for the run's commands, and Files is within it.
-	Sandbox *sandbox.Sandbox
-	Files   *sandbox.Files
-	// Model counts its calls against the run and the budget.
-	Model model.Model
-	// Density is how many tokens the provider counted in Model's latest call, for each that was estimated.
-	Density float64
+// active is a run while it executes. Other packages have a Builder, a Handle or a Conversation of it.
+type active struct {
+	Facts
 
 	engine    *Engine
 	loop      agent.Run
@@ -63,13 +48,15 @@ type Active struct {
 	earlierSteps int
 
 	mu sync.Mutex
+	// density is what Conversation.Density returns.
+	density float64
 	// unbilled holds model calls until the run's next write.
 	unbilled []meter.Charge
 }
 
 // execute takes a run to its end, or leaves it open if it has to wait for a person or the daemon stops first.
 func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Event)) {
-	a := &Active{engine: e, Setup: e.Setup(), DB: e.Store.Reader, Log: e.Log, unfollow: func() {}}
+	a := &active{Facts: Facts{Setup: e.Setup(), DB: e.Store.Reader, Log: e.Log}, engine: e, unfollow: func() {}}
 	a.turn, _ = ctx.Value(turnKey{}).(*turnLimits)
 	ctx = meter.With(ctx, &a.payer)
 	defer a.billRest()
@@ -83,7 +70,7 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 	a.clock.stop()
 	a.logPanic(err)
 	if errors.Is(err, ErrParked) {
-		if a.Kind.Awaited() { // It stays open, and its parent executes it again when the turn is back.
+		if a.Props.Awaited() { // It stays open, and its parent executes it again when the turn is back.
 			err = a.Write(func(*store.Tx) error { return nil })
 		} else {
 			err = a.Write(a.park)
@@ -102,21 +89,22 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 }
 
 // logPanic keeps the stack of an error that was a panic.
-func (a *Active) logPanic(err error) {
+func (a *active) logPanic(err error) {
 	if caught, ok := errors.AsType[*routine.PanicError](err); ok {
 		a.Log.Error("panic", zap.String("run", a.ID), zap.String("value", fmt.Sprint(caught.Value)), zap.String("stack", caught.Stack))
 	}
 }
 
 // setUp makes the run ready for its loop. It returns errEnded or errNotDue if there is nothing left to do.
-func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
+func (a *active) setUp(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
 	if a.Run, err = a.engine.Store.Run(id); err != nil {
 		return err
 	}
+	a.Props = PropsOf(a.Kind)
 	if !a.Open() || a.Status == store.Waiting {
 		return errNotDue
 	}
-	if a.Kind.InChat() {
+	if a.Props.InChat() {
 		a.progress, a.unfollow = a.engine.Outbox.Follow(a.Address, id)
 	} else if a.Background {
 		a.engine.settingUp <- struct{}{}
@@ -128,7 +116,7 @@ func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)
 	}
 	a.clock.past = a.Worked
 	a.clock.start()
-	if a.Kind == store.Compact {
+	if a.Props.NoInput {
 		return a.begin()
 	}
 	// A resumed run first finishes the step that was cut off. For a new one, taking
@@ -141,19 +129,16 @@ func (a *Active) setUp(ctx context.Context, id string, onEvent func(agent.Event)
 	if len(a.loop.Transcript) == 0 { // Nothing was readable, and the sender knows.
 		return cmp.Or(a.Write(func(tx *store.Tx) error { return a.engine.end(tx, a.Run, store.Done, "") }), errEnded)
 	}
-	if a.Kind == store.Interpret { // It has no tools, and need not wait for MCP servers.
+	if !a.Props.Loop { // It has no tools, and need not wait for MCP servers.
 		return nil
 	}
 	return a.equip(ctx)
 }
 
 // work returns nil once the run's answer is stored.
-func (a *Active) work(ctx context.Context) error {
-	if a.Kind == store.Compact {
-		return a.compact(ctx)
-	}
-	if a.Kind == store.Interpret {
-		return a.interpret(ctx)
+func (a *active) work(ctx context.Context) error {
+	if !a.Props.Loop {
+		return a.doWork(ctx)
 	}
 	for ended := false; !ended; {
 		out, err := a.loop.Execute(ctx)
@@ -168,7 +153,7 @@ func (a *Active) work(ctx context.Context) error {
 }
 
 // prepare works out the run's rights and model under today's config, and loads what it has done so far.
-func (a *Active) prepare() (err error) {
+func (a *active) prepare() (err error) {
 	e := a.engine
 	if a.As, err = access.Restore(a.Setup.Config, e.Store.Reader, a.Rights, a.Address); err != nil {
 		return err
@@ -176,7 +161,7 @@ func (a *Active) prepare() (err error) {
 	if err := os.MkdirAll(a.As.Grant.Workspace, 0o700); err != nil {
 		return fmt.Errorf("create the workspace: %w", err)
 	}
-	a.Sandbox = a.Setup.SandboxFor(a.As, a.Run)
+	a.Sandbox = e.policy.Sandbox(a.Setup, a.As, a.Run)
 	a.Files = a.Sandbox.Files(a.As.Grant)
 	if a.Model, err = a.chooseModel(); err != nil {
 		return err
@@ -186,7 +171,7 @@ func (a *Active) prepare() (err error) {
 		return err
 	}
 	a.Model.Model = a.metered(a.Model.Model)
-	if !a.Kind.InChat() {
+	if !a.Props.InChat() {
 		limit := a.As.Grant.ChildTimeout
 		a.clock.limit = limit
 		a.clock.expire = func() {
@@ -196,12 +181,12 @@ func (a *Active) prepare() (err error) {
 	return a.load()
 }
 
-func (a *Active) chooseModel() (model.Model, error) {
+func (a *active) chooseModel() (model.Model, error) {
 	name := a.As.Agent.Model
-	if a.Kind == store.Explore {
+	if a.Props.Explorer {
 		name = a.As.Agent.ExplorerModel
 	}
-	if a.Kind.InChat() {
+	if a.Props.InChat() {
 		state, err := a.engine.Store.Chat(a.Address)
 		if chosen, ok := a.Setup.Models.Get(state.Model); ok || err != nil {
 			return chosen, err
@@ -212,14 +197,4 @@ func (a *Active) chooseModel() (model.Model, error) {
 		return model, fmt.Errorf("there is no model %q in config.json", name)
 	}
 	return model, nil
-}
-
-func (a *Active) compact(ctx context.Context) error {
-	text, err := a.Setup.Compact(ctx, a)
-	if err != nil {
-		return err
-	}
-	return a.Write(func(tx *store.Tx) error {
-		return errors.Join(a.engine.Outbox.Send(tx, a.outgoing(text)), a.engine.end(tx, a.Run, store.Done, text))
-	})
 }

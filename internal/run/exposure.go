@@ -27,7 +27,7 @@ type exposure struct {
 
 // Expose marks the run as having read text from a source that a stranger could have written to. The empty source does nothing.
 // It has to be called before the text is stored or sent to the model.
-func (a *Active) Expose(source string) {
+func (a *active) Expose(source string) {
 	a.exposure.mu.Lock()
 	defer a.exposure.mu.Unlock()
 	if a.exposure.now == "" && source != "" {
@@ -36,14 +36,14 @@ func (a *Active) Expose(source string) {
 }
 
 // ExposedBy returns the first source of outside content in the run, or "".
-func (a *Active) ExposedBy() string {
+func (a *active) ExposedBy() string {
 	a.exposure.mu.Lock()
 	defer a.exposure.mu.Unlock()
 	return a.exposure.now
 }
 
 // CallsExposedBy is ExposedBy as it stood when the model wrote the calls that are being made. What their siblings read cannot have shaped them.
-func (a *Active) CallsExposedBy() string {
+func (a *active) CallsExposedBy() string {
 	a.exposure.mu.Lock()
 	defer a.exposure.mu.Unlock()
 	return a.exposure.atReply
@@ -56,7 +56,7 @@ func (e *exposure) replied(source string) {
 }
 
 // restoreExposure takes up the marks of a run as it was stored.
-func (a *Active) restoreExposure(steps []store.Step) {
+func (a *active) restoreExposure(steps []store.Step) {
 	a.Expose(cmp.Or(a.Exposure, store.ExposureOf(steps)))
 	for _, step := range slices.Backward(steps) {
 		if step.Message.Role == llm.Assistant {
@@ -67,7 +67,7 @@ func (a *Active) restoreExposure(steps []store.Step) {
 }
 
 // ExposeByFile gives the run the mark of a file that it reads, if that has one.
-func (a *Active) ExposeByFile(name string) error {
+func (a *active) ExposeByFile(name string) error {
 	path, err := a.Files.Resolve(name)
 	if err != nil {
 		return nil //nolint:nilerr // The run cannot read it either.
@@ -78,7 +78,7 @@ func (a *Active) ExposeByFile(name string) error {
 }
 
 // MarkFile gives a file the mark of a source. It is called before the file is written.
-func (a *Active) MarkFile(name, source string) error {
+func (a *active) MarkFile(name, source string) error {
 	path, err := a.Files.Resolve(name)
 	if err != nil || source == "" {
 		return nil //nolint:nilerr // The run cannot write it either.

@@ -17,14 +17,14 @@ import (
 
 // FallbackNotices gives one notice for each cause, across restarts, and one when the model is back.
 func FallbackNotices(out *outbox.Outbox) Feature {
-	return func(_ context.Context, run *Active) error {
+	return func(_ context.Context, run *Builder) error {
 		run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
 			return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 				reply, err := next.Generate(ctx, req)
 				if err != nil {
 					return reply, err
 				}
-				if err := tellOwner(out, run, reply.Model); err != nil { // The next reply tries again.
+				if err := tellOwner(out, run.Handle, reply.Model); err != nil { // The next reply tries again.
 					run.Log.Error("a notice about a model could not be stored", zap.Error(err))
 				}
 				return reply, nil
@@ -34,7 +34,7 @@ func FallbackNotices(out *outbox.Outbox) Feature {
 	}
 }
 
-func tellOwner(out *outbox.Outbox, run *Active, answerer string) error {
+func tellOwner(out *outbox.Outbox, run *Handle, answerer string) error {
 	fault, origin := run.Model.Fault(), "standin:"+run.Model.Name
 	if (answerer == run.Model.Name) != (fault == nil) { // An outage, or another run knows better by now.
 		return nil

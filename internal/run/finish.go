@@ -15,7 +15,7 @@ import (
 
 // conclude stores an answer, applies the rules of delivery to it and ends the run, in one write.
 // A background run that was steered during its last step goes on instead.
-func (a *Active) conclude(out agent.Outcome) (ended bool, err error) {
+func (a *active) conclude(out agent.Outcome) (ended bool, err error) {
 	answer := a.answer
 	a.answer = nil
 	err = a.Write(func(tx *store.Tx) error {
@@ -24,20 +24,20 @@ func (a *Active) conclude(out agent.Outcome) (ended bool, err error) {
 				return err
 			}
 		}
-		if a.Kind != store.Turn {
+		if !a.Props.Attended {
 			if waiting, err := tx.Inputs(a.ID); err != nil || len(waiting) > 0 {
 				return err
 			}
 		}
 		ended = true
-		if a.Kind != store.Turn {
+		if !a.Props.Attended {
 			out.Text = a.wholeAnswer(out.Text)
 		}
 		var err error
 		switch failure := a.unanswered(out); {
-		case a.Kind == store.Turn:
+		case a.Props.Answer == ToChat:
 			err = a.answerChat(tx, out)
-		case a.Kind.Awaited():
+		case a.Props.Answer == ToParent:
 			out.Text = a.withNotes(out.Text, out)
 		case failure != nil:
 			return a.engine.fail(tx, a.ID, failure)
@@ -72,7 +72,7 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 		e.wake()
 		e.logEnd(run, status, result)
 	})
-	if run.Status == store.Waiting && run.Kind == store.Turn { // Later turns saw its call as waiting, and their reasoning was signed for that.
+	if run.Status == store.Waiting && PropsOf(run.Kind).Attended { // Later turns saw its call as waiting, and their reasoning was signed for that.
 		state, err := tx.Chat(run.Address)
 		if err = errors.Join(err, tx.MarkStale(run.Address, state.Turn)); err != nil {
 			return err
@@ -104,7 +104,7 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 	if err != nil || len(inputs) == 0 {
 		return err
 	}
-	passes := run.Kind == store.Turn && status != store.Stopped
+	passes := PropsOf(run.Kind).Attended && status != store.Stopped
 	turns, err := tx.OpenTurns(run.Address)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -15,13 +14,13 @@ var (
 	}}
 )
 
-// spawnForms has a task spawned when it says so. A child's has no cues, or it would hand its task on for ever.
-func spawnForms(kind store.Kind) []llm.Form {
+// spawnForms has a task spawned when it says so.
+func spawnForms(props Props) []llm.Form {
 	form := llm.Form{
 		Name: "spawn", Purpose: "start a long task in the background", Effect: llm.Delegates, Rare: true,
 		Fields: []llm.Field{{Name: "prompt", Hint: "the task, with all that it needs to know", Task: true}},
 	}
-	if kind == store.Turn || kind == store.Heartbeat {
+	if props.Delegates {
 		form.Cues = []string{"background", "subagent", "spawn"}
 	}
 	return []llm.Form{form}

@@ -38,7 +38,7 @@ type execArgs struct {
 	Command string `json:"command"`
 }
 
-func (h *host) offerExec(_ context.Context, run *run.Active) error {
+func (h *host) offerExec(_ context.Context, run *run.Builder) error {
 	t := agent.NewTool("exec", "", func(ctx context.Context, args execArgs) (agent.Result, error) {
 		h.executed.Add(1)
 		select {

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -25,13 +27,8 @@ const (
 // nowLayout is how each input tells the model the time.
 const nowLayout = "Monday 2006-01-02 15:04 MST"
 
-// Effect is the agent.Result.Effect of a tool that changes the store. It commits together with
-// the result, so it happens once. It may rewrite the result, for example to refuse after all.
-// An error undoes it, and becomes the result.
-type Effect func(tx *store.Tx, result *agent.Result) error
-
 // Write is Store.Write for a run that is still open. Once the run has been stopped, nothing of it takes effect.
-func (a *Active) Write(f func(*store.Tx) error) error {
+func (a *active) Write(f func(*store.Tx) error) error {
 	var open bool
 	var charges []meter.Charge
 	err := a.engine.Store.Write(func(tx *store.Tx) (err error) {
@@ -55,7 +52,7 @@ func (a *Active) Write(f func(*store.Tx) error) error {
 }
 
 // begin marks a queued run as running ahead of its first step, so that a crash on the way there counts against it.
-func (a *Active) begin() error {
+func (a *active) begin() error {
 	if a.Status != store.Queued {
 		return nil
 	}
@@ -63,7 +60,7 @@ func (a *Active) begin() error {
 }
 
 // advance stores the time and tokens spent so far.
-func (a *Active) advance(tx *store.Tx) (open bool, err error) {
+func (a *active) advance(tx *store.Tx) (open bool, err error) {
 	if err := a.bill(tx); err != nil {
 		return false, err
 	}
@@ -71,11 +68,11 @@ func (a *Active) advance(tx *store.Tx) (open bool, err error) {
 }
 
 // journal is the store as an agent.Journal.
-type journal struct{ *Active }
+type journal struct{ *active }
 
 // Input joins all that is waiting into one user message.
 func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
-	if n := len(j.loop.Transcript); j.Kind == store.Turn && n > 0 && j.loop.Transcript[n-1].Role == llm.Assistant {
+	if n := len(j.loop.Transcript); j.Props.Attended && n > 0 && j.loop.Transcript[n-1].Role == llm.Assistant {
 		return nil, nil // It was resumed with its answer stored and not yet sent. What waits goes to the next turn.
 	}
 	inputs, err := j.waitingInputs(ctx)
@@ -93,7 +90,7 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	joined := llm.Message{Role: llm.User}
 	var texts, requests, notices []string
 	for _, input := range inputs {
-		message, notice := j.Setup.Read(ctx, j.Active, input.Message)
+		message, notice := j.reader().Read(ctx, input.Message)
 		if message.Text != "" {
 			texts, joined.Images = append(texts, message.Text), append(joined.Images, message.Images...)
 			requests = append(requests, cmp.Or(input.Brief.Request, message.Text))
@@ -147,10 +144,24 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	return taken, err
 }
 
+func (j journal) reader() attachments.Reader {
+	cfg := j.Setup.Config
+	return attachments.Reader{
+		Folder: attachments.Folder{
+			Store: j.engine.Store, Files: j.Files, Workspace: j.As.Grant.Workspace, Guest: j.As.Guest,
+			Retention: cfg.Retention,
+		},
+		Channel:       func() (chat.Channel, error) { return j.engine.Outbox.Channel(j.Address.Channel) },
+		Saved:         func(path string) error { return j.MarkFile(path, "a file in the chat") },
+		Model:         j.Model,
+		Transcription: cfg.Transcription,
+	}
+}
+
 // deliveries puts what has been delivered to a turn's chat meanwhile ahead of the turn's input, which may well refer to it.
 // It returns what the turn will not find in its history.
 func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
-	if j.Kind != store.Turn {
+	if !j.Props.Attended {
 		return nil, nil
 	}
 	steps, err := tx.PullDeliveries(j.Run)
@@ -187,7 +198,7 @@ func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
 func (j journal) remarks(tx *store.Tx) (text, exposure string, _ error) {
 	zone := j.Setup.Config.Location()
 	var footer strings.Builder
-	if j.Origin != "" && !j.Kind.Awaited() && len(j.loop.Transcript) == 0 {
+	if j.Origin != "" && !j.Props.Awaited() && len(j.loop.Transcript) == 0 {
 		root, rootErr := tx.Run(j.Root)
 		reports, err := tx.Reports(j.Origin)
 		if err := cmp.Or(rootErr, err); err != nil {
@@ -202,7 +213,7 @@ func (j journal) remarks(tx *store.Tx) (text, exposure string, _ error) {
 			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), prose.StripSilence(report.Text))
 		}
 	}
-	if j.Kind == store.Turn {
+	if j.Props.Attended {
 		waiting, source, err := j.engine.tellWaiting(tx.Reader, j.Run)
 		if err != nil {
 			return "", "", err
@@ -228,8 +239,8 @@ func (j journal) Reply(_ context.Context, reply llm.Reply) error {
 	})
 }
 
-func (a *Active) addReply(tx *store.Tx, reply llm.Reply) error {
-	return tx.AddStep(a.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.Density})
+func (a *active) addReply(tx *store.Tx, reply llm.Reply) error {
+	return tx.AddStep(a.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.density})
 }
 
 func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, err error) {
@@ -263,15 +274,4 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 		return tx.AddStep(j.Run, message, details)
 	})
 	return result, err
-}
-
-// Apply carries out a result's Effect. One of another type fails the call, which would otherwise claim what was never done.
-func Apply(tx *store.Tx, result *agent.Result) error {
-	switch effect := result.Effect.(type) {
-	case Effect:
-		return effect(tx, result)
-	case func(*store.Tx, *agent.Result) error:
-		return effect(tx, result)
-	}
-	return fmt.Errorf("internal error: the tool's effect is a %T, which cannot be applied", result.Effect)
 }

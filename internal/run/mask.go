@@ -10,7 +10,7 @@ import (
 )
 
 // masking keeps secrets out of a run's steps, and so out of its trace and its model's requests.
-func (a *Active) masking() agent.Middleware {
+func (a *active) masking() agent.Middleware {
 	secrets := a.engine.Secrets
 	return agent.Middleware{
 		Model: func(next llm.Model) llm.Model {

@@ -27,7 +27,7 @@ type messageArgs struct {
 }
 
 // messageTool sends to the run's own address. The only others that it can name are the private chats of people who are let in.
-func (a *Active) messageTool() agent.Tool {
+func (a *active) messageTool() agent.Tool {
 	tool := agent.NewTool("message", "Send the user a message now.", func(ctx context.Context, args messageArgs) (agent.Result, error) {
 		to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To)
 		if err != nil {
@@ -62,7 +62,7 @@ func (a *Active) messageTool() agent.Tool {
 }
 
 // attachments reads the files now, under the run's grant, so that what is sent later is what was allowed.
-func (a *Active) attachments(paths []string, to chat.Address) ([]chat.File, error) {
+func (a *active) attachments(paths []string, to chat.Address) ([]chat.File, error) {
 	if len(paths) > maxFilesPerMessage {
 		return nil, fmt.Errorf("a message takes at most %d files; send several", maxFilesPerMessage)
 	}
@@ -88,7 +88,7 @@ func (a *Active) attachments(paths []string, to chat.Address) ([]chat.File, erro
 	return files, nil
 }
 
-func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
+func (a *active) send(tx *store.Tx, text string, files []chat.File) error {
 	if text != "" {
 		if err := a.say(tx, text); err != nil {
 			return err
@@ -96,7 +96,7 @@ func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
 	}
 	for _, file := range files {
 		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.engine.Outbox.SendAndRecord
-		if m.File = file; a.Kind == store.Turn {
+		if m.File = file; a.Props.Attended {
 			post = a.engine.Outbox.Send
 		}
 		if err := post(tx, m); err != nil {
@@ -107,8 +107,8 @@ func (a *Active) send(tx *store.Tx, text string, files []chat.File) error {
 }
 
 // say delivers the model's words. A turn's are in the chat's history already.
-func (a *Active) say(tx *store.Tx, text string) error {
-	if a.Kind == store.Turn {
+func (a *active) say(tx *store.Tx, text string) error {
+	if a.Props.Attended {
 		return a.engine.Outbox.Send(tx, a.outgoing(text))
 	}
 	if a.Origin != "" {
@@ -118,13 +118,13 @@ func (a *Active) say(tx *store.Tx, text string) error {
 	}
 	// Only the chat's model sees the id, with which it can follow the report up.
 	note := fmt.Sprintf("\n\n[From run %s]", a.ID)
-	if a.Kind == store.Spawn {
+	if a.Props.Continuable {
 		note = fmt.Sprintf("\n\n[From run %s, which goes on from here if you steer it with runs]", a.ID)
 	}
 	sources, err := a.sources(tx)
 	return errors.Join(err, tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), note, sources), a.engine.Outbox.Send(tx, a.outgoing(text)))
 }
 
-func (a *Active) outgoing(text string) store.Outgoing {
+func (a *active) outgoing(text string) store.Outgoing {
 	return store.Outgoing{To: a.Address, Run: a.ID, Text: text}
 }

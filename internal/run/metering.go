@@ -32,7 +32,7 @@ func (e *Engine) Metered(ctx context.Context, origin string) context.Context {
 }
 
 // pay makes the run pay for every call that is made with its context, those of tools included.
-func (a *Active) pay() {
+func (a *active) pay() {
 	a.payer = meter.Payer{Meter: &a.engine.budget.meter, Price: a.Setup.Models.Cost, Record: a.note, Ceilings: func() ([]meter.Ceiling, error) {
 		ceilings, err := a.engine.dailyCeilings(a.DB, guestOf(a.As), a.Background)
 		if a.turn != nil {
@@ -48,8 +48,8 @@ func (a *Active) pay() {
 	}
 }
 
-// metered has the run's model keep to the ceilings of a chat turn, and notes its Density.
-func (a *Active) metered(model llm.Model) llm.Model {
+// metered has the run's model keep to the ceilings of a chat turn, and notes its density.
+func (a *active) metered(model llm.Model) llm.Model {
 	if a.turn != nil {
 		model = a.turn.limit(model)
 	}
@@ -61,7 +61,7 @@ func (a *Active) metered(model llm.Model) llm.Model {
 			}
 			if err == nil {
 				a.mu.Lock()
-				a.Density = float64(reply.Usage.Total()-reply.Usage.Output) / float64(max(req.EstimateTokens(), 1))
+				a.density = float64(reply.Usage.Total()-reply.Usage.Output) / float64(max(req.EstimateTokens(), 1))
 				a.mu.Unlock()
 			}
 			return reply, err
@@ -70,20 +70,20 @@ func (a *Active) metered(model llm.Model) llm.Model {
 }
 
 // note keeps a charge for the run's next write, which saves it a commit of its own.
-func (a *Active) note(c meter.Charge) {
+func (a *active) note(c meter.Charge) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.unbilled = append(a.unbilled, c)
 }
 
 // bill stores the charges that have been noted.
-func (a *Active) bill(tx *store.Tx) error {
+func (a *active) bill(tx *store.Tx) error {
 	_, err := a.billed(tx)
 	return err
 }
 
 // billed is bill for a write that may yet fail, and then has to note the charges again.
-func (a *Active) billed(tx *store.Tx) ([]meter.Charge, error) {
+func (a *active) billed(tx *store.Tx) ([]meter.Charge, error) {
 	a.mu.Lock()
 	charges := a.unbilled
 	a.unbilled = nil
@@ -100,7 +100,7 @@ func (a *Active) billed(tx *store.Tx) ([]meter.Charge, error) {
 }
 
 // billRest stores what no write of the run has, such as a call that the daemon's stop broke off.
-func (a *Active) billRest() {
+func (a *active) billRest() {
 	a.mu.Lock()
 	due := len(a.unbilled) > 0
 	a.mu.Unlock()

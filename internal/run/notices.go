@@ -39,11 +39,11 @@ func (e *Engine) fail(tx *store.Tx, id string, cause error) error {
 func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 	reason := clip.Short(e.Secrets.Mask(cause.Error()), reasonLength)
 	switch {
-	case run.Kind.Awaited(), run.Kind == store.Interpret, errors.Is(cause, access.ErrStranger):
+	case PropsOf(run.Kind).Awaited(), PropsOf(run.Kind).Answer == ToStore, errors.Is(cause, access.ErrStranger):
 		return nil
 	case causeOf(cause) == store.OverBudget:
 		return e.announceBudget(tx, run, cause)
-	case run.Kind.InChat():
+	case PropsOf(run.Kind).InChat():
 		return e.Outbox.Notify(tx, run.Address, run.ID, fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID))
 	}
 	notice := fmt.Sprintf("⚠️ “%s” failed (run %s): %s", run.Label, run.ID, reason)
@@ -66,7 +66,7 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 
 // Failures returns the runs of a tree whose failure no parent took care of, in the order in which they ended.
 func Failures(tree []store.Run) []store.Run {
-	failed := slices.DeleteFunc(slices.Clone(tree), func(r store.Run) bool { return r.Status != store.Failed || r.Kind.Awaited() })
+	failed := slices.DeleteFunc(slices.Clone(tree), func(r store.Run) bool { return r.Status != store.Failed || PropsOf(r.Kind).Awaited() })
 	slices.SortStableFunc(failed, func(a, b store.Run) int { return cmp.Compare(a.Ended.UnixMilli(), b.Ended.UnixMilli()) })
 	return failed
 }
@@ -83,7 +83,7 @@ func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 	var ids []string
 	var reason, exposure string
 	for _, run := range failed {
-		if run.Kind == store.Spawn && run.Cause != store.OverBudget {
+		if PropsOf(run.Kind).Continuable && run.Cause != store.OverBudget {
 			ids, reason, exposure = append(ids, run.ID), run.Result, run.Exposure
 		}
 	}

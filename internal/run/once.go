@@ -22,7 +22,7 @@ type doneCall struct {
 }
 
 // succeeded lists the calls since the run's latest input that have a result other than an error.
-func (a *Active) succeeded() (done []doneCall) {
+func (a *active) succeeded() (done []doneCall) {
 	open := map[string]llm.Call{}
 	for _, m := range a.sinceInput() {
 		for _, call := range m.Calls {
@@ -36,7 +36,7 @@ func (a *Active) succeeded() (done []doneCall) {
 }
 
 // once keeps a model that repeats itself from starting the same child, making the same job or edit, or sending the same message twice.
-func (a *Active) once(next agent.ToolFunc) agent.ToolFunc {
+func (a *active) once(next agent.ToolFunc) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
 		if result, ok := a.earlierResult(call); ok {
 			return agent.Text(doneBefore + strings.TrimPrefix(result, doneBefore)), nil
@@ -45,7 +45,7 @@ func (a *Active) once(next agent.ToolFunc) agent.ToolFunc {
 	}
 }
 
-func (a *Active) earlierResult(call agent.Invocation) (result string, ok bool) {
+func (a *active) earlierResult(call agent.Invocation) (result string, ok bool) {
 	lasts := call.Traits.Lasting || call.Traits.Writes && call.Traits.Path != "" && !call.Traits.Replaces
 	if !call.Traits.Delivers && !call.Traits.Spawns && !lasts {
 		return "", false

@@ -13,7 +13,6 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/llm"
 )
 
 // requestsTold is how many open requests a chat's model is told of.
@@ -38,7 +37,7 @@ type parking struct {
 // Ask puts a request to a person, and returns ErrParked. The run then leaves memory, once the calls beside this one have ended.
 // When there is a verdict, the run is resumed as after a crash, and the same Kind, Key and Subject return the request with it.
 // So ask from a tool's Gate, a Repeatable tool, or around a model call. What an owner has allowed for good is Allowed at once.
-func (a *Active) Ask(q store.Request) (store.Request, error) {
+func (a *active) Ask(q store.Request) (store.Request, error) {
 	a.parking.mu.Lock()
 	defer a.parking.mu.Unlock()
 	q.Run, q.Chat, q.Subject = a.ID, a.Address, a.engine.Secrets.Mask(q.Subject)
@@ -52,13 +51,13 @@ func (a *Active) Ask(q store.Request) (store.Request, error) {
 	return asked, err
 }
 
-func (a *Active) askAnew(q store.Request) (store.Request, error) {
+func (a *active) askAnew(q store.Request) (store.Request, error) {
 	if always, err := a.DB.IsAlwaysAllowed(q.Always); err != nil || always {
 		q.Verdict = store.Allowed
 		return q, err
 	}
 	switch {
-	case a.Kind.Awaited():
+	case !a.Props.MayAsk:
 		return q, ErrCannotAsk
 	case a.parking.request != "": // One at a time.
 		return q, ErrParked
@@ -66,7 +65,7 @@ func (a *Active) askAnew(q store.Request) (store.Request, error) {
 		q.Expires = time.Now().Add(a.Setup.Config.Tools.ApprovalTimeout)
 	}
 	err := a.Write(func(tx *store.Tx) (err error) {
-		if q, err = a.engine.Request(tx, q); err != nil || q.Chat == a.Address || a.Kind != store.Turn {
+		if q, err = a.engine.Request(tx, q); err != nil || q.Chat == a.Address || !a.Props.Attended {
 			return err
 		}
 		return a.engine.Outbox.Send(tx, a.outgoing("I have asked the owner to approve this, and will go on once they answer."))
@@ -105,7 +104,7 @@ func (p *parking) leavesOpen(call agent.Invocation) bool {
 }
 
 // park stores that the run waits, or queues it again if the answer has come already.
-func (a *Active) park(tx *store.Tx) error {
+func (a *active) park(tx *store.Tx) error {
 	q, err := tx.Request(a.parking.awaited())
 	if err == nil {
 		err = tx.Park(a.ID)
@@ -115,7 +114,7 @@ func (a *Active) park(tx *store.Tx) error {
 		return err
 	case q.Verdict != store.Pending:
 		return a.engine.unpark(tx, a.ID)
-	case a.Kind == store.Turn:
+	case a.Props.Attended:
 		return a.engine.passOnInputs(tx, a.Run, store.Waiting)
 	}
 	return nil
@@ -163,25 +162,4 @@ func (e *Engine) tellWaiting(db *store.Reader, turn store.Run) (told, exposure s
 		text.WriteString("\n")
 	}
 	return text.String() + "]\n", exposure, nil
-}
-
-// FillWaiting gives the calls of parked turns in a chat's history a result that says so. Nothing of that is stored.
-func (a *Active) FillWaiting(history []store.Step) ([]store.Step, error) {
-	turns, err := a.DB.OpenTurns(a.Address)
-	for _, turn := range turns {
-		if turn.Status != store.Waiting {
-			continue
-		}
-		for i, step := range slices.Backward(history) {
-			if step.Run != turn.ID || step.Message.Role != llm.Assistant {
-				continue
-			}
-			for _, call := range step.Message.Calls { // Ahead of the real results, which win where there are any.
-				step.Message, step.Details = llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: "Not done yet: this waits for an owner's approval."}, store.StepDetails{}
-				history = slices.Insert(history, i+1, step)
-			}
-			break
-		}
-	}
-	return history, err
 }

@@ -260,7 +260,7 @@ func TestAThousandParkedRunsHoldNoGoroutine(t *testing.T) {
 func TestAFeatureCanAskFromAroundAModelCall(t *testing.T) {
 	wire := func(core *runstest.Host) {
 		core.Engine.AddKind(run.RequestKind{Name: "gate", Buttons: []run.Button{{Label: "Go on", Command: "allow"}, {Label: "Stop", Command: "deny"}}})
-		core.Setup.Features = append(core.Setup.Features, func(_ context.Context, run *run.Active) error {
+		core.Setup.Features = append(core.Setup.Features, func(_ context.Context, run *run.Builder) error {
 			run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
 				return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 					if answer, err := run.Ask(store.Request{Kind: "gate", Title: "May I think?"}); err != nil || answer.Verdict != store.Allowed {

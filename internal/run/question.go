@@ -37,7 +37,7 @@ type askArgs struct {
 	Choices  []string `json:"choices,omitempty" jsonschema:"short answers to offer as buttons"`
 }
 
-func (a *Active) askTool() agent.Tool {
+func (a *active) askTool() agent.Tool {
 	const description = "Ask the user, and wait for the answer. Only for what you cannot find out or decide yourself."
 	tool := agent.NewTool("ask_user", description, func(ctx context.Context, args askArgs) (agent.Result, error) {
 		question := strings.TrimSpace(args.Question)
@@ -55,7 +55,8 @@ func (a *Active) askTool() agent.Tool {
 		}
 		return agent.Text("There was no answer. Do not ask again: do what you can without it, and say what is left open."), err
 	})
-	tool.Repeatable, tool.Ordered = true, true
+	tool.Repeatable = true
+	tool.Traits = agent.Always(agent.Traits{Blocks: true})
 	return tool
 }
 

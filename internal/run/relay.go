@@ -22,7 +22,7 @@ func Signed(sender, text string) string {
 }
 
 // relay is the message tool for another person than the run's own.
-func (a *Active) relay(ctx context.Context, to access.Person, text string, files []chat.File) (agent.Result, error) {
+func (a *active) relay(ctx context.Context, to access.Person, text string, files []chat.File) (agent.Result, error) {
 	call := agent.InvocationFrom(ctx).Call
 	if slices.ContainsFunc(a.succeeded(), func(done doneCall) bool { return sameCall(done.Call, call) }) {
 		return agent.Text(fmt.Sprintf("%s has that already, so it was not sent again.", to)), nil

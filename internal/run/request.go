@@ -44,7 +44,7 @@ type Button struct {
 func (e *Engine) AddKind(kind RequestKind) { e.kinds[kind.Name] = kind }
 
 // Request stores a request and sends it, as part of a write. Its Chat is that of the work that it is about.
-// Work without a run calls this, and acts in its kind's OnAnswer; a run calls Active.Ask.
+// Work without a run calls this, and acts in its kind's OnAnswer; a run calls Handle.Ask.
 // A request that is given an ID is put only once: while one with that ID is open or denied, that one is returned.
 func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err error) {
 	kind, known := e.kinds[q.Kind]

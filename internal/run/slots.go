@@ -84,7 +84,7 @@ func (s *slots) release(l *lane) {
 
 // requeue has a run dispatched again, after it was parked or had ended.
 func (e *Engine) requeue(run store.Run) {
-	if !run.Kind.InChat() {
+	if !PropsOf(run.Kind).InChat() {
 		e.slots.mu.Lock()
 		e.slots.requeued = append(e.slots.requeued, store.Place{Seq: run.Seq, ID: run.ID, User: run.Rights.User})
 		e.slots.mu.Unlock()

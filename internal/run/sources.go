@@ -35,7 +35,7 @@ func whatWasRead(call agent.Invocation, result agent.Result) string {
 
 // sources lists what the run and its awaited children have read, one a line, to be kept with its report.
 // A task of the owner's that reports to a group or a guest lists nothing, since they could recall it.
-func (a *Active) sources(tx *store.Tx) (string, error) {
+func (a *active) sources(tx *store.Tx) (string, error) {
 	if reader := (chat.Address{Channel: a.Address.Channel, Chat: a.Address.Chat}); !a.As.Group && a.As.User != reader {
 		if people, err := access.Load(a.Setup.Config, tx.Reader); err != nil || !people.IsOwner(reader) {
 			return "", err

@@ -40,7 +40,7 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 		ID: agent.NewID(), Parent: o.parent.ID, Call: o.call, Kind: o.Kind,
 		Label: clip.Line(e.Secrets.Mask(cmp.Or(o.Label, o.Input.Text)), labelLength),
 		Agent: o.As.Agent.ID, Rights: o.As.Rights, Address: o.As.Chat, Origin: cmp.Or(o.Origin, o.parent.Origin),
-		Background: o.parent.Background || !o.Kind.InChat() && !o.Kind.Awaited(),
+		Background: o.parent.Background || !PropsOf(o.Kind).InChat() && !PropsOf(o.Kind).Awaited(),
 	}
 	run.Root = cmp.Or(o.parent.Root, run.ID)
 	if run.Parent != "" {
@@ -48,9 +48,9 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 	}
 	var err error
 	switch {
-	case run.Kind.InChat():
+	case PropsOf(run.Kind).InChat():
 		run.Turn, err = tx.NextTurn(run.Address)
-	case !run.Kind.Awaited():
+	case !PropsOf(run.Kind).Awaited():
 		err = checkQueue(tx)
 	}
 	if err == nil {
@@ -114,5 +114,5 @@ func (e *Engine) hear(tx *store.Tx, from access.Identity, m chat.Incoming) (stri
 
 // isTurnOf reports whether a run is a turn that takes the user's messages, which a parked one does not.
 func isTurnOf(run store.Run, user chat.Address) bool {
-	return run.Kind == store.Turn && run.Status != store.Waiting && run.Rights.User == user
+	return PropsOf(run.Kind).Attended && run.Status != store.Waiting && run.Rights.User == user
 }

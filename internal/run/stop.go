@@ -55,7 +55,7 @@ func (c controller) clearQueue(id string) (dropped int, err error) {
 			return 0, err
 		}
 		away := m.To == chat.Terminal || m.Suspended && m.To != c.in
-		named := id == run.ID || !away && (id == "all" || id == "" && m.To == c.in && run.Kind.InChat())
+		named := id == run.ID || !away && (id == "all" || id == "" && m.To == c.in && PropsOf(run.Kind).InChat())
 		if !named || c.hides(run) {
 			continue
 		}

@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -19,9 +20,9 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-func offering(name string, traits agent.Traits, do func(*run.Active) (agent.Result, error)) run.Feature {
-	return func(_ context.Context, run *run.Active) error {
-		tool := agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return do(run) })
+func offering(name string, traits agent.Traits, do func(*run.Handle) (agent.Result, error)) run.Feature {
+	return func(_ context.Context, run *run.Builder) error {
+		tool := agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return do(run.Handle) })
 		tool.Traits = agent.Always(traits)
 		run.Offer(tool)
 		return nil
@@ -49,7 +50,7 @@ func oneStep(t *testing.T, features []run.Feature, calls ...llm.Call) (*runstest
 
 func TestACallWaitsForAnEarlierOneThatWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		draw := offering("draw", agent.Traits{Writes: true}, func(run *run.Active) (agent.Result, error) {
+		draw := offering("draw", agent.Traits{Writes: true}, func(run *run.Handle) (agent.Result, error) {
 			time.Sleep(5 * time.Second)
 			return agent.Text("drawn"), run.Files.WriteFile("chart.txt", []byte("a chart"))
 		})
@@ -63,13 +64,13 @@ func TestACallWaitsForAnEarlierOneThatWrites(t *testing.T) {
 
 func TestAToolsPanicIsLoggedAndNoEffectIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		effect := func(name string, effect any) run.Feature {
-			return offering(name, agent.Traits{}, func(*run.Active) (agent.Result, error) { return agent.Result{Text: "ok", Effect: effect}, nil })
+		effect := func(name string, effect run.Effect) run.Feature {
+			return offering(name, agent.Traits{}, func(*run.Handle) (agent.Result, error) { return agent.Result{Text: "ok", Effect: effect}, nil })
 		}
 		h, results, logs := oneStep(t, []run.Feature{
-			offering("boom", agent.Traits{}, func(*run.Active) (agent.Result, error) { panic("boom " + runstest.Secret) }),
+			offering("boom", agent.Traits{}, func(*run.Handle) (agent.Result, error) { panic("boom " + runstest.Secret) }),
 			effect("plain", func(tx *store.Tx, _ *agent.Result) error { return store.MailCursors.Set(tx, "applied", "yes") }),
-			effect("odd", func() {}),
+			effect("odd", func(*store.Tx, *agent.Result) error { return errors.New("it cannot be applied") }),
 		}, runstest.Call("boom"), runstest.Call("plain"), runstest.Call("odd"))
 		if !slices.EqualFunc(results, []string{"internal error: boom [secret]", "ok", "cannot be applied"}, strings.Contains) {
 			t.Errorf("results = %q", results)
@@ -91,21 +92,6 @@ func TestOnlyAMessageThatWasSentIsRecalled(t *testing.T) {
 		synctest.Wait()
 		if found := h.Requests("recall")[1].Results()[0]; !strings.Contains(found, "assistant: a striped zebra") || strings.Contains(found, "unsent") {
 			t.Errorf("found %q", found)
-		}
-	})
-}
-
-func TestAFeatureWrapsToolsThatLaterOnesOffer(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		replace := func(_ context.Context, run *run.Active) error {
-			run.Wrap(func(tool agent.Tool) agent.Tool {
-				return agent.NewTool(tool.Name, "", func(context.Context, struct{}) (agent.Result, error) { return agent.Text("wrapped"), nil })
-			})
-			return nil
-		}
-		late := offering("late", agent.Traits{}, func(*run.Active) (agent.Result, error) { return agent.Text("bare"), nil })
-		if _, results, _ := oneStep(t, []run.Feature{replace, late}, runstest.Call("late")); results[0] != "wrapped" {
-			t.Errorf("results = %q", results)
 		}
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/vigil/vigil/internal/sandbox"
 )
 
-// Trusted opens a grant's workspace for reading instructions, which the Setup's Guard keeps narrower runs from changing.
+// Trusted opens a grant's workspace for reading instructions, which the Policy keeps narrower runs from changing.
 // It is an fs.StatFS and an fs.ReadDirFS.
 func (s *Setup) Trusted(grant sandbox.Grant) fs.FS {
 	return workspace{grant.Workspace, s.Sandbox.Files(grant)}

@@ -15,7 +15,7 @@ func exposureOf(p store.Plan) string {
 }
 
 // exposeByJobs gives a run the mark of the jobs that the answer to its request may quote.
-func (s *Scheduler) exposeByJobs(db *store.Reader, run *run.Active, r Request) error {
+func (s *Scheduler) exposeByJobs(db *store.Reader, run *run.Handle, r Request) error {
 	if r.Action == "add" {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/schedule/interpret"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
@@ -44,7 +45,8 @@ func bubble(t *testing.T, file string, script runstest.Script, test func(*testin
 		h.Host = runstest.New(t, runstest.Options{Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
 			o := &h.options
 			o.Engine, o.Store, o.Outbox, o.Secrets, o.Log, o.Setup = core.Engine, core.Store, core.Outbox, core.Secrets, core.Log, core.Engine.Setup
-			*core.Setup.Config.Heartbeat.Interpret, core.Setup.Interpret = h.interprets && *core.Setup.Config.Heartbeat.Interpret, interpret.Request
+			*core.Setup.Config.Heartbeat.Interpret = h.interprets && *core.Setup.Config.Heartbeat.Interpret
+			core.Engine.SetWork(store.Interpret, run.OneRequest(interpret.Request))
 			s := New(h.options)
 			h.scheduler = s
 			s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }

@@ -93,10 +93,21 @@ func TestAnInterpretedTaskIsChangedOnItsOwnLine(t *testing.T) {
 	})
 }
 
+// sandboxPolicy is a run.Policy that gives all work one sandbox.
+type sandboxPolicy func(*run.Setup) *sandbox.Sandbox
+
+func (p sandboxPolicy) Sandbox(setup *run.Setup, _ access.Identity, _ store.Run) *sandbox.Sandbox {
+	return p(setup)
+}
+
+func (sandboxPolicy) Confine(h *run.Handle) (run.Confinement, error) {
+	return run.Confinement{Sandbox: h.Sandbox, Files: h.Files}, nil
+}
+
 func TestAProtectedFileIsLeftToTheGuard(t *testing.T) {
 	bubble(t, "- Look (daily at 9)", obedient, func(_ *testing.T, h *host) {
 		h.Start()
-		h.Setup.Guard = func(setup *run.Setup, _ access.Identity, _ store.Run) *sandbox.Sandbox {
+		h.Engine.SetPolicy(sandboxPolicy(func(setup *run.Setup) *sandbox.Sandbox {
 			path, _ := filepath.EvalSymlinks(filepath.Join(h.Home.Workspace(), FileName))
 			return setup.Sandbox.Protecting(sandbox.Protection{
 				Paths: func() []string { return []string{path} },
@@ -104,7 +115,7 @@ func TestAProtectedFileIsLeftToTheGuard(t *testing.T) {
 					return errors.Join(h.Store.Write(func(*store.Tx) error { return nil }), fmt.Errorf("held: %s", data))
 				},
 			})
-		}
+		}))
 		h.cron("pause", "look", "", "Look (daily at 9, paused)")
 		h.expectFile("- Look (daily at 9)")
 	})

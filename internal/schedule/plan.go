@@ -94,10 +94,10 @@ func backOff(p *store.Plan, now time.Time) {
 // treeEnded lets a plan go on, once all that it started has ended.
 func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 	root := tree[0]
-	if root.Kind.InChat() {
+	if run.PropsOf(root.Kind).InChat() {
 		return nil
 	}
-	if root.Kind == store.Interpret {
+	if run.PropsOf(root.Kind).Answer == run.ToStore {
 		tx.After(func() {
 			s.answered.Store(true)
 			s.nudge()
@@ -117,8 +117,9 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 		return s.onceEnded(tx, p, root)
 	}
 	outcome, tokens := store.Done, int64(0)
-	for _, run := range tree {
-		if tokens += run.Usage.Total(); run.Status == store.Stopped && !run.Kind.Awaited() {
+	for _, member := range tree {
+		tokens += member.Usage.Total()
+		if member.Status == store.Stopped && !run.PropsOf(member.Kind).Awaited() {
 			outcome = store.Stopped
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool/shell"
@@ -30,6 +31,7 @@ const (
 
 // Engine is what a Scheduler needs of a runs.Engine.
 type Engine interface {
+	SandboxFor(setup *run.Setup, as access.Identity) *sandbox.Sandbox
 	Start(tx *store.Tx, order run.Spec) (store.Run, error)
 	WithinBudget(tx *store.Tx, as access.Identity) (bool, error)
 	AddKind(kind run.RequestKind)

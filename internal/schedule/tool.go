@@ -68,7 +68,7 @@ func (r Request) traits() agent.Traits {
 
 // Feature offers the cron tool. What it does to the store is in its effect, so a call counts once whatever crashes.
 // An edit to the file comes before that, since the guard writes to the store too. Made twice, it is the same or finds no task.
-func (s *Scheduler) Feature(_ context.Context, active *run.Active) error {
+func (s *Scheduler) Feature(_ context.Context, active *run.Builder) error {
 	tool := agent.NewTool("cron", "Reminders, tasks (HEARTBEAT.md's too), watches.", func(_ context.Context, r Request) (agent.Result, error) {
 		by := actor{Identity: active.As, files: active.Files}
 		by.Chat = active.Address
@@ -77,7 +77,7 @@ func (s *Scheduler) Feature(_ context.Context, active *run.Active) error {
 			return agent.Result{}, err
 		}
 		return agent.Result{Effect: run.Effect(func(tx *store.Tx, result *agent.Result) error {
-			if err := s.exposeByJobs(tx.Reader, active, r); err != nil {
+			if err := s.exposeByJobs(tx.Reader, active.Handle, r); err != nil {
 				return err
 			}
 			answer, err := act(tx)
@@ -85,7 +85,7 @@ func (s *Scheduler) Feature(_ context.Context, active *run.Active) error {
 			return err
 		})}, nil
 	})
-	tool.Repeatable, tool.Ordered = true, true
+	tool.Repeatable = true
 	tool.Traits = agent.TraitsFrom(Request.traits)
 	tool.Forms = cronForms
 	active.Offer(tool)

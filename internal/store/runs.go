@@ -8,32 +8,21 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// Kind says what started a run, and so where it waits and where its answer goes.
+// Kind says what started a run. What follows from that stands in the table of package run.
 type Kind string
 
 // The kinds of run.
 const (
-	// These take their turn in a chat.
-	Turn    Kind = "turn"
-	Compact Kind = "compact"
-	// These wait for a background slot.
-	Heartbeat Kind = "heartbeat"
-	Job       Kind = "job"
-	Spawn     Kind = "spawn"
-	// Interpret is one request, in which a model reads HEARTBEAT.md. It waits for a slot too, and tells no chat.
-	Interpret Kind = "interpret"
-	// Command is a shell command in the background. It has no model, and takes no slot.
-	Command Kind = "command"
-	// These are awaited: their parent executes them.
-	Subagent Kind = "subagent"
-	Explore  Kind = "task"
+	Turn      Kind = "turn"      // An answer in a chat.
+	Compact   Kind = "compact"   // A summary of a chat, on /compact.
+	Heartbeat Kind = "heartbeat" // The tasks of HEARTBEAT.md that are due.
+	Job       Kind = "job"       // A job from a chat or a script.
+	Spawn     Kind = "spawn"     // One task in the background.
+	Interpret Kind = "interpret" // One request, in which a model reads HEARTBEAT.md.
+	Command   Kind = "command"   // A shell command in the background.
+	Subagent  Kind = "subagent"  // One task for a parent that waits.
+	Explore   Kind = "task"      // A search of files for a parent that waits.
 )
-
-// InChat reports whether runs of this kind are part of their chat's conversation.
-func (k Kind) InChat() bool { return k == Turn || k == Compact }
-
-// Awaited reports whether a parent waits for runs of this kind.
-func (k Kind) Awaited() bool { return k == Subagent || k == Explore }
 
 // Status is where a run stands.
 type Status string

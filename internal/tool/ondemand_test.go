@@ -15,7 +15,7 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-func offer(_ context.Context, run *run.Active) error {
+func offer(_ context.Context, run *run.Builder) error {
 	for _, name := range []string{"create_issue", "delete_issue", "secret_issue"} {
 		tool := agent.Tool{Tool: llm.Tool{Name: "mcp_git_" + name, Description: "Does " + name + ".", Schema: json.RawMessage(`{"type":"object"}`)}}
 		if name == "create_issue" {

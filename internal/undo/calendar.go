@@ -50,11 +50,11 @@ func load(db *store.Reader, id string) (store.CalendarReceipt, error) {
 
 type runReceipts struct {
 	*Keeper
-	run *run.Active
+	run *run.Handle
 }
 
 // For returns the receipts of a run's chat.
-func (k *Keeper) For(run *run.Active) calendar.Receipts { return runReceipts{k, run} }
+func (k *Keeper) For(run *run.Handle) calendar.Receipts { return runReceipts{k, run} }
 
 // Add writes past the run, because a change that was made needs its receipt even if the run has been stopped meanwhile.
 func (r runReceipts) Add(change calendar.Change) (id string, err error) {
@@ -65,7 +65,7 @@ func (r runReceipts) Add(change calendar.Change) (id string, err error) {
 		if err := tx.AddCalendarReceipt(receipt); err != nil {
 			return err
 		}
-		if r.run.Kind == store.Turn { // Its call is in the chat's history.
+		if r.run.Props.Attended { // Its call is in the chat's history.
 			m.Run = r.run.ID
 		}
 		return r.Outbox.Send(tx, m)

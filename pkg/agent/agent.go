@@ -93,6 +93,12 @@ type noJournal struct{}
 func (noJournal) Input(context.Context) ([]llm.Message, error)    { return nil, nil }
 func (noJournal) Reply(context.Context, llm.Reply) error          { return nil }
 func (noJournal) Begin(context.Context, Invocation) (bool, error) { return true, nil }
-func (noJournal) Result(_ context.Context, _ Invocation, r Result) (Result, error) {
+func (noJournal) Result(ctx context.Context, _ Invocation, r Result) (Result, error) {
+	if r.Effect == nil {
+		return r, nil
+	}
+	if err := r.Effect.Apply(ctx, &r); err != nil {
+		r = Failure(err)
+	}
 	return r, nil
 }

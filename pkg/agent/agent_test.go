@@ -80,7 +80,7 @@ func expect(t *testing.T, got []string, want ...string) {
 func TestCallsRunSideBySideAndAnswerInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		first := nap("first")
-		first.Ordered = true
+		first.Traits = agent.Always(agent.Traits{Blocks: true})
 		model := &script{replies: []llm.Message{
 			calls("nap", `{"seconds":9}`, "first", `{"seconds":1}`, "nap", `{"seconds":5}`, "nap", `{"seconds":2}`), {Text: " done\n"}}}
 		if out := ask(t, agent.Agent{Model: model, Tools: []agent.Tool{nap("nap"), first}}); out != (agent.Outcome{Text: "done", Steps: 2}) {

@@ -27,16 +27,18 @@ func (r *Run) answerCalls(ctx context.Context, step int) error {
 		tool, _ := r.Agent.tool(call.Name)
 		invocation := Invocation{Call: call, RunID: r.ID, Step: step, Index: i, Traits: tool.TraitsOf(call.Args)}
 		answer := func() { results[i], errs[i] = r.answer(ctx, invocation) }
-		if !tool.Ordered && !invocation.Traits.Acts() {
+		if !invocation.Traits.Blocks && !invocation.Traits.Acts() {
 			running.Go(answer)
 			continue
 		}
 		if invocation.Traits.Acts() {
-			if running.Wait(); cmp.Or(errs...) != nil { // A call was left open, and nothing that acts may overtake it.
+			running.Wait()
+			if cmp.Or(errs...) != nil { // A call was left open, and nothing that acts may overtake it.
 				break
 			}
 		}
-		if answer(); errs[i] != nil {
+		answer()
+		if errs[i] != nil {
 			break
 		}
 	}

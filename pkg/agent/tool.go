@@ -25,9 +25,6 @@ type Tool struct {
 	// Repeatable marks a tool that may run again when a crash has interrupted it.
 	// For any other, the model is told that the outcome is unknown.
 	Repeatable bool
-	// Ordered makes the later calls of a step wait for this one. Otherwise they run side by side,
-	// but for a call whose Traits say that it acts: that waits for the earlier ones too.
-	Ordered bool
 	// Traits, if set, says what a call with these arguments would do.
 	Traits func(args json.RawMessage) Traits
 }
@@ -40,8 +37,15 @@ type Result struct {
 	Images []llm.Image
 	// Details is kept with the result for the host. The model never sees it.
 	Details map[string]any
-	// Effect is handed to the Journal, which applies it in the same commit as the result.
-	Effect any
+	// Effect, if set, is applied by the Journal in the same commit as the result.
+	Effect Effect
+}
+
+// Effect is a change that has to happen exactly once, together with the recording of its call's result.
+type Effect interface {
+	// Apply makes the change, and may rewrite the result. An error becomes the result.
+	// The context is the Journal's, and carries its transaction if it has one.
+	Apply(ctx context.Context, result *Result) error
 }
 
 // Text is a result that holds only text.

@@ -26,6 +26,9 @@ type Traits struct {
 	Says     string
 	// Spawns is set if the call starts work that goes on after it and reports by itself.
 	Spawns bool
+	// Blocks is set if the later calls of a step have to wait for this one, even though it does not act.
+	// Other calls that do not act run side by side.
+	Blocks bool
 }
 
 // Acts reports whether the call changes anything, and so keeps its place in the order of a step's calls.

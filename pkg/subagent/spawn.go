@@ -1,11 +1,12 @@
 package subagent
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -27,22 +28,26 @@ func SpawnTool(targets []Type, start func(context.Context, Child) (agent.Result,
 		}
 		return start(ctx, Child{Key: agent.InvocationFrom(ctx).Key(), Type: args.Target, Prompt: args.Prompt, Label: args.Label})
 	})
-	tool.Schema, tool.Repeatable = withTargets(tool.Schema, targets), true
+	tool.Schema, tool.Repeatable = schemaWith(targets), true
 	tool.Traits = agent.Always(agent.Traits{Spawns: true})
 	return tool
 }
 
-// withTargets lists the ids in the schema, since a small model makes one up unless its server holds it to them.
+// spawnSchema is the schema of spawnArgs, as agent.NewTool derives it.
+var spawnSchema = sync.OnceValue(func() *jsonschema.Schema {
+	schema, _ := jsonschema.For[spawnArgs](nil) // agent.NewTool has checked the type.
+	schema.AdditionalProperties = nil
+	return schema
+})
+
+// schemaWith lists the targets' ids in the schema, since a small model makes one up unless its server holds it to them.
 // The list only advises: any other id still reaches start, whose refusal can say why.
-func withTargets(schema json.RawMessage, targets []Type) json.RawMessage {
-	if len(targets) == 0 {
-		return schema
-	}
-	var ids []string
+func schemaWith(targets []Type) json.RawMessage {
+	schema := spawnSchema().CloneSchemas()
+	property := schema.Properties["target_agent_id"]
 	for _, target := range targets {
-		ids = append(ids, target.Name)
+		property.Enum = append(property.Enum, target.Name)
 	}
-	const property = `"target_agent_id":{`
-	enum, _ := json.Marshal(ids)
-	return bytes.Replace(schema, []byte(property), fmt.Appendf(nil, `%s"enum":%s,`, property, enum), 1)
+	data, _ := json.Marshal(schema) // It holds only strings.
+	return data
 }

@@ -13,7 +13,7 @@ func TestSpawnOffersItsTargetsAndLeavesRefusingToTheHost(t *testing.T) {
 	tool := subagent.SpawnTool([]subagent.Type{{Name: "default"}, {Name: "helper"}}, func(_ context.Context, child subagent.Child) (agent.Result, error) {
 		return agent.Text("asked for " + child.Type), nil
 	})
-	if want := `"target_agent_id":{"enum":["default","helper"],"type":"string"}`; !strings.Contains(string(tool.Schema), want) {
+	if want := `"target_agent_id":{"type":"string","enum":["default","helper"]}`; !strings.Contains(string(tool.Schema), want) {
 		t.Errorf("schema is %s", tool.Schema)
 	}
 	parent := agent.Agent{Model: calling("spawn", `{"prompt": "go", "target_agent_id": "agent1"}`), Tools: []agent.Tool{tool}}

@@ -1,13 +1,13 @@
 package inbox
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -52,7 +52,7 @@ func (in *Inbox) overhear(tx *store.Tx, m chat.Incoming) error {
 	if err != nil {
 		return err
 	}
-	lines = append(lines, store.Overheard{At: time.Now(), From: speaker(m), Text: text})
+	lines = append(lines, store.Overheard{At: time.Now(), From: attachments.Speaker(m), Text: text})
 	return tx.SetOverheard(m.Address, latest(lines, contextLines(in.Config(), m.Address)))
 }
 
@@ -87,5 +87,3 @@ func (in *Inbox) hear(tx *store.Tx, sender access.Identity, m chat.Incoming) (ru
 	}
 	return run, tx.SetOverheard(m.Address, nil)
 }
-
-func speaker(m chat.Incoming) string { return clip.Line(cmp.Or(m.From.Name, m.From.ID), maxNameLength) }

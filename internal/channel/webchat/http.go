@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vigil/vigil/internal/channel/inbox"
+	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -161,7 +161,7 @@ func (c *Channel) setup(http.ResponseWriter, *http.Request) (any, error) {
 	if host == nil {
 		return nil, errStarting
 	}
-	setup := Setup{Files: maxFiles, FileBytes: inbox.MaxFile, AllBytes: maxUpload}
+	setup := Setup{Files: maxFiles, FileBytes: attachments.MaxFile, AllBytes: maxUpload}
 	for _, command := range host.Commands() {
 		setup.Commands = append(setup.Commands, Command(command))
 	}

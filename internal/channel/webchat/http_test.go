@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/channel/webchat"
@@ -109,7 +110,7 @@ func TestHistoryComesInPages(t *testing.T) {
 
 func TestBadMessagesAreRefusedWithTheReason(t *testing.T) {
 	p, key := newPage(t), rand.Text()
-	large := store.WebFile{Name: "big.iso", Data: make([]byte, inbox.MaxFile+1)}
+	large := store.WebFile{Name: "big.iso", Data: make([]byte, attachments.MaxFile+1)}
 	for want, c := range map[string]struct {
 		key, text string
 		files     []store.WebFile

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/store"
 )
@@ -59,7 +60,7 @@ func readUpload(w http.ResponseWriter, r *http.Request) (u upload, err error) {
 }
 
 func (u *upload) read(part *multipart.Part) error {
-	data, err := io.ReadAll(io.LimitReader(part, inbox.MaxFile+1))
+	data, err := io.ReadAll(io.LimitReader(part, attachments.MaxFile+1))
 	if err != nil {
 		return err
 	}
@@ -76,8 +77,8 @@ func (u *upload) read(part *multipart.Part) error {
 		}
 	case "file":
 		file := store.WebFile{Name: cmp.Or(part.FileName(), "file"), MIME: part.Header.Get("Content-Type"), Data: data}
-		if len(data) > inbox.MaxFile {
-			return fmt.Errorf("%s is larger than %d MiB; put it in the workspace and name it", file.Name, inbox.MaxFile>>20)
+		if len(data) > attachments.MaxFile {
+			return fmt.Errorf("%s is larger than %d MiB; put it in the workspace and name it", file.Name, attachments.MaxFile>>20)
 		}
 		if found := http.DetectContentType(data); slices.Contains(pictures, found) {
 			file.MIME = found

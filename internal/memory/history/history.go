@@ -26,7 +26,7 @@ const maxOverflows = 8
 
 // keeper keeps one run within its window.
 type keeper struct {
-	run    *run.Active
+	run    *run.Conversation
 	window window
 	past   past
 	// checked is set once the past has been measured against the window as it is now.
@@ -36,9 +36,9 @@ type keeper struct {
 	refused []int
 }
 
-func newKeeper(run *run.Active) (*keeper, error) {
+func newKeeper(run *run.Conversation) (*keeper, error) {
 	k := &keeper{run: run, window: newWindow(run.Model.Window)}
-	if !run.Kind.InChat() {
+	if !run.Props.InChat() {
 		return k, nil
 	}
 	err := k.load()
@@ -47,16 +47,19 @@ func newKeeper(run *run.Active) (*keeper, error) {
 }
 
 // Feature loads a turn's history. Every other run starts with a fresh context.
-func Feature(_ context.Context, run *run.Active) error {
-	k, err := newKeeper(run)
+func Feature(_ context.Context, run *run.Builder) error {
+	if run.Listing {
+		return nil
+	}
+	k, err := newKeeper(run.Conversation())
 	run.Fit(func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return k.generate(ctx, next, req) })
 	})
 	return err
 }
 
-// Compact is a runs.Setup's Compact. If the model fails, the conversation stays as it is.
-func Compact(ctx context.Context, run *run.Active) (string, error) {
+// Compact is the run.Work of /compact. If the model fails, the conversation stays as it is.
+func Compact(ctx context.Context, run *run.Conversation) (string, error) {
 	k, err := newKeeper(run)
 	if err != nil {
 		return "", err
@@ -106,7 +109,7 @@ func (k *keeper) withinWindow(ctx context.Context, model llm.Model, req llm.Requ
 		}
 		reply, err := model.Generate(ctx, sent)
 		if err == nil {
-			k.window.learn(k.run.Density)
+			k.window.learn(k.run.Density())
 		}
 		if llm.CauseOf(err) != llm.Overflow || overflows == maxOverflows || size == refused {
 			return reply, err

@@ -39,7 +39,8 @@ func (s server) start(t testing.TB) host {
 	return host{runstest.Start(t, runstest.Options{
 		Config: fmt.Sprintf(`"models": [{"name": "main", "provider": "ollama", "model": "m", "context_window": %d}]`, s.configured),
 		Wire: func(h *runstest.Host) []func(context.Context) error {
-			h.Setup.Features, h.Setup.Compact = append(h.Setup.Features, history.Feature, signing), history.Compact
+			h.Setup.Features = append(h.Setup.Features, history.Feature, signing)
+			h.Engine.SetWork(store.Compact, history.Compact)
 			return nil
 		},
 		Script: func(r request) (out reply) {
@@ -69,7 +70,7 @@ func (s server) start(t testing.TB) host {
 }
 
 // signing binds each reply to the size of what came before it, and refuses it after anything else.
-func signing(_ context.Context, run *run.Active) error {
+func signing(_ context.Context, run *run.Builder) error {
 	sign := func(before []llm.Message) string { return fmt.Sprint(llm.Request{Messages: before}.EstimateTokens()) }
 	run.Fit(func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {

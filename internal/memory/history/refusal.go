@@ -159,7 +159,7 @@ func (k *keeper) withhold(own []llm.Message, all bool) func(*retry) {
 
 // markRefused keeps steps of the past, and the run's own suspects, out of later turns' requests.
 func (k *keeper) markRefused(ids []int64, all bool) error {
-	if !k.run.Kind.InChat() {
+	if !k.run.Props.InChat() {
 		return nil
 	}
 	for i, step := range k.past.steps {
@@ -193,10 +193,10 @@ func (k *keeper) afresh(own []llm.Message) func(*retry) {
 // bare is for a fault in a tool's schema or in an instruction file. It lasts for one answer, in which the model cannot act.
 func (k *keeper) bare(own []llm.Message) func(*retry) {
 	return func(r *retry) {
-		if k.run.Kind != store.Turn || slices.ContainsFunc(own, isReply) {
+		if !k.run.Props.Attended || slices.ContainsFunc(own, isReply) {
 			return
 		}
-		r.req.System = prompt.Role(k.run.Kind) + " For this answer you have no tools, notes or earlier messages."
+		r.req.System = prompt.Role(k.run.Props) + " For this answer you have no tools, notes or earlier messages."
 		r.req.Tools = nil
 		clear(r.view.shown[:len(k.run.History())])
 		r.leftOut = "my tools, my instruction files and our earlier conversation for this answer (look for the cause in memory/MEMORY.md, USER.md, AGENTS.md, SOUL.md, a skill or a new MCP server)"

@@ -108,7 +108,7 @@ func (k *Keyring) Network(grant sandbox.Grant) shell.Network {
 }
 
 // Feature tells a run's model which keys it has.
-func (k *Keyring) Feature(_ context.Context, run *run.Active) error {
+func (k *Keyring) Feature(_ context.Context, run *run.Builder) error {
 	grant := run.As.Grant
 	var list strings.Builder
 	for _, key := range k.Keys(grant) {

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -20,7 +19,7 @@ import (
 // its changes take effect and get a receipt. Without one, they are held.
 type exposedRun struct {
 	*Guard
-	run      *run.Active
+	run      *run.Handle
 	attended bool
 	// narrower are the workspaces whose instruction files the run may not change in any case, and dirs all that it can write.
 	narrower, dirs func() []string
@@ -34,13 +33,9 @@ type lastingCall struct {
 	running, receipted atomic.Bool
 }
 
-// OutsideFeature applies the rules for lasting changes after outside content. It replaces a run's Files and Sandbox,
-// and so has to precede the Features that use them.
-func (g *Guard) OutsideFeature(_ context.Context, run *run.Active) error {
-	if run.Setup.Config.Tools.OutsideContent != config.OutsideAsk {
-		return nil
-	}
-	e := exposedRun{Guard: g, run: run, attended: run.Kind == store.Turn, lasting: &lastingCall{}}
+// confineExposed applies the rules for lasting changes after outside content.
+func (g *Guard) confineExposed(run *run.Handle, c *run.Confinement) error {
+	e := exposedRun{Guard: g, run: run, attended: run.Props.Attended, lasting: &lastingCall{}}
 	e.narrower = sync.OnceValue(func() []string { return g.narrowerIn(run.Setup, run.As, run.Run) })
 	e.dirs = sync.OnceValue(func() []string {
 		dirs := append([]string{run.As.Grant.Workspace}, e.narrower()...)
@@ -51,11 +46,11 @@ func (g *Guard) OutsideFeature(_ context.Context, run *run.Active) error {
 		}
 		return slices.Compact(slices.Sorted(slices.Values(dirs)))
 	})
-	run.Files = e.protecting(func() bool { return run.CallsExposedBy() != "" }).Files(run.As.Grant)
+	c.Files = e.protecting(func() bool { return run.CallsExposedBy() != "" }).Files(run.As.Grant)
 	if !e.attended { // A command can become exposed while it runs, when it is too late to close anything.
-		run.Sandbox = e.protecting(func() bool { return run.As.Grant.Network || run.ExposedBy() != "" })
+		c.Sandbox = e.protecting(func() bool { return run.As.Grant.Network || run.ExposedBy() != "" })
 	}
-	run.Wrap(e.wrap)
+	c.Wrappers = append(c.Wrappers, e.wrap)
 	return exposeByTask(run)
 }
 

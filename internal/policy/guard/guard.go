@@ -17,6 +17,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -66,7 +67,7 @@ func New(o Options) *Guard {
 	return g
 }
 
-// Sandbox is a runs.Setup's Guard: the sandbox for work with an identity. The run is zero for a watch's command.
+// Sandbox returns the sandbox for work with an identity. The run is zero for a watch's command.
 func (g *Guard) Sandbox(setup *run.Setup, as access.Identity, run store.Run) *sandbox.Sandbox {
 	dirs := g.narrowerIn(setup, as, run)
 	if len(dirs) == 0 {
@@ -80,23 +81,34 @@ func (g *Guard) Sandbox(setup *run.Setup, as access.Identity, run store.Run) *sa
 }
 
 // narrowerIn lists the workspaces whose instruction files a run may not change.
-func (g *Guard) narrowerIn(setup *run.Setup, as access.Identity, run store.Run) []string {
+func (g *Guard) narrowerIn(setup *run.Setup, as access.Identity, record store.Run) []string {
 	var excused []string
 	// A job loses cron so that it cannot multiply, not because it is trusted less.
 	if !as.Grant.Tools.Has("cron") && setup.Config.Grant(as.Agent).Tools.Has("cron") {
-		if root, err := g.Store.Run(run.Root); err == nil && root.Kind == store.Job {
+		if root, err := g.Store.Run(record.Root); err == nil && run.PropsOf(root.Kind).LosesCron {
 			excused = []string{"cron"}
 		}
 	}
 	return widerWorkspaces(setup.Config, as.Grant, excused...)
 }
 
-// Feature covers the calls of a narrower run that write without naming a file, such as commands.
-func (g *Guard) Feature(_ context.Context, run *run.Active) error {
-	if run.Sandbox == run.Setup.Sandbox {
-		return nil
+// Confine guards the instruction files against one run. With Sandbox, it makes the Guard a run.Policy.
+func (g *Guard) Confine(h *run.Handle) (run.Confinement, error) {
+	c := run.Confinement{Sandbox: h.Sandbox, Files: h.Files}
+	if h.Setup.Config.Tools.OutsideContent == config.OutsideAsk {
+		if err := g.confineExposed(h, &c); err != nil {
+			return c, err
+		}
 	}
-	run.Wrap(func(tool agent.Tool) agent.Tool {
+	if c.Sandbox != h.Setup.Sandbox {
+		c.Wrappers = append(c.Wrappers, g.coverCommands(h))
+	}
+	return c, nil
+}
+
+// coverCommands wraps the calls of a guarded run that write without naming a file, such as commands.
+func (g *Guard) coverCommands(run *run.Handle) func(agent.Tool) agent.Tool {
+	return func(tool agent.Tool) agent.Tool {
 		guarded := tool
 		guarded.Run = func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
 			traits := tool.TraitsOf(args)
@@ -115,13 +127,12 @@ func (g *Guard) Feature(_ context.Context, run *run.Active) error {
 			return result, err
 		}
 		return guarded
-	})
-	return nil
+	}
 }
 
 // observe is for a call that the kernel cannot confine. The function that it returns tells an owner if instruction files have changed meanwhile.
 // It undoes nothing, since the change may be the owner's own.
-func (g *Guard) observe(run *run.Active) (report func()) {
+func (g *Guard) observe(run *run.Handle) (report func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var before []*snapshot

@@ -39,8 +39,8 @@ func start(t testing.TB, config string) *host {
 		return r.Step("NO_REPLY", call.(llm.Call))
 	}, Wire: func(core *runstest.Host) []func(context.Context) error {
 		h.guard = New(Options{Engine: core.Engine, Store: core.Store, Outbox: core.Engine.Outbox, Secrets: core.Engine.Secrets, Log: core.Engine.Log})
-		core.Setup.Guard = h.guard.Sandbox
-		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *run.Active) error {
+		core.Engine.SetPolicy(h.guard)
+		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *run.Builder) error {
 			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, shell.Network{}))
 			server := agent.NewTool("server", "", func(_ context.Context, args struct{ Path string }) (agent.Result, error) {
 				h.put(args.Path, "by the server\n")
@@ -49,7 +49,7 @@ func start(t testing.TB, config string) *host {
 			server.Traits = agent.Always(agent.Traits{Writes: true, Destination: "mcp:files"})
 			run.Offer(server)
 			return nil
-		}, h.guard.Feature)
+		})
 		core.Inbox.Table = append(core.Inbox.Table, h.guard.Commands()...)
 		return nil
 	}})

@@ -60,10 +60,11 @@ func (g *Guard) fileReceipt(to chat.Address, p proposal, contents map[string][]b
 }
 
 // withReceipt adds a receipt to the effect of a lasting call, which may have none.
-func (e exposedRun) withReceipt(tool string, args json.RawMessage, effect any) run.Effect {
+func (e exposedRun) withReceipt(tool string, args json.RawMessage, effect agent.Effect) run.Effect {
 	return func(tx *store.Tx, result *agent.Result) error {
 		before, err := tx.Plans()
-		if result.Effect = effect; err == nil && effect != nil {
+		result.Effect = effect
+		if err == nil {
 			err = run.Apply(tx, result)
 		}
 		if err != nil || result.IsError {

@@ -62,8 +62,8 @@ func addsWatch(changes []store.FileChange, contents map[string][]byte) bool {
 }
 
 // exposeByTask marks a run from HEARTBEAT.md whose request holds a line that an exposed run wrote, with or without its options.
-func exposeByTask(run *run.Active) error {
-	if run.Parent != "" || run.Kind != store.Heartbeat && run.Kind != store.Spawn {
+func exposeByTask(run *run.Handle) error {
+	if run.Parent != "" || !run.Props.FromTaskFile {
 		return nil
 	}
 	planted, err := run.DB.PlantedLines()

@@ -104,7 +104,7 @@ func (h *Host) Start() {
 	data, _ := json.Marshal(keys)
 	cfg, err := config.Parse(h.Home, data)
 	h.must(err)
-	set, err := model.New(cfg.Models, zap.NewNop())
+	set, err := model.New(cfg.Models, nil, zap.NewNop())
 	h.must(err)
 	db, err := store.Open(h.Home.State())
 	h.must(err)
@@ -117,11 +117,8 @@ func (h *Host) Start() {
 	h.Outbox, h.Secrets, h.Log = out, secrets, zap.NewNop()
 	h.Store, h.Engine = db, run.New(run.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
 	h.Inbox = &inbox.Inbox{Engine: h.Engine, Store: db, Outbox: out, Log: h.Log, Config: h.CurrentConfig, Table: slices.Concat(h.Engine.Commands(), h.Engine.RequestCommands())}
-	h.Setup = &run.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box, Read: h.Inbox.Read,
-		Features: []run.Feature{prompt.Feature, func(_ context.Context, run *run.Active) error {
-			run.Offer(files.Tools(run.Files, secrets)...)
-			return nil
-		}}}
+	h.Setup = &run.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box,
+		Features: []run.Feature{prompt.Feature, files.Feature(secrets)}}
 	h.Engine.Configure(h.Setup)
 	loops := []func(context.Context) error{h.Engine.Serve, out.Serve, db.Watch}
 	if h.Wire != nil {

@@ -78,7 +78,7 @@ func (p *Pool) Tool(u User) agent.Tool {
 			strings.Join(names, " ")
 	}
 	tool := agent.NewTool("browser", text, v.run)
-	tool.Ordered, tool.Traits = true, agent.TraitsFrom(v.traits)
+	tool.Traits = agent.TraitsFrom(v.traits)
 	return tool
 }
 
@@ -92,7 +92,7 @@ func (v visitor) shown() view {
 // traits name as the destination the site that gets what the model has chosen. The requests that a page makes
 // by itself, and a link that is followed as it stands, carry nothing that the site did not have.
 func (v visitor) traits(args arguments) agent.Traits {
-	traits := agent.Traits{Outside: true}
+	traits := agent.Traits{Outside: true, Blocks: true} // The next call works on the page that this one leaves.
 	if args.Action == "download" || args.Action == "screenshot" && args.Path != "" {
 		traits.Writes, traits.Path = true, args.Path
 	}

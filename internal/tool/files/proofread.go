@@ -5,7 +5,6 @@ package files
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/disk"
@@ -37,8 +36,8 @@ type Problem struct {
 
 // Proofread runs a run's checks around each of its calls that writes. The model hears of the problems that
 // the call has brought, and of those that remain in the file that it wrote.
-func Proofread(checks func(*run.Active) []Check) run.Feature {
-	return func(_ context.Context, run *run.Active) error {
+func Proofread(checks ...func(*run.Handle) Check) run.Feature {
+	return func(_ context.Context, run *run.Builder) error {
 		run.Use(agent.Middleware{Tool: func(next agent.ToolFunc) agent.ToolFunc {
 			return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
 				if !call.Traits.Writes {
@@ -46,9 +45,14 @@ func Proofread(checks func(*run.Active) []Check) run.Feature {
 				}
 				// Without a path, as for a command, any file may change.
 				touches := func(path string) bool {
-					return call.Traits.Path != "" && path != "" && leadsInto(run, call.Traits.Path, path)
+					return call.Traits.Path != "" && path != "" && leadsInto(run.Handle, call.Traits.Path, path)
 				}
-				due := slices.DeleteFunc(checks(run), func(c Check) bool { return call.Traits.Path != "" && !touches(c.Path) })
+				var due []Check
+				for _, check := range checks {
+					if c := check(run.Handle); call.Traits.Path == "" || touches(c.Path) {
+						due = append(due, c)
+					}
+				}
 				known := map[string]int{}
 				for _, p := range problems(due) {
 					known[p.Key]++
@@ -81,7 +85,7 @@ func problems(checks []Check) (all []Problem) {
 }
 
 // leadsInto reports whether a call's path is a file or lies in a folder, by whatever links either is reached.
-func leadsInto(run *run.Active, written, path string) bool {
+func leadsInto(run *run.Handle, written, path string) bool {
 	target, err := run.Files.Resolve(written)
 	if err != nil {
 		return false

@@ -18,10 +18,10 @@ import (
 // readerOf returns whose lasting position a run uses: its order's, or else its chat's.
 func readerOf(run store.Run) string { return cmp.Or(run.Origin, run.Address.String()) }
 
-type cursor struct{ run *run.Active }
+type cursor struct{ run *run.Handle }
 
 // CursorOf returns a run's cursor.
-func CursorOf(run *run.Active) Cursor { return cursor{run} }
+func CursorOf(run *run.Handle) Cursor { return cursor{run} }
 
 func (c cursor) Load(context.Context) (string, error) {
 	inTree, treeErr := store.TreeMailCursors.Get(c.run.DB, c.run.Root)
@@ -29,7 +29,7 @@ func (c cursor) Load(context.Context) (string, error) {
 	return cmp.Or(inTree, lasting), errors.Join(treeErr, err)
 }
 
-func (c cursor) Effect(next string) any {
+func (c cursor) Effect(next string) agent.Effect {
 	return run.Effect(func(tx *store.Tx, _ *agent.Result) error {
 		return store.TreeMailCursors.Set(tx, c.run.Root, next)
 	})

@@ -14,10 +14,10 @@ import (
 )
 
 // offerReader gives a run a tool that reads one more letter each time.
-func offerReader(_ context.Context, run *run.Active) error {
+func offerReader(_ context.Context, run *run.Builder) error {
 	run.Offer(agent.NewTool("mail", "", func(ctx context.Context, _ struct{}) (agent.Result, error) {
-		position, err := CursorOf(run).Load(ctx)
-		return agent.Result{Text: position + "x", Effect: CursorOf(run).Effect(position + "x")}, err
+		position, err := CursorOf(run.Handle).Load(ctx)
+		return agent.Result{Text: position + "x", Effect: CursorOf(run.Handle).Effect(position + "x")}, err
 	}))
 	return nil
 }

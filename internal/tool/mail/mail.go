@@ -38,7 +38,7 @@ type Cursor interface {
 	// Load returns the stored position, which is empty before the first look.
 	Load(ctx context.Context) (string, error)
 	// Effect returns what makes the host store next in the same commit as the tool's result.
-	Effect(next string) any
+	Effect(next string) agent.Effect
 }
 
 type arguments struct {

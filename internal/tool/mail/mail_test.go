@@ -28,15 +28,20 @@ type host struct {
 func newHost(t *testing.T, boxes ...config.Mailbox) *host { return &host{T: t, Client: New(boxes)} }
 
 func (h *host) Load(context.Context) (string, error) { return h.position, nil }
-func (h *host) Effect(next string) any               { return next }
+func (h *host) Effect(next string) agent.Effect      { return position(next) }
+
+// position is an effect that only says where the cursor is to go.
+type position string
+
+func (position) Apply(context.Context, *agent.Result) error { return nil }
 
 func (h *host) call(args arguments) string {
 	result, err := h.Tool(h).Run(h.Context(), must(json.Marshal(args)))
 	if err != nil {
 		result = agent.Failure(err)
 	}
-	if next, ok := result.Effect.(string); ok {
-		h.position = next
+	if next, ok := result.Effect.(position); ok {
+		h.position = string(next)
 	}
 	if len(result.Text) > tool.MaxOutput || strings.Contains(result.Text+h.position, password) {
 		h.Errorf("the result of %d bytes is too long or holds the password", len(result.Text))

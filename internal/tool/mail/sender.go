@@ -36,12 +36,12 @@ func Register(engine Engine) {
 }
 
 type sender struct {
-	run   *run.Active
+	run   *run.Handle
 	store *store.Store
 }
 
 // SenderFor returns a run's sender.
-func SenderFor(run *run.Active, db *store.Store) Sender { return sender{run, db} }
+func SenderFor(run *run.Handle, db *store.Store) Sender { return sender{run, db} }
 
 func (s sender) Attempt(digest string) (Attempt, error) {
 	stored, err := s.store.MailAttempt(s.run.Root, digest)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -22,8 +21,8 @@ type arguments struct {
 }
 
 // Feature serves chat turns, where somebody may ask about Vigil.
-func Feature(_ context.Context, run *run.Active) error {
-	if run.Kind != store.Turn {
+func Feature(_ context.Context, run *run.Builder) error {
+	if !run.Props.Attended {
 		return nil
 	}
 	tool := agent.NewTool("manual", "Search Vigil's own manual, for help on its features, commands, schedules, skills, limits and config.",

@@ -133,7 +133,7 @@ func (h *Hub) Offer(run Run, allowed func(name string) bool, approve tool.Approv
 	}
 }
 
-// Run is what Offer needs of a runs.Active.
+// Run is what Offer needs of a run.Builder.
 type Run interface {
 	Offer(tools ...agent.Tool)
 	OfferOnDemand(topic string, tools ...agent.Tool)

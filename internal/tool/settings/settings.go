@@ -37,8 +37,8 @@ type arguments struct {
 }
 
 // Feature offers the settings tool to an owner's own turns.
-func Feature(_ context.Context, run *run.Active) error {
-	if run.Kind != store.Turn || !run.As.ChangesSettings() {
+func Feature(_ context.Context, run *run.Builder) error {
+	if !run.Props.Attended || !run.As.ChangesSettings() {
 		return nil
 	}
 	tool := agent.NewTool("settings", "Show Vigil's settings (config.json), or change one, such as a limit, budget, model or the time zone. The owner is asked first.",
@@ -47,7 +47,7 @@ func Feature(_ context.Context, run *run.Active) error {
 				text, err := list(run.Setup.Config, args.Key)
 				return agent.Text(clip.Short(text, tool.MaxOutput-8)), err
 			}
-			text, err := change(ctx, run, args)
+			text, err := change(ctx, run.Handle, args)
 			return agent.Text(text), err
 		})
 	tool.Repeatable = true
@@ -59,7 +59,7 @@ func Feature(_ context.Context, run *run.Active) error {
 }
 
 // change runs again once there is a verdict, on the file as it is then. If the old value is another by now, that is a new request.
-func change(ctx context.Context, run *run.Active, args arguments) (string, error) {
+func change(ctx context.Context, run *run.Handle, args arguments) (string, error) {
 	key, err := find(args.Key)
 	if err != nil {
 		return "", err

@@ -1,4 +1,4 @@
-package inbox
+package attachments
 
 import (
 	"bytes"
@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/channel/attachments"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model"
-	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -25,12 +25,24 @@ const MaxFile = 25 << 20
 const (
 	downloadTimeout  = 2 * time.Minute
 	downloadAttempts = 3
-	maxNameLength    = 100
+	maxSpeakerLength = 100
 )
 
-// Read is a runs.Setup's Read: it puts a message, its quote and its attachments in the model's terms.
-func (in *Inbox) Read(ctx context.Context, run *run.Active, m chat.Incoming) (llm.Message, string) {
-	r := reading{Inbox: in, run: run, message: llm.Message{Role: llm.User}}
+// Reader puts incoming messages in a model's terms, for one run.
+type Reader struct {
+	// Folder keeps the files.
+	Folder Folder
+	// Channel returns the channel from which to download them.
+	Channel func() (chat.Channel, error)
+	// Saved is told of each file that was kept, before the model is.
+	Saved         func(path string) error
+	Model         model.Model
+	Transcription config.Transcription
+}
+
+// Read returns a message with its quote and its attachments. The notice, if any, tells the sender what could not be read.
+func (reader Reader) Read(ctx context.Context, m chat.Incoming) (_ llm.Message, notice string) {
+	r := reading{Reader: reader, message: llm.Message{Role: llm.User}}
 	r.add(m.Text)
 	for _, file := range m.Attachments {
 		if err := r.attach(ctx, file); err != nil {
@@ -40,7 +52,7 @@ func (in *Inbox) Read(ctx context.Context, run *run.Active, m chat.Incoming) (ll
 	if m.Unsupported != "" {
 		r.cannot(fmt.Sprintf("I cannot read this kind of message (%s). Text, photos, documents and voice notes work.", m.Unsupported))
 	}
-	notice := strings.Join(r.notices, "\n")
+	notice = strings.Join(r.notices, "\n")
 	if r.message.Text == "" && notice != "" {
 		return llm.Message{}, notice
 	}
@@ -49,7 +61,7 @@ func (in *Inbox) Read(ctx context.Context, run *run.Active, m chat.Incoming) (ll
 		r.add("[You told the user: " + notice + "]")
 	}
 	if m.Group {
-		r.message.Text = speaker(m) + ": " + r.message.Text
+		r.message.Text = Speaker(m) + ": " + r.message.Text
 	}
 	if m.Quote != "" {
 		r.message.Text = "In reply to:\n" + quoted(m.Quote) + r.message.Text
@@ -60,11 +72,15 @@ func (in *Inbox) Read(ctx context.Context, run *run.Active, m chat.Incoming) (ll
 	return r.message, notice
 }
 
+// Speaker names a message's sender in a group.
+func Speaker(m chat.Incoming) string {
+	return clip.Line(cmp.Or(m.From.Name, m.From.ID), maxSpeakerLength)
+}
+
 func quoted(text string) string { return "> " + strings.ReplaceAll(text, "\n", "\n> ") + "\n\n" }
 
 type reading struct {
-	*Inbox
-	run     *run.Active
+	Reader
 	message llm.Message
 	notices []string
 }
@@ -73,7 +89,7 @@ func (r *reading) add(line string)      { r.message.Text = strings.TrimSpace(r.m
 func (r *reading) cannot(notice string) { r.notices = append(r.notices, notice) }
 
 func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
-	transcription := r.run.Setup.Config.Transcription
+	transcription := r.Transcription
 	canTranscribe := transcription.BaseURL != ""
 	voiceNote := file.Kind == chat.Voice && !file.AudioFile
 	if voiceNote && !canTranscribe {
@@ -103,22 +119,19 @@ func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
 }
 
 func (r *reading) save(file chat.Attachment, data []byte) error {
-	folder := attachments.Folder{
-		Store: r.Store, Files: r.run.Files, Workspace: r.run.As.Grant.Workspace, Guest: r.run.As.Guest, Retention: r.run.Setup.Config.Retention,
-	}
-	saved, err := folder.Save(cmp.Or(file.Name, string(file.Kind)), data)
+	saved, err := r.Folder.Save(cmp.Or(file.Name, string(file.Kind)), data)
 	if err != nil {
 		return err
 	}
-	if err := r.run.MarkFile(saved, "a file in the chat"); err != nil {
+	if err := r.Saved(saved); err != nil {
 		return err
 	}
 	switch mime := http.DetectContentType(data); {
 	case file.Kind != chat.Photo || !slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, mime):
 		r.add(fmt.Sprintf("[File saved as %s, %d bytes]", saved, len(data)))
-	case !r.run.Model.Vision:
-		r.cannot(fmt.Sprintf("I saved the photo as %s, but the model %s cannot see images. If it can, set \"vision\": true on it in config.json.", saved, r.run.Model.Name))
-	case len(data) > attachments.MaxPhoto:
+	case !r.Model.Vision:
+		r.cannot(fmt.Sprintf("I saved the photo as %s, but the model %s cannot see images. If it can, set \"vision\": true on it in config.json.", saved, r.Model.Name))
+	case len(data) > MaxPhoto:
 		r.cannot(fmt.Sprintf("I saved the photo as %s, but it is too large for the model to look at. Send one under 3.7 MB.", saved))
 	default:
 		r.add("[Photo saved as " + saved + "]")
@@ -149,7 +162,7 @@ func (r *reading) download(ctx context.Context, file chat.Attachment) (data []by
 }
 
 func (r *reading) fetch(ctx context.Context, file chat.Attachment) ([]byte, error) {
-	channel, err := r.Outbox.Channel(r.run.Address.Channel)
+	channel, err := r.Channel()
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,65 @@
+package run
+
+import (
+	"context"
+
+	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+// Handle is what a tool has of the run that calls it.
+// Each Feature has its own copy of the Facts, so none can change what another is given.
+type Handle struct {
+	Facts
+	Actions
+}
+
+// Facts are what is settled about a run before any Feature sees it.
+type Facts struct {
+	// Run is the record as it stood when execution began, and Props are those of its kind.
+	store.Run
+	Props Props
+	Setup *Setup
+	// DB reads the store. Changes go through Write or an Effect.
+	DB  *store.Reader
+	Log *zap.Logger
+	// As holds the rights in force: the stored ones, narrowed by today's config.
+	As access.Identity
+	// Sandbox is the one to use for the run's commands, and Files is its way to the disk. The Policy has guarded both.
+	Sandbox *sandbox.Sandbox
+	Files   *sandbox.Files
+	// Model counts its calls against the run and the budget.
+	Model model.Model
+}
+
+// Actions are what a tool may do to its run during a call.
+type Actions interface {
+	// Write changes the store, unless the run has been stopped.
+	Write(f func(*store.Tx) error) error
+	// StartProcess returns the result of a call that goes on in the background.
+	StartProcess(ctx context.Context, p tool.Process) agent.Result
+
+	// Ask puts a request to a person. It returns ErrParked until there is a verdict.
+	Ask(q store.Request) (store.Request, error)
+	// Approve is Ask for an owner's approval of the call in ctx.
+	Approve(ctx context.Context, q tool.Question) error
+	// Refused returns an error if a request of the call in ctx was denied or has expired.
+	Refused(ctx context.Context) error
+
+	// Expose marks the run as having read outside content. The mark cannot be taken off.
+	Expose(source string)
+	// ExposedBy returns the run's mark, and CallsExposedBy what that was when the model wrote the current calls.
+	ExposedBy() string
+	CallsExposedBy() string
+	// MarkFile gives a file a mark, and ExposeByFile gives the run that of a file.
+	MarkFile(name, source string) error
+	ExposeByFile(name string) error
+}
+
+func (a *active) handle() *Handle { return &Handle{Facts: a.Facts, Actions: a} }

@@ -1,0 +1,46 @@
+package run
+
+import (
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/agent"
+)
+
+// Policy decides what a run may do within its grant. It is no Feature, so that no Feature can come before or after it.
+type Policy interface {
+	// Sandbox returns the sandbox for work with an identity. The run is zero for work that has none.
+	Sandbox(setup *Setup, as access.Identity, run store.Run) *sandbox.Sandbox
+	// Confine is called for a run with tools, once it has its input and before any Feature.
+	Confine(run *Handle) (Confinement, error)
+}
+
+// Confinement is how a Policy holds one run.
+type Confinement struct {
+	// Sandbox and Files are the only ones that Features and their tools get.
+	Sandbox *sandbox.Sandbox
+	Files   *sandbox.Files
+	// Wrappers are applied in order to every tool, after the last Feature.
+	Wrappers []func(agent.Tool) agent.Tool
+	// Middleware lies inside that of all Features, and so sees each call as it is made.
+	Middleware []agent.Middleware
+}
+
+// SetPolicy must be called before the Engine is used. Without a Policy, only its grant holds a run.
+func (e *Engine) SetPolicy(p Policy) { e.policy = p }
+
+// SandboxFor returns the sandbox for work that has no run, such as a watch's command.
+func (e *Engine) SandboxFor(setup *Setup, as access.Identity) *sandbox.Sandbox {
+	return e.policy.Sandbox(setup, as, store.Run{})
+}
+
+// grantOnly is the Policy that adds nothing to a grant.
+type grantOnly struct{}
+
+func (grantOnly) Sandbox(setup *Setup, _ access.Identity, _ store.Run) *sandbox.Sandbox {
+	return setup.Sandbox
+}
+
+func (grantOnly) Confine(run *Handle) (Confinement, error) {
+	return Confinement{Sandbox: run.Sandbox, Files: run.Files}, nil
+}
