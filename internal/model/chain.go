@@ -15,11 +15,12 @@ import (
 )
 
 const (
-	// patience is how long after its first failure a call is still retried, and the longest Retry-After that is waited for.
+	// patience is how long after its first failure a call is still retried.
+	// It is also the longest Retry-After that is waited for.
 	patience  = time.Minute
 	firstWait = 250 * time.Millisecond
 	maxWait   = 10 * time.Second
-	// blip is how soon a failure must come to be worth a second try before a fallback takes over.
+	// blip is how soon a failure must come for the same model to get a second try before its fallback does.
 	blip = 2 * time.Second
 
 	shortCoolDown = time.Minute
@@ -35,9 +36,9 @@ type member struct {
 	log       *zap.Logger
 	mu        sync.Mutex
 	coolUntil time.Time
-	// lasting is a failure that only the owner can mend, until the model answers again.
+	// lasting is a failure that only the owner can fix, such as a bad key. It is cleared when the model answers.
 	lasting error
-	// failure is the latest of any kind, until the model answers again.
+	// failure is the latest failure of any kind. It too is cleared when the model answers.
 	failure error
 }
 
@@ -47,36 +48,41 @@ type chain []*member
 // Generate asks each model in turn, and goes round again while one of them may yet recover.
 // If none answers, the error is that of the model nearest the front.
 func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	pace := &pacing{ExponentialBackOff: backoff.ExponentialBackOff{InitialInterval: firstWait, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: maxWait}}
+	pace := &pacing{ExponentialBackOff: backoff.ExponentialBackOff{
+		InitialInterval: firstWait, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: maxWait,
+	}}
 	failures := map[*member]error{}
 	return backoff.Retry(ctx, func() (llm.Reply, error) {
-		pace.hopeful, pace.atLeast = false, 0
+		pace.retryable, pace.minWait = false, 0
 		for _, m := range c.byReadiness() {
-			if err := failures[m]; err != nil && !mayPass(err) {
+			if err := failures[m]; err != nil && !isTemporary(err) {
 				continue
 			}
 			reply, err := llm.Reply{}, c.checkRoom(m, req)
 			if err == nil {
 				reply, err = m.ask(ctx, req, len(c) > 1 && failures[m] == nil)
 			}
-			if cause := llm.CauseOf(err); cause == "" || cause == llm.Overflow { // The caller can mend an overflow.
-				pace.hopeful = false
+			// An answer ends the round, and so does an overflow, since the caller can shorten the request.
+			if cause := llm.CauseOf(err); cause == "" || cause == llm.Overflow {
+				pace.retryable = false
 				return reply, err
 			}
-			if failures[m] = err; mayPass(err) {
-				pace.hopeful, pace.atLeast = true, max(pace.atLeast, retryAfter(err))
+			failures[m] = err
+			if isTemporary(err) {
+				pace.retryable, pace.minWait = true, max(pace.minWait, retryAfter(err))
 			}
 		}
 		return llm.Reply{}, failures[c[0]]
 	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0))
 }
 
-// checkRoom refuses a request that was made for a larger window than a fallback's, as some servers would cut it unseen.
+// checkRoom refuses a request that is too large for a fallback's window, since some servers would silently cut it.
 func (c chain) checkRoom(m *member, req llm.Request) error {
 	switch {
 	case m.Window >= c[0].Window || req.EstimateTokens() <= RequestLimit(m.Window):
 		return nil
-	case llm.Request{Tools: req.Tools}.EstimateTokens()+leastConversation > RequestLimit(m.Window): // No shortening would help.
+	// No shortening would help.
+	case llm.Request{Tools: req.Tools}.EstimateTokens()+leastConversation > RequestLimit(m.Window):
 		return &llm.Error{Cause: llm.Rejected, Model: m.Name, Detail: "its window is too small for the tools"}
 	}
 	return &llm.Error{Cause: llm.Overflow, Model: m.Name}
@@ -143,7 +149,7 @@ func (m *member) record(err error) {
 	m.coolUntil, m.failure = time.Now().Add(rest), err
 }
 
-func mayPass(err error) bool {
+func isTemporary(err error) bool {
 	cause := llm.CauseOf(err)
 	return (cause == llm.RateLimited || cause == llm.Unavailable) && retryAfter(err) <= patience
 }
@@ -158,18 +164,18 @@ func retryAfter(err error) time.Duration {
 // pacing spaces the rounds. Its clock starts at the first failure, so a call that stalled for long is still retried.
 type pacing struct {
 	backoff.ExponentialBackOff
-	// hopeful and atLeast describe the latest round.
-	hopeful  bool
-	atLeast  time.Duration
-	deadline time.Time
+	// retryable is set if a model of the latest round may yet recover, and minWait is the longest Retry-After in it.
+	retryable bool
+	minWait   time.Duration
+	deadline  time.Time
 }
 
 func (p *pacing) NextBackOff() time.Duration {
 	if p.deadline.IsZero() {
 		p.deadline = time.Now().Add(patience)
 	}
-	if !p.hopeful || !time.Now().Before(p.deadline) {
+	if !p.retryable || !time.Now().Before(p.deadline) {
 		return backoff.Stop
 	}
-	return max(p.ExponentialBackOff.NextBackOff(), p.atLeast)
+	return max(p.ExponentialBackOff.NextBackOff(), p.minWait)
 }

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// checkOutputTokens is the least that every provider accepts. A reply that is cut off proves as much as a whole one.
+	// checkOutputTokens is the least that every provider accepts.
+	// A reply that is cut off proves as much as a whole one.
 	checkOutputTokens = 16
 	// trialOutputTokens leaves a local model room to think before its call.
 	trialOutputTokens = 512
@@ -35,7 +36,9 @@ func Check(ctx context.Context, cfg config.Model) (needsGuidance bool, err error
 	reply, err := try(ctx, cfg, trialOutputTokens)
 	switch {
 	case cfg.Guided && err == nil && !called(reply):
-		return false, &llm.Error{Cause: llm.Rejected, Model: cfg.Name, Detail: `its server does not enforce JSON schemas, which "guided" needs; update the server, or remove "guided"`}
+		detail := `its server does not enforce JSON schemas, which "guided" needs; ` +
+			`update the server, or remove "guided"`
+		return false, &llm.Error{Cause: llm.Rejected, Model: cfg.Name, Detail: detail}
 	case cfg.Guided:
 		return false, err
 	case llm.CauseOf(err) == llm.NoTools, reply.CallsInText:
@@ -62,7 +65,9 @@ func try(ctx context.Context, cfg config.Model, outputTokens int64) (llm.Reply, 
 }
 
 func called(reply llm.Reply) bool {
-	return slices.ContainsFunc(reply.Message.Calls, func(c llm.Call) bool { return c.Name == trialTool.Name && c.Invalid == "" })
+	return slices.ContainsFunc(reply.Message.Calls, func(c llm.Call) bool {
+		return c.Name == trialTool.Name && c.Invalid == ""
+	})
 }
 
 // IsLocal reports whether a model is served from this machine or network, in a format that can be guided.

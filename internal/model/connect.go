@@ -48,10 +48,12 @@ func connect(cfg config.Model) (Model, error) {
 	window := cmp.Or(cfg.ContextWindow, p.Window)
 	if cfg.Guided {
 		if api != config.Chat && api != config.Ollama {
-			return Model{}, fmt.Errorf(`model %q: "guided" is for local models, and needs the api chat or ollama; remove it`, cfg.Name)
+			const advice = `"guided" is for local models, and needs the api chat or ollama; remove it`
+			return Model{}, fmt.Errorf("model %q: %s", cfg.Name, advice)
 		}
 		endpoint.Temperature = cmp.Or(cfg.Temperature, new(guidedTemperature))
-		if p.Local() { // A model would think anew for each question of a step. Other servers may refuse the word.
+		// Otherwise the model would think anew for each question of a step. Other servers may refuse "none".
+		if p.Local() {
 			endpoint.ReasoningEffort = cmp.Or(cfg.ReasoningEffort, "none")
 		}
 	}
@@ -72,10 +74,12 @@ func connect(cfg config.Model) (Model, error) {
 		model = guided.New(model)
 	}
 	vision := *cmp.Or(cfg.Vision, &p.Vision)
-	return Model{Model: withImages(model, vision), Name: cfg.Name, Window: window, Vision: vision, Guided: cfg.Guided}, nil
+	model = withImages(model, vision)
+	return Model{Model: model, Name: cfg.Name, Window: window, Vision: vision, Guided: cfg.Guided}, nil
 }
 
-// presetFor reads "openai" with a base_url as chat completions, at a known provider if the host is one's.
+// presetFor returns the preset of a model's provider. "openai" with a base_url means chat completions,
+// with the preset of the provider that owns the host, if there is one.
 func presetFor(cfg config.Model) (config.Preset, error) {
 	p, ok := config.PresetOf(cfg.Provider)
 	if !ok {
@@ -93,7 +97,8 @@ func presetFor(cfg config.Model) (config.Preset, error) {
 	}
 	p.Window, p.NeedsKey = unknownWindow, cfg.APIKey != ""
 	for _, name := range config.Providers() {
-		if known, _ := config.PresetOf(name); known.NeedsKey && strings.HasPrefix(known.BaseURL+"/", "https://"+base.Host+"/") {
+		known, _ := config.PresetOf(name)
+		if known.NeedsKey && strings.HasPrefix(known.BaseURL+"/", "https://"+base.Host+"/") {
 			p = known
 		}
 	}

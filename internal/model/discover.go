@@ -32,10 +32,14 @@ func Discover(ctx context.Context) (config.Model, bool) {
 	return discover(ctx, os.Getenv, ollamaServer.BaseURL, llamaCPP.BaseURL, nextLlamaCPPURL)
 }
 
-func discover(ctx context.Context, getenv func(string) string, ollamaURL string, llamaCPPURLs ...string) (config.Model, bool) {
+func discover(
+	ctx context.Context, getenv func(string) string, ollamaURL string, llamaCPPURLs ...string,
+) (config.Model, bool) {
 	for _, name := range config.Providers() {
 		if p, _ := config.PresetOf(name); p.NeedsKey && strings.TrimSpace(getenv(p.KeyEnv)) != "" {
-			return config.Model{Name: discoveredName, Provider: name, Model: p.DefaultModel, APIKey: "${" + p.KeyEnv + "}"}, true
+			return config.Model{
+				Name: discoveredName, Provider: name, Model: p.DefaultModel, APIKey: "${" + p.KeyEnv + "}",
+			}, true
 		}
 	}
 	if model, ok := findOllama(ctx, ollamaURL); ok {
@@ -49,7 +53,8 @@ func discover(ctx context.Context, getenv func(string) string, ollamaURL string,
 	return config.Model{}, false
 }
 
-// findOllama takes the first model that can use tools, preferring one that is loaded, or else the first that can be guided.
+// findOllama takes the first model that can use tools, preferring one that is loaded.
+// If there is none, it takes the first that can be guided.
 func findOllama(ctx context.Context, baseURL string) (config.Model, bool) {
 	var loaded, installed struct {
 		Models []struct {

@@ -30,13 +30,15 @@ type embedding struct {
 	Embedding []float32 `json:"embedding"`
 }
 
-// Embed returns a vector for each of some texts, all of one length. It makes one attempt, for which the context's Payer pays.
+// Embed returns a vector for each text, all of one length. It makes one attempt, for which the context's Payer pays.
 func Embed(ctx context.Context, cfg config.Embeddings, texts []string) ([][]float32, error) {
 	openAI, _ := config.PresetOf("openai")
 	client := wire.Client{Endpoint: llm.Endpoint{
-		Name: cfg.Model, Model: cfg.Model, BaseURL: cmp.Or(cfg.BaseURL, openAI.BaseURL), APIKey: strings.TrimSpace(cfg.APIKey),
+		Name: cfg.Model, Model: cfg.Model, BaseURL: cmp.Or(cfg.BaseURL, openAI.BaseURL),
+		APIKey: strings.TrimSpace(cfg.APIKey),
 	}}
-	attempt, err := meter.Begin(ctx, meter.Call{Model: cfg.Model, Input: llm.Message{Text: strings.Join(texts, " ")}.EstimateTokens(), MaxOutput: 1})
+	tokens := llm.Message{Text: strings.Join(texts, " ")}.EstimateTokens()
+	attempt, err := meter.Begin(ctx, meter.Call{Model: cfg.Model, Input: tokens, MaxOutput: 1})
 	if err != nil {
 		return nil, err
 	}

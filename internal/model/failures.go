@@ -8,10 +8,11 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// outageShown is how long a failure that may pass counts, if the model is not asked again.
+// outageShown is how long a temporary failure is reported, if the model is not asked again.
 const outageShown = time.Hour
 
-// Failure returns why a model's latest call failed, or nil if it has answered since. A fallback's answer does not count.
+// Failure returns why a model's latest call failed, or nil if it has answered since.
+// A fallback's answer does not count.
 func (s *Set) Failure(name string) error {
 	m := s.members[name]
 	m.mu.Lock()
@@ -28,6 +29,7 @@ func (s *Set) Try(ctx context.Context, name string) error {
 	if m == nil {
 		return fmt.Errorf("there is no model %q; the models are %q", name, s.names)
 	}
-	_, err := m.ask(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Answer with the word OK."}}}, false)
+	req := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Answer with the word OK."}}}
+	_, err := m.ask(ctx, req, false)
 	return err
 }

@@ -16,8 +16,11 @@ func finish(reason string) string {
 
 func TestACallWrittenAsTextGoesBackAsACall(t *testing.T) {
 	eachFormat(t, func(b *bench) {
-		got := b.ask(fakellm.Reply{Text: "Checking.\n<tool_call><function=read_file><parameter=path>a</parameter></function></tool_call>"}, user("hi")).Message
-		equal(b.T, "text and preview", []string{got.Text, strings.TrimSpace(b.shown)}, []string{"Checking.", "Checking."})
+		got := b.ask(fakellm.Reply{
+			Text: "Checking.\n<tool_call><function=read_file><parameter=path>a</parameter></function></tool_call>",
+		}, user("hi")).Message
+		equal(b.T, "text and preview", []string{got.Text, strings.TrimSpace(b.shown)},
+			[]string{"Checking.", "Checking."})
 		b.ask(fakellm.Reply{Text: "ok"}, append([]llm.Message{user("hi")}, answered(got)...)...)
 		equal(b.T, "results", b.last().Results(), []string{"result"})
 	})
@@ -25,7 +28,9 @@ func TestACallWrittenAsTextGoesBackAsACall(t *testing.T) {
 
 func TestFaultyCallsAreMendedOrExplained(t *testing.T) {
 	groq := func(fields string) fakellm.Reply {
-		return fakellm.Reply{Status: 400, Body: `{"error":{"code":"tool_use_failed","message":"expected integer"` + fields + `}}`}
+		return fakellm.Reply{
+			Status: 400, Body: `{"error":{"code":"tool_use_failed","message":"expected integer"` + fields + `}}`,
+		}
 	}
 	native := func(name, args string) fakellm.Reply {
 		return fakellm.Reply{Calls: []fakellm.Call{{Tool: name, Args: args}}}
@@ -53,33 +58,51 @@ func TestFaultyCallsAreMendedOrExplained(t *testing.T) {
 
 func TestGroqGetsASecondChance(t *testing.T) {
 	b := newBench(t, "chat")
-	b.ask(fakellm.Reply{Events: []string{delta(`"content":"x"`), `{"error":{"message":"Failed.","code":"output_parse_failed"}}`}}, user("hi"))
+	b.ask(fakellm.Reply{
+		Events: []string{delta(`"content":"x"`), `{"error":{"message":"Failed.","code":"output_parse_failed"}}`},
+	}, user("hi"))
 	equal(t, "shown", b.shown, "ok")
 
 	req := hello()
-	req.Tools = []llm.Tool{{Name: "a", Schema: json.RawMessage(`{"properties":{"m":{"type":"string"},"o":{"type":"string"}},"required":["m"]}`)}}
-	_, err := b.try(t.Context(), fakellm.Reply{Status: 400, Body: `{"error":{"message":"expected string, but got null","code":"tool_use_failed"}}`}, req)
-	if want := `{"m":{"type":"string"},"o":{"anyOf":[{"type":"string"},{"type":"null"}]}}`; err != nil || !strings.Contains(b.last().Raw, want) {
+	req.Tools = []llm.Tool{
+		{
+			Name: "a", Schema: json.RawMessage(`{"properties":{"m":{"type":"string"},"o":{"type":"string"}},` +
+				`"required":["m"]}`),
+		},
+	}
+	_, err := b.try(t.Context(),
+		fakellm.Reply{
+			Status: 400, Body: `{"error":{"message":"expected string, but got null","code":"tool_use_failed"}}`,
+		}, req)
+	want := `{"m":{"type":"string"},"o":{"anyOf":[{"type":"string"},{"type":"null"}]}}`
+	if err != nil || !strings.Contains(b.last().Raw, want) {
 		t.Errorf("error %v after %s", err, b.last().Raw)
 	}
 }
 
 func TestAFilteredReplyIsWithdrawn(t *testing.T) {
 	b := newBench(t, "chat")
-	_, err := b.try(t.Context(), fakellm.Reply{Events: []string{delta(`"content":"Half a"`), finish("content_filter")}}, hello())
+	_, err := b.try(t.Context(), fakellm.Reply{Events: []string{delta(`"content":"Half a"`), finish("content_filter")}},
+		hello())
 	if llm.CauseOf(err) != llm.Rejected || !strings.Contains(err.Error(), "content filter") || b.shown != "" {
 		t.Errorf("error %v, shown %q", err, b.shown)
 	}
 }
 
 func TestRefusedReasoningIsLeftOutOnceAndForAll(t *testing.T) {
-	for status, text := range map[int]string{404: "This encrypted reasoning was produced under a different model", 400: "Invalid `signature` in `thinking` block"} {
+	for status, text := range map[int]string{404: "This encrypted reasoning was produced under a different model",
+		400: "Invalid `signature` in `thinking` block"} {
 		server := fakellm.Start(t, func(r fakellm.Request) fakellm.Reply {
 			switch {
 			case strings.Contains(r.Raw, "stale"):
 				return fakellm.Reply{Status: status, Text: text}
 			case len(r.Messages) == 1:
-				return fakellm.Reply{Events: []string{delta(`"content":"a","reasoning_details":[{"type":"reasoning.encrypted","data":"stale"}]`), stop}}
+				return fakellm.Reply{
+					Events: []string{
+						delta(`"content":"a","reasoning_details":[{"type":"reasoning.encrypted","data":"stale"}]`),
+						stop,
+					},
+				}
 			}
 			return fakellm.Reply{Text: "ok"}
 		})

@@ -39,7 +39,9 @@ func newBench(t *testing.T, api string) *bench {
 			return fakellm.Reply{Text: "ok"}
 		}
 	})
-	b.cfg = config.Model{Name: "main", Provider: "openai", API: api, Model: "m", BaseURL: b.URL + "/v1/", APIKey: testKey}
+	b.cfg = config.Model{
+		Name: "main", Provider: "openai", API: api, Model: "m", BaseURL: b.URL + "/v1/", APIKey: testKey,
+	}
 	return b
 }
 

@@ -8,7 +8,10 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-const imageNote = "\n[An image was attached, which you cannot see.]"
+const (
+	imageNote        = "\n[An image was attached, which you cannot see.]"
+	resultImagesNote = "[The images that those calls returned. This is not from the user.]"
+)
 
 // withImages puts a note in place of each image for a model that cannot see. It does the same
 // after a rejection, so that neither a wrong setting nor one bad picture spoils a conversation.
@@ -26,10 +29,31 @@ func withImages(model llm.Model, vision bool) llm.Model {
 		}
 		req.Messages = slices.Clone(req.Messages)
 		for i, m := range req.Messages {
-			req.Messages[i].Text, req.Messages[i].Images = m.Text+strings.Repeat(imageNote, len(m.Images)), nil
+			if len(m.Images) > 0 {
+				req.Messages[i] = withoutImages(m)
+			}
 		}
 		return model.Generate(ctx, req)
 	})
+}
+
+// withoutImages puts a note in place of each of a message's images.
+func withoutImages(m llm.Message) llm.Message {
+	notes := strings.Repeat(imageNote, len(m.Images))
+	m.Text += notes
+	m.Images = nil
+	if m.Brief == nil {
+		return m
+	}
+	// A guided model reads the brief, so the notes go at its end too.
+	brief := *m.Brief
+	if brief.Remarks != "" {
+		brief.Remarks += notes
+	} else {
+		brief.Request += notes
+	}
+	m.Brief = &brief
+	return m
 }
 
 // imagesAfterResults moves the images of a step's results into a user's message that follows them,
@@ -42,7 +66,8 @@ func imagesAfterResults(messages []llm.Message) (moved []llm.Message) {
 		}
 		moved = append(moved, m)
 		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != llm.ToolResult) {
-			moved, images = append(moved, llm.Message{Role: llm.User, Text: "[The images that those calls returned. This is not from the user.]", Images: images}), nil
+			moved = append(moved, llm.Message{Role: llm.User, Text: resultImagesNote, Images: images})
+			images = nil
 		}
 	}
 	return moved

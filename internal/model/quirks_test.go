@@ -38,7 +38,8 @@ func userOutOfTurn(r fakellm.Request) bool {
 	return false
 }
 
-// Each service continues a conversation that another model began, makes a call of its own, and gets its result after a restart.
+// Each service continues a conversation that another model began, makes a call of its own,
+// and gets its result after a restart.
 func TestServicesAcceptTheirRequests(t *testing.T) {
 	for name, tc := range map[string]struct {
 		cfg     config.Model
@@ -55,7 +56,8 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 			refuses: func(r fakellm.Request) bool {
 				return strings.Count(r.Raw, `"reasoning_content"`) != strings.Count(r.Raw, `"assistant"`)
 			},
-			call: []string{delta(`"reasoning_content":" why\n"`), calls(oneCall), stop}, wantsBack: `"reasoning_content":" why\n"`,
+			call:      []string{delta(`"reasoning_content":" why\n"`), calls(oneCall), stop},
+			wantsBack: `"reasoning_content":" why\n"`,
 		},
 		"empty reasoning_content goes back": {
 			cfg:  config.Model{Provider: "openai"},
@@ -66,11 +68,15 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 			call: []string{delta(`"reasoning":"a","reasoning_content":"a"`), calls(oneCall), stop},
 		},
 		"ollama wants its reasoning back": {
-			cfg: config.Model{Provider: "ollama", API: "chat"}, call: []string{delta(`"reasoning":"why"`), calls(oneCall), stop}, wantsBack: `"reasoning":"why"`,
+			cfg:  config.Model{Provider: "ollama", API: "chat"},
+			call: []string{delta(`"reasoning":"why"`), calls(oneCall), stop}, wantsBack: `"reasoning":"why"`,
 		},
 		"mistral wants its thinking back": {
-			cfg:       config.Model{Provider: "mistral"},
-			call:      []string{delta(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"why"}]}]`), calls(oneCall), stop},
+			cfg: config.Model{Provider: "mistral"},
+			call: []string{
+				delta(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"why"}]}]`), calls(oneCall),
+				stop,
+			},
 			wantsBack: `"content":[{"type":"thinking","thinking":[{"type":"text","text":"why"}]}]`,
 		},
 		"gemini wants signatures": {
@@ -78,61 +84,82 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 			refuses: func(r fakellm.Request) bool {
 				return strings.Count(r.Raw, `"thought_signature"`) != strings.Count(r.Raw, `"tool_calls"`)
 			},
-			call:      []string{calls(oneCall), calls(`{"extra_content":{"google":{"thought_signature":"sig1"}}}`), stop},
+			call: []string{
+				calls(oneCall), calls(`{"extra_content":{"google":{"thought_signature":"sig1"}}}`), stop,
+			},
 			wantsBack: `"extra_content":{"google":{"thought_signature":"sig1"}}`,
 		},
 		"openrouter wants reasoning_details": {
 			cfg: config.Model{Provider: "openrouter"},
 			call: []string{
 				delta(`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"a","format":"f"}]`),
-				delta(`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"b"},{"type":"reasoning.text","index":0,"signature":"s"}]`),
+				delta(`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"b"},{"type":"reasoning.text",` +
+					`"index":0,"signature":"s"}]`),
 				delta(`"reasoning_details":[{"type":"reasoning.encrypted","data":"x"}]`), calls(oneCall), stop,
 			},
-			wantsBack: `[{"format":"f","index":0,"signature":"s","text":"ab","type":"reasoning.text"},{"data":"x","type":"reasoning.encrypted"}]`,
+			wantsBack: `[{"format":"f","index":0,"signature":"s","text":"ab","type":"reasoning.text"},{"data":"x",` +
+				`"type":"reasoning.encrypted"}]`,
 		},
 		"claude at openrouter caches only up to a mark": {
 			cfg: config.Model{Provider: "openrouter", Model: "anthropic/claude-sonnet-4.5"},
 			refuses: func(r fakellm.Request) bool {
 				last := r.Raw[strings.LastIndex(r.Raw, `"role"`):]
-				return !strings.Contains(last, `"cache_control":{"type":"ephemeral"}`) || strings.Count(r.Raw, "cache_control") > 2
+				return !strings.Contains(last, `"cache_control":{"type":"ephemeral"}`) ||
+					strings.Count(r.Raw, "cache_control") > 2
 			},
 		},
 		"other models there get none": {cfg: config.Model{Provider: "openrouter"}, refuses: has("cache_control")},
 		"mistral wants short ids, turns and no unknown fields": {
 			cfg: config.Model{Provider: "mistral"},
 			refuses: func(r fakellm.Request) bool {
-				return userOutOfTurn(r) || has("stream_options")(r) || slices.ContainsFunc(r.Messages, func(m fakellm.Message) bool {
-					return m.Role == "tool" && !regexp.MustCompile(`^[A-Za-z0-9]{9}$`).MatchString(m.CallID)
-				})
+				return userOutOfTurn(r) || has("stream_options")(r) ||
+					slices.ContainsFunc(r.Messages, func(m fakellm.Message) bool {
+						return m.Role == "tool" && !regexp.MustCompile(`^[A-Za-z0-9]{9}$`).MatchString(m.CallID)
+					})
 			},
 		},
-		"ollama takes max_tokens": {cfg: config.Model{Provider: "ollama", API: "chat", MaxOutputTokens: 99}, refuses: lacks(`"max_tokens":99`)},
+		"ollama takes max_tokens": {
+			cfg: config.Model{Provider: "ollama", API: "chat", MaxOutputTokens: 99}, refuses: lacks(`"max_tokens":99`),
+		},
 		"a template wants turns": {
 			cfg: config.Model{Provider: "llama.cpp"}, refuses: userOutOfTurn, learns: true,
-			refusal: fakellm.Reply{Status: 500, Text: "Conversation roles must alternate user/assistant/user/assistant/..."},
+			refusal: fakellm.Reply{
+				Status: 500, Text: "Conversation roles must alternate user/assistant/user/assistant/...",
+			},
 		},
 		"a server refuses stream_options": {
 			cfg: config.Model{Provider: "openai"}, refuses: has("stream_options"), learns: true,
-			refusal: fakellm.Reply{Status: 422, Body: `{"detail":[{"loc":["body","stream_options"],"msg":"Extra inputs are not permitted"}]}`},
+			refusal: fakellm.Reply{
+				Status: 422, Body: `{"detail":[{"loc":["body","stream_options"],"msg":"Extra inputs are not ` +
+					`permitted"}]}`,
+			},
 		},
 		"openai wants max_completion_tokens": {
-			cfg: config.Model{Provider: "openai", MaxOutputTokens: 99}, refuses: has(`"max_tokens"`), learns: true, wantsBack: `"max_completion_tokens":99`,
-			refusal: fakellm.Reply{Status: 400, Text: "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."},
+			cfg: config.Model{Provider: "openai", MaxOutputTokens: 99}, refuses: has(`"max_tokens"`), learns: true,
+			wantsBack: `"max_completion_tokens":99`,
+			refusal: fakellm.Reply{
+				Status: 400, Text: "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+			},
 		},
 		"openai takes tools in chat only without reasoning": {
 			cfg: config.Model{Provider: "openai"}, refuses: lacks(`"reasoning_effort":"none"`), learns: true,
-			refusal: fakellm.Reply{Status: 400, Body: `{"error":{"message":"Function tools are not supported here.","param":"reasoning_effort","code":null}}`},
+			refusal: fakellm.Reply{
+				Status: 400, Body: `{"error":{"message":"Function tools are not supported ` +
+					`here.","param":"reasoning_effort","code":null}}`,
+			},
 		},
 		"responses are not stored and tools not strict": {
-			cfg: config.Model{Provider: "openai", API: "responses"}, refuses: lacks(`"store":false`), wantsBack: `"strict":false`,
+			cfg: config.Model{Provider: "openai", API: "responses"}, refuses: lacks(`"store":false`),
+			wantsBack: `"strict":false`,
 		},
 		"a model without reasoning refuses to encrypt it": {
 			cfg: config.Model{Provider: "openai", API: "responses"}, refuses: has("encrypted_content"), learns: true,
 			refusal: fakellm.Reply{Status: 400, Text: "Encrypted content is not supported with this model."},
 		},
 		"anthropic caches and thinks adaptively": {
-			cfg:     config.Model{Provider: "anthropic", ReasoningEffort: "low"},
-			refuses: lacks(`"thinking":{"type":"adaptive"},"output_config":{"effort":"low"},"cache_control":{"type":"ephemeral"}`),
+			cfg: config.Model{Provider: "anthropic", ReasoningEffort: "low"},
+			refuses: lacks(`"thinking":{"type":"adaptive"},"output_config":{"effort":"low"},` +
+				`"cache_control":{"type":"ephemeral"}`),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,8 +177,12 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			foreign := llm.Message{Role: llm.Assistant, Reasoning: "r", Calls: []llm.Call{{ID: "toolu_01", Name: "read_file", Args: json.RawMessage("{}")}}}
-			history := slices.Concat([]llm.Message{assistant("news"), user("a"), user("b")}, answered(foreign), []llm.Message{user("c")})
+			foreign := llm.Message{
+				Role: llm.Assistant, Reasoning: "r",
+				Calls: []llm.Call{{ID: "toolu_01", Name: "read_file", Args: json.RawMessage("{}")}},
+			}
+			history := slices.Concat([]llm.Message{assistant("news"), user("a"), user("b")}, answered(foreign),
+				[]llm.Message{user("c")})
 			for range 2 {
 				reply, err := model.Generate(t.Context(), llm.Request{Messages: stored(t, history), Tools: readFile})
 				if err != nil {
@@ -177,19 +208,30 @@ func TestChatStreams(t *testing.T) {
 		events []string
 		want   string
 	}{
-		"no index":             {[]string{calls(`{"id":"x",` + a + `}`), calls(`{"id":"y",` + b + `}`), stop}, both},
-		"one index, two ids":   {[]string{calls(`{"index":0,"id":"x",` + a + `},{"index":0,"id":"y",` + b + `}`), stop}, both},
-		"no index and no ids":  {[]string{calls(`{` + a + `},{"id":"",` + b + `}`), stop}, both},
-		"one id, two calls":    {[]string{calls(`{"id":"x",` + a + `},{"id":"x",` + b + `}`), "[DONE]"}, both},
-		"arguments as objects": {[]string{calls(`{"function":{"name":"a","arguments":{"n":"` + "\xff" + `"}}}`), stop}, "a{\"n\":\"\uFFFD\"}"},
+		"no index": {[]string{calls(`{"id":"x",` + a + `}`), calls(`{"id":"y",` + b + `}`), stop}, both},
+		"one index, two ids": {
+			[]string{calls(`{"index":0,"id":"x",` + a + `},{"index":0,"id":"y",` + b + `}`), stop}, both,
+		},
+		"no index and no ids": {[]string{calls(`{` + a + `},{"id":"",` + b + `}`), stop}, both},
+		"one id, two calls":   {[]string{calls(`{"id":"x",` + a + `},{"id":"x",` + b + `}`), "[DONE]"}, both},
+		"arguments as objects": {
+			[]string{calls(`{"function":{"name":"a","arguments":{"n":"` + "\xff" + `"}}}`), stop},
+			"a{\"n\":\"\uFFFD\"}",
+		},
 		"interleaved": {[]string{
 			calls(`{"index":0,"id":"x","function":{"name":"a","arguments":"{\"n\":"}},{"index":1,"id":"y",` + b + `}`),
 			calls(`{"index":0,"id":"x","function":{"name":"a","arguments":"1}"}}`), stop,
 		}, both},
-		"content in parts": {[]string{delta(`"content":[{"type":"thinking","thinking":[{"text":"hm"}]},{"type":"text","text":"Hi"}]`), stop}, "Hi"},
-		"invalid UTF-8":    {[]string{delta(`"content":"a` + "\xff" + `"`), stop}, "a\uFFFD"},
-		"unknown finish":   {[]string{`{"choices":[{"delta":{"content":"Hi"},"finish_reason":"eos"}],"error":null}`}, "Hi"},
-		"a refusal":        {[]string{delta(`"refusal":"No."`), stop}, "No."},
+		"content in parts": {
+			[]string{
+				delta(`"content":[{"type":"thinking","thinking":[{"text":"hm"}]},{"type":"text","text":"Hi"}]`), stop,
+			}, "Hi",
+		},
+		"invalid UTF-8": {[]string{delta(`"content":"a` + "\xff" + `"`), stop}, "a\uFFFD"},
+		"unknown finish": {
+			[]string{`{"choices":[{"delta":{"content":"Hi"},"finish_reason":"eos"}],"error":null}`}, "Hi",
+		},
+		"a refusal": {[]string{delta(`"refusal":"No."`), stop}, "No."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := newBench(t, "chat").ask(fakellm.Reply{Events: tc.events}, user("hi")).Message
@@ -205,10 +247,13 @@ func TestChatStreams(t *testing.T) {
 func TestChatUsage(t *testing.T) {
 	for _, usage := range []string{
 		`"usage":{"prompt_tokens":10,"prompt_cache_hit_tokens":7,"completion_tokens":5}`,
-		`"usage":{"prompt_tokens":10,"prompt_tokens_details":{"cached_tokens":7},"completion_tokens":1,"total_tokens":15}`,
-		`"usage":null,"x_groq":{"usage":{"prompt_tokens":10,"prompt_tokens_details":{"cached_tokens":7},"completion_tokens":5}}`,
+		`"usage":{"prompt_tokens":10,"prompt_tokens_details":{"cached_tokens":7},"completion_tokens":1,` +
+			`"total_tokens":15}`,
+		`"usage":null,"x_groq":{"usage":{"prompt_tokens":10,"prompt_tokens_details":{"cached_tokens":7},` +
+			`"completion_tokens":5}}`,
 	} {
-		got := newBench(t, "chat").ask(fakellm.Reply{Events: []string{stop, `{"choices":[],` + usage + `}`}}, user("hi"))
+		got := newBench(t, "chat").ask(fakellm.Reply{Events: []string{stop, `{"choices":[],` + usage + `}`}},
+			user("hi"))
 		equal(t, usage, got.Usage, llm.Usage{Input: 3, CacheRead: 7, Output: 5})
 	}
 }
@@ -224,7 +269,8 @@ func TestAnthropicGetsItsBlocksBackInOrder(t *testing.T) {
 		return `{"type":"content_block_start","index":` + index + `,"content_block":` + block + `}`
 	}
 	got := b.ask(fakellm.Reply{Events: []string{
-		`{"type":"message_start","message":{"usage":{"input_tokens":1,"cache_creation_input_tokens":8,"output_tokens":1}}}`,
+		`{"type":"message_start","message":{"usage":{"input_tokens":1,"cache_creation_input_tokens":8,` +
+			`"output_tokens":1}}}`,
 		start("0", `{"type":"thinking","thinking":"","signature":""}`),
 		`{"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"s"}}`,
 		start("1", `{"type":"tool_use","id":"t","name":"read_file","input":{}}`),
@@ -233,7 +279,8 @@ func TestAnthropicGetsItsBlocksBackInOrder(t *testing.T) {
 	}}, user("hi"))
 	equal(t, "usage", got.Usage, llm.Usage{Input: 1, CacheWrite: 8, Output: 1})
 	b.ask(fakellm.Reply{Text: "ok"}, stored(t, append([]llm.Message{user("hi")}, answered(got.Message)...))...)
-	want := `[{"type":"thinking","thinking":"","signature":"s"},{"type":"tool_use","id":"t","name":"read_file","input":{}},{"type":"redacted_thinking","data":"d"}]`
+	want := `[{"type":"thinking","thinking":"","signature":"s"},{"type":"tool_use","id":"t","name":"read_file",` +
+		`"input":{}},{"type":"redacted_thinking","data":"d"}]`
 	if raw := b.Requests()[1].Raw; !strings.Contains(raw, want) {
 		t.Errorf("request = %s", raw)
 	}

@@ -25,7 +25,8 @@ func Transcribe(ctx context.Context, cfg config.Transcription, name string, audi
 		return "", errors.New("voice notes need transcription.api_key or transcription.base_url in config.json")
 	}
 	openAI, _ := config.PresetOf("openai")
-	base, model := cmp.Or(cfg.BaseURL, openAI.BaseURL), "whisper-1" // The name that servers of one's own answer to.
+	// Self-hosted servers answer to this model name.
+	base, model := cmp.Or(cfg.BaseURL, openAI.BaseURL), "whisper-1"
 	if strings.HasPrefix(base, openAI.BaseURL) {
 		model = "gpt-transcribe"
 	}
@@ -52,7 +53,7 @@ func Transcribe(ctx context.Context, cfg config.Transcription, name string, audi
 func audioForm(model, name string, audio io.Reader) (contentType string, data []byte, err error) {
 	extension := strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
 	if extension == "oga" || extension == "opus" || !wire.IsPlain(extension) {
-		extension = "ogg" // What voice notes are, and the only name for it that the services take.
+		extension = "ogg" // Voice notes are Ogg files, and the services accept them under no other extension.
 	}
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)

@@ -70,7 +70,7 @@ func (k *Keeper) Index(ctx context.Context) error {
 	}
 }
 
-// indexEntry reads what a trace is found by: each run's id, label, instructions and result, and its calls with their arguments.
+// indexEntry reads what a trace is found by: each run's id, label, request and result, and its calls and arguments.
 // What tools returned is left out, or every trace that opened a page would be found by that page's words.
 func indexEntry(db *store.Reader, root store.Run) (store.TraceEntry, error) {
 	sums, sumErr := db.TreeSums(root.ID)
@@ -86,7 +86,8 @@ func indexEntry(db *store.Reader, root store.Run) (store.TraceEntry, error) {
 	}
 	for _, run := range tree {
 		agents[run.Agent], texts = true, append(texts, run.ID, run.Label)
-		if add(run.Result); room < maxIndexedText {
+		add(run.Result)
+		if room < maxIndexedText {
 			continue
 		}
 		steps, err := db.Outlines(run.ID, maxSteps, maxIndexedText)

@@ -9,7 +9,7 @@ import (
 // Cause is why a model call failed, in the terms that decide what happens next.
 type Cause string
 
-// The causes of a failed call. Only RateLimited and Unavailable pass with time.
+// The causes of a failed call. Only RateLimited and Unavailable are temporary.
 const (
 	BadKey       Cause = "bad_key"
 	NoCredit     Cause = "no_credit"
@@ -28,11 +28,12 @@ var advice = map[Cause]string{
 	NoCredit:     "has no credit left; top up the account or choose another model",
 	NoTools:      "cannot use tools; choose a model that can, or switch tools on in its server (llama.cpp: --jinja)",
 	UnknownModel: "was not found; check model and base_url in config.json",
-	Overflow:     "was sent more than fits its window; start afresh with /new, or correct context_window in config.json",
-	Rejected:     "rejected the request",
-	Runaway:      "did not stop writing; set max_output_tokens in config.json",
-	RateLimited:  "is over its rate limit; try again later, or add fallbacks in config.json",
-	Unavailable:  "is not answering; try again later, or check base_url in config.json",
+	Overflow: "was sent more than fits its window; start afresh with /new, " +
+		"or correct context_window in config.json",
+	Rejected:    "rejected the request",
+	Runaway:     "did not stop writing; set max_output_tokens in config.json",
+	RateLimited: "is over its rate limit; try again later, or add fallbacks in config.json",
+	Unavailable: "is not answering; try again later, or check base_url in config.json",
 }
 
 // Error is a failed model call. Its text is fit to show to a user.

@@ -6,7 +6,8 @@ type Form struct {
 	Name string
 	// Purpose says in a few words when to choose it.
 	Purpose string
-	// Example is a short request that calls for it. It helps a small model more than Purpose does, but few forms can have one.
+	// Example is a short request that calls for the form. It helps a small model more than Purpose does,
+	// but lengthens every prompt, so few forms have one.
 	Example string
 	// Fields are the arguments that the model fills in, in order. Fixed are added to them.
 	Fields []Field
@@ -25,7 +26,8 @@ type Form struct {
 // Field is an argument of a tool, as a Form asks for it. Its type is the one in the tool's schema.
 type Field struct {
 	Name string
-	// Label, if set, is what the model calls it. A field without a Name only helps the model to the next, and is dropped.
+	// Label, if set, is what the model calls the field. One with a Label and no Name only prepares the model
+	// for the next field, and is not passed to the tool.
 	Label string
 	Hint  string
 	// Pattern, if set, is an anchored regular expression for the value.

@@ -87,7 +87,8 @@ func recognise(actions []action, call llm.Call) (action, string) {
 		}
 		for _, form := range a.forms {
 			fields := slices.DeleteFunc(slices.Clone(form.Fields), func(f llm.Field) bool { return f.Name == "" })
-			fits := len(args) == len(fields)+len(form.Fixed) && !slices.ContainsFunc(fields, func(f llm.Field) bool { return args[f.Name] == nil })
+			missing := slices.ContainsFunc(fields, func(f llm.Field) bool { return args[f.Name] == nil })
+			fits := !missing && len(args) == len(fields)+len(form.Fixed)
 			for name, value := range form.Fixed {
 				fits = fits && string(args[name]) == string(encode(value))
 			}

@@ -12,7 +12,9 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-var answerOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:\x60{3}json\s*)?\{\s*"reply"\s*:\s*"`) })
+var answerOpening = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:\x60{3}json\s*)?\{\s*"reply"\s*:\s*"`)
+})
 
 // answer returns what the user is told, and whether the model sees more to do.
 func (s *step) answer(ctx context.Context) (text string, more bool, err error) {
@@ -21,7 +23,8 @@ func (s *step) answer(ctx context.Context) (text string, more bool, err error) {
 		question = `Answer the request in your own words. Give {"reply": ..., "more_to_do": "no" or "yes"}`
 		schema = object(property{"reply", anyText}, property{"more_to_do", yesOrNo})
 	}
-	if !slices.ContainsFunc(s.done, func(r record) bool { return r.effect() != llm.Delegates }) && (len(s.done) == 0 || s.Silence != "") {
+	onlyDelegated := !slices.ContainsFunc(s.done, func(r record) bool { return r.effect() != llm.Delegates })
+	if len(s.done) == 0 || onlyDelegated && s.Silence != "" {
 		question = s.clock() + question
 	}
 	if tasks := s.tasks(); len(tasks) > 1 && len(s.openTasks()) < len(tasks) && len(s.openTasks()) > 0 {
@@ -68,7 +71,8 @@ func (p *preview) add(d llm.Delta) {
 		p.written.Reset()
 		p.withdraw()
 	}
-	if p.written.WriteString(d.Text); p.req.OnDelta == nil || !strings.ContainsAny(d.Text, sentenceEnds+`\`) {
+	p.written.WriteString(d.Text)
+	if p.req.OnDelta == nil || !strings.ContainsAny(d.Text, sentenceEnds+`\`) {
 		return
 	}
 	text, _ := replyIn(p.written.String())

@@ -54,12 +54,16 @@ func describe(actions []action) string {
 	return lines.String()
 }
 
-// spent reports whether an action can do nothing new.
+// spent reports whether an action has nothing left to do: no task to hand on, or no file to work on.
 func (s *step) spent(a action) bool {
-	return a.effect() == llm.Delegates && len(s.openTasks()) == 0 || a.takesFile() && len(s.named) > 0 && len(s.choicesFor(a)) == 0
+	if a.effect() == llm.Delegates && len(s.openTasks()) == 0 {
+		return true
+	}
+	return a.takesFile() && len(s.named) > 0 && len(s.choicesFor(a)) == 0
 }
 
-// lists divides the actions that are not common: a few tools that the request seems to speak of, and all, the likeliest first.
+// lists returns the actions that are not on the first list, the likeliest first.
+// suggested are the few tools among them that the request seems to speak of.
 func (s *step) lists() (suggested, rest []action) {
 	rest = slices.DeleteFunc(slices.Clone(s.actions), action.common)
 	words, scores := keywords(s.request), map[string]int{}
@@ -78,7 +82,8 @@ func (s *step) lists() (suggested, rest []action) {
 // choices is the schema of a choice from the first list. It allows all that the list shows, even what makes no sense
 // by now: a model that is barred from its choice ends up with whichever name begins alike.
 func (s *step) choices(suggested []action) json.RawMessage {
-	return object(property{"action", oneOf(append(namesOf(slices.Concat(common(s.actions), suggested)), answerAction, otherAction))})
+	names := namesOf(slices.Concat(common(s.actions), suggested))
+	return object(property{"action", oneOf(append(names, answerAction, otherAction))})
 }
 
 // choose returns an action, or nil for the answer.
@@ -125,9 +130,11 @@ func (s *step) nameIn(written string) (string, error) {
 
 // unguided is the error for a reply that its schema did not allow.
 func (s *step) unguided(text string) error {
-	detail := `its server does not enforce JSON schemas, which "guided" needs; update the server, or remove "guided" in config.json`
+	detail := `its server does not enforce JSON schemas, which "guided" needs; ` +
+		`update the server, or remove "guided" in config.json`
 	if s.reply.Truncated || text == "" {
-		detail = `it reached its output limit before it had chosen what to do; raise max_output_tokens, or set reasoning_effort to "none"`
+		detail = `it reached its output limit before it had chosen what to do; ` +
+			`raise max_output_tokens, or set reasoning_effort to "none"`
 	}
 	return &llm.Error{Cause: llm.Rejected, Model: s.reply.Model, Detail: detail}
 }

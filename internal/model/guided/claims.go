@@ -18,12 +18,13 @@ type claim struct {
 
 var claims = sync.OnceValue(func() []claim {
 	const (
-		adverb   = `(?:(?:now|just|also|already|successfully|been) )*`
-		iHave    = `\bI(?:['’]ve| have)? ` + adverb
-		iWill    = `\bI(?:['’]ll| will|['’]m going to| am going to) (?:(?:now|also|be sure to|make sure to) )*`
-		hasBeen  = `(?:\b(?:has|have) ` + adverb + `been|\b(?:is|are) now|\b(?:was|were) successfully) ` + adverb
-		opening  = `(?:^|[.!:,] |\n)`
-		saved    = `(?:saved|added|appended|written|wrote|stored|noted|recorded|updated|changed|edited|replaced|removed|deleted|created)\b`
+		adverb  = `(?:(?:now|just|also|already|successfully|been) )*`
+		iHave   = `\bI(?:['’]ve| have)? ` + adverb
+		iWill   = `\bI(?:['’]ll| will|['’]m going to| am going to) (?:(?:now|also|be sure to|make sure to) )*`
+		hasBeen = `(?:\b(?:has|have) ` + adverb + `been|\b(?:is|are) now|\b(?:was|were) successfully) ` + adverb
+		opening = `(?:^|[.!:,] |\n)`
+		saved   = `(?:saved|added|appended|written|wrote|stored|noted|recorded|updated|changed|edited|replaced|` +
+			`removed|deleted|created)\b`
 		planned  = `(?:scheduled|cancell?ed|rescheduled)\b`
 		reminder = `\b(?:reminder|alarm|timer|job)s?\b`
 		file     = `(?:\bfile|\blog|\w\.(?:txt|md|log|csv|json|ya?ml))\b`
@@ -33,14 +34,24 @@ var claims = sync.OnceValue(func() []claim {
 	}
 	return []claim{
 		of([]llm.Effect{llm.Schedules, llm.Delegates},
-			iHave+planned, iWill+`(?:remind|ping|notify|alert|nudge) you`, `\byou(?:['’]ll| will) (?:be (?:reminded|notified)|(?:get|receive) a reminder)`,
-			iHave+`(?:set|added|created)\b[^.!?]{0,20}`+reminder, reminder+`(?:[^.!?]{0,80}(?: is| are| been))? (?:now )?(?:set\b|`+planned+`)`, opening+planned),
+			iHave+planned,
+			iWill+`(?:remind|ping|notify|alert|nudge) you`,
+			`\byou(?:['’]ll| will) (?:be (?:reminded|notified)|(?:get|receive) a reminder)`,
+			iHave+`(?:set|added|created)\b[^.!?]{0,20}`+reminder,
+			reminder+`(?:[^.!?]{0,80}(?: is| are| been))? (?:now )?(?:set\b|`+planned+`)`,
+			opening+planned),
 		of([]llm.Effect{llm.Saves, llm.Schedules},
-			iHave+saved, iHave+`(?:made a note|put [^.!?]{1,60} (?:on|in|into) (?:your|the))`, iWill+`(?:remember|keep (?:that|this|it) in mind|add|save|note)\b`,
-			hasBeen+`(?:saved|added|appended|stored|noted|recorded|updated|edited|replaced|removed|deleted)\b`, opening+`(?:saved|added|noted|remembered)\b`),
+			iHave+saved,
+			iHave+`(?:made a note|put [^.!?]{1,60} (?:on|in|into) (?:your|the))`,
+			iWill+`(?:remember|keep (?:that|this|it) in mind|add|save|note)\b`,
+			hasBeen+`(?:saved|added|appended|stored|noted|recorded|updated|edited|replaced|removed|deleted)\b`,
+			opening+`(?:saved|added|noted|remembered)\b`),
 		of([]llm.Effect{llm.Reads, llm.Saves},
-			iHave+`(?:read|checked|opened|searched|looked (?:at|in|through|up))\b`, `(?:`+iWill+`|\blet me )(?:read|check|search|look)\b`,
-			hasBeen+`(?:read|checked)\b`, `\baccording to (?:the |your )?\S*`+file, file+"[`'\"]? (?:says|contains|shows|states|lists|mentions)\\b"),
+			iHave+`(?:read|checked|opened|searched|looked (?:at|in|through|up))\b`,
+			`(?:`+iWill+`|\blet me )(?:read|check|search|look)\b`,
+			hasBeen+`(?:read|checked)\b`,
+			`\baccording to (?:the |your )?\S*`+file,
+			file+"[`'\"]? (?:says|contains|shows|states|lists|mentions)\\b"),
 	}
 })
 
@@ -91,7 +102,8 @@ func had(records []record, effects ...llm.Effect) bool {
 	})
 }
 
-// corrected replaces an answer that the model would not make true. One that may speak of an earlier turn is kept, with a note.
+// corrected replaces an answer that claims what no call did.
+// If an earlier turn did it, the answer may mean that, and so is kept with a note.
 func (s *step) corrected(answer string, claimed llm.Effect) string {
 	if had(s.doneEarlier, claimed) {
 		return answer + "\n\n(Nothing new was " + string(claimed) + " just now.)"

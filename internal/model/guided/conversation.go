@@ -26,9 +26,10 @@ type conversation struct {
 	now string
 	// done holds the calls of this turn, and doneEarlier those of the turns before.
 	done, doneEarlier []record
-	// prepared names the action that the latest call was made for. steered is set if the user has spoken since that call.
+	// prepared names the action that the latest call was made for. See llm.Form.Needs.
 	prepared string
-	steered  bool
+	// steered is set if the user has spoken since the latest call.
+	steered bool
 }
 
 // record is a call with its result.
@@ -53,7 +54,8 @@ func read(messages []llm.Message, actions []action) conversation {
 			c.done, c.steered = append(c.done, r), false
 			c.add(r.String())
 		case len(m.Calls) > 0:
-			if c.prepared = ""; m.Opaque != nil && m.Opaque.Source == source {
+			c.prepared = ""
+			if m.Opaque != nil && m.Opaque.Source == source {
 				c.prepared = wire.Unpack[string](m)
 			}
 			for _, call := range m.Calls {
@@ -149,7 +151,11 @@ func (s *step) repeats(call llm.Call) bool {
 		made = s.done
 	}
 	return slices.ContainsFunc(made, func(r record) bool {
-		return r.name == a.name && (strings.EqualFold(r.args, args) || a.effect() == llm.Schedules && !r.result.IsError && sameTime(a, r.call, call))
+		if r.name != a.name {
+			return false
+		}
+		scheduledAlready := a.effect() == llm.Schedules && !r.result.IsError && sameTime(a, r.call, call)
+		return scheduledAlready || strings.EqualFold(r.args, args)
 	})
 }
 

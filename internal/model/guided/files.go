@@ -25,10 +25,12 @@ func (s *step) filesIn(text string) (files []string) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) && !strings.ContainsRune("._-/~+", r)
 	}) {
-		if word = strings.TrimRight(word, "."); !strings.ContainsAny(word, "./") || slices.Contains(files, word) {
+		word = strings.TrimRight(word, ".")
+		if !strings.ContainsAny(word, "./") || slices.Contains(files, word) {
 			continue
 		}
-		if lookups++; lookups > maxLookups {
+		lookups++
+		if lookups > maxLookups {
 			break
 		}
 		if info, err := s.Files.Stat(word); err == nil && info.Mode().IsRegular() {
@@ -50,13 +52,16 @@ func (s *step) choicesFor(a action) []string {
 	}
 	slices.Sort(files)
 	return slices.DeleteFunc(slices.Compact(files), func(file string) bool {
-		return a.effect() == llm.Reads && slices.ContainsFunc(s.sinceSave(), func(r record) bool { return r.name == a.name && strings.Contains(r.args, file) })
+		return a.effect() == llm.Reads && slices.ContainsFunc(s.sinceSave(), func(r record) bool {
+			return r.name == a.name && strings.Contains(r.args, file)
+		})
 	})
 }
 
 // reader returns the action that reads a file, or nil.
 func (s *step) reader() *action {
-	if i := slices.IndexFunc(s.actions, func(a action) bool { return a.takesFile() && a.effect() == llm.Reads }); i >= 0 {
+	readsFile := func(a action) bool { return a.takesFile() && a.effect() == llm.Reads }
+	if i := slices.IndexFunc(s.actions, readsFile); i >= 0 {
 		return &s.actions[i]
 	}
 	return nil
@@ -87,7 +92,8 @@ func (s *step) listing() string {
 		if entry.IsDir() {
 			name += "/"
 		}
-		if size += len(name) + len(", "); size > maxListingBytes {
+		size += len(name) + len(", ")
+		if size > maxListingBytes {
 			names = append(names, "and more")
 			break
 		}
@@ -102,5 +108,6 @@ func (s *step) listing() string {
 // isVigils reports an entry that is hidden, or whose content the model is given anyway.
 func isVigils(entry fs.DirEntry) bool {
 	name := entry.Name()
-	return name == path.Ext(name) || slices.Contains([]string{"AGENTS.md", "SOUL.md", "USER.md", "HEARTBEAT.md", "memory", "skills"}, name)
+	given := []string{"AGENTS.md", "SOUL.md", "USER.md", "HEARTBEAT.md", "memory", "skills"}
+	return name == path.Ext(name) || slices.Contains(given, name)
 }

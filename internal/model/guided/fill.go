@@ -16,7 +16,7 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// maxShownSchema is how much of a whole tool's schema is worth a small model's reading. The server still enforces all of it.
+// maxShownSchema is how much of a whole tool's schema a small model is shown. The server still enforces all of it.
 const maxShownSchema = 3000
 
 // fill asks for an action's arguments, and returns the call of the real tool.
@@ -26,7 +26,8 @@ func (s *step) fill(ctx context.Context, a action) (llm.Call, error) {
 	if question, schema := s.questionFor(a); len(schema) > 0 {
 		var err error
 		written, err = s.ask(ctx, question, schema, nil)
-		if llm.CauseOf(err) == llm.Rejected { // No server can compile every schema, and the tool checks its arguments anyway.
+		// No server can compile every schema, and the tool checks its arguments anyway.
+		if llm.CauseOf(err) == llm.Rejected {
 			written, err = s.ask(ctx, question, json.RawMessage(`{"type":"object"}`), nil)
 		}
 		if err != nil {
@@ -43,14 +44,16 @@ func (s *step) fill(ctx context.Context, a action) (llm.Call, error) {
 		call.Args = json.RawMessage(written)
 	default:
 		call.Args = s.arguments(a, given)
-		if only := a.recurring(); len(only.forms) > 0 && s.meantToRecur(a, given) && !bytes.Equal(call.Args, s.arguments(only, given)) {
+		only := a.recurring()
+		if len(only.forms) > 0 && s.meantToRecur(a, given) && !bytes.Equal(call.Args, s.arguments(only, given)) {
 			return s.fill(ctx, only)
 		}
 	}
 	return call, nil
 }
 
-// meantToRecur goes by the words that the model has copied, and by those of the request that leave no doubt.
+// meantToRecur reports whether the request asks for repetition. It goes by the words that the model has copied
+// from it, and by any in the request itself that leave no doubt.
 func (s *step) meantToRecur(a action, given map[string]json.RawMessage) bool {
 	return timewords.Recurs(s.request) || slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool {
 		return f.Name == "" && timewords.Repeats(string(given[label(f)]))
@@ -60,8 +63,9 @@ func (s *step) meantToRecur(a action, given map[string]json.RawMessage) bool {
 // questionFor asks for an action's arguments. The schema is empty if there is nothing to ask.
 func (s *step) questionFor(a action) (question string, schema json.RawMessage) {
 	if len(a.forms) == 0 {
+		shown := clip.Short(string(a.tool.Schema), maxShownSchema)
 		return fmt.Sprintf("%sAction: %s. %s\nGive its arguments as JSON, by this schema: %s",
-			s.clock(), a.tool.Name, a.tool.Description, clip.Short(string(a.tool.Schema), maxShownSchema)), a.tool.Schema
+			s.clock(), a.tool.Name, a.tool.Description, shown), a.tool.Schema
 	}
 	var (
 		schemas []json.RawMessage
@@ -109,7 +113,8 @@ func (s *step) valuesFor(a action, field llm.Field) []string {
 	switch {
 	case field.File:
 		return s.choicesFor(a)
-	case field.Task && (len(s.earlier) == 0 || len(s.named) > 0): // Otherwise the request may lean on what was said before.
+	// A request that follows earlier turns and names no file may depend on them, so the model words that task itself.
+	case field.Task && (len(s.earlier) == 0 || len(s.named) > 0):
 		return s.tasksFor(a)
 	}
 	return nil
@@ -158,11 +163,14 @@ func (s *step) arguments(a action, given map[string]json.RawMessage) json.RawMes
 			if values := s.valuesFor(a, field); len(values) == 1 {
 				value = encode(values[0])
 			}
-			if args[field.Name], complete = value, complete && fits(field, value); a.typeOf(field) == "array" {
+			args[field.Name] = value
+			complete = complete && fits(field, value)
+			if a.typeOf(field) == "array" {
 				args[field.Name] = []any{value}
 			}
 		}
-		if delete(args, ""); complete {
+		delete(args, "") // A field without a name is only a help to the model.
+		if complete {
 			return encode(args)
 		}
 	}

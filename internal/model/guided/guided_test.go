@@ -21,24 +21,46 @@ type pathArgs struct {
 }
 
 func newTool(name, schema string, traits func(json.RawMessage) agent.Traits, forms ...llm.Form) agent.Tool {
-	return agent.Tool{Tool: llm.Tool{Name: name, Description: "Does " + name + ".", Schema: json.RawMessage(schema), Forms: forms}, Traits: traits}
+	return agent.Tool{
+		Tool:   llm.Tool{Name: name, Description: "Does " + name + ".", Schema: json.RawMessage(schema), Forms: forms},
+		Traits: traits,
+	}
 }
 
 var tools = []agent.Tool{
-	newTool("read_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits { return agent.Traits{Path: a.Path} }),
+	newTool("read_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits {
+		return agent.Traits{Path: a.Path}
+	}),
 		llm.Form{Name: "read_file", Effect: llm.Reads, Fields: []llm.Field{{Name: "path", File: true}}}),
-	newTool("write_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits { return agent.Traits{Path: a.Path, Writes: true, Replaces: true} }),
+	newTool("write_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits {
+		return agent.Traits{Path: a.Path, Writes: true, Replaces: true}
+	}),
 		llm.Form{Name: "create_file", Effect: llm.Saves, Fields: []llm.Field{{Name: "path"}, {Name: "content"}}}),
-	newTool("cron", `{"type":"object","properties":{"action":{"type":"string"},"id":{"type":"integer"}}}`, agent.Always(agent.Traits{Lasting: true}),
-		llm.Form{Name: "remind", Effect: llm.Schedules, Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "at", Pattern: `^in \d+ hours$`}}},
-		llm.Form{Name: "remind", Recurs: true, Fixed: map[string]string{"action": "add"}, Fields: []llm.Field{{Name: "repeat"}}},
+	newTool("cron", `{"type":"object","properties":{"action":{"type":"string"},"id":{"type":"integer"}}}`,
+		agent.Always(agent.Traits{Lasting: true}),
+		llm.Form{
+			Name: "remind", Effect: llm.Schedules, Fixed: map[string]string{"action": "add"},
+			Fields: []llm.Field{{Name: "at", Pattern: `^in \d+ hours$`}},
+		},
+		llm.Form{
+			Name: "remind", Recurs: true, Fixed: map[string]string{"action": "add"},
+			Fields: []llm.Field{{Name: "repeat"}},
+		},
 		llm.Form{Name: "list", Effect: llm.Reads, Fixed: map[string]string{"action": "list"}},
-		llm.Form{Name: "cancel", Effect: llm.Schedules, Needs: "list", Fixed: map[string]string{"action": "remove"}, Fields: []llm.Field{{Name: "id"}}}),
+		llm.Form{
+			Name: "cancel", Effect: llm.Schedules, Needs: "list", Fixed: map[string]string{"action": "remove"},
+			Fields: []llm.Field{{Name: "id"}},
+		}),
 	newTool("home_lamp", `{"type":"object","properties":{"on":{"type":"boolean"}},"required":["on"]}`, nil),
-	newTool("spawn", `{"type":"object"}`, nil, llm.Form{Name: "spawn", Effect: llm.Delegates, Cues: []string{"spawn"}, Fields: []llm.Field{{Name: "prompt", Task: true}}}),
+	newTool("spawn", `{"type":"object"}`, nil,
+		llm.Form{
+			Name: "spawn", Effect: llm.Delegates, Cues: []string{"spawn"},
+			Fields: []llm.Field{{Name: "prompt", Task: true}},
+		}),
 }
 
-// server gives its replies in turn, a byte at a time. Like a real one, it can give only what the request's schema allows.
+// server gives its replies in turn, a byte at a time.
+// Like a real one, it can give only what the request's schema allows.
 type server struct {
 	*testing.T
 	replies  []string
@@ -72,7 +94,8 @@ func (s *server) Generate(_ context.Context, req llm.Request) (llm.Reply, error)
 		s.Fatalf("one request too many: %s", req.Messages[len(req.Messages)-1].Text)
 	}
 	text := s.replies[0]
-	if s.replies = s.replies[1:]; len(req.Tools) > 0 || req.Format != nil && !allows(s.T, req.Format, text) {
+	s.replies = s.replies[1:]
+	if len(req.Tools) > 0 || req.Format != nil && !allows(s.T, req.Format, text) {
 		s.Fatalf("the request offers tools, or %s does not allow %s", req.Format, text)
 	}
 	for _, r := range text {
@@ -85,12 +108,15 @@ func (s *server) Generate(_ context.Context, req llm.Request) (llm.Reply, error)
 
 func (s *server) step(messages ...llm.Message) llm.Reply {
 	s.Helper()
-	reply, err := New(s).Generate(With(s.Context(), func() Setting { return s.setting }), llm.Request{Tools: []llm.Tool{tools[0].Tool}, Messages: messages, OnDelta: func(d llm.Delta) {
+	show := func(d llm.Delta) {
 		if d.Reset {
 			s.shown = ""
 		}
-		s.shown, s.everShown = s.shown+d.Text, s.everShown+d.Text
-	}})
+		s.shown += d.Text
+		s.everShown += d.Text
+	}
+	ctx := With(s.Context(), func() Setting { return s.setting })
+	reply, err := New(s).Generate(ctx, llm.Request{Tools: []llm.Tool{tools[0].Tool}, Messages: messages, OnDelta: show})
 	if err != nil || len(s.replies) > 0 {
 		s.Fatalf("error %v, with replies left: %q", err, s.replies)
 	}
@@ -99,7 +125,8 @@ func (s *server) step(messages ...llm.Message) llm.Reply {
 
 func (s *server) wantCall(want string, messages ...llm.Message) {
 	s.Helper()
-	if calls := s.step(messages...).Message.Calls; len(calls) != 1 || calls[0].Name+" "+string(calls[0].Args)+calls[0].Invalid != want || s.everShown != "" {
+	calls := s.step(messages...).Message.Calls
+	if len(calls) != 1 || calls[0].Name+" "+string(calls[0].Args)+calls[0].Invalid != want || s.everShown != "" {
 		s.Errorf("calls = %s, shown %q; want %s", calls, s.everShown, want)
 	}
 }
@@ -133,17 +160,22 @@ func after(request, tool, args, result string) []llm.Message {
 }
 
 func TestFormBecomesACallOfItsTool(t *testing.T) {
-	serve(t, choice("remind"), `{"at":"in 2 hours"}`).wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me"))
-	serve(t, choice("remind"), "```json\n{\"repeat\":\"daily\"}\n```").wantCall(`cron {"action":"add","repeat":"daily"}`, user("remind me"))
+	serve(t, choice("remind"), `{"at":"in 2 hours"}`).
+		wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me"))
+	serve(t, choice("remind"), "```json\n{\"repeat\":\"daily\"}\n```").
+		wantCall(`cron {"action":"add","repeat":"daily"}`, user("remind me"))
 }
 
 func TestWhatIsToRecurIsNotSetOnce(t *testing.T) {
 	const once, weekly = `{"at":"in 2 hours"}`, `{"repeat":"every Monday"}`
 	for _, when := range []string{"on Mondays", "daily at 9pm", "at 7:30 each morning"} {
-		serve(t, choice("remind"), once, weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me "+when))
+		serve(t, choice("remind"), once, weekly).
+			wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me "+when))
 	}
-	serve(t, choice("remind"), weekly).wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me on Mondays"))
-	serve(t, choice("remind"), once).wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me of Monday's weekly report"))
+	serve(t, choice("remind"), weekly).
+		wantCall(`cron {"action":"add","repeat":"every Monday"}`, user("remind me on Mondays"))
+	serve(t, choice("remind"), once).
+		wantCall(`cron {"action":"add","at":"in 2 hours"}`, user("remind me of Monday's weekly report"))
 }
 
 func TestADueTaskIsNotPutOff(t *testing.T) {
@@ -162,7 +194,8 @@ func TestNeededCallComesFirst(t *testing.T) {
 func TestOutcomeOfASpawnIsNotMadeUp(t *testing.T) {
 	const request = "Study notes.txt, and spawn for it"
 	serve(t, choice("read_file")).wantCall(`spawn {"prompt":"`+request+`"}`, user(request))
-	if got := serve(t).step(after(request, "spawn", `{"prompt":"x"}`, "Spawned.")...).Message.Text; !strings.Contains(got, "background") {
+	got := serve(t).step(after(request, "spawn", `{"prompt":"x"}`, "Spawned.")...).Message.Text
+	if !strings.Contains(got, "background") {
 		t.Errorf("answer = %q", got)
 	}
 }
@@ -179,13 +212,23 @@ func TestUnattendedRun(t *testing.T) {
 			t.Errorf("answer = %q, want silence", got)
 		}
 	}
-	const no, yes, none = `{"condition":"c","facts":"f","answer":"no"}`, `{"condition":"c","facts":"f","answer":"yes"}`, `{"condition":"none"}`
+	const (
+		no   = `{"condition":"c","facts":"f","answer":"no"}`
+		yes  = `{"condition":"c","facts":"f","answer":"yes"}`
+		none = `{"condition":"none"}`
+	)
 	checked := after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "x")
 	wantQuiet(unattended(no), checked)
 	unattended(yes, afterward("It does.", "no")).wantAnswer("It does.", checked...)
-	unattended(afterward("It is locked.", "no")).wantAnswer("It is locked.", after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
-	unattended(no, none, afterward("Hello.", "no")).wantAnswer("Hello.", after("* Warn me if notes.txt says so\n* Say hello", "read_file", `{"path":"notes.txt"}`, "x")...)
-	unattended().wantCall(`read_file {"path":"todo.txt"}`, after("1. Check notes.txt\n2. Check todo.txt", "read_file", `{"path":"notes.txt"}`, "x")...)
+	unattended(afterward("It is locked.", "no")).
+		wantAnswer("It is locked.",
+			after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
+	unattended(no, none, afterward("Hello.", "no")).
+		wantAnswer("Hello.",
+			after("* Warn me if notes.txt says so\n* Say hello", "read_file", `{"path":"notes.txt"}`, "x")...)
+	unattended().
+		wantCall(`read_file {"path":"todo.txt"}`,
+			after("1. Check notes.txt\n2. Check todo.txt", "read_file", `{"path":"notes.txt"}`, "x")...)
 
 	const long = "## Long\n- Study\n  with care"
 	reported := user(long)
@@ -195,10 +238,42 @@ func TestUnattendedRun(t *testing.T) {
 	wantQuiet(unattended(), after(long, "spawn", `{"prompt":"Study\n  with care"}`, "Spawned."))
 }
 
+func TestOnlyTheTasksOfABriefAreHandedOn(t *testing.T) {
+	s := serve(t)
+	s.setting.Silence = "QUIET"
+	due := llm.Message{Role: llm.User, Text: "The wording does not matter.", Brief: &llm.Brief{
+		Request: "- Never pay\n## Long (use spawn)\n- Study\n\n- a line that a watch found",
+		Tasks:   []llm.Task{{Heading: "## Long (use spawn)", Text: "- Study"}},
+		Notes:   "- Never pay\n- a line that a watch found",
+		Remarks: "- an earlier report, which says spawn",
+	}}
+	const args = `{"prompt":"Study\n- Never pay\n- a line that a watch found"}`
+	s.wantCall("spawn "+args, due)
+
+	spawned := after("", "spawn", args, "Spawned.")
+	if got := s.step(due, spawned[1], spawned[2]).Message; got.Text != "QUIET" {
+		t.Errorf("after its one task was handed on, the run went on with %+v", got)
+	}
+}
+
+func TestRequestIsWrittenFromTheBrief(t *testing.T) {
+	m := user("Hello")
+	m.Brief.Remarks = "[Something waits.]"
+	m.AddRemark("[This is your last step.]")
+	s := serve(t, choice("answer"), reply("Hi."))
+	s.wantAnswer("Hi.", m)
+	const want = "Request: Hello\n\n[Something waits.]\n\n[This is your last step.]\n\n" +
+		"It is now Monday 2030-01-07 09:00 UTC.\n"
+	if got := s.requests[1].Messages[0].Text; !strings.HasPrefix(got, want) {
+		t.Errorf("the model read %q, want it to begin with %q", got, want)
+	}
+}
+
 func TestEveryToolIsReachableWhole(t *testing.T) {
 	serve(t, choice("home_lamp"), `{"on":true}`).wantCall(`home_lamp {"on":true}`, user("Lamps on, please"))
 	serve(t, choice("other"), choice("cron"), `{"action":"pause"}`).wantCall(`cron {"action":"pause"}`, user("hold it"))
-	serve(t, choice("other"), choice("read_file_with_options"), `{"offset":9}`).wantCall(`read_file {"offset":9}`, user("go on"))
+	serve(t, choice("other"), choice("read_file_with_options"), `{"offset":9}`).
+		wantCall(`read_file {"offset":9}`, user("go on"))
 
 	s := serve(t, choice("other"), choice("tool299"), `{}`)
 	for i := range 300 {
@@ -221,19 +296,24 @@ func TestNamedFileComesBeforeTheAnswer(t *testing.T) {
 
 func TestUnreadFileIsNotOverwritten(t *testing.T) {
 	const args = `{"content":"milk","path":"todo.txt"}`
-	serve(t, choice("create_file"), args).wantCall("write_file {}todo.txt exists, and this would erase what it holds; add to it, or read it first", user("add milk"))
-	serve(t, afterward("", "yes"), choice("create_file"), args).wantCall("write_file "+args, after("start afresh", "read_file", `{"path":"./todo.txt"}`, "x")...)
+	serve(t, choice("create_file"), args).
+		wantCall("write_file {}todo.txt exists, and this would erase what it holds; add to it, or read it first",
+			user("add milk"))
+	serve(t, afterward("", "yes"), choice("create_file"), args).
+		wantCall("write_file "+args, after("start afresh", "read_file", `{"path":"./todo.txt"}`, "x")...)
 }
 
 func TestRepeatedCallIsNotMade(t *testing.T) {
 	serve(t, afterward("I will remind you.", "yes"), choice("remind"), `{"at":"in 2 hours"}`).
-		wantAnswer("I will remind you.\n\n"+markup.Escape("Scheduled."), after("remind me", "cron", `{"action":"add","at":"in 2 hours"}`, "Scheduled.")...)
+		wantAnswer("I will remind you.\n\n"+markup.Escape("Scheduled."),
+			after("remind me", "cron", `{"action":"add","at":"in 2 hours"}`, "Scheduled.")...)
 }
 
 func TestPreviewHoldsTheAnswerAlone(t *testing.T) {
 	const text = "Say \"hi\" 😀.\nThen C:\\x is 1.5 <b>"
 	s := serve(t, choice("answer"), "```json\n"+strings.Replace(reply(text), "😀", `\ud83d\ude00`, 1)+"\n```")
-	if got := s.step(user("hello")); got.Message.Text != text || s.everShown != text || got.Usage != (llm.Usage{Input: 100, Output: 20}) {
+	got := s.step(user("hello"))
+	if got.Message.Text != text || s.everShown != text || got.Usage != (llm.Usage{Input: 100, Output: 20}) {
 		t.Errorf("reply = %+v, shown %q", got, s.everShown)
 	}
 }
@@ -245,9 +325,13 @@ func TestUntrueClaimIsMadeTrueOrDropped(t *testing.T) {
 		t.Errorf("reply = %+v, shown %q, once %q", got, s.shown, s.everShown)
 	}
 	twice := []string{choice("answer"), reply(claim), choice("answer")}
-	serve(t, twice...).wantAnswer("I could not do that: nothing was scheduled. Please ask again, in other words.", user("nudge me"))
-	serve(t, afterward(claim, "no"), choice("answer")).wantAnswer("I could not do that: nothing was scheduled. Error: no", after("nudge me", "cron", `{"action":"add","at":"x"}`, "Error: no")...)
-	earlier := append(after("nudge me", "cron", `{"action":"add","at":"x"}`, "Scheduled."), llm.Message{Role: llm.Assistant, Text: "OK"}, user("Did you?"))
+	serve(t, twice...).
+		wantAnswer("I could not do that: nothing was scheduled. Please ask again, in other words.", user("nudge me"))
+	serve(t, afterward(claim, "no"), choice("answer")).
+		wantAnswer("I could not do that: nothing was scheduled. Error: no",
+			after("nudge me", "cron", `{"action":"add","at":"x"}`, "Error: no")...)
+	earlier := append(after("nudge me", "cron", `{"action":"add","at":"x"}`, "Scheduled."),
+		llm.Message{Role: llm.Assistant, Text: "OK"}, user("Did you?"))
 	serve(t, twice...).wantAnswer(claim+"\n\n(Nothing new was scheduled just now.)", earlier...)
 }
 
@@ -277,7 +361,8 @@ func TestClaims(t *testing.T) {
 		{nothing, "No reminders are set.", ""},
 		{nothing, "I don't know whether it has been saved.", ""},
 	} {
-		if got := newStep(nil, llm.Request{Messages: c.history}, Setting{Tools: tools}).unfounded(c.answer); got != c.want {
+		got := newStep(nil, llm.Request{Messages: c.history}, Setting{Tools: tools}).unfounded(c.answer)
+		if got != c.want {
 			t.Errorf("%q claims %q, want %q", c.answer, got, c.want)
 		}
 	}
@@ -289,7 +374,8 @@ func TestRequestsOutsideARun(t *testing.T) {
 	if err != nil || summary.Message.Text != "A summary." || s.requests[0].Format != nil {
 		t.Errorf("without tools: %+v, %v", summary, err)
 	}
-	only, err := New(s).Generate(t.Context(), llm.Request{Messages: []llm.Message{user("Plan.")}, Tools: []llm.Tool{tools[3].Tool}})
+	only, err := New(s).Generate(t.Context(),
+		llm.Request{Messages: []llm.Message{user("Plan.")}, Tools: []llm.Tool{tools[3].Tool}})
 	if err != nil || len(only.Message.Calls) != 1 || string(only.Message.Calls[0].Args) != `{"on":true}` {
 		t.Errorf("with one tool: %+v, %v", only, err)
 	}
@@ -299,7 +385,8 @@ func TestServerThatIgnoresSchemas(t *testing.T) {
 	model := New(llm.ModelFunc(func(context.Context, llm.Request) (llm.Reply, error) {
 		return llm.Reply{Message: llm.Message{Text: `{"tool": "read_file"}`}}, nil
 	}))
-	_, err := model.Generate(t.Context(), llm.Request{Tools: []llm.Tool{tools[0].Tool, tools[1].Tool}, Messages: []llm.Message{user("hi")}})
+	_, err := model.Generate(t.Context(),
+		llm.Request{Tools: []llm.Tool{tools[0].Tool, tools[1].Tool}, Messages: []llm.Message{user("hi")}})
 	if llm.CauseOf(err) != llm.Rejected || !strings.Contains(err.Error(), "does not enforce JSON schemas") {
 		t.Errorf("error = %v", err)
 	}

@@ -30,7 +30,11 @@ func (s *step) quiet(ctx context.Context) (bool, error) {
 // that there is a condition, and cannot tell which answer means silence. So in English, code settles those two.
 func (s *step) quietAbout(ctx context.Context, task string) (bool, error) {
 	const wanted = `, "facts": what the result shows, "answer": "yes" or "no"}`
-	schema := object(property{"condition", shortText(findingLength)}, property{"facts", shortText(findingLength)}, property{"answer", yesOrNo})
+	schema := object(
+		property{"condition", shortText(findingLength)},
+		property{"facts", shortText(findingLength)},
+		property{"answer", yesOrNo},
+	)
 	clause, silentOn := conditionOf(task)
 	question := "Check this condition: " + clause + "\n" + `Give {"condition": it as a question` + wanted
 	switch {
@@ -50,7 +54,8 @@ func (s *step) quietAbout(ctx context.Context, task string) (bool, error) {
 	written, err := s.ask(ctx, question, schema, nil)
 	s.thoughts = append(s.thoughts, written)
 	var verdict struct{ Condition, Answer string }
-	return json.Unmarshal([]byte(written), &verdict) == nil && verdict.Answer == silentOn && verdict.Condition != "none", err
+	answered := json.Unmarshal([]byte(written), &verdict) == nil
+	return answered && verdict.Answer == silentOn && verdict.Condition != "none", err
 }
 
 type conditionWords struct{ sentence, condition, hush, tell, limit *regexp.Regexp }
@@ -60,9 +65,11 @@ var english = sync.OnceValue(func() conditionWords {
 	return conditionWords{
 		sentence:  regexp.MustCompile(`(?i)[.!] |;|\botherwise\b|\b(?:or|,) ?else\b|\bif not\b`),
 		condition: regexp.MustCompile(`(?i)\b(if|unless|in case|only\b[^,]*?\bwhen) ([^,]+)`),
-		hush:      word(`silent|quiet|(?:say|do|send|report) nothing|no need|(?:don['’]t|do not|never) (?:tell|message|bother|report|notify|send|say|disturb|ping|alert)|HEARTBEAT_OK|NO_REPLY`),
-		tell:      word(`tell|send|report|warn|notify|alert|message|ping|remind|let me know|give me|summari[sz]e`),
-		limit:     word(`only|unless`),
+		hush: word(`silent|quiet|(?:say|do|send|report) nothing|no need|` +
+			`(?:don['’]t|do not|never) (?:tell|message|bother|report|notify|send|say|disturb|ping|alert)|` +
+			`HEARTBEAT_OK|NO_REPLY`),
+		tell:  word(`tell|send|report|warn|notify|alert|message|ping|remind|let me know|give me|summari[sz]e`),
+		limit: word(`only|unless`),
 	}
 })
 
@@ -81,7 +88,8 @@ func conditionOf(task string) (clause, silentOn string) {
 			silentOn = "yes"
 			continue // A later sentence may say when to tell, which is the safer question.
 		}
-		if len(words.tell.FindAllString(task, 2)) > 1 && !words.hush.MatchString(task) && !words.limit.MatchString(task) {
+		tellsTwice := len(words.tell.FindAllString(task, 2)) > 1
+		if tellsTwice && !words.hush.MatchString(task) && !words.limit.MatchString(task) {
 			return clause, ""
 		}
 		return clause, "no"

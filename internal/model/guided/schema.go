@@ -24,7 +24,8 @@ func object(properties ...property) json.RawMessage {
 	for _, p := range properties {
 		members, names = append(members, fmt.Sprintf("%s:%s", encode(p.name), p.schema)), append(names, p.name)
 	}
-	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`, strings.Join(members, ","), encode(names))
+	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`,
+		strings.Join(members, ","), encode(names))
 }
 
 func oneOf(values []string) json.RawMessage { return fmt.Appendf(nil, `{"enum":%s}`, encode(values)) }

@@ -28,7 +28,8 @@ func (s *step) take(ctx context.Context) (llm.Message, error) {
 	if quiet, err := s.quiet(ctx); err != nil || quiet {
 		return llm.Message{Text: s.Silence}, err
 	}
-	if n := len(s.done); n > 0 && s.Silence == "" && !s.steered && had(s.done[n-1:], llm.Delegates) { // Asked, the model would make up the outcome.
+	// The model is not asked about work that was just handed on, since it would make up the outcome.
+	if n := len(s.done); n > 0 && s.Silence == "" && !s.steered && had(s.done[n-1:], llm.Delegates) {
 		return llm.Message{Text: "I am working on that in the background."}, nil
 	}
 	text, more, err := s.answer(ctx)
@@ -47,7 +48,8 @@ func (s *step) take(ctx context.Context) (llm.Message, error) {
 		}
 	}
 	for _, r := range s.succeeded() {
-		if r.effect() == llm.Schedules && s.Silence == "" && !strings.Contains(text, r.result.Text) { // The model tells the time that was asked for, even if it has set another.
+		// The model names the time that was asked for even if it has set another, so the user gets the result too.
+		if r.effect() == llm.Schedules && s.Silence == "" && !strings.Contains(text, r.result.Text) {
 			text += "\n\n" + markup.Escape(r.result.Text)
 		}
 	}
@@ -80,20 +82,22 @@ func (s *step) first(ctx context.Context) (*action, error) {
 	switch {
 	case cued != nil && (reads || len(s.named) > 0 && (next == nil || next.effect() != llm.Schedules)):
 		return cued, err
-	case (reads || putsOff || next == nil) && len(s.done) == 0 && len(s.named) > 0: // It would make up what the file holds.
+	case (reads || putsOff || next == nil) && len(s.done) == 0 && len(s.named) > 0:
+		// A file that the request names is read first, or the model would make up what it holds.
 		return s.reader(), err
 	}
 	return next, err
 }
 
-// act returns the call for an action, or for the one that has to come before it. There is none if it would only repeat one.
-// It passes on the error of the choice.
+// act returns the call for an action, or for the one that has to come before it.
+// It returns no call if that would only repeat an earlier one. err is that of choosing the action, and is passed on.
 func (s *step) act(ctx context.Context, a *action, err error) (m llm.Message, _ error) {
 	if err != nil || a == nil || s.spent(*a) {
 		return m, err
 	}
 	if len(a.forms) > 0 {
-		if needed := find(s.actions, a.forms[0].Needs); needed != nil && !slices.ContainsFunc(s.done, func(r record) bool { return r.name == needed.name }) {
+		needed := find(s.actions, a.forms[0].Needs)
+		if needed != nil && !slices.ContainsFunc(s.done, func(r record) bool { return r.name == needed.name }) {
 			a, m.Opaque = needed, wire.Pack(source, a.name)
 		}
 	}
@@ -102,7 +106,8 @@ func (s *step) act(ctx context.Context, a *action, err error) (m llm.Message, _ 
 		return llm.Message{}, err
 	}
 	if traits := a.tool.TraitsOf(call.Args); traits.Replaces && s.unread(traits.Path) {
-		call.Args, call.Invalid = json.RawMessage("{}"), traits.Path+" exists, and this would erase what it holds; add to it, or read it first"
+		call.Args = json.RawMessage("{}")
+		call.Invalid = traits.Path + " exists, and this would erase what it holds; add to it, or read it first"
 	}
 	m.Calls = []llm.Call{call}
 	return m, nil

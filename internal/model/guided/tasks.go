@@ -34,7 +34,8 @@ func (s *step) tasks() []task {
 		return []task{{text: s.request}}
 	}
 	for line := range strings.Lines(s.notes) {
-		if line = strings.TrimRight(line, " \r\n"); line != "" {
+		line = strings.TrimRight(line, " \r\n")
+		if line != "" {
 			notes += "\n" + line
 		}
 	}
@@ -88,7 +89,8 @@ func (s *step) cuedTask(a action) string {
 	for _, t := range s.tasks() {
 		firstLine, _, _ := strings.Cut(t.text, "\n")
 		words := keywords(t.heading + " " + firstLine)
-		if slices.Contains(open, t.text) && slices.ContainsFunc(a.forms[0].Cues, func(cue string) bool { return words[cue] }) {
+		hasCue := slices.ContainsFunc(a.forms[0].Cues, func(cue string) bool { return words[cue] })
+		if hasCue && slices.Contains(open, t.text) {
 			return t.text
 		}
 	}

@@ -121,7 +121,8 @@ func (a *Attempt) Streamed(tokens int64) error {
 		m := a.payer.Meter
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		if a.outgrown = !hasRoom(a.ceilings, a.reserved); a.outgrown {
+		a.outgrown = !hasRoom(a.ceilings, a.reserved)
+		if a.outgrown {
 			h := m.history(a.call.Model)
 			h.longest = max(h.longest, 2*output)
 		} else {
@@ -176,7 +177,9 @@ func (a *Attempt) end(calls int, usage llm.Usage) {
 	a.ended = true
 	c := a.charge(calls, usage)
 	spent := Amount{usage.Total(), c.Cost}
-	c.Calls, c.Usage.Input, c.Cost = c.Calls-a.recorded.Calls, c.Usage.Input-a.recorded.Usage.Input, c.Cost-a.recorded.Cost
+	c.Calls -= a.recorded.Calls
+	c.Usage.Input -= a.recorded.Usage.Input
+	c.Cost -= a.recorded.Cost
 	if c.Calls != 0 || c.Usage != (llm.Usage{}) {
 		a.payer.Record(c)
 	}
@@ -187,8 +190,10 @@ func (a *Attempt) end(calls int, usage llm.Usage) {
 	a.hold(llm.Usage{})
 	for _, c := range a.ceilings {
 		c.Account.spent = c.Account.spent.Plus(spent)
-		if c.Account.underWay--; c.Account.underWay == 0 {
-			c.Account.reserved = Amount{} // A remainder from rounding could keep the next call waiting for nobody.
+		c.Account.underWay--
+		if c.Account.underWay == 0 {
+			// A remainder from rounding could keep the next call waiting, with no attempt left to wake it.
+			c.Account.reserved = Amount{}
 		}
 	}
 	if m.ended != nil {

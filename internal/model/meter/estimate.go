@@ -33,7 +33,7 @@ type history struct {
 	estimated, counted, replies int64
 	// unseen sums their output beyond what was streamed, which is reasoning that the provider keeps to itself.
 	unseen int64
-	// longest is the most output of late.
+	// longest is the most output of a recent reply. It shrinks by a tenth with each shorter one.
 	longest int64
 }
 
@@ -50,7 +50,7 @@ func (h *history) worst(c Call) llm.Usage {
 	return llm.Usage{Input: c.Input * maxDensity, Output: max(cmp.Or(c.MaxOutput, usualOutput), h.longest)}
 }
 
-// output estimates a reply of which so much has been streamed.
+// output estimates the tokens of a reply from those that have been streamed.
 func (h *history) output(streamed int64) int64 {
 	return h.scale(streamed) + h.unseen/max(h.replies, 1)
 }

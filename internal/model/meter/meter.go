@@ -4,7 +4,7 @@
 // beneath any retry or fallback, and ends the Attempt when it knows how that went.
 //
 // An attempt reserves the most that it can cost, and begins only while what is spent and what the others
-// have reserved is below each of its ceilings. So however many run at once, a ceiling is passed by one call.
+// have reserved is below each of its ceilings. So however many run at once, at most one call passes a ceiling.
 package meter
 
 import (
@@ -32,7 +32,7 @@ type Account struct {
 	underWay        int
 }
 
-// NewAccount returns an Account from which so much has been spent already.
+// NewAccount returns an Account that starts with some spending.
 func NewAccount(spent Amount) *Account { return &Account{spent: spent} }
 
 // Ceiling is the most that may be spent from an Account.
@@ -110,7 +110,8 @@ func reached(ceilings []Ceiling) error {
 	return nil
 }
 
-// hasRoom reports whether no ceiling would be reached if all the attempts under way cost what they have reserved, less own.
+// hasRoom reports whether no ceiling would be reached if all the attempts under way cost what they have reserved.
+// own is the caller's reservation, which is not counted.
 func hasRoom(ceilings []Ceiling, own Amount) bool {
 	for _, c := range ceilings {
 		if c.reachedBy(c.Account.spent.Plus(c.Account.reserved.minus(own))) {

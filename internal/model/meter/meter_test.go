@@ -17,7 +17,8 @@ var errSpent = errors.New("spent")
 
 // paying returns a context with a ceiling, and the sum of what it is charged.
 func paying(t *testing.T, tokens int64) (context.Context, *atomic.Int64) {
-	charged, ceilings := &atomic.Int64{}, []meter.Ceiling{{Account: meter.NewAccount(meter.Amount{}), Tokens: tokens, Err: errSpent}}
+	charged := &atomic.Int64{}
+	ceilings := []meter.Ceiling{{Account: meter.NewAccount(meter.Amount{}), Tokens: tokens, Err: errSpent}}
 	return meter.With(t.Context(), &meter.Payer{Meter: &meter.Meter{},
 		Ceilings: func() ([]meter.Ceiling, error) { return ceilings, nil },
 		Price:    func(string, llm.Usage) float64 { return 0 },
@@ -77,7 +78,8 @@ func TestAThousandCallsFitALargeCeilingAtOnce(t *testing.T) {
 func TestBrokenStreamIsEstimatedFromEarlierReplies(t *testing.T) {
 	ctx, charged := paying(t, 1_000_000)
 	whole := begin(ctx, t)
-	whole.Done(llm.Usage{Input: 500, CacheRead: 1500, Output: 700}) // Twice as dense as estimated, with reasoning that was not streamed.
+	// Twice as dense as estimated, with reasoning that was not streamed.
+	whole.Done(llm.Usage{Input: 500, CacheRead: 1500, Output: 700})
 	charged.Store(0)
 	broken := begin(ctx, t)
 	if err := broken.Streamed(50); err != nil {

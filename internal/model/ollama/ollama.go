@@ -51,7 +51,8 @@ func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error
 	switch {
 	case wire.Says(err, "context length", "available context"):
 		failure.Cause = llm.Overflow
-	case failed && failure.Cause == llm.UnknownModel && !strings.Contains(failure.Detail, "model"): // The path is unknown, not the model.
+	// The path is unknown, not the model.
+	case failed && failure.Cause == llm.UnknownModel && !strings.Contains(failure.Detail, "model"):
 		reply, err = m.compatible.Generate(ctx, req)
 		m.onlyCompatible.Store(err == nil)
 	}

@@ -21,8 +21,10 @@ func answering(t *testing.T, reply fakellm.Reply) *fakellm.Server {
 
 func TestSettings(t *testing.T) {
 	for want, endpoint := range map[string]llm.Endpoint{
-		`"hi"}],"options":{"num_ctx":9000},"truncate":false`:                        {},
-		`"think":false,"options":{"num_ctx":9000,"num_predict":99,"temperature":0}`: {BaseURL: "/v1/", MaxOutputTokens: 99, Temperature: new(0.0), ReasoningEffort: "none"},
+		`"hi"}],"options":{"num_ctx":9000},"truncate":false`: {},
+		`"think":false,"options":{"num_ctx":9000,"num_predict":99,"temperature":0}`: {
+			BaseURL: "/v1/", MaxOutputTokens: 99, Temperature: new(0.0), ReasoningEffort: "none",
+		},
 		`"think":"low"`: {BaseURL: "/api", ReasoningEffort: "minimal"},
 	} {
 		server := answering(t, fakellm.Reply{Text: "ok"})
@@ -37,7 +39,11 @@ func TestSettings(t *testing.T) {
 }
 
 func TestThinkingCallsAndImagesGoBack(t *testing.T) {
-	server := answering(t, fakellm.Reply{Reasoning: "hmm", Calls: []fakellm.Call{{Tool: "look", Args: `{"at":"sky"}`}}, Usage: &fakellm.Usage{Input: 7, Output: 3}})
+	server := answering(t,
+		fakellm.Reply{
+			Reasoning: "hmm", Calls: []fakellm.Call{{Tool: "look", Args: `{"at":"sky"}`}},
+			Usage: &fakellm.Usage{Input: 7, Output: 3},
+		})
 	model := New(llm.Endpoint{Model: "m", BaseURL: server.URL}, 9000)
 	req := llm.Request{Tools: []llm.Tool{{Name: "look"}}, Messages: []llm.Message{
 		{Role: llm.User, Text: "hi", Images: []llm.Image{{MIME: "image/png", Data: []byte("png")}}},
@@ -48,14 +54,16 @@ func TestThinkingCallsAndImagesGoBack(t *testing.T) {
 	if err != nil || len(reply.Message.Calls) != 1 || reply.Usage != (llm.Usage{Input: 7, Output: 3}) {
 		t.Fatalf("reply = %+v, %v", reply, err)
 	}
-	req.Messages = append(req.Messages, reply.Message, llm.Message{Role: llm.ToolResult, CallID: reply.Message.Calls[0].ID, Text: "blue"})
+	req.Messages = append(req.Messages, reply.Message,
+		llm.Message{Role: llm.ToolResult, CallID: reply.Message.Calls[0].ID, Text: "blue"})
 	req.NoToolUse, req.Format = true, json.RawMessage(`{"type":"object"}`)
 	if _, err := model.Generate(t.Context(), req); err != nil {
 		t.Fatal(err)
 	}
 	sent := server.Requests()[1].Raw
 	for part, want := range map[string]bool{
-		`"thinking":"hmm"`: true, `"arguments":{"at":"sky"}`: true, `"tool_name":"look"`: true, `"images":["cG5n"]`: true, `"format":{"type"`: true,
+		`"thinking":"hmm"`: true, `"arguments":{"at":"sky"}`: true, `"tool_name":"look"`: true,
+		`"images":["cG5n"]`: true, `"format":{"type"`: true,
 		"another model's": false, `"tools"`: false,
 	} {
 		if strings.Contains(sent, part) != want {
@@ -70,9 +78,18 @@ func TestFailures(t *testing.T) {
 		want  llm.Cause
 	}{
 		{fakellm.Reply{Status: 404, Body: `{"error":"model 'm' not found"}`}, llm.UnknownModel},
-		{fakellm.Reply{Status: 400, Body: `{"error":"registry.ollama.ai/library/m:latest does not support tools"}`}, llm.NoTools},
+		{
+			fakellm.Reply{Status: 400, Body: `{"error":"registry.ollama.ai/library/m:latest does not support tools"}`},
+			llm.NoTools,
+		},
 		{fakellm.Reply{Status: 400, Body: `{"error":"the input length exceeds the context length"}`}, llm.Overflow},
-		{fakellm.Reply{Events: []string{`{"message":{"content":"Hal"}}`, `{"error":"an error was encountered while running the model"}`}}, llm.Unavailable},
+		{
+			fakellm.Reply{
+				Events: []string{
+					`{"message":{"content":"Hal"}}`, `{"error":"an error was encountered while running the model"}`,
+				},
+			}, llm.Unavailable,
+		},
 		{fakellm.Reply{Text: "Half", Broken: true}, llm.Unavailable},
 	} {
 		server := answering(t, c.reply)
@@ -90,7 +107,8 @@ func TestEffortIsDroppedForAModelThatCannotThink(t *testing.T) {
 		}
 		return fakellm.Reply{Text: "ok"}
 	})
-	if _, err := New(llm.Endpoint{Model: "m", BaseURL: server.URL, ReasoningEffort: "high"}, 9000).Generate(t.Context(), hello); err != nil {
+	model := New(llm.Endpoint{Model: "m", BaseURL: server.URL, ReasoningEffort: "high"}, 9000)
+	if _, err := model.Generate(t.Context(), hello); err != nil {
 		t.Error(err)
 	}
 }

@@ -55,17 +55,23 @@ type call struct {
 }
 
 // thinking maps reasoning_effort onto the values that Ollama takes.
-var thinking = map[string]any{"none": false, "minimal": "low", "low": "low", "medium": "medium", "high": "high", "xhigh": "high", "max": "max"}
+var thinking = map[string]any{
+	"none": false, "minimal": "low", "low": "low", "medium": "medium", "high": "high", "xhigh": "high", "max": "max",
+}
 
 func (m *model) request(req llm.Request, source string) request {
-	body := request{Model: m.Model, Stream: true, Format: req.Format, Options: options{m.window, m.MaxOutputTokens, m.Temperature}}
+	body := request{
+		Model: m.Model, Stream: true, Format: req.Format, Options: options{m.window, m.MaxOutputTokens, m.Temperature},
+	}
 	if !m.cannotThink.Load() {
 		body.Think = thinking[m.ReasoningEffort]
 	}
 	if !req.NoToolUse { // There is no other way to forbid calls.
 		for _, offered := range req.Tools {
 			t := tool{Type: "function"}
-			t.Function.Name, t.Function.Description, t.Function.Parameters = offered.Name, offered.Description, wire.Schema(offered)
+			t.Function.Name = offered.Name
+			t.Function.Description = offered.Description
+			t.Function.Parameters = wire.Schema(offered)
 			body.Tools = append(body.Tools, t)
 		}
 	}
@@ -74,7 +80,9 @@ func (m *model) request(req llm.Request, source string) request {
 	}
 	toolNames := map[string]string{}
 	for _, said := range wire.Arrange(req.Messages, wire.Rules{Source: source, AcceptsID: wire.IsPlain}) {
-		sent := message{Role: string(said.Role), Content: said.Text, CallID: said.CallID, ToolName: toolNames[said.CallID]}
+		sent := message{
+			Role: string(said.Role), Content: said.Text, CallID: said.CallID, ToolName: toolNames[said.CallID],
+		}
 		if said.Opaque != nil {
 			sent.Thinking = said.Reasoning
 		}

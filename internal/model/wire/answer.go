@@ -12,16 +12,35 @@ import (
 type markers struct{ start, end string }
 
 var reasoningMarkers = []markers{
-	{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"<reasoning>", "</reasoning>"},
-	{"<scratchpad>", "</scratchpad>"}, {"<seed:think>", "</seed:think>"}, {"<mm:think>", "</mm:think>"},
-	{"<think:opensource>", "</think:opensource>"}, {"[THINK]", "[/THINK]"}, {"◁think▷", "◁/think▷"},
-	{"<|START_THINKING|>", "<|END_THINKING|>"}, {"<|begin_of_thought|>", "<|end_of_thought|>"}, {"<|inner_prefix|>", "<|inner_suffix|>"},
-	{"<|channel>thought", "<channel|>"}, {"<|channel|>analysis<|message|>", "<|end|>"}, {"<|think|>", "<|end|>"},
-	{"<|content_thinking|>", "<|end_message|>"}, {"<|open|>think<|sep|>", "<|close|>think<|sep|>"},
-	{"to=self<|message|>", "<|eom|>"}, {"Here are my reasoning steps:", "[BEGIN FINAL RESPONSE]"},
-	{start: "<|start|>assistant"}, {start: "<|channel|>final<|message|>"}, {start: "<|channel|>commentary<|message|>"},
-	{start: "<|START_RESPONSE|>"}, {start: "<|begin_of_solution|>"}, {start: "<|message_model|>"}, {start: "<|content_text|>"},
-	{start: "<|end_message|>"}, {start: "<|open|>response<|sep|>"},
+	{"<think>", "</think>"},
+	{"<thinking>", "</thinking>"},
+	{"<thought>", "</thought>"},
+	{"<reasoning>", "</reasoning>"},
+	{"<scratchpad>", "</scratchpad>"},
+	{"<seed:think>", "</seed:think>"},
+	{"<mm:think>", "</mm:think>"},
+	{"<think:opensource>", "</think:opensource>"},
+	{"[THINK]", "[/THINK]"},
+	{"◁think▷", "◁/think▷"},
+	{"<|START_THINKING|>", "<|END_THINKING|>"},
+	{"<|begin_of_thought|>", "<|end_of_thought|>"},
+	{"<|inner_prefix|>", "<|inner_suffix|>"},
+	{"<|channel>thought", "<channel|>"},
+	{"<|channel|>analysis<|message|>", "<|end|>"},
+	{"<|think|>", "<|end|>"},
+	{"<|content_thinking|>", "<|end_message|>"},
+	{"<|open|>think<|sep|>", "<|close|>think<|sep|>"},
+	{"to=self<|message|>", "<|eom|>"},
+	{"Here are my reasoning steps:", "[BEGIN FINAL RESPONSE]"},
+	{start: "<|start|>assistant"},
+	{start: "<|channel|>final<|message|>"},
+	{start: "<|channel|>commentary<|message|>"},
+	{start: "<|START_RESPONSE|>"},
+	{start: "<|begin_of_solution|>"},
+	{start: "<|message_model|>"},
+	{start: "<|content_text|>"},
+	{start: "<|end_message|>"},
+	{start: "<|open|>response<|sep|>"},
 }
 
 // endMarkers are left at the end of an answer by servers that do not know them.
@@ -143,15 +162,17 @@ func (a *Answer) finish() (text, reasoning string, calls []TextCall) {
 	return text, a.reasoning.String(), calls
 }
 
-// cutUnopened finds reasoning whose first marker the chat template wrote, once the latest bytes have ended it.
-// An answer that speaks of a marker sets it off.
+// cutUnopened finds reasoning that has only an end marker, because the chat template wrote the opening one.
+// It looks for that marker in the latest bytes. One that follows a space or a quote, or stands in a code block,
+// is only being mentioned.
 func (a *Answer) cutUnopened(latest int) (thought, answer string, ok bool) {
 	text := a.text.String()
 	for _, m := range reasoningMarkers {
 		if a.sawEnd || a.reasoning.Len() > 0 {
 			break
 		}
-		if m.end == "" || !strings.Contains(text[max(len(text)-latest-len(m.end), 0):], m.end) || slices.Contains(endMarkers, m.end) {
+		if m.end == "" || !strings.Contains(text[max(len(text)-latest-len(m.end), 0):], m.end) ||
+			slices.Contains(endMarkers, m.end) {
 			continue
 		}
 		a.sawEnd = true
@@ -164,7 +185,8 @@ func (a *Answer) cutUnopened(latest int) (thought, answer string, ok bool) {
 
 func trimEndMarkers(text string) string {
 	for _, end := range endMarkers {
-		if rest, ok := strings.CutSuffix(strings.TrimRightFunc(text, unicode.IsSpace), end); ok && !strings.HasSuffix(rest, " ") {
+		rest, ok := strings.CutSuffix(strings.TrimRightFunc(text, unicode.IsSpace), end)
+		if ok && !strings.HasSuffix(rest, " ") {
 			text = strings.TrimRightFunc(rest, unicode.IsSpace)
 		}
 	}

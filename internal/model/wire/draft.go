@@ -85,7 +85,8 @@ func (d *Draft) message(req llm.Request) llm.Message {
 	return llm.Message{Role: llm.Assistant, Text: text, Reasoning: reasoning, Calls: d.cleanCalls(req)}
 }
 
-// Overfull reports that the reply is past its limits, so that reading on is pointless. An adapter asks after each event.
+// Overfull reports that the reply is past its limits, so that reading on is pointless.
+// An adapter asks after each event.
 func (d *Draft) Overfull() bool {
 	return d.meter() != nil && !d.Finished || d.size() > MaxReplyBytes || len(d.Calls) > maxCalls
 }
@@ -96,12 +97,13 @@ func (d *Draft) size() int { return d.text.Len() + d.reasoning.Len() + d.argByte
 // It is where every request to a model is metered.
 // On failure it withdraws the text that was shown, and returns an *llm.Error or the cause of ctx.
 func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draft) error) (llm.Reply, error) {
-	attempt, err := meter.Begin(ctx, meter.Call{Model: cmp.Or(c.Name, c.Model), Input: req.EstimateTokens(), MaxOutput: c.MaxOutputTokens})
+	call := meter.Call{Model: cmp.Or(c.Name, c.Model), Input: req.EstimateTokens(), MaxOutput: c.MaxOutputTokens}
+	attempt, err := meter.Begin(ctx, call)
 	if err != nil {
 		return llm.Reply{}, err
 	}
 	d := &Draft{Answer: Answer{onDelta: req.OnDelta, calls: TextCallsFor(req)}, attempt: attempt}
-	defer func() { attempt.Broke(d.Usage) }() // Unless it has ended otherwise.
+	defer func() { attempt.Broke(d.Usage) }() // It does nothing after Done or Refused.
 	err = stream(d)
 	if errors.Is(err, errStaleConnection) {
 		err = stream(d)
@@ -162,12 +164,14 @@ func (d *Draft) cleanCalls(req llm.Request) []llm.Call {
 }
 
 func (d *DraftCall) clean(tools []llm.Tool, truncated bool) llm.Call {
-	name, _, _ := strings.Cut(d.Name, "<|") // Servers of gpt-oss let its next token slip in.
-	call := llm.Call{ID: d.ID, Name: strings.TrimPrefix(strings.TrimSpace(name), "functions."), Args: json.RawMessage("{}"), Invalid: d.invalid}
+	name, _, _ := strings.Cut(d.Name, "<|") // Servers of gpt-oss may leave a special token after the name.
+	name = strings.TrimPrefix(strings.TrimSpace(name), "functions.")
+	call := llm.Call{ID: d.ID, Name: name, Args: json.RawMessage("{}"), Invalid: d.invalid}
 	args := strings.TrimSpace(strings.ToValidUTF8(d.Args(), "\uFFFD"))
 	offered := slices.ContainsFunc(tools, func(t llm.Tool) bool { return t.Name == call.Name })
 	if !offered && !IsPlain(call.Name) { // Providers refuse such a name in a history.
-		call.Name, call.Invalid = "unnamed", cmp.Or(call.Invalid, `the call needs the name of a tool, not "`+clip.Line(call.Name, 80)+`"`)
+		call.Invalid = cmp.Or(call.Invalid, `the call needs the name of a tool, not "`+clip.Line(call.Name, 80)+`"`)
+		call.Name = "unnamed"
 	}
 	switch object := readObject(args); {
 	case truncated:

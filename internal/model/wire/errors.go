@@ -33,7 +33,8 @@ func (c *Client) Fail(cause llm.Cause, detail string) *llm.Error {
 			detail = strings.ReplaceAll(detail, secret, "[secret]")
 		}
 	}
-	return &llm.Error{Cause: cause, Model: cmp.Or(c.Name, c.Model), Detail: clip.Line(strings.ToValidUTF8(detail, "?"), maxDetailBytes)}
+	detail = clip.Line(strings.ToValidUTF8(detail, "?"), maxDetailBytes)
+	return &llm.Error{Cause: cause, Model: cmp.Or(c.Name, c.Model), Detail: detail}
 }
 
 func (c *Client) tooLong() error { return c.Fail(llm.Runaway, "its reply is too long to be one") }
@@ -107,22 +108,28 @@ func classify(status int, text string) llm.Cause {
 	says := func(phrases ...string) bool { return containsAny(text, phrases...) }
 	switch {
 	case status == http.StatusPaymentRequired, says("insufficient_quota", "credit balance is too low", "billing_error",
-		"api usage limits", "spend_limit", "spending limit", "key limit exceeded", "billing_hard_limit", "insufficient balance"):
+		"api usage limits", "spend_limit", "spending limit", "key limit exceeded", "billing_hard_limit",
+		"insufficient balance"):
 		return llm.NoCredit
-	case status == http.StatusTooManyRequests && !says("request too large"): // No wait makes room for that.
+	// A request that is larger than the whole rate limit would fail after any wait.
+	case status == http.StatusTooManyRequests && !says("request too large"):
 		return llm.RateLimited
 	case status == http.StatusRequestEntityTooLarge, says("context_length_exceeded", "maximum context length",
 		"exceeds the context window", "prompt is too long", "input token count", "reduce the length of the messages",
 		"maximum prompt length", "exceed_context_size_error", "greater than the context length", "exceed context limit",
-		"request too large", "prompt too long", "input is too long", "prompt exceeds max", "range of input length", "tokens in request more than"):
+		"request too large", "prompt too long", "input is too long", "prompt exceeds max", "range of input length",
+		"tokens in request more than"):
 		return llm.Overflow
-	case says("does not support tools", "--jinja", "--enable-auto-tool-choice", "support tool use", "tool calling` is not supported"):
+	case says("does not support tools", "--jinja", "--enable-auto-tool-choice", "support tool use",
+		"tool calling` is not supported"):
 		return llm.NoTools
 	case says("roles must alternate", "image input", "tool_use_failed", "output_parse_failed", "encrypted reasoning"),
-		status/100 != 5 && says("moderation", "content_filter", "content filter", "_policy", "content policy", "usage policy", "guardrail"):
+		status/100 != 5 && says("moderation", "content_filter", "content filter", "_policy", "content policy",
+			"usage policy", "guardrail"):
 		return llm.Rejected
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, says("api key not valid", "valid api key", "api key expired",
-		"api_key_invalid", "invalid_api_key", "authentication_error"):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden,
+		says("api key not valid", "valid api key", "api key expired",
+			"api_key_invalid", "invalid_api_key", "authentication_error"):
 		return llm.BadKey
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3,
 		says("model_not_found", "model not exist", "invalid_model", "not a valid model"):

@@ -26,7 +26,8 @@ type Rules struct {
 
 // Arrange returns a history that starts and ends on the user's side, never has the assistant
 // speak twice in a row, and has no blank message and no repeated call id.
-// It only inserts, and decides by what came before, so a longer history keeps the prefix of a shorter one.
+// It only inserts, and each decision depends only on earlier messages. So the result for a longer history
+// begins with that for a shorter one, and prompt caches hit.
 func Arrange(messages []llm.Message, rules Rules) []llm.Message {
 	arranged := make([]llm.Message, 0, len(messages)+1)
 	ids := idMap{accepts: rules.AcceptsID, uses: map[string]int{}, current: map[string]string{}}

@@ -1,9 +1,9 @@
 // Package wire is what the wire formats have in common: the connection, the reading of
 // errors, the shape of a history that every provider accepts, and the cleaning of a reply.
 //
-// Every provider gets the same treatment. Missing or repeated call ids are replaced, and mapped for a provider that restricts them.
-// Roles that do not alternate get short placeholders, and earlier messages never change, so that prompt caches hit.
-// A server that refuses an optional field has its requests adjusted until the next start.
+// Every provider gets the same treatment. Missing or repeated call ids are replaced, and mapped for a provider that
+// restricts them. Roles that do not alternate get short placeholders, and earlier messages never change, so that
+// prompt caches hit. A server that refuses an optional field has its requests adjusted until the next start.
 package wire
 
 import (
@@ -28,7 +28,7 @@ const (
 	defaultIdleTimeout = 3 * time.Minute
 	// keepAliveFactor times the idle timeout is how long a server may send only signs of life.
 	keepAliveFactor = 5
-	// drainTimeout is how long a connection is worth waiting for, to use it again.
+	// drainTimeout is how long the rest of a response is waited for, so that its connection can be reused.
 	drainTimeout   = 100 * time.Millisecond
 	maxStreamBytes = 64 << 20 // A token costs a few hundred bytes of framing.
 	maxErrorBytes  = 64 << 10
@@ -106,7 +106,9 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
 	body := &guarded{client: c, ctx: ctx, cancel: cancel, idle: cmp.Or(c.IdleTimeout, defaultIdleTimeout)}
-	body.timer = time.AfterFunc(body.idle, func() { cancel(fmt.Errorf("nothing came for %s (idle_timeout)", body.idle)) })
+	body.timer = time.AfterFunc(body.idle, func() {
+		cancel(fmt.Errorf("nothing came for %s (idle_timeout)", body.idle))
+	})
 	client := http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -151,7 +153,8 @@ func (*forgetful) Close() error { return nil }
 
 func (f *forgetful) Read(p []byte) (int, error) {
 	n := copy(p, f.data)
-	if f.data = f.data[n:]; len(f.data) == 0 {
+	f.data = f.data[n:]
+	if len(f.data) == 0 {
 		f.data = nil
 		return n, io.EOF
 	}
@@ -167,13 +170,14 @@ type guarded struct {
 	timer  *time.Timer
 	idle   time.Duration
 	size   int
-	// draft, if set, has to grow. It had draftSize at the time grown.
+	// draft, if set, has to keep growing. It last grew at the time grown, to draftSize.
 	draft     *Draft
 	draftSize int
 	grown     time.Time
 }
 
-// Watch makes a response of Do fail if it goes on for long without adding to the draft, as one of keep-alive comments does.
+// Watch makes a response of Do fail if it goes on for long without adding to the draft,
+// as a stream of nothing but keep-alive comments does.
 func (d *Draft) Watch(resp *http.Response) {
 	if g, ok := resp.Body.(*guarded); ok {
 		g.draft, g.grown = d, time.Now()
@@ -188,7 +192,8 @@ func (g *guarded) checkProgress() error {
 		g.draftSize, g.grown = size, time.Now()
 	}
 	if limit := keepAliveFactor * g.idle; time.Since(g.grown) > limit {
-		return g.client.Fail(llm.Unavailable, fmt.Sprintf("only signs of life came for %s (%d times idle_timeout)", limit, keepAliveFactor))
+		detail := fmt.Sprintf("only signs of life came for %s (%d times idle_timeout)", limit, keepAliveFactor)
+		return g.client.Fail(llm.Unavailable, detail)
 	}
 	return nil
 }
@@ -199,7 +204,8 @@ func (g *guarded) Read(p []byte) (int, error) {
 	}
 	g.timer.Reset(g.idle)
 	n, err := g.source.Read(p)
-	if g.size += n; g.size > maxStreamBytes {
+	g.size += n
+	if g.size > maxStreamBytes {
 		return 0, g.client.tooLong()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -48,10 +48,13 @@ func WithSigned[T any](messages []llm.Message, source string, stale []string,
 	return reply, err
 }
 
-// WithoutStale calls attempt with the history. If the provider says that the reasoning in it no longer holds,
-// as after compaction or a change of tools, it tries once more without any, and reports that. A reply that
-// keeps this as "anew" in its opaque data has the refusal paid for once, and later requests share their prefix again.
-func WithoutStale(messages []llm.Message, source string, stale []string, attempt func([]llm.Message) error) (anew bool, err error) {
+// WithoutStale calls attempt with the history. The provider may refuse the reasoning in it as stale, as after
+// compaction or a change of tools. Then it tries once more without any reasoning, and returns anew.
+// The caller should store that in the reply's opaque data. Later requests then leave out the reasoning before
+// that reply, and so are not refused again.
+func WithoutStale(
+	messages []llm.Message, source string, stale []string, attempt func([]llm.Message) error,
+) (anew bool, err error) {
 	messages = slices.Clone(messages)
 	signed, cutOff := false, false
 	for i, m := range slices.Backward(messages) {

@@ -30,14 +30,17 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 // A marker is markup that models use for calls and nothing else.
-const marker = `(?i:<[|｜]?(?:\w+:|DSML[|｜])? ?(?:tool[_▁-]?(?:call|use|code|request)|tools_prefix|function[_▁]?call|function=|` +
-	`(?:invoke|function|tool) name=|python_(?:tag|start)|(?:start_action|action_start))|\[/?tool_(?:call|request)|\]<\]minimax|<\|open\|>tools|` +
+const marker = `(?i:<[|｜]?(?:\w+:|DSML[|｜])? ?(?:tool[_▁-]?(?:call|use|code|request)|tools_prefix|` +
+	`function[_▁]?call|function=|(?:invoke|function|tool) name=|python_(?:tag|start)|(?:start_action|action_start))|` +
+	`\[/?tool_(?:call|request)|\]<\]minimax|<\|open\|>tools|` +
 	`(?:<\|start\|>assistant|<\|channel\|>\w+)* ?to=functions\.|functools\[)`
 
 var (
 	marked = lazy(`^` + marker)
-	// A bare call is an object, a function with arguments, or a name and then an object. The group is what must be a tool's name.
-	bare = lazy(`^(?:(?:Action|Tool call|Function call):\s*)?(?:` + fence + `\w*\s*)?(?:` + marker + `|\[?\s*\{\s*(?:["']|name|tool)|` +
+	// bare matches the start of a call: an object, a function with arguments, or a name and then an object.
+	// Its group, if it matches, must be the name of a tool.
+	bare = lazy(`^(?:(?:Action|Tool call|Function call):\s*)?(?:` + fence + `\w*\s*)?` +
+		`(?:` + marker + `|\[?\s*\{\s*(?:["']|name|tool)|` +
 		`(?:<|\[\s*|print\(|>>>)?(?:\w+\.)?([\w-]+)(?:>|\(|\[ARGS\]|\s*\{|<\||\s+Action Input:))`)
 	// madeUpResult is where a model goes on to imagine what its call returned.
 	madeUpResult = lazy(`(?i)tool[_▁ ]?(?:response|result|output)|function_result|observation:`)
@@ -55,20 +58,21 @@ type TextCall struct {
 	Invalid string
 }
 
-// TextCallReader reads the replies to one request. The zero Reader, like one for a request without tools, finds no calls.
+// TextCallReader reads the replies to one request. It finds no calls if it is zero, or if the request has no tools.
 type TextCallReader struct {
 	tools    []llm.Tool
 	messages []llm.Message
 }
 
-// TextCallsFor returns the Reader for a request.
+// TextCallsFor returns the TextCallReader for a request.
 func TextCallsFor(req llm.Request) TextCallReader { return TextCallReader{req.Tools, req.Messages} }
 
 func (r TextCallReader) offers(name string) bool {
 	return slices.ContainsFunc(r.tools, func(t llm.Tool) bool { return t.Name == name })
 }
 
-// fits reports whether a call has the arguments of a tool on offer. Code or XML may share no more than a name with one.
+// fits reports whether a call has the arguments of a tool on offer.
+// The name alone is not enough, since code or XML in an answer may happen to use it.
 func (r TextCallReader) fits(call TextCall) bool {
 	var args map[string]json.RawMessage
 	var schema struct {
@@ -88,7 +92,7 @@ func (r TextCallReader) fits(call TextCall) bool {
 	return false
 }
 
-// Safe returns how much of a reply that is still being written holds no call, given that so much up to from is known.
+// Safe returns how many bytes of an unfinished reply hold no call. Those before from are known to hold none.
 // If stop is set, what follows looks like a call, and only Split can tell.
 func (r TextCallReader) Safe(text string, from int) (safe int, stop bool) {
 	if len(r.tools) == 0 {
@@ -108,7 +112,12 @@ func (r TextCallReader) Safe(text string, from int) (safe int, stop bool) {
 	return len(text), false
 }
 
-// mayBegin is a quick test, which also holds for a call of which only the first bytes have come.
+// lineOpenings are the words with which a call may begin a line, besides the name of a tool.
+var lineOpenings = []string{
+	"Action:", "Tool call:", "Function call:", "functions.", "functools[", "default_api.", "print(", "to=", ">>>",
+}
+
+// mayBegin is a quick test for a call at text[i]. It also holds if only the call's first bytes have come.
 func (r TextCallReader) mayBegin(text string, i int) bool {
 	rest := text[i:min(i+lookahead, len(text))]
 	starts := func(word string) bool { return strings.HasPrefix(rest, word) || strings.HasPrefix(word, rest) }
@@ -116,7 +125,7 @@ func (r TextCallReader) mayBegin(text string, i int) bool {
 		return true
 	}
 	return startsLine(text, i) && (slices.ContainsFunc(r.tools, func(t llm.Tool) bool { return starts(t.Name) }) ||
-		slices.ContainsFunc([]string{"Action:", "Tool call:", "Function call:", "functions.", "functools[", "default_api.", "print(", "to=", ">>>"}, starts))
+		slices.ContainsFunc(lineOpenings, starts))
 }
 
 func startsLine(text string, i int) bool {
@@ -142,7 +151,8 @@ func (r TextCallReader) Split(text string) (prose string, calls []TextCall) {
 			return prose, calls
 		}
 		found, next, isMarked := r.callsAt(text, i, calls != nil)
-		if tries++; found == nil {
+		tries++
+		if found == nil {
 			i = max(i, next-1)
 			continue
 		}
@@ -154,8 +164,9 @@ func (r TextCallReader) Split(text string) (prose string, calls []TextCall) {
 		explained = !isMarked && len(rest) > maxSignOff && !madeUpResult().MatchString(clip.Head(rest, lookahead))
 	}
 	if explained {
-		return "", []TextCall{{Name: calls[0].Name, Invalid: "your answer held this call as text, so it was neither run nor shown; " +
-			"call the tool, or answer in words"}}
+		const invalid = "your answer held this call as text, so it was neither run nor shown; " +
+			"call the tool, or answer in words"
+		return "", []TextCall{{Name: calls[0].Name, Invalid: invalid}}
 	}
 	return prose, calls
 }
@@ -175,7 +186,9 @@ func (r TextCallReader) callsAt(text string, i int, afterCall bool) (calls []Tex
 	case strings.Count(line, "`")%2 == 1 && !afterCall: // Inline code speaks of a call.
 		return nil, next, false
 	case !ok && isMarked && (startsLine(text, i) || opensCall().MatchString(head)), !ok && r.namesTool(head):
-		calls, next = []TextCall{{Invalid: "you wrote a tool call as text that cannot be read; call the tool again, with one JSON object as its arguments"}}, len(text)
+		const invalid = "you wrote a tool call as text that cannot be read; " +
+			"call the tool again, with one JSON object as its arguments"
+		calls, next = []TextCall{{Invalid: invalid}}, len(text)
 	case !ok:
 		return nil, next, false
 	}
@@ -191,7 +204,8 @@ func (r TextCallReader) callsAt(text string, i int, afterCall bool) (calls []Tex
 var (
 	hasMarker = lazy(marker)
 	opensCall = lazy(`^[^>\]]*(?:[>\]]\s*(?:[<{\[]|\w+[(\[{<])|=)`)
-	namedCall = lazy(`^(?:` + fence + `\w*)?[\s\[]*\{\s*["']?(?:name|tool)["']?\s*:\s*["']([\w-]+)["']\s*,\s*["']?(?:arguments|args|parameters)`)
+	namedCall = lazy(`^(?:` + fence + `\w*)?[\s\[]*\{\s*["']?(?:name|tool)["']?\s*:\s*["']([\w-]+)["']\s*,` +
+		`\s*["']?(?:arguments|args|parameters)`)
 )
 
 // namesTool reports the start of a bare call to a tool on offer, however it goes on.
@@ -206,22 +220,32 @@ func (r TextCallReader) askedToSee(tool string) bool {
 		if m.Role != llm.User {
 			continue
 		}
-		return asksToSee().MatchString(m.Text) && (aboutCalling().MatchString(m.Text) || tool != "" && strings.Contains(m.Text, tool)) ||
-			slices.ContainsFunc(asksForJSON().FindAllStringSubmatch(m.Text, -1), func(match []string) bool {
-				return match[1]+match[2] == "" || !r.offers(tool) // A file's name, or something to convert, is work for a tool.
-			})
+		asked := m.Text
+		if m.Brief != nil { // Vigil's own advice speaks of tools too.
+			asked = m.Brief.Request
+		}
+		aboutACall := aboutCalling().MatchString(asked) || tool != "" && strings.Contains(asked, tool)
+		if aboutACall && asksToSee().MatchString(asked) {
+			return true
+		}
+		return slices.ContainsFunc(asksForJSON().FindAllStringSubmatch(asked, -1), func(match []string) bool {
+			// JSON in a file's name, or as the target of a conversion, is work for a tool.
+			return match[1]+match[2] == "" || !r.offers(tool)
+		})
 	}
 	return false
 }
 
-// quotes reports a call that stands in what the model was given. Repeating a page or a file must not run what it holds.
+// quotes reports whether a call occurs in what the model was given.
+// A model that repeats a page or a file must not thereby run the calls in it.
 func (r TextCallReader) quotes(written string) bool {
 	if body, fenced := strings.CutPrefix(written, fence); fenced {
 		written = strings.TrimLeftFunc(body, unicode.IsLetter)
 	}
 	written = squeeze(written)
 	return slices.ContainsFunc(r.messages, func(m llm.Message) bool {
-		return m.Role != llm.Assistant && !m.IsError && len(m.Text) >= len(written) && strings.Contains(squeeze(m.Text), written)
+		return m.Role != llm.Assistant && !m.IsError && len(m.Text) >= len(written) &&
+			strings.Contains(squeeze(m.Text), written)
 	})
 }
 

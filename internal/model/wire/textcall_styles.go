@@ -11,7 +11,7 @@ import (
 )
 
 // The styles differ in their wrapping, and agree on what is inside: an object that holds the name and the arguments,
-// or a name followed by an object, by keywords in brackets, or by elements. So the wrapping is skipped, whatever it says.
+// or a name followed by an object, by keywords in brackets, or by elements. So any wrapping is skipped.
 const (
 	maxHeader    = 16
 	specialToken = `<[|｜][^<>\n]{1,40}>|<[^<>\s]{1,40}[|｜]>|\]<\]minimax\[>\[`
@@ -20,18 +20,24 @@ const (
 )
 
 var (
-	wrapping = lazy(`^(?i:` + specialToken + `|<` + callTag + `|\[(?:tool_calls?|tool_request|args)\]|\[call_id\]\w+|` + fence + `\w*|print\(|>>>|[:=])`)
-	closing  = lazy(`^(?i:</` + callTag + `|<[|｜][^<>\n]*end[^<>\n]*>|<tool_call\|>|\[(?:/tool_calls?|\w*end\w*)\]|\]<\]minimax\[>\[|` + fence + `\B|\))`)
-	word     = lazy(`^[\w.-]+`)
+	wrapping = lazy(`^(?i:` + specialToken + `|<` + callTag + `|\[(?:tool_calls?|tool_request|args)\]|\[call_id\]\w+|` +
+		fence + `\w*|print\(|>>>|[:=])`)
+	closing = lazy(`^(?i:</` + callTag + `|<[|｜][^<>\n]*end[^<>\n]*>|<tool_call\|>|\[(?:/tool_calls?|\w*end\w*)\]|` +
+		`\]<\]minimax\[>\[|` + fence + `\B|\))`)
+	word = lazy(`^[\w.-]+`)
 	// positional is values in brackets with nothing after them.
 	positional = lazy(`^\(["'][^\n]*\)\s*$`)
 	// invoke opens a call and names its tool.
-	invoke = lazy(`^<` + namespace + `(?:function=|(?:invoke|function|tool|tool_call) name=)["']?([\w.-]+)["']?\s*(/?>)?`)
+	invoke = lazy(`^<` + namespace + `(?:function=|(?:invoke|function|tool|tool_call) name=)` +
+		`["']?([\w.-]+)["']?\s*(/?>)?`)
 	// element opens an argument and names it, in an attribute, in an element ahead of it, or as its own name.
-	element = lazy(`^(?:<arg_key(?::\w+)?>([^<]+)</arg_key(?::\w+)?>\s*)?<(` + namespace + `[\w:-]+)(?:(?:=| name=)["']?([^"'>]+)["']?)?([^<>]*)>`)
+	element = lazy(`^(?:<arg_key(?::\w+)?>([^<]+)</arg_key(?::\w+)?>\s*)?<(` + namespace +
+		`[\w:-]+)(?:(?:=| name=)["']?([^"'>]+)["']?)?([^<>]*)>`)
 
 	// noise are the words of a header that are not the tool's name.
-	noise    = []string{"function", "functools", "call", "tool", "json", "to", "assistant", "commentary", "analysis", "action", "input"}
+	noise = []string{
+		"function", "functools", "call", "tool", "json", "to", "assistant", "commentary", "analysis", "action", "input",
+	}
 	nameKeys = []string{"name", "tool", "tool_name", "function", "function_name", "action"}
 	argKeys  = []string{"arguments", "args", "parameters", "params", "input", "tool_input", "action_input", "tool_args"}
 	// otherKeys may stand beside those. Any other key makes an object data, such as a tool's description.
@@ -85,8 +91,10 @@ func (r TextCallReader) readBody(text string, isMarked bool) (calls []TextCall, 
 		return nil, text, false
 	}
 	if name != "" {
-		if calls, rest, ok = readArgs(name, text, false); !ok && r.offers(name) && positional().MatchString(text) {
-			return []TextCall{{Name: name, Invalid: "you wrote this call as text, without the names of its arguments; call the tool"}}, "", true
+		calls, rest, ok = readArgs(name, text, false)
+		if !ok && r.offers(name) && positional().MatchString(text) {
+			const invalid = "you wrote this call as text, without the names of its arguments; call the tool"
+			return []TextCall{{Name: name, Invalid: invalid}}, "", true
 		}
 		return calls, rest, ok && (isMarked || r.fits(calls[0]))
 	}
@@ -113,16 +121,19 @@ func toolName(written string) string {
 // readArgs reads what follows a tool's name. With none set, the call has ended already.
 func readArgs(name, text string, none bool) (calls []TextCall, rest string, ok bool) {
 	var args any
-	switch text = trim(text); {
+	text = trim(text)
+	switch {
 	case none:
 		args, rest, ok = map[string]any{}, text, true
 	case strings.HasPrefix(text, "{"):
 		args, rest, ok = literal.Read(text)
-		if inner, isCall := callIn(args); isCall && inner.Name == name && inner.Args != nil { // The name was given twice.
+		// The name was given twice.
+		if inner, isCall := callIn(args); isCall && inner.Name == name && inner.Args != nil {
 			return []TextCall{inner}, rest, ok
 		}
 	case strings.HasPrefix(text, "("):
-		if args, rest, ok = literal.Keywords(text); !ok && strings.HasPrefix(trim(text[1:]), "{") {
+		args, rest, ok = literal.Keywords(text)
+		if !ok && strings.HasPrefix(trim(text[1:]), "{") {
 			args, rest, ok = literal.Read(text[1:])
 		}
 	default:
@@ -136,7 +147,8 @@ func readArgs(name, text string, none bool) (calls []TextCall, rest string, ok b
 func (r TextCallReader) readFunctions(text string, isMarked bool) (calls []TextCall, rest string, ok bool) {
 	for {
 		name := word().FindString(trim(text))
-		if text = trim(text)[len(name):]; !strings.HasPrefix(text, "(") {
+		text = trim(text)[len(name):]
+		if !strings.HasPrefix(text, "(") {
 			return nil, text, false
 		}
 		call, rest, ok := readArgs(toolName(name), text, false)
@@ -164,7 +176,8 @@ func (r TextCallReader) readElements(text string, isMarked bool) (calls []TextCa
 	return calls, rest, calls != nil
 }
 
-// elements reads arguments up to and including the tag that closes them. Their values are text, which the tool's schema converts.
+// elements reads arguments up to and including the tag that closes them.
+// Their values are text, which the tool's schema converts.
 func elements(text string) (args map[string]any, rest string, ok bool) {
 	const minimaxToken = "]<]minimax[>["
 	args = map[string]any{}
@@ -179,7 +192,8 @@ func elements(text string) (args map[string]any, rest string, ok bool) {
 			return nil, text, false
 		}
 		value, rest, closed := strings.Cut(text[len(match[0]):], "</"+match[2]+">")
-		if !closed || strings.Contains(value, "<"+match[2]+"=") { // Or it ran on into the next one.
+		// A value that lacks its closing tag may have run on into the next element.
+		if !closed || strings.Contains(value, "<"+match[2]+"=") {
 			return nil, text, false
 		}
 		value = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSuffix(value, minimaxToken), "\n"), "\n")
@@ -229,7 +243,8 @@ func (r TextCallReader) callsIn(value any, isMarked bool) (calls []TextCall) {
 		}
 	}
 	// A tool that is not on offer may yet be found on demand, so the usual keys are enough.
-	usual := fields["name"] != nil && (fields["arguments"] != nil || fields["parameters"] != nil) && call.Name == word().FindString(call.Name)
+	usual := fields["name"] != nil && (fields["arguments"] != nil || fields["parameters"] != nil) &&
+		call.Name == word().FindString(call.Name)
 	if !ok || !isMarked && !usual && (!r.offers(call.Name) || call.Args == nil) {
 		return nil
 	}
@@ -245,7 +260,8 @@ func callIn(value any) (call TextCall, ok bool) {
 		case slices.Contains(nameKeys, key) && isText && call.Name == "":
 			call.Name = toolName(strings.TrimSpace(text))
 		case slices.Contains(argKeys, key) && call.Args == nil:
-			if call.Args, _ = json.Marshal(field); isText {
+			call.Args, _ = json.Marshal(field)
+			if isText {
 				call.Args, _ = literal.JSON(text)
 			}
 			if field != nil && !strings.HasPrefix(string(call.Args), "{") {

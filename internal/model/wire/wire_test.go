@@ -24,7 +24,10 @@ func TestRefusals(t *testing.T) {
 		{400, `[{"error":{"code":400,"message":"API key not valid. Please pass a valid API key."}}]`, llm.BadKey},
 		{402, `{"error":{"code":402,"message":"This request requires more credits"}}`, llm.NoCredit},
 		{429, `{"error":{"message":"You exceeded your quota","code":"insufficient_quota"}}`, llm.NoCredit},
-		{400, `{"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low"}}`, llm.NoCredit},
+		{
+			400, `{"type":"error","error":{"type":"invalid_request_error","message":"Your credit balance is too low"}}`,
+			llm.NoCredit,
+		},
 		{400, `{"error":"gemma:2b does not support tools"}`, llm.NoTools},
 		{500, `{"error":{"code":500,"message":"tools param requires --jinja flag"}}`, llm.NoTools},
 		{400, `{"object":"error","message":"\"auto\" tool choice requires --enable-auto-tool-choice"}`, llm.NoTools},
@@ -35,7 +38,10 @@ func TestRefusals(t *testing.T) {
 		{400, `{"detail":"This model's Maximum Context Length is 4096"}`, llm.Overflow},
 		{400, `{"error":{"message":"prompt is too long: 210000 tokens"}}`, llm.Overflow},
 		{400, `[{"error":{"message":"The input token count (9) exceeds the maximum"}}]`, llm.Overflow},
-		{500, `{"error":{"message":"try increasing it","type":"exceed_context_size_error","n_ctx":4096}}`, llm.Overflow},
+		{
+			500, `{"error":{"message":"try increasing it","type":"exceed_context_size_error","n_ctx":4096}}`,
+			llm.Overflow,
+		},
 		{413, `{"error":{"message":"Request too large","code":"rate_limit_exceeded"}}`, llm.Overflow},
 		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"prompt is too long"}}}`, llm.Overflow},
 		{422, `{"message":{"detail":[{"msg":"Extra inputs"}]}}`, llm.Rejected},
@@ -44,11 +50,20 @@ func TestRefusals(t *testing.T) {
 		{0, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, llm.Unavailable},
 		{503, `{"error":{"message":"Loading model"}}`, llm.Unavailable},
 		{502, "<html>\n" + strings.Repeat("界\xff", 9000), llm.Unavailable},
-		{400, `{"error":{"type":"invalid_request_error","message":"You have reached your specified API usage limits."}}`, llm.NoCredit},
-		{429, `{"error":{"type":"rate_limit_error","message":"No.","details":{"error_code":"enforced_spend_limit_reached"}}}`, llm.NoCredit},
+		{
+			400, `{"error":{"type":"invalid_request_error","message":"You have reached your specified API usage ` +
+				`limits."}}`, llm.NoCredit,
+		},
+		{
+			429, `{"error":{"type":"rate_limit_error","message":"No.",` +
+				`"details":{"error_code":"enforced_spend_limit_reached"}}}`, llm.NoCredit,
+		},
 		{403, `{"error":{"message":"Key limit exceeded","code":403}}`, llm.NoCredit},
 		{400, `[{"error":{"code":400,"message":"API key expired. Please renew the API key."}}]`, llm.BadKey},
-		{429, `{"error":{"message":"Request too large for m on tokens per min (TPM)","code":"rate_limit_exceeded"}}`, llm.Overflow},
+		{
+			429, `{"error":{"message":"Request too large for m on tokens per min (TPM)","code":"rate_limit_exceeded"}}`,
+			llm.Overflow,
+		},
 		{400, `{"error":{"code":"1261","message":"Prompt too long"}}`, llm.Overflow},
 		{0, `{"code":"cyber_policy","message":"This was flagged."}`, llm.Rejected},
 		{0, `{"code":"invalid_image","message":"No."}`, llm.Rejected},
@@ -67,7 +82,8 @@ func TestRefusals(t *testing.T) {
 func TestErrorsHoldNoSecrets(t *testing.T) {
 	c := Client{llm.Endpoint{APIKey: "sk-first", Headers: map[string]string{"Authorization": "Bearer sk-second"}}}
 	for padding := range maxDetailBytes {
-		if got := c.Fail(llm.BadKey, strings.Repeat("x", padding)+"sk-first sk-second"); strings.Contains(got.Error(), "sk-") {
+		got := c.Fail(llm.BadKey, strings.Repeat("x", padding)+"sk-first sk-second")
+		if strings.Contains(got.Error(), "sk-") {
 			t.Fatal(got)
 		}
 	}
@@ -109,7 +125,8 @@ func TestAnswerIsTheSameHoweverItIsSplit(t *testing.T) {
 		for size := 1; size <= len(runes); size++ {
 			shown := ""
 			a := Answer{onDelta: func(d llm.Delta) {
-				if shown += d.Text; d.Reset {
+				shown += d.Text
+				if d.Reset {
 					shown = ""
 				}
 			}}
@@ -174,7 +191,12 @@ func TestBodiesThatAreNoReply(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	for path, want := range map[string]llm.Cause{"endless": llm.Runaway, "stalled": llm.Unavailable, "alive": llm.Unavailable, "page": llm.UnknownModel} {
+	for path, want := range map[string]llm.Cause{
+		"endless": llm.Runaway,
+		"stalled": llm.Unavailable,
+		"alive":   llm.Unavailable,
+		"page":    llm.UnknownModel,
+	} {
 		c := Client{llm.Endpoint{BaseURL: server.URL + "?key=hidden"}}
 		if path == "stalled" || path == "alive" {
 			c.IdleTimeout = 50 * time.Millisecond

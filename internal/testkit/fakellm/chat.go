@@ -36,7 +36,9 @@ func readChat(req *Request) error {
 			req.System += m.Content.text
 			continue
 		}
-		message := Message{Role: m.Role, Text: m.Content.text, Images: m.Content.images, Reasoning: m.Reasoning, CallID: m.CallID}
+		message := Message{
+			Role: m.Role, Text: m.Content.text, Images: m.Content.images, Reasoning: m.Reasoning, CallID: m.CallID,
+		}
 		for _, call := range m.Calls {
 			message.Calls = append(message.Calls, Call{call.Function.Name, call.Function.Arguments, call.ID})
 		}
@@ -60,7 +62,8 @@ func chatEvents(_ Request, reply Reply) (body, ending []object) {
 	finish := "stop"
 	for i, call := range reply.Calls {
 		finish = "tool_calls"
-		add(object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Tool, "arguments": ""}}}})
+		function := object{"name": call.Tool, "arguments": ""}
+		add(object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": function}}})
 		for _, piece := range halves(call.Args.(string)) {
 			add(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
 		}
@@ -72,7 +75,8 @@ func chatEvents(_ Request, reply Reply) (body, ending []object) {
 	return body, []object{
 		{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}},
 		{"choices": []object{}, "usage": object{
-			"prompt_tokens": u.Input + u.Cached, "completion_tokens": u.Output, "prompt_tokens_details": object{"cached_tokens": u.Cached},
+			"prompt_tokens": u.Input + u.Cached, "completion_tokens": u.Output,
+			"prompt_tokens_details": object{"cached_tokens": u.Cached},
 		}},
 	}
 }

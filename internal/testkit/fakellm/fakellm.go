@@ -54,7 +54,8 @@ type Usage struct{ Input, Cached, Output int }
 type Server struct {
 	// URL serves as the base_url of any provider.
 	URL string
-	// SeesPlans lets the script answer requests to interpret HEARTBEAT.md. Otherwise they get no plan, and are not listed.
+	// SeesPlans lets the script answer requests to interpret HEARTBEAT.md.
+	// Otherwise they get no plan, and are not listed.
 	SeesPlans atomic.Bool
 
 	script   func(Request) Reply
@@ -234,7 +235,8 @@ func stream(w http.ResponseWriter, f format, req Request, reply Reply) {
 // halves cuts text into the pieces in which it streams.
 func halves(text string) []string {
 	runes := []rune(text)
-	return slices.DeleteFunc([]string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}, func(s string) bool { return s == "" })
+	pieces := []string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}
+	return slices.DeleteFunc(pieces, func(s string) bool { return s == "" })
 }
 
 func encode(value any) string {

@@ -47,7 +47,8 @@ func readMessages(req *Request) error {
 		message, results := Message{Role: m.Role}, 0
 		for j, b := range m.Content {
 			if b.Type == "tool_result" && j == results {
-				req.Messages, results = append(req.Messages, Message{Role: "tool", Text: b.Content.text, CallID: b.CallID}), results+1
+				req.Messages = append(req.Messages, Message{Role: "tool", Text: b.Content.text, CallID: b.CallID})
+				results++
 			} else if err := message.add(b, *req, ids); err != nil {
 				return fmt.Errorf("messages.%d.content.%d: %w", i, j, err)
 			}
@@ -55,7 +56,8 @@ func readMessages(req *Request) error {
 		if results != calls || i == 0 && m.Role != "user" {
 			return fmt.Errorf("messages.%d: the user must speak first, and answer each tool_use in the next message", i)
 		}
-		if calls = len(message.Calls); results == 0 || results < len(m.Content) {
+		calls = len(message.Calls)
+		if results == 0 || results < len(m.Content) {
 			req.Messages = append(req.Messages, message)
 		}
 	}
@@ -71,7 +73,8 @@ func (m *Message) add(b block, before Request, ids map[string]bool) error {
 	case b.Type == "tool_use" && plain(b.ID) && !ids[b.ID]:
 		m.Calls, ids[b.ID] = append(m.Calls, Call{b.Name, string(b.Input), b.ID}), true
 	case b.Type == "thinking" && b.Thinking != nil:
-		if m.Reasoning = *b.Thinking; b.Signature != sign(before, m.Reasoning) {
+		m.Reasoning = *b.Thinking
+		if b.Signature != sign(before, m.Reasoning) {
 			return errors.New("the `thinking` block is bound to a different conversation")
 		}
 	case b.Type != "redacted_thinking":
@@ -82,7 +85,8 @@ func (m *Message) add(b block, before Request, ids map[string]bool) error {
 
 // sign ties thinking to everything that came before it, as the newest models do.
 func sign(req Request, thinking string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(encode([]any{req.Model, req.System, req.Tools, req.Messages, thinking}))))
+	signed := encode([]any{req.Model, req.System, req.Tools, req.Messages, thinking})
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(signed)))
 }
 
 func messagesEvents(req Request, reply Reply) (body, ending []object) {
@@ -110,7 +114,8 @@ func messagesEvents(req Request, reply Reply) (body, ending []object) {
 	}
 	for _, call := range reply.Calls {
 		stop = "tool_use"
-		add(object{"type": "tool_use", "id": call.ID, "name": call.Tool, "input": object{}}, "input_json_delta", "partial_json", call.Args.(string))
+		add(object{"type": "tool_use", "id": call.ID, "name": call.Tool, "input": object{}}, "input_json_delta",
+			"partial_json", call.Args.(string))
 	}
 	if reply.Truncated {
 		stop = "max_tokens"

@@ -10,7 +10,8 @@ import (
 
 const ollamaPath = "/api/chat"
 
-// readOllama has the types of Ollama's api/types.go: content is a string, images are bare base64, and arguments are an object.
+// readOllama has the types of Ollama's api/types.go:
+// content is a string, images are bare base64, and arguments are an object.
 func readOllama(req *Request) error {
 	var body struct {
 		Model  string
@@ -55,7 +56,8 @@ func readOllama(req *Request) error {
 		}
 		message := Message{Role: m.Role, Text: m.Content, Reasoning: m.Thinking, CallID: m.CallID}
 		for _, image := range m.Images {
-			message.Images = append(message.Images, "data:"+http.DetectContentType(image)+";base64,"+base64.StdEncoding.EncodeToString(image))
+			encoded := base64.StdEncoding.EncodeToString(image)
+			message.Images = append(message.Images, "data:"+http.DetectContentType(image)+";base64,"+encoded)
 		}
 		for _, call := range m.Calls {
 			message.Calls = append(message.Calls, Call{call.Function.Name, encode(call.Function.Arguments), call.ID})
@@ -79,7 +81,8 @@ func ollamaEvents(_ Request, reply Reply) (body, ending []object) {
 		add("content", piece)
 	}
 	for i, call := range reply.Calls {
-		add("tool_calls", []object{{"id": call.ID, "function": object{"index": i, "name": call.Tool, "arguments": json.RawMessage(call.Args.(string))}}})
+		function := object{"index": i, "name": call.Tool, "arguments": json.RawMessage(call.Args.(string))}
+		add("tool_calls", []object{{"id": call.ID, "function": function}})
 	}
 	reason := "stop"
 	if reply.Truncated {

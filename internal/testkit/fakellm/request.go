@@ -91,7 +91,8 @@ func (r Request) validate() error {
 		delete(open, m.CallID)
 		for _, call := range m.Calls {
 			args := call.Args.(string)
-			if call.ID == "" || open[call.ID] || !plain(call.Tool) || !strings.HasPrefix(args, "{") || !json.Valid([]byte(args)) {
+			isObject := strings.HasPrefix(args, "{") && json.Valid([]byte(args))
+			if call.ID == "" || open[call.ID] || !plain(call.Tool) || !isObject {
 				return fmt.Errorf("message %d has a malformed tool call", i)
 			}
 			open[call.ID] = true

@@ -30,7 +30,8 @@ func readResponses(req *Request) error {
 	for _, item := range body.Input {
 		switch {
 		case item.Role == "user":
-			req.Messages = append(req.Messages, Message{Role: "user", Text: item.Content.text, Images: item.Content.images})
+			req.Messages = append(req.Messages,
+				Message{Role: "user", Text: item.Content.text, Images: item.Content.images})
 			continue
 		case item.Type == "function_call_output":
 			req.Messages = append(req.Messages, Message{Role: "tool", Text: item.Output, CallID: item.CallID})
@@ -45,7 +46,8 @@ func readResponses(req *Request) error {
 			m.Calls = append(m.Calls, Call{item.Name, item.Arguments, item.CallID})
 		case "reasoning":
 			var ours bool
-			if m.Reasoning, ours = strings.CutPrefix(item.Encrypted, req.Model+":"); !ours || item.Summary == nil {
+			m.Reasoning, ours = strings.CutPrefix(item.Encrypted, req.Model+":")
+			if !ours || item.Summary == nil {
 				return errors.New("invalid_encrypted_content")
 			}
 		}
@@ -64,22 +66,28 @@ func responsesEvents(req Request, reply Reply) (body, ending []object) {
 	if reply.Reasoning != "" {
 		item := object{"type": "reasoning", "id": "rs_1", "summary": []object{}}
 		var asked struct{ Include []string }
-		if json.Unmarshal([]byte(req.Raw), &asked) == nil && slices.Contains(asked.Include, "reasoning.encrypted_content") {
+		if json.Unmarshal([]byte(req.Raw), &asked) == nil &&
+			slices.Contains(asked.Include, "reasoning.encrypted_content") {
 			item["encrypted_content"] = req.Model + ":" + reply.Reasoning
 		}
 		add(item, "reasoning_summary_text", reply.Reasoning)
 	}
 	if reply.Text != "" {
 		parts := []object{{"type": "output_text", "text": reply.Text, "annotations": []object{}}}
-		add(object{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": parts}, "output_text", reply.Text)
+		add(object{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": parts},
+			"output_text", reply.Text)
 	}
 	for _, call := range reply.Calls {
-		item := object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Tool, "arguments": call.Args}
+		item := object{
+			"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Tool,
+			"arguments": call.Args,
+		}
 		add(item, "function_call_arguments", call.Args.(string))
 	}
 	u := reply.Usage
 	response := object{"error": nil, "usage": object{
-		"input_tokens": u.Input + u.Cached, "output_tokens": u.Output, "input_tokens_details": object{"cached_tokens": u.Cached},
+		"input_tokens": u.Input + u.Cached, "output_tokens": u.Output,
+		"input_tokens_details": object{"cached_tokens": u.Cached},
 	}}
 	if reply.Truncated {
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}

@@ -17,15 +17,18 @@ const (
 )
 
 var (
-	// The first that matches wins: a URL, a mail address, a bare host with any path, an IBAN.
-	pattern = regexp.MustCompile(`(?i:[a-z][a-z0-9+]*://(?:[^\s/?#@]*@)?(\[[0-9a-f:.]+\](?::\d+)?|[\p{Latin}0-9_.-]+(?::\d+)?)[^\s<>"'()\[\],]*)` +
+	// pattern has four alternatives, and the first that matches wins:
+	// a URL, a mail address, a bare host with any path, and an IBAN.
+	pattern = regexp.MustCompile(`(?i:[a-z][a-z0-9+]*://(?:[^\s/?#@]*@)?` +
+		`(\[[0-9a-f:.]+\](?::\d+)?|[\p{Latin}0-9_.-]+(?::\d+)?)[^\s<>"'()\[\],]*)` +
 		`|([\p{Latin}0-9._%+-]+@` + name + `)` +
 		`|((?:` + name + `|localhost)(?::\d+)?)(/[^\s<>"'()\[\],]*)?` +
 		`|\b([A-Z]{2}\d{2}[A-Z0-9]{11,30})\b`)
 	lastLabel = regexp.MustCompile(`\.(\p{Latin}{2,}|xn--.*)$`)
 
 	// fileEndings mostly end a file's name. Some are top-level domains too, so that a stranger could own "memory.md".
-	fileEndings = strings.Fields("md py sh rs pl pm ps so cc tf zip mov java txt json yaml yml toml csv pdf doc docx xls xlsx ppt pptx png jpg jpeg gif html js ts go log ics")
+	fileEndings = strings.Fields("md py sh rs pl pm ps so cc tf zip mov java txt json yaml yml toml csv pdf doc " +
+		"docx xls xlsx ppt pptx png jpg jpeg gif html js ts go log ics")
 )
 
 // Find returns the addresses in a text, in their order.
@@ -82,7 +85,8 @@ func WithoutPort(host string) string {
 
 // HostOf returns the host that a request for a URL goes to. The scheme may be left out.
 func HostOf(link string) (host string, ok bool) {
-	if link = strings.TrimSpace(link); !strings.Contains(link, "://") {
+	link = strings.TrimSpace(link)
+	if !strings.Contains(link, "://") {
 		link = "https://" + link
 	}
 	u, err := url.Parse(link)
@@ -92,7 +96,8 @@ func HostOf(link string) (host string, ok bool) {
 	return Host(u.Host), true
 }
 
-// Covers reports whether naming one address names another: a host without a port stands for all its ports, and "*.example.com" for all beneath it.
+// Covers reports whether naming one address also names another.
+// A host without a port stands for all its ports, and "*.example.com" for all hosts beneath it.
 func Covers(named, target string) bool {
 	if named == target {
 		return true
@@ -101,7 +106,8 @@ func Covers(named, target string) bool {
 		return false
 	}
 	if parent, ok := strings.CutPrefix(named, "*."); ok {
-		return Covers(parent, target) || strings.HasSuffix(target, "."+parent) || strings.HasSuffix(WithoutPort(target), "."+parent)
+		return Covers(parent, target) || strings.HasSuffix(target, "."+parent) ||
+			strings.HasSuffix(WithoutPort(target), "."+parent)
 	}
 	return named == WithoutPort(target)
 }

@@ -28,7 +28,8 @@ func TestCovers(t *testing.T) {
 	}{
 		{"a.com", "a.com:8443", true}, {"a.com:8443", "a.com", false}, {"a.com:1", "a.com:2", false},
 		{"a.com", "x.a.com", false}, {"a.com", "a.com.evil.org", false}, {"a.com", "bob@a.com", false},
-		{"*.a.com", "x.y.a.com:81", true}, {"*.a.com", "a.com", true}, {"*.a.com", "xa.com", false}, {"*.a.com", "bob@x.a.com", false},
+		{"*.a.com", "x.y.a.com:81", true}, {"*.a.com", "a.com", true}, {"*.a.com", "xa.com", false},
+		{"*.a.com", "bob@x.a.com", false},
 	} {
 		if Covers(c.named, c.target) != c.want {
 			t.Errorf("Covers(%q, %q) is not %v", c.named, c.target, c.want)

@@ -2,7 +2,8 @@ package clip
 
 import "strings"
 
-// Pages splits text into at least one page of at most size bytes. Each ends with a whole line, unless that would waste half of it.
+// Pages splits text into at least one page of at most size bytes.
+// A page ends with a whole line, unless that would leave half of it empty.
 func Pages(text string, size int) (pages []string) {
 	for len(text) > size {
 		page := Head(text, size)

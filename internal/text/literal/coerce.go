@@ -23,8 +23,8 @@ type shape struct {
 
 var wholeFraction = regexp.MustCompile(`^(-?\d+)\.0+$`)
 
-// CoerceArgs gives arguments the types that a schema asks for, where a value can mean only one thing: "3" for an integer,
-// a list written as a string. Anything else stays as it is, for the tool to refuse.
+// CoerceArgs gives arguments the types that a schema asks for, where a value can mean only one thing, such as
+// "3" for an integer, or a list written as a string. Anything else stays as it is, for the tool to refuse.
 func CoerceArgs(args, schema json.RawMessage) json.RawMessage {
 	var s shape
 	_ = json.Unmarshal(schema, &s) // A part that does not fit converts nothing.
@@ -47,7 +47,8 @@ func (s *shape) convert(value json.RawMessage) json.RawMessage {
 				readings = append(readings, reading)
 			}
 		}
-		if len(readings) == 0 || slices.ContainsFunc(readings, func(r json.RawMessage) bool { return !bytes.Equal(r, readings[0]) }) {
+		differs := func(r json.RawMessage) bool { return !bytes.Equal(r, readings[0]) }
+		if len(readings) == 0 || slices.ContainsFunc(readings, differs) {
 			return value
 		}
 		value, kind = readings[0], typeOf(readings[0])
@@ -149,8 +150,11 @@ func cast(value json.RawMessage, want string) json.RawMessage {
 		return read
 	case want == "string" && kind != "array" && kind != "object":
 		return encode(string(value))
-	case want == "array" && !strings.HasPrefix(strings.TrimSpace(text), "[") && (got == "object" || !strings.ContainsAny(text, ",\n")):
-		return slices.Concat([]byte("["), value, []byte("]")) // With a comma, it could be one item or several.
+	case want == "array" && !strings.HasPrefix(strings.TrimSpace(text), "["):
+		// Text with a comma or a line break could be one item or several, so it is left alone.
+		if got == "object" || !strings.ContainsAny(text, ",\n") {
+			return slices.Concat([]byte("["), value, []byte("]"))
+		}
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ var (
 
 // JSON returns the JSON for a text that is one value and nothing else.
 func JSON(text string) (json.RawMessage, bool) {
-	if text = strings.TrimSpace(text); json.Valid([]byte(text)) {
+	text = strings.TrimSpace(text)
+	if json.Valid([]byte(text)) {
 		return json.RawMessage(text), true
 	}
 	value, rest, ok := Read(text)
@@ -87,8 +88,11 @@ func (r *reader) fields(end string, depth int) (map[string]any, bool) {
 		var key string
 		if quote := r.quote(); quote != "" {
 			key, _ = r.text(quote)
-		} else if key = r.word(); key == "" {
-			return false
+		} else {
+			key = r.word()
+			if key == "" {
+				return false
+			}
 		}
 		if !r.take(":") && !r.take("=") {
 			return false

@@ -16,27 +16,48 @@ const (
 	maxNarration = 300
 )
 
+// The kinds of preamble, as regular expressions.
+const (
+	assent    = `ok|okay|sure|alright|right|great|good|perfect|got it|of course|certainly`
+	intention = `(?:let me|let's|i'll|i will|i'm going to|i am going to|i need to|i should|we need to)` +
+		`(?: just| now| first| also| quickly| go| go ahead and)* ` +
+		`(?:check|look|read|search|fetch|run|work|set|save|write|get|open|add|start|create|update|send|list|call|` +
+		`schedule|find|see|take|have|do|make|put|note|remember|remind|try|use|spawn|help|edit|count|verify|review|` +
+		`pull|grab|handle|keep|record|remove|delete|query|examine|inspect|begin)|` +
+		`i can help|i'd be happy|happy to|the user|thought`
+	onlyAssent = `(?:` + assent + `|understood|hmm+|gerne?|klar|alles klar|vale|claro|d'accord|bien sûr|certo|` +
+		`хорошо|конечно|好的?|はい)$`
+	underWay = `(?:i'm |i am )?` +
+		`(?:check|look|read|search|fetch|runn|work|sett|sav|writ|gett|open|add|start|creat|updat|send|list|call|` +
+		`schedul)ing|` +
+		`(?:one|just a|give me a) (?:moment|second|sec|minute)|hold on|hang on|on it|will do|no problem|sure thing`
+	finished = `i(?:'ve| have) (?:set|saved|added|scheduled|noted|created|updated|started)|` +
+		`reminder set|done|saved|noted`
+	otherLanguages = `ich (?:schaue|sehe|prüfe|werde|suche|lese)|lass mich|(?:einen )?moment|` +
+		`je vais|je (?:vérifie|regarde|cherche)|laisse[z ]|un instant|` +
+		`voy a|déjame|permíteme|un momento|vou|deixa|um momento|` + //nolint:misspell // Spanish.
+		`controllo|fammi|un attimo|ik ga|even kijken|сейчас|давай(?:те)?|проверю|посмотрю`
+	chineseOpening = `(?:好的 ?)?(?:让我|我来|我先|我去|我将|我会|稍等|请稍|正在)`
+	// verbLast is for Japanese and Korean, where the announcement ends the sentence.
+	verbLast = `(?:確認|調べ|見てみ|検索)(?:し|いたし)?ます[ねよ]?$|お待ちください$|보겠습니다$`
+)
+
 var (
 	sentenceEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.!?…]+[*_"')]*\s+|[。！？]|\n`) })
-	clockTime   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d{4}-\d\d-\d\d|\b\d?\d:\d\d(?::\d\d)?(?: ?[ap]m)?`) })
-	// preamble matches a sentence, as words gives it, that announces a call or claims its success ahead of the result.
+	clockTime   = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\d{4}-\d\d-\d\d|\b\d?\d:\d\d(?::\d\d)?(?: ?[ap]m)?`)
+	})
+	// preamble matches a sentence that announces a call, or claims its success ahead of the result.
+	// The sentence must have been through words.
 	preamble = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:ok|okay|sure|alright|right|great|good|perfect|got it|of course|certainly|now|first|next|then|so|and) )*` +
-			`(?:(?:(?:let me|let's|i'll|i will|i'm going to|i am going to|i need to|i should|we need to)(?: just| now| first| also| quickly| go| go ahead and)* ` +
-			`(?:check|look|read|search|fetch|run|work|set|save|write|get|open|add|start|create|update|send|list|call|schedule|find|see|take|have|do|make|put|` +
-			`note|remember|remind|try|use|spawn|help|edit|count|verify|review|pull|grab|handle|keep|record|remove|delete|query|examine|inspect|begin)|` +
-			`i can help|i'd be happy|happy to|the user|thought|` +
-			`(?:ok|okay|sure|alright|right|great|good|perfect|got it|of course|certainly|understood|hmm+|gerne?|klar|alles klar|vale|claro|d'accord|bien sûr|certo|хорошо|конечно|好的?|はい)$|` +
-			`(?:i'm |i am )?(?:check|look|read|search|fetch|runn|work|sett|sav|writ|gett|open|add|start|creat|updat|send|list|call|schedul)ing|` +
-			`(?:one|just a|give me a) (?:moment|second|sec|minute)|hold on|hang on|on it|will do|no problem|sure thing|` +
-			`i(?:'ve| have) (?:set|saved|added|scheduled|noted|created|updated|started)|reminder set|done|saved|noted|` +
-			`ich (?:schaue|sehe|prüfe|werde|suche|lese)|lass mich|(?:einen )?moment|je vais|je (?:vérifie|regarde|cherche)|laisse[z ]|un instant|` +
-			`voy a|déjame|permíteme|un momento|vou|deixa|um momento|controllo|fammi|un attimo|ik ga|even kijken|сейчас|давай(?:те)?|проверю|посмотрю)(?: |$)|` + //nolint:misspell // Spanish.
-			`(?:好的 ?)?(?:让我|我来|我先|我去|我将|我会|稍等|请稍|正在))|(?:確認|調べ|見てみ|検索)(?:し|いたし)?ます[ねよ]?$|お待ちください$|보겠습니다$`)
+		return regexp.MustCompile(`^(?:(?:` + assent + `|now|first|next|then|so|and) )*` +
+			`(?:(?:` + intention + `|` + onlyAssent + `|` + underWay + `|` + finished + `|` + otherLanguages +
+			`)(?: |$)|` +
+			chineseOpening + `)|` + verbLast)
 	})
 )
 
-// sentence is one as words gives it, with the place where it ends in its text.
+// sentence has the words of a sentence, as words evens them out, and the offset at which it ends in its text.
 type sentence struct {
 	words string
 	end   int
@@ -88,7 +109,8 @@ func Informs(text string, afterResult bool) bool {
 	return strings.ContainsFunc(rest.String(), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
-// Unsaid returns text without the earlier messages that it begins or ends with, or nothing if one of them has all its sentences.
+// Unsaid returns text without any earlier message that it begins or ends with.
+// It returns "" if one earlier message has all its sentences.
 func Unsaid(text string, earlier ...string) string {
 	for _, message := range earlier {
 		now, before := sentences(text), sentences(message)

@@ -15,7 +15,8 @@ const (
 	NoReply     = "NO_REPLY"
 )
 
-// A token is dressed in whatever is neither letter nor digit, such as emphasis, quotes and emoji, or in tags or a fence.
+// patterns match a token with its decoration: tags, a code fence, or anything but letters and digits,
+// such as emphasis, quotes and emoji.
 var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	const (
 		token = `(?i:HEARTBEAT\\?_OK|NO\\?_REPLY)`
@@ -46,16 +47,18 @@ func StripSilence(answer string) string {
 		}
 	}
 	words := strings.NewReplacer(HeartbeatOK, "", NoReply, "").Replace(rest)
-	if rest != answer && !strings.ContainsFunc(words, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
+	isAlphanumeric := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
+	if rest != answer && !strings.ContainsFunc(words, isAlphanumeric) {
 		return ""
 	}
 	return rest
 }
 
-// StripPartialSilence is Strip for an answer that is still being written: it also withholds what may become a token.
+// StripPartialSilence is StripSilence for an unfinished answer: it also withholds what may become a token.
 func StripPartialSilence(answer string) string {
 	rest := strings.TrimRightFunc(answer, func(r rune) bool { return r == '_' || 'A' <= r && r <= 'Z' })
-	if tail := strings.TrimLeft(answer[len(rest):], "_"); strings.HasPrefix(HeartbeatOK, tail) || strings.HasPrefix(NoReply, tail) {
+	tail := strings.TrimLeft(answer[len(rest):], "_")
+	if strings.HasPrefix(HeartbeatOK, tail) || strings.HasPrefix(NoReply, tail) {
 		return StripSilence(rest)
 	}
 	return StripSilence(answer)

@@ -26,10 +26,12 @@ func (m *Masker) Restore(original, edited string) (string, error) {
 	var out strings.Builder
 	number := 0
 	for line := range strings.Lines(edited) {
-		if number++; strings.Contains(line, Placeholder) {
+		number++
+		if strings.Contains(line, Placeholder) {
 			masked := strings.TrimRight(line, "\r\n")
 			if originals[masked] == "" {
-				return "", fmt.Errorf("%s hides a real secret in this file, and it is unclear which one line %d means", Placeholder, number)
+				return "", fmt.Errorf("%s hides a real secret in this file, and it is unclear which one line %d means",
+					Placeholder, number)
 			}
 			line = originals[masked] + line[len(masked):]
 		}
@@ -43,6 +45,6 @@ func RefusePlaceholder(input string) error {
 	if !strings.Contains(input, Placeholder) {
 		return nil
 	}
-	return errors.New(Placeholder + " only hides a secret from you and is not its value, so this would use or save the wrong text; " +
-		"leave the secret where it is, and change only what is beside it")
+	return errors.New(Placeholder + " only hides a secret from you and is not its value, " +
+		"so this would use or save the wrong text; leave the secret where it is, and change only what is beside it")
 }

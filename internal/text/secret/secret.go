@@ -15,12 +15,14 @@ import (
 const (
 	// Placeholder is what stands for a secret in masked text.
 	Placeholder = "[secret]"
-	// minLength keeps a stand-in such as "ollama" or "none" from being masked wherever the word occurs.
+	// minLength keeps a dummy key such as "ollama" or "none" from being masked wherever the word occurs.
 	minLength = 7
 )
 
 // dummyKeys are what the guides of local model servers tell people to put for a key.
-var dummyKeys = []string{"lm-studio", "lmstudio", "llama.cpp", "not-needed", "not needed", "placeholder", "anything", "password"}
+var dummyKeys = []string{
+	"lm-studio", "lmstudio", "llama.cpp", "not-needed", "not needed", "placeholder", "anything", "password",
+}
 
 // Masker replaces secrets with "[secret]". The zero value is ready, and it is safe for concurrent use.
 type Masker struct {
@@ -73,7 +75,8 @@ func (m *Masker) rebuild() {
 // Forms lists the ways in which s is written in plain text, URLs, JSON, Go errors and base64.
 // It lists none for what is too short or too common to mask.
 func Forms(s string) []string {
-	if s = strings.TrimSpace(s); len(s) < minLength || slices.Contains(dummyKeys, strings.ToLower(s)) {
+	s = strings.TrimSpace(s)
+	if len(s) < minLength || slices.Contains(dummyKeys, strings.ToLower(s)) {
 		return nil
 	}
 	inJSON, _ := json.Marshal(s)
@@ -87,7 +90,9 @@ func Forms(s string) []string {
 	for offset := range 3 {
 		data := append(make([]byte, offset), s...)
 		first, last := (offset*8+5)/6, len(data)*8/6
-		forms = append(forms, base64.StdEncoding.EncodeToString(data)[first:last], base64.URLEncoding.EncodeToString(data)[first:last])
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+			forms = append(forms, encoding.EncodeToString(data)[first:last])
+		}
 	}
 	return forms
 }
@@ -122,7 +127,8 @@ func (m *Masker) maskUpTo(text string, end int) string {
 	for _, form := range m.forms {
 		for from := 0; ; from++ {
 			i := strings.Index(text[from:], form)
-			if from += i; i < 0 || from >= end {
+			from += i
+			if i < 0 || from >= end {
 				break
 			}
 			spans = append(spans, span{from, from + len(form)})

@@ -18,7 +18,8 @@ import (
 // maxTerm is where a word is cut, in bytes.
 const maxTerm = 64
 
-// Terms yields all that a text can be found by, each with its offset. No term holds ASCII other than letters and digits.
+// Terms yields all that a text can be found by, each with its offset.
+// No term holds ASCII other than letters and digits.
 func Terms(text string) iter.Seq2[int, string] { return split(text, true) }
 
 // Query returns the distinct terms to look for. A character counts by itself only if it stands alone.
@@ -89,7 +90,8 @@ func isUnspaced(r rune) bool {
 // folded yields a text's characters in their plainest form.
 func folded(text string) iter.Seq2[int, rune] {
 	return func(yield func(int, rune) bool) {
-		if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) { // Normalising is the slow part.
+		// Normalising is the slow part, and ASCII needs none.
+		if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
 			for at, r := range text {
 				if !yield(at, unicode.ToLower(r)) {
 					break
@@ -103,8 +105,10 @@ func folded(text string) iter.Seq2[int, rune] {
 			for segment := segments.Next(); len(segment) > 0; {
 				r, size := utf8.DecodeRune(segment)
 				segment = segment[size:]
-				if r = plain(r); r == 'ß' {
-					if r = 's'; !yield(at, r) {
+				r = plain(r)
+				if r == 'ß' { // It counts as "ss".
+					r = 's'
+					if !yield(at, r) {
 						return
 					}
 				}
@@ -127,7 +131,8 @@ func plain(r rune) rune {
 	if unicode.In(r, unicode.Latin, unicode.Greek, unicode.Cyrillic, unicode.Arabic) {
 		r, _ = utf8.DecodeRuneInString(norm.NFD.String(string(r)))
 	}
-	switch r = unicode.ToLower(unicode.ToUpper(r)); r { // Unicode does not count a stroke as an accent.
+	r = unicode.ToLower(unicode.ToUpper(r))
+	switch r { // Unicode does not count a stroke as an accent.
 	case 'ø':
 		return 'o'
 	case 'ł':

@@ -33,14 +33,15 @@ func New(endpoint llm.Endpoint) llm.Model {
 }
 
 func (m *model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	return wire.WithSigned(req.Messages, m.source, staleThinking, func(messages []llm.Message) (llm.Reply, []block, error) {
+	attempt := func(messages []llm.Message) (llm.Reply, []block, error) {
 		s := stream{client: &m.Client}
 		reply, err := m.Attempt(ctx, req, func(draft *wire.Draft) error {
 			s.draft = draft
 			return m.send(ctx, m.request(req, messages), &s)
 		})
 		return reply, s.replayable(), err
-	})
+	}
+	return wire.WithSigned(req.Messages, m.source, staleThinking, attempt)
 }
 
 func (m *model) send(ctx context.Context, body request, into *stream) error {

@@ -69,7 +69,9 @@ type imageSource struct {
 // and at the end, by the top-level setting, which leaves the messages themselves unmarked.
 func (m *model) request(req llm.Request, messages []llm.Message) request {
 	cache := kind{"ephemeral"}
-	body := request{Model: m.Model, Stream: true, MaxTokens: m.MaxOutputTokens, Temperature: m.Temperature, CacheControl: cache}
+	body := request{
+		Model: m.Model, Stream: true, MaxTokens: m.MaxOutputTokens, Temperature: m.Temperature, CacheControl: cache,
+	}
 	if m.ReasoningEffort != "" && m.ReasoningEffort != "none" {
 		body.Thinking, body.OutputConfig.Effort = kind{"adaptive"}, m.ReasoningEffort
 	}
@@ -91,7 +93,8 @@ func (m *model) request(req llm.Request, messages []llm.Message) request {
 			body.Messages = append(body.Messages, message{Role: "user"})
 		}
 		results := &body.Messages[len(body.Messages)-1]
-		results.Content = append(results.Content, block{Type: "tool_result", ToolUseID: entry.CallID, Content: wire.Text(entry.Text), IsError: entry.IsError})
+		results.Content = append(results.Content,
+			block{Type: "tool_result", ToolUseID: entry.CallID, Content: wire.Text(entry.Text), IsError: entry.IsError})
 	}
 	return body
 }
@@ -106,7 +109,8 @@ func blocks(m llm.Message) []block {
 			parts = append(parts, block{Type: "text", Text: m.Text})
 		}
 	}
-	return wire.FillCalls(parts, m.Calls, func(b block) bool { return b.Type == "tool_use" }, func(_ block, call llm.Call) block {
+	isCall := func(b block) bool { return b.Type == "tool_use" }
+	return wire.FillCalls(parts, m.Calls, isCall, func(_ block, call llm.Call) block {
 		return block{Type: "tool_use", ID: call.ID, Name: call.Name, Input: json.RawMessage(wire.Arguments(call))}
 	})
 }

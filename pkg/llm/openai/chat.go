@@ -25,7 +25,7 @@ const (
 	neverReasoning                      // Refuses reasoning_content.
 	signedCalls                         // Wants a thought signature on calls, whoever made them.
 	cacheMarks                          // Caches a prompt only up to a mark.
-	nullOptions                         // Refuses a call that has null for an optional argument, unless the schema allows it.
+	nullOptions                         // Refuses null for an optional argument, unless the schema allows it.
 )
 
 func (q quirks) has(other quirks) bool { return q&other != 0 }
@@ -76,12 +76,14 @@ var staleChatReasoning = []string{"reasoning", "thinking", "signature", "encrypt
 
 func (c *chat) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
 	var extras chatExtras
-	anew, err := wire.WithoutStale(req.Messages, c.source, staleChatReasoning, func(messages []llm.Message) (err error) {
+	attempt := func(messages []llm.Message) (err error) {
 		req.Messages = messages
 		reply, extras, err = c.adjusting(ctx, req)
 		return err
-	})
-	if extras.Anew = anew; err == nil && !extras.empty() {
+	}
+	anew, err := wire.WithoutStale(req.Messages, c.source, staleChatReasoning, attempt)
+	extras.Anew = anew
+	if err == nil && !extras.empty() {
 		reply.Message.Opaque = wire.Pack(c.source, extras)
 	}
 	return reply, err
@@ -110,7 +112,8 @@ func (c *chat) attempt(ctx context.Context, req llm.Request, q quirks) (llm.Repl
 		stream.draft = draft
 		err := c.send(ctx, c.request(req, q), &stream)
 		// Groq checks calls itself, and refuses the whole request over a faulty one.
-		if refusal, ok := errors.AsType[*llm.Error](err); ok && wire.Says(err, "tool_use_failed") && quirkBehind(err)&^q == 0 {
+		refusal, ok := errors.AsType[*llm.Error](err)
+		if ok && wire.Says(err, "tool_use_failed") && quirkBehind(err)&^q == 0 {
 			draft.Garbled(refusal.FailedCall, refusal.Detail)
 			return nil
 		}

@@ -77,7 +77,10 @@ type chatCall struct {
 }
 
 func (c *chat) request(req llm.Request, q quirks) chatRequest {
-	body := chatRequest{Model: c.Model, Stream: true, MaxTokens: c.MaxOutputTokens, Temperature: c.Temperature, ReasoningEffort: c.ReasoningEffort}
+	body := chatRequest{
+		Model: c.Model, Stream: true, MaxTokens: c.MaxOutputTokens, Temperature: c.Temperature,
+		ReasoningEffort: c.ReasoningEffort,
+	}
 	if !q.has(noUsageOption) {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
@@ -105,7 +108,8 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 	if req.System != "" {
 		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: req.System})
 	}
-	for _, m := range wire.Arrange(req.Messages, wire.Rules{Source: c.source, AcceptsID: q.acceptsID, Alternate: q.has(alternateRoles)}) {
+	rules := wire.Rules{Source: c.source, AcceptsID: q.acceptsID, Alternate: q.has(alternateRoles)}
+	for _, m := range wire.Arrange(req.Messages, rules) {
 		message := chatMessage{Role: string(m.Role), Content: chatContent(m), ToolCallID: m.CallID}
 		if m.Role == llm.Assistant {
 			message.replay(m, q)

@@ -117,7 +117,8 @@ func (s *chatStream) read(data []byte) (last bool, err error) {
 	}
 	if u := cmp.Or(chunk.Usage, chunk.Groq.Usage); u != nil {
 		u.Details.Read = max(u.Details.Read, u.CacheHit)
-		s.draft.Usage = u.Details.usage(u.Prompt, max(u.Completion, u.Total-u.Prompt)) // Gemini counts thinking in the total alone.
+		// Gemini counts thinking in the total alone.
+		s.draft.Usage = u.Details.usage(u.Prompt, max(u.Completion, u.Total-u.Prompt))
 	}
 	if len(chunk.Choices) == 0 {
 		return false, nil

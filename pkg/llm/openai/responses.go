@@ -29,14 +29,15 @@ func Responses(endpoint llm.Endpoint) llm.Model {
 }
 
 func (r *responses) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	return wire.WithSigned(req.Messages, r.source, staleReasoning, func(messages []llm.Message) (llm.Reply, []item, error) {
+	attempt := func(messages []llm.Message) (llm.Reply, []item, error) {
 		reply, items, err := r.attempt(ctx, req, messages)
 		if wire.Says(err, "encrypted content is not supported") {
 			r.noReasoning.Store(true)
 			return r.attempt(ctx, req, messages)
 		}
 		return reply, items, err
-	})
+	}
+	return wire.WithSigned(req.Messages, r.source, staleReasoning, attempt)
 }
 
 func (r *responses) attempt(ctx context.Context, req llm.Request, messages []llm.Message) (llm.Reply, []item, error) {
@@ -90,7 +91,7 @@ func (s *responsesStream) read(data []byte) (last bool, err error) {
 		s.draft.Think(string(event.Delta))
 	case "response.output_item.added":
 		if event.Item.Type == "message" {
-			s.draft.Say("\n\n") // Parts one message from the last. Ahead of the first it is dropped.
+			s.draft.Say("\n\n") // It separates one message from the last. Before the first, it is dropped.
 		}
 	case "response.output_item.done":
 		s.keep(event.Item)
@@ -116,12 +117,13 @@ func (s *responsesStream) keep(it item) {
 	case "message":
 		s.items = append(s.items, it)
 	case "reasoning":
-		s.items = append(s.items, item{Type: it.Type, ID: it.ID, Summary: it.Summary, EncryptedContent: it.EncryptedContent})
+		s.items = append(s.items,
+			item{Type: it.Type, ID: it.ID, Summary: it.Summary, EncryptedContent: it.EncryptedContent})
 	}
 }
 
-// replayable returns the items to send back, or none if the provider would refuse them:
-// it has not stored reasoning that is not encrypted, and takes none without the item that followed.
+// replayable returns the items to send back. The provider refuses reasoning that no other item follows, so that is
+// left off. It also refuses reasoning that is not encrypted, since it has stored none, and then nothing is sent back.
 func (s *responsesStream) replayable() []item {
 	items := s.items
 	for len(items) > 0 && items[len(items)-1].Type == "reasoning" {

@@ -55,13 +55,17 @@ type inputPart struct {
 }
 
 func (r *responses) request(req llm.Request, messages []llm.Message) responsesRequest {
-	body := responsesRequest{Model: r.Model, Stream: true, MaxOutputTokens: r.MaxOutputTokens, Temperature: r.Temperature, Instructions: req.System}
+	body := responsesRequest{
+		Model: r.Model, Stream: true, MaxOutputTokens: r.MaxOutputTokens, Temperature: r.Temperature,
+		Instructions: req.System,
+	}
 	body.Reasoning.Effort = r.ReasoningEffort
 	if !r.noReasoning.Load() {
 		body.Include = []string{"reasoning.encrypted_content"}
 	}
 	for _, tool := range req.Tools {
-		body.Tools = append(body.Tools, responsesTool{Type: "function", function: function{tool.Name, tool.Description, wire.Schema(tool)}})
+		body.Tools = append(body.Tools,
+			responsesTool{Type: "function", function: function{tool.Name, tool.Description, wire.Schema(tool)}})
 	}
 	if req.NoToolUse && len(req.Tools) > 0 {
 		body.ToolChoice = "none"
@@ -84,7 +88,8 @@ func assistantItems(m llm.Message) []item {
 	if items == nil && m.Text != "" {
 		items = []item{{Type: "message", Role: "assistant", Content: m.Text}}
 	}
-	return wire.FillCalls(items, m.Calls, func(it item) bool { return it.Type == "function_call" }, func(it item, call llm.Call) item {
+	isCall := func(it item) bool { return it.Type == "function_call" }
+	return wire.FillCalls(items, m.Calls, isCall, func(it item, call llm.Call) item {
 		return item{Type: "function_call", ID: it.ID, CallID: call.ID, Name: call.Name, Arguments: wire.Arguments(call)}
 	})
 }
