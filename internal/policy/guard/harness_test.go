@@ -40,6 +40,8 @@ func start(t testing.TB, config string) *host {
 	}, Wire: func(core *runstest.Host) []func(context.Context) error {
 		h.guard = New(Options{Engine: core.Engine, Store: core.Store, Outbox: core.Engine.Outbox, Secrets: core.Engine.Secrets, Log: core.Engine.Log})
 		core.Engine.SetPolicy(h.guard)
+		// These tests are about narrower runs. Those of package policy cover outside content.
+		core.Setup.Config.Tools.OutsideContent = "allow"
 		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *run.Builder) error {
 			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, shell.Network{}))
 			server := agent.NewTool("server", "", func(_ context.Context, args struct{ Path string }) (agent.Result, error) {
