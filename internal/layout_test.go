@@ -30,9 +30,8 @@ var layers = [][]string{
 	// The core.
 	{
 		"internal/store", "internal/access", "internal/run", "internal/channel/outbox", "internal/channel/attachments",
-		"internal/api/command",
 	},
-	// Features.
+	// Features. They offer typed methods, and know nothing of the operations that call those.
 	{
 		"internal/policy", "internal/undo", "internal/schedule", "internal/memory", "internal/prompt", "internal/trace",
 		"internal/channel/inbox", "internal/channel/webchat", "internal/tool/*",

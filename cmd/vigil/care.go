@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/cli/doctor"
@@ -66,7 +67,7 @@ func makeBackup(cmd *cobra.Command, home config.Home, args []string) error {
 
 func restoreBackup(cmd *cobra.Command, home config.Home, args []string) error {
 	stopRuns := func(ctx context.Context, staged config.Home) error {
-		_, err := app.Command(ctx, staged, "stop", "all")
+		_, err := api.Stop.Call(ctx, app.Client(staged), api.ByID{ID: "all"})
 		return err
 	}
 	if resume, _ := cmd.Flags().GetBool("resume"); resume {

@@ -36,7 +36,7 @@ func firstRun(cmd *cobra.Command, home config.Home, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return chat(cmd, home, nil)
+	return openChat(cmd, home, nil)
 }
 
 // ensureHome writes a first config around whichever model it can find.
@@ -90,7 +90,7 @@ func withDaemon(cmd *cobra.Command, o app.Options, use func(context.Context, con
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	client := control.Client{Home: o.Home}
-	if _, err := client.Command(ctx, control.ProgressCommand, ""); !errors.Is(err, control.ErrNotRunning) {
+	if client.IsRunning(ctx) {
 		return use(ctx, client)
 	}
 	if err := errors.Join(ensureHome(cmd, o.Home), os.MkdirAll(o.Home.State(), 0o700)); err != nil {

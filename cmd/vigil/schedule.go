@@ -7,39 +7,68 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/api"
+	"github.com/vigil/vigil/internal/api/orders"
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/internal/text/secret"
 )
 
 func scheduleCommands() []*cobra.Command {
-	heartbeat := relay("heartbeat", "Show each task as it was understood, with its next and last run", cobra.NoArgs, "heartbeat")
+	heartbeat := operation("heartbeat", "Show each task as it was understood, with its next and last run",
+		cobra.NoArgs, noArgs(orders.List))
 	check := &cobra.Command{
 		Use: "check [FILE]", Short: "Check a HEARTBEAT.md, and exit with 1 if it has problems",
 		Args: cobra.MaximumNArgs(1), RunE: inHome(checkHeartbeat),
 	}
 	check.Flags().Bool("interpret", false, "have the default agent's model read the file, as the daemon would")
 	heartbeat.AddCommand(check,
-		relay("run [TASK]", "Run all tasks now, or one by its number, id or words", cobra.ArbitraryArgs, "heartbeat", "run"),
-		relay("show ID", "Show a task or job in full", cobra.MinimumNArgs(1), "tasks", "show"),
-		relay("change ID FIELD [VALUE]", "Change its prompt, message, repeat, at, until, once, watch, select or on", cobra.MinimumNArgs(2), "tasks", "change"),
-		relay("pause [ID] [from DATE] [until DATE]", "Pause everything, or one task or job", cobra.ArbitraryArgs, "pause"),
-		relay("resume [ID]", "End a pause", cobra.ArbitraryArgs, "resume"),
-		relay("skip ID [DAY]", "Leave out its next time, or a day", cobra.MinimumNArgs(1), "tasks", "skip"),
-		relay("remove ID", "Remove a task or job", cobra.ExactArgs(1), "tasks", "remove"),
-		relay("allow ID", "Always allow a watch's command", cobra.ExactArgs(1), "allowwatch"))
-	jobs := relay("jobs", "List and remove reminders and jobs", cobra.NoArgs, "jobs")
-	jobs.AddCommand(relay("remove ID", "Remove a job", cobra.ExactArgs(1), "jobs", "remove"))
+		operation("run [TASK]", "Run all tasks now, or one by its number, id or words", cobra.ArbitraryArgs,
+			anID(orders.RunNow)),
+		operation("show ID", "Show a task or job in full", cobra.MinimumNArgs(1), onOrder("list")),
+		operation("change ID FIELD [VALUE]", "Change its prompt, message, repeat, at, until, once, watch, select or on",
+			cobra.MinimumNArgs(2), changeOrder),
+		operation("pause [ID] [from DATE] [until DATE]", "Pause everything, or one task or job",
+			cobra.ArbitraryArgs, pauseOrders),
+		operation("resume [ID]", "End a pause", cobra.ArbitraryArgs, onOrder("resume")),
+		operation("skip ID [DAY]", "Leave out its next time, or a day", cobra.MinimumNArgs(1), skipOrder),
+		operation("remove ID", "Remove a task or job", cobra.ExactArgs(1), onOrder("remove")),
+		decision("allow", "Always allow a watch's command", run.Always))
+	jobs := operation("jobs", "List and remove reminders and jobs", cobra.NoArgs, noArgs(orders.ListJobs))
+	jobs.AddCommand(operation("remove ID", "Remove a job", cobra.ExactArgs(1), anID(orders.RemoveJob)))
 	for _, lists := range []*cobra.Command{heartbeat, check, jobs} {
 		lists.Flags().Bool("json", false, "print JSON")
 	}
 	return []*cobra.Command{heartbeat, jobs}
+}
+
+// onOrder takes the arguments as an order's id, number or words.
+func onOrder(action string) parser {
+	return func(args []string) (api.Request, error) {
+		return orders.Perform.With(schedule.Request{Action: action, ID: strings.Join(args, " ")}), nil
+	}
+}
+
+func changeOrder(args []string) (api.Request, error) {
+	field, value := api.Cut(strings.Join(args[1:], " "))
+	r, err := orders.Change(args[0], field, value)
+	return orders.Perform.With(r), err
+}
+
+func pauseOrders(args []string) (api.Request, error) {
+	return orders.Perform.With(orders.Pause(strings.Join(args, " "))), nil
+}
+
+func skipOrder(args []string) (api.Request, error) {
+	return orders.Perform.With(orders.Skip(args[0], strings.Join(args[1:], " "))), nil
 }
 
 func checkHeartbeat(cmd *cobra.Command, home config.Home, args []string) error {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/api/orders"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/cli/importer"
@@ -88,11 +88,7 @@ func importFrom(cmd *cobra.Command, home config.Home, args []string) error {
 		for _, job := range plan.Jobs {
 			imported = append(imported, schedule.Imported(job))
 		}
-		jobs, err := json.Marshal(imported)
-		if err != nil {
-			return err
-		}
-		if _, err := show(cmd, home, "importjobs", string(jobs)); err != nil {
+		if _, err := show(cmd, home, orders.Import.With(imported)); err != nil {
 			return fmt.Errorf("the files are in place, but the jobs are not; mend this and import again: %w", err)
 		}
 	}

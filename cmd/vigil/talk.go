@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/channel/inbox"
@@ -28,13 +27,13 @@ func talkCommands() []*cobra.Command {
 	notifyCommand := &cobra.Command{
 		Use: "notify TEXT", Short: "Send a message as it is, with no model (- reads standard input)", Args: cobra.MinimumNArgs(1),
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
-			return sendToChat(cmd, home, control.NotifyCommand, args)
+			return sendToChat(cmd, home, api.Notify.With, args)
 		}),
 	}
 	notifyCommand.Flags().String("to", "", "a person's name, or a chat such as telegram:1001 (default: where the heartbeat reports)")
 	return []*cobra.Command{
 		{Use: "run", Short: "Run the daemon", Args: cobra.NoArgs, RunE: inHome(runDaemon)},
-		{Use: "chat", Short: "Chat in the terminal", Args: cobra.NoArgs, RunE: inHome(chat)},
+		{Use: "chat", Short: "Chat in the terminal", Args: cobra.NoArgs, RunE: inHome(openChat)},
 		askCommand,
 		notifyCommand,
 		{Use: "demo", Short: "Take a short tour, with a scripted model", Args: cobra.NoArgs,
@@ -46,9 +45,11 @@ func newConsole(cmd *cobra.Command, client control.Client) console.Console {
 	return console.Console{Client: client, In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Aside: cmd.ErrOrStderr()}
 }
 
-func chat(cmd *cobra.Command, home config.Home, _ []string) error {
+func openChat(cmd *cobra.Command, home config.Home, _ []string) error {
 	return withDaemon(cmd, app.Options{Home: home}, func(ctx context.Context, client control.Client) error {
-		_, _ = client.Command(ctx, control.ReportHereCommand, "") // An older daemon lacks it, and reports here anyway.
+		if _, err := api.ReportHere.Call(ctx, client.Do, api.None{}); err != nil {
+			return err
+		}
 		return newConsole(cmd, client).Chat(ctx)
 	})
 }
@@ -63,8 +64,9 @@ func textOf(cmd *cobra.Command, args []string) (string, error) {
 }
 
 // sendToChat returns once the message or its run is on disk.
-func sendToChat(cmd *cobra.Command, home config.Home, name string, args []string) (err error) {
-	var m control.Message
+func sendToChat(cmd *cobra.Command, home config.Home, request func(api.ScriptText) api.Request, args []string) error {
+	var m api.ScriptText
+	var err error
 	if to := cmd.Flags().Lookup("to"); to.Changed {
 		text := strings.TrimSpace(to.Value.String())
 		if err := m.To.UnmarshalText([]byte(text)); err != nil {
@@ -77,15 +79,14 @@ func sendToChat(cmd *cobra.Command, home config.Home, name string, args []string
 	if m.Text, err = textOf(cmd, args); err != nil {
 		return err
 	}
-	message, _ := json.Marshal(m)
-	answer, err := app.Command(cmd.Context(), home, name, string(message))
+	answer, err := app.Client(home)(cmd.Context(), request(m))
 	if err != nil {
 		return err
 	}
 	if answer.Text != "" {
 		cmd.Println(answer.Text)
 	}
-	if _, err := (control.Client{Home: home}).Command(cmd.Context(), "status", ""); errors.Is(err, control.ErrNotRunning) {
+	if !(control.Client{Home: home}).IsRunning(cmd.Context()) {
 		cmd.PrintErrln("No daemon is running, so this waits for the next `vigil run`.")
 	}
 	return nil
@@ -93,7 +94,7 @@ func sendToChat(cmd *cobra.Command, home config.Home, name string, args []string
 
 func ask(cmd *cobra.Command, home config.Home, args []string) error {
 	if cmd.Flags().Changed("to") {
-		return sendToChat(cmd, home, control.AskCommand, args)
+		return sendToChat(cmd, home, api.AskTo.With, args)
 	}
 	question, err := textOf(cmd, args)
 	if err != nil {

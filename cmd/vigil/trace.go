@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
-	"strconv"
-	"strings"
-
 	"github.com/spf13/cobra"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/config"
@@ -21,10 +18,11 @@ func traceCommands() []*cobra.Command {
 func traceCommand() *cobra.Command {
 	var full bool
 	run := inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
-		if full && len(args) > 0 {
-			args = append(args, "full")
+		req := api.ListTraces.With(api.None{})
+		if len(args) > 0 {
+			req = api.ShowTrace.With(api.TraceRequest{ID: args[0], Full: full})
 		}
-		_, err := show(cmd, home, "trace", strings.Join(args, " "))
+		_, err := show(cmd, home, req)
 		return err
 	})
 	traces := &cobra.Command{Use: "trace [ID]", Short: "List recent traces, or show one", Args: cobra.MaximumNArgs(1), RunE: run}
@@ -41,7 +39,7 @@ func usageCommand() *cobra.Command {
 	usage := &cobra.Command{
 		Use: "usage", Short: "Show tokens and cost by day, agent and task", Args: cobra.NoArgs,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
-			_, err := show(cmd, home, "usage", strconv.Itoa(days))
+			_, err := show(cmd, home, api.ShowUsage.With(api.Period{Days: days}))
 			return err
 		}),
 	}
@@ -55,17 +53,14 @@ func dashboardCommand() *cobra.Command {
 	serve := &cobra.Command{
 		Use: "dashboard", Short: "Serve the page on this machine: chat, requests, standing orders and traces", Args: cobra.NoArgs,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
-			if _, err := app.Command(cmd.Context(), home, "status", ""); err != nil {
+			operations := app.Client(home)
+			if _, err := api.ShowStatus.Call(cmd.Context(), operations, api.None{}); err != nil {
 				return err
 			}
-			relay := func(ctx context.Context, name, args string) (control.Response, error) {
-				answer, err := app.Command(ctx, home, name, args)
-				return control.Response{Text: answer.Text, Data: answer.Data}, err
-			}
 			client := control.Client{Home: home}
-			server, err := page.Listen(port, page.Daemon{Command: relay, Follow: client.Follow, Chat: client.Chat()})
+			server, err := page.Listen(port, page.Daemon{Client: operations, Follow: client.Follow, Chat: client.Chat()})
 			if err == nil {
-				err = server.MaskToken(cmd.Context(), relay)
+				err = server.MaskToken(cmd.Context(), operations)
 			}
 			if err != nil {
 				return err

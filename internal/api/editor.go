@@ -13,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -24,7 +23,7 @@ const maxFile = 384 << 10
 
 var errChanged = errors.New("the file has changed")
 
-// Editor has the commands behind the page's editor.
+// Editor lists, opens and saves the files.
 type Editor struct {
 	Setup   func() *run.Setup
 	Secrets *secret.Masker
@@ -59,16 +58,21 @@ type Outcome struct {
 	Conflict *Conflict `json:"conflict,omitempty"`
 }
 
-// Commands list, open and save the files.
-func (e Editor) Commands() command.Table {
-	return command.Table{
-		command.ForPage("files", func(c command.Call, _ struct{}) ([]Name, error) { return e.list(c.Config), nil }).ReadOnly(),
-		command.ForPage("openfile", e.open).ReadOnly(),
-		command.ForPage("savefile", e.save),
-	}
+// The operations behind the page's editor.
+var (
+	ListFiles = Declare[None, []Name]("memory", PrivateOwner, Reads, nil)
+	OpenFile  = Declare[Name, File]("file", PrivateOwner, Reads, nil)
+	SaveFile  = Declare[Draft, Outcome]("save-file", PrivateOwner, Writes, nil)
+)
+
+// AddEditor adds the operations behind the page's editor.
+func (s *Service) AddEditor(e Editor) {
+	Handle(s, ListFiles, func(c Call, _ None) ([]Name, error) { return e.list(c.Config), nil })
+	Handle(s, OpenFile, e.open)
+	Handle(s, SaveFile, e.save)
 }
 
-func (e Editor) open(c command.Call, name Name) (File, error) {
+func (e Editor) open(c Call, name Name) (File, error) {
 	files, err := e.filesFor(c.Config, name)
 	if err != nil {
 		return File{}, err
@@ -89,7 +93,7 @@ func (e Editor) show(name Name, data []byte) File {
 	return f
 }
 
-func (e Editor) save(c command.Call, draft Draft) (Outcome, error) {
+func (e Editor) save(c Call, draft Draft) (Outcome, error) {
 	files, err := e.filesFor(c.Config, draft.Name)
 	if err != nil {
 		return Outcome{}, err

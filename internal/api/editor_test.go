@@ -1,4 +1,4 @@
-package api
+package api_test
 
 import (
 	"encoding/json"
@@ -13,7 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/api/command"
+	. "github.com/vigil/vigil/internal/api"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -25,24 +26,24 @@ type host struct {
 }
 
 func start(t *testing.T, config string) *host {
-	return &host{Host: runstest.Start(t, runstest.Options{Config: config, Script: func(runstest.Request) runstest.Reply { return runstest.Reply{} }}), t: t}
+	silent := func(runstest.Request) runstest.Reply { return runstest.Reply{} }
+	h := &host{Host: runstest.Start(t, runstest.Options{Config: config, Script: silent}), t: t}
+	h.API.AddEditor(Editor{Setup: h.Engine.Setup, Secrets: h.Secrets, Saved: func(string, []byte, []byte) { h.saves++ }})
+	return h
 }
 
-func (h *host) runAs(user, in chat.Address, name string, args any) (any, error) {
+func (h *host) runAs(user, in chat.Address, name string, args any) (data any, err error) {
 	caller, err := access.Of(h.Setup.Config, h.Store.Reader, user, in, user != in)
 	if err != nil {
 		h.t.Fatal(err)
 	}
 	text, _ := json.Marshal(args)
-	e := Editor{Setup: h.Engine.Setup, Secrets: h.Secrets, Saved: func(string, []byte, []byte) { h.saves++ }}
-	tx := h.Store.View()
-	for _, c := range e.Commands() { // None of them touches the store.
-		if c.Name == name {
-			answer, err := command.Table{c.ReadOnly()}.Run(name, command.Call{Tx: tx, Config: h.Setup.Config, Caller: caller, Args: string(text)})
-			return answer.Data, err
-		}
-	}
-	return nil, fmt.Errorf("there is no command %s", name)
+	err = h.Store.Write(func(tx *store.Tx) error {
+		answer, err := h.API.Run(tx, caller, Request{Op: name, Args: text})
+		data = answer.Data
+		return err
+	})
+	return data, err
 }
 
 func (h *host) run(name string, args any) (any, error) {
@@ -51,7 +52,7 @@ func (h *host) run(name string, args any) (any, error) {
 
 func (h *host) open(path string) File {
 	h.t.Helper()
-	data, err := h.run("openfile", Name{Path: path})
+	data, err := h.run(OpenFile.Name, Name{Path: path})
 	if err != nil {
 		h.t.Fatal(err)
 	}
@@ -59,7 +60,7 @@ func (h *host) open(path string) File {
 }
 
 func (h *host) save(f File, text string) (Outcome, error) {
-	data, err := h.run("savefile", Draft{Name: f.Name, Text: text, Version: f.Version, Base: f.Text})
+	data, err := h.run(SaveFile.Name, Draft{Name: f.Name, Text: text, Version: f.Version, Base: f.Text})
 	outcome, _ := data.(Outcome)
 	return outcome, err
 }
@@ -93,27 +94,27 @@ func TestASaveKeepsTheFilesEncodingAndLineEndings(t *testing.T) {
 		{utf16(unicode.LittleEndian, "a\r\né\r\nc"), utf16(unicode.LittleEndian, "a\r\né\r\n🍅\r\nc")},
 		{utf16(unicode.BigEndian, "a\né\nc"), utf16(unicode.BigEndian, "a\né\n🍅\nc")},
 	} {
-		h.Write("workspace/"+tasksFile, c[0])
-		f := h.open(tasksFile)
+		h.Write("workspace/"+TasksFile, c[0])
+		f := h.open(TasksFile)
 		if strings.TrimSuffix(f.Text, "\n") != "a\né\nc" {
 			t.Errorf("%q is shown as %q", c[0], f.Text)
 		}
 		outcome, err := h.save(f, strings.Replace(f.Text, "c", "🍅\nc", 1))
-		if h.has(tasksFile, c[1]); err != nil || outcome.File != h.open(tasksFile) {
+		if h.has(TasksFile, c[1]); err != nil || outcome.File != h.open(TasksFile) {
 			t.Errorf("got %+v, %v", outcome, err)
 		}
 	}
 	for _, other := range []string{"caf\xe9\n", "a\x00b\x00", "\xff\xfea"} {
-		h.Write("workspace/"+tasksFile, other)
-		_, err := h.save(h.open(tasksFile), "new")
+		h.Write("workspace/"+TasksFile, other)
+		_, err := h.save(h.open(TasksFile), "new")
 		h.refuses(err, "Convert it to UTF-8")
-		h.has(tasksFile, other)
+		h.has(TasksFile, other)
 	}
 }
 
 func TestASaveNeverOverwritesANewerEdit(t *testing.T) {
 	h := start(t, "")
-	missing := h.open(factsFile)
+	missing := h.open(FactsFile)
 	for range 2 { // The second is a repeat, whose first answer was lost.
 		if outcome, err := h.save(missing, "- tea\n"); err != nil || outcome.Conflict != nil {
 			t.Fatalf("got %+v, %v", outcome, err)
@@ -121,13 +122,13 @@ func TestASaveNeverOverwritesANewerEdit(t *testing.T) {
 	}
 	h.saves = 0
 	outcome, err := h.save(missing, "- rum\n")
-	if h.has(factsFile, "- tea\n"); err != nil || outcome.Conflict == nil || outcome.Conflict.Merged != "- tea\n- rum\n" || h.saves != 0 {
+	if h.has(FactsFile, "- tea\n"); err != nil || outcome.Conflict == nil || outcome.Conflict.Merged != "- tea\n- rum\n" || h.saves != 0 {
 		t.Fatalf("got %+v, %v", outcome, err)
 	}
 	if _, err := h.save(outcome.File, outcome.Conflict.Merged); err != nil || h.saves != 1 {
 		t.Fatal(err)
 	}
-	h.has(factsFile, "- tea\n- rum\n")
+	h.has(FactsFile, "- tea\n- rum\n")
 }
 
 func TestMerge(t *testing.T) {
@@ -144,8 +145,8 @@ func TestMerge(t *testing.T) {
 		{"a b c", "", "a b c d", "d", false},
 		{"a b c d e f g h i j k l", "A b c d e f g h i j k L", "a b c d e F g h i j k l", "A b c d e F g h i j k L", false},
 	} {
-		lines := strings.NewReplacer("< ", theirsMark, "= ", betweenMark, "> ", mineMark, " ", "\n").Replace
-		if got := merge(lines(c.base), lines(c.theirs), lines(c.mine)); got.Merged != lines(c.want)+"\n" || got.Overlap != c.overlap {
+		lines := strings.NewReplacer("< ", TheirsMark, "= ", BetweenMark, "> ", MineMark, " ", "\n").Replace
+		if got := Merge(lines(c.base), lines(c.theirs), lines(c.mine)); got.Merged != lines(c.want)+"\n" || got.Overlap != c.overlap {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
@@ -154,16 +155,16 @@ func TestMerge(t *testing.T) {
 func TestTwoVersionsOfALineAreNotSavedUntilOneIsChosen(t *testing.T) {
 	h := start(t, "")
 	const paused = "- Stretch (daily at 15:00, paused)\n"
-	h.Write("workspace/"+tasksFile, "- Stretch (daily at 15:00)\n")
-	f := h.open(tasksFile)
-	h.Write("workspace/"+tasksFile, paused)
+	h.Write("workspace/"+TasksFile, "- Stretch (daily at 15:00)\n")
+	f := h.open(TasksFile)
+	h.Write("workspace/"+TasksFile, paused)
 	outcome, err := h.save(f, "- Stretch (daily at 16:00)\n")
 	if err != nil || outcome.Conflict == nil {
 		t.Fatalf("got %+v, %v", outcome, err)
 	}
 	_, err = h.save(outcome.File, outcome.Conflict.Merged)
 	h.refuses(err, "line 1 marks two versions")
-	if got := h.open(tasksFile).Text; got != paused {
+	if got := h.open(TasksFile).Text; got != paused {
 		t.Errorf("the file holds %q", got)
 	}
 }
@@ -186,8 +187,8 @@ func TestAMergeLosesNoTypedLine(t *testing.T) {
 		theirs, a := edit(base, "theirs")
 		mine, b := edit(base, "mine")
 		text, own := strings.Join(base, ""), strings.Join(mine, "")
-		merged := merge(text, strings.Join(theirs, ""), own).Merged
-		if slices.ContainsFunc(slices.Concat(a, b), func(line string) bool { return strings.Count(merged, line) != 1 }) || merge(text, text, own).Merged != own {
+		merged := Merge(text, strings.Join(theirs, ""), own).Merged
+		if slices.ContainsFunc(slices.Concat(a, b), func(line string) bool { return strings.Count(merged, line) != 1 }) || Merge(text, text, own).Merged != own {
 			t.Fatalf("%q, %q and %q make %q", base, theirs, mine, merged)
 		}
 	}
@@ -196,42 +197,42 @@ func TestAMergeLosesNoTypedLine(t *testing.T) {
 func TestSecretsStayInTheFileAndOffThePage(t *testing.T) {
 	h := start(t, "")
 	line := "- Look (watch: https://example.com/?key=" + runstest.Secret + ")\r\n"
-	h.Write("workspace/"+tasksFile, line)
-	f := h.open(tasksFile)
+	h.Write("workspace/"+TasksFile, line)
+	f := h.open(TasksFile)
 	_, err := h.save(f, strings.Replace(f.Text, "example.com", "example.org", 1))
 	h.refuses(err, "line 1")
 	outcome, err := h.save(f, f.Text+"- More\n")
-	if h.has(tasksFile, line+"- More\r\n"); err != nil || strings.Contains(fmt.Sprint(f, outcome), runstest.Secret) {
+	if h.has(TasksFile, line+"- More\r\n"); err != nil || strings.Contains(fmt.Sprint(f, outcome), runstest.Secret) {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
 }
 
 func TestWhatMayBeEditedAndByWhom(t *testing.T) {
 	h := start(t, `"agents": {"entries": [{"id": "main"}, {"id": "twin"}, {"id": "apart", "workspace": "apart"}]}`)
-	for _, name := range []string{"workspace/memory/2026-01-01.md", "workspace/memory/2026-01-02.md", "workspace/memory/trips/rome.md", "workspace/memory/photo.png", "apart/" + factsFile} {
+	for _, name := range []string{"workspace/memory/2026-01-01.md", "workspace/memory/2026-01-02.md", "workspace/memory/trips/rome.md", "workspace/memory/photo.png", "apart/" + FactsFile} {
 		h.Write(name, "x")
 	}
 	if err := os.Symlink(h.Home.ConfigFile(), filepath.Join(h.Home.Workspace(), "memory/config.md")); err != nil {
 		t.Fatal(err)
 	}
 	const want = "[{ memory/MEMORY.md} { memory/trips/rome.md} { memory/2026-01-02.md} { memory/2026-01-01.md} {apart memory/MEMORY.md}]"
-	if got, err := h.run("files", struct{}{}); err != nil || fmt.Sprint(got) != want {
+	if got, err := h.run(ListFiles.Name, struct{}{}); err != nil || fmt.Sprint(got) != want {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for path, want := range map[string]string{"AGENTS.md": "cannot be edited", "memory/../AGENTS.md": "cannot be edited", "memory/photo.png": "cannot be edited", "memory/config.md": "config.md"} {
-		_, err := h.run("openfile", Name{Path: path})
+		_, err := h.run(OpenFile.Name, Name{Path: path})
 		h.refuses(err, want)
-		_, err = h.save(File{Name: Name{Path: path}, Version: versionOf(nil)}, "new")
+		_, err = h.save(File{Name: Name{Path: path}, Version: VersionOf(nil)}, "new")
 		h.refuses(err, want)
 	}
-	_, err := h.runAs(runstest.Guest, runstest.Guest, "openfile", Name{Path: factsFile})
+	_, err := h.runAs(runstest.Guest, runstest.Guest, OpenFile.Name, Name{Path: FactsFile})
 	h.refuses(err, "only an owner")
-	_, err = h.runAs(runstest.Owner, chat.Address{Channel: "telegram", Chat: "-200"}, "openfile", Name{Path: factsFile})
+	_, err = h.runAs(runstest.Owner, chat.Address{Channel: "telegram", Chat: "-200"}, OpenFile.Name, Name{Path: FactsFile})
 	h.refuses(err, "private chat")
 
-	_, err = h.save(h.open(factsFile), strings.Repeat("x", maxFile+1))
+	_, err = h.save(h.open(FactsFile), strings.Repeat("x", MaxFile+1))
 	h.refuses(err, "over 384 KiB")
-	h.Write("workspace/"+factsFile, strings.Repeat("x", maxFile+1))
-	_, err = h.run("openfile", Name{Path: factsFile})
+	h.Write("workspace/"+FactsFile, strings.Repeat("x", MaxFile+1))
+	_, err = h.run(OpenFile.Name, Name{Path: FactsFile})
 	h.refuses(err, "open it in a text editor")
 }

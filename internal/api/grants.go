@@ -13,7 +13,6 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -66,13 +65,16 @@ type Node struct {
 	Barred string `json:"barred,omitempty"`
 }
 
-// GrantsCommand answers with the Graph. available lists the tools that are set up for an identity, whatever its grant.
-func GrantsCommand(available func(as access.Identity) []string) command.Command {
-	return command.ForPage("agents", func(c command.Call, _ struct{}) (Graph, error) { return Of(c.Config, available), nil }).ReadOnly()
+// ShowAgents gives the Graph of the config in force.
+var ShowAgents = Declare[None, Graph]("agents", PrivateOwner, Reads, nil)
+
+// AddAgents adds ShowAgents. available lists the tools that are set up for an identity, whatever its grant.
+func (s *Service) AddAgents(available func(as access.Identity) []string) {
+	Handle(s, ShowAgents, func(c Call, _ None) (Graph, error) { return GraphOf(c.Config, available), nil })
 }
 
-// Of returns the Graph of a config.
-func Of(cfg *config.Config, available func(as access.Identity) []string) Graph {
+// GraphOf returns the Graph of a config.
+func GraphOf(cfg *config.Config, available func(as access.Identity) []string) Graph {
 	w := walk{cfg: cfg, available: available, known: map[string]int{}}
 	owner := access.Routed(cfg, config.Route{Agent: cfg.DefaultAgent().ID})
 	owner.Owner = true

@@ -1,4 +1,4 @@
-package api
+package api_test
 
 import (
 	"fmt"
@@ -7,20 +7,21 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/access"
+	. "github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 )
 
 func graphOf(t *testing.T, config string) Graph {
 	h := runstest.Start(t, runstest.Options{Config: config, Script: func(runstest.Request) runstest.Reply { return runstest.Reply{} }})
-	return Of(h.Setup.Config, func(access.Identity) []string { return []string{"exec", "mail", "calendar", "spawn", "subagent"} })
+	return GraphOf(h.Setup.Config, func(access.Identity) []string { return []string{"exec", "mail", "calendar", "spawn", "subagent"} })
 }
 
 // chains lists each chain from a node, with the tools at its end.
-func (g Graph) chains(from int, above string) []string {
+func chains(g Graph, from int, above string) []string {
 	n := g.Nodes[from]
 	all := []string{fmt.Sprint(above, n.Agent, n.Tools)}
 	for _, child := range n.Children {
-		all = append(all, g.chains(child, above+n.Agent+">")...)
+		all = append(all, chains(g, child, above+n.Agent+">")...)
 	}
 	return all
 }
@@ -36,7 +37,7 @@ func TestRightsNarrowAlongEachChain(t *testing.T) {
 		"tester[calendar spawn subagent]",
 		"main[spawn] main>coder[subagent] main>coder>tester[] main>tester[spawn subagent]",
 	} {
-		if got := strings.Join(g.chains(g.Starts[i].Node, ""), " "); got != want {
+		if got := strings.Join(chains(g, g.Starts[i].Node, ""), " "); got != want {
 			t.Errorf("%s:\ngot  %s\nwant %s", g.Starts[i].Label, got, want)
 		}
 	}
@@ -52,7 +53,7 @@ func TestChainsThatMultiplyAreCut(t *testing.T) {
 		entries = append(entries, fmt.Sprintf(`{"id": "a%d", "excluded_tools": ["mcp_%d_*"]}`, i, i))
 	}
 	g := graphOf(t, `"agents": {"defaults": {"subagents": {"max_depth": 5}}, "entries": [`+strings.Join(entries, ",")+"]}")
-	if !g.Cut || len(g.Nodes) != maxNodes || len(g.Nodes[0].Children) != 30 || g.Unreachable != nil {
+	if !g.Cut || len(g.Nodes) != MaxNodes || len(g.Nodes[0].Children) != 30 || g.Unreachable != nil {
 		t.Errorf("%d nodes, of which the first has %d children", len(g.Nodes), len(g.Nodes[0].Children))
 	}
 }

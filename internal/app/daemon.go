@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/channel/inbox"
@@ -66,6 +67,7 @@ type Daemon struct {
 	outbox    *outbox.Outbox
 	engine    *run.Engine
 	inbox     *inbox.Inbox
+	api       *api.Service
 	guard     *guard.Guard
 	memory    *memory.Keeper
 	outside   *policy.Rules
@@ -81,7 +83,7 @@ type Daemon struct {
 	// shown is fired when something that open pages show has changed outside the store.
 	shown routine.Signal
 
-	// started is zero in a daemon that was opened only to run a command.
+	// started is zero in a daemon that was opened only to run one operation.
 	started time.Time
 	done    chan struct{}
 	err     error
@@ -138,7 +140,10 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 
 	d.started = time.Now()
-	server := control.Server{Command: d.command, Say: d.say, Subscribe: d.engine.Subscribe, Follow: d.follow, Attach: d.terminal.Attach, Chat: d.webChat.Handler()}
+	server := control.Server{
+		Do: d.api.Do, Say: d.say, Subscribe: d.engine.Subscribe, Follow: d.follower().Follow,
+		Attach: d.terminal.Attach, Chat: d.webChat.Handler(),
+	}
 	loops := []func(context.Context) error{
 		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve, d.calendarReceipts.Serve,
 		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config}.Serve,

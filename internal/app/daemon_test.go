@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/config"
@@ -35,7 +36,7 @@ func TestThePageTokenIsMaskedWhenGivenWhileTheDaemonStarts(t *testing.T) {
 	})
 	// The pairing code is printed when the store is open and the socket is not.
 	console := writerFunc(func(p []byte) (int, error) {
-		if _, err := app.Command(t.Context(), home, "masktoken", token); err != nil {
+		if _, err := api.MaskToken.Call(t.Context(), app.Client(home), api.Token{Token: token}); err != nil {
 			t.Error(err)
 		}
 		return len(p), nil

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -30,13 +29,8 @@ func (d *Daemon) newPorts(cfg *config.Config, old *parts) map[string]*Port {
 	}
 	add("webhooks", cfg.Webhooks.Address(), "Webhooks are off", &trigger.Webhook{Config: d.config, Accept: d.scheduler.Accept, Log: d.log})
 	add("dashboard", cfg.Dashboard.Listen, "The page is off", page.Site{Sessions: d.sessions, Daemon: page.Daemon{
-		Command: d.commandForPage, Follow: d.follow, Chat: d.webChat.Handler()}})
+		Client: d.api.Do, Follow: d.follower().Follow, Chat: d.webChat.Handler()}})
 	return ports
-}
-
-func (d *Daemon) commandForPage(_ context.Context, name, args string) (control.Response, error) {
-	response := control.NewResponse(d.command(name, args))
-	return response, response.Err()
 }
 
 // servingPage says why a sign-in link would lead nowhere.

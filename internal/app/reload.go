@@ -64,6 +64,7 @@ func (d *Daemon) reload() error {
 		d.log.Error("config not reloaded", zap.Error(problem))
 	} else {
 		d.log.Info("config reloaded")
+		d.shown.Fire()
 		d.outbox.Retry()
 		d.memory.Wake()
 		if err := d.offerPairing(cfg); err != nil {

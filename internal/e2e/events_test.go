@@ -98,8 +98,8 @@ func TestAScriptSendsAMessageAndStartsWork(t *testing.T) {
 	v.awaitText(tg, "Sent by name")
 	run(0, "", "ask", "--to", to, "/tmp is full")
 	v.awaitText(tg, "echo /tmp is full")
-	say(tg, `/notify {"text": "from a chat"}`)
-	v.awaitText(tg, "for the command line")
+	say(tg, "/notify")
+	v.awaitText(tg, "there is no command /notify")
 	if n := len(v.llm.Requests()); n != 1 {
 		t.Errorf("%d requests to the model", n)
 	}

@@ -49,7 +49,7 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.press("Alps")
 		p.click("nav a", "Traces")
 		// The read of the held change is cut off, as by the kill.
-		p.text(`window.realFetch = fetch, fetch = (url, ...rest) => String(url).includes("needs/changes/") ? Promise.reject(window.cut = new TypeError()) : realFetch(url, ...rest)`)
+		p.text(`window.realFetch = fetch, fetch = (url, ...rest) => String(url).includes("api/diff") ? Promise.reject(window.cut = new TypeError()) : realFetch(url, ...rest)`)
 		p.click("nav a", "Needs you")
 		p.click(".need:nth-of-type(3) input", "")
 		p.until("window.cut")

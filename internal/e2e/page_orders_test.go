@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
@@ -48,7 +49,7 @@ func installHousehold(t *testing.T) *vigil {
 
 func (v *vigil) order(request string) {
 	v.t.Helper()
-	_, err := control.Client{Home: v.home}.Command(v.t.Context(), "order", request)
+	_, err := control.Client{Home: v.home}.Do(v.t.Context(), api.Request{Op: "order", Args: []byte(request)})
 	must(v.t, err)
 }
 

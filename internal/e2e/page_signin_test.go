@@ -121,7 +121,7 @@ func TestTheDaemonsPageAdmitsOnlyWhoSignedIn(t *testing.T) {
 		request{path: otherPath + "api/status", cookie: cookie}, request{path: path + "api/chat/updates"})
 	want(http.StatusForbidden, request{path: status.path, cookie: cookie, host: "rebound.example"},
 		request{path: status.path, cookie: cookie, origin: "https://site.example"},
-		request{method: "POST", path: path + "api/stop/all", cookie: cookie},
+		request{method: "POST", path: path + "api/stop", cookie: cookie},
 		request{method: "POST", path: "/signin", origin: "https://site.example", body: unused},
 		request{method: "POST", path: "/signin", origin: public, body: code},
 		request{method: "POST", path: "/signin", origin: public})

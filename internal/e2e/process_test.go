@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
-	"github.com/vigil/vigil/internal/app"
 )
 
 // process is one life of the daemon.
@@ -148,8 +148,8 @@ func (v *vigil) await(what string, done func() bool) {
 }
 
 // status is what `vigil status --json` prints, or zero while no daemon answers.
-func (v *vigil) status() (s app.Status) {
-	if answer, err := (control.Client{Home: v.home}).Command(v.t.Context(), "status", ""); err == nil {
+func (v *vigil) status() (s api.Status) {
+	if answer, err := (control.Client{Home: v.home}).Do(v.t.Context(), api.ShowStatus.With(api.None{})); err == nil {
 		must(v.t, json.Unmarshal(answer.Data, &s))
 	}
 	return s

@@ -1,7 +1,7 @@
 // Package page serves the page from which a person runs Vigil.
 //
 // A Server does so from the command line's process, and a Site from the daemon's. Apart from the chat,
-// each thing on the page is the data of a command.
+// each thing on the page is the result of an operation.
 package page
 
 import (
@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/vigil/vigil/internal/api"
 )
 
 // Server is the page of `vigil dashboard`, on loopback.
@@ -67,11 +69,11 @@ func (s *Server) withToken(next http.Handler) http.Handler {
 }
 
 // MaskToken has Vigil mask the token, so that an address which is pasted into a chat gives no agent the page.
-func (s *Server) MaskToken(ctx context.Context, command Command) error {
-	if _, err := command(ctx, maskCommand, s.token); err != nil {
+func (s *Server) MaskToken(ctx context.Context, client api.Client) error {
+	if _, err := api.MaskToken.Call(ctx, client, api.Token{Token: s.token}); err != nil {
 		return err
 	}
 	// A daemon that came up meanwhile may have read the store before the token was in it.
-	_, err := command(ctx, maskCommand, s.token)
+	_, err := api.MaskToken.Call(ctx, client, api.Token{Token: s.token})
 	return err
 }

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/page"
 )
 
-func serve(t *testing.T, command page.Command) *url.URL {
-	server, err := page.Listen(0, page.Daemon{Command: command})
+func serve(t *testing.T, client api.Client) *url.URL {
+	server, err := page.Listen(0, page.Daemon{Client: client})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,9 +31,9 @@ func serve(t *testing.T, command page.Command) *url.URL {
 }
 
 func TestGuard(t *testing.T) {
-	echo := func(_ context.Context, name, args string) (control.Response, error) {
-		data, err := json.Marshal(name + " " + args)
-		return control.Response{Data: data}, err
+	echo := func(_ context.Context, req api.Request) (api.Response, error) {
+		data, err := json.Marshal(req.Op + " " + string(req.Args))
+		return api.Response{Data: data}, err
 	}
 	page, other := serve(t, echo), serve(t, echo)
 	if page.Hostname() != "127.0.0.1" || len(page.Path) < 26 {
@@ -47,22 +47,24 @@ func TestGuard(t *testing.T) {
 	}{
 		{path: token, status: 200, body: "<title>Vigil"},
 		{path: strings.TrimSuffix(token, "/"), status: 200, body: "<title>Vigil"},
-		{path: token + "api/traces/abc", status: 200, body: "trace abc"},
+		{path: token + "api/trace?args=[1]", status: 200, body: "trace [1]"},
 		{path: token + "api/status", host: local, origin: "http://" + local, status: 200, body: "status"},
-		{method: "POST", path: token + "api/stop/abc", origin: own, status: 200, body: "stop abc"},
+		{method: "POST", path: token + "api/stop", origin: own, status: 200, body: `{"data":"stop "}`},
+		{path: token + "api/trace?args=abc", status: 400, body: "must be JSON"},
 
 		{path: "/", status: 403, body: "vigil dashboard"},
 		{path: "/main.js", status: 403},
-		{path: "/api/traces", status: 403},
-		{path: other.Path + "api/traces", status: 403},
+		{path: "/api/status", status: 403},
+		{path: other.Path + "api/status", status: 403},
 		{path: token, host: "rebound.example:" + page.Port(), status: 403},
-		{path: token + "api/traces", origin: "http://site.example", status: 403},
-		{method: "POST", path: token + "api/stop/abc", status: 403},
-		{method: "POST", path: token + "api/stop/abc", origin: "null", status: 403},
-		{method: "POST", path: token + "api/stop/abc", origin: "http://" + other.Host, status: 403},
-		{path: token + "api/stop/abc", status: 404},
+		{path: token + "api/status", origin: "http://site.example", status: 403},
+		{method: "POST", path: token + "api/stop", status: 403},
+		{method: "POST", path: token + "api/stop", origin: "null", status: 403},
+		{method: "POST", path: token + "api/stop", origin: "http://" + other.Host, status: 403},
+		{path: token + "api/stop", status: 404},
 		{path: token + "api/pair", status: 404},
-		{path: token + "api/heartbeat/run", status: 404},
+		{path: token + "api/try-model", status: 404},
+		{method: "POST", path: token + "api/pair", origin: own, status: 405},
 	} {
 		request, _ := http.NewRequestWithContext(t.Context(), c.method, own+c.path, nil)
 		request.Host = cmp.Or(c.host, page.Host)

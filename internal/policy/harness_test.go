@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/api/changes"
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/memory/history"
 	"github.com/vigil/vigil/internal/policy/guard"
@@ -85,7 +86,7 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g})
 	core.Engine.SetPolicy(rules)
 	core.Engine.SetWork(store.Compact, history.Compact)
-	core.Inbox.Table = append(core.Inbox.Table, g.Commands()...)
+	changes.AddFiles(core.API, g)
 	core.Setup.Features = []run.Feature{prompt.Feature, memory.Feature, func(_ context.Context, run *run.Builder) error {
 		run.Offer(files.Tools(run.Files, core.Secrets)...)
 		run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, rules.Supervise(run.Handle, shell.Network{Proxy: proxy.New(proxy.Options{})})))

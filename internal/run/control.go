@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -37,15 +36,6 @@ type controller struct {
 	background bool
 	// expose, if set, gives that run the mark of each run that is described to it.
 	expose func(source string)
-}
-
-func (e *Engine) controllerFor(c command.Call) controller {
-	return controller{Engine: e, tx: c.Tx, may: c.Caller.UserControls, in: c.Caller.Chat}
-}
-
-// Find returns the run with that id, if the caller of a command may see it.
-func Find(c command.Call, id string) (store.Run, error) {
-	return controller{tx: c.Tx, may: c.Caller.UserControls}.find(id)
 }
 
 func (c controller) hides(run store.Run) bool {
@@ -189,15 +179,6 @@ func (c controller) stopTree(id string) (string, error) {
 		return "", err
 	}
 	return c.stopAll(slices.DeleteFunc(open, func(other store.Run) bool { return other.Root != run.Root }))
-}
-
-// stopTurns ends the chat's own turns, and leaves background work alone.
-func (c controller) stopTurns() (string, error) {
-	turns, err := c.tx.OpenTurns(c.in)
-	if err != nil {
-		return "", err
-	}
-	return c.stopAll(slices.DeleteFunc(turns, c.hides))
 }
 
 // steer tells a run something. That answers its question if it has asked one, and continues it if it has ended.

@@ -3,13 +3,12 @@ package run
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
-
-const nothingToStop = "Nothing to stop."
 
 // stopAndClear is /stop. Besides ending runs, it withdraws what the same runs have queued, even if they have ended.
 func (c controller) stopAndClear(id string) (text string, err error) {
@@ -17,15 +16,16 @@ func (c controller) stopAndClear(id string) (text string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if id == "" {
-		text, err = c.stopTurns()
-	} else if run, findErr := c.find(id); findErr == nil && !run.Open() && dropped > 0 {
-		text = nothingToStop
-	} else {
-		text, err = c.stop(id)
+	open, err := c.openNamed(id, dropped > 0)
+	if err != nil {
+		return "", err
 	}
-	if text == nothingToStop && dropped > 0 {
+	text, err = c.stopAll(open)
+	switch {
+	case len(open) == 0 && dropped > 0:
 		text = "Stopped."
+	case len(open) == 1 && strings.EqualFold(id, open[0].ID):
+		text = "Stopped run " + open[0].ID + "."
 	}
 	switch dropped {
 	case 0:
@@ -34,6 +34,22 @@ func (c controller) stopAndClear(id string) (text string, err error) {
 		return text + " I dropped a message that was still to be sent.", err
 	}
 	return fmt.Sprintf("%s I dropped %d messages that were still to be sent.", text, dropped), err
+}
+
+// openNamed returns the open runs that an id stands for. A run that has ended is an error, unless mayHaveEnded is set.
+func (c controller) openNamed(id string, mayHaveEnded bool) ([]store.Run, error) {
+	if id == "" {
+		turns, err := c.tx.OpenTurns(c.in)
+		return slices.DeleteFunc(turns, c.hides), err
+	}
+	if strings.EqualFold(id, "all") {
+		return c.open()
+	}
+	if run, err := c.find(id); err == nil && !run.Open() && mayHaveEnded {
+		return nil, nil
+	}
+	run, err := c.findOpen(id)
+	return []store.Run{run}, err
 }
 
 // clearQueue leaves reminders and requests with buttons. Unless it is given a run's id,

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/timewords"
 	"github.com/vigil/vigil/pkg/chat"
@@ -21,6 +20,15 @@ const (
 		`If only a part matters, find its selector with web_fetch and select "?", and change this order's "select".`
 )
 
+// Answer is what came of a Request.
+type Answer struct {
+	// Text says it in the words that both a person and a model are told.
+	Text string `json:"-"`
+	// Order is how the order stands that the request was about, and Orders is for a request about many.
+	Order  *Order  `json:"order,omitempty"`
+	Orders []Order `json:"orders,omitempty"`
+}
+
 // action is a Request within the write that carries it out.
 type action struct {
 	pass
@@ -32,18 +40,18 @@ type action struct {
 
 // prepare makes the edit to the file that a request calls for, if any, and returns the rest of the work.
 // depth is that of the run that asks.
-func (s *Scheduler) prepare(db *store.Reader, by actor, r Request, depth int) (func(*store.Tx) (command.Answer, error), error) {
+func (s *Scheduler) prepare(db *store.Reader, by actor, r Request, depth int) (func(*store.Tx) (Answer, error), error) {
 	r, err := r.tidy()
 	if err != nil {
 		return nil, err
 	}
 	edited, err := s.editFile(db, by, r)
-	return func(tx *store.Tx) (command.Answer, error) {
+	return func(tx *store.Tx) (Answer, error) {
 		return action{pass{Scheduler: s, tx: tx, now: s.now()}, r, by, edited}.do(depth)
 	}, err
 }
 
-func (a action) do(depth int) (command.Answer, error) {
+func (a action) do(depth int) (Answer, error) {
 	if a.Action == "add" {
 		return a.add(depth)
 	}
@@ -52,7 +60,7 @@ func (a action) do(depth int) (command.Answer, error) {
 	}
 	file, jobs, err := a.visible(a.tx.Reader, a.by)
 	if err != nil {
-		return command.Answer{}, err
+		return Answer{}, err
 	}
 	orders := ordersOf(slices.Concat(file.batches, jobs)...)
 	switch {
@@ -64,11 +72,11 @@ func (a action) do(depth int) (command.Answer, error) {
 	o, err := findOrder(orders, a.by, a.ID)
 	switch {
 	case err != nil:
-		return command.Answer{}, err
+		return Answer{}, err
 	case a.Action == "list":
 		return a.show(o)
 	case o.job == nil && !a.controlsFile(a.by):
-		return command.Answer{}, errors.New("that task has rights which this run lacks; the owner can do it with /tasks")
+		return Answer{}, errors.New("that task has rights which this run lacks; the owner can do it with /tasks")
 	}
 	switch a.Action {
 	case "pause":
@@ -83,20 +91,20 @@ func (a action) do(depth int) (command.Answer, error) {
 	p, err := a.tx.Plan(o.origin)
 	switch {
 	case err != nil:
-		return command.Answer{}, err
+		return Answer{}, err
 	case o.job == nil: // It came into the file while this request was under way.
-		return command.Answer{}, errors.New(FileName + " has just changed; try again")
+		return Answer{}, errors.New(FileName + " has just changed; try again")
 	case a.Action == "remove":
-		return command.Answer{Text: "Removed “" + a.label(o.work) + "”."}, finish(a.tx, p)
+		return Answer{Text: "Removed “" + a.label(o.work) + "”."}, finish(a.tx, p)
 	}
 	err = a.changeJob(&p)
 	return a.answer("Changed.", jobWork(p, a.zone()), err)
 }
 
 // answer shows how an order stands after an action that has not failed.
-func (a action) answer(done string, w work, err error) (command.Answer, error) {
+func (a action) answer(done string, w work, err error) (Answer, error) {
 	if err != nil {
-		return command.Answer{}, err
+		return Answer{}, err
 	}
 	o, err := a.describe(a.tx.Reader, w)
 	text := done + " " + o.String()
@@ -106,16 +114,16 @@ func (a action) answer(done string, w work, err error) (command.Answer, error) {
 	case a.Watch != "" && w.Watch.URL != "" && w.Select == "" && !a.by.isPerson:
 		text += "\n" + selectHelp
 	}
-	return command.Answer{Text: text, Data: o}, err
+	return Answer{Text: text, Order: &o}, err
 }
 
-func (a action) list(file *agenda, orders []order) (command.Answer, error) {
+func (a action) list(file *agenda, orders []order) (Answer, error) {
 	var lines []string
 	all := []Order{}
 	for _, o := range orders {
 		described, err := a.describe(a.tx.Reader, o.work)
 		if err != nil {
-			return command.Answer{}, err
+			return Answer{}, err
 		}
 		all, lines = append(all, described), append(lines, described.String())
 	}
@@ -127,14 +135,14 @@ func (a action) list(file *agenda, orders []order) (command.Answer, error) {
 	for _, problem := range file.problems {
 		lines = append(lines, FileName+" has a task that does not run. "+a.Secrets.Mask(describeProblem(problem)))
 	}
-	return command.Answer{Text: strings.Join(lines, "\n"), Data: all}, nil
+	return Answer{Text: strings.Join(lines, "\n"), Orders: all}, nil
 }
 
 // show has the whole text, and the whole address of a watch.
-func (a action) show(o order) (command.Answer, error) {
+func (a action) show(o order) (Answer, error) {
 	described, err := a.describe(a.tx.Reader, o.work)
 	if err != nil {
-		return command.Answer{}, err
+		return Answer{}, err
 	}
 	text := strings.TrimSpace(described.heading()) + "\n" + described.Text
 	if o.Watch.URL != "" {
@@ -147,11 +155,11 @@ func (a action) show(o order) (command.Answer, error) {
 	if len(last) > 0 {
 		text += fmt.Sprintf("\n\nLast: %s, %s.", a.local(last[0].At), last[0].Outcome)
 	}
-	return command.Answer{Text: text, Data: described}, err
+	return Answer{Text: text, Order: &described}, err
 }
 
 // pauseMany is one stored pause for an owner, so that it covers later orders too. Anybody else pauses each of their jobs.
-func (a action) pauseMany(orders []order) (_ command.Answer, err error) {
+func (a action) pauseMany(orders []order) (_ Answer, err error) {
 	isOwner := a.controlsFile(a.by) && a.by.User != (chat.Address{})
 	subjects := []string{a.ID}
 	if a.Action == "resume" && a.ID == allTasks {
@@ -174,17 +182,25 @@ func (a action) pauseMany(orders []order) (_ command.Answer, err error) {
 		}
 	}
 	if err = errors.Join(err, a.pausesChanged()); err != nil {
-		return command.Answer{}, err
+		return Answer{}, err
 	}
 	text := fmt.Sprintf("Jobs of this chat %sd: %d.", a.Action, len(subjects))
+	remindersGoOn := a.Action == "pause" && a.ID == allTasks
 	if isOwner {
-		if text, err = a.describeAllPaused(a.tx.Reader); a.Action == "resume" {
+		stored, readErr := a.tx.Pauses()
+		if readErr != nil {
+			return Answer{}, readErr
+		}
+		remindersGoOn = remindersGoOn && !slices.ContainsFunc(stored, func(p store.Pause) bool {
+			return p.Subject == allReminders && p.Until.After(a.now)
+		})
+		text, err = a.describeAllPaused(a.tx.Reader)
+		if a.Action == "resume" {
 			text = strings.TrimSpace("Resumed. " + text)
 		}
-	} else if a.Action == "pause" && a.ID == allTasks {
+	} else if remindersGoOn {
 		text += " Reminders go on."
 	}
-	remindersGoOn := a.Action == "pause" && strings.HasSuffix(text, "go on.")
 	if remindersGoOn && a.by.isPerson {
 		text += " /pause reminders stops them too."
 	}
@@ -196,7 +212,7 @@ func (a action) pauseMany(orders []order) (_ command.Answer, err error) {
 }
 
 // withExceptions names what a pause or resumption of everything has left as it was.
-func (a action) withExceptions(text string, orders []order, err error) (command.Answer, error) {
+func (a action) withExceptions(text string, orders []order, err error) (Answer, error) {
 	all := []Order{}
 	var others bool
 	for _, o := range orders {
@@ -210,7 +226,7 @@ func (a action) withExceptions(text string, orders []order, err error) (command.
 	if others && a.Action == "pause" {
 		text += " Other people's jobs go on."
 	}
-	return command.Answer{Text: text, Data: all}, err
+	return Answer{Text: text, Orders: all}, err
 }
 
 func (a action) pause(subject string) error {
@@ -267,17 +283,17 @@ func (a action) skip(o order) error {
 	return errors.Join(a.tx.AddPause(skip), a.pausesChanged())
 }
 
-func (a action) run(file *agenda, o order) (command.Answer, error) {
+func (a action) run(file *agenda, o order) (Answer, error) {
 	if a.agenda.Load() == nil {
-		return command.Answer{}, errors.New("no daemon is running; start one with `vigil run`")
+		return Answer{}, errors.New("no daemon is running; start one with `vigil run`")
 	}
 	if a.tx.After(a.nudge); o.job == nil {
 		if err := a.adopt(a.tx, file, a.now); err != nil {
-			return command.Answer{}, err
+			return Answer{}, err
 		}
 	}
 	outcome, err := a.runNow(o.work)
-	return command.Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o.work), outcome)}, err
+	return Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o.work), outcome)}, err
 }
 
 // runNow leaves the schedule as it is, except that a watch's next look is brought forward.
@@ -304,11 +320,11 @@ func (ps pass) runNow(w work) (outcome string, err error) {
 }
 
 // followEdit has the daemon read the file at once, and lets the task keep its place, memory and skips under its new options.
-func (a action) followEdit() (command.Answer, error) {
+func (a action) followEdit() (Answer, error) {
 	before, now := a.edited.before, a.edited.after
 	a.tx.After(a.Reread)
 	if a.Action == "remove" {
-		return command.Answer{Text: "Removed “" + a.label(before.work) + "” from " + FileName + "."}, a.tx.RemovePauses(before.id())
+		return Answer{Text: "Removed “" + a.label(before.work) + "” from " + FileName + "."}, a.tx.RemovePauses(before.id())
 	}
 	err := errors.Join(a.tx.MovePauses(before.id(), now.id()), a.carryOver(before.batch, now.batch))
 	if a.Action == "resume" {

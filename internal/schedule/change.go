@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
@@ -86,16 +85,16 @@ func (s *Scheduler) retime(v *revision, r Request) error {
 	return s.schedule(v, asked)
 }
 
-func (a action) add(depth int) (command.Answer, error) {
+func (a action) add(depth int) (Answer, error) {
 	rights := a.by.Rights
 	rights.Grant.MaxDepth = max(0, rights.Grant.MaxDepth-depth) // A job starts a tree of its own.
 	job := store.JobSpec{To: a.by.Chat, Rights: rights}
 	if err := a.address(&job); err != nil {
-		return command.Answer{}, err
+		return Answer{}, err
 	}
 	p, _, err := a.addJob(a.tx, job, a.Request)
 	if err != nil {
-		return command.Answer{}, err
+		return Answer{}, err
 	}
 	return a.answer("Scheduled.", jobWork(p, a.zone()), nil)
 }

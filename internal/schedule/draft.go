@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/schedule/interpret"
 )
 
@@ -33,13 +32,8 @@ type Passage struct {
 
 const ignoredLine interpret.LineKind = "ignored"
 
-type draftArgs struct {
-	Text string `json:"text"`
-}
-
-// readDraft reads a text with the stored interpretation, as far as that fits. It calls no model and stores nothing.
-func (s *Scheduler) readDraft(c command.Call, args draftArgs) (Draft, error) {
-	text := args.Text
+// ReadDraft reads a text with the stored interpretation, as far as that fits. It calls no model and stores nothing.
+func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
 	if restored, err := s.Secrets.Restore(readTrusted(s.Setup()).text, text); err == nil { // Else a save will say what is wrong.
 		text = restored
 	}

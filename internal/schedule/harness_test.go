@@ -2,13 +2,14 @@ package schedule
 
 import (
 	"context"
+	"encoding/json"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/schedule/interpret"
 	"github.com/vigil/vigil/internal/store"
@@ -51,7 +52,7 @@ func bubble(t *testing.T, file string, script runstest.Script, test func(*testin
 			h.scheduler = s
 			s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
 			core.Setup.Features = append(core.Setup.Features, s.Feature)
-			core.Inbox.Table = append(core.Inbox.Table, s.Commands()...)
+			AddOperations(core.API, s)
 			return []func(context.Context) error{s.Serve}
 		}})
 		h.edit(file)
@@ -81,13 +82,30 @@ func (h *host) say(user chat.Address, text string, want ...string) []string {
 	return h.Expect(user, want...)
 }
 
-// command runs one as the command line does.
-func (h *host) command(name, args string) (answer command.Answer) {
+// AddOperations is set by operations_test.go. This package cannot import the operations, since they import it.
+var AddOperations func(*api.Service, *Scheduler)
+
+// command runs one at the terminal.
+func (h *host) command(name, args string) api.Answer {
+	return h.atTerminal(func(tx *store.Tx, caller access.Identity) (api.Answer, error) {
+		return h.API.RunSlash(tx, caller, "/"+name+" "+args)
+	})
+}
+
+// operation runs one as the command line and the page do.
+func (h *host) operation(name string, request any) api.Answer {
+	args, _ := json.Marshal(request)
+	return h.atTerminal(func(tx *store.Tx, caller access.Identity) (api.Answer, error) {
+		return h.API.Run(tx, caller, api.Request{Op: name, Args: args})
+	})
+}
+
+func (h *host) atTerminal(do func(*store.Tx, access.Identity) (api.Answer, error)) (answer api.Answer) {
 	h.t.Helper()
 	err := h.Store.Write(func(tx *store.Tx) error {
 		caller, err := access.Of(h.Setup.Config, tx.Reader, chat.Terminal, chat.Terminal, false)
 		if err == nil {
-			answer, err = h.Inbox.Run(tx, caller, name, args)
+			answer, err = do(tx, caller)
 		}
 		return err
 	})

@@ -224,7 +224,7 @@ func TestSeeingAndRunning(t *testing.T) {
 		}
 		h.Expect(owner, "done", "Stretch")
 		h.expectCalls("news", 0)
-		o := h.command("heartbeat", "").Data.(Overview)
+		o := h.command("heartbeat", "").Data.(Listing).Overview
 		if e := o.Entries[0]; o.CallsPerDay != 1 || e.Outcome != "done" || e.Tokens == 0 || e.Next.Format(time.DateTime) != "2000-01-01 08:00:00" {
 			t.Errorf("got %+v", o)
 		}

@@ -2,13 +2,9 @@ package schedule
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -16,7 +12,7 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// Imported is a job from another assistant. The command "importjobs" takes a JSON array of them.
+// Imported is a job from another assistant.
 type Imported struct {
 	Name string `json:"name,omitempty"`
 	Text string `json:"text"`
@@ -32,28 +28,36 @@ type Imported struct {
 	Agent string `json:"agent,omitempty"`
 }
 
-// importJobs takes the jobs that it can, and answers with a line for each of the others.
-func (s *Scheduler) importJobs(c command.Call) (command.Answer, error) {
-	var jobs []Imported
-	if err := json.Unmarshal([]byte(c.Args), &jobs); err != nil {
-		return command.Answer{}, fmt.Errorf("the argument must be a JSON array of jobs: %w", err)
-	}
-	var added, there int
-	var refused strings.Builder
+// ImportReport says what came of an import.
+type ImportReport struct {
+	Added        int       `json:"added"`
+	AlreadyThere int       `json:"already_there"`
+	LeftOut      []LeftOut `json:"left_out,omitempty"`
+}
+
+// LeftOut is a job that could not be imported.
+type LeftOut struct {
+	Label  string `json:"label"`
+	Reason string `json:"reason"`
+}
+
+// Import takes the jobs that it can, and names the others. It is for an owner.
+func (s *Scheduler) Import(c Call, jobs []Imported) (report ImportReport) {
 	for _, job := range jobs {
 		switch isNew, err := s.importJob(c, job); {
 		case err != nil:
-			fmt.Fprintf(&refused, "\nLeft out “%s”: %v", clip.Line(cmp.Or(job.Name, job.Text), labelLength), err)
+			label := clip.Line(cmp.Or(job.Name, job.Text), labelLength)
+			report.LeftOut = append(report.LeftOut, LeftOut{Label: label, Reason: err.Error()})
 		case isNew:
-			added++
+			report.Added++
 		default:
-			there++
+			report.AlreadyThere++
 		}
 	}
-	return command.Say("Jobs added: %d. Already there: %d.%s", added, there, refused.String())
+	return report
 }
 
-func (s *Scheduler) importJob(c command.Call, job Imported) (added bool, err error) {
+func (s *Scheduler) importJob(c Call, job Imported) (added bool, err error) {
 	if err := checkChannel(c.Config, job.To); err != nil {
 		return false, err
 	}

@@ -172,8 +172,7 @@ func TestImport(t *testing.T) {
 		h.Config = withResearcher
 		h.Start()
 		run := func(jobs []Imported, want ...string) {
-			data, _ := json.Marshal(jobs)
-			if got := strings.Split(h.command("importjobs", string(data)).Text, "\n"); !slices.EqualFunc(got, want, strings.Contains) {
+			if got := strings.Split(h.operation("import-jobs", jobs).Text, "\n"); !slices.EqualFunc(got, want, strings.Contains) {
 				t.Fatalf("got %q, want %q", got, want)
 			}
 		}

@@ -25,11 +25,11 @@ func (h *host) expectFile(want string) {
 // cron has the model call the tool for the order that has some words.
 func (h *host) cron(action, words, more, want string) {
 	h.t.Helper()
-	o, ok := h.command("tasks", "show "+words).Data.(Order)
+	shown, ok := h.command("tasks", "show "+words).Data.(Answer)
 	if !ok {
 		h.t.Fatalf("no order has the words %q", words)
 	}
-	h.say(owner, fmt.Sprintf(`{"action": %q, "id": %q%s}`, action, o.ID, more), want)
+	h.say(owner, fmt.Sprintf(`{"action": %q, "id": %q%s}`, action, shown.Order.ID, more), want)
 }
 
 func TestAFileTaskIsChangedOnItsOwnLine(t *testing.T) {
@@ -201,7 +201,7 @@ func TestAPlannedPauseOutlastsAShortOne(t *testing.T) {
 
 		h.say(owner, "/pause from the 20th for a week", "until Thu 2000-01-27")
 		h.say(owner, "/resume", "Resumed.")
-		if pause := h.command("tasks", "").Data.(Overview).Pause; pause != "" {
+		if pause := h.command("tasks", "").Data.(Listing).Pause; pause != "" {
 			h.t.Errorf("with nothing paused now, resuming left this: %s", pause)
 		}
 		h.say(owner, "/pause briefing from the 20th", "Paused in")

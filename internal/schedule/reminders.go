@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
@@ -32,23 +31,23 @@ func (ps pass) remind(w work, to chat.Address, late string) error {
 		ps.tx.AddSentReminder(key, to, text, ps.now, ps.now.Add(-snoozable)), ps.Outbox.SendAndRecord(ps.tx, message))
 }
 
-func (s *Scheduler) done(c command.Call) (command.Answer, error) {
-	_, err := c.Tx.TakeSentReminder(c.Args, c.Caller.Chat)
-	return command.Answer{Text: "Done."}, err
+// Done puts away a reminder that the caller's chat got.
+func (s *Scheduler) Done(c Call, key string) error {
+	_, err := c.Tx.TakeSentReminder(key, c.Caller.Chat)
+	return err
 }
 
-// snooze makes a new reminder for the chat that got the old one, so a repeating one keeps its own times.
-func (s *Scheduler) snooze(c command.Call) (command.Answer, error) {
-	key, delay := command.Cut(c.Args)
+// Snooze makes a new reminder for the chat that got the old one, so a repeating one keeps its own times.
+func (s *Scheduler) Snooze(c Call, key, delay string) (Answer, error) {
 	exposure, readErr := c.Tx.SentReminderExposure(key)
 	text, err := c.Tx.TakeSentReminder(key, c.Caller.Chat)
 	if err = cmp.Or(err, readErr); err != nil || text == "" {
-		return command.Answer{}, cmp.Or(err, errors.New("that reminder is done, snoozed already, or over 30 days old"))
+		return Answer{}, cmp.Or(err, errors.New("that reminder is done, snoozed already, or over 30 days old"))
 	}
 	p, _, err := s.addJob(c.Tx, store.JobSpec{To: c.Caller.Chat, Rights: c.Caller.Rights, Exposure: exposure}, Request{Message: text, At: cmp.Or(delay, "10m")})
 	if err != nil {
-		return command.Answer{}, err
+		return Answer{}, err
 	}
 	o, err := s.describe(c.Tx.Reader, jobWork(p, s.zone()))
-	return command.Answer{Text: strings.Join(append([]string{"Snoozed until " + s.local(p.Due)}, o.Notes...), ", but ") + ".", Data: o}, err
+	return Answer{Text: strings.Join(append([]string{"Snoozed until " + s.local(p.Due)}, o.Notes...), ", but ") + ".", Order: &o}, err
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
@@ -85,7 +84,8 @@ type Result struct {
 	Cost   float64 `json:"cost"`
 }
 
-func (s *Scheduler) week(c command.Call, _ struct{}) (Week, error) {
+// Week returns the standing orders. It is for an owner's eyes.
+func (s *Scheduler) Week(c Call) (Week, error) {
 	db, now := c.Tx.Reader, s.now().In(s.zone())
 	a, jobs, err := s.visible(db, s.person(c))
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 
 func (h *host) week() Week {
 	h.t.Helper()
-	answer := h.command("orders", "")
+	answer := h.operation("orders", nil)
 	week, ok := answer.Data.(Week)
 	if !ok {
 		h.t.Fatal(answer.Text)
@@ -107,8 +107,7 @@ func TestAnOrdersRecordOutlastsAPause(t *testing.T) {
 }
 
 func (h *host) draft(text string) (outline string, asksModel bool) {
-	args, _ := json.Marshal(draftArgs{text})
-	draft := h.command("draft", string(args)).Data.(Draft)
+	draft := h.operation("draft", map[string]string{"text": text}).Data.(Draft)
 	var parts []string
 	for _, p := range draft.Passages {
 		part := fmt.Sprintf("%d-%d %s", p.Line, p.Last, p.Kind)

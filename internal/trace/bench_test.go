@@ -1,13 +1,13 @@
 package trace_test
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/store"
 	. "github.com/vigil/vigil/internal/testkit/runstest" //nolint:revive,staticcheck // Scripts read better without the prefix.
 	"github.com/vigil/vigil/internal/trace"
@@ -71,11 +71,14 @@ func BenchmarkFindTraces(b *testing.B) {
 	if err := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig}).Index(b.Context()); err != nil {
 		b.Fatal(err)
 	}
-	for query, want := range map[string]int{"": 50, "below=100": 50, "q=n99999": 1, "q=check": 50, "q=order+boil": 50, "q=boiler+invoice": 0,
-		"outcome=failed": 0, "q=check&outcome=failed": 0, "before=2001-01-01T00:00:00Z": 0} {
-		b.Run(cmp.Or(query, "list"), func(b *testing.B) {
+	for query, want := range map[trace.Query]int{
+		{}: 50, {Below: 100}: 50, {Text: "n99999"}: 1, {Text: "check"}: 50, {Text: "order boil"}: 50,
+		{Text: "boiler invoice"}: 0, {Outcome: store.Failed}: 0, {Text: "check", Outcome: store.Failed}: 0,
+		{Before: time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)}: 0,
+	} {
+		b.Run(string(api.SearchTraces.With(query).Args), func(b *testing.B) {
 			for b.Loop() {
-				if page := ask(b, h, Owner, "findtraces "+query).Data.(trace.Page); len(page.Ended) != want {
+				if page, _ := api.SearchTraces.Call(b.Context(), h.API.Do, query); len(page.Ended) != want {
 					b.Fatalf("found %d, want %d", len(page.Ended), want)
 				}
 			}

@@ -3,11 +3,8 @@ package trace
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"strconv"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -30,36 +27,20 @@ type Page struct {
 	Agents []string `json:"agents"`
 }
 
-// parseFilter reads a URL's query: q, kind, agent, outcome, below and before.
-func parseFilter(query string) (f store.TraceFilter, err error) {
-	values, err := url.ParseQuery(query)
-	if err != nil {
-		return f, fmt.Errorf("give the search as a URL's query, like q=invoice&outcome=failed: %w", err)
-	}
-	f = store.TraceFilter{Text: values.Get("q"), Kind: store.Kind(values.Get("kind")), Agent: values.Get("agent"), Outcome: store.Status(values.Get("outcome"))}
-	if len(f.Text) > maxSearch {
-		return f, fmt.Errorf("a search can be %d bytes long; use fewer words", maxSearch)
-	}
-	if below := values.Get("below"); below != "" {
-		if f.Below, err = strconv.ParseInt(below, 10, 64); err != nil {
-			return f, errors.New(`"below" must be the number that a page gave as "older"`)
-		}
-	}
-	if before := values.Get("before"); before != "" {
-		if f.Before, err = time.Parse(time.RFC3339, before); err != nil {
-			return f, errors.New(`"before" must be a time like 2030-12-31T00:00:00Z`)
-		}
-	}
-	return f, nil
+// Query narrows the list of all traces. Its fields are those of store.TraceFilter.
+type Query struct {
+	Text    string       `json:"q,omitempty"`
+	Kind    store.Kind   `json:"kind,omitempty"`
+	Agent   string       `json:"agent,omitempty"`
+	Outcome store.Status `json:"outcome,omitempty"`
+	Below   int64        `json:"below,omitempty"`
+	Before  time.Time    `json:"before,omitzero"`
 }
 
-func searchCommand(c command.Call) (command.Answer, error) {
-	if !seesAll(c) {
-		return command.Answer{}, errors.New("ask me that in a private chat")
-	}
-	filter, err := parseFilter(c.Args)
-	if err != nil {
-		return command.Answer{}, err
+// Search looks through everybody's traces, so it is for an owner's eyes.
+func (c Viewer) Search(query Query) (Page, error) {
+	if len(query.Text) > maxSearch {
+		return Page{}, fmt.Errorf("a search can be %d bytes long; use fewer words", maxSearch)
 	}
 	var page Page
 	for _, agent := range c.Config.Agents.Entries {
@@ -67,7 +48,7 @@ func searchCommand(c command.Call) (command.Answer, error) {
 	}
 	// The open ones are read first, so that a trace which ends in between is in both lists rather than in neither.
 	open, openErr := c.Tx.OpenRoots(pageLength)
-	ended, endedErr := c.Tx.EndedRoots(filter, pageLength+1)
+	ended, endedErr := c.Tx.EndedRoots(store.TraceFilter(query), pageLength+1)
 	if len(ended) > pageLength {
 		ended, page.Older = ended[:pageLength], ended[pageLength-1].Seq
 	}
@@ -76,5 +57,5 @@ func searchCommand(c command.Call) (command.Answer, error) {
 	page.Ended, errs[3] = summarize(c.Tx.Reader, ended)
 	page.OpenCount, errs[4] = c.Tx.CountOpenTraces()
 	page.Unindexed, errs[5] = c.Tx.CountUnindexed()
-	return command.Answer{Data: page}, errors.Join(errs[:]...)
+	return page, errors.Join(errs[:]...)
 }

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/table"
 )
 
-// listText is a table if there is the width for one, and else two lines for each trace.
-func listText(traces []Summary, zone *time.Location, wide bool) string {
+// ListText is a table if there is the width for one, and else two lines for each trace.
+func ListText(traces []Summary, zone *time.Location, wide bool) string {
 	if len(traces) == 0 {
 		return "There are no traces yet."
 	}
@@ -31,13 +31,13 @@ func listText(traces []Summary, zone *time.Location, wide bool) string {
 		entries = append(entries, fmt.Sprintf("%s: %s\n%s, %s, %s, %s, %s tokens", t.ID, t.Label, start, t.Kind, status, took, count(t.Usage.Total())))
 	}
 	if wide {
-		return command.Columns(rows)
+		return table.Columns(rows)
 	}
 	return strings.Join(append(entries, "Show one with /trace ID."), "\n\n")
 }
 
-// text draws the tree in short lines, for a phone's sake.
-func (t Trace) text() string {
+// Text draws the tree in short lines, for a phone's sake.
+func (t Trace) Text() string {
 	var text strings.Builder
 	for _, span := range t.Spans {
 		entryOf(span).draw(&text, "", "")

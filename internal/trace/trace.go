@@ -10,7 +10,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
@@ -62,14 +61,4 @@ func (k *Keeper) Serve(ctx context.Context) error {
 	k.keepPruning(ctx)
 	loops.Wait()
 	return nil
-}
-
-// Commands show traces and usage.
-func (k *Keeper) Commands() command.Table {
-	return command.Table{
-		command.New("trace", "[ID]", "List recent traces, or show one", traceCommand).ReadOnly(),
-		command.New("usage", "[days]", "Show tokens and cost", usageCommand).ReadOnly(),
-		command.New("findtraces", "QUERY", "Search all traces", searchCommand).ReadOnly().ForOwners().Hidden(),
-		command.New("spans", "ID", "Show one run's spans in full", spansCommand).ReadOnly().ForOwners().Hidden(),
-	}
 }

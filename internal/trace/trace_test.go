@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	. "github.com/vigil/vigil/internal/testkit/runstest" //nolint:revive,staticcheck // Scripts read better without the prefix.
@@ -47,7 +47,7 @@ func start(t testing.TB, config string, script Script) *Host {
 	h := Start(t, Options{Config: config, Script: script, Wire: func(h *Host) []func(context.Context) error {
 		keeper := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig})
 		h.Engine.OnTreeEnd(keeper.TreeEnded)
-		h.Inbox.Table = append(h.Inbox.Table, keeper.Commands()...)
+		h.API.AddTraces()
 		return []func(context.Context) error{keeper.Serve}
 	}})
 	h.Write("workspace/story.md", "A short story.")
@@ -73,19 +73,26 @@ func heartbeat(t testing.TB, h *Host, to chat.Address, text string) (root store.
 }
 
 // try runs a command line, such as "trace ID", for a user in a chat.
-func try(h *Host, user, in chat.Address, line string) (answer command.Answer, err error) {
+func try(h *Host, user, in chat.Address, line string) (answer api.Answer, err error) {
 	err = h.Store.Write(func(tx *store.Tx) error {
 		caller, err := access.Of(h.Setup.Config, tx.Reader, user, in, user != in)
 		if err == nil {
-			name, args := command.Cut(line)
-			answer, err = h.Inbox.Run(tx, caller, name, args)
+			answer, err = runLine(h, tx, caller, line)
 		}
 		return err
 	})
 	return answer, err
 }
 
-func ask(t testing.TB, h *Host, user chat.Address, line string) command.Answer {
+// runLine also takes "spans ID", for the operation that only the page calls.
+func runLine(h *Host, tx *store.Tx, caller access.Identity, line string) (api.Answer, error) {
+	if id, ok := strings.CutPrefix(line, "spans "); ok {
+		return h.API.Run(tx, caller, api.ShowSpans.With(api.ByID{ID: id}))
+	}
+	return h.API.RunSlash(tx, caller, "/"+line)
+}
+
+func ask(t testing.TB, h *Host, user chat.Address, line string) api.Answer {
 	t.Helper()
 	answer, err := try(h, user, user, line)
 	if err != nil {
@@ -232,7 +239,7 @@ func TestLargeTreeIsCutButShowsTheWantedRun(t *testing.T) {
 			return err
 		})
 		answer := ask(t, h, chat.Terminal, "trace child399 full")
-		if wantAll(t, answer.Text, "child399 spawn", "text 399", "too large"); len(answer.Data.(trace.Trace).Spans[0].Spans) > 302 {
+		if wantAll(t, answer.Text, "child399 spawn", "text 399", "too large"); len(answer.Data.(api.Tree).Spans[0].Spans) > 302 {
 			t.Error("the tree was not cut")
 		}
 		if text := ask(t, h, Owner, "trace root").Text; len(text) > 12_100 || !strings.HasSuffix(text, "vigil trace view root") {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/table"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -80,10 +80,10 @@ func (s *Sum) add(spent store.Spending) {
 	}
 }
 
-func usageCommand(c command.Call) (command.Answer, error) {
-	days, err := strconv.Atoi(cmp.Or(c.Args, strconv.Itoa(DefaultDays)))
-	if err != nil || days < 1 || days > usageDaysKept {
-		return command.Answer{}, fmt.Errorf("give a number of days from 1 to %d", usageDaysKept)
+// Usage sums up some days, of which today is the last.
+func (c Viewer) Usage(days int) (_ Usage, err error) {
+	if days < 1 || days > usageDaysKept {
+		return Usage{}, fmt.Errorf("give a number of days from 1 to %d", usageDaysKept)
 	}
 	now := time.Now().In(c.Config.Location())
 	u := Usage{From: run.Day(c.Config, now.AddDate(0, 0, 1-days)), Today: run.Day(c.Config, now), Total: Sum{Name: "total"}}
@@ -95,10 +95,10 @@ func usageCommand(c command.Call) (command.Answer, error) {
 	if err == nil && !c.Caller.Owner && !c.Caller.Group {
 		err = u.addAllowance(c)
 	}
-	return command.Answer{Text: u.text(c.Caller.Chat == chat.Terminal), Columns: true, Data: u}, err
+	return u, err
 }
 
-func (u *Usage) addEverything(c command.Call) error {
+func (u *Usage) addEverything(c Viewer) error {
 	spending, err := c.Tx.SpendingSince(u.From)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func (u *Usage) addEverything(c command.Call) error {
 	return u.addGuests(c, spending)
 }
 
-func (u *Usage) addGuests(c command.Call, spending []store.Spending) (err error) {
+func (u *Usage) addGuests(c Viewer, spending []store.Spending) (err error) {
 	spending = slices.DeleteFunc(spending, func(s store.Spending) bool { return s.Guest == chat.Address{} })
 	names := map[chat.Address]string{}
 	for _, s := range spending {
@@ -147,7 +147,7 @@ func (u *Usage) addGuests(c command.Call, spending []store.Spending) (err error)
 	return err
 }
 
-func (u *Usage) addAllowance(c command.Call) error {
+func (u *Usage) addAllowance(c Viewer) error {
 	today, err := c.Tx.SpendingSince(u.Today)
 	u.Allowance = &Allowance{Guest: c.Caller.User.String(), TokensPerDay: *c.Config.Budget.GuestTokensPerDay}
 	for _, s := range today {
@@ -159,7 +159,7 @@ func (u *Usage) addAllowance(c command.Call) error {
 }
 
 // addChat goes by the chat's own runs, because the daily sums do not say which chat they are from.
-func (u *Usage) addChat(c command.Call) error {
+func (u *Usage) addChat(c Viewer) error {
 	latest, err := latestInChat(c)
 	var spending []store.Spending
 	for _, record := range slices.Backward(latest) {
@@ -198,8 +198,8 @@ func largestFirst(sums []Sum) []Sum {
 	return sums
 }
 
-// text leaves out some columns and rows unless it is wide.
-func (u Usage) text(wide bool) string {
+// Text leaves out some columns and rows unless it is wide.
+func (u Usage) Text(wide bool) string {
 	parts := []string{"Tokens since " + u.From}
 	if u.Budget == nil {
 		parts[0] += ", in this chat's latest runs"
@@ -262,5 +262,5 @@ func (u Usage) table(title string, sums []Sum, wide bool) string {
 	if u.Total.Cost > 0 {
 		rows[0] = append(rows[0], "COST")
 	}
-	return command.Columns(rows)
+	return table.Columns(rows)
 }

@@ -4,23 +4,22 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/store"
 )
 
-// Command is the receipt's button.
-func (k *Keeper) Command() command.Command {
-	return command.New("undoevent", "ID", "Undo a change to a calendar", func(c command.Call) (command.Answer, error) {
-		r, err := load(c.Tx.Reader, c.Args)
-		mayUndo := c.Caller.Owner || r.Chat == c.Caller.Chat && !c.Caller.Visitor() && c.Caller.Grant.Tools.Has("calendar_edit")
-		if err != nil || !mayUndo {
-			return command.Answer{}, cmp.Or(err, errors.New("only somebody who may change the calendar can do that"))
+// Undo stores the wish to undo a receipt's change, which Serve carries out.
+func (k *Keeper) Undo(tx *store.Tx, caller access.Identity, id string) error {
+	r, err := load(tx.Reader, id)
+	mayUndo := caller.Owner || r.Chat == caller.Chat && !caller.Visitor() && caller.Grant.Tools.Has("calendar_edit")
+	if err != nil || !mayUndo {
+		return cmp.Or(err, errors.New("only somebody who may change the calendar can do that"))
+	}
+	tx.After(func() {
+		select {
+		case k.wished <- struct{}{}:
+		default:
 		}
-		c.Tx.After(func() {
-			select {
-			case k.wished <- struct{}{}:
-			default:
-			}
-		})
-		return command.Answer{Text: "Undoing that…"}, c.Tx.SetCalendarUndo(r.ID, cmp.Or(c.Caller.Chat, r.Chat))
-	}).Hidden()
+	})
+	return tx.SetCalendarUndo(r.ID, cmp.Or(caller.Chat, r.Chat))
 }

@@ -7,7 +7,7 @@ import (
 	"net"
 )
 
-// Follow calls tell whenever what commands answer may have changed, and with false every few seconds while nothing has.
+// Follow calls tell whenever what operations answer may have changed, and with false every few seconds while nothing has.
 // Its first call says that it is following. It returns when ctx ends or the daemon is gone.
 type Follow func(ctx context.Context, tell func(changed bool)) error
 
@@ -31,6 +31,6 @@ func (s Server) streamChanges(conn net.Conn, out *json.Encoder) {
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()
-	_ = out.Encode(Response{})
+	_ = out.Encode(reply{})
 	_ = s.Follow(ctx, func(changed bool) { _ = out.Encode(changed) })
 }

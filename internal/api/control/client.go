@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"time"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -18,6 +21,8 @@ var (
 	ErrNotRunning = errors.New("no daemon is running; start one with `vigil run`")
 	errGone       = errors.New("the daemon has stopped")
 )
+
+const progressPoll = 50 * time.Millisecond
 
 // Client reaches the daemon of a home.
 type Client struct{ Home config.Home }
@@ -38,32 +43,32 @@ func (s *Stream) Close() {
 // Finish asks the daemon to end the stream after what has happened so far.
 func (s *Stream) Finish() { _ = s.conn.CloseWrite() }
 
-func (c Client) open(ctx context.Context, req request) (*Stream, Response, error) {
+func (c Client) open(ctx context.Context, req request) (*Stream, reply, error) {
 	var conn *net.UnixConn
 	err := atSocket(c.Home, func(path string) (err error) {
 		conn, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
 		return err
 	})
 	if err != nil {
-		return nil, Response{}, ErrNotRunning
+		return nil, reply{}, ErrNotRunning
 	}
 	s := &Stream{conn: conn, in: json.NewDecoder(conn), stop: context.AfterFunc(ctx, func() { conn.Close() })}
 	line, _ := json.Marshal(req) // With no newline, which an attached terminal's first acknowledgement would be taken for.
-	var response Response
+	var response reply
 	if _, err = conn.Write(line); err == nil {
 		err = s.in.Decode(&response)
 	}
 	if err != nil {
 		response.Error = errGone.Error()
 	}
-	if err := errors.Join(context.Cause(ctx), response.Err()); err != nil {
+	if err := errors.Join(context.Cause(ctx), response.err()); err != nil {
 		s.Close()
 		return nil, response, err
 	}
 	return s, response, nil
 }
 
-func (c Client) call(ctx context.Context, req request) (Response, error) {
+func (c Client) call(ctx context.Context, req request) (reply, error) {
 	s, response, err := c.open(ctx, req)
 	if err == nil {
 		s.Close()
@@ -71,15 +76,35 @@ func (c Client) call(ctx context.Context, req request) (Response, error) {
 	return response, err
 }
 
-// Command runs a command as the terminal's user.
-func (c Client) Command(ctx context.Context, name, args string) (Response, error) {
-	return c.call(ctx, request{Op: opCommand, Name: name, Text: args})
+// Do is an api.Client that needs a running daemon.
+func (c Client) Do(ctx context.Context, req api.Request) (api.Response, error) {
+	response, err := c.call(ctx, request{Op: opCall, Call: req})
+	return response.Response, err
+}
+
+// Await waits until what is awaited has ended, and all messages have been shown.
+func (c Client) Await(ctx context.Context, awaited api.Awaited) (api.Progress, error) {
+	for {
+		progress, err := api.ShowProgress.Call(ctx, c.Do, awaited)
+		if err != nil || !progress.Busy {
+			return progress, err
+		}
+		if !routine.Sleep(ctx, progressPoll) {
+			return progress, context.Cause(ctx)
+		}
+	}
+}
+
+// IsRunning reports whether a daemon listens in the home.
+func (c Client) IsRunning(ctx context.Context) bool {
+	_, err := c.Do(ctx, api.ShowProgress.With(api.Awaited{}))
+	return !errors.Is(err, ErrNotRunning)
 }
 
 // Say sends a message to the terminal's chat, and returns the id of the turn that took it, or "" if it needed none.
 func (c Client) Say(ctx context.Context, text string) (run string, err error) {
 	response, err := c.call(ctx, request{Op: opSay, Text: text})
-	return response.Text, err
+	return response.Turn, err
 }
 
 // Subscribe opens a stream for ReadEvents. Nothing that happens after it has returned is missed.

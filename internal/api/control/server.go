@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -34,7 +34,7 @@ const (
 type op string
 
 const (
-	opCommand op = "command"
+	opCall    op = "call"
 	opSay     op = "say"
 	opEvents  op = "events"
 	opAttach  op = "attach"
@@ -44,32 +44,27 @@ const (
 
 type request struct {
 	Op op `json:"op"`
-	// Name is a command's. Text is its arguments, or what is said.
-	Name string `json:"name,omitempty"`
-	Text string `json:"text,omitempty"`
+	// Call is the operation to run, and Text what is said.
+	Call api.Request `json:"call,omitzero"`
+	Text string      `json:"text,omitempty"`
 }
 
-// Response is a command's answer, or for something said, the id of the turn that took it.
-type Response struct {
-	Text  string          `json:"text,omitempty"`
-	Data  json.RawMessage `json:"data,omitempty"`
-	Error string          `json:"error,omitempty"`
+// reply is the first thing that the daemon writes.
+type reply struct {
+	api.Response
+	// Turn is the id of the turn that took what was said.
+	Turn  string `json:"turn,omitempty"`
+	Error string `json:"error,omitempty"`
 }
 
-// NewResponse puts a command's outcome in the form in which it travels.
-func NewResponse(answer command.Answer, err error) Response {
-	var data []byte
-	if err == nil && answer.Data != nil {
-		data, err = json.Marshal(answer.Data)
-	}
+func (r reply) withError(err error) reply {
 	if err != nil {
-		return Response{Error: err.Error()}
+		return reply{Error: err.Error()}
 	}
-	return Response{Text: answer.Text, Data: data}
+	return r
 }
 
-// Err returns the response's error, if it has one.
-func (r Response) Err() error {
+func (r reply) err() error {
 	if r.Error == "" {
 		return nil
 	}
@@ -78,7 +73,7 @@ func (r Response) Err() error {
 
 // Server answers the socket.
 type Server struct {
-	Command   func(name, args string) (command.Answer, error)
+	Do        api.Client
 	Say       func(text string) (run string, err error)
 	Subscribe func() (events <-chan agent.Event, cancel func())
 	Follow    Follow
@@ -136,36 +131,37 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 		serving.Go(func() {
 			defer conn.Close()
 			defer context.AfterFunc(ctx, func() { conn.Close() })()
-			s.serve(conn)
+			s.serve(ctx, conn)
 		})
 	}
 }
 
-func (s Server) serve(conn net.Conn) {
+func (s Server) serve(ctx context.Context, conn net.Conn) {
 	var req request
 	out := json.NewEncoder(conn)
 	if err := json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&req); err != nil {
-		_ = out.Encode(Response{Error: "bad request: " + err.Error()})
+		_ = out.Encode(reply{Error: "bad request: " + err.Error()})
 		return
 	}
 	switch req.Op {
-	case opCommand:
-		_ = out.Encode(NewResponse(s.Command(req.Name, req.Text)))
+	case opCall:
+		response, err := s.Do(ctx, req.Call)
+		_ = out.Encode(reply{Response: response}.withError(err))
 	case opSay:
 		run, err := s.Say(req.Text)
-		_ = out.Encode(NewResponse(command.Answer{Text: run}, err))
+		_ = out.Encode(reply{Turn: run}.withError(err))
 	case opAttach:
-		_ = out.Encode(Response{})
+		_ = out.Encode(reply{})
 		s.Attach(conn)
 	case opChat:
-		_ = out.Encode(Response{})
+		_ = out.Encode(reply{})
 		serveHTTP(conn, s.Chat)
 	case opEvents:
 		s.stream(conn, out)
 	case opChanges:
 		s.streamChanges(conn, out)
 	default:
-		_ = out.Encode(Response{Error: fmt.Sprintf("the daemon does not know %q; restart it, so that it is the same version as this command", req.Op)})
+		_ = out.Encode(reply{Error: fmt.Sprintf("the daemon does not know %q; restart it, so that it is the same version as this command", req.Op)})
 	}
 }
 
@@ -177,7 +173,7 @@ func (s Server) stream(conn net.Conn, out *json.Encoder) {
 		_, _ = io.Copy(io.Discard, conn)
 		close(gone)
 	}()
-	_ = out.Encode(Response{})
+	_ = out.Encode(reply{})
 	for {
 		select {
 		case event := <-events:

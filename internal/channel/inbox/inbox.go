@@ -13,7 +13,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
@@ -38,7 +37,7 @@ type Inbox struct {
 	Log    *zap.Logger
 	// Config returns the config in force.
 	Config func() *config.Config
-	Table  command.Table
+	Slash  SlashCommands
 }
 
 // Key is what a message is remembered by.
@@ -73,8 +72,7 @@ func (in *Inbox) Receive(_ context.Context, messages ...chat.Incoming) error {
 type handler func(tx *store.Tx, sender access.Identity, m chat.Incoming) error
 
 func (in *Inbox) onlyReads(m chat.Incoming) bool {
-	name, args, ok := command.Parse(m.Text)
-	return ok && in.Table.OnlyReads(name, args)
+	return in.Slash.OnlyReads(m.Text)
 }
 
 // readAhead returns a message's handler. A command that only reads is run now, so that it holds up no write.
@@ -82,17 +80,16 @@ func (in *Inbox) readAhead(m chat.Incoming) handler {
 	if !in.onlyReads(m) {
 		return in.handle
 	}
-	var answer command.Answer
+	var answer Answer
 	sender, err := access.Of(in.Config(), in.Store.Reader, chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}, m.Address, m.Group)
 	if err == nil {
-		name, args, _ := command.Parse(m.Text)
-		answer, err = in.Run(in.Store.View(), sender, name, args)
+		answer, err = in.Slash.RunCommand(in.Store.View(), sender, m.Text)
 	}
 	return func(tx *store.Tx, _ access.Identity, m chat.Incoming) error {
 		if err != nil {
 			return err
 		}
-		return in.reply(tx, m, answer.Markdown())
+		return in.reply(tx, m, answer.markdown())
 	}
 }
 
@@ -127,26 +124,21 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) e
 	if len(m.Text) > MaxText {
 		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and ask me to read it", MaxText>>10, len(m.Text)>>10)
 	}
-	// "/tmp is full" is a sentence. An unknown word by itself is more likely a mistyped command.
-	if name, args, ok := command.Parse(m.Text); ok && (args == "" || in.isCommand(name)) {
-		answer, err := in.Run(tx, sender, name, args)
+	if in.Slash.IsCommand(m.Text) {
+		answer, err := in.Slash.RunCommand(tx, sender, m.Text)
 		if err != nil {
 			return err
 		}
 		if answer.Text == "" {
 			return tx.SetSeenRun(Key(m), answer.Run)
 		}
-		return in.reply(tx, m, answer.Markdown())
+		return in.reply(tx, m, answer.markdown())
 	}
 	run, err := in.hear(tx, sender, m)
 	if err != nil {
 		return err
 	}
 	return tx.SetSeenRun(Key(m), run)
-}
-
-func (in *Inbox) isCommand(name string) bool {
-	return name == "help" || name == "start" || slices.ContainsFunc(in.Table, func(c command.Command) bool { return c.Name == name })
 }
 
 // meet handles a stranger, who gets nothing but the chance to pair, in private.
@@ -176,20 +168,14 @@ func (in *Inbox) reply(tx *store.Tx, to chat.Incoming, markdown string) error {
 	return in.Outbox.Send(tx, m)
 }
 
-// Run runs a command from the table.
-func (in *Inbox) Run(tx *store.Tx, caller access.Identity, name, args string) (command.Answer, error) {
-	return in.Table.Run(name, command.Call{Tx: tx, Config: in.Config(), Caller: caller, Args: args})
-}
-
 // Press implements chat.Host. A button's data is a command, so it can be typed as well.
 func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settled bool, err error) {
 	user := chat.Address{Channel: press.Address.Channel, Chat: press.From.ID}
-	name, args, _ := command.Parse(press.Data)
 	err = in.Store.Write(func(tx *store.Tx) error {
 		caller, err := access.Of(in.Config(), tx.Reader, user, press.Address, press.Address.Chat != user.Chat)
-		var answer command.Answer
+		var answer Answer
 		if err == nil {
-			answer, err = in.Run(tx, caller, name, args)
+			answer, err = in.Slash.RunCommand(tx, caller, press.Data)
 		}
 		if text, settled = answer.Text, err == nil; err != nil {
 			text = err.Error()
@@ -200,4 +186,4 @@ func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settle
 }
 
 // Commands implements chat.Host.
-func (in *Inbox) Commands() []chat.Command { return in.Table.Menu() }
+func (in *Inbox) Commands() []chat.Command { return in.Slash.Menu() }

@@ -31,7 +31,7 @@ func bubble(t *testing.T, config string, body func(*testing.T, host)) {
 		body(t, host{runstest.Start(t, runstest.Options{Config: config,
 			Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "pong"} },
 			Wire: func(h *runstest.Host) []func(context.Context) error {
-				h.Inbox.Table = append(h.Inbox.Table, h.Inbox.PairCommand())
+				h.API.AddPairing()
 				return nil
 			}})})
 	})

@@ -23,7 +23,7 @@ func block(t *testing.T, in chat.Address) *blockable {
 	b := &blockable{Host: runstest.New(t, runstest.Options{
 		Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "an answer"} },
 		Wire: func(h *runstest.Host) []func(context.Context) error {
-			h.Inbox.Table = append(h.Inbox.Table, h.Outbox.Command())
+			h.API.AddOutbox()
 			return nil
 		},
 	})}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/channel/terminal"
@@ -43,7 +43,7 @@ func (c Console) Queue(ctx context.Context, question string, ask func() error) e
 }
 
 func isCommand(text string) bool {
-	_, _, ok := command.Parse(text)
+	_, _, ok := api.Split(text)
 	return ok
 }
 
@@ -59,10 +59,8 @@ func (c Console) Ask(ctx context.Context, question string, asJSON bool) (failed 
 	}
 	defer detach()
 	go c.answerRequests(ctx, screen)
-	earlier := control.AllTurns // The question would join an open turn, and be given that one's answer as well.
-	if isCommand(question) {
-		earlier = ""
-	}
+	// A question would join an open turn, and be given that one's answer as well.
+	earlier := api.Awaited{AllTurns: !isCommand(question)}
 	if _, err := c.Client.Await(ctx, earlier); err != nil {
 		return false, err
 	}
@@ -83,7 +81,7 @@ func (c Console) Ask(ctx context.Context, question string, asJSON bool) (failed 
 	if asJSON {
 		go func() { printed <- c.printTree(events, turn) }()
 	}
-	progress, err := c.Client.Await(ctx, turn)
+	progress, err := c.Client.Await(ctx, api.Awaited{Turn: turn})
 	if asJSON {
 		events.Finish()
 		err = errors.Join(err, <-printed)

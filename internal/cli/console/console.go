@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/channel/terminal"
 )
@@ -62,7 +63,7 @@ func (c Console) Chat(parent context.Context) error {
 			var turn string
 			switch {
 			case !more:
-				if _, err = c.Client.Await(ctx, firstTurn); err == nil {
+				if _, err = c.Client.Await(ctx, api.Awaited{Turn: firstTurn}); err == nil {
 					return nil
 				}
 			case text == "/quit" || text == "/exit":

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/channel/terminal"
@@ -103,7 +104,7 @@ func (t *tour) restart(ctx context.Context) error {
 
 func (t *tour) explain(ctx context.Context) error {
 	t.title("4. Everything can be explained: `vigil trace list`.")
-	answer, err := app.Command(ctx, t.home, "trace", "")
+	answer, err := app.Client(t.home)(ctx, api.ListTraces.With(api.None{}))
 	t.indent(answer.Text)
 	return err
 }
@@ -140,7 +141,7 @@ func (t *tour) say(ctx context.Context, text string) error {
 	if err := t.hear(ctx, 1); err != nil {
 		return err
 	}
-	_, err := client.Await(ctx, "") // So that a stop does not come between a message and its acknowledgement.
+	_, err := client.Await(ctx, api.Awaited{}) // So that a stop does not come between a message and its acknowledgement.
 	return err
 }
 

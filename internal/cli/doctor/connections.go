@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/config"
@@ -136,20 +136,12 @@ func connections(cfg *config.Config) (checks []check) {
 	return checks
 }
 
-// DaemonStatus is what doctor reads of the status command's data.
-type DaemonStatus struct {
-	Version string
-	Parts   []struct{ Name, Problem string }
-}
-
 // Status asks the running daemon how it is.
-func Status(ctx context.Context, home config.Home) (status DaemonStatus, err error) {
+func Status(ctx context.Context, home config.Home) (status api.Status, err error) {
 	err = within(ctx, patience, func(ctx context.Context) error {
-		response, err := control.Client{Home: home}.Command(ctx, "status", "")
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(response.Data, &status)
+		var err error
+		status, err = api.ShowStatus.Call(ctx, control.Client{Home: home}.Do, api.None{})
+		return err
 	})
 	return status, err
 }

@@ -12,9 +12,14 @@ export class ApiError extends Error {
   }
 }
 
-/** path`traces/${id}` escapes each value. @param {TemplateStringsArray} parts @param {(string | number)[]} values */
+/** path`chat/files/${id}` escapes each value. @param {TemplateStringsArray} parts @param {(string | number)[]} values */
 export function path(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+/** reading is the route of an operation that only reads, for get and useData. @param {string} op @param {object} args */
+export function reading(op, args) {
+  return `${op}?${new URLSearchParams({ args: JSON.stringify(args) })}`;
 }
 
 /** The page leaves only once, so that whoever stays for an unsaved edit can copy it in peace. */
@@ -38,7 +43,10 @@ export function get(route) {
   return request(route, {});
 }
 
-/** ask sends a value as JSON to a route that changes nothing. @param {string} route @param {unknown} [value] */
+/**
+ * ask sends a value as JSON to a route that changes nothing. An operation answers with its `text` and its `data`.
+ * @param {string} route @param {unknown} [value]
+ */
 export function ask(route, value) {
   return request(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) });
 }

@@ -5,7 +5,7 @@ import { facts, plural } from "./format.js";
 import { connect, useConnection, useData } from "./live.js";
 import { link, useRoute } from "./route.js";
 import { SignOut } from "./signin/signout.js";
-import { html, Icon, Toasts, useEffect } from "./ui.js";
+import { html, Icon, Toasts } from "./ui.js";
 import { views } from "./views.js";
 
 /** @type {Partial<Record<import("./live.js").Connection, string>>} */
@@ -20,10 +20,6 @@ function Frame() {
   const banner = banners[useConnection()];
   const [first] = views;
   const view = views.find(({ name }) => name === route.view) ?? first;
-  useEffect(() => {
-    // The addresses of earlier releases began with a trace's id.
-    if (route.view && view.name !== route.view) location.replace(link(["traces", route.view, ...route.parts]));
-  }, [route, view]);
   return html`
     <header id="bar">
       <h1><img src="icon.svg" alt="" width="24" height="24" />Vigil</h1>

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
@@ -52,7 +53,7 @@ func start(t testing.TB, config string) *host {
 			run.Offer(server)
 			return nil
 		})
-		core.Inbox.Table = append(core.Inbox.Table, h.guard.Commands()...)
+		AddOperations(core.API, h.guard)
 		return nil
 	}})
 	for _, name := range []string{"AGENTS.md", "HEARTBEAT.md", "USER.md", memoryFile, "skills/tea/SKILL.md"} {
@@ -157,11 +158,14 @@ func (h *host) needsConfinement() {
 	}
 }
 
+// AddOperations is set by operations_test.go. This package cannot import the operations, since they import it.
+var AddOperations func(*api.Service, *Guard)
+
 // command returns the answer to an owner's command, or its error.
 func (h *host) command(name, args string) (text string) {
 	caller := h.owner()
 	h.must(h.Store.Write(func(tx *store.Tx) error {
-		answer, err := h.Inbox.Run(tx, caller, name, args)
+		answer, err := h.API.RunSlash(tx, caller, "/"+name+" "+args)
 		if text = answer.Text; err != nil {
 			text = err.Error()
 		}

@@ -8,39 +8,40 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 )
 
 // findReceipt returns store.ErrNotFound unless the caller is an owner, or in the chat that got the receipt.
-func findReceipt(c command.Call, id string) (r receipt, err error) {
-	stored, err := c.Tx.Receipt(id)
+func findReceipt(db *store.Reader, caller access.Identity, id string) (r receipt, err error) {
+	stored, err := db.Receipt(id)
 	if err != nil {
 		return r, err
 	}
-	if !c.Caller.Owner && c.Caller.Chat != stored.Chat {
+	if !caller.Owner && caller.Chat != stored.Chat {
 		return r, store.ErrNotFound
 	}
 	err = json.Unmarshal(stored.Details, &r)
 	return r, err
 }
 
-func (g *Guard) undo(c command.Call) (command.Answer, error) {
-	id := strings.ToLower(c.Args)
-	r, err := findReceipt(c, id)
-	if errors.Is(err, store.ErrNotFound) { // Not an error, so that its button is taken away.
-		return command.Say("There is no such change: it has been undone already, or is too long ago.")
+// Undo takes back the change of a receipt. It reports false if the caller has no such receipt.
+func (g *Guard) Undo(tx *store.Tx, caller access.Identity, id string) (found bool, err error) {
+	id = strings.ToLower(id)
+	r, err := findReceipt(tx.Reader, caller, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
 	}
 	if err == nil {
-		err = errors.Join(r.undoPlans(c.Tx), r.undoFiles(c.Tx))
+		err = errors.Join(r.undoPlans(tx), r.undoFiles(tx))
 	}
 	if err != nil {
-		return command.Answer{}, fmt.Errorf("not undone: %w. /changes %s shows what to take out by hand", err, id)
+		return true, fmt.Errorf("not undone: %w. /changes %s shows what to take out by hand", err, id)
 	}
 	if g.Rescheduled != nil {
-		c.Tx.After(g.Rescheduled)
+		tx.After(g.Rescheduled)
 	}
-	return command.Answer{Text: "Undone."}, errors.Join(c.Tx.RemoveReceipt(id), c.Tx.DropUnusedContents())
+	return true, errors.Join(tx.RemoveReceipt(id), tx.DropUnusedContents())
 }
 
 func (r receipt) undoPlans(tx *store.Tx) (err error) {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
@@ -55,7 +56,7 @@ type Options struct {
 	Config string
 	// Script answers for the models. Without one they are the configured ones, which needs real time.
 	Script Script
-	// Wire, if set, is called at each start, before anything serves. It can add to h.Setup and h.Inbox.Table,
+	// Wire, if set, is called at each start, before anything serves. It can add to h.Setup and h.API,
 	// and returns further loops to run.
 	Wire func(h *Host) []func(context.Context) error
 }
@@ -71,6 +72,7 @@ type Host struct {
 	Secrets *secret.Masker
 	Log     *zap.Logger
 	Inbox   *inbox.Inbox
+	API     *api.Service
 	Setup   *run.Setup
 
 	t        testing.TB
@@ -116,7 +118,10 @@ func (h *Host) Start() {
 		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(cfg, db) }})
 	h.Outbox, h.Secrets, h.Log = out, secrets, zap.NewNop()
 	h.Store, h.Engine = db, run.New(run.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
-	h.Inbox = &inbox.Inbox{Engine: h.Engine, Store: db, Outbox: out, Log: h.Log, Config: h.CurrentConfig, Table: slices.Concat(h.Engine.Commands(), h.Engine.RequestCommands())}
+	h.API = &api.Service{Engine: h.Engine, Store: db, Outbox: out, Secrets: h.Secrets, Config: h.CurrentConfig}
+	h.API.AddRuns()
+	h.API.AddRequests()
+	h.Inbox = &inbox.Inbox{Engine: h.Engine, Store: db, Outbox: out, Log: h.Log, Config: h.CurrentConfig, Slash: h.API}
 	h.Setup = &run.Setup{Config: cfg, Models: scripted{set, h}, Sandbox: box,
 		Features: []run.Feature{prompt.Feature, files.Feature(secrets)}}
 	h.Engine.Configure(h.Setup)

@@ -1,6 +1,6 @@
 // A file that is being edited. What was typed outlasts a change of view, a failed save and a newer edit.
 
-import { post } from "../api.js";
+import { post, reading } from "../api.js";
 import { useData } from "../live.js";
 import { useLayoutEffect, useState } from "../ui.js";
 
@@ -26,7 +26,7 @@ addEventListener("beforeunload", (event) => {
 
 /** @param {Name} name */
 function addressOf({ agent = "", path }) {
-  return `file?${new URLSearchParams({ agent, path })}`;
+  return reading("file", { agent, path });
 }
 
 /** @param {Name} name */
@@ -73,7 +73,8 @@ export function useDocument(name) {
     async save() {
       const sent = copies.get(address);
       if (!sent || sent.text === sent.base) return;
-      const { file, conflict } = await post("file", { agent: name.agent, path: name.path, text: sent.text, base: sent.base, version: sent.version });
+      const draft = { agent: name.agent, path: name.path, text: sent.text, base: sent.base, version: sent.version };
+      const { file, conflict } = (await post("save-file", draft)).data;
       const text = copies.get(address)?.text ?? ""; // The typing may have gone on.
       if (!conflict) rebase(file, text === sent.text ? file.text : text);
       else if (text === sent.text) update({ conflict: { ...conflict, file } });

@@ -1,15 +1,15 @@
-// One thing that waits for a person. Its buttons hold the same commands as those in a chat.
+// One thing that waits for a person. Each of its buttons holds an operation and its request.
 
-import { get, path, post } from "../api.js";
+import { get, post, reading } from "../api.js";
 import { facts, moment } from "../format.js";
 import { useConnection } from "../live.js";
 import { link } from "../route.js";
 import { Action, Badge, html, useAction, useEffect, useState } from "../ui.js";
 
 /**
- * @typedef {{label: string, data: string}} Button
+ * @typedef {{label: string, op: string, args: object, look?: string}} Button
  * @typedef {{id: string, kind: string, run?: string, title: string, subject?: string, reason?: string,
- *   created: string, expires?: string, buttons: Button[], question?: boolean}} RequestData
+ *   created: string, expires?: string, actions: Button[], question?: boolean}} RequestData
  */
 
 /** How long buttons that have just moved take no click, in milliseconds. */
@@ -17,20 +17,6 @@ const settling = 600;
 
 /** @type {Record<string, string>} */
 const captions = { question: "Question", change: "Held change", lasting: "Held change", ceiling: "Long answer" };
-/** @type {Record<string, string>} */
-const looks = { allow: "primary", accept: "primary", allowwatch: "primary", deny: "danger", reject: "danger", outbox: "danger" };
-
-/** @param {string} command such as "/allow ID" */
-function split(command) {
-  const [, name = "", args = ""] = command.match(/^\/(\w+) (.*)$/s) ?? [];
-  return { name, args };
-}
-
-/** @param {string} command */
-export function press(command) {
-  const { name, args } = split(command);
-  return post(path`needs/${name}`, args);
-}
 
 /**
  * Above names what lies above the buttons. When that changes they move, and a click that was meant for others must not land on them.
@@ -44,7 +30,8 @@ export function Buttons({ buttons, above }) {
     return () => clearTimeout(timer);
   }, [place]);
   return html`<div class="actions ${settled === place ? "" : "settling"}">
-    ${buttons.map(({ label, data }) => html`<${Action} key=${data} class=${looks[split(data).name]} run=${() => press(data)}>${label}<//>`)}
+    ${buttons.map(({ label, op, args, look }) =>
+      html`<${Action} key=${op + JSON.stringify(args)} class=${look} run=${() => post(op, args)}>${label}<//>`)}
   </div>`;
 }
 
@@ -63,7 +50,7 @@ export function Request({ request, above, linked }) {
     ${kind === "change" ? html`<${Diff} id=${id} excerpt=${subject ?? ""} />`
       : subject && (question ? html`<p class="said">${subject}</p>` : html`<pre>${subject}</pre>`)}
     ${reason && html`<p class="said muted">${reason}</p>`}
-    <${Buttons} buttons=${request.buttons} above=${above} />
+    <${Buttons} buttons=${request.actions} above=${above} />
     ${question && html`<${Answer} id=${id} />`}
   </article>`;
 }
@@ -79,7 +66,7 @@ function Answer({ id }) {
   /** @param {Event} event */
   const submit = (event) => {
     event.preventDefault();
-    act(() => press(`/answer ${id} ${text}`));
+    act(() => post("answer", { id, text: text.trim() }));
   };
   return html`<form onSubmit=${submit}>
     <input aria-label="Your answer" placeholder="Your answer" required value=${text} onInput=${(/** @type {any} */ event) => setText(event.target.value)} />
@@ -94,9 +81,9 @@ function Diff({ id, excerpt }) {
   useEffect(() => {
     if (pages.length > 0) return;
     // A read that fails is tried again when the daemon is back, or by the button below.
-    get(path`needs/changes/${id}/1`).then((first) => setPages((read) => read.length ? read : [first]), () => {});
+    get(reading("diff", { id, page: 1 })).then((first) => setPages((read) => read.length ? read : [first]), () => {});
   }, [id, connection]);
-  const readOn = async () => setPages([...pages, await get(path`needs/changes/${id}/${pages.length + 1}`)]);
+  const readOn = async () => setPages([...pages, await get(reading("diff", { id, page: pages.length + 1 }))]);
   const lines = (pages.map((page) => page.diff).join("") || excerpt).replace(/\n$/, "").split("\n");
   /** @type {Record<string, string>} */
   const kinds = { "+": "added", "-": "removed", "@": "place", " ": "" };

@@ -1,12 +1,13 @@
 // All that waits for the owner, and all that is failing.
 
+import { post } from "../api.js";
 import { useConnection, useData } from "../live.js";
 import { link } from "../route.js";
 import { Action, Badge, html, Icon, Problem, useEffect } from "../ui.js";
-import { Buttons, press, Request } from "./request.js";
+import { Buttons, Request } from "./request.js";
 
 /**
- * @typedef {{key: string, title: string, detail: string, run?: string, scheduled?: boolean, buttons?: import("./request.js").Button[]}} TroubleData
+ * @typedef {{key: string, title: string, detail: string, run?: string, scheduled?: boolean, actions?: import("./request.js").Button[]}} TroubleData
  * @typedef {{id: string, scope: string, subject: string}} Permission
  * @typedef {{open: import("./request.js").RequestData[], troubles: TroubleData[], always_allowed: Permission[]}} Needs
  */
@@ -67,7 +68,7 @@ function Trouble({ trouble, above }) {
     </header>
     <h3>${trouble.title}</h3>
     ${trouble.detail && html`<p class="said">${trouble.detail.replace(/^⚠️ /u, "")}</p>`}
-    ${trouble.buttons && html`<${Buttons} buttons=${trouble.buttons} above=${above} />`}
+    ${trouble.actions && html`<${Buttons} buttons=${trouble.actions} above=${above} />`}
   </article>`;
 }
 
@@ -77,7 +78,7 @@ function Permissions({ permissions }) {
     <summary>Always allowed (${permissions.length})</summary>
     ${permissions.map(({ id, scope, subject }) => html`<div class="permission" key=${id}>
       <div><code>${subject}</code><p class="muted">${scope}</p></div>
-      <${Action} run=${() => press(`/approvals forget ${id}`)}>Forget<//>
+      <${Action} run=${() => post("forget", { id })}>Forget<//>
     </div>`)}
   </details>`;
 }

@@ -29,7 +29,7 @@ function useDraft(text, interpreting) {
   useEffect(() => {
     if (text === undefined) return undefined;
     let wanted = true;
-    const timer = setTimeout(() => ask("draft", { text }).then(
+    const timer = setTimeout(() => ask("draft", { text }).then((answer) => answer.data).then(
       (draft) => wanted && setState({ draft, lines: text.split("\n") }),
       (error) => wanted && setState((old) => ({ ...old, error: error.message }))), typingPause);
     return () => {

@@ -8,13 +8,12 @@ const typingPause = 200;
 const outcomes = [["", "Any status"], ["failed", "Failed"], ["stopped", "Stopped"], ["done", "Done"]];
 const kinds = [["", "Any kind"], ["turn", "Chat"], ["heartbeat", "Heartbeat"], ["job", "Job"], ["compact", "Summary"], ["interpret", "Interpretation"]];
 
-/** searchOf is the query for the server, which is given the end of the browser's day. @param {URLSearchParams} query */
+/** searchOf is the request for the server, which is given the end of the browser's day. @param {URLSearchParams} query */
 export function searchOf(query) {
-  const search = new URLSearchParams(query);
-  const end = new Date(`${query.get("until")}T24:00`);
-  search.delete("until");
-  if (!Number.isNaN(end.getTime())) search.set("before", end.toISOString());
-  return search;
+  const { q, kind, agent, outcome, below, until } = Object.fromEntries(query);
+  const end = new Date(`${until}T24:00`);
+  const before = Number.isNaN(end.getTime()) ? undefined : end.toISOString();
+  return { q, kind, agent, outcome, below: Number(below) || undefined, before };
 }
 
 /** A change of filter starts at the first page, and is no step for Back. @param {string} name @param {string} value */

@@ -1,6 +1,6 @@
 // The selected span's instructions and output.
 
-import { path, post } from "../api.js";
+import { post, reading } from "../api.js";
 import { count, facts, money, plural } from "../format.js";
 import { useData } from "../live.js";
 import { Action, html, Problem, useLayoutEffect, useRef } from "../ui.js";
@@ -12,7 +12,7 @@ const captions = { invoke_agent: ["Instructions", "Output"], chat: ["Input", "Re
 /** @param {{id: string, onLoad: () => void}} props */
 export function SpanDetail({ id, onLoad }) {
   /** @type {{data?: Span, error?: string}} */
-  const { data: run, error } = useData(path`spans/${id.split("/")[0] ?? ""}`);
+  const { data: run, error } = useData(reading("spans", { id: id.split("/")[0] ?? "" }));
   const span = run && [run, ...(run.spans ?? [])].find((each) => each.id === id);
   const loaded = useRef(false);
   useLayoutEffect(() => {
@@ -25,7 +25,7 @@ export function SpanDetail({ id, onLoad }) {
   return html`<div id="span">
     <div class="heading">
       <p class="muted">${figures(span)}</p>
-      ${span.operation === "invoke_agent" && !span.end && html`<${Action} class="danger" run=${() => post(path`stop/${span.id}`)}>Stop this run<//>`}
+      ${span.operation === "invoke_agent" && !span.end && html`<${Action} class="danger" run=${() => post("stop", { id: span.id })}>Stop this run<//>`}
     </div>
     ${[...inputs, [output, span.output]].map(([caption, text]) => text && html`<div><h2>${caption}</h2><pre class="scrolls" tabindex="0">${text}</pre></div>`)}
   </div>`;

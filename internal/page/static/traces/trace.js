@@ -1,6 +1,6 @@
 // One trace: what it came to, what it waits for, what failed, and its tree.
 
-import { path, post } from "../api.js";
+import { post, reading } from "../api.js";
 import { duration, facts, moment } from "../format.js";
 import { useConnection, useData, useNow } from "../live.js";
 import { Request } from "../needs/request.js";
@@ -20,7 +20,7 @@ const failuresShown = 3;
 export function Trace({ id, selected, query }) {
   // A trace that is too large to show whole still holds the run that it was asked for by.
   /** @type {{data?: TraceData, error?: string}} */
-  const { data, error } = useData(path`traces/${selected.split("/")[0] || id}`, { keep: true });
+  const { data, error } = useData(reading("trace", { id: selected.split("/")[0] || id }), { keep: true });
   const live = useConnection() === "live";
   const now = useNow(data && !data.summary.end ? 250 : 0);
   const tree = useMemo(() => treeOf(data?.spans), [data]);
@@ -46,7 +46,7 @@ export function Trace({ id, selected, query }) {
         <p class="muted">${facts(moment(summary.start), duration(end - start), sizeOf(summary), summary.chat, summary.id)}</p>
       </div>
       <${Badge} status=${status}>${words}<//>
-      ${!summary.end && html`<${Action} id="stop-trace" class="danger" run=${() => post(path`traces/${data.id}/stop`)}>Stop<//>`}
+      ${!summary.end && html`<${Action} id="stop-trace" class="danger" run=${() => post("stop-trace", { id: data.id })}>Stop<//>`}
     </div>
     ${status === "waiting" && html`<${Waits} tree=${tree} />`}
     <${Failures} failures=${[...(data.failures ?? []), ...failedCalls]} linkTo=${linkTo} />

@@ -1,5 +1,6 @@
 // The list of traces beside the one that is selected. The address is #traces/TRACE/RUN/CALL?FILTER.
 
+import { reading } from "../api.js";
 import { useData } from "../live.js";
 import { html, Problem, useRef } from "../ui.js";
 import { Filters, searchOf } from "./filters.js";
@@ -12,7 +13,7 @@ export const traces = { name: "traces", title: "Traces", icon: "M4 6h10M8 12h12M
 /** @param {{route: import("../route.js").Route}} props */
 function Page({ route: { parts: [chosen, ...span], query } }) {
   /** @type {{data?: import("./list.js").Listing, error?: string}} */
-  const { data, error } = useData(`search?${searchOf(query)}`, { keep: true });
+  const { data, error } = useData(reading("search", searchOf(query)), { keep: true });
   // With none chosen, the first that was seen stays on show. A later one would take its place under a pointer that is on Stop.
   const shown = useRef(/** @type {string | undefined} */ (undefined));
   shown.current = chosen ?? shown.current ?? (data?.open[0] ?? data?.ended[0])?.id;

@@ -1,5 +1,6 @@
 // Tokens by day and by task, against the budget for background work.
 
+import { reading } from "../api.js";
 import { count, facts, money, tokens } from "../format.js";
 import { useData } from "../live.js";
 import { html, Problem } from "../ui.js";
@@ -16,7 +17,7 @@ const tasksShown = 20;
 export const usage = { name: "usage", title: "Usage", icon: "M5 20v-8M12 20V4M19 20V9", Page };
 
 function Page() {
-  const { data, error } = useData("usage");
+  const { data, error } = useData(reading("usage", { days: 14 }));
   return html`
     <${Problem} error=${error} />
     ${data && html`

@@ -4,53 +4,33 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-const requestsListed = 40
-
 var errNotOpen = errors.New("that request is no longer open; /approvals lists those that are")
 
-// decision is what a command says to a request.
-type decision struct {
-	verdict store.Verdict
-	always  bool
-}
+// Decision is what a person says to a request.
+type Decision string
 
-// decisions holds the commands that decide a request. Those that say the same can stand for each other.
-var decisions = map[string]decision{
-	"allow": {store.Allowed, false}, "accept": {store.Allowed, false},
-	"always": {store.Allowed, true}, "allowwatch": {store.Allowed, true},
-	"deny": {store.Denied, false}, "reject": {store.Denied, false},
-}
+// The decisions.
+const (
+	Allow  Decision = "allow"
+	Always Decision = "always"
+	Deny   Decision = "deny"
+)
 
-// RequestCommands list and answer requests of every kind.
-func (e *Engine) RequestCommands() command.Table {
-	table := command.Table{
-		command.New("approvals", "[forget ID]", "List what waits for you, and what is always allowed", e.listRequests).ReadOnlyAlone().ForOwners(),
-		command.New("answer", "ID text", "Answer a question", func(c command.Call) (command.Answer, error) {
-			return answer(e.controllerFor(c).answer(command.Cut(c.Args)))
-		}).Hidden(),
-		command.New("choose", "ID NUMBER", "Answer a question with one of its choices", func(c command.Call) (command.Answer, error) {
-			return answer(e.controllerFor(c).choose(command.Cut(c.Args)))
-		}).Hidden(),
-	}
-	for _, name := range slices.Sorted(maps.Keys(decisions)) {
-		table = append(table, command.New(name, "ID", "Answer a request", func(c command.Call) (command.Answer, error) {
-			return answer(e.decide(c, decisions[name]))
-		}).Hidden())
-	}
-	return table
+// Decisions gives the meaning of each word that a Button may have as its Command.
+var Decisions = map[string]Decision{
+	"allow": Allow, "accept": Allow,
+	"always": Always, "allowwatch": Always,
+	"deny": Deny, "reject": Deny,
 }
 
 // findRequest returns the request with an id, or the one that the run with that id waits for, if it still takes an answer.
@@ -67,17 +47,18 @@ func findRequest(db *store.Reader, id string) (store.Request, error) {
 	return q, err
 }
 
-// decide gives a request a person's verdict. No tool leads here.
-func (e *Engine) decide(c command.Call, d decision) (string, error) {
-	q, err := findRequest(c.Tx.Reader, c.Args)
-	if err == nil && q.ID != strings.ToLower(c.Args) { // A run's id would stand for whatever it has asked by now, unseen.
+// Decide gives a request a person's verdict. No tool leads here.
+func (c Control) Decide(id string, d Decision) (string, error) {
+	e, tx := c.runs.Engine, c.runs.tx
+	q, err := findRequest(tx.Reader, id)
+	if err == nil && q.ID != strings.ToLower(id) { // A run's id would stand for whatever it has asked by now, unseen.
 		q, err = store.Request{}, errNotOpen
 	}
 	kind := e.kinds[q.Kind]
 	switch {
 	case kind.Question:
-		_, err = e.controllerFor(c).find(q.Run)
-	case !c.Caller.Owner:
+		_, err = c.runs.find(q.Run)
+	case !c.caller.Owner:
 		err = errors.New("only an owner can do that")
 	}
 	switch {
@@ -85,20 +66,24 @@ func (e *Engine) decide(c command.Call, d decision) (string, error) {
 		return "That request is no longer open.", nil
 	case err != nil:
 		return "", err
-	case !slices.ContainsFunc(kind.Buttons, func(b Button) bool { return decisions[b.Command] == d }):
+	case !slices.ContainsFunc(kind.Buttons, func(b Button) bool { return Decisions[b.Command] == d }):
 		return "", fmt.Errorf("answer that request with %s", e.answerCommands(q))
 	}
-	q.Verdict = d.verdict
-	reply, err := e.settle(c.Tx, q)
+	q.Verdict = store.Allowed
+	if d == Deny {
+		q.Verdict = store.Denied
+	}
+	reply, err := e.settle(tx, q)
 	switch {
 	case err != nil:
 		return "", err
-	case d.always:
-		if q.Always.ID = q.ID; q.Always.Subject != "" {
-			err = c.Tx.AllowAlways(q.Always)
+	case d == Always:
+		q.Always.ID = q.ID
+		if q.Always.Subject != "" {
+			err = tx.AllowAlways(q.Always)
 		}
 		return cmp.Or(reply, "Allowed, and from now on without asking. /approvals takes that back."), err
-	case d.verdict == store.Allowed:
+	case d == Allow:
 		return cmp.Or(reply, "Allowed."), nil
 	case q.Run == "":
 		return cmp.Or(reply, "Denied.") + " If you change your mind: " + e.buttons(q)[0].Data, nil
@@ -106,7 +91,7 @@ func (e *Engine) decide(c command.Call, d decision) (string, error) {
 	return cmp.Or(reply, "Denied."), nil
 }
 
-// Requests is the data of the approvals command.
+// Requests is all that waits for a person, and all that is allowed for good.
 type Requests struct {
 	Open          []OpenRequest      `json:"open"`
 	AlwaysAllowed []store.Permission `json:"always_allowed"`
@@ -118,6 +103,9 @@ type OpenRequest struct {
 	// Buttons hold the commands that answer it. A question also takes "/answer ID text".
 	Buttons  []chat.Button `json:"buttons"`
 	Question bool          `json:"question,omitempty"`
+	// Offers are the decisions that it takes, and Commands says what to type in place of a button.
+	Offers   []Button `json:"-"`
+	Commands string   `json:"-"`
 }
 
 // Requests returns all that waits for a person, and all that is allowed for good. It is for an owner's eyes.
@@ -129,7 +117,10 @@ func (e *Engine) Requests(db *store.Reader) (Requests, error) {
 		if !question {
 			q.Subject = markup.VisibleLines(q.Subject)
 		}
-		list.Open = append(list.Open, OpenRequest{q, e.buttons(q), question})
+		list.Open = append(list.Open, OpenRequest{
+			Request: q, Buttons: e.buttons(q), Question: question,
+			Offers: e.kinds[q.Kind].Buttons, Commands: e.answerCommands(q),
+		})
 	}
 	always, err := db.AlwaysAllowed()
 	for _, p := range always {
@@ -137,36 +128,6 @@ func (e *Engine) Requests(db *store.Reader) (Requests, error) {
 		list.AlwaysAllowed = append(list.AlwaysAllowed, p)
 	}
 	return list, errors.Join(openErr, err)
-}
-
-func (e *Engine) listRequests(c command.Call) (command.Answer, error) {
-	if c.Caller.Group {
-		return command.Answer{}, errors.New("ask me that in a private chat")
-	}
-	if word, id := command.Cut(c.Args); word != "" {
-		if word == "forget" {
-			if found, err := c.Tx.ForgetPermission(id); err != nil || found {
-				return command.Answer{Text: "Forgotten. I will ask again next time."}, err
-			}
-		}
-		return command.Answer{}, errors.New("use /approvals forget ID, with an id from /approvals")
-	}
-	list, err := e.Requests(c.Tx.Reader)
-	var lines []string
-	for _, q := range list.Open[:min(len(list.Open), requestsListed)] {
-		shown := strings.Join(slices.DeleteFunc([]string{q.Title, q.Subject, q.Reason}, func(s string) bool { return s == "" }), "\n")
-		lines = append(lines, "Waiting for "+e.answerCommands(q.Request)+":\n  "+strings.ReplaceAll(shown, "\n", "\n  "))
-	}
-	if more := len(list.Open) - requestsListed; more > 0 {
-		lines = append(lines, fmt.Sprintf("%d more are open.", more))
-	}
-	for _, p := range list.AlwaysAllowed {
-		lines = append(lines, fmt.Sprintf("Always allowed, id %s (%s):\n  %s", p.ID, p.Scope, clip.Line(p.Subject, 200)))
-	}
-	if len(lines) == 0 {
-		return command.Answer{Text: "No request is open, and no command is always allowed.", Data: list}, err
-	}
-	return command.Answer{Text: strings.Join(lines, "\n"), Columns: true, Data: list}, err
 }
 
 // findQuestion is findRequest for a question whose run the controller may steer.
@@ -199,7 +160,7 @@ func (c controller) answer(id, text string) (string, error) {
 }
 
 // choose is a choice's button. Its number is apart from /answer, where "2" may well be the answer itself.
-func (c controller) choose(id, number string) (string, error) {
+func (c controller) choose(id string, n int) (string, error) {
 	q, err := c.findQuestion(id)
 	if errors.Is(err, errNotOpen) {
 		return "That question is no longer open.", nil
@@ -207,7 +168,6 @@ func (c controller) choose(id, number string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	n, _ := strconv.Atoi(number)
 	if n < 1 || n > len(q.Choices) {
 		return "", fmt.Errorf("there is no such choice; use %s", c.answerCommands(q))
 	}

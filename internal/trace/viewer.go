@@ -3,13 +3,12 @@ package trace
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
+	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -19,9 +18,14 @@ const (
 	listedInChat     = 10
 	// chatRunsRead is how far back those look who see only their own chat.
 	chatRunsRead = 500
-	// maxChatAnswer is a few messages' worth.
-	maxChatAnswer = 12_000
 )
+
+// Viewer reads traces and usage for a person. An owner in private sees all, and anybody else their own chat's.
+type Viewer struct {
+	Tx     *store.Tx
+	Config *config.Config
+	Caller access.Identity
+}
 
 // Summary is a trace in a list. Its sums cover the whole tree.
 type Summary struct {
@@ -43,58 +47,47 @@ type Summary struct {
 	Cost        float64      `json:"cost,omitempty"`
 }
 
-func seesAll(c command.Call) bool { return c.Caller.Owner && !c.Caller.Group }
+func seesAll(c Viewer) bool { return c.Caller.Owner && !c.Caller.Group }
 
-func sees(c command.Call) func(store.Run) bool {
+func sees(c Viewer) func(store.Run) bool {
 	return func(run store.Run) bool { return c.Caller.UserControls(run.Address, run.Rights.Grant) }
 }
 
 // latestInChat returns the runs of the caller's chat that they may see, newest first.
-func latestInChat(c command.Call) ([]store.Run, error) {
+func latestInChat(c Viewer) ([]store.Run, error) {
 	latest, err := c.Tx.LatestInChat(c.Caller.Chat, chatRunsRead)
 	return slices.DeleteFunc(latest, func(run store.Run) bool { return !sees(c)(run) }), err
 }
 
-func traceCommand(c command.Call) (command.Answer, error) {
-	if c.Args == "" {
-		return list(c)
-	}
-	id, option := command.Cut(c.Args)
-	full := strings.EqualFold(strings.TrimLeft(option, "-—"), "full") // Phones turn two hyphens into a dash.
-	if option != "" && !full {
-		return command.Answer{}, errors.New(`give a run's id, and after it "full" for the instructions and outputs`)
-	}
-	run, err := run.Find(c, id)
+// Tree returns the trace that a run belongs to. With full, it has the instructions and outputs too.
+func (c Viewer) Tree(id string, full bool) (Trace, error) {
+	found, err := run.Find(c.Tx, c.Caller, id)
 	if err != nil {
-		return command.Answer{}, err
+		return Trace{}, err
 	}
-	trace, err := (&loader{db: c.Tx.Reader, full: full}).tree(run, sees(c))
+	trace, err := (&loader{db: c.Tx.Reader, full: full}).tree(found, sees(c))
 	if err == nil && seesAll(c) {
 		err = trace.addWhole(c.Tx.Reader)
 	}
-	text := trace.text()
-	if c.Caller.Chat != chat.Terminal && len(text) > maxChatAnswer {
-		text = clip.Short(text, maxChatAnswer) + "\nThe rest: vigil trace view " + run.ID
-	}
-	return command.Answer{Text: text, Columns: true, Data: trace}, err
+	return trace, err
 }
 
-func spansCommand(c command.Call) (command.Answer, error) {
-	run, err := run.Find(c, c.Args)
+// Spans returns one run's spans in full.
+func (c Viewer) Spans(id string) (*Span, error) {
+	found, err := run.Find(c.Tx, c.Caller, id)
 	if err != nil {
-		return command.Answer{}, err
+		return nil, err
 	}
-	span, err := (&loader{db: c.Tx.Reader, full: true}).run(run)
-	return command.Answer{Data: span}, err
+	return (&loader{db: c.Tx.Reader, full: true}).run(found)
 }
 
-func list(c command.Call) (command.Answer, error) {
+// Latest returns the latest traces, newest first.
+func (c Viewer) Latest() ([]Summary, error) {
 	roots, err := latestRoots(c)
 	if err != nil {
-		return command.Answer{}, err
+		return nil, err
 	}
-	summaries, err := summarize(c.Tx.Reader, roots)
-	return command.Answer{Text: listText(summaries, c.Config.Location(), c.Caller.Chat == chat.Terminal), Data: summaries}, err
+	return summarize(c.Tx.Reader, roots)
 }
 
 func summarize(db *store.Reader, roots []store.Run) ([]Summary, error) {
@@ -119,7 +112,7 @@ func summarize(db *store.Reader, roots []store.Run) ([]Summary, error) {
 	return summaries, nil
 }
 
-func latestRoots(c command.Call) ([]store.Run, error) {
+func latestRoots(c Viewer) ([]store.Run, error) {
 	limit := listedInChat
 	if c.Caller.Chat == chat.Terminal {
 		limit = listedAtTerminal

@@ -1,34 +1,29 @@
-package app
+package api
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/api/command"
 	"github.com/vigil/vigil/internal/run"
 )
 
-// version is set by a release build.
-var version string
+// ShowStatus tells an owner in private how Vigil is doing, and anybody how their chat stands.
+var ShowStatus = Declare[None]("status", Anyone, Reads, statusInWords)
 
-// Version names this build.
-func Version() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
+// Health is what the process knows of itself. Its problems are masked.
+type Health struct {
+	Version string
+	// Started is zero unless a daemon is running.
+	Started              time.Time
+	Parts, FailingModels []Part
 }
 
-// Status is the data of the status command.
+// Status says how Vigil is doing.
 type Status struct {
 	Version string `json:"version"`
 	Running bool   `json:"running"`
@@ -46,6 +41,10 @@ type Status struct {
 	Suspended []Part `json:"suspended_chats,omitempty"`
 	// FailingModels lists the models whose latest call failed. A restart would not help, so they do not make Vigil unhealthy.
 	FailingModels []Part `json:"failing_models,omitempty"`
+
+	// model and turns are those of the caller's chat.
+	model string
+	turns int
 }
 
 // Part is the health of the config, a channel or an MCP server, or why a chat is suspended.
@@ -54,33 +53,25 @@ type Part struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-func (d *Daemon) status(c command.Call) (command.Answer, error) {
-	model, err := run.ChatModel(c)
-	if err != nil {
-		return command.Answer{}, err
-	}
-	turns, err := c.Tx.OpenTurns(c.Caller.Chat)
-	if err != nil {
-		return command.Answer{}, err
-	}
-	here := fmt.Sprintf("This chat: %s, agent %s, model %s, %d turns in progress", c.Caller.Chat, c.Caller.Agent.ID, model, len(turns))
-	if c.Caller.Guest {
-		here += ", with a guest's rights"
-	} else if c.Caller.Shared {
-		here += ", with a shared route's rights"
-	}
-	if !c.Caller.Owner || c.Caller.Group {
-		return command.Answer{Text: here}, nil
-	}
-	s, err := d.gatherStatus(c)
-	return command.Answer{Text: s.text() + "\n" + here, Data: s}, err
+// AddStatus adds ShowStatus.
+func (s *Service) AddStatus(health func() Health) {
+	Handle(s, ShowStatus, func(c Call, _ None) (status Status, err error) {
+		if PrivateOwner.check(c.Caller) == nil {
+			status, err = gatherStatus(c, health())
+		}
+		model, modelErr := chatModel(c)
+		turns, turnsErr := c.Tx.OpenTurns(c.Caller.Chat)
+		status.model, status.turns = model, len(turns)
+		return status, errors.Join(err, modelErr, turnsErr)
+	})
+	s.AddCommands(ShowStatus.Slash("status", "Show how Vigil is doing", NoArgs))
 }
 
-func (d *Daemon) gatherStatus(c command.Call) (s Status, err error) {
-	s = Status{Version: Version(), Running: !d.started.IsZero(), Started: d.started, Parts: []Part{},
-		Goroutines: runtime.NumGoroutine(), BackgroundLimit: *c.Config.Budget.BackgroundTokensPerDay}
-	if s.Running {
-		s.Parts, s.FailingModels = d.health(), d.failingModels()
+func gatherStatus(c Call, health Health) (s Status, err error) {
+	s = Status{
+		Version: health.Version, Running: !health.Started.IsZero(), Started: health.Started,
+		Parts: append([]Part{}, health.Parts...), FailingModels: health.FailingModels,
+		Goroutines: runtime.NumGoroutine(), BackgroundLimit: *c.Config.Budget.BackgroundTokensPerDay,
 	}
 	s.Healthy = s.Running && !slices.ContainsFunc(s.Parts, func(p Part) bool { return p.Problem != "" })
 	if s.OpenRuns, err = c.Tx.CountOpenRuns(); err != nil {
@@ -109,38 +100,18 @@ func (d *Daemon) gatherStatus(c command.Call) (s Status, err error) {
 	return s, err
 }
 
-func (d *Daemon) health() []Part {
-	all := []Part{{Name: "config"}}
-	if problem := d.configError.Load(); problem != nil {
-		all[0].Problem = d.secrets.Mask(*problem)
+func statusInWords(c Call, s Status) Words {
+	here := fmt.Sprintf("This chat: %s, agent %s, model %s, %d turns in progress",
+		c.Caller.Chat, c.Caller.Agent.ID, s.model, s.turns)
+	if c.Caller.Guest {
+		here += ", with a guest's rights"
+	} else if c.Caller.Shared {
+		here += ", with a shared route's rights"
 	}
-	add := func(name string, err error) {
-		all = append(all, Part{Name: name})
-		if err != nil {
-			all[len(all)-1].Problem = d.secrets.Mask(err.Error())
-		}
+	if PrivateOwner.check(c.Caller) != nil {
+		return Words{Text: here}
 	}
-	p := d.parts.Load()
-	for _, name := range slices.Sorted(maps.Keys(p.links)) {
-		add(name, p.links[name].problem())
-	}
-	for _, key := range slices.Sorted(maps.Keys(p.ports)) {
-		add(key, p.ports[key].Problem())
-	}
-	for _, server := range p.mcp.Status() {
-		add("mcp "+server.Name, server.Err)
-	}
-	return all
-}
-
-func (d *Daemon) failingModels() (failing []Part) {
-	models := d.parts.Load().models
-	for _, name := range models.Names() {
-		if err := models.Failure(name); err != nil {
-			failing = append(failing, Part{Name: name, Problem: d.secrets.Mask(err.Error())})
-		}
-	}
-	return failing
+	return Words{Text: s.text() + "\n" + here}
 }
 
 func (s Status) text() string {

@@ -1,4 +1,4 @@
-package app
+package api
 
 import (
 	"context"
@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/store"
 )
 
 const (
@@ -18,12 +20,21 @@ const (
 	changeGap = 100 * time.Millisecond
 )
 
-// follow is a control.Follow. It costs nothing while no page is open.
-func (d *Daemon) follow(ctx context.Context, tell func(changed bool)) error {
+// Follower tells open pages when to read again.
+type Follower struct {
+	Store *store.Store
+	// Shown is fired when something that pages show has changed outside the store, such as the config.
+	Shown  *routine.Signal
+	Config func() *config.Config
+	Health func() Health
+}
+
+// Follow is a control.Follow. It costs nothing while no page is open.
+func (f Follower) Follow(ctx context.Context, tell func(changed bool)) error {
 	beat := time.NewTicker(changeBeat)
 	defer beat.Stop()
 	// The channels are taken before each tell, so that a change which the page's next read misses is told again.
-	stored, shown, seen := d.store.Changed(), d.shown.Next(), d.unstoredState()
+	stored, shown, seen := f.Store.Changed(), f.Shown.Next(), f.unstoredState()
 	tell(true)
 	for {
 		select {
@@ -32,23 +43,24 @@ func (d *Daemon) follow(ctx context.Context, tell func(changed bool)) error {
 		case <-stored:
 		case <-shown:
 		case <-beat.C:
-			now := d.unstoredState()
+			now := f.unstoredState()
 			tell(now != seen)
 			seen = now
 			continue
 		}
-		stored, shown = d.store.Changed(), d.shown.Next()
+		stored, shown = f.Store.Changed(), f.Shown.Next()
 		tell(true)
 		_ = routine.Sleep(ctx, changeGap)
 	}
 }
 
-// unstoredState sums up what a page shows that neither a commit nor d.shown announces: health, the config,
+// unstoredState sums up what a page shows that neither a commit nor f.Shown announces: health,
 // and the files that people edit by hand.
-func (d *Daemon) unstoredState() string {
+func (f Follower) unstoredState() string {
 	var state strings.Builder
-	cfg := d.config()
-	fmt.Fprintf(&state, "%p %v %v", cfg, d.health(), d.failingModels())
+	cfg := f.Config()
+	health := f.Health()
+	fmt.Fprintln(&state, health.Parts, health.FailingModels)
 	for _, folder := range []string{".", "memory"} {
 		entries, _ := os.ReadDir(filepath.Join(cfg.DefaultAgent().Workspace, folder))
 		for _, entry := range entries {

@@ -1,0 +1,148 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
+)
+
+// tryTimeout is less than the page waits for an answer.
+const tryTimeout = 25 * time.Second
+
+// The operations behind the page's first view.
+var (
+	ListNeeds = Declare[None, Needs]("needs", PrivateOwner, Reads, nil)
+	// TryModel asks a model whether it answers again.
+	TryModel = Declare[ByName]("try-model", Owner, Probes, Said)
+)
+
+// Needs is all that waits for an owner.
+type Needs struct {
+	Open          []Need             `json:"open"`
+	Troubles      []Trouble          `json:"troubles"`
+	AlwaysAllowed []store.Permission `json:"always_allowed"`
+}
+
+// Need is a request with the actions that answer it. A question also takes AnswerQuestion.
+type Need struct {
+	store.Request
+	Question bool     `json:"question,omitempty"`
+	Actions  []Action `json:"actions"`
+}
+
+// Trouble is something that is failing now. It goes away by itself once that works again.
+type Trouble struct {
+	Key    string `json:"key"`
+	Title  string `json:"title"`
+	Detail string `json:"detail"`
+	// Run is the run that shows it, and Scheduled marks a standing order's.
+	Run       string   `json:"run,omitempty"`
+	Scheduled bool     `json:"scheduled,omitempty"`
+	Actions   []Action `json:"actions,omitempty"`
+}
+
+// Action is a button on the page, and the request that it sends.
+type Action struct {
+	Label string `json:"label"`
+	Request
+	// Look is "primary", "danger" or empty.
+	Look string `json:"look,omitempty"`
+}
+
+// Sources are where the operations on needs learn what the store does not hold.
+type Sources struct {
+	Health   func() Health
+	TryModel func(ctx context.Context, name string) error
+	// FailingOrders picks the troubles of standing orders from the stored faults.
+	FailingOrders func(Call, []store.Fault) ([]Trouble, error)
+}
+
+// AddNeeds adds the operations behind the page's first view.
+func (s *Service) AddNeeds(from Sources) {
+	Handle(s, ListNeeds, func(c Call, _ None) (Needs, error) { return s.needs(c, from) })
+	Handle(s, TryModel, func(_ Call, r ByName) (Message, error) {
+		late := fmt.Errorf("model %q did not answer within %s", r.Name, tryTimeout)
+		ctx, cancel := context.WithTimeoutCause(context.Background(), tryTimeout, late)
+		defer cancel()
+		if err := from.TryModel(ctx, r.Name); err != nil {
+			return Message{}, errors.New(s.Secrets.Mask(cmp.Or(context.Cause(ctx), err).Error()))
+		}
+		return Say("Model "+r.Name+" answers again.", nil)
+	})
+}
+
+func (s *Service) needs(c Call, from Sources) (Needs, error) {
+	requests, requestsErr := s.Engine.Requests(c.Tx.Reader)
+	suspensions, suspensionsErr := c.Tx.Suspensions()
+	faults, faultsErr := c.Tx.Faults()
+	failing, ordersErr := from.FailingOrders(c, faults)
+	all := Needs{Open: []Need{}, Troubles: from.Health().troubles(), AlwaysAllowed: requests.AlwaysAllowed}
+	for _, q := range requests.Open {
+		all.Open = append(all.Open, Need{Request: q.Request, Question: q.Question, Actions: actionsFor(q)})
+	}
+	for _, suspended := range suspensions {
+		to := suspended.Chat
+		all.Troubles = append(all.Troubles, Trouble{
+			Key: "chat:" + to.String(), Title: "Messages for " + to.String() + " cannot be delivered",
+			Detail:  suspended.Reason,
+			Actions: []Action{{Label: "Discard them", Request: DropOutbox.With(ByAddress{to}), Look: "danger"}},
+		})
+	}
+	all.Troubles = append(all.Troubles, failing...)
+	for _, fault := range faults {
+		if strings.HasPrefix(fault.Origin, "disk:") {
+			full := Trouble{Key: fault.Origin, Title: "The disk is nearly full", Detail: fault.Notice}
+			all.Troubles = append(all.Troubles, full)
+		}
+	}
+	return all, errors.Join(requestsErr, suspensionsErr, faultsErr, ordersErr)
+}
+
+// actionsFor gives a request's choices, or else its decisions, of which the first is the usual one.
+func actionsFor(q run.OpenRequest) []Action {
+	actions := []Action{}
+	for i, choice := range q.Choices {
+		actions = append(actions, Action{Label: choice, Request: Choose.With(Choice{q.ID, i + 1})})
+	}
+	if len(actions) > 0 {
+		return actions
+	}
+	for i, offer := range q.Offers {
+		decision := run.Decisions[offer.Command]
+		action := Action{Label: offer.Label, Request: Decide.With(Verdict{q.ID, decision})}
+		if decision == run.Deny {
+			action.Look = "danger"
+		} else if i == 0 {
+			action.Look = "primary"
+		}
+		actions = append(actions, action)
+	}
+	return actions
+}
+
+func (h Health) troubles() []Trouble {
+	found := []Trouble{}
+	for _, model := range h.FailingModels {
+		found = append(found, Trouble{
+			Key: "model:" + model.Name, Title: "Model " + model.Name + " is failing", Detail: model.Problem,
+			Actions: []Action{{Label: "Try it now", Request: TryModel.With(ByName{model.Name})}},
+		})
+	}
+	for _, part := range h.Parts {
+		if part.Problem == "" {
+			continue
+		}
+		title := part.Name + " is down"
+		if part.Name == "config" {
+			title = "config.json does not load, so the old config is in force"
+		}
+		found = append(found, Trouble{Key: "part:" + part.Name, Title: title, Detail: part.Problem})
+	}
+	return found
+}
