@@ -1,5 +1,5 @@
 // Package model turns the models of config.json into ones that can be relied on:
-// each speaks its provider's format, retries what may pass, and hands over to its fallbacks.
+// each speaks its provider's format, retries temporary failures, and hands over to its fallbacks.
 package model
 
 import (
@@ -62,7 +62,8 @@ func New(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, 
 		models := chain{members[cfg.Name]}
 		for _, name := range cfg.Fallbacks {
 			if members[name] == nil {
-				return nil, fmt.Errorf("model %q falls back on %q, which is not among the models %q", cfg.Name, name, set.names)
+				return nil, fmt.Errorf("model %q falls back on %q, which is not among the models %q",
+					cfg.Name, name, set.names)
 			}
 			if !slices.Contains(models, members[name]) {
 				models = append(models, members[name])
@@ -92,5 +93,6 @@ func (s *Set) Cost(name string, u llm.Usage) float64 {
 		return 0
 	}
 	read, write := *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
-	return (float64(u.Input)*p.Input + float64(u.CacheRead)*read + float64(u.CacheWrite)*write + float64(u.Output)*p.Output) / 1e6
+	input := float64(u.Input)*p.Input + float64(u.CacheRead)*read + float64(u.CacheWrite)*write
+	return (input + float64(u.Output)*p.Output) / 1e6
 }

@@ -47,10 +47,12 @@ func TestWhatOpenAIMeans(t *testing.T) {
 
 func TestCost(t *testing.T) {
 	set, _ := New([]config.Model{
-		{Name: "paid", Provider: "openai", Price: &config.Price{Input: 2, Output: 10, CacheRead: new(0.5)}}, {Name: "free", Provider: "ollama"},
+		{Name: "paid", Provider: "openai", Price: &config.Price{Input: 2, Output: 10, CacheRead: new(0.5)}},
+		{Name: "free", Provider: "ollama"},
 	}, nil, zap.NewNop())
 	u := llm.Usage{Input: 1e6, CacheRead: 2e6, CacheWrite: 3e6, Output: 4e6}
-	equal(t, "costs", []float64{set.Cost("paid", u), set.Cost("free", u), set.Cost("gone", u)}, []float64{2 + 1 + 6 + 40, 0, 0})
+	equal(t, "costs", []float64{set.Cost("paid", u), set.Cost("free", u), set.Cost("gone", u)},
+		[]float64{2 + 1 + 6 + 40, 0, 0})
 	equal(t, "names", set.Names(), []string{"paid", "free"})
 }
 
@@ -77,7 +79,9 @@ func TestFallbackToAnotherProviderThatCannotSee(t *testing.T) {
 func TestConnectionsAreReused(t *testing.T) {
 	eachFormat(t, func(b *bench) {
 		reused := false
-		ctx := httptrace.WithClientTrace(b.Context(), &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused = reused || c.Reused }})
+		ctx := httptrace.WithClientTrace(b.Context(), &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) {
+			reused = reused || c.Reused
+		}})
 		for range 20 {
 			if _, err := b.try(ctx, fakellm.Reply{Text: "ok"}, hello()); err != nil {
 				b.Fatal(err)
@@ -99,7 +103,8 @@ func TestCheck(t *testing.T) {
 		equal(t, provider, []any{needsGuidance, err}, []any{false, nil})
 	}
 	_, err := Check(t.Context(), config.Model{Provider: "groq", Model: "toolless", BaseURL: server.URL})
-	equal(t, "cause and requests", []any{llm.CauseOf(err), len(server.Requests())}, []any{llm.NoTools, len(config.Providers()) + 1})
+	equal(t, "cause and requests", []any{llm.CauseOf(err), len(server.Requests())},
+		[]any{llm.NoTools, len(config.Providers()) + 1})
 }
 
 func TestTrialOfALocalModel(t *testing.T) {
@@ -109,11 +114,22 @@ func TestTrialOfALocalModel(t *testing.T) {
 		guided              bool
 		want                string
 	}{
-		"calls":                 {native: fakellm.Reply{Calls: []fakellm.Call{{Tool: "read_file", Args: args}}}, want: "false  1"},
-		"writes its call":       {native: fakellm.Reply{Text: `<tool_call>{"name":"read_file","arguments":` + args + `}</tool_call>`}, want: "true  1"},
-		"has no tools":          {native: fakellm.Reply{Status: 400, Text: "m does not support tools"}, want: "true  1"},
-		"makes it up":           {native: fakellm.Reply{Text: "It says hi."}, underSchema: fakellm.Reply{Text: args}, want: "true  2"},
-		"cannot be guided":      {native: fakellm.Reply{Text: "Hi."}, underSchema: fakellm.Reply{Text: "Hi."}, want: "false  2"},
+		"calls": {
+			native: fakellm.Reply{Calls: []fakellm.Call{{Tool: "read_file", Args: args}}}, want: "false  1",
+		},
+		"writes its call": {
+			native: fakellm.Reply{Text: `<tool_call>{"name":"read_file","arguments":` + args + `}</tool_call>`},
+			want:   "true  1",
+		},
+		"has no tools": {
+			native: fakellm.Reply{Status: 400, Text: "m does not support tools"}, want: "true  1",
+		},
+		"makes it up": {
+			native: fakellm.Reply{Text: "It says hi."}, underSchema: fakellm.Reply{Text: args}, want: "true  2",
+		},
+		"cannot be guided": {
+			native: fakellm.Reply{Text: "Hi."}, underSchema: fakellm.Reply{Text: "Hi."}, want: "false  2",
+		},
 		"is guided":             {guided: true, underSchema: fakellm.Reply{Text: args}, want: "false  1"},
 		"is guided, and cannot": {guided: true, underSchema: fakellm.Reply{Text: "Hi."}, want: "false rejected 1"},
 	} {
@@ -124,8 +140,10 @@ func TestTrialOfALocalModel(t *testing.T) {
 				}
 				return c.native
 			})
-			needsGuidance, err := Check(t.Context(), config.Model{Provider: provider, Model: "m", BaseURL: server.URL, Guided: c.guided})
-			equal(t, provider+" "+name, fmt.Sprintf("%t %s %d", needsGuidance, llm.CauseOf(err), len(server.Requests())), c.want)
+			needsGuidance, err := Check(t.Context(),
+				config.Model{Provider: provider, Model: "m", BaseURL: server.URL, Guided: c.guided})
+			equal(t, provider+" "+name,
+				fmt.Sprintf("%t %s %d", needsGuidance, llm.CauseOf(err), len(server.Requests())), c.want)
 		}
 	}
 }
@@ -149,16 +167,19 @@ func TestDiscover(t *testing.T) {
 	ollama := serve(t, map[string]string{
 		"/api/tags":                   `{"models":[{"name":"embed"},{"name":"qwen3"}]}`,
 		`/api/show {"model":"embed"}`: `{"capabilities":["embedding"]}`,
-		`/api/show {"model":"qwen3"}`: `{"capabilities":["completion","tools"],"parameters":"top_k 20\nnum_ctx      16384\n"}`,
+		`/api/show {"model":"qwen3"}`: `{"capabilities":["completion","tools"],"parameters":"top_k 20\n` +
+			`num_ctx      16384\n"}`,
 	})
 	llamaCPP := serve(t, map[string]string{
-		"/props": `{"default_generation_settings":{"n_ctx":9000},"modalities":{"vision":true}}`, "/v1/models": `{"data":[{"id":"a.gguf"}]}`,
+		"/props":     `{"default_generation_settings":{"n_ctx":9000},"modalities":{"vision":true}}`,
+		"/v1/models": `{"data":[{"id":"a.gguf"}]}`,
 	})
 	find := func(env map[string]string, ollamaURL, llamaCPPURL string) string {
 		m, ok := discover(t.Context(), func(name string) string { return env[name] }, ollamaURL, llamaCPPURL)
 		return fmt.Sprintln(ok, m.Provider, m.Model, m.APIKey, m.ContextWindow, m.Vision != nil && *m.Vision)
 	}
-	equal(t, "a key", find(map[string]string{"OPENAI_API_KEY": " ", "GEMINI_API_KEY": "k"}, ollama, llamaCPP), "true gemini gemini-flash-latest ${GEMINI_API_KEY} 0 false\n")
+	equal(t, "a key", find(map[string]string{"OPENAI_API_KEY": " ", "GEMINI_API_KEY": "k"}, ollama, llamaCPP),
+		"true gemini gemini-flash-latest ${GEMINI_API_KEY} 0 false\n")
 	equal(t, "ollama", find(nil, ollama, llamaCPP), "true ollama qwen3  16384 false\n")
 	equal(t, "llama.cpp", find(nil, stranger, llamaCPP), "true llama.cpp a.gguf  9000 true\n")
 	equal(t, "nothing", find(nil, stranger, stranger), "false    0 false\n")
@@ -167,7 +188,8 @@ func TestDiscover(t *testing.T) {
 func TestTranscribe(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		file, header, err := r.FormFile("file")
-		if err != nil || r.URL.Path != "/v1/audio/transcriptions" || r.Header.Get("Authorization") != "Bearer "+testKey {
+		if err != nil || r.URL.Path != "/v1/audio/transcriptions" ||
+			r.Header.Get("Authorization") != "Bearer "+testKey {
 			http.Error(w, `{"error":"no"}`, http.StatusUnauthorized)
 			return
 		}

@@ -123,7 +123,8 @@ func shorten(m *llm.Message, text, other int) {
 	}
 }
 
-// shortBrief cuts a brief as shorten does its message: the request, with leftOut before it, and the remarks share limit.
+// shortBrief cuts a brief as shorten does its message. The request gets leftOut before it,
+// and shares limit with the remarks.
 func shortBrief(brief llm.Brief, leftOut string, limit int) *llm.Brief {
 	request := leftOut + brief.Request
 	remarks := cut(brief.Remarks, max(limit-len(request), limit/3))

@@ -158,6 +158,12 @@ func TestWhatOnlyLooksLikeACallStaysText(t *testing.T) {
 			t.Errorf("after %q the call stayed text", work)
 		}
 	}
+	advised := llm.Message{
+		Role: llm.User, Text: "See how a is. Call a tool.", Brief: &llm.Brief{Request: "See how a is."},
+	}
+	if m, _ := readWritten(t, call, 1, advised); len(m.Calls) != 1 {
+		t.Error("Vigil's own advice was taken for a wish to see a call")
+	}
 	explained := "Like this:\n" + call + "\nThat would read the file, " +
 		"and then I could tell you all about what is in it."
 	if m, _ := readWritten(t, explained, 1); describe(m.Calls) != "invalid" || m.Text != "" {

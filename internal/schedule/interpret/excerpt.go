@@ -59,7 +59,8 @@ func (r *Reading) Excerpt(tasks []file.Task) llm.Brief {
 	if room < 0 && len(notes) > 0 {
 		notes = append(notes, notesLeftOut)
 	}
-	return llm.Brief{Request: strings.TrimSpace(out.String()), Tasks: r.asWritten(due), Notes: strings.Join(notes, "\n")}
+	request := strings.TrimSpace(out.String())
+	return llm.Brief{Request: request, Tasks: r.asWritten(due), Notes: strings.Join(notes, "\n")}
 }
 
 // asWritten returns the tasks that begin in some lines, each with its nearest heading.

@@ -1,0 +1,25 @@
+package history
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/pkg/llm"
+)
+
+func TestABriefIsShortenedWithItsMessage(t *testing.T) {
+	const limit = 600
+	long := strings.Repeat("word ", 1000)
+	whole := &llm.Brief{Request: long, Remarks: long, Now: "noon"}
+	m := llm.Message{Role: llm.User, Text: long + long, Images: []llm.Image{{}}, Brief: whole}
+	shorten(&m, limit, limit)
+	if size := len(m.Brief.Request) + len(m.Brief.Remarks); size > limit || m.Brief.Now != "noon" {
+		t.Errorf("the brief has %d bytes and the time %q", size, m.Brief.Now)
+	}
+	if !strings.HasPrefix(m.Brief.Request, imageNote) {
+		t.Errorf("the request %q does not say that an image is left out", m.Brief.Request)
+	}
+	if whole.Request != long {
+		t.Error("the stored brief was changed")
+	}
+}
