@@ -20,7 +20,7 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	o := setup.Options{Bots: map[string]*config.Channel{}, Serve: serveForPairing}
+	o := setup.Options{Bots: config.Channels{}, Serve: serveForPairing}
 	command := &cobra.Command{
 		Use: "init", Short: "Set up a model and a bot, or add a bot later", Args: cobra.NoArgs,
 		Long: "Set up a model and a bot, or add a bot later. An existing config is never overwritten.\n\n" +
@@ -37,12 +37,14 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&o.Model.BaseURL, "base-url", "", "address of the model's API")
 	flags.StringVar(&o.Timezone, "timezone", "", "IANA time zone (default: the system's)")
 	flags.BoolVar(&o.NoCheck, "no-check", false, "do not try the key and the token")
-	for _, p := range channel.All {
-		name, bot := p.Name, &config.Channel{}
-		o.Bots[name] = bot
-		flags.StringVar(&bot.Token, name+"-token", "", "the bot's token")
-		flags.StringVar(&bot.BaseURL, name+"-base-url", "", "address of the platform's API")
-		flags.StringSliceVar(&bot.AllowFrom, name+"-allow", nil, "ids of users to let in instead of pairing, the owner first")
+	for _, p := range channel.Platforms {
+		bot := p.NewSettings()
+		o.Bots[p.Name] = bot
+		for _, field := range bot.Fields() {
+			flags.StringVar(field.Value, p.Name+"-"+strings.ReplaceAll(field.Key, "_", "-"), "", field.Help)
+		}
+		flags.StringSliceVar(bot.Users(), p.Name+"-allow", nil,
+			"ids of users to let in instead of pairing, the owner first")
 	}
 	_ = command.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(config.Providers(), cobra.ShellCompDirectiveNoFileComp))
 	return command

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/access"
@@ -94,9 +93,10 @@ func checkAddress(cfg *config.Config, to chat.Address) error {
 	if _, configured := maps.Collect(cfg.AllChannels())[to.Channel]; !configured && !to.IsLocal() {
 		return fmt.Errorf("%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)
 	}
-	isPlatform := slices.ContainsFunc(channel.All, func(p channel.Platform) bool { return p.Name == to.Channel })
-	if isPlatform && strings.Trim(strings.TrimPrefix(to.Chat, "-")+to.Thread, "0123456789") != "" {
-		return fmt.Errorf("%s needs a numeric id, like %s:1001; /status in a chat shows its address", to, to.Channel)
+	if p := channel.Named(to.Channel); p != nil {
+		if err := p.CheckAddress(to); err != nil {
+			return fmt.Errorf("%s %w; /status in a chat shows its address", to, err)
+		}
 	}
 	return nil
 }

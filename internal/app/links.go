@@ -12,8 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/channel/inbox"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
@@ -61,15 +61,18 @@ func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, err
 			continue
 		}
 		l := &link{Inbox: d.inbox, name: name, settings: settings, health: errConnecting}
-		var err error
-		if _, hosted := cfg.Host.Channels[name]; !hosted {
-			p := channel.Named(name)
-			l.channel, err = p.Open(settings, store.PlatformMemory{Store: d.store, Platform: p.Name}, d.log.Named(name))
-		} else if l.channel = d.options.Host.Channels[name]; l.channel == nil {
-			continue // Another program has opened the home, such as vigil itself for a command.
+		if settings.Settings == nil {
+			l.channel = d.options.Host.Channels[name]
+		} else {
+			memory := store.PlatformMemory{Store: d.store, Platform: name}
+			bot, err := settings.Settings.Open(memory, d.log.Named(name))
+			if err != nil {
+				return nil, fmt.Errorf("channels.%s: %w", name, err)
+			}
+			l.channel = bot
 		}
-		if err != nil {
-			return nil, fmt.Errorf("channels.%s: %w", name, err)
+		if l.channel == nil {
+			continue // The host's home was opened by another program, such as vigil itself for a command.
 		}
 		links[name] = l
 	}
@@ -143,7 +146,7 @@ func (d *Daemon) offerPairing(cfg *config.Config) error {
 func (d *Daemon) offerLink(name, code string) {
 	c, _ := d.channel(name) // A host may not have brought it.
 	bot, ok := c.(interface {
-		channel.Bot
+		platform.Bot
 		chat.Linker
 	})
 	if !ok {

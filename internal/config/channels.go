@@ -5,7 +5,12 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
+
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/tailscale/hujson"
+
+	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/channel/platform"
 )
 
 // Host declares what a program that embeds Vigil adds to it, so that the rest of the config can name those parts.
@@ -19,42 +24,25 @@ type HostChannel struct {
 	AllowFrom []string `json:"allow_from,omitempty" jsonschema:"Ids of users who may talk there."`
 }
 
-// platforms yields each platform's name and field, whether it is set up or not.
-func (c *Channels) platforms() iter.Seq2[string, **Channel] {
-	return func(yield func(string, **Channel) bool) {
-		for field, value := range reflect.ValueOf(c).Elem().Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !yield(name, value.Addr().Interface().(**Channel)) {
-				return
-			}
-		}
-	}
+// Channels holds the settings of each platform that is set up, by its name. Each platform declares their type.
+type Channels map[string]platform.Settings
+
+var channelsType = reflect.TypeFor[Channels]()
+
+// Channel is a platform that is set up, or one of a host's channels.
+type Channel struct {
+	// AllowFrom lists the ids of the users who may talk there.
+	AllowFrom []string
+	// Settings is nil for a host's channel.
+	Settings platform.Settings
 }
 
-// All yields the platforms that are set up, by name, in a fixed order.
-func (c Channels) All() iter.Seq2[string, Channel] {
-	return func(yield func(string, Channel) bool) {
-		for name, settings := range c.platforms() {
-			if *settings != nil && !yield(name, **settings) {
-				return
-			}
-		}
-	}
-}
-
-// Set sets up the platform of that name, if there is one.
-func (c *Channels) Set(name string, settings Channel) {
-	for known, field := range c.platforms() {
-		if known == name {
-			*field = &settings
-		}
-	}
-}
-
-// AllChannels yields the platforms that are set up, and then a host's channels, which have only AllowFrom.
+// AllChannels yields the platforms that are set up and then a host's channels, by name and in a fixed order.
 func (c *Config) AllChannels() iter.Seq2[string, Channel] {
 	return func(yield func(string, Channel) bool) {
-		for name, settings := range c.Channels.All() {
-			if !yield(name, settings) {
+		for _, p := range channel.Platforms {
+			settings := c.Channels[p.Name]
+			if settings != nil && !yield(p.Name, Channel{AllowFrom: *settings.Users(), Settings: settings}) {
 				return
 			}
 		}
@@ -66,9 +54,37 @@ func (c *Config) AllChannels() iter.Seq2[string, Channel] {
 	}
 }
 
-func platformNames() (names []string) {
-	for name := range new(Channels).platforms() {
-		names = append(names, name)
+// Fields lists the settings that are text. A host's channel has none.
+func (c Channel) Fields() []platform.Field {
+	if c.Settings == nil {
+		return nil
 	}
-	return names
+	return c.Settings.Fields()
+}
+
+// platformKeys describes the keys under "channels".
+func platformKeys() (keys []key) {
+	for _, p := range channel.Platforms {
+		keys = append(keys, key{name: p.Name, typ: reflect.TypeOf(p.NewSettings())})
+	}
+	return keys
+}
+
+// readChannels reads each platform's block into that platform's own type.
+func (p *problems) readChannels(v hujson.Value, at place) Channels {
+	blocks, _ := p.readStruct(v, platformKeys(), at).(map[string]any)
+	channels := Channels{}
+	for name, block := range blocks {
+		channels[name] = channel.Named(name).NewSettings()
+		options := &mapstructure.DecoderConfig{Result: channels[name]}
+		decodeExactly(options)
+		decoder, err := mapstructure.NewDecoder(options)
+		if err == nil {
+			err = decoder.Decode(block)
+		}
+		if err != nil {
+			p.add(at.path+"."+name, "%v", err)
+		}
+	}
+	return channels
 }

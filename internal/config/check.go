@@ -14,7 +14,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/vigil/vigil/internal/schedule/when"
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 // Location is the configured time zone, or else the system's.
@@ -48,60 +47,6 @@ func (c *Config) check(p *problems) {
 	p.checkURL("transcription.base_url", c.Transcription.BaseURL)
 	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
 		c.MCPServers[name].check(p, "mcp_servers."+name)
-	}
-}
-
-func (c *Config) checkChannels(p *problems, agents []string) {
-	channels := []string{chat.Terminal.Channel, chat.Web.Channel}
-	for name := range c.Host.Channels {
-		if slices.Contains(channels, name) || slices.Contains(platformNames(), name) || name == "" || strings.Contains(name, ":") {
-			p.add("host.channels."+name, "needs a name of its own, without a colon")
-		}
-	}
-	for name, channel := range c.AllChannels() {
-		channels = append(channels, name)
-		p.checkURL("channels."+name+".base_url", channel.BaseURL)
-		for i, id := range channel.AllowFrom {
-			p.checkID(item("channels."+name+".allow_from", i), name, id)
-		}
-	}
-	checkAddress := func(path string, a chat.Address) {
-		if p.checkChannel(path, a.Channel, channels) {
-			p.checkID(path, a.Channel, a.Chat)
-			p.checkID(path, a.Channel, a.Thread)
-		}
-	}
-	for i, owner := range c.Owners {
-		checkAddress(item("owners", i), owner)
-		if owner.Thread != "" || strings.HasPrefix(owner.Chat, "-") {
-			p.add(item("owners", i), "is a group, but an owner is a person; use their user id")
-		}
-	}
-	if c.Heartbeat.DeliverTo != (chat.Address{}) {
-		checkAddress("heartbeat.deliver_to", c.Heartbeat.DeliverTo)
-	}
-	c.checkPeople(p, checkAddress)
-	for i, route := range c.Routes {
-		path := item("routes", i)
-		p.checkChannel(path+".channel", route.Channel, channels)
-		p.checkID(path+".chat", route.Channel, route.Chat)
-		p.checkID(path+".user", route.Channel, route.User)
-		p.oneOf(path+".agent", "agent", route.Agent, agents)
-	}
-}
-
-func (p *problems) checkChannel(path, name string, configured []string) bool {
-	if slices.Contains(platformNames(), name) && !slices.Contains(configured, name) {
-		p.add(path, "%s is not set up; add channels.%[1]s, or remove this", name)
-		return true
-	}
-	return slices.Contains(configured, name) || p.oneOf(path, "channel", name, append(platformNames(), chat.Terminal.Channel, chat.Web.Channel))
-}
-
-// checkID refuses an id that could never match. Telegram's groups have negative ids.
-func (p *problems) checkID(path, channel, id string) {
-	if slices.Contains(platformNames(), channel) && strings.Trim(strings.TrimPrefix(id, "-"), "0123456789") != "" {
-		p.add(path, "needs a numeric id, like 1001, not a name or a wildcard; `vigil pair` admits a user without one")
 	}
 }
 

@@ -20,7 +20,7 @@ type Config struct {
 	LogLevel      string                `json:"log_level,omitempty" enum:"debug,info,warn,error" jsonschema:"Least severe level that is logged. Default: info."`
 	Models        []Model               `json:"models" jsonschema:"The language models. The first is the default."`
 	Agents        Agents                `json:"agents,omitzero" jsonschema:"The agents and their rights."`
-	Channels      Channels              `json:"channels,omitzero" jsonschema:"Chat platforms. One that is left out is off."`
+	Channels      Channels              `json:"channels,omitempty" jsonschema:"Chat platforms. One that is left out is off."`
 	Owners        []chat.Address        `json:"owners,omitempty" jsonschema:"Users with full rights, such as telegram:1001. Default: the first allowed or paired user of each channel."`
 	People        []Person              `json:"people,omitempty" jsonschema:"Names for users, and whom they may message."`
 	Groups        []Group               `json:"groups,omitempty" jsonschema:"Group chats whose other lines are kept as context."`
@@ -162,20 +162,6 @@ type Search struct {
 	Provider string `json:"provider,omitempty" enum:"brave,tavily,searxng,duckduckgo" jsonschema:"Default: duckduckgo, which needs no key."`
 	APIKey   string `json:"api_key,omitempty" jsonschema:"Needed for brave and tavily."`
 	BaseURL  string `json:"base_url,omitempty" jsonschema:"Needed for searxng."`
-}
-
-// Channels sets up the chat platforms. A platform that is left out is off.
-type Channels struct {
-	Telegram *Channel `json:"telegram,omitempty" jsonschema:"A Telegram bot."`
-	Discord  *Channel `json:"discord,omitempty" jsonschema:"A Discord bot."`
-}
-
-// Channel is a bot account, and the users who may talk to it.
-type Channel struct {
-	Token       string   `json:"token" jsonschema:"The bot's token."`
-	BaseURL     string   `json:"base_url,omitempty" jsonschema:"Address of the API. Default: the platform's."`
-	AllowFrom   []string `json:"allow_from,omitempty" jsonschema:"Numeric ids of users who may talk to the bot. Empty admits nobody until someone pairs."`
-	PlainTables bool     `json:"plain_tables,omitempty" jsonschema:"Lay tables out in text, for a Telegram app that cannot show rich messages. Discord's always are. Default: false."`
 }
 
 // Route sends matching messages to an agent, with that agent's own rights. The first route that matches wins.

@@ -151,7 +151,13 @@ func decode(settings map[string]any, c *Config) error {
 	if err := v.MergeConfigMap(settings); err != nil {
 		return err
 	}
-	return v.UnmarshalExact(c, func(d *mapstructure.DecoderConfig) {
-		d.TagName, d.Squash, d.WeaklyTypedInput, d.DecodeHook = "json", true, false, nil
-	})
+	return v.UnmarshalExact(c, decodeExactly)
+}
+
+// decodeExactly goes by the json tags, and converts no value to another type.
+func decodeExactly(d *mapstructure.DecoderConfig) {
+	d.TagName = "json"
+	d.Squash = true
+	d.WeaklyTypedInput = false
+	d.DecodeHook = nil
 }

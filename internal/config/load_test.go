@@ -71,7 +71,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, "approval_timeout", c.Tools.ApprovalTimeout, time.Hour)
 	equal(t, "log_level", c.LogLevel, "info")
 	equal(t, "location", c.Location(), time.Local)
-	equal(t, "channels", c.Channels, Channels{})
+	equal(t, "channels", c.Channels, nil)
 }
 
 func TestZerosAndFalseOverrideDefaults(t *testing.T) {
@@ -100,7 +100,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 func TestNumericIDsKeepEveryDigit(t *testing.T) {
 	c := parse(t, withModel(`"channels": {"discord": {"token": "t", "allow_from": [900000000000000001, "7"]}},
 		"owners": ["Discord:7"], "routes": [{"channel": "discord", "chat": 900000000000000003, "agent": "main"}]`))
-	equal(t, "allow_from", c.Channels.Discord.AllowFrom, []string{"900000000000000001", "7"})
+	equal(t, "allow_from", *c.Channels["discord"].Users(), []string{"900000000000000001", "7"})
 	equal(t, "chat", c.Routes[0].Chat, "900000000000000003")
 	equal(t, "owners", c.Owners, []chat.Address{{Channel: "discord", Chat: "7"}})
 }

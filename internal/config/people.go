@@ -29,7 +29,7 @@ func (c *Config) checkPeople(p *problems, checkAddress func(path string, a chat.
 		at := item("people", i)
 		checkAddress(at+".user", person.User)
 		switch {
-		case person.User.Thread != "" || strings.HasPrefix(person.User.Chat, "-"):
+		case !mayBePerson(person.User):
 			p.add(at+".user", "is a group; use the person's user id")
 		case slices.ContainsFunc(c.People[:i], func(other Person) bool { return other.User == person.User }):
 			p.add(at+".user", "is listed twice; keep one entry")
@@ -48,7 +48,7 @@ func (c *Config) checkPeople(p *problems, checkAddress func(path string, a chat.
 	for i, group := range c.Groups {
 		at := item("groups", i)
 		checkAddress(at+".chat", group.Chat)
-		if group.Chat.Channel != "discord" && !strings.HasPrefix(group.Chat.Chat, "-") {
+		if !mayBeGroup(group.Chat) {
 			p.add(at+".chat", "is no group; /status in the group shows its address")
 		}
 		if group.ContextLines > maxContextLines {

@@ -15,7 +15,11 @@ type key struct {
 	enum     []string
 }
 
+// keysOf describes the keys of a struct, or of Channels.
 func keysOf(t reflect.Type) []key {
+	if t == channelsType {
+		return platformKeys()
+	}
 	var keys []key
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
@@ -60,6 +64,8 @@ func (p *problems) read(v hujson.Value, t reflect.Type, at place) any {
 		base = t.Elem()
 	}
 	switch {
+	case base == channelsType:
+		return p.readChannels(v, at)
 	case base.Kind() == reflect.Slice:
 		return p.readList(v, base.Elem(), at)
 	case base.Kind() == reflect.Map:

@@ -68,7 +68,7 @@ func spellDurations(v *hujson.Value, t reflect.Type) {
 	case *hujson.Object:
 		for i := range value.Members {
 			member := &value.Members[i]
-			if t.Kind() == reflect.Map {
+			if t.Kind() == reflect.Map && t != channelsType {
 				spellDurations(&member.Value, t.Elem())
 				continue
 			}

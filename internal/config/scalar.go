@@ -61,10 +61,14 @@ func readScalar(v hujson.Value, t reflect.Type, k key) (any, error) {
 
 // readText trims a name or a credential, which may have been pasted, or read from a file with its line end.
 func readText(text string, k key) (string, error) {
-	if !k.isID() && !slices.Contains([]string{"token", "api_key", "name", "model", "base_url", "url", "server"}, k.name) {
+	endings := []string{"token", "url", "server"}
+	trimmed := k.isID() || slices.Contains([]string{"api_key", "name", "model"}, k.name) ||
+		slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(k.name, end) })
+	if !trimmed {
 		return text, nil
 	}
-	if text = strings.TrimSpace(text); strings.ContainsFunc(text, unicode.IsControl) {
+	text = strings.TrimSpace(text)
+	if strings.ContainsFunc(text, unicode.IsControl) {
 		return "", errors.New("holds a line break or another unseen character; type it afresh")
 	}
 	return text, nil

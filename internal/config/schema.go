@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/vigil/vigil/internal/channel"
 )
 
 const (
@@ -14,13 +16,12 @@ const (
 
 // Schema returns a JSON Schema of config.json, which gives editors completion and help.
 func Schema() []byte {
-	root, err := jsonschema.For[Config](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		durationType: {Type: "string"},
 		addressType:  {Type: "string"},
-	}})
-	if err != nil {
-		panic(err) // the types are fixed, so any test would show this
-	}
+	}}
+	options.TypeSchemas[channelsType] = channelsSchema(options)
+	root := schemaOf(reflect.TypeFor[Config](), options)
 	refine(root, reflect.TypeFor[Config](), key{})
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "Vigil's config.json"
 	root.Properties[schemaKey] = &jsonschema.Schema{Type: "string", Description: "Where editors find this schema."}
@@ -31,6 +32,26 @@ func Schema() []byte {
 		panic(err)
 	}
 	return append(data, '\n')
+}
+
+func schemaOf(t reflect.Type, options *jsonschema.ForOptions) *jsonschema.Schema {
+	s, err := jsonschema.ForType(t, options)
+	if err != nil {
+		panic(err) // The types are fixed, so any test would show this.
+	}
+	return s
+}
+
+// channelsSchema has a property for each platform, and allows no other.
+func channelsSchema(options *jsonschema.ForOptions) *jsonschema.Schema {
+	s := schemaOf(reflect.TypeFor[struct{}](), options)
+	s.Properties = map[string]*jsonschema.Schema{}
+	for _, p := range channel.Platforms {
+		s.Properties[p.Name] = schemaOf(reflect.TypeOf(p.NewSettings()), options)
+		s.Properties[p.Name].Description = p.Description
+		s.PropertyOrder = append(s.PropertyOrder, p.Name)
+	}
+	return s
 }
 
 // refine adds what the reader knows beyond the Go types.
@@ -49,9 +70,9 @@ func refine(s *jsonschema.Schema, t reflect.Type, k key) {
 		s.Type, s.Types = "", []string{"string", "number"}
 	case t.Kind() == reflect.Slice:
 		refine(s.Items, t.Elem(), k)
-	case t.Kind() == reflect.Map:
+	case t.Kind() == reflect.Map && t != channelsType:
 		refine(s.AdditionalProperties, t.Elem(), key{})
-	case t.Kind() == reflect.Struct:
+	case t.Kind() == reflect.Struct, t == channelsType:
 		for _, k := range keysOf(t) {
 			refine(s.Properties[k.name], k.typ, k)
 		}

@@ -15,9 +15,15 @@ func (c *Config) Secrets() []string {
 		s.addURL(m.BaseURL)
 		s.addNamed(m.Headers)
 	}
-	for _, channel := range c.Channels.All() {
-		s = append(s, channel.Token)
-		s.addURL(channel.BaseURL)
+	for _, channel := range c.AllChannels() {
+		for _, field := range channel.Fields() {
+			if field.Secret {
+				s = append(s, *field.Value)
+			}
+			if field.URL {
+				s.addURL(*field.Value)
+			}
+		}
 	}
 	s = append(s, c.Tools.Web.Search.APIKey, c.Transcription.APIKey, c.Embeddings.APIKey)
 	s.addURL(c.Tools.Web.Search.BaseURL)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/telegram"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/llm"
@@ -169,8 +171,9 @@ func TestGuestWhoIsRemovedKeepsNoRun(t *testing.T) {
 		h.Say(guest, "go")
 		pass(2500 * time.Millisecond)
 		h.Expect(guest, "started")
-		setup, cfg, telegram := *h.Setup, *h.Setup.Config, *h.Setup.Config.Channels.Telegram
-		telegram.AllowFrom, cfg.Channels.Telegram, setup.Config = []string{owner.Chat}, &telegram, &cfg
+		setup, cfg := *h.Setup, *h.Setup.Config
+		cfg.Channels = config.Channels{"telegram": &telegram.Settings{AllowFrom: []string{owner.Chat}}}
+		setup.Config = &cfg
 		calls := len(h.Requests(""))
 		h.Engine.Configure(&setup)
 		pass(time.Hour)

@@ -9,10 +9,10 @@ import (
 )
 
 // stopStrangers stops the runs of users whom the config no longer lets in, and withdraws what those have queued.
-// A channel that is left out altogether has shut out nobody in particular, and may come back.
+// Users of a channel that the config leaves out altogether keep their runs, since the channel may come back.
 func (e *Engine) stopStrangers(cfg *config.Config) error {
 	channels := map[string]bool{}
-	for name := range cfg.Channels.All() {
+	for name := range cfg.AllChannels() {
 		channels[name] = true
 	}
 	return e.Store.Write(func(tx *store.Tx) error {
@@ -20,7 +20,9 @@ func (e *Engine) stopStrangers(cfg *config.Config) error {
 		if err != nil {
 			return err
 		}
-		shutOut := func(run store.Run) bool { return channels[run.Rights.User.Channel] && !people.Admits(run.Rights.User) }
+		shutOut := func(run store.Run) bool {
+			return channels[run.Rights.User.Channel] && !people.Admits(run.Rights.User)
+		}
 		open, err := tx.OpenRuns()
 		for _, run := range open {
 			if err == nil && shutOut(run) {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"github.com/bwmarrin/discordgo"
+
+	"github.com/vigil/vigil/internal/channel/platform"
 )
 
 // permissions are what the bot needs in a server.
@@ -41,4 +43,28 @@ func (c *Channel) Application(ctx context.Context) (Application, error) {
 		InServer:       len(servers) > 0,
 		MessageContent: app.Flags&contentFlags != 0,
 	}, nil
+}
+
+// Review implements platform.Bot.
+func (c *Channel) Review(ctx context.Context) []platform.Advice {
+	app, err := c.Application(ctx)
+	if err != nil {
+		text := fmt.Sprintf("cannot tell whether the bot is in a server and has the Message Content Intent: %v", err)
+		return []platform.Advice{{Text: text}}
+	}
+	server := platform.Advice{Fine: true, Text: "the bot is in a server; to add it to another, open " + app.InviteURL}
+	if !app.InServer {
+		server = platform.Advice{
+			Blocks: true,
+			Text:   "the bot is in no server, so nobody can write to it; to add it to one of yours, open " + app.InviteURL,
+		}
+	}
+	if app.MessageContent {
+		return []platform.Advice{server}
+	}
+	return []platform.Advice{server, {
+		Text: "the Message Content Intent is off. Direct messages and mentions work without it. " +
+			"For replies and quoted messages in servers, switch it on under Bot at " +
+			"https://discord.com/developers/applications, and restart Vigil",
+	}}
 }

@@ -38,10 +38,5 @@ func (c *Channel) StartLink(ctx context.Context, code string) string {
 	if name == "" {
 		return ""
 	}
-	return StartLink(name, code)
-}
-
-// StartLink returns a link that opens a bot's private chat, where Start then sends "/start code".
-func StartLink(botName, code string) string {
-	return "https://t.me/" + botName + "?start=" + url.QueryEscape(code)
+	return "https://t.me/" + name + "?start=" + url.QueryEscape(code)
 }

@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -52,7 +53,7 @@ type Channel struct {
 }
 
 var _ interface {
-	chat.Channel
+	platform.Bot
 	chat.Linker
 } = (*Channel)(nil)
 
@@ -123,7 +124,7 @@ func (c *Channel) Split(markdown string) (pieces []string) {
 // Limits gives Telegram's published rates: a message a second to a person, 20 a minute to a group, 30 a second in all.
 func (c *Channel) Limits(to chat.Address) chat.Limits {
 	limits := chat.Limits{ChatGap: time.Second, ChannelGap: time.Second / 30, FileBytes: maxUploadBytes}
-	if strings.HasPrefix(to.Chat, "-") {
+	if kindOf(to) == platform.Group {
 		limits.ChatGap, limits.PerMinute = 3*time.Second, 20
 	} else if to.Thread != "" { // A private chat's topics share its pace too.
 		limits.PerMinute = 60

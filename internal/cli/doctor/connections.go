@@ -13,7 +13,7 @@ import (
 
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
-	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/internal/tool/calendar"
@@ -46,28 +46,24 @@ func CheckModel(ctx context.Context, m config.Model) (needsGuidance bool, err er
 	return needsGuidance, err
 }
 
-// Identify asks a platform whose token this is. It reads no messages.
-func Identify(ctx context.Context, name string, settings config.Channel) (bot string, err error) {
-	channel, err := channel.Named(name).Open(settings, nil, nil)
+// Identify opens a bot, and asks its platform for its name. It reads no messages.
+func Identify(ctx context.Context, settings platform.Settings) (bot platform.Bot, name string, err error) {
+	bot, err = settings.Open(nil, nil)
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
 	err = within(ctx, patience, func(ctx context.Context) (err error) {
-		bot, err = channel.Identify(ctx)
+		name, err = bot.Identify(ctx)
 		return err
 	})
-	return bot, err
+	return bot, name, err
 }
 
-// Review says what is left to do on a platform's side, for a bot whose token works.
-func Review(ctx context.Context, name string, settings config.Channel) (findings []Finding) {
-	review := channel.Named(name).Review
-	if review == nil {
-		return nil
-	}
+// Review says what is left to do on the named platform's side, for a bot that Identify has accepted.
+func Review(ctx context.Context, name string, bot platform.Bot) (findings []Finding) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for _, advice := range review(ctx, settings) {
+	for _, advice := range bot.Review(ctx) {
 		level := Note
 		if advice.Fine {
 			level = OK
@@ -104,12 +100,15 @@ func connections(cfg *config.Config) (checks []check) {
 			})
 		})
 	}
-	for name, settings := range cfg.Channels.All() {
+	for name, channel := range cfg.AllChannels() {
+		if channel.Settings == nil {
+			continue // Only its host can open it.
+		}
 		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {
-			bot, err := Identify(ctx, name, settings)
-			findings := []Finding{verdict(name, err, "the bot is @"+bot)}
+			bot, botName, err := Identify(ctx, channel.Settings)
+			findings := []Finding{verdict(name, err, "the bot is @"+botName)}
 			if err == nil {
-				findings = append(findings, Review(ctx, name, settings)...)
+				findings = append(findings, Review(ctx, name, bot)...)
 			}
 			return findings
 		})

@@ -104,8 +104,8 @@ func people(_ context.Context, cfg *config.Config) (findings []Finding) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil // The database has a finding of its own.
 	}
-	for name, settings := range cfg.Channels.All() {
-		if len(settings.AllowFrom) == 0 &&
+	for name, channel := range cfg.AllChannels() {
+		if channel.Settings != nil && len(channel.AllowFrom) == 0 &&
 			!slices.ContainsFunc(cfg.Owners, func(owner chat.Address) bool { return owner.Channel == name }) &&
 			!slices.ContainsFunc(paired, func(p store.Paired) bool { return p.User.Channel == name }) {
 			findings = append(findings, Problem.of(name, "nobody is let in; send the bot a code from `vigil pair owner`, or fill in allow_from"))

@@ -5,43 +5,50 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
+// platforms are those whose settings the importer can read from the other programs.
 var platforms = []string{"telegram", "discord"}
 
-func (p *Plan) channel(name string) *config.Channel {
-	return map[string]*config.Channel{"telegram": p.Config.Channels.Telegram, "discord": p.Config.Channels.Discord}[name]
-}
+// channel returns nil for a platform that has not been carried over.
+func (p *Plan) channel(name string) platform.Settings { return p.Config.Channels[name] }
 
 func (p *Plan) channelNames() []string {
 	return slices.DeleteFunc(slices.Clone(platforms), func(name string) bool { return p.channel(name) == nil })
 }
 
 // addChannel admits just those senders that the source names by id.
-func (p *Plan) addChannel(platform, token, baseURL string, senders []string) {
-	what := "channel " + platform
+func (p *Plan) addChannel(name, token, baseURL string, senders []string) {
+	what := "channel " + name
 	p.masker.Add(token)
 	if token == "" {
 		p.leave(what, "its token was not found; run `vigil init` to add the bot")
 		return
 	}
-	channel := &config.Channel{Token: literal(token), BaseURL: baseURL}
+	settings := channel.Named(name).NewSettings()
+	values := map[string]string{"token": literal(token), "base_url": baseURL}
+	for _, field := range settings.Fields() {
+		*field.Value = values[field.Key]
+	}
+	users := settings.Users()
 	for _, sender := range senders {
 		id, _, _ := strings.Cut(sender, "|") // "1001|ada"
-		if id = bareID(id, platform, "tg", "user"); !isID(id) {
-			p.leave(platform+" sender "+sender, "Vigil admits users by id only, never by name or all at once; use `vigil pair`")
-		} else if !slices.Contains(channel.AllowFrom, id) {
-			channel.AllowFrom = append(channel.AllowFrom, id)
+		id = bareID(id, name, "tg", "user")
+		if !isID(id) {
+			p.leave(name+" sender "+sender, "Vigil admits users by id only, never by name or all at once; use `vigil pair`")
+		} else if !slices.Contains(*users, id) {
+			*users = append(*users, id)
 		}
 	}
 	p.try(what, func(c *config.Config) {
-		if platform == "telegram" {
-			c.Channels.Telegram = channel
-		} else {
-			c.Channels.Discord = channel
-		}
+		channels := config.Channels{} // A new map, so that a change that fails leaves no trace.
+		maps.Copy(channels, c.Channels)
+		channels[name] = settings
+		c.Channels = channels
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/internal/channel/telegram"
 	"github.com/vigil/vigil/internal/config"
 )
 
@@ -72,7 +73,7 @@ func TestANamedAccountIsCarriedWithItsOwnSendersAndBindings(t *testing.T) {
 		"credentials/telegram-house-allowFrom.json": `{allowFrom: ["1002"]}`, "credentials/telegram-allowFrom.json": `{allowFrom: ["666"]}`,
 	})
 	p, c := run(t, OpenClaw)
-	equal(t, "token", p.channel("telegram").Token, "1:house-token")
-	equal(t, "senders", p.channel("telegram").AllowFrom, []string{"1001", "1002"})
+	equal(t, "token", p.channel("telegram").(*telegram.Settings).Token, "1:house-token")
+	equal(t, "senders", p.channel("telegram").(*telegram.Settings).AllowFrom, []string{"1001", "1002"})
 	equal(t, "routes", each(c.Routes, func(r config.Route) string { return r.Agent }), []string{"home", "home"})
 }

@@ -205,7 +205,7 @@ func (s *openClaw) rules(main openAgent) (rules []rule) {
 		if channel := s.channel(r.channel); r.chat != "" || r.inexact {
 			rules = append(rules, r)
 		} else if channel != nil {
-			for _, r.chat = range channel.AllowFrom {
+			for _, r.chat = range *channel.Users() {
 				rules = append(rules, r)
 			}
 		}

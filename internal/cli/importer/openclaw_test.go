@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/discord"
+	"github.com/vigil/vigil/internal/channel/telegram"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/pkg/chat"
@@ -61,8 +63,10 @@ func TestOpenClaw(t *testing.T) {
 			ContextWindow: 64000, MaxOutputTokens: 4000, Price: &config.Price{Input: 1, Output: 2.5},
 		},
 	})
-	equal(t, "telegram", *c.Channels.Telegram, config.Channel{Token: "telegram-token", AllowFrom: []string{"1001", "1002"}})
-	equal(t, "discord", *c.Channels.Discord, config.Channel{Token: "discord-token", AllowFrom: []string{"900000000000000001"}})
+	equal(t, "telegram", *c.Channels["telegram"].(*telegram.Settings),
+		telegram.Settings{Token: "telegram-token", AllowFrom: []string{"1001", "1002"}})
+	equal(t, "discord", *c.Channels["discord"].(*discord.Settings),
+		discord.Settings{Token: "discord-token", AllowFrom: []string{"900000000000000001"}})
 	equal(t, "routes", c.Routes, []config.Route{{Channel: "telegram", Chat: "-100", Agent: "family"}, {Channel: "discord", Chat: "900000000000000001", Agent: "family"}})
 	holds(t, c, "main", "read_file grep write_file exec web_search spawn mcp_files_list")
 	holds(t, c, "family", "read_file grep web_search")
@@ -119,7 +123,7 @@ func TestClawdbot(t *testing.T) {
 	t.Setenv("GROQ_API_KEY", "from-environment")
 	p, c := run(t, OpenClaw)
 	equal(t, "key on disk", p.Config.Models[0].APIKey, "${GROQ_API_KEY}")
-	equal(t, "senders", c.Channels.Telegram.AllowFrom, nil)
+	equal(t, "senders", *c.Channels["telegram"].Users(), nil)
 	equal(t, "heartbeat", *c.Heartbeat.Enabled, false)
 	holds(t, c, "y", "read_file grep write_file web_search spawn cron mcp_files_list")
 	holds(t, c, "x", "mcp_files_list")

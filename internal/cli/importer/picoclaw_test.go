@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/telegram"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -62,8 +63,9 @@ func TestPicoClawVersion3(t *testing.T) {
 		{Name: "big-2", Provider: "anthropic", Model: "x/y", BaseURL: "https://proxy.test", APIKey: "proxy-key"},
 		{Name: "glm", Provider: "openai", Model: "glm-4", BaseURL: "https://open.bigmodel.cn/api/paas/v4", APIKey: "zhipu-key"},
 	})
-	equal(t, "telegram", *c.Channels.Telegram, config.Channel{Token: "telegram-token", AllowFrom: []string{"1001", "1002"}})
-	equal(t, "discord", c.Channels.Discord.AllowFrom, []string{"900000000000000001"})
+	equal(t, "telegram", *c.Channels["telegram"].(*telegram.Settings),
+		telegram.Settings{Token: "telegram-token", AllowFrom: []string{"1001", "1002"}})
+	equal(t, "discord", *c.Channels["discord"].Users(), []string{"900000000000000001"})
 	equal(t, "routes", c.Routes, []config.Route{{Channel: "telegram", Chat: "-100", Agent: "web-reader"}})
 	holds(t, c, "main", "read_file grep write_file exec web_search spawn mcp_files_list")
 	holds(t, c, "web-reader", "read_file grep web_search")
@@ -103,7 +105,8 @@ func TestPicoClawVersion0(t *testing.T) {
 	p, c := run(t, PicoClaw)
 	equal(t, "model", c.DefaultAgent().Model, "glm-4.7")
 	equal(t, "keys", each(c.Models, func(m config.Model) string { return m.APIKey }), []string{"groq-key", "zhipu-key"})
-	equal(t, "a bot that was open to all", *c.Channels.Telegram, config.Channel{Token: "newer-token"})
+	equal(t, "a bot that was open to all", *c.Channels["telegram"].(*telegram.Settings),
+		telegram.Settings{Token: "newer-token"})
 	equal(t, "restricted", *c.DefaultAgent().RestrictToWorkspace, true)
 	equal(t, "routes", c.Routes, []config.Route{{Channel: "telegram", Chat: "7", Agent: "default-agent"}})
 	holds(t, c, "main", "read_file grep write_file web_search spawn cron mcp_files_list")

@@ -112,7 +112,7 @@ func (p *Plan) Report() string {
 		return fmt.Sprintf("%s, in %s", a.ID, cmp.Or(a.Workspace, mainWorkspace))
 	}))
 	section("Channels", each(p.channelNames(), func(name string) string {
-		allowed := p.channel(name).AllowFrom
+		allowed := *p.channel(name).Users()
 		if len(allowed) == 0 {
 			return name + ": nobody is allowed yet; run `vigil pair`"
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/app"
+	"github.com/vigil/vigil/internal/channel/discord"
 	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
@@ -25,7 +26,7 @@ func initDiscord(t *testing.T, api *fakediscord.Server) (config.Home, string) {
 	var out strings.Builder
 	if err := Run(t.Context(), config.Home(dir), Options{
 		Model: config.Model{Provider: "openai", Model: "test", BaseURL: model.URL, APIKey: "a-key-for-tests"},
-		Bots:  map[string]*config.Channel{"discord": {Token: fakediscord.Token, BaseURL: api.URL}},
+		Bots:  config.Channels{"discord": &discord.Settings{Token: fakediscord.Token, BaseURL: api.URL}},
 	}, strings.NewReader(""), &out); err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +43,11 @@ func TestInitSaysWhatANewDiscordApplicationLacks(t *testing.T) {
 			t.Errorf("init does not say %q:\n%s", want, said)
 		}
 	}
-	found := doctor.Review(t.Context(), "discord", config.Channel{Token: fakediscord.Token, BaseURL: api.URL})
+	bot, _, err := doctor.Identify(t.Context(), &discord.Settings{Token: fakediscord.Token, BaseURL: api.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := doctor.Review(t.Context(), "discord", bot)
 	if len(found) != 2 || found[0].Level != doctor.Problem || found[1].Level != doctor.Note {
 		t.Errorf("doctor finds %+v", found)
 	}

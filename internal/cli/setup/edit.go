@@ -9,7 +9,7 @@ import (
 )
 
 // addChannels adds bots to config.json, and leaves the rest of it as it is.
-func addChannels(home config.Home, bots map[string]config.Channel) error {
+func addChannels(home config.Home, bots config.Channels) error {
 	file, err := config.OpenText(home)
 	if err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
@@ -37,8 +36,10 @@ func (g *guide) pair(name string, wait bool) error {
 		return err
 	}
 	g.say("\nPairing code: %s\nSend it to the %s bot in a private chat, within an hour.", code, name)
-	if link := channel.Named(name).StartLink; link != nil && g.botNames[name] != "" {
-		g.say("Or open this link and press Start: %s", link(g.botNames[name], code))
+	if linker, ok := g.identified[name].(chat.Linker); ok {
+		if link := linker.StartLink(g.ctx, code); link != "" {
+			g.say("Or open this link and press Start: %s", link)
+		}
 	}
 	if len(cfg.Owners) > 0 {
 		g.say(`That makes you a guest, until you add yourself to "owners" in config.json.`)

@@ -66,7 +66,7 @@ func (g *guide) askTimezone() error {
 }
 
 // askBot sets up at most one of the platforms that have no bot yet.
-func (g *guide) askBot(free map[string]config.Channel) (chosen map[string]config.Channel, err error) {
+func (g *guide) askBot(free config.Channels) (chosen config.Channels, err error) {
 	if len(free) == 0 {
 		return nil, nil
 	}
@@ -74,16 +74,25 @@ func (g *guide) askBot(free map[string]config.Channel) (chosen map[string]config
 	err = g.until(func() error {
 		answer := strings.ToLower(g.ask("Chat platform ("+choices+")", name))
 		bot, known := free[answer]
-		if chosen = nil; answer == "none" {
+		chosen = nil
+		if answer == "none" {
 			return nil
 		}
 		if !known {
 			return fmt.Errorf("choose %s", choices)
 		}
 		name = answer
-		g.say("%s", channel.Named(name).TokenHelp)
-		bot.Token = g.askSecret("Bot token", variable(strings.ToUpper(name)+"_BOT_TOKEN"))
-		chosen = map[string]config.Channel{name: bot}
+		g.say("%s", channel.Named(name).SetupHelp)
+		for _, field := range bot.Fields() {
+			switch {
+			case field.Question == "":
+			case field.Secret:
+				*field.Value = g.askSecret(field.Question, variable(field.Variable))
+			default:
+				*field.Value = g.ask(field.Question, cmp.Or(*field.Value, variable(field.Variable)))
+			}
+		}
+		chosen = config.Channels{name: bot}
 		return g.checkBots(chosen)
 	})
 	return chosen, err

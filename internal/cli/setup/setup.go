@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -24,7 +25,7 @@ type Options struct {
 	Model    config.Model
 	Timezone string
 	// Bots has the flags of each platform, by its name.
-	Bots map[string]*config.Channel
+	Bots config.Channels
 	// NoCheck contacts nobody.
 	NoCheck bool
 	// Serve starts a daemon to hear a pairing code, and returns the function that waits for its end, or nil if one is running already.
@@ -38,19 +39,22 @@ type guide struct {
 	given        config.Model
 	lastProvider string
 	home         config.Home
-	// botNames holds each bot's username, by its platform, once its token has been tried.
-	botNames map[string]string
+	// identified holds the bots that their platforms have accepted, by the platform's name.
+	identified map[string]platform.Bot
 }
 
 // Run sets a home up, and ends by offering to pair with each new bot.
 func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.Writer) error {
-	g := &guide{dialogue: newDialogue(ctx, in, out), Options: o, given: o.Model, botNames: map[string]string{}, home: home}
+	g := &guide{
+		dialogue: newDialogue(ctx, in, out), Options: o, given: o.Model, home: home,
+		identified: map[string]platform.Bot{},
+	}
 	scripted := o.Model.Provider != ""
 	for _, bot := range o.Bots {
-		scripted = scripted || bot.Token != ""
+		scripted = scripted || requested(bot)
 	}
 	present, err := config.Load(home)
-	var added map[string]config.Channel
+	var added config.Channels
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		added, err = g.create(scripted)
@@ -60,7 +64,7 @@ func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.
 		return fmt.Errorf("%w\nInit never overwrites a config: correct this one, or move it away", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(added)) {
-		if err == nil && len(added[name].AllowFrom) == 0 {
+		if err == nil && len(*added[name].Users()) == 0 {
 			err = g.pair(name, !scripted && g.terminal >= 0 && !o.NoCheck)
 		}
 	}
@@ -70,7 +74,7 @@ func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.
 	return err
 }
 
-func (g *guide) create(scripted bool) (bots map[string]config.Channel, err error) {
+func (g *guide) create(scripted bool) (bots config.Channels, err error) {
 	g.Model.Name = "main"
 	switch {
 	case !scripted:
@@ -81,7 +85,7 @@ func (g *guide) create(scripted bool) (bots map[string]config.Channel, err error
 		err = g.checkModel()
 	}
 	if err == nil {
-		bots, err = g.bots(config.Channels{}, scripted)
+		bots, err = g.bots(nil, scripted)
 	}
 	if err != nil {
 		return nil, err
@@ -93,7 +97,7 @@ func (g *guide) create(scripted bool) (bots map[string]config.Channel, err error
 	return bots, nil
 }
 
-func (g *guide) extend(present *config.Config, scripted bool) (map[string]config.Channel, error) {
+func (g *guide) extend(present *config.Config, scripted bool) (config.Channels, error) {
 	if m := g.Model; cmp.Or(m.Provider, m.Model, m.APIKey, m.BaseURL, g.Timezone) != "" {
 		return nil, fmt.Errorf("%s exists, and init only adds a bot to it; edit it, or move it away to start afresh", g.home.ConfigFile())
 	}
@@ -111,13 +115,10 @@ func (g *guide) extend(present *config.Config, scripted bool) (map[string]config
 }
 
 // bots returns the new bots by platform, each of them checked.
-func (g *guide) bots(present config.Channels, scripted bool) (map[string]config.Channel, error) {
-	free := map[string]config.Channel{}
-	for name, bot := range g.Bots {
-		free[name] = *bot
-	}
-	for name := range present.All() {
-		if free[name].Token != "" {
+func (g *guide) bots(present config.Channels, scripted bool) (config.Channels, error) {
+	free := maps.Clone(g.Bots)
+	for _, name := range slices.Sorted(maps.Keys(present)) {
+		if free[name] != nil && requested(free[name]) {
 			return nil, fmt.Errorf("there is a %s bot already; to change it, edit channels.%[1]s in %s", name, g.home.ConfigFile())
 		}
 		delete(free, name)
@@ -125,21 +126,22 @@ func (g *guide) bots(present config.Channels, scripted bool) (map[string]config.
 	if !scripted {
 		return g.askBot(free)
 	}
-	maps.DeleteFunc(free, func(_ string, bot config.Channel) bool { return bot.Token == "" })
+	maps.DeleteFunc(free, func(_ string, bot platform.Settings) bool { return !requested(bot) })
 	return free, g.checkBots(free)
 }
 
+// requested reports whether the flags ask for a bot, which they do by giving one of its required settings.
+func requested(bot platform.Settings) bool {
+	return slices.ContainsFunc(bot.Fields(), func(f platform.Field) bool { return f.Question != "" && *f.Value != "" })
+}
+
 // draft is the config as it would be written.
-func (g *guide) draft(bots map[string]config.Channel) *config.Config {
-	c := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}}
-	for name, bot := range bots {
-		c.Channels.Set(name, bot)
-	}
-	return c
+func (g *guide) draft(bots config.Channels) *config.Config {
+	return &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}, Channels: bots}
 }
 
 // try loads the draft as the daemon would, and hands it to check. Its error holds no secret.
-func (g *guide) try(bots map[string]config.Channel, check func(*config.Config) error) error {
+func (g *guide) try(bots config.Channels, check func(*config.Config) error) error {
 	text, err := config.Encode(g.draft(bots))
 	if err := cmp.Or(g.err, err); err != nil {
 		return err
@@ -162,23 +164,24 @@ func (g *guide) checkModel() error {
 		if err == nil {
 			g.say("The model %s answers.", cfg.Models[0].Model)
 		}
-		if g.Model.Guided = needsGuidance; needsGuidance {
+		g.Model.Guided = needsGuidance
+		if needsGuidance {
 			g.say(`It cannot call tools by itself, so Vigil will guide it step by step ("guided": true).`)
 		}
 		return err
 	})
 }
 
-func (g *guide) checkBots(bots map[string]config.Channel) error {
+func (g *guide) checkBots(bots config.Channels) error {
 	return g.try(bots, func(cfg *config.Config) error {
-		for name, settings := range cfg.Channels.All() {
-			bot, err := doctor.Identify(g.ctx, name, settings)
+		for name, channel := range cfg.AllChannels() {
+			bot, botName, err := doctor.Identify(g.ctx, channel.Settings)
 			if err != nil {
 				return err
 			}
-			g.say("The %s bot is @%s.", name, bot)
-			g.botNames[name] = bot
-			for _, finding := range doctor.Review(g.ctx, name, settings) {
+			g.say("The %s bot is @%s.", name, botName)
+			g.identified[name] = bot
+			for _, finding := range doctor.Review(g.ctx, name, bot) {
 				g.say("  - %s", finding.Text)
 			}
 		}

@@ -65,7 +65,7 @@ func dropOpenWork(ctx context.Context, staged config.Home, db *store.Store, stop
 // dropWaiting also forgets how far each platform's chats were read, or what was answered since would be answered again.
 func dropWaiting(tx *store.Tx) error {
 	err := tx.DropWaiting()
-	for _, p := range channel.All {
+	for _, p := range channel.Platforms {
 		for _, glob := range p.Cursors {
 			err = cmp.Or(err, tx.ForgetPlatformMemory(p.Name, glob))
 		}
