@@ -29,7 +29,7 @@ func readOffice(data []byte, text *strings.Builder) error {
 	case folders["word"]:
 		return readWord(archive, text)
 	case folders["xl"]:
-		return readWorkbook(data, text)
+		return readWorkbook(data, unpacked <= maxLoaded, text)
 	}
 	return errors.New("this is a zip archive, and no DOCX or XLSX file; unpack it with a command")
 }

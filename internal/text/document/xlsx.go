@@ -11,8 +11,13 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
+// maxLoaded is the most that a workbook may unpack to if its sheets are to be loaded whole,
+// which takes about 25 times as much memory. A larger one is only read row by row.
+const maxLoaded = 32 << 20
+
 // readWorkbook writes each sheet as a table of its values, each row after its number.
-func readWorkbook(data []byte, text *strings.Builder) error {
+// With load, it also looks up what the rows alone do not give: formulas, and the numbers behind what is shown.
+func readWorkbook(data []byte, load bool, text *strings.Builder) error {
 	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{
 		// With both limits the same, nothing is unpacked to temporary files, which a killed reader would leave behind.
 		UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked,
@@ -30,6 +35,10 @@ func readWorkbook(data []byte, text *strings.Builder) error {
 		return damaged(err)
 	}
 	clarifyFormats(book)
+	if !load {
+		text.WriteString("[In a workbook this large, a formula that was saved without its value is left blank, " +
+			"and a half may be rounded down.]\n")
+	}
 	for _, sheet := range sheets {
 		if text.Len() > maxText {
 			break
@@ -39,28 +48,31 @@ func readWorkbook(data []byte, text *strings.Builder) error {
 			note = ", hidden"
 		}
 		fmt.Fprintf(text, "\n[Sheet %q%s]\n", sheet, note)
-		if err := readSheet(book, sheet, text); err != nil {
+		if err := readSheet(book, sheet, load, text); err != nil {
 			fmt.Fprintf(text, "[The rest of this sheet cannot be read: %v]\n", err)
 		}
 	}
 	return nil
 }
 
-func readSheet(book *excelize.File, sheet string, text *strings.Builder) error {
+func readSheet(book *excelize.File, sheet string, load bool, text *strings.Builder) error {
 	rows, err := book.Rows(sheet)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	// Merged cells would each repeat the first one's formula. Unmerging also parses the whole sheet,
-	// and so finds broken XML, at which rows stops without an error.
-	broken := book.UnmergeCell(sheet, "A1", "XFD1048576")
+	var broken error
+	if load {
+		// Merged cells would each repeat the first one's formula. Unmerging also loads the sheet,
+		// and so finds broken XML, at which rows stops without an error.
+		broken = book.UnmergeCell(sheet, "A1", "XFD1048576")
+	}
 	for number := 1; text.Len() <= maxText && rows.Next(); number++ {
 		cells, err := rows.Columns()
 		if err != nil {
 			return err
 		}
-		for i := 0; i < len(cells) && broken == nil; i++ {
+		for i := 0; i < len(cells) && load && broken == nil; i++ {
 			cell, _ := excelize.CoordinatesToCellName(i+1, number) // rows has checked both.
 			if cells[i] == "" {
 				cells[i] = withoutValue(book, sheet, cell)

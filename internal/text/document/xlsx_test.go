@@ -136,6 +136,19 @@ func TestBuiltInFormats(t *testing.T) {
 	wantCell(t, book, &excelize.Style{NumFmt: 14}, 44988, "2027-03-04")
 }
 
+func TestALargeWorkbookIsReadRowByRow(t *testing.T) {
+	book := excelize.NewFile()
+	book.Pkg.Store("xl/media/padding.bin", make([]byte, maxLoaded))
+	var data bytes.Buffer
+	if err := errors.Join(book.SetCellValue("Sheet1", "A2", 7), book.Write(&data)); err != nil {
+		t.Fatal(err)
+	}
+	text, err := Text(t.Context(), data.Bytes())
+	if err != nil || !strings.HasPrefix(text, "[In a workbook this large") || !strings.HasSuffix(text, "| 2 | 7 |") {
+		t.Errorf("got %q, %v", text, err)
+	}
+}
+
 func BenchmarkWorkbook(b *testing.B) {
 	book := excelize.NewFile()
 	money, _ := book.NewStyle(&excelize.Style{NumFmt: 4})
