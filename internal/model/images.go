@@ -62,7 +62,8 @@ func imagesAfterResults(messages []llm.Message) (moved []llm.Message) {
 	var images []llm.Image
 	for i, m := range messages {
 		if m.Role == llm.ToolResult {
-			images, m.Images = append(images, m.Images...), nil
+			images = append(images, m.Images...)
+			m.Images = nil
 		}
 		moved = append(moved, m)
 		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != llm.ToolResult) {

@@ -56,7 +56,8 @@ func New(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, 
 			model.Model = own[cfg.Name]
 		}
 		members[cfg.Name] = &member{Model: model, log: log}
-		set.names, set.prices[cfg.Name] = append(set.names, cfg.Name), cfg.Price
+		set.names = append(set.names, cfg.Name)
+		set.prices[cfg.Name] = cfg.Price
 	}
 	for _, cfg := range cfgs {
 		models := chain{members[cfg.Name]}

@@ -82,10 +82,12 @@ func indexEntry(db *store.Reader, root store.Run) (store.TraceEntry, error) {
 	agents, room := map[string]bool{}, maxIndexedTrace
 	add := func(text string) {
 		text = clip.Head(text, min(maxIndexedText, room))
-		texts, room = append(texts, text), room-len(text)
+		texts = append(texts, text)
+		room -= len(text)
 	}
 	for _, run := range tree {
-		agents[run.Agent], texts = true, append(texts, run.ID, run.Label)
+		agents[run.Agent] = true
+		texts = append(texts, run.ID, run.Label)
 		add(run.Result)
 		if room < maxIndexedText {
 			continue

@@ -51,7 +51,8 @@ func read(messages []llm.Message, actions []action) conversation {
 		case m.Role == llm.ToolResult:
 			r := record{call: calls[m.CallID], result: m}
 			r.action, r.args = recognise(actions, r.call)
-			c.done, c.steered = append(c.done, r), false
+			c.done = append(c.done, r)
+			c.steered = false
 			c.add(r.String())
 		case len(m.Calls) > 0:
 			c.prepared = ""
@@ -68,7 +69,8 @@ func read(messages []llm.Message, actions []action) conversation {
 			c.earlier = append(c.earlier, llm.Message{Role: llm.Assistant, Text: m.Text})
 			c.current = llm.Message{Role: llm.User}
 			c.request, c.parts, c.notes, c.prepared = "", nil, "", ""
-			c.doneEarlier, c.done = append(c.doneEarlier, c.done...), nil
+			c.doneEarlier = append(c.doneEarlier, c.done...)
+			c.done = nil
 		}
 	}
 	return c

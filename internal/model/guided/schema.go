@@ -22,7 +22,8 @@ var (
 func object(properties ...property) json.RawMessage {
 	var members, names []string
 	for _, p := range properties {
-		members, names = append(members, fmt.Sprintf("%s:%s", encode(p.name), p.schema)), append(names, p.name)
+		members = append(members, fmt.Sprintf("%s:%s", encode(p.name), p.schema))
+		names = append(names, p.name)
 	}
 	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`,
 		strings.Join(members, ","), encode(names))

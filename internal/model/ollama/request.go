@@ -92,7 +92,8 @@ func (m *model) request(req llm.Request, source string) request {
 		for _, made := range said.Calls {
 			c := call{ID: made.ID}
 			c.Function.Name, c.Function.Arguments = made.Name, json.RawMessage(wire.Arguments(made))
-			sent.Calls, toolNames[made.ID] = append(sent.Calls, c), made.Name
+			sent.Calls = append(sent.Calls, c)
+			toolNames[made.ID] = made.Name
 		}
 		body.Messages = append(body.Messages, sent)
 	}

@@ -54,7 +54,8 @@ func Arrange(messages []llm.Message, rules Rules) []llm.Message {
 			m.Calls[i].ID = ids.assign(m.Calls[i].ID)
 		}
 		m.CallID = ids.current[m.CallID]
-		arranged, previous = append(arranged, m), m.Role
+		arranged = append(arranged, m)
+		previous = m.Role
 	}
 	if previous == llm.Assistant {
 		arranged = append(arranged, noUser)

@@ -81,7 +81,8 @@ func FillCalls[T any](parts []T, calls []llm.Call, isPlace func(T) bool, fill fu
 		if !isPlace(part) {
 			filled = append(filled, part)
 		} else if len(calls) > 0 {
-			filled, calls = append(filled, fill(part, calls[0])), calls[1:]
+			filled = append(filled, fill(part, calls[0]))
+			calls = calls[1:]
 		}
 	}
 	for _, call := range calls {

@@ -159,7 +159,9 @@ func (r TextCallReader) Split(text string) (prose string, calls []TextCall) {
 		if calls == nil {
 			prose = strings.TrimRightFunc(text[:i], unicode.IsSpace)
 		}
-		calls, end, i = append(calls, found...), next, next-1
+		calls = append(calls, found...)
+		end = next
+		i = next - 1
 		rest := strings.TrimSpace(text[end:])
 		explained = !isMarked && len(rest) > maxSignOff && !madeUpResult().MatchString(clip.Head(rest, lookahead))
 	}

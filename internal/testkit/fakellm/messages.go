@@ -71,7 +71,8 @@ func (m *Message) add(b block, before Request, ids map[string]bool) error {
 	case b.Type == "image":
 		m.Images = append(m.Images, "data:"+b.Source.MediaType+";base64,"+b.Source.Data)
 	case b.Type == "tool_use" && plain(b.ID) && !ids[b.ID]:
-		m.Calls, ids[b.ID] = append(m.Calls, Call{b.Name, string(b.Input), b.ID}), true
+		m.Calls = append(m.Calls, Call{b.Name, string(b.Input), b.ID})
+		ids[b.ID] = true
 	case b.Type == "thinking" && b.Thinking != nil:
 		m.Reasoning = *b.Thinking
 		if b.Signature != sign(before, m.Reasoning) {

@@ -10,7 +10,8 @@ func Pages(text string, size int) (pages []string) {
 		if end := strings.LastIndexByte(page, '\n'); end > size/2 {
 			page = page[:end+1]
 		}
-		pages, text = append(pages, page), text[len(page):]
+		pages = append(pages, page)
+		text = text[len(page):]
 	}
 	return append(pages, text)
 }

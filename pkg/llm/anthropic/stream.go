@@ -107,9 +107,11 @@ func (s *stream) replayable() []block {
 		text := g.text.String()
 		switch {
 		case g.Type == "thinking" && g.signature.Len() > 0:
-			kept, signed = append(kept, block{Type: g.Type, Thinking: &text, Signature: g.signature.String()}), true
+			kept = append(kept, block{Type: g.Type, Thinking: &text, Signature: g.signature.String()})
+			signed = true
 		case g.Type == "redacted_thinking":
-			kept, signed = append(kept, block{Type: g.Type, Data: g.Data}), true
+			kept = append(kept, block{Type: g.Type, Data: g.Data})
+			signed = true
 		case g.Type == "text" && !isBlank(text):
 			kept = append(kept, block{Type: g.Type, Text: text})
 		case g.Type == "tool_use":

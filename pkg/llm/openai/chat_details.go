@@ -13,7 +13,8 @@ func joinDetails(pieces []reasoningDetail) []reasoningDetail {
 		for n < len(pieces) && pieces[n].continues(pieces[n-1]) {
 			n++
 		}
-		joined, pieces = append(joined, join(pieces[:n])), pieces[n:]
+		joined = append(joined, join(pieces[:n]))
+		pieces = pieces[n:]
 	}
 	return joined
 }
