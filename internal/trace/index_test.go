@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/store"
-	. "github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
 func TestATraceIsFoundByItsRequestAndNotByTheTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := start(t, "", func(Request) Reply { return Reply{Text: "Done."} })
+		h := start(t, "", func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "Done."} })
 		// The last word is beyond the run's label, which is indexed too.
 		heartbeat(t, h, chat.Address{}, "Go through every room of the house, and then the shed, and water the hibiscus")
 		pass(time.Minute)
