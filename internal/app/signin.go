@@ -17,8 +17,9 @@ func (d *Daemon) signInChanged(server string, lapsed bool) {
 		if !lapsed {
 			return d.outbox.Recovered(tx, outbox.ToOwner, origin, origin)
 		}
-		return d.outbox.Fault(tx, outbox.ToOwner, "sign-in to "+server, origin,
-			fmt.Sprintf("⚠️ The sign-in to the %s has lapsed, so its tools do not work. On Vigil's machine, run: %s", origin, mcp.LoginCommand(server)))
+		notice := fmt.Sprintf("⚠️ The sign-in to the %s has lapsed, so its tools do not work. "+
+			"On Vigil's machine, run: %s", origin, mcp.LoginCommand(server))
+		return d.outbox.Fault(tx, outbox.ToOwner, "sign-in to "+server, origin, notice)
 	})
 	if err != nil {
 		d.log.Error("the state of a sign-in could not be stored", zap.Error(err))

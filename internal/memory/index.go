@@ -177,7 +177,7 @@ func mayBeAboutText(err error) bool {
 	return ok && (refusal.Cause == llm.Rejected || refusal.Cause == llm.Overflow || refusal.Status == 500)
 }
 
-// withinShare returns runs.ErrBudget once indexing has had its share of today's budget.
+// withinShare returns run.ErrBudget once indexing has had its share of today's budget.
 func (k *Keeper) withinShare(cfg *config.Config) error {
 	sums, err := k.Store.SpendingSince(run.Day(cfg, time.Now()))
 	var tokens, cost float64

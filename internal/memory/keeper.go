@@ -28,7 +28,7 @@ const (
 	tellAfter = 30 * time.Minute
 )
 
-// Engine is what a Keeper needs of a runs.Engine.
+// Engine is what a Keeper needs of a run.Engine.
 type Engine interface {
 	Setup() *run.Setup
 	OnTreeEnd(hook run.TreeHook)

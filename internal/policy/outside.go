@@ -2,7 +2,7 @@
 //
 // Once a run is exposed to text that a stranger could have written, it reaches only destinations that the owner has named,
 // and asks about any other. The rules look at what a call does and never at what the model says, so they hold for a model that is fooled.
-// Package runs keeps the mark, and package guard deals with lasting changes.
+// Package run keeps the mark, and package guard deals with lasting changes.
 package policy
 
 import (

@@ -37,6 +37,8 @@ func (c *Conversation) Footnote(text string) {
 	}
 }
 
+const notDoneYet = "Not done yet: this waits for an owner's approval."
+
 // FillWaiting gives the calls of parked turns in a chat's history a result that says so. Nothing of that is stored.
 func (c *Conversation) FillWaiting(history []store.Step) ([]store.Step, error) {
 	turns, err := c.DB.OpenTurns(c.Address)
@@ -49,7 +51,8 @@ func (c *Conversation) FillWaiting(history []store.Step) ([]store.Step, error) {
 				continue
 			}
 			for _, call := range step.Message.Calls { // Ahead of the real results, which win where there are any.
-				step.Message, step.Details = llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: "Not done yet: this waits for an owner's approval."}, store.StepDetails{}
+				step.Message = llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: notDoneYet}
+				step.Details = store.StepDetails{}
 				history = slices.Insert(history, i+1, step)
 			}
 			break

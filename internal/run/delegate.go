@@ -72,7 +72,9 @@ func (a *active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 	})}, nil
 }
 
-func (a *active) startChild(tx *store.Tx, kind store.Kind, as access.Identity, child subagent.Child) (store.Run, error) {
+func (a *active) startChild(
+	tx *store.Tx, kind store.Kind, as access.Identity, child subagent.Child,
+) (store.Run, error) {
 	census, err := tx.Census(a.Root)
 	switch limits := a.As.Grant; {
 	case err != nil:
@@ -113,7 +115,9 @@ func (a *active) runExplorer(ctx context.Context, child subagent.Child) (agent.O
 }
 
 // await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
-func (a *active) await(ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child) (run store.Run, err error) {
+func (a *active) await(
+	ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child,
+) (run store.Run, err error) {
 	e := a.engine
 	run, err = e.Store.Child(a.Run, a.childKey(child.Key))
 	if errors.Is(err, store.ErrNotFound) {
@@ -129,7 +133,8 @@ func (a *active) await(ctx context.Context, kind store.Kind, as access.Identity,
 	e.execute(childCtx, run.ID, child.OnEvent)
 	release()
 	run, err = e.Store.Run(run.ID)
-	if a.Expose(run.Exposure); err != nil || run.Status == store.Done {
+	a.Expose(run.Exposure)
+	if err != nil || run.Status == store.Done {
 		return run, err
 	}
 	if run.Open() && a.turn != nil && a.turn.turn.parking.awaited() != "" {

@@ -54,7 +54,8 @@ func (a *active) answerChat(tx *store.Tx, out agent.Outcome) error {
 	default:
 		text = "(Nothing to add.)"
 	}
-	if text = a.withNotes(text, out); text == "" {
+	text = a.withNotes(text, out)
+	if text == "" {
 		return nil
 	}
 	return a.say(tx, text)
@@ -184,7 +185,9 @@ func (a *active) lastStepDid(such func(agent.Traits) bool) bool {
 	succeeded := map[string]bool{}
 	for _, m := range slices.Backward(a.loop.Transcript) {
 		if len(m.Calls) > 0 {
-			return slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return succeeded[c.ID] && such(a.loop.Agent.TraitsOf(c)) })
+			return slices.ContainsFunc(m.Calls, func(c llm.Call) bool {
+				return succeeded[c.ID] && such(a.loop.Agent.TraitsOf(c))
+			})
 		}
 		succeeded[m.CallID] = !m.IsError
 	}

@@ -79,11 +79,13 @@ func (a *active) publisher(parent func(agent.Event)) func(agent.Event) {
 		if e.Type == agent.TextDelta {
 			text := secrets.Mask(withheld + e.Text)
 			e.Text = secrets.MaskPartial(text)
-			if withheld = strings.TrimPrefix(text, e.Text); e.Text == "" {
+			withheld = strings.TrimPrefix(text, e.Text)
+			if e.Text == "" {
 				return
 			}
-		} else if e.Text = secrets.Mask(e.Text); withheld != "" {
-			if e.Type != agent.TextReset {
+		} else {
+			e.Text = secrets.Mask(e.Text)
+			if withheld != "" && e.Type != agent.TextReset {
 				publish(agent.Event{Type: agent.TextDelta, Time: e.Time, ExecutionID: e.ExecutionID, ParentID: e.ParentID, Agent: e.Agent, Text: withheld})
 			}
 			withheld = ""

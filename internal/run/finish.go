@@ -72,7 +72,8 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 		e.wake()
 		e.logEnd(run, status, result)
 	})
-	if run.Status == store.Waiting && PropsOf(run.Kind).Attended { // Later turns saw its call as waiting, and their reasoning was signed for that.
+	// Later turns saw its call as waiting, and their reasoning was signed for that.
+	if run.Status == store.Waiting && PropsOf(run.Kind).Attended {
 		state, err := tx.Chat(run.Address)
 		if err = errors.Join(err, tx.MarkStale(run.Address, state.Turn)); err != nil {
 			return err

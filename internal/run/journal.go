@@ -240,7 +240,8 @@ func (j journal) Reply(_ context.Context, reply llm.Reply) error {
 }
 
 func (a *active) addReply(tx *store.Tx, reply llm.Reply) error {
-	return tx.AddStep(a.Run, reply.Message, store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.density})
+	details := store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.density}
+	return tx.AddStep(a.Run, reply.Message, details)
 }
 
 func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, err error) {

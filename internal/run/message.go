@@ -45,7 +45,8 @@ func (a *active) messageTool() agent.Tool {
 			return a.relay(ctx, to, text, files)
 		}
 		if prose.Unsaid(text, a.sentTexts()...) == "" {
-			if text = ""; len(files) == 0 {
+			text = ""
+			if len(files) == 0 {
 				return agent.Text("The user has that already, so it was not sent again."), nil
 			}
 		}
@@ -96,7 +97,8 @@ func (a *active) send(tx *store.Tx, text string, files []chat.File) error {
 	}
 	for _, file := range files {
 		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.engine.Outbox.SendAndRecord
-		if m.File = file; a.Props.Attended {
+		m.File = file
+		if a.Props.Attended {
 			post = a.engine.Outbox.Send
 		}
 		if err := post(tx, m); err != nil {

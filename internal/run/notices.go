@@ -66,7 +66,9 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 
 // Failures returns the runs of a tree whose failure no parent took care of, in the order in which they ended.
 func Failures(tree []store.Run) []store.Run {
-	failed := slices.DeleteFunc(slices.Clone(tree), func(r store.Run) bool { return r.Status != store.Failed || PropsOf(r.Kind).Awaited() })
+	failed := slices.DeleteFunc(slices.Clone(tree), func(r store.Run) bool {
+		return r.Status != store.Failed || PropsOf(r.Kind).Awaited()
+	})
 	slices.SortStableFunc(failed, func(a, b store.Run) int { return cmp.Compare(a.Ended.UnixMilli(), b.Ended.UnixMilli()) })
 	return failed
 }

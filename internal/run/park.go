@@ -84,7 +84,8 @@ func (p *parking) awaited() string {
 func (p *parking) middleware() agent.Middleware {
 	return agent.Middleware{Tool: func(next agent.ToolFunc) agent.ToolFunc {
 		return func(ctx context.Context, call agent.Invocation) (result agent.Result, err error) {
-			if err = ErrParked; p.awaited() == "" {
+			err = ErrParked
+			if p.awaited() == "" {
 				result, err = next(ctx, call)
 			}
 			if errors.Is(err, ErrParked) {

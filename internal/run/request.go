@@ -144,7 +144,8 @@ func (e *Engine) answerCommands(q store.Request) string {
 // settle is the one way in which a request gets its verdict. It returns what the request's kind has to say to that.
 // A denied request without a run stays, so that it is not put again, and so that it can still be allowed.
 func (e *Engine) settle(tx *store.Tx, q store.Request) (reply string, err error) {
-	if q.Answer = e.Secrets.Mask(q.Answer); q.Run == "" && q.Verdict != store.Denied {
+	q.Answer = e.Secrets.Mask(q.Answer)
+	if q.Run == "" && q.Verdict != store.Denied {
 		err = tx.RemoveRequest(q.ID)
 	} else {
 		err = errors.Join(tx.SettleRequest(q), e.unpark(tx, q.Run))
@@ -218,7 +219,8 @@ func (e *Engine) expireDue(tx *store.Tx) error {
 		if errors.Is(err, store.ErrNotFound) || err == nil && time.Now().Before(q.Expires) {
 			return nil
 		}
-		if q.Verdict = store.Expired; err == nil {
+		q.Verdict = store.Expired
+		if err == nil {
 			_, err = e.settle(tx, q)
 		}
 		if err != nil {

@@ -12,11 +12,13 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -94,4 +96,31 @@ func TestOnlyAMessageThatWasSentIsRecalled(t *testing.T) {
 			t.Errorf("found %q", found)
 		}
 	})
+}
+
+func TestAvailableToolsAreThoseThatTheFeaturesOffer(t *testing.T) {
+	own := agent.NewTool("own", "", func(context.Context, struct{}) (agent.Result, error) { return agent.Result{}, nil })
+	h := runstest.Start(t, runstest.Options{Config: `"agents": {"defaults": {"excluded_tools": ["write_file"]}}`,
+		Wire: func(h *runstest.Host) []func(context.Context) error {
+			h.Setup.Features = append(h.Setup.Features, run.HostTools([]agent.Tool{own}))
+			return nil
+		}})
+	available := func(user chat.Address) []string {
+		as, err := access.Of(h.Setup.Config, h.Store.Reader, user, user, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		names, err := h.Engine.AvailableTools(t.Context(), as)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return names
+	}
+	want := strings.Fields("message read_file write_file edit_file list_dir grep runs spawn subagent task ask_user own")
+	if got := available(runstest.Owner); !slices.Equal(got, want) {
+		t.Errorf("the owner has %q, want %q", got, want)
+	}
+	if got := available(runstest.Guest); slices.Contains(got, "own") {
+		t.Errorf("a guest has %q", got)
+	}
 }

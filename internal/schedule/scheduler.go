@@ -29,7 +29,7 @@ const (
 	localLayout = "Mon 2006-01-02 15:04 MST"
 )
 
-// Engine is what a Scheduler needs of a runs.Engine.
+// Engine is what a Scheduler needs of a run.Engine.
 type Engine interface {
 	SandboxFor(setup *run.Setup, as access.Identity) *sandbox.Sandbox
 	Start(tx *store.Tx, order run.Spec) (store.Run, error)

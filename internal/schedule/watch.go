@@ -135,7 +135,8 @@ func (s *Scheduler) execute(ctx context.Context, setup *run.Setup, as access.Ide
 	if s.Network != nil {
 		network = s.Network(as)
 	}
-	out, err := network.Run(ctx, s.Engine.SandboxFor(setup, as), as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
+	box := s.Engine.SandboxFor(setup, as)
+	out, err := network.Run(ctx, box, as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
 	if err == nil && out.TimedOut {
 		err = fmt.Errorf("the command timed out after %v (tools.exec.timeout)", as.Grant.ExecTimeout)
 	}

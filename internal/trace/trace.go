@@ -42,7 +42,7 @@ func New(o Options) *Keeper {
 	return k
 }
 
-// TreeEnded is the runs.TreeHook that queues a trace for the index and for export.
+// TreeEnded is the run.TreeHook that queues a trace for the index and for export.
 func (k *Keeper) TreeEnded(tx *store.Tx, tree []store.Run) error {
 	tx.After(k.ended.Fire)
 	if k.exporter != nil {

@@ -23,7 +23,7 @@ import (
 // MaxText is the longest message, in bytes. The platforms' own limits are far lower; the terminal has none.
 const MaxText = 256 << 10
 
-// Engine is what an Inbox needs of a runs.Engine.
+// Engine is what an Inbox needs of a run.Engine.
 type Engine interface {
 	Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (run string, err error)
 	Stop(tx *store.Tx, run store.Run) error

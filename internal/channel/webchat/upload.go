@@ -78,7 +78,8 @@ func (u *upload) read(part *multipart.Part) error {
 	case "file":
 		file := store.WebFile{Name: cmp.Or(part.FileName(), "file"), MIME: part.Header.Get("Content-Type"), Data: data}
 		if len(data) > attachments.MaxFile {
-			return fmt.Errorf("%s is larger than %d MiB; put it in the workspace and name it", file.Name, attachments.MaxFile>>20)
+			return fmt.Errorf("%s is larger than %d MiB; put it in the workspace and name it",
+				file.Name, attachments.MaxFile>>20)
 		}
 		if found := http.DetectContentType(data); slices.Contains(pictures, found) {
 			file.MIME = found

@@ -30,7 +30,7 @@ const memoryFile = "memory/MEMORY.md"
 // instructions are the guarded paths of every workspace.
 var instructions = []string{"AGENTS.md", "HEARTBEAT.md", "SOUL.md", "USER.md", memoryFile, "skills"}
 
-// Engine is what a Guard needs of a runs.Engine.
+// Engine is what a Guard needs of a run.Engine.
 type Engine interface {
 	Setup() *run.Setup
 	AddKind(kind run.RequestKind)

@@ -35,7 +35,7 @@ func (c cursor) Effect(next string) agent.Effect {
 	})
 }
 
-// SettleCursor is the runs.TreeHook that keeps or drops a tree's position.
+// SettleCursor is the run.TreeHook that keeps or drops a tree's position.
 func SettleCursor(tx *store.Tx, tree []store.Run) error {
 	root := tree[0]
 	position, err := store.TreeMailCursors.Get(tx.Reader, root.Root)

@@ -22,7 +22,7 @@ var (
 	once  = run.RequestKind{Name: "mail-once", Private: true, Buttons: []run.Button{send, refuse}}
 )
 
-// Engine is what Register needs of runs.Engine.
+// Engine is what Register needs of run.Engine.
 type Engine interface {
 	AddKind(run.RequestKind)
 	OnTreeEnd(run.TreeHook)
