@@ -141,6 +141,7 @@ func TestShopping(t *testing.T) {
 		{Action: "press", Text: "Enter"}:                        {Outside: true, Outward: true, Destination: s.URL},
 		{Action: "download", Element: invoice, Path: "a.csv"}:   {Outside: true, Writes: true, Path: "a.csv"},
 	} {
+		want.Blocks = true // Every call holds up the next, which works on the page that it leaves.
 		if got := m.traits(args); got != want {
 			t.Errorf("%+v has the traits %+v", args, got)
 		}
