@@ -96,8 +96,8 @@ func (k Keys) lacking(variables []string) string {
 		case !k.Granted.Has(name):
 			steps = append(steps, "it needs the key "+name+", which is not in this agent's credentials")
 		case !exists:
-			steps = append(steps, fmt.Sprintf("it needs the key %s: the owner runs `vigil key add %[1]s --host HOST` in a terminal, "+
-				"with the host of the skill's API", name))
+			steps = append(steps, fmt.Sprintf("it needs the key %s: the owner runs "+
+				"`vigil key add %[1]s --host HOST` in a terminal, with the host of the skill's API", name))
 		}
 	}
 	return strings.Join(steps, "; ")

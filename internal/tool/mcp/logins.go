@@ -159,7 +159,8 @@ func (s *login) refresh(ctx context.Context) error {
 		s.Token = *token
 	case !answered:
 		return fmt.Errorf("renew the sign-in: %w", err)
-	case refusal.Response.StatusCode == http.StatusBadRequest || refusal.Response.StatusCode == http.StatusUnauthorized ||
+	case refusal.Response.StatusCode == http.StatusBadRequest ||
+		refusal.Response.StatusCode == http.StatusUnauthorized ||
 		refusal.ErrorCode == "invalid_grant":
 		s.Token = oauth2.Token{}
 	default:
