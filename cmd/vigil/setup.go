@@ -24,7 +24,8 @@ func initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "init", Short: "Set up a model and a bot, or add a bot later", Args: cobra.NoArgs,
 		Long: "Set up a model and a bot, or add a bot later. An existing config is never overwritten.\n\n" +
-			"With --provider or a token, no question is asked. Give a secret as '${NAME}' to keep it\nout of the command line and the config.",
+			"With --provider or a token, no question is asked. " +
+			"Give a secret as '${NAME}' to keep it\nout of the command line and the config.",
 		Example: `  vigil init --provider anthropic --telegram-token '${TELEGRAM_BOT_TOKEN}'`,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
 			return setup.Run(cmd.Context(), home, o, cmd.InOrStdin(), cmd.OutOrStdout())
@@ -33,7 +34,8 @@ func initCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&o.Model.Provider, "provider", "", strings.Join(config.Providers(), ", "))
 	flags.StringVar(&o.Model.Model, "model", "", "the model's id (default: the provider's usual one)")
-	flags.StringVar(&o.Model.APIKey, "api-key", "", "the provider's key (default: its usual variable, unless --base-url is set)")
+	flags.StringVar(&o.Model.APIKey, "api-key", "",
+		"the provider's key (default: its usual variable, unless --base-url is set)")
 	flags.StringVar(&o.Model.BaseURL, "base-url", "", "address of the model's API")
 	flags.StringVar(&o.Timezone, "timezone", "", "IANA time zone (default: the system's)")
 	flags.BoolVar(&o.NoCheck, "no-check", false, "do not try the key and the token")
@@ -46,7 +48,8 @@ func initCommand() *cobra.Command {
 		flags.StringSliceVar(bot.Users(), p.Name+"-allow", nil,
 			"ids of users to let in instead of pairing, the owner first")
 	}
-	_ = command.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(config.Providers(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("provider",
+		cobra.FixedCompletions(config.Providers(), cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
@@ -64,7 +67,8 @@ func serveForPairing(ctx context.Context, home config.Home) (wait func() error, 
 func importCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "import picoclaw|openclaw", Short: "Bring over another assistant's config, workspace and jobs",
-		ValidArgs: []string{"picoclaw", "openclaw"}, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), RunE: inHome(importFrom),
+		ValidArgs: []string{"picoclaw", "openclaw"}, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: inHome(importFrom),
 	}
 	command.Flags().Bool("dry-run", false, "show the report and write nothing")
 	command.Flags().String("from", "", "its `DIR` or config file (default: its usual place)")
@@ -73,7 +77,10 @@ func importCommand() *cobra.Command {
 
 func importFrom(cmd *cobra.Command, home config.Home, args []string) error {
 	from, _ := cmd.Flags().GetString("from")
-	plan, err := map[string]func(string) (*importer.Plan, error){"picoclaw": importer.PicoClaw, "openclaw": importer.OpenClaw}[args[0]](from)
+	planners := map[string]func(string) (*importer.Plan, error){
+		"picoclaw": importer.PicoClaw, "openclaw": importer.OpenClaw,
+	}
+	plan, err := planners[args[0]](from)
 	if err != nil {
 		return err
 	}
@@ -104,12 +111,16 @@ func serviceCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	command.AddCommand(
-		&cobra.Command{Use: "install", Short: "Install the service for this user, and start or restart it", Args: cobra.NoArgs, RunE: inHome(installService)},
+		&cobra.Command{
+			Use: "install", Short: "Install the service for this user, and start or restart it", Args: cobra.NoArgs,
+			RunE: inHome(installService),
+		},
 		&cobra.Command{Use: "uninstall", Short: "Stop and remove the service", Args: cobra.NoArgs,
 			RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
 				return service.Uninstall(cmd.Context(), home, cmd.OutOrStdout())
 			})},
-		&cobra.Command{Use: "run", Short: "Run the daemon with the variables that install saved, as the service does", Args: cobra.NoArgs,
+		&cobra.Command{Use: "run", Short: "Run the daemon with the variables that install saved, as the service does",
+			Args: cobra.NoArgs,
 			RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
 				if err := service.LoadEnvironment(home); err != nil {
 					return err

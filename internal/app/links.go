@@ -92,7 +92,7 @@ func (d *Daemon) channel(name string) (chat.Channel, error) {
 	return nil, &chat.RefusedError{Reason: "config.json has no channel " + name, Unreachable: true}
 }
 
-// listen runs a channel. One that gives up takes nothing else down: an owner is told elsewhere, once.
+// listen runs a channel. If it stops, the daemon goes on, and an owner is told once on another channel.
 func (d *Daemon) listen(ctx context.Context, l *link) {
 	err := l.channel.Listen(ctx, l)
 	if err == nil || ctx.Err() != nil {
@@ -103,19 +103,23 @@ func (d *Daemon) listen(ctx context.Context, l *link) {
 	l.tellOwner(err)
 }
 
-// tellOwner says on another channel why this one has stopped, or with nil that it works again if it had.
+// tellOwner says on another channel why this one has stopped. A nil cause says that it works again,
+// if an owner was told that it had stopped.
 func (l *link) tellOwner(cause error) {
 	_ = l.Store.Write(func(tx *store.Tx) error { // A store that fails stops the daemon.
 		people, err := access.Load(l.Config(), tx.Reader)
 		if err != nil {
 			return err
 		}
-		people.Owners = slices.DeleteFunc(slices.Clone(people.Owners), func(owner chat.Address) bool { return owner.Channel == l.name })
+		people.Owners = slices.DeleteFunc(slices.Clone(people.Owners), func(owner chat.Address) bool {
+			return owner.Channel == l.name
+		})
 		key := "channel:" + l.name
 		if cause == nil {
 			return l.Outbox.Recovered(tx, people.OwnerChat(), key, l.name)
 		}
-		return l.Outbox.Fault(tx, people.OwnerChat(), key, key, fmt.Sprintf("⚠️ The %s channel has stopped: %s.", l.name, cause))
+		return l.Outbox.Fault(tx, people.OwnerChat(), key, key,
+			fmt.Sprintf("⚠️ The %s channel has stopped: %s.", l.name, cause))
 	})
 }
 
@@ -126,7 +130,8 @@ func (d *Daemon) offerPairing(cfg *config.Config) error {
 	}
 	people, err := access.Load(cfg, d.store.Reader)
 	for name := range cfg.AllChannels() {
-		if err != nil || slices.ContainsFunc(slices.Concat(people.Users, people.Owners), func(u chat.Address) bool { return u.Channel == name }) {
+		isHere := func(user chat.Address) bool { return user.Channel == name }
+		if err != nil || slices.ContainsFunc(slices.Concat(people.Users, people.Owners), isHere) {
 			continue
 		}
 		var code string
@@ -135,14 +140,16 @@ func (d *Daemon) offerPairing(cfg *config.Config) error {
 			return err
 		})
 		if err == nil {
-			fmt.Fprintf(d.options.Console, "Nobody is allowed on %s yet. To become its owner, send the bot this pairing code within an hour: %s\n", name, code)
+			fmt.Fprintf(d.options.Console, "Nobody is allowed on %s yet. "+
+				"To become its owner, send the bot this pairing code within an hour: %s\n", name, code)
 			d.offerLink(name, code)
 		}
 	}
 	return err
 }
 
-// offerLink prints a link that sends the code. On a first start that takes the bot's name, which is worth only a short wait.
+// offerLink prints a link that sends the code.
+// The link holds the bot's name, which a first start must ask the platform for. It waits only briefly for that.
 func (d *Daemon) offerLink(name, code string) {
 	c, _ := d.channel(name) // A host may not have brought it.
 	bot, ok := c.(interface {

@@ -86,7 +86,8 @@ func (c *Config) checkEntries(p *problems) (ids []string) {
 		case len(a.ID) > maxName || strings.Trim(folded, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
 			p.add(at+".id", "must be at most %d letters, digits, - and _", maxName)
 		case folded == selfID:
-			p.add(at+".id", `"default" is reserved for a copy of the caller; choose another id, and set "default": true`)
+			p.add(at+".id",
+				`"default" is reserved for a copy of the caller; choose another id, and set "default": true`)
 		case seen[folded]:
 			p.add(at+".id", "two agents are called %q; give each an id of its own", a.ID)
 		}

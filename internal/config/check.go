@@ -56,7 +56,8 @@ func (t Tools) check(p *problems) {
 		_, notRange := netip.ParsePrefix(host)
 		_, notAddress := netip.ParseAddr(host)
 		if notRange != nil && notAddress != nil && strings.ContainsAny(host, "/:*@ ") {
-			p.add(item("tools.web.allow_private", i), `must be a host name, an address or a range, like "nas.local" or "10.0.0.0/24"`)
+			p.add(item("tools.web.allow_private", i),
+				`must be a host name, an address or a range, like "nas.local" or "10.0.0.0/24"`)
 		}
 	}
 	t.Web.Search.check(p, "tools.web.search")
@@ -103,7 +104,8 @@ func (s MCPServer) check(p *problems, path string) {
 
 func (p *problems) checkURL(path, address string, otherSchemes ...string) {
 	u, err := url.Parse(address)
-	if address != "" && (err != nil || u.Hostname() == "" || !slices.Contains(append(otherSchemes, "http", "https"), u.Scheme)) {
+	if address != "" &&
+		(err != nil || u.Hostname() == "" || !slices.Contains(append(otherSchemes, "http", "https"), u.Scheme)) {
 		p.add(path, `must be a web address that starts with "https://" or "http://"`)
 	}
 }
@@ -111,7 +113,8 @@ func (p *problems) checkURL(path, address string, otherSchemes ...string) {
 func (p *problems) checkHeaders(path string, headers map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(headers[name]) {
-			p.add(path+"."+name, "is not a valid HTTP header; remove spaces and colons from its name, and line ends from its value")
+			p.add(path+"."+name,
+				"is not a valid HTTP header; remove spaces and colons from its name, and line ends from its value")
 		}
 	}
 }

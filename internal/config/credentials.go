@@ -43,7 +43,8 @@ func splitHost(entry string) (host, port string, err error) {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.String(), port, nil
 	}
-	if host = strings.TrimSuffix(host, "."); host == "" || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
+	host = strings.TrimSuffix(host, ".")
+	if host == "" || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
 		return "", "", errHost
 	}
 	return host, port, nil
@@ -51,7 +52,8 @@ func splitHost(entry string) (host, port string, err error) {
 
 // commandVariables are set for commands by Vigil, as are those that end in _PROXY.
 var commandVariables = []string{
-	"PATH", "HOME", "TMPDIR", "TERM", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "XDG_CACHE_HOME", "NODE_OPTIONS", "SSL_CERT_FILE",
+	"PATH", "HOME", "TMPDIR", "TERM", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "XDG_CACHE_HOME",
+	"NODE_OPTIONS", "SSL_CERT_FILE",
 }
 
 // completeCredentials tidies what was pasted, and reports what is wrong.
@@ -93,7 +95,10 @@ func (c Credential) check(p *problems, at string) {
 		}
 	}
 	name, prefix, _ := strings.Cut(c.Header, ":")
-	if c.Header != "" && (!httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(prefix) || strings.Contains(prefix, "$")) {
-		p.add(at+".header", `must be a header's name and what goes before the key, like "X-Api-Key" or "Authorization: Bearer"`)
+	if c.Header != "" &&
+		(!httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(prefix) ||
+			strings.Contains(prefix, "$")) {
+		p.add(at+".header",
+			`must be a header's name and what goes before the key, like "X-Api-Key" or "Authorization: Bearer"`)
 	}
 }

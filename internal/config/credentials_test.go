@@ -13,15 +13,18 @@ func withCredentials(text string) (*Config, error) {
 func TestCredentialsAreTidiedAndGranted(t *testing.T) {
 	t.Setenv("TIDE_KEY", " tide-secret\n")
 	c, err := withCredentials(`"credentials": {
-		"Tide_Key": {"value": "${TIDE_KEY}", "hosts": ["API.Example.com.", "nas:8443", "[::1]:80", "::1"], "ca_file": "ca.pem"},
+		"Tide_Key": {"value": "${TIDE_KEY}", "hosts": ["API.Example.com.", "nas:8443", "[::1]:80", "::1"],
+			"ca_file": "ca.pem"},
 		"AWS": {"value": "two\nlines", "plain": true}},
-		"agents": {"entries": [{"id": "all"}, {"id": "some", "credentials": ["Tide_*"]}, {"id": "none", "credentials": []}]}`)
+		"agents": {"entries": [{"id": "all"}, {"id": "some", "credentials": ["Tide_*"]},
+			{"id": "none", "credentials": []}]}`)
 	if err != nil {
 		t.Fatal(err)
 	}
 	key := c.Credentials["Tide_Key"]
 	hosts, ports := key.Endpoints()
-	if got := strings.Join(slices.Concat(hosts, ports), "|"); got != "api.example.com|nas|::1|::1||8443|80|" || key.CAFile != "/home/ca.pem" {
+	got := strings.Join(slices.Concat(hosts, ports), "|")
+	if got != "api.example.com|nas|::1|::1||8443|80|" || key.CAFile != "/home/ca.pem" {
 		t.Errorf("got %s, %s", got, key.CAFile)
 	}
 	if !slices.Contains(c.Secrets(), "tide-secret") {

@@ -36,13 +36,18 @@ func (d Dashboard) check(p *problems, webhooks Webhooks) {
 	case d.Listen == webhooks.Address():
 		p.add("dashboard.listen", "is also where the webhooks listen; choose another port")
 	case d.URL == "" && (host == "" || net.ParseIP(host).IsUnspecified()):
-		p.add("dashboard.url", `is needed when listen covers every address; write what you type into the browser, like "http://nas.local:8780"`)
+		p.add("dashboard.url", `is needed when listen covers every address; `+
+			`write what you type into the browser, like "http://nas.local:8780"`)
 	}
 	if d.URL == "" {
 		return
 	}
-	if u, err := url.Parse(d.Origin()); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || d.Origin() != u.Scheme+"://"+u.Host {
-		p.add("dashboard.url", `must be http:// or https:// and a host, with no path, like "https://vigil.example.com"; the page needs a host name or port of its own`)
+	u, err := url.Parse(d.Origin())
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" ||
+		d.Origin() != u.Scheme+"://"+u.Host {
+		p.add("dashboard.url",
+			`must be http:// or https:// and a host, with no path, like "https://vigil.example.com"; `+
+				`the page needs a host name or port of its own`)
 	}
 }
 

@@ -14,7 +14,8 @@ func TestDashboardOrigin(t *testing.T) {
 		"http://nas.example:443": {Listen: ":8780", URL: "http://nas.example:443"},
 	} {
 		var p problems
-		if d.check(&p, Webhooks{}); d.Origin() != want || p.err() != nil {
+		d.check(&p, Webhooks{})
+		if d.Origin() != want || p.err() != nil {
 			t.Errorf("%+v gives %s and %v", d, d.Origin(), p.err())
 		}
 	}
@@ -31,7 +32,8 @@ func TestDashboardProblemsNameTheFix(t *testing.T) {
 		{Listen: ":8780", URL: "https://me:word@a.example/"}: "with no path",
 	} {
 		var p problems
-		if d.check(&p, Webhooks{Hooks: map[string]Hook{"ci": {}}}); !strings.Contains(fmt.Sprint(p.err()), want) {
+		d.check(&p, Webhooks{Hooks: map[string]Hook{"ci": {}}})
+		if !strings.Contains(fmt.Sprint(p.err()), want) {
 			t.Errorf("%+v gives %v, want %q", d, p.err(), want)
 		}
 	}

@@ -103,12 +103,14 @@ func (f *Text) add(object *hujson.Value, key, value string, depth int) error {
 	if n := len(o.Members); n > 0 {
 		before, after = f.indent(o.Members[n-1].Name.BeforeExtra), ""
 		if bytes.Contains(o.AfterExtra, []byte("\n")) {
-			if after = f.indent(o.AfterExtra); before == " " { // A comment may end the line.
+			after = f.indent(o.AfterExtra)
+			if before == " " { // A comment may end the line.
 				before = after + "  "
 			}
 		}
 	}
-	if err := object.Patch(fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, pointer([]string{key}), value)); err != nil {
+	err := object.Patch(fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, pointer([]string{key}), value))
+	if err != nil {
 		return err
 	}
 	o = object.Value.(*hujson.Object)
@@ -119,7 +121,8 @@ func (f *Text) add(object *hujson.Value, key, value string, depth int) error {
 	return nil
 }
 
-// indent returns the line end and the blanks that begin the last line of some spacing, or one space if it has no line end.
+// indent returns the line end and the blanks that begin the last line of some spacing, or one space if it has
+// no line end.
 func (f *Text) indent(spacing hujson.Extra) string {
 	i := bytes.LastIndexByte(spacing, '\n')
 	if i < 0 {

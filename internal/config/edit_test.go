@@ -33,7 +33,8 @@ func TestAddingABotKeepsTheRestOfTheFile(t *testing.T) {
 	} {
 		got := edited(t, text, `{"token":"1:abc"}`, "channels.telegram")
 		cfg, err := Parse("/home", []byte(got))
-		if err != nil || !slices.Contains(cfg.Secrets(), "1:abc") || !strings.Contains(got, model) || !strings.Contains(got, " mine") {
+		if err != nil || !slices.Contains(cfg.Secrets(), "1:abc") || !strings.Contains(got, model) ||
+			!strings.Contains(got, " mine") {
 			t.Errorf("%q became %q: %v", text, got, err)
 		}
 	}

@@ -26,15 +26,19 @@ func TestToolsAndAllowlists(t *testing.T) {
 		{"id": "plain"},
 		{"id": "none", "tools": [], "subagents": {"allowlist": []}},
 		{"id": "lead", "default": true, "tools": ["web_*", "spawn"], "excluded_tools": ["web_fetch"],
-		 "subagents": {"allowlist": "*", "delegable_tools": ["exec"], "shared_tools": ["mcp_a_b"], "excluded_tools": ["spawn"]}}]}`))
+		 "subagents": {"allowlist": "*", "delegable_tools": ["exec"], "shared_tools": ["mcp_a_b"],
+			"excluded_tools": ["spawn"]}}]}`))
 	equal(t, "default", c.DefaultAgent().ID, "lead")
 	for id, want := range map[string][3][]string{
-		"plain": {{"web_search", "web_fetch", "spawn", "exec", "mcp_a_b"}, {"web_search", "web_fetch", "spawn", "exec", "mcp_a_b"}, {"none"}},
-		"none":  {{}, {}, {}},
-		"lead":  {{"web_search", "spawn"}, {"web_search", "exec", "mcp_a_b"}, {"none", "plain"}},
+		"plain": {{"web_search", "web_fetch", "spawn", "exec", "mcp_a_b"},
+			{"web_search", "web_fetch", "spawn", "exec", "mcp_a_b"}, {"none"}},
+		"none": {{}, {}, {}},
+		"lead": {{"web_search", "spawn"}, {"web_search", "exec", "mcp_a_b"}, {"none", "plain"}},
 	} {
 		g, tools := grantOf(t, c, id), []string{"web_search", "web_fetch", "spawn", "exec", "mcp_a_b"}
-		equal(t, id, [3][]string{held(g.Tools, slices.Clone(tools)...), held(g.ChildTools, tools...), held(g.Agents, "none", "plain")}, want)
+		equal(t, id, [3][]string{
+			held(g.Tools, slices.Clone(tools)...), held(g.ChildTools, tools...), held(g.Agents, "none", "plain"),
+		}, want)
 	}
 }
 
@@ -45,7 +49,8 @@ func TestAnEntryOnlyNarrowsTheToolsBlock(t *testing.T) {
 		"agents": {"entries": [
 			{"id": "wide", "sandbox": {"allow_read_paths": ["/"], "allow_write_paths": ["/etc"], "deny_paths": [],
 				"exec": {"network": true, "approval": "never", "timeout": "1h", "deny_patterns": []}}},
-			{"id": "narrow", "workspace": "other", "sandbox": {"allow_read_paths": ["~/docs/work"], "exec": {"approval": "always", "timeout": "5s"}}}]}`))
+			{"id": "narrow", "workspace": "other", "sandbox": {"allow_read_paths": ["~/docs/work"],
+				"exec": {"approval": "always", "timeout": "5s"}}}]}`))
 	wide, narrow := grantOf(t, c, "wide"), grantOf(t, c, "narrow")
 	if plain := c.Grant(Agent{ID: "general-purpose", AgentSettings: c.Agents.Defaults}); !plain.Covers(wide) {
 		t.Errorf("%+v is wider than %+v", wide, plain)
@@ -53,5 +58,7 @@ func TestAnEntryOnlyNarrowsTheToolsBlock(t *testing.T) {
 	equal(t, "read", wide.ReadPaths, []string{"/home/ada/docs"})
 	equal(t, "narrowed read", narrow.ReadPaths, []string{"/home/ada/docs/work"})
 	equal(t, "denied", narrow.DenyPaths, []string{"/**/.env", "private"})
-	equal(t, "exec", []any{narrow.Approval, narrow.ExecTimeout, narrow.Network, narrow.DenyPatterns}, []any{sandbox.ApproveAlways, 5 * time.Second, false, []string{"a"}})
+	equal(t, "exec", []any{narrow.Approval, narrow.ExecTimeout, narrow.Network, narrow.DenyPatterns}, []any{
+		sandbox.ApproveAlways, 5 * time.Second, false, []string{"a"},
+	})
 }

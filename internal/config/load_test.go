@@ -59,15 +59,19 @@ func TestNoFile(t *testing.T) {
 func TestDefaults(t *testing.T) {
 	c := parse(t, withModel(""))
 	equal(t, "agent", c.DefaultAgent(), Agent{ID: "main", Default: true, AgentSettings: AgentSettings{
-		Workspace: "/srv/vigil/workspace", RestrictToWorkspace: new(true), Model: "local", ExplorerModel: "local", MaxSteps: 25,
+		Workspace: "/srv/vigil/workspace", RestrictToWorkspace: new(true), Model: "local", ExplorerModel: "local",
+		MaxSteps:  25,
 		Subagents: Subagents{MaxConcurrent: 8, MaxDepth: new(2), MaxPerTree: new(50), Timeout: 15 * time.Minute},
 		Sandbox:   Sandbox{Exec: Exec{Approval: "auto", Network: new(true), Timeout: time.Minute}},
 	}})
 	equal(t, "defaults", c.Agents.Defaults, c.DefaultAgent().AgentSettings)
 	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(true), Interval: 30 * time.Minute, Interpret: new(true)})
-	equal(t, "budget", c.Budget, Budget{BackgroundTokensPerDay: new(int64(2_000_000)), GuestTokensPerDay: new(int64(500_000)),
-		TurnTokens: 2_000_000, TurnTime: 30 * time.Minute})
-	equal(t, "retention", c.Retention, Retention{Traces: 720 * time.Hour, Attachments: 90 * day, AttachmentsMiB: 1024, GuestAttachmentsMiB: 256})
+	equal(t, "budget", c.Budget,
+		Budget{BackgroundTokensPerDay: new(int64(2_000_000)), GuestTokensPerDay: new(int64(500_000)),
+			TurnTokens: 2_000_000, TurnTime: 30 * time.Minute})
+	equal(t, "retention", c.Retention, Retention{
+		Traces: 720 * time.Hour, Attachments: 90 * day, AttachmentsMiB: 1024, GuestAttachmentsMiB: 256,
+	})
 	equal(t, "approval_timeout", c.Tools.ApprovalTimeout, time.Hour)
 	equal(t, "log_level", c.LogLevel, "info")
 	equal(t, "location", c.Location(), time.Local)
@@ -75,8 +79,10 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestZerosAndFalseOverrideDefaults(t *testing.T) {
-	c := parse(t, withModel(`"budget": {"background_tokens_per_day": 0}, "heartbeat": {"enabled": false, "interval": null},
-		"agents": {"defaults": {"restrict_to_workspace": false}, "entries": [{"id": "a", "subagents": {"max_depth": 0}}]}`))
+	c := parse(t, withModel(`"budget": {"background_tokens_per_day": 0},
+		"heartbeat": {"enabled": false, "interval": null},
+		"agents": {"defaults": {"restrict_to_workspace": false},
+			"entries": [{"id": "a", "subagents": {"max_depth": 0}}]}`))
 	equal(t, "tokens", *c.Budget.BackgroundTokensPerDay, 0)
 	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(false), Interval: 30 * time.Minute, Interpret: new(true)})
 	equal(t, "unrestricted", c.Grant(c.DefaultAgent()).Unrestricted, true)
@@ -106,7 +112,8 @@ func TestNumericIDsKeepEveryDigit(t *testing.T) {
 }
 
 func TestUserKeysKeepCaseAndDots(t *testing.T) {
-	c := parse(t, withModel(`"mcp_servers": {"My.Files": {"command": "x", "timeout": "5s", "env": {"MY_API_KEY": "a", "my_api_key": "", "a.b": "c"}}}`))
+	c := parse(t, withModel(`"mcp_servers": {"My.Files": {"command": "x", "timeout": "5s",
+		"env": {"MY_API_KEY": "a", "my_api_key": "", "a.b": "c"}}}`))
 	equal(t, "servers", c.MCPServers, map[string]MCPServer{"My.Files": {
 		Command: "x", Timeout: 5 * time.Second, Env: map[string]string{"MY_API_KEY": "a", "my_api_key": "", "a.b": "c"},
 	}})
@@ -114,14 +121,16 @@ func TestUserKeysKeepCaseAndDots(t *testing.T) {
 
 func TestVariables(t *testing.T) {
 	t.Setenv("VIGIL_TEST", `a"${HOME}`)
-	c := parse(t, withModel(`"agents": {"defaults": {"system_prompt": "${VIGIL_TEST} $${X} ${VIGIL_UNSET:-b} $5 ${ }"}}`))
+	c := parse(t,
+		withModel(`"agents": {"defaults": {"system_prompt": "${VIGIL_TEST} $${X} ${VIGIL_UNSET:-b} $5 ${ }"}}`))
 	equal(t, "prompt", c.DefaultAgent().SystemPrompt, `a"${HOME} ${X} b $5 ${ }`)
 }
 
 func TestDurations(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		`45`: 45 * time.Minute, `"45"`: 45 * time.Minute, `0.5`: 30 * time.Second, `"2s"`: 2 * time.Second,
-		`"1h 30m"`: 90 * time.Minute, `"30d"`: 720 * time.Hour, `"1d12h"`: 36 * time.Hour, `"10m10s"`: 610 * time.Second,
+		`"1h 30m"`: 90 * time.Minute, `"30d"`: 720 * time.Hour, `"1d12h"`: 36 * time.Hour,
+		`"10m10s"`: 610 * time.Second,
 	} {
 		equal(t, text, parse(t, withModel(`"heartbeat": {"interval": `+text+`}`)).Heartbeat.Interval, want)
 		again, _ := readDuration(durationText(want), key{})
@@ -131,12 +140,14 @@ func TestDurations(t *testing.T) {
 
 func TestPresets(t *testing.T) {
 	t.Setenv("ANTHROPIC_API_KEY", "from-environment\n")
-	c := parse(t, `{"models": [{"provider": "anthropic", "model": "big"}, {"name": "proxy", "provider": "anthropic", "base_url": "http://proxy.test"}],
+	c := parse(t, `{"models": [{"provider": "anthropic", "model": "big"},
+		{"name": "proxy", "provider": "anthropic", "base_url": "http://proxy.test"}],
 		"agents": {"entries": [{"id": "a"}, {"id": "b", "model": "proxy"}, {"id": "c"}]}}`)
 	equal(t, "first", c.Models[0], Model{Name: "big", Provider: "anthropic", Model: "big", APIKey: "from-environment"})
 	equal(t, "key sent to another server", c.Models[1].APIKey, "")
 	equal(t, "added", c.Models[2:], []Model{{
-		Name: "claude-haiku-4-5", Provider: "anthropic", Model: "claude-haiku-4-5", APIKey: "from-environment", Fallbacks: []string{"big"},
+		Name: "claude-haiku-4-5", Provider: "anthropic", Model: "claude-haiku-4-5", APIKey: "from-environment",
+		Fallbacks: []string{"big"},
 	}})
 	for i, want := range []string{"claude-haiku-4-5", "proxy", "claude-haiku-4-5"} {
 		equal(t, "explorer", c.Agents.Entries[i].ExplorerModel, want)
@@ -144,16 +155,20 @@ func TestPresets(t *testing.T) {
 }
 
 func TestSecrets(t *testing.T) {
-	c := parse(t, `{"models": [{"provider": "openai", "base_url": "https://u:url-password@h.test", "api_key": "model-key",
+	c := parse(t, `{"models": [{"provider": "openai", "base_url": "https://u:url-password@h.test",
+		"api_key": "model-key",
 			"headers": {"Authorization": "Bearer header-token", "X-Title": "public"}}],
 		"channels": {"telegram": {"token": "bot-token"}}, "transcription": {"api_key": "voice-key"},
 		"tools": {"web": {"search": {"provider": "brave", "api_key": "search-key"}},
-			"mail": [{"server": "h.test", "username": "ada", "password": "mail-password"}], "calendars": [{"url": "webcal://h.test/private"}]},
+			"mail": [{"server": "h.test", "username": "ada", "password": "mail-password"}],
+				"calendars": [{"url": "webcal://h.test/private"}]},
 		"mcp_servers": {"a": {"url": "https://h.test/mcp?apiKey=query-key&mode=public"},
 			"b": {"command": "x", "args": ["--token", "arg-token", "--api-key=arg-key", "--dir", "public"],
-				"env": {"GITHUB_TOKEN": "env-token", "DB": "postgres://u:db-password@h.test", "PATH": "public", "KEY_FILE": "public", "AUTHOR": "public"}}}}`)
+				"env": {"GITHUB_TOKEN": "env-token", "DB": "postgres://u:db-password@h.test", "PATH": "public",
+					"KEY_FILE": "public", "AUTHOR": "public"}}}}`)
 	equal(t, "secrets", c.Secrets(), slices.Sorted(slices.Values([]string{
-		"url-password", "model-key", "Bearer header-token", "header-token", "bot-token", "voice-key", "search-key", "mail-password",
+		"url-password", "model-key", "Bearer header-token", "header-token", "bot-token", "voice-key", "search-key",
+		"mail-password",
 		"webcal://h.test/private", "h.test/private", "query-key", "arg-token", "arg-key", "env-token", "db-password",
 	})))
 }

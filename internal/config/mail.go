@@ -50,7 +50,8 @@ func checkMail(p *problems, boxes []Mailbox) {
 		if strings.ContainsAny(box.Server, "/@ ") {
 			p.add(path+".server", `must be a host, like "imap.example.com" or "imap.example.com:993"`)
 		}
-		if box.Name != "" && slices.ContainsFunc(boxes[:i], func(other Mailbox) bool { return other.Name == box.Name }) {
+		if box.Name != "" &&
+			slices.ContainsFunc(boxes[:i], func(other Mailbox) bool { return other.Name == box.Name }) {
 			p.add(path+".name", "is used twice; give each account a name of its own")
 		}
 		if box.SMTP != (SMTP{}) && (box.SMTP.Server == "" || strings.ContainsAny(box.SMTP.Server, "/@ ")) {
@@ -65,7 +66,8 @@ func checkMail(p *problems, boxes []Mailbox) {
 func checkCalendars(p *problems, calendars []Calendar) {
 	for i, c := range calendars {
 		path := item("tools.calendars", i)
-		if sources := slices.DeleteFunc([]string{c.URL, c.Path, c.CalDAV}, func(s string) bool { return s == "" }); len(sources) != 1 {
+		sources := slices.DeleteFunc([]string{c.URL, c.Path, c.CalDAV}, func(s string) bool { return s == "" })
+		if len(sources) != 1 {
 			p.add(path, `needs either "url" or "path", or else "caldav"`)
 		}
 		p.checkURL(path+".url", c.URL, "webcal", "webcals")

@@ -28,7 +28,8 @@ func (c *Config) completeModels(p *problems) {
 		}
 		m.APIKey = cmp.Or(m.APIKey, strings.TrimSpace(os.Getenv(known.KeyEnv)))
 		if m.APIKey == "" && known.NeedsKey {
-			p.add(path+".api_key", "%s needs a key; set it here, or in the environment variable %s", m.Provider, known.KeyEnv)
+			p.add(path+".api_key", "%s needs a key; set it here, or in the environment variable %s", m.Provider,
+				known.KeyEnv)
 		}
 	}
 }

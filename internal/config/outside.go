@@ -16,7 +16,8 @@ var trustedHost = regexp.MustCompile(`^(\[[0-9a-fA-F:.]+\]|(\*\.)?[\pL0-9_][\pL0
 func checkTrustedHosts(p *problems, hosts []string) {
 	for i, host := range hosts {
 		if !trustedHost.MatchString(host) {
-			p.add(item("tools.trusted_hosts", i), `must be a host with no scheme or path, like "example.com", "*.example.com" or "nas.local:8123"`)
+			p.add(item("tools.trusted_hosts", i),
+				`must be a host with no scheme or path, like "example.com", "*.example.com" or "nas.local:8123"`)
 		}
 	}
 }

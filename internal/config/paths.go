@@ -17,7 +17,8 @@ func (c *Config) completePaths(p *problems) {
 		c.completeSandbox(p, path+".sandbox", &settings.Sandbox)
 		dir := c.absolute(p, path+".workspace", settings.Workspace)
 		if dir == string(c.Home) || disk.InsideFold(dir, c.Home.State()) || disk.InsideFold(dir, c.Home.Guests()) {
-			p.add(path+".workspace", `would hand the agent Vigil's own files; use a folder of its own, like "workspace"`)
+			p.add(path+".workspace",
+				`would hand the agent Vigil's own files; use a folder of its own, like "workspace"`)
 		}
 		settings.Workspace = dir
 	}
@@ -57,7 +58,8 @@ func (c *Config) absolute(p *problems, path, name string) string {
 	if name == "" {
 		return ""
 	}
-	if name = expandTilde(p, path, name); filepath.IsAbs(name) {
+	name = expandTilde(p, path, name)
+	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(string(c.Home), name)

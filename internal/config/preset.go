@@ -38,19 +38,21 @@ func (p Preset) Local() bool { return p.KeyEnv == "" }
 // presets is in the order in which a first run looks for a model.
 var presets = []Preset{
 	{
-		Name: "anthropic", BaseURL: "https://api.anthropic.com", API: Messages, KeyEnv: "ANTHROPIC_API_KEY", NeedsKey: true,
-		DefaultModel: "claude-sonnet-5-5", CheapModel: "claude-haiku-4-5", Window: 200_000, Vision: true,
+		Name: "anthropic", BaseURL: "https://api.anthropic.com", API: Messages, KeyEnv: "ANTHROPIC_API_KEY",
+		NeedsKey: true, DefaultModel: "claude-sonnet-5-5", CheapModel: "claude-haiku-4-5",
+		Window: 200_000, Vision: true,
 	},
 	{
 		Name: "openai", BaseURL: "https://api.openai.com/v1", API: Responses, KeyEnv: "OPENAI_API_KEY", NeedsKey: true,
 		DefaultModel: "gpt-5.6-terra", CheapModel: "gpt-5.6-luna", Window: 128_000, Vision: true,
 	},
 	{
-		Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", API: Chat, KeyEnv: "OPENROUTER_API_KEY", NeedsKey: true,
-		DefaultModel: "openrouter/auto", Window: 128_000, Vision: true,
+		Name: "openrouter", BaseURL: "https://openrouter.ai/api/v1", API: Chat, KeyEnv: "OPENROUTER_API_KEY",
+		NeedsKey: true, DefaultModel: "openrouter/auto", Window: 128_000, Vision: true,
 	},
 	{
-		Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", API: Chat, KeyEnv: "GEMINI_API_KEY", NeedsKey: true,
+		Name: "gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", API: Chat,
+		KeyEnv: "GEMINI_API_KEY", NeedsKey: true,
 		DefaultModel: "gemini-flash-latest", CheapModel: "gemini-flash-lite-latest", Window: 1_000_000, Vision: true,
 	},
 	{

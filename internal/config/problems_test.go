@@ -29,7 +29,10 @@ func TestProblemsNameCauseAndFix(t *testing.T) {
 		{withModel(`"channels": {"telegram": {}}`), "channels.telegram.token: is missing"},
 		{withModel(`"channels": {"telegram": {"token": "t", "allowFrom": []}}`), `did you mean "allow_from"?`},
 		{withModel(`"channels": {"telegram": {"token": "t", "allow_from": "1"}}`), "must be a list"},
-		{withModel(`"channels": {"telegram": {"token": "t", "allow_from": ["@ada"]}}`), "allow_from[0]: needs a numeric id"},
+		{
+			withModel(`"channels": {"telegram": {"token": "t", "allow_from": ["@ada"]}}`),
+			"allow_from[0]: needs a numeric id",
+		},
 		{withModel(`"channels": {"discord": {"token": "t", "allow_from": [9e17]}}`), "needs a numeric id"},
 		{withModel(`"channels": {"discord": {"token": "t", "allow_from": [null]}}`), "must be text"},
 		{withModel(`"log_level": "warning"`), `did you mean "warn"?`},
@@ -52,7 +55,10 @@ func TestProblemsNameCauseAndFix(t *testing.T) {
 		{withModel(`"mcp_servers": {"a": {}}`), `mcp_servers.a: needs either "command" or "url"`},
 		{withModel(`"mcp_servers": {"a": {"command": "x", "type": "sse"}}`), "does not fit"},
 		{bot(`"owners": ["telegram:-100"]`), "an owner is a person"},
-		{bot(`"routes": [{"channel": "telegram", "agent": "mian"}]`), `routes[0].agent: unknown agent "mian"; did you mean "main"?`},
+		{
+			bot(`"routes": [{"channel": "telegram", "agent": "mian"}]`),
+			`routes[0].agent: unknown agent "mian"; did you mean "main"?`,
+		},
 		{bot(`"routes": [{"channel": "telegram", "agent": "main", "user": ""}]`), "routes[0].user: is empty"},
 		{`{"models": [{"provider": "antropic"}]}`, `did you mean "anthropic"?`},
 		{`{"models": [{"provider": "` + canary + `"}]}`, "unknown provider"},
@@ -80,7 +86,8 @@ func TestProblemsNameCauseAndFix(t *testing.T) {
 		{entry(`"default": true}, {"id": "b", "default": true`), "only one agent"},
 	} {
 		_, err := Parse(testHome, []byte(test.text))
-		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), canary[:12]) || strings.Contains(err.Error(), "\n") {
+		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), canary[:12]) ||
+			strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.200s\n got: %v\nwant: just %s", test.text, err, test.want)
 		}
 	}

@@ -109,7 +109,9 @@ func (p *problems) readList(v hujson.Value, elem reflect.Type, at place) any {
 	}
 	list := make([]any, len(array.Elements))
 	for i, element := range array.Elements {
-		list[i] = p.read(element, elem, place{path: item(at.path, i), key: key{name: at.name, required: at.name != "args"}})
+		list[i] = p.read(element, elem, place{
+			path: item(at.path, i), key: key{name: at.name, required: at.name != "args"},
+		})
 	}
 	return list
 }

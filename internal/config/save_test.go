@@ -16,8 +16,10 @@ var update = flag.Bool("update", false, "rewrite config.schema.json")
 func TestSaveWritesOnlyWhatIsSet(t *testing.T) {
 	home := Home(filepath.Join(t.TempDir(), "new"))
 	err := Save(home, &Config{
-		Models:     []Model{{Provider: "anthropic", APIKey: "${VIGIL_TEST}"}},
-		Agents:     Agents{Defaults: AgentSettings{Subagents: Subagents{Allowlist: []string{}, Timeout: 90 * time.Minute}}},
+		Models: []Model{{Provider: "anthropic", APIKey: "${VIGIL_TEST}"}},
+		Agents: Agents{
+			Defaults: AgentSettings{Subagents: Subagents{Allowlist: []string{}, Timeout: 90 * time.Minute}},
+		},
 		MCPServers: map[string]MCPServer{"A": {URL: "https://h.test/?a&b", Timeout: time.Minute}},
 	})
 	if err != nil {

@@ -140,7 +140,8 @@ func expand(text string) (string, error) {
 			return fallback
 		}
 		if !set && err == nil {
-			err = fmt.Errorf("the environment variable %s is not set; set it, or write $${%[1]s} to keep the text as it is", name)
+			err = fmt.Errorf("the environment variable %s is not set; "+
+				"set it, or write $${%[1]s} to keep the text as it is", name)
 		}
 		return value
 	})

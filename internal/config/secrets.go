@@ -70,8 +70,12 @@ func (s *secrets) add(name, value string) {
 }
 
 func isSecretWord(word string) bool {
-	endings := []string{"key", "keys", "token", "secret", "password", "passwd", "pass", "passphrase", "auth", "authorization", "cookie", "credential", "credentials"}
-	return word == "pat" || word == "sig" || slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(word, end) })
+	endings := []string{
+		"key", "keys", "token", "secret", "password", "passwd", "pass", "passphrase", "auth", "authorization",
+		"cookie", "credential", "credentials",
+	}
+	return word == "pat" || word == "sig" ||
+		slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(word, end) })
 }
 
 func (s *secrets) addNamed(values map[string]string) {

@@ -8,9 +8,11 @@ import (
 
 func TestWebhooks(t *testing.T) {
 	parse := func(webhooks string) (*Config, error) {
-		return Parse(Home(t.TempDir()), []byte(`{"models": [{"provider": "ollama", "model": "m"}], "webhooks": `+webhooks+`}`))
+		return Parse(Home(t.TempDir()),
+			[]byte(`{"models": [{"provider": "ollama", "model": "m"}], "webhooks": `+webhooks+`}`))
 	}
-	if c, err := parse(`{"hooks": {"CI": {"secret": "hook-secret"}}}`); err != nil || c.Webhooks.Address() != "127.0.0.1:8765" || !slices.Contains(c.Secrets(), "hook-secret") {
+	c, err := parse(`{"hooks": {"CI": {"secret": "hook-secret"}}}`)
+	if err != nil || c.Webhooks.Address() != "127.0.0.1:8765" || !slices.Contains(c.Secrets(), "hook-secret") {
 		t.Errorf("got %+v, %v", c, err)
 	}
 	if c, err := parse(`{"listen": ":80"}`); err != nil || c.Webhooks.Address() != "" {

@@ -54,7 +54,8 @@ func TestABadAddressIsShownWithAGoodOne(t *testing.T) {
 		"", "1001", "telegram", "telegram:", ":1001", "discord::11", "discord:1:2:3", "intercom::%zz:", "intercom:::7",
 	} {
 		_, err := chat.ParseAddress(text)
-		if err == nil || !strings.Contains(err.Error(), strconv.Quote(text)) || !strings.Contains(err.Error(), "telegram:1001") {
+		if err == nil || !strings.Contains(err.Error(), strconv.Quote(text)) ||
+			!strings.Contains(err.Error(), "telegram:1001") {
 			t.Errorf("ParseAddress(%q) gave %v", text, err)
 		}
 	}

@@ -11,8 +11,10 @@ import (
 )
 
 // permissions are what the bot needs in a server.
-const permissions int64 = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages | discordgo.PermissionSendMessagesInThreads |
-	discordgo.PermissionAttachFiles | discordgo.PermissionReadMessageHistory
+const permissions int64 = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages |
+	discordgo.PermissionSendMessagesInThreads | discordgo.PermissionAttachFiles | discordgo.PermissionReadMessageHistory
+
+const inviteURL = "https://discord.com/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d"
 
 // Application is how far the bot has been set up on Discord's side.
 type Application struct {
@@ -31,15 +33,17 @@ func (c *Channel) Application(ctx context.Context) (Application, error) {
 		ID    string `json:"id"`
 		Flags int64  `json:"flags"`
 	}
-	if err := c.call(ctx, request{method: http.MethodGet, url: discordgo.EndpointApplication("@me")}, &app); err != nil {
+	self := request{method: http.MethodGet, url: discordgo.EndpointApplication("@me")}
+	if err := c.call(ctx, self, &app); err != nil {
 		return Application{}, err
 	}
 	var servers []struct{}
-	if err := c.call(ctx, request{method: http.MethodGet, url: discordgo.EndpointUserGuilds("@me") + "?limit=1"}, &servers); err != nil {
+	err := c.call(ctx, request{method: http.MethodGet, url: discordgo.EndpointUserGuilds("@me") + "?limit=1"}, &servers)
+	if err != nil {
 		return Application{}, err
 	}
 	return Application{
-		InviteURL:      fmt.Sprintf("https://discord.com/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d", parseID(app.ID), permissions),
+		InviteURL:      fmt.Sprintf(inviteURL, parseID(app.ID), permissions),
 		InServer:       len(servers) > 0,
 		MessageContent: app.Flags&contentFlags != 0,
 	}, nil
@@ -56,7 +60,8 @@ func (c *Channel) Review(ctx context.Context) []platform.Advice {
 	if !app.InServer {
 		server = platform.Advice{
 			Blocks: true,
-			Text:   "the bot is in no server, so nobody can write to it; to add it to one of yours, open " + app.InviteURL,
+			Text: "the bot is in no server, so nobody can write to it; to add it to one of yours, open " +
+				app.InviteURL,
 		}
 	}
 	if app.MessageContent {

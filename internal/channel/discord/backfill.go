@@ -20,7 +20,7 @@ const (
 	pageSize = 100
 	// markLag keeps the mark behind the newest message, since different chats' events may arrive out of order.
 	markLag = minute
-	// cursorLife is how long a quiet chat keeps its cursor. After that the mark stands in for it.
+	// cursorLife is how long a quiet chat keeps its cursor. After that it is read from the mark.
 	cursorLife = 30 * 24 * 60 * minute
 )
 
@@ -156,7 +156,8 @@ func (r *reader) readPage(ctx context.Context, id string) (more bool, err error)
 			missed = append(missed, m.incoming(r.bot, in))
 		}
 	}
-	if len(missed) > 0 && !r.persist(ctx, "store missed messages", func() error { return r.host.Receive(ctx, missed...) }) {
+	if len(missed) > 0 &&
+		!r.persist(ctx, "store missed messages", func() error { return r.host.Receive(ctx, missed...) }) {
 		return false, ctx.Err()
 	}
 	return len(page) == pageSize, r.advanceCursor(ctx, id, parseID(page[len(page)-1].ID))

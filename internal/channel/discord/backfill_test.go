@@ -104,7 +104,9 @@ func TestAHiddenChannelIsAskedOnce(t *testing.T) {
 	b.api.Post(post{From: ann, Chat: "12", Text: mention + "secret"})
 	b.listen()
 	b.chatterUntilMarked()
-	asked := slices.DeleteFunc(b.api.Calls("history"), func(c fakediscord.Call) bool { return !strings.Contains(c.Path, "/channels/12/") })
+	asked := slices.DeleteFunc(b.api.Calls("history"), func(c fakediscord.Call) bool {
+		return !strings.Contains(c.Path, "/channels/12/")
+	})
 	if len(asked) != 1 {
 		t.Errorf("the hidden channel was asked %d times", len(asked))
 	}
@@ -114,7 +116,8 @@ func TestAHiddenChannelIsAskedOnce(t *testing.T) {
 // chatterUntilMarked fills the channel with talk from an hour ahead until the mark has followed it.
 func (b *bench) chatterUntilMarked() (mark string) {
 	b.Helper()
-	for deadline := time.Now().Add(30 * time.Second); parseID(mark) < idAt(time.Now()); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(30 * time.Second)
+	for ; parseID(mark) < idAt(time.Now()); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatal("the mark never moved")
 		}

@@ -19,7 +19,8 @@ func TestContract(t *testing.T) {
 		return chattest.Platform{
 			Token: fakediscord.Token, WrongToken: fakediscord.Token + "x",
 			BotName: fakediscord.BotName, Mention: "<@" + fakediscord.BotID + ">",
-			Private: address(user, ""), Group: address(fakediscord.General, ""), Thread: address(fakediscord.General, "11"),
+			Private: address(user, ""), Group: address(fakediscord.General, ""),
+			Thread: address(fakediscord.General, "11"),
 			Open: func(token string, memory chat.Memory) (chat.Channel, error) {
 				return discord.New(discord.Options{Token: token, BaseURL: p.URL, Memory: memory})
 			},
@@ -55,8 +56,11 @@ func (p platform) post(post chattest.Post) {
 		m.Fields = map[string]any{"author": map[string]any{"id": "77", "username": "other", "bot": true}}
 	}
 	if post.File != nil {
-		types := map[chat.AttachmentKind]string{chat.Photo: "image/png", chat.Voice: "audio/ogg", chat.Document: "application/pdf"}
-		m.Files, m.Voice = []fakediscord.File{{Name: "file", MIME: types[post.Kind], Data: post.File}}, post.Kind == chat.Voice
+		types := map[chat.AttachmentKind]string{
+			chat.Photo: "image/png", chat.Voice: "audio/ogg", chat.Document: "application/pdf",
+		}
+		m.Files, m.Voice = []fakediscord.File{{Name: "file", MIME: types[post.Kind],
+			Data: post.File}}, post.Kind == chat.Voice
 	}
 	p.Post(m)
 }
@@ -74,7 +78,10 @@ func (p platform) failSend(status int) {
 
 func (p platform) shown() (all []chattest.Shown) {
 	for _, sent := range p.Sent() {
-		m := chattest.Shown{ID: sent.ID, In: address(sent.Chat, sent.Thread), Text: sent.Text, Silent: sent.Silent, ReplyTo: sent.ReplyTo}
+		m := chattest.Shown{
+			ID: sent.ID, In: address(sent.Chat, sent.Thread), Text: sent.Text, Silent: sent.Silent,
+			ReplyTo: sent.ReplyTo,
+		}
 		for _, button := range sent.Buttons {
 			m.Buttons = append(m.Buttons, chat.Button(button))
 		}

@@ -26,7 +26,8 @@ import (
 
 const (
 	channelName = "discord"
-	// maxFileBytes is what the most boosted server takes. Below it Discord decides, since its limit varies by chat and over time.
+	// maxFileBytes is what the most boosted server takes.
+	// Below it Discord decides, since its limit varies by chat and over time.
 	maxFileBytes = 100 << 20
 )
 
@@ -70,7 +71,8 @@ type timing struct {
 func New(o Options) (*Channel, error) {
 	token := strings.TrimPrefix(strings.TrimSpace(o.Token), "Bot ")
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, errors.New("channels.discord.token is empty or malformed; copy it from the Bot page of the Discord developer portal")
+		return nil, errors.New("channels.discord.token is empty or malformed; " +
+			"copy it from the Bot page of the Discord developer portal")
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(strings.TrimSpace(o.BaseURL), "https://discord.com"), "/"))
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {

@@ -16,7 +16,7 @@ import (
 // maxLinks bounds the links that are kept for files that nobody downloads, such as a stranger's.
 const maxLinks = 256
 
-// keepLinks spares Download a request, which would also need the right to read the channel's history.
+// keepLinks saves Download a request, which would also need the right to read the channel's history.
 func (c *Channel) keepLinks(m *message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

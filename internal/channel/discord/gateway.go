@@ -64,7 +64,8 @@ type session struct {
 // survives reports whether the session is worth a resume after a connection that ended with err.
 func (s session) survives(err error) bool {
 	switch {
-	case errors.Is(err, errInvalidated), errors.Is(err, errBacklog), closedWith(err, closeInvalidSequence), closedWith(err, closeSessionTimedOut):
+	case errors.Is(err, errInvalidated), errors.Is(err, errBacklog),
+		closedWith(err, closeInvalidSequence), closedWith(err, closeSessionTimedOut):
 		return false
 	case errors.Is(err, errReconnect):
 		return s.resumes < maxResumes
@@ -95,7 +96,8 @@ type connection struct {
 	beating   sync.WaitGroup
 
 	writing sync.Mutex
-	// lastSequence is the heartbeat's copy of the session's, and unanswered says that the last heartbeat has no ACK yet.
+	// lastSequence is the heartbeat's copy of the session's sequence number.
+	// unanswered says that the last heartbeat has no ACK yet.
 	lastSequence atomic.Int64
 	unanswered   atomic.Bool
 }
@@ -104,7 +106,9 @@ type connection struct {
 func (l *listener) connect(listening context.Context) error {
 	ctx, end := context.WithCancelCause(listening)
 	defer end(nil)
-	c := &connection{listener: l, end: end, handshake: time.AfterFunc(l.timing.handshake, func() { end(errNoHandshake) })}
+	c := &connection{
+		listener: l, end: end, handshake: time.AfterFunc(l.timing.handshake, func() { end(errNoHandshake) }),
+	}
 	defer c.handshake.Stop()
 	c.lastSequence.Store(l.session.sequence)
 	if l.session.ID != "" {
@@ -142,7 +146,8 @@ func (c *connection) dial(ctx context.Context) (err error) {
 		return socket, err
 	}}
 	address = strings.TrimSuffix(address, "/") + "/?v=" + discordgo.APIVersion + "&encoding=json"
-	if c.ws, _, err = dialer.DialContext(ctx, address, nil); err != nil { //nolint:bodyclose // The library says that it needs no closing.
+	c.ws, _, err = dialer.DialContext(ctx, address, nil) //nolint:bodyclose // The library needs no closing.
+	if err != nil {
 		return err
 	}
 	c.ws.SetReadLimit(maxFrameBytes)
@@ -175,7 +180,8 @@ func (c *connection) onHello(ctx context.Context, data []byte) error {
 	var hello struct {
 		Interval float64 `json:"heartbeat_interval"`
 	}
-	if err := json.Unmarshal(data, &hello); err != nil || hello.Interval < 1 || hello.Interval > float64(time.Hour.Milliseconds()) || c.greeted {
+	if err := json.Unmarshal(data, &hello); err != nil || hello.Interval < 1 ||
+		hello.Interval > float64(time.Hour.Milliseconds()) || c.greeted {
 		return fmt.Errorf("the gateway sent an unexpected Hello: %s", data)
 	}
 	c.greeted = true

@@ -112,7 +112,9 @@ func (b *bench) seen() chattest.Seen {
 func (b *bench) waitHealth(text string) {
 	b.Helper()
 	b.host.Wait("a report of "+text, func(s chattest.Seen) bool {
-		return slices.ContainsFunc(s.Health, func(err error) bool { return err != nil && strings.Contains(err.Error(), text) })
+		return slices.ContainsFunc(s.Health, func(err error) bool {
+			return err != nil && strings.Contains(err.Error(), text)
+		})
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// commitWait is how much of an interaction's three seconds the host gets before Discord is asked for more.
+// commitWait is how long the host may take before the response is deferred. Discord allows three seconds.
 const commitWait = time.Second
 
 // interaction is a slash command or a press of a button.
@@ -45,7 +45,8 @@ func (i *interaction) from() chat.User { return cmp.Or(i.Member.User, i.User).pe
 
 func (i *interaction) address() chat.Address {
 	in := i.Channel
-	if in.ID = i.ChannelID; i.GuildID == "" {
+	in.ID = i.ChannelID
+	if i.GuildID == "" {
 		in.Type = discordgo.ChannelTypeDM
 	}
 	return in.address(i.from().ID)
@@ -56,7 +57,8 @@ func (l *listener) registerCommands(ctx context.Context, applicationID string) {
 	menu := []discordgo.ApplicationCommand{}
 	for _, command := range l.host.Commands() {
 		entry := discordgo.ApplicationCommand{
-			Type: discordgo.ChatApplicationCommand, Name: command.Name, Description: clip.Line(cmp.Or(command.Description, command.Name), 99),
+			Type: discordgo.ChatApplicationCommand, Name: command.Name,
+			Description: clip.Line(cmp.Or(command.Description, command.Name), 99),
 		}
 		if command.Args != "" {
 			entry.Options = append(entry.Options, &discordgo.ApplicationCommandOption{
@@ -66,7 +68,9 @@ func (l *listener) registerCommands(ctx context.Context, applicationID string) {
 		menu = append(menu, entry)
 	}
 	l.persist(ctx, "register the slash commands", func() error {
-		err := l.call(ctx, request{method: http.MethodPut, url: discordgo.EndpointApplicationGlobalCommands(applicationID), body: menu}, nil)
+		err := l.call(ctx, request{
+			method: http.MethodPut, url: discordgo.EndpointApplicationGlobalCommands(applicationID), body: menu,
+		}, nil)
 		if refused(err) {
 			l.log.Warn("the slash commands were refused; typed ones still work", zap.Error(err))
 			return nil
@@ -90,7 +94,9 @@ func (l *listener) interact(ctx context.Context, data []byte) {
 
 // onCommand closes the interaction with a receipt that only its sender sees. The answer is an ordinary message.
 func (l *listener) onCommand(ctx context.Context, i *interaction) error {
-	in := chat.Incoming{Key: i.ID, Address: i.address(), From: i.from(), Group: i.GuildID != "", Text: "/" + i.Data.Name}
+	in := chat.Incoming{
+		Key: i.ID, Address: i.address(), From: i.from(), Group: i.GuildID != "", Text: "/" + i.Data.Name,
+	}
 	for _, option := range i.Data.Options {
 		in.Text = strings.TrimSpace(fmt.Sprint(in.Text, " ", option.Value))
 	}
@@ -117,7 +123,7 @@ func (l *listener) onCommand(ctx context.Context, i *interaction) error {
 	return err
 }
 
-// onPress first tells Discord that the press arrived, which shows nothing and so can leave nothing hanging.
+// onPress first acknowledges the press. That shows nothing in the chat, so a failure later leaves no spinner.
 func (l *listener) onPress(ctx context.Context, i *interaction) error {
 	late := l.respond(ctx, i, discordgo.InteractionResponseDeferredMessageUpdate, nil)
 	answer, settled, err := l.host.Press(ctx, chat.Press{Address: i.address(), From: i.from(), Data: i.Data.CustomID})
@@ -130,13 +136,16 @@ func (l *listener) onPress(ctx context.Context, i *interaction) error {
 	if settled {
 		bare := newPayload("")
 		bare.Components = []discordgo.ActionsRow{}
-		if err = l.editOriginal(ctx, i, bare); notFound(err) { // Stop removes the preview that it stands under.
+		err = l.editOriginal(ctx, i, bare)
+		if notFound(err) { // Stop removes the preview that it stands under.
 			err = nil
 		}
 	}
 	if answer != "" {
 		url := discordgo.EndpointFollowupMessage(i.ApplicationID, i.Token)
-		err = errors.Join(err, l.call(ctx, request{method: http.MethodPost, url: url, body: private(clip.Short(answer, 1999)), interaction: true}, nil))
+		err = errors.Join(err, l.call(ctx, request{
+			method: http.MethodPost, url: url, body: private(clip.Short(answer, 1999)), interaction: true,
+		}, nil))
 	}
 	return err
 }
@@ -148,16 +157,24 @@ func private(content string) payload {
 	return p
 }
 
-func (l *listener) respond(ctx context.Context, i *interaction, kind discordgo.InteractionResponseType, p *payload) error {
+func (l *listener) respond(
+	ctx context.Context, i *interaction, kind discordgo.InteractionResponseType, p *payload,
+) error {
 	body := struct {
 		Type discordgo.InteractionResponseType `json:"type"`
 		Data *payload                          `json:"data,omitempty"`
 	}{kind, p}
-	return l.call(ctx, request{method: http.MethodPost, url: discordgo.EndpointInteractionResponse(i.ID, i.Token), body: body, interaction: true}, nil)
+	return l.call(ctx, request{
+		method: http.MethodPost, url: discordgo.EndpointInteractionResponse(i.ID, i.Token), body: body,
+		interaction: true,
+	}, nil)
 }
 
 // editOriginal changes a command's response, or the message whose button was pressed.
 func (l *listener) editOriginal(ctx context.Context, i *interaction, p payload) error {
 	p.Flags = discordgo.MessageFlagsSuppressEmbeds // an edit cannot change who sees it
-	return l.call(ctx, request{method: http.MethodPatch, url: discordgo.EndpointInteractionResponseActions(i.ApplicationID, i.Token), body: p, interaction: true}, nil)
+	return l.call(ctx, request{
+		method: http.MethodPatch, url: discordgo.EndpointInteractionResponseActions(i.ApplicationID, i.Token),
+		body: p, interaction: true,
+	}, nil)
 }

@@ -49,7 +49,10 @@ type listener struct {
 // Listen keeps a gateway connection until ctx ends, or until Discord refuses the bot for good.
 func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 	defer c.transport.CloseIdleConnections()
-	l := &listener{Channel: c, host: host, events: make(chan event, maxBacklog), intents: basicIntents | discordgo.IntentMessageContent}
+	l := &listener{
+		Channel: c, host: host, events: make(chan event, maxBacklog),
+		intents: basicIntents | discordgo.IntentMessageContent,
+	}
 	l.interactions.SetLimit(maxInteractions)
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -75,7 +78,8 @@ func (l *listener) supervise(ctx context.Context) error {
 			l.session = session{}
 		}
 		if closedWith(err, closeDisallowedIntent) && l.intents != basicIntents {
-			l.log.Warn("the bot's Message Content Intent is off, so in servers it can read only messages that mention it; " +
+			l.log.Warn("the bot's Message Content Intent is off, " +
+				"so in servers it can read only messages that mention it; " +
 				"to read replies too, switch it on under Bot in the Discord developer portal, and restart Vigil")
 			l.intents, l.session = basicIntents, session{}
 		} else if fix := fatal(err); fix != nil {
@@ -96,7 +100,9 @@ func (l *listener) supervise(ctx context.Context) error {
 }
 
 func newBackoff() *backoff.ExponentialBackOff {
-	return &backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute}
+	return &backoff.ExponentialBackOff{
+		InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute,
+	}
 }
 
 // persist repeats try until it succeeds or ctx ends, and reports which.
@@ -133,9 +139,11 @@ func fatal(err error) error {
 	case 4004:
 		return errToken
 	case 4010, 4011:
-		return fmt.Errorf("the bot is in so many servers that Discord requires sharding (close code %d); give Vigil a bot of its own", closed.Code)
+		return fmt.Errorf("the bot is in so many servers that Discord requires sharding (close code %d); "+
+			"give Vigil a bot of its own", closed.Code)
 	case 4012, 4013, closeDisallowedIntent:
-		return fmt.Errorf("this API version or its intents are no longer accepted by Discord (close code %d); update Vigil", closed.Code)
+		return fmt.Errorf("this API version or its intents are no longer accepted by Discord (close code %d); "+
+			"update Vigil", closed.Code)
 	}
 	return nil
 }

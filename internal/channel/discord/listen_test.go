@@ -19,7 +19,8 @@ func TestNewRefusesBadOptionsWithoutEchoingThem(t *testing.T) {
 		"base_url": {{Token: "secret", BaseURL: "discord.com"}, {Token: "secret", BaseURL: "ftp://secret"}},
 	} {
 		for _, o := range options {
-			if _, err := New(o); err == nil || !strings.Contains(err.Error(), setting) || strings.Contains(err.Error(), "secret") {
+			_, err := New(o)
+			if err == nil || !strings.Contains(err.Error(), setting) || strings.Contains(err.Error(), "secret") {
 				t.Errorf("New(%+v) gave %v", o, err)
 			}
 		}
@@ -136,7 +137,9 @@ func TestALostConnectionLosesNoMessage(t *testing.T) {
 			b.host.WaitText("before")
 			c.mishap(b.api)
 			b.api.Say(ann, "during")
-			b.host.Wait("recovery", func(s chattest.Seen) bool { return len(s.Health) > 1 && s.Health[len(s.Health)-1] == nil })
+			b.host.Wait("recovery", func(s chattest.Seen) bool {
+				return len(s.Health) > 1 && s.Health[len(s.Health)-1] == nil
+			})
 			b.api.Say(ann, "after")
 			b.host.Want("before", "during", "after")
 			b.wantLogins(c.identifies, c.resumes)
@@ -148,7 +151,9 @@ func TestADeadLinkIsNoticedAndResumed(t *testing.T) {
 	b := newBench(t)
 	b.api.SetHeartbeat(time.Second)
 	b.host.Listen(b.channel)
-	b.api.Wait("a heartbeat with the number of the last event", func() bool { return slices.Contains(b.api.Heartbeats(), "2") })
+	b.api.Wait("a heartbeat with the number of the last event", func() bool {
+		return slices.Contains(b.api.Heartbeats(), "2")
+	})
 	b.api.Mute()
 	b.api.Say(ann, "into the void")
 	b.host.Want("into the void")
@@ -187,7 +192,8 @@ func TestWithoutTheContentIntentItHearsWhatItCan(t *testing.T) {
 	b.api.Post(post{From: ann, Chat: general, Text: "<@&" + fakediscord.BotRole + "> by role"})
 	got := b.host.Wait("three messages", func(s chattest.Seen) bool { return len(s.Messages) == 3 }).Messages
 	if got[0].Text != "in private" || got[1].Text != "true?" ||
-		!strings.Contains(got[1].Quote, "Message Content Intent") || !strings.Contains(got[2].Unsupported, "Message Content Intent") {
+		!strings.Contains(got[1].Quote, "Message Content Intent") ||
+		!strings.Contains(got[2].Unsupported, "Message Content Intent") {
 		t.Errorf("the host got %+v", got)
 	}
 }
@@ -238,20 +244,23 @@ func TestAnOutageCostsNoLogins(t *testing.T) {
 
 func TestNoRhythmOfCrashesReachesTheDailyLimit(t *testing.T) {
 	for _, burst := range []int{1, 5, freeLogins, 15, 40} {
-		for _, rest := range []time.Duration{0, time.Minute, 86 * time.Second, loginGap, 2 * loginGap, 10 * loginGap, time.Hour} {
+		rests := []time.Duration{0, time.Minute, 86 * time.Second, loginGap, 2 * loginGap, 10 * loginGap, time.Hour}
+		for _, rest := range rests {
 			var past logins
 			start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 			count := 0
 			for now := start; now.Sub(start) < 24*time.Hour; now = now.Add(past.wait(now)) {
 				past = past.plusOne(now)
-				if count++; count%burst == 0 {
+				count++
+				if count%burst == 0 {
 					now = now.Add(rest)
 				}
 			}
 			if count >= 500 {
 				t.Errorf("%d logins in a day, in bursts of %d with %s between", count, burst, rest)
 			}
-			if back, later := past.wait(start.AddDate(-1, 0, 0)), past.wait(past.Last.Add(loginGap)); back > loginGap || later != 0 {
+			back, later := past.wait(start.AddDate(-1, 0, 0)), past.wait(past.Last.Add(loginGap))
+			if back > loginGap || later != 0 {
 				t.Errorf("the wait is %s with the clock set back, and %s after the longest gap", back, later)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 
 const (
 	freeLogins = 10
-	// loginGap is both the longest wait, and the time in which one login is forgiven.
+	// loginGap is the longest wait before a login, and the time after which one login no longer counts.
 	loginGap = 3 * time.Minute
 	// maxLogins is the count at which the doubling wait has reached loginGap.
 	maxLogins = freeLogins + 8
@@ -58,7 +58,8 @@ func (l *listener) loadLogins(ctx context.Context) (past logins) {
 func (l *listener) awaitLogin(ctx context.Context) bool {
 	wait := l.loadLogins(ctx).wait(time.Now())
 	if wait > 0 {
-		l.host.Health(fmt.Errorf("waiting %s to connect, because Discord resets the token of a bot that connects too often", wait.Round(time.Second)))
+		l.host.Health(fmt.Errorf("waiting %s to connect, "+
+			"because Discord resets the token of a bot that connects too often", wait.Round(time.Second)))
 	}
 	return routine.Sleep(ctx, wait)
 }

@@ -122,7 +122,8 @@ func (m *message) mentions(bot identity) bool {
 
 // withheld reports whether Discord has emptied a message in a server, as it does without the Message Content intent.
 func (m *message) withheld(bot identity) bool {
-	return !m.mentions(bot) && m.Author.ID != bot.id && m.Content == "" && m.quoted(bot) == "" && len(m.files())+len(m.Stickers)+len(m.Components) == 0 && m.Poll == nil
+	return !m.mentions(bot) && m.Author.ID != bot.id && m.Content == "" && m.quoted(bot) == "" &&
+		len(m.files())+len(m.Stickers)+len(m.Components) == 0 && m.Poll == nil
 }
 
 // text is the content with other people's names for their ids, and without mentions of the bot.
@@ -171,7 +172,9 @@ func (m *message) attachments() (all []chat.Attachment) {
 		flags = forward.Message.Flags
 	}
 	for _, file := range m.files() {
-		all = append(all, chat.Attachment{Kind: kind(file, flags), Ref: m.ref(file), Name: file.Filename, MIME: file.ContentType, Size: file.Size})
+		all = append(all, chat.Attachment{
+			Kind: kind(file, flags), Ref: m.ref(file), Name: file.Filename, MIME: file.ContentType, Size: file.Size,
+		})
 	}
 	return all
 }
@@ -179,7 +182,8 @@ func (m *message) attachments() (all []chat.Attachment) {
 func (m *message) incoming(bot identity, in place) chat.Incoming {
 	const hidden = "Discord hides its text, because the bot's Message Content Intent is off"
 	out := chat.Incoming{
-		Key: m.ID, ID: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(), Text: m.text(bot), Attachments: m.attachments(),
+		Key: m.ID, ID: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(),
+		Text: m.text(bot), Attachments: m.attachments(),
 		Overheard: !m.isFor(bot, in.private()),
 	}
 	if original := m.RepliesTo; original != nil {

@@ -18,9 +18,11 @@ func TestWhatReachesTheHost(t *testing.T) {
 	b.api.Push("GUILD_ROLE_CREATE", fields{"role": fields{"id": "71", "tags": fields{"bot_id": fakediscord.BotID}}})
 	b.api.Push("GUILD_ROLE_CREATE", fields{"role": fields{"id": "72", "tags": fields{"bot_id": "77"}}})
 	bobs := b.api.Post(post{From: bob, Chat: general, Text: "It will rain"})
-	layout := b.api.Post(post{From: "77", Chat: general, Fields: fields{"components": []fields{{"type": 17, "components": []fields{
-		{"type": 10, "content": "# Outage"}, {"type": 9, "components": []fields{{"type": 10, "content": "Since noon"}}},
-	}}}}})
+	layout := b.api.Post(post{From: "77", Chat: general,
+		Fields: fields{"components": []fields{{"type": 17, "components": []fields{
+			{"type": 10, "content": "# Outage"}, {"type": 9,
+				"components": []fields{{"type": 10, "content": "Since noon"}}},
+		}}}}})
 	for name, c := range map[string]struct {
 		post post
 		want *chat.Incoming
@@ -30,25 +32,34 @@ func TestWhatReachesTheHost(t *testing.T) {
 		"typed command":       {post{Text: mention + "/model big"}, &chat.Incoming{Text: "/model big"}},
 		"own role":            {post{Text: "<@&" + fakediscord.BotRole + "> hi"}, &chat.Incoming{Text: "hi"}},
 		"own role, made late": {post{Text: "<@&71> hi"}, &chat.Incoming{Text: "hi"}},
-		"other people":        {post{Text: "hey " + mention + "ask <@" + bob + ">"}, &chat.Incoming{Text: "hey ask @User " + bob}},
-		"quote":               {post{Text: mention + "true?", ReplyTo: bobs}, &chat.Incoming{Text: "true?", Quote: "It will rain"}},
-		"deleted quote":       {post{Text: mention + "true?", ReplyTo: "1"}, &chat.Incoming{Text: "true?"}},
-		"sticker":             {post{Text: mention, Fields: fields{"sticker_items": []fields{{"id": "1"}}}}, &chat.Incoming{Unsupported: "sticker"}},
-		"poll":                {post{Text: mention, Fields: fields{"poll": fields{}}}, &chat.Incoming{Unsupported: "poll"}},
-		"new component":       {post{Text: mention + "hi", Fields: fields{"components": []fields{{"type": 17}}}}, &chat.Incoming{Text: "hi"}},
-		"field of a new type": {post{Text: mention + "hi", Fields: fields{"flags": "many"}}, &chat.Incoming{Text: "hi"}},
+		"other people": {
+			post{Text: "hey " + mention + "ask <@" + bob + ">"}, &chat.Incoming{Text: "hey ask @User " + bob},
+		},
+		"quote": {post{Text: mention + "true?", ReplyTo: bobs},
+			&chat.Incoming{Text: "true?", Quote: "It will rain"}},
+		"deleted quote": {post{Text: mention + "true?", ReplyTo: "1"}, &chat.Incoming{Text: "true?"}},
+		"sticker": {post{Text: mention, Fields: fields{"sticker_items": []fields{{"id": "1"}}}},
+			&chat.Incoming{Unsupported: "sticker"}},
+		"poll": {post{Text: mention, Fields: fields{"poll": fields{}}}, &chat.Incoming{Unsupported: "poll"}},
+		"new component": {post{Text: mention + "hi", Fields: fields{"components": []fields{{"type": 17}}}},
+			&chat.Incoming{Text: "hi"}},
+		"field of a new type": {
+			post{Text: mention + "hi", Fields: fields{"flags": "many"}}, &chat.Incoming{Text: "hi"},
+		},
 		"forward": {
 			post{Text: mention, Fields: fields{"message_snapshots": []fields{{"message": fields{"content": "/stop"}}}}},
 			&chat.Incoming{Quote: "/stop"},
 		},
 		"forwarded embed": {
 			post{Text: mention, Fields: fields{"message_snapshots": []fields{{"message": fields{"embeds": []fields{{
-				"author": fields{"name": "CI"}, "title": "Build failed", "url": "https://ci.example/7", "description": "3 tests",
-				"fields": []fields{{"name": "Branch", "value": "main"}}, "footer": fields{"text": "today"},
+				"author": fields{"name": "CI"}, "title": "Build failed", "url": "https://ci.example/7",
+				"description": "3 tests",
+				"fields":      []fields{{"name": "Branch", "value": "main"}}, "footer": fields{"text": "today"},
 			}}}}}}},
 			&chat.Incoming{Quote: "CI\nBuild failed\nhttps://ci.example/7\n3 tests\nBranch: main\ntoday"},
 		},
-		"reply to a layout":  {post{Text: mention + "why?", ReplyTo: layout}, &chat.Incoming{Text: "why?", Quote: "# Outage\nSince noon"}},
+		"reply to a layout": {post{Text: mention + "why?", ReplyTo: layout},
+			&chat.Incoming{Text: "why?", Quote: "# Outage\nSince noon"}},
 		"broadcast":          {post: post{Text: "@everyone @here lunch"}},
 		"another bot's role": {post: post{Text: "<@&72> hi"}},
 		"reply to a person":  {post: post{Text: "true?", ReplyTo: bobs}},
@@ -66,7 +77,8 @@ func TestWhatReachesTheHost(t *testing.T) {
 		}
 		if c.want != nil {
 			c.want.ID = key
-			c.want.Key, c.want.Address, c.want.From, c.want.Group = key, to(general), chat.User{ID: ann, Name: "User " + ann}, true
+			c.want.Key, c.want.Address, c.want.From, c.want.Group = key, to(general), chat.User{ID: ann,
+				Name: "User " + ann}, true
 		}
 		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
@@ -95,7 +107,8 @@ func TestDownloadsOutliveTheirLinks(t *testing.T) {
 	b := newBench(t)
 	b.listen()
 	id := b.api.Post(post{From: ann, Text: "files", Files: []fakediscord.File{
-		{Name: "a.png", MIME: "image/png", Data: []byte("a.png")}, {Name: "b.svg", MIME: "image/svg+xml", Data: []byte("b.svg")},
+		{Name: "a.png", MIME: "image/png", Data: []byte("a.png")}, {Name: "b.svg", MIME: "image/svg+xml",
+			Data: []byte("b.svg")},
 	}})
 	files := b.host.WaitText("files").Attachments
 	if len(files) != 2 || files[0].Kind != chat.Photo || files[1].Kind != chat.Document {
@@ -119,7 +132,8 @@ func TestDownloadsOutliveTheirLinks(t *testing.T) {
 	b.api.Delete(id)
 	fetches := len(b.api.Calls("file"))
 	for _, ref := range []string{files[0].Ref, b.api.URL + "/attachments/1/1", "../users/@me"} {
-		if _, err := b.channel.Download(t.Context(), chat.Attachment{Ref: ref}); !refused(err) || len(b.api.Calls("file")) != fetches {
+		_, err := b.channel.Download(t.Context(), chat.Attachment{Ref: ref})
+		if !refused(err) || len(b.api.Calls("file")) != fetches {
 			t.Errorf("%s gave %v, want a refusal without a fetch", ref, err)
 		}
 	}
@@ -128,7 +142,10 @@ func TestDownloadsOutliveTheirLinks(t *testing.T) {
 func TestAReplyBringsTheFilesThatItIsAbout(t *testing.T) {
 	b := newBench(t)
 	b.listen()
-	bobs := b.api.Post(post{From: bob, Chat: general, Files: []fakediscord.File{{Name: "a.pdf", MIME: "application/pdf", Data: []byte("%PDF")}}})
+	bobs := b.api.Post(post{
+		From: bob, Chat: general,
+		Files: []fakediscord.File{{Name: "a.pdf", MIME: "application/pdf", Data: []byte("%PDF")}},
+	})
 	b.api.Post(post{From: ann, Chat: general, Text: mention + "sum it up", ReplyTo: bobs})
 	got := b.host.WaitText("sum it up")
 	if len(got.Attachments) != 1 || got.Quote != "" {

@@ -76,7 +76,10 @@ func (c *Channel) lookUp(ctx context.Context, id string) (place, error) {
 // The two look alike, so an id that is no channel is taken for a user.
 func (c *Channel) locate(ctx context.Context, id string) (place, error) {
 	if parseID(id) == 0 {
-		return place{}, &chat.RefusedError{Reason: fmt.Sprintf("%q is not a Discord id; turn on Developer Mode in Discord and copy the user's or the channel's id", id)}
+		return place{}, &chat.RefusedError{
+			Reason: fmt.Sprintf("%q is not a Discord id; "+
+				"turn on Developer Mode in Discord and copy the user's or the channel's id", id),
+		}
 	}
 	dm, err := c.notes.get(ctx, keyDM+id)
 	if err != nil || dm != "" {
@@ -89,9 +92,14 @@ func (c *Channel) locate(ctx context.Context, id string) (place, error) {
 	body := struct {
 		Recipient string `json:"recipient_id"`
 	}{id}
-	err = c.call(ctx, request{method: http.MethodPost, url: discordgo.EndpointUserChannels("@me"), bucket: "dm", body: body}, &p)
+	err = c.call(ctx, request{
+		method: http.MethodPost, url: discordgo.EndpointUserChannels("@me"), bucket: "dm", body: body,
+	}, &p)
 	if refused(err) {
-		return p, &chat.RefusedError{Reason: fmt.Sprintf("the bot can reach no Discord channel or user with the id %s: %v", id, err), Unreachable: true}
+		return p, &chat.RefusedError{
+			Reason:      fmt.Sprintf("the bot can reach no Discord channel or user with the id %s: %v", id, err),
+			Unreachable: true,
+		}
 	} else if err != nil {
 		return p, err
 	}

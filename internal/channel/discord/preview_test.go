@@ -38,7 +38,8 @@ func TestThePhoneShowsTheAnswerAndNotItsPreview(t *testing.T) {
 	}
 	m.Piece = "It will rain"
 	b.send(m)
-	if sent := b.api.Sent(); len(sent) != 1 || sent[0].ReplyTo != question || !sent[0].PingsAsker || len(sent[0].Buttons) > 0 {
+	sent := b.api.Sent()
+	if len(sent) != 1 || sent[0].ReplyTo != question || !sent[0].PingsAsker || len(sent[0].Buttons) > 0 {
 		t.Errorf("the answer is %+v", sent)
 	}
 	if got := b.api.Notifications(); !slices.Equal(got, []string{m.Piece}) {
@@ -49,7 +50,10 @@ func TestThePhoneShowsTheAnswerAndNotItsPreview(t *testing.T) {
 func TestAnAnswerArrivesEvenIfItCannotBeAReply(t *testing.T) {
 	b := newBench(t)
 	question := b.api.Post(post{From: ann, Chat: general, Text: mention + "rain?"})
-	b.api.Fail("send", fakediscord.Fault{Status: http.StatusBadRequest, Code: 160002, Message: "Cannot reply without permission to read message history", Times: 1})
+	b.api.Fail("send", fakediscord.Fault{
+		Status: http.StatusBadRequest, Code: 160002,
+		Message: "Cannot reply without permission to read message history", Times: 1,
+	})
 	b.send(chat.Outgoing{Key: "1", To: to(general), Piece: "no right", ReplyTo: question})
 	b.api.Delete(question)
 	b.send(chat.Outgoing{Key: "2", To: to(general), Piece: "no question", ReplyTo: question})
@@ -73,12 +77,17 @@ func TestAPreviewWhoseAnswerWasLostCanBeRemoved(t *testing.T) {
 
 func TestOnlyAChatThatTakesNothingIsUnreachable(t *testing.T) {
 	b := newBench(t)
-	text, file := chat.Outgoing{To: to(general), Piece: "hello"}, chat.Outgoing{To: to(general), File: &chat.File{Data: []byte("a")}}
+	text, file := chat.Outgoing{To: to(general), Piece: "hello"}, chat.Outgoing{
+		To: to(general), File: &chat.File{Data: []byte("a")},
+	}
 	for _, c := range []struct {
 		m           chat.Outgoing
 		code        int
 		unreachable bool
-	}{{text, 50007, true}, {text, 50278, true}, {file, 50001, true}, {text, 50013, true}, {text, 160005, true}, {file, 50013, false}, {text, 50035, false}} {
+	}{
+		{text, 50007, true}, {text, 50278, true}, {file, 50001, true}, {text, 50013, true}, {text, 160005, true},
+		{file, 50013, false}, {text, 50035, false},
+	} {
 		b.api.Fail("send", fakediscord.Fault{Status: http.StatusForbidden, Code: c.code})
 		err := b.channel.Send(t.Context(), c.m)
 		if no, ok := errors.AsType[*chat.RefusedError](err); !ok || no.Unreachable != c.unreachable {

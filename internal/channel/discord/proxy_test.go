@@ -40,7 +40,10 @@ func startProxy() (stop func()) {
 	roots.AddCert(leaf)
 
 	proxy := httptest.NewServer(http.HandlerFunc(tunnel))
-	for name, value := range map[string]string{"HTTPS_PROXY": proxy.URL, "NO_PROXY": "", "no_proxy": "", "GODEBUG": "x509usefallbackroots=1"} {
+	variables := map[string]string{
+		"HTTPS_PROXY": proxy.URL, "NO_PROXY": "", "no_proxy": "", "GODEBUG": "x509usefallbackroots=1",
+	}
+	for name, value := range variables {
 		os.Setenv(name, value)
 	}
 	x509.SetFallbackRoots(roots)

@@ -97,7 +97,8 @@ func (r *reader) handle(ctx context.Context, e event) error {
 		r.onGuild(decode[guild](r.log, e))
 	case "GUILD_DELETE":
 		g := decode[guild](r.log, e)
-		if delete(r.away, g.ID); g.Unavailable {
+		delete(r.away, g.ID)
+		if g.Unavailable {
 			r.away[g.ID] = true
 		}
 	case "GUILD_ROLE_CREATE":
@@ -176,7 +177,8 @@ func (r *reader) deliverLive(ctx context.Context, m *message) error {
 	} else {
 		var err error
 		id = m.ChannelID
-		if in, err = r.lookUp(ctx, id); refused(err) {
+		in, err = r.lookUp(ctx, id)
+		if refused(err) {
 			in = place{ID: id}
 		} else if err != nil {
 			r.postpone(id, err) // the history has it, and other chats need not wait
@@ -184,7 +186,8 @@ func (r *reader) deliverLive(ctx context.Context, m *message) error {
 		}
 	}
 	for r.isDue(id) { // older messages go first, after a restart too
-		if r.catchUp(ctx, id); ctx.Err() != nil {
+		r.catchUp(ctx, id)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}

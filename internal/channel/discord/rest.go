@@ -35,8 +35,9 @@ var unreachableCodes = []int{
 	discordgo.ErrCodeUnknownChannel, discordgo.ErrCodeThreadIsLocked,
 }
 
-// errToken is not a refusal: what waits to be sent goes out once the token is put right.
-var errToken = errors.New("the bot token is not valid; reset it on the Bot page of the Discord developer portal and put the new one in channels.discord.token")
+// errToken is not a RefusedError, so that queued messages are sent once the token has been corrected.
+var errToken = errors.New("the bot token is not valid; " +
+	"reset it on the Bot page of the Discord developer portal and put the new one in channels.discord.token")
 
 // newTransport speaks HTTP/1, under which a missed deadline closes its connection. HTTP/2 would go on using a dead one.
 func newTransport() *http.Transport {
@@ -120,7 +121,8 @@ func (c *Channel) call(ctx context.Context, r request, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	unlimited := discordgo.NewRatelimiter().LockBucket("")
-	answer, err := c.rest.RequestWithLockedBucket(r.method, r.url, contentType, body, unlimited, 0, discordgo.WithContext(ctx), discordgo.WithClient(c.client(bucket)))
+	answer, err := c.rest.RequestWithLockedBucket(r.method, r.url, contentType, body, unlimited, 0,
+		discordgo.WithContext(ctx), discordgo.WithClient(c.client(bucket)))
 	if err == nil && result != nil {
 		err = json.Unmarshal(answer, result)
 	}
@@ -149,7 +151,7 @@ func notFound(err error) bool {
 	return ok && r.status == http.StatusNotFound
 }
 
-// classify turns an error from discordgo into one that supports a decision and holds no secret.
+// classify turns an error from discordgo into the type that chat.Channel promises, with no secret in it.
 func (c *Channel) classify(err error) error {
 	if err == nil {
 		return nil
@@ -194,7 +196,8 @@ func advice(code int) string {
 	case discordgo.ErrCodeCannotSendMessagesToThisUser, codeNoSharedServer:
 		return "; the user has to share a server with the bot and allow direct messages from its members"
 	case discordgo.ErrCodeMissingAccess, discordgo.ErrCodeMissingPermissions:
-		return "; the bot needs View Channels, Send Messages, Send Messages in Threads, Attach Files and Read Message History there"
+		return "; the bot needs View Channels, Send Messages, Send Messages in Threads, " +
+			"Attach Files and Read Message History there"
 	}
 	return ""
 }

@@ -35,7 +35,8 @@ type reference struct {
 	FailIfMissing bool   `json:"fail_if_not_exists"`
 }
 
-// setNonce makes Discord drop a repeat with the same key that comes within a few minutes. A nonce has at most 25 characters.
+// setNonce makes Discord drop a repeat with the same key that comes within a few minutes.
+// A nonce has at most 25 characters.
 func (p *payload) setNonce(key string) {
 	p.Nonce, p.EnforceNonce = fmt.Sprintf("%.12x", sha256.Sum256([]byte(key))), true
 }
@@ -59,7 +60,9 @@ func buttonRows(buttons []chat.Button) (rows []discordgo.ActionsRow) {
 	for some := range slices.Chunk(buttons, 5) {
 		var row discordgo.ActionsRow
 		for _, b := range some {
-			row.Components = append(row.Components, discordgo.Button{Label: clip.Line(b.Label, 79), CustomID: b.Data, Style: discordgo.SecondaryButton})
+			row.Components = append(row.Components, discordgo.Button{
+				Label: clip.Line(b.Label, 79), CustomID: b.Data, Style: discordgo.SecondaryButton,
+			})
 		}
 		rows = append(rows, row)
 	}
@@ -69,7 +72,10 @@ func buttonRows(buttons []chat.Button) (rows []discordgo.ActionsRow) {
 // Send posts m. Discord drops a repeat of the same Key that comes within a few minutes.
 func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 	if m.File != nil && len(m.File.Data) > maxFileBytes {
-		return &chat.RefusedError{Reason: fmt.Sprintf("%s is larger than the %d MiB that Discord accepts anywhere", m.File.Name, maxFileBytes>>20)}
+		return &chat.RefusedError{
+			Reason: fmt.Sprintf("%s is larger than the %d MiB that Discord accepts anywhere", m.File.Name,
+				maxFileBytes>>20),
+		}
 	}
 	channel, err := c.channelID(ctx, m.To)
 	if err != nil {
@@ -119,7 +125,8 @@ func (c *Channel) create(ctx context.Context, channel string, p payload, file *c
 		p.Reference = nil
 		return c.create(ctx, channel, p, file)
 	case no.status == http.StatusRequestEntityTooLarge && file != nil:
-		no.reason = fmt.Sprintf("%s (%.1f MiB) is too large for Discord in this chat; a boosted server takes larger files", file.Name, float64(len(file.Data))/(1<<20))
+		no.reason = fmt.Sprintf("%s (%.1f MiB) is too large for Discord in this chat; "+
+			"a boosted server takes larger files", file.Name, float64(len(file.Data))/(1<<20))
 	case no.code == discordgo.ErrCodeMissingPermissions:
 		no.unreachable = file == nil // A file may only lack Attach Files.
 	}
@@ -127,12 +134,16 @@ func (c *Channel) create(ctx context.Context, channel string, p payload, file *c
 }
 
 func (c *Channel) edit(ctx context.Context, channel, id string, p payload) error {
-	return c.call(ctx, request{method: http.MethodPatch, url: discordgo.EndpointChannelMessage(channel, id), bucket: channel, body: p}, nil)
+	return c.call(ctx, request{
+		method: http.MethodPatch, url: discordgo.EndpointChannelMessage(channel, id), bucket: channel, body: p,
+	}, nil)
 }
 
 // remove succeeds if the message is gone already.
 func (c *Channel) remove(ctx context.Context, channel, id string) error {
-	err := c.call(ctx, request{method: http.MethodDelete, url: discordgo.EndpointChannelMessage(channel, id), bucket: channel}, nil)
+	err := c.call(ctx, request{
+		method: http.MethodDelete, url: discordgo.EndpointChannelMessage(channel, id), bucket: channel,
+	}, nil)
 	if notFound(err) {
 		return nil
 	}

@@ -29,7 +29,10 @@ func TestAnUnknownIDIsToldToBeAUserOrAChannelOnce(t *testing.T) {
 
 func TestARepeatedSendShowsOnce(t *testing.T) {
 	b := newBench(t)
-	for i, m := range []chat.Outgoing{{Piece: "hello"}, {Piece: "hello"}, {File: &chat.File{Name: "a.txt", Data: []byte("a")}}} {
+	messages := []chat.Outgoing{
+		{Piece: "hello"}, {Piece: "hello"}, {File: &chat.File{Name: "a.txt", Data: []byte("a")}},
+	}
+	for i, m := range messages {
 		m.Key, m.To = fmt.Sprint(strings.Repeat("long ", 10), i), to(ann)
 		b.api.Fail("send", fakediscord.Fault{Status: http.StatusBadGateway, Late: true, Times: 1})
 		if err := b.channel.Send(t.Context(), m); err == nil {
@@ -52,7 +55,9 @@ func TestNothingPings(t *testing.T) {
 	b.check(err)
 	_, err = b.channel.Preview(t.Context(), to(general), id, text+".")
 	b.check(err)
-	b.send(chat.Outgoing{To: to(general), Piece: text + "!", Replace: id, Buttons: []chat.Button{{Label: "Yes", Data: "settle"}}})
+	b.send(chat.Outgoing{
+		To: to(general), Piece: text + "!", Replace: id, Buttons: []chat.Button{{Label: "Yes", Data: "settle"}},
+	})
 	b.listen()
 	b.api.Press(ann, b.api.Sent()[2], "settle")
 	b.api.Wait("the buttons to go", func() bool { return b.api.Sent()[2].Edits == 1 })
@@ -66,7 +71,8 @@ func TestNothingPings(t *testing.T) {
 func TestOneCharacterTooManyMakesTwoMessages(t *testing.T) {
 	b := newBench(t)
 	text := strings.Repeat("x", 2001)
-	if err := b.channel.Send(t.Context(), chat.Outgoing{To: to(ann), Piece: text}); !refused(err) || !strings.Contains(err.Error(), "50035") {
+	err := b.channel.Send(t.Context(), chat.Outgoing{To: to(ann), Piece: text})
+	if !refused(err) || !strings.Contains(err.Error(), "50035") {
 		t.Errorf("unsplit, it gave %v", err)
 	}
 	if pieces := b.channel.Split(text); len(pieces) != 2 {
@@ -125,7 +131,8 @@ func TestOnlyDiscordsOwnRefusalsAreFinal(t *testing.T) {
 		}
 	}
 	b.api.Hide("12")
-	if err := b.channel.Send(t.Context(), chat.Outgoing{To: to("12"), Piece: "hello"}); !refused(err) || len(b.api.Calls("openDM")) > 0 {
+	err := b.channel.Send(t.Context(), chat.Outgoing{To: to("12"), Piece: "hello"})
+	if !refused(err) || len(b.api.Calls("openDM")) > 0 {
 		t.Errorf("a hidden channel gave %v, or was taken for a user", err)
 	}
 }
@@ -148,11 +155,17 @@ func TestNothingIsAskedAgainBeforeARateLimitEnds(t *testing.T) {
 		wait      time.Duration
 		everybody bool
 	}{
-		"one route":             {fakediscord.Fault{RetryAfter: 64.5}, 64500 * time.Millisecond, false},
-		"only in the header":    {fakediscord.Fault{RetryAfter: 65, Body: `{"message": "Slow down."}`}, 65 * time.Second, false},
-		"longer in the header":  {fakediscord.Fault{RetryAfter: 65, Body: `{"retry_after": 0.3}`}, 65 * time.Second, false},
-		"global":                {fakediscord.Fault{RetryAfter: 65, Global: true}, 65 * time.Second, true},
-		"Cloudflare's page":     {fakediscord.Fault{RetryAfter: 3000, Body: "error code: 1015"}, 3000 * time.Second, true},
+		"one route": {fakediscord.Fault{RetryAfter: 64.5}, 64500 * time.Millisecond, false},
+		"only in the header": {
+			fakediscord.Fault{RetryAfter: 65, Body: `{"message": "Slow down."}`}, 65 * time.Second, false,
+		},
+		"longer in the header": {
+			fakediscord.Fault{RetryAfter: 65, Body: `{"retry_after": 0.3}`}, 65 * time.Second, false,
+		},
+		"global": {fakediscord.Fault{RetryAfter: 65, Global: true}, 65 * time.Second, true},
+		"Cloudflare's page": {
+			fakediscord.Fault{RetryAfter: 3000, Body: "error code: 1015"}, 3000 * time.Second, true,
+		},
 		"a page without a time": {fakediscord.Fault{Body: "<html>"}, time.Minute, true},
 		"an absurd time":        {fakediscord.Fault{Body: `{"retry_after": 1e30}`}, 24 * time.Hour, false},
 	} {
@@ -164,11 +177,13 @@ func TestNothingIsAskedAgainBeforeARateLimitEnds(t *testing.T) {
 			b.api.Fail("send", c.fault)
 			for i := range 2 {
 				err := b.channel.Send(t.Context(), chat.Outgoing{To: to(general), Piece: "hello"})
-				if limited, ok := errors.AsType[*chat.RateLimitError](err); !ok || i == 0 && limited.Wait != c.wait || len(b.api.Calls("send")) != 1 {
+				limited, ok := errors.AsType[*chat.RateLimitError](err)
+				if !ok || i == 0 && limited.Wait != c.wait || len(b.api.Calls("send")) != 1 {
 					t.Fatalf("send %d gave %v, after %d requests", i, err, len(b.api.Calls("send")))
 				}
 			}
-			if err := b.channel.Typing(t.Context(), to(ann)); (err != nil) != c.everybody || (len(b.api.Calls("typing")) == 0) != c.everybody {
+			err := b.channel.Typing(t.Context(), to(ann))
+			if (err != nil) != c.everybody || (len(b.api.Calls("typing")) == 0) != c.everybody {
 				t.Errorf("another route in another chat gave %v", err)
 			}
 			b.api.Slash(post{From: ann, Text: "/status"})

@@ -40,7 +40,8 @@ func (in *Inbox) overhear(tx *store.Tx, m chat.Incoming) error {
 	for _, file := range m.Attachments {
 		text += fmt.Sprintf(" [%s, not saved]", file.Kind)
 	}
-	if text = clip.Line(in.Outbox.Secrets.Mask(text), maxOverheardLine); text == "" {
+	text = clip.Line(in.Outbox.Secrets.Mask(text), maxOverheardLine)
+	if text == "" {
 		return nil
 	}
 	// The key differs from the message's own, because an album's first picture

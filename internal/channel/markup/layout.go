@@ -158,7 +158,8 @@ func (l *layout) codeSpan(span *ast.CodeSpan, s style) {
 func (l *layout) link(label ast.Node, target, title string, s style, indent string) {
 	linked := s
 	address, err := url.Parse(target)
-	if err == nil && strings.Contains(address.Hostname(), ".") && (address.Scheme == "https" || address.Scheme == "http") {
+	if err == nil && strings.Contains(address.Hostname(), ".") &&
+		(address.Scheme == "https" || address.Scheme == "http") {
 		if escaped := string(util.URLEscape([]byte(target), false)); len(escapeParentheses(escaped)) <= maxLinkBytes {
 			linked.link = escaped
 		}

@@ -11,11 +11,11 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// sparing keeps the marks of sums, patterns and ranges, such as 2*3*4, src/*/*.go and 3~5, from being read as styles.
-// CommonMark would drop them, and a mark shown in error does less harm than one that is lost.
-type sparing struct{ parser.InlineParser }
+// strictMarks keeps the marks of sums, patterns and ranges, such as 2*3*4, src/*/*.go and 3~5, from being read
+// as styles. CommonMark would drop them, and a mark shown in error does less harm than one that is lost.
+type strictMarks struct{ parser.InlineParser }
 
-func (s sparing) Parse(block ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+func (s strictMarks) Parse(block ast.Node, reader text.Reader, pc parser.Context) ast.Node {
 	before := reader.PrecendingCharacter()
 	node := s.InlineParser.Parse(block, reader, pc)
 	mark, ok := node.(*parser.Delimiter)
@@ -26,7 +26,8 @@ func (s sparing) Parse(block ast.Node, reader text.Reader, pc parser.Context) as
 	after, _ := utf8.DecodeRune(rest)
 	single := mark.Length == 1
 	switch {
-	case single && (mark.Char == '~' || inWord(before) && inWord(after)), unicode.IsDigit(before) && unicode.IsDigit(after):
+	case single && (mark.Char == '~' || inWord(before) && inWord(after)),
+		unicode.IsDigit(before) && unicode.IsDigit(after):
 		mark.CanOpen, mark.CanClose = false, false
 	case inWord(before), strings.ContainsRune(")]", before),
 		single && (after == '/' || after == '.' && !bytes.HasPrefix(rest, []byte(".."))):
@@ -50,7 +51,8 @@ func (dunder) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node {
 	line, segment := reader.PeekLine()
 	rest, opened := bytes.CutPrefix(line[:min(len(line), longest)], []byte("__"))
 	name, _, closed := bytes.Cut(rest, []byte("__"))
-	if !opened || !closed || len(name) == 0 || name[0] == '_' || bytes.ContainsFunc(name, func(r rune) bool { return r != '_' && !inWord(r) }) {
+	if !opened || !closed || len(name) == 0 || name[0] == '_' ||
+		bytes.ContainsFunc(name, func(r rune) bool { return r != '_' && !inWord(r) }) {
 		return nil
 	}
 	length := len(name) + len("____")

@@ -32,8 +32,9 @@ var sharedParser = sync.OnceValue(func() parser.Parser {
 		)...),
 		parser.WithInlineParsers(inOrder(
 			extension.NewTaskCheckBoxParser(), bareURL{},
-			rationed{parser.NewCodeSpanParser()}, rationed{parser.NewLinkParser()},
-			dunder{}, rationed{sparing{parser.NewEmphasisParser()}}, rationed{sparing{extension.NewStrikethroughParser()}},
+			limitedParser{parser.NewCodeSpanParser()}, limitedParser{parser.NewLinkParser()},
+			dunder{}, limitedParser{strictMarks{parser.NewEmphasisParser()}},
+			limitedParser{strictMarks{extension.NewStrikethroughParser()}},
 		)...),
 		parser.WithParagraphTransformers(inOrder(wholeTables{extension.NewTableParagraphTransformer()})...),
 	)
@@ -60,10 +61,10 @@ func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 	return s.BlockParser.Open(parent, reader, pc)
 }
 
-// rationed stops parsing a block after maxMarksPerBlock, since each mark may scan the whole block.
-type rationed struct{ parser.InlineParser }
+// limitedParser stops parsing a block after maxMarksPerBlock, since each mark may scan the whole block.
+type limitedParser struct{ parser.InlineParser }
 
-func (r rationed) Parse(block ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+func (r limitedParser) Parse(block ast.Node, reader text.Reader, pc parser.Context) ast.Node {
 	attribute, _ := block.AttributeString("marks")
 	marks, _ := attribute.(int)
 	if marks >= maxMarksPerBlock {
@@ -73,7 +74,7 @@ func (r rationed) Parse(block ast.Node, reader text.Reader, pc parser.Context) a
 	return r.InlineParser.Parse(block, reader, pc)
 }
 
-func (r rationed) CloseBlock(block ast.Node, reader text.Reader, pc parser.Context) {
+func (r limitedParser) CloseBlock(block ast.Node, reader text.Reader, pc parser.Context) {
 	if closer, ok := r.InlineParser.(parser.CloseBlocker); ok {
 		closer.CloseBlock(block, reader, pc)
 	}

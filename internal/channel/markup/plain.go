@@ -9,7 +9,8 @@ func Plain(markdown string) string {
 	var out strings.Builder
 	for i, s := range spans {
 		out.WriteString(s.text)
-		if lastOfLink := i == len(spans)-1 || spans[i+1].link != s.link; lastOfLink && s.link != "" && !strings.HasSuffix(s.link, s.text) {
+		lastOfLink := i == len(spans)-1 || spans[i+1].link != s.link
+		if lastOfLink && s.link != "" && !strings.HasSuffix(s.link, s.text) {
 			out.WriteString(" (" + s.link + ")")
 		}
 	}

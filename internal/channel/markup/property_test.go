@@ -23,8 +23,10 @@ func TestMain(m *testing.M) {
 }
 
 var syntax = []string{
-	" ", "\n", "\n\n", "\r\n", "\t", "    ", "*", "**", "_", "__", "~~", "`", "``", "\n```\n", "\n```go\n", "\n~~~\n", "\n> ", "\n- ", "\n  - ",
-	"\n1. ", "\n2) ", "\n- [x] ", "\n# ", "\n---\n", "\n===\n", "\n:-\n", "[", "![", "]", "](https://e.test/?a&b)", "](x:y)", "(", ")", "|", "\n|-|-|\n",
+	" ", "\n", "\n\n", "\r\n", "\t", "    ", "*", "**", "_", "__", "~~", "`", "``", "\n```\n", "\n```go\n", "\n~~~\n",
+	"\n> ", "\n- ", "\n  - ",
+	"\n1. ", "\n2) ", "\n- [x] ", "\n# ", "\n---\n", "\n===\n", "\n:-\n", "[", "![", "]", "](https://e.test/?a&b)",
+	"](x:y)", "(", ")", "|", "\n|-|-|\n",
 	"\n|a|b|\n|-|-|\n|", "<", ">", "</b>", "&", "&lt;", "\\", "\"", "https://e.test/_", "😀", "e\u0301", "\x00", "\xff",
 }
 
@@ -33,7 +35,8 @@ func markdown(t *rapid.T) string {
 	var out strings.Builder
 	next := '一'
 	for range rapid.IntRange(1, 6).Draw(t, "stretches") {
-		parts := rapid.SliceOfN(rapid.SampledFrom(append([]string{"", "", "", "", "", "", "", ""}, syntax...)), 1, 30).Draw(t, "parts")
+		parts := rapid.SliceOfN(rapid.SampledFrom(append([]string{"", "", "", "", "", "", "", ""}, syntax...)), 1,
+			30).Draw(t, "parts")
 		for range rapid.SampledFrom([]int{1, 1, 5, 60, 200}).Draw(t, "repeats") {
 			for _, part := range parts {
 				out.WriteString(part)
@@ -79,7 +82,8 @@ func checkPieces(t rapid.TB, source string) {
 	pieces := Discord(source)
 	for _, piece := range pieces {
 		fences := len(fence.FindAllString(piece, -1))
-		if units(piece) > 2000 || strings.TrimSpace(piece) == "" || !utf8.ValidString(piece) || fences%2 != 0 || fences != strings.Count(piece, "```") {
+		if units(piece) > 2000 || strings.TrimSpace(piece) == "" || !utf8.ValidString(piece) || fences%2 != 0 ||
+			fences != strings.Count(piece, "```") {
 			t.Fatalf("bad piece for Discord: %q", piece)
 		}
 	}
@@ -106,13 +110,15 @@ func TestAnyMarkdownIsSplitWithoutLoss(t *testing.T) {
 
 func TestCodeAndEscapeShowTextAsItIs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := "a" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(append([]string{"x"}, syntax...)), 0, 30).Draw(t, "parts"), "") + "z"
+		text := "a" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(append([]string{"x"}, syntax...)), 0, 30).Draw(t,
+			"parts"), "") + "z"
 		code := layOut(Code(text))
 		if got := code.text.String(); got != clean(text) || len(code.runs) != 1 || !code.runs[0].block {
 			t.Fatalf("Code shows %q in %d styles", got, len(code.runs))
 		}
 		escaped := layOut(Escape(text))
-		if got := escaped.text.String(); squeeze(got) != squeeze(clean(text)) || !slices.Equal(escaped.runs, []run{{end: len(got)}}) {
+		got := escaped.text.String()
+		if squeeze(got) != squeeze(clean(text)) || !slices.Equal(escaped.runs, []run{{end: len(got)}}) {
 			t.Fatalf("Escape(%q) shows %q in %v", text, got, escaped.runs)
 		}
 	})
@@ -139,8 +145,9 @@ func hard(n int) map[string]string {
 		"open brackets":   fill("["),
 		"open code":       fill("a`` ` "),
 		"addresses":       fill("a://"),
-		"wide table":      strings.Repeat("|a", n/8) + "\n" + strings.Repeat("|-", n/8) + "\n" + strings.Repeat("b\n", n/4),
-		"long table":      "|a|b|\n|-|-|\n" + fill("|c|d|\n"),
+		"wide table": strings.Repeat("|a", n/8) + "\n" + strings.Repeat("|-", n/8) + "\n" +
+			strings.Repeat("b\n", n/4),
+		"long table": "|a|b|\n|-|-|\n" + fill("|c|d|\n"),
 	}
 }
 

@@ -61,7 +61,8 @@ func cut(d *document, render dialect) (parts []part) {
 func skipBlank(text string, from int) int {
 	const maxIndent = 200
 	end := len(text) - len(strings.TrimLeftFunc(text[from:], unicode.IsSpace))
-	if line := from + strings.LastIndexByte(text[from:end], '\n') + 1; (line > from || from == 0) && end-line <= maxIndent {
+	line := from + strings.LastIndexByte(text[from:end], '\n') + 1
+	if (line > from || from == 0) && end-line <= maxIndent {
 		return line
 	}
 	return end

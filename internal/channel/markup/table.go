@@ -23,7 +23,8 @@ type tableHead struct {
 	alignments []gfm.Alignment
 }
 
-// tableRow is a row of a table's body, and the byte offsets of the text that stands for it. The first row's includes the head.
+// tableRow is a row of a table's body, and the byte offsets of the text that stands for it.
+// The first row's includes the head.
 type tableRow struct {
 	head     *tableHead
 	cells    []*document

@@ -25,7 +25,8 @@ func telegramHTML(spans []span) (string, bool) {
 		if s.quote && (i == len(spans)-1 || !spans[i+1].quote) {
 			out.WriteString("</blockquote>")
 		}
-		if length += units(s.text); length > telegramUnits || entities > telegramEntities || out.Len() > telegramBytes {
+		length += units(s.text)
+		if length > telegramUnits || entities > telegramEntities || out.Len() > telegramBytes {
 			return "", false
 		}
 	}

@@ -180,7 +180,8 @@ func (t tree) withAddresses(plain string) (nodes []Node) {
 			if at > start {
 				nodes = append(nodes, Node{Text: plain[start:at]})
 			}
-			nodes, start = append(nodes, Node{Tag: "a", Link: address, Children: []Node{{Text: written}}}), at+len(written)
+			nodes = append(nodes, Node{Tag: "a", Link: address, Children: []Node{{Text: written}}})
+			start = at + len(written)
 		}
 		at += len(word)
 	}
@@ -193,7 +194,8 @@ func (t tree) withAddresses(plain string) (nodes []Node) {
 // webAddress returns a target in the form for a link, or "" if it is not http or https.
 func webAddress(target string) string {
 	address, err := url.Parse(target)
-	if err != nil || address.Host == "" || address.User != nil || address.Scheme != "https" && address.Scheme != "http" {
+	if err != nil || address.Host == "" || address.User != nil ||
+		address.Scheme != "https" && address.Scheme != "http" {
 		return ""
 	}
 	return string(util.URLEscape([]byte(target), false))

@@ -10,8 +10,10 @@ import (
 func sketch(nodes []Node) string {
 	var out strings.Builder
 	for _, n := range nodes {
-		if out.WriteString(n.Text); n.Tag != "" {
-			fmt.Fprintf(&out, "%s[%s]", strings.Join(strings.Fields(n.Tag+" "+n.Link+" "+n.Align), " "), sketch(n.Children))
+		out.WriteString(n.Text)
+		if n.Tag != "" {
+			fmt.Fprintf(&out, "%s[%s]", strings.Join(strings.Fields(n.Tag+" "+n.Link+" "+n.Align), " "),
+				sketch(n.Children))
 		}
 	}
 	return out.String()

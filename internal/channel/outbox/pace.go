@@ -26,7 +26,8 @@ type pace struct{ chat, channel *rate.Limiter }
 func (p *paces) of(to chat.Address, limits chat.Limits) pace {
 	gap := limits.ChatGap
 	if limits.PerMinute > 0 { // A burst at the start of a minute counts too.
-		to.Thread, gap = "", max(gap, time.Minute/time.Duration(max(1, limits.PerMinute-burst)))
+		to.Thread = ""
+		gap = max(gap, time.Minute/time.Duration(max(1, limits.PerMinute-burst)))
 	}
 	return pace{p.limiter(to, gap), p.limiter(chat.Address{Channel: to.Channel}, limits.ChannelGap)}
 }
@@ -52,7 +53,8 @@ func (p *paces) forgetIdle() {
 
 // wait returns once a send may go out, and reports whether the chat's own pace held it up.
 func (p pace) wait(ctx context.Context) (held bool, err error) {
-	if held = !p.chat.Allow(); held {
+	held = !p.chat.Allow()
+	if held {
 		if err := p.chat.Wait(ctx); err != nil {
 			return held, err
 		}
@@ -60,5 +62,7 @@ func (p pace) wait(ctx context.Context) (held bool, err error) {
 	return held, p.channel.Wait(ctx)
 }
 
-// spare takes a send for a preview, but only if that leaves the answer no reason to wait.
-func (p pace) spare() bool { return p.chat.Tokens() >= burst && p.channel.Allow() && p.chat.Allow() }
+// allowPreview counts a preview against the limits, and allows it only if the answer can still be sent at once.
+func (p pace) allowPreview() bool {
+	return p.chat.Tokens() >= burst && p.channel.Allow() && p.chat.Allow()
+}

@@ -13,8 +13,8 @@ import (
 
 const (
 	progressTick = 200 * time.Millisecond
-	// previewPatience bounds how long a request for a preview, or for typing, can hold up the answer behind it.
-	previewPatience = 2 * time.Second
+	// previewTimeout bounds how long a request for a preview, or for typing, can hold up the answer behind it.
+	previewTimeout = 2 * time.Second
 	// previewRefresh repeats a preview that fades by itself.
 	previewRefresh = 20 * time.Second
 )
@@ -82,13 +82,13 @@ func (l *lane) show(ctx context.Context, turn *Progress) {
 	}
 	changed := markdown != l.shown.markdown || turn.run != l.shown.run
 	fading := l.shown.id == "" && time.Since(l.shown.previewed) > previewRefresh
-	if markdown != "" && (changed || fading) && l.paces.of(l.to, channel.Limits(l.to)).spare() {
+	if markdown != "" && (changed || fading) && l.paces.of(l.to, channel.Limits(l.to)).allowPreview() {
 		l.showPreview(ctx, channel, turn.run, markdown)
 	}
 }
 
 func (l *lane) showTyping(ctx context.Context, channel chat.Channel) {
-	ctx, cancel := context.WithTimeout(ctx, previewPatience)
+	ctx, cancel := context.WithTimeout(ctx, previewTimeout)
 	defer cancel()
 	l.shown.typed = time.Now()
 	if limited, ok := errors.AsType[*chat.RateLimitError](channel.Typing(ctx, l.to)); ok {
@@ -101,8 +101,10 @@ func (l *lane) showPreview(ctx context.Context, channel chat.Channel, run, markd
 	if len(pieces) == 0 {
 		return
 	}
-	m := chat.Outgoing{Key: store.NewOutgoingKey(), Run: run, To: l.to, Piece: pieces[len(pieces)-1], Replace: l.shown.id,
-		Buttons: []chat.Button{{Label: "Stop", Data: "/stop " + run}}}
+	m := chat.Outgoing{
+		Key: store.NewOutgoingKey(), Run: run, To: l.to, Piece: pieces[len(pieces)-1], Replace: l.shown.id,
+		Buttons: []chat.Button{{Label: "Stop", Data: "/stop " + run}},
+	}
 	if l.shown.unanswered != nil {
 		m.Key = l.shown.unanswered.Key
 	}
@@ -148,7 +150,7 @@ func (l *lane) removePreview(ctx context.Context, channel chat.Channel) {
 	})
 }
 
-// request changes the preview. A slow request is not cancelled, for the platform would post the message all the same
+// request changes the preview. A slow request is not cancelled, as the platform would post the message all the same
 // and its id would be lost: the lane goes on without it, and takes in the result when it comes.
 func (l *lane) request(ctx context.Context, change func(context.Context, preview) (preview, error)) {
 	before, done := l.shown.preview, make(chan previewResult, 1)
@@ -166,7 +168,7 @@ func (l *lane) request(ctx context.Context, change func(context.Context, preview
 	select {
 	case result := <-done:
 		l.settle(result)
-	case <-time.After(previewPatience):
+	case <-time.After(previewTimeout):
 	}
 }
 

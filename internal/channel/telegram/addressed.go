@@ -26,7 +26,10 @@ func (l *listener) addressed(m *models.Message, text string) (string, bool) {
 			return "/" + command + arguments, true
 		}
 		// A command that names no bot goes to all in the group, so only those on our menu are ours.
-		known = blankOrEnd(rest) && slices.ContainsFunc(l.host.Commands(), func(c chat.Command) bool { return strings.EqualFold(c.Name, command) })
+		known = blankOrEnd(rest) &&
+			slices.ContainsFunc(l.host.Commands(), func(c chat.Command) bool {
+				return strings.EqualFold(c.Name, command)
+			})
 	}
 	linked := slices.ContainsFunc(slices.Concat(m.Entities, m.CaptionEntities), func(e models.MessageEntity) bool {
 		return e.User != nil && e.User.ID == l.id

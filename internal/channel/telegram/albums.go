@@ -40,7 +40,7 @@ func (all *albums) admit(in chat.Incoming, forUs bool) []chat.Incoming {
 	seen := slices.ContainsFunc(a.passedOver, func(old chat.Incoming) bool { return old.Key == in.Key })
 	switch {
 	case forUs:
-		// passedOver is kept, for the host may fail to store this batch. It ignores a repeat.
+		// passedOver is kept in case the host fails to store this batch. The host ignores repeats.
 		a.forUs = true
 		return append(slices.Clone(a.passedOver), in)
 	case seen:

@@ -19,7 +19,8 @@ import (
 // transferTimeout bounds the longest requests, which are those that move a file.
 const transferTimeout = 5 * time.Minute
 
-var errToken = errors.New("telegram refuses the bot token; get the current one from @BotFather and set channels.telegram.token")
+var errToken = errors.New("telegram refuses the bot token; " +
+	"get the current one from @BotFather and set channels.telegram.token")
 
 // client carries every request, the library's too. It reads refusals itself,
 // since the library leaves some untyped and cannot hold a chat id on a 32-bit machine.
@@ -93,10 +94,11 @@ func badRequest(err error, phrases ...string) bool {
 	return len(phrases) == 0
 }
 
-// chatClosed reports whether a 400 is about the chat and not the message. A missing right to send files is about the message.
+// chatClosed reports whether a 400 is about the chat and not the message.
+// A missing right to send files is about the message.
 func chatClosed(err error) bool {
-	return badRequest(err, "chat not found", "peer_id_invalid", "topic_closed", "chat_write_forbidden", "chat_restricted",
-		"rights to send a message", "rights to send text", "need administrator rights")
+	return badRequest(err, "chat not found", "peer_id_invalid", "topic_closed", "chat_write_forbidden",
+		"chat_restricted", "rights to send a message", "rights to send text", "need administrator rights")
 }
 
 // explain turns an error into one that may leave the package: typed as chat.Channel promises, and without the token.
@@ -114,10 +116,14 @@ func (c *client) explain(err error) error {
 	case refused.status == http.StatusTooManyRequests:
 		return &chat.RateLimitError{Wait: time.Duration(max(1, refused.Parameters.RetryAfter)) * time.Second}
 	case refused.Code == http.StatusUnauthorized:
-		// This is no RefusedError: what waits to be sent can go out under a new token.
+		// This is not a RefusedError, so that queued messages are sent once the token has been corrected.
 		return errToken
-	case refused.Code == http.StatusBadRequest, refused.Code == http.StatusForbidden, refused.status == http.StatusRequestEntityTooLarge:
-		return &chat.RefusedError{Reason: "telegram: " + hide(refused.Error()), Unreachable: refused.Code == http.StatusForbidden || chatClosed(err)}
+	case refused.Code == http.StatusBadRequest, refused.Code == http.StatusForbidden,
+		refused.status == http.StatusRequestEntityTooLarge:
+		return &chat.RefusedError{
+			Reason:      "telegram: " + hide(refused.Error()),
+			Unreachable: refused.Code == http.StatusForbidden || chatClosed(err),
+		}
 	case refused.status == http.StatusNotFound:
 		return fmt.Errorf("telegram: %s; check channels.telegram.base_url and the token", hide(refused.Error()))
 	}

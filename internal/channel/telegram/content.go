@@ -26,7 +26,7 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 	ok = in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
 	if replied := repliedTo(m); replied != nil {
 		in.Quote = textOf(replied)
-		// "What is this?" under a picture or a file is about that. Each item of an album would bring it again.
+		// A reply to a picture or a file brings it along. An album does not, or each item would repeat it.
 		if m.MediaGroupID == "" {
 			in.Attachments = append(in.Attachments, attachments(replied)...)
 		}
@@ -59,7 +59,10 @@ func forwardedFrom(origin *models.MessageOrigin) string {
 // Of a message in another chat, Telegram gives only the files.
 func repliedTo(m *models.Message) *models.Message {
 	if other := m.ExternalReply; other != nil {
-		return &models.Message{Photo: other.Photo, Document: other.Document, Animation: other.Animation, Audio: other.Audio, Voice: other.Voice}
+		return &models.Message{
+			Photo: other.Photo, Document: other.Document, Animation: other.Animation, Audio: other.Audio,
+			Voice: other.Voice,
+		}
 	}
 	if m.ReplyToMessage == nil || m.ReplyToMessage.ForumTopicCreated != nil {
 		return nil
@@ -72,11 +75,13 @@ func textOf(m *models.Message) string {
 	case m.RichMessage != nil && m.Text == "":
 		return richText(m.RichMessage)
 	case m.Venue != nil:
-		return fmt.Sprintf("Location: %s, %s (%.6f, %.6f)", m.Venue.Title, m.Venue.Address, m.Venue.Location.Latitude, m.Venue.Location.Longitude)
+		return fmt.Sprintf("Location: %s, %s (%.6f, %.6f)", m.Venue.Title, m.Venue.Address, m.Venue.Location.Latitude,
+			m.Venue.Location.Longitude)
 	case m.Location != nil:
 		return fmt.Sprintf("Location: %.6f, %.6f", m.Location.Latitude, m.Location.Longitude)
 	case m.Contact != nil:
-		return fmt.Sprintf("Contact: %s, %s", strings.TrimSpace(m.Contact.FirstName+" "+m.Contact.LastName), m.Contact.PhoneNumber)
+		return fmt.Sprintf("Contact: %s, %s", strings.TrimSpace(m.Contact.FirstName+" "+m.Contact.LastName),
+			m.Contact.PhoneNumber)
 	}
 	return withLinks(cmp.Or(m.Text, m.Caption), slices.Concat(m.Entities, m.CaptionEntities))
 }
@@ -99,14 +104,28 @@ func attachments(m *models.Message) []chat.Attachment {
 	var file chat.Attachment
 	switch {
 	case len(m.Photo) > 0:
-		largest := slices.MaxFunc(m.Photo, func(a, b models.PhotoSize) int { return a.Width*a.Height - b.Width*b.Height })
-		file = chat.Attachment{Kind: chat.Photo, Ref: largest.FileID, Name: "photo.jpg", MIME: "image/jpeg", Size: int64(largest.FileSize)}
+		largest := slices.MaxFunc(m.Photo, func(a, b models.PhotoSize) int {
+			return a.Width*a.Height - b.Width*b.Height
+		})
+		file = chat.Attachment{
+			Kind: chat.Photo, Ref: largest.FileID, Name: "photo.jpg", MIME: "image/jpeg",
+			Size: int64(largest.FileSize),
+		}
 	case m.Voice != nil:
-		file = chat.Attachment{Kind: chat.Voice, Ref: m.Voice.FileID, Name: "voice.ogg", MIME: cmp.Or(m.Voice.MimeType, "audio/ogg"), Size: m.Voice.FileSize}
+		file = chat.Attachment{
+			Kind: chat.Voice, Ref: m.Voice.FileID, Name: "voice.ogg", MIME: cmp.Or(m.Voice.MimeType, "audio/ogg"),
+			Size: m.Voice.FileSize,
+		}
 	case m.Audio != nil:
-		file = chat.Attachment{Kind: chat.Voice, Ref: m.Audio.FileID, Name: cmp.Or(m.Audio.FileName, "audio.mp3"), MIME: m.Audio.MimeType, Size: m.Audio.FileSize, AudioFile: true}
+		file = chat.Attachment{
+			Kind: chat.Voice, Ref: m.Audio.FileID, Name: cmp.Or(m.Audio.FileName, "audio.mp3"),
+			MIME: m.Audio.MimeType, Size: m.Audio.FileSize, AudioFile: true,
+		}
 	case m.Document != nil && m.Animation == nil: // an animation comes as a document too
-		file = chat.Attachment{Kind: chat.Document, Ref: m.Document.FileID, Name: m.Document.FileName, MIME: m.Document.MimeType, Size: m.Document.FileSize}
+		file = chat.Attachment{
+			Kind: chat.Document, Ref: m.Document.FileID, Name: m.Document.FileName, MIME: m.Document.MimeType,
+			Size: m.Document.FileSize,
+		}
 		if slices.Contains([]string{"image/jpeg", "image/png", "image/webp"}, file.MIME) {
 			file.Kind = chat.Photo // sent without compression
 		}

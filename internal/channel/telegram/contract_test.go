@@ -92,7 +92,10 @@ func (p platform) failSend(status int) {
 
 func (p platform) shown() (all []chattest.Shown) {
 	for _, sent := range p.Sent() {
-		m := chattest.Shown{ID: strconv.Itoa(sent.ID), In: address(sent.Chat, sent.Thread), Text: sent.Text, Silent: sent.Silent, ReplyTo: strconv.Itoa(sent.ReplyTo)}
+		m := chattest.Shown{
+			ID: strconv.Itoa(sent.ID), In: address(sent.Chat, sent.Thread), Text: sent.Text, Silent: sent.Silent,
+			ReplyTo: strconv.Itoa(sent.ReplyTo),
+		}
 		for _, button := range sent.Buttons {
 			m.Buttons = append(m.Buttons, chat.Button(button))
 		}

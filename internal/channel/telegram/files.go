@@ -27,18 +27,27 @@ const (
 func (c *Channel) sendFile(ctx context.Context, to target, m chat.Outgoing) error {
 	file, buttons, reply := m.File, keyboard(m.Buttons), replyTo(m)
 	if len(file.Data) > maxUploadBytes {
-		return &chat.RefusedError{Reason: fmt.Sprintf("the file is over the %d MB that a Telegram bot may send", maxUploadBytes/1_000_000)}
+		return &chat.RefusedError{
+			Reason: fmt.Sprintf("the file is over the %d MB that a Telegram bot may send", maxUploadBytes/1_000_000),
+		}
 	}
 	upload := func() models.InputFile {
 		return &models.InputFileUpload{Filename: cmp.Or(file.Name, "file"), Data: bytes.NewReader(file.Data)}
 	}
-	if kind := http.DetectContentType(file.Data); len(file.Data) <= maxPhotoBytes && (kind == "image/jpeg" || kind == "image/png") {
-		_, err := c.api.SendPhoto(ctx, &bot.SendPhotoParams{ChatID: to.chat, MessageThreadID: to.thread, Photo: upload(), ReplyMarkup: buttons, ReplyParameters: reply})
+	kind := http.DetectContentType(file.Data)
+	if len(file.Data) <= maxPhotoBytes && (kind == "image/jpeg" || kind == "image/png") {
+		_, err := c.api.SendPhoto(ctx, &bot.SendPhotoParams{
+			ChatID: to.chat, MessageThreadID: to.thread, Photo: upload(), ReplyMarkup: buttons,
+			ReplyParameters: reply,
+		})
 		if !badRequest(err) {
 			return err
 		}
 	}
-	_, err := c.api.SendDocument(ctx, &bot.SendDocumentParams{ChatID: to.chat, MessageThreadID: to.thread, Document: upload(), ReplyMarkup: buttons, ReplyParameters: reply})
+	_, err := c.api.SendDocument(ctx, &bot.SendDocumentParams{
+		ChatID: to.chat, MessageThreadID: to.thread, Document: upload(), ReplyMarkup: buttons,
+		ReplyParameters: reply,
+	})
 	return err
 }
 
@@ -67,8 +76,8 @@ func (c *Channel) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	return response.Body, nil
 }
 
-// openLocal opens a file of a self-hosted Bot API server, which with --local gives a path on its disk and serves nothing.
-// It keeps a bot's files in a folder named after the token, and no file elsewhere is read on a server's word.
+// openLocal opens a file of a self-hosted Bot API server, which with --local gives a path on its disk and
+// serves nothing. It keeps a bot's files in a folder named after the token, and a path elsewhere is refused.
 func (c *Channel) openLocal(path string) (io.ReadCloser, error) {
 	path = filepath.Clean(path)
 	parent, name, inside := strings.Cut(path, c.client.secret+"/")
@@ -77,7 +86,10 @@ func (c *Channel) openLocal(path string) (io.ReadCloser, error) {
 	}
 	file, err := os.OpenInRoot(parent+c.client.secret, name)
 	if err != nil {
-		return nil, &chat.RefusedError{Reason: fmt.Sprintf("the Bot API server keeps it on its own disk (%v); make that folder readable to Vigil under the same path", c.client.explain(err))}
+		return nil, &chat.RefusedError{
+			Reason: fmt.Sprintf("the Bot API server keeps it on its own disk (%v); "+
+				"make that folder readable to Vigil under the same path", c.client.explain(err)),
+		}
 	}
 	return file, nil
 }

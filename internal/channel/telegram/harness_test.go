@@ -52,7 +52,10 @@ func newBench(t *testing.T) *bench {
 func (b *bench) restart(token string) {
 	core, logs := observer.New(zap.DebugLevel)
 	var err error
-	if b.Channel, err = New(Options{Token: token, BaseURL: b.server.URL + "/", Memory: b, RichTables: true, Log: zap.New(core)}); err != nil {
+	b.Channel, err = New(Options{
+		Token: token, BaseURL: b.server.URL + "/", Memory: b, RichTables: true, Log: zap.New(core),
+	})
+	if err != nil {
 		b.t.Fatal(err)
 	}
 	b.timing.firstRetry, b.timing.lastRetry = time.Millisecond, 10*time.Millisecond
@@ -135,7 +138,9 @@ func (b *bench) Press(_ context.Context, press chat.Press) (string, bool, error)
 }
 
 func (b *bench) Commands() []chat.Command {
-	return []chat.Command{{Name: "status", Description: "Show the state"}, {Name: "model", Description: "Switch", Args: "name"}}
+	return []chat.Command{
+		{Name: "status", Description: "Show the state"}, {Name: "model", Description: "Switch", Args: "name"},
+	}
 }
 
 func (b *bench) Health(err error) {

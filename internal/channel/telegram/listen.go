@@ -27,9 +27,11 @@ import (
 const maxBatchBytes = 64 << 20
 
 var (
-	errOtherPoller = errors.New("another program is polling Telegram with this bot's token; stop it, or give Vigil a bot of its own")
-	errWebhook     = errors.New("this Telegram bot has a webhook, so its messages go to another program; " +
-		"give Vigil a bot of its own, or remove the webhook by opening https://api.telegram.org/bot<token>/deleteWebhook")
+	errOtherPoller = errors.New("another program is polling Telegram with this bot's token; " +
+		"stop it, or give Vigil a bot of its own")
+	errWebhook = errors.New("this Telegram bot has a webhook, so its messages go to another program; " +
+		"give Vigil a bot of its own, " +
+		"or remove the webhook by opening https://api.telegram.org/bot<token>/deleteWebhook")
 )
 
 // listener is the state of one Listen. Only its loop touches it.
@@ -44,7 +46,8 @@ type listener struct {
 	tasks  sync.WaitGroup
 }
 
-// Listen polls until ctx ends or Telegram refuses the token. An update is acknowledged only after the host has stored it.
+// Listen polls until ctx ends or Telegram refuses the token.
+// An update is acknowledged only after the host has stored it.
 func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 	l := &listener{Channel: c, host: host}
 	ctx, cancel := context.WithCancel(ctx)
@@ -108,7 +111,7 @@ func (l *listener) poll(ctx context.Context, hold time.Duration) (err error) {
 		return l.client.explain(err)
 	}
 	if len(batch) == 0 {
-		// All is acknowledged, and after a quiet week Telegram may go on from a lower id.
+		// Every update is acknowledged. After a quiet week, Telegram may go on from a lower id.
 		l.offset = 0
 		// A server that does not hold polls must not be asked in a tight loop.
 		routine.Sleep(ctx, min(hold, l.timing.firstRetry)-time.Since(start))
@@ -116,7 +119,8 @@ func (l *listener) poll(ctx context.Context, hold time.Duration) (err error) {
 	}
 	updates := make([]update, len(batch))
 	for i, raw := range batch {
-		if updates[i], err = l.decode(raw); err != nil {
+		updates[i], err = l.decode(raw)
+		if err != nil {
 			return l.client.explain(err)
 		}
 	}
@@ -136,7 +140,8 @@ func (l *listener) getUpdates(ctx context.Context, hold time.Duration) ([]json.R
 		// Left out, this would stay as the bot's last program had set it.
 		"allowed_updates": {`["message","callback_query"]`},
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.client.methods+"/getUpdates", strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.client.methods+"/getUpdates",
+		strings.NewReader(form.Encode()))
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +160,8 @@ func (l *listener) getUpdates(ctx context.Context, hold time.Duration) ([]json.R
 		Result []json.RawMessage `json:"result"`
 	}
 	if json.Unmarshal(body, &answer) != nil || !answer.OK {
-		return nil, errors.New("the answer to getUpdates is not the Bot API's; check channels.telegram.base_url and any proxy")
+		return nil, errors.New("the answer to getUpdates is not the Bot API's; " +
+			"check channels.telegram.base_url and any proxy")
 	}
 	return answer.Result, nil
 }
@@ -168,7 +174,9 @@ func (l *listener) registerMenu(ctx context.Context) {
 		if command.Args != "" {
 			description += " (" + command.Args + ")"
 		}
-		menu.Commands = append(menu.Commands, models.BotCommand{Command: command.Name, Description: clip.Short(description, 255)})
+		menu.Commands = append(menu.Commands, models.BotCommand{
+			Command: command.Name, Description: clip.Short(description, 255),
+		})
 	}
 	for retry := l.newBackOff(); len(menu.Commands) > 0 && ctx.Err() == nil; routine.Sleep(ctx, retry.NextBackOff()) {
 		callCtx, cancel := context.WithTimeout(ctx, l.timing.call)

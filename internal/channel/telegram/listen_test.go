@@ -84,7 +84,9 @@ func TestARedeliveredMessageKeepsItsKey(t *testing.T) {
 	b.restart(faketelegram.Token)
 	b.server.Redeliver()
 	b.listen()
-	if again := b.drain(); !reflect.DeepEqual(first, again) || first[0].Key == first[1].Key || !strings.HasPrefix(first[0].Key, "123456789:") {
+	again := b.drain()
+	if !reflect.DeepEqual(first, again) || first[0].Key == first[1].Key ||
+		!strings.HasPrefix(first[0].Key, "123456789:") {
 		t.Errorf("first %+v, then %+v", first, again)
 	}
 }
@@ -117,13 +119,16 @@ func TestAStalledPollIsGivenUp(t *testing.T) {
 
 func TestFailedPollsAreExplainedAndOutlasted(t *testing.T) {
 	for want, fault := range map[string]faketelegram.Fault{
-		"another program is polling": {Status: http.StatusConflict, Description: "Conflict: terminated by other getUpdates request"},
-		"has a webhook":              {Status: http.StatusConflict, Description: "Conflict: can't use getUpdates method while webhook is active"},
-		"HTTP 502":                   {Status: http.StatusBadGateway, Body: "<html>cannot reach /bot" + faketelegram.Token},
-		"HTTP 401":                   {Status: http.StatusUnauthorized, Body: "the proxy wants a password"},
-		"base_url and the token":     {Status: http.StatusNotFound},
-		"not the Bot API's":          {Status: http.StatusOK, Body: "<html>Welcome to the hotel"},
-		"has no id":                  {Status: http.StatusOK, Body: `{"ok":true,"result":[7]}`},
+		"another program is polling": {
+			Status: http.StatusConflict, Description: "Conflict: terminated by other getUpdates request",
+		},
+		"has a webhook": {Status: http.StatusConflict,
+			Description: "Conflict: can't use getUpdates method while webhook is active"},
+		"HTTP 502":               {Status: http.StatusBadGateway, Body: "<html>cannot reach /bot" + faketelegram.Token},
+		"HTTP 401":               {Status: http.StatusUnauthorized, Body: "the proxy wants a password"},
+		"base_url and the token": {Status: http.StatusNotFound},
+		"not the Bot API's":      {Status: http.StatusOK, Body: "<html>Welcome to the hotel"},
+		"has no id":              {Status: http.StatusOK, Body: `{"ok":true,"result":[7]}`},
 	} {
 		t.Run(want, func(t *testing.T) {
 			b := newBench(t)

@@ -67,7 +67,8 @@ func (c *Channel) postOrEdit(ctx context.Context, m chat.Outgoing) (string, erro
 func (c *Channel) edit(ctx context.Context, to target, messageID int, m chat.Outgoing) error {
 	err := htmlOrPlain(m.Piece, func(text string, mode models.ParseMode) error {
 		_, err := c.api.EditMessageText(ctx, &bot.EditMessageTextParams{
-			ChatID: to.chat, MessageID: messageID, Text: text, ParseMode: mode, ReplyMarkup: keyboard(m.Buttons), LinkPreviewOptions: noLinkPreview,
+			ChatID: to.chat, MessageID: messageID, Text: text, ParseMode: mode, ReplyMarkup: keyboard(m.Buttons),
+			LinkPreviewOptions: noLinkPreview,
 		})
 		return err
 	})

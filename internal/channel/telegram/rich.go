@@ -10,7 +10,8 @@ import (
 )
 
 // richText gives the words of a rich message, a line for each block.
-// Its dozens of kinds of block and text share a few field names, so their JSON is simpler to read than the library's types.
+// Its dozens of kinds of block and text share a few field names, so their JSON is simpler to read than the
+// library's types.
 func richText(m *models.RichMessage) string {
 	var text flattened
 	if encoded, err := json.Marshal(m); err != nil || json.Unmarshal(encoded, &text) != nil {
@@ -65,7 +66,8 @@ func (n richNode) flatten() flattened {
 	for _, row := range n.Cells {
 		lines = append(lines, "| "+join(row, " | ")+" |")
 	}
-	text = join(slices.DeleteFunc(append(lines, n.Caption, n.Credit), func(line flattened) bool { return line == "" }), "\n")
+	isEmpty := func(line flattened) bool { return line == "" }
+	text = join(slices.DeleteFunc(append(lines, n.Caption, n.Credit), isEmpty), "\n")
 	if n.IsChecked {
 		text = "[x] " + text
 	} else if n.HasCheckbox {

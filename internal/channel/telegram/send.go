@@ -31,9 +31,13 @@ var noLinkPreview = &models.LinkPreviewOptions{IsDisabled: bot.True()}
 // Send delivers a piece or a file. Telegram has no use for m.Key, so a second call sends a second message.
 func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 	if m.File != nil {
-		return c.call(ctx, m.To, transferTimeout, func(ctx context.Context, to target) error { return c.sendFile(ctx, to, m) })
+		return c.call(ctx, m.To, transferTimeout, func(ctx context.Context, to target) error {
+			return c.sendFile(ctx, to, m)
+		})
 	}
-	err := c.call(ctx, m.To, c.timing.call, func(ctx context.Context, to target) error { return c.sendText(ctx, to, m) })
+	err := c.call(ctx, m.To, c.timing.call, func(ctx context.Context, to target) error {
+		return c.sendText(ctx, to, m)
+	})
 	if err == nil && m.Replace != "" {
 		if _, err := c.Preview(ctx, m.To, m.Replace, ""); err != nil {
 			c.log.Debug("cannot remove a preview", zap.Error(err))
@@ -45,14 +49,18 @@ func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 // Typing shows that the bot is writing.
 func (c *Channel) Typing(ctx context.Context, to chat.Address) error {
 	return c.call(ctx, to, chat.TypingLasts, func(ctx context.Context, to target) error {
-		_, err := c.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: to.chat, MessageThreadID: to.thread, Action: models.ChatActionTyping})
+		_, err := c.api.SendChatAction(ctx, &bot.SendChatActionParams{
+			ChatID: to.chat, MessageThreadID: to.thread, Action: models.ChatActionTyping,
+		})
 		return err
 	})
 }
 
 // call runs request against the conversation's present place: its supergroup if the group has become one,
 // and the chat that held it if its topic was deleted.
-func (c *Channel) call(ctx context.Context, address chat.Address, timeout time.Duration, request func(context.Context, target) error) error {
+func (c *Channel) call(
+	ctx context.Context, address chat.Address, timeout time.Duration, request func(context.Context, target) error,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	to, err := c.target(ctx, address)
@@ -91,7 +99,8 @@ func (c *Channel) sendText(ctx context.Context, to target, m chat.Outgoing) erro
 	return err
 }
 
-// refusesRich reports whether the server refused the markup, is too old to know rich messages, or answered with no message.
+// refusesRich reports whether the server refused the markup, is too old to know rich messages, or answered with
+// no message.
 func refusesRich(err error) bool {
 	refused, ok := errors.AsType[*refusal](err)
 	_, noMessage := errors.AsType[*json.UnmarshalTypeError](err)
@@ -127,12 +136,14 @@ func keyboard(buttons []chat.Button) models.ReplyMarkup {
 	}
 	rows := make([][]models.InlineKeyboardButton, (len(buttons)+buttonsPerRow-1)/buttonsPerRow)
 	for i, button := range buttons {
-		rows[i/buttonsPerRow] = append(rows[i/buttonsPerRow], models.InlineKeyboardButton{Text: button.Label, CallbackData: button.Data})
+		rows[i/buttonsPerRow] = append(rows[i/buttonsPerRow],
+			models.InlineKeyboardButton{Text: button.Label, CallbackData: button.Data})
 	}
 	return &models.InlineKeyboardMarkup{InlineKeyboard: rows}
 }
 
-// htmlOrPlain sends the ordinary form of a piece, and sends it again as plain text if Telegram refuses its markup or one of its links.
+// htmlOrPlain sends the ordinary form of a piece, and sends it again as plain text if Telegram refuses its
+// markup or one of its links.
 func htmlOrPlain(piece string, send func(text string, mode models.ParseMode) error) error {
 	piece, _, _ = strings.Cut(piece, richForm)
 	err := send(piece, models.ParseModeHTML)
@@ -143,14 +154,17 @@ func htmlOrPlain(piece string, send func(text string, mode models.ParseMode) err
 }
 
 var (
-	tagPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?(a|b|i|s|code|pre|blockquote)( \w+="[^"]*")?>`) })
+	tagPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`</?(a|b|i|s|code|pre|blockquote)( \w+="[^"]*")?>`)
+	})
 	linkPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<a href="([^"]*)">(.*?)</a>`) })
 )
 
 // plainText removes the tags that Split writes. Links are spelt out if there is room for them.
 func plainText(piece string) string {
 	strip := func(piece string) string { return html.UnescapeString(tagPattern().ReplaceAllString(piece, "")) }
-	if text := strip(linkPattern().ReplaceAllString(piece, "$2 ($1)")); len(utf16.Encode([]rune(text))) <= maxTextUnits {
+	text := strip(linkPattern().ReplaceAllString(piece, "$2 ($1)"))
+	if len(utf16.Encode([]rune(text))) <= maxTextUnits {
 		return text
 	}
 	return strip(piece)

@@ -60,7 +60,8 @@ func TestTopics(t *testing.T) {
 			t.Fatal(err)
 		}
 		typing := b.server.Typing()
-		if got := b.server.WaitText("to " + thread); got.Chat != family || got.Thread != want || typing[len(typing)-1].Thread != want {
+		got := b.server.WaitText("to " + thread)
+		if got.Chat != family || got.Thread != want || typing[len(typing)-1].Thread != want {
 			t.Errorf("topic %s: sent %+v, typing %+v", thread, got, typing)
 		}
 	}
@@ -101,7 +102,9 @@ func TestFailuresSayWhetherToRetryAndHideTheToken(t *testing.T) {
 			t.Errorf("%+v was retried", c.fault)
 		}
 	}
-	if _, ok := errors.AsType[*chat.RefusedError](b.Send(t.Context(), chat.Outgoing{To: chat.Address{Chat: "pat"}, Piece: "hi"})); !ok {
+	_, ok := errors.AsType[*chat.RefusedError](b.Send(t.Context(),
+		chat.Outgoing{To: chat.Address{Chat: "pat"}, Piece: "hi"}))
+	if !ok {
 		t.Error("an address that is no number is not refused")
 	}
 }
@@ -120,7 +123,8 @@ func TestAPreviewIsSilentAndItsAnswerIsANewMessage(t *testing.T) {
 		b := newBench(t)
 		want := func(text string, silent bool) {
 			t.Helper()
-			if got := b.server.Sent(); len(got) != 1 || got[0].Text != text || got[0].Silent != silent || b.server.Locked(id) {
+			got := b.server.Sent()
+			if len(got) != 1 || got[0].Text != text || got[0].Silent != silent || b.server.Locked(id) {
 				t.Fatalf("%s shows %+v, want %q; send button locked: %t", to, got, text, b.server.Locked(id))
 			}
 		}
@@ -178,7 +182,9 @@ func TestOnlyARefusalOfTheWholeChatIsUnreachable(t *testing.T) {
 
 func TestEveryLinkCanBeFollowed(t *testing.T) {
 	b := newBench(t)
-	b.send(chat.Outgoing{To: patsChat, Piece: b.Split("[photos](http://nas:5000/a.b) and [router](http://192.168.0.1/)")[0]})
+	b.send(chat.Outgoing{
+		To: patsChat, Piece: b.Split("[photos](http://nas:5000/a.b) and [router](http://192.168.0.1/)")[0],
+	})
 	if got := b.server.Sent()[0]; got.Text != "photos (http://nas:5000/a.b) and router" || len(got.Links) != 1 {
 		t.Errorf("sent %+v", got)
 	}
@@ -190,7 +196,8 @@ func TestTablesAreRealWhereTheServerAllows(t *testing.T) {
 		"taken": nil, "old server": {Status: http.StatusNotFound}, "refused": {Status: http.StatusBadRequest},
 		"no message": {Status: http.StatusOK, Body: `{"ok": true, "result": true}`},
 	} {
-		b, want := newBench(t), "Two offers:\n\n• a\n\u00a0\u00a0\u00a0\u00a0◦ b\n\tShop\tPrice\n\t<A> & co\t3\ncheap\nx  y"
+		b, want := newBench(t), "Two offers:\n\n• a\n\u00a0\u00a0\u00a0\u00a0◦ b\n\tShop\tPrice\n\t<A> & "+
+			"co\t3\ncheap\nx  y"
 		if fault != nil {
 			b.server.Fail("sendRichMessage", *fault)
 			want = "Two offers:\n\n• a\n    ◦ b\n\nShop      Price\n--------  -----\n<A> & co      3\n\ncheap\n\nx  y"
@@ -252,11 +259,14 @@ func TestFilesGoOut(t *testing.T) {
 		{Name: `"größe".png`, Data: []byte("no picture")},
 	} {
 		b.send(chat.Outgoing{To: patsChat, File: &chat.File{Name: c.Name, Data: c.Data}})
-		if got := b.server.Sent()[i].File; got.Name != c.Name || got.Photo != c.Photo || !bytes.Equal(got.Data, c.Data) {
+		got := b.server.Sent()[i].File
+		if got.Name != c.Name || got.Photo != c.Photo || !bytes.Equal(got.Data, c.Data) {
 			t.Errorf("%s arrived as %+v", c.Name, got)
 		}
 	}
-	err := b.Send(t.Context(), chat.Outgoing{To: patsChat, File: &chat.File{Data: make([]byte, b.Limits(patsChat).FileBytes+1)}})
+	err := b.Send(t.Context(), chat.Outgoing{
+		To: patsChat, File: &chat.File{Data: make([]byte, b.Limits(patsChat).FileBytes+1)},
+	})
 	if _, ok := errors.AsType[*chat.RefusedError](err); !ok {
 		t.Errorf("Send of a large file = %v", err)
 	}
@@ -274,7 +284,8 @@ func TestGroupsArePacedMoreSlowly(t *testing.T) {
 	for i := range group.PerMinute {
 		id = b.preview(chat.Address{Channel: "telegram", Chat: "-200", Thread: "5"}, id, strings.Repeat("a", i+1))
 	}
-	if _, ok := errors.AsType[*chat.RateLimitError](b.Send(t.Context(), chat.Outgoing{To: familyChat, Piece: "one more"})); !ok {
+	_, ok := errors.AsType[*chat.RateLimitError](b.Send(t.Context(), chat.Outgoing{To: familyChat, Piece: "one more"}))
+	if !ok {
 		t.Errorf("the group takes more than %d in a minute", group.PerMinute)
 	}
 }

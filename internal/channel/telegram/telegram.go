@@ -30,7 +30,8 @@ type Options struct {
 	Token string
 	// BaseURL defaults to https://api.telegram.org.
 	BaseURL string
-	// Memory keeps the bot's name and the ids of groups that became supergroups. Without it they last until the process ends.
+	// Memory keeps the bot's name and the ids of groups that became supergroups.
+	// Without it they last until the process ends.
 	Memory chat.Memory
 	// RichTables sends a piece that holds a table as a rich message. Otherwise tables are laid out in text.
 	RichTables bool
@@ -71,11 +72,14 @@ func New(options Options) (*Channel, error) {
 	digits, secret, _ := strings.Cut(token, ":")
 	id, err := strconv.ParseUint(digits, 10, 63)
 	if err != nil || secret == "" || strings.Trim(secret, secretCharacters) != "" {
-		return nil, errors.New("channels.telegram.token is not a bot token; copy it whole from @BotFather: digits, a colon, then letters and digits")
+		return nil, errors.New("channels.telegram.token is not a bot token; copy it whole from @BotFather: " +
+			"digits, a colon, then letters and digits")
 	}
 	base := strings.TrimRight(cmp.Or(strings.TrimSpace(options.BaseURL), "https://api.telegram.org"), "/")
-	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || strings.ContainsAny(base, "?#") {
-		return nil, errors.New("channels.telegram.base_url is not a web address; write it like https://api.telegram.org, or leave it out")
+	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" ||
+		strings.ContainsAny(base, "?#") {
+		return nil, errors.New("channels.telegram.base_url is not a web address; " +
+			"write it like https://api.telegram.org, or leave it out")
 	}
 	c := &Channel{
 		id:         int64(id),
@@ -85,7 +89,10 @@ func New(options Options) (*Channel, error) {
 		unanswered: &sync.Map{},
 		richTables: options.RichTables,
 		log:        cmp.Or(options.Log, zap.NewNop()),
-		timing:     timing{poll: 30 * time.Second, call: 20 * time.Second, firstRetry: 250 * time.Millisecond, lastRetry: 20 * time.Second},
+		timing: timing{
+			poll: 30 * time.Second, call: 20 * time.Second, firstRetry: 250 * time.Millisecond,
+			lastRetry: 20 * time.Second,
+		},
 	}
 	c.api, err = bot.New(token, bot.WithSkipGetMe(), bot.WithServerURL(base), bot.WithHTTPClient(0, c.client),
 		bot.WithErrorsHandler(func(err error) { c.log.Debug("telegram client", zap.Error(c.client.explain(err))) }))
@@ -110,7 +117,8 @@ func (c *Channel) Identify(ctx context.Context) (string, error) {
 // richForm separates a piece from its rich form, if it has one. Markup holds no control characters.
 const richForm = "\x00"
 
-// Split renders Markdown as pieces of Telegram's HTML. With Options.RichTables, a piece with a table also holds its rich form.
+// Split renders Markdown as pieces of Telegram's HTML.
+// With Options.RichTables, a piece with a table also holds its rich form.
 func (c *Channel) Split(markdown string) (pieces []string) {
 	if !c.richTables {
 		return markup.Telegram(markdown)
@@ -145,7 +153,10 @@ func (c *Channel) target(ctx context.Context, to chat.Address) (t target, err er
 	id, chatErr := strconv.ParseInt(to.Chat, 10, 64)
 	thread, threadErr := strconv.Atoi(cmp.Or(to.Thread, "0"))
 	if chatErr != nil || threadErr != nil {
-		return t, &chat.RefusedError{Reason: fmt.Sprintf("%s is not a Telegram chat; its ids are numbers, as in telegram:1001", to), Unreachable: true}
+		return t, &chat.RefusedError{
+			Reason:      fmt.Sprintf("%s is not a Telegram chat; its ids are numbers, as in telegram:1001", to),
+			Unreachable: true,
+		}
 	}
 	if thread != generalTopic {
 		t.thread = thread

@@ -130,7 +130,8 @@ func user(u *models.User) chat.User {
 	return chat.User{ID: strconv.FormatInt(u.ID, 10), Name: strings.TrimSpace(u.FirstName + " " + u.LastName)}
 }
 
-// press leaves the buttons in place unless they are settled: a stranger's press, or one that failed, must not use them up.
+// press leaves the buttons in place unless they are settled: a stranger's press, or one that failed, must not
+// use them up.
 func (l *listener) press(ctx context.Context, query *models.CallbackQuery) {
 	m := query.Message.Message
 	if old := query.Message.InaccessibleMessage; old != nil {
@@ -143,19 +144,24 @@ func (l *listener) press(ctx context.Context, query *models.CallbackQuery) {
 	var settled bool
 	address, err := l.address(ctx, m)
 	if err == nil {
-		answer, settled, err = l.host.Press(ctx, chat.Press{Address: address, From: user(&query.From), Data: query.Data})
+		answer, settled, err = l.host.Press(ctx, chat.Press{
+			Address: address, From: user(&query.From), Data: query.Data,
+		})
 	}
 	if err != nil {
 		l.log.Warn("telegram button failed", zap.Error(err))
 		answer, settled = "That did not work. Please try again.", false
 	}
-	// The press has counted, so neither of these is worth holding up the next poll.
+	// The host has handled the press, so these two requests need not hold up the next poll.
 	l.tasks.Go(func() {
 		ctx, cancel := context.WithTimeout(ctx, l.timing.call)
 		defer cancel()
-		_, err := l.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: query.ID, Text: clip.Short(answer, 199)})
+		_, err := l.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{
+			CallbackQueryID: query.ID, Text: clip.Short(answer, 199),
+		})
 		if settled {
-			_, editErr := l.api.EditMessageReplyMarkup(ctx, &bot.EditMessageReplyMarkupParams{ChatID: m.Chat.ID, MessageID: m.ID})
+			_, editErr := l.api.EditMessageReplyMarkup(ctx,
+				&bot.EditMessageReplyMarkupParams{ChatID: m.Chat.ID, MessageID: m.ID})
 			err = errors.Join(err, editErr)
 		}
 		if err != nil {

@@ -28,11 +28,14 @@ func TestWhatReachesTheHost(t *testing.T) {
 	b.listen()
 	answer := &faketelegram.Sent{ID: 77, Chat: family, Text: "It is 5."}
 	sam := fields{"id": 7, "first_name": "Sam"}
-	pdf, pdfs := fields{"file_id": "d", "file_name": "a.pdf"}, []chat.Attachment{{Kind: chat.Document, Ref: "d", Name: "a.pdf"}}
+	pdf, pdfs := fields{"file_id": "d",
+		"file_name": "a.pdf"}, []chat.Attachment{{Kind: chat.Document, Ref: "d", Name: "a.pdf"}}
 	rich := json.RawMessage(`{"blocks": [
 		{"type": "heading", "size": 2, "text": "Plan"},
-		{"type": "paragraph", "text": ["See ", {"type": "url", "url": "https://e.test", "text": {"type": "bold", "text": "this"}}]},
-		{"type": "list", "items": [{"label": "1.", "has_checkbox": true, "is_checked": true, "blocks": [{"type": "paragraph", "text": "eggs"}]}]},
+		{"type": "paragraph", "text": ["See ", {"type": "url", "url": "https://e.test",
+			"text": {"type": "bold", "text": "this"}}]},
+		{"type": "list", "items": [{"label": "1.", "has_checkbox": true, "is_checked": true,
+			"blocks": [{"type": "paragraph", "text": "eggs"}]}]},
 		{"type": "table", "caption": "Prices", "cells": [[{"text": "a"}, {"text": "b"}], [{}, {"text": "2"}]]},
 		{"type": "a kind of the future"},
 		{"type": "details", "summary": "More", "blocks": [{"type": "mathematical_expression", "expression": "x^2"}]}]}`)
@@ -41,46 +44,137 @@ func TestWhatReachesTheHost(t *testing.T) {
 		post post
 		want *chat.Incoming // nil if it is dropped
 	}{
-		"private":                 {post{Text: " hi\n there"}, &chat.Incoming{Text: " hi\n there"}},
-		"group chatter":           {post{Chat: family, Text: "hi @all"}, nil},
-		"mention":                 {post{Chat: family, Text: strings.ToUpper(me) + ", hi"}, &chat.Incoming{Text: "hi"}},
-		"mention after emoji":     {post{Chat: family, Text: "😀 ask " + me + " now"}, &chat.Incoming{Text: "😀 ask now"}},
-		"mention by link":         {post{Chat: family, Text: "Vigil hi", Fields: fields{"entities": []fields{{"type": "text_mention", "length": 5, "user": fields{"id": faketelegram.BotID}}}}}, &chat.Incoming{Text: "Vigil hi"}},
-		"longer name":             {post{Chat: family, Text: me + "2 hi"}, nil},
-		"mail address":            {post{Chat: family, Text: "pat" + me + ".test"}, nil},
-		"command with our name":   {post{Chat: family, Text: "/model" + me + " local"}, &chat.Incoming{Text: "/model local"}},
-		"command after mention":   {post{Chat: family, Text: me + " /new"}, &chat.Incoming{Text: "/new"}},
-		"command on our menu":     {post{Chat: family, Text: "/status"}, &chat.Incoming{Text: "/status"}},
-		"command not on it":       {post{Chat: family, Text: "/roll"}, nil},
-		"another bot's command":   {post{Chat: family, Text: "/status@other_bot", ReplyTo: answer}, nil},
-		"forwarded command":       {post{Text: "/new", Fields: fields{"forward_origin": fields{"type": "hidden_user"}}}, &chat.Incoming{Forwarded: true, Text: "Forwarded message:\n/new"}},
-		"forwarded from a person": {post{Text: "hi", Fields: fields{"forward_origin": fields{"type": "user", "sender_user": sam}}}, &chat.Incoming{Forwarded: true, Text: "Forwarded message from Sam:\nhi"}},
-		"forwarded from a name":   {post{Text: "hi", Fields: fields{"forward_origin": fields{"type": "hidden_user", "sender_user_name": "Kim\nLee"}}}, &chat.Incoming{Forwarded: true, Text: "Forwarded message from Kim Lee:\nhi"}},
-		"forwarded file":          {post{Fields: fields{"document": pdf, "forward_origin": fields{"type": "channel", "chat": fields{"title": "News"}}}}, &chat.Incoming{Forwarded: true, Text: "Forwarded message from News:", Attachments: pdfs}},
-		"reply to a PDF":          {post{Text: "sum up", Fields: fields{"reply_to_message": fields{"from": sam, "document": pdf}}}, &chat.Incoming{Text: "sum up", Attachments: pdfs}},
-		"reply to our file":       {post{Text: "sum up", Fields: fields{"reply_to_message": fields{"from": fields{"id": faketelegram.BotID, "is_bot": true}, "document": pdf}}}, &chat.Incoming{Text: "sum up", Attachments: pdfs}},
-		"reply across chats":      {post{Text: "sum up", Fields: fields{"external_reply": fields{"origin": fields{"type": "hidden_user"}, "document": pdf}}}, &chat.Incoming{Text: "sum up", Attachments: pdfs}},
-		"rich message":            {post{Fields: fields{"rich_message": rich}}, &chat.Incoming{Text: richAsText}},
-		"reply to a rich message": {post{Text: "why?", Fields: fields{"reply_to_message": fields{"from": sam, "rich_message": rich}}}, &chat.Incoming{Text: "why?", Quote: richAsText}},
-		"bot":                     {post{Chat: family, Text: me, Fields: fields{"from": fields{"id": 9, "is_bot": true}}}, nil},
-		"anonymous admin":         {post{Chat: family, Text: me, Fields: fields{"sender_chat": fields{"id": family}}}, nil},
-		"no sender":               {post{Chat: family, Text: me, Fields: fields{"from": nil}}, nil},
-		"reply in General":        {post{Chat: family, Text: "why?", ReplyTo: answer}, &chat.Incoming{Text: "why?", Quote: "It is 5."}},
-		"reply to a person":       {post{Chat: family, Text: "why?", Fields: fields{"reply_to_message": fields{"from": sam, "text": "no"}}}, nil},
-		"part quoted":             {post{Text: "why?", ReplyTo: answer, Fields: fields{"quote": fields{"text": "5"}}}, &chat.Incoming{Text: "why?", Quote: "5"}},
-		"reply to a photo":        {post{Text: "who?", Fields: fields{"reply_to_message": fields{"from": sam, "photo": []fields{{"file_id": "p"}}}}}, &chat.Incoming{Text: "who?", Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: "p", Name: "photo.jpg", MIME: "image/jpeg"}}}},
-		"topic":                   {post{Chat: family, Topic: 5, Text: me + " hi"}, &chat.Incoming{Text: "hi", Address: chat.Address{Thread: "5"}}},
-		"chatter in our topic":    {post{Chat: family, Topic: 5, Text: "hi"}, nil},
-		"General by its id":       {post{Chat: family, Topic: 1, Text: me + " hi"}, &chat.Incoming{Text: "hi"}},
-		"hidden link":             {post{Text: "😀 this one", Fields: fields{"entities": []fields{{"type": "text_link", "offset": 3, "length": 4, "url": "https://e.test"}, {"offset": 99, "url": "x"}}}}, &chat.Incoming{Text: "😀 this (https://e.test) one"}},
-		"location":                {post{Fields: fields{"location": fields{"latitude": 52.5, "longitude": 13.4}}}, &chat.Incoming{Text: "Location: 52.500000, 13.400000"}},
-		"contact":                 {post{Fields: fields{"contact": fields{"first_name": "Sam", "phone_number": "+1"}}}, &chat.Incoming{Text: "Contact: Sam, +1"}},
-		"audio":                   {post{Fields: fields{"audio": fields{"file_id": "a", "file_name": "a.m4a"}}}, &chat.Incoming{Attachments: []chat.Attachment{{Kind: chat.Voice, Ref: "a", Name: "a.m4a", AudioFile: true}}}},
-		"sticker":                 {post{Fields: fields{"sticker": fields{}}}, &chat.Incoming{Unsupported: "sticker"}},
-		"animation":               {post{Fields: fields{"animation": fields{}, "document": fields{}}}, &chat.Incoming{Unsupported: "animation"}},
-		"service message":         {post{Fields: fields{"new_chat_title": "x"}}, nil},
-		"undecodable, with text":  {post{Text: "hi", Fields: fields{"date": "today"}}, &chat.Incoming{Text: "hi"}},
-		"undecodable":             {post{Fields: fields{"photo": 3}}, &chat.Incoming{Unsupported: "message of an unknown kind"}},
+		"private":             {post{Text: " hi\n there"}, &chat.Incoming{Text: " hi\n there"}},
+		"group chatter":       {post{Chat: family, Text: "hi @all"}, nil},
+		"mention":             {post{Chat: family, Text: strings.ToUpper(me) + ", hi"}, &chat.Incoming{Text: "hi"}},
+		"mention after emoji": {post{Chat: family, Text: "😀 ask " + me + " now"}, &chat.Incoming{Text: "😀 ask now"}},
+		"mention by link": {
+			post{
+				Chat: family, Text: "Vigil hi",
+				Fields: fields{
+					"entities": []fields{
+						{"type": "text_mention", "length": 5, "user": fields{"id": faketelegram.BotID}},
+					},
+				},
+			},
+			&chat.Incoming{Text: "Vigil hi"},
+		},
+		"longer name":  {post{Chat: family, Text: me + "2 hi"}, nil},
+		"mail address": {post{Chat: family, Text: "pat" + me + ".test"}, nil},
+		"command with our name": {
+			post{Chat: family, Text: "/model" + me + " local"}, &chat.Incoming{Text: "/model local"},
+		},
+		"command after mention": {post{Chat: family, Text: me + " /new"}, &chat.Incoming{Text: "/new"}},
+		"command on our menu":   {post{Chat: family, Text: "/status"}, &chat.Incoming{Text: "/status"}},
+		"command not on it":     {post{Chat: family, Text: "/roll"}, nil},
+		"another bot's command": {post{Chat: family, Text: "/status@other_bot", ReplyTo: answer}, nil},
+		"forwarded command": {post{Text: "/new", Fields: fields{"forward_origin": fields{"type": "hidden_user"}}},
+			&chat.Incoming{Forwarded: true, Text: "Forwarded message:\n/new"}},
+		"forwarded from a person": {
+			post{Text: "hi", Fields: fields{"forward_origin": fields{"type": "user", "sender_user": sam}}},
+			&chat.Incoming{Forwarded: true, Text: "Forwarded message from Sam:\nhi"},
+		},
+		"forwarded from a name": {
+			post{
+				Text:   "hi",
+				Fields: fields{"forward_origin": fields{"type": "hidden_user", "sender_user_name": "Kim\nLee"}},
+			},
+			&chat.Incoming{Forwarded: true, Text: "Forwarded message from Kim Lee:\nhi"},
+		},
+		"forwarded file": {
+			post{
+				Fields: fields{
+					"document": pdf, "forward_origin": fields{"type": "channel", "chat": fields{"title": "News"}},
+				},
+			},
+			&chat.Incoming{Forwarded: true, Text: "Forwarded message from News:", Attachments: pdfs},
+		},
+		"reply to a PDF": {
+			post{Text: "sum up", Fields: fields{"reply_to_message": fields{"from": sam, "document": pdf}}},
+			&chat.Incoming{Text: "sum up", Attachments: pdfs},
+		},
+		"reply to our file": {
+			post{
+				Text: "sum up",
+				Fields: fields{
+					"reply_to_message": fields{
+						"from": fields{"id": faketelegram.BotID, "is_bot": true}, "document": pdf,
+					},
+				},
+			},
+			&chat.Incoming{Text: "sum up", Attachments: pdfs},
+		},
+		"reply across chats": {
+			post{
+				Text:   "sum up",
+				Fields: fields{"external_reply": fields{"origin": fields{"type": "hidden_user"}, "document": pdf}},
+			},
+			&chat.Incoming{Text: "sum up", Attachments: pdfs},
+		},
+		"rich message": {post{Fields: fields{"rich_message": rich}}, &chat.Incoming{Text: richAsText}},
+		"reply to a rich message": {
+			post{Text: "why?", Fields: fields{"reply_to_message": fields{"from": sam, "rich_message": rich}}},
+			&chat.Incoming{Text: "why?", Quote: richAsText},
+		},
+		"bot": {post{
+			Chat: family, Text: me, Fields: fields{"from": fields{"id": 9, "is_bot": true}},
+		}, nil},
+		"anonymous admin": {post{
+			Chat: family, Text: me, Fields: fields{"sender_chat": fields{"id": family}},
+		}, nil},
+		"no sender": {post{Chat: family, Text: me, Fields: fields{"from": nil}}, nil},
+		"reply in General": {
+			post{Chat: family, Text: "why?", ReplyTo: answer}, &chat.Incoming{Text: "why?", Quote: "It is 5."},
+		},
+		"reply to a person": {post{
+			Chat: family, Text: "why?", Fields: fields{"reply_to_message": fields{"from": sam, "text": "no"}},
+		}, nil},
+		"part quoted": {post{Text: "why?", ReplyTo: answer, Fields: fields{"quote": fields{"text": "5"}}},
+			&chat.Incoming{Text: "why?", Quote: "5"}},
+		"reply to a photo": {
+			post{
+				Text:   "who?",
+				Fields: fields{"reply_to_message": fields{"from": sam, "photo": []fields{{"file_id": "p"}}}},
+			},
+			&chat.Incoming{
+				Text:        "who?",
+				Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: "p", Name: "photo.jpg", MIME: "image/jpeg"}},
+			},
+		},
+		"topic": {post{Chat: family, Topic: 5, Text: me + " hi"},
+			&chat.Incoming{Text: "hi", Address: chat.Address{Thread: "5"}}},
+		"chatter in our topic": {post{Chat: family, Topic: 5, Text: "hi"}, nil},
+		"General by its id":    {post{Chat: family, Topic: 1, Text: me + " hi"}, &chat.Incoming{Text: "hi"}},
+		"hidden link": {
+			post{
+				Text: "😀 this one",
+				Fields: fields{
+					"entities": []fields{
+						{"type": "text_link", "offset": 3, "length": 4, "url": "https://e.test"},
+						{"offset": 99, "url": "x"},
+					},
+				},
+			},
+			&chat.Incoming{Text: "😀 this (https://e.test) one"},
+		},
+		"location": {post{Fields: fields{"location": fields{"latitude": 52.5, "longitude": 13.4}}},
+			&chat.Incoming{Text: "Location: 52.500000, 13.400000"}},
+		"contact": {post{Fields: fields{"contact": fields{"first_name": "Sam", "phone_number": "+1"}}},
+			&chat.Incoming{Text: "Contact: Sam, +1"}},
+		"audio": {
+			post{Fields: fields{"audio": fields{"file_id": "a", "file_name": "a.m4a"}}},
+			&chat.Incoming{
+				Attachments: []chat.Attachment{{Kind: chat.Voice, Ref: "a", Name: "a.m4a", AudioFile: true}},
+			},
+		},
+		"sticker": {post{Fields: fields{"sticker": fields{}}}, &chat.Incoming{Unsupported: "sticker"}},
+		"animation": {post{Fields: fields{"animation": fields{}, "document": fields{}}},
+			&chat.Incoming{Unsupported: "animation"}},
+		"service message":        {post{Fields: fields{"new_chat_title": "x"}}, nil},
+		"undecodable, with text": {post{Text: "hi", Fields: fields{"date": "today"}}, &chat.Incoming{Text: "hi"}},
+		"undecodable": {
+			post{Fields: fields{"photo": 3}}, &chat.Incoming{Unsupported: "message of an unknown kind"},
+		},
 	} {
 		c.post.From = pat
 		b.server.Post(c.post)
@@ -102,7 +196,9 @@ func TestWhatReachesTheHost(t *testing.T) {
 
 func TestOtherUpdatesAreAcknowledgedAndDropped(t *testing.T) {
 	b := newBench(t)
-	b.server.Push("edited_message", fields{"text": "edit", "from": fields{"id": pat}, "chat": fields{"id": pat, "type": "private"}})
+	b.server.Push("edited_message", fields{
+		"text": "edit", "from": fields{"id": pat}, "chat": fields{"id": pat, "type": "private"},
+	})
 	b.server.Push("message", "nonsense")
 	b.server.Push("callback_query", fields{"id": "1"})
 	b.server.Say(pat, "next")
@@ -134,12 +230,20 @@ func TestAPasteThatWasCutUpIsOneAlbum(t *testing.T) {
 		want   int
 		joined bool
 	}{
-		"private":            {[]post{{Text: long, Fields: at(0)}, {Text: long, Fields: at(1)}, {Text: "translate", Fields: at(3)}}, 3, true},
-		"mention first":      {[]post{{Chat: family, Text: me + " " + long}, {Chat: family, Text: "the rest"}}, 2, true},
-		"mention last":       {[]post{{Chat: family, Text: long}, {Chat: family, Text: me + " translate"}}, 2, true},
-		"somebody else":      {[]post{{Chat: family, Text: me + " " + long}, {Chat: family, From: 7, Text: "chatter"}}, 1, true},
-		"chatter afterwards": {[]post{{Chat: family, Text: me + " " + long, Fields: at(0)}, {Chat: family, Text: "chatter", Fields: at(9)}}, 1, true},
-		"short":              {[]post{{Text: "one"}, {Text: "two"}}, 2, false},
+		"private": {[]post{
+			{Text: long, Fields: at(0)}, {Text: long, Fields: at(1)}, {Text: "translate", Fields: at(3)},
+		}, 3, true},
+		"mention first": {[]post{
+			{Chat: family, Text: me + " " + long}, {Chat: family, Text: "the rest"},
+		}, 2, true},
+		"mention last": {[]post{{Chat: family, Text: long}, {Chat: family, Text: me + " translate"}}, 2, true},
+		"somebody else": {[]post{
+			{Chat: family, Text: me + " " + long}, {Chat: family, From: 7, Text: "chatter"},
+		}, 1, true},
+		"chatter afterwards": {[]post{
+			{Chat: family, Text: me + " " + long, Fields: at(0)}, {Chat: family, Text: "chatter", Fields: at(9)},
+		}, 1, true},
+		"short": {[]post{{Text: "one"}, {Text: "two"}}, 2, false},
 	} {
 		b := newBench(t)
 		b.listen()
@@ -178,9 +282,12 @@ func TestFilesComeInFromASelfHostedServer(t *testing.T) {
 		private: "outside",
 		"/" + faketelegram.Token + "/.." + private: "outside",
 	} {
-		b.server.Fail("getFile", faketelegram.Fault{Status: 200, Body: `{"ok": true, "result": {"file_path": "` + path + `"}}`})
+		b.server.Fail("getFile", faketelegram.Fault{
+			Status: 200, Body: `{"ok": true, "result": {"file_path": "` + path + `"}}`,
+		})
 		_, err := b.Download(t.Context(), file)
-		if refused, ok := errors.AsType[*chat.RefusedError](err); !ok || !strings.Contains(refused.Reason, want) || strings.Contains(refused.Reason, b.client.secret) {
+		refused, ok := errors.AsType[*chat.RefusedError](err)
+		if !ok || !strings.Contains(refused.Reason, want) || strings.Contains(refused.Reason, b.client.secret) {
 			t.Errorf("%s gave %v", path, err)
 		}
 	}
@@ -213,7 +320,10 @@ func TestFilesComeIn(t *testing.T) {
 func TestOnlyASettledPressTakesTheButtonsAway(t *testing.T) {
 	b := newBench(t)
 	b.listen()
-	b.send(chat.Outgoing{To: familyChat, Piece: "Run it?", Buttons: []chat.Button{{Label: "Yes", Data: "yes"}, {Label: "No", Data: "no"}}})
+	b.send(chat.Outgoing{
+		To: familyChat, Piece: "Run it?",
+		Buttons: []chat.Button{{Label: "Yes", Data: "yes"}, {Label: "No", Data: "no"}},
+	})
 	question := b.server.Sent()[0]
 	b.server.Press(2002, question, "yes")
 	b.server.Press(pat, question, "fail")
@@ -224,7 +334,8 @@ func TestOnlyASettledPressTakesTheButtonsAway(t *testing.T) {
 	b.server.Press(pat, question, "no")
 	b.server.Wait("the buttons to go", func() bool { return len(b.server.Sent()[0].Buttons) == 0 })
 	b.drain()
-	if got := b.presses[2]; got.Address != familyChat || got.Data != "no" || len(b.server.Calls("editMessageReplyMarkup")) != 1 {
+	got := b.presses[2]
+	if got.Address != familyChat || got.Data != "no" || len(b.server.Calls("editMessageReplyMarkup")) != 1 {
 		t.Errorf("press = %+v", got)
 	}
 }
@@ -247,7 +358,8 @@ func TestAGroupKeepsItsAddressAsASupergroup(t *testing.T) {
 			b.restart(faketelegram.Token)
 			before := len(b.server.Calls("sendMessage"))
 			b.send(chat.Outgoing{To: familyChat, Piece: "hello"})
-			if got := b.server.WaitText("hello"); got.Chat != supergroup || len(b.server.Calls("sendMessage")) != before+1 {
+			if got := b.server.WaitText("hello"); got.Chat != supergroup ||
+				len(b.server.Calls("sendMessage")) != before+1 {
 				t.Errorf("sent %+v, or in more than one request", got)
 			}
 			b.listen()

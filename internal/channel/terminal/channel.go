@@ -38,7 +38,9 @@ type Channel struct {
 
 // NewChannel returns a Channel with nothing attached.
 func NewChannel() *Channel {
-	return &Channel{attached: map[net.Conn]chan struct{}{}, arrived: make(chan struct{}, 1), closed: make(chan struct{})}
+	return &Channel{
+		attached: map[net.Conn]chan struct{}{}, arrived: make(chan struct{}, 1), closed: make(chan struct{}),
+	}
 }
 
 // Attach serves a terminal until its connection closes.

@@ -104,7 +104,8 @@ func wrap(text string, columns int) (rows []string) {
 			if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 				needs = 2
 			}
-			if used += needs; used > columns {
+			used += needs
+			if used > columns {
 				rows, start, used = append(rows, line[start:i]), i, needs
 			}
 		}

@@ -19,7 +19,10 @@ func TestPipeGetsOnlyFinishedTextThatCannotSteerATerminal(t *testing.T) {
 
 func TestNumberChoosesAButtonOnlyStraightAfterIt(t *testing.T) {
 	screen := NewScreen(&strings.Builder{}, "")
-	screen.Show(Frame{Text: "May I?", Buttons: []chat.Button{{Label: "Allow", Data: "/allow x"}, {Label: "Deny", Data: "/deny x"}}})
+	screen.Show(Frame{
+		Text:    "May I?",
+		Buttons: []chat.Button{{Label: "Allow", Data: "/allow x"}, {Label: "Deny", Data: "/deny x"}},
+	})
 	first, _ := screen.Choose("2")
 	second, _ := screen.Choose("1")
 	if first != "/deny x" || second != "1" {

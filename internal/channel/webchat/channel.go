@@ -1,7 +1,7 @@
 // Package webchat is the page's chat: the channel "web", whose one user is an owner.
 //
 // The store plays the platform's part. A message in either direction is a row, so it waits for a page that is closed
-// or a daemon that restarts. Handler is the page's side of it, and checks nobody: whoever mounts it does.
+// or a daemon that restarts. Handler is the page's side of it, and leaves authentication to its caller.
 package webchat
 
 import (
@@ -114,9 +114,14 @@ func (c *Channel) handOver(ctx context.Context, host chat.Host) error {
 	if err := errors.Join(quoteErr, err); err != nil {
 		return err
 	}
-	in := chat.Incoming{Key: m.Key, ID: strconv.FormatInt(m.ID, 10), Address: chat.Web, From: owner, Text: m.Text, Quote: plainText(quoted)}
+	in := chat.Incoming{
+		Key: m.Key, ID: strconv.FormatInt(m.ID, 10), Address: chat.Web, From: owner, Text: m.Text,
+		Quote: plainText(quoted),
+	}
 	for _, f := range files {
-		file := chat.Attachment{Kind: chat.Document, Ref: strconv.FormatInt(f.ID, 10), Name: f.Name, MIME: f.MIME, Size: f.Size}
+		file := chat.Attachment{
+			Kind: chat.Document, Ref: strconv.FormatInt(f.ID, 10), Name: f.Name, MIME: f.MIME, Size: f.Size,
+		}
 		if strings.HasPrefix(f.MIME, "image/") {
 			file.Kind = chat.Photo
 		} else if strings.HasPrefix(f.MIME, "audio/") {
@@ -150,16 +155,22 @@ func (c *Channel) Send(_ context.Context, m chat.Outgoing) error {
 	var files []store.WebFile
 	if m.File != nil {
 		if len(m.File.Data) > maxSentFile {
-			return &chat.RefusedError{Reason: fmt.Sprintf("%s is larger than the %d MiB that the page takes", m.File.Name, maxSentFile>>20)}
+			return &chat.RefusedError{
+				Reason: fmt.Sprintf("%s is larger than the %d MiB that the page takes", m.File.Name, maxSentFile>>20),
+			}
 		}
 		files = []store.WebFile{{Name: m.File.Name, MIME: http.DetectContentType(m.File.Data), Data: m.File.Data}}
 	}
 	replyTo, _ := strconv.ParseInt(m.ReplyTo, 10, 64)
-	if err := c.add(store.WebMessage{Key: "vigil:" + m.Key, Run: m.Run, ReplyTo: replyTo, Buttons: m.Buttons, Text: m.Piece}, files); err != nil {
+	err := c.add(store.WebMessage{
+		Key: "vigil:" + m.Key, Run: m.Run, ReplyTo: replyTo, Buttons: m.Buttons, Text: m.Piece,
+	}, files)
+	if err != nil {
 		return err
 	}
 	c.change(func(l *live) {
-		if l.typingUntil = (time.Time{}); m.Replace != "" || m.Run != "" && m.Run == l.preview.Run {
+		l.typingUntil = time.Time{}
+		if m.Replace != "" || m.Run != "" && m.Run == l.preview.Run {
 			l.preview = chat.Outgoing{}
 		}
 	})
@@ -173,7 +184,8 @@ func (c *Channel) add(m store.WebMessage, files []store.WebFile) error {
 		size += int64(len(f.Data))
 	}
 	if size > 0 {
-		if space, err := diskspace.Measure(c.Folder); err == nil && !space.CanSpare(2*size) { // Once in the log, and once in the database.
+		// The data is written twice: to SQLite's log, and then to the database.
+		if space, err := diskspace.Measure(c.Folder); err == nil && !space.CanSpare(2*size) {
 			return &chat.RefusedError{Reason: "the disk is too full for that file; free some space"}
 		}
 	}

@@ -39,7 +39,8 @@ func (p *Plan) addChannel(name, token, baseURL string, senders []string) {
 		id, _, _ := strings.Cut(sender, "|") // "1001|ada"
 		id = bareID(id, name, "tg", "user")
 		if !isID(id) {
-			p.leave(name+" sender "+sender, "Vigil admits users by id only, never by name or all at once; use `vigil pair`")
+			p.leave(name+" sender "+sender,
+				"Vigil admits users by id only, never by name or all at once; use `vigil pair`")
 		} else if !slices.Contains(*users, id) {
 			*users = append(*users, id)
 		}
@@ -91,10 +92,14 @@ func (p *Plan) addRoutes(rules []rule) {
 				continue
 			}
 			what := channel + " routes from the one to " + r.agent + " onward"
-			route := config.Route{Channel: channel, Chat: bareID(r.chat, "direct", "group", "channel"), User: bareID(r.user, channel), Agent: agentID(r.agent)}
+			route := config.Route{
+				Channel: channel, Chat: bareID(r.chat, "direct", "group", "channel"), User: bareID(r.user, channel),
+				Agent: agentID(r.agent),
+			}
 			// A later rule would catch what this one was meant to, perhaps with more rights.
 			if r.inexact {
-				p.leave(what, "a route can match only a channel, a chat and a user; write them by hand, or owners reach the default agent there")
+				p.leave(what, "a route can match only a channel, a chat and a user; "+
+					"write them by hand, or owners reach the default agent there")
 				break
 			}
 			if !p.try(what, func(c *config.Config) { c.Routes = append(c.Routes, route) }) {
@@ -123,7 +128,9 @@ func allowlist(allowed, ids []string) []string {
 	if slices.Contains(allowed, "*") {
 		return []string{"*"}
 	}
-	return append([]string{"default"}, slices.DeleteFunc(each(allowed, agentID), func(id string) bool { return !slices.Contains(ids, id) })...)
+	return append([]string{"default"}, slices.DeleteFunc(each(allowed, agentID), func(id string) bool {
+		return !slices.Contains(ids, id)
+	})...)
 }
 
 // counterpart names the tool in each source that gives the same power as one of Vigil's.
@@ -150,7 +157,9 @@ var counterparts = map[string]counterpart{
 
 // toolsWhere lists Vigil's tools whose counterparts pass the test.
 func toolsWhere(test func(counterpart) bool) []string {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(counterparts)), func(name string) bool { return !test(counterparts[name]) })
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(counterparts)), func(name string) bool {
+		return !test(counterparts[name])
+	})
 	if len(names) == 0 {
 		return nil
 	}
@@ -168,7 +177,10 @@ type mcpServer struct {
 }
 
 func (p *Plan) addMCPServer(name string, s mcpServer) {
-	server := config.MCPServer{Command: literal(s.Command), Args: each(s.Args, literal), Env: literals(s.Env), URL: literal(s.URL), Headers: literals(s.Headers)}
+	server := config.MCPServer{
+		Command: literal(s.Command), Args: each(s.Args, literal), Env: literals(s.Env), URL: literal(s.URL),
+		Headers: literals(s.Headers),
+	}
 	if s.Type == "sse" || s.Transport == "sse" {
 		server.Type = "sse"
 	}

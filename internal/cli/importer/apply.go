@@ -24,7 +24,8 @@ var errTaken = errors.New("a different file is there")
 func (p *Plan) Apply(home config.Home) error {
 	for _, source := range p.sources {
 		if inside(source, string(home)) {
-			return fmt.Errorf("%s lies in %s, which an import must not change; set VIGIL_HOME to another folder", home, source)
+			return fmt.Errorf("%s lies in %s, which an import must not change; set VIGIL_HOME to another folder",
+				home, source)
 		}
 	}
 	if err := os.MkdirAll(string(home), 0o700); err != nil {
@@ -58,13 +59,16 @@ func (p *Plan) place(root *os.Root, name string, file File) (err error) {
 			return err
 		}
 	}
-	if err = create(root, name, data, file.Executable); !errors.Is(err, errTaken) {
+	err = create(root, name, data, file.Executable)
+	if !errors.Is(err, errTaken) {
 		return err
 	}
 	p.Kept = append(p.Kept, name)
 	aside := filepath.Join(asideFolder, name)
-	if err = create(root, aside, data, file.Executable); errors.Is(err, errTaken) {
-		return fmt.Errorf("%s is left from an earlier import; move it away and import again", filepath.Join(root.Name(), aside))
+	err = create(root, aside, data, file.Executable)
+	if errors.Is(err, errTaken) {
+		return fmt.Errorf("%s is left from an earlier import; move it away and import again",
+			filepath.Join(root.Name(), aside))
 	}
 	return err
 }

@@ -36,7 +36,8 @@ func readText(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxDocument+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)),
+		maxDocument+1))
 	if err == nil && len(data) > maxDocument {
 		return nil, fmt.Errorf("%s is larger than 8 MiB, which is too much for a file of its kind", name)
 	}
@@ -54,7 +55,8 @@ func readJSON(name string) (any, error) {
 // parseJSON reads JSON5, and so JSON. Numbers keep their digits.
 func parseJSON(name string, data []byte) (value any, err error) {
 	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
-		return nil, fmt.Errorf("%s has more than %d lists and objects, which is too many for a file of its kind", name, maxBrackets)
+		return nil, fmt.Errorf("%s has more than %d lists and objects, which is too many for a file of its kind", name,
+			maxBrackets)
 	}
 	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		return nil, fmt.Errorf("%s: its encoding is not UTF-8; save it as UTF-8 and import again", name)
@@ -99,7 +101,8 @@ func wholeNumber(_, _ reflect.Type, value any) (any, error) {
 	return value, nil
 }
 
-// misshapen names the setting that the decoder refused, in place of its words, which speak of Go's types and may quote a key.
+// misshapen names the setting that the decoder refused, in place of its words, which speak of Go's types and
+// may quote a key.
 func misshapen(err error) error {
 	name := "it"
 	for err != nil {
@@ -107,11 +110,13 @@ func misshapen(err error) error {
 		if !ok {
 			break
 		}
-		if err = refused.Unwrap(); refused.Name() != "" {
+		err = refused.Unwrap()
+		if refused.Name() != "" {
 			name = strings.ToLower(refused.Name())
 		}
 	}
-	return fmt.Errorf("%s has the wrong form, such as a text where an object or a number belongs; correct it and import again", name)
+	return fmt.Errorf("%s has the wrong form, such as a text where an object or a number belongs; "+
+		"correct it and import again", name)
 }
 
 // lookup follows a path of keys, spelt in any way that decode takes.
@@ -129,7 +134,7 @@ func lookup(value any, path ...string) any {
 }
 
 // dropUnreadable lists each entry of an object or a list that is no T, and empties it, so that the rest can be decoded.
-// It returns their keys. It is for what can safely be done without: never for a restriction.
+// It returns their keys. Use it only where dropping an entry is safe, and never for a restriction.
 func dropUnreadable[T any](p *Plan, what string, entries any) (dropped []string) {
 	unreadable := func(name string, entry any) bool {
 		_, err := decode(entry, new(T))
@@ -149,7 +154,8 @@ func dropUnreadable[T any](p *Plan, what string, entries any) (dropped []string)
 	case []any:
 		for i, entry := range entries {
 			// It keeps its place and its name, by which PicoClaw finds the keys of the models after it.
-			if name, _ := lookup(entry, "modelName").(string); unreadable(cmp.Or(name, fmt.Sprint("number ", i+1)), entry) {
+			name, _ := lookup(entry, "modelName").(string)
+			if unreadable(cmp.Or(name, fmt.Sprint("number ", i+1)), entry) {
 				entries[i] = object{"model_name": name, "unreadable": true}
 			}
 		}

@@ -19,7 +19,9 @@ type files = map[string]string
 func install(t *testing.T, folder string, content files) string {
 	t.Helper()
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.Contains(name, "CLAW_") || strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_BOT_TOKEN") {
+		name, _, _ := strings.Cut(pair, "=")
+		if strings.Contains(name, "CLAW_") || strings.HasSuffix(name, "_API_KEY") ||
+			strings.HasSuffix(name, "_BOT_TOKEN") {
 			t.Setenv(name, "")
 		}
 	}
@@ -102,13 +104,18 @@ func holds(t *testing.T, c *config.Config, id, want string) {
 		t.Fatalf("no agent %s", id)
 	}
 	probed := strings.Fields("read_file grep write_file exec web_search spawn cron mcp_files_list")
-	equal(t, id+"'s tools", strings.Join(slices.DeleteFunc(probed, func(tool string) bool { return !c.Grant(agent).Tools.Has(tool) }), " "), want)
+	equal(t, id+"'s tools", strings.Join(slices.DeleteFunc(probed, func(tool string) bool {
+		return !c.Grant(agent).Tools.Has(tool)
+	}), " "), want)
 }
 
 const smallPicoConfig = `{"model_list": [{"model_name": "m", "model": "ollama/qwen3", "enabled": true}]}`
 
 func TestApplyNeverOverwrites(t *testing.T) {
-	install(t, ".picoclaw", files{"config.json": smallPicoConfig, "workspace/SOUL.md": "theirs", "workspace/USER.md": "same", "workspace/a.txt": "new"})
+	install(t, ".picoclaw", files{
+		"config.json": smallPicoConfig, "workspace/SOUL.md": "theirs", "workspace/USER.md": "same",
+		"workspace/a.txt": "new",
+	})
 	home, mine := t.TempDir(), files{"config.json": "mine", "workspace/SOUL.md": "mine", "workspace/USER.md": "same"}
 	write(t, home, mine)
 	p, err := PicoClaw("")
@@ -118,7 +125,9 @@ func TestApplyNeverOverwrites(t *testing.T) {
 		equal(t, "kept", p.Kept, []string{"workspace/SOUL.md", "config.json"})
 	}
 	aside, _ := config.Encode(p.Config)
-	maps.Copy(mine, files{"workspace/a.txt": "new", "imported/workspace/SOUL.md": "theirs", "imported/config.json": string(aside)})
+	maps.Copy(mine, files{
+		"workspace/a.txt": "new", "imported/workspace/SOUL.md": "theirs", "imported/config.json": string(aside),
+	})
 	equal(t, "home", read(t, home), mine)
 	reports(t, p, "Already there")
 }
@@ -138,18 +147,25 @@ func TestApplyStaysOutOfTheSource(t *testing.T) {
 }
 
 func TestWorkspaceLimits(t *testing.T) {
-	source := install(t, ".picoclaw", files{"config.json": smallPicoConfig, "workspace/big": "", "workspace/run.sh": "true"})
+	source := install(t, ".picoclaw", files{
+		"config.json": smallPicoConfig, "workspace/big": "", "workspace/run.sh": "true",
+	})
 	must(t, os.Truncate(filepath.Join(source, "workspace/big"), maxFileSize+1))
 	must(t, os.Chmod(filepath.Join(source, "workspace/run.sh"), 0o755))
 	must(t, os.Symlink("../config.json", filepath.Join(source, "workspace/link")))
 	p, err := PicoClaw("")
 	must(t, err)
-	equal(t, "files", p.Files, map[string]File{"workspace/run.sh": {From: filepath.Join(source, "workspace/run.sh"), Executable: true}})
+	equal(t, "files", p.Files, map[string]File{
+		"workspace/run.sh": {From: filepath.Join(source, "workspace/run.sh"), Executable: true},
+	})
 	reports(t, p, "larger than 64 MiB", "links and special files")
 }
 
 func TestAWorkspaceAroundTheSourceKeepsItsKeysBehind(t *testing.T) {
-	install(t, "", files{".picoclaw/config.json": `{"agents": {"defaults": {"workspace": "~"}}}`, "SOUL.md": "Kind.", ".ssh/id": "key"})
+	install(t, "", files{
+		".picoclaw/config.json": `{"agents": {"defaults": {"workspace": "~"}}}`, "SOUL.md": "Kind.",
+		".ssh/id": "key",
+	})
 	p, c := run(t, PicoClaw)
 	equal(t, "files", slices.Collect(maps.Keys(p.Files)), []string{"workspace/SOUL.md"})
 	equal(t, "stand-in model", c.Models[0].Provider, "llama.cpp")

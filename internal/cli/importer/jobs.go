@@ -79,7 +79,8 @@ func (p *Plan) addJob(source sourceJob, remind bool) {
 		p.leave(what, "a job in Vigil is a prompt or a reminder; for a command, add a task with watch: to HEARTBEAT.md")
 	case source.Delivery.Mode == "webhook":
 		p.leave(what, "Vigil delivers to chats, not to webhooks")
-	case job.Agent != "" && !slices.ContainsFunc(p.Config.Agents.Entries, func(a config.Agent) bool { return a.ID == job.Agent }):
+	case job.Agent != "" &&
+		!slices.ContainsFunc(p.Config.Agents.Entries, func(a config.Agent) bool { return a.ID == job.Agent }):
 		p.leave(what, "its agent %s does not exist", job.Agent)
 	case err != nil:
 		p.leave(what, "%v", err)
@@ -87,7 +88,8 @@ func (p *Plan) addJob(source sourceJob, remind bool) {
 		job.To = p.jobAddress(what, source)
 		p.Jobs = append(p.Jobs, job)
 		if source.Schedule.Kind == "every" && source.Schedule.AnchorMs != 0 {
-			p.leave(what+"'s starting point", "it counted from %s, and now counts from the import; ask in the chat to move it",
+			p.leave(what+"'s starting point",
+				"it counted from %s, and now counts from the import; ask in the chat to move it",
 				time.UnixMilli(source.Schedule.AnchorMs).UTC().Format("Mon 2006-01-02 15:04 MST"))
 		}
 	}

@@ -21,7 +21,8 @@ func (m *modelChoice) UnmarshalText(text []byte) error {
 }
 
 var providerAliases = map[string]string{
-	"gpt": "openai", "claude": "anthropic", "anthropic-messages": "anthropic", "google": "gemini", "glm": "zhipu", "z.ai": "zai", "z-ai": "zai",
+	"gpt": "openai", "claude": "anthropic", "anthropic-messages": "anthropic", "google": "gemini", "glm": "zhipu",
+	"z.ai": "zai", "z-ai": "zai",
 	"qwen-portal": "qwen", "tongyi": "qwen", "kimi": "moonshot", "doubao": "volcengine",
 }
 
@@ -66,7 +67,8 @@ var usualAddresses = map[string]string{
 
 // foreignProviders sign in, or speak, in ways that Vigil does not.
 var foreignProviders = []string{
-	"azure", "bedrock", "github-copilot", "github_copilot", "copilot", "antigravity", "claude-cli", "codex-cli", "elevenlabs",
+	"azure", "bedrock", "github-copilot", "github_copilot", "copilot", "antigravity", "claude-cli", "codex-cli",
+	"elevenlabs",
 }
 
 func canonicalProvider(name string) string {
@@ -82,7 +84,8 @@ func (p *Plan) addModel(m config.Model) {
 	known, hasPreset := config.PresetOf(provider)
 	switch {
 	case address == "" || slices.Contains(foreignProviders, provider):
-		p.leave(what, "Vigil does not know the provider %s; if it has an OpenAI-compatible address, add it by hand", m.Provider)
+		p.leave(what, "Vigil does not know the provider %s; if it has an OpenAI-compatible address, add it by hand",
+			m.Provider)
 		return
 	case address == usual && strings.HasPrefix(usual, "https") && m.APIKey == "":
 		p.leave(what, "no API key was found, and a login cannot be carried; add the model with an api_key")
@@ -101,7 +104,8 @@ func (p *Plan) addModel(m config.Model) {
 	}
 	p.masker.Add(m.APIKey)
 	m.Headers = literals(m.Headers)
-	if m.APIKey = literal(m.APIKey); m.APIKey != "" && m.APIKey == os.Getenv(known.KeyEnv) {
+	m.APIKey = literal(m.APIKey)
+	if m.APIKey != "" && m.APIKey == os.Getenv(known.KeyEnv) {
 		m.APIKey = "${" + known.KeyEnv + "}" // it was never on disk, so it stays off it
 	}
 	p.try(what, func(c *config.Config) { c.Models = append(c.Models, m) })
@@ -111,7 +115,8 @@ func (p *Plan) addModel(m config.Model) {
 func (p *Plan) ensureModel() {
 	if len(p.Config.Models) == 0 {
 		p.Config.Models = []config.Model{{Name: "local", Provider: "llama.cpp"}}
-		p.leave("models", "none could be carried, so config.json names a local llama.cpp server; put your own model there")
+		p.leave("models",
+			"none could be carried, so config.json names a local llama.cpp server; put your own model there")
 	}
 }
 
@@ -121,7 +126,9 @@ func (p *Plan) modelIndex(name string) int {
 
 // choose returns the first model of the choice that was carried, with the others as its fallbacks.
 func (p *Plan) choose(choice modelChoice) string {
-	names := slices.DeleteFunc(append([]string{choice.Primary}, choice.Fallbacks...), func(name string) bool { return p.modelIndex(name) < 0 })
+	names := slices.DeleteFunc(append([]string{choice.Primary}, choice.Fallbacks...), func(name string) bool {
+		return p.modelIndex(name) < 0
+	})
 	if choice.Primary != "" && p.modelIndex(choice.Primary) < 0 {
 		p.leave("the choice of model "+choice.Primary, "that model was not carried, so another answers in its place")
 	}

@@ -78,7 +78,9 @@ func OpenClaw(source string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &openClaw{Plan: newPlan(filepath.Dir(file)), user: user, env: map[string]string{}, folders: map[string]string{}}
+	s := &openClaw{
+		Plan: newPlan(filepath.Dir(file)), user: user, env: map[string]string{}, folders: map[string]string{},
+	}
 	if source == "" {
 		s.Plan = newPlan(usual)
 	}
@@ -113,7 +115,8 @@ func (s *openClaw) addChannels() {
 			s.leave("channel "+name, "%v", err)
 		} else if on(c.Enabled) {
 			s.addChannel(name, s.token(name, c, account), c.APIRoot, s.senders(name, c, account))
-			s.leave("the rules for "+name+" groups", "allowed users are answered on a mention in any group, as guests; add a route to give a group more")
+			s.leave("the rules for "+name+" groups",
+				"allowed users are answered on a mention in any group, as guests; add a route to give a group more")
 		}
 	}
 }
@@ -126,7 +129,9 @@ func (s *openClaw) bot(platform string, block object) (c openChannel, account st
 		return c, "", err
 	}
 	names := slices.Sorted(maps.Keys(c.Accounts))
-	enabled := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return lookup(c.Accounts[name], "enabled") == false })
+	enabled := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return lookup(c.Accounts[name], "enabled") == false
+	})
 	switch account = defaultAccount; {
 	case slices.Contains(enabled, c.DefaultAccount):
 		account = c.DefaultAccount
@@ -202,7 +207,8 @@ func (s *openClaw) rules(main openAgent) (rules []rule) {
 	for _, r := range bindingRules(s.Bindings) {
 		// A route would lift a contained chat to the rights of the owner's own.
 		r.inexact = r.inexact || agentID(r.agent) == main.ID && s.contained(main)
-		if channel := s.channel(r.channel); r.chat != "" || r.inexact {
+		channel := s.channel(r.channel)
+		if r.chat != "" || r.inexact {
 			rules = append(rules, r)
 		} else if channel != nil {
 			for _, r.chat = range *channel.Users() {
@@ -219,7 +225,8 @@ func (s *openClaw) addTools() {
 	name := cmp.Or(search.Provider, "brave")
 	plugin := s.Plugins.Entries[name].Config.WebSearch
 	key := cmp.Or(s.secret(plugin.APIKey), s.secret(search.APIKey), s.getenv(strings.ToUpper(name)+"_API_KEY"))
-	if s.masker.Add(key); key != "" || search.Provider != "" {
+	s.masker.Add(key)
+	if key != "" || search.Provider != "" {
 		s.try("search engine "+name, func(c *config.Config) {
 			c.Tools.Web.Search = config.Search{Provider: name, APIKey: literal(key), BaseURL: s.secret(plugin.BaseURL)}
 		})

@@ -66,17 +66,21 @@ func (s *openClaw) addAgents(agents []openAgent) error {
 	defaults.Subagents.MaxConcurrent = from.Subagents.MaxConcurrent
 	defaults.Subagents.Timeout = seconds(from.Subagents.RunTimeoutSeconds)
 	defaults.Subagents.MaxDepth = new(cmp.Or(from.Subagents.MaxSpawnDepth, 1))
-	s.leave("access outside the workspace", "agents are held to their workspaces; list more under tools.allow_read_paths and tools.allow_write_paths")
+	s.leave("access outside the workspace",
+		"agents are held to their workspaces; list more under tools.allow_read_paths and tools.allow_write_paths")
 	ids, folders := each(agents, func(a openAgent) string { return a.ID }), workspaces{}
 	for i, agent := range agents {
 		folder, fresh := folders.name(agent.Workspace, agent.ID)
-		if s.folders[agent.ID] = folder; fresh {
+		s.folders[agent.ID] = folder
+		if fresh {
 			s.addFiles(agent, folder)
 		}
 		entry := config.Agent{ID: agent.ID, Default: i == 0, Description: literal(agent.Name)}
 		entry.Workspace, entry.Model = folder, s.choose(s.resolve(agent.Model))
 		entry.Subagents.Allowlist = s.allowlistOf(agent, ids)
-		s.restrict(&entry, agent, []openExec{s.Tools.Exec, agent.Tools.Exec, approvals.Defaults, approvals.Agents["*"], approvals.Agents[agent.ID]})
+		s.restrict(&entry, agent, []openExec{
+			s.Tools.Exec, agent.Tools.Exec, approvals.Defaults, approvals.Agents["*"], approvals.Agents[agent.ID],
+		})
 		s.Config.Agents.Entries = append(s.Config.Agents.Entries, entry)
 	}
 	return nil
@@ -116,7 +120,8 @@ func (s *openClaw) restrict(entry *config.Agent, agent openAgent, execRules []op
 		}
 	}
 	forChildren := []toolPolicy{s.Tools.Subagents.Tools, agent.Tools.Subagents.Tools}
-	if own, base := agent.Sandbox, s.Agents.Defaults.Sandbox; s.contained(agent) {
+	if s.contained(agent) {
+		own, base := agent.Sandbox, s.Agents.Defaults.Sandbox
 		contained := sandboxPolicies(cmp.Or(own.WorkspaceAccess, base.WorkspaceAccess), agent.Tools, s.Tools)
 		if entry.Default && cmp.Or(own.Mode, base.Mode) == "non-main" { // the owner's own chat ran outside it
 			forChildren = append(forChildren, contained...)
@@ -126,7 +131,8 @@ func (s *openClaw) restrict(entry *config.Agent, agent openAgent, execRules []op
 		if cmp.Or(own.Docker.Network, base.Docker.Network, "none") == "none" {
 			entry.Sandbox.Exec.Network = new(false)
 		}
-		s.leave("the container of "+agent.ID, "Vigil has none, so what ran in it loses the tools and the network that would now reach further")
+		s.leave("the container of "+agent.ID,
+			"Vigil has none, so what ran in it loses the tools and the network that would now reach further")
 	}
 	entry.ExcludedTools, entry.Subagents.ExcludedTools = s.refused(policies), s.refused(forChildren)
 }
@@ -148,7 +154,8 @@ func (s *openClaw) addFiles(agent openAgent, folder string) {
 	if list == nil {
 		list = s.Agents.Defaults.Skills
 	}
-	places := append([]string{filepath.Join(dir, "skills"), filepath.Join(dir, ".agents", "skills"), "~/.agents/skills", "skills"}, s.Skills.Load.ExtraDirs...)
+	places := append([]string{filepath.Join(dir, "skills"), filepath.Join(dir, ".agents", "skills"), "~/.agents/skills",
+		"skills"}, s.Skills.Load.ExtraDirs...)
 	s.addSkills(folder, func(name string) bool { return listed(list, name) && on(s.Skills.Entries[name].Enabled) },
 		each(places, func(place string) string { return locate(s.user, s.Source, place) })...)
 }

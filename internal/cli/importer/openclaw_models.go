@@ -39,7 +39,9 @@ func (s *openClaw) addModels(agents []openAgent) {
 	}
 	refs = append(refs, each(slices.Sorted(maps.Keys(s.Agents.Defaults.Models)), s.ref)...)
 	for _, name := range slices.Sorted(maps.Keys(s.Models.Providers)) {
-		refs = append(refs, each(s.Models.Providers[name].Models, func(m openModel) string { return name + "/" + m.ID })...)
+		refs = append(refs, each(s.Models.Providers[name].Models, func(m openModel) string {
+			return name + "/" + m.ID
+		})...)
 	}
 	logins := s.loginKeys(agents[0])
 	if cmp.Or(refs...) == "" {
@@ -59,7 +61,8 @@ func (s *openClaw) resolve(choice modelChoice) modelChoice {
 
 // ref spells a model as "provider/id", with the provider in lower case. It may be named by its alias or its id alone.
 func (s *openClaw) ref(name string) string {
-	if name = strings.TrimSpace(name); name == "" {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return ""
 	}
 	for _, ref := range slices.Sorted(maps.Keys(s.Agents.Defaults.Models)) {
@@ -86,7 +89,10 @@ func (s *openClaw) addRef(ref string, logins map[string]string) {
 	provider := s.Models.Providers[name]
 	key := s.secret(provider.APIKey)
 	variable := strings.ToUpper(strings.ReplaceAll(canonicalProvider(name), "-", "_")) + "_API_KEY"
-	m := config.Model{Name: strings.TrimSuffix(ref, "/"), Provider: name, Model: id, BaseURL: provider.BaseURL, Headers: map[string]string{}}
+	m := config.Model{
+		Name: strings.TrimSuffix(ref, "/"), Provider: name, Model: id, BaseURL: provider.BaseURL,
+		Headers: map[string]string{},
+	}
 	m.APIKey = cmp.Or(s.getenv(key), key, logins[name], s.getenv(variable)) // apiKey may be a variable's name
 	for header, value := range provider.Headers {
 		m.Headers[header] = s.secret(value)
@@ -129,7 +135,8 @@ func (s *openClaw) loginKeys(agent openAgent) map[string]string {
 		s.leave("stored keys", "%v", err)
 	}
 	if name := filepath.Join(dir, "openclaw-agent.sqlite"); exists(name) {
-		s.leave("keys in "+name, "that store is not read; put each in a variable such as ANTHROPIC_API_KEY and import again")
+		s.leave("keys in "+name,
+			"that store is not read; put each in a variable such as ANTHROPIC_API_KEY and import again")
 	}
 	keys := map[string]string{}
 	for _, id := range slices.Sorted(maps.Keys(file.Profiles)) {
@@ -139,7 +146,8 @@ func (s *openClaw) loginKeys(agent openAgent) map[string]string {
 		}
 		if _, err := decode(file.Profiles[id], &profile); err != nil {
 			s.leave("the stored key "+id, "%v", err)
-		} else if name := strings.ToLower(profile.Provider); profile.Type == "api_key" {
+		} else if profile.Type == "api_key" {
+			name := strings.ToLower(profile.Provider)
 			keys[name] = cmp.Or(keys[name], s.secret(profile.KeyRef), s.secret(profile.Key))
 		}
 	}

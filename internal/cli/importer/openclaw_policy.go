@@ -34,7 +34,8 @@ type execApprovals struct {
 }
 
 func (e openExec) asks() bool {
-	return e.Security == "allowlist" || e.Ask == "always" || e.Ask == "on-miss" && e.Security != "full" || e.Mode != "" && e.Mode != "full"
+	return e.Security == "allowlist" || e.Ask == "always" || e.Ask == "on-miss" && e.Security != "full" ||
+		e.Mode != "" && e.Mode != "full"
 }
 
 // toolPolicy is one layer of OpenClaw's rules. A tool must pass every layer.
@@ -55,7 +56,7 @@ func (t openTools) layers() []toolPolicy {
 	return layers
 }
 
-// sandboxPolicies stand in for a container: its own tool rules, and what it could do to the workspace.
+// sandboxPolicies replace a container's limits: its own tool rules, and what it could do to the workspace.
 func sandboxPolicies(access string, own, global openTools) []toolPolicy {
 	policies := []toolPolicy{own.Sandbox.Tools, global.Sandbox.Tools}
 	if len(own.Sandbox.Tools.Allow)+len(global.Sandbox.Tools.Allow) == 0 {
@@ -73,7 +74,8 @@ func sandboxPolicies(access string, own, global openTools) []toolPolicy {
 func (p toolPolicy) permits(c counterpart) bool {
 	matches := func(patterns ...string) bool {
 		set := sandbox.NamesOf(each(patterns, strings.ToLower)...)
-		return set.Has(c.openClaw) || set.Has("group:"+c.openClawGroup) || slices.Contains(patterns, "group:openclaw") ||
+		return set.Has(c.openClaw) || set.Has("group:"+c.openClawGroup) ||
+			slices.Contains(patterns, "group:openclaw") ||
 			c.openClaw == "exec" && set.Has("bash") || c.openClaw == "cron" && set.Has("automations")
 	}
 	inProfile := map[string]bool{
@@ -89,7 +91,8 @@ func (p toolPolicy) permits(c counterpart) bool {
 func (p toolPolicy) leavesMCPAlone() bool {
 	return (p.Profile == "" || p.Profile == "full") && (len(p.Allow) == 0 || slices.Contains(p.Allow, "*")) &&
 		!slices.ContainsFunc(p.Deny, func(name string) bool {
-			return strings.Contains(name, "__") || strings.Contains(name, "*") || name == "group:plugins" || name == "bundle-mcp"
+			return strings.Contains(name, "__") || strings.Contains(name, "*") || name == "group:plugins" ||
+				name == "bundle-mcp"
 		})
 }
 
@@ -98,8 +101,10 @@ func (s *openClaw) refused(policies []toolPolicy) []string {
 	names := toolsWhere(func(c counterpart) bool {
 		return slices.ContainsFunc(policies, func(p toolPolicy) bool { return !p.permits(c) })
 	})
-	if len(s.Config.MCPServers) > 0 && slices.ContainsFunc(policies, func(p toolPolicy) bool { return !p.leavesMCPAlone() }) {
-		s.leave("rules on MCP tools", `where tools were limited, "mcp_*" is in excluded_tools; narrow that to let some in`)
+	if len(s.Config.MCPServers) > 0 &&
+		slices.ContainsFunc(policies, func(p toolPolicy) bool { return !p.leavesMCPAlone() }) {
+		s.leave("rules on MCP tools",
+			`where tools were limited, "mcp_*" is in excluded_tools; narrow that to let some in`)
 		names = append(names, "mcp_*")
 	}
 	return names

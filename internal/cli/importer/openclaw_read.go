@@ -32,7 +32,8 @@ func (s *openClaw) read(file string) error {
 	s.readEnv(root["env"])
 	variable := regexp.MustCompile(`\$?\$\{[A-Z_][A-Z0-9_]*(:-[^}]*)?\}`)
 	s.expand(root, variable)
-	s.unreadProviders = each(dropUnreadable[openProvider](s.Plan, "provider", lookup(root, "models", "providers")), strings.ToLower)
+	s.unreadProviders = each(dropUnreadable[openProvider](s.Plan, "provider", lookup(root, "models", "providers")),
+		strings.ToLower)
 	dropUnreadable[modelAlias](s.Plan, "the alias of model", lookup(root, "agents", "defaults", "models"))
 	dropUnreadable[mcpServer](s.Plan, "MCP server", lookup(root, "mcp", "servers"))
 	dropUnreadable[openPlugin](s.Plan, "plugin", lookup(root, "plugins", "entries"))
@@ -47,8 +48,10 @@ func (s *openClaw) read(file string) error {
 type includer struct{ files int }
 
 func (in *includer) read(file string, depth int) (any, error) {
-	if in.files++; depth > maxIncludeDepth || in.files > maxIncludes {
-		return nil, fmt.Errorf("%s: $include nests more than %d deep or names more than %d files; look for a file that includes itself", file, maxIncludeDepth, maxIncludes)
+	in.files++
+	if depth > maxIncludeDepth || in.files > maxIncludes {
+		return nil, fmt.Errorf("%s: $include nests more than %d deep or names more than %d files; "+
+			"look for a file that includes itself", file, maxIncludeDepth, maxIncludes)
 	}
 	document, err := readJSON(file)
 	if err != nil {
@@ -61,7 +64,8 @@ func (in *includer) resolve(value any, file string, depth int) (_ any, err error
 	switch value := value.(type) {
 	case []any:
 		for i := range value {
-			if value[i], err = in.resolve(value[i], file, depth); err != nil {
+			value[i], err = in.resolve(value[i], file, depth)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -72,7 +76,8 @@ func (in *includer) resolve(value any, file string, depth int) (_ any, err error
 		}
 		delete(value, "$include")
 		for key := range value {
-			if value[key], err = in.resolve(value[key], file, depth); err != nil {
+			value[key], err = in.resolve(value[key], file, depth)
+			if err != nil {
 				return nil, err
 			}
 		}

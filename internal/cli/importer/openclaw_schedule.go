@@ -28,7 +28,8 @@ func (s *openClaw) addHeartbeat(agents []openAgent) {
 	beat, hours := &s.Config.Heartbeat, cmp.Or(own.ActiveHours, base.ActiveHours)
 	for _, agent := range agents[1:] {
 		if agent.Heartbeat != nil {
-			s.leave("the heartbeat of "+agent.ID, "there is one HEARTBEAT.md; add its tasks there with (agent: %s)", agent.ID)
+			s.leave("the heartbeat of "+agent.ID,
+				"there is one HEARTBEAT.md; add its tasks there with (agent: %s)", agent.ID)
 		}
 	}
 	if agents[0].Heartbeat == nil && slices.ContainsFunc(agents, func(a openAgent) bool { return a.Heartbeat != nil }) {
@@ -47,13 +48,17 @@ func (s *openClaw) addHeartbeat(agents []openAgent) {
 	if hours.Start != "" && hours.Start == hours.End {
 		beat.Enabled = new(false)
 	} else if hours.Start != "" {
-		s.try("the heartbeat's hours", func(c *config.Config) { c.Heartbeat.ActiveHours = hours.Start + "-" + hours.End })
+		s.try("the heartbeat's hours", func(c *config.Config) {
+			c.Heartbeat.ActiveHours = hours.Start + "-" + hours.End
+		})
 	}
 	if !slices.Contains([]string{"", "user", "local", s.Config.Timezone}, hours.Timezone) {
-		s.leave("the time zone of the heartbeat's hours", "they follow the top-level timezone; set that to %s, or shift them", hours.Timezone)
+		s.leave("the time zone of the heartbeat's hours",
+			"they follow the top-level timezone; set that to %s, or shift them", hours.Timezone)
 	}
 	var carried bool
-	if beat.DeliverTo, carried = s.address(cmp.Or(own.Target, base.Target), cmp.Or(own.To, base.To)); !carried && on(beat.Enabled) {
+	beat.DeliverTo, carried = s.address(cmp.Or(own.Target, base.Target), cmp.Or(own.To, base.To))
+	if !carried && on(beat.Enabled) {
 		s.leave("the heartbeat's chat", "it reports to the owner, unless you set heartbeat.deliver_to")
 	}
 }
@@ -139,7 +144,8 @@ func (s *openClaw) readJobStore(name string, scratch map[string]string) (jobs []
 	if err != nil || !slices.Contains(tables, "cron_job_scratch") {
 		return jobs, err
 	}
-	return jobs, eachRow(db, `SELECT job_id, content FROM cron_job_scratch WHERE content IS NOT NULL`, func(id, text string) error {
+	const scratchQuery = `SELECT job_id, content FROM cron_job_scratch WHERE content IS NOT NULL`
+	return jobs, eachRow(db, scratchQuery, func(id, text string) error {
 		scratch[id] = text
 		return nil
 	})

@@ -126,8 +126,10 @@ func (s *picoClaw) addChannels() error {
 				c.AllowFrom = []string{"*"} // which is what an empty list means to PicoClaw
 			}
 			variable := "PICOCLAW_CHANNELS_" + strings.ToUpper(platform)
-			token := s.secret(os.Getenv(variable+"_TOKEN"), s.security.ChannelList[name].Settings.Token, s.security.Channels[name].Token, c.Settings.Token, c.Token)
-			s.addChannel(platform, token, cmp.Or(os.Getenv(variable+"_BASE_URL"), c.Settings.BaseURL, c.BaseURL), c.AllowFrom)
+			token := s.secret(os.Getenv(variable+"_TOKEN"), s.security.ChannelList[name].Settings.Token,
+				s.security.Channels[name].Token, c.Settings.Token, c.Token)
+			s.addChannel(platform, token, cmp.Or(os.Getenv(variable+"_BASE_URL"), c.Settings.BaseURL, c.BaseURL),
+				c.AllowFrom)
 		}
 	}
 	return nil
@@ -142,7 +144,9 @@ func (s *picoClaw) rules() []rule {
 		w := r.When
 		inexact := w.Space+w.Topic != "" || w.Mentioned != nil || !isMainAccount(w.Account)
 		if inexact || w.Channel+w.Chat+w.Sender+w.Account != "" { // a rule with no condition matches nothing
-			rules = append(rules, rule{channel: w.Channel, chat: w.Chat, user: w.Sender, agent: r.Agent, inexact: inexact})
+			rules = append(rules, rule{
+				channel: w.Channel, chat: w.Chat, user: w.Sender, agent: r.Agent, inexact: inexact,
+			})
 		}
 	}
 	return rules
@@ -157,7 +161,8 @@ func (s *picoClaw) addHeartbeat() {
 		beat.Interval = time.Duration(max(minutes, 5)) * time.Minute
 	}
 	if _, planned := s.Files[mainWorkspace+"/HEARTBEAT.md"]; planned {
-		s.leave("the heartbeat's chat", "it was whichever wrote last; now it is the owner's, unless you set heartbeat.deliver_to")
+		s.leave("the heartbeat's chat",
+			"it was whichever wrote last; now it is the owner's, unless you set heartbeat.deliver_to")
 	}
 }
 

@@ -67,10 +67,12 @@ func (s *picoClaw) addAgents() {
 		folder, fresh := folders.name(dir, ids[i])
 		if fresh {
 			s.addFiles(dir, folder, instructions)
-			s.addSkills(folder, func(name string) bool { return listed(agent.Skills, name) && listed(profile.Skills, name) },
-				filepath.Join(dir, "skills"), filepath.Join(s.Source, "skills"))
+			wanted := func(name string) bool { return listed(agent.Skills, name) && listed(profile.Skills, name) }
+			s.addSkills(folder, wanted, filepath.Join(dir, "skills"), filepath.Join(s.Source, "skills"))
 		}
-		entry := config.Agent{ID: ids[i], Default: i == 0, Description: literal(cmp.Or(profile.Description, agent.Name))}
+		entry := config.Agent{
+			ID: ids[i], Default: i == 0, Description: literal(cmp.Or(profile.Description, agent.Name)),
+		}
 		entry.Workspace = folder
 		entry.Model = s.chooseNamed(cmp.Or(profile.Model, agent.Model.Primary), agent.Model.Fallbacks)
 		entry.Tools, entry.ExcludedTools = s.toolsOf(profile)

@@ -46,14 +46,16 @@ func (s *picoClaw) addModels() {
 		used = append(used, m.Fallbacks...)
 	}
 	used = each(used, s.modelName)
-	// Entries that share a name stand in for each other, so the later ones become fallbacks.
+	// Entries that share a name are alternatives, so the later ones become fallbacks.
 	seen, fallbacks := map[string]int{}, map[string][]string{}
 	for _, m := range s.ModelList {
-		keys := slices.Concat(s.security.ModelList[fmt.Sprint(m.ModelName, ":", seen[m.ModelName])].APIKeys, s.security.ModelList[m.ModelName].APIKeys)
+		keys := slices.Concat(s.security.ModelList[fmt.Sprint(m.ModelName, ":", seen[m.ModelName])].APIKeys,
+			s.security.ModelList[m.ModelName].APIKeys)
 		if len(keys) == 0 {
 			keys = append(m.APIKeys, m.APIKey)
 		}
-		if seen[m.ModelName]++; m.Unreadable {
+		seen[m.ModelName]++
+		if m.Unreadable {
 			continue
 		}
 		name := m.ModelName
@@ -116,7 +118,8 @@ func (s *picoClaw) listProviders() {
 			names = append(names, name)
 		}
 	}
-	prefix, _, _ := strings.Cut(strings.Replace(defaults.ModelName, "-", "/", 1), "/") // "glm-4" and "groq/llama" name theirs
+	// A model such as "glm-4" or "groq/llama" begins with the name of its provider.
+	prefix, _, _ := strings.Cut(strings.Replace(defaults.ModelName, "-", "/", 1), "/")
 	chosen := slices.IndexFunc(names, func(name string) bool {
 		return canonicalProvider(name) == canonicalProvider(cmp.Or(defaults.Provider, prefix))
 	})

@@ -58,7 +58,8 @@ func (s *picoClaw) secret(values ...string) string {
 		keyFile := cmp.Or(os.Getenv("PICOCLAW_SSH_KEY_PATH"), filepath.Join(s.user, ".ssh", "picoclaw_ed25519.key"))
 		plain, err := decrypt(blob, os.Getenv("PICOCLAW_KEY_PASSPHRASE"), keyFile)
 		if err != nil {
-			s.leave("encrypted secrets", "%v; set PICOCLAW_KEY_PASSPHRASE and PICOCLAW_SSH_KEY_PATH as for PicoClaw, and import again", err)
+			s.leave("encrypted secrets",
+				"%v; set PICOCLAW_KEY_PASSPHRASE and PICOCLAW_SSH_KEY_PATH as for PicoClaw, and import again", err)
 		}
 		return string(plain)
 	}
@@ -98,12 +99,17 @@ func applyPicoEnvironment(root object) {
 	scalars := []string{
 		"heartbeat.enabled", "heartbeat.interval", "agents.defaults.workspace", "agents.defaults.restrict_to_workspace",
 		"agents.defaults.model_name", "agents.defaults.max_tool_iterations",
-		"tools.exec.enable_deny_patterns", "tools.exec.timeout_seconds", "tools.exec.allow_remote", "tools.web.brave.enabled",
+		"tools.exec.enable_deny_patterns", "tools.exec.timeout_seconds", "tools.exec.allow_remote",
+		"tools.web.brave.enabled",
 	}
-	for tool := range strings.FieldsSeq("exec web web_fetch cron mcp read_file write_file edit_file list_dir message spawn subagent") {
+	const tools = "exec web web_fetch cron mcp read_file write_file edit_file list_dir message spawn subagent"
+	for tool := range strings.FieldsSeq(tools) {
 		scalars = append(scalars, "tools."+tool+".enabled")
 	}
-	lists := []string{"tools.allow_read_paths", "tools.allow_write_paths", "tools.exec.custom_deny_patterns", "tools.web.brave.api_keys"}
+	lists := []string{
+		"tools.allow_read_paths", "tools.allow_write_paths", "tools.exec.custom_deny_patterns",
+		"tools.web.brave.api_keys",
+	}
 	for _, path := range slices.Concat(scalars, lists) {
 		text := os.Getenv("PICOCLAW_" + strings.ToUpper(strings.ReplaceAll(path, ".", "_")))
 		if text == "" {

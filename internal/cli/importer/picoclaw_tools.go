@@ -48,8 +48,9 @@ func (t picoTools) has(name string) bool {
 		return on(t.Exec.Enabled) && on(t.Exec.AllowRemote)
 	}
 	return on(map[string]toggle{
-		"read_file": t.ReadFile, "write_file": t.WriteFile, "edit_file": t.EditFile, "list_dir": t.ListDir, "web_search": {t.Web.Enabled},
-		"web_fetch": t.WebFetch, "message": t.Message, "cron": t.Cron, "spawn": t.Spawn, "subagent": t.Subagent,
+		"read_file": t.ReadFile, "write_file": t.WriteFile, "edit_file": t.EditFile, "list_dir": t.ListDir,
+		"web_search": {t.Web.Enabled},
+		"web_fetch":  t.WebFetch, "message": t.Message, "cron": t.Cron, "spawn": t.Spawn, "subagent": t.Subagent,
 	}[name].Enabled)
 }
 
@@ -58,16 +59,21 @@ func (s *picoClaw) addTools() {
 	tools.Exec.Timeout = time.Duration(max(0, s.Tools.Exec.TimeoutSeconds)) * time.Second
 	if on(s.Tools.Exec.EnableDenyPatterns) {
 		// PicoClaw matches them against the command in lower case.
-		tools.Exec.DenyPatterns = each(s.Tools.Exec.CustomDenyPatterns, func(pattern string) string { return "(?i)" + literal(pattern) })
+		tools.Exec.DenyPatterns = each(s.Tools.Exec.CustomDenyPatterns, func(pattern string) string {
+			return "(?i)" + literal(pattern)
+		})
 		if s.Tools.has("exec") {
 			tools.Exec.DenyPatterns = append(tools.Exec.DenyPatterns, picoRemoteCommands)
-			s.leave("the built-in list of refused commands", "Vigil confines commands instead; its rules on git push, ssh and docker are kept in tools.exec.deny_patterns")
+			s.leave("the built-in list of refused commands", "Vigil confines commands instead; "+
+				"its rules on git push, ssh and docker are kept in tools.exec.deny_patterns")
 		}
 	}
 	s.addPaths(s.Tools.AllowReadPaths, func(c *config.Config) *[]string { return &c.Tools.AllowReadPaths })
 	s.addPaths(s.Tools.AllowWritePaths, func(c *config.Config) *[]string { return &c.Tools.AllowWritePaths })
 	for _, host := range s.Tools.Web.PrivateHostWhitelist {
-		s.try("private host "+host, func(c *config.Config) { c.Tools.Web.AllowPrivate = append(c.Tools.Web.AllowPrivate, host) })
+		s.try("private host "+host, func(c *config.Config) {
+			c.Tools.Web.AllowPrivate = append(c.Tools.Web.AllowPrivate, host)
+		})
 	}
 	s.addSearch()
 	for _, name := range slices.Sorted(maps.Keys(s.Tools.MCP.Servers)) {
@@ -87,7 +93,8 @@ func (s *picoClaw) addPaths(patterns []string, list func(*config.Config) *[]stri
 		if path, ok := plainPath(pattern); ok {
 			s.try("allowed path "+pattern, func(c *config.Config) { *list(c) = append(*list(c), literal(path)) })
 		} else {
-			s.leave("allowed path "+pattern, "Vigil takes files and folders, and none says just what this pattern does; add them by hand")
+			s.leave("allowed path "+pattern,
+				"Vigil takes files and folders, and none says just what this pattern does; add them by hand")
 		}
 	}
 }
@@ -119,7 +126,12 @@ func (s *picoClaw) addSearch() {
 		if !engine.Enabled {
 			continue
 		}
-		search := config.Search{Provider: name, APIKey: literal(s.secret(slices.Concat(s.security.Web[name].APIKeys, engine.APIKeys, []string{engine.APIKey})...))}
+		search := config.Search{
+			Provider: name,
+			APIKey: literal(s.secret(slices.Concat(
+				s.security.Web[name].APIKeys, engine.APIKeys, []string{engine.APIKey},
+			)...)),
+		}
 		if name == "searxng" {
 			search.BaseURL = engine.BaseURL
 		}

@@ -42,7 +42,10 @@ type Plan struct {
 type Omission struct{ What, Why string }
 
 func newPlan(source string) *Plan {
-	return &Plan{Source: source, Config: &config.Config{}, Files: map[string]File{}, sources: []string{source}, unused: map[string][]string{}}
+	return &Plan{
+		Source: source, Config: &config.Config{}, Files: map[string]File{}, sources: []string{source},
+		unused: map[string][]string{},
+	}
 }
 
 func (p *Plan) leave(what, why string, args ...any) {
@@ -87,7 +90,8 @@ func (p *Plan) finish() (*Plan, error) {
 	p.leave("chat history", "each chat starts afresh")
 	p.masker.Add(p.Config.Secrets()...)
 	if err := loads(p.Config); err != nil {
-		return nil, fmt.Errorf("%s would not give a valid config; correct it there and try again: %s", p.Source, p.masker.Mask(err.Error()))
+		return nil, fmt.Errorf("%s would not give a valid config; correct it there and try again: %s", p.Source,
+			p.masker.Mask(err.Error()))
 	}
 	return p, nil
 }

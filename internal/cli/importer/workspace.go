@@ -54,7 +54,8 @@ func (p *Plan) addWorkspace(from, to string, except ...string) {
 	if whole {
 		p.sources = append(p.sources, from)
 	} else {
-		p.leave("most files in "+from, "that workspace holds the source's own config and keys, so only instructions, memory and skills are copied")
+		p.leave("most files in "+from,
+			"that workspace holds the source's own config and keys, so only instructions, memory and skills are copied")
 	}
 	except = append(except, "skills", ".git")
 	vigils := []string{"agents.md", "soul.md", "user.md", "heartbeat.md", "memory.md", "memory"}
@@ -63,7 +64,8 @@ func (p *Plan) addWorkspace(from, to string, except ...string) {
 		if slices.Contains(except, top) || !whole && !slices.Contains(vigils, strings.ToLower(top)) {
 			return ""
 		}
-		if day, err := time.Parse("20060102.md", path.Base(name)); err == nil && name == day.Format("memory/200601/20060102.md") {
+		day, err := time.Parse("20060102.md", path.Base(name))
+		if err == nil && name == day.Format("memory/200601/20060102.md") {
 			name = day.Format("memory/2006-01-02.md")
 		} else if strings.EqualFold(name, "MEMORY.md") {
 			name = "memory/MEMORY.md"
@@ -150,7 +152,9 @@ func (p *Plan) addSkills(workspace string, wanted func(name string) bool, dirs .
 			}
 			p.addTree(skill, func(name string) string { return path.Join(to, name) })
 			if text, err := readText(filepath.Join(skill, "SKILL.md")); err == nil {
-				p.Files[to+"/SKILL.md"] = File{Text: bytes.ReplaceAll(text, []byte("{baseDir}"), []byte("skills/"+name))}
+				p.Files[to+"/SKILL.md"] = File{
+					Text: bytes.ReplaceAll(text, []byte("{baseDir}"), []byte("skills/"+name)),
+				}
 			}
 		}
 	}
@@ -170,5 +174,6 @@ func findSkills(dir string, depth int) (skills []string) {
 
 // listed reports whether name is on a list that, when it is unset, holds everything.
 func listed(list []string, name string) bool {
-	return list == nil || slices.ContainsFunc(list, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), name) })
+	return list == nil ||
+		slices.ContainsFunc(list, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), name) })
 }

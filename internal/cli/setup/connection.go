@@ -24,7 +24,8 @@ func (g *guide) connectionWatch(ctx context.Context, platform string) func() {
 			if part.Name != platform || part.Problem == said {
 				continue
 			}
-			if said = part.Problem; said == "" {
+			said = part.Problem
+			if said == "" {
 				g.say("The bot is connected now.")
 			} else {
 				g.say("The bot cannot hear the code: %s.", said)

@@ -38,7 +38,11 @@ func TestInitSaysWhatANewDiscordApplicationLacks(t *testing.T) {
 	api.WithholdContent()
 	api.Uninvite()
 	_, said := initDiscord(t, api)
-	for _, want := range []string{"Message Content Intent is off", "?client_id=800000000000000005&scope=bot+applications.commands&permissions=274878008320"} {
+	wanted := []string{
+		"Message Content Intent is off",
+		"?client_id=800000000000000005&scope=bot+applications.commands&permissions=274878008320",
+	}
+	for _, want := range wanted {
 		if !strings.Contains(said, want) {
 			t.Errorf("init does not say %q:\n%s", want, said)
 		}
@@ -65,7 +69,8 @@ func TestWaitingForACodeSaysWhyNoneCanArrive(t *testing.T) {
 	defer stop()
 	var said string
 	g := &guide{home: home, dialogue: newDialogue(ctx, strings.NewReader(""), writerFunc(func(p []byte) (int, error) {
-		if said += string(p); strings.Contains(said, "sharding") {
+		said += string(p)
+		if strings.Contains(said, "sharding") {
 			stop()
 		}
 		return len(p), nil

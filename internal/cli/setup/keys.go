@@ -23,12 +23,16 @@ const maxKey = 64 << 10
 
 // AddKey reads a key's value from a hidden prompt or from all of in, and saves it in config.json.
 // A key that exists gets the new value, and keeps the settings that are not given.
-func AddKey(ctx context.Context, home config.Home, name string, key config.Credential, in io.Reader, out io.Writer) error {
+func AddKey(
+	ctx context.Context, home config.Home, name string, key config.Credential, in io.Reader, out io.Writer,
+) error {
 	if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(name) { // It is not repeated, since it may be the value.
-		return errors.New("name the key like a variable, with letters, digits and _, such as TODOIST_TOKEN; its value is asked for afterwards")
+		return errors.New("name the key like a variable, with letters, digits and _, such as TODOIST_TOKEN; " +
+			"its value is asked for afterwards")
 	}
 	if slices.Contains(key.Hosts, "HOST") { // As copied from a hint.
-		return errors.New("put the host of the key's API in place of HOST, such as api.todoist.com; a skill's is in its SKILL.md")
+		return errors.New("put the host of the key's API in place of HOST, such as api.todoist.com; " +
+			"a skill's is in its SKILL.md")
 	}
 	// Everything else is checked before the person goes to fetch the key.
 	key.Value = "-"
@@ -38,7 +42,8 @@ func AddKey(ctx context.Context, home config.Home, name string, key config.Crede
 	}
 	cfg, err := config.Parse(home, file.Bytes())
 	if err != nil { // The lines that it names are not in the saved file.
-		text := regexp.MustCompile(`(?m)^.*?line \d+: credentials\.`+name+`\.(host|header)\S*`).ReplaceAllString(err.Error(), "--$1")
+		place := regexp.MustCompile(`(?m)^.*?line \d+: credentials\.` + name + `\.(host|header)\S*`)
+		text := place.ReplaceAllString(err.Error(), "--$1")
 		return errors.New(regexp.MustCompile(`(?m)^.*?line \d+: credentials\.`).ReplaceAllString(text, "the key "))
 	}
 	if _, err := credentials.Roots(cfg.Credentials[name]); err != nil {
@@ -70,13 +75,15 @@ func withKey(home config.Home, name string, key config.Credential) (file *config
 	data, _ := json.Marshal(key)
 	if file.Get("credentials", name) == "" {
 		if len(key.Hosts) == 0 && !key.Plain {
-			return nil, false, fmt.Errorf("say where the key may be sent, as in `vigil key add %s --host api.example.com`", name)
+			return nil, false, fmt.Errorf("say where the key may be sent, "+
+				"as in `vigil key add %s --host api.example.com`", name)
 		}
 		return file, false, file.Set(string(data), "credentials", name)
 	}
 	var given map[string]json.RawMessage
 	err = json.Unmarshal(data, &given)
-	if len(key.Hosts) > 0 && !key.Plain && file.Get("credentials", name, "plain") != "" { // --host alone promises those hosts alone.
+	// --host alone promises those hosts alone.
+	if len(key.Hosts) > 0 && !key.Plain && file.Get("credentials", name, "plain") != "" {
 		given["plain"] = []byte("false")
 	}
 	for _, field := range slices.Sorted(maps.Keys(given)) {
@@ -92,7 +99,8 @@ func readKey(ctx context.Context, name string, in io.Reader, out io.Writer) (val
 		if os.Getenv(name) != "" {
 			usual = "${" + name + "}"
 		}
-		if value = d.askSecret("Value of "+name, usual); d.err != nil && !errors.Is(d.err, errNoInput) {
+		value = d.askSecret("Value of "+name, usual)
+		if d.err != nil && !errors.Is(d.err, errNoInput) {
 			return "", d.err
 		}
 	} else {

@@ -27,8 +27,9 @@ func TestAKeyIsSavedAsItWasGiven(t *testing.T) {
 	t.Setenv("ELSEWHERE", "from-a-variable")
 	home, key := keylessHome(t), config.Credential{Hosts: []string{"api.example.com"}}
 	for typed, want := range map[string]string{
-		"plain-value\n": "plain-value", "\ufeffsaved-by-notepad\r\n": "saved-by-notepad", "\xff\xfeu\x00t\x00f\x00": "utf",
-		`a"b\c${HOME}$${x}`: `a"b\c${HOME}$${x}`, "${ELSEWHERE}": "from-a-variable",
+		"plain-value\n": "plain-value", "\ufeffsaved-by-notepad\r\n": "saved-by-notepad",
+		"\xff\xfeu\x00t\x00f\x00": "utf",
+		`a"b\c${HOME}$${x}`:       `a"b\c${HOME}$${x}`, "${ELSEWHERE}": "from-a-variable",
 	} {
 		var out strings.Builder
 		if err := AddKey(t.Context(), home, "KEY", key, strings.NewReader(typed), &out); err != nil {
@@ -36,7 +37,8 @@ func TestAKeyIsSavedAsItWasGiven(t *testing.T) {
 		}
 		key.Hosts = nil // A new value keeps the hosts.
 		cfg, err := config.Load(home)
-		if err != nil || cfg.Credentials["KEY"].Value != want || !strings.HasSuffix(out.String(), "KEY: sent only to api.example.com; for main.\n") {
+		if err != nil || cfg.Credentials["KEY"].Value != want ||
+			!strings.HasSuffix(out.String(), "KEY: sent only to api.example.com; for main.\n") {
 			t.Errorf("%q: got %v, %v, %q", typed, cfg.Credentials, err, out.String())
 		}
 	}
@@ -47,7 +49,8 @@ func TestAKeyIsSavedAsItWasGiven(t *testing.T) {
 	if err := RemoveKey(home, "KEY"); err != nil {
 		t.Fatal(err)
 	}
-	if text, _ := os.ReadFile(home.ConfigFile()); strings.Contains(string(text), "KEY") || !strings.Contains(string(text), "// mine") {
+	text, _ := os.ReadFile(home.ConfigFile())
+	if strings.Contains(string(text), "KEY") || !strings.Contains(string(text), "// mine") {
 		t.Errorf("left:\n%s", text)
 	}
 	if err := RemoveKey(home, "KEY"); err == nil {
@@ -62,7 +65,10 @@ func TestABadKeyChangesNothing(t *testing.T) {
 		key               config.Credential
 	}{
 		{"KEY", "hush", "--host", config.Credential{}},
-		{"KEY", "hush", "--host must be a host with no scheme", config.Credential{Hosts: []string{"https://api.example.com/v1"}}},
+		{
+			"KEY", "hush", "--host must be a host with no scheme",
+			config.Credential{Hosts: []string{"https://api.example.com/v1"}},
+		},
 		{"KEY", "hush", "in place of HOST", config.Credential{Hosts: []string{"HOST"}}},
 		{"KEY", "hush", "--header must be", config.Credential{Hosts: hosts, Header: "Authorization: Bearer $KEY"}},
 		{"KEY", "hush", "--ca-file", config.Credential{Hosts: hosts, CAFile: "config.json"}},
@@ -75,7 +81,8 @@ func TestABadKeyChangesNothing(t *testing.T) {
 		home := keylessHome(t)
 		err := AddKey(t.Context(), home, c.name, c.key, strings.NewReader(c.typed), io.Discard)
 		text, _ := os.ReadFile(home.ConfigFile())
-		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hush") || string(text) != keylessConfig {
+		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hush") ||
+			string(text) != keylessConfig {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}

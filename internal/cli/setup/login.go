@@ -45,7 +45,8 @@ func Login(ctx context.Context, cfg *config.Config, name string, o LoginOptions,
 		RedirectURL: redirect, ClientID: o.ClientID, ClientSecret: o.ClientSecret,
 		Ask: func(ctx context.Context, link *url.URL) (url.Values, error) {
 			fmt.Fprintf(out, "Open this link in a browser, on any device:\n\n%s\n\n"+
-				"On another device it ends at a page that does not load, at %s.\nThen paste that page's whole address here: ",
+				"On another device it ends at a page that does not load, "+
+				"at %s.\nThen paste that page's whole address here: ",
 				terminal.Printable(link.String()), redirect)
 			defer fmt.Fprintln(out)
 			return await(ctx, link.Query().Get("state"), listener, in, out)
@@ -66,7 +67,8 @@ func await(ctx context.Context, state string, listener net.Listener, in io.Reade
 	belongs := func(query url.Values) bool {
 		return query.Get("state") == state && (query.Has("code") || query.Has("error"))
 	}
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := &http.Server{ReadHeaderTimeout: time.Minute}
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !belongs(r.URL.Query()) {
 			http.Error(w, "This is not the answer to the sign-in that Vigil is waiting for.", http.StatusBadRequest)
 			return
@@ -79,7 +81,7 @@ func await(ctx context.Context, state string, listener net.Listener, in io.Reade
 		case answers <- r.URL.Query():
 		default:
 		}
-	})}
+	})
 	defer server.Close()
 	go func() { _ = server.Serve(listener) }()
 	go func() { // A terminal's read cannot be interrupted, so this ends with the program.

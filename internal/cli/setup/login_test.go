@@ -29,7 +29,8 @@ import (
 
 type object = map[string]any
 
-// service is an MCP server and its authorization server. It insists on PKCE and the resource, and takes a refresh token once.
+// service is an MCP server and its authorization server.
+// It insists on PKCE and the resource, and takes a refresh token once.
 type service struct {
 	*httptest.Server
 	mu                         sync.Mutex
@@ -74,21 +75,28 @@ func newService(t *testing.T) (*service, *config.Config) {
 	mux.HandleFunc("/ask", func(w http.ResponseWriter, r *http.Request) {
 		answer := url.Values{"state": {r.FormValue("state")}, "code": {"yes"}}
 		s.set(func() {
-			if s.challenge = r.FormValue("code_challenge"); s.denies {
+			s.challenge = r.FormValue("code_challenge")
+			if s.denies {
 				answer = url.Values{"state": answer["state"], "error": {"access_denied"}}
 			}
 		})
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
 	})
 	// With a list that never changes the client subscribes to nothing, so no request runs beside a test's own.
-	server := sdk.NewServer(&sdk.Implementation{Name: "notes", Version: "1"}, &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
-	sdk.AddTool(server, &sdk.Tool{Name: "read"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "notes", Version: "1"}, &sdk.ServerOptions{
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	sdk.AddTool(server, &sdk.Tool{Name: "read"}, func(
+		context.Context, *sdk.CallToolRequest, struct{},
+	) (*sdk.CallToolResult, any, error) {
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "a note"}}}, nil, nil
 	})
-	tools := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true})
+	tools := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
+		&sdk.StreamableHTTPOptions{Stateless: true})
 	mux.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
 		var known bool
-		if s.set(func() { known = s.access != "" && r.Header.Get("Authorization") == "Bearer "+s.access }); known {
+		s.set(func() { known = s.access != "" && r.Header.Get("Authorization") == "Bearer "+s.access })
+		if known {
 			tools.ServeHTTP(w, r)
 			return
 		}
@@ -97,11 +105,14 @@ func newService(t *testing.T) (*service, *config.Config) {
 	})
 	s.Server = httptest.NewServer(mux)
 	t.Cleanup(s.Close)
-	return s, &config.Config{Home: config.Home(t.TempDir()), MCPServers: map[string]config.MCPServer{"notes": {URL: s.URL + "/mcp"}}}
+	return s, &config.Config{
+		Home: config.Home(t.TempDir()), MCPServers: map[string]config.MCPServer{"notes": {URL: s.URL + "/mcp"}},
+	}
 }
 
 func (s *service) tokens(r *http.Request) (int, object) {
-	valid := r.FormValue("code") == "yes" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == s.challenge
+	valid := r.FormValue("code") == "yes" &&
+		oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == s.challenge
 	if r.FormValue("grant_type") == "refresh_token" {
 		s.refreshes++
 		valid = r.FormValue("refresh_token") == s.refresh
@@ -114,7 +125,9 @@ func (s *service) tokens(r *http.Request) (int, object) {
 		return 400, object{"error": "invalid_grant"}
 	}
 	s.access, s.refresh = rand.Text(), rand.Text()
-	return 200, object{"access_token": s.access, "refresh_token": s.refresh, "token_type": "Bearer", "expires_in": s.lifetime}
+	return 200, object{
+		"access_token": s.access, "refresh_token": s.refresh, "token_type": "Bearer", "expires_in": s.lifetime,
+	}
 }
 
 // signIn plays the person. With a browser elsewhere, they paste something wrong first.
@@ -184,13 +197,17 @@ func TestSigningInWithOrWithoutABrowser(t *testing.T) {
 			t.Fatal(err)
 		}
 		var secrets secret.Masker
-		if got := read(t, connect(t, cfg, mcp.Logins{Secrets: &secrets})); got != "a note" || secrets.Mask(s.access+s.refresh) != "[secret][secret]" {
+		if got := read(t, connect(t, cfg, mcp.Logins{Secrets: &secrets})); got != "a note" ||
+			secrets.Mask(s.access+s.refresh) != "[secret][secret]" {
 			t.Errorf("after signing in: %s", got)
 		}
-		if info, err := os.Stat(filepath.Join(cfg.Home.State(), "mcp-logins", "notes.json")); err != nil || info.Mode().Perm() != 0o600 {
+		info, err := os.Stat(filepath.Join(cfg.Home.State(), "mcp-logins", "notes.json"))
+		if err != nil || info.Mode().Perm() != 0o600 {
 			t.Errorf("the tokens' file: %v, %v", info, err)
 		}
-		moved := &config.Config{Home: cfg.Home, MCPServers: map[string]config.MCPServer{"notes": {URL: s.URL + "/mcp?another"}}}
+		moved := &config.Config{
+			Home: cfg.Home, MCPServers: map[string]config.MCPServer{"notes": {URL: s.URL + "/mcp?another"}},
+		}
 		if got := read(t, connect(t, moved, mcp.Logins{})); got == "a note" {
 			t.Error("the token went to another address")
 		}
@@ -207,7 +224,8 @@ func TestAFailedSignInSaysWhy(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.set(func() { s.denies = true })
-	if err := signIn(t, cfg, LoginOptions{ClientID: "app"}, false); err == nil || !strings.Contains(err.Error(), "access_denied") {
+	err := signIn(t, cfg, LoginOptions{ClientID: "app"}, false)
+	if err == nil || !strings.Contains(err.Error(), "access_denied") {
 		t.Errorf("denied: %v", err)
 	}
 	if got := read(t, connect(t, cfg, mcp.Logins{})); got != "a note" {
@@ -223,7 +241,9 @@ func TestTokensAreRenewedUntilTheSignInLapses(t *testing.T) {
 	}
 	s.set(func() { s.lifetime = 3600 })
 	var changes []bool
-	hub := connect(t, cfg, mcp.Logins{Changed: func(_ string, lapsed bool) { s.set(func() { changes = append(changes, lapsed) }) }})
+	hub := connect(t, cfg, mcp.Logins{Changed: func(_ string, lapsed bool) {
+		s.set(func() { changes = append(changes, lapsed) })
+	}})
 	s.set(func() { s.access = "" })
 	var calls sync.WaitGroup
 	for range 5 {
@@ -235,7 +255,8 @@ func TestTokensAreRenewedUntilTheSignInLapses(t *testing.T) {
 	}
 	calls.Wait()
 	s.set(func() {
-		if s.access, s.down = "", true; s.refreshes != 2 {
+		s.access, s.down = "", true
+		if s.refreshes != 2 {
 			t.Errorf("an expired and a revoked token took %d refreshes", s.refreshes)
 		}
 	})

@@ -13,7 +13,8 @@ import (
 	"golang.org/x/term"
 )
 
-var errNoInput = errors.New("the input ended, so nothing was written; in a script, give the answers as flags (see `vigil init --help`)")
+var errNoInput = errors.New("the input ended, so nothing was written; " +
+	"in a script, give the answers as flags (see `vigil init --help`)")
 
 // dialogue asks questions. After its first failure it asks no more, and keeps the cause in err.
 type dialogue struct {

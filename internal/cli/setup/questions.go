@@ -36,15 +36,20 @@ func usualProvider() string {
 
 func (g *guide) askModel() error {
 	choices := append(config.Providers(), otherProvider)
-	name := strings.ToLower(g.ask("Model provider ("+strings.Join(choices, ", ")+")", cmp.Or(g.lastProvider, usualProvider())))
+	name := strings.ToLower(g.ask("Model provider ("+strings.Join(choices, ", ")+")",
+		cmp.Or(g.lastProvider, usualProvider())))
 	if !slices.Contains(choices, name) {
 		return fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
 	}
 	g.lastProvider = name
 	known, _ := config.PresetOf(name)
-	m := config.Model{Name: g.Model.Name, Provider: cmp.Or(known.Name, "openai"), BaseURL: g.given.BaseURL, APIKey: g.given.APIKey}
+	m := config.Model{
+		Name: g.Model.Name, Provider: cmp.Or(known.Name, "openai"), BaseURL: g.given.BaseURL,
+		APIKey: g.given.APIKey,
+	}
 	if !known.NeedsKey {
-		if m.BaseURL = g.ask("Address of its OpenAI-compatible API", cmp.Or(m.BaseURL, known.BaseURL)); m.BaseURL == "" {
+		m.BaseURL = g.ask("Address of its OpenAI-compatible API", cmp.Or(m.BaseURL, known.BaseURL))
+		if m.BaseURL == "" {
 			return errors.New("it needs an address, like http://localhost:1234/v1")
 		}
 	}
@@ -57,7 +62,8 @@ func (g *guide) askModel() error {
 }
 
 func (g *guide) askTimezone() error {
-	g.Timezone = g.ask(fmt.Sprintf("Time zone, like Europe/Berlin (empty for the system's, where it is %s)", time.Now().Format("15:04 MST")), g.Timezone)
+	g.Timezone = g.ask(fmt.Sprintf("Time zone, like Europe/Berlin (empty for the system's, where it is %s)",
+		time.Now().Format("15:04 MST")), g.Timezone)
 	err := g.try(nil, nil)
 	if err != nil {
 		g.Timezone = ""

@@ -28,13 +28,14 @@ type Options struct {
 	Bots config.Channels
 	// NoCheck contacts nobody.
 	NoCheck bool
-	// Serve starts a daemon to hear a pairing code, and returns the function that waits for its end, or nil if one is running already.
+	// Serve starts a daemon to hear a pairing code, and returns the function that waits for its end, or nil if
+	// one is running already.
 	Serve func(ctx context.Context, home config.Home) (wait func() error, err error)
 }
 
 type guide struct {
 	*dialogue
-	// Options take the answers, while given stays as the flags had it.
+	// Options are updated with the answers. given keeps the model as the flags had it.
 	Options
 	given        config.Model
 	lastProvider string
@@ -69,7 +70,8 @@ func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.
 		}
 	}
 	if err == nil {
-		g.say("\nNext: `vigil chat` to talk here, `vigil run` to start the daemon, or `vigil service install` to keep it running.")
+		g.say("\nNext: `vigil chat` to talk here, `vigil run` to start the daemon, " +
+			"or `vigil service install` to keep it running.")
 	}
 	return err
 }
@@ -99,10 +101,11 @@ func (g *guide) create(scripted bool) (bots config.Channels, err error) {
 
 func (g *guide) extend(present *config.Config, scripted bool) (config.Channels, error) {
 	if m := g.Model; cmp.Or(m.Provider, m.Model, m.APIKey, m.BaseURL, g.Timezone) != "" {
-		return nil, fmt.Errorf("%s exists, and init only adds a bot to it; edit it, or move it away to start afresh", g.home.ConfigFile())
+		return nil, fmt.Errorf("%s exists, and init only adds a bot to it; edit it, or move it away to start afresh",
+			g.home.ConfigFile())
 	}
 	g.say("%s exists, and keeps its settings.", g.home.ConfigFile())
-	g.Model = config.Model{Provider: "llama.cpp"} // Stands in while a bot is tried on its own.
+	g.Model = config.Model{Provider: "llama.cpp"} // A draft needs some model for its bot to be checked.
 	bots, err := g.bots(present.Channels, scripted)
 	if err != nil || len(bots) == 0 {
 		return nil, err
@@ -119,7 +122,8 @@ func (g *guide) bots(present config.Channels, scripted bool) (config.Channels, e
 	free := maps.Clone(g.Bots)
 	for _, name := range slices.Sorted(maps.Keys(present)) {
 		if free[name] != nil && requested(free[name]) {
-			return nil, fmt.Errorf("there is a %s bot already; to change it, edit channels.%[1]s in %s", name, g.home.ConfigFile())
+			return nil, fmt.Errorf("there is a %s bot already; to change it, edit channels.%[1]s in %s", name,
+				g.home.ConfigFile())
 		}
 		delete(free, name)
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 // Platform is a fake platform as its users meet it.
-// One that has no tokens, no groups or no service that could fail leaves Token, Group or FailSend zero, and is spared their tests.
+// One that has no tokens, no groups or no service that could fail leaves Token, Group or FailSend zero, and is
+// spared their tests.
 type Platform struct {
 	// Token is the valid one, and WrongToken is well formed but unknown.
 	Token, WrongToken string
@@ -33,7 +34,8 @@ type Platform struct {
 	Delete func(Shown)
 	// Block is the user blocking the bot.
 	Block func()
-	// FailSend answers the next send with a status. A 429 asks for seven seconds. A 502 is a proxy's page that shows the token.
+	// FailSend answers the next send with a status. A 429 asks for seven seconds.
+	// A 502 is a proxy's page that shows the token.
 	FailSend func(status int)
 
 	// Shown lists the bot's messages, Typing where it typed, Menu its commands, and Answers what it said to presses.

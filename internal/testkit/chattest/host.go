@@ -129,7 +129,8 @@ func (h *Host) Set(ctx context.Context, key, value string) error {
 		return err
 	}
 	h.change(func() {
-		if h.notes[key] = value; value == "" {
+		h.notes[key] = value
+		if value == "" {
 			delete(h.notes, key)
 		}
 	})

@@ -27,7 +27,8 @@ func tokenIsChecked(b *bench) {
 	send := b.channel.Send(ctx, chat.Outgoing{Key: "1", To: b.Private, Piece: "hello"})
 	for _, err := range []error{identify, send, b.channel.Listen(ctx, b.host)} {
 		// A refusal would drop a reply that could go out under the right token.
-		if err == nil || isRefusal(err) || !strings.Contains(err.Error(), ".token") || strings.Contains(err.Error(), b.WrongToken) {
+		if err == nil || isRefusal(err) || !strings.Contains(err.Error(), ".token") ||
+			strings.Contains(err.Error(), b.WrongToken) {
 			b.Errorf("got %v, want an error that names the setting and not its value", err)
 		}
 	}
@@ -39,7 +40,8 @@ func answersGoBack(b *bench) {
 		text := "héllo 🙂 from " + in.String()
 		b.Post(Post{In: in, Text: b.Mention + " " + text})
 		got := b.host.WaitText(text)
-		if got.Address != in || got.Group != (in != b.Private) || got.From.ID != b.Private.Chat || got.From.Name == "" && !in.IsLocal() || got.Key == "" || got.Quote != "" {
+		if got.Address != in || got.Group != (in != b.Private) || got.From.ID != b.Private.Chat ||
+			got.From.Name == "" && !in.IsLocal() || got.Key == "" || got.Quote != "" {
 			b.Errorf("a message in %s came as %+v", in, got)
 		}
 		b.check(b.channel.Typing(b.Context(), in))
@@ -145,7 +147,8 @@ func filesComeIn(b *bench) {
 	stop()
 	for _, kind := range kinds {
 		files, want := b.host.WaitText(string(kind)).Attachments, []byte("\x00\xff"+kind)
-		if len(files) != 1 || files[0].Kind != kind || files[0].Size != int64(len(want)) || b.Token != "" && strings.Contains(files[0].Ref, b.Token) {
+		if len(files) != 1 || files[0].Kind != kind || files[0].Size != int64(len(want)) ||
+			b.Token != "" && strings.Contains(files[0].Ref, b.Token) {
 			b.Fatalf("a %s came as %+v", kind, files)
 		}
 		body, err := b.channel.Download(b.Context(), files[0])
@@ -165,9 +168,13 @@ func commandsComeIn(b *bench) {
 	b.host.Listen(b.channel)
 	b.Wait("the menu", func() bool { return slices.Equal(b.Menu(), []string{"status", "model"}) })
 	b.openThread()
-	for text, in := range map[string]chat.Address{"/status": b.Private, "/model big one": cmp.Or(b.Group, b.Private), "/model small": b.innermost()} {
+	commands := map[string]chat.Address{
+		"/status": b.Private, "/model big one": cmp.Or(b.Group, b.Private), "/model small": b.innermost(),
+	}
+	for text, in := range commands {
 		b.Command(in, text)
-		if got := b.host.WaitText(text); got.Address != in || got.From.ID != b.Private.Chat || got.Group != (in != b.Private) {
+		got := b.host.WaitText(text)
+		if got.Address != in || got.From.ID != b.Private.Chat || got.Group != (in != b.Private) {
 			b.Errorf("%s in %s came as %+v", text, in, got)
 		}
 	}
@@ -176,7 +183,9 @@ func commandsComeIn(b *bench) {
 func buttonsStayUntilSettled(b *bench) {
 	b.host.Listen(b.channel)
 	b.openThread()
-	buttons := []chat.Button{{Label: "Fail", Data: "fail"}, {Label: "Later", Data: "later"}, {Label: "Yes", Data: "settle"}}
+	buttons := []chat.Button{
+		{Label: "Fail", Data: "fail"}, {Label: "Later", Data: "later"}, {Label: "Yes", Data: "settle"},
+	}
 	presses := 0
 	for i, in := range []chat.Address{b.Private, b.innermost()} {
 		question := b.send(chat.Outgoing{To: in, Piece: "May I?", Buttons: buttons})
@@ -191,7 +200,8 @@ func buttonsStayUntilSettled(b *bench) {
 			if got.Address != in || got.From.ID != b.Private.Chat || got.Data != button.Data {
 				b.Errorf("a press of %s in %s came as %+v", button.Data, in, got)
 			}
-			if answer := b.Answers()[presses-1]; answer == "" || (answer == "pressed "+button.Data) == (button.Data == "fail") {
+			answer := b.Answers()[presses-1]
+			if answer == "" || (answer == "pressed "+button.Data) == (button.Data == "fail") {
 				b.Errorf("a press of %s was answered %q", button.Data, answer)
 			}
 		}

@@ -73,7 +73,8 @@ func previewGivesWay(b *bench) {
 		b.send(chat.Outgoing{To: in, Piece: "Unchanged", Replace: preview(in, "Unchanged")})
 		preview(in, "Never mind", "")
 		id := preview(in, "Doomed")
-		if shown := b.Shown(); id != "" && b.Delete != nil {
+		if id != "" && b.Delete != nil {
+			shown := b.Shown()
 			b.Delete(shown[len(shown)-1])
 		}
 		b.send(chat.Outgoing{To: in, Piece: "Sent anew", Replace: id})
@@ -95,7 +96,8 @@ func onlyTheAnswerSounds(b *bench) {
 		var err error
 		m.Replace, err = b.channel.Preview(ctx, b.Private, m.Replace, m.Piece)
 		b.check(err)
-		if shown := b.Shown(); len(shown) != 1 || shown[0].Text != m.Piece || !shown[0].Silent || !slices.Equal(shown[0].Buttons, stop) {
+		shown := b.Shown()
+		if len(shown) != 1 || shown[0].Text != m.Piece || !shown[0].Silent || !slices.Equal(shown[0].Buttons, stop) {
 			b.Fatalf("the preview shows as %+v", shown)
 		}
 	}
@@ -110,11 +112,13 @@ func answerReplies(b *bench) {
 	b.Post(Post{In: b.innermost(), Text: b.Mention + " will it rain?"})
 	id := b.host.WaitText("will it rain?").ID
 	for _, m := range []chat.Outgoing{{Piece: "Yes"}, {File: &chat.File{Name: "rain.txt", Data: []byte("yes")}}} {
-		if m.To, m.ReplyTo = b.innermost(), id; id == "" || b.send(m).ReplyTo != id {
+		m.To, m.ReplyTo = b.innermost(), id
+		if id == "" || b.send(m).ReplyTo != id {
 			b.Errorf("the answer to %q shows as %+v", id, b.Shown())
 		}
 	}
-	if shown := b.send(chat.Outgoing{To: b.innermost(), Piece: "Still yes", ReplyTo: "404"}); shown.Text != "Still yes" {
+	shown := b.send(chat.Outgoing{To: b.innermost(), Piece: "Still yes", ReplyTo: "404"})
+	if shown.Text != "Still yes" {
 		b.Errorf("the answer to a message that is gone shows as %+v", shown)
 	}
 }
@@ -124,7 +128,8 @@ func errorsSupportDecisions(b *bench) {
 	m := chat.Outgoing{Key: "1", To: b.Private, Piece: "hello"}
 	for _, status := range []int{http.StatusInternalServerError, http.StatusBadGateway} {
 		b.FailSend(status)
-		if err := b.channel.Send(b.Context(), m); err == nil || isRefusal(err) || strings.Contains(err.Error(), b.Token) {
+		err := b.channel.Send(b.Context(), m)
+		if err == nil || isRefusal(err) || strings.Contains(err.Error(), b.Token) {
 			b.Errorf("%d gave %v, want a plain error without the token", status, err)
 		}
 	}

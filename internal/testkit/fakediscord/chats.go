@@ -133,7 +133,9 @@ func (s *Server) open(user, chat, thread string) *channel {
 
 func (s *Server) add(m *message) {
 	m.id = s.newID(m.Age)
-	at, _ := slices.BinarySearchFunc(s.messages, number(m.id), func(m *message, id uint64) int { return cmp.Compare(number(m.id), id) })
+	at, _ := slices.BinarySearchFunc(s.messages, number(m.id), func(m *message, id uint64) int {
+		return cmp.Compare(number(m.id), id)
+	})
 	s.messages = slices.Insert(s.messages, at, m)
 	for _, n := range s.sessions {
 		data, intent := s.messageJSON(m), intentDirectMessages
@@ -172,11 +174,14 @@ func (s *Server) messageJSON(m *message) object {
 	}
 	for i, f := range m.Files {
 		link := fmt.Sprintf("%s/attachments/%s/%d?hm=%d", s.URL, m.id, i+1, s.signature)
-		files = append(files, object{"id": fmt.Sprint(i + 1), "url": link, "filename": f.Name, "content_type": f.MIME, "size": len(f.Data)})
+		files = append(files, object{
+			"id": fmt.Sprint(i + 1), "url": link, "filename": f.Name, "content_type": f.MIME, "size": len(f.Data),
+		})
 	}
 	data := object{
-		"id": m.id, "type": 0, "channel_id": m.in.id, "author": userJSON(m.From), "content": m.Text, "attachments": files,
-		"mentions": mentions, "mention_roles": mentioned(m.Text, "<@&"), "mention_everyone": broadcasts(m.Text),
+		"id": m.id, "type": 0, "channel_id": m.in.id, "author": userJSON(m.From), "content": m.Text,
+		"attachments": files,
+		"mentions":    mentions, "mention_roles": mentioned(m.Text, "<@&"), "mention_everyone": broadcasts(m.Text),
 	}
 	if m.Voice {
 		data["flags"] = 1 << 13
@@ -192,7 +197,8 @@ func (s *Server) messageJSON(m *message) object {
 	}
 	maps.Copy(data, m.Fields)
 	if s.noContent && m.in.kind != dmChannel && m.From != BotID && !slices.Contains(mentioned(m.Text, "<@"), BotID) {
-		data["content"], data["attachments"], data["embeds"], data["components"] = "", []object{}, []object{}, []object{}
+		data["content"] = ""
+		data["attachments"], data["embeds"], data["components"] = []object{}, []object{}, []object{}
 	}
 	return data
 }
@@ -230,6 +236,9 @@ func (s *Server) guildJSON() object {
 	}
 	return object{
 		"id": Guild, "joined_at": "2024-01-01T00:00:00.000000+00:00", "channels": channels, "threads": threads,
-		"roles": []object{{"id": Guild, "name": "@everyone"}, {"id": BotRole, "name": BotName, "managed": true, "tags": object{"bot_id": BotID}}},
+		"roles": []object{
+			{"id": Guild, "name": "@everyone"},
+			{"id": BotRole, "name": BotName, "managed": true, "tags": object{"bot_id": BotID}},
+		},
 	}
 }

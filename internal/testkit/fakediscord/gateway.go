@@ -95,7 +95,8 @@ func (s *Server) dispatch(intent int, name string, data any) {
 }
 
 func (s *Server) strike() {
-	if s.fault.Times--; s.fault.Times == 0 {
+	s.fault.Times--
+	if s.fault.Times == 0 {
 		s.fault = nil
 	}
 }
@@ -194,8 +195,9 @@ func (s *Server) identify(c *socket, intents int, resumeURL string) {
 	n := &session{id: s.newID(0), intents: intents, socket: c}
 	s.sessions = append(slices.DeleteFunc(s.sessions, func(old *session) bool { return old.socket == nil }), n)
 	n.dispatch("READY", object{
-		"v": 9, "session_id": n.id, "resume_gateway_url": resumeURL, "user": userJSON(BotID), "application": object{"id": applicationID},
-		"guilds": []object{{"id": Guild, "unavailable": true}}, "private_channels": []object{},
+		"v": 9, "session_id": n.id, "resume_gateway_url": resumeURL, "user": userJSON(BotID),
+		"application": object{"id": applicationID},
+		"guilds":      []object{{"id": Guild, "unavailable": true}}, "private_channels": []object{},
 	})
 	if intents&intentGuilds != 0 {
 		n.dispatch("GUILD_CREATE", s.guildJSON())

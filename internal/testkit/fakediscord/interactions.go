@@ -32,7 +32,8 @@ type interaction struct {
 func (s *Server) setMenu(r *http.Request) any {
 	var menu []command
 	err := json.NewDecoder(r.Body).Decode(&menu)
-	if err != nil || menu == nil || len(menu) > 100 || slices.ContainsFunc(menu, func(c command) bool { return !c.valid() }) {
+	if err != nil || menu == nil || len(menu) > 100 ||
+		slices.ContainsFunc(menu, func(c command) bool { return !c.valid() }) {
 		return invalidBody()
 	}
 	s.menu = menu
@@ -116,7 +117,8 @@ func (s *Server) Hanging() (n int) {
 }
 
 func (s *Server) interaction(r *http.Request) *interaction {
-	if at := slices.IndexFunc(s.interactions, func(i *interaction) bool { return i.token == r.PathValue("token") }); at >= 0 {
+	at := slices.IndexFunc(s.interactions, func(i *interaction) bool { return i.token == r.PathValue("token") })
+	if at >= 0 {
 		return s.interactions[at]
 	}
 	return nil

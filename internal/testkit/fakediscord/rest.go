@@ -13,16 +13,22 @@ func (s *Server) routes() {
 	s.mux.HandleFunc("GET /socket/", s.serveGateway)
 	s.mux.HandleFunc("GET "+resumePath+"/", s.serveGateway)
 	s.handle("file", "GET /attachments/{message}/{file}", false, s.file)
-	s.handle("gateway", "GET "+api+"/gateway", false, func(r *http.Request) any { return object{"url": socketURL(r, "/socket")} })
+	s.handle("gateway", "GET "+api+"/gateway", false, func(r *http.Request) any {
+		return object{"url": socketURL(r, "/socket")}
+	})
 	s.handle("application", "GET "+api+"/applications/@me", true, s.application)
 	s.handle("guilds", "GET "+api+"/users/@me/guilds", true, s.guilds)
 	s.handle("me", "GET "+api+"/users/@me", true, func(*http.Request) any { return userJSON(BotID) })
 	s.handle("openDM", "POST "+api+"/users/@me/channels", true, s.openDM)
-	s.handle("channel", "GET "+chat, true, s.inChannel(func(_ *http.Request, c *channel) any { return s.channelJSON(c) }))
+	s.handle("channel", "GET "+chat, true, s.inChannel(func(_ *http.Request, c *channel) any {
+		return s.channelJSON(c)
+	}))
 	s.handle("history", "GET "+chat+"/messages", true, s.inChannel(s.history))
 	s.handle("send", "POST "+chat+"/messages", true, s.inChannel(s.send))
 	s.handle("typing", "POST "+chat+"/typing", true, s.inChannel(s.startTyping))
-	s.handle("message", "GET "+chat+"/messages/{message}", true, s.onMessage(func(_ *http.Request, m *message) any { return s.messageJSON(m) }))
+	s.handle("message", "GET "+chat+"/messages/{message}", true, s.onMessage(func(_ *http.Request, m *message) any {
+		return s.messageJSON(m)
+	}))
 	s.handle("edit", "PATCH "+chat+"/messages/{message}", true, s.onMessage(s.edit))
 	s.handle("delete", "DELETE "+chat+"/messages/{message}", true, s.onMessage(s.deleteOwn))
 	s.handle("commands", "PUT "+api+"/applications/"+applicationID+"/commands", true, s.setMenu)
@@ -103,7 +109,9 @@ func (s *Server) history(r *http.Request, c *channel) any {
 		return invalidBody()
 	}
 	after := r.FormValue("after")
-	found := slices.DeleteFunc(slices.Clone(s.messages), func(m *message) bool { return m.in != c || number(m.id) <= number(after) })
+	found := slices.DeleteFunc(slices.Clone(s.messages), func(m *message) bool {
+		return m.in != c || number(m.id) <= number(after)
+	})
 	if after == "" {
 		found = found[max(0, len(found)-limit):]
 	}

@@ -78,7 +78,8 @@ func (p payload) apply(m *message) *Fault {
 		valid = valid && row.Type == 1 && len(row.Buttons) >= 1 && len(row.Buttons) <= 5
 		for _, b := range row.Buttons {
 			repeated := slices.ContainsFunc(next.buttons, func(other Button) bool { return other.Data == b.Data })
-			valid = valid && b.Type == 2 && b.Style >= 1 && b.Style <= 4 && within(b.Label, 80) && within(b.Data, 100) && !repeated
+			valid = valid && b.Type == 2 && b.Style >= 1 && b.Style <= 4 && within(b.Label, 80) &&
+				within(b.Data, 100) && !repeated
 			next.buttons = append(next.buttons, b.Button)
 		}
 	}
@@ -215,7 +216,8 @@ func (s *Server) Sent() (all []Sent) {
 	return all
 }
 
-// Notifications lists what a phone has shown: the first text of each message that was not silent. An edit shows nothing.
+// Notifications lists what a phone has shown: the first text of each message that was not silent.
+// An edit shows nothing.
 func (s *Server) Notifications() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -94,7 +94,9 @@ type Fault struct {
 func Start(t testing.TB) *Server {
 	s := &Server{
 		t: t, mux: http.NewServeMux(), done: make(chan struct{}), changed: make(chan struct{}),
-		channels:    map[string]*channel{General: {id: General, parent: category}, category: {id: category, kind: categoryChannel}},
+		channels: map[string]*channel{
+			General: {id: General, parent: category}, category: {id: category, kind: categoryChannel},
+		},
 		blocked:     map[string]bool{},
 		faults:      map[string]*Fault{},
 		uploadLimit: 10 << 20,
@@ -159,8 +161,8 @@ func number(id string) uint64 {
 	return n
 }
 
-// Fail applies the fault to a route: "gateway", "me", "application", "guilds", "openDM", "channel", "history", "message", "send",
-// "edit", "delete", "typing", "commands", "respond", "followUp", "editResponse" or "file".
+// Fail applies the fault to a route: "gateway", "me", "application", "guilds", "openDM", "channel", "history",
+// "message", "send", "edit", "delete", "typing", "commands", "respond", "followUp", "editResponse" or "file".
 func (s *Server) Fail(route string, fault Fault) {
 	defer s.lock()()
 	s.faults[route] = &fault
@@ -192,7 +194,8 @@ func (s *Server) handle(route, pattern string, needsToken bool, handler func(*ht
 		s.calls = append(s.calls, Call{r.URL.RequestURI(), string(body), route})
 		fault := s.faults[route]
 		if fault != nil {
-			if fault.Times--; fault.Times == 0 {
+			fault.Times--
+			if fault.Times == 0 {
 				delete(s.faults, route)
 			}
 		}
@@ -228,7 +231,10 @@ func (s *Server) write(w http.ResponseWriter, r *http.Request, answer any) {
 			}
 			panic(http.ErrAbortHandler)
 		}
-		body := encode(object{"code": answer.Code, "message": answer.Message, "retry_after": answer.RetryAfter, "global": answer.Global})
+		body := encode(object{
+			"code": answer.Code, "message": answer.Message, "retry_after": answer.RetryAfter,
+			"global": answer.Global,
+		})
 		if answer.Status == http.StatusTooManyRequests && answer.RetryAfter > 0 {
 			w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(answer.RetryAfter))))
 		}

@@ -39,7 +39,8 @@ func (m *Sent) readRich(encoded string) error {
 // readRichHTML keeps to the Bot API's "Rich Message Limits". As in any HTML, a line break outside pre is only a space.
 func (m *Sent) readRichHTML(html string) error {
 	m.Raw, m.Links = html, links(html)
-	decoder := xml.NewDecoder(strings.NewReader(strings.NewReplacer("<br>", "<br/>", "<table bordered>", "<table>").Replace(html)))
+	asXML := strings.NewReplacer("<br>", "<br/>", "<table bordered>", "<table>")
+	decoder := xml.NewDecoder(strings.NewReader(asXML.Replace(html)))
 	open, blocks := []string{"root"}, 0
 	for {
 		token, err := decoder.Token()
@@ -79,7 +80,8 @@ func (m *Sent) readRichHTML(html string) error {
 		}
 	}
 	m.Text = strings.TrimSpace(m.Text)
-	if blocks > 500 || utf8.RuneCountInString(m.Text) > 32768 || slices.ContainsFunc(m.Rows, func(row []string) bool { return len(row) > 20 }) {
+	if blocks > 500 || utf8.RuneCountInString(m.Text) > 32768 ||
+		slices.ContainsFunc(m.Rows, func(row []string) bool { return len(row) > 20 }) {
 		return errors.New("rich message is too large")
 	}
 	return nil

@@ -65,7 +65,8 @@ func (s *Server) checkRate(chat int64) *Fault {
 		return nil
 	}
 	recent := slices.DeleteFunc(s.recent[chat], func(at time.Time) bool { return time.Since(at) >= time.Minute })
-	if s.recent[chat] = recent; len(recent) >= 20 {
+	s.recent[chat] = recent
+	if len(recent) >= 20 {
 		return &Fault{Status: http.StatusTooManyRequests, RetryAfter: 60 - int(time.Since(recent[0]).Seconds())}
 	}
 	s.recent[chat] = append(recent, time.Now())
@@ -141,7 +142,8 @@ func (s *Server) setMenu(encoded string) *Fault {
 	}
 	var menu []string
 	for _, c := range commands {
-		if c.Command == "" || len(c.Command) > 32 || strings.Trim(c.Command, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+		if c.Command == "" || len(c.Command) > 32 ||
+			strings.Trim(c.Command, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 			return badRequest("BOT_COMMAND_INVALID")
 		}
 		if c.Description == "" || utf8.RuneCountInString(c.Description) > 256 {
@@ -155,7 +157,10 @@ func (s *Server) setMenu(encoded string) *Fault {
 
 // compose checks what all sends and edits have in common.
 func (s *Server) compose(call Call) (Sent, *Fault) {
-	m := Sent{Chat: call.number("chat_id"), Thread: call.number("message_thread_id"), Raw: call.Params["text"], File: call.file}
+	m := Sent{
+		Chat: call.number("chat_id"), Thread: call.number("message_thread_id"), Raw: call.Params["text"],
+		File: call.file,
+	}
 	switch {
 	case m.Chat == 0:
 		return m, badRequest("chat not found")
@@ -180,7 +185,8 @@ func (s *Server) compose(call Call) (Sent, *Fault) {
 	if slices.ContainsFunc(m.Buttons, func(b Button) bool { return b.Data == "" || len(b.Data) > 64 }) {
 		return m, badRequest("BUTTON_DATA_INVALID")
 	}
-	if call.Method == "sendMessage" || call.Method == "editMessageText" || call.Method == "sendMessageDraft" && m.Raw != "" {
+	if call.Method == "sendMessage" || call.Method == "editMessageText" ||
+		call.Method == "sendMessageDraft" && m.Raw != "" {
 		var err error
 		if m.Text, err = Visible(m.Raw, call.Params["parse_mode"]); err != nil {
 			return m, badRequest(err.Error())
@@ -262,7 +268,9 @@ func (s *Server) edit(call Call) (any, *Fault) {
 	if fault != nil {
 		return nil, fault
 	}
-	i := slices.IndexFunc(s.sent, func(m Sent) bool { return m.Chat == next.Chat && int64(m.ID) == call.number("message_id") })
+	i := slices.IndexFunc(s.sent, func(m Sent) bool {
+		return m.Chat == next.Chat && int64(m.ID) == call.number("message_id")
+	})
 	switch {
 	case call.Method == "deleteMessage" && i < 0:
 		return nil, badRequest("message to delete not found")

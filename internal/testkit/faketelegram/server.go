@@ -63,8 +63,9 @@ type Server struct {
 func Start(t testing.TB) *Server {
 	s := &Server{
 		t: t, stopped: make(chan struct{}), changed: make(chan struct{}), faults: map[string]*Fault{},
-		files: map[string][]byte{}, topics: map[[2]int64]bool{}, supergroups: map[int64]int64{}, blocked: map[int64]bool{},
-		posted: map[int]int64{}, locked: map[int64]time.Time{},
+		files: map[string][]byte{}, topics: map[[2]int64]bool{}, supergroups: map[int64]int64{},
+		blocked: map[int64]bool{},
+		posted:  map[int]int64{}, locked: map[int64]time.Time{},
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
@@ -159,7 +160,8 @@ func (s *Server) Heal() { s.change(func() { clear(s.faults) }) }
 func (s *Server) takeFault(method string) *Fault {
 	fault := s.faults[method]
 	if fault != nil && fault.Times > 0 {
-		if fault.Times--; fault.Times == 0 {
+		fault.Times--
+		if fault.Times == 0 {
 			delete(s.faults, method)
 		}
 	}

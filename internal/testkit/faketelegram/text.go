@@ -33,11 +33,13 @@ func Visible(raw, parseMode string) (text string, err error) {
 	return text, nil
 }
 
-// links leaves out an address whose host has no dot. Telegram shows only the label of such a link, and reports no error.
+// links leaves out an address whose host has no dot.
+// Telegram shows only the label of such a link, and reports no error.
 func links(raw string) (kept []string) {
 	for _, rest := range strings.Split(raw, `<a href="`)[1:] {
 		target, _, _ := strings.Cut(rest, `"`)
-		if address, err := url.Parse(html.UnescapeString(target)); err == nil && strings.Contains(address.Hostname(), ".") {
+		address, err := url.Parse(html.UnescapeString(target))
+		if err == nil && strings.Contains(address.Hostname(), ".") {
 			kept = append(kept, address.String())
 		}
 	}

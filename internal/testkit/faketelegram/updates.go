@@ -63,7 +63,10 @@ func (s *Server) Push(kind string, value any) { s.change(func() { s.push(kind, v
 // Press queues a user's press of the button with the given data under a message.
 func (s *Server) Press(user int64, under Sent, data string) {
 	s.change(func() {
-		s.push("callback_query", object{"id": fmt.Sprint("press", len(s.history)), "from": person(user), "message": under.object(), "data": data})
+		s.push("callback_query", object{
+			"id": fmt.Sprint("press", len(s.history)), "from": person(user), "message": under.object(),
+			"data": data,
+		})
 	})
 }
 
@@ -114,7 +117,10 @@ func person(id int64) object {
 
 // envelope is a message without content.
 func envelope(id int, from, chat, topic int64) object {
-	m := object{"message_id": id, "date": time.Now().Unix(), "from": person(from), "chat": object{"id": chat, "type": "private"}}
+	m := object{
+		"message_id": id, "date": time.Now().Unix(), "from": person(from),
+		"chat": object{"id": chat, "type": "private"},
+	}
 	if chat < 0 {
 		m["chat"] = object{"id": chat, "type": "supergroup"}
 	}
@@ -163,7 +169,10 @@ func (s *Server) message(m Message) object {
 func (s *Server) store(file *File, pixels int) object {
 	id := fmt.Sprint("file", len(s.files))
 	s.files[id] = file.Data
-	return object{"file_id": id, "file_name": file.Name, "mime_type": file.MIME, "file_size": len(file.Data), "width": pixels, "height": pixels}
+	return object{
+		"file_id": id, "file_name": file.Name, "mime_type": file.MIME, "file_size": len(file.Data), "width": pixels,
+		"height": pixels,
+	}
 }
 
 func (s *Server) getFile(id string) (any, *Fault) {
@@ -197,7 +206,9 @@ func (s *Server) poll(ctx context.Context, call Call) ([]object, *Fault) {
 	s.change(func() {
 		s.polls++
 		number = s.polls
-		s.queue = slices.DeleteFunc(s.queue, func(u update) bool { return !s.redelivering && u.id < call.number("offset") })
+		s.queue = slices.DeleteFunc(s.queue, func(u update) bool {
+			return !s.redelivering && u.id < call.number("offset")
+		})
 	})
 	timeout := time.After(time.Duration(min(call.number("timeout"), 50)) * time.Second)
 	for {
@@ -206,7 +217,11 @@ func (s *Server) poll(ctx context.Context, call Call) ([]object, *Fault) {
 		changed := read(s, func() chan struct{} {
 			if s.polls != number && ctx.Err() == nil {
 				s.overlaps++
-				fault = &Fault{Status: http.StatusConflict, Description: "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running"}
+				fault = &Fault{
+					Status: http.StatusConflict,
+					Description: "Conflict: terminated by other getUpdates request; " +
+						"make sure that only one bot instance is running",
+				}
 			} else if ctx.Err() == nil {
 				fault = s.takeFault("getUpdates")
 				s.redelivering = s.redelivering && fault != nil
