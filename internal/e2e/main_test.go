@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -36,19 +37,24 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var program = sync.OnceValues(func() (string, error) {
+// program is the path of the program, built as it is for a release.
+var program = sync.OnceValues(func() (string, error) { return build("release", nil) })
+
+// build compiles the program into a folder of the given name, and returns its path.
+func build(name string, env []string, flags ...string) (string, error) {
 	const source = "../../cmd/vigil"
 	if _, err := os.ReadDir(source); err != nil { // Reading it tells the test cache that results depend on it.
 		return "", err
 	}
-	path := filepath.Join(scratch, "vigil")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, source)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
+	path := filepath.Join(scratch, name, "vigil")
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", path}, flags, []string{source})
+	cmd := exec.Command("go", args...)
+	cmd.Env = slices.Concat(os.Environ(), env, []string{"CGO_ENABLED=0"})
+	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build the program: %w\n%s", err, output)
 	}
 	return path, nil
-})
+}
 
 func newRandom() *rand.Rand { return rand.New(rand.NewPCG(*seed, 0)) }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,19 +28,18 @@ Keep each report under five lines.
 - Water the tomatoes (daily at 19:00, remind, paused)
 `
 
-// middayZone is a zone other than UTC in which it is about noon: no task falls due, and the backup's next time is tomorrow.
-func middayZone() string {
-	return fmt.Sprintf("Etc/GMT%+d", cmp.Or(time.Now().UTC().Hour()-12, -1))
-}
-
-func installHousehold(t *testing.T) *vigil {
+// installHousehold sets the clocks to noon in Berlin, when no task is due and the backup's next time is tomorrow.
+func installHousehold(t *testing.T, p *page) *vigil {
 	v := install(t, func(req fakellm.Request) fakellm.Reply {
 		if req.Asks("backup") {
 			return fakellm.Reply{Text: "The backup ended at 02:41 with 3 warnings. " + hostile}
 		}
 		return fakellm.Reply{Text: "HEARTBEAT_OK"}
 	})
-	v.config["timezone"], v.model["price"] = middayZone(), object{"input": 3, "output": 15}
+	v.config["timezone"] = "Europe/Berlin"
+	v.setClock(time.Date(2031, time.March, 12, 11, 0, 0, 0, time.UTC))
+	p.syncClock(v)
+	v.model["price"] = object{"input": 3, "output": 15}
 	v.write("HEARTBEAT.md", householdTasks)
 	v.write("price.txt", "1200\n")
 	return v
@@ -89,13 +87,11 @@ func (p *page) act(button, answer string) {
 
 func TestPageRunsStandingOrders(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, p *page) {
-		v := installHousehold(t)
+		v := installHousehold(t, p)
 		v.start()
 		v.order(`{"action": "add", "message": "Call the dentist", "at": "50h"}`)
 		p.open(v.dashboard() + "#orders")
-		zone, err := time.LoadLocation(v.config["timezone"].(string))
-		must(t, err)
-		p.sees("#orders header", "Times in "+time.Now().In(zone).Format("MST"))
+		p.sees("#orders header", "Times in CET")
 		p.sees("summary", "Call the dentist")
 		backup := element("details", "backup")
 		p.until(backup + `.querySelectorAll(".due").length >= 7 && ` + backup + `.querySelector(".due").title.endsWith("03:00")`)
@@ -183,7 +179,7 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 
 func TestPageEditsTheHeartbeat(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, p *page) {
-		v := installHousehold(t)
+		v := installHousehold(t, p)
 		windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 		v.write("HEARTBEAT.md", windows(householdTasks))
 		v.start()

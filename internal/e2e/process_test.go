@@ -46,7 +46,11 @@ func (p *process) running() bool {
 
 // command prepares the program with an environment that holds nothing of the tester's, such as a key or a proxy.
 func (v *vigil) command(args ...string) *exec.Cmd {
-	path, err := program()
+	built := program
+	if v.clockOffset != nil {
+		built = programWithClock
+	}
+	path, err := built()
 	must(v.t, err)
 	cmd := exec.Command(path, args...)
 	cmd.Env = append([]string{"VIGIL_HOME=" + string(v.home), "HOME=" + v.dir, "TMPDIR=" + v.dir, "PATH=" + os.Getenv("PATH")}, v.env...)

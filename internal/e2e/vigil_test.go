@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,6 +31,8 @@ type vigil struct {
 	llm      *fakellm.Server
 	patience time.Duration
 	env      []string
+	// clockOffset is how many seconds its clock is ahead of the real one. It is nil until setClock is called.
+	clockOffset *atomic.Int64
 	// config is saved at each launch. model and channels are parts of it.
 	config, model, channels object
 	platforms               []platform
