@@ -1,7 +1,7 @@
 // This file keeps requests small as tools are added.
 //
-// The tools of a Set are left out of requests, and two stand for them all: one finds them, and one calls them.
-// So the list of tools, which providers cache by, stays the same. A call of one by its own name works as well.
+// The tools of an OnDemand set are left out of requests. Two helpers replace them: one finds them, and one calls
+// them. So the list of tools, which providers cache by, stays the same. A model may also call one by its own name.
 
 package tool
 
@@ -22,12 +22,13 @@ import (
 )
 
 const (
-	maxMatches = 5
-	maxQuery   = 400
+	maxFoundTools = 5
+	maxFindQuery  = 400
 )
 
 // The arguments are a string, because some providers leave an object empty unless its properties are listed.
-const callSchema = `{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"string","description":"a JSON object"}},"required":["name"]}`
+const callSchema = `{"type":"object","properties":{"name":{"type":"string"},` +
+	`"arguments":{"type":"string","description":"a JSON object"}},"required":["name"]}`
 
 const (
 	findName = "find_tools"
@@ -37,16 +38,16 @@ const (
 // formerNames still work, for the instructions and scripts that use them.
 var formerNames = map[string]string{"mcp_search": findName, "mcp_call": callName}
 
-// IsOnDemandHelper reports whether a name is that of one of the two tools that stand for a set.
+// IsOnDemandHelper reports whether a name is that of find_tools or call_tool.
 func IsOnDemandHelper(name string) bool { return name == findName || name == callName }
 
-// OnDemand is the tools that one run finds on demand. The zero Set is empty.
+// OnDemand is the set of tools that one run finds on demand. The zero value is empty.
 type OnDemand struct {
 	tools  []agent.Tool
 	topics map[string]string // By the tool's name.
 }
 
-type searchArgs struct {
+type findArgs struct {
 	Query string `json:"query,omitempty"`
 }
 
@@ -56,14 +57,15 @@ func (set *OnDemand) Add(topic string, tools ...agent.Tool) {
 		if set.topics == nil {
 			set.topics = map[string]string{}
 		}
-		set.tools, set.topics[tool.Name] = append(set.tools, tool), topic
+		set.tools = append(set.tools, tool)
+		set.topics[tool.Name] = topic
 	}
 }
 
 // Empty reports whether the set has no tool.
 func (set OnDemand) Empty() bool { return len(set.tools) == 0 }
 
-// Tools returns all that the agent needs: the set's own, and the two that reach exactly those and so need no grant.
+// Tools returns the set's tools and the two helpers. The helpers reach only the set's tools, so they need no grant.
 func (set OnDemand) Tools() []agent.Tool {
 	if len(set.tools) == 0 {
 		return nil
@@ -72,13 +74,17 @@ func (set OnDemand) Tools() []agent.Tool {
 	find := agent.NewTool(findName, "Find more tools, for: "+strings.Join(topics, ", ")+".", set.search)
 	find.Repeatable = true
 	call := agent.Tool{
-		Tool:       llm.Tool{Name: callName, Description: "Call one that you found.", Schema: json.RawMessage(callSchema)},
+		Tool: llm.Tool{
+			Name:        callName,
+			Description: "Call one that you found.",
+			Schema:      json.RawMessage(callSchema),
+		},
 		Repeatable: true,
 		Traits: func(raw json.RawMessage) agent.Traits {
 			tool, args, _ := set.resolve(raw)
 			return tool.TraitsOf(args)
 		},
-		// Middleware hands every sound call to its own tool, so what is left to do here is to say what is wrong.
+		// Middleware redirects every valid call to its own tool, so Run only has to report what is wrong.
 		Run: func(_ context.Context, raw json.RawMessage) (agent.Result, error) {
 			_, _, err := set.resolve(raw)
 			return agent.Result{}, err
@@ -95,7 +101,9 @@ func (set OnDemand) Middleware() agent.Middleware {
 	return agent.Middleware{
 		Model: func(next llm.Model) llm.Model {
 			return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-				req.Tools = slices.DeleteFunc(slices.Clone(req.Tools), func(t llm.Tool) bool { return set.topics[t.Name] != "" })
+				req.Tools = slices.DeleteFunc(slices.Clone(req.Tools), func(t llm.Tool) bool {
+					return set.topics[t.Name] != ""
+				})
 				reply, err := next.Generate(ctx, req)
 				for i, call := range reply.Message.Calls {
 					reply.Message.Calls[i].Name = cmp.Or(formerNames[call.Name], call.Name)
@@ -127,7 +135,8 @@ func (set OnDemand) resolve(raw json.RawMessage) (agent.Tool, json.RawMessage, e
 	}
 	i := slices.IndexFunc(set.tools, func(t agent.Tool) bool { return t.Name == call.Name })
 	if i < 0 {
-		return agent.Tool{}, nil, fmt.Errorf("you have no tool %q; %s lists those that you can call this way", clip.Short(call.Name, maxQuery), findName)
+		return agent.Tool{}, nil, fmt.Errorf("you have no tool %q; %s lists those that you can call this way",
+			clip.Short(call.Name, maxFindQuery), findName)
 	}
 	text := string(call.Arguments)
 	_ = json.Unmarshal(call.Arguments, &text) // Models also send the object itself.
@@ -140,8 +149,10 @@ func (set OnDemand) resolve(raw json.RawMessage) (agent.Tool, json.RawMessage, e
 	return set.tools[i], literal.CoerceArgs(json.RawMessage(text), set.tools[i].Schema), nil
 }
 
-func (set OnDemand) search(_ context.Context, args searchArgs) (agent.Result, error) {
-	words := strings.FieldsFunc(strings.ToLower(clip.Head(args.Query, maxQuery)), func(r rune) bool { return strings.ContainsRune(" \t\n,_-.", r) })
+func (set OnDemand) search(_ context.Context, args findArgs) (agent.Result, error) {
+	words := strings.FieldsFunc(strings.ToLower(clip.Head(args.Query, maxFindQuery)), func(r rune) bool {
+		return strings.ContainsRune(" \t\n,_-.", r)
+	})
 	scores := map[string]int{}
 	for _, t := range set.tools {
 		scores[t.Name] = score(t, set.topics[t.Name], words)
@@ -149,14 +160,16 @@ func (set OnDemand) search(_ context.Context, args searchArgs) (agent.Result, er
 			scores[t.Name]++
 		}
 	}
-	ranked := slices.SortedStableFunc(slices.Values(set.tools), func(a, b agent.Tool) int { return scores[b.Name] - scores[a.Name] })
+	ranked := slices.SortedStableFunc(slices.Values(set.tools), func(a, b agent.Tool) int {
+		return scores[b.Name] - scores[a.Name]
+	})
 	var text strings.Builder
 	var others []string
 	for i, t := range ranked {
 		if scores[t.Name] == 0 && scores[ranked[0].Name] > 0 {
 			break
 		}
-		if i < maxMatches && scores[t.Name] > 0 && text.Len()+len(t.Description)+len(t.Schema) < MaxOutput*3/4 {
+		if i < maxFoundTools && scores[t.Name] > 0 && text.Len()+len(t.Description)+len(t.Schema) < MaxOutput*3/4 {
 			fmt.Fprintf(&text, "%s: %s\nArguments: %s\n\n", t.Name, t.Description, t.Schema)
 		} else {
 			others = append(others, t.Name)
@@ -169,7 +182,8 @@ func (set OnDemand) search(_ context.Context, args searchArgs) (agent.Result, er
 }
 
 func score(t agent.Tool, topic string, words []string) (n int) {
-	name, description := strings.ToLower(t.Name), strings.ToLower(topic+" "+t.Description)
+	name := strings.ToLower(t.Name)
+	description := strings.ToLower(topic + " " + t.Description)
 	for _, word := range words {
 		if len(word) > 3 {
 			word = strings.TrimSuffix(word, "s")

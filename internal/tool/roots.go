@@ -7,7 +7,8 @@ import (
 	"os"
 )
 
-// TrustedRoots returns the system's certificates and those in a "ca_file". With no file it returns nil, which stands for the system's.
+// TrustedRoots returns the system's certificates and those in a "ca_file". With no file it returns nil, which stands
+// for the system's.
 func TrustedRoots(caFile string) (*x509.CertPool, error) {
 	if caFile == "" {
 		return nil, nil

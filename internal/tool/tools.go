@@ -15,5 +15,6 @@ type Question struct {
 }
 
 // Approver returns nil once an owner has allowed the call that ctx belongs to, and otherwise says why not.
-// Its error may also park the run, which makes the call again once there is an answer. So tools call it from their Gate, and return that error.
+// Its error may also park the run, which makes the call again once there is an answer. So tools call it from their
+// Gate, and return that error.
 type Approver func(ctx context.Context, q Question) error

@@ -67,7 +67,9 @@ func textTool[Args any](name, description string, run func(context.Context, Args
 }
 
 // toolWithResult makes results valid text, and adds the next thing to try to the usual errors.
-func toolWithResult[Args any](name, description string, run func(context.Context, Args) (agent.Result, error)) agent.Tool {
+func toolWithResult[Args any](
+	name, description string, run func(context.Context, Args) (agent.Result, error),
+) agent.Tool {
 	t := agent.NewTool(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
 		result, err := run(ctx, args)
 		switch {

@@ -73,8 +73,14 @@ func (w workspace) content(name string) string {
 
 func TestResults(t *testing.T) {
 	w := newWorkspace(t, map[string]string{
-		"notes.txt": "one\ntwo\nthree", "empty": "", "bom": "\ufeffhi\r\n", "utf16": "\xff\xfeh\x00i\x00", "image": "two\x00",
-		"a/b.txt": "two\r\n", "a/.env": "two", "a/.git/x": "two",
+		"notes.txt": "one\ntwo\nthree",
+		"empty":     "",
+		"bom":       "\ufeffhi\r\n",
+		"utf16":     "\xff\xfeh\x00i\x00",
+		"image":     "two\x00",
+		"a/b.txt":   "two\r\n",
+		"a/.env":    "two",
+		"a/.git/x":  "two",
 	})
 	for _, c := range []struct {
 		tool string
@@ -101,7 +107,12 @@ func TestResults(t *testing.T) {
 }
 
 func TestErrorsSayWhatToDo(t *testing.T) {
-	w := newWorkspace(t, map[string]string{"notes.txt": "aaa\n", "image": "a\x00", "../outside": "canary", "huge": strings.Repeat("a", maxEdit+1)})
+	w := newWorkspace(t, map[string]string{
+		"notes.txt":  "aaa\n",
+		"image":      "a\x00",
+		"../outside": "canary",
+		"huge":       strings.Repeat("a", maxEdit+1),
+	})
 	edit := func(path, old string) args { return args{"path": path, "old_text": old, "new_text": "x"} }
 	for _, c := range []struct {
 		tool string
@@ -145,7 +156,8 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 	}
 	found := w.call("grep", args{"pattern": "needle"})
 	line, _ := strconv.Atoi(strings.Split(found+":", ":")[1])
-	if !strings.HasSuffix(found, "界needle\n") || !strings.Contains(w.call("read_file", args{"path": "big", "offset": line, "limit": 1}), "needle") {
+	read := w.call("read_file", args{"path": "big", "offset": line, "limit": 1})
+	if !strings.HasSuffix(found, "界needle\n") || !strings.Contains(read, "needle") {
 		t.Errorf("grep gave %q", found)
 	}
 	if all := w.call("grep", args{"pattern": "line"}); !strings.Contains(all, "more matches") {
@@ -172,7 +184,8 @@ func TestEditKeepsLineEndings(t *testing.T) {
 		{"a\nb\r\nc\n\xe9", "b\nc", "d", "a\nd\n\xe9"},
 	} {
 		w := newWorkspace(t, map[string]string{"f": c.content})
-		if said := w.call("edit_file", args{"path": "f", "old_text": c.old, "new_text": c.replacement}); w.content("f") != c.want {
+		said := w.call("edit_file", args{"path": "f", "old_text": c.old, "new_text": c.replacement})
+		if w.content("f") != c.want {
 			t.Errorf("%q: got %q: %s", c, w.content("f"), said)
 		}
 	}
@@ -194,7 +207,8 @@ func TestConcurrentEditsLoseNothing(t *testing.T) {
 
 func TestOnlyReadsAreRepeatable(t *testing.T) {
 	for _, tool := range Tools(nil, nil) {
-		if writes := tool.Name == "write_file" || tool.Name == "edit_file"; tool.Repeatable == writes || tool.TraitsOf([]byte(`{"path": "a"}`)).Writes != writes {
+		writes := tool.Name == "write_file" || tool.Name == "edit_file"
+		if tool.Repeatable == writes || tool.TraitsOf([]byte(`{"path": "a"}`)).Writes != writes {
 			t.Errorf("%s: repeatable %v, or its traits are wrong", tool.Name, tool.Repeatable)
 		}
 	}
@@ -207,11 +221,35 @@ func TestAMaskedSecretIsNeverWrittenOverARealOne(t *testing.T) {
 		args          args
 		result, after string
 	}{
-		"written back":  {env, "write_file", args{"content": "B=[secret]\nPORT=2\nA=[secret]\n"}, "unchanged", "B=" + otherKey + "\nPORT=2\nA=" + key + "\n"},
-		"edited":        {env, "edit_file", args{"old_text": "A=[secret]\nPORT=1", "new_text": "A=[secret]\nPORT=2"}, "unchanged", strings.Replace(env, "=1", "=2", 1)},
-		"beside it":     {env, "edit_file", args{"old_text": "A=", "new_text": "C="}, "Edited", "C" + env[1:]},
-		"moved":         {env, "write_file", args{"content": "URL=https://a.example/[secret]\n"}, "nothing was written", env},
-		"doubled":       {env, "edit_file", args{"old_text": "A=", "new_text": "A=[secret]"}, "nothing was written", env},
+		"written back": {
+			env,
+			"write_file",
+			args{"content": "B=[secret]\nPORT=2\nA=[secret]\n"},
+			"unchanged",
+			"B=" + otherKey + "\nPORT=2\nA=" + key + "\n",
+		},
+		"edited": {
+			env,
+			"edit_file",
+			args{"old_text": "A=[secret]\nPORT=1", "new_text": "A=[secret]\nPORT=2"},
+			"unchanged",
+			strings.Replace(env, "=1", "=2", 1),
+		},
+		"beside it": {env, "edit_file", args{"old_text": "A=", "new_text": "C="}, "Edited", "C" + env[1:]},
+		"moved": {
+			env,
+			"write_file",
+			args{"content": "URL=https://a.example/[secret]\n"},
+			"nothing was written",
+			env,
+		},
+		"doubled": {
+			env,
+			"edit_file",
+			args{"old_text": "A=", "new_text": "A=[secret]"},
+			"nothing was written",
+			env,
+		},
 		"ambiguous":     {twins, "write_file", args{"content": "k: [secret]\n"}, "nothing was written", twins},
 		"only a word":   {"old", "write_file", args{"content": "[secret]\n"}, "nothing was written", "old"},
 		"a word before": {"[secret]\n", "write_file", args{"content": "[secret]\nmore\n"}, "Wrote", "[secret]\nmore\n"},
@@ -229,10 +267,16 @@ func TestAMaskedSecretIsNeverWrittenOverARealOne(t *testing.T) {
 
 func TestAnotherEncodingIsNamed(t *testing.T) {
 	w := newWorkspace(t, map[string]string{
-		"gbk": "\xc3\xf7\xcc\xec", "latin": "menu\ncaf\xe9\n", "log": strings.Repeat("fine\n", 50) + "\xff\n", "utf16": "h\x00i\x00", "valid": "\ufffd",
+		"gbk":   "\xc3\xf7\xcc\xec",
+		"latin": "menu\ncaf\xe9\n",
+		"log":   strings.Repeat("fine\n", 50) + "\xff\n",
+		"utf16": "h\x00i\x00",
+		"valid": "\ufffd",
 	})
 	for _, got := range []string{
-		w.call("read_file", args{"path": "gbk"}), w.call("read_file", args{"path": "latin"}), w.call("read_file", args{"path": "utf16"}),
+		w.call("read_file", args{"path": "gbk"}),
+		w.call("read_file", args{"path": "latin"}),
+		w.call("read_file", args{"path": "utf16"}),
 		w.call("edit_file", args{"path": "latin", "old_text": "menu", "new_text": "menü"}),
 	} {
 		if !strings.HasPrefix(got, "Error") || !strings.Contains(got, "encoding") {
@@ -257,13 +301,20 @@ func TestImagesAndDocumentsAreRead(t *testing.T) {
 	if err := errors.Join(archive.Close(), png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1)))); err != nil {
 		t.Fatal(err)
 	}
-	w := newWorkspace(t, map[string]string{"letter": word.String(), "chart.png": picture.String(), "gif.txt": "GIF89a is a format"})
-	if got := w.call("read_file", args{"path": "letter", "offset": 2, "limit": 1}); got != "two\n\n[Lines 2-2. Read on with offset=3.]" {
+	w := newWorkspace(t, map[string]string{
+		"letter":    word.String(),
+		"chart.png": picture.String(),
+		"gif.txt":   "GIF89a is a format",
+	})
+	got := w.call("read_file", args{"path": "letter", "offset": 2, "limit": 1})
+	if got != "two\n\n[Lines 2-2. Read on with offset=3.]" {
 		t.Errorf("got %q", got)
 	}
 	for path, images := range map[string]int{"chart.png": 1, "gif.txt": 0} {
 		result, err := fileTools{Files: w.files}.read(t.Context(), readArgs{Path: path})
-		if err != nil || len(result.Images) != images || images > 0 && !bytes.Equal(result.Images[0].Data, picture.Bytes()) {
+		if err != nil ||
+			len(result.Images) != images ||
+			images > 0 && !bytes.Equal(result.Images[0].Data, picture.Bytes()) {
 			t.Errorf("%s: got %+v, %v", path, result, err)
 		}
 	}

@@ -64,7 +64,8 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (string, error) {
 		s.out.WriteString("No matches.\n")
 	}
 	if s.notUTF8 != "" {
-		fmt.Fprintf(&s.out, "[Only ASCII can match where the encoding is not UTF-8, as in %s.]\n", clip.Short(s.notUTF8, 200))
+		fmt.Fprintf(&s.out, "[Only ASCII can match where the encoding is not UTF-8, as in %s.]\n",
+			clip.Short(s.notUTF8, 200))
 	}
 	if s.unreadable > 0 {
 		fmt.Fprintf(&s.out, "[Skipped %d that could not be read.]\n", s.unreadable)
@@ -80,7 +81,8 @@ func (s *search) folder(ctx context.Context, dir string) error {
 	}
 	for _, entry := range entries {
 		var err error
-		if name := path.Join(dir, entry.Name()); entry.Type().IsRegular() {
+		name := path.Join(dir, entry.Name())
+		if entry.Type().IsRegular() {
 			err = s.file(ctx, name)
 		} else if entry.IsDir() && entry.Name() != ".git" {
 			err = s.folder(ctx, name)
@@ -114,14 +116,17 @@ func (s *search) file(ctx context.Context, name string) error {
 			if len(text) > shownBefore+shownAfter && len(before) > shownBefore {
 				before = "…" + clip.Tail(before, shownBefore)
 			}
-			if !s.out.add(fmt.Sprintf("%s:%d:%s\n", name, last-len(starts)+pieces, clip.Short(before+after, shownBefore+shownAfter))) {
+			shown := clip.Short(before+after, shownBefore+shownAfter)
+			if !s.out.add(fmt.Sprintf("%s:%d:%s\n", name, last-len(starts)+pieces, shown)) {
 				full = errFull
 			}
 		}
 		line, starts = line[:0], starts[:0]
 	}
 	err := s.eachLine(ctx, name, func(number int, piece []byte) bool {
-		last, starts, line = number, append(starts, len(line)), append(line, piece...)
+		last = number
+		starts = append(starts, len(line))
+		line = append(line, piece...)
 		if bytes.HasSuffix(piece, []byte("\n")) || len(line) >= maxLine {
 			match()
 		}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	maxShown  = 10
-	maxLength = 400
+	maxProblemsShown = 10
+	maxProblemBytes  = 400
 )
 
 // Check finds the problems of one file or folder.
@@ -30,7 +30,7 @@ type Problem struct {
 	// Path is that of the file, or of the folder whose files belong together. It is absolute,
 	// or empty for a mere doubt, which is told only once.
 	Path string
-	// Key tells it from others when lines have moved. Text is what the model reads.
+	// Key identifies the problem even when lines have moved. Text is what the model reads.
 	Key, Text string
 }
 
@@ -63,12 +63,14 @@ func Proofread(checks ...func(*run.Handle) Check) run.Feature {
 				}
 				var found []string
 				for _, p := range problems(due) {
-					if known[p.Key]--; known[p.Key] < 0 || touches(p.Path) {
-						found = append(found, "\n- "+clip.Line(p.Text, maxLength))
+					known[p.Key]--
+					if known[p.Key] < 0 || touches(p.Path) {
+						found = append(found, "\n- "+clip.Line(p.Text, maxProblemBytes))
 					}
 				}
 				if len(found) > 0 {
-					result.Text += "\n\n[Problems after this change. Fix them, or tell the user:" + strings.Join(found[:min(len(found), maxShown)], "") + "]"
+					shown := strings.Join(found[:min(len(found), maxProblemsShown)], "")
+					result.Text += "\n\n[Problems after this change. Fix them, or tell the user:" + shown + "]"
 				}
 				return result, nil
 			}

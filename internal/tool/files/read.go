@@ -26,7 +26,8 @@ import (
 
 var errBinary = errors.New("this is a binary file, not text, or its encoding is UTF-16 with no byte order mark")
 
-const otherEncoding = "its encoding is not UTF-8; convert a copy, as with `iconv -f GBK -t UTF-8` or `-f WINDOWS-1252`, or have it saved as UTF-8"
+const otherEncoding = "its encoding is not UTF-8; convert a copy, as with `iconv -f GBK -t UTF-8` or " +
+	"`-f WINDOWS-1252`, or have it saved as UTF-8"
 
 type readArgs struct {
 	Path   string `json:"path"`
@@ -69,7 +70,8 @@ func readLines(ctx context.Context, source io.Reader, args readArgs) (string, er
 	var invalid []int // The lines shown that are not UTF-8.
 	first, last := max(1, args.Offset), 0
 	err := scanLines(ctx, args.Path, source, func(number int, line []byte) bool {
-		if last = number; number < first {
+		last = number
+		if number < first {
 			return true
 		}
 		if (args.Limit == 0 || number-first < args.Limit) && out.add(string(line)) {
@@ -152,7 +154,8 @@ func (d fileTools) list(_ context.Context, args listArgs) (string, error) {
 	var out page
 	for i, entry := range entries {
 		if !out.add(describe(entry) + "\n") {
-			fmt.Fprintf(&out, "[%d more, from %q. End the path with a glob, such as a*, to list some of them.]", len(entries)-i, entry.Name())
+			fmt.Fprintf(&out, "[%d more, from %q. End the path with a glob, such as a*, to list some of them.]",
+				len(entries)-i, entry.Name())
 			break
 		}
 	}

@@ -46,7 +46,8 @@ func (d fileTools) write(_ context.Context, args writeArgs) (string, error) {
 const keptNote = " Its secrets are unchanged."
 
 // errPlaceholder keeps a copy with masked secrets from being made, and then moved over the original.
-var errPlaceholder = errors.New("nothing was written, as " + secret.Placeholder + " stands for a secret that you cannot see and this file does not hold; " +
+var errPlaceholder = errors.New("nothing was written, as " + secret.Placeholder +
+	" stands for a secret that you cannot see and this file does not hold; " +
 	"change the original in place with edit_file, or write another word")
 
 // keepSecrets returns what to write in place of old, with its secrets put back.
@@ -87,7 +88,8 @@ func (d fileTools) edit(_ context.Context, args editArgs) (string, error) {
 			return nil, errors.New(otherEncoding)
 		}
 		if at == nil {
-			return nil, errors.New("old_text is not in the file; read it again and copy the text exactly, with its spaces")
+			return nil, errors.New("old_text is not in the file; " +
+				"read it again and copy the text exactly, with its spaces")
 		}
 		next := at[0] + 1
 		if bytes.HasPrefix(content[at[0]:], []byte("\r\n")) {

@@ -34,8 +34,15 @@ type account struct {
 	changing, transferring bool
 }
 
-func (a account) forChanges() account  { a.changing = true; return a }
-func (a account) forTransfer() account { a.transferring = true; return a }
+func (a account) forChanges() account {
+	a.changing = true
+	return a
+}
+
+func (a account) forTransfer() account {
+	a.transferring = true
+	return a
+}
 
 func (a account) limits() (timeout time.Duration, bytes int) {
 	if a.transferring {
@@ -54,12 +61,13 @@ func (a account) destination() string { return "imaps://" + a.Server }
 
 func (a account) mayWrite() error {
 	if !a.Write {
-		return fmt.Errorf(`mail account %s is read-only; the owner can set "write": true on it in config.json`, a.label())
+		return fmt.Errorf(`mail account %s is read-only; the owner can set "write": true on it in config.json`,
+			a.label())
 	}
 	return nil
 }
 
-// key names the account in a position, whatever it is called and wherever it is listed.
+// key identifies the account in a stored position. It stays the same if the account is renamed or reordered.
 func (a account) key() string {
 	sum := sha256.Sum256([]byte(a.Server + "\n" + a.Username + "\n" + a.folder()))
 	return fmt.Sprintf("%x", sum[:8])
@@ -103,7 +111,8 @@ func (a account) visit(ctx context.Context, work func(*session) error) error {
 		return nil
 	}
 	if ctx.Err() != nil {
-		return fmt.Errorf("mail account %s: %s did not answer in time; check \"server\" and \"starttls\": %w", a.label(), a.Server, ctx.Err())
+		return fmt.Errorf("mail account %s: %s did not answer in time; check \"server\" and \"starttls\": %w",
+			a.label(), a.Server, ctx.Err())
 	}
 	return a.failure(err)
 }
@@ -122,7 +131,10 @@ func (a account) failure(err error) error {
 
 func (a account) connect(ctx context.Context, work func(*session) error) error {
 	s := &session{number: a.number}
-	s.open = func() error { s.hangUp(); return a.open(ctx, s) }
+	s.open = func() error {
+		s.hangUp()
+		return a.open(ctx, s)
+	}
 	defer s.hangUp()
 	if err := s.open(); err != nil {
 		return err
@@ -138,7 +150,8 @@ func (a account) connect(ctx context.Context, work func(*session) error) error {
 func (a account) open(ctx context.Context, s *session) error {
 	host, port, err := net.SplitHostPort(a.Server)
 	if err != nil {
-		if host, port = strings.Trim(a.Server, "[]"), "993"; a.StartTLS {
+		host, port = strings.Trim(a.Server, "[]"), "993"
+		if a.StartTLS {
 			port = "143"
 		}
 	}
@@ -154,13 +167,15 @@ func (a account) open(ctx context.Context, s *session) error {
 	_, limit := a.limits()
 	client, err := a.secure(ctx, &cappedConn{conn, limit, limit}, trust)
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return fmt.Errorf("the certificate is not trusted; check \"server\", or set \"ca_file\" for a server of your own: %w", err)
+		return fmt.Errorf("the certificate is not trusted; check \"server\", "+
+			"or set \"ca_file\" for a server of your own: %w", err)
 	} else if err != nil {
 		return fmt.Errorf("no TLS; port 993 usually wants \"starttls\": false, and port 143 true: %w", err)
 	}
 	s.Client = client
 	if err := client.Login(a.Username, a.Password).Wait(); err != nil {
-		return explain(err, `the login was refused; check "username" and "password" (many providers want an app password)`)
+		return explain(err,
+			`the login was refused; check "username" and "password" (many providers want an app password)`)
 	}
 	folder, err := client.Select(a.folder(), &imap.SelectOptions{ReadOnly: !a.changing}).Wait()
 	if err != nil {

@@ -35,7 +35,8 @@ func (id messageID) loadAttachment(ctx context.Context) (attachment, error) {
 	parts.add(m.part, 0)
 	switch n := len(parts.attachments); {
 	case m.size >= maxTransferBytes && id.attachment >= n: // The last one is cut short.
-		return attachment{}, fmt.Errorf("the message is larger than %d MiB; open it in a mail program", maxTransferBytes>>20)
+		return attachment{}, fmt.Errorf("the message is larger than %d MiB; open it in a mail program",
+			maxTransferBytes>>20)
 	case id.attachment > n:
 		return attachment{}, fmt.Errorf("that message has %d attachments; read it to see their ids", n)
 	}
@@ -55,7 +56,8 @@ func (a attachment) data() ([]byte, error) {
 	return data, nil
 }
 
-// readable is the attachment as text. Its content decides, since senders often call any file application/octet-stream.
+// readable returns the attachment as text. It goes by the content and not the declared type, since senders often call
+// any file application/octet-stream.
 func (a attachment) readable(ctx context.Context) (string, error) {
 	data, err := a.data()
 	switch {
@@ -74,7 +76,8 @@ func (a attachment) readable(ctx context.Context) (string, error) {
 	case strings.HasPrefix(a.kind, "text/") || utf8.Valid(data) && bytes.IndexByte(data, 0) < 0:
 		return a.text(), nil
 	}
-	return "", fmt.Errorf("%s (%s, %d bytes) is not text; mail_save puts it in the workspace", a.name, a.kind, len(data))
+	return "", fmt.Errorf("%s (%s, %d bytes) is not text; mail_save puts it in the workspace",
+		a.name, a.kind, len(data))
 }
 
 type saveArgs struct {
@@ -83,7 +86,8 @@ type saveArgs struct {
 }
 
 func (c *Client) saveTool(files *sandbox.Files) agent.Tool {
-	tool := agent.NewTool("mail_save", "Save an email's attachment as a file.", func(ctx context.Context, args saveArgs) (agent.Result, error) {
+	const description = "Save an email's attachment as a file."
+	tool := agent.NewTool("mail_save", description, func(ctx context.Context, args saveArgs) (agent.Result, error) {
 		id, err := c.parseID(args.ID)
 		if err != nil {
 			return agent.Result{}, err
@@ -109,8 +113,11 @@ func (c *Client) saveTool(files *sandbox.Files) agent.Tool {
 		case err != nil || !bytes.Equal(old, data):
 			return agent.Result{}, fmt.Errorf("%s exists already; give the path of a new file", args.Path)
 		}
-		return agent.Text(fmt.Sprintf("Saved %s (%s, %d bytes) as %s.", file.name, file.kind, len(data), args.Path)), nil
+		text := fmt.Sprintf("Saved %s (%s, %d bytes) as %s.", file.name, file.kind, len(data), args.Path)
+		return agent.Text(text), nil
 	})
-	tool.Traits = agent.TraitsFrom(func(args saveArgs) agent.Traits { return agent.Traits{Writes: true, Path: args.Path, Outside: true} })
+	tool.Traits = agent.TraitsFrom(func(args saveArgs) agent.Traits {
+		return agent.Traits{Writes: true, Path: args.Path, Outside: true}
+	})
 	return tool
 }

@@ -53,7 +53,8 @@ type outgoing struct {
 	to, cc, bcc   []*mail.Address
 	subject, text string
 	files         []file
-	// answers is the message that it replies to, if any, and references are the Message-IDs of the thread, ending with that one's.
+	// answers is the message that it replies to, if any. references are the Message-IDs of the thread, with the
+	// answered message's last.
 	answers    *messageID
 	references []string
 }
@@ -63,9 +64,12 @@ type file struct {
 	data       []byte
 }
 
-// compose checks a call and gathers all that its message needs. The account is one that can do what able asks.
-func (c *Client) compose(ctx context.Context, args composeArgs, files attachable, able func(account) error) (m outgoing, err error) {
-	m.subject, m.text = oneLine(args.Subject), strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(args.Text)
+// compose checks a call and gathers all that its message needs. It uses only an account for which able returns nil.
+func (c *Client) compose(
+	ctx context.Context, args composeArgs, files attachable, able func(account) error,
+) (m outgoing, err error) {
+	m.subject = oneLine(args.Subject)
+	m.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(args.Text)
 	switch {
 	case len(m.subject) > maxSubjectBytes:
 		return m, fmt.Errorf("the subject is longer than %d bytes; shorten it", maxSubjectBytes)
@@ -98,7 +102,10 @@ func (c *Client) compose(ctx context.Context, args composeArgs, files attachable
 		return m, err
 	}
 	if m.answers != nil {
-		original, err := m.answers.load(ctx, imap.FetchItemBodySection{Specifier: imap.PartSpecifierHeader, Partial: &imap.SectionPartial{Size: maxPartBytes}})
+		original, err := m.answers.load(ctx, imap.FetchItemBodySection{
+			Specifier: imap.PartSpecifierHeader,
+			Partial:   &imap.SectionPartial{Size: maxPartBytes},
+		})
 		if err == nil {
 			err = m.replyTo(original.part, args.ReplyAll)
 		}
@@ -106,14 +113,16 @@ func (c *Client) compose(ctx context.Context, args composeArgs, files attachable
 			return m, err
 		}
 	}
-	if m.dropRepeats(); len(m.recipients()) > maxRecipients {
+	m.dropRepeats()
+	if len(m.recipients()) > maxRecipients {
 		return m, fmt.Errorf("a message can have at most %d recipients", maxRecipients)
 	}
 	m.files, err = files.read(args.Attach)
 	return m, err
 }
 
-// author picks the account that is named, or else the one that got the message to answer, or else the first that is able.
+// author picks the account to write from: the named one, or else the one that received the message being answered, or
+// else the first for which able returns nil.
 func (c *Client) author(name string, answers *messageID, able func(account) error) (account, error) {
 	var names []string
 	var unable error
@@ -123,14 +132,16 @@ func (c *Client) author(name string, answers *messageID, able func(account) erro
 			continue
 		}
 		// An account may be listed again for another folder.
-		if name == "" && answers != nil && (a.Server != answers.account.Server || a.Username != answers.account.Username) {
+		otherAccount := answers != nil && (a.Server != answers.account.Server || a.Username != answers.account.Username)
+		if name == "" && otherAccount {
 			continue
 		}
 		if unable = able(a); unable == nil {
 			return a, nil
 		}
 	}
-	return account{}, cmp.Or(unable, fmt.Errorf("there is no account %q; there are: %s", line(name, 60), strings.Join(names, ", ")))
+	unknown := fmt.Errorf("there is no account %q; there are: %s", line(name, 60), strings.Join(names, ", "))
+	return account{}, cmp.Or(unable, unknown)
 }
 
 // replyTo fills in the thread, and whatever of the subject and the recipients was not given.
@@ -141,7 +152,8 @@ func (m *outgoing) replyTo(original part, all bool) error {
 		}
 	}
 	if own := anyMessageID.FindString(original.field("Message-ID")); own != "" {
-		m.references = append(anyMessageID.FindAllString(cmp.Or(original.field("References"), original.field("In-Reply-To")), -1), own)
+		thread := cmp.Or(original.field("References"), original.field("In-Reply-To"))
+		m.references = append(anyMessageID.FindAllString(thread, -1), own)
 		if over := len(m.references) - maxReferences; over > 0 { // The first names the thread.
 			m.references = slices.Delete(m.references, 1, 1+over)
 		}
@@ -171,12 +183,16 @@ func parseAddresses(lists ...string) (all []*mail.Address, err error) {
 			continue
 		}
 		addresses, err := (&mail.AddressParser{WordDecoder: encodedWords}).ParseList(list)
-		// What needs quoting has no place in SMTP's commands, and could pass for two addresses before the owner.
+		// An address that needs quoting is refused. It is unsafe in SMTP's commands, and the owner could read it as
+		// two addresses.
 		if err != nil || slices.ContainsFunc(addresses, func(a *mail.Address) bool {
 			return strings.Count(a.Address, "@") != 1 || len(a.Address) > 254 ||
-				strings.ContainsFunc(a.Address, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` <>(),;:\"`, r) })
+				strings.ContainsFunc(a.Address, func(r rune) bool {
+					return !unicode.IsPrint(r) || strings.ContainsRune(` <>(),;:\"`, r)
+				})
 		}) {
-			return nil, fmt.Errorf("%q is not an address like ann@example.com or Ann Lee <ann@example.com>", line(list, 100))
+			return nil, fmt.Errorf("%q is not an address like ann@example.com or Ann Lee <ann@example.com>",
+				line(list, 100))
 		}
 		for _, a := range addresses {
 			if a.Name = oneLine(decodeWords(a.Name)); len(a.Name) > maxNameBytes || strings.Contains(a.Name, "=?") {
@@ -207,7 +223,8 @@ func (m *outgoing) recipients() (addresses []string) {
 	return addresses
 }
 
-// attachable is the files that a run may read, less those with a secret, which the owner could not see in a request.
+// attachable is the files that a run may read, except those that hold a secret. An approval request does not show a
+// file's content, so the owner could not notice one.
 type attachable struct {
 	*sandbox.Files
 	secrets *secret.Masker
@@ -221,7 +238,8 @@ func (files attachable) read(paths []string) (read []file, err error) {
 	for _, path := range paths {
 		data, err := files.ReadFile(path, left)
 		if errors.Is(err, sandbox.ErrTooLarge) {
-			return nil, fmt.Errorf("the attachments are larger than %d MiB together; send fewer or smaller ones", maxAttachedBytes>>20)
+			return nil, fmt.Errorf("the attachments are larger than %d MiB together; send fewer or smaller ones",
+				maxAttachedBytes>>20)
 		} else if err != nil {
 			return nil, err
 		}
@@ -230,7 +248,8 @@ func (files attachable) read(paths []string) (read []file, err error) {
 		}
 		left -= int64(len(data))
 		kind, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(path)), ";")
-		if kind == "" || strings.HasPrefix(kind, "message/") || strings.HasPrefix(kind, "multipart/") { // Those two may not be in base64.
+		// MIME does not allow message and multipart types to be encoded in base64.
+		if kind == "" || strings.HasPrefix(kind, "message/") || strings.HasPrefix(kind, "multipart/") {
 			kind = "application/octet-stream"
 		}
 		read = append(read, file{oneLine(filepath.Base(path)), kind, data})
@@ -240,5 +259,7 @@ func (files attachable) read(paths []string) (read []file, err error) {
 
 // oneLine keeps text from ending its header field.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}), " ")
 }

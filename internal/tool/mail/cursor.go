@@ -1,6 +1,6 @@
 // This file keeps how far each recurring task, and each chat, has read the mail.
 //
-// A tree reads on from its own position, which becomes the lasting one only if the tree ends well.
+// A tree of runs advances its own copy of the position, which replaces the lasting one only if the tree succeeds.
 // So mail that a failed run was shown is new again next time.
 
 package mail

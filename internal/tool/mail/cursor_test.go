@@ -34,11 +34,14 @@ func TestMailThatAFailedRunWasShownIsNewAgain(t *testing.T) {
 		}
 	}
 	synctest.Test(t, func(t *testing.T) {
-		h := runstest.Start(t, runstest.Options{Script: script, Wire: func(h *runstest.Host) []func(context.Context) error {
-			h.Setup.Features = append(h.Setup.Features, offerReader)
-			h.Engine.OnTreeEnd(SettleCursor)
-			return nil
-		}})
+		h := runstest.Start(t, runstest.Options{
+			Script: script,
+			Wire: func(h *runstest.Host) []func(context.Context) error {
+				h.Setup.Features = append(h.Setup.Features, offerReader)
+				h.Engine.OnTreeEnd(SettleCursor)
+				return nil
+			},
+		})
 		for _, text := range []string{"fail", "read", "read"} {
 			h.Say(runstest.Owner, text)
 			synctest.Wait()

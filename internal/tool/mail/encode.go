@@ -46,11 +46,18 @@ type addressField struct {
 }
 
 func (m *outgoing) addressFields(withBcc bool) []addressField {
-	return slices.DeleteFunc([]addressField{{"From", []*mail.Address{m.from}}, {"To", m.to}, {"Cc", m.cc}, {"Bcc", m.bcc}},
-		func(f addressField) bool { return len(f.addresses) == 0 || f.name == "Bcc" && !withBcc })
+	fields := []addressField{
+		{"From", []*mail.Address{m.from}},
+		{"To", m.to},
+		{"Cc", m.cc},
+		{"Bcc", m.bcc},
+	}
+	return slices.DeleteFunc(fields, func(f addressField) bool {
+		return len(f.addresses) == 0 || f.name == "Bcc" && !withBcc
+	})
 }
 
-// messageID is the Message-ID that goes with a unique word.
+// messageID builds a Message-ID from a unique word and the sender's domain.
 func (m *outgoing) messageID(unique string) string {
 	_, domain, _ := strings.Cut(m.from.Address, "@")
 	return "<" + unique + "@" + domain + ">"
@@ -75,7 +82,9 @@ func (m *outgoing) encode(id string, withBcc bool) ([]byte, error) {
 	}
 	var out bytes.Buffer
 	if m.files == nil {
-		err := writePart(func(h message.Header) (*message.Writer, error) { return message.CreateWriter(&out, h) }, asText(header), []byte(m.text))
+		err := writePart(func(h message.Header) (*message.Writer, error) {
+			return message.CreateWriter(&out, h)
+		}, asText(header), []byte(m.text))
 		return out.Bytes(), err
 	}
 	header.SetContentType("multipart/mixed", nil)
@@ -117,7 +126,8 @@ func writePart(create func(message.Header) (*message.Writer, error), header mess
 	return errors.Join(err, w.Close())
 }
 
-// encodeWords also encodes text that only looks encoded, which a reader would otherwise turn into something that the owner never saw.
+// encodeWords encodes text for a header. It also encodes text that only looks encoded, which a mail program would
+// otherwise decode into something that the owner never saw.
 func encodeWords(text string) string {
 	if !strings.Contains(text, "=?") {
 		return mime.QEncoding.Encode("utf-8", text)
@@ -125,7 +135,8 @@ func encodeWords(text string) string {
 	var words []string
 	for text != "" {
 		head := clip.Head(text, 45) // A word may have 75 characters.
-		words, text = append(words, "=?utf-8?b?"+base64.StdEncoding.EncodeToString([]byte(head))+"?="), text[len(head):]
+		words = append(words, "=?utf-8?b?"+base64.StdEncoding.EncodeToString([]byte(head))+"?=")
+		text = text[len(head):]
 	}
 	return strings.Join(words, " ")
 }

@@ -23,7 +23,8 @@ type fetched struct {
 	refusal error
 }
 
-// fetch returns a section of each message that still exists. A message that cannot be fetched costs no other.
+// fetch returns a section of each message that still exists. If one message cannot be fetched, the others are still
+// returned.
 func (s *session) fetch(uids []imap.UID, section *imap.FetchItemBodySection) (map[imap.UID]fetched, error) {
 	found := map[imap.UID]fetched{}
 	if len(uids) == 0 {

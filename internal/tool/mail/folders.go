@@ -21,12 +21,15 @@ var usualNames = map[imap.MailboxAttr][]string{
 // folders lists those that can hold mail.
 func (s *session) folders() ([]*imap.ListData, error) {
 	caps := s.Caps()
-	all, err := s.List("", "*", &imap.ListOptions{ReturnSpecialUse: caps.Has(imap.CapSpecialUse) && caps.Has(imap.CapListExtended)}).Collect()
+	all, err := s.List("", "*", &imap.ListOptions{
+		ReturnSpecialUse: caps.Has(imap.CapSpecialUse) && caps.Has(imap.CapListExtended),
+	}).Collect()
 	if err != nil {
 		return nil, fmt.Errorf("list the folders: %w", err)
 	}
 	return slices.DeleteFunc(all, func(f *imap.ListData) bool {
-		return slices.Contains(f.Attrs, imap.MailboxAttrNoSelect) || slices.Contains(f.Attrs, imap.MailboxAttrNonExistent)
+		return slices.Contains(f.Attrs, imap.MailboxAttrNoSelect) ||
+			slices.Contains(f.Attrs, imap.MailboxAttrNonExistent)
 	}), nil
 }
 
@@ -68,7 +71,8 @@ func (s *session) specialFolder(use imap.MailboxAttr) (string, error) {
 	if name != "" {
 		return name, nil
 	}
-	if name = usualNames[use][0]; s.Caps().Has(imap.CapNamespace) {
+	name = usualNames[use][0]
+	if s.Caps().Has(imap.CapNamespace) {
 		if spaces, err := s.Namespace().Wait(); err == nil && len(spaces.Personal) > 0 {
 			name = spaces.Personal[0].Prefix + name
 		}
@@ -102,7 +106,8 @@ func (s *session) namedFolder(name string) (string, error) {
 	return "", fmt.Errorf("there is no folder %q; there are: %s", line(name, 60), strings.Join(names, ", "))
 }
 
-// holds reports whether a folder has the message with a Message-ID. It leaves that folder open in place of the account's.
+// holds reports whether a folder has the message with a Message-ID. It leaves that folder open in place of the
+// account's.
 func (s *session) holds(folder, id string) (bool, error) {
 	opened, err := s.Select(folder, &imap.SelectOptions{ReadOnly: true}).Wait()
 	if err != nil {

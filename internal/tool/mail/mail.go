@@ -1,4 +1,5 @@
-// Package mail reads IMAP accounts for the model and for "watch: mail", and drafts, sends and sorts mail where the config allows it.
+// Package mail reads IMAP accounts for the model and for "watch: mail", and drafts, sends and sorts mail where the
+// config allows it.
 //
 // Reading changes nothing on a server: folders are opened with EXAMINE and bodies fetched with PEEK.
 // Each call makes its own connections, so nothing is held while idle.
@@ -67,7 +68,8 @@ func (c *Client) Tool(cursor Cursor) agent.Tool {
 			return agent.Result{}, fmt.Errorf("there is no action %q; use new, search or read", args.Action)
 		})
 	tool.Forms = forms
-	tool.Repeatable, tool.Traits = true, agent.Always(agent.Traits{Outside: true})
+	tool.Repeatable = true
+	tool.Traits = agent.Always(agent.Traits{Outside: true})
 	return tool
 }
 
@@ -99,9 +101,13 @@ func (c *Client) Actions(files *sandbox.Files, secrets *secret.Masker, sender Se
 	return actions
 }
 
-// each visits all accounts side by side. It joins the texts of those that answer, under their names if there are several.
-func (c *Client) each(ctx context.Context, work func(account, *session) (string, error)) (text string, failures []error) {
-	texts, errs := make([]string, len(c.accounts)), make([]error, len(c.accounts))
+// each visits all accounts concurrently. It joins the texts of those that answer, under their names if there are
+// several.
+func (c *Client) each(
+	ctx context.Context, work func(account, *session) (string, error),
+) (text string, failures []error) {
+	texts := make([]string, len(c.accounts))
+	errs := make([]error, len(c.accounts))
 	var visits sync.WaitGroup
 	for i, a := range c.accounts {
 		visits.Go(func() {

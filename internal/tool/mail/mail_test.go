@@ -93,7 +93,10 @@ func testNew(t *testing.T, d dovecot) {
 	expect(t, h.call(arguments{Action: "read", ID: firstID(first)}), "Subject: fresh", "About fresh.")
 	expect(t, h.call(arguments{Action: "search", Unread: true}), "fresh", "ancient", "!handled")
 	expect(t, h.call(arguments{Action: "search", Query: `"about später"`, From: "ann@"}), "später", "!fresh")
-	expect(t, h.call(arguments{Action: "search", Since: time.Now().AddDate(0, 0, -5).Format(time.DateOnly)}), "fresh", "!ancient")
+	expect(t, h.call(arguments{
+		Action: "search",
+		Since:  time.Now().AddDate(0, 0, -5).Format(time.DateOnly),
+	}), "fresh", "!ancient")
 	expect(t, h.call(arguments{Action: "search", From: "\"\r\nA LOGOUT"}), "No mail matches")
 	expect(t, h.call(arguments{Action: "search", Since: "yesterday"}), "not a date")
 	expect(t, h.call(arguments{Action: "read", ID: firstID(first) + "9"}), "no longer there")
@@ -156,26 +159,43 @@ func testAccounts(t *testing.T, d dovecot) {
 
 func testDecoding(t *testing.T, d dovecot) {
 	h, post := newHost(t, d.box("decoding")), d.postman(t, d.box("decoding"))
-	const alternative = "Content-Type: multipart/alternative; boundary=a\n\n--a\n\n%s\n--a\nContent-Type: text/html\n\n<b>rich</b>\n--a--\n"
+	const alternative = "Content-Type: multipart/alternative; boundary=a\n\n--a\n\n%s\n--a\n" +
+		"Content-Type: text/html\n\n<b>rich</b>\n--a--\n"
 	for raw, want := range map[string][]string{
-		"Subject: =?koi8-r?B?8NLJ18XU?=\nContent-Type: text/plain; charset=windows-1252\nContent-Transfer-Encoding: quoted-printable\n\nGr=FC=DFe =805": {"Привет", "Grüße €5"},
-		"Content-Type: text/plain; charset=Shift_JIS\nContent-Transfer-Encoding: base64\n\nk/qWew==":                                                    {"日本"},
-		"Content-Type: text/plain; charset=x-none\n\nstill here":                                                                                        {"still here", "not be fully decoded"},
-		"Subject: =?utf-8?Q?one=0Aid_9?=\n\nGrüße":                                                                                                      {"Subject: one id 9", "Grüße"},
-		"Content-Type: text/html\n\n<style>p{}</style><table><tr><td>Total</td><td>5&euro;</td></table><img src=pixel><a href='https://a.example'>Pay</a>": {
+		"Subject: =?koi8-r?B?8NLJ18XU?=\nContent-Type: text/plain; charset=windows-1252\n" +
+			"Content-Transfer-Encoding: quoted-printable\n\nGr=FC=DFe =805": {"Привет", "Grüße €5"},
+		"Content-Type: text/plain; charset=Shift_JIS\nContent-Transfer-Encoding: base64\n\nk/qWew==": {"日本"},
+		"Content-Type: text/plain; charset=x-none\n\nstill here": {
+			"still here", "not be fully decoded"},
+		"Subject: =?utf-8?Q?one=0Aid_9?=\n\nGrüße": {
+			"Subject: one id 9", "Grüße"},
+		"Content-Type: text/html\n\n<style>p{}</style><table><tr><td>Total</td><td>5&euro;</td></table><img " +
+			"src=pixel><a href='https://a.example'>Pay</a>": {
 			"5€", "[Pay](https://a.example)", "!Total5", "!pixel", "!p{}"},
-		"From: A \"B <a@b.example>\nTo: ;;\nnot a field\nMessage-ID: <\"a\"b\"@c>\nSubject: odd\n\nstill here": {"<a@b.example>", "Subject: odd", "still here"},
-		"Content-Type: multipart/mixed; boundary=--=_b\n\n----=_b\nnot a field\nContent-Type: image/png; name=a b.png\n\nx\n----=_b\n\nnever closed": {
+		"From: A \"B <a@b.example>\nTo: ;;\nnot a field\nMessage-ID: <\"a\"b\"@c>\nSubject: odd\n\nstill here": {
+			"<a@b.example>",
+			"Subject: odd",
+			"still here",
+		},
+		"Content-Type: multipart/mixed; boundary=--=_b\n\n----=_b\nnot a field\n" +
+			"Content-Type: image/png; name=a b.png\n\nx\n----=_b\n\nnever closed": {
 			"Attachments: a b.png (image/png)", "never closed"},
 		"Content-Type: multipart/mixed; boundary=b\n\nno parts": {"no parts"},
-		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nsee inside\n--b\nContent-Type: message/rfc822\n\nSubject: Fares\n\nsecret\n--b--\n": {
+		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nsee inside\n--b\nContent-Type: message/rfc822\n\n" +
+			"Subject: Fares\n\nsecret\n--b--\n": {
 			"Fares (message/rfc822)", "see inside", "!secret"},
-		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nthe film\n--b\nContent-Type: video/mp4\n\n" + strings.Repeat("123456789\n", maxVisitBytes/10): {
+		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nthe film\n--b\nContent-Type: video/mp4\n\n" +
+			strings.Repeat("123456789\n", maxVisitBytes/10): {
 			"the film", "video/mp4", "first 10 MiB"},
 		fmt.Sprintf(alternative, "plain words"): {"plain words", "!rich"},
 		fmt.Sprintf(alternative, ""):            {"**rich**"},
-		"Content-Type: multipart/mixed; boundary=m\n\n--m\nContent-Type: text/plain\nContent-Disposition: attachment; filename*=utf-8''M%C3%A4rz.txt\n\nsecret\n--m\n" +
-			fmt.Sprintf(alternative, "see attached") + "--m--\n": {"Attachments: März.txt (text/plain)", "see attached", "!secret"},
+		"Content-Type: multipart/mixed; boundary=m\n\n--m\nContent-Type: text/plain\n" +
+			"Content-Disposition: attachment; filename*=utf-8''M%C3%A4rz.txt\n\nsecret\n--m\n" +
+			fmt.Sprintf(alternative, "see attached") + "--m--\n": {
+			"Attachments: März.txt (text/plain)",
+			"see attached",
+			"!secret",
+		},
 	} {
 		post.deliver("MIME-Version: 1.0\n"+raw, nil)
 		expect(t, h.call(arguments{Action: "read", ID: firstID(h.news())}), want...)
@@ -220,7 +240,8 @@ func TestASilentServerIsLeftAtTheDeadline(t *testing.T) {
 	for _, startTLS := range []bool{false, true} {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		err := New([]config.Mailbox{{Server: listener.Addr().String(), StartTLS: startTLS}}).Check(ctx)
-		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
 		}
 	}

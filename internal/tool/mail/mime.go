@@ -32,7 +32,8 @@ const (
 
 var (
 	encodedWords = &mime.WordDecoder{CharsetReader: charset.Reader}
-	usedField    = regexp.MustCompile(`(?i)^(from|to|cc|reply-to|date|subject|message-id|references|in-reply-to|content-(type|disposition|transfer-encoding))[ \t]*:`)
+	usedField    = regexp.MustCompile(`(?i)^(from|to|cc|reply-to|date|subject|message-id|references|in-reply-to|` +
+		`content-(type|disposition|transfer-encoding))[ \t]*:`)
 	anyParameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)|([^;]*))`)
 )
 
@@ -47,7 +48,8 @@ func parsePart(raw []byte) part {
 	var fields []byte
 	used := false
 	for text := range bytes.Lines(raw) {
-		if raw = raw[len(text):]; len(bytes.TrimRight(text, "\r\n")) == 0 {
+		raw = raw[len(text):]
+		if len(bytes.TrimRight(text, "\r\n")) == 0 {
 			break
 		}
 		if text[0] != ' ' && text[0] != '\t' {
@@ -57,7 +59,8 @@ func parsePart(raw []byte) part {
 			fields = append(fields, text...)
 		}
 	}
-	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(append(fields, "\r\n\r\n"...)))) // Every line is a field.
+	// Reading cannot fail, because only well-formed fields were kept.
+	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(append(fields, "\r\n\r\n"...))))
 	return part{message.Header{Header: header}, raw}
 }
 
@@ -120,9 +123,12 @@ func (p part) children(boundary string) (parts []part) {
 		if last := string(rest) == "--"; marked && found && (len(rest) == 0 || last) {
 			if start >= 0 {
 				// The line end before a boundary belongs to the boundary.
-				parts = append(parts, parsePart(bytes.TrimSuffix(bytes.TrimSuffix(p.body[start:at], []byte("\n")), []byte("\r"))))
+				body := bytes.TrimSuffix(p.body[start:at], []byte("\n"))
+				body = bytes.TrimSuffix(body, []byte("\r"))
+				parts = append(parts, parsePart(body))
 			}
-			if start = at + len(text); last || len(parts) > maxParts {
+			start = at + len(text)
+			if last || len(parts) > maxParts {
 				return parts
 			}
 		}
@@ -142,7 +148,8 @@ type outline struct {
 }
 
 func (o *outline) add(p part, depth int) {
-	if o.parts++; o.parts > maxParts {
+	o.parts++
+	if o.parts > maxParts {
 		return
 	}
 	kind, params := p.contentType()
@@ -171,8 +178,11 @@ func (o *outline) addChildren(children []part, alternatives bool, depth int) {
 		before := len(o.texts)
 		o.add(child, depth)
 		if found := o.texts[before:]; alternatives && len(found) > 0 {
-			// The first form is the plainest, but one of a line or so only points to the next.
-			if best == nil || len(best[0].body) < 100 && len(found[0].body) > 1000 || len(bytes.TrimSpace(best[0].body)) <= 4 {
+			// The first alternative is the plainest and is preferred, unless it is empty or is a line or so that only
+			// points to the next.
+			if best == nil ||
+				len(best[0].body) < 100 && len(found[0].body) > 1000 ||
+				len(bytes.TrimSpace(best[0].body)) <= 4 {
 				best = slices.Clone(found)
 			}
 			o.texts = o.texts[:before]
@@ -186,7 +196,8 @@ func (p part) text() string {
 	var header message.Header
 	header.SetContentType("text/plain", map[string]string{"charset": cmp.Or(params["charset"], "utf-8")})
 	header.Set("Content-Transfer-Encoding", p.field("Content-Transfer-Encoding"))
-	entity, undecoded := message.New(header, io.LimitReader(bytes.NewReader(p.body), maxPartBytes)) // The entity is readable even with an error.
+	// The entity is readable even with an error.
+	entity, undecoded := message.New(header, io.LimitReader(bytes.NewReader(p.body), maxPartBytes))
 	body, err := io.ReadAll(entity.Body)
 	text := strings.ReplaceAll(strings.ToValidUTF8(string(body), "\uFFFD"), "\r\n", "\n")
 	if kind == "text/html" {

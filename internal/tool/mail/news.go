@@ -110,7 +110,9 @@ func (s *session) newest() (imap.UID, error) {
 func (s *session) waiting(m mark) (old []imap.UID, err error) {
 	if m.Listed < m.Old {
 		old, err = s.find(imap.SearchCriteria{
-			UID: []imap.UIDSet{{{Start: m.Listed + 1, Stop: m.Old}}}, Since: m.Recent, NotFlag: []imap.Flag{imap.FlagSeen},
+			UID:     []imap.UIDSet{{{Start: m.Listed + 1, Stop: m.Old}}},
+			Since:   m.Recent,
+			NotFlag: []imap.Flag{imap.FlagSeen},
 		})
 		if err != nil {
 			return nil, err

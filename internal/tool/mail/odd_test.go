@@ -65,7 +65,13 @@ func TestOneOddMessageHidesNoOthers(t *testing.T) {
 		items         map[string]string
 		refusal, want string
 	}{
-		"envelope":  {items: map[string]string{"ENVELOPE": `(NIL NIL NIL NIL NIL NIL NIL NIL NIL "<"a"@b>")`, "BODYSTRUCTURE": "(NIL)"}, want: "number 2"},
+		"envelope": {
+			items: map[string]string{
+				"ENVELOPE":      `(NIL NIL NIL NIL NIL NIL NIL NIL NIL "<"a"@b>")`,
+				"BODYSTRUCTURE": "(NIL)",
+			},
+			want: "number 2",
+		},
 		"date":      {items: map[string]string{"INTERNALDATE": `"00-Jan-0000 00:00:00 +0000"`}, want: "number 2"},
 		"flags":     {items: map[string]string{"FLAGS": `("a" [b])`}, want: "number 2"},
 		"refused":   {refusal: "NO Some messages could not be FETCHed", want: "cannot hand"},
@@ -82,13 +88,15 @@ func TestOneOddMessageHidesNoOthers(t *testing.T) {
 
 func TestABusyServerKeepsItsPlace(t *testing.T) {
 	h := newHost(t, oddServer(t, nil, "NO [UNAVAILABLE] try later"))
-	if expect(t, h.news(), "try later"); h.position != "" {
+	expect(t, h.news(), "try later")
+	if h.position != "" {
 		t.Errorf("the position moved to %s", h.position)
 	}
 }
 
 func FuzzMessage(f *testing.F) {
-	f.Add("From: a <b\nContent-Type: multipart/alternative; boundary=b\n\n--b\n\nx\n--b\nContent-Type: text/html\n\n<b>y\n--b--")
+	f.Add("From: a <b\nContent-Type: multipart/alternative; boundary=b\n\n--b\n\nx\n--b\nContent-Type: text/html\n\n" +
+		"<b>y\n--b--")
 	f.Fuzz(func(t *testing.T, raw string) {
 		if text := (fetched{part: parsePart([]byte(raw))}).render(""); !strings.Contains(text, "Date: ") {
 			t.Errorf("got %q", text)

@@ -102,7 +102,7 @@ func (c *Client) read(ctx context.Context, idText string, offset int) (agent.Res
 	return agent.Text(page), nil
 }
 
-// render gives the attachments ids if the message has one.
+// render returns the message as text. If id is not empty, each attachment is listed with an id of its own.
 func (f fetched) render(id string) string {
 	var parts outline
 	parts.add(f.part, 0)
@@ -116,8 +116,12 @@ func (f fetched) render(id string) string {
 	}
 	var out strings.Builder
 	for _, field := range [][2]string{
-		{"From", f.people("From", 300)}, {"Reply-To", f.people("Reply-To", 300)}, {"To", f.people("To", 1000)}, {"Cc", f.people("Cc", 1000)},
-		{"Date", formatTime(f.sent(), f.arrived)}, {"Subject", line(f.subject(), 1000)},
+		{"From", f.people("From", 300)},
+		{"Reply-To", f.people("Reply-To", 300)},
+		{"To", f.people("To", 1000)},
+		{"Cc", f.people("Cc", 1000)},
+		{"Date", formatTime(f.sent(), f.arrived)},
+		{"Subject", line(f.subject(), 1000)},
 		{"Attachments", line(strings.Join(attached, ", "), 6000)},
 	} {
 		if field[1] != "" {
@@ -128,7 +132,8 @@ func (f fetched) render(id string) string {
 		out.WriteString("[To read an attachment, give its id.]\n")
 	}
 	if f.size >= maxMessageBytes || parts.parts > maxParts {
-		fmt.Fprintf(&out, "[Only the first %d MiB or %d parts were read, so more may be attached.]\n", maxMessageBytes>>20, maxParts)
+		fmt.Fprintf(&out, "[Only the first %d MiB or %d parts were read, so more may be attached.]\n",
+			maxMessageBytes>>20, maxParts)
 	}
 	for _, p := range parts.texts {
 		out.WriteString("\n" + p.text() + "\n")

@@ -110,7 +110,10 @@ func (s *session) summaries(uids []imap.UID) (map[imap.UID]string, error) {
 		about := "the server cannot hand this message over; open it in a mail program"
 		if m.refusal == nil {
 			about = strings.Join([]string{
-				formatTime(m.arrived, m.sent()), cmp.Or(m.state, "read or not"), m.people("From", 110), line(cmp.Or(m.subject(), "(no subject)"), 200),
+				formatTime(m.arrived, m.sent()),
+				cmp.Or(m.state, "read or not"),
+				m.people("From", 110),
+				line(cmp.Or(m.subject(), "(no subject)"), 200),
 			}, " | ")
 		}
 		lines[uid] = fmt.Sprintf("id %d.%d.%d | %s\n", s.number, s.validity, uid, about)

@@ -18,7 +18,8 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// Some servers put what they send in Sent themselves, a moment later. They get this long.
+// Some servers put what they send in Sent themselves, a moment later. Vigil looks for that copy filingLooks times,
+// filingPause apart, before it adds its own.
 const (
 	filingLooks = 4
 	filingPause = time.Second
@@ -43,7 +44,8 @@ type Attempt struct {
 
 // Sender is what sending needs of its host.
 type Sender interface {
-	// Approve returns nil once the owner has allowed the call that ctx belongs to. It may also park the run, as a tools.Approver does.
+	// Approve returns nil once the owner has allowed the call that ctx belongs to. It may also park the run, as a
+	// tool.Approver does.
 	Approve(ctx context.Context, recipients []string, wholeMessage string) error
 	// Attempt returns what Record has stored for a message in this piece of work, or the zero Attempt.
 	Attempt(digest string) (Attempt, error)
@@ -51,7 +53,8 @@ type Sender interface {
 	Record(digest string, attempt Attempt) error
 }
 
-var errMayBeSent = errors.New("the server may have taken this message, so it is not sent again; tell the user that only the recipient can say whether it arrived")
+var errMayBeSent = errors.New("the server may have taken this message, so it is not sent again; " +
+	"tell the user that only the recipient can say whether it arrived")
 
 // A sending is the mail_send of one run.
 type sending struct {
@@ -64,19 +67,26 @@ type sending struct {
 
 func (c *Client) sendTool(files attachable, host Sender) agent.Tool {
 	s := &sending{Client: c, files: files, host: host}
-	tool := agent.NewTool("mail_send", "Send an email, or reply to one. The owner is shown it and asked, so do not ask first.", s.send)
+	tool := agent.NewTool("mail_send",
+		"Send an email, or reply to one. The owner is shown it and asked, so do not ask first.", s.send)
 	tool.Gate, tool.Forms = s.gate, sendForms
 	tool.Traits = agent.TraitsFrom(func(args composeArgs) agent.Traits {
 		var given outgoing
 		given.to, _ = parseAddresses(slices.Concat(args.To, args.Cc, args.Bcc)...) // The Gate reports a bad one.
-		return agent.Traits{Outward: true, Asks: true, Destination: "mailto:" + strings.Join(given.recipients(), ","), Outside: args.InReplyTo != ""}
+		return agent.Traits{
+			Outward:     true,
+			Asks:        true,
+			Destination: "mailto:" + strings.Join(given.recipients(), ","),
+			Outside:     args.InReplyTo != "",
+		}
 	})
 	return tool
 }
 
 func (a account) maySend() error {
 	if a.Write && !a.sends() {
-		return fmt.Errorf(`mail account %s cannot send; the owner can give it an "smtp" server in config.json`, a.label())
+		return fmt.Errorf(`mail account %s cannot send; the owner can give it an "smtp" server in config.json`,
+			a.label())
 	}
 	return a.mayWrite()
 }
@@ -85,7 +95,8 @@ func (m *outgoing) digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(m.references, "")+"\n"+m.shown())))
 }
 
-// gate asks the owner. It also meets a message for the second time after a crash, or from a model that repeats itself.
+// gate asks the owner. It refuses a message that was or may have been sent already, which happens after a crash or
+// when a model repeats itself.
 func (s *sending) gate(ctx context.Context, raw json.RawMessage) error {
 	args, err := agent.DecodeArgs[composeArgs](raw)
 	if err != nil {
@@ -104,7 +115,8 @@ func (s *sending) gate(ctx context.Context, raw json.RawMessage) error {
 	case earlier.Outcome == Unknown:
 		return errMayBeSent
 	case earlier.Outcome == Sent:
-		return fmt.Errorf("this message has been sent already, and is not sent again. %s", m.file(ctx, earlier.MessageID))
+		filed := m.file(ctx, earlier.MessageID)
+		return fmt.Errorf("this message has been sent already, and is not sent again. %s", filed)
 	}
 	if err := s.host.Approve(ctx, m.recipients(), m.shown()); err != nil {
 		return err
@@ -135,8 +147,12 @@ func (s *sending) send(ctx context.Context, _ composeArgs) (agent.Result, error)
 	// The message is out, so a run that is being stopped still files it.
 	filing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { routine.Sleep(filing, 2*filingLooks*filingPause); cancel() })()
-	return agent.Text(fmt.Sprintf("Sent %q to %s. %s", m.subject, strings.Join(m.recipients(), ", "), m.file(filing, id))), nil
+	defer context.AfterFunc(ctx, func() {
+		routine.Sleep(filing, 2*filingLooks*filingPause)
+		cancel()
+	})()
+	filed := m.file(filing, id)
+	return agent.Text(fmt.Sprintf("Sent %q to %s. %s", m.subject, strings.Join(m.recipients(), ", "), filed)), nil
 }
 
 // file puts a sent message in Sent unless it is there, marks the one that it answers, and says how that went.
@@ -175,7 +191,8 @@ func (m *outgoing) file(ctx context.Context, id string) string {
 }
 
 func (c *Client) draftTool(files attachable) agent.Tool {
-	tool := agent.NewTool("mail_draft", "Save an email or a reply in Drafts, for the user to send.", func(ctx context.Context, args composeArgs) (agent.Result, error) {
+	const description = "Save an email or a reply in Drafts, for the user to send."
+	tool := agent.NewTool("mail_draft", description, func(ctx context.Context, args composeArgs) (agent.Result, error) {
 		m, err := c.compose(ctx, args, files, account.mayWrite)
 		if err != nil {
 			return agent.Result{}, err
@@ -194,7 +211,8 @@ func (c *Client) draftTool(files attachable) agent.Tool {
 		if err != nil {
 			return agent.Result{}, err
 		}
-		return agent.Text(fmt.Sprintf("Saved %q in %s of %s. It has not been sent.", m.subject, folder, m.account.label())), nil
+		text := fmt.Sprintf("Saved %q in %s of %s. It has not been sent.", m.subject, folder, m.account.label())
+		return agent.Text(text), nil
 	})
 	tool.Forms = draftForms
 	tool.Traits = agent.TraitsFrom(func(args composeArgs) agent.Traits {

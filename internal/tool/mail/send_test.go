@@ -38,8 +38,17 @@ type office struct {
 func newOffice(t *testing.T, d dovecot, smtp servers.SMTP, name string) *office {
 	box := d.box(name)
 	box.Write, box.From, box.SMTP.Server = true, "Mé <me@example.com>", smtp.TLS
-	return &office{host: newHost(t, box), imap: d, smtp: smtp, box: box, workspace: t.TempDir(), attempts: map[string]Attempt{},
-		onApproval: func() error { return nil }, onceSent: func() {}, takenBeforehand: len(smtp.Taken())}
+	return &office{
+		host:            newHost(t, box),
+		imap:            d,
+		smtp:            smtp,
+		box:             box,
+		workspace:       t.TempDir(),
+		attempts:        map[string]Attempt{},
+		onApproval:      func() error { return nil },
+		onceSent:        func() {},
+		takenBeforehand: len(smtp.Taken()),
+	}
 }
 
 func (o *office) Approve(_ context.Context, _ []string, whole string) error {
@@ -50,7 +59,8 @@ func (o *office) Approve(_ context.Context, _ []string, whole string) error {
 func (o *office) Attempt(digest string) (Attempt, error) { return o.attempts[digest], nil }
 
 func (o *office) Record(digest string, attempt Attempt) error {
-	if o.attempts[digest] = attempt; attempt.Outcome == Sent {
+	o.attempts[digest] = attempt
+	if attempt.Outcome == Sent {
 		o.onceSent()
 	}
 	return nil
@@ -59,7 +69,8 @@ func (o *office) Record(digest string, attempt Attempt) error {
 func (o *office) act(name string, args any) string {
 	var secrets secret.Masker
 	secrets.Add(password)
-	for _, tool := range New([]config.Mailbox{o.box}).Actions(sandbox.New().Files(sandbox.Grant{Workspace: o.workspace}), &secrets, o) {
+	files := sandbox.New().Files(sandbox.Grant{Workspace: o.workspace})
+	for _, tool := range New([]config.Mailbox{o.box}).Actions(files, &secrets, o) {
 		if tool.Name != name {
 			continue
 		}
@@ -92,7 +103,8 @@ func (o *office) taken() []string             { return o.smtp.Taken()[o.takenBef
 func (o *office) folder(name string) []string { return o.imap.Folder(o.box.Username, name) }
 
 func (o *office) one(messages []string) string {
-	if o.Helper(); len(messages) != 1 {
+	o.Helper()
+	if len(messages) != 1 {
 		o.Fatalf("there are %d messages, want one: %.500q", len(messages), messages)
 	}
 	return messages[0]
@@ -102,31 +114,51 @@ func TestSendingAgainstRealServers(t *testing.T) {
 	d := startDovecot(t)
 	smtp := servers.StartSMTP(t, d.Dovecot)
 	for name, test := range map[string]func(*office){
-		"reply": testReply, "headers": testTextStaysText, "refused": testRefusedMail, "doubt": testUnknownOutcome,
-		"crash": testCrashBeforeFiling, "draft": testDraft, "sort": testSort, "settings": testSettings, "document": testDocument,
+		"reply":    testReply,
+		"headers":  testTextStaysText,
+		"refused":  testRefusedMail,
+		"doubt":    testUnknownOutcome,
+		"crash":    testCrashBeforeFiling,
+		"draft":    testDraft,
+		"sort":     testSort,
+		"settings": testSettings,
+		"document": testDocument,
 	} {
 		t.Run(name, func(t *testing.T) { test(newOffice(t, d, smtp, name)) })
 	}
 }
 
 func testReply(o *office) {
-	id := o.receive("From: Ann <ann@example.com>\nReply-To: desk@example.com\nTo: me@example.com, Bo <bo@example.com>\n" +
+	id := o.receive("From: Ann <ann@example.com>\nReply-To: desk@example.com\n" +
+		"To: me@example.com, Bo <bo@example.com>\n" +
 		"Subject: =?utf-8?q?Gr=C3=BC=C3=9Fe?=\nMessage-ID: <2@example.com>\nReferences: <1@example.com>\n\nHello\n")
 	const binary = "\x00\xff\r\nbytes\n"
 	o.write("plän.bin", binary)
 	o.write("sum.csv", "total,42\n")
-	o.onApproval = func() error { o.write("plän.bin", "swapped"); return nil }
-	result := o.act("mail_send", composeArgs{InReplyTo: id, ReplyAll: true, Bcc: []string{"boss@example.com"}, Text: "Ja.\n.\nTschüß", Attach: []string{"plän.bin", "sum.csv"}})
+	o.onApproval = func() error {
+		o.write("plän.bin", "swapped")
+		return nil
+	}
+	result := o.act("mail_send", composeArgs{
+		InReplyTo: id,
+		ReplyAll:  true,
+		Bcc:       []string{"boss@example.com"},
+		Text:      "Ja.\n.\nTschüß",
+		Attach:    []string{"plän.bin", "sum.csv"},
+	})
 	expect(o.T, result, `Sent "Re: Grüße"`, "A copy is in Sent")
-	expect(o.T, o.shown, "To: desk@example.com", `Cc: "Bo" <bo@example.com>`+"\n", "Bcc: boss@example.com", "plän.bin (10 bytes", "Ja.\n.\nTschüß")
+	expect(o.T, o.shown, "To: desk@example.com", `Cc: "Bo" <bo@example.com>`+"\n", "Bcc: boss@example.com",
+		"plän.bin (10 bytes", "Ja.\n.\nTschüß")
 	sent := o.one(o.taken())
 	expect(o.T, sent, "Envelope: me@example.com to desk@example.com bo@example.com boss@example.com", "!Bcc",
 		"In-Reply-To: <2@example.com>", "References: <1@example.com> <2@example.com>")
-	expect(o.T, o.one(o.folder("Sent")), "Bcc: <boss@example.com>", `\Seen`, parsePart([]byte(sent)).field("Message-ID"))
+	messageID := parsePart([]byte(sent)).field("Message-ID")
+	expect(o.T, o.one(o.folder("Sent")), "Bcc: <boss@example.com>", `\Seen`, messageID)
 	expect(o.T, o.one(o.folder("INBOX")), `\Answered`)
 
 	back := o.receive(sent)
-	expect(o.T, o.call(arguments{Action: "read", ID: back}), "Ja.\n.\nTschüß", "plän.bin (application/octet-stream) id "+back+"/1")
+	expect(o.T, o.call(arguments{Action: "read", ID: back}),
+		"Ja.\n.\nTschüß", "plän.bin (application/octet-stream) id "+back+"/1")
 	expect(o.T, o.call(arguments{Action: "read", ID: back + "/1"}), "is not text")
 	expect(o.T, o.call(arguments{Action: "read", ID: back + "/2"}), "total,42")
 	expect(o.T, o.call(arguments{Action: "read", ID: back + "/3"}), "has 2 attachments")
@@ -141,11 +173,13 @@ func testReply(o *office) {
 func testDocument(o *office) {
 	var docx bytes.Buffer
 	archive := zip.NewWriter(&docx)
-	fmt.Fprintf(must(archive.Create("word/document.xml")), `<w:document xmlns:w="w"><w:body>%s<w:p><w:r><w:t>Total 42</w:t></w:r></w:p></w:body></w:document>`,
+	fmt.Fprintf(must(archive.Create("word/document.xml")),
+		`<w:document xmlns:w="w"><w:body>%s<w:p><w:r><w:t>Total 42</w:t></w:r></w:p></w:body></w:document>`,
 		strings.Repeat("<w:p><w:r><w:t>One more line of the invoice</w:t></w:r></w:p>", 700))
 	check(archive.Close())
 	const part = "--b\nContent-Type: application/octet-stream; name=%s\nContent-Transfer-Encoding: base64\n\n%s\n"
-	id := o.receive("Content-Type: multipart/mixed; boundary=b\n\n" + fmt.Sprintf(part, "a.docx", base64.StdEncoding.EncodeToString(docx.Bytes())) +
+	id := o.receive("Content-Type: multipart/mixed; boundary=b\n\n" +
+		fmt.Sprintf(part, "a.docx", base64.StdEncoding.EncodeToString(docx.Bytes())) +
 		fmt.Sprintf(part, "b.pdf", base64.StdEncoding.EncodeToString([]byte("%PDF-1.4 cut short"))) + "--b--\n")
 	expect(o.T, o.call(arguments{Action: "read", ID: id + "/1"}), "One more line", "repeat with offset", "!Total")
 	expect(o.T, o.call(arguments{Action: "read", ID: id + "/1", Offset: 16_000}), "Total 42")
@@ -154,11 +188,22 @@ func testDocument(o *office) {
 
 func testTextStaysText(o *office) {
 	long := strings.Repeat("lång ", 60) + "=?utf-8?q?hidden?="
-	o.onceSent = func() { o.imap.Deliver(o.box.Username, "Sent", o.taken()[len(o.taken())-1]) } // As a server that files mail itself.
-	for subject, want := range map[string]string{"Hi\r\nBcc: x@example.com\r\n\r\nbody": "Hi Bcc: x@example.com body", long: long} {
-		expect(o.T, o.act("mail_send", composeArgs{To: []string{`"Lee, Ann" <ann@example.com>`}, Subject: subject, Text: "x"}), "Sent")
+	o.onceSent = func() {
+		o.imap.Deliver(o.box.Username, "Sent", o.taken()[len(o.taken())-1])
+	} // As a server that files mail itself.
+	for subject, want := range map[string]string{
+		"Hi\r\nBcc: x@example.com\r\n\r\nbody": "Hi Bcc: x@example.com body",
+		long:                                   long,
+	} {
+		expect(o.T, o.act("mail_send", composeArgs{
+			To:      []string{`"Lee, Ann" <ann@example.com>`},
+			Subject: subject,
+			Text:    "x",
+		}), "Sent")
 		sent := o.taken()[len(o.taken())-1]
-		if m := parsePart([]byte(sent)); m.subject() != want || m.people("To", 100) != "Lee, Ann <ann@example.com>" || strings.Contains(sent, "\nBcc") {
+		if m := parsePart([]byte(sent)); m.subject() != want ||
+			m.people("To", 100) != "Lee, Ann <ann@example.com>" ||
+			strings.Contains(sent, "\nBcc") {
 			o.Errorf("the subject %q was sent as:\n%s", subject, sent)
 		}
 	}
@@ -182,7 +227,8 @@ func testRefusedMail(o *office) {
 	} {
 		expect(o.T, o.act("mail_send", args), "Error", want)
 	}
-	expect(o.T, o.act("mail_send", composeArgs{To: []string{"filtered@example.com"}}), "nothing was sent") // It may be tried again.
+	// A message that was refused may be tried again.
+	expect(o.T, o.act("mail_send", composeArgs{To: []string{"filtered@example.com"}}), "nothing was sent")
 	o.onApproval = func() error { return errors.New("denied") }
 	expect(o.T, o.act("mail_send", composeArgs{To: ann}), "denied")
 	if len(o.taken())+len(o.folder("Sent")) > 0 {
@@ -226,8 +272,16 @@ func testSort(o *office) {
 	expect(o.T, o.act("mail_sort", sortArgs{Action: "unread", IDs: []string{b}}), "1 marked as unread")
 	expect(o.T, o.act("mail_sort", sortArgs{Action: "flag", IDs: []string{b}}), "1 flagged")
 	expect(o.T, o.act("mail_sort", sortArgs{Action: "archive", IDs: []string{a}}), "1 moved to Archive")
-	expect(o.T, o.act("mail_sort", sortArgs{Action: "move", IDs: []string{c}, Folder: "Bills"}), "there is no folder", "Rechnungen für 2026")
-	expect(o.T, o.act("mail_sort", sortArgs{Action: "move", IDs: []string{a, c}, Folder: "rechnungen für 2026"}), "1 moved", "No longer there: "+a)
+	expect(o.T, o.act("mail_sort", sortArgs{
+		Action: "move",
+		IDs:    []string{c},
+		Folder: "Bills",
+	}), "there is no folder", "Rechnungen für 2026")
+	expect(o.T, o.act("mail_sort", sortArgs{
+		Action: "move",
+		IDs:    []string{a, c},
+		Folder: "rechnungen für 2026",
+	}), "1 moved", "No longer there: "+a)
 	expect(o.T, o.one(o.folder("Archive")), `\Seen`, "About a")
 	expect(o.T, o.one(o.folder("INBOX")), `\Flagged`, `!\Seen`, "About b")
 	expect(o.T, o.one(o.folder("Rechnungen für 2026")[1:]), "About c")

@@ -1,4 +1,5 @@
-// This file puts a message to the owner before it is sent, and remembers what a tree of runs has sent, so that nothing goes out twice.
+// This file asks the owner before a message is sent. It also records what a tree of runs has sent, so that nothing
+// goes out twice.
 
 package mail
 
@@ -16,10 +17,15 @@ import (
 )
 
 var (
-	send, refuse = run.Button{Label: "Send", Command: "allow"}, run.Button{Label: "Don't send", Command: "deny"}
-	// toOne is for a message with one new recipient, since "always" can remember only one.
-	toOne = run.RequestKind{Name: "mail", Private: true, Buttons: []run.Button{send, {Label: "Always send to this address", Command: "always"}, refuse}}
-	once  = run.RequestKind{Name: "mail-once", Private: true, Buttons: []run.Button{send, refuse}}
+	sendButton   = run.Button{Label: "Send", Command: "allow"}
+	refuseButton = run.Button{Label: "Don't send", Command: "deny"}
+	// askWithAlways is for a message with one new recipient, since "always" can remember only one.
+	askWithAlways = run.RequestKind{
+		Name:    "mail",
+		Private: true,
+		Buttons: []run.Button{sendButton, {Label: "Always send to this address", Command: "always"}, refuseButton},
+	}
+	askOnce = run.RequestKind{Name: "mail-once", Private: true, Buttons: []run.Button{sendButton, refuseButton}}
 )
 
 // Engine is what Register needs of run.Engine.
@@ -28,10 +34,11 @@ type Engine interface {
 	OnTreeEnd(run.TreeHook)
 }
 
-// Register must be called before the engine is used.
+// Register adds the approval requests for mail, and forgets a tree's attempts when it ends.
+// It must be called before the engine is used.
 func Register(engine Engine) {
-	engine.AddKind(toOne)
-	engine.AddKind(once)
+	engine.AddKind(askWithAlways)
+	engine.AddKind(askOnce)
 	engine.OnTreeEnd(func(tx *store.Tx, tree []store.Run) error { return tx.RemoveMailAttempts(tree[0].Root) })
 }
 
@@ -48,7 +55,7 @@ func (s sender) Attempt(digest string) (Attempt, error) {
 	return Attempt{Outcome: Outcome(stored.Outcome), MessageID: stored.MessageID}, err
 }
 
-// Record fails for a run that has been stopped, which holds its message back.
+// Record fails for a run that has been stopped, so that its message is not sent.
 func (s sender) Record(digest string, attempt Attempt) error {
 	return s.run.Write(func(tx *store.Tx) error {
 		return tx.SetMailAttempt(store.MailAttempt{
@@ -74,8 +81,9 @@ func (s sender) Approve(ctx context.Context, recipients []string, wholeMessage s
 		}
 	}
 	q := store.Request{
-		Kind: once.Name, Key: agent.InvocationFrom(ctx).Key(), Subject: wholeMessage,
-		Title: fmt.Sprintf("Agent %s (run %s) asks to send this mail to %s:", s.run.As.Agent.ID, s.run.ID, markup.Visible(strings.Join(recipients, ", "))),
+		Kind: askOnce.Name, Key: agent.InvocationFrom(ctx).Key(), Subject: wholeMessage,
+		Title: fmt.Sprintf("Agent %s (run %s) asks to send this mail to %s:",
+			s.run.As.Agent.ID, s.run.ID, markup.Visible(strings.Join(recipients, ", "))),
 	}
 	switch doubt, err := s.inDoubt(); {
 	case err != nil:
@@ -85,13 +93,14 @@ func (s sender) Approve(ctx context.Context, recipients []string, wholeMessage s
 	case len(unknown) == 0:
 		return s.run.Refused(ctx)
 	case len(unknown) == 1:
-		q.Kind, q.Always = toOne.Name, unknown[0]
+		q.Kind, q.Always = askWithAlways.Name, unknown[0]
 		if len(recipients) > 1 {
 			q.Reason = "The address that is not allowed for good is " + markup.Visible(q.Always.Subject) + "."
 		}
 	}
 	if source := s.run.CallsExposedBy(); source != "" {
-		q.Reason = strings.TrimSpace(q.Reason + " The run has read text that a stranger could have written: " + source + ".")
+		q.Reason += " The run has read text that a stranger could have written: " + source + "."
+		q.Reason = strings.TrimSpace(q.Reason)
 	}
 	switch q, err := s.run.Ask(q); {
 	case errors.Is(err, run.ErrCannotAsk):

@@ -39,7 +39,8 @@ func (a account) withSMTP(ctx context.Context, work func(*smtp.Client) error) er
 func (a account) dialSMTP(ctx context.Context) (client *smtp.Client, err error) {
 	host, port, err := net.SplitHostPort(a.SMTP.Server)
 	if err != nil {
-		if host, port = strings.Trim(a.SMTP.Server, "[]"), "465"; a.SMTP.StartTLS {
+		host, port = strings.Trim(a.SMTP.Server, "[]"), "465"
+		if a.SMTP.StartTLS {
 			port = "587"
 		}
 	}
@@ -61,7 +62,8 @@ func (a account) dialSMTP(ctx context.Context) (client *smtp.Client, err error) 
 		err = client.Hello("localhost") // The handshake happens here.
 	}
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return nil, fmt.Errorf(`the certificate is not trusted; check "smtp.server", or set "ca_file" for a server of your own: %w`, err)
+		return nil, fmt.Errorf(`the certificate is not trusted; check "smtp.server", `+
+			`or set "ca_file" for a server of your own: %w`, err)
 	} else if err != nil {
 		return nil, fmt.Errorf(`no TLS; port 465 usually wants "smtp.starttls": false, and others true: %w`, err)
 	}
@@ -72,14 +74,16 @@ func (a account) logInSMTP(client *smtp.Client) error {
 	if wanted, _ := client.Extension("AUTH"); !wanted { // A relay that knows its senders by their network.
 		return nil
 	}
-	username, password := cmp.Or(a.SMTP.Username, a.Username), cmp.Or(a.SMTP.Password, a.Password)
+	username := cmp.Or(a.SMTP.Username, a.Username)
+	password := cmp.Or(a.SMTP.Password, a.Password)
 	login := sasl.NewPlainClient("", username, password)
 	if !client.SupportsAuth(sasl.Plain) {
 		login = &loginAnswers{username, password}
 	}
 	err := client.Auth(login)
 	if errors.As(err, new(*smtp.SMTPError)) {
-		return fmt.Errorf(`the SMTP login was refused; check "username" and "password", or give "smtp" its own: %w`, err)
+		return fmt.Errorf(`the SMTP login was refused; check "username" and "password", `+
+			`or give "smtp" its own: %w`, err)
 	}
 	return err
 }
@@ -103,8 +107,11 @@ func (l *loginAnswers) Next([]byte) ([]byte, error) {
 func (m *outgoing) submit(ctx context.Context, raw []byte, begin func() error) (outcome Outcome, err error) {
 	err = m.account.withSMTP(ctx, func(client *smtp.Client) error {
 		recipients := m.recipients()
-		international := strings.ContainsFunc(m.from.Address+strings.Join(recipients, ""), func(r rune) bool { return r > unicode.MaxASCII })
-		if err := client.Mail(m.from.Address, &smtp.MailOptions{Size: int64(len(raw)), UTF8: international}); err != nil {
+		international := strings.ContainsFunc(m.from.Address+strings.Join(recipients, ""), func(r rune) bool {
+			return r > unicode.MaxASCII
+		})
+		options := &smtp.MailOptions{Size: int64(len(raw)), UTF8: international}
+		if err := client.Mail(m.from.Address, options); err != nil {
 			return fmt.Errorf("the server takes no such message from %s: %w", m.from.Address, err)
 		}
 		for _, recipient := range recipients {

@@ -27,8 +27,10 @@ var markings = map[string]struct {
 	flag imap.Flag
 	done string
 }{
-	"read": {imap.StoreFlagsAdd, imap.FlagSeen, "marked as read"}, "unread": {imap.StoreFlagsDel, imap.FlagSeen, "marked as unread"},
-	"flag": {imap.StoreFlagsAdd, imap.FlagFlagged, "flagged"}, "unflag": {imap.StoreFlagsDel, imap.FlagFlagged, "unflagged"},
+	"read":   {imap.StoreFlagsAdd, imap.FlagSeen, "marked as read"},
+	"unread": {imap.StoreFlagsDel, imap.FlagSeen, "marked as unread"},
+	"flag":   {imap.StoreFlagsAdd, imap.FlagFlagged, "flagged"},
+	"unflag": {imap.StoreFlagsDel, imap.FlagFlagged, "unflagged"},
 }
 
 func (c *Client) sortTool() agent.Tool {
@@ -52,8 +54,10 @@ func (c *Client) parseIDs(texts []string) (ids []messageID, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if ids = append(ids, id); id.account != ids[0].account {
-			return nil, errors.New("these ids are of several accounts; make one call for each, by the id's first number")
+		ids = append(ids, id)
+		if id.account != ids[0].account {
+			return nil, errors.New("these ids are of several accounts; " +
+				"make one call for each, by the id's first number")
 		}
 	}
 	return ids, ids[0].account.mayWrite()
@@ -64,7 +68,8 @@ func (c *Client) sort(ctx context.Context, args sortArgs) (agent.Result, error) 
 	marking, marks := markings[action]
 	switch {
 	case !marks && action != "archive" && action != "move":
-		return agent.Result{}, fmt.Errorf("there is no action %q; use read, unread, flag, unflag, archive or move", line(args.Action, 40))
+		return agent.Result{}, fmt.Errorf("there is no action %q; use read, unread, flag, unflag, archive or move",
+			line(args.Action, 40))
 	case (action == "move") != (args.Folder != ""):
 		return agent.Result{}, errors.New("move needs a folder, and no other action takes one")
 	}
@@ -85,7 +90,8 @@ func (c *Client) sort(ctx context.Context, args sortArgs) (agent.Result, error) 
 		} else {
 			done, err = s.moveTo(uids, args.Folder, a.folder())
 		}
-		if text = fmt.Sprintf("%d %s.", len(present), done); gone != nil {
+		text = fmt.Sprintf("%d %s.", len(present), done)
+		if gone != nil {
 			text += " No longer there: " + strings.Join(gone, ", ")
 		}
 		return err
@@ -96,7 +102,7 @@ func (c *Client) sort(ctx context.Context, args sortArgs) (agent.Result, error) 
 	return agent.Text(text), nil
 }
 
-// present tells the messages that exist from the rest, which a server would pass over in silence.
+// present separates the messages that exist from those that are gone, which a server would skip without an error.
 func (s *session) present(ids []messageID) (present []imap.UID, gone []string, err error) {
 	var asked imap.UIDSet
 	for _, id := range ids {

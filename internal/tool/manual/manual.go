@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	orders = `cron can also watch a feed, or the part of a page that "select" names (web_fetch with select "?" lists them).`
+	orders = `cron can also watch a feed, or the part of a page that "select" names ` +
+		`(web_fetch with select "?" lists them).`
 	skills = "Skills go in skills/NAME/SKILL.md."
 	lookUp = "For what else Vigil can do, search its manual."
 )
@@ -25,14 +26,24 @@ func Feature(_ context.Context, run *run.Builder) error {
 	if !run.Props.Attended {
 		return nil
 	}
-	tool := agent.NewTool("manual", "Search Vigil's own manual, for help on its features, commands, schedules, skills, limits and config.",
+	tool := agent.NewTool("manual",
+		"Search Vigil's own manual, for help on its features, commands, schedules, skills, limits and config.",
 		func(_ context.Context, args arguments) (agent.Result, error) {
 			return agent.Text(search(load(), args.Query)), nil
 		})
 	tool.Repeatable = true
-	tool.Forms = []llm.Form{{Name: "read_manual", Purpose: "look up how Vigil works", Effect: llm.Reads, Rare: true, Fields: []llm.Field{{Name: "query"}}}}
+	tool.Forms = []llm.Form{
+		{
+			Name:    "read_manual",
+			Purpose: "look up how Vigil works",
+			Effect:  llm.Reads,
+			Rare:    true,
+			Fields:  []llm.Field{{Name: "query"}},
+		},
+	}
 	run.OfferOnDemand("Vigil's manual", tool)
-	if run.Model.Guided { // It pays for every byte, and has its list of actions.
+	// A guided model has little room in its prompt, and is given a list of actions instead.
+	if run.Model.Guided {
 		return nil
 	}
 	var lines []string

@@ -49,13 +49,16 @@ var load = sync.OnceValue(func() (all []section) {
 
 // split cuts a page at its headings, but not at those of an example.
 func split(page, text string) (sections []section) {
-	fenced, start, end := false, 0, 0
+	fenced := false
+	start := 0
+	end := 0
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), "```") {
 			fenced = !fenced
 		}
 		if !fenced && strings.HasPrefix(line, "#") && end > start {
-			sections, start = append(sections, newSection(page, text[start:end])), end
+			sections = append(sections, newSection(page, text[start:end]))
+			start = end
 		}
 		end += len(line)
 	}
@@ -64,7 +67,9 @@ func split(page, text string) (sections []section) {
 	for i, s := range sections {
 		if !strings.HasPrefix(s.text, "###") {
 			parent = s.heading
-		} else if slices.ContainsFunc(sections[:i], func(earlier section) bool { return earlier.heading == s.heading }) {
+		} else if slices.ContainsFunc(sections[:i], func(earlier section) bool {
+			return earlier.heading == s.heading
+		}) {
 			sections[i].heading = parent + ", " + s.heading
 		}
 	}
@@ -73,8 +78,14 @@ func split(page, text string) (sections []section) {
 
 func newSection(page, text string) section {
 	heading, _, _ := strings.Cut(text, "\n")
-	s := section{page: page, heading: strings.TrimSpace(strings.TrimLeft(heading, "#")), text: strings.TrimSpace(text), counts: map[string]int{}}
-	for _, term := range words.Terms(text + strings.Repeat(" "+s.heading, headingWeight-1) + " " + strings.TrimSuffix(page, ".md")) {
+	s := section{
+		page:    page,
+		heading: strings.TrimSpace(strings.TrimLeft(heading, "#")),
+		text:    strings.TrimSpace(text),
+		counts:  map[string]int{},
+	}
+	weighted := text + strings.Repeat(" "+s.heading, headingWeight-1) + " " + strings.TrimSuffix(page, ".md")
+	for _, term := range words.Terms(weighted) {
 		s.counts[words.Stem(term)]++
 		s.length++
 	}
@@ -85,7 +96,9 @@ func newSection(page, text string) section {
 func search(all []section, query string) string {
 	query = strings.TrimSpace(clip.Head(query, maxQuery))
 	// A link in the docs writes a heading in lower case, with hyphens.
-	if i := slices.IndexFunc(all, func(s section) bool { return slices.Equal(words.Query(s.name()), words.Query(query)) }); i >= 0 && strings.Contains(query, "#") {
+	if i := slices.IndexFunc(all, func(s section) bool {
+		return slices.Equal(words.Query(s.name()), words.Query(query))
+	}); i >= 0 && strings.Contains(query, "#") {
 		return "[" + all[i].name() + "]\n" + all[i].text
 	}
 	ranked := rank(all, words.Keywords(query))

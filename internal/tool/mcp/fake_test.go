@@ -77,8 +77,14 @@ func fakeServer() *sdk.Server {
 	server := newServer("echo")
 	addTool(server, "env", func(context.Context, string) string { return strings.Join(os.Environ(), "\n") })
 	addTool(server, "pid", func(context.Context, string) string { return strconv.Itoa(os.Getpid()) })
-	addTool(server, "crash", func(context.Context, string) string { os.Exit(1); return "" })
-	addTool(server, "hang", func(ctx context.Context, _ string) string { <-ctx.Done(); return "" })
+	addTool(server, "crash", func(context.Context, string) string {
+		os.Exit(1)
+		return ""
+	})
+	addTool(server, "hang", func(ctx context.Context, _ string) string {
+		<-ctx.Done()
+		return ""
+	})
 	addTool(server, "fork", func(context.Context, string) string {
 		child := exec.Command(playing("deaf").Command)
 		child.Env, child.Stdout = []string{roleVariable + "=deaf"}, os.Stdout
@@ -108,8 +114,14 @@ func start(t *testing.T, servers map[string]config.MCPServer, adjust ...func(*se
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
-	go func() { hub.Run(ctx); close(done) }()
-	r := running{hub, logs, func() { cancel(); <-done }}
+	go func() {
+		hub.Run(ctx)
+		close(done)
+	}()
+	r := running{hub, logs, func() {
+		cancel()
+		<-done
+	}}
 	t.Cleanup(r.stop)
 	return r
 }
@@ -125,7 +137,9 @@ func ready(t *testing.T, cfg config.MCPServer, adjust ...func(*server)) running 
 }
 
 func (r running) call(t *testing.T, tool, args string) (string, error) {
-	return call(t.Context(), r.Tools(func(name string) bool { return name == "mcp_fake_"+tool }, nil), "mcp_fake_"+tool, args)
+	return call(t.Context(), r.Tools(func(name string) bool {
+		return name == "mcp_fake_"+tool
+	}, nil), "mcp_fake_"+tool, args)
 }
 
 func all(string) bool { return true }

@@ -13,8 +13,15 @@ import (
 // httpTransport is not guarded as web_fetch is, because the owner chose the URL.
 // The SDK follows no redirect to another origin, so the headers reach this server alone.
 func (s *server) httpTransport() (transport sdk.Transport, release func()) {
-	pool := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 15 * time.Second}
-	client := &http.Client{Transport: withHeaders{bearer{pool, s.logins, s.name, s.config.URL, &s.signIn}, s.config.Headers}}
+	pool := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		ForceAttemptHTTP2:   true,
+		IdleConnTimeout:     time.Minute,
+		TLSHandshakeTimeout: 15 * time.Second,
+	}
+	client := &http.Client{
+		Transport: withHeaders{bearer{pool, s.logins, s.name, s.config.URL, &s.signIn}, s.config.Headers},
+	}
 	if strings.EqualFold(s.config.Type, "sse") {
 		return &sdk.SSEClientTransport{Endpoint: s.config.URL, HTTPClient: client}, pool.CloseIdleConnections
 	}

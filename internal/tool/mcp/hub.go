@@ -27,7 +27,7 @@ const (
 	maxDirectBytes = 12 << 10
 )
 
-// startupWait is how long after a server is added anyone waits for a server's first connection.
+// startupWait is how long runs wait for the first connection of a server that has just been added.
 const startupWait = 10 * time.Second
 
 // Hub holds the configured servers. It is safe for concurrent use.
@@ -55,7 +55,9 @@ func New(servers map[string]config.MCPServer, logins Logins, log *zap.Logger) *H
 func (h *Hub) With(servers map[string]config.MCPServer) *Hub {
 	next := &Hub{readyBy: h.readyBy, logins: h.logins, log: h.log}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if i := slices.IndexFunc(h.servers, func(s *server) bool { return s.name == name && reflect.DeepEqual(s.config, servers[name]) }); i >= 0 {
+		if i := slices.IndexFunc(h.servers, func(s *server) bool {
+			return s.name == name && reflect.DeepEqual(s.config, servers[name])
+		}); i >= 0 {
 			next.servers = append(next.servers, h.servers[i])
 			continue
 		}
@@ -70,7 +72,8 @@ func (h *Hub) With(servers map[string]config.MCPServer) *Hub {
 	return next
 }
 
-// Services is Run for each server alone. A server that With has kept has the same key, and must be left running.
+// Services returns, for each server, the function that keeps it connected. A server that With has kept has the same
+// key, and must be left running.
 func (h *Hub) Services() map[any]func(context.Context) {
 	services := map[any]func(context.Context){}
 	for _, s := range h.servers {
@@ -118,7 +121,8 @@ func (h *Hub) Tools(allowed func(name string) bool, approve tool.Approver) (gran
 	return granted
 }
 
-// Offer gives a run its allowed tools. If they are too many to show in every request, it finds them on demand, by their server.
+// Offer gives a run its allowed tools. If they are too many to show in every request, the run finds them on demand,
+// with their server's name as the topic.
 func (h *Hub) Offer(run Run, allowed func(name string) bool, approve tool.Approver) {
 	granted, size := h.Tools(allowed, approve), 0
 	for _, t := range granted {

@@ -83,12 +83,17 @@ func TestServerThatForgetsTheSessionIsReconnected(t *testing.T) {
 	first := newServer("echo")
 	var handler atomic.Pointer[sdk.StreamableHTTPHandler]
 	handler.Store(streamable(first))
-	r := ready(t, listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Load().ServeHTTP(w, r) })))
+	r := ready(t, listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler.Load().ServeHTTP(w, r)
+	})))
 	handler.Store(streamable(newServer("echo", "new")))
 	for session := range first.Sessions() {
 		defer session.Close()
 	}
-	eventually(t, "it answers again", func() bool { _, err := r.call(t, "echo", "{}"); return err == nil && r.Status()[0].Tools == 2 })
+	eventually(t, "it answers again", func() bool {
+		_, err := r.call(t, "echo", "{}")
+		return err == nil && r.Status()[0].Tools == 2
+	})
 }
 
 func TestChangedListReachesLaterRuns(t *testing.T) {
@@ -96,13 +101,18 @@ func TestChangedListReachesLaterRuns(t *testing.T) {
 	r := ready(t, overHTTP(t, server))
 	server.RemoveTools("old")
 	addTool(server, "new", echo)
-	eventually(t, "the list changes", func() bool { return slices.Equal(namesOf(r.Tools(all, nil)), []string{"mcp_fake_new"}) })
+	eventually(t, "the list changes", func() bool {
+		return slices.Equal(namesOf(r.Tools(all, nil)), []string{"mcp_fake_new"})
+	})
 }
 
 func TestSlowCallTimesOut(t *testing.T) {
 	t.Parallel()
 	server := newServer("echo")
-	addTool(server, "hang", func(context.Context, string) string { <-t.Context().Done(); return "" })
+	addTool(server, "hang", func(context.Context, string) string {
+		<-t.Context().Done()
+		return ""
+	})
 	cfg := overHTTP(t, server)
 	cfg.Timeout = 200 * time.Millisecond
 	_, err := ready(t, cfg).call(t, "hang", "{}")
@@ -158,13 +168,23 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 		got, _ := call(t.Context(), set, name, "{}")
 		reached = append(reached, got)
 	}
-	if slices.Sort(reached); !slices.Equal(reached, remote) || !slices.IsSorted(namesOf(set)) || set[2].Name != "mcp_my_files_get-one" {
+	slices.Sort(reached)
+	if !slices.Equal(reached, remote) ||
+		!slices.IsSorted(namesOf(set)) ||
+		set[2].Name != "mcp_my_files_get-one" {
 		t.Errorf("%q reached %q", namesOf(set), reached)
 	}
 }
 
 func TestAsk(t *testing.T) {
-	for pattern, want := range map[string]int{"delete.*": 1, "Delete_File": 1, "mcp_fake_delete*": 1, "*": 2, "[": 2, "typo": 0} {
+	for pattern, want := range map[string]int{
+		"delete.*":         1,
+		"Delete_File":      1,
+		"mcp_fake_delete*": 1,
+		"*":                2,
+		"[":                2,
+		"typo":             0,
+	} {
 		cfg := overHTTP(t, newServer("delete.file", "read"))
 		cfg.Ask = []string{pattern}
 		r := ready(t, cfg)
@@ -219,24 +239,38 @@ func TestResults(t *testing.T) {
 		"[no output]": {},
 		`{"n":1}`:     {StructuredContent: object{"n": 1}},
 		"a\n[a sound is left out]\nb\nc: file:///c": {Content: []sdk.Content{
-			&sdk.TextContent{Text: "a"}, &sdk.AudioContent{}, &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{Text: "b"}}, &sdk.ResourceLink{Name: "c", URI: "file:///c"},
+			&sdk.TextContent{Text: "a"},
+			&sdk.AudioContent{},
+			&sdk.EmbeddedResource{Resource: &sdk.ResourceContents{Text: "b"}},
+			&sdk.ResourceLink{Name: "c", URI: "file:///c"},
 		}},
 	} {
 		if got := render(result).Text; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	got, err := ready(t, overHTTP(t, newServer("echo"))).call(t, "echo", `{"a":"`+strings.Repeat("é", tool.MaxOutput)+`"}`)
+	long := `{"a":"` + strings.Repeat("é", tool.MaxOutput) + `"}`
+	got, err := ready(t, overHTTP(t, newServer("echo"))).call(t, "echo", long)
 	if !strings.HasSuffix(got, "ask for a narrower part.]") {
 		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
 
 func TestANewConfigKeepsTheServersThatDidNotChange(t *testing.T) {
-	before := start(t, map[string]config.MCPServer{"fake": playing("server"), "changed": playing("broken"), "removed": playing("broken")})
+	before := start(t, map[string]config.MCPServer{
+		"fake":    playing("server"),
+		"changed": playing("broken"),
+		"removed": playing("broken"),
+	})
 	before.Ready(t.Context())
 	pid, _ := before.call(t, "pid", "{}")
-	after := running{Hub: before.With(map[string]config.MCPServer{"fake": playing("server"), "changed": playing("server"), "added": playing("server")})}
+	after := running{
+		Hub: before.With(map[string]config.MCPServer{
+			"fake":    playing("server"),
+			"changed": playing("server"),
+			"added":   playing("server"),
+		}),
+	}
 	if got, err := after.call(t, "pid", "{}"); got != pid || err != nil {
 		t.Errorf("the server was process %s, and is now %q, %v", pid, got, err)
 	}

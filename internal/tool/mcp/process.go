@@ -38,11 +38,14 @@ type process struct {
 // startProcess starts a server, which is stopped when ctx ends.
 func startProcess(ctx context.Context, cfg config.MCPServer, log *zap.Logger) (*process, error) {
 	cmd := exec.Command(locate(cfg), cfg.Args...)
-	cmd.Env, cmd.SysProcAttr = environment(cfg), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = environment(cfg)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// Through these pipes, Wait lets the last output be read, but is not held up by a descendant that keeps them open.
 	stdout, stdoutEnd := io.Pipe()
 	stderr, stderrEnd := io.Pipe()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdoutEnd, stderrEnd, stopGrace/2
+	cmd.Stdout = stdoutEnd
+	cmd.Stderr = stderrEnd
+	cmd.WaitDelay = stopGrace / 2
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -112,12 +115,13 @@ func (p *process) logStderr(stderr io.Reader, log *zap.Logger) {
 	}
 }
 
-// watchGroup adds a shell to a process group, which kills the group once its input closes, as it does if the daemon dies.
-// A parent-death signal would miss what npx or uvx start, and macOS has none.
-// Where there is no shell, the server still sees its own input close.
+// watchGroup adds a shell to a process group. The shell kills the group once its input closes, which happens if the
+// daemon dies. A parent-death signal would miss what npx or uvx start, and macOS has none. Where there is no shell,
+// the server still sees its own input close.
 func watchGroup(group int) (release func()) {
 	watcher := exec.Command("/bin/sh", "-c", "trap '' TERM; read _; kill -s KILL 0")
-	watcher.Env, watcher.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	watcher.Env = []string{}
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	input, err := watcher.StdinPipe()
 	if err != nil || watcher.Start() != nil {
 		return func() {}
@@ -141,7 +145,8 @@ func environment(cfg config.MCPServer) []string {
 // locate looks for the command on the server's own PATH before the daemon's.
 func locate(cfg config.MCPServer) string {
 	for _, dir := range filepath.SplitList(cfg.Env["PATH"]) {
-		if path, err := exec.LookPath(filepath.Join(dir, cfg.Command)); err == nil && !strings.Contains(cfg.Command, "/") {
+		path, err := exec.LookPath(filepath.Join(dir, cfg.Command))
+		if err == nil && !strings.Contains(cfg.Command, "/") {
 			return path
 		}
 	}

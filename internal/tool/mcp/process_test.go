@@ -26,7 +26,8 @@ func TestServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 		t.Errorf("got %q, %v", env, err)
 	}
 	r.stop()
-	if logs := r.logs.FilterFieldKey("stderr"); logs.Len() != 1 || logs.FilterField(zap.String("stderr", "server starting")).Len() != 1 {
+	logs := r.logs.FilterFieldKey("stderr")
+	if logs.Len() != 1 || logs.FilterField(zap.String("stderr", "server starting")).Len() != 1 {
 		t.Errorf("logged %v", logs.All())
 	}
 }
@@ -91,7 +92,11 @@ func TestDaemonsDeathEndsTheProcessGroup(t *testing.T) {
 
 func TestBadServersAreExplainedAndHarmNoOther(t *testing.T) {
 	t.Parallel()
-	r := start(t, map[string]config.MCPServer{"broken": playing("broken"), "fake": playing("server"), "missing": {Command: "no-such-program"}})
+	r := start(t, map[string]config.MCPServer{
+		"broken":  playing("broken"),
+		"fake":    playing("server"),
+		"missing": {Command: "no-such-program"},
+	})
 	r.Ready(t.Context())
 	status := r.Status()
 	wantError(t, status[0].Err, "exit status 3")
@@ -100,7 +105,9 @@ func TestBadServersAreExplainedAndHarmNoOther(t *testing.T) {
 	if status[1] != (Status{Name: "fake", Tools: 6}) {
 		t.Errorf("status = %v", status[1])
 	}
-	eventually(t, "it has retried", func() bool { return r.logs.FilterField(zap.String("stderr", "TOKEN is not set")).Len() > 3 })
+	eventually(t, "it has retried", func() bool {
+		return r.logs.FilterField(zap.String("stderr", "TOKEN is not set")).Len() > 3
+	})
 	if n := r.logs.FilterField(zap.String("mcp_server", "missing")).Len(); n != 1 {
 		t.Errorf("one lasting failure was logged %d times", n)
 	}

@@ -14,7 +14,8 @@ import (
 //
 //	npm install --prefix /tmp/mcp @modelcontextprotocol/server-filesystem @modelcontextprotocol/server-everything
 //	PORT=3001 /tmp/mcp/node_modules/.bin/mcp-server-everything streamableHttp & # It listens on every interface.
-//	export VIGIL_TEST_MCP_FILESYSTEM=/tmp/mcp/node_modules/.bin/mcp-server-filesystem VIGIL_TEST_MCP_EVERYTHING_URL=http://127.0.0.1:3001/mcp
+//	export VIGIL_TEST_MCP_FILESYSTEM=/tmp/mcp/node_modules/.bin/mcp-server-filesystem
+//	export VIGIL_TEST_MCP_EVERYTHING_URL=http://127.0.0.1:3001/mcp
 func setting(t *testing.T, name string) string {
 	if os.Getenv(name) == "" {
 		t.Skip(name + " is not set")

@@ -17,9 +17,9 @@ const (
 // object is a JSON object. Servers' schemas fit no struct.
 type object = map[string]any
 
-// portable rebuilds a schema from the keywords that every provider accepts, because one that is refused fails every request.
-// What it leaves out only loosens the schema, and the server checks the arguments itself.
-// If it reports false, it has returned a schema that allows any object.
+// portable rebuilds a schema from the keywords that every provider accepts, because one that is refused fails every
+// request. What it leaves out only loosens the schema, and the server checks the arguments itself. If it reports
+// false, it has returned a schema that allows any object.
 func portable(schema any) (json.RawMessage, bool) {
 	root, _ := schema.(object)
 	r := rebuilder{root: root, open: map[string]bool{}}
@@ -36,7 +36,8 @@ func portable(schema any) (json.RawMessage, bool) {
 		}
 	}
 	data, err := json.Marshal(clean)
-	if err != nil || len(data) > maxSchema || r.nodes > maxSchemaNodes || slices.ContainsFunc(slices.Collect(maps.Keys(properties)), refusedKey) {
+	hasRefusedKey := slices.ContainsFunc(slices.Collect(maps.Keys(properties)), refusedKey)
+	if err != nil || len(data) > maxSchema || r.nodes > maxSchemaNodes || hasRefusedKey {
 		return json.RawMessage(`{"type":"object","properties":{},"additionalProperties":true}`), false
 	}
 	return data, true
@@ -55,7 +56,8 @@ type rebuilder struct {
 
 func (r *rebuilder) rebuild(schema any, depth int) object {
 	in, _ := schema.(object)
-	if r.nodes++; r.nodes > maxSchemaNodes || depth > maxSchemaDepth {
+	r.nodes++
+	if r.nodes > maxSchemaNodes || depth > maxSchemaDepth {
 		return object{}
 	}
 	out := r.expand(in["$ref"], depth)
@@ -97,7 +99,8 @@ func takesAnyKey(in object) bool {
 		return other == true || other == false && in["patternProperties"] != nil
 	}
 	isObject := in["type"] == "object" || slices.Contains(list(in["type"]), "object")
-	lists := slices.ContainsFunc([]string{"properties", "$ref", "allOf", "anyOf", "oneOf"}, func(key string) bool { return in[key] != nil })
+	listing := []string{"properties", "$ref", "allOf", "anyOf", "oneOf"}
+	lists := slices.ContainsFunc(listing, func(key string) bool { return in[key] != nil })
 	return in["patternProperties"] != nil || isObject && !lists
 }
 
@@ -132,7 +135,9 @@ func plainKeywords(in object) object {
 		out["enum"] = []any{in["const"]}
 	}
 	declared := append([]any{in["type"]}, list(in["type"])...)
-	types := slices.DeleteFunc([]any{"string", "number", "integer", "boolean", "array", "object"}, func(t any) bool { return !slices.Contains(declared, t) })
+	types := slices.DeleteFunc([]any{"string", "number", "integer", "boolean", "array", "object"}, func(t any) bool {
+		return !slices.Contains(declared, t)
+	})
 	if len(types) == 1 {
 		out["type"] = types[0]
 	}

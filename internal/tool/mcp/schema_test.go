@@ -22,13 +22,44 @@ func TestSchemasBecomePortable(t *testing.T) {
 	for _, c := range []struct{ schema, properties, required string }{
 		{`null`, `{}`, ``},
 		{`{"type":"string","not":{},"enum":[1],"properties":7}`, `{}`, ``},
-		{`{"$schema":"x","properties":{"a":{"type":"string","description":"A","pattern":"(?=x)"}},"required":["a","a","gone",1]}`, `{"a":{"description":"A","type":"string"}}`, `["a"]`},
-		{`{"properties":{"a":{"type":"array"},"o":{"type":"object"}}}`, `{"a":{"items":{},"type":"array"},"o":{"additionalProperties":true,"properties":{},"type":"object"}}`, ``},
-		{`{"properties":{"o":{"type":"object","properties":{},"additionalProperties":true}}}`, `{"o":{"additionalProperties":true,"properties":{},"type":"object"}}`, ``},
-		{`{"properties":{"a":{"type":["integer","null"],"required":true,"minimum":"1"},"b":{"type":["text",{}]},"c":true}}`, `{"a":{"type":"integer"},"b":{},"c":{}}`, ``},
-		{`{"oneOf":[{"properties":{"k":{"const":"a"}},"required":["k"]},{"properties":{"k":{"const":"b"},"n":{}}}]}`, `{"k":{"anyOf":[{"enum":["a"]},{"enum":["b"]}]},"n":{}}`, ``},
-		{`{"allOf":[{"properties":{"a":{}},"required":["a"]},{"properties":{"b":{}},"required":["b"]}]}`, `{"a":{},"b":{}}`, `["a","b"]`},
-		{`{"$ref":"#/$defs/n","$defs":{"n":{"properties":{"next":{"$ref":"#/$defs/n"},"x":{"$ref":"#/gone"},"y":{"$ref":"https://example.com"}}}}}`, `{"next":{},"x":{},"y":{}}`, ``},
+		{
+			`{"$schema":"x","properties":{"a":{"type":"string","description":"A","pattern":"(?=x)"}},` +
+				`"required":["a","a","gone",1]}`,
+			`{"a":{"description":"A","type":"string"}}`,
+			`["a"]`,
+		},
+		{
+			`{"properties":{"a":{"type":"array"},"o":{"type":"object"}}}`,
+			`{"a":{"items":{},"type":"array"},"o":{"additionalProperties":true,"properties":{},"type":"object"}}`,
+			``,
+		},
+		{
+			`{"properties":{"o":{"type":"object","properties":{},"additionalProperties":true}}}`,
+			`{"o":{"additionalProperties":true,"properties":{},"type":"object"}}`,
+			``,
+		},
+		{
+			`{"properties":{"a":{"type":["integer","null"],"required":true,"minimum":"1"},` +
+				`"b":{"type":["text",{}]},"c":true}}`,
+			`{"a":{"type":"integer"},"b":{},"c":{}}`,
+			``,
+		},
+		{
+			`{"oneOf":[{"properties":{"k":{"const":"a"}},"required":["k"]},{"properties":{"k":{"const":"b"},"n":{}}}]}`,
+			`{"k":{"anyOf":[{"enum":["a"]},{"enum":["b"]}]},"n":{}}`,
+			``,
+		},
+		{
+			`{"allOf":[{"properties":{"a":{}},"required":["a"]},{"properties":{"b":{}},"required":["b"]}]}`,
+			`{"a":{},"b":{}}`,
+			`["a","b"]`,
+		},
+		{
+			`{"$ref":"#/$defs/n","$defs":{"n":{"properties":{"next":{"$ref":"#/$defs/n"},` +
+				`"x":{"$ref":"#/gone"},"y":{"$ref":"https://example.com"}}}}}`,
+			`{"next":{},"x":{},"y":{}}`,
+			``,
+		},
 	} {
 		want := `{"properties":` + c.properties + `,"type":"object"}`
 		if c.required != "" {
@@ -56,7 +87,9 @@ func TestHopelessSchemaMovesToTheDescription(t *testing.T) {
 		`{"$ref":"#/d0",` + strings.Join(defs, ",") + `}`,
 	} {
 		got := described(t, schema)
-		if !strings.Contains(string(got.Schema), `"properties":{}`) || !strings.Contains(got.Description, "Arguments: "+schema[:15]) || len(got.Description) > maxSchema+100 {
+		if !strings.Contains(string(got.Schema), `"properties":{}`) ||
+			!strings.Contains(got.Description, "Arguments: "+schema[:15]) ||
+			len(got.Description) > maxSchema+100 {
 			t.Errorf("%.50s: got %s and %.100s", schema, got.Schema, got.Description)
 		}
 	}

@@ -143,7 +143,8 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 		} else if err != nil {
 			return err
 		}
-		if seen++; seen > maxTools { // Also ends a cursor that repeats.
+		seen++
+		if seen > maxTools { // Also ends a cursor that repeats.
 			return fmt.Errorf("it has more than the limit of %d", maxTools)
 		}
 		found[tool.Name] = s.describe(tool)
@@ -179,7 +180,9 @@ func (s *server) await(ctx context.Context) (*link, error) {
 	defer cancel()
 	for {
 		s.mu.Lock()
-		l, connected, err := s.link, s.connected, s.err
+		l := s.link
+		connected := s.connected
+		err := s.err
 		s.mu.Unlock()
 		if l != nil {
 			return l, nil

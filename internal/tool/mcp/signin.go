@@ -90,8 +90,11 @@ func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
 		NewTokenSource: func(
 			_ context.Context, client *oauth2.Config, token *oauth2.Token,
 		) (oauth2.TokenSource, error) {
-			saved.ClientID, saved.ClientSecret, saved.Token = client.ClientID, client.ClientSecret, *token
-			saved.TokenURL, saved.AuthStyle = client.Endpoint.TokenURL, client.Endpoint.AuthStyle
+			saved.ClientID = client.ClientID
+			saved.ClientSecret = client.ClientSecret
+			saved.Token = *token
+			saved.TokenURL = client.Endpoint.TokenURL
+			saved.AuthStyle = client.Endpoint.AuthStyle
 			return oauth2.StaticTokenSource(token), nil
 		},
 	}

@@ -63,7 +63,7 @@ func sanitise(name string) string {
 	}, name)
 }
 
-// withUniqueNames ends with a hash each name that is too long or is shared, and sorts by name.
+// withUniqueNames adds a hash to each name that is too long or is shared, and sorts by name.
 func withUniqueNames(all []remoteTool) []remoteTool {
 	uses := map[string]int{}
 	for _, t := range all {
@@ -81,36 +81,53 @@ func withUniqueNames(all []remoteTool) []remoteTool {
 	return slices.CompactFunc(all, func(a, b remoteTool) bool { return a.Name == b.Name })
 }
 
-// matches reports whether an entry of the ask list means this tool, by any of its names. A broken glob means every tool.
+// matches reports whether an entry of the ask list means this tool, by any of its names. A broken glob means every
+// tool.
 func (t remoteTool) matches(pattern string) bool {
-	return slices.ContainsFunc([]string{t.remote, sanitise(t.remote), t.Name, sanitise("mcp_" + t.server.name + "_" + t.remote)}, func(name string) bool {
+	names := []string{t.remote, sanitise(t.remote), t.Name, sanitise("mcp_" + t.server.name + "_" + t.remote)}
+	return slices.ContainsFunc(names, func(name string) bool {
 		matched, err := path.Match(strings.ToLower(strings.TrimSpace(pattern)), strings.ToLower(name))
 		return matched || err != nil
 	})
 }
 
-// bind is never Repeatable: that a tool only reads is no more than its server's claim.
+// bind makes the tool that a run calls. It is never Repeatable, because only its server claims that it is read-only.
 func (t remoteTool) bind(approve tool.Approver) agent.Tool {
 	// A server that runs here as a program can write files too.
-	traits := agent.Traits{Outside: true, Outward: !t.readOnly, Destination: destinationPrefix + t.server.name, Writes: !t.readOnly && t.server.config.Command != ""}
-	return agent.Tool{Tool: t.Tool, Run: t.call, Traits: agent.Always(traits), Gate: func(ctx context.Context, args json.RawMessage) error {
-		if err := secret.RefusePlaceholder(string(args)); err != nil && !t.readOnly {
-			return err
-		}
-		if !slices.ContainsFunc(t.server.config.Ask, t.matches) {
-			return nil
-		}
-		subject := bytes.NewBufferString(t.Name + " ")
-		if err := json.Compact(subject, args); err != nil {
-			return err
-		}
-		return approve(ctx, tool.Question{Subject: subject.String(), Reason: "mcp_servers." + t.server.name + ".ask lists this tool"})
-	}}
+	traits := agent.Traits{
+		Outside:     true,
+		Outward:     !t.readOnly,
+		Destination: destinationPrefix + t.server.name,
+		Writes:      !t.readOnly && t.server.config.Command != "",
+	}
+	return agent.Tool{
+		Tool:   t.Tool,
+		Run:    t.call,
+		Traits: agent.Always(traits),
+		Gate: func(ctx context.Context, args json.RawMessage) error {
+			if err := secret.RefusePlaceholder(string(args)); err != nil && !t.readOnly {
+				return err
+			}
+			if !slices.ContainsFunc(t.server.config.Ask, t.matches) {
+				return nil
+			}
+			subject := bytes.NewBufferString(t.Name + " ")
+			if err := json.Compact(subject, args); err != nil {
+				return err
+			}
+			return approve(ctx, tool.Question{
+				Subject: subject.String(),
+				Reason:  "mcp_servers." + t.server.name + ".ask lists this tool",
+			})
+		},
+	}
 }
 
 func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Result, error) {
 	s, timeout := t.server, cmp.Or(t.server.config.Timeout, defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s, so the outcome is unknown (the server's timeout in mcp_servers)", timeout))
+	timedOut := fmt.Errorf("no answer within %s, so the outcome is unknown (the server's timeout in mcp_servers)",
+		timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut)
 	defer cancel()
 	l, err := s.await(ctx)
 	if err != nil {
@@ -150,7 +167,8 @@ func render(result *sdk.CallToolResult) agent.Result {
 			} else if len(images) == maxImages {
 				parts = append(parts, "[a further image is left out]")
 			} else {
-				parts, images = append(parts, "[an image]"), append(images, image)
+				parts = append(parts, "[an image]")
+				images = append(images, image)
 			}
 		default:
 			parts = append(parts, "[a sound is left out]")

@@ -14,8 +14,9 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
-// open lists what can be changed from a chat, with * for a position in a list. Whatever is not here stays closed, new keys too.
-// So do secrets, people, rights, and every address, since that decides where a key or a message goes.
+// open lists the keys that can be changed from a chat, with * for a position in a list. Any other key is closed,
+// including new ones. Secrets, people and rights must stay closed, and so must every address, since an address decides
+// where a key or a message goes.
 var open = slices.Concat(
 	under("", "timezone log_level tools.approval_timeout tools.exec.timeout channels.telegram.plain_tables"),
 	under("heartbeat.", "enabled interval active_hours interpret"),
@@ -23,10 +24,12 @@ var open = slices.Concat(
 	under("retention.", "traces history attachments attachments_mib guest_attachments_mib"),
 	under("agents.defaults.", agentKeys),
 	under("agents.entries.*.", agentKeys),
-	under("models.*.", "model fallbacks context_window max_output_tokens temperature reasoning_effort vision guided idle_timeout price"),
+	under("models.*.", "model fallbacks context_window max_output_tokens temperature reasoning_effort vision guided "+
+		"idle_timeout price"),
 )
 
-const agentKeys = "model explorer_model max_steps system_prompt subagents.max_concurrent subagents.max_depth subagents.max_per_tree subagents.timeout"
+const agentKeys = "model explorer_model max_steps system_prompt subagents.max_concurrent subagents.max_depth " +
+	"subagents.max_per_tree subagents.timeout"
 
 func under(prefix, keys string) (all []string) {
 	for key := range strings.FieldsSeq(keys) {
@@ -60,7 +63,9 @@ func (p path) String() (key string) {
 
 func (p path) isOpen() bool {
 	return slices.ContainsFunc(open, func(key string) bool {
-		return slices.EqualFunc(strings.Split(key, "."), p, func(want, part string) bool { return want == "*" && isPosition(part) || want != "*" && want == part })
+		return slices.EqualFunc(strings.Split(key, "."), p, func(want, part string) bool {
+			return want == "*" && isPosition(part) || want != "*" && want == part
+		})
 	})
 }
 
@@ -101,11 +106,14 @@ func find(key string) (path, error) {
 			return full, nil
 		}
 	}
-	if s := p.schema(); s != nil && slices.ContainsFunc(slices.Collect(maps.Keys(s.Properties)), func(name string) bool { return append(slices.Clone(p), name).isOpen() }) {
+	hasOpenChild := func(name string) bool { return append(slices.Clone(p), name).isOpen() }
+	if s := p.schema(); s != nil && slices.ContainsFunc(slices.Collect(maps.Keys(s.Properties)), hasOpenChild) {
 		return nil, fmt.Errorf("change one key at a time; call settings with key %q and no value to see them", p)
 	}
-	return nil, fmt.Errorf("%q is not a setting that can be changed from a chat; call settings with no value to list those. "+
-		"Secrets, people, rights and addresses change only on Vigil's machine: in config.json, or with `vigil init` and `vigil pair`", clip.Line(key, 100))
+	return nil, fmt.Errorf("%q is not a setting that can be changed from a chat; "+
+		"call settings with no value to list those. "+
+		"Secrets, people, rights and addresses change only on Vigil's machine: "+
+		"in config.json, or with `vigil init` and `vigil pair`", clip.Line(key, 100))
 }
 
 // list shows the open settings whose keys hold the filter, or all if none does, with the values that are in force.
@@ -126,7 +134,8 @@ func list(cfg *config.Config, filter string) (string, error) {
 				entry := p[: i+1 : i+1]
 				line += ", of " + cmp.Or(inForce.Get(append(entry, "name")...), inForce.Get(append(entry, "id")...))
 			}
-			if all = append(all, line); filter != "" && strings.Contains(p.String(), parsePath(filter).String()) {
+			all = append(all, line)
+			if filter != "" && strings.Contains(p.String(), parsePath(filter).String()) {
 				wanted = append(wanted, line+" // "+p.schema().Description)
 			}
 		}
@@ -134,7 +143,8 @@ func list(cfg *config.Config, filter string) (string, error) {
 	if len(wanted) > 0 {
 		return strings.Join(wanted, "\n"), nil
 	}
-	return "These can be changed from a chat. All else, such as secrets, people, rights and addresses, changes only on Vigil's machine.\n" + strings.Join(all, "\n"), nil
+	return "These can be changed from a chat. All else, such as secrets, people, rights and addresses, " +
+		"changes only on Vigil's machine.\n" + strings.Join(all, "\n"), nil
 }
 
 // expand gives a key with a * once for each model or agent.

@@ -26,7 +26,10 @@ import (
 const maxValue = 2000
 
 // Kind is the request that shows a change to an owner. It has to be added to the engine.
-var Kind = run.RequestKind{Name: "setting", Buttons: []run.Button{{Label: "Change it", Command: "allow"}, {Label: "Leave it", Command: "deny"}}}
+var Kind = run.RequestKind{
+	Name:    "setting",
+	Buttons: []run.Button{{Label: "Change it", Command: "allow"}, {Label: "Leave it", Command: "deny"}},
+}
 
 // editing keeps two runs from each saving the file without the other's change.
 var editing sync.Mutex
@@ -41,7 +44,8 @@ func Feature(_ context.Context, run *run.Builder) error {
 	if !run.Props.Attended || !run.As.ChangesSettings() {
 		return nil
 	}
-	tool := agent.NewTool("settings", "Show Vigil's settings (config.json), or change one, such as a limit, budget, model or the time zone. The owner is asked first.",
+	tool := agent.NewTool("settings", "Show Vigil's settings (config.json), or change one, such as a limit, budget, "+
+		"model or the time zone. The owner is asked first.",
 		func(ctx context.Context, args arguments) (agent.Result, error) {
 			if strings.TrimSpace(args.Value) == "" {
 				text, err := list(run.Setup.Config, args.Key)
@@ -58,7 +62,8 @@ func Feature(_ context.Context, run *run.Builder) error {
 	return nil
 }
 
-// change runs again once there is a verdict, on the file as it is then. If the old value is another by now, that is a new request.
+// change asks an owner, and saves the new value if they allow it. It runs again once there is a verdict, and reads the
+// file afresh. If the old value has changed meanwhile, the owner is asked again.
 func change(ctx context.Context, run *run.Handle, args arguments) (string, error) {
 	key, err := find(args.Key)
 	if err != nil {
@@ -103,7 +108,8 @@ func change(ctx context.Context, run *run.Handle, args arguments) (string, error
 	if err := file.Save(home); err != nil {
 		return "", fmt.Errorf("the owner allowed it, but config.json could not be saved: %w", err)
 	}
-	return fmt.Sprintf("The owner allowed it, and %s is now %s. That holds for work that starts a few seconds from now.%s", key, shown(value), overridden(file, key)), nil
+	return fmt.Sprintf("The owner allowed it, and %s is now %s. "+
+		"That holds for work that starts a few seconds from now.%s", key, shown(value), overridden(file, key)), nil
 }
 
 func shown(value string) string {
@@ -134,7 +140,8 @@ func toJSON(key path, text string) (string, error) {
 		return "", err
 	}
 	if strings.Contains(out.String(), "${") { // Checked once it is decoded, which undoes any escapes.
-		return "", errors.New("a ${NAME} could hold a secret, so it can be written into config.json only on Vigil's machine")
+		return "", errors.New("a ${NAME} could hold a secret, " +
+			"so it can be written into config.json only on Vigil's machine")
 	}
 	return strings.TrimSpace(out.String()), secret.RefusePlaceholder(out.String())
 }
@@ -146,7 +153,8 @@ func overridden(file *config.Text, key path) (note string) {
 	}
 	for i := 0; file.Get("agents", "entries", strconv.Itoa(i)) != ""; i++ {
 		if own := slices.Concat(path{"agents", "entries", strconv.Itoa(i)}, key[2:]); file.Get(own...) != "" {
-			note += fmt.Sprintf(" But agent %s keeps its own %s.", file.Get("agents", "entries", strconv.Itoa(i), "id"), own)
+			id := file.Get("agents", "entries", strconv.Itoa(i), "id")
+			note += fmt.Sprintf(" But agent %s keeps its own %s.", id, own)
 		}
 	}
 	return note

@@ -146,7 +146,8 @@ func TestWhatIsClosedOrWrongIsRefusedUnasked(t *testing.T) {
 			{"max_steps", "lots", "must be a number"},
 		} {
 			got := h.propose(c[0], c[1])
-			if h.want(got, c[2]); strings.Contains(got, "/allow") {
+			h.want(got, c[2])
+			if strings.Contains(got, "/allow") {
 				t.Errorf("%s was put to the owner", c[0])
 			}
 		}

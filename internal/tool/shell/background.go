@@ -19,7 +19,9 @@ func (s shell) runInBackground(ctx context.Context, args arguments) (agent.Resul
 		return agent.Result{}, errors.New("commands cannot run in the background here")
 	}
 	latest := &tail{}
-	s.grant.ExecTimeout, s.setting, s.watcher = s.host.BackgroundTimeout, "tools.background.timeout", latest
+	s.grant.ExecTimeout = s.host.BackgroundTimeout
+	s.setting = "tools.background.timeout"
+	s.watcher = latest
 	return s.host.Start(ctx, tool.Process{
 		Label: args.Command, Note: s.lowered(args), Output: latest.String,
 		Run: func(ctx context.Context) (agent.Result, error) { return s.execute(ctx, args) },
@@ -49,7 +51,8 @@ func (t *tail) String() string {
 		return text
 	}
 	text = clip.Tail(text, latestOutput)
-	if i := strings.IndexAny(text, " \n"); i >= 0 { // The cut may have gone through a secret, whose rest would not be masked.
+	// The cut may have gone through a secret, whose rest would not be masked.
+	if i := strings.IndexAny(text, " \n"); i >= 0 {
 		text = text[i:]
 	}
 	return "[…]" + text

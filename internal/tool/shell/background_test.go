@@ -27,16 +27,25 @@ func TestTheBackgroundHasALimitOfItsOwn(t *testing.T) {
 	var p tool.Process
 	grant := newGrant(t, sandbox.ApproveNever)
 	grant.ExecTimeout = time.Millisecond
-	host := Host{BackgroundTimeout: time.Hour, Start: func(_ context.Context, started tool.Process) agent.Result { p = started; return agent.Text(p.Note) }}
+	host := Host{BackgroundTimeout: time.Hour, Start: func(_ context.Context, started tool.Process) agent.Result {
+		p = started
+		return agent.Text(p.Note)
+	}}
 	tool := host.Tool(sandbox.New(), grant, nil, Network{})
 	if got := textOf(t, tool, arguments{Command: "sleep 5"}); !strings.Contains(got, "set background to true") {
 		t.Error(got)
 	}
-	if got := textOf(t, tool, arguments{Command: "sleep 0.1; seq 9999", Background: true, Timeout: 1e5}); !strings.Contains(got, "lowered to 1h0m0s, the most that tools.background.timeout") {
+	long := arguments{Command: "sleep 0.1; seq 9999", Background: true, Timeout: 1e5}
+	got := textOf(t, tool, long)
+	if !strings.Contains(got, "lowered to 1h0m0s, the most that tools.background.timeout") {
 		t.Error(got)
 	}
 	result, err := p.Run(t.Context())
-	if err != nil || !strings.Contains(result.Text, "9999\n") || !strings.Contains(result.Text, "[Exit code 0.]") || !strings.HasSuffix(p.Output(), "\n9999\n") || len(p.Output()) > latestOutput+10 {
+	if err != nil ||
+		!strings.Contains(result.Text, "9999\n") ||
+		!strings.Contains(result.Text, "[Exit code 0.]") ||
+		!strings.HasSuffix(p.Output(), "\n9999\n") ||
+		len(p.Output()) > latestOutput+10 {
 		t.Errorf("got %v, with %d bytes of latest output", err, len(p.Output()))
 	}
 }
@@ -46,7 +55,8 @@ func TestOnlyEqualRightsShareACache(t *testing.T) {
 	wide.ExecTimeout = time.Minute
 	box, own := sandbox.New(root), CacheFor(root, wide, false)
 	run := func(grant sandbox.Grant, guarded bool, command string) string {
-		return textOf(t, Host{Cache: CacheFor(root, grant, guarded)}.Tool(box, grant, nil, Network{}), arguments{Command: command})
+		execTool := Host{Cache: CacheFor(root, grant, guarded)}.Tool(box, grant, nil, Network{})
+		return textOf(t, execTool, arguments{Command: command})
 	}
 	run(wide, false, `echo wide > "$XDG_CACHE_HOME/f"`)
 	narrow := wide
@@ -63,7 +73,8 @@ func TestOnlyEqualRightsShareACache(t *testing.T) {
 
 func TestWhatConfinementBreaksIsMendedOrExplained(t *testing.T) {
 	box, grant := sandbox.New(), newGrant(t, sandbox.ApproveNever)
-	if grant.ExecTimeout = 2 * time.Minute; !box.Confines() {
+	grant.ExecTimeout = 2 * time.Minute
+	if !box.Confines() {
 		t.Skip("commands are not confined here")
 	}
 	for command, want := range map[string]string{
@@ -77,7 +88,8 @@ func TestWhatConfinementBreaksIsMendedOrExplained(t *testing.T) {
 		if _, err := exec.LookPath(strings.Fields(command)[0]); err != nil {
 			continue
 		}
-		if got := textOf(t, Host{}.Tool(box, grant, nil, Network{}), arguments{Command: command}); !strings.Contains(got, want) {
+		got := textOf(t, Host{}.Tool(box, grant, nil, Network{}), arguments{Command: command})
+		if !strings.Contains(got, want) {
 			t.Errorf("%s: no %q in %s", command, want, got)
 		}
 	}

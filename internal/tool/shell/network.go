@@ -18,7 +18,8 @@ type Network struct {
 	Hooks func(ctx context.Context) proxy.Hooks
 	// Review, if set, may refuse a command or ask about it, as a tool's Gate does.
 	Review func(ctx context.Context, script string) error
-	// Hold, if set, says as each command starts whether the kernel is to make the proxy its only way out. It needs Hooks.
+	// Hold, if set, is asked as each command starts. If it returns true, the kernel blocks every connection but those
+	// to the proxy. It needs Hooks.
 	Hold func(ctx context.Context) bool
 }
 

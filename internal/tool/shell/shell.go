@@ -44,7 +44,8 @@ type arguments struct {
 	Background bool    `json:"background,omitempty"`
 }
 
-var needsTerminal = regexp.MustCompile(`(?m)^(tmux|screen) |/dev/(ptmx|pts|tty)\b|openpty|pty devices|more ptys|pseudo-?terminal|not a (tty|terminal)`)
+var needsTerminal = regexp.MustCompile(`(?m)^(tmux|screen) |/dev/(ptmx|pts|tty)\b|openpty|` +
+	`pty devices|more ptys|pseudo-?terminal|not a (tty|terminal)`)
 
 // forms are the uses that a small model is offered.
 var forms = []llm.Form{{Name: "shell", Purpose: "run a command", Fields: []llm.Field{{Name: "command"}}}}
@@ -74,7 +75,8 @@ func (h Host) Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tool.Appro
 	s := shell{box: box, grant: grant, approve: approve, network: network, host: h, setting: "tools.exec.timeout"}
 	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp.", s.run)
 	tool.Forms = forms
-	tool.Gate, tool.Traits = s.gate, agent.Always(agent.Traits{Writes: true})
+	tool.Gate = s.gate
+	tool.Traits = agent.Always(agent.Traits{Writes: true})
 	return tool
 }
 
@@ -131,7 +133,7 @@ func (s shell) run(ctx context.Context, args arguments) (agent.Result, error) {
 	return s.execute(ctx, args)
 }
 
-// lowered says so if a call has asked for more time than it gets.
+// lowered returns a note for the model if a call has asked for more time than it gets.
 func (s shell) lowered(args arguments) string {
 	if s.grant.ExecTimeout == 0 || args.Timeout <= s.grant.ExecTimeout.Seconds() {
 		return ""
@@ -155,17 +157,22 @@ func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error
 	}
 	switch {
 	case out.TimedOut:
-		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v (%s).]", s.grant.ExecTimeout, s.setting)
+		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v (%s).]",
+			s.grant.ExecTimeout, s.setting)
 	case out.ExitCode != 0 || args.Background:
 		text += fmt.Sprintf("\n[Exit code %d.]", out.ExitCode)
 	}
 	if !out.TimedOut {
 		text += s.lowered(args)
 	}
-	if s.host.Start != nil && !args.Background && (out.TimedOut || strings.HasSuffix(strings.TrimSpace(args.Command), "&")) {
-		text += "\n[All of a command's processes end with it. For long work or a server, set background to true, and use no &.]"
+	detaches := strings.HasSuffix(strings.TrimSpace(args.Command), "&")
+	if s.host.Start != nil && !args.Background && (out.TimedOut || detaches) {
+		text += "\n[All of a command's processes end with it. For long work or a server, set background to true, " +
+			"and use no &.]"
 	}
-	if out.ExitCode != 0 && !out.TimedOut || strings.Contains(out.Text, noProcesses) || strings.Contains(out.Text, noSocket) { // ps is mostly piped, and tmux fails with 0.
+	// The exit code can hide these two failures: ps is mostly piped, and tmux fails with code 0.
+	hiddenFailure := strings.Contains(out.Text, noProcesses) || strings.Contains(out.Text, noSocket)
+	if out.ExitCode != 0 && !out.TimedOut || hiddenFailure {
 		text += s.hint(args.Command, out.Text)
 	}
 	if len(problems) > 0 {
@@ -186,15 +193,20 @@ func (s shell) hint(command, output string) string {
 	case says(noProcesses):
 		return "\n[Commands cannot see processes. free, uptime and df work.]"
 	case says("preserve ownership"):
-		return "\n[Commands cannot set a file's owner. The files were copied all the same; cp -a --no-preserve=ownership does not fail.]"
+		return "\n[Commands cannot set a file's owner. The files were copied all the same; " +
+			"cp -a --no-preserve=ownership does not fail.]"
 	case s.box.Confines() && !says("command not found") && needsTerminal.MatchString(command+"\n"+output):
-		return "\n[Commands have no terminal, and cannot open a pseudo-terminal or a Unix socket, so tmux, screen, script and expect do not work. " +
+		return "\n[Commands have no terminal, and cannot open a pseudo-terminal or a Unix socket, so tmux, screen, " +
+			"script and expect do not work. " +
 			"Use a program's non-interactive flags, pipe its answers in, or set background to true to keep it running.]"
 	case s.box.Confines() && says("/proc/"):
-		return "\n[Commands cannot read the details of processes in /proc, not even their own, since other processes' hold secrets. No setting opens them; use another program.]"
+		return "\n[Commands cannot read the details of processes in /proc, not even their own, " +
+			"since other processes' hold secrets. No setting opens them; use another program.]"
 	case says("command not found") && !s.grant.Unrestricted:
-		return "\n[A program outside the system's folders, such as one in the user's home, runs only if the owner lists its folder in allow_read_paths.]"
-	case says("No such file") && !s.grant.Unrestricted && (strings.Contains(command, "~/") || strings.Contains(command, "$HOME")):
+		return "\n[A program outside the system's folders, such as one in the user's home, " +
+			"runs only if the owner lists its folder in allow_read_paths.]"
+	case says("No such file") && !s.grant.Unrestricted &&
+		(strings.Contains(command, "~/") || strings.Contains(command, "$HOME")):
 		return "\n[In commands, ~ is the workspace. The user's home is " + home + ".]"
 	case says("Permission denied"):
 		return "\n[Commands may use only the workspace, $TMPDIR and what the owner has allowed. " +

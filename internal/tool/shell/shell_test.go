@@ -31,17 +31,29 @@ func TestResults(t *testing.T) {
 		failed     bool
 	}{
 		{`{"command": "echo hi", "cwd": "", "timeout": 0}`, "hi", false},
-		{`{"command": "true", "cwd": null, "timeout": 1e300}`, "[No output.]\n[The timeout was lowered to 1m0s, the most that tools.exec.timeout allows.]", false},
+		{
+			`{"command": "true", "cwd": null, "timeout": 1e300}`,
+			"[No output.]\n[The timeout was lowered to 1m0s, the most that tools.exec.timeout allows.]",
+			false,
+		},
 		{`{"command": "pwd", "cwd": "sub"}`, "/sub", false},
 		{`{"command": "echo oops >&2; exit 2"}`, "oops\n[Exit code 2.]", true},
-		{`{"command": "sleep 300 & wait", "timeout": 0.05}`, "The longest timeout allowed is 1m0s (tools.exec.timeout).]", true},
+		{
+			`{"command": "sleep 300 & wait", "timeout": 0.05}`,
+			"The longest timeout allowed is 1m0s (tools.exec.timeout).]",
+			true,
+		},
 		{`{"command": "cat ~/Documents/a"}`, "The user's home is /home/ada.]", true},
 		{`{"command": "no-such-program"}`, "allow_read_paths.]", true},
 		{`{"command": "seq 100000"}`, "100000\n[To see all the output, redirect it to a file and read that.]", false},
 	} {
 		gateErr := chosen.Gate(t.Context(), []byte(c.args))
 		got, err := chosen.Run(t.Context(), []byte(c.args))
-		if gateErr != nil || err != nil || !strings.HasSuffix(got.Text, c.want) || got.IsError != c.failed || len(got.Text) > tool.MaxOutput {
+		if gateErr != nil ||
+			err != nil ||
+			!strings.HasSuffix(got.Text, c.want) ||
+			got.IsError != c.failed ||
+			len(got.Text) > tool.MaxOutput {
 			t.Errorf("%s: %.200q, %v, %v", c.args, got.Text, gateErr, err)
 		}
 	}
@@ -50,7 +62,9 @@ func TestResults(t *testing.T) {
 // This test only asks the gate. It runs nothing.
 func TestGate(t *testing.T) {
 	grant := newGrant(t, sandbox.ApproveAlways)
-	tool := Host{}.Tool(sandbox.New(), grant, func(_ context.Context, q tool.Question) error { return fmt.Errorf("denied <%s>", q.Subject) }, Network{})
+	tool := Host{}.Tool(sandbox.New(), grant, func(_ context.Context, q tool.Question) error {
+		return fmt.Errorf("denied <%s>", q.Subject)
+	}, Network{})
 	for args, want := range map[string]string{
 		`{"command": "ls", "cwd": "."}`:         "denied <ls>",
 		`{"command": "rm -rf *", "cwd": "sub"}`: "denied <cd " + grant.Workspace + "/sub\nrm -rf *>",
@@ -64,7 +78,8 @@ func TestGate(t *testing.T) {
 			t.Errorf("%s: %v, want %q", args, err, want)
 		}
 	}
-	if tool.Repeatable || (Host{}).Tool(sandbox.New(), grant, nil, Network{}).Gate(t.Context(), []byte(`{"command": "ls"}`)) == nil {
+	unattended := Host{}.Tool(sandbox.New(), grant, nil, Network{})
+	if tool.Repeatable || unattended.Gate(t.Context(), []byte(`{"command": "ls"}`)) == nil {
 		t.Error("a command could run twice, or with nobody to approve it")
 	}
 }

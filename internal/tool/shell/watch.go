@@ -6,8 +6,10 @@ import (
 	"github.com/vigil/vigil/internal/sandbox"
 )
 
-// Run runs a command that is no tool call, such as a watch's, as exec would. Any approval is the caller's to get first.
-func (n Network) Run(ctx context.Context, box *sandbox.Sandbox, grant sandbox.Grant, command sandbox.Command) (sandbox.Output, error) {
+// Run runs a command outside a tool call, such as a watch's, as exec would. The caller must get any approval first.
+func (n Network) Run(
+	ctx context.Context, box *sandbox.Sandbox, grant sandbox.Grant, command sandbox.Command,
+) (sandbox.Output, error) {
 	out, _, err := shell{box: box, grant: grant, network: n}.launch(ctx, command)
 	return out, err
 }
