@@ -3,7 +3,6 @@ package history
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/llm"
@@ -45,7 +44,8 @@ func (v *view) fit(history, own []llm.Message, room int64) []llm.Message {
 	return slices.DeleteFunc(slices.Clone(v.shown), func(m llm.Message) bool { return m.Role == "" })
 }
 
-// unsign drops signed reasoning, which holds only after the very messages that it followed. Providers allow no gaps in it, so all goes.
+// unsign drops signed reasoning, which is valid only after exactly the messages that it followed. Providers allow no
+// gaps in it, so all of it is dropped.
 func (v *view) unsign() {
 	for i := range v.shown {
 		v.shown[i].Opaque = nil
@@ -105,7 +105,8 @@ func level(messages []llm.Message, room int64) {
 	}
 }
 
-// shorten cuts a message's text to one number of bytes, and each other part to another. It leaves the slices that it was given alone.
+// shorten cuts a message's text to text bytes, and its reasoning, images and arguments to other bytes each. It does
+// not modify the slices that the message shares with others.
 func shorten(m *llm.Message, text, other int) {
 	var leftOut string
 	for len(m.Images) > 0 && bytesOf(llm.Message{Images: m.Images}.EstimateTokens()) > other {
@@ -115,7 +116,9 @@ func shorten(m *llm.Message, text, other int) {
 	if m.Brief != nil {
 		m.Brief = shortBrief(*m.Brief, leftOut, text)
 	}
-	m.Text, m.Reasoning, m.Calls = cut(leftOut+m.Text, text), cut(m.Reasoning, other), slices.Clone(m.Calls)
+	m.Text = cut(leftOut+m.Text, text)
+	m.Reasoning = cut(m.Reasoning, other)
+	m.Calls = slices.Clone(m.Calls)
 	for i, call := range m.Calls {
 		if len(call.Args) > other {
 			m.Calls[i].Args = shortArgs(call.Args, other)
@@ -138,7 +141,8 @@ func shortArgs(args json.RawMessage, limit int) json.RawMessage {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(args, &fields) == nil {
 		for name, value := range fields {
-			if text := string(value); len(value) > limit/2 {
+			if len(value) > limit/2 {
+				text := string(value)
 				_ = json.Unmarshal(value, &text) // Any other value is cut as its JSON.
 				fields[name], _ = json.Marshal(cut(text, limit/2))
 			}
@@ -156,8 +160,7 @@ func cut(text string, limit int) string {
 		return text
 	}
 	kept := max(limit-len(cutNote), 0)
-	head, _, _ := strings.Cut(clip.Head(text, kept*2/3), cutNote)
-	return head + cutNote + clip.Tail(text, kept/3)
+	return clip.Head(text, kept*2/3) + cutNote + clip.Tail(text, kept/3)
 }
 
 func size(messages []llm.Message) (tokens int64) {

@@ -23,3 +23,20 @@ func TestABriefIsShortenedWithItsMessage(t *testing.T) {
 		t.Error("the stored brief was changed")
 	}
 }
+
+func TestCutTreatsItsOwnNoteAsText(t *testing.T) {
+	start := "first" + cutNote + "second"
+	if got := cut(start+strings.Repeat(" word", 200), 300); !strings.HasPrefix(got, start) || len(got) > 300 {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCuttingAgainLeavesOneNote(t *testing.T) {
+	text := strings.Repeat("wörd 長 ", 200)
+	for limit := 1000; limit >= leastBytes; limit-- {
+		text = cut(text, limit)
+		if len(text) > limit || strings.Count(text, "[…") != 1 || !strings.Contains(text, cutNote) {
+			t.Fatalf("at %d bytes: %q", limit, text)
+		}
+	}
+}
