@@ -13,10 +13,10 @@ const (
 	settled = 2 * time.Second
 )
 
-// unchanged saves opening years of notes at every search, which costs far more than listing them.
+// unchanged caches the notes. Opening years of them at every search would cost far more than listing them.
 var unchanged cache
 
-// cache holds the content of files for as long as their folder lists them alike.
+// cache holds the content of files for as long as their identity, size and time stay the same.
 type cache struct {
 	mu    sync.Mutex
 	files map[string]cached

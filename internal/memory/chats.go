@@ -108,7 +108,9 @@ func (m *messages) byMeaning(meaning vector) (scores, error) {
 		return nil, nil
 	}
 	similar := scores{}
-	if err := m.past.EachVectors(maxCompared, func(v store.Vectors) { similar[v.Key], _ = meaning.closest(v.Data) }); err != nil {
+	if err := m.past.EachVectors(maxCompared, func(v store.Vectors) {
+		similar[v.Key], _ = meaning.closest(v.Data)
+	}); err != nil {
 		return nil, err
 	}
 	near := outstanding(similar)

@@ -92,7 +92,8 @@ func (k *Keeper) linesWithoutVectors(ctx context.Context, setup *run.Setup) (ite
 			continue
 		}
 		eachLine(ctx, setup.Sandbox.Files(grant), grant, func(l line) {
-			if count++; count > maxIndexedLines {
+			count++
+			if count > maxIndexedLines {
 				return
 			}
 			hash := hashOf(l.text)
@@ -106,22 +107,29 @@ func (k *Keeper) linesWithoutVectors(ctx context.Context, setup *run.Setup) (ite
 	if len(present) == 0 || ctx.Err() != nil {
 		return items, ctx.Err()
 	}
-	return items, k.Store.Write(func(tx *store.Tx) error { return tx.RemoveLineVectors(slices.Collect(maps.Keys(present))) })
+	return items, k.Store.Write(func(tx *store.Tx) error {
+		return tx.RemoveLineVectors(slices.Collect(maps.Keys(present)))
+	})
 }
 
 // indexBatch stores the vectors of as many of the first items as fit one request, and returns the rest.
-func (k *Keeper) indexBatch(ctx context.Context, cfg *config.Config, items []item, add func(*store.Tx, store.Vectors) error) (rest []item, _ error) {
+func (k *Keeper) indexBatch(
+	ctx context.Context, cfg *config.Config, items []item, add func(*store.Tx, store.Vectors) error,
+) (rest []item, _ error) {
 	if err := k.withinShare(cfg); err != nil {
 		return nil, err
 	}
 	var texts []string
 	var counts []int
 	for _, item := range items {
-		parts := passages(strings.ToValidUTF8(k.Secrets.Mask(item.text), "?")) // Masked first, since a cut could halve a secret.
+		// Secrets are masked first, since a cut could split one.
+		masked := strings.ToValidUTF8(k.Secrets.Mask(item.text), "?")
+		parts := passages(masked)
 		if len(texts)+len(parts) > batchSize {
 			break
 		}
-		texts, counts = append(texts, parts...), append(counts, len(parts))
+		texts = append(texts, parts...)
+		counts = append(counts, len(parts))
 	}
 	values, err := embedAll(ctx, cfg.Embeddings, texts)
 	if err != nil {
@@ -165,7 +173,9 @@ func embedAll(ctx context.Context, cfg config.Embeddings, texts []string) ([][]f
 		}
 		values = append(values, one...)
 	}
-	if !slices.ContainsFunc(values, func(v []float32) bool { return slices.Max(v) != slices.Min(v) }) { // It may have gone down since the trial.
+	if !slices.ContainsFunc(values, func(v []float32) bool {
+		return slices.Max(v) != slices.Min(v)
+	}) { // It may have gone down since the trial.
 		_, err = model.Embed(ctx, cfg, []string{"hello"})
 	}
 	return values, err

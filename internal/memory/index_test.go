@@ -40,7 +40,9 @@ func newEndpoint(t *testing.T) *endpoint {
 			http.Error(w, "no", e.status)
 			return
 		}
-		if strings.Contains(fmt.Sprint(request.Input), "POISON") || len(request.Input) > batchSize || r.URL.Path != "/embeddings" {
+		if strings.Contains(fmt.Sprint(request.Input), "POISON") ||
+			len(request.Input) > batchSize ||
+			r.URL.Path != "/embeddings" {
 			http.Error(w, "bad input", http.StatusBadRequest)
 			return
 		}
@@ -55,7 +57,10 @@ func newEndpoint(t *testing.T) *endpoint {
 			}
 			data, e.texts = append(data, map[string]any{"index": i, "embedding": v}), append(e.texts, text)
 		}
-		_ = json.NewEncoder(w).Encode(map[string]any{"data": data, "usage": map[string]int{"prompt_tokens": 10 * len(data)}})
+		_ = json.NewEncoder(w).Encode(map[string]any{
+			"data":  data,
+			"usage": map[string]int{"prompt_tokens": 10 * len(data)},
+		})
 	}))
 	t.Cleanup(e.Close)
 	return e
@@ -87,12 +92,18 @@ func TestRecallByMeaning(t *testing.T) {
 		h := start(t, e.config("small")+`, "tools": {"deny_paths": ["memory/closed.md"]}`)
 		h.Write("workspace/memory/2000-01-01.md", "- The boiler leaks\n- Fed the kitten\n- Its key is "+runstest.Secret)
 		h.Write("workspace/memory/closed.md", "walrus")
-		for _, text := range []string{"The plumber comes on Monday", "POISON", "Off to the beach", strings.Repeat("filler ", 343) + "a new boiler"} {
+		for _, text := range []string{
+			"The plumber comes on Monday",
+			"POISON",
+			"Off to the beach",
+			strings.Repeat("filler ", 343) + "a new boiler",
+		} {
 			h.deliver(owner, "", text)
 			time.Sleep(2 * pause)
 		}
 		h.say(guest, "My plumber is ill")
-		h.expect(h.recall(owner, "query", "heating repair"), []string{"plumber comes", "The boiler leaks", "a new boiler"}, []string{"beach", "kitten", "is ill"})
+		h.expect(h.recall(owner, "query", "heating repair"),
+			[]string{"plumber comes", "The boiler leaks", "a new boiler"}, []string{"beach", "kitten", "is ill"})
 		h.expect(h.recall(owner, "query", "heating", "from", "2000-01-02"), []string{"Nothing found"}, nil)
 		h.expect(h.recall(guest, "query", "heating"), []string{"is ill"}, []string{"Monday", "boiler"})
 		h.expect(fmt.Sprint(e.take()), []string{"Its key is"}, []string{runstest.Secret, "walrus"})
@@ -122,7 +133,10 @@ func TestAnotherModelIndexesAfresh(t *testing.T) {
 		h := start(t, e.config("small"))
 		h.say(owner, "The plumber comes")
 		for _, change := range []func(){
-			func() { h.Config = e.config("large"); h.Restart() },
+			func() {
+				h.Config = e.config("large")
+				h.Restart()
+			},
 			func() { e.set(0, 3) }, // The server has another model under the same name.
 		} {
 			e.take()

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	// gather is how long work waits after a run, so that it holds up no answer and a burst of messages shares a request.
+	// gather is how long work waits after a run, so that it holds up no answer and a burst of messages shares a
+	// request.
 	gather = 2 * time.Second
 	// After a failure of the endpoint, the wait is as long as the outage has been, within these bounds.
 	firstRetry = time.Minute
@@ -108,11 +109,13 @@ func (k *Keeper) Serve(ctx context.Context) error {
 				k.Log.Warn("not indexed by meaning", zap.Error(err))
 			}
 			outage := time.Since(failingSince)
-			if retry = time.After(min(max(outage, firstRetry), lastRetry)); outage >= tellAfter {
+			retry = time.After(min(max(outage, firstRetry), lastRetry))
+			if outage >= tellAfter {
 				k.tellOwner(err)
 			}
 		default:
-			if failingSince = (time.Time{}); more {
+			failingSince = time.Time{}
+			if more {
 				k.Wake()
 			}
 		}
@@ -134,7 +137,8 @@ func (k *Keeper) takeTurns() []store.Run {
 
 func (k *Keeper) tellOwner(cause error) {
 	err := k.Store.Write(func(tx *store.Tx) error {
-		return k.Outbox.Fault(tx, outbox.ToOwner, indexOrigin, indexOrigin, "⚠️ I search my memory by words only, as the embeddings "+cause.Error()+".")
+		notice := "⚠️ I search my memory by words only, as the embeddings " + cause.Error() + "."
+		return k.Outbox.Fault(tx, outbox.ToOwner, indexOrigin, indexOrigin, notice)
 	})
 	if err != nil {
 		k.Log.Error("a fault was not stored", zap.Error(err))

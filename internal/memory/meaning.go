@@ -25,7 +25,8 @@ const (
 
 	// meaningWeight is what the best match by meaning counts for, if the best by words counts for 1.
 	meaningWeight = 0.7
-	// maxNear is how many texts can count as near a query, and clearlyNear the score at which one is a match in its own right.
+	// maxNear is how many texts can count as near a query, and clearlyNear the score at which one is a match in its
+	// own right.
 	maxNear     = 100
 	clearlyNear = 0.5
 )
@@ -53,7 +54,9 @@ func (v vector) closest(passages []byte) (best float64, passage int) {
 		var dot, own, other int
 		for i, b := range passages[n*len(v):][:len(v)] {
 			x, y := int(int8(v[i])), int(int8(b))
-			dot, own, other = dot+x*y, own+x*x, other+y*y
+			dot = dot + x*y
+			own = own + x*x
+			other = other + y*y
 		}
 		if cosine := float64(dot) / math.Sqrt(float64(max(own*other, 1))); cosine > best {
 			best, passage = cosine, n
@@ -62,7 +65,8 @@ func (v vector) closest(passages []byte) (best float64, passage int) {
 	return best, passage
 }
 
-// outstanding keeps the cosines that stand out, as scores up to 1. Each model has its own range, so only their order and distances count.
+// outstanding keeps the cosines that stand out, as scores up to 1. Each model has its own range of cosines, so only
+// their order and distances count.
 func outstanding(cosines scores) scores {
 	near, ids := scores{}, cosines.best(maxNear)
 	if len(ids) == 0 {
@@ -91,7 +95,8 @@ func passages(text string) (parts []string) {
 		if part == "" { // It is not UTF-8.
 			break
 		}
-		parts, text = append(parts, part), text[len(part):]
+		parts = append(parts, part)
+		text = text[len(part):]
 	}
 	return parts
 }
@@ -102,7 +107,8 @@ func hashOf(text string) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
-// modelPrefix is the start of a modelName. It has the address, as some servers answer to any name, but hashed, as that may hold a key.
+// modelPrefix is the start of a modelName. It includes the address, because some servers answer to any model name. The
+// address is hashed, because it may hold a key.
 func modelPrefix(cfg config.Embeddings) string {
 	return fmt.Sprintf("%s %x ", cfg.Model, hashOf(cfg.BaseURL))
 }

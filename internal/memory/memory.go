@@ -1,7 +1,8 @@
 // Package memory is what the assistant knows beyond the conversation in its context:
 // plain files in its workspace, which people edit too, and all that was said in its chats.
 //
-// A search goes by the stems of words, and with an embeddings endpoint by meaning too. A Keeper does the work in the background.
+// A search goes by the stems of words, and with an embeddings endpoint by meaning too. A Keeper does the work in the
+// background.
 package memory
 
 import (

@@ -35,8 +35,12 @@ func offerFetch(_ context.Context, run *run.Builder) error {
 	type arguments struct {
 		URL string `json:"url"`
 	}
-	tool := agent.NewTool("web_fetch", "", func(context.Context, arguments) (agent.Result, error) { return agent.Text("A page."), nil })
-	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits { return agent.Traits{Outside: true, Destination: args.URL} })
+	tool := agent.NewTool("web_fetch", "", func(context.Context, arguments) (agent.Result, error) {
+		return agent.Text("A page."), nil
+	})
+	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits {
+		return agent.Traits{Outside: true, Destination: args.URL}
+	})
 	run.Offer(tool)
 	return nil
 }
@@ -46,7 +50,13 @@ func start(t testing.TB, config string) *host {
 	h.Host = runstest.Start(t, runstest.Options{Config: config,
 		Wire: func(h *runstest.Host) []func(context.Context) error {
 			h.Setup.Features = append(h.Setup.Features, Feature, offerFetch)
-			keeper := NewKeeper(Options{Engine: h.Engine, Store: h.Store, Outbox: h.Outbox, Secrets: h.Secrets, Log: h.Log})
+			keeper := NewKeeper(Options{
+				Engine:  h.Engine,
+				Store:   h.Store,
+				Outbox:  h.Outbox,
+				Secrets: h.Secrets,
+				Log:     h.Log,
+			})
 			return []func(context.Context) error{keeper.Serve}
 		},
 		Script: func(r runstest.Request) runstest.Reply {
@@ -96,7 +106,8 @@ func TestRemember(t *testing.T) {
 		h.call(owner, "Remembered", "remember", "add", "Likes\ntea", "note", "Met Ann")
 		h.holds(factsFile, "- Likes tea\n")
 		h.holds("memory/2000-01-01.md", "- 00:00 Met Ann\n")
-		if mine, theirs := h.say(owner, "hi"), h.say(guest, "hi"); !mine.Holds("Likes tea") || mine.Holds("Met Ann") || theirs.Holds("Likes tea") {
+		mine, theirs := h.say(owner, "hi"), h.say(guest, "hi")
+		if !mine.Holds("Likes tea") || mine.Holds("Met Ann") || theirs.Holds("Likes tea") {
 			t.Errorf("prompts: %q, %q", mine.System, theirs.System)
 		}
 
@@ -137,17 +148,29 @@ func TestForgetTakesNoOtherFact(t *testing.T) {
 
 func TestRecallInAnyScript(t *testing.T) {
 	cases := [][2]string{
-		{"我的护照在抽屉里", "护照"}, {"他养了一只猫和狗", "猫"}, {"来週は京都へ行きます", "京都"}, {"新しいパソコンを買った", "ﾊﾟｿｺﾝ"},
-		{"학교에서 만나요", "학교"}, {"Le CAFÉ de Łódź", "cafe lodz"}, {"cre\u0300me", "Crème"}, {"Große Straße", "STRASSE"},
-		{"Ёлка стоит", "елка"}, {"ฉันชอบกาแฟมาก", "กาแฟ"}, {"मुझे किताब चाहिए", "किताब"}, {"two dentists", `"dentist* NEAR( -x:^ OR`},
-		{"Die Wohnungen waren zu teuer", "Wohnung"}, {"Я оставил книги у Маши", "где книга"}, {"She bought paintings", "what did she buy to paint"},
+		{"我的护照在抽屉里", "护照"},
+		{"他养了一只猫和狗", "猫"},
+		{"来週は京都へ行きます", "京都"},
+		{"新しいパソコンを買った", "ﾊﾟｿｺﾝ"},
+		{"학교에서 만나요", "학교"},
+		{"Le CAFÉ de Łódź", "cafe lodz"},
+		{"cre\u0300me", "Crème"},
+		{"Große Straße", "STRASSE"},
+		{"Ёлка стоит", "елка"},
+		{"ฉันชอบกาแฟมาก", "กาแฟ"},
+		{"मुझे किताब चाहिए", "किताब"},
+		{"two dentists", `"dentist* NEAR( -x:^ OR`},
+		{"Die Wohnungen waren zu teuer", "Wohnung"},
+		{"Я оставил книги у Маши", "где книга"},
+		{"She bought paintings", "what did she buy to paint"},
 	}
 	synctest.Test(t, func(t *testing.T) {
 		h := start(t, "")
 		for _, c := range cases {
 			h.say(owner, c[0])
 			h.Write("workspace/memory/2026-03-04.md", "# Day\r\n"+c[0]+"\r\n")
-			if got := h.call(owner, "memory/2026-03-04.md:2: "+c[0], "recall", "query", c[1]); !strings.Contains(got, "\nuser: "+c[0]) {
+			got := h.call(owner, "memory/2026-03-04.md:2: "+c[0], "recall", "query", c[1])
+			if !strings.Contains(got, "\nuser: "+c[0]) {
 				t.Errorf("recall(%q) = %q", c[1], got)
 			}
 		}
@@ -170,7 +193,12 @@ func TestRecallKeepsToItsOwn(t *testing.T) {
 		h.call(owner, "Nothing found", "recall", "query", "walrus narwhal Saturday")
 
 		h.next = runstest.Call("recall", "query", "zebra")
-		h.Receive(chat.Incoming{Address: chat.Address{Channel: "telegram", Chat: "-5"}, From: chat.User{ID: owner.Chat}, Group: true, Text: "CALL in a group"})
+		h.Receive(chat.Incoming{
+			Address: chat.Address{Channel: "telegram", Chat: "-5"},
+			From:    chat.User{ID: owner.Chat},
+			Group:   true,
+			Text:    "CALL in a group",
+		})
 		time.Sleep(time.Minute)
 		synctest.Wait()
 		if got := h.Requests("in a group"); len(got) != 2 || !strings.Contains(got[1].Results()[0], "Nothing found") {
@@ -184,7 +212,8 @@ func TestRecallSeesEditsToOldNotes(t *testing.T) {
 		h := start(t, "")
 		for i, text := range []string{"pin is 1111", "pin is 2222"} {
 			h.Write("workspace/memory/old.md", text)
-			if err := os.Chtimes(filepath.Join(h.Home.Workspace(), "memory/old.md"), time.Time{}, time.Unix(int64(i), 0)); err != nil {
+			path := filepath.Join(h.Home.Workspace(), "memory/old.md")
+			if err := os.Chtimes(path, time.Time{}, time.Unix(int64(i), 0)); err != nil {
 				t.Fatal(err)
 			}
 			h.call(owner, "old.md:1: "+text, "recall", "query", "pin")
@@ -196,23 +225,33 @@ func TestRecallSeesEditsToOldNotes(t *testing.T) {
 func BenchmarkRecall(b *testing.B) {
 	h := start(b, "")
 	for day := range 365 {
-		h.Write("workspace/memory/"+time.Unix(int64(day)*86400, 0).Format(noteLayout), strings.Repeat("- 09:00 Talked about the plans for the week\n", 10))
+		name := time.Unix(int64(day)*86400, 0).Format(noteLayout)
+		h.Write("workspace/memory/"+name, strings.Repeat("- 09:00 Talked about the plans for the week\n", 10))
 	}
 	err := h.Store.Write(func(tx *store.Tx) (err error) {
 		for i := 0; i < 100_000 && err == nil; i++ {
-			err = tx.AddToHistory(owner, fmt.Sprintf("the %s about topic%d and item%d is in 我的笔记", []string{"note", "plan"}[i%2], i%1000, i))
+			text := fmt.Sprintf("the %s about topic%d and item%d is in 我的笔记", []string{"note", "plan"}[i%2], i%1000, i)
+			err = tx.AddToHistory(owner, text)
 		}
 		return err
 	})
 	if err != nil {
 		b.Fatal(err)
 	}
-	run := &run.Handle{Facts: run.Facts{Run: store.Run{ID: "asking", Root: "asking", Address: owner}, DB: h.Store.Reader, As: access.Identity{Chat: owner}, Setup: h.Setup,
-		Files: h.Setup.Sandbox.Files(sandbox.Grant{Workspace: h.Home.Workspace()})}}
+	run := &run.Handle{
+		Facts: run.Facts{
+			Run:   store.Run{ID: "asking", Root: "asking", Address: owner},
+			DB:    h.Store.Reader,
+			As:    access.Identity{Chat: owner},
+			Setup: h.Setup,
+			Files: h.Setup.Sandbox.Files(sandbox.Grant{Workspace: h.Home.Workspace()}),
+		},
+	}
 	for _, query := range []string{"item77", "the", "的", "note plan", "the note about topic8"} {
 		b.Run(query, func(b *testing.B) {
 			for b.Loop() {
-				if got, err := recall(b.Context(), run, recallArgs{Query: query}); err != nil || !strings.Contains(got, "assistant: ") {
+				got, err := recall(b.Context(), run, recallArgs{Query: query})
+				if err != nil || !strings.Contains(got, "assistant: ") {
 					b.Fatal(got, err)
 				}
 			}

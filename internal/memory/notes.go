@@ -50,7 +50,7 @@ func eachLine(ctx context.Context, files *sandbox.Files, grant sandbox.Grant, vi
 	return n.skipped
 }
 
-// walk goes backwards by name. What cannot be read is not there.
+// walk goes through a folder in reverse order of name. It skips what cannot be read.
 func (n *notes) walk(ctx context.Context, dir string, depth int) {
 	entries, _ := n.files.ReadDir(dir)
 	for _, entry := range slices.Backward(entries) {
@@ -89,19 +89,26 @@ func dayOf(name string, zone *time.Location) (day time.Time, dated bool) {
 }
 
 // searchNotes returns the lines with the most and the rarest stems and the nearest meaning, newest first among equals.
-func searchNotes(ctx context.Context, run *run.Handle, q *query, days period) (best []line, skipped []string, err error) {
+func searchNotes(
+	ctx context.Context, run *run.Handle, q *query, days period,
+) (best []line, skipped []string, err error) {
 	byHash := scores{}
 	if q.meaning != nil {
-		if err := run.DB.EachLineVectors(func(v store.Vectors) { byHash[v.Key], _ = q.meaning.closest(v.Data) }); err != nil {
+		if err := run.DB.EachLineVectors(func(v store.Vectors) {
+			byHash[v.Key], _ = q.meaning.closest(v.Data)
+		}); err != nil {
 			return nil, nil, err
 		}
 	}
 	// The lines come newest first, so their numbers count down from 0.
-	found, cosines, holders := map[int64]line{}, scores{}, make([][]int64, len(q.stems))
+	found := map[int64]line{}
+	cosines := scores{}
+	holders := make([][]int64, len(q.stems))
 	var id int64
 	skipped = eachLine(ctx, run.Files, run.As.Grant, func(l line) {
 		if days != (period{}) { // A note with no date may be about any day, so a query searches it too.
-			if day, dated := dayOf(l.path, run.Setup.Config.Location()); dated && !days.holds(day) || !dated && len(q.stems) == 0 {
+			day, dated := dayOf(l.path, run.Setup.Config.Location())
+			if dated && !days.holds(day) || !dated && len(q.stems) == 0 {
 				return
 			}
 		}
@@ -111,7 +118,8 @@ func searchNotes(ctx context.Context, run *run.Handle, q *query, days period) (b
 		}
 		for _, i := range q.matches(l.text) {
 			if n := len(holders[i]); n == 0 || holders[i][n-1] != id {
-				found[id], holders[i] = l, append(holders[i], id)
+				found[id] = l
+				holders[i] = append(holders[i], id)
 			}
 		}
 		if len(byHash) > 0 {

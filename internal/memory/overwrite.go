@@ -52,7 +52,8 @@ func checkKept(files *sandbox.Files, path, content string) error {
 	}
 	for line := range strings.Lines(string(old)) {
 		if !kept[gist(line)] {
-			return fmt.Errorf("nothing was written, as that would drop lines from %s, which the user edits too; use remember or edit_file", path)
+			return fmt.Errorf("nothing was written, as that would drop lines from %s, which the user edits too; "+
+				"use remember or edit_file", path)
 		}
 	}
 	return err

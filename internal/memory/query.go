@@ -36,7 +36,8 @@ func (q *query) matches(text string) iter.Seq2[int, int] {
 		for at, term := range words.Terms(text) {
 			i, known := q.known[term]
 			if !known {
-				if i = slices.Index(q.stems, words.Stem(term)); len(q.known) < maxKnownTerms {
+				i = slices.Index(q.stems, words.Stem(term))
+				if len(q.known) < maxKnownTerms {
 					q.known[term] = i
 				}
 			}
@@ -47,7 +48,8 @@ func (q *query) matches(text string) iter.Seq2[int, int] {
 	}
 }
 
-// rarity is what a stem tells about a text, if so many of all the texts hold it. It is BM25's, with more weight on rare ones.
+// rarity is the weight of a stem that holders of all texts contain. It is BM25's inverse document frequency, with more
+// weight on rare stems.
 func rarity(holders, all int) float64 {
 	return math.Pow(math.Log(1+(float64(max(all-holders, 0))+0.5)/(float64(holders)+0.5)), 1.3)
 }
@@ -57,7 +59,9 @@ type scores map[int64]float64
 
 // best returns the numbers of the n best, newest first among equals.
 func (s scores) best(n int) []int64 {
-	ids := slices.SortedFunc(maps.Keys(s), func(a, b int64) int { return cmp.Or(cmp.Compare(s[b], s[a]), cmp.Compare(b, a)) })
+	ids := slices.SortedFunc(maps.Keys(s), func(a, b int64) int {
+		return cmp.Or(cmp.Compare(s[b], s[a]), cmp.Compare(b, a))
+	})
 	return ids[:min(len(ids), n)]
 }
 

@@ -27,7 +27,8 @@ type recallArgs struct {
 }
 
 func recallTool(run *run.Handle) agent.Tool {
-	tool := agent.NewTool("recall", "Search notes, past chats and reports by keywords.", func(ctx context.Context, args recallArgs) (agent.Result, error) {
+	const description = "Search notes, past chats and reports by keywords."
+	tool := agent.NewTool("recall", description, func(ctx context.Context, args recallArgs) (agent.Result, error) {
 		text, err := recall(ctx, run, args)
 		return agent.Text(strings.ToValidUTF8(text, "?")), err
 	})

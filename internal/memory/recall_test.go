@@ -62,7 +62,8 @@ func TestRecallShowsTheConversationAroundAMatch(t *testing.T) {
 		h.deliver(owner, "", "Which dentist was it?")
 		h.deliver(guest, "", "Another chat")
 		h.deliver(owner, "", "Dr Weiss.", "one", "two", "three")
-		want := "2000-01-02 00:00\nassistant: Which dentist was it?\nassistant: Dr Weiss.\nassistant: one\nassistant: two"
+		want := "2000-01-02 00:00\nassistant: Which dentist was it?\nassistant: Dr Weiss.\nassistant: one\n" +
+			"assistant: two"
 		if got := h.recall(owner, "query", "who is my dentist"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -79,7 +80,8 @@ func TestRecallKeepsToItsRoom(t *testing.T) {
 		}
 		h.Write("workspace/memory/zoo.md", strings.Repeat(long+"\n", 80))
 		got := h.recall(owner, "query", "zebra okapi")
-		if h.expect(got, []string{"rare okapi", "zoo.md:80: "}, nil); len(got) > maxResult {
+		h.expect(got, []string{"rare okapi", "zoo.md:80: "}, nil)
+		if len(got) > maxResult {
 			t.Errorf("it has %d bytes", len(got))
 		}
 	})
@@ -98,7 +100,8 @@ func TestRecallTakesDates(t *testing.T) {
 		}
 		h.Write("workspace/memory/undated.md", "some run")
 		second, others := []string{"early run 2", "late run 2", "noted run 2"}, []string{"run 1", "run 3"}
-		h.expect(h.recall(owner, "query", "running", "from", "2000-01-02", "to", "2000-01-02T10:00"), append(second, "some run"), others)
+		got := h.recall(owner, "query", "running", "from", "2000-01-02", "to", "2000-01-02T10:00")
+		h.expect(got, append(second, "some run"), others)
 		h.expect(h.recall(owner, "from", "2000-1-2", "to", "2000-01-02"), second, append(others, "some run"))
 		h.Write("workspace/memory/199912/19991205.md", "imported")
 		h.expect(h.recall(owner, "from", "1999-12", "to", "1999-12"), []string{"imported"}, second)
@@ -112,21 +115,54 @@ func TestRecallTakesDates(t *testing.T) {
 }
 
 func TestWhoSharesAPast(t *testing.T) {
-	const discord = `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": ["1001", "1002"]},
+	const discord = `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", ` +
+		`"allow_from": ["1001", "1002"]},
 		"discord": {"token": "fake-discord-token", "allow_from": ["7"]}}`
-	chats := map[string]chat.Address{"terminal": chat.Terminal, "first": owner, "topic": {Channel: "telegram", Chat: "1001", Thread: "5"},
-		"second": guest, "discord": {Channel: "discord", Chat: "7"}, "group": {Channel: "telegram", Chat: "-5"}}
+	chats := map[string]chat.Address{
+		"terminal": chat.Terminal,
+		"first":    owner,
+		"topic":    {Channel: "telegram", Chat: "1001", Thread: "5"},
+		"second":   guest,
+		"discord":  {Channel: "discord", Chat: "7"},
+		"group":    {Channel: "telegram", Chat: "-5"},
+	}
 	for _, c := range []struct{ name, config, asker, sees string }{
 		{"an owner", "", "first", "terminal first topic discord"},
 		{"the terminal", "", "terminal", "terminal first topic discord"},
 		{"a guest", "", "second", "second"},
 		{"an owner in a group", "", "group", "group"},
-		{"a group with full rights", `, "routes": [{"channel": "telegram", "chat": "-5", "agent": "main"}]`, "group", "group"},
-		{"a user with full rights", `, "routes": [{"channel": "telegram", "user": "1002", "agent": "main"}]`, "second", "second"},
-		{"the first of two owners", `, "owners": ["telegram:1001", "telegram:1002", "discord:7"]`, "first", "terminal first topic"},
+		{
+			"a group with full rights",
+			`, "routes": [{"channel": "telegram", "chat": "-5", "agent": "main"}]`,
+			"group",
+			"group",
+		},
+		{
+			"a user with full rights",
+			`, "routes": [{"channel": "telegram", "user": "1002", "agent": "main"}]`,
+			"second",
+			"second",
+		},
+		{
+			"the first of two owners",
+			`, "owners": ["telegram:1001", "telegram:1002", "discord:7"]`,
+			"first",
+			"terminal first topic",
+		},
 		{"the second of two owners", `, "owners": ["telegram:1001", "telegram:1002"]`, "second", "second"},
-		{"another person", `, "owners": ["telegram:1001", "discord:7"], "people": [{"name": "Ben", "user": "discord:7"}]`, "discord", "discord"},
-		{"another agent", `, "agents": {"entries": [{"id": "main"}, {"id": "work"}]}, "routes": [{"channel": "discord", "agent": "work"}]`, "discord", "discord"},
+		{
+			"another person",
+			`, "owners": ["telegram:1001", "discord:7"], "people": [{"name": "Ben", "user": "discord:7"}]`,
+			"discord",
+			"discord",
+		},
+		{
+			"another agent",
+			`, "agents": {"entries": [{"id": "main"}, {"id": "work"}]}, ` +
+				`"routes": [{"channel": "discord", "agent": "work"}]`,
+			"discord",
+			"discord",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -159,7 +195,9 @@ func TestRecallFindsReportsWithTheirSourcesAndMarks(t *testing.T) {
 		h.script = func(r runstest.Request) runstest.Reply {
 			switch {
 			case r.Asks("RESEARCH"):
-				return r.Step("The Vaillant is the quietest.", runstest.Call("read_file", "path", "rooms.txt"), runstest.Call("read_file", "path", "missing.txt"),
+				return r.Step("The Vaillant is the quietest.",
+					runstest.Call("read_file", "path", "rooms.txt"),
+					runstest.Call("read_file", "path", "missing.txt"),
 					runstest.Call("subagent", "prompt", "LOOK"))
 			case r.Asks("LOOK"):
 				return r.Step("Seen.", runstest.Call("web_fetch", "url", "https://heatpumps.test/review"))
@@ -180,7 +218,10 @@ func TestRecallFindsReportsWithTheirSourcesAndMarks(t *testing.T) {
 			t.Errorf("a neighbour marked the run: %s", mark)
 		}
 		h.expect(h.recall(chat.Terminal, "query", "heatpumps"),
-			[]string{" in telegram\n", "assistant: The Vaillant is the quietest.\n(its sources: rooms.txt | https://heatpumps.test/review)"}, nil)
+			[]string{
+				" in telegram\n",
+				"assistant: The Vaillant is the quietest.\n(its sources: rooms.txt | https://heatpumps.test/review)",
+			}, nil)
 		if mark := h.exposure(chat.Terminal); mark != "web_fetch of heatpumps.test" {
 			t.Errorf("the mark is %q", mark)
 		}

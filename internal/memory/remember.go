@@ -36,7 +36,8 @@ type rememberArgs struct {
 }
 
 func rememberTool(run *run.Handle) agent.Tool {
-	tool := agent.NewTool("remember", "Update your memory.", func(_ context.Context, args rememberArgs) (agent.Result, error) {
+	const description = "Update your memory."
+	tool := agent.NewTool("remember", description, func(_ context.Context, args rememberArgs) (agent.Result, error) {
 		now := time.Now().In(run.Setup.Config.Location())
 		if args.Note != "" {
 			if err := run.MarkFile(noteName(now), run.CallsExposedBy()); err != nil {
@@ -55,7 +56,9 @@ func rememberTool(run *run.Handle) agent.Tool {
 }
 
 func remember(files *sandbox.Files, args rememberArgs, now time.Time) (done string, err error) {
-	add, forget, note := entry(args.Add), gist(args.Forget), entry(args.Note)
+	add := entry(args.Add)
+	forget := gist(args.Forget)
+	note := entry(args.Note)
 	switch {
 	case add+forget+note == "":
 		return "", errors.New("give add, forget or note")
@@ -73,7 +76,9 @@ func remember(files *sandbox.Files, args rememberArgs, now time.Time) (done stri
 	}
 	if note != "" {
 		name := noteName(now)
-		if err := edit(files, name, func(lines []string) ([]string, error) { return addLine(lines, now.Format("- 15:04 ")+note), nil }); err != nil {
+		if err := edit(files, name, func(lines []string) ([]string, error) {
+			return addLine(lines, now.Format("- 15:04 ")+note), nil
+		}); err != nil {
 			return done, err
 		}
 		done += " Noted in " + name + "."
@@ -98,13 +103,15 @@ func changeFacts(lines []string, add, forget string) (_ []string, done string, e
 	if !slices.ContainsFunc(lines, holds(add)) {
 		lines = addLine(lines, "- "+add)
 	}
-	if done += " Remembered."; len(strings.Join(lines, "")) > maxInPrompt {
+	done += " Remembered."
+	if len(strings.Join(lines, "")) > maxInPrompt {
 		done += " But " + factsFile + " is too long for you to see its end; tell the user to shorten it."
 	}
 	return lines, done, nil
 }
 
-// find returns the line that says just that, or else the only one that mentions it, if no other fact would go with it.
+// find returns the line that equals text, or else the only line that mentions it. It refuses a line that also holds
+// other facts, since forgetting it would lose those.
 func find(lines []string, text string) (string, error) {
 	var found []string
 	for _, line := range lines {
@@ -120,11 +127,13 @@ func find(lines []string, text string) (string, error) {
 		return "", fmt.Errorf("nothing was changed, as no line of %s has that text; copy it from the line", factsFile)
 	case 1:
 		if before, after, _ := strings.Cut(gist(found[0]), text); severalFacts().MatchString(before + " " + after) {
-			return "", fmt.Errorf("nothing was changed, as the line says more than that; give it in full, and what should stay in add:\n%s", clip.Line(found[0], maxEntry))
+			return "", fmt.Errorf("nothing was changed, as the line says more than that; "+
+				"give it in full, and what should stay in add:\n%s", clip.Line(found[0], maxEntry))
 		}
 		return found[0], nil
 	}
-	return "", fmt.Errorf("nothing was changed, as %d lines have that text; give one in full:\n%s", len(found), clip.Short(strings.Join(found, ""), maxEntry))
+	return "", fmt.Errorf("nothing was changed, as %d lines have that text; give one in full:\n%s",
+		len(found), clip.Short(strings.Join(found, ""), maxEntry))
 }
 
 // mentions reports whether a line holds a text in whole words.
@@ -133,7 +142,8 @@ func mentions(line, text string) bool {
 	for _, term := range words.Terms(line) {
 		terms[term] = true
 	}
-	return strings.Contains(gist(line), text) && !slices.ContainsFunc(words.Query(text), func(term string) bool { return !terms[term] })
+	isMissing := func(term string) bool { return !terms[term] }
+	return strings.Contains(gist(line), text) && !slices.ContainsFunc(words.Query(text), isMissing)
 }
 
 var severalFacts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[,;.] |[，；、]|。\S| and `) })
@@ -171,7 +181,8 @@ func addLine(lines []string, text string) []string {
 
 // edit changes a file as it is at this moment, or creates it. The lines keep their endings.
 func edit(files *sandbox.Files, name string, change func(lines []string) ([]string, error)) error {
-	if target, err := files.Resolve(name); err == nil && !strings.EqualFold(filepath.Base(target), filepath.Base(name)) {
+	target, err := files.Resolve(name)
+	if err == nil && !strings.EqualFold(filepath.Base(target), filepath.Base(name)) {
 		return fmt.Errorf("%s is a link to another file, and only memory files can be changed this way", name)
 	}
 	apply := func(old []byte) ([]byte, error) {

@@ -32,7 +32,8 @@ func show(run *run.Handle, q *query, lines []line, m *messages, room int) (strin
 			if err := run.ExposeByFile(l.path); err != nil {
 				return err
 			}
-			notes, room = append(notes, text), room-len(text)
+			notes = append(notes, text)
+			room = room - len(text)
 		}
 		return nil
 	}
@@ -65,7 +66,8 @@ func showMessages(run *run.Handle, q *query, m *messages, room int) (text string
 		if err != nil {
 			return "", err
 		}
-		if u.Details.Exposure != "" && !m.matched[id] && run.ExposedBy() == "" { // A mere neighbour is not worth the questions that exposure brings.
+		// Showing outside content makes the run ask before it acts, which a mere neighbour of a match is not worth.
+		if u.Details.Exposure != "" && !m.matched[id] && run.ExposedBy() == "" {
 			continue
 		}
 		from, err := q.closestPassage(run.DB, u)
@@ -76,7 +78,10 @@ func showMessages(run *run.Handle, q *query, m *messages, room int) (text string
 		if longer := joinMessages(with, previous); len(longer) <= room {
 			chosen, text = with, longer
 			run.Expose(u.Details.Exposure)
-		} else if misfits++; misfits == maxMisfits {
+			continue
+		}
+		misfits++
+		if misfits == maxMisfits {
 			break
 		}
 	}
@@ -94,7 +99,8 @@ func describe(run *run.Handle, u store.Utterance, excerpt string) shown {
 	}
 	s.text = fmt.Sprintf("%s: %s\n", speaker, excerpt)
 	if u.Details.Sources != "" {
-		s.text += "(its sources: " + clip.Short(strings.ReplaceAll(u.Details.Sources, "\n", " | "), sourcesBytes) + ")\n"
+		sources := strings.ReplaceAll(u.Details.Sources, "\n", " | ")
+		s.text += "(its sources: " + clip.Short(sources, sourcesBytes) + ")\n"
 	}
 	return s
 }
@@ -132,11 +138,13 @@ func (q *query) excerpt(text string, from int) string {
 	}
 	first, counts := make([]int, len(q.stems)), make([]int, len(q.stems))
 	for at, i := range q.matches(text) {
-		if counts[i]++; counts[i] == 1 {
+		counts[i]++
+		if counts[i] == 1 {
 			first[i] = at
 		}
 	}
-	if present := slices.DeleteFunc(slices.Clone(counts), func(count int) bool { return count == 0 }); len(present) > 0 {
+	present := slices.DeleteFunc(slices.Clone(counts), func(count int) bool { return count == 0 })
+	if len(present) > 0 {
 		from = first[slices.Index(counts, slices.Min(present))] - excerptBytes/3
 	}
 	var cut string

@@ -24,7 +24,8 @@ const (
 	// tidyAt is the size of MEMORY.md at which it nears its limit.
 	tidyAt = maxInPrompt * 7 / 8
 
-	// After a call that has failed, and after one that led to nothing that the owner accepted, the next waits this long.
+	// retryTidy is the wait after a model call that failed. repeatTidy is the wait after one that led to nothing that
+	// the owner accepted.
 	retryTidy  = 24 * time.Hour
 	repeatTidy = 7 * 24 * time.Hour
 )
@@ -82,7 +83,8 @@ func (k *Keeper) tellIfTooLong(workspace, text string) error {
 	var problems []outbox.Problem
 	if len(text) > maxInPrompt {
 		problems = append(problems, outbox.Problem{Cause: tidyKind, Text: fmt.Sprintf(
-			"⚠️ %s is over %d KiB, so I find its newest facts only when I search for them. Shorten it, or move a part to another file in %s/.", factsFile, maxInPrompt>>10, folder)})
+			"⚠️ %s is over %d KiB, so I find its newest facts only when I search for them. "+
+				"Shorten it, or move a part to another file in %s/.", factsFile, maxInPrompt>>10, folder)})
 	}
 	return k.Store.Write(func(tx *store.Tx) error { return k.Outbox.Problems(tx, "tidy/"+workspace, "", problems...) })
 }
@@ -101,17 +103,28 @@ func (k *Keeper) propose(tx *store.Tx, turn store.Run, text string, t tidying) e
 	var differences []string
 	saved := 0
 	for _, m := range t.Merges {
-		differences, saved = append(differences, m.difference()), saved+m.saves()
+		differences = append(differences, m.difference())
+		saved = saved + m.saves()
 	}
 	details, _ := json.Marshal(t)
-	_, err := k.Engine.Request(tx, store.Request{Kind: tidyKind, Key: t.Workspace, Chat: turn.Address, Details: details,
-		Title:   fmt.Sprintf("%s has %.1f KiB, and I can keep at most %d in view. May I shorten it by %.1f KiB, like this?", factsFile, float64(len(text))/1024, maxInPrompt>>10, float64(saved)/1024),
+	title := fmt.Sprintf("%s has %.1f KiB, and I can keep at most %d in view. "+
+		"May I shorten it by %.1f KiB, like this?",
+		factsFile, float64(len(text))/1024, maxInPrompt>>10, float64(saved)/1024)
+	_, err := k.Engine.Request(tx, store.Request{
+		Kind:    tidyKind,
+		Key:     t.Workspace,
+		Chat:    turn.Address,
+		Details: details,
+		Title:   title,
 		Subject: strings.Join(differences, "\n\n"),
-		Reason:  "Each line that goes is kept in " + archiveFile + ", where I can still search it. Lines that change before you answer stay as they are."})
+		Reason: "Each line that goes is kept in " + archiveFile + ", where I can still search it. " +
+			"Lines that change before you answer stay as they are.",
+	})
 	return err
 }
 
-// answered applies an accepted tidying to the file as it is now. The archive is written first, so that no crash loses a line.
+// answered applies an accepted tidying to the file as it is now. The archive is written first, so that no crash loses
+// a line.
 func (k *Keeper) answered(tx *store.Tx, request store.Request) (string, error) {
 	if request.Verdict != store.Allowed {
 		return "I left it as it is.", nil
@@ -139,10 +152,12 @@ func (k *Keeper) answered(tx *store.Tx, request store.Request) (string, error) {
 		}
 	}
 	reply := fmt.Sprintf("I tidied %s, and kept the old lines in %s.", factsFile, archiveFile)
-	if left := len(t.Merges) - len(applied); len(applied) == 0 {
+	left := len(t.Merges) - len(applied)
+	if len(applied) == 0 {
 		reply = "I changed nothing, as those lines have been edited since."
 	} else if left > 0 {
-		reply += fmt.Sprintf(" I left out %d of the %d changes, as their lines have been edited since.", left, len(t.Merges))
+		reply += fmt.Sprintf(" I left out %d of the %d changes, as their lines have been edited since.",
+			left, len(t.Merges))
 	}
 	return reply, store.TidyAttempts.Delete(tx, t.Workspace)
 }

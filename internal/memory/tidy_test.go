@@ -10,9 +10,11 @@ import (
 )
 
 const (
-	facts = "# Pets\r\n- Has a cat\r\n- The cat is called Max\r\n- Flies on 3 May 1999\r\n- Likes tea\r\n- Likes green tea\r\n- Key " + runstest.Secret + "\r\n"
+	facts = "# Pets\r\n- Has a cat\r\n- The cat is called Max\r\n- Flies on 3 May 1999\r\n- Likes tea\r\n" +
+		"- Likes green tea\r\n- Key " + runstest.Secret + "\r\n"
 	// Only the first three of these are valid.
-	suggestions = "Here you are:\n2 3: Has a cat, Max\n4:\n5, 6: Likes green tea\n1:\n7:\n2: Used twice\n99999:\n8: " + "Longer than the line that it replaces\n"
+	suggestions = "Here you are:\n2 3: Has a cat, Max\n4:\n5, 6: Likes green tea\n" +
+		"1:\n7:\n2: Used twice\n99999:\n8: " + "Longer than the line that it replaces\n"
 )
 
 var filler = strings.Repeat("- Some other fact\r\n", tidyAt/19+1)
@@ -47,16 +49,20 @@ func TestATidierMemoryWaitsForTheOwner(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, _ := full(t)
 		h.say(owner, "hi")
-		h.Expect(owner, "ok", "- Has a cat\n- The cat is called Max\n+ Has a cat, Max\n\n- Flies on 3 May 1999\n\n- Likes tea\n- Likes green tea\n+ Likes green tea\n\nEach line")
+		h.Expect(owner, "ok", "- Has a cat\n- The cat is called Max\n+ Has a cat, Max\n\n- Flies on 3 May 1999\n\n"+
+			"- Likes tea\n- Likes green tea\n+ Likes green tea\n\nEach line")
 		h.holds(factsFile, bom+facts+filler)
 
 		h.Restart()
 		h.say(guest, "/accept "+h.proposal())
 		h.Expect(guest, "only an owner")
-		h.Write("workspace/"+factsFile, bom+strings.Replace(facts, "Likes tea", "Likes tea, but not at night", 1)+filler+"- Is new\r\n")
+		edited := strings.Replace(facts, "Likes tea", "Likes tea, but not at night", 1)
+		h.Write("workspace/"+factsFile, bom+edited+filler+"- Is new\r\n")
 		h.say(owner, "/accept "+h.proposal())
 		h.Expect(owner, "left out 1 of the 3")
-		h.holds(factsFile, bom+"# Pets\r\n- Has a cat, Max\r\n- Likes tea, but not at night\r\n- Likes green tea\r\n- Key "+runstest.Secret+"\r\n"+filler+"- Is new\r\n")
+		h.holds(factsFile, bom+"# Pets\r\n- Has a cat, Max\r\n- Likes tea, but not at night\r\n"+
+			"- Likes green tea\r\n- Key "+
+			runstest.Secret+"\r\n"+filler+"- Is new\r\n")
 		h.holds(archiveFile, "- Has a cat\n- The cat is called Max\n- Flies on 3 May 1999\n")
 		h.expect(h.recall(owner, "query", "1999"), []string{"archive.md:3: - Flies on 3 May 1999"}, nil)
 	})
@@ -67,7 +73,8 @@ func TestTidyingDoesNotNag(t *testing.T) {
 		h, asked := full(t)
 		expectAsked := func(want int, when string) {
 			t.Helper()
-			if h.say(owner, "hi"); asked() != want {
+			h.say(owner, "hi")
+			if asked() != want {
 				t.Fatalf("%s: the model was asked %d times, want %d", when, asked(), want)
 			}
 		}

@@ -11,7 +11,8 @@ import (
 
 // SpawnAdvice ends the request of a heartbeat, where models heed it more than in the system prompt.
 // It is no part of the brief, since a guided model would spawn every task.
-const SpawnAdvice = "For each long task, call the spawn tool, with the task and all that it needs to know as its prompt. Then answer the quick ones."
+const SpawnAdvice = "For each long task, call the spawn tool, with the task and all that it needs to know as its " +
+	"prompt. Then answer the quick ones."
 
 // guide tells a guided model about its run. Every run has it, since a fallback may be guided.
 func guide(run *run.Builder) agent.Middleware {

@@ -23,7 +23,7 @@ func People(_ context.Context, run *run.Builder) error {
 	}
 	who, err := introduction(run.Handle)
 	if run.Props.Attended {
-		who += lacking(run.Handle) + contacts(run.Handle)
+		who += unavailable(run.Handle) + contacts(run.Handle)
 	}
 	run.Instruct(who)
 	return err
@@ -48,8 +48,8 @@ func introduction(run *run.Handle) (string, error) {
 	return fmt.Sprintf("The user is %s, %s.", person.Name, role), err
 }
 
-// lacking names what the owner's own chat has and this one has not.
-func lacking(run *run.Handle) string {
+// unavailable names what the owner's own chat has and this one has not.
+func unavailable(run *run.Handle) string {
 	cfg := run.Setup.Config
 	owners := cfg.Grant(cfg.DefaultAgent()).Tools
 	var missing []string

@@ -1,8 +1,8 @@
 // Package history gives a turn what was said before it, and keeps every request within its model's window.
 //
-// Between turns, the older part of a chat is replaced with a summary, which is stored.
-// Within a run, messages are shortened, which is not. Both make much room at once,
-// so that most requests begin with the one before. Neither changes a stored message.
+// Between turns, the older part of a chat is replaced with a summary, which is stored. Within a run, messages are
+// shortened in memory only. Both free much room at once, so that most requests begin with the one before and can be
+// cached. Neither changes a stored message.
 // What a provider refuses is left out of later requests, so that no chat is stuck on it.
 package history
 
@@ -53,7 +53,9 @@ func Feature(_ context.Context, run *run.Builder) error {
 	}
 	k, err := newKeeper(run.Conversation())
 	run.Fit(func(next llm.Model) llm.Model {
-		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return k.generate(ctx, next, req) })
+		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+			return k.generate(ctx, next, req)
+		})
 	})
 	return err
 }
@@ -74,7 +76,8 @@ func Compact(ctx context.Context, run *run.Conversation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return "I summed up the conversation so far. The messages are kept, and I can still search them.", k.replace(k.past.steps, summary)
+	const done = "I summed up the conversation so far. The messages are kept, and I can still search them."
+	return done, k.replace(k.past.steps, summary)
 }
 
 func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
@@ -90,7 +93,9 @@ func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request)
 }
 
 // withinWindow sends as much as fits the window, and less each time that the provider reports an overflow.
-func (k *keeper) withinWindow(ctx context.Context, model llm.Model, req llm.Request, own []llm.Message) (llm.Reply, error) {
+func (k *keeper) withinWindow(
+	ctx context.Context, model llm.Model, req llm.Request, own []llm.Message,
+) (llm.Reply, error) {
 	var refused int64
 	for overflows := 0; ; overflows++ {
 		if !k.checked {
@@ -128,7 +133,8 @@ func (k *keeper) markIfAltered() error {
 	return k.run.Write(func(tx *store.Tx) error { return tx.MarkStale(k.run.Address, k.run.Turn) })
 }
 
-// compactIfFull sums up the older turns once the past takes its share of the window. Only the store and a stop make it fail.
+// compactIfFull sums up the older turns once the past takes its share of the window. It fails only if the store does
+// or the run is stopped, and not if the model writes no summary.
 func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.Message) error {
 	k.checked = true
 	_, room := k.window.frame(req)
@@ -158,7 +164,8 @@ func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.M
 // replace stores a summary in place of the oldest steps, unless the chat has been restarted meanwhile.
 func (k *keeper) replace(old []store.Step, summary string) error {
 	err := k.run.Write(func(tx *store.Tx) error {
-		return errors.Join(tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary), tx.MarkStale(k.run.Address, k.run.Turn-1))
+		sumErr := tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary)
+		return errors.Join(sumErr, tx.MarkStale(k.run.Address, k.run.Turn-1))
 	})
 	if err != nil {
 		return err

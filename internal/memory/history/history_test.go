@@ -37,7 +37,8 @@ type host struct{ *runstest.Host }
 
 func (s server) start(t testing.TB) host {
 	return host{runstest.Start(t, runstest.Options{
-		Config: fmt.Sprintf(`"models": [{"name": "main", "provider": "ollama", "model": "m", "context_window": %d}]`, s.configured),
+		Config: fmt.Sprintf(`"models": [{"name": "main", "provider": "ollama", "model": "m", "context_window": %d}]`,
+			s.configured),
 		Wire: func(h *runstest.Host) []func(context.Context) error {
 			h.Setup.Features = append(h.Setup.Features, history.Feature, signing)
 			h.Engine.SetWork(store.Compact, history.Compact)
@@ -144,11 +145,15 @@ func TestCompaction(t *testing.T) {
 		if len(summaries) < 2 || len(summaries) > 5 || h.breaks() != len(summaries) {
 			t.Fatalf("%d summaries, %d new prefixes", len(summaries), h.breaks())
 		}
-		if r := h.last(); !r.Holds("THE GIST") || r.Holds("turn-0.") || !summaries[0].Holds("turn-0.") || !summaries[1].Holds("THE GIST") {
+		r := h.last()
+		if !r.Holds("THE GIST") || r.Holds("turn-0.") ||
+			!summaries[0].Holds("turn-0.") || !summaries[1].Holds("THE GIST") {
 			t.Errorf("the summaries do not stand for the old turns: %+v", r.Messages)
 		}
 		for i := 1; i < 30; i++ {
-			if r := h.Requests(fmt.Sprintf("turn-%d.", i))[0]; !r.Holds(fmt.Sprintf("turn-%d.", i-1)) || r.Messages[1].Role != llm.User && r.Holds("THE GIST") {
+			r := h.Requests(fmt.Sprintf("turn-%d.", i))[0]
+			if !r.Holds(fmt.Sprintf("turn-%d.", i-1)) ||
+				r.Messages[1].Role != llm.User && r.Holds("THE GIST") {
 				t.Errorf("turn %d does not follow whole turns: %+v", i, r.Messages)
 			}
 		}
@@ -170,13 +175,22 @@ func TestCompaction(t *testing.T) {
 			t.Errorf("%d new prefixes in %+v", h.breaks(), h.last().Messages)
 		}
 	})
-	bubble(t, "by the provider's count", func(t *testing.T) { server{configured: 8192, density: 2}.start(t).turns(25, 100) })
-	bubble(t, "with a window that is set too large", func(t *testing.T) { server{configured: 128_000, real: 4096}.start(t).turns(20, 300) })
-	for _, failure := range []reply{{}, {Err: &llm.Error{Cause: llm.Overflow}}, {Err: &llm.Error{Cause: llm.Rejected}}} {
+	bubble(t, "by the provider's count", func(t *testing.T) {
+		server{configured: 8192, density: 2}.start(t).turns(25, 100)
+	})
+	bubble(t, "with a window that is set too large", func(t *testing.T) {
+		server{configured: 128_000, real: 4096}.start(t).turns(20, 300)
+	})
+	for _, failure := range []reply{
+		{},
+		{Err: &llm.Error{Cause: llm.Overflow}},
+		{Err: &llm.Error{Cause: llm.Rejected}},
+	} {
 		bubble(t, fmt.Sprint("without a summary ", llm.CauseOf(failure.Err)), func(t *testing.T) {
 			h := server{configured: 4096, summary: func(request) reply { return failure }}.start(t)
 			h.turns(14, 150)
-			if state, _ := h.Store.Chat(owner); !strings.Contains(state.Summary, "turn-0.") || !h.last().Holds("turn-12.") {
+			state, _ := h.Store.Chat(owner)
+			if !strings.Contains(state.Summary, "turn-0.") || !h.last().Holds("turn-12.") {
 				t.Errorf("summary %q, request %+v", state.Summary, h.last().Messages)
 			}
 		})
@@ -187,7 +201,11 @@ func TestCompaction(t *testing.T) {
 		h.deliver(t, 1500)
 		h.turns(2, 1)
 		r, summaries := h.last(), h.Requests(summing)
-		if len(summaries) != 1 || !summaries[0].Holds("before") || summaries[0].Holds("news-700.") || !r.Holds("news-1499.") || len(r.Messages) > 200 {
+		if len(summaries) != 1 ||
+			!summaries[0].Holds("before") ||
+			summaries[0].Holds("news-700.") ||
+			!r.Holds("news-1499.") ||
+			len(r.Messages) > 200 {
 			t.Errorf("%d summaries, %d messages", len(summaries), len(r.Messages))
 		}
 	})
@@ -202,11 +220,15 @@ func TestCompaction(t *testing.T) {
 		}
 	})
 	bubble(t, "a restart of the chat wins", func(t *testing.T) {
-		h := server{configured: 128_000, summary: func(request) reply { return reply{Text: "THE GIST", Delay: time.Second} }}.start(t)
+		h := server{configured: 128_000, summary: func(request) reply {
+			return reply{Text: "THE GIST", Delay: time.Second}
+		}}.start(t)
 		h.turns(2, 1)
 		h.Say(owner, "/compact")
 		synctest.Wait()
-		if err := h.Store.Write(func(tx *store.Tx) error { return tx.RestartChat(owner) }); err != nil { // It leaves the run going.
+		if err := h.Store.Write(func(tx *store.Tx) error {
+			return tx.RestartChat(owner)
+		}); err != nil { // It leaves the run going.
 			t.Fatal(err)
 		}
 		h.chat("next", "summed up", "ok")
@@ -225,20 +247,26 @@ func TestShortening(t *testing.T) {
 					if r.Asks("hand it on") {
 						return r.Step("ok", runstest.Call("spawn", "prompt", "read it all"))
 					}
-					if results := r.Results(); !r.Asks("read it all") || steps > 0 && !strings.Contains(results[len(results)-2], "FIRST") {
+					results := r.Results()
+					if !r.Asks("read it all") || steps > 0 && !strings.Contains(results[len(results)-2], "FIRST") {
 						t.Errorf("step %d lost its task or its latest result", steps)
 					}
-					if steps++; steps > 20 {
+					steps++
+					if steps > 20 {
 						return reply{Text: "ok", Delay: time.Second}
 					}
 					return reply{Calls: []llm.Call{runstest.Call("read_file", "path", "big"),
-						runstest.Call("write_file", "path", fmt.Sprint("out", steps), "content", strings.Repeat("\"é", 500))}}
+						runstest.Call("write_file", "path", fmt.Sprint("out", steps),
+							"content", strings.Repeat("\"é", 500))}}
 				}
 				h := s.start(t)
 				h.Write("workspace/big", "FIRST\n"+strings.Repeat("a line of text\n", 500))
 				if ask == "hand it on" {
 					h.chat(ask, "ok", "ok")
-				} else if h.chat(ask, "ok"); s.configured == 32_000 && h.breaks() > 5 {
+				} else {
+					h.chat(ask, "ok")
+				}
+				if ask != "hand it on" && s.configured == 32_000 && h.breaks() > 5 {
 					t.Errorf("%d new prefixes", h.breaks())
 				}
 			})
@@ -256,9 +284,14 @@ func TestShortening(t *testing.T) {
 	bubble(t, "tools that do not fit", func(t *testing.T) { server{configured: 512}.start(t).chat("hi", "too small") })
 }
 
-// BenchmarkTurn times a message until its answer is stored. A chat is put back to its length every so often, compactions included.
+// BenchmarkTurn times a message until its answer is stored. A chat is put back to its length every so often,
+// compactions included.
 func BenchmarkTurn(b *testing.B) {
-	for _, length := range []struct{ turns, deliveries, cycle int }{{10, 0, 5}, {10_000, 0, 1000}, {10, 100_000, 1000}} {
+	for _, length := range []struct{ turns, deliveries, cycle int }{
+		{10, 0, 5},
+		{10_000, 0, 1000},
+		{10, 100_000, 1000},
+	} {
 		b.Run(fmt.Sprintf("turn=%d/deliveries=%d", length.turns, length.deliveries), func(b *testing.B) {
 			var h host
 			const text = "Could you look into that for me, and tell me what you think of it by tomorrow?"

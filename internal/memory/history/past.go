@@ -13,7 +13,8 @@ const (
 	maxMessages   = 400
 	maxImageBytes = 14 << 20
 
-	// compactAt is the fullness at which the past is compacted. What stays word for word is keep, or the latest turn if it is within keepLatest.
+	// compactAt is the fullness at which the past is compacted. The newest part stays word for word: up to the share
+	// keep, or the whole latest turn if it is within the share keepLatest.
 	compactAt  = 0.75
 	keep       = 0.2
 	keepLatest = 0.45
@@ -51,7 +52,7 @@ func shown(step store.Step) llm.Message {
 // length is the number of messages that the summary and the first steps make.
 func (p past) length(steps int) int { return len(past{p.Chat, p.steps[:steps]}.messages()) }
 
-// accepted is the number of steps up to a model's latest reply. No provider has taken a request with the rest.
+// accepted is the number of steps up to a model's latest reply. No provider has yet accepted the later steps.
 func (p past) accepted() int {
 	for i, step := range slices.Backward(p.steps) {
 		if step.Run != "" && isReply(step.Message) {
@@ -85,9 +86,12 @@ func (p past) split(room int64) (old []store.Step, fullness float64) {
 		for _, image := range step.Message.Images {
 			imageBytes += int64(len(image.Data))
 		}
-		fullness = max(float64(tokens)/float64(room), float64(len(p.steps)-i)/maxMessages, float64(imageBytes)/maxImageBytes)
+		byTokens := float64(tokens) / float64(room)
+		byMessages := float64(len(p.steps)-i) / maxMessages
+		fullness = max(byTokens, byMessages, float64(imageBytes)/maxImageBytes)
 		if begins := i == 0 || step.Run == "" || step.Run != p.steps[i-1].Run; begins && fullness <= allowed {
-			if cut = i; step.Run != "" {
+			cut = i
+			if step.Run != "" {
 				allowed = keep
 			}
 		}

@@ -15,12 +15,13 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// A provider may refuse a request for its length, for something in it, or for a reason of its own, and says so in any words.
-// So the request is tried with less and less. Nothing is stored unless a try is answered, and then only what makes the next turn pass.
+// A provider may refuse a request for its length, for something in it, or for a reason of its own, and the wording of
+// its error does not tell which. So the request is retried with more and more left out. Only when a retry is answered
+// is anything stored, and then only what later turns need to get through.
 
 const (
 	refusedNote = "[Left out, because the model's provider refused it. Do not fetch it again.]"
-	// leastToHalve is the tokens of conversation below which its length is not the reason.
+	// leastToHalve is a number of tokens. A shorter conversation was not refused for its length.
 	leastToHalve = 1000
 )
 
@@ -34,8 +35,10 @@ type retry struct {
 	keep    func(context.Context) error
 }
 
-// afterRefusal returns the first answer that a lesser request gets, or else the refusal.
-func (k *keeper) afterRefusal(ctx context.Context, model llm.Model, req llm.Request, own []llm.Message, refusal *llm.Error) (llm.Reply, error) {
+// afterRefusal retries with reduced requests. It returns the first answer, or else the refusal.
+func (k *keeper) afterRefusal(
+	ctx context.Context, model llm.Model, req llm.Request, own []llm.Message, refusal *llm.Error,
+) (llm.Reply, error) {
 	history := k.run.History()
 	base := func() retry { return retry{req: req, window: k.window, view: view{slices.Clone(k.view.shown), true}} }
 	request := func(r *retry) llm.Request {
@@ -45,13 +48,14 @@ func (k *keeper) afterRefusal(ctx context.Context, model llm.Model, req llm.Requ
 	}
 	whole := request(new(base()))
 	var tried []llm.Request
-	lessers := []func(*retry){
-		func(*retry) {}, // The whole once more, since a refusal may pass. It lacks signed reasoning, as all do.
+	reductions := []func(*retry){
+		// Try the whole request again, since a refusal may be temporary. Like every retry, it has no signed reasoning.
+		func(*retry) {},
 		k.shorter(whole, own, 2), k.shorter(whole, own, 4), k.withhold(own, false),
 		k.shorter(whole, own, 16), k.withhold(own, true), k.afresh(own), k.bare(own),
 	}
 	if refusal.Cause != llm.Rejected {
-		// It may be an outage. If so, the least request fails too, or else the whole one passes by now.
+		// It may be an outage. Then the smallest request fails too, or, if the outage is over, the whole one passes.
 		probe := base()
 		k.afresh(own)(&probe)
 		probe.req.OnDelta = nil
@@ -59,10 +63,10 @@ func (k *keeper) afterRefusal(ctx context.Context, model llm.Model, req llm.Requ
 			return llm.Reply{}, refusal
 		}
 	}
-	for _, lessen := range lessers {
+	for _, reduce := range reductions {
 		r := base()
 		r.view.unsign()
-		lessen(&r)
+		reduce(&r)
 		sent := request(&r)
 		if slices.ContainsFunc(tried, func(t llm.Request) bool {
 			return len(t.Tools) == len(sent.Tools) && reflect.DeepEqual(t.Messages, sent.Messages)
@@ -82,8 +86,8 @@ func (k *keeper) afterRefusal(ctx context.Context, model llm.Model, req llm.Requ
 	return llm.Reply{}, refusal
 }
 
-// mayBeRefusal reports an error that a lesser request may avoid. Filters and chat templates also refuse with 403 and 500,
-// which is worth finding out once a chat has had two turns fail.
+// mayBeRefusal reports whether a reduced request may avoid an error. Content filters and chat templates also refuse
+// with 403 and 500, so those count once a second turn of the chat has failed.
 func (k *keeper) mayBeRefusal(err *llm.Error) bool {
 	if err.Status == http.StatusForbidden || err.Status == http.StatusInternalServerError {
 		failed := slices.ContainsFunc(k.past.steps[k.past.accepted():], func(s store.Step) bool { return s.Run != "" })
@@ -95,7 +99,8 @@ func (k *keeper) mayBeRefusal(err *llm.Error) bool {
 func (k *keeper) adopt(ctx context.Context, r retry, refusal *llm.Error) error {
 	k.window, k.view = r.window, r.view
 	if r.leftOut != "" {
-		k.run.Footnote(fmt.Sprintf("I left out %s, because model %q refused the request. It said: %s", r.leftOut, refusal.Model, clip.Line(refusal.Detail, 160)))
+		k.run.Footnote(fmt.Sprintf("I left out %s, because model %q refused the request. It said: %s",
+			r.leftOut, refusal.Model, clip.Line(refusal.Detail, 160)))
 	}
 	if err := k.markIfAltered(); err != nil || r.keep == nil {
 		return err
@@ -103,15 +108,19 @@ func (k *keeper) adopt(ctx context.Context, r retry, refusal *llm.Error) error {
 	return r.keep(ctx)
 }
 
-// shorter takes the refusal for an overflow, and cuts the request to a fraction. The turns that it leaves out are summed up afterwards.
+// shorter treats the refusal as an overflow, and cuts the request to a fraction. The turns that it leaves out are
+// summed up afterwards.
 func (k *keeper) shorter(whole llm.Request, own []llm.Message, fraction int64) func(*retry) {
 	return func(r *retry) {
 		if size(whole.Messages) < leastToHalve {
 			return
 		}
-		r.window.limit = whole.EstimateTokens() - size(whole.Messages) + max(size(whole.Messages)/fraction, leastToHalve/2)
+		allowed := max(size(whole.Messages)/fraction, leastToHalve/2)
+		r.window.limit = whole.EstimateTokens() - size(whole.Messages) + allowed
 		_, room := r.window.frame(r.req)
-		r.leftOut, r.keep = "parts of long texts", func(ctx context.Context) error { return k.compactIfFull(ctx, r.req, own) }
+		r.leftOut, r.keep = "parts of long texts", func(ctx context.Context) error {
+			return k.compactIfFull(ctx, r.req, own)
+		}
 		if old, fullness := k.past.split(room); fullness > compactAt && len(old) > 0 {
 			r.leftOut = "the older part of our conversation, which goes on as a summary"
 			clear(r.view.shown[k.past.length(0):k.past.length(len(old))])
@@ -135,7 +144,8 @@ func (k *keeper) withhold(own []llm.Message, all bool) func(*retry) {
 		}
 		r.leftOut = "what a tool returned"
 		first := k.past.length(unaccepted)
-		for first > 0 && r.view.shown[first-1].Role == llm.ToolResult && unaccepted < len(k.past.steps) { // They follow the accepted call.
+		// The results that follow the last accepted call have not been accepted themselves.
+		for first > 0 && r.view.shown[first-1].Role == llm.ToolResult && unaccepted < len(k.past.steps) {
 			first--
 		}
 		for i, m := range r.view.shown[:begin] {
@@ -190,7 +200,8 @@ func (k *keeper) afresh(own []llm.Message) func(*retry) {
 	}
 }
 
-// bare is for a fault in a tool's schema or in an instruction file. It lasts for one answer, in which the model cannot act.
+// bare leaves out the tools, instruction files and history, in case a tool's schema or a file is what was refused. It
+// lasts for one answer, in which the model cannot act.
 func (k *keeper) bare(own []llm.Message) func(*retry) {
 	return func(r *retry) {
 		if !k.run.Props.Attended || slices.ContainsFunc(own, isReply) {
@@ -199,7 +210,8 @@ func (k *keeper) bare(own []llm.Message) func(*retry) {
 		r.req.System = prompt.Role(k.run.Props) + " For this answer you have no tools, notes or earlier messages."
 		r.req.Tools = nil
 		clear(r.view.shown[:len(k.run.History())])
-		r.leftOut = "my tools, my instruction files and our earlier conversation for this answer (look for the cause in memory/MEMORY.md, USER.md, AGENTS.md, SOUL.md, a skill or a new MCP server)"
+		r.leftOut = "my tools, my instruction files and our earlier conversation for this answer (look for the " +
+			"cause in memory/MEMORY.md, USER.md, AGENTS.md, SOUL.md, a skill or a new MCP server)"
 	}
 }
 
@@ -223,7 +235,12 @@ func isToolTraffic(m llm.Message) bool { return m.Role == llm.ToolResult || len(
 func withheld(m llm.Message) llm.Message {
 	blank := llm.Message{Role: m.Role, Text: refusedNote, CallID: m.CallID}
 	for _, call := range m.Calls {
-		blank.Text, blank.Calls = "", append(blank.Calls, llm.Call{ID: call.ID, Name: call.Name, Args: json.RawMessage("{}")})
+		blank.Text = ""
+		blank.Calls = append(blank.Calls, llm.Call{
+			ID:   call.ID,
+			Name: call.Name,
+			Args: json.RawMessage("{}"),
+		})
 	}
 	return blank
 }

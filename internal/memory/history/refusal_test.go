@@ -68,7 +68,10 @@ func TestNoRefusalWedgesAChat(t *testing.T) {
 			h.passes(t, "read the news", "hello")
 		})
 	}
-	for ask, leftOut := range map[string]string{"read the news": "what a tool returned", "a ZEBRA": "our earlier conversation"} {
+	for ask, leftOut := range map[string]string{
+		"read the news": "what a tool returned",
+		"a ZEBRA":       "our earlier conversation",
+	} {
 		bubble(t, "accepted before: "+ask, func(t *testing.T) {
 			strict := false
 			h := filtering(t, rejected, func(r request) bool { return strict && zebra(r) })

@@ -14,7 +14,7 @@ import (
 // settled is the coarsest step of a file's time. Until it has passed, another write could leave that time as it is.
 const settled = 2 * time.Second
 
-// Cache spares each run the reading of every skill, since checking a path against a grant takes dozens of system calls.
+// Cache saves each run from reading every skill, since checking a path against a grant takes dozens of system calls.
 // It reads again as soon as a file or folder has changed. The zero Cache is empty.
 type Cache struct {
 	scans sync.Map // A *cached for each grant's paths.
@@ -37,7 +37,8 @@ func (c *Cache) Load(grant sandbox.Grant, workspace fs.FS, keys Keys) ([]Skill, 
 	now.entries = scan(workspace, func(name string) {
 		name = filepath.Join(grant.Workspace, name)
 		info, err := os.Stat(name)
-		now.seen[name], keep = info, keep && (err != nil || time.Since(info.ModTime()).Abs() > settled)
+		now.seen[name] = info
+		keep = keep && (err != nil || time.Since(info.ModTime()).Abs() > settled)
 	})
 	if keep && len(now.entries) > 0 {
 		c.scans.Store(key, now)

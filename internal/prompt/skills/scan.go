@@ -47,7 +47,8 @@ func scan(workspace fs.FS, visit func(name string)) []entry {
 		return nil
 	}
 	s := scanner{workspace: workspace, visit: visit}
-	if s.folder("skills", 0); s.full {
+	s.folder("skills", 0)
+	if s.full {
 		s.entries = append(s.entries, entry{skill: Skill{Path: "skills"},
 			problem: fmt.Sprintf("only the first %d skills and %d folders are read; remove some",
 				maxSkills, maxFolders)})
@@ -57,7 +58,8 @@ func scan(workspace fs.FS, visit func(name string)) []entry {
 
 // folder is a skill if it has a SKILL.md, in any letter case. Otherwise it is a group, whose folders are tried.
 func (s *scanner) folder(dir string, depth int) {
-	if s.folders++; s.folders > maxFolders || len(s.entries) >= maxSkills {
+	s.folders++
+	if s.folders > maxFolders || len(s.entries) >= maxSkills {
 		s.full = true
 		return
 	}

@@ -73,7 +73,8 @@ func assess(entries []entry, keys Keys) (found []Skill, problems []Problem) {
 			if skill.Waits != "" {
 				problem = "it waits for " + skill.Waits
 			}
-			found, paths[skill.Name] = append(found, skill), skill.Path
+			found = append(found, skill)
+			paths[skill.Name] = skill.Path
 		}
 		if problem != "" {
 			problems = append(problems, Problem{skill.Path, problem})
