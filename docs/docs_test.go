@@ -60,8 +60,9 @@ func load(t *testing.T, example string) (*config.Config, error) {
 		t.Setenv(variable[1], value)
 	}
 	keys := map[string]json.RawMessage{
-		"models":   []byte(`[{"name": "main", "provider": "ollama", "model": "qwen3"}]`),
-		"channels": []byte(`{"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": [1001]}}`),
+		"models": []byte(`[{"name": "main", "provider": "ollama", "model": "qwen3"}]`),
+		"channels": []byte(`{"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", ` +
+			`"allow_from": [1001]}}`),
 	}
 	data, err := hujson.Standardize([]byte(example))
 	if err == nil {
@@ -115,20 +116,23 @@ func TestStarterHeartbeatHasNoTasksAndItsExamplesParse(t *testing.T) {
 	if file := file.Parse([]byte(starter)); len(file.Problems)+len(file.Batches) > 0 {
 		t.Errorf("the starter file gives %+v", file)
 	}
-	if file := file.Parse([]byte(strings.NewReplacer("<!--", "", "-->", "").Replace(starter))); len(file.Problems) > 0 || len(file.Batches) != 4 {
+	uncommented := strings.NewReplacer("<!--", "", "-->", "").Replace(starter)
+	if file := file.Parse([]byte(uncommented)); len(file.Problems) > 0 || len(file.Batches) != 4 {
 		t.Errorf("its examples give %+v", file)
 	}
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages() {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, page), -1) {
+		linkPattern := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+		for _, link := range linkPattern.FindAllStringSubmatch(read(t, page), -1) {
 			target, anchor := filepath.Join(filepath.Dir(page), link[1]), link[2]
 			if link[1] == "" {
 				target = page
 			}
 			heading := `(?im)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(anchor), "-", `\W+`) + `\W*$`
-			if _, err := os.Stat(target); err != nil || anchor != "" && !regexp.MustCompile(heading).MatchString(read(t, target)) {
+			_, err := os.Stat(target)
+			if err != nil || anchor != "" && !regexp.MustCompile(heading).MatchString(read(t, target)) {
 				t.Errorf("%s links to %s#%s, which is not there", page, link[1], anchor)
 			}
 		}

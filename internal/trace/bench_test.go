@@ -32,8 +32,14 @@ func BenchmarkLargeStore(b *testing.B) {
 			err = errors.Join(err, addEnded(tx, child.ID, "heavy", "text"))
 			for range 10 {
 				err = errors.Join(err,
-					tx.AddStep(child, llm.Message{Role: llm.Assistant, Calls: []llm.Call{Call("read_file", "path", "a")}}, store.StepDetails{}),
-					tx.AddStep(child, llm.Message{Role: llm.ToolResult, Text: strings.Repeat("a line.\n", 1000)}, store.StepDetails{}))
+					tx.AddStep(child, llm.Message{
+						Role:  llm.Assistant,
+						Calls: []llm.Call{Call("read_file", "path", "a")},
+					}, store.StepDetails{}),
+					tx.AddStep(child, llm.Message{
+						Role: llm.ToolResult,
+						Text: strings.Repeat("a line.\n", 1000),
+					}, store.StepDetails{}))
 			}
 		}
 		return err
@@ -41,7 +47,13 @@ func BenchmarkLargeStore(b *testing.B) {
 	for _, c := range []struct {
 		user chat.Address
 		line string
-	}{{chat.Terminal, "trace"}, {Guest, "trace"}, {Owner, "trace 777"}, {Owner, "trace heavy"}, {Owner, "trace heavy full"}} {
+	}{
+		{chat.Terminal, "trace"},
+		{Guest, "trace"},
+		{Owner, "trace 777"},
+		{Owner, "trace heavy"},
+		{Owner, "trace heavy full"},
+	} {
 		b.Run(c.user.String()+" "+c.line, func(b *testing.B) {
 			for b.Loop() {
 				ask(b, h, c.user, c.line)
@@ -63,12 +75,14 @@ func BenchmarkFindTraces(b *testing.B) {
 	topics := strings.Fields("weather invoice boiler train dentist garden backup parcel recipe")
 	write(b, h, func(tx *store.Tx) (err error) {
 		for i := range 100_000 {
-			err = errors.Join(err, addEnded(tx, fmt.Sprint(i), "", fmt.Sprintf("Please check the %s and tell me about order n%d", topics[i%len(topics)], i)),
+			text := fmt.Sprintf("Please check the %s and tell me about order n%d", topics[i%len(topics)], i)
+			err = errors.Join(err, addEnded(tx, fmt.Sprint(i), "", text),
 				tx.QueueForIndex(store.Run{ID: fmt.Sprint(i)}))
 		}
 		return err
 	})
-	if err := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig}).Index(b.Context()); err != nil {
+	keeper := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig})
+	if err := keeper.Index(b.Context()); err != nil {
 		b.Fatal(err)
 	}
 	for query, want := range map[trace.Query]int{

@@ -32,7 +32,8 @@ type collector struct {
 
 // collectorFromEnv reads OpenTelemetry's standard variables, and returns nil if they ask for no export.
 func collectorFromEnv() (*collector, error) {
-	base, whole := os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"), os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+	base := os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")
+	whole := os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 	disabled := strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") ||
 		strings.EqualFold(os.Getenv("OTEL_TRACES_EXPORTER"), "none")
 	if disabled || base == "" && whole == "" {

@@ -153,7 +153,11 @@ func TestSmallRecordsAge(t *testing.T) {
 		write(t, h, func(tx *store.Tx) error {
 			_, seenErr := tx.MarkSeen("key")
 			_, faultErr := tx.RaiseFault(Owner, "cause", "gone")
-			return errors.Join(seenErr, faultErr, tx.AddReport("gone", "text"), tx.Charge("", store.Spending{Day: "2000-01-01", Calls: 1, Usage: llm.Usage{Input: 1}}),
+			return errors.Join(seenErr, faultErr, tx.AddReport("gone", "text"), tx.Charge("", store.Spending{
+				Day:   "2000-01-01",
+				Calls: 1,
+				Usage: llm.Usage{Input: 1},
+			}),
 				tx.AddPairingCode(store.PairingCode{Code: "code", Expires: time.Now().Add(2 * day)}))
 		})
 		undo := errors.New("only looking")
@@ -163,8 +167,13 @@ func TestSmallRecordsAge(t *testing.T) {
 				told, _ := tx.ClearFaults("gone")
 				reports, _ := tx.Reports("gone")
 				spent, _ := tx.SpendingSince("")
-				for name, there := range map[string]bool{"code": tx.AddPairingCode(store.PairingCode{Code: "code"}) != nil,
-					"key": unseen == nil, "fault": told, "report": len(reports) > 0, "usage": len(spent) > 0} {
+				for name, there := range map[string]bool{
+					"code":   tx.AddPairingCode(store.PairingCode{Code: "code"}) != nil,
+					"key":    unseen == nil,
+					"fault":  told,
+					"report": len(reports) > 0,
+					"usage":  len(spent) > 0,
+				} {
 					if there {
 						names = append(names, name)
 					}
@@ -184,7 +193,8 @@ func TestSmallRecordsAge(t *testing.T) {
 			h.Stop()
 			time.Sleep(time.Until(begun.Add(c.days * day)))
 			h.Start()
-			if pass(15 * time.Second); strings.Join(left(), " ") != c.want {
+			pass(15 * time.Second)
+			if strings.Join(left(), " ") != c.want {
 				t.Errorf("after %d days %q are left, want %s", c.days, left(), c.want)
 			}
 		}

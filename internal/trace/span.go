@@ -60,7 +60,8 @@ type Span struct {
 func (s *Span) duration() time.Duration { return cmp.Or(s.End, time.Now()).Sub(s.Start) }
 
 // spanOf lays out a run's steps, with up to textLength bytes of each input and output.
-// Each part is stored as it ends, so a model call begins at the part before it, and a tool call at the reply that asked for it.
+// Each step is stored when it ends. So a model call is taken to begin at the step before it, and a tool call at the
+// reply that asked for it.
 func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 	text := func(s string) string {
 		if textLength == 0 {
@@ -68,8 +69,21 @@ func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 		}
 		return clip.Short(s, textLength)
 	}
-	span := &Span{ID: run.ID, Operation: InvokeAgent, Name: run.Agent, Label: run.Label, Status: run.Status, Start: run.Created, End: run.Ended,
-		Usage: run.Usage, Kind: run.Kind, Steps: run.Steps, Cost: run.Cost, ExposedBy: run.Exposure, Output: text(run.Result)}
+	span := &Span{
+		ID:        run.ID,
+		Operation: InvokeAgent,
+		Name:      run.Agent,
+		Label:     run.Label,
+		Status:    run.Status,
+		Start:     run.Created,
+		End:       run.Ended,
+		Usage:     run.Usage,
+		Kind:      run.Kind,
+		Steps:     run.Steps,
+		Cost:      run.Cost,
+		ExposedBy: run.Exposure,
+		Output:    text(run.Result),
+	}
 	if run.Status == store.Failed {
 		span.Error = clip.Line(run.Result, errorLength)
 	}
@@ -82,13 +96,29 @@ func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 			inputs = append(inputs, m.Text)
 		case llm.Assistant:
 			replies++
-			span.Spans = append(span.Spans, &Span{ID: fmt.Sprintf("%s/%d", run.ID, replies), Operation: Chat, Name: step.Details.Model,
-				Status: store.Done, Start: previous, End: step.At, Usage: step.Details.Usage, Output: text(m.Text)})
+			span.Spans = append(span.Spans, &Span{
+				ID:        fmt.Sprintf("%s/%d", run.ID, replies),
+				Operation: Chat,
+				Name:      step.Details.Model,
+				Status:    store.Done,
+				Start:     previous,
+				End:       step.At,
+				Usage:     step.Details.Usage,
+				Output:    text(m.Text),
+			})
 			for i, call := range m.Calls {
 				// Until it has a result, a call shares the fate of its run.
-				unanswered[call.ID] = &Span{ID: run.ID + "/" + agent.Invocation{Step: replies, Index: i}.Key(), Operation: ExecuteTool,
-					Name: clip.Line(call.Name, labelLength), Label: firstText(call.Args), Status: run.Status, Start: step.At, End: run.Ended,
-					CallID: call.ID, Input: text(string(call.Args))}
+				unanswered[call.ID] = &Span{
+					ID:        run.ID + "/" + agent.Invocation{Step: replies, Index: i}.Key(),
+					Operation: ExecuteTool,
+					Name:      clip.Line(call.Name, labelLength),
+					Label:     firstText(call.Args),
+					Status:    run.Status,
+					Start:     step.At,
+					End:       run.Ended,
+					CallID:    call.ID,
+					Input:     text(string(call.Args)),
+				}
 				span.Spans = append(span.Spans, unanswered[call.ID])
 			}
 		case llm.ToolResult:
@@ -106,7 +136,8 @@ func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 func (s *Span) answer(result store.Outline) {
 	s.Status, s.End = store.Done, result.At
 	if result.Message.IsError {
-		s.Status, s.Error = store.Failed, clip.Line(result.Message.Text, errorLength)
+		s.Status = store.Failed
+		s.Error = clip.Line(result.Message.Text, errorLength)
 	}
 	s.RefusedBy, _ = result.Details.Tool[access.RefusedBy].(string)
 	s.Reached, _ = result.Details.Tool[run.Reached].(string)

@@ -19,7 +19,8 @@ func ListText(traces []Summary, zone *time.Location, wide bool) string {
 	rows := [][]string{{"ID", "STARTED", "KIND", "AGENT", "STATUS", "TOOK", "RUNS", "TOKENS", "LABEL"}}
 	var entries []string
 	for _, t := range traces {
-		start, took := t.Start.In(zone).Format("Jan 2 15:04"), duration(cmp.Or(t.End, time.Now()).Sub(t.Start))
+		start := t.Start.In(zone).Format("Jan 2 15:04")
+		took := duration(cmp.Or(t.End, time.Now()).Sub(t.Start))
 		status := string(t.Status)
 		if t.FailedRuns > 0 && t.Status != store.Failed {
 			status += fmt.Sprintf(" (%d failed)", t.FailedRuns)
@@ -27,8 +28,11 @@ func ListText(traces []Summary, zone *time.Location, wide bool) string {
 		if t.StoppedRuns > 0 && t.Status == store.Done {
 			status += fmt.Sprintf(" (%d stopped)", t.StoppedRuns)
 		}
-		rows = append(rows, []string{t.ID, start, string(t.Kind), t.Agent, status, took, strconv.Itoa(t.Runs), count(t.Usage.Total()), t.Label})
-		entries = append(entries, fmt.Sprintf("%s: %s\n%s, %s, %s, %s, %s tokens", t.ID, t.Label, start, t.Kind, status, took, count(t.Usage.Total())))
+		tokens := count(t.Usage.Total())
+		rows = append(rows,
+			[]string{t.ID, start, string(t.Kind), t.Agent, status, took, strconv.Itoa(t.Runs), tokens, t.Label})
+		entries = append(entries, fmt.Sprintf("%s: %s\n%s, %s, %s, %s, %s tokens",
+			t.ID, t.Label, start, t.Kind, status, took, tokens))
 	}
 	if wide {
 		return table.Columns(rows)
@@ -86,7 +90,8 @@ func headOf(s *Span) []string {
 	}
 	switch {
 	case s.Operation == InvokeAgent:
-		figures := fmt.Sprintf("%s, %s, %s tokens", duration(s.duration()), plural(s.Steps, "step"), count(s.Usage.Total()))
+		figures := fmt.Sprintf("%s, %s, %s tokens",
+			duration(s.duration()), plural(s.Steps, "step"), count(s.Usage.Total()))
 		if s.Cost > 0 {
 			figures += ", cost " + money(s.Cost)
 		}

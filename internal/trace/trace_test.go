@@ -30,7 +30,9 @@ func family(r Request) (reply Reply) {
 			Call("spawn", "prompt", "Wipe it", "target_agent_id", "admin"),
 			Call("spawn", "prompt", "Find AI news, private detail", "label", "News", "target_agent_id", "researcher"))
 	case r.Asks("Find AI news"):
-		reply = r.Step("Three stories.", Call("subagent", "prompt", "Read one"), Call("subagent", "prompt", "Nope", "subagent_type", "admin"),
+		reply = r.Step("Three stories.",
+			Call("subagent", "prompt", "Read one"),
+			Call("subagent", "prompt", "Nope", "subagent_type", "admin"),
 			Call("task", "description", "Break"))
 	case r.Asks("Read one"):
 		reply = r.Step("It says little.", Call("read_file", "path", "story.md"))
@@ -65,7 +67,12 @@ func heartbeat(t testing.TB, h *Host, to chat.Address, text string) (root store.
 	write(t, h, func(tx *store.Tx) error {
 		as, err := access.Heartbeat(h.Setup.Config, tx.Reader, to)
 		if err == nil {
-			root, err = h.Engine.Start(tx, run.Spec{Kind: store.Heartbeat, As: as, Origin: "news-batch", Input: chat.Incoming{Text: text}})
+			root, err = h.Engine.Start(tx, run.Spec{
+				Kind:   store.Heartbeat,
+				As:     as,
+				Origin: "news-batch",
+				Input:  chat.Incoming{Text: text},
+			})
 		}
 		return err
 	})
@@ -143,12 +150,14 @@ func TestTreeFromHeartbeatToGrandchild(t *testing.T) {
       0s, 0 steps, 0 tokens
       the model is down`
 		for _, run := range tree {
-			if got := strings.NewReplacer(names...).Replace(ask(t, h, Owner, "trace "+strings.ToUpper(run.ID)).Text); got != want {
+			text := ask(t, h, Owner, "trace "+strings.ToUpper(run.ID)).Text
+			if got := strings.NewReplacer(names...).Replace(text); got != want {
 				t.Fatalf("by the id of the %s:\n%s\nwant:\n%s", run.Kind, got, want)
 			}
 		}
 		for _, flag := range []string{"full", "--full", "—Full"} {
-			wantAll(t, ask(t, h, Owner, "trace "+root.ID+" "+flag).Text, "> Find AI news, private detail", "< Three stories.",
+			text := ask(t, h, Owner, "trace "+root.ID+" "+flag).Text
+			wantAll(t, text, "> Find AI news, private detail", "< Three stories.",
 				`> {"path":"story.md"}`, "A short story.", `agent "main" may not start "admin"`)
 		}
 		if _, err := try(h, Owner, Owner, "trace "+root.ID+" all"); err == nil {
@@ -164,8 +173,10 @@ func TestOpenTree(t *testing.T) {
 		h := start(t, team, family)
 		root := heartbeat(t, h, Owner, "Check the news")
 		pass(2500 * time.Millisecond)
-		wantAll(t, ask(t, h, Owner, "trace "+root.ID).Text, "heartbeat main: done", "spawn researcher: running", "1.5s, 1 step,")
-		if listed := ask(t, h, Owner, "trace").Data.([]trace.Summary)[0]; listed.Status != store.Running || !listed.End.IsZero() {
+		text := ask(t, h, Owner, "trace "+root.ID).Text
+		wantAll(t, text, "heartbeat main: done", "spawn researcher: running", "1.5s, 1 step,")
+		listed := ask(t, h, Owner, "trace").Data.([]trace.Summary)[0]
+		if listed.Status != store.Running || !listed.End.IsZero() {
 			t.Errorf("a tree that outlives its root is listed as %+v", listed)
 		}
 	})
@@ -182,7 +193,8 @@ func TestOneRefusedExplorerAmongSeveral(t *testing.T) {
 		root := heartbeat(t, h, Owner, "Explore")
 		pass(time.Minute)
 		text := ask(t, h, Owner, "trace "+root.ID).Text
-		if wantAll(t, text, "task: refused by subagents.max_per_tree"); strings.Count(text, "task main: done") != 2 {
+		wantAll(t, text, "task: refused by subagents.max_per_tree")
+		if strings.Count(text, "task main: done") != 2 {
 			t.Errorf("want two explorers in:\n%s", text)
 		}
 	})
@@ -190,7 +202,8 @@ func TestOneRefusedExplorerAmongSeveral(t *testing.T) {
 
 func TestWhoSeesWhat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := start(t, `"agents": {"entries": [{"id": "main", "default": true}, {"id": "researcher"}, {"id": "admin"}]}`, family)
+		agents := `"agents": {"entries": [{"id": "main", "default": true}, {"id": "researcher"}, {"id": "admin"}]}`
+		h := start(t, agents, family)
 		group := chat.Address{Channel: "telegram", Chat: "-100"}
 		owners, toGuest := heartbeat(t, h, Owner, "Check the news"), heartbeat(t, h, Guest, "Check the news")
 		h.Say(Guest, "A guest's question")
@@ -206,8 +219,11 @@ func TestWhoSeesWhat(t *testing.T) {
 			user, in chat.Address
 			line     string
 		}{
-			{Guest, Guest, "trace " + owners.ID}, {Guest, Guest, "trace " + toGuest.ID}, {Guest, Guest, "spans " + guests[0].ID},
-			{Owner, group, "trace " + owners.ID}, {Owner, group, "spans " + owners.ID},
+			{Guest, Guest, "trace " + owners.ID},
+			{Guest, Guest, "trace " + toGuest.ID},
+			{Guest, Guest, "spans " + guests[0].ID},
+			{Owner, group, "trace " + owners.ID},
+			{Owner, group, "spans " + owners.ID},
 		} {
 			if answer, err := try(h, c.user, c.in, c.line); err == nil {
 				t.Errorf("%+v was answered: %+v", c, answer)
@@ -221,7 +237,8 @@ func TestWhoSeesWhat(t *testing.T) {
 			tokens   int64
 		}{{Guest, Guest, 155}, {Owner, group, 0}} {
 			answer, err := try(h, c.user, c.in, "usage")
-			if u, _ := answer.Data.(trace.Usage); err != nil || u.Total.Usage.Total() != c.tokens || u.Tasks != nil || u.Budget != nil {
+			u, _ := answer.Data.(trace.Usage)
+			if err != nil || u.Total.Usage.Total() != c.tokens || u.Tasks != nil || u.Budget != nil {
 				t.Errorf("usage in %s: %v\n%s", c.in, err, answer.Text)
 			}
 		}
@@ -239,10 +256,12 @@ func TestLargeTreeIsCutButShowsTheWantedRun(t *testing.T) {
 			return err
 		})
 		answer := ask(t, h, chat.Terminal, "trace child399 full")
-		if wantAll(t, answer.Text, "child399 spawn", "text 399", "too large"); len(answer.Data.(api.Tree).Spans[0].Spans) > 302 {
+		wantAll(t, answer.Text, "child399 spawn", "text 399", "too large")
+		if len(answer.Data.(api.Tree).Spans[0].Spans) > 302 {
 			t.Error("the tree was not cut")
 		}
-		if text := ask(t, h, Owner, "trace root").Text; len(text) > 12_100 || !strings.HasSuffix(text, "vigil trace view root") {
+		text := ask(t, h, Owner, "trace root").Text
+		if len(text) > 12_100 || !strings.HasSuffix(text, "vigil trace view root") {
 			t.Errorf("a chat was sent %d bytes", len(text))
 		}
 	})
@@ -262,7 +281,8 @@ func addEnded(tx *store.Tx, id, parent, text string) error {
 func TestUsage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := start(t, team+`, "budget": {"background_tokens_per_day": 50000, "background_cost_per_day": 5},
-			"models": [{"name": "main", "provider": "openai", "model": "m", "base_url": "http://model.invalid", "context_window": 128000,
+			"models": [{"name": "main", "provider": "openai", "model": "m", "base_url": "http://model.invalid",
+			"context_window": 128000,
 				"price": {"input": 1000, "output": 5000, "cache_read": 100, "cache_write": 1200}}]`, family)
 		heartbeat(t, h, Owner, "Check the news")
 		pass(24 * time.Hour)
@@ -289,7 +309,8 @@ Background today: 930 of 50.0k tokens, cost 0.9600 of 5.00`
 		if got := ask(t, h, Owner, "usage").Text; got != want {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
-		if u := ask(t, h, chat.Terminal, "usage 1").Data.(trace.Usage); u.Total.Calls != 7 || u.Total.Usage.CacheWrite != 35 || u.Total.Background != 930 {
+		u := ask(t, h, chat.Terminal, "usage 1").Data.(trace.Usage)
+		if u.Total.Calls != 7 || u.Total.Usage.CacheWrite != 35 || u.Total.Background != 930 {
 			t.Errorf("today is %+v", u.Total)
 		}
 		for _, days := range []string{"0", "-1", "401", "week"} {

@@ -74,7 +74,9 @@ func (a Allowance) String() string {
 }
 
 func (s *Sum) add(spent store.Spending) {
-	s.Calls, s.Usage, s.Cost = s.Calls+spent.Calls, s.Usage.Plus(spent.Usage), s.Cost+spent.Cost
+	s.Calls = s.Calls + spent.Calls
+	s.Usage = s.Usage.Plus(spent.Usage)
+	s.Cost = s.Cost + spent.Cost
 	if spent.Background {
 		s.Background += spent.Usage.Total()
 	}
@@ -86,7 +88,11 @@ func (c Viewer) Usage(days int) (_ Usage, err error) {
 		return Usage{}, fmt.Errorf("give a number of days from 1 to %d", usageDaysKept)
 	}
 	now := time.Now().In(c.Config.Location())
-	u := Usage{From: run.Day(c.Config, now.AddDate(0, 0, 1-days)), Today: run.Day(c.Config, now), Total: Sum{Name: "total"}}
+	u := Usage{
+		From:  run.Day(c.Config, now.AddDate(0, 0, 1-days)),
+		Today: run.Day(c.Config, now),
+		Total: Sum{Name: "total"},
+	}
 	if seesAll(c) {
 		err = u.addEverything(c)
 	} else {
@@ -120,9 +126,14 @@ func (u *Usage) addEverything(c Viewer) error {
 	for i, sum := range u.Tasks {
 		u.Tasks[i].Today = today[sum.Name]
 	}
-	counted := slices.DeleteFunc(slices.Clone(spending), func(s store.Spending) bool { return !s.Background || s.Day != u.Today })
-	u.Budget = &Budget{TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay, CostPerDay: c.Config.Budget.BackgroundCostPerDay,
-		Tasks: largestFirst(sumBy(counted, task))}
+	counted := slices.DeleteFunc(slices.Clone(spending), func(s store.Spending) bool {
+		return !s.Background || s.Day != u.Today
+	})
+	u.Budget = &Budget{
+		TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay,
+		CostPerDay:   c.Config.Budget.BackgroundCostPerDay,
+		Tasks:        largestFirst(sumBy(counted, task)),
+	}
 	for _, sum := range u.Budget.Tasks {
 		u.Budget.Tokens += sum.Background
 		u.Budget.Cost += sum.Cost
@@ -142,7 +153,11 @@ func (u *Usage) addGuests(c Viewer, spending []store.Spending) (err error) {
 	u.Guests = largestFirst(sumBy(spending, guest))
 	today := slices.DeleteFunc(spending, func(s store.Spending) bool { return s.Day != u.Today })
 	for _, sum := range largestFirst(sumBy(today, guest)) {
-		u.Budget.Guests = append(u.Budget.Guests, Allowance{sum.Name, sum.Usage.Total(), *c.Config.Budget.GuestTokensPerDay})
+		u.Budget.Guests = append(u.Budget.Guests, Allowance{
+			Guest:        sum.Name,
+			Tokens:       sum.Usage.Total(),
+			TokensPerDay: *c.Config.Budget.GuestTokensPerDay,
+		})
 	}
 	return err
 }
@@ -164,7 +179,14 @@ func (u *Usage) addChat(c Viewer) error {
 	var spending []store.Spending
 	for _, record := range slices.Backward(latest) {
 		if day := run.Day(c.Config, record.Created); day >= u.From {
-			spending = append(spending, store.Spending{Day: day, Agent: record.Agent, Background: record.Background, Calls: record.Steps, Usage: record.Usage, Cost: record.Cost})
+			spending = append(spending, store.Spending{
+				Day:        day,
+				Agent:      record.Agent,
+				Background: record.Background,
+				Calls:      record.Steps,
+				Usage:      record.Usage,
+				Cost:       record.Cost,
+			})
 		}
 	}
 	u.add(spending)
@@ -212,7 +234,8 @@ func (u Usage) Text(wide bool) string {
 	for i, sums := range [][]Sum{u.Agents, u.Tasks, u.Guests} {
 		title := []string{"AGENT", "TASK", "GUEST"}[i]
 		if !wide && len(sums) > rowsInChat {
-			sums, title = sums[:rowsInChat], fmt.Sprint("TOP ", rowsInChat, " ", title, "S")
+			sums = sums[:rowsInChat]
+			title = fmt.Sprint("TOP ", rowsInChat, " ", title, "S")
 		}
 		if len(sums) > 0 {
 			parts = append(parts, u.table(title, sums, wide))
@@ -248,9 +271,21 @@ func (u Usage) table(title string, sums []Sum, wide bool) string {
 	}
 	for _, s := range sums {
 		t := s.Usage
-		row := []string{clip.Line(s.Name, nameWidth), count(t.Input), count(t.CacheRead + t.CacheWrite), count(t.Output)}
+		row := []string{
+			clip.Line(s.Name, nameWidth),
+			count(t.Input),
+			count(t.CacheRead + t.CacheWrite),
+			count(t.Output),
+		}
 		if wide {
-			row = []string{clip.Line(s.Name, labelLength), strconv.Itoa(s.Calls), count(t.Input), count(t.CacheRead), count(t.CacheWrite), count(t.Output)}
+			row = []string{
+				clip.Line(s.Name, labelLength),
+				strconv.Itoa(s.Calls),
+				count(t.Input),
+				count(t.CacheRead),
+				count(t.CacheWrite),
+				count(t.Output),
+			}
 		}
 		if s.Cost > 0 {
 			row = append(row, money(s.Cost))

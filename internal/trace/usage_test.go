@@ -13,7 +13,8 @@ func TestUsageSaysWhatEachGuestUsed(t *testing.T) {
 		h := start(t, "", family)
 		h.Say(Guest, "Hi")
 		pass(time.Minute)
-		wantAll(t, ask(t, h, Owner, "usage").Text, "GUEST", "telegram:1002 today: 155 of 500.0k tokens", "Background today: 0 of")
+		wantAll(t, ask(t, h, Owner, "usage").Text,
+			"GUEST", "telegram:1002 today: 155 of 500.0k tokens", "Background today: 0 of")
 		wantAll(t, ask(t, h, Guest, "usage").Text, "Your allowance today: 155 of 500.0k tokens")
 	})
 }

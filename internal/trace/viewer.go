@@ -100,8 +100,21 @@ func summarize(db *store.Reader, roots []store.Run) ([]Summary, error) {
 		if err != nil {
 			return nil, err
 		}
-		s := Summary{ID: root.ID, Kind: root.Kind, Agent: root.Agent, Label: root.Label, Chat: root.Address, Status: root.Status, Outcome: sums.Outcome(),
-			Start: root.Created, Runs: sums.Runs, FailedRuns: sums.Failed, StoppedRuns: sums.Stopped, Usage: sums.Usage, Cost: sums.Cost}
+		s := Summary{
+			ID:          root.ID,
+			Kind:        root.Kind,
+			Agent:       root.Agent,
+			Label:       root.Label,
+			Chat:        root.Address,
+			Status:      root.Status,
+			Outcome:     sums.Outcome(),
+			Start:       root.Created,
+			Runs:        sums.Runs,
+			FailedRuns:  sums.Failed,
+			StoppedRuns: sums.Stopped,
+			Usage:       sums.Usage,
+			Cost:        sums.Cost,
+		}
 		if sums.Open == 0 {
 			s.End = sums.LastEnded
 		} else if !root.Open() {

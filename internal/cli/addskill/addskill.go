@@ -1,4 +1,5 @@
-// Package addskill is `vigil skills add`. It runs nothing that it fetches, and installs nothing before the owner has seen what it needs.
+// Package addskill is `vigil skills add`. It runs nothing that it fetches, and installs nothing before the owner has
+// seen what it needs.
 package addskill
 
 import (
@@ -42,13 +43,16 @@ func Add(ctx context.Context, o Options) (added []string, err error) {
 		return nil, err
 	}
 	defer os.RemoveAll(stage)
-	name := regexp.MustCompile(`(\.git|\.zip|\.skill|\.tgz|\.tar\.gz)$|^\.+`).ReplaceAllString(path.Base(sourceName(o.Source)), "")
+	affixes := regexp.MustCompile(`(\.git|\.zip|\.skill|\.tgz|\.tar\.gz)$|^\.+`)
+	name := affixes.ReplaceAllString(path.Base(sourceName(o.Source)), "")
 	if err := fetch(ctx, o.Source, filepath.Join(stage, "skills", name)); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Source, err)
 	}
 	found, problems := skills.Load(os.DirFS(stage), o.Keys)
 	installed, _ := skills.Load(os.DirFS(o.Workspace), o.Keys)
-	found = slices.DeleteFunc(found, func(s skills.Skill) bool { return len(o.Only) > 0 && !slices.Contains(o.Only, s.Name) })
+	found = slices.DeleteFunc(found, func(s skills.Skill) bool {
+		return len(o.Only) > 0 && !slices.Contains(o.Only, s.Name)
+	})
 	var lines []string
 	for _, p := range problems {
 		if !slices.ContainsFunc(found, func(s skills.Skill) bool { return s.Path == p.Path }) && len(o.Only) == 0 {
@@ -56,18 +60,23 @@ func Add(ctx context.Context, o Options) (added []string, err error) {
 		}
 	}
 	if len(found) == 0 {
-		return nil, errors.New(strings.Join(append([]string{o.Source + " holds no such skill that can be used here"}, lines...), "\n"))
+		headline := o.Source + " holds no such skill that can be used here"
+		return nil, errors.New(strings.Join(append([]string{headline}, lines...), "\n"))
 	}
 	for _, s := range found {
 		folder := filepath.Join(target, path.Base(path.Dir(s.Path)))
 		_, err := os.Lstat(folder)
-		if err == nil || slices.Contains(added, folder) || slices.ContainsFunc(installed, func(other skills.Skill) bool { return other.Name == s.Name }) {
-			return nil, fmt.Errorf("nothing was installed, as there is a skill %s already; remove its folder first, or choose others with --only", s.Name)
+		nameTaken := slices.ContainsFunc(installed, func(other skills.Skill) bool { return other.Name == s.Name })
+		if err == nil || slices.Contains(added, folder) || nameTaken {
+			return nil, fmt.Errorf("nothing was installed, as there is a skill %s already; "+
+				"remove its folder first, or choose others with --only", s.Name)
 		}
-		added, lines = append(added, folder), append(lines, describe(os.DirFS(stage), s)...)
+		added = append(added, folder)
+		lines = append(lines, describe(os.DirFS(stage), s)...)
 	}
 	if !fits(target, stage, found) {
-		return nil, fmt.Errorf("nothing was installed, as skills/ would pass the %d files or %d MiB that Vigil can guard; choose fewer with --only", guard.MaxEntries, guard.MaxBytes>>20)
+		return nil, fmt.Errorf("nothing was installed, as skills/ would pass the %d files or %d MiB that Vigil can "+
+			"guard; choose fewer with --only", guard.MaxEntries, guard.MaxBytes>>20)
 	}
 	if !o.Confirm(lines) {
 		return nil, nil
@@ -88,11 +97,13 @@ func fits(target, stage string, chosen []skills.Skill) bool {
 	}
 	var entries, size int64
 	for _, folder := range folders {
-		_ = filepath.Walk(folder, func(name string, info fs.FileInfo, err error) error { // What cannot be read takes no room there.
+		// A file that cannot be read adds no bytes.
+		_ = filepath.Walk(folder, func(name string, info fs.FileInfo, err error) error {
 			if name == stage {
 				return fs.SkipDir
 			}
-			if entries++; err == nil && !info.IsDir() {
+			entries++
+			if err == nil && !info.IsDir() {
 				size += info.Size()
 			}
 			return nil
@@ -101,7 +112,7 @@ func fits(target, stage string, chosen []skills.Skill) bool {
 	return entries <= guard.MaxEntries && size <= guard.MaxBytes
 }
 
-// sourceName makes "." a folder's own name.
+// sourceName makes a local path absolute, so that "." gives the folder's own name.
 func sourceName(source string) string {
 	if _, err := os.Stat(source); err == nil {
 		source, _ = filepath.Abs(source)
@@ -111,7 +122,11 @@ func sourceName(source string) string {
 
 func describe(stage fs.FS, s skills.Skill) []string {
 	lines := []string{s.Name + ": " + clip.Line(s.Description, 200)}
-	for _, fact := range [][2]string{{"Needs", s.Needs}, {"Not installed here", s.Waits}, {"Before it works", s.Lacks}} {
+	for _, fact := range [][2]string{
+		{"Needs", s.Needs},
+		{"Not installed here", s.Waits},
+		{"Before it works", s.Lacks},
+	} {
 		if fact[1] != "" {
 			lines = append(lines, "  "+fact[0]+": "+clip.Line(fact[1], 500))
 		}
@@ -125,7 +140,8 @@ func describe(stage fs.FS, s skills.Skill) []string {
 		return err
 	})
 	if len(others) > 0 {
-		lines = append(lines, fmt.Sprintf("  Other files, which the model may read or run (%d): %s", len(others), clip.Line(strings.Join(others, ", "), 300)))
+		lines = append(lines, fmt.Sprintf("  Other files, which the model may read or run (%d): %s",
+			len(others), clip.Line(strings.Join(others, ", "), 300)))
 	}
 	return lines
 }

@@ -19,8 +19,11 @@ import (
 )
 
 var repository = fstest.MapFS{
-	"README.md":           {Data: []byte("Skills")},
-	"sea/tides/SKILL.md":  {Data: []byte("---\ndescription: Tide times.\nmetadata: {openclaw: {requires: {bins: [no-such-program], env: [TIDE_KEY]}}}\n---\n")},
+	"README.md": {Data: []byte("Skills")},
+	"sea/tides/SKILL.md": {
+		Data: []byte("---\ndescription: Tide times.\nmetadata: {openclaw: {requires: {bins: [no-such-program], env: " +
+			"[TIDE_KEY]}}}\n---\n"),
+	},
 	"sea/tides/tides.sh":  {Data: []byte("echo high"), Mode: 0o755},
 	"land/frost/SKILL.md": {Data: []byte("Warns of frost.")},
 }
@@ -46,13 +49,18 @@ func TestEveryKindOfSource(t *testing.T) {
 	var zipped, tarred bytes.Buffer
 	z, g := zip.NewWriter(&zipped), gzip.NewWriter(&tarred)
 	w := tar.NewWriter(g)
-	must(t, z.AddFS(repository), z.Close(), w.AddFS(repository), w.Close(), g.Close(), os.WriteFile(archive, zipped.Bytes(), 0o600),
+	must(t, z.AddFS(repository), z.Close(), w.AddFS(repository), w.Close(), g.Close())
+	must(t, os.WriteFile(archive, zipped.Bytes(), 0o600),
 		os.CopyFS(folder, repository), os.Symlink(archive, filepath.Join(folder, "sea/tides/link")))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(tarred.Bytes()) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(tarred.Bytes())
+	}))
 	defer server.Close()
 	sources := []string{folder, archive, server.URL + "/skills.tar.gz"}
-	git := exec.Command("sh", "-c", "git init -q -b main && git add . && git -c user.name=a -c user.email=a@example.org commit -qm a")
-	if git.Dir = folder; git.Run() == nil {
+	commit := "git init -q -b main && git add . && git -c user.name=a -c user.email=a@example.org commit -qm a"
+	git := exec.Command("sh", "-c", commit)
+	git.Dir = folder
+	if git.Run() == nil {
 		sources = append(sources, "file://"+folder, "file://"+folder+"/tree/main/sea/tides")
 	}
 	for _, source := range sources {
@@ -60,7 +68,10 @@ func TestEveryKindOfSource(t *testing.T) {
 		shown, err := add(t, o, true)
 		files, _ := filepath.Glob(filepath.Join(o.Workspace, "skills/*/*"))
 		script, statErr := os.Stat(filepath.Join(o.Workspace, "skills/tides/tides.sh"))
-		if must(t, err, statErr); len(files) != 2 || script.Mode()&0o100 == 0 || !strings.Contains(shown, "Needs: the program no-such-program, the key TIDE_KEY") {
+		must(t, err, statErr)
+		if len(files) != 2 ||
+			script.Mode()&0o100 == 0 ||
+			!strings.Contains(shown, "Needs: the program no-such-program, the key TIDE_KEY") {
 			t.Errorf("%s: installed %v after showing %s", source, files, shown)
 		}
 		if _, err := add(t, o, true); err == nil || !strings.Contains(err.Error(), "already") {
@@ -74,10 +85,17 @@ func TestNothingIsLeftUnlessTheOwnerAgrees(t *testing.T) {
 	var tarred bytes.Buffer
 	g := gzip.NewWriter(&tarred)
 	w := tar.NewWriter(g)
-	must(t, os.CopyFS(folder, repository), w.WriteHeader(&tar.Header{Name: "../../../SKILL.md"}), w.Close(), g.Close(), os.WriteFile(escape, tarred.Bytes(), 0o600))
+	must(t, os.CopyFS(folder, repository), w.WriteHeader(&tar.Header{Name: "../../../SKILL.md"}), w.Close(), g.Close())
+	must(t, os.WriteFile(escape, tarred.Bytes(), 0o600))
 	huge := t.TempDir()
 	must(t, os.CopyFS(huge, repository), os.Truncate(filepath.Join(huge, "sea/tides/tides.sh"), guard.MaxBytes))
-	for source, fails := range map[string]bool{folder: false, huge: true, escape: true, t.TempDir(): true, "no-such-folder": true} {
+	for source, fails := range map[string]bool{
+		folder:           false,
+		huge:             true,
+		escape:           true,
+		t.TempDir():      true,
+		"no-such-folder": true,
+	} {
 		workspace := t.TempDir()
 		_, err := add(t, Options{Source: source, Workspace: workspace}, fails)
 		if left, _ := os.ReadDir(filepath.Join(workspace, "skills")); len(left) > 0 || (err != nil) != fails {

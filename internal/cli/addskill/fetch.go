@@ -25,7 +25,8 @@ const (
 	maxFiles = 20_000
 )
 
-var errTooLarge = fmt.Errorf("it holds more than %d MiB or %d files; name the skill's own folder", maxBytes>>20, maxFiles)
+var errTooLarge = fmt.Errorf("it holds more than %d MiB or %d files; name the skill's own folder",
+	maxBytes>>20, maxFiles)
 
 // fetch puts a source's plain files in dir, which it creates. Links are left out, since one could lead anywhere.
 func fetch(ctx context.Context, source, dir string) error {
@@ -63,7 +64,8 @@ type copier struct {
 }
 
 func (c *copier) file(name string, mode fs.FileMode, content io.Reader) error {
-	if c.files++; c.files > maxFiles {
+	c.files++
+	if c.files > maxFiles {
 		return errTooLarge
 	}
 	if err := c.root.MkdirAll(path.Dir(name), 0o700); err != nil {
@@ -155,7 +157,9 @@ func (c *copier) clone(ctx context.Context, address string) error {
 	defer os.RemoveAll(work)
 	args, folder := []string{"clone", "--quiet", "--depth", "1"}, "."
 	if m := regexp.MustCompile(`^(.+?)(?:/-)?/tree/([^/]+)/?(.*)$`).FindStringSubmatch(address); m != nil {
-		address, args, folder = m[1], append(args, "--branch", m[2]), filepath.Clean("./"+m[3])
+		address = m[1]
+		args = append(args, "--branch", m[2])
+		folder = filepath.Clean("./" + m[3])
 	}
 	if out, err := exec.CommandContext(ctx, "git", append(args, "--", address, work)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("git clone: %w: %s", err, bytes.TrimSpace(out))

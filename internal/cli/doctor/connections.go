@@ -87,7 +87,9 @@ func connections(cfg *config.Config) (checks []check) {
 		add("model "+m.Name, func(ctx context.Context) (string, error) {
 			needsGuidance, err := CheckModel(ctx, m)
 			if needsGuidance {
-				err = fmt.Errorf(`%s answers, but its server returns no tool calls; set "guided": true on it in config.json`, m.Model)
+				err = fmt.Errorf(`%s answers, but its server returns no tool calls; `+
+					`set "guided": true on it in config.json`,
+					m.Model)
 			}
 			return m.Model + " answers", err
 		})
@@ -124,7 +126,8 @@ func connections(cfg *config.Config) (checks []check) {
 			if !box.Write {
 				return `not used until the account has "write": true`, nil
 			}
-			return "can send through " + box.SMTP.Server, within(ctx, patience, mail.New(cfg.Tools.Mail[i:i+1]).CheckSending)
+			client := mail.New(cfg.Tools.Mail[i : i+1])
+			return "can send through " + box.SMTP.Server, within(ctx, patience, client.CheckSending)
 		})
 	}
 	for i, feed := range cfg.Tools.Calendars {
@@ -150,7 +153,8 @@ func daemonAndMCP(ctx context.Context, cfg *config.Config, version string) []Fin
 	status, err := Status(ctx, cfg.Home)
 	switch {
 	case errors.Is(err, control.ErrNotRunning):
-		return append([]Finding{Note.of("daemon", "not running; start it with `vigil run` or `vigil service install`")}, mcpServers(ctx, cfg)...)
+		stopped := Note.of("daemon", "not running; start it with `vigil run` or `vigil service install`")
+		return append([]Finding{stopped}, mcpServers(ctx, cfg)...)
 	case err != nil:
 		return []Finding{Problem.of("daemon", "does not report its status (%v); restart it", err)}
 	}
@@ -170,14 +174,16 @@ func daemonAndMCP(ctx context.Context, cfg *config.Config, version string) []Fin
 
 func mcpServers(ctx context.Context, cfg *config.Config) (findings []Finding) {
 	ctx, stop := context.WithCancel(ctx)
-	hub, stopped := mcp.New(cfg.MCPServers, mcp.Logins{Home: cfg.Home}, zap.NewNop()), make(chan struct{})
+	hub := mcp.New(cfg.MCPServers, mcp.Logins{Home: cfg.Home}, zap.NewNop())
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		hub.Run(ctx)
 	}()
 	hub.Ready(ctx)
 	for _, server := range hub.Status() {
-		findings = append(findings, verdict("mcp "+server.Name, server.Err, fmt.Sprintf("connected; tools: %d", server.Tools)))
+		well := fmt.Sprintf("connected; tools: %d", server.Tools)
+		findings = append(findings, verdict("mcp "+server.Name, server.Err, well))
 	}
 	stop()
 	<-stopped

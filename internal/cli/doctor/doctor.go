@@ -34,7 +34,7 @@ func (l Level) of(subject, format string, args ...any) Finding {
 	return Finding{l, subject, fmt.Sprintf(format, args...)}
 }
 
-// verdict is a problem if there is an error, and else says what is well.
+// verdict returns a Problem if there is an error, and otherwise an OK finding with the text well.
 func verdict(subject string, err error, well string) Finding {
 	if err != nil {
 		return Problem.of(subject, "%v", err)
@@ -52,7 +52,10 @@ func Examine(ctx context.Context, home config.Home, version string) []Finding {
 	}
 	daemon := func(ctx context.Context, cfg *config.Config) []Finding { return daemonAndMCP(ctx, cfg, version) }
 	checks := slices.Concat(
-		[]check{diskSpace, timezone, confinement, outsideContent, heartbeatFile, skillFiles, keys, delegation, serviceVariables, daemon, people},
+		[]check{
+			diskSpace, timezone, confinement, outsideContent, heartbeatFile, skillFiles, keys, delegation,
+			serviceVariables, daemon, people,
+		},
 		connections(cfg))
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup

@@ -59,9 +59,12 @@ func diskSpace(_ context.Context, cfg *config.Config) (findings []Finding) {
 func timezone(_ context.Context, cfg *config.Config) []Finding {
 	now := time.Now().In(cfg.Location())
 	if zone, _ := now.Zone(); cfg.Timezone == "" && zone == "UTC" {
-		return []Finding{Note.of("time zone", `schedules follow the system's, UTC, where it is %s; if yours is another, set "timezone" in config.json`, now.Format("15:04"))}
+		return []Finding{Note.of("time zone",
+			`schedules follow the system's, UTC, where it is %s; if yours is another, set "timezone" in config.json`,
+			now.Format("15:04"))}
 	}
-	return []Finding{OK.of("time zone", "%s, where it is %s", cmp.Or(cfg.Timezone, "the system's"), now.Format("15:04 MST"))}
+	name := cmp.Or(cfg.Timezone, "the system's")
+	return []Finding{OK.of("time zone", "%s, where it is %s", name, now.Format("15:04 MST"))}
 }
 
 func confinement(_ context.Context, cfg *config.Config) []Finding {
@@ -70,14 +73,18 @@ func confinement(_ context.Context, cfg *config.Config) []Finding {
 	if !enforced && strings.HasPrefix(description, "none") {
 		findings[0] = Note.of("sandbox", "%s; commands are not confined", description)
 	} else if !enforced { // The kernel offers it, so commands would be trusted to it.
-		findings[0] = Problem.of("sandbox", `%s; check that /bin/sh, /proc and the temporary folder work, and until then set tools.exec.approval to "always"`, description)
+		findings[0] = Problem.of("sandbox",
+			`%s; check that /bin/sh, /proc and the temporary folder work, `+
+				`and until then set tools.exec.approval to "always"`, description)
 	}
 	for _, agent := range cfg.Agents.Entries {
 		switch grant := cfg.Grant(agent); {
 		case grant.Unrestricted:
-			findings = append(findings, Note.of("sandbox", "agent %s is not held to its workspace, as restrict_to_workspace is false", agent.ID))
+			findings = append(findings, Note.of("sandbox",
+				"agent %s is not held to its workspace, as restrict_to_workspace is false", agent.ID))
 		case !enforced && grant.Tools.Has("exec") && grant.Approval == sandbox.ApproveNever:
-			findings = append(findings, Problem.of("sandbox", `agent %s runs commands unconfined and unasked; set tools.exec.approval to "auto"`, agent.ID))
+			findings = append(findings, Problem.of("sandbox",
+				`agent %s runs commands unconfined and unasked; set tools.exec.approval to "auto"`, agent.ID))
 		}
 	}
 	return findings
@@ -89,7 +96,8 @@ func serviceVariables(_ context.Context, cfg *config.Config) []Finding {
 	case err != nil:
 		return []Finding{Problem.of("service", "%v", err)}
 	case len(names) > 0:
-		return []Finding{Problem.of("service", "lacks the present value of %s; run `vigil service install` again", strings.Join(names, ", "))}
+		return []Finding{Problem.of("service",
+			"lacks the present value of %s; run `vigil service install` again", strings.Join(names, ", "))}
 	}
 	return nil
 }
@@ -108,7 +116,8 @@ func people(_ context.Context, cfg *config.Config) (findings []Finding) {
 		if channel.Settings != nil && len(channel.AllowFrom) == 0 &&
 			!slices.ContainsFunc(cfg.Owners, func(owner chat.Address) bool { return owner.Channel == name }) &&
 			!slices.ContainsFunc(paired, func(p store.Paired) bool { return p.User.Channel == name }) {
-			findings = append(findings, Problem.of(name, "nobody is let in; send the bot a code from `vigil pair owner`, or fill in allow_from"))
+			findings = append(findings, Problem.of(name,
+				"nobody is let in; send the bot a code from `vigil pair owner`, or fill in allow_from"))
 		}
 	}
 	return findings

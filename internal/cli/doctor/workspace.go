@@ -35,7 +35,8 @@ func heartbeatFile(_ context.Context, cfg *config.Config) (findings []Finding) {
 		findings = append(findings, Problem.of(tasksFile, "%s", problem))
 	}
 	if n := len(overview.Warnings); n > 0 {
-		findings = append(findings, Note.of(tasksFile, "lines that seem to state a time in other words than Vigil's: %d; `vigil heartbeat` shows how they are read", n))
+		findings = append(findings, Note.of(tasksFile, "lines that seem to state a time in other words than "+
+			"Vigil's: %d; `vigil heartbeat` shows how they are read", n))
 	}
 	for _, entry := range overview.Entries {
 		tasks += len(entry.Tasks)
@@ -62,7 +63,10 @@ func skillFiles(_ context.Context, cfg *config.Config) (findings []Finding) {
 
 // Skills loads those in an agent's workspace, as far as its grant lets it read them.
 func Skills(cfg *config.Config, agent config.Agent) ([]skills.Skill, []skills.Problem) {
-	return skills.Load(filesOf(cfg, agent), skills.Keys{Configured: cfg.Credentials, Granted: cfg.Grant(agent).Credentials})
+	return skills.Load(filesOf(cfg, agent), skills.Keys{
+		Configured: cfg.Credentials,
+		Granted:    cfg.Grant(agent).Credentials,
+	})
 }
 
 // confined is a grant's files as an fs.FS.

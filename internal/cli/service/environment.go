@@ -27,7 +27,8 @@ func environmentFile(home config.Home) string { return filepath.Join(home.State(
 func savedEnvironment(home config.Home) (saved map[string]string, err error) {
 	data, err := os.ReadFile(environmentFile(home))
 	if err == nil && json.Unmarshal(data, &saved) != nil { // Its error may quote a key.
-		err = fmt.Errorf("%s is not a JSON object of texts; delete it, and run `vigil service install`", environmentFile(home))
+		err = fmt.Errorf("%s is not a JSON object of texts; delete it, and run `vigil service install`",
+			environmentFile(home))
 	}
 	return saved, err
 }
@@ -57,7 +58,8 @@ func Outdated(cfg *config.Config) ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return saved[name] == os.Getenv(name) }), err
 }
 
-// variables lists those that the config names, the providers' usual ones that it relies on, and those that export traces.
+// variables lists the environment variables that the service needs: those that the config names, the providers' usual
+// keys that it relies on, and the settings for exporting traces.
 func variables(cfg *config.Config) (names []string, err error) {
 	data, err := os.ReadFile(cfg.Home.ConfigFile())
 	if err != nil {

@@ -47,8 +47,9 @@ func systemd(user, program string, home config.Home) manager {
 	}
 	systemctl := func(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
 	homeLine := "Environment=" + quote("VIGIL_HOME="+string(home))
+	configDir := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config"))
 	return manager{
-		file:     filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(user, ".config")), "systemd", "user", "vigil.service"),
+		file:     filepath.Join(configDir, "systemd", "user", "vigil.service"),
 		text:     fmt.Sprintf(unitFormat, homeLine, quote(program)),
 		homeLine: homeLine,
 		stop:     systemctl("disable", "--now", "vigil.service"),
@@ -77,7 +78,8 @@ const (
 )
 
 func launchd(user, program string, home config.Home) manager {
-	file, log := filepath.Join(user, "Library", "LaunchAgents", label+".plist"), filepath.Join(home.State(), "service.log")
+	file := filepath.Join(user, "Library", "LaunchAgents", label+".plist")
+	log := filepath.Join(home.State(), "service.log")
 	homeLine := "<key>VIGIL_HOME</key><string>" + html.EscapeString(string(home)) + "</string>"
 	return manager{
 		file:     file,

@@ -54,11 +54,13 @@ func Install(ctx context.Context, cfg *config.Config, program string, out io.Wri
 	}
 	fmt.Fprintf(out, "Wrote %s.\n", m.file)
 	if len(names) > 0 {
-		fmt.Fprintf(out, "Saved %s in %s. Install again when one changes.\n", strings.Join(names, ", "), environmentFile(cfg.Home))
+		fmt.Fprintf(out, "Saved %s in %s. Install again when one changes.\n",
+			strings.Join(names, ", "), environmentFile(cfg.Home))
 	}
 	for _, command := range m.start {
 		if err := run(ctx, command); err != nil {
-			return fmt.Errorf("%w\nThe service was not started. Install again when logged in as this user, not through su or sudo, or have another supervisor start `vigil run`", err)
+			return fmt.Errorf("%w\nThe service was not started. Install again when logged in as this user, "+
+				"not through su or sudo, or have another supervisor start `vigil run`", err)
 		}
 	}
 	fmt.Fprintf(out, "The service is started; `vigil status` shows how it is doing.\n%s\n", m.advice)
@@ -94,7 +96,8 @@ func (m manager) installed() (bool, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
 	case err == nil && !strings.Contains(string(text), m.homeLine):
-		err = fmt.Errorf("%s is not this home's service; uninstall it with VIGIL_HOME set to its home, or move the file away", m.file)
+		err = fmt.Errorf("%s is not this home's service; uninstall it with VIGIL_HOME set to its home, "+
+			"or move the file away", m.file)
 	}
 	return err == nil, err
 }
@@ -103,11 +106,14 @@ func checkPaths(program string, home config.Home) error {
 	switch {
 	// `go run` starts a program from a temporary folder, or from the build cache.
 	case regexp.MustCompile(`/go-build\d*/|/[0-9a-f]{64}-d/`).MatchString(program):
-		return errors.New("this program was started by `go run`, and its file will not last; run `go install ./cmd/vigil`, and then `vigil service install`")
+		return errors.New("this program was started by `go run`, and its file will not last; " +
+			"run `go install ./cmd/vigil`, and then `vigil service install`")
 	case strings.ContainsAny(program, `"'\`):
-		return fmt.Errorf("a service cannot start %s, because of the quote or backslash in its path; move it, for example to /usr/local/bin", program)
+		return fmt.Errorf("a service cannot start %s, because of the quote or backslash in its path; "+
+			"move it, for example to /usr/local/bin", program)
 	case strings.ContainsFunc(program+string(home), unicode.IsControl):
-		return fmt.Errorf("a service cannot use a path with a line break or another unseen character; rename %q or %q", program, home)
+		return fmt.Errorf("a service cannot use a path with a line break or another unseen character; rename %q or %q",
+			program, home)
 	}
 	return nil
 }

@@ -44,7 +44,8 @@ func TestPlistKeepsPaths(t *testing.T) {
 	if err := xml.Unmarshal([]byte(launchd("/Users/me", "/bin/"+awkward, "/"+awkward).text), &plist); err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(plist.Arguments, []string{"/bin/" + awkward, "service", "run"}) || !slices.Equal(plist.Variables, []string{"/" + awkward}) {
+	if !slices.Equal(plist.Arguments, []string{"/bin/" + awkward, "service", "run"}) ||
+		!slices.Equal(plist.Variables, []string{"/" + awkward}) {
 		t.Errorf("got %+v", plist)
 	}
 }
@@ -67,7 +68,8 @@ func TestVariablesAreThoseThatTheConfigUses(t *testing.T) {
 		t.Setenv(name, "UTC")
 	}
 	home := config.Home(t.TempDir())
-	text := `{"timezone": "${ZONE:-UTC}", "models": [{"provider": "anthropic"}], "agents": {"defaults": {"system_prompt": "$${ESCAPED}"}}}`
+	text := `{"timezone": "${ZONE:-UTC}", "models": [{"provider": "anthropic"}], ` +
+		`"agents": {"defaults": {"system_prompt": "$${ESCAPED}"}}}`
 	if err := os.WriteFile(home.ConfigFile(), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +77,8 @@ func TestVariablesAreThoseThatTheConfigUses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if names, err := variables(cfg); err != nil || !slices.Equal(names, []string{"ANTHROPIC_API_KEY", "OTEL_SERVICE_NAME", "ZONE"}) {
+	names, err := variables(cfg)
+	if err != nil || !slices.Equal(names, []string{"ANTHROPIC_API_KEY", "OTEL_SERVICE_NAME", "ZONE"}) {
 		t.Errorf("got %v, %v", names, err)
 	}
 }

@@ -89,7 +89,8 @@ func StartDovecot(t testing.TB, further ...string) Dovecot {
 	if os.Getuid() == 0 { // Dovecot will not serve as root.
 		owner = must(user.Lookup("nobody"))
 	}
-	dir := must(os.MkdirTemp("/tmp", "imap")) //nolint:usetesting // Sockets need a short path, and the owner must reach it.
+	//nolint:usetesting // Sockets need a short path, and the owner must reach it.
+	dir := must(os.MkdirTemp("/tmp", "imap"))
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	check(os.Chmod(dir, 0o755))
 	check(os.Mkdir(filepath.Join(dir, "mail"), 0o777))
@@ -100,7 +101,8 @@ func StartDovecot(t testing.TB, further ...string) Dovecot {
 	if strings.HasPrefix(string(version), "2.3") {
 		settings = dovecot23
 	}
-	settings = strings.NewReplacer("DIR", dir, "USER", owner.Username, "GROUP", must(user.LookupGroupId(owner.Gid)).Name,
+	group := must(user.LookupGroupId(owner.Gid)).Name
+	settings = strings.NewReplacer("DIR", dir, "USER", owner.Username, "GROUP", group,
 		"PLAIN", port(d.Plain), "SECURE", port(d.TLS)).Replace(settings)
 	check(os.WriteFile(filepath.Join(dir, "conf"), []byte(settings+strings.Join(further, "\n")+"\n"), 0o644))
 	start(t, dir, exec.Command(program, "-F", "-c", filepath.Join(dir, "conf")), func() error {
@@ -114,7 +116,9 @@ func StartDovecot(t testing.TB, further ...string) Dovecot {
 }
 
 func (d Dovecot) logIn(username string) (*imapclient.Client, error) {
-	client, err := imapclient.DialTLS(d.TLS, &imapclient.Options{TLSConfig: &tls.Config{RootCAs: must(tool.TrustedRoots(d.CAFile))}})
+	client, err := imapclient.DialTLS(d.TLS, &imapclient.Options{
+		TLSConfig: &tls.Config{RootCAs: must(tool.TrustedRoots(d.CAFile))},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +145,8 @@ func (d Dovecot) Deliver(username, folder, raw string) {
 func (d Dovecot) Folder(username, folder string) (messages []string) {
 	client := must(d.logIn(username))
 	defer client.Close()
-	if opened, err := client.Select(folder, &imap.SelectOptions{ReadOnly: true}).Wait(); err != nil || opened.NumMessages == 0 {
+	opened, err := client.Select(folder, &imap.SelectOptions{ReadOnly: true}).Wait()
+	if err != nil || opened.NumMessages == 0 {
 		return nil
 	}
 	whole := &imap.FetchOptions{Flags: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}}

@@ -26,13 +26,16 @@ func StartRadicale(t testing.TB) Radicale {
 	dir := t.TempDir()
 	address, _ := freeAddresses()
 	check(os.WriteFile(filepath.Join(dir, "users"), []byte(CalendarUser+":"+Password+"\n"), 0o600))
-	check(os.WriteFile(filepath.Join(dir, "conf"), fmt.Appendf(nil, "[server]\nhosts = %s\n[storage]\nfilesystem_folder = %s/data\n"+
-		"[auth]\ntype = htpasswd\nhtpasswd_filename = %[2]s/users\nhtpasswd_encryption = plain\ndelay = 0\n", address, dir), 0o600))
+	settings := fmt.Appendf(nil, "[server]\nhosts = %s\n[storage]\nfilesystem_folder = %s/data\n"+
+		"[auth]\ntype = htpasswd\nhtpasswd_filename = %[2]s/users\nhtpasswd_encryption = plain\ndelay = 0\n",
+		address, dir)
+	check(os.WriteFile(filepath.Join(dir, "conf"), settings, 0o600))
 	start(t, dir, exec.Command(program, "--config", filepath.Join(dir, "conf")), listening(address))
 	return Radicale{"http://" + address}
 }
 
-// Do makes a request below the user's folder, as a calendar program would, and returns the answer. It panics at a refusal.
+// Do makes a request below the user's folder, as a calendar program would, and returns the answer. It panics at a
+// refusal.
 func (r Radicale) Do(method, path, body string) string {
 	req := must(http.NewRequest(method, r.URL+"/"+CalendarUser+"/"+path, strings.NewReader(body)))
 	req.SetBasicAuth(CalendarUser, Password)
@@ -48,5 +51,6 @@ func (r Radicale) Do(method, path, body string) string {
 
 // AddCalendar creates one whose path and name are the same.
 func (r Radicale) AddCalendar(name string) {
-	r.Do("MKCALENDAR", name+"/", `<mkcalendar xmlns="urn:ietf:params:xml:ns:caldav"><set xmlns="DAV:"><prop><displayname>`+name+`</displayname></prop></set></mkcalendar>`)
+	r.Do("MKCALENDAR", name+"/", `<mkcalendar xmlns="urn:ietf:params:xml:ns:caldav"><set xmlns="DAV:"><prop>`+
+		`<displayname>`+name+`</displayname></prop></set></mkcalendar>`)
 }

@@ -1,4 +1,5 @@
-// Package servers starts real mail and calendar servers on loopback, each for one test. A test is skipped if its server is not installed.
+// Package servers starts real mail and calendar servers on loopback, each for one test. A test is skipped if its
+// server is not installed.
 package servers
 
 import (
@@ -35,7 +36,9 @@ func check(err error) {
 func start(t testing.TB, dir string, server *exec.Cmd, ready func() error) {
 	log := must(os.OpenFile(filepath.Join(dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644))
 	defer log.Close()
-	server.Stdout, server.Stderr, server.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+	server.Stdout = log
+	server.Stderr = log
+	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	check(server.Start())
 	t.Cleanup(func() {
 		_ = syscall.Kill(-server.Process.Pid, syscall.SIGKILL)
@@ -66,7 +69,8 @@ func port(address string) string {
 }
 
 func freeAddresses() (string, string) {
-	a, b := must(net.Listen("tcp", "127.0.0.1:0")), must(net.Listen("tcp", "127.0.0.1:0"))
+	a := must(net.Listen("tcp", "127.0.0.1:0"))
+	b := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer a.Close()
 	defer b.Close()
 	return a.Addr().String(), b.Addr().String()
@@ -75,10 +79,17 @@ func freeAddresses() (string, string) {
 // WriteCertificate puts cert.pem and key.pem for 127.0.0.1 in a folder, and returns the path of the first.
 func WriteCertificate(dir string) (path string) {
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1),
+		NotAfter:     time.Now().Add(time.Hour),
+		IPAddresses:  []net.IP{net.IPv4(127, 0, 0, 1)},
+	}
 	for name, block := range map[string]*pem.Block{
-		"cert.pem": {Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))},
-		"key.pem":  {Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))},
+		"cert.pem": {
+			Type:  "CERTIFICATE",
+			Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)),
+		},
+		"key.pem": {Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))},
 	} {
 		check(os.WriteFile(filepath.Join(dir, name), pem.EncodeToMemory(block), 0o600))
 	}

@@ -23,7 +23,9 @@ func StartSMTP(t testing.TB, d Dovecot) SMTP {
 		if exec.Command(python, "-c", "import aiosmtpd").Run() == nil {
 			s := SMTP{spool: t.TempDir()}
 			s.TLS, s.Plain = freeAddresses()
-			start(t, s.spool, exec.Command(python, "-c", smtpScript, s.spool, filepath.Dir(d.CAFile), port(s.TLS), port(s.Plain), Password), listening(s.Plain))
+			certDir := filepath.Dir(d.CAFile)
+			server := exec.Command(python, "-c", smtpScript, s.spool, certDir, port(s.TLS), port(s.Plain), Password)
+			start(t, s.spool, server, listening(s.Plain))
 			return s
 		}
 	}
