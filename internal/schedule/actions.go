@@ -129,7 +129,7 @@ func (a action) list(file *agenda, orders []order) (Answer, error) {
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "There are no jobs or tasks.")
-	} else if !a.by.isPerson && slices.ContainsFunc(all, func(o Order) bool { return !strings.HasSuffix(o.String(), o.Text) }) {
+	} else if !a.by.isPerson && slices.ContainsFunc(all, func(o Order) bool { return o.shortText() != o.Text }) {
 		lines = append(lines, listHelp)
 	}
 	for _, problem := range file.problems {

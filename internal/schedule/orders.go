@@ -33,7 +33,9 @@ type Order struct {
 }
 
 // String is a line of the list that the model gets.
-func (o Order) String() string { return o.heading() + clip.Line(o.Text, 120) }
+func (o Order) String() string { return o.heading() + o.shortText() }
+
+func (o Order) shortText() string { return clip.Line(o.Text, 120) }
 
 func (o Order) heading() string {
 	kind, parts := "Job", slices.Concat([]string{o.When}, o.Notes)

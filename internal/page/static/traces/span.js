@@ -25,7 +25,7 @@ export function SpanDetail({ id, onLoad }) {
   return html`<div id="span">
     <div class="heading">
       <p class="muted">${figures(span)}</p>
-      ${span.operation === "invoke_agent" && !span.end && html`<${Action} class="danger" run=${() => post("stop", { id: span.id })}>Stop this run<//>`}
+      ${span.operation === "invoke_agent" && !span.end && html`<${Action} class="danger" run=${async () => { await post("stop", { id: span.id }); }}>Stop this run<//>`}
     </div>
     ${[...inputs, [output, span.output]].map(([caption, text]) => text && html`<div><h2>${caption}</h2><pre class="scrolls" tabindex="0">${text}</pre></div>`)}
   </div>`;
