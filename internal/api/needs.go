@@ -59,6 +59,8 @@ type Action struct {
 type Sources struct {
 	Health   func() Health
 	TryModel func(ctx context.Context, name string) error
+	// Reason gives a request's reason as the page shows it.
+	Reason func(store.Request) string
 	// FailingOrders picks the troubles of standing orders from the stored faults.
 	FailingOrders func(Call, []store.Fault) ([]Trouble, error)
 }
@@ -84,6 +86,7 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 	failing, ordersErr := from.FailingOrders(c, faults)
 	all := Needs{Open: []Need{}, Troubles: from.Health().troubles(), AlwaysAllowed: requests.AlwaysAllowed}
 	for _, q := range requests.Open {
+		q.Reason = s.Secrets.Mask(from.Reason(q.Request))
 		all.Open = append(all.Open, Need{Request: q.Request, Question: q.Question, Actions: actionsFor(q)})
 	}
 	for _, suspended := range suspensions {

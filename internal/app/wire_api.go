@@ -6,6 +6,7 @@ import (
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/changes"
 	"github.com/vigil/vigil/internal/api/orders"
+	"github.com/vigil/vigil/internal/policy/guard"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -27,6 +28,7 @@ func (d *Daemon) wireCommands() {
 	s.AddNeeds(api.Sources{
 		Health:   d.health,
 		TryModel: func(ctx context.Context, name string) error { return d.parts.Load().models.Try(ctx, name) },
+		Reason:   guard.ReasonBesideDiff,
 		FailingOrders: func(c api.Call, faults []store.Fault) ([]api.Trouble, error) {
 			return orders.Failing(d.scheduler, c, faults)
 		},

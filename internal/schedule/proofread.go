@@ -2,9 +2,9 @@ package schedule
 
 import (
 	"path/filepath"
-	"strings"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/interpret"
 	"github.com/vigil/vigil/internal/tool/files"
 )
 
@@ -13,20 +13,19 @@ func FileCheck(run *run.Handle) files.Check {
 	cfg := run.Setup.Config
 	path := filepath.Join(cfg.DefaultAgent().Workspace, FileName)
 	return files.Check{Path: path, Problems: func() (found []files.Problem) {
-		file, err := run.Files.Open(path)
+		source, err := run.Files.Open(path)
 		if err != nil {
 			return nil
 		}
-		defer file.Close()
-		add := func(path string, texts []string) {
-			for _, text := range texts {
-				_, cause, _ := strings.Cut(text, ": ") // Without its line's number.
-				found = append(found, files.Problem{Path: path, Key: cause, Text: FileName + ": " + text})
-			}
+		defer source.Close()
+		a, mask := newAgenda(cfg, read(source).parse().Read(interpret.Plan{})), maskerOf(cfg)
+		for _, problem := range a.problems {
+			text := FileName + ": " + mask(describeProblem(problem))
+			found = append(found, files.Problem{Path: path, Key: mask(problem.Text), Text: text})
 		}
-		overview := Check(cfg, file)
-		add(path, overview.Problems)
-		add("", overview.Warnings) // An interpretation may yet settle these.
+		for _, warning := range a.reading.Warnings { // These have no path, as an interpretation may yet settle them.
+			found = append(found, files.Problem{Key: mask(warning.Source), Text: FileName + ": " + warning.Describe(mask)})
+		}
 		return found
 	}}
 }

@@ -63,3 +63,24 @@ func HeldChanges(db *store.Reader) (held []Change, err error) {
 	}
 	return held, err
 }
+
+// ReasonBesideDiff is a request's reason for a reader who sees the whole of a held change,
+// and so need not be told how to ask for the rest.
+func ReasonBesideDiff(request store.Request) string {
+	if request.Kind != changeKind {
+		return request.Reason
+	}
+	p, err := proposalOf(request)
+	if err != nil {
+		return request.Reason
+	}
+	return p.reason()
+}
+
+func (p proposal) reason() string {
+	const held = "Nothing takes effect unless you accept."
+	if p.Exposure == "" {
+		return held
+	}
+	return afterReading(p.Exposure) + " " + held
+}

@@ -98,10 +98,7 @@ func (g *Guard) hold(by store.Author, exposure string, dirs []string, target str
 func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.Request, err error) {
 	described, _ := json.Marshal(p.Changes)
 	request = store.Request{ID: hash(append(described, p.Workspace...))[:16], Kind: changeKind, Key: p.Authors[0].Agent, Chat: p.Authors[0].Chat,
-		Title: "Held for your approval: " + p.summary(), Reason: "Nothing takes effect unless you accept."}
-	if p.Exposure != "" {
-		request.Reason = afterReading(p.Exposure) + " " + request.Reason
-	}
+		Title: "Held for your approval: " + p.summary(), Reason: p.reason()}
 	request.Details, _ = json.Marshal(p)
 	err = g.Store.Write(func(tx *store.Tx) (err error) {
 		if err := tx.AddContents(contents); err != nil {

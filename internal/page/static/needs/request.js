@@ -37,9 +37,7 @@ export function Buttons({ buttons, above }) {
 
 /** @param {{request: RequestData, above: string, linked?: boolean}} props */
 export function Request({ request, above, linked }) {
-  const { id, kind, run, title, subject, created, expires, question } = request;
-  // The page shows the whole of a change, so it leaves out how to ask for that in a chat.
-  const reason = kind === "change" ? request.reason?.replace(/^.*\/changes \w+.*\n?/m, "") : request.reason;
+  const { id, kind, run, title, subject, reason, created, expires, question } = request;
   return html`<article class="card need waiting">
     <header>
       <${Badge} status="waiting">${captions[kind] ?? "Approval"}<//>
