@@ -64,7 +64,7 @@ func searchChats(run *run.Handle, q *query, days period) (*messages, error) {
 	return m, err
 }
 
-// byWords adds up what each stem tells about a message, whether it stands there or close by.
+// byWords scores each message by the stems that it or a neighbouring message contains. Rare stems count for more.
 func (m *messages) byWords(stems []string) (scores, error) {
 	all, err := m.past.Latest(messagesCounted)
 	if err != nil {
@@ -132,7 +132,7 @@ func (m *messages) lookAround(seeds []int64) (err error) {
 	return nil
 }
 
-// spread gives each message the best of its own score and of its share in a neighbour's.
+// spread passes a share of each score to the neighbouring messages. A message keeps the highest score that it gets.
 func (m *messages) spread(direct scores) scores {
 	spread := scores{}
 	for id, score := range direct {

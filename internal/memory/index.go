@@ -22,7 +22,8 @@ const (
 	indexOrigin = "embeddings"
 	// batchSize is the most passages in a request, which is a limit of some servers.
 	batchSize = 32
-	// maxBatches of each sort make one pass, so that neither keeps the other waiting.
+	// maxBatches is how many batches of messages, and how many of notes, one pass sends, so that neither keeps the
+	// other waiting.
 	maxBatches = 16
 	// maxIndexedLines is how many lines of an agent's notes are searched by meaning.
 	maxIndexedLines = 50_000

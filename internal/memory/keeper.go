@@ -88,7 +88,7 @@ func (k *Keeper) Wake() {
 	}
 }
 
-// Serve works until ctx ends. No failure stops it, since recall does without its results.
+// Serve works until ctx ends. No failure stops it, since recall still works without the index.
 func (k *Keeper) Serve(ctx context.Context) error {
 	var failingSince time.Time
 	for routine.Sleep(ctx, gather) {

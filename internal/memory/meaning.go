@@ -118,7 +118,8 @@ func modelName(cfg config.Embeddings, dimensions int) string {
 	return modelPrefix(cfg) + fmt.Sprint(dimensions)
 }
 
-// meaningOf returns a query's vector, or nil if nothing is stored with which to compare it. The run pays.
+// meaningOf returns a query's vector, or nil if nothing is stored to compare it with. The request counts towards the
+// run's usage.
 func meaningOf(ctx context.Context, run *run.Handle, text string) (vector, error) {
 	cfg := run.Setup.Config.Embeddings
 	if cfg.Model == "" {

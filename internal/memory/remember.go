@@ -153,7 +153,7 @@ func entry(text string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "<!--", "<! --"), "- ")
 }
 
-// gist is a line without what may differ between two spellings of it: bullet, case, spacing and full stop.
+// gist normalises a line for comparison, by removing its bullet, letter case, extra spaces and final full stop.
 func gist(line string) string {
 	fields := strings.Fields(strings.ToLower(strings.TrimPrefix(line, bom)))
 	if len(fields) > 0 && slices.Contains([]string{"-", "*", "+", "•"}, fields[0]) {

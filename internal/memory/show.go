@@ -19,7 +19,8 @@ const (
 	maxMisfits = 5
 )
 
-// show writes out the best of what was found within room bytes, and gives the run the marks of what it shows.
+// show formats the best of what was found within room bytes. If that includes outside content, it marks the run as
+// exposed.
 // Notes have a third of the room, and whatever the messages leave.
 func show(run *run.Handle, q *query, lines []line, m *messages, room int) (string, error) {
 	var notes []string
@@ -93,7 +94,8 @@ func describe(run *run.Handle, u store.Utterance, excerpt string) shown {
 	if u.Chat.Channel != run.Address.Channel {
 		s.heading += " in " + u.Chat.Channel
 	}
-	speaker := llm.Assistant // What a call delivered, the assistant did.
+	// Text that a tool call delivered counts as the assistant's.
+	speaker := llm.Assistant
 	if u.Message.Role == llm.User {
 		speaker = llm.User
 	}

@@ -29,7 +29,8 @@ func People(_ context.Context, run *run.Builder) error {
 	return err
 }
 
-// introduction is the same for all who speak in a group, since they share a history and a provider's cache.
+// introduction says who the user is. In a group it names nobody, since all members share a history and a provider's
+// cache.
 func introduction(run *run.Handle) (string, error) {
 	switch {
 	case run.As.Group && run.Props.Attended:
@@ -48,7 +49,7 @@ func introduction(run *run.Handle) (string, error) {
 	return fmt.Sprintf("The user is %s, %s.", person.Name, role), err
 }
 
-// unavailable names what the owner's own chat has and this one has not.
+// unavailable tells the model which abilities of the owner's own chat this chat lacks.
 func unavailable(run *run.Handle) string {
 	cfg := run.Setup.Config
 	owners := cfg.Grant(cfg.DefaultAgent()).Tools

@@ -9,7 +9,7 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// MaxImage is the largest image that a model is shown: 5 MB in base64, the least that a provider allows.
+// MaxImage is the largest image that a model is shown. It makes 5 MB in base64, the lowest of the providers' limits.
 const MaxImage = 3_750_000
 
 // IsImage reports whether a file that begins with head is of a type that every provider takes.

@@ -27,7 +27,7 @@ type exporter struct {
 	Options
 	collector *collector
 	roots     chan string
-	// failing keeps a lasting failure to one line of the log.
+	// failing is set while exports fail, so that a lasting failure is logged only once.
 	failing atomic.Bool
 }
 

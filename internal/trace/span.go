@@ -107,7 +107,7 @@ func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 				Output:    text(m.Text),
 			})
 			for i, call := range m.Calls {
-				// Until it has a result, a call shares the fate of its run.
+				// Until it has a result, a call has the status of its run.
 				unanswered[call.ID] = &Span{
 					ID:        run.ID + "/" + agent.Invocation{Step: replies, Index: i}.Key(),
 					Operation: ExecuteTool,

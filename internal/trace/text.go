@@ -71,7 +71,8 @@ func entryOf(s *Span) entry {
 		switch last := len(e.children) - 1; {
 		case span.Operation == Chat:
 		case len(span.Spans) > 0 && span.Operation == ExecuteTool && span.RefusedBy == "":
-			e.children = append(e.children, child.children...) // The runs say all that their call would.
+			// The runs that it started are shown in place of the call.
+			e.children = append(e.children, child.children...)
 		case last >= 0 && child.plain() && e.children[last].plain() && e.children[last].lines[0] == child.lines[0]:
 			e.children[last].repeats++
 		default:

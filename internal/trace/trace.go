@@ -1,6 +1,6 @@
 // Package trace explains what runs did, and what they cost.
 //
-// Nothing is recorded for its sake. A trace is worked out from the runs and steps that
+// Nothing is recorded just for tracing. A trace is worked out from the runs and steps that
 // the engine stores anyway, as one tree of spans for the text, the dashboard and OTLP alike.
 package trace
 

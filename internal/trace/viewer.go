@@ -16,7 +16,7 @@ import (
 const (
 	listedAtTerminal = 30
 	listedInChat     = 10
-	// chatRunsRead is how far back those look who see only their own chat.
+	// chatRunsRead is how many of a chat's latest runs are read for a caller who sees only that chat.
 	chatRunsRead = 500
 )
 

@@ -72,7 +72,8 @@ func confinement(_ context.Context, cfg *config.Config) []Finding {
 	findings := []Finding{OK.of("sandbox", "%s", description)}
 	if !enforced && strings.HasPrefix(description, "none") {
 		findings[0] = Note.of("sandbox", "%s; commands are not confined", description)
-	} else if !enforced { // The kernel offers it, so commands would be trusted to it.
+	} else if !enforced {
+		// The kernel offers confinement, so Vigil would rely on it, but it does not work.
 		findings[0] = Problem.of("sandbox",
 			`%s; check that /bin/sh, /proc and the temporary folder work, `+
 				`and until then set tools.exec.approval to "always"`, description)

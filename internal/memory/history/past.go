@@ -34,7 +34,8 @@ func (p past) messages() []llm.Message {
 		messages = append(messages, p.summary())
 	}
 	for _, step := range p.steps {
-		if step.Turn <= p.StaleTurn { // It was signed for another beginning.
+		// Its reasoning was signed for a history that has since been changed.
+		if step.Turn <= p.StaleTurn {
 			step.Message.Opaque = nil
 		}
 		messages = append(messages, shown(step))
@@ -66,7 +67,7 @@ func (p past) summary() llm.Message {
 	return llm.Message{Role: llm.User, Text: summaryHeading + p.Summary}
 }
 
-// density is that of the model's latest reply, or 0.
+// density returns the ratio of counted to estimated tokens at the model's latest reply, or 0 if there is none.
 func (p past) density(model string) float64 {
 	for _, step := range slices.Backward(p.steps) {
 		if step.Details.Model == model {

@@ -52,7 +52,8 @@ func (v *view) unsign() {
 	}
 }
 
-// shrink gives up the least useful things first. The run's own messages begin at index own.
+// shrink fits the conversation in room tokens, and drops the least useful content first. The run's own messages begin
+// at index own.
 func (v *view) shrink(own int, room int64) {
 	last := len(v.shown) - 1
 	for last > 0 && v.shown[last].Role == llm.ToolResult {

@@ -50,7 +50,7 @@ func Load(workspace fs.FS, keys Keys) ([]Skill, []Problem) {
 	return assess(scan(workspace, func(string) {}), keys)
 }
 
-// assess holds what the files ask for against the programs and keys that there are now.
+// assess compares what each skill requires with the programs and keys that are available now.
 func assess(entries []entry, keys Keys) (found []Skill, problems []Problem) {
 	programs, paths := map[string]bool{}, map[string]string{}
 	installed := func(program string) bool {

@@ -28,7 +28,7 @@ type Check struct {
 // Problem is something that keeps a file from working.
 type Problem struct {
 	// Path is that of the file, or of the folder whose files belong together. It is absolute,
-	// or empty for a mere doubt, which is told only once.
+	// or empty for a warning, which the model is told only once.
 	Path string
 	// Key identifies the problem even when lines have moved. Text is what the model reads.
 	Key, Text string

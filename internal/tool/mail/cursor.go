@@ -15,7 +15,7 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// readerOf returns whose lasting position a run uses: its order's, or else its chat's.
+// readerOf returns the key of the lasting position that a run uses: its recurring task's, or else its chat's.
 func readerOf(run store.Run) string { return cmp.Or(run.Origin, run.Address.String()) }
 
 type cursor struct{ run *run.Handle }
@@ -35,7 +35,7 @@ func (c cursor) Effect(next string) agent.Effect {
 	})
 }
 
-// SettleCursor is the run.TreeHook that keeps or drops a tree's position.
+// SettleCursor is the run.TreeHook that makes a tree's position the lasting one if all of the tree succeeded.
 func SettleCursor(tx *store.Tx, tree []store.Run) error {
 	root := tree[0]
 	position, err := store.TreeMailCursors.Get(tx.Reader, root.Root)

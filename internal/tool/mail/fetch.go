@@ -39,7 +39,8 @@ func (s *session) fetch(uids []imap.UID, section *imap.FetchItemBodySection) (ma
 			messages = messages[:max(len(messages)-1, 0)]
 		}
 		for _, m := range messages {
-			if len(m.BodySection) == 0 { // Only news of a changed flag.
+			// This response only reports a changed flag.
+			if len(m.BodySection) == 0 {
 				continue
 			}
 			raw := m.BodySection[0].Bytes
@@ -55,7 +56,8 @@ func (s *session) fetch(uids []imap.UID, section *imap.FetchItemBodySection) (ma
 		case refusal != nil && !answered:
 			return refusal, s.reopen()
 		case answered && (answer.Code == imap.ResponseCodeUnavailable || answer.Code == imap.ResponseCodeLimit):
-			return nil, fmt.Errorf("fetch: %w", refusal) // It is no message's fault, and will pass.
+			// The server is busy. That is temporary, and is not blamed on any message.
+			return nil, fmt.Errorf("fetch: %w", refusal)
 		}
 		return refusal, nil
 	}

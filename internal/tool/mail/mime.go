@@ -76,7 +76,7 @@ func decodeWords(text string) string {
 
 func (p part) subject() string { return decodeWords(p.field("Subject")) }
 
-// people cuts each name first, so that it cannot push the real address out of sight.
+// people formats the addresses in a field. It shortens each name, so that a long one cannot hide the real address.
 func (p part) people(field string, limit int) string {
 	text := p.field(field)
 	addresses, err := (&mail.AddressParser{WordDecoder: encodedWords}).ParseList(text)

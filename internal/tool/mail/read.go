@@ -34,7 +34,8 @@ func (c *Client) parseID(text string) (messageID, error) {
 	var n [4]uint64
 	if match := idForm.FindStringSubmatch(strings.TrimSpace(text)); match != nil {
 		for i, digits := range match[1:] {
-			n[i], _ = strconv.ParseUint(digits, 10, 32) // One that is too large names nothing.
+			// A number that is too large becomes the maximum, which matches no message.
+			n[i], _ = strconv.ParseUint(digits, 10, 32)
 		}
 	}
 	if n[0] < 1 || n[0] > uint64(len(c.accounts)) || n[2] == 0 {

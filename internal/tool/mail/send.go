@@ -137,7 +137,8 @@ func (s *sending) send(ctx context.Context, _ composeArgs) (agent.Result, error)
 		return agent.Result{}, err
 	}
 	outcome, err := m.submit(ctx, raw, func() error { return s.host.Record(digest, Attempt{Unknown, id}) })
-	_ = s.host.Record(digest, Attempt{outcome, id}) // If that fails, Unknown stays, and is safe.
+	// If this write fails, the attempt stays Unknown, which also prevents a second sending.
+	_ = s.host.Record(digest, Attempt{outcome, id})
 	switch outcome {
 	case NotSent:
 		return agent.Result{}, fmt.Errorf("nothing was sent: %w", err)
@@ -177,7 +178,8 @@ func (m *outgoing) file(ctx context.Context, id string) string {
 		return s.put(folder, raw, imap.FlagSeen)
 	})
 	if original := m.answers; original != nil && original.account.Write {
-		_ = original.account.forChanges().visit(ctx, func(s *session) error { // Only a courtesy.
+		// The Answered flag is a convenience, so a failure to set it is ignored.
+		_ = original.account.forChanges().visit(ctx, func(s *session) error {
 			if s.validity != original.validity {
 				return errGone
 			}

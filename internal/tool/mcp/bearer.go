@@ -74,7 +74,7 @@ func (b bearer) send(req *http.Request, rejected string) (_ *http.Response, toke
 	return resp, token, err
 }
 
-// change does nothing if another request has changed the state meanwhile, since that request knows better.
+// change records a new sign-in state, unless another request has changed it meanwhile and so has newer information.
 func (b bearer) change(from, to signInState) {
 	if from != to && b.state.CompareAndSwap(int32(from), int32(to)) && to >= working && b.logins.Changed != nil {
 		b.logins.Changed(b.server, to == lapsed)

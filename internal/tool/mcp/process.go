@@ -31,8 +31,8 @@ type process struct {
 	stdout io.ReadCloser
 	stop   context.CancelFunc
 	tasks  sync.WaitGroup
-	// lastWords is the end of its stderr.
-	lastWords []string
+	// stderrTail is the last few lines of its stderr.
+	stderrTail []string
 }
 
 // startProcess starts a server, which is stopped when ctx ends.
@@ -91,8 +91,8 @@ func (p *process) explain(reason error) error {
 	p.stop()
 	p.tasks.Wait()
 	err := fmt.Errorf("%w (%s)", reason, p.cmd.ProcessState)
-	if len(p.lastWords) > 0 {
-		err = errors.Join(err, errors.New("stderr: "+strings.Join(p.lastWords, "\n")))
+	if len(p.stderrTail) > 0 {
+		err = errors.Join(err, errors.New("stderr: "+strings.Join(p.stderrTail, "\n")))
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (p *process) logStderr(stderr io.Reader, log *zap.Logger) {
 			return
 		}
 		if text := strings.TrimSpace(string(line)); !overlong && !more && text != "" {
-			p.lastWords = append(p.lastWords[max(0, len(p.lastWords)-4):], text)
+			p.stderrTail = append(p.stderrTail[max(0, len(p.stderrTail)-4):], text)
 			if limit.Allow() {
 				log.Info("MCP server wrote", zap.String("stderr", text))
 			}

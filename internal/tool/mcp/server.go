@@ -122,7 +122,7 @@ func (s *server) serve(ctx context.Context, transport sdk.Transport) error {
 	return context.Cause(ctx)
 }
 
-// explain words a failure for the log, the status and the model.
+// explain prepares a failure for the log, the status and the model: it adds sign-in advice and hides the URL's path.
 func (s *server) explain(err error) error { return s.withoutURL(s.withSignIn(err)) }
 
 // askToRelist also serves as a health check, since a server that cannot list its tools is restarted.

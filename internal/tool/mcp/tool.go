@@ -47,7 +47,8 @@ func (s *server) describe(tool *sdk.Tool) remoteTool {
 	t.Name = sanitise("mcp_" + s.name + "_" + tool.Name)
 	t.Description = clip.Short(cmp.Or(tool.Description, tool.Title, tool.Name), maxDescription)
 	var ok bool
-	if t.Schema, ok = portable(tool.InputSchema); !ok { // As text it can do no harm.
+	// A provider cannot refuse the schema if it is only text in the description.
+	if t.Schema, ok = portable(tool.InputSchema); !ok {
 		original, _ := json.Marshal(tool.InputSchema)
 		t.Description += "\nArguments: " + clip.Short(string(original), maxSchema)
 	}

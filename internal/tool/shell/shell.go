@@ -98,7 +98,7 @@ func (s shell) gate(ctx context.Context, raw json.RawMessage) error {
 	return s.network.Review(ctx, subject)
 }
 
-// review refuses what the grant does, and asks where it needs approval.
+// review refuses a command that the grant forbids, and asks an owner about one that needs approval.
 func (s shell) review(ctx context.Context, subject string) error {
 	reason, err := s.box.Review(s.grant, subject)
 	switch {
