@@ -100,7 +100,8 @@ func TestAGuestReachesNothingOfTheOwners(t *testing.T) {
 				t.Errorf("%s: only the owner should have %s", id.Chat, tool)
 			}
 		}
-		if g := id.Grant; g.Unrestricted || !strings.HasPrefix(g.Workspace, h.cfg.Home.Guests()) || !g.Tools.Has("read_file") {
+		g := id.Grant
+		if g.Unrestricted || !strings.HasPrefix(g.Workspace, h.cfg.Home.Guests()) || !g.Tools.Has("read_file") {
 			t.Errorf("%s: grant = %+v", id.Chat, g)
 		}
 	}

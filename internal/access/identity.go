@@ -27,7 +27,7 @@ type Identity struct {
 	store.Rights
 	Chat  chat.Address
 	Agent config.Agent
-	// Owner is about the user, Guest about the rights: in a group, an owner is a guest too.
+	// Owner says that the user is an owner. Guest says that the rights are a guest's, as an owner's are in a group.
 	Owner, Guest bool
 	// Shared is set for the rights of a shared route.
 	Shared bool
@@ -42,13 +42,19 @@ func Of(cfg *config.Config, db *store.Reader, user, in chat.Address, group bool)
 	if !people.Admits(user) {
 		return Identity{}, ErrStranger
 	}
-	s := Identity{Rights: store.Rights{User: user, Group: group}, Chat: in, Agent: cfg.DefaultAgent(), Owner: people.IsOwner(user)}
+	s := Identity{
+		Rights: store.Rights{User: user, Group: group},
+		Chat:   in,
+		Agent:  cfg.DefaultAgent(),
+		Owner:  people.IsOwner(user),
+	}
 	if i := slices.IndexFunc(cfg.Routes, s.matches); i >= 0 {
 		routed := Routed(cfg, cfg.Routes[i])
 		s.Agent, s.Shared, s.Grant = routed.Agent, routed.Shared, routed.Grant
 		return s, nil
 	}
-	s.Guest, s.Grant = group || !s.Owner, cfg.Grant(s.Agent)
+	s.Guest = group || !s.Owner
+	s.Grant = cfg.Grant(s.Agent)
 	if s.Guest {
 		s.Grant = GuestGrant(s.Grant, filepath.Join(cfg.Home.Guests(), url.PathEscape(in.Channel+"-"+in.Chat)))
 	}
@@ -59,13 +65,15 @@ func Of(cfg *config.Config, db *store.Reader, user, in chat.Address, group bool)
 func Routed(cfg *config.Config, route config.Route) Identity {
 	s := Identity{Shared: route.Shared}
 	s.Agent, _ = cfg.Agent(route.Agent)
-	if s.Grant = cfg.Grant(s.Agent); s.Shared {
+	s.Grant = cfg.Grant(s.Agent)
+	if s.Shared {
 		s.Grant = sharedGrant(cfg, s.Grant)
 	}
 	return s
 }
 
-// matches keeps a route for one user out of groups that it does not name, where others would share its history.
+// matches reports whether a route applies. A route for one user applies in a group only if it names that group,
+// because the group's other members would share its history.
 func (s Identity) matches(r config.Route) bool {
 	inChat := r.Chat == s.Chat.Chat || r.Chat == s.Chat.Chat+":"+s.Chat.Thread
 	return r.Channel == s.Chat.Channel && (r.User == "" || r.User == s.User.Chat) &&
@@ -85,7 +93,12 @@ func GuestGrant(g sandbox.Grant, workspace string) sandbox.Grant {
 func Heartbeat(cfg *config.Config, db *store.Reader, to chat.Address) (Identity, error) {
 	owner, err := OwnerChat(cfg, db)
 	main := cfg.DefaultAgent()
-	return Identity{Rights: store.Rights{Grant: cfg.Grant(main)}, Chat: cmp.Or(to, cfg.Heartbeat.DeliverTo, owner), Agent: main, Owner: true}, err
+	return Identity{
+		Rights: store.Rights{Grant: cfg.Grant(main)},
+		Chat:   cmp.Or(to, cfg.Heartbeat.DeliverTo, owner),
+		Agent:  main,
+		Owner:  true,
+	}, err
 }
 
 // Restore works out stored rights again under today's config, and keeps only what both allow.
@@ -124,7 +137,8 @@ func (e *RefusalError) Details() map[string]any { return map[string]any{RefusedB
 // Delegate returns the identity of a child that runs as the target agent.
 func (s Identity) Delegate(cfg *config.Config, target string) (Identity, error) {
 	refusal := func(rule, reason string) error {
-		return &RefusalError{rule, fmt.Sprintf("%s; allowed ids: [%s]", reason, strings.Join(s.AllowedTargets(cfg), ", "))}
+		allowed := strings.Join(s.AllowedTargets(cfg), ", ")
+		return &RefusalError{rule, fmt.Sprintf("%s; allowed ids: [%s]", reason, allowed)}
 	}
 	child, known := cfg.Agent(target)
 	if target == Self {
@@ -136,7 +150,9 @@ func (s Identity) Delegate(cfg *config.Config, target string) (Identity, error) 
 	if !s.mayStart(target) {
 		return Identity{}, refusal("subagents.allowlist", fmt.Sprintf("agent %q may not start %q", s.Agent.ID, target))
 	}
-	s.Agent, s.Grant, s.Targets = child, s.Grant.Child(cfg.Grant(child)), append(slices.Clip(s.Targets), target)
+	s.Agent = child
+	s.Grant = s.Grant.Child(cfg.Grant(child))
+	s.Targets = append(slices.Clip(s.Targets), target)
 	return s, nil
 }
 
@@ -154,8 +170,8 @@ func (s Identity) AllowedTargets(cfg *config.Config) []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return !s.mayStart(id) })
 }
 
-// Reaches reports whether work in a chat is any business of this identity:
-// an owner reaches every chat from a private one, and everybody else their own.
+// Reaches reports whether this identity may deal with the work in a chat.
+// An owner in a private chat reaches every chat, and everybody else only the chat that they are in.
 func (s Identity) Reaches(in chat.Address) bool {
 	return in == s.Chat || s.Owner && !s.Group && s.User != (chat.Address{})
 }
@@ -165,7 +181,7 @@ func (s Identity) Controls(in chat.Address, grant sandbox.Grant) bool {
 	return s.Reaches(in) && s.Grant.Covers(grant)
 }
 
-// UserControls is Controls for the user in person, for whom being an owner is enough.
+// UserControls is Controls for a command that the user gave. An owner's grant need not cover the work's.
 func (s Identity) UserControls(in chat.Address, grant sandbox.Grant) bool {
 	return s.Owner && s.Reaches(in) || s.Controls(in, grant)
 }

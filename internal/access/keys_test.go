@@ -19,7 +19,8 @@ func TestKeysOnlyNarrow(t *testing.T) {
 	beforeTheFirstKey, withoutKeys := h.of(owner, owner), h.of(owner, owner)
 	withoutKeys.Grant.Credentials = sandbox.Names{}
 
-	h.configure(strings.Replace(household, `"routes"`, `"credentials": {"KEY": {"value": "v", "hosts": ["a.test"]}}, "routes"`, 1))
+	h.configure(strings.Replace(household, `"routes"`,
+		`"credentials": {"KEY": {"value": "v", "hosts": ["a.test"]}}, "routes"`, 1))
 	for name, c := range map[string]struct {
 		grant sandbox.Grant
 		want  bool

@@ -74,7 +74,8 @@ func Lookup(cfg *config.Config, db *store.Reader, user chat.Address) (Person, er
 	return Person{user, name}, err
 }
 
-// Sender returns the name that an identity's messages to other people carry. The heartbeat, the terminal and the page write as the first owner.
+// Sender returns the name that an identity's messages to other people carry.
+// The heartbeat, the terminal and the page write as the first owner.
 func (s Identity) Sender(cfg *config.Config, db *store.Reader) (name string, err error) {
 	user := s.User
 	if user == (chat.Address{}) || user.IsLocal() && Entry(cfg, user).Name == "" {
@@ -91,9 +92,11 @@ func (s Identity) Sender(cfg *config.Config, db *store.Reader) (name string, err
 
 // MayMessage reports whether an identity may message or remind a user.
 func (s Identity) MayMessage(cfg *config.Config, people People, user chat.Address) bool {
-	return people.Admits(user) && (s.Owner || user == s.User || slices.ContainsFunc(Entry(cfg, s.User).MayMessage, func(name string) bool {
+	covers := func(name string) bool {
 		return name == "*" || name == "owners" && people.IsOwner(user) || name == Entry(cfg, user).Name
-	}))
+	}
+	listed := slices.ContainsFunc(Entry(cfg, s.User).MayMessage, covers)
+	return people.Admits(user) && (s.Owner || user == s.User || listed)
 }
 
 // Contacts lists those whom an identity may message, its own user included.
@@ -111,7 +114,8 @@ func (s Identity) Contacts(cfg *config.Config, db *store.Reader) (contacts []Per
 		if err != nil {
 			return nil, err
 		}
-		seen[user], contacts = true, append(contacts, person)
+		seen[user] = true
+		contacts = append(contacts, person)
 	}
 	return contacts, nil
 }
@@ -136,15 +140,18 @@ func (s Identity) Recipient(cfg *config.Config, db *store.Reader, name string) (
 		}
 		found = matching(cfg, contacts, owner.String())
 	}
-	switch name = clip.Line(name, maxName); {
+	name = clip.Line(name, maxName)
+	switch {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
 		return Person{}, fmt.Errorf("%q could be %s; ask the user which, and give that address", name, listed(found))
 	case !s.Owner && len(Entry(cfg, s.User).MayMessage) == 0:
-		return Person{}, errors.New("this user may not message other people; an owner can allow it with may_message under people in config.json")
+		return Person{}, errors.New("this user may not message other people; " +
+			"an owner can allow it with may_message under people in config.json")
 	case !s.Owner:
-		return Person{}, fmt.Errorf("%q is nobody whom this user may message (may_message under people in config.json); those are %s", name, listed(contacts))
+		return Person{}, fmt.Errorf("%q is nobody whom this user may message "+
+			"(may_message under people in config.json); those are %s", name, listed(contacts))
 	}
 	return Person{}, fmt.Errorf("nobody who is let in is called %q; there are %s. Leave \"to\" out for this chat. "+
 		"People are let in with `vigil pair`, and named under people in config.json", name, listed(contacts))
@@ -158,7 +165,8 @@ func matching(cfg *config.Config, people []Person, name string) (found []Person)
 			return []Person{p}
 		}
 		has := words.Query(p.Name)
-		if len(wanted) > 0 && !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(has, word) }) {
+		lacks := func(word string) bool { return !slices.Contains(has, word) }
+		if len(wanted) > 0 && !slices.ContainsFunc(wanted, lacks) {
 			found = append(found, p)
 		}
 	}

@@ -21,7 +21,8 @@ const (
 // NewCode stores a one-time code and returns it as it is shown.
 func NewCode(tx *store.Tx, owner bool) (string, error) {
 	code := rand.Text()[:codeLength]
-	return code[:4] + "-" + code[4:], tx.AddPairingCode(store.PairingCode{Code: code, Owner: owner, Expires: time.Now().Add(CodeLifetime)})
+	err := tx.AddPairingCode(store.PairingCode{Code: code, Owner: owner, Expires: time.Now().Add(CodeLifetime)})
+	return code[:4] + "-" + code[4:], err
 }
 
 // Pair treats a stranger's private message as a code. It returns the answer, or "" if the message deserves none.

@@ -36,15 +36,15 @@ func (s Identity) PastChats(cfg *config.Config, db *store.Reader) ([]chat.Addres
 	return chats, err
 }
 
-// userOf returns whose private chat an address would be.
+// userOf returns the user of a private chat, which is its address without the thread.
 func userOf(in chat.Address) chat.Address { return chat.Address{Channel: in.Channel, Chat: in.Chat} }
 
 func (p People) samePerson(cfg *config.Config, a, b chat.Address) bool {
 	return a == b || p.isFirstOwner(cfg, a) && p.isFirstOwner(cfg, b)
 }
 
-// isFirstOwner reports whether a user is the first owner in person. The terminal is, like every owner that is not listed.
-// So is the owner on another platform, unless the config shows that there are several people: by a name, or by two owners on one platform.
+// isFirstOwner reports whether a user is the same person as the first owner. The terminal and the page always are.
+// An owner on another platform is assumed to be, unless the config gives them a name or any platform has two owners.
 func (p People) isFirstOwner(cfg *config.Config, user chat.Address) bool {
 	if slices.Index(p.Owners, user) <= 0 {
 		return p.IsOwner(user)

@@ -10,14 +10,15 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// People are the users who are let in, each named by the address of their private chat. The terminal and the page are not listed.
+// People are the users who are let in, each named by the address of their private chat.
+// The terminal and the page are not listed.
 type People struct {
 	Users, Owners []chat.Address
 	// onPage is set while the page is the local chat.
 	onPage bool
 }
 
-// SetLocalChat chooses the terminal or the page as the chat that stands in when no platform has an owner.
+// SetLocalChat chooses the terminal or the page as the owner's chat for when no platform has an owner.
 func SetLocalChat(tx *store.Tx, local chat.Address) error {
 	if !local.IsLocal() {
 		return errors.New("that is for the terminal and the page")

@@ -209,7 +209,8 @@ func testHomeOf5ea8023(t *testing.T, upgrade func(*vigil)) {
 		v.wantOnce(p, text)
 	}
 	// Nothing that the owner had been asked or told is repeated, and the pauses have held.
-	wantNotIn(t, "the chat", transcript(p), "asks to run", "Aisle or window?", "does not run", "Fed again.", "Six geese.")
+	wantNotIn(t, "the chat", transcript(p), "asks to run", "Aisle or window?", "does not run", "Fed again.",
+		"Six geese.")
 	v.wantSoundDatabase()
 }
 

@@ -68,7 +68,9 @@ func (s *Sessions) offer(code string, user chat.Address) {
 func (s *Sessions) take(code string) (user chat.Address, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.links, func(l signInLink) bool { return subtle.ConstantTimeCompare([]byte(l.code), []byte(code)) == 1 })
+	i := slices.IndexFunc(s.links, func(l signInLink) bool {
+		return subtle.ConstantTimeCompare([]byte(l.code), []byte(code)) == 1
+	})
 	if i < 0 {
 		return user, false
 	}
@@ -110,7 +112,8 @@ func (s *Sessions) find(path, cookie string) (store.WebSession, error) {
 		return session, errSignedOut
 	}
 	people, loadErr := access.Load(s.Config(), s.Store.Reader)
-	switch err = errors.Join(err, loadErr); {
+	err = errors.Join(err, loadErr)
+	switch {
 	case err != nil:
 	case session.Path != path || !people.IsOwner(session.User):
 		err = errSignedOut
@@ -131,7 +134,8 @@ func (s *Sessions) MaskAddresses(db *store.Reader) error {
 	return errors.Join(noteErr, err)
 }
 
-// browserName keeps only names that it knows, since the header is anybody's text. Most browsers also name their forerunners.
+// browserName describes a browser with known names only, since anybody can write the header.
+// The order matters, because Edge's header also names Chrome, and Chrome's names Safari.
 func browserName(userAgent string) string {
 	first := func(otherwise string, names ...[2]string) string {
 		for _, name := range names {
@@ -141,6 +145,13 @@ func browserName(userAgent string) string {
 		}
 		return otherwise
 	}
-	return first("A browser", [][2]string{{"Edg", "Edge"}, {"Firefox", "Firefox"}, {"FxiOS", "Firefox"}, {"Chrome", "Chrome"}, {"CriOS", "Chrome"}, {"Safari", "Safari"}}...) +
-		first("", [][2]string{{"Android", " on Android"}, {"iPhone", " on iPhone"}, {"iPad", " on iPad"}, {"Mac", " on macOS"}, {"Windows", " on Windows"}, {"Linux", " on Linux"}}...)
+	browsers := [][2]string{
+		{"Edg", "Edge"}, {"Firefox", "Firefox"}, {"FxiOS", "Firefox"},
+		{"Chrome", "Chrome"}, {"CriOS", "Chrome"}, {"Safari", "Safari"},
+	}
+	systems := [][2]string{
+		{"Android", " on Android"}, {"iPhone", " on iPhone"}, {"iPad", " on iPad"},
+		{"Mac", " on macOS"}, {"Windows", " on Windows"}, {"Linux", " on Linux"},
+	}
+	return first("A browser", browsers...) + first("", systems...)
 }

@@ -44,7 +44,8 @@ func (s *Scheduler) tellAboutFile(tx *store.Tx, a *agenda) error {
 	if news != "" {
 		parts = append(parts, "⚠️ Part of "+FileName+" does not run:\n"+news)
 	}
-	if news, err = untold(tx, store.ToldWarnings, warnings); news != "" {
+	news, err = untold(tx, store.ToldWarnings, warnings)
+	if news != "" {
 		parts = append(parts, "🕒 Times in "+FileName+":\n"+news+"\n"+warningsFix)
 	}
 	if err != nil || len(parts) == 0 {

@@ -16,7 +16,8 @@ func (a *Attachment) fields() []any { return []any{&a.Workspace, &a.Path, &a.Gue
 
 // SetAttachment adds or replaces the record of a file.
 func (tx *Tx) SetAttachment(a Attachment) error {
-	return tx.exec(`INSERT OR REPLACE INTO attachments VALUES (?, ?, ?, ?, ?)`, a.Workspace, a.Path, a.Guest, a.Size, a.At)
+	return tx.exec(`INSERT OR REPLACE INTO attachments VALUES (?, ?, ?, ?, ?)`,
+		a.Workspace, a.Path, a.Guest, a.Size, a.At)
 }
 
 // RemoveAttachment forgets a file, unless it has arrived again since a was read.

@@ -11,14 +11,20 @@ import (
 
 func TestWhatWasStoredAsProseBecomesData(t *testing.T) {
 	db := openReleased(t, format6, `
-		INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn, created, status, ended, result)
-		VALUES ('r', '', 'r', '', 0, 'spawn', '', 'main', '{}', 'terminal', '', 1, 0, 1, 'failed', 2, 'today''s budget for background work is used up');
+		INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn,
+		created, status, ended, result)
+		VALUES ('r', '', 'r', '', 0, 'spawn', '', 'main', '{}', 'terminal', '', 1, 0, 1, 'failed', 2,
+		'today''s budget for background work is used up');
 		INSERT INTO steps (run, chat, turn, at, details, message) VALUES
-		('t', 'terminal', 1, 1, '{}', '{"role":"user","text":"Hello\n\n[Now: Monday 2026-01-05 09:00 UTC, UTC+00:00]"}'),
-		('t', 'terminal', 1, 1, '{}', '{"role":"assistant","calls":[{"id":"a","name":"message","args":{"content":"sent"}},{"id":"b","name":"message","args":{"content":"unsent"}}]}'),
+		('t', 'terminal', 1, 1, '{}',
+		'{"role":"user","text":"Hello\n\n[Now: Monday 2026-01-05 09:00 UTC, UTC+00:00]"}'),
+		('t', 'terminal', 1, 1, '{}', '{"role":"assistant","calls":[
+			{"id":"a","name":"message","args":{"content":"sent"}},
+			{"id":"b","name":"message","args":{"content":"unsent"}}]}'),
 		('t', 'terminal', 1, 1, '{}', '{"role":"tool","text":"Sent.","call_id":"a"}'),
 		('t', 'terminal', 1, 1, '{}', '{"role":"tool","text":"Error: no such file","call_id":"b","is_error":true}'),
-		('t', 'terminal', 1, 1, '{}', '{"role":"tool","text":"Subagent error: refused by subagents.allowlist: no","call_id":"c","is_error":true}')`)
+		('t', 'terminal', 1, 1, '{}', '{"role":"tool","text":"Subagent error: refused by subagents.allowlist: no",
+			"call_id":"c","is_error":true}')`)
 	if run, err := db.Run("r"); err != nil || run.Cause != OverBudget {
 		t.Errorf("got %+v, %v", run, err)
 	}
@@ -30,7 +36,8 @@ func TestWhatWasStoredAsProseBecomesData(t *testing.T) {
 	for _, step := range steps {
 		said = append(said, step.Said())
 	}
-	if !slices.Equal(said, []string{"Hello", "sent", "", "", ""}) || steps[4].Details.Tool["refused_by"] != "subagents.allowlist" {
+	rule := steps[4].Details.Tool["refused_by"]
+	if !slices.Equal(said, []string{"Hello", "sent", "", "", ""}) || rule != "subagents.allowlist" {
 		t.Errorf("got %q and %v", said, steps[4].Details)
 	}
 }

@@ -3,7 +3,8 @@ package store
 // Changed returns a channel that is closed by the next commit that changes a row.
 func (s *Store) Changed() <-chan struct{} { return s.changed.Next() }
 
-// announce follows each commit. A write that only read is not announced, or a page that asks at each change would never rest.
+// announce fires Changed after a commit, unless the commit changed no row. Otherwise a page that reacts to each
+// change with a command, which runs in a write, would keep waking itself.
 func (s *Store) announce(tx *Tx) {
 	if !s.changed.Awaited() {
 		return

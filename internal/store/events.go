@@ -2,7 +2,7 @@ package store
 
 import "time"
 
-// Event is what came to a hook, as one order is to be given it. It is kept until a run has dealt with it.
+// Event is a call of a webhook, queued for one order. It is kept until a run has handled it.
 type Event struct {
 	ID   int64
 	At   time.Time

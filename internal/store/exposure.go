@@ -5,7 +5,8 @@ import "github.com/vigil/vigil/pkg/chat"
 // An exposure is the mark of outside content: a short phrase, such as "web_fetch of example.com",
 // that says where text which a stranger could have written came from. It is empty where there is none.
 
-// Exposed marks the runs, inputs, steps, reports and answers that f stores. The empty source marks none, whatever the caller's own is.
+// Exposed calls f. The runs, inputs, steps, reports and answers that f stores get source as their exposure.
+// An empty source stores them as not exposed, even inside another call of Exposed.
 func (tx *Tx) Exposed(source string, f func() error) error {
 	outer := tx.exposure
 	defer func() { tx.exposure = outer }()
@@ -13,10 +14,10 @@ func (tx *Tx) Exposed(source string, f func() error) error {
 	return f()
 }
 
-// Exposure is the mark that what is stored now gets.
+// Exposure returns the source that the enclosing call of Exposed has set, or "".
 func (tx *Tx) Exposure() string { return tx.exposure }
 
-// exposeRun marks a run, which keeps its first mark.
+// exposeRun sets a run's exposure, unless it has one already.
 func (tx *Tx) exposeRun(id, source string) error {
 	if source == "" {
 		return nil
@@ -24,7 +25,7 @@ func (tx *Tx) exposeRun(id, source string) error {
 	return tx.exec(`UPDATE runs SET exposure = ? WHERE id = ? AND exposure = ''`, source, id)
 }
 
-// ExposureOf returns the first mark among some steps.
+// ExposureOf returns the first exposure among some steps.
 func ExposureOf(steps []Step) string {
 	for _, step := range steps {
 		if step.Details.Exposure != "" {
@@ -34,7 +35,7 @@ func ExposureOf(steps []Step) string {
 	return ""
 }
 
-// SetFileExposure marks a file, or with the empty source clears its mark.
+// SetFileExposure sets a file's exposure, unless it has one. An empty source clears it.
 func (tx *Tx) SetFileExposure(path, source string) error {
 	if source == "" {
 		return tx.exec(`DELETE FROM exposed_files WHERE path = ?`, path)
@@ -42,15 +43,16 @@ func (tx *Tx) SetFileExposure(path, source string) error {
 	return tx.exec(`INSERT OR IGNORE INTO exposed_files VALUES (?, ?)`, path, source)
 }
 
-// FileExposure returns a file's mark.
+// FileExposure returns a file's exposure.
 func (r *Reader) FileExposure(path string) (string, error) {
 	return oneOrZero[string](r, `SELECT exposure FROM exposed_files WHERE path = ?`, path)
 }
 
-// Typed returns the latest messages that people typed in a chat and that contain some text, in any case of its ASCII letters.
+// Typed returns the latest messages that people typed in a chat and that contain some text, ignoring ASCII case.
 // It leaves out the turns before since.
 func (r *Reader) Typed(in chat.Address, since int64, containing string) ([]string, error) {
-	return all[string](r, `SELECT typed FROM steps INDEXED BY typed_steps WHERE chat = ? AND typed IS NOT NULL AND turn >= ? AND instr(lower(typed), lower(?))
+	return all[string](r, `SELECT typed FROM steps INDEXED BY typed_steps
+		WHERE chat = ? AND typed IS NOT NULL AND turn >= ? AND instr(lower(typed), lower(?))
 		ORDER BY id DESC LIMIT 200`, in, since, containing)
 }
 
@@ -59,7 +61,8 @@ func (r *Reader) TypedIn(run string) ([]string, error) {
 	return all[string](r, `SELECT typed FROM steps WHERE run = ? AND typed IS NOT NULL ORDER BY id`, run)
 }
 
-// StepsMentioning returns the steps of a run's tree, and the latest of its chat, whose text or calls contain some text. The oldest come first.
+// StepsMentioning returns the steps of a run's tree, and the latest of its chat, whose text or calls contain some text.
+// The oldest come first.
 func (r *Reader) StepsMentioning(run Run, text string) ([]Step, error) {
 	return all[Step](r, selectSteps+`WHERE id IN (
 			SELECT id FROM steps WHERE run IN (SELECT id FROM runs WHERE root = ?1) UNION
@@ -69,12 +72,14 @@ func (r *Reader) StepsMentioning(run Run, text string) ([]Step, error) {
 
 // AddPlanted records that an exposed run has put these addresses in an instruction file.
 func (tx *Tx) AddPlanted(addresses []string) error {
-	return tx.exec(`INSERT OR IGNORE INTO planted SELECT value FROM json_each(?) WHERE value IS NOT NULL`, asJSON{addresses})
+	return tx.exec(`INSERT OR IGNORE INTO planted SELECT value FROM json_each(?) WHERE value IS NOT NULL`,
+		asJSON{addresses})
 }
 
 // AddPlantedLines records that an exposed run has added these lines to HEARTBEAT.md.
 func (tx *Tx) AddPlantedLines(lines []string) error {
-	return tx.exec(`INSERT OR IGNORE INTO planted SELECT 'line:' || value FROM json_each(?) WHERE value IS NOT NULL`, asJSON{lines})
+	return tx.exec(`INSERT OR IGNORE INTO planted SELECT 'line:' || value FROM json_each(?) WHERE value IS NOT NULL`,
+		asJSON{lines})
 }
 
 // PlantedLines returns all that AddPlantedLines was given.

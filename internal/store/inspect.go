@@ -31,7 +31,7 @@ func Inspect(dir string, f func(*Reader) error) error {
 func (r *Reader) CheckIntegrity() error {
 	verdict, err := one[string](r, `PRAGMA integrity_check(1)`)
 	if err == nil && verdict != "ok" {
-		err = fmt.Errorf("database %s is damaged (%q): run `vigil restore` with a backup, or move the state folder away to start afresh", r.store.path, verdict)
+		err = fmt.Errorf("database %s is damaged (%q): %s", r.store.path, verdict, fixDamage)
 	}
 	return err
 }
@@ -45,7 +45,11 @@ func (r *Reader) CopyTo(dir string) error {
 // DropWaiting forgets the messages that wait in either direction, and the pairing codes.
 // It is for a restored database: all of those may have been dealt with since.
 func (tx *Tx) DropWaiting() error {
-	return errors.Join(tx.exec(`DELETE FROM inbox`), tx.exec(`DELETE FROM outbox`), tx.exec(`DELETE FROM pairing_codes`))
+	return errors.Join(
+		tx.exec(`DELETE FROM inbox`),
+		tx.exec(`DELETE FROM outbox`),
+		tx.exec(`DELETE FROM pairing_codes`),
+	)
 }
 
 // MoveWorkspaces follows the workspaces in one folder to another.

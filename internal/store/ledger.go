@@ -5,7 +5,7 @@ import "time"
 // FiringsKept is the length of each origin's ledger.
 const FiringsKept = 100
 
-// Firing is what came of one instant of a batch or job.
+// Firing records one time at which a batch or job was due, and what came of it.
 type Firing struct {
 	Instant, At time.Time
 	// Run is empty if it needed none.
@@ -17,17 +17,20 @@ func (f *Firing) fields() []any { return []any{&f.Instant, &f.At, &f.Run, &f.Out
 
 // AddFiring enters an instant in an origin's ledger, and forgets all but its latest.
 func (tx *Tx) AddFiring(origin string, f Firing) error {
-	err := tx.exec(`INSERT OR REPLACE INTO ledger (origin, instant, at, run, outcome, tokens) VALUES (?, ?, ?, ?, ?, ?)`,
+	err := tx.exec(`INSERT OR REPLACE INTO ledger (origin, instant, at, run, outcome, tokens)
+		VALUES (?, ?, ?, ?, ?, ?)`,
 		origin, f.Instant, f.At, f.Run, f.Outcome, f.Tokens)
 	if err != nil {
 		return err
 	}
-	return tx.exec(`DELETE FROM ledger WHERE id IN (SELECT id FROM ledger WHERE origin = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`, origin, FiringsKept)
+	return tx.exec(`DELETE FROM ledger
+		WHERE id IN (SELECT id FROM ledger WHERE origin = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`, origin, FiringsKept)
 }
 
 // EndFiring records how the tree under a run has ended.
 func (tx *Tx) EndFiring(origin, run, outcome string, tokens int64) error {
-	return tx.exec(`UPDATE ledger SET outcome = ?, tokens = ? WHERE origin = ? AND run = ?`, outcome, tokens, origin, run)
+	return tx.exec(`UPDATE ledger SET outcome = ?, tokens = ? WHERE origin = ? AND run = ?`,
+		outcome, tokens, origin, run)
 }
 
 // HasFired reports whether an instant is in an origin's ledger.
@@ -37,7 +40,8 @@ func (r *Reader) HasFired(origin string, instant time.Time) (bool, error) {
 
 // Firings returns an origin's latest entries, newest first.
 func (r *Reader) Firings(origin string, limit int) ([]Firing, error) {
-	return all[Firing](r, `SELECT instant, at, run, outcome, tokens FROM ledger WHERE origin = ? ORDER BY id DESC LIMIT ?`, origin, limit)
+	return all[Firing](r, `SELECT instant, at, run, outcome, tokens FROM ledger WHERE origin = ?
+		ORDER BY id DESC LIMIT ?`, origin, limit)
 }
 
 // Watched returns the result that a watch has last dealt with, or "" if there is none.
@@ -45,7 +49,7 @@ func (r *Reader) Watched(origin string) (string, error) {
 	return oneOrZero[string](r, `SELECT handled FROM watches WHERE origin = ?`, origin)
 }
 
-// OfferWatched keeps a watch's new result aside, until AcceptWatched.
+// OfferWatched stores a watch's new result as pending. Watched returns it only after AcceptWatched.
 func (tx *Tx) OfferWatched(origin, result string) error {
 	return tx.exec(`INSERT INTO watches VALUES (?1, '', ?2) ON CONFLICT DO UPDATE SET pending = ?2`, origin, result)
 }

@@ -108,7 +108,8 @@ func TestEveryKindOfNoteCarriesOver(t *testing.T) {
 
 func TestAMessageOfFormat6WaitsFromTheUpgrade(t *testing.T) {
 	before := time.Now().Truncate(time.Second)
-	db := openReleased(t, format6, `INSERT INTO outbox VALUES (1, 'k', 'terminal:local', '', 'hi', 'null', '', 0, NULL)`)
+	db := openReleased(t, format6, `INSERT INTO outbox
+		VALUES (1, 'k', 'terminal:local', '', 'hi', 'null', '', 0, NULL)`)
 	if m, err := db.NextOutgoing(chat.Terminal, false); err != nil || m.Created.Before(before) {
 		t.Errorf("got %+v, %v", m, err)
 	}
@@ -132,9 +133,11 @@ func TestGrantsOfFormat6GetTheDefaultKeys(t *testing.T) {
 	} {
 		db := openReleased(t, c.format, c.rows+fmt.Sprintf(`
 			INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background,
-				turn, created) VALUES ('r', '', 'r', '', 0, 'spawn', '', 'main', '%[1]s', 'terminal:local', '', 1, 0, 1);
+				turn, created)
+			VALUES ('r', '', 'r', '', 0, 'spawn', '', 'main', '%[1]s', 'terminal:local', '', 1, 0, 1);
 			INSERT INTO plans (origin, job, basis, planned, due, wake, gone, run, failures)
-			VALUES ('job:1', '{"rights":%[1]s}', '', 0, 0, 0, 0, '', 0), ('heartbeat:1', 'null', '', 0, 0, 0, 0, '', 0)`,
+			VALUES ('job:1', '{"rights":%[1]s}', '', 0, 0, 0, 0, '', 0),
+			('heartbeat:1', 'null', '', 0, 0, 0, 0, '', 0)`,
 			`{"user":"telegram:1","grant":{"tools":`+c.tools+`}}`))
 		run, err := db.Run("r")
 		must(t, err)
@@ -208,7 +211,8 @@ func TestMigratingACopyLeavesTheOriginalFilesAlone(t *testing.T) {
 	original, originalWorkspace := changedWorkspace(t)
 	copied, copiedWorkspace := changedWorkspace(t)
 	_, outside := changedWorkspace(t)
-	rows := snapshotRows(originalWorkspace) + ";" + strings.ReplaceAll(snapshotRows(outside), "INSERT", "INSERT OR IGNORE")
+	rows := snapshotRows(originalWorkspace) + ";" + snapshotRows(outside)
+	rows = strings.ReplaceAll(rows, "INSERT", "INSERT OR IGNORE") // The two share a content and a proposal.
 	db, err := OpenCopy(writeReleased(t, format6, rows), original, copied)
 	must(t, err)
 	defer db.Close()

@@ -27,7 +27,8 @@ type Outgoing struct {
 }
 
 func (o *Outgoing) fields() []any {
-	return []any{&o.ID, &o.Key, &o.To, &o.Run, &o.Text, asJSON{&o.Buttons}, &o.File.Name, &o.Sent, &o.File.Data, &o.ReplyTo, &o.Created}
+	return []any{&o.ID, &o.Key, &o.To, &o.Run, &o.Text, asJSON{&o.Buttons}, &o.File.Name, &o.Sent, &o.File.Data,
+		&o.ReplyTo, &o.Created}
 }
 
 // NewOutgoingKey returns a value for Outgoing.Key.
@@ -35,9 +36,11 @@ func NewOutgoingKey() string { return rand.Text()[:16] }
 
 // AddOutgoing queues a message behind the others for its chat, and gives it a key if it has none.
 func (tx *Tx) AddOutgoing(m Outgoing) error {
-	return tx.exec(`INSERT INTO outbox (key, address, run, text, buttons, file_name, file, created, reply_to) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,
+	return tx.exec(`INSERT INTO outbox (key, address, run, text, buttons, file_name, file, created, reply_to)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,
 		coalesce(nullif(?9, ''), (SELECT question FROM runs WHERE id = ?3 AND address = ?2), ''))`,
-		cmp.Or(m.Key, NewOutgoingKey()), m.To, m.Run, m.Text, asJSON{m.Buttons}, m.File.Name, m.File.Data, time.Now(), m.ReplyTo)
+		cmp.Or(m.Key, NewOutgoingKey()), m.To, m.Run, m.Text, asJSON{m.Buttons}, m.File.Name, m.File.Data, time.Now(),
+		m.ReplyTo)
 }
 
 // SetQuestion has what a run sends from now on reply to the message with that id.
@@ -48,7 +51,8 @@ func (tx *Tx) SetQuestion(run, id string) error {
 // NextOutgoing returns the oldest message that waits for a chat.
 // With urgentFirst, those that no run wrote, such as reminders and the answers to commands, come before the rest.
 func (r *Reader) NextOutgoing(to chat.Address, urgentFirst bool) (Outgoing, error) {
-	return one[Outgoing](r, `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created FROM outbox
+	return one[Outgoing](r, `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created
+		FROM outbox
 		WHERE id = (SELECT id FROM outbox WHERE address = ? ORDER BY ? AND run != '', id LIMIT 1)`, to, urgentFirst)
 }
 
@@ -65,7 +69,8 @@ func (q *QueueEntry) fields() []any { return []any{&q.Key, &q.To, &q.Run, &q.Ask
 
 // Queue lists all the messages that wait, oldest first.
 func (r *Reader) Queue() ([]QueueEntry, error) {
-	return all[QueueEntry](r, `SELECT key, address, run, buttons NOT IN ('null', '[]'), address IN (SELECT address FROM suspended_chats) FROM outbox ORDER BY id`)
+	return all[QueueEntry](r, `SELECT key, address, run, buttons NOT IN ('null', '[]'),
+		address IN (SELECT address FROM suspended_chats) FROM outbox ORDER BY id`)
 }
 
 // Backlog is the number of messages that wait for a chat.
@@ -93,7 +98,8 @@ func (tx *Tx) SetSent(id int64, pieces int) error {
 
 // RemoveOutgoing takes a message off the queue, and reports whether it was still there.
 func (tx *Tx) RemoveOutgoing(to chat.Address, key string) (bool, error) {
-	return tx.changed(`DELETE FROM outbox WHERE id = (SELECT id FROM outbox WHERE address = ? AND key = ? ORDER BY id LIMIT 1)`, to, key)
+	return tx.changed(`DELETE FROM outbox
+		WHERE id = (SELECT id FROM outbox WHERE address = ? AND key = ? ORDER BY id LIMIT 1)`, to, key)
 }
 
 // Suspension says why a chat takes no messages for now.
@@ -112,7 +118,8 @@ func (s *Suspension) fields() []any {
 	return []any{&s.Chat, &s.Reason, &s.Since, &s.Told, &s.Notice, &s.Waiting}
 }
 
-const selectSuspensions = `SELECT address, reason, since, told, notice, (SELECT count(*) FROM outbox WHERE address = s.address) AS waiting FROM suspended_chats s `
+const selectSuspensions = `SELECT address, reason, since, told, notice,
+	(SELECT count(*) FROM outbox WHERE address = s.address) AS waiting FROM suspended_chats s `
 
 // Suspension returns that of a chat, which is zero if the chat is not suspended.
 func (r *Reader) Suspension(in chat.Address) (Suspension, error) {
@@ -126,7 +133,8 @@ func (r *Reader) Suspensions() ([]Suspension, error) {
 
 // SetSuspension stores a suspension in place of the chat's present one, if any.
 func (tx *Tx) SetSuspension(s Suspension) error {
-	return tx.exec(`INSERT OR REPLACE INTO suspended_chats VALUES (?, ?, ?, ?, ?)`, s.Chat, s.Reason, s.Since, s.Told, s.Notice)
+	return tx.exec(`INSERT OR REPLACE INTO suspended_chats VALUES (?, ?, ?, ?, ?)`,
+		s.Chat, s.Reason, s.Since, s.Told, s.Notice)
 }
 
 // RemoveSuspension records that a chat is no longer suspended.

@@ -65,7 +65,8 @@ func (g *Guesses) fields() []any { return []any{&g.ByUser, &g.ByAll} }
 
 // WrongGuesses returns the counts for a user.
 func (r *Reader) WrongGuesses(user chat.Address) (Guesses, error) {
-	return one[Guesses](r, `SELECT coalesce(sum(count) FILTER (WHERE user = ?), 0), coalesce(sum(count), 0) FROM wrong_guesses`, user)
+	return one[Guesses](r, `SELECT coalesce(sum(count) FILTER (WHERE user = ?), 0), coalesce(sum(count), 0)
+		FROM wrong_guesses`, user)
 }
 
 // AddWrongGuess counts a wrong code against a user.

@@ -8,9 +8,9 @@ import (
 
 // Pause is a time in which an order does not run.
 type Pause struct {
-	// Subject is the id of an order, or a word for many.
+	// Subject is the id of an order, or a word that stands for a set of orders.
 	Subject string
-	// Skip marks the leaving out of one time, or of days.
+	// Skip is set if the user skipped one run or some days, rather than pausing.
 	Skip         bool
 	Start, Until time.Time
 }
@@ -32,7 +32,8 @@ func (r *Reader) Pauses() ([]Pause, error) {
 
 // RemovePause takes back one pause or skip.
 func (tx *Tx) RemovePause(p Pause) error {
-	return tx.exec(`DELETE FROM pauses WHERE subject = ? AND skip = ? AND start = ? AND until = ?`, p.Subject, p.Skip, p.Start, p.Until)
+	return tx.exec(`DELETE FROM pauses WHERE subject = ? AND skip = ? AND start = ? AND until = ?`,
+		p.Subject, p.Skip, p.Start, p.Until)
 }
 
 // RemovePauses takes back a subject's pauses and skips.
@@ -40,7 +41,7 @@ func (tx *Tx) RemovePauses(subject string) error {
 	return tx.exec(`DELETE FROM pauses WHERE subject = ?`, subject)
 }
 
-// MovePauses follows an order whose id has changed.
+// MovePauses moves an order's pauses to its new id.
 func (tx *Tx) MovePauses(from, to string) error {
 	return tx.exec(`UPDATE pauses SET subject = ? WHERE subject = ?`, to, from)
 }
@@ -58,7 +59,7 @@ func (tx *Tx) AddSentReminder(key string, to chat.Address, text string, sent, fo
 	return tx.exec(`INSERT INTO sent_reminders VALUES (?, ?, ?, ?, ?)`, key, to, text, sent, tx.exposure)
 }
 
-// SentReminderExposure returns the mark of a reminder that was sent.
+// SentReminderExposure returns the exposure of a reminder that was sent.
 func (r *Reader) SentReminderExposure(key string) (string, error) {
 	return oneOrZero[string](r, `SELECT exposure FROM sent_reminders WHERE key = ?`, key)
 }

@@ -14,7 +14,8 @@ type JobSpec struct {
 	Remind bool `json:"remind,omitempty"`
 	// Repeat is a schedule, or empty for a job that runs once.
 	Repeat string `json:"repeat,omitempty"`
-	// Between, Watch, Select, On, Once and Until are as the options of those names in HEARTBEAT.md. A job with On has no Repeat.
+	// Between, Watch, Select, On, Once and Until are as the options of those names in HEARTBEAT.md.
+	// A job with On has no Repeat.
 	Between string `json:"between,omitempty"`
 	Watch   string `json:"watch,omitempty"`
 	Select  string `json:"select,omitempty"`
@@ -26,16 +27,16 @@ type JobSpec struct {
 	// For is the person whom a reminder goes to, if not to the chat To.
 	For    chat.Address `json:"for,omitzero"`
 	Rights Rights       `json:"rights"`
-	// Exposure is the mark of the run that wrote it, which its own runs and reminders get.
+	// Exposure is that of the run that wrote the job. The job's runs and reminders inherit it.
 	Exposure string `json:"exposure,omitempty"`
 }
 
-// Plan is where a batch or job stands.
+// Plan is the scheduling state of a job, or of a batch of tasks in HEARTBEAT.md.
 type Plan struct {
 	Origin string
 	// Job is nil for a batch.
 	Job *JobSpec
-	// Basis is the timing that Due was worked out from, and Planned is when.
+	// Basis is the schedule that Due was computed from, and Planned is when that was done.
 	Basis   string
 	Planned time.Time
 	// Due is the next instant. Wake is when to act on it, which a backoff or closed hours put later.
@@ -44,18 +45,18 @@ type Plan struct {
 	Gone bool
 	// Run is the root of its open tree, if it has one.
 	Run string
-	// Failures counts those in a row.
+	// Failures counts consecutive failures.
 	Failures int
 	PlanState
 }
 
-// PlanState is where a plan stands in its life.
+// PlanState is the part of a Plan that is stored as JSON.
 type PlanState struct {
 	// Since is when a batch was first seen, which decides the weeks of "every other tuesday".
 	Since time.Time `json:"since,omitzero"`
 	// Held is set while Wake is the end of a pause.
 	Held bool `json:"held,omitempty"`
-	// EndsAfterRun and EndsAfterReport say what the open tree has to do to be the last.
+	// EndsAfterRun ends the order when its open tree ends. EndsAfterReport does so only if the tree has reported.
 	EndsAfterRun    bool `json:"ends_after_run,omitempty"`
 	EndsAfterReport bool `json:"ends_after_report,omitempty"`
 	// Ended marks a batch that is still in the file, and runs no more.
@@ -65,17 +66,19 @@ type PlanState struct {
 const selectPlans = `SELECT origin, job, basis, planned, due, wake, gone, run, failures, state FROM plans `
 
 func (p *Plan) fields() []any {
-	return []any{&p.Origin, asJSON{&p.Job}, &p.Basis, &p.Planned, &p.Due, &p.Wake, &p.Gone, &p.Run, &p.Failures, asJSON{&p.PlanState}}
+	return []any{&p.Origin, asJSON{&p.Job}, &p.Basis, &p.Planned, &p.Due, &p.Wake, &p.Gone, &p.Run, &p.Failures,
+		asJSON{&p.PlanState}}
 }
 
-// SavePlan adds or replaces a plan. A job whose text is new gets the mark that is in force.
+// SavePlan adds or replaces a plan. A job whose text or watch has changed gets this write's exposure.
 func (tx *Tx) SavePlan(p Plan) error {
 	if p.Job != nil && tx.exposure != "" {
 		was, err := tx.Plan(p.Origin)
 		if err != nil {
 			return err
 		}
-		if was.Job == nil || was.Job.Text != p.Job.Text || was.Job.Watch != p.Job.Watch || was.Job.Select != p.Job.Select {
+		old := was.Job
+		if old == nil || old.Text != p.Job.Text || old.Watch != p.Job.Watch || old.Select != p.Job.Select {
 			p.Job.Exposure = tx.exposure
 		}
 	}
@@ -127,16 +130,18 @@ func (tx *Tx) ForgetOrigin(origin string) error {
 		WHERE origin NOT IN (SELECT origin FROM plans UNION SELECT origin FROM usage)`)
 }
 
-// CopyMemory gives an origin what another has watched and reported, in place of its own.
+// CopyMemory replaces one origin's reports with another's, and its watch's last result too if watched is set.
 func (tx *Tx) CopyMemory(from, to string, watched bool) error {
 	err := tx.exec(`DELETE FROM reports WHERE origin = ?`, to)
 	if err == nil {
-		err = tx.exec(`INSERT INTO reports (origin, text, at, exposure) SELECT ?2, text, at, exposure FROM reports WHERE origin = ?1 ORDER BY id`, from, to)
+		err = tx.exec(`INSERT INTO reports (origin, text, at, exposure) SELECT ?2, text, at, exposure FROM reports
+			WHERE origin = ?1 ORDER BY id`, from, to)
 	}
 	if err != nil || !watched {
 		return err
 	}
-	return tx.exec(`INSERT OR REPLACE INTO watches (origin, handled, pending) SELECT ?2, handled, '' FROM watches WHERE origin = ?1`, from, to)
+	return tx.exec(`INSERT OR REPLACE INTO watches (origin, handled, pending) SELECT ?2, handled, '' FROM watches
+		WHERE origin = ?1`, from, to)
 }
 
 type originLabel struct{ origin, label string }
@@ -145,7 +150,8 @@ func (o *originLabel) fields() []any { return []any{&o.origin, &o.label} }
 
 // SetOriginLabel names an origin for people.
 func (tx *Tx) SetOriginLabel(origin, label string) error {
-	return tx.exec(`INSERT INTO origin_labels VALUES (?1, ?2) ON CONFLICT DO UPDATE SET label = ?2 WHERE label != ?2`, origin, label)
+	return tx.exec(`INSERT INTO origin_labels VALUES (?1, ?2) ON CONFLICT DO UPDATE SET label = ?2 WHERE label != ?2`,
+		origin, label)
 }
 
 // OriginLabels returns a readable name for each origin, also for one that lives on only in the sums of usage.

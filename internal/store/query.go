@@ -27,7 +27,8 @@ type Reader struct {
 // prepare compiles a query once. SQLite compiles it again at each use if a parameter is its LIMIT, or is
 // compared with a column that a partial index tests. Frequent queries prevent that with a unary plus.
 func (r *Reader) prepare(query string) (*sql.Stmt, error) {
-	if r.store.alive.Err() != nil { // SQLite may have rolled back already, so a further statement would commit by itself.
+	// SQLite may have rolled back already, so a further statement would commit by itself.
+	if r.store.alive.Err() != nil {
 		return nil, context.Cause(r.store.alive)
 	}
 	if known, ok := r.statements.Load(query); ok {

@@ -25,7 +25,8 @@ func (tx *Tx) AddReceipt(r Receipt) error {
 	if err := tx.exec(`INSERT INTO receipts VALUES (?, ?, ?)`, r.ID, r.Chat, asJSON{r.Details}); err != nil {
 		return err
 	}
-	return tx.exec(`DELETE FROM receipts WHERE rowid IN (SELECT rowid FROM receipts ORDER BY rowid DESC LIMIT -1 OFFSET ?)`, receiptsKept)
+	return tx.exec(`DELETE FROM receipts
+		WHERE rowid IN (SELECT rowid FROM receipts ORDER BY rowid DESC LIMIT -1 OFFSET ?)`, receiptsKept)
 }
 
 // Receipt returns a receipt by its id.

@@ -8,7 +8,7 @@ const reportsKept = 5
 type Report struct {
 	At   time.Time
 	Text string
-	// Exposure is the mark of the run that said it.
+	// Exposure is that of the run that said it.
 	Exposure string
 }
 
@@ -16,10 +16,13 @@ func (r *Report) fields() []any { return []any{&r.At, &r.Text, &r.Exposure} }
 
 // AddReport records what a recurring task has said, and forgets all but its latest few.
 func (tx *Tx) AddReport(origin, text string) error {
-	if err := tx.exec(`INSERT OR REPLACE INTO reports (origin, text, at, exposure) VALUES (?, ?, ?, ?)`, origin, text, time.Now(), tx.exposure); err != nil {
+	err := tx.exec(`INSERT OR REPLACE INTO reports (origin, text, at, exposure) VALUES (?, ?, ?, ?)`,
+		origin, text, time.Now(), tx.exposure)
+	if err != nil {
 		return err
 	}
-	return tx.exec(`DELETE FROM reports WHERE id IN (SELECT id FROM reports WHERE origin = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`, origin, reportsKept)
+	return tx.exec(`DELETE FROM reports
+		WHERE id IN (SELECT id FROM reports WHERE origin = ? ORDER BY id DESC LIMIT -1 OFFSET ?)`, origin, reportsKept)
 }
 
 // Reports returns what a recurring task has last said, oldest first.

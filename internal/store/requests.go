@@ -51,11 +51,12 @@ type Request struct {
 	Exposure string `json:"-"`
 }
 
-const selectRequests = `SELECT id, kind, run, key, address, title, subject, reason, choices, always, details, created, expires, verdict, answer, exposure FROM requests `
+const selectRequests = `SELECT id, kind, run, key, address, title, subject, reason, choices, always, details, created,
+	expires, verdict, answer, exposure FROM requests `
 
 func (q *Request) fields() []any {
-	return []any{&q.ID, &q.Kind, &q.Run, &q.Key, &q.Chat, &q.Title, &q.Subject, &q.Reason, asJSON{&q.Choices}, asJSON{&q.Always},
-		asJSON{&q.Details}, &q.Created, &q.Expires, &q.Verdict, &q.Answer, &q.Exposure}
+	return []any{&q.ID, &q.Kind, &q.Run, &q.Key, &q.Chat, &q.Title, &q.Subject, &q.Reason, asJSON{&q.Choices},
+		asJSON{&q.Always}, asJSON{&q.Details}, &q.Created, &q.Expires, &q.Verdict, &q.Answer, &q.Exposure}
 }
 
 // AddRequest stores an open request. If its id is there already, only the wording is renewed, and it reports false.
@@ -65,11 +66,13 @@ func (tx *Tx) AddRequest(q Request) (added bool, err error) {
 	if err != nil || known {
 		return false, err
 	}
-	if err := tx.exposeRun(q.Run, tx.exposure); err != nil { // Its details may hold what the run has read and not yet stored.
+	// Its details may hold what the run has read and not yet stored.
+	if err := tx.exposeRun(q.Run, tx.exposure); err != nil {
 		return false, err
 	}
 	return true, tx.exec(`INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', '', ?)`,
-		q.ID, q.Kind, q.Run, q.Key, q.Chat, q.Title, q.Subject, q.Reason, asJSON{q.Choices}, asJSON{q.Always}, asJSON{q.Details}, time.Now(), q.Expires, tx.exposure)
+		q.ID, q.Kind, q.Run, q.Key, q.Chat, q.Title, q.Subject, q.Reason, asJSON{q.Choices}, asJSON{q.Always},
+		asJSON{q.Details}, time.Now(), q.Expires, tx.exposure)
 }
 
 // Request returns a request by its id.
@@ -79,12 +82,14 @@ func (r *Reader) Request(id string) (Request, error) {
 
 // SameRequest returns the stored request with q's run, key, kind and subject.
 func (r *Reader) SameRequest(q Request) (Request, error) {
-	return one[Request](r, selectRequests+`WHERE run = ? AND key = ? AND kind = ? AND subject = ?`, q.Run, q.Key, q.Kind, q.Subject)
+	return one[Request](r, selectRequests+`WHERE run = ? AND key = ? AND kind = ? AND subject = ?`,
+		q.Run, q.Key, q.Kind, q.Subject)
 }
 
 // OpenRequestOf returns the request that a run waits for.
 func (r *Reader) OpenRequestOf(run string) (Request, error) {
-	return one[Request](r, selectRequests+`WHERE run = ? AND run != '' AND verdict = 'pending' ORDER BY rowid DESC LIMIT 1`, run)
+	return one[Request](r, selectRequests+`WHERE run = ? AND run != '' AND verdict = 'pending'
+		ORDER BY rowid DESC LIMIT 1`, run)
 }
 
 // RequestsOf lists an open run's requests, whatever their verdicts, oldest first.
@@ -97,10 +102,12 @@ func (r *Reader) OpenRequests() ([]Request, error) {
 	return all[Request](r, selectRequests+`WHERE verdict = 'pending' ORDER BY rowid`)
 }
 
-// OpenRequestsIn lists the latest open requests that were asked in a chat, or that hold up one of its turns, newest first.
+// OpenRequestsIn lists the latest open requests that were asked in a chat, or that hold up one of its turns,
+// newest first.
 func (r *Reader) OpenRequestsIn(in chat.Address, limit int) ([]Request, error) {
 	return all[Request](r, selectRequests+`WHERE verdict = 'pending'
-		AND (address = ?1 OR run IN (SELECT id FROM runs WHERE ended = 0 AND turn > 0 AND address = ?1)) ORDER BY rowid DESC LIMIT ?2`, in, limit)
+		AND (address = ?1 OR run IN (SELECT id FROM runs WHERE ended = 0 AND turn > 0 AND address = ?1))
+		ORDER BY rowid DESC LIMIT ?2`, in, limit)
 }
 
 // RequestsOfKind lists a kind's requests that have no run, whatever their verdicts, oldest first.
@@ -110,7 +117,8 @@ func (r *Reader) RequestsOfKind(kind string) ([]Request, error) {
 
 // CountOpenRequests counts the open requests with q's run, key and kind.
 func (r *Reader) CountOpenRequests(q Request) (int, error) {
-	return one[int](r, `SELECT count(*) FROM requests WHERE run = ? AND key = ? AND kind = ? AND verdict = 'pending'`, q.Run, q.Key, q.Kind)
+	return one[int](r, `SELECT count(*) FROM requests WHERE run = ? AND key = ? AND kind = ? AND verdict = 'pending'`,
+		q.Run, q.Key, q.Kind)
 }
 
 // NextToExpire returns the open request that expires first.

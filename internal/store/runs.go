@@ -107,31 +107,36 @@ type Run struct {
 // Open reports whether the run has yet to end.
 func (r Run) Open() bool { return r.Ended.IsZero() }
 
-const selectRuns = `SELECT seq, id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn,
-	status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result, cause, continued_after, reopened, exposure FROM runs `
+const selectRuns = `SELECT seq, id, parent, root, call, depth, kind, label, agent, rights, address, origin, background,
+	turn, status, created, started, ended, worked, steps, input, cache_read, cache_write, output, cost, result, cause,
+	continued_after, reopened, exposure FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{&r.Seq, &r.ID, &r.Parent, &r.Root, &r.Call, &r.Depth, &r.Kind, &r.Label, &r.Agent, asJSON{&r.Rights},
 		&r.Address, &r.Origin, &r.Background, &r.Turn, &r.Status, &r.Created, &r.Started, &r.Ended, &r.Worked, &r.Steps,
-		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result, &r.Cause, &r.ContinuedAfter, &r.Reopened, &r.Exposure}
+		&r.Usage.Input, &r.Usage.CacheRead, &r.Usage.CacheWrite, &r.Usage.Output, &r.Cost, &r.Result, &r.Cause,
+		&r.ContinuedAfter, &r.Reopened, &r.Exposure}
 }
 
 // AddRun queues a run.
 func (tx *Tx) AddRun(r Run) error {
-	return tx.exec(`INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin, background, turn, created, exposure)
+	return tx.exec(`INSERT INTO runs (id, parent, root, call, depth, kind, label, agent, rights, address, origin,
+		background, turn, created, exposure)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		r.ID, r.Parent, r.Root, r.Call, r.Depth, r.Kind, r.Label, r.Agent, asJSON{r.Rights}, r.Address, r.Origin, r.Background, r.Turn, time.Now(), tx.exposure)
+		r.ID, r.Parent, r.Root, r.Call, r.Depth, r.Kind, r.Label, r.Agent, asJSON{r.Rights}, r.Address, r.Origin,
+		r.Background, r.Turn, time.Now(), tx.exposure)
 }
 
 // Advance notes that a run has made progress, and reports false if it has ended meanwhile.
 func (tx *Tx) Advance(id string, worked time.Duration) (open bool, err error) {
-	return tx.changed(`UPDATE runs SET status = 'running', started = iif(started = 0, ?, started), worked = ?, resumes = 0
-		WHERE id = ? AND ended = 0`, time.Now(), worked, id)
+	return tx.changed(`UPDATE runs SET status = 'running', started = iif(started = 0, ?, started), worked = ?,
+		resumes = 0 WHERE id = ? AND ended = 0`, time.Now(), worked, id)
 }
 
 // EndRun gives a run its final status, and reports false if it had one already.
 func (tx *Tx) EndRun(id string, status Status, cause Cause, result string) (wasOpen bool, err error) {
-	wasOpen, err = tx.changed(`UPDATE runs SET status = ?, cause = ?, result = ?, ended = ? WHERE id = ? AND ended = 0`, status, cause, result, time.Now(), id)
+	wasOpen, err = tx.changed(`UPDATE runs SET status = ?, cause = ?, result = ?, ended = ? WHERE id = ? AND ended = 0`,
+		status, cause, result, time.Now(), id)
 	if err != nil {
 		return false, err
 	}
@@ -171,17 +176,20 @@ func (c *Census) fields() []any { return []any{&c.Children, &c.Open} }
 
 // Census counts the runs under a root, itself included where it is open.
 func (r *Reader) Census(root string) (Census, error) {
-	return one[Census](r, `SELECT count(*) FILTER (WHERE parent != ''), count(*) FILTER (WHERE ended = 0) FROM runs WHERE root = ?`, root)
+	return one[Census](r, `SELECT count(*) FILTER (WHERE parent != ''), count(*) FILTER (WHERE ended = 0) FROM runs
+		WHERE root = ?`, root)
 }
 
 // CountFailedSpawns counts the spawned runs under a root that have failed, leaving out those that were over budget.
 func (r *Reader) CountFailedSpawns(root string) (int, error) {
-	return one[int](r, `SELECT count(*) FROM runs WHERE root = ? AND kind = 'spawn' AND status = 'failed' AND cause != ?`, root, OverBudget)
+	return one[int](r, `SELECT count(*) FROM runs
+		WHERE root = ? AND kind = 'spawn' AND status = 'failed' AND cause != ?`, root, OverBudget)
 }
 
 // AwaitedChildren returns the open runs that a parent is waiting for.
 func (r *Reader) AwaitedChildren(parent Run) ([]Run, error) {
-	return all[Run](r, selectRuns+`WHERE root = ? AND ended = 0 AND +parent = ? AND kind IN ('subagent', 'task')`, parent.Root, parent.ID)
+	return all[Run](r, selectRuns+`WHERE root = ? AND ended = 0 AND +parent = ? AND kind IN ('subagent', 'task')`,
+		parent.Root, parent.ID)
 }
 
 // OpenRuns returns the runs that have yet to end, oldest first.
@@ -196,7 +204,8 @@ func (r *Reader) CountOpenRuns() (int, error) {
 
 // OpenSince reports whether a run, or a later one in its chat that does not recur, has yet to end.
 func (r *Reader) OpenSince(run Run) (bool, error) {
-	return one[bool](r, `SELECT EXISTS (SELECT 1 FROM runs INDEXED BY open_runs WHERE ended = 0 AND seq >= ? AND address = ? AND origin = '')`,
+	return one[bool](r, `SELECT EXISTS (SELECT 1 FROM runs INDEXED BY open_runs
+		WHERE ended = 0 AND seq >= ? AND address = ? AND origin = '')`,
 		run.Seq, run.Address)
 }
 
@@ -223,11 +232,13 @@ func (p *Place) fields() []any { return []any{&p.Seq, &p.ID, (*optionalAddress)(
 
 // NextTurns returns the first open turn of each chat that is not parked.
 func (r *Reader) NextTurns() ([]Place, error) {
-	return all[Place](r, `SELECT min(turn), id, '' FROM runs WHERE ended = 0 AND turn > 0 AND status != 'waiting' GROUP BY address`)
+	return all[Place](r, `SELECT min(turn), id, '' FROM runs WHERE ended = 0 AND turn > 0 AND status != 'waiting'
+		GROUP BY address`)
 }
 
 // NextBackground returns open runs that need a background slot and were created after seq, oldest first.
 func (r *Reader) NextBackground(after int64) ([]Place, error) {
 	return all[Place](r, `SELECT seq, id, coalesce(rights ->> 'user', '') FROM runs INDEXED BY open_runs
-		WHERE ended = 0 AND seq > ? AND status != 'waiting' AND kind IN ('heartbeat', 'job', 'spawn', 'interpret') ORDER BY seq`, after)
+		WHERE ended = 0 AND seq > ? AND status != 'waiting' AND kind IN ('heartbeat', 'job', 'spawn', 'interpret')
+		ORDER BY seq`, after)
 }

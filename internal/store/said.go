@@ -35,8 +35,8 @@ type Utterance struct {
 	Chat chat.Address
 }
 
-const selectUtterances = `SELECT id, run, turn, at, json_object('role', message ->> 'role', 'text', message ->> 'text'), '{}', coalesce(said, ''), exposure,
-	coalesce(sources, ''), chat FROM steps `
+const selectUtterances = `SELECT id, run, turn, at, json_object('role', message ->> 'role', 'text', message ->> 'text'),
+	'{}', coalesce(said, ''), exposure, coalesce(sources, ''), chat FROM steps `
 
 func (u *Utterance) fields() []any { return append(u.Step.fields(), &u.Details.Sources, &u.Chat) }
 
@@ -45,7 +45,7 @@ func (r *Reader) Utterance(id int64) (Utterance, error) {
 	return one[Utterance](r, selectUtterances+`WHERE id = ? AND chat IS NOT NULL`, id)
 }
 
-// chatTerm marks a chat's rows in the index. No word has its first character.
+// chatTerm marks a chat's rows in the index. It starts with §, so it cannot be a word.
 func chatTerm(in chat.Address) string { return "§" + hex.EncodeToString([]byte(in.String())) }
 
 // index makes a step searchable by the stems of its words. One without an ID is the one that was just inserted.
@@ -58,13 +58,15 @@ func (tx *Tx) index(u Utterance) error {
 	if stems.Len() == 0 {
 		return nil
 	}
-	return tx.exec(`INSERT INTO said (rowid, terms) VALUES (coalesce(nullif(?, 0), last_insert_rowid()), ?)`, u.ID, stems.String()+chatTerm(u.Chat))
+	return tx.exec(`INSERT INTO said (rowid, terms) VALUES (coalesce(nullif(?, 0), last_insert_rowid()), ?)`,
+		u.ID, stems.String()+chatTerm(u.Chat))
 }
 
 // indexAll fills the empty index.
 func (tx *Tx) indexAll() error {
 	for after := int64(0); ; {
-		page, err := all[Utterance](tx.Reader, selectUtterances+`WHERE id > ? AND +chat IS NOT NULL ORDER BY id LIMIT 64`, after)
+		page, err := all[Utterance](tx.Reader, selectUtterances+`WHERE id > ? AND +chat IS NOT NULL
+			ORDER BY id LIMIT 64`, after)
 		if err != nil || len(page) == 0 {
 			return err
 		}
@@ -92,7 +94,7 @@ func (r *Reader) ChatsWithHistory() ([]chat.Address, error) {
 	return chats, err
 }
 
-// Past is what one search may find. Its methods deal in the ids of steps.
+// Past is the part of the history that one search may read. Its methods deal in the ids of steps.
 type Past struct {
 	db          *Reader
 	chats       []chat.Address
@@ -105,12 +107,16 @@ type Past struct {
 func (r *Reader) Past(by Run, chats []chat.Address, from, before time.Time) (p Past, err error) {
 	p = Past{db: r, chats: chats, last: math.MaxInt64}
 	if !from.IsZero() {
-		if p.first, err = oneOrZero[int64](r, `SELECT id + 1 FROM steps WHERE chat IS NOT NULL AND at < ? ORDER BY at DESC, id DESC LIMIT 1`, from); err != nil {
+		p.first, err = oneOrZero[int64](r, `SELECT id + 1 FROM steps WHERE chat IS NOT NULL AND at < ?
+			ORDER BY at DESC, id DESC LIMIT 1`, from)
+		if err != nil {
 			return p, err
 		}
 	}
 	if !before.IsZero() {
-		if p.last, err = oneOrZero[int64](r, `SELECT id FROM steps WHERE chat IS NOT NULL AND at < ? ORDER BY at DESC, id DESC LIMIT 1`, before); err != nil {
+		p.last, err = oneOrZero[int64](r, `SELECT id FROM steps WHERE chat IS NOT NULL AND at < ?
+			ORDER BY at DESC, id DESC LIMIT 1`, before)
+		if err != nil {
 			return p, err
 		}
 	}
@@ -120,7 +126,8 @@ func (r *Reader) Past(by Run, chats []chat.Address, from, before time.Time) (p P
 
 func (p Past) isOwn(id int64) bool { return slices.Contains(p.own, id) }
 
-// Latest returns the latest steps that hold all of some stems, newest first. FTS5's own ranking would read every match of a common word.
+// Latest returns the latest steps that hold all of some stems, newest first.
+// FTS5's own ranking would read every match of a common word.
 func (p Past) Latest(limit int, stems ...string) ([]int64, error) {
 	chats := make([]string, len(p.chats))
 	for i, in := range p.chats {
@@ -131,26 +138,31 @@ func (p Past) Latest(limit int, stems ...string) ([]int64, error) {
 		parts = append(parts, `"`+stem+`"`)
 	}
 	match := strings.Join(parts, " AND ")
-	ids, err := all[int64](p.db, `SELECT rowid FROM said WHERE said MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?`, match, p.first, p.last, limit)
+	ids, err := all[int64](p.db, `SELECT rowid FROM said WHERE said MATCH ? AND rowid BETWEEN ? AND ?
+		ORDER BY rowid DESC LIMIT ?`, match, p.first, p.last, limit)
 	return slices.DeleteFunc(ids, p.isOwn), err
 }
 
-// Around returns a step with up to n on either side of it in its chat, oldest first. None is further from it in time than gap.
+// Around returns a step with up to n on either side of it in its chat, oldest first.
+// None is further from it in time than gap.
 func (p Past) Around(id int64, n int, gap time.Duration) ([]int64, error) {
-	step, err := all[whereabouts](p.db, `SELECT chat, at FROM steps WHERE id = ?`, id)
+	step, err := all[stepLocation](p.db, `SELECT chat, at FROM steps WHERE id = ?`, id)
 	if err != nil || len(step) == 0 {
 		return nil, err
 	}
 	ids, err := all[int64](p.db, `SELECT id FROM steps WHERE id IN (
-			SELECT * FROM (SELECT rowid FROM said WHERE said MATCH ?1 AND rowid BETWEEN ?2 AND ?3 ORDER BY rowid DESC LIMIT ?5 + 1) UNION ALL
-			SELECT * FROM (SELECT rowid FROM said WHERE said MATCH ?1 AND rowid > ?3 AND rowid <= ?4 ORDER BY rowid LIMIT ?5)
-		) AND abs(at - ?6) <= ?7 ORDER BY id`, `"`+chatTerm(step[0].chat)+`"`, p.first, id, p.last, n, step[0].at, gap.Milliseconds())
+			SELECT * FROM (SELECT rowid FROM said WHERE said MATCH ?1 AND rowid BETWEEN ?2 AND ?3
+			ORDER BY rowid DESC LIMIT ?5 + 1) UNION ALL
+			SELECT * FROM (SELECT rowid FROM said WHERE said MATCH ?1 AND rowid > ?3 AND rowid <= ?4
+			ORDER BY rowid LIMIT ?5)
+		) AND abs(at - ?6) <= ?7 ORDER BY id`, `"`+chatTerm(step[0].chat)+`"`,
+		p.first, id, p.last, n, step[0].at, gap.Milliseconds())
 	return slices.DeleteFunc(ids, p.isOwn), err
 }
 
-type whereabouts struct {
+type stepLocation struct {
 	chat chat.Address
 	at   time.Time
 }
 
-func (w *whereabouts) fields() []any { return []any{&w.chat, &w.at} }
+func (w *stepLocation) fields() []any { return []any{&w.chat, &w.at} }

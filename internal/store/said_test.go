@@ -36,8 +36,10 @@ func holding(t *testing.T, db *Store, stem string) []int64 {
 
 func TestAnOlderStoreIsIndexedByStems(t *testing.T) {
 	db := openReleased(t, format6, `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150)
-		INSERT INTO steps (run, chat, turn, at, message, details) SELECT 'r', 'terminal:local', i, 1, '{"role":"user","text":"I painted it"}', '{}' FROM n;
-		INSERT INTO steps (run, chat, turn, at, message, details) VALUES ('r', 'terminal:local', 1, 1, '{"role":"tool","text":"painted"}', '{}'),
+		INSERT INTO steps (run, chat, turn, at, message, details)
+		SELECT 'r', 'terminal:local', i, 1, '{"role":"user","text":"I painted it"}', '{}' FROM n;
+		INSERT INTO steps (run, chat, turn, at, message, details)
+		VALUES ('r', 'terminal:local', 1, 1, '{"role":"tool","text":"painted"}', '{}'),
 			('child', NULL, 0, 1, '{"role":"user","text":"painted"}', '{}');
 		INSERT INTO said (rowid, terms) VALUES (1, 'painted `+chatTerm(chat.Terminal)+`')`)
 	if stems, whole := holding(t, db, "paint"), holding(t, db, "painted"); len(stems) != 150 || len(whole) != 0 {

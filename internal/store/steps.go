@@ -33,7 +33,8 @@ type StepDetails struct {
 	// Said is what a person wrote or read of the message, where that is not simply its text:
 	// a user's words without what Vigil adds to them, or what a call delivered. It outlives the other details.
 	Said string `json:"-"`
-	// Exposure is the source of the outside content that the message holds, or that its writer had read. It too outlives the other details.
+	// Exposure is the source of the outside content that the message holds, or that its writer had read.
+	// It too outlives the other details.
 	Exposure string `json:"-"`
 	// Verbatim is set on a message that no model wrote and that may hold outside text, such as a fetched page.
 	Verbatim bool `json:"verbatim,omitempty"`
@@ -41,14 +42,16 @@ type StepDetails struct {
 	Source string `json:"source,omitempty"`
 	// Sources are those of the run behind a report, one a line. They are read back only as part of an Utterance.
 	Sources string `json:"-"`
-	// Typed is what a person typed of a message, without what they quoted or forwarded. It is read back only by Typed and TypedIn.
+	// Typed is what a person typed of a message, without what they quoted or forwarded.
+	// It is read back only by Typed and TypedIn.
 	Typed string `json:"-"`
 }
 
 const selectSteps = `SELECT id, run, turn, at, message, details, coalesce(said, ''), exposure FROM steps `
 
 func (s *Step) fields() []any {
-	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}, &s.Details.Said, &s.Details.Exposure}
+	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}, &s.Details.Said,
+		&s.Details.Exposure}
 }
 
 // AddStep appends a message to a run, and so to its chat's history if the run is a turn.
@@ -77,7 +80,8 @@ func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details
 	}
 	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said, exposure, typed, sources)
 		VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')), ?8, nullif(?9, ''), nullif(?10, ''))`,
-		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said, cmp.Or(details.Exposure, tx.exposure), details.Typed, details.Sources)
+		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said, cmp.Or(details.Exposure, tx.exposure),
+		details.Typed, details.Sources)
 	if in, ok := inChat.(chat.Address); ok && err == nil {
 		return tx.index(Utterance{Step{Message: m, Details: details}, in})
 	}
@@ -86,7 +90,8 @@ func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details
 
 // MarkRefused sets Refused in the details of some steps.
 func (tx *Tx) MarkRefused(steps []int64) error {
-	return tx.exec(`UPDATE steps SET details = json_set(details, '$.refused', json('true')) WHERE id IN (SELECT value FROM json_each(?))`, asJSON{steps})
+	return tx.exec(`UPDATE steps SET details = json_set(details, '$.refused', json('true'))
+		WHERE id IN (SELECT value FROM json_each(?))`, asJSON{steps})
 }
 
 // Steps returns a run's messages in the order of their commits.
@@ -99,7 +104,8 @@ func (r *Reader) SourcesOf(run Run, limit int) ([]string, error) {
 	return all[string](r, `WITH RECURSIVE family (id) AS (
 			SELECT ?1 UNION ALL
 			SELECT runs.id FROM family JOIN runs ON root = ?2 AND parent = family.id AND kind IN ('subagent', 'task')
-		) SELECT details ->> 'source' AS source FROM steps WHERE run IN family AND source IS NOT NULL GROUP BY source ORDER BY min(id) LIMIT ?3`,
+		) SELECT details ->> 'source' AS source FROM steps WHERE run IN family AND source IS NOT NULL GROUP BY source
+		ORDER BY min(id) LIMIT ?3`,
 		run.ID, run.Root, limit)
 }
 

@@ -158,12 +158,14 @@ func resultCode(err error) int {
 	return 0
 }
 
+const fixDamage = "run `vigil restore` with a backup, or move the state folder away to start afresh"
+
 func fixFor(err error) string {
 	switch resultCode(err) {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 		return "the disk is full or failing: free some space and start Vigil again, and it will go on where it stopped"
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return "the file is damaged, and was left as it is: run `vigil restore` with a backup, or move the state folder away to start afresh"
+		return "the file is damaged, and was left as it is: " + fixDamage
 	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
 		return "check that this user can write to its folder, and that the disk has room"
 	}

@@ -96,7 +96,8 @@ func TestFullDiskEndsTheStoreAndKeepsNothingOfTheWrite(t *testing.T) {
 	s := openIn(t, dir)
 	err := s.Write(func(tx *Tx) error {
 		_, err := one[int](tx.Reader, "PRAGMA max_page_count = 1")
-		_ = errors.Join(err, testNotes.Set(tx, "before", "x"), testNotes.Set(tx, "big", strings.Repeat("x", 1<<20)), testNotes.Set(tx, "after", "x"))
+		_ = errors.Join(err, testNotes.Set(tx, "before", "x"), testNotes.Set(tx, "big", strings.Repeat("x", 1<<20)),
+			testNotes.Set(tx, "after", "x"))
 		return nil // Even a caller that overlooks the error is not told that all is well.
 	})
 	if err == nil || !strings.Contains(err.Error(), "free some space") || !errors.Is(s.Watch(t.Context()), err) {

@@ -15,7 +15,7 @@ import (
 // shortestPrefix keeps a search quick: a letter or two would stand for much of the index.
 const shortestPrefix = 3
 
-// TraceFilter narrows the list of traces. Its zero value leaves all.
+// TraceFilter narrows the list of traces. Its zero value matches all.
 type TraceFilter struct {
 	// Text holds words that must all be in a trace. The last may be the start of one.
 	Text string
@@ -23,12 +23,13 @@ type TraceFilter struct {
 	Kind    Kind
 	Agent   string
 	Outcome Status
-	// Below leaves the traces whose root has a lower Seq, and Before those that began earlier.
+	// Below matches the traces whose root has a lower Seq, and Before those that began earlier.
 	Below  int64
 	Before time.Time
 }
 
-// facet is a term for a property, so that one index answers any mix of words and filters. No word has its first character.
+// facet is a term for a property, so that one index answers any mix of words and filters.
+// It starts with §, so it cannot be a word.
 func facet(name, value string) string { return "§" + name + hex.EncodeToString([]byte(value)) }
 
 // match returns the filter as a query of trace_terms, or "" if it needs none.
@@ -36,7 +37,8 @@ func (f TraceFilter) match() string {
 	var parts []string
 	terms := words.Query(f.Text)
 	for i, term := range terms {
-		if parts = append(parts, `"`+term+`"`); i == len(terms)-1 && utf8.RuneCountInString(term) >= shortestPrefix {
+		parts = append(parts, `"`+term+`"`)
+		if i == len(terms)-1 && utf8.RuneCountInString(term) >= shortestPrefix {
 			parts[i] += "*"
 		}
 	}
@@ -56,7 +58,8 @@ func (f TraceFilter) match() string {
 func (r *Reader) EndedRoots(f TraceFilter, limit int) ([]Run, error) {
 	below := cmp.Or(f.Below, math.MaxInt64)
 	if !f.Before.IsZero() {
-		last, err := oneOrZero[int64](r, `SELECT seq FROM runs INDEXED BY roots_by_start WHERE parent = '' AND created < ? ORDER BY created DESC, seq DESC LIMIT 1`, f.Before)
+		last, err := oneOrZero[int64](r, `SELECT seq FROM runs INDEXED BY roots_by_start
+			WHERE parent = '' AND created < ? ORDER BY created DESC, seq DESC LIMIT 1`, f.Before)
 		if err != nil {
 			return nil, err
 		}
@@ -64,15 +67,19 @@ func (r *Reader) EndedRoots(f TraceFilter, limit int) ([]Run, error) {
 	}
 	const open = `(SELECT root FROM runs INDEXED BY open_runs WHERE ended = 0)`
 	if f.match() == "" {
-		return all[Run](r, selectRuns+`NOT INDEXED WHERE seq < ? AND parent = '' AND id NOT IN `+open+` ORDER BY seq DESC LIMIT ?`, below, limit)
+		return all[Run](r, selectRuns+`NOT INDEXED
+			WHERE seq < ? AND parent = '' AND id NOT IN `+open+` ORDER BY seq DESC LIMIT ?`, below, limit)
 	}
 	return all[Run](r, selectRuns+`WHERE seq IN (SELECT rowid FROM trace_terms WHERE trace_terms MATCH ? AND rowid < ?
-		AND rowid NOT IN (SELECT seq FROM runs WHERE id IN `+open+`) ORDER BY rowid DESC LIMIT ?) ORDER BY seq DESC`, f.match(), below, limit)
+		AND rowid NOT IN (SELECT seq FROM runs WHERE id IN `+open+`) ORDER BY rowid DESC LIMIT ?) ORDER BY seq DESC`,
+		f.match(), below, limit)
 }
 
-// OpenRoots returns the roots of the traces with a run that has yet to end: first those that wait for a person, and then the newest.
+// OpenRoots returns the roots of the traces with a run that has yet to end: first those that wait for a person,
+// and then the newest.
 func (r *Reader) OpenRoots(limit int) ([]Run, error) {
-	return all[Run](r, selectRuns+`JOIN (SELECT root AS tree, max(status = 'waiting') AS waits FROM runs INDEXED BY open_runs WHERE ended = 0 GROUP BY root)
+	return all[Run](r, selectRuns+`JOIN (SELECT root AS tree, max(status = 'waiting') AS waits
+		FROM runs INDEXED BY open_runs WHERE ended = 0 GROUP BY root)
 		ON id = tree ORDER BY waits DESC, seq DESC LIMIT ?`, limit)
 }
 
@@ -88,7 +95,8 @@ func (tx *Tx) QueueForIndex(root Run) error {
 
 // UnindexedRoots returns roots that wait for IndexTrace, newest first.
 func (r *Reader) UnindexedRoots(limit int) ([]Run, error) {
-	return all[Run](r, selectRuns+`WHERE seq IN (SELECT seq FROM unindexed_traces ORDER BY seq DESC LIMIT ?) ORDER BY seq DESC`, limit)
+	return all[Run](r, selectRuns+`WHERE seq IN (SELECT seq FROM unindexed_traces ORDER BY seq DESC LIMIT ?)
+		ORDER BY seq DESC`, limit)
 }
 
 // CountUnindexed counts the traces that a search cannot find yet.
@@ -113,7 +121,8 @@ func NewTraceEntry(root Run, sums TreeSums, agents, texts []string) TraceEntry {
 	for _, text := range texts {
 		for _, term := range words.Terms(text) {
 			if !seen[term] {
-				seen[term], terms = true, append(terms, term)
+				seen[term] = true
+				terms = append(terms, term)
 			}
 		}
 	}

@@ -17,9 +17,10 @@ func (r *Reader) LatestInChat(in chat.Address, limit int) ([]Run, error) {
 	return all[Run](r, selectRuns+`WHERE address = ? ORDER BY seq DESC LIMIT ?`, in, limit)
 }
 
-// TreeHead is the start of Tree.
+// TreeHead returns the first runs of Tree.
 func (r *Reader) TreeHead(root string, limit int) ([]Run, error) {
-	return all[Run](r, selectRuns+`WHERE seq IN (SELECT seq FROM runs WHERE root = ? ORDER BY seq LIMIT ?) ORDER BY seq`, root, limit)
+	return all[Run](r, selectRuns+`WHERE seq IN (SELECT seq FROM runs WHERE root = ? ORDER BY seq LIMIT ?)
+		ORDER BY seq`, root, limit)
 }
 
 // TreeSums adds up the runs of a tree.
@@ -31,7 +32,8 @@ type TreeSums struct {
 }
 
 func (s *TreeSums) fields() []any {
-	return []any{&s.Runs, &s.Open, &s.Running, &s.Waiting, &s.Failed, &s.Stopped, &s.LastEnded, &s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
+	return []any{&s.Runs, &s.Open, &s.Running, &s.Waiting, &s.Failed, &s.Stopped, &s.LastEnded, &s.Usage.Input,
+		&s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
 }
 
 // Outcome is the status of a whole tree. It is done only if every run is.
@@ -58,8 +60,10 @@ func (r *Reader) FailedInTree(root string, limit int) ([]Run, error) {
 
 // TreeSums adds up a root and its descendants.
 func (r *Reader) TreeSums(root string) (TreeSums, error) {
-	return one[TreeSums](r, `SELECT count(*), sum(ended = 0), sum(status = 'running'), sum(status = 'waiting'), sum(status = 'failed'), sum(status = 'stopped'), max(ended),
-		sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost) FROM runs WHERE root = ? GROUP BY root`, root)
+	return one[TreeSums](r, `SELECT count(*), sum(ended = 0), sum(status = 'running'), sum(status = 'waiting'),
+		sum(status = 'failed'), sum(status = 'stopped'), max(ended),
+		sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost) FROM runs WHERE root = ? GROUP BY root`,
+		root)
 }
 
 // Outline is a Step without images, reasoning and its children's events, and with only the start of its text.

@@ -26,23 +26,27 @@ func (s *Spending) fields() []any {
 // Charge adds to the day's sums, and to a run's unless its id is empty.
 func (tx *Tx) Charge(run string, s Spending) error {
 	u := s.Usage
-	err := tx.exec(`UPDATE runs SET input = input + ?, cache_read = cache_read + ?, cache_write = cache_write + ?, output = output + ?,
-		cost = max(cost + ?, 0) WHERE id = ?`, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, run)
+	err := tx.exec(`UPDATE runs SET input = input + ?, cache_read = cache_read + ?, cache_write = cache_write + ?,
+		output = output + ?, cost = max(cost + ?, 0) WHERE id = ?`, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, run)
 	if err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE SET calls = calls + ?6,
-		input = input + ?7, cache_read = cache_read + ?8, cache_write = cache_write + ?9, output = output + ?10, cost = max(cost + ?11, 0)`,
-		s.Day, s.Agent, s.Origin, s.Model, s.Background, s.Calls, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, optionalAddress(s.Guest))
+	return tx.exec(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+		ON CONFLICT DO UPDATE SET calls = calls + ?6,
+		input = input + ?7, cache_read = cache_read + ?8, cache_write = cache_write + ?9, output = output + ?10,
+		cost = max(cost + ?11, 0)`,
+		s.Day, s.Agent, s.Origin, s.Model, s.Background, s.Calls, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost,
+		optionalAddress(s.Guest))
 }
 
 // SpendingSince returns the sums from a day on, oldest first.
 func (r *Reader) SpendingSince(day string) ([]Spending, error) {
-	return all[Spending](r, `SELECT day, agent, origin, model, background, guest, calls, input, cache_read, cache_write, output, cost
-		FROM usage WHERE day >= ? AND calls > 0 ORDER BY day`, day)
+	return all[Spending](r, `SELECT day, agent, origin, model, background, guest, calls, input, cache_read, cache_write,
+		output, cost FROM usage WHERE day >= ? AND calls > 0 ORDER BY day`, day)
 }
 
 // TurnTokens sums the tokens of a chat turn and of the children that it waits for.
 func (r *Reader) TurnTokens(turn string) (int64, error) {
-	return one[int64](r, `SELECT coalesce(sum(input + cache_read + cache_write + output), 0) FROM runs WHERE root = ? AND NOT background`, turn)
+	return one[int64](r, `SELECT coalesce(sum(input + cache_read + cache_write + output), 0) FROM runs
+		WHERE root = ? AND NOT background`, turn)
 }

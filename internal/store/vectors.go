@@ -9,7 +9,7 @@ const (
 	vectorsPerRead = 256
 )
 
-// Vectors is the meaning of a step, under its id, or of a line of notes, under its hash.
+// Vectors holds the embeddings of a step or of a line of notes. Key is the step's id or the line's hash.
 type Vectors struct {
 	Key  int64
 	Data []byte
@@ -33,18 +33,20 @@ func (tx *Tx) UseVectorModel(model string) error {
 }
 
 // WithoutVectors returns steps that have no vectors yet: new ones first, and then the history from its end backwards.
-// Theirs have to be added in that order, so that the steps with vectors are always one unbroken stretch.
+// Their vectors have to be added in that order, so that the steps with vectors are always one unbroken stretch.
 func (r *Reader) WithoutVectors(limit int) ([]Utterance, error) {
 	newer, err := all[Utterance](r, selectUtterances+`WHERE id IN (
-		SELECT rowid FROM said WHERE rowid > coalesce((SELECT max(step) FROM said_vectors), ?1) ORDER BY rowid LIMIT ?2) ORDER BY id`, int64(math.MaxInt64), limit)
+		SELECT rowid FROM said WHERE rowid > coalesce((SELECT max(step) FROM said_vectors), ?1) ORDER BY rowid LIMIT ?2)
+		ORDER BY id`, int64(math.MaxInt64), limit)
 	if err != nil || len(newer) > 0 {
 		return newer, err
 	}
 	return all[Utterance](r, selectUtterances+`WHERE id IN (
-		SELECT rowid FROM said WHERE rowid < coalesce((SELECT min(step) FROM said_vectors), ?1) ORDER BY rowid DESC LIMIT ?2) ORDER BY id DESC`, int64(math.MaxInt64), limit)
+		SELECT rowid FROM said WHERE rowid < coalesce((SELECT min(step) FROM said_vectors), ?1)
+		ORDER BY rowid DESC LIMIT ?2) ORDER BY id DESC`, int64(math.MaxInt64), limit)
 }
 
-// AddStepVectors stores the meaning of a step, unless that has been removed meanwhile.
+// AddStepVectors stores the embeddings of a step, unless that has been removed meanwhile.
 func (tx *Tx) AddStepVectors(v Vectors) error {
 	return tx.exec(`INSERT OR REPLACE INTO said_vectors SELECT id, chat, ? FROM steps WHERE id = ?`, v.Data, v.Key)
 }
@@ -54,7 +56,7 @@ func (r *Reader) StepVectors(id int64) ([]byte, error) {
 	return oneOrZero[[]byte](r, `SELECT vectors FROM said_vectors WHERE step = ?`, id)
 }
 
-// AddLineVectors stores the meaning of a line of notes.
+// AddLineVectors stores the embeddings of a line of notes.
 func (tx *Tx) AddLineVectors(v Vectors) error {
 	return tx.exec(`INSERT OR REPLACE INTO line_vectors VALUES (?, ?)`, v.Key, v.Data)
 }
@@ -64,7 +66,7 @@ func (r *Reader) LinesWithVectors() ([]int64, error) {
 	return all[int64](r, `SELECT hash FROM line_vectors`)
 }
 
-// RemoveLineVectors forgets the meaning of lines that no note holds any more.
+// RemoveLineVectors forgets the embeddings of lines that no note holds any more.
 func (tx *Tx) RemoveLineVectors(hashes []int64) error {
 	return tx.exec(`DELETE FROM line_vectors WHERE hash IN (SELECT value FROM json_each(?))`, asJSON{hashes})
 }
@@ -72,7 +74,8 @@ func (tx *Tx) RemoveLineVectors(hashes []int64) error {
 // EachLineVectors visits the vectors of all lines.
 func (r *Reader) EachLineVectors(visit func(Vectors)) error {
 	return eachVectors(math.MaxInt64, math.MaxInt, visit, func(upTo int64) ([]Vectors, error) {
-		return all[Vectors](r, `SELECT hash, vectors FROM line_vectors WHERE hash <= ? ORDER BY hash DESC LIMIT ?`, upTo, vectorsPerRead)
+		return all[Vectors](r, `SELECT hash, vectors FROM line_vectors WHERE hash <= ? ORDER BY hash DESC LIMIT ?`,
+			upTo, vectorsPerRead)
 	})
 }
 
@@ -84,7 +87,8 @@ func (p Past) EachVectors(limit int, visit func(Vectors)) error {
 		}
 	}
 	return eachVectors(p.last, limit, others, func(upTo int64) ([]Vectors, error) {
-		return all[Vectors](p.db, `SELECT step, vectors FROM said_vectors WHERE step BETWEEN ? AND ? AND chat IN (SELECT value FROM json_each(?))
+		return all[Vectors](p.db, `SELECT step, vectors FROM said_vectors
+			WHERE step BETWEEN ? AND ? AND chat IN (SELECT value FROM json_each(?))
 			ORDER BY step DESC LIMIT ?`, p.first, upTo, asJSON{p.chats}, vectorsPerRead)
 	})
 }

@@ -19,7 +19,7 @@ type WebMessage struct {
 	// ReplyTo is the id of the message that this one answers, or 0.
 	ReplyTo int64
 	Buttons []chat.Button
-	// Outcome is the answer to the press that took the buttons away.
+	// Outcome is shown in place of the buttons once one has been pressed.
 	Outcome string
 	Text    string
 }
@@ -48,21 +48,26 @@ var (
 	OldWebMessages = Aging{`SELECT id FROM web_messages WHERE at < ?1 AND NOT pending`,
 		[]string{`DELETE FROM web_files WHERE message = ?`, `DELETE FROM web_messages WHERE id = ?`}}
 
-	OldWebFiles = Aging{`SELECT id FROM web_files WHERE kept AND at < ?1`, []string{`UPDATE web_files SET kept = 0, data = NULL WHERE id = ?`}}
+	OldWebFiles = Aging{`SELECT id FROM web_files WHERE kept AND at < ?1`,
+		[]string{`UPDATE web_files SET kept = 0, data = NULL WHERE id = ?`}}
 )
 
 // nextWebRevision follows the clock, so that it does not start again when every message has been pruned.
 const nextWebRevision = `max(?1, coalesce((SELECT max(revision) + 1 FROM web_messages), 0))`
 
-// AddWebMessage stores a message with its files, unless its key is there already. The owner's is pending until ClearWebPending.
+// AddWebMessage stores a message with its files, unless its key is there already.
+// The owner's is pending until ClearWebPending.
 func (tx *Tx) AddWebMessage(m WebMessage, files ...WebFile) error {
 	now := time.Now()
-	added, err := tx.changed(`INSERT OR IGNORE INTO web_messages (revision, at, key, by_owner, pending, run, reply_to, buttons, outcome, text)
-		VALUES (`+nextWebRevision+`, ?1, ?2, ?3, ?3, ?4, ?5, ?6, '', ?7)`, now, m.Key, m.ByOwner, m.Run, m.ReplyTo, asJSON{m.Buttons}, m.Text)
+	added, err := tx.changed(`INSERT OR IGNORE INTO web_messages (revision, at, key, by_owner, pending, run, reply_to,
+		buttons, outcome, text)
+		VALUES (`+nextWebRevision+`, ?1, ?2, ?3, ?3, ?4, ?5, ?6, '', ?7)`,
+		now, m.Key, m.ByOwner, m.Run, m.ReplyTo, asJSON{m.Buttons}, m.Text)
 	for _, f := range files {
 		if added && err == nil {
 			err = tx.exec(`INSERT INTO web_files (message, at, name, mime, size, kept, data)
-				VALUES ((SELECT id FROM web_messages WHERE key = ?), ?, ?, ?, ?, 1, ?)`, m.Key, now, f.Name, f.MIME, len(f.Data), f.Data)
+				VALUES ((SELECT id FROM web_messages WHERE key = ?), ?, ?, ?, ?, 1, ?)`,
+				m.Key, now, f.Name, f.MIME, len(f.Data), f.Data)
 		}
 	}
 	return err
@@ -71,17 +76,20 @@ func (tx *Tx) AddWebMessage(m WebMessage, files ...WebFile) error {
 // TrimWebFiles drops the content of the oldest files, until the rest fit in room.
 func (tx *Tx) TrimWebFiles(room int64) error {
 	return tx.exec(`UPDATE web_files SET kept = 0, data = NULL WHERE id IN (
-		SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS total FROM web_files WHERE kept) WHERE total > ?)`, room)
+		SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS total FROM web_files WHERE kept)
+		WHERE total > ?)`, room)
 }
 
 // SettleWebMessage puts the answer to a press in place of a message's buttons.
 func (tx *Tx) SettleWebMessage(id int64, outcome string) error {
-	return tx.exec(`UPDATE web_messages SET revision = `+nextWebRevision+`, buttons = 'null', outcome = ?2 WHERE id = ?3`, time.Now(), outcome, id)
+	return tx.exec(`UPDATE web_messages SET revision = `+nextWebRevision+`, buttons = 'null', outcome = ?2
+		WHERE id = ?3`, time.Now(), outcome, id)
 }
 
 // SettleWebRequest does the same for a request's message, wherever it was answered.
 func (tx *Tx) SettleWebRequest(q Request, outcome string) error {
-	return tx.exec(`UPDATE web_messages SET revision = `+nextWebRevision+`, buttons = 'null', outcome = ?2 WHERE at >= ?3 AND instr(buttons, ' ' || ?4)`,
+	return tx.exec(`UPDATE web_messages SET revision = `+nextWebRevision+`, buttons = 'null', outcome = ?2
+		WHERE at >= ?3 AND instr(buttons, ' ' || ?4)`,
 		time.Now(), outcome, q.Created, q.ID)
 }
 
@@ -124,7 +132,8 @@ func (r *Reader) CountWebMessagesAfter(id int64) (int, error) {
 
 // WebFilesOf lists a message's files, without their content.
 func (r *Reader) WebFilesOf(message int64) ([]WebFile, error) {
-	return all[WebFile](r, `SELECT id, name, mime, size, kept, NULL FROM web_files WHERE message = ? ORDER BY id`, message)
+	return all[WebFile](r, `SELECT id, name, mime, size, kept, NULL FROM web_files WHERE message = ? ORDER BY id`,
+		message)
 }
 
 // WebFile returns a file with its content, or ErrNotFound if that is no longer kept.
@@ -132,14 +141,16 @@ func (r *Reader) WebFile(id int64) (WebFile, error) {
 	return one[WebFile](r, `SELECT id, name, mime, size, kept, data FROM web_files WHERE id = ? AND kept`, id)
 }
 
-// Readdress gives another chat the messages that wait for one, and copies what they added to its history, with their marks.
+// Readdress gives another chat the messages that wait for one.
+// It also copies what they added to the history, with its exposure.
 // It returns the keys of those messages.
 func (tx *Tx) Readdress(from, to chat.Address) (keys []string, err error) {
 	// A message joins the history just before it joins the queue.
 	said, err := all[Step](tx.Reader, selectSteps+`WHERE chat = ?1 AND run = ''
-		AND at >= (SELECT min(created) - 1000 FROM outbox WHERE address = ?1 AND created > 0) ORDER BY id`, from)
+		AND at >= (SELECT min(created) - 1000 FROM outbox WHERE address = ?1) ORDER BY id`, from)
 	for _, step := range said {
-		err = errors.Join(err, tx.Exposed(step.Details.Exposure, func() error { return tx.AddToHistory(to, step.Message.Text) }))
+		add := func() error { return tx.AddToHistory(to, step.Message.Text) }
+		err = errors.Join(err, tx.Exposed(step.Details.Exposure, add))
 	}
 	if err != nil {
 		return nil, err

@@ -26,7 +26,8 @@ func (s *WebSession) fields() []any {
 
 // AddWebSession stores a session under the hash of its cookie.
 func (tx *Tx) AddWebSession(cookieHash string, s WebSession) error {
-	return tx.exec(`INSERT INTO web_sessions (cookie_hash, path, user, browser, created, used) VALUES (?1, ?2, ?3, ?4, ?5, ?5)`,
+	return tx.exec(`INSERT INTO web_sessions (cookie_hash, path, user, browser, created, used)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?5)`,
 		cookieHash, s.Path, s.User, s.Browser, time.Now())
 }
 

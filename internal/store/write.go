@@ -13,7 +13,7 @@ const maxWritesPerCommit = 512
 type Tx struct {
 	*Reader
 	after []func()
-	// exposure is the mark that Exposed has put in force.
+	// exposure is the source that Exposed has set.
 	exposure string
 }
 

@@ -47,7 +47,8 @@ type Folder struct {
 // Save stores a file, and returns its path in the workspace. Older files make room for it if the quota is used up.
 // Saving the same file again, as after a crash, only renews it.
 func (f Folder) Save(name string, data []byte) (saved string, err error) {
-	file := store.Attachment{Workspace: f.Workspace, Path: path.Join(folder, safeName(name, data)), Guest: f.Guest, Size: int64(len(data)), At: time.Now()}
+	file := store.Attachment{Workspace: f.Workspace, Path: path.Join(folder, safeName(name, data)), Guest: f.Guest,
+		Size: int64(len(data)), At: time.Now()}
 	if space, err := measure(f.Workspace); err == nil && !space.CanSpare(file.Size) {
 		return "", ErrNoRoom
 	}
@@ -85,7 +86,9 @@ func (f Folder) makeRoom(all []store.Attachment, file store.Attachment) (evicted
 	total, held := file.Size, map[string]int64{file.Workspace: file.Size}
 	spare := map[string][]store.Attachment{}
 	for _, a := range all {
-		if a.At.IsZero() || a.Guest != f.Guest || a.Workspace != f.Workspace && !f.Guest || a.Workspace == file.Workspace && a.Path == file.Path {
+		sameQuota := a.Guest == f.Guest && (f.Guest || a.Workspace == f.Workspace)
+		sameFile := a.Workspace == file.Workspace && a.Path == file.Path
+		if a.At.IsZero() || !sameQuota || sameFile {
 			continue
 		}
 		total += a.Size
@@ -104,7 +107,8 @@ func (f Folder) makeRoom(all []store.Attachment, file store.Attachment) (evicted
 		if file.Size > quota {
 			return nil, fmt.Errorf("it is larger than the %d MiB that retention.%s allows", quota>>20, setting)
 		} else if len(spare[fullest]) == 0 {
-			return nil, fmt.Errorf("the %d MiB that retention.%s allows are taken by files that have just arrived; send it again in ten minutes", quota>>20, setting)
+			return nil, fmt.Errorf("the %d MiB that retention.%s allows are taken by files that have just arrived; "+
+				"send it again in ten minutes", quota>>20, setting)
 		}
 		oldest := spare[fullest][0]
 		spare[fullest] = spare[fullest][1:]
@@ -116,7 +120,8 @@ func (f Folder) makeRoom(all []store.Attachment, file store.Attachment) (evicted
 	return evicted, nil
 }
 
-// safeName makes a sender's file name harmless in a path and a shell. The hash in front keeps one file from replacing another.
+// safeName makes a sender's file name harmless in a path and a shell.
+// The hash in front keeps one file from replacing another.
 func safeName(name string, content []byte) string {
 	name = strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) || r == '.' || r == '-' {

@@ -49,7 +49,8 @@ func (b bench) must(err error) {
 
 func (b bench) folder(guest bool) Folder {
 	dir := b.TempDir()
-	return Folder{Store: b.db, Files: sandbox.New().Files(sandbox.Grant{Workspace: dir}), Workspace: dir, Guest: guest, Retention: retention}
+	return Folder{Store: b.db, Files: sandbox.New().Files(sandbox.Grant{Workspace: dir}), Workspace: dir, Guest: guest,
+		Retention: retention}
 }
 
 func mebibyte(name string) []byte { return bytes.Repeat([]byte(name), 1<<20) }
@@ -74,7 +75,8 @@ func (b bench) want(f Folder, names ...string) {
 		_, name, _ := strings.Cut(entry.Name(), "-")
 		got = append(got, name)
 	}
-	if slices.Sort(got); !slices.Equal(got, names) {
+	slices.Sort(got)
+	if !slices.Equal(got, names) {
 		b.Errorf("the folder holds %q, want %q", got, names)
 	}
 }
@@ -87,7 +89,8 @@ func TestTheOldestMakeRoomUnlessTheyAreInUse(t *testing.T) {
 		b.want(f, "a", "c")
 		_, err := f.Save("d", mebibyte("d"))
 		b.must(err)
-		for why, data := range map[string][]byte{"just arrived": mebibyte("e"), "larger than the 2 MiB": mebibyte("big")} {
+		refused := map[string][]byte{"just arrived": mebibyte("e"), "larger than the 2 MiB": mebibyte("big")}
+		for why, data := range refused {
 			if _, err := f.Save("e", data); err == nil || !strings.Contains(err.Error(), why) {
 				b.Errorf("got %v, want %q", err, why)
 			}
@@ -119,7 +122,8 @@ func TestOnlyWhatWasSavedAndIsUnchangedExpires(t *testing.T) {
 		defer synctest.Wait()
 		defer stop()
 		go func() {
-			_ = Pruner{Store: b.db, Log: zap.NewNop(), Config: func() *config.Config { return &config.Config{Retention: retention} }}.Serve(ctx)
+			_ = Pruner{Store: b.db, Log: zap.NewNop(),
+				Config: func() *config.Config { return &config.Config{Retention: retention} }}.Serve(ctx)
 		}()
 		b.must(os.WriteFile(b.save(f, "a", "e"), mebibyte("E"), 0o600))
 		b.must(f.Files.WriteFile("attachments/"+safeName("released", nil), nil))
@@ -153,10 +157,12 @@ func TestPhotosComeFromTheirFilesOrFromAnOlderStore(t *testing.T) {
 		kept, keptErr := f.Save("kept", []byte("one"))
 		changed, changedErr := f.Save("changed", []byte("two"))
 		b.must(errors.Join(keptErr, changedErr, f.Files.WriteFile(changed, []byte("other"))))
-		steps := []store.Step{{Message: llm.Message{Images: []llm.Image{{Data: []byte("old")}, {Path: changed}, {Path: kept}, {Path: "attachments/gone"}}}}}
+		images := []llm.Image{{Data: []byte("old")}, {Path: changed}, {Path: kept}, {Path: "attachments/gone"}}
+		steps := []store.Step{{Message: llm.Message{Images: images}}}
 		LoadPhotos(f.Files, steps)
 		m := steps[0].Message
-		if len(m.Images) != 2 || string(m.Images[0].Data) != "old" || string(m.Images[1].Data) != "one" || strings.Count(m.Text, "removed or changed") != 2 {
+		if len(m.Images) != 2 || string(m.Images[0].Data) != "old" || string(m.Images[1].Data) != "one" ||
+			strings.Count(m.Text, "removed or changed") != 2 {
 			b.Errorf("the message is %+v", m)
 		}
 	})

@@ -21,8 +21,10 @@ func LoadPhotos(files *sandbox.Files, steps []store.Step) {
 		for _, image := range m.Images {
 			if image.Path != "" {
 				var err error
-				if image.Data, err = files.ReadFile(image.Path, MaxPhoto); err != nil || !unchanged(image.Path, image.Data) {
-					m.Text += fmt.Sprintf("\n[The photo %s has since been removed or changed, so you cannot see it.]", image.Path)
+				image.Data, err = files.ReadFile(image.Path, MaxPhoto)
+				if err != nil || !unchanged(image.Path, image.Data) {
+					m.Text += fmt.Sprintf("\n[The photo %s has since been removed or changed, so you cannot see it.]",
+						image.Path)
 					continue
 				}
 			}

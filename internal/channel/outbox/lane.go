@@ -188,7 +188,8 @@ func (l *lane) backOff(err error) time.Duration {
 		l.gaps.MaxInterval = longestRetryGap
 	}
 	if l.failures&(l.failures-1) == 0 { // The 1st, 2nd, 4th, 8th… so that a long outage does not fill the log.
-		l.Log.Warn("send failed and will be retried", zap.Stringer("chat", l.to), zap.Int("attempt", l.failures), zap.Error(err))
+		l.Log.Warn("send failed and will be retried", zap.Stringer("chat", l.to), zap.Int("attempt", l.failures),
+			zap.Error(err))
 	}
 	wait := l.gaps.NextBackOff()
 	if limited, ok := errors.AsType[*chat.RateLimitError](err); ok && limited.Wait > 0 {

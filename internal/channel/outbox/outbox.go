@@ -62,7 +62,8 @@ func (o *Outbox) SendAndRecord(tx *store.Tx, m store.Outgoing) error {
 	return o.Send(tx, m)
 }
 
-// Withdraw takes what is left of a message off the queue as part of a write, and breaks off its send if one is under way.
+// Withdraw takes what is left of a message off the queue as part of a write, and breaks off its send if one is
+// under way.
 // It reports false if the message had gone already. A chat for which nothing waits any more is no longer suspended.
 func (o *Outbox) Withdraw(tx *store.Tx, to chat.Address, key string) (bool, error) {
 	tx.After(func() { o.breakOff(to, key) })

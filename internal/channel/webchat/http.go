@@ -104,7 +104,8 @@ func (c *Channel) press(w http.ResponseWriter, r *http.Request) (any, error) {
 		return Pressed{Text: "That button is no longer there."}, nil
 	}
 	text, settled, err := now.host.Press(r.Context(), chat.Press{Address: chat.Web, From: owner, Data: press.Data})
-	if text = c.Secrets.Mask(text); err == nil && settled && under.ID != 0 {
+	text = c.Secrets.Mask(text)
+	if err == nil && settled && under.ID != 0 {
 		err = c.Store.Write(func(tx *store.Tx) error { return tx.SettleWebMessage(under.ID, text) })
 	}
 	return Pressed{Text: text, Settled: settled}, err
@@ -168,7 +169,8 @@ func (c *Channel) setup(http.ResponseWriter, *http.Request) (any, error) {
 	return setup, nil
 }
 
-// serveFile lets a browser show nothing but a picture, and save the rest: HTML that a model wrote must not run as the page.
+// serveFile lets a browser show only pictures, and download any other file.
+// HTML that a model wrote must not run with the page's rights.
 func (c *Channel) serveFile(w http.ResponseWriter, r *http.Request) {
 	file, err := c.Store.WebFile(number(r.PathValue("id")))
 	if err != nil {

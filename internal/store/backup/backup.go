@@ -60,7 +60,8 @@ func Create(ctx context.Context, home config.Home, file string) (notes []string,
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	case err != nil:
-		notes = append(notes, "Any workspace outside the home is left out, because the config does not load: "+err.Error())
+		notes = append(notes,
+			"Any workspace outside the home is left out, because the config does not load: "+err.Error())
 	default:
 		m.Outside = outsideWorkspaces(cfg)
 	}

@@ -17,7 +17,9 @@ import (
 type StopRuns func(ctx context.Context, home config.Home) error
 
 // prepareDatabase checks the staged database, brings it up to date for its new home, and settles its open work.
-func prepareDatabase(ctx context.Context, staged config.Home, oldHome string, home config.Home, stopRuns StopRuns) (report []string, err error) {
+func prepareDatabase(
+	ctx context.Context, staged config.Home, oldHome string, home config.Home, stopRuns StopRuns,
+) (report []string, err error) {
 	err = store.Inspect(staged.State(), (*store.Reader).CheckIntegrity)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -36,15 +38,18 @@ func prepareDatabase(ctx context.Context, staged config.Home, oldHome string, ho
 	for _, backlog := range backlogs {
 		messages += backlog.Count
 	}
-	err = cmp.Or(runsErr, backlogErr, db.Write(func(tx *store.Tx) error { return tx.MoveWorkspaces(oldHome, string(home)) }))
+	moveErr := db.Write(func(tx *store.Tx) error { return tx.MoveWorkspaces(oldHome, string(home)) })
+	err = cmp.Or(runsErr, backlogErr, moveErr)
 	fate := "They go on at the next start."
 	if err == nil && stopRuns != nil {
-		fate, err = "They were dropped, as they may have been done since; --resume keeps them.", dropOpenWork(ctx, staged, db, stopRuns)
+		fate = "They were dropped, as they may have been done since; --resume keeps them."
+		err = dropOpenWork(ctx, staged, db, stopRuns)
 	}
 	if runs+messages > 0 {
 		report = append(report, fmt.Sprintf("Open runs: %d. Unsent messages: %d. %s", runs, messages, fate))
 	}
-	return append(report, "Jobs, paired users and approvals are as they were then: see `vigil jobs`, `vigil pair list` and `vigil approvals`."), err
+	return append(report, "Jobs, paired users and approvals are as they were then: "+
+		"see `vigil jobs`, `vigil pair list` and `vigil approvals`."), err
 }
 
 // dropOpenWork stops runs as `vigil stop all` does, so that the schedules which wait for them go on.

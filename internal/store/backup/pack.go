@@ -50,7 +50,8 @@ func (p *packer) pack(home config.Home, m manifest) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(p.addText(manifestName, description), p.addText(homeDir+"/config.json", settings), p.addDatabase(home)); err != nil {
+	err = cmp.Or(p.addText(manifestName, description), p.addText(homeDir+"/config.json", settings), p.addDatabase(home))
+	if err != nil {
 		return err
 	}
 	if err := p.addTree(homeDir, string(home)); err != nil {
@@ -66,7 +67,8 @@ func (p *packer) pack(home config.Home, m manifest) error {
 }
 
 func (p *packer) addText(name string, text []byte) error {
-	return p.add(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text)), ModTime: time.Now()}, bytes.NewReader(text))
+	return p.add(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(text)), ModTime: time.Now()},
+		bytes.NewReader(text))
 }
 
 func (p *packer) addDatabase(home config.Home) error {
@@ -123,7 +125,8 @@ func (p *packer) addEntry(root *os.Root, prefix, name string) error {
 		if err != nil {
 			return p.tolerate(root, err)
 		}
-		return p.out.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: stored, Linkname: target, Mode: 0o777, ModTime: info.ModTime()})
+		return p.out.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: stored, Linkname: target,
+			Mode: 0o777, ModTime: info.ModTime()})
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
 		return nil
@@ -140,7 +143,8 @@ func (p *packer) addEntry(root *os.Root, prefix, name string) error {
 	if err != nil {
 		return p.tolerate(root, err)
 	}
-	err = p.out.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: stored + "/", Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()})
+	err = p.out.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: stored + "/",
+		Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()})
 	for i := 0; err == nil && i < len(children); i++ {
 		err = p.addEntry(root, prefix, path.Join(name, children[i]))
 	}
@@ -177,7 +181,8 @@ func (p *packer) addFile(root *os.Root, name string, file fs.File) error {
 	if err != nil {
 		return p.tolerate(root, err)
 	}
-	if header.Size = int64(len(content)); header.Size < info.Size() {
+	header.Size = int64(len(content))
+	if header.Size < info.Size() {
 		p.notes = append(p.notes, name+" shrank while it was being read, so its copy may be incomplete.")
 	}
 	return p.add(header, bytes.NewReader(content))

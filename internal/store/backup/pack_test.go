@@ -41,7 +41,8 @@ func TestAFileThatChangesOrFailsHidesNoOthers(t *testing.T) {
 		}{
 			"shrinks": {func() error { return os.Truncate(name, 10) }, 10, "shrank"},
 			"grows":   {func() error { return os.Truncate(name, 2*size) }, size, ""},
-			"fails":   {func() error { return &fs.PathError{Op: "read", Path: name, Err: syscall.EIO} }, -1, "log: input/output error"},
+			"fails": {func() error { return &fs.PathError{Op: "read", Path: name, Err: syscall.EIO} }, -1,
+				"log: input/output error"},
 		} {
 			if size > maxInMemory {
 				c.stored = size
@@ -60,7 +61,9 @@ func TestAFileThatChangesOrFailsHidesNoOthers(t *testing.T) {
 			for entry, err := in.Next(); err == nil; entry, err = in.Next() {
 				sizes[entry.Name], _ = io.Copy(io.Discard, in)
 			}
-			if notes := strings.Join(p.notes, "\n"); sizes["log"] != c.stored || sizes["next"] != 4 || !strings.Contains(notes, c.note) || (notes == "") != (c.note == "") {
+			notes := strings.Join(p.notes, "\n")
+			noted := strings.Contains(notes, c.note) && (notes == "") == (c.note == "")
+			if sizes["log"] != c.stored || sizes["next"] != 4 || !noted {
 				t.Errorf("a file of %d bytes that %s gave %v, with the notes %q", size, what, sizes, notes)
 			}
 		}
@@ -93,7 +96,8 @@ func TestOddFilesSurviveARoundTripAndLeftoversGo(t *testing.T) {
 	}
 	beside, _ := os.ReadDir(destination)
 	state, _ := os.ReadDir(from.State())
-	if staged, _ := filepath.Glob(filepath.Join(to.State(), "restoring-*")); len(beside) != 1 || len(state)+len(staged) > 0 {
+	staged, _ := filepath.Glob(filepath.Join(to.State(), "restoring-*"))
+	if len(beside) != 1 || len(state)+len(staged) > 0 {
 		t.Errorf("left behind: %v, %v, %v", beside, state, staged)
 	}
 }

@@ -36,7 +36,8 @@ func Restore(ctx context.Context, home config.Home, file string, stopRuns StopRu
 	lock := flock.New(filepath.Join(home.State(), "lock")) // The daemon's, so none can start meanwhile.
 	defer lock.Close()
 	if held, err := lock.TryLock(); !held {
-		return nil, cmp.Or(err, fmt.Errorf("nothing was restored, because Vigil is running in %s; stop it, and restore again", home))
+		return nil, cmp.Or(err,
+			fmt.Errorf("nothing was restored, because Vigil is running in %s; stop it, and restore again", home))
 	}
 	scratch, err := workDirForRestore(home)
 	if err != nil {
@@ -78,12 +79,14 @@ func swap(home config.Home, staged, kept string) error {
 	}
 	var moves []move
 	for _, suffix := range []string{"", "-wal", "-shm"} { // An old log must never meet the new database.
-		moves = append(moves, move{filepath.Join(home.State(), store.FileName+suffix), filepath.Join(kept, store.FileName+suffix)})
+		name := store.FileName + suffix
+		moves = append(moves, move{filepath.Join(home.State(), name), filepath.Join(kept, name)})
 	}
 	moves = append(moves, move{filepath.Join(staged, databaseName), filepath.Join(home.State(), store.FileName)})
 	for _, entry := range entries {
 		place := filepath.Join(string(home), entry.Name())
-		moves = append(moves, move{place, filepath.Join(kept, entry.Name())}, move{filepath.Join(staged, homeDir, entry.Name()), place})
+		moves = append(moves, move{place, filepath.Join(kept, entry.Name())},
+			move{filepath.Join(staged, homeDir, entry.Name()), place})
 	}
 	if copies, _ := os.ReadDir(filepath.Join(staged, outsideDir)); len(copies) > 0 {
 		moves = append(moves, move{filepath.Join(staged, outsideDir), filepath.Join(kept, "outside-workspaces")})
@@ -106,7 +109,8 @@ func swap(home config.Home, staged, kept string) error {
 // advice names what is left for the owner to do.
 func (m manifest) advice(home config.Home, kept string) (lines []string) {
 	for i, dir := range m.Outside {
-		lines = append(lines, fmt.Sprintf("The workspace %s lies outside the home, and was left alone. The backup's copy is in %s.",
+		lines = append(lines, fmt.Sprintf(
+			"The workspace %s lies outside the home, and was left alone. The backup's copy is in %s.",
 			dir, filepath.Join(kept, "outside-workspaces", strconv.Itoa(i+1))))
 	}
 	if text, _ := os.ReadFile(home.ConfigFile()); m.Home != string(home) && bytes.Contains(text, []byte(m.Home+"/")) {

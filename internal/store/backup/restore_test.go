@@ -29,7 +29,8 @@ func archive(t *testing.T, entries ...string) []byte {
 	var data bytes.Buffer
 	zipped := gzip.NewWriter(&data)
 	out := tar.NewWriter(zipped)
-	for _, entry := range slices.Concat([]string{manifestName + `={"vigil_backup": 1}`, "home/config.json={}"}, entries) {
+	start := []string{manifestName + `={"vigil_backup": 1}`, "home/config.json={}"}
+	for _, entry := range slices.Concat(start, entries) {
 		if name, target, isLink := strings.Cut(entry, "->"); isLink {
 			must(t, out.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target}))
 		} else {
@@ -57,7 +58,8 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 		home, file := config.Home(t.TempDir()), filepath.Join(t.TempDir(), "backup")
 		must(t, os.WriteFile(home.ConfigFile(), []byte("mine"), 0o600))
 		must(t, os.WriteFile(file, data, 0o600))
-		if _, err := Restore(t.Context(), home, file, nil); err == nil || !strings.Contains(err.Error(), "nothing was restored") {
+		_, err := Restore(t.Context(), home, file, nil)
+		if err == nil || !strings.Contains(err.Error(), "nothing was restored") {
 			t.Errorf("%s: got %v", name, err)
 		}
 		settings, _ := os.ReadFile(home.ConfigFile())
@@ -77,7 +79,8 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 	for _, write := range []func(*store.Tx) error{
 		func(tx *store.Tx) error { return tx.AddOutgoing(store.Outgoing{To: chat.Terminal, Text: "hello"}) },
 		func(tx *store.Tx) error {
-			_, err := tx.AddRequest(store.Request{ID: "held", Chat: chat.Terminal, Details: []byte(`{"workspace":"` + from.Workspace() + `"}`)})
+			details := []byte(`{"workspace":"` + from.Workspace() + `"}`)
+			_, err := tx.AddRequest(store.Request{ID: "held", Chat: chat.Terminal, Details: details})
 			return err
 		},
 	} {

@@ -126,7 +126,8 @@ func removeAbandoned(parent, prefix string) {
 func numbered(parent, prefix string) (paths []string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		if number, ok := strings.CutPrefix(entry.Name(), prefix); ok && number != "" && strings.Trim(number, "0123456789") == "" {
+		number, ok := strings.CutPrefix(entry.Name(), prefix)
+		if ok && number != "" && strings.Trim(number, "0123456789") == "" {
 			paths = append(paths, filepath.Join(parent, entry.Name()))
 		}
 	}

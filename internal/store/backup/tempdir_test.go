@@ -36,7 +36,8 @@ func TestCleanRemovesOnlyWhatAKillLeft(t *testing.T) {
 		d.locked.Close() // All that the end of a process does.
 	}
 	for name, keep := range map[string]bool{
-		"backups/.vigil-backup-123": false, "backups/vigil-20260101-000000.tar.gz": true, "restore-20260101-000000-5": true, "snapshot-of-mine": true,
+		"backups/.vigil-backup-123": false, "backups/vigil-20260101-000000.tar.gz": true,
+		"restore-20260101-000000-5": true, "snapshot-of-mine": true,
 	} {
 		must(os.WriteFile(filepath.Join(home.State(), name), nil, 0o600))
 		kept[filepath.Join(home.State(), name)] = keep

@@ -40,7 +40,8 @@ func unpack(ctx context.Context, archive io.Reader, dir string) (m manifest, err
 		return m, err
 	}
 	defer root.Close()
-	if err := cmp.Or(root.Mkdir(homeDir, 0o700), root.Mkdir(outsideDir, 0o700), unpackEntries(ctx, in, root)); err != nil {
+	err = cmp.Or(root.Mkdir(homeDir, 0o700), root.Mkdir(outsideDir, 0o700), unpackEntries(ctx, in, root))
+	if err != nil {
 		return m, err
 	}
 	if _, err := io.Copy(io.Discard, unzipped); err != nil { // The checksum comes last.
@@ -63,7 +64,8 @@ func unpackEntries(ctx context.Context, in *tar.Reader, root *os.Root) error {
 		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
-		switch entry.Name = path.Clean(entry.Name); {
+		entry.Name = path.Clean(entry.Name)
+		switch {
 		case !belongs(entry):
 			err = fmt.Errorf("it holds %q, which no backup does", entry.Name)
 		case entry.Typeflag == tar.TypeSymlink:
@@ -95,7 +97,8 @@ func belongs(entry *tar.Header) bool {
 	case !filepath.IsLocal(entry.Name), top == homeDir && strings.EqualFold(second, "state"):
 		return false
 	}
-	return (top == homeDir || top == outsideDir) && slices.Contains([]byte{tar.TypeReg, tar.TypeDir, tar.TypeSymlink}, entry.Typeflag)
+	return (top == homeDir || top == outsideDir) &&
+		slices.Contains([]byte{tar.TypeReg, tar.TypeDir, tar.TypeSymlink}, entry.Typeflag)
 }
 
 func unpackFile(root *os.Root, entry *tar.Header, content io.Reader) error {

@@ -39,8 +39,10 @@ func (s Space) CanSpare(size int64) bool { return s.Total == 0 || s.Free-size >=
 
 // Warning says what is left on the disk of a folder, and what to do.
 func (s Space) Warning(dir string) string {
-	return fmt.Sprintf("the disk that holds %s has only %d MiB free. Make room soon: below %d MiB Vigil takes no more attachments, "+
-		"and on a full disk it stops. Old backups in state/backups and files in attachments/ are the first to look at", dir, s.Free>>20, s.lowMark()/2>>20)
+	return fmt.Sprintf("the disk that holds %s has only %d MiB free. "+
+		"Make room soon: below %d MiB Vigil takes no more attachments, and on a full disk it stops. "+
+		"Old backups in state/backups and files in attachments/ are the first to look at",
+		dir, s.Free>>20, s.lowMark()/2>>20)
 }
 
 // Folders returns one folder on each disk that Vigil writes to.
