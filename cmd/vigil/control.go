@@ -23,7 +23,10 @@ func controlCommands() []*cobra.Command {
 		operation("stop ID|all", "Stop one run, or all", cobra.ExactArgs(1), anID(api.Stop)),
 		operation("steer ID TEXT", "Tell a run something", cobra.MinimumNArgs(2), idAndText(api.Steer)),
 		outbox,
-		{Use: "events", Short: "Follow the events of all runs, as JSON lines", Args: cobra.NoArgs, RunE: inHome(followEvents)},
+		{
+			Use: "events", Short: "Follow the events of all runs, as JSON lines",
+			Args: cobra.NoArgs, RunE: inHome(followEvents),
+		},
 	}
 }
 
@@ -81,7 +84,8 @@ func changesCommand() *cobra.Command {
 
 func statusCommand() *cobra.Command {
 	status := &cobra.Command{
-		Use: "status", Short: "Show the daemon's health, and exit with 1 unless it is running and well", Args: cobra.NoArgs,
+		Use: "status", Short: "Show the daemon's health, and exit with 1 unless it is running and well",
+		Args: cobra.NoArgs,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
 			answer, err := show(cmd, home, api.ShowStatus.With(api.None{}))
 			if err != nil {

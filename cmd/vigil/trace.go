@@ -58,7 +58,8 @@ func dashboardCommand() *cobra.Command {
 				return err
 			}
 			client := control.Client{Home: home}
-			server, err := page.Listen(port, page.Daemon{Client: operations, Follow: client.Follow, Chat: client.Chat()})
+			daemon := page.Daemon{Client: operations, Follow: client.Follow, Chat: client.Chat()}
+			server, err := page.Listen(port, daemon)
 			if err == nil {
 				err = server.MaskToken(cmd.Context(), operations)
 			}

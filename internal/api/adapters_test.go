@@ -69,7 +69,7 @@ func TestAdaptersAgree(t *testing.T) {
 		{"/stop all", Stop.With(ByID{ID: "all"}), "Nothing to stop."},
 		{"/trace abc full", ShowTrace.With(TraceRequest{ID: "abc", Full: true}), `there is no run "abc"`},
 		{"/accept abc", Decide.With(Verdict{ID: "abc", Decision: run.Allow}), "no longer open"},
-		{"/outbox drop telegram:5", DropOutbox.With(ByAddress{chat.Address{Channel: "telegram", Chat: "5"}}), "no message"},
+		{"/outbox drop telegram:-200", DropOutbox.With(ByAddress{Address: group}), "no message"},
 	} {
 		typed, typedErr := h.types(chat.Terminal, chat.Terminal, c.typed)
 		if said := fmt.Sprint(typed.Text, typedErr); !strings.Contains(said, c.want) {
@@ -78,8 +78,10 @@ func TestAdaptersAgree(t *testing.T) {
 		data, _ := json.Marshal(typed.Data)
 		for name, client := range clients {
 			got, err := client(t.Context(), c.req)
-			if got.Text != typed.Text || fmt.Sprint(err) != fmt.Sprint(typedErr) || err == nil && !bytes.Equal(got.Data, data) {
-				t.Errorf("%s by the %s: got %s, %v; want %q, %s, %v", c.typed, name, got, err, typed.Text, data, typedErr)
+			sameData := err != nil || bytes.Equal(got.Data, data)
+			if got.Text != typed.Text || fmt.Sprint(err) != fmt.Sprint(typedErr) || !sameData {
+				t.Errorf("%s by the %s: got %s, %v; want %q, %s, %v",
+					c.typed, name, got, err, typed.Text, data, typedErr)
 			}
 		}
 	}

@@ -64,17 +64,22 @@ func (s *Service) newCode(c Call, r Invitation) (Message, error) {
 	}
 	owner := r.Owner || len(people.Owners) == 0
 	if len(maps.Collect(c.Config.AllChannels())) == 0 {
-		return Message{}, errors.New("there is no bot to pair with; add one under \"channels\" in config.json, or run `vigil init`")
+		return Message{}, errors.New(
+			"there is no bot to pair with; add one under \"channels\" in config.json, or run `vigil init`")
 	}
 	if owner && len(c.Config.Owners) > 0 {
-		return Message{}, errors.New(`config.json names its "owners"; pair the person as a guest, and then add them there`)
+		return Message{}, errors.New(
+			`config.json names its "owners"; pair the person as a guest, and then add them there`)
 	}
 	role := "a guest"
 	if owner {
 		role = "an owner"
 	}
 	code, err := access.NewCode(c.Tx, owner)
-	lines := []string{fmt.Sprintf("Pairing code: %s\nWhoever sends it to the bot in a private chat within an hour becomes %s.", code, role)}
+	lines := []string{
+		"Pairing code: " + code,
+		"Whoever sends it to the bot in a private chat within an hour becomes " + role + ".",
+	}
 	for name := range c.Config.AllChannels() {
 		channel, _ := s.Outbox.Channel(name)
 		if linker, ok := channel.(chat.Linker); ok {

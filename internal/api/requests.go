@@ -92,7 +92,8 @@ func requestsInWords(_ Call, list run.Requests) Words {
 		lines = append(lines, fmt.Sprintf("%d more are open.", more))
 	}
 	for _, p := range list.AlwaysAllowed {
-		lines = append(lines, fmt.Sprintf("Always allowed, id %s (%s):\n  %s", p.ID, p.Scope, clip.Line(p.Subject, 200)))
+		subject := clip.Line(p.Subject, 200)
+		lines = append(lines, fmt.Sprintf("Always allowed, id %s (%s):\n  %s", p.ID, p.Scope, subject))
 	}
 	if len(lines) == 0 {
 		return Words{Text: "No request is open, and no command is always allowed."}

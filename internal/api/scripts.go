@@ -91,7 +91,8 @@ func (m ScriptText) check(c Call) (as access.Identity, err error) {
 // checkAddress refuses now what the outbox could never deliver, while the script can still see it.
 func checkAddress(cfg *config.Config, to chat.Address) error {
 	if _, configured := maps.Collect(cfg.AllChannels())[to.Channel]; !configured && !to.IsLocal() {
-		return fmt.Errorf("%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)
+		return fmt.Errorf(
+			"%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)
 	}
 	if p := channel.Named(to.Channel); p != nil {
 		if err := p.CheckAddress(to); err != nil {

@@ -14,8 +14,10 @@ import (
 
 var group = chat.Address{Channel: "telegram", Chat: "-200"}
 
+type use func(*store.Tx, access.Identity) (Answer, error)
+
 // as runs f for a user in a chat, inside a write that succeeds whatever f returns, as the inbox's does for a button.
-func (h *host) as(user, in chat.Address, f func(*store.Tx, access.Identity) (Answer, error)) (answer Answer, err error) {
+func (h *host) as(user, in chat.Address, f use) (answer Answer, err error) {
 	h.t.Helper()
 	caller, err := access.Of(h.Setup.Config, h.Store.Reader, user, in, user != in)
 	if err != nil {
@@ -103,7 +105,8 @@ func TestAnOperationThatReadsWaitsForNoWrite(t *testing.T) {
 	h := start(t, "")
 	for text, want := range map[string]bool{
 		"/runs": true, "/approvals": true, "/model": true,
-		"/approvals forget 1": false, "/approvals nonsense": false, "/model other": false, "/stop": false, "runs": false,
+		"/approvals forget 1": false, "/approvals nonsense": false, "/model other": false,
+		"/stop": false, "runs": false,
 	} {
 		if h.API.OnlyReads(text) != want {
 			t.Errorf("OnlyReads(%q) is not %v", text, want)

@@ -41,7 +41,8 @@ func (s *Service) AddCommands(commands ...Command) { s.commands = append(s.comma
 func Split(text string) (name, args string, ok bool) {
 	rest, ok := strings.CutPrefix(strings.TrimSpace(text), "/")
 	name, args = Cut(rest)
-	ok = ok && name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) })
+	noLetter := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }
+	ok = ok && name != "" && !strings.ContainsFunc(name, noLetter)
 	return strings.ToLower(name), args, ok
 }
 

@@ -39,7 +39,8 @@ type Status struct {
 	BackgroundLimit int64 `json:"background_tokens_per_day"`
 	// Suspended lists the chats whose messages are kept until they can be reached. They do not make Vigil unhealthy.
 	Suspended []Part `json:"suspended_chats,omitempty"`
-	// FailingModels lists the models whose latest call failed. A restart would not help, so they do not make Vigil unhealthy.
+	// FailingModels lists the models whose latest call failed.
+	// A restart would not help, so they do not make Vigil unhealthy.
 	FailingModels []Part `json:"failing_models,omitempty"`
 
 	// model and turns are those of the caller's chat.

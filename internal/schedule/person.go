@@ -23,12 +23,15 @@ type Call struct {
 
 // person is the caller as an actor. Only an owner in private gets as far as using the files.
 func (s *Scheduler) person(c Call) actor {
-	return actor{Identity: c.Caller, isPerson: true, files: s.Setup().Sandbox.Files(c.Config.Grant(c.Config.DefaultAgent()))}
+	files := s.Setup().Sandbox.Files(c.Config.Grant(c.Config.DefaultAgent()))
+	return actor{Identity: c.Caller, isPerson: true, files: files}
 }
 
 // Perform does for a person what the cron tool does for a model.
 func (s *Scheduler) Perform(c Call, r Request) (Answer, error) {
-	if r, _ := r.tidy(); (r.Action == "add" || r.Action == "change") && !c.Caller.Grant.Tools.Has("cron") && !isPrivateOwner(c) {
+	tidied, _ := r.tidy() // prepare reports its error.
+	writes := tidied.Action == "add" || tidied.Action == "change"
+	if writes && !c.Caller.Grant.Tools.Has("cron") && !isPrivateOwner(c) {
 		return Answer{}, errors.New("that takes the tool cron, which is not offered in this chat")
 	}
 	act, err := s.prepare(c.Tx.Reader, s.person(c), r, 0)

@@ -24,7 +24,8 @@ func FileCheck(run *run.Handle) files.Check {
 			found = append(found, files.Problem{Path: path, Key: mask(problem.Text), Text: text})
 		}
 		for _, warning := range a.reading.Warnings { // These have no path, as an interpretation may yet settle them.
-			found = append(found, files.Problem{Key: mask(warning.Source), Text: FileName + ": " + warning.Describe(mask)})
+			text := FileName + ": " + warning.Describe(mask)
+			found = append(found, files.Problem{Key: mask(warning.Source), Text: text})
 		}
 		return found
 	}}
