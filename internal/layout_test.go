@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/channel/platform"
 )
 
 const module = "github.com/vigil/vigil/"
@@ -65,7 +68,9 @@ func layerOf(pkg string) int {
 
 // fault says why one package may not import another, or returns "".
 func fault(from, to string) string {
-	isPlatform := to == "internal/channel/telegram" || to == "internal/channel/discord"
+	isPlatform := slices.ContainsFunc(channel.Platforms, func(p *platform.Platform) bool {
+		return to == "internal/channel/"+p.Name
+	})
 	switch {
 	case layerOf(from) < 0 || layerOf(to) < 0:
 		return "one of them has no place in the layout"
@@ -73,7 +78,7 @@ func fault(from, to string) string {
 		return "that is a higher layer"
 	case to == "internal/app" && beneath(from, "internal/cli") && from != "internal/cli/demo":
 		return "cmd/vigil hands a command what it needs of the daemon"
-	case isPlatform && from != "internal/channel":
+	case isPlatform && from != "internal/channel" && !beneath(from, to):
 		return "only internal/channel knows the platforms"
 	}
 	return ""
