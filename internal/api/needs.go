@@ -142,7 +142,7 @@ func (h Health) troubles() []Trouble {
 			continue
 		}
 		title := part.Name + " is down"
-		if part.Name == "config" {
+		if part.Kind == ConfigPart {
 			title = "config.json does not load, so the old config is in force"
 		}
 		found = append(found, Trouble{Key: "part:" + part.Name, Title: title, Detail: part.Problem})

@@ -50,9 +50,21 @@ type Status struct {
 
 // Part is the health of the config, a channel or an MCP server, or why a chat is suspended.
 type Part struct {
-	Name    string `json:"name"`
-	Problem string `json:"problem,omitempty"`
+	Name    string   `json:"name"`
+	Kind    PartKind `json:"kind,omitempty"`
+	Problem string   `json:"problem,omitempty"`
 }
+
+// PartKind says what sort of thing a Part is.
+type PartKind string
+
+// The kinds of part that a daemon has.
+const (
+	ConfigPart  PartKind = "config"
+	ChannelPart PartKind = "channel"
+	PortPart    PartKind = "port"
+	MCPPart     PartKind = "mcp"
+)
 
 // AddStatus adds ShowStatus.
 func (s *Service) AddStatus(health func() Health) {

@@ -16,25 +16,25 @@ func (d *Daemon) health() api.Health {
 }
 
 func (d *Daemon) partsHealth() []api.Part {
-	all := []api.Part{{Name: "config"}}
+	all := []api.Part{{Name: "config", Kind: api.ConfigPart}}
 	if problem := d.configError.Load(); problem != nil {
 		all[0].Problem = d.secrets.Mask(*problem)
 	}
-	add := func(name string, err error) {
-		all = append(all, api.Part{Name: name})
+	add := func(kind api.PartKind, name string, err error) {
+		all = append(all, api.Part{Name: name, Kind: kind})
 		if err != nil {
 			all[len(all)-1].Problem = d.secrets.Mask(err.Error())
 		}
 	}
 	p := d.parts.Load()
 	for _, name := range slices.Sorted(maps.Keys(p.links)) {
-		add(name, p.links[name].problem())
+		add(api.ChannelPart, name, p.links[name].problem())
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.ports)) {
-		add(key, p.ports[key].Problem())
+		add(api.PortPart, key, p.ports[key].Problem())
 	}
 	for _, server := range p.mcp.Status() {
-		add("mcp "+server.Name, server.Err)
+		add(api.MCPPart, "mcp "+server.Name, server.Err)
 	}
 	return all
 }

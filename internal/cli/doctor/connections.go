@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -165,7 +164,7 @@ func daemonAndMCP(ctx context.Context, cfg *config.Config, version string) []Fin
 	for _, part := range status.Parts {
 		if part.Problem != "" {
 			findings = append(findings, Problem.of(part.Name, "in the daemon: %s", part.Problem))
-		} else if strings.HasPrefix(part.Name, "mcp ") {
+		} else if part.Kind == api.MCPPart {
 			findings = append(findings, OK.of(part.Name, "connected"))
 		}
 	}

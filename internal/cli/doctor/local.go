@@ -70,7 +70,7 @@ func timezone(_ context.Context, cfg *config.Config) []Finding {
 func confinement(_ context.Context, cfg *config.Config) []Finding {
 	description, enforced := sandbox.Confinement()
 	findings := []Finding{OK.of("sandbox", "%s", description)}
-	if !enforced && strings.HasPrefix(description, "none") {
+	if !sandbox.New().Confines() {
 		findings[0] = Note.of("sandbox", "%s; commands are not confined", description)
 	} else if !enforced {
 		// The kernel offers confinement, so Vigil would rely on it, but it does not work.
