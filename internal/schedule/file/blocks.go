@@ -31,7 +31,8 @@ func splitBlocks(lines []string) (blocks []block) {
 	add := func(node ast.Node) {
 		offset, title := node.Pos(), ""
 		if node.Kind() == ast.KindHeading && node.Lines().Len() > 0 {
-			offset, title = node.Lines().At(0).Start, strings.Join(strings.Fields(string(node.Lines().Value(source))), " ")
+			offset = node.Lines().At(0).Start
+			title = strings.Join(strings.Fields(string(node.Lines().Value(source))), " ")
 		}
 		line, _ := slices.BinarySearch(starts, offset+1)
 		if len(blocks) == 0 && line > 0 || len(blocks) > 0 && line > blocks[len(blocks)-1].line {
@@ -39,10 +40,14 @@ func splitBlocks(lines []string) (blocks []block) {
 		}
 	}
 	document := parser.NewParser(parser.WithBlockParsers(
-		util.Prioritized(parser.NewSetextHeadingParser(), 100), util.Prioritized(parser.NewThematicBreakParser(), 200),
-		util.Prioritized(parser.NewListParser(), 300), util.Prioritized(parser.NewListItemParser(), 400),
-		util.Prioritized(parser.NewCodeBlockParser(), 500), util.Prioritized(parser.NewATXHeadingParser(), 600),
-		util.Prioritized(parser.NewFencedCodeBlockParser(), 700), util.Prioritized(parser.NewBlockquoteParser(), 800),
+		util.Prioritized(parser.NewSetextHeadingParser(), 100),
+		util.Prioritized(parser.NewThematicBreakParser(), 200),
+		util.Prioritized(parser.NewListParser(), 300),
+		util.Prioritized(parser.NewListItemParser(), 400),
+		util.Prioritized(parser.NewCodeBlockParser(), 500),
+		util.Prioritized(parser.NewATXHeadingParser(), 600),
+		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+		util.Prioritized(parser.NewBlockquoteParser(), 800),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	)).Parse(text.NewReader(source))
 	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
@@ -56,7 +61,9 @@ func splitBlocks(lines []string) (blocks []block) {
 	}
 	end := len(lines)
 	for i := len(blocks) - 1; i >= 0; i-- {
-		blocks[i].lines, end = lines[blocks[i].line-1:end], blocks[i].line-1
+		start := blocks[i].line - 1
+		blocks[i].lines = lines[start:end]
+		end = start
 	}
 	return blocks
 }

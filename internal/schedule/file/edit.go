@@ -21,8 +21,9 @@ type Edit struct {
 	Line, Last int
 	// Text replaces the task's words, unless it is empty.
 	Text string
-	// Options are written by name, as in {"schedule": "daily at 8", "until": "until 2030-01-05"}. An empty one is taken out.
-	// The names are the options' first words. Those not named stay as they were spelled.
+	// Options are written by name, as in {"schedule": "daily at 8", "until": "until 2030-01-05"}.
+	// The names are the options' first words. An empty text takes the option out.
+	// Options that are not named stay as they were spelled.
 	Options map[string]string
 	// AsItem makes one list item of lines that are something else.
 	AsItem bool
@@ -33,13 +34,21 @@ type Edit struct {
 var (
 	lineEnd     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\r\n|\r|\n`) })
 	trailer     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\s*<!--.*-->)?\s*$`) })
-	intervalKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^([\s*+-]*interval:[ \t]*).*$`) })
-	itemMarker  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[\s\p{Zs}]*(?:(?:[-*+]|\d+[.)])[\s\p{Zs}]+|[-•◦▪●○‣·⁃–—☐\x{f0b7}][\s\p{Zs}]*)?(?:\[ ?\][\s\p{Zs}]+)?`)
+	intervalKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^([\s*+-]*interval:[ \t]*).*$`)
+	})
+	itemMarker = sync.OnceValue(func() *regexp.Regexp {
+		const (
+			space    = `[\s\p{Zs}]`
+			markdown = `(?:[-*+]|\d+[.)])` + space + `+`
+			typed    = `[-•◦▪●○‣·⁃–—☐\x{f0b7}]` + space + `*`
+			checkbox = `\[ ?\]` + space + `+`
+		)
+		return regexp.MustCompile(`^` + space + `*(?:` + markdown + `|` + typed + `)?(?:` + checkbox + `)?`)
 	})
 )
 
-// Apply returns the file with the edit made. All other bytes stay as they are, as do the encoding and the kind of line end.
+// Apply returns the file with the edit made. All other bytes, the encoding and the kind of line end stay as they are.
 // Markdown gives a line its meaning from those around it, so a caller should parse the result and check it.
 func (e Edit) Apply(data []byte) ([]byte, error) {
 	codec := encoding.Nop
@@ -77,7 +86,8 @@ func (e Edit) rewrite(task string) string {
 	if e.Tick {
 		return margin + "- [x] " + strings.ReplaceAll(body, "\n", "\n  ")
 	}
-	if key, _ := when.CutKey(body); intervalKey().MatchString(task) && slices.Contains([]string{"name", "interval", "prompt"}, key) { // OpenClaw's.
+	key, _ := when.CutKey(body)
+	if isEntryKey(key) && intervalKey().MatchString(task) { // An entry of OpenClaw's has only its interval changed.
 		return intervalKey().ReplaceAllString(task, "${1}"+strings.TrimPrefix(e.Options["schedule"], "every "))
 	}
 	head, written, tail := splitTask(body)
@@ -98,11 +108,11 @@ func (e Edit) rewrite(task string) string {
 		}
 	}
 	var parts []string
-	if text := e.Options["schedule"]; text != "" && !slices.ContainsFunc(written, func(o when.Option) bool { return o.Name == "schedule" }) {
+	if text := e.Options["schedule"]; text != "" && !hasOption(written, "schedule") {
 		written = slices.Insert(written, 0, when.Option{Name: "schedule", Text: text})
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Options)) {
-		if !slices.ContainsFunc(written, func(o when.Option) bool { return o.Name == name }) {
+		if !hasOption(written, name) {
 			written = append(written, when.Option{Name: name})
 		}
 	}
@@ -118,6 +128,10 @@ func (e Edit) rewrite(task string) string {
 		head += " (" + strings.Join(parts, ", ") + ")"
 	}
 	return marker + head + tail
+}
+
+func hasOption(options []when.Option, name string) bool {
+	return slices.ContainsFunc(options, func(o when.Option) bool { return o.Name == name })
 }
 
 // splitTask cuts a task as it was typed around its options, or around the place for them.

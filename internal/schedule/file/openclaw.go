@@ -25,7 +25,7 @@ func cutEntries(lines []string, start int) (entries []entry) {
 		bare := strings.TrimSpace(lines[end])
 		width := bulletWidth(bare)
 		key, value := when.CutKey(bare[width:])
-		known := slices.Contains([]string{"name", "interval", "prompt"}, key)
+		known := isEntryKey(key)
 		switch {
 		case bare == "":
 			continue
@@ -41,8 +41,10 @@ func cutEntries(lines []string, start int) (entries []entry) {
 		if strings.Trim(value, "|>+-") == "" {
 			more = nil
 		}
-		for column := indentation(lines[end]) + width; end+1 < len(lines) && continuesValue(lines[end+1], column); end++ {
-			more = append(more, strings.TrimSpace(lines[end+1]))
+		column := indentation(lines[end]) + width
+		for end+1 < len(lines) && continuesValue(lines[end+1], column) {
+			end++
+			more = append(more, strings.TrimSpace(lines[end]))
 		}
 		entries[len(entries)-1].last = end + 1
 		entries[len(entries)-1].fields[key] = scalar(strings.TrimSpace(strings.Join(more, "\n")))
@@ -52,6 +54,8 @@ func cutEntries(lines []string, start int) (entries []entry) {
 	}
 	return entries
 }
+
+func isEntryKey(key string) bool { return slices.Contains([]string{"name", "interval", "prompt"}, key) }
 
 func continuesValue(line string, keyColumn int) bool {
 	key, _ := when.CutKey(line)
@@ -74,17 +78,22 @@ func scalar(value string) string {
 
 func (p *reader) addEntry(e entry) {
 	interval, _, _ := strings.Cut(e.fields["interval"], " #")
-	if _, isNumber := when.Number(interval); isNumber {
+	if _, isNumber := when.ParseNumber(interval); isNumber {
 		interval += "m"
 	}
 	if interval == "" || strings.TrimSpace(e.fields["prompt"]) == "" {
 		p.report(e.line, `an entry under "tasks:" needs both "interval:" and "prompt:"`)
-	} else if schedule, err := when.ParseSchedule("every " + interval); err != nil {
-		p.report(e.line, err.Error())
-	} else {
-		options, name := &when.Options{Schedule: schedule}, strings.Join(strings.Fields(e.fields["name"]), " ")
-		p.add(*options, Task{Text: e.fields["prompt"], Heading: name, Line: e.line})
-		text := "- " + strings.ReplaceAll(strings.TrimPrefix(name+": ", ": ")+e.fields["prompt"], "\n", "\n  ")
-		p.addBlock(Block{Kind: TaskBlock, Line: e.line, Last: e.last, Text: text, Timed: true}, scope{written: options, options: options})
+		return
 	}
+	schedule, err := when.ParseSchedule("every " + interval)
+	if err != nil {
+		p.report(e.line, err.Error())
+		return
+	}
+	options := &when.Options{Schedule: schedule}
+	name := strings.Join(strings.Fields(e.fields["name"]), " ")
+	p.add(*options, Task{Text: e.fields["prompt"], Heading: name, Line: e.line})
+	text := "- " + strings.ReplaceAll(strings.TrimPrefix(name+": ", ": ")+e.fields["prompt"], "\n", "\n  ")
+	shown := Block{Kind: TaskBlock, Line: e.line, Last: e.last, Text: text, Timed: true}
+	p.addBlock(shown, scope{written: options, options: options})
 }

@@ -14,9 +14,10 @@ import (
 )
 
 // Parse reads HEARTBEAT.md. Whatever it cannot use is among the Problems, and the rest still runs.
-// A file over 256 KiB, or nested over 32 deep, has no tasks; past 500 tasks or 500 problems, the rest is not read.
+// A file over 256 KiB, or nested over 32 deep, has no orders. Past 500 orders or 500 problems, the rest is not read.
 func Parse(data []byte) File {
-	p := reader{batches: map[string]int{}, sections: []section{{scope: scope{written: &when.Options{}, options: &when.Options{}}}}}
+	top := section{scope: scope{written: &when.Options{}, options: &when.Options{}}}
+	p := reader{batches: map[string]int{}, sections: []section{top}}
 	if p.load(data) {
 		p.read()
 	}
@@ -29,7 +30,7 @@ type reader struct {
 	File
 	lines    []string
 	batches  map[string]int // By key, the place in Batches.
-	tasks    int
+	orders   int
 	full     bool
 	sections []section // The headings in force, outermost first.
 	context  []string
@@ -63,7 +64,8 @@ func (p *reader) read() {
 		p.addEntry(e)
 	}
 	blocks := splitBlocks(p.lines)
-	proseOnly := entries == nil && !slices.ContainsFunc(blocks, func(b block) bool { return b.node.Kind() == ast.KindListItem })
+	isItem := func(b block) bool { return b.node.Kind() == ast.KindListItem }
+	proseOnly := entries == nil && !slices.ContainsFunc(blocks, isItem)
 	for _, b := range blocks {
 		switch kind := b.node.Kind(); {
 		case kind == ast.KindThematicBreak, p.full:
@@ -98,21 +100,25 @@ func (p *reader) enter(b block) {
 	p.leave(level)
 	title, written, err := when.CutOptions(b.title)
 	inner, timed, err := p.narrow(b.title, title, written, err, ast.KindHeading)
-	if err != nil {
-		p.report(b.line, err.Error())
-	}
 	shown := title
 	if err != nil {
+		p.report(b.line, err.Error())
 		shown = b.title
 	}
-	p.sections = append(p.sections, section{level: level, line: b.line, title: title, scope: inner, hasOptions: written != nil})
-	p.addBlock(Block{Kind: HeadingBlock, Line: b.line, Level: level, Text: strings.Repeat("#", level) + " " + shown, Timed: timed}, inner)
+	entered := section{level: level, line: b.line, title: title, scope: inner, hasOptions: written != nil}
+	p.sections = append(p.sections, entered)
+	text := strings.Repeat("#", level) + " " + shown
+	p.addBlock(Block{Kind: HeadingBlock, Line: b.line, Level: level, Text: text, Timed: timed}, inner)
 }
 
-// narrow works out the scope of a heading or task from its source, which was cut into text and options or failed to be.
-func (p *reader) narrow(source, text string, given []when.Option, cutErr error, kind ast.NodeKind) (inner scope, timed bool, err error) {
+// narrow works out the scope of a heading or order. Its source was cut into text and the given options,
+// or cutErr says why it could not be. timed reports whether it states a schedule itself.
+func (p *reader) narrow(
+	source, text string, given []when.Option, cutErr error, kind ast.NodeKind,
+) (inner scope, timed bool, err error) {
 	inner = p.section().scope
-	if err = cutErr; err == nil && given != nil {
+	err = cutErr
+	if err == nil && given != nil {
 		var written, options when.Options
 		if written, err = inner.written.With(given); err == nil {
 			options, _ = inner.options.With(given)
@@ -125,8 +131,9 @@ func (p *reader) narrow(source, text string, given []when.Option, cutErr error, 
 	if inner.fault != 0 && namesRights().MatchString(source) {
 		inner.fault = BrokenBlock
 	}
-	if !inner.written.Schedule.IsZero() || inner.written.On != "" || err != nil || kind != ast.KindHeading && kind != ast.KindListItem {
-		return inner, err == nil && slices.ContainsFunc(given, func(o when.Option) bool { return o.Name == "schedule" }), err
+	hasTrigger := !inner.written.Schedule.IsZero() || inner.written.On != ""
+	if hasTrigger || err != nil || kind != ast.KindHeading && kind != ast.KindListItem {
+		return inner, err == nil && hasOption(given, "schedule"), err
 	}
 	var above []string
 	for _, s := range p.sections {
@@ -141,13 +148,16 @@ func (p *reader) narrow(source, text string, given []when.Option, cutErr error, 
 	return inner, true, nil
 }
 
-// namesRights finds the options that say who does a task, where it goes and what holds it back, which nobody may guess at.
+// namesRights finds the options that say who runs an order, where its report goes and what holds it back.
+// An order that names one must not run on a guess at its meaning.
 var namesRights = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[(,;]\s*(?:(?:agent|to|watch|select|on)\s*:|(?:remind|paused)\b|once\s*[,;)]|until\s+\d{4}-)`)
+	return regexp.MustCompile(`(?i)[(,;]\s*` +
+		`(?:(?:agent|to|watch|select|on)\s*:|(?:remind|paused)\b|once\s*[,;)]|until\s+\d{4}-)`)
 })
 
 func (p *reader) addBlock(b Block, in scope) {
-	if b.Written, b.Options = in.written, in.options; !p.full {
+	b.Written, b.Options = in.written, in.options
+	if !p.full {
 		p.Blocks = append(p.Blocks, b)
 	}
 }
@@ -162,7 +172,8 @@ func (p *reader) leave(level int) {
 	}
 }
 
-// addTask returns false only for a text that it leaves to the caller, because it needs options and has none.
+// addTask records an order, or the problem that keeps it from running. If needsOptions is set and the text has
+// no options, it records nothing and returns false, so that the caller can keep the text as a note.
 func (p *reader) addTask(b block, source string, needsOptions bool) bool {
 	nested := nestedOptions(source)
 	text, written, err := cutTaskOptions(source)
@@ -176,7 +187,9 @@ func (p *reader) addTask(b block, source string, needsOptions bool) bool {
 		if !namesRights().MatchString(source) && in.fault != BrokenBlock {
 			shown.Kind = UnclearBlock
 		}
-		p.report(b.line+nested, "a nested item cannot have options; make it a task of its own, or move them to the item above it")
+		const problem = "a nested item cannot have options; " +
+			"make it a task of its own, or move them to the item above it"
+		p.report(b.line+nested, problem)
 	case in.fault != 0:
 		shown.Kind = in.fault
 	case needsOptions && *in.written == when.Options{}:
@@ -185,10 +198,12 @@ func (p *reader) addTask(b block, source string, needsOptions bool) bool {
 		p.report(b.line, "these options have no task; write what to do before the parenthesis")
 	case in.options.Check() != nil:
 		p.report(b.line, in.options.Check().Error())
-	case neverDue(*in.options):
-		p.report(b.line, fmt.Sprintf("%q never falls within %s; change the time or the hours", in.options.Schedule, in.options.Between))
+	case in.options.Between.Excludes(in.options.Schedule):
+		const problem = "%q never falls within %s; change the time or the hours"
+		p.report(b.line, fmt.Sprintf(problem, in.options.Schedule, in.options.Between))
 	default:
-		if shown.Kind = TaskBlock; written != nil {
+		shown.Kind = TaskBlock
+		if written != nil {
 			marker := shown.Text[:bulletWidth(shown.Text)]
 			shown.Text = marker + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(marker)))
 		}
@@ -198,14 +213,9 @@ func (p *reader) addTask(b block, source string, needsOptions bool) bool {
 	return true
 }
 
-// neverDue judges only a schedule on the same clock as its window. For others it depends on the owner's zone.
-func neverDue(o when.Options) bool {
-	times := o.Schedule.Clocks()
-	return o.Schedule.Zone == nil && times != nil && !slices.ContainsFunc(times, o.Between.Admits)
-}
-
 func (p *reader) add(options when.Options, task Task) {
-	if p.tasks++; p.tasks > maxTasks {
+	p.orders++
+	if p.orders > maxTasks {
 		p.stop(task.Line, "tasks")
 	}
 	if p.full {
@@ -222,7 +232,8 @@ func (p *reader) add(options when.Options, task Task) {
 
 func (p *reader) addContext(b block) {
 	if s := p.section(); s.title != "" && !s.quoted {
-		s.quoted, p.context = true, append(p.context, "## "+s.title)
+		s.quoted = true
+		p.context = append(p.context, "## "+s.title)
 	}
 	p.context = append(p.context, b.source())
 	fixed := p.section().fault == BrokenBlock || namesRights().MatchString(b.source())
@@ -240,7 +251,8 @@ func (p *reader) report(line int, text string) {
 
 func (p *reader) stop(line int, what string) {
 	if !p.full {
-		p.Problems = append(p.Problems, Problem{line, fmt.Sprintf("the file has more than %d %s, so nothing runs from here on; remove some", maxTasks, what)})
+		const problem = "the file has more than %d %s, so nothing runs from here on; remove some"
+		p.Problems = append(p.Problems, Problem{line, fmt.Sprintf(problem, maxTasks, what)})
 	}
 	p.full = true
 }

@@ -24,7 +24,8 @@ const (
 // load turns the file into plain Markdown lines. What is not for the model is blanked, so each line keeps its number.
 func (p *reader) load(data []byte) (ok bool) {
 	if len(data) > maxFileBytes {
-		p.report(1, fmt.Sprintf("the file is larger than %d KiB, so nothing in it runs; move long notes to another file", maxFileBytes>>10))
+		const problem = "the file is larger than %d KiB, so nothing in it runs; move long notes to another file"
+		p.report(1, fmt.Sprintf(problem, maxFileBytes>>10))
 		return false
 	}
 	data, _, err := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data)
@@ -32,14 +33,19 @@ func (p *reader) load(data []byte) (ok bool) {
 		p.report(1, "the file is not text, so nothing in it runs; save it as UTF-8")
 		return false
 	}
-	typed := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u3000", " ",
-		"\u200b", "", "\ufeff", "", "（", "(", "）", ")")
+	typed := strings.NewReplacer(
+		"\r\n", "\n", "\r", "\n",
+		"\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u3000", " ",
+		"\u200b", "", "\ufeff", "",
+		"（", "(", "）", ")",
+	)
 	p.lines = strings.Split(typed.Replace(string(data)), "\n")
 	p.dropFrontMatter()
 	p.tidy()
 	for i, line := range p.lines {
 		if nesting(line) > maxNesting {
-			p.report(i+1, fmt.Sprintf("lists and quotes are nested more than %d deep, so nothing in the file runs; flatten them", maxNesting))
+			const problem = "lists and quotes are nested more than %d deep, so nothing in the file runs; flatten them"
+			p.report(i+1, fmt.Sprintf(problem, maxNesting))
 			return false
 		}
 	}
@@ -86,13 +92,16 @@ func (p *reader) tidy() {
 		bare = plainBullet(bare)
 		isItem := bulletWidth(bare) > 0
 		if bare != "" && (!inList || !strings.HasPrefix(margin, indent) || margin == indent) {
-			inList, indent = isItem || inList && margin == indent && bare[0] != '#' && p.lines[i-1] != "", margin
+			continuesItem := inList && margin == indent && bare[0] != '#' && p.lines[i-1] != ""
+			inList = isItem || continuesItem
+			indent = margin
 		}
 		p.lines[i] = strings.TrimPrefix(margin, indent) + bare // A list may be indented as a whole.
 		if fence = fenceOf(bare[bulletWidth(bare):]); fence != "" {
 			fenceLine = i + 1
-		} else if start := strings.TrimLeft(bare, "#*_> "); len(start) >= len(picoClawMarker) && strings.EqualFold(start[:len(picoClawMarker)], picoClawMarker) {
-			preamble, p.lines[i] = i, strings.TrimLeft(start[len(picoClawMarker):], ":.*_ ")
+		} else if rest, found := cutPicoClawMarker(bare); found {
+			preamble = i
+			p.lines[i] = rest
 			inList = false
 		}
 	}
@@ -102,6 +111,15 @@ func (p *reader) tidy() {
 	} else if fence != "" {
 		p.report(fenceLine, "this code fence is never closed, so it hides what follows; add "+fence[:3])
 	}
+}
+
+// cutPicoClawMarker returns what follows the sentence that ends PicoClaw's preamble, if line starts with it.
+func cutPicoClawMarker(line string) (rest string, found bool) {
+	line = strings.TrimLeft(line, "#*_> ")
+	if len(line) < len(picoClawMarker) || !strings.EqualFold(line[:len(picoClawMarker)], picoClawMarker) {
+		return "", false
+	}
+	return strings.TrimLeft(line[len(picoClawMarker):], ":.*_ "), true
 }
 
 // dropComments removes the comments of line n. open is the line on which an unfinished comment began, or 0.
@@ -164,7 +182,7 @@ func bulletWidth(line string) int {
 	return min(digits+2, len(line))
 }
 
-// nesting is at least how deep line could lie. The Markdown parser's work on each line grows with that.
+// nesting is an upper bound on how deeply line is nested. The Markdown parser's work on a line grows with its depth.
 func nesting(line string) (depth int) {
 	if strings.Trim(line, "-* ") == "" && strings.Count(line, "-")*strings.Count(line, "*") == 0 {
 		return 0 // A rule.
@@ -178,6 +196,7 @@ func nesting(line string) (depth int) {
 			return depth
 		}
 		margin := line[:len(line)-len(bare)]
-		depth, line = depth+1+(len(margin)+3*strings.Count(margin, "\t"))/2, bare[width:]
+		depth += 1 + (len(margin)+3*strings.Count(margin, "\t"))/2
+		line = bare[width:]
 	}
 }

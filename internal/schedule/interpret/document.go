@@ -31,7 +31,7 @@ type Document struct {
 	lines []line
 }
 
-// line is one that is not blank.
+// line is a line of the file that is not blank.
 type line struct {
 	number int
 	text   string
@@ -47,6 +47,9 @@ func (l line) isHeading() bool { return l.block.Kind == file.HeadingBlock }
 func (l line) isFirst() bool { return l.number == l.block.Line }
 
 func (l line) short() string { return clip.Head(l.text, maxLine) }
+
+// isLast reports whether the line ends its block's text. Options that were cut off may have had further lines.
+func (l line) isLast() bool { return l.number == l.block.Line+strings.Count(l.block.Text, "\n") }
 
 // isWritten reports whether the line's task has options in parentheses.
 func (l line) isWritten() bool { return *l.block.Written != when.Options{} }
@@ -77,7 +80,8 @@ func New(f file.File) *Document {
 				name = d.lines[parent].key + name
 			}
 			seen[name]++
-			d.lines = append(d.lines, line{number: block.Line + n, text: text, block: block, key: digest(fmt.Sprint(seen[name], ":", name)), parent: parent})
+			key := digest(fmt.Sprint(seen[name], ":", name))
+			d.lines = append(d.lines, line{number: block.Line + n, text: text, block: block, key: key, parent: parent})
 		}
 		if block.Kind == file.HeadingBlock {
 			parent = len(d.lines) - 1

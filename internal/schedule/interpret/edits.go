@@ -11,7 +11,8 @@ import (
 )
 
 var logHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:logs?|history|journal|last \w+|completed|done|registro|historial|historique|protokoll|verlauf)\b|журнал|история|记录|日志|記録|履歴|기록`)
+	return regexp.MustCompile(`\b(?:logs?|history|journal|last \w+|completed|done|` +
+		`registro|historial|historique|protokoll|verlauf)\b|журнал|история|记录|日志|記録|履歴|기록`)
 })
 
 // followEdits gives a reworded line its old part if it still has the words that stated that part's schedule.
@@ -32,8 +33,11 @@ func (r *Reading) followEdits(old Plan) Plan {
 			if present[t.Line] || old.Lines[t.Line] != i+1 {
 				continue
 			}
-			if at := slices.IndexFunc(unknown, func(l line) bool { return strings.Contains(fold(l.short()), fold(t.Quote)) }); at >= 0 {
-				times[j].Line, plan.Lines[unknown[at].key], r.Stale = unknown[at].key, i+1, true
+			holdsQuote := func(l line) bool { return strings.Contains(fold(l.short()), fold(t.Quote)) }
+			if at := slices.IndexFunc(unknown, holdsQuote); at >= 0 {
+				times[j].Line = unknown[at].key
+				plan.Lines[unknown[at].key] = i + 1
+				r.Stale = true
 				unknown = slices.Delete(unknown, at, at+1)
 			}
 		}
@@ -48,13 +52,17 @@ func (r *Reading) assignParts(plan Plan) {
 	for i, l := range lines {
 		part, known := plan.Lines[l.key]
 		role := &r.roles[i]
-		if role.part = part; known {
+		role.part = part
+		if known {
 			role.doubted = part > 0 && plan.Parts[part-1].Doubted == l.key
 			continue
 		}
 		neighbour := r.neighbour(plan, i)
-		isLogged := !l.isHeading() && neighbour > 0 && !plan.Parts[neighbour-1].Task && r.isLogEntry(i) || l.isHeading() && timewords.Date(l.text)
-		if role.unread = !isLogged; isLogged || neighbour > 0 && plan.Parts[neighbour-1].Task && !l.block.Timed {
+		besideNote := neighbour > 0 && !plan.Parts[neighbour-1].Task
+		besideOrder := neighbour > 0 && plan.Parts[neighbour-1].Task
+		isLogged := !l.isHeading() && besideNote && r.isLogEntry(i) || l.isHeading() && timewords.Date(l.text)
+		role.unread = !isLogged
+		if isLogged || besideOrder && !l.block.Timed {
 			role.part = neighbour
 		}
 		r.Stale = r.Stale || role.unread
@@ -101,5 +109,7 @@ func (r *Reading) isLogEntry(i int) bool {
 			return true
 		}
 	}
-	return timewords.Date(l.short()) || i > 0 && shape(lines[i-1].text) == shape(l.text) || i+1 < len(lines) && shape(lines[i+1].text) == shape(l.text)
+	likePrevious := i > 0 && shape(lines[i-1].text) == shape(l.text)
+	likeNext := i+1 < len(lines) && shape(lines[i+1].text) == shape(l.text)
+	return likePrevious || likeNext || timewords.Date(l.short())
 }

@@ -12,8 +12,8 @@ const maxNotes = 16 << 10
 
 const notesLeftOut = "(More notes were left out. They are in HEARTBEAT.md.)"
 
-// Excerpt is the lines of some tasks as they were written, in the file's order, with the headings and notes that go with them.
-// Only the labels and introductions of other tasks are left out: a rule may stand anywhere, and hold for all.
+// Excerpt is the lines of some orders as they were written, from top to bottom, with their headings and notes.
+// Only the labels and introductions of other orders are left out, since a rule for all may stand anywhere.
 func (r *Reading) Excerpt(tasks []file.Task) llm.Brief {
 	lines, due := r.doc.lines, firstLines(tasks)
 	shown, dueParts := make([]bool, len(lines)), map[int]bool{}
@@ -110,9 +110,11 @@ func (r *Reading) othersNotes(due map[int]bool) []bool {
 		case !r.isNote(i):
 			section, list = max(section, onlyOthers), max(list, onlyOthers)
 		default:
-			isLabel := strings.HasSuffix(strings.TrimRight(l.text, "*_ "), ":") || strings.HasSuffix(strings.TrimRight(l.text, "*_ "), "：")
+			bare := strings.TrimRight(l.text, "*_ ")
+			isLabel := strings.HasSuffix(bare, ":") || strings.HasSuffix(bare, "：")
 			isIntroduction := before[i] == 0 && l.parent >= 0 && lines[l.parent].block.Timed
-			others[i], list = isLabel && list == onlyOthers || isIntroduction && section == onlyOthers, none
+			others[i] = isLabel && list == onlyOthers || isIntroduction && section == onlyOthers
+			list = none
 		}
 	}
 	return others

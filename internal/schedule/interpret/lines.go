@@ -1,7 +1,5 @@
 package interpret
 
-import "strings"
-
 // LastLine is where the task that starts on a line ends. isWhole is false if other lines stand among its own.
 func (r *Reading) LastLine(task int) (last int, isWhole bool) {
 	previous := -1
@@ -12,7 +10,8 @@ func (r *Reading) LastLine(task int) (last int, isWhole bool) {
 		if previous >= 0 && previous != i-1 {
 			return 0, false
 		}
-		if previous, last = i, l.number; l.number == l.block.Line+strings.Count(l.block.Text, "\n") {
+		previous, last = i, l.number
+		if l.isLast() {
 			last = l.block.Last // Its text has lost the options, which may have had lines of their own.
 		}
 	}
@@ -37,7 +36,8 @@ type Line struct {
 	Task int
 }
 
-// Lines says how each line was read, by its number. It lacks those that count for nothing, such as comments and ticked items.
+// Lines says how each line was read, by its number.
+// It lacks the lines that count for nothing, such as comments and ticked items.
 func (r *Reading) Lines() map[int]Line {
 	all := map[int]Line{}
 	for i, l := range r.doc.lines {
@@ -51,7 +51,7 @@ func (r *Reading) Lines() map[int]Line {
 			read.Kind = NoteLine
 		}
 		all[l.number] = read
-		if l.number == l.block.Line+strings.Count(l.block.Text, "\n") { // Its options may have lines of their own.
+		if l.isLast() { // The options may have lines of their own.
 			for number := l.number + 1; number <= l.block.Last; number++ {
 				all[number] = read
 			}

@@ -71,10 +71,14 @@ func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 		part := &plan.Parts[len(plan.Parts)-1]
 		if s.Kind == "task" {
 			part.Task = true
-			if t, ok := quotes.validate(s); ok && !slices.Contains(part.Times, t) {
+			t, valid := quotes.validate(s)
+			if valid && !slices.Contains(part.Times, t) {
 				part.Times = append(part.Times, t)
-			} else if at := quotes.find(fold(s.Quote), s); !ok && s.Schedule != "" && at >= 0 && !quotes.isWholeTask(at, s.Quote) {
-				part.Doubted = d.lines[at].key
+			}
+			if !valid && s.Schedule != "" {
+				if at := quotes.find(fold(s.Quote), s); at >= 0 && !quotes.isWholeTask(at, s.Quote) {
+					part.Doubted = d.lines[at].key
+				}
 			}
 		}
 		for _, l := range d.lines[s.from:s.to] {
@@ -94,7 +98,8 @@ func (d *Document) spans(q Question, parts []answerPart) (spans []span) {
 	for _, part := range parts[:min(len(parts), maxParts)] {
 		first, firstErr := part.First.Int64()
 		last, lastErr := cmp.Or(part.Last, part.First).Int64()
-		if part.Kind = strings.ToLower(part.Kind); firstErr != nil || lastErr != nil || part.Kind != "task" && part.Kind != "context" {
+		part.Kind = strings.ToLower(part.Kind)
+		if firstErr != nil || lastErr != nil || part.Kind != "task" && part.Kind != "context" {
 			continue
 		}
 		s := span{from: len(d.lines), answerPart: part}

@@ -54,7 +54,8 @@ func (f quoteFinder) validate(s span) (Time, bool) {
 	if every := schedule.Interval(); err != nil || hoursErr != nil || every > 0 && every < shortestInterval {
 		return Time{}, false
 	}
-	if !between.IsZero() && !slices.ContainsFunc(f.lines, func(l line) bool { return statesClocks(l.short(), between.String()) }) {
+	statesHours := func(l line) bool { return statesClocks(l.short(), between.String()) }
+	if !between.IsZero() && !slices.ContainsFunc(f.lines, statesHours) {
 		between = when.Window{}
 	}
 	for quote := range strings.SplitSeq(s.Quote, "\n") {
@@ -101,27 +102,38 @@ func agrees(schedule when.Schedule, between when.Window, quote, whole string) bo
 	case contradicts(quote, spelling):
 		return false
 	case len(numbers) == 0 && !timewords.Any(quote): // Perhaps a language of which no word is listed.
-		return strings.ContainsFunc(quote, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }) && every >= time.Hour
+		isForeign := func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }
+		return strings.ContainsFunc(quote, isForeign) && every >= time.Hour
 	case timewords.Weekday(quote) && (isDaily || every > 0 && every != 7*24*time.Hour):
 		return false
 	case every > 0 && timewords.Clock(quote) && between.IsZero():
 		return false
 	case len(numbers) == 0: // "Weekly" is not every half hour.
 		units := timewords.Units(quote)
-		return units == nil || every == 0 && (slices.Min(units) <= 24*time.Hour || !isDaily) || every > 0 && every >= slices.Min(units)/4 && every <= slices.Max(units)*12
+		if units == nil {
+			return true
+		}
+		if every == 0 {
+			return slices.Min(units) <= 24*time.Hour || !isDaily
+		}
+		return every >= slices.Min(units)/4 && every <= slices.Max(units)*12
 	case every > 0:
-		return slices.ContainsFunc(numbers, func(n int) bool { return statesInterval(n, timewords.Units(quote), every) })
+		units := timewords.Units(quote)
+		return slices.ContainsFunc(numbers, func(n int) bool { return statesInterval(n, units, every) })
 	}
 	return !timewords.Clock(quote) && !isDaily || statesClocks(quote, spelling)
 }
 
-// contradicts reports a schedule that has other weekdays than its quotation, lacks its "every other", or has its evening in the morning.
+// contradicts reports whether a schedule has other weekdays than its quotation, lacks the quotation's
+// "every other", or puts an evening time in the morning.
 func contradicts(quote, spelling string) bool {
 	stated, read := timewords.Weekdays(quote), timewords.Weekdays(spelling)
 	times := clocks().FindAllString(spelling, -1)
-	return len(stated) > 0 && len(read) > 0 && !slices.ContainsFunc(read, func(day time.Weekday) bool { return slices.Contains(stated, day) }) ||
-		len(read) > 0 && timewords.Alternates(quote) && !timewords.Alternates(spelling) ||
-		len(times) > 0 && timewords.AfterNoon(quote) && slices.Max(times) < "12:00"
+	sharesDay := slices.ContainsFunc(read, func(day time.Weekday) bool { return slices.Contains(stated, day) })
+	wrongDays := len(stated) > 0 && len(read) > 0 && !sharesDay
+	wrongWeeks := len(read) > 0 && timewords.Alternates(quote) && !timewords.Alternates(spelling)
+	wrongHalfOfDay := len(times) > 0 && timewords.AfterNoon(quote) && slices.Max(times) < "12:00"
+	return wrongDays || wrongWeeks || wrongHalfOfDay
 }
 
 // statesInterval reports whether n of the units, or n times in one, is the interval. Where none is named, any will do.
@@ -130,7 +142,9 @@ func statesInterval(n int, units []time.Duration, every time.Duration) bool {
 		units = []time.Duration{time.Minute, time.Hour, 24 * time.Hour, 7 * 24 * time.Hour}
 	}
 	count := time.Duration(n)
-	return slices.ContainsFunc(units, func(unit time.Duration) bool { return count*unit == every || count > 1 && count*every == unit })
+	return slices.ContainsFunc(units, func(unit time.Duration) bool {
+		return count*unit == every || count > 1 && count*every == unit
+	})
 }
 
 // statesClocks reports whether a text has the digits of every time of day in a schedule's spelling.

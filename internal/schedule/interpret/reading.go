@@ -8,7 +8,7 @@ import (
 	"github.com/vigil/vigil/internal/schedule/when"
 )
 
-// Reading is a Document as a Plan has it.
+// Reading is what a Document says once a Plan has been applied to it.
 type Reading struct {
 	Batches  []file.Batch
 	Problems []file.Problem
@@ -44,7 +44,8 @@ func (d *Document) Read(plan Plan) *Reading {
 	plan = r.followEdits(plan)
 	r.assignParts(plan)
 	r.assignTasks(plan)
-	if r.Batches = d.file.Batches; len(plan.Parts) > 0 {
+	r.Batches = d.file.Batches
+	if len(plan.Parts) > 0 {
 		r.gatherBatches()
 	}
 	r.Problems = slices.DeleteFunc(slices.Clone(d.file.Problems), r.isSolved)
@@ -120,7 +121,7 @@ func (r *Reading) interpreted(i int, times []Time, index map[string]int) (all []
 			r.Stale, r.roles[i].unread = true, true
 			continue
 		}
-		// A written schedule always wins, and one in plain words unless the task states another further down.
+		// A written schedule always wins. So does one in plain words, unless the order states another further down.
 		if !block.Written.Schedule.IsZero() || !block.Options.Schedule.IsZero() && (block.Timed || at <= d.timedBy(i)) {
 			continue
 		}
@@ -132,7 +133,8 @@ func (r *Reading) interpreted(i int, times []Time, index map[string]int) (all []
 		if !slices.Contains(r.roles[at].quoted, t.Quote) {
 			r.roles[at].quoted = append(r.roles[at].quoted, t.Quote)
 		}
-		all, quote = append(all, options), t.Quote
+		all = append(all, options)
+		quote = t.Quote
 	}
 	if all == nil {
 		all = append(all, *block.Options)
@@ -173,7 +175,8 @@ func (r *Reading) gatherBatches() {
 			if l.parent >= 0 {
 				task.Heading = strings.TrimLeft(r.doc.lines[l.parent].text, "# ")
 			}
-			if len(lines) > 1 && task.Heading != "" && l.parent == i-1 { // Its first line may be a mere field, such as "Time: 17:00".
+			// The first line may be a mere field, such as "Time: 17:00", so the heading is put before it.
+			if len(lines) > 1 && task.Heading != "" && l.parent == i-1 {
 				task.Text = task.Heading + "\n" + task.Text
 			}
 		}
@@ -187,7 +190,8 @@ func (r *Reading) addTask(options when.Options, task file.Task) {
 	key := options.Key()
 	i := slices.IndexFunc(r.Batches, func(b file.Batch) bool { return b.Key == key })
 	if i < 0 {
-		i, r.Batches = len(r.Batches), append(r.Batches, file.Batch{Key: key, Options: options})
+		i = len(r.Batches)
+		r.Batches = append(r.Batches, file.Batch{Key: key, Options: options})
 	}
 	if !slices.Contains(r.Batches[i].Tasks, task) {
 		r.Batches[i].Tasks = append(r.Batches[i].Tasks, task)
@@ -204,11 +208,14 @@ func (r *Reading) isSolved(p file.Problem) bool {
 	if l.isHeading() {
 		under := r.roles[i:l.end]
 		for j, role := range under {
-			if kind := r.doc.lines[i+j].block.Kind; kind == file.BrokenBlock || kind == file.UnclearBlock && role.task == 0 && r.roles[i].quoted == nil {
+			kind := r.doc.lines[i+j].block.Kind
+			stillUnclear := kind == file.UnclearBlock && role.task == 0 && r.roles[i].quoted == nil
+			if kind == file.BrokenBlock || stillUnclear {
 				return false
 			}
 		}
-		return (l.block.Timed || r.roles[i].quoted != nil) && slices.ContainsFunc(under, func(role role) bool { return role.task > 0 })
+		hasOrders := slices.ContainsFunc(under, func(role role) bool { return role.task > 0 })
+		return hasOrders && (l.block.Timed || r.roles[i].quoted != nil)
 	}
 	return l.block.Kind == file.UnclearBlock && r.roles[i].task > 0 && r.roles[i].quoted != nil
 }

@@ -19,17 +19,20 @@ const (
 	timesHeader   = "Lines that state a time:\n"
 	maxTimesLines = 12
 
-	timesInstructions = `For each numbered line, copy the words that say when, and put them in English in one of these forms:
+	timesInstructions = `For each numbered line, copy the words that say when, ` +
+		`and put them in English in one of these forms:
 every 30m | every 4h | daily | weekly | daily at 08:00 | mondays at 08:00 | weekdays at 17:30
 Example, for "7| Jeden Freitag um 18 Uhr: Bericht":
 {"parts":[{"first":7,"kind":"task","quote":"Jeden Freitag um 18 Uhr","schedule":"fridays at 18:00"}]}`
 
-	timesSchema = `{"type":"object","properties":{"parts":{"type":"array","maxItems":12,"items":{"type":"object","properties":{` +
-		`"first":{"type":"integer"},"kind":{"enum":["task"]},"quote":{"type":"string"},"schedule":{"type":"string"}},` +
+	timesSchema = `{"type":"object","properties":{"parts":{"type":"array","maxItems":12,` +
+		`"items":{"type":"object","properties":{` +
+		`"first":{"type":"integer"},"kind":{"enum":["task"]},` +
+		`"quote":{"type":"string"},"schedule":{"type":"string"}},` +
 		`"required":["first","kind","quote","schedule"]}}},"required":["parts"]}`
 )
 
-// QuestionFor is the Question that suits a model. Its Prompt is empty if there is nothing that the model could help with.
+// QuestionFor is the Question that suits a model. Its Prompt is empty if the model could help with nothing.
 func (d *Document) QuestionFor(model model.Model, mask func(string) string) Question {
 	if !model.Guided {
 		return d.Question(model.Window, mask)
@@ -50,8 +53,13 @@ func (d *Document) QuestionFor(model model.Model, mask func(string) string) Ques
 
 func timesRequest(prompt string) llm.Request {
 	return llm.Request{
-		System: timesInstructions, Messages: []llm.Message{{Role: llm.User, Text: prompt}},
-		Tools: []llm.Tool{{Name: ToolName, Description: "One part for each line.", Schema: json.RawMessage(timesSchema)}},
+		System:   timesInstructions,
+		Messages: []llm.Message{{Role: llm.User, Text: prompt}},
+		Tools: []llm.Tool{{
+			Name:        ToolName,
+			Description: "One part for each line.",
+			Schema:      json.RawMessage(timesSchema),
+		}},
 	}
 }
 
@@ -62,14 +70,16 @@ func (d *Document) timed(q Question, spans []span) (kept []span) {
 	for _, s := range spans {
 		l := d.lines[s.from]
 		t, valid := quotes.validate(s)
-		if !valid || t.Line != l.key || !slices.ContainsFunc(q.Times, func(number int) bool { return q.Keys[number] == l.key }) {
+		wasAsked := slices.ContainsFunc(q.Times, func(number int) bool { return q.Keys[number] == l.key })
+		if !valid || t.Line != l.key || !wasAsked {
 			continue
 		}
 		if !isExact(t, l.short()) || l.isHeading() && d.onlySumsUp(s.from) {
 			continue
 		}
 		if !l.isHeading() {
-			if len(l.block.Text) < 2*len(t.Quote) || strings.Count(l.block.Text, "\n") == 0 && isLabelled(l.text, t.Quote) {
+			isField := !strings.Contains(l.block.Text, "\n") && isLabelled(l.text, t.Quote)
+			if isField || len(l.block.Text) < 2*len(t.Quote) {
 				continue
 			}
 			for s.from > 0 && d.lines[s.from-1].block == l.block {
@@ -84,7 +94,8 @@ func (d *Document) timed(q Question, spans []span) (kept []span) {
 	return kept
 }
 
-// isExact holds a small model to the letter: it may add no unit or daily time that the words lack, and drop no number of a time.
+// isExact holds a small model to the letter. Its schedule may add no unit or time of day that the words lack,
+// and may drop no number of a time.
 func isExact(t Time, line string) bool {
 	words := t.Quote
 	if !timewords.Any(words) { // It has copied another part of the line.
@@ -96,19 +107,22 @@ func isExact(t Time, line string) bool {
 	case every > 0 && len(numbers) == 0:
 		return slices.Contains(units, every)
 	case every > 0:
-		return units != nil && slices.ContainsFunc(numbers, func(n int) bool { return statesInterval(n, units, every) })
+		statesIt := func(n int) bool { return statesInterval(n, units, every) }
+		return units != nil && slices.ContainsFunc(numbers, statesIt)
 	case len(numbers) == 0:
 		return timewords.Weekday(words) || timewords.Clock(words)
 	}
 	read := timewords.Numbers(t.Schedule)
-	return !slices.ContainsFunc(numbers, func(n int) bool { return !slices.Contains(read, n) && !slices.Contains(read, n+12) })
+	isDropped := func(n int) bool { return !slices.Contains(read, n) && !slices.Contains(read, n+12) }
+	return !slices.ContainsFunc(numbers, isDropped)
 }
 
-// onlySumsUp reports whether a heading with no number stands over sections or times of their own, as the title "Daily routine" does.
+// onlySumsUp reports whether a heading has no number and stands over other sections or times,
+// as the title "Daily routine" does.
 func (d *Document) onlySumsUp(heading int) bool {
 	l := d.lines[heading]
-	return len(timewords.Numbers(l.short())) == 0 &&
-		slices.ContainsFunc(d.lines[heading+1:l.end], func(below line) bool { return below.isHeading() || timewords.Clock(below.short()) })
+	standsAlone := func(below line) bool { return below.isHeading() || timewords.Clock(below.short()) }
+	return len(timewords.Numbers(l.short())) == 0 && slices.ContainsFunc(d.lines[heading+1:l.end], standsAlone)
 }
 
 // isLabelled reports whether a quotation comes straight after a label's colon.

@@ -27,7 +27,8 @@ type Warning struct {
 
 // Describe words the warning. It masks before it cuts, as half a secret would not be recognised.
 func (w Warning) Describe(mask func(string) string) string {
-	return fmt.Sprintf("Line %d: “%s” seems to state a time, which is not followed", w.Line, clip.Line(mask(w.Source), 80))
+	source := clip.Line(mask(w.Source), 80)
+	return fmt.Sprintf("Line %d: “%s” seems to state a time, which is not followed", w.Line, source)
 }
 
 func (r *Reading) warn() {
@@ -46,8 +47,9 @@ func (r *Reading) warn() {
 func (r *Reading) ignoresTime(i int) bool {
 	l, role := r.doc.lines[i], r.roles[i]
 	text, block := l.short(), l.block
+	unconfirmed := role.doubted && role.quoted == nil && !block.Timed
 	switch {
-	case role.doubted && role.quoted == nil && !block.Timed && (l.isHeading() || role.task == 0 || role.options[0].Schedule.IsZero()):
+	case unconfirmed && (l.isHeading() || role.task == 0 || role.options[0].Schedule.IsZero()):
 		return true
 	case !timewords.Any(text), block.Kind == file.BrokenBlock:
 		return false
@@ -64,12 +66,14 @@ func (r *Reading) ignoresTime(i int) bool {
 		return !timewords.Date(text) || timewords.Repeats(text)
 	case block.Timed && (l.isFirst() || !block.Written.Schedule.IsZero()):
 		// "10:30 - dentist on 3 January" would run every day.
-		return !l.isWritten() && timewords.MonthDay(text) && strings.HasPrefix(role.options[0].Schedule.String(), "every day")
-	case strings.HasPrefix(role.options[0].Schedule.String(), "every day"): // "Send the daily report" is no news there.
+		return !l.isWritten() && timewords.MonthDay(text) && runsDaily(role.options[0].Schedule)
+	case runsDaily(role.options[0].Schedule): // In "Send the daily report", "daily" only repeats the schedule.
 		return timewords.Any(strings.ReplaceAll(strings.ToLower(text), "daily", ""))
 	}
 	return true
 }
+
+func runsDaily(s when.Schedule) bool { return strings.HasPrefix(s.String(), "every day") }
 
 func (r *Reading) headingIgnored(i int) bool {
 	l := r.doc.lines[i]
@@ -87,7 +91,8 @@ func (r *Reading) headingIgnored(i int) bool {
 	case tasks && !unwritten: // Each task has a written schedule, which wins.
 		return false
 	case tasks && !unscheduled: // "Daily routine" only sums up the times below it.
-		return timewords.Clock(text) || timewords.Weekday(text) || timewords.Repeats(text) && len(timewords.Numbers(text)) > 0
+		statesInterval := timewords.Repeats(text) && len(timewords.Numbers(text)) > 0
+		return statesInterval || timewords.Clock(text) || timewords.Weekday(text)
 	default:
 		return content || timewords.Clock(text)
 	}
@@ -100,17 +105,21 @@ func (r *Reading) Changes(mask func(string) string) (lines []string) {
 		for _, task := range b.Tasks {
 			if quote := r.Quotes[task.Line]; quote != "" && !told[quote] {
 				told[quote] = true
-				lines = append(lines, fmt.Sprintf("Line %d: “%s” runs %s", task.Line, clip.Line(mask(quote), 60), when.Options{Schedule: b.Schedule, Between: b.Between}))
+				runs := when.Options{Schedule: b.Schedule, Between: b.Between}
+				shown := clip.Line(mask(quote), 60)
+				lines = append(lines, fmt.Sprintf("Line %d: “%s” runs %s", task.Line, shown, runs))
 			}
 		}
 	}
 	if len(lines) > shownChange {
 		lines = append(lines[:shownChange], fmt.Sprintf("%d more schedules", len(lines)-shownChange))
 	}
-	if promoted := r.ranges(func(kind file.BlockKind, task int) bool { return kind == file.NoteBlock && task > 0 }); promoted != "" {
+	isPromoted := func(kind file.BlockKind, task int) bool { return kind == file.NoteBlock && task > 0 }
+	if promoted := r.ranges(isPromoted); promoted != "" {
 		lines = append(lines, "Tasks, though in no list: "+promoted)
 	}
-	if demoted := r.ranges(func(kind file.BlockKind, task int) bool { return kind == file.TaskBlock && task == 0 }); demoted != "" {
+	isDemoted := func(kind file.BlockKind, task int) bool { return kind == file.TaskBlock && task == 0 }
+	if demoted := r.ranges(isDemoted); demoted != "" {
 		lines = append(lines, "Notes, which do not run: "+demoted)
 	}
 	return lines

@@ -80,7 +80,8 @@ func (h *Webhook) receive(w http.ResponseWriter, r *http.Request) (status int, t
 	case r.Method != http.MethodPost:
 		return http.StatusMethodNotAllowed, "Use POST."
 	}
-	const unauthorized = "Send the hook's secret as Authorization: Bearer SECRET, or sign the body with it in X-Hub-Signature-256."
+	const unauthorized = "Send the hook's secret as Authorization: Bearer SECRET, " +
+		"or sign the body with it in X-Hub-Signature-256."
 	signature, hasToken := r.Header.Get("X-Hub-Signature-256"), bearsToken(r, hook.Secret)
 	if !hasToken && signature == "" {
 		return http.StatusUnauthorized, unauthorized
@@ -88,7 +89,8 @@ func (h *Webhook) receive(w http.ResponseWriter, r *http.Request) (status int, t
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
 	case tooLarge:
-		return http.StatusRequestEntityTooLarge, fmt.Sprintf("A body may have %d MiB. Send the end of a long log.", maxBody>>20)
+		const advice = "A body may have %d MiB. Send the end of a long log."
+		return http.StatusRequestEntityTooLarge, fmt.Sprintf(advice, maxBody>>20)
 	case err != nil:
 		return http.StatusBadRequest, "The body did not arrive whole."
 	case !hasToken && !isSigned(body, signature, hook.Secret):
@@ -137,6 +139,10 @@ func newEvent(hook string, header http.Header, body string) Event {
 			body = payload
 		}
 	}
-	return Event{Hook: hook, Key: cmp.Or(header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery")), Kind: strings.ToValidUTF8(kind, ""),
-		Body: strings.ToValidUTF8(strings.TrimPrefix(body, "\ufeff"), "\ufffd")}
+	return Event{
+		Hook: hook,
+		Key:  cmp.Or(header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery")),
+		Kind: strings.ToValidUTF8(kind, ""),
+		Body: strings.ToValidUTF8(strings.TrimPrefix(body, "\ufeff"), "\ufffd"),
+	}
 }

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	calendarExamples = `write it like "every other tuesday at 9am", "first monday of the month at 9am", "every year on 3 March" or "on 12 January at 9am"`
+	calendarExamples = `write it like "every other tuesday at 9am", "first monday of the month at 9am", ` +
+		`"every year on 3 March" or "on 12 January at 9am"`
 	// defaultHour is for a rule that names no time of day.
 	defaultHour = "09:00"
 	maxRounds   = 120
@@ -21,15 +22,18 @@ const (
 var (
 	isoDate  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(\d{4})-(\d\d?)-(\d\d?)(?:t|\b)`) })
 	seconds  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d:\d\d):\d\d\b`) })
-	starting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:starting|beginning)(?: from)? `) })
+	starting = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:starting|beginning)(?: from)? `)
+	})
 )
 
 // dateWords is words, with 2027-01-05 spelled out as "5 january 2027".
 func dateWords(text string) []string {
-	text = strings.NewReplacer("working day", "weekday", "business day", "weekday").Replace(strings.ToLower(plain(text)))
+	synonyms := strings.NewReplacer("working day", "weekday", "business day", "weekday")
+	text = synonyms.Replace(strings.ToLower(plain(text)))
 	return words(isoDate().ReplaceAllStringFunc(seconds().ReplaceAllString(text, "$1"), func(date string) string {
 		parts := isoDate().FindStringSubmatch(date)
-		month, _ := Number(parts[2])
+		month, _ := ParseNumber(parts[2])
 		return fmt.Sprintf("%s %s %s ", parts[3], time.Month(month), parts[1])
 	}))
 }
@@ -86,7 +90,7 @@ func readCalendar(w []string) (c calendar, err error) {
 }
 
 func (c *calendar) read(before, word, after string) error {
-	n, isNumber := Number(word)
+	n, isNumber := ParseNumber(word)
 	_, isClock := parseClock(word)
 	period, count := periodOf(word)
 	nextPeriod, _ := periodOf(after)
@@ -96,6 +100,7 @@ func (c *calendar) read(before, word, after string) error {
 	}
 	atTimes := c.atTimes
 	c.atTimes = word == "at" || atTimes && (word == "and" || isClock)
+	inDate := isMonth(after) || after == "of" || isMonth(before) && c.ordinals == 0 || before == "the"
 	switch rounds := amount(word); {
 	case word == "every" || word == "each":
 		c.repeats = true
@@ -115,12 +120,13 @@ func (c *calendar) read(before, word, after string) error {
 		c.weekdays |= days
 	case ordinalOf(word) >= 0:
 		c.ordinals |= 1 << ordinalOf(word)
-	case isNumber && n >= 1 && n <= 31 && (isMonth(after) || after == "of" || isMonth(before) && c.ordinals == 0 || before == "the"):
+	case isNumber && n >= 1 && n <= 31 && inDate:
 		c.ordinals |= 1 << n
 	case isNumber && n >= 1970 && n <= 2200 && c.year == 0:
 		c.year = n
 	case isClock && (atTimes || likeClock(word)):
-		c.clocks.times, c.closed = append(c.clocks.times, word), c.ordinals|c.weekdays != 0
+		c.clocks.times = append(c.clocks.times, word)
+		c.closed = c.ordinals|c.weekdays != 0
 	case isPartOfDay(word) && c.clocks.partOfDay == "":
 		c.clocks.partOfDay = strings.TrimSuffix(strings.TrimSuffix(word, "ly"), "s")
 	case !slices.Contains([]string{"and", "at", "on", "the", "of", "in", "once"}, word):
@@ -167,7 +173,8 @@ func parseCalendar(text string) (s Schedule, err error) {
 		if err != nil {
 			return s, err
 		}
-		if c.start = start.wall.Truncate(day); start.timed {
+		c.start = start.wall.Truncate(day)
+		if start.timed {
 			c.clocks.times = append(c.clocks.times, start.wall.Format("15:04"))
 		}
 	}
@@ -193,17 +200,21 @@ func (c *calendar) settle(w []string) (err error) {
 	} else if c.ordinals != 0 {
 		implied = "month"
 	}
+	countsWeekdays := c.weekdays != 0 && c.ordinals != 0 && c.ordinals&^counts == 0 // As in "first monday".
+	recursYearly := countsWeekdays && c.year == 0 && slices.Contains(w, "of")       // As in "first monday of May".
+	lacksDays := implied == "week" && c.weekdays == 0 || implied != "week" && c.ordinals == 0
+	severalWeekdays := c.weekdays != workweek && len(c.weekdays.members()) > 1
 	switch {
 	case c.ordinals == 1<<2 && c.weekdays != 0 && c.month == 0 && c.period == "":
 		return errors.New(`it could mean "every other" or "of the month"`)
-	case !c.repeats && c.month != 0 && (c.weekdays == 0 || c.ordinals == 0 || c.ordinals&^counts != 0 || c.year != 0 || !slices.Contains(w, "of")):
+	case !c.repeats && c.month != 0 && !recursYearly:
 		return c.settleOnce(w)
 	case c.year != 0:
 		return errors.New(`a year goes with one date, or after "starting"`)
 	case c.period == "day" && c.ordinals|c.weekdays == 0 && c.month == 0 && c.clocks.times != nil:
-	case c.period != "" && c.period != implied, implied == "week" && c.weekdays == 0, implied != "week" && c.ordinals == 0, !c.repeats:
+	case c.period != "" && c.period != implied, lacksDays, !c.repeats:
 		return errors.New("it does not say on which days")
-	case c.weekdays != 0 && (c.ordinals&^counts != 0 || c.ordinals != 0 && c.weekdays != workweek && len(c.weekdays.members()) > 1):
+	case c.weekdays != 0 && c.ordinals != 0 && (!countsWeekdays || severalWeekdays):
 		return errors.New("it must name the first to fifth, or the last, of one day of the week")
 	case c.clocks.times == nil && c.clocks.partOfDay != "":
 		return errors.New("it names no time of day")
@@ -229,7 +240,8 @@ func (c *calendar) settleOnce(w []string) error {
 		return errors.New("give the date without the day of the week")
 	}
 	date, err := dateOf(cmp.Or(c.year, firstRound.Year()), c.month, c.ordinals.members()[0])
-	if c.period, c.every, c.once = "year", 1, true; c.year != 0 {
+	c.period, c.every, c.once = "year", 1, true
+	if c.year != 0 {
 		c.start = date
 	}
 	return err

@@ -35,8 +35,8 @@ func parseClock(word string) (clock, bool) {
 	if !exact {
 		minutes = "00"
 	}
-	h, isHour := Number(hours)
-	m, isMinute := Number(minutes)
+	h, isHour := ParseNumber(hours)
+	m, isMinute := ParseNumber(minutes)
 	if !isHour || !isMinute || len(minutes) != 2 || m > 59 || (am || pm) && (am == pm || h < 1 || h > 12) {
 		return 0, false
 	}
@@ -49,7 +49,8 @@ func parseClock(word string) (clock, bool) {
 	return clock(h*60 + m), h*60+m <= minutesPerDay
 }
 
-func Number(word string) (int, bool) {
+// ParseNumber reads a word that is all digits, up to 65535.
+func ParseNumber(word string) (int, bool) {
 	n, err := strconv.ParseUint(word, 10, 16)
 	return int(n), err == nil
 }

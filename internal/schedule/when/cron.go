@@ -44,7 +44,8 @@ func parseCron(line string) (s Schedule, err error) {
 	}
 	const star = 1 << 63
 	if (spec.Dom|spec.Dow)&star == 0 && (s.days == allDays || s.weekdays == allWeekdays) {
-		s.days, s.weekdays = allDays, allWeekdays // Either will do, and one of them is every day.
+		// Cron runs on a day that matches either field, and one of the two matches every day.
+		s.days, s.weekdays = allDays, allWeekdays
 	}
 	if s.days == 0 || s.weekdays == 0 || s.Next(someDay, time.UTC).IsZero() {
 		return s, errors.New("it names no time that exists; " + cronForm)
@@ -73,9 +74,9 @@ func sundayAsZero(field string) string {
 		from, to, _ := strings.Cut(days, "-")
 		first, ok := weekday(from)
 		if !ok {
-			first, ok = Number(from)
+			first, ok = ParseNumber(from)
 		}
-		step, _ := Number(cmp.Or(stepText, "1"))
+		step, _ := ParseNumber(cmp.Or(stepText, "1"))
 		if days == "7" {
 			parts[i] = "0"
 		} else if ok && step > 0 && first <= 7 && (to == "7" || to == "sun" && first > 0) {
@@ -105,9 +106,14 @@ func (s *Schedule) cronLine() (string, bool) {
 	if isLast {
 		days = "L"
 	}
-	return "cron: " + strings.Join([]string{
-		cronField(minutes, 0, 59), cronField(hours, 0, 23), days, cronField(s.months, 1, 12), cronField(s.weekdays, 0, 6),
-	}, " "), isLast || s.days&^allDays == 0
+	fields := []string{
+		cronField(minutes, 0, 59),
+		cronField(hours, 0, 23),
+		days,
+		cronField(s.months, 1, 12),
+		cronField(s.weekdays, 0, 6),
+	}
+	return "cron: " + strings.Join(fields, " "), isLast || s.days&^allDays == 0
 }
 
 func cronField(s set, low, high int) string {

@@ -25,7 +25,8 @@ type Date struct {
 func ParseDate(text string, now time.Time) (Date, error) {
 	d, err := parseDate(text, now)
 	if err != nil {
-		return Date{}, fmt.Errorf(`date %q: %w; write it like "2030-01-05" or "5 January 2030 18:00"`, clip.Line(text, 80), err)
+		const advice = `write it like "2030-01-05" or "5 January 2030 18:00"`
+		return Date{}, fmt.Errorf("date %q: %w; %s", clip.Line(text, 80), err, advice)
 	}
 	return d, nil
 }
@@ -62,9 +63,12 @@ func parseDate(text string, now time.Time) (d Date, err error) {
 	if d.timed = len(c.clocks.times) == 1; d.timed {
 		at = time.Duration(c.clocks.clock(c.clocks.times[0])) * time.Minute
 	}
-	switch days := c.ordinals.members(); {
-	case c.repeats || len(days) > 1 || c.ordinals.has(lastDay) || len(c.clocks.times) > 1 || len(c.weekdays.members()) > 1,
-		c.month != 0 && days == nil, c.year != 0 && c.month == 0, named < 0 && days == nil && c.weekdays == 0 && !d.timed, c.clocks.partOfDay != "" && !d.timed:
+	days := c.ordinals.members()
+	several := c.repeats || len(days) > 1 || len(c.clocks.times) > 1 || len(c.weekdays.members()) > 1
+	incomplete := c.month != 0 && days == nil || c.year != 0 && c.month == 0 || c.clocks.partOfDay != "" && !d.timed
+	empty := named < 0 && days == nil && c.weekdays == 0 && !d.timed
+	switch {
+	case several, incomplete, empty, c.ordinals.has(lastDay):
 		return d, errors.New("it does not name one day")
 	case c.year != 0:
 		if today, err = dateOf(c.year, c.month, days[0]); err != nil {
@@ -77,8 +81,10 @@ func parseDate(text string, now time.Time) (d Date, err error) {
 			today = today.Add(day)
 		}
 		fits := func() bool {
-			return (days == nil || today.Day() == days[0]) && (c.month == 0 || today.Month() == c.month) &&
-				(days != nil || c.weekdays == 0 || c.weekdays.has(int(today.Weekday()))) && (!d.timed || today.Add(at).After(wallClock(now)))
+			onDate := (days == nil || today.Day() == days[0]) && (c.month == 0 || today.Month() == c.month)
+			onWeekday := days != nil || c.weekdays == 0 || c.weekdays.has(int(today.Weekday()))
+			isAhead := !d.timed || today.Add(at).After(wallClock(now))
+			return onDate && onWeekday && isAhead
 		}
 		for tries := 0; !fits(); today, tries = today.Add(day), tries+1 {
 			if tries > 8*366 {
@@ -154,7 +160,8 @@ func (d Date) End(loc *time.Location) time.Time {
 	return d.Start(loc)
 }
 
-// Pause is a time in which a task does not run: from the start of From to the start of Until. Either may be left open.
+// Pause is a time in which an order does not run: from the start of From to the start of Until.
+// Either may be left open.
 type Pause struct {
 	Paused      bool
 	From, Until Date
@@ -167,10 +174,12 @@ var pauseForm = sync.OnceValue(func() *regexp.Regexp {
 func parsePause(text string) (p Pause, err error) {
 	parts := pauseForm().FindStringSubmatch(plain(text))
 	if parts == nil {
-		return p, fmt.Errorf(`%q is not understood; write "paused", "paused until 2030-01-05" or "paused from 2029-12-20 until 2030-01-05"`, clip.Line(text, 80))
+		const advice = `write "paused", "paused until 2030-01-05" or "paused from 2029-12-20 until 2030-01-05"`
+		return p, fmt.Errorf("%q is not understood; %s", clip.Line(text, 80), advice)
 	}
 	var fromErr error
-	if p.Paused = true; parts[1] != "" {
+	p.Paused = true
+	if parts[1] != "" {
 		p.From, fromErr = ParseDate(parts[1], time.Time{})
 	}
 	if parts[2] != "" {

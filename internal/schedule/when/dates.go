@@ -25,8 +25,9 @@ const (
 	weekend     set = 1<<time.Saturday | 1<<time.Sunday
 	workweek        = allWeekdays &^ weekend
 
-	lastDay = 0  // Among the days of a month, its last.
-	orLast  = 32 // Among them too: a month that lacks a chosen day has its last instead.
+	// Besides 1 to 31, a set of days of the month may hold these two marks.
+	lastDay = 0  // The last day of each month is chosen.
+	orLast  = 32 // A month that lacks a chosen day uses its last day instead.
 )
 
 // dates chooses days of the calendar. As in cron, where both days and weekdays are restricted, either will do.

@@ -62,7 +62,9 @@ func cutInterval(w []string) (d time.Duration, rest []string, err error) {
 		if used == 0 {
 			break
 		}
-		if total, rest = total+length, next[used:]; total < float64(time.Second) || total > float64(maxInterval) {
+		total += length
+		rest = next[used:]
+		if total < float64(time.Second) || total > float64(maxInterval) {
 			return 0, nil, errors.New("an interval must be between a second and ten years")
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// Options say when and how a batch runs. A zero field was not given.
+// Options say when and how an order runs. A zero field was not given.
 type Options struct {
 	Schedule Schedule
 	Between  Window
@@ -21,19 +21,19 @@ type Options struct {
 	Agent string
 	To    chat.Address
 	Watch Watch
-	// Remind sends the tasks' text as it is. It never comes with Agent or Watch.
+	// Remind sends the order's text as it is. It never comes with Agent or Watch.
 	Remind bool
 	// Select narrows what is watched, or an event, to a part: a CSS selector or a JSON path.
 	Select string
-	// On names the event that starts the batch, in place of a schedule.
+	// On names the event that starts the order, in place of a schedule.
 	On string
-	// Once ends a task after its first report, and Until when that date is over.
+	// Once ends an order after its first report, and Until when that date is over.
 	Once  bool
 	Until Date
 	Pause Pause
 }
 
-// Watch is what must change before a batch needs the model. At most one field is set.
+// Watch is what must change before an order needs the model. At most one field is set.
 type Watch struct {
 	Command string
 	URL     string
@@ -66,7 +66,8 @@ func codeSpan(text string) string {
 func (o Options) Check() error {
 	switch {
 	case o.Select != "" && o.On == "" && (o.Watch.IsZero() || o.Watch.Mail):
-		return errors.New(`"select" narrows a watched page or command, or an event; add "watch" or "on", or leave it out`)
+		return errors.New(`"select" narrows a watched page or command, or an event; ` +
+			`add "watch" or "on", or leave it out`)
 	case o.On != "" && (!o.Schedule.IsZero() || !o.Watch.IsZero()):
 		return errors.New(`"on" starts a task at an event, so it cannot go with a schedule or a watch; make two tasks`)
 	case o.Schedule.IsOnce() && !o.Watch.IsZero():
@@ -97,7 +98,7 @@ func (o Options) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Key is the Key of the batch that has these options.
+// Key spells what the options mean. Orders with the same key run together, as one batch.
 func (o Options) Key() string {
 	o.Agent = strings.ToLower(o.Agent) // No two agents' ids differ only in case.
 	return cmp.Or(o.String(), "default")
@@ -108,14 +109,16 @@ func (o Options) With(written []Option) (Options, error) {
 	var given []string
 	for _, opt := range written {
 		if slices.Contains(given, opt.Name) {
-			return o, fmt.Errorf("%q is a second %s option; keep one, or make two tasks", clip.Line(opt.Text, 80), opt.Name)
+			shown := clip.Line(opt.Text, 80)
+			return o, fmt.Errorf("%q is a second %s option; keep one, or make two tasks", shown, opt.Name)
 		}
 		given = append(given, opt.Name)
 		if err := o.set(opt); err != nil {
 			return o, err
 		}
 	}
-	if slices.Contains(given, "on") && !slices.Contains(given, "schedule") { // It takes the place of a heading's schedule, and the reverse.
+	// An event replaces an inherited schedule, and a schedule replaces an inherited event.
+	if slices.Contains(given, "on") && !slices.Contains(given, "schedule") {
 		o.Schedule = Schedule{}
 	} else if slices.Contains(given, "schedule") && !slices.Contains(given, "on") {
 		o.On = ""
@@ -128,17 +131,20 @@ func (o Options) With(written []Option) (Options, error) {
 
 func (o *Options) set(opt Option) (err error) {
 	_, value := CutKey(opt.Text)
+	afterName := strings.TrimLeft(opt.Text[strings.IndexAny(opt.Text+" ", ": "):], ": ")
 	switch opt.Name {
 	case "schedule":
 		o.Schedule, err = ParseSchedule(opt.Text)
 	case "between":
-		o.Between, err = ParseWindow(cmp.Or(strings.TrimLeft(opt.Text[strings.IndexAny(opt.Text+" ", ": "):], ": "), opt.Text))
+		o.Between, err = ParseWindow(cmp.Or(afterName, opt.Text))
 	case "agent":
-		if o.Agent, o.Remind = unquote(value), false; len(strings.Fields(o.Agent)) != 1 {
+		o.Agent, o.Remind = unquote(value), false
+		if len(strings.Fields(o.Agent)) != 1 {
 			err = errors.New(`"agent:" takes one agent's id, like "agent: researcher"`)
 		}
 	case "to":
-		if o.To, err = chat.ParseAddress(strings.ReplaceAll(unquote(value), ": ", ":")); err == nil && len(strings.Fields(o.To.String())) != 1 {
+		o.To, err = chat.ParseAddress(strings.ReplaceAll(unquote(value), ": ", ":"))
+		if err == nil && len(strings.Fields(o.To.String())) != 1 {
 			err = errors.New(`"to:" takes one chat address, like "to: telegram:1001"`)
 		}
 	case "watch":
@@ -147,7 +153,9 @@ func (o *Options) set(opt Option) (err error) {
 	case "remind":
 		o.Remind, o.Agent, o.Watch, o.Select = true, "", Watch{}, ""
 	case "select":
-		if o.Select = strings.TrimSpace(strings.Trim(value, "`")); len(value) > 1 && strings.Count(value, value[:1]) == 2 && value[0] == value[len(value)-1] {
+		o.Select = strings.TrimSpace(strings.Trim(value, "`"))
+		isEnclosed := len(value) > 1 && strings.Count(value, value[:1]) == 2 && value[0] == value[len(value)-1]
+		if isEnclosed {
 			o.Select = strings.Trim(o.Select, `"'`)
 		}
 		if o.Select == "" {
@@ -160,12 +168,13 @@ func (o *Options) set(opt Option) (err error) {
 	case "once":
 		o.Once = true
 	case "until":
-		o.Until, err = ParseDate(strings.TrimLeft(opt.Text[strings.IndexAny(opt.Text+" ", ": "):], ": "), time.Time{})
+		o.Until, err = ParseDate(afterName, time.Time{})
 	case "paused":
 		o.Pause, err = parsePause(opt.Text)
 	default:
-		err = fmt.Errorf("%q is not an option; use a schedule, between, agent:, to:, watch:, select:, on:, remind, once, until or paused, and move other words out of the parenthesis",
-			clip.Line(opt.Text, 80))
+		const advice = "use a schedule, between, agent:, to:, watch:, select:, on:, remind, once, until or paused, " +
+			"and move other words out of the parenthesis"
+		err = fmt.Errorf("%q is not an option; %s", clip.Line(opt.Text, 80), advice)
 	}
 	return err
 }
@@ -181,7 +190,9 @@ func ParseWatch(value string) (Watch, error) {
 	if _, target, isLink := strings.Cut(value, "]("); isLink && fence == "" {
 		address = strings.TrimSuffix(target, ")")
 	}
-	if u, err := url.Parse(address); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && !strings.ContainsAny(address, " `") {
+	u, err := url.Parse(address)
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+	if isWeb && !strings.ContainsAny(address, " `") {
 		return Watch{URL: u.Scheme + address[len(u.Scheme):]}, nil
 	}
 	switch {

@@ -10,7 +10,7 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
-// An option is one part of a closing parenthesis, as written. Its name is empty if it is like no option.
+// Option is one part of a closing parenthesis, as written. Its Name is empty if it resembles no known option.
 type Option struct{ Name, Text string }
 
 // CutOptions takes the closing parentheses that hold options off text.
@@ -25,7 +25,8 @@ func CutOptions(text string) (rest string, options []Option, err error) {
 		found := splitOptions(inside)
 		if len(found) == 0 || !found[0].isMeant() {
 			if stray := strayOption(inside); closed && stray != "" {
-				return text, nil, fmt.Errorf("%q follows other words; give it a parenthesis of its own at the end, or reword it if it is no option", clip.Line(stray, 80))
+				const advice = "give it a parenthesis of its own at the end, or reword it if it is no option"
+				return text, nil, fmt.Errorf("%q follows other words; %s", clip.Line(stray, 80), advice)
 			}
 			break
 		}
@@ -48,7 +49,8 @@ func strayOption(text string) string {
 	for i, part := range strings.SplitN(strings.ReplaceAll(MaskCode(text), ";", ","), ",", maxParts) {
 		written := text[at : at+len(part)]
 		at += len(part) + 1
-		if found := splitOptions(written); i > 0 && len(found) > 0 && found[0].isMeant() && new(Options).set(found[0]) == nil {
+		found := splitOptions(written)
+		if i > 0 && len(found) > 0 && found[0].isMeant() && new(Options).set(found[0]) == nil {
 			return found[0].Text
 		}
 	}
@@ -62,7 +64,9 @@ func lastParenthesis(text string) (open int, closed bool) {
 		if c == '(' {
 			stack = append(stack, i)
 		} else if c == ')' && len(stack) > 0 {
-			if open, stack = stack[len(stack)-1], stack[:len(stack)-1]; i == len(text)-1 {
+			open = stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			if i == len(text)-1 {
 				return open, true
 			}
 		}
@@ -113,31 +117,39 @@ func splitOptions(text string) (options []Option) {
 	var named, ends []Option
 	for _, opt := range options {
 		fields := strings.Fields(opt.Text)
-		if i := slices.IndexFunc(fields, func(f string) bool { return optionName(f) == "until" }); i > 0 && opt.Name == "" {
+		if i := indexOfOption(fields, "until"); i > 0 && opt.Name == "" {
 			head, until := strings.Join(fields[:i], " "), Option{"until", strings.Join(fields[i:], " ")}
 			if until.isMeant() && likeSchedule(head) { // The comma before "until" may be left out.
-				fields, opt.Text, ends = fields[:i], head, append(ends, until)
+				fields, opt.Text = fields[:i], head
+				ends = append(ends, until)
 			}
 		}
 		if opt.Name != "" || !likeSchedule(opt.Text) {
 			named = append(named, opt)
 			continue
 		}
-		i := slices.IndexFunc(fields, func(f string) bool { return optionName(f) == "between" })
+		i := indexOfOption(fields, "between")
 		if i < 0 {
 			named = append(named, Option{"schedule", opt.Text})
 		} else { // The comma before "between" may be left out.
 			hours, days := fields[i:], []string(nil)
-			if on := slices.IndexFunc(hours, func(f string) bool { return strings.EqualFold(f, "on") }); on > 0 { // "from 9am to 5pm on weekdays"
+			on := slices.IndexFunc(hours, func(f string) bool { return strings.EqualFold(f, "on") })
+			if on > 0 { // "from 9am to 5pm on weekdays"
 				hours, days = hours[:on], hours[on:]
 			}
-			named = append(named, Option{"schedule", strings.Join(slices.Concat(fields[:i], days), " ")}, Option{"between", strings.Join(hours, " ")})
+			schedule := strings.Join(slices.Concat(fields[:i], days), " ")
+			named = append(named, Option{"schedule", schedule}, Option{"between", strings.Join(hours, " ")})
 		}
 	}
 	return append(named, ends...)
 }
 
-// ParseOptions reads what stands in a task's parenthesis.
+// indexOfOption is the index of the first field that starts the named option, or -1.
+func indexOfOption(fields []string, name string) int {
+	return slices.IndexFunc(fields, func(field string) bool { return optionName(field) == name })
+}
+
+// ParseOptions reads what stands in an order's parenthesis.
 func ParseOptions(text string) (Options, error) { return Options{}.With(splitOptions(text)) }
 
 // optionName knows the options that start with a word of their own, which is all but the schedule.
@@ -162,7 +174,8 @@ func (o Option) isMeant() bool {
 	switch o.Name {
 	case "to": // Not "to: be safe".
 		_, value := CutKey(o.Text)
-		return len(strings.Fields(value)) <= 1 || strings.Contains(value, ":") || strings.ContainsFunc(value, unicode.IsDigit)
+		likeAddress := strings.Contains(value, ":") || strings.ContainsFunc(value, unicode.IsDigit)
+		return len(strings.Fields(value)) <= 1 || likeAddress
 	case "between": // Not "between us", "between 10 and 20 euros" or "from 2019 to 2021".
 		w := words(strings.Replace(o.Text, ": ", " ", 1))
 		if len(w) < 2 || w[0] == "from" {
@@ -174,7 +187,8 @@ func (o Option) isMeant() bool {
 		_, value := CutKey(o.Text)
 		return len(strings.Fields(value)) <= 1 || o.Name == "select" && strings.ContainsAny(value, "`.#[>")
 	case "until": // Not "until it is fixed".
-		return slices.ContainsFunc(dateWords(o.Text), isMonth) && strings.ContainsFunc(o.Text, unicode.IsDigit) || slices.ContainsFunc(words(o.Text), isYear)
+		namesDay := slices.ContainsFunc(dateWords(o.Text), isMonth) && strings.ContainsFunc(o.Text, unicode.IsDigit)
+		return namesDay || slices.ContainsFunc(words(o.Text), isYear)
 	case "paused": // Not "paused ones too".
 		return slices.Contains([]string{"", "to", "from", "for"}, append(words(o.Text), "", "")[1])
 	}
@@ -199,6 +213,7 @@ func likeSchedule(text string) bool {
 		timed = timed || likeClock(word) || word == "at" && startsWithDigit(w[i+1])
 	}
 	_, isWeekday := weekday(w[0])
+	recurring := adverb(w[0]) > 0 || slices.Contains([]string{"monthly", "yearly", "nightly"}, w[0])
 	switch {
 	case (lead == "on" || lead == "once") && timed && slices.ContainsFunc(dateWords(text), isMonth):
 		return true
@@ -210,7 +225,7 @@ func likeSchedule(text string) bool {
 		return strings.Contains(text, "*")
 	case lead == "at":
 		return likeClock(w[1])
-	case adverb(w[0]) > 0 || daysOfWeek(w[0]) != 0 || w[0] == "monthly" || w[0] == "yearly" || w[0] == "nightly" || strings.HasSuffix(w[0], "days") && isWeekday:
+	case recurring, daysOfWeek(w[0]) != 0, isWeekday && strings.HasSuffix(w[0], "days"):
 		return timed || slices.Contains([]string{"", "at", "on", "and", "between"}, w[1]) // Not "daily summary".
 	case isWeekday:
 		return timed
@@ -219,13 +234,13 @@ func likeSchedule(text string) bool {
 }
 
 func isYear(text string) bool {
-	n, ok := Number(append(strings.Fields(text), "")[0])
+	n, ok := ParseNumber(append(strings.Fields(text), "")[0])
 	return ok && n >= 1970 && n <= 2200
 }
 
 func likeClock(word string) bool {
-	return word == "noon" || word == "midnight" ||
-		startsWithDigit(word) && (strings.Contains(word, ":") || strings.HasSuffix(word, "am") || strings.HasSuffix(word, "pm"))
+	hasMark := strings.Contains(word, ":") || strings.HasSuffix(word, "am") || strings.HasSuffix(word, "pm")
+	return word == "noon" || word == "midnight" || startsWithDigit(word) && hasMark
 }
 
 func isPeriod(word string) bool {

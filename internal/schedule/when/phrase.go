@@ -55,7 +55,8 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 	switch {
 	case word == "every" || word == "each":
 		if ahead[1] == "day" && (ahead[0] == "second" || dayOfMonth(ahead[0]) > 0 && !slices.Contains(rest, "month")) {
-			return nil, errors.New(`it could be an interval or a date; write it like "every 2 days" or "on the 2nd of every month at 9:00"`)
+			return nil, errors.New(`it could be an interval or a date; ` +
+				`write it like "every 2 days" or "on the 2nd of every month at 9:00"`)
 		}
 		d, rest, err := cutInterval(rest)
 		if err == nil && d == 0 && amount(ahead[0]) > 0 {
@@ -73,8 +74,10 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 		if isRange = isRange && ahead[0] == "to"; isRange {
 			rest = rest[2:]
 		}
-		for p.weekdays |= 1 << first; isRange && first != last; p.weekdays |= 1 << first {
+		p.weekdays |= 1 << first
+		for isRange && first != last {
 			first = (first + 1) % 7
+			p.weekdays |= 1 << first
 		}
 	case daysOfWeek(word) != 0:
 		p.weekdays |= daysOfWeek(word)
@@ -86,7 +89,8 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 		p.monthly = true
 	case isPartOfDay(word):
 		part := strings.TrimSuffix(strings.TrimSuffix(word, "ly"), "s")
-		p.partOfDay, p.mixedParts = part, p.mixedParts || p.partOfDay != "" && p.partOfDay != part
+		p.mixedParts = p.mixedParts || p.partOfDay != "" && p.partOfDay != part
+		p.partOfDay = part
 	case isClock:
 		p.times = append(p.times, word)
 	case startsWithDigit(word):
@@ -101,11 +105,13 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 func (p *phrase) readExceptions(w []string) (rest []string, err error) {
 	var left phrase
 	for rest = w; len(rest) > 0 && err == nil; rest, err = left.read(rest[0], rest[1:]) {
-		if _, isWeekday := weekday(rest[0]); !isWeekday && daysOfWeek(rest[0]) == 0 && rest[0] != "on" && rest[0] != "and" {
+		_, isWeekday := weekday(rest[0])
+		if !isWeekday && daysOfWeek(rest[0]) == 0 && rest[0] != "on" && rest[0] != "and" {
 			break
 		}
 	}
-	if p.except |= left.weekdays; left.weekdays == 0 {
+	p.except |= left.weekdays
+	if left.weekdays == 0 {
 		err = errors.New(`"except" takes days of the week, as in "daily at 8 except sundays"`)
 	}
 	return rest, err
@@ -139,7 +145,8 @@ func (p *phrase) schedule() (Schedule, error) {
 	case len(p.order) > 2:
 		return s, errors.New("it gives different days different times; make two tasks")
 	case p.mixedParts && slices.ContainsFunc(p.times, isOpenHour):
-		return s, errors.New(`it names two parts of the day; use am and pm, or the 24-hour clock as in "daily at 08:00 and 18:00"`)
+		return s, errors.New(`it names two parts of the day; ` +
+			`use am and pm, or the 24-hour clock as in "daily at 08:00 and 18:00"`)
 	case len(p.times) > maxListedTimes:
 		return s, fmt.Errorf("it lists more than %d times; use a cron line", maxListedTimes)
 	case p.every > 0 && p.every < day && p.weekdays != 0 && len(p.times) == 0 && p.partOfDay == "":
@@ -179,7 +186,8 @@ func isOpenHour(word string) bool {
 // stepped makes "every 15m on weekdays" follow the clock, from midnight.
 func (s Schedule) stepped(every time.Duration) (Schedule, error) {
 	if every%time.Minute != 0 || time.Hour%every != 0 && (every%time.Hour != 0 || day%every != 0) {
-		return s, errors.New("on chosen days, an interval must be minutes that divide an hour, or hours that divide a day")
+		return s, errors.New("on chosen days, an interval must be minutes that divide an hour, " +
+			"or hours that divide a day")
 	}
 	for c := clock(0); c < minutesPerDay; c += clock(every / time.Minute) {
 		s.add(c)
@@ -192,7 +200,8 @@ func adverb(word string) time.Duration {
 }
 
 func isPartOfDay(word string) bool {
-	return slices.Contains([]string{"morning", "afternoon", "evening", "night", "nightly"}, strings.TrimSuffix(word, "s"))
+	parts := []string{"morning", "afternoon", "evening", "night", "nightly"}
+	return slices.Contains(parts, strings.TrimSuffix(word, "s"))
 }
 
 // weekday reads "monday", "mondays", "mon", "tues" and the like.
@@ -240,7 +249,7 @@ func (d dates) speakable() bool {
 
 func (s *Schedule) phrase() string {
 	var days, times []string
-	for _, c := range s.Clocks() {
+	for _, c := range s.clocks() {
 		times = append(times, c.String())
 	}
 	switch {

@@ -10,16 +10,18 @@ import (
 
 const (
 	maxPhraseWords = 16
-	MaxPlainLine   = 1000
+	// MaxPlainLine is the longest line, in bytes, in which PlainSchedule looks for a schedule.
+	MaxPlainLine = 1000
 )
 
 var (
 	fillers = strings.Fields("and at on the of in to")
 	// qualifiers next to a phrase mean that it is only a part of what the line says about time.
-	qualifiers = strings.Fields("at on in of to and or but from between during until till after before around about by except unless starting only " +
-		"than twice times past half quarter other utc gmt local")
+	qualifiers = strings.Fields(`at on in of to and or but from between during until till after before around about
+		by except unless starting only than twice times past half quarter other utc gmt local`)
 	// clauses before a phrase make it describe something else: "check that the backup runs every day".
-	clauses = strings.Fields("that if whether when which who why not never don't no e.g is are was sure verify confirm ensure")
+	clauses = strings.Fields(`that if whether when which who why not never don't no e.g is are was
+		sure verify confirm ensure`)
 )
 
 // PlainSchedule reads a schedule that stands whole at the start or end of an item's or heading's first line.
@@ -42,7 +44,8 @@ func PlainSchedule(text, above string, isHeading bool) Schedule {
 				continue
 			}
 			rest := strings.Join(c.rest, " ")
-			if len(c.rest) == 0 && !isHeading && nested == "" || !c.isWhole(bare, isHeading) || bare && namesDays(rest+"\n"+above) {
+			saysNothingElse := len(c.rest) == 0 && !isHeading && nested == ""
+			if saysNothingElse || !c.isWhole(bare, isHeading) || bare && namesDays(rest+"\n"+above) {
 				return Schedule{} // A shorter phrase would be a part of this one.
 			}
 			return s
@@ -60,7 +63,8 @@ type candidate struct {
 // parse takes a bare time of day, such as "7:30 AM", as daily.
 func (c candidate) parse() (s Schedule, bare bool) {
 	first, last := strings.ToLower(c.phrase[0]), strings.ToLower(c.phrase[len(c.phrase)-1])
-	if isSeparator(first) || isSeparator(last) || slices.Contains(fillers, last) || first != "at" && first != "on" && slices.Contains(fillers, first) {
+	startsWithFiller := first != "at" && first != "on" && slices.Contains(fillers, first)
+	if isSeparator(first) || isSeparator(last) || startsWithFiller || slices.Contains(fillers, last) {
 		return Schedule{}, false
 	}
 	text := strings.Join(c.phrase, " ")
@@ -68,13 +72,15 @@ func (c candidate) parse() (s Schedule, bare bool) {
 		if s.every == 0 && !timewords.Repeats(text) && !slices.ContainsFunc(words(text), recurs) {
 			return Schedule{}, false // "On Friday at 9:00" may mean one Friday.
 		}
-		if s.IsOnce() || s.rule.every > 0 && !slices.Contains(words(text), "at") && !slices.ContainsFunc(words(text), likeClock) {
+		namesTime := slices.Contains(words(text), "at") || slices.ContainsFunc(words(text), likeClock)
+		if s.IsOnce() || s.rule.every > 0 && !namesTime {
 			return Schedule{}, false // Prose names dates for other reasons too.
 		}
 		return s, false
 	}
 	w := words(text)
-	if !slices.ContainsFunc(w, likeClock) || slices.ContainsFunc(w, func(word string) bool { return !likeClock(word) && word != "at" && word != "and" }) {
+	isOtherWord := func(word string) bool { return !likeClock(word) && word != "at" && word != "and" }
+	if !slices.ContainsFunc(w, likeClock) || slices.ContainsFunc(w, isOtherWord) {
 		return Schedule{}, false
 	}
 	s, _ = ParseSchedule("daily at " + text)
@@ -101,31 +107,39 @@ func (c candidate) isWhole(bare, isHeading bool) bool {
 		return apart || !lone || bare // Not "Hourly rates".
 	case !isHeading && neighbour == ":" && len(said) == 1: // "Time: 17:00" is a field of some other task.
 		return false
-	case neighbour != "(" && slices.Contains(c.rest, "(") && !apart, strings.HasSuffix(word, "]"): // Part of an aside, or a link.
+	case neighbour != "(" && slices.Contains(c.rest, "(") && !apart: // The phrase is part of an aside.
+		return false
+	case strings.HasSuffix(word, "]"): // The phrase is part of a link.
 		return false
 	case bare:
 		return neighbour == "(" || neighbour == "-"
 	}
-	return apart || !hasAny(said, clauses) && (!lone || c.phrase[0] == strings.ToLower(c.phrase[0])) // Not "China Daily".
+	likeName := lone && c.phrase[0] != strings.ToLower(c.phrase[0]) // As in "China Daily".
+	return apart || !hasAny(said, clauses) && !likeName
 }
 
 func recurs(word string) bool {
-	return word == "every" || word == "each" || word == "to" || word == "month" || strings.HasSuffix(word, "days") || daysOfWeek(word) != 0
+	return slices.Contains([]string{"every", "each", "to", "month"}, word) ||
+		strings.HasSuffix(word, "days") || daysOfWeek(word) != 0
 }
 
 func isSeparator(word string) bool { return strings.Trim(word, "-:,(") == "" }
 
 // isZoneName knows abbreviations such as PT and CEST, which name no one zone.
 func isZoneName(word string) bool {
-	return len(word) >= 2 && len(word) <= 4 && word == strings.ToUpper(word) && strings.HasSuffix(word, "T") || strings.HasPrefix(word, "UTC") || strings.HasPrefix(word, "GMT")
+	isAbbreviation := len(word) >= 2 && len(word) <= 4 && word == strings.ToUpper(word) && strings.HasSuffix(word, "T")
+	return isAbbreviation || strings.HasPrefix(word, "UTC") || strings.HasPrefix(word, "GMT")
 }
 
 func hasAny(w, among []string) bool {
-	return slices.ContainsFunc(w, func(word string) bool { return slices.Contains(among, strings.ToLower(strings.TrimSuffix(word, "."))) })
+	return slices.ContainsFunc(w, func(word string) bool {
+		return slices.Contains(among, strings.ToLower(strings.TrimSuffix(word, ".")))
+	})
 }
 
 // namesDays reports whether text says that a bare time of day is not meant for every day.
 func namesDays(text string) bool {
 	text = strings.NewReplacer("daily", "", "every day", "").Replace(strings.ToLower(text))
-	return timewords.Repeats(text) || timewords.Weekday(text) || timewords.Date(text) || hasAny(strings.Fields(text), []string{"today", "tomorrow", "tonight", "log"})
+	namesOneDay := hasAny(strings.Fields(text), []string{"today", "tomorrow", "tonight", "log"})
+	return namesOneDay || timewords.Repeats(text) || timewords.Weekday(text) || timewords.Date(text)
 }

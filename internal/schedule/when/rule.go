@@ -25,10 +25,17 @@ type rule struct {
 // firstRound is where rounds are counted from without a start: a Monday that begins a leap year.
 var firstRound = time.Date(1996, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// days iterates over the rule's days, at midnight UTC, from some day that is no later than the first on or after from.
+var frequencies = map[string]rrule.Frequency{
+	"day":   rrule.DAILY,
+	"week":  rrule.WEEKLY,
+	"month": rrule.MONTHLY,
+	"year":  rrule.YEARLY,
+}
+
+// days iterates over the rule's days, each at midnight UTC. It misses none from the given day on,
+// but may begin with earlier ones.
 func (r rule) days(from time.Time) rrule.Next {
-	o := rrule.ROption{Interval: r.every, Dtstart: r.start,
-		Freq: map[string]rrule.Frequency{"day": rrule.DAILY, "week": rrule.WEEKLY, "month": rrule.MONTHLY, "year": rrule.YEARLY}[r.period]}
+	o := rrule.ROption{Interval: r.every, Dtstart: r.start, Freq: frequencies[r.period]}
 	switch {
 	case r.start.IsZero() && r.every > 1:
 		o.Dtstart = firstRound
@@ -69,7 +76,7 @@ func (r rule) days(from time.Time) rrule.Next {
 
 // nextByRule is Schedule.Next for a schedule with a rule.
 func (s *Schedule) nextByRule(after time.Time, zone *time.Location) time.Time {
-	from, times := wallClock(after.In(zone)).Truncate(day), s.Clocks()
+	from, times := wallClock(after.In(zone)).Truncate(day), s.clocks()
 	days := s.rule.days(from)
 	for date, ok := days(); ok && times != nil; date, ok = days() {
 		for i := 0; i < len(times) && !date.Before(from); i++ {
@@ -151,7 +158,8 @@ func (r rule) phrase(times string) string {
 	case r.period == "year":
 		text += " on the " + days + " of " + r.month.String()
 	}
-	if text += " at " + times; !r.start.IsZero() {
+	text += " at " + times
+	if !r.start.IsZero() {
 		text += r.start.Format(" starting 2006-01-02")
 	}
 	return text

@@ -21,8 +21,8 @@ type Schedule struct {
 	every time.Duration
 	times [24]set // For each hour, its minutes.
 	dates
-	rule rule           // In place of dates.
-	Zone *time.Location // Nil follows the caller's.
+	rule rule           // A rule that is not zero chooses the days in place of dates.
+	zone *time.Location // A nil zone means the caller's.
 }
 
 // Every is the schedule of an interval, of at least a second. It is the zero Schedule unless d is positive.
@@ -34,7 +34,8 @@ func Every(d time.Duration) Schedule {
 }
 
 // ParseSchedule reads an interval ("every 15m"), a time in words ("weekdays at 9am", "every other tuesday",
-// "on 12 January at 9am") or a cron line ("cron: 0 9 * * 1-5"). The last two may end in a zone, such as "Europe/Berlin".
+// "on 12 January at 9am") or a cron line ("cron: 0 9 * * 1-5").
+// The last two may end in a zone, such as "Europe/Berlin".
 func ParseSchedule(text string) (Schedule, error) {
 	s, err := parseSchedule(text)
 	if err != nil {
@@ -67,7 +68,7 @@ func parseSchedule(text string) (s Schedule, err error) {
 	if err == nil && zone != nil && s.every > 0 {
 		err = errors.New("an interval has no time zone; leave it out")
 	}
-	s.Zone = zone
+	s.zone = zone
 	return s, err
 }
 
@@ -127,7 +128,7 @@ func (s Schedule) MovedTo(text string) (Schedule, bool) {
 	w := slices.DeleteFunc(words(text), func(word string) bool { return word == "at" })
 	if s.every == day {
 		s = Schedule{dates: dates{allMonths, allDays, allWeekdays}}
-	} else if len(s.Clocks()) != 1 {
+	} else if len(s.clocks()) != 1 {
 		return Schedule{}, false
 	}
 	c, isClock := parseClock(strings.Join(w, " "))
@@ -148,11 +149,11 @@ func (s Schedule) String() string {
 		return "every " + formatInterval(s.every)
 	}
 	text, ok := s.cronLine()
-	if !ok || s.rule.every > 0 || len(s.Clocks()) <= maxSpokenTimes && s.speakable() {
+	if !ok || s.rule.every > 0 || len(s.clocks()) <= maxSpokenTimes && s.speakable() {
 		text = s.phrase()
 	}
-	if s.Zone != nil {
-		text += " " + s.Zone.String()
+	if s.zone != nil {
+		text += " " + s.zone.String()
 	}
 	return text
 }
@@ -188,8 +189,8 @@ func (s Schedule) Next(after time.Time, loc *time.Location) time.Time {
 }
 
 func (s *Schedule) zoneOr(loc *time.Location) *time.Location {
-	if s.Zone != nil {
-		return s.Zone
+	if s.zone != nil {
+		return s.zone
 	}
 	return loc
 }
@@ -204,7 +205,8 @@ func (s *Schedule) firstFrom(c clock) clock {
 	return c
 }
 
-func (s *Schedule) Clocks() (all []clock) {
+// clocks lists the schedule's times of day, earliest first. An interval has none.
+func (s *Schedule) clocks() (all []clock) {
 	for c := s.firstFrom(0); c < minutesPerDay; c = s.firstFrom(c + 1) {
 		all = append(all, c)
 	}

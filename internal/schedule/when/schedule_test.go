@@ -163,7 +163,7 @@ func TestWindows(t *testing.T) {
 	}
 	night := must(ParseWindow("22:00-06:00"))
 	for hour, want := range map[time.Duration]bool{21: false, 22: true, 0: true, 5: true, 6: false} {
-		if at := clockOf(someDay.Add(hour * time.Hour)); night.Admits(at) != want || !(Window{}).Admits(at) {
+		if at := clockOf(someDay.Add(hour * time.Hour)); night.admits(at) != want || !(Window{}).admits(at) {
 			t.Errorf("at %v the night is not %v", at, want)
 		}
 	}

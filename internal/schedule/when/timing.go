@@ -30,7 +30,7 @@ func (t Timing) Next(after time.Time) time.Time {
 	switch {
 	case s.every > 0:
 		return t.opening(after.Add(s.every))
-	case s.Zone == nil: // Judged as written, a time that a gap has moved still runs.
+	case s.zone == nil: // The windows judge a time as written, so it still runs when daylight saving moves it.
 		for hour, minutes := range s.times {
 			for minute := 0; minutes>>minute != 0; minute++ {
 				if !t.admits(clock(hour*60 + minute)) {
@@ -59,7 +59,7 @@ func (t Timing) PerDay() float64 {
 	s := t.Schedule
 	if s.every == 0 {
 		admitted := 0
-		for _, c := range s.Clocks() {
+		for _, c := range s.clocks() {
 			if t.isOpen(instant(someDay.Add(time.Duration(c)*time.Minute), s.zoneOr(t.location()))) {
 				admitted++
 			}
@@ -97,7 +97,7 @@ func (t *Timing) isOpen(at time.Time) bool { return t.admits(clockOf(at.In(t.loc
 
 func (t *Timing) admits(c clock) bool {
 	for _, w := range t.Windows {
-		if !w.Admits(c) {
+		if !w.admits(c) {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package when
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/text/clip"
@@ -21,15 +22,16 @@ func ParseWindow(text string) (Window, error) {
 		w = w[1:]
 	}
 	bad := func(cause string) (Window, error) {
-		return Window{}, fmt.Errorf("%q %s; write the hours like \"08:00-22:00\" or \"9am to 5pm\"", clip.Line(text, 80), cause)
+		const advice = `write the hours like "08:00-22:00" or "9am to 5pm"`
+		return Window{}, fmt.Errorf("%q %s; %s", clip.Line(text, 80), cause, advice)
 	}
 	if len(w) != 3 || w[1] != "to" && w[1] != "and" {
 		return bad("is not a start and an end")
 	}
 	start, isStart := parseClock(w[0])
 	end, isEnd := parseClock(w[2])
-	_, bareStart := Number(w[0])
-	_, bareEnd := Number(w[2])
+	_, bareStart := ParseNumber(w[0])
+	_, bareEnd := ParseNumber(w[2])
 	switch {
 	case !isStart || !isEnd:
 		return bad("holds something that is not a time of day")
@@ -44,7 +46,14 @@ func ParseWindow(text string) (Window, error) {
 	return Window{start % minutesPerDay, end % minutesPerDay}, nil
 }
 
-func (w Window) Admits(c clock) bool {
+// Excludes reports whether all of a schedule's times of day lie outside the window.
+// It is false for a schedule with a zone of its own, since the answer would depend on the owner's zone.
+func (w Window) Excludes(s Schedule) bool {
+	times := s.clocks()
+	return s.zone == nil && times != nil && !slices.ContainsFunc(times, w.admits)
+}
+
+func (w Window) admits(c clock) bool {
 	if w.start < w.end {
 		return w.start <= c && c < w.end
 	}
