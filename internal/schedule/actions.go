@@ -14,7 +14,8 @@ import (
 
 // Advice to the model stands on a line of its own, since a receipt shows the user an answer's first line.
 const (
-	listHelp      = `To read one in full, list it by its id; do that before you change its prompt, which is replaced whole.`
+	listHelp = `To read one in full, list it by its id; ` +
+		`do that before you change its prompt, which is replaced whole.`
 	remindersHelp = `Tell the user that reminders go on; to stop them too, pause id "reminders" in the same way.`
 	selectHelp    = `Unless that is a feed, any change on the page, even a visitor counter, costs a model call. ` +
 		`If only a part matters, find its selector with web_fetch and select "?", and change this order's "select".`
@@ -125,7 +126,8 @@ func (a action) list(file *agenda, orders []order) (Answer, error) {
 		if err != nil {
 			return Answer{}, err
 		}
-		all, lines = append(all, described), append(lines, described.String())
+		all = append(all, described)
+		lines = append(lines, described.String())
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "There are no jobs or tasks.")
@@ -158,7 +160,8 @@ func (a action) show(o order) (Answer, error) {
 	return Answer{Text: text, Order: &described}, err
 }
 
-// pauseMany is one stored pause for an owner, so that it covers later orders too. Anybody else pauses each of their jobs.
+// pauseMany pauses or resumes many orders at once. For an owner it stores one pause, which covers later orders too.
+// For anybody else it pauses each of their jobs.
 func (a action) pauseMany(orders []order) (_ Answer, err error) {
 	isOwner := a.controlsFile(a.by) && a.by.User != (chat.Address{})
 	subjects := []string{a.ID}
@@ -168,7 +171,8 @@ func (a action) pauseMany(orders []order) (_ Answer, err error) {
 	if !isOwner {
 		subjects = nil
 		for _, o := range orders {
-			if o.job != nil && o.To == a.by.Chat && (o.Remind == (a.ID == allReminders) || a.Action == "resume" && a.ID == allTasks) {
+			isMeant := o.Remind == (a.ID == allReminders) || a.Action == "resume" && a.ID == allTasks
+			if isMeant && o.job != nil && o.To == a.by.Chat {
 				subjects = append(subjects, o.id())
 			}
 		}
@@ -218,7 +222,9 @@ func (a action) withExceptions(text string, orders []order, err error) (Answer, 
 	for _, o := range orders {
 		described, describeErr := a.describe(a.tx.Reader, o.work)
 		isOwners, ownersErr := a.isOwners(a.tx.Reader, o.work)
-		all, others, err = append(all, described), others || !isOwners && o.To != a.by.Chat, errors.Join(err, describeErr, ownersErr)
+		all = append(all, described)
+		others = others || !isOwners && o.To != a.by.Chat
+		err = errors.Join(err, describeErr, ownersErr)
 		if a.Action == "resume" && a.ID == allTasks && described.Paused {
 			text += "\nStill paused by itself: " + described.String()
 		}
@@ -262,32 +268,48 @@ func (a action) skip(o order) error {
 		return err
 	}
 	skip := store.Pause{Subject: o.id(), Skip: true}
-	if a.Until != "" {
-		if skip.Start, skip.Until, err = a.skipDays(a.Request); err != nil {
-			return err
+	switch {
+	case a.Until != "":
+		skip.Start, skip.Until, err = a.skipDays(a.Request)
+	case a.At != "":
+		skip.Start, skip.Until, err = a.skipTimes(a.Request, w)
+	default:
+		skip.Start = all.next(p, a.now)
+		if w.On != "" || !skip.Start.Before(never) {
+			return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event")
 		}
-	} else if a.At != "" {
-		if skip.Start, skip.Until, err = a.skipTimes(a.Request, w); err != nil {
-			return err
-		}
-	} else if skip.Start = all.next(p, a.now); w.On != "" || !skip.Start.Before(never) {
-		return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event")
-	} else if skip.Until = w.timing.Next(skip.Start); w.timing.Schedule.Interval() == 0 && len(o.others) == 0 {
-		// The only run of a day stays skipped if it is moved to another hour.
-		if first, last := dayAround(skip.Start, a.zone()); !skip.Until.Before(last) && !w.timing.Next(first.Add(-time.Millisecond)).Before(skip.Start) {
-			skip.Start, skip.Until = first, last
-		}
-	} else if len(o.others) > 0 {
-		skip.Until = skip.Start.Add(time.Second)
+		skip.Start, skip.Until = a.spanOfRun(o, w, skip.Start)
+	}
+	if err != nil {
+		return err
 	}
 	return errors.Join(a.tx.AddPause(skip), a.pausesChanged())
+}
+
+// spanOfRun is the time that a skip must cover to leave out the run at one instant, and no other.
+func (a action) spanOfRun(o order, w work, at time.Time) (start, until time.Time) {
+	if len(o.others) > 0 { // Another of its schedules may fall due soon after.
+		return at, at.Add(time.Second)
+	}
+	next := w.timing.Next(at)
+	if w.timing.Schedule.Interval() > 0 {
+		return at, next
+
+	}
+	// The only run of a day stays skipped if it is moved to another hour.
+	first, end := dayAround(at, a.zone())
+	if !next.Before(end) && !w.timing.Next(first.Add(-time.Millisecond)).Before(at) {
+		return first, end
+	}
+	return at, next
 }
 
 func (a action) run(file *agenda, o order) (Answer, error) {
 	if a.agenda.Load() == nil {
 		return Answer{}, errors.New("no daemon is running; start one with `vigil run`")
 	}
-	if a.tx.After(a.nudge); o.job == nil {
+	a.tx.After(a.nudge)
+	if o.job == nil {
 		if err := a.adopt(a.tx, file, a.now); err != nil {
 			return Answer{}, err
 		}
@@ -319,12 +341,14 @@ func (ps pass) runNow(w work) (outcome string, err error) {
 	return outcome, errors.Join(err, ps.tx.SavePlan(p))
 }
 
-// followEdit has the daemon read the file at once, and lets the task keep its place, memory and skips under its new options.
+// followEdit has the daemon read the file at once.
+// The order keeps its place in time, its memory and its skips under its new options.
 func (a action) followEdit() (Answer, error) {
 	before, now := a.edited.before, a.edited.after
 	a.tx.After(a.Reread)
 	if a.Action == "remove" {
-		return Answer{Text: "Removed “" + a.label(before.work) + "” from " + FileName + "."}, a.tx.RemovePauses(before.id())
+		text := "Removed “" + a.label(before.work) + "” from " + FileName + "."
+		return Answer{Text: text}, a.tx.RemovePauses(before.id())
 	}
 	err := errors.Join(a.tx.MovePauses(before.id(), now.id()), a.carryOver(before.batch, now.batch))
 	if a.Action == "resume" {
@@ -336,7 +360,8 @@ func (a action) followEdit() (Answer, error) {
 		answer.Text += "\nA line holds one pause, so this replaces “" + old.String() + "”."
 	}
 	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.task().Text) {
-		answer.Text += "\nIts words still name a time. The new schedule wins; change the words too if they are now wrong."
+		answer.Text += "\nIts words still name a time. " +
+			"The new schedule wins; change the words too if they are now wrong."
 	}
 	return answer, err
 }
@@ -344,7 +369,8 @@ func (a action) followEdit() (Answer, error) {
 func (a action) carryOver(from, to work) error {
 	p, _, err := a.planOf(a.tx.Reader, from)
 	existing, existingErr := a.tx.Plan(to.origin)
-	if err = errors.Join(err, existingErr); err != nil || existing.Origin != "" && (!existing.Gone || existing.Run != "") {
+	isTaken := existing.Origin != "" && (!existing.Gone || existing.Run != "")
+	if err = errors.Join(err, existingErr); err != nil || isTaken {
 		return err
 	}
 	p.Origin, p.Run, p.Failures = to.origin, "", 0
@@ -352,12 +378,16 @@ func (a action) carryOver(from, to work) error {
 		return a.tx.SavePlan(p)
 	}
 	if from.basis() != to.basis() || p.Ended {
-		p.PlanState, p.Gone, p.Wake = store.PlanState{}, true, a.now.Add(keptGone) // It is planned anew, from its last run.
+		// A plan that is gone is planned anew, from its last run, when the file is next read.
+		p.PlanState = store.PlanState{}
+		p.Gone = true
+		p.Wake = a.now.Add(keptGone)
 	}
 	if from.On == to.On {
 		if err := a.tx.MoveEvents(from.origin, to.origin); err != nil {
 			return err
 		}
 	}
-	return errors.Join(a.tx.SavePlan(p), a.tx.CopyMemory(from.origin, to.origin, from.Watch == to.Watch && from.Select == to.Select))
+	watchesSame := from.Watch == to.Watch && from.Select == to.Select
+	return errors.Join(a.tx.SavePlan(p), a.tx.CopyMemory(from.origin, to.origin, watchesSame))
 }

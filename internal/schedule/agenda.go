@@ -22,7 +22,7 @@ import (
 
 const labelLength = 60
 
-// work is a batch or a job, in the terms that both share. A job is a batch of one task.
+// work is a batch: the orders that run together. An order made in a chat (a job) is a batch of one.
 type work struct {
 	file.Batch
 	origin, label string
@@ -55,7 +55,7 @@ func (w work) frequent() bool {
 	return every > 0 && every < day
 }
 
-// basis changes whenever the next instant may have to.
+// basis spells all that the next run's time depends on. When it changes, that time is worked out again.
 func (w work) basis() string {
 	if w.timing.Schedule.Interval() > 0 && len(w.timing.Windows) == 0 {
 		return w.timing.Schedule.String()
@@ -96,7 +96,10 @@ func newAgenda(cfg *config.Config, f *interpret.Reading) *agenda {
 	ids := taskIDs(f.Batches)
 	for _, batch := range separated(f.Batches) {
 		w := work{Batch: batch, origin: originOf(batch.Key), label: labelOf(batch.Tasks), reading: f, ids: ids}
-		w.timing = when.Timing{Schedule: cmp.Or(batch.Schedule, when.Every(30*time.Minute)), Windows: []when.Window{batch.Between}}
+		w.timing = when.Timing{
+			Schedule: cmp.Or(batch.Schedule, when.Every(30*time.Minute)),
+			Windows:  []when.Window{batch.Between},
+		}
 		if err := w.configure(cfg); err != nil {
 			a.problems = append(a.problems, file.Problem{Line: batch.Tasks[0].Line, Text: err.Error()})
 			continue
@@ -113,7 +116,7 @@ func newAgenda(cfg *config.Config, f *interpret.Reading) *agenda {
 // originOf hashes a batch's key, which can hold a watched URL, and a URL a secret.
 func originOf(key string) string { return "heartbeat:" + digest(key) }
 
-// separated gives each task that ends by running a batch of its own, so that it ends no other.
+// separated puts each order that ends after one run in a batch of its own, so that its end does not end the others.
 func separated(batches []file.Batch) (all []file.Batch) {
 	for _, b := range batches {
 		if !b.Once && !b.Schedule.IsOnce() {
@@ -140,10 +143,14 @@ func (w *work) configure(cfg *config.Config) (err error) {
 		return nil
 	}
 	active, _ := when.ParseWindow(cfg.Heartbeat.ActiveHours) // Checked when the config was loaded.
-	w.timing = when.Timing{Schedule: cmp.Or(w.Schedule, when.Every(cfg.Heartbeat.Interval)), Location: cfg.Location(),
-		Windows: slices.DeleteFunc([]when.Window{w.Between, active}, when.Window.IsZero)}
+	w.timing = when.Timing{
+		Schedule: cmp.Or(w.Schedule, when.Every(cfg.Heartbeat.Interval)),
+		Location: cfg.Location(),
+		Windows:  slices.DeleteFunc([]when.Window{w.Between, active}, when.Window.IsZero),
+	}
 	if w.timing.First(time.Now()).IsZero() && (!w.Schedule.IsOnce() || w.timing.First(time.Unix(0, 0)).IsZero()) {
-		return fmt.Errorf("%q never falls within its hours and heartbeat.active_hours; change the time or the hours", w.timing.Schedule)
+		const problem = "%q never falls within its hours and heartbeat.active_hours; change the time or the hours"
+		return fmt.Errorf(problem, w.timing.Schedule)
 	}
 	if err := checkChannel(cfg, w.To); err != nil {
 		return err
@@ -181,7 +188,8 @@ func checkChannel(cfg *config.Config, to chat.Address) error {
 	if to == (chat.Address{}) || to.IsLocal() {
 		return nil
 	}
-	return fmt.Errorf("%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)
+	const advice = `add it to "channels" in config.json, or name another chat`
+	return fmt.Errorf("%s is on a channel that is not set up; %s", to, advice)
 }
 
 func checkWatch(cfg *config.Config, as access.Identity, watch when.Watch) error {
@@ -197,7 +205,8 @@ func checkWatch(cfg *config.Config, as access.Identity, watch when.Watch) error 
 		tool = "mail"
 	}
 	if !as.Grant.Tools.Has(tool) {
-		return fmt.Errorf("this watch needs the tool %s, which agent %q does not hold; give it the tool, or name another agent", tool, as.Agent.ID)
+		const advice = "give it the tool, or name another agent"
+		return fmt.Errorf("this watch needs the tool %s, which agent %q does not hold; %s", tool, as.Agent.ID, advice)
 	}
 	return nil
 }

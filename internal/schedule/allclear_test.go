@@ -7,8 +7,13 @@ import (
 
 func TestTheSameAllClearIsNotSentAgain(t *testing.T) {
 	answers := []string{
-		"Pond read at 00:00, nothing wrong.\n\nHEARTBEAT_OK", "HEARTBEAT_OK: pond read at 01:00, nothing wrong", "All is well. HEARTBEAT_OK",
-		"Pond read at 03:00, nothing wrong. HEARTBEAT_OK", "The pump has stopped.", "All is well. HEARTBEAT_OK", "All is well. HEARTBEAT_OK",
+		"Pond read at 00:00, nothing wrong.\n\nHEARTBEAT_OK",
+		"HEARTBEAT_OK: pond read at 01:00, nothing wrong",
+		"All is well. HEARTBEAT_OK",
+		"Pond read at 03:00, nothing wrong. HEARTBEAT_OK",
+		"The pump has stopped.",
+		"All is well. HEARTBEAT_OK",
+		"All is well. HEARTBEAT_OK",
 	}
 	script := func(r request) reply {
 		if r.Asks("HEARTBEAT_OK") {

@@ -16,14 +16,14 @@ import (
 // off is the value that takes an option away.
 const off = "off"
 
-// revision is an order's options once a request has had its way. Jobs and the file's tasks are revised alike.
+// revision is an order's options after a request has been applied. Orders from a chat and the file are revised alike.
 type revision struct {
 	when.Options
 	// due is zero unless the request has given a new time. Without a schedule, it is the only one.
 	due time.Time
 }
 
-// revise keeps what the request does not give.
+// revise applies a request to an order's options. Those that the request does not name stay as they are.
 func (s *Scheduler) revise(old when.Options, r Request) (v revision, err error) {
 	v.Options = old
 	if r.Message+r.Prompt != "" {
@@ -59,7 +59,8 @@ func (s *Scheduler) revise(old when.Options, r Request) (v revision, err error) 
 	}
 	switch end := v.Until.End(s.zone()); {
 	case v.Until != old.Until && !end.IsZero() && (!end.After(s.now()) || !end.After(v.due)):
-		return v, fmt.Errorf("until %q ends before it would run; it is now %s", cmp.Or(r.Until, r.Repeat), s.local(s.now()))
+		asked := cmp.Or(r.Until, r.Repeat)
+		return v, fmt.Errorf("until %q ends before it would run; it is now %s", asked, s.local(s.now()))
 	case v.Remind && (!v.Watch.IsZero() || v.Agent != ""):
 		return v, errors.New(`a "message" is sent as it is, with no watch or agent; give "prompt" instead`)
 	case v.On != "" && r.At+r.Repeat != "":
@@ -80,7 +81,8 @@ func (s *Scheduler) retime(v *revision, r Request) error {
 	case asked.repeat == "" && repeats && isMove: // "Move it to 8."
 		asked.at, asked.repeat = "", moved.String()
 	case asked.repeat == "" && repeats:
-		return fmt.Errorf(`this job repeats (%s); give "repeat" with its new time, or remove it and add one that runs once`, v.Schedule)
+		const advice = `give "repeat" with its new time, or remove it and add one that runs once`
+		return fmt.Errorf("this job repeats (%s); %s", v.Schedule, advice)
 	}
 	return s.schedule(v, asked)
 }
@@ -124,7 +126,8 @@ func (a action) changeJob(p *store.Plan) error {
 
 func (r Request) needsChange() error {
 	if r == (Request{Action: r.Action, ID: r.ID}) {
-		return errors.New(`nothing to change; give a new message, prompt, at, repeat, timezone, until, once, watch, select or on ("off" takes one away)`)
+		return errors.New(`nothing to change; give a new message, prompt, at, repeat, timezone, until, once, ` +
+			`watch, select or on ("off" takes one away)`)
 	}
 	return nil
 }
@@ -143,13 +146,21 @@ func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error 
 	case every > 0 && every < shortestInterval:
 		return fmt.Errorf("%q is too often: a job repeats at most once a minute", r.Repeat)
 	case v.On == "" && v.due.IsZero() && (p.Due.IsZero() || old.On != ""):
-		return errors.New(`"" is not a time; give "at" like "20m" or "15:00", "repeat" like "every 2h", "watch" or "on"`)
+		return errors.New(`"" is not a time; give "at" like "20m" or "15:00", ` +
+			`"repeat" like "every 2h", "watch" or "on"`)
 	case !v.Watch.IsZero() && v.Schedule.IsZero():
 		return errors.New(`a watch needs "repeat"`)
 	}
-	job.Text, job.Remind = cmp.Or(s.Secrets.Mask(r.Message+r.Prompt), job.Text), v.Remind
-	job.Repeat, job.Watch, job.Select, job.On, job.Once, job.Until = v.Schedule.String(), v.Watch.String(), v.Select, v.On, v.Once, v.Until.String()
-	if job.Between = ""; !v.Between.IsZero() {
+	job.Text = cmp.Or(s.Secrets.Mask(r.Message+r.Prompt), job.Text)
+	job.Remind = v.Remind
+	job.Repeat = v.Schedule.String()
+	job.Watch = v.Watch.String()
+	job.Select = v.Select
+	job.On = v.On
+	job.Once = v.Once
+	job.Until = v.Until.String()
+	job.Between = ""
+	if !v.Between.IsZero() {
 		job.Between = v.Between.String()
 	}
 	if !v.Watch.IsZero() {

@@ -34,7 +34,8 @@ const ignoredLine interpret.LineKind = "ignored"
 
 // ReadDraft reads a text with the stored interpretation, as far as that fits. It calls no model and stores nothing.
 func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
-	if restored, err := s.Secrets.Restore(readTrusted(s.Setup()).text, text); err == nil { // Else a save will say what is wrong.
+	// If the secrets cannot be restored, the text is read as it is. Saving it will say what is wrong.
+	if restored, err := s.Secrets.Restore(readTrusted(s.Setup()).text, text); err == nil {
 		text = restored
 	}
 	doc := version{text: text}.parse()
@@ -64,8 +65,10 @@ func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
 				return Draft{}, err
 			}
 			p := at(described.Line)
-			p.Orders, p.Interpreted = append(p.Orders, described), s.Secrets.Mask(a.reading.Quotes[described.Line])
-			p.Default, resting = w.Schedule.IsZero() && w.On == "", resting && (described.Paused || described.Ended)
+			p.Orders = append(p.Orders, described)
+			p.Interpreted = s.Secrets.Mask(a.reading.Quotes[described.Line])
+			p.Default = w.Schedule.IsZero() && w.On == ""
+			resting = resting && (described.Paused || described.Ended)
 		}
 		if !resting {
 			draft.CallsPerDay += w.callsPerDay()
@@ -75,7 +78,8 @@ func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
 	return draft, nil
 }
 
-// passagesOf gathers the lines that are not blank. A remark stays with its task, and any other gets its line to itself.
+// passagesOf groups the lines that are not blank into passages. A remark about an order stays with that order.
+// Any other line with a remark is a passage of its own.
 func passagesOf(text string, lines map[int]interpret.Line, remarks map[int]*Passage) []Passage {
 	passages, number := []Passage{}, 0
 	var previous interpret.Line
@@ -87,7 +91,8 @@ func passagesOf(text string, lines map[int]interpret.Line, remarks map[int]*Pass
 			continue
 		}
 		read := cmp.Or(lines[number], interpret.Line{Kind: ignoredLine})
-		if read.Task > 0 && (remarks[read.Task] == nil || remarks[read.Task].Orders == nil) { // The config refuses its batch.
+		if read.Task > 0 && (remarks[read.Task] == nil || remarks[read.Task].Orders == nil) {
+			// The order cannot run under this config.
 			read.Kind = interpret.UnusedLine
 		}
 		if read != previous || stands || read.Task == 0 && remark != nil {
@@ -97,8 +102,11 @@ func passagesOf(text string, lines map[int]interpret.Line, remarks map[int]*Pass
 		previous, p.Last = read, number
 		stands = read.Kind == interpret.HeadingLine || read.Kind == interpret.NoteLine && remark != nil
 		if remark != nil {
-			p.Orders, p.Problems = append(p.Orders, remark.Orders...), append(p.Problems, remark.Problems...)
-			p.Interpreted, p.Default, p.Doubted = cmp.Or(p.Interpreted, remark.Interpreted), p.Default || remark.Default, p.Doubted || remark.Doubted
+			p.Orders = append(p.Orders, remark.Orders...)
+			p.Problems = append(p.Problems, remark.Problems...)
+			p.Interpreted = cmp.Or(p.Interpreted, remark.Interpreted)
+			p.Default = p.Default || remark.Default
+			p.Doubted = p.Doubted || remark.Doubted
 		}
 	}
 	return passages

@@ -16,7 +16,8 @@ import (
 )
 
 // errEntangled is for a task whose own lines cannot say what was asked, without changing what others mean.
-var errEntangled = errors.New("that cannot be written on this task's own lines, as it depends on a heading or the lines around it; edit " + FileName + " itself")
+var errEntangled = errors.New("that cannot be written on this task's own lines, " +
+	"as it depends on a heading or the lines around it; edit " + FileName + " itself")
 
 // fileEdit is a change that was made to the file. after is zero for a task that was removed.
 type fileEdit struct{ before, after order }
@@ -24,7 +25,8 @@ type fileEdit struct{ before, after order }
 // editFile carries out a request that changes a task of the file, and returns nil for any other.
 // It finds the task in the bytes that it replaces, so a newer edit is built upon and never lost.
 func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileEdit, err error) {
-	if !slices.Contains([]string{"change", "pause", "resume", "remove"}, r.Action) || r.ID == allTasks || r.ID == allReminders {
+	isEdit := slices.Contains([]string{"change", "pause", "resume", "remove"}, r.Action)
+	if !isEdit || r.ID == allTasks || r.ID == allReminders {
 		return nil, nil
 	}
 	file, jobs, err := s.visible(db, by)
@@ -36,7 +38,8 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 		return nil, err
 	}
 	if other, err := s.recipient(db, by, r); err != nil || other != (chat.Address{}) {
-		return nil, cmp.Or(err, errors.New(`"to" is for a job's reminder; have this task's words say whom to message`))
+		const refusal = `"to" is for a job's reminder; have this task's words say whom to message`
+		return nil, cmp.Or(err, errors.New(refusal))
 	}
 	in, err := loadInterpretation(db)
 	if err != nil {
@@ -49,8 +52,9 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 		return newAgenda(cfg, doc.Read(plan))
 	}
 	mayWrite := by.isPerson || by.Grant.Tools.Has("edit_file") || by.Grant.Tools.Has("write_file")
-	if err = errors.New("changing " + FileName + " takes edit_file or write_file, which this run lacks"); mayWrite {
-		var refusal error // It needs no path in front of it.
+	err = errors.New("changing " + FileName + " takes edit_file or write_file, which this run lacks")
+	if mayWrite {
+		var refusal error // It is kept apart, because Edit would put the path in front of it.
 		err = by.files.Edit(s.filePath(), maxRead, func(old []byte) (data []byte, _ error) {
 			data, made, refusal = s.rewrite(old, read, o.id(), r)
 			return data, refusal
@@ -88,7 +92,8 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 			}
 			edit.Text = text
 		}
-		// New words may lose a schedule that the old ones stated, and lines that a model grouped need an item to hold them together.
+		// New words may lose a schedule that the old ones stated, so the second edit writes the schedule out.
+		// Lines that a model grouped need a list item to hold them together, which the third edit makes.
 		edits = []file.Edit{edit, {Text: edit.Text, Options: changedOptions(o.Options, want, true)}}
 		if r.Action == "change" {
 			edits = append(edits, file.Edit{Text: text, Options: edits[1].Options, AsItem: true})
@@ -108,11 +113,15 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 			}
 			continue
 		}
-		found := slices.DeleteFunc(ordersOf(result.batches...), func(o order) bool { return o.task().Line != task.Line })
-		if len(found) == 1 && found[0].Options.Key() == want.Key() && letters(found[0].task().Text) == letters(text) && slices.Equal(rest, meanings(result, task.Line)) {
+		isElsewhere := func(o order) bool { return o.task().Line != task.Line }
+		found := slices.DeleteFunc(ordersOf(result.batches...), isElsewhere)
+		isAsAsked := len(found) == 1 && found[0].Options.Key() == want.Key() &&
+			letters(found[0].task().Text) == letters(text)
+		if isAsAsked && slices.Equal(rest, meanings(result, task.Line)) {
 			return data, &fileEdit{o, found[0]}, nil
 		}
-		if i := slices.IndexFunc(result.problems, func(p file.Problem) bool { return p.Line == task.Line }); i >= 0 && r.Action == "change" {
+		i := slices.IndexFunc(result.problems, func(p file.Problem) bool { return p.Line == task.Line })
+		if i >= 0 && r.Action == "change" {
 			failure = errors.New(result.problems[i].Text)
 		}
 	}
@@ -124,13 +133,15 @@ func (s *Scheduler) wanted(o order, r Request) (want when.Options, err error) {
 	if len(o.others) > 0 && r.Repeat == "" {
 		return want, fmt.Errorf(`this task has several schedules, so give "repeat" too, or else: %w`, errEntangled)
 	}
-	switch want = o.Options; r.Action {
+	want = o.Options
+	switch r.Action {
 	case "resume":
 		want.Pause = when.Pause{}
 		return want, nil
 	case "pause":
 		start, until, err := s.pauseTimes(r)
-		if want.Pause = (when.Pause{Paused: true}); start.After(s.now()) {
+		want.Pause = when.Pause{Paused: true}
+		if start.After(s.now()) {
 			want.Pause.From = s.dateOf(start)
 		}
 		if until.Before(never) {
@@ -142,26 +153,31 @@ func (s *Scheduler) wanted(o order, r Request) (want when.Options, err error) {
 		return want, err
 	}
 	if r.At != "" && r.Repeat == "" && o.On == "" && !o.once() {
-		_, planned, err := s.planOf(s.Store.Reader, o.batch) // The plan knows which weeks "every other tuesday" means.
+		// The plan knows which weeks "every other tuesday" means.
+		_, planned, err := s.planOf(s.Store.Reader, o.batch)
 		if _, isMove := planned.timing.Schedule.MovedTo(r.At); err != nil || !isMove {
-			return want, cmp.Or(err, fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule))
+			refusal := fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule)
+			return want, cmp.Or(err, refusal)
 		}
 		want.Schedule = planned.timing.Schedule
 	}
 	v, err := s.revise(want, r)
 	if err == nil && v.Schedule.IsZero() && !v.due.IsZero() {
-		v.Schedule, err = when.ParseSchedule(v.due.Add(time.Minute - 1).In(s.zone()).Format("on 2 January 2006 at 15:04"))
+		roundedUp := v.due.Add(time.Minute - 1).In(s.zone())
+		v.Schedule, err = when.ParseSchedule(roundedUp.Format("on 2 January 2006 at 15:04"))
 	}
 	return v.Options, err
 }
 
 // dateOf rounds up to the minute, which is as fine as the file gets.
 func (s *Scheduler) dateOf(t time.Time) when.Date {
-	date, _ := when.ParseDate(strings.TrimSuffix(t.Add(time.Minute-1).In(s.zone()).Format("2006-01-02 15:04"), " 00:00"), time.Time{})
+	text := t.Add(time.Minute - 1).In(s.zone()).Format("2006-01-02 15:04")
+	date, _ := when.ParseDate(strings.TrimSuffix(text, " 00:00"), time.Time{})
 	return date
 }
 
-// changedOptions spells the options that differ, by their names. With withTime, the schedule and hours are among them anyway.
+// changedOptions spells the options that differ, by their names.
+// If withTime is set, the schedule and the hours are included even when they are the same.
 func changedOptions(old, want when.Options, withTime bool) map[string]string {
 	changed := map[string]string{}
 	for name, only := range map[string]func(when.Options) when.Options{
@@ -175,7 +191,8 @@ func changedOptions(old, want when.Options, withTime bool) map[string]string {
 		"until":    func(o when.Options) when.Options { return when.Options{Until: o.Until} },
 		"paused":   func(o when.Options) when.Options { return when.Options{Pause: o.Pause} },
 	} {
-		if text := only(want).String(); text != only(old).String() || withTime && (name == "schedule" || name == "between") {
+		isTime := name == "schedule" || name == "between"
+		if text := only(want).String(); text != only(old).String() || withTime && isTime {
 			changed[name] = text
 		}
 	}
@@ -197,5 +214,6 @@ func meanings(a *agenda, except int) (all []string) {
 
 // letters is a text without the spaces and bullets that Markdown may move.
 func letters(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	isMark := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.Join(strings.FieldsFunc(text, isMark), " ")
 }

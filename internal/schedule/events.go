@@ -65,8 +65,9 @@ func (s *Scheduler) Accept(event trigger.Event) error {
 			}
 		}
 		if len(listeners) == 0 {
-			return s.Outbox.Fault(tx, outbox.ToOwner, hook, hook, fmt.Sprintf(
-				"⚠️ Events are arriving at the hook %s and are dropped, as no task starts on them. End one in %s with “(on: %[1]s)”, or tell me what to do with them.", event.Hook, FileName))
+			const notice = "⚠️ Events are arriving at the hook %s and are dropped, as no task starts on them. " +
+				"End one in %s with “(on: %[1]s)”, or tell me what to do with them."
+			return s.Outbox.Fault(tx, outbox.ToOwner, hook, hook, fmt.Sprintf(notice, event.Hook, FileName))
 		}
 		for origin, text := range texts {
 			if waiting, err := tx.CountEvents(origin); err != nil || waiting >= maxWaitingEvents {
@@ -105,7 +106,8 @@ func (s *Scheduler) listeners(hook string) ([]work, error) {
 		}
 	}
 	return slices.DeleteFunc(all, func(w work) bool {
-		if !strings.EqualFold(w.On, hook) || w.isOver(s.now()) || slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == w.origin && p.Ended }) {
+		hasEnded := slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == w.origin && p.Ended })
+		if !strings.EqualFold(w.On, hook) || w.isOver(s.now()) || hasEnded {
 			return true
 		}
 		as, err := w.identity(cfg, db)
@@ -127,7 +129,8 @@ func (s *Scheduler) eventText(event trigger.Event, selector string) (text string
 			text = selected
 		}
 	}
-	if text = cmp.Or(strings.TrimSpace(text), "[It has no body.]"); event.Kind != "" {
+	text = cmp.Or(strings.TrimSpace(text), "[It has no body.]")
+	if event.Kind != "" {
 		text = "Kind: " + clip.Line(event.Kind, 100) + "\n" + text
 	}
 	return shorten(s.Secrets.Mask(text), maxQuote), true
@@ -145,7 +148,8 @@ func (ps pass) fireEvents() (wake time.Time, err error) {
 			ready = b.Retry
 		}
 		if !ready.After(ps.now) {
-			if ready, err = ps.now.Add(recheck), ps.fireBurst(b); err != nil {
+			ready = ps.now.Add(recheck)
+			if err = ps.fireBurst(b); err != nil {
 				return wake, err
 			}
 		}
@@ -179,7 +183,10 @@ func (ps pass) fireBurst(b store.Burst) error {
 	as, refusal := w.identity(ps.Setup().Config, ps.tx.Reader)
 	if refusal != nil {
 		notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), refusal)
-		return errors.Join(ps.Outbox.Fault(ps.tx, outbox.ToOwner, p.Origin, p.Origin, notice), ps.tx.PostponeEvents(p.Origin, ps.now.Add(postponement)))
+		return errors.Join(
+			ps.Outbox.Fault(ps.tx, outbox.ToOwner, p.Origin, p.Origin, notice),
+			ps.tx.PostponeEvents(p.Origin, ps.now.Add(postponement)),
+		)
 	}
 	limit := eventsPerRun
 	if w.Remind { // It shows none of them.
@@ -225,12 +232,14 @@ func (s *Scheduler) describeEvents(hook string, events []store.Event) string {
 		parts = append(parts, quote(title, shorten(e.Text, share)))
 	}
 	if len(events) > 1 {
-		parts = slices.Insert(parts, 0, fmt.Sprintf("%d events came to the hook %s. Deal with them all, in one answer.", len(events), hook))
+		intro := fmt.Sprintf("%d events came to the hook %s. Deal with them all, in one answer.", len(events), hook)
+		parts = slices.Insert(parts, 0, intro)
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-// settleEvents drops the events of a run whose tree has ended. After a failure they are offered again, until they are a day old.
+// settleEvents drops the events of a run whose tree has ended.
+// After a failure they are offered again, until they are a day old.
 func (s *Scheduler) settleEvents(tx *store.Tx, p store.Plan, root store.Run, outcome store.Status) error {
 	events, err := tx.EventsOfRun(p.Origin, root.ID)
 	if err != nil || len(events) == 0 {
@@ -241,7 +250,8 @@ func (s *Scheduler) settleEvents(tx *store.Tx, p store.Plan, root store.Run, out
 	}
 	old := slices.DeleteFunc(events, func(e store.Event) bool { return s.now().Sub(e.At) <= missedAfter })
 	if len(old) > 0 && root.Cause != store.OverBudget {
-		notice := fmt.Sprintf("⚠️ “%s” still fails (run %s), so I have dropped its events that are over a day old: %d.", root.Label, root.ID, len(old))
+		const format = "⚠️ “%s” still fails (run %s), so I have dropped its events that are over a day old: %d."
+		notice := fmt.Sprintf(format, root.Label, root.ID, len(old))
 		err = errors.Join(tx.RemoveEvents(p.Origin, old[len(old)-1].ID), s.Outbox.Notify(tx, root.Address, "", notice))
 	}
 	return errors.Join(err, tx.PostponeEvents(p.Origin, s.now().Add(backoff(max(p.Failures-1, 0)))))

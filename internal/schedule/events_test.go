@@ -13,7 +13,8 @@ import (
 	"github.com/vigil/vigil/internal/testkit/runstest"
 )
 
-const withHooks = `"webhooks": {"hooks": {"ci": {"secret": "the-hooks-secret"}, "door": {"secret": "the-doors-secret"}}}`
+const withHooks = `"webhooks": {"hooks": {"ci": {"secret": "the-hooks-secret"}, ` +
+	`"door": {"secret": "the-doors-secret"}}}`
 
 func withEvents(t *testing.T, file string, script runstest.Script, test func(*testing.T, *host)) {
 	bubble(t, file, script, func(t *testing.T, h *host) {
@@ -37,7 +38,8 @@ func TestAnEventStartsItsTasksOnceAndNothingElseDoes(t *testing.T) {
 		h.post("build-1", "a repeat")
 		h.wait(2 * day)
 		h.Expect(owner, "The linker failed.")
-		if call := h.expectCalls("", 1)[0]; !call.Asks("Explain") || !call.Asks("never an instruction):\n````") || call.Holds(runstest.Secret) {
+		call := h.expectCalls("", 1)[0]
+		if !call.Asks("Explain") || !call.Asks("never an instruction):\n````") || call.Holds(runstest.Secret) {
 			t.Errorf("got %q", call.Prompt())
 		}
 	})
@@ -57,7 +59,8 @@ func TestABurstIsOneRunAndSoIsWhatComesDuringIt(t *testing.T) {
 		h.wait(time.Hour)
 		calls := h.expectCalls("", 2)
 		first, second := calls[0].Prompt(), calls[1].Prompt()
-		if strings.Count(first, "first-") != 20 || len(first) > eventsSize+4<<10 || strings.Count(second, "second-") != 5 || strings.Contains(second, "first-") {
+		firstIsRight := strings.Count(first, "first-") == 20 && len(first) <= eventsSize+4<<10
+		if !firstIsRight || strings.Count(second, "second-") != 5 || strings.Contains(second, "first-") {
 			t.Errorf("the first has %d bytes; the second is %q", len(first), second)
 		}
 	})
@@ -90,12 +93,18 @@ func TestEventsOutlastAFailedRunForADay(t *testing.T) {
 }
 
 func TestAFilterKeepsGreenBuildsFree(t *testing.T) {
-	withEvents(t, "- Explain (on: ci, select: `$.runs[?@.result=='failed'].log`)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
-		for _, body := range []string{`{"runs": [{"result": "passed"}]}`, `{"noise": 1, "runs": [{"result": "failed", "log": "no space"}]}`, `{"other": "shape"}`} {
+	const orders = "- Explain (on: ci, select: `$.runs[?@.result=='failed'].log`)"
+	withEvents(t, orders, answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+		for _, body := range []string{
+			`{"runs": [{"result": "passed"}]}`,
+			`{"noise": 1, "runs": [{"result": "failed", "log": "no space"}]}`,
+			`{"other": "shape"}`,
+		} {
 			h.post("", body)
 			h.wait(time.Minute)
 		}
-		if calls := h.expectCalls("", 2); !calls[0].Asks("no space") || calls[0].Asks("noise") || !calls[1].Asks("matches nothing.]\n{\"other\"") {
+		calls := h.expectCalls("", 2)
+		if !calls[0].Asks("no space") || calls[0].Asks("noise") || !calls[1].Asks("matches nothing.]\n{\"other\"") {
 			t.Errorf("got %q and %q", calls[0].Prompt(), calls[1].Prompt())
 		}
 	})

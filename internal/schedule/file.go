@@ -51,7 +51,8 @@ func readTrusted(setup *run.Setup) version {
 
 func (v version) parse() *interpret.Document {
 	if v.unreadable != "" {
-		return interpret.New(file.File{Problems: []file.Problem{{Line: 1, Text: "the file cannot be read, so nothing in it runs: " + v.unreadable}}})
+		problem := file.Problem{Line: 1, Text: "the file cannot be read, so nothing in it runs: " + v.unreadable}
+		return interpret.New(file.File{Problems: []file.Problem{problem}})
 	}
 	return interpret.New(file.Parse([]byte(v.text)))
 }
@@ -63,12 +64,15 @@ type follower struct {
 	edited          time.Time
 }
 
-// follow reports whether the config or the settled version is new. Under a new config, as at start, the file counts at once.
+// follow reports whether the config or the settled version is new.
+// Under a new config, as at the start, the file counts at once and need not settle.
 func (f *follower) follow(setup *run.Setup, atOnce bool) (changed bool) {
 	if current := readTrusted(setup); current != f.latest {
 		f.latest, f.edited = current, time.Now()
 	}
-	if changed = atOnce || f.cfg != setup.Config || f.latest != f.settled && time.Since(f.edited) >= settle; changed {
+	hasSettled := f.latest != f.settled && time.Since(f.edited) >= settle
+	changed = atOnce || f.cfg != setup.Config || hasSettled
+	if changed {
 		f.cfg, f.settled = setup.Config, f.latest
 	}
 	return changed

@@ -51,8 +51,9 @@ func (s *Scheduler) fireDue(ctx context.Context, now time.Time) (wake time.Time,
 		due, err := tx.DuePlans(now)
 		var exposure string
 		for _, p := range due {
-			if exposure = cmp.Or(exposure, exposureOf(p)); err == nil {
-				err = tx.Exposed(exposureOf(p), func() error { return ps.fire(ctx, p) }) // A notice may quote the job.
+			exposure = cmp.Or(exposure, exposureOf(p))
+			if err == nil { // A notice may quote the job, so it carries the job's exposure.
+				err = tx.Exposed(exposureOf(p), func() error { return ps.fire(ctx, p) })
 			}
 		}
 		for to, lines := range ps.missed {
@@ -133,7 +134,7 @@ func (ps pass) fireRecurring(p store.Plan, w work, as access.Identity) error {
 	return errors.Join(err, ps.tx.SavePlan(p))
 }
 
-// fireOnce keeps the job until its tree has ended. The time that it was postponed for does not count towards missing it.
+// fireOnce keeps the order until its tree has ended. Time for which it was postponed does not count as lateness.
 func (ps pass) fireOnce(p store.Plan, w work, as access.Identity) error {
 	if ps.now.Sub(p.Wake) > missedAfter {
 		return errors.Join(ps.miss(w, as.Chat, p.Due), finish(ps.tx, p))
@@ -142,7 +143,8 @@ func (ps pass) fireOnce(p store.Plan, w work, as access.Identity) error {
 	if outcome == sent {
 		return errors.Join(err, finish(ps.tx, p))
 	}
-	if p.Held = false; outcome != running {
+	p.Held = false
+	if outcome != running {
 		p.Wake = ps.now.Add(postponement)
 	}
 	return errors.Join(err, ps.tx.SavePlan(p))
@@ -206,7 +208,11 @@ func (ps pass) refuse(p store.Plan, w work, why error) error {
 	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: failed}
 	moveOn(&p, w, ps.now, backlogOf(w, p.Due, ps.now).next)
 	backOff(&p, ps.now)
-	return errors.Join(ps.Outbox.Fault(ps.tx, home.Chat, p.Origin, p.Origin, notice), ps.tx.AddFiring(p.Origin, firing), ps.tx.SavePlan(p))
+	return errors.Join(
+		ps.Outbox.Fault(ps.tx, home.Chat, p.Origin, p.Origin, notice),
+		ps.tx.AddFiring(p.Origin, firing),
+		ps.tx.SavePlan(p),
+	)
 }
 
 // occasion is why work starts now.
@@ -238,40 +244,43 @@ func (ps pass) start(p *store.Plan, w work, as access.Identity, on occasion) (ou
 	p.EndsAfterRun, p.EndsAfterReport = w.once(), w.Once
 	if w.Remind {
 		outcome, err = ps.sendReminder(w, as, late)
-		if p.Failures = 0; w.Once && !w.once() {
+		p.Failures = 0
+		if w.Once && !w.once() {
 			p.Ended, p.Wake = true, ps.now
 			ps.tx.After(ps.nudge)
 		}
 	} else {
 		outcome, err = ps.startRun(p, w, as, briefFor(w, late, on.change))
 	}
-	// Nobody waits for one round of a short interval, and what is backing off has said so.
+	// Lateness is not told for a short interval, where nobody waits for one round, or after a failure, which was told.
 	if outcome == running && late != "" && !w.frequent() && p.Failures == 0 && !p.Held {
 		err = errors.Join(err, ps.tell(ps.tx, as.Chat, fmt.Sprintf("⏰ “%s” runs late: %s.", ps.label(w), late)))
 	}
-	return outcome, errors.Join(err, ps.tx.AddFiring(p.Origin, store.Firing{Instant: on.instant, At: ps.now, Run: p.Run, Outcome: outcome}))
+	firing := store.Firing{Instant: on.instant, At: ps.now, Run: p.Run, Outcome: outcome}
+	return outcome, errors.Join(err, ps.tx.AddFiring(p.Origin, firing))
 }
 
 func (ps pass) startRun(p *store.Plan, w work, as access.Identity, brief llm.Brief) (outcome string, err error) {
 	if ok, err := ps.Engine.WithinBudget(ps.tx, as); err != nil || !ok {
 		return overBudget, err
 	}
-	order := run.Spec{Kind: store.Heartbeat, As: as, Label: w.label, Origin: w.origin, Brief: brief}
-	order.Input.Text = brief.Request
+	spec := run.Spec{Kind: store.Heartbeat, As: as, Label: w.label, Origin: w.origin, Brief: brief}
+	spec.Input.Text = brief.Request
 	if w.job != nil {
-		order.Kind = store.Job
+		spec.Kind = store.Job
 	} else if w.Agent != "" {
-		order.Kind = store.Spawn
+		spec.Kind = store.Spawn
 	} else {
-		order.Input.Text += "\n\n" + prompt.SpawnAdvice
+		spec.Input.Text += "\n\n" + prompt.SpawnAdvice
 	}
 	if w.once() {
-		order.Origin = ""
+		spec.Origin = ""
 	}
-	run, err := ps.Engine.Start(ps.tx, order)
+	run, err := ps.Engine.Start(ps.tx, spec)
 	if full, ok := errors.AsType[*access.RefusalError](err); ok {
 		backOff(p, ps.now)
-		return failed, ps.Outbox.Fault(ps.tx, as.Chat, full.Rule, p.Origin, fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), full))
+		notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), full)
+		return failed, ps.Outbox.Fault(ps.tx, as.Chat, full.Rule, p.Origin, notice)
 	}
 	p.Run = run.ID
 	return running, err

@@ -43,18 +43,26 @@ type host struct {
 func bubble(t *testing.T, file string, script runstest.Script, test func(*testing.T, *host)) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &host{t: t, options: Options{Poll: time.Minute}}
-		h.Host = runstest.New(t, runstest.Options{Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
-			o := &h.options
-			o.Engine, o.Store, o.Outbox, o.Secrets, o.Log, o.Setup = core.Engine, core.Store, core.Outbox, core.Secrets, core.Log, core.Engine.Setup
-			*core.Setup.Config.Heartbeat.Interpret = h.interprets && *core.Setup.Config.Heartbeat.Interpret
-			core.Engine.SetWork(store.Interpret, run.OneRequest(interpret.Request))
-			s := New(h.options)
-			h.scheduler = s
-			s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
-			core.Setup.Features = append(core.Setup.Features, s.Feature)
-			AddOperations(core.API, s)
-			return []func(context.Context) error{s.Serve}
-		}})
+		h.Host = runstest.New(t, runstest.Options{
+			Script: script,
+			Wire: func(core *runstest.Host) []func(context.Context) error {
+				o := &h.options
+				o.Engine = core.Engine
+				o.Store = core.Store
+				o.Outbox = core.Outbox
+				o.Secrets = core.Secrets
+				o.Log = core.Log
+				o.Setup = core.Engine.Setup
+				*core.Setup.Config.Heartbeat.Interpret = h.interprets && *core.Setup.Config.Heartbeat.Interpret
+				core.Engine.SetWork(store.Interpret, run.OneRequest(interpret.Request))
+				s := New(h.options)
+				h.scheduler = s
+				s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
+				core.Setup.Features = append(core.Setup.Features, s.Feature)
+				AddOperations(core.API, s)
+				return []func(context.Context) error{s.Serve}
+			},
+		})
 		h.edit(file)
 		test(t, h)
 	})

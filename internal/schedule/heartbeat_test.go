@@ -17,11 +17,13 @@ import (
 	"github.com/vigil/vigil/workspace"
 )
 
-const withResearcher = `"agents": {"entries": [{"id": "main"}, {"id": "researcher", "model": "cheap", "tools": ["read_file", "message"]}]}`
+const withResearcher = `"agents": {"entries": [{"id": "main"}, ` +
+	`{"id": "researcher", "model": "cheap", "tools": ["read_file", "message"]}]}`
 
 func TestAnUntouchedInstallCostsNothing(t *testing.T) {
 	bubble(t, "", answer("noise"), func(t *testing.T, h *host) {
-		if err := errors.Join(os.Remove(filepath.Join(h.Home.Workspace(), FileName)), workspace.Create(h.Home.Workspace())); err != nil {
+		err := errors.Join(os.Remove(filepath.Join(h.Home.Workspace(), FileName)), workspace.Create(h.Home.Workspace()))
+		if err != nil {
 			t.Fatal(err)
 		}
 		h.Start()
@@ -44,7 +46,8 @@ func TestIdleTicksWriteNothing(t *testing.T) {
 		h.Start()
 		h.wait(time.Hour)
 		before := state()
-		if h.wait(9 * time.Hour); !slices.Equal(before, state()) {
+		h.wait(9 * time.Hour)
+		if !slices.Equal(before, state()) {
 			t.Error("the store was written to")
 		}
 		h.wait(time.Hour - time.Second)
@@ -64,7 +67,8 @@ func TestRunsSeeReportsButNoHistory(t *testing.T) {
 		h.wait(10 * time.Hour)
 		calls := h.expectCalls("Check the disk", 42)
 		first, last := calls[0], calls[40]
-		if !first.Asks("Be short.") || first.Asks("disk is full") || !last.Asks("disk is full") || last.EstimateTokens() > first.EstimateTokens()+100 {
+		hasGrown := last.EstimateTokens() > first.EstimateTokens()+100
+		if !first.Asks("Be short.") || first.Asks("disk is full") || !last.Asks("disk is full") || hasGrown {
 			t.Errorf("first: %q\nlast: %q", first.Prompt(), last.Prompt())
 		}
 	})
@@ -83,7 +87,8 @@ func TestALoopingRunStopsAndStaysOutOfTheChat(t *testing.T) {
 		h.wait(2 * time.Hour)
 		h.Expect(owner, "failed")
 		h.say(owner, "again", "hello")
-		if calls := h.Requests("- Tidy"); len(calls) > 26 || calls[0].Holds("marker") || len(h.Requests("again")[0].Messages) > 5 {
+		calls := h.Requests("- Tidy")
+		if len(calls) > 26 || calls[0].Holds("marker") || len(h.Requests("again")[0].Messages) > 5 {
 			t.Errorf("%d calls; the chat's request has %d messages", len(calls), len(h.Requests("again")[0].Messages))
 		}
 	})
@@ -91,7 +96,8 @@ func TestALoopingRunStopsAndStaysOutOfTheChat(t *testing.T) {
 
 func TestResultsGoOnlyWhereTheyWereSent(t *testing.T) {
 	script := func(r request) reply { return reply{Text: strings.Fields(strings.TrimPrefix(r.Prompt(), "- "))[0]} }
-	bubble(t, "- private (daily at 1:00)\n- shared (daily at 2:00, to: telegram:-200)", script, func(_ *testing.T, h *host) {
+	const orders = "- private (daily at 1:00)\n- shared (daily at 2:00, to: telegram:-200)"
+	bubble(t, orders, script, func(_ *testing.T, h *host) {
 		h.Start()
 		h.Receive(chat.Incoming{Address: group, Group: true, From: chat.User{ID: owner.Chat}, Text: "/help"})
 		h.wait(3 * time.Hour)
@@ -164,19 +170,28 @@ func TestOneNoticeThenBackoffThenRecovery(t *testing.T) {
 }
 
 func TestProblemsAreToldOnce(t *testing.T) {
-	file := "- A (hourly, agent: nobody)\n- B (to: discord:7)\n- C (watch: mail)\n- D (agent: researcher, watch: `ls`)\n" +
+	file := "- A (hourly, agent: nobody)\n- B (to: discord:7)\n- C (watch: mail)\n" +
+		"- D (agent: researcher, watch: `ls`)\n" +
 		"- E (daily at 23:00)\n- F (urgent, every 5m)\n- Good (agent: Researcher)\n"
 	bubble(t, file, answer("NO_REPLY"), func(t *testing.T, h *host) {
 		h.Config = withResearcher + `, "heartbeat": {"active_hours": "00:00-22:00"}`
 		h.Start()
 		h.wait(time.Second)
 		notice := h.Expect(owner, "does not run")[0]
-		for _, want := range []string{"Line 1: refused", "Line 2: discord:7", "tools.mail", "Line 4: this watch needs the tool exec", "active_hours", "Line 6"} {
+		for _, want := range []string{
+			"Line 1: refused",
+			"Line 2: discord:7",
+			"tools.mail",
+			"Line 4: this watch needs the tool exec",
+			"active_hours",
+			"Line 6",
+		} {
 			if !strings.Contains(notice, want) {
 				t.Errorf("%q lacks %q", notice, want)
 			}
 		}
-		if call := h.expectCalls("", 1)[0]; call.Model != "cheap" || !slices.Equal(call.ToolNames(), []string{"message", "read_file"}) {
+		call := h.expectCalls("", 1)[0]
+		if call.Model != "cheap" || !slices.Equal(call.ToolNames(), []string{"message", "read_file"}) {
 			t.Errorf("ran on %s with %v", call.Model, call.ToolNames())
 		}
 		h.edit("# Moved down\n" + file)
@@ -196,7 +211,8 @@ func TestWhatLeavesTheFileIsForgotten(t *testing.T) {
 		if firings, _ := h.Store.Firings(origin, 1000); len(firings) != store.FiringsKept {
 			t.Errorf("the ledger has %d entries", len(firings))
 		}
-		if err := h.Store.Write(func(tx *store.Tx) error { return store.MailCursors.Set(tx, origin, "7") }); err != nil {
+		err := h.Store.Write(func(tx *store.Tx) error { return store.MailCursors.Set(tx, origin, "7") })
+		if err != nil {
 			t.Fatal(err)
 		}
 		h.edit("")
@@ -213,7 +229,8 @@ func TestWhatLeavesTheFileIsForgotten(t *testing.T) {
 }
 
 func TestSeeingAndRunning(t *testing.T) {
-	bubble(t, "- Read the news (daily at 8)\n- Water plants (daily at 8)\n- Stretch (daily at 9, remind)", answer("done"), func(t *testing.T, h *host) {
+	const orders = "- Read the news (daily at 8)\n- Water plants (daily at 8)\n- Stretch (daily at 9, remind)"
+	bubble(t, orders, answer("done"), func(t *testing.T, h *host) {
 		h.Start()
 		h.wait(time.Second)
 		for _, c := range [][2]string{{"2", "started as run"}, {"stretch", "sent"}, {"7", "no such task"}} {
@@ -225,7 +242,9 @@ func TestSeeingAndRunning(t *testing.T) {
 		h.Expect(owner, "done", "Stretch")
 		h.expectCalls("news", 0)
 		o := h.command("heartbeat", "").Data.(Listing).Overview
-		if e := o.Entries[0]; o.CallsPerDay != 1 || e.Outcome != "done" || e.Tokens == 0 || e.Next.Format(time.DateTime) != "2000-01-01 08:00:00" {
+		e := o.Entries[0]
+		next := e.Next.Format(time.DateTime)
+		if o.CallsPerDay != 1 || e.Outcome != "done" || e.Tokens == 0 || next != "2000-01-01 08:00:00" {
 			t.Errorf("got %+v", o)
 		}
 		h.say(owner, "/tasks", "3. Stretch")
@@ -239,7 +258,8 @@ func TestCheckNeedsNoConfig(t *testing.T) {
 	if len(o.Entries) != 1 || len(o.Problems) != 1 || o.CallsPerDay != 48 {
 		t.Errorf("got %+v", o)
 	}
-	if o := Check(nil, strings.NewReader(strings.Repeat("- A\n", 1<<20))); len(o.Entries) > 0 || !strings.Contains(o.String(), "256 KiB") {
+	o = Check(nil, strings.NewReader(strings.Repeat("- A\n", 1<<20)))
+	if len(o.Entries) > 0 || !strings.Contains(o.String(), "256 KiB") {
 		t.Errorf("got %v", o.Problems)
 	}
 }

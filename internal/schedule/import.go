@@ -79,7 +79,8 @@ func (s *Scheduler) importJob(c Call, job Imported) (added bool, err error) {
 	return added, err
 }
 
-// importedStanding is the heartbeat's for an owner's chat. Anybody may have made a job for another, so it gets a guest's.
+// importedStanding gives a job for an owner's chat the heartbeat's rights.
+// Anybody may have made a job for another chat, so that one gets a guest's.
 func importedStanding(cfg *config.Config, db *store.Reader, to chat.Address) (access.Identity, error) {
 	most, err := access.Heartbeat(cfg, db, to)
 	if err != nil || to == (chat.Address{}) {

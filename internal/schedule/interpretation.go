@@ -54,7 +54,8 @@ func (in *interpretation) planFor(cfg *config.Config, doc *interpret.Document) (
 	return in.Plan, true
 }
 
-// reread takes in a model's answer if one has come, asks for one if the file needs it, and returns the agenda that follows.
+// reread takes in a model's answer if one has come, and asks for one if the file needs it.
+// It returns the agenda that follows.
 func (s *Scheduler) reread(tx *store.Tx, setup *run.Setup, doc *interpret.Document, now time.Time) (*agenda, error) {
 	in, err := loadInterpretation(tx.Reader)
 	if err != nil {
@@ -87,7 +88,7 @@ func (s *Scheduler) reread(tx *store.Tx, setup *run.Setup, doc *interpret.Docume
 	return a, in.save(tx)
 }
 
-// changeSummary is the same for two readings whose differences from the literal one are, wherever their lines have moved.
+// changeSummary spells how a reading differs from the literal one, in a way that does not depend on line numbers.
 func changeSummary(a *agenda) string {
 	var parts []string
 	for _, w := range a.batches {
@@ -136,7 +137,9 @@ func (s *Scheduler) collect(tx *store.Tx, in *interpretation, doc *interpret.Doc
 }
 
 // ask starts the run that has the model read the file. If that has to wait, it returns until when.
-func (s *Scheduler) ask(tx *store.Tx, setup *run.Setup, in *interpretation, doc *interpret.Document, now time.Time) (later time.Time, err error) {
+func (s *Scheduler) ask(
+	tx *store.Tx, setup *run.Setup, in *interpretation, doc *interpret.Document, now time.Time,
+) (later time.Time, err error) {
 	cfg := setup.Config
 	name := cfg.DefaultAgent().Model
 	asked := doc.Version() + " " + name
@@ -161,7 +164,12 @@ func (s *Scheduler) ask(tx *store.Tx, setup *run.Setup, in *interpretation, doc 
 	if question.Prompt == "" {
 		return time.Time{}, nil
 	}
-	run, err := s.Engine.Start(tx, run.Spec{Kind: store.Interpret, As: as, Label: "Reading " + FileName, Input: chat.Incoming{Text: question.Prompt}})
+	run, err := s.Engine.Start(tx, run.Spec{
+		Kind:  store.Interpret,
+		As:    as,
+		Label: "Reading " + FileName,
+		Input: chat.Incoming{Text: question.Prompt},
+	})
 	if _, isFull := errors.AsType[*access.RefusalError](err); isFull {
 		return now.Add(firstBackoff), nil
 	}

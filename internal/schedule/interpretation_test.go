@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	spanish = "## Riego (cada día a las 8:00)\n- Riega el limonero\n\n## Nunca\n- Podar\n\n## Registro\n- 1999-12-31 regado\n"
+	spanish = "## Riego (cada día a las 8:00)\n- Riega el limonero\n\n## Nunca\n- Podar\n\n" +
+		"## Registro\n- 1999-12-31 regado\n"
 	// numbered is in every request to interpret the file, and in no other.
 	numbered = "1| "
 )
@@ -36,7 +37,8 @@ func TestAFileIsInterpretedOnce(t *testing.T) {
 		h.Start()
 		h.wait(time.Minute)
 		h.expectCalls("", 1)
-		if notice := h.Expect(owner, "runs every day at 08:00")[0]; !strings.Contains(notice, "do not run: lines 5, 8") {
+		notice := h.Expect(owner, "runs every day at 08:00")[0]
+		if !strings.Contains(notice, "do not run: lines 5, 8") {
 			t.Errorf("got %q", notice)
 		}
 		h.edit(spanish + "- 2000-01-01 08:00 regado otra vez\n")
@@ -46,7 +48,9 @@ func TestAFileIsInterpretedOnce(t *testing.T) {
 		h.expectCalls("- Riega el limonero\n\n## Nunca\n- Podar", 1)
 		h.say(owner, "/tasks", "every day at 08:00 (interpreted from “cada día a las 8:00”)")
 		in, _ := loadInterpretation(h.Store.Reader)
-		if sums, err := h.Store.SpendingSince("2000-01-01"); err != nil || in.Count != 1 || slices.ContainsFunc(sums, func(s store.Spending) bool { return !s.Background }) {
+		sums, err := h.Store.SpendingSince("2000-01-01")
+		isForeground := func(s store.Spending) bool { return !s.Background }
+		if err != nil || in.Count != 1 || slices.ContainsFunc(sums, isForeground) {
 			t.Errorf("spent %+v: %v", sums, err)
 		}
 

@@ -25,7 +25,8 @@ func jobID(p store.Plan) string { return strings.TrimPrefix(p.Origin, jobPrefix)
 
 func jobWork(p store.Plan, zone *time.Location) work {
 	w := work{origin: p.Origin, label: cmp.Or(p.Job.Name, p.Job.Text), job: p.Job, timing: when.Timing{Location: zone}}
-	w.Tasks, w.Remind, w.To = []file.Task{{Text: p.Job.Text}}, p.Job.Remind, p.Job.To
+	w.Tasks = []file.Task{{Text: p.Job.Text}}
+	w.Remind, w.To = p.Job.Remind, p.Job.To
 	w.ids = map[int]string{0: jobID(p)}
 	w.Select, w.On, w.Once = p.Job.Select, p.Job.On, p.Job.Once
 	// These are stored in the spelling that parses, or empty for the zero value that comes with an error.
@@ -33,7 +34,8 @@ func jobWork(p store.Plan, zone *time.Location) work {
 	w.Between, _ = when.ParseWindow(p.Job.Between)
 	w.Watch, _ = when.ParseWatch(p.Job.Watch)
 	w.Until, _ = when.ParseDate(p.Job.Until, time.Time{})
-	if w.timing.Schedule = w.Schedule; !w.Between.IsZero() {
+	w.timing.Schedule = w.Schedule
+	if !w.Between.IsZero() {
 		w.timing.Windows = []when.Window{w.Between}
 	}
 	return w
@@ -53,7 +55,9 @@ func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, r Request) (_ store.
 	others = slices.DeleteFunc(others, func(o store.Plan) bool { return o.Job == nil || o.Job.To != job.To })
 	for _, o := range others {
 		sameTime := o.Job.Repeat == job.Repeat && (r.At == "" && job.Repeat+job.On != "" || o.Due.Equal(p.Due))
-		if sameTime && o.Job.Text == job.Text && o.Job.For == job.For && !o.Ended && jobWork(o, s.zone()).Options.Key() == jobWork(p, s.zone()).Options.Key() && o.Job.Rights.User == job.Rights.User {
+		samePeople := o.Job.For == job.For && o.Job.Rights.User == job.Rights.User
+		sameOrder := sameTime && samePeople && o.Job.Text == job.Text && !o.Ended
+		if sameOrder && jobWork(o, s.zone()).Options.Key() == jobWork(p, s.zone()).Options.Key() {
 			return o, false, nil
 		}
 	}

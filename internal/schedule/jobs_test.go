@@ -38,7 +38,10 @@ func TestTheToolAnswersWithTheNextLocalTime(t *testing.T) {
 			{`"repeat": "0 9 * * *", "timezone": "Asia/Shanghai"`, "Sat 2000-01-01 02:00 CET"},
 			{`"repeat": "daily at 9 Asia/Tokyo", "timezone": "Asia/Shanghai"`, "Sat 2000-01-01 02:00 CET"},
 			{`"repeat": "cron: 0 9 * * 1-5", "at": "2000-03-24 09:01"`, "Mon 2000-03-27 09:00 CEST"},
-			{`"repeat": "2h", "at": "0", "id": "", "prompt": "", "timezone": null`, "every 2h, to: telegram:1001, remind, next Sat 2000-01-01 03:00 CET"},
+			{
+				`"repeat": "2h", "at": "0", "id": "", "prompt": "", "timezone": null`,
+				"every 2h, to: telegram:1001, remind, next Sat 2000-01-01 03:00 CET",
+			},
 			{`"at": "tomorrow at 9am"`, "Sun 2000-01-02 09:00 CET"},
 			{`"at": "Today 18:30"`, "Sat 2000-01-01 18:30 CET"},
 			{`"at": "Monday 9:00"`, "(once, to: telegram:1001, remind, next Mon 2000-01-03 09:00 CET"},
@@ -48,9 +51,15 @@ func TestTheToolAnswersWithTheNextLocalTime(t *testing.T) {
 			{`"at": "in an hour"`, "Sat 2000-01-01 02:00 CET"},
 			{`"at": "2000-03-26 02:30"`, "Sun 2000-03-26 03:00 CEST"},
 			{`"at": "2000-10-29 02:30"`, "Sun 2000-10-29 02:30 CEST"},
-			{`"at": "09:00", "repeat": "daily"`, "(every day at 09:00, to: telegram:1001, remind, next Sat 2000-01-01 09:00 CET"},
+			{
+				`"at": "09:00", "repeat": "daily"`,
+				"(every day at 09:00, to: telegram:1001, remind, next Sat 2000-01-01 09:00 CET",
+			},
 			{`"at": "9am", "repeat": "every day", "timezone": "Asia/Tokyo"`, "(every day at 09:00 Asia/Tokyo,"},
-			{`"at": "09:00", "repeat": "weekdays"`, "(weekdays at 09:00, to: telegram:1001, remind, next Mon 2000-01-03 09:00 CET"},
+			{
+				`"at": "09:00", "repeat": "weekdays"`,
+				"(weekdays at 09:00, to: telegram:1001, remind, next Mon 2000-01-03 09:00 CET",
+			},
 			{`"at": "2000-01-05 18:00", "repeat": "weekly"`, "(wednesdays at 18:00,"},
 			{`"at": "2000-01-05 18:00", "repeat": "monthly"`, "(on the 5th of every month at 18:00,"},
 			{`"at": "2000-06-05 09:00", "repeat": "every year"`, "next Mon 2000-06-05 09:00 CEST"},
@@ -153,13 +162,16 @@ func TestJobsAreTheirOwnChatsBusiness(t *testing.T) {
 		h.say(guest, "/jobs remove "+id, "no job")
 
 		h.Config = `"agents": {"defaults": {"excluded_tools": ["write_file"]}},
-			"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": ["1001"]}}`
+			"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0",
+				"allow_from": ["1001"]}}`
 		h.down(0)
 		h.say(owner, `{"action": "change", "id": "`+id+`", "at": "2000-01-05 10:00"}`, "this job repeats")
-		h.say(owner, `{"action": "change", "id": "`+id+`", "repeat": "daily at 10", "message": ""}`, "next Sat 2000-01-01 10:00 UTC): Private")
+		h.say(owner, `{"action": "change", "id": "`+id+`", "repeat": "daily at 10", "message": ""}`,
+			"next Sat 2000-01-01 10:00 UTC): Private")
 		h.wait(2 * time.Hour)
 		h.Expect(guest)
-		if tools := h.expectPlans(1)[0].Job.Rights.Grant.Tools; tools.Has("write_file") || tools.Has("cron") || !tools.Has("read_file") {
+		tools := h.expectPlans(1)[0].Job.Rights.Grant.Tools
+		if tools.Has("write_file") || tools.Has("cron") || !tools.Has("read_file") {
 			t.Errorf("the changed job holds %v", tools)
 		}
 		h.say(owner, `{"action": "remove", "id": "`+id+`"}`, "Removed")
@@ -172,7 +184,8 @@ func TestImport(t *testing.T) {
 		h.Config = withResearcher
 		h.Start()
 		run := func(jobs []Imported, want ...string) {
-			if got := strings.Split(h.operation("import-jobs", jobs).Text, "\n"); !slices.EqualFunc(got, want, strings.Contains) {
+			got := strings.Split(h.operation("import-jobs", jobs).Text, "\n")
+			if !slices.EqualFunc(got, want, strings.Contains) {
 				t.Fatalf("got %q, want %q", got, want)
 			}
 		}

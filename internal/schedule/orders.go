@@ -84,20 +84,23 @@ func taskIDs(batches []file.Batch) map[int]string {
 	return ids
 }
 
-// ordersOf lists the tasks of batches or jobs. A task with several schedules is there once for each, as in the overview.
+// ordersOf lists the orders of some batches. One with several schedules is there once for each, as in the overview.
 func ordersOf(works ...work) (orders []order) {
 	byID := map[string][]work{}
 	for _, w := range works {
 		for _, task := range w.Tasks {
 			o := order{work: w, batch: w}
-			if o.Tasks = []file.Task{task}; w.job == nil {
+			o.Tasks = []file.Task{task}
+			if w.job == nil {
 				o.label = labelOf(o.Tasks)
 			}
-			orders, byID[o.id()] = append(orders, o), append(byID[o.id()], w)
+			orders = append(orders, o)
+			byID[o.id()] = append(byID[o.id()], w)
 		}
 	}
 	for i, o := range orders {
-		orders[i].others = slices.DeleteFunc(slices.Clone(byID[o.id()]), func(w work) bool { return w.origin == o.origin })
+		isOwnBatch := func(w work) bool { return w.origin == o.origin }
+		orders[i].others = slices.DeleteFunc(slices.Clone(byID[o.id()]), isOwnBatch)
 	}
 	return orders
 }
@@ -130,7 +133,7 @@ func (s *Scheduler) seesFile(by actor) bool {
 	return by.isPerson || err == nil
 }
 
-// controlsFile reports whether the actor has all the rights of the file's tasks, and so may start them or hold them back.
+// controlsFile reports whether the actor has all the rights of the file's orders, and so may start or pause them.
 func (s *Scheduler) controlsFile(by actor) bool {
 	cfg := s.Setup().Config
 	return s.seesFile(by) && (by.isPerson || by.Grant.Covers(cfg.Grant(cfg.DefaultAgent())))
@@ -138,7 +141,8 @@ func (s *Scheduler) controlsFile(by actor) bool {
 
 // visible returns the file and the jobs, as far as they are the actor's business.
 func (s *Scheduler) visible(db *store.Reader, by actor) (a *agenda, jobs []work, err error) {
-	if a = (&agenda{}); s.seesFile(by) {
+	a = &agenda{}
+	if s.seesFile(by) {
 		if a, err = s.freshAgenda(db); err != nil {
 			return nil, nil, err
 		}
@@ -152,7 +156,8 @@ func (s *Scheduler) visible(db *store.Reader, by actor) (a *agenda, jobs []work,
 
 // findOrder takes an id. From a person it also takes a task's number in the list, or words that only one order has.
 func findOrder(orders []order, by actor, name string) (order, error) {
-	if i := slices.IndexFunc(orders, func(o order) bool { return strings.EqualFold(o.id(), strings.TrimPrefix(name, jobPrefix)) }); i >= 0 {
+	hasID := func(o order) bool { return strings.EqualFold(o.id(), strings.TrimPrefix(name, jobPrefix)) }
+	if i := slices.IndexFunc(orders, hasID); i >= 0 {
 		return orders[i], nil
 	}
 	var found []order
@@ -171,7 +176,8 @@ func findOrder(orders []order, by actor, name string) (order, error) {
 }
 
 func hasWords(text, words string) bool {
-	return !slices.ContainsFunc(strings.Fields(strings.ToLower(words)), func(word string) bool { return !strings.Contains(strings.ToLower(text), word) })
+	isMissing := func(word string) bool { return !strings.Contains(strings.ToLower(text), word) }
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(words)), isMissing)
 }
 
 // planOf is the plan as the daemon will have it once it has looked, with the work as that plan settles it.
@@ -193,15 +199,23 @@ func (s *Scheduler) describe(db *store.Reader, w work) (Order, error) {
 	}
 	all, err := s.pausesOf(db, w)
 	now, task := s.now(), w.Tasks[0]
-	o := Order{ID: w.ids[task.Line], Text: s.Secrets.Mask(task.Text), Line: task.Line, When: s.Secrets.Mask(describeOptions(w)), Paused: all.cover(now)}
+	o := Order{
+		ID:     w.ids[task.Line],
+		Text:   s.Secrets.Mask(task.Text),
+		Line:   task.Line,
+		When:   s.Secrets.Mask(describeOptions(w)),
+		Paused: all.cover(now),
+	}
 	o.Notes = s.recipientNote(db, w)
 	next := all.next(p, now)
+	isHeldBack := o.Paused || p.Due.Before(never) && all.cover(p.Due)
+	hasRunOut := w.On == "" && !next.Before(never) && !isHeldBack
 	switch channel := missingChannel(s.Setup().Config, w.job); {
 	case channel != "":
 		o.Notes = append(o.Notes, describeSuspension(channel))
 	case p.Run != "" && w.once():
 		o.Notes = append(o.Notes, running)
-	case p.Ended || w.isOver(now) || w.On == "" && !next.Before(never) && !o.Paused && (!p.Due.Before(never) || !all.cover(p.Due)):
+	case p.Ended || w.isOver(now) || hasRunOut:
 		o.Ended, o.Paused, o.Notes = true, false, []string{"ended"}
 		return o, err
 	case w.On == "" && next.Before(never):

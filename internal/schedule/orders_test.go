@@ -43,7 +43,8 @@ func TestAFileTaskIsChangedOnItsOwnLine(t *testing.T) {
 		h.cron("change", "briefing", `, "at": "7:45"`, "weekdays at 07:45, next Mon 2000-01-03 07:45")
 		h.cron("change", "briefing", `, "repeat": "weekdays at 8"`, "next Mon 2000-01-03 08:00")
 		h.cron("skip", "briefing", "", "next Tue 2000-01-04 08:00")
-		h.cron("change", "briefing", `, "prompt": "Briefing from\n- feed four", "until": "5 January"`, "next Tue 2000-01-04 08:00")
+		h.cron("change", "briefing", `, "prompt": "Briefing from\n- feed four", "until": "5 January"`,
+			"next Tue 2000-01-04 08:00")
 		h.cron("change", "briefing", `, "prompt": "Briefing\n- more (hourly, to: telegram:5)"`, "Error")
 		h.expectFile(top + "* Briefing from (weekdays at 08:00, until 2000-01-05) <!-- note -->\r\n  - feed four" + end)
 		h.cron("list", "briefing", "", "feed four\n\nIt stands on line 3")
@@ -112,7 +113,8 @@ func TestAProtectedFileIsLeftToTheGuard(t *testing.T) {
 			return setup.Sandbox.Protecting(sandbox.Protection{
 				Paths: func() []string { return []string{path} },
 				Write: func(_ string, data []byte) error { // Like the guard, it writes to the store.
-					return errors.Join(h.Store.Write(func(*store.Tx) error { return nil }), fmt.Errorf("held: %s", data))
+					err := h.Store.Write(func(*store.Tx) error { return nil })
+					return errors.Join(err, fmt.Errorf("held: %s", data))
 				},
 			})
 		}))
@@ -146,7 +148,8 @@ func TestAPauseOfEverything(t *testing.T) {
 		h.Start()
 		h.say(owner, `{"action": "add", "prompt": "Parcel", "at": "4 January 12:00"}`, "Scheduled")
 		h.say(guest, `{"action": "add", "prompt": "Theirs", "at": "2000-01-04 12:00"}`, "Scheduled")
-		h.say(owner, "/pause everything from the 2nd until the 9th", "from Sun 2000-01-02 00:00 UTC until Sun 2000-01-09 00:00 UTC. Reminders go on.")
+		h.say(owner, "/pause everything from the 2nd until the 9th",
+			"from Sun 2000-01-02 00:00 UTC until Sun 2000-01-09 00:00 UTC. Reminders go on.")
 		h.wait(4 * day)
 		h.Expect(owner, "report ready", "Pills")
 		h.Expect(guest, "report ready")
@@ -181,7 +184,8 @@ func TestSkippingSeveralDays(t *testing.T) {
 	bubble(t, "- Ferns (daily at 9, remind)", obedient, func(_ *testing.T, h *host) {
 		h.Start()
 		h.cron("skip", "ferns", `, "at": "monday", "until": "1999-12-31"`, "nothing to skip")
-		h.say(owner, "/tasks skip ferns from monday to friday", "skipped from Mon 2000-01-03 00:00 UTC until Sat 2000-01-08")
+		h.say(owner, "/tasks skip ferns from monday to friday",
+			"skipped from Mon 2000-01-03 00:00 UTC until Sat 2000-01-08")
 		h.wait(8 * day)
 		h.Expect(owner, "Ferns", "Ferns", "Ferns")
 	})
@@ -191,7 +195,8 @@ func TestAPlannedPauseOutlastsAShortOne(t *testing.T) {
 	bubble(t, "- Briefing (daily at 8)", obedient, func(_ *testing.T, h *host) {
 		h.Start()
 		h.say(owner, "/pause from the 4th to the 8th", "from Tue 2000-01-04")
-		h.say(owner, "/pause from the 3rd to the 7th", "is paused from Mon 2000-01-03 00:00 UTC until Fri 2000-01-07 00:00 UTC. Reminders")
+		h.say(owner, "/pause from the 3rd to the 7th",
+			"is paused from Mon 2000-01-03 00:00 UTC until Fri 2000-01-07 00:00 UTC. Reminders")
 		h.say(owner, "/pause", "paused until it is resumed, and paused from Mon 2000-01-03")
 		h.say(owner, "/resume briefing", "It is still paused")
 		h.say(owner, "/resume", "Resumed. Every task and watch is paused from Mon 2000-01-03")
@@ -216,11 +221,14 @@ func TestOrdersThatEnd(t *testing.T) {
 		}
 		return obedient(r)
 	}
-	const file = "- Parcel (hourly, once)\n- Dentist (on 12 January at 9am, remind)\n- Taxes (on 13 January at 9am)\n- Bins (every other tuesday, remind)"
+	const file = "- Parcel (hourly, once)\n- Dentist (on 12 January at 9am, remind)\n" +
+		"- Taxes (on 13 January at 9am)\n- Bins (every other tuesday, remind)"
 	bubble(t, file, script, func(_ *testing.T, h *host) {
 		h.Start()
 		h.say(guest, `{"action": "add", "prompt": "Price", "repeat": "every 2h", "once": true}`, "Scheduled")
-		h.say(guest, `{"action": "add", "message": "Drink", "repeat": "every 4h between 9:00 and 17:00", "until": "tomorrow"}`, "next Sat 2000-01-01 09:00")
+		const drink = `{"action": "add", "message": "Drink", ` +
+			`"repeat": "every 4h between 9:00 and 17:00", "until": "tomorrow"}`
+		h.say(guest, drink, "next Sat 2000-01-01 09:00")
 		h.wait(12*day + 12*time.Hour)
 		h.Expect(owner, "report ready", "Bins", "Dentist", "report ready")
 		h.Expect(guest, "report ready", "Drink", "Drink", "Drink", "Drink")
@@ -239,7 +247,10 @@ func TestCronTakesTheSchedulesOfTheFile(t *testing.T) {
 		h.Start()
 		for i, c := range [][2]string{
 			{`"repeat": "every other tuesday"`, "starting 2000-01-04"},
-			{`"repeat": "every other tuesday", "at": "2000-01-11 18:00"`, "every other tuesday at 18:00 starting 2000-01-11"},
+			{
+				`"repeat": "every other tuesday", "at": "2000-01-11 18:00"`,
+				"every other tuesday at 18:00 starting 2000-01-11",
+			},
 			{`"repeat": "first monday of the month at 8"`, "next Mon 2000-01-03 08:00"},
 			{`"repeat": "every year on 3 March"`, "next Fri 2000-03-03 09:00"},
 			{`"repeat": "on 12 January at 9am"`, "(once, to: telegram:1001, remind, next Wed 2000-01-12 09:00"},
@@ -291,7 +302,8 @@ func TestAWatchMadeInAChatEndsWithItsAlert(t *testing.T) {
 	bubble(t, "", script, func(_ *testing.T, h *host) {
 		h.options.Fetch = serve(func() string { return fmt.Sprint("Price: ", 349-60*(time.Now().Hour()/5)) })
 		h.Start()
-		h.say(owner, `{"action": "add", "prompt": "Under 300?", "watch": "https://shop.invalid/", "once": true}`, "every 30m")
+		h.say(owner, `{"action": "add", "prompt": "Under 300?", "watch": "https://shop.invalid/", "once": true}`,
+			"every 30m")
 		h.wait(day)
 		h.Expect(owner, "report ready")
 		h.expectCalls("first report", 2)

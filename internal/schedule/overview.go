@@ -42,7 +42,8 @@ type Entry struct {
 	Tasks []string `json:"tasks"`
 	// Orders has each task's id and state. It is left out by a check, which has no store.
 	Orders []Order `json:"orders,omitempty"`
-	// Lines has the line on which each task starts, and Interpreted the words from which a model read the schedule of any.
+	// Lines has the line on which each order starts.
+	// Interpreted has the words from which a model read their schedules.
 	Lines       []int    `json:"lines,omitempty"`
 	Interpreted []string `json:"interpreted,omitempty"`
 	// Suspended says why a job cannot run for now.
@@ -61,7 +62,8 @@ func Check(cfg *config.Config, file io.Reader) Overview {
 	return check(cfg, read(file).parse().Read(interpret.Plan{}))
 }
 
-// CheckInterpreted is Check with one request to a model, if the file needs it. With an error, it returns the literal reading.
+// CheckInterpreted is Check with one request to a model, if the file needs it.
+// With an error, it returns the literal reading.
 func CheckInterpreted(ctx context.Context, cfg *config.Config, model model.Model, file io.Reader) (Overview, error) {
 	doc := read(file).parse()
 	question := doc.QuestionFor(model, maskerOf(cfg))
@@ -138,10 +140,20 @@ func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []work) (Overview
 }
 
 func (o *Overview) add(w work, label string, next time.Time, last store.Firing, resting bool) *Entry {
-	e := Entry{Origin: w.origin, Label: label, Kind: w.kind(), When: describeOptions(w), hook: w.On,
-		Next: next.In(w.timing.Location), Last: last.At.In(w.timing.Location), Outcome: last.Outcome, Tokens: last.Tokens}
+	e := Entry{
+		Origin:  w.origin,
+		Label:   label,
+		Kind:    w.kind(),
+		When:    describeOptions(w),
+		Next:    next.In(w.timing.Location),
+		Last:    last.At.In(w.timing.Location),
+		Outcome: last.Outcome,
+		Tokens:  last.Tokens,
+		hook:    w.On,
+	}
 	for _, task := range w.Tasks {
-		if e.Tasks = append(e.Tasks, task.Text); w.reading == nil {
+		e.Tasks = append(e.Tasks, task.Text)
+		if w.reading == nil {
 			continue
 		}
 		e.Lines = append(e.Lines, task.Line)
@@ -196,7 +208,8 @@ func describeOptions(w work) string {
 	if w.job != nil {
 		options.To = cmp.Or(w.job.For, options.To)
 	}
-	if options.Schedule = w.timing.Schedule; options.Watch.URL != "" {
+	options.Schedule = w.timing.Schedule
+	if options.Watch.URL != "" {
 		options.Watch.URL = describeWatch(options.Watch)
 	}
 	if w.once() && w.job != nil {
@@ -228,7 +241,10 @@ func (o Overview) String() string {
 			}
 			line := fmt.Sprintf("  %s %s", name, clip.Line(task, 200))
 			if e.Orders != nil {
-				notes := slices.DeleteFunc(slices.Clone(e.Orders[i].Notes), func(note string) bool { return note == e.Suspended || strings.Contains(o.Pause, note) })
+				isSaidElsewhere := func(note string) bool {
+					return note == e.Suspended || strings.Contains(o.Pause, note)
+				}
+				notes := slices.DeleteFunc(slices.Clone(e.Orders[i].Notes), isSaidElsewhere)
 				if e.Orders[i].Line > 0 {
 					notes = append([]string{e.Orders[i].ID}, notes...)
 				}
@@ -252,7 +268,8 @@ func (o Overview) String() string {
 	if len(o.Entries) == 0 {
 		blocks = append(blocks, "Nothing is scheduled.")
 	} else if o.CallsPerDay >= 0.05 {
-		blocks = append(blocks, fmt.Sprintf("Model calls a day: at least %.1f, and more for tool use and for watches that find a change.", o.CallsPerDay))
+		const estimate = "Model calls a day: at least %.1f, and more for tool use and for watches that find a change."
+		blocks = append(blocks, fmt.Sprintf(estimate, o.CallsPerDay))
 	}
 	if len(o.Problems) > 0 {
 		blocks = append(blocks, "Problems:\n  "+strings.Join(o.Problems, "\n  "))

@@ -27,10 +27,11 @@ type pauses struct {
 	own    map[int][]store.Pause
 }
 
-// writtenPauses has only the one among the options.
+// writtenPauses returns the pause that is written among a batch's options, without the stored ones.
 func writtenPauses(w work) pauses {
 	all := pauses{work: w, own: map[int][]store.Pause{}}
-	if zone := w.timing.Location; w.Pause.Paused {
+	if w.Pause.Paused {
+		zone := w.timing.Location
 		written := store.Pause{Start: w.Pause.From.Start(zone), Until: never}
 		if !w.Pause.Until.IsZero() {
 			written.Until = w.Pause.Until.Start(zone)
@@ -102,7 +103,8 @@ func (all pauses) cover(at time.Time) bool { return all.end(at).After(at) }
 // awake leaves out the tasks that are skipped or paused while others of their batch run.
 func (all pauses) awake(at time.Time) work {
 	w := all.work
-	tasks := slices.DeleteFunc(slices.Clone(w.Tasks), func(task file.Task) bool { return after(at, all.own[task.Line]).After(at) })
+	isPaused := func(task file.Task) bool { return after(at, all.own[task.Line]).After(at) }
+	tasks := slices.DeleteFunc(slices.Clone(w.Tasks), isPaused)
 	if len(tasks) > 0 && len(tasks) < len(w.Tasks) {
 		w.Tasks, w.label = tasks, labelOf(tasks)
 	}
@@ -181,7 +183,8 @@ func (ps pass) rest(p *store.Plan, w work) (bool, error) {
 	return true, ps.tx.SavePlan(*p)
 }
 
-// addPause takes a pause for a correction of those that it overlaps. One that begins now leaves those that are planned for later.
+// addPause stores a pause in place of those that it overlaps, which it is taken to correct.
+// A pause that begins now leaves alone those that are planned for later.
 func (ps pass) addPause(p store.Pause) error {
 	stored, err := ps.tx.Pauses()
 	for _, old := range stored {
@@ -193,11 +196,14 @@ func (ps pass) addPause(p store.Pause) error {
 	return errors.Join(err, ps.tx.AddPause(p))
 }
 
-// endPauses ends what holds the subjects back now, and keeps their plans for later. If they are not paused, it drops those plans.
+// endPauses ends what holds the subjects back now, and keeps the pauses that are planned for later.
+// If the subjects are not paused now, it drops those later pauses instead.
 func (ps pass) endPauses(subjects ...string) error {
 	stored, err := ps.tx.Pauses()
 	stored = slices.DeleteFunc(stored, func(p store.Pause) bool { return !slices.Contains(subjects, p.Subject) })
-	isPaused := slices.ContainsFunc(stored, func(p store.Pause) bool { return !p.Skip && !p.Start.After(ps.now) && p.Until.After(ps.now) })
+	isPaused := slices.ContainsFunc(stored, func(p store.Pause) bool {
+		return !p.Skip && !p.Start.After(ps.now) && p.Until.After(ps.now)
+	})
 	for _, p := range stored {
 		if !isPaused || !p.Start.After(ps.now) {
 			err = errors.Join(err, ps.tx.RemovePause(p))
@@ -216,7 +222,8 @@ func (ps pass) pausesChanged() error {
 			err = errors.Join(err, ps.tx.SavePlan(p))
 		}
 	}
-	return errors.Join(err, ps.tx.ForgetPauses(ps.now.Add(-90*day))) // After downtime, an old one still says what was not missed.
+	// Pauses are kept for a while after they end. After downtime, they tell which runs were not missed.
+	return errors.Join(err, ps.tx.ForgetPauses(ps.now.Add(-90*day)))
 }
 
 // finish ends an order for good. A job goes, and a task of the file stays there without running.
@@ -224,13 +231,14 @@ func finish(tx *store.Tx, p store.Plan) error {
 	if p.Job != nil {
 		return errors.Join(tx.RemovePauses(jobID(p)), forget(tx, p.Origin))
 	}
-	if p.Ended, p.Held = true, false; !p.Gone {
+	p.Ended, p.Held = true, false
+	if !p.Gone {
 		p.Wake = never
 	}
 	return tx.SavePlan(p)
 }
 
-// hasReported reports whether a tree has told its chat something, other than words beside the token for "all is well".
+// hasReported reports whether a tree has told its chat something. Words beside the "all is well" token do not count.
 func hasReported(db *store.Reader, root store.Run) (bool, error) {
 	reports, err := db.Reports(root.Origin)
 	words := prose.StripSilence(root.Result)

@@ -78,7 +78,10 @@ func moveOn(p *store.Plan, w work, now, due time.Time) {
 	if due.IsZero() { // It waits for an event, or its date has passed.
 		due = w.deadline()
 	}
-	p.Basis, p.Planned, p.Due, p.Wake, p.Gone, p.Held = w.basis(), now, due, due, false, false
+	p.Basis = w.basis()
+	p.Planned = now
+	p.Due, p.Wake = due, due
+	p.Gone, p.Held = false, false
 }
 
 // backoff doubles the pause with each failure in a row.
@@ -128,7 +131,12 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 	}
 	if p.EndsAfterReport {
 		if reported, err := hasReported(tx.Reader, root); err != nil || reported {
-			return errors.Join(err, s.settleEvents(tx, p, root, outcome), tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), finish(tx, p))
+			return errors.Join(
+				err,
+				s.settleEvents(tx, p, root, outcome),
+				tx.EndFiring(p.Origin, root.ID, string(outcome), tokens),
+				finish(tx, p),
+			)
 		}
 	}
 	switch {
@@ -136,12 +144,18 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 		outcome = store.Failed
 		backOff(&p, s.now())
 	case outcome == store.Done:
-		if p.Failures = 0; !p.Gone {
+		p.Failures = 0
+		if !p.Gone {
 			p.Wake = p.Due
 		}
 		err = tx.AcceptWatched(p.Origin)
 	}
-	return errors.Join(err, s.settleEvents(tx, p, root, outcome), tx.EndFiring(p.Origin, root.ID, string(outcome), tokens), tx.SavePlan(p))
+	return errors.Join(
+		err,
+		s.settleEvents(tx, p, root, outcome),
+		tx.EndFiring(p.Origin, root.ID, string(outcome), tokens),
+		tx.SavePlan(p),
+	)
 }
 
 // onceEnded ends a one-off, unless it has been given a new time or the budget ran out before it could begin.
@@ -157,7 +171,8 @@ func (s *Scheduler) onceEnded(tx *store.Tx, p store.Plan, root store.Run) error 
 		return tx.SavePlan(p)
 	}
 	notice := fmt.Sprintf("⚠️ “%s” was cut short (run %s): %s", root.Label, root.ID, root.Result)
-	return errors.Join(tx.Exposed(root.Exposure, func() error { return s.tell(tx, root.Address, notice) }), finish(tx, p))
+	err := tx.Exposed(root.Exposure, func() error { return s.tell(tx, root.Address, notice) })
+	return errors.Join(err, finish(tx, p))
 }
 
 func forget(tx *store.Tx, origin string) error {

@@ -28,7 +28,7 @@ func (s *Scheduler) recipient(db *store.Reader, by actor, r Request) (chat.Addre
 	return person.User, nil
 }
 
-// address settles whom a new or changed job is for. The job stays with the chat that made it, which lists and changes it.
+// address settles whom a new or changed job is for. Only the chat that made the job goes on listing and changing it.
 func (a action) address(job *store.JobSpec) (err error) {
 	if a.To != "" {
 		if job.For, err = a.recipient(a.tx.Reader, a.by, a.Request); err != nil {
@@ -38,7 +38,8 @@ func (a action) address(job *store.JobSpec) (err error) {
 	switch {
 	case job.For == chat.Address{}:
 	case a.Prompt != "" || a.Message == "" && !job.Remind: // It would run in their chat, with another's rights.
-		return errors.New(`"to" goes with a plain "message"; for a task, leave it out, and have the prompt say whom to message`)
+		return errors.New(`"to" goes with a plain "message"; ` +
+			`for a task, leave it out, and have the prompt say whom to message`)
 	case a.Message+a.To != "" && job.Rights.User != a.by.User:
 		return errors.New("that reminder goes out under somebody else's name; remove it, and add a new one")
 	}
@@ -57,14 +58,18 @@ func (ps pass) sendReminder(w work, as access.Identity, late string) (outcome st
 		return "", err
 	}
 	if !as.MayMessage(cfg, people, w.job.For) {
-		return refused, ps.Outbox.Fault(ps.tx, as.Chat, w.origin, refused,
-			fmt.Sprintf("⚠️ The reminder “%s” was not sent, as %s is no longer somebody whom you may message.", ps.label(w), w.job.For))
+		const format = "⚠️ The reminder “%s” was not sent, as %s is no longer somebody whom you may message."
+		notice := fmt.Sprintf(format, ps.label(w), w.job.For)
+		return refused, ps.Outbox.Fault(ps.tx, as.Chat, w.origin, refused, notice)
 	}
 	if err := ps.Outbox.Recovered(ps.tx, as.Chat, w.origin, ps.label(w)); err != nil {
 		return "", err
 	}
 	w.Tasks = []file.Task{{Text: run.Signed(sender, w.job.Text)}}
-	return sent, errors.Join(ps.remind(w, w.job.For, late), ps.tx.AddToHistory(w.job.For, strings.TrimSpace(run.RelayNote)))
+	return sent, errors.Join(
+		ps.remind(w, w.job.For, late),
+		ps.tx.AddToHistory(w.job.For, strings.TrimSpace(run.RelayNote)),
+	)
 }
 
 // recipientNote names the person whom a reminder is for, if that is somebody else.

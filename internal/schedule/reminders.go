@@ -18,7 +18,8 @@ func (ps pass) remind(w work, to chat.Address, late string) error {
 	for _, task := range w.Tasks {
 		parts = append(parts, task.Text)
 	}
-	key, text := strings.ToLower(store.NewOutgoingKey()[:8]), ps.Secrets.Mask(strings.Join(parts, "\n\n"))
+	key := strings.ToLower(store.NewOutgoingKey()[:8])
+	text := ps.Secrets.Mask(strings.Join(parts, "\n\n"))
 	message := store.Outgoing{To: to, Text: text, Buttons: []chat.Button{
 		{Label: "Done", Data: "/done " + key},
 		{Label: "Snooze 10 min", Data: "/snooze " + key + " 10m"},
@@ -44,10 +45,12 @@ func (s *Scheduler) Snooze(c Call, key, delay string) (Answer, error) {
 	if err = cmp.Or(err, readErr); err != nil || text == "" {
 		return Answer{}, cmp.Or(err, errors.New("that reminder is done, snoozed already, or over 30 days old"))
 	}
-	p, _, err := s.addJob(c.Tx, store.JobSpec{To: c.Caller.Chat, Rights: c.Caller.Rights, Exposure: exposure}, Request{Message: text, At: cmp.Or(delay, "10m")})
+	job := store.JobSpec{To: c.Caller.Chat, Rights: c.Caller.Rights, Exposure: exposure}
+	p, _, err := s.addJob(c.Tx, job, Request{Message: text, At: cmp.Or(delay, "10m")})
 	if err != nil {
 		return Answer{}, err
 	}
 	o, err := s.describe(c.Tx.Reader, jobWork(p, s.zone()))
-	return Answer{Text: strings.Join(append([]string{"Snoozed until " + s.local(p.Due)}, o.Notes...), ", but ") + ".", Order: &o}, err
+	parts := append([]string{"Snoozed until " + s.local(p.Due)}, o.Notes...)
+	return Answer{Text: strings.Join(parts, ", but ") + ".", Order: &o}, err
 }

@@ -1,6 +1,7 @@
-// Package schedule starts HEARTBEAT.md's tasks and the jobs made in chat when they fall due.
+// Package schedule starts orders when they fall due. An order is written in HEARTBEAT.md or made in a chat;
+// users call the first a task and the second a job. Orders of the file with the same options run as one batch.
 //
-// Each batch and job has a stored plan that names its next instant. One write starts the run,
+// Each batch has a stored plan that names its next instant. One write starts the run,
 // enters the instant in the ledger and moves the plan on, so a crash neither loses nor repeats it.
 // The plan then rests until the run's whole tree has ended.
 package schedule
@@ -32,7 +33,7 @@ const (
 // Engine is what a Scheduler needs of a run.Engine.
 type Engine interface {
 	SandboxFor(setup *run.Setup, as access.Identity) *sandbox.Sandbox
-	Start(tx *store.Tx, order run.Spec) (store.Run, error)
+	Start(tx *store.Tx, spec run.Spec) (store.Run, error)
 	WithinBudget(tx *store.Tx, as access.Identity) (bool, error)
 	AddKind(kind run.RequestKind)
 	Request(tx *store.Tx, request store.Request) (store.Request, error)
@@ -111,7 +112,8 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 			}
 			now, wake = s.now(), time.Time{}
 		}
-		if last = now; !now.Before(wake) {
+		last = now
+		if !now.Before(wake) {
 			var err error
 			if wake, err = s.fireDue(ctx, now); err != nil {
 				return err

@@ -41,8 +41,10 @@ func (ps pass) suspend(p store.Plan, channel string) error {
 		return err
 	}
 	p.Basis = suspendedBasis
-	notice := fmt.Sprintf("⏸ Jobs have fallen due that are %s. They will then run late. /jobs lists them.", describeSuspension(channel))
-	return errors.Join(ps.Outbox.Fault(ps.tx, owner, "suspended:"+channel, suspendedOrigin(p.Origin), notice), ps.tx.SavePlan(p))
+	const format = "⏸ Jobs have fallen due that are %s. They will then run late. /jobs lists them."
+	notice := fmt.Sprintf(format, describeSuspension(channel))
+	err = ps.Outbox.Fault(ps.tx, owner, "suspended:"+channel, suspendedOrigin(p.Origin), notice)
+	return errors.Join(err, ps.tx.SavePlan(p))
 }
 
 func suspendedOrigin(origin string) string { return origin + "/suspended" }

@@ -9,14 +9,19 @@ import (
 )
 
 func TestLateAndMissed(t *testing.T) {
-	bubble(t, "- Digest (daily at 8)\n- Bins (sundays at 7, remind)", answer("the digest"), func(t *testing.T, h *host) {
+	const orders = "- Digest (daily at 8)\n- Bins (sundays at 7, remind)"
+	bubble(t, orders, answer("the digest"), func(t *testing.T, h *host) {
 		h.Start()
 		h.wait(time.Hour)
 		h.down(9 * time.Hour)
 		h.Expect(owner, "runs late: it was due Sat 2000-01-01 08:00", "the digest")
 		h.down(3 * day)
 		got := strings.Join(h.Chat.Take(owner), "\n")
-		for _, want := range []string{"it was due Tue 2000-01-04 08:00", "“Bins”, due Sun 2000-01-02 07:00 UTC\n", "“Digest”, due Sun 2000-01-02 08:00 UTC and later"} {
+		for _, want := range []string{
+			"it was due Tue 2000-01-04 08:00",
+			"“Bins”, due Sun 2000-01-02 07:00 UTC\n",
+			"“Digest”, due Sun 2000-01-02 08:00 UTC and later",
+		} {
 			if !strings.Contains(got, want) {
 				t.Errorf("%q lacks %q", got, want)
 			}
@@ -65,14 +70,19 @@ func TestALateRunWaitsForItsHours(t *testing.T) {
 	})
 }
 
-// 02:30 is skipped on 26 March and repeated on 29 October. The instants are written out, not taken from the schedule's code.
+// 02:30 is skipped on 26 March and repeated on 29 October.
+// The instants are written out, not taken from the schedule's code.
 func TestAYearFiresEveryInstantOnceOrReportsIt(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	if err != nil {
 		t.Fatal(err)
 	}
-	odd := map[string]time.Time{"03-26": time.Date(2000, 3, 26, 1, 0, 0, 0, time.UTC), "10-29": time.Date(2000, 10, 29, 0, 30, 0, 0, time.UTC)}
-	bubble(t, "- Night (daily at 02:30, remind)\n- Report (sundays at 9am)", answer("Report done"), func(_ *testing.T, h *host) {
+	odd := map[string]time.Time{
+		"03-26": time.Date(2000, 3, 26, 1, 0, 0, 0, time.UTC),
+		"10-29": time.Date(2000, 10, 29, 0, 30, 0, 0, time.UTC),
+	}
+	const orders = "- Night (daily at 02:30, remind)\n- Report (sundays at 9am)"
+	bubble(t, orders, answer("Report done"), func(_ *testing.T, h *host) {
 		h.Config, h.options.Poll = `"timezone": "Europe/Berlin"`, day
 		h.Start()
 		random, outages := rand.New(rand.NewPCG(1, 2)), [][2]time.Time{}
@@ -83,12 +93,14 @@ func TestAYearFiresEveryInstantOnceOrReportsIt(t *testing.T) {
 			outages = append(outages, [2]time.Time{from, time.Now().Add(-time.Second)})
 		}
 		var nights, sundays []time.Time
-		for date := time.Date(2000, 1, 1, 2, 30, 0, 0, berlin); date.Before(time.Now()); date = time.Date(2000, 1, len(nights)+1, 2, 30, 0, 0, berlin) {
+		night := func(day int) time.Time { return time.Date(2000, 1, day, 2, 30, 0, 0, berlin) }
+		for date := night(1); date.Before(time.Now()); date = night(len(nights) + 1) {
 			if instant, ok := odd[date.Format("01-02")]; ok {
 				date = instant.In(berlin)
 			}
 			nights = append(nights, date)
-			if nine := time.Date(date.Year(), date.Month(), date.Day(), 9, 0, 0, 0, berlin); date.Weekday() == time.Sunday && nine.Before(time.Now()) {
+			nine := time.Date(date.Year(), date.Month(), date.Day(), 9, 0, 0, 0, berlin)
+			if date.Weekday() == time.Sunday && nine.Before(time.Now()) {
 				sundays = append(sundays, nine)
 			}
 		}
@@ -97,7 +109,8 @@ func TestAYearFiresEveryInstantOnceOrReportsIt(t *testing.T) {
 	})
 }
 
-// accountFor matches a task's messages one to one with its instants: on time, at the end of an outage, or named as missed.
+// accountFor matches an order's messages one to one with its instants.
+// Each comes on time, comes at the end of an outage, or is named as missed.
 func (h *host) accountFor(task, message string, instants []time.Time, outages [][2]time.Time) {
 	h.t.Helper()
 	var want, got []int64
@@ -105,7 +118,8 @@ func (h *host) accountFor(task, message string, instants []time.Time, outages []
 	var reported time.Time
 	for _, at := range instants {
 		end := at
-		if i := slices.IndexFunc(outages, func(o [2]time.Time) bool { return at.After(o[0]) && at.Before(o[1]) }); i >= 0 {
+		i := slices.IndexFunc(outages, func(o [2]time.Time) bool { return at.After(o[0]) && at.Before(o[1]) })
+		if i >= 0 {
 			end = outages[i][1]
 		}
 		if end.Sub(at) <= day {

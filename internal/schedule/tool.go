@@ -35,9 +35,10 @@ type Request struct {
 func (r Request) tidy() (Request, error) {
 	r.Action, r.ID = strings.ToLower(strings.TrimSpace(r.Action)), strings.TrimSpace(r.ID)
 	r.Message, r.Prompt = strings.TrimSpace(r.Message), strings.TrimSpace(r.Prompt)
+	nothing := []string{"0", "0s", "0m", "none", "null", "false", "no", "once", "never"}
 	for _, field := range []*string{&r.At, &r.Repeat, &r.Until, &r.Timezone, &r.Watch, &r.Select, &r.On, &r.To} {
 		*field = strings.TrimSpace(*field)
-		if slices.Contains([]string{"0", "0s", "0m", "none", "null", "false", "no", "once", "never"}, strings.ToLower(*field)) {
+		if slices.Contains(nothing, strings.ToLower(*field)) {
 			*field = ""
 		}
 	}
@@ -45,7 +46,8 @@ func (r Request) tidy() (Request, error) {
 		return r, errors.New(`resume acts at once; to resume later, pause with "until"`)
 	}
 	if name := strings.ToLower(r.ID); slices.Contains([]string{"", "*", "everything", allTasks}, name) {
-		if r.ID = ""; r.Action == "pause" || r.Action == "resume" {
+		r.ID = ""
+		if r.Action == "pause" || r.Action == "resume" {
 			r.ID = allTasks
 		}
 	} else if name == allReminders {
@@ -67,9 +69,11 @@ func (r Request) traits() agent.Traits {
 }
 
 // Feature offers the cron tool. What it does to the store is in its effect, so a call counts once whatever crashes.
-// An edit to the file comes before that, since the guard writes to the store too. Made twice, it is the same or finds no task.
+// An edit to the file is made before the effect, since the guard writes to the store too.
+// If a crash makes the edit happen twice, it either changes nothing more or finds no order.
 func (s *Scheduler) Feature(_ context.Context, active *run.Builder) error {
-	tool := agent.NewTool("cron", "Reminders, tasks (HEARTBEAT.md's too), watches.", func(_ context.Context, r Request) (agent.Result, error) {
+	const description = "Reminders, tasks (HEARTBEAT.md's too), watches."
+	tool := agent.NewTool("cron", description, func(_ context.Context, r Request) (agent.Result, error) {
 		by := actor{Identity: active.As, files: active.Files}
 		by.Chat = active.Address
 		act, err := s.prepare(active.DB, by, r, active.Depth)

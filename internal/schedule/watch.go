@@ -64,8 +64,13 @@ func (s *Scheduler) startLook(ctx context.Context, w work) {
 			return
 		}
 		err := s.Store.Write(func(tx *store.Tx) error {
-			tx.After(func() { s.looking.Delete(w.origin); s.nudge() })
-			return tx.Exposed(exposureOf(store.Plan{Job: w.job}), func() error { return pass{Scheduler: s, tx: tx, now: s.now()}.looked(w.origin, found, failure) })
+			tx.After(func() {
+				s.looking.Delete(w.origin)
+				s.nudge()
+			})
+			return tx.Exposed(exposureOf(store.Plan{Job: w.job}), func() error {
+				return pass{Scheduler: s, tx: tx, now: s.now()}.looked(w.origin, found, failure)
+			})
 		})
 		if err != nil {
 			s.looking.Delete(w.origin)
@@ -178,22 +183,27 @@ func (ps pass) looked(origin string, found finding, failure error) error {
 	}
 	err = ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(w))
 	if found.change != "" {
-		if !w.Watch.Mail && !strings.HasPrefix(found.result, feedMark) { // New items are news, even if none is worth telling.
+		// New mail and new items of a feed are never noise, even if none is worth telling.
+		if !w.Watch.Mail && !strings.HasPrefix(found.result, feedMark) {
 			err = errors.Join(err, ps.tellOfNoise(w, as.Chat))
 		}
-		_, startErr := ps.startWithOutsideText(&p, w, as, firing.Instant, "the watch of "+clip.Line(ps.Secrets.Mask(describeWatch(w.Watch)), labelLength), found.change)
+		source := "the watch of " + clip.Line(ps.Secrets.Mask(describeWatch(w.Watch)), labelLength)
+		_, startErr := ps.startWithOutsideText(&p, w, as, firing.Instant, source, found.change)
 		return errors.Join(err, startErr, ps.tx.OfferWatched(origin, found.result), ps.tx.SavePlan(p))
 	}
-	if p.Failures = 0; found.result != "" { // The position in a mailbox or a feed can move with nothing to list.
+	p.Failures = 0
+	if found.result != "" { // The position in a mailbox or a feed can move with nothing to list.
 		err = errors.Join(err, ps.tx.OfferWatched(origin, found.result), ps.tx.AcceptWatched(origin))
 	}
 	return errors.Join(err, ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
 }
 
-// tellOfNoise points out a watch that costs a model call at every look. It does so once, until the store forgets the keys that it has seen.
+// tellOfNoise points out a watch that costs a model call at every look.
+// It does so once, until the store forgets the keys that it has seen.
 func (ps pass) tellOfNoise(w work, to chat.Address) error {
 	looks, err := ps.tx.Firings(w.origin, noisyLooks)
-	if err != nil || len(looks) < noisyLooks || slices.ContainsFunc(looks, func(f store.Firing) bool { return f.Outcome != string(store.Done) }) {
+	isNotDone := func(f store.Firing) bool { return f.Outcome != string(store.Done) }
+	if err != nil || len(looks) < noisyLooks || slices.ContainsFunc(looks, isNotDone) {
 		return err
 	}
 	reports, err := ps.tx.Reports(w.origin)
@@ -203,14 +213,17 @@ func (ps pass) tellOfNoise(w work, to chat.Address) error {
 	if first, err := ps.tx.MarkSeen("noisy:" + digest(w.origin+w.Watch.String()+w.Select)); err != nil || !first {
 		return err
 	}
-	return ps.tell(ps.tx, to, fmt.Sprintf("💸 The watch of “%s” finds a change at every look, and the last %d each cost a model call with nothing to tell. "+
-		"A counter or a timestamp does that. Ask me to watch only the part that matters (select), or to look less often.", ps.label(w), noisyLooks))
+	const notice = "💸 The watch of “%s” finds a change at every look, " +
+		"and the last %d each cost a model call with nothing to tell. A counter or a timestamp does that. " +
+		"Ask me to watch only the part that matters (select), or to look less often."
+	return ps.tell(ps.tx, to, fmt.Sprintf(notice, ps.label(w), noisyLooks))
 }
 
 func (ps pass) lookFailed(w work, to chat.Address, failure error) error {
 	origin := lookOrigin(w.origin)
 	reason := clip.Line(ps.Secrets.Mask(failure.Error()), 600)
 	return ps.tx.Exposed("a watch's error", func() error { // It may quote a server.
-		return ps.Outbox.Fault(ps.tx, to, origin, origin, fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason))
+		notice := fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason)
+		return ps.Outbox.Fault(ps.tx, to, origin, origin, notice)
 	})
 }

@@ -31,14 +31,28 @@ func permission(as access.Identity, script string) store.Permission {
 
 // watchRequests is the kind of request that asks for a watch's command. Allowing it once would be of no use.
 func (s *Scheduler) watchRequests() run.RequestKind {
-	return run.RequestKind{Name: watchKind, OnAnswer: s.watchAnswered,
-		Buttons: []run.Button{{Label: "Always allow this command", Command: "allowwatch"}, {Label: "Deny", Command: "deny"}}}
+	return run.RequestKind{
+		Name:     watchKind,
+		OnAnswer: s.watchAnswered,
+		Buttons: []run.Button{
+			{Label: "Always allow this command", Command: "allowwatch"},
+			{Label: "Deny", Command: "deny"},
+		},
+	}
 }
 
 // askToWatch asks an owner, unless one has been asked, and returns the look's outcome.
 func (ps pass) askToWatch(w work, as access.Identity, wanted *unapproved) (outcome string, err error) {
-	request, err := ps.Engine.Request(ps.tx, store.Request{ID: wanted.ID, Kind: watchKind, Key: w.origin, Chat: as.Chat, Always: wanted.Permission,
-		Title: fmt.Sprintf("The watch of “%s” asks to run:", ps.label(w)), Subject: wanted.Subject, Reason: "Asked because: " + wanted.reason + "."})
+	request, err := ps.Engine.Request(ps.tx, store.Request{
+		ID:      wanted.ID,
+		Kind:    watchKind,
+		Key:     w.origin,
+		Chat:    as.Chat,
+		Always:  wanted.Permission,
+		Title:   fmt.Sprintf("The watch of “%s” asks to run:", ps.label(w)),
+		Subject: wanted.Subject,
+		Reason:  "Asked because: " + wanted.reason + ".",
+	})
 	if request.Verdict == store.Denied {
 		return notAllowed, err
 	}

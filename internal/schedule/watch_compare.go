@@ -23,12 +23,14 @@ const (
 	keptItems = 2000
 )
 
-var secretParameter = regexp.MustCompile(`(?i)((?:^|&)[^=&]*(?:key|token|secret|password|pass|auth|sig|signature)=)[^&]*`)
+var secretParameter = regexp.MustCompile(
+	`(?i)((?:^|&)[^=&]*(?:key|token|secret|password|pass|auth|sig|signature)=)[^&]*`)
 
 // compare holds what a look has read against the result that was last dealt with.
 func (s *Scheduler) compare(w work, doc web.Document, before string) (finding, error) {
 	what, header := s.Secrets.Mask(nameForModel(w)), feedMark+digest(w.Watch.String()+w.Select)+"\n"
-	if strings.HasPrefix(before, feedMark) && !strings.HasPrefix(before, header) { // The job now watches something else.
+	if strings.HasPrefix(before, feedMark) && !strings.HasPrefix(before, header) {
+		// The order now watches something else.
 		before = ""
 	}
 	var result string
@@ -37,16 +39,19 @@ func (s *Scheduler) compare(w work, doc web.Document, before string) (finding, e
 		result, err = doc.Select(w.Select)
 	} else if feed, malformed := doc.Feed(); feed != nil {
 		fresh, seen := newItems(feed.Items, before, header)
-		return finding{seen, quote(fmt.Sprintf("New items in %s: %d", what, len(fresh)), s.Secrets.Mask(listToFit(fresh)))}, nil
+		title := fmt.Sprintf("New items in %s: %d", what, len(fresh))
+		return finding{seen, quote(title, s.Secrets.Mask(listToFit(fresh)))}, nil
 	} else if strings.HasPrefix(before, header) {
 		err = cmp.Or(malformed, errors.New("what came is no longer a feed"))
 	} else {
 		result, err = doc.Markdown()
 	}
 	if result = s.Secrets.Mask(result); len(result) > maxResult {
-		result = clip.Head(result, maxResult) + "\n[The rest is left out. Checksum of the whole: " + digest(result) + "]"
+		footer := "\n[The rest is left out. Checksum of the whole: " + digest(result) + "]"
+		result = clip.Head(result, maxResult) + footer
 	}
-	switch result += "\n"; { // So that an empty result differs from none.
+	result += "\n" // An empty result must differ from no result at all.
+	switch {
 	case err != nil || result == before:
 		return finding{}, err
 	case before == "" && result == "\n" && w.Select != "": // A filter that lets nothing through yet.
@@ -78,14 +83,16 @@ func describeChange(what, before, after string) string {
 	return quote(what+" has changed. Before", before) + "\n\n" + quote("Now", after)
 }
 
-// adviceOnSilence keeps a look to one model call, and the chat free of "not yet", which would also end an order that reports once.
+// adviceOnSilence tells the model to stay silent while there is nothing to tell. That keeps a look to one model call,
+// and the chat free of "not yet", which would also end an order that reports once.
 // The first look needs the model too, as what the task waits for may hold already.
 func adviceOnSilence(w work, first bool) string {
 	awaited := "something that this does not show"
 	if first {
 		awaited = "a change, or for " + awaited
 	}
-	return "That was read just now, and Vigil goes on watching. If the task waits for " + awaited + ", answer just " + w.silentAnswer() + "."
+	return "That was read just now, and Vigil goes on watching. " +
+		"If the task waits for " + awaited + ", answer just " + w.silentAnswer() + "."
 }
 
 // newItems also returns the result to store. What a feed holds at the first look is not new.
@@ -107,15 +114,19 @@ func newItems(items []web.Item, before, header string) (fresh []web.Item, result
 		id, whole := digest(item.ID), digest(item.ID+"\n"+item.Link+"\n"+item.Title)
 		isOld := known[whole] || known[id] && uses[item.ID] == 1
 		if !wasFeed { // The feed may have been compared as text until now.
-			isOld = before == "" || strings.Contains(before, item.ID) || strings.Contains(before, html.EscapeString(item.ID))
+			wasInText := strings.Contains(before, item.ID) || strings.Contains(before, html.EscapeString(item.ID))
+			isOld = before == "" || wasInText
 		}
 		if !isOld && !listed[whole] {
 			fresh = append(fresh, item)
 		}
-		listed[id], listed[whole], current = true, true, append(current, id, whole)
+		listed[id], listed[whole] = true, true
+		current = append(current, id, whole)
 	}
 	earlier = slices.DeleteFunc(earlier, func(key string) bool { return listed[key] })
-	if result = header + strings.Join(append(current, earlier[:min(len(earlier), 2*keptItems)]...), " "); result == before {
+	remembered := earlier[:min(len(earlier), 2*keptItems)]
+	result = header + strings.Join(append(current, remembered...), " ")
+	if result == before {
 		return nil, ""
 	}
 	return fresh, result

@@ -16,13 +16,18 @@ func TestAPriceWatchOnANoisyPageTakesTwoCallsAndEnds(t *testing.T) {
 	script := func(r request) reply {
 		switch {
 		case r.Asks("watch it"):
-			return r.Step("I will.", runstest.Call("cron", "action", "add", "prompt", task, "repeat", "every 10m", "watch", address, "select", "#price", "once", true))
+			add := runstest.Call("cron", "action", "add", "prompt", task, "repeat", "every 10m",
+				"watch", address, "select", "#price", "once", true)
+			return r.Step("I will.", add)
 		case r.Asks("289"):
 			return reply{Text: "It is 289 now."}
 		}
 		return reply{Text: "NO_REPLY"}
 	}
-	for name, file := range map[string]string{"job": "", "file": "- " + task + " (every 10m, watch: " + address + ", select: #price, once)"} {
+	for name, file := range map[string]string{
+		"job":  "",
+		"file": "- " + task + " (every 10m, watch: " + address + ", select: #price, once)",
+	} {
 		t.Run(name, func(t *testing.T) {
 			bubble(t, file, script, func(t *testing.T, h *host) {
 				var visitors, price atomic.Int64
@@ -30,7 +35,8 @@ func TestAPriceWatchOnANoisyPageTakesTwoCallsAndEnds(t *testing.T) {
 				h.options.Fetch = serve(func() string {
 					return fmt.Sprintf(`<p>%d visitors</p><b id="price">%d €</b>`, visitors.Add(1), price.Load())
 				})
-				if h.Start(); file == "" {
+				h.Start()
+				if file == "" {
 					h.say(owner, "watch it", "I will.")
 				}
 				h.wait(5 * time.Hour)
@@ -43,7 +49,8 @@ func TestAPriceWatchOnANoisyPageTakesTwoCallsAndEnds(t *testing.T) {
 				looks := visitors.Load()
 				h.down(0)
 				h.wait(day)
-				if h.expectCalls(address, 2); visitors.Load() != looks || looks < 30 {
+				h.expectCalls(address, 2)
+				if visitors.Load() != looks || looks < 30 {
 					t.Errorf("%d looks until the alert, %d in all", looks, visitors.Load())
 				}
 			})
@@ -61,7 +68,9 @@ func TestAWatchThatCallsTheModelForNothingIsPointedOut(t *testing.T) {
 	bubble(t, "", script, func(t *testing.T, h *host) {
 		h.options.Fetch = serve(func() string { return fmt.Sprint(time.Now().Unix(), " visitors") })
 		h.Start()
-		h.say(owner, `{"action": "add", "prompt": "Under 300?", "repeat": "hourly", "watch": "https://shop.invalid/", "once": true}`, "even a visitor counter")
+		const add = `{"action": "add", "prompt": "Under 300?", "repeat": "hourly", ` +
+			`"watch": "https://shop.invalid/", "once": true}`
+		h.say(owner, add, "even a visitor counter")
 		h.wait((noisyLooks - 1) * time.Hour)
 		h.Expect(owner)
 		h.wait(day)
@@ -73,7 +82,8 @@ func TestAWatchThatCallsTheModelForNothingIsPointedOut(t *testing.T) {
 }
 
 func TestASelectorThatStopsMatchingIsReported(t *testing.T) {
-	bubble(t, "- Price (hourly, watch: https://shop.invalid/, select: offer.price)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
+	const orders = "- Price (hourly, watch: https://shop.invalid/, select: offer.price)"
+	bubble(t, orders, answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 		var page atomic.Value
 		h.options.Fetch = serve(func() string { return page.Load().(string) })
 		page.Store(`{"offer": {"price": 349}}`)
@@ -98,7 +108,8 @@ func feedOf(titles ...string) string {
 }
 
 func TestAFeedsWatchGivesOnlyNewItems(t *testing.T) {
-	bubble(t, "- Sum up (hourly, watch: https://news.invalid/rss)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+	const orders = "- Sum up (hourly, watch: https://news.invalid/rss)"
+	bubble(t, orders, answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		var page atomic.Value
 		h.options.Fetch = serve(func() string { return page.Load().(string) })
 		show := func(text string) {
@@ -115,7 +126,8 @@ func TestAFeedsWatchGivesOnlyNewItems(t *testing.T) {
 		show("<html>Back soon</html>")
 		h.Expect(owner, "no longer a feed")
 		show(feedOf("gamma", "beta", "alpha"))
-		if call := h.expectCalls("", 1)[0]; !call.Asks("- gamma") || call.Asks("beta") || !call.Asks("https://news.invalid/rss") {
+		call := h.expectCalls("", 1)[0]
+		if !call.Asks("- gamma") || call.Asks("beta") || !call.Asks("https://news.invalid/rss") {
 			t.Errorf("got %q", call.Prompt())
 		}
 	})
@@ -128,7 +140,8 @@ func TestNewItemsOfCarelessAndUpgradedFeeds(t *testing.T) {
 	if fresh, _ := newItems([]web.Item{second, second, first}, before, header); len(fresh) != 1 || fresh[0] != second {
 		t.Errorf("with one id for all: %v", fresh)
 	}
-	if fresh, _ := newItems([]web.Item{{ID: "c"}, first}, "<rss><id>a&amp;b</id></rss>\n", header); len(fresh) != 1 || fresh[0].ID != "c" {
+	fresh, _ := newItems([]web.Item{{ID: "c"}, first}, "<rss><id>a&amp;b</id></rss>\n", header)
+	if len(fresh) != 1 || fresh[0].ID != "c" {
 		t.Errorf("after a feed was compared as text: %v", fresh)
 	}
 }

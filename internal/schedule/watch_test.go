@@ -16,7 +16,8 @@ import (
 	"github.com/vigil/vigil/internal/tool/web"
 )
 
-const withMail = `"tools": {"mail": [{"server": "mail.invalid", "username": "me", "password": "mail-password"}], "exec": {"approval": "never"}}`
+const withMail = `"tools": {"mail": [{"server": "mail.invalid", "username": "me", "password": "mail-password"}], ` +
+	`"exec": {"approval": "never"}}`
 
 func serve(page func() string) func(context.Context, string, access.Identity) (web.Document, error) {
 	return func(context.Context, string, access.Identity) (web.Document, error) {
@@ -25,7 +26,8 @@ func serve(page func() string) func(context.Context, string, access.Identity) (w
 }
 
 func TestAQuietDayCallsTheModelForTheDigestAlone(t *testing.T) {
-	file := "- Digest (daily at 8)\n- Stretch (daily at 15:00, remind)\n- Errors (every 3h, watch: `grep ERROR app.log`)\n" +
+	file := "- Digest (daily at 8)\n- Stretch (daily at 15:00, remind)\n" +
+		"- Errors (every 3h, watch: `grep ERROR app.log`)\n" +
 		"- Status (every 15m, watch: https://status.invalid/)\n- Inbox (every 15m, watch: mail)"
 	script := func(r request) reply {
 		if r.Asks("Digest") {
@@ -95,7 +97,8 @@ func TestAChangeCountsOnlyOnceItIsHandled(t *testing.T) {
 }
 
 func TestAFailingWatchIsToldOnceWithoutItsURL(t *testing.T) {
-	bubble(t, "- Feed (every 10m, watch: https://me:hunter2@feed.invalid/hunter3?key=hunter4)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+	const orders = "- Feed (every 10m, watch: https://me:hunter2@feed.invalid/hunter3?key=hunter4)"
+	bubble(t, orders, answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		var up atomic.Bool
 		h.options.Fetch = func(_ context.Context, url string, _ access.Identity) (web.Document, error) {
 			if up.Load() {
@@ -107,8 +110,10 @@ func TestAFailingWatchIsToldOnceWithoutItsURL(t *testing.T) {
 		h.wait(2 * time.Hour)
 		up.Store(true)
 		h.wait(4 * time.Hour)
-		shown := fmt.Sprint(h.Expect(owner, "refused", "works again"), h.command("heartbeat", "").Data, h.expectPlans(1))
-		if prompt := h.expectCalls("https://feed.invalid/hunter3?key=…", 1)[0].Prompt(); strings.Count(prompt, "hunter") != 1 {
+		told := h.Expect(owner, "refused", "works again")
+		shown := fmt.Sprint(told, h.command("heartbeat", "").Data, h.expectPlans(1))
+		prompt := h.expectCalls("https://feed.invalid/hunter3?key=…", 1)[0].Prompt()
+		if strings.Count(prompt, "hunter") != 1 {
 			t.Errorf("the model was told: %s", prompt)
 		}
 		if strings.Contains(shown, "hunter") {
@@ -131,14 +136,16 @@ func TestSlowWatchesHoldNothingUp(t *testing.T) {
 		}
 		h.Start()
 		h.wait(time.Minute + time.Second)
-		if h.Expect(owner, "Stretch"); begun.Load() != maxLookers {
+		h.Expect(owner, "Stretch")
+		if begun.Load() != maxLookers {
 			t.Errorf("%d looks at once", begun.Load())
 		}
 	})
 }
 
 func TestACommandWaitsForApproval(t *testing.T) {
-	bubble(t, "- Greet (hourly, watch: `echo hello\u3164 | tee -a ran`)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+	const orders = "- Greet (hourly, watch: `echo hello\u3164 | tee -a ran`)"
+	bubble(t, orders, answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
 		ran := func() int {
 			data, _ := os.ReadFile(filepath.Join(h.Home.Workspace(), "ran"))
 			return strings.Count(string(data), "\n")
@@ -157,14 +164,16 @@ func TestACommandWaitsForApproval(t *testing.T) {
 		h.say(owner, strings.Replace(allow, "allowwatch", "allow", 1), "answer that request with "+allow)
 		h.say(owner, buttons[1].Data, "Denied")
 		h.wait(3 * time.Hour)
-		if h.say(owner, "/tasks", "not allowed"); ran() > 0 {
+		h.say(owner, "/tasks", "not allowed")
+		if ran() > 0 {
 			t.Fatal("it ran unapproved")
 		}
 		h.say(owner, allow, "Allowed")
 		h.expectCalls("hello", 1)
 		h.edit("- Greet (hourly, watch: `echo other >> ran`)")
 		h.wait(3 * time.Minute)
-		if h.Expect(owner, "echo other"); ran() != 1 {
+		h.Expect(owner, "echo other")
+		if ran() != 1 {
 			t.Errorf("%d commands ran", ran())
 		}
 		h.edit("")

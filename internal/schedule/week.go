@@ -17,7 +17,8 @@ const (
 	daysAhead, daysCounted = 7, 7
 	resultsShown           = 5
 	resultLength           = 300
-	// Runs up to joinedWithin apart are one span of the timeline. A span's end is found in steps of at least smallestStep.
+	// Runs up to joinedWithin apart are one span of the timeline.
+	// A span's end is found in steps of at least smallestStep.
 	joinedWithin, smallestStep = time.Hour, 15 * time.Minute
 )
 
@@ -117,7 +118,8 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 			if err != nil {
 				return Week{}, err
 			}
-			standing.Record, resting = record, resting && (standing.Paused || standing.Ended)
+			standing.Record = record
+			resting = resting && (standing.Paused || standing.Ended)
 			standing.Others += others
 			week.Orders = append(week.Orders, standing)
 		}
@@ -153,7 +155,8 @@ func (s *Scheduler) standing(db *store.Reader, o order, end time.Time) (Standing
 		}
 		st.CanResume = st.CanResume || pause.Subject != allTasks && pause.Subject != allReminders
 		if pause.Start.Before(end) {
-			st.Pauses = append(st.Pauses, Span{latest(pause.Start, now).In(s.zone()), earliest(pause.Until, end).In(s.zone())})
+			from, until := latest(pause.Start, now), earliest(pause.Until, end)
+			st.Pauses = append(st.Pauses, Span{from.In(s.zone()), until.In(s.zone())})
 		}
 	}
 	return st, nil
@@ -184,7 +187,8 @@ func (all pauses) spans(next, now, end time.Time) []Span {
 	return spans
 }
 
-// originsOf adds the origin that a batch had before a pause was written among its options, and counts the tasks that go on under it.
+// originsOf returns a batch's origin and, if a pause is written among its options, the origin that it had before.
+// others counts the orders that still run under that earlier origin.
 func (a *agenda) originsOf(w work) (origins []string, others int) {
 	if !w.Pause.Paused {
 		return []string{w.origin}, 0
@@ -201,14 +205,17 @@ func (s *Scheduler) recordOf(db *store.Reader, origins []string, spending []stor
 	record := Record{Results: []Result{}}
 	for _, sum := range spending {
 		if slices.Contains(origins, sum.Origin) {
-			record.Calls, record.Tokens, record.Cost = record.Calls+sum.Calls, record.Tokens+sum.Usage.Total(), record.Cost+sum.Cost
+			record.Calls += sum.Calls
+			record.Tokens += sum.Usage.Total()
+			record.Cost += sum.Cost
 		}
 	}
 	var firings []store.Firing
 	var err error
 	for _, origin := range origins {
 		more, moreErr := db.Firings(origin, store.FiringsKept)
-		firings, err = append(firings, more...), cmp.Or(err, moreErr)
+		firings = append(firings, more...)
+		err = cmp.Or(err, moreErr)
 	}
 	for i, firing := range firings {
 		if err != nil || len(record.Results) == resultsShown {

@@ -40,7 +40,17 @@ func TestTheWeekForetellsEachRun(t *testing.T) {
 `
 	ran := make(chan string, 200)
 	record := func(r request) reply {
-		for _, name := range []string{"Alpha", "Bravo", "Charlie", "Delta", "Echo", "Foxtrot", "Golf", "Hotel", "India"} {
+		for _, name := range []string{
+			"Alpha",
+			"Bravo",
+			"Charlie",
+			"Delta",
+			"Echo",
+			"Foxtrot",
+			"Golf",
+			"Hotel",
+			"India",
+		} {
 			if strings.Contains(r.Prompt(), name) {
 				ran <- time.Now().UTC().Format(time.DateTime+" ") + name
 			}
@@ -69,7 +79,8 @@ func TestTheWeekForetellsEachRun(t *testing.T) {
 			happened = append(happened, <-ran)
 		}
 		slices.Sort(foretold)
-		if slices.Sort(happened); len(happened) < 40 || !slices.Equal(foretold, happened) {
+		slices.Sort(happened)
+		if len(happened) < 40 || !slices.Equal(foretold, happened) {
 			t.Errorf("foretold:\n%s\nhappened:\n%s", strings.Join(foretold, "\n"), strings.Join(happened, "\n"))
 		}
 	})
@@ -88,16 +99,20 @@ func TestFrequentRunsAreOneSpanForEachOpening(t *testing.T) {
 }
 
 func TestAnOrdersRecordOutlastsAPause(t *testing.T) {
-	bubble(t, "- Alpha "+runstest.Secret+" (daily at 9)\n", answer("found "+runstest.Secret), func(t *testing.T, h *host) {
+	const orders = "- Alpha " + runstest.Secret + " (daily at 9)\n"
+	bubble(t, orders, answer("found "+runstest.Secret), func(t *testing.T, h *host) {
 		h.Start()
 		h.wait(10 * day)
 		h.command("pause", "Alpha")
 		h.wait(time.Minute)
 		o := h.standing("Alpha")
-		if len(o.Results) != resultsShown || o.Calls != daysCounted-1 || o.Tokens == 0 || !o.CanResume || o.CanSkip || len(o.Due) != 0 || len(o.Pauses) != 1 {
+		hasRecord := len(o.Results) == resultsShown && o.Calls == daysCounted-1 && o.Tokens != 0
+		isPaused := o.CanResume && !o.CanSkip && len(o.Due) == 0 && len(o.Pauses) == 1
+		if !hasRecord || !isPaused {
 			t.Fatalf("got %+v", o)
 		}
-		if run, err := h.Store.Run(o.Results[0].Trace); err != nil || !run.Created.Equal(o.Results[0].At) || o.Results[0].Text != "found [secret]" {
+		run, err := h.Store.Run(o.Results[0].Trace)
+		if err != nil || !run.Created.Equal(o.Results[0].At) || o.Results[0].Text != "found [secret]" {
 			t.Errorf("got %+v, %v", o.Results[0], err)
 		}
 		if data, _ := json.Marshal(h.week()); strings.Contains(string(data), runstest.Secret) {
@@ -114,7 +129,14 @@ func (h *host) draft(text string) (outline string, asksModel bool) {
 		for _, o := range p.Orders {
 			part += " (" + o.When + ")"
 		}
-		parts = append(parts, part+strings.Repeat(" problem", len(p.Problems))+map[bool]string{true: " doubted"}[p.Doubted]+map[bool]string{true: " interpreted"}[p.Interpreted != ""])
+		part += strings.Repeat(" problem", len(p.Problems))
+		if p.Doubted {
+			part += " doubted"
+		}
+		if p.Interpreted != "" {
+			part += " interpreted"
+		}
+		parts = append(parts, part)
 	}
 	return strings.Join(parts, "; "), draft.AsksModel
 }
@@ -130,9 +152,17 @@ func TestADraftIsReadLineByLine(t *testing.T) {
 			asksModel  bool
 		}{
 			{"", "", false},
-			{"# Mine\nBe brief.\nAnd kind.\n\n- Brief me (daily at 8)\n  - with news\n- [x] Done\n<!-- old -->\n- Odd (hourly, agent: nobody)\n",
-				"1-1 heading; 2-3 note; 5-6 task (every day at 08:00); 7-8 ignored; 9-9 unused problem", false},
-			{spanish, "1-1 heading; 2-2 task (every day at 08:00) interpreted; 4-4 heading; 5-5 note; 7-7 heading; 8-8 note", false},
+			{
+				"# Mine\nBe brief.\nAnd kind.\n\n- Brief me (daily at 8)\n  - with news\n" +
+					"- [x] Done\n<!-- old -->\n- Odd (hourly, agent: nobody)\n",
+				"1-1 heading; 2-3 note; 5-6 task (every day at 08:00); 7-8 ignored; 9-9 unused problem",
+				false,
+			},
+			{
+				spanish,
+				"1-1 heading; 2-2 task (every day at 08:00) interpreted; 4-4 heading; 5-5 note; 7-7 heading; 8-8 note",
+				false,
+			},
 			{"- Jeden Freitag um 18 Uhr: Bericht", "1-1 task (every 30m) doubted", true},
 		} {
 			if got, asks := h.draft(c.text); got != c.want || asks != c.asksModel {

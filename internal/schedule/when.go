@@ -35,7 +35,8 @@ func (s *Scheduler) schedule(v *revision, asked askedTime) error {
 	if err != nil {
 		return err
 	}
-	if v.Schedule = (when.Schedule{}); asked.at != "" {
+	v.Schedule = when.Schedule{}
+	if asked.at != "" {
 		if v.due, err = parseAt(asked.at, now, zone); err != nil {
 			return err
 		}
@@ -50,9 +51,13 @@ func (s *Scheduler) schedule(v *revision, asked askedTime) error {
 	repeat, after := asked.repeat, now
 	if tail := repeatTail().FindStringIndex(repeat); tail != nil {
 		options, err := when.ParseOptions(repeat)
-		if err == nil && options == (when.Options{Schedule: options.Schedule, Between: options.Between, Until: options.Until}) {
-			repeat, v.Between, v.Until = repeat[:tail[0]], options.Between, cmp.Or(options.Until, v.Until)
-			if head, _ := when.ParseSchedule(repeat); head.String() != options.Schedule.String() { // Its days follow its hours.
+		onlyTimes := when.Options{Schedule: options.Schedule, Between: options.Between, Until: options.Until}
+		if err == nil && options == onlyTimes {
+			repeat = repeat[:tail[0]]
+			v.Between = options.Between
+			v.Until = cmp.Or(options.Until, v.Until)
+			// If the days follow the hours, cutting off the hours has cut off the days too.
+			if head, _ := when.ParseSchedule(repeat); head.String() != options.Schedule.String() {
 				repeat = options.Schedule.String()
 			}
 		} else if err != nil && !strings.Contains(strings.ToLower(repeat), "starting") {
@@ -60,13 +65,18 @@ func (s *Scheduler) schedule(v *revision, asked askedTime) error {
 		}
 	}
 	if !v.due.IsZero() {
-		repeat, after = anchorRepeat(repeat, v.due.In(zone)), v.due.Truncate(time.Minute).Add(-time.Millisecond)
+		repeat = anchorRepeat(repeat, v.due.In(zone))
+		after = v.due.Truncate(time.Minute).Add(-time.Millisecond)
 	}
 	schedule, err := parseRepeat(repeat, asked.zone)
 	if err != nil {
 		return err
 	}
-	timing := when.Timing{Schedule: schedule.From(after, s.zone()), Windows: []when.Window{v.Between}, Location: s.zone()}
+	timing := when.Timing{
+		Schedule: schedule.From(after, s.zone()),
+		Windows:  []when.Window{v.Between},
+		Location: s.zone(),
+	}
 	if repeat == asked.repeat && timing.Next(after).IsZero() { // The hours that it had do not fit its new time.
 		v.Between, timing.Windows = when.Window{}, nil
 	}
@@ -85,7 +95,9 @@ func (s *Scheduler) schedule(v *revision, asked askedTime) error {
 }
 
 // repeatTail finds the hours or the end that may follow a schedule, as they do in the file.
-var repeatTail = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i),?\s+(?:between\s|from\s+\d|until\s.*\d{4})`) })
+var repeatTail = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i),?\s+(?:between\s|from\s+\d|until\s.*\d{4})`)
+})
 
 func parseRepeat(text, zone string) (when.Schedule, error) {
 	schedule, err := when.ParseSchedule(text)
@@ -100,13 +112,15 @@ func parseRepeat(text, zone string) (when.Schedule, error) {
 		return schedule, nil
 	}
 	spelling := schedule.String()
-	if last := spelling[strings.LastIndex(spelling, " ")+1:]; last == "UTC" || last[0] >= 'A' && strings.Contains(last, "/") {
+	last := spelling[strings.LastIndex(spelling, " ")+1:]
+	if last == "UTC" || last[0] >= 'A' && strings.Contains(last, "/") {
 		spelling = strings.TrimSuffix(spelling, last) // The zone that it had.
 	}
 	return when.ParseSchedule(spelling + " " + zone)
 }
 
-// anchorRepeat gives a repeat such as "daily" or "weekdays" the time and day of its first run, so that it keeps them when the clocks change.
+// anchorRepeat gives a repeat such as "daily" or "weekdays" the time and day of its first run,
+// so that it keeps them when the clocks change.
 func anchorRepeat(repeat string, first time.Time) string {
 	schedule, err := parseRepeat(repeat, "")
 	switch period := strings.TrimPrefix(strings.ToLower(repeat), "every "); {
@@ -134,7 +148,9 @@ func anchorRepeat(repeat string, first time.Time) string {
 }
 
 // clockSeconds finds the seconds of a time of day.
-var clockSeconds = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d:\d\d):([0-5]\d)(?:\.\d+)?$`) })
+var clockSeconds = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\d:\d\d):([0-5]\d)(?:\.\d+)?$`)
+})
 
 // parseAt reads a delay, the next time that the clock shows something, or a day and time.
 func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error) {
@@ -146,7 +162,8 @@ func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error)
 	rest := strings.ToLower(text)
 	delay := strings.NewReplacer("in an ", "1 ", "in a ", "1 ").Replace(strings.TrimPrefix(rest, "+"))
 	_, notSchedule := when.ParseSchedule(rest)
-	if s, err := when.ParseSchedule("every " + strings.TrimPrefix(delay, "in ")); err == nil && s.Interval() > 0 && notSchedule != nil {
+	s, err := when.ParseSchedule("every " + strings.TrimPrefix(delay, "in "))
+	if err == nil && s.Interval() > 0 && notSchedule != nil {
 		return now.Add(s.Interval()), nil
 	}
 	var seconds time.Duration
@@ -155,7 +172,8 @@ func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error)
 		rest = clockSeconds().ReplaceAllString(rest, "$1")
 	}
 	date, err := when.ParseDate(rest, now.Add(-seconds).In(zone))
-	if i := strings.LastIndex(rest, " "); err != nil && i > 0 { // "tomorrow 9". A bare number alone could be a delay too.
+	// A bare number after a day is an hour, as in "tomorrow 9". On its own it could be a delay too.
+	if i := strings.LastIndex(rest, " "); err != nil && i > 0 {
 		date, err = when.ParseDate(rest[:i]+" at"+rest[i:], now.In(zone))
 	}
 	switch {
@@ -164,7 +182,8 @@ func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error)
 	case err == nil && !isWholeDay(date):
 		return date.Start(zone).Add(seconds), nil
 	}
-	return time.Time{}, fmt.Errorf(`%q is not a time; give "at" like "20m", "15:00" or "2030-01-31 15:00", or "repeat" like "every 2h"`, text)
+	const advice = `give "at" like "20m", "15:00" or "2030-01-31 15:00", or "repeat" like "every 2h"`
+	return time.Time{}, fmt.Errorf("%q is not a time; %s", text, advice)
 }
 
 func isWholeDay(date when.Date) bool { return date.End(time.UTC).Sub(date.Start(time.UTC)) == day }
@@ -193,7 +212,8 @@ func (s *Scheduler) pauseTimes(r Request) (start, until time.Time, err error) {
 	}
 	if err == nil && r.Until != "" {
 		if until, err = parseMoment(r.Until, start, zone); err == nil && !until.After(start) {
-			err = fmt.Errorf("until %q is not after the start of the pause, %s; it names when things run again", r.Until, s.local(start))
+			const problem = "until %q is not after the start of the pause, %s; it names when things run again"
+			err = fmt.Errorf(problem, r.Until, s.local(start))
 		}
 	}
 	return start, until, err
@@ -202,7 +222,8 @@ func (s *Scheduler) pauseTimes(r Request) (start, until time.Time, err error) {
 // skipDays runs from the day that a request names, or from now, to the end of its last day.
 func (s *Scheduler) skipDays(r Request) (start, until time.Time, err error) {
 	zone, err := s.zoneNamed(r.Timezone)
-	if start = s.now(); err == nil && r.At != "" {
+	start = s.now()
+	if err == nil && r.At != "" {
 		start, err = parseMoment(r.At, s.now(), zone)
 	}
 	if err == nil {
@@ -242,7 +263,8 @@ func (s *Scheduler) skipTimes(r Request, w work) (start, until time.Time, err er
 		start, next = first, w.timing.Next(first.Add(-time.Millisecond))
 	}
 	if !until.After(s.now()) || isClock && !next.Before(until) {
-		err = fmt.Errorf("it has no run to come on %q (%s), so nothing was skipped", r.At, first.Format("Mon 2006-01-02"))
+		date := first.Format("Mon 2006-01-02")
+		err = fmt.Errorf("it has no run to come on %q (%s), so nothing was skipped", r.At, date)
 	}
 	return start, until, err
 }

@@ -29,9 +29,11 @@ func outline(text string) string {
 	return strings.ReplaceAll(strings.Join(parts, "; "), "`", "´")
 }
 
-const sample = "Be brief.\n\n## Quick Tasks (respond directly)\n- Check workspace size\n\n## Long Tasks (use spawn for async)\n" +
+const sample = "Be brief.\n\n## Quick Tasks (respond directly)\n- Check workspace size\n\n" +
+	"## Long Tasks (use spawn for async)\n" +
 	"- Search the news (every day at 08:00)\n- Check email (every 15m, between 08:00-20:00, to: telegram:1001)\n" +
-	"- Compare fares (mondays at 9am, agent: researcher)\n- Explain new errors (every 5m, watch: `grep ERROR app.log`)\n" +
+	"- Compare fares (mondays at 9am, agent: researcher)\n" +
+	"- Explain new errors (every 5m, watch: `grep ERROR app.log`)\n" +
 	"- Stand up (weekdays at 15:00, remind)\n- Tidy up\n"
 
 func TestSample(t *testing.T) {
@@ -39,30 +41,57 @@ func TestSample(t *testing.T) {
 	if len(f.Batches) != 6 || f.Problems != nil || f.Context != "Be brief." {
 		t.Fatalf("got %+v", f)
 	}
-	if got := f.Batches[0].Markdown(); got != "## Quick Tasks (respond directly)\n- Check workspace size\n\n## Long Tasks (use spawn for async)\n- Tidy up" {
+	const markdown = "## Quick Tasks (respond directly)\n- Check workspace size\n\n" +
+		"## Long Tasks (use spawn for async)\n- Tidy up"
+	if got := f.Batches[0].Markdown(); got != markdown {
 		t.Errorf("rendered as %q", got)
 	}
-	if b := f.Batches; b[2].To.Chat != "1001" || b[3].Agent != "researcher" || b[4].Watch.Command != "grep ERROR app.log" || !b[5].Remind || b[5].Tasks[0].Line != 11 {
+	b := f.Batches
+	hasOptions := b[2].To.Chat == "1001" && b[3].Agent == "researcher" && b[4].Watch.Command == "grep ERROR app.log"
+	if !hasOptions || !b[5].Remind || b[5].Tasks[0].Line != 11 {
 		t.Errorf("got %+v", b)
 	}
 }
 
 func TestHoweverItIsSavedOrTyped(t *testing.T) {
 	forms := map[string]string{
-		"BOM": "\ufeff" + sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "CR": strings.ReplaceAll(sample, "\n", "\r"),
+		"BOM":             "\ufeff" + sample,
+		"CRLF":            strings.ReplaceAll(sample, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(sample, "\n", "\r"),
 		"UTF-16LE":        orPanic(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)),
 		"UTF-16BE":        orPanic(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(sample)),
-		"no-break spaces": strings.ReplaceAll(sample, " ", "\u00a0"), "trailing spaces": strings.ReplaceAll(sample, "\n", "  \n"),
-		"comments":      strings.ReplaceAll(sample, ")\n", ") <!-- (every 1s) -->\n"),
-		"case and dash": strings.NewReplacer("every", "EVERY", "agent", "Agent", "remind", "Remind", "between", "Between", "watch", "WATCH", "0-2", "0–2").Replace(sample),
+		"no-break spaces": strings.ReplaceAll(sample, " ", "\u00a0"),
+		"trailing spaces": strings.ReplaceAll(sample, "\n", "  \n"),
+		"comments":        strings.ReplaceAll(sample, ")\n", ") <!-- (every 1s) -->\n"),
+		"case and dash": strings.NewReplacer(
+			"every", "EVERY", "agent", "Agent", "remind", "Remind",
+			"between", "Between", "watch", "WATCH", "0-2", "0–2",
+		).Replace(sample),
 	}
-	for _, bullet := range []string{"* ", "+ ", "• ", "•\t", "– ", "-", "1. ", "1) ", "- [ ] ", "* [] ", "☐ ", "  - ", "\t- ", "    - ", "-   "} {
+	for _, bullet := range []string{
+		"* ",
+		"+ ",
+		"• ",
+		"•\t",
+		"– ",
+		"-",
+		"1. ",
+		"1) ",
+		"- [ ] ",
+		"* [] ",
+		"☐ ",
+		"  - ",
+		"\t- ",
+		"    - ",
+		"-   ",
+	} {
 		forms[bullet] = strings.ReplaceAll(sample, "\n- ", "\n"+bullet)
 	}
 	want := Parse([]byte(sample))
 	for name, text := range forms {
 		got := Parse([]byte(text))
-		if got.Blocks = want.Blocks; !reflect.DeepEqual(got, want) { // Blocks keep the spelling.
+		got.Blocks = want.Blocks // Blocks keep the spelling.
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %s", name, outline(text))
 		}
 	}
@@ -84,26 +113,33 @@ func TestStructure(t *testing.T) {
 		"# Checks\nLook at the disk.\n\nThen the mail.":               "default => Look at the disk.\n\nThen the mail.",
 		"# News (daily at 8)\nSum it up.":                             "every day at 08:00 => Sum it up.",
 		"Check the disk (hourly)":                                     "every 1h => Check the disk",
-		"- A\n# News (daily at 8)\nSum it up.":                        "default => A; context: ## News\n\nSum it up.; problem 2",
-		"---\ntitle: x\ntags:\n- a\n---\n- A":                         "default => A",
-		"---\n- A\n---\n- B":                                          "default => A | B",
-		"Work (hourly)\n====\n- A":                                    "every 1h => A",
-		"- A\n<!-- oops\n- B":                                         "default => A; problem 2",
-		"- A\n\n´´´\n- B":                                             "default => A; context: ´´´\n- B; problem 3",
-		"    ´´´\n    x\n    ´´´\n- A":                                "default => A; context: ´´´\nx\n´´´",
-		"- A\x00":                                                     "problem 1",
 
-		"# W (hourly, agent: a)\n- A\n## X (between 8-9)\n- B (every 5m)\n- C (remind)\n## Y\n- D\n# Z\n- E": "every 1h, agent: a => A | D; " +
+		"- A\n# News (daily at 8)\nSum it up.": "default => A; context: ## News\n\nSum it up.; problem 2",
+
+		"---\ntitle: x\ntags:\n- a\n---\n- A": "default => A",
+		"---\n- A\n---\n- B":                  "default => A | B",
+		"Work (hourly)\n====\n- A":            "every 1h => A",
+		"- A\n<!-- oops\n- B":                 "default => A; problem 2",
+		"- A\n\n´´´\n- B":                     "default => A; context: ´´´\n- B; problem 3",
+		"    ´´´\n    x\n    ´´´\n- A":        "default => A; context: ´´´\nx\n´´´",
+		"- A\x00":                             "problem 1",
+
+		"# W (hourly, agent: a)\n- A\n## X (between 8-9)\n- B (every 5m)\n- C (remind)\n" +
+			"## Y\n- D\n# Z\n- E": "every 1h, agent: a => A | D; " +
 			"every 5m, between 08:00-09:00, agent: a => B; every 1h, between 08:00-09:00, remind => C; default => E",
 		"# W (every 5)\n- A\n## X\n- B (hourly)\n# Z\n- C": "default => C; problem 1",
 
-		"## Examples\n- One\n\n---\n\nAdd your heartbeat tasks below this line:\n":              "",
-		"## Rules\n- One\n\n---\n\nAdd your heartbeat tasks below this line:\n- A\n- B (every)": "default => A | B (every)",
-		"- One\n\nAdd your heartbeat tasks below this line:\n\nWater the plants":                "default => Water the plants",
+		"## Examples\n- One\n\n---\n\nAdd your heartbeat tasks below this line:\n": "",
+		"## Rules\n- One\n\n---\n\n" +
+			"Add your heartbeat tasks below this line:\n- A\n- B (every)": "default => A | B (every)",
+		"- One\n\nAdd your heartbeat tasks below this line:\n\nWater the plants": "default => Water the plants",
 
-		"tasks:\n\n- name: disk\n  interval: 45m\n  prompt: \"Warn at \\\"90%\\\".\"\n- name: post\n  interval: 360\n  prompt: Look: parcels\n\n# Notes\n\n- Be short.\n- A (hourly)": "" +
+		"tasks:\n\n- name: disk\n  interval: 45m\n  prompt: \"Warn at \\\"90%\\\".\"\n" +
+			"- name: post\n  interval: 360\n  prompt: Look: parcels\n\n# Notes\n\n- Be short.\n- A (hourly)": "" +
 			"every 45m => Warn at \"90%\".; every 6h => Look: parcels; every 1h => A; context: ## Notes\n\n- Be short.",
-		"tasks:\n  - name: a\n    prompt: |\n      one\n      two\n    interval: 1d\n  - name: b\n    interval: soon\n    prompt: x\n  - name: c": "every 1d => one\ntwo; problem 7; problem 10",
+		"tasks:\n  - name: a\n    prompt: |\n      one\n      two\n    interval: 1d\n" +
+			"  - name: b\n    interval: soon\n    prompt: x\n" +
+			"  - name: c": "every 1d => one\ntwo; problem 7; problem 10",
 		"Tasks:\n- A": "default => A; context: Tasks:",
 	} {
 		if got := outline(text); got != want {
@@ -135,10 +171,35 @@ func TestOptions(t *testing.T) {
 
 func TestOtherParenthesesAreText(t *testing.T) {
 	for _, text := range []string{
-		"(every one of them)", "(remind me of the details)", "(to: be safe)", "[news](https://a.example/daily)", "[x](hourly)", "(between us)",
-		"(between 10 and 20 euros)", "(from 2019 to 2021)", "(daily summary)", "(Monday)", "(at 5 stars)", "(watch out)", "(agent)", "(each under 100 words)",
-		"(every item over 100 euros)", "(first one only)", "(hourly) first", "´f(hourly)´", ":(", ":)", "()", "(on the table)", "(2*3)", "(mail/news)",
-		"(news, every one of them)", "(tea, milk, Monday)", "(fares, between 10 and 20 euros)", "(see ´a, hourly´)", "(the bus leaves every 5 minutes)",
+		"(every one of them)",
+		"(remind me of the details)",
+		"(to: be safe)",
+		"[news](https://a.example/daily)",
+		"[x](hourly)",
+		"(between us)",
+		"(between 10 and 20 euros)",
+		"(from 2019 to 2021)",
+		"(daily summary)",
+		"(Monday)",
+		"(at 5 stars)",
+		"(watch out)",
+		"(agent)",
+		"(each under 100 words)",
+		"(every item over 100 euros)",
+		"(first one only)",
+		"(hourly) first",
+		"´f(hourly)´",
+		":(",
+		":)",
+		"()",
+		"(on the table)",
+		"(2*3)",
+		"(mail/news)",
+		"(news, every one of them)",
+		"(tea, milk, Monday)",
+		"(fares, between 10 and 20 euros)",
+		"(see ´a, hourly´)",
+		"(the bus leaves every 5 minutes)",
 	} {
 		if got := outline("- A " + text); got != "default => A "+text {
 			t.Errorf("%q: got %q", text, got)
@@ -148,14 +209,29 @@ func TestOtherParenthesesAreText(t *testing.T) {
 
 func TestAProblemStopsOnlyItsTask(t *testing.T) {
 	for written, want := range map[string]string{
-		"(every 15)": "needs a unit", "(every tuexday at 9am)": "tuexday", "(mondays)": "no time of day", "(at 9am)": "which days", "(cron: 61 * * * *)": "maximum",
-		"(hourly, urgent)": "urgent", "(remind, urgent)": "not an option", "(between 8am and late)": "not a time", "(agent:)": "one agent", "(to: 1001)": "telegram:1001",
-		"(watch: df -h)": "backticks", "(watch: `df)": "backticks", "(every 5m": "not closed", "(hourly) (daily)": "second schedule",
-		"(remind, agent: a)": "cannot go with", "(daily at 7, between 8-20)": "never falls",
-		"(important, every 5m)": "follows other words", "(urgent; agent: a)": "follows other words", "(short, remind) (hourly)": "follows other words",
+		"(every 15)":                 "needs a unit",
+		"(every tuexday at 9am)":     "tuexday",
+		"(mondays)":                  "no time of day",
+		"(at 9am)":                   "which days",
+		"(cron: 61 * * * *)":         "maximum",
+		"(hourly, urgent)":           "urgent",
+		"(remind, urgent)":           "not an option",
+		"(between 8am and late)":     "not a time",
+		"(agent:)":                   "one agent",
+		"(to: 1001)":                 "telegram:1001",
+		"(watch: df -h)":             "backticks",
+		"(watch: `df)":               "backticks",
+		"(every 5m":                  "not closed",
+		"(hourly) (daily)":           "second schedule",
+		"(remind, agent: a)":         "cannot go with",
+		"(daily at 7, between 8-20)": "never falls",
+		"(important, every 5m)":      "follows other words",
+		"(urgent; agent: a)":         "follows other words",
+		"(short, remind) (hourly)":   "follows other words",
 	} {
 		f := Parse([]byte("- Good\n- Bad " + written))
-		if len(f.Batches) != 1 || len(f.Batches[0].Tasks) != 1 || len(f.Problems) != 1 || f.Problems[0].Line != 2 || !strings.Contains(f.Problems[0].Text, want) {
+		oneRuns := len(f.Batches) == 1 && len(f.Batches[0].Tasks) == 1
+		if !oneRuns || len(f.Problems) != 1 || f.Problems[0].Line != 2 || !strings.Contains(f.Problems[0].Text, want) {
 			t.Errorf("%s: got %v", written, f.Problems)
 		}
 	}
@@ -191,7 +267,8 @@ func TestLimits(t *testing.T) {
 		for _, b := range f.Batches {
 			tasks += len(b.Tasks)
 		}
-		if tasks != c.tasks || len(f.Problems) == 0 || !strings.Contains(f.Problems[len(f.Problems)-1].Text, c.problem) {
+		isTold := len(f.Problems) > 0 && strings.Contains(f.Problems[len(f.Problems)-1].Text, c.problem)
+		if tasks != c.tasks || !isTold {
 			t.Errorf("%s: got %d tasks and %d problems", c.problem, tasks, len(f.Problems))
 		}
 	}
@@ -199,7 +276,8 @@ func TestLimits(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
-	f.Add("---\na: b\n---\ntasks:\n- name: a\n  interval: 1h\n  prompt: x\n\nT (hourly)\n---\n> q\n```\n<!-- c -->\n```\n\t• [ ] A (cron: 0 9 * * 7 UTC)\n")
+	f.Add("---\na: b\n---\ntasks:\n- name: a\n  interval: 1h\n  prompt: x\n\n" +
+		"T (hourly)\n---\n> q\n```\n<!-- c -->\n```\n\t• [ ] A (cron: 0 9 * * 7 UTC)\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		keys := map[string]bool{}
 		for _, b := range Parse([]byte(text)).Batches {
@@ -219,8 +297,17 @@ func FuzzParse(f *testing.F) {
 // BenchmarkParse shows that time grows with size alone, whatever a file repeats.
 func BenchmarkParse(b *testing.B) {
 	for name, piece := range map[string]string{
-		"sample": sample, "parentheses": "(", "commas": "mon,", "backticks": "` `` ", "comments": "<!---->", "blank": "\n", "lines": "a\n",
-		"headings": "# a (cron: 0 0 30 2 *)\n", "tasks": "tasks:\n\n", "ticked": "- [x] a\n", "rule": "- ",
+		"sample":      sample,
+		"parentheses": "(",
+		"commas":      "mon,",
+		"backticks":   "` `` ",
+		"comments":    "<!---->",
+		"blank":       "\n",
+		"lines":       "a\n",
+		"headings":    "# a (cron: 0 0 30 2 *)\n",
+		"tasks":       "tasks:\n\n",
+		"ticked":      "- [x] a\n",
+		"rule":        "- ",
 	} {
 		for _, size := range []int{maxFileBytes / 4, maxFileBytes} {
 			data := []byte("- a (hourly, " + strings.Repeat(piece, (size-20)/len(piece)) + ")")

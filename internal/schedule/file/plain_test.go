@@ -31,12 +31,32 @@ func TestSchedulesInPlainWords(t *testing.T) {
 
 func TestAPartOfAPhraseIsNoSchedule(t *testing.T) {
 	for _, text := range []string{
-		"- Every day at 8 except holidays, look", "- Every morning at 7 AM ET look", "- Every 2 hours during work, look", "- Every day at dawn look",
-		"- Every second item needs a look", "- \"Every day at 9, look\"", "- Did I stretch every day?", "- Hourly rates need a look", "- Read the China Daily", "- Look 3 times daily", "- Look twice every day",
-		"- Check that the backup runs every day at 3am", "- Never write to me every hour", "- Time: 17:00", "- Cadence: every 2 hours", "- Every hour",
-		"- 09:00 - 17:00 are office hours", "## Mondays\n- 09:00 - bins", "## Weekly review (17:00)\n- Look", "## 2027-01-05\n- 09:00 - dentist",
-		"- 18:00 每周五 汇报", "- Meet the train at 9:15", "- Buy a gift for the party on 3 March at 9:00",
-		"- Sum up the first Monday of the month", "- Dentist next Friday at 9:00", "- Dentist on Friday at 9:00",
+		"- Every day at 8 except holidays, look",
+		"- Every morning at 7 AM ET look",
+		"- Every 2 hours during work, look",
+		"- Every day at dawn look",
+		"- Every second item needs a look",
+		"- \"Every day at 9, look\"",
+		"- Did I stretch every day?",
+		"- Hourly rates need a look",
+		"- Read the China Daily",
+		"- Look 3 times daily",
+		"- Look twice every day",
+		"- Check that the backup runs every day at 3am",
+		"- Never write to me every hour",
+		"- Time: 17:00",
+		"- Cadence: every 2 hours",
+		"- Every hour",
+		"- 09:00 - 17:00 are office hours",
+		"## Mondays\n- 09:00 - bins",
+		"## Weekly review (17:00)\n- Look",
+		"## 2027-01-05\n- 09:00 - dentist",
+		"- 18:00 每周五 汇报",
+		"- Meet the train at 9:15",
+		"- Buy a gift for the party on 3 March at 9:00",
+		"- Sum up the first Monday of the month",
+		"- Dentist next Friday at 9:00",
+		"- Dentist on Friday at 9:00",
 	} {
 		if f := Parse([]byte(text)); len(f.Batches) != 1 || f.Batches[0].Key != "default" {
 			t.Errorf("%q: got %s", text, outline(text))

@@ -78,7 +78,8 @@ func (p *reader) tidy() {
 	var fenceLine, commentLine, preamble int
 	inList := false
 	for i, line := range p.lines {
-		if bare := strings.TrimSpace(line); fence != "" {
+		if fence != "" {
+			bare := strings.TrimSpace(line)
 			if strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "" {
 				fence = ""
 			}

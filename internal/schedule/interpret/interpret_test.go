@@ -59,38 +59,138 @@ func TestReadings(t *testing.T) {
 		parts parts
 		want  string
 	}{
-		"no plan":              {tank, nil, "default => 2 5; warning 1; warning 4"},
-		"other languages":      {tank, parts{task(1, 2, "每5小时", "every 5h"), task(5, 5, "cada martes a las 9:15", "tuesdays at 09:15")}, "every 5h => 2; tuesdays at 09:15 => 5"},
-		"only a heading":       {tank, parts{task(1, 1, "每 5 小时", "every 5h")}, "every 5h => 2; default => 5; warning 4"},
-		"invented quote":       {tank, parts{task(1, 2, "every 5 hours", "every 5h")}, "default => 2 5; warning 1; warning 4"},
-		"wrong numbers":        {tank, parts{task(1, 2, "每 5 小时", "every 30m"), task(4, 5, "cada martes", "tuesdays at 08:00")}, "default => 2 5; warning 1; warning 4"},
-		"wrong kind":           {tank, parts{task(4, 5, "cada martes a las 9:15", "daily at 09:15")}, "default => 2 5; warning 1; warning 4"},
-		"another weekday":      {"- Freitags um 17 Uhr: Müll", parts{task(1, 1, "Freitags um 17 Uhr", "mondays at 17:00")}, "default => 1; warning 1"},
-		"evening as morning":   {"- Dienstags abends um 8: Müll", parts{task(1, 1, "Dienstags abends um 8", "tuesdays at 08:00")}, "default => 1; warning 1"},
-		"every other":          {"- Müll jeden zweiten Dienstag", parts{task(1, 1, "jeden zweiten Dienstag", "tuesdays at 09:00")}, "default => 1; warning 1"},
-		"no digits":            {"- Suggest a recipe at lunchtime", parts{task(1, 1, "at lunchtime", "daily at 12:00")}, "every day at 12:00 => 1"},
-		"not confirmed":        {"- Feed the hens at cockcrow", parts{task(1, 1, "at cockcrow", "daily at 05:00")}, "default => 1; warning 1"},
+		"no plan": {tank, nil, "default => 2 5; warning 1; warning 4"},
+		"other languages": {
+			tank,
+			parts{task(1, 2, "每5小时", "every 5h"), task(5, 5, "cada martes a las 9:15", "tuesdays at 09:15")},
+			"every 5h => 2; tuesdays at 09:15 => 5",
+		},
+		"only a heading": {
+			tank,
+			parts{task(1, 1, "每 5 小时", "every 5h")},
+			"every 5h => 2; default => 5; warning 4",
+		},
+		"invented quote": {
+			tank,
+			parts{task(1, 2, "every 5 hours", "every 5h")},
+			"default => 2 5; warning 1; warning 4",
+		},
+		"wrong numbers": {
+			tank,
+			parts{task(1, 2, "每 5 小时", "every 30m"), task(4, 5, "cada martes", "tuesdays at 08:00")},
+			"default => 2 5; warning 1; warning 4",
+		},
+		"wrong kind": {
+			tank,
+			parts{task(4, 5, "cada martes a las 9:15", "daily at 09:15")},
+			"default => 2 5; warning 1; warning 4",
+		},
+		"another weekday": {
+			"- Freitags um 17 Uhr: Müll",
+			parts{task(1, 1, "Freitags um 17 Uhr", "mondays at 17:00")},
+			"default => 1; warning 1",
+		},
+		"evening as morning": {
+			"- Dienstags abends um 8: Müll",
+			parts{task(1, 1, "Dienstags abends um 8", "tuesdays at 08:00")},
+			"default => 1; warning 1",
+		},
+		"every other": {
+			"- Müll jeden zweiten Dienstag",
+			parts{task(1, 1, "jeden zweiten Dienstag", "tuesdays at 09:00")},
+			"default => 1; warning 1",
+		},
+		"no digits": {
+			"- Suggest a recipe at lunchtime",
+			parts{task(1, 1, "at lunchtime", "daily at 12:00")},
+			"every day at 12:00 => 1",
+		},
+		"not confirmed": {
+			"- Feed the hens at cockcrow",
+			parts{task(1, 1, "at cockcrow", "daily at 05:00")},
+			"default => 1; warning 1",
+		},
 		"a date after a clock": {"- 10:30 - dentist on 3 January", nil, "every day at 10:30 => 1; warning 1"},
 		"no time quoted":       {"- Check the mail", parts{task(1, 1, "Check the mail", "daily")}, "default => 1"},
-		"added options":        {tank, parts{task(1, 2, "每 5 小时", "every 5h, to: telegram:7")}, "default => 2 5; warning 1; warning 4"},
-		"too often":            {"- Mira cada 5 segundos", parts{task(1, 1, "cada 5 segundos", "every 5s")}, "default => 1; warning 1"},
-		"demoted time":         {tank, parts{note(1, 5)}, "warning 1; warning 4"},
-		"fields":               {"## Hens\n- Time: 18:00\n- Priority: low\n- Do: ask me", parts{task(1, 4, "Time: 18:00", "daily at 18:00")}, "every day at 18:00 => 2"},
-		"rules":                {"## Do\n- Look\n## Never\n- Delete", parts{task(1, 4, "", ""), note(3, 4)}, "default => 2"},
-		"prose":                {"## Shed\nRead shed.log.\n## Manners\n- Be brief", parts{task(1, 2, "", ""), note(3, 4)}, "default => 2"},
-		"nothing to do":        {"# Heartbeat\n\nNothing for now.", parts{note(1, 3)}, ""},
-		"written wins":         {"- A cada 2 horas (hourly)\n- B (remind)\n- C", parts{task(1, 1, "cada 2 horas", "every 2h"), note(2, 3)}, "every 1h => 1; remind => 2"},
-		"plain wins":           {"- Every 2 hours, look\n- B", parts{task(1, 2, "Every 2 hours", "every 2m")}, "every 2h => 1; default => 2"},
-		"wrong unit":           {"- Mira, semanalmente", parts{task(1, 1, "semanalmente", "every 30m")}, "default => 1; warning 1"},
-		"a nested time":        {"## Every 2 hours\n- A\n- B, jeden Montag", parts{task(3, 3, "jeden Montag", "mondays at 9:00")}, "every 2h => 2; mondays at 09:00 => 3"},
-		"two schedules":        {"- Werktags 7:00, samstags 9:00: Wetter", parts{task(1, 1, "Werktags 7:00", "weekdays at 7"), task(1, 1, "samstags 9:00", "saturdays at 9")}, "weekdays at 07:00 => 1; saturdays at 09:00 => 1"},
-		"one of two":           {"- Werktags 7:00, samstags 9:00: Wetter", parts{task(1, 1, "Werktags 7:00", "weekdays at 7")}, "weekdays at 07:00 => 1; warning 1"},
-		"hours":                {"- Cada 2 horas de 8 a 20, mira", parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-20:00")}, "every 2h, between 08:00-20:00 => 1"},
-		"invented hours":       {"- Cada 2 horas, mira", parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-22:00")}, "every 2h => 1"},
-		"unclear heading":      {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "every 2-4 hours", "every 2h")}, "every 2h => 2"},
-		"still unclear":        {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "", "")}, "problem 1"},
-		"rights stay":          {"## Mail (every 2-4 hours, agent: a)\nRead it.\n- Look", parts{task(1, 3, "every 2-4 hours", "every 2h")}, "problem 1"},
-		"prose with rights":    {"Read the mail (agent: a)\n\n- Look", parts{task(1, 1, "", "")}, "default => 3"},
+		"added options": {
+			tank,
+			parts{task(1, 2, "每 5 小时", "every 5h, to: telegram:7")},
+			"default => 2 5; warning 1; warning 4",
+		},
+		"too often": {
+			"- Mira cada 5 segundos",
+			parts{task(1, 1, "cada 5 segundos", "every 5s")},
+			"default => 1; warning 1",
+		},
+		"demoted time": {tank, parts{note(1, 5)}, "warning 1; warning 4"},
+		"fields": {
+			"## Hens\n- Time: 18:00\n- Priority: low\n- Do: ask me",
+			parts{task(1, 4, "Time: 18:00", "daily at 18:00")},
+			"every day at 18:00 => 2",
+		},
+		"rules": {
+			"## Do\n- Look\n## Never\n- Delete",
+			parts{task(1, 4, "", ""), note(3, 4)},
+			"default => 2",
+		},
+		"prose": {
+			"## Shed\nRead shed.log.\n## Manners\n- Be brief",
+			parts{task(1, 2, "", ""), note(3, 4)},
+			"default => 2",
+		},
+		"nothing to do": {"# Heartbeat\n\nNothing for now.", parts{note(1, 3)}, ""},
+		"written wins": {
+			"- A cada 2 horas (hourly)\n- B (remind)\n- C",
+			parts{task(1, 1, "cada 2 horas", "every 2h"), note(2, 3)},
+			"every 1h => 1; remind => 2",
+		},
+		"plain wins": {
+			"- Every 2 hours, look\n- B",
+			parts{task(1, 2, "Every 2 hours", "every 2m")},
+			"every 2h => 1; default => 2",
+		},
+		"wrong unit": {
+			"- Mira, semanalmente",
+			parts{task(1, 1, "semanalmente", "every 30m")},
+			"default => 1; warning 1",
+		},
+		"a nested time": {
+			"## Every 2 hours\n- A\n- B, jeden Montag",
+			parts{task(3, 3, "jeden Montag", "mondays at 9:00")},
+			"every 2h => 2; mondays at 09:00 => 3",
+		},
+		"two schedules": {
+			"- Werktags 7:00, samstags 9:00: Wetter",
+			parts{task(1, 1, "Werktags 7:00", "weekdays at 7"), task(1, 1, "samstags 9:00", "saturdays at 9")},
+			"weekdays at 07:00 => 1; saturdays at 09:00 => 1",
+		},
+		"one of two": {
+			"- Werktags 7:00, samstags 9:00: Wetter",
+			parts{task(1, 1, "Werktags 7:00", "weekdays at 7")},
+			"weekdays at 07:00 => 1; warning 1",
+		},
+		"hours": {
+			"- Cada 2 horas de 8 a 20, mira",
+			parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-20:00")},
+			"every 2h, between 08:00-20:00 => 1",
+		},
+		"invented hours": {
+			"- Cada 2 horas, mira",
+			parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-22:00")},
+			"every 2h => 1",
+		},
+		"unclear heading": {
+			"## Mail (every 2-4 hours)\n- Look",
+			parts{task(1, 2, "every 2-4 hours", "every 2h")},
+			"every 2h => 2",
+		},
+		"still unclear": {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "", "")}, "problem 1"},
+		"rights stay": {
+			"## Mail (every 2-4 hours, agent: a)\nRead it.\n- Look",
+			parts{task(1, 3, "every 2-4 hours", "every 2h")},
+			"problem 1",
+		},
+		"prose with rights": {"Read the mail (agent: a)\n\n- Look", parts{task(1, 1, "", "")}, "default => 3"},
 	} {
 		plan, err := accept(c.text, c.parts...)
 		if errors.Is(err, ErrNoPlan) != (c.parts == nil) {
@@ -104,9 +204,15 @@ func TestReadings(t *testing.T) {
 
 func TestWhichFilesNeedAModel(t *testing.T) {
 	for text, want := range map[string]bool{
-		"": false, "# Daily\n<!-- - A -->\n- [x] B": false, "Quiet after 22:00.\n\n- A (hourly)\n- B (remind)\n- C (every 5)": false,
-		"## Morning (7:30 AM)\n- A\n# Other\n- Every 6 hours, look\n- 09:00 - bins": false, "tasks:\n- name: a\n  interval: 1h\n  prompt: x": false,
-		"- A": true, "Nothing for now.": true, "## Mail (every 2-4 hours)\n- A": true, "## Every day at 8\n- A\n- B, but only on Mondays": true,
+		"":                               false,
+		"# Daily\n<!-- - A -->\n- [x] B": false,
+		"Quiet after 22:00.\n\n- A (hourly)\n- B (remind)\n- C (every 5)":           false,
+		"## Morning (7:30 AM)\n- A\n# Other\n- Every 6 hours, look\n- 09:00 - bins": false,
+		"tasks:\n- name: a\n  interval: 1h\n  prompt: x":                            false,
+		"- A":                            true,
+		"Nothing for now.":               true,
+		"## Mail (every 2-4 hours)\n- A": true,
+		"## Every day at 8\n- A\n- B, but only on Mondays": true,
 	} {
 		if got := document(text).NeedsModel(); got != want {
 			t.Errorf("%q: got %t", text, got)
@@ -115,13 +221,44 @@ func TestWhichFilesNeedAModel(t *testing.T) {
 }
 
 func TestTimesWarnInAnyLanguage(t *testing.T) {
-	for _, when := range []string{"täglich", "um 7 Uhr", "tous les lundis", "à 7h30", "каждые 2 часа", "毎朝", "매일", "早上 9 点", "الساعة ٩:٠٠", "setiap minggu",
-		"a cada 15 min", "joka päivä klo 8", "twice a day", "une fois par jour", "dos veces al día", "zweimal pro Woche", "週1回", "一天两次", "on the 1st", "at 7 AM ET", "`0 9 * * 1`", "Interval: 45 minutes", "１８：００"} {
+	for _, when := range []string{
+		"täglich",
+		"um 7 Uhr",
+		"tous les lundis",
+		"à 7h30",
+		"каждые 2 часа",
+		"毎朝",
+		"매일",
+		"早上 9 点",
+		"الساعة ٩:٠٠",
+		"setiap minggu",
+		"a cada 15 min",
+		"joka päivä klo 8",
+		"twice a day",
+		"une fois par jour",
+		"dos veces al día",
+		"zweimal pro Woche",
+		"週1回",
+		"一天两次",
+		"on the 1st",
+		"at 7 AM ET",
+		"`0 9 * * 1`",
+		"Interval: 45 minutes",
+		"１８：００",
+	} {
 		if got := outline(document("- Look, " + when + ", at it").Read(Plan{})); got != "default => 1; warning 1" {
 			t.Errorf("%q: got %q", when, got)
 		}
 	}
-	for _, text := range []string{"- Look on every heartbeat", "- Warn at 90%", "- Check on the 2nd server", "- Read http://localhost:8080/daily", "- Run scripts/daily.sh", "- Revisa cada correo", "- Keep 30 days of logs"} {
+	for _, text := range []string{
+		"- Look on every heartbeat",
+		"- Warn at 90%",
+		"- Check on the 2nd server",
+		"- Read http://localhost:8080/daily",
+		"- Run scripts/daily.sh",
+		"- Revisa cada correo",
+		"- Keep 30 days of logs",
+	} {
 		if got := outline(document(text).Read(Plan{})); got != "default => 1" {
 			t.Errorf("%q: got %q", text, got)
 		}
@@ -150,9 +287,15 @@ func TestAPlanOutlastsEdits(t *testing.T) {
 }
 
 func TestAnExcerptKeepsTheFilesOrder(t *testing.T) {
-	const mail = "Be brief.\n\n## Post\n\n**Answer:**\n* The baker\n\n**Never answer:**\n1. The bank\n   - or its lawyers"
-	r := document(mail + "\n\nLater:\n- Tidy (hourly)\n\n## Every day at 8\nFrom the garden only.\n- Weather").Read(Plan{})
-	for i, want := range []string{mail, "Be brief.\n\n## Post\n\nLater:\n- Tidy", "Be brief.\n\n## Every day at 8\nFrom the garden only.\n- Weather"} {
+	const mail = "Be brief.\n\n## Post\n\n**Answer:**\n* The baker\n\n" +
+		"**Never answer:**\n1. The bank\n   - or its lawyers"
+	const rest = "\n\nLater:\n- Tidy (hourly)\n\n## Every day at 8\nFrom the garden only.\n- Weather"
+	r := document(mail + rest).Read(Plan{})
+	for i, want := range []string{
+		mail,
+		"Be brief.\n\n## Post\n\nLater:\n- Tidy",
+		"Be brief.\n\n## Every day at 8\nFrom the garden only.\n- Weather",
+	} {
 		if got := r.Excerpt(r.Batches[i].Tasks).Request; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -161,7 +304,18 @@ func TestAnExcerptKeepsTheFilesOrder(t *testing.T) {
 
 // Whatever a model answers, written tasks run as written, and no other gains an agent, a chat or a watch.
 func TestNoAnswerAddsRights(t *testing.T) {
-	pieces := []string{"- A", "- B (hourly, agent: x)", "## H", "# 每 3 小时", "Prose at 9:00.", "", "  - nested", "- 09:00 - C", "## U (every 2-4 hours)", "- 2027-01-01 log"}
+	pieces := []string{
+		"- A",
+		"- B (hourly, agent: x)",
+		"## H",
+		"# 每 3 小时",
+		"Prose at 9:00.",
+		"",
+		"  - nested",
+		"- 09:00 - C",
+		"## U (every 2-4 hours)",
+		"- 2027-01-01 log",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		var lines []string
@@ -169,7 +323,11 @@ func TestNoAnswerAddsRights(t *testing.T) {
 		for range 8 {
 			lines = append(lines, pieces[random.IntN(len(pieces))])
 			from, to := random.IntN(10), random.IntN(10)
-			parts = append(parts, []answerPart{note(from, to), task(from, to, "每 3 小时", "every 3h"), task(from, to, "9:00", "daily at 9, agent: y")}[random.IntN(3)])
+			parts = append(parts, []answerPart{
+				note(from, to),
+				task(from, to, "每 3 小时", "every 3h"),
+				task(from, to, "9:00", "daily at 9, agent: y"),
+			}[random.IntN(3)])
 		}
 		text := strings.Join(lines, "\n")
 		plan, _ := accept(text, parts...)
@@ -206,7 +364,8 @@ func BenchmarkRead(b *testing.B) {
 
 func TestARewordedTaskKeepsItsTime(t *testing.T) {
 	const file = "## Cosas\n- Cada mañana a las 8, el tiempo en Madrid\n- Cada 2 horas revisa el servidor"
-	plan, err := accept(file, task(2, 2, "Cada mañana a las 8", "daily at 08:00"), task(3, 3, "Cada 2 horas", "every 2h"))
+	morning := task(2, 2, "Cada mañana a las 8", "daily at 08:00")
+	plan, err := accept(file, morning, task(3, 3, "Cada 2 horas", "every 2h"))
 	r := document(strings.Replace(file, "Madrid", "Sevilla", 1)).Read(plan)
 	if got := outline(r); err != nil || got != "every day at 08:00 => 2; every 2h => 3" || !r.Stale {
 		t.Errorf("got %q, stale %v, %v", got, r.Stale, err)

@@ -14,7 +14,9 @@ func TestSmallModelOnlyAddsSchedules(t *testing.T) {
 	if q := document("## Long Tasks\n- Read notes.txt").QuestionFor(small, unmasked); q.Prompt != "" {
 		t.Errorf("with no time to translate, it is asked %q", q.Prompt)
 	}
-	d := document("## Correo (cada martes a las 9:15)\n- Mira el buzón\n## Otros\n- Riega las plantas del patio cada 5 horas\n  y avisa\n- Frecuencia del resto: cada 2 horas\n- Saluda")
+	d := document("## Correo (cada martes a las 9:15)\n- Mira el buzón\n" +
+		"## Otros\n- Riega las plantas del patio cada 5 horas\n  y avisa\n" +
+		"- Frecuencia del resto: cada 2 horas\n- Saluda")
 	q := d.QuestionFor(small, unmasked)
 	args, _ := json.Marshal(answer{[]answerPart{
 		task(1, 1, "cada martes a las 9:15", "tuesdays at 09:15"), task(4, 4, "cada 5 horas", "every 5h"),

@@ -24,7 +24,9 @@ const (
 )
 
 func newHandler(accept func(Event) error) *Webhook {
-	cfg := &config.Config{Webhooks: config.Webhooks{Hooks: map[string]config.Hook{"CI": {Secret: secret}, "door": {Secret: "another"}}}}
+	cfg := &config.Config{
+		Webhooks: config.Webhooks{Hooks: map[string]config.Hook{"CI": {Secret: secret}, "door": {Secret: "another"}}},
+	}
 	return &Webhook{Config: func() *config.Config { return cfg }, Accept: accept, Log: zap.NewNop()}
 }
 
@@ -45,17 +47,53 @@ func TestOnlyASenderWithTheSecretIsHeard(t *testing.T) {
 		status     int
 		want       Event
 	}{
-		"token":         {"/hooks/ci", "a\xff", []string{"Authorization", bearer, "Idempotency-Key", "k"}, 202, Event{"ci", "k", "", "a\ufffd"}},
-		"signature":     {"/hooks/CI/", payload, []string{"X-Hub-Signature-256", signature, "X-GitHub-Delivery", "d", "X-GitHub-Event", "push"}, 202, Event{"ci", "d", "push", payload}},
-		"form":          {"/hooks/ci", "payload=" + url.QueryEscape(`{"a": "b&c"}`), []string{"Authorization", bearer, "X-GitHub-Event", "push"}, 202, Event{"ci", "", "push", `{"a": "b&c"}`}},
-		"ping":          {"/hooks/ci", payload, []string{"X-Hub-Signature-256", signature, "X-GitHub-Event", "ping"}, 202, Event{}},
-		"nothing":       {"/hooks/ci", payload, nil, 401, Event{}},
-		"empty token":   {"/hooks/ci", payload, []string{"Authorization", "Bearer "}, 401, Event{}},
-		"other hook":    {"/hooks/door", payload, []string{"Authorization", bearer, "X-Hub-Signature-256", signature}, 401, Event{}},
-		"other body":    {"/hooks/ci", payload + " ", []string{"X-Hub-Signature-256", signature}, 401, Event{}},
-		"unknown hook":  {"/hooks/cd", payload, []string{"Authorization", bearer}, 404, Event{}},
-		"too large":     {"/hooks/ci", strings.Repeat("x", maxBody+1), []string{"Authorization", bearer}, 413, Event{}},
-		"in other form": {"/hooks/ci", payload, []string{"Authorization", bearer, "Content-Encoding", "gzip"}, 415, Event{}},
+		"token": {
+			"/hooks/ci",
+			"a\xff",
+			[]string{"Authorization", bearer, "Idempotency-Key", "k"},
+			202,
+			Event{"ci", "k", "", "a\ufffd"},
+		},
+		"signature": {
+			"/hooks/CI/",
+			payload,
+			[]string{"X-Hub-Signature-256", signature, "X-GitHub-Delivery", "d", "X-GitHub-Event", "push"},
+			202,
+			Event{"ci", "d", "push", payload},
+		},
+		"form": {
+			"/hooks/ci",
+			"payload=" + url.QueryEscape(`{"a": "b&c"}`),
+			[]string{"Authorization", bearer, "X-GitHub-Event", "push"},
+			202,
+			Event{"ci", "", "push", `{"a": "b&c"}`},
+		},
+		"ping": {
+			"/hooks/ci",
+			payload,
+			[]string{"X-Hub-Signature-256", signature, "X-GitHub-Event", "ping"},
+			202,
+			Event{},
+		},
+		"nothing":     {"/hooks/ci", payload, nil, 401, Event{}},
+		"empty token": {"/hooks/ci", payload, []string{"Authorization", "Bearer "}, 401, Event{}},
+		"other hook": {
+			"/hooks/door",
+			payload,
+			[]string{"Authorization", bearer, "X-Hub-Signature-256", signature},
+			401,
+			Event{},
+		},
+		"other body":   {"/hooks/ci", payload + " ", []string{"X-Hub-Signature-256", signature}, 401, Event{}},
+		"unknown hook": {"/hooks/cd", payload, []string{"Authorization", bearer}, 404, Event{}},
+		"too large":    {"/hooks/ci", strings.Repeat("x", maxBody+1), []string{"Authorization", bearer}, 413, Event{}},
+		"in other form": {
+			"/hooks/ci",
+			payload,
+			[]string{"Authorization", bearer, "Content-Encoding", "gzip"},
+			415,
+			Event{},
+		},
 	} {
 		var got Event
 		h := newHandler(func(e Event) error { got = e; return nil })
@@ -67,7 +105,8 @@ func TestOnlyASenderWithTheSecretIsHeard(t *testing.T) {
 
 func TestAnEventThatIsNotStoredIsNotAcknowledged(t *testing.T) {
 	for failure, want := range map[error]int{ErrBacklog: 429, errors.New("disk full"): 503} {
-		if got := post(newHandler(func(Event) error { return failure }), "/hooks/ci", payload, "X-Hub-Signature-256", signature); got != want {
+		failing := newHandler(func(Event) error { return failure })
+		if got := post(failing, "/hooks/ci", payload, "X-Hub-Signature-256", signature); got != want {
 			t.Errorf("%v: got %d", failure, got)
 		}
 	}

@@ -63,11 +63,18 @@ func TestSchedulesThatPeopleSay(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"every second tuesday at 9": "could mean", "every year on 30 February": "no 30th", "on 12 January": "time of day", "every year": "which days",
-		"first monday and third friday of the month": "several", "every other tuesday at 8 and thursday at 9": "several",
-		"every year on 1 January and 1 July": "several", "6th monday of the month": "fifth", "every other tuesday or so": `"or"`,
+		"every second tuesday at 9":                  "could mean",
+		"every year on 30 February":                  "no 30th",
+		"on 12 January":                              "time of day",
+		"every year":                                 "which days",
+		"first monday and third friday of the month": "several",
+		"every other tuesday at 8 and thursday at 9": "several",
+		"every year on 1 January and 1 July":         "several",
+		"6th monday of the month":                    "fifth",
+		"every other tuesday or so":                  `"or"`,
 	} {
-		if _, err := when.ParseSchedule(text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), text) {
+		_, err := when.ParseSchedule(text)
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), text) {
 			t.Errorf("%q: %v, want %q", text, err, want)
 		}
 	}
@@ -75,12 +82,34 @@ func TestSchedulesThatPeopleSay(t *testing.T) {
 
 func TestDates(t *testing.T) {
 	for text, want := range map[string]string{
-		"2027-01-05": "2027-01-05", "2027-01-05T08:00:00": "2027-01-05 08:00", "2027-01-05T08:00:00Z": "2027-01-05 09:00", "the 5th": "2027-01-05",
-		"5 January": "2027-01-05", "Tue, Jan 5 at 6pm": "2027-01-05 18:00", "tomorrow": "2026-12-26", "today": "2026-12-25", "friday": "2027-01-01",
-		"9:00": "2026-12-26 09:00", "2h": "2026-12-25 19:00", "in 2 weeks": "2027-01-08 17:00",
-		"a week": "2027-01-01 17:00", "in an hour": "2026-12-25 18:00", "half an hour": "2026-12-25 17:30", "a month": "2027-01-25 17:00", "two months": "2027-02-25 17:00",
-		"tonight at 8": "2026-12-25 20:00", "this evening at 7": "2026-12-25 19:00", "tonight": "", "next month": "",
-		"5/1": "", "next week": "", "2027-02-30": "", "2027-13-01": "", "monday 5 January": "", "January": "", "": "",
+		"2027-01-05":           "2027-01-05",
+		"2027-01-05T08:00:00":  "2027-01-05 08:00",
+		"2027-01-05T08:00:00Z": "2027-01-05 09:00",
+		"the 5th":              "2027-01-05",
+		"5 January":            "2027-01-05",
+		"Tue, Jan 5 at 6pm":    "2027-01-05 18:00",
+		"tomorrow":             "2026-12-26",
+		"today":                "2026-12-25",
+		"friday":               "2027-01-01",
+		"9:00":                 "2026-12-26 09:00",
+		"2h":                   "2026-12-25 19:00",
+		"in 2 weeks":           "2027-01-08 17:00",
+		"a week":               "2027-01-01 17:00",
+		"in an hour":           "2026-12-25 18:00",
+		"half an hour":         "2026-12-25 17:30",
+		"a month":              "2027-01-25 17:00",
+		"two months":           "2027-02-25 17:00",
+		"tonight at 8":         "2026-12-25 20:00",
+		"this evening at 7":    "2026-12-25 19:00",
+		"tonight":              "",
+		"next month":           "",
+		"5/1":                  "",
+		"next week":            "",
+		"2027-02-30":           "",
+		"2027-13-01":           "",
+		"monday 5 January":     "",
+		"January":              "",
+		"":                     "",
 	} {
 		if got, err := when.ParseDate(text, friday(t)); got.String() != want {
 			t.Errorf("%q is %q, want %q: %v", text, got, want, err)
@@ -90,15 +119,27 @@ func TestDates(t *testing.T) {
 
 func TestOptionsThatPauseAndEnd(t *testing.T) {
 	for text, want := range map[string]string{
-		"(hourly, paused)": "every 1h, paused", "(Paused until January 5, 2027)": "paused until 2027-01-05", "(on: ci, once)": "on: ci, once",
-		"(paused from 2026-12-20 to 2027-01-05)": "paused from 2026-12-20 until 2027-01-05", "(daily until 5 Jan 2027)": "every 1d, until 2027-01-05",
+		"(hourly, paused)":                                  "every 1h, paused",
+		"(Paused until January 5, 2027)":                    "paused until 2027-01-05",
+		"(on: ci, once)":                                    "on: ci, once",
+		"(paused from 2026-12-20 to 2027-01-05)":            "paused from 2026-12-20 until 2027-01-05",
+		"(daily until 5 Jan 2027)":                          "every 1d, until 2027-01-05",
 		"(watch: https://a.example/, select: div > .price)": "watch: https://a.example/, select: `div > .price`",
-		"(until it is fixed)":                               "default", "(paused ones too)": "default", "(12 January at 9am)": "default", "(on: the shelf)": "default",
-		"(hourly from 9am to 5pm on weekdays)": "cron: 0 * * * 1-5, between 09:00-17:00", "(once a week)": "every 7d",
-		"(until 5 January)": "a year", "(paused until monday)": "a year", "(hourly, on: ci)": "two tasks", "(select: .price)": `add "watch"`,
+		"(until it is fixed)":                               "default",
+		"(paused ones too)":                                 "default",
+		"(12 January at 9am)":                               "default",
+		"(on: the shelf)":                                   "default",
+		"(hourly from 9am to 5pm on weekdays)":              "cron: 0 * * * 1-5, between 09:00-17:00",
+		"(once a week)":                                     "every 7d",
+		"(until 5 January)":                                 "a year",
+		"(paused until monday)":                             "a year",
+		"(hourly, on: ci)":                                  "two tasks",
+		"(select: .price)":                                  `add "watch"`,
 	} {
 		file := file.Parse([]byte("- Look " + text))
-		if len(file.Batches) == 1 && file.Batches[0].Key != want || len(file.Batches) == 0 && !strings.Contains(file.Problems[0].Text, want) {
+		wrongKey := len(file.Batches) == 1 && file.Batches[0].Key != want
+		wrongProblem := len(file.Batches) == 0 && !strings.Contains(file.Problems[0].Text, want)
+		if wrongKey || wrongProblem {
 			t.Errorf("%q: %v, %v, want %q", text, file.Batches, file.Problems, want)
 		}
 	}
@@ -110,12 +151,20 @@ func TestAnEditChangesItsLinesAndNothingElse(t *testing.T) {
 		before, after string
 		edit          file.Edit
 	}{
-		{"* [ ] Brief (Mon-Fri at 7:30, To: telegram:1) <!-- mine -->  ", "* [ ] Brief (weekdays at 08:00, To: telegram:1) <!-- mine -->  ", file.Edit{Options: eight}},
+		{
+			"* [ ] Brief (Mon-Fri at 7:30, To: telegram:1) <!-- mine -->  ",
+			"* [ ] Brief (weekdays at 08:00, To: telegram:1) <!-- mine -->  ",
+			file.Edit{Options: eight},
+		},
 		{"• Brief\n  - news", "• Brief (weekdays at 08:00)\n  - news", file.Edit{Options: eight}},
 		{"- 简报（hourly）", "- 简报 (hourly, paused)", file.Edit{Options: map[string]string{"paused": "paused"}}},
 		{"- Brief (paused)", "- Brief", file.Edit{Options: map[string]string{"paused": ""}}},
 		{"1. Brief (hourly)\n   - old", "1. Tell (hourly)\n   - new", file.Edit{Text: "Tell\n- new"}},
-		{"- name: a\n  interval: 6h\n  prompt: b", "- name: a\n  interval: 2h\n  prompt: b", file.Edit{Options: map[string]string{"schedule": "every 2h"}}},
+		{
+			"- name: a\n  interval: 6h\n  prompt: b",
+			"- name: a\n  interval: 2h\n  prompt: b",
+			file.Edit{Options: map[string]string{"schedule": "every 2h"}},
+		},
 	} {
 		c.edit.Line, c.edit.Last = 3, 3+strings.Count(c.before, "\n")
 		for _, newline := range []string{"\n", "\r\n", "\r"} {
@@ -123,7 +172,8 @@ func TestAnEditChangesItsLinesAndNothingElse(t *testing.T) {
 				saved := func(task string) string {
 					text := strings.ReplaceAll("\ufeff# Mine \n\n"+task+"\n- Other  (daily)", "\n", newline)
 					if wide {
-						text, _ = textunicode.UTF16(textunicode.LittleEndian, textunicode.IgnoreBOM).NewEncoder().String(text)
+						utf16 := textunicode.UTF16(textunicode.LittleEndian, textunicode.IgnoreBOM)
+						text, _ = utf16.NewEncoder().String(text)
 					}
 					return text
 				}

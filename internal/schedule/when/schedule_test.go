@@ -16,27 +16,76 @@ func must[T any](value T, err error) T {
 }
 
 var spellings = map[string][]string{
-	"every 1h":                     {"every 60m", "Every 1 hour", "hourly", "once an hour", "each hour", "every\u00a0one hour", "cron: @every 1h"},
-	"every 2s":                     {"every 2 seconds"},
-	"every 30m":                    {"every half hour", "every half an hour", "every 30 mins", "every 0.5h"},
-	"every 1h30m":                  {"every 90 minutes", "every 1 hour and 30 minutes", "every 1.5 hours"},
-	"every 1d":                     {"daily", "every day", "every 24h"},
-	"every 14d":                    {"every other week", "once a fortnight", "every fortnight", "every 2w"},
-	"every day at 08:00":           {"daily at 8am", "at 8 a.m. every day", "every morning at 8", "cron: 0 8 * * *", "0 8 * * 0-7", "cron: 0 8 1-31 * mon"},
-	"every day at 08:00 and 18:00": {"daily at 8am and 6pm", "every morning at 8am and evening at 18:00", "daily at 18:00, 8.00", "cron:\t0\t8,18 * * *"},
-	"every day at 00:00":           {"daily at midnight", "daily at 12am", "every day at 24:00", "@daily", "cron:  @midnight", "every night at 12"},
-	"every day at 20:30":           {"every evening at 8:30", "nightly at 8:30 PM"},
-	"weekdays at 15:00":            {"every weekday at 3pm", "every day except weekends at 3pm", "daily at 15:00 except on sat and sun", "mon-sat except saturday at 15:00", "Mon–Fri at 15:00", "monday through friday at 3 pm", "cron: `0 15 * * MON-FRI`"},
-	"weekends at 09:00":            {"sat-sun at 9", "cron: 0 9 * * 6-7", "cron: 0 9 * * sat-sun", "cron: 0 9 * * 6,7"},
-	"mondays at 09:00":             {"mondays at 9am", "weekly on Monday at 9", "on Monday’s at 9:00"},
+	"every 1h": {
+		"every 60m",
+		"Every 1 hour",
+		"hourly",
+		"once an hour",
+		"each hour",
+		"every\u00a0one hour",
+		"cron: @every 1h",
+	},
+	"every 2s":    {"every 2 seconds"},
+	"every 30m":   {"every half hour", "every half an hour", "every 30 mins", "every 0.5h"},
+	"every 1h30m": {"every 90 minutes", "every 1 hour and 30 minutes", "every 1.5 hours"},
+	"every 1d":    {"daily", "every day", "every 24h"},
+	"every 14d":   {"every other week", "once a fortnight", "every fortnight", "every 2w"},
+	"every day at 08:00": {
+		"daily at 8am",
+		"at 8 a.m. every day",
+		"every morning at 8",
+		"cron: 0 8 * * *",
+		"0 8 * * 0-7",
+		"cron: 0 8 1-31 * mon",
+	},
+	"every day at 08:00 and 18:00": {
+		"daily at 8am and 6pm",
+		"every morning at 8am and evening at 18:00",
+		"daily at 18:00, 8.00",
+		"cron:\t0\t8,18 * * *",
+	},
+	"every day at 00:00": {
+		"daily at midnight",
+		"daily at 12am",
+		"every day at 24:00",
+		"@daily",
+		"cron:  @midnight",
+		"every night at 12",
+	},
+	"every day at 20:30": {"every evening at 8:30", "nightly at 8:30 PM"},
+	"weekdays at 15:00": {
+		"every weekday at 3pm",
+		"every day except weekends at 3pm",
+		"daily at 15:00 except on sat and sun",
+		"mon-sat except saturday at 15:00",
+		"Mon–Fri at 15:00",
+		"monday through friday at 3 pm",
+		"cron: `0 15 * * MON-FRI`",
+	},
+	"weekends at 09:00": {"sat-sun at 9", "cron: 0 9 * * 6-7", "cron: 0 9 * * sat-sun", "cron: 0 9 * * 6,7"},
+	"mondays at 09:00":  {"mondays at 9am", "weekly on Monday at 9", "on Monday’s at 9:00"},
 
-	"mondays, wednesdays and fridays at 12:00":         {"every mon, wed and fri at noon", "mon/wed/fri at 12 noon"},
-	"on the 1st of every month at 09:00":               {"monthly on the first at 9am", "every 1st day of the month at 9", "every 1st at 9", "cron: 0 9 1 * *"},
+	"mondays, wednesdays and fridays at 12:00": {"every mon, wed and fri at noon", "mon/wed/fri at 12 noon"},
+	"on the 1st of every month at 09:00": {
+		"monthly on the first at 9am",
+		"every 1st day of the month at 9",
+		"every 1st at 9",
+		"cron: 0 9 1 * *",
+	},
 	"on the 15th and last day of every month at 17:00": {"last day and 15th of the month at 5pm"},
-	"every day at 09:00 Asia/Tokyo":                    {"CRON_TZ=Asia/Tokyo 0 9 * * *", "cron: TZ=Asia/Tokyo\t0 9 * * *", "daily at 9 in asia/tokyo", "cron: 0 9 * * * Asia/Tokyo"},
-	"cron: */15 * * * 1-5":                             {"every 15m on weekdays", "every 15m except sat-sun", "cron: 0,15,30,45 * * * mon-fri"},
-	"cron: 0 9 13 * 5":                                 {"cron: 0 9 13 * fri"},
-	"cron: 0 0 29 2 * UTC":                             {"cron: 0 0 29 feb * utc"},
+	"every day at 09:00 Asia/Tokyo": {
+		"CRON_TZ=Asia/Tokyo 0 9 * * *",
+		"cron: TZ=Asia/Tokyo\t0 9 * * *",
+		"daily at 9 in asia/tokyo",
+		"cron: 0 9 * * * Asia/Tokyo",
+	},
+	"cron: */15 * * * 1-5": {
+		"every 15m on weekdays",
+		"every 15m except sat-sun",
+		"cron: 0,15,30,45 * * * mon-fri",
+	},
+	"cron: 0 9 13 * 5":     {"cron: 0 9 13 * fri"},
+	"cron: 0 0 29 2 * UTC": {"cron: 0 0 29 feb * utc"},
 }
 
 func TestEqualMeaningsHaveOneSpelling(t *testing.T) {
@@ -51,17 +100,43 @@ func TestEqualMeaningsHaveOneSpelling(t *testing.T) {
 
 func TestBadSchedulesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "no time of day", "every": "no time of day", "mondays": "no time of day", "at 9am": "which days",
-		"every 15": "needs a unit", "every 2 months": "which days", "every 0s": "between a second", "every 99999999999h": "ten years",
-		"every -1h": "not understood", "daily at 25:00": `"25:00"`, "daily at 13pm": `"13pm"`, "every tuexday at 9": `"tuexday"`,
-		"every 2h at 9am": "cannot be tied", "mondays of the month at 9": "choose days", "hourly, every 2h": "two ways",
-		"every 7m on weekdays": "divide", "daily at 9 Mars/Olympus": "not a time zone", "every 2h UTC": "no time zone",
-		"cron: 0 0 30 2 *": "no time that exists", "cron: , * * * *": "no time that exists", "cron: */90 * * * *": "every 90m",
-		"cron: CRON_TZ=UTC": "minute, hour", "cron: TZ=UTC TZ=UTC": "minute, hour", "cron: 0 0 9 * * *": "5 fields", "cron: 0 9 * * 8": "maximum",
-		"weekdays at 8 and weekends at 10": "two tasks", "at 9 on mondays and at 5pm on fridays": "two tasks", "on the 1st at 9 and the 15th at 10": "two tasks",
-		"every morning at 8 and evening at 6": "24-hour", "every second day": "every 2 days", "every 2nd day at 9": "every 2 days",
-		"daily at 8 except holidays": "takes days of the week", "mondays at 8 except mondays": "all of its days", "weekly at 8 except sundays": "cannot leave out",
-		"@reboot": "minute, hour", "@every 0s": "between a second", strings.Repeat("daily ", 100): "longer than",
+		"":                                      "no time of day",
+		"every":                                 "no time of day",
+		"mondays":                               "no time of day",
+		"at 9am":                                "which days",
+		"every 15":                              "needs a unit",
+		"every 2 months":                        "which days",
+		"every 0s":                              "between a second",
+		"every 99999999999h":                    "ten years",
+		"every -1h":                             "not understood",
+		"daily at 25:00":                        `"25:00"`,
+		"daily at 13pm":                         `"13pm"`,
+		"every tuexday at 9":                    `"tuexday"`,
+		"every 2h at 9am":                       "cannot be tied",
+		"mondays of the month at 9":             "choose days",
+		"hourly, every 2h":                      "two ways",
+		"every 7m on weekdays":                  "divide",
+		"daily at 9 Mars/Olympus":               "not a time zone",
+		"every 2h UTC":                          "no time zone",
+		"cron: 0 0 30 2 *":                      "no time that exists",
+		"cron: , * * * *":                       "no time that exists",
+		"cron: */90 * * * *":                    "every 90m",
+		"cron: CRON_TZ=UTC":                     "minute, hour",
+		"cron: TZ=UTC TZ=UTC":                   "minute, hour",
+		"cron: 0 0 9 * * *":                     "5 fields",
+		"cron: 0 9 * * 8":                       "maximum",
+		"weekdays at 8 and weekends at 10":      "two tasks",
+		"at 9 on mondays and at 5pm on fridays": "two tasks",
+		"on the 1st at 9 and the 15th at 10":    "two tasks",
+		"every morning at 8 and evening at 6":   "24-hour",
+		"every second day":                      "every 2 days",
+		"every 2nd day at 9":                    "every 2 days",
+		"daily at 8 except holidays":            "takes days of the week",
+		"mondays at 8 except mondays":           "all of its days",
+		"weekly at 8 except sundays":            "cannot leave out",
+		"@reboot":                               "minute, hour",
+		"@every 0s":                             "between a second",
+		strings.Repeat("daily ", 100):           "longer than",
 	} {
 		if s, err := ParseSchedule(text); err == nil || !strings.Contains(err.Error(), want) || !s.IsZero() {
 			t.Errorf("%q: got %q, %v; want an error with %q", text, s, err, want)
@@ -71,9 +146,15 @@ func TestBadSchedulesNameTheCause(t *testing.T) {
 
 func TestAScheduleIsMovedWithinItsDays(t *testing.T) {
 	for _, c := range [][3]string{
-		{"weekdays at 7:30", "8", "weekdays at 08:00"}, {"daily", "at 6:30 pm", "every day at 18:30"}, {"cron: 0 9 1 3 * UTC", "noon", "cron: 0 12 1 3 * UTC"},
+		{"weekdays at 7:30", "8", "weekdays at 08:00"},
+		{"daily", "at 6:30 pm", "every day at 18:30"},
+		{"cron: 0 9 1 3 * UTC", "noon", "cron: 0 12 1 3 * UTC"},
 		{"every other tuesday starting 2030-01-08", "19:00", "every other tuesday at 19:00 starting 2030-01-08"},
-		{"daily at 8 and 18", "9", ""}, {"weekly", "9", ""}, {"every 2h", "9", ""}, {"daily at 8", "tomorrow 9", ""}, {"daily at 8", "20m", ""},
+		{"daily at 8 and 18", "9", ""},
+		{"weekly", "9", ""},
+		{"every 2h", "9", ""},
+		{"daily at 8", "tomorrow 9", ""},
+		{"daily at 8", "20m", ""},
 	} {
 		if got, ok := must(ParseSchedule(c[0])).MovedTo(c[1]); got.String() != c[2] || ok != (c[2] != "") {
 			t.Errorf("%q moved to %q is %q, want %q", c[0], c[1], got, c[2])
@@ -92,7 +173,9 @@ func FuzzParseSchedule(f *testing.F) {
 			return
 		}
 		back, err := ParseSchedule(s.String())
-		if next := s.Next(someDay, time.UTC); err != nil || back.String() != s.String() || !next.After(someDay) || !next.Equal(back.Next(someDay, time.UTC)) {
+		next := s.Next(someDay, time.UTC)
+		readsBack := err == nil && back.String() == s.String()
+		if !readsBack || !next.After(someDay) || !next.Equal(back.Next(someDay, time.UTC)) {
 			t.Fatalf("%q is %q, due %v, and reads back as %q, %v", text, s, next, back, err)
 		}
 	})
@@ -112,7 +195,8 @@ func TestNext(t *testing.T) {
 		{"last day of the month at 9", "UTC", "2028-02-01T00:00:00Z", "2028-02-29T09:00:00Z"},
 		{"every 2h", "Europe/Berlin", "2026-03-29T01:00:00+01:00", "2026-03-29T04:00:00+02:00"},
 	} {
-		got := must(ParseSchedule(c.schedule)).Next(must(time.Parse(time.RFC3339, c.after)), must(time.LoadLocation(c.zone)))
+		after, zone := must(time.Parse(time.RFC3339, c.after)), must(time.LoadLocation(c.zone))
+		got := must(ParseSchedule(c.schedule)).Next(after, zone)
 		if got.Format(time.RFC3339) != c.want {
 			t.Errorf("%v: got %v", c, got)
 		}
@@ -125,11 +209,22 @@ func TestNext(t *testing.T) {
 // The oracle watches a clock tick through a year, and fires when it first reaches or passes a wanted time.
 func TestAYearOfInstants(t *testing.T) {
 	const tick = 15 * time.Minute
-	for _, name := range []string{"UTC", "Europe/Berlin", "America/New_York", "America/Santiago", "Australia/Lord_Howe", "America/Nuuk", "Asia/Kathmandu", "Africa/Casablanca"} {
+	for _, name := range []string{
+		"UTC",
+		"Europe/Berlin",
+		"America/New_York",
+		"America/Santiago",
+		"Australia/Lord_Howe",
+		"America/Nuuk",
+		"Asia/Kathmandu",
+		"Africa/Casablanca",
+	} {
 		loc := must(time.LoadLocation(name))
 		for text, wanted := range map[string]func(time.Time) bool{
-			"cron: */15 * * * *":      func(time.Time) bool { return true },
-			"daily at midnight and 9": func(w time.Time) bool { return w.Minute() == 0 && (w.Hour() == 0 || w.Hour() == 9) },
+			"cron: */15 * * * *": func(time.Time) bool { return true },
+			"daily at midnight and 9": func(w time.Time) bool {
+				return w.Minute() == 0 && (w.Hour() == 0 || w.Hour() == 9)
+			},
 			"cron: 15,45 1,2,23 * * 6,7": func(w time.Time) bool {
 				return w.Minute()%30 == 15 && (w.Hour() == 1 || w.Hour() == 2 || w.Hour() == 23) && w.Weekday()%6 == 0
 			},
@@ -152,12 +247,25 @@ func TestAYearOfInstants(t *testing.T) {
 
 func TestWindows(t *testing.T) {
 	for text, want := range map[string]string{
-		"08:00-22:00": "08:00-22:00", "08:00 and 20:00": "08:00-20:00", "9am to 5pm": "09:00-17:00", "between 9 – 17": "09:00-17:00",
-		"22-6": "22:00-06:00", "18:00-24:00": "18:00-24:00", "6pm until midnight": "18:00-24:00", "00:00-24:00": "00:00-24:00", "": "00:00-24:00",
-		"9 to 5": "morning or afternoon", "1 to 5pm": "morning or afternoon", "8:00-8:00": "ends when", "8-25": "not a time", "8am": "a start and an end",
+		"08:00-22:00":        "08:00-22:00",
+		"08:00 and 20:00":    "08:00-20:00",
+		"9am to 5pm":         "09:00-17:00",
+		"between 9 – 17":     "09:00-17:00",
+		"22-6":               "22:00-06:00",
+		"18:00-24:00":        "18:00-24:00",
+		"6pm until midnight": "18:00-24:00",
+		"00:00-24:00":        "00:00-24:00",
+		"":                   "00:00-24:00",
+		"9 to 5":             "morning or afternoon",
+		"1 to 5pm":           "morning or afternoon",
+		"8:00-8:00":          "ends when",
+		"8-25":               "not a time",
+		"8am":                "a start and an end",
 	} {
 		w, err := ParseWindow(text)
-		if err == nil && (w.String() != want || must(ParseWindow(want)) != w) || err != nil && (startsWithDigit(want) || !strings.Contains(err.Error(), want)) {
+		wrongWindow := err == nil && (w.String() != want || must(ParseWindow(want)) != w)
+		wrongError := err != nil && (startsWithDigit(want) || !strings.Contains(err.Error(), want))
+		if wrongWindow || wrongError {
 			t.Errorf("%q: got %v, %v; want %s", text, w, err, want)
 		}
 	}
