@@ -43,7 +43,9 @@ func (s Site) Server(ctx context.Context) (_ *http.Server, connections int) {
 func (s Site) handler() http.Handler {
 	mux := http.NewServeMux()
 	for path, file := range map[string]string{"{$}": "signin/index.html", "signin.js": "signin/signin.js", "signin.css": "signin/signin.css", "page.css": "page.css", "icon.svg": "icon.svg"} {
-		mux.HandleFunc("GET /"+path, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, embedded, "page/"+file) })
+		mux.HandleFunc("GET /"+path, func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, embedded, "static/"+file)
+		})
 	}
 	mux.HandleFunc("POST /signin", s.signIn)
 	mux.Handle("/{path}/{rest...}", s.signedIn(routes(s.Daemon)))
