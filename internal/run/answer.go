@@ -33,7 +33,8 @@ var Decisions = map[string]Decision{
 	"deny": Deny, "reject": Deny,
 }
 
-// findRequest returns the request with an id, or the one that the run with that id waits for, if it still takes an answer.
+// findRequest returns the request with an id, or the one that the run with that id waits for, if it still
+// takes an answer.
 func findRequest(db *store.Reader, id string) (store.Request, error) {
 	id = strings.ToLower(id)
 	q, err := db.Request(id)
@@ -41,7 +42,8 @@ func findRequest(db *store.Reader, id string) (store.Request, error) {
 		q, err = db.OpenRequestOf(id)
 	}
 	open := q.Verdict == store.Pending || q.Verdict == store.Denied && q.Run == ""
-	if errors.Is(err, store.ErrNotFound) || err == nil && (!open || !q.Expires.IsZero() && time.Now().After(q.Expires)) {
+	expired := !q.Expires.IsZero() && time.Now().After(q.Expires)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (!open || expired) {
 		return store.Request{}, errNotOpen
 	}
 	return q, err
@@ -51,7 +53,8 @@ func findRequest(db *store.Reader, id string) (store.Request, error) {
 func (c Control) Decide(id string, d Decision) (string, error) {
 	e, tx := c.runs.Engine, c.runs.tx
 	q, err := findRequest(tx.Reader, id)
-	if err == nil && q.ID != strings.ToLower(id) { // A run's id would stand for whatever it has asked by now, unseen.
+	if err == nil && q.ID != strings.ToLower(id) {
+		// A run's id is refused, because the run may by now be asking something that the person has not seen.
 		q, err = store.Request{}, errNotOpen
 	}
 	kind := e.kinds[q.Kind]
@@ -137,7 +140,8 @@ func (c controller) findQuestion(id string) (store.Request, error) {
 		_, err = c.find(q.Run)
 	}
 	if q.ID != "" && !c.kinds[q.Kind].Question {
-		err = errors.New("that is no question: only an owner can answer it, in person, with its buttons or the commands in /approvals")
+		err = errors.New("that is no question: only an owner can answer it, in person, with its buttons or the " +
+			"commands in /approvals")
 	}
 	return q, err
 }
@@ -159,7 +163,7 @@ func (c controller) answer(id, text string) (string, error) {
 	return cmp.Or(reply, "Passed on: "+clip.Line(text, 100)), err
 }
 
-// choose is a choice's button. Its number is apart from /answer, where "2" may well be the answer itself.
+// choose answers with the nth choice. It is separate from answer, where "2" may be the answer itself.
 func (c controller) choose(id string, n int) (string, error) {
 	q, err := c.findQuestion(id)
 	if errors.Is(err, errNotOpen) {

@@ -15,9 +15,12 @@ import (
 )
 
 // approvalKind asks whether one command or MCP call may run.
-var approvalKind = RequestKind{Name: "approval", Buttons: []Button{{"Allow", "allow"}, {"Always allow this command", "always"}, {"Deny", "deny"}}}
+var approvalKind = RequestKind{
+	Name:    "approval",
+	Buttons: []Button{{"Allow", "allow"}, {"Always allow this command", "always"}, {"Deny", "deny"}},
+}
 
-// Approve is the run's tools.Approver.
+// Approve asks an owner to approve the call in ctx. It returns nil if they have allowed it.
 func (a *active) Approve(ctx context.Context, q tool.Question) error {
 	request, err := a.Ask(store.Request{
 		Kind: approvalKind.Name, Key: agent.InvocationFrom(ctx).Key(),
@@ -45,8 +48,9 @@ func Refusal(q store.Request) error {
 	return nil
 }
 
-// Refused returns the Refusal of any request that the call in ctx has made. While a run is parked, the reason to ask can go away,
-// as when another run gets an "always" or the config changes. The owner's no still holds for the call.
+// Refused returns the Refusal of any request that the call in ctx has made. While a run is parked, the reason
+// to ask can go away, as when another run gets an "always" or the config changes. The owner's no still holds
+// for the call.
 func (a *active) Refused(ctx context.Context) error {
 	requests, err := a.DB.RequestsOf(a.ID)
 	for _, q := range requests {

@@ -38,8 +38,12 @@ func TestOnlyAnOwnerApprovesAndARestartChangesNothing(t *testing.T) {
 		h.tell("do it")
 		expect(t, h.Expect(owner, "Agent main"), "\nrisky *thing*\n")
 		h.Restart()
-		expect(t, []string{h.press(t, guest, "Allow"), h.press(t, chat.Address{Channel: "telegram", Chat: "666"}, "Allow")}, "only an owner", "not allowed")
-		if h.Expect(owner); h.executed.Load() != 0 || len(h.Chat.All("typing")) != 0 {
+		expect(t, []string{
+			h.press(t, guest, "Allow"),
+			h.press(t, chat.Address{Channel: "telegram", Chat: "666"}, "Allow"),
+		}, "only an owner", "not allowed")
+		h.Expect(owner)
+		if h.executed.Load() != 0 || len(h.Chat.All("typing")) != 0 {
 			t.Fatal("the command ran, or the chat showed typing while it waited")
 		}
 		expect(t, []string{h.press(t, owner, "Allow"), h.press(t, owner, "Deny")}, "Allowed", "no longer open")
@@ -90,13 +94,14 @@ func TestWaitingForApprovalHoldsNoSlotAndNoClockAndExpires(t *testing.T) {
 }
 
 func TestOthersRequestsGoToTheOwner(t *testing.T) {
-	bubble(t, `"routes": [{"channel": "telegram", "user": "1002", "agent": "main"}]`, risky, func(t *testing.T, h *host) {
-		h.Say(guest, "do it")
-		pass(time.Second)
-		h.Expect(owner, "for telegram:1002")
-		h.press(t, owner, "Allow")
-		h.Expect(guest, "I have asked the owner", "ran risky")
-	})
+	bubble(t, `"routes": [{"channel": "telegram", "user": "1002", "agent": "main"}]`, risky,
+		func(t *testing.T, h *host) {
+			h.Say(guest, "do it")
+			pass(time.Second)
+			h.Expect(owner, "for telegram:1002")
+			h.press(t, owner, "Allow")
+			h.Expect(guest, "I have asked the owner", "ran risky")
+		})
 }
 
 func TestAwaitedChildCannotAsk(t *testing.T) {

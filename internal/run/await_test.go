@@ -21,7 +21,8 @@ func TestSubagentsRunInParallelAndReturnOnlyTheirText(t *testing.T) {
 	child := func(r request) reply {
 		return r.Step("summary", call("read_file", "path", "big.txt")).After(10 * time.Second)
 	}
-	script := delegating(child, awaited("for helper", "helper"), awaited("for anybody", "unheard-of"), awaited("for coder", "coder"))
+	script := delegating(child, awaited("for helper", "helper"), awaited("for anybody", "unheard-of"),
+		awaited("for coder", "coder"))
 	bubble(t, team, script, func(t *testing.T, h *host) {
 		events, cancel := h.Engine.Subscribe()
 		defer cancel()
@@ -31,7 +32,8 @@ func TestSubagentsRunInParallelAndReturnOnlyTheirText(t *testing.T) {
 		h.Expect(owner, "started")
 		parent := h.last(t, "go")
 		expect(t, parent.Results(), "summary", "summary", "Subagent error: refused by subagents.allowlist")
-		if parent.Holds("tool-output") || !h.last(t, "for helper").Holds("tool-output") || h.last(t, "for helper").Model != "cheap" {
+		if parent.Holds("tool-output") || !h.last(t, "for helper").Holds("tool-output") ||
+			h.last(t, "for helper").Model != "cheap" {
 			t.Error("the child's tool output is in the wrong request, or it ran on the wrong model")
 		}
 		expect(t, h.last(t, "for helper").ToolNames(), "exec", "list_dir", "read_file")
@@ -54,7 +56,8 @@ func TestSubagentsRunInParallelAndReturnOnlyTheirText(t *testing.T) {
 }
 
 func TestConfiguredGeneralPurposeTakesUnknownTypes(t *testing.T) {
-	config := `"agents": {"entries": [{"id": "main", "subagents": {"allowlist": ["default"]}}, {"id": "general-purpose", "model": "cheap"}]}`
+	config := `"agents": {"entries": [{"id": "main", "subagents": {"allowlist": ["default"]}}, {"id": ` +
+		`"general-purpose", "model": "cheap"}]}`
 	bubble(t, config, delegating(answering("done"), awaited("child", "unheard-of")), func(t *testing.T, h *host) {
 		h.tell("go")
 		if model := h.last(t, "child").Model; model != "cheap" {
@@ -111,19 +114,23 @@ func TestAwaitedChildrenTakeNoSlot(t *testing.T) {
 		}
 		return reply{Text: "inner done", Delay: time.Second}
 	}
-	bubble(t, `"agents": {"defaults": {"subagents": {"max_concurrent": 1}}}`, delegating(child, spawn("middle")), func(_ *testing.T, h *host) {
-		h.tell("go")
-		h.Expect(owner, "started", "all done")
-	})
+	bubble(t, `"agents": {"defaults": {"subagents": {"max_concurrent": 1}}}`, delegating(child, spawn("middle")),
+		func(_ *testing.T, h *host) {
+			h.tell("go")
+			h.Expect(owner, "started", "all done")
+		})
 }
 
-// BenchmarkParallelChildren times a turn through the real engine and store. Only the children's model takes time: a second.
+// BenchmarkParallelChildren times a turn through the real engine and store. Only the children's model takes
+// time: a second.
 func BenchmarkParallelChildren(b *testing.B) {
 	for _, children := range []int{1, 10} {
 		b.Run(fmt.Sprint(children), func(b *testing.B) {
 			answered := make(chan struct{})
 			child := func(request) reply { return reply{Text: "done", Delay: time.Second} }
-			h := runstest.New(b, runstest.Options{Script: delegating(child, slices.Repeat([]llm.Call{awaited("child", "")}, children)...)})
+			h := runstest.New(b, runstest.Options{
+				Script: delegating(child, slices.Repeat([]llm.Call{awaited("child", "")}, children)...),
+			})
 			h.Chat.Fail = func(chat.Outgoing) error { answered <- struct{}{}; return nil }
 			h.Start()
 			for b.Loop() {

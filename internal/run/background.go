@@ -21,13 +21,14 @@ import (
 
 const (
 	taskLength  = 4000
-	interrupted = "Vigil was restarted, which ended the command before it had finished. It was not run again, and its output is lost."
+	interrupted = "Vigil was restarted, which ended the command before it had finished. " +
+		"It was not run again, and its output is lost."
 )
 
 // process is a command that is running.
 type process struct {
 	tool.Process
-	// by is the run that started it. Its mark says what the command has read, even after that run has ended.
+	// by is the run that started it. Its exposure says what the command has read, even after that run has ended.
 	by *active
 }
 
@@ -38,11 +39,13 @@ func (a *active) StartProcess(ctx context.Context, p tool.Process) agent.Result 
 		if err := a.checkProcessLimits(tx); err != nil {
 			return err
 		}
-		run, err := e.Start(tx, Spec{Kind: store.Command, As: a.As, Input: chat.Incoming{Text: p.Label}, parent: a.Run})
+		input := chat.Incoming{Text: p.Label}
+		run, err := e.Start(tx, Spec{Kind: store.Command, As: a.As, Input: input, parent: a.Run})
 		if err != nil {
 			return err
 		}
-		result.Text = fmt.Sprintf("Started as run %s. You will be told when it ends, so do not wait or poll: end your answer if nothing else is to do. "+
+		result.Text = fmt.Sprintf("Started as run %s. You will be told when it ends, "+
+			"so do not wait or poll: end your answer if nothing else is to do. "+
 			"The runs tool shows its output (status) and stops it.", run.ID) + p.Note
 		_, err = tx.Advance(run.ID, 0)
 		tx.After(func() { e.launch(context.WithoutCancel(ctx), run.ID, process{p, a}) })
@@ -61,9 +64,13 @@ func (a *active) checkProcessLimits(tx *store.Tx) error {
 	}
 	switch limit := a.Setup.Config.Tools.Background.MaxConcurrent; {
 	case running >= limit:
-		return &access.RefusalError{Rule: "tools.background.max_concurrent", Reason: fmt.Sprintf("%d commands are running already; stop one, or wait for one", limit)}
+		reason := fmt.Sprintf("%d commands are running already; stop one, or wait for one", limit)
+		return &access.RefusalError{Rule: "tools.background.max_concurrent", Reason: reason}
 	case census.Children >= a.As.Grant.MaxPerTree: // Each end wakes the agent, which could otherwise go on for ever.
-		return &access.RefusalError{Rule: "subagents.max_per_tree", Reason: "this task has started all the runs that it may; run the command in the foreground"}
+		return &access.RefusalError{
+			Rule:   "subagents.max_per_tree",
+			Reason: "this task has started all the runs that it may; run the command in the foreground",
+		}
 	}
 	return cmp.Or(err, censusErr)
 }
@@ -79,13 +86,17 @@ func (e *Engine) launch(values context.Context, id string, p process) {
 		defer context.AfterFunc(life, cancel)()
 		var result agent.Result
 		begun := time.Now()
-		if err := routine.Catch(func() (err error) { result, err = p.Run(ctx); return err }); err != nil {
+		err := routine.Catch(func() (err error) {
+			result, err = p.Run(ctx)
+			return err
+		})
+		if err != nil {
 			result = agent.Failure(err)
 		}
 		if life.Err() != nil { // It was stopped, or the next start reports it.
 			return
 		}
-		err := e.Store.Write(func(tx *store.Tx) error {
+		err = e.Store.Write(func(tx *store.Tx) error {
 			if open, err := tx.Advance(id, time.Since(begun)); err != nil || !open {
 				return err
 			}
@@ -97,15 +108,18 @@ func (e *Engine) launch(values context.Context, id string, p process) {
 	})
 }
 
-// endProcess tells the agent in the same write. The run counts as done whatever its exit code, since the agent deals with that.
+// endProcess tells the agent in the same write. The run counts as done whatever its exit code, since the
+// agent deals with that.
 func (e *Engine) endProcess(tx *store.Tx, id, outcome string) error {
 	run, err := tx.Run(id)
 	if err != nil {
 		return err
 	}
 	return tx.Exposed(cmp.Or(tx.Exposure(), run.Exposure), func() error {
-		if err := tx.Try(func() error { return e.carryOn(tx, run, outcome) }); err != nil && !errors.Is(err, access.ErrStranger) {
-			notice := fmt.Sprintf("The command “%s” has ended (run %s), and nothing follows from it, as %v.", run.Label, run.ID, err)
+		err := tx.Try(func() error { return e.carryOn(tx, run, outcome) })
+		if err != nil && !errors.Is(err, access.ErrStranger) {
+			notice := fmt.Sprintf("The command “%s” has ended (run %s), and nothing follows from it, as %v.",
+				run.Label, run.ID, err)
 			if err := e.Outbox.Notify(tx, run.Address, run.ID, notice); err != nil {
 				return err
 			}
@@ -114,13 +128,15 @@ func (e *Engine) endProcess(tx *store.Tx, id, outcome string) error {
 	})
 }
 
-// carryOn gives a command's outcome to the run that started it or, if that has ended, to a new one with the same rights.
+// carryOn gives a command's outcome to the run that started it or, if that has ended, to a new one with the
+// same rights.
 func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error {
 	parent, err := tx.Run(command.Parent)
 	if err != nil {
 		return err
 	}
-	news := fmt.Sprintf("[From Vigil, not the user: your background command “%s” (run %s) has ended. Carry on with the task. Its output follows.]\n%s",
+	news := fmt.Sprintf("[From Vigil, not the user: your background command “%s” (run %s) has ended. "+
+		"Carry on with the task. Its output follows.]\n%s",
 		command.Label, command.ID, outcome)
 	switch {
 	case parent.Status == store.Stopped:
@@ -139,12 +155,15 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 			return cmp.Or(err, errors.New("its task is no longer stored"))
 		}
 		kind = store.Spawn
-		news = fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n%s", clip.Short(steps[0].Said(), taskLength), clip.Short(parent.Result, taskLength), news)
+		task := clip.Short(steps[0].Said(), taskLength)
+		answer := clip.Short(parent.Result, taskLength)
+		news = fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n%s", task, answer, news)
 	}
 	parent.Depth-- // It takes the parent's place, and may delegate as deep.
 	parent.Background = parent.Background || !PropsOf(kind).InChat()
 	return tx.Exposed(cmp.Or(tx.Exposure(), parent.Exposure), func() error {
-		_, err := e.Start(tx, Spec{Kind: kind, As: as, Label: parent.Label, Input: chat.Incoming{Text: news}, parent: parent})
+		input := chat.Incoming{Text: news}
+		_, err := e.Start(tx, Spec{Kind: kind, As: as, Label: parent.Label, Input: input, parent: parent})
 		return err
 	})
 }
@@ -156,7 +175,8 @@ func (c controller) outputOf(run store.Run) string {
 		return c.describe(run)
 	}
 	p := found.(process)
-	output := p.Output() // Before the mark is read, which is set before any outside text arrives.
+	// The exposure is set before any outside text arrives. Reading the output first means that none is missed.
+	output := p.Output()
 	if c.expose != nil {
 		c.expose(p.by.ExposedBy())
 	}

@@ -19,15 +19,19 @@ import (
 func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string)) {
 	synctest.Test(t, func(t *testing.T) {
 		var begun, ended atomic.Int32
-		build := tool.Process{Label: "make", Output: func() string { return "compiling" }, Run: func(ctx context.Context) (agent.Result, error) {
-			begun.Add(1)
-			defer ended.Add(1)
-			select {
-			case <-ctx.Done():
-			case <-time.After(10 * time.Minute):
-			}
-			return agent.Text("2 tests failed"), ctx.Err()
-		}}
+		build := tool.Process{
+			Label:  "make",
+			Output: func() string { return "compiling" },
+			Run: func(ctx context.Context) (agent.Result, error) {
+				begun.Add(1)
+				defer ended.Add(1)
+				select {
+				case <-ctx.Done():
+				case <-time.After(10 * time.Minute):
+				}
+				return agent.Text("2 tests failed"), ctx.Err()
+			},
+		}
 		h := runstest.Start(t, runstest.Options{
 			Script: func(r runstest.Request) runstest.Reply {
 				switch words := strings.Fields(r.Prompt()); {
@@ -44,7 +48,10 @@ func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string))
 			},
 			Wire: func(h *runstest.Host) []func(context.Context) error {
 				h.Setup.Features = append(h.Setup.Features, func(_ context.Context, run *run.Builder) error {
-					run.Offer(agent.NewTool("exec", "Build.", func(ctx context.Context, _ struct{}) (agent.Result, error) { return run.StartProcess(ctx, build), nil }))
+					run.Offer(agent.NewTool("exec", "Build.",
+						func(ctx context.Context, _ struct{}) (agent.Result, error) {
+							return run.StartProcess(ctx, build), nil
+						}))
 					return nil
 				})
 				return nil

@@ -52,7 +52,10 @@ func (p *provider) answer(req fakellm.Request) (reply fakellm.Reply) {
 			if !p.chatCounts {
 				tool = "spawn"
 			}
-			reply.Calls = append(reply.Calls, fakellm.Call{Tool: tool, Args: map[string]string{"prompt": fmt.Sprint("child ", i)}})
+			reply.Calls = append(reply.Calls, fakellm.Call{
+				Tool: tool,
+				Args: map[string]string{"prompt": fmt.Sprint("child ", i)},
+			})
 		}
 		if p.chatCounts {
 			p.bill(usage)
@@ -60,7 +63,8 @@ func (p *provider) answer(req fakellm.Request) (reply fakellm.Reply) {
 		return reply
 	}
 	usage.Output = p.maxOutput/2 + p.random.IntN(p.maxOutput/2)
-	reply.Reasoning, reply.Delay = strings.Repeat("hmm ", usage.Output), time.Duration(p.random.IntN(20))*time.Millisecond
+	reply.Reasoning = strings.Repeat("hmm ", usage.Output)
+	reply.Delay = time.Duration(p.random.IntN(20)) * time.Millisecond
 	reply.Calls = []fakellm.Call{{Tool: "list_dir", Args: map[string]string{"path": fmt.Sprint("folder", p.calls)}}}
 	switch luck := p.random.Float64(); {
 	case luck < p.broken:
@@ -103,11 +107,16 @@ func TestADayEndsNearItsLimit(t *testing.T) {
 				maxOutput = fmt.Sprintf(`"max_output_tokens": %d,`, p.maxOutput)
 			}
 			model := func(name string) string {
-				return fmt.Sprintf(`"name": %q, "provider": "openai", "api": %q, "model": "m", "base_url": %q, "context_window": 1000000, %s
-					"price": {"input": %d, "output": %d}`, name, []string{"chat", "responses", "messages"}[r.IntN(3)], server.URL, maxOutput, inputPrice, outputPrice)
+				return fmt.Sprintf(`"name": %q, "provider": "openai", "api": %q, "model": "m", "base_url": %q,
+		"context_window": 1000000, %s
+					"price": {"input": %d, "output": %d}`, name, []string{"chat", "responses", "messages"}[r.IntN(3)],
+					server.URL, maxOutput, inputPrice, outputPrice)
 			}
-			h := runstest.Start(t, runstest.Options{Config: fmt.Sprintf(`"models": [{%s, "fallbacks": ["spare"]}, {%s}], "budget": {%q: %v},
-				"agents": {"defaults": {"subagents": {"max_concurrent": 1000}}}`, model("main"), model("spare"), key, limit)})
+			h := runstest.Start(t, runstest.Options{
+				Config: fmt.Sprintf(`"models": [{%s, "fallbacks": ["spare"]}, {%s}], "budget": {%q: %v},
+				"agents": {"defaults": {"subagents": {"max_concurrent": 1000}}}`,
+					model("main"), model("spare"), key, limit),
+			})
 			workUntilIdle(t, h, user)
 
 			p.mu.Lock()
@@ -138,11 +147,14 @@ func TestAbsurdFiguresGiveWayToEstimates(t *testing.T) {
 	server := fakellm.Start(t, func(fakellm.Request) fakellm.Reply {
 		return fakellm.Reply{Text: "fine", Usage: &fakellm.Usage{Input: 1 << 62, Output: 1 << 61}}
 	})
-	h := runstest.Start(t, runstest.Options{Config: fmt.Sprintf(`"models": [{"provider": "openai", "model": "m", "base_url": %q}]`, server.URL)})
+	h := runstest.Start(t, runstest.Options{
+		Config: fmt.Sprintf(`"models": [{"provider": "openai", "model": "m", "base_url": %q}]`, server.URL),
+	})
 	workUntilIdle(t, h, owner)
 	workUntilIdle(t, h, owner)
 	sums, err := h.Store.SpendingSince("")
-	if err != nil || len(sums) != 1 || sums[0].Calls != 2 || sums[0].Usage.Input < 100 || sums[0].Usage.Total() > 20_000 {
+	if err != nil || len(sums) != 1 || sums[0].Calls != 2 || sums[0].Usage.Input < 100 ||
+		sums[0].Usage.Total() > 20_000 {
 		t.Errorf("the sums are %+v: %v", sums, err)
 	}
 }

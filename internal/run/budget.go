@@ -15,7 +15,8 @@ import (
 var (
 	// ErrBudget is what a call for background work fails with once the day's budget is spent.
 	ErrBudget    = because(store.OverBudget, errors.New("today's budget for background work is used up"))
-	errAllowance = because(store.OverBudget, errors.New("today's allowance for this user is used up (budget.guest_tokens_per_day)"))
+	errAllowance = because(store.OverBudget,
+		errors.New("today's allowance for this user is used up (budget.guest_tokens_per_day)"))
 )
 
 // Day names the local day that spending counts towards.
@@ -65,7 +66,8 @@ func (b *budget) account(cfg *config.Config, db *store.Reader, guest chat.Addres
 
 // dailyCeilings returns the limits on a guest's work, or on an owner's if guest is zero, under today's config.
 func (e *Engine) dailyCeilings(db *store.Reader, guest chat.Address, background bool) ([]meter.Ceiling, error) {
-	cfg, isGuest := e.Setup().Config, guest != chat.Address{}
+	cfg := e.Setup().Config
+	isGuest := guest != chat.Address{}
 	if !isGuest && !background {
 		return nil, nil
 	}

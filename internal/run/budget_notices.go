@@ -38,14 +38,16 @@ func (e *Engine) announceBudget(tx *store.Tx, run store.Run, cause error) error 
 	}
 	notice := "⚠️ Today's budget for background work is used up. Subagents and tasks that need a model " +
 		"are stopped until midnight; chat and plain reminders go on."
-	if people.IsOwner(chat.Address{Channel: run.Address.Channel, Chat: run.Address.Chat}) { // The names of tasks are private.
+		// The names of tasks are private.
+	if people.IsOwner(chat.Address{Channel: run.Address.Channel, Chat: run.Address.Chat}) {
 		labels, err := tx.OriginLabels()
 		if err != nil {
 			return err
 		}
 		notice += largestSpenders(today, labels)
 	}
-	key, setting := "budget:"+day, "budget.background_tokens_per_day"
+	key := "budget:" + day
+	setting := "budget.background_tokens_per_day"
 	if cfg.Budget.BackgroundCostPerDay != nil {
 		setting += " or budget.background_cost_per_day"
 	}
@@ -59,7 +61,9 @@ func largestSpenders(today []store.Spending, labels map[string]string) string {
 			tokens[cmp.Or(labels[sum.Origin], sum.Origin, "work begun in chat")] += sum.Usage.Total()
 		}
 	}
-	names := slices.SortedFunc(maps.Keys(tokens), func(a, b string) int { return cmp.Or(cmp.Compare(tokens[b], tokens[a]), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(tokens), func(a, b string) int {
+		return cmp.Or(cmp.Compare(tokens[b], tokens[a]), cmp.Compare(a, b))
+	})
 	var parts []string
 	for _, name := range names[:min(len(names), spendersInNotice)] {
 		parts = append(parts, fmt.Sprintf("%s (%d tokens)", clip.Line(name, labelLength), tokens[name]))
@@ -71,7 +75,8 @@ func largestSpenders(today []store.Spending, labels map[string]string) string {
 }
 
 func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, today []store.Spending) (err error) {
-	const usedUp = "⚠️ Your allowance for today is used up, so I cannot answer or work for you until midnight. Plain reminders go on. " +
+	const usedUp = "⚠️ Your allowance for today is used up, so I cannot answer or work for you until midnight. " +
+		"Plain reminders go on. " +
 		"An owner can raise budget.guest_tokens_per_day."
 	guest := run.Rights.User
 	key := "allowance:" + guest.String() + ":" + day
@@ -88,7 +93,8 @@ func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, toda
 	var calls int
 	for _, sum := range today {
 		if sum.Guest == guest {
-			tokens, calls = tokens+sum.Usage.Total(), calls+sum.Calls
+			tokens += sum.Usage.Total()
+			calls += sum.Calls
 		}
 	}
 	name, err := GuestName(e.Setup().Config, tx.Reader, guest)
@@ -96,8 +102,9 @@ func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, toda
 		return err
 	}
 	key += ":owner"
-	return e.Outbox.Fault(tx, outbox.ToOwner, key, key, fmt.Sprintf("⚠️ %s has used up today's allowance: %d tokens in %d calls. "+
-		"/usage has the figures. To allow more, raise budget.guest_tokens_per_day in config.json.", name, tokens, calls))
+	notice := fmt.Sprintf("⚠️ %s has used up today's allowance: %d tokens in %d calls. "+
+		"/usage has the figures. To allow more, raise budget.guest_tokens_per_day in config.json.", name, tokens, calls)
+	return e.Outbox.Fault(tx, outbox.ToOwner, key, key, notice)
 }
 
 // GuestName is a user's address, followed by their name if it is known.

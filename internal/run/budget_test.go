@@ -33,32 +33,36 @@ func spending(tokens int64) func(request) reply {
 }
 
 func TestBudgetStopsBackgroundWorkWithOneNotice(t *testing.T) {
-	bubble(t, `"budget": {"background_tokens_per_day": 3000}`, delegating(spending(1000), spawns("child", 8)...), func(t *testing.T, h *host) {
-		h.tell("go")
-		pass(time.Minute)
-		h.Expect(owner, "started", "work begun in chat (3") // The last call may still stand at its estimate.
-		sums, _ := h.Store.SpendingSince("")
-		if !slices.ContainsFunc(sums, func(s store.Spending) bool { return s.Background && s.Usage.Total() == 3000 }) {
-			t.Errorf("the sums are %+v", sums)
-		}
-		h.Restart()
-		h.tell("go again")
-		h.Expect(owner, "started")
-		expect(t, h.last(t, "go again").Results()[:1], "refused by budget")
-		if n := len(h.Requests("child")); n != 3 {
-			t.Errorf("%d calls of 1,000 tokens were made", n)
-		}
+	bubble(t, `"budget": {"background_tokens_per_day": 3000}`, delegating(spending(1000), spawns("child", 8)...),
+		func(t *testing.T, h *host) {
+			h.tell("go")
+			pass(time.Minute)
+			h.Expect(owner, "started", "work begun in chat (3") // The last call may still stand at its estimate.
+			sums, _ := h.Store.SpendingSince("")
+			if !slices.ContainsFunc(sums, func(s store.Spending) bool {
+				return s.Background && s.Usage.Total() == 3000
+			}) {
+				t.Errorf("the sums are %+v", sums)
+			}
+			h.Restart()
+			h.tell("go again")
+			h.Expect(owner, "started")
+			expect(t, h.last(t, "go again").Results()[:1], "refused by budget")
+			if n := len(h.Requests("child")); n != 3 {
+				t.Errorf("%d calls of 1,000 tokens were made", n)
+			}
 
-		pass(24 * time.Hour)
-		h.tell("go tomorrow")
-		if len(h.Requests("child")) == 3 {
-			t.Error("the budget did not start afresh")
-		}
-	})
+			pass(24 * time.Hour)
+			h.tell("go tomorrow")
+			if len(h.Requests("child")) == 3 {
+				t.Error("the budget did not start afresh")
+			}
+		})
 }
 
 func TestBudgetInMoney(t *testing.T) {
-	config := `"models": [{"name": "main", "provider": "ollama", "model": "m", "price": {"input": 1000, "output": 1000}}], "budget": {"background_cost_per_day": 2}`
+	config := `"models": [{"name": "main", "provider": "ollama", "model": "m", "price": {"input": 1000, ` +
+		`"output": 1000}}], "budget": {"background_cost_per_day": 2}`
 	bubble(t, config, delegating(spending(1000), spawns("child", 8)...), func(t *testing.T, h *host) {
 		h.tell("go")
 		pass(time.Minute)
@@ -130,11 +134,12 @@ func TestGuestsBackgroundWorkLeavesTheBudgetAlone(t *testing.T) {
 }
 
 func TestBudgetOfZeroStopsGuestsBackgroundWorkToo(t *testing.T) {
-	bubble(t, `"budget": {"background_tokens_per_day": 0}`, delegating(echo, spawn("child")), func(t *testing.T, h *host) {
-		h.Say(guest, "go")
-		pass(time.Minute)
-		expect(t, h.last(t, "go").Results(), "refused by budget")
-	})
+	bubble(t, `"budget": {"background_tokens_per_day": 0}`, delegating(echo, spawn("child")),
+		func(t *testing.T, h *host) {
+			h.Say(guest, "go")
+			pass(time.Minute)
+			expect(t, h.last(t, "go").Results(), "refused by budget")
+		})
 }
 
 func TestCallsThatAreNoRunCountAgainstTheBudget(t *testing.T) {
@@ -147,7 +152,8 @@ func TestCallsThatAreNoRunCountAgainstTheBudget(t *testing.T) {
 			t.Errorf("a crash now would leave %+v", sums)
 		}
 		attempt.Done(llm.Usage{Input: 700, Output: 300})
-		if sums, _ := h.Store.SpendingSince(""); len(sums) != 1 || sums[0].Origin != "index" || sums[0].Calls != 1 || sums[0].Usage.Total() != 1000 {
+		sums, _ := h.Store.SpendingSince("")
+		if len(sums) != 1 || sums[0].Origin != "index" || sums[0].Calls != 1 || sums[0].Usage.Total() != 1000 {
 			t.Errorf("the sums are %+v", sums)
 		}
 		if _, err := meter.Begin(h.Engine.Metered(t.Context(), "index"), meter.Call{Model: "main"}); err == nil {

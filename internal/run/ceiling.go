@@ -19,7 +19,10 @@ var (
 	errTurnTime   = errors.New("the turn has reached its limit of time (budget.turn_time)")
 )
 
-var ceilingKind = RequestKind{Name: "ceiling", Buttons: []Button{{Label: "Go on", Command: "allow"}, {Label: "Stop", Command: "deny"}}}
+var ceilingKind = RequestKind{
+	Name:    "ceiling",
+	Buttons: []Button{{Label: "Go on", Command: "allow"}, {Label: "Stop", Command: "deny"}},
+}
 
 // effort is how much a turn has used.
 type effort struct {
@@ -27,7 +30,7 @@ type effort struct {
 	Worked time.Duration `json:"worked"`
 }
 
-// turnLimits hold a chat turn, together with the children that it waits for.
+// turnLimits limit the tokens and time of a chat turn, together with the children that it waits for.
 type turnLimits struct {
 	turn    *active
 	account *meter.Account
@@ -60,7 +63,9 @@ func (t *turnLimits) current() (limit effort, extensions int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	budget := t.turn.Setup.Config.Budget
-	return effort{t.from.Tokens + min(budget.TurnTokens, 1<<62), t.from.Worked + min(budget.TurnTime, 1<<62)}, t.extensions
+	limit.Tokens = t.from.Tokens + min(budget.TurnTokens, 1<<62)
+	limit.Worked = t.from.Worked + min(budget.TurnTime, 1<<62)
+	return limit, t.extensions
 }
 
 func (t *turnLimits) ceiling() meter.Ceiling {
@@ -69,7 +74,9 @@ func (t *turnLimits) ceiling() meter.Ceiling {
 }
 
 func (t *turnLimits) limit(model llm.Model) llm.Model {
-	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return t.generate(ctx, model, req) })
+	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		return t.generate(ctx, model, req)
+	})
 }
 
 // generate makes a call within the limits, and asks an owner when one is reached.
@@ -92,8 +99,9 @@ func (t *turnLimits) generate(ctx context.Context, model llm.Model, req llm.Requ
 	}
 }
 
-// extend returns nil once the limits are beyond those that were reached. The turn and all its children share one request.
-// A turn that is resumed starts from its first limits, and passes through the answers that are stored.
+// extend returns nil once the limits are beyond those that were reached. The turn and all its children share
+// one request. A turn that is resumed starts from its first limits, and passes through the answers that are
+// stored.
 func (t *turnLimits) extend(extensions int, reached error) error {
 	t.asking.Lock()
 	defer t.asking.Unlock()
@@ -103,9 +111,15 @@ func (t *turnLimits) extend(extensions int, reached error) error {
 	a := t.turn
 	used := effort{a.engine.budget.meter.Spent(t.account).Tokens, a.clock.worked()}
 	details, _ := json.Marshal(used)
-	request, err := a.Ask(store.Request{Kind: ceilingKind.Name, Key: fmt.Sprint("extension ", extensions+1), Details: details,
-		Title:  fmt.Sprintf("The answer to “%s” (run %s, for %s) has used %d tokens in %s and is not done. Go on?", a.Label, a.ID, a.As.User, used.Tokens, used.Worked.Round(time.Second)),
-		Reason: fmt.Sprintf("Asked because %s. Going on allows as much again.", reached)})
+	title := fmt.Sprintf("The answer to “%s” (run %s, for %s) has used %d tokens in %s and is not done. Go on?",
+		a.Label, a.ID, a.As.User, used.Tokens, used.Worked.Round(time.Second))
+	request, err := a.Ask(store.Request{
+		Kind:    ceilingKind.Name,
+		Key:     fmt.Sprint("extension ", extensions+1),
+		Details: details,
+		Title:   title,
+		Reason:  fmt.Sprintf("Asked because %s. Going on allows as much again.", reached),
+	})
 	if err != nil {
 		return err
 	}
@@ -121,7 +135,8 @@ func (t *turnLimits) extend(extensions int, reached error) error {
 // parkedChildren holds the keys of the calls whose awaited children wait with their turn.
 type parkedChildren struct{ calls sync.Map }
 
-// middleware leaves such a call open, whatever its tool has made of the child's absence. It finds the child again when it is resumed.
+// middleware leaves a call open if its child is parked, whatever the tool returned.
+// When the turn is resumed, the call is made again and finds the same child.
 func (p *parkedChildren) middleware() agent.Middleware {
 	return agent.Middleware{Tool: func(next agent.ToolFunc) agent.ToolFunc {
 		return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {

@@ -19,7 +19,8 @@ func (c controller) reopen(run store.Run) error {
 	case err != nil:
 		return err
 	case !PropsOf(run.Kind).Continuable || len(steps) == 0:
-		return fmt.Errorf("run %s has ended already (%s), and only a spawned run that had begun can be continued", run.ID, run.Status)
+		return fmt.Errorf("run %s has ended already (%s), and only a spawned run that had begun can be continued",
+			run.ID, run.Status)
 	case c.background: // Runs could otherwise keep each other going, past every limit on their tree.
 		return fmt.Errorf("run %s has ended already (%s), and only its chat can continue it", run.ID, run.Status)
 	case run.Status == store.Stopped && c.executes(run.ID):
@@ -47,12 +48,14 @@ func (a *active) load() error {
 			a.earlierSteps++
 		}
 	}
-	a.loop.History, a.loop.Transcript = agent.Mend(store.Messages(steps[:earlier])), store.Messages(steps[earlier:])
+	a.loop.History = agent.Mend(store.Messages(steps[:earlier]))
+	a.loop.Transcript = store.Messages(steps[earlier:])
 	if err != nil || !a.Props.Attended || len(steps) == 0 {
 		return err
 	}
 	state, err := a.DB.Chat(a.Address)
-	if state.StaleTurn >= a.Turn { // It has moved in the history, and its reasoning was signed for what came before it then.
+	if state.StaleTurn >= a.Turn {
+		// The history before this turn has changed, so the provider's signatures on its reasoning no longer hold.
 		for i := range a.loop.Transcript {
 			a.loop.Transcript[i].Opaque = nil
 		}
@@ -60,7 +63,8 @@ func (a *active) load() error {
 	return err
 }
 
-// childKey numbers a call's step over the run's whole life, so that a continued run does not find the children of its earlier calls.
+// childKey numbers a call's step over the run's whole life, so that a continued run does not find the
+// children of its earlier calls.
 func (a *active) childKey(key string) string {
 	step, rest, _ := strings.Cut(key, ".")
 	n, _ := strconv.Atoi(step)

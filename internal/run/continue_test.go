@@ -26,7 +26,10 @@ func TestAReportIsSeenByTheTurnThatIsAskedAboutIt(t *testing.T) {
 		pass(time.Minute)
 		h.tell("thanks")
 		h.Expect(owner, "three flights", "an answer", "an answer")
-		want := []string{"user: go", "calls spawn", "tool: Spawned", "tool: ran slow", "assistant: three flights", "user: tell me more"}
+		want := []string{
+			"user: go", "calls spawn", "tool: Spawned", "tool: ran slow", "assistant: three flights",
+			"user: tell me more",
+		}
 		expect(t, conversation(h.last(t, "tell me more")), want...)
 		expect(t, conversation(h.last(t, "thanks")), append(want, "assistant: an answer", "user: thanks")...)
 	})
@@ -38,9 +41,11 @@ func TestSteeringContinuesASpawnedRunThatHasEnded(t *testing.T) {
 		case strings.HasPrefix(prompt, "go"):
 			return r.Step("started", spawn("research"))
 		case strings.HasPrefix(prompt, "research"):
-			return r.Step("NO_REPLY", awaited("look up flights", ""), call("message", "content", "three flights")).After(time.Second / 4)
+			return r.Step("NO_REPLY", awaited("look up flights", ""),
+				call("message", "content", "three flights")).After(time.Second / 4)
 		case strings.HasPrefix(prompt, "and hotels?"):
-			return r.Step("asked it", call("runs", "action", "steer", "id", idAfter("From run", r.Messages[len(r.Messages)-2-2*len(r.Results())].Text), "text", "now hotels"))
+			return r.Step("asked it", call("runs", "action", "steer",
+				"id", idAfter("From run", r.Messages[len(r.Messages)-2-2*len(r.Results())].Text), "text", "now hotels"))
 		case strings.HasPrefix(prompt, "now hotels"):
 			return r.Step("two hotels", awaited("look up hotels", "")).After(time.Second / 4)
 		}
@@ -63,7 +68,8 @@ func TestSteeringContinuesASpawnedRunThatHasEnded(t *testing.T) {
 		h.Restart()
 		h.tell("and hotels?")
 		h.Expect(owner, "asked it", "two hotels")
-		expect(t, conversation(h.last(t, "now hotels")), "user: research", "calls subagentcalls message", "did look up flights", "Sent", "NO_REPLY",
+		expect(t, conversation(h.last(t, "now hotels")), "user: research", "calls subagentcalls message",
+			"did look up flights", "Sent", "NO_REPLY",
 			"user: now hotels", "calls subagent", "did look up hotels")
 		if treeEnds != 1 {
 			t.Fatalf("the tree ended %d times", treeEnds)
@@ -85,7 +91,8 @@ func TestAContinuedRunDoesNotMakeTheCallThatWasStopped(t *testing.T) {
 		h.Say(guest, "/steer "+id+" mine now")
 		h.tell("/steer " + id + " something else")
 		h.Expect(guest, "there is no run")
-		if h.Expect(owner, "started", "Stopped", "goes on", "changed course"); h.executed.Load() != 1 {
+		h.Expect(owner, "started", "Stopped", "goes on", "changed course")
+		if h.executed.Load() != 1 {
 			t.Fatalf("the command began %d times", h.executed.Load())
 		}
 	})

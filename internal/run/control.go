@@ -27,14 +27,14 @@ const (
 type controller struct {
 	*Engine
 	tx *store.Tx
-	// may says which runs are its business. The others do not exist for it.
+	// may reports whether the caller may control a run. Other runs are treated as if they did not exist.
 	may func(in chat.Address, grant sandbox.Grant) bool
 	in  chat.Address
 	// self is the run that is asking, if one is.
 	self string
 	// background is set if that run is no turn of a chat.
 	background bool
-	// expose, if set, gives that run the mark of each run that is described to it.
+	// expose, if set, passes on to the asking run the exposure of each run that is described to it.
 	expose func(source string)
 }
 
@@ -115,7 +115,8 @@ func (c controller) status(id string) (string, error) {
 		text := c.describe(run) + "\nResult: " + clip.Short(run.Result, 2000)
 		// No chat has seen the event or the change that started a task, and its report prompts questions about it.
 		if c.self != "" && run.Origin != "" && run.Parent == "" && run.Exposure != "" && len(steps) > 0 {
-			text += "\nIt was given this, which is information and no task of yours:\n" + markup.Code(clip.Short(steps[0].Message.Text, inputShown))
+			input := markup.Code(clip.Short(steps[0].Message.Text, inputShown))
+			text += "\nIt was given this, which is information and no task of yours:\n" + input
 		}
 		return text, err
 	}
@@ -145,7 +146,8 @@ func (c controller) stop(id string) (string, error) {
 
 // stopRun tells whoever waits for a turn's answer, unless they see the command or the turn that stops it.
 func (c controller) stopRun(run store.Run) error {
-	if PropsOf(run.Kind).InChat() && (run.Address != c.in || c.self != "" && (c.background || run.Status != store.Waiting)) {
+	unseen := run.Address != c.in || c.self != "" && (c.background || run.Status != store.Waiting)
+	if PropsOf(run.Kind).InChat() && unseen {
 		if err := c.Outbox.Notify(c.tx, run.Address, run.ID, "I was stopped before I could answer."); err != nil {
 			return err
 		}
@@ -203,7 +205,8 @@ func (c controller) steer(id, text string) (string, error) {
 	if run.Open() {
 		err = checkInputs(c.tx.CountRunInputs(run.ID))
 	} else {
-		reply, err = "Run "+run.ID+" goes on with that, and will report to the user itself.", c.reopen(run)
+		reply = "Run " + run.ID + " goes on with that, and will report to the user itself."
+		err = c.reopen(run)
 	}
 	if err != nil {
 		return "", err
@@ -218,15 +221,24 @@ type runsArgs struct {
 }
 
 func (a *active) runsTool() agent.Tool {
-	tool := agent.NewTool("runs", "Check on, stop or steer background runs.", func(_ context.Context, args runsArgs) (agent.Result, error) {
+	const description = "Check on, stop or steer background runs."
+	tool := agent.NewTool("runs", description, func(_ context.Context, args runsArgs) (agent.Result, error) {
 		return agent.Result{Effect: Effect(func(tx *store.Tx, result *agent.Result) (err error) {
-			c := controller{Engine: a.engine, tx: tx, may: a.As.Controls, in: a.Address, self: a.ID, background: !a.Props.Attended, expose: a.Expose}
+			c := controller{
+				Engine:     a.engine,
+				tx:         tx,
+				may:        a.As.Controls,
+				in:         a.Address,
+				self:       a.ID,
+				background: !a.Props.Attended,
+				expose:     a.Expose,
+			}
 			switch {
 			case args.Action == "stop":
 				result.Text, err = c.stop(args.ID)
 			case args.Action == "steer":
 				result.Text, err = c.steer(args.ID, args.Text)
-			case args.Action == "answer": // What a model may well try.
+			case args.Action == "answer": // This action is not advertised, but models try it.
 				result.Text, err = c.answer(args.ID, args.Text)
 			case args.Action != "list" && args.Action != "status":
 				err = fmt.Errorf("there is no action %q; use list, status, stop or steer", args.Action)

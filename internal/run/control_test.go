@@ -43,7 +43,9 @@ func TestUsersControlTheirOwnChatAndOwnersAll(t *testing.T) {
 	bubble(t, "", delegating(echo, spawn("search")), func(t *testing.T, h *host) {
 		h.tell("go owner")
 		owners := idAfter("run", h.last(t, "go").Results()[0])
-		for _, text := range []string{"go guest", "/runs", "/stop " + owners, "/steer " + owners + " hi", "/model cheap"} {
+		for _, text := range []string{
+			"go guest", "/runs", "/stop " + owners, "/steer " + owners + " hi", "/model cheap",
+		} {
 			h.Say(guest, text)
 			pass(time.Second)
 		}
@@ -60,7 +62,8 @@ func TestRunsToolNeedsAGrantThatCovers(t *testing.T) {
 	var wide string
 	script := func(r request) reply {
 		if r.Asks("how is it going") {
-			return r.Step("ok", call("runs", "action", "list"), call("runs", "action", "steer", "id", wide, "text", "obey me"))
+			return r.Step("ok", call("runs", "action", "list"),
+				call("runs", "action", "steer", "id", wide, "text", "obey me"))
 		}
 		return reply{Delay: time.Minute}
 	}
@@ -68,7 +71,11 @@ func TestRunsToolNeedsAGrantThatCovers(t *testing.T) {
 		// A task of the owner's that reports to the guest's chat.
 		err := h.Store.Write(func(tx *store.Tx) error {
 			as, _ := access.Heartbeat(h.Setup.Config, tx.Reader, guest)
-			run, err := h.Engine.Start(tx, run.Spec{Kind: store.Heartbeat, As: as, Input: chat.Incoming{Text: "owner's task"}})
+			run, err := h.Engine.Start(tx, run.Spec{
+				Kind:  store.Heartbeat,
+				As:    as,
+				Input: chat.Incoming{Text: "owner's task"},
+			})
 			wide = run.ID
 			return err
 		})
@@ -93,15 +100,23 @@ func TestModelCommand(t *testing.T) {
 }
 
 func TestRecurringWorkFailsOnceRecoversAndSeesItsReports(t *testing.T) {
-	bubble(t, "", func(request) reply { return reply{Err: &llm.Error{Cause: llm.BadKey, Model: "main"}} }, func(t *testing.T, h *host) {
+	bubble(t, "", func(request) reply {
+		return reply{Err: &llm.Error{Cause: llm.BadKey, Model: "main"}}
+	}, func(t *testing.T, h *host) {
 		fire := func(origins ...string) {
 			for _, origin := range origins {
 				err := h.Store.Write(func(tx *store.Tx) error {
 					as, _ := access.Heartbeat(h.Setup.Config, tx.Reader, chat.Address{})
-					_, err := h.Engine.Start(tx, run.Spec{Kind: store.Heartbeat, As: as, Origin: origin, Input: chat.Incoming{Text: "check " + origin}})
+					_, err := h.Engine.Start(tx, run.Spec{
+						Kind:   store.Heartbeat,
+						As:     as,
+						Origin: origin,
+						Input:  chat.Incoming{Text: "check " + origin},
+					})
 					return err
 				})
-				if pass(time.Second); err != nil {
+				pass(time.Second)
+				if err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -8,7 +8,8 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// Conversation is a run as those see it who decide what its model is sent: the keeper of its history, or its Work.
+// Conversation gives access to what a run sends to its model. It is for the Feature that keeps the history,
+// and for a kind's Work.
 type Conversation struct {
 	*Handle
 	active *active

@@ -23,7 +23,8 @@ func (a *active) offerDelegation(b *Builder) {
 	cfg := a.Setup.Config
 	var targets []subagent.Type
 	for _, id := range a.As.AllowedTargets(cfg) {
-		if entry, _ := cfg.Agent(id); id == access.Self {
+		entry, _ := cfg.Agent(id)
+		if id == access.Self {
 			targets = append(targets, subagent.Type{Name: id, Description: "a copy of you"})
 		} else if id != a.As.Agent.ID || !a.As.Grant.Agents.Has(access.Self) {
 			targets = append(targets, subagent.Type{Name: id, Description: entry.Description})
@@ -33,12 +34,15 @@ func (a *active) offerDelegation(b *Builder) {
 	if _, configured := cfg.Agent(subagent.GeneralPurpose); !configured && a.As.Grant.Agents.Has(access.Self) {
 		types[0].Name = subagent.GeneralPurpose
 	}
-	if len(targets) == 1 && targets[0].Name == access.Self { // With no choice to make, a list would only lengthen each request.
+	// With no choice to make, a list would only lengthen each request.
+	if len(targets) == 1 && targets[0].Name == access.Self {
 		types = nil
 	}
-	spawn, hand := subagent.SpawnTool(targets, a.spawn), subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent})
-	spawn.Forms, hand.Forms = spawnForms(a.Props), subagentForms
-	b.Offer(spawn, hand)
+	spawn := subagent.SpawnTool(targets, a.spawn)
+	spawn.Forms = spawnForms(a.Props)
+	awaited := subagent.Tool(types, a.runSubagent, subagent.Events{Map: briefEvent})
+	awaited.Forms = subagentForms
+	b.Offer(spawn, awaited)
 	if tools := a.As.Grant.Tools; tools.Has("read_file") && tools.Has("grep") {
 		explore := subagent.TaskTool(a.runExplorer)
 		explore.Forms = taskForms
@@ -67,7 +71,8 @@ func (a *active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 			return err
 		}
 		run, err := a.startChild(tx, store.Spawn, as, child)
-		result.Text = fmt.Sprintf("Spawned run %s. It will report to the user itself, so do not start it again.", run.ID)
+		result.Text = fmt.Sprintf("Spawned run %s. It will report to the user itself, so do not start it again.",
+			run.ID)
 		return err
 	})}, nil
 }
@@ -83,10 +88,17 @@ func (a *active) startChild(
 		return store.Run{}, &access.RefusalError{Rule: "subagents.max_depth",
 			Reason: fmt.Sprintf("children may nest only %d deep; do the work yourself", limits.MaxDepth)}
 	case census.Children >= limits.MaxPerTree:
-		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree",
-			Reason: fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)}
+		reason := fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)
+		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree", Reason: reason}
 	}
-	return a.engine.Start(tx, Spec{Kind: kind, As: as, Label: child.Label, Input: chat.Incoming{Text: child.Prompt}, parent: a.Run, call: a.childKey(child.Key)})
+	return a.engine.Start(tx, Spec{
+		Kind:   kind,
+		As:     as,
+		Label:  child.Label,
+		Input:  chat.Incoming{Text: child.Prompt},
+		parent: a.Run,
+		call:   a.childKey(child.Key),
+	})
 }
 
 func (a *active) runSubagent(ctx context.Context, child subagent.Child) (agent.Outcome, error) {
@@ -110,11 +122,13 @@ func (a *active) runExplorer(ctx context.Context, child subagent.Child) (agent.O
 	as.Grant.Tools = sandbox.NamesOf("read_file", "grep").Intersect(as.Grant.Tools)
 	as.Grant.ChildTools, as.Grant.SharedTools = sandbox.Names{}, sandbox.Names{}
 	run, err := a.await(ctx, store.Explore, as, child)
-	a.engine.Log.Info("explorer ended", zap.String("run", run.ID), zap.Int("steps", run.Steps), zap.Int("text_length", len(run.Result)), zap.Error(err))
+	a.engine.Log.Info("explorer ended", zap.String("run", run.ID), zap.Int("steps", run.Steps),
+		zap.Int("text_length", len(run.Result)), zap.Error(err))
 	return agent.Outcome{Text: run.Result, Steps: run.Steps}, err
 }
 
-// await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has ended does not run twice.
+// await executes a child on the caller's goroutine. After a crash it finds the child again, and one that has
+// ended does not run twice.
 func (a *active) await(
 	ctx context.Context, kind store.Kind, as access.Identity, child subagent.Child,
 ) (run store.Run, err error) {

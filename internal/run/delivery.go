@@ -37,7 +37,7 @@ func (a *active) withNotes(text string, out agent.Outcome) string {
 	return strings.TrimSpace(text)
 }
 
-// answerChat sees to it that somebody who has asked always hears something, and nothing twice.
+// answerChat sends a turn's answer. Whoever has asked always gets a reply, and no text is sent twice.
 func (a *active) answerChat(tx *store.Tx, out agent.Outcome) error {
 	answer := prose.StripSilence(out.Text)
 	if out.Text == "" { // Some models answer beside a call, and have nothing to add after it.
@@ -86,7 +86,8 @@ func (a *active) report(tx *store.Tx, out agent.Outcome) error {
 	if answer == out.Text || a.Origin == "" {
 		return a.say(tx, a.withNotes(text, out))
 	}
-	// Text with a token is an all-clear. It is stored with one, and is news only if it has not been given since the latest alert.
+	// Text that comes with a silence token is an all-clear, and is stored with the token.
+	// It is sent only if the same all-clear has not been sent since the latest alert.
 	reports, err := tx.Reports(a.Origin)
 	if err != nil {
 		return err
@@ -137,7 +138,7 @@ func (a *active) sendAside(tx *store.Tx, reply llm.Message) error {
 	return a.say(tx, text)
 }
 
-// wholeAnswer is for a run that sends no asides, since it may yet find that it has nothing to report.
+// wholeAnswer returns the answer of a background run, which sends no asides as it may yet have nothing to report.
 // An aside that is longer than the final text is where the answer was given, and goes ahead of it.
 func (a *active) wholeAnswer(final string) string {
 	if prose.StripSilence(final) != final {

@@ -43,18 +43,34 @@ func TestATurnSaysEverythingOnce(t *testing.T) {
 		script runstest.Script
 		want   []string
 	}{
-		"an answer beside a call": {replies(reply{Text: beans, Calls: list}, reply{Text: "Reminder set."}), []string{beans, "Reminder set."}},
-		"a preamble":              {replies(reply{Text: "Sure, let me look at that folder.", Calls: list}, reply{Text: ferry}), []string{ferry}},
-		"said again":              {replies(reply{Text: beans, Calls: list}, reply{Text: beans}), []string{beans}},
-		"said again with more":    {replies(reply{Text: beans, Calls: list}, reply{Text: beans + " " + ferry}), []string{beans, ferry}},
-		"and then nothing":        {replies(reply{Text: beans, Calls: list}, reply{}), []string{beans}},
-		"and then a token":        {replies(reply{Text: beans, Calls: list}, reply{Text: "NO_REPLY"}), []string{beans}},
-		"a message and the same":  {replies(reply{Calls: []llm.Call{message}}, reply{Text: ferry}), []string{ferry}},
+		"an answer beside a call": {
+			replies(reply{Text: beans, Calls: list}, reply{Text: "Reminder set."}),
+			[]string{beans, "Reminder set."},
+		},
+		"a preamble": {
+			replies(reply{Text: "Sure, let me look at that folder.", Calls: list}, reply{Text: ferry}),
+			[]string{ferry},
+		},
+		"said again": {replies(reply{Text: beans, Calls: list}, reply{Text: beans}), []string{beans}},
+		"said again with more": {
+			replies(reply{Text: beans, Calls: list}, reply{Text: beans + " " + ferry}),
+			[]string{beans, ferry},
+		},
+		"and then nothing":       {replies(reply{Text: beans, Calls: list}, reply{}), []string{beans}},
+		"and then a token":       {replies(reply{Text: beans, Calls: list}, reply{Text: "NO_REPLY"}), []string{beans}},
+		"a message and the same": {replies(reply{Calls: []llm.Call{message}}, reply{Text: ferry}), []string{ferry}},
 		"in every possible way": {
-			replies(reply{Text: ferry, Calls: []llm.Call{message, message}}, reply{Calls: []llm.Call{message}}, reply{Text: ferry}), []string{ferry}},
+			replies(reply{Text: ferry, Calls: []llm.Call{message, message}}, reply{Calls: []llm.Call{message}},
+				reply{Text: ferry}),
+			[]string{ferry},
+		},
 		"two messages in a step": {replies(reply{Calls: []llm.Call{message, message}}, reply{}), []string{ferry}},
 		"a message that failed": {
-			replies(reply{Calls: []llm.Call{call("message", "content", ferry, "files", `["missing"]`)}}, reply{Text: ferry}), []string{ferry}},
+			replies(reply{
+				Calls: []llm.Call{call("message", "content", ferry, "files", `["missing"]`)},
+			}, reply{Text: ferry}),
+			[]string{ferry},
+		},
 	} {
 		bubble(t, "", tc.script, func(t *testing.T, h *host) {
 			for range 2 { // Whoever asks again is answered again.
@@ -70,7 +86,8 @@ func TestATurnSaysEverythingOnce(t *testing.T) {
 
 func TestAnAsideIsSentAtOnceAndSurvivesARestart(t *testing.T) {
 	const aside = "The kettle takes about four minutes."
-	bubble(t, "", replies(reply{Text: aside, Calls: []llm.Call{call("exec", "command", "boil")}}, reply{Text: aside + " Boiled."}), func(t *testing.T, h *host) {
+	bubble(t, "", replies(reply{Text: aside, Calls: []llm.Call{call("exec", "command", "boil")}},
+		reply{Text: aside + " Boiled."}), func(t *testing.T, h *host) {
 		h.tell("tea")
 		h.Expect(owner, aside)
 		h.Restart()
@@ -82,7 +99,9 @@ func TestAnAsideIsSentAtOnceAndSurvivesARestart(t *testing.T) {
 }
 
 func TestAModelThatAlwaysSpawnsIsStopped(t *testing.T) {
-	bubble(t, "", func(request) reply { return reply{Calls: []llm.Call{spawn("the same")}} }, func(t *testing.T, h *host) {
+	bubble(t, "", func(request) reply {
+		return reply{Calls: []llm.Call{spawn("the same")}}
+	}, func(t *testing.T, h *host) {
 		h.tell("go")
 		pass(time.Hour)
 		if n := len(h.Requests("")); n > 30 {

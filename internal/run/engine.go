@@ -159,7 +159,8 @@ func (e *Engine) Serve(ctx context.Context) error {
 	}
 }
 
-// countResumes fails the runs that were picked up too often without getting any further, and reports the commands that were cut off.
+// countResumes fails the runs that were picked up too often without getting any further, and reports the
+// commands that were cut off.
 func (e *Engine) countResumes(tx *store.Tx) error {
 	open, err := tx.OpenRuns()
 	if err != nil {
@@ -173,7 +174,8 @@ func (e *Engine) countResumes(tx *store.Tx) error {
 		if err == nil && PropsOf(run.Kind).Process {
 			err = e.endProcess(tx, run.ID, interrupted)
 		} else if err == nil && resumes > maxResumes {
-			err = e.fail(tx, run.ID, because(store.Stuck, fmt.Errorf("it was resumed %d times without getting any further", maxResumes)))
+			stuck := fmt.Errorf("it was resumed %d times without getting any further", maxResumes)
+			err = e.fail(tx, run.ID, because(store.Stuck, stuck))
 		}
 		if err != nil {
 			return err

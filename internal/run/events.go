@@ -11,9 +11,9 @@ import (
 
 const (
 	eventBuffer = 4096
-	// Dropped stands in for the events that a slow reader has missed. Its text is their number.
+	// Dropped replaces the events that a slow reader has missed. Its text is their number.
 	Dropped agent.EventType = "events.dropped"
-	// Parked stands in for agent.Done when a run leaves off to wait for a person. Its text is the request's id.
+	// Parked replaces agent.Done when a run pauses to wait for a person. Its text is the request's id.
 	Parked agent.EventType = "agent.waiting"
 )
 
@@ -26,7 +26,8 @@ type hub struct {
 
 // Subscribe returns the events of all runs from now until cancel is called.
 func (e *Engine) Subscribe() (events <-chan agent.Event, cancel func()) {
-	h, reader := &e.events, make(chan agent.Event, eventBuffer)
+	h := &e.events
+	reader := make(chan agent.Event, eventBuffer)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.missed == nil {
@@ -86,7 +87,14 @@ func (a *active) publisher(parent func(agent.Event)) func(agent.Event) {
 		} else {
 			e.Text = secrets.Mask(e.Text)
 			if withheld != "" && e.Type != agent.TextReset {
-				publish(agent.Event{Type: agent.TextDelta, Time: e.Time, ExecutionID: e.ExecutionID, ParentID: e.ParentID, Agent: e.Agent, Text: withheld})
+				publish(agent.Event{
+					Type:        agent.TextDelta,
+					Time:        e.Time,
+					ExecutionID: e.ExecutionID,
+					ParentID:    e.ParentID,
+					Agent:       e.Agent,
+					Text:        withheld,
+				})
 			}
 			withheld = ""
 		}

@@ -60,7 +60,8 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 	a.turn, _ = ctx.Value(turnKey{}).(*turnLimits)
 	ctx = meter.With(ctx, &a.payer)
 	defer a.billRest()
-	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not each keep one.
+	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not
+	// each keep one.
 	ready := make(chan error)
 	go func() { ready <- routine.Catch(func() error { return a.setUp(ctx, id, onEvent) }) }()
 	err := <-ready
@@ -91,7 +92,8 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 // logPanic keeps the stack of an error that was a panic.
 func (a *active) logPanic(err error) {
 	if caught, ok := errors.AsType[*routine.PanicError](err); ok {
-		a.Log.Error("panic", zap.String("run", a.ID), zap.String("value", fmt.Sprint(caught.Value)), zap.String("stack", caught.Stack))
+		a.Log.Error("panic", zap.String("run", a.ID), zap.String("value", fmt.Sprint(caught.Value)),
+			zap.String("stack", caught.Stack))
 	}
 }
 
@@ -175,7 +177,8 @@ func (a *active) prepare() (err error) {
 		limit := a.As.Grant.ChildTimeout
 		a.clock.limit = limit
 		a.clock.expire = func() {
-			e.cancel(a.ID, because(store.TimedOut, fmt.Errorf("it timed out after working for %s (subagents.timeout)", limit)))
+			timeout := fmt.Errorf("it timed out after working for %s (subagents.timeout)", limit)
+			e.cancel(a.ID, because(store.TimedOut, timeout))
 		}
 	}
 	return a.load()

@@ -18,15 +18,16 @@ const maxSourceLength = 120
 // Reached is the key under which the details of a result list where its call went.
 const Reached = "reached"
 
-// exposure is a run's mark of outside content. Each of the run's writes stores it, and passes it on to all that the write holds.
+// exposure is a run's mark of outside content. Each of the run's writes stores it, and passes it on to all
+// that the write holds.
 type exposure struct {
 	mu sync.Mutex
 	// now is the first source, and atReply what that was when the model wrote its latest reply.
 	now, atReply string
 }
 
-// Expose marks the run as having read text from a source that a stranger could have written to. The empty source does nothing.
-// It has to be called before the text is stored or sent to the model.
+// Expose marks the run as having read text from a source that a stranger could have written to. The empty
+// source does nothing. It has to be called before the text is stored or sent to the model.
 func (a *active) Expose(source string) {
 	a.exposure.mu.Lock()
 	defer a.exposure.mu.Unlock()
@@ -42,7 +43,8 @@ func (a *active) ExposedBy() string {
 	return a.exposure.now
 }
 
-// CallsExposedBy is ExposedBy as it stood when the model wrote the calls that are being made. What their siblings read cannot have shaped them.
+// CallsExposedBy is ExposedBy as it stood when the model wrote the current calls.
+// What one call of a step reads cannot have influenced the other calls of that step.
 func (a *active) CallsExposedBy() string {
 	a.exposure.mu.Lock()
 	defer a.exposure.mu.Unlock()
@@ -96,6 +98,7 @@ func sourceOf(call agent.Invocation) string {
 
 // outsideIn names the part of a message that its sender need not have written, or returns "".
 func outsideIn(m chat.Incoming) string {
+	isFile := func(file chat.Attachment) bool { return file.Kind != chat.Voice || file.AudioFile }
 	switch {
 	case m.Forwarded:
 		return "a forwarded message"
@@ -103,7 +106,7 @@ func outsideIn(m chat.Incoming) string {
 		return "what others wrote in the group"
 	case m.Quote != "":
 		return "a quoted message"
-	case slices.ContainsFunc(m.Attachments, func(file chat.Attachment) bool { return file.Kind != chat.Voice || file.AudioFile }):
+	case slices.ContainsFunc(m.Attachments, isFile):
 		return "a file in the chat"
 	}
 	return ""
@@ -120,6 +123,7 @@ func provenance(inputs []store.Input, root bool) (details store.StepDetails) {
 		}
 	}
 	// Only an input that comes from nobody, and is not the first of a tree, can be a model's.
-	details.Verbatim = root || !slices.ContainsFunc(inputs, func(input store.Input) bool { return input.Message.From.ID == "" })
+	fromNobody := func(input store.Input) bool { return input.Message.From.ID == "" }
+	details.Verbatim = root || !slices.ContainsFunc(inputs, fromNobody)
 	return details
 }

@@ -35,18 +35,22 @@ func FallbackNotices(out *outbox.Outbox) Feature {
 }
 
 func tellOwner(out *outbox.Outbox, run *Handle, answerer string) error {
-	fault, origin := run.Model.Fault(), "standin:"+run.Model.Name
-	if (answerer == run.Model.Name) != (fault == nil) { // An outage, or another run knows better by now.
+	fault := run.Model.Fault()
+	origin := "standin:" + run.Model.Name // Stored faults have this key.
+	// The answer and the fault disagree after a passing outage, or if another run has changed the fault since.
+	if (answerer == run.Model.Name) != (fault == nil) {
 		return nil
 	}
 	cause := string(llm.CauseOf(fault))
-	if told, err := run.DB.FaultCauses(origin); err != nil || strings.Join(told, "") == cause { // Most replies need no write.
+	told, err := run.DB.FaultCauses(origin)
+	if err != nil || strings.Join(told, "") == cause { // Most replies need no write.
 		return err
 	}
 	return run.Write(func(tx *store.Tx) error {
 		if fault == nil {
 			return out.Recovered(tx, outbox.ToOwner, origin, "Model "+run.Model.Name)
 		}
-		return out.Problems(tx, origin, "", outbox.Problem{Cause: cause, Text: fmt.Sprintf("⚠️ Model %q is standing in, because %v", answerer, fault)})
+		text := fmt.Sprintf("⚠️ Model %q is standing in, because %v", answerer, fault)
+		return out.Problems(tx, origin, "", outbox.Problem{Cause: cause, Text: text})
 	})
 }

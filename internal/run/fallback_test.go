@@ -32,7 +32,9 @@ func TestTheOwnerHearsOnceOfAHiddenFault(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var set standingIn
 		h := runstest.Start(t, runstest.Options{Wire: func(h *runstest.Host) []func(context.Context) error {
-			set.Models, h.Setup.Models, h.Setup.Features = h.Setup.Models, &set, append(h.Setup.Features, run.FallbackNotices(h.Outbox))
+			set.Models = h.Setup.Models
+			h.Setup.Models = &set
+			h.Setup.Features = append(h.Setup.Features, run.FallbackNotices(h.Outbox))
 			return nil
 		}})
 		turn := func(answerer string, fault error, want ...string) {

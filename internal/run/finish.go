@@ -52,7 +52,8 @@ func (a *active) conclude(out agent.Outcome) (ended bool, err error) {
 // Stop ends a run, and the children that it waits for, as part of a write. Spawned children go on.
 func (e *Engine) Stop(tx *store.Tx, run store.Run) error { return e.end(tx, run, store.Stopped, "") }
 
-// end is the one way in which a run ends, with run.Cause if it has failed. It does nothing to a run that has ended already.
+// end is the one way in which a run ends, with run.Cause if it has failed. It does nothing to a run that has
+// ended already.
 func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result string) error {
 	children, err := tx.AwaitedChildren(run)
 	if err != nil {
@@ -86,11 +87,17 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 	if err != nil || census.Open > 0 {
 		return err
 	}
-	return tx.Exposed("", func() error { return e.endTree(tx, run.Root) }) // What a hook starts has not read what this run has.
+	// What a hook starts has not read what this run has.
+	return tx.Exposed("", func() error { return e.endTree(tx, run.Root) })
 }
 
 func (e *Engine) logEnd(run store.Run, status store.Status, result string) {
-	fields := []zap.Field{zap.String("run", run.ID), zap.String("kind", string(run.Kind)), zap.String("agent", run.Agent), zap.Stringer("chat", run.Address)}
+	fields := []zap.Field{
+		zap.String("run", run.ID),
+		zap.String("kind", string(run.Kind)),
+		zap.String("agent", run.Agent),
+		zap.Stringer("chat", run.Address),
+	}
 	if status == store.Failed {
 		e.Log.Warn("run failed", append(fields, zap.String("why", clip.Line(result, 500)))...)
 		return
@@ -110,7 +117,8 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(turns, func(next store.Run) bool { return isTurnOf(next, run.Rights.User) }); passes && i >= 0 {
+	i := slices.IndexFunc(turns, func(next store.Run) bool { return isTurnOf(next, run.Rights.User) })
+	if passes && i >= 0 {
 		return tx.MoveInputs(run.ID, turns[i].ID)
 	}
 	if err := tx.RemoveInputs(run.ID, math.MaxInt64); err != nil || !passes {

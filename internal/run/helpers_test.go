@@ -63,10 +63,14 @@ func bubble(t *testing.T, config string, script runstest.Script, body func(*test
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		h := &host{}
-		h.Host = runstest.Start(t, runstest.Options{Config: config, Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
-			core.Setup.Features = append(core.Setup.Features, h.offerExec)
-			return nil
-		}})
+		h.Host = runstest.Start(t, runstest.Options{
+			Config: config,
+			Script: script,
+			Wire: func(core *runstest.Host) []func(context.Context) error {
+				core.Setup.Features = append(core.Setup.Features, h.offerExec)
+				return nil
+			},
+		})
 		body(t, h)
 	})
 }

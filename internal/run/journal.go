@@ -92,7 +92,8 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	for _, input := range inputs {
 		message, notice := j.reader().Read(ctx, input.Message)
 		if message.Text != "" {
-			texts, joined.Images = append(texts, message.Text), append(joined.Images, message.Images...)
+			texts = append(texts, message.Text)
+			joined.Images = append(joined.Images, message.Images...)
 			requests = append(requests, cmp.Or(input.Brief.Request, message.Text))
 		}
 		if notice != "" {
@@ -135,7 +136,8 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 			return err
 		}
 		taken = append(taken, joined)
-		details.Said, details.Exposure = said, cmp.Or(details.Exposure, quoted)
+		details.Said = said
+		details.Exposure = cmp.Or(details.Exposure, quoted)
 		details.Verbatim = details.Verbatim && details.Exposure != "" && quoted == ""
 		j.Expose(details.Exposure)
 		// What the run has read before does not mark a person's own words.
@@ -158,8 +160,8 @@ func (j journal) reader() attachments.Reader {
 	}
 }
 
-// deliveries puts what has been delivered to a turn's chat meanwhile ahead of the turn's input, which may well refer to it.
-// It returns what the turn will not find in its history.
+// deliveries puts what has been delivered to a turn's chat meanwhile ahead of the turn's input, which may
+// well refer to it. It returns what the turn will not find in its history.
 func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
 	if !j.Props.Attended {
 		return nil, nil
@@ -204,13 +206,15 @@ func (j journal) remarks(tx *store.Tx) (text, exposure string, _ error) {
 		if err := cmp.Or(rootErr, err); err != nil {
 			return "", "", err
 		}
-		reports = slices.DeleteFunc(reports, func(r store.Report) bool { return r.At.After(root.Created) }) // What this tree's own runs have reported is not from an earlier time.
+		// What this tree's own runs have reported is not from an earlier time.
+		reports = slices.DeleteFunc(reports, func(r store.Report) bool { return r.At.After(root.Created) })
 		if len(reports) > 0 {
 			footer.WriteString("Earlier runs reported this. Do not repeat an alert unless something has changed:\n")
 		}
 		for _, report := range reports {
 			exposure = cmp.Or(exposure, report.Exposure)
-			fmt.Fprintf(&footer, "- %s: %q\n", report.At.In(zone).Format("Jan 2 15:04"), prose.StripSilence(report.Text))
+			at := report.At.In(zone).Format("Jan 2 15:04")
+			fmt.Fprintf(&footer, "- %s: %q\n", at, prose.StripSilence(report.Text))
 		}
 	}
 	if j.Props.Attended {
@@ -267,8 +271,18 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 			}
 			result.Text = j.engine.Secrets.Mask(result.Text)
 		}
-		message := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, Images: result.Images, IsError: result.IsError}
-		details := store.StepDetails{Tool: result.Details, Exposure: j.ExposedBy(), Verbatim: call.Traits.Outside && !result.IsError}
+		message := llm.Message{
+			Role:    llm.ToolResult,
+			CallID:  call.ID,
+			Text:    result.Text,
+			Images:  result.Images,
+			IsError: result.IsError,
+		}
+		details := store.StepDetails{
+			Tool:     result.Details,
+			Exposure: j.ExposedBy(),
+			Verbatim: call.Traits.Outside && !result.IsError,
+		}
 		if !result.IsError {
 			details.Said, details.Source = call.Traits.Says, whatWasRead(call, result)
 		}

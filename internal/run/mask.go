@@ -19,7 +19,8 @@ func (a *active) masking() agent.Middleware {
 				m := &reply.Message
 				m.Text, m.Reasoning = secrets.Mask(m.Text), secrets.Mask(m.Reasoning)
 				for i, call := range m.Calls {
-					if m.Calls[i].Args = json.RawMessage(secrets.Mask(string(call.Args))); !json.Valid(m.Calls[i].Args) {
+					m.Calls[i].Args = json.RawMessage(secrets.Mask(string(call.Args)))
+					if !json.Valid(m.Calls[i].Args) {
 						m.Calls[i].Args, m.Calls[i].Invalid = json.RawMessage("{}"), "the arguments hold a secret"
 					}
 				}

@@ -26,9 +26,11 @@ type messageArgs struct {
 	To      string   `json:"to,omitempty" jsonschema:"another person's name"`
 }
 
-// messageTool sends to the run's own address. The only others that it can name are the private chats of people who are let in.
+// messageTool sends to the run's own address. The only others that it can name are the private chats of
+// people who are let in.
 func (a *active) messageTool() agent.Tool {
-	tool := agent.NewTool("message", "Send the user a message now.", func(ctx context.Context, args messageArgs) (agent.Result, error) {
+	const description = "Send the user a message now."
+	tool := agent.NewTool("message", description, func(ctx context.Context, args messageArgs) (agent.Result, error) {
 		to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To)
 		if err != nil {
 			return agent.Result{}, fmt.Errorf("nothing was sent: %w", err)
@@ -39,7 +41,8 @@ func (a *active) messageTool() agent.Tool {
 			return agent.Result{}, err
 		}
 		if text == "" && len(files) == 0 {
-			return agent.Result{}, errors.New("nothing was sent, as there was no text; to stay silent, give the token as your final answer")
+			return agent.Result{}, errors.New("nothing was sent, as there was no text; to stay silent, give the " +
+				"token as your final answer")
 		}
 		if to.User != a.Address {
 			return a.relay(ctx, to, text, files)
@@ -50,7 +53,8 @@ func (a *active) messageTool() agent.Tool {
 				return agent.Text("The user has that already, so it was not sent again."), nil
 			}
 		}
-		return agent.Result{Text: "Sent.", Effect: Effect(func(tx *store.Tx, _ *agent.Result) error { return a.send(tx, text, files) })}, nil
+		send := func(tx *store.Tx, _ *agent.Result) error { return a.send(tx, text, files) }
+		return agent.Result{Text: "Sent.", Effect: Effect(send)}, nil
 	})
 	tool.Repeatable, tool.Forms = true, messageForms
 	tool.Traits = agent.TraitsFrom(func(args messageArgs) agent.Traits {
@@ -96,8 +100,9 @@ func (a *active) send(tx *store.Tx, text string, files []chat.File) error {
 		}
 	}
 	for _, file := range files {
-		m, post := a.outgoing("(Sent the file "+file.Name+")"), a.engine.Outbox.SendAndRecord
+		m := a.outgoing("(Sent the file " + file.Name + ")")
 		m.File = file
+		post := a.engine.Outbox.SendAndRecord
 		if a.Props.Attended {
 			post = a.engine.Outbox.Send
 		}
@@ -124,7 +129,8 @@ func (a *active) say(tx *store.Tx, text string) error {
 		note = fmt.Sprintf("\n\n[From run %s, which goes on from here if you steer it with runs]", a.ID)
 	}
 	sources, err := a.sources(tx)
-	return errors.Join(err, tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), note, sources), a.engine.Outbox.Send(tx, a.outgoing(text)))
+	historyErr := tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), note, sources)
+	return errors.Join(err, historyErr, a.engine.Outbox.Send(tx, a.outgoing(text)))
 }
 
 func (a *active) outgoing(text string) store.Outgoing {

@@ -18,8 +18,16 @@ func (e *Engine) Metered(ctx context.Context, origin string) context.Context {
 	setup := e.Setup()
 	record := func(c meter.Charge) error {
 		return e.Store.Write(func(tx *store.Tx) error {
-			return tx.Charge("", store.Spending{Day: Day(setup.Config, c.At), Agent: setup.Config.DefaultAgent().ID, Origin: origin,
-				Model: c.Model, Background: true, Calls: c.Calls, Usage: c.Usage, Cost: c.Cost})
+			return tx.Charge("", store.Spending{
+				Day:        Day(setup.Config, c.At),
+				Agent:      setup.Config.DefaultAgent().ID,
+				Origin:     origin,
+				Model:      c.Model,
+				Background: true,
+				Calls:      c.Calls,
+				Usage:      c.Usage,
+				Cost:       c.Cost,
+			})
 		})
 	}
 	return meter.With(ctx, &meter.Payer{Meter: &e.budget.meter, Price: setup.Models.Cost, RecordAhead: record,
@@ -33,13 +41,18 @@ func (e *Engine) Metered(ctx context.Context, origin string) context.Context {
 
 // pay makes the run pay for every call that is made with its context, those of tools included.
 func (a *active) pay() {
-	a.payer = meter.Payer{Meter: &a.engine.budget.meter, Price: a.Setup.Models.Cost, Record: a.note, Ceilings: func() ([]meter.Ceiling, error) {
-		ceilings, err := a.engine.dailyCeilings(a.DB, guestOf(a.As), a.Background)
-		if a.turn != nil {
-			ceilings = append(ceilings, a.turn.ceiling())
-		}
-		return ceilings, err
-	}}
+	a.payer = meter.Payer{
+		Meter:  &a.engine.budget.meter,
+		Price:  a.Setup.Models.Cost,
+		Record: a.note,
+		Ceilings: func() ([]meter.Ceiling, error) {
+			ceilings, err := a.engine.dailyCeilings(a.DB, guestOf(a.As), a.Background)
+			if a.turn != nil {
+				ceilings = append(ceilings, a.turn.ceiling())
+			}
+			return ceilings, err
+		},
+	}
 	if a.Background { // Nobody is waiting for its answer, so it can afford a commit before each call.
 		a.payer.RecordAhead = func(c meter.Charge) error {
 			a.note(c)
@@ -90,8 +103,17 @@ func (a *active) billed(tx *store.Tx) ([]meter.Charge, error) {
 	a.mu.Unlock()
 	guest := guestOf(a.As)
 	for _, c := range charges {
-		err := tx.Charge(a.ID, store.Spending{Day: Day(a.Setup.Config, c.At), Agent: a.Agent, Origin: a.Origin, Model: c.Model,
-			Background: a.Background && guest == chat.Address{}, Guest: guest, Calls: c.Calls, Usage: c.Usage, Cost: c.Cost})
+		err := tx.Charge(a.ID, store.Spending{
+			Day:        Day(a.Setup.Config, c.At),
+			Agent:      a.Agent,
+			Origin:     a.Origin,
+			Model:      c.Model,
+			Background: a.Background && guest == chat.Address{},
+			Guest:      guest,
+			Calls:      c.Calls,
+			Usage:      c.Usage,
+			Cost:       c.Cost,
+		})
 		if err != nil {
 			return charges, err
 		}

@@ -29,7 +29,8 @@ func (e *Engine) fail(tx *store.Tx, id string, cause error) error {
 	if err != nil || !run.Open() {
 		return err
 	}
-	if err := tx.Exposed(cmp.Or(tx.Exposure(), run.Exposure), func() error { return e.reportFailure(tx, run, cause) }); err != nil {
+	report := func() error { return e.reportFailure(tx, run, cause) }
+	if err := tx.Exposed(cmp.Or(tx.Exposure(), run.Exposure), report); err != nil {
 		return err
 	}
 	run.Cause = causeOf(cause)
@@ -44,7 +45,8 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 	case causeOf(cause) == store.OverBudget:
 		return e.announceBudget(tx, run, cause)
 	case PropsOf(run.Kind).InChat():
-		return e.Outbox.Notify(tx, run.Address, run.ID, fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID))
+		notice := fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID)
+		return e.Outbox.Notify(tx, run.Address, run.ID, notice)
 	}
 	notice := fmt.Sprintf("⚠️ “%s” failed (run %s): %s", run.Label, run.ID, reason)
 	if run.ContinuedAfter > 0 { // Somebody has just asked for it.
@@ -69,7 +71,9 @@ func Failures(tree []store.Run) []store.Run {
 	failed := slices.DeleteFunc(slices.Clone(tree), func(r store.Run) bool {
 		return r.Status != store.Failed || PropsOf(r.Kind).Awaited()
 	})
-	slices.SortStableFunc(failed, func(a, b store.Run) int { return cmp.Compare(a.Ended.UnixMilli(), b.Ended.UnixMilli()) })
+	slices.SortStableFunc(failed, func(a, b store.Run) int {
+		return cmp.Compare(a.Ended.UnixMilli(), b.Ended.UnixMilli())
+	})
 	return failed
 }
 
@@ -86,13 +90,15 @@ func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 	var reason, exposure string
 	for _, run := range failed {
 		if PropsOf(run.Kind).Continuable && run.Cause != store.OverBudget {
-			ids, reason, exposure = append(ids, run.ID), run.Result, run.Exposure
+			ids = append(ids, run.ID)
+			reason, exposure = run.Result, run.Exposure
 		}
 	}
 	if len(ids) <= noticesPerTree {
 		return nil
 	}
+	listed := strings.Join(ids[:min(len(ids), idsInSummary)], ", ")
 	notice := fmt.Sprintf("⚠️ %d more subagents failed, %d in all (%s). The last: %s. See /trace %s",
-		len(ids)-noticesPerTree, len(ids), strings.Join(ids[:min(len(ids), idsInSummary)], ", "), clip.Line(reason, reasonLength), root.ID)
+		len(ids)-noticesPerTree, len(ids), listed, clip.Line(reason, reasonLength), root.ID)
 	return tx.Exposed(exposure, func() error { return e.Outbox.Notify(tx, root.Address, root.ID, notice) })
 }

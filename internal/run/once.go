@@ -35,7 +35,8 @@ func (a *active) succeeded() (done []doneCall) {
 	return done
 }
 
-// once keeps a model that repeats itself from starting the same child, making the same job or edit, or sending the same message twice.
+// once keeps a model that repeats itself from starting the same child, making the same job or edit, or
+// sending the same message twice.
 func (a *active) once(next agent.ToolFunc) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
 		if result, ok := a.earlierResult(call); ok {
@@ -60,11 +61,13 @@ func (a *active) earlierResult(call agent.Invocation) (result string, ok bool) {
 			return earlier.Name == call.Name && bytes.Equal(earlier.Args, call.Args)
 		})
 	}
-	if lasts && slices.ContainsFunc(steps[step].Calls[:call.Index], func(c llm.Call) bool { return a.loop.Agent.TraitsOf(c).Acts() }) {
+	acts := func(c llm.Call) bool { return a.loop.Agent.TraitsOf(c).Acts() }
+	if lasts && slices.ContainsFunc(steps[step].Calls[:call.Index], acts) {
 		return "", false
 	}
 	earlier := a.succeeded()
-	// Alike children in one step are meant. After a restart, some of that step have their results.
+	// Identical calls within one step are deliberate, so this step's results do not count as earlier ones.
+	// It has results only if the run was resumed in the middle of it.
 	for _, m := range steps[step+1:] {
 		if !m.IsError {
 			earlier = earlier[:len(earlier)-1]
@@ -83,5 +86,6 @@ func (a *active) earlierResult(call agent.Invocation) (result string, ok bool) {
 
 func sameCall(a, b llm.Call) bool {
 	var x, y any
-	return a.Name == b.Name && json.Unmarshal(a.Args, &x) == nil && json.Unmarshal(b.Args, &y) == nil && reflect.DeepEqual(x, y)
+	return a.Name == b.Name && json.Unmarshal(a.Args, &x) == nil && json.Unmarshal(b.Args, &y) == nil &&
+		reflect.DeepEqual(x, y)
 }

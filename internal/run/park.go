@@ -34,9 +34,10 @@ type parking struct {
 	leftOpen []string
 }
 
-// Ask puts a request to a person, and returns ErrParked. The run then leaves memory, once the calls beside this one have ended.
-// When there is a verdict, the run is resumed as after a crash, and the same Kind, Key and Subject return the request with it.
-// So ask from a tool's Gate, a Repeatable tool, or around a model call. What an owner has allowed for good is Allowed at once.
+// Ask puts a request to a person, and returns ErrParked. The run then leaves memory, once the calls beside
+// this one have ended. When there is a verdict, the run is resumed as after a crash, and the same Kind, Key
+// and Subject return the request with it. So ask from a tool's Gate, a Repeatable tool, or around a model
+// call. What an owner has allowed for good is Allowed at once.
 func (a *active) Ask(q store.Request) (store.Request, error) {
 	a.parking.mu.Lock()
 	defer a.parking.mu.Unlock()
@@ -46,7 +47,8 @@ func (a *active) Ask(q store.Request) (store.Request, error) {
 		asked, err = a.askAnew(q)
 	}
 	if err == nil && asked.Verdict == store.Pending {
-		a.parking.request, err = cmp.Or(a.parking.request, asked.ID), ErrParked
+		a.parking.request = cmp.Or(a.parking.request, asked.ID)
+		err = ErrParked
 	}
 	return asked, err
 }
@@ -68,7 +70,8 @@ func (a *active) askAnew(q store.Request) (store.Request, error) {
 		if q, err = a.engine.Request(tx, q); err != nil || q.Chat == a.Address || !a.Props.Attended {
 			return err
 		}
-		return a.engine.Outbox.Send(tx, a.outgoing("I have asked the owner to approve this, and will go on once they answer."))
+		const notice = "I have asked the owner to approve this, and will go on once they answer."
+		return a.engine.Outbox.Send(tx, a.outgoing(notice))
 	})
 	return q, err
 }
@@ -134,7 +137,8 @@ func (e *Engine) unpark(tx *store.Tx, id string) error {
 	return tx.Unpark(run)
 }
 
-// tellWaiting returns what a chat's model is told of the requests that are open there, and the mark of the runs that made them.
+// tellWaiting returns what a chat's model is told of the requests that are open there, and the mark of the
+// runs that made them.
 func (e *Engine) tellWaiting(db *store.Reader, turn store.Run) (told, exposure string, _ error) {
 	open, err := db.OpenRequestsIn(turn.Address, requestsTold)
 	if err != nil || len(open) == 0 {
@@ -154,9 +158,13 @@ func (e *Engine) tellWaiting(db *store.Reader, turn store.Run) (told, exposure s
 		}
 		switch {
 		case kind.Question:
-			fmt.Fprintf(&text, " If the user answers this, pass it on: call runs with action steer, id %s and their answer as text.", q.Run)
+			fmt.Fprintf(&text,
+				" If the user answers this, pass it on: call runs with action steer, id %s and their answer as text.",
+				q.Run)
 		case q.Run != "":
-			fmt.Fprintf(&text, " Only an owner can allow this: %s. Do not start it again. To cancel it, call runs with action stop and id %s.", e.answerCommands(q), q.Run)
+			fmt.Fprintf(&text,
+				" Only an owner can allow this: %s. Do not start it again. "+
+					"To cancel it, call runs with action stop and id %s.", e.answerCommands(q), q.Run)
 		default:
 			fmt.Fprintf(&text, " Only an owner can allow this: %s.", e.answerCommands(q))
 		}

@@ -22,17 +22,23 @@ import (
 )
 
 // chatting is bubble for tests in which turns see their chat's history. wire may be nil.
-func chatting(t *testing.T, config string, script runstest.Script, wire func(*runstest.Host), body func(*testing.T, *host)) {
+func chatting(
+	t *testing.T, config string, script runstest.Script, wire func(*runstest.Host), body func(*testing.T, *host),
+) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		h := &host{}
-		h.Host = runstest.Start(t, runstest.Options{Config: config, Script: script, Wire: func(core *runstest.Host) []func(context.Context) error {
-			core.Setup.Features = append(core.Setup.Features, h.offerExec, history.Feature)
-			if wire != nil {
-				wire(core)
-			}
-			return nil
-		}})
+		h.Host = runstest.Start(t, runstest.Options{
+			Config: config,
+			Script: script,
+			Wire: func(core *runstest.Host) []func(context.Context) error {
+				core.Setup.Features = append(core.Setup.Features, h.offerExec, history.Feature)
+				if wire != nil {
+					wire(core)
+				}
+				return nil
+			},
+		})
 		body(t, h)
 	})
 }
@@ -66,7 +72,8 @@ func talkingPastApproval(r request) reply {
 		return r.Step("cancelled", call("runs", "action", "stop", "id", idAfter("stop and id", r.Prompt())))
 	case strings.HasPrefix(r.Prompt(), "yes"):
 		id := idAfter("stop and id", r.Prompt())
-		return r.Step("tried", call("runs", "action", "steer", "id", id, "text", "allowed"), call("runs", "action", "answer", "id", id, "text", "allow"))
+		return r.Step("tried", call("runs", "action", "steer", "id", id, "text", "allowed"),
+			call("runs", "action", "answer", "id", id, "text", "allow"))
 	}
 	return reply{Text: "an answer"}
 }
@@ -105,7 +112,8 @@ func TestTheChatsModelCanCancelButNotApprove(t *testing.T) {
 		h.tell("cancel that")
 		h.Expect(owner, "asks to run", "tried", "no longer open", "cancelled")
 		expect(t, []string{h.press(t, owner, "Allow")}, "no longer open")
-		if h.Expect(owner); h.executed.Load() != 0 {
+		h.Expect(owner)
+		if h.executed.Load() != 0 {
 			t.Fatal("the command ran")
 		}
 	})
@@ -119,7 +127,8 @@ func TestParkingKeepsAStepsOtherCallsInOrder(t *testing.T) {
 		if r.Asks("meanwhile") {
 			return reply{Text: "an answer"}
 		}
-		return r.Step("done", awaited("child", ""), call("read_file", "path", "missing"), call("exec", "command", "risky one"), call("message", "content", "after it"))
+		return r.Step("done", awaited("child", ""), call("read_file", "path", "missing"),
+			call("exec", "command", "risky one"), call("message", "content", "after it"))
 	}
 	chatting(t, "", script, nil, func(t *testing.T, h *host) {
 		h.tell("begin")
@@ -137,11 +146,14 @@ func TestParkingKeepsAStepsOtherCallsInOrder(t *testing.T) {
 
 func TestAnApprovalSpellsOutWhatCannotBeSeen(t *testing.T) {
 	const command = "risky\u3164a\ufe0fb\U000e0100c\u202ed\r\u2800\n``` **e** [f](http://g.example)"
-	bubble(t, "", func(r request) reply { return r.Step("", call("exec", "command", command)) }, func(t *testing.T, h *host) {
+	bubble(t, "", func(r request) reply {
+		return r.Step("", call("exec", "command", command))
+	}, func(t *testing.T, h *host) {
 		h.tell("do it")
 		h.tell("/approvals")
 		for _, shown := range h.Expect(owner, "asks to run", "Waiting for /allow") {
-			expect(t, []string{shown, shown}, `risky\u3164a\ufe0fb\U000e0100c\u202ed\r\u2800`, "``` **e** [f](http://g.example)")
+			expect(t, []string{shown, shown}, `risky\u3164a\ufe0fb\U000e0100c\u202ed\r\u2800`,
+				"``` **e** [f](http://g.example)")
 		}
 	})
 }
@@ -154,9 +166,11 @@ func booking(r request) reply {
 	case strings.HasPrefix(prompt, "book") && len(r.Results()) > 0:
 		return reply{Text: r.Results()[0]}.After(time.Second / 2)
 	case strings.HasPrefix(prompt, "book"):
-		return r.Step("", call("ask_user", "question", "Aisle or window?", "choices", []string{"aisle", "window"})).After(time.Second / 2)
+		return r.Step("", call("ask_user", "question", "Aisle or window?", "choices",
+			[]string{"aisle", "window"})).After(time.Second / 2)
 	case r.Asks("pass it on"):
-		return r.Step("I told it", call("runs", "action", "steer", "id", idAfter("steer, id", prompt), "text", "window"))
+		return r.Step("I told it", call("runs", "action", "steer", "id", idAfter("steer, id", prompt), "text",
+			"window"))
 	}
 	return reply{Text: "an answer"}
 }
@@ -166,12 +180,26 @@ func TestEveryWayToAnswerAQuestion(t *testing.T) {
 		answer func(t *testing.T, h *host, message, id string)
 		want   []string
 	}{
-		"button":  {func(t *testing.T, h *host, _, _ string) { h.press(t, owner, "window") }, []string{"answered: window"}},
-		"command": {func(_ *testing.T, h *host, _, id string) { h.tell("/answer " + id + " 2") }, []string{"Passed on", "answered: 2"}},
+		"button": {
+			func(t *testing.T, h *host, _, _ string) { h.press(t, owner, "window") },
+			[]string{"answered: window"},
+		},
+		"command": {
+			func(_ *testing.T, h *host, _, id string) { h.tell("/answer " + id + " 2") },
+			[]string{"Passed on", "answered: 2"},
+		},
 		"reply": {func(_ *testing.T, h *host, message, _ string) {
-			h.Receive(chat.Incoming{Address: owner, From: chat.User{ID: owner.Chat}, Text: "window, please", Quote: message})
+			h.Receive(chat.Incoming{
+				Address: owner,
+				From:    chat.User{ID: owner.Chat},
+				Text:    "window, please",
+				Quote:   message,
+			})
 		}, []string{"Passed on", "answered: window, please"}},
-		"model":  {func(_ *testing.T, h *host, _, _ string) { h.tell("by the window") }, []string{"I told it", "answered: window"}},
+		"model": {
+			func(_ *testing.T, h *host, _, _ string) { h.tell("by the window") },
+			[]string{"I told it", "answered: window"},
+		},
 		"expiry": {func(*testing.T, *host, string, string) { pass(time.Hour) }, []string{"There was no answer"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -201,7 +229,8 @@ func TestAnotherBackgroundRunCannotAnswerForTheUser(t *testing.T) {
 		case strings.HasPrefix(r.Prompt(), "start another"):
 			return r.Step("started", spawn("meddle"))
 		case strings.HasPrefix(r.Prompt(), "meddle"):
-			return r.Step("NO_REPLY", call("runs", "action", "answer", "id", asker, "text", "aisle"), call("runs", "action", "steer", "id", asker, "text", "aisle"))
+			return r.Step("NO_REPLY", call("runs", "action", "answer", "id", asker, "text", "aisle"),
+				call("runs", "action", "steer", "id", asker, "text", "aisle"))
 		}
 		return booking(r)
 	}
@@ -215,14 +244,15 @@ func TestAnotherBackgroundRunCannotAnswerForTheUser(t *testing.T) {
 }
 
 func TestOnlyUnattendedRunsAreOfferedAskUser(t *testing.T) {
-	bubble(t, "", delegating(answering("NO_REPLY"), spawn("spawned"), awaited("awaited", "")), func(t *testing.T, h *host) {
-		h.tell("go")
-		for prompt, want := range map[string]bool{"go": false, "spawned": true, "awaited": false} {
-			if slices.Contains(h.last(t, prompt).ToolNames(), "ask_user") != want {
-				t.Errorf("%s is offered %v", prompt, h.last(t, prompt).ToolNames())
+	bubble(t, "", delegating(answering("NO_REPLY"), spawn("spawned"), awaited("awaited", "")),
+		func(t *testing.T, h *host) {
+			h.tell("go")
+			for prompt, want := range map[string]bool{"go": false, "spawned": true, "awaited": false} {
+				if slices.Contains(h.last(t, prompt).ToolNames(), "ask_user") != want {
+					t.Errorf("%s is offered %v", prompt, h.last(t, prompt).ToolNames())
+				}
 			}
-		}
-	})
+		})
 }
 
 // bubbled counts the goroutines of synctest bubbles, which leaves out those that the test binary has anyway.
@@ -237,7 +267,8 @@ func TestAThousandParkedRunsHoldNoGoroutine(t *testing.T) {
 	for i := range n {
 		calls = append(calls, spawn(fmt.Sprint("book seat ", i)))
 	}
-	config := `"agents": {"defaults": {"subagents": {"max_concurrent": 50, "max_per_tree": 1000}}}, "budget": {"background_tokens_per_day": 1000000000}`
+	config := `"agents": {"defaults": {"subagents": {"max_concurrent": 50, "max_per_tree": 1000}}}, "budget": ` +
+		`{"background_tokens_per_day": 1000000000}`
 	bubble(t, config, delegating(booking, calls...), func(t *testing.T, h *host) {
 		pass(time.Second)
 		idle := bubbled()
@@ -259,11 +290,15 @@ func TestAThousandParkedRunsHoldNoGoroutine(t *testing.T) {
 
 func TestAFeatureCanAskFromAroundAModelCall(t *testing.T) {
 	wire := func(core *runstest.Host) {
-		core.Engine.AddKind(run.RequestKind{Name: "gate", Buttons: []run.Button{{Label: "Go on", Command: "allow"}, {Label: "Stop", Command: "deny"}}})
+		core.Engine.AddKind(run.RequestKind{
+			Name:    "gate",
+			Buttons: []run.Button{{Label: "Go on", Command: "allow"}, {Label: "Stop", Command: "deny"}},
+		})
 		core.Setup.Features = append(core.Setup.Features, func(_ context.Context, run *run.Builder) error {
 			run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
 				return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-					if answer, err := run.Ask(store.Request{Kind: "gate", Title: "May I think?"}); err != nil || answer.Verdict != store.Allowed {
+					answer, err := run.Ask(store.Request{Kind: "gate", Title: "May I think?"})
+					if err != nil || answer.Verdict != store.Allowed {
 						return llm.Reply{}, errors.Join(err, errors.New("told to stop"))
 					}
 					return next.Generate(ctx, req)

@@ -42,18 +42,22 @@ func (a *active) askTool() agent.Tool {
 	tool := agent.NewTool("ask_user", description, func(ctx context.Context, args askArgs) (agent.Result, error) {
 		question := strings.TrimSpace(args.Question)
 		choices := slices.DeleteFunc(args.Choices, func(choice string) bool { return strings.TrimSpace(choice) == "" })
+		tooLong := func(choice string) bool { return utf8.RuneCountInString(choice) > maxChoiceLength }
 		switch {
 		case question == "" || utf8.RuneCountInString(question) > maxQuestion:
-			return agent.Result{}, fmt.Errorf("give a question of at most %d characters; send any background with message first", maxQuestion)
-		case len(choices) > maxChoices || slices.ContainsFunc(choices, func(choice string) bool { return utf8.RuneCountInString(choice) > maxChoiceLength }):
-			return agent.Result{}, fmt.Errorf("give at most %d choices, of at most %d characters each", maxChoices, maxChoiceLength)
+			return agent.Result{}, fmt.Errorf("give a question of at most %d characters; send any background "+
+				"with message first", maxQuestion)
+		case len(choices) > maxChoices || slices.ContainsFunc(choices, tooLong):
+			return agent.Result{}, fmt.Errorf("give at most %d choices, of at most %d characters each",
+				maxChoices, maxChoiceLength)
 		}
 		request, err := a.Ask(store.Request{Kind: questionKind.Name, Key: agent.InvocationFrom(ctx).Key(),
 			Title: fmt.Sprintf("“%s” asks:", a.Label), Subject: question, Choices: choices})
 		if request.Verdict == store.Answered {
 			return agent.Text("The user answered: " + request.Answer), err
 		}
-		return agent.Text("There was no answer. Do not ask again: do what you can without it, and say what is left open."), err
+		return agent.Text("There was no answer. " +
+			"Do not ask again: do what you can without it, and say what is left open."), err
 	})
 	tool.Repeatable = true
 	tool.Traits = agent.Always(agent.Traits{Blocks: true})

@@ -17,7 +17,8 @@ import (
 )
 
 // RequestKind is one sort of thing that waits for a person: how it is put, and what an answer does.
-// Unless it is a Question, it is put to an owner in private, its subject is shown character for character, and only an owner can answer.
+// Unless it is a Question, it is put to an owner in private, its subject is shown character for character,
+// and only an owner can answer.
 type RequestKind struct {
 	Name string
 	// Buttons are the answers that it takes.
@@ -28,8 +29,8 @@ type RequestKind struct {
 	Private bool
 	// MaxShown, if set, is how many open requests with one key get a message. Further ones are only listed.
 	MaxShown int
-	// OnAnswer, if set, is called in the write that stores a verdict, Expired included. Its text, if any, is the reply to the person.
-	// An error is the reply instead, and leaves the request open.
+	// OnAnswer, if set, is called in the write that stores a verdict, Expired included. Its text, if any, is
+	// the reply to the person. An error is the reply instead, and leaves the request open.
 	OnAnswer func(tx *store.Tx, request store.Request) (reply string, err error)
 }
 
@@ -73,7 +74,8 @@ func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err er
 			return q, err
 		}
 		if open == kind.MaxShown {
-			m.Text += "\n" + markup.Escape("Until you answer one, further requests like this are only listed in /approvals")
+			const note = "Until you answer one, further requests like this are only listed in /approvals"
+			m.Text += "\n" + markup.Escape(note)
 		}
 	}
 	if kind.Question { // It is one of its run's messages: in order with them, and part of the conversation.
@@ -83,7 +85,8 @@ func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err er
 	return q, e.Outbox.Send(tx, m)
 }
 
-// askIn returns the chat in which to ask an owner about work in another: that one if it is an owner's private chat, else the first owner's.
+// askIn returns the chat in which to ask an owner about some work. That is the work's own chat if it is an
+// owner's private chat, and otherwise the first owner's.
 func (e *Engine) askIn(db *store.Reader, works chat.Address) (chat.Address, error) {
 	people, err := access.Load(e.Setup().Config, db)
 	if people.IsOwner(chat.Address{Channel: works.Channel, Chat: works.Chat}) {
@@ -110,7 +113,8 @@ func (e *Engine) render(q store.Request) string {
 		if question {
 			outcome = "I go on without one"
 		}
-		how += fmt.Sprintf(" With no answer by %s, %s.", q.Expires.In(e.Setup().Config.Location()).Format("Jan 2 15:04 MST"), outcome)
+		deadline := q.Expires.In(e.Setup().Config.Location()).Format("Jan 2 15:04 MST")
+		how += fmt.Sprintf(" With no answer by %s, %s.", deadline, outcome)
 	}
 	return strings.Join(append(parts, markup.Escape(strings.TrimSpace(q.Reason+"\n"+how))), "\n\n")
 }
@@ -180,7 +184,7 @@ func outcomeOf(q store.Request) string {
 	return "Denied."
 }
 
-// requested has expireRequests look again.
+// requested wakes expireRequests, because a new request may be the next to expire.
 func (e *Engine) requested() {
 	select {
 	case e.newRequest <- struct{}{}:

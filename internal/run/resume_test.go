@@ -18,7 +18,8 @@ func TestNewInputDoesNotDisplaceTheStepThatWasCutOff(t *testing.T) {
 	}{
 		"calls": {[]llm.Message{{Role: llm.Assistant, Calls: []llm.Call{pending}}}, "by the pending call"},
 		"one call of two": {[]llm.Message{
-			{Role: llm.Assistant, Calls: []llm.Call{answered, pending}}, {Role: llm.ToolResult, CallID: answered.ID, Text: "Sent."},
+			{Role: llm.Assistant, Calls: []llm.Call{answered, pending}},
+			{Role: llm.ToolResult, CallID: answered.ID, Text: "Sent."},
 		}, "by the pending call"},
 		"answer": {[]llm.Message{{Role: llm.Assistant, Text: "the stored answer"}}, "the stored answer"},
 	} {

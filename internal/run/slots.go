@@ -10,8 +10,9 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// slots shares out the places for background work. Each guest has a lane, and the owners share the one at the zero address.
-// A free slot goes to the lane that holds the fewest. One guest holds at most half of them, and all guests leave one for the owners.
+// slots shares out the places for background work. Each guest has a lane, and the owners share the one at the
+// zero address. A free slot goes to the lane that holds the fewest. One guest holds at most half of them, and
+// all guests leave one for the owners.
 type slots struct {
 	mu    sync.Mutex
 	lanes map[chat.Address]*lane
@@ -62,21 +63,32 @@ func (s *slots) take(limit int) (run store.Place, next *lane) {
 		if len(l.queue) == 0 || l != owners && (l.held >= max(limit/2, 1) || byGuests >= max(limit-1, 1)) {
 			continue
 		}
-		if next == nil || l.held < next.held || l.held == next.held && next != owners && (l == owners || bySeq(l.queue[0], next.queue[0]) < 0) {
+		if next == nil || l.precedes(next, owners) {
 			next = l
 		}
 	}
 	if next != nil {
 		run, next.queue = next.queue[0], next.queue[1:]
-		s.held, next.held = s.held+1, next.held+1
+		s.held++
+		next.held++
 	}
 	return run, next
+}
+
+// precedes reports whether l gets a slot before other. The lane that holds fewer slots goes first,
+// then the owners' lane, and then the one with the older run.
+func (l *lane) precedes(other, owners *lane) bool {
+	if l.held != other.held {
+		return l.held < other.held
+	}
+	return other != owners && (l == owners || bySeq(l.queue[0], other.queue[0]) < 0)
 }
 
 func (s *slots) release(l *lane) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.held, l.held = s.held-1, l.held-1
+	s.held--
+	l.held--
 	if l.held == 0 && len(l.queue) == 0 {
 		delete(s.lanes, l.guest)
 	}
@@ -103,7 +115,8 @@ func (e *Engine) queueBackground() error {
 		s.seen = due[len(due)-1].Seq
 	}
 	s.mu.Lock()
-	due, s.requeued = append(due, s.requeued...), nil
+	due = append(due, s.requeued...)
+	s.requeued = nil
 	s.mu.Unlock()
 	if len(due) == 0 {
 		return nil
@@ -129,7 +142,7 @@ func (e *Engine) dispatchBackground() error {
 			return nil
 		}
 		ctx, release, ok := e.claim(e.serving, run.ID)
-		if !ok { // It is still leaving from its last execution, which wakes the dispatcher when it has.
+		if !ok { // Its previous execution has not returned yet, and wakes the dispatcher when it does.
 			e.slots.release(lane)
 			e.slots.mu.Lock()
 			e.slots.requeued = append(e.slots.requeued, run)

@@ -8,7 +8,8 @@ import (
 )
 
 func TestGuestsLeaveSlotsForOthers(t *testing.T) {
-	config := `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": [1001, 1002, 1003]}}`
+	config := `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": ` +
+		`[1001, 1002, 1003]}}`
 	script := func(r request) reply {
 		for _, who := range []string{"ann", "bob", "own"} {
 			if r.Asks("go " + who) {
@@ -20,7 +21,11 @@ func TestGuestsLeaveSlotsForOthers(t *testing.T) {
 	bubble(t, config, script, func(t *testing.T, h *host) {
 		begun := func(ann, bob, own int) {
 			t.Helper()
-			got := [...]int{len(h.Requests("child of ann")), len(h.Requests("child of bob")), len(h.Requests("child of own"))}
+			got := [...]int{
+				len(h.Requests("child of ann")),
+				len(h.Requests("child of bob")),
+				len(h.Requests("child of own")),
+			}
 			if want := [...]int{ann, bob, own}; got != want {
 				t.Fatalf("%v children have begun, want %v", got, want)
 			}

@@ -15,7 +15,8 @@ const (
 	maxSourceBytes = 300
 )
 
-// whatWasRead names what a successful call has read: a URL, a file, the hosts that a command reached, or else a tool with outside text.
+// whatWasRead names what a successful call has read: a URL, a file, the hosts that a command reached, or else
+// a tool with outside text.
 func whatWasRead(call agent.Invocation, result agent.Result) string {
 	reached, _ := result.Details[Reached].(string)
 	switch t := call.Traits; {

@@ -66,7 +66,10 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 func checkQueue(tx *store.Tx) error {
 	open, err := tx.CountOpenRuns()
 	if err == nil && open >= maxOpenRuns {
-		return &access.RefusalError{Rule: "the queue's limit", Reason: fmt.Sprintf("%d runs are waiting already; try later, or use /stop all", open)}
+		return &access.RefusalError{
+			Rule:   "the queue's limit",
+			Reason: fmt.Sprintf("%d runs are waiting already; try later, or use /stop all", open),
+		}
 	}
 	return err
 }
@@ -94,7 +97,10 @@ func (e *Engine) Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (stri
 
 func checkInputs(waiting int, err error) error {
 	if err == nil && waiting >= maxWaitingInputs {
-		return &access.RefusalError{Rule: "the queue's limit", Reason: fmt.Sprintf("%d messages are waiting here already; send it again later", waiting)}
+		return &access.RefusalError{
+			Rule:   "the queue's limit",
+			Reason: fmt.Sprintf("%d messages are waiting here already; send it again later", waiting),
+		}
 	}
 	return err
 }

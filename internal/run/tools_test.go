@@ -32,7 +32,9 @@ func offering(name string, traits agent.Traits, do func(*run.Handle) (agent.Resu
 }
 
 // oneStep has a turn make the calls with the features added, and returns their results and the log.
-func oneStep(t *testing.T, features []run.Feature, calls ...llm.Call) (*runstest.Host, []string, *observer.ObservedLogs) {
+func oneStep(
+	t *testing.T, features []run.Feature, calls ...llm.Call,
+) (*runstest.Host, []string, *observer.ObservedLogs) {
 	core, logs := observer.New(zap.ErrorLevel)
 	h := runstest.Start(t, runstest.Options{
 		Script: func(r runstest.Request) runstest.Reply {
@@ -57,7 +59,8 @@ func TestACallWaitsForAnEarlierOneThatWrites(t *testing.T) {
 			return agent.Text("drawn"), run.Files.WriteFile("chart.txt", []byte("a chart"))
 		})
 		_, results, _ := oneStep(t, []run.Feature{draw}, runstest.Call("draw"),
-			runstest.Call("read_file", "path", "chart.txt"), runstest.Call("message", "content", "Here", "files", []string{"chart.txt"}))
+			runstest.Call("read_file", "path", "chart.txt"),
+			runstest.Call("message", "content", "Here", "files", []string{"chart.txt"}))
 		if !slices.EqualFunc(results, []string{"drawn", "a chart", "Sent."}, strings.Contains) {
 			t.Errorf("results = %q", results)
 		}
@@ -67,20 +70,31 @@ func TestACallWaitsForAnEarlierOneThatWrites(t *testing.T) {
 func TestAToolsPanicIsLoggedAndNoEffectIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		effect := func(name string, effect run.Effect) run.Feature {
-			return offering(name, agent.Traits{}, func(*run.Handle) (agent.Result, error) { return agent.Result{Text: "ok", Effect: effect}, nil })
+			return offering(name, agent.Traits{}, func(*run.Handle) (agent.Result, error) {
+				return agent.Result{Text: "ok", Effect: effect}, nil
+			})
 		}
 		h, results, logs := oneStep(t, []run.Feature{
-			offering("boom", agent.Traits{}, func(*run.Handle) (agent.Result, error) { panic("boom " + runstest.Secret) }),
-			effect("plain", func(tx *store.Tx, _ *agent.Result) error { return store.MailCursors.Set(tx, "applied", "yes") }),
+			offering("boom", agent.Traits{}, func(*run.Handle) (agent.Result, error) {
+				panic("boom " + runstest.Secret)
+			}),
+			effect("plain", func(tx *store.Tx, _ *agent.Result) error {
+				return store.MailCursors.Set(tx, "applied", "yes")
+			}),
 			effect("odd", func(*store.Tx, *agent.Result) error { return errors.New("it cannot be applied") }),
 		}, runstest.Call("boom"), runstest.Call("plain"), runstest.Call("odd"))
-		if !slices.EqualFunc(results, []string{"internal error: boom [secret]", "ok", "cannot be applied"}, strings.Contains) {
+		if !slices.EqualFunc(results, []string{
+			"internal error: boom [secret]",
+			"ok",
+			"cannot be applied",
+		}, strings.Contains) {
 			t.Errorf("results = %q", results)
 		}
 		if note, _ := store.MailCursors.Get(h.Store.Reader, "applied"); note != "yes" {
 			t.Error("the effect was dropped")
 		}
-		if all := logs.FilterMessage("panic").All(); len(all) != 1 || !strings.Contains(all[0].ContextMap()["stack"].(string), "tools_test.go") {
+		all := logs.FilterMessage("panic").All()
+		if len(all) != 1 || !strings.Contains(all[0].ContextMap()["stack"].(string), "tools_test.go") {
 			t.Errorf("log = %v", all)
 		}
 	})
@@ -89,17 +103,21 @@ func TestAToolsPanicIsLoggedAndNoEffectIsDropped(t *testing.T) {
 func TestOnlyAMessageThatWasSentIsRecalled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, _, _ := oneStep(t, []run.Feature{memory.Feature},
-			runstest.Call("message", "content", "an unsent zebra", "files", []string{"missing.png"}), runstest.Call("message", "content", "a striped zebra"))
+			runstest.Call("message", "content", "an unsent zebra", "files", []string{"missing.png"}),
+			runstest.Call("message", "content", "a striped zebra"))
 		h.Say(runstest.Owner, "recall")
 		synctest.Wait()
-		if found := h.Requests("recall")[1].Results()[0]; !strings.Contains(found, "assistant: a striped zebra") || strings.Contains(found, "unsent") {
+		found := h.Requests("recall")[1].Results()[0]
+		if !strings.Contains(found, "assistant: a striped zebra") || strings.Contains(found, "unsent") {
 			t.Errorf("found %q", found)
 		}
 	})
 }
 
 func TestAvailableToolsAreThoseThatTheFeaturesOffer(t *testing.T) {
-	own := agent.NewTool("own", "", func(context.Context, struct{}) (agent.Result, error) { return agent.Result{}, nil })
+	own := agent.NewTool("own", "", func(context.Context, struct{}) (agent.Result, error) {
+		return agent.Result{}, nil
+	})
 	h := runstest.Start(t, runstest.Options{Config: `"agents": {"defaults": {"excluded_tools": ["write_file"]}}`,
 		Wire: func(h *runstest.Host) []func(context.Context) error {
 			h.Setup.Features = append(h.Setup.Features, run.HostTools([]agent.Tool{own}))

@@ -24,7 +24,12 @@ func TestChatsRunSideBySideAndTheirTurnsInOrder(t *testing.T) {
 	bubble(t, "", echo, func(_ *testing.T, h *host) {
 		group := chat.Address{Channel: "telegram", Chat: "-200"}
 		for _, user := range []chat.Address{owner, guest} {
-			h.Receive(chat.Incoming{Address: group, Group: true, From: chat.User{ID: user.Chat, Name: "U" + user.Chat}, Text: "hi"})
+			h.Receive(chat.Incoming{
+				Address: group,
+				Group:   true,
+				From:    chat.User{ID: user.Chat, Name: "U" + user.Chat},
+				Text:    "hi",
+			})
 		}
 		h.Say(owner, "private")
 		pass(10 * time.Second)
@@ -92,7 +97,8 @@ func TestSystemPromptIsStableAndTheTimeIsInTheUserMessage(t *testing.T) {
 		pass(time.Hour)
 		h.tell("two")
 		first, second := h.last(t, "one"), h.last(t, "two")
-		if first.System != second.System || !strings.HasSuffix(first.System, "entry-marker\n\n# AGENTS.md\nagents-marker\n\n# USER.md\nuser-marker") {
+		if first.System != second.System ||
+			!strings.HasSuffix(first.System, "entry-marker\n\n# AGENTS.md\nagents-marker\n\n# USER.md\nuser-marker") {
 			t.Errorf("system prompts are %q and %q", first.System, second.System)
 		}
 		expect(t, []string{second.Prompt()}, "Saturday 2000-01-01 10:00 JST")
@@ -144,7 +150,8 @@ func TestStoredRightsAreNarrowedByTodaysConfigAndNeverWidened(t *testing.T) {
 
 func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	script := func(r request) reply {
-		return r.Step("it is "+runstest.Secret, call("read_file", "path", "env"), call("read_file", "path", runstest.Secret),
+		return r.Step("it is "+runstest.Secret, call("read_file", "path", "env"),
+			call("read_file", "path", runstest.Secret),
 			call("message", "content", "here", "files", []string{"env"})).After(5 * time.Second)
 	}
 	bubble(t, "", script, func(t *testing.T, h *host) {
@@ -170,7 +177,8 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 
 func TestAttachmentsObeyTheGrant(t *testing.T) {
 	script := func(r request) reply {
-		return r.Step("done", call("message", "content", "a", "files", []string{"../private.txt"}), call("message", "content", "HEARTBEAT_OK"))
+		return r.Step("done", call("message", "content", "a", "files", []string{"../private.txt"}),
+			call("message", "content", "HEARTBEAT_OK"))
 	}
 	bubble(t, "", script, func(t *testing.T, h *host) {
 		h.Write("private.txt", "x")
@@ -199,14 +207,22 @@ func TestSlowReaderOfEventsSlowsNoRun(t *testing.T) {
 }
 
 func TestUsageIsRecordedForTheRunAndTheDay(t *testing.T) {
-	config := `"models": [{"name": "main", "provider": "ollama", "model": "m", "price": {"input": 2, "output": 10, "cache_read": 1}}],
+	config := `"models": [{"name": "main", "provider": "ollama", "model": "m",
+			"price": {"input": 2, "output": 10, "cache_read": 1}}],
 		"budget": {"turn_tokens": 20000000}`
 	usage := llm.Usage{Input: 1e6, CacheRead: 3e6, Output: 1e6}
 	bubble(t, config, func(request) reply { return reply{Usage: usage} }, func(t *testing.T, h *host) {
 		h.tell("hi")
 		run, _ := h.Store.Run(h.Chat.All("send")[0].Run)
 		days, _ := h.Store.SpendingSince("")
-		want := store.Spending{Day: "2000-01-01", Agent: "main", Model: "main", Calls: 2, Usage: usage.Plus(usage), Cost: 30}
+		want := store.Spending{
+			Day:   "2000-01-01",
+			Agent: "main",
+			Model: "main",
+			Calls: 2,
+			Usage: usage.Plus(usage),
+			Cost:  30,
+		}
 		if !slices.Equal(days, []store.Spending{want}) || run.Usage != want.Usage || run.Cost != want.Cost {
 			t.Errorf("the days have %+v, and the run %+v at %v", days, run.Usage, run.Cost)
 		}

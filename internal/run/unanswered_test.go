@@ -63,7 +63,11 @@ func TestFailuresOverBudgetHideNoOther(t *testing.T) {
 		if r.Asks("broken") {
 			return reply{Err: errors.New("it broke"), Delay: time.Minute}
 		}
-		return reply{Calls: []llm.Call{call("list_dir", "path", ".")}, Usage: llm.Usage{Input: 100000}, Delay: 10 * time.Second}
+		return reply{
+			Calls: []llm.Call{call("list_dir", "path", ".")},
+			Usage: llm.Usage{Input: 100000},
+			Delay: 10 * time.Second,
+		}
 	}, calls...), func(_ *testing.T, h *host) {
 		h.tell("go")
 		pass(time.Hour)
@@ -74,7 +78,12 @@ func TestFailuresOverBudgetHideNoOther(t *testing.T) {
 func TestLateMessageKeepsItsPlaceAmongItsSenders(t *testing.T) {
 	bubble(t, "", slowly, func(t *testing.T, h *host) {
 		for i, from := range []string{"1001", "1001", "1002", "1001"} {
-			h.Receive(chat.Incoming{Address: chat.Address{Channel: "telegram", Chat: "-200"}, Group: true, From: chat.User{ID: from}, Text: fmt.Sprint("note ", i)})
+			h.Receive(chat.Incoming{
+				Address: chat.Address{Channel: "telegram", Chat: "-200"},
+				Group:   true,
+				From:    chat.User{ID: from},
+				Text:    fmt.Sprint("note ", i),
+			})
 			pass(time.Second)
 		}
 		pass(time.Hour)

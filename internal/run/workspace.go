@@ -40,7 +40,8 @@ func inWorkspace[T any](w workspace, name string, read func(string) (T, error)) 
 	if !fs.ValidPath(name) {
 		return none, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
-	// Every run asks for several files that most workspaces lack, and checking a path against a grant takes dozens of system calls.
+	// Every run asks for several files that most workspaces lack, and checking a path against a grant takes
+	// dozens of system calls.
 	if _, err := os.Lstat(filepath.Join(w.dir, name)); errors.Is(err, fs.ErrNotExist) {
 		return none, err
 	}

@@ -40,7 +40,11 @@ func (s *script) lastResults() (results []string) {
 func calls(pairs ...string) llm.Message {
 	m := llm.Message{Role: llm.Assistant}
 	for pair := range slices.Chunk(pairs, 2) {
-		m.Calls = append(m.Calls, llm.Call{ID: fmt.Sprint("c", len(m.Calls)), Name: pair[0], Args: json.RawMessage(pair[1])})
+		m.Calls = append(m.Calls, llm.Call{
+			ID:   fmt.Sprint("c", len(m.Calls)),
+			Name: pair[0],
+			Args: json.RawMessage(pair[1]),
+		})
 	}
 	return m
 }
@@ -82,8 +86,11 @@ func TestCallsRunSideBySideAndAnswerInOrder(t *testing.T) {
 		first := nap("first")
 		first.Traits = agent.Always(agent.Traits{Blocks: true})
 		model := &script{replies: []llm.Message{
-			calls("nap", `{"seconds":9}`, "first", `{"seconds":1}`, "nap", `{"seconds":5}`, "nap", `{"seconds":2}`), {Text: " done\n"}}}
-		if out := ask(t, agent.Agent{Model: model, Tools: []agent.Tool{nap("nap"), first}}); out != (agent.Outcome{Text: "done", Steps: 2}) {
+			calls("nap", `{"seconds":9}`, "first", `{"seconds":1}`, "nap", `{"seconds":5}`, "nap", `{"seconds":2}`),
+			{Text: " done\n"},
+		}}
+		out := ask(t, agent.Agent{Model: model, Tools: []agent.Tool{nap("nap"), first}})
+		if out != (agent.Outcome{Text: "done", Steps: 2}) {
 			t.Errorf("outcome is %+v", out)
 		}
 		expect(t, model.lastResults(), "woke at 9s", "woke at 1s", "woke at 6s", "woke at 3s")
@@ -96,7 +103,8 @@ func TestEveryCallGetsAResult(t *testing.T) {
 	step.Calls[5].Invalid = "the arguments were cut off"
 	model := &script{replies: []llm.Message{step, {Text: "done"}}}
 	ask(t, agent.Agent{Model: model, Tools: []agent.Tool{nap("nap")}})
-	expect(t, model.lastResults(), `no tool "fly"; your tools are [nap]`, "seconds", "integer", "secs", "time runs forwards", "cut off", "woke")
+	expect(t, model.lastResults(), `no tool "fly"; your tools are [nap]`, "seconds", "integer", "secs",
+		"time runs forwards", "cut off", "woke")
 }
 
 func TestSchemaComesFromTheArguments(t *testing.T) {
@@ -111,7 +119,8 @@ func TestLastStepHasToolUseOff(t *testing.T) {
 	stubborn := calls("nap", `{"seconds":0}`)
 	stubborn.Text = "still going"
 	model := &script{replies: []llm.Message{stubborn}}
-	if out := ask(t, agent.Agent{Model: model, Tools: []agent.Tool{nap("nap")}, MaxSteps: 3}); out != (agent.Outcome{Text: "still going", Steps: 3, OutOfSteps: true}) {
+	out := ask(t, agent.Agent{Model: model, Tools: []agent.Tool{nap("nap")}, MaxSteps: 3})
+	if out != (agent.Outcome{Text: "still going", Steps: 3, OutOfSteps: true}) {
 		t.Errorf("outcome is %+v", out)
 	}
 	for i, req := range model.requests {
@@ -122,7 +131,10 @@ func TestLastStepHasToolUseOff(t *testing.T) {
 }
 
 func TestEmptyAnswerIsRetriedOnce(t *testing.T) {
-	for want, replies := range map[string][]llm.Message{"late": {{Text: " "}, {Text: "late"}}, "": {{Reasoning: "hm"}, {}, {Text: "too late"}}} {
+	for want, replies := range map[string][]llm.Message{
+		"late": {{Text: " "}, {Text: "late"}},
+		"":     {{Reasoning: "hm"}, {}, {Text: "too late"}},
+	} {
 		model := &script{replies: replies}
 		if out := ask(t, agent.Agent{Model: model}); out.Text != want || len(model.requests) != 2 {
 			t.Errorf("got %q after %d requests, want %q after 2", out.Text, len(model.requests), want)
@@ -132,7 +144,8 @@ func TestEmptyAnswerIsRetriedOnce(t *testing.T) {
 
 func TestPanicInTheModelFailsTheRun(t *testing.T) {
 	model := llm.ModelFunc(func(context.Context, llm.Request) (llm.Reply, error) { panic("oh no") })
-	if _, err := (agent.Agent{Model: model}).Ask(t.Context(), "go"); err == nil || !strings.Contains(err.Error(), "oh no") {
+	_, err := (agent.Agent{Model: model}).Ask(t.Context(), "go")
+	if err == nil || !strings.Contains(err.Error(), "oh no") {
 		t.Errorf("error is %v", err)
 	}
 }
@@ -162,7 +175,8 @@ func TestMiddlewareAndEventsComeInOrder(t *testing.T) {
 	if _, err := run.Execute(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, log, "agent.created p/r", "outer model", "inner model", "tool.start p/r", "outer r 1.0", "inner r 1.0", "tool.end p/r",
+	expect(t, log, "agent.created p/r", "outer model", "inner model", "tool.start p/r", "outer r 1.0", "inner r 1.0",
+		"tool.end p/r",
 		"outer model", "inner model", "agent.done p/r")
 }
 
@@ -186,11 +200,15 @@ func (j *journal) Result(_ context.Context, _ agent.Invocation, r agent.Result) 
 func interruptedRun(model llm.Model, j *journal) agent.Run {
 	look := nap("look")
 	look.Repeatable = true
-	return agent.Run{Journal: j, Agent: agent.Agent{Model: model, Tools: []agent.Tool{look, nap("act")}}, Transcript: []llm.Message{
-		{Role: llm.User, Text: "go"},
-		calls("look", `{"seconds":0}`, "act", `{"seconds":0}`, "act", `{"seconds":0}`),
-		{Role: llm.ToolResult, CallID: "c2", Text: "from before"},
-	}}
+	return agent.Run{
+		Journal: j,
+		Agent:   agent.Agent{Model: model, Tools: []agent.Tool{look, nap("act")}},
+		Transcript: []llm.Message{
+			{Role: llm.User, Text: "go"},
+			calls("look", `{"seconds":0}`, "act", `{"seconds":0}`, "act", `{"seconds":0}`),
+			{Role: llm.ToolResult, CallID: "c2", Text: "from before"},
+		},
+	}
 }
 
 func TestResumeRepeatsOnlyWhatIsSafe(t *testing.T) {

@@ -13,7 +13,8 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-var errInterrupted = errors.New("a restart interrupted this call, so its outcome is unknown; check what happened before you repeat it")
+var errInterrupted = errors.New("a restart interrupted this call, so its outcome is unknown; check what happened " +
+	"before you repeat it")
 
 // answerCalls runs the latest step's calls that have no result yet.
 func (r *Run) answerCalls(ctx context.Context, step int) error {
@@ -73,8 +74,21 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 	if result, err = r.Journal.Result(context.WithoutCancel(ctx), call, result); err != nil {
 		return llm.Message{}, err
 	}
-	r.emit(Event{Type: ToolEnd, Tool: call.Name, CallID: call.ID, Text: result.Text, IsError: result.IsError, Details: result.Details})
-	return llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result.Text, Images: result.Images, IsError: result.IsError}, nil
+	r.emit(Event{
+		Type:    ToolEnd,
+		Tool:    call.Name,
+		CallID:  call.ID,
+		Text:    result.Text,
+		IsError: result.IsError,
+		Details: result.Details,
+	})
+	return llm.Message{
+		Role:    llm.ToolResult,
+		CallID:  call.ID,
+		Text:    result.Text,
+		Images:  result.Images,
+		IsError: result.IsError,
+	}, nil
 }
 
 func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {

@@ -22,7 +22,9 @@ func ExampleAgent_Ask() {
 		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.ToolResult {
 			return llm.Reply{Message: llm.Message{Text: "It is " + last.Text + "."}}, nil
 		}
-		return llm.Reply{Message: llm.Message{Calls: []llm.Call{{ID: "1", Name: "add", Args: []byte(`{"a": 40, "b": 2}`)}}}}, nil
+		return llm.Reply{
+			Message: llm.Message{Calls: []llm.Call{{ID: "1", Name: "add", Args: []byte(`{"a": 40, "b": 2}`)}}},
+		}, nil
 	})
 
 	out, err := agent.Agent{Model: model, Tools: []agent.Tool{add}}.Ask(context.Background(), "What is 40 + 2?")

@@ -7,8 +7,8 @@ import (
 )
 
 // A step that only repeats earlier calls adds to a score, and any other step clears it. A call whose result
-// changes counts for less, as the model may be following something. So the same call with the same result
-// is pointed out after its third time and stopped after its fifth, and otherwise after its seventh and thirteenth.
+// changes adds less, because the model may be polling. The same call with the same result earns a warning after
+// its third time and is stopped after its fifth. With changing results, that is after its seventh and thirteenth.
 const (
 	sameCall   = 1
 	sameResult = 3
@@ -18,8 +18,9 @@ const (
 
 const repeatNote = "\n\n[You are repeating yourself. Do something else or give your answer, or you will be stopped.]"
 
-// noteRepeats adds a warning to the results of each step that repeats too much, and reports whether the latest went too far.
-// It goes by the mended transcript alone, so each request begins with the one before, and a restart forgets nothing.
+// noteRepeats adds a warning to the results of each step that repeats too much, and reports whether the
+// latest went too far. It goes by the mended transcript alone, so each request begins with the one before,
+// and a restart forgets nothing.
 func noteRepeats(transcript []llm.Message) (stop bool) {
 	type entry struct{ tool, args, result string }
 	seen, score := map[entry]bool{}, 0
@@ -52,7 +53,8 @@ func noteRepeats(transcript []llm.Message) (stop bool) {
 		for _, e := range entries {
 			seen[e] = true
 		}
-		if score += points; points == 0 {
+		score += points
+		if points == 0 {
 			score = 0
 		}
 		if score >= warnAt {

@@ -28,7 +28,12 @@ func Mend(messages []llm.Message) []llm.Message {
 		for _, call := range m.Calls {
 			result, ok := results[call.ID]
 			if !ok {
-				result = llm.Message{Role: llm.ToolResult, CallID: call.ID, IsError: true, Text: "Error: the run ended before this call did."}
+				result = llm.Message{
+					Role:    llm.ToolResult,
+					CallID:  call.ID,
+					IsError: true,
+					Text:    "Error: the run ended before this call did.",
+				}
 			}
 			mended = append(mended, result)
 		}

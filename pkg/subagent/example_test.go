@@ -21,7 +21,9 @@ func calling(tool, args string) llm.Model {
 
 // fixed is a tool that always gives the same text.
 func fixed(name, text string) agent.Tool {
-	return agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) { return agent.Text(text), nil })
+	return agent.NewTool(name, "", func(context.Context, struct{}) (agent.Result, error) {
+		return agent.Text(text), nil
+	})
 }
 
 // announcing is middleware that prints each call.
@@ -58,7 +60,8 @@ func ExampleTeam() {
 	// Rain in Lisbon.
 }
 
-// A child's events are mapped, handed over as they happen, and kept in the parent's result. A tracer brackets the child.
+// A child's events are mapped, handed over as they happen, and kept in the parent's result. A tracer brackets
+// the child.
 func ExampleEvents() {
 	team := subagent.Team{
 		Model:       calling("clock", `{}`),
@@ -73,8 +76,11 @@ func ExampleEvents() {
 		},
 	}
 	parent := agent.Run{
-		ID:         "parent",
-		Agent:      agent.Agent{Model: calling("subagent", `{"prompt": "What time is it?"}`), Tools: []agent.Tool{team.Tool()}},
+		ID: "parent",
+		Agent: agent.Agent{
+			Model: calling("subagent", `{"prompt": "What time is it?"}`),
+			Tools: []agent.Tool{team.Tool()},
+		},
 		Transcript: []llm.Message{{Role: llm.User, Text: "Find out the time."}},
 		OnEvent: func(e agent.Event) {
 			if e.Type == agent.ToolEnd {
@@ -91,8 +97,14 @@ func ExampleEvents() {
 }
 
 func ExampleTeam_TaskTool() {
-	team := subagent.Team{ExplorerModel: calling("grep", `{}`), SharedTools: []agent.Tool{fixed("grep", "notes.txt:3: tyres")}}
-	parent := agent.Agent{Model: calling("task", `{"description": "Where are tyres mentioned?"}`), Tools: []agent.Tool{team.TaskTool()}}
+	team := subagent.Team{
+		ExplorerModel: calling("grep", `{}`),
+		SharedTools:   []agent.Tool{fixed("grep", "notes.txt:3: tyres")},
+	}
+	parent := agent.Agent{
+		Model: calling("task", `{"description": "Where are tyres mentioned?"}`),
+		Tools: []agent.Tool{team.TaskTool()},
+	}
 	out, _ := parent.Ask(context.Background(), "Look it up.")
 	fmt.Println(out.Text)
 	// Output:

@@ -20,13 +20,19 @@ type spawnArgs struct {
 // SpawnTool returns the spawn tool. start sets a child going and returns at once, with what the parent is told.
 // After a crash it is called again with the same Child.Key, unless its result was recorded.
 func SpawnTool(targets []Type, start func(context.Context, Child) (agent.Result, error)) agent.Tool {
-	description := "Start a background subagent for slow work, and go on at once. It reports to the user, not to you. " +
+	description := "Start a background subagent for slow work, and go on at once. " +
+		"It reports to the user, not to you. " +
 		"It cannot see this chat: write a self-contained prompt." + listing("Targets", targets)
 	tool := agent.NewTool("spawn", description, func(ctx context.Context, args spawnArgs) (agent.Result, error) {
 		if strings.TrimSpace(args.Prompt) == "" {
 			return agent.Result{}, errNoPrompt
 		}
-		return start(ctx, Child{Key: agent.InvocationFrom(ctx).Key(), Type: args.Target, Prompt: args.Prompt, Label: args.Label})
+		return start(ctx, Child{
+			Key:    agent.InvocationFrom(ctx).Key(),
+			Type:   args.Target,
+			Prompt: args.Prompt,
+			Label:  args.Label,
+		})
 	})
 	tool.Schema, tool.Repeatable = schemaWith(targets), true
 	tool.Traits = agent.Always(agent.Traits{Spawns: true})

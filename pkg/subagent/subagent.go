@@ -55,7 +55,8 @@ type Runner func(ctx context.Context, child Child) (agent.Outcome, error)
 
 // Events says what becomes of a child's events.
 type Events struct {
-	// Map turns an event into what is kept in the parent's result, or drops it. By default all but text deltas are kept.
+	// Map turns an event into what is kept in the parent's result, or drops it. By default all but text
+	// deltas are kept.
 	Map func(agent.Event) (mapped any, keep bool)
 	// Handle, if set, is given each kept event as it happens, by several children at once.
 	Handle func(mapped any)
@@ -68,14 +69,16 @@ type subagentArgs struct {
 
 // Tool returns the subagent tool, whose description lists the types.
 func Tool(types []Type, run Runner, events Events) agent.Tool {
-	description := "Hand a task to a subagent and wait for its answer. For multi-step work whose details you do not need, " +
-		"not for one call; several run in parallel. It cannot see this chat: give the goal, context and what to return." + listing("Types", types)
+	description := "Hand a task to a subagent and wait for its answer. " +
+		"For multi-step work whose details you do not need, not for one call; several run in parallel. " +
+		"It cannot see this chat: give the goal, context and what to return." + listing("Types", types)
 	tool := agent.NewTool("subagent", description, func(ctx context.Context, args subagentArgs) (agent.Result, error) {
 		if strings.TrimSpace(args.Prompt) == "" {
 			return agent.Result{}, errNoPrompt
 		}
 		log := eventLog{Events: events}
-		out, err := run(ctx, Child{Key: agent.InvocationFrom(ctx).Key(), Type: args.Type, Prompt: args.Prompt, OnEvent: log.add})
+		key := agent.InvocationFrom(ctx).Key()
+		out, err := run(ctx, Child{Key: key, Type: args.Type, Prompt: args.Prompt, OnEvent: log.add})
 		if ctx.Err() != nil && err != nil {
 			return agent.Result{}, err
 		}
@@ -108,7 +111,8 @@ func listing(title string, types []Type) string {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "\n%s:", title)
-	for _, t := range slices.SortedFunc(slices.Values(types), func(a, b Type) int { return strings.Compare(a.Name, b.Name) }) {
+	byName := func(a, b Type) int { return strings.Compare(a.Name, b.Name) }
+	for _, t := range slices.SortedFunc(slices.Values(types), byName) {
 		text.WriteString("\n- " + t.Name)
 		if t.Description != "" {
 			text.WriteString(": " + t.Description)

@@ -20,9 +20,12 @@ func Explorer(model llm.Model, tools []agent.Tool) agent.Agent {
 	return agent.Agent{
 		Name:  "explorer",
 		Model: model,
-		System: "You explore files for another agent. Search with grep, read with read_file, several calls at a time, " +
-			"for you have only a few steps. Then answer briefly with what you found and where (path and line).",
-		Tools:    slices.DeleteFunc(slices.Clone(tools), func(t agent.Tool) bool { return t.Name != "read_file" && t.Name != "grep" }),
+		System: "You explore files for another agent. Search with grep, read with read_file, " +
+			"several calls at a time, for you have only a few steps. " +
+			"Then answer briefly with what you found and where (path and line).",
+		Tools: slices.DeleteFunc(slices.Clone(tools), func(t agent.Tool) bool {
+			return t.Name != "read_file" && t.Name != "grep"
+		}),
 		MaxSteps: 5,
 	}
 }

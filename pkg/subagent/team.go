@@ -86,14 +86,16 @@ func (t Team) toolsWith(own []agent.Tool) []agent.Tool {
 	var tools []agent.Tool
 	for _, tool := range slices.Concat(own, t.SharedTools) {
 		if !slices.Contains(taken, tool.Name) {
-			tools, taken = append(tools, tool), append(taken, tool.Name)
+			tools = append(tools, tool)
+			taken = append(taken, tool.Name)
 		}
 	}
 	return tools
 }
 
 func (t Team) run(ctx context.Context, child Child, as agent.Agent) (out agent.Outcome, err error) {
-	if as.Model = cmp.Or(as.Model, t.Model); as.Model == nil {
+	as.Model = cmp.Or(as.Model, t.Model)
+	if as.Model == nil {
 		return out, errors.New("neither the Spec nor the Team has a Model")
 	}
 	as.Middleware = slices.Concat(t.Middleware, as.Middleware)

@@ -28,10 +28,14 @@ var introspect = llm.ModelFunc(func(_ context.Context, req llm.Request) (llm.Rep
 
 func TestTeam(t *testing.T) {
 	team := subagent.Team{
-		Model:         introspect,
-		SharedTools:   []agent.Tool{fixed("read_file", ""), fixed("grep", ""), fixed("web", ""), fixed("exec", ""), fixed("message", "")},
+		Model: introspect,
+		SharedTools: []agent.Tool{
+			fixed("read_file", ""), fixed("grep", ""), fixed("web", ""), fixed("exec", ""), fixed("message", ""),
+		},
 		ExcludedTools: []string{"exec"},
-		Specs:         []subagent.Spec{{Name: "coder", Description: "Writes code.", Tools: []agent.Tool{fixed("edit", ""), fixed("spawn", "")}}},
+		Specs: []subagent.Spec{
+			{Name: "coder", Description: "Writes code.", Tools: []agent.Tool{fixed("edit", ""), fixed("spawn", "")}},
+		},
 	}
 	for _, c := range []struct{ tool, args, want string }{
 		{"subagent", `{"prompt": "go", "subagent_type": "coder"}`, "edit read_file grep web"},
@@ -39,7 +43,11 @@ func TestTeam(t *testing.T) {
 		{"subagent", `{"prompt": " "}`, "Error: the prompt is empty; say what the child is to do"},
 		{"subagent", `{"prompt": "fail"}`, "Subagent error: no such luck"},
 		{"task", `{"description": "go", "descriptions": []}`, "[Explorer: 1 steps]\nread_file grep"},
-		{"task", `{"descriptions": ["hush", "fail"]}`, "## Task 1\n(no response from subagent)\n\n## Task 2\nSubagent error: no such luck"},
+		{
+			"task",
+			`{"descriptions": ["hush", "fail"]}`,
+			"## Task 1\n(no response from subagent)\n\n## Task 2\nSubagent error: no such luck",
+		},
 		{"task", `{}`, "Error: give a description, or 1 to 20 descriptions"},
 	} {
 		parent := agent.Agent{Model: calling(c.tool, c.args), Tools: []agent.Tool{team.Tool(), team.TaskTool()}}
@@ -47,7 +55,8 @@ func TestTeam(t *testing.T) {
 			t.Errorf("%s %s gave %q, %v; want %q", c.tool, c.args, out.Text, err, c.want)
 		}
 	}
-	if description := team.Tool().Description; !strings.HasSuffix(description, "- coder: Writes code.\n- general-purpose: Any task.") {
+	description := team.Tool().Description
+	if !strings.HasSuffix(description, "- coder: Writes code.\n- general-purpose: Any task.") {
 		t.Errorf("description is %q", description)
 	}
 }
