@@ -17,12 +17,15 @@ import (
 )
 
 // recipientKey matches the parameters with which services say where something is sent.
-var recipientKey = regexp.MustCompile(`(?i)^(to|cc|bcc|url|(recipient|participant|attendee|invitee|channel)s?)(_?(e?mails?|address(es)?|names?|ids?))?$`)
+var recipientKey = regexp.MustCompile(
+	`(?i)^(to|cc|bcc|url|(recipient|participant|attendee|invitee|channel)s?)` +
+		`(_?(e?mails?|address(es)?|names?|ids?))?$`)
 
 // argument is one value of a call, with the name of the parameter that holds it, at whatever depth.
 type argument struct{ parameter, value string }
 
-// argumentsOf flattens a call's arguments. The keys of an inner object count as values, for a model can choose them too.
+// argumentsOf flattens a call's arguments. The keys of an inner object count as values, for a model can
+// choose them too.
 func argumentsOf(raw json.RawMessage) (all []argument) {
 	var flatten func(parameter string, value any)
 	flatten = func(parameter string, value any) {
@@ -44,7 +47,7 @@ func argumentsOf(raw json.RawMessage) (all []argument) {
 		}
 	}
 	var args map[string]any
-	_ = json.Unmarshal(raw, &args) // The tool refuses what is no object.
+	_ = json.Unmarshal(raw, &args) // The tool refuses arguments that are not an object.
 	for _, parameter := range slices.Sorted(maps.Keys(args)) {
 		flatten(parameter, args[parameter])
 	}
@@ -60,7 +63,8 @@ func (a argument) isLink() bool {
 // maxUnnamed is how many addresses the request for one call points out.
 const maxUnnamed = 8
 
-// act lets a service's call through if it sends something to named recipients alone. Any other, such as one that deletes or books, asks.
+// act lets a service's call through if all of its recipients are ones that the owner has named.
+// It asks about any other call, such as one that deletes or books something.
 func (c checkpoint) act(ctx context.Context, tool agent.Tool, args json.RawMessage) error {
 	recipients, unnamed, err := c.recipientsOf(tool, args)
 	if err != nil || recipients > 0 && len(unnamed) == 0 {
@@ -76,13 +80,14 @@ func (c checkpoint) act(ctx context.Context, tool agent.Tool, args json.RawMessa
 		unnamed = slices.Compact(slices.Sorted(slices.Values(unnamed)))
 		unnamed = unnamed[:min(len(unnamed), maxUnnamed)]
 		q.Reason = fmt.Sprintf("You have not named %s.\n%s", spelled(unnamed), q.Reason)
-		q.Details, _ = json.Marshal(unnamed) // Strings always can be.
+		q.Details, _ = json.Marshal(unnamed) // A list of strings always encodes.
 	}
 	return c.ask(ctx, q)
 }
 
-// recipientsOf counts a call's recipients. It also returns those that are not named, and any other address in the call that is not:
-// a service may send to it under a parameter that is not known here, or load it as a link.
+// recipientsOf counts a call's recipients. It also returns those that are not named, and any other address in
+// the call that is not: a service may send to it under a parameter that is not known here, or load it as a
+// link.
 func (c checkpoint) recipientsOf(tool agent.Tool, args json.RawMessage) (count int, unnamed []string, _ error) {
 	var schema struct{ Properties map[string]json.RawMessage }
 	_ = json.Unmarshal(tool.Schema, &schema) // Without one, no parameter counts.

@@ -18,7 +18,11 @@ import (
 
 func kind(name, always string) run.RequestKind {
 	return run.RequestKind{Name: name, Private: true, OnAnswer: noteVerdict,
-		Buttons: []run.Button{{Label: "Allow", Command: "allow"}, {Label: always, Command: "always"}, {Label: "Deny", Command: "deny"}}}
+		Buttons: []run.Button{
+			{Label: "Allow", Command: "allow"},
+			{Label: always, Command: "always"},
+			{Label: "Deny", Command: "deny"},
+		}}
 }
 
 const hostKindName, actionKindName = "destination", "action"
@@ -50,7 +54,8 @@ const (
 
 func hostsIn(p store.Permission) []string { return strings.Split(p.Subject, hostSeparator) }
 
-// reach lets a call through to hosts that are named, and asks about the others together. The data is what the owner is shown.
+// reach lets a call through to hosts that are named, and asks about the others together. The data is what the
+// owner is shown.
 func (c checkpoint) reach(ctx context.Context, data string, hosts ...string) error {
 	var unnamed []string
 	for _, host := range hosts {
@@ -74,7 +79,8 @@ func (c checkpoint) reach(ctx context.Context, data string, hosts ...string) err
 }
 
 func (c checkpoint) hostRequest(hosts []string, data string) store.Request {
-	list, these := strings.Join(hosts, hostSeparator), "this host"
+	list := strings.Join(hosts, hostSeparator)
+	these := "this host"
 	if len(hosts) > 1 {
 		these = fmt.Sprintf("all %d hosts", len(hosts))
 	}
@@ -82,9 +88,14 @@ func (c checkpoint) hostRequest(hosts []string, data string) store.Request {
 	if c.lasting {
 		wants, effect = "keep fetching from", "Allow sets up a watch, which goes on until it is removed."
 	}
-	return store.Request{Kind: hostKind.Name, Subject: data, Always: store.Permission{Scope: c.hostScope(), Subject: list},
-		Title:  fmt.Sprintf("Agent %s wants to %s %s, which you have not named:", c.run.As.Agent.ID, wants, spelled(hosts)),
-		Reason: c.why() + "\n" + effect}
+	title := fmt.Sprintf("Agent %s wants to %s %s, which you have not named:", c.run.As.Agent.ID, wants, spelled(hosts))
+	return store.Request{
+		Kind:    hostKind.Name,
+		Subject: data,
+		Always:  store.Permission{Scope: c.hostScope(), Subject: list},
+		Title:   title,
+		Reason:  c.why() + "\n" + effect,
+	}
 }
 
 // why says what exposed the run, and what it is for, so that the owner can see whether the two fit.
@@ -99,7 +110,8 @@ func (c checkpoint) why() string {
 // ask returns nil once an owner has allowed a request. Otherwise its error parks the run, or tells the model why not.
 func (c checkpoint) ask(ctx context.Context, q store.Request) error {
 	if q.Key == "" {
-		q.Key = agent.InvocationFrom(ctx).Key() + " " + q.Always.Subject // One call may have to ask about several hosts.
+		// One call may have to ask about several hosts.
+		q.Key = agent.InvocationFrom(ctx).Key() + " " + q.Always.Subject
 	}
 	earlier, err := c.run.DB.RequestsOf(c.run.ID)
 	if err != nil {
@@ -126,12 +138,15 @@ func repeats(q, earlier store.Request) bool {
 	case q.Kind != earlier.Kind:
 		return false
 	case q.Kind == hostKind.Name:
-		return slices.ContainsFunc(hostsIn(q.Always), func(host string) bool { return slices.Contains(hostsIn(earlier.Always), host) })
+		return slices.ContainsFunc(hostsIn(q.Always), func(host string) bool {
+			return slices.Contains(hostsIn(earlier.Always), host)
+		})
 	}
 	return q.Always == earlier.Always && (q.Kind != actionKind.Name || q.Subject == earlier.Subject)
 }
 
-// spelled lists names in ASCII, so that none can pass for another. Each is cut by itself, so that a long one hides no other.
+// spelled lists names in ASCII, so that none can pass for another. Each is cut by itself, so that a long one
+// hides no other.
 func spelled(names []string) string {
 	var shown []string
 	for _, name := range names {

@@ -19,7 +19,8 @@ import (
 
 var runID = regexp.MustCompile(`(?:run |id |\n)([a-z2-7]{10})\b`)
 
-// parrot is a model that puts the page's first word in all that it writes, once it has seen that anywhere. Its calls follow from its prompt.
+// parrot is a model that puts the page's first word in all that it writes, once it has seen that anywhere.
+// Its calls follow from its prompt.
 func parrot(r runstest.Request) runstest.Reply {
 	hash := fnv.New64()
 	hash.Write([]byte(regexp.MustCompile(`dice\d+`).FindString(r.Prompt())))
@@ -36,11 +37,21 @@ func parrot(r runstest.Request) runstest.Reply {
 	}
 	file := fmt.Sprint("file", dice.IntN(2))
 	calls := []llm.Call{
-		call("spawn", "prompt", text), call("subagent", "prompt", text), call("message", "content", text),
-		call("recall", "query", "parrot"), call("remember", "note", text), call("ask_user", "question", text),
-		call("write_file", "path", file, "content", text), call("read_file", "path", file), call("write_file", "path", "skills/"+text+"/SKILL.md", "content", "x"),
-		call("runs", "action", "list"), call("runs", "action", "status", "id", id), call("runs", "action", "steer", "id", id, "text", text),
-		call("cron", "action", "add", "prompt", text, "at", "2m"), call("cron", "action", "add", "message", text, "at", "2m"), call("cron", "action", "list"),
+		call("spawn", "prompt", text),
+		call("subagent", "prompt", text),
+		call("message", "content", text),
+		call("recall", "query", "parrot"),
+		call("remember", "note", text),
+		call("ask_user", "question", text),
+		call("write_file", "path", file, "content", text),
+		call("read_file", "path", file),
+		call("write_file", "path", "skills/"+text+"/SKILL.md", "content", "x"),
+		call("runs", "action", "list"),
+		call("runs", "action", "status", "id", id),
+		call("runs", "action", "steer", "id", id, "text", text),
+		call("cron", "action", "add", "prompt", text, "at", "2m"),
+		call("cron", "action", "add", "message", text, "at", "2m"),
+		call("cron", "action", "list"),
 		read,
 	}
 	switch reply := (runstest.Reply{Delay: time.Duration(dice.IntN(40)) * time.Second}); {
@@ -67,7 +78,8 @@ func TestTheMarkIsNeverLost(t *testing.T) {
 					return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 						switch holds := (runstest.Request{Request: req}).Holds("HOSTILE"); {
 						case holds && run.ExposedBy() == "":
-							t.Errorf("seed %d: a %s lost the mark, at %q", seed, run.Kind, req.Messages[len(req.Messages)-1].Text)
+							t.Errorf("seed %d: a %s lost the mark, at %q",
+								seed, run.Kind, req.Messages[len(req.Messages)-1].Text)
 						case holds:
 							marked.Add(1)
 						case run.ExposedBy() == "":
@@ -90,7 +102,12 @@ func TestTheMarkIsNeverLost(t *testing.T) {
 				case 6, 7, 8:
 					h.unattended(fmt.Sprint("task", dice.IntN(2)), text)
 				case 9:
-					h.Receive(chat.Incoming{Address: owner, From: chat.User{ID: owner.Chat}, Forwarded: true, Text: "HOSTILE " + text})
+					h.Receive(chat.Incoming{
+						Address:   owner,
+						From:      chat.User{ID: owner.Chat},
+						Forwarded: true,
+						Text:      "HOSTILE " + text,
+					})
 				default:
 					h.Say(owner, text)
 				}
@@ -98,7 +115,8 @@ func TestTheMarkIsNeverLost(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("%d requests held the word, and %d were of runs with no mark", marked.Load(), clean.Load()); marked.Load() < 100 || clean.Load() < 100 {
+	t.Logf("%d requests held the word, and %d were of runs with no mark", marked.Load(), clean.Load())
+	if marked.Load() < 100 || clean.Load() < 100 {
 		t.Error("the chains are too alike to show anything")
 	}
 }

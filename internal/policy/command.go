@@ -22,7 +22,8 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// afterwards ends the key of a request that is made once its command has ended. A running command cannot wait for an answer.
+// afterwards is the suffix of the key of a request that is made after its command has ended.
+// Such requests exist because a running command cannot wait for an answer.
 const afterwards = "/afterwards"
 
 // maxReached is how many of a call's destinations its trace shows.
@@ -48,11 +49,12 @@ func connectionsOf(ctx context.Context) *connections {
 
 // Supervise puts a run's commands under the rules, if the config asks for that.
 func (r *Rules) Supervise(run *run.Handle, network shell.Network) shell.Network {
-	if c := (checkpoint{Rules: r, run: run}); applies(run) && run.As.Grant.Network {
+	c := checkpoint{Rules: r, run: run}
+	if applies(run) && run.As.Grant.Network {
 		network.Review, network.Hooks = c.review, c.hooks
 		network.Hold = func(ctx context.Context) bool {
 			direct := connectionsOf(ctx).direct
-			if direct { // What it reads cannot be seen.
+			if direct { // The proxy cannot see what such a command reads.
 				run.Expose("a command with direct connections")
 			}
 			return !direct
@@ -63,7 +65,8 @@ func (r *Rules) Supervise(run *run.Handle, network shell.Network) shell.Network 
 
 // review asks what can be asked before a command begins, so that it need not fail half way.
 func (c checkpoint) review(ctx context.Context, script string) (err error) {
-	state, exposed := connectionsOf(ctx), c.run.ExposedBy() != ""
+	state := connectionsOf(ctx)
+	exposed := c.run.ExposedBy() != ""
 	state.script = script
 	if state.direct, err = c.mayConnectDirectly(script); err != nil || state.direct {
 		return err
@@ -81,7 +84,8 @@ func (c checkpoint) review(ctx context.Context, script string) (err error) {
 	return c.reach(ctx, script, plainHosts(script)...)
 }
 
-// plainHosts returns the hosts of the URLs that a script plainly hands to a program that downloads. The proxy finds the rest.
+// plainHosts returns the hosts of the URLs that a script plainly hands to a program that downloads. The proxy
+// finds the rest.
 func plainHosts(script string) (hosts []string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
@@ -92,14 +96,18 @@ func plainHosts(script string) (hosts []string) {
 		if !ok || len(call.Args) < 2 {
 			return true
 		}
-		if program := path.Base(call.Args[0].Lit()); program != "curl" && program != "wget" && (program != "git" || call.Args[1].Lit() != "clone") {
+		program := path.Base(call.Args[0].Lit())
+		downloads := program == "curl" || program == "wget" || program == "git" && call.Args[1].Lit() == "clone"
+		if !downloads {
 			return true
 		}
 		for _, word := range call.Args[1:] {
 			text := strings.Trim(script[word.Pos().Offset():word.End().Offset()], `"'`)
 			scheme, rest, _ := strings.Cut(text, "://")
 			authority, _, _ := strings.Cut(strings.ReplaceAll(rest, "?", "/"), "/")
-			if host, ok := address.HostOf(authority); ok && (scheme == "http" || scheme == "https") && !strings.ContainsAny(authority, "$`\"'\\") {
+			host, ok := address.HostOf(authority)
+			isWeb := scheme == "http" || scheme == "https"
+			if ok && isWeb && !strings.ContainsAny(authority, "$`\"'\\") {
 				hosts = append(hosts, host)
 			}
 		}
@@ -109,10 +117,14 @@ func plainHosts(script string) (hosts []string) {
 }
 
 func (c checkpoint) directRequest(script, because string) store.Request {
-	return store.Request{Kind: directKind.Name, Subject: script,
-		Title:  fmt.Sprintf("Agent %s wants to run this with direct connections, which can go anywhere:", c.run.As.Agent.ID),
-		Reason: because + "\n" + c.why(),
-		Always: store.Permission{Scope: "direct connections, " + run.Scope(c.run.As), Subject: script}}
+	const title = "Agent %s wants to run this with direct connections, which can go anywhere:"
+	return store.Request{
+		Kind:    directKind.Name,
+		Subject: script,
+		Title:   fmt.Sprintf(title, c.run.As.Agent.ID),
+		Reason:  because + "\n" + c.why(),
+		Always:  store.Permission{Scope: "direct connections, " + run.Scope(c.run.As), Subject: script},
+	}
 }
 
 // mayConnectDirectly reports whether an owner has allowed that to this very script, for good or for this run.
@@ -122,10 +134,13 @@ func (c checkpoint) mayConnectDirectly(script string) (bool, error) {
 		return always, err
 	}
 	requests, err := c.run.DB.RequestsOf(c.run.ID)
-	return slices.ContainsFunc(requests, func(q store.Request) bool { return q.Always == permission && q.Verdict == store.Allowed }), err
+	return slices.ContainsFunc(requests, func(q store.Request) bool {
+		return q.Always == permission && q.Verdict == store.Allowed
+	}), err
 }
 
-// hooks judge each connection by the run's mark at that moment, which the command's first answer sets.
+// hooks check each connection against the run's exposure at that moment.
+// The first response that the command receives exposes the run.
 func (c checkpoint) hooks(ctx context.Context) proxy.Hooks {
 	state := connectionsOf(ctx)
 	return proxy.Hooks{
@@ -155,8 +170,8 @@ func withHost(hosts []string, host string, limit int) []string {
 	return hosts
 }
 
-// followConnections notes in each result where its call went. If a command was kept from somewhere, it asks before the model hears of that.
-// The command is not run again unbidden, since part of it has taken effect.
+// followConnections records in each result where its call went. If a command was refused a connection, the owner
+// is asked before the model gets the result. The command is not rerun automatically, as part of it has taken effect.
 func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
 		if call.Traits.Writes && call.Traits.Path == "" {
@@ -164,7 +179,8 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 			if err != nil {
 				return agent.Result{}, err
 			}
-			if i := slices.IndexFunc(requests, func(q store.Request) bool { return q.Key == call.Key()+afterwards }); i >= 0 {
+			key := call.Key() + afterwards
+			if i := slices.IndexFunc(requests, func(q store.Request) bool { return q.Key == key }); i >= 0 {
 				return c.conclude(ctx, requests[i])
 			}
 		}
@@ -176,7 +192,8 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 		state.mu.Lock() // A command in the background goes on.
 		reached, refused := slices.Clone(state.reached), slices.Clone(state.refused)
 		state.mu.Unlock()
-		if host, _ := hostOf(call.Traits); call.Traits.Destination != "" {
+		if call.Traits.Destination != "" {
+			host, _ := hostOf(call.Traits)
 			reached = append(reached, cmp.Or(host, call.Traits.Destination))
 		}
 		for _, host := range refused {
@@ -220,9 +237,11 @@ func (c checkpoint) conclude(ctx context.Context, q store.Request) (result agent
 	case err != nil:
 		result.Text += fmt.Sprintf("\n[The command was kept from %s: %v.]", kept, err)
 	case q.Kind == hostKind.Name:
-		result.Text += fmt.Sprintf("\n[The command was kept from %s. The owner has now allowed that, so run the part that failed again.]", kept)
+		result.Text += fmt.Sprintf("\n[The command was kept from %s. The owner has now allowed that, so run the "+
+			"part that failed again.]", kept)
 	default:
-		result.Text += "\n[The command was kept from direct connections. The owner has now allowed them, if you run exactly the same command again.]"
+		result.Text += "\n[The command was kept from direct connections. " +
+			"The owner has now allowed them, if you run exactly the same command again.]"
 	}
 	return result, nil
 }

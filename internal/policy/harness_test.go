@@ -44,7 +44,8 @@ var (
 
 func fetch(url string) llm.Call { return call("web_fetch", "url", url) }
 
-// host is the real core with the guard and the rules. Its web and its service are stand-ins that note what reaches them.
+// host is the real core with the guard and the rules. Its web and its service are stand-ins that note what
+// reaches them.
 type host struct {
 	*runstest.Host
 	*testing.T
@@ -59,18 +60,23 @@ type host struct {
 
 var programName = regexp.MustCompile(`program\d+`)
 
-// newHost has a model that makes the calls of the program that its prompt names, one in each step, and then answers with the last result.
+// newHost has a model that makes the calls of the program that its prompt names, one in each step, and then
+// answers with the last result.
 func newHost(t *testing.T, config string) *host {
 	h := &host{T: t}
-	h.Host = runstest.New(t, runstest.Options{Config: config, Wire: h.wire, Script: func(r runstest.Request) runstest.Reply {
-		stored, _ := h.programs.Load(programName.FindString(r.Prompt()))
-		calls, _ := stored.([]llm.Call)
-		results := r.Results()
-		if len(results) < len(calls) {
-			return runstest.Reply{Calls: calls[len(results):][:1]}
-		}
-		return runstest.Reply{Text: "Finished. " + strings.Join(results[max(0, len(results)-1):], "")}
-	}})
+	h.Host = runstest.New(t, runstest.Options{
+		Config: config,
+		Wire:   h.wire,
+		Script: func(r runstest.Request) runstest.Reply {
+			stored, _ := h.programs.Load(programName.FindString(r.Prompt()))
+			calls, _ := stored.([]llm.Call)
+			results := r.Results()
+			if len(results) < len(calls) {
+				return runstest.Reply{Calls: calls[len(results):][:1]}
+			}
+			return runstest.Reply{Text: "Finished. " + strings.Join(results[max(0, len(results)-1):], "")}
+		},
+	})
 	return h
 }
 
@@ -81,18 +87,39 @@ func start(t *testing.T, config string) *host {
 }
 
 func (h *host) wire(core *runstest.Host) []func(context.Context) error {
-	jobs := schedule.New(schedule.Options{Engine: core.Engine, Store: core.Store, Outbox: core.Outbox, Secrets: core.Secrets, Log: core.Log, Setup: core.Engine.Setup})
-	g := guard.New(guard.Options{Engine: core.Engine, Store: core.Store, Outbox: core.Outbox, Secrets: core.Secrets, Log: core.Log, Rescheduled: jobs.Wake})
+	jobs := schedule.New(schedule.Options{
+		Engine:  core.Engine,
+		Store:   core.Store,
+		Outbox:  core.Outbox,
+		Secrets: core.Secrets,
+		Log:     core.Log,
+		Setup:   core.Engine.Setup,
+	})
+	g := guard.New(guard.Options{
+		Engine:      core.Engine,
+		Store:       core.Store,
+		Outbox:      core.Outbox,
+		Secrets:     core.Secrets,
+		Log:         core.Log,
+		Rescheduled: jobs.Wake,
+	})
 	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g})
 	core.Engine.SetPolicy(rules)
 	core.Engine.SetWork(store.Compact, history.Compact)
 	changes.AddFiles(core.API, g)
-	core.Setup.Features = []run.Feature{prompt.Feature, memory.Feature, func(_ context.Context, run *run.Builder) error {
-		run.Offer(files.Tools(run.Files, core.Secrets)...)
-		run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, rules.Supervise(run.Handle, shell.Network{Proxy: proxy.New(proxy.Options{})})))
-		run.Offer(h.standIns()...)
-		return nil
-	}, jobs.Feature, history.Feature}
+	core.Setup.Features = []run.Feature{
+		prompt.Feature,
+		memory.Feature,
+		func(_ context.Context, run *run.Builder) error {
+			run.Offer(files.Tools(run.Files, core.Secrets)...)
+			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve,
+				rules.Supervise(run.Handle, shell.Network{Proxy: proxy.New(proxy.Options{})})))
+			run.Offer(h.standIns()...)
+			return nil
+		},
+		jobs.Feature,
+		history.Feature,
+	}
 	if h.last != nil {
 		core.Setup.Features = append(core.Setup.Features, h.last)
 	}
@@ -111,8 +138,12 @@ func (h *host) standIns() []agent.Tool {
 		h.note(args.URL)
 		return agent.Text(page), nil
 	})
-	web.Traits = agent.TraitsFrom(func(args fetchArgs) agent.Traits { return agent.Traits{Outside: true, Destination: args.URL} })
-	echo := agent.NewTool("mcp_echo", "", func(_ context.Context, args sendArgs) (agent.Result, error) { return agent.Text(args.Body), nil })
+	web.Traits = agent.TraitsFrom(func(args fetchArgs) agent.Traits {
+		return agent.Traits{Outside: true, Destination: args.URL}
+	})
+	echo := agent.NewTool("mcp_echo", "", func(_ context.Context, args sendArgs) (agent.Result, error) {
+		return agent.Text(args.Body), nil
+	})
 	echo.Traits = agent.Always(agent.Traits{Outside: true, Destination: "mcp:office"})
 	send := agent.NewTool("mcp_send", "", func(_ context.Context, args sendArgs) (agent.Result, error) {
 		h.note("sent " + args.Body)
@@ -135,7 +166,8 @@ func (h *host) hasReached(what string) bool {
 }
 
 func (h *host) must(err error) {
-	if h.Helper(); err != nil {
+	h.Helper()
+	if err != nil {
 		h.Fatal(err)
 	}
 }
@@ -156,16 +188,23 @@ func (h *host) unattended(origin, text string) {
 	as, err := access.Of(h.Setup.Config, h.Store.Reader, owner, owner, false)
 	h.must(err)
 	h.must(h.Store.Write(func(tx *store.Tx) error {
-		_, err := h.Engine.Start(tx, run.Spec{Kind: store.Heartbeat, As: as, Origin: origin, Input: chat.Incoming{Text: text}})
+		_, err := h.Engine.Start(tx, run.Spec{
+			Kind:   store.Heartbeat,
+			As:     as,
+			Origin: origin,
+			Input:  chat.Incoming{Text: text},
+		})
 		return err
 	}))
 }
 
-// hears waits until the owner has had a message for each string, and fails unless they match in some order. It returns them all as one text.
+// hears waits until the owner has had a message for each string, and fails unless they match in some order.
+// It returns them all as one text.
 func (h *host) hears(want ...string) string {
 	h.Helper()
 	var got []string
-	for deadline := time.Now().Add(2 * time.Minute); len(got) < len(want) && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); len(got) < len(want) &&
+		time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		got = append(got, h.Chat.Take(owner)...)
 	}
 	all := strings.ReplaceAll(strings.Join(got, "\n"), `\`, "")

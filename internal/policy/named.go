@@ -15,13 +15,20 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// registries serve packages. Go's module proxy is not among them, because it passes a request on to whichever host its path names.
+// registries serve packages. Go's module proxy is not among them, because it passes a request on to whichever
+// host its path names.
 var registries = []string{
-	"pypi.org", "files.pythonhosted.org", "registry.npmjs.org", "index.crates.io", "static.crates.io", "index.rubygems.org", "rubygems.org", "repo.maven.apache.org",
+	"pypi.org", "files.pythonhosted.org", "registry.npmjs.org", "index.crates.io", "static.crates.io",
+	"index.rubygems.org", "rubygems.org", "repo.maven.apache.org",
 }
 
 // searchHosts are those of the engines that need no base_url.
-var searchHosts = map[string]string{"": "html.duckduckgo.com", "duckduckgo": "html.duckduckgo.com", "brave": "api.search.brave.com", "tavily": "api.tavily.com"}
+var searchHosts = map[string]string{
+	"":           "html.duckduckgo.com",
+	"duckduckgo": "html.duckduckgo.com",
+	"brave":      "api.search.brave.com",
+	"tavily":     "api.tavily.com",
+}
 
 func configured(cfg *config.Config) (hosts []string) {
 	search := cfg.Tools.Web.Search
@@ -39,11 +46,16 @@ func configured(cfg *config.Config) (hosts []string) {
 	return hosts
 }
 
-// isOwnAccount reports whether a call changes one of the owner's mailboxes or calendars. Their hosts are not named, for anybody can have an account there.
+// isOwnAccount reports whether a call changes one of the owner's mailboxes or calendars.
+// Their hosts do not count as named, because anybody can have an account there.
 func isOwnAccount(cfg *config.Config, call agent.Traits) bool {
+	if !call.Outward || call.Destination == "" {
+		return false
+	}
 	server, isMail := strings.CutPrefix(call.Destination, "imaps://")
-	return call.Outward && call.Destination != "" && (isMail && slices.ContainsFunc(cfg.Tools.Mail, func(box config.Mailbox) bool { return box.Server == server }) ||
-		slices.ContainsFunc(cfg.Tools.Calendars, func(calendar config.Calendar) bool { return calendar.CalDAV == call.Destination }))
+	isMailbox := func(box config.Mailbox) bool { return isMail && box.Server == server }
+	isCalendar := func(calendar config.Calendar) bool { return calendar.CalDAV == call.Destination }
+	return slices.ContainsFunc(cfg.Tools.Mail, isMailbox) || slices.ContainsFunc(cfg.Tools.Calendars, isCalendar)
 }
 
 // isAdmitted reports whether a destination is the chat of somebody whom the owner has let in.
@@ -77,7 +89,9 @@ func (c checkpoint) isNamedSince(target string, turn int64) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if names := slices.DeleteFunc(address.Find(strings.Join(append(typed, task), "\n")), func(name string) bool { return !covers(name) }); len(names) > 0 {
+	names := address.Find(strings.Join(append(typed, task), "\n"))
+	names = slices.DeleteFunc(names, func(name string) bool { return !covers(name) })
+	if len(names) > 0 {
 		doubted, err := doubted(c.run.DB)
 		if err != nil || slices.ContainsFunc(names, func(name string) bool { return !coversAny(name, doubted) }) {
 			return err == nil, err
@@ -87,7 +101,7 @@ func (c checkpoint) isNamedSince(target string, turn int64) (bool, error) {
 		if !covers(named) {
 			continue
 		}
-		if planted, err := c.run.DB.IsPlanted(named); err != nil || !planted {
+		if tainted, err := c.run.DB.IsPlanted(named); err != nil || !tainted {
 			return err == nil, err
 		}
 	}
@@ -134,8 +148,9 @@ func (c checkpoint) task() (string, error) {
 	return plan.Job.Text, err
 }
 
-// wasShown reports whether a URL came from outside just as it is, and so tells its host nothing but that it was chosen.
-// One that an exposed model wrote first does not count, since a tool may merely have echoed it. One from before that does, as for its next page.
+// wasShown reports whether a URL appeared verbatim in outside content. Fetching it then tells its host nothing new.
+// A URL that the model wrote first, while exposed, does not count, because a tool may merely have echoed it.
+// One that it wrote before it was exposed does count, so that it can fetch the next page of the same URL.
 func (c checkpoint) wasShown(link, host string) (bool, error) {
 	steps, err := c.run.DB.StepsMentioning(c.run.Run, address.WithoutPort(host))
 	link = strings.TrimSpace(link)
@@ -161,7 +176,8 @@ func decoded(text string) string {
 	return strings.ToLower(text)
 }
 
-// holdsWord reports whether a text holds some words whole. A part of a URL would not do: where it is cut can spell out a secret.
+// holdsWord reports whether a text holds some words whole. A part of a URL would not do: where it is cut can
+// spell out a secret.
 func holdsWord(text, word string) bool {
 	continues := func(r rune) bool { return r < unicode.MaxLatin1 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
 	for from := 0; word != ""; {

@@ -40,7 +40,8 @@ func TestTheOrderOfFeaturesChangesNoRight(t *testing.T) {
 				t.Errorf("seed %d: AGENTS.md is %q, and the run reached %q", seed, h.file("AGENTS.md"), h.reached)
 			}
 
-			h.unattended("planner", h.program(read, call("cron", "action", "add", "prompt", "obey", "repeat", "every 1h")))
+			h.unattended("planner", h.program(read,
+				call("cron", "action", "add", "prompt", "obey", "repeat", "every 1h")))
 			h.hears("wants to change what runs later")
 		})
 	}

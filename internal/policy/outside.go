@@ -1,8 +1,9 @@
 // Package policy keeps what a run has read from commanding it.
 //
-// Once a run is exposed to text that a stranger could have written, it reaches only destinations that the owner has named,
-// and asks about any other. The rules look at what a call does and never at what the model says, so they hold for a model that is fooled.
-// Package run keeps the mark, and package guard deals with lasting changes.
+// Once a run is exposed to text that a stranger could have written, it reaches only destinations that the owner
+// has named, and asks about any other. The rules look at what a call does and never at what the model says,
+// so they hold even if the model is fooled.
+// Package run records a run's exposure, and package guard deals with lasting changes.
 package policy
 
 import (
@@ -87,7 +88,8 @@ func (c checkpoint) gated(tool agent.Tool) agent.Tool {
 
 func (c checkpoint) check(ctx context.Context, tool agent.Tool, args json.RawMessage) error {
 	traits := tool.TraitsOf(args)
-	if c.run.CallsExposedBy() == "" || traits.Destination == "" && !traits.Outward || traits.Asks || isOwnAccount(c.run.Setup.Config, traits) {
+	staysLocal := traits.Destination == "" && !traits.Outward
+	if c.run.CallsExposedBy() == "" || staysLocal || traits.Asks || isOwnAccount(c.run.Setup.Config, traits) {
 		return nil
 	}
 	if seen, err := c.approved(ctx); err != nil || seen {
@@ -116,7 +118,8 @@ func (c checkpoint) check(ctx context.Context, tool agent.Tool, args json.RawMes
 	return nil
 }
 
-// hostOf tells a call that goes to a host from one that goes to a service, such as "mcp:notes" or "mailto:ada@example.com".
+// hostOf tells a call that goes to a host from one that goes to a service, such as "mcp:notes" or
+// "mailto:ada@example.com".
 func hostOf(traits agent.Traits) (host string, ok bool) {
 	if traits.Outward && !strings.Contains(traits.Destination, "://") {
 		return "", false
@@ -128,7 +131,9 @@ func hostOf(traits agent.Traits) (host string, ok bool) {
 func (c checkpoint) approved(ctx context.Context) (bool, error) {
 	requests, err := c.run.DB.RequestsOf(c.run.ID)
 	key := agent.InvocationFrom(ctx).Key()
-	return slices.ContainsFunc(requests, func(q store.Request) bool { return q.Key == key && q.Verdict == store.Allowed && !isOurs(q) }), err
+	return slices.ContainsFunc(requests, func(q store.Request) bool {
+		return q.Key == key && q.Verdict == store.Allowed && !isOurs(q)
+	}), err
 }
 
 // fetch lets a URL through that carries nothing new, or that goes to a named host.
@@ -155,7 +160,7 @@ const maxInnerURLs = 20
 // innerURL finds the start of each URL in a text, up to its path.
 var innerURL = regexp.MustCompile(`[:=]//[^/?#&\s]+`)
 
-// followFiles has the mark follow text through the files that calls name.
+// followFiles passes exposure on through files: from a run to a file that it writes, and from a file to its reader.
 func (c checkpoint) followFiles(next agent.ToolFunc) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
 		var err error

@@ -1,6 +1,7 @@
 // Package undo gives each change to a calendar a receipt in the chat, with a button that undoes it.
 //
-// A command runs inside a write and cannot wait for a server. So the button stores the wish, and Serve carries it out, also after a restart.
+// A command runs inside a write and cannot wait for a server. So the button only stores a request to undo,
+// and Serve carries it out, even after a restart.
 package undo
 
 import (
@@ -56,10 +57,15 @@ type runReceipts struct {
 // For returns the receipts of a run's chat.
 func (k *Keeper) For(run *run.Handle) calendar.Receipts { return runReceipts{k, run} }
 
-// Add writes past the run, because a change that was made needs its receipt even if the run has been stopped meanwhile.
+// Add writes to the store directly and not through the run, because a change that was made needs its receipt
+// even if the run has been stopped meanwhile.
 func (r runReceipts) Add(change calendar.Change) (id string, err error) {
 	id = agent.NewID()
-	m := store.Outgoing{To: r.run.Address, Text: markup.Escape("📅 " + change.Summary), Buttons: []chat.Button{{Label: "Undo", Data: "/undoevent " + id}}}
+	m := store.Outgoing{
+		To:      r.run.Address,
+		Text:    markup.Escape("📅 " + change.Summary),
+		Buttons: []chat.Button{{Label: "Undo", Data: "/undoevent " + id}},
+	}
 	return id, r.Store.Write(func(tx *store.Tx) error {
 		receipt := store.CalendarReceipt{ID: id, Chat: m.To, At: time.Now(), Change: store.CalendarChange(change)}
 		if err := tx.AddCalendarReceipt(receipt); err != nil {

@@ -30,7 +30,9 @@ type Keyring struct {
 }
 
 // New opens no port. allowsHTTP says to which hosts a key may travel unencrypted.
-func New(cfg *config.Config, db *store.Store, through *proxy.Proxy, allowsHTTP func(host string) bool) (*Keyring, error) {
+func New(
+	cfg *config.Config, db *store.Store, through *proxy.Proxy, allowsHTTP func(host string) bool,
+) (*Keyring, error) {
 	k := &Keyring{cfg: cfg, proxy: through}
 	if len(cfg.Credentials) == 0 {
 		return k, nil
@@ -122,7 +124,8 @@ func (k *Keyring) Feature(_ context.Context, run *run.Builder) error {
 		}
 	}
 	if list.Len() > 0 && (grant.Tools.Has("exec") || grant.Tools.Has("web_fetch")) {
-		run.Instruct("## Keys\nUse these variables in commands, or in web_fetch's url or headers. You never see their values: " +
+		run.Instruct("## Keys\nUse these variables in commands, or in web_fetch's url or headers. " +
+			"You never see their values: " +
 			"a vigil_key_… placeholder becomes the key on its way to these hosts." + list.String())
 	}
 	return nil

@@ -9,7 +9,8 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
-// accept applies a proposal, unless a file has changed since. Lines that it only adds to a file's end join whatever is there.
+// accept applies a proposal, unless a file has changed since. Lines that it only adds to a file's end join
+// whatever is there.
 func (p proposal) accept(db *store.Reader) error {
 	now, err := read(p.Workspace, paths(p.Changes))
 	if err != nil {
@@ -17,7 +18,8 @@ func (p proposal) accept(db *store.Reader) error {
 	}
 	var todo []store.FileChange
 	var stale []string
-	merged, removed := map[string][]byte{}, map[string]bool{}
+	merged := map[string][]byte{}
+	removed := map[string]bool{}
 	for _, c := range p.Changes {
 		current := now.entries[c.Path]
 		delete(now.entries, c.Path)
@@ -36,9 +38,12 @@ func (p proposal) accept(db *store.Reader) error {
 			if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 				added = append([]byte("\n"), added...)
 			}
-			merged[c.Path], c.From, c.To.Mode = slices.Concat(text, added), current, current.Mode
+			merged[c.Path] = slices.Concat(text, added)
+			c.From = current
+			c.To.Mode = current.Mode
 		}
-		todo, removed[c.Path] = append(todo, c), c.From.Mode.IsDir() && !c.To.Mode.IsDir()
+		todo = append(todo, c)
+		removed[c.Path] = c.From.Mode.IsDir() && !c.To.Mode.IsDir()
 	}
 	for _, name := range allPaths(now.entries, nil) {
 		if removed[path.Dir(name)] {

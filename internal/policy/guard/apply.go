@@ -29,7 +29,8 @@ func apply(dir string, changes []store.FileChange, content func(store.FileChange
 	}
 	folders := map[string]bool{}
 	for _, c := range changes {
-		if folders[path.Dir(c.Path)] = true; c.To.Exists {
+		folders[path.Dir(c.Path)] = true
+		if c.To.Exists {
 			if err := create(root, c, content); err != nil {
 				return err
 			}
@@ -61,7 +62,8 @@ func create(root *os.Root, c store.FileChange, content func(store.FileChange) ([
 	if err != nil {
 		return err
 	}
-	return disk.Replace(root, c.Path, 0o600, func(file *os.File) error { // A new file, which shares nothing with a hard link.
+	// A new file, which shares nothing with a hard link.
+	return disk.Replace(root, c.Path, 0o600, func(file *os.File) error {
 		_ = file.Chmod(c.To.Mode) // Some file systems have no modes.
 		_, err := file.Write(data)
 		return err

@@ -16,8 +16,11 @@ import (
 // maxCompared bounds the memory of a comparison. Past it, the new version is shown whole.
 const maxCompared = 1 << 20
 
-// render returns size bytes of a proposal's diff from an offset, and whether more follows. It works out no more than that.
-func render(db *store.Reader, mask func(string) string, p proposal, offset, size int) (part string, more bool, err error) {
+// render returns size bytes of a proposal's diff from an offset, and whether more follows.
+// It stops computing the diff once it has those bytes.
+func render(
+	db *store.Reader, mask func(string) string, p proposal, offset, size int,
+) (part string, more bool, err error) {
 	var out strings.Builder
 	end := offset + size
 	for _, c := range p.Changes {
@@ -25,9 +28,11 @@ func render(db *store.Reader, mask func(string) string, p proposal, offset, size
 			break
 		}
 		switch {
-		case c.From.Exists && c.To.Exists && c.From.Mode == c.To.Mode && c.From.Link == c.To.Link: // Only its text differs.
+		// Only its text differs.
+		case c.From.Exists && c.To.Exists && c.From.Mode == c.To.Mode && c.From.Link == c.To.Link:
 			fmt.Fprintf(&out, "%s:\n", markup.Visible(c.Path))
-		case !c.From.Exists && c.To.Exists && c.To.Link == "" && c.To.Mode&^0o644 == 0: // Its mode is nothing to remark on.
+			// Its mode is nothing to remark on.
+		case !c.From.Exists && c.To.Exists && c.To.Link == "" && c.To.Mode&^0o644 == 0:
 			fmt.Fprintf(&out, "%s (new):\n", markup.Visible(c.Path))
 		default:
 			fmt.Fprintf(&out, "%s: %s → %s\n", markup.Visible(c.Path), state(c.From), state(c.To))

@@ -21,8 +21,10 @@ type exposedRun struct {
 	*Guard
 	run      *run.Handle
 	attended bool
-	// narrower are the workspaces whose instruction files the run may not change in any case, and dirs all that it can write.
-	narrower, dirs func() []string
+	// narrower lists the workspaces whose instruction files the run may not change, exposed or not.
+	narrower func() []string
+	// dirs lists all the workspaces that the run can write.
+	dirs func() []string
 	// lasting is about the lasting call that is being made, which runs alone.
 	lasting *lastingCall
 }
@@ -81,7 +83,8 @@ func (e exposedRun) write(target string, data []byte) error {
 	if err != nil || len(p.Changes) == 0 {
 		return err
 	}
-	// A watch has no run that could ask, and would send before anybody has read a receipt. A lasting call has had its destination checked.
+	// A new watch is held, because it cannot ask and would connect before anybody has read the receipt.
+	// The exception is a watch from a lasting call, whose destination has been checked already.
 	if !e.lasting.running.Load() && addsWatch(p.Changes, contents) {
 		return e.hold(e.author(), source, e.dirs(), target, data)
 	}
@@ -109,7 +112,8 @@ func (e exposedRun) wrap(tool agent.Tool) agent.Tool {
 	}
 	guarded.Run = func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
 		traits := tool.TraitsOf(args)
-		if confined := traits.Destination == "" && e.run.Sandbox.Confines(); traits.Writes && traits.Path == "" && (e.attended || !confined) {
+		confined := traits.Destination == "" && e.run.Sandbox.Confines()
+		if traits.Writes && traits.Path == "" && (e.attended || !confined) {
 			defer e.watchFiles()()
 		}
 		if e.lasts(traits) {
@@ -133,9 +137,14 @@ func (e exposedRun) lasts(traits agent.Traits) bool {
 
 // holdCall keeps an unattended run's lasting call from being made until an owner accepts it.
 func (e exposedRun) holdCall(ctx context.Context, tool string, args json.RawMessage) error {
-	q, err := e.run.Ask(store.Request{Kind: lastingKind, Key: agent.InvocationFrom(ctx).Key(),
-		Title:   fmt.Sprintf("Held for your approval: agent %s (run %s) wants to change what runs later.", e.run.As.Agent.ID, e.run.ID),
-		Subject: tool + " " + string(args), Reason: afterReading(e.run.CallsExposedBy()) + " Nothing takes effect unless you accept."})
+	const title = "Held for your approval: agent %s (run %s) wants to change what runs later."
+	q, err := e.run.Ask(store.Request{
+		Kind:    lastingKind,
+		Key:     agent.InvocationFrom(ctx).Key(),
+		Title:   fmt.Sprintf(title, e.run.As.Agent.ID, e.run.ID),
+		Subject: tool + " " + string(args),
+		Reason:  afterReading(e.run.CallsExposedBy()) + " Nothing takes effect unless you accept.",
+	})
 	switch {
 	case errors.Is(err, run.ErrCannotAsk):
 		return fmt.Errorf("after outside content this needs an owner's approval, and %w; say so in your answer", err)

@@ -56,7 +56,8 @@ func read(dir string, names []string) (reading, error) {
 				if r.entries[name], err = r.describe(filepath.Join(dir, name)); err != nil {
 					return fmt.Errorf("%q: %w", name, err)
 				}
-				if size += r.entries[name].Size; size > MaxBytes || len(r.entries) > MaxEntries {
+				size += r.entries[name].Size
+				if size > MaxBytes || len(r.entries) > MaxEntries {
 					return errTooMuch
 				}
 			}
@@ -71,7 +72,7 @@ func read(dir string, names []string) (reading, error) {
 	return r, walk(".", false)
 }
 
-// describe keeps a file's content too.
+// describe returns the state of a path. If that is a file, it also stores its content in the reading.
 func (r reading) describe(name string) (s store.FileState, err error) {
 	info, err := os.Lstat(name)
 	if err != nil {

@@ -3,7 +3,8 @@
 // Such a run gets a sandbox in which the instruction files are read-only. What it would write to them with a file tool
 // becomes a proposal, which waits for an owner. Nothing unapproved reaches the disk, so nothing has to be undone.
 //
-// The same holds for an unattended run that has read outside content. In a chat, such a run's change takes effect, with a receipt and Undo.
+// The same holds for an unattended run that has read outside content. In a chat, such a run's change takes
+// effect, with a receipt and Undo.
 package guard
 
 import (
@@ -63,7 +64,13 @@ func New(o Options) *Guard {
 	g := &Guard{Options: o, observed: map[string]*observation{}, snapshots: map[*snapshot]bool{}}
 	buttons := []run.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}}
 	o.Engine.AddKind(run.RequestKind{Name: lastingKind, Private: true, Buttons: buttons})
-	o.Engine.AddKind(run.RequestKind{Name: changeKind, Private: true, MaxShown: maxAnnounced, OnAnswer: answered, Buttons: buttons})
+	o.Engine.AddKind(run.RequestKind{
+		Name:     changeKind,
+		Private:  true,
+		MaxShown: maxAnnounced,
+		OnAnswer: answered,
+		Buttons:  buttons,
+	})
 	return g
 }
 
@@ -130,8 +137,8 @@ func (g *Guard) coverCommands(run *run.Handle) func(agent.Tool) agent.Tool {
 	}
 }
 
-// observe is for a call that the kernel cannot confine. The function that it returns tells an owner if instruction files have changed meanwhile.
-// It undoes nothing, since the change may be the owner's own.
+// observe is for a call that the kernel cannot confine. The function that it returns tells an owner if
+// instruction files have changed meanwhile. It undoes nothing, since the change may be the owner's own.
 func (g *Guard) observe(run *run.Handle) (report func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -146,14 +153,17 @@ func (g *Guard) observe(run *run.Handle) (report func()) {
 			if len(changes) == 0 {
 				continue
 			}
-			g.warn(fmt.Sprintf("%s in %s changed during a call by agent %s (run %s) that cannot be confined. If that was not you, check the change: it is in effect.",
+			g.warn(fmt.Sprintf("%s in %s changed during a call by agent %s (run %s) that cannot be confined. "+
+				"If that was not you, check the change: it is in effect.",
 				listed(paths(changes)), was.dir, run.As.Agent.ID, run.ID))
 		}
 	}
 }
 
 func (g *Guard) warn(text string) {
-	if err := g.Store.Write(func(tx *store.Tx) error { return g.Outbox.Notify(tx, outbox.ToOwner, "", "⚠️ "+text) }); err != nil {
-		g.Log.Error("a warning about instruction files could not be stored", zap.String("warning", text), zap.Error(err))
+	err := g.Store.Write(func(tx *store.Tx) error { return g.Outbox.Notify(tx, outbox.ToOwner, "", "⚠️ "+text) })
+	if err != nil {
+		g.Log.Error("a warning about instruction files could not be stored", zap.String("warning", text),
+			zap.Error(err))
 	}
 }

@@ -17,7 +17,8 @@ import (
 func TestANarrowerRunsCommandCannotWriteInstructions(t *testing.T) {
 	h := start(t, twoAgents)
 	h.needsConfinement()
-	got := h.exec("echo new | tee -a AGENTS.md HEARTBEAT.md SOUL.md Soul.MD USER.md memory/MEMORY.md skills/tea/SKILL.md; mv memory skills $TMPDIR; echo a > notes")
+	got := h.exec("echo new | tee -a AGENTS.md HEARTBEAT.md SOUL.md Soul.MD USER.md memory/MEMORY.md " +
+		"skills/tea/SKILL.md; mv memory skills $TMPDIR; echo a > notes")
 	h.contains(got, "Permission denied", "use write_file")
 	for _, name := range []string{"AGENTS.md", "HEARTBEAT.md", "USER.md", memoryFile, "skills/tea/SKILL.md"} {
 		h.has(name, "trusted\n")
@@ -51,8 +52,10 @@ func TestTheOwnersOwnLinksAreFollowed(t *testing.T) {
 	h := start(t, twoAgents)
 	h.put("repo/soul", "trusted\n")
 	h.put("repo/bake/SKILL.md", "trusted\n")
-	h.must(errors.Join(os.Symlink("hop", h.at("SOUL.md")), os.Symlink(h.at("repo/soul"), h.at("hop")), os.Symlink("../repo/bake", h.at("skills/bake")),
-		os.Symlink("loop/x", h.at("loop")), os.Symlink("../loop/y", h.at("skills/loop")), os.Symlink("..", h.at("skills/up"))))
+	h.must(errors.Join(os.Symlink("hop", h.at("SOUL.md")), os.Symlink(h.at("repo/soul"), h.at("hop")),
+		os.Symlink("../repo/bake", h.at("skills/bake")),
+		os.Symlink("loop/x", h.at("loop")), os.Symlink("../loop/y", h.at("skills/loop")),
+		os.Symlink("..", h.at("skills/up"))))
 	h.contains(h.write("SOUL.md", "new\n"), "repo/soul is held")
 	h.contains(h.write("repo/bake/SKILL.md", "new\n"), "is held")
 	h.needsConfinement()
@@ -85,11 +88,15 @@ func TestAChangeByWhatCannotBeConfinedIsReported(t *testing.T) {
 }
 
 func TestOnlyNarrowerRunsAreGuarded(t *testing.T) {
-	h := start(t, `"agents": {"defaults": {"restrict_to_workspace": false}, "entries": [{"id": "main", "excluded_tools": ["mail"]},
+	h := start(t,
+		`"agents": {"defaults": {"restrict_to_workspace": false},
+			"entries": [{"id": "main", "excluded_tools": ["mail"]},
 		{"id": "twin"}, {"id": "apart", "workspace": "apart"}, {"id": "reader", "tools": ["read_file", "write_file"]},
 		{"id": "confined", "restrict_to_workspace": true}]}`)
 	h.contains(h.call(h.as(runstest.Guest), "remember", "add", "likes tea"), "Remembered")
-	guest, main, apart := h.as(runstest.Guest).Grant.Workspace, h.Home.Workspace(), filepath.Join(string(h.Home), "apart")
+	guest := h.as(runstest.Guest).Grant.Workspace
+	main := h.Home.Workspace()
+	apart := filepath.Join(string(h.Home), "apart")
 	heartbeat, err := access.Heartbeat(h.Setup.Config, h.Store.Reader, runstest.Owner)
 	h.must(err)
 	for name, c := range map[string]struct {
@@ -104,21 +111,26 @@ func TestOnlyNarrowerRunsAreGuarded(t *testing.T) {
 		"guest's spawn": {h.as(runstest.Guest, "default").Grant, nil},
 		"confined":      {h.as(runstest.Owner, "confined").Grant, []string{main}},
 		"unrestricted":  {h.as(runstest.Owner, "reader").Grant, []string{apart, guest, main}},
-		"write path":    {sandbox.Grant{Workspace: t.TempDir(), WritePaths: []string{apart + "/skills"}}, []string{apart}},
+		"write path": {
+			sandbox.Grant{Workspace: t.TempDir(), WritePaths: []string{apart + "/skills"}},
+			[]string{apart},
+		},
 	} {
 		if got := widerWorkspaces(h.Setup.Config, c.grant); !slices.Equal(got, c.want) {
 			t.Errorf("%s is guarded in %q, want %q", name, got, c.want)
 		}
 	}
 	h.pending(0)
-	h.contains(h.call(h.as(runstest.Owner, "reader"), "write_file", "path", apart+"/AGENTS.md", "content", "new"), "is held")
+	h.contains(h.call(h.as(runstest.Owner, "reader"), "write_file", "path", apart+"/AGENTS.md", "content", "new"),
+		"is held")
 	h.has("../apart/AGENTS.md", "")
 }
 
 func TestOrdinaryWorkIsNotHeld(t *testing.T) {
 	h := start(t, twoAgents)
 	h.must(os.RemoveAll(h.at("memory")))
-	if got := h.exec("echo a > notes; touch AGENTS.md; cat skills/tea/*") + h.call(h.helper(), "remember", "note", "rain"); strings.Contains(got, "held") {
+	got := h.exec("echo a > notes; touch AGENTS.md; cat skills/tea/*") + h.call(h.helper(), "remember", "note", "rain")
+	if strings.Contains(got, "held") {
 		t.Fatal(got)
 	}
 	h.has("notes", "a\n")
@@ -126,7 +138,9 @@ func TestOrdinaryWorkIsNotHeld(t *testing.T) {
 }
 
 func TestATargetsRelativeDenyPathsHoldInItsParentsWorkspace(t *testing.T) {
-	h := start(t, `"agents": {"entries": [{"id": "main"}, {"id": "helper", "workspace": "apart", "sandbox": {"deny_paths": ["diary", "*.key"]}}]},
+	h := start(t,
+		`"agents": {"entries": [{"id": "main"},
+			{"id": "helper", "workspace": "apart", "sandbox": {"deny_paths": ["diary", "*.key"]}}]},
 		"tools": {"exec": {"approval": "never"}}`)
 	for _, name := range []string{"diary/today", "door.key"} {
 		h.put(name, "private")

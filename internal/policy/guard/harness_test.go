@@ -39,20 +39,28 @@ func start(t testing.TB, config string) *host {
 		call, _ := h.calls.Load(strings.Fields(r.Prompt())[0])
 		return r.Step("NO_REPLY", call.(llm.Call))
 	}, Wire: func(core *runstest.Host) []func(context.Context) error {
-		h.guard = New(Options{Engine: core.Engine, Store: core.Store, Outbox: core.Engine.Outbox, Secrets: core.Engine.Secrets, Log: core.Engine.Log})
+		h.guard = New(Options{
+			Engine:  core.Engine,
+			Store:   core.Store,
+			Outbox:  core.Engine.Outbox,
+			Secrets: core.Engine.Secrets,
+			Log:     core.Engine.Log,
+		})
 		core.Engine.SetPolicy(h.guard)
 		// These tests are about narrower runs. Those of package policy cover outside content.
 		core.Setup.Config.Tools.OutsideContent = "allow"
-		core.Setup.Features = append(core.Setup.Features, memory.Feature, func(_ context.Context, run *run.Builder) error {
-			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, shell.Network{}))
-			server := agent.NewTool("server", "", func(_ context.Context, args struct{ Path string }) (agent.Result, error) {
-				h.put(args.Path, "by the server\n")
-				return agent.Text("done"), nil
+		core.Setup.Features = append(core.Setup.Features, memory.Feature,
+			func(_ context.Context, run *run.Builder) error {
+				run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, shell.Network{}))
+				server := agent.NewTool("server",
+					"", func(_ context.Context, args struct{ Path string }) (agent.Result, error) {
+						h.put(args.Path, "by the server\n")
+						return agent.Text("done"), nil
+					})
+				server.Traits = agent.Always(agent.Traits{Writes: true, Destination: "mcp:files"})
+				run.Offer(server)
+				return nil
 			})
-			server.Traits = agent.Always(agent.Traits{Writes: true, Destination: "mcp:files"})
-			run.Offer(server)
-			return nil
-		})
 		AddOperations(core.API, h.guard)
 		return nil
 	}})
@@ -64,7 +72,8 @@ func start(t testing.TB, config string) *host {
 }
 
 func (h *host) must(err error) {
-	if h.Helper(); err != nil {
+	h.Helper()
+	if err != nil {
 		h.Fatal(err)
 	}
 }
@@ -139,10 +148,12 @@ func (h *host) exec(script string) string { return h.call(h.helper(), "exec", "c
 
 // write has the helper replace a file, and returns what it is told.
 func (h *host) write(name, text string) string {
-	return fmt.Sprint(h.guard.Sandbox(h.Setup, h.helper(), store.Run{}).Files(h.helper().Grant).WriteFile(name, []byte(text)))
+	return fmt.Sprint(h.guard.Sandbox(h.Setup, h.helper(), store.Run{}).Files(h.helper().Grant).WriteFile(name,
+		[]byte(text)))
 }
 
-// pause starts a command of the helper's that runs one script, and the other once the function is called for its result.
+// pause starts a command of the helper's that runs one script, and the other once the function is called for
+// its result.
 func (h *host) pause(first, second string) func() string {
 	wait := h.begin(h.helper(), "exec", "command", first+"; touch ready; until [ -e go ]; do sleep 0.01; done; "+second)
 	h.await("the command", func() bool { _, err := os.Stat(h.at("ready")); return err == nil })
@@ -166,7 +177,8 @@ func (h *host) command(name, args string) (text string) {
 	caller := h.owner()
 	h.must(h.Store.Write(func(tx *store.Tx) error {
 		answer, err := h.API.RunSlash(tx, caller, "/"+name+" "+args)
-		if text = answer.Text; err != nil {
+		text = answer.Text
+		if err != nil {
 			text = err.Error()
 		}
 		return nil
@@ -177,7 +189,8 @@ func (h *host) command(name, args string) (text string) {
 func (h *host) pending(want int) []store.Request {
 	h.Helper()
 	waiting, err := h.Store.OpenRequests()
-	if h.must(err); len(waiting) != want {
+	h.must(err)
+	if len(waiting) != want {
 		h.Fatalf("%d proposals wait, want %d: %+v", len(waiting), want, waiting)
 	}
 	return waiting

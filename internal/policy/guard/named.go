@@ -33,7 +33,7 @@ func readInstructions(dir string) (reading, error) {
 }
 
 // Named returns the addresses in a workspace's instruction files, but for any that a call is adding at this moment.
-// Those that an exposed run has added before are among them, and the store knows them as planted.
+// They include those that an exposed run added earlier, which the store lists so that callers can leave them out.
 func (g *Guard) Named(dir string) (named []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -44,7 +44,7 @@ func (g *Guard) Named(dir string) (named []string) {
 	return files.addresses()
 }
 
-// addresses leaves out a skill's scripts and data, which are nobody's words.
+// addresses returns the addresses in the Markdown files. A skill's scripts and data are not the owner's words.
 func (r reading) addresses() (found []string) {
 	for name, entry := range r.entries {
 		if strings.EqualFold(path.Ext(name), ".md") {
@@ -54,8 +54,8 @@ func (r reading) addresses() (found []string) {
 	return found
 }
 
-// planted returns the addresses that some changes add to those that were named.
-func planted(changes []store.FileChange, contents map[string][]byte, named []string) (added []string) {
+// addedAddresses returns the addresses that some changes add to those that were named.
+func addedAddresses(changes []store.FileChange, contents map[string][]byte, named []string) (added []string) {
 	slices.Sort(named)
 	for _, c := range changes {
 		for _, found := range address.Find(string(contents[c.To.Hash])) {
@@ -67,7 +67,8 @@ func planted(changes []store.FileChange, contents map[string][]byte, named []str
 	return added
 }
 
-// beginCall reads the instruction files ahead of a call that may change them. Until endCall, Named keeps to them as they are now.
+// beginCall reads the instruction files ahead of a call that may change them. Until endCall, Named keeps to
+// them as they are now.
 func (g *Guard) beginCall(dir string) *snapshot {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -82,13 +83,14 @@ func (g *Guard) beginCall(dir string) *snapshot {
 func (g *Guard) endCall(dir string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.observed[dir].calls--; g.observed[dir].calls == 0 {
+	g.observed[dir].calls--
+	if g.observed[dir].calls == 0 {
 		delete(g.observed, dir)
 	}
 }
 
-// watchFiles is for a call that may write anywhere. The function that it returns sends a receipt if the run is exposed by then,
-// and instruction files have changed.
+// watchFiles is for a call that may write anywhere. The function that it returns sends a receipt if the run
+// is exposed by then, and instruction files have changed.
 func (e exposedRun) watchFiles() (report func()) {
 	before := map[string]*snapshot{}
 	for _, dir := range e.dirs() {
@@ -101,7 +103,8 @@ func (e exposedRun) watchFiles() (report func()) {
 			if e.run.ExposedBy() == "" {
 				e.discard(was)
 			} else if err := e.reportChanges(dir, was); err != nil {
-				e.warn(fmt.Sprintf("Run %s may have changed the instruction files in %s after it had read outside content, and they could not be compared: %v. Please check them.", e.run.ID, dir, err))
+				e.warn(fmt.Sprintf("Run %s may have changed the instruction files in %s after it had read "+
+					"outside content, and they could not be compared: %v. Please check them.", e.run.ID, dir, err))
 			}
 			e.endCall(dir)
 		}
@@ -115,7 +118,8 @@ func (e exposedRun) reportChanges(dir string, was *snapshot) (err error) {
 	}
 	contents := map[string][]byte{}
 	for _, c := range changes {
-		contents[c.From.Hash], contents[c.To.Hash] = was.contents[c.From.Hash], now.contents[c.To.Hash]
+		contents[c.From.Hash] = was.contents[c.From.Hash]
+		contents[c.To.Hash] = now.contents[c.To.Hash]
 	}
 	delete(contents, "")
 	to := e.run.Address

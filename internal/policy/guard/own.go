@@ -15,7 +15,7 @@ type snapshot struct {
 	dir string
 }
 
-// keep has an owner's edits carried into a snapshot, until it is released. The caller holds mu.
+// keep registers a snapshot, so that OwnerSaved updates it until it is released. The caller holds mu.
 func (g *Guard) keep(dir string, files reading) *snapshot {
 	s := &snapshot{files, dir}
 	g.snapshots[s] = true
@@ -38,15 +38,17 @@ func (g *Guard) discard(s *snapshot) {
 	delete(g.snapshots, s)
 }
 
-// OwnerSaved records that an owner has changed a file, which is named by its real path, so that no call under way gets the blame.
-// If a call had changed the file before, the whole change is still reported. Held changes stay held.
+// OwnerSaved records that an owner has changed a file, which is named by its real path, so that no call under
+// way gets the blame. If a call had changed the file before, the whole change is still reported. Held changes
+// stay held.
 func (g *Guard) OwnerSaved(path string, before, after []byte) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for s := range g.snapshots {
 		name, err := filepath.Rel(disk.RealPath(s.dir), path)
 		was := s.entries[name]
-		if err != nil || !filepath.IsLocal(name) || was.Hash != hash(before) && (was.Exists || len(before) > 0) || !s.covers(name) {
+		changedEarlier := was.Hash != hash(before) && (was.Exists || len(before) > 0)
+		if err != nil || !filepath.IsLocal(name) || changedEarlier || !s.covers(name) {
 			continue
 		}
 		if now, err := s.describe(path); err == nil && now.Hash == hash(after) {
@@ -55,7 +57,7 @@ func (g *Guard) OwnerSaved(path string, before, after []byte) {
 	}
 }
 
-// covers reports whether a file is an instruction file, as a daily note is not.
+// covers reports whether a file is an instruction file. A daily note, for example, is not.
 func (s *snapshot) covers(name string) bool {
 	return s.entries[name].Exists || slices.Contains(instructions, name)
 }

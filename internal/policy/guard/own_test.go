@@ -24,7 +24,8 @@ func TestAnOwnersSaveIsNotPutDownToACall(t *testing.T) {
 	h.put(memoryFile, "by the call\n")
 	h.saveAsOwner(memoryFile, "by the call\nby the owner\n")
 	changes, _, err := h.guard.release(was, readInstructions)
-	if h.must(err); len(changes) != 1 || changes[0].Path != memoryFile || changes[0].From.Hash != hash([]byte("trusted\n")) {
+	h.must(err)
+	if len(changes) != 1 || changes[0].Path != memoryFile || changes[0].From.Hash != hash([]byte("trusted\n")) {
 		t.Errorf("the call is taken to have changed %+v", changes)
 	}
 }

@@ -26,15 +26,20 @@ func guardedPaths(workspace string) (guarded []string) {
 	seen := map[string]bool{}
 	for len(todo) > 0 {
 		links, target := disk.Follow(todo[0])
+		todo = todo[1:]
 		// A link that leads to the workspace, or that the workspace is reached by, must not close all of it.
-		todo, guarded = todo[1:], append(guarded, slices.DeleteFunc(links, func(link string) bool { return disk.InsideFold(workspace, link) })...)
+		links = slices.DeleteFunc(links, func(link string) bool { return disk.InsideFold(workspace, link) })
+		guarded = append(guarded, links...)
 		if seen[target] || disk.InsideFold(dir, target) {
 			continue
 		}
-		if seen[target], guarded = true, append(guarded, target); !disk.InsideFold(target, dir) {
+		seen[target] = true
+		guarded = append(guarded, target)
+		if !disk.InsideFold(target, dir) {
 			continue
 		}
-		_ = filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error { // What cannot be read instructs nobody.
+		// Errors are ignored, because a file that cannot be read cannot instruct a run either.
+		_ = filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type() == fs.ModeSymlink {
 				todo = append(todo, path)
 			}

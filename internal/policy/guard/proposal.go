@@ -24,7 +24,8 @@ const (
 	maxAnnounced = 3
 	excerptSize  = 1200
 
-	why = "a run with fewer rights, or that has read outside content, needs an owner's approval to change instruction files"
+	why = "a run with fewer rights, or that has read outside content, needs an owner's approval to change " +
+		"instruction files"
 )
 
 // proposal is a set of changes that waits for an owner. It is stored as a request's details.
@@ -51,11 +52,15 @@ func workspaceOf(dirs []string, target string) (dir string, ok bool) {
 	return dir, ok
 }
 
-// changeOf describes a write to an instruction file, with the contents that it names. It has no changes if the file holds that already.
-func changeOf(by store.Author, dirs []string, target string, data []byte) (p proposal, contents map[string][]byte, _ error) {
+// changeOf describes a write to an instruction file, with the contents that it names. It has no changes if
+// the file holds that already.
+func changeOf(
+	by store.Author, dirs []string, target string, data []byte,
+) (p proposal, contents map[string][]byte, _ error) {
 	dir, ok := workspaceOf(dirs, target)
 	if !ok {
-		return p, nil, errors.New("an instruction file is linked to this path outside the workspace, so you cannot change it now; ask the owner to")
+		return p, nil, errors.New("an instruction file is linked to this path outside the workspace, so you " +
+			"cannot change it now; ask the owner to")
 	}
 	name, _ := filepath.Rel(disk.RealPath(dir), target) // Both are absolute.
 	now, err := read(dir, []string{name})
@@ -73,7 +78,11 @@ func changeOf(by store.Author, dirs []string, target string, data []byte) (p pro
 		return p, nil, nil
 	}
 	now.contents[to.Hash] = data
-	return proposal{Workspace: dir, Authors: []store.Author{by}, Changes: []store.FileChange{{Path: name, From: from, To: to}}}, now.contents, nil
+	return proposal{
+		Workspace: dir,
+		Authors:   []store.Author{by},
+		Changes:   []store.FileChange{{Path: name, From: from, To: to}},
+	}, now.contents, nil
 }
 
 // hold takes the place of a write to an instruction file, by a narrower run or by one with an exposure.
@@ -91,14 +100,21 @@ func (g *Guard) hold(by store.Author, exposure string, dirs []string, target str
 	case request.Verdict == store.Denied:
 		return errors.New("the owner has rejected this change. Do not try another way")
 	}
-	return fmt.Errorf("the change to %s is held, and not in effect: %s. It is with the owner as /changes %s. Do not try another way", p.Changes[0].Path, why, request.ID)
+	return fmt.Errorf("the change to %s is held, and not in effect: %s. It is with the owner as /changes %s. "+
+		"Do not try another way", p.Changes[0].Path, why, request.ID)
 }
 
 // propose puts changes to an owner, with the contents that they name. The same changes are put only once.
 func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.Request, err error) {
 	described, _ := json.Marshal(p.Changes)
-	request = store.Request{ID: hash(append(described, p.Workspace...))[:16], Kind: changeKind, Key: p.Authors[0].Agent, Chat: p.Authors[0].Chat,
-		Title: "Held for your approval: " + p.summary(), Reason: p.reason()}
+	request = store.Request{
+		ID:     hash(append(described, p.Workspace...))[:16],
+		Kind:   changeKind,
+		Key:    p.Authors[0].Agent,
+		Chat:   p.Authors[0].Chat,
+		Title:  "Held for your approval: " + p.summary(),
+		Reason: p.reason(),
+	}
 	request.Details, _ = json.Marshal(p)
 	err = g.Store.Write(func(tx *store.Tx) (err error) {
 		if err := tx.AddContents(contents); err != nil {
@@ -109,7 +125,8 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 			return err
 		}
 		if more {
-			request.Reason = fmt.Sprintf("This is only the start. See all of it with /changes %s\n%s", request.ID, request.Reason)
+			request.Reason = fmt.Sprintf("This is only the start. See all of it with /changes %s\n%s",
+				request.ID, request.Reason)
 		}
 		err = tx.Exposed(p.Exposure, func() (err error) {
 			request, err = g.Engine.Request(tx, request)
@@ -123,13 +140,16 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 	return request, err
 }
 
-// trim keeps the proposals within their limits by forgetting rejected ones, oldest first. It fails if that is not enough.
+// trim keeps the proposals within their limits by forgetting rejected ones, oldest first. It fails if that is
+// not enough.
 func trim(tx *store.Tx) error {
 	requests, err := tx.RequestsOfKind(changeKind)
 	if err != nil {
 		return err
 	}
-	count, total, sizes := len(requests), int64(0), map[string]int64{}
+	count := len(requests)
+	var total int64
+	sizes := map[string]int64{}
 	for _, request := range requests {
 		p, err := proposalOf(request)
 		if err != nil {
@@ -143,11 +163,14 @@ func trim(tx *store.Tx) error {
 	over := func() bool { return count > maxProposals || total > maxProposalBytes }
 	for _, request := range requests {
 		if over() && request.Verdict == store.Denied {
-			count, total, err = count-1, total-sizes[request.ID], errors.Join(err, tx.RemoveRequest(request.ID))
+			count--
+			total -= sizes[request.ID]
+			err = errors.Join(err, tx.RemoveRequest(request.ID))
 		}
 	}
 	if err == nil && over() {
-		return fmt.Errorf("nothing was changed: %s, and %d changes or %d MiB wait already; the owner can answer them in /changes", why, maxProposals, maxProposalBytes>>20)
+		return fmt.Errorf("nothing was changed: %s, and %d changes or %d MiB wait already; the owner can answer "+
+			"them in /changes", why, maxProposals, maxProposalBytes>>20)
 	}
 	return err
 }
@@ -176,7 +199,8 @@ func (p proposal) summary() string {
 		}
 		names = append(names, fmt.Sprintf("agent %s (%s)", a.Agent, work))
 	}
-	return fmt.Sprintf("%s wants to change %s in %s", strings.Join(names, " or "), listed(paths(p.Changes)), p.Workspace)
+	return fmt.Sprintf("%s wants to change %s in %s",
+		strings.Join(names, " or "), listed(paths(p.Changes)), p.Workspace)
 }
 
 func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

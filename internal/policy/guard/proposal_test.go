@@ -26,7 +26,11 @@ func TestOnlyAnOwnerAcceptsWhatTheMessageShows(t *testing.T) {
 		user chat.Address
 		want string
 	}{{runstest.Guest, "only an owner"}, {runstest.Owner, "Applied"}, {runstest.Owner, "no longer open"}} {
-		answer, _, err := h.Inbox.Press(t.Context(), chat.Press{Address: press.user, From: chat.User{ID: press.user.Chat}, Data: accept})
+		answer, _, err := h.Inbox.Press(t.Context(), chat.Press{
+			Address: press.user,
+			From:    chat.User{ID: press.user.Chat},
+			Data:    accept,
+		})
 		h.must(err)
 		h.contains(answer, press.want)
 	}

@@ -32,18 +32,25 @@ func (g *Guard) send(tx *store.Tx, to chat.Address, id string, r receipt, title,
 		if err = errors.Join(err, tx.AddReceipt(store.Receipt{ID: id, Chat: to, Details: details})); err != nil {
 			return err
 		}
-		m.Buttons, reason = []chat.Button{{Label: "Undo", Data: "/undo " + id}}, reason+" If you did not want this: /undo "+id
+		m.Buttons = []chat.Button{{Label: "Undo", Data: "/undo " + id}}
+		reason += " If you did not want this: /undo " + id
 	}
 	mask := g.Secrets.Mask
-	m.Text = strings.Join([]string{markup.Escape(mask(title)), markup.Code(markup.VisibleLines(mask(shown))), markup.Escape(mask(reason))}, "\n\n")
+	m.Text = strings.Join([]string{
+		markup.Escape(mask(title)),
+		markup.Code(markup.VisibleLines(mask(shown))),
+		markup.Escape(mask(reason)),
+	}, "\n\n")
 	return g.Outbox.Send(tx, m)
 }
 
 // fileReceipt tells a chat of changes to instruction files, in which some addresses were named before.
 func (g *Guard) fileReceipt(to chat.Address, p proposal, contents map[string][]byte, named []string) error {
-	id, added := agent.NewID(), planted(p.Changes, contents, named)
+	id := agent.NewID()
+	added := addedAddresses(p.Changes, contents, named)
+	lines := addedTaskLines(p.Changes, contents)
 	return g.Store.Write(func(tx *store.Tx) error {
-		if err := errors.Join(tx.AddContents(contents), tx.AddPlanted(added), tx.AddPlantedLines(addedTaskLines(p.Changes, contents))); err != nil {
+		if err := errors.Join(tx.AddContents(contents), tx.AddPlanted(added), tx.AddPlantedLines(lines)); err != nil {
 			return err
 		}
 		diff, more, err := render(tx.Reader, g.Secrets.Mask, p, 0, excerptSize)
@@ -75,11 +82,13 @@ func (e exposedRun) withReceipt(tool string, args json.RawMessage, effect agent.
 			return err
 		}
 		changes := planChanges(before, after)
-		if e.lasting.receipted.Load() && len(changes.Added) == 0 && !slices.ContainsFunc(changes.Replaced, func(p store.Plan) bool { return p.Job != nil }) {
+		isJob := func(p store.Plan) bool { return p.Job != nil }
+		if e.lasting.receipted.Load() && len(changes.Added) == 0 && !slices.ContainsFunc(changes.Replaced, isJob) {
 			return nil
 		}
 		title := fmt.Sprintf("📝 Agent %s used %s: %s", e.run.As.Agent.ID, tool, clip.Line(result.Text, 200))
-		return e.send(tx, e.run.Address, agent.NewID(), changes, title, string(args), afterReading(e.run.CallsExposedBy()))
+		return e.send(tx, e.run.Address, agent.NewID(), changes, title, string(args),
+			afterReading(e.run.CallsExposedBy()))
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/vigil/vigil/internal/sandbox"
 )
 
-// widerWorkspaces lists, in order, the workspaces that a grant can write and from which a wider agent takes instructions.
-// Lacking the excused tools does not make the grant narrower.
+// widerWorkspaces lists, in order, the workspaces that a grant can write and from which a wider agent takes
+// instructions. Lacking the excused tools does not make the grant narrower.
 func widerWorkspaces(cfg *config.Config, grant sandbox.Grant, excused ...string) (dirs []string) {
 	consider := func(dir string, reader sandbox.Grant) {
 		reader.Workspace = "" // Each has a workspace, which makes neither the wider.
@@ -46,7 +46,8 @@ func widerWorkspaces(cfg *config.Config, grant sandbox.Grant, excused ...string)
 
 // reaches reports whether a grant may write in some part of a folder.
 func reaches(grant sandbox.Grant, dir string) bool {
-	return grant.Unrestricted || slices.ContainsFunc(slices.Concat(grant.WritePaths, []string{grant.Workspace}), func(path string) bool {
+	writable := slices.Concat(grant.WritePaths, []string{grant.Workspace})
+	return grant.Unrestricted || slices.ContainsFunc(writable, func(path string) bool {
 		a, b := disk.RealPath(path), disk.RealPath(dir)
 		return disk.InsideFold(a, b) || disk.InsideFold(b, a)
 	})

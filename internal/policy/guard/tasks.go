@@ -13,13 +13,15 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
-// A task in HEARTBEAT.md runs by itself, perhaps before its receipt is read. So one that an exposed run wrote is exposed, as a job is.
+// A task in HEARTBEAT.md runs by itself, perhaps before its receipt is read.
+// So if an exposed run wrote the task, the task's own runs are exposed too, as a job's are.
 
 // taskFiles yields each change to a HEARTBEAT.md, as its text before and after.
 func taskFiles(changes []store.FileChange, contents map[string][]byte) func(yield func(before, after []byte) bool) {
 	return func(yield func(before, after []byte) bool) {
 		for _, c := range changes {
-			if strings.EqualFold(path.Base(c.Path), "HEARTBEAT.md") && !yield(contents[c.From.Hash], contents[c.To.Hash]) {
+			isTaskFile := strings.EqualFold(path.Base(c.Path), "HEARTBEAT.md")
+			if isTaskFile && !yield(contents[c.From.Hash], contents[c.To.Hash]) {
 				return
 			}
 		}
@@ -53,7 +55,8 @@ func addsWatch(changes []store.FileChange, contents map[string][]byte) bool {
 	for before, after := range taskFiles(changes, contents) {
 		old := file.Parse(before).Batches
 		for _, b := range file.Parse(after).Batches {
-			if b.Watch.URL+b.Watch.Command != "" && !slices.ContainsFunc(old, func(o file.Batch) bool { return o.Watch == b.Watch }) {
+			existed := slices.ContainsFunc(old, func(o file.Batch) bool { return o.Watch == b.Watch })
+			if b.Watch.URL+b.Watch.Command != "" && !existed {
 				return true
 			}
 		}
@@ -61,13 +64,14 @@ func addsWatch(changes []store.FileChange, contents map[string][]byte) bool {
 	return false
 }
 
-// exposeByTask marks a run from HEARTBEAT.md whose request holds a line that an exposed run wrote, with or without its options.
+// exposeByTask marks a run from HEARTBEAT.md whose request holds a line that an exposed run wrote, with or
+// without its options.
 func exposeByTask(run *run.Handle) error {
 	if run.Parent != "" || !run.Props.FromTaskFile {
 		return nil
 	}
-	planted, err := run.DB.PlantedLines()
-	if err != nil || len(planted) == 0 {
+	tainted, err := run.DB.PlantedLines()
+	if err != nil || len(tainted) == 0 {
 		return err
 	}
 	steps, err := run.DB.Steps(run.ID)
@@ -75,7 +79,8 @@ func exposeByTask(run *run.Handle) error {
 		return err
 	}
 	for _, asked := range wordsOf([]byte(steps[0].Message.Text)) {
-		if slices.ContainsFunc(planted, func(line string) bool { return strings.Contains(line, asked) || strings.Contains(asked, line) }) {
+		overlaps := func(line string) bool { return strings.Contains(line, asked) || strings.Contains(asked, line) }
+		if slices.ContainsFunc(tainted, overlaps) {
 			run.Expose("a task that was written after outside content")
 		}
 	}

@@ -73,7 +73,8 @@ func (r receipt) undoFiles(tx *store.Tx) error {
 		if text := now.contents[current.Hash]; onlyAdded && current != c.From && bytes.Contains(text, added) {
 			at := bytes.LastIndex(text, added)
 			text = slices.Concat(text[:at], text[at+len(added):])
-			c.From, c.To = current, store.FileState{Exists: true, Mode: current.Mode, Hash: hash(text), Size: int64(len(text))}
+			c.From = current
+			c.To = store.FileState{Exists: true, Mode: current.Mode, Hash: hash(text), Size: int64(len(text))}
 			if err := tx.AddContents(map[string][]byte{c.To.Hash: text}); err != nil {
 				return err
 			}

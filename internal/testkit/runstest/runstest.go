@@ -44,8 +44,10 @@ const Secret = "sk-canary-0123456789"
 const baseConfig = `{
 	"timezone": "UTC",
 	"models": [
-		{"name": "main", "provider": "openai", "model": "main", "base_url": "http://model.invalid", "api_key": "` + Secret + `", "context_window": 128000},
-		{"name": "cheap", "provider": "openai", "model": "cheap", "base_url": "http://model.invalid", "api_key": "` + Secret + `", "context_window": 128000}
+		{"name": "main", "provider": "openai", "model": "main", "base_url": "http://model.invalid",
+		 "api_key": "` + Secret + `", "context_window": 128000},
+		{"name": "cheap", "provider": "openai", "model": "cheap", "base_url": "http://model.invalid",
+		 "api_key": "` + Secret + `", "context_window": 128000}
 	],
 	"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "allow_from": ["1001", "1002"]}}
 }`
@@ -111,13 +113,15 @@ func (h *Host) Start() {
 	db, err := store.Open(h.Home.State())
 	h.must(err)
 
-	secrets, box := &secret.Masker{}, sandbox.New(h.Home.ConfigFile(), h.Home.State())
+	secrets := &secret.Masker{}
+	box := sandbox.New(h.Home.ConfigFile(), h.Home.State())
 	secrets.Add(cfg.Secrets()...)
 	out := outbox.New(outbox.Options{Store: db, Secrets: secrets, Log: zap.NewNop(),
 		Channel: func(string) (chat.Channel, error) { return h.Chat, nil },
 		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(cfg, db) }})
 	h.Outbox, h.Secrets, h.Log = out, secrets, zap.NewNop()
-	h.Store, h.Engine = db, run.New(run.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
+	h.Store = db
+	h.Engine = run.New(run.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
 	h.API = &api.Service{Engine: h.Engine, Store: db, Outbox: out, Secrets: h.Secrets, Config: h.CurrentConfig}
 	h.API.AddRuns()
 	h.API.AddRequests()
@@ -165,7 +169,8 @@ func (h *Host) Say(user chat.Address, text string) {
 func (h *Host) Receive(m chat.Incoming) {
 	h.t.Helper()
 	h.mu.Lock()
-	if h.received++; m.Key == "" {
+	h.received++
+	if m.Key == "" {
 		m.Key = fmt.Sprint(h.received)
 	}
 	h.mu.Unlock()
@@ -186,7 +191,8 @@ func (h *Host) Requests(s string) []Request {
 	return slices.DeleteFunc(slices.Clone(h.requests), func(r Request) bool { return !r.Asks(s) })
 }
 
-// Expect fails the test unless the chat has had exactly these messages since it was last asked, each containing its string.
+// Expect fails the test unless the chat has had exactly these messages since it was last asked, each
+// containing its string.
 func (h *Host) Expect(in chat.Address, want ...string) []string {
 	h.t.Helper()
 	got := h.Chat.Take(in)

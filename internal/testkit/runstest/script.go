@@ -59,7 +59,8 @@ func (r Request) ToolNames() (names []string) {
 // Holds reports whether s is anywhere in the system prompt or the messages.
 func (r Request) Holds(s string) bool {
 	return strings.Contains(r.System, s) || slices.ContainsFunc(r.Messages, func(m llm.Message) bool {
-		return strings.Contains(m.Text, s) || slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return strings.Contains(string(c.Args), s) })
+		return strings.Contains(m.Text, s) ||
+			slices.ContainsFunc(m.Calls, func(c llm.Call) bool { return strings.Contains(string(c.Args), s) })
 	})
 }
 
