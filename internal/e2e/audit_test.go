@@ -57,7 +57,8 @@ func (l *load) audit() audit {
 			return n
 		}
 		a.interrupted += count("interrupted")
-		if executions[k.name] > 1 || slices.ContainsFunc(k.owed(), func(words []string) bool { return count(words...) > 1 }) {
+		if executions[k.name] > 1 ||
+			slices.ContainsFunc(k.owed(), func(words []string) bool { return count(words...) > 1 }) {
 			a.twice = append(a.twice, k.name)
 		}
 		switch missing := slices.ContainsFunc(k.owed(), func(words []string) bool { return count(words...) == 0 }); {
@@ -119,6 +120,8 @@ func (l *load) settle() audit {
 }
 
 func (a audit) String() string {
-	return fmt.Sprintf("%d tasks finished, %d reported as failed, %d lost, %d done twice; %d commands run, %d interrupted; repeats: %d on Telegram, %d on Discord",
-		a.finished, a.reported, len(a.lost), len(a.twice), a.commands, a.interrupted, a.repeats["telegram"], a.repeats["discord"])
+	return fmt.Sprintf("%d tasks finished, %d reported as failed, %d lost, %d done twice; %d commands run, %d "+
+		"interrupted; repeats: %d on Telegram, %d on Discord",
+		a.finished, a.reported, len(a.lost), len(a.twice), a.commands, a.interrupted, a.repeats["telegram"],
+		a.repeats["discord"])
 }

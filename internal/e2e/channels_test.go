@@ -65,7 +65,10 @@ func TestAnotherPollerShowsInTheStatusUntilItHasGone(t *testing.T) {
 	v := install(t, echo, tg)
 	v.start()
 	polls := len(tg.Calls("getUpdates"))
-	tg.Fail("getUpdates", faketelegram.Fault{Status: http.StatusConflict, Description: "Conflict: terminated by other getUpdates request"})
+	tg.Fail("getUpdates", faketelegram.Fault{
+		Status:      http.StatusConflict,
+		Description: "Conflict: terminated by other getUpdates request",
+	})
 	v.await("polling to go on", func() bool { return len(tg.Calls("getUpdates")) >= polls+2 })
 	if output, code := v.cli("status"); code != 1 || !strings.Contains(output, "another program is polling") {
 		t.Errorf("status during the conflict: %d, %s", code, output)
@@ -84,7 +87,9 @@ func TestADiscordIDWrittenAsANumberKeepsEveryDigit(t *testing.T) {
 	v := install(t, echo, dc) // It writes ids as numbers.
 	v.start()
 	dc.post(message{from: dc.owner() - 1, text: "rounded"})
-	v.await("the stranger to be turned away", func() bool { return strings.Contains(v.output(), "discord:900000000000000000") })
+	v.await("the stranger to be turned away", func() bool {
+		return strings.Contains(v.output(), "discord:900000000000000000")
+	})
 	v.roundTrip(dc, "exact")
 	if len(dc.sent()) != 1 || len(v.llm.Requests()) != 1 {
 		t.Errorf("want one answer and one model request, got %d requests", len(v.llm.Requests()))
@@ -141,7 +146,9 @@ func TestAnAnswerStreamsAndThenStandsOnce(t *testing.T) {
 		v.start()
 		say(p, "write")
 		v.await("a preview", func() bool {
-			return slices.ContainsFunc(p.previews(), func(text string) bool { return strings.HasPrefix(text, "The first") })
+			return slices.ContainsFunc(p.previews(), func(text string) bool {
+				return strings.HasPrefix(text, "The first")
+			})
 		})
 		close(finish)
 		v.awaitIdle()
@@ -161,7 +168,8 @@ func TestTypingStopsWhenTheTurnDoes(t *testing.T) {
 		}
 		v := install(t, func(req fakellm.Request) fakellm.Reply {
 			for name, reply := range endings {
-				if reply.Hold = finish; req.Asks(name) {
+				reply.Hold = finish
+				if req.Asks(name) {
 					return reply
 				}
 			}

@@ -17,7 +17,8 @@ func TestAGoodEditAppliesAndABadOneKeepsTheOldConfig(t *testing.T) {
 	v.start()
 	wantModel := func(word, model string) {
 		t.Helper()
-		if v.roundTrip(tg, word); v.awaitAsked(word).Model != model {
+		v.roundTrip(tg, word)
+		if v.awaitAsked(word).Model != model {
 			t.Errorf("%s: asked %s, want %s", word, v.awaitAsked(word).Model, model)
 		}
 	}

@@ -12,7 +12,8 @@ func workingIn(t *testing.T, dir string) (n int) {
 	links, err := filepath.Glob("/proc/[0-9]*/cwd")
 	must(t, err)
 	for _, link := range links {
-		if target, _ := os.Readlink(link); target == dir { // Other users' processes, and those that have ended, give none.
+		target, _ := os.Readlink(link)
+		if target == dir { // Other users' processes, and those that have ended, give none.
 			n++
 		}
 	}

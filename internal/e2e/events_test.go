@@ -57,7 +57,8 @@ func TestAFailedBuildIsExplainedAndHooksFollowTheConfig(t *testing.T) {
 	port.Close()
 	v.awaitText(tg, "works again")
 	for range 2 {
-		if status := postEvent(address, "build-7", `{"log": "undefined: frob", "env": "`+hookSecret+`"}`); status != http.StatusAccepted {
+		status := postEvent(address, "build-7", `{"log": "undefined: frob", "env": "`+hookSecret+`"}`)
+		if status != http.StatusAccepted {
 			t.Fatalf("got %d", status)
 		}
 	}
@@ -65,7 +66,9 @@ func TestAFailedBuildIsExplainedAndHooksFollowTheConfig(t *testing.T) {
 
 	v.config["webhooks"] = webhooksAt(address, "a-new-secret")
 	v.saveConfig()
-	v.await("the old secret to be refused", func() bool { return postEvent(address, "build-7", "") == http.StatusUnauthorized })
+	v.await("the old secret to be refused", func() bool {
+		return postEvent(address, "build-7", "") == http.StatusUnauthorized
+	})
 	delete(v.config, "webhooks")
 	v.saveConfig()
 	v.await("the port to close", func() bool { return postEvent(address, "build-7", "") == 0 })

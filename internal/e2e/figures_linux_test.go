@@ -22,7 +22,8 @@ const (
 	measuredUsers = 50
 )
 
-// BenchmarkFigures measures what docs/performance.md states. Each part starts the program anew, and is meant for -benchtime 1x.
+// BenchmarkFigures measures what docs/performance.md states. Each part starts the program anew, and is meant
+// for -benchtime 1x.
 func BenchmarkFigures(b *testing.B) {
 	pong := func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Text: "pong"} }
 	b.Run("Footprint", func(b *testing.B) {
@@ -55,7 +56,8 @@ func BenchmarkFigures(b *testing.B) {
 	b.Run("Subagents", measureSubagents)
 }
 
-// measureSubagents has each user's turn spawn twenty. Each sends a message and then ends, on a model that takes a second a call.
+// measureSubagents has each user's turn spawn twenty. Each sends a message and then ends, on a model that
+// takes a second a call.
 func measureSubagents(b *testing.B) {
 	const each = 20
 	var mu sync.Mutex
@@ -71,10 +73,16 @@ func measureSubagents(b *testing.B) {
 			defer mu.Unlock()
 			allWorking = time.Now()
 			name, _, _ := strings.Cut(req.Prompt(), "\n")
-			return fakellm.Reply{Calls: []fakellm.Call{{Tool: "message", Args: object{"content": "result of " + name}}}, Delay: time.Second}
+			return fakellm.Reply{
+				Calls: []fakellm.Call{{Tool: "message", Args: object{"content": "result of " + name}}},
+				Delay: time.Second,
+			}
 		}
 		for i := range each {
-			reply.Calls = append(reply.Calls, fakellm.Call{Tool: "spawn", Args: object{"prompt": fmt.Sprint("job-", i)}})
+			reply.Calls = append(reply.Calls, fakellm.Call{
+				Tool: "spawn",
+				Args: object{"prompt": fmt.Sprint("job-", i)},
+			})
 		}
 		return reply
 	})
@@ -83,7 +91,9 @@ func measureSubagents(b *testing.B) {
 		m.telegram.Say(firstUser+i, "go ahead")
 	}
 	for delivered := 0; delivered < each*measuredUsers; time.Sleep(250 * time.Millisecond) {
-		delivered = len(slices.DeleteFunc(m.telegram.Sent(), func(s faketelegram.Sent) bool { return !strings.HasPrefix(s.Text, "result of") }))
+		delivered = len(slices.DeleteFunc(m.telegram.Sent(), func(s faketelegram.Sent) bool {
+			return !strings.HasPrefix(s.Text, "result of")
+		}))
 		if time.Since(asked) > patience {
 			b.Fatalf("only %d results were delivered", delivered)
 		}
@@ -113,10 +123,12 @@ func startMeasured(b *testing.B, answer script) measured {
 		users = append(users, firstUser+i)
 	}
 	config, _ := json.Marshal(object{
-		"models":   []object{{"name": "main", "provider": "openai", "model": "scripted", "base_url": m.llm.URL}},
-		"channels": object{"telegram": object{"token": faketelegram.Token, "base_url": m.telegram.URL, "allow_from": users}},
-		"agents":   object{"defaults": object{"subagents": object{"max_concurrent": 1000}}},
-		"budget":   object{"background_tokens_per_day": 100_000_000},
+		"models": []object{{"name": "main", "provider": "openai", "model": "scripted", "base_url": m.llm.URL}},
+		"channels": object{
+			"telegram": object{"token": faketelegram.Token, "base_url": m.telegram.URL, "allow_from": users},
+		},
+		"agents": object{"defaults": object{"subagents": object{"max_concurrent": 1000}}},
+		"budget": object{"background_tokens_per_day": 100_000_000},
 	})
 	home, err := os.MkdirTemp("/var/tmp", "vigil-") //nolint:usetesting // Commits have to reach a disk, and /tmp may be memory.
 	if err != nil {
@@ -126,7 +138,8 @@ func startMeasured(b *testing.B, answer script) measured {
 	if err := os.WriteFile(filepath.Join(home, "config.json"), config, 0o600); err != nil {
 		b.Fatal(err)
 	}
-	m.cmd.Env, m.cmd.SysProcAttr = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "VIGIL_HOME=" + home}, childAttributes()
+	m.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "VIGIL_HOME=" + home}
+	m.cmd.SysProcAttr = childAttributes()
 	if err := m.cmd.Start(); err != nil {
 		b.Fatal(err)
 	}
@@ -140,7 +153,8 @@ func startMeasured(b *testing.B, answer script) measured {
 func (m measured) mebibytes(field string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", m.cmd.Process.Pid))
 	var kib float64
-	if _, value, _ := strings.Cut(string(status), field+":"); err == nil {
+	_, value, _ := strings.Cut(string(status), field+":")
+	if err == nil {
 		_, err = fmt.Sscan(value, &kib)
 	}
 	if err != nil {

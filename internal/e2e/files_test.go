@@ -29,12 +29,15 @@ func TestAnAlbumIsOneTurn(t *testing.T) {
 		p.post(album)
 		req := v.awaitAsked("my holiday")
 		v.awaitIdle()
-		if images := req.Messages[len(req.Messages)-1].Images; len(images) != 3 || len(v.llm.Requests()) != 1 || len(p.sent()) != 1 {
-			t.Errorf("%d images in the first of %d requests, and %d answers; want 3, 1 and 1", len(images), len(v.llm.Requests()), len(p.sent()))
+		images := req.Messages[len(req.Messages)-1].Images
+		if len(images) != 3 || len(v.llm.Requests()) != 1 || len(p.sent()) != 1 {
+			t.Errorf("%d images in the first of %d requests, and %d answers; want 3, 1 and 1",
+				len(images), len(v.llm.Requests()), len(p.sent()))
 		}
 
 		p.post(message{from: p.owner(), text: "which is widest?"})
-		if again := v.awaitAsked("which is widest?"); !slices.ContainsFunc(again.Messages, func(m fakellm.Message) bool {
+		again := v.awaitAsked("which is widest?")
+		if !slices.ContainsFunc(again.Messages, func(m fakellm.Message) bool {
 			return slices.Equal(m.Images, req.Messages[len(req.Messages)-1].Images)
 		}) {
 			t.Error("the next turn does not see the photos")
@@ -55,7 +58,11 @@ func TestADocumentIsSavedWhereTheModelCanReadIt(t *testing.T) {
 			return fakellm.Reply{Text: "result: no safe path in " + req.Prompt()}
 		}, p)
 		v.start()
-		p.post(message{from: p.owner(), text: "read this", document: &file{"../my $(list).txt", []byte("milk and eggs")}})
+		p.post(message{
+			from:     p.owner(),
+			text:     "read this",
+			document: &file{"../my $(list).txt", []byte("milk and eggs")},
+		})
 		v.awaitText(p, "result:")
 		v.awaitIdle()
 		v.wantOnce(p, "milk and eggs")
@@ -92,7 +99,8 @@ func TestAWorkspaceFileIsSent(t *testing.T) {
 		v.awaitText(p, "Here it is.")
 		v.awaitIdle()
 		files := slices.DeleteFunc(p.sent(), func(m sent) bool { return m.file.name == "" })
-		if len(files) != 1 || files[0].file.name != "report.csv" || string(files[0].file.data) != "a,b\n1,2\n" || files[0].chat != p.owner() {
+		if len(files) != 1 || files[0].file.name != "report.csv" || string(files[0].file.data) != "a,b\n1,2\n" ||
+			files[0].chat != p.owner() {
 			t.Errorf("files sent: %+v", files)
 		}
 	})

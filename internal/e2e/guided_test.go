@@ -9,7 +9,8 @@ import (
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
-// maxGuidedRequest is the size of a whole first request, schema included. A processor reads about a hundred bytes a second.
+// maxGuidedRequest is the size of a whole first request, schema included. A processor reads about a hundred
+// bytes a second.
 const maxGuidedRequest = 2500
 
 func TestGuidedTurn(t *testing.T) {

@@ -23,7 +23,8 @@ func TestFirstRequestStaysSmall(t *testing.T) {
 	first := v.llm.Requests()[0]
 	t.Logf("%d bytes, %d tools", len(first.Raw), len(first.Tools))
 	if len(first.Raw) > maxFirstRequest {
-		t.Errorf("it is over %d bytes; shorten a description, or offer a tool on demand:\n%s", maxFirstRequest, first.Raw)
+		t.Errorf("it is over %d bytes; shorten a description, or offer a tool on demand:\n%s",
+			maxFirstRequest, first.Raw)
 	}
 	wantIn(t, "the request", first.Raw, "HEARTBEAT.md", "manual", "settings", "an owner")
 }
@@ -46,7 +47,10 @@ func TestAnEditThatBreaksSomethingSaysSo(t *testing.T) {
 	t.Parallel()
 	tg := newTelegram(t)
 	v := install(t, obey(map[string]fakellm.Reply{
-		"first":  call("write_file", object{"path": "HEARTBEAT.md", "content": "- Water the fern (every 2h, agent: nobody)\n"}),
+		"first": call("write_file", object{
+			"path":    "HEARTBEAT.md",
+			"content": "- Water the fern (every 2h, agent: nobody)\n",
+		}),
 		"second": call("exec", object{"command": "mkdir -p skills/fern && echo '---' > skills/fern/SKILL.md"}),
 		"third":  call("edit_file", object{"path": "./HEARTBEAT.md", "old_text": ", agent: nobody", "new_text": ""}),
 	}), tg)
@@ -98,8 +102,9 @@ func TestASharedRouteHasTheWorkspaceAndCalendarAlone(t *testing.T) {
 	var calendars []object
 	for summary, private := range map[string]bool{"Picnic": false, "OWNERS-OWN": true} {
 		path := filepath.Join(v.dir, fmt.Sprint(private, ".ics"))
-		must(t, os.WriteFile(path, []byte("BEGIN:VCALENDAR\r\nVERSION:2.0\r\nBEGIN:VEVENT\r\nUID:1\r\nDTSTART:20310302T100000Z\r\nSUMMARY:"+summary+
-			"\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"), 0o600))
+		event := "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nBEGIN:VEVENT\r\nUID:1\r\nDTSTART:20310302T100000Z\r\n" +
+			"SUMMARY:" + summary + "\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
+		must(t, os.WriteFile(path, []byte(event), 0o600))
 		calendars = append(calendars, object{"path": path, "private": private})
 	}
 	anna := tg.owner() + 1
@@ -110,7 +115,9 @@ func TestASharedRouteHasTheWorkspaceAndCalendarAlone(t *testing.T) {
 	for word := range calls {
 		tg.post(message{from: anna, text: word})
 		v.await("the answer to "+word, func() bool { // A child's result names its own word too.
-			return slices.ContainsFunc(showing(tg, word), func(m sent) bool { return strings.HasPrefix(m.text, word+" gave") })
+			return slices.ContainsFunc(showing(tg, word), func(m sent) bool {
+				return strings.HasPrefix(m.text, word+" gave")
+			})
 		})
 	}
 	wantIn(t, "the chat", transcript(tg), "bread", "Picnic")

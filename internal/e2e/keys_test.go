@@ -19,7 +19,8 @@ import (
 
 const (
 	tideKey   = "tide-4f9a1c77e02b"
-	tideSkill = "---\nname: tides\ndescription: Tide times.\nmetadata: {\"openclaw\":{\"requires\":{\"env\":[\"TIDE_KEY\"]}}}\n---\nCall the service with $TIDE_KEY.\n"
+	tideSkill = "---\nname: tides\ndescription: Tide times.\nmetadata: " +
+		"{\"openclaw\":{\"requires\":{\"env\":[\"TIDE_KEY\"]}}}\n---\nCall the service with $TIDE_KEY.\n"
 )
 
 // tideService has a private CA, wants the key, and carelessly repeats it.
@@ -44,7 +45,8 @@ func newTideService(t *testing.T) *tideService {
 		fmt.Fprintf(w, "high water at %s for %s\n", r.URL.Path, tideKey)
 	}))
 	t.Cleanup(s.Close)
-	must(t, os.WriteFile(s.caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}), 0o600))
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})
+	must(t, os.WriteFile(s.caFile, certificate, 0o600))
 	return s
 }
 
@@ -80,8 +82,11 @@ func TestASkillUsesAKeyThatNobodySees(t *testing.T) {
 	v := install(t, obedient(map[string]fakellm.Reply{
 		"run-the-skill": call("exec", object{"command": "env > env.txt; " + curl + "/skill | tee answer.txt"}),
 		"fetch-by-url":  call("web_fetch", object{"url": s.URL + "/url?key=${TIDE_KEY}"}),
-		"fetch-by-head": call("web_fetch", object{"url": s.URL + "/header", "headers": object{"Authorization": "Bearer $TIDE_KEY"}}),
-		"hand-it-down":  call("subagent", object{"prompt": "try-as-a-child", "subagent_type": "keyless"}),
+		"fetch-by-head": call("web_fetch", object{
+			"url":     s.URL + "/header",
+			"headers": object{"Authorization": "Bearer $TIDE_KEY"},
+		}),
+		"hand-it-down": call("subagent", object{"prompt": "try-as-a-child", "subagent_type": "keyless"}),
 		// It has the placeholder and the CA, from what its parent has left in the workspace.
 		"try-as-a-child": call("exec", object{"command": "export $(grep TIDE_KEY env.txt); " + curl + "/child -k"}),
 	}))
@@ -106,8 +111,13 @@ func TestASkillUsesAKeyThatNobodySees(t *testing.T) {
 	wantIn(t, "the fetch", v.ask("fetch-by-url"), "high water at /url")
 	wantIn(t, "the fetch", v.ask("fetch-by-head"), "high water at /header")
 	wantIn(t, "the child's answer", v.ask("hand-it-down"), "no entry")
-	v.write("HEARTBEAT.md", "- Report it (every 1m, watch: "+s.URL+"/watch?key=$TIDE_KEY)\n- Report that (every 1m, watch: `"+curl+"/command`)\n")
-	v.await("the tasks to be read", func() bool { shown, _ := v.cli("heartbeat"); return strings.Contains(shown, "Report that") })
+	v.write("HEARTBEAT.md",
+		"- Report it (every 1m, watch: "+s.URL+"/watch?key=$TIDE_KEY)\n- Report that (every 1m, watch: `"+curl+
+			"/command`)\n")
+	v.await("the tasks to be read", func() bool {
+		shown, _ := v.cli("heartbeat")
+		return strings.Contains(shown, "Report that")
+	})
 	v.cli("heartbeat", "run")
 	v.await("both watches", func() bool { return s.hasServed("/watch") && s.hasServed("/command") })
 	v.await("their runs", func() bool { return strings.Count(v.output(), `"kind": "heartbeat"`) >= 2 })
@@ -135,7 +145,9 @@ func TestASkillUsesAKeyThatNobodySees(t *testing.T) {
 
 func TestAPlainKeyIsHandedOverAndDoctorSaysSo(t *testing.T) {
 	t.Parallel()
-	v := install(t, calling("exec", object{"command": `echo "$SIGNING_KEY" | tee ran.log; echo "proxy=<$HTTPS_PROXY>"`}))
+	v := install(t, calling("exec", object{
+		"command": `echo "$SIGNING_KEY" | tee ran.log; echo "proxy=<$HTTPS_PROXY>"`,
+	}))
 	v.config["credentials"] = object{"SIGNING_KEY": object{"value": tideKey, "plain": true}}
 	v.config["tools"] = object{"outside_content": "allow"} // Otherwise every command has the proxy.
 	v.start()
@@ -147,7 +159,9 @@ func TestAPlainKeyIsHandedOverAndDoctorSaysSo(t *testing.T) {
 
 func TestWithoutKeysOrQuestionsThereIsNoProxy(t *testing.T) {
 	t.Parallel()
-	v := install(t, calling("exec", object{"command": "env > env.txt; echo started > ran.log; until [ -e go ]; do sleep 0.1; done"}))
+	v := install(t, calling("exec", object{
+		"command": "env > env.txt; echo started > ran.log; until [ -e go ]; do sleep 0.1; done",
+	}))
 	v.config["tools"] = object{"outside_content": "allow"}
 	v.start()
 	asking := v.command("ask", "wait")
@@ -192,7 +206,8 @@ func TestALapsedSignInIsReportedOnce(t *testing.T) {
 	logins := filepath.Join(v.home.State(), "mcp-logins")
 	saveLogin := func(token string) {
 		must(t, os.MkdirAll(logins, 0o700))
-		must(t, os.WriteFile(filepath.Join(logins, "new"), fmt.Appendf(nil, `{"url": %q, "token": {"access_token": %s}}`, server["url"], token), 0o600))
+		must(t, os.WriteFile(filepath.Join(logins, "new"),
+			fmt.Appendf(nil, `{"url": %q, "token": {"access_token": %s}}`, server["url"], token), 0o600))
 		must(t, os.Rename(filepath.Join(logins, "new"), filepath.Join(logins, "notes.json")))
 	}
 	saveLogin(`"old", "expiry": "2020-01-01T00:00:00Z"`)

@@ -20,7 +20,8 @@ const (
 	earlyEvery = 5
 	// Every checkEvery'th life lasts until both platforms have delivered, so neither can go deaf unnoticed.
 	checkEvery = 10
-	// Between two such lives, from the blockFrom'th until the blockUntil'th, all users have blocked the bot on Telegram.
+	// Between two such lives, from the blockFrom'th until the blockUntil'th, all users have blocked the bot
+	// on Telegram.
 	blockFrom, blockUntil = 2, 6
 	// loginsClearedEvery is below the ten quick logins after which the Discord adapter backs off.
 	loginsClearedEvery = 8
@@ -112,9 +113,11 @@ func TestKills(t *testing.T) {
 	for _, why := range l.query(`SELECT DISTINCT result FROM runs WHERE status = 'failed'`) {
 		wantIn(t, "a run's failure", why, "resumed 20 times")
 	}
-	t.Logf("%d kills with seed %d in %s, %d of them during the start; lives that delivered: %d on Telegram, %d on Discord",
+	t.Logf("%d kills with seed %d in %s, %d of them during the start; lives that delivered: %d on Telegram, %d "+
+		"on Discord",
 		*kills, *seed, time.Since(began).Round(time.Second), duringStart, delivering["telegram"], delivering["discord"])
-	t.Logf("%v; %d approvals and %d questions answered; %d events, and %d repeats of them", result, l.requests.approvals, l.requests.questions, l.sender.events, l.sender.repeats)
+	t.Logf("%v; %d approvals and %d questions answered; %d events, and %d repeats of them",
+		result, l.requests.approvals, l.requests.questions, l.sender.events, l.sender.repeats)
 	careful := 0
 	for _, k := range l.tasks {
 		if k.kind == "exec" && k.user < k.on.owner()+carefulUsers {
@@ -122,7 +125,8 @@ func TestKills(t *testing.T) {
 		}
 	}
 	if l.requests.approvals != careful || l.requests.questions == 0 {
-		t.Errorf("%d commands needed approval, and there were %d requests for it and %d questions", careful, l.requests.approvals, l.requests.questions)
+		t.Errorf("%d commands needed approval, and there were %d requests for it and %d questions",
+			careful, l.requests.approvals, l.requests.questions)
 	}
 	t.Logf("%d of %d streams were metered", l.metered(), l.streams.Load())
 }

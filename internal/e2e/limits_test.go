@@ -35,7 +35,8 @@ func TestLimitsOfFiles(t *testing.T) {
 		}, p)
 		v.write("small.txt", "small")
 		v.write("huge.bin", "")
-		must(t, os.Truncate(filepath.Join(v.home.Workspace(), "huge.bin"), map[string]int64{"telegram": 50_000_000, "discord": 50 << 20}[p.name()]+1))
+		limit := map[string]int64{"telegram": 50_000_000, "discord": 50 << 20}[p.name()]
+		must(t, os.Truncate(filepath.Join(v.home.Workspace(), "huge.bin"), limit+1))
 		v.start()
 		p.post(message{from: p.owner(), document: &file{"big.txt", make([]byte, 25<<20+1)}})
 		v.awaitText(p, "larger than 25 MiB")
@@ -157,8 +158,10 @@ func TestLimitsOfTheRunQueue(t *testing.T) {
 	v.awaitText(tg, "Spawned run")
 	v.awaitAsked("block the slot")
 	v.query(`WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 10000)
-		INSERT INTO runs (id, root, parent, call, depth, kind, label, agent, rights, address, origin, background, turn, created)
-		SELECT 'copy' || i, 'copy' || i, '', '', 0, kind, label, agent, rights, address, origin, background, turn, created FROM n, runs WHERE kind = 'spawn'`)
+		INSERT INTO runs (id, root, parent, call, depth, kind, label, agent, rights, address,
+				origin, background, turn, created)
+		SELECT 'copy' || i, 'copy' || i, '', '', 0, kind, label, agent, rights, address,
+				origin, background, turn, created FROM n, runs WHERE kind = 'spawn'`)
 	say(tg, "spawn another")
 	v.awaitText(tg, "runs are waiting already")
 }

@@ -29,7 +29,8 @@ func (l *load) addEvents() {
 	l.write("HEARTBEAT.md", "- Name each event (on: ci)\n")
 }
 
-// postEvents sends a new event and all that are outstanding. It does not wait, so that a kill can strike amid a request.
+// postEvents sends a new event and all that are outstanding. It does not wait, so that a kill can strike amid
+// a request.
 func (l *load) postEvents() (wait func()) {
 	name := fmt.Sprint("event", len(l.tasks))
 	l.tasks = append(l.tasks, task{name, "event", l.tg, l.tg.owner()})

@@ -27,7 +27,11 @@ type requests struct {
 
 // addRequests has children ask questions, and some users' turns ask for approval.
 func (l *load) addRequests() {
-	l.kinds, l.requests = append(slices.Clone(l.kinds), "question"), &requests{read: map[string]int{}, answered: map[string]bool{}}
+	l.kinds = append(slices.Clone(l.kinds), "question")
+	l.requests = &requests{
+		read:     map[string]int{},
+		answered: map[string]bool{},
+	}
 	var routes []object
 	for _, p := range l.platforms {
 		for i := range int64(carefulUsers) {

@@ -22,7 +22,8 @@ var kinds = []string{"chat", "spawn", "subagent", "exec", "remind"}
 var (
 	requested = regexp.MustCompile(`please-([a-z]+)\d+`)
 	delegated = regexp.MustCompile(`child-(\w+)`)
-	// A stamp follows each outcome, and is new whenever the model writes one. Two stamps mean that the work was done twice.
+	// A stamp follows each outcome, and is new whenever the model writes one. Two stamps mean that the work
+	// was done twice.
 	outcome = regexp.MustCompile(`(answered|ran|interrupted|returned|spawned|reminded)-([a-z]+\d+)-(\d+)`)
 )
 
@@ -70,7 +71,8 @@ func newLoad(t *testing.T) *load {
 	return l
 }
 
-// warmUp starts the daemon and has it answer on both platforms. On Discord, what is older than that is not meant for it.
+// warmUp starts the daemon and has it answer on both platforms. On Discord, what is older than that is not
+// meant for it.
 func (l *load) warmUp() {
 	l.start()
 	l.ask(l.tg, "chat")
@@ -115,7 +117,8 @@ func (l *load) stamp(word, name string) string {
 // answer is a model without memory: it acts only on what the request holds, so it mends nothing that Vigil has lost.
 func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	if fault := l.fault.Load(); fault != nil {
-		if l.struck.Add(1); fault.Status == 0 {
+		l.struck.Add(1)
+		if fault.Status == 0 {
 			l.streams.Add(1)
 		}
 		return *fault
@@ -123,7 +126,8 @@ func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	if n := l.streams.Add(1); l.breakEvery > 0 && n%l.breakEvery == 0 {
 		defer func() { reply.Broken = true }()
 	}
-	if strings.HasPrefix(req.System, "Write a summary") { // The transcript in it names old tasks, which are not asked for again.
+	// The transcript in it names old tasks, which are not asked for again.
+	if strings.HasPrefix(req.System, "Write a summary") {
 		return fakellm.Reply{Text: "Many tasks were done."}
 	}
 	if child := delegated.FindStringSubmatch(req.Messages[0].Text); child != nil {
@@ -201,9 +205,17 @@ func (l *load) callFor(name, kind string) fakellm.Call {
 	case "subagent":
 		return fakellm.Call{ID: name, Tool: "subagent", Args: object{"prompt": "child-" + name}}
 	case "exec":
-		return fakellm.Call{ID: name, Tool: "exec", Args: object{"command": "echo " + name + " >> ran.log; sleep 0.05; echo finished"}}
+		return fakellm.Call{
+			ID:   name,
+			Tool: "exec",
+			Args: object{"command": "echo " + name + " >> ran.log; sleep 0.05; echo finished"},
+		}
 	case "remind":
-		return fakellm.Call{ID: name, Tool: "cron", Args: object{"action": "add", "message": l.stamp("reminded", name), "at": "1s"}}
+		return fakellm.Call{
+			ID:   name,
+			Tool: "cron",
+			Args: object{"action": "add", "message": l.stamp("reminded", name), "at": "1s"},
+		}
 	}
 	return fakellm.Call{ID: name, Tool: "spawn", Args: object{"prompt": "child-" + name, "label": name}}
 }

@@ -50,7 +50,11 @@ func TestAnswerAMailAndPutTheMeetingInTheCalendar(t *testing.T) {
 		case 3:
 			return found("mail_send", object{"in_reply_to": id, "text": "That suits me, *see you*."})
 		case 4:
-			return found("calendar_edit", object{"action": "add", "title": "Meet Bo", "start": regexp.MustCompile(`\S+ 15:00`).FindString(results[1])})
+			return found("calendar_edit", object{
+				"action": "add",
+				"title":  "Meet Bo",
+				"start":  regexp.MustCompile(`\S+ 15:00`).FindString(results[1]),
+			})
 		}
 		return fakellm.Reply{Text: "finished"}
 	}, p)
@@ -58,8 +62,12 @@ func TestAnswerAMailAndPutTheMeetingInTheCalendar(t *testing.T) {
 	dav := servers.StartRadicale(t)
 	dav.AddCalendar("home")
 	v.config["timezone"] = "Europe/Berlin"
-	v.config["tools"].(object)["calendars"] = []object{{"caldav": dav.URL, "username": servers.CalendarUser, "password": servers.Password, "write": true}}
-	imap.Deliver("ann", "INBOX", "From: Bo <bo@example.com>\nSubject: Meeting\nMessage-ID: <1@example.com>\n\nCan we meet on 2031-03-04 15:00?\n")
+	v.config["tools"].(object)["calendars"] = []object{
+		{"caldav": dav.URL, "username": servers.CalendarUser, "password": servers.Password, "write": true},
+	}
+	imap.Deliver("ann", "INBOX",
+		"From: Bo <bo@example.com>\nSubject: Meeting\nMessage-ID: <1@example.com>\n\n"+
+			"Can we meet on 2031-03-04 15:00?\n")
 	v.start()
 	v.wantOutput("doctor", "can send through "+smtp.TLS, "can be read")
 
@@ -98,7 +106,11 @@ func TestMailIsSentAtMostOnceThroughAKill(t *testing.T) {
 		case req.Asks("first"):
 			return fakellm.Reply{Text: strings.Join(results, "\n")}
 		}
-		return calling("mail_send", object{"to": []string{"bo@example.com"}, "subject": strings.Fields(req.Prompt())[0], "text": "hello"})(req)
+		return calling("mail_send", object{
+			"to":      []string{"bo@example.com"},
+			"subject": strings.Fields(req.Prompt())[0],
+			"text":    "hello",
+		})(req)
 	}, p)
 	_, smtp := v.withMail()
 	v.start()
@@ -123,7 +135,9 @@ func TestOnlyWhoMayReadMailMayWriteIt(t *testing.T) {
 	p := newTelegram(t)
 	v := install(t, calling("mail_draft", object{"text": "hello"}), p)
 	imap, _ := v.withMail()
-	v.config["agents"] = object{"entries": []object{{"id": "main"}, {"id": "helper", "excluded_tools": []string{"mail"}}}}
+	v.config["agents"] = object{
+		"entries": []object{{"id": "main"}, {"id": "helper", "excluded_tools": []string{"mail"}}},
+	}
 	v.config["routes"] = []object{{"channel": p.name(), "user": strconv.FormatInt(p.owner(), 10), "agent": "helper"}}
 	v.start()
 	say(p, "as the helper")

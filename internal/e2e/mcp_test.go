@@ -22,7 +22,9 @@ func countingMCP(t *testing.T) (object, *atomic.Int32) {
 			return next(ctx, method, req)
 		}
 	})
-	listener := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true}))
+	listener := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server {
+		return server
+	}, &sdk.StreamableHTTPOptions{Stateless: true}))
 	t.Cleanup(listener.Close)
 	return object{"url": listener.URL}, connections
 }
@@ -39,7 +41,8 @@ func TestAddingAnMCPServerLeavesTheOthersConnected(t *testing.T) {
 	v.config["mcp_servers"] = object{"first": first, "second": second}
 	v.saveConfig()
 	v.await("the second server", func() bool { return toSecond.Load() > 0 })
-	if v.roundTrip(tg, "hello"); toFirst.Load() != 1 {
+	v.roundTrip(tg, "hello")
+	if toFirst.Load() != 1 {
 		t.Errorf("the first server was connected to %d times", toFirst.Load())
 	}
 }

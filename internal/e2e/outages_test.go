@@ -11,7 +11,8 @@ import (
 	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
-var faults = flag.Int("faults", 1, "how often the TestFaults… proofs strike with each fault; above 1, the slow faults too")
+var faults = flag.Int("faults",
+	1, "how often the TestFaults… proofs strike with each fault; above 1, the slow faults too")
 
 // outage begins a fault, and returns what tells that Vigil has run into it.
 type outage func(*load) (felt func() bool)
@@ -66,15 +67,21 @@ func TestFaultsOutages(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		strike outage
-		// lasting faults fail their runs, with a notice. slow ones last for one of Vigil's fixed deadlines, up to 100 s.
+		// lasting faults fail their runs, with a notice. slow ones last for one of Vigil's fixed deadlines,
+		// up to 100 s.
 		lasting, slow bool
 	}{
-		"model down":          {strike: modelOutage(fakellm.Reply{Status: http.StatusServiceUnavailable, Text: "overloaded"})},
-		"model breaks off":    {strike: modelOutage(fakellm.Reply{Text: "half an ans", Broken: true})},
-		"model stalls":        {strike: modelOutage(fakellm.Reply{Text: "half an ans", Pause: make(chan struct{})})},
-		"model refuses a key": {strike: modelOutage(fakellm.Reply{Status: http.StatusUnauthorized, Text: "bad key"}), lasting: true},
-		"chats unreachable":   {strike: bothUnreachable},
-		"bot is blocked":      {strike: botBlocked},
+		"model down": {
+			strike: modelOutage(fakellm.Reply{Status: http.StatusServiceUnavailable, Text: "overloaded"}),
+		},
+		"model breaks off": {strike: modelOutage(fakellm.Reply{Text: "half an ans", Broken: true})},
+		"model stalls":     {strike: modelOutage(fakellm.Reply{Text: "half an ans", Pause: make(chan struct{})})},
+		"model refuses a key": {
+			strike:  modelOutage(fakellm.Reply{Status: http.StatusUnauthorized, Text: "bad key"}),
+			lasting: true,
+		},
+		"chats unreachable": {strike: bothUnreachable},
+		"bot is blocked":    {strike: botBlocked},
 		"sends fail": {strike: sendOutage(faketelegram.Fault{Status: http.StatusBadGateway},
 			fakediscord.Fault{Status: http.StatusBadGateway, Late: true})},
 		"sends are limited": {strike: sendOutage(faketelegram.Fault{Status: http.StatusTooManyRequests, RetryAfter: 1},
@@ -101,7 +108,9 @@ func TestFaultsOutages(t *testing.T) {
 				felt := c.strike(l)
 				l.askEach()
 				l.await("the fault to be felt", felt)
-				l.await("a failure to be reported", func() bool { return !c.lasting || l.audit().reported > result.reported })
+				l.await("a failure to be reported", func() bool {
+					return !c.lasting || l.audit().reported > result.reported
+				})
 				l.pause(time.Second)
 
 				l.fault.Store(nil)

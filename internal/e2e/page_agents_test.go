@@ -10,9 +10,23 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, calling("spawn", object{"prompt": "go on", "target_agent_id": "coder"}))
 		v.config["agents"] = object{"entries": []object{
-			{"id": "main", "subagents": object{"allowlist": []string{"researcher", "coder"}, "excluded_tools": []string{"web_fetch"}}},
-			{"id": "researcher", "description": "Reads up on a subject. " + hostile, "tools": []string{"web_*", "read_file", "spawn"}},
-			{"id": "coder", "excluded_tools": []string{"cron", "remember"}, "subagents": object{"allowlist": []string{}}},
+			{
+				"id": "main",
+				"subagents": object{
+					"allowlist":      []string{"researcher", "coder"},
+					"excluded_tools": []string{"web_fetch"},
+				},
+			},
+			{
+				"id":          "researcher",
+				"description": "Reads up on a subject. " + hostile,
+				"tools":       []string{"web_*", "read_file", "spawn"},
+			},
+			{
+				"id":             "coder",
+				"excluded_tools": []string{"cron", "remember"},
+				"subagents":      object{"allowlist": []string{}},
+			},
 			{"id": "archivist"},
 		}}
 		v.start()
@@ -34,10 +48,14 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 		// The picture against a real child's request. Rare tools are found on demand, and so are not in it.
 		p.click(`[aria-label="main starts coder"]`, "")
 		p.sees("aside h3", "main → coder")
-		shown := strings.Fields(p.text(`[...document.querySelectorAll("aside .held code")].map((e) => e.textContent).join(" ")`))
+		shown := strings.Fields(p.text(`[...document.querySelectorAll("aside .held code")].map((e) => ` +
+			`e.textContent).join(" ")`))
 		v.tell("begin")
 		offered := v.awaitAsked("go on").Tools
-		for _, tool := range []string{"exec", "web_search", "web_fetch", "cron", "remember", "recall", "write_file", "ask_user", "mail", "calendar"} {
+		for _, tool := range []string{
+			"exec", "web_search", "web_fetch", "cron", "remember", "recall", "write_file", "ask_user", "mail",
+			"calendar",
+		} {
 			if slices.Contains(shown, tool) != slices.Contains(offered, tool) {
 				t.Errorf("%s: the page shows %v, and the model is offered %v", tool, shown, offered)
 			}

@@ -32,8 +32,13 @@ func TestPageChats(t *testing.T) {
 		v := install(t, func(r fakellm.Request) fakellm.Reply {
 			switch {
 			case r.Asks("Compare"):
-				return fakellm.Reply{Pause: rest, Text: "The **early** train is faster.\n\n| Train | Minutes |\n|---|--:|\n| 08:12 | 94 |\n| 09:40 | 131 |\n\n" +
-					fmt.Sprintf("[Book it](%[1]s/book) ![map](%[1]s/map.png) [run](javascript:alert(1)) %s\n\nThat is all.", elsewhere.URL, hostile)}
+				return fakellm.Reply{
+					Pause: rest,
+					Text: "The **early** train is faster.\n\n| Train | Minutes |\n|---|--:|\n| 08:12 | 94 |\n" +
+						"| 09:40 | 131 |\n\n" +
+						fmt.Sprintf("[Book it](%[1]s/book) ![map](%[1]s/map.png) [run](javascript:alert(1)) %s\n"+
+							"\nThat is all.", elsewhere.URL, hostile),
+				}
 			case r.Asks("Send it back"):
 				return calling("message", object{"content": "Here it is", "files": []string{"plan.txt"}})(r)
 			case r.Asks("Log it"):
@@ -65,7 +70,8 @@ func TestPageChats(t *testing.T) {
 		upload := filepath.Join(t.TempDir(), "café list.txt")
 		must(t, os.WriteFile(upload, []byte("oat milk"), 0o600))
 		p.sees(".composer", "")
-		must(t, chromedp.Do(p.tab, chromedp.SetUploadFiles(chromedp.CSS(".composer input[type=file]"), []string{upload})))
+		must(t, chromedp.Do(p.tab, chromedp.SetUploadFiles(chromedp.CSS(".composer input[type=file]"),
+			[]string{upload})))
 		p.sees(".composer .chip", "café list.txt")
 		p.say("Keep this")
 		p.sees(".own .file", "café list.txt")
@@ -74,7 +80,8 @@ func TestPageChats(t *testing.T) {
 
 		p.say("Send it back")
 		p.sees(".vigil .file", "plan.txt")
-		p.text(`fetch(` + element(".vigil .file", "plan.txt") + `.href).then((r) => r.text()).then((text) => { window.file = text })`)
+		p.text(`fetch(` + element(".vigil .file", "plan.txt") +
+			`.href).then((r) => r.text()).then((text) => { window.file = text })`)
 		p.until(`window.file == "Leave at eight."`)
 		v.awaitIdle()
 

@@ -12,7 +12,8 @@ import (
 
 func TestPageAnswersRequests(t *testing.T) {
 	const command = "echo 'a && b' >> ran.log # " + hostile
-	notes := strings.Repeat("- A line of the notes, long enough to fill more than one page.\n", 110) + "- The very last line.\n"
+	notes := strings.Repeat("- A line of the notes, long enough to fill more than one page.\n", 110) +
+		"- The very last line.\n"
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, func(r fakellm.Request) fakellm.Reply {
 			asked, _, _ := strings.Cut(r.Prompt(), "\n") // Further down, it lists what waits.
@@ -20,17 +21,23 @@ func TestPageAnswersRequests(t *testing.T) {
 			case "Log it":
 				return calling("exec", object{"command": command})(r)
 			case "Pick a train":
-				return calling("ask_user", object{"question": "Which train? " + hostile, "choices": []string{"08:12", "09:40"}})(r)
+				return calling("ask_user", object{
+					"question": "Which train? " + hostile,
+					"choices":  []string{"08:12", "09:40"},
+				})(r)
 			case "Name the trip":
 				return calling("ask_user", object{"question": "What shall I call it?"})(r)
 			case "Keep notes":
 				return calling("write_file", object{"path": "AGENTS.md", "content": notes})(r)
 			}
 			prompt := strings.TrimPrefix(asked, "Spawn: ")
-			return calling("spawn", object{"prompt": map[string]string{"a": "Pick a train", "b": "Name the trip", "c": "Keep notes"}[prompt]})(r)
+			return calling("spawn", object{
+				"prompt": map[string]string{"a": "Pick a train", "b": "Name the trip", "c": "Keep notes"}[prompt],
+			})(r)
 		})
 		v.config["tools"] = object{"exec": object{"approval": "always"}}
-		v.config["agents"] = object{"defaults": object{"subagents": object{"excluded_tools": []string{"cron"}}}} // A narrower child's change is held.
+		// A narrower child's change is held.
+		v.config["agents"] = object{"defaults": object{"subagents": object{"excluded_tools": []string{"cron"}}}}
 		v.write("AGENTS.md", "Be brief.\n")
 		v.start()
 		p.open(v.dashboard())
@@ -49,7 +56,8 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.press("Alps")
 		p.click("nav a", "Traces")
 		// The read of the held change is cut off, as by the kill.
-		p.text(`window.realFetch = fetch, fetch = (url, ...rest) => String(url).includes("api/diff") ? Promise.reject(window.cut = new TypeError()) : realFetch(url, ...rest)`)
+		p.text(`window.realFetch = fetch, fetch = (url, ...rest) => String(url).includes("api/diff") ? ` +
+			`Promise.reject(window.cut = new TypeError()) : realFetch(url, ...rest)`)
 		p.click("nav a", "Needs you")
 		p.click(".need:nth-of-type(3) input", "")
 		p.until("window.cut")
@@ -64,7 +72,8 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.click(".need button", "09:40")
 		p.seesNo(".need", "Which train?")
 		v.await("both answers to arrive", func() bool {
-			return len(v.query(`SELECT id FROM runs WHERE result LIKE '%answered: Alps in May' OR result LIKE '%answered: 09:40'`)) == 2
+			return len(v.query(`SELECT id FROM runs WHERE result LIKE '%answered: Alps in May' OR result LIKE `+
+				`'%answered: 09:40'`)) == 2
 		})
 
 		p.sees(".diff .removed", "Be brief.")
@@ -135,7 +144,11 @@ func TestPageShowsWhatFails(t *testing.T) {
 func TestPageShowsAChannelThatIsDown(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
-		v.channels["telegram"] = object{"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0", "base_url": v.llm.URL, "allow_from": []int{1}}
+		v.channels["telegram"] = object{
+			"token":      "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0",
+			"base_url":   v.llm.URL,
+			"allow_from": []int{1},
+		}
 		v.launch()
 		p.open(v.dashboard())
 		p.sees(".need.failed", "telegram is down")

@@ -94,7 +94,8 @@ func TestPageRunsStandingOrders(t *testing.T) {
 		p.sees("#orders header", "Times in CET")
 		p.sees("summary", "Call the dentist")
 		backup := element("details", "backup")
-		p.until(backup + `.querySelectorAll(".due").length >= 7 && ` + backup + `.querySelector(".due").title.endsWith("03:00")`)
+		p.until(backup + `.querySelectorAll(".due").length >= 7 && ` + backup +
+			`.querySelector(".due").title.endsWith("03:00")`)
 		p.looksRight("orders")
 
 		p.click("summary", "backup")
@@ -134,7 +135,8 @@ func TestPageRunsStandingOrders(t *testing.T) {
 			p.act("Remove f", "Removed")
 			p.seesNo("summary", order)
 		}
-		v.wantSaved("HEARTBEAT.md", strings.Replace(householdTasks, "- Sum up the week's spending (sundays at 18:00)\n", "", 1))
+		v.wantSaved("HEARTBEAT.md", strings.Replace(householdTasks, "- Sum up the week's spending (sundays at 18:00)\n",
+			"", 1))
 		p.click("button", "Pause all")
 		p.sees(".remark", "Every task and watch is paused")
 		p.until(`!document.querySelector(".due")`)
@@ -159,12 +161,19 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 		top := p.text(`document.querySelector("main").scrollTop`)
 		v.order(`{"action": "add", "message": "First", "at": "2h"}`)
 		p.sees("summary", "First")
-		p.until(`getSelection().toString().includes("number 30,") && document.querySelector("main").scrollTop === ` + top)
+		p.until(`getSelection().toString().includes("number 30,") && document.querySelector("main").scrollTop === ` +
+			top)
 
 		// An order goes from above between press and release.
 		x, y := p.aim("details[open] button", "Pause")
 		mouse := func(kind input.DispatchMouseEventType) {
-			_, err := chromedp.Call(p.tab, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: kind, X: x, Y: y, Button: input.MouseButtonLeft, ClickCount: 1})
+			_, err := chromedp.Call(p.tab, input.DispatchMouseEvent, input.DispatchMouseEventParams{
+				Type:       kind,
+				X:          x,
+				Y:          y,
+				Button:     input.MouseButtonLeft,
+				ClickCount: 1,
+			})
 			must(t, err)
 		}
 		mouse(input.DispatchMouseEventTypeMousePressed)
@@ -193,7 +202,8 @@ func TestPageEditsTheHeartbeat(t *testing.T) {
 		p.sees(".passage.task", "at 16:00")
 		p.sees(".passage.failed", "Feed the cat")
 		p.click(".passage", "count the stock")
-		p.until(`document.activeElement.value?.slice(0, document.activeElement.selectionStart).endsWith("count the stock")`)
+		p.until(`document.activeElement.value?.slice(0, document.activeElement.selectionStart).endsWith("count ` +
+			`the stock")`)
 		p.looksRight("editor")
 		v.wantSaved("HEARTBEAT.md", windows(householdTasks))
 
@@ -234,7 +244,8 @@ func TestPageCorrectsMemory(t *testing.T) {
 		}
 		v.start()
 		p.open(v.dashboard() + "#memory")
-		facts := "- Is allergic to walnuts.\n- Takes the 07:52 train on office days, and likes to hear of delays before leaving the house.\n"
+		facts := "- Is allergic to walnuts.\n- Takes the 07:52 train on office days, and likes to hear of delays " +
+			"before leaving the house.\n"
 		p.typeAtEnd(strings.ReplaceAll(facts, "\n", "\r"))
 		p.click("button", "Save")
 		p.sees(".state", "Saved")

@@ -59,8 +59,10 @@ func newPage(t *testing.T, width, height int64) *page {
 	if path == "" {
 		t.Skip("the page is not tested, because Chromium is not on the PATH")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	process, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	tab, closeTab := chromedp.NewContext(process)
 	t.Cleanup(func() {
@@ -72,7 +74,8 @@ func newPage(t *testing.T, width, height int64) *page {
 	}
 	p := &page{t: t, tab: tab, width: int(width)}
 	must(t, chromedp.Do(tab, chromedp.EmulateViewport(width, height)))
-	_, err := chromedp.Call(tab, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults})
+	_, err := chromedp.Call(tab, cdppage.AddScriptToEvaluateOnNewDocument,
+		cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults})
 	must(t, err)
 	t.Cleanup(func() {
 		if faults := p.text(`(window.faults ?? []).join("\n")`); faults != "" {
@@ -142,7 +145,8 @@ func (p *page) until(expression string) {
 
 // element is JavaScript for the first visible element that matches the selector and holds the text.
 func element(selector, text string) string {
-	return fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.checkVisibility() && e.textContent.includes(%q))", selector, text)
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.checkVisibility() && "+
+		"e.textContent.includes(%q))", selector, text)
 }
 
 func (p *page) sees(selector, text string) {
@@ -239,11 +243,14 @@ func (p *page) shoot(name string) {
 	}
 	must(p.t, os.MkdirAll(*screenshots, 0o700))
 	for _, scheme := range []string{"dark", "light"} {
-		_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
 		must(p.t, err)
 		picture, err := chromedp.Run(p.tab, chromedp.CaptureScreenshot())
 		must(p.t, err)
-		must(p.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, p.width, scheme)), picture, 0o600))
+		must(p.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png",
+			name, p.width, scheme)), picture, 0o600))
 	}
 }
 
@@ -251,13 +258,14 @@ func (p *page) shoot(name string) {
 func TestPageHasFollowedALinkWhenTheClickReturns(t *testing.T) {
 	p := newPage(t, desk, 800)
 	// Hold each hashchange back, as Chromium does while it has input to handle.
-	_, err := chromedp.Call(p.tab, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{
-		Source: `addEventListener("hashchange", (e) => {
+	_, err := chromedp.Call(p.tab, cdppage.AddScriptToEvaluateOnNewDocument,
+		cdppage.AddScriptToEvaluateOnNewDocumentParams{
+			Source: `addEventListener("hashchange", (e) => {
 			if (!e.isTrusted) return;
 			e.stopImmediatePropagation();
 			setTimeout(() => dispatchEvent(new HashChangeEvent("hashchange")), 300);
 		})`,
-	})
+		})
 	must(t, err)
 	p.open(install(t, echo).dashboard())
 	for _, view := range []string{"Traces", "Needs you"} {
@@ -289,7 +297,8 @@ func TestPageFollowsTheDaemon(t *testing.T) {
 
 		p.click("nav a", "Usage")
 		p.sees("#tasks .meter", "(chat)")
-		p.until(`((m) => m.querySelector("small").textContent == m.children[1].textContent + " today")(document.querySelector("#tasks .meter"))`)
+		p.until(`((m) => m.querySelector("small").textContent == m.children[1].textContent + " ` +
+			`today")(document.querySelector("#tasks .meter"))`)
 		p.sees("#days", "of 2M")
 		p.looksRight("usage")
 	})

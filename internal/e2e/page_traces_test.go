@@ -28,7 +28,13 @@ func holding(r fakellm.Request) fakellm.Reply {
 }
 
 func (p *page) mouse(event input.DispatchMouseEventType, x, y float64) {
-	_, err := chromedp.Call(p.tab, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: event, X: x, Y: y, Button: input.MouseButtonLeft, ClickCount: 1})
+	_, err := chromedp.Call(p.tab, input.DispatchMouseEvent, input.DispatchMouseEventParams{
+		Type:       event,
+		X:          x,
+		Y:          y,
+		Button:     input.MouseButtonLeft,
+		ClickCount: 1,
+	})
 	must(p.t, err)
 }
 
@@ -38,7 +44,8 @@ func TestPageStopsTheTraceOnShow(t *testing.T) {
 		v.start()
 		first := v.tell("First " + hostile)
 		p.open(v.dashboard() + "#traces")
-		if p.sees(".open .trace", "First"); p.width == phone { // At a desk it is on show without being chosen.
+		p.sees(".open .trace", "First")
+		if p.width == phone { // At a desk it is on show without being chosen.
 			p.click(".open .trace", "First")
 		}
 		p.sees(".row.running", "Slow job "+hostile)
@@ -83,7 +90,8 @@ func TestPageClockStopsWithTheDaemon(t *testing.T) {
 			p.sees(".detail .badge", "interrupted")
 			p.seesNo(".row.running", "")
 			before := p.text(took)
-			if time.Sleep(time.Second); p.text(took) != before {
+			time.Sleep(time.Second)
+			if p.text(took) != before {
 				t.Errorf("the clock went on from %s", before)
 			}
 		}
@@ -117,13 +125,18 @@ func TestPageFindsTraces(t *testing.T) {
 			return echo(r)
 		})
 		v.start()
-		for i, text := range append([]string{"Keep going", "Run the script", "Write it out", "Break"}, make([]string, 55)...) {
+		for i, text := range append([]string{
+			"Keep going", "Run the script", "Write it out", "Break",
+		}, make([]string, 55)...) {
 			turn := v.tell(text + fmt.Sprint(" number ", i))
-			v.await("the turn to end", func() bool { return v.query(`SELECT ended > 0 FROM runs WHERE id = ?`, turn)[0] == "1" })
+			v.await("the turn to end", func() bool {
+				return v.query(`SELECT ended > 0 FROM runs WHERE id = ?`, turn)[0] == "1"
+			})
 		}
 		p.open(v.dashboard() + "#traces")
 		p.sees(".open .trace", "Keep going")
-		p.sees(".ended .trace time", p.text(`new Intl.DateTimeFormat(undefined, {timeZoneName: "short"}).formatToParts().at(-1).value`))
+		p.sees(".ended .trace time",
+			p.text(`new Intl.DateTimeFormat(undefined, {timeZoneName: "short"}).formatToParts().at(-1).value`))
 		p.seesNo(".trace", "Run the script")
 		p.looksRight("trace-list")
 		p.click(".pages a", "Older")
@@ -168,7 +181,10 @@ func TestPageFoldsALargeTree(t *testing.T) {
 				reply.Calls = []fakellm.Call{{Tool: "list_dir", Args: object{"path": "."}}}
 			default:
 				for i := range 40 {
-					reply.Calls = append(reply.Calls, fakellm.Call{Tool: "subagent", Args: object{"prompt": fmt.Sprintf("Part %d.", i)}})
+					reply.Calls = append(reply.Calls, fakellm.Call{
+						Tool: "subagent",
+						Args: object{"prompt": fmt.Sprintf("Part %d.", i)},
+					})
 				}
 			}
 			return reply

@@ -50,7 +50,8 @@ func TestAHugeAnswerInAGroupIsAReplyAndAFile(t *testing.T) {
 	v.awaitText(tg, "in the file")
 	v.awaitIdle()
 	v.await("nothing but the answer", func() bool { return len(tg.Sent()) == 4 })
-	if sent := tg.Sent(); sent[0].ReplyTo != 1 || sent[0].Silent || sent[3].File == nil || string(sent[3].File.Data) != huge {
+	sent := tg.Sent()
+	if sent[0].ReplyTo != 1 || sent[0].Silent || sent[3].File == nil || string(sent[3].File.Data) != huge {
 		t.Errorf("the group shows %.100v", sent)
 	}
 }
@@ -59,7 +60,9 @@ func TestTablesAreRealUnlessTurnedOff(t *testing.T) {
 	t.Parallel()
 	for plain, rows := range map[bool]int{false: 2, true: 0} {
 		tg := newTelegram(t)
-		v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Text: "|Day|Sky|\n|-|-|\n|Monday|rain|"} }, tg)
+		v := install(t, func(fakellm.Request) fakellm.Reply {
+			return fakellm.Reply{Text: "|Day|Sky|\n|-|-|\n|Monday|rain|"}
+		}, tg)
 		v.channel(tg)["plain_tables"] = plain
 		v.start()
 		say(tg, "weather")
@@ -73,7 +76,9 @@ func TestTablesAreRealUnlessTurnedOff(t *testing.T) {
 func TestMessagesOutwaitAChannelThatLeftTheConfig(t *testing.T) {
 	t.Parallel()
 	tg, hold := newTelegram(t), make(chan struct{})
-	v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Text: "worth the wait", Hold: hold} }, tg)
+	v := install(t, func(fakellm.Request) fakellm.Reply {
+		return fakellm.Reply{Text: "worth the wait", Hold: hold}
+	}, tg)
 	v.start()
 	tg.Fail("sendMessage", faketelegram.Fault{Status: 502})
 	say(tg, "hello")

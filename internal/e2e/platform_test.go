@@ -95,7 +95,9 @@ func (p telegram) post(m message) {
 	out := faketelegram.Message{From: m.from, Chat: m.chat, Topic: m.thread, Text: m.text}
 	if m.chat != 0 {
 		out.Text = "@" + faketelegram.BotName + " " + m.text
-		out.Fields = object{"entities": []object{{"type": "mention", "offset": 0, "length": 1 + len(faketelegram.BotName)}}}
+		out.Fields = object{
+			"entities": []object{{"type": "mention", "offset": 0, "length": 1 + len(faketelegram.BotName)}},
+		}
 	}
 	if m.document != nil {
 		out.Document = &faketelegram.File{Name: m.document.name, Data: m.document.data}
@@ -118,7 +120,9 @@ func (p telegram) post(m message) {
 func (p telegram) press(under sent, label string) {
 	all := p.Sent()
 	m := all[slices.IndexFunc(all, func(m faketelegram.Sent) bool { return strconv.Itoa(m.ID) == under.id })]
-	p.Press(p.owner(), m, m.Buttons[slices.IndexFunc(m.Buttons, func(b faketelegram.Button) bool { return b.Label == label })].Data)
+	p.Press(p.owner(), m, m.Buttons[slices.IndexFunc(m.Buttons, func(b faketelegram.Button) bool {
+		return b.Label == label
+	})].Data)
 }
 
 func (p telegram) sent() (all []sent) {
@@ -167,7 +171,13 @@ func number(id string) int64 {
 func snowflake(id int64) string { return strings.TrimPrefix(strconv.FormatInt(id, 10), "0") }
 
 func (p discord) post(m message) {
-	out := fakediscord.Message{From: snowflake(m.from), Chat: snowflake(m.chat), Thread: snowflake(m.thread), Text: m.text, Voice: m.voice != nil}
+	out := fakediscord.Message{
+		From:   snowflake(m.from),
+		Chat:   snowflake(m.chat),
+		Thread: snowflake(m.thread),
+		Text:   m.text,
+		Voice:  m.voice != nil,
+	}
 	if m.chat != 0 {
 		out.Text = "<@" + fakediscord.BotID + "> " + m.text
 	}
@@ -186,7 +196,9 @@ func (p discord) post(m message) {
 func (p discord) press(under sent, label string) {
 	all := p.Sent()
 	m := all[slices.IndexFunc(all, func(m fakediscord.Sent) bool { return m.ID == under.id })]
-	p.Press(snowflake(p.owner()), m, m.Buttons[slices.IndexFunc(m.Buttons, func(b fakediscord.Button) bool { return b.Label == label })].Data)
+	p.Press(snowflake(p.owner()), m, m.Buttons[slices.IndexFunc(m.Buttons, func(b fakediscord.Button) bool {
+		return b.Label == label
+	})].Data)
 }
 
 func (p discord) sent() (all []sent) {

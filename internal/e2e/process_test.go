@@ -53,7 +53,12 @@ func (v *vigil) command(args ...string) *exec.Cmd {
 	path, err := built()
 	must(v.t, err)
 	cmd := exec.Command(path, args...)
-	cmd.Env = append([]string{"VIGIL_HOME=" + string(v.home), "HOME=" + v.dir, "TMPDIR=" + v.dir, "PATH=" + os.Getenv("PATH")}, v.env...)
+	cmd.Env = append([]string{
+		"VIGIL_HOME=" + string(v.home),
+		"HOME=" + v.dir,
+		"TMPDIR=" + v.dir,
+		"PATH=" + os.Getenv("PATH"),
+	}, v.env...)
 	cmd.SysProcAttr = childAttributes()
 	return cmd
 }

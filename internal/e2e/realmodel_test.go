@@ -27,9 +27,13 @@ func onRealModel(t *testing.T) (*vigil, telegram) {
 	v.patience = timeout
 	v.model["base_url"], v.model["model"], v.model["idle_timeout"] = baseURL, model, timeout.String()
 	v.model["guided"] = os.Getenv("VIGIL_TEST_GUIDED") != "0"
-	defaults := object{"subagents": object{"timeout": timeout.String()}, "tools": strings.Split(cmp.Or(os.Getenv("VIGIL_TEST_TOOLS"), "*"), ",")}
+	defaults := object{
+		"subagents": object{"timeout": timeout.String()},
+		"tools":     strings.Split(cmp.Or(os.Getenv("VIGIL_TEST_TOOLS"), "*"), ","),
+	}
 	if hasNetwork(t) {
-		t.Log("A real model may try anything, so it gets exec and the web only in a network namespace that has just loopback.")
+		t.Log("A real model may try anything, so it gets exec and the web only in a network namespace that has " +
+			"just loopback.")
 		defaults["excluded_tools"] = []string{"web_*", "exec"}
 	}
 	v.config["agents"] = object{"defaults": defaults}
@@ -42,7 +46,9 @@ func onRealModel(t *testing.T) (*vigil, telegram) {
 func hasNetwork(t *testing.T) bool {
 	interfaces, err := net.Interfaces()
 	must(t, err)
-	return slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp })
+	return slices.ContainsFunc(interfaces, func(i net.Interface) bool {
+		return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp
+	})
 }
 
 func (v *vigil) logTraces(p platform) {
@@ -117,7 +123,8 @@ func (e errand) run(t *testing.T) {
 	expect("the answer", heard, `\S`, !e.silent)
 	expect("the answer", heard, e.hear, true)
 	expect("the answer", heard, e.never, false)
-	expect("what was shown", transcript(tg)+strings.Join(tg.previews(), "\n"), `\{\s*"|<tool_call|</?think>|HEARTBEAT_OK|NO_REPLY`, false)
+	expect("what was shown", transcript(tg)+strings.Join(tg.previews(), "\n"),
+		`\{\s*"|<tool_call|</?think>|HEARTBEAT_OK|NO_REPLY`, false)
 	for name, pattern := range e.holds {
 		expect(name, v.read(name), pattern, true)
 		expect(name, v.read(name), e.lacks[name], false)
@@ -131,7 +138,9 @@ func (e errand) run(t *testing.T) {
 		t.Errorf("too many jobs are left: %q", jobs)
 	}
 	due := time.Now().Add(e.in)
-	if e.in > 0 && len(v.query(`SELECT origin FROM plans WHERE due BETWEEN ? AND ?`, due.Add(-4*time.Minute).UnixMilli(), due.UnixMilli())) == 0 {
+	if e.in > 0 &&
+		len(v.query(`SELECT origin FROM plans WHERE due BETWEEN ? AND ?`, due.Add(-4*time.Minute).UnixMilli(),
+			due.UnixMilli())) == 0 {
 		t.Errorf("no job is due in %s", e.in)
 	}
 }

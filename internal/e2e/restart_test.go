@@ -50,8 +50,10 @@ func TestHeartbeatSpawnsAndReportsThroughAKill(t *testing.T) {
 		if all := p.sent(); len(all) != 1 || all[0].chat != p.owner() {
 			t.Errorf("want one message, to the owner; got\n%s", transcript(p))
 		}
-		wantIn(t, "the heartbeat's prompt", v.llm.Requests()[0].Prompt(), "Long Tasks", "Report current time", "Read notes.txt")
-		if kinds := v.query(`SELECT kind || ' ' || status FROM runs ORDER BY seq`); !slices.Equal(kinds, []string{"interpret done", "heartbeat done", "spawn done"}) {
+		wantIn(t, "the heartbeat's prompt", v.llm.Requests()[0].Prompt(), "Long Tasks", "Report current time",
+			"Read notes.txt")
+		kinds := v.query(`SELECT kind || ' ' || status FROM runs ORDER BY seq`)
+		if !slices.Equal(kinds, []string{"interpret done", "heartbeat done", "spawn done"}) {
 			t.Errorf("runs: %q", kinds)
 		}
 	})
@@ -174,13 +176,15 @@ func TestOpaqueFieldsOutliveARestart(t *testing.T) {
 		return func(step fakellm.Reply) fakellm.Reply {
 			function := fmt.Sprintf(`{"name":%q,"arguments":%q}`, step.Calls[0].Tool, step.Calls[0].Args)
 			return fakellm.Reply{Events: []string{
-				`{"choices":[{"delta":{` + inDelta + `"tool_calls":[{` + inCall + `"index":0,"id":"c1","type":"function","function":` + function + `}]}}]}`,
+				`{"choices":[{"delta":{` + inDelta + `"tool_calls":[{` + inCall +
+					`"index":0,"id":"c1","type":"function","function":` + function + `}]}}]}`,
 				`{"choices":[{"delta":{},"finish_reason":"tool_calls"}]}`, "[DONE]",
 			}}
 		}
 	}
 	thinking := func(step fakellm.Reply) fakellm.Reply { step.Reasoning = "let me look"; return step }
-	const emptyReasoning, signature = `"reasoning_content":""`, `"extra_content":{"google":{"thought_signature":"sig1"}}`
+	const emptyReasoning = `"reasoning_content":""`
+	const signature = `"extra_content":{"google":{"thought_signature":"sig1"}}`
 	for name, c := range map[string]struct {
 		api, want string
 		dress     func(fakellm.Reply) fakellm.Reply
@@ -203,12 +207,15 @@ func TestOpaqueFieldsOutliveARestart(t *testing.T) {
 				}
 				return c.dress(fakellm.Reply{Calls: []fakellm.Call{{Tool: "spawn", Args: `{"prompt":"as a child"}`}}})
 			}, p)
-			if v.model["api"] = c.api; c.api == "responses" {
+			v.model["api"] = c.api
+			if c.api == "responses" {
 				v.model["reasoning_effort"] = "low"
 			}
 			v.start()
 			say(p, "as a parent")
-			v.await("both to have taken a step", func() bool { return len(v.asked("as a parent")) == 2 && len(v.asked("as a child")) == 2 })
+			v.await("both to have taken a step", func() bool {
+				return len(v.asked("as a parent")) == 2 && len(v.asked("as a child")) == 2
+			})
 			v.kill()
 			v.llm.Forget()
 			close(restarted)

@@ -26,11 +26,14 @@ const (
 // footprint is what the daemon holds once it is idle and has pruned. Sizes are in KiB.
 type footprint struct{ memory, goroutines, descriptors, stored, file int64 }
 
-// After each fifth of the runs, the daemon is measured once it is idle and has pruned. The margins are far below one for each run.
+// After each fifth of the runs, the daemon is measured once it is idle and has pruned. The margins are far
+// below one for each run.
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	var leaves atomic.Int64
-	v := install(t, func(req fakellm.Request) fakellm.Reply { return growTree(req, &leaves) }, newTelegram(t), newDiscord(t))
+	v := install(t, func(req fakellm.Request) fakellm.Reply {
+		return growTree(req, &leaves)
+	}, newTelegram(t), newDiscord(t))
 	for _, p := range v.platforms {
 		var users []int64
 		for i := range int64(soakUsers) {
@@ -55,7 +58,9 @@ func TestSoak(t *testing.T) {
 			v.llm.Forget()
 		}
 		v.await("the trees to be done", func() bool { return leaves.Load() >= trees*leavesPerTree && v.idle() })
-		v.await("pruning", func() bool { return len(v.query(`SELECT id FROM runs UNION ALL SELECT run FROM steps LIMIT 1`)) == 0 })
+		v.await("pruning", func() bool {
+			return len(v.query(`SELECT id FROM runs UNION ALL SELECT run FROM steps LIMIT 1`)) == 0
+		})
 		f := v.footprint()
 		stages = append(stages, f)
 		t.Logf("%6d runs in %4.0f s: %d KiB resident, %d goroutines, %d descriptors, %d KiB stored in a file of %d",
@@ -66,9 +71,11 @@ func TestSoak(t *testing.T) {
 	}
 	wantNotIn(t, "the log", v.output(), "run failed")
 
-	// The margins leave room for pooled connections and for chats that first spoke later, and are far below one for each run.
+	// The margins leave room for pooled connections and for chats that first spoke later, and are far below
+	// one for each run.
 	first, last := stages[0], stages[soakStages-1]
-	if last.goroutines > first.goroutines+120 || last.descriptors > first.descriptors+60 || last.stored > first.stored+64+trees/5 {
+	if last.goroutines > first.goroutines+120 || last.descriptors > first.descriptors+60 ||
+		last.stored > first.stored+64+trees/5 {
 		t.Errorf("grew from %+v to %+v", first, last)
 	}
 	if *soakRuns >= 10_000 && last.memory > first.memory*5/4 {
@@ -86,7 +93,10 @@ func growTree(req fakellm.Request, leaves *atomic.Int64) fakellm.Reply {
 	case req.Asks("be a trunk") && !stepped:
 		var reply fakellm.Reply
 		for i := range leavesPerTree {
-			reply.Calls = append(reply.Calls, fakellm.Call{Tool: "spawn", Args: object{"prompt": fmt.Sprint("be a leaf of kind ", i%8)}})
+			reply.Calls = append(reply.Calls, fakellm.Call{
+				Tool: "spawn",
+				Args: object{"prompt": fmt.Sprint("be a leaf of kind ", i%8)},
+			})
 		}
 		return reply
 	case req.Asks("kind 0") && !stepped:
@@ -110,8 +120,14 @@ func (v *vigil) footprint() footprint {
 	descriptors, err := os.ReadDir(proc + "/fd")
 	must(v.t, err)
 	kib := func(pages string) int64 {
-		return number(v.query(`SELECT (` + pages + `) * page_size / 1024 FROM pragma_page_count, pragma_freelist_count, pragma_page_size`)[0])
+		return number(v.query(`SELECT (` + pages + `) * page_size / 1024 FROM pragma_page_count, ` +
+			`pragma_freelist_count, pragma_page_size`)[0])
 	}
-	return footprint{memory: number(strings.Fields(resident)[0]), goroutines: int64(v.status().Goroutines), descriptors: int64(len(descriptors)),
-		stored: kib("page_count - freelist_count"), file: kib("page_count")}
+	return footprint{
+		memory:      number(strings.Fields(resident)[0]),
+		goroutines:  int64(v.status().Goroutines),
+		descriptors: int64(len(descriptors)),
+		stored:      kib("page_count - freelist_count"),
+		file:        kib("page_count"),
+	}
 }

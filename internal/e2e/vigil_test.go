@@ -42,13 +42,24 @@ type vigil struct {
 func install(t *testing.T, answer script, platforms ...platform) *vigil {
 	dir, err := os.MkdirTemp(scratch, "") //nolint:usetesting // The path of t.TempDir can be too long for a socket.
 	must(t, err)
-	v := &vigil{t: t, dir: dir, home: config.Home(filepath.Join(dir, "home")), llm: fakellm.Start(t, answer), patience: patience, platforms: platforms}
+	v := &vigil{
+		t:         t,
+		dir:       dir,
+		home:      config.Home(filepath.Join(dir, "home")),
+		llm:       fakellm.Start(t, answer),
+		patience:  patience,
+		platforms: platforms,
+	}
 	v.model = object{"name": "main", "provider": "openai", "model": "scripted", "base_url": v.llm.URL}
 	v.channels = object{}
 	for _, p := range platforms {
 		v.channels[p.name()] = object{"token": p.token(), "base_url": p.url(), "allow_from": []int64{p.owner()}}
 	}
-	v.config = object{"models": []object{v.model}, "channels": v.channels, "tools": object{"exec": object{"approval": "never"}}}
+	v.config = object{
+		"models":   []object{v.model},
+		"channels": v.channels,
+		"tools":    object{"exec": object{"approval": "never"}},
+	}
 	must(t, os.MkdirAll(v.home.Workspace(), 0o700))
 	t.Cleanup(v.finish)
 	return v
