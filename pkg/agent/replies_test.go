@@ -126,7 +126,7 @@ func TestModelThatRepeatsItselfIsToldAndThenStopped(t *testing.T) {
 				return llm.Reply{Message: calls("try", fmt.Sprintf(`{"n":%d}`, tc.args(step)))}, nil
 			}),
 		})
-		want := (agent.Outcome{Text: "so far", Steps: tc.stopped, Repeating: tc.told > 0, OutOfSteps: tc.told == 0})
+		want := agent.Outcome{Text: "so far", Steps: tc.stopped, Repeating: tc.told > 0, OutOfSteps: tc.told == 0}
 		if out != want || told != tc.told {
 			t.Errorf("%s: told in step %d, outcome %+v", name, told, out)
 		}

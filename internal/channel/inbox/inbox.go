@@ -81,7 +81,8 @@ func (in *Inbox) readAhead(m chat.Incoming) handler {
 		return in.handle
 	}
 	var answer Answer
-	sender, err := access.Of(in.Config(), in.Store.Reader, chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}, m.Address, m.Group)
+	user := chat.Address{Channel: m.Address.Channel, Chat: m.From.ID}
+	sender, err := access.Of(in.Config(), in.Store.Reader, user, m.Address, m.Group)
 	if err == nil {
 		answer, err = in.Slash.RunCommand(in.Store.View(), sender, m.Text)
 	}
@@ -107,7 +108,8 @@ func (in *Inbox) receive(tx *store.Tx, m chat.Incoming, handle handler) error {
 	if err := access.NoteName(tx, user, m.From.Name); err != nil {
 		return err
 	}
-	if m.From.Name = cmp.Or(access.Entry(in.Config(), user).Name, m.From.Name); m.Overheard {
+	m.From.Name = cmp.Or(access.Entry(in.Config(), user).Name, m.From.Name)
+	if m.Overheard {
 		return in.overhear(tx, m)
 	}
 	if first, err := tx.MarkSeen(Key(m)); err != nil || !first {
@@ -122,7 +124,8 @@ func (in *Inbox) receive(tx *store.Tx, m chat.Incoming, handle handler) error {
 
 func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) error {
 	if len(m.Text) > MaxText {
-		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and ask me to read it", MaxText>>10, len(m.Text)>>10)
+		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and "+
+			"ask me to read it", MaxText>>10, len(m.Text)>>10)
 	}
 	if in.Slash.IsCommand(m.Text) {
 		answer, err := in.Slash.RunCommand(tx, sender, m.Text)
@@ -177,7 +180,9 @@ func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settle
 		if err == nil {
 			answer, err = in.Slash.RunCommand(tx, caller, press.Data)
 		}
-		if text, settled = answer.Text, err == nil; err != nil {
+		text = answer.Text
+		settled = err == nil
+		if err != nil {
 			text = err.Error()
 		}
 		return nil

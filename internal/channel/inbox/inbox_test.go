@@ -69,21 +69,22 @@ func TestRepeatsAndStrangersCostNothing(t *testing.T) {
 }
 
 func TestPairing(t *testing.T) {
-	bubble(t, `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0"}}`, func(_ *testing.T, h host) {
-		code := h.code("")
-		h.send(stranger, group, chat.Incoming{Text: code})
-		h.say(owner, "ping", "/start "+strings.ToLower(code), "ping")
-		h.Expect(owner, "as an owner", "pong")
+	bubble(t, `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0"}}`,
+		func(_ *testing.T, h host) {
+			code := h.code("")
+			h.send(stranger, group, chat.Incoming{Text: code})
+			h.say(owner, "ping", "/start "+strings.ToLower(code), "ping")
+			h.Expect(owner, "as an owner", "pong")
 
-		next := h.code("")
-		h.say(guest, code, next, "/pair", "ping")
-		h.Expect(guest, "wrong or has expired", "You are paired. ", "only an owner", "pong")
+			next := h.code("")
+			h.say(guest, code, next, "/pair", "ping")
+			h.Expect(guest, "wrong or has expired", "You are paired. ", "only an owner", "pong")
 
-		h.say(chat.Terminal, "/pair revoke telegram:1001", "/pair list")
-		h.Expect(chat.Terminal, "no longer paired", "telegram:1002  guest")
-		h.say(owner, "ping")
-		h.Expect(owner)
-	})
+			h.say(chat.Terminal, "/pair revoke telegram:1001", "/pair list")
+			h.Expect(chat.Terminal, "no longer paired", "telegram:1002  guest")
+			h.say(owner, "ping")
+			h.Expect(owner)
+		})
 }
 
 func TestCodesExpireAndGuessesAreLimited(t *testing.T) {
@@ -100,8 +101,10 @@ func TestCodesExpireAndGuessesAreLimited(t *testing.T) {
 }
 
 func TestGuestsReachNothingOfTheOwners(t *testing.T) {
-	config := `"agents": {"defaults": {"restrict_to_workspace": false}, "entries": [{"id": "main"}, {"id": "family", "workspace": "family"}]},
-		"routes": [{"channel": "telegram", "chat": "-300", "agent": "family"}, {"channel": "telegram", "user": "1001", "agent": "main"}]`
+	config := `"agents": {"defaults": {"restrict_to_workspace": false},
+			"entries": [{"id": "main"}, {"id": "family", "workspace": "family"}]},
+		"routes": [{"channel": "telegram", "chat": "-300", "agent": "family"},
+			{"channel": "telegram", "user": "1001", "agent": "main"}]`
 	bubble(t, config, func(t *testing.T, h host) {
 		h.Write("workspace/AGENTS.md", "owners-own")
 		h.Write("workspace/USER.md", "owners-own")
@@ -117,7 +120,9 @@ func TestGuestsReachNothingOfTheOwners(t *testing.T) {
 		h.say(guest, "hello")
 		h.send(owner, group, chat.Incoming{Text: "hello"})
 		h.Expect(group, "done")
-		if requests := h.Requests(""); len(requests) != 8 || slices.ContainsFunc(requests, func(r runstest.Request) bool { return r.Holds("owners-own") }) {
+		requests := h.Requests("")
+		if len(requests) != 8 ||
+			slices.ContainsFunc(requests, func(r runstest.Request) bool { return r.Holds("owners-own") }) {
 			t.Errorf("the guests' requests are %+v", requests)
 		}
 		if own, _ := filepath.Glob(filepath.Join(h.Home.Guests(), "*", "mine.txt")); len(own) != 2 {
@@ -161,7 +166,8 @@ func TestAPasteInTwoHalvesGetsOneAnswer(t *testing.T) {
 		time.Sleep(1500 * time.Millisecond)
 		h.send(owner, owner, chat.Incoming{Album: "a", Text: "translate the above"})
 		time.Sleep(time.Minute)
-		if h.Expect(owner, "pong"); len(h.Requests("word\n\ntranslate")) != 1 {
+		h.Expect(owner, "pong")
+		if len(h.Requests("word\n\ntranslate")) != 1 {
 			t.Error("no request holds both halves")
 		}
 	})
@@ -175,23 +181,33 @@ func TestASentenceThatBeginsWithAPathIsNoCommand(t *testing.T) {
 }
 
 func TestAlbumIsOneTurn(t *testing.T) {
-	bubble(t, `"models": [{"name": "main", "provider": "ollama", "model": "m", "vision": true}]`, func(t *testing.T, h host) {
-		for i := range 3 {
-			h.send(owner, owner, chat.Incoming{Album: "a", Text: fmt.Sprint("caption ", i), Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: gif + fmt.Sprint(i)}}})
-			time.Sleep(700 * time.Millisecond)
-		}
-		time.Sleep(time.Minute)
-		h.Expect(owner, "pong")
-		if requests := h.Requests("caption 0"); len(requests) != 1 || !requests[0].Asks("caption 2") || len(requests[0].Messages[0].Images) != 3 {
-			t.Errorf("requests are %+v", requests)
-		}
-	})
+	bubble(t, `"models": [{"name": "main", "provider": "ollama", "model": "m", "vision": true}]`,
+		func(t *testing.T, h host) {
+			for i := range 3 {
+				h.send(owner, owner, chat.Incoming{
+					Album:       "a",
+					Text:        fmt.Sprint("caption ", i),
+					Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: gif + fmt.Sprint(i)}},
+				})
+				time.Sleep(700 * time.Millisecond)
+			}
+			time.Sleep(time.Minute)
+			h.Expect(owner, "pong")
+			requests := h.Requests("caption 0")
+			if len(requests) != 1 || !requests[0].Asks("caption 2") || len(requests[0].Messages[0].Images) != 3 {
+				t.Errorf("requests are %+v", requests)
+			}
+		})
 }
 
 func TestDocumentIsSavedUnderASafeNameAndAQuoteReachesTheModel(t *testing.T) {
 	bubble(t, "", func(t *testing.T, h host) {
-		h.send(owner, owner, chat.Incoming{Quote: "send me\nthe plan", Attachments: []chat.Attachment{{Kind: chat.Document, Name: `..\..\$(plän) 1.md`, Ref: "text"}}})
-		saved := regexp.MustCompile(`attachments/\w{8}-__plän__1\.md`).FindString(h.Requests("> send me\n> the plan")[0].Prompt())
+		h.send(owner, owner, chat.Incoming{
+			Quote:       "send me\nthe plan",
+			Attachments: []chat.Attachment{{Kind: chat.Document, Name: `..\..\$(plän) 1.md`, Ref: "text"}},
+		})
+		prompt := h.Requests("> send me\n> the plan")[0].Prompt()
+		saved := regexp.MustCompile(`attachments/\w{8}-__plän__1\.md`).FindString(prompt)
 		if data, err := os.ReadFile(filepath.Join(h.Home.Workspace(), saved)); string(data) != "text" {
 			t.Errorf("%q holds %q, %v", saved, data, err)
 		}
@@ -199,18 +215,19 @@ func TestDocumentIsSavedUnderASafeNameAndAQuoteReachesTheModel(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsAnsweredWithoutTheModel(t *testing.T) {
-	bubble(t, `"models": [{"name": "main", "provider": "ollama", "model": "m", "vision": false}]`, func(t *testing.T, h host) {
-		for why, m := range map[string]chat.Incoming{
-			"(sticker)":          {Unsupported: "sticker"},
-			`"transcription"`:    {Attachments: []chat.Attachment{{Kind: chat.Voice}}},
-			"cannot see images":  {Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: gif}}},
-			"larger than 25 MiB": {Attachments: []chat.Attachment{{Kind: chat.Document, Size: 26 << 20}}},
-		} {
-			h.send(owner, owner, m)
-			h.Expect(owner, why)
-		}
-		if n := len(h.Requests("")); n != 0 {
-			t.Errorf("%d requests", n)
-		}
-	})
+	bubble(t, `"models": [{"name": "main", "provider": "ollama", "model": "m", "vision": false}]`,
+		func(t *testing.T, h host) {
+			for why, m := range map[string]chat.Incoming{
+				"(sticker)":          {Unsupported: "sticker"},
+				`"transcription"`:    {Attachments: []chat.Attachment{{Kind: chat.Voice}}},
+				"cannot see images":  {Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: gif}}},
+				"larger than 25 MiB": {Attachments: []chat.Attachment{{Kind: chat.Document, Size: 26 << 20}}},
+			} {
+				h.send(owner, owner, m)
+				h.Expect(owner, why)
+			}
+			if n := len(h.Requests("")); n != 0 {
+				t.Errorf("%d requests", n)
+			}
+		})
 }

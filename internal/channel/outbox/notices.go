@@ -71,7 +71,8 @@ func (o *Outbox) Problems(tx *store.Tx, origin, heading string, problems ...Prob
 	}
 	var causes, news []string
 	for _, p := range problems {
-		if causes = append(causes, p.Cause); !slices.Contains(told, p.Cause) {
+		causes = append(causes, p.Cause)
+		if !slices.Contains(told, p.Cause) {
 			news = append(news, p.Text)
 		}
 	}

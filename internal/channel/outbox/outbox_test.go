@@ -54,7 +54,8 @@ func TestOutageKeepsOrderAndRepeatsNoPiece(t *testing.T) {
 		pass(time.Hour)
 		h.Restart()
 		pass(3 * time.Hour)
-		if h.Expect(owner, "one", "two", "three", "four"); len(keys) != 1 {
+		h.Expect(owner, "one", "two", "three", "four")
+		if len(keys) != 1 {
 			t.Errorf("one piece was tried under the keys %v", keys)
 		}
 	})
@@ -85,7 +86,11 @@ func TestPaceAndRetryAfter(t *testing.T) {
 
 func TestAGroupsTopicsSharePaceWithItsPreviews(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := runstest.New(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "a\fb\fc", Delay: 9 * time.Second} }})
+		h := runstest.New(t, runstest.Options{
+			Script: func(runstest.Request) runstest.Reply {
+				return runstest.Reply{Text: "a\fb\fc", Delay: 9 * time.Second}
+			},
+		})
 		h.Chat.Pace = chat.Limits{ChatGap: 3 * time.Second, PerMinute: 20}
 		h.Start()
 		for topic := range 20 {
@@ -118,7 +123,11 @@ func askInGroup(h *runstest.Host, topic, id, text string) {
 
 func TestInAGroupAnAnswerRepliesToItsQuestion(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := runstest.Start(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "a\fb", Delay: 9 * time.Second} }})
+		h := runstest.Start(t, runstest.Options{
+			Script: func(runstest.Request) runstest.Reply {
+				return runstest.Reply{Text: "a\fb", Delay: 9 * time.Second}
+			},
+		})
 		askInGroup(h, "", "41", "first")
 		pass(time.Second)
 		askInGroup(h, "", "42", "too late for that turn")
@@ -168,7 +177,9 @@ func TestALongAnswerIsItsBeginningAndAFile(t *testing.T) {
 
 // slowChat has the owner's question answered in five pieces, of which two are still queued.
 func slowChat(t *testing.T) *runstest.Host {
-	h := runstest.New(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "1\f2\f3\f4\f5"} }})
+	h := runstest.New(t, runstest.Options{
+		Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "1\f2\f3\f4\f5"} },
+	})
 	h.Chat.Pace = chat.Limits{ChatGap: 10 * time.Second}
 	h.Start()
 	h.Say(owner, "hi")

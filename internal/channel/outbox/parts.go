@@ -35,7 +35,8 @@ func parts(channel chat.Channel, m store.Outgoing) (sends []chat.Outgoing) {
 	// What buttons ask about is shown whole, so that nobody approves what they have not seen.
 	tooLong := len(pieces) > maxPieces && len(m.Buttons) == 0
 	if tooLong {
-		pieces = append(pieces[:leadingPieces], channel.Split("(That is the beginning. All of it is in the file that follows.)"+late)...)
+		note := "(That is the beginning. All of it is in the file that follows.)" + late
+		pieces = append(pieces[:leadingPieces], channel.Split(note)...)
 	}
 	for _, piece := range pieces {
 		sends = append(sends, chat.Outgoing{Piece: piece})
@@ -44,10 +45,12 @@ func parts(channel chat.Channel, m store.Outgoing) (sends []chat.Outgoing) {
 		sends = append(sends, chat.Outgoing{File: &chat.File{Name: wholeTextFile, Data: []byte(m.Text)}})
 	}
 	for i := range sends {
-		sends[i].Key, sends[i].Run, sends[i].To = fmt.Sprintf("%s-%d", m.Key, i), m.Run, m.To
+		sends[i].Key = fmt.Sprintf("%s-%d", m.Key, i)
+		sends[i].Run, sends[i].To = m.Run, m.To
 	}
 	if len(sends) > 0 {
-		sends[0].ReplyTo, sends[len(sends)-1].Buttons = m.ReplyTo, m.Buttons
+		sends[0].ReplyTo = m.ReplyTo
+		sends[len(sends)-1].Buttons = m.Buttons
 	}
 	return sends
 }

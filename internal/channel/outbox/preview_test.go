@@ -35,14 +35,17 @@ func TestTheAnswerIsANewMessageAndThenItsPreviewGoes(t *testing.T) {
 		"could not answer": {Text: "Half way.", Err: errors.New("no luck")},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			h := runstest.Start(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return reply.After(10 * time.Second) }})
+			h := runstest.Start(t, runstest.Options{
+				Script: func(runstest.Request) runstest.Reply { return reply.After(10 * time.Second) },
+			})
 			h.Say(owner, "hi")
 			pass(5 * time.Second)
 			h.Restart()
 			pass(time.Minute)
 			h.Expect(owner, answer)
 			sent, previews, typing := h.Chat.All("send")[0], h.Chat.All("preview"), h.Chat.All("typing")
-			if last := previews[len(previews)-1]; sent.Replace != "" || previews[0].Piece != "Half way." || last.Piece != "" || !last.At.Equal(sent.At) {
+			last := previews[len(previews)-1]
+			if sent.Replace != "" || previews[0].Piece != "Half way." || last.Piece != "" || !last.At.Equal(sent.At) {
 				t.Errorf("sent %+v after the previews %+v", sent, previews)
 			}
 			wantNoPreviewLeft(t, h)
@@ -87,7 +90,11 @@ func TestALongTurnShowsWhatItDoesAboveAStopButton(t *testing.T) {
 			pass(10 * time.Second)
 			stop := h.Chat.All("preview")[0].Buttons[0]
 			for _, user := range []chat.Address{guest, owner} {
-				text, settled, err := h.Inbox.Press(t.Context(), chat.Press{Address: owner, From: chat.User{ID: user.Chat}, Data: stop.Data})
+				text, settled, err := h.Inbox.Press(t.Context(), chat.Press{
+					Address: owner,
+					From:    chat.User{ID: user.Chat},
+					Data:    stop.Data,
+				})
 				if err != nil || settled != (user == owner) {
 					t.Errorf("%s's press gave %q, %v", user, text, err)
 				}
@@ -117,7 +124,11 @@ func TestAPreviewIsRemovedWhateverBecameOfItsRequests(t *testing.T) {
 	}{"slow": {false, slow}, "answer lost": {false, lost}, "removal fails": {true, lost}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				h := runstest.New(t, runstest.Options{Script: func(runstest.Request) runstest.Reply { return runstest.Reply{Text: "done", Delay: 2 * time.Second} }})
+				h := runstest.New(t, runstest.Options{
+					Script: func(runstest.Request) runstest.Reply {
+						return runstest.Reply{Text: "done", Delay: 2 * time.Second}
+					},
+				})
 				var once sync.Once
 				h.Chat.FailPreview = func(ctx context.Context, piece string) (err error) {
 					if c.removal == (piece == "") {

@@ -19,8 +19,10 @@ const (
 	shortestProbeGap = 2 * time.Second
 	longestProbeGap  = 10 * time.Minute
 
-	undeliverable = "⚠️ I could not deliver"
-	quotedLength  = 1500
+	// refusalNoticePrefix begins the key of a notice about a refused message. Keys are stored,
+	// so the notice is recognized even after a restart.
+	refusalNoticePrefix = "refused-"
+	quotedLength        = 1500
 )
 
 // suspend keeps the chat's messages and tells the owner, once. It returns the wait before the next attempt.
@@ -33,7 +35,8 @@ func (l *lane) suspend(reason string) (time.Duration, error) {
 			if waiting, err := tx.CountOutgoing(l.to); err != nil || waiting == 0 { // Withdrawn meanwhile.
 				return err
 			}
-			if s.Reason = reason; s.Since.IsZero() {
+			s.Reason = reason
+			if s.Since.IsZero() {
 				s.Chat, s.Since = l.to, time.Now()
 				if err := l.announce(tx, &s); err != nil {
 					return err
@@ -54,7 +57,8 @@ func (l *lane) announce(tx *store.Tx, s *store.Suspension) (err error) {
 		s.Told = chat.Terminal
 	}
 	s.Notice = store.NewOutgoingKey()
-	text := fmt.Sprintf("⚠️ I cannot reach %s: %s. Its messages are kept, and will be delivered when it is back. See /outbox.", l.to, s.Reason)
+	text := fmt.Sprintf("⚠️ I cannot reach %s: %s. Its messages are kept, and will be delivered when it is back. "+
+		"See /outbox.", l.to, s.Reason)
 	return l.Send(tx, store.Outgoing{Key: s.Notice, To: s.Told, Text: markup.Escape(text)})
 }
 
@@ -67,7 +71,8 @@ func (l *lane) resume(tx *store.Tx) error {
 	return l.Notify(tx, told, "", fmt.Sprintf("✅ I can reach %s again, and am delivering what has waited.", l.to))
 }
 
-// lift removes a chat's suspension, and its notice if that is still waiting. It returns the chat that has had the notice, if any.
+// lift removes a chat's suspension, and its notice if that is still waiting. It returns the chat that has had
+// the notice, if any.
 func (o *Outbox) lift(tx *store.Tx, in chat.Address) (told chat.Address, err error) {
 	s, err := tx.Suspension(in)
 	if err != nil || s.Since.IsZero() {
@@ -88,7 +93,7 @@ func (o *Outbox) lift(tx *store.Tx, in chat.Address) (told chat.Address, err err
 func (l *lane) giveUp(m store.Outgoing, refusal *chat.RefusedError) error {
 	l.Log.Error("message refused for good", zap.Stringer("chat", l.to), zap.Error(refusal))
 	l.failures = 0
-	text := fmt.Sprintf("%s a message to %s: %s.", undeliverable, l.to, refusal)
+	text := fmt.Sprintf("⚠️ I could not deliver a message to %s: %s.", l.to, refusal)
 	if m.Run != "" {
 		text += " It is from run " + m.Run + "."
 	}
@@ -106,9 +111,9 @@ func (l *lane) giveUp(m store.Outgoing, refusal *chat.RefusedError) error {
 		if err != nil {
 			return err
 		}
-		if strings.HasPrefix(m.Text, undeliverable) {
+		if strings.HasPrefix(m.Key, refusalNoticePrefix) {
 			owner = chat.Terminal
 		}
-		return l.Send(tx, store.Outgoing{To: owner, Text: text})
+		return l.Send(tx, store.Outgoing{Key: refusalNoticePrefix + store.NewOutgoingKey(), To: owner, Text: text})
 	})
 }

@@ -51,7 +51,8 @@ func TestABlockedChatIsSuspendedListedAndServedLate(t *testing.T) {
 		pass(36 * time.Hour)
 		b.Say(owner, "/outbox")
 		pass(time.Second)
-		b.Expect(owner, "cannot reach telegram:1002: bot was blocked", "telegram:1002: 2 waiting, suspended for 3 days (bot was blocked)")
+		b.Expect(owner, "cannot reach telegram:1002: bot was blocked",
+			"telegram:1002: 2 waiting, suspended for 3 days (bot was blocked)")
 		if n := b.refused.Load(); n > 72*6+30 {
 			t.Errorf("%d attempts in three days", n)
 		}
@@ -59,7 +60,8 @@ func TestABlockedChatIsSuspendedListedAndServedLate(t *testing.T) {
 		b.blocked.Store(false)
 		b.Say(guest, "I am back")
 		pass(time.Second)
-		if got := b.Expect(guest, "first\n\n(This comes 3 days late", "second\n\n(This comes 3 days late", "an answer"); strings.Contains(got[2], "late") {
+		got := b.Expect(guest, "first\n\n(This comes 3 days late", "second\n\n(This comes 3 days late", "an answer")
+		if strings.Contains(got[2], "late") {
 			t.Errorf("a fresh answer reads %q", got[2])
 		}
 		b.Say(owner, "/outbox")
@@ -73,7 +75,8 @@ func TestAShortBlockByTheOwnerLeavesNoStaleNotice(t *testing.T) {
 		b := block(t, owner)
 		post(t, b.Host, owner, "reminder")
 		pass(8 * time.Second)
-		if m, err := b.Store.NextOutgoing(chat.Terminal, false); err != nil || !strings.Contains(m.Text, "cannot reach telegram:1001") {
+		m, err := b.Store.NextOutgoing(chat.Terminal, false)
+		if err != nil || !strings.Contains(m.Text, "cannot reach telegram:1001") {
 			t.Errorf("the terminal is to get %q, %v", m.Text, err)
 		}
 		b.blocked.Store(false)
@@ -118,5 +121,16 @@ func TestARefusedMessageIsQuotedToTheOwnerAndBlocksNothing(t *testing.T) {
 		h.Expect(owner, "could not deliver a message to telegram:1002: not this one. It read:\n\nbuy milk")
 		post(t, h, owner, "taboo")
 		h.Expect(chat.Terminal, "taboo")
+
+		// A message that only begins like a notice is still reported to the owner.
+		h.Chat.Fail = func(m chat.Outgoing) error {
+			if m.To == guest {
+				return &chat.RefusedError{Reason: "not this one"}
+			}
+			return nil
+		}
+		post(t, h, guest, "⚠️ I could not deliver the parcel")
+		h.Expect(owner, "the parcel")
+		h.Expect(chat.Terminal)
 	})
 }

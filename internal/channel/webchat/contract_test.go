@@ -41,7 +41,8 @@ func newPage(t *testing.T) *page {
 }
 
 func (p *page) do(method, path, contentType string, body []byte) *httptest.ResponseRecorder {
-	r, w := httptest.NewRequestWithContext(p.Context(), method, "/api/chat/"+path, bytes.NewReader(body)), httptest.NewRecorder()
+	r := httptest.NewRequestWithContext(p.Context(), method, "/api/chat/"+path, bytes.NewReader(body))
+	w := httptest.NewRecorder()
 	r.Header.Set("Content-Type", contentType)
 	p.channel.Handler().ServeHTTP(w, r)
 	return w
@@ -68,7 +69,10 @@ func form(fields map[string]string, files ...store.WebFile) (contentType string,
 		_ = w.WriteField(name, value)
 	}
 	for _, file := range files {
-		part, _ := w.CreatePart(textproto.MIMEHeader{"Content-Disposition": {multipart.FileContentDisposition("file", file.Name)}, "Content-Type": {file.MIME}})
+		part, _ := w.CreatePart(textproto.MIMEHeader{
+			"Content-Disposition": {multipart.FileContentDisposition("file", file.Name)},
+			"Content-Type":        {file.MIME},
+		})
 		_, _ = part.Write(file.Data)
 	}
 	w.Close()
@@ -87,7 +91,11 @@ func (p *page) post(post chattest.Post) {
 	}
 	var files []store.WebFile
 	if post.File != nil {
-		types := map[chat.AttachmentKind]string{chat.Photo: "image/jpeg", chat.Voice: "audio/ogg", chat.Document: "application/pdf"}
+		types := map[chat.AttachmentKind]string{
+			chat.Photo:    "image/jpeg",
+			chat.Voice:    "audio/ogg",
+			chat.Document: "application/pdf",
+		}
 		files = append(files, store.WebFile{Name: "file", MIME: types[post.Kind], Data: post.File})
 	}
 	if w := p.write(fields, files...); w.Code != http.StatusNoContent {
@@ -109,9 +117,19 @@ func (p *page) shown() (shown []chattest.Shown) {
 		u.Messages = append(u.Messages, *u.Preview)
 	}
 	for _, m := range u.Messages {
-		s := chattest.Shown{ID: fmt.Sprint(m.ID), In: chat.Web, Text: markup.TextOf(m.Body), Buttons: m.Buttons, Silent: m.ID == 0, ReplyTo: fmt.Sprint(m.ReplyTo)}
+		s := chattest.Shown{
+			ID:      fmt.Sprint(m.ID),
+			In:      chat.Web,
+			Text:    markup.TextOf(m.Body),
+			Buttons: m.Buttons,
+			Silent:  m.ID == 0,
+			ReplyTo: fmt.Sprint(m.ReplyTo),
+		}
 		for _, file := range m.Files {
-			s.File = &chat.File{Name: file.Name, Data: p.do(http.MethodGet, fmt.Sprint("files/", file.ID), "", nil).Body.Bytes()}
+			s.File = &chat.File{
+				Name: file.Name,
+				Data: p.do(http.MethodGet, fmt.Sprint("files/", file.ID), "", nil).Body.Bytes(),
+			}
 		}
 		if !m.ByOwner {
 			shown = append(shown, s)

@@ -55,7 +55,8 @@ type Page struct {
 
 // Update brings a page up to date.
 type Update struct {
-	// Page holds the messages that are new or changed. With Reset it holds the latest, in place of all that the page has.
+	// Page holds the messages that are new or changed. With Reset it holds the latest, in place of all that
+	// the page has.
 	Page
 	Reset bool `json:"reset,omitempty"`
 	// Revision goes with the request for the next update.
@@ -78,7 +79,8 @@ func (c *Channel) update(revision int64) (u Update, err error) {
 	if err != nil {
 		return u, err
 	}
-	if u.Reset = revision == 0 || revision > u.Revision || len(changed) > pageLength; u.Reset {
+	u.Reset = revision == 0 || revision > u.Revision || len(changed) > pageLength
+	if u.Reset {
 		u.Page, err = c.pageBefore(math.MaxInt64)
 	} else {
 		u.Messages, err = c.present(changed)
@@ -91,7 +93,8 @@ func (c *Channel) pageBefore(id int64) (p Page, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Earlier = len(stored) > pageLength; p.Earlier {
+	p.Earlier = len(stored) > pageLength
+	if p.Earlier {
 		stored = stored[1:]
 	}
 	p.Messages, err = c.present(stored)
@@ -117,7 +120,13 @@ func (c *Channel) present(stored []store.WebMessage) ([]Message, error) {
 			m.Body = markup.Tree(s.Text)
 		}
 		for _, f := range files {
-			m.Files = append(m.Files, File{ID: f.ID, Name: f.Name, Size: f.Size, Kept: f.Kept, Picture: slices.Contains(pictures, f.MIME)})
+			m.Files = append(m.Files, File{
+				ID:      f.ID,
+				Name:    f.Name,
+				Size:    f.Size,
+				Kept:    f.Kept,
+				Picture: slices.Contains(pictures, f.MIME),
+			})
 		}
 		messages = append(messages, m)
 	}

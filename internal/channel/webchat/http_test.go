@@ -21,7 +21,8 @@ import (
 
 func (p *page) send(m chat.Outgoing) {
 	p.Helper()
-	if m.To = chat.Web; m.Key == "" {
+	m.To = chat.Web
+	if m.Key == "" {
 		m.Key = rand.Text()
 	}
 	if err := p.channel.Send(p.Context(), m); err != nil {
@@ -36,7 +37,8 @@ func (p *page) after(u webchat.Update) webchat.Update {
 func TestARepeatedKeyIsOneMessage(t *testing.T) {
 	p := newPage(t)
 	for range 2 {
-		p.write(map[string]string{"key": "the-same-key", "text": "one\r\ntwo"}, store.WebFile{Name: "a.txt", Data: []byte("a")})
+		p.write(map[string]string{"key": "the-same-key", "text": "one\r\ntwo"},
+			store.WebFile{Name: "a.txt", Data: []byte("a")})
 		p.send(chat.Outgoing{Key: "the-same-key", Piece: "answer"})
 	}
 	got := get[webchat.Update](p, "updates").Messages
@@ -76,7 +78,8 @@ func TestThePageHearsThatTypingHasEnded(t *testing.T) {
 		p.channel.Changed = func() { changes <- struct{}{} }
 		_ = p.channel.Typing(t.Context(), chat.Web)
 		for _, want := range []bool{true, false} {
-			if <-changes; get[webchat.Update](p, "updates").Typing != want {
+			<-changes
+			if get[webchat.Update](p, "updates").Typing != want {
 				t.Errorf("typing is not %v", want)
 			}
 		}
@@ -122,12 +125,14 @@ func TestBadMessagesAreRefusedWithTheReason(t *testing.T) {
 		"takes 10 files":                 {key, "", make([]store.WebFile, 11)},
 		"50 MiB together":                {key, "", []store.WebFile{large, large, large}},
 	} {
-		if w := p.write(map[string]string{"key": c.key, "text": c.text}, c.files...); !strings.Contains(w.Body.String(), want) {
+		if w := p.write(map[string]string{"key": c.key, "text": c.text}, c.files...); !strings.Contains(w.Body.String(),
+			want) {
 			t.Errorf("got %d %q, want %q", w.Code, w.Body, want)
 		}
 	}
 	contentType, body := form(map[string]string{"key": key}, store.WebFile{Name: "cut.txt", Data: make([]byte, 1000)})
-	if w := p.do(http.MethodPost, "messages", contentType, body[:len(body)-200]); w.Code != http.StatusUnprocessableEntity {
+	w := p.do(http.MethodPost, "messages", contentType, body[:len(body)-200])
+	if w.Code != http.StatusUnprocessableEntity {
 		t.Errorf("a form that was cut off gave %d", w.Code)
 	}
 	if got := get[webchat.Update](p, "updates").Messages; len(got) > 0 {
@@ -155,9 +160,14 @@ func TestOnlyPicturesAreServedAsWhatTheyAre(t *testing.T) {
 		{`<svg xmlns="http://www.w3.org/2000/svg"/>`, "application/octet-stream"},
 		{"\x89PNG\r\n\x1a\n", "image/png"},
 	} {
-		p.write(map[string]string{"key": rand.Text()}, store.WebFile{Name: "ü.png", MIME: "image/png", Data: []byte(c[0])})
+		p.write(map[string]string{"key": rand.Text()}, store.WebFile{
+			Name: "ü.png",
+			MIME: "image/png",
+			Data: []byte(c[0]),
+		})
 		header := p.do(http.MethodGet, fmt.Sprint("files/", i+1), "", nil).Header()
-		if header.Get("Content-Type") != c[1] || header.Get("Content-Disposition") != "attachment; filename*=utf-8''%C3%BC.png" {
+		if header.Get("Content-Type") != c[1] ||
+			header.Get("Content-Disposition") != "attachment; filename*=utf-8''%C3%BC.png" {
 			t.Errorf("%q is served with %v", c[0], header)
 		}
 	}
@@ -175,10 +185,12 @@ func TestOldFilesMakeRoomAndOldMessagesGo(t *testing.T) {
 		}
 		return kept
 	}
-	if err := db.Write(func(tx *store.Tx) error { return tx.TrimWebFiles(250) }); err != nil || !slices.Equal(kept(), []bool{false, true, true}) {
+	err := db.Write(func(tx *store.Tx) error { return tx.TrimWebFiles(250) })
+	if err != nil || !slices.Equal(kept(), []bool{false, true, true}) {
 		t.Errorf("kept %v, %v", kept(), err)
 	}
-	if _, err := db.Prune(store.OldWebFiles, time.Now().Add(time.Hour)); err != nil || !slices.Equal(kept(), []bool{false, false, false}) {
+	if _, err := db.Prune(store.OldWebFiles, time.Now().Add(time.Hour)); err != nil ||
+		!slices.Equal(kept(), []bool{false, false, false}) {
 		t.Errorf("kept %v, %v", kept(), err)
 	}
 	if _, err := db.Prune(store.OldWebMessages, time.Now().Add(time.Hour)); err != nil || len(kept()) > 0 {

@@ -24,7 +24,8 @@ const (
 	maxForm = maxUpload + 1<<20
 )
 
-var errTooMuch = fmt.Errorf("a message takes %d files of %d MiB together; send them in several", maxFiles, maxUpload>>20)
+var errTooMuch = fmt.Errorf("a message takes %d files of %d MiB together; send them in several",
+	maxFiles, maxUpload>>20)
 
 // upload is what the owner sends: a form with a key, a text, reply_to and files.
 type upload struct {
@@ -50,7 +51,8 @@ func readUpload(w http.ResponseWriter, r *http.Request) (u upload, err error) {
 		return u, errTooMuch
 	case err != io.EOF: //nolint:errorlint // A wrapped EOF is a form that was cut off.
 		return u, err
-	case len(u.message.Key) < 8 || len(u.message.Key) > 64 || strings.Contains(u.message.Key, ":"): // Vigil's own have a colon.
+		// Only the keys of Vigil's own messages have a colon.
+	case len(u.message.Key) < 8 || len(u.message.Key) > 64 || strings.Contains(u.message.Key, ":"):
 		return u, errors.New("the message needs a key of 8 to 64 characters, with no colon")
 	case u.message.Text == "" && len(u.files) == 0:
 		return u, errors.New("the message is empty")
@@ -71,7 +73,8 @@ func (u *upload) read(part *multipart.Part) error {
 		u.message.ReplyTo, _ = strconv.ParseInt(string(data), 10, 64)
 	case "text":
 		// A browser sends a form's line ends as CRLF.
-		u.message.Text = strings.TrimSpace(strings.ReplaceAll(strings.ToValidUTF8(string(data), "\uFFFD"), "\r\n", "\n"))
+		text := strings.ToValidUTF8(string(data), "\uFFFD")
+		u.message.Text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
 		if len(u.message.Text) > inbox.MaxText {
 			return fmt.Errorf("a message may have %d KiB; attach a longer text as a file", inbox.MaxText>>10)
 		}
@@ -84,7 +87,8 @@ func (u *upload) read(part *multipart.Part) error {
 		if found := http.DetectContentType(data); slices.Contains(pictures, found) {
 			file.MIME = found
 		}
-		if u.files = append(u.files, file); len(u.files) > maxFiles {
+		u.files = append(u.files, file)
+		if len(u.files) > maxFiles {
 			return errTooMuch
 		}
 	}
