@@ -84,7 +84,7 @@ func (f Folder) makeRoom(all []store.Attachment, file store.Attachment) (evicted
 		quota, setting = int64(f.Retention.GuestAttachmentsMiB)<<20, "guest_attachments_mib"
 	}
 	total, held := file.Size, map[string]int64{file.Workspace: file.Size}
-	spare := map[string][]store.Attachment{}
+	evictable := map[string][]store.Attachment{}
 	for _, a := range all {
 		sameQuota := a.Guest == f.Guest && (f.Guest || a.Workspace == f.Workspace)
 		sameFile := a.Workspace == file.Workspace && a.Path == file.Path
@@ -94,7 +94,7 @@ func (f Folder) makeRoom(all []store.Attachment, file store.Attachment) (evicted
 		total += a.Size
 		held[a.Workspace] += a.Size
 		if time.Since(a.At) >= inUse {
-			spare[a.Workspace] = append(spare[a.Workspace], a)
+			evictable[a.Workspace] = append(evictable[a.Workspace], a)
 		}
 	}
 	for total > quota {
@@ -106,12 +106,12 @@ func (f Folder) makeRoom(all []store.Attachment, file store.Attachment) (evicted
 		}
 		if file.Size > quota {
 			return nil, fmt.Errorf("it is larger than the %d MiB that retention.%s allows", quota>>20, setting)
-		} else if len(spare[fullest]) == 0 {
+		} else if len(evictable[fullest]) == 0 {
 			return nil, fmt.Errorf("the %d MiB that retention.%s allows are taken by files that have just arrived; "+
 				"send it again in ten minutes", quota>>20, setting)
 		}
-		oldest := spare[fullest][0]
-		spare[fullest] = spare[fullest][1:]
+		oldest := evictable[fullest][0]
+		evictable[fullest] = evictable[fullest][1:]
 		total -= oldest.Size
 		held[fullest] -= oldest.Size
 		oldest.At = time.Time{}

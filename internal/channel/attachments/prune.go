@@ -67,7 +67,7 @@ func remove(db *store.Store, a store.Attachment) error {
 		defer root.Close()
 	}
 	ours := err == nil && isAsSaved(root, a)
-	// Inside the write, so that it cannot cross with the same file arriving again.
+	// The file is deleted inside the write, so that this cannot race with the same file arriving again.
 	return db.Write(func(tx *store.Tx) error {
 		if removed, err := tx.RemoveAttachment(a); err != nil || !removed || !ours {
 			return err
