@@ -27,7 +27,8 @@ func (s *Spending) fields() []any {
 func (tx *Tx) Charge(run string, s Spending) error {
 	u := s.Usage
 	err := tx.exec(`UPDATE runs SET input = input + ?, cache_read = cache_read + ?, cache_write = cache_write + ?,
-		output = output + ?, cost = max(cost + ?, 0) WHERE id = ?`, u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, run)
+		output = output + ?, cost = max(cost + ?, 0) WHERE id = ?`,
+		u.Input, u.CacheRead, u.CacheWrite, u.Output, s.Cost, run)
 	if err != nil {
 		return err
 	}
