@@ -81,11 +81,11 @@ func (a action) do(depth int) (Answer, error) {
 	}
 	switch a.Action {
 	case "pause":
-		return a.answer("Paused.", o.work, errors.Join(a.pause(o.id()), a.pausesChanged()))
+		return a.answer("Paused.", o.batch, errors.Join(a.pause(o.id()), a.pausesChanged()))
 	case "resume":
-		return a.answer("Resumed.", o.work, a.resume(o))
+		return a.answer("Resumed.", o.batch, a.resume(o))
 	case "skip":
-		return a.answer("Skipped.", o.work, a.skip(o))
+		return a.answer("Skipped.", o.batch, a.skip(o))
 	case "run":
 		return a.run(file, o)
 	}
@@ -96,23 +96,23 @@ func (a action) do(depth int) (Answer, error) {
 	case o.job == nil: // It came into the file while this request was under way.
 		return Answer{}, errors.New(FileName + " has just changed; try again")
 	case a.Action == "remove":
-		return Answer{Text: "Removed “" + a.label(o.work) + "”."}, finish(a.tx, p)
+		return Answer{Text: "Removed “" + a.label(o.batch) + "”."}, finish(a.tx, p)
 	}
 	err = a.changeJob(&p)
-	return a.answer("Changed.", jobWork(p, a.zone()), err)
+	return a.answer("Changed.", jobBatch(p, a.zone()), err)
 }
 
 // answer shows how an order stands after an action that has not failed.
-func (a action) answer(done string, w work, err error) (Answer, error) {
+func (a action) answer(done string, b batch, err error) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	o, err := a.describe(a.tx.Reader, w)
+	o, err := a.describe(a.tx.Reader, b)
 	text := done + " " + o.String()
 	switch {
 	case a.Action == "resume" && o.Paused:
 		text = "It is still paused, along with all the others; resume everything to end that. " + o.String()
-	case a.Watch != "" && w.Watch.URL != "" && w.Select == "" && !a.by.isPerson:
+	case a.Watch != "" && b.Watch.URL != "" && b.Select == "" && !a.by.isPerson:
 		text += "\n" + selectHelp
 	}
 	return Answer{Text: text, Order: &o}, err
@@ -122,7 +122,7 @@ func (a action) list(file *agenda, orders []order) (Answer, error) {
 	var lines []string
 	all := []Order{}
 	for _, o := range orders {
-		described, err := a.describe(a.tx.Reader, o.work)
+		described, err := a.describe(a.tx.Reader, o.batch)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -142,7 +142,7 @@ func (a action) list(file *agenda, orders []order) (Answer, error) {
 
 // show has the whole text, and the whole address of a watch.
 func (a action) show(o order) (Answer, error) {
-	described, err := a.describe(a.tx.Reader, o.work)
+	described, err := a.describe(a.tx.Reader, o.batch)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -220,8 +220,8 @@ func (a action) withExceptions(text string, orders []order, err error) (Answer, 
 	all := []Order{}
 	var others bool
 	for _, o := range orders {
-		described, describeErr := a.describe(a.tx.Reader, o.work)
-		isOwners, ownersErr := a.isOwners(a.tx.Reader, o.work)
+		described, describeErr := a.describe(a.tx.Reader, o.batch)
+		isOwners, ownersErr := a.isOwners(a.tx.Reader, o.batch)
 		all = append(all, described)
 		others = others || !isOwners && o.To != a.by.Chat
 		err = errors.Join(err, describeErr, ownersErr)
@@ -243,12 +243,12 @@ func (a action) pause(subject string) error {
 	return a.addPause(store.Pause{Subject: subject, Start: start, Until: until})
 }
 
-// resume takes back pauses and skips, and gives a task that has ended after its report another go.
+// resume takes back pauses and skips, and gives an order that has ended after its report another go.
 func (a action) resume(o order) error {
-	p, w, err := a.planOf(a.tx.Reader, o.batch)
-	if err == nil && p.Ended && !w.once() && !w.isOver(a.now) {
+	p, b, err := a.planOf(a.tx.Reader, o.whole)
+	if err == nil && p.Ended && !b.once() && !b.isOver(a.now) {
 		p.Ended = false
-		moveOn(&p, w, a.now, w.timing.First(a.now))
+		moveOn(&p, b, a.now, b.timing.First(a.now))
 		err = a.tx.SavePlan(p)
 	}
 	return errors.Join(err, a.endPauses(o.id()), a.pausesChanged())
@@ -256,14 +256,14 @@ func (a action) resume(o order) error {
 
 // skip leaves out the days that were named, or else the next time.
 func (a action) skip(o order) error {
-	p, w, err := a.planOf(a.tx.Reader, o.work)
+	p, b, err := a.planOf(a.tx.Reader, o.batch)
 	if err != nil {
 		return err
 	}
-	if w.once() {
+	if b.once() {
 		return errors.New("it runs only once; remove it, or change its time")
 	}
-	all, err := a.pausesOf(a.tx.Reader, w)
+	all, err := a.pausesOf(a.tx.Reader, b)
 	if err != nil {
 		return err
 	}
@@ -272,13 +272,13 @@ func (a action) skip(o order) error {
 	case a.Until != "":
 		skip.Start, skip.Until, err = a.skipDays(a.Request)
 	case a.At != "":
-		skip.Start, skip.Until, err = a.skipTimes(a.Request, w)
+		skip.Start, skip.Until, err = a.skipTimes(a.Request, b)
 	default:
 		skip.Start = all.next(p, a.now)
-		if w.On != "" || !skip.Start.Before(never) {
+		if b.On != "" || !skip.Start.Before(never) {
 			return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event")
 		}
-		skip.Start, skip.Until = a.spanOfRun(o, w, skip.Start)
+		skip.Start, skip.Until = a.spanOfRun(o, b, skip.Start)
 	}
 	if err != nil {
 		return err
@@ -287,18 +287,18 @@ func (a action) skip(o order) error {
 }
 
 // spanOfRun is the time that a skip must cover to leave out the run at one instant, and no other.
-func (a action) spanOfRun(o order, w work, at time.Time) (start, until time.Time) {
+func (a action) spanOfRun(o order, b batch, at time.Time) (start, until time.Time) {
 	if len(o.others) > 0 { // Another of its schedules may fall due soon after.
 		return at, at.Add(time.Second)
 	}
-	next := w.timing.Next(at)
-	if w.timing.Schedule.Interval() > 0 {
+	next := b.timing.Next(at)
+	if b.timing.Schedule.Interval() > 0 {
 		return at, next
 
 	}
 	// The only run of a day stays skipped if it is moved to another hour.
 	first, end := dayAround(at, a.zone())
-	if !next.Before(end) && !w.timing.Next(first.Add(-time.Millisecond)).Before(at) {
+	if !next.Before(end) && !b.timing.Next(first.Add(-time.Millisecond)).Before(at) {
 		return first, end
 	}
 	return at, next
@@ -314,28 +314,28 @@ func (a action) run(file *agenda, o order) (Answer, error) {
 			return Answer{}, err
 		}
 	}
-	outcome, err := a.runNow(o.work)
-	return Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o.work), outcome)}, err
+	outcome, err := a.runNow(o.batch)
+	return Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o.batch), outcome)}, err
 }
 
 // runNow leaves the schedule as it is, except that a watch's next look is brought forward.
-func (ps pass) runNow(w work) (outcome string, err error) {
-	p, err := ps.tx.Plan(w.origin)
+func (ps pass) runNow(b batch) (outcome string, err error) {
+	p, err := ps.tx.Plan(b.origin)
 	if err != nil || p.Run != "" {
 		return "it is still running, as run " + p.Run, err
 	}
-	if !w.Watch.IsZero() {
-		if resting, err := ps.isResting(p, w); err != nil || resting {
+	if !b.Watch.IsZero() {
+		if resting, err := ps.isResting(p, b); err != nil || resting {
 			return "this watch is paused or has ended, so resume it first", err
 		}
 		p.Due, p.Wake = ps.now, ps.now
 		return "looking for a change", ps.tx.SavePlan(p)
 	}
-	as, err := w.identity(ps.Setup().Config, ps.tx.Reader)
+	as, err := b.identity(ps.Setup().Config, ps.tx.Reader)
 	if err != nil {
 		return "", err
 	}
-	if outcome, err = ps.start(&p, w, as, occasion{instant: ps.now, since: ps.now, asked: true}); outcome == running {
+	if outcome, err = ps.start(&p, b, as, occasion{instant: ps.now, since: ps.now, asked: true}); outcome == running {
 		outcome = fmt.Sprintf("started as run %s, which reports to %s", p.Run, as.Chat)
 	}
 	return outcome, errors.Join(err, ps.tx.SavePlan(p))
@@ -347,26 +347,26 @@ func (a action) followEdit() (Answer, error) {
 	before, now := a.edited.before, a.edited.after
 	a.tx.After(a.Reread)
 	if a.Action == "remove" {
-		text := "Removed “" + a.label(before.work) + "” from " + FileName + "."
+		text := "Removed “" + a.label(before.batch) + "” from " + FileName + "."
 		return Answer{Text: text}, a.tx.RemovePauses(before.id())
 	}
-	err := errors.Join(a.tx.MovePauses(before.id(), now.id()), a.carryOver(before.batch, now.batch))
+	err := errors.Join(a.tx.MovePauses(before.id(), now.id()), a.carryOver(before.whole, now.whole))
 	if a.Action == "resume" {
 		err = errors.Join(err, a.tx.RemovePauses(now.id()))
 	}
 	done := map[string]string{"change": "Changed", "pause": "Paused", "resume": "Resumed"}[a.Action]
-	answer, err := a.answer(done+" in "+FileName+".", now.work, errors.Join(err, a.pausesChanged()))
+	answer, err := a.answer(done+" in "+FileName+".", now.batch, errors.Join(err, a.pausesChanged()))
 	if old := before.Pause; a.Action == "pause" && old != now.Pause && old.From.Start(a.zone()).After(a.now) {
 		answer.Text += "\nA line holds one pause, so this replaces “" + old.String() + "”."
 	}
-	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.task().Text) {
+	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.source().Text) {
 		answer.Text += "\nIts words still name a time. " +
 			"The new schedule wins; change the words too if they are now wrong."
 	}
 	return answer, err
 }
 
-func (a action) carryOver(from, to work) error {
+func (a action) carryOver(from, to batch) error {
 	p, _, err := a.planOf(a.tx.Reader, from)
 	existing, existingErr := a.tx.Plan(to.origin)
 	isTaken := existing.Origin != "" && (!existing.Gone || existing.Run != "")

@@ -22,8 +22,8 @@ import (
 
 const labelLength = 60
 
-// work is a batch: the orders that run together. An order made in a chat (a job) is a batch of one.
-type work struct {
+// batch is the orders that run together. An order made in a chat (a job) is a batch of one.
+type batch struct {
 	file.Batch
 	origin, label string
 	// timing has no schedule for a job that runs once.
@@ -31,55 +31,55 @@ type work struct {
 	// reading is the file that a batch comes from, and job is set for a job.
 	reading *interpret.Reading
 	job     *store.JobSpec
-	// ids names each task, by its line.
+	// ids names each order, by its line.
 	ids map[int]string
 }
 
-// once reports work that runs at one instant only.
-func (w work) once() bool {
-	return w.timing.Schedule.IsZero() && w.On == "" || w.timing.Schedule.IsOnce()
+// once reports whether the batch runs at one instant only.
+func (b batch) once() bool {
+	return b.timing.Schedule.IsZero() && b.On == "" || b.timing.Schedule.IsOnce()
 }
 
 // since settles a schedule such as "every other tuesday" by when its plan was first seen.
-func (w work) since(p *store.Plan, now time.Time) work {
-	if w.job == nil {
+func (b batch) since(p *store.Plan, now time.Time) batch {
+	if b.job == nil {
 		p.Since = cmp.Or(p.Since, now)
-		w.timing.Schedule = w.timing.Schedule.From(p.Since, cmp.Or(w.timing.Location, time.Local))
+		b.timing.Schedule = b.timing.Schedule.From(p.Since, cmp.Or(b.timing.Location, time.Local))
 	}
-	return w
+	return b
 }
 
 // frequent reports an interval of less than a day.
-func (w work) frequent() bool {
-	every := w.timing.Schedule.Interval()
+func (b batch) frequent() bool {
+	every := b.timing.Schedule.Interval()
 	return every > 0 && every < day
 }
 
 // basis spells all that the next run's time depends on. When it changes, that time is worked out again.
-func (w work) basis() string {
-	if w.timing.Schedule.Interval() > 0 && len(w.timing.Windows) == 0 {
-		return w.timing.Schedule.String()
+func (b batch) basis() string {
+	if b.timing.Schedule.Interval() > 0 && len(b.timing.Windows) == 0 {
+		return b.timing.Schedule.String()
 	}
-	return fmt.Sprint(w.timing.Schedule, w.timing.Windows, w.timing.Location)
+	return fmt.Sprint(b.timing.Schedule, b.timing.Windows, b.timing.Location)
 }
 
 // identity works out the rights under today's config.
-func (w work) identity(cfg *config.Config, db *store.Reader) (access.Identity, error) {
-	if w.job != nil {
-		return access.Restore(cfg, db, w.job.Rights, w.job.To)
+func (b batch) identity(cfg *config.Config, db *store.Reader) (access.Identity, error) {
+	if b.job != nil {
+		return access.Restore(cfg, db, b.job.Rights, b.job.To)
 	}
-	as, err := access.Heartbeat(cfg, db, w.To)
-	if err != nil || w.Agent == "" {
+	as, err := access.Heartbeat(cfg, db, b.To)
+	if err != nil || b.Agent == "" {
 		return as, err
 	}
-	as, err = as.Delegate(cfg, w.Agent)
+	as, err = as.Delegate(cfg, b.Agent)
 	as.Grant.MaxDepth = max(0, as.Grant.MaxDepth-1) // It is a child, though the root of its tree.
 	return as, err
 }
 
 // agenda is the file under one config: the batches that can run, and why the others cannot.
 type agenda struct {
-	batches  []work
+	batches  []batch
 	problems []file.Problem
 	reading  *interpret.Reading
 	// interpreting is set while a model reads the file. Tasks that it has not seen before wait for it.
@@ -93,21 +93,21 @@ type agenda struct {
 // newAgenda takes a nil config for the defaults, and then checks nothing against it.
 func newAgenda(cfg *config.Config, f *interpret.Reading) *agenda {
 	a := &agenda{problems: f.Problems, reading: f}
-	ids := taskIDs(f.Batches)
-	for _, batch := range separated(f.Batches) {
-		w := work{Batch: batch, origin: originOf(batch.Key), label: labelOf(batch.Tasks), reading: f, ids: ids}
-		w.timing = when.Timing{
-			Schedule: cmp.Or(batch.Schedule, when.Every(30*time.Minute)),
-			Windows:  []when.Window{batch.Between},
+	ids := orderIDs(f.Batches)
+	for _, written := range separated(f.Batches) {
+		b := batch{Batch: written, origin: originOf(written.Key), label: labelOf(written.Orders), reading: f, ids: ids}
+		b.timing = when.Timing{
+			Schedule: cmp.Or(written.Schedule, when.Every(30*time.Minute)),
+			Windows:  []when.Window{written.Between},
 		}
-		if err := w.configure(cfg); err != nil {
-			a.problems = append(a.problems, file.Problem{Line: batch.Tasks[0].Line, Text: err.Error()})
+		if err := b.configure(cfg); err != nil {
+			a.problems = append(a.problems, file.Problem{Line: written.Orders[0].Line, Text: err.Error()})
 			continue
 		}
-		if w.On != "" {
-			w.timing.Schedule = when.Schedule{}
+		if b.On != "" {
+			b.timing.Schedule = when.Schedule{}
 		}
-		a.batches = append(a.batches, w)
+		a.batches = append(a.batches, b)
 	}
 	slices.SortStableFunc(a.problems, func(x, y file.Problem) int { return x.Line - y.Line })
 	return a
@@ -123,50 +123,51 @@ func separated(batches []file.Batch) (all []file.Batch) {
 			all = append(all, b)
 			continue
 		}
-		for _, task := range b.Tasks {
-			all = append(all, file.Batch{Key: b.Key + "\n" + task.Text, Options: b.Options, Tasks: []file.Task{task}})
+		for _, order := range b.Orders {
+			key := b.Key + "\n" + order.Text
+			all = append(all, file.Batch{Key: key, Options: b.Options, Orders: []file.Order{order}})
 		}
 	}
 	return all
 }
 
-func (a *agenda) find(origin string) (work, bool) {
-	if i := slices.IndexFunc(a.batches, func(w work) bool { return w.origin == origin }); i >= 0 {
+func (a *agenda) find(origin string) (batch, bool) {
+	if i := slices.IndexFunc(a.batches, func(b batch) bool { return b.origin == origin }); i >= 0 {
 		return a.batches[i], true
 	}
-	return work{}, false
+	return batch{}, false
 }
 
 // configure fills in what the config decides, and says why a batch cannot run under it.
-func (w *work) configure(cfg *config.Config) (err error) {
+func (b *batch) configure(cfg *config.Config) (err error) {
 	if cfg == nil {
 		return nil
 	}
 	active, _ := when.ParseWindow(cfg.Heartbeat.ActiveHours) // Checked when the config was loaded.
-	w.timing = when.Timing{
-		Schedule: cmp.Or(w.Schedule, when.Every(cfg.Heartbeat.Interval)),
+	b.timing = when.Timing{
+		Schedule: cmp.Or(b.Schedule, when.Every(cfg.Heartbeat.Interval)),
 		Location: cfg.Location(),
-		Windows:  slices.DeleteFunc([]when.Window{w.Between, active}, when.Window.IsZero),
+		Windows:  slices.DeleteFunc([]when.Window{b.Between, active}, when.Window.IsZero),
 	}
-	if w.timing.First(time.Now()).IsZero() && (!w.Schedule.IsOnce() || w.timing.First(time.Unix(0, 0)).IsZero()) {
+	if b.timing.First(time.Now()).IsZero() && (!b.Schedule.IsOnce() || b.timing.First(time.Unix(0, 0)).IsZero()) {
 		const problem = "%q never falls within its hours and heartbeat.active_hours; change the time or the hours"
-		return fmt.Errorf(problem, w.timing.Schedule)
+		return fmt.Errorf(problem, b.timing.Schedule)
 	}
-	if err := checkChannel(cfg, w.To); err != nil {
+	if err := checkChannel(cfg, b.To); err != nil {
 		return err
 	}
-	if err := checkHook(cfg, access.Identity{Owner: true}, w.On); err != nil {
+	if err := checkHook(cfg, access.Identity{Owner: true}, b.On); err != nil {
 		return err
 	}
 	main := cfg.DefaultAgent()
 	as := access.Identity{Agent: main, Rights: store.Rights{Grant: cfg.Grant(main)}}
-	if w.Agent != "" {
-		w.Agent = agentID(cfg, w.Agent)
-		if as, err = as.Delegate(cfg, w.Agent); err != nil {
+	if b.Agent != "" {
+		b.Agent = agentID(cfg, b.Agent)
+		if as, err = as.Delegate(cfg, b.Agent); err != nil {
 			return err
 		}
 	}
-	return checkWatch(cfg, as, w.Watch)
+	return checkWatch(cfg, as, b.Watch)
 }
 
 // agentID is the config's spelling of an id.
@@ -211,17 +212,17 @@ func checkWatch(cfg *config.Config, as access.Identity, watch when.Watch) error 
 	return nil
 }
 
-func labelOf(tasks []file.Task) string {
-	first, _, _ := strings.Cut(tasks[0].Text, "\n")
-	if len(tasks) == 1 {
+func labelOf(orders []file.Order) string {
+	first, _, _ := strings.Cut(orders[0].Text, "\n")
+	if len(orders) == 1 {
 		return first
 	}
-	return fmt.Sprintf("%d tasks: %s", len(tasks), first)
+	return fmt.Sprintf("%d tasks: %s", len(orders), first)
 }
 
 // label masks before it cuts, as half a secret would not be recognised.
-func (s *Scheduler) label(w work) string {
-	return clip.Line(s.Secrets.Mask(w.label), labelLength)
+func (s *Scheduler) label(b batch) string {
+	return clip.Line(s.Secrets.Mask(b.label), labelLength)
 }
 
 func digest(text string) string {

@@ -98,7 +98,7 @@ func (a action) add(depth int) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	return a.answer("Scheduled.", jobWork(p, a.zone()), nil)
+	return a.answer("Scheduled.", jobBatch(p, a.zone()), nil)
 }
 
 // changeJob leaves the job no right that the run which edits it lacks.
@@ -135,7 +135,7 @@ func (r Request) needsChange() error {
 // reviseJob gives a new or stored job its text, options and next instant.
 func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error {
 	cfg, job := s.Setup().Config, p.Job
-	old := jobWork(*p, s.zone()).Options
+	old := jobBatch(*p, s.zone()).Options
 	if r.Repeat == "" && old.Schedule.IsZero() && r.Watch != "" && r.Watch != off && r.On == "" {
 		r.Repeat = when.Every(max(cfg.Heartbeat.Interval, shortestInterval)).String()
 	}
@@ -172,19 +172,19 @@ func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error 
 			return err
 		}
 	}
-	w := jobWork(*p, s.zone())
+	b := jobBatch(*p, s.zone())
 	if v.Watch != old.Watch && !v.Watch.IsZero() && strings.TrimSpace(r.At) == "" && v.Schedule.Interval() > 0 {
-		v.due = w.timing.First(s.now()) // The first look shows at once whether the watch works.
+		v.due = b.timing.First(s.now()) // The first look shows at once whether the watch works.
 	}
 	if !v.due.IsZero() || v.On != "" {
-		moveOn(p, w, s.now(), v.due)
+		moveOn(p, b, s.now(), v.due)
 	}
-	if w.On == "" {
+	if b.On == "" {
 		return nil
 	}
-	listener, err := w.identity(cfg, s.Store.Reader)
+	listener, err := b.identity(cfg, s.Store.Reader)
 	if err != nil {
 		return err
 	}
-	return checkHook(cfg, listener, w.On)
+	return checkHook(cfg, listener, b.On)
 }

@@ -15,18 +15,18 @@ type Draft struct {
 	CallsPerDay float64 `json:"calls_per_day"`
 }
 
-// Passage is a run of lines that are read alike: a task, a heading, notes, or what is ignored.
+// Passage is a run of lines that are read alike: an order, a heading, notes, or what is ignored.
 type Passage struct {
 	Line int                `json:"line"`
 	Last int                `json:"last"`
 	Kind interpret.LineKind `json:"kind"`
-	// Orders has a task once for each of its schedules, and Interpreted the words from which a model read them.
+	// Orders has an order once for each of its schedules, and Interpreted the words from which a model read them.
 	Orders      []Order `json:"orders,omitempty"`
 	Interpreted string  `json:"interpreted,omitempty"`
-	// Default is set for a task that states no time, and so runs at heartbeat.interval.
+	// Default is set for an order that states no time, and so runs at heartbeat.interval.
 	Default  bool     `json:"default,omitempty"`
 	Problems []string `json:"problems,omitempty"`
-	// Doubted is set if it seems to state a time which no task follows.
+	// Doubted is set if it seems to state a time which no order follows.
 	Doubted bool `json:"doubted,omitempty"`
 }
 
@@ -57,21 +57,21 @@ func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
 	for _, warning := range a.reading.Warnings {
 		at(warning.Line).Doubted = true
 	}
-	for _, w := range a.batches {
+	for _, b := range a.batches {
 		resting := true
-		for _, o := range ordersOf(w) {
-			described, err := s.describe(c.Tx.Reader, o.work)
+		for _, o := range ordersOf(b) {
+			described, err := s.describe(c.Tx.Reader, o.batch)
 			if err != nil {
 				return Draft{}, err
 			}
 			p := at(described.Line)
 			p.Orders = append(p.Orders, described)
 			p.Interpreted = s.Secrets.Mask(a.reading.Quotes[described.Line])
-			p.Default = w.Schedule.IsZero() && w.On == ""
+			p.Default = b.Schedule.IsZero() && b.On == ""
 			resting = resting && (described.Paused || described.Ended)
 		}
 		if !resting {
-			draft.CallsPerDay += w.callsPerDay()
+			draft.CallsPerDay += b.callsPerDay()
 		}
 	}
 	draft.Passages = passagesOf(text, a.reading.Lines(), remarks)
@@ -91,11 +91,11 @@ func passagesOf(text string, lines map[int]interpret.Line, remarks map[int]*Pass
 			continue
 		}
 		read := cmp.Or(lines[number], interpret.Line{Kind: ignoredLine})
-		if read.Task > 0 && (remarks[read.Task] == nil || remarks[read.Task].Orders == nil) {
+		if read.Order > 0 && (remarks[read.Order] == nil || remarks[read.Order].Orders == nil) {
 			// The order cannot run under this config.
 			read.Kind = interpret.UnusedLine
 		}
-		if read != previous || stands || read.Task == 0 && remark != nil {
+		if read != previous || stands || read.Order == 0 && remark != nil {
 			passages = append(passages, Passage{Line: number, Kind: read.Kind})
 		}
 		p := &passages[len(passages)-1]

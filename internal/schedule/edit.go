@@ -15,15 +15,15 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// errEntangled is for a task whose own lines cannot say what was asked, without changing what others mean.
+// errEntangled is for an order whose own lines cannot say what was asked, without changing what others mean.
 var errEntangled = errors.New("that cannot be written on this task's own lines, " +
 	"as it depends on a heading or the lines around it; edit " + FileName + " itself")
 
-// fileEdit is a change that was made to the file. after is zero for a task that was removed.
+// fileEdit is a change that was made to the file. after is zero for an order that was removed.
 type fileEdit struct{ before, after order }
 
-// editFile carries out a request that changes a task of the file, and returns nil for any other.
-// It finds the task in the bytes that it replaces, so a newer edit is built upon and never lost.
+// editFile carries out a request that changes an order of the file, and returns nil for any other.
+// It finds the order in the bytes that it replaces, so a newer edit is built upon and never lost.
 func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileEdit, err error) {
 	isEdit := slices.Contains([]string{"change", "pause", "resume", "remove"}, r.Action)
 	if !isEdit || r.ID == allTasks || r.ID == allReminders {
@@ -74,18 +74,18 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 	if err != nil {
 		return nil, nil, err
 	}
-	task := o.task()
-	last, isWhole := f.reading.LastLine(task.Line)
+	source := o.source()
+	last, isWhole := f.reading.LastLine(source.Line)
 	if !isWhole {
 		return nil, nil, errEntangled
 	}
-	want, text := o.Options, task.Text
+	want, text := o.Options, source.Text
 	edits := []file.Edit{{Remove: true}, {Tick: true}}
 	if r.Action != "remove" {
 		if want, err = s.wanted(o, r); err != nil {
 			return nil, nil, err
 		}
-		edit := file.Edit{Options: changedOptions(o.Options, want, f.reading.Quotes[task.Line] != "")}
+		edit := file.Edit{Options: changedOptions(o.Options, want, f.reading.Quotes[source.Line] != "")}
 		if given := r.Message + r.Prompt; given != "" && r.Action == "change" {
 			if text, err = s.Secrets.Restore(text, given); err != nil {
 				return nil, nil, err
@@ -99,9 +99,9 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 			edits = append(edits, file.Edit{Text: text, Options: edits[1].Options, AsItem: true})
 		}
 	}
-	failure, rest := errEntangled, meanings(f, task.Line)
+	failure, rest := errEntangled, meanings(f, source.Line)
 	for _, edit := range edits {
-		edit.Line, edit.Last = task.Line, last
+		edit.Line, edit.Last = source.Line, last
 		data, err := edit.Apply(old)
 		if err != nil {
 			return nil, nil, err
@@ -113,14 +113,14 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 			}
 			continue
 		}
-		isElsewhere := func(o order) bool { return o.task().Line != task.Line }
+		isElsewhere := func(o order) bool { return o.source().Line != source.Line }
 		found := slices.DeleteFunc(ordersOf(result.batches...), isElsewhere)
 		isAsAsked := len(found) == 1 && found[0].Options.Key() == want.Key() &&
-			letters(found[0].task().Text) == letters(text)
-		if isAsAsked && slices.Equal(rest, meanings(result, task.Line)) {
+			letters(found[0].source().Text) == letters(text)
+		if isAsAsked && slices.Equal(rest, meanings(result, source.Line)) {
 			return data, &fileEdit{o, found[0]}, nil
 		}
-		i := slices.IndexFunc(result.problems, func(p file.Problem) bool { return p.Line == task.Line })
+		i := slices.IndexFunc(result.problems, func(p file.Problem) bool { return p.Line == source.Line })
 		if i >= 0 && r.Action == "change" {
 			failure = errors.New(result.problems[i].Text)
 		}
@@ -128,7 +128,7 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 	return nil, nil, failure
 }
 
-// wanted is the options that a task should have after a request.
+// wanted is the options that an order should have after a request.
 func (s *Scheduler) wanted(o order, r Request) (want when.Options, err error) {
 	if len(o.others) > 0 && r.Repeat == "" {
 		return want, fmt.Errorf(`this task has several schedules, so give "repeat" too, or else: %w`, errEntangled)
@@ -154,7 +154,7 @@ func (s *Scheduler) wanted(o order, r Request) (want when.Options, err error) {
 	}
 	if r.At != "" && r.Repeat == "" && o.On == "" && !o.once() {
 		// The plan knows which weeks "every other tuesday" means.
-		_, planned, err := s.planOf(s.Store.Reader, o.batch)
+		_, planned, err := s.planOf(s.Store.Reader, o.whole)
 		if _, isMove := planned.timing.Schedule.MovedTo(r.At); err != nil || !isMove {
 			refusal := fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule)
 			return want, cmp.Or(err, refusal)
@@ -199,12 +199,12 @@ func changedOptions(old, want when.Options, withTime bool) map[string]string {
 	return changed
 }
 
-// meanings lists what each task does and when, but for the one at a line.
+// meanings lists what each order does and when, but for the one at a line.
 func meanings(a *agenda, except int) (all []string) {
 	for _, b := range a.reading.Batches {
-		for _, task := range b.Tasks {
-			if task.Line != except {
-				all = append(all, b.Key+"\n"+task.Text)
+		for _, order := range b.Orders {
+			if order.Line != except {
+				all = append(all, b.Key+"\n"+order.Text)
 			}
 		}
 	}

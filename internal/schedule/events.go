@@ -52,9 +52,9 @@ func (s *Scheduler) Accept(event trigger.Event) error {
 		return err
 	}
 	texts := map[string]string{}
-	for _, w := range listeners {
-		if text, wanted := s.eventText(event, w.Select); wanted {
-			texts[w.origin] = text
+	for _, b := range listeners {
+		if text, wanted := s.eventText(event, b.Select); wanted {
+			texts[b.origin] = text
 		}
 	}
 	return s.Store.Write(func(tx *store.Tx) error {
@@ -83,13 +83,13 @@ func (s *Scheduler) Accept(event trigger.Event) error {
 	})
 }
 
-func (s *Scheduler) listeners(hook string) ([]work, error) {
+func (s *Scheduler) listeners(hook string) ([]batch, error) {
 	cfg, db := s.Setup().Config, s.Store.Reader
 	plans, err := db.Plans()
 	if err != nil {
 		return nil, err
 	}
-	var all []work
+	var all []batch
 	if a := s.agenda.Load(); a != nil {
 		all = slices.Clone(a.batches)
 	}
@@ -102,16 +102,16 @@ func (s *Scheduler) listeners(hook string) ([]work, error) {
 	}
 	for _, p := range plans {
 		if p.Job != nil {
-			all = append(all, jobWork(p, s.zone()))
+			all = append(all, jobBatch(p, s.zone()))
 		}
 	}
-	return slices.DeleteFunc(all, func(w work) bool {
-		hasEnded := slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == w.origin && p.Ended })
-		if !strings.EqualFold(w.On, hook) || w.isOver(s.now()) || hasEnded {
+	return slices.DeleteFunc(all, func(b batch) bool {
+		hasEnded := slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == b.origin && p.Ended })
+		if !strings.EqualFold(b.On, hook) || b.isOver(s.now()) || hasEnded {
 			return true
 		}
-		as, err := w.identity(cfg, db)
-		return err != nil || checkHook(cfg, as, w.On) != nil
+		as, err := b.identity(cfg, db)
+		return err != nil || checkHook(cfg, as, b.On) != nil
 	}), nil
 }
 
@@ -139,17 +139,17 @@ func (s *Scheduler) eventText(event trigger.Event, selector string) (text string
 // fireEvents starts one run for each order whose burst of events is over, and returns when to look again, or zero.
 func (ps pass) fireEvents() (wake time.Time, err error) {
 	bursts, err := ps.tx.Bursts()
-	for _, b := range bursts {
-		ready := slices.MinFunc([]time.Time{b.Last.Add(burstGap), b.First.Add(longestBurst)}, time.Time.Compare)
-		if b.Last.After(ps.now.Add(longestBurst)) { // The clock was set back.
+	for _, burst := range bursts {
+		ready := slices.MinFunc([]time.Time{burst.Last.Add(burstGap), burst.First.Add(longestBurst)}, time.Time.Compare)
+		if burst.Last.After(ps.now.Add(longestBurst)) { // The clock was set back.
 			ready = ps.now
 		}
-		if b.Retry.After(ready) {
-			ready = b.Retry
+		if burst.Retry.After(ready) {
+			ready = burst.Retry
 		}
 		if !ready.After(ps.now) {
 			ready = ps.now.Add(recheck)
-			if err = ps.fireBurst(b); err != nil {
+			if err = ps.fireBurst(burst); err != nil {
 				return wake, err
 			}
 		}
@@ -161,42 +161,42 @@ func (ps pass) fireEvents() (wake time.Time, err error) {
 }
 
 // fireBurst leaves the events waiting while their order runs, is paused or is outside its hours.
-func (ps pass) fireBurst(b store.Burst) error {
-	p, err := ps.tx.Plan(b.Origin)
+func (ps pass) fireBurst(burst store.Burst) error {
+	p, err := ps.tx.Plan(burst.Origin)
 	if err != nil {
 		return err
 	}
-	if p.Origin == "" && ps.now.Sub(b.Last) > keptGone { // Its line left the file before it was ever in force.
-		return forget(ps.tx, b.Origin)
+	if p.Origin == "" && ps.now.Sub(burst.Last) > keptGone { // Its line left the file before it was ever in force.
+		return forget(ps.tx, burst.Origin)
 	}
-	w, known := ps.workOf(ps.agenda.Load(), p)
-	hours := when.Timing{Schedule: when.Every(time.Minute), Windows: w.timing.Windows, Location: w.timing.Location}
+	b, known := ps.batchOf(ps.agenda.Load(), p)
+	hours := when.Timing{Schedule: when.Every(time.Minute), Windows: b.timing.Windows, Location: b.timing.Location}
 	if !known || p.Gone || p.Run != "" || hours.First(ps.now).After(ps.now) {
 		return nil
 	}
-	if p.Ended || w.isOver(ps.now) {
+	if p.Ended || b.isOver(ps.now) {
 		return ps.tx.RemoveEvents(p.Origin, math.MaxInt64)
 	}
-	if resting, err := ps.isResting(p, w); err != nil || resting {
+	if resting, err := ps.isResting(p, b); err != nil || resting {
 		return err
 	}
-	as, refusal := w.identity(ps.Setup().Config, ps.tx.Reader)
+	as, refusal := b.identity(ps.Setup().Config, ps.tx.Reader)
 	if refusal != nil {
-		notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(w), refusal)
+		notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(b), refusal)
 		return errors.Join(
 			ps.Outbox.Fault(ps.tx, outbox.ToOwner, p.Origin, p.Origin, notice),
 			ps.tx.PostponeEvents(p.Origin, ps.now.Add(postponement)),
 		)
 	}
 	limit := eventsPerRun
-	if w.Remind { // It shows none of them.
+	if b.Remind { // It shows none of them.
 		limit = maxWaitingEvents
 	}
 	events, err := ps.tx.Events(p.Origin, limit)
 	if err != nil {
 		return err
 	}
-	outcome, err := ps.startWithOutsideText(&p, w, as, ps.now, "the webhook "+w.On, ps.describeEvents(w.On, events))
+	outcome, err := ps.startWithOutsideText(&p, b, as, ps.now, "the webhook "+b.On, ps.describeEvents(b.On, events))
 	switch last := events[len(events)-1].ID; outcome {
 	case running:
 		err = errors.Join(err, ps.tx.AssignEvents(p.Origin, last, p.Run))

@@ -27,9 +27,9 @@ func (s *Scheduler) exposeByJobs(db *store.Reader, run *run.Handle, r Request) e
 }
 
 // startExposed is start for a job that an exposed run wrote, whose mark its run or reminder gets.
-func (ps pass) startExposed(p *store.Plan, w work, as access.Identity, on occasion) (outcome string, err error) {
-	err = ps.tx.Exposed(w.job.Exposure, func() (err error) {
-		outcome, err = ps.start(p, w, as, on)
+func (ps pass) startExposed(p *store.Plan, b batch, as access.Identity, on occasion) (outcome string, err error) {
+	err = ps.tx.Exposed(b.job.Exposure, func() (err error) {
+		outcome, err = ps.start(p, b, as, on)
 		return err
 	})
 	return outcome, err

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// FileName is the file of tasks, in the default agent's workspace.
+	// FileName is the file of orders, in the default agent's workspace.
 	FileName = "HEARTBEAT.md"
 	// maxRead is above what the parser takes, so that it is the one to refuse.
 	maxRead = 256<<10 + 1

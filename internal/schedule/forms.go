@@ -28,7 +28,7 @@ var (
 	// Without wordsField a small model picks any time at all.
 	wordsField    = llm.Field{Label: "time_words", Hint: "copied from the request"}
 	reminderField = llm.Field{Name: "message", Hint: "what to remind of"}
-	taskField     = llm.Field{Name: "prompt", Hint: "what to do then, without the time"}
+	promptField   = llm.Field{Name: "prompt", Hint: "what to do then, without the time"}
 	adding        = map[string]string{"action": "add"}
 )
 
@@ -55,9 +55,9 @@ var cronForms = []llm.Form{
 		Example: "At 8, sum up the news",
 		Effect:  llm.Schedules,
 		Fixed:   adding,
-		Fields:  []llm.Field{taskField, wordsField, atField},
+		Fields:  []llm.Field{promptField, wordsField, atField},
 	},
-	{Name: "schedule_task", Recurs: true, Fixed: adding, Fields: []llm.Field{taskField, wordsField, repeatField}},
+	{Name: "schedule_task", Recurs: true, Fixed: adding, Fields: []llm.Field{promptField, wordsField, repeatField}},
 	{
 		Name:    "list_reminders",
 		Purpose: "see what is scheduled",

@@ -91,10 +91,10 @@ func (s *Scheduler) reread(tx *store.Tx, setup *run.Setup, doc *interpret.Docume
 // changeSummary spells how a reading differs from the literal one, in a way that does not depend on line numbers.
 func changeSummary(a *agenda) string {
 	var parts []string
-	for _, w := range a.batches {
-		for _, task := range w.Tasks {
-			if quote := a.reading.Quotes[task.Line]; quote != "" {
-				parts = append(parts, w.Key)
+	for _, b := range a.batches {
+		for _, order := range b.Orders {
+			if quote := a.reading.Quotes[order.Line]; quote != "" {
+				parts = append(parts, b.Key)
 			}
 		}
 	}

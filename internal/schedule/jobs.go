@@ -23,22 +23,22 @@ const (
 
 func jobID(p store.Plan) string { return strings.TrimPrefix(p.Origin, jobPrefix) }
 
-func jobWork(p store.Plan, zone *time.Location) work {
-	w := work{origin: p.Origin, label: cmp.Or(p.Job.Name, p.Job.Text), job: p.Job, timing: when.Timing{Location: zone}}
-	w.Tasks = []file.Task{{Text: p.Job.Text}}
-	w.Remind, w.To = p.Job.Remind, p.Job.To
-	w.ids = map[int]string{0: jobID(p)}
-	w.Select, w.On, w.Once = p.Job.Select, p.Job.On, p.Job.Once
+func jobBatch(p store.Plan, zone *time.Location) batch {
+	b := batch{origin: p.Origin, label: cmp.Or(p.Job.Name, p.Job.Text), job: p.Job, timing: when.Timing{Location: zone}}
+	b.Orders = []file.Order{{Text: p.Job.Text}}
+	b.Remind, b.To = p.Job.Remind, p.Job.To
+	b.ids = map[int]string{0: jobID(p)}
+	b.Select, b.On, b.Once = p.Job.Select, p.Job.On, p.Job.Once
 	// These are stored in the spelling that parses, or empty for the zero value that comes with an error.
-	w.Schedule, _ = when.ParseSchedule(p.Job.Repeat)
-	w.Between, _ = when.ParseWindow(p.Job.Between)
-	w.Watch, _ = when.ParseWatch(p.Job.Watch)
-	w.Until, _ = when.ParseDate(p.Job.Until, time.Time{})
-	w.timing.Schedule = w.Schedule
-	if !w.Between.IsZero() {
-		w.timing.Windows = []when.Window{w.Between}
+	b.Schedule, _ = when.ParseSchedule(p.Job.Repeat)
+	b.Between, _ = when.ParseWindow(p.Job.Between)
+	b.Watch, _ = when.ParseWatch(p.Job.Watch)
+	b.Until, _ = when.ParseDate(p.Job.Until, time.Time{})
+	b.timing.Schedule = b.Schedule
+	if !b.Between.IsZero() {
+		b.timing.Windows = []when.Window{b.Between}
 	}
-	return w
+	return b
 }
 
 // addJob returns the plan of the new job, or of the same one if that is there already.
@@ -57,7 +57,7 @@ func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, r Request) (_ store.
 		sameTime := o.Job.Repeat == job.Repeat && (r.At == "" && job.Repeat+job.On != "" || o.Due.Equal(p.Due))
 		samePeople := o.Job.For == job.For && o.Job.Rights.User == job.Rights.User
 		sameOrder := sameTime && samePeople && o.Job.Text == job.Text && !o.Ended
-		if sameOrder && jobWork(o, s.zone()).Options.Key() == jobWork(p, s.zone()).Options.Key() {
+		if sameOrder && jobBatch(o, s.zone()).Options.Key() == jobBatch(p, s.zone()).Options.Key() {
 			return o, false, nil
 		}
 	}
@@ -72,7 +72,7 @@ func (s *Scheduler) saveJob(tx *store.Tx, p store.Plan) error {
 		return fmt.Errorf("a job needs a text, of at most %d KiB", maxJobText>>10)
 	}
 	tx.After(s.nudge)
-	return errors.Join(tx.SavePlan(p), tx.SetOriginLabel(p.Origin, s.label(jobWork(p, s.zone()))))
+	return errors.Join(tx.SavePlan(p), tx.SetOriginLabel(p.Origin, s.label(jobBatch(p, s.zone()))))
 }
 
 // jobsFor returns the jobs that pass a test of control, with their rights as today's config leaves them.

@@ -16,12 +16,12 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
-// Order is one job, or one task of the file.
+// Order describes one order, whether it stands in the file or is a job made in a chat.
 type Order struct {
-	// ID is a job's own. A task's follows from its words, so it outlasts a change of options or line.
+	// ID is stored with a job. In the file it follows from the words, so it outlasts a change of options or line.
 	ID   string `json:"id"`
 	Text string `json:"text"`
-	// Line is where a task starts in the file, and 0 for a job.
+	// Line is where an order starts in the file, and 0 for a job.
 	Line int `json:"line,omitempty"`
 	// When holds all its options.
 	When string    `json:"when"`
@@ -48,58 +48,59 @@ func (o Order) heading() string {
 	return fmt.Sprintf("%s %s (%s): ", kind, o.ID, strings.Join(parts, ", "))
 }
 
-// order is what an Order is made from: its batch or job, narrowed to the one task.
+// order is what an Order is made from: its batch, narrowed to the one order.
 type order struct {
-	work
-	// batch is the whole. others are the batches of a task that was interpreted to have several schedules.
-	batch  work
-	others []work
+	batch
+	// whole is the batch before it was narrowed. others are its further batches, if it has several schedules.
+	whole  batch
+	others []batch
 }
 
-func (o order) task() file.Task { return o.Tasks[0] }
+func (o order) source() file.Order { return o.Orders[0] }
 
-func (o order) id() string { return o.ids[o.task().Line] }
+func (o order) id() string { return o.ids[o.source().Line] }
 
-// taskIDs names the file's tasks, by their lines. Tasks with the same words are told apart by their options and order.
-func taskIDs(batches []file.Batch) map[int]string {
+// orderIDs names the file's orders, by their lines.
+// Orders with the same words are told apart by their options and their position.
+func orderIDs(batches []file.Batch) map[int]string {
 	lines, ids, seen := map[string]map[int]bool{}, map[int]string{}, map[string]int{}
 	for _, b := range batches {
-		for _, task := range b.Tasks {
-			if lines[task.Text] == nil {
-				lines[task.Text] = map[int]bool{}
+		for _, order := range b.Orders {
+			if lines[order.Text] == nil {
+				lines[order.Text] = map[int]bool{}
 			}
-			lines[task.Text][task.Line] = true
+			lines[order.Text][order.Line] = true
 		}
 	}
 	for _, b := range batches {
-		for _, task := range b.Tasks {
-			name := task.Text
+		for _, order := range b.Orders {
+			name := order.Text
 			if len(lines[name]) > 1 {
 				seen[b.Key+name]++
 				name += fmt.Sprint(b.Key, len(lines[name]), seen[b.Key+name])
 			}
-			ids[task.Line] = cmp.Or(ids[task.Line], "t"+digest(name)[:7])
+			ids[order.Line] = cmp.Or(ids[order.Line], "t"+digest(name)[:7])
 		}
 	}
 	return ids
 }
 
 // ordersOf lists the orders of some batches. One with several schedules is there once for each, as in the overview.
-func ordersOf(works ...work) (orders []order) {
-	byID := map[string][]work{}
-	for _, w := range works {
-		for _, task := range w.Tasks {
-			o := order{work: w, batch: w}
-			o.Tasks = []file.Task{task}
-			if w.job == nil {
-				o.label = labelOf(o.Tasks)
+func ordersOf(batches ...batch) (orders []order) {
+	byID := map[string][]batch{}
+	for _, b := range batches {
+		for _, source := range b.Orders {
+			o := order{batch: b, whole: b}
+			o.Orders = []file.Order{source}
+			if b.job == nil {
+				o.label = labelOf(o.Orders)
 			}
 			orders = append(orders, o)
-			byID[o.id()] = append(byID[o.id()], w)
+			byID[o.id()] = append(byID[o.id()], b)
 		}
 	}
 	for i, o := range orders {
-		isOwnBatch := func(w work) bool { return w.origin == o.origin }
+		isOwnBatch := func(b batch) bool { return b.origin == o.origin }
 		orders[i].others = slices.DeleteFunc(slices.Clone(byID[o.id()]), isOwnBatch)
 	}
 	return orders
@@ -140,7 +141,7 @@ func (s *Scheduler) controlsFile(by actor) bool {
 }
 
 // visible returns the file and the jobs, as far as they are the actor's business.
-func (s *Scheduler) visible(db *store.Reader, by actor) (a *agenda, jobs []work, err error) {
+func (s *Scheduler) visible(db *store.Reader, by actor) (a *agenda, jobs []batch, err error) {
 	a = &agenda{}
 	if s.seesFile(by) {
 		if a, err = s.freshAgenda(db); err != nil {
@@ -149,12 +150,12 @@ func (s *Scheduler) visible(db *store.Reader, by actor) (a *agenda, jobs []work,
 	}
 	plans, err := s.jobsFor(db, by.controls)
 	for _, p := range plans {
-		jobs = append(jobs, jobWork(p, s.zone()))
+		jobs = append(jobs, jobBatch(p, s.zone()))
 	}
 	return a, jobs, err
 }
 
-// findOrder takes an id. From a person it also takes a task's number in the list, or words that only one order has.
+// findOrder takes an id. From a person it also takes an order's number in the list, or words that only one order has.
 func findOrder(orders []order, by actor, name string) (order, error) {
 	hasID := func(o order) bool { return strings.EqualFold(o.id(), strings.TrimPrefix(name, jobPrefix)) }
 	if i := slices.IndexFunc(orders, hasID); i >= 0 {
@@ -164,7 +165,7 @@ func findOrder(orders []order, by actor, name string) (order, error) {
 	if n, err := strconv.Atoi(name); by.isPerson && err == nil && n >= 1 && n <= len(orders) && orders[n-1].job == nil {
 		return orders[n-1], nil
 	} else if by.isPerson && err != nil && name != "" {
-		found = slices.DeleteFunc(slices.Clone(orders), func(o order) bool { return !hasWords(o.task().Text, name) })
+		found = slices.DeleteFunc(slices.Clone(orders), func(o order) bool { return !hasWords(o.source().Text, name) })
 	}
 	switch {
 	case len(found) == 0:
@@ -180,50 +181,50 @@ func hasWords(text, words string) bool {
 	return !slices.ContainsFunc(strings.Fields(strings.ToLower(words)), isMissing)
 }
 
-// planOf is the plan as the daemon will have it once it has looked, with the work as that plan settles it.
-func (s *Scheduler) planOf(db *store.Reader, w work) (store.Plan, work, error) {
-	p, err := db.Plan(w.origin)
+// planOf is the plan as the daemon will have it once it has looked, with the batch as that plan settles it.
+func (s *Scheduler) planOf(db *store.Reader, b batch) (store.Plan, batch, error) {
+	p, err := db.Plan(b.origin)
 	if p.Origin == "" {
-		p = store.Plan{Origin: w.origin, Gone: true}
+		p = store.Plan{Origin: b.origin, Gone: true}
 	}
-	w = w.since(&p, s.now())
-	replan(&p, w, s.now())
-	return p, w, err
+	b = b.since(&p, s.now())
+	replan(&p, b, s.now())
+	return p, b, err
 }
 
-// describe says where one task, or a whole batch, stands.
-func (s *Scheduler) describe(db *store.Reader, w work) (Order, error) {
-	p, w, err := s.planOf(db, w)
+// describe says where one order, or a whole batch, stands.
+func (s *Scheduler) describe(db *store.Reader, b batch) (Order, error) {
+	p, b, err := s.planOf(db, b)
 	if err != nil {
 		return Order{}, err
 	}
-	all, err := s.pausesOf(db, w)
-	now, task := s.now(), w.Tasks[0]
+	all, err := s.pausesOf(db, b)
+	now, source := s.now(), b.Orders[0]
 	o := Order{
-		ID:     w.ids[task.Line],
-		Text:   s.Secrets.Mask(task.Text),
-		Line:   task.Line,
-		When:   s.Secrets.Mask(describeOptions(w)),
+		ID:     b.ids[source.Line],
+		Text:   s.Secrets.Mask(source.Text),
+		Line:   source.Line,
+		When:   s.Secrets.Mask(describeOptions(b)),
 		Paused: all.cover(now),
 	}
-	o.Notes = s.recipientNote(db, w)
+	o.Notes = s.recipientNote(db, b)
 	next := all.next(p, now)
 	isHeldBack := o.Paused || p.Due.Before(never) && all.cover(p.Due)
-	hasRunOut := w.On == "" && !next.Before(never) && !isHeldBack
-	switch channel := missingChannel(s.Setup().Config, w.job); {
+	hasRunOut := b.On == "" && !next.Before(never) && !isHeldBack
+	switch channel := missingChannel(s.Setup().Config, b.job); {
 	case channel != "":
 		o.Notes = append(o.Notes, describeSuspension(channel))
-	case p.Run != "" && w.once():
+	case p.Run != "" && b.once():
 		o.Notes = append(o.Notes, running)
-	case p.Ended || w.isOver(now) || hasRunOut:
+	case p.Ended || b.isOver(now) || hasRunOut:
 		o.Ended, o.Paused, o.Notes = true, false, []string{"ended"}
 		return o, err
-	case w.On == "" && next.Before(never):
+	case b.On == "" && next.Before(never):
 		o.Next = next.In(s.zone())
 	}
 	shown := all.common
-	if len(w.Tasks) == 1 {
-		shown = slices.Concat(shown, all.own[task.Line])
+	if len(b.Orders) == 1 {
+		shown = slices.Concat(shown, all.own[source.Line])
 	}
 	for _, pause := range shown {
 		if pause.Subject != "" && pause.Until.After(now) { // A pause that is written in the file is among the options.

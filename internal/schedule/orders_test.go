@@ -65,7 +65,7 @@ func TestAnEditChangesNoOtherTask(t *testing.T) {
 	bubble(t, "Be brief.\n\n## Work (paused)\n- Look (daily at 9)\n", obedient, func(_ *testing.T, h *host) {
 		h.Start()
 		h.say(owner, "/resume look", "depends on a heading")
-		h.say(owner, "/tasks remove look", "Removed") // Without a list, the prose would be a task.
+		h.say(owner, "/tasks remove look", "Removed") // Without a list, the prose would be an order.
 		h.expectFile("Be brief.\n\n## Work (paused)\n- [x] Look (daily at 9)\n")
 
 		const openClaw = "tasks:\n- name: a\n  interval: 6h\n  prompt: Backups\n"
@@ -90,7 +90,7 @@ func TestAnInterpretedTaskIsChangedOnItsOwnLine(t *testing.T) {
 		h.say(owner, "/tasks change limonero repeat daily at 10", "next Sat 2000-01-01 10:00")
 		h.expectFile(strings.Replace(spanish, "limonero", "limonero (every day at 10:00)", 1))
 		h.wait(day)
-		h.expectCalls("", 2) // The one reading, and the task.
+		h.expectCalls("", 2) // The one reading, and the order.
 	})
 }
 

@@ -16,16 +16,16 @@ const maxQuote = 16 << 10
 // startWithOutsideText is the only way in which a watch's result or an event's body enters a run.
 // A stranger may have written it, so it stands in the text only within a quote, and the run is marked with its source.
 func (ps pass) startWithOutsideText(
-	p *store.Plan, w work, as access.Identity, instant time.Time, source, text string,
+	p *store.Plan, b batch, as access.Identity, instant time.Time, source, text string,
 ) (outcome string, err error) {
 	err = ps.tx.Exposed(source, func() (err error) {
-		outcome, err = ps.start(p, w, as, occasion{instant: instant, since: ps.now, change: text})
+		outcome, err = ps.start(p, b, as, occasion{instant: instant, since: ps.now, change: text})
 		return err
 	})
 	return outcome, err
 }
 
-// quote fences outside text so that it cannot pass for the task. It is empty if the text is.
+// quote fences outside text so that it cannot pass for the order. It is empty if the text is.
 func quote(title, text string) string {
 	if text == "" {
 		return ""

@@ -22,7 +22,7 @@ import (
 type Overview struct {
 	Entries  []Entry  `json:"entries"`
 	Problems []string `json:"problems"`
-	// Warnings name the lines that seem to state a time which no task follows. They stop nothing from running.
+	// Warnings name the lines that seem to state a time which no order follows. They stop nothing from running.
 	Warnings []string `json:"warnings"`
 	// Pause says in words whether everything is paused, now or later.
 	Pause string `json:"pause,omitempty"`
@@ -30,7 +30,7 @@ type Overview struct {
 	CallsPerDay float64 `json:"calls_per_day"`
 }
 
-// Entry is a batch or a job.
+// Entry is a batch.
 type Entry struct {
 	// Origin is "heartbeat:" and a hash of the options, or "job:" and the job's id.
 	Origin string `json:"origin"`
@@ -40,7 +40,7 @@ type Entry struct {
 	// When holds all its options.
 	When  string   `json:"when"`
 	Tasks []string `json:"tasks"`
-	// Orders has each task's id and state. It is left out by a check, which has no store.
+	// Orders has each order's id and state. It is left out by a check, which has no store.
 	Orders []Order `json:"orders,omitempty"`
 	// Lines has the line on which each order starts.
 	// Interpreted has the words from which a model read their schedules.
@@ -89,15 +89,15 @@ func maskerOf(cfg *config.Config) func(string) string {
 func check(cfg *config.Config, reading *interpret.Reading) Overview {
 	a, now := newAgenda(cfg, reading), time.Now()
 	o := newOverview(a, maskerOf(cfg))
-	for _, w := range a.batches {
-		w.timing.Location = cmp.Or(w.timing.Location, time.Local)
-		w = w.since(&store.Plan{}, now)
-		all := writtenPauses(w)
-		next := all.next(store.Plan{Wake: cmp.Or(w.timing.First(now), never)}, now)
+	for _, b := range a.batches {
+		b.timing.Location = cmp.Or(b.timing.Location, time.Local)
+		b = b.since(&store.Plan{}, now)
+		all := writtenPauses(b)
+		next := all.next(store.Plan{Wake: cmp.Or(b.timing.First(now), never)}, now)
 		if !next.Before(never) {
 			next = time.Time{}
 		}
-		o.add(w, clip.Line(w.label, labelLength), next, store.Firing{}, all.cover(now) || w.isOver(now))
+		o.add(b, clip.Line(b.label, labelLength), next, store.Firing{}, all.cover(now) || b.isOver(now))
 	}
 	return o
 }
@@ -115,20 +115,20 @@ func newOverview(a *agenda, mask func(string) string) Overview {
 	return o
 }
 
-func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []work) (Overview, error) {
+func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []batch) (Overview, error) {
 	o := newOverview(a, s.Secrets.Mask)
-	for _, w := range slices.Concat(a.batches, jobs) {
-		whole, err := s.describe(db, w)
-		last, lastErr := db.Firings(w.origin, 1)
+	for _, b := range slices.Concat(a.batches, jobs) {
+		whole, err := s.describe(db, b)
+		last, lastErr := db.Firings(b.origin, 1)
 		if err := cmp.Or(err, lastErr); err != nil {
 			return o, err
 		}
-		e := o.add(w, s.label(w), whole.Next, cmp.Or(last...), whole.Paused || whole.Ended)
-		if channel := missingChannel(s.Setup().Config, w.job); channel != "" {
+		e := o.add(b, s.label(b), whole.Next, cmp.Or(last...), whole.Paused || whole.Ended)
+		if channel := missingChannel(s.Setup().Config, b.job); channel != "" {
 			e.Suspended = describeSuspension(channel)
 		}
-		for _, one := range ordersOf(w) {
-			described, err := s.describe(db, one.work)
+		for _, one := range ordersOf(b) {
+			described, err := s.describe(db, one.batch)
 			if err != nil {
 				return o, err
 			}
@@ -139,53 +139,53 @@ func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []work) (Overview
 	return o, nil
 }
 
-func (o *Overview) add(w work, label string, next time.Time, last store.Firing, resting bool) *Entry {
+func (o *Overview) add(b batch, label string, next time.Time, last store.Firing, resting bool) *Entry {
 	e := Entry{
-		Origin:  w.origin,
+		Origin:  b.origin,
 		Label:   label,
-		Kind:    w.kind(),
-		When:    describeOptions(w),
-		Next:    next.In(w.timing.Location),
-		Last:    last.At.In(w.timing.Location),
+		Kind:    b.kind(),
+		When:    describeOptions(b),
+		Next:    next.In(b.timing.Location),
+		Last:    last.At.In(b.timing.Location),
 		Outcome: last.Outcome,
 		Tokens:  last.Tokens,
-		hook:    w.On,
+		hook:    b.On,
 	}
-	for _, task := range w.Tasks {
-		e.Tasks = append(e.Tasks, task.Text)
-		if w.reading == nil {
+	for _, source := range b.Orders {
+		e.Tasks = append(e.Tasks, source.Text)
+		if b.reading == nil {
 			continue
 		}
-		e.Lines = append(e.Lines, task.Line)
-		if quote := w.reading.Quotes[task.Line]; quote != "" && !slices.Contains(e.Interpreted, quote) {
+		e.Lines = append(e.Lines, source.Line)
+		if quote := b.reading.Quotes[source.Line]; quote != "" && !slices.Contains(e.Interpreted, quote) {
 			e.Interpreted = append(e.Interpreted, quote)
 		}
 	}
 	if !resting {
-		o.CallsPerDay += w.callsPerDay()
+		o.CallsPerDay += b.callsPerDay()
 	}
 	o.Entries = append(o.Entries, e)
 	return &o.Entries[len(o.Entries)-1]
 }
 
-func (w work) kind() string {
+func (b batch) kind() string {
 	switch {
-	case w.Remind:
+	case b.Remind:
 		return "reminder"
-	case !w.Watch.IsZero():
+	case !b.Watch.IsZero():
 		return "watch"
-	case w.job != nil:
+	case b.job != nil:
 		return "job"
 	}
 	return "tasks"
 }
 
-// callsPerDay is the least number of model calls that work makes in an average day, while it is not paused.
-func (w work) callsPerDay() float64 {
-	if w.Remind || !w.Watch.IsZero() || w.once() {
+// callsPerDay is the least number of model calls that a batch makes in an average day, while it is not paused.
+func (b batch) callsPerDay() float64 {
+	if b.Remind || !b.Watch.IsZero() || b.once() {
 		return 0
 	}
-	return w.timing.PerDay()
+	return b.timing.PerDay()
 }
 
 func (o *Overview) mask(mask func(string) string) {
@@ -194,8 +194,8 @@ func (o *Overview) mask(mask func(string) string) {
 	}
 	for i, e := range o.Entries {
 		o.Entries[i].When = mask(e.When)
-		for j, task := range e.Tasks {
-			e.Tasks[j] = mask(task)
+		for j, source := range e.Tasks {
+			e.Tasks[j] = mask(source)
 		}
 		for j, quote := range e.Interpreted {
 			e.Interpreted[j] = mask(quote)
@@ -203,16 +203,16 @@ func (o *Overview) mask(mask func(string) string) {
 	}
 }
 
-func describeOptions(w work) string {
-	options := w.Options
-	if w.job != nil {
-		options.To = cmp.Or(w.job.For, options.To)
+func describeOptions(b batch) string {
+	options := b.Options
+	if b.job != nil {
+		options.To = cmp.Or(b.job.For, options.To)
 	}
-	options.Schedule = w.timing.Schedule
+	options.Schedule = b.timing.Schedule
 	if options.Watch.URL != "" {
 		options.Watch.URL = describeWatch(options.Watch)
 	}
-	if w.once() && w.job != nil {
+	if b.once() && b.job != nil {
 		options.Once = false
 		return strings.TrimSuffix("once, "+options.String(), ", ")
 	}
@@ -221,7 +221,7 @@ func describeOptions(w work) string {
 
 func describeProblem(p file.Problem) string { return fmt.Sprintf("Line %d: %s", p.Line, p.Text) }
 
-// String numbers the file's tasks as `vigil heartbeat run` does, and gives each job its id.
+// String numbers the file's orders as `vigil heartbeat run` does, and gives each job its id.
 func (o Overview) String() string {
 	var blocks []string
 	if o.Pause != "" {
@@ -233,13 +233,13 @@ func (o Overview) String() string {
 		if len(e.Interpreted) > 0 {
 			lines[0] += " (interpreted from “" + clip.Line(strings.Join(e.Interpreted, "”, “"), 200) + "”)"
 		}
-		for i, task := range e.Tasks {
+		for i, source := range e.Tasks {
 			name := "job " + strings.TrimPrefix(e.Origin, jobPrefix) + ":"
 			if !strings.HasPrefix(e.Origin, jobPrefix) {
 				number++
 				name = fmt.Sprint(number, ".")
 			}
-			line := fmt.Sprintf("  %s %s", name, clip.Line(task, 200))
+			line := fmt.Sprintf("  %s %s", name, clip.Line(source, 200))
 			if e.Orders != nil {
 				isSaidElsewhere := func(note string) bool {
 					return note == e.Suspended || strings.Contains(o.Pause, note)

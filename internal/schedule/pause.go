@@ -19,34 +19,34 @@ const allTasks, allReminders = "all", "reminders"
 // never is the time of what does not fall due, or does not end.
 var never = time.UnixMilli(time.Date(9000, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
 
-// pauses are the times in which one batch or job does not run.
+// pauses are the times in which one batch does not run.
 type pauses struct {
-	work
-	// common hold for all its tasks, and own for the task with that line.
+	batch
+	// common hold for all its orders, and own for the order with that line.
 	common []store.Pause
 	own    map[int][]store.Pause
 }
 
 // writtenPauses returns the pause that is written among a batch's options, without the stored ones.
-func writtenPauses(w work) pauses {
-	all := pauses{work: w, own: map[int][]store.Pause{}}
-	if w.Pause.Paused {
-		zone := w.timing.Location
-		written := store.Pause{Start: w.Pause.From.Start(zone), Until: never}
-		if !w.Pause.Until.IsZero() {
-			written.Until = w.Pause.Until.Start(zone)
+func writtenPauses(b batch) pauses {
+	all := pauses{batch: b, own: map[int][]store.Pause{}}
+	if b.Pause.Paused {
+		zone := b.timing.Location
+		written := store.Pause{Start: b.Pause.From.Start(zone), Until: never}
+		if !b.Pause.Until.IsZero() {
+			written.Until = b.Pause.Until.Start(zone)
 		}
 		all.common = append(all.common, written)
 	}
 	return all
 }
 
-func (s *Scheduler) pausesOf(db *store.Reader, w work) (pauses, error) {
-	all := writtenPauses(w)
+func (s *Scheduler) pausesOf(db *store.Reader, b batch) (pauses, error) {
+	all := writtenPauses(b)
 	stored, err := db.Pauses()
 	for _, p := range stored {
-		if p.Subject == allTasks && !w.Remind || p.Subject == allReminders && w.Remind {
-			isOwners, err := s.isOwners(db, w)
+		if p.Subject == allTasks && !b.Remind || p.Subject == allReminders && b.Remind {
+			isOwners, err := s.isOwners(db, b)
 			if err != nil {
 				return all, err
 			}
@@ -54,9 +54,9 @@ func (s *Scheduler) pausesOf(db *store.Reader, w work) (pauses, error) {
 				all.common = append(all.common, p)
 			}
 		}
-		for _, task := range w.Tasks {
-			if w.ids[task.Line] == p.Subject {
-				all.own[task.Line] = append(all.own[task.Line], p)
+		for _, order := range b.Orders {
+			if b.ids[order.Line] == p.Subject {
+				all.own[order.Line] = append(all.own[order.Line], p)
 			}
 		}
 	}
@@ -64,12 +64,12 @@ func (s *Scheduler) pausesOf(db *store.Reader, w work) (pauses, error) {
 }
 
 // isOwners keeps an owner's holiday from stopping the jobs that other people have made.
-func (s *Scheduler) isOwners(db *store.Reader, w work) (bool, error) {
-	if w.job == nil || w.job.Rights.User == (chat.Address{}) {
+func (s *Scheduler) isOwners(db *store.Reader, b batch) (bool, error) {
+	if b.job == nil || b.job.Rights.User == (chat.Address{}) {
 		return true, nil
 	}
 	people, err := access.Load(s.Setup().Config, db)
-	return err == nil && people.IsOwner(w.job.Rights.User), err
+	return err == nil && people.IsOwner(b.job.Rights.User), err
 }
 
 // after is when the pauses that cover a time are over, or that time if none does.
@@ -82,12 +82,12 @@ func after(at time.Time, all []store.Pause) time.Time {
 	return at
 }
 
-// end is the first moment from at on in which any of the tasks may run.
+// end is the first moment from at on in which any of the orders may run.
 func (all pauses) end(at time.Time) time.Time {
 	for {
 		end := never
-		for _, task := range all.Tasks {
-			if own := after(at, all.own[task.Line]); own.Before(end) {
+		for _, order := range all.Orders {
+			if own := after(at, all.own[order.Line]); own.Before(end) {
 				end = own
 			}
 		}
@@ -100,15 +100,15 @@ func (all pauses) end(at time.Time) time.Time {
 
 func (all pauses) cover(at time.Time) bool { return all.end(at).After(at) }
 
-// awake leaves out the tasks that are skipped or paused while others of their batch run.
-func (all pauses) awake(at time.Time) work {
-	w := all.work
-	isPaused := func(task file.Task) bool { return after(at, all.own[task.Line]).After(at) }
-	tasks := slices.DeleteFunc(slices.Clone(w.Tasks), isPaused)
-	if len(tasks) > 0 && len(tasks) < len(w.Tasks) {
-		w.Tasks, w.label = tasks, labelOf(tasks)
+// awake leaves out the orders that are skipped or paused while others of their batch run.
+func (all pauses) awake(at time.Time) batch {
+	b := all.batch
+	isPaused := func(order file.Order) bool { return after(at, all.own[order.Line]).After(at) }
+	orders := slices.DeleteFunc(slices.Clone(b.Orders), isPaused)
+	if len(orders) > 0 && len(orders) < len(b.Orders) {
+		b.Orders, b.label = orders, labelOf(orders)
 	}
-	return w
+	return b
 }
 
 // next is when a plan will really run, or never.
@@ -127,18 +127,18 @@ func (all pauses) next(p store.Plan, now time.Time) time.Time {
 }
 
 // resumption is the first run after a pause that ends at from. Only a one-off makes up for the time that it has lost.
-func (w work) resumption(due, from time.Time) time.Time {
+func (b batch) resumption(due, from time.Time) time.Time {
 	switch {
-	case w.once() || !from.Before(never):
+	case b.once() || !from.Before(never):
 		return from
-	case w.frequent():
-		due = w.timing.First(from)
-	case w.timing.Schedule.Interval() > 0: // It keeps its time of day.
+	case b.frequent():
+		due = b.timing.First(from)
+	case b.timing.Schedule.Interval() > 0: // It keeps its time of day.
 		for !due.IsZero() && due.Before(from) {
-			due = w.timing.Next(due)
+			due = b.timing.Next(due)
 		}
 	default:
-		due = w.timing.Next(from.Add(-time.Millisecond))
+		due = b.timing.Next(from.Add(-time.Millisecond))
 	}
 	if due.IsZero() {
 		return never
@@ -146,39 +146,39 @@ func (w work) resumption(due, from time.Time) time.Time {
 	return due
 }
 
-// deadline is when work ends by its until, or never.
-func (w work) deadline() time.Time {
-	if w.Until.IsZero() {
+// deadline is when a batch ends by its until, or never.
+func (b batch) deadline() time.Time {
+	if b.Until.IsZero() {
 		return never
 	}
-	return w.Until.End(w.timing.Location)
+	return b.Until.End(b.timing.Location)
 }
 
-func (w work) isOver(at time.Time) bool { return !at.Before(w.deadline()) }
+func (b batch) isOver(at time.Time) bool { return !at.Before(b.deadline()) }
 
-// isResting reports whether work is paused or has ended, for what starts it other than the clock.
-func (ps pass) isResting(p store.Plan, w work) (bool, error) {
-	all, err := ps.pausesOf(ps.tx.Reader, w)
-	return p.Ended || w.isOver(ps.now) || all.cover(ps.now), err
+// isResting reports whether a batch is paused or has ended, for what starts it other than the clock.
+func (ps pass) isResting(p store.Plan, b batch) (bool, error) {
+	all, err := ps.pausesOf(ps.tx.Reader, b)
+	return p.Ended || b.isOver(ps.now) || all.cover(ps.now), err
 }
 
 // rest deals with a plan that has fallen due in a pause, and reports whether that is all for now.
 // What the pause has covered is passed over, and so is neither late nor missed.
-func (ps pass) rest(p *store.Plan, w work) (bool, error) {
-	all, err := ps.pausesOf(ps.tx.Reader, w)
+func (ps pass) rest(p *store.Plan, b batch) (bool, error) {
+	all, err := ps.pausesOf(ps.tx.Reader, b)
 	switch {
 	case err != nil, !p.Held && !all.cover(p.Due) && !all.cover(ps.now):
 		return false, err
 	case all.cover(ps.now):
-		p.Held, p.Wake = true, earliest(all.end(ps.now), w.deadline())
+		p.Held, p.Wake = true, earliest(all.end(ps.now), b.deadline())
 		return true, ps.tx.SavePlan(*p)
 	}
 	from := latest(all.end(p.Due), p.Wake)
-	if w.once() {
+	if b.once() {
 		p.Held, p.Wake = true, from
 		return false, nil
 	}
-	moveOn(p, w, ps.now, w.resumption(p.Due, from))
+	moveOn(p, b, ps.now, b.resumption(p.Due, from))
 	ps.tx.After(ps.nudge)
 	return true, ps.tx.SavePlan(*p)
 }
@@ -226,7 +226,7 @@ func (ps pass) pausesChanged() error {
 	return errors.Join(err, ps.tx.ForgetPauses(ps.now.Add(-90*day)))
 }
 
-// finish ends an order for good. A job goes, and a task of the file stays there without running.
+// finish ends an order for good. A job goes, and an order of the file stays there without running.
 func finish(tx *store.Tx, p store.Plan) error {
 	if p.Job != nil {
 		return errors.Join(tx.RemovePauses(jobID(p)), forget(tx, p.Origin))

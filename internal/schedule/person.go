@@ -44,7 +44,7 @@ func (s *Scheduler) Perform(c Call, r Request) (Answer, error) {
 // isPrivateOwner reports whether HEARTBEAT.md is the caller's business, and nobody else is reading.
 func isPrivateOwner(c Call) bool { return c.Caller.Owner && !c.Caller.Group }
 
-// freshAgenda does not wait for an edit to settle: who asks has finished typing.
+// freshAgenda reads the file as it is now. It does not wait for an edit to settle, as the asker has finished typing.
 func (s *Scheduler) freshAgenda(db *store.Reader) (*agenda, error) {
 	setup := s.Setup()
 	doc := readTrusted(setup).parse()
@@ -63,7 +63,7 @@ type Listing struct {
 	Interpreting bool `json:"-"`
 }
 
-// List returns the tasks and jobs that the caller may see.
+// List returns the orders that the caller may see.
 func (s *Scheduler) List(c Call) (list Listing, err error) {
 	a, jobs, err := s.visible(c.Tx.Reader, s.person(c))
 	if err != nil {
@@ -78,7 +78,7 @@ func (s *Scheduler) List(c Call) (list Listing, err error) {
 	return list, err
 }
 
-// Jobs is List without the file's tasks.
+// Jobs is List without the file's orders.
 func (s *Scheduler) Jobs(c Call) ([]Entry, error) {
 	_, jobs, err := s.visible(c.Tx.Reader, s.person(c))
 	if err != nil {
@@ -88,7 +88,7 @@ func (s *Scheduler) Jobs(c Call) ([]Entry, error) {
 	return o.Entries, err
 }
 
-// RemoveJob removes a job, and never a task of the file that has the same words.
+// RemoveJob removes a job, and never an order of the file that has the same words.
 func (s *Scheduler) RemoveJob(c Call, id string) (Answer, error) {
 	_, jobs, err := s.visible(c.Tx.Reader, s.person(c))
 	if err != nil {
@@ -101,7 +101,7 @@ func (s *Scheduler) RemoveJob(c Call, id string) (Answer, error) {
 	return s.Perform(c, Request{Action: "remove", ID: job.id()})
 }
 
-// RunNow runs a job, all tasks of the file, or those that a number, an id or words choose. It is for an owner.
+// RunNow runs a job, all orders of the file, or those that a number, an id or words choose. It is for an owner.
 func (s *Scheduler) RunNow(c Call, choice string) (Answer, error) {
 	switch p, err := c.Tx.Plan(jobPrefix + choice); {
 	case err == nil && p.Job != nil:
@@ -123,34 +123,36 @@ func (s *Scheduler) RunNow(c Call, choice string) (Answer, error) {
 	err = s.adopt(c.Tx, a, ps.now)
 	c.Tx.After(s.nudge)
 	var lines []string
-	for _, w := range chosen {
+	for _, b := range chosen {
 		outcome, runErr := "it is paused or has ended", error(nil)
-		if o, describeErr := s.describe(c.Tx.Reader, w); describeErr != nil || choice != "" || !o.Paused && !o.Ended {
-			outcome, runErr = ps.runNow(w)
+		if o, describeErr := s.describe(c.Tx.Reader, b); describeErr != nil || choice != "" || !o.Paused && !o.Ended {
+			outcome, runErr = ps.runNow(b)
 		}
-		lines, err = append(lines, fmt.Sprintf("“%s”: %s.", s.label(w), outcome)), cmp.Or(err, runErr)
+		lines = append(lines, fmt.Sprintf("“%s”: %s.", s.label(b), outcome))
+		err = cmp.Or(err, runErr)
 	}
 	return Answer{Text: strings.Join(lines, "\n")}, err
 }
 
-// choose narrows the batches to the task with a number or id, or to those that hold all of some words.
-func choose(a *agenda, choice string) (chosen []work) {
+// choose narrows the batches to the order with a number or id, or to those that hold all of some words.
+func choose(a *agenda, choice string) (chosen []batch) {
 	wanted, notNumber := strconv.Atoi(choice)
 	number := 0
-	for _, w := range a.batches {
-		tasks := slices.DeleteFunc(slices.Clone(w.Tasks), func(task file.Task) bool {
-			if number++; notNumber == nil {
+	for _, b := range a.batches {
+		orders := slices.DeleteFunc(slices.Clone(b.Orders), func(order file.Order) bool {
+			number++
+			if notNumber == nil {
 				return number != wanted
 			}
-			return w.ids[task.Line] != choice && !hasWords(task.Text, choice)
+			return b.ids[order.Line] != choice && !hasWords(order.Text, choice)
 		})
-		if len(tasks) == 0 {
+		if len(orders) == 0 {
 			continue
 		}
-		if w.Watch.IsZero() { // A change is handled once, so by all the tasks that watch it.
-			w.Tasks, w.label = tasks, labelOf(tasks)
+		if b.Watch.IsZero() { // A change is handled once, so by all the orders that watch it.
+			b.Orders, b.label = orders, labelOf(orders)
 		}
-		chosen = append(chosen, w)
+		chosen = append(chosen, b)
 	}
 	return chosen
 }

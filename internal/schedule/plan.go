@@ -25,18 +25,18 @@ func (s *Scheduler) adopt(tx *store.Tx, a *agenda, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	for _, w := range a.batches {
-		if !slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == w.origin }) {
-			plans = append(plans, store.Plan{Origin: w.origin, Gone: true})
+	for _, b := range a.batches {
+		if !slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == b.origin }) {
+			plans = append(plans, store.Plan{Origin: b.origin, Gone: true})
 		}
-		if err := tx.SetOriginLabel(w.origin, s.label(w)); err != nil {
+		if err := tx.SetOriginLabel(b.origin, s.label(b)); err != nil {
 			return err
 		}
 	}
 	for _, before := range plans {
 		p := before
-		if w, ok := s.workOf(a, p); ok {
-			replan(&p, w.since(&p, now), now)
+		if b, ok := s.batchOf(a, p); ok {
+			replan(&p, b.since(&p, now), now)
 		} else if !p.Gone {
 			p.Gone, p.Wake, p.Failures = true, now.Add(keptGone), 0
 			err = clearFaults(tx, p.Origin) // They would keep other batches from telling of the same cause.
@@ -51,34 +51,34 @@ func (s *Scheduler) adopt(tx *store.Tx, a *agenda, now time.Time) error {
 	return s.tellAboutFile(tx, a)
 }
 
-func (s *Scheduler) workOf(a *agenda, p store.Plan) (work, bool) {
+func (s *Scheduler) batchOf(a *agenda, p store.Plan) (batch, bool) {
 	if p.Job != nil {
-		return jobWork(p, s.zone()), true
+		return jobBatch(p, s.zone()), true
 	}
-	w, known := a.find(p.Origin)
-	return w.since(&p, s.now()), known
+	b, known := a.find(p.Origin)
+	return b.since(&p, s.now()), known
 }
 
 // replan changes a plan only if it is new or back, its timing has changed, or the clock has been set back.
-func replan(p *store.Plan, w work, now time.Time) {
+func replan(p *store.Plan, b batch, now time.Time) {
 	switch {
-	case w.once() && w.job != nil:
+	case b.once() && b.job != nil:
 	case p.Planned.After(now):
-		moveOn(p, w, now, w.timing.Next(now))
-	case p.Gone || p.Basis != w.basis() && p.Due.After(now):
-		due := w.timing.First(now)
-		if next := w.timing.Next(p.Planned); !p.Planned.IsZero() && next.After(due) {
+		moveOn(p, b, now, b.timing.Next(now))
+	case p.Gone || p.Basis != b.basis() && p.Due.After(now):
+		due := b.timing.First(now)
+		if next := b.timing.Next(p.Planned); !p.Planned.IsZero() && next.After(due) {
 			due = next // An interval counts from its last run.
 		}
-		moveOn(p, w, now, due)
+		moveOn(p, b, now, due)
 	}
 }
 
-func moveOn(p *store.Plan, w work, now, due time.Time) {
+func moveOn(p *store.Plan, b batch, now, due time.Time) {
 	if due.IsZero() { // It waits for an event, or its date has passed.
-		due = w.deadline()
+		due = b.deadline()
 	}
-	p.Basis = w.basis()
+	p.Basis = b.basis()
 	p.Planned = now
 	p.Due, p.Wake = due, due
 	p.Gone, p.Held = false, false

@@ -47,9 +47,9 @@ func (a action) address(job *store.JobSpec) (err error) {
 }
 
 // sendReminder sends a reminder to its own chat, or under its sender's name to the person whom it is for.
-func (ps pass) sendReminder(w work, as access.Identity, late string) (outcome string, err error) {
-	if w.job == nil || w.job.For == (chat.Address{}) {
-		return sent, ps.remind(w, as.Chat, late)
+func (ps pass) sendReminder(b batch, as access.Identity, late string) (outcome string, err error) {
+	if b.job == nil || b.job.For == (chat.Address{}) {
+		return sent, ps.remind(b, as.Chat, late)
 	}
 	cfg := ps.Setup().Config
 	people, loadErr := access.Load(cfg, ps.tx.Reader)
@@ -57,26 +57,26 @@ func (ps pass) sendReminder(w work, as access.Identity, late string) (outcome st
 	if err := cmp.Or(loadErr, err); err != nil {
 		return "", err
 	}
-	if !as.MayMessage(cfg, people, w.job.For) {
+	if !as.MayMessage(cfg, people, b.job.For) {
 		const format = "⚠️ The reminder “%s” was not sent, as %s is no longer somebody whom you may message."
-		notice := fmt.Sprintf(format, ps.label(w), w.job.For)
-		return refused, ps.Outbox.Fault(ps.tx, as.Chat, w.origin, refused, notice)
+		notice := fmt.Sprintf(format, ps.label(b), b.job.For)
+		return refused, ps.Outbox.Fault(ps.tx, as.Chat, b.origin, refused, notice)
 	}
-	if err := ps.Outbox.Recovered(ps.tx, as.Chat, w.origin, ps.label(w)); err != nil {
+	if err := ps.Outbox.Recovered(ps.tx, as.Chat, b.origin, ps.label(b)); err != nil {
 		return "", err
 	}
-	w.Tasks = []file.Task{{Text: run.Signed(sender, w.job.Text)}}
+	b.Orders = []file.Order{{Text: run.Signed(sender, b.job.Text)}}
 	return sent, errors.Join(
-		ps.remind(w, w.job.For, late),
-		ps.tx.AddToHistory(w.job.For, strings.TrimSpace(run.RelayNote)),
+		ps.remind(b, b.job.For, late),
+		ps.tx.AddToHistory(b.job.For, strings.TrimSpace(run.RelayNote)),
 	)
 }
 
 // recipientNote names the person whom a reminder is for, if that is somebody else.
-func (s *Scheduler) recipientNote(db *store.Reader, w work) []string {
-	if w.job == nil || w.job.For == (chat.Address{}) {
+func (s *Scheduler) recipientNote(db *store.Reader, b batch) []string {
+	if b.job == nil || b.job.For == (chat.Address{}) {
 		return nil
 	}
-	person, _ := access.Lookup(s.Setup().Config, db, w.job.For) // Without a name, it is the address.
+	person, _ := access.Lookup(s.Setup().Config, db, b.job.For) // Without a name, it is the address.
 	return []string{"for " + person.String()}
 }

@@ -13,10 +13,10 @@ import (
 // snoozable is how long a reminder's buttons work.
 const snoozable = 30 * day
 
-func (ps pass) remind(w work, to chat.Address, late string) error {
+func (ps pass) remind(b batch, to chat.Address, late string) error {
 	var parts []string
-	for _, task := range w.Tasks {
-		parts = append(parts, task.Text)
+	for _, order := range b.Orders {
+		parts = append(parts, order.Text)
 	}
 	key := strings.ToLower(store.NewOutgoingKey()[:8])
 	text := ps.Secrets.Mask(strings.Join(parts, "\n\n"))
@@ -28,7 +28,7 @@ func (ps pass) remind(w work, to chat.Address, late string) error {
 	if late != "" {
 		message.Text += "\n\n" + markup.Escape("(This is late: "+late+".)")
 	}
-	return errors.Join(ps.Outbox.Recovered(ps.tx, to, w.origin, ps.label(w)),
+	return errors.Join(ps.Outbox.Recovered(ps.tx, to, b.origin, ps.label(b)),
 		ps.tx.AddSentReminder(key, to, text, ps.now, ps.now.Add(-snoozable)), ps.Outbox.SendAndRecord(ps.tx, message))
 }
 
@@ -50,7 +50,7 @@ func (s *Scheduler) Snooze(c Call, key, delay string) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	o, err := s.describe(c.Tx.Reader, jobWork(p, s.zone()))
+	o, err := s.describe(c.Tx.Reader, jobBatch(p, s.zone()))
 	parts := append([]string{"Snoozed until " + s.local(p.Due)}, o.Notes...)
 	return Answer{Text: strings.Join(parts, ", but ") + ".", Order: &o}, err
 }

@@ -50,16 +50,16 @@ func (ps pass) suspend(p store.Plan, channel string) error {
 func suspendedOrigin(origin string) string { return origin + "/suspended" }
 
 // resume runs a job whose channel is back, once, however long it has waited.
-func (ps pass) resume(p store.Plan, w work, as access.Identity) error {
+func (ps pass) resume(p store.Plan, b batch, as access.Identity) error {
 	if _, err := ps.tx.ClearFaults(suspendedOrigin(p.Origin)); err != nil {
 		return err
 	}
-	if w.once() {
-		p.Basis, p.Wake = w.basis(), ps.now
-		return ps.fireOnce(p, w, as)
+	if b.once() {
+		p.Basis, p.Wake = b.basis(), ps.now
+		return ps.fireOnce(p, b, as)
 	}
 	due := p.Due
-	moveOn(&p, w, ps.now, w.timing.Next(ps.now))
-	_, err := ps.start(&p, w, as, occasion{instant: due, since: due})
+	moveOn(&p, b, ps.now, b.timing.Next(ps.now))
+	_, err := ps.start(&p, b, as, occasion{instant: due, since: due})
 	return errors.Join(err, ps.tx.SavePlan(p))
 }

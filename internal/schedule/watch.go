@@ -44,8 +44,8 @@ type finding struct {
 }
 
 // startLook leaves the plan due until the look has ended, so that after a crash it is made again.
-func (s *Scheduler) startLook(ctx context.Context, w work) {
-	if _, already := s.looking.LoadOrStore(w.origin, true); already {
+func (s *Scheduler) startLook(ctx context.Context, b batch) {
+	if _, already := s.looking.LoadOrStore(b.origin, true); already {
 		return
 	}
 	s.looks.Go(func() {
@@ -56,7 +56,7 @@ func (s *Scheduler) startLook(ctx context.Context, w work) {
 		}
 		var found finding
 		failure := routine.Catch(func() (err error) {
-			found, err = s.look(ctx, w)
+			found, err = s.look(ctx, b)
 			return err
 		})
 		<-s.lookers
@@ -65,47 +65,47 @@ func (s *Scheduler) startLook(ctx context.Context, w work) {
 		}
 		err := s.Store.Write(func(tx *store.Tx) error {
 			tx.After(func() {
-				s.looking.Delete(w.origin)
+				s.looking.Delete(b.origin)
 				s.nudge()
 			})
-			return tx.Exposed(exposureOf(store.Plan{Job: w.job}), func() error {
-				return pass{Scheduler: s, tx: tx, now: s.now()}.looked(w.origin, found, failure)
+			return tx.Exposed(exposureOf(store.Plan{Job: b.job}), func() error {
+				return pass{Scheduler: s, tx: tx, now: s.now()}.looked(b.origin, found, failure)
 			})
 		})
 		if err != nil {
-			s.looking.Delete(w.origin)
-			s.Log.Error("a watch's result could not be stored", zap.String("origin", w.origin), zap.Error(err))
+			s.looking.Delete(b.origin)
+			s.Log.Error("a watch's result could not be stored", zap.String("origin", b.origin), zap.Error(err))
 		}
 	})
 }
 
-func (s *Scheduler) look(ctx context.Context, w work) (finding, error) {
+func (s *Scheduler) look(ctx context.Context, b batch) (finding, error) {
 	setup, db := s.Setup(), s.Store.Reader
-	as, err := w.identity(setup.Config, db)
+	as, err := b.identity(setup.Config, db)
 	if err != nil {
 		return finding{}, err
 	}
-	before, err := db.Watched(w.origin)
-	if err := cmp.Or(err, checkWatch(setup.Config, as, w.Watch)); err != nil {
+	before, err := db.Watched(b.origin)
+	if err := cmp.Or(err, checkWatch(setup.Config, as, b.Watch)); err != nil {
 		return finding{}, err
 	}
 	bounded, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	var doc web.Document
 	switch {
-	case w.Watch.Mail:
+	case b.Watch.Mail:
 		listing, next, err := s.NewMail(bounded, before)
 		return finding{next, quote("New mail", s.Secrets.Mask(listing))}, err
-	case w.Watch.URL != "":
-		doc, err = s.Fetch(bounded, w.Watch.URL, as)
-		err = withoutURL(err, w.Watch.URL)
+	case b.Watch.URL != "":
+		doc, err = s.Fetch(bounded, b.Watch.URL, as)
+		err = withoutURL(err, b.Watch.URL)
 	default:
-		doc.Text, err = s.execute(ctx, setup, as, w.Watch.Command)
+		doc.Text, err = s.execute(ctx, setup, as, b.Watch.Command)
 	}
 	if err != nil {
 		return finding{}, err
 	}
-	return s.compare(w, doc, before)
+	return s.compare(b, doc, before)
 }
 
 // withoutURL leaves only the host of an address in an error, which goes to the chat.
@@ -162,33 +162,33 @@ func describeWatch(watch when.Watch) string {
 // looked acts on a look, with the batch as it is worded by now. A watch is never late, as any look catches up.
 func (ps pass) looked(origin string, found finding, failure error) error {
 	p, err := ps.tx.Plan(origin)
-	w, known := ps.workOf(ps.agenda.Load(), p)
+	b, known := ps.batchOf(ps.agenda.Load(), p)
 	if err != nil || !known || p.Gone {
 		return err
 	}
-	as, err := w.identity(ps.Setup().Config, ps.tx.Reader)
+	as, err := b.identity(ps.Setup().Config, ps.tx.Reader)
 	if err != nil {
-		return ps.refuse(p, w, err)
+		return ps.refuse(p, b, err)
 	}
 	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: unchanged}
-	moveOn(&p, w, ps.now, backlogOf(w, p.Due, ps.now).next)
+	moveOn(&p, b, ps.now, backlogOf(b, p.Due, ps.now).next)
 	if request, ok := errors.AsType[*unapproved](failure); ok {
-		firing.Outcome, err = ps.askToWatch(w, as, request)
+		firing.Outcome, err = ps.askToWatch(b, as, request)
 		return errors.Join(err, ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
 	}
 	if failure != nil {
 		firing.Outcome = failed
 		backOff(&p, ps.now)
-		return errors.Join(ps.lookFailed(w, as.Chat, failure), ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
+		return errors.Join(ps.lookFailed(b, as.Chat, failure), ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
 	}
-	err = ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(w))
+	err = ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(b))
 	if found.change != "" {
 		// New mail and new items of a feed are never noise, even if none is worth telling.
-		if !w.Watch.Mail && !strings.HasPrefix(found.result, feedMark) {
-			err = errors.Join(err, ps.tellOfNoise(w, as.Chat))
+		if !b.Watch.Mail && !strings.HasPrefix(found.result, feedMark) {
+			err = errors.Join(err, ps.tellOfNoise(b, as.Chat))
 		}
-		source := "the watch of " + clip.Line(ps.Secrets.Mask(describeWatch(w.Watch)), labelLength)
-		_, startErr := ps.startWithOutsideText(&p, w, as, firing.Instant, source, found.change)
+		source := "the watch of " + clip.Line(ps.Secrets.Mask(describeWatch(b.Watch)), labelLength)
+		_, startErr := ps.startWithOutsideText(&p, b, as, firing.Instant, source, found.change)
 		return errors.Join(err, startErr, ps.tx.OfferWatched(origin, found.result), ps.tx.SavePlan(p))
 	}
 	p.Failures = 0
@@ -200,30 +200,30 @@ func (ps pass) looked(origin string, found finding, failure error) error {
 
 // tellOfNoise points out a watch that costs a model call at every look.
 // It does so once, until the store forgets the keys that it has seen.
-func (ps pass) tellOfNoise(w work, to chat.Address) error {
-	looks, err := ps.tx.Firings(w.origin, noisyLooks)
+func (ps pass) tellOfNoise(b batch, to chat.Address) error {
+	looks, err := ps.tx.Firings(b.origin, noisyLooks)
 	isNotDone := func(f store.Firing) bool { return f.Outcome != string(store.Done) }
 	if err != nil || len(looks) < noisyLooks || slices.ContainsFunc(looks, isNotDone) {
 		return err
 	}
-	reports, err := ps.tx.Reports(w.origin)
+	reports, err := ps.tx.Reports(b.origin)
 	if err != nil || len(reports) > 0 && !reports[len(reports)-1].At.Before(looks[noisyLooks-1].At) {
 		return err
 	}
-	if first, err := ps.tx.MarkSeen("noisy:" + digest(w.origin+w.Watch.String()+w.Select)); err != nil || !first {
+	if first, err := ps.tx.MarkSeen("noisy:" + digest(b.origin+b.Watch.String()+b.Select)); err != nil || !first {
 		return err
 	}
 	const notice = "💸 The watch of “%s” finds a change at every look, " +
 		"and the last %d each cost a model call with nothing to tell. A counter or a timestamp does that. " +
 		"Ask me to watch only the part that matters (select), or to look less often."
-	return ps.tell(ps.tx, to, fmt.Sprintf(notice, ps.label(w), noisyLooks))
+	return ps.tell(ps.tx, to, fmt.Sprintf(notice, ps.label(b), noisyLooks))
 }
 
-func (ps pass) lookFailed(w work, to chat.Address, failure error) error {
-	origin := lookOrigin(w.origin)
+func (ps pass) lookFailed(b batch, to chat.Address, failure error) error {
+	origin := lookOrigin(b.origin)
 	reason := clip.Line(ps.Secrets.Mask(failure.Error()), 600)
 	return ps.tx.Exposed("a watch's error", func() error { // It may quote a server.
-		notice := fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(w), reason)
+		notice := fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(b), reason)
 		return ps.Outbox.Fault(ps.tx, to, origin, origin, notice)
 	})
 }

@@ -42,14 +42,14 @@ func (s *Scheduler) watchRequests() run.RequestKind {
 }
 
 // askToWatch asks an owner, unless one has been asked, and returns the look's outcome.
-func (ps pass) askToWatch(w work, as access.Identity, wanted *unapproved) (outcome string, err error) {
+func (ps pass) askToWatch(b batch, as access.Identity, wanted *unapproved) (outcome string, err error) {
 	request, err := ps.Engine.Request(ps.tx, store.Request{
 		ID:      wanted.ID,
 		Kind:    watchKind,
-		Key:     w.origin,
+		Key:     b.origin,
 		Chat:    as.Chat,
 		Always:  wanted.Permission,
-		Title:   fmt.Sprintf("The watch of “%s” asks to run:", ps.label(w)),
+		Title:   fmt.Sprintf("The watch of “%s” asks to run:", ps.label(b)),
 		Subject: wanted.Subject,
 		Reason:  "Asked because: " + wanted.reason + ".",
 	})
@@ -66,13 +66,13 @@ func (s *Scheduler) watchAnswered(tx *store.Tx, request store.Request) (reply st
 	if err != nil {
 		return "", err
 	}
-	for _, w := range a.batches {
-		as, refusal := w.identity(s.Setup().Config, tx.Reader)
-		wanted := permission(as, w.Watch.Command)
-		if refusal != nil || w.Watch.Command == "" || wanted.ID != request.ID {
+	for _, b := range a.batches {
+		as, refusal := b.identity(s.Setup().Config, tx.Reader)
+		wanted := permission(as, b.Watch.Command)
+		if refusal != nil || b.Watch.Command == "" || wanted.ID != request.ID {
 			continue
 		}
-		p, err := tx.Plan(w.origin)
+		p, err := tx.Plan(b.origin)
 		if err == nil && p.Origin != "" && !p.Gone {
 			p.Due, p.Wake = s.now(), s.now()
 			err = tx.SavePlan(p)

@@ -27,16 +27,16 @@ var secretParameter = regexp.MustCompile(
 	`(?i)((?:^|&)[^=&]*(?:key|token|secret|password|pass|auth|sig|signature)=)[^&]*`)
 
 // compare holds what a look has read against the result that was last dealt with.
-func (s *Scheduler) compare(w work, doc web.Document, before string) (finding, error) {
-	what, header := s.Secrets.Mask(nameForModel(w)), feedMark+digest(w.Watch.String()+w.Select)+"\n"
+func (s *Scheduler) compare(b batch, doc web.Document, before string) (finding, error) {
+	what, header := s.Secrets.Mask(nameForModel(b)), feedMark+digest(b.Watch.String()+b.Select)+"\n"
 	if strings.HasPrefix(before, feedMark) && !strings.HasPrefix(before, header) {
 		// The order now watches something else.
 		before = ""
 	}
 	var result string
 	var err error
-	if w.Select != "" {
-		result, err = doc.Select(w.Select)
+	if b.Select != "" {
+		result, err = doc.Select(b.Select)
 	} else if feed, malformed := doc.Feed(); feed != nil {
 		fresh, seen := newItems(feed.Items, before, header)
 		title := fmt.Sprintf("New items in %s: %d", what, len(fresh))
@@ -54,21 +54,21 @@ func (s *Scheduler) compare(w work, doc web.Document, before string) (finding, e
 	switch {
 	case err != nil || result == before:
 		return finding{}, err
-	case before == "" && result == "\n" && w.Select != "": // A filter that lets nothing through yet.
+	case before == "" && result == "\n" && b.Select != "": // A filter that lets nothing through yet.
 		return finding{result: result}, nil
 	}
-	return finding{result, describeChange(what, before, result) + "\n\n" + adviceOnSilence(w, before == "")}, nil
+	return finding{result, describeChange(what, before, result) + "\n\n" + adviceOnSilence(b, before == "")}, nil
 }
 
 // nameForModel gives the whole address, for the model to read on or to pass on, without its password and keys.
-func nameForModel(w work) string {
-	name := w.Watch.String()
-	if u, err := url.Parse(w.Watch.URL); err == nil && u.Host != "" {
+func nameForModel(b batch) string {
+	name := b.Watch.String()
+	if u, err := url.Parse(b.Watch.URL); err == nil && u.Host != "" {
 		u.User, u.RawQuery = nil, secretParameter.ReplaceAllString(u.RawQuery, "${1}…")
 		name = u.String()
 	}
-	if w.Select != "" {
-		name += " (the part that “" + w.Select + "” selects)"
+	if b.Select != "" {
+		name += " (the part that “" + b.Select + "” selects)"
 	}
 	return name
 }
@@ -85,14 +85,14 @@ func describeChange(what, before, after string) string {
 
 // adviceOnSilence tells the model to stay silent while there is nothing to tell. That keeps a look to one model call,
 // and the chat free of "not yet", which would also end an order that reports once.
-// The first look needs the model too, as what the task waits for may hold already.
-func adviceOnSilence(w work, first bool) string {
+// The first look needs the model too, as what the order waits for may hold already.
+func adviceOnSilence(b batch, first bool) string {
 	awaited := "something that this does not show"
 	if first {
 		awaited = "a change, or for " + awaited
 	}
 	return "That was read just now, and Vigil goes on watching. " +
-		"If the task waits for " + awaited + ", answer just " + w.silentAnswer() + "."
+		"If the task waits for " + awaited + ", answer just " + b.silentAnswer() + "."
 }
 
 // newItems also returns the result to store. What a feed holds at the first look is not new.

@@ -38,7 +38,7 @@ type Week struct {
 	CallsPerDay  float64 `json:"calls_per_day"`
 }
 
-// Standing is an Order in full. A task with several schedules has one for each.
+// Standing is an Order in full. An order with several schedules has one for each.
 type Standing struct {
 	Order
 	// Origin and Kind are as in an Entry.
@@ -53,7 +53,7 @@ type Standing struct {
 	CanResume bool   `json:"can_resume,omitempty"`
 	Due       []Span `json:"due"`
 	Pauses    []Span `json:"pauses"`
-	// Others counts the tasks that run with it, and so share its Record.
+	// Others counts the orders that run with it, and so share its Record.
 	Others int `json:"others,omitempty"`
 	Record
 }
@@ -64,7 +64,7 @@ type Span struct {
 	Until time.Time `json:"until"`
 }
 
-// Record is what a batch or job has done lately.
+// Record is what a batch has done lately.
 type Record struct {
 	// Results are the latest, newest first. Of the looks that found no change, only a last one is among them.
 	Results []Result `json:"results"`
@@ -106,14 +106,14 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 	if err != nil {
 		return Week{}, err
 	}
-	for _, w := range slices.Concat(a.batches, jobs) {
-		origins, others := a.originsOf(w)
+	for _, b := range slices.Concat(a.batches, jobs) {
+		origins, others := a.originsOf(b)
 		record, err := s.recordOf(db, origins, spending)
 		if err != nil {
 			return Week{}, err
 		}
 		resting := true
-		for _, o := range ordersOf(w) {
+		for _, o := range ordersOf(b) {
 			standing, err := s.standing(db, o, week.Days[daysAhead+1])
 			if err != nil {
 				return Week{}, err
@@ -124,7 +124,7 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 			week.Orders = append(week.Orders, standing)
 		}
 		if !resting {
-			week.CallsPerDay += w.callsPerDay()
+			week.CallsPerDay += b.callsPerDay()
 		}
 	}
 	// The file's order, and then the jobs: a row stays where it is when it is paused or has run.
@@ -133,22 +133,22 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 }
 
 func (s *Scheduler) standing(db *store.Reader, o order, end time.Time) (Standing, error) {
-	described, describeErr := s.describe(db, o.work)
-	p, w, planErr := s.planOf(db, o.work)
-	all, err := s.pausesOf(db, w)
+	described, describeErr := s.describe(db, o.batch)
+	p, b, planErr := s.planOf(db, o.batch)
+	all, err := s.pausesOf(db, b)
 	if err = errors.Join(err, describeErr, planErr); err != nil {
 		return Standing{}, err
 	}
 	now := s.now().In(s.zone())
-	st := Standing{Order: described, Origin: w.origin, Kind: w.kind(), Run: p.Run, Others: len(o.batch.Tasks) - 1,
-		CanSkip: !w.once() && !described.Next.IsZero(), Due: all.spans(described.Next, now, end), Pauses: []Span{}}
-	if w.job == nil {
-		st.Interpreted = s.Secrets.Mask(w.reading.Quotes[described.Line])
+	st := Standing{Order: described, Origin: b.origin, Kind: b.kind(), Run: p.Run, Others: len(o.whole.Orders) - 1,
+		CanSkip: !b.once() && !described.Next.IsZero(), Due: all.spans(described.Next, now, end), Pauses: []Span{}}
+	if b.job == nil {
+		st.Interpreted = s.Secrets.Mask(b.reading.Quotes[described.Line])
 	}
-	if as, err := w.identity(s.Setup().Config, db); err == nil { // Else it cannot run, as its Notes or Results say.
+	if as, err := b.identity(s.Setup().Config, db); err == nil { // Else it cannot run, as its Notes or Results say.
 		st.Chat = as.Chat.String()
 	}
-	st.CanResume = p.Ended && !w.once() && !w.isOver(now)
+	st.CanResume = p.Ended && !b.once() && !b.isOver(now)
 	for _, pause := range slices.Concat(all.common, all.own[described.Line]) {
 		if described.Ended || !pause.Until.After(now) {
 			continue
@@ -189,15 +189,15 @@ func (all pauses) spans(next, now, end time.Time) []Span {
 
 // originsOf returns a batch's origin and, if a pause is written among its options, the origin that it had before.
 // others counts the orders that still run under that earlier origin.
-func (a *agenda) originsOf(w work) (origins []string, others int) {
-	if !w.Pause.Paused {
-		return []string{w.origin}, 0
+func (a *agenda) originsOf(b batch) (origins []string, others int) {
+	if !b.Pause.Paused {
+		return []string{b.origin}, 0
 	}
-	before := w.Options
+	before := b.Options
 	before.Pause = when.Pause{}
-	origin := originOf(before.Key() + strings.TrimPrefix(w.Key, w.Options.Key()))
+	origin := originOf(before.Key() + strings.TrimPrefix(b.Key, b.Options.Key()))
 	rest, _ := a.find(origin)
-	return []string{w.origin, origin}, len(rest.Tasks)
+	return []string{b.origin, origin}, len(rest.Orders)
 }
 
 // recordOf takes the latest origin first.

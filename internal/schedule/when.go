@@ -242,7 +242,7 @@ func (s *Scheduler) skipDays(r Request) (start, until time.Time, err error) {
 }
 
 // skipTimes is the day that a request names, or the one run at the time that it names.
-func (s *Scheduler) skipTimes(r Request, w work) (start, until time.Time, err error) {
+func (s *Scheduler) skipTimes(r Request, b batch) (start, until time.Time, err error) {
 	zone, err := s.zoneNamed(r.Timezone)
 	if err == nil {
 		start, err = parseMoment(r.At, s.now(), zone)
@@ -251,16 +251,16 @@ func (s *Scheduler) skipTimes(r Request, w work) (start, until time.Time, err er
 		return start, until, err
 	}
 	first, until := dayAround(start, zone)
-	next := w.timing.Next(start.Add(-time.Millisecond))
-	isClock := w.timing.Schedule.Interval() == 0 && w.On == ""
+	next := b.timing.Next(start.Add(-time.Millisecond))
+	isClock := b.timing.Schedule.Interval() == 0 && b.On == ""
 	switch {
 	case start.Equal(first):
 	case isClock && next.Equal(start):
 		until = start.Add(time.Minute)
-	case w.timing.PerDay() > 1:
+	case b.timing.PerDay() > 1:
 		return start, until, fmt.Errorf("%q is none of its times; name a whole day, or pause it", r.At)
 	default:
-		start, next = first, w.timing.Next(first.Add(-time.Millisecond))
+		start, next = first, b.timing.Next(first.Add(-time.Millisecond))
 	}
 	if !until.After(s.now()) || isClock && !next.Before(until) {
 		date := first.Format("Mon 2006-01-02")

@@ -102,11 +102,11 @@ func (b block) itemText() string {
 	return strings.TrimSpace(strings.Join(all, "\n"))
 }
 
-// paragraphEnds is where the lines of a task's first paragraph end.
-func paragraphEnds(task string) (ends []int) {
+// paragraphEnds is where the lines of an order's first paragraph end.
+func paragraphEnds(order string) (ends []int) {
 	const maxWrapped = 20 // How many lines of the paragraph are tried.
 	end := -1
-	for line := range strings.SplitSeq(task, "\n") {
+	for line := range strings.SplitSeq(order, "\n") {
 		if bare := strings.TrimSpace(line); end >= 0 && (bare == "" || bulletWidth(bare) > 0 || fenceOf(bare) != "") {
 			break
 		}
@@ -116,20 +116,20 @@ func paragraphEnds(task string) (ends []int) {
 	return ends
 }
 
-// cutTaskOptions takes the options off the end of a task's first paragraph, or else of one of that paragraph's lines.
-func cutTaskOptions(task string) (string, []when.Option, error) {
-	for _, end := range slices.Backward(paragraphEnds(task)) {
-		if rest, options, err := when.CutOptions(task[:end]); options != nil || err != nil {
-			return strings.TrimSpace(rest + task[end:]), options, err
+// cutOrderOptions takes the options off the end of an order's first paragraph, or else off one of its lines.
+func cutOrderOptions(order string) (string, []when.Option, error) {
+	for _, end := range slices.Backward(paragraphEnds(order)) {
+		if rest, options, err := when.CutOptions(order[:end]); options != nil || err != nil {
+			return strings.TrimSpace(rest + order[end:]), options, err
 		}
 	}
-	return task, nil, nil
+	return order, nil, nil
 }
 
-// nestedOptions returns how many lines below a task's first a nested item ends in options, or 0 if none does.
-func nestedOptions(task string) int {
+// nestedOptions returns how many lines below an order's first a nested item ends in options, or 0 if none does.
+func nestedOptions(order string) int {
 	fence := ""
-	for i, line := range strings.Split(task, "\n") {
+	for i, line := range strings.Split(order, "\n") {
 		switch bare := strings.TrimSpace(line); {
 		case fence != "":
 			if strings.HasPrefix(bare, fence) {

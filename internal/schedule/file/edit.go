@@ -15,11 +15,11 @@ import (
 	"github.com/vigil/vigil/internal/schedule/when"
 )
 
-// Edit is a change to the lines of one task.
+// Edit is a change to the lines of one order.
 type Edit struct {
-	// Line and Last are the task's first and last line.
+	// Line and Last are the order's first and last line.
 	Line, Last int
-	// Text replaces the task's words, unless it is empty.
+	// Text replaces the order's words, unless it is empty.
 	Text string
 	// Options are written by name, as in {"schedule": "daily at 8", "until": "until 2030-01-05"}.
 	// The names are the options' first words. An empty text takes the option out.
@@ -76,21 +76,21 @@ func (e Edit) Apply(data []byte) ([]byte, error) {
 	if near := ends[min(e.Line, len(ends)-2)]; near[1] > near[0] {
 		newline = text[near[0]:near[1]]
 	}
-	task := e.rewrite(lineEnd().ReplaceAllString(text[start:end], "\n"))
-	return codec.NewEncoder().Bytes([]byte(mark + text[:start] + strings.ReplaceAll(task, "\n", newline) + text[end:]))
+	order := e.rewrite(lineEnd().ReplaceAllString(text[start:end], "\n"))
+	return codec.NewEncoder().Bytes([]byte(mark + text[:start] + strings.ReplaceAll(order, "\n", newline) + text[end:]))
 }
 
-func (e Edit) rewrite(task string) string {
-	marker := itemMarker().FindString(task)
-	body, margin := task[len(marker):], marker[:indentation(marker)]
+func (e Edit) rewrite(order string) string {
+	marker := itemMarker().FindString(order)
+	body, margin := order[len(marker):], marker[:indentation(marker)]
 	if e.Tick {
 		return margin + "- [x] " + strings.ReplaceAll(body, "\n", "\n  ")
 	}
 	key, _ := when.CutKey(body)
-	if isEntryKey(key) && intervalKey().MatchString(task) { // An entry of OpenClaw's has only its interval changed.
-		return intervalKey().ReplaceAllString(task, "${1}"+strings.TrimPrefix(e.Options["schedule"], "every "))
+	if isEntryKey(key) && intervalKey().MatchString(order) { // An entry of OpenClaw's has only its interval changed.
+		return intervalKey().ReplaceAllString(order, "${1}"+strings.TrimPrefix(e.Options["schedule"], "every "))
 	}
-	head, written, tail := splitTask(body)
+	head, written, tail := splitOrder(body)
 	if e.AsItem {
 		marker = margin + "- "
 	}
@@ -134,18 +134,18 @@ func hasOption(options []when.Option, name string) bool {
 	return slices.ContainsFunc(options, func(o when.Option) bool { return o.Name == name })
 }
 
-// splitTask cuts a task as it was typed around its options, or around the place for them.
-func splitTask(task string) (head string, options []when.Option, tail string) {
+// splitOrder cuts an order as it was typed around its options, or around the place for them.
+func splitOrder(order string) (head string, options []when.Option, tail string) {
 	typed := strings.NewReplacer("（", "(", "）", ")", "\u00a0", " ", "\u202f", " ")
-	ends := paragraphEnds(task)
+	ends := paragraphEnds(order)
 	for i, end := range slices.Backward(ends) {
-		end = trailer().FindStringIndex(task[:end])[0]
+		end = trailer().FindStringIndex(order[:end])[0]
 		if i == len(ends)-1 {
-			head, tail = task[:end], task[end:]
+			head, tail = order[:end], order[end:]
 		}
-		for _, spelling := range []string{task[:end], typed.Replace(task[:end])} {
+		for _, spelling := range []string{order[:end], typed.Replace(order[:end])} {
 			if rest, found, _ := when.CutOptions(spelling); found != nil {
-				return rest, found, task[end:]
+				return rest, found, order[end:]
 			}
 		}
 	}

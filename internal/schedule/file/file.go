@@ -8,13 +8,13 @@ import (
 
 // File is HEARTBEAT.md as it was understood.
 type File struct {
-	// Batches are in the order of their first tasks.
+	// Batches are sorted by the lines of their first orders.
 	Batches []Batch
-	// Context is the prose around the tasks, which every batch shares.
+	// Context is the prose around the orders, which every batch shares.
 	Context string
-	// Problems are in the order of their lines. A task with a problem is in no batch; the others are unaffected.
+	// Problems are sorted by line. An order with a problem is in no batch; the others are unaffected.
 	Problems []Problem
-	// Blocks are the file in its own order, without comments, ticked items and the like.
+	// Blocks are the file from top to bottom, without comments, ticked items and the like.
 	Blocks []Block
 }
 
@@ -25,17 +25,17 @@ type BlockKind int
 const (
 	NoteBlock BlockKind = iota
 	HeadingBlock
-	TaskBlock
-	// UnclearBlock is a task that does not run only because its schedule is not understood.
+	OrderBlock
+	// UnclearBlock is an order that does not run only because its schedule is not understood.
 	UnclearBlock
-	// BrokenBlock is a task with any other problem.
+	// BrokenBlock is an order with any other problem.
 	BrokenBlock
 )
 
 // Block is a heading, a top-level list item, a paragraph, a quote or a fence.
 type Block struct {
 	Kind BlockKind
-	// Line is where it starts, and Last where a task or note ends. Text is as it was written, without its options.
+	// Line is where it starts, and Last where an order or note ends. Text is as it was written, without its options.
 	Line, Last int
 	Text       string
 	// Level is a heading's, from 1 to 6.
@@ -45,7 +45,7 @@ type Block struct {
 	Written, Options *when.Options
 	// Timed is set if the block gives a schedule itself, rather than inheriting one.
 	Timed bool
-	// Fixed marks a note that must stay one: as a task it would run without the agent, chat or watch that it names.
+	// Fixed marks a note that must stay one: as an order it would run without the agent, chat or watch that it names.
 	Fixed bool
 }
 
@@ -57,32 +57,32 @@ type Problem struct {
 	Text string
 }
 
-// Batch is the tasks that have the same options, and so run together.
+// Batch is the orders that have the same options, and so run together.
 type Batch struct {
 	// Key depends only on what the options mean, so it outlasts any rewording. Without options it is "default".
 	Key string
 	when.Options
-	Tasks []Task
+	Orders []Order
 }
 
-// Task is one list item, with its nested lines and without its options.
-type Task struct {
+// Order is one list item, with its nested lines and without its options.
+type Order struct {
 	Text string
-	// Heading is the nearest heading above the task, without its options.
+	// Heading is the nearest heading above the order, without its options.
 	Heading string
 	Line    int
 }
 
-// Markdown lists the tasks under their headings, for the model.
+// Markdown lists the orders under their headings, for the model.
 func (b Batch) Markdown() string {
 	var out strings.Builder
 	heading := ""
-	for _, task := range b.Tasks {
-		if task.Heading != heading && task.Heading != "" {
-			out.WriteString("\n## " + task.Heading + "\n")
+	for _, order := range b.Orders {
+		if order.Heading != heading && order.Heading != "" {
+			out.WriteString("\n## " + order.Heading + "\n")
 		}
-		heading = task.Heading
-		out.WriteString("- " + strings.ReplaceAll(task.Text, "\n", "\n  ") + "\n")
+		heading = order.Heading
+		out.WriteString("- " + strings.ReplaceAll(order.Text, "\n", "\n  ") + "\n")
 	}
 	return strings.TrimSpace(out.String())
 }

@@ -92,8 +92,8 @@ func (p *reader) addEntry(e entry) {
 	}
 	options := &when.Options{Schedule: schedule}
 	name := strings.Join(strings.Fields(e.fields["name"]), " ")
-	p.add(*options, Task{Text: e.fields["prompt"], Heading: name, Line: e.line})
+	p.add(*options, Order{Text: e.fields["prompt"], Heading: name, Line: e.line})
 	text := "- " + strings.ReplaceAll(strings.TrimPrefix(name+": ", ": ")+e.fields["prompt"], "\n", "\n  ")
-	shown := Block{Kind: TaskBlock, Line: e.line, Last: e.last, Text: text, Timed: true}
+	shown := Block{Kind: OrderBlock, Line: e.line, Last: e.last, Text: text, Timed: true}
 	p.addBlock(shown, scope{written: options, options: options})
 }

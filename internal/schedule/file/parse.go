@@ -76,11 +76,11 @@ func (p *reader) read() {
 				p.sections[i].hasItems = true
 			}
 			// OpenClaw's other bullets are notes, unless they are given options.
-			if text := b.itemText(); text != "" && !p.addTask(b, text, entries != nil) {
+			if text := b.itemText(); text != "" && !p.addOrder(b, text, entries != nil) {
 				p.addContext(b)
 			}
 		case proseOnly && (kind == ast.KindParagraph || kind == ast.KindBlockquote):
-			p.addTask(b, b.source(), false)
+			p.addOrder(b, b.source(), false)
 		default:
 			p.section().hasProse = !proseOnly
 			p.addContext(b)
@@ -89,7 +89,7 @@ func (p *reader) read() {
 	p.leave(1)
 	p.Context = strings.Join(p.context, "\n\n")
 	for i := 0; proseOnly && i < len(p.Batches); i++ {
-		p.Batches[i].Tasks = []Task{joinProse(p.Batches[i].Tasks)}
+		p.Batches[i].Orders = []Order{joinProse(p.Batches[i].Orders)}
 	}
 }
 
@@ -172,11 +172,11 @@ func (p *reader) leave(level int) {
 	}
 }
 
-// addTask records an order, or the problem that keeps it from running. If needsOptions is set and the text has
+// addOrder records an order, or the problem that keeps it from running. If needsOptions is set and the text has
 // no options, it records nothing and returns false, so that the caller can keep the text as a note.
-func (p *reader) addTask(b block, source string, needsOptions bool) bool {
+func (p *reader) addOrder(b block, source string, needsOptions bool) bool {
 	nested := nestedOptions(source)
-	text, written, err := cutTaskOptions(source)
+	text, written, err := cutOrderOptions(source)
 	in, timed, err := p.narrow(source, text, written, err, b.node.Kind())
 	shown := Block{Kind: BrokenBlock, Line: b.line, Last: b.last(), Text: b.source(), Timed: timed}
 	switch {
@@ -202,21 +202,21 @@ func (p *reader) addTask(b block, source string, needsOptions bool) bool {
 		const problem = "%q never falls within %s; change the time or the hours"
 		p.report(b.line, fmt.Sprintf(problem, in.options.Schedule, in.options.Between))
 	default:
-		shown.Kind = TaskBlock
+		shown.Kind = OrderBlock
 		if written != nil {
 			marker := shown.Text[:bulletWidth(shown.Text)]
 			shown.Text = marker + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(marker)))
 		}
-		p.add(*in.options, Task{Text: text, Heading: p.section().title, Line: b.line})
+		p.add(*in.options, Order{Text: text, Heading: p.section().title, Line: b.line})
 	}
 	p.addBlock(shown, in)
 	return true
 }
 
-func (p *reader) add(options when.Options, task Task) {
+func (p *reader) add(options when.Options, order Order) {
 	p.orders++
-	if p.orders > maxTasks {
-		p.stop(task.Line, "tasks")
+	if p.orders > maxOrders {
+		p.stop(order.Line, "tasks")
 	}
 	if p.full {
 		return
@@ -227,7 +227,7 @@ func (p *reader) add(options when.Options, task Task) {
 		p.Batches = append(p.Batches, Batch{Key: key, Options: options})
 	}
 	batch := &p.Batches[p.batches[key]]
-	batch.Tasks = append(batch.Tasks, task)
+	batch.Orders = append(batch.Orders, order)
 }
 
 func (p *reader) addContext(b block) {
@@ -241,7 +241,7 @@ func (p *reader) addContext(b block) {
 }
 
 func (p *reader) report(line int, text string) {
-	if len(p.Problems) == maxTasks {
+	if len(p.Problems) == maxOrders {
 		p.stop(line, "problems")
 	}
 	if !p.full {
@@ -252,14 +252,14 @@ func (p *reader) report(line int, text string) {
 func (p *reader) stop(line int, what string) {
 	if !p.full {
 		const problem = "the file has more than %d %s, so nothing runs from here on; remove some"
-		p.Problems = append(p.Problems, Problem{line, fmt.Sprintf(problem, maxTasks, what)})
+		p.Problems = append(p.Problems, Problem{line, fmt.Sprintf(problem, maxOrders, what)})
 	}
 	p.full = true
 }
 
-// joinProse makes one task of the paragraphs of a file that has no list.
-func joinProse(paragraphs []Task) Task {
-	task := paragraphs[0]
+// joinProse makes one order of the paragraphs of a file that has no list.
+func joinProse(paragraphs []Order) Order {
+	order := paragraphs[0]
 	var parts []string
 	for i, paragraph := range paragraphs {
 		if i > 0 && paragraph.Heading != paragraphs[i-1].Heading {
@@ -267,6 +267,6 @@ func joinProse(paragraphs []Task) Task {
 		}
 		parts = append(parts, paragraph.Text)
 	}
-	task.Text = strings.Join(parts, "\n\n")
-	return task
+	order.Text = strings.Join(parts, "\n\n")
+	return order
 }

@@ -9,16 +9,16 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// outline is "key: task | task" for each batch, then the context, then the problems' lines. ´ stands for a backtick.
+// outline is "key: order | order" for each batch, then the context, then the problems' lines. ´ stands for a backtick.
 func outline(text string) string {
 	f := Parse([]byte(strings.ReplaceAll(text, "´", "`")))
 	var parts []string
 	for _, b := range f.Batches {
-		var tasks []string
-		for _, task := range b.Tasks {
-			tasks = append(tasks, task.Text)
+		var orders []string
+		for _, order := range b.Orders {
+			orders = append(orders, order.Text)
 		}
-		parts = append(parts, b.Key+" => "+strings.Join(tasks, " | "))
+		parts = append(parts, b.Key+" => "+strings.Join(orders, " | "))
 	}
 	if f.Context != "" {
 		parts = append(parts, "context: "+f.Context)
@@ -48,7 +48,7 @@ func TestSample(t *testing.T) {
 	}
 	b := f.Batches
 	hasOptions := b[2].To.Chat == "1001" && b[3].Agent == "researcher" && b[4].Watch.Command == "grep ERROR app.log"
-	if !hasOptions || !b[5].Remind || b[5].Tasks[0].Line != 11 {
+	if !hasOptions || !b[5].Remind || b[5].Orders[0].Line != 11 {
 		t.Errorf("got %+v", b)
 	}
 }
@@ -230,7 +230,7 @@ func TestAProblemStopsOnlyItsTask(t *testing.T) {
 		"(short, remind) (hourly)":   "follows other words",
 	} {
 		f := Parse([]byte("- Good\n- Bad " + written))
-		oneRuns := len(f.Batches) == 1 && len(f.Batches[0].Tasks) == 1
+		oneRuns := len(f.Batches) == 1 && len(f.Batches[0].Orders) == 1
 		if !oneRuns || len(f.Problems) != 1 || f.Problems[0].Line != 2 || !strings.Contains(f.Problems[0].Text, want) {
 			t.Errorf("%s: got %v", written, f.Problems)
 		}
@@ -254,7 +254,7 @@ func TestOptionsOnANestedItem(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for _, c := range []struct {
 		text, problem string
-		tasks         int
+		orders        int
 	}{
 		{strings.Repeat("x", maxFileBytes+1), "256 KiB", 0},
 		{strings.Repeat("- ", 40) + "deep", "nested", 0},
@@ -263,13 +263,13 @@ func TestLimits(t *testing.T) {
 		{strings.Repeat("- A (every 5)\n", 600), "500 problems", 0},
 	} {
 		f := Parse([]byte(c.text))
-		tasks := 0
+		orders := 0
 		for _, b := range f.Batches {
-			tasks += len(b.Tasks)
+			orders += len(b.Orders)
 		}
 		isTold := len(f.Problems) > 0 && strings.Contains(f.Problems[len(f.Problems)-1].Text, c.problem)
-		if tasks != c.tasks || !isTold {
-			t.Errorf("%s: got %d tasks and %d problems", c.problem, tasks, len(f.Problems))
+		if orders != c.orders || !isTold {
+			t.Errorf("%s: got %d tasks and %d problems", c.problem, orders, len(f.Problems))
 		}
 	}
 }
@@ -281,13 +281,13 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		keys := map[string]bool{}
 		for _, b := range Parse([]byte(text)).Batches {
-			if keys[b.Key] || len(b.Tasks) == 0 || b.Remind && (b.Agent != "" || !b.Watch.IsZero()) {
+			if keys[b.Key] || len(b.Orders) == 0 || b.Remind && (b.Agent != "" || !b.Watch.IsZero()) {
 				t.Fatalf("bad batch %q", b.Key)
 			}
 			keys[b.Key] = true
-			for _, task := range b.Tasks {
-				if strings.TrimSpace(task.Text) == "" || task.Line < 1 || task.Line > len(text) {
-					t.Fatalf("bad task %+v", task)
+			for _, order := range b.Orders {
+				if strings.TrimSpace(order.Text) == "" || order.Line < 1 || order.Line > len(text) {
+					t.Fatalf("bad task %+v", order)
 				}
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxFileBytes = 256 << 10
-	maxTasks     = 500
+	maxOrders    = 500
 	maxNesting   = 32
 
 	picoClawMarker = "add your heartbeat tasks below this line"
@@ -66,7 +66,7 @@ func (p *reader) dropFrontMatter() {
 			clear(p.lines[:i+1])
 			return
 		case key == "tasks", !keyed && line != "" && line[0] != '#' && (key == "" || strings.Contains(key, " ")):
-			return // The dashes were a rule, or they frame tasks.
+			return // The dashes were a rule, or they frame orders.
 		}
 		keyed = keyed || key != "" && line[0] != '#'
 	}

@@ -51,7 +51,7 @@ func (l line) short() string { return clip.Head(l.text, maxLine) }
 // isLast reports whether the line ends its block's text. Options that were cut off may have had further lines.
 func (l line) isLast() bool { return l.number == l.block.Line+strings.Count(l.block.Text, "\n") }
 
-// isWritten reports whether the line's task has options in parentheses.
+// isWritten reports whether the line's order has options in parentheses.
 func (l line) isWritten() bool { return *l.block.Written != when.Options{} }
 
 // New numbers the lines of a file.
@@ -108,7 +108,7 @@ func (d *Document) NeedsModel() bool {
 		case !l.isFirst():
 		case kind == file.UnclearBlock && !d.hasProblem(l.block): // Under a heading such as "Mail (every 2-4 hours)".
 			return true
-		case kind != file.TaskBlock || l.isWritten():
+		case kind != file.OrderBlock || l.isWritten():
 		case l.block.Options.Schedule.IsZero():
 			return true
 		default:

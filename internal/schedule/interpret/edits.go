@@ -16,7 +16,7 @@ var logHeading = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // followEdits gives a reworded line its old part if it still has the words that stated that part's schedule.
-// The model is asked again all the same, but the task keeps its time meanwhile, and if no answer comes.
+// The model is asked again all the same, but the order keeps its time meanwhile, and if no answer comes.
 func (r *Reading) followEdits(old Plan) Plan {
 	present, unknown := map[string]bool{}, []line{}
 	for _, l := range r.doc.lines {
@@ -46,7 +46,7 @@ func (r *Reading) followEdits(old Plan) Plan {
 }
 
 // assignParts finds each line in the plan. A line that is new follows its neighbour until the model has seen it,
-// so that rewording a daily task does not make it run every half hour, nor a log's next entry make a task.
+// so that rewording a daily order does not make it run every half hour, nor a log's next entry make an order.
 func (r *Reading) assignParts(plan Plan) {
 	lines := r.doc.lines
 	for i, l := range lines {
@@ -58,8 +58,8 @@ func (r *Reading) assignParts(plan Plan) {
 			continue
 		}
 		neighbour := r.neighbour(plan, i)
-		besideNote := neighbour > 0 && !plan.Parts[neighbour-1].Task
-		besideOrder := neighbour > 0 && plan.Parts[neighbour-1].Task
+		besideNote := neighbour > 0 && !plan.Parts[neighbour-1].IsOrder
+		besideOrder := neighbour > 0 && plan.Parts[neighbour-1].IsOrder
 		isLogged := !l.isHeading() && besideNote && r.isLogEntry(i) || l.isHeading() && timewords.Date(l.text)
 		role.unread = !isLogged
 		if isLogged || besideOrder && !l.block.Timed {
@@ -74,7 +74,7 @@ func (r *Reading) neighbour(plan Plan, i int) int {
 	const lookAhead = 20
 	lines := r.doc.lines
 	if lines[i].isHeading() {
-		if i > 0 && r.roles[i-1].part > 0 && !plan.Parts[r.roles[i-1].part-1].Task {
+		if i > 0 && r.roles[i-1].part > 0 && !plan.Parts[r.roles[i-1].part-1].IsOrder {
 			return r.roles[i-1].part
 		}
 		return 0

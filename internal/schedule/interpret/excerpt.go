@@ -14,8 +14,8 @@ const notesLeftOut = "(More notes were left out. They are in HEARTBEAT.md.)"
 
 // Excerpt is the lines of some orders as they were written, from top to bottom, with their headings and notes.
 // Only the labels and introductions of other orders are left out, since a rule for all may stand anywhere.
-func (r *Reading) Excerpt(tasks []file.Task) llm.Brief {
-	lines, due := r.doc.lines, firstLines(tasks)
+func (r *Reading) Excerpt(orders []file.Order) llm.Brief {
+	lines, due := r.doc.lines, firstLines(orders)
 	shown, dueParts := make([]bool, len(lines)), map[int]bool{}
 	show := func(i int) {
 		for ; i >= 0 && !shown[i]; i = lines[i].parent {
@@ -23,7 +23,7 @@ func (r *Reading) Excerpt(tasks []file.Task) llm.Brief {
 		}
 	}
 	for i, role := range r.roles {
-		if due[role.task] {
+		if due[role.order] {
 			show(i)
 			dueParts[role.part] = role.part > 0
 		}
@@ -63,49 +63,49 @@ func (r *Reading) Excerpt(tasks []file.Task) llm.Brief {
 	return llm.Brief{Request: request, Tasks: r.asWritten(due), Notes: strings.Join(notes, "\n")}
 }
 
-// asWritten returns the tasks that begin in some lines, each with its nearest heading.
-func (r *Reading) asWritten(firstLines map[int]bool) (tasks []llm.Task) {
+// asWritten returns the orders that begin in some lines, each with its nearest heading.
+func (r *Reading) asWritten(firstLines map[int]bool) (orders []llm.Task) {
 	var previous int
 	for i, role := range r.roles {
 		l := r.doc.lines[i]
 		switch {
-		case !firstLines[role.task]:
+		case !firstLines[role.order]:
 			continue
-		case role.task == previous:
-			tasks[len(tasks)-1].Text += "\n" + l.text
+		case role.order == previous:
+			orders[len(orders)-1].Text += "\n" + l.text
 		case l.parent >= 0:
-			tasks = append(tasks, llm.Task{Heading: r.doc.lines[l.parent].text, Text: l.text})
+			orders = append(orders, llm.Task{Heading: r.doc.lines[l.parent].text, Text: l.text})
 		default:
-			tasks = append(tasks, llm.Task{Text: l.text})
+			orders = append(orders, llm.Task{Text: l.text})
 		}
-		previous = role.task
+		previous = role.order
 	}
-	return tasks
+	return orders
 }
 
 func (r *Reading) isNote(i int) bool {
 	kind := r.doc.lines[i].block.Kind
-	return r.roles[i].task == 0 && (kind == file.NoteBlock || kind == file.TaskBlock)
+	return r.roles[i].order == 0 && (kind == file.NoteBlock || kind == file.OrderBlock)
 }
 
-// othersNotes finds the notes that lead up to tasks of which none is due: a section's introduction, or a label.
+// othersNotes finds the notes that lead up to orders of which none is due: a section's introduction, or a label.
 func (r *Reading) othersNotes(due map[int]bool) []bool {
 	lines := r.doc.lines
 	others := make([]bool, len(lines))
-	// Going backwards, section and list say whether the tasks that follow are only others'.
+	// Going backwards, section and list say whether the orders that follow are only others'.
 	const none, onlyOthers, someDue = 0, 1, 2
 	section, list := none, none
-	before := make([]int, len(lines)) // A task above the line in its section, or 0.
+	before := make([]int, len(lines)) // An order above the line in its section, or 0.
 	for i := 1; i < len(lines); i++ {
 		if !lines[i].isHeading() {
-			before[i] = max(before[i-1], r.roles[i-1].task)
+			before[i] = max(before[i-1], r.roles[i-1].order)
 		}
 	}
 	for i := len(lines) - 1; i >= 0; i-- {
 		switch l := lines[i]; {
 		case l.isHeading():
 			section, list = none, none
-		case due[r.roles[i].task]:
+		case due[r.roles[i].order]:
 			section, list = someDue, someDue
 		case !r.isNote(i):
 			section, list = max(section, onlyOthers), max(list, onlyOthers)

@@ -16,12 +16,12 @@ func document(text string) *Document { return New(file.Parse([]byte(text))) }
 
 func unmasked(text string) string { return text }
 
-func task(first, last int, quote, schedule string) answerPart {
+func order(first, last int, quote, schedule string) answerPart {
 	return answerPart{json.Number(fmt.Sprint(first)), json.Number(fmt.Sprint(last)), "task", quote, schedule}
 }
 
 func note(first, last int) answerPart {
-	part := task(first, last, "", "")
+	part := order(first, last, "", "")
 	part.Kind = "context"
 	return part
 }
@@ -32,13 +32,13 @@ func accept(text string, parts ...answerPart) (Plan, error) {
 	return d.Accept(d.Question(128000, unmasked), llm.Message{Calls: []llm.Call{{Name: ToolName, Args: args}}})
 }
 
-// outline is each batch with its tasks' lines, then the lines of the problems and warnings.
+// outline is each batch with its orders' lines, then the lines of the problems and warnings.
 func outline(r *Reading) string {
 	var parts []string
 	for _, b := range r.Batches {
 		text := b.Key + " =>"
-		for _, task := range b.Tasks {
-			text += fmt.Sprint(" ", task.Line)
+		for _, order := range b.Orders {
+			text += fmt.Sprint(" ", order.Line)
 		}
 		parts = append(parts, text)
 	}
@@ -62,135 +62,135 @@ func TestReadings(t *testing.T) {
 		"no plan": {tank, nil, "default => 2 5; warning 1; warning 4"},
 		"other languages": {
 			tank,
-			parts{task(1, 2, "每5小时", "every 5h"), task(5, 5, "cada martes a las 9:15", "tuesdays at 09:15")},
+			parts{order(1, 2, "每5小时", "every 5h"), order(5, 5, "cada martes a las 9:15", "tuesdays at 09:15")},
 			"every 5h => 2; tuesdays at 09:15 => 5",
 		},
 		"only a heading": {
 			tank,
-			parts{task(1, 1, "每 5 小时", "every 5h")},
+			parts{order(1, 1, "每 5 小时", "every 5h")},
 			"every 5h => 2; default => 5; warning 4",
 		},
 		"invented quote": {
 			tank,
-			parts{task(1, 2, "every 5 hours", "every 5h")},
+			parts{order(1, 2, "every 5 hours", "every 5h")},
 			"default => 2 5; warning 1; warning 4",
 		},
 		"wrong numbers": {
 			tank,
-			parts{task(1, 2, "每 5 小时", "every 30m"), task(4, 5, "cada martes", "tuesdays at 08:00")},
+			parts{order(1, 2, "每 5 小时", "every 30m"), order(4, 5, "cada martes", "tuesdays at 08:00")},
 			"default => 2 5; warning 1; warning 4",
 		},
 		"wrong kind": {
 			tank,
-			parts{task(4, 5, "cada martes a las 9:15", "daily at 09:15")},
+			parts{order(4, 5, "cada martes a las 9:15", "daily at 09:15")},
 			"default => 2 5; warning 1; warning 4",
 		},
 		"another weekday": {
 			"- Freitags um 17 Uhr: Müll",
-			parts{task(1, 1, "Freitags um 17 Uhr", "mondays at 17:00")},
+			parts{order(1, 1, "Freitags um 17 Uhr", "mondays at 17:00")},
 			"default => 1; warning 1",
 		},
 		"evening as morning": {
 			"- Dienstags abends um 8: Müll",
-			parts{task(1, 1, "Dienstags abends um 8", "tuesdays at 08:00")},
+			parts{order(1, 1, "Dienstags abends um 8", "tuesdays at 08:00")},
 			"default => 1; warning 1",
 		},
 		"every other": {
 			"- Müll jeden zweiten Dienstag",
-			parts{task(1, 1, "jeden zweiten Dienstag", "tuesdays at 09:00")},
+			parts{order(1, 1, "jeden zweiten Dienstag", "tuesdays at 09:00")},
 			"default => 1; warning 1",
 		},
 		"no digits": {
 			"- Suggest a recipe at lunchtime",
-			parts{task(1, 1, "at lunchtime", "daily at 12:00")},
+			parts{order(1, 1, "at lunchtime", "daily at 12:00")},
 			"every day at 12:00 => 1",
 		},
 		"not confirmed": {
 			"- Feed the hens at cockcrow",
-			parts{task(1, 1, "at cockcrow", "daily at 05:00")},
+			parts{order(1, 1, "at cockcrow", "daily at 05:00")},
 			"default => 1; warning 1",
 		},
 		"a date after a clock": {"- 10:30 - dentist on 3 January", nil, "every day at 10:30 => 1; warning 1"},
-		"no time quoted":       {"- Check the mail", parts{task(1, 1, "Check the mail", "daily")}, "default => 1"},
+		"no time quoted":       {"- Check the mail", parts{order(1, 1, "Check the mail", "daily")}, "default => 1"},
 		"added options": {
 			tank,
-			parts{task(1, 2, "每 5 小时", "every 5h, to: telegram:7")},
+			parts{order(1, 2, "每 5 小时", "every 5h, to: telegram:7")},
 			"default => 2 5; warning 1; warning 4",
 		},
 		"too often": {
 			"- Mira cada 5 segundos",
-			parts{task(1, 1, "cada 5 segundos", "every 5s")},
+			parts{order(1, 1, "cada 5 segundos", "every 5s")},
 			"default => 1; warning 1",
 		},
 		"demoted time": {tank, parts{note(1, 5)}, "warning 1; warning 4"},
 		"fields": {
 			"## Hens\n- Time: 18:00\n- Priority: low\n- Do: ask me",
-			parts{task(1, 4, "Time: 18:00", "daily at 18:00")},
+			parts{order(1, 4, "Time: 18:00", "daily at 18:00")},
 			"every day at 18:00 => 2",
 		},
 		"rules": {
 			"## Do\n- Look\n## Never\n- Delete",
-			parts{task(1, 4, "", ""), note(3, 4)},
+			parts{order(1, 4, "", ""), note(3, 4)},
 			"default => 2",
 		},
 		"prose": {
 			"## Shed\nRead shed.log.\n## Manners\n- Be brief",
-			parts{task(1, 2, "", ""), note(3, 4)},
+			parts{order(1, 2, "", ""), note(3, 4)},
 			"default => 2",
 		},
 		"nothing to do": {"# Heartbeat\n\nNothing for now.", parts{note(1, 3)}, ""},
 		"written wins": {
 			"- A cada 2 horas (hourly)\n- B (remind)\n- C",
-			parts{task(1, 1, "cada 2 horas", "every 2h"), note(2, 3)},
+			parts{order(1, 1, "cada 2 horas", "every 2h"), note(2, 3)},
 			"every 1h => 1; remind => 2",
 		},
 		"plain wins": {
 			"- Every 2 hours, look\n- B",
-			parts{task(1, 2, "Every 2 hours", "every 2m")},
+			parts{order(1, 2, "Every 2 hours", "every 2m")},
 			"every 2h => 1; default => 2",
 		},
 		"wrong unit": {
 			"- Mira, semanalmente",
-			parts{task(1, 1, "semanalmente", "every 30m")},
+			parts{order(1, 1, "semanalmente", "every 30m")},
 			"default => 1; warning 1",
 		},
 		"a nested time": {
 			"## Every 2 hours\n- A\n- B, jeden Montag",
-			parts{task(3, 3, "jeden Montag", "mondays at 9:00")},
+			parts{order(3, 3, "jeden Montag", "mondays at 9:00")},
 			"every 2h => 2; mondays at 09:00 => 3",
 		},
 		"two schedules": {
 			"- Werktags 7:00, samstags 9:00: Wetter",
-			parts{task(1, 1, "Werktags 7:00", "weekdays at 7"), task(1, 1, "samstags 9:00", "saturdays at 9")},
+			parts{order(1, 1, "Werktags 7:00", "weekdays at 7"), order(1, 1, "samstags 9:00", "saturdays at 9")},
 			"weekdays at 07:00 => 1; saturdays at 09:00 => 1",
 		},
 		"one of two": {
 			"- Werktags 7:00, samstags 9:00: Wetter",
-			parts{task(1, 1, "Werktags 7:00", "weekdays at 7")},
+			parts{order(1, 1, "Werktags 7:00", "weekdays at 7")},
 			"weekdays at 07:00 => 1; warning 1",
 		},
 		"hours": {
 			"- Cada 2 horas de 8 a 20, mira",
-			parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-20:00")},
+			parts{order(1, 1, "Cada 2 horas", "every 2h between 08:00-20:00")},
 			"every 2h, between 08:00-20:00 => 1",
 		},
 		"invented hours": {
 			"- Cada 2 horas, mira",
-			parts{task(1, 1, "Cada 2 horas", "every 2h between 08:00-22:00")},
+			parts{order(1, 1, "Cada 2 horas", "every 2h between 08:00-22:00")},
 			"every 2h => 1",
 		},
 		"unclear heading": {
 			"## Mail (every 2-4 hours)\n- Look",
-			parts{task(1, 2, "every 2-4 hours", "every 2h")},
+			parts{order(1, 2, "every 2-4 hours", "every 2h")},
 			"every 2h => 2",
 		},
-		"still unclear": {"## Mail (every 2-4 hours)\n- Look", parts{task(1, 2, "", "")}, "problem 1"},
+		"still unclear": {"## Mail (every 2-4 hours)\n- Look", parts{order(1, 2, "", "")}, "problem 1"},
 		"rights stay": {
 			"## Mail (every 2-4 hours, agent: a)\nRead it.\n- Look",
-			parts{task(1, 3, "every 2-4 hours", "every 2h")},
+			parts{order(1, 3, "every 2-4 hours", "every 2h")},
 			"problem 1",
 		},
-		"prose with rights": {"Read the mail (agent: a)\n\n- Look", parts{task(1, 1, "", "")}, "default => 3"},
+		"prose with rights": {"Read the mail (agent: a)\n\n- Look", parts{order(1, 1, "", "")}, "default => 3"},
 	} {
 		plan, err := accept(c.text, c.parts...)
 		if errors.Is(err, ErrNoPlan) != (c.parts == nil) {
@@ -267,7 +267,7 @@ func TestTimesWarnInAnyLanguage(t *testing.T) {
 
 func TestAPlanOutlastsEdits(t *testing.T) {
 	const text = "## Riego\n- Hora: 8:00\n- Riega\n\n## Notas\n- 2027-01-04 regado"
-	plan, _ := accept(text, task(1, 3, "8:00", "daily at 8"), note(5, 6))
+	plan, _ := accept(text, order(1, 3, "8:00", "daily at 8"), note(5, 6))
 	for _, c := range []struct {
 		text, want string
 		stale      bool
@@ -296,13 +296,13 @@ func TestAnExcerptKeepsTheFilesOrder(t *testing.T) {
 		"Be brief.\n\n## Post\n\nLater:\n- Tidy",
 		"Be brief.\n\n## Every day at 8\nFrom the garden only.\n- Weather",
 	} {
-		if got := r.Excerpt(r.Batches[i].Tasks).Request; got != want {
+		if got := r.Excerpt(r.Batches[i].Orders).Request; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
-// Whatever a model answers, written tasks run as written, and no other gains an agent, a chat or a watch.
+// Whatever a model answers, written orders run as written, and no other gains an agent, a chat or a watch.
 func TestNoAnswerAddsRights(t *testing.T) {
 	pieces := []string{
 		"- A",
@@ -325,8 +325,8 @@ func TestNoAnswerAddsRights(t *testing.T) {
 			from, to := random.IntN(10), random.IntN(10)
 			parts = append(parts, []answerPart{
 				note(from, to),
-				task(from, to, "每 3 小时", "every 3h"),
-				task(from, to, "9:00", "daily at 9, agent: y"),
+				order(from, to, "每 3 小时", "every 3h"),
+				order(from, to, "9:00", "daily at 9, agent: y"),
 			}[random.IntN(3)])
 		}
 		text := strings.Join(lines, "\n")
@@ -334,11 +334,11 @@ func TestNoAnswerAddsRights(t *testing.T) {
 		d := document(text + "\n" + pieces[random.IntN(len(pieces))])
 		withRights := func(r *Reading) (all []string) {
 			for _, b := range r.Batches {
-				if r.Excerpt(b.Tasks).Request == "" {
+				if r.Excerpt(b.Orders).Request == "" {
 					t.Fatalf("%q: nothing to show for %s", text, b.Key)
 				}
 				if b.Agent != "" {
-					all = append(all, fmt.Sprint(b.Key, b.Tasks))
+					all = append(all, fmt.Sprint(b.Key, b.Orders))
 				}
 			}
 			return all
@@ -364,8 +364,8 @@ func BenchmarkRead(b *testing.B) {
 
 func TestARewordedTaskKeepsItsTime(t *testing.T) {
 	const file = "## Cosas\n- Cada mañana a las 8, el tiempo en Madrid\n- Cada 2 horas revisa el servidor"
-	morning := task(2, 2, "Cada mañana a las 8", "daily at 08:00")
-	plan, err := accept(file, morning, task(3, 3, "Cada 2 horas", "every 2h"))
+	morning := order(2, 2, "Cada mañana a las 8", "daily at 08:00")
+	plan, err := accept(file, morning, order(3, 3, "Cada 2 horas", "every 2h"))
 	r := document(strings.Replace(file, "Madrid", "Sevilla", 1)).Read(plan)
 	if got := outline(r); err != nil || got != "every day at 08:00 => 2; every 2h => 3" || !r.Stale {
 		t.Errorf("got %q, stale %v, %v", got, r.Stale, err)

@@ -1,10 +1,10 @@
 package interpret
 
-// LastLine is where the task that starts on a line ends. isWhole is false if other lines stand among its own.
-func (r *Reading) LastLine(task int) (last int, isWhole bool) {
+// LastLine is where the order that starts on a line ends. isWhole is false if other lines stand among its own.
+func (r *Reading) LastLine(order int) (last int, isWhole bool) {
 	previous := -1
 	for i, l := range r.doc.lines {
-		if r.roles[i].task != task {
+		if r.roles[i].order != order {
 			continue
 		}
 		if previous >= 0 && previous != i-1 {
@@ -21,10 +21,10 @@ func (r *Reading) LastLine(task int) (last int, isWhole bool) {
 // LineKind is what a line was taken for.
 type LineKind string
 
-// The kinds of line. An unused one belongs to a task that has a problem.
+// The kinds of line. An unused one belongs to an order that has a problem.
 const (
 	HeadingLine LineKind = "heading"
-	TaskLine    LineKind = "task"
+	OrderLine   LineKind = "task"
 	NoteLine    LineKind = "note"
 	UnusedLine  LineKind = "unused"
 )
@@ -32,8 +32,8 @@ const (
 // Line is how one line was read.
 type Line struct {
 	Kind LineKind
-	// Task is the line on which its task starts, or 0.
-	Task int
+	// Order is the line on which its order starts, or 0.
+	Order int
 }
 
 // Lines says how each line was read, by its number.
@@ -45,8 +45,8 @@ func (r *Reading) Lines() map[int]Line {
 		switch {
 		case l.isHeading():
 			read.Kind = HeadingLine
-		case r.roles[i].task > 0:
-			read = Line{TaskLine, r.roles[i].task}
+		case r.roles[i].order > 0:
+			read = Line{OrderLine, r.roles[i].order}
 		case r.isNote(i):
 			read.Kind = NoteLine
 		}

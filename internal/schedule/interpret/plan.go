@@ -22,10 +22,10 @@ type Plan struct {
 	Lines map[string]int `json:"lines,omitempty"`
 }
 
-// Part is a task, or context.
+// Part is an order, or context.
 type Part struct {
-	Task bool `json:"task,omitempty"`
-	// Times is empty for a task that states none.
+	IsOrder bool `json:"task,omitempty"`
+	// Times is empty for an order that states none.
 	Times []Time `json:"times,omitempty"`
 	// Doubted is the key of a line in which the model saw a schedule that could not be confirmed.
 	Doubted string `json:"doubted,omitempty"`
@@ -64,19 +64,19 @@ func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 	}
 	quotes := newQuoteFinder(d)
 	for i, s := range spans {
-		// A task that is marked twice has two schedules, such as one for weekdays and one for weekends.
+		// An order that is marked twice has two schedules, such as one for weekdays and one for weekends.
 		if i == 0 || s.from != spans[i-1].from || s.to != spans[i-1].to {
 			plan.Parts = append(plan.Parts, Part{})
 		}
 		part := &plan.Parts[len(plan.Parts)-1]
 		if s.Kind == "task" {
-			part.Task = true
+			part.IsOrder = true
 			t, valid := quotes.validate(s)
 			if valid && !slices.Contains(part.Times, t) {
 				part.Times = append(part.Times, t)
 			}
 			if !valid && s.Schedule != "" {
-				if at := quotes.find(fold(s.Quote), s); at >= 0 && !quotes.isWholeTask(at, s.Quote) {
+				if at := quotes.find(fold(s.Quote), s); at >= 0 && !quotes.isWholeOrder(at, s.Quote) {
 					part.Doubted = d.lines[at].key
 				}
 			}

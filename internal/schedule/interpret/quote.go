@@ -46,7 +46,7 @@ func fold(text string) string {
 	}, norm.NFKC.String(text))
 }
 
-// validate returns a task's time if its schedule parses, its quotation stands in the file, and the two agree.
+// validate returns an order's time if its schedule parses, its quotation stands in the file, and the two agree.
 func (f quoteFinder) validate(s span) (Time, bool) {
 	w, hours, _ := strings.Cut(s.Schedule, "between")
 	schedule, err := when.ParseSchedule(strings.Trim(w, ", "))
@@ -72,7 +72,7 @@ func (f quoteFinder) validate(s span) (Time, bool) {
 	return Time{}, false
 }
 
-// find returns the line that holds a quotation: one of the task's own, else the nearest above, else the nearest below.
+// find returns the line that holds a quotation: one of the order's own, else the nearest above, else the nearest below.
 func (f quoteFinder) find(quote string, s span) int {
 	holds := func(text string) bool { return quote != "" && strings.Contains(text, quote) }
 	if i := slices.IndexFunc(f.folded[s.from:s.to], holds); i >= 0 {
@@ -86,8 +86,8 @@ func (f quoteFinder) find(quote string, s span) int {
 	return slices.IndexFunc(f.folded, holds)
 }
 
-// isWholeTask reports a quotation of all of a line, which small models give for a task that states no time.
-func (f quoteFinder) isWholeTask(i int, quote string) bool {
+// isWholeOrder reports a quotation of all of a line, which small models give for an order that states no time.
+func (f quoteFinder) isWholeOrder(i int, quote string) bool {
 	return strings.Trim(f.folded[i], "#-.") == strings.Trim(fold(quote), "#-.")
 }
 

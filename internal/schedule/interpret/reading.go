@@ -12,9 +12,9 @@ import (
 type Reading struct {
 	Batches  []file.Batch
 	Problems []file.Problem
-	// Warnings name the lines that seem to state a time which no task follows.
+	// Warnings name the lines that seem to state a time which no order follows.
 	Warnings []Warning
-	// Quotes has the words from which a task's schedule was interpreted, by the task's line.
+	// Quotes has the words from which an order's schedule was interpreted, by the order's line.
 	Quotes map[int]string
 	// Stale is set if the file has changed in a way that the plan does not cover.
 	Stale bool
@@ -27,10 +27,10 @@ type Reading struct {
 type role struct {
 	// part is its number in the plan, or 0 for the literal reading.
 	part int
-	// task is the first line of its task, or 0 for context. options has one entry for each schedule.
-	task    int
+	// order is the first line of its order, or 0 for context. options has one entry for each schedule.
+	order   int
 	options []when.Options
-	// quoted holds the words in it that gave some task its schedule.
+	// quoted holds the words in it that gave some order its schedule.
 	quoted []string
 	// unread is set if the plan's model has not seen the line, and it is no entry of a log.
 	unread bool
@@ -43,7 +43,7 @@ func (d *Document) Read(plan Plan) *Reading {
 	r := &Reading{Quotes: map[int]string{}, doc: d, roles: make([]role, len(d.lines))}
 	plan = r.followEdits(plan)
 	r.assignParts(plan)
-	r.assignTasks(plan)
+	r.assignOrders(plan)
 	r.Batches = d.file.Batches
 	if len(plan.Parts) > 0 {
 		r.gatherBatches()
@@ -53,26 +53,26 @@ func (d *Document) Read(plan Plan) *Reading {
 	return r
 }
 
-// Unread reports whether any of the tasks would be read differently once a model has seen it.
-func (r *Reading) Unread(tasks []file.Task) bool {
-	due := firstLines(tasks)
+// Unread reports whether any of the orders would be read differently once a model has seen it.
+func (r *Reading) Unread(orders []file.Order) bool {
+	due := firstLines(orders)
 	for i, role := range r.roles {
-		if l := r.doc.lines[i]; due[role.task] && role.unread && !l.isWritten() && !l.block.Timed {
+		if l := r.doc.lines[i]; due[role.order] && role.unread && !l.isWritten() && !l.block.Timed {
 			return true
 		}
 	}
 	return false
 }
 
-// assignTasks gives each line its task and options.
-func (r *Reading) assignTasks(plan Plan) {
+// assignOrders gives each line its order and options.
+func (r *Reading) assignOrders(plan Plan) {
 	d := r.doc
-	index, literal := map[string]int{}, map[string][]file.Task{}
+	index, literal := map[string]int{}, map[string][]file.Order{}
 	for i, l := range d.lines {
 		index[l.key] = i
 	}
 	for _, b := range d.file.Batches {
-		literal[b.Key] = b.Tasks
+		literal[b.Key] = b.Orders
 	}
 	type group struct {
 		part    int
@@ -81,7 +81,7 @@ func (r *Reading) assignTasks(plan Plan) {
 	starts := map[group]int{}
 	for i, l := range d.lines {
 		role, block := &r.roles[i], l.block
-		isWritten := block.Kind == file.TaskBlock && l.isWritten()
+		isWritten := block.Kind == file.OrderBlock && l.isWritten()
 		var times []Time
 		if role.part > 0 {
 			times = plan.Parts[role.part-1].Times
@@ -93,21 +93,21 @@ func (r *Reading) assignTasks(plan Plan) {
 		switch {
 		case !l.isFirst() && (role.part == 0 || isWritten): // It goes with the rest of its item.
 			above := r.roles[i-1]
-			role.part, role.task, role.options = above.part, above.task, above.options
+			role.part, role.order, role.options = above.part, above.order, above.options
 			continue
-		case block.Kind == file.TaskBlock && (role.part == 0 || isWritten):
-			role.part, role.task, role.options = 0, literalStart(literal[block.Options.Key()], block.Line), options
-		case role.part == 0, !plan.Parts[role.part-1].Task, block.Kind == file.UnclearBlock && quote == "":
+		case block.Kind == file.OrderBlock && (role.part == 0 || isWritten):
+			role.part, role.order, role.options = 0, literalStart(literal[block.Options.Key()], block.Line), options
+		case role.part == 0, !plan.Parts[role.part-1].IsOrder, block.Kind == file.UnclearBlock && quote == "":
 			continue
 		default:
 			g := group{role.part, block.Options}
 			if starts[g] == 0 {
 				starts[g] = l.number
 			}
-			role.task, role.options = starts[g], options
+			role.order, role.options = starts[g], options
 		}
 		if quote != "" {
-			r.Quotes[role.task] = quote
+			r.Quotes[role.order] = quote
 		}
 	}
 }
@@ -142,59 +142,59 @@ func (r *Reading) interpreted(i int, times []Time, index map[string]int) (all []
 	return all, quote
 }
 
-// literalStart is the first line of the literal task that holds a block. Paragraphs of prose share one.
-func literalStart(tasks []file.Task, line int) int {
-	for _, task := range slices.Backward(tasks) {
-		if task.Line <= line {
-			return task.Line
+// literalStart is the first line of the literal order that holds a block. Paragraphs of prose share one.
+func literalStart(orders []file.Order, line int) int {
+	for _, order := range slices.Backward(orders) {
+		if order.Line <= line {
+			return order.Line
 		}
 	}
 	return 0
 }
 
 func (r *Reading) gatherBatches() {
-	literal, texts := map[int]file.Task{}, map[int][]string{}
+	literal, texts := map[int]file.Order{}, map[int][]string{}
 	for _, b := range r.doc.file.Batches {
-		for _, task := range b.Tasks {
-			literal[task.Line] = task
+		for _, order := range b.Orders {
+			literal[order.Line] = order
 		}
 	}
 	for i, role := range r.roles {
-		texts[role.task] = append(texts[role.task], r.doc.lines[i].text)
+		texts[role.order] = append(texts[role.order], r.doc.lines[i].text)
 	}
 	r.Batches = nil
 	for i, role := range r.roles {
-		l, lines := r.doc.lines[i], texts[role.task]
-		if role.task == 0 || lines == nil {
+		l, lines := r.doc.lines[i], texts[role.order]
+		if role.order == 0 || lines == nil {
 			continue
 		}
-		delete(texts, role.task)
-		task, isLiteral := literal[role.task]
-		if !isLiteral || role.part > 0 && len(lines) != countLines(task.Text) {
-			task = file.Task{Line: role.task, Text: strings.Join(lines, "\n")}
+		delete(texts, role.order)
+		order, isLiteral := literal[role.order]
+		if !isLiteral || role.part > 0 && len(lines) != countLines(order.Text) {
+			order = file.Order{Line: role.order, Text: strings.Join(lines, "\n")}
 			if l.parent >= 0 {
-				task.Heading = strings.TrimLeft(r.doc.lines[l.parent].text, "# ")
+				order.Heading = strings.TrimLeft(r.doc.lines[l.parent].text, "# ")
 			}
 			// The first line may be a mere field, such as "Time: 17:00", so the heading is put before it.
-			if len(lines) > 1 && task.Heading != "" && l.parent == i-1 {
-				task.Text = task.Heading + "\n" + task.Text
+			if len(lines) > 1 && order.Heading != "" && l.parent == i-1 {
+				order.Text = order.Heading + "\n" + order.Text
 			}
 		}
 		for _, options := range role.options {
-			r.addTask(options, task)
+			r.addOrder(options, order)
 		}
 	}
 }
 
-func (r *Reading) addTask(options when.Options, task file.Task) {
+func (r *Reading) addOrder(options when.Options, order file.Order) {
 	key := options.Key()
 	i := slices.IndexFunc(r.Batches, func(b file.Batch) bool { return b.Key == key })
 	if i < 0 {
 		i = len(r.Batches)
 		r.Batches = append(r.Batches, file.Batch{Key: key, Options: options})
 	}
-	if !slices.Contains(r.Batches[i].Tasks, task) {
-		r.Batches[i].Tasks = append(r.Batches[i].Tasks, task)
+	if !slices.Contains(r.Batches[i].Orders, order) {
+		r.Batches[i].Orders = append(r.Batches[i].Orders, order)
 	}
 }
 
@@ -209,15 +209,15 @@ func (r *Reading) isSolved(p file.Problem) bool {
 		under := r.roles[i:l.end]
 		for j, role := range under {
 			kind := r.doc.lines[i+j].block.Kind
-			stillUnclear := kind == file.UnclearBlock && role.task == 0 && r.roles[i].quoted == nil
+			stillUnclear := kind == file.UnclearBlock && role.order == 0 && r.roles[i].quoted == nil
 			if kind == file.BrokenBlock || stillUnclear {
 				return false
 			}
 		}
-		hasOrders := slices.ContainsFunc(under, func(role role) bool { return role.task > 0 })
+		hasOrders := slices.ContainsFunc(under, func(role role) bool { return role.order > 0 })
 		return hasOrders && (l.block.Timed || r.roles[i].quoted != nil)
 	}
-	return l.block.Kind == file.UnclearBlock && r.roles[i].task > 0 && r.roles[i].quoted != nil
+	return l.block.Kind == file.UnclearBlock && r.roles[i].order > 0 && r.roles[i].quoted != nil
 }
 
 func countLines(text string) (n int) {
@@ -229,10 +229,10 @@ func countLines(text string) (n int) {
 	return n
 }
 
-func firstLines(tasks []file.Task) map[int]bool {
+func firstLines(orders []file.Order) map[int]bool {
 	set := map[int]bool{}
-	for _, task := range tasks {
-		set[task.Line] = true
+	for _, order := range orders {
+		set[order.Line] = true
 	}
 	return set
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// A small model takes tasks for notes, and they would then never run. So it is asked less: only to translate
+// A small model takes orders for notes, and they would then never run. So it is asked less: only to translate
 // the times that the literal reading has missed. Whatever it gets wrong stays a warning.
 const (
 	timesHeader   = "Lines that state a time:\n"
@@ -40,7 +40,7 @@ func (d *Document) QuestionFor(model model.Model, mask func(string) string) Ques
 	q, literal := Question{Keys: map[int]string{}}, d.Read(Plan{})
 	for i, l := range d.lines {
 		q.Keys[l.number] = l.key
-		if len(q.Times) < maxTimesLines && (l.isHeading() || literal.roles[i].task > 0) && literal.ignoresTime(i) {
+		if len(q.Times) < maxTimesLines && (l.isHeading() || literal.roles[i].order > 0) && literal.ignoresTime(i) {
 			q.Times = append(q.Times, l.number)
 			q.Prompt += fmt.Sprintf("%d| %s\n", l.number, clip.Head(mask(l.text), maxLine))
 		}

@@ -19,8 +19,8 @@ func TestSmallModelOnlyAddsSchedules(t *testing.T) {
 		"- Frecuencia del resto: cada 2 horas\n- Saluda")
 	q := d.QuestionFor(small, unmasked)
 	args, _ := json.Marshal(answer{[]answerPart{
-		task(1, 1, "cada martes a las 9:15", "tuesdays at 09:15"), task(4, 4, "cada 5 horas", "every 5h"),
-		task(6, 6, "cada 2 horas", "every 2h"), task(7, 7, "cada 5 horas", "every 5h"), note(7, 7),
+		order(1, 1, "cada martes a las 9:15", "tuesdays at 09:15"), order(4, 4, "cada 5 horas", "every 5h"),
+		order(6, 6, "cada 2 horas", "every 2h"), order(7, 7, "cada 5 horas", "every 5h"), note(7, 7),
 	}})
 	plan, err := d.Accept(q, llm.Message{Calls: []llm.Call{{Name: ToolName, Args: args}}})
 	const want = "tuesdays at 09:15 => 2; every 5h => 4; default => 6 7; warning 6"
@@ -31,12 +31,12 @@ func TestSmallModelOnlyAddsSchedules(t *testing.T) {
 
 func TestASmallModelsGuessStaysAWarning(t *testing.T) {
 	for text, guess := range map[string]answerPart{
-		"- Tidy up on every 4th round":                        task(1, 1, "every 4th round", "every 4h"),
-		"## Cada hora\n- Mira el buzón":                       task(1, 1, "Cada hora", "every 30m"),
-		"- Open the file of today, which is the daily log":    task(1, 1, "daily log", "daily at 08:00"),
-		"- Brief me if it is morning, at 8 AM PT or 15 UTC":   task(1, 1, "at 8 AM PT or 15 UTC", "daily at 08:00"),
-		"# Daily routine\n## Alerts\n- Say if the site is up": task(1, 1, "Daily", "daily"),
-		"## Täglich\n- Bericht um 22:05 senden":               task(1, 1, "Täglich", "daily"),
+		"- Tidy up on every 4th round":                        order(1, 1, "every 4th round", "every 4h"),
+		"## Cada hora\n- Mira el buzón":                       order(1, 1, "Cada hora", "every 30m"),
+		"- Open the file of today, which is the daily log":    order(1, 1, "daily log", "daily at 08:00"),
+		"- Brief me if it is morning, at 8 AM PT or 15 UTC":   order(1, 1, "at 8 AM PT or 15 UTC", "daily at 08:00"),
+		"# Daily routine\n## Alerts\n- Say if the site is up": order(1, 1, "Daily", "daily"),
+		"## Täglich\n- Bericht um 22:05 senden":               order(1, 1, "Täglich", "daily"),
 	} {
 		d := document(text)
 		q := d.QuestionFor(model.Model{Guided: true}, unmasked)

@@ -16,7 +16,7 @@ const (
 	shownChange = 8
 )
 
-// Warning is a line that seems to state a time which no task follows.
+// Warning is a line that seems to state a time which no order follows.
 type Warning struct {
 	Line int
 	// Source is the line as it was written.
@@ -49,7 +49,7 @@ func (r *Reading) ignoresTime(i int) bool {
 	text, block := l.short(), l.block
 	unconfirmed := role.doubted && role.quoted == nil && !block.Timed
 	switch {
-	case unconfirmed && (l.isHeading() || role.task == 0 || role.options[0].Schedule.IsZero()):
+	case unconfirmed && (l.isHeading() || role.order == 0 || role.options[0].Schedule.IsZero()):
 		return true
 	case !timewords.Any(text), block.Kind == file.BrokenBlock:
 		return false
@@ -62,7 +62,7 @@ func (r *Reading) ignoresTime(i int) bool {
 		return text != l.short() && timewords.Clock(text) && timewords.Clock(strings.Join(role.quoted, " "))
 	case l.isHeading():
 		return r.headingIgnored(i)
-	case role.task == 0:
+	case role.order == 0:
 		return !timewords.Date(text) || timewords.Repeats(text)
 	case block.Timed && (l.isFirst() || !block.Written.Schedule.IsZero()):
 		// "10:30 - dentist on 3 January" would run every day.
@@ -77,20 +77,20 @@ func runsDaily(s when.Schedule) bool { return strings.HasPrefix(s.String(), "eve
 
 func (r *Reading) headingIgnored(i int) bool {
 	l := r.doc.lines[i]
-	var content, tasks, unscheduled, unwritten bool
+	var content, orders, unscheduled, unwritten bool
 	for j := i; j < l.end; j++ {
 		role := r.roles[j]
 		content = content || !r.doc.lines[j].isHeading()
-		tasks = tasks || role.task > 0
-		unwritten = unwritten || role.task > 0 && r.doc.lines[j].block.Written.Schedule.IsZero()
-		unscheduled = unscheduled || role.task > 0 && role.options[0].Schedule.IsZero()
+		orders = orders || role.order > 0
+		unwritten = unwritten || role.order > 0 && r.doc.lines[j].block.Written.Schedule.IsZero()
+		unscheduled = unscheduled || role.order > 0 && role.options[0].Schedule.IsZero()
 	}
 	switch text := l.short(); {
 	case l.block.Timed:
-		return content && !tasks
-	case tasks && !unwritten: // Each task has a written schedule, which wins.
+		return content && !orders
+	case orders && !unwritten: // Each order has a written schedule, which wins.
 		return false
-	case tasks && !unscheduled: // "Daily routine" only sums up the times below it.
+	case orders && !unscheduled: // "Daily routine" only sums up the times below it.
 		statesInterval := timewords.Repeats(text) && len(timewords.Numbers(text)) > 0
 		return statesInterval || timewords.Clock(text) || timewords.Weekday(text)
 	default:
@@ -102,23 +102,23 @@ func (r *Reading) headingIgnored(i int) bool {
 func (r *Reading) Changes(mask func(string) string) (lines []string) {
 	for _, b := range r.Batches {
 		told := map[string]bool{}
-		for _, task := range b.Tasks {
-			if quote := r.Quotes[task.Line]; quote != "" && !told[quote] {
+		for _, order := range b.Orders {
+			if quote := r.Quotes[order.Line]; quote != "" && !told[quote] {
 				told[quote] = true
 				runs := when.Options{Schedule: b.Schedule, Between: b.Between}
 				shown := clip.Line(mask(quote), 60)
-				lines = append(lines, fmt.Sprintf("Line %d: “%s” runs %s", task.Line, shown, runs))
+				lines = append(lines, fmt.Sprintf("Line %d: “%s” runs %s", order.Line, shown, runs))
 			}
 		}
 	}
 	if len(lines) > shownChange {
 		lines = append(lines[:shownChange], fmt.Sprintf("%d more schedules", len(lines)-shownChange))
 	}
-	isPromoted := func(kind file.BlockKind, task int) bool { return kind == file.NoteBlock && task > 0 }
+	isPromoted := func(kind file.BlockKind, order int) bool { return kind == file.NoteBlock && order > 0 }
 	if promoted := r.ranges(isPromoted); promoted != "" {
 		lines = append(lines, "Tasks, though in no list: "+promoted)
 	}
-	isDemoted := func(kind file.BlockKind, task int) bool { return kind == file.TaskBlock && task == 0 }
+	isDemoted := func(kind file.BlockKind, order int) bool { return kind == file.OrderBlock && order == 0 }
 	if demoted := r.ranges(isDemoted); demoted != "" {
 		lines = append(lines, "Notes, which do not run: "+demoted)
 	}
@@ -126,11 +126,11 @@ func (r *Reading) Changes(mask func(string) string) (lines []string) {
 }
 
 // ranges lists the lines that pass a test, as in "lines 3-5, 9".
-func (r *Reading) ranges(passes func(kind file.BlockKind, task int) bool) string {
+func (r *Reading) ranges(passes func(kind file.BlockKind, order int) bool) string {
 	var all []string
 	for i := 0; i < len(r.roles); i++ {
 		from := i
-		for i < len(r.roles) && passes(r.doc.lines[i].block.Kind, r.roles[i].task) {
+		for i < len(r.roles) && passes(r.doc.lines[i].block.Kind, r.roles[i].order) {
 			i++
 		}
 		if i == from+1 {
@@ -149,13 +149,13 @@ func (r *Reading) ranges(passes func(kind file.BlockKind, task int) bool) string
 	}
 }
 
-// Regrouped names the lines that have become tasks or ceased to be, but for the entries of a log.
+// Regrouped names the lines that have become orders or ceased to be, but for the entries of a log.
 func (r *Reading) Regrouped() (keys []string) {
 	for i, l := range r.doc.lines {
-		switch kind, task := l.block.Kind, r.roles[i].task; {
-		case kind == file.NoteBlock && task > 0:
+		switch kind, order := l.block.Kind, r.roles[i].order; {
+		case kind == file.NoteBlock && order > 0:
 			keys = append(keys, l.key)
-		case kind == file.TaskBlock && task == 0 && !r.isLogEntry(i):
+		case kind == file.OrderBlock && order == 0 && !r.isLogEntry(i):
 			keys = append(keys, l.key)
 		}
 	}

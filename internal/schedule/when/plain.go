@@ -105,7 +105,7 @@ func (c candidate) isWhole(bare, isHeading bool) bool {
 		return false
 	case c.leading:
 		return apart || !lone || bare // Not "Hourly rates".
-	case !isHeading && neighbour == ":" && len(said) == 1: // "Time: 17:00" is a field of some other task.
+	case !isHeading && neighbour == ":" && len(said) == 1: // "Time: 17:00" is a field of some other order.
 		return false
 	case neighbour != "(" && slices.Contains(c.rest, "(") && !apart: // The phrase is part of an aside.
 		return false
