@@ -101,7 +101,7 @@ func (c checkpoint) isNamedSince(target string, turn int64) (bool, error) {
 		if !covers(named) {
 			continue
 		}
-		if tainted, err := c.run.DB.IsPlanted(named); err != nil || !tainted {
+		if tainted, err := c.run.DB.IsTainted(named); err != nil || !tainted {
 			return err == nil, err
 		}
 	}

@@ -113,9 +113,9 @@ func TestADayEndsNearItsLimit(t *testing.T) {
 					server.URL, maxOutput, inputPrice, outputPrice)
 			}
 			h := runstest.Start(t, runstest.Options{
-				Config: fmt.Sprintf(`"models": [{%s, "fallbacks": ["spare"]}, {%s}], "budget": {%q: %v},
+				Config: fmt.Sprintf(`"models": [{%s, "fallbacks": ["fallback"]}, {%s}], "budget": {%q: %v},
 				"agents": {"defaults": {"subagents": {"max_concurrent": 1000}}}`,
-					model("main"), model("spare"), key, limit),
+					model("main"), model("fallback"), key, limit),
 			})
 			workUntilIdle(t, h, user)
 

@@ -52,7 +52,9 @@ func (a *active) offerDelegation(b *Builder) {
 
 // briefEvent keeps an outline of a child in its parent's result. The whole is in the child's own steps.
 func briefEvent(e agent.Event) (any, bool) {
-	e.Text, e.Args, e.Details = clip.Line(e.Text, 200), nil, nil
+	e.Text = clip.Line(e.Text, 200)
+	e.Args = nil
+	e.Details = nil
 	return e, e.Type != agent.TextDelta && e.Type != agent.TextReset
 }
 

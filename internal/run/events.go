@@ -73,7 +73,9 @@ func (a *active) publisher(parent func(agent.Event)) func(agent.Event) {
 	}
 	return func(e agent.Event) {
 		if e.Type == agent.Done && e.IsError && a.parking.awaited() != "" {
-			e.Type, e.Text, e.IsError = Parked, a.parking.awaited(), false
+			e.Type = Parked
+			e.Text = a.parking.awaited()
+			e.IsError = false
 		}
 		mu.Lock()
 		defer mu.Unlock()

@@ -28,7 +28,7 @@ var (
 	call         = runstest.Call
 )
 
-// host adds a stand-in for exec: it counts its runs, takes a minute, and for the command "risky" asks first.
+// host adds a fake exec tool: it counts its runs, takes a minute, and for the command "risky" asks first.
 type host struct {
 	*runstest.Host
 	executed atomic.Int32

@@ -180,7 +180,8 @@ func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
 		if err != nil || len(inputs) == 0 {
 			return nil, err
 		}
-		last, gap := inputs[len(inputs)-1], albumGap
+		last := inputs[len(inputs)-1]
+		gap := albumGap
 		if len(last.Message.Attachments) == 0 {
 			gap = pasteGap
 		}
@@ -284,7 +285,8 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 			Verbatim: call.Traits.Outside && !result.IsError,
 		}
 		if !result.IsError {
-			details.Said, details.Source = call.Traits.Says, whatWasRead(call, result)
+			details.Said = call.Traits.Says
+			details.Source = whatWasRead(call, result)
 		}
 		return tx.AddStep(j.Run, message, details)
 	})

@@ -41,7 +41,9 @@ type parking struct {
 func (a *active) Ask(q store.Request) (store.Request, error) {
 	a.parking.mu.Lock()
 	defer a.parking.mu.Unlock()
-	q.Run, q.Chat, q.Subject = a.ID, a.Address, a.engine.Secrets.Mask(q.Subject)
+	q.Run = a.ID
+	q.Chat = a.Address
+	q.Subject = a.engine.Secrets.Mask(q.Subject)
 	asked, err := a.DB.SameRequest(q)
 	if errors.Is(err, store.ErrNotFound) {
 		asked, err = a.askAnew(q)

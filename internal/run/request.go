@@ -57,8 +57,11 @@ func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err er
 			return q, err
 		}
 	}
-	q.ID, q.Verdict = cmp.Or(q.ID, agent.NewID()), store.Pending
-	q.Title, q.Subject, q.Reason = e.Secrets.Mask(q.Title), e.Secrets.Mask(q.Subject), e.Secrets.Mask(q.Reason)
+	q.ID = cmp.Or(q.ID, agent.NewID())
+	q.Verdict = store.Pending
+	q.Title = e.Secrets.Mask(q.Title)
+	q.Subject = e.Secrets.Mask(q.Subject)
+	q.Reason = e.Secrets.Mask(q.Reason)
 	added, err := tx.AddRequest(q)
 	if err != nil {
 		return q, err

@@ -70,24 +70,24 @@ func (r *Reader) StepsMentioning(run Run, text string) ([]Step, error) {
 		) AND instr(lower(message), lower(?3)) ORDER BY id`, run.Root, run.Address, text)
 }
 
-// AddPlanted records that an exposed run has put these addresses in an instruction file.
-func (tx *Tx) AddPlanted(addresses []string) error {
+// AddTainted records that an exposed run has put these addresses in an instruction file.
+func (tx *Tx) AddTainted(addresses []string) error {
 	return tx.exec(`INSERT OR IGNORE INTO planted SELECT value FROM json_each(?) WHERE value IS NOT NULL`,
 		asJSON{addresses})
 }
 
-// AddPlantedLines records that an exposed run has added these lines to HEARTBEAT.md.
-func (tx *Tx) AddPlantedLines(lines []string) error {
+// AddTaintedLines records that an exposed run has added these lines to HEARTBEAT.md.
+func (tx *Tx) AddTaintedLines(lines []string) error {
 	return tx.exec(`INSERT OR IGNORE INTO planted SELECT 'line:' || value FROM json_each(?) WHERE value IS NOT NULL`,
 		asJSON{lines})
 }
 
-// PlantedLines returns all that AddPlantedLines was given.
-func (r *Reader) PlantedLines() ([]string, error) {
+// TaintedLines returns all that AddTaintedLines was given.
+func (r *Reader) TaintedLines() ([]string, error) {
 	return all[string](r, `SELECT substr(address, 6) FROM planted WHERE address GLOB 'line:*'`)
 }
 
-// IsPlanted reports whether AddPlanted was given an address.
-func (r *Reader) IsPlanted(address string) (bool, error) {
+// IsTainted reports whether AddTainted was given an address.
+func (r *Reader) IsTainted(address string) (bool, error) {
 	return one[bool](r, `SELECT count(*) > 0 FROM planted WHERE address = ?`, address)
 }

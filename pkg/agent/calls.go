@@ -19,7 +19,8 @@ var errInterrupted = errors.New("a restart interrupted this call, so its outcome
 // answerCalls runs the latest step's calls that have no result yet.
 func (r *Run) answerCalls(ctx context.Context, step int) error {
 	calls, answered := latestCalls(r.Transcript)
-	results, errs := make([]llm.Message, len(calls)), make([]error, len(calls))
+	results := make([]llm.Message, len(calls))
+	errs := make([]error, len(calls))
 	var running sync.WaitGroup
 	for i, call := range calls {
 		if answered[call.ID] {

@@ -41,6 +41,9 @@ func (r *Run) emit(e Event) {
 	if r.OnEvent == nil {
 		return
 	}
-	e.Time, e.ExecutionID, e.ParentID, e.Agent = time.Now(), r.ID, r.ParentID, r.Agent.Name
+	e.Time = time.Now()
+	e.ExecutionID = r.ID
+	e.ParentID = r.ParentID
+	e.Agent = r.Agent.Name
 	r.OnEvent(e)
 }

@@ -58,7 +58,8 @@ func (r *Run) Execute(ctx context.Context) (out Outcome, err error) {
 }
 
 func (r *Run) loop(ctx context.Context, out *Outcome) error {
-	model, limit := r.model(), cmp.Or(r.Agent.MaxSteps, DefaultMaxSteps)
+	model := r.model()
+	limit := cmp.Or(r.Agent.MaxSteps, DefaultMaxSteps)
 	out.Steps = countSteps(r.Transcript)
 	for {
 		if err := r.answerCalls(ctx, out.Steps); err != nil {
@@ -103,7 +104,8 @@ func (r *Run) ask(ctx context.Context, model llm.Model, last bool) (llm.Reply, e
 		if err != nil {
 			return llm.Reply{}, err
 		}
-		reply.Message.Role, reply.Message.Text = llm.Assistant, strings.TrimSpace(reply.Message.Text)
+		reply.Message.Role = llm.Assistant
+		reply.Message.Text = strings.TrimSpace(reply.Message.Text)
 		reply.Message.Calls = slices.Clone(reply.Message.Calls)
 		if last && len(reply.Message.Calls) > 0 { // Some servers ignore the ban.
 			reply.Message.Calls, reply.Message.Opaque = nil, nil

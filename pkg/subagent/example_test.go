@@ -9,7 +9,7 @@ import (
 	"github.com/vigil/vigil/pkg/subagent"
 )
 
-// calling stands in for a model: it makes one call, and then repeats the result.
+// calling is a fake model: it makes one call, and then repeats the result.
 func calling(tool, args string) llm.Model {
 	return llm.ModelFunc(func(_ context.Context, req llm.Request) (llm.Reply, error) {
 		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.ToolResult {

@@ -34,7 +34,8 @@ func SpawnTool(targets []Type, start func(context.Context, Child) (agent.Result,
 			Label:  args.Label,
 		})
 	})
-	tool.Schema, tool.Repeatable = schemaWith(targets), true
+	tool.Schema = schemaWith(targets)
+	tool.Repeatable = true
 	tool.Traits = agent.Always(agent.Traits{Spawns: true})
 	return tool
 }

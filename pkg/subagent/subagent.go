@@ -129,7 +129,8 @@ type eventLog struct {
 }
 
 func (l *eventLog) add(e agent.Event) {
-	mapped, keep := any(e), e.Type != agent.TextDelta && e.Type != agent.TextReset
+	mapped := any(e)
+	keep := e.Type != agent.TextDelta && e.Type != agent.TextReset
 	if l.Map != nil {
 		mapped, keep = l.Map(e)
 	}

@@ -135,7 +135,8 @@ func (l *lane) sendPart(ctx context.Context, channel chat.Channel, m store.Outgo
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	l.mu.Lock()
-	l.sending, l.breakOff = m.Key, func() { cancel(errWithdrawn) }
+	l.sending = m.Key
+	l.breakOff = func() { cancel(errWithdrawn) }
 	l.mu.Unlock()
 
 	err = routine.Catch(func() error {

@@ -108,7 +108,9 @@ func (l *lane) showPreview(ctx context.Context, channel chat.Channel, run, markd
 	if l.shown.unanswered != nil {
 		m.Key = l.shown.unanswered.Key
 	}
-	l.shown.run, l.shown.previewed, l.shown.answered = run, time.Now(), false
+	l.shown.run = run
+	l.shown.previewed = time.Now()
+	l.shown.answered = false
 	l.request(ctx, func(ctx context.Context, before preview) (preview, error) {
 		id, err := putPreview(ctx, channel, m)
 		if err == nil {
@@ -153,7 +155,8 @@ func (l *lane) removePreview(ctx context.Context, channel chat.Channel) {
 // request changes the preview. A slow request is not cancelled, as the platform would post the message all the same
 // and its id would be lost: the lane goes on without it, and takes in the result when it comes.
 func (l *lane) request(ctx context.Context, change func(context.Context, preview) (preview, error)) {
-	before, done := l.shown.preview, make(chan previewResult, 1)
+	before := l.shown.preview
+	done := make(chan previewResult, 1)
 	l.shown.pending = done
 	l.running.Go(func() {
 		ctx, release := withGrace(ctx)
@@ -186,7 +189,9 @@ func (l *lane) settle(result previewResult) {
 
 // delivered notes a message in the chat: it ends the typing, and its own run's preview has to go.
 func (l *lane) delivered(ctx context.Context, run string) {
-	l.shown.typed, l.shown.quietUntil, l.shown.err = time.Time{}, time.Now().Add(progressTick), nil
+	l.shown.typed = time.Time{}
+	l.shown.quietUntil = time.Now().Add(progressTick)
+	l.shown.err = nil
 	if run == "" || run != l.shown.run {
 		return
 	}

@@ -77,7 +77,8 @@ func (p *Progress) Note(e agent.Event) {
 // view returns the Markdown to show now, if any.
 func (p *Progress) view() string {
 	p.mu.Lock()
-	text, tools := p.text.String(), slices.Compact(slices.Sorted(slices.Values(p.tools)))
+	text := p.text.String()
+	tools := slices.Compact(slices.Sorted(slices.Values(p.tools)))
 	streaming := time.Since(p.writing) >= streamAfter
 	p.mu.Unlock()
 	text = strings.TrimSpace(prose.StripPartialSilence(text))

@@ -67,7 +67,8 @@ func changeOf(
 	if err != nil {
 		return p, nil, err
 	}
-	from, to := now.entries[name], store.FileState{Exists: true, Mode: 0o644, Hash: hash(data), Size: int64(len(data))}
+	from := now.entries[name]
+	to := store.FileState{Exists: true, Mode: 0o644, Hash: hash(data), Size: int64(len(data))}
 	if from.Exists {
 		to.Mode = from.Mode
 	}

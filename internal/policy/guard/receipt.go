@@ -50,7 +50,7 @@ func (g *Guard) fileReceipt(to chat.Address, p proposal, contents map[string][]b
 	added := addedAddresses(p.Changes, contents, named)
 	lines := addedTaskLines(p.Changes, contents)
 	return g.Store.Write(func(tx *store.Tx) error {
-		if err := errors.Join(tx.AddContents(contents), tx.AddPlanted(added), tx.AddPlantedLines(lines)); err != nil {
+		if err := errors.Join(tx.AddContents(contents), tx.AddTainted(added), tx.AddTaintedLines(lines)); err != nil {
 			return err
 		}
 		diff, more, err := render(tx.Reader, g.Secrets.Mask, p, 0, excerptSize)

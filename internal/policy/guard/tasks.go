@@ -70,7 +70,7 @@ func exposeByTask(run *run.Handle) error {
 	if run.Parent != "" || !run.Props.FromTaskFile {
 		return nil
 	}
-	tainted, err := run.DB.PlantedLines()
+	tainted, err := run.DB.TaintedLines()
 	if err != nil || len(tainted) == 0 {
 		return err
 	}

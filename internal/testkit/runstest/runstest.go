@@ -119,7 +119,9 @@ func (h *Host) Start() {
 	out := outbox.New(outbox.Options{Store: db, Secrets: secrets, Log: zap.NewNop(),
 		Channel: func(string) (chat.Channel, error) { return h.Chat, nil },
 		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(cfg, db) }})
-	h.Outbox, h.Secrets, h.Log = out, secrets, zap.NewNop()
+	h.Outbox = out
+	h.Secrets = secrets
+	h.Log = zap.NewNop()
 	h.Store = db
 	h.Engine = run.New(run.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
 	h.API = &api.Service{Engine: h.Engine, Store: db, Outbox: out, Secrets: h.Secrets, Config: h.CurrentConfig}
