@@ -79,7 +79,7 @@ func TestPageClockStopsWithTheDaemon(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, holding)
 		v.start()
-		p.open(v.dashboard() + "#" + v.tell("Work")) // An address as the first release made them.
+		p.open(v.dashboard() + "#traces/" + v.tell("Work"))
 		took := element(".row.invoke_agent", "Slow job") + `.querySelector(".took").textContent`
 		ticks := func() {
 			p.sees(".row.running", "Slow job")
