@@ -67,7 +67,7 @@ function Trouble({ trouble, above }) {
       </span>
     </header>
     <h3>${trouble.title}</h3>
-    ${trouble.detail && html`<p class="said">${trouble.detail.replace(/^⚠️ /u, "")}</p>`}
+    ${trouble.detail && html`<p class="said">${trouble.detail}</p>`}
     ${trouble.actions && html`<${Buttons} buttons=${trouble.actions} above=${above} />`}
   </article>`;
 }
