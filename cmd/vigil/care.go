@@ -17,12 +17,28 @@ import (
 )
 
 func careCommands() []*cobra.Command {
-	restore := &cobra.Command{Use: "restore FILE", Short: "Put a backup in place, keeping what it replaces", Args: cobra.ExactArgs(1), RunE: inHome(restoreBackup)}
-	restore.Flags().Bool("resume", false, "keep the runs and messages that were open; for a backup made after Vigil last stopped")
+	restore := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Put a backup in place, keeping what it replaces",
+		Args:  cobra.ExactArgs(1),
+		RunE:  inHome(restoreBackup),
+	}
+	restore.Flags().Bool("resume", false,
+		"keep the runs and messages that were open; for a backup made after Vigil last stopped")
 	return []*cobra.Command{
 		initCommand(), importCommand(), serviceCommand(), keyCommand(), mcpCommand(), skillsCommand(), restore,
-		{Use: "backup [FILE]", Short: "Save the config, database and workspaces in one file", Args: cobra.MaximumNArgs(1), RunE: inHome(makeBackup)},
-		{Use: "doctor", Short: "Check the set-up, and exit with 1 if there is a problem", Args: cobra.NoArgs, RunE: inHome(examine)},
+		{
+			Use:   "backup [FILE]",
+			Short: "Save the config, database and workspaces in one file",
+			Args:  cobra.MaximumNArgs(1),
+			RunE:  inHome(makeBackup),
+		},
+		{
+			Use:   "doctor",
+			Short: "Check the set-up, and exit with 1 if there is a problem",
+			Args:  cobra.NoArgs,
+			RunE:  inHome(examine),
+		},
 		{Use: "version", Short: "Show the version", Args: cobra.NoArgs, Run: func(cmd *cobra.Command, _ []string) {
 			cmd.Printf("vigil version %s (%s, %s/%s)\n", app.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		}},

@@ -19,9 +19,11 @@ func BenchmarkCommand(b *testing.B) {
 		}
 	})
 	b.Run("confined", func(b *testing.B) {
-		box, grant := sandbox.New(b.TempDir()), sandbox.Grant{Workspace: b.TempDir(), Network: true, ExecTimeout: time.Minute}
+		box := sandbox.New(b.TempDir())
+		grant := sandbox.Grant{Workspace: b.TempDir(), Network: true, ExecTimeout: time.Minute}
 		for b.Loop() {
-			if out, err := box.Run(b.Context(), grant, sandbox.Command{Script: "true"}); err != nil || out.ExitCode != 0 {
+			out, err := box.Run(b.Context(), grant, sandbox.Command{Script: "true"})
+			if err != nil || out.ExitCode != 0 {
 				b.Fatal(out, err)
 			}
 		}

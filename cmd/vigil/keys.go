@@ -22,10 +22,12 @@ func keyCommand() *cobra.Command {
 		Use: "add NAME --host HOST", Short: "Save a key, or give one a new value",
 		Long: "Save a key, or give one a new value. The value is read from a hidden prompt or from standard input.\n" +
 			"Commands see $NAME as a placeholder, which becomes the key only in requests to its hosts.",
-		Example: "  vigil key add TODOIST_TOKEN --host api.todoist.com\n  gh auth token | vigil key add GH_TOKEN --host api.github.com,github.com",
+		Example: "  vigil key add TODOIST_TOKEN --host api.todoist.com\n" +
+			"  gh auth token | vigil key add GH_TOKEN --host api.github.com,github.com",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return errors.New("give the key's name alone; its value is asked for, so that it stays out of your shell's history")
+				return errors.New("give the key's name alone; its value is asked for, " +
+					"so that it stays out of your shell's history")
 			}
 			return nil
 		},
@@ -38,14 +40,27 @@ func keyCommand() *cobra.Command {
 			return setup.AddKey(cmd.Context(), home, args[0], key, cmd.InOrStdin(), cmd.OutOrStdout())
 		}),
 	}
-	add.Flags().StringSliceVar(&key.Hosts, "host", nil, "a `HOST` or HOST:PORT that may get the key; repeat it for more")
-	add.Flags().BoolVar(&key.Plain, "plain", false, "hand commands the real value, for programs that sign requests themselves")
-	add.Flags().StringVar(&key.Header, "header", "", "the `HEADER` in which web_fetch and watches send it, such as X-Api-Key or 'Authorization: Bearer'")
+	add.Flags().StringSliceVar(&key.Hosts, "host", nil,
+		"a `HOST` or HOST:PORT that may get the key; repeat it for more")
+	add.Flags().BoolVar(&key.Plain, "plain", false,
+		"hand commands the real value, for programs that sign requests themselves")
+	add.Flags().StringVar(&key.Header, "header", "",
+		"the `HEADER` in which web_fetch and watches send it, such as X-Api-Key or 'Authorization: Bearer'")
 	add.Flags().StringVar(&key.CAFile, "ca-file", "", "a certificate `FILE` to trust for its hosts")
 
-	command := &cobra.Command{Use: "key", Short: "Give skills API keys that the model never sees", Args: cobra.NoArgs, RunE: inHome(listKeys)}
+	command := &cobra.Command{
+		Use:   "key",
+		Short: "Give skills API keys that the model never sees",
+		Args:  cobra.NoArgs,
+		RunE:  inHome(listKeys),
+	}
 	command.AddCommand(add,
-		&cobra.Command{Use: "list", Short: "List the keys, without their values", Args: cobra.NoArgs, RunE: inHome(listKeys)},
+		&cobra.Command{
+			Use:   "list",
+			Short: "List the keys, without their values",
+			Args:  cobra.NoArgs,
+			RunE:  inHome(listKeys),
+		},
 		&cobra.Command{Use: "remove NAME", Short: "Remove a key", Args: cobra.ExactArgs(1),
 			RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
 				if err := setup.RemoveKey(home, args[0]); err != nil {
@@ -75,7 +90,8 @@ func listKeys(cmd *cobra.Command, home config.Home, _ []string) error {
 func mcpCommand() *cobra.Command {
 	var o setup.LoginOptions
 	signIn := &cobra.Command{
-		Use: "login NAME", Short: "Sign in to a remote MCP server, with a browser on any device", Args: cobra.ExactArgs(1),
+		Use: "login NAME", Short: "Sign in to a remote MCP server, with a browser on any device",
+		Args: cobra.ExactArgs(1),
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
 			cfg, err := config.Load(home)
 			if err != nil {
@@ -85,8 +101,10 @@ func mcpCommand() *cobra.Command {
 			return setup.Login(cmd.Context(), cfg, args[0], o, cmd.InOrStdin(), cmd.OutOrStdout())
 		}),
 	}
-	signIn.Flags().StringVar(&o.ClientID, "client-id", "", "the `ID` of an app that you registered at the service; put any secret in $VIGIL_CLIENT_SECRET")
-	signIn.Flags().IntVar(&o.Port, "port", 0, "the port of the redirect address, http://127.0.0.1:PORT/callback (default: a free one)")
+	signIn.Flags().StringVar(&o.ClientID, "client-id", "",
+		"the `ID` of an app that you registered at the service; put any secret in $VIGIL_CLIENT_SECRET")
+	signIn.Flags().IntVar(&o.Port, "port", 0,
+		"the port of the redirect address, http://127.0.0.1:PORT/callback (default: a free one)")
 
 	command := &cobra.Command{
 		Use: "mcp", Short: "Sign in to remote MCP servers", Args: cobra.NoArgs,

@@ -35,7 +35,8 @@ func rootCommand() *cobra.Command {
 		Use:   "vigil",
 		Short: "A personal assistant that you can leave running",
 		Long: "Vigil is a personal assistant that you can leave running.\n\n" +
-			"With no command it sets itself up if need be, and opens the terminal chat.\nIts home is $VIGIL_HOME, or else ~/.vigil.",
+			"With no command it sets itself up if need be, and opens the terminal chat.\n" +
+			"Its home is $VIGIL_HOME, or else ~/.vigil.",
 		RunE:          inHome(firstRun),
 		Version:       app.Version(),
 		SilenceErrors: true,
@@ -49,7 +50,8 @@ func rootCommand() *cobra.Command {
 		{"Talk:", talkCommands()},
 		{"Tasks and jobs:", scheduleCommands()},
 		{"Runs:", append(controlCommands(), traceCommands()...)},
-		{"Set-up and care:", append(careCommands(), pairCommand(), approvalsCommand(), changesCommand(), statusCommand())},
+		{"Set-up and care:",
+			append(careCommands(), pairCommand(), approvalsCommand(), changesCommand(), statusCommand())},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

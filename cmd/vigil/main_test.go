@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 func logArguments() {
 	name := filepath.Join(os.Getenv("WORK"), "manager.log")
 	before, _ := os.ReadFile(name)
-	if os.WriteFile(name, append(before, strings.Join(os.Args[1:], " ")+"\n"...), 0o600) != nil || os.Getenv("MANAGER_FAILS") != "" {
+	err := os.WriteFile(name, append(before, strings.Join(os.Args[1:], " ")+"\n"...), 0o600)
+	if err != nil || os.Getenv("MANAGER_FAILS") != "" {
 		os.Exit(1)
 	}
 }
@@ -49,7 +50,10 @@ func TestScripts(t *testing.T) {
 func answer(r fakellm.Request) fakellm.Reply {
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+modelKey:
-		return fakellm.Reply{Status: http.StatusUnauthorized, Text: "Incorrect API key: " + r.Header.Get("Authorization")}
+		return fakellm.Reply{
+			Status: http.StatusUnauthorized,
+			Text:   "Incorrect API key: " + r.Header.Get("Authorization"),
+		}
 	case len(r.Results()) > 0:
 		return fakellm.Reply{Text: "Started."}
 	case r.Asks("delegate"):
@@ -81,7 +85,9 @@ func startFakes(env *testscript.Env) error {
 
 // expand FROM TO copies a file, privately, with each @NAME replaced by that variable.
 func expand(ts *testscript.TestScript, _ bool, args []string) {
-	text := regexp.MustCompile(`@[A-Z_]+`).ReplaceAllStringFunc(ts.ReadFile(args[0]), func(name string) string { return ts.Getenv(name[1:]) })
+	text := regexp.MustCompile(`@[A-Z_]+`).ReplaceAllStringFunc(ts.ReadFile(args[0]), func(name string) string {
+		return ts.Getenv(name[1:])
+	})
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(text), 0o600))
 }
 
@@ -139,7 +145,9 @@ func sendCode(ts *testscript.TestScript, _ bool, _ []string) {
 // sent TEXT waits for a message of the bot's.
 func sent(ts *testscript.TestScript, _ bool, args []string) {
 	eventually(ts, args[0], func() bool {
-		return slices.ContainsFunc(telegram(ts).Sent(), func(m faketelegram.Sent) bool { return strings.Contains(m.Text, args[0]) })
+		return slices.ContainsFunc(telegram(ts).Sent(), func(m faketelegram.Sent) bool {
+			return strings.Contains(m.Text, args[0])
+		})
 	})
 }
 

@@ -112,7 +112,8 @@ func checkHeartbeat(cmd *cobra.Command, home config.Home, args []string) error {
 		}
 		text = string(data)
 	}
-	if cmd.Println(secrets.Mask(text)); len(overview.Problems) > 0 {
+	cmd.Println(secrets.Mask(text))
+	if len(overview.Problems) > 0 {
 		return errShown
 	}
 	return nil

@@ -16,13 +16,20 @@ import (
 
 func skillsCommand() *cobra.Command {
 	add := &cobra.Command{
-		Use: "add SOURCE [AGENT]", Short: "Install skills from a git URL, folder or archive, after showing what they need",
-		Example: "  vigil skills add https://github.com/anthropics/skills --only pdf\n  vigil skills add ~/Downloads/tides.zip",
-		Args:    cobra.MaximumNArgs(2), RunE: inHome(addSkills),
+		Use:   "add SOURCE [AGENT]",
+		Short: "Install skills from a git URL, folder or archive, after showing what they need",
+		Example: "  vigil skills add https://github.com/anthropics/skills --only pdf\n" +
+			"  vigil skills add ~/Downloads/tides.zip",
+		Args: cobra.MaximumNArgs(2), RunE: inHome(addSkills),
 	}
 	add.Flags().StringSlice("only", nil, "the `NAME` of a skill to take; repeat it for more")
 	add.Flags().BoolP("yes", "y", false, "install without asking")
-	command := &cobra.Command{Use: "skills [AGENT]", Short: "List an agent's skills, and what is wrong with any", Args: cobra.MaximumNArgs(1), RunE: inHome(listSkills)}
+	command := &cobra.Command{
+		Use:   "skills [AGENT]",
+		Short: "List an agent's skills, and what is wrong with any",
+		Args:  cobra.MaximumNArgs(1),
+		RunE:  inHome(listSkills),
+	}
 	command.AddCommand(add)
 	return command
 }
@@ -81,7 +88,8 @@ func addSkills(cmd *cobra.Command, home config.Home, args []string) error {
 		Source: args[0], Workspace: agent.Workspace, Only: only,
 		Keys: skills.Keys{Configured: cfg.Credentials, Granted: cfg.Grant(agent).Credentials},
 		Confirm: func(lines []string) bool {
-			if printLines(cmd, lines...); yes {
+			printLines(cmd, lines...)
+			if yes {
 				return true
 			}
 			cmd.Print("\nThe agent will take a skill's words as yours. Install? [y/N] ")

@@ -22,15 +22,18 @@ func talkCommands() []*cobra.Command {
 		Args: cobra.MinimumNArgs(1), RunE: inHome(ask),
 	}
 	askCommand.Flags().Bool("json", false, "print the turn's events as JSON lines")
-	askCommand.Flags().String("to", "", "do not wait: print the run's id, and send the answer to this chat, such as telegram:1001")
+	askCommand.Flags().String("to", "",
+		"do not wait: print the run's id, and send the answer to this chat, such as telegram:1001")
 	askCommand.MarkFlagsMutuallyExclusive("json", "to")
 	notifyCommand := &cobra.Command{
-		Use: "notify TEXT", Short: "Send a message as it is, with no model (- reads standard input)", Args: cobra.MinimumNArgs(1),
+		Use: "notify TEXT", Short: "Send a message as it is, with no model (- reads standard input)",
+		Args: cobra.MinimumNArgs(1),
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
 			return sendToChat(cmd, home, api.Notify.With, args)
 		}),
 	}
-	notifyCommand.Flags().String("to", "", "a person's name, or a chat such as telegram:1001 (default: where the heartbeat reports)")
+	notifyCommand.Flags().String("to", "",
+		"a person's name, or a chat such as telegram:1001 (default: where the heartbeat reports)")
 	return []*cobra.Command{
 		{Use: "run", Short: "Run the daemon", Args: cobra.NoArgs, RunE: inHome(runDaemon)},
 		{Use: "chat", Short: "Chat in the terminal", Args: cobra.NoArgs, RunE: inHome(openChat)},
@@ -54,7 +57,8 @@ func openChat(cmd *cobra.Command, home config.Home, _ []string) error {
 	})
 }
 
-// textOf joins the arguments, or reads standard input for "-". It reads just past the limit, so that more is refused and not cut.
+// textOf joins the arguments, or reads standard input for "-". It reads just past the limit, so that more is
+// refused and not cut.
 func textOf(cmd *cobra.Command, args []string) (string, error) {
 	if text := strings.Join(args, " "); text != "-" {
 		return text, nil
@@ -103,7 +107,8 @@ func ask(cmd *cobra.Command, home config.Home, args []string) error {
 	asJSON, _ := cmd.Flags().GetBool("json")
 	c := newConsole(cmd, control.Client{Home: home})
 	return c.Queue(cmd.Context(), question, func() error {
-		return withDaemon(cmd, app.Options{Home: home, TerminalOnly: true}, func(ctx context.Context, _ control.Client) error {
+		options := app.Options{Home: home, TerminalOnly: true}
+		return withDaemon(cmd, options, func(ctx context.Context, _ control.Client) error {
 			failed, err := c.Ask(ctx, question, asJSON)
 			if failed {
 				return errShown

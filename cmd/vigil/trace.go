@@ -25,12 +25,22 @@ func traceCommand() *cobra.Command {
 		_, err := show(cmd, home, req)
 		return err
 	})
-	traces := &cobra.Command{Use: "trace [ID]", Short: "List recent traces, or show one", Args: cobra.MaximumNArgs(1), RunE: run}
+	traces := &cobra.Command{
+		Use:   "trace [ID]",
+		Short: "List recent traces, or show one",
+		Args:  cobra.MaximumNArgs(1),
+		RunE:  run,
+	}
 	traces.PersistentFlags().Bool("json", false, "print JSON")
 	traces.PersistentFlags().BoolVar(&full, "full", false, "add the instructions and outputs")
 	traces.AddCommand(
 		&cobra.Command{Use: "list", Short: "List recent traces", Args: cobra.NoArgs, RunE: run},
-		&cobra.Command{Use: "view ID", Short: "Draw the tree that a run belongs to", Args: cobra.ExactArgs(1), RunE: run})
+		&cobra.Command{
+			Use:   "view ID",
+			Short: "Draw the tree that a run belongs to",
+			Args:  cobra.ExactArgs(1),
+			RunE:  run,
+		})
 	return traces
 }
 
@@ -51,7 +61,8 @@ func usageCommand() *cobra.Command {
 func dashboardCommand() *cobra.Command {
 	var port uint16
 	serve := &cobra.Command{
-		Use: "dashboard", Short: "Serve the page on this machine: chat, requests, standing orders and traces", Args: cobra.NoArgs,
+		Use: "dashboard", Short: "Serve the page on this machine: chat, requests, standing orders and traces",
+		Args: cobra.NoArgs,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
 			operations := app.Client(home)
 			if _, err := api.ShowStatus.Call(cmd.Context(), operations, api.None{}); err != nil {

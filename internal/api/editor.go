@@ -88,7 +88,8 @@ func (e Editor) show(name Name, data []byte) File {
 	decoded := decode(data)
 	f := File{Name: name, Text: e.Secrets.Mask(decoded.text), Version: versionOf(data)}
 	if !decoded.exact {
-		f.ReadOnly = name.Path + " is neither UTF-8 nor UTF-16, so a save here would damage it. Convert it to UTF-8 in a text editor."
+		f.ReadOnly = name.Path + " is neither UTF-8 nor UTF-16, so a save here would damage it. " +
+			"Convert it to UTF-8 in a text editor."
 	}
 	return f
 }
@@ -148,7 +149,8 @@ func (e Editor) replacement(old []byte, draft Draft) ([]byte, error) {
 	return data, err
 }
 
-// ensure creates a missing file empty, so that the first save is an edit like any other. It returns the file's real path.
+// ensure creates a missing file empty, so that the first save is an edit like any other. It returns the file's
+// real path.
 func ensure(files *sandbox.Files, name string) (string, error) {
 	target, err := files.Resolve(name)
 	if err != nil {
@@ -169,7 +171,8 @@ func ensure(files *sandbox.Files, name string) (string, error) {
 
 func explain(name Name, err error) error {
 	if errors.Is(err, sandbox.ErrTooLarge) {
-		return fmt.Errorf("%s is over %d KiB, which is more than the page edits; open it in a text editor", name.Path, maxFile>>10)
+		return fmt.Errorf("%s is over %d KiB, which is more than the page edits; open it in a text editor",
+			name.Path, maxFile>>10)
 	}
 	return err
 }

@@ -28,7 +28,11 @@ type host struct {
 func start(t *testing.T, config string) *host {
 	silent := func(runstest.Request) runstest.Reply { return runstest.Reply{} }
 	h := &host{Host: runstest.Start(t, runstest.Options{Config: config, Script: silent}), t: t}
-	h.API.AddEditor(Editor{Setup: h.Engine.Setup, Secrets: h.Secrets, Saved: func(string, []byte, []byte) { h.saves++ }})
+	h.API.AddEditor(Editor{
+		Setup:   h.Engine.Setup,
+		Secrets: h.Secrets,
+		Saved:   func(string, []byte, []byte) { h.saves++ },
+	})
 	return h
 }
 
@@ -100,7 +104,8 @@ func TestASaveKeepsTheFilesEncodingAndLineEndings(t *testing.T) {
 			t.Errorf("%q is shown as %q", c[0], f.Text)
 		}
 		outcome, err := h.save(f, strings.Replace(f.Text, "c", "🍅\nc", 1))
-		if h.has(TasksFile, c[1]); err != nil || outcome.File != h.open(TasksFile) {
+		h.has(TasksFile, c[1])
+		if err != nil || outcome.File != h.open(TasksFile) {
 			t.Errorf("got %+v, %v", outcome, err)
 		}
 	}
@@ -122,7 +127,8 @@ func TestASaveNeverOverwritesANewerEdit(t *testing.T) {
 	}
 	h.saves = 0
 	outcome, err := h.save(missing, "- rum\n")
-	if h.has(FactsFile, "- tea\n"); err != nil || outcome.Conflict == nil || outcome.Conflict.Merged != "- tea\n- rum\n" || h.saves != 0 {
+	h.has(FactsFile, "- tea\n")
+	if err != nil || outcome.Conflict == nil || outcome.Conflict.Merged != "- tea\n- rum\n" || h.saves != 0 {
 		t.Fatalf("got %+v, %v", outcome, err)
 	}
 	if _, err := h.save(outcome.File, outcome.Conflict.Merged); err != nil || h.saves != 1 {
@@ -143,10 +149,17 @@ func TestMerge(t *testing.T) {
 		{"a b c", "a c", "a y c", "a < = y > c", true},
 		{"a b c d", "a B C d", "a x d", "a < B C = x > d", true},
 		{"a b c", "", "a b c d", "d", false},
-		{"a b c d e f g h i j k l", "A b c d e f g h i j k L", "a b c d e F g h i j k l", "A b c d e F g h i j k L", false},
+		{
+			"a b c d e f g h i j k l",
+			"A b c d e f g h i j k L",
+			"a b c d e F g h i j k l",
+			"A b c d e F g h i j k L",
+			false,
+		},
 	} {
 		lines := strings.NewReplacer("< ", TheirsMark, "= ", BetweenMark, "> ", MineMark, " ", "\n").Replace
-		if got := Merge(lines(c.base), lines(c.theirs), lines(c.mine)); got.Merged != lines(c.want)+"\n" || got.Overlap != c.overlap {
+		got := Merge(lines(c.base), lines(c.theirs), lines(c.mine))
+		if got.Merged != lines(c.want)+"\n" || got.Overlap != c.overlap {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
@@ -177,7 +190,9 @@ func TestAMergeLosesNoTypedLine(t *testing.T) {
 			at := random.IntN(len(lines) + 1)
 			lines = slices.Replace(lines, at, min(at+random.IntN(3), len(lines)), fmt.Sprint(mark, i, "\n"))
 		}
-		return lines, slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasPrefix(line, mark) })
+		return lines, slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+			return !strings.HasPrefix(line, mark)
+		})
 	}
 	for range 2000 {
 		var base []string
@@ -188,7 +203,8 @@ func TestAMergeLosesNoTypedLine(t *testing.T) {
 		mine, b := edit(base, "mine")
 		text, own := strings.Join(base, ""), strings.Join(mine, "")
 		merged := Merge(text, strings.Join(theirs, ""), own).Merged
-		if slices.ContainsFunc(slices.Concat(a, b), func(line string) bool { return strings.Count(merged, line) != 1 }) || Merge(text, text, own).Merged != own {
+		notOnce := func(line string) bool { return strings.Count(merged, line) != 1 }
+		if slices.ContainsFunc(slices.Concat(a, b), notOnce) || Merge(text, text, own).Merged != own {
 			t.Fatalf("%q, %q and %q make %q", base, theirs, mine, merged)
 		}
 	}
@@ -202,24 +218,37 @@ func TestSecretsStayInTheFileAndOffThePage(t *testing.T) {
 	_, err := h.save(f, strings.Replace(f.Text, "example.com", "example.org", 1))
 	h.refuses(err, "line 1")
 	outcome, err := h.save(f, f.Text+"- More\n")
-	if h.has(TasksFile, line+"- More\r\n"); err != nil || strings.Contains(fmt.Sprint(f, outcome), runstest.Secret) {
+	h.has(TasksFile, line+"- More\r\n")
+	if err != nil || strings.Contains(fmt.Sprint(f, outcome), runstest.Secret) {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
 }
 
 func TestWhatMayBeEditedAndByWhom(t *testing.T) {
 	h := start(t, `"agents": {"entries": [{"id": "main"}, {"id": "twin"}, {"id": "apart", "workspace": "apart"}]}`)
-	for _, name := range []string{"workspace/memory/2026-01-01.md", "workspace/memory/2026-01-02.md", "workspace/memory/trips/rome.md", "workspace/memory/photo.png", "apart/" + FactsFile} {
+	for _, name := range []string{
+		"workspace/memory/2026-01-01.md",
+		"workspace/memory/2026-01-02.md",
+		"workspace/memory/trips/rome.md",
+		"workspace/memory/photo.png",
+		"apart/" + FactsFile,
+	} {
 		h.Write(name, "x")
 	}
 	if err := os.Symlink(h.Home.ConfigFile(), filepath.Join(h.Home.Workspace(), "memory/config.md")); err != nil {
 		t.Fatal(err)
 	}
-	const want = "[{ memory/MEMORY.md} { memory/trips/rome.md} { memory/2026-01-02.md} { memory/2026-01-01.md} {apart memory/MEMORY.md}]"
+	const want = "[{ memory/MEMORY.md} { memory/trips/rome.md} { memory/2026-01-02.md} { memory/2026-01-01.md} " +
+		"{apart memory/MEMORY.md}]"
 	if got, err := h.run(ListFiles.Name, struct{}{}); err != nil || fmt.Sprint(got) != want {
 		t.Errorf("got %v, %v", got, err)
 	}
-	for path, want := range map[string]string{"AGENTS.md": "cannot be edited", "memory/../AGENTS.md": "cannot be edited", "memory/photo.png": "cannot be edited", "memory/config.md": "config.md"} {
+	for path, want := range map[string]string{
+		"AGENTS.md":           "cannot be edited",
+		"memory/../AGENTS.md": "cannot be edited",
+		"memory/photo.png":    "cannot be edited",
+		"memory/config.md":    "config.md",
+	} {
 		_, err := h.run(OpenFile.Name, Name{Path: path})
 		h.refuses(err, want)
 		_, err = h.save(File{Name: Name{Path: path}, Version: VersionOf(nil)}, "new")
@@ -227,7 +256,8 @@ func TestWhatMayBeEditedAndByWhom(t *testing.T) {
 	}
 	_, err := h.runAs(runstest.Guest, runstest.Guest, OpenFile.Name, Name{Path: FactsFile})
 	h.refuses(err, "only an owner")
-	_, err = h.runAs(runstest.Owner, chat.Address{Channel: "telegram", Chat: "-200"}, OpenFile.Name, Name{Path: FactsFile})
+	group := chat.Address{Channel: "telegram", Chat: "-200"}
+	_, err = h.runAs(runstest.Owner, group, OpenFile.Name, Name{Path: FactsFile})
 	h.refuses(err, "private chat")
 
 	_, err = h.save(h.open(FactsFile), strings.Repeat("x", MaxFile+1))

@@ -41,12 +41,14 @@ func decode(data []byte) decoded {
 	var text strings.Builder
 	counts := map[string]int{}
 	for line, ending := range linesOf(string(plain)) {
-		if text.WriteString(line); ending == "" {
+		text.WriteString(line)
+		if ending == "" {
 			break
 		}
 		text.WriteByte('\n')
 		d.endings[line] = append(d.endings[line], ending)
-		if counts[ending]++; counts[ending] > counts[d.usual] {
+		counts[ending]++
+		if counts[ending] > counts[d.usual] {
 			d.usual = ending
 		}
 	}

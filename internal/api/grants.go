@@ -85,7 +85,8 @@ func GraphOf(cfg *config.Config, available func(as access.Identity) []string) Gr
 		as.Owner = true // The most that the route gives anybody.
 		w.start(describe(route), as)
 	}
-	guest := access.Identity{Agent: owner.Agent, Guest: true, Rights: store.Rights{Grant: access.GuestGrant(owner.Grant, filepath.Join(cfg.Home.Guests(), "CHAT"))}}
+	guestGrant := access.GuestGrant(owner.Grant, filepath.Join(cfg.Home.Guests(), "CHAT"))
+	guest := access.Identity{Agent: owner.Agent, Guest: true, Rights: store.Rights{Grant: guestGrant}}
 	w.start("Guests, and everybody in a group", guest)
 	for i := 0; i < len(w.Nodes); i++ {
 		w.expand(i)
@@ -134,8 +135,10 @@ func (w *walk) add(as access.Identity, awaited bool) int {
 	if i, ok := w.known[string(key)]; ok {
 		return i
 	}
-	n := Node{Agent: as.Agent.ID, Description: as.Agent.Description, Model: as.Agent.Model, Awaited: awaited, Tools: []string{},
-		Workspace: g.Workspace, Unrestricted: g.Unrestricted, ReadPaths: g.ReadPaths, WritePaths: g.WritePaths, DenyPaths: g.DenyPaths,
+	n := Node{Agent: as.Agent.ID, Description: as.Agent.Description, Model: as.Agent.Model,
+		Awaited: awaited, Tools: []string{},
+		Workspace: g.Workspace, Unrestricted: g.Unrestricted,
+		ReadPaths: g.ReadPaths, WritePaths: g.WritePaths, DenyPaths: g.DenyPaths,
 		Network: g.Network, Approval: cmp.Or(g.Approval, sandbox.ApproveAuto)}
 	usable, own := w.available(as), w.cfg.Grant(as.Agent)
 	for _, tool := range w.Tools {
@@ -145,7 +148,9 @@ func (w *walk) add(as access.Identity, awaited bool) int {
 			n.Withheld = append(n.Withheld, tool)
 		}
 	}
-	n.Credentials = slices.DeleteFunc(slices.Sorted(maps.Keys(w.cfg.Credentials)), func(name string) bool { return !g.Credentials.Has(name) })
+	n.Credentials = slices.DeleteFunc(slices.Sorted(maps.Keys(w.cfg.Credentials)), func(name string) bool {
+		return !g.Credentials.Has(name)
+	})
 	w.known[string(key)], w.Nodes, w.identities = len(w.Nodes), append(w.Nodes, n), append(w.identities, as)
 	return len(w.Nodes) - 1
 }
@@ -169,7 +174,9 @@ func (w *walk) expand(i int) {
 		if awaited {
 			child.Grant = child.Grant.Without(subagent.ParentOnlyTools()...)
 		}
-		if index := w.add(child, awaited); !slices.Contains(w.Nodes[i].Children, index) { // "default" and its own id are the same child.
+		index := w.add(child, awaited)
+		// An allowlist may name one child twice: as "default" and by its id.
+		if !slices.Contains(w.Nodes[i].Children, index) {
 			w.Nodes[i].Children = append(w.Nodes[i].Children, index)
 		}
 	}

@@ -12,8 +12,13 @@ import (
 )
 
 func graphOf(t *testing.T, config string) Graph {
-	h := runstest.Start(t, runstest.Options{Config: config, Script: func(runstest.Request) runstest.Reply { return runstest.Reply{} }})
-	return GraphOf(h.Setup.Config, func(access.Identity) []string { return []string{"exec", "mail", "calendar", "spawn", "subagent"} })
+	h := runstest.Start(t, runstest.Options{
+		Config: config,
+		Script: func(runstest.Request) runstest.Reply { return runstest.Reply{} },
+	})
+	return GraphOf(h.Setup.Config, func(access.Identity) []string {
+		return []string{"exec", "mail", "calendar", "spawn", "subagent"}
+	})
 }
 
 // chains lists each chain from a node, with the tools at its end.
@@ -28,12 +33,15 @@ func chains(g Graph, from int, above string) []string {
 
 func TestRightsNarrowAlongEachChain(t *testing.T) {
 	g := graphOf(t, `"agents": {"entries": [
-		{"id": "main", "tools": ["mail", "calendar", "spawn"], "subagents": {"allowlist": ["coder", "tester"], "delegable_tools": ["exec", "subagent"], "excluded_tools": ["mail"]}},
+		{"id": "main", "tools": ["mail", "calendar", "spawn"],
+		 "subagents": {"allowlist": ["coder", "tester"], "delegable_tools": ["exec", "subagent"],
+		  "excluded_tools": ["mail"]}},
 		{"id": "coder", "excluded_tools": ["spawn"], "subagents": {"allowlist": ["tester", "spare"]}},
 		{"id": "tester", "subagents": {"allowlist": []}}, {"id": "spare"}]},
 		"routes": [{"channel": "telegram", "chat": "-200", "agent": "tester", "shared": true}]`)
 	for i, want := range []string{
-		"main[mail calendar spawn] main>coder[exec calendar subagent] main>coder>tester[exec calendar] main>tester[exec calendar spawn subagent]",
+		"main[mail calendar spawn] main>coder[exec calendar subagent] main>coder>tester[exec calendar] " +
+			"main>tester[exec calendar spawn subagent]",
 		"tester[calendar spawn subagent]",
 		"main[spawn] main>coder[subagent] main>coder>tester[] main>tester[spawn subagent]",
 	} {
@@ -42,7 +50,8 @@ func TestRightsNarrowAlongEachChain(t *testing.T) {
 		}
 	}
 	coder := g.Nodes[g.Nodes[0].Children[0]]
-	if !slices.Equal(coder.Withheld, []string{"mail"}) || !g.Nodes[coder.Children[0]].Awaited || !slices.Equal(g.Unreachable, []string{"spare"}) {
+	if !slices.Equal(coder.Withheld, []string{"mail"}) || !g.Nodes[coder.Children[0]].Awaited ||
+		!slices.Equal(g.Unreachable, []string{"spare"}) {
 		t.Errorf("got %+v", g)
 	}
 }
@@ -52,7 +61,8 @@ func TestChainsThatMultiplyAreCut(t *testing.T) {
 	for i := range 30 {
 		entries = append(entries, fmt.Sprintf(`{"id": "a%d", "excluded_tools": ["mcp_%d_*"]}`, i, i))
 	}
-	g := graphOf(t, `"agents": {"defaults": {"subagents": {"max_depth": 5}}, "entries": [`+strings.Join(entries, ",")+"]}")
+	g := graphOf(t,
+		`"agents": {"defaults": {"subagents": {"max_depth": 5}}, "entries": [`+strings.Join(entries, ",")+"]}")
 	if !g.Cut || len(g.Nodes) != MaxNodes || len(g.Nodes[0].Children) != 30 || g.Unreachable != nil {
 		t.Errorf("%d nodes, of which the first has %d children", len(g.Nodes), len(g.Nodes[0].Children))
 	}

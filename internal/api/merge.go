@@ -12,7 +12,8 @@ import (
 type Conflict struct {
 	// Diff is the newer edit, in the unified format.
 	Diff string `json:"diff"`
-	// Merged has both edits. Overlap is set if both changed the same line, which it then has in both versions, between marks.
+	// Merged has both edits. Overlap is set if both changed the same line. Merged then has both versions of that
+	// line, between marks.
 	Merged  string `json:"merged"`
 	Overlap bool   `json:"overlap,omitempty"`
 }
@@ -38,7 +39,8 @@ func merge(base, theirs, mine string) *Conflict {
 		var both []string
 		overlap := false
 		for end = start; ; end++ {
-			if both = append(both, a.added[end]...); !slices.Equal(a.added[end], b.added[end]) {
+			both = append(both, a.added[end]...)
+			if !slices.Equal(a.added[end], b.added[end]) {
 				both = append(both, b.added[end]...)
 			}
 			if !a.dropped[end] && !b.dropped[end] {
@@ -47,7 +49,8 @@ func merge(base, theirs, mine string) *Conflict {
 			overlap = overlap || a.dropped[end] && b.dropped[end]
 		}
 		if x, y := a.version(lines, start, end), b.version(lines, start, end); overlap && !slices.Equal(x, y) {
-			conflict.Overlap, both = true, slices.Concat([]string{theirsMark}, x, []string{betweenMark}, y, []string{mineMark})
+			conflict.Overlap = true
+			both = slices.Concat([]string{theirsMark}, x, []string{betweenMark}, y, []string{mineMark})
 		}
 		merged = append(append(merged, both...), lines[end:min(end+1, len(lines))]...)
 	}
@@ -58,7 +61,8 @@ func merge(base, theirs, mine string) *Conflict {
 // version is what an edit has made of the base's lines from start up to end.
 func (e edit) version(base []string, start, end int) (lines []string) {
 	for i := start; i < end; i++ {
-		if lines = append(lines, e.added[i]...); !e.dropped[i] {
+		lines = append(lines, e.added[i]...)
+		if !e.dropped[i] {
 			lines = append(lines, base[i])
 		}
 	}
@@ -69,7 +73,8 @@ func (e edit) version(base []string, start, end int) (lines []string) {
 func unresolved(text string) error {
 	for i, line := range slices.Collect(strings.Lines(terminated(text))) {
 		if line == theirsMark || line == mineMark {
-			return fmt.Errorf("line %d marks two versions; keep the lines that you want, and delete the others and the three marks", i+1)
+			return fmt.Errorf("line %d marks two versions; keep the lines that you want, "+
+				"and delete the others and the three marks", i+1)
 		}
 	}
 	return nil
@@ -83,7 +88,8 @@ func editOf(base, text string) edit {
 		switch line[0] {
 		case '@':
 			var count int
-			if _, _ = fmt.Sscanf(line, "@@ -%d,%d", &at, &count); count > 0 { // Lines count from 1, but an empty base starts at 0.
+			_, _ = fmt.Sscanf(line, "@@ -%d,%d", &at, &count)
+			if count > 0 { // Lines count from 1, but an empty base starts at 0.
 				at--
 			}
 		case '+':

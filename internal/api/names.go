@@ -26,7 +26,8 @@ type Name struct {
 	Path  string `json:"path"`
 }
 
-// filesFor returns the way to a file that may be edited. It is the agent's own, so a link leads nowhere that the agent could not go.
+// filesFor returns the file access for a file that may be edited. It has the agent's own rights, so a link cannot
+// lead anywhere that the agent could not go.
 func (e Editor) filesFor(cfg *config.Config, name Name) (*sandbox.Files, error) {
 	agent, known := cfg.Agent(name.Agent)
 	if name.Agent == "" {
@@ -35,15 +36,18 @@ func (e Editor) filesFor(cfg *config.Config, name Name) (*sandbox.Files, error) 
 	if !known {
 		return nil, fmt.Errorf("there is no agent %q", name.Agent)
 	}
-	if name.Path != tasksFile && (!fs.ValidPath(name.Path) || !strings.HasPrefix(name.Path, memoryFolder+"/") || !isMarkdown(name.Path)) {
-		return nil, fmt.Errorf("%q cannot be edited here; %s and the .md files in %s/ can", name.Path, tasksFile, memoryFolder)
+	isNote := fs.ValidPath(name.Path) && strings.HasPrefix(name.Path, memoryFolder+"/") && isMarkdown(name.Path)
+	if name.Path != tasksFile && !isNote {
+		return nil, fmt.Errorf("%q cannot be edited here; %s and the .md files in %s/ can",
+			name.Path, tasksFile, memoryFolder)
 	}
 	return e.Setup().Sandbox.Files(cfg.Grant(agent)), nil
 }
 
 func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
 
-// list has each workspace's MEMORY.md and then its notes, latest first. The default agent's MEMORY.md is there before it exists.
+// list has each workspace's MEMORY.md and then its notes, latest first. The default agent's MEMORY.md is there
+// before it exists.
 func (e Editor) list(cfg *config.Config) (all []Name) {
 	seen := map[string]bool{}
 	for i, agent := range slices.Concat([]config.Agent{cfg.DefaultAgent()}, cfg.Agents.Entries) {

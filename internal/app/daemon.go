@@ -41,7 +41,8 @@ import (
 )
 
 // ErrAlreadyRunning is returned when another daemon holds the home.
-var ErrAlreadyRunning = errors.New("another Vigil is running in this home; stop it first, or talk to it with `vigil chat`")
+var ErrAlreadyRunning = errors.New(
+	"another Vigil is running in this home; stop it first, or talk to it with `vigil chat`")
 
 // Options say where and how a daemon runs.
 type Options struct {
@@ -50,7 +51,8 @@ type Options struct {
 	Log io.Writer
 	// Console receives what the person at the machine must see, such as a pairing code. Nil discards it.
 	Console io.Writer
-	// TerminalOnly leaves the heartbeat, jobs and listening to the platforms off, for a daemon that serves one question.
+	// TerminalOnly leaves the heartbeat, jobs and listening to the platforms off, for a daemon that serves one
+	// question.
 	TerminalOnly bool
 	// Host, if set, adds a program's own tools, channels and models.
 	Host *Host
@@ -123,7 +125,8 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	cleanup = append(cleanup, d.store.Close, func() error { d.browsers.Close(); return nil })
-	// A full disk has to show before anything is sent, or every restart would send the same message and fail to record it.
+	// A full disk has to show before anything is sent, or every restart would send the same message and fail to
+	// record it.
 	if err := d.store.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }); err != nil {
 		return nil, err
 	}
@@ -153,7 +156,8 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		func(ctx context.Context) error { return d.followConfig(ctx, loaded) },
 	}
 	if !o.TerminalOnly {
-		loops = append(loops, d.scheduler.Serve, d.memory.Serve, diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: diskspace.Measure}.Serve)
+		disk := diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: diskspace.Measure}
+		loops = append(loops, d.scheduler.Serve, d.memory.Serve, disk.Serve)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range loops {

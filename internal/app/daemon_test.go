@@ -45,7 +45,8 @@ func TestThePageTokenIsMaskedWhenGivenWhileTheDaemonStarts(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	d, err := app.Start(ctx, app.Options{Home: home, Console: console, Host: &app.Host{
-		Channels: map[string]chat.Channel{"intercom": intercom{sent: make(chan chat.Outgoing, 10)}}, Models: map[string]llm.Model{"mine": model},
+		Channels: map[string]chat.Channel{"intercom": intercom{sent: make(chan chat.Outgoing, 10)}},
+		Models:   map[string]llm.Model{"mine": model},
 	}})
 	if err != nil {
 		t.Fatal(err)

@@ -11,8 +11,10 @@ type Host struct {
 	// Tools are offered to the runs whose grant allows them, and never to guests.
 	// A list of tools in the config can name one once host.tools declares it.
 	Tools []agent.Tool
-	// Channels are keyed by the first part of their addresses. Each serves while host.channels lists it, with its users.
+	// Channels are keyed by the first part of their addresses. Each serves while host.channels lists it, with
+	// its users.
 	Channels map[string]chat.Channel
-	// Models answer in place of the config's models of the same names, which still give the window, price and fallbacks.
+	// Models answer in place of the config's models of the same names, which still give the window, price and
+	// fallbacks.
 	Models map[string]llm.Model
 }

@@ -27,7 +27,12 @@ func (i intercom) Send(_ context.Context, m chat.Outgoing) error {
 
 func (intercom) Listen(ctx context.Context, host chat.Host) error {
 	for _, user := range []string{"burglar", "ann"} {
-		m := chat.Incoming{Key: user, Address: chat.Address{Channel: "intercom", Chat: user}, From: chat.User{ID: user}, Text: "Lights, please"}
+		m := chat.Incoming{
+			Key:     user,
+			Address: chat.Address{Channel: "intercom", Chat: user},
+			From:    chat.User{ID: user},
+			Text:    "Lights, please",
+		}
 		if err := host.Receive(ctx, m); err != nil {
 			return err
 		}

@@ -37,34 +37,94 @@ import (
 // open builds every part and starts none.
 func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	o.Host = cmp.Or(o.Host, &Host{})
-	d := &Daemon{options: o, level: zap.NewAtomicLevel(), log: zap.NewNop(), terminal: terminal.NewChannel(), done: make(chan struct{})}
-	if o.Log != nil {
-		format := zap.NewProductionEncoderConfig()
-		format.EncodeTime = zapcore.ISO8601TimeEncoder
-		d.log = zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(format), zapcore.Lock(zapcore.AddSync(d.secrets.Writer(o.Log))), d.level))
-	}
+	d := &Daemon{options: o, level: zap.NewAtomicLevel(), terminal: terminal.NewChannel(), done: make(chan struct{})}
+	d.log = d.newLog()
 	if d.store, err = store.Open(o.Home.State()); err != nil {
 		return nil, err
 	}
-	d.outbox = outbox.New(outbox.Options{Store: d.store, Secrets: &d.secrets, Log: d.log, Channel: d.channel,
-		Owner: func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) }})
+	d.wireDelivery()
+	d.wireEngine()
+	d.wirePolicy()
+	d.wireRecords()
+	d.wireScheduler()
+	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
+	d.wireCommands()
+	if err := errors.Join(d.configure(cfg), d.sessions.MaskAddresses(d.store.Reader)); err != nil {
+		d.store.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// newLog returns a logger that masks secrets, or a silent one if the options name no log.
+func (d *Daemon) newLog() *zap.Logger {
+	if d.options.Log == nil {
+		return zap.NewNop()
+	}
+	format := zap.NewProductionEncoderConfig()
+	format.EncodeTime = zapcore.ISO8601TimeEncoder
+	masked := zapcore.Lock(zapcore.AddSync(d.secrets.Writer(d.options.Log)))
+	return zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(format), masked, d.level))
+}
+
+// wireDelivery builds the outbox, and the page's chat and sessions.
+func (d *Daemon) wireDelivery() {
+	d.outbox = outbox.New(outbox.Options{
+		Store:   d.store,
+		Secrets: &d.secrets,
+		Log:     d.log,
+		Channel: d.channel,
+		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) },
+	})
 	d.webChat = d.newWebChat()
 	d.sessions = &page.Sessions{Store: d.store, Secrets: &d.secrets, Config: d.config, Serving: d.servingPage}
+}
+
+// wireEngine builds the engine, and the parts of tools that outlive a reload.
+func (d *Daemon) wireEngine() {
 	d.engine = run.New(run.Options{Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
 	d.engine.SetWork(store.Compact, history.Compact)
 	d.engine.SetWork(store.Interpret, run.OneRequest(interpret.Request))
-	d.browsers = browser.NewPool(filepath.Join(o.Home.State(), "browser"))
+	d.browsers = browser.NewPool(filepath.Join(d.options.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mail.SettleCursor)
 	mail.Register(d.engine)
-	d.calendarReceipts = undo.New(undo.Options{Store: d.store, Outbox: d.outbox, Calendar: func() *calendar.Client { return d.parts.Load().calendar }})
+	d.calendarReceipts = undo.New(undo.Options{
+		Store:    d.store,
+		Outbox:   d.outbox,
+		Calendar: func() *calendar.Client { return d.parts.Load().calendar },
+	})
 	d.engine.AddKind(settings.Kind)
-	d.guard = guard.New(guard.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log,
-		Rescheduled: func() { d.scheduler.Wake() }})
+}
+
+// wirePolicy builds the guard and the policy, which decide what runs may do.
+func (d *Daemon) wirePolicy() {
+	d.guard = guard.New(guard.Options{
+		Engine:      d.engine,
+		Store:       d.store,
+		Outbox:      d.outbox,
+		Secrets:     &d.secrets,
+		Log:         d.log,
+		Rescheduled: func() { d.scheduler.Wake() },
+	})
 	d.outside = policy.New(policy.Options{Engine: d.engine, Secrets: &d.secrets, Guard: d.guard})
 	d.engine.SetPolicy(d.outside)
-	d.memory = memory.NewKeeper(memory.Options{Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log})
+}
+
+// wireRecords builds the keepers of memory and traces.
+func (d *Daemon) wireRecords() {
+	d.memory = memory.NewKeeper(memory.Options{
+		Engine:  d.engine,
+		Store:   d.store,
+		Outbox:  d.outbox,
+		Secrets: &d.secrets,
+		Log:     d.log,
+	})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
+}
+
+// wireScheduler builds the scheduler. Its callbacks load the parts at each call, so they follow a reload.
+func (d *Daemon) wireScheduler() {
 	d.scheduler = schedule.New(schedule.Options{
 		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
 		Fetch: func(ctx context.Context, url string, as access.Identity) (web.Document, error) {
@@ -75,13 +135,6 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 			return d.parts.Load().mail.Since(ctx, position)
 		},
 	})
-	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
-	d.wireCommands()
-	if err := errors.Join(d.configure(cfg), d.sessions.MaskAddresses(d.store.Reader)); err != nil {
-		d.store.Close()
-		return nil, err
-	}
-	return d, nil
 }
 
 func (d *Daemon) config() *config.Config { return d.engine.Setup().Config }

@@ -57,7 +57,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if old != nil {
 		p.mcp = old.mcp.With(cfg.MCPServers)
 	} else {
-		p.mcp = mcp.New(cfg.MCPServers, mcp.Logins{Home: cfg.Home, Secrets: &d.secrets, Changed: d.signInChanged}, d.log)
+		logins := mcp.Logins{Home: cfg.Home, Secrets: &d.secrets, Changed: d.signInChanged}
+		p.mcp = mcp.New(cfg.MCPServers, logins, d.log)
 	}
 	if p.web, err = web.NewClients(cfg.Tools.Web); err != nil {
 		return err

@@ -17,7 +17,12 @@ func (emptyService) Server(context.Context) (*http.Server, int) {
 
 func TestAPortHasAProblemUntilItIsOpen(t *testing.T) {
 	reports := make(chan error, 1)
-	p := &Port{Address: "127.0.0.1:0", Service: emptyService{}, Log: zap.NewNop(), Report: func(problem error) { reports <- problem }}
+	p := &Port{
+		Address: "127.0.0.1:0",
+		Service: emptyService{},
+		Log:     zap.NewNop(),
+		Report:  func(problem error) { reports <- problem },
+	}
 	if p.Problem() == nil {
 		t.Error("a port that nothing has opened has no problem")
 	}

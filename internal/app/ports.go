@@ -24,10 +24,16 @@ func (d *Daemon) newPorts(cfg *config.Config, old *parts) map[string]*Port {
 		case old != nil && old.ports[key] != nil && old.ports[key].Address == address:
 			ports[key] = old.ports[key]
 		default:
-			ports[key] = &Port{Address: address, Service: service, Log: d.log, Report: func(problem error) { d.reportPort(key, off, problem) }}
+			ports[key] = &Port{
+				Address: address,
+				Service: service,
+				Log:     d.log,
+				Report:  func(problem error) { d.reportPort(key, off, problem) },
+			}
 		}
 	}
-	add("webhooks", cfg.Webhooks.Address(), "Webhooks are off", &trigger.Webhook{Config: d.config, Accept: d.scheduler.Accept, Log: d.log})
+	add("webhooks", cfg.Webhooks.Address(), "Webhooks are off",
+		&trigger.Webhook{Config: d.config, Accept: d.scheduler.Accept, Log: d.log})
 	add("dashboard", cfg.Dashboard.Listen, "The page is off", page.Site{Sessions: d.sessions, Daemon: page.Daemon{
 		Client: d.api.Do, Follow: d.follower().Follow, Chat: d.webChat.Handler()}})
 	return ports
@@ -38,7 +44,8 @@ func (d *Daemon) servingPage() error {
 	page := d.parts.Load().ports["dashboard"]
 	switch {
 	case d.config().Dashboard.Listen == "":
-		return errors.New(`the daemon serves no page; add "dashboard": {"listen": "127.0.0.1:8780"} to config.json, or run ` + "`vigil dashboard` on its machine")
+		return errors.New(`the daemon serves no page; add "dashboard": {"listen": "127.0.0.1:8780"} to config.json, ` +
+			"or run `vigil dashboard` on its machine")
 	case page == nil || d.started.IsZero():
 		return control.ErrNotRunning
 	}
@@ -53,6 +60,7 @@ func (d *Daemon) reportPort(key, off string, problem error) {
 		if problem == nil {
 			return d.outbox.Recovered(tx, outbox.ToOwner, key, key)
 		}
-		return d.outbox.Fault(tx, outbox.ToOwner, key, key, fmt.Sprintf("⚠️ %s: %v. Free the port, or change %s.listen in config.json.", off, problem, key))
+		notice := fmt.Sprintf("⚠️ %s: %v. Free the port, or change %s.listen in config.json.", off, problem, key)
+		return d.outbox.Fault(tx, outbox.ToOwner, key, key, notice)
 	})
 }

@@ -76,7 +76,8 @@ func (d *Daemon) reload() error {
 		if problem == nil {
 			return d.outbox.Recovered(tx, outbox.ToOwner, configFault, configFault)
 		}
-		return d.outbox.Problems(tx, configFault, "⚠️ I kept the old config, because the new one does not load.", outbox.Problem{Cause: d.secrets.Mask(text), Text: text})
+		return d.outbox.Problems(tx, configFault, "⚠️ I kept the old config, because the new one does not load.",
+			outbox.Problem{Cause: d.secrets.Mask(text), Text: text})
 	})
 }
 

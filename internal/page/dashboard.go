@@ -35,7 +35,12 @@ func Listen(port uint16, daemon Daemon) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another port", err)
 	}
-	s := &Server{listener: listener, port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), token: rand.Text(), routes: routes(daemon)}
+	s := &Server{
+		listener: listener,
+		port:     strconv.Itoa(listener.Addr().(*net.TCPAddr).Port),
+		token:    rand.Text(),
+		routes:   routes(daemon),
+	}
 	// In a cookie, the token would go to every other server on localhost too.
 	s.URL = fmt.Sprintf("http://%s/%s/", listener.Addr(), s.token)
 	return s, nil
@@ -43,7 +48,10 @@ func Listen(port uint16, daemon Daemon) (*Server, error) {
 
 // Serve answers until ctx ends, and then closes the port.
 func (s *Server) Serve(ctx context.Context) error {
-	server := &http.Server{Handler: s.withToken(http.StripPrefix("/"+s.token, s.routes)), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{
+		Handler:           s.withToken(http.StripPrefix("/"+s.token, s.routes)),
+		ReadHeaderTimeout: 10 * time.Second,
+	}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -59,7 +67,8 @@ func (s *Server) withToken(next http.Handler) http.Handler {
 		switch token, _, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
 		case !g.admits(w, r):
 		case subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1:
-			http.Error(w, "Open the address that `vigil dashboard` printed. It is new at each start.", http.StatusForbidden)
+			http.Error(w, "Open the address that `vigil dashboard` printed. It is new at each start.",
+				http.StatusForbidden)
 		case !slash:
 			http.Redirect(w, r, "/"+s.token+"/", http.StatusFound)
 		default:

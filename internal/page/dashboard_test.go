@@ -80,7 +80,8 @@ func TestGuard(t *testing.T) {
 		if response.StatusCode != c.status || !strings.Contains(string(body), c.body) {
 			t.Errorf("%+v: got %s, %.100s", c, response.Status, body)
 		}
-		if !strings.HasPrefix(response.Header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';") {
+		csp := response.Header.Get("Content-Security-Policy")
+		if !strings.HasPrefix(csp, "default-src 'none'; script-src 'self';") {
 			t.Errorf("%+v: the policy is missing", c)
 		}
 	}

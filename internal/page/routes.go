@@ -26,7 +26,10 @@ func routes(daemon Daemon) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
 	mux.Handle("GET /api/changes", stream(daemon.Follow))
-	mux.HandleFunc("GET /api/session", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }) // A Site has its own answer.
+	// A Site answers this route itself, as only it has sessions.
+	mux.HandleFunc("GET /api/session", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusNoContent)
+	})
 	if daemon.Chat != nil {
 		mux.Handle("GET /api/chat/", daemon.Chat)
 		mux.Handle("POST /api/chat/", daemon.Chat)

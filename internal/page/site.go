@@ -36,13 +36,25 @@ type Site struct {
 
 // Server implements port.Service.
 func (s Site) Server(ctx context.Context) (_ *http.Server, connections int) {
-	return &http.Server{Handler: s.handler(), BaseContext: func(net.Listener) context.Context { return ctx }, MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute}, maxConnections
+	return &http.Server{
+		Handler:           s.handler(),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		MaxHeaderBytes:    64 << 10,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       10 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+	}, maxConnections
 }
 
 func (s Site) handler() http.Handler {
 	mux := http.NewServeMux()
-	for path, file := range map[string]string{"{$}": "signin/index.html", "signin.js": "signin/signin.js", "signin.css": "signin/signin.css", "page.css": "page.css", "icon.svg": "icon.svg"} {
+	for path, file := range map[string]string{
+		"{$}":        "signin/index.html",
+		"signin.js":  "signin/signin.js",
+		"signin.css": "signin/signin.css",
+		"page.css":   "page.css",
+		"icon.svg":   "icon.svg",
+	} {
 		mux.HandleFunc("GET /"+path, func(w http.ResponseWriter, r *http.Request) {
 			http.ServeFileFS(w, r, embedded, "static/"+file)
 		})
@@ -59,7 +71,11 @@ func (s Site) handler() http.Handler {
 // guard also admits the names under which a proxy on this machine reaches the port.
 func (s Site) guard() guard {
 	settings := s.Sessions.Config().Dashboard
-	g := guard{origin: settings.Origin(), wrongHost: "Vigil does not know the page under this name. Set dashboard.url in config.json to the address that you open."}
+	g := guard{
+		origin: settings.Origin(),
+		wrongHost: "Vigil does not know the page under this name. " +
+			"Set dashboard.url in config.json to the address that you open.",
+	}
 	_, port, _ := net.SplitHostPort(settings.Listen)
 	g.hosts = []string{strings.ToLower(settings.Listen), "127.0.0.1:" + port, "localhost:" + port, "[::1]:" + port}
 	if public, err := url.Parse(g.origin); err == nil {

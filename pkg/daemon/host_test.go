@@ -35,7 +35,12 @@ func (i intercom) Send(_ context.Context, m chat.Outgoing) error {
 
 func (intercom) Listen(ctx context.Context, host chat.Host) error {
 	for _, user := range []string{"burglar", "ann"} {
-		m := chat.Incoming{Key: user, Address: chat.Address{Channel: "intercom", Chat: user}, From: chat.User{ID: user}, Text: "Lights, please"}
+		m := chat.Incoming{
+			Key:     user,
+			Address: chat.Address{Channel: "intercom", Chat: user},
+			From:    chat.User{ID: user},
+			Text:    "Lights, please",
+		}
 		if err := host.Receive(ctx, m); err != nil {
 			return err
 		}
@@ -59,15 +64,20 @@ func TestAHostAddsItsToolChannelAndModel(t *testing.T) {
 		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.ToolResult {
 			return llm.Reply{Message: llm.Message{Text: last.Text}}, nil
 		}
-		return llm.Reply{Message: llm.Message{Calls: []llm.Call{{ID: "1", Name: req.Tools[0].Name, Args: json.RawMessage(`{}`)}}}}, nil
+		return llm.Reply{Message: llm.Message{
+			Calls: []llm.Call{{ID: "1", Name: req.Tools[0].Name, Args: json.RawMessage(`{}`)}},
+		}}, nil
 	})
-	lights := agent.NewTool("lights", "Switch the lights on.", func(context.Context, struct{}) (agent.Result, error) { return agent.Text("They are on"), nil })
+	lights := agent.NewTool("lights", "Switch the lights on.", func(context.Context, struct{}) (agent.Result, error) {
+		return agent.Text("They are on"), nil
+	})
 	channel := intercom{sent: make(chan chat.Outgoing, 10)}
 
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	d, err := daemon.Start(ctx, daemon.Options{Home: home, Host: &daemon.Host{
-		Tools: []agent.Tool{lights}, Channels: map[string]chat.Channel{"intercom": channel}, Models: map[string]llm.Model{"mine": model},
+		Tools: []agent.Tool{lights}, Channels: map[string]chat.Channel{"intercom": channel},
+		Models: map[string]llm.Model{"mine": model},
 	}})
 	if err != nil {
 		t.Fatal(err)

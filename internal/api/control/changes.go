@@ -7,7 +7,8 @@ import (
 	"net"
 )
 
-// Follow calls tell whenever what operations answer may have changed, and with false every few seconds while nothing has.
+// Follow calls tell whenever what operations answer may have changed, and with false every few seconds while
+// nothing has.
 // Its first call says that it is following. It returns when ctx ends or the daemon is gone.
 type Follow func(ctx context.Context, tell func(changed bool)) error
 

@@ -53,7 +53,8 @@ func (c Client) open(ctx context.Context, req request) (*Stream, reply, error) {
 		return nil, reply{}, ErrNotRunning
 	}
 	s := &Stream{conn: conn, in: json.NewDecoder(conn), stop: context.AfterFunc(ctx, func() { conn.Close() })}
-	line, _ := json.Marshal(req) // With no newline, which an attached terminal's first acknowledgement would be taken for.
+	// No newline follows the request: the daemon would take it for an attached terminal's first acknowledgement.
+	line, _ := json.Marshal(req)
 	var response reply
 	if _, err = conn.Write(line); err == nil {
 		err = s.in.Decode(&response)

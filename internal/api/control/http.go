@@ -31,11 +31,12 @@ func (c Client) Chat() http.Handler {
 // serveHTTP speaks HTTP on one connection, and returns once that is closed and its handler has returned.
 func serveHTTP(conn net.Conn, handler http.Handler) {
 	l := &oneConnection{conn: conn, closed: make(chan struct{})}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ConnState: func(_ net.Conn, state http.ConnState) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	server.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateClosed {
 			close(l.closed)
 		}
-	}}
+	}
 	_ = server.Serve(l) // It ends with the error of the second Accept.
 }
 
@@ -47,7 +48,8 @@ type oneConnection struct {
 }
 
 func (l *oneConnection) Accept() (conn net.Conn, err error) {
-	if l.given.Do(func() { conn = l.conn }); conn != nil {
+	l.given.Do(func() { conn = l.conn })
+	if conn != nil {
 		return conn, nil
 	}
 	<-l.closed

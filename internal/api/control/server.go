@@ -83,7 +83,8 @@ type Server struct {
 	Chat http.Handler
 }
 
-// atSocket calls use with a path to the home's socket. One that is too long goes through a temporary link to its folder.
+// atSocket calls use with a path to the home's socket. One that is too long goes through a temporary link to
+// its folder.
 func atSocket(home config.Home, use func(path string) error) error {
 	path := filepath.Join(home.State(), socketName)
 	if len(path) <= maxSocketPath {
@@ -161,7 +162,8 @@ func (s Server) serve(ctx context.Context, conn net.Conn) {
 	case opChanges:
 		s.streamChanges(conn, out)
 	default:
-		_ = out.Encode(reply{Error: fmt.Sprintf("the daemon does not know %q; restart it, so that it is the same version as this command", req.Op)})
+		const format = "the daemon does not know %q; restart it, so that it is the same version as this command"
+		_ = out.Encode(reply{Error: fmt.Sprintf(format, req.Op)})
 	}
 }
 

@@ -19,8 +19,9 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// Queue calls ask once no other question is being asked in the home. They share a conversation, and perhaps
-// a daemon that ends with the first, so only in turn does each get its own answer. A command, such as /stop, waits for none.
+// Queue calls ask once no other question is being asked in the home. Questions must take turns to get their own
+// answers: they share a conversation, and perhaps a daemon that ends with the first of them. A command, such as
+// /stop, does not wait.
 func (c Console) Queue(ctx context.Context, question string, ask func() error) error {
 	if isCommand(question) {
 		return ask()
@@ -50,7 +51,8 @@ func isCommand(text string) bool {
 // Ask sends one message and shows what follows from it, or with asJSON its events. It reports whether the turn failed.
 func (c Console) Ask(ctx context.Context, question string, asJSON bool) (failed bool, err error) {
 	if strings.TrimSpace(question) == "" || len(question) > inbox.MaxText {
-		return false, fmt.Errorf("a question has some text, and at most %d KiB of it; put more in the workspace, and ask me to read it", inbox.MaxText>>10)
+		return false, fmt.Errorf("a question has some text, and at most %d KiB of it; "+
+			"put more in the workspace, and ask me to read it", inbox.MaxText>>10)
 	}
 	screen := terminal.NewScreen(c.Aside, "") // For the messages that were waiting.
 	ctx, detach, err := c.attach(ctx, screen)

@@ -24,7 +24,10 @@ type Console struct {
 }
 
 // attach shows the daemon's messages until detach is called. The context ends early if the daemon goes.
-func (c Console) attach(ctx context.Context, screen *terminal.Screen) (attached context.Context, detach func(), err error) {
+func (c Console) attach(
+	ctx context.Context,
+	screen *terminal.Screen,
+) (attached context.Context, detach func(), err error) {
 	stream, err := c.Client.Attach(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -42,10 +45,12 @@ func (c Console) attach(ctx context.Context, screen *terminal.Screen) (attached 
 	}, nil
 }
 
-// Chat sends each line that is typed. At the end of the input it waits for the answers; on /quit or a signal it does not.
+// Chat sends each line that is typed. At the end of the input it waits for the answers; on /quit or a signal it
+// does not.
 func (c Console) Chat(parent context.Context) error {
 	screen := terminal.NewScreen(c.Out, "> ")
-	fmt.Fprintln(c.Aside, "Say something. /help lists the commands, and /quit leaves. For a browser, run `vigil dashboard` beside this.")
+	fmt.Fprintln(c.Aside, "Say something. /help lists the commands, and /quit leaves. "+
+		"For a browser, run `vigil dashboard` beside this.")
 	screen.Show(terminal.Frame{})
 	defer screen.Show(terminal.Frame{Preview: true}) // Wipes the prompt, for the shell's to take its place.
 	ctx, detach, err := c.attach(parent, screen)

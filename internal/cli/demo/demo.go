@@ -52,19 +52,23 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 	defer t.model.Close()
 	defer func() { err = errors.Join(err, t.stop()) }()
 
-	fmt.Fprintln(out, "Vigil demo. Only the model is scripted: the scheduler, store, subagents and tools are real, in a temporary home.")
+	fmt.Fprintln(out, "Vigil demo. Only the model is scripted: "+
+		"the scheduler, store, subagents and tools are real, in a temporary home.")
 	for _, scene := range []func(context.Context) error{t.furnish, t.heartbeat, t.confinement, t.restart, t.explain} {
 		if err := scene(ctx); err != nil {
 			return err
 		}
 	}
-	fmt.Fprintln(out, "\nThat was the tour. With a model of your own, `vigil` opens the chat, `vigil dashboard` the page, and `vigil init` adds Telegram or Discord.")
+	fmt.Fprintln(out, "\nThat was the tour. With a model of your own, `vigil` opens the chat, "+
+		"`vigil dashboard` the page, and `vigil init` adds Telegram or Discord.")
 	return nil
 }
 
 func (t *tour) furnish(context.Context) error {
 	return errors.Join(
-		config.Save(t.home, &config.Config{Models: []config.Model{{Name: "scripted", Provider: "openai", Model: "scripted", BaseURL: t.model.url}},
+		config.Save(t.home, &config.Config{Models: []config.Model{
+			{Name: "scripted", Provider: "openai", Model: "scripted", BaseURL: t.model.url},
+		},
 			Heartbeat: config.Heartbeat{Interpret: new(false)}}),
 		os.MkdirAll(t.home.Workspace(), 0o700),
 		os.WriteFile(filepath.Join(t.home.Workspace(), "HEARTBEAT.md"), []byte(tasks), 0o600),
@@ -141,7 +145,8 @@ func (t *tour) say(ctx context.Context, text string) error {
 	if err := t.hear(ctx, 1); err != nil {
 		return err
 	}
-	_, err := client.Await(ctx, api.Awaited{}) // So that a stop does not come between a message and its acknowledgement.
+	// Wait until Vigil is idle, so that a stop does not come between a message and its acknowledgement.
+	_, err := client.Await(ctx, api.Awaited{})
 	return err
 }
 
