@@ -17,7 +17,8 @@ import (
 func controlCommands() []*cobra.Command {
 	outbox := operation("outbox", "Show messages that wait to be sent, or discard a chat's", cobra.NoArgs,
 		noArgs(api.ListOutbox))
-	outbox.AddCommand(operation("drop CHAT", "Discard a chat's", cobra.ExactArgs(1), anAddress(api.DropOutbox)))
+	outbox.AddCommand(operation("drop CHAT", "Discard the messages that wait for a chat, such as telegram:1001",
+		cobra.ExactArgs(1), anAddress(api.DropOutbox)))
 	return []*cobra.Command{
 		operation("runs [ID]", "Show what is running", cobra.MaximumNArgs(1), anID(api.ShowRuns)),
 		operation("stop ID|all", "Stop one run, or all", cobra.ExactArgs(1), anID(api.Stop)),

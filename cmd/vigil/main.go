@@ -59,7 +59,23 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
+	explainArguments(root)
 	return root
+}
+
+// explainArguments has a command, and those beneath it, say how it is used when its arguments are wrong.
+func explainArguments(command *cobra.Command) {
+	if check := command.Args; check != nil {
+		command.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w; use `%s`, or see `%s --help`", err, cmd.UseLine(), cmd.CommandPath())
+			}
+			return nil
+		}
+	}
+	for _, child := range command.Commands() {
+		explainArguments(child)
+	}
 }
 
 // inHome adapts a command that needs the home.
