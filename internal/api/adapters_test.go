@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	. "github.com/vigil/vigil/internal/api"
+	. "github.com/vigil/vigil/internal/api" //nolint:revive,staticcheck // The package under test.
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/page"
 	"github.com/vigil/vigil/internal/run"

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/vigil/vigil/internal/access"
-	. "github.com/vigil/vigil/internal/api"
+	. "github.com/vigil/vigil/internal/api" //nolint:revive,staticcheck // The package under test.
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"

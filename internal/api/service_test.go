@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/access"
-	. "github.com/vigil/vigil/internal/api"
+	. "github.com/vigil/vigil/internal/api" //nolint:revive,staticcheck // The package under test.
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"

@@ -96,12 +96,8 @@ func TestTheDaemonsPageAdmitsOnlyWhoSignedIn(t *testing.T) {
 		return resp, string(body)
 	}
 	signIn := func(code string) (path, cookie string) {
-		resp, path := send(request{
-			method: "POST",
-			path:   "/signin",
-			origin: public,
-			body:   code,
-		}) //nolint:bodyclose // send closes it.
+		signing := request{method: "POST", path: "/signin", origin: public, body: code}
+		resp, path := send(signing) //nolint:bodyclose // send closes it.
 		wantIn(t, "the cookie", resp.Header.Get("Set-Cookie"), "Path="+path, "HttpOnly", "Secure", "SameSite=Strict")
 		cookie, _, _ = strings.Cut(resp.Header.Get("Set-Cookie"), ";")
 		return path, cookie

@@ -194,7 +194,8 @@ func testHomeOf5ea8023(t *testing.T, upgrade func(*vigil)) {
 	wantNotIn(t, "the group's turn", asked, token, sessionPath)
 
 	// The browser is still signed in.
-	req, err := http.NewRequestWithContext(t.Context(), "GET", "http://"+address+"/"+sessionPath+"/api/status", nil)
+	status := "http://" + address + "/" + sessionPath + "/api/status"
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, status, nil)
 	must(t, err)
 	req.Header.Set("Cookie", "vigil_session=SIW5ZHKJTULBOATNTPXV2OAHQJ")
 	resp, err := http.DefaultTransport.RoundTrip(req)

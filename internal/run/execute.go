@@ -31,7 +31,6 @@ type active struct {
 
 	engine    *Engine
 	loop      agent.Run
-	equipment equipment
 	footnotes []string
 	exposure  exposure
 	clock     clock

@@ -3,6 +3,7 @@ package history
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/llm"
@@ -109,11 +110,11 @@ func level(messages []llm.Message, room int64) {
 // shorten cuts a message's text to text bytes, and its reasoning, images and arguments to other bytes each. It does
 // not modify the slices that the message shares with others.
 func shorten(m *llm.Message, text, other int) {
-	var leftOut string
+	images := len(m.Images)
 	for len(m.Images) > 0 && bytesOf(llm.Message{Images: m.Images}.EstimateTokens()) > other {
 		m.Images = m.Images[1:]
-		leftOut += imageNote
 	}
+	leftOut := strings.Repeat(imageNote, images-len(m.Images))
 	if m.Brief != nil {
 		m.Brief = shortBrief(*m.Brief, leftOut, text)
 	}

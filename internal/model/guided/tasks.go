@@ -18,7 +18,7 @@ type task struct{ heading, text string }
 // each item is a task, followed by the notes that hold for all.
 func (s *step) tasks() []task {
 	var tasks []task
-	var notes string
+	var notes strings.Builder
 	listed := false
 	for _, part := range s.parts {
 		items, around := listItems(part)
@@ -28,7 +28,7 @@ func (s *step) tasks() []task {
 		}
 		listed = true
 		tasks = append(tasks, items...)
-		notes += around
+		notes.WriteString(around)
 	}
 	if !listed || s.Silence == "" {
 		return []task{{text: s.request}}
@@ -36,11 +36,11 @@ func (s *step) tasks() []task {
 	for line := range strings.Lines(s.notes) {
 		line = strings.TrimRight(line, " \r\n")
 		if line != "" {
-			notes += "\n" + line
+			notes.WriteString("\n" + line)
 		}
 	}
 	for i := range tasks {
-		tasks[i].text += notes
+		tasks[i].text += notes.String()
 	}
 	return tasks
 }

@@ -28,9 +28,9 @@ func New(form string, pages ...string) []byte {
 	objects[1] = fmt.Sprintf("<< /Type /Pages /Kids [%s] /Count %d /Resources << /Font << /F 3 0 R /C 4 0 R >> "+
 		"/XObject << /Im 6 0 R /Fm 7 0 R >> >> >>", &kids, len(pages))
 	file := []byte("%PDF-2.0\n")
-	index := fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
+	index := fmt.Appendf(nil, "xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
 	for i, object := range objects {
-		index += fmt.Sprintf("%010d 00000 n \n", len(file))
+		index = fmt.Appendf(index, "%010d 00000 n \n", len(file))
 		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
 	return fmt.Appendf(file, "%strailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n\x00\x00",

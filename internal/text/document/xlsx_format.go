@@ -75,7 +75,7 @@ func clarifyFormats(book *excelize.File) {
 func clearFormat(code string) string {
 	parser := nfp.NumberFormatParser()
 	var showsValue bool
-	var dateLetters string
+	var letters strings.Builder
 	for _, section := range parser.Parse(code) {
 		if section.Type == nfp.TokenSectionNegative && !slices.ContainsFunc(section.Items, isMinus) {
 			positive, _, _ := strings.Cut(code, ";") // Only a colour would tell a debt from a credit.
@@ -88,12 +88,13 @@ func clearFormat(code string) string {
 			case nfp.TokenTypeElapsedDateTimes:
 				return code
 			case nfp.TokenTypeDateTimes:
-				dateLetters += strings.ToLower(token.TValue)
+				letters.WriteString(strings.ToLower(token.TValue))
 			case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder, nfp.TokenTypeDigitalPlaceHolder:
 				showsValue = true
 			}
 		}
 	}
+	dateLetters := letters.String()
 	hasDate, hasTime := strings.ContainsAny(dateLetters, "yd"), strings.ContainsAny(dateLetters, "hs")
 	clock := "hh:mm"
 	if strings.Contains(dateLetters, "s") {

@@ -92,7 +92,7 @@ func (o postOffice) button(label string) string {
 }
 
 // press presses a button of the latest message, and expects the last message in return to hold want.
-func (o postOffice) press(label, want string) string {
+func (o postOffice) press(label, want string) {
 	o.t.Helper()
 	command := o.button(label)
 	if command == "" {
@@ -100,7 +100,7 @@ func (o postOffice) press(label, want string) string {
 	}
 	o.Say(runstest.Owner, command)
 	time.Sleep(time.Minute)
-	return o.wantLast(want)
+	o.wantLast(want)
 }
 
 func (o postOffice) wantLast(want string) string {
