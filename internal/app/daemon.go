@@ -71,6 +71,7 @@ type Daemon struct {
 	inbox     *inbox.Inbox
 	api       *api.Service
 	guard     *guard.Guard
+	ledger    *undo.Ledger
 	memory    *memory.Keeper
 	outside   *policy.Rules
 	scheduler *schedule.Scheduler

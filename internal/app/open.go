@@ -98,6 +98,7 @@ func (d *Daemon) wireEngine() {
 
 // wirePolicy builds the guard and the policy, which decide what runs may do.
 func (d *Daemon) wirePolicy() {
+	d.ledger = undo.NewLedger(d.store)
 	d.guard = guard.New(guard.Options{
 		Engine:      d.engine,
 		Store:       d.store,
