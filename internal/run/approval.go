@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
@@ -52,14 +54,33 @@ func Refusal(q store.Request) error {
 // to ask can go away, as when another run gets an "always" or the config changes. The owner's no still holds
 // for the call.
 func (a *active) Refused(ctx context.Context) error {
-	requests, err := a.DB.RequestsOf(a.ID)
+	requests, err := a.approvalsOf(a.DB, agent.InvocationFrom(ctx))
 	for _, q := range requests {
-		call, _, _ := strings.Cut(q.Key, " ") // A call that makes several requests adds words to its key.
-		if call == agent.InvocationFrom(ctx).Key() && !a.engine.kinds[q.Kind].Question {
-			err = cmp.Or(err, Refusal(q))
-		}
+		err = cmp.Or(err, Refusal(q))
 	}
 	return err
+}
+
+// approvalsOf returns the requests that a call has put to an owner.
+func (a *active) approvalsOf(db *store.Reader, call agent.Invocation) ([]store.Request, error) {
+	requests, err := db.RequestsOf(a.ID)
+	return slices.DeleteFunc(requests, func(q store.Request) bool {
+		key, _, _ := strings.Cut(q.Key, " ") // A call that makes several requests adds words to its key.
+		return key != call.Key() || a.engine.kinds[q.Kind].Question
+	}), err
+}
+
+// tellApprover tells the owner who allowed a call that it was cut off. The model might not, or in another chat.
+func (a *active) tellApprover(tx *store.Tx, call agent.Invocation) error {
+	requests, err := a.approvalsOf(tx.Reader, call)
+	i := slices.IndexFunc(requests, func(q store.Request) bool { return q.Verdict == store.Allowed })
+	if err != nil || i < 0 {
+		return err
+	}
+	notice := fmt.Sprintf("⚠️ What you allowed was interrupted after it had begun (run %s), so it may or may not "+
+		"have gone through. Check before you allow it again:", a.ID)
+	text := markup.Escape(notice) + "\n\n" + markup.Code(markup.VisibleLines(requests[i].Subject))
+	return a.engine.Outbox.Send(tx, store.Outgoing{To: requests[i].Chat, Text: text})
 }
 
 // heedingRefusals makes Refused the last of a tool's gates. A tool that asks as it runs has to see to that itself.

@@ -111,3 +111,21 @@ func TestAwaitedChildCannotAsk(t *testing.T) {
 		expect(t, h.last(t, "go").Results(), "a subagent cannot ask")
 	})
 }
+
+// A gate may word its question anew after a restart, as the browser's does for a page that is gone.
+func TestNobodyIsAskedAboutACallThatHadBegun(t *testing.T) {
+	bubble(t, "", risky, func(t *testing.T, h *host) {
+		h.tell("do it")
+		h.tell("/allow " + idAfter("/allow", h.Expect(owner, "asks to run")[0]))
+		h.Expect(owner, "Allowed")
+		h.Stop()
+		h.rewording = " on another page"
+		h.Start()
+		pass(time.Hour)
+		got := h.Expect(owner, "may or may not have gone through", "outcome is unknown")
+		expect(t, got[:1], "risky *thing*")
+		if n := h.executed.Load(); n != 1 {
+			t.Errorf("the command ran %d times", n)
+		}
+	})
+}

@@ -32,6 +32,8 @@ var (
 type host struct {
 	*runstest.Host
 	executed atomic.Int32
+	// rewording is added to what exec asks about.
+	rewording string
 }
 
 type execArgs struct {
@@ -53,7 +55,7 @@ func (h *host) offerExec(_ context.Context, run *run.Builder) error {
 		if err != nil || !strings.HasPrefix(args.Command, "risky") {
 			return err
 		}
-		return run.Approve(ctx, tool.Question{Subject: args.Command, Reason: "it is risky"})
+		return run.Approve(ctx, tool.Question{Subject: args.Command + h.rewording, Reason: "it is risky"})
 	}
 	run.Offer(t)
 	return nil

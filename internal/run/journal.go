@@ -249,12 +249,12 @@ func (a *active) addReply(tx *store.Tx, reply llm.Reply) error {
 	return tx.AddStep(a.Run, reply.Message, details)
 }
 
-func (j journal) Begin(_ context.Context, call agent.Invocation) (first bool, err error) {
-	err = j.Write(func(tx *store.Tx) (err error) {
-		first, err = tx.BeginCall(j.ID, call.Key())
-		return err
-	})
-	return first, err
+func (j journal) Begun(_ context.Context, call agent.Invocation) (bool, error) {
+	return j.DB.CallBegun(j.ID, call.Key())
+}
+
+func (j journal) Begin(_ context.Context, call agent.Invocation) error {
+	return j.Write(func(tx *store.Tx) error { return tx.BeginCall(j.ID, call.Key()) })
 }
 
 func (j journal) Result(_ context.Context, call agent.Invocation, result agent.Result) (agent.Result, error) {
@@ -265,6 +265,11 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 		j.Expose(sourceOf(call))
 	}
 	err := j.Write(func(tx *store.Tx) error {
+		if result.Details[agent.OutcomeUnknown] != nil {
+			if err := j.tellApprover(tx, call); err != nil {
+				return err
+			}
+		}
 		if result.Effect != nil {
 			if err := tx.Try(func() error { return Apply(tx, &result) }); err != nil {
 				j.logPanic(err)

@@ -118,7 +118,12 @@ func Messages(steps []Step) []llm.Message {
 	return messages
 }
 
-// BeginCall records that a call has begun, and reports false if it had before.
-func (tx *Tx) BeginCall(run, call string) (first bool, err error) {
-	return tx.changed(`INSERT OR IGNORE INTO begun VALUES (?, ?)`, run, call)
+// BeginCall records that a call has begun.
+func (tx *Tx) BeginCall(run, call string) error {
+	return tx.exec(`INSERT OR IGNORE INTO begun VALUES (?, ?)`, run, call)
+}
+
+// CallBegun reports whether a call of an open run has begun.
+func (r *Reader) CallBegun(run, call string) (bool, error) {
+	return one[bool](r, `SELECT EXISTS (SELECT 1 FROM begun WHERE run = ? AND call = ?)`, run, call)
 }

@@ -75,14 +75,16 @@ func InvocationFrom(ctx context.Context) Invocation {
 }
 
 // Journal makes a run durable. Each method returns once its record is safe,
-// and an error ends the run. Begin and Result are called concurrently.
+// and an error ends the run. Begun, Begin and Result are called concurrently.
 type Journal interface {
 	// Input records and returns the messages that have arrived for the run since it was last asked.
 	Input(ctx context.Context) ([]llm.Message, error)
 	// Reply records a model's reply before any of its calls begins.
 	Reply(ctx context.Context, reply llm.Reply) error
-	// Begin records that a call is about to have outside effects, and reports whether it is the first time.
-	Begin(ctx context.Context, call Invocation) (first bool, err error)
+	// Begun reports whether Begin has recorded a call. It is asked before anything else is done with that call.
+	Begun(ctx context.Context, call Invocation) (bool, error)
+	// Begin records that a call has passed its gate, and is about to have outside effects.
+	Begin(ctx context.Context, call Invocation) error
 	// Result records a result together with its Effect, and returns the result as the model is to see it.
 	Result(ctx context.Context, call Invocation, result Result) (Result, error)
 }
@@ -92,7 +94,8 @@ type noJournal struct{}
 
 func (noJournal) Input(context.Context) ([]llm.Message, error)    { return nil, nil }
 func (noJournal) Reply(context.Context, llm.Reply) error          { return nil }
-func (noJournal) Begin(context.Context, Invocation) (bool, error) { return true, nil }
+func (noJournal) Begun(context.Context, Invocation) (bool, error) { return false, nil }
+func (noJournal) Begin(context.Context, Invocation) error         { return nil }
 func (noJournal) Result(ctx context.Context, _ Invocation, r Result) (Result, error) {
 	if r.Effect == nil {
 		return r, nil

@@ -180,16 +180,19 @@ func TestMiddlewareAndEventsComeInOrder(t *testing.T) {
 		"outer model", "inner model", "agent.done p/r")
 }
 
-// journal has seen every call begin, as after a crash.
+// journal has seen every call of "act" begin, as after a crash.
 type journal struct {
 	mu      sync.Mutex
 	results int
 	err     error
 }
 
-func (*journal) Input(context.Context) ([]llm.Message, error)          { return nil, nil }
-func (*journal) Reply(context.Context, llm.Reply) error                { return nil }
-func (*journal) Begin(context.Context, agent.Invocation) (bool, error) { return false, nil }
+func (*journal) Input(context.Context) ([]llm.Message, error)  { return nil, nil }
+func (*journal) Reply(context.Context, llm.Reply) error        { return nil }
+func (*journal) Begin(context.Context, agent.Invocation) error { return nil }
+func (*journal) Begun(_ context.Context, call agent.Invocation) (bool, error) {
+	return call.Name == "act", nil
+}
 func (j *journal) Result(_ context.Context, _ agent.Invocation, r agent.Result) (agent.Result, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -245,4 +248,16 @@ func TestMendPairsWhateverWasCutShort(t *testing.T) {
 		got = append(got, fmt.Sprint(m.Role, " ", m.CallID, " ", m.Text))
 	}
 	expect(t, got, "user  one", "assistant", "tool c0 Error: the run ended", "tool c1 b's", "user  two")
+}
+
+func TestACallThatHadBegunReachesNoMiddleware(t *testing.T) {
+	model := &script{replies: []llm.Message{{Text: "done"}}}
+	run := interruptedRun(model, &journal{})
+	run.Agent.Middleware = []agent.Middleware{{Tool: func(agent.ToolFunc) agent.ToolFunc {
+		return func(context.Context, agent.Invocation) (agent.Result, error) { return agent.Text("denied"), nil }
+	}}}
+	if _, err := run.Execute(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, model.lastResults(), "denied", "outcome is unknown", "from before")
 }

@@ -13,8 +13,15 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-var errInterrupted = errors.New("a restart interrupted this call, so its outcome is unknown; check what happened " +
-	"before you repeat it")
+// OutcomeUnknown is the key in a Result's Details that marks a call which was cut off after it had begun.
+const OutcomeUnknown = "outcome_unknown"
+
+func interrupted() Result {
+	result := Failure(errors.New("a restart or a change of settings interrupted this call, so its outcome is " +
+		"unknown; check what happened before you repeat it"))
+	result.Details = map[string]any{OutcomeUnknown: true}
+	return result
+}
 
 // answerCalls runs the latest step's calls that have no result yet.
 func (r *Run) answerCalls(ctx context.Context, step int) error {
@@ -55,22 +62,9 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 		return llm.Message{}, context.Cause(ctx)
 	}
 	r.emit(Event{Type: ToolStart, Tool: call.Name, CallID: call.ID, Args: call.Args})
-	var result Result
-	err := routine.Catch(func() (err error) {
-		run := r.runTool
-		for _, m := range slices.Backward(r.Agent.Middleware) {
-			if m.Tool != nil {
-				run = m.Tool(run)
-			}
-		}
-		result, err = run(context.WithValue(ctx, invocationKey{}, call), call)
-		return err
-	})
-	if err != nil && ctx.Err() != nil { // Left open, for whoever resumes the run.
-		return llm.Message{}, context.Cause(ctx)
-	}
+	result, err := r.resultOf(ctx, call)
 	if err != nil {
-		result = Failure(err)
+		return llm.Message{}, err
 	}
 	if result, err = r.Journal.Result(context.WithoutCancel(ctx), call, result); err != nil {
 		return llm.Message{}, err
@@ -92,6 +86,35 @@ func (r *Run) answer(ctx context.Context, call Invocation) (llm.Message, error) 
 	}, nil
 }
 
+// resultOf makes a call, unless it had begun before. Such a call reaches no middleware and no gate, since whatever
+// they said of it could be untrue. An error leaves the call open, for whoever resumes the run.
+func (r *Run) resultOf(ctx context.Context, call Invocation) (result Result, err error) {
+	begun, err := r.Journal.Begun(ctx, call)
+	if err != nil {
+		return Result{}, err
+	}
+	if begun {
+		return interrupted(), nil
+	}
+	err = routine.Catch(func() (err error) {
+		run := r.runTool
+		for _, m := range slices.Backward(r.Agent.Middleware) {
+			if m.Tool != nil {
+				run = m.Tool(run)
+			}
+		}
+		result, err = run(context.WithValue(ctx, invocationKey{}, call), call)
+		return err
+	})
+	switch {
+	case err == nil:
+		return result, nil
+	case ctx.Err() != nil:
+		return Result{}, context.Cause(ctx)
+	}
+	return Failure(err), nil
+}
+
 func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {
 	if call.Invalid != "" {
 		return Result{}, errors.New(call.Invalid)
@@ -106,12 +129,8 @@ func (r *Run) runTool(ctx context.Context, call Invocation) (Result, error) {
 		}
 	}
 	if !tool.Repeatable {
-		first, err := r.Journal.Begin(ctx, call)
-		if err != nil {
+		if err := r.Journal.Begin(ctx, call); err != nil {
 			return Result{}, err
-		}
-		if !first {
-			return Result{}, errInterrupted
 		}
 	}
 	return tool.Run(ctx, call.Args)

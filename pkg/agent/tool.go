@@ -20,7 +20,7 @@ type Tool struct {
 	// Run does the work. An error becomes a result that the model can act on.
 	Run func(ctx context.Context, args json.RawMessage) (Result, error)
 	// Gate, if set, may refuse or hold a call before it counts as begun, for example to wait for approval.
-	// It is asked again after a crash.
+	// It is asked again after a crash, unless the call had begun.
 	Gate func(ctx context.Context, args json.RawMessage) error
 	// Repeatable marks a tool that may run again when a crash has interrupted it.
 	// For any other, the model is told that the outcome is unknown.
