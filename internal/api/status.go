@@ -46,6 +46,8 @@ type Status struct {
 	// model and turns are those of the caller's chat.
 	model string
 	turns int
+	// answerTokens is the most that an unfinished answer there has used, its follow-ups included.
+	answerTokens int64
 }
 
 // Part is the health of the config, a channel or an MCP server, or why a chat is suspended.
@@ -75,9 +77,28 @@ func (s *Service) AddStatus(health func() Health) {
 		model, modelErr := chatModel(c)
 		turns, turnsErr := c.Tx.OpenTurns(c.Caller.Chat)
 		status.model, status.turns = model, len(turns)
-		return status, errors.Join(err, modelErr, turnsErr)
+		tokens, tokensErr := answerTokens(c)
+		status.answerTokens = tokens
+		return status, errors.Join(err, modelErr, turnsErr, tokensErr)
 	})
 	s.AddCommands(ShowStatus.Slash("status", "Show how Vigil is doing", NoArgs))
+}
+
+func answerTokens(c Call) (most int64, err error) {
+	open, err := c.Tx.OpenRuns()
+	counted := map[string]bool{}
+	for _, run := range open {
+		if run.Address != c.Caller.Chat || counted[run.Root] {
+			continue
+		}
+		counted[run.Root] = true
+		used, err := c.Tx.TurnEffort(run)
+		if err != nil {
+			return 0, err
+		}
+		most = max(most, used.Tokens)
+	}
+	return most, err
 }
 
 func gatherStatus(c Call, health Health) (s Status, err error) {
@@ -120,6 +141,10 @@ func statusInWords(c Call, s Status) Words {
 		here += ", with a guest's rights"
 	} else if c.Caller.Shared {
 		here += ", with a shared route's rights"
+	}
+	if s.answerTokens > 0 {
+		here += fmt.Sprintf("\nAn unfinished answer has used %d tokens, follow-ups included. "+
+			"An owner is asked after every %d.", s.answerTokens, c.Config.Budget.TurnTokens)
 	}
 	if PrivateOwner.check(c.Caller) != nil {
 		return Words{Text: here}

@@ -78,6 +78,7 @@ func (a *active) checkProcessLimits(tx *store.Tx) error {
 func (e *Engine) launch(values context.Context, id string, p process) {
 	life, release, _ := e.claim(e.serving, id)
 	e.processes.Store(id, p)
+	e.interruptIfNarrowed(id, p.by, ofCommand)
 	e.running.Go(func() {
 		defer release()
 		defer e.processes.Delete(id)
@@ -93,7 +94,10 @@ func (e *Engine) launch(values context.Context, id string, p process) {
 		if err != nil {
 			result = agent.Failure(err)
 		}
-		if life.Err() != nil { // It was stopped, or the next start reports it.
+		if narrowed(life) {
+			result.Text = fmt.Sprintf("Vigil ended the command, because %v. It was not run again. "+
+				"Its latest output:\n%s", context.Cause(life), e.Secrets.MaskPartial(p.Output()))
+		} else if life.Err() != nil { // It was stopped, or the next start reports it.
 			return
 		}
 		err = e.Store.Write(func(tx *store.Tx) error {
@@ -149,23 +153,41 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 		return err
 	}
 	kind := store.Turn
-	if !PropsOf(parent.Kind).InChat() { // It has no history in which to find its task.
-		steps, err := tx.Steps(parent.ID)
-		if err != nil || len(steps) == 0 {
-			return cmp.Or(err, errors.New("its task is no longer stored"))
-		}
+	if !PropsOf(parent.Kind).InChat() {
 		kind = store.Spawn
-		task := clip.Short(steps[0].Said(), taskLength)
-		answer := clip.Short(parent.Result, taskLength)
-		news = fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n%s", task, answer, news)
+	}
+	task, exposure, err := taskOf(tx.Reader, parent)
+	if err != nil {
+		return err
 	}
 	parent.Depth-- // It takes the parent's place, and may delegate as deep.
 	parent.Background = parent.Background || !PropsOf(kind).InChat()
-	return tx.Exposed(cmp.Or(tx.Exposure(), parent.Exposure), func() error {
-		input := chat.Incoming{Text: news}
+	return tx.Exposed(cmp.Or(tx.Exposure(), parent.Exposure, exposure), func() error {
+		input := chat.Incoming{Text: task + news}
 		_, err := e.Start(tx, Spec{Kind: kind, As: as, Label: parent.Label, Input: input, parent: parent})
 		return err
 	})
+}
+
+// taskOf restates a run's task for the run that takes its place, unless the chat's history still has it.
+func taskOf(db *store.Reader, run store.Run) (text, exposure string, err error) {
+	first := run
+	if PropsOf(run.Kind).InChat() {
+		if first, err = db.Run(run.Root); err != nil {
+			return "", "", err
+		}
+		state, err := db.Chat(run.Address)
+		if err != nil || first.Turn > state.FirstTurn {
+			return "", "", err
+		}
+	}
+	steps, err := db.Steps(first.ID)
+	if err != nil || len(steps) == 0 {
+		return "", "", cmp.Or(err, errors.New("its task is no longer stored"))
+	}
+	task := clip.Short(steps[0].Said(), taskLength)
+	answer := clip.Short(run.Result, taskLength)
+	return fmt.Sprintf("Your task was: %s\n\nYour answer so far: %s\n\n", task, answer), first.Exposure, nil
 }
 
 // outputOf describes a running command by the end of its output.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
@@ -17,6 +18,10 @@ import (
 
 // withBuild runs a test in which the chat has started a command of ten minutes, itself or through a spawn.
 func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string)) {
+	withBuildUnder(t, "", ask, test)
+}
+
+func withBuildUnder(t *testing.T, config, ask string, test func(h *runstest.Host, id string)) {
 	synctest.Test(t, func(t *testing.T) {
 		var begun, ended atomic.Int32
 		build := tool.Process{
@@ -33,6 +38,7 @@ func withBuild(t *testing.T, ask string, test func(h *runstest.Host, id string))
 			},
 		}
 		h := runstest.Start(t, runstest.Options{
+			Config: config,
 			Script: func(r runstest.Request) runstest.Reply {
 				switch words := strings.Fields(r.Prompt()); {
 				case r.Asks("has ended"):
@@ -104,5 +110,15 @@ func TestACommandThatARestartEndedIsReportedAndNotRunAgain(t *testing.T) {
 		h.Restart()
 		time.Sleep(time.Hour)
 		h.Expect(runstest.Owner, "Vigil was restarted")
+	})
+}
+
+func TestAFollowUpAfterANewConversationGetsItsTask(t *testing.T) {
+	withBuild(t, "build the thing", func(h *runstest.Host, _ string) {
+		if err := h.Store.Write(func(tx *store.Tx) error { return tx.RestartChat(runstest.Owner) }); err != nil {
+			t.Error(err)
+		}
+		time.Sleep(10 * time.Minute)
+		h.Expect(runstest.Owner, "Your task was: build the thing")
 	})
 }

@@ -29,6 +29,7 @@ func (e *Engine) announceBudget(tx *store.Tx, run store.Run, cause error) error 
 	if err != nil {
 		return err
 	}
+	today = append(today, e.unbilledOn(day)...)
 	if errors.Is(cause, errAllowance) {
 		return e.announceAllowance(tx, run, day, today)
 	}
@@ -38,8 +39,7 @@ func (e *Engine) announceBudget(tx *store.Tx, run store.Run, cause error) error 
 	}
 	notice := "⚠️ Today's budget for background work is used up. Subagents and tasks that need a model " +
 		"are stopped until midnight; chat and plain reminders go on."
-		// The names of tasks are private.
-	if people.IsOwner(chat.Address{Channel: run.Address.Channel, Chat: run.Address.Chat}) {
+	if people.IsOwner(chat.Address{Channel: run.Address.Channel, Chat: run.Address.Chat}) { // Tasks are private.
 		labels, err := tx.OriginLabels()
 		if err != nil {
 			return err

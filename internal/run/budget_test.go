@@ -37,7 +37,7 @@ func TestBudgetStopsBackgroundWorkWithOneNotice(t *testing.T) {
 		func(t *testing.T, h *host) {
 			h.tell("go")
 			pass(time.Minute)
-			h.Expect(owner, "started", "work begun in chat (3") // The last call may still stand at its estimate.
+			h.Expect(owner, "started", "work begun in chat (3000 tokens)")
 			sums, _ := h.Store.SpendingSince("")
 			if !slices.ContainsFunc(sums, func(s store.Spending) bool {
 				return s.Background && s.Usage.Total() == 3000

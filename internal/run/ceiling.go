@@ -1,10 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,46 +22,72 @@ var (
 )
 
 var ceilingKind = RequestKind{
-	Name:    "ceiling",
-	Buttons: []Button{{Label: "Go on", Command: "allow"}, {Label: "Stop", Command: "deny"}},
+	Name:     "ceiling",
+	Buttons:  []Button{{Label: "Go on", Command: "allow"}, {Label: "Stop", Command: "deny"}},
+	OnAnswer: keepExtension,
 }
 
-// effort is how much a turn has used.
-type effort struct {
-	Tokens int64         `json:"tokens"`
-	Worked time.Duration `json:"worked"`
+// keepExtension makes an owner's "go on" hold for the turns that follow from the one that asked.
+func keepExtension(tx *store.Tx, q store.Request) (string, error) {
+	if q.Verdict != store.Allowed {
+		return "", nil
+	}
+	turn, err := tx.Run(q.Run)
+	if err != nil {
+		return "", err
+	}
+	var used store.Effort
+	if err := json.Unmarshal(q.Details, &used); err != nil {
+		return "", err
+	}
+	return "", store.TurnExtensions.Set(tx, turn.Root, used)
 }
 
-// turnLimits limit the tokens and time of a chat turn, together with the children that it waits for.
+// turnLimits limit the tokens and time of the answer to a person's message: the turns of one tree, together with
+// the children that they wait for. All else in the tree is background work.
 type turnLimits struct {
 	turn    *active
 	account *meter.Account
+	// earlier is the working time of the tree's other turns.
+	earlier time.Duration
 
 	// asking is held while an owner is asked, which takes a write.
 	asking sync.Mutex
 	mu     sync.Mutex
 	// extensions counts the times that an owner has let the turn go on, and from is where it stood at the latest.
 	extensions int
-	from       effort
+	from       store.Effort
 }
 
 type turnKey struct{}
 
 // limitTurn gives a run in a chat its limits. An awaited child has its parent's already.
-func (a *active) limitTurn() (err error) {
+func (a *active) limitTurn() error {
 	if !a.Props.InChat() {
 		return nil
 	}
-	var spent meter.Amount
-	if a.Usage.Total() > 0 {
-		spent.Tokens, err = a.DB.TurnTokens(a.ID)
+	a.turn = &turnLimits{turn: a, account: meter.NewAccount(meter.Amount{})}
+	if a.Parent == "" && a.Usage.Total() == 0 {
+		return nil
 	}
-	a.turn = &turnLimits{turn: a, account: meter.NewAccount(spent)}
+	used, usedErr := a.DB.TurnEffort(a.Run)
+	asked, err := a.DB.RequestsOf(a.ID)
+	if err := cmp.Or(usedErr, err); err != nil {
+		return err
+	}
+	a.turn.account = meter.NewAccount(meter.Amount{Tokens: used.Tokens})
+	a.turn.earlier = used.Worked
+	// A turn that has asked goes by its own answers, so that another's "go on" does not overrule a "stop".
+	if !slices.ContainsFunc(asked, func(q store.Request) bool { return q.Kind == ceilingKind.Name }) {
+		a.turn.from, err = store.TurnExtensions.Get(a.DB, a.Root)
+	}
 	return err
 }
 
+func (t *turnLimits) worked() time.Duration { return t.earlier + t.turn.clock.worked() }
+
 // current returns how far the turn may go, and how often that has been extended.
-func (t *turnLimits) current() (limit effort, extensions int) {
+func (t *turnLimits) current() (limit store.Effort, extensions int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	budget := t.turn.Setup.Config.Budget
@@ -84,7 +112,7 @@ func (t *turnLimits) limit(model llm.Model) llm.Model {
 func (t *turnLimits) generate(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
 	for {
 		limit, extensions := t.current()
-		limited, cancel := context.WithTimeoutCause(ctx, limit.Worked-t.turn.clock.worked(), errTurnTime)
+		limited, cancel := context.WithTimeoutCause(ctx, limit.Worked-t.worked(), errTurnTime)
 		reply, err := model.Generate(limited, req)
 		if err != nil && limited.Err() != nil {
 			err = context.Cause(limited)
@@ -109,7 +137,7 @@ func (t *turnLimits) extend(extensions int, reached error) error {
 		return nil
 	}
 	a := t.turn
-	used := effort{a.engine.budget.meter.Spent(t.account).Tokens, a.clock.worked()}
+	used := store.Effort{Tokens: a.engine.budget.meter.Spent(t.account).Tokens, Worked: t.worked()}
 	details, _ := json.Marshal(used)
 	title := fmt.Sprintf("The answer to “%s” (run %s, for %s) has used %d tokens in %s and is not done. Go on?",
 		a.Label, a.ID, a.As.User, used.Tokens, used.Worked.Round(time.Second))

@@ -145,9 +145,12 @@ func (a *active) await(
 	if err != nil {
 		return store.Run{}, err
 	}
-	childCtx, release, _ := e.claim(ctx, run.ID)
-	e.execute(childCtx, run.ID, child.OnEvent)
-	release()
+	for again := true; again; {
+		childCtx, release, _ := e.claim(ctx, run.ID)
+		e.execute(childCtx, run.ID, child.OnEvent)
+		again = narrowed(childCtx) && ctx.Err() == nil // Only the child has lost a right.
+		release()
+	}
 	run, err = e.Store.Run(run.ID)
 	a.Expose(run.Exposure)
 	if err != nil || run.Status == store.Done {

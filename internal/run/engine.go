@@ -41,7 +41,8 @@ type Options struct {
 	Log     *zap.Logger
 }
 
-// Setup is all that follows from one version of the config. A run keeps the Setup that it began with.
+// Setup is all that follows from one version of the config. A run keeps its Setup unless a later one
+// takes a right from it.
 type Setup struct {
 	Config  *config.Config
 	Models  Models
@@ -74,6 +75,8 @@ type Engine struct {
 	newRequest chan struct{}
 	settingUp  chan struct{}
 	running    sync.WaitGroup
+	// prepared holds each executing run that has its rights, by its id.
+	prepared sync.Map
 	// processes holds each running command by its run's id.
 	processes sync.Map
 	// serving ends when the daemon stops, which leaves runs open. giveUp stops the daemon.
@@ -140,6 +143,7 @@ func (e *Engine) Serve(ctx context.Context) error {
 			if err := e.stopStrangers(setup.Config); err != nil {
 				return err
 			}
+			e.interruptNarrowed()
 			enforced = setup
 		}
 		if err := e.dispatchTurns(); err != nil {
@@ -201,6 +205,13 @@ func (e *Engine) executes(id string) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.active[id] != nil
+}
+
+func (e *Engine) executing() (runs []*active) {
+	for _, a := range e.prepared.Range {
+		runs = append(runs, a.(*active))
+	}
+	return runs
 }
 
 // claim marks a run as executing, unless it is already, and returns the context that a stop cancels.

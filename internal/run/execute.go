@@ -53,11 +53,13 @@ type active struct {
 	unbilled []meter.Charge
 }
 
-// execute takes a run to its end, or leaves it open if it has to wait for a person or the daemon stops first.
+// execute takes a run to its end, or leaves it open if it has to wait for a person, loses a right, or the daemon
+// stops first.
 func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Event)) {
 	a := &active{Facts: Facts{Setup: e.Setup(), DB: e.Store.Reader, Log: e.Log}, engine: e, unfollow: func() {}}
 	a.turn, _ = ctx.Value(turnKey{}).(*turnLimits)
 	ctx = meter.With(ctx, &a.payer)
+	defer e.prepared.Delete(id)
 	defer a.billRest()
 	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not
 	// each keep one.
@@ -75,6 +77,9 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 		} else {
 			err = a.Write(a.park)
 		}
+	}
+	if err != nil && !errors.Is(err, errNotDue) && narrowed(ctx) {
+		err = a.Write(a.startOver)
 	}
 	if err != nil && !errors.Is(err, errNotDue) && e.serving.Err() == nil {
 		err = e.Store.Write(func(tx *store.Tx) error {
@@ -159,6 +164,8 @@ func (a *active) prepare() (err error) {
 	if a.As, err = access.Restore(a.Setup.Config, e.Store.Reader, a.Rights, a.Address); err != nil {
 		return err
 	}
+	e.prepared.Store(a.ID, a)
+	e.interruptIfNarrowed(a.ID, a, everything)
 	if err := os.MkdirAll(a.As.Grant.Workspace, 0o700); err != nil {
 		return fmt.Errorf("create the workspace: %w", err)
 	}

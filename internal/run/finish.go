@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 // conclude stores an answer, applies the rules of delivery to it and ends the run, in one write.
@@ -134,15 +135,28 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 	for _, input := range inputs {
 		if err == nil {
 			err = tx.Exposed(input.Exposure, func() error {
-				_, err := e.hear(tx, sender, input.Message)
-				return err
+				return e.passOn(tx, run, sender, input.Message)
 			})
 		}
 	}
 	return err
 }
 
+// passOn gives a late message a turn. Only a person's begins a new tree, and so fresh limits: what a run has sent
+// stays in the tree of the turn that it was meant for.
+func (e *Engine) passOn(tx *store.Tx, late store.Run, sender access.Identity, m chat.Incoming) error {
+	if m.From.ID != "" {
+		late = store.Run{}
+	}
+	late.Depth-- // It takes that turn's place.
+	_, err := e.hear(tx, Spec{Kind: store.Turn, As: sender, Input: m, parent: late})
+	return err
+}
+
 func (e *Engine) endTree(tx *store.Tx, root string) error {
+	if err := store.TurnExtensions.Delete(tx, root); err != nil {
+		return err
+	}
 	tree, err := tx.Tree(root)
 	if err != nil || tree[0].Reopened { // A tree is summed up once, and a follow-up is no new round of its task.
 		return err

@@ -101,24 +101,42 @@ func (a *active) billed(tx *store.Tx) ([]meter.Charge, error) {
 	charges := a.unbilled
 	a.unbilled = nil
 	a.mu.Unlock()
-	guest := guestOf(a.As)
 	for _, c := range charges {
-		err := tx.Charge(a.ID, store.Spending{
-			Day:        Day(a.Setup.Config, c.At),
-			Agent:      a.Agent,
-			Origin:     a.Origin,
-			Model:      c.Model,
-			Background: a.Background && guest == chat.Address{},
-			Guest:      guest,
-			Calls:      c.Calls,
-			Usage:      c.Usage,
-			Cost:       c.Cost,
-		})
-		if err != nil {
+		if err := tx.Charge(a.ID, a.spending(c)); err != nil {
 			return charges, err
 		}
 	}
 	return charges, nil
+}
+
+func (a *active) spending(c meter.Charge) store.Spending {
+	guest := guestOf(a.As)
+	return store.Spending{
+		Day:        Day(a.Setup.Config, c.At),
+		Agent:      a.Agent,
+		Origin:     a.Origin,
+		Model:      c.Model,
+		Background: a.Background && guest == chat.Address{},
+		Guest:      guest,
+		Calls:      c.Calls,
+		Usage:      c.Usage,
+		Cost:       c.Cost,
+	}
+}
+
+// unbilledOn returns a day's charges that wait for their runs' next writes. Within a write, they are exactly what
+// the stored sums lack.
+func (e *Engine) unbilledOn(day string) (sums []store.Spending) {
+	for _, a := range e.executing() {
+		a.mu.Lock()
+		for _, c := range a.unbilled {
+			if sum := a.spending(c); sum.Day == day {
+				sums = append(sums, sum)
+			}
+		}
+		a.mu.Unlock()
+	}
+	return sums
 }
 
 // billRest stores what no write of the run has, such as a call that the daemon's stop broke off.

@@ -92,7 +92,7 @@ func (e *Engine) Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (stri
 	if err := checkInputs(tx.CountInputs(from.Chat)); err != nil {
 		return "", err
 	}
-	return e.hear(tx, from, m)
+	return e.hear(tx, Spec{Kind: store.Turn, As: from, Input: m})
 }
 
 func checkInputs(waiting int, err error) error {
@@ -106,15 +106,15 @@ func checkInputs(waiting int, err error) error {
 }
 
 // hear is Hear for a message that has been accepted, and so can no longer be refused.
-func (e *Engine) hear(tx *store.Tx, from access.Identity, m chat.Incoming) (string, error) {
-	turns, err := tx.OpenTurns(from.Chat)
+func (e *Engine) hear(tx *store.Tx, turn Spec) (string, error) {
+	turns, err := tx.OpenTurns(turn.As.Chat)
 	if err != nil {
 		return "", err
 	}
-	if n := len(turns); n > 0 && isTurnOf(turns[n-1], from.User) {
-		return turns[n-1].ID, e.addInput(tx, turns[n-1].ID, m)
+	if n := len(turns); n > 0 && isTurnOf(turns[n-1], turn.As.User) {
+		return turns[n-1].ID, e.addInput(tx, turns[n-1].ID, turn.Input)
 	}
-	run, err := e.Start(tx, Spec{Kind: store.Turn, As: from, Input: m})
+	run, err := e.Start(tx, turn)
 	return run.ID, err
 }
 

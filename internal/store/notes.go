@@ -33,6 +33,8 @@ var (
 	MailCursors = Notes[string, string]{"mail_cursor"}
 	// TreeMailCursors holds how far each open tree has read the mail, by the id of its root.
 	TreeMailCursors = Notes[string, string]{"tree_mail_cursor"}
+	// TurnExtensions holds what an open tree's turns had used when an owner last let them go on, by its root's id.
+	TurnExtensions = Notes[string, Effort]{"turn_extension"}
 	// TidyAttempts holds the latest attempt to shorten MEMORY.md, by workspace.
 	TidyAttempts = Notes[string, TidyAttempt]{"tidy_attempt"}
 
@@ -50,6 +52,12 @@ type Preview struct {
 	Run string `json:"run"`
 	// Message is the platform's id of the message.
 	Message string `json:"message"`
+}
+
+// Effort is how much the answer to a message has used.
+type Effort struct {
+	Tokens int64         `json:"tokens"`
+	Worked time.Duration `json:"worked"`
 }
 
 // TidyAttempt keeps Vigil from asking a model, or the owner, about the same MEMORY.md again and again.

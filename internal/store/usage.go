@@ -46,8 +46,12 @@ func (r *Reader) SpendingSince(day string) ([]Spending, error) {
 		output, cost FROM usage WHERE day >= ? AND calls > 0 ORDER BY day`, day)
 }
 
-// TurnTokens sums the tokens of a chat turn and of the children that it waits for.
-func (r *Reader) TurnTokens(turn string) (int64, error) {
-	return one[int64](r, `SELECT coalesce(sum(input + cache_read + cache_write + output), 0) FROM runs
-		WHERE root = ? AND NOT background`, turn)
+// TurnEffort sums what counts against a turn's limits: the tokens of all in its tree that is no background work,
+// and the working time of the tree's other turns.
+func (r *Reader) TurnEffort(turn Run) (Effort, error) {
+	return one[Effort](r, `SELECT coalesce(sum(input + cache_read + cache_write + output), 0),
+		coalesce(sum(worked) FILTER (WHERE turn > 0 AND id != ?), 0) FROM runs WHERE root = ? AND NOT background`,
+		turn.ID, turn.Root)
 }
+
+func (e *Effort) fields() []any { return []any{&e.Tokens, &e.Worked} }

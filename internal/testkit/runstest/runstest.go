@@ -102,12 +102,7 @@ func Start(t testing.TB, o Options) *Host {
 // Start opens the home as it stands, under h.Config.
 func (h *Host) Start() {
 	h.t.Helper()
-	keys := map[string]json.RawMessage{}
-	h.must(json.Unmarshal([]byte(baseConfig), &keys))
-	h.must(json.Unmarshal([]byte("{"+h.Config+"}"), &keys))
-	data, _ := json.Marshal(keys)
-	cfg, err := config.Parse(h.Home, data)
-	h.must(err)
+	cfg := h.parseConfig()
 	set, err := model.New(cfg.Models, nil, zap.NewNop())
 	h.must(err)
 	db, err := store.Open(h.Home.State())
@@ -148,6 +143,27 @@ func (h *Host) Start() {
 		}
 		h.must(db.Close())
 	})
+}
+
+func (h *Host) parseConfig() *config.Config {
+	h.t.Helper()
+	keys := map[string]json.RawMessage{}
+	h.must(json.Unmarshal([]byte(baseConfig), &keys))
+	h.must(json.Unmarshal([]byte("{"+h.Config+"}"), &keys))
+	data, _ := json.Marshal(keys)
+	cfg, err := config.Parse(h.Home, data)
+	h.must(err)
+	return cfg
+}
+
+// Reload puts other settings in force, in the form of Options.Config. The models stay as they are.
+func (h *Host) Reload(settings string) {
+	h.t.Helper()
+	h.Config = settings
+	setup := *h.Setup
+	setup.Config = h.parseConfig()
+	h.Setup = &setup
+	h.Engine.Configure(h.Setup)
 }
 
 // CurrentConfig returns the config in force.
