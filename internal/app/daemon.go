@@ -24,6 +24,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/channel/webchat"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/page"
 	"github.com/vigil/vigil/internal/policy"
@@ -157,8 +158,8 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		func(ctx context.Context) error { return d.followConfig(ctx, loaded) },
 	}
 	if !o.TerminalOnly {
-		disk := diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: diskspace.Measure}
-		loops = append(loops, d.scheduler.Serve, d.memory.Serve, disk.Serve)
+		space := diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: disk.Measure}
+		loops = append(loops, d.scheduler.Serve, d.memory.Serve, space.Serve)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range loops {

@@ -124,6 +124,9 @@ type Exec struct {
 	Network      *bool            `json:"network,omitempty" jsonschema:"Whether commands may open connections. Default: true."`
 	Timeout      time.Duration    `json:"timeout,omitempty" jsonschema:"Longest time for one command. Default: 60s."`
 	DenyPatterns []string         `json:"deny_patterns,omitzero" jsonschema:"Regular expressions of commands to refuse."`
+	MemoryMiB    int              `json:"memory_mib,omitempty" jsonschema:"Most memory for one command, with all its processes. Default: 4096."`
+	Processes    int              `json:"processes,omitempty" jsonschema:"Most processes that one command runs at once. Default: 512."`
+	DiskMiB      int              `json:"disk_mib,omitempty" jsonschema:"Most that one command adds to a disk. Default: 10240."`
 }
 
 // Tools sets up the built-in tools.

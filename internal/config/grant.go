@@ -51,5 +51,6 @@ func (s Sandbox) appliedTo(g sandbox.Grant) sandbox.Grant {
 	}
 	g.Network, g.Approval = *s.Exec.Network, s.Exec.Approval
 	g.ExecTimeout, g.DenyPatterns = s.Exec.Timeout, s.Exec.DenyPatterns
+	g.Limits = sandbox.Limits{MemoryMiB: s.Exec.MemoryMiB, Processes: s.Exec.Processes, DiskMiB: s.Exec.DiskMiB}
 	return g
 }

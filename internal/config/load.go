@@ -144,6 +144,9 @@ func decode(settings map[string]any, c *Config) error {
 		"tools.background.max_concurrent":          8,
 		"tools.background.timeout":                 2 * time.Hour,
 		"tools.browser.idle_timeout":               15 * time.Minute,
+		"tools.exec.memory_mib":                    4096,
+		"tools.exec.processes":                     512,
+		"tools.exec.disk_mib":                      10240,
 		"tools.exec.timeout":                       time.Minute,
 	} {
 		v.SetDefault(key, value)

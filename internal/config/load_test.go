@@ -62,7 +62,10 @@ func TestDefaults(t *testing.T) {
 		Workspace: "/srv/vigil/workspace", RestrictToWorkspace: new(true), Model: "local", ExplorerModel: "local",
 		MaxSteps:  25,
 		Subagents: Subagents{MaxConcurrent: 8, MaxDepth: new(2), MaxPerTree: new(50), Timeout: 15 * time.Minute},
-		Sandbox:   Sandbox{Exec: Exec{Approval: "auto", Network: new(true), Timeout: time.Minute}},
+		Sandbox: Sandbox{Exec: Exec{
+			Approval: "auto", Network: new(true), Timeout: time.Minute,
+			MemoryMiB: 4096, Processes: 512, DiskMiB: 10240,
+		}},
 	}})
 	equal(t, "defaults", c.Agents.Defaults, c.DefaultAgent().AgentSettings)
 	equal(t, "heartbeat", c.Heartbeat, Heartbeat{Enabled: new(true), Interval: 30 * time.Minute, Interpret: new(true)})

@@ -37,6 +37,7 @@ type Grant struct {
 	Approval     Approval      `json:"approval"`
 	ExecTimeout  time.Duration `json:"exec_timeout"`
 	DenyPatterns []string      `json:"deny_patterns,omitempty"`
+	Limits       Limits        `json:"limits,omitzero"`
 
 	// MaxDepth and MaxPerTree limit the tree of children, and ChildTimeout the working time of a background run.
 	MaxDepth     int           `json:"max_depth"`

@@ -7,8 +7,8 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// Narrow returns the rights that both grants give. The result has a's workspace, and b's workspace grants nothing. A
-// limit of zero is the tightest limit; it does not mean unlimited.
+// Narrow returns the rights that both grants give. The result has a's workspace, and b's workspace grants nothing.
+// Except in Limits, a limit of zero is the tightest limit; it does not mean unlimited.
 func Narrow(a, b Grant) Grant {
 	g := Grant{
 		Tools:        a.Tools.Intersect(b.Tools),
@@ -24,6 +24,7 @@ func Narrow(a, b Grant) Grant {
 		Approval:     a.Approval,
 		ExecTimeout:  min(a.ExecTimeout, b.ExecTimeout),
 		DenyPatterns: merged(a.DenyPatterns, b.DenyPatterns),
+		Limits:       a.Limits.narrow(b.Limits),
 		MaxDepth:     min(a.MaxDepth, b.MaxDepth),
 		MaxPerTree:   min(a.MaxPerTree, b.MaxPerTree),
 		ChildTimeout: min(a.ChildTimeout, b.ChildTimeout),
@@ -83,6 +84,7 @@ func (g Grant) Covers(other Grant) bool {
 		g.Approval.strictness() <= other.Approval.strictness() &&
 		g.ExecTimeout >= other.ExecTimeout &&
 		subset(g.DenyPatterns, other.DenyPatterns) &&
+		g.Limits.covers(other.Limits) &&
 		g.MaxDepth >= other.MaxDepth &&
 		g.MaxPerTree >= other.MaxPerTree &&
 		g.ChildTimeout >= other.ChildTimeout

@@ -47,13 +47,16 @@ type Output struct {
 	// ExitCode is 128 plus the signal's number if a signal ended the shell.
 	ExitCode int
 	TimedOut bool
+	// Exceeded is set if the command passed a limit, which ends it. It says which, and names the setting.
+	Exceeded string
 	// TriedDirect is set if a command that was held to a proxy was refused another connection, or a name look-up.
 	TriedDirect bool
 }
 
 // Run runs a command within g, and returns once all its processes have ended.
 // It refuses what Review refuses, but any approval that Review asks for is the caller's to get first.
-// A failing or timed-out command is not an error. If ctx ends, Run returns its cause with the output so far.
+// A command that fails, times out or passes a limit is not an error.
+// If ctx ends, Run returns its cause with the output so far.
 func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	dir, err := s.Files(g).Resolve(cmp.Or(c.Dir, "."))
 	if err != nil {
@@ -84,7 +87,7 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	}
 	outcome, err := launch(limited, p, output)
 	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode,
-		TriedDirect: outcome.TriedDirect}
+		Exceeded: outcome.Exceeded, TriedDirect: outcome.TriedDirect}
 	switch stopped := outcome.Stopped || err != nil; {
 	case stopped && ctx.Err() != nil:
 		return out, context.Cause(ctx)
@@ -97,6 +100,11 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 
 func (s *Sandbox) plan(g Grant, script, dir string) plan {
 	p := plan{Script: script, Dir: dir, TempDir: os.TempDir(), Landlock: s.landlock, Network: g.Network}
+	p.Limits = g.Limits
+	p.Writable = slices.Concat([]string{g.Workspace, dir}, g.WritePaths)
+	if g.Unrestricted || s.landlock == 0 {
+		p.Writable = slices.Concat(p.Writable, []string{g.home(), "/"}, s.private)
+	}
 	search := filepath.SplitList(os.Getenv("PATH") + ":/usr/local/bin:/usr/bin:/bin")
 	if s.landlock > 0 {
 		p.Rules = s.rules(s.reach(g))

@@ -17,6 +17,7 @@ import (
 // Each command has a supervisor: this binary, run again in a session of its own. It starts the shell confined,
 // adopts whatever that orphans, and ends it all when the shell exits or when its own standard input closes.
 // Only the daemon holds the other end of that pipe, so a timeout, a stop and the daemon's death look the same.
+// It also ends a command that passes its limits.
 
 const (
 	supervisorName = "sandbox-supervisor"
@@ -35,12 +36,16 @@ type plan struct {
 	// Assisted are the folders that are read-only in Rules only because they hold Protected paths.
 	Assisted  []string
 	Protected protected
+	Limits    Limits
+	// Writable has a path on each disk that the command may fill, besides those of its temporary folder and cache.
+	Writable []string
 }
 
 // outcome is what a supervisor writes to reportFD.
 type outcome struct {
 	ExitCode    int
 	Stopped     bool
+	Exceeded    string
 	TriedDirect bool
 	Error       string
 }
@@ -76,7 +81,7 @@ func supervise() (result outcome, err error) {
 		stop <- syscall.SIGHUP
 	}()
 
-	temp, err := os.MkdirTemp(disk.RealPath(p.TempDir), "vigil-exec-")
+	temp, err := os.MkdirTemp(disk.RealPath(tempParent(p.TempDir)), "vigil-exec-")
 	if err != nil {
 		return result, err
 	}
@@ -95,6 +100,7 @@ func supervise() (result outcome, err error) {
 	}
 	p.Env = slices.Concat(p.Env, env, extra)
 
+	limits := newMonitor(p.Limits, append(p.Writable, temp, p.cache()))
 	shell, err := start(p, temp)
 	if err != nil {
 		return result, err
@@ -102,9 +108,17 @@ func supervise() (result outcome, err error) {
 	defer endOrphans()
 	exited := make(chan int, 1)
 	go func() { exited <- waitFor(shell) }()
+	exceeded := make(chan string, 1)
+	go func() { exceeded <- limits.watch() }()
 	select {
 	case result.ExitCode = <-exited:
 		_ = syscall.Kill(-shell, syscall.SIGKILL)
+		if result.ExitCode != 0 { // It may have filled the disk between two polls.
+			_, _, result.Exceeded = limits.checkDisks()
+		}
+	case result.Exceeded = <-exceeded:
+		_ = syscall.Kill(-shell, syscall.SIGKILL)
+		result.ExitCode = <-exited
 	case <-stop:
 		_ = syscall.Kill(-shell, syscall.SIGKILL)
 		result = outcome{ExitCode: <-exited, Stopped: true}

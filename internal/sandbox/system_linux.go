@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -95,16 +94,8 @@ func endOrphans() {
 // killChildren kills each child's whole process group, which lies in a session that the command made.
 // A child's id cannot pass to another process before we have reaped it.
 func killChildren() {
-	self := strconv.Itoa(os.Getpid())
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])) // state, parent, ...
-		if len(fields) < 2 || fields[1] != self {
+	for _, pid := range listProcesses() {
+		if p, alive := readProcess(pid); !alive || p.parent != os.Getpid() {
 			continue
 		}
 		if group, err := unix.Getpgid(pid); err == nil && group > 1 {

@@ -28,6 +28,8 @@ const FileName = "vigil.db"
 
 const (
 	readers = 2
+	// logSize is the room that the write-ahead log keeps: twice what it holds between two checkpoints.
+	logSize = 8 << 20
 	// busyTimeout is how long another process may hold the database.
 	busyTimeout = 30 * time.Second
 )
@@ -80,6 +82,7 @@ func open(dir string, locate locator) (*Store, error) {
 		s.Close()
 		return nil, err
 	}
+	s.reserveLog()
 	return s, nil
 }
 
@@ -88,7 +91,7 @@ func (s *Store) connect() (err error) {
 		return err
 	}
 	pragmas := url.Values{"_pragma": {busyPragma, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
-		"cache_size(-1024)", "temp_store(MEMORY)", "journal_size_limit(8388608)"}}
+		"cache_size(-1024)", "temp_store(MEMORY)", fmt.Sprintf("journal_size_limit(%d)", logSize)}}
 	dsn := url.URL{Scheme: "file", Path: s.path, RawQuery: pragmas.Encode()}
 	if s.pool, err = sql.Open("sqlite", dsn.String()); err != nil {
 		return err

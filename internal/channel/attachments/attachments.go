@@ -15,9 +15,9 @@ import (
 	"unicode"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/store/diskspace"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -32,7 +32,7 @@ const (
 var ErrNoRoom = errors.New("the disk is nearly full")
 
 // measure is replaced in tests.
-var measure = diskspace.Measure
+var measure = disk.Measure
 
 // Folder is the attachments of one workspace.
 type Folder struct {

@@ -15,9 +15,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/store/diskspace"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -139,8 +139,8 @@ func TestOnlyWhatWasSavedAndIsUnchangedExpires(t *testing.T) {
 }
 
 func TestAFileLeavesTheDatabaseRoom(t *testing.T) {
-	measure = func(string) (diskspace.Space, error) { return diskspace.Space{Free: 33 << 20, Total: 200 << 20}, nil }
-	defer func() { measure = diskspace.Measure }()
+	measure = func(string) (disk.Space, error) { return disk.Space{Free: 33 << 20, Total: 200 << 20}, nil }
+	defer func() { measure = disk.Measure }()
 	bubble(t, func(b bench) {
 		f := b.folder(true)
 		b.save(f, "a")

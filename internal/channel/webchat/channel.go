@@ -19,9 +19,9 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/store/diskspace"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -185,7 +185,7 @@ func (c *Channel) add(m store.WebMessage, files []store.WebFile) error {
 	}
 	if size > 0 {
 		// The data is written twice: to SQLite's log, and then to the database.
-		if space, err := diskspace.Measure(c.Folder); err == nil && !space.CanSpare(2*size) {
+		if space, err := disk.Measure(c.Folder); err == nil && !space.CanSpare(2*size) {
 			return &chat.RefusedError{Reason: "the disk is too full for that file; free some space"}
 		}
 	}

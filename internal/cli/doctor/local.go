@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/cli/service"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/store/diskspace"
@@ -45,10 +46,10 @@ func database(home config.Home) []Finding {
 
 func diskSpace(_ context.Context, cfg *config.Config) (findings []Finding) {
 	for _, dir := range diskspace.Folders(cfg) {
-		if space, err := diskspace.Measure(dir); err != nil {
+		if space, err := disk.Measure(dir); err != nil {
 			findings = append(findings, Note.of("disk", "%v", err))
 		} else if space.Low() {
-			findings = append(findings, Note.of("disk", "%s", space.Warning(dir)))
+			findings = append(findings, Note.of("disk", "%s", diskspace.Warning(dir, space)))
 		} else {
 			findings = append(findings, OK.of("disk", "%d MiB free for %s", space.Free>>20, dir))
 		}

@@ -36,6 +36,9 @@ RestartSec=10
 # Vigil ends its own commands, and outlives one that runs out of memory.
 KillMode=mixed
 OOMPolicy=continue
+# These bound all commands together. The kernel kills a command before the daemon.
+MemoryMax=80%%
+TasksMax=16384
 
 [Install]
 WantedBy=default.target

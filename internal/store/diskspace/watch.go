@@ -6,6 +6,7 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -17,8 +18,8 @@ type Watcher struct {
 	Outbox *outbox.Outbox
 	// Config returns the config in force.
 	Config func() *config.Config
-	// Measure is the package's Measure, except in tests.
-	Measure func(dir string) (Space, error)
+	// Measure is disk.Measure, except in tests.
+	Measure func(dir string) (disk.Space, error)
 }
 
 // Serve watches until ctx ends. It writes to the store only at its start, and when something changes.
@@ -28,7 +29,7 @@ func (w Watcher) Serve(ctx context.Context) error {
 		for _, dir := range Folders(w.Config()) {
 			space, err := w.Measure(dir)
 			was, known := low[dir]
-			if err != nil || !space.Low() && !space.recovered() || known && was == space.Low() {
+			if err != nil || !space.Low() && !space.Ample() || known && was == space.Low() {
 				continue
 			}
 			low[dir] = space.Low()
@@ -44,10 +45,10 @@ func (w Watcher) Serve(ctx context.Context) error {
 	}
 }
 
-func (w Watcher) record(tx *store.Tx, dir string, space Space) error {
+func (w Watcher) record(tx *store.Tx, dir string, space disk.Space) error {
 	key := "disk:" + dir
 	if space.Low() {
-		return w.Outbox.Fault(tx, outbox.ToOwner, key, key, "⚠️ Running out of space: "+space.Warning(dir)+".")
+		return w.Outbox.Fault(tx, outbox.ToOwner, key, key, "⚠️ Running out of space: "+Warning(dir, space)+".")
 	}
 	_, err := tx.ClearFaults(key)
 	return err

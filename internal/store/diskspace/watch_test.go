@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/store/diskspace"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 )
@@ -20,8 +21,8 @@ func TestAFillingDiskIsReportedOnce(t *testing.T) {
 			cfg := h.Setup.Config
 			return []func(context.Context) error{diskspace.Watcher{
 				Store: h.Store, Outbox: h.Outbox, Config: func() *config.Config { return cfg },
-				Measure: func(string) (diskspace.Space, error) {
-					return diskspace.Space{Free: freeMiB.Load() << 20, Total: 32 << 30}, nil
+				Measure: func(string) (disk.Space, error) {
+					return disk.Space{Free: freeMiB.Load() << 20, Total: 32 << 30}, nil
 				},
 			}.Serve}
 		}})
@@ -45,13 +46,13 @@ func TestAFillingDiskIsReportedOnce(t *testing.T) {
 func TestTheWarningComesBeforeFilesAreRefused(t *testing.T) {
 	for _, total := range []int64{16 << 20, 200 << 20, 8 << 30, 4 << 40} {
 		for free := total; free > 0; free = free * 9 / 10 {
-			s := diskspace.Space{Free: free, Total: total}
+			s := disk.Space{Free: free, Total: total}
 			if !s.CanSpare(0) && !s.Low() || s.Low() && free >= min(total/2, 1<<30) || s.CanSpare(free-(1<<20)) {
 				t.Errorf("%+v: low %v, can spare %v", s, s.Low(), s.CanSpare(0))
 			}
 		}
 	}
-	if s, err := diskspace.Measure(t.TempDir()); err != nil || s.Free <= 0 || s.Free > s.Total {
+	if s, err := disk.Measure(t.TempDir()); err != nil || s.Free <= 0 || s.Free > s.Total {
 		t.Errorf("this disk has %+v, %v", s, err)
 	}
 }

@@ -156,6 +156,8 @@ func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error
 		text += "\n[To see all the output, redirect it to a file and read that.]"
 	}
 	switch {
+	case out.Exceeded != "":
+		text += "\n[Stopped, because " + out.Exceeded + ".]"
 	case out.TimedOut:
 		text += fmt.Sprintf("\n[Timed out, and was stopped. The longest timeout allowed is %v (%s).]",
 			s.grant.ExecTimeout, s.setting)
@@ -170,9 +172,10 @@ func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error
 		text += "\n[All of a command's processes end with it. For long work or a server, set background to true, " +
 			"and use no &.]"
 	}
+	stopped := out.TimedOut || out.Exceeded != ""
 	// The exit code can hide these two failures: ps is mostly piped, and tmux fails with code 0.
 	hiddenFailure := strings.Contains(out.Text, noProcesses) || strings.Contains(out.Text, noSocket)
-	if out.ExitCode != 0 && !out.TimedOut || hiddenFailure {
+	if out.ExitCode != 0 && !stopped || hiddenFailure {
 		text += s.hint(args.Command, out.Text)
 	}
 	if len(problems) > 0 {
@@ -182,7 +185,7 @@ func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error
 	if out.TriedDirect {
 		details[TriedDirect] = true
 	}
-	return agent.Result{Text: text, IsError: out.TimedOut || out.ExitCode != 0, Details: details}, nil
+	return agent.Result{Text: text, IsError: stopped || out.ExitCode != 0, Details: details}, nil
 }
 
 // hint explains the failures that confinement causes, which programs report as something else.
