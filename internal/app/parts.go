@@ -99,7 +99,6 @@ func (d *Daemon) features(p *parts) []run.Feature {
 		manual.Feature,
 		prompt.People,
 		settings.Feature,
-		files.Feature(&d.secrets),
 		files.Proofread(schedule.FileCheck, p.skills.FileCheck),
 		p.skills.Feature,
 		p.keys.Feature,
@@ -114,5 +113,6 @@ func (d *Daemon) features(p *parts) []run.Feature {
 		d.scheduler.Feature,
 		run.FallbackNotices(d.outbox),
 		history.Feature,
+		files.Feature(&d.secrets),
 	}
 }

@@ -110,8 +110,8 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 	core.Setup.Features = []run.Feature{
 		prompt.Feature,
 		memory.Feature,
+		files.Feature(core.Secrets),
 		func(_ context.Context, run *run.Builder) error {
-			run.Offer(files.Tools(run.Files, core.Secrets)...)
 			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve,
 				rules.Supervise(run.Handle, shell.Network{Proxy: proxy.New(proxy.Options{})})))
 			run.Offer(h.standIns()...)

@@ -183,9 +183,21 @@ func screenshot(ctx context.Context, v visitor, t *tab, args arguments) (agent.R
 
 var errNoFiles = errors.New("you may not save files, as you do not have write_file")
 
-func (v visitor) save(name string, data []byte) error {
+// mayCreate returns an error unless a new file may be saved under a name.
+func (v visitor) mayCreate(name string) error {
 	if v.Files == nil {
 		return errNoFiles
+	}
+	if _, err := v.Files.Stat(name); err == nil || strings.HasSuffix(name, "/") {
+		return fmt.Errorf("%s exists already or is a folder; give the path of a new file", name)
+	}
+	return nil
+}
+
+// save never replaces a file.
+func (v visitor) save(name string, data []byte) error {
+	if err := v.mayCreate(name); err != nil {
+		return err
 	}
 	if v.BeforeSave != nil {
 		if err := v.BeforeSave(name); err != nil {
@@ -198,6 +210,11 @@ func (v visitor) save(name string, data []byte) error {
 func saveDownloads(ctx context.Context, v visitor, t *tab, args arguments) (result agent.Result, err error) {
 	if v.Files == nil {
 		return result, errNoFiles
+	}
+	if args.Path != "" { // Before the click, which a site may honour only once.
+		if err := v.mayCreate(args.Path); err != nil {
+			return result, err
+		}
 	}
 	if args.opens() || args.clicks() {
 		if err := v.beginDownload(ctx, t, args); err != nil {

@@ -7,10 +7,15 @@ import (
 	"github.com/vigil/vigil/internal/text/secret"
 )
 
-// Feature offers the file tools.
+// Feature offers read_file, write_file, edit_file, list_dir and grep.
+// secrets are those that the model is shown masked.
+//
+// It belongs after the Feature that shortens requests, since it has to know what the model really sees.
 func Feature(secrets *secret.Masker) run.Feature {
 	return func(_ context.Context, run *run.Builder) error {
-		run.Offer(Tools(run.Files, secrets)...)
+		seen := &conversation{run: run.Handle}
+		run.Fit(seen.watch)
+		run.Offer(fileTools{run.Files, secrets, seen.views}.tools()...)
 		return nil
 	}
 }

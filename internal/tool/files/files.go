@@ -21,15 +21,15 @@ const pageSize = tool.MaxOutput - 512
 type fileTools struct {
 	*sandbox.Files
 	secrets *secret.Masker
+	// views returns what the conversation has seen of files so far.
+	views func() ([]view, error)
 }
 
-// Tools returns read_file, write_file, edit_file, list_dir and grep. secrets are those that the model is shown masked.
-func Tools(files *sandbox.Files, secrets *secret.Masker) []agent.Tool {
-	d := fileTools{files, secrets}
+func (d fileTools) tools() []agent.Tool {
 	return []agent.Tool{
 		reader(toolWithResult("read_file", "Read a text file, PDF, DOCX, XLSX or image.", d.read)),
-		writer(textTool("write_file", "Create or replace a file.", d.write)),
-		writer(textTool("edit_file", "Replace old_text, which must occur exactly once.", d.edit)),
+		writer(toolWithResult("write_file", "Create or replace a file.", d.write)),
+		writer(toolWithResult("edit_file", "Replace unique old_text, or all.", d.edit)),
 		reader(textTool("list_dir", "List a folder.", d.list)),
 		reader(textTool("grep", "Search files by regexp.", d.grep)),
 	}

@@ -50,7 +50,7 @@ func (w workspace) call(name string, a args) string {
 	raw, _ := json.Marshal(a)
 	var secrets secret.Masker
 	secrets.Add(key, otherKey)
-	for _, t := range Tools(w.files, &secrets) {
+	for _, t := range (fileTools{w.files, &secrets, func() ([]view, error) { return nil, nil }}).tools() {
 		if t.Name != name {
 			continue
 		}
@@ -206,7 +206,7 @@ func TestConcurrentEditsLoseNothing(t *testing.T) {
 }
 
 func TestOnlyReadsAreRepeatable(t *testing.T) {
-	for _, tool := range Tools(nil, nil) {
+	for _, tool := range (fileTools{}).tools() {
 		writes := tool.Name == "write_file" || tool.Name == "edit_file"
 		if tool.Repeatable == writes || tool.TraitsOf([]byte(`{"path": "a"}`)).Writes != writes {
 			t.Errorf("%s: repeatable %v, or its traits are wrong", tool.Name, tool.Repeatable)
@@ -317,5 +317,18 @@ func TestImagesAndDocumentsAreRead(t *testing.T) {
 			images > 0 && !bytes.Equal(result.Images[0].Data, picture.Bytes()) {
 			t.Errorf("%s: got %+v, %v", path, result, err)
 		}
+	}
+}
+
+func TestAddingToANewFileAndReplacingAll(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"f": "a-b-c\r\n"})
+	w.call("edit_file", args{"path": "lists/new", "old_text": "", "new_text": "eggs"})
+	said := w.call("edit_file", args{"path": "f", "old_text": "-", "new_text": "$0\n", "all": true})
+	if w.content("lists/new") != "eggs\n" || w.content("f") != "a$0\r\nb$0\r\nc\r\n" || !strings.Contains(said, "2") {
+		t.Errorf("got %q, %q and %q", w.content("lists/new"), w.content("f"), said)
+	}
+	said = w.call("write_file", args{"path": "name/", "content": "x"})
+	if _, err := w.files.Stat("name"); err == nil || !strings.Contains(said, "names a folder") {
+		t.Errorf("got %q, %v", said, err)
 	}
 }

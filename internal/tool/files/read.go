@@ -42,8 +42,12 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 		return agent.Result{}, err
 	}
 	defer file.Close()
+	current, _, err := versionOfFile(file)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	source := bufio.NewReader(file)
-	if head, _ := source.Peek(512); tool.IsImage(head) && !utf8.Valid(head) {
+	if head, _ := source.Peek(512); isImage(head) {
 		data, err := io.ReadAll(io.LimitReader(source, tool.MaxImage+1))
 		image, imageErr := tool.Image(data)
 		return agent.Result{Text: "[The image " + args.Path + ".]", Images: []llm.Image{image}}, cmp.Or(err, imageErr)
@@ -58,18 +62,23 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 		}
 		source.Reset(strings.NewReader(text))
 	}
-	text, err := readLines(ctx, source, args)
-	return agent.Text(text), err
+	text, shown, err := readLines(ctx, source, args)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	shown.Version = current
+	return d.result(text, args.Path, shown)
 }
 
-func readLines(ctx context.Context, source io.Reader, args readArgs) (string, error) {
+func readLines(ctx context.Context, source io.Reader, args readArgs) (text string, shown view, err error) {
 	if args.Offset < 0 || args.Limit < 0 {
-		return "", errors.New("offset and limit cannot be negative; lines count from 1")
+		return "", shown, errors.New("offset and limit cannot be negative; lines count from 1")
 	}
 	var out page
 	var invalid []int // The lines shown that are not UTF-8.
 	first, last := max(1, args.Offset), 0
-	err := scanLines(ctx, args.Path, source, func(number int, line []byte) bool {
+	shown = view{First: first, End: true}
+	err = scanLines(ctx, args.Path, source, func(number int, line []byte) bool {
 		last = number
 		if number < first {
 			return true
@@ -78,24 +87,26 @@ func readLines(ctx context.Context, source io.Reader, args readArgs) (string, er
 			if !utf8.Valid(line) {
 				invalid = append(invalid, number)
 			}
+			shown.Last = number
 			return true
 		}
+		shown.End = false
 		fmt.Fprintf(&out, "\n[Lines %d-%d. Read on with offset=%d.]", first, number-1, number)
 		return false
 	})
 	switch {
 	case err != nil:
-		return "", err
+		return "", shown, err
 	case last == 0:
-		return "[The file is empty.]", nil
+		return "[The file is empty.]", shown, nil
 	case last < first:
-		return "", fmt.Errorf("offset %d is past the end: %s has %d lines", first, args.Path, last)
+		return "", shown, fmt.Errorf("offset %d is past the end: %s has %d lines", first, args.Path, last)
 	case len(invalid)*20 > last-first:
-		return "", fmt.Errorf("%s, line %d: %s", args.Path, invalid[0], otherEncoding)
+		return "", shown, fmt.Errorf("%s, line %d: %s", args.Path, invalid[0], otherEncoding)
 	case invalid != nil: // A stray byte in a log should not hide the rest of it.
 		fmt.Fprintf(&out, "\n[From line %d on, ? stands for bytes whose encoding is not UTF-8.]", invalid[0])
 	}
-	return out.String(), nil
+	return out.String(), shown, nil
 }
 
 // eachLine hands over a text file's lines with their endings, until visit returns false.
@@ -109,10 +120,19 @@ func (d fileTools) eachLine(ctx context.Context, path string, visit func(number 
 	return scanLines(ctx, path, file, visit)
 }
 
-func scanLines(ctx context.Context, path string, file io.Reader, visit func(number int, line []byte) bool) error {
+// decoded returns a file's text without its byte order mark, or errBinary.
+func decoded(file io.Reader) (io.Reader, error) {
 	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	if head, _ := text.Peek(text.Size()); bytes.IndexByte(head, 0) >= 0 {
-		return fmt.Errorf("%s: %w", path, errBinary)
+		return nil, errBinary
+	}
+	return text, nil
+}
+
+func scanLines(ctx context.Context, path string, file io.Reader, visit func(number int, line []byte) bool) error {
+	text, err := decoded(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	lines := bufio.NewScanner(text)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {

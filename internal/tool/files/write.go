@@ -7,40 +7,74 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
-	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/pkg/agent"
 )
 
 // maxEdit is the largest file that edit_file holds in memory.
 const maxEdit = 16 << 20
+
+// maxPlaces is how many matches one edit may replace.
+const maxPlaces = 100_000
 
 type writeArgs struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
-func (d fileTools) write(_ context.Context, args writeArgs) (string, error) {
-	done := fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), args.Path)
-	if !strings.Contains(args.Content, secret.Placeholder) {
-		return done, d.WriteFile(args.Path, []byte(args.Content))
+func (d fileTools) write(_ context.Context, args writeArgs) (agent.Result, error) {
+	if err := refuseFolder(args.Path); err != nil {
+		return agent.Result{}, err
 	}
-	err := d.Edit(args.Path, maxEdit, func(old []byte) ([]byte, error) {
+	unread, err := d.mayReplace(args.Path)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	done := fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), args.Path)
+	if unread > 0 {
+		done += fmt.Sprintf(" That replaced %d bytes which you had not read.", unread)
+	}
+	content := []byte(args.Content)
+	if strings.Contains(args.Content, secret.Placeholder) {
+		done += keptNote
+		content, err = d.writeWithSecrets(args)
+	} else {
+		err = d.WriteFile(args.Path, content)
+	}
+	if err != nil {
+		return agent.Result{}, err
+	}
+	return d.result(done, args.Path, view{Version: versionOf(content), Wrote: true})
+}
+
+func refuseFolder(path string) error {
+	if strings.HasSuffix(path, "/") || strings.HasSuffix(path, "/.") {
+		return fmt.Errorf("%s names a folder; give the path of a file in it, and the folder is made too", path)
+	}
+	return nil
+}
+
+// writeWithSecrets returns what it wrote.
+func (d fileTools) writeWithSecrets(args writeArgs) (content []byte, err error) {
+	err = d.Edit(args.Path, maxEdit, func(old []byte) ([]byte, error) {
 		old, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), old) // As read_file showed it.
 		if err != nil {
 			return nil, err
 		}
-		return d.keepSecrets(string(old), args.Content)
+		content, err = d.keepSecrets(string(old), args.Content)
+		return content, err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errPlaceholder
 	}
-	return done + keptNote, err
+	return content, err
 }
 
 const keptNote = " Its secrets are unchanged."
@@ -66,77 +100,123 @@ type editArgs struct {
 	Path    string `json:"path"`
 	OldText string `json:"old_text"`
 	NewText string `json:"new_text"`
+	All     bool   `json:"all,omitempty"`
 }
 
-func (d fileTools) edit(_ context.Context, args editArgs) (string, error) {
+func (d fileTools) edit(_ context.Context, args editArgs) (agent.Result, error) {
+	if err := refuseFolder(args.Path); err != nil {
+		return agent.Result{}, err
+	}
 	if args.OldText == "" {
 		return d.append(args.Path, args.NewText)
 	}
+	var places int
+	edited, err := d.change(args.Path, func(content []byte) (changed []byte, err error) {
+		if !strings.Contains(args.OldText+args.NewText, secret.Placeholder) {
+			changed, places, err = args.replace(content)
+			return changed, err
+		}
+		// The model quotes what it was shown.
+		if changed, places, err = args.replace([]byte(d.secrets.Mask(string(content)))); err != nil {
+			return nil, err
+		}
+		return d.keepSecrets(string(content), string(changed))
+	})
+	if err != nil {
+		return agent.Result{}, err
+	}
+	done := "Edited " + args.Path + "."
+	if places > 1 {
+		done = fmt.Sprintf("Edited %s in %d places.", args.Path, places)
+	}
+	if strings.Contains(args.NewText, secret.Placeholder) {
+		done += keptNote
+	}
+	return d.result(done, args.Path, edited)
+}
+
+// change is Edit for text files only.
+func (d fileTools) change(path string, change func([]byte) ([]byte, error)) (edited view, err error) {
+	err = d.Edit(path, maxEdit, func(old []byte) ([]byte, error) {
+		if !isText(bytes.NewReader(old)) {
+			return nil, errNotText
+		}
+		changed, err := change(old)
+		edited = view{Edited: versionOf(old), Version: versionOf(changed)}
+		return changed, err
+	})
+	return edited, err
+}
+
+func (args editArgs) replace(content []byte) (changed []byte, places int, err error) {
 	// Models write \n whatever the file has.
 	unix := strings.NewReplacer("\r\n", "\n")
 	old, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(unix.Replace(args.OldText)), "\n", `\r?\n`))
 	if err != nil {
-		return "", errors.New("old_text is too long; use write_file")
+		return nil, 0, errors.New("old_text is too long; use write_file")
 	}
-	replace := func(content []byte) ([]byte, error) {
-		if bytes.IndexByte(content, 0) >= 0 {
-			return nil, errors.New("this is not UTF-8 text; write_file can replace all of it")
-		}
-		at := old.FindIndex(content)
-		// Other bytes stay as they are, but UTF-8 among them would leave a file in two encodings.
-		if !utf8.Valid(content) && (at == nil || utf8.RuneCountInString(args.NewText) < len(args.NewText)) {
-			return nil, errors.New(otherEncoding)
-		}
-		if at == nil {
-			return nil, errors.New("old_text is not in the file; " +
-				"read it again and copy the text exactly, with its spaces")
-		}
-		next := at[0] + 1
-		if bytes.HasPrefix(content[at[0]:], []byte("\r\n")) {
-			next++
-		}
-		if next <= len(content) && old.Match(content[next:]) {
-			return nil, errors.New("old_text occurs more than once; include more of the text around it")
-		}
-		replacement := strings.ReplaceAll(unix.Replace(args.NewText), "\n", lineEnding(content, at[0]))
-		return slices.Concat(content[:at[0]], []byte(replacement), content[at[1]:]), nil
+	if bytes.IndexByte(content, 0) >= 0 {
+		return nil, 0, errors.New("this is not UTF-8 text; write_file can replace all of it")
 	}
-	var note string
-	if strings.Contains(args.NewText, secret.Placeholder) {
-		note = keptNote
+	matches := old.FindAllIndex(content, maxPlaces+1)
+	// Other bytes stay as they are, but UTF-8 among them would leave a file in two encodings.
+	if !utf8.Valid(content) && (matches == nil || utf8.RuneCountInString(args.NewText) < len(args.NewText)) {
+		return nil, 0, errors.New(otherEncoding)
 	}
-	err = d.Edit(args.Path, maxEdit, func(content []byte) ([]byte, error) {
-		if !strings.Contains(args.OldText+args.NewText, secret.Placeholder) {
-			return replace(content)
-		}
-		edited, err := replace([]byte(d.secrets.Mask(string(content)))) // The model quotes what it was shown.
-		if err != nil {
-			return nil, err
-		}
-		return d.keepSecrets(string(content), string(edited))
-	})
-	return "Edited " + args.Path + "." + note, err
+	if matches == nil {
+		return nil, 0, errors.New("old_text is not in the file; " +
+			"read it again and copy the text exactly, with its spaces")
+	}
+	next := matches[0][0] + 1 // A second match may overlap the first.
+	if bytes.HasPrefix(content[matches[0][0]:], []byte("\r\n")) {
+		next++
+	}
+	if !args.All && next <= len(content) && old.Match(content[next:]) {
+		return nil, 0, errors.New("old_text occurs more than once; " +
+			"include more of the text around it, or set all to replace each")
+	}
+	if len(matches) > maxPlaces || len(matches)*len(args.NewText) > maxEdit {
+		return nil, 0, fmt.Errorf("one edit may change %d places and write %d MiB; use a command such as sed",
+			maxPlaces, maxEdit>>20)
+	}
+	replacement := strings.ReplaceAll(unix.Replace(args.NewText), "\n", lineEnding(content, matches[0][0]))
+	return old.ReplaceAllLiteral(content, []byte(replacement)), len(matches), nil
 }
 
-// append adds text to the end of a file, as whole lines.
-func (d fileTools) append(path, text string) (string, error) {
+// append adds text to the end of a file, as whole lines. It makes the file if there is none.
+func (d fileTools) append(path, text string) (agent.Result, error) {
 	if text = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"); text == "" {
-		return "", errors.New("old_text and new_text are both empty")
+		return agent.Result{}, errors.New("old_text and new_text are both empty")
 	}
 	if strings.Contains(text, secret.Placeholder) {
-		return "", errPlaceholder
+		return agent.Result{}, errPlaceholder
 	}
-	return "Added it at the end of " + path + ".", d.Edit(path, maxEdit, func(content []byte) ([]byte, error) {
+	lines := text + "\n"
+	creating.Lock()
+	defer creating.Unlock()
+	edited, err := d.change(path, func(content []byte) ([]byte, error) {
 		if bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content) && utf8.RuneCountInString(text) < len(text) {
 			return nil, errors.New(otherEncoding)
 		}
-		lines := text + "\n"
 		if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
 			lines = "\n" + lines
 		}
 		return append(content, strings.ReplaceAll(lines, "\n", lineEnding(content, len(content)))...), nil
 	})
+	done := "Added it at the end of " + path + "."
+	if errors.Is(err, fs.ErrNotExist) {
+		done = "Made " + path + ", which did not exist, and added it."
+		edited = view{Version: versionOf([]byte(lines)), Wrote: true}
+		err = d.WriteFile(path, []byte(lines))
+	}
+	if err != nil {
+		return agent.Result{}, err
+	}
+	return d.result(done, path, edited)
 }
+
+// creating keeps two runs that add the first line to a file from each making it.
+var creating sync.Mutex
 
 // lineEnding returns the ending of the line at an offset, or else of the line before.
 func lineEnding(content []byte, offset int) string {
