@@ -18,17 +18,24 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-const interpretationsPerDay = 12
+const (
+	interpretationsPerDay = 12
+	// maxAnswers is how many unusable answers one model may give about one version of the file.
+	maxAnswers = 4
+)
 
 // interpretation is all that is stored about having a model read the file.
 type interpretation struct {
 	Plan interpret.Plan `json:"plan"`
-	// Asked names the version of the file and the model that were last tried, so that neither is paid for twice.
-	Asked    string             `json:"asked,omitempty"`
+	// Asked names the version of the file and the model that were last tried.
+	Asked string `json:"asked,omitempty"`
+	// Answers counts the unusable answers to that. Once Settled is set, it is not asked again.
+	Answers  int                `json:"answers,omitempty"`
+	Settled  bool               `json:"settled,omitempty"`
 	Question interpret.Question `json:"question"`
 	// Run is set until the end of the run that asks has been dealt with.
 	Run string `json:"run,omitempty"`
-	// Failures counts the runs in a row that got no reply, and Retry is when to try again.
+	// Failures counts the runs in a row that brought no plan, and Retry is when to try again.
 	Failures int       `json:"failures,omitempty"`
 	Retry    time.Time `json:"retry,omitzero"`
 	// Count is how many runs were started on Day.
@@ -51,7 +58,12 @@ func (in *interpretation) planFor(cfg *config.Config, doc *interpret.Document) (
 	if !*cfg.Heartbeat.Interpret || !doc.NeedsModel() {
 		return interpret.Plan{}, false
 	}
-	return in.Plan, true
+	plan := in.Plan
+	plan.Unclear = interpret.Slow
+	if in.Failures > 0 && !in.Settled {
+		plan.Unclear = interpret.Wait
+	}
+	return plan, true
 }
 
 // reread takes in a model's answer if one has come, and asks for one if the file needs it.
@@ -81,7 +93,7 @@ func (s *Scheduler) reread(tx *store.Tx, setup *run.Setup, doc *interpret.Docume
 			return nil, err
 		}
 	}
-	a.interpreting = wanted && in.Run != "" && in.Failures == 0 // While the model is down, the literal reading holds.
+	a.interpreting = wanted && in.Run != "" && in.Failures == 0 // After a failure, only unclear orders wait.
 	if in.Run == waitedFor {
 		return a, nil
 	}
@@ -117,23 +129,33 @@ func (s *Scheduler) collect(tx *store.Tx, in *interpretation, doc *interpret.Doc
 	}
 	question := in.Question
 	in.Run, in.Question = "", interpret.Question{}
-	messages := store.Messages(steps)
-	i := slices.IndexFunc(messages, func(m llm.Message) bool { return m.Role == llm.Assistant })
-	if i < 0 {
-		if run.Status != store.Stopped {
-			in.Retry = now.Add(backoff(in.Failures))
-			in.Failures++
+	var reply llm.Message // One that calls no tool may not have been stored.
+	for _, step := range steps {
+		if step.Message.Role == llm.Assistant {
+			reply = step.Message
 		}
+	}
+	if reply.Role == "" && run.Status != store.Done {
+		in.Settled = run.Status == store.Stopped
+		in.backOff(now)
 		return false, nil
 	}
-	in.Failures, in.Retry = 0, time.Time{}
-	plan, invalid := doc.Accept(question, messages[i])
+	plan, invalid := doc.Accept(question, reply)
 	if invalid != nil {
 		s.Log.Warn(FileName+" was not interpreted", zap.String("run", run.ID), zap.Error(invalid))
+		in.Answers++
+		in.Settled = in.Answers >= maxAnswers
+		in.backOff(now)
 		return false, nil
 	}
-	in.Plan = plan
+	in.Plan, in.Settled = plan, true
+	in.Failures, in.Retry = 0, time.Time{}
 	return true, nil
+}
+
+func (in *interpretation) backOff(now time.Time) {
+	in.Retry = now.Add(backoff(in.Failures))
+	in.Failures++
 }
 
 // ask starts the run that has the model read the file. If that has to wait, it returns until when.
@@ -147,7 +169,7 @@ func (s *Scheduler) ask(
 		in.Day, in.Count = today, 0
 	}
 	switch {
-	case asked == in.Asked && in.Retry.IsZero():
+	case asked == in.Asked && in.Settled:
 		return time.Time{}, nil
 	case asked == in.Asked && in.Retry.After(now):
 		return in.Retry, nil
@@ -172,6 +194,9 @@ func (s *Scheduler) ask(
 	})
 	if _, isFull := errors.AsType[*access.RefusalError](err); isFull {
 		return now.Add(firstBackoff), nil
+	}
+	if asked != in.Asked {
+		in.Answers, in.Failures, in.Settled = 0, 0, false
 	}
 	in.Asked, in.Question, in.Run, in.Retry = asked, question, run.ID, time.Time{}
 	in.Count++

@@ -78,23 +78,43 @@ func TestARestartDuringTheRequestLosesNothing(t *testing.T) {
 	})
 }
 
-func TestWithoutAPlanTheLiteralReadingRunsAndWarns(t *testing.T) {
-	bubble(t, spanish, answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
+func TestAnUnclearTaskWaitsForAGoodAnswer(t *testing.T) {
+	var asked atomic.Int32
+	script := func(r request) reply {
+		if r.Asks(numbered) && asked.Add(1) < maxAnswers {
+			return reply{Text: "junk"}
+		}
+		return planning(r)
+	}
+	bubble(t, spanish, script, func(_ *testing.T, h *host) {
 		h.interprets = true
 		h.Start()
 		h.wait(time.Minute)
-		h.Expect(owner, "seems to state a time")
+		h.Expect(owner, "waits until the model has read it")
+		h.say(owner, "/tasks", "waits until the model has read it")
 		h.down(0)
-		h.expectCalls(numbered, 1)
-		h.expectCalls("", 2)
+		h.wait(33 * time.Minute)
+		h.expectCalls(numbered, maxAnswers-1)
+		h.expectCalls("", maxAnswers-1+2) // The tasks that state no time run meanwhile.
+		h.wait(5 * time.Minute)
+		h.Expect(owner, "runs every day at 08:00")
+	})
+}
+
+func TestAskingHasItsBounds(t *testing.T) {
+	bubble(t, spanish, answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
+		h.interprets = true
+		h.Start()
+		h.wait(5 * time.Hour)
+		h.Expect(owner, "waits until the model has read it", "so its task runs every 1d")
+		h.expectCalls(numbered, maxAnswers)
 		for n := range 2 * interpretationsPerDay {
 			h.edit(spanish + fmt.Sprint("- Tarea ", n))
 			h.wait(3 * time.Minute)
 		}
 		h.expectCalls(numbered, interpretationsPerDay)
 		h.wait(day)
-		h.expectCalls(numbered, interpretationsPerDay+1)
-		h.Expect(owner)
+		h.expectCalls(numbered, interpretationsPerDay+maxAnswers)
 	})
 }
 
@@ -111,7 +131,7 @@ func TestInterpretingIsTriedAgainAfterAFailure(t *testing.T) {
 		h.Start()
 		h.wait(10 * time.Minute)
 		h.expectCalls(numbered, 2)
-		h.Expect(owner, "seems to state a time")
+		h.Expect(owner, "waits until the model has read it")
 		healthy.Store(true)
 		h.wait(10 * time.Minute)
 		h.Expect(owner, "runs every day at 08:00")

@@ -152,7 +152,7 @@ func (p *reader) narrow(
 // An order that names one must not run on a guess at its meaning.
 var namesRights = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)[(,;]\s*` +
-		`(?:(?:agent|to|watch|select|on)\s*:|(?:remind|paused)\b|once\s*[,;)]|until\s+\d{4}-)`)
+		`(?:(?:agent|model|to|watch|select|on)\s*:|(?:remind|paused)\b|once\s*[,;)]|until\s+\d{4}-)`)
 })
 
 func (p *reader) addBlock(b Block, in scope) {

@@ -48,6 +48,9 @@ func (l line) isFirst() bool { return l.number == l.block.Line }
 
 func (l line) short() string { return clip.Head(l.text, maxLine) }
 
+// bare is the line without its Markdown marker.
+func (l line) bare() string { return strings.TrimLeft(l.short(), "#-*> \t") }
+
 // isLast reports whether the line ends its block's text. Options that were cut off may have had further lines.
 func (l line) isLast() bool { return l.number == l.block.Line+strings.Count(l.block.Text, "\n") }
 
@@ -116,6 +119,10 @@ func (d *Document) NeedsModel() bool {
 		}
 	}
 	return !allWritten && len(d.Read(Plan{}).Warnings) > 0
+}
+
+func (d *Document) indexOf(number int) (i int, found bool) {
+	return slices.BinarySearchFunc(d.lines, number, func(l line, number int) int { return l.number - number })
 }
 
 func (d *Document) hasProblem(b *file.Block) bool {

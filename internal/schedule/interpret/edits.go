@@ -25,7 +25,7 @@ func (r *Reading) followEdits(old Plan) Plan {
 		}
 		present[l.key] = true
 	}
-	plan := Plan{Parts: slices.Clone(old.Parts), Lines: maps.Clone(old.Lines)}
+	plan := Plan{Parts: slices.Clone(old.Parts), Lines: maps.Clone(old.Lines), Unclear: old.Unclear}
 	for i := range plan.Parts {
 		times := slices.Clone(plan.Parts[i].Times)
 		plan.Parts[i].Times = times
@@ -55,6 +55,7 @@ func (r *Reading) assignParts(plan Plan) {
 		role.part = part
 		if known {
 			role.doubted = part > 0 && plan.Parts[part-1].Doubted == l.key
+			role.judged = part > 0 && plan.Parts[part-1].Judged
 			continue
 		}
 		neighbour := r.neighbour(plan, i)
@@ -65,6 +66,7 @@ func (r *Reading) assignParts(plan Plan) {
 		if isLogged || besideOrder && !l.block.Timed {
 			role.part = neighbour
 		}
+		role.judged = isLogged && neighbour > 0 && plan.Parts[neighbour-1].Judged
 		r.Stale = r.Stale || role.unread
 	}
 }

@@ -17,7 +17,7 @@ func document(text string) *Document { return New(file.Parse([]byte(text))) }
 func unmasked(text string) string { return text }
 
 func order(first, last int, quote, schedule string) answerPart {
-	return answerPart{json.Number(fmt.Sprint(first)), json.Number(fmt.Sprint(last)), "task", quote, schedule}
+	return answerPart{json.Number(fmt.Sprint(first)), json.Number(fmt.Sprint(last)), "task", quote, schedule, ""}
 }
 
 func note(first, last int) answerPart {
@@ -122,7 +122,7 @@ func TestReadings(t *testing.T) {
 			parts{order(1, 1, "cada 5 segundos", "every 5s")},
 			"default => 1; warning 1",
 		},
-		"demoted time": {tank, parts{note(1, 5)}, "warning 1; warning 4"},
+		"demoted time": {tank, parts{note(1, 5)}, ""},
 		"fields": {
 			"## Hens\n- Time: 18:00\n- Priority: low\n- Do: ask me",
 			parts{order(1, 4, "Time: 18:00", "daily at 18:00")},
@@ -167,7 +167,7 @@ func TestReadings(t *testing.T) {
 		"one of two": {
 			"- Werktags 7:00, samstags 9:00: Wetter",
 			parts{order(1, 1, "Werktags 7:00", "weekdays at 7")},
-			"weekdays at 07:00 => 1; warning 1",
+			"weekdays at 07:00 => 1",
 		},
 		"hours": {
 			"- Cada 2 horas de 8 a 20, mira",

@@ -20,6 +20,8 @@ type Plan struct {
 	Parts []Part `json:"parts,omitempty"`
 	// Lines gives each line that the file had its part, or 0 if it was not marked.
 	Lines map[string]int `json:"lines,omitempty"`
+	// Unclear is set by the caller, who knows whether another answer is to come.
+	Unclear Treatment `json:"-"`
 }
 
 // Part is an order, or context.
@@ -29,6 +31,10 @@ type Part struct {
 	Times []Time `json:"times,omitempty"`
 	// Doubted is the key of a line in which the model saw a schedule that could not be confirmed.
 	Doubted string `json:"doubted,omitempty"`
+	// Hours are those that the file's quiet hours leave to the order. They have no Schedule.
+	Hours Time `json:"hours,omitzero"`
+	// Judged is set if a model has read all of the part, and all that it said of it was confirmed.
+	Judged bool `json:"judged,omitempty"`
 }
 
 // Time is a schedule, with the words that state it.
@@ -63,10 +69,11 @@ func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 		plan.Lines[key] = 0
 	}
 	quotes := newQuoteFinder(d)
+	lostHours := false
 	for i, s := range spans {
 		// An order that is marked twice has two schedules, such as one for weekdays and one for weekends.
 		if i == 0 || s.from != spans[i-1].from || s.to != spans[i-1].to {
-			plan.Parts = append(plan.Parts, Part{})
+			plan.Parts = append(plan.Parts, Part{Judged: q.Times == nil})
 		}
 		part := &plan.Parts[len(plan.Parts)-1]
 		if s.Kind == "task" {
@@ -75,7 +82,12 @@ func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 			if valid && !slices.Contains(part.Times, t) {
 				part.Times = append(part.Times, t)
 			}
+			if s.Quiet != "" {
+				part.Hours = quotes.hoursBesides(s.Quiet)
+				lostHours = lostHours || part.Hours == Time{}
+			}
 			if !valid && s.Schedule != "" {
+				part.Judged = false
 				if at := quotes.find(fold(s.Quote), s); at >= 0 && !quotes.isWholeOrder(at, s.Quote) {
 					part.Doubted = d.lines[at].key
 				}
@@ -86,6 +98,9 @@ func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 				plan.Lines[l.key] = len(plan.Parts)
 			}
 		}
+	}
+	for i := 0; lostHours && i < len(plan.Parts); i++ { // Any line may be the one that states them.
+		plan.Parts[i].Judged = false
 	}
 	return plan, nil
 }

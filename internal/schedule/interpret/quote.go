@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,6 +71,26 @@ func (f quoteFinder) validate(s span) (Time, bool) {
 		return t, true
 	}
 	return Time{}, false
+}
+
+// hoursBesides returns the rest of the day, with the line that states some quiet hours. It is zero if none does.
+func (f quoteFinder) hoursBesides(quiet string) Time {
+	window, err := when.ParseWindow(quiet)
+	if err != nil || window.IsZero() {
+		return Time{}
+	}
+	var hours Time
+	for _, l := range f.lines {
+		if timewords.Date(l.short()) || !statesClocks(l.short(), window.String()) {
+			continue
+		}
+		found := Time{Between: window.Rest().String(), Quote: l.bare(), Line: l.key}
+		if timewords.Clock(l.short()) {
+			return found
+		}
+		hours = cmp.Or(hours, found) // As in "from 22 to 7".
+	}
+	return hours
 }
 
 // find returns the line that holds a quotation: one of the order's own, else the nearest above, else the nearest below.

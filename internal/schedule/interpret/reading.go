@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,8 @@ type role struct {
 	unread bool
 	// doubted is set if the model saw a schedule in it that could not be confirmed.
 	doubted bool
+	// judged is set if the model has read it and was believed.
+	judged bool
 }
 
 // Read lays a plan over the literal reading.
@@ -44,12 +47,14 @@ func (d *Document) Read(plan Plan) *Reading {
 	plan = r.followEdits(plan)
 	r.assignParts(plan)
 	r.assignOrders(plan)
-	r.Batches = d.file.Batches
-	if len(plan.Parts) > 0 {
-		r.gatherBatches()
-	}
 	r.Problems = slices.DeleteFunc(slices.Clone(d.file.Problems), r.isSolved)
 	r.warn()
+	r.restrain(plan.Unclear)
+	r.keepQuietHours(plan)
+	r.Batches = d.file.Batches
+	if len(plan.Parts) > 0 || plan.Unclear != RunAsUsual {
+		r.gatherBatches()
+	}
 	return r
 }
 
@@ -142,6 +147,31 @@ func (r *Reading) interpreted(i int, times []Time, index map[string]int) (all []
 	return all, quote
 }
 
+// keepQuietHours gives its part's hours to each order that runs at an interval and has no written options.
+// A time of day is more particular than a rule for all, so it stays.
+func (r *Reading) keepQuietHours(plan Plan) {
+	present := map[string]bool{}
+	for _, l := range r.doc.lines {
+		present[l.key] = true
+	}
+	for i, role := range r.roles {
+		if role.part == 0 || role.order == 0 {
+			continue
+		}
+		hours := plan.Parts[role.part-1].Hours
+		if !present[hours.Line] {
+			r.Stale = r.Stale || hours.Line != ""
+			continue
+		}
+		for j, o := range role.options {
+			if o.Between.IsZero() && (o.Schedule.IsZero() || o.Schedule.Interval() > 0) {
+				r.roles[i].options[j].Between, _ = when.ParseWindow(hours.Between) // It is stored as it parses.
+				r.Quotes[role.order] = cmp.Or(r.Quotes[role.order], hours.Quote)
+			}
+		}
+	}
+}
+
 // literalStart is the first line of the literal order that holds a block. Paragraphs of prose share one.
 func literalStart(orders []file.Order, line int) int {
 	for _, order := range slices.Backward(orders) {
@@ -200,7 +230,7 @@ func (r *Reading) addOrder(options when.Options, order file.Order) {
 
 // isSolved reports whether the plan has made sense of a line that the literal reading could not use.
 func (r *Reading) isSolved(p file.Problem) bool {
-	i, found := slices.BinarySearchFunc(r.doc.lines, p.Line, func(l line, number int) int { return l.number - number })
+	i, found := r.doc.indexOf(p.Line)
 	if !found {
 		return false
 	}

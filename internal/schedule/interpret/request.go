@@ -27,13 +27,15 @@ const instructions = `You read a HEARTBEAT.md, in which a person lists what thei
 every 30m | every 4h | daily | weekly | daily at 08:00 | daily at 09:00 and 21:00 | mondays at 08:00 | ` +
 	`weekdays at 17:30 | on the 1st of every month at 09:00 | daily at 07:00 America/New_York | ` +
 	`every 1h between 08:00-22:00
-Of a range, take the start. For a day with no time, take 09:00. Name a zone only if the file does.`
+Of a range, take the start. For a day with no time, take 09:00. Name a zone only if the file does.
+- quiet: the hours in which the file wants this task not to run, like 23:00-08:00. "" if it names none, ` +
+	`or if it excepts urgent matters and this task could find one.`
 
 // The quotation comes before the schedule, so that a small model has copied the words when it translates them.
 const schema = `{"type":"object","properties":{"parts":{"type":"array","items":{"type":"object","properties":{` +
 	`"first":{"type":"integer"},"last":{"type":"integer"},"kind":{"type":"string","enum":["task","context"]},` +
-	`"quote":{"type":"string"},"schedule":{"type":"string"}},` +
-	`"required":["first","last","kind","quote","schedule"],"additionalProperties":false}}},` +
+	`"quote":{"type":"string"},"schedule":{"type":"string"},"quiet":{"type":"string"}},` +
+	`"required":["first","last","kind","quote","schedule","quiet"],"additionalProperties":false}}},` +
 	`"required":["parts"],"additionalProperties":false}`
 
 // answer is the arguments of the tool.
@@ -48,6 +50,7 @@ type answerPart struct {
 	Kind     string      `json:"kind"`
 	Quote    string      `json:"quote"`
 	Schedule string      `json:"schedule"`
+	Quiet    string      `json:"quiet"`
 }
 
 // Question is what a model is asked about one version of the file.

@@ -23,12 +23,18 @@ type Warning struct {
 	Source string
 	// Topic is the same for warnings that need telling only once between them, such as those of a log.
 	Topic string
+	// Instead is the schedule that its orders were slowed to, if they were.
+	Instead when.Schedule
 }
 
 // Describe words the warning. It masks before it cuts, as half a secret would not be recognised.
 func (w Warning) Describe(mask func(string) string) string {
 	source := clip.Line(mask(w.Source), 80)
-	return fmt.Sprintf("Line %d: “%s” seems to state a time, which is not followed", w.Line, source)
+	text := fmt.Sprintf("Line %d: “%s” seems to state a time, which is not followed", w.Line, source)
+	if !w.Instead.IsZero() {
+		text += ", so its task runs " + w.Instead.String()
+	}
+	return text
 }
 
 func (r *Reading) warn() {
@@ -55,6 +61,11 @@ func (r *Reading) ignoresTime(i int) bool {
 		return false
 	case slices.ContainsFunc(r.Problems, func(p file.Problem) bool { return p.Line == l.number }):
 		return false
+	case block.Timed && !l.isHeading() && !l.isWritten() && l.isFirst() && role.order > 0:
+		// "10:30 - dentist on 3 January" would run every day, whatever a model says.
+		return timewords.MonthDay(text) && runsDaily(role.options[0].Schedule)
+	case role.judged && !role.unread:
+		return false
 	case role.quoted != nil: // The line may state a second time.
 		for _, quote := range role.quoted {
 			text = strings.Replace(text, quote, " ", 1)
@@ -64,9 +75,8 @@ func (r *Reading) ignoresTime(i int) bool {
 		return r.headingIgnored(i)
 	case role.order == 0:
 		return !timewords.Date(text) || timewords.Repeats(text)
-	case block.Timed && (l.isFirst() || !block.Written.Schedule.IsZero()):
-		// "10:30 - dentist on 3 January" would run every day.
-		return !l.isWritten() && timewords.MonthDay(text) && runsDaily(role.options[0].Schedule)
+	case block.Timed && !block.Written.Schedule.IsZero(), block.Timed && l.isFirst():
+		return false
 	case runsDaily(role.options[0].Schedule): // In "Send the daily report", "daily" only repeats the schedule.
 		return timewords.Any(strings.ReplaceAll(strings.ToLower(text), "daily", ""))
 	}
@@ -114,23 +124,39 @@ func (r *Reading) Changes(mask func(string) string) (lines []string) {
 	if len(lines) > shownChange {
 		lines = append(lines[:shownChange], fmt.Sprintf("%d more schedules", len(lines)-shownChange))
 	}
-	isPromoted := func(kind file.BlockKind, order int) bool { return kind == file.NoteBlock && order > 0 }
-	if promoted := r.ranges(isPromoted); promoted != "" {
+	if promoted := r.ranges(r.isPromoted); promoted != "" {
 		lines = append(lines, "Tasks, though in no list: "+promoted)
 	}
-	isDemoted := func(kind file.BlockKind, order int) bool { return kind == file.OrderBlock && order == 0 }
-	if demoted := r.ranges(isDemoted); demoted != "" {
+	if untimed := r.ranges(r.isUntimed); untimed != "" {
+		lines = append(lines, "Run at every heartbeat, though they mention a time: "+untimed)
+	}
+	if demoted := r.ranges(r.isDemoted); demoted != "" {
 		lines = append(lines, "Notes, which do not run: "+demoted)
 	}
 	return lines
 }
 
+func (r *Reading) isPromoted(i int) bool {
+	return r.doc.lines[i].block.Kind == file.NoteBlock && r.roles[i].order > 0
+}
+
+func (r *Reading) isDemoted(i int) bool {
+	return r.doc.lines[i].block.Kind == file.OrderBlock && r.roles[i].order == 0
+}
+
+// isUntimed reports a line of an order in which the model saw no schedule, though it or its heading has words of time.
+func (r *Reading) isUntimed(i int) bool {
+	l := r.doc.lines[i]
+	return r.roles[i].judged && r.isUnscheduled(i) &&
+		(timewords.Any(l.short()) || l.parent >= 0 && timewords.Any(r.doc.lines[l.parent].short()))
+}
+
 // ranges lists the lines that pass a test, as in "lines 3-5, 9".
-func (r *Reading) ranges(passes func(kind file.BlockKind, order int) bool) string {
+func (r *Reading) ranges(passes func(i int) bool) string {
 	var all []string
 	for i := 0; i < len(r.roles); i++ {
 		from := i
-		for i < len(r.roles) && passes(r.doc.lines[i].block.Kind, r.roles[i].order) {
+		for i < len(r.roles) && passes(i) {
 			i++
 		}
 		if i == from+1 {
@@ -149,13 +175,10 @@ func (r *Reading) ranges(passes func(kind file.BlockKind, order int) bool) strin
 	}
 }
 
-// Regrouped names the lines that have become orders or ceased to be, but for the entries of a log.
+// Regrouped names the lines that Changes lists by number, but for the entries of a log.
 func (r *Reading) Regrouped() (keys []string) {
 	for i, l := range r.doc.lines {
-		switch kind, order := l.block.Kind, r.roles[i].order; {
-		case kind == file.NoteBlock && order > 0:
-			keys = append(keys, l.key)
-		case kind == file.OrderBlock && order == 0 && !r.isLogEntry(i):
+		if r.isPromoted(i) || r.isUntimed(i) || r.isDemoted(i) && !r.isLogEntry(i) {
 			keys = append(keys, l.key)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -19,9 +18,11 @@ type Options struct {
 	Between  Window
 	// Agent is the id as it was written. Whether that agent exists is for the caller to check.
 	Agent string
+	// Model is the name as it was written. Whether the config has that model is for the caller to check.
+	Model string
 	To    chat.Address
 	Watch Watch
-	// Remind sends the order's text as it is. It never comes with Agent or Watch.
+	// Remind sends the order's text as it is. It never comes with Agent, Model or Watch.
 	Remind bool
 	// Select narrows what is watched, or an event, to a part: a CSS selector or a JSON path.
 	Select string
@@ -31,35 +32,6 @@ type Options struct {
 	Once  bool
 	Until Date
 	Pause Pause
-}
-
-// Watch is what must change before an order needs the model. At most one field is set.
-type Watch struct {
-	Command string
-	URL     string
-	Mail    bool
-}
-
-// IsZero reports whether nothing is watched.
-func (w Watch) IsZero() bool { return w == Watch{} }
-
-// String is the watch as it is written after "watch:".
-func (w Watch) String() string {
-	switch {
-	case w.Mail:
-		return "mail"
-	case w.Command == "":
-		return w.URL
-	}
-	return codeSpan(w.Command)
-}
-
-func codeSpan(text string) string {
-	if !strings.Contains(text, "`") {
-		return "`" + text + "`"
-	}
-	fence := strings.Repeat("`", strings.Count(text, "`")+1)
-	return fence + " " + text + " " + fence
 }
 
 // Check refuses options that make no sense together.
@@ -87,6 +59,7 @@ func (o Options) String() string {
 	add(!o.Schedule.IsZero(), o.Schedule.String())
 	add(!o.Between.IsZero(), "between "+o.Between.String())
 	add(o.Agent != "", "agent: "+o.Agent)
+	add(o.Model != "", "model: "+o.Model)
 	add(o.To != chat.Address{}, "to: "+o.To.String())
 	add(!o.Watch.IsZero(), "watch: "+o.Watch.String())
 	add(o.Select != "", "select: "+codeSpan(o.Select))
@@ -123,8 +96,10 @@ func (o Options) With(written []Option) (Options, error) {
 	} else if slices.Contains(given, "schedule") && !slices.Contains(given, "on") {
 		o.On = ""
 	}
-	if slices.Contains(given, "remind") && (slices.Contains(given, "agent") || slices.Contains(given, "watch")) {
-		return o, errors.New(`"remind" sends the text as it is, so it cannot go with "agent:" or "watch:"; keep one`)
+	needsModel := func(name string) bool { return name == "agent" || name == "model" || name == "watch" }
+	if slices.Contains(given, "remind") && slices.ContainsFunc(given, needsModel) {
+		return o, errors.New(`"remind" sends the text as it is, ` +
+			`so it cannot go with "agent:", "model:" or "watch:"; keep one`)
 	}
 	return o, nil
 }
@@ -142,6 +117,11 @@ func (o *Options) set(opt Option) (err error) {
 		if len(strings.Fields(o.Agent)) != 1 {
 			err = errors.New(`"agent:" takes one agent's id, like "agent: researcher"`)
 		}
+	case "model":
+		o.Model, o.Remind = unquote(value), false
+		if len(strings.Fields(o.Model)) != 1 {
+			err = errors.New(`"model:" takes the name of one model in config.json, like "model: cheap"`)
+		}
 	case "to":
 		o.To, err = chat.ParseAddress(strings.ReplaceAll(unquote(value), ": ", ":"))
 		if err == nil && len(strings.Fields(o.To.String())) != 1 {
@@ -151,7 +131,8 @@ func (o *Options) set(opt Option) (err error) {
 		o.Remind = false
 		o.Watch, err = ParseWatch(value)
 	case "remind":
-		o.Remind, o.Agent, o.Watch, o.Select = true, "", Watch{}, ""
+		o.Remind = true
+		o.Agent, o.Model, o.Watch, o.Select = "", "", Watch{}, ""
 	case "select":
 		o.Select = strings.TrimSpace(strings.Trim(value, "`"))
 		isEnclosed := len(value) > 1 && strings.Count(value, value[:1]) == 2 && value[0] == value[len(value)-1]
@@ -172,37 +153,14 @@ func (o *Options) set(opt Option) (err error) {
 	case "paused":
 		o.Pause, err = parsePause(opt.Text)
 	default:
-		const advice = "use a schedule, between, agent:, to:, watch:, select:, on:, remind, once, until or paused, " +
-			"and move other words out of the parenthesis"
+		const advice = "use a schedule, between, agent:, model:, to:, watch:, select:, on:, remind, once, " +
+			"until or paused, and move other words out of the parenthesis"
 		err = fmt.Errorf("%q is not an option; %s", clip.Line(opt.Text, 80), advice)
 	}
 	return err
 }
 
 func unquote(value string) string { return strings.Trim(plain(value), "`\"' ") }
-
-// ParseWatch reads what follows "watch:": a URL, a command in backticks, or "mail".
-func ParseWatch(value string) (Watch, error) {
-	fence := value[:len(value)-len(strings.TrimLeft(value, "`"))]
-	code, closed := strings.CutSuffix(value[len(fence):], fence)
-	code = strings.TrimSpace(code)
-	address := strings.Trim(code, "<>")
-	if _, target, isLink := strings.Cut(value, "]("); isLink && fence == "" {
-		address = strings.TrimSuffix(target, ")")
-	}
-	u, err := url.Parse(address)
-	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
-	if isWeb && !strings.ContainsAny(address, " `") {
-		return Watch{URL: u.Scheme + address[len(u.Scheme):]}, nil
-	}
-	switch {
-	case strings.EqualFold(code, "mail") || strings.EqualFold(code, "email"):
-		return Watch{Mail: true}, nil
-	case fence != "" && closed && code != "" && !strings.Contains(code, fence):
-		return Watch{Command: code}, nil
-	}
-	return Watch{}, errors.New("\"watch:\" takes a command in backticks, a URL or mail, like \"watch: `df -h`\"")
-}
 
 // CutKey splits "Key: value", and lowers the key. Without a colon, both are empty.
 func CutKey(text string) (key, value string) {

@@ -155,7 +155,8 @@ func ParseOptions(text string) (Options, error) { return Options{}.With(splitOpt
 // optionName knows the options that start with a word of their own, which is all but the schedule.
 func optionName(part string) string {
 	part = strings.ToLower(strings.TrimSpace(part))
-	if key, _ := CutKey(part); key == "agent" || key == "to" || key == "watch" || key == "select" || key == "on" {
+	key, _ := CutKey(part)
+	if slices.Contains([]string{"agent", "model", "to", "watch", "select", "on"}, key) {
 		return key
 	}
 	if first := part[:strings.IndexAny(part+" ", ": ")]; first == "between" || first == "from" {
@@ -183,7 +184,7 @@ func (o Option) isMeant() bool {
 		}
 		_, isClock := parseClock(w[1])
 		return likeClock(w[1]) || len(w) == 4 && (isClock || likeClock(w[3]))
-	case "on", "select": // Not "on: the shelf".
+	case "on", "select", "model": // Not "on: the shelf".
 		_, value := CutKey(o.Text)
 		return len(strings.Fields(value)) <= 1 || o.Name == "select" && strings.ContainsAny(value, "`.#[>")
 	case "until": // Not "until it is fixed".

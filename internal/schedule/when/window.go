@@ -60,6 +60,9 @@ func (w Window) admits(c clock) bool {
 	return w.start <= c || c < w.end
 }
 
+// Rest is the hours that the window leaves out.
+func (w Window) Rest() Window { return Window{w.end, w.start} }
+
 // IsZero reports whether the window is always open.
 func (w Window) IsZero() bool { return w == Window{} }
 

@@ -117,7 +117,7 @@ func AfterNoon(text string) bool {
 }
 
 var units = map[time.Duration]func() *regexp.Regexp{
-	time.Minute: pattern(`min|\dm\b|menit|мин|分|분|دقيق|dakika|phút`),
+	time.Minute: pattern(`(?:^|\PL)min(?:s?\b|ut|ü)|\dm\b|menit|мин|分|분|دقيق|dakika|phút`),
 	time.Hour:   pattern(`hour|\d ?hr?s?\b|hora|heure|st[uü]nd|\bor[ae]\b|uur|jam|saat|час|小时|小時|時間|시간|ساع|giờ`),
 	24 * time.Hour: pattern(`\bdays?\b|daily|\dd\b|\bd[ií]as?\b|di[aá]ri|jour|\btage?\b|täglich|giorn|hari|ден|` +
 		`дн|天|[每毎\d]日|매일|يوم`),
