@@ -220,3 +220,28 @@ func TestALapsedSignInIsReportedOnce(t *testing.T) {
 	v.awaitText(tg, "works again")
 	v.wantOnce(tg, "has lapsed")
 }
+
+func TestRemovingAKeyEndsTheCommandThatHoldsIt(t *testing.T) {
+	t.Parallel()
+	s := newTideService(t)
+	p := newTelegram(t)
+	loop := `while :; do curl -sS -H "Authorization: Bearer $TIDE_KEY" ` + s.URL + `/before; sleep 0.1; done`
+	v := install(t, func(req fakellm.Request) fakellm.Reply {
+		if req.Asks("has ended") {
+			return fakellm.Reply{Text: "noted"}
+		}
+		return calling("exec", object{"command": loop, "background": true})(req)
+	}, p)
+	v.config["tools"].(object)["web"] = object{"allow_private": []string{"127.0.0.1"}}
+	v.config["credentials"] = object{
+		"TIDE_KEY": object{"value": tideKey, "hosts": []string{s.Listener.Addr().String()}, "ca_file": s.caFile},
+	}
+	v.start()
+	say(p, "follow the tides")
+	v.await("the key to be used", func() bool { return s.hasServed("/before") })
+
+	v.cli("key", "remove", "TIDE_KEY")
+	v.awaitText(p, "noted")
+	wantIn(t, "the command's result", v.asked("has ended")[0].Prompt(), "took away a right", "the key TIDE_KEY")
+	wantNotIn(t, "the model's request", v.asked("has ended")[0].Raw, tideKey)
+}
