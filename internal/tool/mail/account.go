@@ -32,6 +32,8 @@ type account struct {
 	number int // Its place in the config, from 1.
 	// changing opens the folder for changes, and transferring allows for a whole message.
 	changing, transferring bool
+	// unasked handles what the server says of its own accord. It may be nil.
+	unasked *imapclient.UnilateralDataHandler
 }
 
 func (a account) forChanges() account {
@@ -199,7 +201,7 @@ func (a account) tlsConfig(host string) (*tls.Config, error) {
 }
 
 func (a account) secure(ctx context.Context, conn net.Conn, trust *tls.Config) (*imapclient.Client, error) {
-	options := &imapclient.Options{TLSConfig: trust}
+	options := &imapclient.Options{TLSConfig: trust, UnilateralDataHandler: a.unasked}
 	if a.StartTLS {
 		return imapclient.NewStartTLS(conn, options)
 	}

@@ -34,7 +34,12 @@ type mark struct {
 // The listing is empty when nothing is new. An account that fails keeps its place; it is mentioned in
 // the listing if there is one, and is otherwise the error. next is good to store in every case.
 func (c *Client) Since(ctx context.Context, position string) (listing, next string, err error) {
-	listing, next, failures := c.since(ctx, position)
+	return c.Matching(ctx, position, Filter{})
+}
+
+// Matching is Since for the mail that passes a filter. The position moves past the other mail too.
+func (c *Client) Matching(ctx context.Context, position string, filter Filter) (listing, next string, err error) {
+	listing, next, failures := c.since(ctx, position, filter)
 	if listing == "" {
 		return "", next, errors.Join(failures...)
 	}
@@ -46,14 +51,14 @@ func (c *Client) listNew(ctx context.Context, cursor Cursor) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("load the mail position: %w", err)
 	}
-	listing, next, failures := c.since(ctx, position)
+	listing, next, failures := c.since(ctx, position, Filter{})
 	if len(failures) == len(c.accounts) && failures != nil {
 		return agent.Result{}, errors.Join(failures...)
 	}
 	return agent.Result{Text: mention(cmp.Or(listing, "No new mail.\n"), failures), Effect: cursor.Effect(next)}, nil
 }
 
-func (c *Client) since(ctx context.Context, position string) (listing, next string, failures []error) {
+func (c *Client) since(ctx context.Context, position string, filter Filter) (listing, next string, failures []error) {
 	var stored map[string]mark
 	if json.Unmarshal([]byte(position), &stored) != nil {
 		stored = nil // A first look.
@@ -61,7 +66,7 @@ func (c *Client) since(ctx context.Context, position string) (listing, next stri
 	marks := map[string]mark{}
 	moved := make([]mark, len(c.accounts))
 	listing, failures = c.each(ctx, func(a account, s *session) (string, error) {
-		text, m, err := s.news(stored[a.key()], c.room())
+		text, m, err := s.news(stored[a.key()], filter, c.room())
 		if err == nil {
 			moved[a.number-1] = m
 		}
@@ -74,7 +79,7 @@ func (c *Client) since(ctx context.Context, position string) (listing, next stri
 	return listing, string(encoded), failures
 }
 
-func (s *session) news(m mark, room int) (text string, next mark, err error) {
+func (s *session) news(m mark, filter Filter, room int) (text string, next mark, err error) {
 	if m.Validity != s.validity { // A first look, or the server has renumbered the folder.
 		m = mark{Validity: s.validity, Recent: time.Now().UTC().AddDate(0, 0, -firstLookDays).Truncate(24 * time.Hour)}
 		if m.Old, err = s.newest(); err != nil {
@@ -83,6 +88,10 @@ func (s *session) news(m mark, room int) (text string, next mark, err error) {
 	}
 	uids, err := s.waiting(m)
 	if err != nil {
+		return "", m, err
+	}
+	end := slices.Max(append(uids, m.Listed, m.Old))
+	if uids, err = s.passing(uids, filter); err != nil {
 		return "", m, err
 	}
 	lines, err := s.summaries(uids[:min(len(uids), maxListed)])
@@ -95,7 +104,7 @@ func (s *session) news(m mark, room int) (text string, next mark, err error) {
 		}
 		text, m.Listed = text+lines[uid], uid
 	}
-	return text, mark{Validity: m.Validity, Listed: max(m.Listed, m.Old)}, nil
+	return text, mark{Validity: m.Validity, Listed: end}, nil
 }
 
 func (s *session) newest() (imap.UID, error) {
