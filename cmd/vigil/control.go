@@ -23,6 +23,7 @@ func controlCommands() []*cobra.Command {
 		operation("runs [ID]", "Show what is running", cobra.MaximumNArgs(1), anID(api.ShowRuns)),
 		operation("stop ID|all", "Stop one run, or all", cobra.ExactArgs(1), anID(api.Stop)),
 		operation("steer ID TEXT", "Tell a run something", cobra.MinimumNArgs(2), idAndText(api.Steer)),
+		undoCommand(),
 		outbox,
 		{
 			Use: "events", Short: "Follow the events of all runs, as JSON lines",

@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -32,6 +33,8 @@ type Service struct {
 	Secrets *secret.Masker
 	// Config returns the config in force.
 	Config func() *config.Config
+	// Undoer, if set, lists a trace's changes.
+	Undoer *undo.Undoer
 
 	ops      map[string]handler
 	commands []Command

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/trace"
+	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -31,6 +32,7 @@ type TraceRequest struct {
 // Tree is the trace of the run that was asked for.
 type Tree struct {
 	trace.Trace
+	undo.Listing
 	asked string
 }
 
@@ -43,8 +45,12 @@ type Period struct {
 func (s *Service) AddTraces() {
 	Handle(s, ListTraces, func(c Call, _ None) ([]trace.Summary, error) { return trace.Viewer(c).Latest() })
 	Handle(s, ShowTrace, func(c Call, r TraceRequest) (Tree, error) {
-		tree, err := trace.Viewer(c).Tree(r.ID, r.Full)
-		return Tree{tree, strings.ToLower(r.ID)}, err
+		tree := Tree{asked: strings.ToLower(r.ID)}
+		var err error
+		if tree.Trace, err = trace.Viewer(c).Tree(r.ID, r.Full); err == nil && s.Undoer != nil {
+			tree.Listing, err = s.Undoer.List(c.Tx.Reader, c.Caller, tree.ID, r.Full)
+		}
+		return tree, err
 	})
 	Handle(s, ShowUsage, func(c Call, r Period) (trace.Usage, error) { return trace.Viewer(c).Usage(r.Days) })
 	Handle(s, SearchTraces, func(c Call, q trace.Query) (trace.Page, error) { return trace.Viewer(c).Search(q) })
@@ -83,7 +89,13 @@ func tracesInWords(c Call, traces []trace.Summary) Words {
 }
 
 func traceInWords(c Call, tree Tree) Words {
-	text := tree.Text()
+	text := tree.Trace.Text()
+	if len(tree.Changes) > 0 {
+		text = strings.TrimSuffix(text, "\n") + "\n\nChanges:\n" + tree.Listing.Text()
+	}
+	if tree.Undoable {
+		text += "To put them back: /undo " + tree.ID
+	}
 	if !isWide(c) && len(text) > maxChatAnswer {
 		text = clip.Short(text, maxChatAnswer) + "\nThe rest: vigil trace view " + tree.asked
 	}

@@ -73,6 +73,7 @@ type Daemon struct {
 	api       *api.Service
 	guard     *guard.Guard
 	ledger    *undo.Ledger
+	undoer    *undo.Undoer
 	memory    *memory.Keeper
 	outside   *policy.Rules
 	scheduler *schedule.Scheduler
@@ -132,6 +133,9 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err := d.store.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }); err != nil {
 		return nil, err
 	}
+	if err := d.ledger.Recover(ctx); err != nil {
+		return nil, err
+	}
 	if err := d.offerPairing(cfg); err != nil {
 		return nil, err
 	}
@@ -151,6 +155,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 	loops := []func(context.Context) error{
 		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve, d.calendarReceipts.Serve,
+		d.undoer.Serve,
 		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config}.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },
 		func(ctx context.Context) error { return d.terminal.Listen(ctx, &link{Inbox: d.inbox}) },

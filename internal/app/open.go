@@ -111,7 +111,7 @@ func (d *Daemon) wirePolicy() {
 	d.engine.SetPolicy(d.outside)
 }
 
-// wireRecords builds the keepers of memory and traces.
+// wireRecords builds the keepers of memory and traces, and what undoes changes.
 func (d *Daemon) wireRecords() {
 	d.memory = memory.NewKeeper(memory.Options{
 		Engine:  d.engine,
@@ -122,12 +122,16 @@ func (d *Daemon) wireRecords() {
 	})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
+	d.undoer = &undo.Undoer{Ledger: d.ledger, Engine: d.engine, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log}
+	d.engine.SetWork(store.Undo, d.undoer.Work)
+	d.ledger.Add(settings.Changes(d.options.Home))
 }
 
 // wireScheduler builds the scheduler. Its callbacks load the parts at each call, so they follow a reload.
 func (d *Daemon) wireScheduler() {
 	d.scheduler = schedule.New(schedule.Options{
 		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
+		Ledger: d.ledger,
 		Fetch: func(ctx context.Context, url string, as access.Identity) (web.Document, error) {
 			return d.parts.Load().web.For(as).Fetch(ctx, url)
 		},

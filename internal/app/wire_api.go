@@ -19,6 +19,7 @@ func (d *Daemon) wireCommands() {
 	orders.Add(s, d.scheduler)
 	s.AddTraces()
 	s.AddRequests()
+	changes.AddUndo(s, d.undoer)
 	changes.AddFiles(s, d.guard)
 	changes.AddEvents(s, d.calendarReceipts)
 	s.AddSessions(d.sessions)

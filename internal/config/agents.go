@@ -22,6 +22,7 @@ var builtinTools = []string{
 	"message", "read_file", "write_file", "edit_file", "list_dir", "grep", "exec", "web_search", "web_fetch",
 	"cron", "runs", "recall", "remember", "spawn", "subagent", "task", "mail", "calendar",
 	"mail_save", "mail_draft", "mail_send", "mail_sort", "calendar_edit", "manual", "settings", "ask_user", "browser",
+	"undo",
 }
 
 // ToolNames lists the built-in tools and the Host's. Those of MCP servers are known only once they run.

@@ -105,6 +105,7 @@ var kinds = map[store.Kind]Props{
 	},
 	store.Explore:   {Queue: ParentQueue, Answer: ToParent, Loop: true, Explorer: true},
 	store.Compact:   {Queue: ChatQueue, Answer: ToChat, NoInput: true, MayAsk: true},
+	store.Undo:      {Queue: ChatQueue, Answer: ToChat, NoInput: true},
 	store.Interpret: {Queue: SlotQueue, Answer: ToStore},
 	store.Command:   {Queue: NoQueue, Answer: ToParent, Process: true},
 }

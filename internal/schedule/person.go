@@ -38,7 +38,7 @@ func (s *Scheduler) Perform(c Call, r Request) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	return act(c.Tx)
+	return s.recordForPerson(c, act)
 }
 
 // isPrivateOwner reports whether HEARTBEAT.md is the caller's business, and nobody else is reading.

@@ -23,6 +23,7 @@ import (
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool/shell"
 	"github.com/vigil/vigil/internal/tool/web"
+	"github.com/vigil/vigil/internal/undo"
 )
 
 const (
@@ -54,6 +55,8 @@ type Options struct {
 	NewMail func(ctx context.Context, position string) (listing, next string, err error)
 	// Network is what a watch's command gets, such as its keys. It may be nil.
 	Network func(as access.Identity) shell.Network
+	// Ledger, if set, gets the changes that runs and people make to orders.
+	Ledger *undo.Ledger
 	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
 	Poll time.Duration
 }
@@ -83,6 +86,9 @@ func New(o Options) *Scheduler {
 	s.now = func() time.Time { return time.Now().Truncate(time.Millisecond) }
 	o.Engine.OnTreeEnd(s.treeEnded)
 	o.Engine.AddKind(s.watchRequests())
+	if o.Ledger != nil {
+		o.Ledger.Add(s.orderChanges())
+	}
 	return s
 }
 

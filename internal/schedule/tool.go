@@ -73,7 +73,7 @@ func (r Request) traits() agent.Traits {
 // If a crash makes the edit happen twice, it either changes nothing more or finds no order.
 func (s *Scheduler) Feature(_ context.Context, active *run.Builder) error {
 	const description = "Reminders, tasks (HEARTBEAT.md's too), watches."
-	tool := agent.NewTool("cron", description, func(_ context.Context, r Request) (agent.Result, error) {
+	tool := agent.NewTool("cron", description, func(ctx context.Context, r Request) (agent.Result, error) {
 		by := actor{Identity: active.As, files: active.Files}
 		by.Chat = active.Address
 		act, err := s.prepare(active.DB, by, r, active.Depth)
@@ -84,7 +84,7 @@ func (s *Scheduler) Feature(_ context.Context, active *run.Builder) error {
 			if err := s.exposeByJobs(tx.Reader, active.Handle, r); err != nil {
 				return err
 			}
-			answer, err := act(tx)
+			answer, err := s.recordForRun(ctx, tx, active.Handle, act)
 			result.Text = answer.Text
 			return err
 		})}, nil

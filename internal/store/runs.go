@@ -15,6 +15,7 @@ type Kind string
 const (
 	Turn      Kind = "turn"      // An answer in a chat.
 	Compact   Kind = "compact"   // A summary of a chat, on /compact.
+	Undo      Kind = "undo"      // The putting back of what a run changed.
 	Heartbeat Kind = "heartbeat" // The tasks of HEARTBEAT.md that are due.
 	Job       Kind = "job"       // A job from a chat or a script.
 	Spawn     Kind = "spawn"     // One task in the background.

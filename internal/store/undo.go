@@ -86,7 +86,8 @@ func (tx *Tx) RemoveBegunChange(seq int64) (bool, error) {
 func (tx *Tx) MarkUndone(seq int64) error {
 	return tx.exec(`WITH RECURSIVE chain (seq, undone) AS (
 			VALUES (?, 1) UNION ALL SELECT reverts, NOT undone FROM changes JOIN chain USING (seq) WHERE reverts != 0
-		) UPDATE changes SET state = iif(chain.undone, 'undone', 'done') FROM chain WHERE changes.seq = chain.seq`, seq)
+		) UPDATE changes SET state = iif(chain.undone, 'undone', 'done'), claim = iif(chain.undone, claim, '')
+		FROM chain WHERE changes.seq = chain.seq`, seq)
 }
 
 // BegunChanges returns the changes whose outcome is not recorded, oldest first.
@@ -103,4 +104,56 @@ func (r *Reader) ChangesOfKind(kind string) ([]Change, error) {
 func (r *Reader) ChangesTo(kind, subject string) ([]Change, error) {
 	return all[Change](r, selectChanges+`WHERE kind = ? AND subject = ? AND state != 'begun' ORDER BY seq DESC`,
 		kind, subject)
+}
+
+// ChangesUnder returns what a run and its descendants have changed, undone or not, newest first.
+// Once their trace is gone, only a root still has its descendants.
+func (r *Reader) ChangesUnder(run string) ([]Change, error) {
+	return all[Change](r, selectChanges+`WHERE state != 'begun' AND (root = ?1 OR run IN (
+		WITH RECURSIVE family (id, root) AS (
+			SELECT ?1, (SELECT root FROM runs WHERE id = ?1 AND parent != '')
+			UNION ALL SELECT runs.id, runs.root FROM runs JOIN family ON runs.root = family.root AND parent = family.id
+		) SELECT id FROM family)) ORDER BY seq DESC`, run)
+}
+
+// RootsToUndo returns the trees in a chat with a change that no undo has made or taken up, latest first.
+func (r *Reader) RootsToUndo(in chat.Address) ([]string, error) {
+	return all[string](r, `SELECT root FROM changes WHERE chat = ? AND state = 'done' AND reverts = 0 AND claim = ''
+		GROUP BY root ORDER BY max(seq) DESC`, in)
+}
+
+// ClaimChange records that an undo has taken up a change.
+func (tx *Tx) ClaimChange(seq int64, undo string) error {
+	return tx.exec(`UPDATE changes SET claim = ? WHERE seq = ?`, undo, seq)
+}
+
+// ClaimedChanges returns the changes that an undo has taken up, newest first.
+func (r *Reader) ClaimedChanges(undo string) ([]Change, error) {
+	return all[Change](r, selectChanges+`WHERE claim = +? AND claim != '' ORDER BY seq DESC`, undo)
+}
+
+const untold = `destroys AND NOT told AND state != 'begun'`
+
+// RunsWithUntoldChanges returns the runs that have destroyed something of which their chat has not heard.
+func (r *Reader) RunsWithUntoldChanges() ([]string, error) {
+	return all[string](r, `SELECT DISTINCT run FROM changes WHERE `+untold)
+}
+
+// TakeUntoldChanges returns what a run has destroyed unannounced, oldest first, and marks it as told.
+func (tx *Tx) TakeUntoldChanges(run string) ([]Change, error) {
+	changes, err := all[Change](tx.Reader, selectChanges+`WHERE run = ? AND `+untold+` ORDER BY seq`, run)
+	if err != nil {
+		return nil, err
+	}
+	return changes, tx.exec(`UPDATE changes SET told = 1 WHERE run = ? AND `+untold, run)
+}
+
+// OldChanges are the changes of trees that have changed nothing since. A tree goes whole, so none is undone in part.
+var OldChanges = Aging{`SELECT DISTINCT root FROM changes AS c WHERE at < ?1
+	AND NOT EXISTS (SELECT 1 FROM changes WHERE root = c.root AND (at >= ?1 OR state = 'begun'))`,
+	[]string{`DELETE FROM changes WHERE root = ?`}}
+
+// StateOfChange returns how far a change has come, or "" if it has left the ledger.
+func (r *Reader) StateOfChange(seq int64) (ChangeState, error) {
+	return oneOrZero[ChangeState](r, `SELECT state FROM changes WHERE seq = ?`, seq)
 }

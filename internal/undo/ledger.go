@@ -6,15 +6,21 @@ import (
 	"errors"
 	"time"
 
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// Ledger records what runs change, and puts it back.
+// settleTimeout keeps a server that does not answer from holding up the start for long.
+const settleTimeout = 20 * time.Second
+
+// Ledger records what runs change. An Undoer puts it back.
 type Ledger struct {
 	store *store.Store
 	kinds map[string]Kind
+	// destroyed is fired when a change is done of which its chat has to hear.
+	destroyed routine.Signal
 }
 
 // NewLedger returns a Ledger that knows no kind yet.
@@ -22,6 +28,14 @@ func NewLedger(db *store.Store) *Ledger { return &Ledger{store: db, kinds: map[s
 
 // Add makes a kind of change known. It must be called before the Ledger is used.
 func (l *Ledger) Add(kind Kind) { l.kinds[kind.Name] = kind }
+
+// kindOf returns a change's kind. One that is not known can only be named.
+func (l *Ledger) kindOf(c store.Change) Kind {
+	if kind, ok := l.kinds[c.Kind]; ok {
+		return kind
+	}
+	return Kind{Name: c.Kind, Describe: func(c store.Change) string { return "changed " + c.Subject }}
+}
 
 // Recorder enters the changes of one run. It writes even if the run has been stopped,
 // because a change that was made needs its undo.
@@ -92,6 +106,37 @@ func (l *Ledger) settle(begun, made []store.Change) error {
 	})
 }
 
+// Recover settles the changes that a crash left begun. It has to return before any run goes on.
+func (l *Ledger) Recover(ctx context.Context) error {
+	begun, err := l.store.BegunChanges()
+	if err != nil || len(begun) == 0 {
+		return err
+	}
+	made := make([][]store.Change, len(begun))
+	limited, cancel := context.WithTimeout(ctx, settleTimeout)
+	defer cancel()
+	for i, c := range begun {
+		made[i] = []store.Change{c}
+		if settle := l.kindOf(c).Settle; settle != nil {
+			if found, err := settle(limited, c); err == nil {
+				made[i] = found
+			}
+		}
+	}
+	if ctx.Err() != nil { // The next start finds out.
+		return context.Cause(ctx)
+	}
+	return l.store.Write(func(tx *store.Tx) error {
+		for i, c := range begun {
+			_, err := tx.RemoveBegunChange(c.Seq)
+			if err = errors.Join(err, l.Record(tx, c, made[i]...)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // Record is Recorder.Record for code that has no Handle. Of by, it reads Run, Root, Call, Chat and Exposure.
 func (l *Ledger) Record(tx *store.Tx, by store.Change, made ...store.Change) error {
 	for _, c := range made {
@@ -99,6 +144,9 @@ func (l *Ledger) Record(tx *store.Tx, by store.Change, made ...store.Change) err
 		var err error
 		if c.Destroys {
 			c.Destroys, err = holdsOthersWork(tx.Reader, c)
+		}
+		if c.Destroys {
+			tx.After(l.destroyed.Fire)
 		}
 		if c.Reverts != 0 {
 			err = errors.Join(err, tx.MarkUndone(c.Reverts))

@@ -16,10 +16,10 @@ import (
 
 // The operations. Undo and UndoEvent take a receipt's id, and check that it is the caller's.
 var (
-	ListHeld  = api.Declare[api.None]("held-changes", api.PrivateOwner, api.Reads, heldInWords)
-	ShowDiff  = api.Declare[DiffRequest]("diff", api.PrivateOwner, api.Reads, diffInWords)
-	Undo      = api.Declare[api.ByID]("undo", api.Anyone, api.Writes, api.Said)
-	UndoEvent = api.Declare[api.ByID]("undo-event", api.Anyone, api.Writes, api.Said)
+	ListHeld    = api.Declare[api.None]("held-changes", api.PrivateOwner, api.Reads, heldInWords)
+	ShowDiff    = api.Declare[DiffRequest]("diff", api.PrivateOwner, api.Reads, diffInWords)
+	UndoReceipt = api.Declare[api.ByID]("undo-receipt", api.Anyone, api.Writes, api.Said)
+	UndoEvent   = api.Declare[api.ByID]("undo-event", api.Anyone, api.Writes, api.Said)
 )
 
 // DiffRequest names a page of a change's diff. Pages count from 1.
@@ -41,7 +41,7 @@ func AddFiles(s *api.Service, g *guard.Guard) {
 		}
 		return g.Diff(c.Tx.Reader, c.Caller, r.ID, int(r.Page))
 	})
-	api.Handle(s, Undo, func(c api.Call, r api.ByID) (api.Message, error) {
+	api.Handle(s, UndoReceipt, func(c api.Call, r api.ByID) (api.Message, error) {
 		found, err := g.Undo(c.Tx, c.Caller, r.ID)
 		if !found { // Not an error, so that its button is taken away.
 			return api.Say("There is no such change: it has been undone already, or is too long ago.", err)
@@ -53,7 +53,7 @@ func AddFiles(s *api.Service, g *guard.Guard) {
 			Usage: "changes [ID [PAGE]]", Help: "Show held changes to instruction files", Op: ListHeld.Info,
 			Parse: func(args string) (api.Request, error) { return Show(api.Cut(args)) },
 		},
-		Undo.Slash("undo ID", "", api.AnID),
+		UndoReceipt.Slash("undo ID", "", api.AnID),
 	)
 }
 

@@ -18,13 +18,14 @@ CREATE TABLE changes (
     reverts  INTEGER NOT NULL,
     -- Set once the chat has heard what it destroyed.
     told     INTEGER NOT NULL DEFAULT 0,
-    -- Set once an undo has had to leave it, so that the next one goes further back.
-    tried    INTEGER NOT NULL DEFAULT 0
+    -- The undo that has last taken it up. That one finds it again after a crash, and the next goes further back.
+    claim    TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX changes_by_run ON changes (run);
 CREATE INDEX changes_by_root ON changes (root);
 CREATE INDEX changes_by_chat ON changes (chat);
 CREATE INDEX changes_by_age ON changes (at);
 CREATE INDEX changes_by_subject ON changes (kind, subject);
+CREATE INDEX claimed_changes ON changes (claim) WHERE claim != '';
 CREATE INDEX begun_changes ON changes (seq) WHERE state = 'begun';
 CREATE INDEX untold_changes ON changes (run) WHERE destroys AND NOT told;

@@ -19,6 +19,7 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -40,10 +41,16 @@ type arguments struct {
 }
 
 // Feature offers the settings tool to an owner's own turns.
-func Feature(_ context.Context, run *run.Builder) error {
-	if !run.Props.Attended || !run.As.ChangesSettings() {
+func Feature(ledger *undo.Ledger) run.Feature {
+	return func(_ context.Context, run *run.Builder) error {
+		if run.Props.Attended && run.As.ChangesSettings() {
+			run.OfferOnDemand("settings", newTool(run.Handle, ledger.For(run.Handle)))
+		}
 		return nil
 	}
+}
+
+func newTool(run *run.Handle, recorder undo.Recorder) agent.Tool {
 	tool := agent.NewTool("settings", "Show Vigil's settings (config.json), or change one, such as a limit, budget, "+
 		"model or the time zone. The owner is asked first.",
 		func(ctx context.Context, args arguments) (agent.Result, error) {
@@ -51,20 +58,19 @@ func Feature(_ context.Context, run *run.Builder) error {
 				text, err := list(run.Setup.Config, args.Key)
 				return agent.Text(clip.Short(text, tool.MaxOutput-8)), err
 			}
-			text, err := change(ctx, run.Handle, args)
+			text, err := change(ctx, run, recorder, args)
 			return agent.Text(text), err
 		})
 	tool.Repeatable = true
 	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits {
 		return agent.Traits{Lasting: strings.TrimSpace(args.Value) != "", Asks: true}
 	})
-	run.OfferOnDemand("settings", tool)
-	return nil
+	return tool
 }
 
 // change asks an owner, and saves the new value if they allow it. It runs again once there is a verdict, and reads the
 // file afresh. If the old value has changed meanwhile, the owner is asked again.
-func change(ctx context.Context, run *run.Handle, args arguments) (string, error) {
+func change(ctx context.Context, run *run.Handle, recorder undo.Recorder, args arguments) (string, error) {
 	key, err := find(args.Key)
 	if err != nil {
 		return "", err
@@ -105,7 +111,7 @@ func change(ctx context.Context, run *run.Handle, args arguments) (string, error
 	case request.Verdict != store.Allowed:
 		return "", errors.New("the owner chose to leave it as it is")
 	}
-	if err := file.Save(home); err != nil {
+	if err := save(ctx, recorder, file, home, changeOf(key, old, value)); err != nil {
 		return "", fmt.Errorf("the owner allowed it, but config.json could not be saved: %w", err)
 	}
 	return fmt.Sprintf("The owner allowed it, and %s is now %s. "+

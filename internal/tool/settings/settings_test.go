@@ -9,7 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/testkit/undotest"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -37,8 +39,10 @@ func scenario(t *testing.T, test func(*testing.T, *host)) {
 			},
 			Wire: func(h *runstest.Host) []func(context.Context) error {
 				h.Engine.AddKind(Kind)
-				h.Setup.Features = append(h.Setup.Features, Feature)
-				return nil
+				undoer, loops := undotest.Wire(h)
+				undoer.Ledger.Add(Changes(h.Home))
+				h.Setup.Features = append(h.Setup.Features, Feature(undoer.Ledger))
+				return loops
 			},
 		})
 		h.Write("config.json", original)
@@ -170,4 +174,24 @@ func TestTheListHoldsOnlyWhatIsOpen(t *testing.T) {
 			t.Errorf("config.json has no %s", key)
 		}
 	}
+}
+
+func TestAChangeCanBeUndone(t *testing.T) {
+	scenario(t, func(t *testing.T, h *host) {
+		value := func() string {
+			file, err := config.OpenText(h.Home)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return file.Get("budget", "turn_time")
+		}
+		h.answer(h.propose("budget.turn_time", "1h"), "allow")
+		h.answer(h.propose("budget.turn_time", "2h"), "allow")
+		for _, want := range []string{`"1h"`, ""} {
+			h.want(h.say(runstest.Owner, "/undo"), "Undone", "set budget.turn_time to")
+			if value() != want {
+				t.Errorf("the value is %s, want %s", value(), want)
+			}
+		}
+	})
 }

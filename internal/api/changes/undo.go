@@ -1,0 +1,63 @@
+package changes
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/vigil/vigil/internal/api"
+	"github.com/vigil/vigil/internal/undo"
+)
+
+// The operations on the ledger. Each takes a run's id, and keeps the caller to the changes that they may see.
+// For Undo and PreviewUndo, no id means the latest changes in the caller's chat.
+var (
+	Undo        = api.Declare[api.ByID]("undo", api.Anyone, api.Writes, answeredByRun)
+	PreviewUndo = api.Declare[api.ByID]("preview-undo", api.Anyone, api.Reads, api.Said)
+	ListChanges = api.Declare[api.ByID, undo.Listing]("changes", api.Anyone, api.Reads, nil)
+)
+
+func answeredByRun(_ api.Call, run api.ByID) api.Words {
+	if run.ID == "" {
+		return api.Words{Text: "Undone."}
+	}
+	return api.Words{Run: run.ID}
+}
+
+// AddUndo adds the operations on the ledger.
+func AddUndo(s *api.Service, undoer *undo.Undoer) {
+	api.Handle(s, Undo, func(c api.Call, r api.ByID) (api.ByID, error) {
+		if _, err := c.Tx.Receipt(r.ID); err == nil {
+			_, err := s.Run(c.Tx, c.Caller, UndoReceipt.With(r))
+			return api.ByID{}, err
+		}
+		started, err := undoer.Start(c.Tx, c.Caller, r.ID)
+		return api.ByID{ID: started.ID}, err
+	})
+	api.Handle(s, PreviewUndo, func(c api.Call, r api.ByID) (api.Message, error) {
+		return api.Say(undoer.Preview(c.Tx.Reader, c.Caller, r.ID))
+	})
+	api.Handle(s, ListChanges, func(c api.Call, r api.ByID) (undo.Listing, error) {
+		return undoer.List(c.Tx.Reader, c.Caller, r.ID, true)
+	})
+	s.Undoer = undoer
+	s.AddCommands(api.Command{Usage: "undo [ID]", Help: "Put back what a run changed", Op: Undo.Info, Parse: parseUndo})
+}
+
+func parseUndo(args string) (api.Request, error) {
+	var target api.ByID
+	dryRun := false
+	for word := range strings.FieldsSeq(args) {
+		switch {
+		case strings.EqualFold(strings.TrimLeft(word, "-—"), "dry-run"): // Phones turn two hyphens into a dash.
+			dryRun = true
+		case target.ID == "":
+			target.ID = word
+		default:
+			return api.Request{}, errors.New(`give at most one run's id, and "dry-run" to only see what would happen`)
+		}
+	}
+	if dryRun {
+		return PreviewUndo.With(target), nil
+	}
+	return Undo.With(target), nil
+}
