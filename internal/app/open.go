@@ -99,6 +99,8 @@ func (d *Daemon) wireEngine() {
 // wirePolicy builds the guard and the policy, which decide what runs may do.
 func (d *Daemon) wirePolicy() {
 	d.ledger = undo.NewLedger(d.store)
+	d.ledger.Add(undo.Acts)
+	d.ledger.Add(mail.Kind(func() *mail.Client { return d.parts.Load().mail }))
 	d.guard = guard.New(guard.Options{
 		Engine:      d.engine,
 		Store:       d.store,

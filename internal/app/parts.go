@@ -93,7 +93,13 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 
 // features lists what equips each run. The prompt's sections come in this order.
 func (d *Daemon) features(p *parts) []run.Feature {
-	network := func(run *run.Handle) shell.Network { return d.outside.Supervise(run, p.keys.Network(run.As.Grant)) }
+	network := func(run *run.Handle) shell.Network {
+		network := d.outside.Supervise(run, p.keys.Network(run.As.Grant))
+		if network.Hooks != nil || len(network.Keys) > 0 { // Otherwise its commands use no proxy.
+			network.Hooks = d.ledger.For(run).RecordRequests(network.Hooks)
+		}
+		return network
+	}
 	return []run.Feature{
 		prompt.Feature,
 		manual.Feature,
@@ -109,7 +115,8 @@ func (d *Daemon) features(p *parts) []run.Feature {
 		run.HostTools(d.options.Host.Tools),
 		d.browsers.Feature(p.keys.Keys),
 		p.mcp.Feature,
-		p.mail.Feature(d.store, &d.secrets),
+		p.mail.Feature(d.store, &d.secrets, d.ledger),
+		d.ledger.RecordActs,
 		p.calendar.Feature(p.cfg, d.calendarReceipts.For),
 		d.scheduler.Feature,
 		run.FallbackNotices(d.outbox),

@@ -23,6 +23,7 @@ type equipment struct {
 	rare map[string][]agent.Tool
 	// fitting is the middleware next to the model.
 	middleware, fitting []agent.Middleware
+	wrappers            []func(agent.Tool) agent.Tool
 }
 
 func (e *equipment) allTools() []agent.Tool { return slices.Concat(e.tools, e.onDemand.Tools()) }
@@ -42,7 +43,7 @@ func (a *active) equip(ctx context.Context) error {
 	}
 
 	tools := added.allTools()
-	for _, wrap := range append(confinement.Wrappers, a.heedingRefusals) {
+	for _, wrap := range append(slices.Concat(added.wrappers, confinement.Wrappers), a.heedingRefusals) {
 		for i := range tools {
 			tools[i] = wrap(tools[i])
 		}

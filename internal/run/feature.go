@@ -57,6 +57,12 @@ func (b *Builder) Instruct(section string) {
 // Use adds middleware, which must not depend on its place among other Features'. Secrets are masked outside it.
 func (b *Builder) Use(m agent.Middleware) { b.added.middleware = append(b.added.middleware, m) }
 
+// Wrap changes each of the run's tools, whoever offers it. Unlike middleware, a wrapped Run is reached only by
+// a call that has passed its gate.
+func (b *Builder) Wrap(wrap func(agent.Tool) agent.Tool) {
+	b.added.wrappers = append(b.added.wrappers, wrap)
+}
+
 // Fit adds the middleware that makes a request fit its model, and so has to see it as it will be sent.
 func (b *Builder) Fit(fit func(next llm.Model) llm.Model) {
 	b.added.fitting = append(b.added.fitting, agent.Middleware{Model: fit})

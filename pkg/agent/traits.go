@@ -15,6 +15,8 @@ type Traits struct {
 	Outside bool
 	// Outward is set if the call acts on the world beyond the machine.
 	Outward bool
+	// Undoable is set if the tool itself records how to put back what it does there.
+	Undoable bool
 	// Destination is where the call sends its arguments, such as a URL, if that is known. A read can have one too.
 	Destination string
 	// Asks is set if the tool itself asks an owner before the call acts, whatever the run has read.

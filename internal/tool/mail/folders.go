@@ -114,8 +114,12 @@ func (s *session) holds(folder, id string) (bool, error) {
 		return false, fmt.Errorf("open %s: %w", folder, err)
 	}
 	s.validity, s.messages = opened.UIDValidity, opened.NumMessages
-	uids, err := s.find(imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: id}}})
+	uids, err := s.find(withMessageID(id))
 	return len(uids) > 0, err
+}
+
+func withMessageID(id string) imap.SearchCriteria {
+	return imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: id}}}
 }
 
 func (s *session) put(folder string, raw []byte, flags ...imap.Flag) error {

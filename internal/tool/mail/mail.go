@@ -19,6 +19,7 @@ import (
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -90,10 +91,12 @@ func (c *Client) CheckSending(ctx context.Context) (err error) {
 }
 
 // Actions are the tools that do more than read, for one run. Those that no account allows are left out.
-func (c *Client) Actions(files *sandbox.Files, secrets *secret.Masker, sender Sender) []agent.Tool {
+func (c *Client) Actions(
+	files *sandbox.Files, secrets *secret.Masker, sender Sender, ledger undo.Changes,
+) []agent.Tool {
 	actions := []agent.Tool{c.saveTool(files)}
 	if slices.ContainsFunc(c.accounts, func(a account) bool { return a.Write }) {
-		actions = append(actions, c.draftTool(attachable{files, secrets}), c.sortTool())
+		actions = append(actions, c.draftTool(attachable{files, secrets}, ledger), c.sortTool(ledger))
 	}
 	if slices.ContainsFunc(c.accounts, account.sends) {
 		actions = append(actions, c.sendTool(attachable{files, secrets}, sender))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/servers"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/agent"
@@ -70,7 +71,7 @@ func (o *office) act(name string, args any) string {
 	var secrets secret.Masker
 	secrets.Add(password)
 	files := sandbox.New().Files(sandbox.Grant{Workspace: o.workspace})
-	for _, tool := range New([]config.Mailbox{o.box}).Actions(files, &secrets, o) {
+	for _, tool := range New([]config.Mailbox{o.box}).Actions(files, &secrets, o, unrecorded{}) {
 		if tool.Name != name {
 			continue
 		}
@@ -308,3 +309,9 @@ func testSettings(o *office) {
 		expect(o.T, o.act(name, nil), "no such tool")
 	}
 }
+
+// unrecorded is the ledger of tests that undo nothing.
+type unrecorded struct{}
+
+func (unrecorded) Begin(context.Context, ...store.Change) ([]store.Change, error) { return nil, nil }
+func (unrecorded) Settle([]store.Change, ...store.Change) error                   { return nil }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -23,24 +25,26 @@ type sortArgs struct {
 
 // markings are the actions that change a flag.
 var markings = map[string]struct {
-	op   imap.StoreFlagsOp
 	flag imap.Flag
-	done string
+	set  bool
+	// done is for the model, and described for the ledger.
+	done, described string
 }{
-	"read":   {imap.StoreFlagsAdd, imap.FlagSeen, "marked as read"},
-	"unread": {imap.StoreFlagsDel, imap.FlagSeen, "marked as unread"},
-	"flag":   {imap.StoreFlagsAdd, imap.FlagFlagged, "flagged"},
-	"unflag": {imap.StoreFlagsDel, imap.FlagFlagged, "unflagged"},
+	"read":   {imap.FlagSeen, true, "marked as read", "marked a mail as read"},
+	"unread": {imap.FlagSeen, false, "marked as unread", "marked a mail as unread"},
+	"flag":   {imap.FlagFlagged, true, "flagged", "flagged a mail"},
+	"unflag": {imap.FlagFlagged, false, "unflagged", "unflagged a mail"},
 }
 
-func (c *Client) sortTool() agent.Tool {
-	tool := agent.NewTool("mail_sort", "Mark, move or archive emails.", c.sort)
+func (c *Client) sortTool(ledger undo.Changes) agent.Tool {
+	sort := func(ctx context.Context, args sortArgs) (agent.Result, error) { return c.sort(ctx, ledger, args) }
+	tool := agent.NewTool("mail_sort", "Mark, move or archive emails.", sort)
 	tool.Traits = agent.TraitsFrom(func(args sortArgs) agent.Traits {
 		ids, err := c.parseIDs(args.IDs)
 		if err != nil { // The call will be refused.
 			return agent.Traits{}
 		}
-		return agent.Traits{Outward: true, Destination: ids[0].account.destination()}
+		return agent.Traits{Outward: true, Undoable: true, Destination: ids[0].account.destination()}
 	})
 	return tool
 }
@@ -63,7 +67,7 @@ func (c *Client) parseIDs(texts []string) (ids []messageID, err error) {
 	return ids, ids[0].account.mayWrite()
 }
 
-func (c *Client) sort(ctx context.Context, args sortArgs) (agent.Result, error) {
+func (c *Client) sort(ctx context.Context, ledger undo.Changes, args sortArgs) (agent.Result, error) {
 	action := strings.ToLower(args.Action)
 	marking, marks := markings[action]
 	switch {
@@ -84,17 +88,30 @@ func (c *Client) sort(ctx context.Context, args sortArgs) (agent.Result, error) 
 		if err != nil {
 			return err
 		}
-		done, uids := marking.done, imap.UIDSetNum(present...)
-		if marks {
-			err = s.flag(uids, marking.op, marking.flag)
-		} else {
-			done, err = s.moveTo(uids, args.Folder, a.folder())
+		done := marking.done
+		to := placement{Account: a.key(), Folder: a.folder(), Flag: marking.flag, Set: marking.set}
+		var discards bool
+		if !marks {
+			if to.Folder, discards, err = s.target(args.Folder); err != nil {
+				return err
+			}
+			done = s.moveInWords(a.folder(), to.Folder)
+		}
+		if marks || to.Folder != a.folder() {
+			changes, err := s.changesTo(present, a.folder(), to, discards)
+			if err != nil {
+				return err
+			}
+			err = a.record(ctx, ledger, changes, func() error { return s.place(imap.UIDSetNum(present...), to) })
+			if err != nil {
+				return err
+			}
 		}
 		text = fmt.Sprintf("%d %s.", len(present), done)
 		if gone != nil {
 			text += " No longer there: " + strings.Join(gone, ", ")
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return agent.Result{}, err
@@ -128,29 +145,65 @@ func (s *session) flag(uids imap.UIDSet, op imap.StoreFlagsOp, flag imap.Flag) e
 	return s.Store(uids, &imap.StoreFlags{Op: op, Silent: true, Flags: []imap.Flag{flag}}, nil).Close()
 }
 
-// moveTo moves to the archive if no folder is named, and says what it did.
-func (s *session) moveTo(uids imap.UIDSet, name, from string) (done string, err error) {
-	var folder string
+// target returns the folder of a name, or without one the archive. discards is set if servers empty it by themselves.
+func (s *session) target(name string) (folder string, discards bool, err error) {
 	if name == "" {
 		folder, err = s.specialFolder(imap.MailboxAttrArchive)
-	} else {
-		folder, err = s.namedFolder(name)
+		return folder, false, err
 	}
+	if folder, err = s.namedFolder(name); err != nil {
+		return "", false, err
+	}
+	folders, err := s.folders()
+	discards = folder == usedAs(folders, imap.MailboxAttrTrash) || folder == usedAs(folders, imap.MailboxAttrJunk)
+	return folder, discards, err
+}
+
+func (s *session) moveInWords(from, to string) string {
 	switch {
-	case err != nil:
-		return "", err
-	case folder == from:
-		return "in " + folder + " already", nil
+	case from == to:
+		return "in " + to + " already"
+	case s.Caps().Has(imap.CapMove) || s.Caps().Has(imap.CapUIDPlus):
+		return "moved to " + to
+	}
+	return "copied to " + to + " and marked as deleted"
+}
+
+// changesTo returns what placing messages of the open folder would change. One that is there already is left out,
+// so that an undo does not mark as unread what had been read before.
+func (s *session) changesTo(uids []imap.UID, from string, to placement, discards bool) ([]store.Change, error) {
+	messages, err := s.identify(uids)
+	var changes []store.Change
+	for _, m := range messages {
+		to.identity = m.identity
+		before := to
+		before.Folder, before.Set = from, m.has(to.Flag)
+		if before != to {
+			change := changeOf(&before, to)
+			change.Destroys = discards
+			changes = append(changes, change)
+		}
+	}
+	return changes, err
+}
+
+// place gives messages of the open folder the flag of a placement, or if it has none, moves them to its folder.
+func (s *session) place(uids imap.UIDSet, to placement) (err error) {
+	switch {
+	case to.Flag != "" && to.Set:
+		return s.flag(uids, imap.StoreFlagsAdd, to.Flag)
+	case to.Flag != "":
+		return s.flag(uids, imap.StoreFlagsDel, to.Flag)
 	case s.Caps().Has(imap.CapMove):
-		_, err = s.Move(uids, folder).Wait()
-		return "moved to " + folder, err
+		_, err = s.Move(uids, to.Folder).Wait()
+		return err
 	}
 	// The library's own substitute for MOVE deletes even if the copy fails, and may expunge other messages.
-	if _, err = s.Copy(uids, folder).Wait(); err == nil {
+	if _, err = s.Copy(uids, to.Folder).Wait(); err == nil {
 		err = s.flag(uids, imap.StoreFlagsAdd, imap.FlagDeleted)
 	}
 	if err != nil || !s.Caps().Has(imap.CapUIDPlus) {
-		return "copied to " + folder + " and marked as deleted", err
+		return err
 	}
-	return "moved to " + folder, s.UIDExpunge(uids).Close()
+	return s.UIDExpunge(uids).Close()
 }
