@@ -156,7 +156,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	loops := []func(context.Context) error{
 		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve, d.calendarReceipts.Serve,
 		d.undoer.Serve,
-		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config}.Serve,
+		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config, Notify: d.outbox.Notify}.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },
 		func(ctx context.Context) error { return d.terminal.Listen(ctx, &link{Inbox: d.inbox}) },
 		func(ctx context.Context) error { return d.webChat.Listen(ctx, &link{Inbox: d.inbox}) },

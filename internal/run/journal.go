@@ -151,7 +151,8 @@ func (j journal) reader() attachments.Reader {
 	return attachments.Reader{
 		Folder: attachments.Folder{
 			Store: j.engine.Store, Files: j.Files, Workspace: j.As.Grant.Workspace, Guest: j.As.Guest,
-			Retention: cfg.Retention,
+			Retention: cfg.Retention, Chat: j.Address, Notify: j.engine.Outbox.Notify,
+			CanMove: j.As.Grant.Tools.Has("exec"),
 		},
 		Channel:       func() (chat.Channel, error) { return j.engine.Outbox.Channel(j.Address.Channel) },
 		Saved:         func(path string) error { return j.MarkFile(path, "a file in the chat") },

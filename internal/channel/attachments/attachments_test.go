@@ -18,22 +18,27 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
-
-const day = 24 * time.Hour
 
 var retention = config.Retention{Attachments: 3 * day, AttachmentsMiB: 2, GuestAttachmentsMiB: 4}
 
 type bench struct {
 	*testing.T
-	db *store.Store
+	db   *store.Store
+	told chan string
+}
+
+func (b bench) notify(_ *store.Tx, to chat.Address, _, text string) error {
+	b.told <- to.String() + " " + text
+	return nil
 }
 
 func bubble(t *testing.T, body func(bench)) {
 	synctest.Test(t, func(t *testing.T) {
 		db, err := store.Open(t.TempDir())
-		b := bench{t, db}
+		b := bench{t, db, make(chan string, 100)}
 		b.must(err)
 		defer db.Close()
 		body(b)
@@ -50,7 +55,7 @@ func (b bench) must(err error) {
 func (b bench) folder(guest bool) Folder {
 	dir := b.TempDir()
 	return Folder{Store: b.db, Files: sandbox.New().Files(sandbox.Grant{Workspace: dir}), Workspace: dir, Guest: guest,
-		Retention: retention}
+		Retention: retention, Chat: chat.Terminal, Notify: b.notify}
 }
 
 func mebibyte(name string) []byte { return bytes.Repeat([]byte(name), 1<<20) }
@@ -87,6 +92,7 @@ func TestTheOldestMakeRoomUnlessTheyAreInUse(t *testing.T) {
 		b.save(other, "x", "y")
 		b.save(f, "a", "b", "a", "c")
 		b.want(f, "a", "c")
+		time.Sleep(inUse)
 		_, err := f.Save("d", mebibyte("d"))
 		b.must(err)
 		refused := map[string][]byte{"just arrived": mebibyte("e"), "larger than the 2 MiB": mebibyte("big")}
@@ -122,7 +128,7 @@ func TestOnlyWhatWasSavedAndIsUnchangedExpires(t *testing.T) {
 		defer synctest.Wait()
 		defer stop()
 		go func() {
-			_ = Pruner{Store: b.db, Log: zap.NewNop(),
+			_ = Pruner{Store: b.db, Log: zap.NewNop(), Notify: b.notify,
 				Config: func() *config.Config { return &config.Config{Retention: retention} }}.Serve(ctx)
 		}()
 		b.must(os.WriteFile(b.save(f, "a", "e"), mebibyte("E"), 0o600))
@@ -135,6 +141,44 @@ func TestOnlyWhatWasSavedAndIsUnchangedExpires(t *testing.T) {
 		if left, err := b.db.Attachments(); len(left) != 1 {
 			b.Errorf("the store lists %v, %v", left, err)
 		}
+	})
+}
+
+func TestNoFileIsRemovedUnannounced(t *testing.T) {
+	bubble(t, func(b bench) {
+		wantTold := func(file, when string) {
+			b.Helper()
+			if len(b.told) != 1 {
+				b.Fatalf("there are %d notices, want one of %s", len(b.told), file)
+			}
+			text := <-b.told
+			if !strings.HasPrefix(text, "terminal") || !strings.Contains(text, file) || !strings.Contains(text, when) {
+				b.Errorf("the notice is %q, want %q and %q", text, file, when)
+			}
+		}
+		f := b.folder(false)
+		b.save(f, "a")
+		if _, err := f.Save("b", mebibyte("bb")); err == nil {
+			b.Error("a file made room before its chat was told")
+		}
+		wantTold("-a\n", "need their room")
+		b.want(f, "a")
+		time.Sleep(inUse)
+		_, err := f.Save("b", mebibyte("bb"))
+		b.must(err)
+		b.want(f, "b")
+
+		// A file that expired while Vigil was stopped still gets its whole notice.
+		time.Sleep(100 * day)
+		pruner := Pruner{Store: b.db, Notify: b.notify}
+		for range 7 {
+			b.must(pruner.prune(b.Context(), 90*day))
+			b.want(f, "b")
+			time.Sleep(day)
+		}
+		wantTold("-b\n", "in 7 days")
+		b.must(pruner.prune(b.Context(), 90*day))
+		b.want(f)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,10 +17,11 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
-// Pruner removes the files that have outlived retention.attachments.
+// Pruner removes the files that have outlived retention.attachments, once it has announced them.
 type Pruner struct {
-	Store *store.Store
-	Log   *zap.Logger
+	Store  *store.Store
+	Log    *zap.Logger
+	Notify Notify
 	// Config returns the config in force.
 	Config func() *config.Config
 }
@@ -46,13 +48,26 @@ func (p Pruner) Serve(ctx context.Context) error {
 
 // prune also forgets the files that somebody else has removed, which frees their part of the quota.
 func (p Pruner) prune(ctx context.Context, retention time.Duration) error {
+	notice := noticePeriod(retention)
+	isEarly := func(a store.Attachment) bool {
+		return a.At.IsZero() || !a.Announced.IsZero() || time.Since(a.At) < retention-notice
+	}
 	all, err := p.Store.Attachments()
+	if slices.ContainsFunc(all, func(a store.Attachment) bool { return !isEarly(a) }) {
+		err = p.Store.Write(func(tx *store.Tx) error {
+			current, err := tx.Attachments() // One may have arrived again meanwhile.
+			when := "in " + inWords(notice) + " (retention.attachments)"
+			return errors.Join(err, p.Notify.announce(tx, slices.DeleteFunc(current, isEarly), when))
+		})
+	}
 	for _, a := range all {
 		if ctx.Err() != nil {
 			break
 		}
 		_, missing := os.Lstat(filepath.Join(a.Workspace, a.Path))
-		if age := time.Since(a.At); age >= retention || age >= inUse && errors.Is(missing, fs.ErrNotExist) {
+		age := time.Since(a.At)
+		expired := age >= retention && announcedFor(a, notice)
+		if a.At.IsZero() || expired || age >= inUse && errors.Is(missing, fs.ErrNotExist) {
 			err = errors.Join(err, remove(p.Store, a))
 		}
 	}

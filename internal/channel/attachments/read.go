@@ -50,6 +50,9 @@ func (reader Reader) Read(ctx context.Context, m chat.Incoming) (_ llm.Message, 
 			r.cannot(fmt.Sprintf("I could not take in the %s: %s.", file.Kind, err))
 		}
 	}
+	if r.saved && r.message.Text != "" {
+		r.add(r.Folder.lifetime())
+	}
 	if m.Unsupported != "" {
 		r.cannot(fmt.Sprintf("I cannot read this kind of message (%s). "+
 			"Text, photos, documents and voice notes work.", m.Unsupported))
@@ -89,6 +92,7 @@ type reading struct {
 	Reader
 	message llm.Message
 	notices []string
+	saved   bool
 }
 
 func (r *reading) add(line string)      { r.message.Text = strings.TrimSpace(r.message.Text + "\n" + line) }
@@ -132,6 +136,7 @@ func (r *reading) save(file chat.Attachment, data []byte) error {
 	if err := r.Saved(saved); err != nil {
 		return err
 	}
+	r.saved = true
 	switch mime := http.DetectContentType(data); {
 	case file.Kind != chat.Photo || !slices.Contains(photoTypes, mime):
 		r.add(fmt.Sprintf("[File saved as %s, %d bytes]", saved, len(data)))
