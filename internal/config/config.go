@@ -201,6 +201,8 @@ type Retention struct {
 	Attachments         time.Duration `json:"attachments,omitempty" jsonschema:"For files that were sent in chats. Default: 90d."`
 	AttachmentsMiB      int           `json:"attachments_mib,omitempty" jsonschema:"Room for such files in each agent's workspace. The oldest go first. Default: 1024."`
 	GuestAttachmentsMiB int           `json:"guest_attachments_mib,omitempty" jsonschema:"Room for the files of all guests and groups together. Default: 256."`
+	Undo                time.Duration `json:"undo,omitempty" jsonschema:"For the copy of a file that has been changed or deleted. Default: 30d."`
+	UndoMiB             int           `json:"undo_mib,omitempty" jsonschema:"Room for the copies with which changes to files are undone. One file may take a sixteenth. Default: 4096."`
 }
 
 // Transcription is an OpenAI-compatible endpoint for voice notes.

@@ -136,6 +136,8 @@ func decode(settings map[string]any, c *Config) error {
 		"retention.attachments":                    90 * day,
 		"retention.attachments_mib":                1024,
 		"retention.guest_attachments_mib":          256,
+		"retention.undo":                           30 * day,
+		"retention.undo_mib":                       4096,
 		"retention.traces":                         30 * day,
 		"tools.approval_timeout":                   time.Hour,
 		"tools.exec.approval":                      sandbox.ApproveAuto,

@@ -74,6 +74,7 @@ func TestDefaults(t *testing.T) {
 			TurnTokens: 2_000_000, TurnTime: 30 * time.Minute})
 	equal(t, "retention", c.Retention, Retention{
 		Traces: 720 * time.Hour, Attachments: 90 * day, AttachmentsMiB: 1024, GuestAttachmentsMiB: 256,
+		Undo: 30 * day, UndoMiB: 4096,
 	})
 	equal(t, "approval_timeout", c.Tools.ApprovalTimeout, time.Hour)
 	equal(t, "log_level", c.LogLevel, "info")

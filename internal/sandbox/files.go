@@ -111,6 +111,7 @@ func (f *Files) write(path string, content func(target string) ([]byte, error)) 
 		return pathError("write", path, err)
 	}
 	if kept := f.box.protected(); kept.covers(target) {
+		defer f.box.recordWrite(target)()
 		data, err := content(target)
 		if err == nil {
 			err = f.box.protection.Write(target, data)
@@ -122,6 +123,7 @@ func (f *Files) write(path string, content func(target string) ([]byte, error)) 
 	lock := &f.box.writing[crc32.ChecksumIEEE([]byte(disk.Fold(target)))%uint32(len(f.box.writing))]
 	lock.Lock()
 	defer lock.Unlock()
+	defer f.box.recordWrite(target)()
 	data, err := content(target)
 	if err == nil {
 		err = replace(target, data)

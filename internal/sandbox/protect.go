@@ -31,6 +31,9 @@ func (s *Sandbox) Protecting(p Protection) *Sandbox {
 	return &protecting
 }
 
+// Protects reports whether s has a Protection.
+func (s *Sandbox) Protects() bool { return s.protection.Paths != nil }
+
 // Confines reports whether the kernel holds commands to their grants here.
 func (s *Sandbox) Confines() bool { return s.landlock > 0 }
 

@@ -68,6 +68,8 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	if _, err := s.review(g, c.Script, dir); err != nil {
 		return Output{}, err
 	}
+	recorded := s.recordCommand(ctx)
+	defer recorded()
 	timeout := cmp.Or(g.ExecTimeout, c.Timeout, defaultTimeout)
 	if c.Timeout > 0 {
 		timeout = min(timeout, c.Timeout)
@@ -88,10 +90,12 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	outcome, err := launch(limited, p, output)
 	out := Output{Text: text.String(), Truncated: text.total > int64(text.limit), ExitCode: outcome.ExitCode,
 		Exceeded: outcome.Exceeded, TriedDirect: outcome.TriedDirect}
+	timedOut := limited.Err() != nil
+	out.Text += recorded()
 	switch stopped := outcome.Stopped || err != nil; {
 	case stopped && ctx.Err() != nil:
 		return out, context.Cause(ctx)
-	case stopped && limited.Err() != nil:
+	case stopped && timedOut:
 		out.TimedOut = true
 		return out, nil
 	}

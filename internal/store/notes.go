@@ -11,6 +11,8 @@ import (
 var (
 	// LastStart is when the daemon last started.
 	LastStart = Note[time.Time]{"last_start"}
+	// LastFileBatch is the key of the latest changes to files that the ledger has taken, so that none is taken twice.
+	LastFileBatch = Note[string]{"last_file_batch"}
 	// LocalChat is the terminal or the page, whichever receives reports when no platform has an owner.
 	LocalChat = Note[chat.Address]{"local_chat"}
 	// UserNames holds the name under which each user last wrote.

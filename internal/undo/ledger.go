@@ -53,7 +53,7 @@ func (r Recorder) Begin(ctx context.Context, changes ...store.Change) (begun []s
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	by := r.author(ctx)
+	by := r.Author(ctx)
 	err = r.ledger.store.Write(func(tx *store.Tx) (err error) {
 		for _, c := range changes {
 			c = stamped(c, by, store.ChangeBegun)
@@ -74,11 +74,11 @@ func (r Recorder) Settle(begun []store.Change, made ...store.Change) error {
 
 // Record enters changes that commit with tx, or that have been found afterwards. They need no Begin.
 func (r Recorder) Record(ctx context.Context, tx *store.Tx, made ...store.Change) error {
-	return r.ledger.Record(tx, r.author(ctx), made...)
+	return r.ledger.Record(tx, r.Author(ctx), made...)
 }
 
-// author returns a change that says only who makes it.
-func (r Recorder) author(ctx context.Context) store.Change {
+// Author returns a change that says only who makes it.
+func (r Recorder) Author(ctx context.Context) store.Change {
 	by := store.Change{Run: r.run.ID, Root: r.run.Root, Chat: r.run.Address, Exposure: r.run.ExposedBy()}
 	if call := agent.InvocationFrom(ctx); call.Step > 0 {
 		by.Call = call.Key()

@@ -11,7 +11,7 @@ import (
 func Feature(network func(*run.Handle) Network) run.Feature {
 	return func(_ context.Context, run *run.Builder) error {
 		cfg, grant := run.Setup.Config, run.As.Grant
-		guarded := run.Sandbox != run.Setup.Sandbox
+		guarded := run.Sandbox.Protects()
 		host := Host{
 			Cache:             CacheFor(filepath.Join(cfg.Home.State(), "cache"), grant, guarded),
 			Start:             run.StartProcess,

@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+)
+
+// Recorder is told of all that may change files, before it begins. The function that it returns is called
+// afterwards, whatever the outcome.
+type Recorder interface {
+	// Write is for a write through Files, with the links in its path followed.
+	Write(target string) (done func())
+	// Command is for a command. What done returns is added to the output.
+	Command(ctx context.Context) (done func() string)
+}
+
+// Recorded returns a copy of s that tells r of every write and command.
+func (s *Sandbox) Recorded(r Recorder) *Sandbox {
+	recorded := *s
+	recorded.recorder = r
+	return &recorded
+}
+
+// Recorded returns a copy of f that tells r of every write.
+func (f *Files) Recorded(r Recorder) *Files { return f.box.Recorded(r).Files(f.grant) }
+
+func (s *Sandbox) recordWrite(target string) (done func()) {
+	if s.recorder == nil {
+		return func() {}
+	}
+	return s.recorder.Write(target)
+}
+
+// recordCommand returns a function that may be called more than once.
+func (s *Sandbox) recordCommand(ctx context.Context) (done func() string) {
+	if s.recorder == nil {
+		return func() string { return "" }
+	}
+	return sync.OnceValue(s.recorder.Command(ctx))
+}
+
+// Replaceable returns a test of whether these files may put something else at a path, which has no link above its
+// last name.
+func (f *Files) Replaceable() func(path string) bool {
+	r, kept := f.box.reach(f.grant), f.box.protected()
+	return func(path string) bool {
+		return (r.unrestricted || insideAny(path, r.write)) && !r.hides(path) && !r.denies(path) && !kept.covers(path)
+	}
+}
+
+// Area is the workspace and the allowed paths that a grant may write, as they lay on the disk at one moment.
+// It is plain data, and can be stored.
+type Area struct {
+	// Roots are files and folders, with no links in their paths.
+	Roots []string
+	// Closed are the private and denied paths, and ClosedGlobs the denied patterns.
+	Closed, ClosedGlobs []string
+	// Unrestricted is set if the grant may write elsewhere too.
+	Unrestricted bool
+}
+
+// Area returns where these files may be written.
+func (f *Files) Area() Area {
+	r := f.box.reach(f.grant)
+	return Area{
+		Roots:        merged(r.write),
+		Closed:       merged(slices.Concat(r.private, r.denied, []string{"/proc"})),
+		ClosedGlobs:  r.deniedGlobs,
+		Unrestricted: r.unrestricted,
+	}
+}
+
+// Has reports whether a path lies under a root, and is neither private nor denied.
+func (a Area) Has(path string) bool {
+	return insideAny(path, a.Roots) && !reach{denied: a.Closed, deniedGlobs: a.ClosedGlobs}.denies(path)
+}
+
+// OpenDirExactly opens a folder, after making it if create is set. It fails if the path has a link in it.
+func OpenDirExactly(path string, create bool) (*os.Root, error) { return openDir(path, create) }
+
+// OpenExactly opens a regular file for reading. It fails if the path has a link in it.
+func OpenExactly(path string) (*os.File, error) { return openRegular(path) }

@@ -1,0 +1,178 @@
+package files
+
+import (
+	"cmp"
+	"crypto/rand"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/store"
+)
+
+// Limits bound the copies.
+type Limits struct {
+	// Size is the room for all of them in bytes, and Age how long one stays after its file has changed.
+	Size int64
+	Age  time.Duration
+}
+
+// LimitsOf returns the limits that a config sets.
+func LimitsOf(cfg *config.Config) Limits {
+	return Limits{Size: int64(cfg.Retention.UndoMiB) << 20, Age: cfg.Retention.Undo}
+}
+
+// allow reports whether a file may be copied while the copies of present files take up so much. Those get half of
+// the room, so that deleting them all loses none, and large files leave a part of that to small ones.
+func (l Limits) allow(size, present int64) bool {
+	room := l.Size / 2
+	if size > 1<<20 {
+		room -= room / 4
+	}
+	return size <= l.Size/16 && present+size <= room
+}
+
+// compare walks a span's paths and copies what is new. It returns the step that brings the index up to date.
+func (k *Keeper) compare(s *span) step {
+	limits, present, began := k.Limits(), k.index.size, kernelTime()
+	if len(s.Area.Roots) == 0 { // A file that is about to be written has the first claim on the room.
+		present = 0
+	}
+	paths := withFolders(s.Area.Roots)
+	maps.Copy(paths, s.Paths)
+	w := walk{index: &k.index, area: s.Area, fits: func(size int64) bool { return limits.allow(size, present) }}
+	found := w.run(paths)
+
+	toRead := slices.DeleteFunc(slices.Clone(found), func(f *finding) bool { return !isFile(f.now.Version) })
+	for _, f := range found {
+		if f.old.Hash != "" {
+			present = max(0, present-f.old.Size)
+		}
+	}
+	slices.SortFunc(toRead, func(a, b *finding) int { return cmp.Compare(a.now.Size, b.now.Size) })
+	var space disk.Space
+	if len(toRead) > 0 {
+		err := os.MkdirAll(k.contents.dir, 0o700)
+		if err == nil {
+			space, err = disk.Measure(k.contents.dir)
+		}
+		k.fail(err)
+	}
+	for _, f := range toRead {
+		f.now.Recent = f.now.changedWithinTick(began)
+		if w.fits(f.now.Size) || f.old.Hash != "" && f.now.Size <= f.old.Size {
+			k.read(f, &space)
+		}
+		if f.now.Hash != "" {
+			present += f.now.Size
+		}
+	}
+	return k.attribute(found)
+}
+
+// read gives a finding the hash of its file, if there is a copy of that or one can be made.
+func (k *Keeper) read(f *finding, space *disk.Space) {
+	file, err := sandbox.OpenExactly(f.path)
+	if err != nil { // It has gone again, or its mode forbids reading. It is named if a run changes it.
+		if sameInode(f.old.Version, f.now.Version) {
+			f.now.Hash = f.old.Hash
+		}
+		return
+	}
+	defer file.Close()
+	hash, size, err := k.contents.keep(file, f.now.Size, space)
+	k.fail(err)
+	if err == nil {
+		f.now.Hash, f.now.Size = hash, size
+	}
+}
+
+// attribute turns findings into new entries, and into changes of the spans that may have made them.
+func (k *Keeper) attribute(found []*finding) step {
+	next := step{Entries: map[string]entry{}}
+	changed := slices.DeleteFunc(slices.Clone(found), func(f *finding) bool {
+		f.now.Made = f.old.Made && f.now.Exists
+		return same(f.old.Version, f.now.Version)
+	})
+	gone, arrived := map[Version]*finding{}, map[Version]bool{}
+	for _, f := range changed {
+		if !sameContent(f.old.Version, f.now.Version) {
+			gone[identity(f.old.Version)], arrived[identity(f.now.Version)] = f, true
+		}
+	}
+	changes := map[*span][]store.Change{}
+	for _, f := range changed {
+		authors := k.authorsOf(f)
+		before := f.old.Version
+		source := gone[identity(f.now.Version)]
+		switch {
+		case len(authors) == 0 || authors[0].Restores != nil:
+			f.now.Made = false
+		case source != nil && source != f && f.now.Exists && !f.now.Mode.IsDir():
+			f.now.Made, before.MovedFrom = source.old.Made, rawPath(source.path)
+		case !f.old.Exists:
+			f.now.Made = true
+		}
+		c := store.Change{Kind: Kind, Subject: f.path, Before: before.encode(), After: f.now.encode()}
+		c.Destroys = f.removes() && !f.old.Made && !arrived[identity(f.old.Version)]
+		for _, s := range authors {
+			if planned, ok := s.Restores[f.path]; ok && same(planned.To, f.now.Version) {
+				continue // It is entered when the undo ends.
+			}
+			changes[s] = append(changes[s], c)
+			if isFile(before) && before.Hash == "" && !sameContent(before, f.now.Version) {
+				s.unkept = append(s.unkept, f.path)
+			}
+		}
+	}
+	for _, s := range k.open {
+		if s.author != nil {
+			s.By = s.author()
+		}
+		if len(changes[s]) > 0 {
+			next.Found = append(next.Found, batch{Key: rand.Text(), By: s.By, Changes: changes[s]})
+		}
+	}
+	for _, f := range found {
+		if f.now != f.old {
+			next.Entries[f.path] = f.now
+		}
+	}
+	return next
+}
+
+// authorsOf returns the most precise of the open spans that cover a finding, one for each run.
+// Where several commands ran at once, nothing tells which of them it was, so the undo of any puts it back.
+func (k *Keeper) authorsOf(f *finding) (authors []*span) {
+	for _, s := range k.open {
+		switch {
+		case f.unseen || !s.covers(f.path):
+		case len(authors) == 0 || s.Precision > authors[0].Precision:
+			authors = []*span{s}
+		case s.Precision < authors[0].Precision:
+		case !slices.ContainsFunc(authors, func(other *span) bool { return other.By.Run == s.By.Run }):
+			authors = append(authors, s)
+		}
+	}
+	return authors
+}
+
+// removes reports whether a file or link was deleted or emptied.
+func (f *finding) removes() bool {
+	if !f.old.Exists || f.old.Mode.IsDir() {
+		return false
+	}
+	return !f.now.Exists || f.old.Size > 0 && f.now.Size == 0
+}
+
+// identity is the part of a version that a rename leaves as it is.
+func identity(v Version) Version {
+	if v.Hash != "" {
+		return Version{Exists: true, Hash: v.Hash}
+	}
+	return Version{Exists: v.Exists, Link: v.Link, Inode: v.Inode, Size: v.Size, Modified: v.Modified}
+}

@@ -1,0 +1,9 @@
+package files
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func syncFileSystem(*os.File) error { return unix.Sync() }
