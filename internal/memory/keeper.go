@@ -45,6 +45,8 @@ type Options struct {
 	Outbox  *outbox.Outbox
 	Secrets *secret.Masker
 	Log     *zap.Logger
+	// Track, if set, records for undo what happens to some paths until done is called.
+	Track func(by store.Change, paths ...string) (done func())
 }
 
 // Keeper does the work in the background: it indexes by meaning, and proposes a tidier MEMORY.md.

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 )
@@ -140,6 +142,11 @@ func (k *Keeper) answered(tx *store.Tx, request store.Request) (string, error) {
 	}
 	_, applied := applyMerges(slices.Collect(strings.Lines(strings.TrimPrefix(string(data), bom))), t.Merges)
 	if len(applied) > 0 {
+		if k.Track != nil {
+			by := store.Change{Run: request.ID, Root: request.ID, Chat: request.Chat}
+			facts, archived := filepath.Join(t.Workspace, factsFile), filepath.Join(t.Workspace, archiveFile)
+			defer k.Track(by, disk.RealPath(facts), disk.RealPath(archived))()
+		}
 		if err := archive(tx, files, applied); err != nil {
 			return "", fmt.Errorf("nothing was changed: %w", err)
 		}

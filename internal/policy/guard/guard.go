@@ -47,6 +47,8 @@ type Options struct {
 	Log     *zap.Logger
 	// Rescheduled, if set, is called once an Undo has changed a plan. It must not block.
 	Rescheduled func()
+	// Track, if set, records for undo what happens to some paths until done is called.
+	Track func(by store.Change, paths ...string) (done func())
 }
 
 // Guard protects the instruction files.
@@ -68,7 +70,7 @@ func New(o Options) *Guard {
 		Name:     changeKind,
 		Private:  true,
 		MaxShown: maxAnnounced,
-		OnAnswer: answered,
+		OnAnswer: g.answered,
 		Buttons:  buttons,
 	})
 	return g

@@ -177,18 +177,37 @@ func trim(tx *store.Tx) error {
 }
 
 // answered applies a change that an owner has accepted.
-func answered(tx *store.Tx, request store.Request) (string, error) {
+func (g *Guard) answered(tx *store.Tx, request store.Request) (string, error) {
 	if request.Verdict != store.Allowed {
 		return "Rejected.", nil
 	}
 	p, err := proposalOf(request)
 	if err == nil {
+		defer g.track(tx.Reader, request, p)()
 		err = p.accept(tx.Reader)
 	}
 	if err != nil {
 		return "", fmt.Errorf("not applied: %w. Copy what you want from /changes %s, or /reject %[2]s", err, request.ID)
 	}
 	return "Applied the change to " + listed(paths(p.Changes)) + ".", tx.DropUnusedContents()
+}
+
+// track records an accepted change as that of the run which proposed it, or else under the request's id.
+func (g *Guard) track(db *store.Reader, request store.Request, p proposal) (done func()) {
+	if g.Track == nil {
+		return func() {}
+	}
+	by := store.Change{Run: request.ID, Root: request.ID, Chat: request.Chat}
+	for _, author := range p.Authors {
+		if record, err := db.Run(author.Run); err == nil {
+			by = store.Change{Run: record.ID, Root: record.Root, Chat: record.Address}
+		}
+	}
+	var targets []string
+	for _, c := range p.Changes {
+		targets = append(targets, filepath.Join(disk.RealPath(p.Workspace), c.Path))
+	}
+	return g.Track(by, targets...)
 }
 
 func (p proposal) summary() string {
