@@ -34,8 +34,8 @@ func TestOnlyAnIntervalOfADayOrMoreSaysThatItIsLate(t *testing.T) {
 	bubble(t, "- Digest (daily)\n- Check (every 15m)", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 		h.Start()
 		h.wait(20 * time.Hour)
-		h.down(9 * time.Hour)
-		h.Expect(owner, "“Digest” runs late: it was due Sun 2000-01-02 00:00")
+		h.down(17 * time.Hour)
+		h.Expect(owner, "“Digest” runs late: it was due Sun 2000-01-02 08:00")
 		h.expectCalls("This run is late", 2)
 	})
 }

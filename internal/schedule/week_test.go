@@ -163,7 +163,7 @@ func TestADraftIsReadLineByLine(t *testing.T) {
 				"1-1 heading; 2-2 task (every day at 08:00) interpreted; 4-4 heading; 5-5 note; 7-7 heading; 8-8 note",
 				false,
 			},
-			{"- Jeden Freitag um 18 Uhr: Bericht", "1-1 task (every 30m) doubted", true},
+			{"- Jeden Freitag um 18 Uhr: Bericht", "1-1 task (every 1d) doubted", true},
 		} {
 			if got, asks := h.draft(c.text); got != c.want || asks != c.asksModel {
 				t.Errorf("%q is read as %q, %v", c.text, got, asks)

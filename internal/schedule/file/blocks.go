@@ -73,6 +73,19 @@ func (b block) source() string { return strings.TrimSpace(strings.Join(b.lines, 
 // last is the block's last line that is not blank.
 func (b block) last() int { return b.line + strings.Count(b.source(), "\n") }
 
+// loose numbers the lines of an item's first paragraph that are not indented.
+func (b block) loose() (numbers []int) {
+	for i := 1; i < len(b.lines) && b.lines[i] != "" && b.node.Kind() == ast.KindListItem; i++ {
+		if fenceOf(strings.TrimSpace(b.lines[i])) != "" {
+			break
+		}
+		if indentation(b.lines[i]) == 0 {
+			numbers = append(numbers, b.line+i)
+		}
+	}
+	return numbers
+}
+
 // itemText is an item without its marker, checkbox and indentation. It is empty for one that is ticked or struck out.
 func (b block) itemText() string {
 	first := strings.TrimSpace(b.lines[0])

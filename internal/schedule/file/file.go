@@ -1,8 +1,6 @@
 package file
 
 import (
-	"strings"
-
 	"github.com/vigil/vigil/internal/schedule/when"
 )
 
@@ -10,8 +8,6 @@ import (
 type File struct {
 	// Batches are sorted by the lines of their first orders.
 	Batches []Batch
-	// Context is the prose around the orders, which every batch shares.
-	Context string
 	// Problems are sorted by line. An order with a problem is in no batch; the others are unaffected.
 	Problems []Problem
 	// Blocks are the file from top to bottom, without comments, ticked items and the like.
@@ -47,6 +43,8 @@ type Block struct {
 	Timed bool
 	// Fixed marks a note that must stay one: as an order it would run without the agent, chat or watch that it names.
 	Fixed bool
+	// Loose numbers the lines that Markdown joins to an item, though they are not indented.
+	Loose []int
 }
 
 // Problem is something in the file that could not be used.
@@ -71,18 +69,4 @@ type Order struct {
 	// Heading is the nearest heading above the order, without its options.
 	Heading string
 	Line    int
-}
-
-// Markdown lists the orders under their headings, for the model.
-func (b Batch) Markdown() string {
-	var out strings.Builder
-	heading := ""
-	for _, order := range b.Orders {
-		if order.Heading != heading && order.Heading != "" {
-			out.WriteString("\n## " + order.Heading + "\n")
-		}
-		heading = order.Heading
-		out.WriteString("- " + strings.ReplaceAll(order.Text, "\n", "\n  ") + "\n")
-	}
-	return strings.TrimSpace(out.String())
 }

@@ -33,7 +33,6 @@ type reader struct {
 	orders   int
 	full     bool
 	sections []section // The headings in force, outermost first.
-	context  []string
 }
 
 // A scope is the options in force, as in a Block.
@@ -48,7 +47,6 @@ type section struct {
 	level, line int
 	title       string
 	scope
-	quoted bool // Its title is in the context.
 	// hasOptions and hasProse are about the heading itself; hasItems includes the headings below it.
 	hasOptions, hasProse, hasItems bool
 }
@@ -87,7 +85,6 @@ func (p *reader) read() {
 		}
 	}
 	p.leave(1)
-	p.Context = strings.Join(p.context, "\n\n")
 	for i := 0; proseOnly && i < len(p.Batches); i++ {
 		p.Batches[i].Orders = []Order{joinProse(p.Batches[i].Orders)}
 	}
@@ -178,7 +175,7 @@ func (p *reader) addOrder(b block, source string, needsOptions bool) bool {
 	nested := nestedOptions(source)
 	text, written, err := cutOrderOptions(source)
 	in, timed, err := p.narrow(source, text, written, err, b.node.Kind())
-	shown := Block{Kind: BrokenBlock, Line: b.line, Last: b.last(), Text: b.source(), Timed: timed}
+	shown := Block{Kind: BrokenBlock, Line: b.line, Last: b.last(), Text: b.source(), Timed: timed, Loose: b.loose()}
 	switch {
 	case err != nil:
 		shown.Kind = in.fault
@@ -231,11 +228,6 @@ func (p *reader) add(options when.Options, order Order) {
 }
 
 func (p *reader) addContext(b block) {
-	if s := p.section(); s.title != "" && !s.quoted {
-		s.quoted = true
-		p.context = append(p.context, "## "+s.title)
-	}
-	p.context = append(p.context, b.source())
 	fixed := p.section().fault == BrokenBlock || namesRights().MatchString(b.source())
 	p.addBlock(Block{Line: b.line, Last: b.last(), Text: b.source(), Fixed: fixed}, p.section().scope)
 }

@@ -20,13 +20,23 @@ func outline(text string) string {
 		}
 		parts = append(parts, b.Key+" => "+strings.Join(orders, " | "))
 	}
-	if f.Context != "" {
-		parts = append(parts, "context: "+f.Context)
+	if notes := notesOf(f); notes != "" {
+		parts = append(parts, "context: "+notes)
 	}
 	for _, p := range f.Problems {
 		parts = append(parts, fmt.Sprint("problem ", p.Line))
 	}
 	return strings.ReplaceAll(strings.Join(parts, "; "), "`", "´")
+}
+
+func notesOf(f File) string {
+	var notes []string
+	for _, b := range f.Blocks {
+		if b.Kind == NoteBlock {
+			notes = append(notes, b.Text)
+		}
+	}
+	return strings.Join(notes, "\n\n")
 }
 
 const sample = "Be brief.\n\n## Quick Tasks (respond directly)\n- Check workspace size\n\n" +
@@ -38,13 +48,8 @@ const sample = "Be brief.\n\n## Quick Tasks (respond directly)\n- Check workspac
 
 func TestSample(t *testing.T) {
 	f := Parse([]byte(sample))
-	if len(f.Batches) != 6 || f.Problems != nil || f.Context != "Be brief." {
+	if len(f.Batches) != 6 || f.Problems != nil || notesOf(f) != "Be brief." {
 		t.Fatalf("got %+v", f)
-	}
-	const markdown = "## Quick Tasks (respond directly)\n- Check workspace size\n\n" +
-		"## Long Tasks (use spawn for async)\n- Tidy up"
-	if got := f.Batches[0].Markdown(); got != markdown {
-		t.Errorf("rendered as %q", got)
 	}
 	b := f.Batches
 	hasOptions := b[2].To.Chat == "1001" && b[3].Agent == "researcher" && b[4].Watch.Command == "grep ERROR app.log"
@@ -114,7 +119,7 @@ func TestStructure(t *testing.T) {
 		"# News (daily at 8)\nSum it up.":                             "every day at 08:00 => Sum it up.",
 		"Check the disk (hourly)":                                     "every 1h => Check the disk",
 
-		"- A\n# News (daily at 8)\nSum it up.": "default => A; context: ## News\n\nSum it up.; problem 2",
+		"- A\n# News (daily at 8)\nSum it up.": "default => A; context: Sum it up.; problem 2",
 
 		"---\ntitle: x\ntags:\n- a\n---\n- A": "default => A",
 		"---\n- A\n---\n- B":                  "default => A | B",
@@ -136,7 +141,7 @@ func TestStructure(t *testing.T) {
 
 		"tasks:\n\n- name: disk\n  interval: 45m\n  prompt: \"Warn at \\\"90%\\\".\"\n" +
 			"- name: post\n  interval: 360\n  prompt: Look: parcels\n\n# Notes\n\n- Be short.\n- A (hourly)": "" +
-			"every 45m => Warn at \"90%\".; every 6h => Look: parcels; every 1h => A; context: ## Notes\n\n- Be short.",
+			"every 45m => Warn at \"90%\".; every 6h => Look: parcels; every 1h => A; context: - Be short.",
 		"tasks:\n  - name: a\n    prompt: |\n      one\n      two\n    interval: 1d\n" +
 			"  - name: b\n    interval: soon\n    prompt: x\n" +
 			"  - name: c": "every 1d => one\ntwo; problem 7; problem 10",

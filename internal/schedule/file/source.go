@@ -94,6 +94,9 @@ func (p *reader) tidy() {
 		isItem := bulletWidth(bare) > 0
 		if bare != "" && (!inList || !strings.HasPrefix(margin, indent) || margin == indent) {
 			continuesItem := inList && margin == indent && bare[0] != '#' && p.lines[i-1] != ""
+			if continuesItem && !isItem && bare[0] != '>' && startsOrder(p.lines[i-1], bare) {
+				bare = "- " + bare // It is an order of its own, typed without the dash.
+			}
 			inList = isItem || continuesItem
 			indent = margin
 		}
@@ -112,6 +115,17 @@ func (p *reader) tidy() {
 	} else if fence != "" {
 		p.report(fenceLine, "this code fence is never closed, so it hides what follows; add "+fence[:3])
 	}
+}
+
+// startsOrder reports whether a line that Markdown would join to the item above is surely no part of it:
+// it ends in options, and the line above has its own or is ticked.
+func startsOrder(above, line string) bool {
+	endsInOptions := func(line string) bool {
+		rest, options, _ := when.CutOptions(line)
+		return options != nil && rest != ""
+	}
+	isTicked := bulletWidth(above) > 0 && block{lines: []string{above}}.itemText() == ""
+	return endsInOptions(line) && (isTicked || endsInOptions(above))
 }
 
 // cutPicoClawMarker returns what follows the sentence that ends PicoClaw's preamble, if line starts with it.

@@ -20,6 +20,11 @@ func order(first, last int, quote, schedule string) answerPart {
 	return answerPart{json.Number(fmt.Sprint(first)), json.Number(fmt.Sprint(last)), "task", quote, schedule, ""}
 }
 
+func quiet(part answerPart, hours string) answerPart {
+	part.Quiet = hours
+	return part
+}
+
 func note(first, last int) answerPart {
 	part := order(first, last, "", "")
 	part.Kind = "context"
@@ -189,6 +194,32 @@ func TestReadings(t *testing.T) {
 			"## Mail (every 2-4 hours, agent: a)\nRead it.\n- Look",
 			parts{order(1, 3, "every 2-4 hours", "every 2h")},
 			"problem 1",
+		},
+		"no dash":         {"- A (hourly)\nWater the ferns", nil, "every 1h => 1; warning 2"},
+		"no dash, parted": {"- A\nB", parts{order(1, 1, "", ""), order(2, 2, "", "")}, "default => 1 2"},
+		"no dash, but options": {
+			"- A (hourly)\nB (every 2h)\n- [x] C\nD (every 3h)", nil, "every 1h => 1; every 2h => 2; every 3h => 4",
+		},
+		"judged": {
+			"- Run weekly-reporter\n## Log\n- 08:01 done",
+			parts{order(1, 1, "", ""), note(2, 3)},
+			"default => 1",
+		},
+		"quiet hours": {
+			"Ruhe von 23:00 bis 7:00.\n\n- A\n- B, alle 2 Stunden\n- C, täglich um 6:00\n- D",
+			parts{
+				note(1, 1),
+				quiet(order(3, 3, "", ""), "23:00-07:00"),
+				quiet(order(4, 4, "alle 2 Stunden", "every 2h"), "23:00-07:00"),
+				quiet(order(5, 5, "täglich um 6:00", "daily at 6"), "23:00-07:00"),
+				order(6, 6, "", ""),
+			},
+			"between 07:00-23:00 => 3; every 2h, between 07:00-23:00 => 4; every day at 06:00 => 5; default => 6",
+		},
+		"invented quiet hours": {
+			"Ruhe ab 23:00.\n\n- A",
+			parts{note(1, 1), quiet(order(3, 3, "", ""), "23:00-07:00")},
+			"default => 3; warning 1",
 		},
 		"prose with rights": {"Read the mail (agent: a)\n\n- Look", parts{order(1, 1, "", "")}, "default => 3"},
 	} {

@@ -35,7 +35,8 @@ func (r *Reading) restrain(treatment Treatment) {
 	for _, w := range r.Warnings {
 		i, _ := r.doc.indexOf(w.Line)
 		pace := slowPace(r.doc.lines[i].short())
-		for j := i; j < max(i+1, r.doc.lines[i].end) && !pace.IsZero() && !r.isLogEntry(i); j++ {
+		isRarer := !pace.IsZero() && !w.isLoose && !r.isLogEntry(i)
+		for j := i; isRarer && j < max(i+1, r.doc.lines[i].end); j++ {
 			if r.isUnscheduled(j) {
 				paces[r.roles[j].order], w.Instead = pace, pace
 			}

@@ -16,7 +16,7 @@ const (
 	shownChange = 8
 )
 
-// Warning is a line that seems to state a time which no order follows.
+// Warning is a line that seems to state a time which no order follows, or to be an order without its dash.
 type Warning struct {
 	Line int
 	// Source is the line as it was written.
@@ -25,11 +25,16 @@ type Warning struct {
 	Topic string
 	// Instead is the schedule that its orders were slowed to, if they were.
 	Instead when.Schedule
+	isLoose bool
 }
 
 // Describe words the warning. It masks before it cuts, as half a secret would not be recognised.
 func (w Warning) Describe(mask func(string) string) string {
 	source := clip.Line(mask(w.Source), 80)
+	if w.isLoose {
+		const advice = `start it with "- " if it is a task, or indent it`
+		return fmt.Sprintf("Line %d: “%s” is read as part of the task above it; %s", w.Line, source, advice)
+	}
 	text := fmt.Sprintf("Line %d: “%s” seems to state a time, which is not followed", w.Line, source)
 	if !w.Instead.IsZero() {
 		text += ", so its task runs " + w.Instead.String()
@@ -39,10 +44,13 @@ func (w Warning) Describe(mask func(string) string) string {
 
 func (r *Reading) warn() {
 	for i, l := range r.doc.lines {
-		if len(r.Warnings) == maxWarnings || !r.ignoresTime(i) {
+		// A model may part a loose line from its item, unless the item has written options.
+		isLoose := slices.Contains(l.block.Loose, l.number) && (!r.roles[i].judged || l.isWritten())
+		if len(r.Warnings) == maxWarnings || !isLoose && !r.ignoresTime(i) {
 			continue
 		}
 		w := Warning{Line: l.number, Source: strings.TrimLeft(l.text, "#-*> \t"), Topic: shape(l.text)}
+		w.isLoose = isLoose
 		if r.isLogEntry(i) {
 			w.Topic = "log"
 		}

@@ -138,11 +138,10 @@ func (c *calendar) read(before, word, after string) error {
 // likeCalendar reports whether words that the simpler grammar has refused are meant as a rule.
 func likeCalendar(w []string) bool {
 	for i, word := range w {
-		_, isWeekday := weekday(word)
 		period, count := periodOf(word)
 		counted := i > 0 && amount(w[i-1]) > 1 && i > 1 && w[i-2] == "every"
-		if isMonth(word) || period == "year" || count > 1 || counted && (period != "" || isWeekday) ||
-			i > 0 && ordinalOf(w[i-1]) >= 0 && (isWeekday || daysOfWeek(word) != 0) {
+		if isMonth(word) || period == "year" || count > 1 || counted && (period != "" || isWeekday(word)) ||
+			i > 0 && ordinalOf(w[i-1]) >= 0 && (isWeekday(word) || daysOfWeek(word) != 0) {
 			return true
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -18,6 +20,9 @@ func parseCron(line string) (s Schedule, err error) {
 	// In lower case, no TZ= prefix reaches the library, which panics on a bare one.
 	fields := strings.Fields(strings.ToLower(line))
 	isLast := false // The library lacks L, the last day of the month.
+	if len(fields) == 5 && nthWeekday().MatchString(fields[4]) {
+		return parseNthWeekday(fields)
+	}
 	if len(fields) == 5 {
 		if err := checkSteps(fields); err != nil {
 			return s, err
@@ -29,7 +34,8 @@ func parseCron(line string) (s Schedule, err error) {
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
-		return s, fmt.Errorf("%w; %s", err, cronForm)
+		cause, _, _ := strings.Cut(err.Error(), ": strconv.")
+		return s, fmt.Errorf("%s; %s", strings.Replace(cause, "failed to parse int from", "cannot read", 1), cronForm)
 	}
 	spec, ok := parsed.(*cron.SpecSchedule)
 	if !ok {
@@ -51,6 +57,22 @@ func parseCron(line string) (s Schedule, err error) {
 		return s, errors.New("it names no time that exists; " + cronForm)
 	}
 	return s, nil
+}
+
+var nthWeekday = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d|[a-z]{3})(?:#([1-5])|l)$`) })
+
+// parseNthWeekday reads a line that ends like 1#2, the second Monday of the month, or 5L, its last Friday.
+func parseNthWeekday(fields []string) (Schedule, error) {
+	parts := nthWeekday().FindStringSubmatch(fields[4])
+	s, err := parseCron(strings.Join(fields[:4], " ") + " " + parts[1])
+	if err != nil {
+		return s, err
+	}
+	if s.days != allDays || s.months != allMonths || len(s.clocks()) > maxListedTimes {
+		return s, fmt.Errorf(`%q needs * for day and month, and at most %d times`, fields[4], maxListedTimes)
+	}
+	n, _ := ParseNumber(parts[2]) // It is lastDay if there is none.
+	return Schedule{times: s.times, rule: rule{period: "month", every: 1, ordinals: 1 << n, weekdays: s.weekdays}}, nil
 }
 
 // checkSteps refuses the likes of */90 for minutes, which cron would run every hour.

@@ -62,6 +62,10 @@ func parseDate(text string, now time.Time) (d Date, err error) {
 	var at time.Duration
 	if d.timed = len(c.clocks.times) == 1; d.timed {
 		at = time.Duration(c.clocks.clock(c.clocks.times[0])) * time.Minute
+		namesEvening := c.weekdays != 0 || named >= 0 && (now.Hour() >= 6 || today.After(wallClock(now)))
+		if namesEvening && c.clocks.isAfterMidnight(c.clocks.times[0]) { // "Friday night at 1" is on Saturday.
+			at = at%day + day
+		}
 	}
 	days := c.ordinals.members()
 	several := c.repeats || len(days) > 1 || len(c.clocks.times) > 1 || len(c.weekdays.members()) > 1
@@ -77,13 +81,15 @@ func parseDate(text string, now time.Time) (d Date, err error) {
 	case now.IsZero():
 		return d, errors.New("it needs a day, a month and a year")
 	case named < 0:
-		if days == nil && c.weekdays != 0 { // On a Monday, "monday" is a week away.
+		// On a Monday, "monday" is a week away, but "this monday" and a time that is still to come are today.
+		isThis := hasAny(words(text), []string{"this"})
+		if days == nil && c.weekdays != 0 && !isThis && (!d.timed || hasAny(words(text), []string{"next"})) {
 			today = today.Add(day)
 		}
 		fits := func() bool {
 			onDate := (days == nil || today.Day() == days[0]) && (c.month == 0 || today.Month() == c.month)
 			onWeekday := days != nil || c.weekdays == 0 || c.weekdays.has(int(today.Weekday()))
-			isAhead := !d.timed || today.Add(at).After(wallClock(now))
+			isAhead := !d.timed || isThis || today.Add(at).After(wallClock(now))
 			return onDate && onWeekday && isAhead
 		}
 		for tries := 0; !fits(); today, tries = today.Add(day), tries+1 {
@@ -111,6 +117,7 @@ func plainDateWords(text string) (plain []string) {
 			plain = append(plain, "today", "night")
 		case word == "this" && isPartOfDay(w[i+1]):
 			plain = append(plain, "today")
+		case (word == "this" || word == "coming") && (isWeekday(w[i+1]) || w[i+1] == "coming"):
 		default:
 			plain = append(plain, word)
 		}

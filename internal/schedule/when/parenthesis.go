@@ -28,6 +28,10 @@ func CutOptions(text string) (rest string, options []Option, err error) {
 				const advice = "give it a parenthesis of its own at the end, or reword it if it is no option"
 				return text, nil, fmt.Errorf("%q follows other words; %s", clip.Line(stray, 80), advice)
 			}
+			if meant := respelled(inside); closed && meant != "" {
+				const problem = "%q looks like %q; correct it, or reword it if it is no option"
+				return text, nil, fmt.Errorf(problem, inside, meant)
+			}
 			break
 		}
 		if !closed {
@@ -213,7 +217,6 @@ func likeSchedule(text string) bool {
 	for i, word := range w[:len(w)-1] {
 		timed = timed || likeClock(word) || word == "at" && startsWithDigit(w[i+1])
 	}
-	_, isWeekday := weekday(w[0])
 	recurring := adverb(w[0]) > 0 || slices.Contains([]string{"monthly", "yearly", "nightly"}, w[0])
 	switch {
 	case (lead == "on" || lead == "once") && timed && slices.ContainsFunc(dateWords(text), isMonth):
@@ -226,9 +229,9 @@ func likeSchedule(text string) bool {
 		return strings.Contains(text, "*")
 	case lead == "at":
 		return likeClock(w[1])
-	case recurring, daysOfWeek(w[0]) != 0, isWeekday && strings.HasSuffix(w[0], "days"):
+	case recurring, daysOfWeek(w[0]) != 0, isWeekday(w[0]) && strings.HasSuffix(w[0], "days"):
 		return timed || slices.Contains([]string{"", "at", "on", "and", "between"}, w[1]) // Not "daily summary".
-	case isWeekday:
+	case isWeekday(w[0]):
 		return timed
 	}
 	return dayOfMonth(w[0]) >= 0 && (timed || slices.Contains(w, "every"))
@@ -245,8 +248,7 @@ func likeClock(word string) bool {
 }
 
 func isPeriod(word string) bool {
-	_, isWeekday := weekday(word)
 	single := strings.TrimSuffix(word, "s")
-	return isWeekday || unit(word) > 0 || isPartOfDay(word) || strings.HasSuffix(single, "day") ||
+	return isWeekday(word) || unit(word) > 0 || isPartOfDay(word) || strings.HasSuffix(single, "day") ||
 		slices.Contains([]string{"weekend", "month", "quarter", "year"}, single)
 }

@@ -50,13 +50,16 @@ func parsePhrase(w []string) (Schedule, error) {
 // read takes in one word, with those that belong to it, and returns the words that remain.
 func (p *phrase) read(word string, rest []string) ([]string, error) {
 	ahead := append(slices.Clip(rest), "", "")
-	first, isWeekday := weekday(word)
+	first, namesDay := weekday(word)
 	_, isClock := parseClock(word)
 	switch {
 	case word == "every" || word == "each":
 		if ahead[1] == "day" && (ahead[0] == "second" || dayOfMonth(ahead[0]) > 0 && !slices.Contains(rest, "month")) {
 			return nil, errors.New(`it could be an interval or a date; ` +
 				`write it like "every 2 days" or "on the 2nd of every month at 9:00"`)
+		}
+		if likeClock(ahead[0]) && strings.ContainsAny(ahead[0], letters) { // "Every 1:30" could be an interval.
+			return rest, p.repeat(day)
 		}
 		d, rest, err := cutInterval(rest)
 		if err == nil && d == 0 && amount(ahead[0]) > 0 {
@@ -69,7 +72,7 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 		return rest[2:], p.repeat(unit(ahead[1]))
 	case word == "except":
 		return p.readExceptions(rest)
-	case isWeekday:
+	case namesDay:
 		last, isRange := weekday(ahead[1])
 		if isRange = isRange && ahead[0] == "to"; isRange {
 			rest = rest[2:]
@@ -105,8 +108,7 @@ func (p *phrase) read(word string, rest []string) ([]string, error) {
 func (p *phrase) readExceptions(w []string) (rest []string, err error) {
 	var left phrase
 	for rest = w; len(rest) > 0 && err == nil; rest, err = left.read(rest[0], rest[1:]) {
-		_, isWeekday := weekday(rest[0])
-		if !isWeekday && daysOfWeek(rest[0]) == 0 && rest[0] != "on" && rest[0] != "and" {
+		if !isWeekday(rest[0]) && daysOfWeek(rest[0]) == 0 && rest[0] != "on" && rest[0] != "and" {
 			break
 		}
 	}
@@ -147,6 +149,9 @@ func (p *phrase) schedule() (Schedule, error) {
 	case p.mixedParts && slices.ContainsFunc(p.times, isOpenHour):
 		return s, errors.New(`it names two parts of the day; ` +
 			`use am and pm, or the 24-hour clock as in "daily at 08:00 and 18:00"`)
+	case onDays && slices.ContainsFunc(p.times, p.isAfterMidnight):
+		return s, errors.New(`a time after midnight could be on either day; ` +
+			`name the day that it falls on, as in "saturdays at 00:30"`)
 	case len(p.times) > maxListedTimes:
 		return s, fmt.Errorf("it lists more than %d times; use a cron line", maxListedTimes)
 	case p.every > 0 && p.every < day && p.weekdays != 0 && len(p.times) == 0 && p.partOfDay == "":
@@ -171,10 +176,19 @@ func (p *phrase) clock(word string) clock {
 	c, _ := parseClock(word)
 	switch hour := c / 60; {
 	case !isOpenHour(word):
-	case (p.partOfDay == "afternoon" || p.partOfDay == "evening") && hour < 12, p.partOfDay == "night" && hour >= 6:
+	case p.partOfDay == "morning" && hour == 12:
+		c -= 12 * 60
+	case p.partOfDay == "afternoon" && hour < 12,
+		p.partOfDay == "evening" && hour >= 4,
+		p.partOfDay == "night" && hour >= 6:
 		c += 12 * 60
 	}
 	return c
+}
+
+// isAfterMidnight reports a time of an evening or night that the calendar counts to the next day.
+func (p *phrase) isAfterMidnight(word string) bool {
+	return (p.partOfDay == "evening" || p.partOfDay == "night") && p.clock(word)%minutesPerDay < 6*60
 }
 
 // isOpenHour reports whether a time could be before or after noon.
@@ -213,6 +227,11 @@ func weekday(word string) (int, bool) {
 		}
 	}
 	return 0, false
+}
+
+func isWeekday(word string) bool {
+	_, ok := weekday(word)
+	return ok
 }
 
 func daysOfWeek(word string) set {

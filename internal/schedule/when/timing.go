@@ -2,6 +2,7 @@ package when
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -13,6 +14,9 @@ type Timing struct {
 	// Location is the clock of the windows, and of a schedule that names no zone. Nil is UTC.
 	Location *time.Location
 }
+
+// wakingHours hold "daily" and "weekly" where nothing else says at which hours they run.
+var wakingHours = Window{8 * 60, 22 * 60}
 
 // First is when something that has never run falls due: an interval at once, a clock schedule at its next time.
 // It is zero if the windows never admit the schedule.
@@ -96,6 +100,10 @@ func (t Timing) opening(at time.Time) time.Time {
 func (t *Timing) isOpen(at time.Time) bool { return t.admits(clockOf(at.In(t.location()))) }
 
 func (t *Timing) admits(c clock) bool {
+	isDaily := t.Schedule.every == day || t.Schedule.every == 7*day
+	if isDaily && !slices.ContainsFunc(t.Windows, func(w Window) bool { return !w.IsZero() }) {
+		return wakingHours.admits(c)
+	}
 	for _, w := range t.Windows {
 		if !w.admits(c) {
 			return false

@@ -50,6 +50,8 @@ var (
 		before + `(?:at|um|om|à|às|a las|alle|kl\.?|klo|jam|pukul|saat|в|lúc|الساعة) ` +
 		`(?:[01]?\d|2[0-4])(?:h|\.[0-5]\d)?` + after + `|` +
 		before + `(?:noon|midnight)` + after + `|[一二两三四五六七八九十]点[半钟]|[上下]午[一二两三四五六七八九十]`)
+	// germanInterval would pass for the Italian "alle 2", which is a time of day.
+	germanInterval = pattern(`alle \d+ (?:sek|min|stunde|std|tage|woche|monate)`)
 	// The words for "every" count only before a number or a unit: "every heartbeat" and "cada correo" state no time.
 	repeat = pattern(before + `(?:` + every + `) (?:\pL+ )?(?:~?\d|(?:` + period + `))|` +
 		before + `(?:` + periodic + `)` + after + `|` + unspacedRepeat + `|` + cronLine)
@@ -156,7 +158,9 @@ func Any(text string) bool {
 }
 
 // Clock reports whether text holds something shaped like a time of day.
-func Clock(text string) bool { return clock().MatchString(fold(text)) }
+func Clock(text string) bool {
+	return clock().MatchString(germanInterval().ReplaceAllString(fold(text), " "))
+}
 
 // Repeats reports whether text holds words such as "weekly" or "cada 2 horas", or a cron line.
 func Repeats(text string) bool { return repeat().MatchString(fold(text)) }
