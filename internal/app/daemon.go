@@ -92,8 +92,6 @@ type Daemon struct {
 	started time.Time
 	done    chan struct{}
 	err     error
-
-	calendarReceipts *undo.Keeper
 }
 
 // Start loads the home's config, resumes unfinished work and serves until ctx ends.
@@ -154,7 +152,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		Attach: d.terminal.Attach, Chat: d.webChat.Handler(),
 	}
 	loops := []func(context.Context) error{
-		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve, d.calendarReceipts.Serve,
+		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve,
 		d.undoer.Serve,
 		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config, Notify: d.outbox.Notify}.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },

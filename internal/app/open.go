@@ -88,11 +88,6 @@ func (d *Daemon) wireEngine() {
 	d.browsers = browser.NewPool(filepath.Join(d.options.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mail.SettleCursor)
 	mail.Register(d.engine)
-	d.calendarReceipts = undo.New(undo.Options{
-		Store:    d.store,
-		Outbox:   d.outbox,
-		Calendar: func() *calendar.Client { return d.parts.Load().calendar },
-	})
 	d.engine.AddKind(settings.Kind)
 }
 
@@ -100,6 +95,7 @@ func (d *Daemon) wireEngine() {
 func (d *Daemon) wirePolicy() {
 	d.ledger = undo.NewLedger(d.store)
 	d.ledger.Add(undo.Acts)
+	d.ledger.Add(calendar.Kind(func() *calendar.Client { return d.parts.Load().calendar }))
 	d.ledger.Add(mail.Kind(func() *mail.Client { return d.parts.Load().mail }))
 	d.guard = guard.New(guard.Options{
 		Engine:      d.engine,

@@ -117,7 +117,7 @@ func (d *Daemon) features(p *parts) []run.Feature {
 		p.mcp.Feature,
 		p.mail.Feature(d.store, &d.secrets, d.ledger),
 		d.ledger.RecordActs,
-		p.calendar.Feature(p.cfg, d.calendarReceipts.For),
+		p.calendar.Feature(p.cfg, d.ledger),
 		d.scheduler.Feature,
 		run.FallbackNotices(d.outbox),
 		history.Feature,

@@ -21,7 +21,6 @@ func (d *Daemon) wireCommands() {
 	s.AddRequests()
 	changes.AddUndo(s, d.undoer)
 	changes.AddFiles(s, d.guard)
-	changes.AddEvents(s, d.calendarReceipts)
 	s.AddSessions(d.sessions)
 	s.AddPairing()
 	s.AddScripts()

@@ -81,14 +81,14 @@ func TestAnswerAMailAndPutTheMeetingInTheCalendar(t *testing.T) {
 		t.Fatalf("sent unasked: %q", taken)
 	}
 	p.press(request, "Send")
-	receipt := v.awaitText(p, "Added Tue 2031-03-04 15:00-16:00")
 	v.awaitText(p, "finished")
 	wantOne(t, "the SMTP server", smtp.Taken(), "to bo@example.com", "In-Reply-To: <1@example.com>", "That suits me")
 	wantOne(t, "Sent", imap.Folder("ann", "Sent"), "That suits me")
 	wantIn(t, "the calendar", dav.Do("GET", "home/", ""), "SUMMARY:Meet Bo", "DTSTART:20310304T140000Z")
 
-	p.press(receipt, "Undo")
-	v.awaitText(p, "Undone")
+	say(p, "/undo")
+	v.awaitText(p, "added the event of Tue 2031-03-04")
+	wantIn(t, "the undo's answer", transcript(p), "mail_send (to bo@example.com): that cannot be put back")
 	wantNotIn(t, "the calendar", dav.Do("GET", "home/", ""), "Meet Bo")
 }
 

@@ -183,7 +183,7 @@ func testHomeOf5ea8023(t *testing.T, upgrade func(*vigil)) {
 	// Both receipts can still be undone.
 	say(p, "/undo "+fileReceipt)
 	say(p, "/undoevent "+eventReceipt)
-	v.awaitText(p, "The event is as it was")
+	v.awaitText(p, "added the event of Tue 2031-03-04")
 	v.wantFile("USER.md", "Is called Ada.\n")
 	wantNotIn(t, "the calendar", dav.Do("GET", "home/", ""), "Meet Bo")
 

@@ -101,9 +101,12 @@ func TestEveryKindOfNoteCarriesOver(t *testing.T) {
 	want(t, []Overheard{{At: at, From: "Bo", Text: "hi"}})(db.Overheard(group))
 	want(t, "small")(db.VectorModel())
 	want(t, "5")(PlatformMemory{Store: s, Platform: "discord"}.Get(t.Context(), "8/cursor/1"))
-	change := CalendarChange{Summary: "Added", Server: "s", Username: "u", URL: "s/e.ics", After: "A\r\n", ETag: `"e"`}
-	receipt := CalendarReceipt{ID: "c1", Chat: ann, At: at.Local(), Change: change, UndoFor: chat.Terminal}
-	want(t, []CalendarReceipt{receipt})(db.CalendarReceiptsToUndo())
+	event := Change{
+		Seq: 1, Run: "c1", Root: "c1", Chat: ann, At: at.Local(), Kind: "event", Subject: "s/e.ics", State: ChangeDone,
+		After: []byte(`{"server":"s","username":"u","text":"A\r\n","etag":"\"e\""}`),
+	}
+	want(t, []Change{event})(db.ChangesUnder("c1"))
+	want(t, "terminal:local")(one[string](db, `SELECT address FROM outbox WHERE text LIKE '%/undo c1'`))
 }
 
 func TestAMessageOfFormat6WaitsFromTheUpgrade(t *testing.T) {

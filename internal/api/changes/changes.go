@@ -11,15 +11,13 @@ import (
 
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/policy/guard"
-	"github.com/vigil/vigil/internal/undo"
 )
 
-// The operations. Undo and UndoEvent take a receipt's id, and check that it is the caller's.
+// The operations. UndoReceipt takes a receipt's id, and checks that it is the caller's.
 var (
 	ListHeld    = api.Declare[api.None]("held-changes", api.PrivateOwner, api.Reads, heldInWords)
 	ShowDiff    = api.Declare[DiffRequest]("diff", api.PrivateOwner, api.Reads, diffInWords)
 	UndoReceipt = api.Declare[api.ByID]("undo-receipt", api.Anyone, api.Writes, api.Said)
-	UndoEvent   = api.Declare[api.ByID]("undo-event", api.Anyone, api.Writes, api.Said)
 )
 
 // DiffRequest names a page of a change's diff. Pages count from 1.
@@ -55,14 +53,6 @@ func AddFiles(s *api.Service, g *guard.Guard) {
 		},
 		UndoReceipt.Slash("undo ID", "", api.AnID),
 	)
-}
-
-// AddEvents adds the operation on changes to calendars.
-func AddEvents(s *api.Service, receipts *undo.Keeper) {
-	api.Handle(s, UndoEvent, func(c api.Call, r api.ByID) (api.Message, error) {
-		return api.Say("Undoing that…", receipts.Undo(c.Tx, c.Caller, r.ID))
-	})
-	s.AddCommands(UndoEvent.Slash("undoevent ID", "", api.AnID))
 }
 
 // Show returns the request for a page of a change as a person typed them, or with no id, for the list.

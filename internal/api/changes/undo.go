@@ -41,6 +41,7 @@ func AddUndo(s *api.Service, undoer *undo.Undoer) {
 	})
 	s.Undoer = undoer
 	s.AddCommands(api.Command{Usage: "undo [ID]", Help: "Put back what a run changed", Op: Undo.Info, Parse: parseUndo})
+	s.AddCommands(Undo.Slash("undoevent ID", "", api.AnID)) // Buttons that are already in chats hold it.
 }
 
 func parseUndo(args string) (api.Request, error) {

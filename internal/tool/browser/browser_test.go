@@ -157,6 +157,8 @@ func TestShopping(t *testing.T) {
 	m.do(arguments{Action: "click", Element: m.number("button: Inner")}, "button: Done")
 	m.do(arguments{Action: "back"}, "# Welcome")
 	m.do(arguments{Action: "download", URL: s.URL + "/notes.txt", Path: "n.txt"})
+	m.refused(arguments{Action: "download", URL: s.URL + "/notes.txt", Path: "shot.jpg"}, "exists already")
+	m.refused(arguments{Action: "screenshot", Path: "n.txt"}, "exists already")
 	for name, want := range map[string]string{
 		"downloads/my_invoice.csv": "tea,3\n", "n.txt": "plain notes", "shot.jpg": string(shot),
 	} {

@@ -305,6 +305,8 @@ func (s server) get(ctx context.Context, address string) (object, error) {
 	return object{url: address, etag: a.etag, text: a.body}, nil
 }
 
+var errUnanswered = errors.New("the change may have been made all the same")
+
 // replace overwrites old with text, or deletes it if text is empty. It fails if the server's copy has changed.
 // It returns the new ETag, if the server gives one.
 func (s server) replace(ctx context.Context, old object, text string) (etag string, err error) {
@@ -323,11 +325,13 @@ func (s server) replace(ctx context.Context, old object, text string) (etag stri
 	a, err := s.do(ctx, method, old.url, text, headers...)
 	switch {
 	case err != nil && a.status == 0:
-		return "", fmt.Errorf("%w; the change may have been made all the same", err)
+		return "", fmt.Errorf("%w; %w", err, errUnanswered)
 	case err != nil:
 		return "", err
 	case a.status == http.StatusNotFound && old.text != "":
 		return "", errChanged
+	case a.status >= http.StatusInternalServerError: // It may come from a gateway that has given up waiting.
+		return "", fmt.Errorf("%w; %w", a.failure(), errUnanswered)
 	case a.status/100 != 2:
 		return "", a.failure()
 	}

@@ -2,84 +2,81 @@ package calendar
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/undo"
 )
 
-// writeTimeout limits a write. A write is finished even if its run is stopped, so that the change gets a receipt.
+// writeTimeout limits a write. A write is finished even if its run is stopped, so that its outcome is known.
 const writeTimeout = 20 * time.Second
 
-// Change is something that was done to a calendar, with all that it takes to undo it.
-type Change struct {
-	// Summary says what was done, in plain text.
-	Summary string `json:"summary"`
+// kindName is also in the migration that brought earlier receipts into the ledger, as is the form of a version.
+const kindName = "event"
+
+// version is an object's state in the ledger, where the subject is its URL.
+type version struct {
 	// Server and Username name the account, whatever it is called and wherever it is listed.
 	Server   string `json:"server"`
 	Username string `json:"username"`
-	URL      string `json:"url"`
-	// Before and After are the object's text, which is empty where it does not exist. ETag belongs to After.
-	Before string `json:"before,omitempty"`
-	After  string `json:"after,omitempty"`
-	ETag   string `json:"etag,omitempty"`
+	Text     string `json:"text"`
+	ETag     string `json:"etag,omitempty"`
 }
 
-// apply replaces an object, unless it has changed since it was read.
-func (s source) apply(ctx context.Context, old object, text, summary string) (Change, error) {
+// version returns nil for an object that does not exist.
+func (s source) version(text, etag string) json.RawMessage {
+	if text == "" {
+		return nil
+	}
+	return undo.Encode(version{Server: s.CalDAV, Username: s.Username, Text: text, ETag: etag})
+}
+
+// apply replaces an object, unless it has changed since it was read. It enters the change before it makes it.
+// Of that change, the caller sets only Destroys and Reverts.
+func (s source) apply(ctx context.Context, ledger undo.Changes, change store.Change, old object, text string) error {
 	if err := ctx.Err(); err != nil {
-		return Change{}, err
+		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
 	server, err := s.connect()
 	if err != nil {
-		return Change{}, err
+		return err
 	}
 	defer server.close()
-	change := Change{Summary: summary, Server: s.CalDAV, Username: s.Username, URL: old.url,
-		Before: old.text, After: text}
-	if change.ETag, err = server.replace(ctx, old, text); err != nil {
-		return Change{}, fmt.Errorf("calendar %s: %w", s.Name, err)
+	change.Kind, change.Subject = kindName, old.url
+	change.Before, change.After = s.version(old.text, old.etag), s.version(text, "")
+	begun, err := ledger.Begin(ctx, change)
+	if err != nil {
+		return fmt.Errorf("nothing was changed, as it could not be recorded for undo: %w", err)
 	}
+	etag, err := server.replace(ctx, old, text)
+	if err != nil {
+		var made []store.Change
+		if errors.Is(err, errUnanswered) {
+			var unknown error
+			if made, unknown = server.made(ctx, change); unknown != nil {
+				made = []store.Change{change}
+			}
+		}
+		return errors.Join(fmt.Errorf("calendar %s: %w", s.Name, err), ledger.Settle(begun, made...))
+	}
+	change.After = s.version(text, etag)
 	if text != "" { // A server may rewrite what it stores.
 		stored, err := server.get(ctx, old.url)
-		if err == nil && stored.text != "" && (change.ETag == "" || change.ETag == stored.etag) {
-			change.After = stored.text
+		if err == nil && stored.text != "" && (etag == "" || etag == stored.etag) {
+			change.After = s.version(stored.text, stored.etag)
 		}
 	}
-	return change, nil
-}
-
-// Undo puts back what a change replaced, and returns that as a change of its own. It refuses if the event has been
-// edited since. It may be called again after a crash.
-func (c *Client) Undo(ctx context.Context, change Change) (Change, error) {
-	i := slices.IndexFunc(c.sources, func(s source) bool {
-		return s.Write && s.CalDAV == change.Server && s.Username == change.Username
-	})
-	if i < 0 {
-		return Change{}, errors.New("the config no longer allows changes to that calendar")
+	if err := ledger.Settle(begun, change); err != nil {
+		return fmt.Errorf("the change was made, but could not be recorded as done: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	server, err := c.sources[i].connect()
-	if err != nil {
-		return Change{}, err
-	}
-	defer server.close()
-	summary := "Undone: " + change.Summary
-	switch now, err := server.get(ctx, change.URL); {
-	case err != nil:
-		return Change{}, fmt.Errorf("calendar %s: %w", server.Name, err)
-	case sameText(now.text, change.Before):
-		change.Summary, change.Before, change.After, change.ETag = summary, change.After, now.text, now.etag
-		return change, nil
-	case !sameText(now.text, change.After) && (change.ETag == "" || change.ETag != now.etag):
-		return Change{}, errors.New("that event has been changed again since, so it was left as it is")
-	default:
-		return server.apply(ctx, now, change.Before, summary)
-	}
+	return nil
 }
 
 // sameText ignores line ends and folding, which differ between a REPORT and a GET.

@@ -12,9 +12,11 @@ import (
 
 	"github.com/emersion/go-ical"
 
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -24,16 +26,9 @@ const (
 	maxTextBytes = 16 << 10
 )
 
-// Receipts is where the host keeps changes, so that they can be undone.
-type Receipts interface {
-	// Add stores a change and tells the user of it.
-	Add(change Change) (id string, err error)
-	Get(id string) (Change, error)
-}
-
 type editArgs struct {
-	Action   string `json:"action" jsonschema:"add, change (also to move), cancel or undo"`
-	ID       string `json:"id,omitempty" jsonschema:"the event's, from calendar; for undo the receipt's"`
+	Action   string `json:"action" jsonschema:"add, change (also to move) or cancel"`
+	ID       string `json:"id,omitempty" jsonschema:"the event's, from calendar"`
 	Scope    string `json:"scope,omitempty" jsonschema:"one or series, for an event that repeats"`
 	Title    string `json:"title,omitempty"`
 	Start    string `json:"start,omitempty" jsonschema:"YYYY-MM-DDTHH:MM, or a date for all day"`
@@ -63,29 +58,27 @@ type plan struct {
 	text, summary string
 	// listing is the event as the calendar tool will list it.
 	listing string
-	// undo is the change to revert. If it is set, the fields above are not. needless means that the calendar is as
-	// wanted already.
-	undo     *Change
+	// needless means that the calendar is as wanted already.
 	needless bool
 }
 
 // An editor is the calendar_edit of one run.
 type editor struct {
 	*Client
-	receipts Receipts
-	approve  tool.Approver
+	ledger  undo.Changes
+	approve tool.Approver
 	// plans passes each call's plan from its Gate to its Run.
 	plans sync.Map
 }
 
 // Actions are the tools that change a calendar, if the config allows that.
-func (c *Client) Actions(receipts Receipts, approve tool.Approver) []agent.Tool {
+func (c *Client) Actions(ledger undo.Changes, approve tool.Approver) []agent.Tool {
 	if !slices.ContainsFunc(c.sources, func(s source) bool { return s.Write }) {
 		return nil
 	}
-	e := &editor{Client: c, receipts: receipts, approve: approve}
+	e := &editor{Client: c, ledger: ledger, approve: approve}
 	tool := agent.NewTool("calendar_edit",
-		"Add, move, change or cancel a calendar event, meeting or appointment. The user gets a receipt.", e.run)
+		"Add, move, change or cancel a calendar event, meeting or appointment.", e.run)
 	tool.Gate, tool.Traits = e.gate, agent.TraitsFrom(e.traits)
 	tool.Forms = []llm.Form{{
 		Name: "add_event", Purpose: "put an appointment in the calendar", Effect: llm.Schedules, Rare: true,
@@ -97,16 +90,13 @@ func (c *Client) Actions(receipts Receipts, approve tool.Approver) []agent.Tool 
 
 func (e *editor) traits(args editArgs) agent.Traits {
 	var s source // It stays empty for a call that will be refused.
-	switch strings.ToLower(args.Action) {
-	case "add":
+	adds := strings.EqualFold(args.Action, "add")
+	if adds {
 		s, _, _ = e.sourceCalled(args.Calendar)
-		return agent.Traits{Outward: s.Write, Destination: s.CalDAV}
-	case "undo":
-		change, err := e.receipts.Get(args.ID)
-		return agent.Traits{Outward: err == nil, Destination: change.Server, Outside: true}
+	} else {
+		s, _, _ = e.parseID(args.ID)
 	}
-	s, _, _ = e.parseID(args.ID)
-	return agent.Traits{Outward: s.Write, Destination: s.CalDAV, Outside: true}
+	return agent.Traits{Outward: s.Write, Undoable: true, Destination: s.CalDAV, Outside: !adds}
 }
 
 // gate works the change out, and asks the owner if it may reach other people.
@@ -119,7 +109,7 @@ func (e *editor) gate(ctx context.Context, raw json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	if hasGuests(p.old.text) || p.undo != nil && hasGuests(p.undo.Before) {
+	if hasGuests(p.old.text) {
 		parts := []string{"calendar_edit", p.summary, args.Title, args.Location, args.Notes}
 		err := e.approve(ctx, tool.Question{
 			Subject: strings.TrimSpace(strings.Join(parts, "\n")),
@@ -133,29 +123,20 @@ func (e *editor) gate(ctx context.Context, raw json.RawMessage) error {
 	return nil
 }
 
-func (e *editor) run(ctx context.Context, _ editArgs) (_ agent.Result, err error) {
+func (e *editor) run(ctx context.Context, args editArgs) (agent.Result, error) {
 	stored, _ := e.plans.LoadAndDelete(agent.InvocationFrom(ctx).Key())
-	var change Change
 	p, planned := stored.(plan)
 	switch {
 	case !planned:
-		err = errors.New("internal error: the change was not worked out")
+		return agent.Result{}, errors.New("internal error: the change was not worked out")
 	case p.needless:
 		return agent.Text("That is in the calendar already, so nothing was added."), nil
-	case p.undo != nil:
-		change, err = e.Undo(ctx, *p.undo)
-	default:
-		change, err = p.source.apply(ctx, p.old, p.text, p.summary)
 	}
-	if err != nil {
+	change := store.Change{Destroys: strings.EqualFold(args.Action, "cancel")}
+	if err := p.source.apply(ctx, e.ledger, change, p.old, p.text); err != nil {
 		return agent.Result{}, err
 	}
-	id, err := e.receipts.Add(change)
-	if err != nil {
-		return agent.Result{}, fmt.Errorf("the change was made, but its receipt could not be stored: %w", err)
-	}
-	text := fmt.Sprintf("%s\nThe user has receipt %s, which can undo it.\n%s", change.Summary, id, p.listing)
-	return agent.Text(strings.TrimSpace(text)), nil
+	return agent.Text(strings.TrimSpace(p.summary + "\nThe user can take it back with /undo.\n" + p.listing)), nil
 }
 
 func (e *editor) plan(ctx context.Context, args editArgs) (plan, error) {
@@ -173,9 +154,6 @@ func (e *editor) plan(ctx context.Context, args editArgs) (plan, error) {
 		return e.planAdd(ctx, args)
 	case "change", "move", "cancel":
 		return e.planChange(ctx, args, action == "cancel")
-	case "undo":
-		change, err := e.receipts.Get(args.ID)
-		return plan{undo: &change, summary: "Undo: " + change.Summary}, err
 	}
-	return plan{}, fmt.Errorf("there is no action %q; use add, change, cancel or undo", clip.Line(args.Action, 40))
+	return plan{}, fmt.Errorf("there is no action %q; use add, change or cancel", clip.Line(args.Action, 40))
 }

@@ -6,14 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/servers"
 	"github.com/vigil/vigil/internal/tool"
+	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -23,7 +24,7 @@ type desk struct {
 	*Client
 	server  servers.Radicale
 	name    string
-	changes []Change
+	changes []store.Change
 	asked   []string
 	// meanwhile is called between a call's Gate and its Run.
 	meanwhile func()
@@ -41,12 +42,22 @@ func newDesk(t *testing.T, server servers.Radicale, name string) *desk {
 	return &desk{T: t, Client: reader(settings), server: server, name: name, meanwhile: func() {}}
 }
 
-func (d *desk) Add(change Change) (string, error) {
-	d.changes = append(d.changes, change)
-	return strconv.Itoa(len(d.changes)), nil
+func (d *desk) Begin(_ context.Context, changes ...store.Change) ([]store.Change, error) {
+	return changes, nil
 }
 
-func (d *desk) Get(id string) (Change, error) { return d.changes[must(strconv.Atoi(id))-1], nil }
+func (d *desk) Settle(_ []store.Change, made ...store.Change) error {
+	d.changes = append(d.changes, made...)
+	return nil
+}
+
+// undo reverts a change, counted from 1.
+func (d *desk) undo(number int, want error) {
+	d.Helper()
+	if err := d.revert(d.Context(), d, d.changes[number-1]); !errors.Is(err, want) {
+		d.Fatalf("undoing change %d gave %v, want %v", number, err, want)
+	}
+}
 
 func (d *desk) put(events string) { d.server.Do("PUT", d.name+"/e.ics", ics("PRODID:x\n"+events)) }
 func (d *desk) stored() string    { return d.server.Do("GET", d.name+"/e.ics", "") }
@@ -110,12 +121,12 @@ func testSingle(d *desk) {
 	d.edit(editArgs{Action: "change", ID: d.id("03-30"), Start: "2026-03-27T09:30"}, "to Fri 2026-03-27 09:30-10:30")
 	d.edit(editArgs{Action: "cancel", ID: d.id("03-27")}, "Cancelled")
 	d.want("")
-	d.edit(editArgs{Action: "undo", ID: "3"}, "Undone")
+	d.undo(3, nil)
 	d.want("Fri 03-27 09:30-10:30" + text)
-	d.edit(editArgs{Action: "undo", ID: "2"}, "Undone")
-	d.edit(editArgs{Action: "undo", ID: "2"}, "Undone") // As after a crash.
+	d.undo(2, nil)
+	d.undo(2, nil) // As after a crash.
 	d.want("Mon 03-30 15:00-16:00" + text)
-	d.edit(editArgs{Action: "undo", ID: "1"}, "Undone")
+	d.undo(1, nil)
 	d.want("")
 }
 
@@ -136,7 +147,7 @@ func testSeries(d *desk) {
 	d.edit(editArgs{Action: "change", ID: d.id("04-06"), Scope: "series", Start: "2026-04-07T20:00", Title: "Band"},
 		"Changed all dates")
 	d.want("Tue 03-17 20:00-21:30 | Band; Wed 04-01 18:00-19:30 | Band | at Hall; Tue 04-07 20:00-21:30 | Band")
-	d.edit(editArgs{Action: "undo", ID: "4"}, "Undone")
+	d.undo(4, nil)
 	d.want(exceptions)
 	d.edit(editArgs{Action: "cancel", ID: d.id("04-01"), Scope: "one"}, "Cancelled only")
 	d.want("Mon 03-16 19:00-20:30 | Choir; Mon 04-06 19:00-20:30 | Choir")
@@ -168,7 +179,7 @@ func testLastDate(d *desk) {
 	d.want("Tue 04-07 09:00-10:00 | Rent")
 	d.edit(editArgs{Action: "cancel", ID: d.id("04-07"), Scope: "one"}, "Cancelled")
 	d.want("")
-	d.edit(editArgs{Action: "undo", ID: "4"}, "Undone")
+	d.undo(4, nil)
 	d.want("Tue 04-07 09:00-10:00 | Rent")
 }
 
@@ -186,7 +197,7 @@ func testForeignSeries(d *desk) {
 			d.Errorf("%s is missing in\n%s", kept, d.stored())
 		}
 	}
-	d.edit(editArgs{Action: "undo", ID: "1"}, "Undone")
+	d.undo(1, nil)
 	if d.stored() != before {
 		d.Errorf("the undo left\n%s\nwant\n%s", d.stored(), before)
 	}
@@ -208,7 +219,7 @@ func testConcurrentEdit(d *desk) {
 	d.meanwhile = func() {}
 	d.edit(editArgs{Action: "change", ID: d.id("03-30"), Title: "Mine"}, "Changed")
 	retitle("Theirs")
-	d.edit(editArgs{Action: "undo", ID: "1"}, "changed again since")
+	d.undo(1, undo.ErrChangedSince)
 	d.want("Mon 03-30 10:00-11:00 | Theirs")
 }
 

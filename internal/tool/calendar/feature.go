@@ -6,11 +6,12 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/undo"
 )
 
 // Feature offers the calendar tools. A chat that shares the owner's workspace reads the calendars that are not private,
 // and other visitors read none. An agent that may not read a calendar may not change it either.
-func (c *Client) Feature(cfg *config.Config, receipts func(*run.Handle) Receipts) run.Feature {
+func (c *Client) Feature(cfg *config.Config, ledger *undo.Ledger) run.Feature {
 	calendars := cfg.Tools.Calendars
 	public := slices.DeleteFunc(slices.Clone(calendars), func(c config.Calendar) bool { return c.Private })
 	shared := New(public, cfg.Location())
@@ -23,7 +24,7 @@ func (c *Client) Feature(cfg *config.Config, receipts func(*run.Handle) Receipts
 		}
 		run.Offer(c.Tool())
 		if run.As.Grant.Tools.Has("calendar") {
-			run.OfferOnDemand("calendar", c.Actions(receipts(run.Handle), run.Approve)...)
+			run.OfferOnDemand("calendar", c.Actions(ledger.For(run.Handle), run.Approve)...)
 		}
 		return nil
 	}
