@@ -10,6 +10,7 @@ import (
 
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/store/backup"
 )
 
 // tryTimeout is less than the page waits for an answer.
@@ -102,6 +103,10 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 		if strings.HasPrefix(fault.Origin, "disk:") {
 			full := Trouble{Key: fault.Origin, Title: "The disk is nearly full", Detail: fault.Notice}
 			all.Troubles = append(all.Troubles, full)
+		}
+		if fault.Origin == backup.Origin {
+			failed := Trouble{Key: fault.Origin, Title: "The daily backup fails", Detail: fault.Notice}
+			all.Troubles = append(all.Troubles, failed)
 		}
 	}
 	return all, errors.Join(requestsErr, suspensionsErr, faultsErr, ordersErr)

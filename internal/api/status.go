@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
 )
 
 // ShowStatus tells an owner in private how Vigil is doing, and anybody how their chat stands.
@@ -42,6 +43,8 @@ type Status struct {
 	// FailingModels lists the models whose latest call failed.
 	// A restart would not help, so they do not make Vigil unhealthy.
 	FailingModels []Part `json:"failing_models,omitempty"`
+	// Backup is the latest daily backup, if there is one.
+	Backup *store.Backup `json:"backup,omitempty"`
 
 	// model and turns are those of the caller's chat.
 	model string
@@ -111,6 +114,9 @@ func gatherStatus(c Call, health Health) (s Status, err error) {
 	if s.OpenRuns, err = c.Tx.CountOpenRuns(); err != nil {
 		return s, err
 	}
+	if backups, _ := store.Backups(c.Config.Home.State()); len(backups) > 0 { // A bad list is a fault of its own.
+		s.Backup = &backups[0]
+	}
 	backlogs, err := c.Tx.Backlogs()
 	if err != nil {
 		return s, err
@@ -165,6 +171,11 @@ func (s Status) text() string {
 	}
 	for _, chat := range s.Suspended {
 		lines = append(lines, fmt.Sprintf("Messages for %s are suspended (%s); see /outbox.", chat.Name, chat.Problem))
+	}
+	if s.Backup == nil {
+		lines = append(lines, "No daily backup yet.")
+	} else {
+		lines = append(lines, "Latest backup: "+s.Backup.Made.Format("2006-01-02 15:04")+", "+s.Backup.File)
 	}
 	return strings.Join(append(lines,
 		fmt.Sprintf("Open runs: %d. Messages waiting to be sent: %d.", s.OpenRuns, s.WaitingMessages),

@@ -162,7 +162,8 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 	if !o.TerminalOnly {
 		space := diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: disk.Measure}
-		loops = append(loops, d.scheduler.Serve, d.memory.Serve, space.Serve)
+		backups := backup.Daily{Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
+		loops = append(loops, d.scheduler.Serve, d.memory.Serve, space.Serve, backups.Serve)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range loops {

@@ -86,7 +86,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	}
 	d.parts.Store(p)
 	d.engine.Configure(&run.Setup{
-		Config: cfg, Models: p.models, Sandbox: access.NewSandbox(cfg.Home), Features: d.features(p),
+		Config: cfg, Models: p.models, Sandbox: access.NewSandbox(cfg), Features: d.features(p),
 	})
 	return nil
 }

@@ -30,6 +30,7 @@ type Config struct {
 	Dashboard     Dashboard             `json:"dashboard,omitzero" jsonschema:"The page, as the daemon itself serves it."`
 	Budget        Budget                `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
 	Retention     Retention             `json:"retention,omitzero" jsonschema:"How long records are kept."`
+	Backup        Backup                `json:"backup,omitzero" jsonschema:"The daily backups."`
 	Tools         Tools                 `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`
 	Transcription Transcription         `json:"transcription,omitzero" jsonschema:"An OpenAI-compatible endpoint for voice notes."`
 	Embeddings    Embeddings            `json:"embeddings,omitzero" jsonschema:"An OpenAI-compatible endpoint with which recall searches by meaning."`

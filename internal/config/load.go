@@ -61,6 +61,7 @@ func Parse(home Home, data []byte) (*Config, error) {
 	}
 	c.completeModels(p)
 	c.completePaths(p)
+	c.completeBackup(p)
 	c.completeCredentials(p)
 	c.check(p)
 	if err := p.err(); err != nil {
@@ -133,6 +134,9 @@ func decode(settings map[string]any, c *Config) error {
 		"budget.guest_tokens_per_day":              500_000,
 		"budget.turn_tokens":                       2_000_000,
 		"budget.turn_time":                         30 * time.Minute,
+		"backup.enabled":                           true,
+		"backup.keep":                              5,
+		"backup.max_mib":                           2048,
 		"retention.attachments":                    90 * day,
 		"retention.attachments_mib":                1024,
 		"retention.guest_attachments_mib":          256,

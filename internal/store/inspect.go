@@ -31,7 +31,7 @@ func Inspect(dir string, f func(*Reader) error) error {
 func (r *Reader) CheckIntegrity() error {
 	verdict, err := one[string](r, `PRAGMA integrity_check(1)`)
 	if err == nil && verdict != "ok" {
-		err = fmt.Errorf("database %s is damaged (%q): %s", r.store.path, verdict, fixDamage)
+		err = fmt.Errorf("database %s is damaged (%q): %s", r.store.path, verdict, r.store.fixDamage())
 	}
 	return err
 }

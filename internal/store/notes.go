@@ -13,6 +13,8 @@ var (
 	LastStart = Note[time.Time]{"last_start"}
 	// LastFileBatch is the key of the latest changes to files that the ledger has taken, so that none is taken twice.
 	LastFileBatch = Note[string]{"last_file_batch"}
+	// DatabaseID tells this database's backups from those of one that it has replaced.
+	DatabaseID = Note[string]{"database_id"}
 	// LocalChat is the terminal or the page, whichever receives reports when no platform has an owner.
 	LocalChat = Note[chat.Address]{"local_chat"}
 	// UserNames holds the name under which each user last wrote.

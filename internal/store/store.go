@@ -139,7 +139,7 @@ func (s *Store) Watch(ctx context.Context) error {
 
 // checked passes an error on, and gives up the store if the fault lies with the file or the disk.
 func (s *Store) checked(err error) error {
-	if fixFor(err) == "" {
+	if s.fixFor(err) == "" {
 		return err
 	}
 	s.die(s.explain(err))
@@ -147,7 +147,7 @@ func (s *Store) checked(err error) error {
 }
 
 func (s *Store) explain(err error) error {
-	if fix := fixFor(err); fix != "" {
+	if fix := s.fixFor(err); fix != "" {
 		return fmt.Errorf("database %s: %w; %s", s.path, err, fix)
 	}
 	return fmt.Errorf("database %s: %w", s.path, err)
@@ -161,14 +161,12 @@ func resultCode(err error) int {
 	return 0
 }
 
-const fixDamage = "run `vigil restore` with a backup, or move the state folder away to start afresh"
-
-func fixFor(err error) string {
+func (s *Store) fixFor(err error) string {
 	switch resultCode(err) {
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 		return "the disk is full or failing: free some space and start Vigil again, and it will go on where it stopped"
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return "the file is damaged, and was left as it is: " + fixDamage
+		return "the file is damaged, and was left as it is: " + s.fixDamage()
 	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM:
 		return "check that this user can write to its folder, and that the disk has room"
 	}

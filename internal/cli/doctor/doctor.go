@@ -53,7 +53,7 @@ func Examine(ctx context.Context, home config.Home, version string) []Finding {
 	daemon := func(ctx context.Context, cfg *config.Config) []Finding { return daemonAndMCP(ctx, cfg, version) }
 	checks := slices.Concat(
 		[]check{
-			diskSpace, timezone, confinement, outsideContent, heartbeatFile, skillFiles, keys, delegation,
+			diskSpace, backups, timezone, confinement, outsideContent, heartbeatFile, skillFiles, keys, delegation,
 			serviceVariables, daemon, people,
 		},
 		connections(cfg))

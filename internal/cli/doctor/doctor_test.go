@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/config"
@@ -163,6 +164,17 @@ func TestFindings(t *testing.T) {
 		"an agent that lists a missing key": {
 			agent(object{"id": "main", "credentials": []string{"NAS_KEY"}}),
 			"note key NAS_KEY:", "vigil key add NAS_KEY"},
+		"no backup": {func(*testHome) {}, "note backup:", "none yet"},
+		"a missing disk for backups": {
+			func(h *testHome) { h.config["backup"] = object{"folder": "unmounted"} },
+			"PROBLEM backup:", "mount its disk"},
+		"a backup": {
+			func(h *testHome) {
+				h.write("state/backups/daily.tar.gz", "")
+				made := store.Backup{File: filepath.Join(h.home.Backups(), "daily.tar.gz"), Made: time.Now()}
+				h.must(store.SetBackups(h.home.State(), []store.Backup{made}))
+			},
+			"ok backup:", "daily.tar.gz"},
 		"an agent that cannot delegate": {
 			agent(object{"id": "main", "tools": []string{"read_file"}}),
 			"ok agent main:", "may spawn nobody"},

@@ -75,5 +75,5 @@ type confined struct{ *sandbox.Files }
 func (c confined) Open(name string) (fs.File, error) { return c.Files.Open(name) }
 
 func filesOf(cfg *config.Config, agent config.Agent) confined {
-	return confined{access.NewSandbox(cfg.Home).Files(cfg.Grant(agent))}
+	return confined{access.NewSandbox(cfg).Files(cfg.Grant(agent))}
 }

@@ -1,7 +1,7 @@
 // The frame: navigation, how the daemon is doing, and the view that the address names.
 
 import { render } from "./lib/preact.js";
-import { facts, plural } from "./format.js";
+import { facts, moment, plural } from "./format.js";
 import { connect, useConnection, useData } from "./live.js";
 import { link, useRoute } from "./route.js";
 import { SignOut } from "./signin/signout.js";
@@ -50,9 +50,10 @@ function Health() {
   /** @type {typeof parts} */
   const models = status.failing_models ?? [];
   const failing = [...models.map((model) => `model ${model.name}`), ...parts.filter((part) => part.problem).map((part) => part.name)];
-  return html`<a id="health" class="chip ${failing.length > 0 ? "failed" : "done"}" href="#needs">
+  const backup = status.backup ? `backup ${moment(status.backup.made)}` : "";
+  return html`<a id="health" class="chip ${failing.length > 0 ? "failed" : "done"}" href="#needs" title=${backup}>
     <span class="dot" />
-    <span class="clipped">${facts(failing.length > 0 ? `Failing: ${failing.join(", ")}` : "Running", plural(status.open_runs, "open run"))}</span>
+    <span class="clipped">${facts(failing.length > 0 ? `Failing: ${failing.join(", ")}` : "Running", plural(status.open_runs, "open run"), backup)}</span>
   </a>`;
 }
 

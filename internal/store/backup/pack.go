@@ -30,6 +30,13 @@ type packer struct {
 	out     *tar.Writer
 	skipped []fs.FileInfo
 	notes   []string
+	// maxSize is the manifest's SizeLimit. tooLarge counts the files that reach it, and largest is one of them.
+	maxSize  int64
+	tooLarge int
+	largest  struct {
+		path string
+		size int64
+	}
 }
 
 // skip keeps files out of the trees, under whichever name they turn up.
@@ -41,7 +48,12 @@ func (p *packer) skip(names ...string) {
 	}
 }
 
+func (p *packer) skips(info fs.FileInfo) bool {
+	return slices.ContainsFunc(p.skipped, func(s fs.FileInfo) bool { return os.SameFile(s, info) })
+}
+
 func (p *packer) pack(home config.Home, m manifest) error {
+	p.maxSize = m.SizeLimit
 	description, err := json.Marshal(m)
 	if err != nil {
 		return err
@@ -62,6 +74,11 @@ func (p *packer) pack(home config.Home, m manifest) error {
 		if err := p.addTree(path.Join(outsideDir, strconv.Itoa(i+1)), dir); err != nil {
 			return err
 		}
+	}
+	if p.tooLarge > 0 {
+		p.notes = slices.Insert(p.notes, 0, fmt.Sprintf("The largest files do not fit, and are left out: %d, of %d KiB "+
+			"or more, such as %s. The database and config are saved. Raise backup.max_mib, or make room.",
+			p.tooLarge, p.maxSize>>10, p.largest.path))
 	}
 	return nil
 }
@@ -116,7 +133,7 @@ func (p *packer) addEntry(root *os.Root, prefix, name string) error {
 		return context.Cause(p.ctx)
 	}
 	info, err := root.Lstat(name)
-	if err != nil || slices.ContainsFunc(p.skipped, func(s fs.FileInfo) bool { return os.SameFile(s, info) }) {
+	if err != nil || p.skips(info) {
 		return p.tolerate(root, err)
 	}
 	stored := path.Join(prefix, name)
@@ -129,6 +146,13 @@ func (p *packer) addEntry(root *os.Root, prefix, name string) error {
 			Mode: 0o777, ModTime: info.ModTime()})
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
+		return nil
+	}
+	if !info.IsDir() && p.maxSize > 0 && info.Size() >= p.maxSize {
+		p.tooLarge++
+		if info.Size() > p.largest.size {
+			p.largest.path, p.largest.size = filepath.Join(root.Name(), name), info.Size()
+		}
 		return nil
 	}
 	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // It may have become a pipe by now.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -62,6 +63,9 @@ func Restore(ctx context.Context, home config.Home, file string, stopRuns StopRu
 		_ = os.Remove(kept) // It is empty, unless a move could not be undone.
 		return nil, fmt.Errorf("nothing was restored from %s: %w", file, err)
 	}
+	if m.SizeLimit > 0 {
+		report = append(report, keepLargeFiles(home, kept, m.SizeLimit))
+	}
 	syscall.Sync()
 	return slices.Concat([]string{
 		fmt.Sprintf("Restored %s as it was on %s.", home, m.Created.Format("2006-01-02 at 15:04 MST")),
@@ -104,6 +108,31 @@ func swap(home config.Home, staged, kept string) error {
 		}
 	}
 	return nil
+}
+
+// keepLargeFiles moves back from kept the files that were too large for the backup, and returns a line for the report.
+func keepLargeFiles(home config.Home, kept string, limit int64) string {
+	line := fmt.Sprintf("The backup holds no file of %d bytes or more.", limit)
+	root, err := os.OpenRoot(string(home)) // A link in the backup must not lead a file out of the home.
+	if err != nil {
+		return line
+	}
+	defer root.Close()
+	from, _ := filepath.Rel(string(home), kept)
+	moved := 0
+	_ = fs.WalkDir(os.DirFS(kept), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || strings.HasPrefix(name, store.FileName) || !entry.Type().IsRegular() {
+			return nil //nolint:nilerr // What cannot be moved stays in kept.
+		}
+		info, infoErr := entry.Info()
+		_, placeErr := root.Lstat(name)
+		if infoErr == nil && info.Size() >= limit && errors.Is(placeErr, fs.ErrNotExist) &&
+			root.Rename(filepath.Join(from, name), name) == nil {
+			moved++
+		}
+		return nil
+	})
+	return fmt.Sprintf("%s Such files that were here, and stay in their folders: %d.", line, moved)
 }
 
 // advice names what is left for the owner to do.

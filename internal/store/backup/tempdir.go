@@ -13,9 +13,6 @@ import (
 	"github.com/vigil/vigil/internal/config"
 )
 
-// DefaultBackups is the folder for backups in a home's state folder.
-const DefaultBackups = "backups"
-
 const (
 	backupPrefix   = ".vigil-backup-"
 	snapshotPrefix = "snapshot-"
@@ -96,7 +93,7 @@ func create(parent, prefix string) (*WorkDir, error) {
 func CleanWorkDirs(home config.Home) {
 	removeAbandoned(home.State(), snapshotPrefix)
 	removeAbandoned(home.State(), restorePrefix)
-	removeAbandoned(filepath.Join(home.State(), DefaultBackups), backupPrefix)
+	removeAbandoned(home.Backups(), backupPrefix)
 	for _, link := range numbered(home.State(), linkPrefix) {
 		target, err := os.Readlink(link)
 		if err != nil {

@@ -17,7 +17,7 @@ func TestCleanRemovesOnlyWhatAKillLeft(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	must(os.MkdirAll(filepath.Join(home.State(), DefaultBackups), 0o700))
+	must(os.MkdirAll(home.Backups(), 0o700))
 	kept := map[string]bool{}
 	var killed, working []*WorkDir
 	for _, list := range []*[]*WorkDir{&killed, &working} {

@@ -15,14 +15,40 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/store"
 )
 
 const maxManifest = 1 << 20
 
 var errNotBackup = errors.New("it is not a file that `vigil backup` made")
 
+// verify reads a backup as a restore would, but writes out only its database, which it checks.
+func verify(ctx context.Context, home config.Home, file string) error {
+	archive, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	scratch, err := workDirForSnapshot(home)
+	if err != nil {
+		return err
+	}
+	defer scratch.Remove()
+	_, err = unpack(ctx, archive, scratch.Name(), databaseName, homeDir+"/config.json")
+	if err == nil {
+		err = store.Inspect(config.Home(scratch.Name()).State(), (*store.Reader).CheckIntegrity)
+	}
+	if err != nil {
+		return fmt.Errorf("it did not read back: %w", err)
+	}
+	return nil
+}
+
 // unpack reads the whole archive into an empty folder, and writes nothing outside it.
-func unpack(ctx context.Context, archive io.Reader, dir string) (m manifest, err error) {
+// If any entries are named, it writes only those.
+func unpack(ctx context.Context, archive io.Reader, dir string, only ...string) (m manifest, err error) {
 	unzipped, err := gzip.NewReader(archive)
 	if err != nil {
 		return m, errNotBackup
@@ -40,7 +66,7 @@ func unpack(ctx context.Context, archive io.Reader, dir string) (m manifest, err
 		return m, err
 	}
 	defer root.Close()
-	err = cmp.Or(root.Mkdir(homeDir, 0o700), root.Mkdir(outsideDir, 0o700), unpackEntries(ctx, in, root))
+	err = cmp.Or(root.Mkdir(homeDir, 0o700), root.Mkdir(outsideDir, 0o700), unpackEntries(ctx, in, root, only))
 	if err != nil {
 		return m, err
 	}
@@ -54,7 +80,7 @@ func unpack(ctx context.Context, archive io.Reader, dir string) (m manifest, err
 }
 
 // unpackEntries makes the links last, so that no file is written through one.
-func unpackEntries(ctx context.Context, in *tar.Reader, root *os.Root) error {
+func unpackEntries(ctx context.Context, in *tar.Reader, root *os.Root, only []string) error {
 	var links []*tar.Header
 	for {
 		entry, err := in.Next()
@@ -68,6 +94,7 @@ func unpackEntries(ctx context.Context, in *tar.Reader, root *os.Root) error {
 		switch {
 		case !belongs(entry):
 			err = fmt.Errorf("it holds %q, which no backup does", entry.Name)
+		case len(only) > 0 && !slices.Contains(only, entry.Name):
 		case entry.Typeflag == tar.TypeSymlink:
 			links = append(links, entry)
 			err = root.MkdirAll(path.Dir(entry.Name), 0o700)
