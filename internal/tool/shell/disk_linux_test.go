@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,12 +64,22 @@ func TestTheDatabaseOutlastsCommandsThatFillTheDisk(t *testing.T) {
 			must(db.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }))
 		}
 	}
+	goesOn := func(after any) {
+		write()
+		must(db.Close())
+		db, err = store.Open(state)
+		must(err)
+		write()
+		out, err := Network{}.Run(t.Context(), box, grant, sandbox.Command{Script: "sleep 0.1; ls | xargs rm"})
+		if err != nil || out.ExitCode != 0 {
+			t.Fatalf("cleaning up after %v: %+v, %v", after, out, err)
+		}
+	}
 	for _, scripts := range [][]string{
 		{"yes > debug.log"},
 		{"yes > a", "yes > b", "yes > c"},
 		{"for i in {1..5000}; do : > $i || exit; done"},
 		{"for i in {1..1000}; do printf %65536s > $i || exit; done"},
-		{`fallocate -l $(($(stat -f -c '%a*%S' .))) all; sleep 30`},
 	} {
 		var running sync.WaitGroup
 		for _, script := range scripts {
@@ -81,14 +92,17 @@ func TestTheDatabaseOutlastsCommandsThatFillTheDisk(t *testing.T) {
 		}
 		write()
 		running.Wait()
-		write()
-		must(db.Close())
-		db, err = store.Open(state)
-		must(err)
-		write()
-		out, err := Network{}.Run(t.Context(), box, grant, sandbox.Command{Script: "sleep 0.1; ls | xargs rm"})
-		if err != nil || out.ExitCode != 0 {
-			t.Fatalf("cleaning up after %s: %+v, %v", scripts, out, err)
-		}
+		goesOn(scripts)
 	}
+
+	// A command can be faster than the poll, and other programs are not polled at all.
+	err = os.WriteFile(filepath.Join(grant.Workspace, "all"), make([]byte, 48<<20), 0o600)
+	if !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("the disk is not full: %v", err)
+	}
+	out, err := Network{}.Run(t.Context(), box, grant, sandbox.Command{Script: "ls"})
+	if err != nil || out.Text != "all\n" {
+		t.Errorf("on a full disk: %+v, %v", out, err)
+	}
+	goesOn("another program")
 }
