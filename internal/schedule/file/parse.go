@@ -47,7 +47,7 @@ type section struct {
 	level, line int
 	title       string
 	scope
-	// hasOptions and hasProse are about the heading itself; hasItems includes the headings below it.
+	// hasOptions is about the heading itself. hasProse and hasItems include the headings below it.
 	hasOptions, hasProse, hasItems bool
 }
 
@@ -80,7 +80,9 @@ func (p *reader) read() {
 		case proseOnly && (kind == ast.KindParagraph || kind == ast.KindBlockquote):
 			p.addOrder(b, b.source(), false)
 		default:
-			p.section().hasProse = !proseOnly
+			for i := range p.sections {
+				p.sections[i].hasProse = !proseOnly
+			}
 			p.addContext(b)
 		}
 	}

@@ -29,6 +29,8 @@ const maxLine = 1000
 type Document struct {
 	file  file.File
 	lines []line
+	// byKey is each line's index.
+	byKey map[string]int
 }
 
 // line is a line of the file that is not blank.
@@ -49,7 +51,7 @@ func (l line) isFirst() bool { return l.number == l.block.Line }
 func (l line) short() string { return clip.Head(l.text, maxLine) }
 
 // bare is the line without its Markdown marker.
-func (l line) bare() string { return strings.TrimLeft(l.short(), "#-*> \t") }
+func (l line) bare() string { return strings.TrimLeft(l.text, "#-*> \t") }
 
 // isLast reports whether the line ends its block's text. Options that were cut off may have had further lines.
 func (l line) isLast() bool { return l.number == l.block.Line+strings.Count(l.block.Text, "\n") }
@@ -59,7 +61,7 @@ func (l line) isWritten() bool { return *l.block.Written != when.Options{} }
 
 // New numbers the lines of a file.
 func New(f file.File) *Document {
-	d := &Document{file: f}
+	d := &Document{file: f, byKey: map[string]int{}}
 	parent, seen := -1, map[string]int{}
 	leave := func(level int) {
 		for ; parent >= 0 && d.lines[parent].block.Level >= level; parent = d.lines[parent].parent {
@@ -84,6 +86,7 @@ func New(f file.File) *Document {
 			}
 			seen[name]++
 			key := digest(fmt.Sprint(seen[name], ":", name))
+			d.byKey[key] = len(d.lines)
 			d.lines = append(d.lines, line{number: block.Line + n, text: text, block: block, key: key, parent: parent})
 		}
 		if block.Kind == file.HeadingBlock {
@@ -119,6 +122,11 @@ func (d *Document) NeedsModel() bool {
 		}
 	}
 	return !allWritten && len(d.Read(Plan{}).Warnings) > 0
+}
+
+func (d *Document) has(key string) bool {
+	_, found := d.byKey[key]
+	return found
 }
 
 func (d *Document) indexOf(number int) (i int, found bool) {

@@ -18,19 +18,18 @@ var logHeading = sync.OnceValue(func() *regexp.Regexp {
 // followEdits gives a reworded line its old part if it still has the words that stated that part's schedule.
 // The model is asked again all the same, but the order keeps its time meanwhile, and if no answer comes.
 func (r *Reading) followEdits(old Plan) Plan {
-	present, unknown := map[string]bool{}, []line{}
+	var unknown []line
 	for _, l := range r.doc.lines {
 		if _, known := old.Lines[l.key]; !known && len(unknown) < maxParts {
 			unknown = append(unknown, l)
 		}
-		present[l.key] = true
 	}
 	plan := Plan{Parts: slices.Clone(old.Parts), Lines: maps.Clone(old.Lines), Unclear: old.Unclear}
 	for i := range plan.Parts {
 		times := slices.Clone(plan.Parts[i].Times)
 		plan.Parts[i].Times = times
 		for j, t := range times {
-			if present[t.Line] || old.Lines[t.Line] != i+1 {
+			if r.doc.has(t.Line) || old.Lines[t.Line] != i+1 {
 				continue
 			}
 			holdsQuote := func(l line) bool { return strings.Contains(fold(l.short()), fold(t.Quote)) }

@@ -221,7 +221,8 @@ func TestReadings(t *testing.T) {
 			parts{note(1, 1), quiet(order(3, 3, "", ""), "23:00-07:00")},
 			"default => 3; warning 1",
 		},
-		"prose with rights": {"Read the mail (agent: a)\n\n- Look", parts{order(1, 1, "", "")}, "default => 3"},
+		"no list in a section": {"- A\n# B (hourly)\n## C\nLook.", nil, "default => 1; problem 2"},
+		"prose with rights":    {"Read the mail (agent: a)\n\n- Look", parts{order(1, 1, "", "")}, "default => 3"},
 	} {
 		plan, err := accept(c.text, c.parts...)
 		if errors.Is(err, ErrNoPlan) != (c.parts == nil) {

@@ -106,10 +106,6 @@ func (d *Document) Accept(q Question, reply llm.Message) (Plan, error) {
 }
 
 func (d *Document) spans(q Question, parts []answerPart) (spans []span) {
-	index := map[string]int{}
-	for i, l := range d.lines {
-		index[l.key] = i
-	}
 	for _, part := range parts[:min(len(parts), maxParts)] {
 		first, firstErr := part.First.Int64()
 		last, lastErr := cmp.Or(part.Last, part.First).Int64()
@@ -119,7 +115,7 @@ func (d *Document) spans(q Question, parts []answerPart) (spans []span) {
 		}
 		s := span{from: len(d.lines), answerPart: part}
 		for number, key := range q.Keys {
-			if i, ok := index[key]; ok && first <= int64(number) && int64(number) <= last {
+			if i, ok := d.byKey[key]; ok && first <= int64(number) && int64(number) <= last {
 				s.from, s.to = min(s.from, i), max(s.to, i+1)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/timewords"
 )
 
@@ -84,7 +85,7 @@ func (f quoteFinder) hoursBesides(quiet string) Time {
 		if timewords.Date(l.short()) || !statesClocks(l.short(), window.String()) {
 			continue
 		}
-		found := Time{Between: window.Rest().String(), Quote: l.bare(), Line: l.key}
+		found := Time{Between: window.Rest().String(), Quote: clip.Head(l.bare(), maxLine), Line: l.key}
 		if timewords.Clock(l.short()) {
 			return found
 		}

@@ -72,10 +72,7 @@ func (r *Reading) Unread(orders []file.Order) bool {
 // assignOrders gives each line its order and options.
 func (r *Reading) assignOrders(plan Plan) {
 	d := r.doc
-	index, literal := map[string]int{}, map[string][]file.Order{}
-	for i, l := range d.lines {
-		index[l.key] = i
-	}
+	literal := map[string][]file.Order{}
 	for _, b := range d.file.Batches {
 		literal[b.Key] = b.Orders
 	}
@@ -94,7 +91,7 @@ func (r *Reading) assignOrders(plan Plan) {
 		if l.isHeading() || block.Fixed || block.Kind == file.BrokenBlock {
 			continue
 		}
-		options, quote := r.interpreted(i, times, index)
+		options, quote := r.interpreted(i, times)
 		switch {
 		case !l.isFirst() && (role.part == 0 || isWritten): // It goes with the rest of its item.
 			above := r.roles[i-1]
@@ -118,10 +115,10 @@ func (r *Reading) assignOrders(plan Plan) {
 }
 
 // interpreted returns line i's options under its part's times, and the words that decided, if any did.
-func (r *Reading) interpreted(i int, times []Time, index map[string]int) (all []when.Options, quote string) {
+func (r *Reading) interpreted(i int, times []Time) (all []when.Options, quote string) {
 	d, block := r.doc, r.doc.lines[i].block
 	for _, t := range times {
-		at, found := index[t.Line]
+		at, found := d.byKey[t.Line]
 		if !found || !strings.Contains(fold(d.lines[at].short()), fold(t.Quote)) {
 			r.Stale, r.roles[i].unread = true, true
 			continue
@@ -150,16 +147,12 @@ func (r *Reading) interpreted(i int, times []Time, index map[string]int) (all []
 // keepQuietHours gives its part's hours to each order that runs at an interval and has no written options.
 // A time of day is more particular than a rule for all, so it stays.
 func (r *Reading) keepQuietHours(plan Plan) {
-	present := map[string]bool{}
-	for _, l := range r.doc.lines {
-		present[l.key] = true
-	}
 	for i, role := range r.roles {
 		if role.part == 0 || role.order == 0 {
 			continue
 		}
 		hours := plan.Parts[role.part-1].Hours
-		if !present[hours.Line] {
+		if !r.doc.has(hours.Line) {
 			r.Stale = r.Stale || hours.Line != ""
 			continue
 		}

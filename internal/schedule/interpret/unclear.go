@@ -35,7 +35,7 @@ func (r *Reading) restrain(treatment Treatment) {
 	for _, w := range r.Warnings {
 		i, _ := r.doc.indexOf(w.Line)
 		pace := slowPace(r.doc.lines[i].short())
-		isRarer := !pace.IsZero() && !w.isLoose && !r.isLogEntry(i)
+		isRarer := !pace.IsZero() && !w.isLoose
 		for j := i; isRarer && j < max(i+1, r.doc.lines[i].end); j++ {
 			if r.isUnscheduled(j) {
 				paces[r.roles[j].order], w.Instead = pace, pace

@@ -18,6 +18,13 @@ func TestOrdersThatSeemRarerWaitOrAreSlowed(t *testing.T) {
 	}
 }
 
+func TestLinesThatDifferOnlyInTheirTimesWaitToo(t *testing.T) {
+	r := document("- Tablette um 8:00 nehmen\n- Tablette um 20:00 nehmen").Read(Plan{Unclear: Wait})
+	if got := outline(r); got != "problem 1; problem 2" {
+		t.Errorf("got %q", got)
+	}
+}
+
 // The keys are those of the release 5ea8023.
 func TestAStoredPlanStillApplies(t *testing.T) {
 	const stored = `{"parts":[{"task":true,"times":[

@@ -49,7 +49,7 @@ func (r *Reading) warn() {
 		if len(r.Warnings) == maxWarnings || !isLoose && !r.ignoresTime(i) {
 			continue
 		}
-		w := Warning{Line: l.number, Source: strings.TrimLeft(l.text, "#-*> \t"), Topic: shape(l.text)}
+		w := Warning{Line: l.number, Source: l.bare(), Topic: shape(l.text)}
 		w.isLoose = isLoose
 		if r.isLogEntry(i) {
 			w.Topic = "log"
@@ -83,7 +83,7 @@ func (r *Reading) ignoresTime(i int) bool {
 		return r.headingIgnored(i)
 	case role.order == 0:
 		return !timewords.Date(text) || timewords.Repeats(text)
-	case block.Timed && !block.Written.Schedule.IsZero(), block.Timed && l.isFirst():
+	case block.Timed && (l.isFirst() || !block.Written.Schedule.IsZero()):
 		return false
 	case runsDaily(role.options[0].Schedule): // In "Send the daily report", "daily" only repeats the schedule.
 		return timewords.Any(strings.ReplaceAll(strings.ToLower(text), "daily", ""))
