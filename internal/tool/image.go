@@ -1,11 +1,12 @@
 package tool
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -17,13 +18,15 @@ func IsImage(head []byte) bool {
 	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, http.DetectContentType(head))
 }
 
-// Image returns data as a model can be shown it, or says why it cannot.
-func Image(data []byte) (llm.Image, error) {
-	switch {
-	case !IsImage(data):
+// Image returns data as a model can be shown it, scaled down if it is too large, or says why it cannot.
+func Image(ctx context.Context, data []byte) (image llm.Image, err error) {
+	if !IsImage(data) {
 		return llm.Image{}, errors.New("only PNG, JPEG, GIF and WebP images can be shown")
-	case len(data) > MaxImage:
-		return llm.Image{}, fmt.Errorf("an image may have %d bytes; scale a copy down", MaxImage)
+	}
+	if len(data) > MaxImage {
+		if data, err = document.Shrink(ctx, data); err != nil {
+			return llm.Image{}, err
+		}
 	}
 	return llm.Image{MIME: http.DetectContentType(data), Data: data}, nil
 }

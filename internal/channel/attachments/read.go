@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -110,7 +111,7 @@ func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
 		return err
 	}
 	if !voiceNote {
-		if err := r.save(file, data); err != nil {
+		if err := r.save(ctx, file, data); err != nil {
 			return err
 		}
 	}
@@ -128,7 +129,7 @@ func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
 	return err
 }
 
-func (r *reading) save(file chat.Attachment, data []byte) error {
+func (r *reading) save(ctx context.Context, file chat.Attachment, data []byte) error {
 	saved, err := r.Folder.Save(cmp.Or(file.Name, string(file.Kind)), data)
 	if err != nil {
 		return err
@@ -144,13 +145,27 @@ func (r *reading) save(file chat.Attachment, data []byte) error {
 		r.cannot(fmt.Sprintf("I saved the photo as %s, but the model %s cannot see images. "+
 			"If it can, set \"vision\": true on it in config.json.", saved, r.Model.Name))
 	case len(data) > MaxPhoto:
-		r.cannot(fmt.Sprintf("I saved the photo as %s, but it is too large for the model to look at. "+
-			"Send one under 3.7 MB.", saved))
+		return r.showSmaller(ctx, saved, data)
 	default:
 		r.add("[Photo saved as " + saved + "]")
 		r.message.Images = append(r.message.Images, llm.Image{MIME: mime, Data: data, Path: saved})
 	}
 	return nil
+}
+
+// showSmaller shows the model a scaled copy of a photo. The copy is saved, since a step holds only a photo's path.
+func (r *reading) showSmaller(ctx context.Context, original string, data []byte) error {
+	image, err := tool.Image(ctx, data)
+	if err != nil {
+		r.cannot(fmt.Sprintf("I saved the photo as %s, but the model cannot look at it: %s.", original, err))
+		return nil
+	}
+	if image.Path, err = r.Folder.Save("scaled.jpg", image.Data); err != nil {
+		return err
+	}
+	r.add("[Photo saved as " + original + "]")
+	r.message.Images = append(r.message.Images, image)
+	return r.Saved(image.Path)
 }
 
 var errTooLarge = &chat.RefusedError{Reason: fmt.Sprintf("it is larger than %d MiB", MaxFile>>20)}

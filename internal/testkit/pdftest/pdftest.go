@@ -15,10 +15,11 @@ func stream(dict, content string) string {
 func New(form string, pages ...string) []byte {
 	objects := []string{"<< /Type /Catalog /Pages 2 0 R >>", "",
 		"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
-		"<< /Type /Font /Subtype /Type0 /Encoding /Identity-H /DescendantFonts [<< /W [1 [1000] 2 3 1000] >>] " +
-			"/ToUnicode 5 0 R >>",
+		"<< /Type /Font /Subtype /Type0 /Encoding /Identity-H /ToUnicode 5 0 R /DescendantFonts " +
+			"[<< /Type /Font /Subtype /CIDFontType2 /BaseFont /C /W [1 [1000] 2 3 1000] >>] >>",
 		stream("", "1 beginbfchar <0001> <660E> endbfchar 1 beginbfrange <0002> <0003> <65E5> endbfrange"),
-		stream("/Subtype /Image", ""), stream("/Subtype /Form", form)}
+		stream("/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceGray /BitsPerComponent 8", "A"),
+		stream("/Subtype /Form /BBox [0 0 612 792]", form)}
 	var kids strings.Builder
 	for _, content := range pages {
 		fmt.Fprint(&kids, len(objects)+1, " 0 R ")

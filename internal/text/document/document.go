@@ -1,4 +1,5 @@
-// Package document turns PDF, DOCX and XLSX files into text, with their tables kept.
+// Package document turns PDF, Office and OpenDocument files into text. What a document means is kept,
+// or the text says what is missing.
 //
 // The files come from strangers, and a parser can be made to loop, recurse or allocate without end, which
 // no recover would catch. So each is read by a process of its own: this binary, run again under limits.
@@ -8,18 +9,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"runtime"
-	"runtime/debug"
+	"slices"
 	"strings"
-	"syscall"
+	"sync"
 	"time"
-
-	"github.com/vigil/vigil/internal/routine"
 )
 
 const (
@@ -30,10 +26,6 @@ const (
 	maxText     = 16 << 20
 	maxMemory   = 2 << 30
 	timeLimit   = time.Minute
-
-	readerName = "document-reader"
-	// refused is the reader's exit code when its output says why there is no text. A crash exits with 2.
-	refused = 3
 )
 
 const (
@@ -41,9 +33,6 @@ const (
 	zipMagic = "PK\x03\x04"
 	oleMagic = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 )
-
-// readers keeps many runs from starting many processes at once.
-var readers = make(chan struct{}, 2)
 
 // Is reports whether a file that begins with head is one for Text, which may still refuse it.
 func Is(head []byte) bool {
@@ -55,70 +44,37 @@ func isPDF(head []byte) bool {
 }
 
 // Text returns all of a document's text. A page that cannot be read is named in its place.
+// The latest texts are kept, so that reading on in a long one does not parse it again.
 func Text(ctx context.Context, data []byte) (string, error) {
-	if len(data) > MaxBytes {
-		return "", fmt.Errorf("a document may have %d MiB; split it", MaxBytes>>20)
+	key := sha256.Sum256(data)
+	if text, found := recent.get(key); found {
+		return text, nil
 	}
-	select {
-	case readers <- struct{}{}:
-		defer func() { <-readers }()
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit,
-		fmt.Errorf("the document was not read within %s; it is damaged, or needs splitting", timeLimit))
-	defer cancel()
-	self, err := os.Executable()
-	if runtime.GOOS == "linux" {
-		self, err = "/proc/self/exe", nil // It is there even after an upgrade has replaced the file.
-	}
+	got, err := ask(ctx, job{Data: data})
 	if err != nil {
 		return "", err
 	}
-	reader := exec.CommandContext(ctx, self)
-	reader.Args, reader.Env, reader.Stdin = []string{readerName}, []string{}, bytes.NewReader(data)
-	out, err := reader.Output()
-	exit, ended := errors.AsType[*exec.ExitError](err)
-	switch {
-	case ctx.Err() != nil:
-		return "", context.Cause(ctx)
-	case ended && exit.ExitCode() == refused:
-		return "", errors.New(string(out))
-	case ended:
-		return "", errors.New("the document is damaged, or too complex to read; have it saved again, or as plain text")
-	}
-	return cmp.Or(string(out), "[The document has no text.]"), err
+	text := cmp.Or(got.Text, "[The document has no text.]")
+	recent.put(key, text)
+	return text, nil
 }
 
-// init takes over in the process that Text starts, and does not return there.
-func init() {
-	if len(os.Args) != 1 || os.Args[0] != readerName {
-		return
+// Pages returns a JPEG of each of these pages of a PDF, which count from 1.
+func Pages(ctx context.Context, data []byte, numbers []int) ([][]byte, error) {
+	if !isPDF(data) || len(numbers) == 0 {
+		return nil, nil
 	}
-	out := os.Stdout
-	os.Stdout = os.Stderr // The PDF library prints notes of its own.
-	debug.SetMaxStack(64 << 20)
-	debug.SetMemoryLimit(maxMemory / 2)
-	// The limit on CPU time ends a reader whose daemon was killed. macOS ignores the one on data.
-	_ = syscall.Setrlimit(syscall.RLIMIT_CPU, &syscall.Rlimit{Cur: 120, Max: 120})
-	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: maxMemory, Max: maxMemory})
-	var text strings.Builder
-	data, err := io.ReadAll(os.Stdin)
-	if err == nil {
-		err = routine.Catch(func() error { return convert(data, &text) })
-	}
-	if caught, ok := errors.AsType[*routine.PanicError](err); ok {
-		err = damaged(caught.Value)
-	}
+	got, err := ask(ctx, job{Data: data, Pages: numbers})
+	return got.Pictures, err
+}
+
+// Shrink returns a PNG, JPEG, GIF or WebP image as a JPEG of at most 2,000 pixels a side.
+func Shrink(ctx context.Context, data []byte) ([]byte, error) {
+	got, err := ask(ctx, job{Data: data, Shrink: true})
 	if err != nil {
-		fmt.Fprint(out, err)
-		syscall.Exit(refused)
+		return nil, err
 	}
-	if text.Len() > maxText {
-		fmt.Fprintf(&text, "\n[The rest is left out, as the text passes %d MiB.]", maxText>>20)
-	}
-	fmt.Fprint(out, strings.ToValidUTF8(strings.TrimSpace(text.String()), "\ufffd"))
-	syscall.Exit(0) // In a test binary, os.Exit has slow duties.
+	return got.Pictures[0], nil
 }
 
 func damaged(why any) error {
@@ -133,18 +89,51 @@ func convert(data []byte, text *strings.Builder) error {
 	case bytes.HasPrefix(data, []byte(zipMagic)):
 		return readOffice(data, text)
 	case bytes.HasPrefix(data, []byte(oleMagic)):
-		return errors.New("this Office file is encrypted, or in the old .doc or .xls format; " +
-			"have it saved as .docx or .xlsx without a password")
+		return errors.New("this Office file is encrypted, or in the old .doc, .xls or .ppt format; " +
+			"have it saved as .docx, .xlsx or .pptx without a password")
 	}
-	return errors.New("this is not a PDF, DOCX or XLSX file")
+	return errors.New("this is not a PDF, Office or OpenDocument file")
 }
 
-// tableRow writes cells as a row of a Markdown table.
-func tableRow(cells []string) string {
-	escape := strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>")
-	var row strings.Builder
-	for _, cell := range cells {
-		row.WriteString("| " + escape.Replace(strings.TrimSpace(cell)) + " ")
+// The cache holds at most so many texts and bytes.
+const (
+	maxCached      = 256
+	maxCachedBytes = 2 * maxText
+)
+
+var recent cache
+
+// cache holds texts by the hash of their file, so only one who has the file can get its text. The oldest come first.
+type cache struct {
+	mu      sync.Mutex
+	entries []cached
+	size    int
+}
+
+type cached struct {
+	key  [sha256.Size]byte
+	text string
+}
+
+func (c *cache) get(key [sha256.Size]byte) (string, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := slices.IndexFunc(c.entries, func(entry cached) bool { return entry.key == key })
+	if i < 0 {
+		return "", false
 	}
-	return row.String() + "|\n"
+	entry := c.entries[i]
+	c.entries = append(slices.Delete(c.entries, i, i+1), entry)
+	return entry.text, true
+}
+
+func (c *cache) put(key [sha256.Size]byte, text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries = append(c.entries, cached{key, text})
+	c.size += len(text)
+	for len(c.entries) > maxCached || c.size > maxCachedBytes {
+		c.size -= len(c.entries[0].text)
+		c.entries = slices.Delete(c.entries, 0, 1)
+	}
 }

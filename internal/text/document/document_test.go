@@ -3,7 +3,9 @@ package document
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -33,44 +35,66 @@ func wantText(t *testing.T, data []byte, want string) {
 	}
 }
 
-func TestPDF(t *testing.T) {
-	wantText(t, pdftest.New("BT /F 10 Tf 50 600 Td (Paid by card) Tj ET",
-		`BT /F 10 Tf 300 680 Td (12,50 \200) Tj -250 0 Td [(T) 20 (ea) -300 (pot)] TJ `+
-			`0 20 Td (Item) Tj 250 0 Td (Price) Tj ET /Fm Do`,
-		"/Im Do",
-		"BT /C 10 Tf 0 1 -1 0 100 100 Tm <00010002> Tj ET",
-		"BT /C 10 Tf <0009> Tj ET",
-	), `[Page 1 of 4]
-Item | Price
-Tea pot | 12,50 €
-Paid by card
-
-[Page 2 of 4]
-[This page is a scan or a picture, and any text in that cannot be read without OCR.]
-
-[Page 3 of 4]
-明日
-
-[Page 4 of 4]
-�
-[The font does not say which letters 1 of this page's signs are.]`)
+// partsOf makes a zip of names and contents.
+func partsOf(parts map[string]string) []byte {
+	var data bytes.Buffer
+	archive := zip.NewWriter(&data)
+	for name, content := range parts {
+		part, _ := archive.Create(name)
+		fmt.Fprint(part, content)
+	}
+	archive.Close()
+	return data.Bytes()
 }
 
-func TestADamagedPageHidesNoOther(t *testing.T) {
-	wantText(t, pdftest.New("/Fm Do", "/Fm Do", "BT /F 10 Tf (Fine) Tj ET"),
-		"[Page 1 of 2]\n[This page is damaged, and some of its text may be missing.]\n\n[Page 2 of 2]\nFine")
+func TestFiles(t *testing.T) {
+	for name, want := range map[string]string{
+		"docx-clause-numbers.docx": "1. Rent\n  1.1 The rent is 900 a month.\n2. Notice\n" +
+			"  2.1 The tenant gives one month.\n  2.2 The landlord gives three months.\n" +
+			"Clause 2.2 does not apply in the first year.",
+		"docx-form-ticks.docx": "My child may swim: ☐ Yes ☒ No\nLunch: Vegetarian\nPhotos: ☒ Yes ☐ No",
+		"docx-ruby.docx":       "大阪(おおさか)\n\n| Name | \\| Ann \\| Lee \\| |",
+		"docx-struck-and-raised.docx": "The fee is ~~150~~120 euros.\nThe deposit is 500<sup>1</sup> euros.\n" +
+			"Give 1/2 tablet a day.",
+		"xlsx-notes-and-links.xlsx": "[Sheet \"Bills\"]\n| 1 | Bill | Due | Where |\n| 2 | Water | 80 | portal |\n" +
+			"[link in C2: https://water.example/pay]\n[note on B2: Disputed: do not pay yet]",
+		"pdf-right-to-left.pdf": "[Page 1 of 1]\nالسلام عليكم، الإيجار ثلاثة آلاف.\n" +
+			"שלום דנה. הפגישה ביום שני, בשעה 10:30. להתראות",
+		"pdf-statement-columns.pdf": "[Page 1 of 1]\n| Date | Details | Paid out | Paid in |\n" +
+			"| 02 Jan | A Lee | 40.00 |  |\n| 03 Jan | B Roy |  | 40.00 |\n| 04 Jan | Shop | 12.50 |  |",
+	} {
+		t.Run(name, func(t *testing.T) {
+			data, err := os.ReadFile("testdata/" + name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			wantText(t, data, want)
+		})
+	}
 }
 
-func TestWord(t *testing.T) {
-	wantText(t, zipOf(t, zip.FileHeader{Name: "word/document.xml"}, `<w:document xmlns:w="w"><w:body>
-		<w:p><w:pPr><w:pStyle w:val="Heading2"/><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>Offer</w:t></w:r></w:p>
-		<w:p><w:r><w:t>Due in </w:t></w:r>
-<w:del><w:r><w:delText>30</w:delText></w:r></w:del>
-<w:ins><w:r><w:t>14</w:t></w:r></w:ins></w:p>
-		<w:tbl><w:tr><w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr>
-<w:p><w:r><w:t>a|b</w:t></w:r></w:p><w:p><w:r><w:t>c</w:t></w:r></w:p></w:tc>
-		<w:tc><w:p><w:r><w:t>9</w:t></w:r></w:p></w:tc></w:tr></w:tbl></w:body></w:document>`),
-		"## Offer\nDue in 14\n\n| a\\|b<br>c |  | 9 |")
+func TestADocumentIsParsedOnce(t *testing.T) {
+	data := partsOf(map[string]string{"word/document.xml": "<document><p><r><t>Once</t></r></p></document>"})
+	wantText(t, data, "Once")
+	ended, cancel := context.WithCancel(t.Context())
+	cancel() // No reader can be started now.
+	if text, err := Text(ended, data); text != "Once" {
+		t.Errorf("got %q, %v", text, err)
+	}
+}
+
+func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
+	var c cache
+	large := strings.Repeat("a", maxText)
+	c.put([32]byte{1}, large)
+	c.put([32]byte{2}, large)
+	c.get([32]byte{1})
+	c.put([32]byte{3}, "a")
+	for key, want := range map[byte]bool{1: true, 2: false, 3: true} {
+		if _, found := c.get([32]byte{key}); found != want {
+			t.Errorf("text %d: kept is %v", key, found)
+		}
+	}
 }
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
@@ -78,11 +102,12 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"is encrypted, so no page": bytes.Replace(whole, []byte("/Root"),
 			[]byte("/Encrypt << /Filter /Standard /V 5 >> /Root"), 1),
-		"is damaged":      whole[:len(whole)/2],
+		"is damaged":      whole[:20],
 		"old .doc":        []byte(oleMagic),
 		"a zip archive":   zipOf(t, zip.FileHeader{Name: "photo.jpg"}, "x"),
 		"unpacks to more": zipOf(t, zip.FileHeader{Name: "xl/workbook.xml", UncompressedSize64: 1 << 40}, ""),
-		"damaged, or too complex": zipOf(t, zip.FileHeader{Name: "word/document.xml", Method: zip.Deflate},
+		"an EPUB":         partsOf(map[string]string{"META-INF/container.xml": ""}),
+		"nest too deep": zipOf(t, zip.FileHeader{Name: "word/document.xml", Method: zip.Deflate},
 			strings.Repeat("<a>", 1_000_000)),
 	} {
 		if text, err := Text(t.Context(), data); err == nil || !strings.Contains(err.Error(), want) {

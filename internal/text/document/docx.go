@@ -1,174 +1,300 @@
 package document
 
 import (
-	"archive/zip"
-	"encoding/xml"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// wordParts are the parts that hold text, in the order in which they are shown, with their headings.
-var wordParts = []struct{ glob, heading string }{
-	{"word/document*.xml", ""},
-	{"word/header*.xml", "[Page header]"},
-	{"word/footer*.xml", "[Page footer]"},
-	{"word/footnotes.xml", "[Footnotes]"},
-	{"word/endnotes.xml", "[Endnotes]"},
-	{"word/comments.xml", "[Comments]"},
+// wordReader follows WordprocessingML (ECMA-376, part 1, section 17).
+type wordReader struct {
+	*archive
+	styles, comments map[string]*node
+	lists            wordLists
+	// targets are the relations of the part that is being read.
+	targets map[string]string
+	// fields are those that have begun and not ended, the innermost last.
+	fields []wordField
+	// notes holds the ids of footnotes and of endnotes, in the order in which the text refers to them.
+	notes map[string][]string
 }
 
-func readWord(archive *zip.Reader, text *strings.Builder) error {
-	for _, kind := range wordParts {
-		for _, part := range archive.File {
-			if matches, _ := path.Match(kind.glob, part.Name); !matches {
-				continue
+type wordField struct {
+	code string
+	// inResult is true once the field's code has ended, and what it shows has begun.
+	inResult bool
+}
+
+func readWord(a *archive, name string, root *node, text *strings.Builder) {
+	related := a.relations(name)
+	partOf := func(kind string) string { return cmp.Or(related.ofKind(kind), path.Dir(name)+"/"+kind+".xml") }
+	w := &wordReader{archive: a, targets: related.targets(), notes: map[string][]string{},
+		styles:   a.read(partOf("styles")).index("style", "styleId"),
+		comments: a.read(partOf("comments")).index("comment", "id")}
+	w.lists = newWordLists(a.read(partOf("numbering")), w.styles)
+	text.WriteString(w.content(root))
+	var margins []string
+	for _, r := range related {
+		if r.kind == "header" || r.kind == "footer" {
+			if shown := section("Page "+r.kind, w.content(w.enter(r.target))); !slices.Contains(margins, shown) {
+				margins = append(margins, shown)
 			}
-			content, err := readWordPart(part)
-			if err != nil {
-				return damaged(err)
-			}
-			if strings.TrimSpace(content) != "" {
-				fmt.Fprintf(text, "\n%s\n%s", kind.heading, content)
-			}
+		}
+	}
+	text.WriteString(strings.Join(margins, ""))
+	for _, kind := range []struct{ name, heading string }{{"footnote", "Footnotes"}, {"endnote", "Endnotes"}} {
+		notes := w.enter(partOf(kind.name+"s")).index(kind.name, "id")
+		var list strings.Builder
+		for _, id := range w.notes[kind.name] {
+			fmt.Fprintf(&list, "%s: %s\n", w.noteMark(kind.name, id), strings.TrimSpace(w.content(notes[id])))
+		}
+		text.WriteString(section(kind.heading, list.String()))
+	}
+}
+
+// enter returns another part's root, and takes links from that part from now on.
+func (w *wordReader) enter(part string) *node {
+	w.targets, w.fields = w.relations(part).targets(), nil
+	return w.read(part)
+}
+
+// noteMark numbers notes as Word does, whatever their ids: footnotes from 1, and endnotes from i.
+func (w *wordReader) noteMark(kind, id string) string {
+	if !slices.Contains(w.notes[kind], id) {
+		w.notes[kind] = append(w.notes[kind], id)
+	}
+	n := slices.Index(w.notes[kind], id) + 1
+	if kind == "endnote" {
+		return "[^" + numeral(n, "i") + "]"
+	}
+	return "[^" + numeral(n, "1") + "]"
+}
+
+func (w *wordReader) content(n *node) string {
+	var out markedText
+	w.within(n, marks{}, &out)
+	return out.String()
+}
+
+func (w *wordReader) within(n *node, m marks, out *markedText) {
+	for _, child := range n.nodes() {
+		w.element(child, m, out)
+	}
+}
+
+func (w *wordReader) element(n *node, m marks, out *markedText) {
+	switch n.name {
+	case "pPr", "rPr", "tcPr", "sdtPr", "sectPr":
+	case "AlternateContent": // Its children are the same thing, for programs of different ages.
+		w.within(cmp.Or(n.child("Choice"), n.child("Fallback")), m, out)
+	case "p":
+		out.add(marks{}, w.paragraph(n, m))
+	case "tbl":
+		out.add(marks{}, w.table(n))
+	case "r":
+		w.run(n, m, out)
+	case "ins", "moveTo":
+		m.change = "inserted"
+		w.within(n, m, out)
+	case "del", "moveFrom":
+		m.change = "deleted"
+		w.within(n, m, out)
+	case "hyperlink":
+		if m.link = w.targets[n.relationID()]; m.link != "" && n.attr("anchor") != "" {
+			m.link += "#" + n.attr("anchor")
+		}
+		w.within(n, m, out)
+	case "fldSimple":
+		m.link = cmp.Or(fieldLink(n.attr("instr")), m.link)
+		w.within(n, m, out)
+	case "sdt":
+		w.control(n, m, out)
+	case "oMath":
+		out.add(m, equation(n))
+	case "altChunk":
+		out.add(marks{}, embeddedObject+"\n")
+	case "txbxContent":
+		out.add(m, "\n"+w.content(n))
+	case "inline", "anchor":
+		if n.find("txbxContent") == nil && n.find("blip") != nil {
+			out.add(m, picture(n.child("docPr").attr("descr")))
+		} else {
+			w.within(n, m, out)
+		}
+	case "imagedata", "blip":
+		out.add(m, picture(""))
+	case "textpath":
+		out.add(m, n.attr("string"))
+	case "OLEObject", "control":
+		out.add(m, embeddedObject)
+	case "chart", "relIds":
+		out.add(m, w.graphic(n, w.targets))
+	default:
+		w.within(n, m, out)
+	}
+}
+
+// control shows a form's control. The prompt in an empty one must not pass for an answer.
+func (w *wordReader) control(n *node, m marks, out *markedText) {
+	switch properties := n.child("sdtPr"); {
+	case properties.child("checkbox") != nil && n.find("p") == nil:
+		out.add(m, tick(properties.child("checkbox", "checked").on()))
+	case properties.child("showingPlcHdr").on():
+		prompt := w.content(n)
+		out.add(m, aside("not filled in", prompt)+prompt[len(strings.TrimRight(prompt, "\n")):])
+	default:
+		w.within(n, m, out)
+	}
+}
+
+// lineage returns a style and those that it is based on, the nearest first.
+func (w *wordReader) lineage(id string) (styles []*node) {
+	for style := w.styles[id]; style != nil && !slices.Contains(styles, style); {
+		styles = append(styles, style)
+		style = w.styles[style.child("basedOn").val()]
+	}
+	return styles
+}
+
+// property returns what the first of the holders that sets it has at a path.
+func property(holders []*node, path ...string) *node {
+	for _, holder := range holders {
+		if found := holder.child(path...); found != nil {
+			return found
 		}
 	}
 	return nil
 }
 
-func readWordPart(part *zip.File) (string, error) {
-	file, err := part.Open()
-	if err != nil {
-		return "", err
+// withLooks adds the marks that holders set.
+func withLooks(m marks, holders []*node) marks {
+	if strike := property(holders, "rPr", "strike"); strike != nil {
+		m.struck = strike.on()
 	}
-	defer file.Close()
-	return wordReader{xml.NewDecoder(file)}.content()
+	m.struck = m.struck || property(holders, "rPr", "dstrike").on()
+	if vanish := property(holders, "rPr", "vanish"); vanish != nil {
+		m.hidden = vanish.on()
+	}
+	if align := property(holders, "rPr", "vertAlign"); align != nil {
+		m.raised, m.lowered = align.val() == "superscript", align.val() == "subscript"
+	}
+	return m
 }
 
-type wordReader struct{ *xml.Decoder }
-
-// content returns the text up to the end of the current element. Tracked changes count as accepted.
-func (w wordReader) content() (string, error) {
-	var text strings.Builder
-	err := w.children(func(e xml.StartElement) error {
-		piece, err := w.element(e)
-		if text.Len() <= maxText {
-			text.WriteString(piece)
+func (w *wordReader) paragraph(p *node, m marks) string {
+	style := p.child("pPr", "pStyle").val()
+	holders := append([]*node{p}, w.lineage(style)...)
+	var start string
+	name := strings.ToLower(cmp.Or(w.styles[style].child("name").val(), style))
+	if level, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(name, "heading"))); err == nil &&
+		strings.HasPrefix(name, "heading") {
+		start = headingMark(level)
+	}
+	// A paragraph that is deleted with its end gives up its number.
+	if p.child("pPr", "rPr", "del") == nil && p.child("pPr", "rPr", "moveFrom") == nil {
+		label, level := w.lists.next(property(holders, "pPr", "numPr", "numId").val(),
+			property(holders, "pPr", "numPr", "ilvl").number("val", -1), style)
+		if label != "" {
+			start = cmp.Or(start, indent(level)) + label + " "
 		}
-		return err
-	})
-	return text.String(), err
+	}
+	var out markedText
+	w.within(p, withLooks(m, holders), &out)
+	return start + out.String() + "\n"
 }
 
-// children hands over each element within the current one. visit has to read it to its end.
-func (w wordReader) children(visit func(xml.StartElement) error) error {
-	for {
-		token, err := w.Token()
-		if _, ended := token.(xml.EndElement); ended || errors.Is(err, io.EOF) {
-			return nil
+func (w *wordReader) run(r *node, m marks, out *markedText) {
+	holders := append([]*node{r}, w.lineage(r.child("rPr", "rStyle").val())...)
+	m = withLooks(m, holders)
+	for _, field := range w.fields {
+		m.link = cmp.Or(fieldLink(field.code), m.link)
+	}
+	plain := marks{change: m.change}
+	for _, n := range r.children {
+		if w.inFieldCode() && n.name != "fldChar" {
+			w.fields[len(w.fields)-1].code += n.text()
+			continue
 		}
-		if start, ok := token.(xml.StartElement); ok {
-			err = visit(start)
-		}
-		if err != nil {
-			return err
+		switch n.name {
+		case "t", "delText":
+			out.add(m, inFont(property(holders, "rPr", "rFonts").attr("ascii"), n.text()))
+		case "sym":
+			code, _ := strconv.ParseUint(n.attr("char"), 16, 16)
+			out.add(m, inFont(n.attr("font"), string(rune(code))))
+		case "tab", "ptab":
+			out.add(m, "\t")
+		case "br", "cr":
+			out.add(m, "\n")
+		case "noBreakHyphen":
+			out.add(m, "-")
+		case "ruby":
+			out.add(m, w.content(n.child("rubyBase"))+"("+w.content(n.child("rt"))+")")
+		case "fldChar":
+			out.add(plain, w.fieldChar(n))
+		case "footnoteReference", "endnoteReference":
+			out.add(plain, w.noteMark(strings.TrimSuffix(n.name, "Reference"), n.attr("id")))
+		case "commentReference":
+			note := w.comments[n.attr("id")]
+			delete(w.comments, n.attr("id")) // It could refer to itself.
+			out.add(plain, comment(note.attr("author"), w.content(note)))
+		default:
+			w.element(n, m, out)
 		}
 	}
 }
 
-func (w wordReader) element(e xml.StartElement) (text string, err error) {
-	switch e.Name.Local {
-	case "t":
-		err = w.DecodeElement(&text, &e)
-		return text, err
-	case "pPr":
-		return w.paragraphMark(e)
-	case "tr":
-		return w.row()
-	case "del", "moveFrom", "Fallback": // A fallback repeats a text box for older programs.
-		return "", w.Skip()
-	}
-	text, err = w.content()
-	switch e.Name.Local {
-	case "p", "br", "cr":
-		text += "\n"
-	case "tbl":
-		text = "\n" + text + "\n"
-	case "tab":
-		text = "\t"
-	case "noBreakHyphen":
-		text = "-"
-	case "blip", "imagedata":
-		text = "[picture]"
-	case "footnoteReference", "endnoteReference":
-		text = "[^" + attribute(e, "id") + "]"
-	case "footnote", "endnote":
-		if strings.TrimSpace(text) != "" {
-			text = "[^" + attribute(e, "id") + "]: " + text
-		}
-	}
-	return text, err
+func (w *wordReader) inFieldCode() bool {
+	return slices.ContainsFunc(w.fields, func(f wordField) bool { return !f.inResult })
 }
 
-func attribute(e xml.StartElement, name string) string {
-	if i := slices.IndexFunc(e.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); i >= 0 {
-		return e.Attr[i].Value
+// fieldChar follows a field's beginning, middle or end. It returns the value of a tick box or a list to choose from.
+func (w *wordReader) fieldChar(n *node) string {
+	switch kind, last := n.attr("fldCharType"), len(w.fields)-1; {
+	case kind == "begin":
+		w.fields = append(w.fields, wordField{})
+	case kind == "separate" && last >= 0:
+		w.fields[last].inResult = true
+	case kind == "end" && last >= 0:
+		w.fields = w.fields[:last]
+	}
+	if box := n.child("ffData", "checkBox"); box != nil {
+		return tick(cmp.Or(box.child("checked"), box.child("default")).on())
+	}
+	list := n.child("ffData", "ddList")
+	entries := slices.Collect(list.all("listEntry"))
+	if i := cmp.Or(list.child("result"), list.child("default")).number("val", 0); i >= 0 && i < len(entries) {
+		return entries[i].val()
 	}
 	return ""
 }
 
-type wordValue struct {
-	Val string `xml:"val,attr"`
+var linkField = regexp.MustCompile(`^\s*HYPERLINK\s+"?([^"\\\s][^"]*)`)
+
+func fieldLink(code string) string {
+	if match := linkField.FindStringSubmatch(code); match != nil {
+		return strings.TrimSpace(match[1])
+	}
+	return ""
 }
 
-// paragraphMark returns Markdown's mark for a heading or an item of a list.
-func (w wordReader) paragraphMark(e xml.StartElement) (string, error) {
-	var p struct {
-		Style wordValue `xml:"pStyle"`
-		List  *struct {
-			Level wordValue `xml:"ilvl"`
-		} `xml:"numPr"`
-	}
-	err := w.DecodeElement(&p, &e)
-	if digit, ok := strings.CutPrefix(p.Style.Val, "Heading"); ok {
-		level, _ := strconv.Atoi(digit)
-		return strings.Repeat("#", min(max(level, 1), 6)) + " ", err
-	}
-	if p.List != nil {
-		level, _ := strconv.Atoi(p.List.Level.Val)
-		return strings.Repeat("  ", min(max(level, 0), 8)) + "- ", err
-	}
-	return "", err
-}
-
-// row follows a merged cell with empty ones, so that the columns stay in line.
-func (w wordReader) row() (string, error) {
-	var cells []string
-	var visit func(xml.StartElement) error
-	visit = func(e xml.StartElement) error {
-		if e.Name.Local != "tc" { // A content control can stand around a cell.
-			return w.children(visit)
+// table fills in empty cells where cells are merged or left out, so that the columns stay in line.
+func (w *wordReader) table(table *node) string {
+	blanks := func(n int) []string { return make([]string, min(max(n, 0), 63)) }
+	var text strings.Builder
+	for row := range table.all("tr") {
+		cells := blanks(row.child("trPr", "gridBefore").number("val", 0))
+		for cell := range row.all("tc") {
+			cells = append(cells, w.content(cell))
+			cells = append(cells, blanks(cell.child("tcPr", "gridSpan").number("val", 1)-1)...)
 		}
-		var text strings.Builder
-		var cell struct {
-			Span wordValue `xml:"gridSpan"`
+		if row.child("trPr", "del") != nil {
+			cells = append(cells, "[deleted row]")
 		}
-		err := w.children(func(e xml.StartElement) error {
-			if e.Name.Local == "tcPr" {
-				return w.DecodeElement(&cell, &e)
-			}
-			piece, err := w.element(e)
-			text.WriteString(piece)
-			return err
-		})
-		span, _ := strconv.Atoi(cell.Span.Val)
-		cells = append(append(cells, text.String()), make([]string, min(max(span-1, 0), 63))...)
-		return err
+		text.WriteString(tableRow(cells))
 	}
-	err := w.children(visit)
-	return tableRow(cells), err
+	return "\n" + text.String() + "\n"
 }

@@ -1,177 +1,191 @@
 package document
 
 import (
-	"errors"
-	"fmt"
 	"math"
+	"regexp"
+	"slices"
+	"unicode"
+	"unicode/utf16"
 
-	"github.com/ledongthuc/pdf"
+	"github.com/klippa-app/go-pdfium/enums"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/structs"
 )
 
-const maxFormDepth = 16
-
-// page is what has been found on a page so far.
+// page is what PDFium finds on a page.
 type page struct {
-	glyphs   []glyph
-	pictures int
-	// fields are the filled-in fields and the notes, a line each.
-	fields []string
+	*pdfFile
+	source requests.Page
+	glyphs []glyph
+	// rules are the straight lines, which part a table's cells or strike text out.
+	rules []box
+	// asides are the lines for links and notes.
+	asides []string
+	// pictured is the share of the page that pictures cover, and drawn whether it has any shape.
+	pictured float64
+	drawn    bool
+	// dropped is true if PDFium may have left out some text.
+	dropped bool
 }
 
-// matrix is PDF's [a b c d e f].
-type matrix [6]float64
+// box is a rectangle in points. y grows upwards.
+type box struct{ left, bottom, right, top float64 }
 
-var identity = matrix{1, 0, 0, 1, 0, 0}
-
-func (m matrix) times(n matrix) matrix {
-	return matrix{m[0]*n[0] + m[1]*n[2], m[0]*n[1] + m[1]*n[3], m[2]*n[0] + m[3]*n[2], m[2]*n[1] + m[3]*n[3],
-		m[4]*n[0] + m[5]*n[2] + n[4], m[4]*n[1] + m[5]*n[3] + n[5]}
+func boxOf(r structs.FPDF_FS_RECTF) box {
+	return between(float64(r.Left), float64(r.Bottom), float64(r.Right), float64(r.Top))
 }
 
-func shift(x, y float64) matrix { return matrix{1, 0, 0, 1, x, y} }
-
-// graphics is the part of PDF's graphics state that places text.
-type graphics struct {
-	transform                                  matrix
-	font                                       *font
-	size, charSpace, wordSpace, scale, leading float64
+func between(x1, y1, x2, y2 float64) box {
+	return box{min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)}
 }
 
-func (p *page) read(source pdf.Page) error {
-	if source.V.IsNull() {
-		return errors.New("the page is missing")
+// turned returns where the box is once the page is turned to make upright what stands at so many quarters.
+func (b box) turned(quarters int) box {
+	for range quarters {
+		b = box{b.bottom, -b.right, b.top, -b.left}
 	}
-	annotations := source.V.Key("Annots")
-	for i := range annotations.Len() {
-		p.annotate(annotations.Index(i))
+	return b
+}
+
+func (b box) moved(m structs.FPDF_FS_MATRIX) box {
+	x := func(x, y float64) float64 { return float64(m.A)*x + float64(m.C)*y + float64(m.E) }
+	y := func(x, y float64) float64 { return float64(m.B)*x + float64(m.D)*y + float64(m.F) }
+	return between(x(b.left, b.bottom), y(b.left, b.bottom), x(b.right, b.top), y(b.right, b.top))
+}
+
+func (p *page) read() error {
+	p.readGlyphs()
+	size := must(p.GetPageSize(&requests.GetPageSize{Page: p.source}))
+	for i := range must(p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.source})).Count {
+		p.readObject(must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.source, Index: i})).PageObject, nil)
 	}
-	if contents := source.V.Key("Contents"); !contents.IsNull() {
-		p.follow(contents, source.Resources(), graphics{transform: identity, font: &font{}, scale: 1}, 0)
+	p.pictured /= size.Width * size.Height
+	for i := range must(p.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.source})).Count {
+		if found, err := p.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.source, Index: i}); err == nil {
+			p.readAnnotation(found.Annotation)
+			must(p.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: found.Annotation}))
+		}
 	}
 	return nil
 }
 
-func (p *page) annotate(a pdf.Value) {
-	if a.Key("T").IsNull() && !a.Key("Parent").IsNull() { // A widget of a field.
-		a = a.Key("Parent")
+func (p *page) readGlyphs() {
+	text := must(p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.source})).TextPage
+	var last structs.FPDF_FS_RECTF
+	var g glyph
+	for i := range must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})).Count {
+		letter := rune(must(p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: text, Index: i})).Unicode)
+		rect := must(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: i})).Rect
+		switch {
+		case unicode.IsSpace(letter) && rect.Left == rect.Right: // PDFium's own guess at a gap.
+			continue
+		case letter != ' ' && must(p.FPDFText_HasUnicodeMapError(
+			&requests.FPDFText_HasUnicodeMapError{TextPage: text, Index: i})).HasUnicodeMapError:
+			letter = unicode.ReplacementChar
+		case letter == 2 || letter == 0xfffe: // Its marks for a hyphen at the end of a line.
+			letter = '-'
+		case unicode.IsSpace(letter):
+			letter = ' '
+		case utf16.IsSurrogate(letter) && letter < 0xdc00:
+			continue
+		case utf16.IsSurrogate(letter) && i > 0:
+			first := must(p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: text, Index: i - 1}))
+			letter = utf16.DecodeRune(rune(first.Unicode), letter)
+		}
+		// Calls are slow, and a letter that is as high as the one before has its size and baseline.
+		if rect.Top != last.Top || rect.Bottom != last.Bottom || g.turn != 0 {
+			g = p.place(text, i)
+		}
+		last = rect
+		upright := boxOf(rect).turned(g.turn)
+		g.text, g.left, g.right = string(letter), upright.left, upright.right
+		p.glyphs = append(p.glyphs, g)
 	}
-	if value := a.Key("V").Text() + a.Key("V").Name(); value != "" {
-		p.fields = append(p.fields, fmt.Sprintf("[Field %s: %s]\n", a.Key("T").Text(), value))
-	} else if note := a.Key("Contents").Text(); note != "" && a.Key("Subtype").Name() != "Link" {
-		p.fields = append(p.fields, fmt.Sprintf("[Note: %s]\n", note))
-	}
+	must(p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text}))
 }
 
-// follow runs a content stream's operators, as far as they bear on text (ISO 32000, 9.4).
-func (p *page) follow(stream, resources pdf.Value, g graphics, depth int) {
-	var saved []graphics
-	text, line := identity, identity
-	fonts := map[string]*font{}
-	nextLine := func(x, y float64) {
-		line = shift(x, y).times(line)
-		text = line
+// place returns a letter's turn, size and baseline.
+func (p *page) place(text references.FPDF_TEXTPAGE, i int) glyph {
+	m := must(p.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: text, Index: i})).Matrix
+	size := must(p.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: text, Index: i})).FontSize
+	origin := must(p.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: text, Index: i}))
+	turn := int(math.Round(math.Atan2(float64(m.B)*size, float64(m.A)*size)/(math.Pi/2))) & 3
+	size = math.Abs(size) * math.Hypot(float64(m.C), float64(m.D))
+	if size < 2 { // A Type 3 font has its scale in its own matrix.
+		rect := must(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: i})).Rect
+		size = max(float64(rect.Top-rect.Bottom), 8)
 	}
-	pdf.Interpret(stream, func(stack *pdf.Stack, op string) {
-		args := make([]pdf.Value, max(stack.Len(), len(identity)))
-		for i := stack.Len() - 1; i >= 0; i-- {
-			args[i] = stack.Pop()
-		}
-		var n matrix
-		for i := range n {
-			n[i] = args[i].Float64()
-		}
-		switch op {
-		case "q":
-			saved = append(saved, g)
-		case "Q":
-			if last := len(saved) - 1; last >= 0 {
-				g, saved = saved[last], saved[:last]
-			}
-		case "cm":
-			g.transform = n.times(g.transform)
-		case "BT":
-			text, line = identity, identity
-		case "Tm":
-			text, line = n, n
-		case "Td":
-			nextLine(n[0], n[1])
-		case "TD":
-			g.leading = -n[1]
-			nextLine(n[0], n[1])
-		case "T*":
-			nextLine(0, -g.leading)
-		case "TL":
-			g.leading = n[0]
-		case "Tc":
-			g.charSpace = n[0]
-		case "Tw":
-			g.wordSpace = n[0]
-		case "Tz":
-			g.scale = n[0] / 100
-		case "Tf":
-			name := args[0].Name()
-			if fonts[name] == nil {
-				fonts[name] = newFont(resources.Key("Font").Key(name))
-			}
-			g.font, g.size = fonts[name], n[1]
-		case `"`:
-			g.wordSpace, g.charSpace, args[0] = n[0], n[1], args[2]
-			fallthrough
-		case "'":
-			nextLine(0, -g.leading)
-			fallthrough
-		case "Tj":
-			text = p.show(args[0].RawString(), g, text)
-		case "TJ":
-			for i := range args[0].Len() {
-				item := args[0].Index(i)
-				text = p.show(item.RawString(), g, shift(-item.Float64()/1000*g.size*g.scale, 0).times(text))
-			}
-		case "BI":
-			p.pictures++
-		case "Do":
-			p.draw(resources.Key("XObject").Key(args[0].Name()), resources, g, depth)
-		}
-	})
+	return glyph{turn: turn, size: size, y: box{origin.X, origin.Y, origin.X, origin.Y}.turned(turn).top}
 }
 
-func (p *page) draw(object, resources pdf.Value, g graphics, depth int) {
-	if object.Key("Subtype").Name() != "Form" {
-		p.pictures++
+// readObject notes pictures and rules. within holds the matrices of the forms around the object, the innermost first.
+func (p *page) readObject(object references.FPDF_PAGEOBJECT, within []structs.FPDF_FS_MATRIX) {
+	onPage := func(b box, matrices []structs.FPDF_FS_MATRIX) box {
+		for _, m := range matrices {
+			b = b.moved(m)
+		}
+		return b
+	}
+	kind := must(p.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})).Type
+	p.dropped = p.dropped || kind == enums.FPDF_PAGEOBJ_TEXT && p.isDropped(object)
+	if kind != enums.FPDF_PAGEOBJ_FORM && kind != enums.FPDF_PAGEOBJ_IMAGE && kind != enums.FPDF_PAGEOBJ_PATH {
 		return
 	}
-	if depth == maxFormDepth {
-		panic("forms nest too deep") // As the library reports a damaged page.
-	}
-	if m := object.Key("Matrix"); m.Len() == len(identity) {
-		var n matrix
-		for i := range n {
-			n[i] = m.Index(i).Float64()
+	own := must(p.FPDFPageObj_GetMatrix(&requests.FPDFPageObj_GetMatrix{PageObject: object})).Matrix
+	within = slices.Insert(slices.Clone(within), 0, own)
+	switch kind {
+	case enums.FPDF_PAGEOBJ_FORM:
+		for i := range must(p.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: object})).Count {
+			inner := requests.FPDFFormObj_GetObject{PageObject: object, Index: uint64(i)}
+			p.readObject(must(p.FPDFFormObj_GetObject(&inner)).PageObject, within)
 		}
-		g.transform = n.times(g.transform)
+	case enums.FPDF_PAGEOBJ_IMAGE:
+		b := onPage(box{0, 0, 1, 1}, within)
+		p.pictured += (b.right - b.left) * (b.top - b.bottom)
+	default:
+		p.drawn = true
+		for _, line := range p.straightLines(object) {
+			p.rules = append(p.rules, onPage(line, within))
+		}
 	}
-	if own := object.Key("Resources"); !own.IsNull() {
-		resources = own
-	}
-	p.follow(object, resources, g, depth+1)
 }
 
-// show places a string's glyphs, and returns the text matrix after them.
-func (p *page) show(codes string, g graphics, text matrix) matrix {
-	for code := range g.font.codes(codes) {
-		m := matrix{g.size * g.scale, 0, 0, g.size, 0, 0}.times(text).times(g.transform)
-		width := g.font.width(code)
-		// Each is kept as if the page were turned to make it upright.
-		quarters := math.Round(math.Atan2(m[1], m[0]) / (math.Pi / 2))
-		sin, cos := math.Sincos(quarters * math.Pi / 2)
-		p.glyphs = append(p.glyphs, glyph{text: g.font.text(code), turn: (int(quarters) + 4) % 4,
-			x: m[4]*cos + m[5]*sin, y: m[5]*cos - m[4]*sin,
-			width: width * math.Hypot(m[0], m[1]), size: g.font.height * math.Hypot(m[2], m[3])})
-		advance := width*g.size + g.charSpace
-		if code == " " {
-			advance += g.wordSpace
+// maxRules bounds the work on a map or a drawing.
+const maxRules = 5000
+
+func (p *page) straightLines(path references.FPDF_PAGEOBJECT) (lines []box) {
+	var x, y float64
+	count := must(p.FPDFPath_CountSegments(&requests.FPDFPath_CountSegments{PageObject: path})).Count
+	for i := range min(count, maxRules-len(p.rules)) {
+		request := requests.FPDFPath_GetPathSegment{PageObject: path, Index: i}
+		segment := must(p.FPDFPath_GetPathSegment(&request)).PathSegment
+		kind := must(p.FPDFPathSegment_GetType(&requests.FPDFPathSegment_GetType{PathSegment: segment})).Type
+		if kind == enums.FPDF_SEGMENT_BEZIERTO {
+			return nil
 		}
-		text = shift(advance*g.scale, 0).times(text)
+		point := must(p.FPDFPathSegment_GetPoint(&requests.FPDFPathSegment_GetPoint{PathSegment: segment}))
+		line := between(x, y, float64(point.X), float64(point.Y))
+		x, y = float64(point.X), float64(point.Y)
+		if kind == enums.FPDF_SEGMENT_LINETO && (line.right-line.left < 0.1) != (line.top-line.bottom < 0.1) {
+			lines = append(lines, line)
+		}
 	}
-	return text
+	return lines
+}
+
+// builtInFont matches the fonts for which PDFium has letters of its own.
+var builtInFont = regexp.MustCompile(`(?i)^(Helvetica|Arial|Times|Courier|Symbol|Zapf)`)
+
+// isDropped reports whether PDFium may have left a piece of text out. It does so with one that has no extent, as is
+// right for a space, but not for a letter that stands alone in a font which the file does not hold.
+func (p *page) isDropped(text references.FPDF_PAGEOBJECT) bool {
+	bounds := must(p.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: text}))
+	if bounds.Right-bounds.Left > 0.01 {
+		return false
+	}
+	font := must(p.FPDFTextObj_GetFont(&requests.FPDFTextObj_GetFont{PageObject: text})).Font
+	name := must(p.FPDFFont_GetBaseFontName(&requests.FPDFFont_GetBaseFontName{Font: font})).BaseFontName
+	return !must(p.FPDFFont_GetIsEmbedded(&requests.FPDFFont_GetIsEmbedded{Font: font})).IsEmbedded &&
+		!builtInFont.MatchString(name)
 }

@@ -12,66 +12,76 @@ import (
 
 const (
 	isoDate = "yyyy-mm-dd"
-	// shortDateID is the built-in format that excelize writes by its ShortDatePattern.
-	shortDateID = 14
-	// unformattedID names no format, so excelize gives the number with all its digits.
-	unformattedID = -1
-	// scratchSheet is added to the workbook in memory, to format values that no cell holds.
-	scratchSheet = "vigil scratch 5f0c9e"
+	// daysTo1904 turns a date that is counted from 1904, as on old Macs, into one that is counted from 1900.
+	daysTo1904 = 1462
+	// firstSheet is the one that a new workbook has.
+	firstSheet = "Sheet1"
 )
 
-// roundHalfUp corrects how a number that ends in 5 is shown. excelize rounds in binary, where 1.005 is a little
-// less, and shows 1.00 where Excel shows 1.01. So such a number is formatted again, larger in its 14th digit.
-func roundHalfUp(book *excelize.File, sheet, cell, shown string) string {
-	raw, _ := book.GetCellValue(sheet, cell, excelize.Options{RawCellValue: true})
-	n, err := strconv.ParseFloat(raw, 64)
-	if err != nil || raw == shown {
-		return shown
-	}
-	digits := strconv.FormatFloat(n, 'g', 15, 64)
-	if digits == shown || len(digits) > 13 || !strings.Contains(digits, ".") || !strings.HasSuffix(digits, "5") {
-		return shown
-	}
-	style, styleErr := book.GetCellStyle(sheet, cell)
-	setErr := cmp.Or(book.SetCellValue(scratchSheet, "A1", n*(1+1e-13)),
-		book.SetCellStyle(scratchSheet, "A1", "A1", style))
-	rounded, err := book.GetCellValue(scratchSheet, "A1")
-	if cmp.Or(styleErr, setErr, err) != nil || style == 0 {
-		return shown
-	}
-	return rounded
+// builtInFormats are the formats that a workbook names only by number, where they show more than the plain value.
+// Those from 27 on differ from country to country.
+var builtInFormats = map[string][]int{
+	"0": {1}, "0.00": {2}, "#,##0": {3, 5, 6, 37, 38, 41, 42}, "#,##0.00": {4, 7, 8, 39, 40, 43, 44},
+	"0%": {9}, "0.00%": {10}, "hh:mm": {18, 20, 32}, "hh:mm:ss": {19, 21, 33, 45, 47}, "[h]:mm:ss": {46},
+	isoDate:            {14, 15, 16, 17, 27, 28, 29, 30, 31, 34, 35, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58},
+	isoDate + " hh:mm": {22},
 }
 
-// clarifyFormats replaces the formats that would mislead a reader who cannot click on the cell:
-// dates such as 03/04/27 become ISO dates, and numbers that would be cut short or hidden are shown whole.
-func clarifyFormats(book *excelize.File) {
-	if book.Styles.CellXfs == nil {
-		return
-	}
-	replacements := map[int]int{
-		0: unformattedID, 11: unformattedID, 12: unformattedID, 13: unformattedID, 48: unformattedID,
-		15: shortDateID, 16: shortDateID, 17: shortDateID,
-	}
-	if book.Styles.NumFmts != nil {
-		for _, custom := range book.Styles.NumFmts.NumFmt {
-			custom.FormatCode = clearFormat(custom.FormatCode)
-			delete(replacements, custom.NumFmtID)
-			if custom.FormatCode == "" {
-				replacements[custom.NumFmtID] = unformattedID
-			}
-		}
-	}
-	for _, style := range book.Styles.CellXfs.Xf {
-		if style.NumFmtID == nil {
-			continue
-		}
-		if id, found := replacements[*style.NumFmtID]; found {
-			*style.NumFmtID = id
-		}
-	}
+// numberFormats shows numbers by a workbook's formats. excelize does that only for a cell, so it is lent one.
+type numberFormats struct {
+	scratch  *excelize.File
+	from1904 bool
+	// codes holds the format to use for each of the workbook's ids, and styles the scratch style for each format.
+	codes  map[int]string
+	styles map[string]int
 }
 
-// clearFormat returns the format to use in place of a workbook's own, or "" for none.
+func newNumberFormats(styles *node, from1904 bool) numberFormats {
+	f := numberFormats{excelize.NewFile(), from1904, map[int]string{}, map[string]int{}}
+	for code, ids := range builtInFormats {
+		for _, id := range ids {
+			f.codes[id] = code
+		}
+	}
+	for custom := range styles.child("numFmts").all("numFmt") {
+		f.codes[custom.number("numFmtId", -1)] = clearFormat(custom.attr("formatCode"))
+	}
+	return f
+}
+
+// show returns a stored number as its format shows it, or else with the 15 digits that Excel keeps.
+func (f numberFormats) show(stored string, id int) string {
+	n, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
+		return stored
+	}
+	n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 15, 64), 64)
+	plain, code := strconv.FormatFloat(n, 'f', -1, 64), f.codes[id]
+	if len(plain) > 24 {
+		return strconv.FormatFloat(n, 'g', -1, 64)
+	}
+	if code == "" {
+		return plain
+	}
+	if f.from1904 && strings.HasPrefix(code, isoDate) {
+		n += daysTo1904
+	} else if len(plain) < 14 && strings.Contains(plain, ".") && strings.HasSuffix(plain, "5") {
+		n *= 1 + 1e-13 // excelize rounds in binary, where 1.005 is a little less. Excel shows 1.01.
+	}
+	if f.styles[code] == 0 {
+		f.styles[code], _ = f.scratch.NewStyle(&excelize.Style{CustomNumFmt: &code}) // 0 shows the plain value.
+	}
+	setErr := cmp.Or(f.scratch.SetCellValue(firstSheet, "A1", n),
+		f.scratch.SetCellStyle(firstSheet, "A1", "A1", f.styles[code]))
+	shown, err := f.scratch.GetCellValue(firstSheet, "A1")
+	if cmp.Or(setErr, err) != nil || shown == "" {
+		return plain
+	}
+	return shown
+}
+
+// clearFormat returns the format to use in place of a workbook's own, or "" for none. A reader cannot click on the
+// cell, so dates such as 03/04/27 become ISO dates, and numbers that would be cut short or hidden are shown whole.
 func clearFormat(code string) string {
 	parser := nfp.NumberFormatParser()
 	var showsValue bool

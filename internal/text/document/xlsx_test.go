@@ -57,13 +57,16 @@ func TestWorkbook(t *testing.T) {
 	wantText(t, data.Bytes(), `[Sheet "Shop"]
 | 1 | Green tea<br>pot |  | 12.50 € | 2027-03-04 |
 | 4 | 明日 | 0.3 | =SUM(C1:C2) |  | 7 |
+[merged cells: C4:D4]
 
 [Sheet "Old", hidden]
 | 1 | 007 | TRUE | #N/A | 12 | [missing text] | 3 |
 
 [Sheet "Cut"]
 | 1 | 1 |
-[The rest of this sheet cannot be read: XML syntax error on line 2: unexpected EOF]`)
+[The rest of this sheet cannot be read: XML syntax error on line 2: unexpected EOF]
+
+[Formulas that were saved without their values are shown as formulas.]`)
 }
 
 func TestNumberFormats(t *testing.T) {
@@ -134,18 +137,76 @@ func TestBuiltInFormats(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantCell(t, book, &excelize.Style{NumFmt: 14}, 44988, "2027-03-04")
+	wantCell(t, book, &excelize.Style{NumFmt: 14}, 1, "1904-01-02")
 }
 
-func TestALargeWorkbookIsReadRowByRow(t *testing.T) {
-	book := excelize.NewFile()
-	book.Pkg.Store("xl/media/padding.bin", make([]byte, maxLoaded))
-	var data bytes.Buffer
-	if err := errors.Join(book.SetCellValue("Sheet1", "A2", 7), book.Write(&data)); err != nil {
-		t.Fatal(err)
+func TestWhatAWorkbookHoldsBesideValues(t *testing.T) {
+	wantText(t, partsOf(map[string]string{
+		`xl\workbook.xml`: `<workbook xmlns:r="r"><sheets><sheet name="A" r:id="a"/></sheets>
+			<calcPr fullCalcOnLoad="1"/></workbook>`,
+		`xl\_rels\workbook.xml.rels`: `<Relationships><Relationship Id="a" Target="a.xml"/></Relationships>`,
+		`xl\styles.xml`: `<styleSheet><fonts><font/><font><strike/></font></fonts>
+			<cellXfs><xf/><xf fontId="1"/></cellXfs></styleSheet>`,
+		`xl\a.xml`: `<worksheet><cols><col min="2" max="2" hidden="1"/></cols><sheetData>
+			<row><c><v>0</v></c><c><f t="shared" si="0" ref="B1:B2">A1+1</f><v>0</v></c><c><f>2+3</f><v>5</v></c></row>
+			<row hidden="1"><c s="1"><v>150</v></c><c><f t="shared" si="0"/><v>0</v></c>
+			<c t="str"><f>HYPERLINK("https://a.example","pay")</f><v>pay</v></c>
+			<c><is><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r></is></c></row>
+			</sheetData></worksheet>`,
+	}), `[Sheet "A"]
+| 1 | 0 | =A1+1 | 5 |
+| 2, hidden | ~~150~~ | =A1+1 (filled over B1:B2) | [pay](https://a.example) | 10<sup>3</sup> |
+[hidden columns: B]
+
+[Formulas that were saved without their values are shown as formulas.]`)
+}
+
+func TestAWrittenWorkbookKeepsTextAndNumbersApart(t *testing.T) {
+	want := []struct {
+		text   string
+		isText bool
+	}{
+		{"007", true}, {"12.50", false}, {"-3", false}, {"=1+1", true}, {"+4915112345678", true},
+		{"4111111111111111", true}, {"1e5", true}, {"2027-03-04", false}, {"a, b", true}, {"_x0041_", true},
 	}
-	text, err := Text(t.Context(), data.Bytes())
-	if err != nil || !strings.HasPrefix(text, "[In a workbook this large") || !strings.HasSuffix(text, "| 2 | 7 |") {
-		t.Errorf("got %q, %v", text, err)
+	var cells []string
+	for _, cell := range want {
+		cells = append(cells, cell.text)
+	}
+	for _, table := range []string{
+		`"` + strings.Join(cells, `", "`) + `"`, strings.Join(cells, "\t"), strings.Join(cells, ";"),
+		tableRow(cells) + "|---|:--:|",
+	} {
+		data, err := NewWorkbook(table)
+		if err != nil {
+			t.Fatal(table, err)
+		}
+		wantText(t, data, "[Sheet \"Sheet1\"]\n| 1 "+strings.TrimSpace(tableRow(cells)))
+		book, err := excelize.OpenReader(bytes.NewReader(data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, cell := range want {
+			name, _ := excelize.CoordinatesToCellName(i+1, 1)
+			kind, _ := book.GetCellType(firstSheet, name)
+			formula, _ := book.GetCellFormula(firstSheet, name)
+			if (kind == excelize.CellTypeSharedString) != cell.isText || formula != "" {
+				t.Errorf("%s has the type %v and the formula %q", cell.text, kind, formula)
+			}
+		}
+	}
+}
+
+func TestATableThatWouldBeWrittenWronglyIsRefused(t *testing.T) {
+	for table, want := range map[string]string{
+		"":                          "no rows",
+		"Item,Price\nRent,1,200":    "row 2 has 3 cells",
+		"a,\"b":                     "quote",
+		strings.Repeat("a", 40_000): "cell A1 has more",
+	} {
+		if _, err := NewWorkbook(table); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }
 
@@ -164,6 +225,7 @@ func BenchmarkWorkbook(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
+		recent = cache{}
 		if text, err := Text(b.Context(), data.Bytes()); err != nil || !strings.Contains(text, "| 100000 |") {
 			b.Fatal("the last row is missing:", err)
 		}

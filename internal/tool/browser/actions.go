@@ -172,7 +172,7 @@ func screenshot(ctx context.Context, v visitor, t *tab, args arguments) (agent.R
 	if err != nil {
 		return agent.Result{}, err
 	}
-	image, err := tool.Image(shot.Data)
+	image, err := tool.Image(ctx, shot.Data)
 	result := agent.Result{Text: "A screenshot of what is in view.", Images: []llm.Image{image}}
 	if err == nil && args.Path != "" {
 		result.Text += " It is saved, as a JPEG, in " + args.Path + "."

@@ -23,12 +23,14 @@ type fileTools struct {
 	secrets *secret.Masker
 	// views returns what the conversation has seen of files so far.
 	views func() ([]view, error)
+	// vision says whether the model takes images.
+	vision bool
 }
 
 func (d fileTools) tools() []agent.Tool {
 	return []agent.Tool{
-		reader(toolWithResult("read_file", "Read a text file, PDF, DOCX, XLSX or image.", d.read)),
-		writer(toolWithResult("write_file", "Create or replace a file.", d.write)),
+		reader(toolWithResult("read_file", "Read text, PDF, Office or an image.", d.read)),
+		writer(toolWithResult("write_file", "Create or replace a file; .xlsx from CSV.", d.write)),
 		writer(toolWithResult("edit_file", "Replace unique old_text, or all.", d.edit)),
 		reader(textTool("list_dir", "List a folder.", d.list)),
 		reader(textTool("grep", "Search files by regexp.", d.grep)),

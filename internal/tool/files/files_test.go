@@ -50,7 +50,7 @@ func (w workspace) call(name string, a args) string {
 	raw, _ := json.Marshal(a)
 	var secrets secret.Masker
 	secrets.Add(key, otherKey)
-	for _, t := range (fileTools{w.files, &secrets, func() ([]view, error) { return nil, nil }}).tools() {
+	for _, t := range (fileTools{w.files, &secrets, func() ([]view, error) { return nil, nil }, true}).tools() {
 		if t.Name != name {
 			continue
 		}
@@ -297,7 +297,7 @@ func TestImagesAndDocumentsAreRead(t *testing.T) {
 	var picture, word bytes.Buffer
 	archive := zip.NewWriter(&word)
 	part, _ := archive.Create("word/document.xml")
-	fmt.Fprint(part, "<d><p><t>one</t></p><p><t>two</t></p><p><t>three</t></p></d>")
+	fmt.Fprint(part, "<document><p><r><t>one</t><br/><t>two</t><br/><t>three</t></r></p></document>")
 	if err := errors.Join(archive.Close(), png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1)))); err != nil {
 		t.Fatal(err)
 	}

@@ -48,19 +48,18 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 	}
 	source := bufio.NewReader(file)
 	if head, _ := source.Peek(512); isImage(head) {
-		data, err := io.ReadAll(io.LimitReader(source, tool.MaxImage+1))
-		image, imageErr := tool.Image(data)
+		data, err := io.ReadAll(io.LimitReader(source, document.MaxBytes+1))
+		image, imageErr := tool.Image(ctx, data)
 		return agent.Result{Text: "[The image " + args.Path + ".]", Images: []llm.Image{image}}, cmp.Or(err, imageErr)
 	} else if document.Is(head) {
-		data, err := io.ReadAll(io.LimitReader(source, document.MaxBytes+1))
+		read, shown, err := d.readDocument(ctx, source, args)
 		if err != nil {
 			return agent.Result{}, err
 		}
-		text, err := document.Text(ctx, data)
-		if err != nil {
-			return agent.Result{}, fmt.Errorf("%s: %w", args.Path, err)
-		}
-		source.Reset(strings.NewReader(text))
+		shown.Version = current
+		result, err := d.result(read.Text, args.Path, shown)
+		result.Images = read.Images
+		return result, err
 	}
 	text, shown, err := readLines(ctx, source, args)
 	if err != nil {

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,12 +31,15 @@ type writeArgs struct {
 }
 
 func (d fileTools) write(_ context.Context, args writeArgs) (agent.Result, error) {
-	if err := refuseFolder(args.Path); err != nil {
+	if err := cmp.Or(refuseFolder(args.Path), refuseOffice(args.Path)); err != nil {
 		return agent.Result{}, err
 	}
 	unread, err := d.mayReplace(args.Path)
 	if err != nil {
 		return agent.Result{}, err
+	}
+	if isWorkbook(args.Path) {
+		return d.writeWorkbook(args)
 	}
 	done := fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), args.Path)
 	if unread > 0 {

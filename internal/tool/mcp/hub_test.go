@@ -245,7 +245,7 @@ func TestResults(t *testing.T) {
 			&sdk.ResourceLink{Name: "c", URI: "file:///c"},
 		}},
 	} {
-		if got := render(result).Text; got != want {
+		if got := render(t.Context(), result).Text; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

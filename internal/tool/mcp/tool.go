@@ -138,7 +138,7 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 	defer time.AfterFunc(timeout, s.askToRelist).Stop() // A write to a stuck server outlasts its context.
 	result, err := l.CallTool(ctx, &sdk.CallToolParams{Name: t.remote, Arguments: args})
 	if err == nil {
-		return render(result), nil
+		return render(ctx, result), nil
 	}
 	defer s.askToRelist() // Last, since a failed check ends the link, which would hide why this call failed.
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -149,7 +149,7 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 	return agent.Result{}, fmt.Errorf("MCP server %s: %s", s.name, clip.Short(s.explain(err).Error(), maxDescription))
 }
 
-func render(result *sdk.CallToolResult) agent.Result {
+func render(ctx context.Context, result *sdk.CallToolResult) agent.Result {
 	var parts []string
 	var images []llm.Image
 	for _, content := range result.Content {
@@ -163,7 +163,7 @@ func render(result *sdk.CallToolResult) agent.Result {
 				parts = append(parts, cmp.Or(r.Text, "["+r.URI+" is not text, and is left out]"))
 			}
 		case *sdk.ImageContent:
-			if image, err := tool.Image(c.Data); err != nil {
+			if image, err := tool.Image(ctx, c.Data); err != nil {
 				parts = append(parts, "[an image is left out: "+err.Error()+"]")
 			} else if len(images) == maxImages {
 				parts = append(parts, "[a further image is left out]")
