@@ -27,7 +27,7 @@ var operations = []api.Info{
 	api.ListFiles.Info, api.OpenFile.Info, api.SaveFile.Info,
 	// Traces, usage and agents.
 	api.SearchTraces.Info, api.ShowTrace.Info, api.ShowSpans.Info, api.Stop.Info, api.StopTrace.Info,
-	api.ShowUsage.Info, api.ShowAgents.Info,
+	changes.ListChanges.Info, changes.UndoOnPage.Info, api.ShowUsage.Info, api.ShowAgents.Info,
 }
 
 // addOperations serves each operation as POST /api/NAME, with its request as the body and an api.Response in return.

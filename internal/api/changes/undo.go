@@ -4,14 +4,18 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/undo"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 // The operations on the ledger. Each takes a run's id, and keeps the caller to the changes that they may see.
 // For Undo and PreviewUndo, no id means the latest changes in the caller's chat.
 var (
-	Undo        = api.Declare[api.ByID]("undo", api.Anyone, api.Writes, answeredByRun)
+	Undo = api.Declare[api.ByID]("undo", api.Anyone, api.Writes, answeredByRun)
+	// UndoOnPage is Undo with the answer in the page's chat.
+	UndoOnPage  = api.Declare[api.ByID, api.ByID]("undo-on-page", api.PrivateOwner, api.Writes, nil)
 	PreviewUndo = api.Declare[api.ByID]("preview-undo", api.Anyone, api.Reads, api.Said)
 	ListChanges = api.Declare[api.ByID, undo.Listing]("changes", api.Anyone, api.Reads, nil)
 )
@@ -31,6 +35,14 @@ func AddUndo(s *api.Service, undoer *undo.Undoer) {
 			return api.ByID{}, err
 		}
 		started, err := undoer.Start(c.Tx, c.Caller, r.ID)
+		return api.ByID{ID: started.ID}, err
+	})
+	api.Handle(s, UndoOnPage, func(c api.Call, r api.ByID) (api.ByID, error) {
+		caller, err := access.Of(c.Config, c.Tx.Reader, chat.Web, chat.Web, false)
+		if err != nil {
+			return api.ByID{}, err
+		}
+		started, err := undoer.Start(c.Tx, caller, r.ID)
 		return api.ByID{ID: started.ID}, err
 	})
 	api.Handle(s, PreviewUndo, func(c api.Call, r api.ByID) (api.Message, error) {

@@ -1,6 +1,7 @@
 // One thing that waits for a person. Each of its buttons holds an operation and its request.
 
 import { get, post, reading } from "../api.js";
+import { DiffLines } from "../diff.js";
 import { facts, moment } from "../format.js";
 import { useConnection } from "../live.js";
 import { link } from "../route.js";
@@ -82,10 +83,7 @@ function Diff({ id, excerpt }) {
     get(reading("diff", { id, page: 1 })).then((first) => setPages((read) => read.length ? read : [first]), () => {});
   }, [id, connection]);
   const readOn = async () => setPages([...pages, await get(reading("diff", { id, page: pages.length + 1 }))]);
-  const lines = (pages.map((page) => page.diff).join("") || excerpt).replace(/\n$/, "").split("\n");
-  /** @type {Record<string, string>} */
-  const kinds = { "+": "added", "-": "removed", "@": "place", " ": "" };
   return html`
-    <pre class="diff">${lines.map((line) => html`<span class=${kinds[line[0] ?? " "] ?? "file"}>${line}${"\n"}</span>`)}</pre>
+    <${DiffLines} text=${pages.map((page) => page.diff).join("") || excerpt} />
     ${(pages.at(-1)?.more ?? true) && html`<p class="actions"><span class="warning">This is only a part of the change.</span><${Action} run=${readOn}>Show more<//></p>`}`;
 }

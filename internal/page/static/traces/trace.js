@@ -6,12 +6,13 @@ import { useConnection, useData, useNow } from "../live.js";
 import { Request } from "../needs/request.js";
 import { link } from "../route.js";
 import { Action, Badge, html, Problem, useEffect, useMemo, useState } from "../ui.js";
+import { Changes } from "./changes.js";
 import { sizeOf, statusOf } from "./summary.js";
 import { everySpan, treeOf, Waterfall } from "./waterfall.js";
 
 /**
  * @typedef {import("./waterfall.js").Span} Span
- * @typedef {{id: string, spans: Span[], cut?: boolean, summary: import("./summary.js").Summary, failures?: Span[]}} TraceData
+ * @typedef {{id: string, spans: Span[], cut?: boolean, summary: import("./summary.js").Summary, failures?: Span[], changes?: unknown[]}} TraceData
  */
 
 const failuresShown = 3;
@@ -51,6 +52,7 @@ export function Trace({ id, selected, query }) {
     ${status === "waiting" && html`<${Waits} tree=${tree} />`}
     <${Failures} failures=${[...(data.failures ?? []), ...failedCalls]} linkTo=${linkTo} />
     <${Waterfall} tree=${tree} start=${start} end=${end} live=${live} selected=${selected} linkTo=${linkTo} />
+    ${data.changes && html`<${Changes} key=${data.id} id=${data.id} />`}
     ${data.cut && html`<p class="empty">This trace is too large to show whole. Its figures cover all of it.</p>`}`;
 }
 

@@ -1,0 +1,12 @@
+// A unified diff, with its lines coloured.
+
+import { html } from "./ui.js";
+
+/** @type {Record<string, string>} */
+const kinds = { "+": "added", "-": "removed", "@": "place", " ": "" };
+
+/** @param {{text: string}} props */
+export function DiffLines({ text }) {
+  const lines = text.replace(/\n$/, "").split("\n");
+  return html`<pre class="diff">${lines.map((line) => html`<span class=${kinds[line[0] ?? " "] ?? "file"}>${line}${"\n"}</span>`)}</pre>`;
+}
