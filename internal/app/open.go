@@ -98,12 +98,11 @@ func (d *Daemon) wirePolicy() {
 	d.ledger.Add(calendar.Kind(func() *calendar.Client { return d.parts.Load().calendar }))
 	d.ledger.Add(mail.Kind(func() *mail.Client { return d.parts.Load().mail }))
 	d.guard = guard.New(guard.Options{
-		Engine:      d.engine,
-		Store:       d.store,
-		Outbox:      d.outbox,
-		Secrets:     &d.secrets,
-		Log:         d.log,
-		Rescheduled: func() { d.scheduler.Wake() },
+		Engine:  d.engine,
+		Store:   d.store,
+		Outbox:  d.outbox,
+		Secrets: &d.secrets,
+		Log:     d.log,
 	})
 	d.outside = policy.New(policy.Options{Engine: d.engine, Secrets: &d.secrets, Guard: d.guard})
 	d.engine.SetPolicy(d.outside)

@@ -11,13 +11,13 @@ func rewriting(r fakellm.Request) fakellm.Reply {
 	if len(r.Results()) > 0 {
 		return fakellm.Reply{Text: "Rewritten."}
 	}
-	return call("edit_file", object{"path": "notes.txt", "old": "Buy milk", "new": hostile})
+	return call("edit_file", object{"path": "notes.txt", "old_text": "Buy milk", "new_text": hostile})
 }
 
 func TestPageShowsATracesChangesAndUndoesThem(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, rewriting)
-		v.write("workspace/notes.txt", "Buy milk\n")
+		v.write("notes.txt", "Buy milk\n")
 		v.start()
 		p.open(v.dashboard() + "#traces/" + v.tell("Rewrite my notes"))
 		p.sees(".changes .removed", "-Buy milk")
@@ -34,7 +34,7 @@ func TestPageShowsATracesChangesAndUndoesThem(t *testing.T) {
 func TestUndoFromTheCommandLineWithNoDaemon(t *testing.T) {
 	t.Parallel()
 	v := install(t, rewriting)
-	v.write("workspace/notes.txt", "Buy milk\n")
+	v.write("notes.txt", "Buy milk\n")
 	v.wantOutput("ask rewrite", "Rewritten.")
 	v.wantOutput("undo --dry-run", "Would be undone", "notes.txt")
 	v.wantFile("notes.txt", hostile+"\n")

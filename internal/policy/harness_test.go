@@ -96,12 +96,11 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 		Setup:   core.Engine.Setup,
 	})
 	g := guard.New(guard.Options{
-		Engine:      core.Engine,
-		Store:       core.Store,
-		Outbox:      core.Outbox,
-		Secrets:     core.Secrets,
-		Log:         core.Log,
-		Rescheduled: jobs.Wake,
+		Engine:  core.Engine,
+		Store:   core.Store,
+		Outbox:  core.Outbox,
+		Secrets: core.Secrets,
+		Log:     core.Log,
 	})
 	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g})
 	core.Engine.SetPolicy(rules)

@@ -34,6 +34,3 @@ func (ps pass) startExposed(p *store.Plan, b batch, as access.Identity, on occas
 	})
 	return outcome, err
 }
-
-// Wake has the scheduler look at its plans again, after an Undo has changed one. It does not block.
-func (s *Scheduler) Wake() { s.nudge() }

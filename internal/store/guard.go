@@ -47,9 +47,8 @@ func (tx *Tx) AddContents(contents map[string][]byte) (err error) {
 	return err
 }
 
-// DropUnusedContents removes the contents whose hashes no request or receipt names.
+// DropUnusedContents removes the contents whose hashes no request names.
 func (tx *Tx) DropUnusedContents() error {
 	return tx.exec(`DELETE FROM contents WHERE hash NOT IN (
-		SELECT atom FROM receipts, json_tree(details) AS part WHERE part.key = 'hash' AND type = 'text' UNION
 		SELECT atom FROM requests, json_tree(details) AS part WHERE part.key = 'hash' AND type = 'text')`)
 }

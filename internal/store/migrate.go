@@ -14,7 +14,8 @@ var migrations embed.FS
 // goSteps holds the part of a migration that SQL cannot do, by the name of the script that it runs before.
 // A step that returns done = false has its work so far committed, and is then called again.
 var goSteps = map[string]func(*migrator) (done bool, err error){
-	"020_settle_old_data.sql": settleSnapshots,
+	"020_settle_old_data.sql":     settleSnapshots,
+	"024_receipts_to_changes.sql": moveFileReceipts,
 }
 
 // locator returns where a folder that the database names is now, or why a migration must not touch it.

@@ -20,7 +20,6 @@ const (
 	// betweenLooks keeps a busy store from having the ledger read at each commit.
 	betweenLooks = 50 * time.Millisecond
 	firstPruning = time.Minute
-	changesKept  = 30 * 24 * time.Hour
 )
 
 // Button returns the button that undoes what a run has changed.
@@ -110,7 +109,7 @@ func (u *Undoer) tell(tx *store.Tx, by store.Run) error {
 
 // prune removes old changes, and then has each kind remove what it kept for them.
 func (u *Undoer) prune(ctx context.Context) (err error) {
-	before := time.Now().Add(-changesKept)
+	before := time.Now().Add(-u.Engine.Setup().Config.Retention.Undo)
 	for more := true; more && err == nil && ctx.Err() == nil; {
 		more, err = u.Ledger.store.Prune(store.OldChanges, before)
 	}

@@ -11,13 +11,14 @@ import (
 
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/policy/guard"
+	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/undo"
 )
 
-// The operations. UndoReceipt takes a receipt's id, and checks that it is the caller's.
+// The operations on held changes.
 var (
-	ListHeld    = api.Declare[api.None]("held-changes", api.PrivateOwner, api.Reads, heldInWords)
-	ShowDiff    = api.Declare[DiffRequest]("diff", api.PrivateOwner, api.Reads, diffInWords)
-	UndoReceipt = api.Declare[api.ByID]("undo-receipt", api.Anyone, api.Writes, api.Said)
+	ListHeld = api.Declare[api.None]("held-changes", api.PrivateOwner, api.Reads, heldInWords)
+	ShowDiff = api.Declare[DiffRequest]("diff", api.PrivateOwner, api.Reads, diffInWords)
 )
 
 // DiffRequest names a page of a change's diff. Pages count from 1.
@@ -28,7 +29,7 @@ type DiffRequest struct {
 
 var errBadPage = errors.New("use /changes ID PAGE, where pages count from 1")
 
-// AddFiles adds the operations on changes to instruction files and orders.
+// AddFiles adds the operations on held changes to instruction files.
 func AddFiles(s *api.Service, g *guard.Guard) {
 	api.Handle(s, ListHeld, func(c api.Call, _ api.None) ([]guard.Change, error) {
 		return guard.HeldChanges(c.Tx.Reader)
@@ -37,22 +38,36 @@ func AddFiles(s *api.Service, g *guard.Guard) {
 		if r.Page == 0 {
 			return guard.DiffPage{}, errBadPage
 		}
-		return g.Diff(c.Tx.Reader, c.Caller, r.ID, int(r.Page))
-	})
-	api.Handle(s, UndoReceipt, func(c api.Call, r api.ByID) (api.Message, error) {
-		found, err := g.Undo(c.Tx, c.Caller, r.ID)
-		if !found { // Not an error, so that its button is taken away.
-			return api.Say("There is no such change: it has been undone already, or is too long ago.", err)
+		if applied, err := appliedDiff(s.Undoer, c, r); err != nil || applied.Applied {
+			return applied, err
 		}
-		return api.Say("Undone.", err)
+		return g.Diff(c.Tx.Reader, r.ID, int(r.Page))
 	})
 	s.AddCommands(
 		api.Command{
 			Usage: "changes [ID [PAGE]]", Help: "Show held changes to instruction files", Op: ListHeld.Info,
 			Parse: func(args string) (api.Request, error) { return Show(api.Cut(args)) },
 		},
-		UndoReceipt.Slash("undo ID", "", api.AnID),
 	)
+}
+
+// appliedDiff returns a page of what a run has changed, or the zero value if the id names no such run.
+func appliedDiff(undoer *undo.Undoer, c api.Call, r DiffRequest) (guard.DiffPage, error) {
+	if undoer == nil {
+		return guard.DiffPage{}, nil
+	}
+	list, err := undoer.List(c.Tx.Reader, c.Caller, r.ID, true)
+	if err != nil || len(list.Changes) == 0 {
+		return guard.DiffPage{}, err
+	}
+	text, end := list.Text(), int(r.Page)*guard.PageSize
+	return guard.DiffPage{
+		Change:  guard.Change{ID: r.ID, Summary: "What run " + r.ID + " changed"},
+		Page:    int(r.Page),
+		Diff:    clip.Head(text, end)[len(clip.Head(text, end-guard.PageSize)):],
+		More:    len(text) > end,
+		Applied: true,
+	}, nil
 }
 
 // Show returns the request for a page of a change as a person typed them, or with no id, for the list.

@@ -20,20 +20,11 @@ var (
 	ListChanges = api.Declare[api.ByID, undo.Listing]("changes", api.Anyone, api.Reads, nil)
 )
 
-func answeredByRun(_ api.Call, run api.ByID) api.Words {
-	if run.ID == "" {
-		return api.Words{Text: "Undone."}
-	}
-	return api.Words{Run: run.ID}
-}
+func answeredByRun(_ api.Call, run api.ByID) api.Words { return api.Words{Run: run.ID} }
 
 // AddUndo adds the operations on the ledger.
 func AddUndo(s *api.Service, undoer *undo.Undoer) {
 	api.Handle(s, Undo, func(c api.Call, r api.ByID) (api.ByID, error) {
-		if _, err := c.Tx.Receipt(r.ID); err == nil {
-			_, err := s.Run(c.Tx, c.Caller, UndoReceipt.With(r))
-			return api.ByID{}, err
-		}
 		started, err := undoer.Start(c.Tx, c.Caller, r.ID)
 		return api.ByID{ID: started.ID}, err
 	})

@@ -4,18 +4,16 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/store"
 )
 
-const pageSize = 6000
+// PageSize is the length of a page of a diff, in bytes.
+const PageSize = 6000
 
-// Change names a change to instruction files.
+// Change names a held change to instruction files.
 type Change struct {
 	ID      string `json:"id"`
 	Summary string `json:"summary"`
-	// Applied is set if it has taken effect and can be undone. Otherwise it is held.
-	Applied bool `json:"applied,omitempty"`
 }
 
 // DiffPage is a part of a change's diff. The parts join up to the whole.
@@ -24,31 +22,25 @@ type DiffPage struct {
 	Page int    `json:"page"`
 	Diff string `json:"diff"`
 	More bool   `json:"more"`
+	// Applied is set if the id is a run's, whose changes have taken effect.
+	Applied bool `json:"applied,omitempty"`
 }
 
-// Diff returns a page, counted from 1, of a change that is held or has a receipt.
-func (g *Guard) Diff(db *store.Reader, caller access.Identity, id string, page int) (DiffPage, error) {
-	id = strings.ToLower(id)
-	p, applied, err := findChange(db, caller, id)
-	if err != nil {
-		return DiffPage{}, err
-	}
-	text, more, err := render(db, g.Secrets.Mask, p, (page-1)*pageSize, pageSize)
-	return DiffPage{Change: Change{id, p.summary(), applied}, Page: page, Diff: text, More: more}, err
-}
-
-func findChange(db *store.Reader, caller access.Identity, id string) (p proposal, applied bool, err error) {
-	if r, err := findReceipt(db, caller, id); err == nil && len(r.Files.Changes) > 0 {
-		return r.Files, true, nil
-	}
-	request, err := db.Request(id)
+// Diff returns a page, counted from 1, of a change that is held.
+func (g *Guard) Diff(db *store.Reader, id string, page int) (DiffPage, error) {
+	request, err := db.Request(strings.ToLower(id))
 	if errors.Is(err, store.ErrNotFound) || err == nil && request.Kind != changeKind {
 		err = errors.New("no change with that id is held; /changes lists those that are")
 	}
-	if err == nil {
-		p, err = proposalOf(request)
+	if err != nil {
+		return DiffPage{}, err
 	}
-	return p, false, err
+	p, err := proposalOf(request)
+	if err != nil {
+		return DiffPage{}, err
+	}
+	text, more, err := render(db.Content, g.Secrets.Mask, p, (page-1)*PageSize, PageSize)
+	return DiffPage{Change: Change{request.ID, p.summary()}, Page: page, Diff: text, More: more}, err
 }
 
 // HeldChanges returns the changes that wait for an owner.

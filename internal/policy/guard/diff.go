@@ -19,7 +19,7 @@ const maxCompared = 1 << 20
 // render returns size bytes of a proposal's diff from an offset, and whether more follows.
 // It stops computing the diff once it has those bytes.
 func render(
-	db *store.Reader, mask func(string) string, p proposal, offset, size int,
+	content func(hash string) ([]byte, error), mask func(string) string, p proposal, offset, size int,
 ) (part string, more bool, err error) {
 	var out strings.Builder
 	end := offset + size
@@ -37,8 +37,8 @@ func render(
 		default:
 			fmt.Fprintf(&out, "%s: %s → %s\n", markup.Visible(c.Path), state(c.From), state(c.To))
 		}
-		from, fromErr := db.Content(c.From.Hash)
-		to, toErr := db.Content(c.To.Hash)
+		from, fromErr := content(c.From.Hash)
+		to, toErr := content(c.To.Hash)
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return "", false, err
 		}

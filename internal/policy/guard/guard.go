@@ -45,8 +45,6 @@ type Options struct {
 	Outbox  *outbox.Outbox
 	Secrets *secret.Masker
 	Log     *zap.Logger
-	// Rescheduled, if set, is called once an Undo has changed a plan. It must not block.
-	Rescheduled func()
 	// Track, if set, records for undo what happens to some paths until done is called.
 	Track func(by store.Change, paths ...string) (done func())
 }

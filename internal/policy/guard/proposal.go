@@ -122,7 +122,7 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 			return err
 		}
 		var more bool
-		if request.Subject, more, err = render(tx.Reader, g.Secrets.Mask, p, 0, excerptSize); err != nil {
+		if request.Subject, more, err = render(tx.Content, g.Secrets.Mask, p, 0, excerptSize); err != nil {
 			return err
 		}
 		if more {

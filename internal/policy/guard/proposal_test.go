@@ -78,7 +78,7 @@ func TestRepeatsDoNotFloodTheChatOrTheStore(t *testing.T) {
 
 func TestALongChangeCanBeReadInFull(t *testing.T) {
 	h := start(t, twoAgents)
-	h.write("USER.md", strings.Repeat("ü", pageSize)+"\n"+strings.Repeat("üü\n", 1000))
+	h.write("USER.md", strings.Repeat("ü", PageSize)+"\n"+strings.Repeat("üü\n", 1000))
 	id := h.pending(1)[0].ID
 	if message := h.told("See all of it with /changes " + id)[0]; len(message) > 2000 {
 		t.Fatalf("the message has %d bytes", len(message))
@@ -87,7 +87,7 @@ func TestALongChangeCanBeReadInFull(t *testing.T) {
 	for page := 1; !strings.Contains(all, "That is all") && page < 9; page++ {
 		all += h.command("changes", fmt.Sprint(id, " ", page))
 	}
-	if got := strings.Count(all, "ü"); got != pageSize+2000 {
+	if got := strings.Count(all, "ü"); got != PageSize+2000 {
 		t.Fatalf("the pages hold %d letters", got)
 	}
 	h.contains(h.command("changes", id+" x"), "pages count from 1")
