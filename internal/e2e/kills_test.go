@@ -34,6 +34,7 @@ func TestKills(t *testing.T) {
 	l := newLoad(t)
 	l.addRequests()
 	l.addEvents()
+	l.addUndos()
 	l.breakEvery = 8
 	startUp, began := 60*time.Millisecond, time.Now()
 	for range firstStarts {
@@ -59,9 +60,10 @@ func TestKills(t *testing.T) {
 		case blockUntil:
 			l.eachTelegramUser(l.tg.Unblock)
 		}
-		if life%checkEvery == 0 { // So that even a short proof has both.
+		if life%checkEvery == 0 { // So that even a short proof has each.
 			l.askAs(l.platforms[life/checkEvery%2], l.platforms[life/checkEvery%2].owner(), "exec")
 			l.ask(l.platforms[life/checkEvery%2], "question")
+			l.ask(l.platforms[life/checkEvery%2], "undo")
 		}
 		l.askAny()
 		if l.random.IntN(2) == 0 { // Otherwise the requests outlast another life.
@@ -89,6 +91,7 @@ func TestKills(t *testing.T) {
 				l.answerRequests()
 			}
 			l.pause(halfLife)
+			l.askForUndos()
 			awaitPosts = l.postEvents()
 			l.pause(postTime)
 		}
@@ -109,6 +112,7 @@ func TestKills(t *testing.T) {
 	l.start()
 	l.await("the events to be acknowledged", l.sender.flush)
 	result := l.settle()
+	l.wantUndone()
 	l.wantSoundDatabase()
 	for _, why := range l.query(`SELECT DISTINCT result FROM runs WHERE status = 'failed'`) {
 		wantIn(t, "a run's failure", why, "resumed 20 times")

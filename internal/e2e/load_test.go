@@ -35,9 +35,10 @@ type load struct {
 	random *rand.Rand
 	kinds  []string
 	tasks  []task
-	// requests and sender are nil unless the load has them.
+	// requests, sender and undos are nil unless the load has them.
 	requests *requests
 	sender   *sender
+	undos    *undos
 	stamps   atomic.Int64
 	// fault, if set, is the answer to every model request. struck counts those.
 	fault  atomic.Pointer[fakellm.Reply]
@@ -87,6 +88,9 @@ func (l *load) ask(p platform, kind string) {
 func (l *load) askAs(p platform, user int64, kind string) {
 	next := task{fmt.Sprint(kind, len(l.tasks)), kind, p, user}
 	l.tasks = append(l.tasks, next)
+	if kind == "undo" {
+		l.write(next.name+".txt", ownersText)
+	}
 	p.post(message{from: next.user, text: "please-" + next.name})
 }
 
@@ -153,6 +157,8 @@ func (l *load) answerAsChild(req fakellm.Request, name string) fakellm.Reply {
 		return fakellm.Reply{Text: l.stamp("spawned", name), Hold: l.unstuck}
 	case strings.HasPrefix(name, "question"):
 		return l.answerAsAsker(req, name)
+	case strings.HasPrefix(name, "undo"):
+		return l.answerAsEditor(req, name)
 	case strings.HasPrefix(name, "subagent"):
 		return fakellm.Reply{Text: l.stamp("returned", name)}
 	case len(req.Results()) == 0:
@@ -181,6 +187,9 @@ func (l *load) answerInChat(req fakellm.Request) (reply fakellm.Reply) {
 	for _, found := range open {
 		name, kind := strings.TrimPrefix(found[0], "please-"), found[1]
 		result, called := results[name]
+		if kind == "undo" {
+			l.undos.noteChild(name, result)
+		}
 		switch {
 		case kind != "chat" && !called:
 			reply.Calls = append(reply.Calls, l.callFor(name, kind))

