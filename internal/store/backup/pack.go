@@ -76,9 +76,9 @@ func (p *packer) pack(home config.Home, m manifest) error {
 		}
 	}
 	if p.tooLarge > 0 {
-		p.notes = slices.Insert(p.notes, 0, fmt.Sprintf("The largest files do not fit, and are left out: %d, of %d KiB "+
-			"or more, such as %s. The database and config are saved. Raise backup.max_mib, or make room.",
-			p.tooLarge, p.maxSize>>10, p.largest.path))
+		const note = "The largest files do not fit, and are left out: %d, of %d KiB or more, such as %s. " +
+			"The database and config are saved. Raise backup.max_mib, or make room."
+		p.notes = slices.Insert(p.notes, 0, fmt.Sprintf(note, p.tooLarge, p.maxSize>>10, p.largest.path))
 	}
 	return nil
 }

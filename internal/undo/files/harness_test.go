@@ -73,7 +73,8 @@ func author(run string) store.Change { return store.Change{Run: run, Root: run, 
 
 // start opens the span of a command.
 func (w *world) start(run string, p precision) (done func() []string) {
-	return w.track(&span{By: author(run), Precision: p, Area: access.NewSandbox(&config.Config{Home: w.Home}).Files(w.grant).Area()})
+	box := access.NewSandbox(&config.Config{Home: w.Home})
+	return w.track(&span{By: author(run), Precision: p, Area: box.Files(w.grant).Area()})
 }
 
 func (w *world) sh(script string) {
