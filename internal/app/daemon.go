@@ -39,6 +39,7 @@ import (
 	"github.com/vigil/vigil/internal/tool/browser"
 	"github.com/vigil/vigil/internal/trace"
 	"github.com/vigil/vigil/internal/undo"
+	"github.com/vigil/vigil/internal/undo/files"
 )
 
 // ErrAlreadyRunning is returned when another daemon holds the home.
@@ -74,6 +75,7 @@ type Daemon struct {
 	guard     *guard.Guard
 	ledger    *undo.Ledger
 	undoer    *undo.Undoer
+	fileUndo  *files.Keeper
 	memory    *memory.Keeper
 	outside   *policy.Rules
 	scheduler *schedule.Scheduler
@@ -131,7 +133,8 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err := d.store.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }); err != nil {
 		return nil, err
 	}
-	if err := d.ledger.Recover(ctx); err != nil {
+	d.wireFileUndo()
+	if err := errors.Join(d.fileUndo.Recover(), d.ledger.Recover(ctx)); err != nil {
 		return nil, err
 	}
 	if err := d.offerPairing(cfg); err != nil {
@@ -153,7 +156,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 	loops := []func(context.Context) error{
 		d.store.Watch, d.engine.Serve, d.outbox.Serve, d.traces.Serve,
-		d.undoer.Serve,
+		d.undoer.Serve, d.fileUndo.Serve,
 		attachments.Pruner{Store: d.store, Log: d.log, Config: d.config, Notify: d.outbox.Notify}.Serve,
 		func(ctx context.Context) error { return server.Serve(ctx, socket) },
 		func(ctx context.Context) error { return d.terminal.Listen(ctx, &link{Inbox: d.inbox}) },

@@ -121,6 +121,13 @@ func (u *Undoer) maskedLines(text string) []byte {
 
 // words says what an undo has put back and what it has left, as plain text.
 func (u *Undoer) words(o outcome) string {
+	if o.unrestricted {
+		return u.list(o) + "\nWhat commands changed outside the workspace and allow_write_paths is not covered."
+	}
+	return u.list(o)
+}
+
+func (u *Undoer) list(o outcome) string {
 	if len(o.changes) == 0 && o.asked == "" {
 		return "There is nothing to undo in this chat."
 	}

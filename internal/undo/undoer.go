@@ -123,6 +123,8 @@ type outcome struct {
 	changes     []store.Change
 	// left says, by Seq, why changes were not put back.
 	left map[int64]error
+	// unrestricted is set if the asker's commands can write where no copies are kept.
+	unrestricted bool
 }
 
 // undo puts changes back as the work of a run, or of the call in ctx. After a crash it goes on with the same changes.
@@ -143,7 +145,7 @@ func (u *Undoer) undo(ctx context.Context, run *run.Handle, who asker, id string
 	}
 	undoing := &Undoing{Recorder: u.Ledger.For(run), As: run.As, Files: run.Files, Setup: run.Setup}
 	left, err := u.restore(ctx, undoing, changes)
-	return outcome{asked: id, undo: run.ID, changes: changes, left: left}, err
+	return outcome{asked: id, undo: run.ID, changes: changes, left: left, unrestricted: run.As.Grant.Unrestricted}, err
 }
 
 // Preview says what Start would put back and leave, and changes nothing.
@@ -157,7 +159,7 @@ func (u *Undoer) Preview(db *store.Reader, caller access.Identity, id string) (s
 	files := u.Engine.SandboxFor(setup, caller).Files(caller.Grant)
 	undoing := &Undoing{DryRun: true, As: caller, Files: files, Setup: setup}
 	left, err := u.restore(context.Background(), undoing, changes)
-	return u.words(outcome{asked: id, changes: changes, left: left}), err
+	return u.words(outcome{asked: id, changes: changes, left: left, unrestricted: caller.Grant.Unrestricted}), err
 }
 
 // restore hands each kind its changes that are in force, and returns why some were left.
