@@ -35,5 +35,6 @@ export function Changes({ id }) {
 function Outcome({ id }) {
   /** @type {import("./waterfall.js").Span | undefined} */
   const run = useData(reading("spans", { id })).data;
-  return html`<p class="outcome" role="status">${run?.output || run?.error || "Undoing…"}</p>`;
+  const answer = run?.output?.replace(/\\(.)/g, "$1"); // It is plain text, escaped for a chat.
+  return html`<p class="outcome" role="status">${answer || run?.error || "Undoing…"}</p>`;
 }
