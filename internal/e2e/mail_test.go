@@ -88,7 +88,7 @@ func TestAnswerAMailAndPutTheMeetingInTheCalendar(t *testing.T) {
 
 	say(p, "/undo")
 	v.awaitText(p, "added the event of Tue 2031-03-04")
-	wantIn(t, "the undo's answer", transcript(p), "mail_send (to bo@example.com): that cannot be put back")
+	wantIn(t, "the undo's answer", transcript(p), "mail_send: that cannot be put back")
 	wantNotIn(t, "the calendar", dav.Do("GET", "home/", ""), "Meet Bo")
 }
 

@@ -1,3 +1,4 @@
+// Package undo keeps the ledger of what runs change, and puts changes back. A Kind knows how, for one sort of thing.
 package undo
 
 import (

@@ -84,3 +84,31 @@ func TestAFileIsReplacedOnlyIfNothingUnseenIsLost(t *testing.T) {
 		})
 	}
 }
+
+func TestAReadThatTheWindowShortenedCountsAsPartial(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		calls := []llm.Call{
+			runstest.Call("read_file", "path", "f"),
+			runstest.Call("write_file", "path", "f", "content", "new"),
+		}
+		h := runstest.Start(t, runstest.Options{
+			Config: `"models": [{"name": "main", "provider": "openai", "model": "main",
+				"base_url": "http://model.invalid", "api_key": "` + runstest.Secret + `", "context_window": 4096}]`,
+			Script: func(r runstest.Request) runstest.Reply {
+				results := r.Results()
+				if len(results) < len(calls) {
+					return runstest.Reply{Calls: calls[len(results):][:1]}
+				}
+				return runstest.Reply{Text: results[1]}
+			},
+			Wire: func(h *runstest.Host) []func(context.Context) error {
+				h.Setup.Features = []run.Feature{history.Feature, files.Feature(h.Secrets)}
+				return nil
+			},
+		})
+		h.Write("workspace/f", strings.Repeat("1,2,3,4\n", 1900)) // It is one page.
+		h.Say(runstest.Owner, "add a row")
+		synctest.Wait()
+		h.Expect(runstest.Owner, "only a part")
+	})
+}
