@@ -1,4 +1,3 @@
-// Package undo keeps the ledger of what runs change, and puts changes back. A Kind knows how, for one sort of thing.
 package undo
 
 import (
