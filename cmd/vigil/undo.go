@@ -20,6 +20,9 @@ func undoCommand() *cobra.Command {
 				_, err := show(cmd, home, changes.PreviewUndo.With(api.ByID{ID: id}))
 				return err
 			}
+			if _, err := config.Load(home); err != nil { // Without a home there is nothing to undo, or to set up.
+				return err
+			}
 			// An undo is a run, so like a question it needs a daemon for as long as it takes.
 			return ask(cmd, home, []string{"/undo", id})
 		}),

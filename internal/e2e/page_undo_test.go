@@ -35,6 +35,7 @@ func TestUndoFromTheCommandLineWithNoDaemon(t *testing.T) {
 	t.Parallel()
 	v := install(t, rewriting)
 	v.write("notes.txt", "Buy milk\n")
+	v.saveConfig()
 	v.wantOutput("ask rewrite", "Rewritten.")
 	v.wantOutput("undo --dry-run", "Would be undone", "notes.txt")
 	v.wantFile("notes.txt", hostile+"\n")

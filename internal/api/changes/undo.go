@@ -17,7 +17,7 @@ var (
 	// UndoOnPage is Undo with the answer in the page's chat.
 	UndoOnPage  = api.Declare[api.ByID, api.ByID]("undo-on-page", api.PrivateOwner, api.Writes, nil)
 	PreviewUndo = api.Declare[api.ByID]("preview-undo", api.Anyone, api.Reads, api.Said)
-	ListChanges = api.Declare[api.ByID, undo.Listing]("changes", api.Anyone, api.Reads, nil)
+	ListChanges = api.Declare[api.ByID, undo.Listing]("list-changes", api.Anyone, api.Reads, nil)
 )
 
 func answeredByRun(_ api.Call, run api.ByID) api.Words { return api.Words{Run: run.ID} }

@@ -13,7 +13,7 @@ import { Action, html, Problem, useState } from "../ui.js";
 /** @param {{id: string}} props */
 export function Changes({ id }) {
   /** @type {{data?: Listing, error?: string}} */
-  const { data, error } = useData(reading("changes", { id }), { keep: true });
+  const { data, error } = useData(reading("list-changes", { id }), { keep: true });
   const [undo, setUndo] = useState("");
   const start = async () => setUndo((await post("undo-on-page", { id })).data.id);
   return html`<section class="changes" aria-label="Changes">
