@@ -47,6 +47,8 @@ type Error struct {
 	Status int
 	// FailedCall is what the model wrote, if the provider has refused that as a tool call.
 	FailedCall string
+	// PortClosed is set if the host is there, but nothing listens at the address.
+	PortClosed bool
 	// RetryAfter is the wait that the provider asked for, if any.
 	RetryAfter time.Duration
 }

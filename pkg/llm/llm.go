@@ -111,6 +111,8 @@ type Reply struct {
 	Model string
 	// Truncated is set when the reply stopped at the output limit.
 	Truncated bool
+	// Refused is set when the provider has marked the text as the model's refusal to answer.
+	Refused bool
 	// CallsInText is set when the calls were read out of the text, because the server had not recognised them.
 	CallsInText bool
 }

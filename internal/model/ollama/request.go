@@ -61,7 +61,8 @@ var thinking = map[string]any{
 
 func (m *model) request(req llm.Request, source string) request {
 	body := request{
-		Model: m.Model, Stream: true, Format: req.Format, Options: options{m.window, m.MaxOutputTokens, m.Temperature},
+		Model: m.Model, Stream: true, Format: req.Format,
+		Options: options{m.window, m.MaxOutputTokens, m.SentTemperature()},
 	}
 	if !m.cannotThink.Load() {
 		body.Think = thinking[m.ReasoningEffort]

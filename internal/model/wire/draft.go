@@ -29,6 +29,8 @@ type Draft struct {
 	Usage llm.Usage
 	// Finished is set when the provider says that the reply is over, and Truncated if its output limit was why.
 	Finished, Truncated bool
+	// Refused is set when the provider marks the text as a refusal.
+	Refused bool
 
 	argBytes int
 	attempt  *meter.Attempt
@@ -104,9 +106,19 @@ func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draf
 	}
 	d := &Draft{Answer: Answer{onDelta: req.OnDelta, calls: TextCallsFor(req)}, attempt: attempt}
 	defer func() { attempt.Broke(d.Usage) }() // It does nothing after Done or Refused.
-	err = stream(d)
-	if errors.Is(err, errStaleConnection) {
-		err = stream(d)
+	sentTemperature := c.SentTemperature() != nil
+	send := func() error {
+		err := stream(d)
+		if errors.Is(err, errStaleConnection) {
+			return stream(d)
+		}
+		return err
+	}
+	err = send()
+	// A chat can set the temperature itself, and could not unset it if every request were refused.
+	if sentTemperature && d.costNothing(err) && Says(err, "temperature") {
+		c.refusesTemperature.Store(true)
+		err = send()
 	}
 	if d.costNothing(err) {
 		attempt.Refused()
@@ -119,7 +131,7 @@ func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draf
 	message := d.message(req)
 	return llm.Reply{
 		Message: message, Usage: attempt.Done(d.Usage), Model: cmp.Or(c.Name, c.Model),
-		Truncated: d.Truncated, CallsInText: !recognised && len(message.Calls) > 0,
+		Truncated: d.Truncated, Refused: d.Refused, CallsInText: !recognised && len(message.Calls) > 0,
 	}, nil
 }
 

@@ -19,6 +19,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/vigil/vigil/pkg/llm"
@@ -52,7 +53,18 @@ var transport = &http.Transport{
 var errStaleConnection = errors.New("the server closed a connection that was kept open")
 
 // Client makes calls to one endpoint.
-type Client struct{ llm.Endpoint }
+type Client struct {
+	llm.Endpoint
+	refusesTemperature atomic.Bool
+}
+
+// SentTemperature is the endpoint's temperature, or nil once the server has refused it.
+func (c *Client) SentTemperature() *float64 {
+	if c.refusesTemperature.Load() {
+		return nil
+	}
+	return c.Temperature
+}
 
 // Source tags the opaque data of this endpoint's replies in the given wire format.
 func (c *Client) Source(format string) string {
@@ -230,5 +242,7 @@ func (g *guarded) broken(err error) error {
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		err = e.Err // The URL may hold a secret.
 	}
-	return g.client.Fail(llm.Unavailable, cmp.Or(context.Cause(g.ctx), err).Error())
+	failure := g.client.Fail(llm.Unavailable, cmp.Or(context.Cause(g.ctx), err).Error())
+	failure.PortClosed = errors.Is(err, syscall.ECONNREFUSED)
+	return failure
 }

@@ -80,7 +80,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestErrorsHoldNoSecrets(t *testing.T) {
-	c := Client{llm.Endpoint{APIKey: "sk-first", Headers: map[string]string{"Authorization": "Bearer sk-second"}}}
+	c := Client{Endpoint: llm.Endpoint{APIKey: "sk-first", Headers: map[string]string{"Authorization": "Bearer sk-second"}}}
 	for padding := range maxDetailBytes {
 		got := c.Fail(llm.BadKey, strings.Repeat("x", padding)+"sk-first sk-second")
 		if strings.Contains(got.Error(), "sk-") {
@@ -154,7 +154,7 @@ func TestAConnectionThatTheServerDroppedIsReplaced(t *testing.T) {
 	}
 	server.Start()
 	defer server.Close()
-	c := Client{llm.Endpoint{BaseURL: server.URL}}
+	c := Client{Endpoint: llm.Endpoint{BaseURL: server.URL}}
 	for range 5 {
 		_, err := c.Attempt(t.Context(), llm.Request{}, func(d *Draft) error {
 			resp, err := c.PostJSON(t.Context(), "chat", nil)
@@ -197,7 +197,7 @@ func TestBodiesThatAreNoReply(t *testing.T) {
 		"alive":   llm.Unavailable,
 		"page":    llm.UnknownModel,
 	} {
-		c := Client{llm.Endpoint{BaseURL: server.URL + "?key=hidden"}}
+		c := Client{Endpoint: llm.Endpoint{BaseURL: server.URL + "?key=hidden"}}
 		if path == "stalled" || path == "alive" {
 			c.IdleTimeout = 50 * time.Millisecond
 		}

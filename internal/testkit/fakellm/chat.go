@@ -34,6 +34,7 @@ func readChat(req *Request) error {
 	for _, m := range body.Messages {
 		if m.Role == "system" {
 			req.System += m.Content.text
+			req.SystemCached = m.Content.breakpoint
 			continue
 		}
 		message := Message{

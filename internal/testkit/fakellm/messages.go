@@ -22,12 +22,13 @@ type block struct {
 
 func readMessages(req *Request) error {
 	var body struct {
-		Model      string
-		MaxTokens  int `json:"max_tokens"`
-		System     content
-		ToolChoice struct{ Type string } `json:"tool_choice"`
-		Tools      []struct{ Name string }
-		Messages   []struct {
+		Model       string
+		MaxTokens   int `json:"max_tokens"`
+		Temperature *float64
+		System      content
+		ToolChoice  struct{ Type string } `json:"tool_choice"`
+		Tools       []struct{ Name string }
+		Messages    []struct {
 			Role    string
 			Content []block
 		}
@@ -41,6 +42,9 @@ func readMessages(req *Request) error {
 	}
 	if body.MaxTokens == 0 || req.Header.Get("Anthropic-Version") == "" {
 		return errors.New("max_tokens and anthropic-version are required")
+	}
+	if body.Temperature != nil && req.Header.Get("Anthropic-Version") >= "2026-10-21" {
+		return errors.New("temperature: Extra inputs are not permitted")
 	}
 	ids, calls := map[string]bool{}, 0
 	for i, m := range body.Messages {

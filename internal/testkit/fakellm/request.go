@@ -12,9 +12,12 @@ import (
 
 // Request is a request in any of the formats.
 type Request struct {
-	Model    string
-	System   string
-	Messages []Message
+	Model  string
+	System string
+	// SystemCached says that System ends in a prompt_cache_breakpoint. From GPT-5.6 on, conversations share
+	// their start in OpenAI's cache only up to one.
+	SystemCached bool
+	Messages     []Message
 	// Tools holds the names of the tools offered. NoToolUse says that calling them is forbidden.
 	Tools     []string
 	NoToolUse bool
@@ -110,8 +113,9 @@ func plain(name string) bool {
 
 // content is a message's content in OpenAI's formats: a string or a list of parts.
 type content struct {
-	text   string
-	images []string
+	text       string
+	images     []string
+	breakpoint bool
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -119,12 +123,14 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		return json.Unmarshal(data, &c.text)
 	}
 	var parts []struct {
-		Text     string
-		ImageURL any `json:"image_url"`
+		Text       string
+		ImageURL   any                   `json:"image_url"`
+		Breakpoint struct{ Mode string } `json:"prompt_cache_breakpoint"`
 	}
 	err := json.Unmarshal(data, &parts)
 	for _, part := range parts {
 		c.text += part.Text
+		c.breakpoint = part.Breakpoint.Mode == "explicit"
 		if nested, ok := part.ImageURL.(object); ok {
 			part.ImageURL = nested["url"]
 		}

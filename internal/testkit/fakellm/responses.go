@@ -29,6 +29,10 @@ func readResponses(req *Request) error {
 	}
 	for _, item := range body.Input {
 		switch {
+		case item.Role == "developer":
+			req.System += item.Content.text
+			req.SystemCached = item.Content.breakpoint
+			continue
 		case item.Role == "user":
 			req.Messages = append(req.Messages,
 				Message{Role: "user", Text: item.Content.text, Images: item.Content.images})

@@ -27,6 +27,9 @@ type model struct {
 func New(endpoint llm.Endpoint) llm.Model {
 	endpoint.BaseURL = strings.TrimSuffix(strings.TrimRight(endpoint.BaseURL, "/"), "/v1")
 	endpoint.MaxOutputTokens = cmp.Or(endpoint.MaxOutputTokens, defaultMaxTokens)
+	if endpoint.Provider == "anthropic" { // apiVersion has no temperature. Others who copy the format may take one.
+		endpoint.Temperature = nil
+	}
 	m := &model{Client: wire.Client{Endpoint: endpoint}}
 	m.source = m.Source("messages")
 	return m

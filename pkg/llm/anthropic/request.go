@@ -70,7 +70,8 @@ type imageSource struct {
 func (m *model) request(req llm.Request, messages []llm.Message) request {
 	cache := kind{"ephemeral"}
 	body := request{
-		Model: m.Model, Stream: true, MaxTokens: m.MaxOutputTokens, Temperature: m.Temperature, CacheControl: cache,
+		Model: m.Model, Stream: true, MaxTokens: m.MaxOutputTokens, Temperature: m.SentTemperature(),
+		CacheControl: cache,
 	}
 	if m.ReasoningEffort != "" && m.ReasoningEffort != "none" {
 		body.Thinking, body.OutputConfig.Effort = kind{"adaptive"}, m.ReasoningEffort

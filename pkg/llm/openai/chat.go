@@ -25,6 +25,7 @@ const (
 	neverReasoning                      // Refuses reasoning_content.
 	signedCalls                         // Wants a thought signature on calls, whoever made them.
 	cacheMarks                          // Caches a prompt only up to a mark.
+	noBreakpoint                        // Refuses prompt_cache_breakpoint.
 	nullOptions                         // Refuses null for an optional argument, unless the schema allows it.
 )
 
@@ -42,6 +43,8 @@ func quirkBehind(err error) quirks {
 	switch {
 	case wire.Says(err, "stream_options", "include_usage"):
 		return noUsageOption
+	case refusesBreakpoint(err):
+		return noBreakpoint
 	case wire.Says(err, "max_completion_tokens"):
 		return completionTokens
 	case wire.Says(err, "reasoning_effort") && wire.Says(err, "tools"):

@@ -64,6 +64,7 @@ type chatPart struct {
 	} `json:"image_url,omitzero"`
 	Thinking     []chatPart      `json:"thinking,omitempty"`
 	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+	Breakpoint   json.RawMessage `json:"prompt_cache_breakpoint,omitempty"`
 }
 
 type chatCall struct {
@@ -78,7 +79,7 @@ type chatCall struct {
 
 func (c *chat) request(req llm.Request, q quirks) chatRequest {
 	body := chatRequest{
-		Model: c.Model, Stream: true, MaxTokens: c.MaxOutputTokens, Temperature: c.Temperature,
+		Model: c.Model, Stream: true, MaxTokens: c.MaxOutputTokens, Temperature: c.SentTemperature(),
 		ReasoningEffort: c.ReasoningEffort,
 	}
 	if !q.has(noUsageOption) {
@@ -107,6 +108,9 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 	}
 	if req.System != "" {
 		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: req.System})
+		if cachesAtBreakpoints(c.Model) && !q.has(noBreakpoint) {
+			body.Messages[0].Content = []chatPart{{Type: "text", Text: req.System, Breakpoint: breakpoint}}
+		}
 	}
 	rules := wire.Rules{Source: c.source, AcceptsID: q.acceptsID, Alternate: q.has(alternateRoles)}
 	for _, m := range wire.Arrange(req.Messages, rules) {

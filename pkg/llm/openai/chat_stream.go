@@ -22,11 +22,34 @@ type chatChunk struct {
 }
 
 type chatDelta struct {
-	Content            content
-	Refusal, Reasoning wire.Text
-	ReasoningContent   *string           `json:"reasoning_content"`
-	ReasoningDetails   []reasoningDetail `json:"reasoning_details"`
-	ToolCalls          []callDelta       `json:"tool_calls"`
+	Content          content
+	Refusal          wire.Text
+	Reasoning        reasoning
+	ReasoningContent *reasoning        `json:"reasoning_content"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details"`
+	ToolCalls        []callDelta       `json:"tool_calls"`
+}
+
+// reasoning is a string, or from some gateways a part or a list of parts.
+type reasoning string
+
+// UnmarshalJSON leaves out a shape that it does not know, since the answer is of use without it.
+func (r *reasoning) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '[':
+		var parts []reasoning
+		_ = json.Unmarshal(data, &parts)
+		for _, part := range parts {
+			*r += part
+		}
+	case '{':
+		var part struct{ Text, Content, Thinking reasoning }
+		_ = json.Unmarshal(data, &part)
+		*r = cmp.Or(part.Text, part.Content, part.Thinking)
+	default:
+		_ = json.Unmarshal(data, (*string)(r))
+	}
+	return nil
 }
 
 // content is a string or, from Mistral's reasoning models, a list of parts.
@@ -38,15 +61,13 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	}
 	var parts []struct {
 		Text     string
-		Thinking []struct{ Text string }
+		Thinking reasoning
 	}
 	err := json.Unmarshal(data, &parts)
 	var text, thinking []byte
 	for _, part := range parts {
 		text = append(text, part.Text...)
-		for _, thought := range part.Thinking {
-			thinking = append(thinking, thought.Text...)
-		}
+		thinking = append(thinking, part.Thinking...)
 	}
 	c.text, c.thinking = string(text), string(thinking)
 	return err
@@ -150,10 +171,11 @@ func (s *chatStream) read(data []byte) (last bool, err error) {
 func (s *chatStream) add(delta *chatDelta) {
 	thought := cmp.Or(string(delta.Reasoning), delta.Content.thinking)
 	if delta.ReasoningContent != nil {
-		thought, s.kept.ReasoningContent = cmp.Or(*delta.ReasoningContent, thought), true
+		thought, s.kept.ReasoningContent = cmp.Or(string(*delta.ReasoningContent), thought), true
 	}
 	s.kept.Reasoning = s.kept.Reasoning || delta.Reasoning != ""
 	s.kept.Thinking = s.kept.Thinking || delta.Content.thinking != ""
+	s.draft.Refused = s.draft.Refused || delta.Refusal != ""
 	s.draft.Think(thought)
 	s.draft.Say(delta.Content.text + string(delta.Refusal))
 	s.kept.Details = append(s.kept.Details, delta.ReasoningDetails...)

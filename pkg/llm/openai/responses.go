@@ -18,6 +18,8 @@ type responses struct {
 	source string
 	// noReasoning is set once the model has turned out to have none.
 	noReasoning atomic.Bool
+	// noBreakpoint is set once the server has refused one.
+	noBreakpoint atomic.Bool
 }
 
 // Responses returns a model behind POST {BaseURL}/responses. The provider is told to store nothing:
@@ -31,6 +33,10 @@ func Responses(endpoint llm.Endpoint) llm.Model {
 func (r *responses) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	attempt := func(messages []llm.Message) (llm.Reply, []item, error) {
 		reply, items, err := r.attempt(ctx, req, messages)
+		if refusesBreakpoint(err) {
+			r.noBreakpoint.Store(true)
+			reply, items, err = r.attempt(ctx, req, messages)
+		}
 		if wire.Says(err, "encrypted content is not supported") {
 			r.noReasoning.Store(true)
 			return r.attempt(ctx, req, messages)
@@ -85,7 +91,10 @@ func (s *responsesStream) read(data []byte) (last bool, err error) {
 		return true, s.client.Refusal(0, data)
 	}
 	switch event.Type {
-	case "response.output_text.delta", "response.refusal.delta":
+	case "response.output_text.delta":
+		s.draft.Say(string(event.Delta))
+	case "response.refusal.delta":
+		s.draft.Refused = true
 		s.draft.Say(string(event.Delta))
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		s.draft.Think(string(event.Delta))

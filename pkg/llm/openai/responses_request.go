@@ -52,12 +52,19 @@ type inputPart struct {
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
 	Detail   string `json:"detail,omitempty"`
+
+	Breakpoint json.RawMessage `json:"prompt_cache_breakpoint,omitempty"`
 }
 
 func (r *responses) request(req llm.Request, messages []llm.Message) responsesRequest {
 	body := responsesRequest{
-		Model: r.Model, Stream: true, MaxOutputTokens: r.MaxOutputTokens, Temperature: r.Temperature,
+		Model: r.Model, Stream: true, MaxOutputTokens: r.MaxOutputTokens, Temperature: r.SentTemperature(),
 		Instructions: req.System,
+	}
+	if req.System != "" && cachesAtBreakpoints(r.Model) && !r.noBreakpoint.Load() {
+		system := inputPart{Type: "input_text", Text: req.System, Breakpoint: breakpoint}
+		body.Instructions = "" // Only a part of a message can carry a breakpoint.
+		body.Input = []item{{Type: "message", Role: "developer", Content: []inputPart{system}}}
 	}
 	body.Reasoning.Effort = r.ReasoningEffort
 	if !r.noReasoning.Load() {
