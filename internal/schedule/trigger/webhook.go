@@ -4,9 +4,6 @@ package trigger
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
@@ -50,7 +48,8 @@ type Webhook struct {
 	Accept func(Event) error
 	Log    *zap.Logger
 
-	limiters sync.Map
+	limiters        sync.Map
+	unverifiedBytes atomic.Int64
 }
 
 func (h *Webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -81,19 +80,27 @@ func (h *Webhook) receive(w http.ResponseWriter, r *http.Request) (status int, t
 		return http.StatusMethodNotAllowed, "Use POST."
 	}
 	const unauthorized = "Send the hook's secret as Authorization: Bearer SECRET, " +
-		"or sign the body with it in X-Hub-Signature-256."
-	signature, hasToken := r.Header.Get("X-Hub-Signature-256"), bearsToken(r, hook.Secret)
-	if !hasToken && signature == "" {
+		"or sign the body with it in X-Hub-Signature-256. A signed timestamp must be within five minutes."
+	signatures, hasToken := signaturesIn(r.Header), bearsToken(r, hook.Secret)
+	if !hasToken && len(signatures) == 0 {
 		return http.StatusUnauthorized, unauthorized
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	reader := io.Reader(http.MaxBytesReader(w, r.Body, maxBody))
+	if !hasToken {
+		counted := &unverifiedBody{Reader: reader, total: &h.unverifiedBytes}
+		defer counted.release()
+		reader = counted
+	}
+	body, err := io.ReadAll(reader)
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case errors.Is(err, errBusy):
+		return http.StatusServiceUnavailable, "Too much is arriving at once. Send it again."
 	case tooLarge:
 		const advice = "A body may have %d MiB. Send the end of a long log."
 		return http.StatusRequestEntityTooLarge, fmt.Sprintf(advice, maxBody>>20)
 	case err != nil:
 		return http.StatusBadRequest, "The body did not arrive whole."
-	case !hasToken && !isSigned(body, signature, hook.Secret):
+	case !hasToken && !isSigned(body, signatures, hook.Secret):
 		return http.StatusUnauthorized, unauthorized
 	case !strings.EqualFold(cmp.Or(r.Header.Get("Content-Encoding"), "identity"), "identity"):
 		return http.StatusUnsupportedMediaType, "Send the body without compression."
@@ -119,19 +126,6 @@ func (h *Webhook) limiter(hook string) *rate.Limiter {
 	return limiter.(*rate.Limiter)
 }
 
-// bearsToken compares digests, which takes the same time whatever the length.
-func bearsToken(r *http.Request, secret string) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(secret))
-	return strings.EqualFold(scheme, "Bearer") && hmac.Equal(given[:], wanted[:])
-}
-
-func isSigned(body []byte, signature, secret string) bool {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(body)
-	return hmac.Equal([]byte(strings.ToLower(signature)), []byte("sha256="+hex.EncodeToString(mac.Sum(nil))))
-}
-
 func newEvent(hook string, header http.Header, body string) Event {
 	kind := header.Get("X-GitHub-Event")
 	if form, ok := strings.CutPrefix(body, "payload="); ok && kind != "" { // GitHub's default content type.
@@ -141,7 +135,8 @@ func newEvent(hook string, header http.Header, body string) Event {
 	}
 	return Event{
 		Hook: hook,
-		Key:  cmp.Or(header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery")),
+		Key: cmp.Or(header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery"),
+			header.Get("Webhook-Id"), header.Get("Svix-Id")),
 		Kind: strings.ToValidUTF8(kind, ""),
 		Body: strings.ToValidUTF8(strings.TrimPrefix(body, "\ufeff"), "\ufffd"),
 	}
