@@ -75,6 +75,6 @@ func (l *load) wantUndone() {
 	if undone == 0 || len(left) > 0 {
 		l.t.Errorf("%d edits were undone, and these were left: %q", undone, left)
 	}
-	l.t.Logf("%d of %d undos put a file back; the other edits were cut off before they were made",
+	l.t.Logf("%d of %d undos put a file back; an edit that a kill prevented needs none",
 		undone, len(l.undos.asked))
 }

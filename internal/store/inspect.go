@@ -55,6 +55,8 @@ func (tx *Tx) DropWaiting() error {
 // MoveWorkspaces follows the workspaces in one folder to another.
 func (tx *Tx) MoveWorkspaces(from, to string) error {
 	return errors.Join(
+		tx.exec(`UPDATE changes SET subject = ?2 || substr(subject, length(?1) + 1)
+			WHERE kind = 'file' AND instr(subject, ?1 || '/') = 1`, from, to),
 		tx.exec(`UPDATE OR REPLACE attachments SET workspace = ?2 || substr(workspace, length(?1) + 1)
 			WHERE instr(workspace, ?1 || '/') = 1`, from, to),
 		tx.exec(`UPDATE requests

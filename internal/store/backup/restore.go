@@ -95,6 +95,11 @@ func swap(home config.Home, staged, kept string) error {
 	if copies, _ := os.ReadDir(filepath.Join(staged, outsideDir)); len(copies) > 0 {
 		moves = append(moves, move{filepath.Join(staged, outsideDir), filepath.Join(kept, "outside-workspaces")})
 	}
+	migrated, err := migratedContents(home, staged)
+	if err != nil {
+		return err
+	}
+	moves = append(moves, migrated...)
 	var done []move
 	for _, m := range moves {
 		switch err := os.Rename(m.from, m.to); {
@@ -108,6 +113,21 @@ func swap(home config.Home, staged, kept string) error {
 		}
 	}
 	return nil
+}
+
+// migratedContents returns the moves for the contents that a migration took out of an old backup's database for undo.
+// They are named by their hashes, so they join those that the home has.
+func migratedContents(home config.Home, staged string) (moves []move, _ error) {
+	from := filepath.Join(filepath.Dir(filepath.Join(staged, databaseName)), "undo", "contents")
+	to := filepath.Join(home.State(), "undo", "contents")
+	contents, _ := os.ReadDir(from) // Most backups have none.
+	if len(contents) == 0 {
+		return nil, nil
+	}
+	for _, content := range contents {
+		moves = append(moves, move{filepath.Join(from, content.Name()), filepath.Join(to, content.Name())})
+	}
+	return moves, os.MkdirAll(to, 0o700)
 }
 
 // keepLargeFiles moves back from kept the files that were too large for the backup, and returns a line for the report.
