@@ -133,7 +133,6 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err := d.store.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }); err != nil {
 		return nil, err
 	}
-	d.wireFileUndo()
 	if err := errors.Join(d.fileUndo.Recover(), d.ledger.Recover(ctx)); err != nil {
 		return nil, err
 	}

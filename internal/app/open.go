@@ -31,6 +31,7 @@ import (
 	"github.com/vigil/vigil/internal/tool/web"
 	"github.com/vigil/vigil/internal/trace"
 	"github.com/vigil/vigil/internal/undo"
+	"github.com/vigil/vigil/internal/undo/files"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -97,15 +98,23 @@ func (d *Daemon) wirePolicy() {
 	d.ledger.Add(undo.Acts)
 	d.ledger.Add(calendar.Kind(func() *calendar.Client { return d.parts.Load().calendar }))
 	d.ledger.Add(mail.Kind(func() *mail.Client { return d.parts.Load().mail }))
+	d.fileUndo = files.New(files.Options{
+		Home:   d.options.Home,
+		Store:  d.store,
+		Outbox: d.outbox,
+		Ledger: d.ledger,
+		Limits: func() files.Limits { return files.LimitsOf(d.config()) },
+	})
 	d.guard = guard.New(guard.Options{
 		Engine:  d.engine,
 		Store:   d.store,
 		Outbox:  d.outbox,
 		Secrets: &d.secrets,
 		Log:     d.log,
+		Track:   d.fileUndo.Track,
 	})
 	d.outside = policy.New(policy.Options{Engine: d.engine, Secrets: &d.secrets, Guard: d.guard})
-	d.engine.SetPolicy(d.outside)
+	d.engine.SetPolicy(d.fileUndo.Around(d.outside))
 }
 
 // wireRecords builds the keepers of memory and traces, and what undoes changes.
@@ -116,6 +125,7 @@ func (d *Daemon) wireRecords() {
 		Outbox:  d.outbox,
 		Secrets: &d.secrets,
 		Log:     d.log,
+		Track:   d.fileUndo.Track,
 	})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
