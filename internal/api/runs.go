@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 // The operations on a chat and its runs.
@@ -24,8 +25,13 @@ var (
 	// ShowModel and SetModel are about the caller's chat. An owner can choose any model of the config.
 	ShowModel = Declare[None]("model", Anyone, Reads, Said)
 	SetModel  = Declare[ByName]("set-model", Anyone, Writes, Said)
-	Compact   = Declare[None]("compact", Anyone, Writes, func(_ Call, run ByID) Words { return Words{Run: run.ID} })
+	Compact   = Declare[Focus]("compact", Anyone, Writes, func(_ Call, run ByID) Words { return Words{Run: run.ID} })
 )
+
+// Focus is what a person wants a summary to keep. It may be empty.
+type Focus struct {
+	Text string `json:"text,omitempty"`
+}
 
 // TextFor is a person's text for a run or a question.
 type TextFor struct {
@@ -59,7 +65,8 @@ func (s *Service) AddRuns() {
 		ShowRuns.Slash("runs [ID]", "Show what is running", AnID),
 		Steer.Slash("steer ID text", "Tell a run something", idAndText),
 		Command{"model [name]", "Show or choose this chat's model", ShowModel.Info, parseModel},
-		Compact.Slash("compact", "Sum up the conversation so far", NoArgs),
+		Compact.Slash("compact [what to keep]", "Sum up the conversation so far",
+			func(args string) Focus { return Focus{args} }),
 	)
 }
 
@@ -81,8 +88,10 @@ func (s *Service) showRuns(c Call, r ByID) (Message, error) {
 	return Say(s.control(c).Status(r.ID))
 }
 
-func (s *Service) compact(c Call, _ None) (ByID, error) {
-	started, err := s.Engine.Start(c.Tx, run.Spec{Kind: store.Compact, As: c.Caller, Label: "/compact"})
+func (s *Service) compact(c Call, focus Focus) (ByID, error) {
+	started, err := s.Engine.Start(c.Tx, run.Spec{
+		Kind: store.Compact, As: c.Caller, Label: "/compact", Input: chat.Incoming{Text: focus.Text},
+	})
 	return ByID{started.ID}, err
 }
 

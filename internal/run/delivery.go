@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/prose"
@@ -14,7 +15,9 @@ import (
 )
 
 var (
-	errNoAnswer  = because(store.NoAnswer, errors.New("the model gave an empty answer, twice"))
+	errNoAnswer      = because(store.NoAnswer, errors.New("the model gave an empty answer, twice"))
+	errOnlyReasoning = because(store.NoAnswer, errors.New("the model wrote only reasoning; if that goes on, "+
+		"check its server's reasoning parser, or lower its reasoning_effort"))
 	errRepeating = because(store.OutOfSteps, errors.New("the model kept repeating itself, and was stopped"))
 )
 
@@ -49,6 +52,8 @@ func (a *active) answerChat(tx *store.Tx, out agent.Outcome) error {
 	case prose.Unsaid(a.lastWords(), a.sentTexts()...) != a.lastWords():
 	case a.lastStepDid(spawns): // Asking again would start the work twice.
 		text = "(I am working on that in the background.)"
+	case out.Text == "" && a.onlyReasoned():
+		text = "⚠️ " + markup.Escape("No answer: "+errOnlyReasoning.Error()+".")
 	case out.Text == "":
 		text = "⚠️ The model gave an empty answer, twice. Please ask again."
 	default:
@@ -61,6 +66,16 @@ func (a *active) answerChat(tx *store.Tx, out agent.Outcome) error {
 	return a.say(tx, text)
 }
 
+// onlyReasoned reports whether the model's latest reply held reasoning and nothing else.
+func (a *active) onlyReasoned() bool {
+	replies := a.sinceInput()
+	if len(replies) == 0 {
+		return false
+	}
+	last := replies[len(replies)-1]
+	return last.Reasoning != "" && last.Text == "" && len(last.Calls) == 0
+}
+
 // unanswered returns why a background run has failed although its loop has ended, or nil.
 func (a *active) unanswered(out agent.Outcome) error {
 	switch {
@@ -70,6 +85,8 @@ func (a *active) unanswered(out agent.Outcome) error {
 		return errRepeating
 	case out.OutOfSteps:
 		return because(store.OutOfSteps, fmt.Errorf("it ran out of steps after %d (max_steps)", out.Steps))
+	case out.Text == "" && !a.lastStepDid(spawns) && a.onlyReasoned():
+		return errOnlyReasoning
 	case out.Text == "" && !a.lastStepDid(spawns):
 		return errNoAnswer
 	}

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.uber.org/zap"
 
@@ -69,7 +70,15 @@ func Compact(ctx context.Context, run *run.Conversation) (string, error) {
 	if len(k.past.steps) == 0 {
 		return "There is nothing new to sum up.", nil
 	}
-	summary, err := k.summarize(ctx, k.past.steps)
+	inputs, err := run.DB.Inputs(run.ID)
+	if err != nil {
+		return "", err
+	}
+	var wishes []string
+	for _, input := range inputs {
+		wishes = append(wishes, input.Message.Text)
+	}
+	summary, err := k.summarize(ctx, k.past.steps, strings.TrimSpace(strings.Join(wishes, "\n")))
 	if llm.CauseOf(err) == llm.Rejected {
 		return "", fmt.Errorf("%w; /new starts afresh without a summary", err)
 	}
@@ -142,7 +151,7 @@ func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.M
 	if fullness <= compactAt || len(old) == 0 {
 		return nil
 	}
-	summary, err := k.summarize(ctx, old)
+	summary, err := k.summarize(ctx, old, "")
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

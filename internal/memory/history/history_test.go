@@ -58,7 +58,7 @@ func (s server) start(t testing.TB) host {
 			case r.Asks(summing) && s.summary != nil:
 				return s.summary(r)
 			case r.Asks(summing):
-				return reply{Text: "THE GIST"}
+				return reply{Text: "<summary>THE GIST</summary>"}
 			case s.answer != nil:
 				out = s.answer(r)
 			default:
@@ -221,7 +221,7 @@ func TestCompaction(t *testing.T) {
 	})
 	bubble(t, "a restart of the chat wins", func(t *testing.T) {
 		h := server{configured: 128_000, summary: func(request) reply {
-			return reply{Text: "THE GIST", Delay: time.Second}
+			return reply{Text: "<summary>THE GIST</summary>", Delay: time.Second}
 		}}.start(t)
 		h.turns(2, 1)
 		h.Say(owner, "/compact")

@@ -78,6 +78,9 @@ type Reply struct {
 	Calls []llm.Call
 	Delay time.Duration
 	Err   error
+	// These are as in llm.Reply and its message.
+	Reasoning          string
+	Truncated, Refused bool
 	// Usage defaults to the request's estimate.
 	Usage llm.Usage
 }
@@ -123,6 +126,7 @@ func (script Script) play(ctx context.Context, req Request, sent func()) (llm.Re
 	for i := range calls {
 		calls[i].ID = fmt.Sprint("call_", i) // The same in every step, as with some providers.
 	}
-	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: r.Text, Calls: calls}, Model: req.Model,
+	message := llm.Message{Role: llm.Assistant, Text: r.Text, Reasoning: r.Reasoning, Calls: calls}
+	return llm.Reply{Message: message, Model: req.Model, Truncated: r.Truncated, Refused: r.Refused,
 		Usage: attempt.Done(cmp.Or(r.Usage, llm.Usage{Input: req.EstimateTokens(), Output: 10}))}, nil
 }
