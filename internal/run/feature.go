@@ -37,6 +37,9 @@ func (b *Builder) OfferOnDemand(topic string, tools ...agent.Tool) {
 	b.added.onDemand.Add(topic, b.granted(tools)...)
 }
 
+// OfferHelper offers a tool that needs no grant, because it reaches only what granted tools have returned.
+func (b *Builder) OfferHelper(topic string, tool agent.Tool) { b.added.onDemand.Add(topic, tool) }
+
 // offerRare offers a tool on demand if the run has others that way.
 // Otherwise listing it takes fewer bytes than the means to find it.
 func (b *Builder) offerRare(topic string, tool agent.Tool) {

@@ -31,12 +31,13 @@ type object = map[string]any
 
 // service is an MCP server and its authorization server.
 // It insists on PKCE and the resource, and takes a refresh token once.
+// Like Google, it gives one only for access_type=offline.
 type service struct {
 	*httptest.Server
-	mu                         sync.Mutex
-	challenge, access, refresh string
-	lifetime, refreshes        int
-	denies, down, handMade     bool
+	mu                              sync.Mutex
+	challenge, access, refresh      string
+	lifetime, refreshes             int
+	denies, down, handMade, offline bool
 }
 
 func (s *service) set(change func()) {
@@ -76,6 +77,7 @@ func newService(t *testing.T) (*service, *config.Config) {
 		answer := url.Values{"state": {r.FormValue("state")}, "code": {"yes"}}
 		s.set(func() {
 			s.challenge = r.FormValue("code_challenge")
+			s.offline = r.FormValue("access_type") == "offline"
 			if s.denies {
 				answer = url.Values{"state": answer["state"], "error": {"access_denied"}}
 			}
@@ -125,6 +127,9 @@ func (s *service) tokens(r *http.Request) (int, object) {
 		return 400, object{"error": "invalid_grant"}
 	}
 	s.access, s.refresh = rand.Text(), rand.Text()
+	if !s.offline {
+		s.refresh = ""
+	}
 	return 200, object{
 		"access_token": s.access, "refresh_token": s.refresh, "token_type": "Bearer", "expires_in": s.lifetime,
 	}

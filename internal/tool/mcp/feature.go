@@ -14,6 +14,8 @@ func (h *Hub) Feature(ctx context.Context, run *run.Builder) error {
 	if !run.Listing {
 		h.Ready(ctx)
 	}
-	h.Offer(run, run.Granted, run.Approve)
+	if h.Offer(run, run.Granted, run.Approve) && !run.Listing {
+		run.OfferHelper("long results", h.results.tool())
+	}
 	return nil
 }

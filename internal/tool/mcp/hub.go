@@ -35,6 +35,7 @@ type Hub struct {
 	servers []*server
 	readyBy time.Time
 	logins  Logins
+	results *longResults
 	log     *zap.Logger
 }
 
@@ -47,13 +48,13 @@ type Status struct {
 
 // New starts nothing.
 func New(servers map[string]config.MCPServer, logins Logins, log *zap.Logger) *Hub {
-	return (&Hub{logins: logins, log: log}).With(servers)
+	return (&Hub{logins: logins, results: &longResults{}, log: log}).With(servers)
 }
 
 // With returns the Hub for a new config. It shares the servers whose settings are the same, so that their calls go on.
 // It starts and stops nothing.
 func (h *Hub) With(servers map[string]config.MCPServer) *Hub {
-	next := &Hub{readyBy: h.readyBy, logins: h.logins, log: h.log}
+	next := &Hub{readyBy: h.readyBy, logins: h.logins, results: h.results, log: h.log}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if i := slices.IndexFunc(h.servers, func(s *server) bool {
 			return s.name == name && reflect.DeepEqual(s.config, servers[name])
@@ -115,6 +116,7 @@ func (h *Hub) Tools(allowed func(name string) bool, approve tool.Approver) (gran
 	}
 	for _, t := range withUniqueNames(all) {
 		if allowed(t.Name) {
+			t.results = h.results
 			granted = append(granted, t.bind(approve))
 		}
 	}
@@ -122,19 +124,20 @@ func (h *Hub) Tools(allowed func(name string) bool, approve tool.Approver) (gran
 }
 
 // Offer gives a run its allowed tools. If they are too many to show in every request, the run finds them on demand,
-// with their server's name as the topic.
-func (h *Hub) Offer(run Run, allowed func(name string) bool, approve tool.Approver) {
+// with their server's name as the topic. It reports whether there are any.
+func (h *Hub) Offer(run Run, allowed func(name string) bool, approve tool.Approver) bool {
 	granted, size := h.Tools(allowed, approve), 0
 	for _, t := range granted {
 		size += len(t.Name) + len(t.Description) + len(t.Schema)
 	}
 	if len(granted) <= maxDirectTools && size <= maxDirectBytes {
 		run.Offer(granted...)
-		return
+		return len(granted) > 0
 	}
 	for _, t := range granted {
 		run.OfferOnDemand(strings.TrimPrefix(t.TraitsOf(nil).Destination, destinationPrefix), t)
 	}
+	return true
 }
 
 // Run is what Offer needs of a run.Builder.

@@ -237,7 +237,13 @@ func TestManyToolsAreFoundOnDemand(t *testing.T) {
 func TestResults(t *testing.T) {
 	for want, result := range map[string]*sdk.CallToolResult{
 		"[no output]": {},
-		`{"n":1}`:     {StructuredContent: object{"n": 1}},
+		"Found 2 items.\n" + `{"items":["tea","jam"]}`: {
+			Content:           []sdk.Content{&sdk.TextContent{Text: "Found 2 items."}},
+			StructuredContent: object{"items": []string{"tea", "jam"}},
+		},
+		`{ "n": 2 }`: {Content: []sdk.Content{&sdk.TextContent{Text: `{ "n": 2 }`}}, StructuredContent: object{"n": 2}},
+		"tea":        {Content: []sdk.Content{&sdk.TextContent{Text: "tea"}}, StructuredContent: object{"result": "tea"}},
+		`{"n":1}`:    {StructuredContent: object{"n": 1}},
 		"a\n[a sound is left out]\nb\nc: file:///c": {Content: []sdk.Content{
 			&sdk.TextContent{Text: "a"},
 			&sdk.AudioContent{},
@@ -248,11 +254,6 @@ func TestResults(t *testing.T) {
 		if got := render(t.Context(), result).Text; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-	}
-	long := `{"a":"` + strings.Repeat("é", tool.MaxOutput) + `"}`
-	got, err := ready(t, overHTTP(t, newServer("echo"))).call(t, "echo", long)
-	if !strings.HasSuffix(got, "ask for a narrower part.]") {
-		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
 

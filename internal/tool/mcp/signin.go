@@ -78,6 +78,7 @@ func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
 				return nil, err
 			}
 			saved.Resource = link.Query().Get("resource")
+			askForRefreshToken(link)
 			answer, err := c.Ask(ctx, link)
 			if err == nil && answer.Has("error") {
 				err = fmt.Errorf("the service refused: %s",
@@ -105,6 +106,17 @@ func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
 		}
 	}
 	return settings
+}
+
+// askForRefreshToken adds what Google wants in place of the scope offline_access. Without it, a sign-in lapses after
+// an hour. Other servers ignore a parameter that they do not know (RFC 6749, section 3.1).
+func askForRefreshToken(link *url.URL) {
+	query := link.Query()
+	query.Set("access_type", "offline")
+	if link.Hostname() == "accounts.google.com" { // It gives the token only when it has just asked for consent.
+		query.Set("prompt", "consent")
+	}
+	link.RawQuery = query.Encode()
 }
 
 // askForChallenge returns the headers of the server's refusal, which say where to sign in.

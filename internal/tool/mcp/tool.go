@@ -40,6 +40,8 @@ type remoteTool struct {
 	remote string
 	// readOnly is the server's own claim.
 	readOnly bool
+	// results keeps what does not fit one result.
+	results *longResults
 }
 
 func (s *server) describe(tool *sdk.Tool) remoteTool {
@@ -124,11 +126,11 @@ func (t remoteTool) bind(approve tool.Approver) agent.Tool {
 	}
 }
 
-func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Result, error) {
+func (t remoteTool) call(caller context.Context, args json.RawMessage) (agent.Result, error) {
 	s, timeout := t.server, cmp.Or(t.server.config.Timeout, defaultTimeout)
 	timedOut := fmt.Errorf("no answer within %s, so the outcome is unknown (the server's timeout in mcp_servers)",
 		timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut)
+	ctx, cancel := context.WithTimeoutCause(caller, timeout, timedOut)
 	defer cancel()
 	l, err := s.await(ctx)
 	if err != nil {
@@ -138,7 +140,9 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 	defer time.AfterFunc(timeout, s.askToRelist).Stop() // A write to a stuck server outlasts its context.
 	result, err := l.CallTool(ctx, &sdk.CallToolParams{Name: t.remote, Arguments: args})
 	if err == nil {
-		return render(ctx, result), nil
+		rendered := render(caller, result)
+		rendered.Text = t.results.firstPage(rendered.Text)
+		return rendered, nil
 	}
 	defer s.askToRelist() // Last, since a failed check ends the link, which would hide why this call failed.
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -147,46 +151,4 @@ func (t remoteTool) call(ctx context.Context, args json.RawMessage) (agent.Resul
 		err = errors.New("the connection was lost, so the outcome is unknown")
 	}
 	return agent.Result{}, fmt.Errorf("MCP server %s: %s", s.name, clip.Short(s.explain(err).Error(), maxDescription))
-}
-
-func render(ctx context.Context, result *sdk.CallToolResult) agent.Result {
-	var parts []string
-	var images []llm.Image
-	for _, content := range result.Content {
-		switch c := content.(type) {
-		case *sdk.TextContent:
-			parts = append(parts, c.Text)
-		case *sdk.ResourceLink:
-			parts = append(parts, c.Name+": "+c.URI)
-		case *sdk.EmbeddedResource:
-			if r := c.Resource; r != nil {
-				parts = append(parts, cmp.Or(r.Text, "["+r.URI+" is not text, and is left out]"))
-			}
-		case *sdk.ImageContent:
-			if image, err := tool.Image(ctx, c.Data); err != nil {
-				parts = append(parts, "[an image is left out: "+err.Error()+"]")
-			} else if len(images) == maxImages {
-				parts = append(parts, "[a further image is left out]")
-			} else {
-				parts = append(parts, "[an image]")
-				images = append(images, image)
-			}
-		default:
-			parts = append(parts, "[a sound is left out]")
-		}
-	}
-	text := strings.Join(parts, "\n")
-	if text == "" && result.StructuredContent != nil {
-		data, _ := json.Marshal(result.StructuredContent)
-		text = string(data)
-	}
-	return agent.Result{Text: fit(cmp.Or(text, "[no output]")), Images: images, IsError: result.IsError}
-}
-
-func fit(text string) string {
-	if len(text) <= tool.MaxOutput {
-		return text
-	}
-	note := fmt.Sprintf("\n[Cut from %d bytes. To read on, ask for a narrower part.]", len(text))
-	return clip.Head(text, tool.MaxOutput-len(note)) + note
 }
