@@ -17,9 +17,11 @@ import (
 const (
 	// patience is how long after its first failure a call is still retried.
 	// It is also the longest Retry-After that is waited for.
-	patience  = time.Minute
-	firstWait = 250 * time.Millisecond
-	maxWait   = 10 * time.Second
+	patience = time.Minute
+	// closedPortPatience replaces it while a person waits and no server listens. It covers a server's restart.
+	closedPortPatience = 5 * time.Second
+	firstWait          = 250 * time.Millisecond
+	maxWait            = 10 * time.Second
 	// blip is how soon a failure must come for the same model to get a second try before its fallback does.
 	blip = 2 * time.Second
 
@@ -42,6 +44,22 @@ type member struct {
 	failure error
 }
 
+type attendedKey struct{}
+
+// Attended marks the calls for which a person is waiting, who would rather hear soon that a server is not running.
+func Attended(ctx context.Context) context.Context {
+	return context.WithValue(ctx, attendedKey{}, true)
+}
+
+// patienceFor is how long a temporary failure is worth retrying.
+func patienceFor(ctx context.Context, err error) time.Duration {
+	e, ok := errors.AsType[*llm.Error](err)
+	if ok && e.PortClosed && ctx.Value(attendedKey{}) != nil {
+		return closedPortPatience
+	}
+	return patience
+}
+
 // chain is a model followed by its fallbacks.
 type chain []*member
 
@@ -53,7 +71,7 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 	}}
 	failures := map[*member]error{}
 	return backoff.Retry(ctx, func() (llm.Reply, error) {
-		pace.retryable, pace.minWait = false, 0
+		pace.patience, pace.minWait = 0, 0
 		for _, m := range c.byReadiness() {
 			if err := failures[m]; err != nil && !isTemporary(err) {
 				continue
@@ -64,12 +82,13 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 			}
 			// An answer ends the round, and so does an overflow, since the caller can shorten the request.
 			if cause := llm.CauseOf(err); cause == "" || cause == llm.Overflow {
-				pace.retryable = false
+				pace.patience = 0
 				return reply, err
 			}
 			failures[m] = err
 			if isTemporary(err) {
-				pace.retryable, pace.minWait = true, max(pace.minWait, retryAfter(err))
+				pace.patience = max(pace.patience, patienceFor(ctx, err))
+				pace.minWait = max(pace.minWait, retryAfter(err))
 			}
 		}
 		return llm.Reply{}, failures[c[0]]
@@ -164,17 +183,16 @@ func retryAfter(err error) time.Duration {
 // pacing spaces the rounds. Its clock starts at the first failure, so a call that stalled for long is still retried.
 type pacing struct {
 	backoff.ExponentialBackOff
-	// retryable is set if a model of the latest round may yet recover, and minWait is the longest Retry-After in it.
-	retryable bool
-	minWait   time.Duration
-	deadline  time.Time
+	// patience is zero unless a model of the latest round may yet recover. minWait is the longest Retry-After in it.
+	patience, minWait time.Duration
+	firstFailure      time.Time
 }
 
 func (p *pacing) NextBackOff() time.Duration {
-	if p.deadline.IsZero() {
-		p.deadline = time.Now().Add(patience)
+	if p.firstFailure.IsZero() {
+		p.firstFailure = time.Now()
 	}
-	if !p.retryable || !time.Now().Before(p.deadline) {
+	if time.Since(p.firstFailure) >= p.patience {
 		return backoff.Stop
 	}
 	return max(p.ExponentialBackOff.NextBackOff(), p.minWait)

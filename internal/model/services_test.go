@@ -1,8 +1,14 @@
 package model
 
 import (
+	"context"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
@@ -86,4 +92,23 @@ func TestARefusalIsMarkedAsOne(t *testing.T) {
 		got := newBench(t, api).ask(reply, user("hi"))
 		equal(t, api, []any{got.Message.Text, got.Refused}, []any{"No.", true})
 	}
+}
+
+func TestAPersonHearsSoonOfAClosedPort(t *testing.T) {
+	server := httptest.NewServer(nil)
+	server.Close()
+	model, _ := connect(config.Model{Provider: "llama.cpp", BaseURL: server.URL})
+	_, closed := model.Generate(t.Context(), hello())
+	synctest.Test(t, func(t *testing.T) {
+		waited := func(ctx context.Context) time.Duration {
+			down := llm.ModelFunc(func(context.Context, llm.Request) (llm.Reply, error) { return llm.Reply{}, closed })
+			start := time.Now()
+			_, err := chain{{log: zap.NewNop(), Model: Model{Model: down}}}.Generate(ctx, hello())
+			equal(t, "the cause", llm.CauseOf(err), llm.Unavailable)
+			return time.Since(start)
+		}
+		if person, job := waited(Attended(t.Context())), waited(t.Context()); person > 12*time.Second || job < patience {
+			t.Errorf("a person waited %s, and a job %s", person, job)
+		}
+	})
 }

@@ -143,6 +143,9 @@ func (a *active) setUp(ctx context.Context, id string, onEvent func(agent.Event)
 
 // work returns nil once the run's answer is stored.
 func (a *active) work(ctx context.Context) error {
+	if !a.Background {
+		ctx = model.Attended(ctx)
+	}
 	if !a.Props.Loop {
 		return a.doWork(ctx)
 	}
