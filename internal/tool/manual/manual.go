@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	orders = `cron can also watch a feed, or the part of a page that "select" names ` +
-		`(web_fetch with select "?" lists them).`
-	skills = "Skills go in skills/NAME/SKILL.md."
-	lookUp = "For what else Vigil can do, search its manual."
+	orders    = `cron can also watch a feed, or the part of a page that "select" names`
+	selectors = ` (web_fetch with select "?" lists them)`
+	skills    = "Skills go in skills/NAME/SKILL.md."
+	lookUp    = "For what else Vigil can do, search its manual."
 )
 
 type arguments struct {
@@ -46,8 +46,12 @@ func Feature(_ context.Context, run *run.Builder) error {
 	if run.Model.Guided {
 		return nil
 	}
+	watches := orders
+	if run.As.Grant.Tools.Has("web_fetch") {
+		watches += selectors
+	}
 	var lines []string
-	for _, line := range [][2]string{{"cron", orders}, {"write_file", skills}, {tool.Name, lookUp}} {
+	for _, line := range [][2]string{{"cron", watches + "."}, {"write_file", skills}, {tool.Name, lookUp}} {
 		if run.As.Grant.Tools.Has(line[0]) {
 			lines = append(lines, line[1])
 		}

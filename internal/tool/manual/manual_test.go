@@ -19,7 +19,8 @@ func TestQuestionsFindTheirAnswers(t *testing.T) {
 		"channels.md#who-is-let-in":          "A stranger costs no model call",
 		"message another person by name":     "may_message",
 		"":                                   "heartbeat.md: ",
-		"zzyzx":                              "contents",
+		"zzyzx":                              "does not mention: zzyzx",
+		"telegram zzyzx":                     "does not mention: zzyzx",
 		strings.Repeat("calendar ", 100_000): "ICS",
 	} {
 		if got := search(load(), query); !strings.Contains(got, want) {

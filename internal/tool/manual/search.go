@@ -102,10 +102,13 @@ func search(all []section, query string) string {
 		return "[" + all[i].name() + "]\n" + all[i].text
 	}
 	ranked := rank(all, words.Keywords(query))
-	if len(ranked) == 0 {
-		return contents(all)
-	}
 	var out strings.Builder
+	if unknown := unknownWords(all, query); len(unknown) > 0 {
+		fmt.Fprintf(&out, "The manual does not mention: %s.\n\n", strings.Join(unknown, ", "))
+	}
+	if len(ranked) == 0 {
+		return out.String() + contents(all)
+	}
 	var others []string
 	for i, s := range ranked[:min(len(ranked), maxShown+maxNamed)] {
 		if i == 0 || i < maxShown && out.Len()+len(s.text) <= maxBytes {
@@ -118,6 +121,17 @@ func search(all []section, query string) string {
 		out.WriteString("See also: " + strings.Join(others, "; "))
 	}
 	return strings.TrimSpace(out.String())
+}
+
+// unknownWords returns the query's keywords that no section holds, so that a near miss is not taken for an answer.
+func unknownWords(all []section, query string) (unknown []string) {
+	for _, word := range strings.Fields(query) {
+		stems := words.Keywords(word)
+		if len(stems) > 0 && len(rank(all, stems)) == 0 {
+			unknown = append(unknown, word)
+		}
+	}
+	return unknown
 }
 
 // rank orders the sections that hold any of the stems by BM25, with its usual constants.
