@@ -56,19 +56,21 @@ func TestAHugeAnswerInAGroupIsAReplyAndAFile(t *testing.T) {
 	}
 }
 
-func TestTablesAreRealUnlessTurnedOff(t *testing.T) {
+func TestTablesAreRealOnlyIfAskedFor(t *testing.T) {
 	t.Parallel()
-	for plain, rows := range map[bool]int{false: 2, true: 0} {
+	for plain, rows := range map[any]int{false: 2, true: 0, nil: 0} {
 		tg := newTelegram(t)
 		v := install(t, func(fakellm.Request) fakellm.Reply {
 			return fakellm.Reply{Text: "|Day|Sky|\n|-|-|\n|Monday|rain|"}
 		}, tg)
-		v.channel(tg)["plain_tables"] = plain
+		if plain != nil {
+			v.channel(tg)["plain_tables"] = plain
+		}
 		v.start()
 		say(tg, "weather")
 		v.awaitText(tg, "Monday")
 		if sent := tg.Sent(); len(sent[len(sent)-1].Rows) != rows {
-			t.Errorf("with plain_tables %t the chat shows %+v", plain, sent)
+			t.Errorf("with plain_tables %v the chat shows %+v", plain, sent)
 		}
 	}
 }

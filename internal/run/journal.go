@@ -92,6 +92,7 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	for _, input := range inputs {
 		message, notice := j.reader().Read(ctx, input.Message)
 		if message.Text != "" {
+			message.Text += whenWritten(input.Message, time.Now().In(j.Setup.Config.Location()))
 			texts = append(texts, message.Text)
 			joined.Images = append(joined.Images, message.Images...)
 			requests = append(requests, cmp.Or(input.Brief.Request, message.Text))

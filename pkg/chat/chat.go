@@ -108,6 +108,10 @@ type Incoming struct {
 	Quote string `json:"quote,omitempty"`
 	// Forwarded is set if Text and Attachments are somebody else's, which the sender has passed on.
 	Forwarded bool `json:"forwarded,omitempty"`
+	// Written is when the sender sent the message, and FirstWritten when its author did, if it is a forward.
+	// Either is zero if the platform does not say.
+	Written      time.Time `json:"written,omitzero"`
+	FirstWritten time.Time `json:"first_written,omitzero"`
 	// Album is shared by messages that were sent as one: several pictures, or a long text that the app cut up.
 	Album       string       `json:"album,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`

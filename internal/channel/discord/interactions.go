@@ -19,6 +19,9 @@ import (
 // commitWait is how long the host may take before the response is deferred. Discord allows three seconds.
 const commitWait = time.Second
 
+// privateChannelContext is the context of an interaction in a group DM, or in a DM between two people.
+const privateChannelContext = 2
+
 // interaction is a slash command or a press of a button.
 type interaction struct {
 	ID            string                    `json:"id"`
@@ -27,6 +30,7 @@ type interaction struct {
 	Type          discordgo.InteractionType `json:"type"`
 	GuildID       string                    `json:"guild_id"`
 	ChannelID     string                    `json:"channel_id"`
+	Context       int                       `json:"context"`
 	Channel       place                     `json:"channel"`
 	User          user                      `json:"user"` // in a direct message
 	Member        struct {
@@ -50,6 +54,12 @@ func (i *interaction) address() chat.Address {
 		in.Type = discordgo.ChannelTypeDM
 	}
 	return in.address(i.from().ID)
+}
+
+// inOthersChat reports whether the interaction began in a private chat that the bot is not in. A user who has
+// installed the app on their own account can use its commands anywhere.
+func (i *interaction) inOthersChat() bool {
+	return i.GuildID == "" && (i.Context == privateChannelContext || i.Channel.Type == discordgo.ChannelTypeGroupDM)
 }
 
 // registerCommands replaces the bot's menu. Repeating that is free of Discord's daily limit on new commands.
@@ -94,6 +104,10 @@ func (l *listener) interact(ctx context.Context, data []byte) {
 
 // onCommand closes the interaction with a receipt that only its sender sees. The answer is an ordinary message.
 func (l *listener) onCommand(ctx context.Context, i *interaction) error {
+	if i.inOthersChat() {
+		refusal := private("I cannot answer in this chat. Send me the command in a direct message.")
+		return l.respond(ctx, i, discordgo.InteractionResponseChannelMessageWithSource, &refusal)
+	}
 	in := chat.Incoming{
 		Key: i.ID, Address: i.address(), From: i.from(), Group: i.GuildID != "", Text: "/" + i.Data.Name,
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -35,6 +36,7 @@ type message struct {
 	ChannelID    string                 `json:"channel_id"`
 	GuildID      string                 `json:"guild_id"` // missing in a channel's history
 	WebhookID    string                 `json:"webhook_id"`
+	Timestamp    time.Time              `json:"timestamp"`
 	Author       user                   `json:"author"`
 	Content      string                 `json:"content"`
 	Mentions     []user                 `json:"mentions"`
@@ -184,7 +186,7 @@ func (m *message) incoming(bot identity, in place) chat.Incoming {
 	out := chat.Incoming{
 		Key: m.ID, ID: m.ID, Address: in.address(m.Author.ID), From: m.Author.person(), Group: !in.private(),
 		Text: m.text(bot), Attachments: m.attachments(),
-		Overheard: !m.isFor(bot, in.private()),
+		Written: m.Timestamp, Overheard: !m.isFor(bot, in.private()),
 	}
 	if original := m.RepliesTo; original != nil {
 		out.Quote, out.Attachments = original.quoted(bot), append(out.Attachments, original.attachments()...)
@@ -193,7 +195,7 @@ func (m *message) incoming(bot identity, in place) chat.Incoming {
 		}
 	}
 	for _, forward := range m.Forwards { // a quote, so that somebody else's words are never a command
-		out.Quote = forward.Message.quoted(bot)
+		out.Quote, out.FirstWritten = forward.Message.quoted(bot), forward.Message.Timestamp
 	}
 	switch {
 	case len(m.Stickers) > 0:

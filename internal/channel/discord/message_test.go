@@ -1,11 +1,13 @@
 package discord
 
 import (
+	"encoding/json"
 	"io"
 	"net/http"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vigil/vigil/internal/testkit/chattest"
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
@@ -74,6 +76,7 @@ func TestWhatReachesTheHost(t *testing.T) {
 		var got *chat.Incoming
 		if all := b.seen().Messages; len(all) > 1 && all[len(all)-2].Key == key {
 			got = &all[len(all)-2]
+			got.Written = time.Time{}
 		}
 		if c.want != nil {
 			c.want.ID = key
@@ -204,4 +207,24 @@ func TestInteractionsCountEvenIfTheResponseFails(t *testing.T) {
 	b.api.Slash(post{From: ann, Text: "/status"})
 	b.host.WaitText("/status")
 	b.host.Wait("the press", func(s chattest.Seen) bool { return len(s.Presses) == 1 })
+}
+
+func TestAMessageSaysWhenItWasWritten(t *testing.T) {
+	var m message
+	err := json.Unmarshal([]byte(`{"timestamp": "1970-01-01T00:33:20.000000+00:00", "message_snapshots":
+		[{"message": {"content": "Dinner tomorrow?", "timestamp": "1970-01-01T00:16:40.000000+00:00"}}]}`), &m)
+	if got := m.incoming(identity{}, place{}); err != nil || got.Written.Unix() != 2000 ||
+		got.FirstWritten.Unix() != 1000 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestACommandInOtherPeoplesChatIsRefused(t *testing.T) {
+	b := newBench(t)
+	b.listen()
+	b.api.SlashElsewhere(ann, "status")
+	b.api.Wait("a response", func() bool { return len(b.api.Answers()) == 1 })
+	if got := b.api.Answers()[0]; !strings.Contains(got, "direct message") || len(b.seen().Messages) > 0 {
+		t.Errorf("it said %q, and passed on %+v", got, b.seen().Messages)
+	}
 }

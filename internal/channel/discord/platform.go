@@ -26,7 +26,7 @@ type Settings struct {
 	BaseURL   string   `json:"base_url,omitempty" jsonschema:"Address of the API. Default: the platform's."`
 	AllowFrom []string `json:"allow_from,omitempty" jsonschema:"Numeric ids of users who may talk to the bot. Empty admits nobody until someone pairs."`
 	// PlainTables has no effect here, but configs that set it must still load.
-	PlainTables bool `json:"plain_tables,omitempty" jsonschema:"Lay tables out in text, for a Telegram app that cannot show rich messages. Discord's always are. Default: false."`
+	PlainTables bool `json:"plain_tables,omitempty" jsonschema:"Has no effect: on Discord, tables are always laid out in text."`
 }
 
 // Fields implements platform.Settings.

@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,11 +33,15 @@ func (l *listener) addressed(m *models.Message, text string) (string, bool) {
 			})
 	}
 	linked := slices.ContainsFunc(slices.Concat(m.Entities, m.CaptionEntities), func(e models.MessageEntity) bool {
-		return e.User != nil && e.User.ID == l.id
+		return e.User != nil && e.User.ID == l.id || e.URL == l.userLink()
 	})
+	text = strings.ReplaceAll(text, " ("+l.userLink()+")", "") // withLinks has written it out.
 	replied := repliedTo(m)
 	return text, private || named || known || linked || replied != nil && replied.From != nil && replied.From.ID == l.id
 }
+
+// userLink is how some apps mention the bot: as a link behind any words.
+func (l *listener) userLink() string { return fmt.Sprint("tg://user?id=", l.id) }
 
 func blankOrEnd(text string) bool { return text == "" || text[0] == ' ' || text[0] == '\n' }
 

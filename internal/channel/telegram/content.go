@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
@@ -21,8 +22,10 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 	}
 	if m.ForwardOrigin != nil && (in.Text != "" || len(in.Attachments) > 0) {
 		// These are somebody else's words, and never a command.
-		in.Text, in.Forwarded = strings.TrimSpace(forwardedFrom(m.ForwardOrigin)+"\n"+in.Text), true
+		heading, written := forwardedFrom(m.ForwardOrigin)
+		in.Text, in.Forwarded, in.FirstWritten = strings.TrimSpace(heading+"\n"+in.Text), true, written
 	}
+	in.Written = timeOf(m.Date)
 	ok = in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
 	if replied := repliedTo(m); replied != nil {
 		in.Quote = textOf(replied)
@@ -37,22 +40,30 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 	return in, ok
 }
 
-func forwardedFrom(origin *models.MessageOrigin) string {
+func timeOf(date int) time.Time {
+	if date == 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(date), 0).UTC()
+}
+
+func forwardedFrom(origin *models.MessageOrigin) (heading string, written time.Time) {
 	var author string
+	var date int
 	switch {
 	case origin.MessageOriginUser != nil:
-		author = user(&origin.MessageOriginUser.SenderUser).Name
+		author, date = user(&origin.MessageOriginUser.SenderUser).Name, origin.MessageOriginUser.Date
 	case origin.MessageOriginHiddenUser != nil:
-		author = origin.MessageOriginHiddenUser.SenderUserName
+		author, date = origin.MessageOriginHiddenUser.SenderUserName, origin.MessageOriginHiddenUser.Date
 	case origin.MessageOriginChat != nil:
-		author = origin.MessageOriginChat.SenderChat.Title
+		author, date = origin.MessageOriginChat.SenderChat.Title, origin.MessageOriginChat.Date
 	case origin.MessageOriginChannel != nil:
-		author = origin.MessageOriginChannel.Chat.Title
+		author, date = origin.MessageOriginChannel.Chat.Title, origin.MessageOriginChannel.Date
 	}
 	if author == "" {
-		return "Forwarded message:"
+		return "Forwarded message:", timeOf(date)
 	}
-	return "Forwarded message from " + clip.Line(author, 130) + ":"
+	return "Forwarded message from " + clip.Line(author, 130) + ":", timeOf(date)
 }
 
 // repliedTo leaves out the message that opened a topic, which all others there seem to reply to.

@@ -33,7 +33,7 @@ type Settings struct {
 	Token       string   `json:"token" jsonschema:"The bot's token."`
 	BaseURL     string   `json:"base_url,omitempty" jsonschema:"Address of the API. Default: the platform's."`
 	AllowFrom   []string `json:"allow_from,omitempty" jsonschema:"Numeric ids of users who may talk to the bot. Empty admits nobody until someone pairs."`
-	PlainTables bool     `json:"plain_tables,omitempty" jsonschema:"Lay tables out in text, for a Telegram app that cannot show rich messages. Discord's always are. Default: false."`
+	PlainTables *bool    `json:"plain_tables,omitempty" jsonschema:"Lay tables out in text. false sends real ones, in rich messages, which some Telegram apps show blank. Default: true."`
 }
 
 // Fields implements platform.Settings.
@@ -52,7 +52,9 @@ func (s *Settings) Users() *[]string { return &s.AllowFrom }
 
 // Open implements platform.Settings.
 func (s *Settings) Open(memory chat.Memory, log *zap.Logger) (platform.Bot, error) {
-	return New(Options{Token: s.Token, BaseURL: s.BaseURL, RichTables: !s.PlainTables, Memory: memory, Log: log})
+	// Telegram accepts a rich message even if the reader's app will show it blank, so they have to be asked for.
+	rich := s.PlainTables != nil && !*s.PlainTables
+	return New(Options{Token: s.Token, BaseURL: s.BaseURL, RichTables: rich, Memory: memory, Log: log})
 }
 
 // Review implements platform.Bot. A Telegram bot needs nothing but its token.

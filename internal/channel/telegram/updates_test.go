@@ -186,7 +186,7 @@ func TestWhatReachesTheHost(t *testing.T) {
 			want = append(want, *in)
 		}
 		for i := range got {
-			got[i].Key, got[i].ID = "", ""
+			got[i].Key, got[i].ID, got[i].Written = "", "", time.Time{}
 		}
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: received %+v, want %+v", name, got, want)
@@ -368,5 +368,28 @@ func TestAGroupKeepsItsAddressAsASupergroup(t *testing.T) {
 				t.Errorf("received %+v", got)
 			}
 		})
+	}
+}
+
+func TestALinkToTheBotIsAMention(t *testing.T) {
+	b := newBench(t)
+	b.listen()
+	id, _, _ := strings.Cut(faketelegram.Token, ":")
+	for _, user := range []string{id + "0", id} {
+		link := fields{"type": "text_link", "offset": 0, "length": 3, "url": "tg://user?id=" + user}
+		b.server.Post(post{From: pat, Chat: family, Text: "Bot " + user, Fields: fields{"entities": []fields{link}}})
+	}
+	if got := b.drain(); len(got) != 1 || got[0].Text != "Bot "+id {
+		t.Errorf("received %+v", got)
+	}
+}
+
+func TestAMessageSaysWhenItWasWritten(t *testing.T) {
+	b := newBench(t)
+	b.listen()
+	origin := fields{"type": "user", "sender_user": fields{"id": 7, "first_name": "Cy"}, "date": 1000}
+	b.server.Post(post{From: pat, Text: "Dinner tomorrow?", Fields: fields{"date": 2000, "forward_origin": origin}})
+	if got := b.drain(); len(got) != 1 || got[0].Written.Unix() != 2000 || got[0].FirstWritten.Unix() != 1000 {
+		t.Errorf("received %+v", got)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bwmarrin/discordgo"
 )
 
 const (
@@ -178,8 +180,10 @@ func (s *Server) messageJSON(m *message) object {
 			"id": fmt.Sprint(i + 1), "url": link, "filename": f.Name, "content_type": f.MIME, "size": len(f.Data),
 		})
 	}
+	written, _ := discordgo.SnowflakeTimestamp(m.id)
 	data := object{
-		"id": m.id, "type": 0, "channel_id": m.in.id, "author": userJSON(m.From), "content": m.Text,
+		"timestamp": written.UTC(),
+		"id":        m.id, "type": 0, "channel_id": m.in.id, "author": userJSON(m.From), "content": m.Text,
 		"attachments": files,
 		"mentions":    mentions, "mention_roles": mentioned(m.Text, "<@&"), "mention_everyone": broadcasts(m.Text),
 	}

@@ -66,6 +66,21 @@ func (s *Server) Slash(m Message) {
 	s.interact(2, m.From, s.open(m.From, m.Chat, m.Thread), nil, data)
 }
 
+// SlashElsewhere uses a command in a DM between two people, as a user can who has installed the app on their account.
+func (s *Server) SlashElsewhere(user, name string) {
+	s.t.Helper()
+	s.WaitOnline()
+	defer s.lock()()
+	i := &interaction{id: s.newID(0), token: "interaction-token-" + s.newID(0), began: time.Now()}
+	s.interactions = append(s.interactions, i)
+	channel := s.newID(0)
+	s.dispatch(0, "INTERACTION_CREATE", object{
+		"id": i.id, "token": i.token, "type": 2, "application_id": applicationID, "context": 2, "user": userJSON(user),
+		"channel_id": channel, "channel": object{"id": channel, "type": dmChannel},
+		"data": object{"type": 1, "name": name},
+	})
+}
+
 // Press is a user's press of the button with the given data under a message, once the bot is online.
 func (s *Server) Press(user string, under Sent, data string) {
 	s.t.Helper()
