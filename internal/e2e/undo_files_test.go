@@ -82,3 +82,30 @@ func TestATurnThatChangesNothingCopiesNothing(t *testing.T) {
 		t.Errorf("undo has written to the state folder: %v", err)
 	}
 }
+
+func TestAnAcceptedChangeIsUndone(t *testing.T) {
+	p := newTelegram(t)
+	v := install(t, func(req fakellm.Request) fakellm.Reply {
+		switch child := req.Asks("Write the soul"); {
+		case len(req.Results()) > 0:
+			return fakellm.Reply{Text: "done"}
+		case child:
+			return call("edit_file", object{"path": "SOUL.md", "old_text": "kind", "new_text": "curt"})
+		}
+		return call("spawn", object{"prompt": "Write the soul", "target_agent_id": "helper"})
+	}, p)
+	v.config["agents"] = withHelper
+	v.write("SOUL.md", "Be kind.")
+	v.start()
+	say(p, "hello")
+	held := v.awaitText(p, "+Be curt.")
+	v.awaitIdle()
+	p.press(held, "Accept")
+	v.await("the change to be entered", func() bool { return len(v.query(`SELECT subject FROM changes`)) == 1 })
+	if !v.holds("SOUL.md", "Be curt.") {
+		t.Fatalf("the change was not applied:\n%s", transcript(p))
+	}
+	say(p, "/undo")
+	v.await("the file to be back", func() bool { return v.holds("SOUL.md", "Be kind.") })
+	v.awaitIdle()
+}
