@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"slices"
@@ -192,6 +194,22 @@ func TestAFileLeavesTheDatabaseRoom(t *testing.T) {
 			b.Errorf("got %v", err)
 		}
 		b.want(f, "a")
+	})
+}
+
+func TestALargePhotoIsKeptWholeAndShownSmaller(t *testing.T) {
+	bubble(t, func(b bench) {
+		var photo bytes.Buffer
+		encoder := png.Encoder{CompressionLevel: png.NoCompression}
+		b.must(encoder.Encode(&photo, image.NewGray(image.Rect(0, 0, 2000, 2000))))
+		r := reading{Reader: Reader{Folder: b.folder(false), Saved: func(string) error { return nil }}}
+		r.Folder.Retention.AttachmentsMiB, r.Model.Vision = 10, true
+		b.must(r.save(b.Context(), chat.Attachment{Kind: chat.Photo}, photo.Bytes()))
+		steps := []store.Step{{Message: r.message}}
+		LoadPhotos(r.Folder.Files, steps)
+		if shown := steps[0].Message.Images; len(shown) != 1 || shown[0].MIME != "image/jpeg" || r.notices != nil {
+			b.Errorf("%d images are shown, with %q", len(shown), r.notices)
+		}
 	})
 }
 

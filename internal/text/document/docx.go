@@ -204,6 +204,9 @@ func (w *wordReader) paragraph(p *node, m marks) string {
 	}
 	var out markedText
 	w.within(p, withLooks(m, holders), &out)
+	if cmp.Or(p.child("pPr", "framePr").attr("dropCap"), "none") != "none" { // It is the next one's first letter.
+		return out.String()
+	}
 	return start + out.String() + "\n"
 }
 

@@ -16,7 +16,15 @@ func (a *archive) graphic(reference *node, targets map[string]string) string {
 		}
 		return cmp.Or(aside("diagram", strings.Join(labels, "; ")), "[diagram]")
 	}
-	chart := a.read(targets[reference.relationID()]).child("chart")
+	space := a.read(targets[reference.relationID()])
+	chart, formats := space.child("chart"), newNumberFormats(nil, space.child("date1904").on())
+	// show writes a point of a list, which is a number if the list has a format.
+	show := func(list, point *node) string {
+		if format := list.find("formatCode"); format != nil {
+			return formats.show(point.child("v").text(), clearFormat(format.text()))
+		}
+		return point.child("v").text()
+	}
 	var title, rows strings.Builder
 	for t := range chart.child("title").all("t") {
 		title.WriteString(t.text())
@@ -25,9 +33,10 @@ func (a *archive) graphic(reference *node, targets map[string]string) string {
 		cells := []string{series.child("tx").find("v").text()}
 		names := cmp.Or(series.child("cat"), series.child("xVal"))
 		labels := cmp.Or(names.find("lvl"), names).index("pt", "idx")
-		for point := range cmp.Or(series.child("val"), series.child("yVal")).all("pt") {
-			label := labels[point.attr("idx")].child("v").text()
-			cells = append(cells, strings.TrimPrefix(label+": "+point.child("v").text(), ": "))
+		values := cmp.Or(series.child("val"), series.child("yVal"))
+		for point := range values.all("pt") {
+			label := show(names, labels[point.attr("idx")])
+			cells = append(cells, strings.TrimPrefix(label+": "+show(values, point), ": "))
 		}
 		if len(cells) > 1 {
 			rows.WriteString(tableRow(cells))

@@ -67,14 +67,15 @@ func TestSlides(t *testing.T) {
 			</txBody></sp><chart r:id="c"/></sld>`,
 		"ppt/_rels/2.xml.rels": `<Relationships><Relationship Type="x/notesSlide" Target="notes.xml"/>
 			<Relationship Id="c" Target="chart.xml"/></Relationships>`,
-		"ppt/chart.xml": `<chartSpace><chart><ser><tx><v>Sales</v></tx><cat><pt idx="1"><v>May</v></pt></cat>
+		"ppt/chart.xml": `<chartSpace><chart><ser><tx><v>Sales</v></tx>
+			<cat><formatCode>m/d/yy</formatCode><pt idx="1"><v>46450</v></pt></cat>
 			<val><pt idx="1"><v>4</v></pt></val></ser></chart></chartSpace>`,
 		"ppt/notes.xml": `<notes><sp><ph type="body"/><txBody><p><r><t>Smile</t></r></p></txBody></sp></notes>`,
 		"ppt/1.xml":     `<sld show="0"><tr><tc/><tc><txBody><p><r><t>9</t></r></p></txBody></tc></tr></sld>`,
 	}), `[Slide 1 of 3]
 b) ~~150~~120<sup>1</sup>
 [chart]
-| Sales | May: 4 |
+| Sales | 2027-03-04: 4 |
 
 [Speaker's notes]
 Smile

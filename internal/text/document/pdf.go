@@ -50,9 +50,9 @@ func must[T any](result T, err error) T {
 	return result
 }
 
-func openPDF(data []byte) (*pdfFile, error) {
+func openPDF(data []byte, interpret bool) (*pdfFile, error) {
 	config := wazero.NewRuntimeConfig()
-	if len(data) < interpretBelow {
+	if interpret {
 		config = wazero.NewRuntimeConfigInterpreter()
 	}
 	pool, err := webassembly.Init(webassembly.Config{
@@ -99,7 +99,7 @@ func (f *pdfFile) openForm() {
 
 func readPDF(data []byte, text *strings.Builder) error {
 	stop := time.Now().Add(timeLimit * 3 / 4) // The first pages are worth more than an error.
-	f, err := openPDF(data)
+	f, err := openPDF(data, len(data) < interpretBelow)
 	if err != nil {
 		return err
 	}
@@ -166,7 +166,7 @@ func UnreadPage(line string) (number int, found bool) {
 
 // drawPages returns a JPEG of each page.
 func drawPages(data []byte, numbers []int) (pictures [][]byte, err error) {
-	f, err := openPDF(data)
+	f, err := openPDF(data, false)
 	if err != nil {
 		return nil, err
 	}

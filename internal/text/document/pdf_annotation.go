@@ -69,8 +69,8 @@ func (p *page) field(a references.FPDF_ANNOTATION) string {
 	}
 	if kind.FormFieldType == enums.FPDF_FORMFIELD_TYPE_CHECKBOX ||
 		kind.FormFieldType == enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON {
-		state := must(p.FPDFAnnot_IsChecked(&requests.FPDFAnnot_IsChecked{FormHandle: p.form, Annotation: a}))
-		return tick(state.IsChecked)
+		// The state that the box is drawn in. PDFium's IsChecked is false unless a viewer shows the page.
+		return tick(cmp.Or(p.entry(a, "AS"), p.entry(a, "V"), "Off") != "Off")
 	}
 	name := must(p.FPDFAnnot_GetFormFieldName(&requests.FPDFAnnot_GetFormFieldName{FormHandle: p.form, Annotation: a}))
 	value := must(p.FPDFAnnot_GetFormFieldValue(

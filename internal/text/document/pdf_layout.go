@@ -109,7 +109,11 @@ func (r ruling) lines(pieces []glyph) (lines []line) {
 		main, end := pieces[0], 1
 		for ; end < len(pieces); end++ {
 			next := pieces[end]
-			if main.y-next.y >= min(max(main.size, next.size), 1.6*min(main.size, next.size))/2 {
+			reach := min(main.size/2, 0.8*next.size)
+			if main.size < 0.85*next.size {
+				reach = min(0.7*next.size, 1.1*main.size)
+			}
+			if main.y-next.y >= reach {
 				break
 			}
 			if next.size > main.size {
@@ -154,7 +158,7 @@ func (r ruling) cells(pieces []glyph) (cells []cell) {
 			gap > cellGap && (cells != nil || len(words) > 1 || gap > 3 || !listMark.MatchString(before.text)):
 			finish()
 		default:
-			m.raised, m.lowered = shift(piece, before, words[len(words)-1].marks)
+			m.raised, m.lowered = shift(piece, before, gap, words[len(words)-1].marks)
 			if spaced || gap > wordGap || gap < -0.5 && !strings.ContainsFunc(piece.text+before.text, isRightToLeft) {
 				words = append(words, markedWord{" ", marks{struck: piece.struck && before.struck}})
 			}
@@ -170,10 +174,10 @@ func (r ruling) cells(pieces []glyph) (cells []cell) {
 	return cells
 }
 
-// shift reports whether a piece is raised or lowered, given the one before it and that one's marks.
-func shift(piece, before glyph, m marks) (raised, lowered bool) {
+// shift reports whether a piece is raised or lowered, given the one before it, the gap and that one's marks.
+func shift(piece, before glyph, gap float64, m marks) (raised, lowered bool) {
 	rise := (piece.y - before.y) / before.size
-	if piece.size < 0.9*before.size {
+	if piece.size < 0.9*before.size && gap < wordGap {
 		return rise > 0.15, rise < -0.1 && !m.raised
 	}
 	same := math.Abs(rise) < 0.05 && piece.size < 1.1*before.size

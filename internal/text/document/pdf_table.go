@@ -83,7 +83,7 @@ func splitAt(lines []line, x float64) (left, right []line, end int) {
 func (r ruling) crossing(lines []line, x float64) (places []int) {
 	for i := 1; i < len(lines); i++ {
 		if slices.ContainsFunc(r.level, func(rule box) bool {
-			return rule.left <= x && x <= rule.right && lines[i].y+lines[i].size/2 < rule.top && rule.top < lines[i-1].y
+			return rule.left <= x && x <= rule.right && lines[i].y < rule.top && rule.top <= lines[i-1].y
 		}) {
 			places = append(places, i)
 		}
@@ -133,6 +133,9 @@ func tableEnd(lines []line) int {
 
 // widen stretches each cell that is alone between two rules to those rules, however its text is aligned.
 func (r ruling) widen(l line) []cell {
+	if len(l.cells) == 1 { // The rules around it may be the frame of the whole table.
+		return l.cells
+	}
 	cells := slices.Clone(l.cells)
 	for i, c := range l.cells {
 		left, right := math.Inf(-1), math.Inf(1)
@@ -160,16 +163,21 @@ func findColumns(rows [][]cell) (columns []cell) {
 	rows = slices.Clone(rows)
 	slices.SortStableFunc(rows, func(a, b []cell) int { return cmp.Compare(len(b), len(a)) })
 	for _, row := range rows {
-		for _, c := range row {
+		for j, c := range row {
 			var met []int
 			for i, column := range columns {
 				if overlap(c, column) > 0 {
 					met = append(met, i)
 				}
 			}
-			if len(met) == 0 {
+			switch {
+			case len(met) == 0:
 				columns = append(columns, c)
-			} else if len(met) == 1 {
+			case j > 0 && overlap(row[j-1], columns[met[0]]) > 0 && len(met) == 1: // That column was two.
+				c.right = max(c.right, columns[met[0]].right)
+				columns[met[0]].right = row[j-1].right
+				columns = append(columns, c)
+			case len(met) == 1:
 				column := &columns[met[0]]
 				column.left, column.right = min(column.left, c.left), max(column.right, c.right)
 			}
@@ -188,11 +196,8 @@ func (r ruling) table(lines []line) string {
 	grid := make([][]string, len(lines))
 	for i, row := range rows {
 		grid[i] = make([]string, len(columns))
-		for j, c := range row {
-			at := slices.IndexFunc(columns, func(column cell) bool { return overlap(lines[i].cells[j], column) > 0 })
-			if at < 0 {
-				at = max(slices.IndexFunc(columns, func(column cell) bool { return overlap(c, column) > 0 }), 0)
-			}
+		for _, c := range row {
+			at := max(slices.IndexFunc(columns, func(column cell) bool { return overlap(c, column) > 0 }), 0)
 			if grid[i][at] != "" {
 				grid[i][at] += " | "
 			}

@@ -22,7 +22,7 @@ func TestPDF(t *testing.T) {
 		"612 0 0 792 0 0 cm /Im Do",
 		"BT /C 10 Tf 100 100 Td <00010002> Tj ET BT /F 10 Tf 0 1 -1 0 50 50 Tm (Turned) Tj ET",
 		"BT /C 10 Tf 50 50 Td <00090001> Tj 0 20 Td <0001> Tj ET",
-		textAt(50, 700, "150 120")+"50 703 m 66 703 l S BT /F 10 Tf 50 680 Td (500) Tj /F 6 Tf 4 Ts (1) Tj ET",
+		textAt(50, 700, "150 120")+"50 703 m 66 703 l S BT /F 10 Tf 50 680 Td (500) Tj /F 6 Tf 6 Ts (1) Tj ET",
 	), `[Page 1 of 5]
 | Item | Price |
 | Tea pot | 12,50 € |
@@ -73,6 +73,26 @@ func TestAFormsFieldsStandBesideTheirLabels(t *testing.T) {
 		<< /Subtype /Link /Rect [88 678 120 690] /A << /S /URI /URI (https://a.example) >> >>
 		<< /Subtype /Text /T (Bo) /Contents (Not yet) /Rect [0 0 9 9] >>] `), 1),
 		"[Page 1 of 1]\nYes [field Name: Ann]\nPay here\n[link on here: https://a.example]\n[comment by Bo: Not yet]")
+}
+
+func TestTickBoxes(t *testing.T) {
+	data := pdftest.New("", textAt(62, 700, "Yes")+textAt(62, 680, "No"))
+	box := func(name, state string, y int) string {
+		return fmt.Sprintf("<< /Subtype /Widget /FT /Btn /T (%s) /V /%s /AS /%[2]s /Rect [50 %d 60 %d] "+
+			"/AP << /N << /On 7 0 R /Off 7 0 R >> >> >>", name, state, y, y+10)
+	}
+	wantText(t, []byte(strings.NewReplacer(
+		"/Type /Catalog", "/Type /Catalog /AcroForm << /Fields [20 0 R 21 0 R] >>",
+		"/Type /Page ", "/Type /Page /Annots [20 0 R 21 0 R] ",
+		"\nxref", "\n20 0 obj "+box("a", "Off", 698)+" endobj\n21 0 obj "+box("b", "On", 678)+" endobj\nxref",
+	).Replace(string(data))), "[Page 1 of 1]\n☐ Yes\n☒ No")
+}
+
+func TestColumnsHoldInAFrameAndUnderAWideCell(t *testing.T) {
+	wantText(t, pdftest.New("", "40 600 400 120 re S "+
+		textAt(50, 700, "Ann")+textAt(200, 700, "The terms of payment")+textAt(350, 700, "Net")+
+		textAt(200, 688, "Qty")+textAt(270, 688, "Rate")+textAt(350, 688, "Sum")+textAt(350, 676, "net")),
+		"[Page 1 of 1]\n| Ann | The terms of payment |  | Net |\n|  | Qty | Rate | Sum |\n|  |  |  | net |")
 }
 
 func TestAPageIsDrawn(t *testing.T) {

@@ -155,7 +155,7 @@ func (w *workbookReader) value(c, style *node) string {
 	case kind == "b":
 		return strings.ToUpper(strconv.FormatBool(stored != "0" && stored != "false"))
 	case kind == "" || kind == "n":
-		return w.formats.show(strings.TrimSpace(stored), style.number("numFmtId", 0))
+		return w.formats.show(strings.TrimSpace(stored), w.formats.codes[style.number("numFmtId", 0)])
 	}
 	return unescape(stored)
 }
@@ -190,6 +190,16 @@ func unescape(text string) string {
 	})
 }
 
+// marginCode matches what sets a font, or stands for a page number or the like, in a header or footer.
+var marginCode = regexp.MustCompile(`&("[^"]*"|K\w\w[\w+-]\w{3}|\d+|.)`)
+
+func marginText(code string) string {
+	if code == "&&" {
+		return "&"
+	}
+	return " "
+}
+
 // besideCells writes what a sheet holds apart from its values.
 func (w *workbookReader) besideCells(sheet *node, related relations) {
 	line := func(text string) {
@@ -210,6 +220,9 @@ func (w *workbookReader) besideCells(sheet *node, related relations) {
 		merged = append(merged, cells.attr("ref"))
 	}
 	line(aside("merged cells", strings.Join(merged, ", ")))
+	for _, margin := range sheet.child("headerFooter").nodes() {
+		line(aside("printed in the margin", marginCode.ReplaceAllStringFunc(margin.text(), marginText)))
+	}
 	targets := related.targets()
 	for link := range sheet.child("hyperlinks").all("hyperlink") {
 		address := strings.TrimSuffix(targets[link.relationID()]+"#"+link.attr("location"), "#")

@@ -49,14 +49,14 @@ func newNumberFormats(styles *node, from1904 bool) numberFormats {
 	return f
 }
 
-// show returns a stored number as its format shows it, or else with the 15 digits that Excel keeps.
-func (f numberFormats) show(stored string, id int) string {
+// show returns a stored number as a format from clearFormat shows it, or else with the 15 digits that Excel keeps.
+func (f numberFormats) show(stored, code string) string {
 	n, err := strconv.ParseFloat(stored, 64)
 	if err != nil {
 		return stored
 	}
 	n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 15, 64), 64)
-	plain, code := strconv.FormatFloat(n, 'f', -1, 64), f.codes[id]
+	plain := strconv.FormatFloat(n, 'f', -1, 64)
 	if len(plain) > 24 {
 		return strconv.FormatFloat(n, 'g', -1, 64)
 	}

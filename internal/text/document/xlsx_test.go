@@ -152,11 +152,13 @@ func TestWhatAWorkbookHoldsBesideValues(t *testing.T) {
 			<row hidden="1"><c s="1"><v>150</v></c><c><f t="shared" si="0"/><v>0</v></c>
 			<c t="str"><f>HYPERLINK("https://a.example","pay")</f><v>pay</v></c>
 			<c><is><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r></is></c></row>
-			</sheetData></worksheet>`,
+			</sheetData><headerFooter><oddFooter>&amp;L&amp;"Arial"&amp;9R&amp;&amp;D draft</oddFooter></headerFooter>
+			</worksheet>`,
 	}), `[Sheet "A"]
 | 1 | 0 | =A1+1 | 5 |
 | 2, hidden | ~~150~~ | =A1+1 (filled over B1:B2) | [pay](https://a.example) | 10<sup>3</sup> |
 [hidden columns: B]
+[printed in the margin: R&D draft]
 
 [Formulas that were saved without their values are shown as formulas.]`)
 }
