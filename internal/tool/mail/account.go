@@ -175,9 +175,11 @@ func (a account) open(ctx context.Context, s *session) error {
 		return fmt.Errorf("no TLS; port 993 usually wants \"starttls\": false, and port 143 true: %w", err)
 	}
 	s.Client = client
-	if err := client.Login(a.Username, a.Password).Wait(); err != nil {
-		return explain(err,
-			`the login was refused; check "username" and "password" (many providers want an app password)`)
+	if err := a.logIn(client); err != nil {
+		return err
+	}
+	if err := introduce(client); err != nil {
+		return err
 	}
 	folder, err := client.Select(a.folder(), &imap.SelectOptions{ReadOnly: !a.changing}).Wait()
 	if err != nil {

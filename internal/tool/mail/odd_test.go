@@ -15,11 +15,6 @@ import (
 
 // oddServer holds three messages. For the second it sends items before the body, or else ends the command with refusal.
 func oddServer(t *testing.T, items map[string]string, refusal string) config.Mailbox {
-	dir := t.TempDir()
-	caFile := servers.WriteCertificate(dir)
-	pair := must(tls.LoadX509KeyPair(caFile, filepath.Join(dir, "key.pem")))
-	listener := must(tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}}))
-	t.Cleanup(func() { listener.Close() })
 	serve := func(conn net.Conn) {
 		defer conn.Close()
 		fmt.Fprint(conn, "* OK [CAPABILITY IMAP4rev1] ready\r\n")
@@ -52,6 +47,15 @@ func oddServer(t *testing.T, items map[string]string, refusal string) config.Mai
 			fmt.Fprintf(conn, "%s %s\r\n", words[0], status)
 		}
 	}
+	return serveTLS(t, serve)
+}
+
+func serveTLS(t *testing.T, serve func(net.Conn)) config.Mailbox {
+	dir := t.TempDir()
+	caFile := servers.WriteCertificate(dir)
+	pair := must(tls.LoadX509KeyPair(caFile, filepath.Join(dir, "key.pem")))
+	listener := must(tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}}))
+	t.Cleanup(func() { listener.Close() })
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go serve(conn)
