@@ -25,6 +25,7 @@ require (
 	github.com/gofrs/flock v0.13.2
 	github.com/google/jsonschema-go v0.4.4
 	github.com/gorilla/websocket v1.5.3
+	github.com/icholy/digest v1.2.0
 	github.com/klippa-app/go-pdfium v1.21.5
 	github.com/kovidgoyal/imaging v1.9.0
 	github.com/mmcdole/gofeed v1.4.2

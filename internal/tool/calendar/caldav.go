@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/icholy/digest"
+
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool"
 )
@@ -62,8 +64,10 @@ type object struct {
 
 func (s source) connect() (server, error) {
 	roots, err := tool.TrustedRoots(s.CAFile)
+	direct := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}}
 	return server{s, &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}},
+		// It answers a server that refuses Basic and asks for Digest, as Baikal does by default.
+		Transport: &digest.Transport{Username: s.Username, Password: s.Password, Transport: direct},
 		// It would turn PROPFIND into GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, err
@@ -125,12 +129,12 @@ func (s server) do(ctx context.Context, method, address, body string, headers ..
 		resp.Body.Close()
 		a = answer{resp.StatusCode, resp.Header.Get("ETag"), string(data), req.URL}
 		switch next := resp.Header.Get("Location"); {
+		case a.status == http.StatusUnauthorized: // First, since the Digest transport has closed such a body.
+			return a, errLogin
 		case err != nil:
 			return a, withoutURL(err, "caldav")
 		case len(data) > maxFeedBytes:
 			return a, fmt.Errorf("the server sent more than %d MiB; ask for a shorter range", maxFeedBytes>>20)
-		case a.status == http.StatusUnauthorized:
-			return a, errLogin
 		case a.status/100 != 3 || next == "":
 			return a, nil
 		default:

@@ -245,7 +245,8 @@ func testRefusals(d *desk) {
 	if !strings.Contains(fmt.Sprint(d.asked), "for Bo") {
 		d.Errorf("the owner was asked %q", d.asked)
 	}
-	d.want("Mon 03-30 10:00-11:00 | Gym; Wed 04-01 10:00-11:00 | Gym")
+	const gym = "Gym | organizer ann@example.com; guests bo@example.com (no answer)"
+	d.want("Mon 03-30 10:00-11:00 | " + gym + "; Wed 04-01 10:00-11:00 | " + gym)
 }
 
 func testDiscovery(t *testing.T, server servers.Radicale) {

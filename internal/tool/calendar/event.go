@@ -104,23 +104,10 @@ func (f *feed) matches(c *ical.Component) bool {
 	if len(f.words) == 0 {
 		return true
 	}
-	text := value(c, ical.PropSummary) + " " + value(c, ical.PropLocation) + " " + value(c, ical.PropDescription)
+	text := value(c, ical.PropSummary) + " " + value(c, ical.PropLocation) + " " + value(c, ical.PropDescription) +
+		" " + people(c)
 	f.garbled, text = f.garbled || !utf8.ValidString(text), strings.ToLower(text)
 	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(text, word) })
-}
-
-func (f *feed) summarize(c *ical.Component) string {
-	text := cmp.Or(f.line(value(c, ical.PropSummary), 200), "(no title)")
-	if strings.EqualFold(value(c, ical.PropStatus), "TENTATIVE") {
-		text += " (tentative)"
-	}
-	if place := f.line(value(c, ical.PropLocation), 200); place != "" {
-		text += " | at " + place
-	}
-	if details := f.line(value(c, ical.PropDescription), 300); details != "" {
-		text += " | " + details
-	}
-	return text
 }
 
 // value is a property's text. go-ical's own Text stops at a comma that the writer did not escape.

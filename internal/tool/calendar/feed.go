@@ -27,6 +27,8 @@ type feed struct {
 	source
 	request
 	local *time.Location
+	// title is what an ICS feed calls itself.
+	title string
 
 	// collections are the calendars of a CalDAV account, and object is the one being read.
 	collections []collection
@@ -97,6 +99,7 @@ func (f *feed) readICS(ctx context.Context, client *http.Client) error {
 	if !strings.Contains(strings.ToUpper(clip.Tail(data, 1024)), "END:VCALENDAR") {
 		f.note("it is cut short, so events may be missing")
 	}
+	f.title = titleOf(data)
 	return f.addEvents(ctx, data)
 }
 

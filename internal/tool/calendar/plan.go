@@ -153,8 +153,10 @@ func (c *Client) newObject(uid string, args editArgs, when span) (string, error)
 	doc, e, n := ical.NewCalendar(), ical.NewEvent(), plainNotation(when.allDay, c.loc)
 	if args.Repeat != "" {
 		if !when.allDay && c.loc != time.UTC { // A series keeps its time of day when the clocks change.
-			n = notation{zone: inLocation(c.loc), tzid: c.loc.String()}
-			doc.Children = append(doc.Children, definition(c.loc, when.start))
+			n = notation{zone: inLocation(c.loc), tzid: ianaName(c.loc)}
+		}
+		if n.tzid != "" { // A time with no zone is local to its reader, whereas an unknown zone may be read as UTC.
+			doc.Children = append(doc.Children, definition(n.tzid, c.loc, when.start))
 		}
 		rule, err := c.newRule(args.Repeat, n, when.start)
 		if err != nil {
@@ -172,7 +174,8 @@ func (c *Client) newObject(uid string, args editArgs, when span) (string, error)
 	return encode(doc)
 }
 
-// newRule checks a rule, and writes its UNTIL as RFC 5545 wants it: a date for an all-day series, and otherwise in UTC.
+// newRule checks a rule, and writes its UNTIL as RFC 5545 wants it: a date for an all-day series, and in UTC for
+// one that has a zone.
 func (c *Client) newRule(text string, n notation, start time.Time) (string, error) {
 	parts := strings.Split(strings.TrimPrefix(strings.ToUpper(strings.Trim(text, "; \r\n")), "RRULE:"), ";")
 	for i, part := range parts {
@@ -184,7 +187,10 @@ func (c *Client) newRule(text string, n notation, start time.Time) (string, erro
 			until = clip.Head(until, len(dateValue))
 		} else if wall, err := time.Parse(timeValue, clip.Head(until+"T235959", len(timeValue))); err == nil &&
 			!strings.HasSuffix(until, "Z") {
-			until = inLocation(c.loc)(wall).UTC().Format(timeValue) + "Z"
+			until = wall.Format(timeValue)
+			if n.utc || n.tzid != "" {
+				until = inLocation(c.loc)(wall).UTC().Format(timeValue) + "Z"
+			}
 		}
 		parts[i] = "UNTIL=" + until
 	}

@@ -41,6 +41,7 @@ func revise(at occurrence, until, now time.Time) (*revision, error) {
 	r := &revision{at: at, now: now}
 	err := guard(func() (err error) {
 		lines := slices.DeleteFunc(slices.Collect(unfold(at.object.text)), func(line string) bool { return line == "" })
+		lines = joinBrokenParameters(lines)
 		if slices.ContainsFunc(lines, hasLongParameters) {
 			return errors.New("a property's parameters are too long")
 		}

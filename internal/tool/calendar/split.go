@@ -21,10 +21,12 @@ const (
 // first fault, so each component is decoded alone, and with only the properties that are used.
 type chunk []string
 
-var usedProperties = []string{
+var extraProperties = []string{"ORGANIZER", "ATTENDEE", "URL"}
+
+var usedProperties = append([]string{
 	"UID", "SEQUENCE", "DTSTAMP", "SUMMARY", "LOCATION", "DESCRIPTION", "STATUS", "DTSTART", "DTEND", "DURATION",
 	"RRULE", "RDATE", "EXDATE", "RECURRENCE-ID", "TZID", "TZOFFSETFROM", "TZOFFSETTO",
-}
+}, extraProperties...)
 
 // chunks yields each component of the given kind. One that is never closed ends where the next begins.
 func chunks(data, kind string) iter.Seq[chunk] {
@@ -32,7 +34,7 @@ func chunks(data, kind string) iter.Seq[chunk] {
 		var c chunk
 		inAlarm := false
 		for line := range unfold(data) {
-			name := strings.ToUpper(line[:max(strings.IndexAny(line, ";:"), 0)])
+			name := propertyName(line)
 			if name != "BEGIN" && name != "END" {
 				if c != nil && !inAlarm && slices.Contains(usedProperties, name) {
 					c = append(c, line)
@@ -81,8 +83,36 @@ func unfold(data string) iter.Seq[string] {
 	}
 }
 
-// decode may panic, as go-ical does on some malformed parameters.
-func (c chunk) decode() (*ical.Component, error) {
+// joinBrokenParameters mends a line that ends before its value begins. iCloud writes the lines of an address into
+// a parameter as they are.
+func joinBrokenParameters(lines []string) (joined []string) {
+	for _, line := range lines {
+		last := len(joined) - 1
+		if last >= 0 && !hasLongParameters(joined[last]) && valueStart(joined[last]) == len(joined[last]) {
+			joined[last] += " " + line
+		} else {
+			joined = append(joined, line)
+		}
+	}
+	return joined
+}
+
+// decode does without the guests and the link if they are malformed, since the event matters more.
+func (c chunk) decode() (component *ical.Component, err error) {
+	if guard(func() error { component, err = c.decodeWhole(); return err }) == nil {
+		return component, nil
+	}
+	return slices.DeleteFunc(slices.Clone(c), func(line string) bool {
+		return slices.Contains(extraProperties, propertyName(line))
+	}).decodeWhole()
+}
+
+func propertyName(line string) string {
+	return strings.ToUpper(line[:max(strings.IndexAny(line, ";:"), 0)])
+}
+
+// decodeWhole may panic, as go-ical does on some malformed parameters.
+func (c chunk) decodeWhole() (*ical.Component, error) {
 	text := "BEGIN:VCALENDAR\n" + strings.Join(c, "\n") + "\nEND:VCALENDAR\n"
 	if len(text) > maxComponentBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxComponentBytes>>20)
@@ -98,15 +128,18 @@ func (c chunk) decode() (*ical.Component, error) {
 }
 
 // hasLongParameters guards go-ical, which reads a parameter in quadratic time.
-func hasLongParameters(line string) bool {
+func hasLongParameters(line string) bool { return valueStart(line) > maxParameterBytes }
+
+// valueStart is the position of the colon that ends a line's parameters, or the line's length if there is none.
+func valueStart(line string) int {
 	quoted := false
-	for i := 0; i < len(line) && (quoted || line[i] != ':'); i++ {
+	for i := range len(line) {
 		quoted = quoted != (line[i] == '"')
-		if i > maxParameterBytes {
-			return true
+		if !quoted && line[i] == ':' {
+			return i
 		}
 	}
-	return false
+	return len(line)
 }
 
 // property finds a text in a component that may not decode.

@@ -3,6 +3,8 @@ package calendar
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
@@ -13,8 +15,9 @@ import (
 )
 
 const (
-	productID    = "-//Vigil//Vigil//EN"
-	maxLineBytes = 74
+	productID     = "-//Vigil//Vigil//EN"
+	maxLineBytes  = 74
+	appleLocation = "X-APPLE-STRUCTURED-LOCATION"
 	// zoneYears is how far a definition of a zone reaches. Programs that know the zone's name go by that.
 	zoneYears = 30
 )
@@ -93,6 +96,9 @@ func setText(c *ical.Component, name, text string) {
 		}
 		return r
 	}, strings.TrimSpace(text))
+	if name == ical.PropLocation && text != value(c, name) {
+		c.Props.Del(appleLocation) // Apple's apps would go on showing the old place, and leading there.
+	}
 	c.Props.Del(name)
 	if text != "" {
 		c.Props.SetText(name, text)
@@ -121,10 +127,31 @@ func encode(doc *ical.Calendar) (string, error) {
 	return folded.String(), nil
 }
 
+// ianaName returns the name by which other programs know a zone, or "" if it cannot be found.
+// Go calls the system's zone "Local", or by the path of its file.
+func ianaName(loc *time.Location) string {
+	name := loc.String()
+	if named(name) != nil {
+		return name
+	}
+	if loc != time.Local {
+		return ""
+	}
+	if !filepath.IsAbs(name) {
+		name = "/etc/localtime"
+	}
+	target, _ := os.Readlink(name) // A copy of a zone's file has no name.
+	_, name, _ = strings.Cut(cmp.Or(target, name), "zoneinfo/")
+	if named(name) == nil {
+		return ""
+	}
+	return name
+}
+
 // definition is a VTIMEZONE for the years from a time on, with one period for each kind of change.
-func definition(loc *time.Location, from time.Time) *ical.Component {
+func definition(name string, loc *time.Location, from time.Time) *ical.Component {
 	c := ical.NewComponent(ical.CompTimezone)
-	setRaw(c, ical.PropTimezoneID, loc.String())
+	setRaw(c, ical.PropTimezoneID, name)
 	periods := map[string]*ical.Component{}
 	at := from.AddDate(0, 0, -2).In(loc)
 	_, before := at.Zone()
