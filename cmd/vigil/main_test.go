@@ -18,6 +18,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakesearch"
 	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
@@ -71,7 +72,9 @@ func startFakes(env *testscript.Env) error {
 	model, _ := url.Parse(fakellm.Start(t, answer).URL)
 	telegram := faketelegram.Start(t)
 	env.Values["telegram"] = telegram
+	search := fakesearch.Start(t)
 	for name, value := range map[string]string{
+		"SEARCH": search, "HTTPS_PROXY": search,
 		"HOME": env.WorkDir, "VIGIL_HOME": home, "GORACE": "atexit_sleep_ms=0",
 		"LLM": model.String(), "LLM_HOST": model.Host, "KEY": modelKey,
 		"TELEGRAM": telegram.URL, "TG_TOKEN": faketelegram.Token,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/testkit/fakesearch"
 )
 
 // process is one life of the daemon.
@@ -66,6 +67,9 @@ func (v *vigil) command(args ...string) *exec.Cmd {
 // cli runs a command to its end.
 func (v *vigil) cli(args ...string) (output string, exitCode int) {
 	cmd := v.command(args...)
+	if len(args) > 0 && (args[0] == "init" || args[0] == "doctor") { // They try the default search engine.
+		cmd.Env = append(cmd.Env, "HTTPS_PROXY="+fakesearch.Start(v.t))
+	}
 	data, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		v.t.Fatal(err)

@@ -107,7 +107,8 @@ func TestAPersonHearsSoonOfAClosedPort(t *testing.T) {
 			equal(t, "the cause", llm.CauseOf(err), llm.Unavailable)
 			return time.Since(start)
 		}
-		if person, job := waited(Attended(t.Context())), waited(t.Context()); person > 12*time.Second || job < patience {
+		person, job := waited(Attended(t.Context())), waited(t.Context())
+		if person > 12*time.Second || job < patience {
 			t.Errorf("a person waited %s, and a job %s", person, job)
 		}
 	})

@@ -74,7 +74,7 @@ func Review(ctx context.Context, name string, bot platform.Bot) (findings []Find
 	return findings
 }
 
-// connections has a check for each model, channel, mailbox and calendar.
+// connections has a check for each model, channel, mailbox and calendar, and for the search engine.
 func connections(cfg *config.Config) (checks []check) {
 	add := func(subject string, try func(context.Context) (well string, err error)) {
 		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {
@@ -134,7 +134,7 @@ func connections(cfg *config.Config) (checks []check) {
 			return "can be read", within(ctx, patience, calendar.New(cfg.Tools.Calendars[i:i+1], cfg.Location()).Check)
 		})
 	}
-	return checks
+	return append(checks, webSearch)
 }
 
 // Status asks the running daemon how it is.

@@ -3,6 +3,7 @@ package doctor_test
 import (
 	"encoding/json"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/fakesearch"
 )
 
 type object = map[string]any
@@ -61,6 +63,12 @@ func (h *testHome) write(name, text string) {
 
 // examine returns the findings as lines of "LEVEL SUBJECT: TEXT".
 func (h *testHome) examine() (lines []string) {
+	tools, _ := h.config["tools"].(object)
+	if tools["web"] == nil { // The real engine must not be asked.
+		withFake := object{"web": object{"search": object{"base_url": fakesearch.Start(h.t)}}}
+		maps.Copy(withFake, tools)
+		h.config["tools"] = withFake
+	}
 	data, err := json.Marshal(h.config)
 	h.must(err)
 	h.write("config.json", string(data))
@@ -110,11 +118,23 @@ func TestFindings(t *testing.T) {
 	agent := func(settings object) func(*testHome) {
 		return func(h *testHome) { h.config["agents"] = object{"entries": []object{settings}} }
 	}
+	search := func(provider string) func(*testHome) {
+		return func(h *testHome) {
+			engine := object{"provider": provider, "base_url": fakesearch.Start(h.t)}
+			h.config["tools"] = object{"web": object{"search": engine}}
+		}
+	}
 	const value = "canary-nas-0123456"
 	for name, c := range map[string]struct {
 		prepare     func(*testHome)
 		start, part string
 	}{
+		"a default search engine that takes Vigil for a bot": {
+			func(*testHome) {}, "note web search:", "tavily"},
+		"a search engine that answers": {
+			search("searxng"), "ok web search:", "searxng answers"},
+		"a chosen search engine that does not": {
+			search("duckduckgo"), "PROBLEM web search:", "blocked as a bot"},
 		"a config that does not load": {
 			func(h *testHome) { h.config["timezone"] = "Mars/Olympus" },
 			"PROBLEM config:", "not a known time zone"},

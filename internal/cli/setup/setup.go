@@ -39,6 +39,7 @@ type guide struct {
 	Options
 	given        config.Model
 	lastProvider string
+	search       config.Search
 	home         config.Home
 	// identified holds the bots that their platforms have accepted, by the platform's name.
 	identified map[string]platform.Bot
@@ -88,6 +89,9 @@ func (g *guide) create(scripted bool) (bots config.Channels, err error) {
 	}
 	if err == nil {
 		bots, err = g.bots(nil, scripted)
+	}
+	if err == nil {
+		err = g.chooseSearch(scripted)
 	}
 	if err != nil {
 		return nil, err
@@ -141,7 +145,9 @@ func requested(bot platform.Settings) bool {
 
 // draft is the config as it would be written.
 func (g *guide) draft(bots config.Channels) *config.Config {
-	return &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}, Channels: bots}
+	cfg := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}, Channels: bots}
+	cfg.Tools.Web.Search = g.search
+	return cfg
 }
 
 // try loads the draft as the daemon would, and hands it to check. Its error holds no secret.

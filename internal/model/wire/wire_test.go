@@ -80,7 +80,9 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestErrorsHoldNoSecrets(t *testing.T) {
-	c := Client{Endpoint: llm.Endpoint{APIKey: "sk-first", Headers: map[string]string{"Authorization": "Bearer sk-second"}}}
+	c := Client{Endpoint: llm.Endpoint{
+		APIKey: "sk-first", Headers: map[string]string{"Authorization": "Bearer sk-second"},
+	}}
 	for padding := range maxDetailBytes {
 		got := c.Fail(llm.BadKey, strings.Repeat("x", padding)+"sk-first sk-second")
 		if strings.Contains(got.Error(), "sk-") {

@@ -242,8 +242,10 @@ func TestResults(t *testing.T) {
 			StructuredContent: object{"items": []string{"tea", "jam"}},
 		},
 		`{ "n": 2 }`: {Content: []sdk.Content{&sdk.TextContent{Text: `{ "n": 2 }`}}, StructuredContent: object{"n": 2}},
-		"tea":        {Content: []sdk.Content{&sdk.TextContent{Text: "tea"}}, StructuredContent: object{"result": "tea"}},
-		`{"n":1}`:    {StructuredContent: object{"n": 1}},
+		"tea": {
+			Content: []sdk.Content{&sdk.TextContent{Text: "tea"}}, StructuredContent: object{"result": "tea"},
+		},
+		`{"n":1}`: {StructuredContent: object{"n": 1}},
 		"a\n[a sound is left out]\nb\nc: file:///c": {Content: []sdk.Content{
 			&sdk.TextContent{Text: "a"},
 			&sdk.AudioContent{},

@@ -68,6 +68,12 @@ func newEngine(cfg config.Search) (*engine, error) {
 	return e, nil
 }
 
+// CheckSearch makes one search, to see whether the engine answers this machine.
+func (c *Client) CheckSearch(ctx context.Context) error {
+	_, err := c.search(ctx, searchArgs{Query: "weather", Count: 1})
+	return err
+}
+
 func (c *Client) search(ctx context.Context, args searchArgs) (agent.Result, error) {
 	query := strings.TrimSpace(args.Query)
 	if query == "" || utf8.RuneCountInString(query) > maxQuery {
