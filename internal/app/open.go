@@ -143,8 +143,11 @@ func (d *Daemon) wireScheduler() {
 			return d.parts.Load().web.For(as).Fetch(ctx, url)
 		},
 		Network: func(as access.Identity) shell.Network { return d.parts.Load().keys.Network(as.Grant) },
-		NewMail: func(ctx context.Context, position string) (string, string, error) {
-			return d.parts.Load().mail.Since(ctx, position)
+		NewMail: func(ctx context.Context, position string, filter mail.Filter) (string, string, error) {
+			return d.parts.Load().mail.Matching(ctx, position, filter)
+		},
+		AwaitMail: func(ctx context.Context, arrived func(), failed func(error)) {
+			d.parts.Load().mail.Await(ctx, arrived, failed)
 		},
 	})
 }

@@ -132,14 +132,14 @@ func (e errand) run(t *testing.T) {
 	if e.spawned && len(v.query(`SELECT id FROM runs WHERE kind = 'spawn'`)) == 0 {
 		t.Error("nothing was spawned")
 	}
-	jobs := v.query(`SELECT job FROM plans WHERE origin LIKE 'job:%'`)
+	jobs := v.query(`SELECT spec FROM orders WHERE origin LIKE 'job:%'`)
 	expect("the job", strings.Join(jobs, "\n"), e.job, true)
 	if e.noJob && len(jobs) > 0 || len(jobs) > 1 {
 		t.Errorf("too many jobs are left: %q", jobs)
 	}
 	due := time.Now().Add(e.in)
 	if e.in > 0 &&
-		len(v.query(`SELECT origin FROM plans WHERE due BETWEEN ? AND ?`, due.Add(-4*time.Minute).UnixMilli(),
+		len(v.query(`SELECT origin FROM orders WHERE due BETWEEN ? AND ?`, due.Add(-4*time.Minute).UnixMilli(),
 			due.UnixMilli())) == 0 {
 		t.Errorf("no job is due in %s", e.in)
 	}

@@ -141,11 +141,17 @@ func (c checkpoint) task() (string, error) {
 	if err != nil || len(typed) > 0 {
 		return strings.Join(typed, "\n"), err
 	}
-	plan, err := c.run.DB.PlanOfRun(c.run.Root)
-	if plan.Job == nil || plan.Job.Exposure != "" {
+	order, err := c.run.DB.Order(c.run.Origin)
+	if c.run.Origin == "" { // A job that runs once gives its run no origin.
+		var orders []store.Order
+		if orders, err = c.run.DB.OrdersOfRun(c.run.Root); len(orders) > 0 {
+			order = orders[0]
+		}
+	}
+	if order.InFile() || order.Spec.Exposure != "" {
 		return "", err
 	}
-	return plan.Job.Text, err
+	return order.Spec.Text, err
 }
 
 // wasShown reports whether a URL appeared verbatim in outside content. Fetching it then tells its host nothing new.

@@ -111,14 +111,14 @@ func (a *active) report(tx *store.Tx, out agent.Outcome) error {
 	}
 	for _, report := range slices.Backward(reports) {
 		earlier := prose.StripSilence(report.Text)
-		if prose.SameButForTime(earlier, clip.Short(text, reportLength)) {
+		if prose.SameButForTime(earlier, clip.Short(text, wholeReport)) {
 			return nil
 		}
 		if earlier == report.Text {
 			break
 		}
 	}
-	return errors.Join(tx.AddReport(a.Origin, clip.Short(text, reportLength)+"\n"+prose.HeartbeatOK),
+	return errors.Join(tx.AddReport(a.Origin, clip.Short(text, wholeReport)+"\n"+prose.HeartbeatOK),
 		a.engine.Outbox.SendAndRecord(tx, a.outgoing(a.withNotes(text, out))))
 }
 

@@ -36,6 +36,10 @@ func (a *active) equip(ctx context.Context) error {
 		return err
 	}
 	a.Sandbox, a.Files = confinement.Sandbox, confinement.Files
+	if a.probing {
+		a.Sandbox = a.Sandbox.ReadOnly()
+		a.As.Grant.Network = a.As.Grant.Network && !a.offline
+	}
 
 	added, err := a.runFeatures(ctx, false)
 	if err != nil {
@@ -68,9 +72,11 @@ func (a *active) runFeatures(ctx context.Context, listing bool) (*equipment, err
 	added := &equipment{rare: map[string][]agent.Tool{}}
 	builder := func() *Builder { return &Builder{Handle: a.handle(), Listing: listing, active: a, added: added} }
 	own := builder()
-	own.Offer(a.messageTool())
-	own.offerRare("background runs", a.runsTool())
-	a.offerDelegation(own)
+	if !a.probing {
+		own.Offer(a.messageTool())
+		own.offerRare("background runs", a.runsTool())
+		a.offerDelegation(own)
+	}
 	if a.Props.MayAsk && !a.Props.Attended { // In a chat, the answer itself can ask.
 		own.Offer(a.askTool())
 	}

@@ -43,6 +43,8 @@ type active struct {
 	parkedChildren parkedChildren
 	// answer is the final reply, until conclude stores it.
 	answer *llm.Reply
+	// probing and offline are set for a Probe.
+	probing, offline bool
 	// earlierSteps is how many the run had taken before it was continued.
 	earlierSteps int
 
@@ -194,7 +196,7 @@ func (a *active) prepare() (err error) {
 }
 
 func (a *active) chooseModel() (model.Model, error) {
-	name := a.As.Agent.Model
+	name := cmp.Or(a.Rights.Model, a.As.Agent.Model)
 	if a.Props.Explorer {
 		name = a.As.Agent.ExplorerModel
 	}

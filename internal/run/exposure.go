@@ -57,6 +57,13 @@ func (e *exposure) replied(source string) {
 	e.atReply = source
 }
 
+// restart is for a Probe, each of whose calls has an exposure of its own.
+func (e *exposure) restart(source string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.now, e.atReply = source, source
+}
+
 // restoreExposure takes up the marks of a run as it was stored.
 func (a *active) restoreExposure(steps []store.Step) {
 	a.Expose(cmp.Or(a.Exposure, store.ExposureOf(steps)))

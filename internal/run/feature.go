@@ -32,6 +32,9 @@ func (b *Builder) Offer(tools ...agent.Tool) {
 	b.added.tools = append(b.added.tools, b.granted(tools)...)
 }
 
+// Provide gives the run a tool that needs no grant, because it only ends the run or the order that it works for.
+func (b *Builder) Provide(tool agent.Tool) { b.added.tools = append(b.added.tools, tool) }
+
 // OfferOnDemand is Offer for tools that are seldom used. A request shows only their topic, a word or two.
 func (b *Builder) OfferOnDemand(topic string, tools ...agent.Tool) {
 	b.added.onDemand.Add(topic, b.granted(tools)...)

@@ -45,6 +45,11 @@ type Actions interface {
 	// StartProcess returns the result of a call that goes on in the background.
 	StartProcess(ctx context.Context, p tool.Process) agent.Result
 
+	// Report sends the run's chat some of the model's words, as part of a write.
+	Report(tx *store.Tx, text string) error
+	// Instructions returns the run's system prompt.
+	Instructions() string
+
 	// Ask puts a request to a person. It returns ErrParked until there is a verdict.
 	Ask(q store.Request) (store.Request, error)
 	// Approve is Ask for an owner's approval of the call in ctx.
@@ -62,4 +67,9 @@ type Actions interface {
 	ExposeByFile(name string) error
 }
 
-func (a *active) handle() *Handle { return &Handle{Facts: a.Facts, Actions: a} }
+func (a *active) handle() *Handle {
+	if a.probing {
+		return &Handle{Facts: a.Facts, Actions: probeActions{a}}
+	}
+	return &Handle{Facts: a.Facts, Actions: a}
+}

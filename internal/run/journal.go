@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
@@ -214,10 +215,14 @@ func (j journal) remarks(tx *store.Tx) (text, exposure string, _ error) {
 		if len(reports) > 0 {
 			footer.WriteString("Earlier runs reported this. Do not repeat an alert unless something has changed:\n")
 		}
-		for _, report := range reports {
+		for i, report := range reports {
 			exposure = cmp.Or(exposure, report.Exposure)
 			at := report.At.In(zone).Format("Jan 2 15:04")
-			fmt.Fprintf(&footer, "- %s: %q\n", at, prose.StripSilence(report.Text))
+			said := prose.StripSilence(report.Text)
+			if i < len(reports)-1 {
+				said = clip.Short(said, reportLength)
+			}
+			fmt.Fprintf(&footer, "- %s: %q\n", at, said)
 		}
 	}
 	if j.Props.Attended {

@@ -17,7 +17,8 @@ const (
 	maxFilesPerMessage = 10
 	// maxFileBytes is for all of a message's files together. A platform may allow less for each.
 	maxFileBytes = 50 << 20
-	reportLength = 800
+	// A recurring run is shown reportLength bytes of each earlier report, and wholeReport of the last.
+	reportLength, wholeReport = 800, 32 << 10
 )
 
 type messageArgs struct {
@@ -113,13 +114,16 @@ func (a *active) send(tx *store.Tx, text string, files []chat.File) error {
 	return nil
 }
 
+// Report is say for a tool.
+func (a *active) Report(tx *store.Tx, text string) error { return a.say(tx, text) }
+
 // say delivers the model's words. A turn's are in the chat's history already.
 func (a *active) say(tx *store.Tx, text string) error {
 	if a.Props.Attended {
 		return a.engine.Outbox.Send(tx, a.outgoing(text))
 	}
 	if a.Origin != "" {
-		if err := tx.AddReport(a.Origin, clip.Short(text, reportLength)); err != nil {
+		if err := tx.AddReport(a.Origin, clip.Short(text, wholeReport)); err != nil {
 			return err
 		}
 	}

@@ -29,6 +29,8 @@ type Spec struct {
 	Brief llm.Brief
 	// Origin is set for work that recurs. Its runs see what it last reported, and its failures are told once.
 	Origin string
+	// Model, if set, replaces the agent's, for the run and for its children that have the same agent.
+	Model string
 
 	parent store.Run
 	call   string
@@ -43,6 +45,10 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 		Background: o.parent.Background || !PropsOf(o.Kind).InChat() && !PropsOf(o.Kind).Awaited(),
 	}
 	run.Root = cmp.Or(o.parent.Root, run.ID)
+	run.Rights.Model = o.Model
+	if run.Agent == o.parent.Agent {
+		run.Rights.Model = o.parent.Rights.Model
+	}
 	if run.Parent != "" {
 		run.Depth = o.parent.Depth + 1
 	}

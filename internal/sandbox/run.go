@@ -112,6 +112,9 @@ func (s *Sandbox) plan(g Grant, script, dir string) plan {
 	search := filepath.SplitList(os.Getenv("PATH") + ":/usr/local/bin:/usr/bin:/bin")
 	if s.landlock > 0 {
 		p.Rules = s.rules(s.reach(g))
+		if s.readOnly {
+			p.forbidWriting()
+		}
 		p.protect(s.protected())
 	}
 	// A program that the shell can see but not run would hide a later one that works.

@@ -21,6 +21,7 @@ type Sandbox struct {
 	// writing serializes the writes to each file. A hash of the file's path picks the lock.
 	writing    *[32]sync.Mutex
 	protection Protection
+	readOnly   bool
 	recorder   Recorder
 	// listens reports whether a supervisor can make calls for its command.
 	listens func() bool

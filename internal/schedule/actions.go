@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/timewords"
 	"github.com/vigil/vigil/pkg/chat"
@@ -26,8 +27,8 @@ type Answer struct {
 	// Text says it in the words that both a person and a model are told.
 	Text string `json:"-"`
 	// Order is how the order stands that the request was about, and Orders is for a request about many.
-	Order  *Order  `json:"order,omitempty"`
-	Orders []Order `json:"orders,omitempty"`
+	Order  *Summary  `json:"order,omitempty"`
+	Orders []Summary `json:"orders,omitempty"`
 }
 
 // action is a Request within the write that carries it out.
@@ -48,7 +49,7 @@ func (s *Scheduler) prepare(db *store.Reader, by actor, r Request, depth int) (f
 	}
 	edited, err := s.editFile(db, by, r)
 	return func(tx *store.Tx) (Answer, error) {
-		return action{pass{Scheduler: s, tx: tx, now: s.now()}, r, by, edited}.do(depth)
+		return action{s.newPass(tx), r, by, edited}.do(depth)
 	}, err
 }
 
@@ -59,70 +60,73 @@ func (a action) do(depth int) (Answer, error) {
 	if a.edited != nil {
 		return a.followEdit()
 	}
-	file, jobs, err := a.visible(a.tx.Reader, a.by)
+	file, orders, err := a.visible(a.tx.Reader, a.by)
 	if err != nil {
 		return Answer{}, err
 	}
-	orders := ordersOf(slices.Concat(file.batches, jobs)...)
 	switch {
 	case a.Action == "list" && a.ID == "":
 		return a.list(file, orders)
 	case (a.Action == "pause" || a.Action == "resume") && (a.ID == allTasks || a.ID == allReminders):
 		return a.pauseMany(orders)
 	}
-	o, err := findOrder(orders, a.by, a.ID)
+	o, err := a.find(orders)
 	switch {
 	case err != nil:
 		return Answer{}, err
 	case a.Action == "list":
 		return a.show(o)
-	case o.job == nil && !a.controlsFile(a.by):
+	case o.InFile() && !a.controlsFile(a.by):
 		return Answer{}, errors.New("that task has rights which this run lacks; the owner can do it with /tasks")
+	}
+	if o.InFile() { // What is stored under its id needs its row.
+		if _, err := a.recordFile(a.tx); err != nil {
+			return Answer{}, err
+		}
 	}
 	switch a.Action {
 	case "pause":
-		return a.answer("Paused.", o.batch, errors.Join(a.pause(o.id()), a.pausesChanged()))
+		return a.answer("Paused.", o, errors.Join(a.pause(o.ID), a.pausesChanged()))
 	case "resume":
-		return a.answer("Resumed.", o.batch, a.resume(o))
+		return a.answer("Resumed.", o, a.resume(o))
 	case "skip":
-		return a.answer("Skipped.", o.batch, a.skip(o))
+		return a.answer("Skipped.", o, a.skip(o, orders))
 	case "run":
-		return a.run(file, o)
+		return a.run(o)
 	}
-	p, err := a.tx.Plan(o.origin)
 	switch {
-	case err != nil:
-		return Answer{}, err
-	case o.job == nil: // It came into the file while this request was under way.
+	case o.InFile(): // It came into the file while this request was under way.
 		return Answer{}, errors.New(FileName + " has just changed; try again")
 	case a.Action == "remove":
-		return Answer{Text: "Removed “" + a.label(o.batch) + "”."}, finish(a.tx, p)
+		return Answer{Text: "Removed “" + a.label(o) + "”."}, forget(a.tx, o.Order)
 	}
-	err = a.changeJob(&p)
-	return a.answer("Changed.", jobBatch(p, a.zone()), err)
+	return a.answer("Changed.", o, a.changeJob(o))
 }
 
 // answer shows how an order stands after an action that has not failed.
-func (a action) answer(done string, b batch, err error) (Answer, error) {
+func (a action) answer(done string, o *Order, err error) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	o, err := a.describe(a.tx.Reader, b)
-	text := done + " " + o.String()
+	described, err := a.describe(a.tx.Reader, o)
+	text := done + " " + described.String()
+	if a.Action == "add" || a.Action == "change" {
+		text += costInWords(o)
+	}
 	switch {
-	case a.Action == "resume" && o.Paused:
-		text = "It is still paused, along with all the others; resume everything to end that. " + o.String()
-	case a.Watch != "" && b.Watch.URL != "" && b.Select == "" && !a.by.isPerson:
+	case a.Action == "resume" && described.Paused:
+		text = "It is still paused, along with all the others; resume everything to end that. " + described.String()
+	case a.Watch != "" && o.Watch.URL != "" && o.Select == "" && !a.by.isPerson:
 		text += "\n" + selectHelp
 	}
-	return Answer{Text: text, Order: &o}, err
+	return Answer{Text: text, Order: &described}, err
 }
 
-func (a action) list(file *agenda, orders []order) (Answer, error) {
+func (a action) list(file *agenda, orders []*Order) (Answer, error) {
 	var lines []string
-	all := []Order{}
+	all := []Summary{}
 	for _, o := range orders {
-		described, err := a.describe(a.tx.Reader, o.batch)
+		described, err := a.describe(a.tx.Reader, o)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -131,7 +135,7 @@ func (a action) list(file *agenda, orders []order) (Answer, error) {
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "There are no jobs or tasks.")
-	} else if !a.by.isPerson && slices.ContainsFunc(all, func(o Order) bool { return o.shortText() != o.Text }) {
+	} else if !a.by.isPerson && slices.ContainsFunc(all, func(o Summary) bool { return o.shortText() != o.Text }) {
 		lines = append(lines, listHelp)
 	}
 	for _, problem := range file.problems {
@@ -141,8 +145,8 @@ func (a action) list(file *agenda, orders []order) (Answer, error) {
 }
 
 // show has the whole text, and the whole address of a watch.
-func (a action) show(o order) (Answer, error) {
-	described, err := a.describe(a.tx.Reader, o.batch)
+func (a action) show(o *Order) (Answer, error) {
+	described, err := a.describe(a.tx.Reader, o)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -150,10 +154,13 @@ func (a action) show(o order) (Answer, error) {
 	if o.Watch.URL != "" {
 		text += "\n\nIt watches " + a.Secrets.Mask(o.Watch.URL)
 	}
-	if o.job == nil {
+	if o.InFile() {
 		text += fmt.Sprintf("\n\nIt stands on line %d of %s.", described.Line, FileName)
 	}
-	last, err := a.tx.Firings(o.origin, 1)
+	if sleep := described.sleepInWords(); sleep != "" && a.by.isPerson {
+		text += "\n\n" + sleep
+	}
+	last, err := a.tx.Firings(o.Origin, 1)
 	if len(last) > 0 {
 		text += fmt.Sprintf("\n\nLast: %s, %s.", a.local(last[0].At), last[0].Outcome)
 	}
@@ -162,7 +169,7 @@ func (a action) show(o order) (Answer, error) {
 
 // pauseMany pauses or resumes many orders at once. For an owner it stores one pause, which covers later orders too.
 // For anybody else it pauses each of their jobs.
-func (a action) pauseMany(orders []order) (_ Answer, err error) {
+func (a action) pauseMany(orders []*Order) (_ Answer, err error) {
 	isOwner := a.controlsFile(a.by) && a.by.User != (chat.Address{})
 	subjects := []string{a.ID}
 	if a.Action == "resume" && a.ID == allTasks {
@@ -172,8 +179,8 @@ func (a action) pauseMany(orders []order) (_ Answer, err error) {
 		subjects = nil
 		for _, o := range orders {
 			isMeant := o.Remind == (a.ID == allReminders) || a.Action == "resume" && a.ID == allTasks
-			if isMeant && o.job != nil && o.To == a.by.Chat {
-				subjects = append(subjects, o.id())
+			if isMeant && !o.InFile() && o.To == a.by.Chat {
+				subjects = append(subjects, o.ID)
 			}
 		}
 	}
@@ -216,12 +223,12 @@ func (a action) pauseMany(orders []order) (_ Answer, err error) {
 }
 
 // withExceptions names what a pause or resumption of everything has left as it was.
-func (a action) withExceptions(text string, orders []order, err error) (Answer, error) {
-	all := []Order{}
+func (a action) withExceptions(text string, orders []*Order, err error) (Answer, error) {
+	all := []Summary{}
 	var others bool
 	for _, o := range orders {
-		described, describeErr := a.describe(a.tx.Reader, o.batch)
-		isOwners, ownersErr := a.isOwners(a.tx.Reader, o.batch)
+		described, describeErr := a.describe(a.tx.Reader, o)
+		isOwners, ownersErr := a.isOwners(a.tx.Reader, o)
 		all = append(all, described)
 		others = others || !isOwners && o.To != a.by.Chat
 		err = errors.Join(err, describeErr, ownersErr)
@@ -243,42 +250,41 @@ func (a action) pause(subject string) error {
 	return a.addPause(store.Pause{Subject: subject, Start: start, Until: until})
 }
 
-// resume takes back pauses and skips, and gives an order that has ended after its report another go.
-func (a action) resume(o order) error {
-	p, b, err := a.planOf(a.tx.Reader, o.whole)
-	if err == nil && p.Ended && !b.once() && !b.isOver(a.now) {
-		p.Ended = false
-		moveOn(&p, b, a.now, b.timing.First(a.now))
-		err = a.tx.SavePlan(p)
+// resume takes back pauses and skips, and gives an order that has ended by itself another go.
+func (a action) resume(o *Order) (err error) {
+	if o.Ended && !o.oneOff() && !o.isOver(a.now) {
+		o.revive()
+		o.moveOn(a.now, o.timing.First(a.now))
+		err = errors.Join(o.awaitEvents(a.tx.Reader, a.now), a.tx.SaveOrder(o.Order))
 	}
-	return errors.Join(err, a.endPauses(o.id()), a.pausesChanged())
+	return errors.Join(err, a.endPauses(o.ID), a.pausesChanged())
 }
 
 // skip leaves out the days that were named, or else the next time.
-func (a action) skip(o order) error {
-	p, b, err := a.planOf(a.tx.Reader, o.batch)
-	if err != nil {
-		return err
-	}
-	if b.once() {
+func (a action) skip(o *Order, orders []*Order) error {
+	if o.oneOff() {
 		return errors.New("it runs only once; remove it, or change its time")
 	}
-	all, err := a.pausesOf(a.tx.Reader, b)
+	all, err := a.pausesOf(a.tx.Reader, o)
 	if err != nil {
 		return err
 	}
-	skip := store.Pause{Subject: o.id(), Skip: true}
+	skip := store.Pause{Subject: o.ID, Skip: true}
 	switch {
 	case a.Until != "":
 		skip.Start, skip.Until, err = a.skipDays(a.Request)
 	case a.At != "":
-		skip.Start, skip.Until, err = a.skipTimes(a.Request, b)
+		skip.Start, skip.Until, err = a.skipTimes(a.Request, o)
 	default:
-		skip.Start = all.next(p, a.now)
-		if b.On != "" || !skip.Start.Before(never) {
+		skip.Start = o.next(all, a.now)
+		if o.On != "" || !skip.Start.Before(never) {
 			return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event")
 		}
-		skip.Start, skip.Until = a.spanOfRun(o, b, skip.Start)
+		skip.Start, skip.Until = a.spanOfRun(o, skip.Start)
+		if hasSeveralSchedules(orders, o) { // Another of them may fall due soon after.
+			skip.Start = o.next(all, a.now)
+			skip.Until = skip.Start.Add(time.Second)
+		}
 	}
 	if err != nil {
 		return err
@@ -287,107 +293,117 @@ func (a action) skip(o order) error {
 }
 
 // spanOfRun is the time that a skip must cover to leave out the run at one instant, and no other.
-func (a action) spanOfRun(o order, b batch, at time.Time) (start, until time.Time) {
-	if len(o.others) > 0 { // Another of its schedules may fall due soon after.
-		return at, at.Add(time.Second)
-	}
-	next := b.timing.Next(at)
-	if b.timing.Schedule.Interval() > 0 {
+func (a action) spanOfRun(o *Order, at time.Time) (start, until time.Time) {
+	next := o.timing.Next(at)
+	if o.timing.Schedule.Interval() > 0 {
 		return at, next
-
 	}
 	// The only run of a day stays skipped if it is moved to another hour.
-	first, end := dayAround(at, a.zone())
-	if !next.Before(end) && !b.timing.Next(first.Add(-time.Millisecond)).Before(at) {
+	first, end := when.DayAround(at, a.zone())
+	if !next.Before(end) && !o.timing.Next(first.Add(-time.Millisecond)).Before(at) {
 		return first, end
 	}
 	return at, next
 }
 
-func (a action) run(file *agenda, o order) (Answer, error) {
+func (a action) run(o *Order) (Answer, error) {
 	if a.agenda.Load() == nil {
 		return Answer{}, errors.New("no daemon is running; start one with `vigil run`")
 	}
-	a.tx.After(a.nudge)
-	if o.job == nil {
-		if err := a.adopt(a.tx, file, a.now); err != nil {
-			return Answer{}, err
-		}
-	}
-	outcome, err := a.runNow(o.batch)
-	return Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o.batch), outcome)}, err
+	outcome, err := a.runNow([]*Order{o})
+	return Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o), outcome)}, err
 }
 
-// runNow leaves the schedule as it is, except that a watch's next look is brought forward.
-func (ps pass) runNow(b batch) (outcome string, err error) {
-	p, err := ps.tx.Plan(b.origin)
-	if err != nil || p.Run != "" {
-		return "it is still running, as run " + p.Run, err
-	}
-	if !b.Watch.IsZero() {
-		if resting, err := ps.isResting(p, b); err != nil || resting {
-			return "this watch is paused or has ended, so resume it first", err
+// runNow starts some orders with the same options, even if they sleep. It leaves their schedule as it is, except
+// that a watch's next look is brought forward.
+func (ps pass) runNow(orders []*Order) (outcome string, err error) {
+	ps.tx.After(ps.nudge)
+	var firings []*firing
+	for _, o := range orders {
+		all, err := ps.pausesOf(ps.tx.Reader, o)
+		switch {
+		case err != nil || o.Run != "":
+			return "it is still running, as run " + o.Run, err
+		case o.Watch.IsZero():
+			firings = append(firings, &firing{Order: o, instant: ps.now, since: ps.now})
+		case o.Ended || o.isOver(ps.now) || all.cover(ps.now):
+			return "this watch is paused or has ended, so resume it first", nil
+		default:
+			o.Due, o.Wake = ps.now, ps.now
+			if err := ps.tx.SaveOrder(o.Order); err != nil {
+				return "", err
+			}
 		}
-		p.Due, p.Wake = ps.now, ps.now
-		return "looking for a change", ps.tx.SavePlan(p)
 	}
-	as, err := b.identity(ps.Setup().Config, ps.tx.Reader)
-	if err != nil {
-		return "", err
+	if len(firings) == 0 {
+		return "looking for a change", nil
 	}
-	if outcome, err = ps.start(&p, b, as, occasion{instant: ps.now, since: ps.now, asked: true}); outcome == running {
-		outcome = fmt.Sprintf("started as run %s, which reports to %s", p.Run, as.Chat)
+	if outcome, err = ps.start(firings); outcome != running || err != nil {
+		return outcome, err
 	}
-	return outcome, errors.Join(err, ps.tx.SavePlan(p))
+	to, err := ps.chatOf(orders[0])
+	return fmt.Sprintf("started as run %s, which reports to %s", orders[0].Run, to), err
 }
 
-// followEdit has the daemon read the file at once.
-// The order keeps its place in time, its memory and its skips under its new options.
+// followEdit stores the task as the edit has left it, so that it stays the same order whatever has changed.
 func (a action) followEdit() (Answer, error) {
-	before, now := a.edited.before, a.edited.after
-	a.tx.After(a.Reread)
-	if a.Action == "remove" {
-		text := "Removed “" + a.label(before.batch) + "” from " + FileName + "."
-		return Answer{Text: text}, a.tx.RemovePauses(before.id())
+	before, after := a.edited.before, a.edited.after
+	row, err := a.tx.Order(before.Origin)
+	if row.Spec.ID == "" { // The daemon has not seen its line yet.
+		row = before.Order
 	}
-	err := errors.Join(a.tx.MovePauses(before.id(), now.id()), a.carryOver(before.whole, now.whole))
-	if a.Action == "resume" {
-		err = errors.Join(err, a.tx.RemovePauses(now.id()))
+	if after != nil {
+		row.Spec.Text = a.Secrets.Mask(after.Text)
 	}
-	done := map[string]string{"change": "Changed", "pause": "Paused", "resume": "Resumed"}[a.Action]
-	answer, err := a.answer(done+" in "+FileName+".", now.batch, errors.Join(err, a.pausesChanged()))
+	if a.Action == "resume" || a.Action == "remove" {
+		err = errors.Join(err, a.tx.RemovePauses(before.ID))
+	}
+	if err = errors.Join(err, a.tx.SaveOrder(row)); err != nil {
+		return Answer{}, err
+	}
+	file, err := a.recordFile(a.tx)
+	if err != nil || after == nil {
+		return Answer{Text: "Removed “" + a.label(before) + "” from " + FileName + "."}, err
+	}
+	done := map[string]string{"change": "Changed", "pause": "Paused", "resume": "Resumed"}[a.Action] + " in " + FileName
+	now := file.byOrigin[before.Origin]
+	if now == nil { // Another edit has come between.
+		return Answer{Text: done + "."}, nil
+	}
+	answer, err := a.answer(done+".", now, a.pausesChanged())
 	if old := before.Pause; a.Action == "pause" && old != now.Pause && old.From.Start(a.zone()).After(a.now) {
 		answer.Text += "\nA line holds one pause, so this replaces “" + old.String() + "”."
 	}
-	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.source().Text) {
+	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.Text) {
 		answer.Text += "\nIts words still name a time. " +
 			"The new schedule wins; change the words too if they are now wrong."
 	}
 	return answer, err
 }
 
-func (a action) carryOver(from, to batch) error {
-	p, _, err := a.planOf(a.tx.Reader, from)
-	existing, existingErr := a.tx.Plan(to.origin)
-	isTaken := existing.Origin != "" && (!existing.Gone || existing.Run != "")
-	if err = errors.Join(err, existingErr); err != nil || isTaken {
-		return err
-	}
-	p.Origin, p.Run, p.Failures = to.origin, "", 0
-	if p.Ended && a.Action == "pause" {
-		return a.tx.SavePlan(p)
-	}
-	if from.basis() != to.basis() || p.Ended {
-		// A plan that is gone is planned anew, from its last run, when the file is next read.
-		p.PlanState = store.PlanState{}
-		p.Gone = true
-		p.Wake = a.now.Add(keptGone)
-	}
-	if from.On == to.On {
-		if err := a.tx.MoveEvents(from.origin, to.origin); err != nil {
-			return err
+// find looks an order up by the request's id. A job that has lately ended can still be resumed.
+func (a action) find(orders []*Order) (*Order, error) {
+	o, err := findOrder(orders, a.by, a.ID)
+	if err != nil && a.Action == "resume" {
+		jobs, _ := a.jobsFor(a.tx.Reader, a.by.controls) // Without them, the first error stands.
+		if ended, notFound := findOrder(jobs, actor{}, a.ID); notFound == nil {
+			return ended, nil
 		}
 	}
-	watchesSame := from.Watch == to.Watch && from.Select == to.Select
-	return errors.Join(a.tx.SavePlan(p), a.tx.CopyMemory(from.origin, to.origin, watchesSame))
+	return o, err
+}
+
+// costInWords says what an order costs, so that the model can choose a cheaper way.
+func costInWords(o *Order) string {
+	switch perDay := o.timing.PerDay(); {
+	case o.Remind || o.oneOff():
+		return ""
+	case o.On != "" || !o.Watch.IsZero():
+		return "\nModel calls a day: none while nothing comes or changes."
+	case perDay > 4:
+		return fmt.Sprintf("\nModel calls a day: at least %.0f, unless it only checks and its runs end with quiet. "+
+			`With "watch" or "on" it makes none until there is news.`, perDay)
+	default:
+		return fmt.Sprintf("\nModel calls a day: at least %.2g.", perDay)
+	}
 }

@@ -33,7 +33,8 @@ func TestAHeartbeatsMessageComesWithItsParts(t *testing.T) {
 		if !reflect.DeepEqual(got, want) || got.Remarks == "" {
 			t.Errorf("the brief is %+v, want %+v with remarks", got, want)
 		}
-		text := got.Request + "\n\n" + prompt.SpawnAdvice + "\n\n" + got.Remarks + "\n[Now: " + got.Now + ", UTC+00:00]"
+		advice := adviceOnQuiet(h.scheduler.agenda.Load().orders) + "\n\n" + prompt.SpawnAdvice
+		text := got.Request + advice + "\n\n" + got.Remarks + "\n[Now: " + got.Now + ", UTC+00:00]"
 		if m.Text != text {
 			t.Errorf("the model was sent %q, want %q", m.Text, text)
 		}

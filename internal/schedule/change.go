@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
@@ -30,12 +29,17 @@ func (s *Scheduler) revise(old when.Options, r Request) (v revision, err error) 
 		v.Remind = r.Message != ""
 	}
 	v.Once = v.Once || r.Once
+	if r.Model == off || r.Message != "" && r.Model == "" {
+		v.Model = ""
+	} else if v.Model, err = modelName(s.Setup().Config, cmp.Or(r.Model, v.Model)); err != nil {
+		return v, err
+	}
 	switch {
 	case r.Watch == off:
 		v.Watch, v.Select = when.Watch{}, ""
 	case r.Watch != "":
 		if v.Watch, err = when.ParseWatch(r.Watch); err != nil {
-			return v, fmt.Errorf("watch %q: give a URL, a command in backticks, or mail", r.Watch)
+			return v, fmt.Errorf("watch %q: %w", r.Watch, err)
 		}
 	}
 	if v.Select = cmp.Or(r.Select, v.Select); v.Select == off {
@@ -61,8 +65,8 @@ func (s *Scheduler) revise(old when.Options, r Request) (v revision, err error) 
 	case v.Until != old.Until && !end.IsZero() && (!end.After(s.now()) || !end.After(v.due)):
 		asked := cmp.Or(r.Until, r.Repeat)
 		return v, fmt.Errorf("until %q ends before it would run; it is now %s", asked, s.local(s.now()))
-	case v.Remind && (!v.Watch.IsZero() || v.Agent != ""):
-		return v, errors.New(`a "message" is sent as it is, with no watch or agent; give "prompt" instead`)
+	case v.Remind && (!v.Watch.IsZero() || v.Agent != "" || v.Model != ""):
+		return v, errors.New(`a "message" is sent as it is, with no watch, agent or model; give "prompt" instead`)
 	case v.On != "" && r.At+r.Repeat != "":
 		return v, errors.New(`"on" starts it at an event; leave out "at" and "repeat"`)
 	}
@@ -90,52 +94,58 @@ func (s *Scheduler) retime(v *revision, r Request) error {
 func (a action) add(depth int) (Answer, error) {
 	rights := a.by.Rights
 	rights.Grant.MaxDepth = max(0, rights.Grant.MaxDepth-depth) // A job starts a tree of its own.
-	job := store.JobSpec{To: a.by.Chat, Rights: rights}
+	job := store.OrderSpec{To: a.by.Chat, Rights: rights}
 	if err := a.address(&job); err != nil {
 		return Answer{}, err
 	}
-	p, _, err := a.addJob(a.tx, job, a.Request)
+	added, _, err := a.addJob(a.tx, job, a.Request)
 	if err != nil {
 		return Answer{}, err
 	}
-	return a.answer("Scheduled.", jobBatch(p, a.zone()), nil)
+	answer, err := a.answer("Scheduled.", added, nil)
+	if err == nil && added.Remind { // The user may be shown this as it is.
+		plain, times := *answer.Order, when.Options{Schedule: added.Schedule, Between: added.Between}
+		times.On, times.Until = added.On, added.Until
+		plain.When = cmp.Or(times.String(), "once")
+		const format = "Scheduled a reminder (%s): %s\nTo see or change it: /tasks %s"
+		answer.Text = fmt.Sprintf(format, plain.state(), plain.shortText(), plain.ID)
+	}
+	return answer, err
 }
 
 // changeJob leaves the job no right that the run which edits it lacks.
-func (a action) changeJob(p *store.Plan) error {
-	if err := cmp.Or(a.needsChange(), a.address(p.Job)); err != nil {
+func (a action) changeJob(job *Order) error {
+	if err := cmp.Or(a.needsChange(), a.address(&job.Spec)); err != nil {
 		return err
 	}
 	if !a.by.isPerson {
-		p.Job.Rights.Grant = sandbox.Narrow(p.Job.Rights.Grant, a.by.Grant)
+		job.Spec.Rights.Grant = sandbox.Narrow(job.Spec.Rights.Grant, a.by.Grant)
 	}
 	if a.Message+a.Prompt != "" {
-		p.Job.Name = ""
+		job.Spec.Name = ""
 	}
-	before := *p.Job
-	if err := a.reviseJob(a.tx.Reader, p, a.Request); err != nil {
+	source := sourceOf(job.Options)
+	err := a.reviseJob(a.tx.Reader, job, a.Request)
+	if err == nil && sourceOf(job.Options) != source {
+		err = a.tx.ForgetWatched(job.Origin)
+	}
+	if err != nil {
 		return err
 	}
-	if before.Watch != p.Job.Watch || before.Select != p.Job.Select { // The next look is a first one.
-		if err := a.tx.ForgetOrigin(p.Origin); err != nil {
-			return err
-		}
-	}
-	return a.saveJob(a.tx, *p)
+	return a.save(a.tx, job)
 }
 
 func (r Request) needsChange() error {
 	if r == (Request{Action: r.Action, ID: r.ID}) {
 		return errors.New(`nothing to change; give a new message, prompt, at, repeat, timezone, until, once, ` +
-			`watch, select or on ("off" takes one away)`)
+			`watch, select, on or model ("off" takes one away)`)
 	}
 	return nil
 }
 
 // reviseJob gives a new or stored job its text, options and next instant.
-func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error {
-	cfg, job := s.Setup().Config, p.Job
-	old := jobBatch(*p, s.zone()).Options
+func (s *Scheduler) reviseJob(db *store.Reader, o *Order, r Request) error {
+	cfg, job, old := s.Setup().Config, &o.Spec, o.Options
 	if r.Repeat == "" && old.Schedule.IsZero() && r.Watch != "" && r.Watch != off && r.On == "" {
 		r.Repeat = when.Every(max(cfg.Heartbeat.Interval, shortestInterval)).String()
 	}
@@ -145,7 +155,7 @@ func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error 
 		return err
 	case every > 0 && every < shortestInterval:
 		return fmt.Errorf("%q is too often: a job repeats at most once a minute", r.Repeat)
-	case v.On == "" && v.due.IsZero() && (p.Due.IsZero() || old.On != ""):
+	case v.On == "" && v.due.IsZero() && (o.Due.IsZero() || old.On != ""):
 		return errors.New(`"" is not a time; give "at" like "20m" or "15:00", ` +
 			`"repeat" like "every 2h", "watch" or "on"`)
 	case !v.Watch.IsZero() && v.Schedule.IsZero():
@@ -157,34 +167,32 @@ func (s *Scheduler) reviseJob(db *store.Reader, p *store.Plan, r Request) error 
 	job.Watch = v.Watch.String()
 	job.Select = v.Select
 	job.On = v.On
+	job.Model = v.Model
 	job.Once = v.Once
 	job.Until = v.Until.String()
 	job.Between = ""
 	if !v.Between.IsZero() {
 		job.Between = v.Between.String()
 	}
-	if !v.Watch.IsZero() {
-		as, err := access.Restore(cfg, db, job.Rights, job.To)
-		if err != nil {
-			return err
-		}
-		if err := checkWatch(cfg, as, v.Watch); err != nil {
-			return err
-		}
+	if strings.TrimSpace(job.Text) == "" || len(job.Text) > maxJobText {
+		return fmt.Errorf("a job needs a text, of at most %d KiB", maxJobText>>10)
 	}
-	b := jobBatch(*p, s.zone())
+	*o = *jobOf(o.Order, s.zone())
 	if v.Watch != old.Watch && !v.Watch.IsZero() && strings.TrimSpace(r.At) == "" && v.Schedule.Interval() > 0 {
-		v.due = b.timing.First(s.now()) // The first look shows at once whether the watch works.
+		v.due = o.timing.First(s.now()) // The first look shows at once whether the watch works.
 	}
-	if !v.due.IsZero() || v.On != "" {
-		moveOn(p, b, s.now(), v.due)
+	if !v.due.IsZero() {
+		o.moveOn(s.now(), v.due)
 	}
-	if b.On == "" {
+	if o.Watch.IsZero() && o.On == "" && o.Model == "" {
 		return nil
 	}
-	listener, err := b.identity(cfg, s.Store.Reader)
+	as, err := o.identity(cfg, db)
 	if err != nil {
 		return err
 	}
-	return checkHook(cfg, listener, b.On)
+	if o.Model != old.Model && o.Model != "" && !as.Owner {
+		return errors.New("only an owner's order can name a model")
+	}
+	return cmp.Or(checkWatch(cfg, as, o.Watch), checkHook(cfg, as, o.On), o.awaitEvents(db, s.now()))
 }

@@ -21,8 +21,8 @@ type Passage struct {
 	Last int                `json:"last"`
 	Kind interpret.LineKind `json:"kind"`
 	// Orders has an order once for each of its schedules, and Interpreted the words from which a model read them.
-	Orders      []Order `json:"orders,omitempty"`
-	Interpreted string  `json:"interpreted,omitempty"`
+	Orders      []Summary `json:"orders,omitempty"`
+	Interpreted string    `json:"interpreted,omitempty"`
 	// Default is set for an order that states no time, and so runs at heartbeat.interval.
 	Default  bool     `json:"default,omitempty"`
 	Problems []string `json:"problems,omitempty"`
@@ -43,8 +43,11 @@ func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
 	if err != nil {
 		return Draft{}, err
 	}
-	plan, wanted := in.planFor(c.Config, doc)
-	a := newAgenda(c.Config, doc.Read(plan))
+	a, err := s.agendaOf(c.Tx.Reader, doc)
+	if err != nil {
+		return Draft{}, err
+	}
+	_, wanted := in.planFor(c.Config, doc)
 	draft := Draft{AsksModel: wanted && a.reading.Stale && !strings.HasPrefix(in.Asked, doc.Version()+" ")}
 	remarks := map[int]*Passage{} // By the line that they are about.
 	at := func(line int) *Passage {
@@ -57,23 +60,17 @@ func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
 	for _, warning := range a.reading.Warnings {
 		at(warning.Line).Doubted = true
 	}
-	for _, b := range a.batches {
-		resting := true
-		for _, o := range ordersOf(b) {
-			described, err := s.describe(c.Tx.Reader, o.batch)
-			if err != nil {
-				return Draft{}, err
-			}
-			p := at(described.Line)
-			p.Orders = append(p.Orders, described)
-			p.Interpreted = s.Secrets.Mask(a.reading.Quotes[described.Line])
-			p.Default = b.Schedule.IsZero() && b.On == ""
-			resting = resting && (described.Paused || described.Ended)
-		}
-		if !resting {
-			draft.CallsPerDay += b.callsPerDay()
-		}
+	described, err := s.describeAll(c.Tx.Reader, a.orders)
+	if err != nil {
+		return Draft{}, err
 	}
+	for _, o := range a.orders {
+		p := at(o.source.Line)
+		p.Orders = append(p.Orders, described[o])
+		p.Interpreted = s.Secrets.Mask(a.reading.Quotes[o.source.Line])
+		p.Default = o.Schedule.IsZero() && o.On == ""
+	}
+	draft.CallsPerDay = callsPerDay(a.orders, described)
 	draft.Passages = passagesOf(text, a.reading.Lines(), remarks)
 	return draft, nil
 }

@@ -19,8 +19,8 @@ import (
 var errEntangled = errors.New("that cannot be written on this task's own lines, " +
 	"as it depends on a heading or the lines around it; edit " + FileName + " itself")
 
-// fileEdit is a change that was made to the file. after is zero for an order that was removed.
-type fileEdit struct{ before, after order }
+// fileEdit is a change that was made to the file. after is nil for an order that was removed.
+type fileEdit struct{ before, after *Order }
 
 // editFile carries out a request that changes an order of the file, and returns nil for any other.
 // It finds the order in the bytes that it replaces, so a newer edit is built upon and never lost.
@@ -29,34 +29,25 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 	if !isEdit || r.ID == allTasks || r.ID == allReminders {
 		return nil, nil
 	}
-	file, jobs, err := s.visible(db, by)
+	_, orders, err := s.visible(db, by)
 	if err != nil {
 		return nil, err
 	}
-	o, err := findOrder(ordersOf(slices.Concat(file.batches, jobs)...), by, r.ID)
-	if err != nil || o.job != nil || r.Action == "resume" && !o.Pause.Paused {
-		return nil, err
+	o, _ := findOrder(orders, by, r.ID) // If there is none, the rest of the action says so.
+	if o == nil || !o.InFile() || r.Action == "resume" && !o.Pause.Paused {
+		return nil, nil
 	}
 	if other, err := s.recipient(db, by, r); err != nil || other != (chat.Address{}) {
 		const refusal = `"to" is for a job's reminder; have this task's words say whom to message`
 		return nil, cmp.Or(err, errors.New(refusal))
 	}
-	in, err := loadInterpretation(db)
-	if err != nil {
-		return nil, err
-	}
-	cfg := s.Setup().Config
-	read := func(data []byte) *agenda {
-		doc := version{text: string(data)}.parse()
-		plan, _ := in.planFor(cfg, doc)
-		return newAgenda(cfg, doc.Read(plan))
-	}
+	read := func(data []byte) (*agenda, error) { return s.agendaOf(db, version{text: string(data)}.parse()) }
 	mayWrite := by.isPerson || by.Grant.Tools.Has("edit_file") || by.Grant.Tools.Has("write_file")
 	err = errors.New("changing " + FileName + " takes edit_file or write_file, which this run lacks")
 	if mayWrite {
 		var refusal error // It is kept apart, because Edit would put the path in front of it.
 		err = by.files.Edit(s.filePath(), maxRead, func(old []byte) (data []byte, _ error) {
-			data, made, refusal = s.rewrite(old, read, o.id(), r)
+			data, made, refusal = s.rewrite(old, read, o.ID, r)
 			return data, refusal
 		})
 		err = cmp.Or(refusal, err)
@@ -68,13 +59,18 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 }
 
 // rewrite tries the smallest edit first, and takes the first after which the file reads as was asked.
-func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r Request) ([]byte, *fileEdit, error) {
-	f := read(old)
-	o, err := findOrder(ordersOf(f.batches...), actor{}, id)
+func (s *Scheduler) rewrite(
+	old []byte, read func([]byte) (*agenda, error), id string, r Request,
+) ([]byte, *fileEdit, error) {
+	f, err := read(old)
 	if err != nil {
 		return nil, nil, err
 	}
-	source := o.source()
+	o, err := findOrder(f.orders, actor{}, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	source := o.source
 	last, isWhole := f.reading.LastLine(source.Line)
 	if !isWhole {
 		return nil, nil, errEntangled
@@ -82,7 +78,7 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 	want, text := o.Options, source.Text
 	edits := []file.Edit{{Remove: true}, {Tick: true}}
 	if r.Action != "remove" {
-		if want, err = s.wanted(o, r); err != nil {
+		if want, err = s.wanted(o, f.orders, r); err != nil {
 			return nil, nil, err
 		}
 		edit := file.Edit{Options: changedOptions(o.Options, want, f.reading.Quotes[source.Line] != "")}
@@ -106,17 +102,20 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 		if err != nil {
 			return nil, nil, err
 		}
-		result := read(data)
+		result, err := read(data)
+		if err != nil {
+			return nil, nil, err
+		}
 		if r.Action == "remove" {
 			if slices.Equal(rest, meanings(result, 0)) {
 				return data, &fileEdit{before: o}, nil
 			}
 			continue
 		}
-		isElsewhere := func(o order) bool { return o.source().Line != source.Line }
-		found := slices.DeleteFunc(ordersOf(result.batches...), isElsewhere)
+		isElsewhere := func(o *Order) bool { return o.source.Line != source.Line }
+		found := slices.DeleteFunc(slices.Clone(result.orders), isElsewhere)
 		isAsAsked := len(found) == 1 && found[0].Options.Key() == want.Key() &&
-			letters(found[0].source().Text) == letters(text)
+			letters(found[0].source.Text) == letters(text)
 		if isAsAsked && slices.Equal(rest, meanings(result, source.Line)) {
 			return data, &fileEdit{o, found[0]}, nil
 		}
@@ -129,8 +128,8 @@ func (s *Scheduler) rewrite(old []byte, read func([]byte) *agenda, id string, r 
 }
 
 // wanted is the options that an order should have after a request.
-func (s *Scheduler) wanted(o order, r Request) (want when.Options, err error) {
-	if len(o.others) > 0 && r.Repeat == "" {
+func (s *Scheduler) wanted(o *Order, orders []*Order, r Request) (want when.Options, err error) {
+	if hasSeveralSchedules(orders, o) && r.Repeat == "" {
 		return want, fmt.Errorf(`this task has several schedules, so give "repeat" too, or else: %w`, errEntangled)
 	}
 	want = o.Options
@@ -152,14 +151,11 @@ func (s *Scheduler) wanted(o order, r Request) (want when.Options, err error) {
 	if err := r.needsChange(); err != nil {
 		return want, err
 	}
-	if r.At != "" && r.Repeat == "" && o.On == "" && !o.once() {
-		// The plan knows which weeks "every other tuesday" means.
-		_, planned, err := s.planOf(s.Store.Reader, o.whole)
-		if _, isMove := planned.timing.Schedule.MovedTo(r.At); err != nil || !isMove {
-			refusal := fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule)
-			return want, cmp.Or(err, refusal)
+	if r.At != "" && r.Repeat == "" && o.On == "" && !o.oneOff() {
+		if _, isMove := o.timing.Schedule.MovedTo(r.At); !isMove {
+			return want, fmt.Errorf(`this task repeats (%s); give "repeat" with its new time`, o.timing.Schedule)
 		}
-		want.Schedule = planned.timing.Schedule
+		want.Schedule = o.timing.Schedule // It knows which weeks "every other tuesday" means.
 	}
 	v, err := s.revise(want, r)
 	if err == nil && v.Schedule.IsZero() && !v.due.IsZero() {
@@ -186,6 +182,7 @@ func changedOptions(old, want when.Options, withTime bool) map[string]string {
 		"watch":    func(o when.Options) when.Options { return when.Options{Watch: o.Watch} },
 		"select":   func(o when.Options) when.Options { return when.Options{Select: o.Select} },
 		"on":       func(o when.Options) when.Options { return when.Options{On: o.On} },
+		"model":    func(o when.Options) when.Options { return when.Options{Model: o.Model} },
 		"remind":   func(o when.Options) when.Options { return when.Options{Remind: o.Remind} },
 		"once":     func(o when.Options) when.Options { return when.Options{Once: o.Once} },
 		"until":    func(o when.Options) when.Options { return when.Options{Until: o.Until} },

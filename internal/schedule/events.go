@@ -2,19 +2,16 @@ package schedule
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
-	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/schedule/trigger"
-	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool/web"
@@ -23,38 +20,22 @@ import (
 const (
 	// A burst is over once no event has come for burstGap, or after longestBurst.
 	burstGap, longestBurst = 2 * time.Second, 30 * time.Second
-	// One run is given up to eventsPerRun events, which share eventsSize.
+	// One run is given as many whole events as fit these limits. The rest wait for the next.
 	eventsPerRun, eventsSize = 200, 48 << 10
 	maxWaitingEvents         = 1000
-	// recheck is how often an order that has events and cannot run is looked at again.
-	recheck = time.Minute
 )
-
-// checkHook says why an order cannot listen to a hook. An event's body is the owners' business.
-func checkHook(cfg *config.Config, as access.Identity, name string) error {
-	switch _, known := cfg.Webhooks.Hook(name); {
-	case name == "":
-		return nil
-	case !as.Owner || as.Guest:
-		return errors.New("only an owner's task can start on an event, and not one made in a group")
-	case !known:
-		return fmt.Errorf("there is no hook %q; add it to webhooks.hooks in config.json, which has: [%s]",
-			name, strings.Join(slices.Sorted(maps.Keys(cfg.Webhooks.Hooks)), ", "))
-	}
-	return nil
-}
 
 // Accept stores an event for each order that listens to its hook, and returns once that is on disk.
 // An event whose key is known changes nothing. If no order listens, the owner is told.
 func (s *Scheduler) Accept(event trigger.Event) error {
-	listeners, err := s.listeners(event.Hook)
+	listeners, err := s.listeners(s.Store.Reader, event.Hook)
 	if err != nil {
 		return err
 	}
 	texts := map[string]string{}
-	for _, b := range listeners {
-		if text, wanted := s.eventText(event, b.Select); wanted {
-			texts[b.origin] = text
+	for _, o := range listeners {
+		if text, wanted := s.eventText(event, o.Select); wanted {
+			texts[o.Origin] = text
 		}
 	}
 	return s.Store.Write(func(tx *store.Tx) error {
@@ -69,50 +50,17 @@ func (s *Scheduler) Accept(event trigger.Event) error {
 				"End one in %s with “(on: %[1]s)”, or tell me what to do with them."
 			return s.Outbox.Fault(tx, outbox.ToOwner, hook, hook, fmt.Sprintf(notice, event.Hook, FileName))
 		}
-		for origin, text := range texts {
-			if waiting, err := tx.CountEvents(origin); err != nil || waiting >= maxWaitingEvents {
-				return cmp.Or(err, trigger.ErrBacklog)
-			}
-			if err := tx.AddEvent(origin, store.Event{At: s.now(), Text: text}); err != nil {
-				return err
+		for _, o := range listeners {
+			if text, wanted := texts[o.Origin]; wanted {
+				if err := s.queue(tx, o, text); err != nil {
+					return err
+				}
 			}
 		}
 		tx.After(s.nudge)
 		_, err := tx.ClearFaults(hook)
 		return err
 	})
-}
-
-func (s *Scheduler) listeners(hook string) ([]batch, error) {
-	cfg, db := s.Setup().Config, s.Store.Reader
-	plans, err := db.Plans()
-	if err != nil {
-		return nil, err
-	}
-	var all []batch
-	if a := s.agenda.Load(); a != nil {
-		all = slices.Clone(a.batches)
-	}
-	if *cfg.Heartbeat.Enabled { // The file may be newer than the agenda, of which there is none just after the start.
-		fresh, err := s.freshAgenda(db)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, fresh.batches...)
-	}
-	for _, p := range plans {
-		if p.Job != nil {
-			all = append(all, jobBatch(p, s.zone()))
-		}
-	}
-	return slices.DeleteFunc(all, func(b batch) bool {
-		hasEnded := slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == b.origin && p.Ended })
-		if !strings.EqualFold(b.On, hook) || b.isOver(s.now()) || hasEnded {
-			return true
-		}
-		as, err := b.identity(cfg, db)
-		return err != nil || checkHook(cfg, as, b.On) != nil
-	}), nil
 }
 
 // eventText is what an order is given of an event. It is not wanted if the selector's filter lets nothing through.
@@ -136,123 +84,129 @@ func (s *Scheduler) eventText(event trigger.Event, selector string) (text string
 	return shorten(s.Secrets.Mask(text), maxQuote), true
 }
 
-// fireEvents starts one run for each order whose burst of events is over, and returns when to look again, or zero.
-func (ps pass) fireEvents() (wake time.Time, err error) {
-	bursts, err := ps.tx.Bursts()
-	for _, burst := range bursts {
-		ready := slices.MinFunc([]time.Time{burst.Last.Add(burstGap), burst.First.Add(longestBurst)}, time.Time.Compare)
-		if burst.Last.After(ps.now.Add(longestBurst)) { // The clock was set back.
-			ready = ps.now
-		}
-		if burst.Retry.After(ready) {
-			ready = burst.Retry
-		}
-		if !ready.After(ps.now) {
-			ready = ps.now.Add(recheck)
-			if err = ps.fireBurst(burst); err != nil {
-				return wake, err
-			}
-		}
-		if wake.IsZero() || ready.Before(wake) {
-			wake = ready
-		}
+// listeners reads the file afresh, since it may be newer than the agenda.
+func (s *Scheduler) listeners(db *store.Reader, hook string) ([]*Order, error) {
+	cfg := s.Setup().Config
+	a, err := s.freshAgenda(db)
+	if err != nil {
+		return nil, err
 	}
-	return wake, err
+	jobs, err := s.jobsFor(db, func(access.Identity) bool { return true })
+	return slices.DeleteFunc(slices.Concat(a.orders, jobs), func(o *Order) bool {
+		if !strings.EqualFold(o.On, hook) || o.isOver(s.now()) || o.Ended {
+			return true
+		}
+		as, err := o.identity(cfg, db)
+		return err != nil || checkHook(cfg, as, o.On) != nil
+	}), err
 }
 
-// fireBurst leaves the events waiting while their order runs, is paused or is outside its hours.
-func (ps pass) fireBurst(burst store.Burst) error {
-	p, err := ps.tx.Plan(burst.Origin)
-	if err != nil {
+// queue stores an event for an order, which falls due when the burst is over.
+func (s *Scheduler) queue(tx *store.Tx, o *Order, text string) error {
+	if waiting, err := tx.CountEvents(o.Origin); err != nil || waiting >= maxWaitingEvents {
+		return cmp.Or(err, trigger.ErrBacklog)
+	}
+	row, err := tx.Order(o.Origin)
+	if err != nil || row.Origin == "" && !o.InFile() { // The job has just been removed.
 		return err
 	}
-	if p.Origin == "" && ps.now.Sub(burst.Last) > keptGone { // Its line left the file before it was ever in force.
-		return forget(ps.tx, burst.Origin)
+	if err := tx.AddEvent(o.Origin, store.Event{At: s.now(), Text: text}); err != nil {
+		return err
 	}
-	b, known := ps.batchOf(ps.agenda.Load(), p)
-	hours := when.Timing{Schedule: when.Every(time.Minute), Windows: b.timing.Windows, Location: b.timing.Location}
-	if !known || p.Gone || p.Run != "" || hours.First(ps.now).After(ps.now) {
+	if row.Gone || row.Spec.On != o.On { // Its line is newer than its row.
+		_, err := s.recordFile(tx)
+		return err
+	}
+	o.Order = row
+	return errors.Join(o.awaitEvents(tx.Reader, s.now()), tx.SaveOrder(o.Order))
+}
+
+// awaitEvents plans an order that starts on events for the end of their burst, within its hours.
+func (o *Order) awaitEvents(db *store.Reader, now time.Time) error {
+	if o.On == "" || o.Ended || o.Gone {
 		return nil
 	}
-	if p.Ended || b.isOver(ps.now) {
-		return ps.tx.RemoveEvents(p.Origin, math.MaxInt64)
+	burst, err := db.Burst(o.Origin)
+	due := o.deadline()
+	if !burst.First.IsZero() {
+		ready := earliest(burst.Last.Add(burstGap), burst.First.Add(longestBurst))
+		if ready.After(now.Add(longestBurst)) { // The clock was set back.
+			ready = now
+		}
+		due = earliest(due, o.opening(latest(ready, earliest(burst.Retry, now.Add(longestBackoff)))))
 	}
-	if resting, err := ps.isResting(p, b); err != nil || resting {
-		return err
+	if !due.Equal(o.Due) || o.Held {
+		o.moveOn(now, due)
 	}
-	as, refusal := b.identity(ps.Setup().Config, ps.tx.Reader)
-	if refusal != nil {
-		notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(b), refusal)
-		return errors.Join(
-			ps.Outbox.Fault(ps.tx, outbox.ToOwner, p.Origin, p.Origin, notice),
-			ps.tx.PostponeEvents(p.Origin, ps.now.Add(postponement)),
-		)
-	}
-	limit := eventsPerRun
-	if b.Remind { // It shows none of them.
-		limit = maxWaitingEvents
-	}
-	events, err := ps.tx.Events(p.Origin, limit)
-	if err != nil {
-		return err
-	}
-	outcome, err := ps.startWithOutsideText(&p, b, as, ps.now, "the webhook "+b.On, ps.describeEvents(b.On, events))
-	switch last := events[len(events)-1].ID; outcome {
-	case running:
-		err = errors.Join(err, ps.tx.AssignEvents(p.Origin, last, p.Run))
-	case sent:
-		err = errors.Join(err, ps.tx.RemoveEvents(p.Origin, last))
-	default:
-		err = errors.Join(err, ps.tx.PostponeEvents(p.Origin, ps.now.Add(postponement)))
-	}
-	return errors.Join(err, ps.tx.SavePlan(p))
+	return err
 }
 
-// describeEvents gives the short events whole, and the long ones an equal share of the room that is left.
-func (s *Scheduler) describeEvents(hook string, events []store.Event) string {
-	var sizes []int
-	for _, e := range events {
-		sizes = append(sizes, len(e.Text))
+// eventTrigger hands an order the events that wait for it.
+type eventTrigger struct{ *Scheduler }
+
+func (t eventTrigger) Look(_ context.Context, db *store.Reader, o *Order) (finding, error) {
+	events, err := db.Events(o.Origin, maxWaitingEvents)
+	if err != nil || len(events) == 0 {
+		return finding{}, err
 	}
-	slices.Sort(sizes)
-	room, share := eventsSize, maxQuote
-	for i, size := range sizes {
-		if fair := room / (len(sizes) - i); size > fair {
-			share = fair
-			break
+	found := finding{due: true, exposure: strings.TrimSpace("the webhook " + o.On)}
+	if !o.Remind { // A reminder shows none of them, and so stands for all.
+		events = fitting(events)
+		found.text = t.describeEvents(cmp.Or(o.On, "that it listened to"), events)
+	}
+	last := events[len(events)-1].ID
+	found.commits = append(found.commits, func(ps pass, o *Order, outcome string) error {
+		switch outcome {
+		case running:
+			return ps.tx.AssignEvents(o.Origin, last, o.Run)
+		case sent:
+			return ps.tx.RemoveEvents(o.Origin, last)
 		}
-		room -= size
-	}
-	var parts []string
+		return ps.tx.PostponeEvents(o.Origin, ps.now.Add(postponement))
+	})
+	return found, nil
+}
+
+// fitting returns the first events, as many as one run is given.
+func fitting(events []store.Event) []store.Event {
+	size := 0
 	for i, e := range events {
-		title := "An event came to the hook " + hook + " on " + s.local(e.At)
-		if len(events) > 1 {
-			title = fmt.Sprintf("Event %d, %s", i+1, s.local(e.At))
+		size += len(e.Text)
+		if size > eventsSize || i == eventsPerRun {
+			return events[:i]
 		}
-		parts = append(parts, quote(title, shorten(e.Text, share)))
 	}
-	if len(events) > 1 {
-		intro := fmt.Sprintf("%d events came to the hook %s. Deal with them all, in one answer.", len(events), hook)
-		parts = slices.Insert(parts, 0, intro)
+	return events
+}
+
+func (s *Scheduler) describeEvents(hook string, events []store.Event) string {
+	if len(events) == 1 {
+		return quote("An event came to the hook "+hook+" on "+s.local(events[0].At), events[0].Text)
+	}
+	parts := []string{fmt.Sprintf("%d events came to the hook %s. Deal with them all, in one answer.", len(events), hook)}
+	for i, e := range events {
+		parts = append(parts, quote(fmt.Sprintf("Event %d, %s", i+1, s.local(e.At)), e.Text))
 	}
 	return strings.Join(parts, "\n\n")
 }
 
 // settleEvents drops the events of a run whose tree has ended.
 // After a failure they are offered again, until they are a day old.
-func (s *Scheduler) settleEvents(tx *store.Tx, p store.Plan, root store.Run, outcome store.Status) error {
-	events, err := tx.EventsOfRun(p.Origin, root.ID)
-	if err != nil || len(events) == 0 {
-		return err
+func (ps pass) settleEvents(o *Order, root store.Run, outcome store.Status) error {
+	events, err := ps.tx.EventsOfRun(o.Origin, root.ID)
+	if outcome == store.Failed {
+		events = slices.DeleteFunc(events, func(e store.Event) bool {
+			return ps.now.Sub(e.At) <= missedAfter || root.Cause == store.OverBudget || o.Failures < 2
+		})
+		err = errors.Join(err, ps.tx.PostponeEvents(o.Origin, ps.now.Add(backoff(o.Failures-1))))
 	}
-	if outcome != store.Failed {
-		return tx.RemoveEvents(p.Origin, events[len(events)-1].ID)
+	if len(events) > 0 {
+		err = errors.Join(err, ps.tx.RemoveEvents(o.Origin, events[len(events)-1].ID))
 	}
-	old := slices.DeleteFunc(events, func(e store.Event) bool { return s.now().Sub(e.At) <= missedAfter })
-	if len(old) > 0 && root.Cause != store.OverBudget {
+	if len(events) > 0 && outcome == store.Failed {
 		const format = "⚠️ “%s” still fails (run %s), so I have dropped its events that are over a day old: %d."
-		notice := fmt.Sprintf(format, root.Label, root.ID, len(old))
-		err = errors.Join(tx.RemoveEvents(p.Origin, old[len(old)-1].ID), s.Outbox.Notify(tx, root.Address, "", notice))
+		notice := fmt.Sprintf(format, ps.label(o), root.ID, len(events))
+		err = errors.Join(err, ps.Outbox.Notify(ps.tx, root.Address, "", notice))
 	}
-	return errors.Join(err, tx.PostponeEvents(p.Origin, s.now().Add(backoff(max(p.Failures-1, 0)))))
+	return errors.Join(err, o.awaitEvents(ps.tx.Reader, ps.now))
 }

@@ -49,7 +49,7 @@ func TestABurstIsOneRunAndSoIsWhatComesDuringIt(t *testing.T) {
 	script := func(request) reply { return reply{Text: "HEARTBEAT_OK", Delay: 90 * time.Second} }
 	withEvents(t, "- Explain (on: ci)", script, func(t *testing.T, h *host) {
 		for i := range 20 {
-			h.post("", fmt.Sprintf("first-%d.%s", i, strings.Repeat("x", i*i*100)))
+			h.post("", fmt.Sprintf("first-%d.%s", i, strings.Repeat("x", i*i*10)))
 			h.wait(time.Second)
 		}
 		for i := range 5 {
@@ -114,7 +114,7 @@ func TestEventsWaitThroughAPauseUpToALimit(t *testing.T) {
 	withEvents(t, "- Ring (on: ci, remind, paused until 2000-01-03)", answer(""), func(t *testing.T, h *host) {
 		h.wait(time.Minute)
 		h.post("", "")
-		origin := h.expectPlans(1)[0].Origin
+		origin := h.expectOrders(1)[0].Origin
 		if err := h.Store.Write(func(tx *store.Tx) (err error) {
 			for range maxWaitingEvents - 1 {
 				err = errors.Join(err, tx.AddEvent(origin, store.Event{At: time.Now()}))
@@ -145,7 +145,7 @@ func TestOnlyAnOwnersJobHearsEventsAndUnheardOnesAreReported(t *testing.T) {
 	}
 	withEvents(t, "", script, func(_ *testing.T, h *host) {
 		h.say(guest, "listen", "Done.")
-		h.expectPlans(0)
+		h.expectOrders(0)
 		h.post("", "one")
 		h.post("", "two")
 		h.wait(time.Minute)

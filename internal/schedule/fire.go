@@ -5,17 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/prompt"
-	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/pkg/chat"
-	"github.com/vigil/vigil/pkg/llm"
 )
 
 const (
@@ -30,296 +26,310 @@ const (
 	running    = "running"
 	sent       = "sent"
 	unchanged  = "unchanged"
+	asleep     = "asleep"
 	missed     = "missed"
 	overBudget = "over budget"
 	failed     = string(store.Failed)
 )
 
-// pass is one look at the plans, within one write.
+// pass is work on the orders within one write.
 type pass struct {
 	*Scheduler
 	tx  *store.Tx
 	now time.Time
 	// missed gathers one notice for each chat.
-	missed map[chat.Address][]string
+	missed map[chat.Address]missedNotice
+}
+
+type missedNotice struct{ lines, exposure string }
+
+func (s *Scheduler) newPass(tx *store.Tx) pass {
+	return pass{s, tx, s.now(), map[chat.Address]missedNotice{}}
 }
 
 // fireDue acts on all that is due, and returns when to look again.
-func (s *Scheduler) fireDue(ctx context.Context, now time.Time) (wake time.Time, err error) {
+func (s *Scheduler) fireDue(ctx context.Context) (wake time.Time, err error) {
 	err = s.Store.Write(func(tx *store.Tx) error {
-		ps := pass{s, tx, now, map[chat.Address][]string{}}
-		due, err := tx.DuePlans(now)
-		var exposure string
-		for _, p := range due {
-			exposure = cmp.Or(exposure, exposureOf(p))
-			if err == nil { // A notice may quote the job, so it carries the job's exposure.
-				err = tx.Exposed(exposureOf(p), func() error { return ps.fire(ctx, p) })
+		ps := s.newPass(tx)
+		due, err := ps.dueOrders()
+		if err != nil {
+			return err
+		}
+		for _, orders := range groupBy(due, (*Order).group) {
+			if slices.ContainsFunc(orders, (*Order).looksOutside) {
+				tx.After(func() { s.startLook(ctx, orders) })
+			} else if err := ps.act(s.look(ctx, tx.Reader, orders)); err != nil {
+				return err
 			}
 		}
-		for to, lines := range ps.missed {
-			notice := "⏰ Missed, being over a day late:\n" + strings.Join(lines, "\n")
-			err = errors.Join(err, tx.Exposed(exposure, func() error { return s.tell(tx, to, notice) }))
-		}
-		var eventsWake time.Time
-		if err == nil {
-			eventsWake, err = ps.fireEvents()
-		}
-		if err == nil {
-			wake, err = tx.NextWake(now)
-		}
-		if wake.IsZero() || !eventsWake.IsZero() && eventsWake.Before(wake) {
-			wake = eventsWake
-		}
-		return err
+		wake, err = tx.NextWake(ps.now)
+		return errors.Join(err, ps.tellMissed())
 	})
-	return cmp.Or(wake, now.Add(day)), err
+	return cmp.Or(wake, s.now().Add(day)), err
 }
 
-func (ps pass) fire(ctx context.Context, p store.Plan) error {
-	b, known := ps.batchOf(ps.agenda.Load(), p)
-	if p.Gone {
-		return forget(ps.tx, p.Origin)
+// dueOrders returns the orders whose triggers are to be asked now, with tasks in the file's order.
+func (ps pass) dueOrders() (due []*Order, _ error) {
+	rows, err := ps.tx.DueOrders(ps.now)
+	if err != nil {
+		return nil, err
 	}
-	if !known { // A command has just adopted a newer file, and a nudge follows.
-		return nil
+	for _, row := range rows {
+		o := ps.orderOf(ps.agenda.Load(), row)
+		_, isLooking := ps.looking.Load(row.Origin)
+		var ready bool
+		switch {
+		case row.Gone && ps.now.Sub(row.Wake) > missedAfter: // The clock may be wrong, so it is kept a while longer.
+			err = retire(ps.tx, row, ps.now)
+		case row.Gone:
+			err = forget(ps.tx, row)
+		case o != nil && !isLooking: // A task is unknown if a command has just recorded a newer file.
+			ready, err = ps.admit(o)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if ready {
+			due = append(due, o)
+		}
 	}
-	if p.Ended || b.isOver(ps.now) {
-		return finish(ps.tx, p)
+	slices.SortStableFunc(due, func(x, y *Order) int { return x.source.Line - y.source.Line })
+	return due, nil
+}
+
+// admit reports whether an order whose time has come may go ahead. If not, it does what is called for instead.
+func (ps pass) admit(o *Order) (bool, error) {
+	due := o.Due
+	o.returnFromThePast(ps.now)
+	switch {
+	case !o.Due.Equal(due):
+		ps.tx.After(ps.nudge)
+		return false, ps.tx.SaveOrder(o.Order)
+	case o.Ended:
+		return false, ps.end(o, "")
+	case o.isOver(ps.now):
+		return false, ps.expire(o, "it was to run until "+o.Until.String())
 	}
-	if resting, err := ps.rest(&p, b); err != nil || resting {
+	if resting, err := ps.rest(o); err != nil || resting {
+		return false, err
+	}
+	if channel := missingChannel(ps.Setup().Config, o); channel != "" {
+		return false, ps.suspend(o, channel)
+	}
+	if o.InFile() && ps.agenda.Load().interpreting && o.reading.Unread([]file.Order{o.source}) {
+		return false, nil // A nudge follows the answer.
+	}
+	if opening := o.opening(ps.now); ps.now.Sub(o.Due) > lateAfter && opening.After(ps.now) {
+		o.Wake = opening
+		return false, ps.tx.SaveOrder(o.Order)
+	}
+	_, refusal := o.identity(ps.Setup().Config, ps.tx.Reader)
+	if refusal != nil {
+		return false, ps.refuse(o, refusal)
+	}
+	return true, nil
+}
+
+// act moves some orders with the same options on in time, and starts those that need it. Orders that would be told
+// the same, and have read the mail equally far, share a run.
+func (ps pass) act(firings []*firing) error {
+	var due []*firing
+	keys := map[*firing]string{}
+	for _, f := range firings {
+		goesOn, err := ps.advance(f)
+		cursor, cursorErr := store.MailCursors.Get(ps.tx.Reader, f.Origin)
+		if err := cmp.Or(err, cursorErr); err != nil {
+			return err
+		}
+		keys[f] = f.text + cursor
+		if f.Alone {
+			keys[f] = f.Origin
+		}
+		if goesOn {
+			due = append(due, f)
+		}
+	}
+	if err := ps.keepInStep(due); err != nil {
 		return err
 	}
-	if channel := missingChannel(ps.Setup().Config, b.job); channel != "" {
-		return ps.suspend(p, channel)
-	}
-	if b.job == nil && ps.agenda.Load().interpreting && b.reading.Unread(b.Orders) { // A nudge follows the answer.
-		return nil
-	}
-	hours := when.Timing{Schedule: when.Every(time.Minute), Windows: b.timing.Windows, Location: b.timing.Location}
-	if opening := hours.First(ps.now); ps.now.Sub(p.Due) > lateAfter && opening.After(ps.now) {
-		p.Wake = opening
-		return ps.tx.SavePlan(p)
-	}
-	if !b.Watch.IsZero() {
-		ps.tx.After(func() { ps.startLook(ctx, b) })
-		return nil
-	}
-	as, refusal := b.identity(ps.Setup().Config, ps.tx.Reader)
-	switch {
-	case errors.Is(refusal, access.ErrStranger):
-		return forget(ps.tx, p.Origin)
-	case refusal != nil:
-		return ps.refuse(p, b, refusal)
-	case p.Basis == suspendedBasis:
-		return ps.resume(p, b, as)
-	case b.once():
-		return ps.fireOnce(p, b, as)
-	}
-	return ps.fireRecurring(p, b, as)
-}
-
-func (ps pass) fireRecurring(p store.Plan, b batch, as access.Identity) error {
-	o := backlogOf(b, p.Due, ps.now)
-	if o.missed {
-		if err := ps.miss(b, as.Chat, p.Due); err != nil {
+	for _, together := range groupBy(due, func(f *firing) string { return keys[f] }) {
+		if _, err := ps.start(together); err != nil {
 			return err
 		}
 	}
-	moveOn(&p, b, ps.now, o.next)
-	// The ledger knows an instant that comes round again after the clock was set back.
-	if fired, err := ps.tx.HasFired(p.Origin, o.latest); err != nil || fired || o.latest.IsZero() {
-		return errors.Join(err, ps.tx.SavePlan(p))
-	}
-	_, err := ps.start(&p, b, as, occasion{instant: o.latest, since: o.earliest})
-	return errors.Join(err, ps.tx.SavePlan(p))
+	return nil
 }
 
-// fireOnce keeps the order until its tree has ended. Time for which it was postponed does not count as lateness.
-func (ps pass) fireOnce(p store.Plan, b batch, as access.Identity) error {
-	if ps.now.Sub(p.Wake) > missedAfter {
-		return errors.Join(ps.miss(b, as.Chat, p.Due), finish(ps.tx, p))
+// keepInStep brings frequent tasks that a failure or a pause has set apart back to the times of their peers.
+func (ps pass) keepInStep(firings []*firing) error {
+	if len(firings) == 0 || !firings[0].InFile() || !firings[0].frequent() {
+		return nil
 	}
-	outcome, err := ps.start(&p, b, as, occasion{instant: p.Due, since: p.Due})
-	if outcome == sent {
-		return errors.Join(err, finish(ps.tx, p))
-	}
-	p.Held = false
-	if outcome != running {
-		p.Wake = ps.now.Add(postponement)
-	}
-	return errors.Join(err, ps.tx.SavePlan(p))
-}
-
-// backlog is what a plan has to make up for.
-type backlog struct {
-	// One run stands for the instants from earliest to latest. They are zero if all were missed.
-	earliest, latest time.Time
-	missed           bool
-	next             time.Time
-}
-
-func backlogOf(b batch, due, now time.Time) backlog {
-	d := backlog{missed: now.Sub(due) > missedAfter, next: due}
-	if b.frequent() { // Its time of day means nothing, so after a late run it counts from there.
-		d.earliest, d.latest, d.next = due, due, b.timing.Next(due)
-		if d.missed {
-			d.latest = now
-		}
-		if now.Sub(due) > lateAfter || !d.next.After(now) {
-			d.next = b.timing.Next(now)
-		}
-		return d
-	}
-	if d.missed && b.timing.Schedule.Interval() == 0 {
-		d.next = b.timing.Next(now.Add(-missedAfter - time.Millisecond))
-	}
-	for ; !d.next.IsZero() && !d.next.After(now); d.next = b.timing.Next(d.next) {
-		if now.Sub(d.next) <= missedAfter {
-			d.earliest, d.latest = cmp.Or(d.earliest, d.next), d.next
+	rows, err := ps.tx.Orders()
+	var peers []*Order
+	for _, row := range rows {
+		if peer := ps.orderOf(ps.agenda.Load(), row); row.InFile() && peer != nil && row.Run == "" {
+			peers = append(peers, peer)
 		}
 	}
-	d.next = cmp.Or(d.next, now.Add(day))
-	return d
+	for _, f := range firings {
+		f.joinPeers(peers, ps.now)
+	}
+	return err
 }
 
-func (ps pass) miss(b batch, to chat.Address, due time.Time) error {
-	what := ps.label(b)
-	if b.once() {
-		what = b.Orders[0].Text // This is the last that is heard of it.
+// advance settles which instant fires, and plans the next. It reports whether the order is to start, and else saves it.
+func (ps pass) advance(f *firing) (bool, error) {
+	f.instant, f.since = f.Due, f.Due
+	behind := f.backlog(ps.now)
+	wasSuspended := f.Basis == suspendedBasis
+	if wasSuspended {
+		f.Basis, f.Wake = f.basis(), ps.now
+		if _, err := ps.tx.ClearFaults(suspendedOrigin(f.Origin)); err != nil {
+			return false, err
+		}
 	}
-	line := fmt.Sprintf("“%s”, due %s", what, ps.local(due))
-	if !b.once() && ps.now.Sub(b.timing.Next(due)) > missedAfter {
-		line += " and later"
+	switch {
+	case f.oneOff():
+		return ps.advanceOneOff(f)
+	case f.On != "":
+		f.instant, f.since = ps.now, ps.now
+	case f.looksOutside(): // It is never late, as any look catches up.
+		f.since = ps.now
+		f.moveOn(ps.now, behind.next)
+	case wasSuspended: // It runs once, however long it has waited.
+		f.moveOn(ps.now, f.timing.Next(ps.now))
+	default:
+		if behind.missed {
+			if err := ps.miss(f.Order); err != nil {
+				return false, err
+			}
+		}
+		f.instant, f.since = behind.latest, behind.earliest
+		f.moveOn(ps.now, behind.next)
+		if repeats, err := ps.wouldRepeat(f); err != nil || repeats || f.instant.IsZero() {
+			return false, errors.Join(err, ps.tx.SaveOrder(f.Order.Order))
+		}
 	}
-	ps.missed[to] = append(ps.missed[to], line)
-	return ps.tx.AddFiring(b.origin, store.Firing{Instant: due, At: ps.now, Outcome: missed})
+	if f.failure != nil {
+		return false, ps.lookFailed(f)
+	}
+	if !f.due {
+		return false, ps.enter(f, ps.passOver(f.Order))
+	}
+	return true, nil
 }
 
-// refuse deals with a batch whose rights no longer hold, as when a job's agent has left the config.
-func (ps pass) refuse(p store.Plan, b batch, why error) error {
-	home, err := access.Heartbeat(ps.Setup().Config, ps.tx.Reader, b.To)
+// passOver notes that a look has found no work, and returns the outcome.
+func (ps pass) passOver(o *Order) string {
+	o.Failures = 0
+	if !o.isAsleep() || !o.Watch.IsZero() {
+		return unchanged
+	}
+	o.Saved += o.Asleep.Calls
+	return asleep
+}
+
+// wouldRepeat reports whether a late instant has fired already. One that is on time fires even so: if the ledger has
+// it, then it was entered while the clock was far ahead.
+func (ps pass) wouldRepeat(f *firing) (bool, error) {
+	outcome, err := ps.tx.OutcomeAt(f.Origin, f.instant)
+	isLate := ps.now.Sub(f.instant) > lateAfter
+	return isLate && outcome != "" && outcome != missed && outcome != overBudget && outcome != failed, err
+}
+
+// advanceOneOff keeps the order until its tree has ended. Time for which it was postponed does not count as lateness.
+func (ps pass) advanceOneOff(f *firing) (bool, error) {
+	outcome, err := ps.tx.OutcomeAt(f.Origin, f.instant)
+	switch isDone := outcome == sent || outcome == string(store.Done); {
+	case err != nil || f.failure != nil:
+		return false, cmp.Or(err, f.failure)
+	case isDone && ps.now.Sub(f.instant) > lateAfter:
+		return false, ps.expire(f.Order, "")
+	case ps.now.Sub(f.Wake) > missedAfter:
+		return false, errors.Join(ps.miss(f.Order), ps.expire(f.Order, ""))
+	}
+	return true, nil
+}
+
+// enter records what came of a firing, and saves its order.
+func (ps pass) enter(f *firing, outcome string) (err error) {
+	f.Held = f.Held && !f.instant.Equal(f.Due)
+	for _, commit := range f.commits {
+		err = errors.Join(err, commit(ps, f.Order, outcome))
+	}
+	if outcome == asleep { // One entry stands for a whole sleep, so that it does not push out the history.
+		err = errors.Join(err, ps.tx.DropLatestFiring(f.Origin, asleep))
+	}
+	entry := store.Firing{Instant: f.instant, At: ps.now, Run: f.Run, Outcome: outcome}
+	err = errors.Join(err, ps.tx.AddFiring(f.Origin, entry), f.awaitEvents(ps.tx.Reader, ps.now))
+	switch isOwnTime := f.oneOff() && f.instant.Equal(f.Due); {
+	case isOwnTime && (outcome == sent || outcome == refused):
+		return errors.Join(err, ps.expire(f.Order, ""))
+	case isOwnTime && outcome != running:
+		f.Wake = ps.now.Add(postponement)
+	case outcome == sent && f.Once && !f.oneOff():
+		return errors.Join(err, ps.end(f.Order, "it was to be sent once"))
+	}
+	return errors.Join(err, ps.tx.SaveOrder(f.Order.Order))
+}
+
+func (ps pass) miss(o *Order) error {
+	as, err := o.identity(ps.Setup().Config, ps.tx.Reader)
 	if err != nil {
 		return err
 	}
-	notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(b), why)
-	if b.once() {
-		return errors.Join(ps.tell(ps.tx, home.Chat, notice), finish(ps.tx, p))
+	what := ps.label(o)
+	if o.oneOff() {
+		what = o.Text // This is the last that is heard of it.
 	}
-	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: failed}
-	moveOn(&p, b, ps.now, backlogOf(b, p.Due, ps.now).next)
-	backOff(&p, ps.now)
-	return errors.Join(
-		ps.Outbox.Fault(ps.tx, home.Chat, p.Origin, p.Origin, notice),
-		ps.tx.AddFiring(p.Origin, firing),
-		ps.tx.SavePlan(p),
-	)
+	line := fmt.Sprintf("\n“%s”, due %s", what, ps.local(o.Due))
+	if !o.oneOff() && ps.now.Sub(o.timing.Next(o.Due)) > missedAfter {
+		line += " and later"
+	}
+	notice := ps.missed[as.Chat]
+	ps.missed[as.Chat] = missedNotice{notice.lines + line, cmp.Or(notice.exposure, o.Spec.Exposure)}
+	if outcome, err := ps.tx.OutcomeAt(o.Origin, o.Due); err != nil || outcome != "" {
+		return err
+	}
+	return ps.tx.AddFiring(o.Origin, store.Firing{Instant: o.Due, At: ps.now, Outcome: missed})
 }
 
-// occasion is why a batch starts now.
-type occasion struct {
-	// instant is its key in the ledger, and since is when it first fell due.
-	instant, since time.Time
-	// change is what a watch has found.
-	change string
-	// asked is set if somebody has had it run now, which no skip holds back.
-	asked bool
+func (ps pass) tellMissed() (err error) {
+	for to, notice := range ps.missed {
+		tell := func() error { return ps.tell(ps.tx, to, "⏰ Missed, being over a day late:"+notice.lines) }
+		err = errors.Join(err, ps.tx.Exposed(notice.exposure, tell))
+	}
+	return err
 }
 
-// start sends a reminder or stores a run, and enters that in the ledger. The caller saves the plan.
-func (ps pass) start(p *store.Plan, b batch, as access.Identity, on occasion) (outcome string, err error) {
-	if b.job != nil && b.job.Exposure != "" && ps.tx.Exposure() == "" {
-		return ps.startExposed(p, b, as, on)
+// refuse deals with an order whose rights no longer hold, as when a job's agent has left the config.
+func (ps pass) refuse(o *Order, why error) error {
+	if errors.Is(why, access.ErrStranger) { // Its user is shut out, and so can be told nothing.
+		return forget(ps.tx, o.Order)
 	}
-	var late string
-	if ps.now.Sub(on.since) > lateAfter {
-		late = "it was due " + ps.local(on.since)
+	if o.oneOff() {
+		return ps.end(o, "it could not start: "+why.Error())
 	}
-	if !on.asked {
-		all, err := ps.pausesOf(ps.tx.Reader, b)
-		if err != nil {
-			return "", err
-		}
-		b = all.awake(on.instant)
-	}
-	p.EndsAfterRun, p.EndsAfterReport = b.once(), b.Once
-	if b.Remind {
-		outcome, err = ps.sendReminder(b, as, late)
-		p.Failures = 0
-		if b.Once && !b.once() {
-			p.Ended, p.Wake = true, ps.now
-			ps.tx.After(ps.nudge)
-		}
-	} else {
-		outcome, err = ps.startRun(p, b, as, briefFor(b, late, on.change))
-	}
-	// Lateness is not told for a short interval, where nobody waits for one round, or after a failure, which was told.
-	if outcome == running && late != "" && !b.frequent() && p.Failures == 0 && !p.Held {
-		err = errors.Join(err, ps.tell(ps.tx, as.Chat, fmt.Sprintf("⏰ “%s” runs late: %s.", ps.label(b), late)))
-	}
-	firing := store.Firing{Instant: on.instant, At: ps.now, Run: p.Run, Outcome: outcome}
-	return outcome, errors.Join(err, ps.tx.AddFiring(p.Origin, firing))
+	entry := store.Firing{Instant: o.Due, At: ps.now, Outcome: failed}
+	o.moveOn(ps.now, cmp.Or(o.timing.Next(ps.now), ps.now.Add(postponement)))
+	o.backOff(ps.now)
+	notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(o), why)
+	return errors.Join(ps.fault(o, o.Origin, notice), ps.tx.AddFiring(o.Origin, entry), ps.tx.SaveOrder(o.Order))
 }
 
-func (ps pass) startRun(p *store.Plan, b batch, as access.Identity, brief llm.Brief) (outcome string, err error) {
-	if ok, err := ps.Engine.WithinBudget(ps.tx, as); err != nil || !ok {
-		return overBudget, err
+// fault tells an order's chat of a lasting failure. The notice may quote a job, and so carries its exposure.
+func (ps pass) fault(o *Order, origin, notice string) error {
+	to, err := ps.chatOf(o)
+	if err != nil {
+		return err
 	}
-	spec := run.Spec{Kind: store.Heartbeat, As: as, Label: b.label, Origin: b.origin, Brief: brief}
-	spec.Input.Text = brief.Request
-	if b.job != nil {
-		spec.Kind = store.Job
-	} else if b.Agent != "" {
-		spec.Kind = store.Spawn
-	} else {
-		spec.Input.Text += "\n\n" + prompt.SpawnAdvice
-	}
-	if b.once() {
-		spec.Origin = ""
-	}
-	run, err := ps.Engine.Start(ps.tx, spec)
-	if full, ok := errors.AsType[*access.RefusalError](err); ok {
-		backOff(p, ps.now)
-		notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(b), full)
-		return failed, ps.Outbox.Fault(ps.tx, as.Chat, full.Rule, p.Origin, notice)
-	}
-	p.Run = run.ID
-	return running, err
+	tell := func() error { return ps.Outbox.Fault(ps.tx, to, origin, origin, notice) }
+	return ps.tx.Exposed(cmp.Or(ps.tx.Exposure(), o.Spec.Exposure), tell)
 }
 
-// silentAnswer is the word for "nothing to tell" that the system prompt of the batch's runs names.
-func (b batch) silentAnswer() string {
-	if b.job == nil && b.Agent == "" {
-		return prose.HeartbeatOK
-	}
-	return prose.NoReply
-}
-
-// dueAmongNotes introduces orders that come with notes from HEARTBEAT.md.
-const dueAmongNotes = "These tasks are due. " +
-	"They stand among the user's notes and rules, which are to be heeded, not carried out."
-
-// briefFor is what a run is asked to do, in the one user message of its fresh context.
-func briefFor(b batch, late, change string) llm.Brief {
-	var brief llm.Brief
-	if b.job != nil {
-		brief = llm.Brief{Request: b.job.Text, Tasks: []llm.Task{{Text: b.job.Text}}}
-	} else if brief = b.reading.Excerpt(b.Orders); brief.Notes != "" {
-		brief.Request = dueAmongNotes + "\n\n" + brief.Request
-		brief.Notes = dueAmongNotes + "\n" + brief.Notes
-	}
-	add := func(note string) {
-		brief.Request += "\n\n" + note
-		brief.Notes = strings.TrimSpace(brief.Notes + "\n" + note)
-	}
-	if change != "" {
-		add(change)
-	}
-	if b.Once && !b.once() {
-		add("This order ends with your first report. " +
-			"Until there is what it waits for, answer just " + b.silentAnswer() + ".")
-	}
-	if late != "" {
-		add("This run is late: " + late + ".")
-	}
-	return brief
+// chatOf is where an order reports, even if its rights no longer hold.
+func (ps pass) chatOf(o *Order) (chat.Address, error) {
+	home, err := access.Heartbeat(ps.Setup().Config, ps.tx.Reader, o.To)
+	return home.Chat, err
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/internal/schedule/when"
 )
 
 func TestWhatTheFormsAllowIsUnderstood(t *testing.T) {
@@ -23,7 +25,7 @@ func TestWhatTheFormsAllowIsUnderstood(t *testing.T) {
 		"Wednesday 08:00":  2 * day,
 		"2030-01-10 08:00": 3 * day,
 	} {
-		got, err := parseAt(text, now, time.UTC)
+		got, err := when.ParseAt(text, now, time.UTC)
 		if err != nil || got.Sub(now) != want || !regexp.MustCompile(atField.Pattern).MatchString(text) {
 			t.Errorf("%q is not allowed, or is %s, %v", text, got, err)
 		}
@@ -38,7 +40,7 @@ func TestWhatTheFormsAllowIsUnderstood(t *testing.T) {
 		"every weekday at 9am",
 		"every Monday and Friday at 7:00 PM",
 	} {
-		if _, err := parseRepeat(text, ""); err != nil || !regexp.MustCompile(repeatField.Pattern).MatchString(text) {
+		if _, err := when.ParseRepeat(text, ""); err != nil || !regexp.MustCompile(repeatField.Pattern).MatchString(text) {
 			t.Errorf("%q is not allowed, or: %v", text, err)
 		}
 	}

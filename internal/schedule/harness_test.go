@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -14,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/schedule/interpret"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/tool/shell"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -23,6 +25,8 @@ type (
 	request = runstest.Request
 	reply   = runstest.Reply
 )
+
+func noNetwork(*run.Handle) shell.Network { return shell.Network{} }
 
 func answer(text string) runstest.Script { return func(request) reply { return reply{Text: text} } }
 
@@ -58,7 +62,7 @@ func bubble(t *testing.T, file string, script runstest.Script, test func(*testin
 				s := New(h.options)
 				h.scheduler = s
 				s.now = func() time.Time { return time.Now().Add(time.Duration(h.skew.Load())) }
-				core.Setup.Features = append(core.Setup.Features, s.Feature)
+				core.Setup.Features = append(core.Setup.Features, s.Feature, shell.Feature(noNetwork))
 				AddOperations(core.API, s)
 				return []func(context.Context) error{s.Serve}
 			},
@@ -132,9 +136,10 @@ func (h *host) expectCalls(asking string, want int) []request {
 	return got
 }
 
-func (h *host) expectPlans(want int) []store.Plan {
+func (h *host) expectOrders(want int) []store.Order {
 	h.t.Helper()
-	plans, err := h.Store.Plans()
+	plans, err := h.Store.Orders()
+	plans = slices.DeleteFunc(plans, func(o store.Order) bool { return o.Ended && !o.InFile() })
 	if err != nil || len(plans) != want {
 		h.t.Fatalf("%d plans, want %d: %v", len(plans), want, err)
 	}

@@ -191,7 +191,7 @@ func TestProblemsAreToldOnce(t *testing.T) {
 			}
 		}
 		call := h.expectCalls("", 1)[0]
-		if call.Model != "cheap" || !slices.Equal(call.ToolNames(), []string{"message", "read_file"}) {
+		if call.Model != "cheap" || !slices.Equal(call.ToolNames(), []string{"done", "message", "quiet", "read_file"}) {
 			t.Errorf("ran on %s with %v", call.Model, call.ToolNames())
 		}
 		h.edit("# Moved down\n" + file)
@@ -207,7 +207,7 @@ func TestWhatLeavesTheFileIsForgotten(t *testing.T) {
 	bubble(t, "- Old (every 1m)", answer("news"), func(t *testing.T, h *host) {
 		h.Start()
 		h.wait(2 * time.Hour)
-		origin := h.expectPlans(1)[0].Origin
+		origin := h.expectOrders(1)[0].Origin
 		if firings, _ := h.Store.Firings(origin, 1000); len(firings) != store.FiringsKept {
 			t.Errorf("the ledger has %d entries", len(firings))
 		}
@@ -218,7 +218,7 @@ func TestWhatLeavesTheFileIsForgotten(t *testing.T) {
 		h.edit("")
 		h.down(0)
 		h.down(keptGone)
-		h.expectPlans(0)
+		h.expectOrders(0)
 		firings, _ := h.Store.Firings(origin, 1)
 		reports, _ := h.Store.Reports(origin)
 		note, _ := store.MailCursors.Get(h.Store.Reader, origin)

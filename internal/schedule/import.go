@@ -75,7 +75,7 @@ func (s *Scheduler) importJob(c Call, job Imported) (added bool, err error) {
 	if job.Remind {
 		r.Message, r.Prompt = job.Text, ""
 	}
-	_, added, err = s.addJob(c.Tx, store.JobSpec{Name: job.Name, To: job.To, Rights: as.Rights}, r)
+	_, added, err = s.addJob(c.Tx, store.OrderSpec{Name: job.Name, To: job.To, Rights: as.Rights}, r)
 	return added, err
 }
 

@@ -1,92 +1,75 @@
 package schedule
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/schedule/file"
-	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
 const (
-	jobPrefix      = "job:"
 	maxJobsPerChat = 100
 	maxJobText     = 16 << 10
 )
 
-func jobID(p store.Plan) string { return strings.TrimPrefix(p.Origin, jobPrefix) }
-
-func jobBatch(p store.Plan, zone *time.Location) batch {
-	b := batch{origin: p.Origin, label: cmp.Or(p.Job.Name, p.Job.Text), job: p.Job, timing: when.Timing{Location: zone}}
-	b.Orders = []file.Order{{Text: p.Job.Text}}
-	b.Remind, b.To = p.Job.Remind, p.Job.To
-	b.ids = map[int]string{0: jobID(p)}
-	b.Select, b.On, b.Once = p.Job.Select, p.Job.On, p.Job.Once
-	// These are stored in the spelling that parses, or empty for the zero value that comes with an error.
-	b.Schedule, _ = when.ParseSchedule(p.Job.Repeat)
-	b.Between, _ = when.ParseWindow(p.Job.Between)
-	b.Watch, _ = when.ParseWatch(p.Job.Watch)
-	b.Until, _ = when.ParseDate(p.Job.Until, time.Time{})
-	b.timing.Schedule = b.Schedule
-	if !b.Between.IsZero() {
-		b.timing.Windows = []when.Window{b.Between}
+// addJob returns the new job, or the same one if that is there already.
+func (s *Scheduler) addJob(tx *store.Tx, spec store.OrderSpec, r Request) (_ *Order, added bool, err error) {
+	spec.Rights.Grant = spec.Rights.Grant.Without("cron") // So that no job can schedule itself again.
+	job := jobOf(store.Order{Origin: store.JobPrefix + agent.NewID(), Spec: spec}, s.zone())
+	if err := s.reviseJob(tx.Reader, job, r); err != nil {
+		return nil, false, err
 	}
-	return b
-}
-
-// addJob returns the plan of the new job, or of the same one if that is there already.
-func (s *Scheduler) addJob(tx *store.Tx, job store.JobSpec, r Request) (_ store.Plan, added bool, err error) {
-	job.Rights.Grant = job.Rights.Grant.Without("cron") // So that no job can schedule itself again.
-	p := store.Plan{Origin: jobPrefix + agent.NewID(), Job: &job}
-	if err := s.reviseJob(tx.Reader, &p, r); err != nil {
-		return p, false, err
-	}
-	others, err := tx.Plans()
+	rows, err := tx.Orders()
 	if err != nil {
-		return p, false, err
+		return nil, false, err
 	}
-	others = slices.DeleteFunc(others, func(o store.Plan) bool { return o.Job == nil || o.Job.To != job.To })
-	for _, o := range others {
-		sameTime := o.Job.Repeat == job.Repeat && (r.At == "" && job.Repeat+job.On != "" || o.Due.Equal(p.Due))
-		samePeople := o.Job.For == job.For && o.Job.Rights.User == job.Rights.User
-		sameOrder := sameTime && samePeople && o.Job.Text == job.Text && !o.Ended
-		if sameOrder && jobBatch(o, s.zone()).Options.Key() == jobBatch(p, s.zone()).Options.Key() {
-			return o, false, nil
+	rows = slices.DeleteFunc(rows, func(o store.Order) bool { return o.InFile() || o.Ended || o.Spec.To != job.To })
+	for _, row := range rows {
+		samePeople := row.Spec.For == spec.For && row.Spec.Rights.User == spec.Rights.User
+		sameStart := r.At == "" && !job.oneOff() || row.Due.Equal(job.Due)
+		if samePeople && sameStart && row.Spec.Text == job.Text && jobOf(row, s.zone()).Key() == job.Key() {
+			return jobOf(row, s.zone()), false, nil
 		}
 	}
-	if len(others) >= maxJobsPerChat {
-		return p, false, fmt.Errorf("this chat has %d jobs, which is the limit; remove some first", len(others))
+	if len(rows) >= maxJobsPerChat {
+		return nil, false, fmt.Errorf("this chat has %d jobs, which is the limit; remove some first", len(rows))
 	}
-	return p, true, s.saveJob(tx, p)
-}
-
-func (s *Scheduler) saveJob(tx *store.Tx, p store.Plan) error {
-	if strings.TrimSpace(p.Job.Text) == "" || len(p.Job.Text) > maxJobText {
-		return fmt.Errorf("a job needs a text, of at most %d KiB", maxJobText>>10)
-	}
-	tx.After(s.nudge)
-	return errors.Join(tx.SavePlan(p), tx.SetOriginLabel(p.Origin, s.label(jobBatch(p, s.zone()))))
+	return job, true, s.save(tx, job)
 }
 
 // jobsFor returns the jobs that pass a test of control, with their rights as today's config leaves them.
-func (s *Scheduler) jobsFor(db *store.Reader, controls func(job access.Identity) bool) ([]store.Plan, error) {
-	plans, err := db.Plans()
-	return slices.DeleteFunc(plans, func(p store.Plan) bool {
-		if p.Job == nil || p.Ended {
-			return true
+// Those that have lately ended are among them.
+func (s *Scheduler) jobsFor(db *store.Reader, controls func(job access.Identity) bool) (jobs []*Order, _ error) {
+	rows, err := db.Orders()
+	for _, row := range slices.DeleteFunc(rows, store.Order.InFile) {
+		job := jobOf(row, s.zone())
+		as, refusal := job.identity(s.Setup().Config, db)
+		if refusal != nil {
+			as = access.Identity{Rights: job.Spec.Rights, Chat: job.To}
 		}
-		as, err := access.Restore(s.Setup().Config, db, p.Job.Rights, p.Job.To)
-		if err != nil {
-			as = access.Identity{Rights: p.Job.Rights, Chat: p.Job.To}
+		isShutOut := errors.Is(refusal, access.ErrStranger) && missingChannel(s.Setup().Config, job) == ""
+		if !isShutOut && controls(as) {
+			job.replan(s.now(), false)
+			jobs = append(jobs, job)
 		}
-		isShutOut := errors.Is(err, access.ErrStranger) && missingChannel(s.Setup().Config, p.Job) == ""
-		return isShutOut || !controls(as)
-	}), err
+	}
+	return jobs, err
+}
+
+// exposeByJobs gives a run the mark of the jobs that the answer to its request may quote.
+func (s *Scheduler) exposeByJobs(db *store.Reader, run *run.Handle, r Request) error {
+	if r.Action == "add" {
+		return nil
+	}
+	jobs, err := s.jobsFor(db, func(job access.Identity) bool { return run.As.Controls(job.Chat, job.Grant) })
+	for _, job := range jobs {
+		if !job.Ended || job.ID == r.ID {
+			run.Expose(job.Spec.Exposure)
+		}
+	}
+	return err
 }

@@ -30,7 +30,7 @@ func TestTheToolAnswersWithTheNextLocalTime(t *testing.T) {
 		h.Config = `"timezone": "Europe/Berlin"`
 		h.Start()
 		for i, c := range [][2]string{
-			{`"at": "in 20 minutes"`, "(once, to: telegram:1001, remind, next Sat 2000-01-01 01:20 CET"},
+			{`"at": "in 20 minutes"`, "(once, next Sat 2000-01-01 01:20 CET"},
 			{`"at": "15:00"`, "Sat 2000-01-01 15:00 CET"},
 			{`"at": "2000-07-01 9:30"`, "Sat 2000-07-01 09:30 CEST"},
 			{`"at": "2000-01-05T12:00:00Z"`, "Wed 2000-01-05 13:00 CET"},
@@ -40,11 +40,11 @@ func TestTheToolAnswersWithTheNextLocalTime(t *testing.T) {
 			{`"repeat": "cron: 0 9 * * 1-5", "at": "2000-03-24 09:01"`, "Mon 2000-03-27 09:00 CEST"},
 			{
 				`"repeat": "2h", "at": "0", "id": "", "prompt": "", "timezone": null`,
-				"every 2h, to: telegram:1001, remind, next Sat 2000-01-01 03:00 CET",
+				"every 2h, next Sat 2000-01-01 03:00 CET",
 			},
 			{`"at": "tomorrow at 9am"`, "Sun 2000-01-02 09:00 CET"},
 			{`"at": "Today 18:30"`, "Sat 2000-01-01 18:30 CET"},
-			{`"at": "Monday 9:00"`, "(once, to: telegram:1001, remind, next Mon 2000-01-03 09:00 CET"},
+			{`"at": "Monday 9:00"`, "(once, next Mon 2000-01-03 09:00 CET"},
 			{`"at": "2000-01-31 3pm"`, "Mon 2000-01-31 15:00 CET"},
 			{`"at": "2000-01-31T15:00:00.000"`, "Mon 2000-01-31 15:00 CET"},
 			{`"at": "15:00:00"`, "Sat 2000-01-01 15:00 CET"},
@@ -53,12 +53,12 @@ func TestTheToolAnswersWithTheNextLocalTime(t *testing.T) {
 			{`"at": "2000-10-29 02:30"`, "Sun 2000-10-29 02:30 CEST"},
 			{
 				`"at": "09:00", "repeat": "daily"`,
-				"(every day at 09:00, to: telegram:1001, remind, next Sat 2000-01-01 09:00 CET",
+				"(every day at 09:00, next Sat 2000-01-01 09:00 CET",
 			},
 			{`"at": "9am", "repeat": "every day", "timezone": "Asia/Tokyo"`, "(every day at 09:00 Asia/Tokyo,"},
 			{
 				`"at": "09:00", "repeat": "weekdays"`,
-				"(weekdays at 09:00, to: telegram:1001, remind, next Mon 2000-01-03 09:00 CET",
+				"(weekdays at 09:00, next Mon 2000-01-03 09:00 CET",
 			},
 			{`"at": "2000-01-05 18:00", "repeat": "weekly"`, "(wednesdays at 18:00,"},
 			{`"at": "2000-01-05 18:00", "repeat": "monthly"`, "(on the 5th of every month at 18:00,"},
@@ -92,7 +92,7 @@ func TestAReminderNeedsNoModelAndSurvivesDowntime(t *testing.T) {
 		h.Expect(guest, "Stretch\n\n(This is late")
 		h.down(2 * day)
 		h.Expect(guest, "over a day late:\n“Call Ann”")
-		h.expectPlans(0)
+		h.expectOrders(0)
 		h.expectCalls("", 4)
 		h.Expect(owner)
 	})
@@ -110,7 +110,7 @@ func TestAJobIsDeliveredOnceAcrossRestarts(t *testing.T) {
 		h.wait(time.Hour)
 		h.Expect(guest, "report ready")
 		h.Expect(owner, "report ready")
-		h.expectPlans(1)
+		h.expectOrders(1)
 	})
 }
 
@@ -126,7 +126,7 @@ func TestAJobCannotScheduleItself(t *testing.T) {
 		h.Say(owner, "Remind me in 1 minute to stretch")
 		h.wait(time.Hour)
 		h.expectCalls("stretch", 6) // The turn, the job and its child.
-		h.expectPlans(0)
+		h.expectOrders(0)
 	})
 }
 
@@ -152,7 +152,7 @@ func TestJobsAreTheirOwnChatsBusiness(t *testing.T) {
 		h.Start()
 		h.say(owner, `{"action": "add", "prompt": "Private", "repeat": "daily at 9"}`, "Scheduled")
 		h.say(guest, `{"action": "add", "message": "Guest's", "repeat": "hourly"}`, "Scheduled")
-		id := jobID(h.expectPlans(2)[0])
+		id := jobOf(h.expectOrders(2)[0], time.UTC).ID
 		for _, ask := range []string{`{"action": "list"}`, "/tasks", "/jobs"} {
 			if got := h.say(guest, ask, "Guest's")[0]; strings.Contains(got, "Private") {
 				t.Errorf("%s: %q", ask, got)
@@ -170,12 +170,12 @@ func TestJobsAreTheirOwnChatsBusiness(t *testing.T) {
 			"next Sat 2000-01-01 10:00 UTC): Private")
 		h.wait(2 * time.Hour)
 		h.Expect(guest)
-		tools := h.expectPlans(1)[0].Job.Rights.Grant.Tools
+		tools := h.expectOrders(1)[0].Spec.Rights.Grant.Tools
 		if tools.Has("write_file") || tools.Has("cron") || !tools.Has("read_file") {
 			t.Errorf("the changed job holds %v", tools)
 		}
 		h.say(owner, `{"action": "remove", "id": "`+id+`"}`, "Removed")
-		h.expectPlans(0)
+		h.expectOrders(0)
 	})
 }
 
@@ -198,8 +198,8 @@ func TestImport(t *testing.T) {
 		}
 		run(jobs, "added: 3. Already there: 0", "“past”", "“lost”")
 		run(jobs[:3], "added: 0. Already there: 3")
-		if slices.ContainsFunc(h.expectPlans(3)[1:], func(p store.Plan) bool {
-			return p.Job.Rights.Grant.Tools.Has("exec") || p.Job.Rights.Grant.Workspace == h.Home.Workspace()
+		if slices.ContainsFunc(h.expectOrders(3)[1:], func(p store.Order) bool {
+			return p.Spec.Rights.Grant.Tools.Has("exec") || p.Spec.Rights.Grant.Workspace == h.Home.Workspace()
 		}) {
 			t.Error("a job for others has the owner's rights")
 		}

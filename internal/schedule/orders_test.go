@@ -51,7 +51,7 @@ func TestAFileTaskIsChangedOnItsOwnLine(t *testing.T) {
 		h.cron("pause", "water", "", "Paused in HEARTBEAT.md")
 		h.down(time.Hour)
 		h.wait(7 * day)
-		h.Expect(owner, "report ready", "report ready")
+		h.Expect(owner, "report ready", "report ready", "has ended, as it was to run until 2000-01-05")
 		h.say(owner, "/tasks briefing", "ended")
 		h.say(owner, "/tasks remove briefing", "Removed")
 		h.say(owner, "/resume water", "next Mon 2000-01-10 07:30")
@@ -230,13 +230,13 @@ func TestOrdersThatEnd(t *testing.T) {
 			`"repeat": "every 4h between 9:00 and 17:00", "until": "tomorrow"}`
 		h.say(guest, drink, "next Sat 2000-01-01 09:00")
 		h.wait(12*day + 12*time.Hour)
-		h.Expect(owner, "report ready", "Bins", "Dentist", "report ready")
-		h.Expect(guest, "report ready", "Drink", "Drink", "Drink", "Drink")
+		h.Expect(owner, "report ready", "“Parcel” has ended", "Bins", "Dentist", "report ready")
+		h.Expect(guest, "report ready", "“Price” has ended", "Drink", "Drink", "Drink", "Drink", "“Drink” has ended")
 		h.down(time.Hour)
 		h.wait(6 * day)
 		h.Expect(owner, "Bins")
 		h.expectCalls("Parcel", 4)
-		h.expectPlans(4)
+		h.expectOrders(4)
 		h.say(owner, "/tasks taxes", "ended")
 		h.expectFile(file)
 	})
@@ -253,7 +253,7 @@ func TestCronTakesTheSchedulesOfTheFile(t *testing.T) {
 			},
 			{`"repeat": "first monday of the month at 8"`, "next Mon 2000-01-03 08:00"},
 			{`"repeat": "every year on 3 March"`, "next Fri 2000-03-03 09:00"},
-			{`"repeat": "on 12 January at 9am"`, "(once, to: telegram:1001, remind, next Wed 2000-01-12 09:00"},
+			{`"repeat": "on 12 January at 9am"`, "(once, next Wed 2000-01-12 09:00"},
 			{`"at": "on 12 January at 9am"`, "next Wed 2000-01-12 09:00"},
 			{`"repeat": "hourly from 9am to 5pm on weekdays"`, "next Mon 2000-01-03 09:00"},
 			{`"at": "tonight at 8"`, "next Sat 2000-01-01 20:00"},
@@ -286,7 +286,7 @@ func TestAReminderIsSnoozedWithoutAModel(t *testing.T) {
 		h.Expect(owner, "Pills")
 		h.say(owner, "/done "+second, "Done.")
 		h.expectCalls("", 0)
-		if plans := h.expectPlans(1); plans[0].Job != nil {
+		if plans := h.expectOrders(1); !plans[0].InFile() {
 			t.Error("the snoozed reminder is still there")
 		}
 	})
@@ -305,8 +305,8 @@ func TestAWatchMadeInAChatEndsWithItsAlert(t *testing.T) {
 		h.say(owner, `{"action": "add", "prompt": "Under 300?", "watch": "https://shop.invalid/", "once": true}`,
 			"every 30m")
 		h.wait(day)
-		h.Expect(owner, "report ready")
+		h.Expect(owner, "report ready", "has ended")
 		h.expectCalls("first report", 2)
-		h.expectPlans(0)
+		h.expectOrders(0)
 	})
 }

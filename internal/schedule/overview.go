@@ -30,9 +30,9 @@ type Overview struct {
 	CallsPerDay float64 `json:"calls_per_day"`
 }
 
-// Entry is a batch.
+// Entry is a job, or the tasks that have the same options.
 type Entry struct {
-	// Origin is "heartbeat:" and a hash of the options, or "job:" and the job's id.
+	// Origin is that of its first order. It begins with "heartbeat:", or is "job:" and the job's id.
 	Origin string `json:"origin"`
 	Label  string `json:"label"`
 	// Kind is "tasks", "watch", "reminder" or "job".
@@ -41,7 +41,7 @@ type Entry struct {
 	When  string   `json:"when"`
 	Tasks []string `json:"tasks"`
 	// Orders has each order's id and state. It is left out by a check, which has no store.
-	Orders []Order `json:"orders,omitempty"`
+	Orders []Summary `json:"orders,omitempty"`
 	// Lines has the line on which each order starts.
 	// Interpreted has the words from which a model read their schedules.
 	Lines       []int    `json:"lines,omitempty"`
@@ -87,19 +87,22 @@ func maskerOf(cfg *config.Config) func(string) string {
 }
 
 func check(cfg *config.Config, reading *interpret.Reading) Overview {
-	a, now := newAgenda(cfg, reading), time.Now()
-	o := newOverview(a, maskerOf(cfg))
-	for _, b := range a.batches {
-		b.timing.Location = cmp.Or(b.timing.Location, time.Local)
-		b = b.since(&store.Plan{}, now)
-		all := writtenPauses(b)
-		next := all.next(store.Plan{Wake: cmp.Or(b.timing.First(now), never)}, now)
-		if !next.Before(never) {
-			next = time.Time{}
+	a, now, mask := newAgenda(cfg, reading), time.Now(), maskerOf(cfg)
+	a.bind(nil, now, mask)
+	view, described := newOverview(a, mask), map[*Order]Summary{}
+	for _, o := range a.orders {
+		all := o.writtenPauses()
+		d := Summary{Paused: all.cover(now), Ended: o.isOver(now)}
+		if next := o.next(all, now); next.Before(never) && o.On == "" {
+			d.Next = next
 		}
-		o.add(b, clip.Line(b.label, labelLength), next, store.Firing{}, all.cover(now) || b.isOver(now))
+		described[o] = d
 	}
-	return o
+	for _, orders := range groupBy(a.orders, (*Order).group) {
+		view.Entries = append(view.Entries, entryOf(orders, clip.Line(titleOf(orders...), labelLength), described))
+	}
+	view.CallsPerDay = callsPerDay(a.orders, described)
+	return view
 }
 
 func newOverview(a *agenda, mask func(string) string) Overview {
@@ -115,77 +118,91 @@ func newOverview(a *agenda, mask func(string) string) Overview {
 	return o
 }
 
-func (s *Scheduler) overview(db *store.Reader, a *agenda, jobs []batch) (Overview, error) {
-	o := newOverview(a, s.Secrets.Mask)
-	for _, b := range slices.Concat(a.batches, jobs) {
-		whole, err := s.describe(db, b)
-		last, lastErr := db.Firings(b.origin, 1)
-		if err := cmp.Or(err, lastErr); err != nil {
-			return o, err
-		}
-		e := o.add(b, s.label(b), whole.Next, cmp.Or(last...), whole.Paused || whole.Ended)
-		if channel := missingChannel(s.Setup().Config, b.job); channel != "" {
-			e.Suspended = describeSuspension(channel)
-		}
-		for _, one := range ordersOf(b) {
-			described, err := s.describe(db, one.batch)
-			if err != nil {
-				return o, err
-			}
-			e.Orders = append(e.Orders, described)
+func (s *Scheduler) describeAll(db *store.Reader, orders []*Order) (described map[*Order]Summary, err error) {
+	described = map[*Order]Summary{}
+	for _, o := range orders {
+		if described[o], err = s.describe(db, o); err != nil {
+			return nil, err
 		}
 	}
-	o.mask(s.Secrets.Mask)
-	return o, nil
+	return described, nil
 }
 
-func (o *Overview) add(b batch, label string, next time.Time, last store.Firing, resting bool) *Entry {
-	e := Entry{
-		Origin:  b.origin,
-		Label:   label,
-		Kind:    b.kind(),
-		When:    describeOptions(b),
-		Next:    next.In(b.timing.Location),
-		Last:    last.At.In(b.timing.Location),
-		Outcome: last.Outcome,
-		Tokens:  last.Tokens,
-		hook:    b.On,
+func (s *Scheduler) overview(db *store.Reader, a *agenda, all []*Order) (Overview, error) {
+	view := newOverview(a, s.Secrets.Mask)
+	described, err := s.describeAll(db, all)
+	if err != nil {
+		return view, err
 	}
-	for _, source := range b.Orders {
-		e.Tasks = append(e.Tasks, source.Text)
-		if b.reading == nil {
+	for _, orders := range groupBy(all, (*Order).group) {
+		e := entryOf(orders, s.label(orders...), described)
+		if channel := missingChannel(s.Setup().Config, orders[0]); channel != "" {
+			e.Suspended = describeSuspension(channel)
+		}
+		for _, o := range orders {
+			e.Orders = append(e.Orders, described[o])
+			firings, err := db.Firings(o.Origin, 1)
+			if err != nil {
+				return view, err
+			}
+			if last := cmp.Or(firings...); last.At.After(e.Last) {
+				e.Last, e.Outcome, e.Tokens = last.At.In(s.zone()), last.Outcome, last.Tokens
+			}
+		}
+		view.Entries = append(view.Entries, e)
+	}
+	view.CallsPerDay = callsPerDay(all, described)
+	view.mask(s.Secrets.Mask)
+	return view, nil
+}
+
+func entryOf(orders []*Order, label string, described map[*Order]Summary) Entry {
+	first := orders[0]
+	e := Entry{Origin: first.Origin, Label: label, Kind: first.kind(), When: describeOptions(first), hook: first.On}
+	for _, o := range orders {
+		if next := described[o].Next; !next.IsZero() && (e.Next.IsZero() || next.Before(e.Next)) {
+			e.Next = next.In(o.timing.Location)
+		}
+		e.Tasks = append(e.Tasks, o.Text)
+		if !o.InFile() {
 			continue
 		}
-		e.Lines = append(e.Lines, source.Line)
-		if quote := b.reading.Quotes[source.Line]; quote != "" && !slices.Contains(e.Interpreted, quote) {
+		e.Lines = append(e.Lines, o.source.Line)
+		if quote := o.reading.Quotes[o.source.Line]; quote != "" && !slices.Contains(e.Interpreted, quote) {
 			e.Interpreted = append(e.Interpreted, quote)
 		}
 	}
-	if !resting {
-		o.CallsPerDay += b.callsPerDay()
-	}
-	o.Entries = append(o.Entries, e)
-	return &o.Entries[len(o.Entries)-1]
+	return e
 }
 
-func (b batch) kind() string {
+func (o *Order) kind() string {
 	switch {
-	case b.Remind:
+	case o.Remind:
 		return "reminder"
-	case !b.Watch.IsZero():
+	case !o.Watch.IsZero():
 		return "watch"
-	case b.job != nil:
+	case !o.InFile():
 		return "job"
 	}
 	return "tasks"
 }
 
-// callsPerDay is the least number of model calls that a batch makes in an average day, while it is not paused.
-func (b batch) callsPerDay() float64 {
-	if b.Remind || !b.Watch.IsZero() || b.once() {
-		return 0
+// callsPerDay is the least number of model calls that some orders make in an average day, as they stand now.
+func callsPerDay(all []*Order, described map[*Order]Summary) (calls float64) {
+	for _, orders := range groupBy(all, (*Order).group) {
+		most := 0.0
+		for _, o := range orders {
+			switch d := described[o]; {
+			case d.Paused || d.Ended || o.Remind || !o.Watch.IsZero() || o.oneOff():
+			case d.Sleep != nil:
+				most = max(most, min(1, o.timing.PerDay()))
+			default:
+				most = max(most, o.timing.PerDay())
+			}
+		}
+		calls += most
 	}
-	return b.timing.PerDay()
+	return calls
 }
 
 func (o *Overview) mask(mask func(string) string) {
@@ -203,16 +220,14 @@ func (o *Overview) mask(mask func(string) string) {
 	}
 }
 
-func describeOptions(b batch) string {
-	options := b.Options
-	if b.job != nil {
-		options.To = cmp.Or(b.job.For, options.To)
-	}
-	options.Schedule = b.timing.Schedule
+func describeOptions(o *Order) string {
+	options := o.Options
+	options.To = cmp.Or(o.Spec.For, options.To)
+	options.Schedule = o.timing.Schedule
 	if options.Watch.URL != "" {
 		options.Watch.URL = describeWatch(options.Watch)
 	}
-	if b.once() && b.job != nil {
+	if o.oneOff() && !o.InFile() {
 		options.Once = false
 		return strings.TrimSuffix("once, "+options.String(), ", ")
 	}
@@ -234,8 +249,8 @@ func (o Overview) String() string {
 			lines[0] += " (interpreted from “" + clip.Line(strings.Join(e.Interpreted, "”, “"), 200) + "”)"
 		}
 		for i, source := range e.Tasks {
-			name := "job " + strings.TrimPrefix(e.Origin, jobPrefix) + ":"
-			if !strings.HasPrefix(e.Origin, jobPrefix) {
+			name := "job " + strings.TrimPrefix(e.Origin, store.JobPrefix) + ":"
+			if !strings.HasPrefix(e.Origin, store.JobPrefix) {
 				number++
 				name = fmt.Sprint(number, ".")
 			}
@@ -253,6 +268,9 @@ func (o Overview) String() string {
 				}
 			}
 			lines = append(lines, line)
+			if e.Orders != nil && e.Orders[i].sleepInWords() != "" {
+				lines = append(lines, "     "+e.Orders[i].sleepInWords())
+			}
 		}
 		times := "  Next: " + cmp.Or(e.Suspended, "no time is set")
 		if !e.Next.IsZero() {

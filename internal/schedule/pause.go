@@ -3,13 +3,10 @@ package schedule
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -19,126 +16,89 @@ const allTasks, allReminders = "all", "reminders"
 // never is the time of what does not fall due, or does not end.
 var never = time.UnixMilli(time.Date(9000, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
 
-// pauses are the times in which one batch does not run.
-type pauses struct {
-	batch
-	// common hold for all its orders, and own for the order with that line.
-	common []store.Pause
-	own    map[int][]store.Pause
-}
+// pauses are the times in which one order does not run.
+type pauses []store.Pause
 
-// writtenPauses returns the pause that is written among a batch's options, without the stored ones.
-func writtenPauses(b batch) pauses {
-	all := pauses{batch: b, own: map[int][]store.Pause{}}
-	if b.Pause.Paused {
-		zone := b.timing.Location
-		written := store.Pause{Start: b.Pause.From.Start(zone), Until: never}
-		if !b.Pause.Until.IsZero() {
-			written.Until = b.Pause.Until.Start(zone)
-		}
-		all.common = append(all.common, written)
+// writtenPauses returns the pause that is written among an order's options, without the stored ones.
+func (o *Order) writtenPauses() pauses {
+	if !o.Pause.Paused {
+		return nil
 	}
-	return all
+	written := store.Pause{Start: o.Pause.From.Start(o.timing.Location), Until: never}
+	if !o.Pause.Until.IsZero() {
+		written.Until = o.Pause.Until.Start(o.timing.Location)
+	}
+	return pauses{written}
 }
 
-func (s *Scheduler) pausesOf(db *store.Reader, b batch) (pauses, error) {
-	all := writtenPauses(b)
+func (s *Scheduler) pausesOf(db *store.Reader, o *Order) (pauses, error) {
+	all := o.writtenPauses()
 	stored, err := db.Pauses()
 	for _, p := range stored {
-		if p.Subject == allTasks && !b.Remind || p.Subject == allReminders && b.Remind {
-			isOwners, err := s.isOwners(db, b)
-			if err != nil {
-				return all, err
-			}
-			if isOwners {
-				all.common = append(all.common, p)
-			}
+		holds := p.Subject == o.ID
+		if err == nil && (p.Subject == allTasks && !o.Remind || p.Subject == allReminders && o.Remind) {
+			holds, err = s.isOwners(db, o)
 		}
-		for _, order := range b.Orders {
-			if b.ids[order.Line] == p.Subject {
-				all.own[order.Line] = append(all.own[order.Line], p)
-			}
+		if holds {
+			all = append(all, p)
 		}
 	}
 	return all, err
 }
 
-// isOwners keeps an owner's holiday from stopping the jobs that other people have made.
-func (s *Scheduler) isOwners(db *store.Reader, b batch) (bool, error) {
-	if b.job == nil || b.job.Rights.User == (chat.Address{}) {
-		return true, nil
-	}
-	people, err := access.Load(s.Setup().Config, db)
-	return err == nil && people.IsOwner(b.job.Rights.User), err
-}
-
-// after is when the pauses that cover a time are over, or that time if none does.
-func after(at time.Time, all []store.Pause) time.Time {
+// end is when the pauses that cover a time are over, or that time if none does.
+func (all pauses) end(at time.Time) time.Time {
 	for _, p := range all {
 		if !p.Start.After(at) && p.Until.After(at) {
-			at = p.Until
+			return all.end(p.Until)
 		}
 	}
 	return at
 }
 
-// end is the first moment from at on in which any of the orders may run.
-func (all pauses) end(at time.Time) time.Time {
-	for {
-		end := never
-		for _, order := range all.Orders {
-			if own := after(at, all.own[order.Line]); own.Before(end) {
-				end = own
-			}
-		}
-		if end = after(end, all.common); !end.After(at) {
-			return at
-		}
-		at = end
-	}
-}
-
 func (all pauses) cover(at time.Time) bool { return all.end(at).After(at) }
 
-// awake leaves out the orders that are skipped or paused while others of their batch run.
-func (all pauses) awake(at time.Time) batch {
-	b := all.batch
-	isPaused := func(order file.Order) bool { return after(at, all.own[order.Line]).After(at) }
-	orders := slices.DeleteFunc(slices.Clone(b.Orders), isPaused)
-	if len(orders) > 0 && len(orders) < len(b.Orders) {
-		b.Orders, b.label = orders, labelOf(orders)
+// next is when an order will really run, or never.
+func (o *Order) next(all pauses, now time.Time) time.Time {
+	if o.Held {
+		return o.firstFrom(all, o.resumption(o.Due, now))
 	}
-	return b
+	return o.firstFrom(all, o.Wake)
 }
 
-// next is when a plan will really run, or never.
-func (all pauses) next(p store.Plan, now time.Time) time.Time {
-	at := p.Wake
-	if p.Held {
-		at = all.resumption(p.Due, now)
-	}
+// firstFrom is one of the order's times if no pause covers it, and else the first after the pauses, or never.
+func (o *Order) firstFrom(all pauses, at time.Time) time.Time {
 	for at.Before(never) && all.cover(at) {
-		at = all.resumption(at, all.end(at))
+		at = o.resumption(at, all.end(at))
 	}
-	if p.Ended || all.isOver(at) {
+	if o.Ended || o.isOver(at) {
 		return never
 	}
 	return at
 }
 
+// isOwners keeps an owner's holiday from stopping the jobs that other people have made.
+func (s *Scheduler) isOwners(db *store.Reader, o *Order) (bool, error) {
+	if o.InFile() || o.Spec.Rights.User == (chat.Address{}) {
+		return true, nil
+	}
+	people, err := access.Load(s.Setup().Config, db)
+	return err == nil && people.IsOwner(o.Spec.Rights.User), err
+}
+
 // resumption is the first run after a pause that ends at from. Only a one-off makes up for the time that it has lost.
-func (b batch) resumption(due, from time.Time) time.Time {
+func (o *Order) resumption(due, from time.Time) time.Time {
 	switch {
-	case b.once() || !from.Before(never):
+	case o.oneOff() || !from.Before(never):
 		return from
-	case b.frequent():
-		due = b.timing.First(from)
-	case b.timing.Schedule.Interval() > 0: // It keeps its time of day.
+	case o.frequent():
+		due = o.timing.First(from)
+	case o.timing.Schedule.Interval() > 0: // It keeps its time of day.
 		for !due.IsZero() && due.Before(from) {
-			due = b.timing.Next(due)
+			due = o.timing.Next(due)
 		}
 	default:
-		due = b.timing.Next(from.Add(-time.Millisecond))
+		due = o.timing.Next(from.Add(-time.Millisecond))
 	}
 	if due.IsZero() {
 		return never
@@ -146,41 +106,25 @@ func (b batch) resumption(due, from time.Time) time.Time {
 	return due
 }
 
-// deadline is when a batch ends by its until, or never.
-func (b batch) deadline() time.Time {
-	if b.Until.IsZero() {
-		return never
-	}
-	return b.Until.End(b.timing.Location)
-}
-
-func (b batch) isOver(at time.Time) bool { return !at.Before(b.deadline()) }
-
-// isResting reports whether a batch is paused or has ended, for what starts it other than the clock.
-func (ps pass) isResting(p store.Plan, b batch) (bool, error) {
-	all, err := ps.pausesOf(ps.tx.Reader, b)
-	return p.Ended || b.isOver(ps.now) || all.cover(ps.now), err
-}
-
-// rest deals with a plan that has fallen due in a pause, and reports whether that is all for now.
+// rest deals with an order that has fallen due in a pause, and reports whether that is all for now.
 // What the pause has covered is passed over, and so is neither late nor missed.
-func (ps pass) rest(p *store.Plan, b batch) (bool, error) {
-	all, err := ps.pausesOf(ps.tx.Reader, b)
+func (ps pass) rest(o *Order) (bool, error) {
+	all, err := ps.pausesOf(ps.tx.Reader, o)
 	switch {
-	case err != nil, !p.Held && !all.cover(p.Due) && !all.cover(ps.now):
+	case err != nil, !o.Held && !all.cover(o.Due) && !all.cover(ps.now):
 		return false, err
 	case all.cover(ps.now):
-		p.Held, p.Wake = true, earliest(all.end(ps.now), b.deadline())
-		return true, ps.tx.SavePlan(*p)
+		o.Held, o.Wake = true, earliest(all.end(ps.now), o.deadline())
+		return true, ps.tx.SaveOrder(o.Order)
 	}
-	from := latest(all.end(p.Due), p.Wake)
-	if b.once() {
-		p.Held, p.Wake = true, from
+	from := latest(all.end(o.Due), o.Wake)
+	if o.oneOff() || o.On != "" {
+		o.Held, o.Wake = true, from
 		return false, nil
 	}
-	moveOn(p, b, ps.now, b.resumption(p.Due, from))
+	o.moveOn(ps.now, o.resumption(o.Due, from))
 	ps.tx.After(ps.nudge)
-	return true, ps.tx.SavePlan(*p)
+	return true, ps.tx.SaveOrder(o.Order)
 }
 
 // addPause stores a pause in place of those that it overlaps, which it is taken to correct.
@@ -212,36 +156,16 @@ func (ps pass) endPauses(subjects ...string) error {
 	return err
 }
 
-// pausesChanged has each plan that waits for the end of a pause look again.
+// pausesChanged has each order that waits for the end of a pause look again.
 func (ps pass) pausesChanged() error {
 	ps.tx.After(ps.nudge)
-	plans, err := ps.tx.Plans()
-	for _, p := range plans {
+	rows, err := ps.tx.Orders()
+	for _, p := range rows {
 		if p.Held && !p.Gone && p.Wake.After(ps.now) {
 			p.Wake = ps.now
-			err = errors.Join(err, ps.tx.SavePlan(p))
+			err = errors.Join(err, ps.tx.SaveOrder(p))
 		}
 	}
 	// Pauses are kept for a while after they end. After downtime, they tell which runs were not missed.
 	return errors.Join(err, ps.tx.ForgetPauses(ps.now.Add(-90*day)))
-}
-
-// finish ends an order for good. A job goes, and an order of the file stays there without running.
-func finish(tx *store.Tx, p store.Plan) error {
-	if p.Job != nil {
-		return errors.Join(tx.RemovePauses(jobID(p)), forget(tx, p.Origin))
-	}
-	p.Ended, p.Held = true, false
-	if !p.Gone {
-		p.Wake = never
-	}
-	return tx.SavePlan(p)
-}
-
-// hasReported reports whether a tree has told its chat something. Words beside the "all is well" token do not count.
-func hasReported(db *store.Reader, root store.Run) (bool, error) {
-	reports, err := db.Reports(root.Origin)
-	words := prose.StripSilence(root.Result)
-	isAllClear := words != "" && words != strings.TrimSpace(root.Result)
-	return len(reports) > 0 && !reports[len(reports)-1].At.Before(root.Created) && !isAllClear, err
 }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -44,17 +42,6 @@ func (s *Scheduler) Perform(c Call, r Request) (Answer, error) {
 // isPrivateOwner reports whether HEARTBEAT.md is the caller's business, and nobody else is reading.
 func isPrivateOwner(c Call) bool { return c.Caller.Owner && !c.Caller.Group }
 
-// freshAgenda reads the file as it is now. It does not wait for an edit to settle, as the asker has finished typing.
-func (s *Scheduler) freshAgenda(db *store.Reader) (*agenda, error) {
-	setup := s.Setup()
-	doc := readTrusted(setup).parse()
-	in, err := loadInterpretation(db)
-	plan, wanted := in.planFor(setup.Config, doc)
-	a := newAgenda(setup.Config, doc.Read(plan))
-	a.interpreting = wanted && in.Run != "" && in.Failures == 0
-	return a, err
-}
-
 // Listing is the schedule as a person may see it.
 type Listing struct {
 	Overview
@@ -65,11 +52,11 @@ type Listing struct {
 
 // List returns the orders that the caller may see.
 func (s *Scheduler) List(c Call) (list Listing, err error) {
-	a, jobs, err := s.visible(c.Tx.Reader, s.person(c))
+	a, orders, err := s.visible(c.Tx.Reader, s.person(c))
 	if err != nil {
 		return list, err
 	}
-	list.Overview, err = s.overview(c.Tx.Reader, a, jobs)
+	list.Overview, err = s.overview(c.Tx.Reader, a, orders)
 	if err == nil && isPrivateOwner(c) {
 		list.Pause, err = s.describeAllPaused(c.Tx.Reader)
 		list.FileOff = !*c.Config.Heartbeat.Enabled
@@ -80,7 +67,7 @@ func (s *Scheduler) List(c Call) (list Listing, err error) {
 
 // Jobs is List without the file's orders.
 func (s *Scheduler) Jobs(c Call) ([]Entry, error) {
-	_, jobs, err := s.visible(c.Tx.Reader, s.person(c))
+	jobs, err := s.jobsOf(c)
 	if err != nil {
 		return nil, err
 	}
@@ -90,69 +77,65 @@ func (s *Scheduler) Jobs(c Call) ([]Entry, error) {
 
 // RemoveJob removes a job, and never an order of the file that has the same words.
 func (s *Scheduler) RemoveJob(c Call, id string) (Answer, error) {
-	_, jobs, err := s.visible(c.Tx.Reader, s.person(c))
+	jobs, err := s.jobsOf(c)
 	if err != nil {
 		return Answer{}, err
 	}
-	job, err := findOrder(ordersOf(jobs...), actor{}, id)
+	job, err := findOrder(jobs, actor{}, id)
 	if err != nil {
 		return Answer{}, err
 	}
-	return s.Perform(c, Request{Action: "remove", ID: job.id()})
+	return s.Perform(c, Request{Action: "remove", ID: job.ID})
 }
 
 // RunNow runs a job, all orders of the file, or those that a number, an id or words choose. It is for an owner.
 func (s *Scheduler) RunNow(c Call, choice string) (Answer, error) {
-	switch p, err := c.Tx.Plan(jobPrefix + choice); {
-	case err == nil && p.Job != nil:
+	switch p, err := c.Tx.Order(store.JobPrefix + choice); {
+	case err == nil && p.Origin != "":
 		return s.Perform(c, Request{Action: "run", ID: choice})
 	case s.agenda.Load() == nil:
 		return Answer{}, errors.New("no daemon is running the heartbeat; start one with `vigil run`")
 	case !*c.Config.Heartbeat.Enabled:
 		return Answer{}, errors.New(FileName + " is off; set heartbeat.enabled in config.json")
 	}
-	a, err := s.freshAgenda(c.Tx.Reader)
+	a, err := s.recordFile(c.Tx)
 	if err != nil {
 		return Answer{}, err
 	}
-	ps := pass{Scheduler: s, tx: c.Tx, now: s.now()}
-	chosen := choose(a, choice)
+	chosen := choose(slices.Concat(groupBy(a.orders, (*Order).group)...), choice)
 	if len(chosen) == 0 {
 		return Answer{}, errors.New("there is no such task; `vigil heartbeat` lists them with their numbers")
 	}
-	err = s.adopt(c.Tx, a, ps.now)
-	c.Tx.After(s.nudge)
-	var lines []string
-	for _, b := range chosen {
-		outcome, runErr := "it is paused or has ended", error(nil)
-		if o, describeErr := s.describe(c.Tx.Reader, b); describeErr != nil || choice != "" || !o.Paused && !o.Ended {
-			outcome, runErr = ps.runNow(b)
-		}
-		lines = append(lines, fmt.Sprintf("“%s”: %s.", s.label(b), outcome))
-		err = cmp.Or(err, runErr)
+	isResting := func(o *Order) bool {
+		described, err := s.describe(c.Tx.Reader, o)
+		return err == nil && choice == "" && (described.Paused || described.Ended)
 	}
-	return Answer{Text: strings.Join(lines, "\n")}, err
+	var lines []string
+	for _, orders := range groupBy(chosen, (*Order).group) {
+		outcome := "it is paused or has ended"
+		if awake := slices.DeleteFunc(slices.Clone(orders), isResting); len(awake) > 0 {
+			orders = awake
+			if outcome, err = s.newPass(c.Tx).runNow(orders); err != nil {
+				return Answer{}, err
+			}
+		}
+		lines = append(lines, fmt.Sprintf("“%s”: %s.", s.label(orders...), outcome))
+	}
+	return Answer{Text: strings.Join(lines, "\n")}, nil
 }
 
-// choose narrows the batches to the order with a number or id, or to those that hold all of some words.
-func choose(a *agenda, choice string) (chosen []batch) {
-	wanted, notNumber := strconv.Atoi(choice)
-	number := 0
-	for _, b := range a.batches {
-		orders := slices.DeleteFunc(slices.Clone(b.Orders), func(order file.Order) bool {
-			number++
-			if notNumber == nil {
-				return number != wanted
-			}
-			return b.ids[order.Line] != choice && !hasWords(order.Text, choice)
-		})
-		if len(orders) == 0 {
-			continue
+// choose narrows the tasks to the one with a number or id, or to those that hold all of some words.
+func choose(tasks []*Order, choice string) []*Order {
+	if n, err := strconv.Atoi(choice); err == nil {
+		if n < 1 || n > len(tasks) {
+			return nil
 		}
-		if b.Watch.IsZero() { // A change is handled once, so by all the orders that watch it.
-			b.Orders, b.label = orders, labelOf(orders)
-		}
-		chosen = append(chosen, b)
+		return tasks[n-1 : n]
 	}
-	return chosen
+	return slices.DeleteFunc(tasks, func(o *Order) bool { return o.ID != choice && !hasWords(o.Text, choice) })
+}
+
+func (s *Scheduler) jobsOf(c Call) ([]*Order, error) {
+	jobs, err := s.jobsFor(c.Tx.Reader, s.person(c).controls)
+	return slices.DeleteFunc(jobs, func(job *Order) bool { return job.Ended }), err
 }

@@ -1,189 +1,151 @@
+// This file keeps an order's place in time.
+
 package schedule
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 )
 
 const (
 	day = 24 * time.Hour
-	// keptGone lets a batch that is mistyped or commented out for a while come back with its memory.
+	// keptGone lets a task that is mistyped or commented out for a while, or a job that has ended, come back.
 	keptGone = 7 * day
+	// slip is how far the clock can be set back without a time of day coming round again.
+	// Past that, the clock is taken to have been wrong, or to be wrong now.
+	slip = 3 * time.Hour
 
 	firstBackoff, longestBackoff = 5 * time.Minute, 4 * time.Hour
 )
 
-// adopt puts an agenda in force, and brings the plans in line with it, the config and the clock.
-func (s *Scheduler) adopt(tx *store.Tx, a *agenda, now time.Time) error {
-	tx.After(func() { s.agenda.Store(a) })
-	plans, err := tx.Plans()
-	if err != nil {
-		return err
+// basis spells all that the next run's time depends on. When it changes, that time is worked out again.
+func (o *Order) basis() string {
+	if o.timing.Schedule.Interval() > 0 && len(o.timing.Windows) == 0 {
+		return o.timing.Schedule.String()
 	}
-	for _, b := range a.batches {
-		if !slices.ContainsFunc(plans, func(p store.Plan) bool { return p.Origin == b.origin }) {
-			plans = append(plans, store.Plan{Origin: b.origin, Gone: true})
-		}
-		if err := tx.SetOriginLabel(b.origin, s.label(b)); err != nil {
-			return err
-		}
-	}
-	for _, before := range plans {
-		p := before
-		if b, ok := s.batchOf(a, p); ok {
-			replan(&p, b.since(&p, now), now)
-		} else if !p.Gone {
-			p.Gone, p.Wake, p.Failures = true, now.Add(keptGone), 0
-			err = clearFaults(tx, p.Origin) // They would keep other batches from telling of the same cause.
-		}
-		if err == nil && p != before {
-			err = tx.SavePlan(p)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return s.tellAboutFile(tx, a)
+	return fmt.Sprint(o.timing.Schedule, o.timing.Windows, o.timing.Location)
 }
 
-func (s *Scheduler) batchOf(a *agenda, p store.Plan) (batch, bool) {
-	if p.Job != nil {
-		return jobBatch(p, s.zone()), true
+// replan changes the next time only if that is asked for, the timing has changed, or the clock has been set back.
+func (o *Order) replan(now time.Time, anew bool) {
+	if o.Expired.After(now.Add(slip)) {
+		o.revive()
+		o.Wake = o.Due
 	}
-	b, known := a.find(p.Origin)
-	return b.since(&p, s.now()), known
-}
-
-// replan changes a plan only if it is new or back, its timing has changed, or the clock has been set back.
-func replan(p *store.Plan, b batch, now time.Time) {
 	switch {
-	case b.once() && b.job != nil:
-	case p.Planned.After(now):
-		moveOn(p, b, now, b.timing.Next(now))
-	case p.Gone || p.Basis != b.basis() && p.Due.After(now):
-		due := b.timing.First(now)
-		if next := b.timing.Next(p.Planned); !p.Planned.IsZero() && next.After(due) {
-			due = next // An interval counts from its last run.
+	case o.Ended && o.InFile():
+		o.Gone, o.Wake = false, never
+	case o.Ended, o.oneOff() && !o.InFile():
+	case o.Planned.After(now.Add(slip)):
+		was := store.Displaced{Planned: o.Planned, Due: o.Due}
+		o.moveOn(now, o.timing.Next(now))
+		o.Displaced = was
+	case o.Planned.After(now) && o.frequent():
+		o.moveOn(now, o.timing.Next(now))
+	case anew || o.Basis != o.basis() && o.Due.After(now):
+		due := o.timing.First(now)
+		if !o.Planned.IsZero() && o.timing.Schedule.Interval() > 0 {
+			due = latest(due, o.timing.Next(o.Planned)) // An interval counts from its last run.
 		}
-		moveOn(p, b, now, due)
+		o.moveOn(now, due)
 	}
 }
 
-func moveOn(p *store.Plan, b batch, now, due time.Time) {
-	if due.IsZero() { // It waits for an event, or its date has passed.
-		due = b.deadline()
+// returnFromThePast takes up the plan that a clock which was far behind has displaced, now that it is right again.
+func (o *Order) returnFromThePast(now time.Time) {
+	if was := o.Displaced; was.Due.After(o.Due) && !now.Before(was.Planned) && now.Sub(o.Due) > missedAfter {
+		o.moveOn(was.Planned, was.Due)
+		o.Displaced = store.Displaced{}
 	}
-	p.Basis = b.basis()
-	p.Planned = now
-	p.Due, p.Wake = due, due
-	p.Gone, p.Held = false, false
 }
+
+func (o *Order) moveOn(now, due time.Time) {
+	if due.IsZero() { // It waits for an event, or its date has passed.
+		due = o.deadline()
+	}
+	o.Basis = o.basis()
+	o.Planned = now
+	o.Due, o.Wake = due, due
+	o.Gone, o.Held = false, false
+}
+
+// joinPeers moves an order with an interval to the next time of another that it may run with, which saves calls.
+func (o *Order) joinPeers(peers []*Order, now time.Time) {
+	if o.timing.Schedule.Interval() == 0 || !o.Watch.IsZero() {
+		return
+	}
+	for _, peer := range peers {
+		isOnTime := peer.Due.After(now) && peer.Wake.Equal(peer.Due) && !peer.Gone
+		isSooner := !o.Due.After(now) || peer.Due.Before(o.Due)
+		if isOnTime && isSooner && peer.Basis == o.Basis && peer.group() == o.group() {
+			o.Due, o.Wake = peer.Due, peer.Due
+			return
+		}
+	}
+}
+
+func (o *Order) revive() {
+	o.Ended, o.Gone, o.Expired = false, false, time.Time{}
+}
+
+// opening is the first moment from at on that lies within the order's hours.
+func (o *Order) opening(at time.Time) time.Time {
+	hours := o.timing
+	hours.Schedule = when.Every(time.Minute)
+	return hours.First(at)
+}
+
+// deadline is when an order ends by its until, or never.
+func (o *Order) deadline() time.Time {
+	if o.Until.IsZero() {
+		return never
+	}
+	return o.Until.End(o.timing.Location)
+}
+
+func (o *Order) isOver(at time.Time) bool { return !at.Before(o.deadline()) }
 
 // backoff doubles the pause with each failure in a row.
 func backoff(failures int) time.Duration { return min(firstBackoff<<min(failures, 10), longestBackoff) }
 
-func backOff(p *store.Plan, now time.Time) {
-	if until := now.Add(backoff(p.Failures)); until.After(p.Wake) {
-		p.Wake = until
-	}
-	p.Failures++
+func (o *Order) backOff(now time.Time) {
+	o.Wake = latest(o.Wake, now.Add(backoff(o.Failures)))
+	o.Failures++
 }
 
-// treeEnded lets a plan go on, once all that it started has ended.
-func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
-	root := tree[0]
-	if run.PropsOf(root.Kind).InChat() {
-		return nil
-	}
-	if run.PropsOf(root.Kind).Answer == run.ToStore {
-		tx.After(func() {
-			s.answered.Store(true)
-			s.nudge()
-		})
-		return nil
-	}
-	p, err := tx.PlanOfRun(root.ID)
-	if err != nil || p.Origin == "" {
-		if err == nil && root.Origin != "" { // It was removed meanwhile, and the tree may have left reports.
-			err = forget(tx, root.Origin)
-		}
-		return err
-	}
-	tx.After(s.nudge)
-	p.Run = ""
-	if p.Job != nil && p.Job.Repeat+p.Job.On == "" {
-		return s.onceEnded(tx, p, root)
-	}
-	outcome, tokens := store.Done, int64(0)
-	for _, member := range tree {
-		tokens += member.Usage.Total()
-		if member.Status == store.Stopped && !run.PropsOf(member.Kind).Awaited() {
-			outcome = store.Stopped
-		}
-	}
-	if p.Job == nil && p.EndsAfterRun {
-		return errors.Join(tx.EndFiring(p.Origin, root.ID, string(root.Status), tokens), s.onceEnded(tx, p, root))
-	}
-	if p.EndsAfterReport {
-		if reported, err := hasReported(tx.Reader, root); err != nil || reported {
-			return errors.Join(
-				err,
-				s.settleEvents(tx, p, root, outcome),
-				tx.EndFiring(p.Origin, root.ID, string(outcome), tokens),
-				finish(tx, p),
-			)
-		}
-	}
-	switch {
-	case len(run.Failures(tree)) > 0:
-		outcome = store.Failed
-		backOff(&p, s.now())
-	case outcome == store.Done:
-		p.Failures = 0
-		if !p.Gone {
-			p.Wake = p.Due
-		}
-		err = tx.AcceptWatched(p.Origin)
-	}
-	return errors.Join(
-		err,
-		s.settleEvents(tx, p, root, outcome),
-		tx.EndFiring(p.Origin, root.ID, string(outcome), tokens),
-		tx.SavePlan(p),
-	)
+// backlog is what an order has to make up for.
+type backlog struct {
+	// One run stands for the instants from earliest to latest. They are zero if all were missed.
+	earliest, latest time.Time
+	missed           bool
+	next             time.Time
 }
 
-// onceEnded ends a one-off, unless it has been given a new time or the budget ran out before it could begin.
-func (s *Scheduler) onceEnded(tx *store.Tx, p store.Plan, root store.Run) error {
-	if fired, err := tx.HasFired(p.Origin, p.Due); err != nil || !fired {
-		return errors.Join(err, tx.SavePlan(p))
+func (o *Order) backlog(now time.Time) backlog {
+	due := o.Due
+	d := backlog{missed: now.Sub(due) > missedAfter, next: due}
+	if o.frequent() { // Its time of day means nothing, so after a late run it counts from there.
+		d.earliest, d.latest, d.next = due, due, o.timing.Next(due)
+		if d.missed {
+			d.latest = now
+		}
+		if now.Sub(due) > lateAfter || !d.next.After(now) {
+			d.next = o.timing.Next(now)
+		}
+		return d
 	}
-	if root.Cause != store.OverBudget {
-		return finish(tx, p)
+	if d.missed && o.timing.Schedule.Interval() == 0 {
+		d.next = o.timing.Next(now.Add(-missedAfter - time.Millisecond))
 	}
-	if root.Steps == 0 {
-		p.Wake = s.now().Add(postponement)
-		return tx.SavePlan(p)
-	}
-	notice := fmt.Sprintf("⚠️ “%s” was cut short (run %s): %s", root.Label, root.ID, root.Result)
-	err := tx.Exposed(root.Exposure, func() error { return s.tell(tx, root.Address, notice) })
-	return errors.Join(err, finish(tx, p))
-}
-
-func forget(tx *store.Tx, origin string) error {
-	return errors.Join(clearFaults(tx, origin), tx.ForgetOrigin(origin))
-}
-
-func clearFaults(tx *store.Tx, origin string) error {
-	for _, part := range []string{origin, suspendedOrigin(origin), lookOrigin(origin)} {
-		if _, err := tx.ClearFaults(part); err != nil {
-			return err
+	for ; !d.next.IsZero() && !d.next.After(now); d.next = o.timing.Next(d.next) {
+		if now.Sub(d.next) <= missedAfter {
+			d.earliest, d.latest = cmp.Or(d.earliest, d.next), d.next
 		}
 	}
-	return tx.WithdrawRequests(watchKind, origin)
+	d.next = cmp.Or(d.next, now.Add(day))
+	return d
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -29,7 +28,7 @@ func (s *Scheduler) recipient(db *store.Reader, by actor, r Request) (chat.Addre
 }
 
 // address settles whom a new or changed job is for. Only the chat that made the job goes on listing and changing it.
-func (a action) address(job *store.JobSpec) (err error) {
+func (a action) address(job *store.OrderSpec) (err error) {
 	if a.To != "" {
 		if job.For, err = a.recipient(a.tx.Reader, a.by, a.Request); err != nil {
 			return err
@@ -47,9 +46,13 @@ func (a action) address(job *store.JobSpec) (err error) {
 }
 
 // sendReminder sends a reminder to its own chat, or under its sender's name to the person whom it is for.
-func (ps pass) sendReminder(b batch, as access.Identity, late string) (outcome string, err error) {
-	if b.job == nil || b.job.For == (chat.Address{}) {
-		return sent, ps.remind(b, as.Chat, late)
+func (ps pass) sendReminder(orders []*Order, as access.Identity, late string) (outcome string, err error) {
+	o := orders[0]
+	for _, each := range orders {
+		each.Failures = 0
+	}
+	if o.Spec.For == (chat.Address{}) {
+		return sent, ps.remind(orders, as.Chat, late)
 	}
 	cfg := ps.Setup().Config
 	people, loadErr := access.Load(cfg, ps.tx.Reader)
@@ -57,26 +60,27 @@ func (ps pass) sendReminder(b batch, as access.Identity, late string) (outcome s
 	if err := cmp.Or(loadErr, err); err != nil {
 		return "", err
 	}
-	if !as.MayMessage(cfg, people, b.job.For) {
+	if !as.MayMessage(cfg, people, o.Spec.For) {
 		const format = "⚠️ The reminder “%s” was not sent, as %s is no longer somebody whom you may message."
-		notice := fmt.Sprintf(format, ps.label(b), b.job.For)
-		return refused, ps.Outbox.Fault(ps.tx, as.Chat, b.origin, refused, notice)
+		notice := fmt.Sprintf(format, ps.label(o), o.Spec.For)
+		return refused, ps.Outbox.Fault(ps.tx, as.Chat, o.Origin, refused, notice)
 	}
-	if err := ps.Outbox.Recovered(ps.tx, as.Chat, b.origin, ps.label(b)); err != nil {
+	if err := ps.Outbox.Recovered(ps.tx, as.Chat, o.Origin, ps.label(o)); err != nil {
 		return "", err
 	}
-	b.Orders = []file.Order{{Text: run.Signed(sender, b.job.Text)}}
+	signed := *o
+	signed.Text = run.Signed(sender, o.Text)
 	return sent, errors.Join(
-		ps.remind(b, b.job.For, late),
-		ps.tx.AddToHistory(b.job.For, strings.TrimSpace(run.RelayNote)),
+		ps.remind([]*Order{&signed}, o.Spec.For, late),
+		ps.tx.AddToHistory(o.Spec.For, strings.TrimSpace(run.RelayNote)),
 	)
 }
 
 // recipientNote names the person whom a reminder is for, if that is somebody else.
-func (s *Scheduler) recipientNote(db *store.Reader, b batch) []string {
-	if b.job == nil || b.job.For == (chat.Address{}) {
+func (s *Scheduler) recipientNote(db *store.Reader, o *Order) []string {
+	if o.Spec.For == (chat.Address{}) {
 		return nil
 	}
-	person, _ := access.Lookup(s.Setup().Config, db, b.job.For) // Without a name, it is the address.
+	person, _ := access.Lookup(s.Setup().Config, db, o.Spec.For) // Without a name, it is the address.
 	return []string{"for " + person.String()}
 }

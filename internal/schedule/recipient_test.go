@@ -21,7 +21,7 @@ func TestAReminderGoesToAnotherPersonUnderItsSendersName(t *testing.T) {
 		h.say(pat, `{"action": "add", "prompt": "Read my mail", "at": "1h", "to": "Anna"}`, "goes with a plain")
 		h.say(anna, `{"action": "add", "message": "Bins", "at": "1h", "to": "Pat"}`, "may not message")
 		h.say(anna, `{"action": "list"}`, "no jobs")
-		h.expectPlans(2)
+		h.expectOrders(2)
 		h.down(time.Minute)
 		h.wait(time.Hour)
 		h.Expect(anna, "From Pat:\n\nBins")
@@ -37,7 +37,8 @@ func TestAReminderStopsWhenItsSenderLosesTheRight(t *testing.T) {
 		h.Config = namedPeople + `, "may_message": ["owners"]}]`
 		h.Start()
 		added := h.say(anna, `{"action": "add", "message": "Call me", "repeat": "every 1h", "to": "Pat"}`, "for Pat")[0]
-		h.say(pat, "/tasks change "+strings.Fields(added)[2]+" message I owe Pat a cake", "somebody else's name")
+		h.say(pat, "/tasks change "+added[strings.LastIndex(added, " ")+1:]+" message I owe Pat a cake",
+			"somebody else's name")
 		h.wait(time.Hour + time.Minute)
 		h.Expect(pat, "From Anna")
 		h.Config = namedPeople + `}]`

@@ -13,10 +13,12 @@ import (
 // snoozable is how long a reminder's buttons work.
 const snoozable = 30 * day
 
-func (ps pass) remind(b batch, to chat.Address, late string) error {
+func (ps pass) remind(orders []*Order, to chat.Address, late string) error {
 	var parts []string
-	for _, order := range b.Orders {
-		parts = append(parts, order.Text)
+	var err error
+	for _, o := range orders {
+		parts = append(parts, o.Text)
+		err = errors.Join(err, ps.Outbox.Recovered(ps.tx, to, o.Origin, ps.label(o)))
 	}
 	key := strings.ToLower(store.NewOutgoingKey()[:8])
 	text := ps.Secrets.Mask(strings.Join(parts, "\n\n"))
@@ -28,7 +30,7 @@ func (ps pass) remind(b batch, to chat.Address, late string) error {
 	if late != "" {
 		message.Text += "\n\n" + markup.Escape("(This is late: "+late+".)")
 	}
-	return errors.Join(ps.Outbox.Recovered(ps.tx, to, b.origin, ps.label(b)),
+	return errors.Join(err,
 		ps.tx.AddSentReminder(key, to, text, ps.now, ps.now.Add(-snoozable)), ps.Outbox.SendAndRecord(ps.tx, message))
 }
 
@@ -45,12 +47,12 @@ func (s *Scheduler) Snooze(c Call, key, delay string) (Answer, error) {
 	if err = cmp.Or(err, readErr); err != nil || text == "" {
 		return Answer{}, cmp.Or(err, errors.New("that reminder is done, snoozed already, or over 30 days old"))
 	}
-	job := store.JobSpec{To: c.Caller.Chat, Rights: c.Caller.Rights, Exposure: exposure}
-	p, _, err := s.addJob(c.Tx, job, Request{Message: text, At: cmp.Or(delay, "10m")})
+	job := store.OrderSpec{To: c.Caller.Chat, Rights: c.Caller.Rights, Exposure: exposure}
+	snoozed, _, err := s.addJob(c.Tx, job, Request{Message: text, At: cmp.Or(delay, "10m")})
 	if err != nil {
 		return Answer{}, err
 	}
-	o, err := s.describe(c.Tx.Reader, jobBatch(p, s.zone()))
-	parts := append([]string{"Snoozed until " + s.local(p.Due)}, o.Notes...)
+	o, err := s.describe(c.Tx.Reader, snoozed)
+	parts := append([]string{"Snoozed until " + s.local(snoozed.Due)}, o.Notes...)
 	return Answer{Text: strings.Join(parts, ", but ") + ".", Order: &o}, err
 }

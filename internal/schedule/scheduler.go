@@ -1,9 +1,9 @@
 // Package schedule starts orders when they fall due. An order is written in HEARTBEAT.md or made in a chat;
-// users call the first a task and the second a job. Orders of the file with the same options run as one batch.
+// users call the first a task and the second a job. Each is one stored row, which names its next instant.
 //
-// Each batch has a stored plan that names its next instant. One write starts the run,
-// enters the instant in the ledger and moves the plan on, so a crash neither loses nor repeats it.
-// The plan then rests until the run's whole tree has ended.
+// At that instant its triggers say whether it needs a run. One write then starts the run, enters the instant in the
+// ledger and moves the order on, so a crash neither loses nor repeats it. The order rests until the run's whole tree
+// has ended. Tasks that are due with the same options and input share a run, only to save calls.
 package schedule
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
+	"github.com/vigil/vigil/internal/tool/mail"
 	"github.com/vigil/vigil/internal/tool/shell"
 	"github.com/vigil/vigil/internal/tool/web"
 	"github.com/vigil/vigil/internal/undo"
@@ -39,6 +40,7 @@ type Engine interface {
 	AddKind(kind run.RequestKind)
 	Request(tx *store.Tx, request store.Request) (store.Request, error)
 	OnTreeEnd(hook run.TreeHook)
+	Probe(ctx context.Context, like store.Run, offline bool) (*run.Probe, error)
 }
 
 // Options are a Scheduler's dependencies.
@@ -52,7 +54,9 @@ type Options struct {
 	Setup func() *run.Setup
 	// Fetch and NewMail look at a watched URL and at the mail, under the current config.
 	Fetch   func(ctx context.Context, url string, as access.Identity) (web.Document, error)
-	NewMail func(ctx context.Context, position string) (listing, next string, err error)
+	NewMail func(ctx context.Context, position string, filter mail.Filter) (listing, next string, err error)
+	// AwaitMail, if set, calls arrived whenever mail may have come, until its context ends.
+	AwaitMail func(ctx context.Context, arrived func(), failed func(error))
 	// Network is what a watch's command gets, such as its keys. It may be nil.
 	Network func(as access.Identity) shell.Network
 	// Ledger, if set, gets the changes that runs and people make to orders.
@@ -73,7 +77,7 @@ type Scheduler struct {
 	answered atomic.Bool
 	// rewritten is set when Vigil has edited the file, which then need not settle.
 	rewritten atomic.Bool
-	// looking holds the origins whose watch is being looked at, and lookers limits how many at once.
+	// looking holds the origins that are being looked at, and lookers limits how many at once.
 	looking sync.Map
 	lookers chan struct{}
 	looks   sync.WaitGroup
@@ -99,6 +103,7 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	defer s.looks.Wait()
 	defer cancel()
 	var file follower
+	mailbox := mailListener{Scheduler: s, pending: map[string]bool{}}
 	var last, wake, rereadAt time.Time
 	for {
 		setup, now := s.Setup(), s.now()
@@ -120,8 +125,11 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 		}
 		last = now
 		if !now.Before(wake) {
-			var err error
-			if wake, err = s.fireDue(ctx, now); err != nil {
+			err := mailbox.follow(ctx)
+			if err == nil {
+				wake, err = s.fireDue(ctx)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -135,7 +143,7 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	}
 }
 
-// nudge has the loop look at the plans again.
+// nudge has the loop look at the orders again.
 func (s *Scheduler) nudge() {
 	select {
 	case s.nudged <- struct{}{}:

@@ -6,7 +6,6 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -14,11 +13,11 @@ import (
 const suspendedBasis = "suspended"
 
 // missingChannel names a channel that a job needs and the config lacks. It is empty if there is none, or no job.
-func missingChannel(cfg *config.Config, job *store.JobSpec) string {
-	if job == nil {
+func missingChannel(cfg *config.Config, o *Order) string {
+	if o.InFile() {
 		return ""
 	}
-	for _, address := range []chat.Address{job.To, job.Rights.User} {
+	for _, address := range []chat.Address{o.To, o.Spec.Rights.User} {
 		if checkChannel(cfg, address) != nil {
 			return address.Channel
 		}
@@ -31,8 +30,8 @@ func describeSuspension(channel string) string {
 }
 
 // suspend tells the owner once for each channel. The notice leaves out the job's text, which may be a guest's.
-func (ps pass) suspend(p store.Plan, channel string) error {
-	if p.Basis == suspendedBasis {
+func (ps pass) suspend(o *Order, channel string) error {
+	if o.Basis == suspendedBasis {
 		return nil
 	}
 	cfg := ps.Setup().Config
@@ -40,26 +39,11 @@ func (ps pass) suspend(p store.Plan, channel string) error {
 	if err != nil {
 		return err
 	}
-	p.Basis = suspendedBasis
+	o.Basis = suspendedBasis
 	const format = "⏸ Jobs have fallen due that are %s. They will then run late. /jobs lists them."
 	notice := fmt.Sprintf(format, describeSuspension(channel))
-	err = ps.Outbox.Fault(ps.tx, owner, "suspended:"+channel, suspendedOrigin(p.Origin), notice)
-	return errors.Join(err, ps.tx.SavePlan(p))
+	err = ps.Outbox.Fault(ps.tx, owner, "suspended:"+channel, suspendedOrigin(o.Origin), notice)
+	return errors.Join(err, ps.tx.SaveOrder(o.Order))
 }
 
 func suspendedOrigin(origin string) string { return origin + "/suspended" }
-
-// resume runs a job whose channel is back, once, however long it has waited.
-func (ps pass) resume(p store.Plan, b batch, as access.Identity) error {
-	if _, err := ps.tx.ClearFaults(suspendedOrigin(p.Origin)); err != nil {
-		return err
-	}
-	if b.once() {
-		p.Basis, p.Wake = b.basis(), ps.now
-		return ps.fireOnce(p, b, as)
-	}
-	due := p.Due
-	moveOn(&p, b, ps.now, b.timing.Next(ps.now))
-	_, err := ps.start(&p, b, as, occasion{instant: due, since: due})
-	return errors.Join(err, ps.tx.SavePlan(p))
-}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -30,7 +31,7 @@ func TestJobsWaitForTheirChannel(t *testing.T) {
 		h.down(0)
 		h.wait(time.Minute)
 		h.Expect(owner, "Call Ann\n\n(This is late", "Bins\n\n(This is late")
-		h.expectPlans(1)
+		h.expectOrders(1)
 		h.wait(7 * day)
 		h.Expect(owner, "Bins")
 	})
@@ -44,9 +45,9 @@ func TestARepeatFromALateDaySkipsNoMonth(t *testing.T) {
 		{"yearly", "2028-02-29", "2029-02-28 2030-02-28 2031-02-28 2032-02-29"},
 	} {
 		at, _ := time.Parse(time.DateTime, c[1]+" 09:30:00")
-		schedule, err := parseRepeat(anchorRepeat(c[0], at), "")
+		schedule, err := when.ParseRepeat(when.AnchorRepeat(c[0], at), "")
 		if err == nil {
-			schedule, err = parseRepeat(schedule.String(), "UTC") // As it is stored.
+			schedule, err = when.ParseRepeat(schedule.String(), "UTC") // As it is stored.
 		}
 		for want := range strings.FieldsSeq(c[2]) {
 			if at = schedule.Next(at, time.UTC); err != nil || at.Format(time.DateTime) != want+" 09:30:00" {

@@ -17,18 +17,19 @@ import (
 // A field that a model fills with nothing changes nothing.
 type Request struct {
 	Action   string `json:"action" jsonschema:"add list change remove pause resume skip run"`
-	ID       string `json:"id,omitempty" jsonschema:"or all"`
-	Message  string `json:"message,omitempty" jsonschema:"reminder, sent as is"`
+	ID       string `json:"id,omitempty"`
+	Message  string `json:"message,omitempty" jsonschema:"reminder text"`
 	Prompt   string `json:"prompt,omitempty" jsonschema:"or task"`
-	At       string `json:"at,omitempty" jsonschema:"20m, 15:00, YYYY-MM-DD 15:00; start of pause, day to skip"`
-	Repeat   string `json:"repeat,omitempty" jsonschema:"every 2h, weekdays at 9am"`
+	At       string `json:"at,omitempty" jsonschema:"20m, 15:00, YYYY-MM-DD 15:00; pause/skip from"`
+	Repeat   string `json:"repeat,omitempty" jsonschema:"2h, weekdays at 9"`
 	Until    string `json:"until,omitempty"`
 	Timezone string `json:"timezone,omitempty"`
-	Watch    string `json:"watch,omitempty" jsonschema:"URL: run on change"`
+	Watch    string `json:"watch,omitempty" jsonschema:"free till news: URL, mail from X, command"`
 	Select   string `json:"select,omitempty"`
 	On       string `json:"on,omitempty" jsonschema:"webhook"`
-	To       string `json:"to,omitempty" jsonschema:"person to remind"`
-	Once     bool   `json:"once,omitempty" jsonschema:"end after a report"`
+	To       string `json:"to,omitempty" jsonschema:"person"`
+	Model    string `json:"model,omitempty"`
+	Once     bool   `json:"once,omitempty" jsonschema:"one report only"`
 }
 
 // tidy drops what models write for "none", and settles what an action without an id is about.
@@ -36,7 +37,8 @@ func (r Request) tidy() (Request, error) {
 	r.Action, r.ID = strings.ToLower(strings.TrimSpace(r.Action)), strings.TrimSpace(r.ID)
 	r.Message, r.Prompt = strings.TrimSpace(r.Message), strings.TrimSpace(r.Prompt)
 	nothing := []string{"0", "0s", "0m", "none", "null", "false", "no", "once", "never"}
-	for _, field := range []*string{&r.At, &r.Repeat, &r.Until, &r.Timezone, &r.Watch, &r.Select, &r.On, &r.To} {
+	fields := []*string{&r.At, &r.Repeat, &r.Until, &r.Timezone, &r.Watch, &r.Select, &r.On, &r.To, &r.Model}
+	for _, field := range fields {
 		*field = strings.TrimSpace(*field)
 		if slices.Contains(nothing, strings.ToLower(*field)) {
 			*field = ""
@@ -68,11 +70,12 @@ func (r Request) traits() agent.Traits {
 	return agent.Traits{Lasting: r.Action != "list", Destination: watch.URL, Outward: watch.Command != ""}
 }
 
-// Feature offers the cron tool. What it does to the store is in its effect, so a call counts once whatever crashes.
+// Feature offers the cron tool, and quiet and done to the runs of orders.
+// What cron does to the store is in its effect, so a call counts once whatever crashes.
 // An edit to the file is made before the effect, since the guard writes to the store too.
 // If a crash makes the edit happen twice, it either changes nothing more or finds no order.
 func (s *Scheduler) Feature(_ context.Context, active *run.Builder) error {
-	const description = "Reminders, tasks (HEARTBEAT.md's too), watches."
+	const description = "Reminders, tasks, HEARTBEAT.md, watches."
 	tool := agent.NewTool("cron", description, func(ctx context.Context, r Request) (agent.Result, error) {
 		by := actor{Identity: active.As, files: active.Files}
 		by.Chat = active.Address
@@ -93,5 +96,5 @@ func (s *Scheduler) Feature(_ context.Context, active *run.Builder) error {
 	tool.Traits = agent.TraitsFrom(Request.traits)
 	tool.Forms = cronForms
 	active.Offer(tool)
-	return nil
+	return s.offerEndings(active)
 }

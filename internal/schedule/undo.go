@@ -24,14 +24,14 @@ const orderKind = "order"
 
 // orderState is what the store holds under the id of an order, or under a word that stands for many.
 type orderState struct {
-	// Plan is nil unless it is a job.
-	Plan   *store.Plan   `json:"plan,omitempty"`
+	// Job is nil unless it is a job.
+	Job    *store.Order  `json:"plan,omitempty"`
 	Pauses []store.Pause `json:"pauses,omitempty"`
 }
 
 // encode returns nil for an id under which nothing is stored.
 func (o orderState) encode() json.RawMessage {
-	if o.Plan == nil && len(o.Pauses) == 0 {
+	if o.Job == nil && len(o.Pauses) == 0 {
 		return nil
 	}
 	return undo.Encode(o)
@@ -42,19 +42,19 @@ func (o orderState) sameAs(other orderState) bool {
 	samePause := func(a, b store.Pause) bool {
 		return a.Skip == b.Skip && a.Start.Equal(b.Start) && a.Until.Equal(b.Until)
 	}
-	if !slices.EqualFunc(o.Pauses, other.Pauses, samePause) || (o.Plan == nil) != (other.Plan == nil) {
+	if !slices.EqualFunc(o.Pauses, other.Pauses, samePause) || (o.Job == nil) != (other.Job == nil) {
 		return false
 	}
-	return o.Plan == nil || bytes.Equal(undo.Encode(o.Plan.Job), undo.Encode(other.Plan.Job)) &&
-		(o.Plan.Job.Repeat != "" || o.Plan.Due.Equal(other.Plan.Due))
+	return o.Job == nil || bytes.Equal(undo.Encode(o.Job.Spec), undo.Encode(other.Job.Spec)) &&
+		(o.Job.Spec.Repeat != "" || o.Job.Due.Equal(other.Job.Due))
 }
 
 func orderStates(db *store.Reader) (map[string]orderState, error) {
 	states := map[string]orderState{}
-	plans, err := db.Plans()
-	for _, p := range plans {
-		if p.Job != nil {
-			states[jobID(p)] = orderState{Plan: &p}
+	rows, err := db.Orders()
+	for _, p := range rows {
+		if !p.InFile() && !p.Ended {
+			states[strings.TrimPrefix(p.Origin, store.JobPrefix)] = orderState{Job: &p}
 		}
 	}
 	pauses, pausesErr := db.Pauses()
@@ -136,13 +136,13 @@ func (s *Scheduler) orderChanges() undo.Kind {
 
 func (s *Scheduler) describeOrderChange(c store.Change) string {
 	before, after, _ := undo.Decode[orderState](c)
-	name := func(o orderState) string { return "“" + s.label(jobBatch(*o.Plan, s.zone())) + "”" }
+	name := func(o orderState) string { return "“" + s.label(jobOf(*o.Job, s.zone())) + "”" }
 	switch {
-	case before.Plan == nil && after.Plan == nil:
+	case before.Job == nil && after.Job == nil:
 		return "changed the pauses of " + c.Subject
-	case before.Plan == nil:
+	case before.Job == nil:
 		return "scheduled " + name(after)
-	case after.Plan == nil:
+	case after.Job == nil:
 		return "removed " + name(before)
 	}
 	return "changed " + name(after)
@@ -150,9 +150,9 @@ func (s *Scheduler) describeOrderChange(c store.Change) string {
 
 func (s *Scheduler) orderText(o orderState) string {
 	var text strings.Builder
-	if p := o.Plan; p != nil {
-		fmt.Fprintf(&text, "%s\n", p.Job.Text)
-		if options := jobBatch(*p, s.zone()).Options.String(); options != "" {
+	if p := o.Job; p != nil {
+		fmt.Fprintf(&text, "%s\n", p.Spec.Text)
+		if options := jobOf(*p, s.zone()).Options.String(); options != "" {
 			fmt.Fprintf(&text, "%s\n", options)
 		}
 		if !p.Due.IsZero() && p.Due.Before(never) {
@@ -202,11 +202,11 @@ func (s *Scheduler) restoreOrders(ctx context.Context, tx *store.Tx, u *undo.Und
 func (s *Scheduler) mayRestore(db *store.Reader, as access.Identity, states ...orderState) bool {
 	isJob := false
 	for _, state := range states {
-		if state.Plan == nil {
+		if state.Job == nil {
 			continue
 		}
 		isJob = true
-		job, err := access.Restore(s.Setup().Config, db, state.Plan.Job.Rights, state.Plan.Job.To)
+		job, err := access.Restore(s.Setup().Config, db, state.Job.Spec.Rights, state.Job.Spec.To)
 		if err != nil || !as.UserControls(job.Chat, job.Grant) {
 			return false
 		}
@@ -221,20 +221,19 @@ func (s *Scheduler) putOrder(tx *store.Tx, id string, now, wanted orderState) er
 		err = errors.Join(err, tx.AddPause(p))
 	}
 	switch {
-	case wanted.Plan != nil:
-		p := *wanted.Plan
-		p.Run = ""
-		if now.Plan != nil {
-			p.Run = now.Plan.Run
+	case wanted.Job != nil:
+		p := jobOf(*wanted.Job, s.zone())
+		p.Run, p.Asleep = "", store.Asleep{}
+		if now.Job != nil {
+			p.Run = now.Job.Run
 		}
 		// A job that repeats goes on from now, and does not make up for the time in which it was otherwise.
-		if p.Job.Repeat != "" && p.Due.Before(s.now()) {
-			b := jobBatch(p, s.zone())
-			moveOn(&p, b, s.now(), b.timing.First(s.now()))
+		if p.Spec.Repeat != "" && p.Due.Before(s.now()) {
+			p.moveOn(s.now(), p.timing.First(s.now()))
 		}
-		err = errors.Join(err, s.saveJob(tx, p))
-	case now.Plan != nil:
-		err = errors.Join(err, forget(tx, now.Plan.Origin))
+		err = errors.Join(err, p.awaitEvents(tx.Reader, s.now()), s.save(tx, p))
+	case now.Job != nil:
+		err = errors.Join(err, forget(tx, *now.Job))
 	}
-	return errors.Join(err, pass{Scheduler: s, tx: tx, now: s.now()}.pausesChanged())
+	return errors.Join(err, s.newPass(tx).pausesChanged())
 }

@@ -10,10 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/schedule/when"
@@ -25,7 +22,6 @@ import (
 )
 
 const (
-	maxLookers = 4
 	// lookTimeout is for a URL or the mail. A command has its grant's.
 	lookTimeout = 2 * time.Minute
 	// maxResult is how much of a result is compared.
@@ -34,78 +30,74 @@ const (
 	noisyLooks = 5
 )
 
-// lookOrigin keeps the faults of looking apart from those of a batch's runs, as they recover separately.
+// lookOrigin keeps the faults of looking apart from those of an order's runs, as they recover separately.
 func lookOrigin(origin string) string { return origin + "/look" }
 
-// finding is what one look has found.
-type finding struct {
+// watched is what one reading of a watch has found.
+type watched struct {
 	// result is what to compare the next look with, if that has changed. change is empty if the model is not needed.
 	result, change string
 }
 
-// startLook leaves the plan due until the look has ended, so that after a crash it is made again.
-func (s *Scheduler) startLook(ctx context.Context, b batch) {
-	if _, already := s.looking.LoadOrStore(b.origin, true); already {
-		return
-	}
-	s.looks.Go(func() {
-		select {
-		case s.lookers <- struct{}{}:
-		case <-ctx.Done():
-			return
-		}
-		var found finding
-		failure := routine.Catch(func() (err error) {
-			found, err = s.look(ctx, b)
-			return err
-		})
-		<-s.lookers
-		if ctx.Err() != nil {
-			return
-		}
-		err := s.Store.Write(func(tx *store.Tx) error {
-			tx.After(func() {
-				s.looking.Delete(b.origin)
-				s.nudge()
-			})
-			return tx.Exposed(exposureOf(store.Plan{Job: b.job}), func() error {
-				return pass{Scheduler: s, tx: tx, now: s.now()}.looked(b.origin, found, failure)
-			})
-		})
-		if err != nil {
-			s.looking.Delete(b.origin)
-			s.Log.Error("a watch's result could not be stored", zap.String("origin", b.origin), zap.Error(err))
-		}
-	})
+// watchTrigger is a check that the owner wrote. A change counts as handled only once a run has succeeded.
+type watchTrigger struct {
+	*Scheduler
+	read func(ctx context.Context, o *Order, as access.Identity, before string) (watched, error)
+	// looks lets orders with the same options share a reading. It is by their last result.
+	looks map[string]watched
 }
 
-func (s *Scheduler) look(ctx context.Context, b batch) (finding, error) {
-	setup, db := s.Setup(), s.Store.Reader
-	as, err := b.identity(setup.Config, db)
+func (t watchTrigger) Look(ctx context.Context, db *store.Reader, o *Order) (finding, error) {
+	cfg := t.Setup().Config
+	as, err := o.identity(cfg, db)
 	if err != nil {
 		return finding{}, err
 	}
-	before, err := db.Watched(b.origin)
-	if err := cmp.Or(err, checkWatch(setup.Config, as, b.Watch)); err != nil {
+	before, err := db.Watched(o.Origin)
+	if err := cmp.Or(err, checkWatch(cfg, as, o.Watch)); err != nil {
 		return finding{}, err
 	}
-	bounded, cancel := context.WithTimeout(ctx, lookTimeout)
-	defer cancel()
+	w, isShared := t.looks[before]
+	if !isShared {
+		if w, err = t.read(ctx, o, as, before); err != nil {
+			return finding{}, err
+		}
+		t.looks[before] = w
+	}
+	commit := func(ps pass, o *Order, _ string) error {
+		err := ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(o.Origin), ps.label(o))
+		err = errors.Join(err, ps.tx.OfferWatched(o.Origin, w.result))
+		switch {
+		case w.change == "": // The position in a mailbox or a feed can move with nothing to list.
+			return errors.Join(err, ps.tx.AcceptWatched(o.Origin))
+		case o.Watch.Mail || strings.HasPrefix(w.result, feedMark): // New mail and new items are never noise.
+			return err
+		}
+		return errors.Join(err, ps.tellOfNoise(o, as.Chat))
+	}
+	found := finding{due: w.change != "", text: w.change, commits: []func(pass, *Order, string) error{commit}}
+	if found.due {
+		found.exposure = "the watch of " + clip.Line(t.Secrets.Mask(describeWatch(o.Watch)), labelLength)
+	}
+	return found, nil
+}
+
+// readWatch reads a URL, or runs a command.
+func (s *Scheduler) readWatch(ctx context.Context, o *Order, as access.Identity, before string) (watched, error) {
 	var doc web.Document
-	switch {
-	case b.Watch.Mail:
-		listing, next, err := s.NewMail(bounded, before)
-		return finding{next, quote("New mail", s.Secrets.Mask(listing))}, err
-	case b.Watch.URL != "":
-		doc, err = s.Fetch(bounded, b.Watch.URL, as)
-		err = withoutURL(err, b.Watch.URL)
-	default:
-		doc.Text, err = s.execute(ctx, setup, as, b.Watch.Command)
+	var err error
+	if o.Watch.URL != "" {
+		bounded, cancel := context.WithTimeout(ctx, lookTimeout)
+		defer cancel()
+		doc, err = s.Fetch(bounded, o.Watch.URL, as)
+		err = withoutURL(err, o.Watch.URL)
+	} else {
+		doc.Text, err = s.execute(ctx, s.Setup(), as, o.Watch.Command)
 	}
 	if err != nil {
-		return finding{}, err
+		return watched{}, err
 	}
-	return s.compare(b, doc, before)
+	return s.compare(o, doc, before)
 }
 
 // withoutURL leaves only the host of an address in an error, which goes to the chat.
@@ -159,71 +151,37 @@ func describeWatch(watch when.Watch) string {
 	return watch.String()
 }
 
-// looked acts on a look, with the batch as it is worded by now. A watch is never late, as any look catches up.
-func (ps pass) looked(origin string, found finding, failure error) error {
-	p, err := ps.tx.Plan(origin)
-	b, known := ps.batchOf(ps.agenda.Load(), p)
-	if err != nil || !known || p.Gone {
-		return err
-	}
-	as, err := b.identity(ps.Setup().Config, ps.tx.Reader)
-	if err != nil {
-		return ps.refuse(p, b, err)
-	}
-	firing := store.Firing{Instant: p.Due, At: ps.now, Outcome: unchanged}
-	moveOn(&p, b, ps.now, backlogOf(b, p.Due, ps.now).next)
-	if request, ok := errors.AsType[*unapproved](failure); ok {
-		firing.Outcome, err = ps.askToWatch(b, as, request)
-		return errors.Join(err, ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
-	}
-	if failure != nil {
-		firing.Outcome = failed
-		backOff(&p, ps.now)
-		return errors.Join(ps.lookFailed(b, as.Chat, failure), ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
-	}
-	err = ps.Outbox.Recovered(ps.tx, as.Chat, lookOrigin(origin), ps.label(b))
-	if found.change != "" {
-		// New mail and new items of a feed are never noise, even if none is worth telling.
-		if !b.Watch.Mail && !strings.HasPrefix(found.result, feedMark) {
-			err = errors.Join(err, ps.tellOfNoise(b, as.Chat))
-		}
-		source := "the watch of " + clip.Line(ps.Secrets.Mask(describeWatch(b.Watch)), labelLength)
-		_, startErr := ps.startWithOutsideText(&p, b, as, firing.Instant, source, found.change)
-		return errors.Join(err, startErr, ps.tx.OfferWatched(origin, found.result), ps.tx.SavePlan(p))
-	}
-	p.Failures = 0
-	if found.result != "" { // The position in a mailbox or a feed can move with nothing to list.
-		err = errors.Join(err, ps.tx.OfferWatched(origin, found.result), ps.tx.AcceptWatched(origin))
-	}
-	return errors.Join(err, ps.tx.AddFiring(origin, firing), ps.tx.SavePlan(p))
-}
-
 // tellOfNoise points out a watch that costs a model call at every look.
 // It does so once, until the store forgets the keys that it has seen.
-func (ps pass) tellOfNoise(b batch, to chat.Address) error {
-	looks, err := ps.tx.Firings(b.origin, noisyLooks)
+func (ps pass) tellOfNoise(o *Order, to chat.Address) error {
+	looks, err := ps.tx.Firings(o.Origin, noisyLooks)
 	isNotDone := func(f store.Firing) bool { return f.Outcome != string(store.Done) }
 	if err != nil || len(looks) < noisyLooks || slices.ContainsFunc(looks, isNotDone) {
 		return err
 	}
-	reports, err := ps.tx.Reports(b.origin)
+	reports, err := ps.tx.Reports(o.Origin)
 	if err != nil || len(reports) > 0 && !reports[len(reports)-1].At.Before(looks[noisyLooks-1].At) {
 		return err
 	}
-	if first, err := ps.tx.MarkSeen("noisy:" + digest(b.origin+b.Watch.String()+b.Select)); err != nil || !first {
+	if first, err := ps.tx.MarkSeen("noisy:" + digest(o.Origin+o.Watch.String()+o.Select)); err != nil || !first {
 		return err
 	}
 	const notice = "💸 The watch of “%s” finds a change at every look, " +
 		"and the last %d each cost a model call with nothing to tell. A counter or a timestamp does that. " +
 		"Ask me to watch only the part that matters (select), or to look less often."
-	return ps.tell(ps.tx, to, fmt.Sprintf(notice, ps.label(b), noisyLooks))
+	return ps.tell(ps.tx, to, fmt.Sprintf(notice, ps.label(o), noisyLooks))
 }
 
-func (ps pass) lookFailed(b batch, to chat.Address, failure error) error {
-	origin := lookOrigin(b.origin)
-	reason := clip.Line(ps.Secrets.Mask(failure.Error()), 600)
-	return ps.tx.Exposed("a watch's error", func() error { // It may quote a server.
-		notice := fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(b), reason)
-		return ps.Outbox.Fault(ps.tx, to, origin, origin, notice)
-	})
+// lookFailed tells of a failed look once, or asks an owner to allow its command.
+func (ps pass) lookFailed(f *firing) error {
+	f.commits = nil
+	if request, ok := errors.AsType[*unapproved](f.failure); ok {
+		outcome, err := ps.askToWatch(f.Order, request)
+		return errors.Join(err, ps.enter(f, outcome))
+	}
+	f.backOff(ps.now)
+	reason := clip.Line(ps.Secrets.Mask(f.failure.Error()), 600)
+	notice := fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(f.Order), reason)
+	tell := func() error { return ps.fault(f.Order, lookOrigin(f.Origin), notice) }
+	return errors.Join(ps.tx.Exposed("a watch's error", tell), ps.enter(f, failed)) // It may quote a server.
 }

@@ -42,14 +42,18 @@ func (s *Scheduler) watchRequests() run.RequestKind {
 }
 
 // askToWatch asks an owner, unless one has been asked, and returns the look's outcome.
-func (ps pass) askToWatch(b batch, as access.Identity, wanted *unapproved) (outcome string, err error) {
+func (ps pass) askToWatch(o *Order, wanted *unapproved) (outcome string, err error) {
+	to, err := ps.chatOf(o)
+	if err != nil {
+		return "", err
+	}
 	request, err := ps.Engine.Request(ps.tx, store.Request{
 		ID:      wanted.ID,
 		Kind:    watchKind,
-		Key:     b.origin,
-		Chat:    as.Chat,
+		Key:     o.Origin,
+		Chat:    to,
 		Always:  wanted.Permission,
-		Title:   fmt.Sprintf("The watch of “%s” asks to run:", ps.label(b)),
+		Title:   fmt.Sprintf("The watch of “%s” asks to run:", ps.label(o)),
 		Subject: wanted.Subject,
 		Reason:  "Asked because: " + wanted.reason + ".",
 	})
@@ -66,16 +70,16 @@ func (s *Scheduler) watchAnswered(tx *store.Tx, request store.Request) (reply st
 	if err != nil {
 		return "", err
 	}
-	for _, b := range a.batches {
-		as, refusal := b.identity(s.Setup().Config, tx.Reader)
-		wanted := permission(as, b.Watch.Command)
-		if refusal != nil || b.Watch.Command == "" || wanted.ID != request.ID {
+	for _, o := range a.orders {
+		as, refusal := o.identity(s.Setup().Config, tx.Reader)
+		wanted := permission(as, o.Watch.Command)
+		if refusal != nil || o.Watch.Command == "" || wanted.ID != request.ID {
 			continue
 		}
-		p, err := tx.Plan(b.origin)
+		p, err := tx.Order(o.Origin)
 		if err == nil && p.Origin != "" && !p.Gone {
 			p.Due, p.Wake = s.now(), s.now()
-			err = tx.SavePlan(p)
+			err = tx.SaveOrder(p)
 		}
 		if err != nil {
 			return "", err

@@ -27,20 +27,20 @@ var secretParameter = regexp.MustCompile(
 	`(?i)((?:^|&)[^=&]*(?:key|token|secret|password|pass|auth|sig|signature)=)[^&]*`)
 
 // compare holds what a look has read against the result that was last dealt with.
-func (s *Scheduler) compare(b batch, doc web.Document, before string) (finding, error) {
-	what, header := s.Secrets.Mask(nameForModel(b)), feedMark+digest(b.Watch.String()+b.Select)+"\n"
+func (s *Scheduler) compare(o *Order, doc web.Document, before string) (watched, error) {
+	what, header := s.Secrets.Mask(nameForModel(o)), feedMark+digest(o.Watch.String()+o.Select)+"\n"
 	if strings.HasPrefix(before, feedMark) && !strings.HasPrefix(before, header) {
 		// The order now watches something else.
 		before = ""
 	}
 	var result string
 	var err error
-	if b.Select != "" {
-		result, err = doc.Select(b.Select)
+	if o.Select != "" {
+		result, err = doc.Select(o.Select)
 	} else if feed, malformed := doc.Feed(); feed != nil {
 		fresh, seen := newItems(feed.Items, before, header)
 		title := fmt.Sprintf("New items in %s: %d", what, len(fresh))
-		return finding{seen, quote(title, s.Secrets.Mask(listToFit(fresh)))}, nil
+		return watched{seen, quote(title, s.Secrets.Mask(listToFit(fresh)))}, nil
 	} else if strings.HasPrefix(before, header) {
 		err = cmp.Or(malformed, errors.New("what came is no longer a feed"))
 	} else {
@@ -53,22 +53,22 @@ func (s *Scheduler) compare(b batch, doc web.Document, before string) (finding, 
 	result += "\n" // An empty result must differ from no result at all.
 	switch {
 	case err != nil || result == before:
-		return finding{}, err
-	case before == "" && result == "\n" && b.Select != "": // A filter that lets nothing through yet.
-		return finding{result: result}, nil
+		return watched{}, err
+	case before == "" && result == "\n" && o.Select != "": // A filter that lets nothing through yet.
+		return watched{result: result}, nil
 	}
-	return finding{result, describeChange(what, before, result) + "\n\n" + adviceOnSilence(b, before == "")}, nil
+	return watched{result, describeChange(what, before, result) + "\n\n" + adviceOnSilence(o, before == "")}, nil
 }
 
 // nameForModel gives the whole address, for the model to read on or to pass on, without its password and keys.
-func nameForModel(b batch) string {
-	name := b.Watch.String()
-	if u, err := url.Parse(b.Watch.URL); err == nil && u.Host != "" {
+func nameForModel(o *Order) string {
+	name := o.Watch.String()
+	if u, err := url.Parse(o.Watch.URL); err == nil && u.Host != "" {
 		u.User, u.RawQuery = nil, secretParameter.ReplaceAllString(u.RawQuery, "${1}…")
 		name = u.String()
 	}
-	if b.Select != "" {
-		name += " (the part that “" + b.Select + "” selects)"
+	if o.Select != "" {
+		name += " (the part that “" + o.Select + "” selects)"
 	}
 	return name
 }
@@ -86,13 +86,13 @@ func describeChange(what, before, after string) string {
 // adviceOnSilence tells the model to stay silent while there is nothing to tell. That keeps a look to one model call,
 // and the chat free of "not yet", which would also end an order that reports once.
 // The first look needs the model too, as what the order waits for may hold already.
-func adviceOnSilence(b batch, first bool) string {
+func adviceOnSilence(o *Order, first bool) string {
 	awaited := "something that this does not show"
 	if first {
 		awaited = "a change, or for " + awaited
 	}
 	return "That was read just now, and Vigil goes on watching. " +
-		"If the task waits for " + awaited + ", answer just " + b.silentAnswer() + "."
+		"If the task waits for " + awaited + ", answer just " + o.silentAnswer() + "."
 }
 
 // newItems also returns the result to store. What a feed holds at the first look is not new.

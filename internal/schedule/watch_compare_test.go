@@ -44,7 +44,7 @@ func TestAPriceWatchOnANoisyPageTakesTwoCallsAndEnds(t *testing.T) {
 				h.expectCalls(address, 1)
 				price.Store(289)
 				h.wait(time.Hour)
-				h.Expect(owner, "It is 289 now.")
+				h.Expect(owner, "It is 289 now.", "has ended")
 				price.Store(279)
 				looks := visitors.Load()
 				h.down(0)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/tool/mail"
 	"github.com/vigil/vigil/internal/tool/web"
 )
 
@@ -39,7 +40,7 @@ func TestAQuietDayCallsTheModelForTheDigestAlone(t *testing.T) {
 		h.Config = withMail
 		h.Write("workspace/app.log", "fine\n")
 		h.options.Fetch = serve(func() string { return "up" })
-		h.options.NewMail = func(_ context.Context, position string) (string, string, error) {
+		h.options.NewMail = func(_ context.Context, position string, _ mail.Filter) (string, string, error) {
 			if position == "" {
 				return "From Ann", "1", nil
 			}
@@ -111,7 +112,7 @@ func TestAFailingWatchIsToldOnceWithoutItsURL(t *testing.T) {
 		up.Store(true)
 		h.wait(4 * time.Hour)
 		told := h.Expect(owner, "refused", "works again")
-		shown := fmt.Sprint(told, h.command("heartbeat", "").Data, h.expectPlans(1))
+		shown := fmt.Sprint(told, h.command("heartbeat", "").Data, h.expectOrders(1))
 		prompt := h.expectCalls("https://feed.invalid/hunter3?key=…", 1)[0].Prompt()
 		if strings.Count(prompt, "hunter") != 1 {
 			t.Errorf("the model was told: %s", prompt)

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 )
@@ -38,9 +36,9 @@ type Week struct {
 	CallsPerDay  float64 `json:"calls_per_day"`
 }
 
-// Standing is an Order in full. An order with several schedules has one for each.
+// Standing is a Summary in full. An order with several schedules has one for each.
 type Standing struct {
-	Order
+	Summary
 	// Origin and Kind are as in an Entry.
 	Origin      string `json:"origin"`
 	Kind        string `json:"kind"`
@@ -53,7 +51,7 @@ type Standing struct {
 	CanResume bool   `json:"can_resume,omitempty"`
 	Due       []Span `json:"due"`
 	Pauses    []Span `json:"pauses"`
-	// Others counts the orders that run with it, and so share its Record.
+	// Others counts the orders that may run with it. The cost of a shared run is in the Record of each.
 	Others int `json:"others,omitempty"`
 	Record
 }
@@ -64,7 +62,7 @@ type Span struct {
 	Until time.Time `json:"until"`
 }
 
-// Record is what a batch has done lately.
+// Record is what an order has done lately.
 type Record struct {
 	// Results are the latest, newest first. Of the looks that found no change, only a last one is among them.
 	Results []Result `json:"results"`
@@ -88,7 +86,7 @@ type Result struct {
 // Week returns the standing orders. It is for an owner's eyes.
 func (s *Scheduler) Week(c Call) (Week, error) {
 	db, now := c.Tx.Reader, s.now().In(s.zone())
-	a, jobs, err := s.visible(db, s.person(c))
+	a, all, err := s.visible(db, s.person(c))
 	if err != nil {
 		return Week{}, err
 	}
@@ -106,25 +104,22 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 	if err != nil {
 		return Week{}, err
 	}
-	for _, b := range slices.Concat(a.batches, jobs) {
-		origins, others := a.originsOf(b)
-		record, err := s.recordOf(db, origins, spending)
-		if err != nil {
-			return Week{}, err
-		}
-		resting := true
-		for _, o := range ordersOf(b) {
-			standing, err := s.standing(db, o, week.Days[daysAhead+1])
+	described, err := s.describeAll(db, all)
+	if err != nil {
+		return Week{}, err
+	}
+	week.CallsPerDay = callsPerDay(all, described)
+	for _, orders := range groupBy(all, (*Order).group) {
+		for _, o := range orders {
+			standing, err := s.standing(db, o, described[o], week.Days[daysAhead+1])
 			if err != nil {
 				return Week{}, err
 			}
-			standing.Record = record
-			resting = resting && (standing.Paused || standing.Ended)
-			standing.Others += others
+			standing.Others = len(orders) - 1
+			if standing.Record, err = s.recordOf(db, o, spending); err != nil {
+				return Week{}, err
+			}
 			week.Orders = append(week.Orders, standing)
-		}
-		if !resting {
-			week.CallsPerDay += b.callsPerDay()
 		}
 	}
 	// The file's order, and then the jobs: a row stays where it is when it is paused or has run.
@@ -132,24 +127,22 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 	return week, nil
 }
 
-func (s *Scheduler) standing(db *store.Reader, o order, end time.Time) (Standing, error) {
-	described, describeErr := s.describe(db, o.batch)
-	p, b, planErr := s.planOf(db, o.batch)
-	all, err := s.pausesOf(db, b)
-	if err = errors.Join(err, describeErr, planErr); err != nil {
+func (s *Scheduler) standing(db *store.Reader, o *Order, described Summary, end time.Time) (Standing, error) {
+	all, err := s.pausesOf(db, o)
+	if err != nil {
 		return Standing{}, err
 	}
 	now := s.now().In(s.zone())
-	st := Standing{Order: described, Origin: b.origin, Kind: b.kind(), Run: p.Run, Others: len(o.whole.Orders) - 1,
-		CanSkip: !b.once() && !described.Next.IsZero(), Due: all.spans(described.Next, now, end), Pauses: []Span{}}
-	if b.job == nil {
-		st.Interpreted = s.Secrets.Mask(b.reading.Quotes[described.Line])
+	st := Standing{Summary: described, Origin: o.Origin, Kind: o.kind(), Run: o.Run,
+		CanSkip: !o.oneOff() && !described.Next.IsZero(), Due: o.spans(all, described.Next, now, end), Pauses: []Span{}}
+	if o.InFile() {
+		st.Interpreted = s.Secrets.Mask(o.reading.Quotes[described.Line])
 	}
-	if as, err := b.identity(s.Setup().Config, db); err == nil { // Else it cannot run, as its Notes or Results say.
+	if as, err := o.identity(s.Setup().Config, db); err == nil { // Else it cannot run, as its Notes or Results say.
 		st.Chat = as.Chat.String()
 	}
-	st.CanResume = p.Ended && !b.once() && !b.isOver(now)
-	for _, pause := range slices.Concat(all.common, all.own[described.Line]) {
+	st.CanResume = o.Ended && !o.oneOff() && !o.isOver(now)
+	for _, pause := range all {
 		if described.Ended || !pause.Until.After(now) {
 			continue
 		}
@@ -163,7 +156,7 @@ func (s *Scheduler) standing(db *store.Reader, o order, end time.Time) (Standing
 }
 
 // spans are the runs from the next one up to an end, on now's clock.
-func (all pauses) spans(next, now, end time.Time) []Span {
+func (o *Order) spans(all pauses, next, now, end time.Time) []Span {
 	spans := []Span{}
 	if next.IsZero() {
 		return spans
@@ -175,53 +168,33 @@ func (all pauses) spans(next, now, end time.Time) []Span {
 		} else {
 			spans = append(spans, Span{at, at})
 		}
-		following := all.timing.Next(at)
+		following := o.timing.Next(at)
 		if !following.IsZero() && following.Sub(at) < smallestStep && spans[len(spans)-1].From != at {
-			following = cmp.Or(all.timing.First(at.Add(smallestStep)), following)
+			following = cmp.Or(o.timing.First(at.Add(smallestStep)), following)
 		}
-		if all.once() || following.IsZero() {
+		if o.oneOff() || following.IsZero() {
 			break
 		}
-		at = all.next(store.Plan{Wake: following}, now)
+		at = o.firstFrom(all, following)
 	}
 	return spans
 }
 
-// originsOf returns a batch's origin and, if a pause is written among its options, the origin that it had before.
-// others counts the orders that still run under that earlier origin.
-func (a *agenda) originsOf(b batch) (origins []string, others int) {
-	if !b.Pause.Paused {
-		return []string{b.origin}, 0
-	}
-	before := b.Options
-	before.Pause = when.Pause{}
-	origin := originOf(before.Key() + strings.TrimPrefix(b.Key, b.Options.Key()))
-	rest, _ := a.find(origin)
-	return []string{b.origin, origin}, len(rest.Orders)
-}
-
-// recordOf takes the latest origin first.
-func (s *Scheduler) recordOf(db *store.Reader, origins []string, spending []store.Spending) (Record, error) {
+func (s *Scheduler) recordOf(db *store.Reader, o *Order, spending []store.Spending) (Record, error) {
 	record := Record{Results: []Result{}}
 	for _, sum := range spending {
-		if slices.Contains(origins, sum.Origin) {
+		if sum.Origin == o.Origin || slices.Contains(o.SharedAs, sum.Origin) {
 			record.Calls += sum.Calls
 			record.Tokens += sum.Usage.Total()
 			record.Cost += sum.Cost
 		}
 	}
-	var firings []store.Firing
-	var err error
-	for _, origin := range origins {
-		more, moreErr := db.Firings(origin, store.FiringsKept)
-		firings = append(firings, more...)
-		err = cmp.Or(err, moreErr)
-	}
+	firings, err := db.Firings(o.Origin, store.FiringsKept)
 	for i, firing := range firings {
 		if err != nil || len(record.Results) == resultsShown {
 			break
 		}
-		if i == 0 || firing.Outcome != unchanged {
+		if i == 0 || firing.Outcome != unchanged && firing.Outcome != asleep {
 			var result Result
 			result, err = s.resultOf(db, firing)
 			record.Results = append(record.Results, result)
@@ -242,6 +215,6 @@ func (s *Scheduler) resultOf(db *store.Reader, firing store.Firing) (Result, err
 	return result, cmp.Or(err, sumsErr)
 }
 
-func earliest(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+func earliest(x, y time.Time) time.Time { return slices.MinFunc([]time.Time{x, y}, time.Time.Compare) }
 
-func latest(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+func latest(x, y time.Time) time.Time { return slices.MaxFunc([]time.Time{x, y}, time.Time.Compare) }

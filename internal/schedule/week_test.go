@@ -146,7 +146,7 @@ func TestADraftIsReadLineByLine(t *testing.T) {
 		h.interprets = true
 		h.Start()
 		h.wait(time.Minute)
-		plans, _ := h.Store.Plans()
+		plans, _ := h.Store.Orders()
 		for _, c := range []struct {
 			text, want string
 			asksModel  bool
@@ -171,6 +171,6 @@ func TestADraftIsReadLineByLine(t *testing.T) {
 		}
 		h.wait(time.Minute)
 		h.expectCalls("", 1) // A draft costs nothing, and changes nothing.
-		h.expectPlans(len(plans))
+		h.expectOrders(len(plans))
 	})
 }

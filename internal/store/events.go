@@ -13,22 +13,21 @@ func (e *Event) fields() []any { return []any{&e.ID, &e.At, &e.Text} }
 
 // Burst sums up the events that wait for one origin.
 type Burst struct {
-	Origin      string
 	First, Last time.Time
 	// Retry is when they may be offered again, or zero.
 	Retry time.Time
 }
 
-func (b *Burst) fields() []any { return []any{&b.Origin, &b.First, &b.Last, &b.Retry} }
+func (b *Burst) fields() []any { return []any{&b.First, &b.Last, &b.Retry} }
 
 // AddEvent queues an event for an origin.
 func (tx *Tx) AddEvent(origin string, e Event) error {
 	return tx.exec(`INSERT INTO events (origin, at, retry, run, text) VALUES (?, ?, 0, '', ?)`, origin, e.At, e.Text)
 }
 
-// Bursts returns one for each origin that has events which no run holds.
-func (r *Reader) Bursts() ([]Burst, error) {
-	return all[Burst](r, `SELECT origin, min(at), max(at), max(retry) FROM events WHERE run = '' GROUP BY origin`)
+// Burst sums up an origin's events that no run holds. It is zero if there are none.
+func (r *Reader) Burst(origin string) (Burst, error) {
+	return one[Burst](r, `SELECT min(at), max(at), max(retry) FROM events WHERE origin = ? AND run = ''`, origin)
 }
 
 // CountEvents counts an origin's events.
@@ -54,11 +53,6 @@ func (tx *Tx) AssignEvents(origin string, through int64, run string) error {
 // PostponeEvents takes an origin's events back from their run, if they have one, and has them wait until a time.
 func (tx *Tx) PostponeEvents(origin string, until time.Time) error {
 	return tx.exec(`UPDATE events SET run = '', retry = ? WHERE origin = ?`, until, origin)
-}
-
-// MoveEvents hands the events that no run holds to another origin.
-func (tx *Tx) MoveEvents(from, to string) error {
-	return tx.exec(`UPDATE events SET origin = ? WHERE origin = ? AND run = ''`, to, from)
 }
 
 // RemoveEvents removes an origin's events up to and including an id.

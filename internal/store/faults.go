@@ -71,3 +71,8 @@ func (tx *Tx) SetFaults(in chat.Address, origin string, causes []string) error {
 	}
 	return err
 }
+
+// MoveFaults charges one origin's faults to another.
+func (tx *Tx) MoveFaults(from, to string) error {
+	return tx.exec(`UPDATE OR REPLACE faults SET origin = ? WHERE origin = ?`, to, from)
+}

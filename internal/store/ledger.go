@@ -5,7 +5,7 @@ import "time"
 // FiringsKept is the length of each origin's ledger.
 const FiringsKept = 100
 
-// Firing records one time at which a batch or job was due, and what came of it.
+// Firing records one time at which an order was due, and what came of it.
 type Firing struct {
 	Instant, At time.Time
 	// Run is empty if it needed none.
@@ -33,9 +33,15 @@ func (tx *Tx) EndFiring(origin, run, outcome string, tokens int64) error {
 		outcome, tokens, origin, run)
 }
 
-// HasFired reports whether an instant is in an origin's ledger.
-func (r *Reader) HasFired(origin string, instant time.Time) (bool, error) {
-	return one[bool](r, `SELECT count(*) > 0 FROM ledger WHERE origin = ? AND instant = ?`, origin, instant)
+// DropLatestFiring removes an origin's latest entry, if that has this outcome.
+func (tx *Tx) DropLatestFiring(origin, outcome string) error {
+	return tx.exec(`DELETE FROM ledger WHERE outcome = ? AND id = (SELECT max(id) FROM ledger WHERE origin = ?)`,
+		outcome, origin)
+}
+
+// OutcomeAt returns what came of an instant, or "" if that is not in the origin's ledger.
+func (r *Reader) OutcomeAt(origin string, instant time.Time) (string, error) {
+	return oneOrZero[string](r, `SELECT outcome FROM ledger WHERE origin = ? AND instant = ?`, origin, instant)
 }
 
 // Firings returns an origin's latest entries, newest first.
@@ -57,4 +63,9 @@ func (tx *Tx) OfferWatched(origin, result string) error {
 // AcceptWatched marks the result that was last offered as dealt with.
 func (tx *Tx) AcceptWatched(origin string) error {
 	return tx.exec(`UPDATE watches SET handled = pending, pending = '' WHERE origin = ? AND pending != ''`, origin)
+}
+
+// ForgetWatched makes a watch's next look a first one.
+func (tx *Tx) ForgetWatched(origin string) error {
+	return tx.exec(`DELETE FROM watches WHERE origin = ?`, origin)
 }

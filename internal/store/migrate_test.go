@@ -145,9 +145,9 @@ func TestGrantsOfFormat6GetTheDefaultKeys(t *testing.T) {
 			`{"user":"telegram:1","grant":{"tools":`+c.tools+`}}`))
 		run, err := db.Run("r")
 		must(t, err)
-		plan, err := db.Plan("job:1")
+		plan, err := db.Order("job:1")
 		must(t, err)
-		for _, rights := range []Rights{run.Rights, plan.Job.Rights} {
+		for _, rights := range []Rights{run.Rights, plan.Spec.Rights} {
 			if got := rights.Grant.Credentials.Has("KEY"); got != c.hasKey {
 				t.Errorf("%s has the key: %t", name, got)
 			}
@@ -241,16 +241,16 @@ func TestReceiptsForJobsBecomeChanges(t *testing.T) {
 		t.Fatalf("the changes are %+v", changes)
 	}
 	var added, removed struct {
-		Plan   Plan
+		Plan   Order
 		Pauses []Pause
 	}
 	must(t, json.Unmarshal(changes[0].After, &added))
 	must(t, json.Unmarshal(changes[1].Before, &removed))
-	if c := changes[0]; c.Run != "r1" || c.Subject != "new" || c.Before != nil || added.Plan.Job.Text != "ring" ||
+	if c := changes[0]; c.Run != "r1" || c.Subject != "new" || c.Before != nil || added.Plan.Spec.Text != "ring" ||
 		added.Plan.Due.UnixMilli() != 1900000000123 || added.Pauses[0].Until.UnixMilli() != 1800000001000 {
 		t.Errorf("the job that was added is %s in %+v", c.After, c)
 	}
-	if c := changes[1]; c.Run != "r2" || c.Subject != "old" || c.After != nil || removed.Plan.Job.Text != "knock" {
+	if c := changes[1]; c.Run != "r2" || c.Subject != "old" || c.After != nil || removed.Plan.Spec.Text != "knock" {
 		t.Errorf("the job that was removed is %s in %+v", c.Before, c)
 	}
 }

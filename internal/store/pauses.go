@@ -41,11 +41,6 @@ func (tx *Tx) RemovePauses(subject string) error {
 	return tx.exec(`DELETE FROM pauses WHERE subject = ?`, subject)
 }
 
-// MovePauses moves an order's pauses to its new id.
-func (tx *Tx) MovePauses(from, to string) error {
-	return tx.exec(`UPDATE pauses SET subject = ? WHERE subject = ?`, to, from)
-}
-
 // ForgetPauses removes those that ended before a time.
 func (tx *Tx) ForgetPauses(before time.Time) error {
 	return tx.exec(`DELETE FROM pauses WHERE until < ?`, before)

@@ -16,8 +16,13 @@ func (r *Report) fields() []any { return []any{&r.At, &r.Text, &r.Exposure} }
 
 // AddReport records what a recurring task has said, and forgets all but its latest few.
 func (tx *Tx) AddReport(origin, text string) error {
+	return tx.CopyReport(origin, Report{At: time.Now(), Text: text, Exposure: tx.exposure})
+}
+
+// CopyReport is AddReport for what was said under another origin.
+func (tx *Tx) CopyReport(origin string, r Report) error {
 	err := tx.exec(`INSERT OR REPLACE INTO reports (origin, text, at, exposure) VALUES (?, ?, ?, ?)`,
-		origin, text, time.Now(), tx.exposure)
+		origin, r.Text, r.At, r.Exposure)
 	if err != nil {
 		return err
 	}

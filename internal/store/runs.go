@@ -63,6 +63,8 @@ type Rights struct {
 	// Targets are the agents that the work was handed through since, "default" included.
 	Targets []string      `json:"targets,omitempty"`
 	Grant   sandbox.Grant `json:"grant"`
+	// Model is the one that an order has named in place of its agent's.
+	Model string `json:"model,omitempty"`
 }
 
 // Run is the record of one unit of work.

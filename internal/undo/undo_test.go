@@ -332,7 +332,7 @@ func TestOrdersArePutBack(t *testing.T) {
 	onBoard(t, func(b *board) {
 		cron := func(args ...any) llm.Call { return runstest.Call("cron", args...) }
 		b.turn(cron("action", "add", "message", "ring", "repeat", "every 1h"))
-		plans, _ := b.Store.Plans()
+		plans, _ := b.Store.Orders()
 		id := plans[len(plans)-1].Origin
 		b.turn(cron("action", "change", "id", id, "message", "knock"))
 		b.turn(cron("action", "pause", "id", id))

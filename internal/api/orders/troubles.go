@@ -13,7 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
-// tasksWithActions is how many tasks of a batch get buttons of their own.
+// tasksWithActions is how many tasks that fail together get buttons of their own.
 const tasksWithActions = 3
 
 // Failing returns the troubles of standing orders. It goes by the schedule,
@@ -26,25 +26,35 @@ func Failing(scheduler *schedule.Scheduler, c api.Call, faults []store.Fault) (f
 			Detail: strings.Join(list.Problems, "\n"), Scheduled: true,
 		})
 	}
-	for _, entry := range list.Entries {
-		i := slices.IndexFunc(faults, func(f store.Fault) bool {
-			return strings.HasPrefix(f.Origin+"/", entry.Origin+"/")
-		})
-		active := slices.DeleteFunc(entry.Orders, func(o schedule.Order) bool { return o.Paused || o.Ended })
-		if i < 0 || len(active) == 0 {
+	named := map[string]bool{}
+	for _, fault := range faults {
+		isUnder := func(origin string) bool { return strings.HasPrefix(fault.Origin+"/", origin+"/") }
+		var failing []schedule.Summary
+		for _, entry := range list.Entries {
+			for _, o := range entry.Orders {
+				if !o.Paused && !o.Ended && !named[o.ID] && slices.ContainsFunc(o.Origins, isUnder) {
+					failing, named[o.ID] = append(failing, o), true
+				}
+			}
+		}
+		if len(failing) == 0 {
 			continue
 		}
-		last, lastErr := c.Tx.Firings(entry.Origin, 1)
+		origin, label := failing[0].Origins[0], clip.Line(failing[0].Text, 60)
+		if len(failing) > 1 {
+			label = fmt.Sprintf("%d tasks: %s", len(failing), label)
+		}
+		last, lastErr := c.Tx.Firings(origin, 1)
 		err = errors.Join(err, lastErr)
 		found = append(found, api.Trouble{
-			Key: entry.Origin, Title: fmt.Sprintf("“%s” is failing", entry.Label), Detail: faults[i].Notice,
-			Run: cmp.Or(last...).Run, Scheduled: true, Actions: actionsFor(active),
+			Key: origin, Title: fmt.Sprintf("“%s” is failing", label), Detail: fault.Notice,
+			Run: cmp.Or(last...).Run, Scheduled: true, Actions: actionsFor(failing),
 		})
 	}
 	return found, err
 }
 
-func actionsFor(orders []schedule.Order) (actions []api.Action) {
+func actionsFor(orders []schedule.Summary) (actions []api.Action) {
 	for _, order := range orders[:min(len(orders), tasksWithActions)] {
 		which := ""
 		if len(orders) > 1 {

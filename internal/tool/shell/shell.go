@@ -76,7 +76,7 @@ func (h Host) Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tool.Appro
 	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp.", s.run)
 	tool.Forms = forms
 	tool.Gate = s.gate
-	tool.Traits = agent.Always(agent.Traits{Writes: true})
+	tool.Traits = agent.Always(agent.Traits{Writes: box.CommandsWrite()})
 	return tool
 }
 
@@ -187,6 +187,9 @@ func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error
 	}
 	return agent.Result{Text: text, IsError: stopped || out.ExitCode != 0, Details: details}, nil
 }
+
+// FoundNothing reports whether a command ended as grep and test do when their answer is no.
+func FoundNothing(result agent.Result) bool { return result.Text == "[No output.]\n[Exit code 1.]" }
 
 // hint explains the failures that confinement causes, which programs report as something else.
 func (s shell) hint(command, output string) string {

@@ -1,0 +1,151 @@
+package schedule
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/clip"
+)
+
+// Summary describes one order, whether it stands in the file or is a job made in a chat.
+type Summary struct {
+	// ID outlasts any change of its words, options or place.
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	// Line is where an order starts in the file, and 0 for a job.
+	Line int `json:"line,omitempty"`
+	// When holds all its options.
+	When string    `json:"when"`
+	Next time.Time `json:"next,omitzero"`
+	// Paused and Ended are about the present. Notes say in words what holds it back, now or later.
+	Paused bool     `json:"paused,omitempty"`
+	Ended  bool     `json:"ended,omitempty"`
+	Notes  []string `json:"notes,omitempty"`
+	// Sleep is set while its ticks only make checks. CallsSaved estimates the model calls that sleeping has saved.
+	Sleep      *Sleep `json:"sleep,omitempty"`
+	CallsSaved int    `json:"calls_saved,omitempty"`
+	// Origins has the order's own origin, and then that of a shared run whose failure it was charged with.
+	Origins []string `json:"-"`
+}
+
+// Sleep describes the sleep of an order.
+type Sleep struct {
+	Until  time.Time `json:"until"`
+	Checks []string  `json:"checks"`
+}
+
+// String is a line of the list that the model gets.
+func (o Summary) String() string { return o.heading() + o.shortText() }
+
+func (o Summary) shortText() string { return clip.Line(o.Text, 120) }
+
+func (o Summary) heading() string {
+	kind := "Job"
+	if o.Line > 0 {
+		kind = "Task"
+	}
+	return fmt.Sprintf("%s %s (%s): ", kind, o.ID, o.state())
+}
+
+func (o Summary) state() string {
+	parts := slices.Concat([]string{o.When}, o.Notes)
+	if !o.Next.IsZero() {
+		parts = append(parts, "next "+o.Next.Format(localLayout))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// sleepInWords is for people only, as a model that has read a stranger's text may have written the checks.
+func (o Summary) sleepInWords() string {
+	var text string
+	if o.Sleep != nil {
+		text = "Asleep until " + o.Sleep.Until.Format(localLayout) + ". "
+	}
+	if o.Sleep != nil && len(o.Sleep.Checks) > 0 {
+		text += "It checks: " + strings.Join(o.Sleep.Checks, "; ") + ". "
+	}
+	if o.Sleep != nil || o.CallsSaved > 0 {
+		text += fmt.Sprintf("Model calls saved: %d.", o.CallsSaved)
+	}
+	return text
+}
+
+// describe says where an order stands.
+func (s *Scheduler) describe(db *store.Reader, o *Order) (Summary, error) {
+	all, err := s.pausesOf(db, o)
+	now := s.now()
+	d := Summary{
+		ID:         o.ID,
+		Text:       s.Secrets.Mask(o.Text),
+		Line:       o.source.Line,
+		When:       s.Secrets.Mask(describeOptions(o)),
+		Paused:     all.cover(now),
+		Notes:      s.recipientNote(db, o),
+		CallsSaved: o.Saved,
+		Origins:    []string{o.Origin, cmp.Or(o.FailedAs, o.Origin)},
+	}
+	next := o.next(all, now)
+	isHeldBack := d.Paused || o.Due.Before(never) && all.cover(o.Due)
+	hasRunOut := o.On == "" && !next.Before(never) && !isHeldBack
+	switch channel := missingChannel(s.Setup().Config, o); {
+	case channel != "":
+		d.Notes = append(d.Notes, describeSuspension(channel))
+	case o.Run != "" && o.oneOff():
+		d.Notes = append(d.Notes, running)
+	case o.Ended || o.isOver(now) || hasRunOut:
+		d.Ended, d.Paused, d.Notes = true, false, []string{"ended"}
+		return d, err
+	case o.On == "" && next.Before(never):
+		d.Next = next.In(s.zone())
+	}
+	for _, pause := range all {
+		if pause.Subject != "" && pause.Until.After(now) { // A pause that is written in the file is among the options.
+			d.Notes = append(d.Notes, s.describePause(pause))
+		}
+	}
+	if o.isAsleep() && o.Run == "" {
+		d.Sleep = &Sleep{Until: o.Asleep.Until.In(s.zone()), Checks: append([]string{}, o.Asleep.Checks...)}
+	}
+	return d, err
+}
+
+func (s *Scheduler) describePause(p store.Pause) string {
+	text := "paused"
+	if p.Skip {
+		text = "skipped"
+	}
+	if first, end := when.DayAround(p.Start, s.zone()); p.Skip && p.Start.Equal(first) && p.Until.Equal(end) {
+		return text + first.Format(" on Mon 2006-01-02")
+	}
+	if p.Start.After(s.now()) {
+		text += " from " + s.local(p.Start)
+	}
+	if p.Until.Before(never) {
+		return text + " until " + s.local(p.Until)
+	}
+	return text + " until it is resumed"
+}
+
+// describeAllPaused says whether everything is paused, and whether reminders go on. It is empty if nothing is.
+func (s *Scheduler) describeAllPaused(db *store.Reader) (string, error) {
+	times := map[string][]string{}
+	stored, err := db.Pauses()
+	for _, p := range stored {
+		if p.Until.After(s.now()) {
+			times[p.Subject] = append(times[p.Subject], s.describePause(p))
+		}
+	}
+	var tasks, reminders string
+	if times[allTasks] != nil {
+		tasks, reminders = "Every task and watch is "+strings.Join(times[allTasks], ", and ")+". ", "Reminders go on."
+	}
+	if times[allReminders] != nil {
+		reminders = "Every reminder is " + strings.Join(times[allReminders], ", and ") + "."
+	}
+	return tasks + reminders, err
+}
