@@ -28,7 +28,7 @@ var layers = [][]string{
 	// Formats and adapters, none of which knows of SQL.
 	{
 		"internal/sandbox", "internal/proxy", "internal/config", "internal/model", "internal/tool", "internal/channel",
-		"internal/schedule/when", "internal/schedule/file",
+		"internal/schedule/when", "internal/schedule/file", "internal/signin",
 	},
 	// The core.
 	{

@@ -64,6 +64,7 @@ func (t Tools) check(p *problems) {
 	checkTrustedHosts(p, t.TrustedHosts)
 	checkMail(p, t.Mail)
 	checkCalendars(p, t.Calendars)
+	checkSignIns(p, t)
 }
 
 func (s Search) check(p *problems, path string) {
