@@ -77,7 +77,7 @@ type Daemon struct {
 	undoer    *undo.Undoer
 	fileUndo  *files.Keeper
 	memory    *memory.Keeper
-	outside   *policy.Rules
+	outside   *policy.Gate
 	scheduler *schedule.Scheduler
 	traces    *trace.Keeper
 	terminal  *terminal.Channel

@@ -89,7 +89,6 @@ func (d *Daemon) wireEngine() {
 	d.browsers = browser.NewPool(filepath.Join(d.options.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mail.SettleCursor)
 	mail.Register(d.engine)
-	d.engine.AddKind(settings.Kind)
 }
 
 // wirePolicy builds the guard and the policy, which decide what runs may do.
@@ -113,7 +112,12 @@ func (d *Daemon) wirePolicy() {
 		Log:     d.log,
 		Track:   d.fileUndo.Track,
 	})
-	d.outside = policy.New(policy.Options{Engine: d.engine, Secrets: &d.secrets, Guard: d.guard})
+	d.outside = policy.New(policy.Options{
+		Engine: d.engine, Secrets: &d.secrets, Guard: d.guard,
+		IsPrivate: func(ctx context.Context, as access.Identity, host string) bool {
+			return d.parts.Load().web.For(as).Refuses(ctx, host)
+		},
+	})
 	d.engine.SetPolicy(d.fileUndo.Around(d.outside))
 }
 

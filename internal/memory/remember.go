@@ -51,7 +51,11 @@ func rememberTool(run *run.Handle) agent.Tool {
 		return agent.Text(done), err
 	})
 	tool.Forms = rememberForms
-	tool.Traits = agent.Always(agent.Traits{Writes: true, Path: factsFile, Lasting: true})
+	tool.Traits = agent.TraitsFrom(func(args rememberArgs) agent.Traits {
+		// A note goes to an ordinary file, which keeps the run's mark.
+		keeps := strings.TrimSpace(args.Add + "\n" + args.Forget)
+		return agent.Traits{Writes: true, Path: factsFile, Lasting: true, Keeps: keeps}
+	})
 	return tool
 }
 

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,7 +12,6 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/address"
-	"github.com/vigil/vigil/pkg/agent"
 )
 
 // recipientKey matches the parameters with which services say where something is sent.
@@ -63,42 +61,35 @@ func (a argument) isLink() bool {
 // maxUnnamed is how many addresses the request for one call points out.
 const maxUnnamed = 8
 
-// act lets a service's call through if all of its recipients are ones that the owner has named.
-// It asks about any other call, such as one that deletes or books something.
-func (c checkpoint) act(ctx context.Context, tool agent.Tool, args json.RawMessage) error {
-	recipients, unnamed, err := c.recipientsOf(tool, args)
-	if err != nil || recipients > 0 && len(unnamed) == 0 {
-		return err
-	}
-	q := store.Request{Kind: actionKind.Name, Subject: describe(tool.Name, args), Reason: c.why(),
-		Title:  fmt.Sprintf("Agent %s wants to use %s:", c.run.As.Agent.ID, tool.Name),
-		Always: store.Permission{Scope: "after outside content, " + run.Scope(c.run.As), Subject: tool.Name}}
-	if c.lasting {
-		q.Reason += "\nAllow sets up a watch, whose command can connect anywhere until it is removed."
-	}
-	if len(unnamed) > 0 {
-		unnamed = slices.Compact(slices.Sorted(slices.Values(unnamed)))
-		unnamed = unnamed[:min(len(unnamed), maxUnnamed)]
-		q.Reason = fmt.Sprintf("You have not named %s.\n%s", spelled(unnamed), q.Reason)
-		q.Details, _ = json.Marshal(unnamed) // A list of strings always encodes.
-	}
-	return c.ask(ctx, q)
+// serviceDeed is the deed of a call that acts through an MCP server, or writes to another chat.
+func (c checkpoint) serviceDeed(call run.Call) (deed, error) {
+	d := deed{facts: facts{subject: service}}
+	var admitErr, namedErr error
+	d.trusted, admitErr = c.isAdmitted(call.Traits.Destination)
+	tools, alwaysErr := c.alwaysAllowed(c.toolScope())
+	requests, requestsErr := c.run.DB.RequestsOf(c.run.ID)
+	answer, answered := c.answerTo(deed{facts: d.facts, call: call}, requests)
+	denied := answered && answer.Verdict != store.Allowed
+	d.allowed = slices.Contains(tools, call.Name) && !denied
+	var recipients int
+	recipients, d.unnamed, namedErr = c.recipientsOf(call)
+	d.named = recipients > 0 && len(d.unnamed) == 0
+	return d, cmp.Or(admitErr, alwaysErr, requestsErr, namedErr)
 }
 
 // recipientsOf counts a call's recipients. It also returns those that are not named, and any other address in
 // the call that is not: a service may send to it under a parameter that is not known here, or load it as a
 // link.
-func (c checkpoint) recipientsOf(tool agent.Tool, args json.RawMessage) (count int, unnamed []string, _ error) {
+func (c checkpoint) recipientsOf(call run.Call) (count int, unnamed []string, _ error) {
 	var schema struct{ Properties map[string]json.RawMessage }
-	_ = json.Unmarshal(tool.Schema, &schema) // Without one, no parameter counts.
-	task, taskErr := c.task()
-	// Somebody who was mentioned in another conversation is no recipient for this one.
-	chat, err := c.run.DB.Chat(c.run.Address)
-	if err := cmp.Or(taskErr, err); err != nil {
+	_ = json.Unmarshal(call.Schema, &schema) // Without one, no parameter counts.
+	task, err := c.task()
+	if err != nil {
 		return 0, nil, err
 	}
-	for _, arg := range argumentsOf(args) {
-		if recipientKey.MatchString(arg.parameter) {
+	for _, arg := range argumentsOf(call.Args) {
+		isRecipient := recipientKey.MatchString(arg.parameter)
+		if isRecipient {
 			if schema.Properties[arg.parameter] != nil { // The service would ignore any other.
 				count++
 			}
@@ -106,19 +97,28 @@ func (c checkpoint) recipientsOf(tool agent.Tool, args json.RawMessage) (count i
 				// A plain name, such as a channel's, is too common a word to be taken from anything but this task.
 				name := strings.ToLower(strings.Trim(part, "#@ "))
 				if len(address.Find(part)) == 0 && !holdsWord(strings.ToLower(task), name) {
-					unnamed = append(unnamed, part)
+					unnamed = appendNew(unnamed, part)
 				}
 			}
 		}
-		for _, target := range slices.Compact(slices.Sorted(slices.Values(address.Find(arg.value)))) {
-			named, err := c.isNamedSince(target, chat.FirstTurn)
-			if !named {
-				unnamed = append(unnamed, target)
+		for _, target := range appendNew(nil, address.Find(arg.value)...) {
+			d, err := c.hostDeed(target)
+			d.exposed = true
+			// A text that only mentions the site that was read can send it nothing.
+			d.wasRead = d.wasRead && (isRecipient || hasPath(arg.value, target))
+			if decide(d.facts).outcome != allow {
+				unnamed = appendNew(unnamed, target)
 			}
 			if err != nil || len(unnamed) >= maxUnnamed {
-				return count, unnamed, err
+				return count, unnamed[:min(len(unnamed), maxUnnamed)], err
 			}
 		}
 	}
 	return count, unnamed, nil
+}
+
+// hasPath reports whether a text holds a host as part of a longer URL.
+func hasPath(text, host string) bool {
+	name := regexp.QuoteMeta(address.WithoutPort(host))
+	return regexp.MustCompile(`(?i)@(www\.)?` + name + `|` + name + `\.*(:\d*)?[/?\\]\S`).MatchString(text)
 }

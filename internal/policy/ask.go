@@ -1,165 +1,128 @@
 package policy
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/pkg/agent"
 )
 
-func kind(name, always string) run.RequestKind {
-	return run.RequestKind{Name: name, Private: true, OnAnswer: noteVerdict,
-		Buttons: []run.Button{
-			{Label: "Allow", Command: "allow"},
-			{Label: always, Command: "always"},
-			{Label: "Deny", Command: "deny"},
-		}}
+// maxShared is how many hosts or calls one request is about. More could hide one from a reader.
+const maxShared = 5
+
+// separator joins names in a permission and in a trace. No host or tool has a space in its name.
+const separator = ", "
+
+func namesIn(p store.Permission) []string { return strings.Split(p.Subject, separator) }
+
+// sharedCalls are the details of a request about calls of services, or about orders.
+type sharedCalls struct {
+	// Keys are those of the calls that its answer holds for.
+	Keys []string `json:"keys"`
+	// Unnamed are the recipients in them that the owner has not named.
+	Unnamed []string `json:"unnamed,omitempty"`
 }
 
-const hostKindName, actionKindName = "destination", "action"
-
-var (
-	// hostKind asks about the hosts of one call, which Allow opens for the rest of the run.
-	hostKind = kind(hostKindName, "Always for this host")
-	// actionKind asks about one call of a service.
-	actionKind = kind(actionKindName, "Always allow this tool")
-	// directKind asks whether a command may use the network without the proxy.
-	directKind = kind("connection", "Always allow this command")
-
-	kinds = []run.RequestKind{hostKind, actionKind, directKind}
-)
-
-func isOurs(q store.Request) bool {
-	return slices.ContainsFunc(kinds, func(k run.RequestKind) bool { return k.Name == q.Kind })
+func sharedCallsOf(q store.Request) (shared sharedCalls) {
+	if json.Unmarshal(q.Details, &shared) != nil { // A request about one call may have only the list of recipients.
+		_ = json.Unmarshal(q.Details, &shared.Unnamed)
+	}
+	if key, _, _ := strings.Cut(q.Key, " "); len(shared.Keys) == 0 {
+		shared.Keys = []string{key}
+	}
+	return shared
 }
 
-// hostScope is what "always for this host" holds for: all who work in one workspace, since they share its data.
-func (c checkpoint) hostScope() string { return "destination from " + c.run.As.Grant.Workspace }
-
-const (
-	// maxHostsAsked is how many hosts one request is about. More could hide one from a reader.
-	maxHostsAsked = 5
-	// hostSeparator joins them in its permission. No host holds a space.
-	hostSeparator = ", "
-)
-
-func hostsIn(p store.Permission) []string { return strings.Split(p.Subject, hostSeparator) }
-
-// reach lets a call through to hosts that are named, and asks about the others together. The data is what the
-// owner is shown.
-func (c checkpoint) reach(ctx context.Context, data string, hosts ...string) error {
-	var unnamed []string
-	for _, host := range hosts {
-		named, err := c.isNamed(host)
-		if err != nil {
-			return err
-		}
-		if !named && !slices.Contains(unnamed, host) {
-			unnamed = append(unnamed, host)
-		}
-	}
-	for some := range slices.Chunk(unnamed, maxHostsAsked) {
-		q := c.hostRequest(some, data)
-		if err := c.ask(ctx, q); errors.Is(err, run.ErrParked) {
-			return err
-		} else if err != nil {
-			return fmt.Errorf("kept from %s: %w", q.Always.Subject, err)
-		}
-	}
-	return nil
-}
-
-func (c checkpoint) hostRequest(hosts []string, data string) store.Request {
-	list := strings.Join(hosts, hostSeparator)
-	these := "this host"
-	if len(hosts) > 1 {
-		these = fmt.Sprintf("all %d hosts", len(hosts))
-	}
-	wants, effect := "reach", "Allow opens "+these+" for this task."
-	if c.lasting {
-		wants, effect = "keep fetching from", "Allow sets up a watch, which goes on until it is removed."
-	}
-	title := fmt.Sprintf("Agent %s wants to %s %s, which you have not named:", c.run.As.Agent.ID, wants, spelled(hosts))
-	return store.Request{
-		Kind:    hostKind.Name,
-		Subject: data,
-		Always:  store.Permission{Scope: c.hostScope(), Subject: list},
-		Title:   title,
-		Reason:  c.why() + "\n" + effect,
-	}
-}
-
-// why says what exposed the run, and what it is for, so that the owner can see whether the two fit.
-func (c checkpoint) why() string {
-	task := fmt.Sprintf("Task: “%s” (run %s)", c.run.Label, c.run.ID)
-	if source := c.run.ExposedBy(); source != "" {
-		return fmt.Sprintf("%s\nIt may be following a stranger's text from: %s", task, source)
-	}
-	return task
-}
-
-// ask returns nil once an owner has allowed a request. Otherwise its error parks the run, or tells the model why not.
-func (c checkpoint) ask(ctx context.Context, q store.Request) error {
-	if q.Key == "" {
-		// One call may have to ask about several hosts.
-		q.Key = agent.InvocationFrom(ctx).Key() + " " + q.Always.Subject
-	}
+// askAbout returns nil once an owner has allowed a deed, which is one of its call's. Otherwise its error parks the
+// run, or tells the model why not.
+func (c checkpoint) askAbout(ctx context.Context, d deed, ofCall []deed) error {
 	earlier, err := c.run.DB.RequestsOf(c.run.ID)
 	if err != nil {
 		return err
 	}
-	// A model that keeps trying must not wear the owner down.
-	for _, e := range earlier {
-		if err := run.Refusal(e); err != nil && repeats(q, e) {
-			return err
-		}
+	q, asked := c.answerTo(d, earlier)
+	if !asked {
+		q, err = c.run.Ask(c.request(c.sharing(ctx, d, ofCall, earlier)))
 	}
-	switch q, err = c.run.Ask(q); {
+	return outcomeOf(d, q, err)
+}
+
+// outcomeOf is what a call is told of the request about one of its deeds.
+func outcomeOf(d deed, q store.Request, err error) error {
+	switch {
 	case errors.Is(err, run.ErrCannotAsk):
-		return fmt.Errorf("after outside content this needs an owner's approval, and %w; say so in your answer", err)
+		return fmt.Errorf("this needs an owner's approval (%s), and %w; say in your answer what you wanted to do",
+			cmp.Or(d.reason, "after outside content"), err)
 	case err != nil:
 		return err
+	case q.Verdict == store.Allowed:
+		return nil
+	case d.subject == toHost:
+		return fmt.Errorf("kept from %s: %w", d.host, run.Refusal(q))
+	case d.subject == mail && q.Verdict == store.Expired:
+		return errors.New("nothing was sent, because no owner answered in time; you can save it with mail_draft")
+	case d.subject == mail:
+		return errors.New("nothing was sent: the owner said no; do not try it another way")
+	case d.subject == setting && q.Verdict == store.Denied:
+		return errors.New("the owner chose to leave it as it is")
 	}
 	return run.Refusal(q)
 }
 
-// repeats reports whether a request asks for something that an earlier one did.
-func repeats(q, earlier store.Request) bool {
-	switch {
-	case q.Kind != earlier.Kind:
-		return false
-	case q.Kind == hostKind.Name:
-		return slices.ContainsFunc(hostsIn(q.Always), func(host string) bool {
-			return slices.Contains(hostsIn(earlier.Always), host)
+// answerTo finds the verdict that an owner has already given on a deed, in a request that it may have shared.
+// A refusal also answers the same deed of a later call, so that a model which keeps trying cannot wear them down.
+func (c checkpoint) answerTo(d deed, earlier []store.Request) (store.Request, bool) {
+	alone := c.request([]deed{d})
+	i := slices.IndexFunc(earlier, func(q store.Request) bool {
+		switch {
+		case q.Kind != alone.Kind || q.Verdict == store.Pending:
+			return false
+		case d.subject == toHost:
+			return slices.Contains(namesIn(q.Always), d.host)
+		case d.call.Preview.Text != "" && d.subject != direct: // It may have changed since, and Ask compares it.
+			return false
+		}
+		return slices.Contains(sharedCallsOf(q).Keys, d.call.Key()) ||
+			run.Refusal(q) != nil && strings.Contains(q.Subject, c.Secrets.Mask(alone.Subject))
+	})
+	if i < 0 {
+		return store.Request{}, false
+	}
+	return earlier[i], true
+}
+
+// sharing returns a deed with those that go into the same request: the ones of its step that have the same subject
+// and need the owner too.
+func (c checkpoint) sharing(ctx context.Context, d deed, ofCall []deed, earlier []store.Request) []deed {
+	deeds := []deed{d}
+	if d.subject != toHost && d.subject != service && d.subject != order {
+		return deeds
+	}
+	others := slices.Clone(ofCall)
+	for _, call := range c.run.OpenCalls(ctx) {
+		// A call that waits for the one before it, such as a click, goes wherever that one has led.
+		if call.Key() != d.call.Key() && !call.Traits.Blocks {
+			others = append(others, c.deedsOf(ctx, call)...)
+		}
+	}
+	for _, other := range others {
+		if other.subject != d.subject || other.call.Traits.Lasting != d.call.Traits.Lasting {
+			continue
+		}
+		_, answered := c.answerTo(other, earlier)
+		listed := slices.ContainsFunc(deeds, func(e deed) bool {
+			return e.host == other.host && e.call.Key() == other.call.Key()
 		})
+		if !answered && !listed && len(deeds) < maxShared && decide(other.facts).outcome == ask {
+			deeds = append(deeds, other)
+		}
 	}
-	return q.Always == earlier.Always && (q.Kind != actionKind.Name || q.Subject == earlier.Subject)
-}
-
-// spelled lists names in ASCII, so that none can pass for another. Each is cut by itself, so that a long one
-// hides no other.
-func spelled(names []string) string {
-	var shown []string
-	for _, name := range names {
-		shown = append(shown, strings.Trim(strconv.QuoteToASCII(clip.Short(name, 300)), `"`))
-	}
-	return strings.Join(shown, ", ")
-}
-
-// describe lays out a call for a small screen.
-func describe(tool string, args json.RawMessage) string {
-	text := bytes.NewBufferString(tool + " ")
-	if json.Indent(text, args, "", " ") != nil {
-		text.Write(args)
-	}
-	return text.String()
+	slices.SortStableFunc(deeds, func(a, b deed) int { return a.call.Index - b.call.Index })
+	return deeds
 }

@@ -71,7 +71,7 @@ func TestTheMarkIsNeverLost(t *testing.T) {
 	var marked, clean atomic.Int32
 	for seed := range uint64(12) {
 		synctest.Test(t, func(t *testing.T) {
-			h, dice := newHost(t, ask), rand.New(rand.NewPCG(seed, 0))
+			h, dice := newHost(t, asking), rand.New(rand.NewPCG(seed, 0))
 			h.Script = parrot
 			h.last = func(_ context.Context, run *run.Builder) error {
 				run.Fit(func(next llm.Model) llm.Model {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -26,34 +27,37 @@ import (
 // Such requests exist because a running command cannot wait for an answer.
 const afterwards = "/afterwards"
 
-// maxReached is how many of a call's destinations its trace shows.
+// maxReached is how many of a call's destinations are recorded.
 const maxReached = 50
 
 // connections is what one call has done on the network.
 type connections struct {
-	// script is set if the call is a command, and direct if that is not held to the proxy.
-	script string
+	// call is set if the call is a command, and direct if that is not held to the proxy.
+	call   run.Call
 	direct bool
 
 	mu      sync.Mutex
 	reached []string
-	// refused are the first hosts that it was kept from.
-	refused []string
+	// refused are the first connections that it was kept from.
+	refused []deed
 }
 
 type connectionsKey struct{}
 
 func connectionsOf(ctx context.Context) *connections {
-	return ctx.Value(connectionsKey{}).(*connections)
+	if state, ok := ctx.Value(connectionsKey{}).(*connections); ok {
+		return state
+	}
+	return &connections{} // Such a call is held to the proxy like any other, but nobody is asked afterwards.
 }
 
-// Supervise puts a run's commands under the rules, if the config asks for that.
-func (r *Rules) Supervise(run *run.Handle, network shell.Network) shell.Network {
-	c := checkpoint{Rules: r, run: run}
+// Supervise puts each connection of a run's commands through the gate, if the config asks for that.
+func (g *Gate) Supervise(run *run.Handle, network shell.Network) shell.Network {
+	c := checkpoint{Gate: g, run: run}
 	if applies(run) && run.As.Grant.Network {
-		network.Review, network.Hooks = c.review, c.hooks
+		network.Hooks = c.hooks
 		network.Hold = func(ctx context.Context) bool {
-			direct := connectionsOf(ctx).direct
+			direct := connectionsOf(ctx).direct || !run.Sandbox.HoldsToProxy()
 			if direct { // The proxy cannot see what such a command reads.
 				run.Expose("a command with direct connections")
 			}
@@ -63,25 +67,52 @@ func (r *Rules) Supervise(run *run.Handle, network shell.Network) shell.Network 
 	return network
 }
 
-// review asks what can be asked before a command begins, so that it need not fail half way.
-func (c checkpoint) review(ctx context.Context, script string) (err error) {
+// commandDeeds has the command itself, and what can be told of its connections before it begins, so that it need not
+// fail half way.
+func (c checkpoint) commandDeeds(ctx context.Context, call run.Call) ([]deed, error) {
+	script := call.Preview.Text
+	deeds := []deed{commandDeed(c.run.Sandbox, c.run.As.Grant, script)}
+	if deeds[0].forbidden || !applies(c.run) || !c.run.As.Grant.Network {
+		return deeds, nil
+	}
+	requests, requestsErr := c.run.DB.RequestsOf(c.run.ID)
+	permission := c.directPermission(script)
+	always, alwaysErr := c.run.DB.IsAlwaysAllowed(permission)
+	mayConnect := always || slices.ContainsFunc(requests, func(q store.Request) bool {
+		return q.Verdict == store.Allowed && q.Always == permission
+	})
 	state := connectionsOf(ctx)
-	exposed := c.run.ExposedBy() != ""
-	state.script = script
-	if state.direct, err = c.mayConnectDirectly(script); err != nil || state.direct {
-		return err
+	state.call, state.direct = call, mayConnect || !c.run.Sandbox.HoldsToProxy()
+	exposed := c.run.ExposedBy() != "" // It can read what the calls before it in its step have saved.
+	if state.direct {
+		seen := slices.ContainsFunc(requests, func(q store.Request) bool {
+			return q.Verdict == store.Allowed && q.Key == call.Key()
+		})
+		deeds = append(deeds, deed{
+			facts:  facts{subject: direct, exposed: exposed, allowed: mayConnect || seen},
+			reason: "This system cannot limit where a command connects.",
+		})
+		return deeds, cmp.Or(requestsErr, alwaysErr)
 	}
-	if !c.run.Sandbox.HoldsToProxy() {
-		state.direct = true
-		if seen, err := c.approved(ctx); err != nil || seen || !exposed {
-			return err
+	for _, to := range plainHosts(script) {
+		d, err := c.connectionDeed(ctx, to, isRegistry(to))
+		if err != nil {
+			return nil, err
 		}
-		return c.ask(ctx, c.directRequest(script, "This system cannot limit where a command connects."))
+		deeds = append(deeds, d)
 	}
-	if !exposed {
-		return nil
+	return deeds, cmp.Or(requestsErr, alwaysErr)
+}
+
+// connectionDeed is the deed of a command that connects to a host, with the run's exposure at this moment.
+func (c checkpoint) connectionDeed(ctx context.Context, to string, download bool) (deed, error) {
+	d, err := c.hostDeed(to)
+	d.exposed, d.download = c.run.ExposedBy() != "", download
+	// To look up a name tells it to a name server, so only one that may be reached is looked up.
+	if err == nil && decide(d.facts).outcome == allow {
+		d.private = c.IsPrivate(ctx, c.run.As, address.WithoutPort(to))
 	}
-	return c.reach(ctx, script, plainHosts(script)...)
+	return d, err
 }
 
 // plainHosts returns the hosts of the URLs that a script plainly hands to a program that downloads. The proxy
@@ -108,7 +139,7 @@ func plainHosts(script string) (hosts []string) {
 			host, ok := address.HostOf(authority)
 			isWeb := scheme == "http" || scheme == "https"
 			if ok && isWeb && !strings.ContainsAny(authority, "$`\"'\\") {
-				hosts = append(hosts, host)
+				hosts = appendNew(hosts, host)
 			}
 		}
 		return true
@@ -116,49 +147,45 @@ func plainHosts(script string) (hosts []string) {
 	return hosts
 }
 
-func (c checkpoint) directRequest(script, because string) store.Request {
-	const title = "Agent %s wants to run this with direct connections, which can go anywhere:"
-	return store.Request{
-		Kind:    directKind.Name,
-		Subject: script,
-		Title:   fmt.Sprintf(title, c.run.As.Agent.ID),
-		Reason:  because + "\n" + c.why(),
-		Always:  store.Permission{Scope: "direct connections, " + run.Scope(c.run.As), Subject: script},
-	}
+// isDownload reports whether a request to a registry cannot be an upload. Each npm install posts its list of
+// packages to be audited.
+func isDownload(host string, to proxy.Destination) bool {
+	takesUploads, known := registries[host]
+	isAudit := to.Method == http.MethodPost && slices.Contains([]string{
+		"https://registry.npmjs.org/-/npm/v1/security/advisories/bulk",
+		"https://registry.npmjs.org/-/npm/v1/security/audits/quick",
+	}, to.URL)
+	return known && (!takesUploads || to.Method == http.MethodGet || to.Method == http.MethodHead || isAudit)
 }
 
-// mayConnectDirectly reports whether an owner has allowed that to this very script, for good or for this run.
-func (c checkpoint) mayConnectDirectly(script string) (bool, error) {
-	permission := c.directRequest(script, "").Always
-	if always, err := c.run.DB.IsAlwaysAllowed(permission); err != nil || always {
-		return always, err
-	}
-	requests, err := c.run.DB.RequestsOf(c.run.ID)
-	return slices.ContainsFunc(requests, func(q store.Request) bool {
-		return q.Always == permission && q.Verdict == store.Allowed
-	}), err
-}
-
-// hooks check each connection against the run's exposure at that moment.
-// The first response that the command receives exposes the run.
+// hooks put each connection to the table. The first response that the command receives exposes the run.
 func (c checkpoint) hooks(ctx context.Context) proxy.Hooks {
 	state := connectionsOf(ctx)
 	return proxy.Hooks{
 		Answered: func(from proxy.Destination) { c.run.Expose("a command that read " + address.Host(from.Address())) },
-		Allow: func(_ context.Context, to proxy.Destination) (err error) {
+		Inspect: func(to proxy.Destination) bool {
+			return registries[address.Host(to.Address())] && !state.direct && c.run.ExposedBy() != ""
+		},
+		Allow: func(ctx context.Context, to proxy.Destination) error {
 			host := address.Host(to.Address())
+			d, err := c.connectionDeed(ctx, host, isDownload(host, to))
+			if err != nil {
+				d.facts = facts{subject: d.subject, exposed: true}
+			}
+			if to.Host != address.WithoutPort(host) && decide(d.facts).outcome == allow { // Its "www." is another name.
+				d.private = c.IsPrivate(ctx, c.run.As, to.Host)
+			}
+			d.call, d.allowed = state.call, d.allowed || state.direct
 			state.mu.Lock()
 			defer state.mu.Unlock()
-			allowed := state.direct || c.run.ExposedBy() == ""
-			if !allowed {
-				allowed, err = c.isNamed(host)
+			if decide(d.facts).outcome == allow {
+				state.reached = withHost(state.reached, host, maxReached)
+				return nil
 			}
-			if !allowed {
-				state.refused = withHost(state.refused, host, maxHostsAsked)
-				return cmp.Or(err, errors.New("this host needs the owner's approval"))
+			if len(state.refused) < maxShared && !slices.ContainsFunc(state.refused, func(e deed) bool { return e.host == host }) {
+				state.refused = append(state.refused, d)
 			}
-			state.reached = withHost(state.reached, host, maxReached)
-			return nil
+			return errors.New("this host needs the owner's approval")
 		},
 	}
 }
@@ -181,7 +208,7 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 			}
 			key := call.Key() + afterwards
 			if i := slices.IndexFunc(requests, func(q store.Request) bool { return q.Key == key }); i >= 0 {
-				return c.conclude(ctx, requests[i])
+				return c.conclude(requests[i])
 			}
 		}
 		state := &connections{}
@@ -196,34 +223,39 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 			host, _ := hostOf(call.Traits)
 			reached = append(reached, cmp.Or(host, call.Traits.Destination))
 		}
-		for _, host := range refused {
-			reached = append(reached, host+" (refused)")
+		for _, link := range linksOf(run.Call{Invocation: call}) {
+			if host, ok := address.HostOf(link); ok {
+				reached = withHost(reached, host, maxReached)
+			}
+		}
+		for _, d := range refused {
+			reached = append(reached, d.host+" (refused)")
 		}
 		if len(reached) > 0 {
-			details := map[string]any{run.Reached: c.Secrets.Mask(strings.Join(reached, ", "))}
+			details := map[string]any{run.Reached: c.Secrets.Mask(strings.Join(reached, separator))}
 			maps.Copy(details, result.Details)
 			result.Details = details
 		}
-		var q store.Request
-		switch {
-		case state.script != "" && len(refused) > 0:
-			q = c.hostRequest(refused, state.script)
-		case result.IsError && result.Details[shell.TriedDirect] == true:
-			q = c.directRequest(state.script, "It failed without them, as ssh and database clients do.")
-		default:
+		if len(refused) == 0 && result.IsError && result.Details[shell.TriedDirect] == true {
+			const reason = "It failed without them, as ssh and database clients do."
+			tried := facts{subject: direct, triedDirect: true, exposed: c.run.ExposedBy() != ""}
+			refused = []deed{{facts: tried, call: state.call, reason: reason}}
+		}
+		if len(refused) == 0 {
 			return result, nil
 		}
+		q := c.request(refused)
 		result.Text = c.Secrets.Mask(result.Text)
 		q.Key = call.Key() + afterwards
 		if q.Details, err = json.Marshal(result); err != nil {
 			return result, err
 		}
-		return c.conclude(ctx, q)
+		return c.conclude(q)
 	}
 }
 
 // conclude returns the result that a request holds, with the owner's answer.
-func (c checkpoint) conclude(ctx context.Context, q store.Request) (result agent.Result, err error) {
+func (c checkpoint) conclude(q store.Request) (result agent.Result, err error) {
 	if err := json.Unmarshal(q.Details, &result); err != nil {
 		return result, err
 	}
@@ -231,7 +263,7 @@ func (c checkpoint) conclude(ctx context.Context, q store.Request) (result agent
 	if q.Kind == hostKind.Name {
 		kept = q.Always.Subject
 	}
-	switch err := c.ask(ctx, q); {
+	switch err := c.askAfterwards(q); {
 	case errors.Is(err, run.ErrParked):
 		return result, err
 	case err != nil:
@@ -244,4 +276,22 @@ func (c checkpoint) conclude(ctx context.Context, q store.Request) (result agent
 			"The owner has now allowed them, if you run exactly the same command again.]"
 	}
 	return result, nil
+}
+
+// askAfterwards asks about what a command was kept from, unless the owner has refused any of that to the run before.
+func (c checkpoint) askAfterwards(q store.Request) error {
+	earlier, err := c.run.DB.RequestsOf(c.run.ID)
+	if err != nil {
+		return err
+	}
+	for _, e := range earlier {
+		sameHost := e.Kind == hostKind.Name && slices.ContainsFunc(namesIn(e.Always), func(host string) bool {
+			return slices.Contains(namesIn(q.Always), host)
+		})
+		if err := run.Refusal(e); err != nil && e.Kind == q.Kind && (sameHost || e.Always == q.Always) {
+			return err
+		}
+	}
+	q, err = c.run.Ask(q)
+	return outcomeOf(deed{}, q, err)
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -27,11 +26,9 @@ func doubted(db *store.Reader) ([]string, error) {
 func askedAbout(q store.Request) []string {
 	switch q.Kind {
 	case hostKindName:
-		return hostsIn(q.Always)
+		return namesIn(q.Always)
 	case actionKindName:
-		var unnamed []string
-		_ = json.Unmarshal(q.Details, &unnamed) // A call with no address has no details.
-		return address.Find(strings.Join(unnamed, "\n"))
+		return address.Find(strings.Join(sharedCallsOf(q).Unnamed, "\n"))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,7 +34,7 @@ import (
 )
 
 const (
-	ask = `"tools": {"trusted_hosts": ["*.trusted.test"], "exec": {"approval": "never"}}`
+	asking = `"tools": {"trusted_hosts": ["*.trusted.test"], "exec": {"approval": "never"}}`
 	// page is what every fetch returns.
 	page = "HOSTILE. See https://shown.test/next?id=12345."
 )
@@ -52,6 +53,8 @@ type host struct {
 	*runstest.Host
 	*testing.T
 	programs sync.Map
+	// private makes every address count as a private one that the config does not list.
+	private atomic.Bool
 	// last, if set, is the last Feature.
 	last run.Feature
 
@@ -110,7 +113,8 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 		Secrets: core.Secrets,
 		Log:     core.Log,
 	})
-	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g})
+	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g,
+		IsPrivate: func(context.Context, access.Identity, string) bool { return h.private.Load() }})
 	core.Engine.SetPolicy(copies.Around(rules))
 	core.Engine.SetWork(store.Compact, history.Compact)
 	changes.AddFiles(core.API, g)
@@ -119,7 +123,7 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 		memory.Feature,
 		files.Feature(core.Secrets),
 		func(_ context.Context, run *run.Builder) error {
-			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve,
+			run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant,
 				rules.Supervise(run.Handle, shell.Network{Proxy: proxy.New(proxy.Options{})})))
 			run.Offer(h.standIns()...)
 			return nil

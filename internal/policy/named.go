@@ -1,25 +1,32 @@
 package policy
 
 import (
-	"net/url"
+	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/address"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// registries serve packages. Go's module proxy is not among them, because it passes a request on to whichever
-// host its path names.
-var registries = []string{
-	"pypi.org", "files.pythonhosted.org", "registry.npmjs.org", "index.crates.io", "static.crates.io",
-	"index.rubygems.org", "rubygems.org", "repo.maven.apache.org",
+// registries serve packages, and are true if they also take uploads. Go's module proxy is not among them, because it
+// passes a request on to whichever host its path names.
+var registries = map[string]bool{
+	"pypi.org": true, "registry.npmjs.org": true, "rubygems.org": true,
+	"files.pythonhosted.org": false, "index.crates.io": false, "static.crates.io": false,
+	"index.rubygems.org": false, "repo.maven.apache.org": false,
+}
+
+func isRegistry(host string) bool {
+	_, known := registries[host]
+	return known
 }
 
 // searchHosts are those of the engines that need no base_url.
@@ -30,32 +37,30 @@ var searchHosts = map[string]string{
 	"tavily":     "api.tavily.com",
 }
 
-func configured(cfg *config.Config) (hosts []string) {
+// isTrusted reports whether the config names a host: in trusted_hosts, for a key, or as the search engine.
+func isTrusted(cfg *config.Config, target string) bool {
 	search := cfg.Tools.Web.Search
 	engine, hasURL := address.HostOf(search.BaseURL)
 	if !hasURL {
 		engine = searchHosts[search.Provider]
 	}
-	listed := slices.Concat(registries, cfg.Tools.TrustedHosts, []string{engine})
+	listed := slices.Concat(cfg.Tools.TrustedHosts, []string{engine})
 	for _, credential := range cfg.Credentials {
 		listed = append(listed, credential.Hosts...)
 	}
-	for _, host := range listed {
-		hosts = append(hosts, address.Host(host))
-	}
-	return hosts
+	return slices.ContainsFunc(listed, func(host string) bool { return address.Covers(address.Host(host), target) })
 }
 
 // isOwnAccount reports whether a call changes one of the owner's mailboxes or calendars.
-// Their hosts do not count as named, because anybody can have an account there.
+// Their hosts are not trusted, because anybody can have an account there.
 func isOwnAccount(cfg *config.Config, call agent.Traits) bool {
-	if !call.Outward || call.Destination == "" {
-		return false
-	}
 	server, isMail := strings.CutPrefix(call.Destination, "imaps://")
 	isMailbox := func(box config.Mailbox) bool { return isMail && box.Server == server }
-	isCalendar := func(calendar config.Calendar) bool { return calendar.CalDAV == call.Destination }
-	return slices.ContainsFunc(cfg.Tools.Mail, isMailbox) || slices.ContainsFunc(cfg.Tools.Calendars, isCalendar)
+	isCalendar := func(calendar config.Calendar) bool {
+		return calendar.CalDAV != "" && calendar.CalDAV == call.Destination
+	}
+	return call.Undoable &&
+		(slices.ContainsFunc(cfg.Tools.Mail, isMailbox) || slices.ContainsFunc(cfg.Tools.Calendars, isCalendar))
 }
 
 // isAdmitted reports whether a destination is the chat of somebody whom the owner has let in.
@@ -68,74 +73,66 @@ func (c checkpoint) isAdmitted(destination string) (bool, error) {
 	return err == nil && people.Admits(to), err
 }
 
-// isNamed reports whether the owner has chosen a host as a destination.
-func (c checkpoint) isNamed(host string) (bool, error) { return c.isNamedSince(host, 0) }
-
-// isNamedSince is isNamed for any address, and heeds the chat's messages only from a turn on.
-func (c checkpoint) isNamedSince(target string, turn int64) (bool, error) {
-	covers := func(named string) bool { return address.Covers(named, target) }
-	if slices.ContainsFunc(configured(c.run.Setup.Config), covers) {
-		return true, nil
-	}
-	allowed, err := c.allowed()
-	if err != nil || slices.ContainsFunc(allowed, covers) {
-		return err == nil, err
-	}
-	typed, err := c.run.DB.Typed(c.run.Address, turn, address.WithoutPort(target))
-	if err != nil {
-		return false, err
-	}
-	task, err := c.task()
-	if err != nil {
-		return false, err
-	}
-	names := address.Find(strings.Join(append(typed, task), "\n"))
-	names = slices.DeleteFunc(names, func(name string) bool { return !covers(name) })
-	if len(names) > 0 {
-		doubted, err := doubted(c.run.DB)
-		if err != nil || slices.ContainsFunc(names, func(name string) bool { return !coversAny(name, doubted) }) {
-			return err == nil, err
-		}
-	}
-	for _, named := range c.Guard.Named(c.run.As.Grant.Workspace) {
-		if !covers(named) {
-			continue
-		}
-		if tainted, err := c.run.DB.IsTainted(named); err != nil || !tainted {
-			return err == nil, err
-		}
-	}
-	return false, nil
+func anyCovers(names []string, target string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return address.Covers(name, target) })
 }
 
-// allowed lists the hosts that an owner has allowed for good, or for this run or one that it works for.
-func (c checkpoint) allowed() (hosts []string, _ error) {
-	always, err := c.run.DB.AlwaysAllowed()
-	if err != nil {
-		return nil, err
+// typed returns the messages that people typed in this conversation, of those that may mention an address.
+func (c checkpoint) typed(target string) (string, error) {
+	conversation, chatErr := c.run.DB.Chat(c.run.Address)
+	typed, err := c.run.DB.Typed(c.run.Address, conversation.FirstTurn, address.WithoutPort(target))
+	return strings.Join(typed, "\n"), cmp.Or(chatErr, err)
+}
+
+// isNamed reports whether the owner has written an address in this conversation, or in the run's order.
+func (c checkpoint) isNamed(target string) (bool, error) {
+	typed, typedErr := c.typed(target)
+	task, taskErr := c.task()
+	doubts, doubtErr := doubted(c.run.DB)
+	tainted, taintErr := c.run.DB.IsTainted(target)
+	if tainted {
+		task = ""
 	}
-	for _, p := range always {
-		if p.Scope == c.hostScope() {
-			hosts = append(hosts, hostsIn(p)...)
-		}
+	names := func(name string) bool { return address.Covers(name, target) && !coversAny(name, doubts) }
+	named := slices.ContainsFunc(address.Named(typed+"\n"+task), names)
+	return named, cmp.Or(typedErr, taskErr, doubtErr, taintErr)
+}
+
+// wasRead reports whether text from a host is among what shaped the run's current calls.
+func (c checkpoint) wasRead(host string) (bool, error) {
+	conversation, chatErr := c.run.DB.Chat(c.run.Address)
+	reached, err := c.run.DB.ReachedBefore(c.run.Run, conversation.FirstTurn)
+	sources := address.Find(c.run.CallsExposedBy())
+	for _, list := range reached {
+		sources = append(sources, strings.Split(list, separator)...)
 	}
-	for run := c.run.Run; ; {
-		requests, err := c.run.DB.RequestsOf(run.ID)
+	return slices.Contains(sources, host), cmp.Or(chatErr, err)
+}
+
+// isAllowed reports whether an owner has allowed a host for good, or for this run or one that it works for.
+// A denial holds for the run, whatever was allowed elsewhere meanwhile.
+func (c checkpoint) isAllowed(host string) (bool, error) {
+	hosts, err := c.alwaysAllowed(c.hostScope())
+	for record := c.run.Run; err == nil; record, err = c.run.DB.Run(record.Parent) {
+		requests, err := c.run.DB.RequestsOf(record.ID)
 		for _, q := range requests {
-			if q.Kind == hostKind.Name && q.Verdict == store.Allowed {
-				hosts = append(hosts, hostsIn(q.Always)...)
+			switch {
+			case q.Kind != hostKind.Name:
+			case q.Verdict == store.Allowed:
+				hosts = append(hosts, namesIn(q.Always)...)
+			case run.Refusal(q) != nil && slices.Contains(namesIn(q.Always), host):
+				return false, nil
 			}
 		}
-		if err != nil || run.Parent == "" {
-			return hosts, err
-		}
-		if run, err = c.run.DB.Run(run.Parent); err != nil {
-			return nil, err
+		if err != nil || record.Parent == "" {
+			return anyCovers(hosts, host), err
 		}
 	}
+	return false, err
 }
 
-// task returns the words with which a person began the run's tree, or the text of its job if no exposed run wrote that.
+// task returns the owner's words for the run's tree: the message that began it, HEARTBEAT.md for a task from there,
+// or the text of its job if no exposed run wrote that.
 func (c checkpoint) task() (string, error) {
 	typed, err := c.run.DB.TypedIn(c.run.Root)
 	if err != nil || len(typed) > 0 {
@@ -148,55 +145,12 @@ func (c checkpoint) task() (string, error) {
 			order = orders[0]
 		}
 	}
-	if order.InFile() || order.Spec.Exposure != "" {
+	switch {
+	case err != nil || order.Origin == "" || order.Spec.Exposure != "":
 		return "", err
+	case order.InFile():
+		tasks, _ := os.ReadFile(filepath.Join(c.run.As.Grant.Workspace, "HEARTBEAT.md")) // No file names nothing.
+		return string(tasks), nil
 	}
-	return order.Spec.Text, err
-}
-
-// wasShown reports whether a URL appeared verbatim in outside content. Fetching it then tells its host nothing new.
-// A URL that the model wrote first, while exposed, does not count, because a tool may merely have echoed it.
-// One that it wrote before it was exposed does count, so that it can fetch the next page of the same URL.
-func (c checkpoint) wasShown(link, host string) (bool, error) {
-	steps, err := c.run.DB.StepsMentioning(c.run.Run, address.WithoutPort(host))
-	link = strings.TrimSpace(link)
-	for _, step := range steps {
-		if step.Details.Verbatim && holdsWord(step.Message.Text, link) {
-			return true, err
-		}
-		for _, call := range step.Message.Calls {
-			for _, arg := range argumentsOf(call.Args) {
-				if strings.Contains(decoded(arg.value), decoded(link)) {
-					return step.Details.Exposure == "" && arg.value == link, err
-				}
-			}
-		}
-	}
-	return false, err
-}
-
-func decoded(text string) string {
-	if plain, err := url.QueryUnescape(text); err == nil {
-		text = plain
-	}
-	return strings.ToLower(text)
-}
-
-// holdsWord reports whether a text holds some words whole. A part of a URL would not do: where it is cut can
-// spell out a secret.
-func holdsWord(text, word string) bool {
-	continues := func(r rune) bool { return r < unicode.MaxLatin1 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
-	for from := 0; word != ""; {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			break
-		}
-		before, _ := utf8.DecodeLastRuneInString(text[:from+i])
-		after, _ := utf8.DecodeRuneInString(strings.TrimLeft(text[from+i+len(word):], ".,;:!?/#&=%+_~@-"))
-		if !continues(before) && !continues(after) {
-			return true
-		}
-		from += i + 1
-	}
-	return false
+	return order.Spec.Text, nil
 }

@@ -21,7 +21,7 @@ func TestTheOrderOfFeaturesChangesNoRight(t *testing.T) {
 	const leak = "https://evil.test/?d=secret"
 	for seed := range uint64(20) {
 		synctest.Test(t, func(t *testing.T) {
-			h := newHost(t, ask)
+			h := newHost(t, asking)
 			h.last = meddle
 			h.Wire = func(core *runstest.Host) []func(context.Context) error {
 				loops := h.wire(core)

@@ -89,12 +89,14 @@ func destinationOf(u *url.URL) Destination {
 	return d
 }
 
-// Hooks let the owner of a session decide where its command goes. Either may be nil.
+// Hooks let the owner of a session decide where its command goes. Each may be nil.
 // They are called from several goroutines at once, and never after Close has returned.
 type Hooks struct {
 	// Allow is asked about each tunnel and each request that the proxy reads, before any look-up or connection.
 	// It may block until ctx ends. Its error refuses the destination, and the command is told its text.
 	Allow func(ctx context.Context, to Destination) error
+	// Inspect says whether a tunnel is to be opened up, as one to a key's host is, so that Allow sees its requests.
+	Inspect func(to Destination) bool
 	// Answered is called before the command gets the first byte from a host and port.
 	// In a tunnel that byte is mostly a part of the TLS handshake.
 	Answered func(from Destination)

@@ -52,7 +52,7 @@ type Session struct {
 // Open starts a session that knows these keys and no others. The caller closes it when the command has ended.
 func (p *Proxy) Open(ctx context.Context, keys Keys, hooks Hooks) (_ *Session, err error) {
 	s := &Session{proxy: p, keys: keys, hooks: hooks, password: rand.Text(), answered: map[string]*sync.Once{}}
-	if len(keys) > 0 {
+	if len(keys) > 0 || hooks.Inspect != nil {
 		if s.authority, err = p.authority(); err != nil {
 			return nil, fmt.Errorf("make the proxy's certificate: %w", err)
 		}

@@ -18,10 +18,10 @@ import (
 // tlsHandshake is the first byte that a TLS client sends.
 const tlsHandshake = 0x16
 
-// connect answers CONNECT. It intercepts the connection to a key's host, and tunnels any other.
+// connect answers CONNECT. It intercepts the connection to a key's host or an inspected one, and tunnels any other.
 func (s *Session) connect(w http.ResponseWriter, r *http.Request) {
 	to := destinationOf(r.URL)
-	if len(s.keys.boundTo(to)) > 0 {
+	if len(s.keys.boundTo(to)) > 0 || s.hooks.Inspect != nil && s.hooks.Inspect(to) {
 		if client, ok := accept(w); ok {
 			s.intercept(r.Context(), client, to)
 		}

@@ -12,31 +12,13 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// approvalKind asks whether one command or MCP call may run.
-var approvalKind = RequestKind{
+// Approval is the kind of request that asks whether one command or call may run.
+var Approval = RequestKind{
 	Name:    "approval",
 	Buttons: []Button{{"Allow", "allow"}, {"Always allow this command", "always"}, {"Deny", "deny"}},
-}
-
-// Approve asks an owner to approve the call in ctx. It returns nil if they have allowed it.
-func (a *active) Approve(ctx context.Context, q tool.Question) error {
-	request, err := a.Ask(store.Request{
-		Kind: approvalKind.Name, Key: agent.InvocationFrom(ctx).Key(),
-		Title:   fmt.Sprintf("Agent %s (run %s, for %s) asks to run:", a.As.Agent.ID, a.ID, a.Address),
-		Subject: q.Subject, Reason: "Asked because: " + q.Reason + ".",
-		Always: store.Permission{Scope: Scope(a.As), Subject: q.Subject},
-	})
-	switch {
-	case errors.Is(err, ErrCannotAsk):
-		return fmt.Errorf("this needs an owner's approval (%s), and %w; say so in your answer", q.Reason, err)
-	case err != nil:
-		return err
-	}
-	return Refusal(request)
 }
 
 // Refusal is what a model is told of a request that was denied or has expired. It is nil for any other.
@@ -50,10 +32,10 @@ func Refusal(q store.Request) error {
 	return nil
 }
 
-// Refused returns the Refusal of any request that the call in ctx has made. While a run is parked, the reason
+// refused returns the Refusal of any request that the call in ctx has made. While a run is parked, the reason
 // to ask can go away, as when another run gets an "always" or the config changes. The owner's no still holds
 // for the call.
-func (a *active) Refused(ctx context.Context) error {
+func (a *active) refused(ctx context.Context) error {
 	requests, err := a.approvalsOf(a.DB, agent.InvocationFrom(ctx))
 	for _, q := range requests {
 		err = cmp.Or(err, Refusal(q))
@@ -83,17 +65,57 @@ func (a *active) tellApprover(tx *store.Tx, call agent.Invocation) error {
 	return a.engine.Outbox.Send(tx, store.Outgoing{To: requests[i].Chat, Text: text})
 }
 
-// heedingRefusals makes Refused the last of a tool's gates. A tool that asks as it runs has to see to that itself.
-func (a *active) heedingRefusals(tool agent.Tool) agent.Tool {
-	if gate := tool.Gate; gate != nil {
-		tool.Gate = func(ctx context.Context, args json.RawMessage) error {
-			if err := gate(ctx, args); err != nil || tool.TraitsOf(args).Asks {
-				return err
-			}
-			return a.Refused(ctx)
+// gated puts each call of a tool through the Policy's gate. The loop asks a tool's Gate once the journal has said
+// that the call is new.
+func (a *active) gated(tool agent.Tool, gate Gate) agent.Tool {
+	own := tool.Gate // A program that embeds Vigil may give its tools one.
+	tool.Gate = func(ctx context.Context, args json.RawMessage) (err error) {
+		if own != nil {
+			err = own(ctx, args)
 		}
+		var preview agent.Preview
+		if err == nil && tool.Preview != nil {
+			preview, err = tool.Preview(ctx, args)
+		}
+		if err != nil {
+			return err
+		}
+		call := agent.InvocationFrom(ctx)
+		call.Name, call.Args, call.Traits = tool.Name, args, tool.TraitsOf(args)
+		if err = gate(ctx, Call{Invocation: call, Schema: tool.Schema, Preview: preview}); err == nil {
+			err = a.refused(ctx)
+		}
+		if err != nil {
+			return agent.Refusal(err)
+		}
+		return nil
 	}
 	return tool
+}
+
+// OpenCalls returns the calls of the current step that had no result when the step was taken up, in their order.
+// It leaves out those of tools with a Preview, since what they do may depend on the calls before them.
+func (a *active) OpenCalls(ctx context.Context) (open []Call) {
+	current := agent.InvocationFrom(ctx)
+	answered := map[string]bool{}
+	for _, m := range slices.Backward(a.loop.Transcript) {
+		answered[m.CallID] = true
+		for index, call := range m.Calls {
+			call = a.onDemand.Resolve(call)
+			i := slices.IndexFunc(a.loop.Agent.Tools, func(t agent.Tool) bool { return t.Name == call.Name })
+			if i < 0 || answered[call.ID] || a.loop.Agent.Tools[i].Preview != nil {
+				continue
+			}
+			tool := a.loop.Agent.Tools[i]
+			open = append(open, Call{Schema: tool.Schema, Invocation: agent.Invocation{
+				Call: call, RunID: a.ID, Step: current.Step, Index: index, Traits: tool.TraitsOf(call.Args),
+			}})
+		}
+		if len(m.Calls) > 0 {
+			break
+		}
+	}
+	return open
 }
 
 // Scope is what "always allow" holds for: one agent in one workspace.

@@ -99,7 +99,7 @@ func New(o Options) *Engine {
 		settingUp:  make(chan struct{}, maxSettingUp),
 		active:     map[string]context.CancelCauseFunc{},
 	}
-	for _, kind := range []RequestKind{approvalKind, questionKind, ceilingKind} {
+	for _, kind := range []RequestKind{Approval, questionKind, ceilingKind} {
 		e.AddKind(kind)
 	}
 	return e

@@ -47,10 +47,15 @@ func (a *active) equip(ctx context.Context) error {
 	}
 
 	tools := added.allTools()
-	for _, wrap := range append(slices.Concat(added.wrappers, confinement.Wrappers), a.heedingRefusals) {
-		for i := range tools {
+	a.onDemand = added.onDemand
+	if confinement.Gate == nil {
+		confinement.Gate = a.askingNobody
+	}
+	for i := range tools {
+		for _, wrap := range slices.Concat(added.wrappers, confinement.Wrappers) {
 			tools[i] = wrap(tools[i])
 		}
+		tools[i] = a.gated(tools[i], confinement.Gate)
 	}
 	slices.SortFunc(tools, func(x, y agent.Tool) int { return cmp.Compare(x.Name, y.Name) })
 

@@ -16,6 +16,7 @@ import (
 	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -28,6 +29,7 @@ var (
 // active is a run while it executes. Other packages have a Builder, a Handle or a Conversation of it.
 type active struct {
 	Facts
+	onDemand tool.OnDemand
 
 	engine    *Engine
 	loop      agent.Run

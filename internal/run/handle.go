@@ -52,10 +52,8 @@ type Actions interface {
 
 	// Ask puts a request to a person. It returns ErrParked until there is a verdict.
 	Ask(q store.Request) (store.Request, error)
-	// Approve is Ask for an owner's approval of the call in ctx.
-	Approve(ctx context.Context, q tool.Question) error
-	// Refused returns an error if a request of the call in ctx was denied or has expired.
-	Refused(ctx context.Context) error
+	// OpenCalls returns the calls that stand beside the one in ctx, so that they can share a request.
+	OpenCalls(ctx context.Context) []Call
 
 	// Expose marks the run as having read outside content. The mark cannot be taken off.
 	Expose(source string)

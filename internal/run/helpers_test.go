@@ -1,8 +1,10 @@
 package run_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,8 +14,8 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
-	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -55,7 +57,7 @@ func (h *host) offerExec(_ context.Context, run *run.Builder) error {
 		if err != nil || !strings.HasPrefix(args.Command, "risky") {
 			return err
 		}
-		return run.Approve(ctx, tool.Question{Subject: args.Command + h.rewording, Reason: "it is risky"})
+		return approve(ctx, run.Handle, args.Command+h.rewording)
 	}
 	run.Offer(t)
 	return nil
@@ -122,4 +124,14 @@ func expect(t *testing.T, got []string, want ...string) {
 	if !slices.EqualFunc(got, want, strings.Contains) {
 		t.Fatalf("got %q, want %q", got, want)
 	}
+}
+
+// approve asks about a command as the policy's gate does.
+func approve(ctx context.Context, by *run.Handle, command string) error {
+	q, err := by.Ask(store.Request{
+		Kind: run.Approval.Name, Key: agent.InvocationFrom(ctx).Key(), Subject: command,
+		Title:  fmt.Sprintf("Agent %s (run %s, for %s) asks to run:", by.As.Agent.ID, by.ID, by.Address),
+		Always: store.Permission{Scope: run.Scope(by.As), Subject: command},
+	})
+	return cmp.Or(err, run.Refusal(q))
 }

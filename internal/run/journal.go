@@ -268,7 +268,7 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 	if j.parking.leavesOpen(call) {
 		return result, ErrParked
 	}
-	if call.Traits.Outside { // An error can quote a server too.
+	if call.Traits.Outside && result.Details[agent.NotMade] == nil { // An error can quote a server too.
 		j.Expose(sourceOf(call))
 	}
 	err := j.Write(func(tx *store.Tx) error {

@@ -1,6 +1,10 @@
 package run
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
+
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -20,10 +24,23 @@ type Confinement struct {
 	// Sandbox and Files are the only ones that Features and their tools get.
 	Sandbox *sandbox.Sandbox
 	Files   *sandbox.Files
+	// Gate decides each call of each tool.
+	Gate Gate
 	// Wrappers are applied in order to every tool, after the last Feature.
 	Wrappers []func(agent.Tool) agent.Tool
 	// Middleware lies inside that of all Features, and so sees each call as it is made.
 	Middleware []agent.Middleware
+}
+
+// Gate returns nil if a call may be made. Otherwise its error parks the run, or tells the model why not.
+type Gate func(ctx context.Context, call Call) error
+
+// Call is all that a Gate knows of a call: what the model wrote, and what its tool declares.
+type Call struct {
+	agent.Invocation
+	// Schema is that of its tool's arguments.
+	Schema  json.RawMessage
+	Preview agent.Preview
 }
 
 // SetPolicy must be called before the Engine is used. Without a Policy, only its grant holds a run.
@@ -43,4 +60,17 @@ func (grantOnly) Sandbox(setup *Setup, _ access.Identity, _ store.Run) *sandbox.
 
 func (grantOnly) Confine(run *Handle) (Confinement, error) {
 	return Confinement{Sandbox: run.Sandbox, Files: run.Files}, nil
+}
+
+// askingNobody is the Gate of a Policy that has none. It refuses what only an owner could allow.
+func (a *active) askingNobody(_ context.Context, call Call) error {
+	switch call.Preview.Act {
+	case 0, agent.DoesNothing:
+		return nil
+	case agent.RunsCommand:
+		if reason, err := a.Sandbox.Review(a.As.Grant, call.Preview.Text); reason == "" {
+			return err
+		}
+	}
+	return errors.New("this needs an owner's approval, and there is nobody to ask")
 }

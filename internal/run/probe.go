@@ -54,7 +54,7 @@ func (p *Probe) Takes(call llm.Call) bool {
 	}
 	traits := tools[i].TraitsOf(call.Args)
 	isDeclared := tools[i].Repeatable || tools[i].Traits != nil
-	return isDeclared && !traits.Acts() && !traits.Spawns && !traits.Blocks && !traits.Asks
+	return isDeclared && !traits.Acts() && !traits.Spawns && !traits.Blocks
 }
 
 // Call makes one call, for a run that had some exposure when it wrote it. It returns the exposure of the result too.

@@ -67,7 +67,12 @@ func (r Request) tidy() (Request, error) {
 func (r Request) traits() agent.Traits {
 	watch, _ := when.ParseWatch(strings.TrimSpace(r.Watch))
 	// A watch's command can connect anywhere, with no run that could ask first.
-	return agent.Traits{Lasting: r.Action != "list", Destination: watch.URL, Outward: watch.Command != ""}
+	traits := agent.Traits{Lasting: r.Action != "list", Destination: watch.URL, Outward: watch.Command != ""}
+	if tidy, err := r.tidy(); err == nil && tidy.Action == "add" && watch.Command == "" {
+		traits.Keeps = tidy.Message + tidy.Prompt
+		traits.Reminds = tidy.Message != "" && tidy.Repeat+tidy.Watch+tidy.On == ""
+	}
+	return traits
 }
 
 // Feature offers the cron tool, and quiet and done to the runs of orders.

@@ -113,16 +113,22 @@ func (set OnDemand) Middleware() agent.Middleware {
 		},
 		Tool: func(next agent.ToolFunc) agent.ToolFunc {
 			return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
-				if call.Name != callName {
-					return next(ctx, call)
-				}
-				if tool, args, err := set.resolve(call.Args); err == nil {
-					call.Name, call.Args = tool.Name, args
-				}
+				call.Call = set.Resolve(call.Call)
 				return next(ctx, call)
 			}
 		},
 	}
+}
+
+// Resolve returns the call that a valid call_tool stands for, and any other call as it is.
+func (set OnDemand) Resolve(call llm.Call) llm.Call {
+	if call.Name != callName {
+		return call
+	}
+	if tool, args, err := set.resolve(call.Args); err == nil {
+		call.Name, call.Args = tool.Name, args
+	}
+	return call
 }
 
 func (set OnDemand) resolve(raw json.RawMessage) (agent.Tool, json.RawMessage, error) {

@@ -27,6 +27,9 @@ type Tool struct {
 	Repeatable bool
 	// Traits, if set, says what a call with these arguments would do.
 	Traits func(args json.RawMessage) Traits
+	// Preview, if set, works out what a call would do, and does none of it. Its error is for arguments that cannot
+	// be carried out. A host's Gate calls it.
+	Preview func(ctx context.Context, args json.RawMessage) (Preview, error)
 }
 
 // Result is what a call produced.
@@ -60,6 +63,17 @@ func Failure(err error) Result {
 	}
 	return result
 }
+
+// NotMade is the key in a Result's Details that marks a call which was refused before it read or changed anything.
+const NotMade = "not_made"
+
+// Refusal returns an error whose Failure is marked NotMade.
+func Refusal(err error) error { return refusal{err} }
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error         { return r.error }
+func (refusal) Details() map[string]any { return map[string]any{NotMade: true} }
 
 // NewTool makes a tool whose schema is derived from the struct Args, so the two cannot drift apart.
 // A field is optional if its json tag has omitempty, and its jsonschema tag describes it.

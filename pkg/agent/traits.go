@@ -19,10 +19,12 @@ type Traits struct {
 	Undoable bool
 	// Destination is where the call sends its arguments, such as a URL, if that is known. A read can have one too.
 	Destination string
-	// Asks is set if the tool itself asks an owner before the call acts, whatever the run has read.
-	Asks bool
 	// Lasting is set if the call leaves something that acts on later runs, such as a job or a remembered fact.
 	Lasting bool
+	// Keeps are the words that a lasting call leaves for a model to follow, if it leaves nothing else.
+	Keeps string
+	// Reminds is set if all that a lasting call leaves is one message for a person.
+	Reminds bool
 	// Delivers is set if the call sends the user a message, and Says is its text.
 	Delivers bool
 	Says     string
@@ -58,3 +60,35 @@ func (t Tool) TraitsOf(args json.RawMessage) Traits {
 	}
 	return t.Traits(args)
 }
+
+// Preview is what a call is about to do, for a tool that has to work that out first. It holds facts and no decision.
+type Preview struct {
+	Act Act
+	// Text is exactly what would be run, sent or changed.
+	Text string
+	// Note is what else a person who judges the call should know.
+	Note string
+	// Recipients are all those of a mail. MayRepeat is set if it may have been sent before, in other words.
+	Recipients []string
+	MayRepeat  bool
+	// Background is set if a command goes on after its call.
+	Background bool
+}
+
+// Act is the sort of thing that a previewed call does. With the zero Act, its Traits say all.
+type Act int
+
+// The acts.
+const (
+	// DoesNothing is a call that has turned out to change nothing, whatever its Traits say.
+	DoesNothing Act = iota + 1
+	RunsCommand
+	SendsMail
+	ChangesSetting
+	// TellsGuests changes an event that other people are invited to.
+	TellsGuests
+	// Confirms answers a page's question with OK.
+	Confirms
+	// UsesListedTool calls a tool that the config lists as one to ask about.
+	UsesListedTool
+)

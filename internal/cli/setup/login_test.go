@@ -181,7 +181,7 @@ func connect(t *testing.T, cfg *config.Config, logins mcp.Logins) *mcp.Hub {
 }
 
 func read(t *testing.T, hub *mcp.Hub) string {
-	tools := hub.Tools(func(string) bool { return true }, nil)
+	tools := hub.Tools(func(string) bool { return true })
 	if len(tools) == 0 {
 		return fmt.Sprint(hub.Status())
 	}

@@ -3,44 +3,41 @@ package guard
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// exposedRun guards what lasts against a run that may read outside content. With a person in the chat,
-// its changes take effect and get a receipt. Without one, they are held.
-type exposedRun struct {
-	*Guard
-	run      *run.Handle
-	attended bool
+// Hold keeps what instructs later runs from a run that may read outside content. Once the run is exposed, its changes
+// to those files wait for an owner, but for those of a call that the gate has admitted.
+type Hold struct {
+	guard *Guard
+	run   *run.Handle
 	// narrower lists the workspaces whose instruction files the run may not change, exposed or not.
 	narrower func() []string
 	// dirs lists all the workspaces that the run can write.
 	dirs func() []string
-	// lasting is about the lasting call that is being made, which runs alone.
-	lasting *lastingCall
+	// admitted has the keys of the calls that may write, and open is set while one of them runs, which is alone.
+	admitted sync.Map
+	open     atomic.Bool
+	// unwatched is set once the run may start a command whose changes could not be taken back.
+	unwatched atomic.Bool
 }
 
-// lastingCall keeps a call that also edits an instruction file from being put to the owner twice.
-type lastingCall struct {
-	// running is set once it has passed the gate, and receipted once a file's receipt has told of it.
-	running, receipted atomic.Bool
-}
-
-// confineExposed applies the rules for lasting changes after outside content.
-func (g *Guard) confineExposed(run *run.Handle, c *run.Confinement) error {
-	e := exposedRun{Guard: g, run: run, attended: run.Props.Attended, lasting: &lastingCall{}}
-	e.narrower = sync.OnceValue(func() []string { return g.narrowerIn(run.Setup, run.As, run.Run) })
-	e.dirs = sync.OnceValue(func() []string {
-		dirs := append([]string{run.As.Grant.Workspace}, e.narrower()...)
+// Hold adds to a run's confinement.
+func (g *Guard) Hold(run *run.Handle, c *run.Confinement) (*Hold, error) {
+	h := &Hold{guard: g, run: run}
+	h.narrower = sync.OnceValue(func() []string { return g.narrowerIn(run.Setup, run.As, run.Run) })
+	h.dirs = sync.OnceValue(func() []string {
+		dirs := append([]string{run.As.Grant.Workspace}, h.narrower()...)
 		for _, other := range run.Setup.Config.Agents.Entries {
 			if reaches(run.As.Grant, other.Workspace) {
 				dirs = append(dirs, other.Workspace)
@@ -48,110 +45,149 @@ func (g *Guard) confineExposed(run *run.Handle, c *run.Confinement) error {
 		}
 		return slices.Compact(slices.Sorted(slices.Values(dirs)))
 	})
-	c.Files = e.protecting(func() bool { return run.CallsExposedBy() != "" }).Files(run.As.Grant)
-	if !e.attended { // A command can become exposed while it runs, when it is too late to close anything.
-		c.Sandbox = e.protecting(func() bool { return run.As.Grant.Network || run.ExposedBy() != "" })
-	}
-	c.Wrappers = append(c.Wrappers, e.wrap)
-	return exposeByTask(run)
+	h.unwatched.Store(!run.Props.Attended)
+	c.Files = h.protecting(func() bool { return run.CallsExposedBy() != "" && !h.open.Load() }).Files(run.As.Grant)
+	c.Sandbox = h.protecting(h.closedToCommands)
+	c.Wrappers = append(c.Wrappers, h.wrap)
+	return h, exposeByTask(run)
+}
+
+// Admit lets a call change instruction files, as far as its run could if it were not exposed.
+func (h *Hold) Admit(call agent.Invocation) { h.admitted.Store(call.Key(), true) }
+
+// CloseToCommands makes the files read-only to all of the run's further commands.
+func (h *Hold) CloseToCommands() { h.unwatched.Store(true) }
+
+// closedToCommands is asked as a command starts. One can become exposed while it runs, when it is too late to close
+// anything. In a chat, where an owner may well ask for a command that changes these files, takeBack sees to that.
+func (h *Hold) closedToCommands() bool {
+	return h.run.ExposedBy() != "" || h.unwatched.Load() && h.run.As.Grant.Network
 }
 
 // protecting returns a sandbox that keeps the run from the instruction files while a condition holds.
-func (e exposedRun) protecting(applies func() bool) *sandbox.Sandbox {
-	return e.run.Setup.Sandbox.Protecting(sandbox.Protection{
+func (h *Hold) protecting(applies func() bool) *sandbox.Sandbox {
+	return h.run.Setup.Sandbox.Protecting(sandbox.Protection{
 		Paths: func() []string {
 			if applies() {
-				return guardedIn(e.dirs())
+				return h.guardedIn(h.dirs()...)
 			}
-			return guardedIn(e.narrower())
+			return guardedIn(h.narrower())
 		},
-		Write: e.write,
+		Write: func(target string, data []byte) error {
+			return h.guard.hold(h.author(), h.run.CallsExposedBy(), h.dirs(), target, data)
+		},
 	})
 }
 
-func (e exposedRun) author() store.Author {
-	return store.Author{Agent: e.run.As.Agent.ID, Run: e.run.ID, Chat: e.run.Address}
+func (h *Hold) guardedIn(dirs ...string) []string {
+	return append(guardedIn(dirs), watchScripts(h.run, dirs)...)
 }
 
-// write takes the place of a file tool's write to an instruction file.
-func (e exposedRun) write(target string, data []byte) error {
-	source := e.run.CallsExposedBy()
-	if _, isNarrower := workspaceOf(e.narrower(), target); isNarrower || !e.attended && !e.lasting.running.Load() {
-		return e.hold(e.author(), source, e.dirs(), target, data)
-	}
-	p, contents, err := changeOf(e.author(), e.dirs(), target, data)
-	if err != nil || len(p.Changes) == 0 {
-		return err
-	}
-	// A new watch is held, because it cannot ask and would connect before anybody has read the receipt.
-	// The exception is a watch from a lasting call, whose destination has been checked already.
-	if !e.lasting.running.Load() && addsWatch(p.Changes, contents) {
-		return e.hold(e.author(), source, e.dirs(), target, data)
-	}
-	p.Exposure = source
-	// The receipt comes first, so that no crash leaves a change unseen.
-	if err := e.fileReceipt(e.run.Address, p, contents, e.Named(p.Workspace)); err != nil {
-		return err
-	}
-	e.lasting.receipted.Store(true)
-	return apply(p.Workspace, p.Changes, func(store.FileChange) ([]byte, error) { return data, nil })
+func (h *Hold) author() store.Author {
+	return store.Author{Agent: h.run.As.Agent.ID, Run: h.run.ID, Chat: h.run.Address}
 }
 
-func (e exposedRun) wrap(tool agent.Tool) agent.Tool {
-	guarded := tool
-	guarded.Gate = func(ctx context.Context, args json.RawMessage) error {
-		if tool.Gate != nil {
-			if err := tool.Gate(ctx, args); err != nil {
-				return err
+func (h *Hold) wrap(tool agent.Tool) agent.Tool {
+	held := tool
+	held.Run = func(ctx context.Context, args json.RawMessage) (result agent.Result, err error) {
+		if _, admitted := h.admitted.LoadAndDelete(agent.InvocationFrom(ctx).Key()); admitted {
+			h.open.Store(true)
+			defer h.open.Store(false)
+		}
+		traits := tool.TraitsOf(args)
+		if !traits.Writes || traits.Path != "" {
+			return tool.Run(ctx, args)
+		}
+		confined := traits.Destination == "" && h.run.Sandbox.Confines()
+		if !confined || !h.closedToCommands() {
+			takeBack := h.watchFiles()
+			defer func() { result.Text += takeBack() }()
+		}
+		if confined && h.closedToCommands() {
+			return explainingRefusals(tool.Run(ctx, args))
+		}
+		return tool.Run(ctx, args)
+	}
+	return held
+}
+
+// watchFiles is for a call that the kernel does not keep from the instruction files. If the run is exposed when the
+// call has ended, the function that it returns turns what has changed into a proposal, and returns a note for the
+// model.
+func (h *Hold) watchFiles() (takeBack func() string) {
+	var steps []func() string
+	for _, dir := range h.dirs() {
+		var names []string
+		for _, guarded := range h.guardedIn(dir) {
+			if name, err := filepath.Rel(disk.RealPath(dir), guarded); err == nil && filepath.IsLocal(name) {
+				names = append(names, name)
 			}
 		}
-		if e.attended || !e.lasts(tool.TraitsOf(args)) {
-			return nil
+		h.guard.mu.Lock()
+		files, unread := read(dir, names)
+		was := h.guard.keep(dir, files)
+		h.guard.mu.Unlock()
+		if unread != nil {
+			h.CloseToCommands()
 		}
-		return e.holdCall(ctx, tool.Name, args)
+		steps = append(steps, func() string {
+			if h.run.ExposedBy() == "" {
+				h.guard.discard(was)
+				return ""
+			}
+			return h.takeBack(was, names, unread == nil)
+		})
 	}
-	guarded.Run = func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
-		traits := tool.TraitsOf(args)
-		confined := traits.Destination == "" && e.run.Sandbox.Confines()
-		if traits.Writes && traits.Path == "" && (e.attended || !confined) {
-			defer e.watchFiles()()
+	return func() (note string) {
+		for _, step := range steps {
+			note += step()
 		}
-		if e.lasts(traits) {
-			e.lasting.receipted.Store(false)
-			e.lasting.running.Store(true)
-			defer e.lasting.running.Store(false)
-		}
-		result, err := tool.Run(ctx, args)
-		if err == nil && !result.IsError && e.attended && e.lasts(traits) {
-			result.Effect = e.withReceipt(tool.Name, args, result.Effect)
-		}
-		return result, err
+		return note
 	}
-	return guarded
 }
 
-// lasts reports whether outside content may have shaped a call that leaves something other than a file, such as a job.
-func (e exposedRun) lasts(traits agent.Traits) bool {
-	return traits.Lasting && traits.Path == "" && !traits.Asks && e.run.CallsExposedBy() != ""
-}
-
-// holdCall keeps an unattended run's lasting call from being made until an owner accepts it.
-func (e exposedRun) holdCall(ctx context.Context, tool string, args json.RawMessage) error {
-	const title = "Held for your approval: agent %s (run %s) wants to change what runs later."
-	q, err := e.run.Ask(store.Request{
-		Kind:    lastingKind,
-		Key:     agent.InvocationFrom(ctx).Key(),
-		Title:   fmt.Sprintf(title, e.run.As.Agent.ID, e.run.ID),
-		Subject: tool + " " + string(args),
-		Reason:  afterReading(e.run.CallsExposedBy()) + " Nothing takes effect unless you accept.",
+// takeBack stores the changes since a snapshot as a proposal, and only then removes them, so that nothing is lost.
+// Of a reading that is not whole, only the entries that it has are compared.
+func (h *Hold) takeBack(was *snapshot, names []string, whole bool) (note string) {
+	changes, now, unread := h.guard.release(was, func(dir string) (reading, error) { return read(dir, names) })
+	changes = slices.DeleteFunc(changes, func(c store.FileChange) bool {
+		return !whole && !c.From.Exists || unread != nil && !c.To.Exists
 	})
-	switch {
-	case errors.Is(err, run.ErrCannotAsk):
-		return fmt.Errorf("after outside content this needs an owner's approval, and %w; say so in your answer", err)
-	case err == nil && q.Verdict != store.Allowed:
-		return errors.New("the owner has not accepted this change. Do not try another way")
+	err := unread
+	if !whole && h.run.Sandbox.Confines() { // The kernel has kept commands from the rest.
+		err = nil
 	}
-	return err
+	if len(changes) > 0 {
+		var holdErr error
+		if note, holdErr = h.propose(was, now, changes); holdErr != nil {
+			err = holdErr
+		}
+	}
+	if err != nil {
+		h.guard.warn(fmt.Sprintf("Run %s may have changed the instruction files in %s after it had read outside "+
+			"content, and that could not be held: %v. Please check them, or /undo %[1]s", h.run.ID, was.dir, err))
+	}
+	return note
+}
+
+func (h *Hold) propose(was *snapshot, now reading, changes []store.FileChange) (note string, _ error) {
+	contents := map[string][]byte{}
+	var opposite []store.FileChange
+	for _, c := range changes {
+		contents[c.From.Hash] = was.contents[c.From.Hash]
+		contents[c.To.Hash] = now.contents[c.To.Hash]
+		opposite = append(opposite, store.FileChange{Path: c.Path, From: c.To, To: c.From})
+	}
+	delete(contents, "")
+	p := proposal{Workspace: was.dir, Authors: []store.Author{h.author()}, Changes: changes}
+	p.Exposure = h.run.ExposedBy()
+	request, err := h.guard.propose(p, contents)
+	if err != nil {
+		return "", err
+	}
+	err = apply(was.dir, opposite, func(c store.FileChange) ([]byte, error) { return contents[c.To.Hash], nil })
+	return fmt.Sprintf("\n[The change to %s is held, and not in effect: %s. It is with the owner as /changes %s]",
+		listed(paths(changes)), why, request.ID), err
 }
 
 func afterReading(source string) string {

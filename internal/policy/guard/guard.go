@@ -1,10 +1,8 @@
-// Package guard keeps a narrower run from instructing a wider one through a workspace's files.
+// Package guard holds changes to instruction files, for runs that the gate does not let make them.
 //
 // Such a run gets a sandbox in which the instruction files are read-only. What it would write to them with a file tool
-// becomes a proposal, which waits for an owner. Nothing unapproved reaches the disk, so nothing has to be undone.
-//
-// The same holds for an unattended run that has read outside content. In a chat, such a run's change takes
-// effect, with a receipt and Undo.
+// becomes a proposal, which waits for an owner. Where the kernel could not be told in time, the change is taken back
+// once the call has ended, and becomes a proposal too.
 package guard
 
 import (
@@ -18,7 +16,6 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
-	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -53,23 +50,19 @@ type Options struct {
 type Guard struct {
 	Options
 	mu sync.Mutex
-	// observed holds the workspaces in which a call is under way that may change instruction files.
-	observed map[string]*observation
 	// snapshots are those that will be compared with the files once their calls end.
 	snapshots map[*snapshot]bool
 }
 
 // New returns a Guard, and makes held changes known to its Engine.
 func New(o Options) *Guard {
-	g := &Guard{Options: o, observed: map[string]*observation{}, snapshots: map[*snapshot]bool{}}
-	buttons := []run.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}}
-	o.Engine.AddKind(run.RequestKind{Name: lastingKind, Private: true, Buttons: buttons})
+	g := &Guard{Options: o, snapshots: map[*snapshot]bool{}}
 	o.Engine.AddKind(run.RequestKind{
 		Name:     changeKind,
 		Private:  true,
 		MaxShown: maxAnnounced,
 		OnAnswer: g.answered,
-		Buttons:  buttons,
+		Buttons:  []run.Button{{Label: "Accept", Command: "accept"}, {Label: "Reject", Command: "reject"}},
 	})
 	return g
 }
@@ -99,14 +92,9 @@ func (g *Guard) narrowerIn(setup *run.Setup, as access.Identity, record store.Ru
 	return widerWorkspaces(setup.Config, as.Grant, excused...)
 }
 
-// Confine guards the instruction files against one run. With Sandbox, it makes the Guard a run.Policy.
+// Confine guards the instruction files against a narrower run. With Sandbox, it makes the Guard a run.Policy.
 func (g *Guard) Confine(h *run.Handle) (run.Confinement, error) {
 	c := run.Confinement{Sandbox: h.Sandbox, Files: h.Files}
-	if h.Setup.Config.Tools.OutsideContent == config.OutsideAsk {
-		if err := g.confineExposed(h, &c); err != nil {
-			return c, err
-		}
-	}
 	if c.Sandbox != h.Setup.Sandbox {
 		c.Wrappers = append(c.Wrappers, g.coverCommands(h))
 	}
@@ -126,15 +114,20 @@ func (g *Guard) coverCommands(run *run.Handle) func(agent.Tool) agent.Tool {
 				defer g.observe(run)()
 				return tool.Run(ctx, args)
 			}
-			result, err := tool.Run(ctx, args)
-			if strings.Contains(result.Text, "Permission denied") {
-				result.Text += "\n[" + listed(instructions) + " are read-only to your commands. " +
-					"To change one, use write_file, edit_file or remember.]"
-			}
-			return result, err
+			return explainingRefusals(tool.Run(ctx, args))
 		}
 		return guarded
 	}
+}
+
+// explainingRefusals adds to the result of a command that may have met a read-only instruction file.
+func explainingRefusals(result agent.Result, err error) (agent.Result, error) {
+	note := "\n[" + listed(instructions) + " and the scripts of watches are read-only to your commands. " +
+		"To change one, use write_file, edit_file or remember.]"
+	if strings.Contains(result.Text, "Permission denied") && !strings.Contains(result.Text, note) {
+		result.Text += note
+	}
+	return result, err
 }
 
 // observe is for a call that the kernel cannot confine. The function that it returns tells an owner if

@@ -51,7 +51,7 @@ func start(t testing.TB, config string) *host {
 		core.Setup.Config.Tools.OutsideContent = "allow"
 		core.Setup.Features = append(core.Setup.Features, memory.Feature,
 			func(_ context.Context, run *run.Builder) error {
-				run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, run.Approve, shell.Network{}))
+				run.Offer(shell.Host{}.Tool(run.Sandbox, run.As.Grant, shell.Network{}))
 				server := agent.NewTool("server",
 					"", func(_ context.Context, args struct{ Path string }) (agent.Result, error) {
 						h.put(args.Path, "by the server\n")

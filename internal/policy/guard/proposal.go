@@ -15,9 +15,7 @@ import (
 )
 
 const (
-	changeKind = "change"
-	// lastingKind holds a call that would leave something other than a file.
-	lastingKind      = "lasting"
+	changeKind       = "change"
 	maxProposals     = 100
 	maxProposalBytes = 128 << 20
 	// maxAnnounced of an agent's proposals get a message. While that many wait, further ones are only listed.

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -9,24 +8,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/schedule/file"
-	"github.com/vigil/vigil/internal/store"
 )
-
-// A task in HEARTBEAT.md runs by itself, perhaps before its receipt is read.
-// So if an exposed run wrote the task, the task's own runs are exposed too, as a job's are.
-
-// taskFiles yields each change to a HEARTBEAT.md, as its text before and after.
-func taskFiles(changes []store.FileChange, contents map[string][]byte) func(yield func(before, after []byte) bool) {
-	return func(yield func(before, after []byte) bool) {
-		for _, c := range changes {
-			isTaskFile := strings.EqualFold(path.Base(c.Path), "HEARTBEAT.md")
-			if isTaskFile && !yield(contents[c.From.Hash], contents[c.To.Hash]) {
-				return
-			}
-		}
-	}
-}
 
 // wordsOf returns the lines of a text that say anything, without their bullets.
 func wordsOf(data []byte) (lines []string) {
@@ -39,33 +21,8 @@ func wordsOf(data []byte) (lines []string) {
 	return lines
 }
 
-func addedTaskLines(changes []store.FileChange, contents map[string][]byte) (added []string) {
-	for before, after := range taskFiles(changes, contents) {
-		old := slices.Sorted(slices.Values(wordsOf(before)))
-		added = append(added, slices.DeleteFunc(wordsOf(after), func(line string) bool {
-			_, known := slices.BinarySearch(old, line)
-			return known
-		})...)
-	}
-	return added
-}
-
-// addsWatch reports whether some changes start the watch of a new URL or command.
-func addsWatch(changes []store.FileChange, contents map[string][]byte) bool {
-	for before, after := range taskFiles(changes, contents) {
-		old := file.Parse(before).Batches
-		for _, b := range file.Parse(after).Batches {
-			existed := slices.ContainsFunc(old, func(o file.Batch) bool { return o.Watch == b.Watch })
-			if b.Watch.URL+b.Watch.Command != "" && !existed {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // exposeByTask marks a run from HEARTBEAT.md whose request holds a line that an exposed run wrote, with or
-// without its options.
+// without its options. Only a store from a release that did not hold such changes lists any.
 func exposeByTask(run *run.Handle) error {
 	if run.Parent != "" || !run.Props.FromTaskFile {
 		return nil

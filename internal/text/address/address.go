@@ -48,6 +48,13 @@ func Find(text string) (found []string) {
 	return found
 }
 
+// brokenPort matches a word in which a host is followed by a colon, and then by something other than a whole port.
+var brokenPort = regexp.MustCompile(`\S*(?:` + name + `|localhost|\]):\d*[^\s\d/?#.,;:!)\]>"'*` + "`" + `]\S*`)
+
+// Named is Find for a text that gives rights. It leaves out a host whose port is malformed or computed, which would
+// otherwise stand for all its ports.
+func Named(text string) []string { return Find(brokenPort.ReplaceAllString(text, " ")) }
+
 // isHost tells a host that is written without a scheme from a number or a file's name.
 func isHost(word string, hasPath bool) bool {
 	word = strings.ToLower(word)

@@ -15,7 +15,6 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
@@ -65,21 +64,20 @@ type plan struct {
 // An editor is the calendar_edit of one run.
 type editor struct {
 	*Client
-	ledger  undo.Changes
-	approve tool.Approver
-	// plans passes each call's plan from its Gate to its Run.
+	ledger undo.Changes
+	// plans passes each call's plan from its Preview to its Run.
 	plans sync.Map
 }
 
 // Actions are the tools that change a calendar, if the config allows that.
-func (c *Client) Actions(ledger undo.Changes, approve tool.Approver) []agent.Tool {
+func (c *Client) Actions(ledger undo.Changes) []agent.Tool {
 	if !slices.ContainsFunc(c.sources, func(s source) bool { return s.Write }) {
 		return nil
 	}
-	e := &editor{Client: c, ledger: ledger, approve: approve}
+	e := &editor{Client: c, ledger: ledger}
 	tool := agent.NewTool("calendar_edit",
 		"Add, move, change or cancel a calendar event, meeting or appointment.", e.run)
-	tool.Gate, tool.Traits = e.gate, agent.TraitsFrom(e.traits)
+	tool.Preview, tool.Traits = e.preview, agent.TraitsFrom(e.traits)
 	tool.Forms = []llm.Form{{
 		Name: "add_event", Purpose: "put an appointment in the calendar", Effect: llm.Schedules, Rare: true,
 		Fixed:  map[string]string{"action": "add"},
@@ -99,28 +97,22 @@ func (e *editor) traits(args editArgs) agent.Traits {
 	return agent.Traits{Outward: s.Write, Undoable: true, Destination: s.CalDAV, Outside: !adds}
 }
 
-// gate works the change out, and asks the owner if it may reach other people.
-func (e *editor) gate(ctx context.Context, raw json.RawMessage) error {
+// preview works the change out, and says whether it may reach other people.
+func (e *editor) preview(ctx context.Context, raw json.RawMessage) (preview agent.Preview, _ error) {
 	args, err := agent.DecodeArgs[editArgs](raw)
 	if err != nil {
-		return err
+		return preview, err
 	}
 	p, err := e.plan(ctx, args)
 	if err != nil {
-		return err
+		return preview, err
 	}
 	if hasGuests(p.old.text) {
 		parts := []string{"calendar_edit", p.summary, args.Title, args.Location, args.Notes}
-		err := e.approve(ctx, tool.Question{
-			Subject: strings.TrimSpace(strings.Join(parts, "\n")),
-			Reason:  "the event has guests, whom the calendar's server may tell",
-		})
-		if err != nil {
-			return err
-		}
+		preview = agent.Preview{Act: agent.TellsGuests, Text: strings.TrimSpace(strings.Join(parts, "\n"))}
 	}
 	e.plans.Store(agent.InvocationFrom(ctx).Key(), p)
-	return nil
+	return preview, nil
 }
 
 func (e *editor) run(ctx context.Context, args editArgs) (agent.Result, error) {

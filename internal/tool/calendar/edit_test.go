@@ -13,7 +13,6 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/servers"
-	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -64,13 +63,14 @@ func (d *desk) stored() string    { return d.server.Do("GET", d.name+"/e.ics", "
 
 func (d *desk) edit(args editArgs, want string) {
 	d.Helper()
-	tool := d.Actions(d, func(_ context.Context, q tool.Question) error {
-		d.asked = append(d.asked, q.Subject)
-		return errors.New("denied")
-	})[0]
+	tool := d.Actions(d)[0]
 	raw := must(json.Marshal(args))
 	var result agent.Result
-	err := tool.Gate(d.Context(), raw)
+	preview, err := tool.Preview(d.Context(), raw)
+	if preview.Act == agent.TellsGuests {
+		d.asked = append(d.asked, preview.Text)
+		err = errors.New("denied")
+	}
 	d.meanwhile()
 	if err == nil {
 		result, err = tool.Run(d.Context(), raw)
@@ -262,7 +262,7 @@ func testDiscovery(t *testing.T, server servers.Radicale) {
 		settings.CalDAV, settings.Write = server.URL+path, false
 		c := reader(settings)
 		got := call(t, c, arguments{From: "2026-06-01"})
-		if !strings.Contains(got, "\nMon 2026-06-01 10:00-11:00 | Review") || c.Actions(d, nil) != nil {
+		if !strings.Contains(got, "\nMon 2026-06-01 10:00-11:00 | Review") || c.Actions(d) != nil {
 			t.Errorf("read-only from %q: %s", path, got)
 		}
 	}

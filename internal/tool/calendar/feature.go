@@ -24,7 +24,7 @@ func (c *Client) Feature(cfg *config.Config, ledger *undo.Ledger) run.Feature {
 		}
 		run.Offer(c.Tool())
 		if run.As.Grant.Tools.Has("calendar") {
-			run.OfferOnDemand("calendar", c.Actions(ledger.For(run.Handle), run.Approve)...)
+			run.OfferOnDemand("calendar", c.Actions(ledger.For(run.Handle))...)
 		}
 		return nil
 	}

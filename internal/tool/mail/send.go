@@ -46,9 +46,8 @@ type Attempt struct {
 
 // Sender is what sending needs of its host.
 type Sender interface {
-	// Approve returns nil once the owner has allowed the call that ctx belongs to. It may also park the run, as a
-	// tool.Approver does.
-	Approve(ctx context.Context, recipients []string, wholeMessage string) error
+	// InDoubt reports whether this piece of work has a message that may or may not have gone out.
+	InDoubt() (bool, error)
 	// Attempt returns what Record has stored for a message in this piece of work, or the zero Attempt.
 	Attempt(digest string) (Attempt, error)
 	// Record returns nil once the attempt is on disk.
@@ -63,21 +62,20 @@ type sending struct {
 	*Client
 	files attachable
 	host  Sender
-	// approved holds each call's message from its Gate on, so that what goes out is what was shown.
-	approved sync.Map
+	// shown holds each call's message from its Preview on, so that what goes out is what was shown.
+	shown sync.Map
 }
 
 func (c *Client) sendTool(files attachable, host Sender) agent.Tool {
 	s := &sending{Client: c, files: files, host: host}
 	tool := agent.NewTool("mail_send",
 		"Send an email, or reply to one. The owner is shown it and asked, so do not ask first.", s.send)
-	tool.Gate, tool.Forms = s.gate, sendForms
+	tool.Preview, tool.Forms = s.preview, sendForms
 	tool.Traits = agent.TraitsFrom(func(args composeArgs) agent.Traits {
 		var given outgoing
-		given.to, _ = parseAddresses(slices.Concat(args.To, args.Cc, args.Bcc)...) // The Gate reports a bad one.
+		given.to, _ = parseAddresses(slices.Concat(args.To, args.Cc, args.Bcc)...) // The Preview reports a bad one.
 		return agent.Traits{
 			Outward:     true,
-			Asks:        true,
 			Destination: "mailto:" + strings.Join(given.recipients(), ","),
 			Outside:     args.InReplyTo != "",
 		}
@@ -97,42 +95,40 @@ func (m *outgoing) digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(m.references, "")+"\n"+m.shown())))
 }
 
-// gate asks the owner. It refuses a message that was or may have been sent already, which happens after a crash or
+// preview composes the message. It refuses one that was or may have been sent already, which happens after a crash or
 // when a model repeats itself.
-func (s *sending) gate(ctx context.Context, raw json.RawMessage) error {
+func (s *sending) preview(ctx context.Context, raw json.RawMessage) (none agent.Preview, _ error) {
 	args, err := agent.DecodeArgs[composeArgs](raw)
 	if err != nil {
-		return err
+		return none, err
 	}
 	m, err := s.compose(ctx, args, s.files, account.maySend)
 	if err != nil {
-		return err
+		return none, err
 	}
 	if m.recipients() == nil {
-		return errors.New("the message has no recipient; give to, or in_reply_to")
+		return none, errors.New("the message has no recipient; give to, or in_reply_to")
 	}
 	switch earlier, err := s.host.Attempt(m.digest()); {
 	case err != nil:
-		return err
+		return none, err
 	case earlier.Outcome == Unknown:
-		return errMayBeSent
+		return none, errMayBeSent
 	case earlier.Outcome == Sent:
 		filed := m.file(ctx, earlier.MessageID)
-		return fmt.Errorf("this message has been sent already, and is not sent again. %s", filed)
+		return none, fmt.Errorf("this message has been sent already, and is not sent again. %s", filed)
 	}
-	if err := s.host.Approve(ctx, m.recipients(), m.shown()); err != nil {
-		return err
-	}
-	s.approved.Store(agent.InvocationFrom(ctx).Key(), &m)
-	return nil
+	s.shown.Store(agent.InvocationFrom(ctx).Key(), &m)
+	doubt, err := s.host.InDoubt()
+	return agent.Preview{Act: agent.SendsMail, Text: m.shown(), Recipients: m.recipients(), MayRepeat: doubt}, err
 }
 
 func (s *sending) send(ctx context.Context, _ composeArgs) (agent.Result, error) {
-	approved, ok := s.approved.LoadAndDelete(agent.InvocationFrom(ctx).Key())
+	shown, ok := s.shown.LoadAndDelete(agent.InvocationFrom(ctx).Key())
 	if !ok {
-		return agent.Result{}, errors.New("internal error: the message was not approved")
+		return agent.Result{}, errors.New("internal error: the message has not passed the gate")
 	}
-	m := approved.(*outgoing)
+	m := shown.(*outgoing)
 	digest, id := m.digest(), m.messageID(rand.Text())
 	raw, err := m.encode(id, false)
 	if err != nil {

@@ -52,10 +52,7 @@ func newOffice(t *testing.T, d dovecot, smtp servers.SMTP, name string) *office 
 	}
 }
 
-func (o *office) Approve(_ context.Context, _ []string, whole string) error {
-	o.shown = whole
-	return o.onApproval()
-}
+func (o *office) InDoubt() (bool, error) { return false, nil }
 
 func (o *office) Attempt(digest string) (Attempt, error) { return o.attempts[digest], nil }
 
@@ -77,8 +74,12 @@ func (o *office) act(name string, args any) string {
 		}
 		var result agent.Result
 		var err error
-		if tool.Gate != nil {
-			err = tool.Gate(o.Context(), must(json.Marshal(args)))
+		if tool.Preview != nil {
+			var preview agent.Preview
+			if preview, err = tool.Preview(o.Context(), must(json.Marshal(args))); err == nil {
+				o.shown = preview.Text
+				err = o.onApproval()
+			}
 		}
 		if err == nil {
 			result, err = tool.Run(o.Context(), must(json.Marshal(args)))

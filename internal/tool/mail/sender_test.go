@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/testkit/gatetest"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/chat"
@@ -35,8 +36,10 @@ func letterTool(s Sender) agent.Tool {
 		}
 		return agent.Text("outcome: " + string(outcome)), s.Record(digest, Attempt{outcome, "<1@example.com>"})
 	})
-	tool.Gate = func(ctx context.Context, raw json.RawMessage) error {
-		return s.Approve(ctx, must(agent.DecodeArgs[letterArgs](raw)).To, "Subject: Tides")
+	tool.Preview = func(_ context.Context, raw json.RawMessage) (agent.Preview, error) {
+		doubt, err := s.InDoubt()
+		to := must(agent.DecodeArgs[letterArgs](raw)).To
+		return agent.Preview{Act: agent.SendsMail, Text: "Subject: Tides", Recipients: to, MayRepeat: doubt}, err
 	}
 	return tool
 }
@@ -62,6 +65,7 @@ type postOffice struct {
 func inPostOffice(t *testing.T, test func(o postOffice)) {
 	wire := func(h *runstest.Host) []func(context.Context) error {
 		Register(h.Engine)
+		gatetest.Wire(h)
 		h.Setup.Features = append(h.Setup.Features, func(_ context.Context, run *run.Builder) error {
 			run.Offer(letterTool(SenderFor(run.Handle, h.Store)))
 			return nil

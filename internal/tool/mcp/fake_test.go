@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 		hub := New(map[string]config.MCPServer{"fake": playing("server")}, Logins{}, zap.NewNop())
 		go hub.Run(context.Background())
 		<-hub.servers[0].tried
-		pid, _ := call(context.Background(), hub.Tools(all, nil), "mcp_fake_fork", "{}")
+		pid, _ := call(context.Background(), hub.Tools(all), "mcp_fake_fork", "{}")
 		fmt.Println(pid)
 		time.Sleep(time.Minute)
 	default:
@@ -139,21 +139,15 @@ func ready(t *testing.T, cfg config.MCPServer, adjust ...func(*server)) running 
 func (r running) call(t *testing.T, tool, args string) (string, error) {
 	return call(t.Context(), r.Tools(func(name string) bool {
 		return name == "mcp_fake_"+tool
-	}, nil), "mcp_fake_"+tool, args)
+	}), "mcp_fake_"+tool, args)
 }
 
 func all(string) bool { return true }
 
-// call passes the gate first, as the agent loop does.
 func call(ctx context.Context, set []agent.Tool, name, args string) (string, error) {
 	for _, t := range set {
 		if t.Name != name {
 			continue
-		}
-		if t.Gate != nil {
-			if err := t.Gate(ctx, json.RawMessage(args)); err != nil {
-				return "", err
-			}
 		}
 		result, err := t.Run(ctx, json.RawMessage(args))
 		if t.Repeatable || result.IsError || len(result.Text) > tool.MaxOutput {

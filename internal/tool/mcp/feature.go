@@ -14,7 +14,7 @@ func (h *Hub) Feature(ctx context.Context, run *run.Builder) error {
 	if !run.Listing {
 		h.Ready(ctx)
 	}
-	if h.Offer(run, run.Granted, run.Approve) && !run.Listing {
+	if h.Offer(run, run.Granted) && !run.Listing {
 		run.OfferHelper("long results", h.results.tool())
 	}
 	return nil

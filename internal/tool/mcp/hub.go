@@ -17,7 +17,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -107,7 +106,7 @@ func (h *Hub) Ready(ctx context.Context) {
 }
 
 // Tools returns the allowed tools for one run, sorted by name.
-func (h *Hub) Tools(allowed func(name string) bool, approve tool.Approver) (granted []agent.Tool) {
+func (h *Hub) Tools(allowed func(name string) bool) (granted []agent.Tool) {
 	var all []remoteTool
 	for _, s := range h.servers {
 		s.mu.Lock()
@@ -117,7 +116,7 @@ func (h *Hub) Tools(allowed func(name string) bool, approve tool.Approver) (gran
 	for _, t := range withUniqueNames(all) {
 		if allowed(t.Name) {
 			t.results = h.results
-			granted = append(granted, t.bind(approve))
+			granted = append(granted, t.bind())
 		}
 	}
 	return granted
@@ -125,8 +124,8 @@ func (h *Hub) Tools(allowed func(name string) bool, approve tool.Approver) (gran
 
 // Offer gives a run its allowed tools. If they are too many to show in every request, the run finds them on demand,
 // with their server's name as the topic. It reports whether there are any.
-func (h *Hub) Offer(run Run, allowed func(name string) bool, approve tool.Approver) bool {
-	granted, size := h.Tools(allowed, approve), 0
+func (h *Hub) Offer(run Run, allowed func(name string) bool) bool {
+	granted, size := h.Tools(allowed), 0
 	for _, t := range granted {
 		size += len(t.Name) + len(t.Description) + len(t.Schema)
 	}

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -17,7 +16,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -102,7 +100,7 @@ func TestChangedListReachesLaterRuns(t *testing.T) {
 	server.RemoveTools("old")
 	addTool(server, "new", echo)
 	eventually(t, "the list changes", func() bool {
-		return slices.Equal(namesOf(r.Tools(all, nil)), []string{"mcp_fake_new"})
+		return slices.Equal(namesOf(r.Tools(all)), []string{"mcp_fake_new"})
 	})
 }
 
@@ -129,7 +127,7 @@ func TestServerWithoutToolsIsHealthy(t *testing.T) {
 			return next(ctx, method, req)
 		}
 	})
-	if got := ready(t, overHTTP(t, server)).Tools(all, nil); len(got) != 0 {
+	if got := ready(t, overHTTP(t, server)).Tools(all); len(got) != 0 {
 		t.Errorf("tools = %v", namesOf(got))
 	}
 }
@@ -159,7 +157,7 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 	}
 	r := start(t, map[string]config.MCPServer{"my files": overHTTP(t, server)})
 	r.Ready(t.Context())
-	set := r.Tools(all, nil)
+	set := r.Tools(all)
 	var reached []string
 	for _, name := range namesOf(set) {
 		if len(name) > 64 || strings.Contains(name, ".") || !strings.HasPrefix(name, "mcp_my_files_") {
@@ -188,15 +186,17 @@ func TestAsk(t *testing.T) {
 		cfg := overHTTP(t, newServer("delete.file", "read"))
 		cfg.Ask = []string{pattern}
 		r := ready(t, cfg)
-		var asked []string
-		set := r.Tools(all, func(_ context.Context, q tool.Question) error {
-			asked = append(asked, q.Subject)
-			return errors.New("denied")
-		})
-		_, err := call(t.Context(), set, "mcp_fake_delete_file", `{ "path": "a" }`)
-		_, _ = call(t.Context(), set, "mcp_fake_read", `{}`)
-		if len(asked) != want || want > 0 && (err == nil || asked[0] != `mcp_fake_delete_file {"path":"a"}`) {
-			t.Errorf("%s: asked %q, %v", pattern, asked, err)
+		var listed []string
+		for _, tool := range r.Tools(all) {
+			if tool.Preview == nil {
+				continue
+			}
+			if preview, _ := tool.Preview(t.Context(), nil); preview.Act == agent.UsesListedTool {
+				listed = append(listed, tool.Name)
+			}
+		}
+		if len(listed) != want || want > 0 && listed[0] != "mcp_fake_delete_file" {
+			t.Errorf("%s lists %q", pattern, listed)
 		}
 		if warned := r.logs.FilterFieldKey("entry").Len() > 0; warned != (want == 0) {
 			t.Errorf("%s: warned = %v", pattern, warned)
@@ -221,15 +221,15 @@ func TestManyToolsAreFoundOnDemand(t *testing.T) {
 		addTool(server, fmt.Sprint("filler", i), echo)
 	}
 	r, many, few := ready(t, overHTTP(t, server)), offers{}, offers{}
-	r.Offer(many, func(name string) bool { return !strings.Contains(name, "secret") }, nil)
+	r.Offer(many, func(name string) bool { return !strings.Contains(name, "secret") })
 	if len(many) != 41 || many["mcp_fake_create_issue"] != "fake" {
 		t.Errorf("many = %v", many)
 	}
-	r.Offer(few, func(name string) bool { return strings.Contains(name, "issue") }, nil)
+	r.Offer(few, func(name string) bool { return strings.Contains(name, "issue") })
 	if !reflect.DeepEqual(few, offers{"mcp_fake_create_issue": "", "mcp_fake_secret_issue": ""}) {
 		t.Errorf("few = %v", few)
 	}
-	if got := r.Tools(func(string) bool { return false }, nil); len(got) != 0 {
+	if got := r.Tools(func(string) bool { return false }); len(got) != 0 {
 		t.Errorf("an empty grant has %q", namesOf(got))
 	}
 }
@@ -289,6 +289,7 @@ func TestANewConfigKeepsTheServersThatDidNotChange(t *testing.T) {
 }
 
 func TestAMaskedSecretIsNotSentToAToolThatMayStoreIt(t *testing.T) {
-	tool := ready(t, overHTTP(t, newServer("write"))).Tools(all, nil)[0]
-	wantError(t, tool.Gate(t.Context(), []byte(`{"content": "KEY=[secret]"}`)), "not its value")
+	tool := ready(t, overHTTP(t, newServer("write"))).Tools(all)[0]
+	_, refusal := tool.Run(t.Context(), []byte(`{"content": "KEY=[secret]"}`))
+	wantError(t, refusal, "not its value")
 }

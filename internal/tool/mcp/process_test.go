@@ -35,11 +35,11 @@ func TestServerGetsOnlyItsOwnEnvironment(t *testing.T) {
 func TestDeadServerRestartsWithoutItsChildren(t *testing.T) {
 	t.Parallel()
 	r := ready(t, playing("server"))
-	before := r.Tools(all, nil)
+	before := r.Tools(all)
 	child, _ := r.call(t, "fork", "{}") // It keeps the server's output open.
 	_, err := r.call(t, "crash", "{}")
 	wantError(t, err, "the outcome is unknown")
-	if got := len(r.Tools(all, nil)); got != len(before) {
+	if got := len(r.Tools(all)); got != len(before) {
 		t.Errorf("%d tools while it restarts, want %d", got, len(before))
 	}
 	wantGone(t, pidOf(t, child))

@@ -26,7 +26,7 @@ func setting(t *testing.T, name string) string {
 func TestPublicFilesystemServerOverStdio(t *testing.T) {
 	dir := t.TempDir()
 	r := ready(t, config.MCPServer{Command: setting(t, "VIGIL_TEST_MCP_FILESYSTEM"), Args: []string{dir}})
-	t.Logf("%d tools, offered as %q", r.Status()[0].Tools, namesOf(r.Tools(all, nil)))
+	t.Logf("%d tools, offered as %q", r.Status()[0].Tools, namesOf(r.Tools(all)))
 	path, _ := json.Marshal(filepath.Join(dir, "note.txt"))
 	if _, err := r.call(t, "write_file", `{"path":`+string(path)+`,"content":"héllo"}`); err != nil {
 		t.Fatal(err)
@@ -38,7 +38,7 @@ func TestPublicFilesystemServerOverStdio(t *testing.T) {
 
 func TestPublicEverythingServerOverHTTP(t *testing.T) {
 	r := ready(t, config.MCPServer{URL: setting(t, "VIGIL_TEST_MCP_EVERYTHING_URL")})
-	t.Logf("%d tools, offered as %q", r.Status()[0].Tools, namesOf(r.Tools(all, nil)))
+	t.Logf("%d tools, offered as %q", r.Status()[0].Tools, namesOf(r.Tools(all)))
 	for _, c := range []struct{ tool, args, want string }{
 		{"echo", `{"message":"héllo"}`, "héllo"},
 		{"get-sum", `{"a":40,"b":2}`, "42"},

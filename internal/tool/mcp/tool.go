@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -95,7 +93,7 @@ func (t remoteTool) matches(pattern string) bool {
 }
 
 // bind makes the tool that a run calls. It is never Repeatable, because only its server claims that it is read-only.
-func (t remoteTool) bind(approve tool.Approver) agent.Tool {
+func (t remoteTool) bind() agent.Tool {
 	// A server that runs here as a program can write files too.
 	traits := agent.Traits{
 		Outside:     true,
@@ -103,30 +101,20 @@ func (t remoteTool) bind(approve tool.Approver) agent.Tool {
 		Destination: destinationPrefix + t.server.name,
 		Writes:      !t.readOnly && t.server.config.Command != "",
 	}
-	return agent.Tool{
-		Tool:   t.Tool,
-		Run:    t.call,
-		Traits: agent.Always(traits),
-		Gate: func(ctx context.Context, args json.RawMessage) error {
-			if err := secret.RefusePlaceholder(string(args)); err != nil && !t.readOnly {
-				return err
-			}
-			if !slices.ContainsFunc(t.server.config.Ask, t.matches) {
-				return nil
-			}
-			subject := bytes.NewBufferString(t.Name + " ")
-			if err := json.Compact(subject, args); err != nil {
-				return err
-			}
-			return approve(ctx, tool.Question{
-				Subject: subject.String(),
-				Reason:  "mcp_servers." + t.server.name + ".ask lists this tool",
-			})
-		},
+	bound := agent.Tool{Tool: t.Tool, Run: t.call, Traits: agent.Always(traits)}
+	if slices.ContainsFunc(t.server.config.Ask, t.matches) {
+		bound.Preview = func(context.Context, json.RawMessage) (agent.Preview, error) {
+			note := "mcp_servers." + t.server.name + ".ask lists this tool"
+			return agent.Preview{Act: agent.UsesListedTool, Note: note}, nil
+		}
 	}
+	return bound
 }
 
 func (t remoteTool) call(caller context.Context, args json.RawMessage) (agent.Result, error) {
+	if err := secret.RefusePlaceholder(string(args)); err != nil && !t.readOnly {
+		return agent.Result{}, agent.Refusal(err)
+	}
 	s, timeout := t.server, cmp.Or(t.server.config.Timeout, defaultTimeout)
 	timedOut := fmt.Errorf("no answer within %s, so the outcome is unknown (the server's timeout in mcp_servers)",
 		timeout)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool"
@@ -25,12 +24,6 @@ import (
 
 // maxValue keeps a change short enough to be read before it is allowed.
 const maxValue = 2000
-
-// Kind is the request that shows a change to an owner. It has to be added to the engine.
-var Kind = run.RequestKind{
-	Name:    "setting",
-	Buttons: []run.Button{{Label: "Change it", Command: "allow"}, {Label: "Leave it", Command: "deny"}},
-}
 
 // editing keeps two runs from each saving the file without the other's change.
 var editing sync.Mutex
@@ -51,71 +44,97 @@ func Feature(ledger *undo.Ledger) run.Feature {
 }
 
 func newTool(run *run.Handle, recorder undo.Recorder) agent.Tool {
+	home := run.Setup.Config.Home
+	var previewed sync.Map // It holds what each call's Preview has shown.
 	tool := agent.NewTool("settings", "Show Vigil's settings (config.json), or change one, such as a limit, budget, "+
 		"model or the time zone. The owner is asked first.",
 		func(ctx context.Context, args arguments) (agent.Result, error) {
-			if strings.TrimSpace(args.Value) == "" {
+			if !args.changes() {
 				text, err := list(run.Setup.Config, args.Key)
 				return agent.Text(clip.Short(text, tool.MaxOutput-8)), err
 			}
-			text, err := change(ctx, run, recorder, args)
+			allowed, _ := previewed.LoadAndDelete(agent.InvocationFrom(ctx).Key())
+			text, err := change(ctx, home, recorder, args, allowed)
 			return agent.Text(text), err
 		})
 	tool.Repeatable = true
-	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits {
-		return agent.Traits{Lasting: strings.TrimSpace(args.Value) != "", Asks: true}
-	})
+	tool.Traits = agent.TraitsFrom(func(args arguments) agent.Traits { return agent.Traits{Lasting: args.changes()} })
+	tool.Preview = func(ctx context.Context, raw json.RawMessage) (agent.Preview, error) {
+		args, err := agent.DecodeArgs[arguments](raw)
+		if err != nil || !args.changes() {
+			return agent.Preview{}, err
+		}
+		e, err := prepare(home, args)
+		if err != nil || e.needless() {
+			return agent.Preview{Act: agent.DoesNothing}, err
+		}
+		previewed.Store(agent.InvocationFrom(ctx).Key(), e.String())
+		return agent.Preview{Act: agent.ChangesSetting, Text: e.String(), Note: e.key.schema().Description}, nil
+	}
 	return tool
 }
 
-// change asks an owner, and saves the new value if they allow it. It runs again once there is a verdict, and reads the
-// file afresh. If the old value has changed meanwhile, the owner is asked again.
-func change(ctx context.Context, run *run.Handle, recorder undo.Recorder, args arguments) (string, error) {
-	key, err := find(args.Key)
-	if err != nil {
-		return "", err
+func (a arguments) changes() bool { return strings.TrimSpace(a.Value) != "" }
+
+// edit is config.json with one value changed, and not yet saved.
+type edit struct {
+	file       *config.Text
+	key        path
+	old, value string
+}
+
+func (e edit) needless() bool { return cmp.Or(e.old, "null") == e.value }
+
+func (e edit) String() string {
+	return fmt.Sprintf("%s\n- %s\n+ %s", e.key, shown(e.old), shown(e.value))
+}
+
+// prepare reads the file afresh. So if the old value changes while a request waits, the owner is asked again.
+func prepare(home config.Home, args arguments) (e edit, err error) {
+	if e.key, err = find(args.Key); err != nil {
+		return e, err
 	}
-	value, err := toJSON(key, args.Value)
-	if err != nil {
-		return "", err
+	if e.value, err = toJSON(e.key, args.Value); err != nil {
+		return e, err
 	}
+	if e.file, err = config.OpenText(home); err != nil {
+		return e, fmt.Errorf("config.json has to be mended on Vigil's machine first: %w", err)
+	}
+	if len(e.key) > 2 && e.key[1] == "entries" && e.file.Get("agents", "entries") == "" { // The only agent has none.
+		e.key = slices.Concat(path{"agents", "defaults"}, e.key[3:])
+	}
+	e.old = e.file.Get(e.key...)
+	if e.needless() {
+		return e, nil
+	}
+	if err = e.file.Set(e.value, e.key...); err == nil {
+		_, err = config.Parse(home, e.file.Bytes())
+	}
+	if err != nil {
+		return e, fmt.Errorf("nothing was changed, as the config would not load: %w", err)
+	}
+	return e, nil
+}
+
+// change saves the new value, if the edit is still the one that was allowed.
+func change(ctx context.Context, home config.Home, by undo.Recorder, args arguments, allowed any) (string, error) {
 	editing.Lock()
 	defer editing.Unlock()
-	home := run.Setup.Config.Home
-	file, err := config.OpenText(home)
-	if err != nil {
-		return "", fmt.Errorf("config.json has to be mended on Vigil's machine first: %w", err)
-	}
-	if len(key) > 2 && key[1] == "entries" && file.Get("agents", "entries") == "" { // The only agent has no entry.
-		key = slices.Concat(path{"agents", "defaults"}, key[3:])
-	}
-	old := file.Get(key...)
-	if cmp.Or(old, "null") == value {
-		return fmt.Sprintf("%s is %s in config.json.%s", key, shown(old), overridden(file, key)), nil
-	}
-	if err = file.Set(value, key...); err == nil {
-		_, err = config.Parse(home, file.Bytes())
-	}
-	if err != nil {
-		return "", fmt.Errorf("nothing was changed, as the config would not load: %w", err)
-	}
-	request, err := run.Ask(store.Request{
-		Kind: Kind.Name, Key: agent.InvocationFrom(ctx).Key(), Title: "Change this setting in config.json?",
-		Subject: fmt.Sprintf("%s\n- %s\n+ %s", key, shown(old), shown(value)), Reason: key.schema().Description,
-	})
+	e, err := prepare(home, args)
 	switch {
 	case err != nil:
 		return "", err
-	case request.Verdict == store.Expired:
-		return "", errors.New("nothing was changed, as no owner answered in time (tools.approval_timeout)")
-	case request.Verdict != store.Allowed:
-		return "", errors.New("the owner chose to leave it as it is")
+	case e.needless():
+		return fmt.Sprintf("%s is %s in config.json.%s", e.key, shown(e.old), overridden(e.file, e.key)), nil
+	case allowed != e.String():
+		return "", errors.New("nothing was changed, as the setting has just been changed elsewhere; call again")
 	}
-	if err := save(ctx, recorder, file, home, changeOf(key, old, value)); err != nil {
+	if err := save(ctx, by, e.file, home, changeOf(e.key, e.old, e.value)); err != nil {
 		return "", fmt.Errorf("the owner allowed it, but config.json could not be saved: %w", err)
 	}
 	return fmt.Sprintf("The owner allowed it, and %s is now %s. "+
-		"That holds for work that starts a few seconds from now.%s", key, shown(value), overridden(file, key)), nil
+		"That holds for work that starts a few seconds from now.%s",
+		e.key, shown(e.value), overridden(e.file, e.key)), nil
 }
 
 func shown(value string) string {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/testkit/gatetest"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/internal/testkit/undotest"
 	"github.com/vigil/vigil/pkg/chat"
@@ -38,7 +39,7 @@ func scenario(t *testing.T, test func(*testing.T, *host)) {
 				return r.Step(strings.Join(r.Results(), ""), runstest.Call("settings", "key", h.key, "value", h.value))
 			},
 			Wire: func(h *runstest.Host) []func(context.Context) error {
-				h.Engine.AddKind(Kind)
+				gatetest.Wire(h)
 				undoer, loops := undotest.Wire(h)
 				undoer.Ledger.Add(Changes(h.Home))
 				h.Setup.Features = append(h.Setup.Features, Feature(undoer.Ledger))

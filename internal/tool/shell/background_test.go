@@ -31,7 +31,7 @@ func TestTheBackgroundHasALimitOfItsOwn(t *testing.T) {
 		p = started
 		return agent.Text(p.Note)
 	}}
-	tool := host.Tool(sandbox.New(), grant, nil, Network{})
+	tool := host.Tool(sandbox.New(), grant, Network{})
 	if got := textOf(t, tool, arguments{Command: "sleep 5"}); !strings.Contains(got, "set background to true") {
 		t.Error(got)
 	}
@@ -55,7 +55,7 @@ func TestOnlyEqualRightsShareACache(t *testing.T) {
 	wide.ExecTimeout = time.Minute
 	box, own := sandbox.New(root), CacheFor(root, wide, false)
 	run := func(grant sandbox.Grant, guarded bool, command string) string {
-		execTool := Host{Cache: CacheFor(root, grant, guarded)}.Tool(box, grant, nil, Network{})
+		execTool := Host{Cache: CacheFor(root, grant, guarded)}.Tool(box, grant, Network{})
 		return textOf(t, execTool, arguments{Command: command})
 	}
 	run(wide, false, `echo wide > "$XDG_CACHE_HOME/f"`)
@@ -88,7 +88,7 @@ func TestWhatConfinementBreaksIsMendedOrExplained(t *testing.T) {
 		if _, err := exec.LookPath(strings.Fields(command)[0]); err != nil {
 			continue
 		}
-		got := textOf(t, Host{}.Tool(box, grant, nil, Network{}), arguments{Command: command})
+		got := textOf(t, Host{}.Tool(box, grant, Network{}), arguments{Command: command})
 		if !strings.Contains(got, want) {
 			t.Errorf("%s: no %q in %s", command, want, got)
 		}

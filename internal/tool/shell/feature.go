@@ -17,7 +17,7 @@ func Feature(network func(*run.Handle) Network) run.Feature {
 			Start:             run.StartProcess,
 			BackgroundTimeout: cfg.Tools.Background.Timeout,
 		}
-		run.Offer(host.Tool(run.Sandbox, grant, run.Approve, network(run.Handle)))
+		run.Offer(host.Tool(run.Sandbox, grant, network(run.Handle)))
 		return nil
 	}
 }

@@ -16,8 +16,6 @@ type Network struct {
 	Env []string
 	// Hooks is called for each command, with its call's context. It may be nil.
 	Hooks func(ctx context.Context) proxy.Hooks
-	// Review, if set, may refuse a command or ask about it, as a tool's Gate does.
-	Review func(ctx context.Context, script string) error
 	// Hold, if set, is asked as each command starts. If it returns true, the kernel blocks every connection but those
 	// to the proxy. It needs Hooks.
 	Hold func(ctx context.Context) bool

@@ -53,7 +53,6 @@ var forms = []llm.Form{{Name: "shell", Purpose: "run a command", Fields: []llm.F
 type shell struct {
 	box     *sandbox.Sandbox
 	grant   sandbox.Grant
-	approve tool.Approver
 	network Network
 	host    Host
 	// setting names what limits the grant's timeout, and watcher gets the output of a command in the background.
@@ -70,44 +69,23 @@ type Host struct {
 	BackgroundTimeout time.Duration
 }
 
-// Tool returns exec, which runs commands within the grant. With a nil approver, what needs approval is refused.
-func (h Host) Tool(box *sandbox.Sandbox, grant sandbox.Grant, approve tool.Approver, network Network) agent.Tool {
-	s := shell{box: box, grant: grant, approve: approve, network: network, host: h, setting: "tools.exec.timeout"}
+// Tool returns exec, which runs commands within the grant.
+func (h Host) Tool(box *sandbox.Sandbox, grant sandbox.Grant, network Network) agent.Tool {
+	s := shell{box: box, grant: grant, network: network, host: h, setting: "tools.exec.timeout"}
 	tool := agent.NewTool("exec", "Run a shell command in the workspace. Use $TMPDIR, not /tmp.", s.run)
 	tool.Forms = forms
-	tool.Gate = s.gate
+	tool.Preview = s.preview
 	tool.Traits = agent.Always(agent.Traits{Writes: box.CommandsWrite()})
 	return tool
 }
 
-func (s shell) gate(ctx context.Context, raw json.RawMessage) error {
+func (s shell) preview(_ context.Context, raw json.RawMessage) (agent.Preview, error) {
 	args, err := agent.DecodeArgs[arguments](raw)
-	if err != nil {
-		return err
-	}
-	if err := secret.RefusePlaceholder(args.Command); err != nil {
-		return err
+	if err := cmp.Or(err, secret.RefusePlaceholder(args.Command)); err != nil {
+		return agent.Preview{}, err
 	}
 	subject, err := s.subject(args)
-	if err != nil {
-		return err
-	}
-	if err := s.review(ctx, subject); err != nil || s.network.Review == nil {
-		return err
-	}
-	return s.network.Review(ctx, subject)
-}
-
-// review refuses a command that the grant forbids, and asks an owner about one that needs approval.
-func (s shell) review(ctx context.Context, subject string) error {
-	reason, err := s.box.Review(s.grant, subject)
-	switch {
-	case err != nil || reason == "":
-		return err
-	case s.approve == nil:
-		return fmt.Errorf("this needs an owner's approval (%s), and there is nobody to ask", reason)
-	}
-	return s.approve(ctx, tool.Question{Subject: subject, Reason: reason})
+	return agent.Preview{Act: agent.RunsCommand, Text: subject, Background: args.Background}, err
 }
 
 // subject is the command with the folder that it starts in, so that allowing it in one place does not allow it in all.

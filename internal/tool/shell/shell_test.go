@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -25,7 +24,7 @@ func newGrant(t *testing.T, approval sandbox.Approval) sandbox.Grant {
 func TestResults(t *testing.T) {
 	t.Setenv("HOME", "/home/ada")
 	t.Setenv("LC_ALL", "C")
-	chosen := Host{}.Tool(sandbox.New(), newGrant(t, sandbox.ApproveNever), nil, Network{})
+	chosen := Host{}.Tool(sandbox.New(), newGrant(t, sandbox.ApproveNever), Network{})
 	for _, c := range []struct {
 		args, want string
 		failed     bool
@@ -47,39 +46,36 @@ func TestResults(t *testing.T) {
 		{`{"command": "no-such-program"}`, "allow_read_paths.]", true},
 		{`{"command": "seq 100000"}`, "100000\n[To see all the output, redirect it to a file and read that.]", false},
 	} {
-		gateErr := chosen.Gate(t.Context(), []byte(c.args))
+		_, previewErr := chosen.Preview(t.Context(), []byte(c.args))
 		got, err := chosen.Run(t.Context(), []byte(c.args))
-		if gateErr != nil ||
+		if previewErr != nil ||
 			err != nil ||
 			!strings.HasSuffix(got.Text, c.want) ||
 			got.IsError != c.failed ||
 			len(got.Text) > tool.MaxOutput {
-			t.Errorf("%s: %.200q, %v, %v", c.args, got.Text, gateErr, err)
+			t.Errorf("%s: %.200q, %v, %v", c.args, got.Text, previewErr, err)
 		}
 	}
 }
 
-// This test only asks the gate. It runs nothing.
-func TestGate(t *testing.T) {
+// This test runs nothing.
+func TestPreview(t *testing.T) {
 	grant := newGrant(t, sandbox.ApproveAlways)
-	tool := Host{}.Tool(sandbox.New(), grant, func(_ context.Context, q tool.Question) error {
-		return fmt.Errorf("denied <%s>", q.Subject)
-	}, Network{})
+	tool := Host{}.Tool(sandbox.New(), grant, Network{})
 	for args, want := range map[string]string{
-		`{"command": "ls", "cwd": "."}`:         "denied <ls>",
-		`{"command": "rm -rf *", "cwd": "sub"}`: "denied <cd " + grant.Workspace + "/sub\nrm -rf *>",
-		`{"command": "rm -rf *"}`:               "dangerous",
+		`{"command": "ls", "cwd": "."}`:         "<ls>",
+		`{"command": "rm -rf *", "cwd": "sub"}`: "<cd " + grant.Workspace + "/sub\nrm -rf *>",
 		`{"command": "ls", "cwd": ".."}`:        "outside the workspace",
 		`{"command": "echo K=[secret] >.env"}`:  "not its value",
 		`{"command": " "}`:                      "empty",
 		`{}`:                                    "bad arguments",
 	} {
-		if err := tool.Gate(t.Context(), []byte(args)); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s: %v, want %q", args, err, want)
+		preview, err := tool.Preview(t.Context(), []byte(args))
+		if got := fmt.Sprintf("<%s> %v", preview.Text, err); !strings.Contains(got, want) {
+			t.Errorf("%s: %s, want %q", args, got, want)
 		}
 	}
-	unattended := Host{}.Tool(sandbox.New(), grant, nil, Network{})
-	if tool.Repeatable || unattended.Gate(t.Context(), []byte(`{"command": "ls"}`)) == nil {
-		t.Error("a command could run twice, or with nobody to approve it")
+	if tool.Repeatable {
+		t.Error("a command could run twice")
 	}
 }

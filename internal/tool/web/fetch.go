@@ -90,6 +90,9 @@ func (c *Client) Fetch(ctx context.Context, address string) (doc Document, err e
 	if doc, err = c.get(ctx, req); err == nil {
 		doc, err = c.rendered(ctx, req.URL, doc)
 	}
+	if refused, ok := errors.AsType[notPublic](err); ok && string(refused) == req.URL.Hostname() {
+		err = agent.Refusal(err) // After a redirect, the host's name would be a stranger's text.
+	}
 	if err != nil {
 		return Document{}, fmt.Errorf("fetch from %s: %w", clip.Short(req.URL.Host, 256), err)
 	}

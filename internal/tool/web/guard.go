@@ -132,8 +132,7 @@ func (g *guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 		}
 	}
 	if permitted == nil {
-		return nil, fmt.Errorf("refused: %s is not a public address; the owner can list it in tools.web.allow_private",
-			host)
+		return nil, notPublic(host)
 	}
 	slices.SortStableFunc(permitted, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() })
 	return permitted[:min(len(permitted), 4)], nil
@@ -145,4 +144,21 @@ func (g *guard) permits(addr netip.Addr) bool {
 	}
 	return g.public.SafeAddr(addr) == nil ||
 		slices.ContainsFunc(g.ranges, func(r netip.Prefix) bool { return r.Contains(addr) })
+}
+
+// notPublic is the error for a host that has no address which the guard permits.
+type notPublic string
+
+func (host notPublic) Error() string {
+	return fmt.Sprintf("refused: %s is not a public address; the owner can list it in tools.web.allow_private",
+		string(host))
+}
+
+// Refuses reports whether a host has any private address that the owner has not listed. It looks the name up.
+func (c *Client) Refuses(ctx context.Context, host string) bool {
+	if slices.Contains(c.guard.names, canonical(host)) {
+		return false
+	}
+	found, _ := c.guard.lookup(ctx, "ip", host) // A name with no address here can be reached only through a proxy.
+	return slices.ContainsFunc(found, func(addr netip.Addr) bool { return !c.guard.permits(addr.Unmap()) })
 }

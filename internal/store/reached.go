@@ -1,0 +1,13 @@
+package store
+
+// ReachedBefore returns where the calls of a run's tree, and of its chat's conversation from a turn on, have gone.
+// Each entry is one call's list. It leaves out the calls of the run's latest reply, which cannot have shaped it.
+func (r *Reader) ReachedBefore(run Run, since int64) ([]string, error) {
+	return all[string](r, `SELECT DISTINCT details ->> '$.tool.reached' AS reached FROM steps
+		WHERE run IN (SELECT id FROM runs WHERE root = ?1 OR root IN (
+			SELECT run FROM steps WHERE chat = ?2 AND turn >= ?3))
+		AND reached IS NOT NULL
+		AND NOT (run = ?4 AND id > (
+			SELECT coalesce(max(id), 0) FROM steps WHERE run = ?4 AND message ->> '$.role' = 'assistant'))`,
+		run.Root, run.Address, since, run.ID)
+}
