@@ -23,10 +23,6 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-// afterwards is the suffix of the key of a request that is made after its command has ended.
-// Such requests exist because a running command cannot wait for an answer.
-const afterwards = "/afterwards"
-
 // maxReached is how many of a call's destinations are recorded.
 const maxReached = 50
 
@@ -201,16 +197,6 @@ func withHost(hosts []string, host string, limit int) []string {
 // is asked before the model gets the result. The command is not rerun automatically, as part of it has taken effect.
 func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
-		if call.Traits.Writes && call.Traits.Path == "" {
-			requests, err := c.run.DB.RequestsOf(c.run.ID)
-			if err != nil {
-				return agent.Result{}, err
-			}
-			key := call.Key() + afterwards
-			if i := slices.IndexFunc(requests, func(q store.Request) bool { return q.Key == key }); i >= 0 {
-				return c.conclude(requests[i])
-			}
-		}
 		state := &connections{}
 		result, err := next(context.WithValue(ctx, connectionsKey{}, state), call)
 		if err != nil {
@@ -246,11 +232,27 @@ func (c checkpoint) followConnections(next agent.ToolFunc) agent.ToolFunc {
 		}
 		q := c.request(refused)
 		result.Text = c.Secrets.Mask(result.Text)
-		q.Key = call.Key() + afterwards
+		q.Key = call.Key() + run.Afterwards
 		if q.Details, err = json.Marshal(result); err != nil {
 			return result, err
 		}
 		return c.conclude(q)
+	}
+}
+
+// resume answers a command that has ended and asked, in place of running it again.
+func (c checkpoint) resume(next agent.ToolFunc) agent.ToolFunc {
+	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
+		if !call.Traits.Writes || call.Traits.Path != "" {
+			return next(ctx, call)
+		}
+		switch q, found, err := run.AskedAfterwards(c.run.DB, call); {
+		case err != nil:
+			return agent.Result{}, err
+		case found:
+			return c.conclude(q)
+		}
+		return next(ctx, call)
 	}
 }
 

@@ -9,6 +9,7 @@ package policy
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -70,6 +71,7 @@ func (g *Gate) Confine(h *run.Handle) (run.Confinement, error) {
 		confinement.Middleware = []agent.Middleware{{Tool: c.followFiles}, {Tool: c.followConnections}}
 	}
 	confinement.Gate = c.pass
+	confinement.Middleware = slices.Insert(confinement.Middleware, 0, agent.Middleware{Tool: c.resume})
 	return confinement, err
 }
 

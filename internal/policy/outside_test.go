@@ -318,7 +318,7 @@ func TestAnUnattendedChangeIsHeld(t *testing.T) {
 
 		h.unattended("", h.program(read, call("cron", "action", "add", "prompt", "ring", "at", "20m")))
 		h.answer(h.hears("what runs later"), "reject")
-		h.hears("Denied", "has not accepted")
+		h.hears("Denied", "the owner denied")
 		time.Sleep(time.Hour)
 		h.Expect(owner)
 	})

@@ -52,6 +52,20 @@ func (a *active) approvalsOf(db *store.Reader, call agent.Invocation) ([]store.R
 	}), err
 }
 
+// Afterwards is the suffix of the key of a request that is made once its call has ended, and that holds the result.
+// Such requests exist because a running command cannot wait for an answer. The call was not cut off, and the Policy's
+// middleware has to answer it without making it again.
+const Afterwards = "/afterwards"
+
+// AskedAfterwards returns the request that was made after a call, if there is one.
+func AskedAfterwards(db *store.Reader, call agent.Invocation) (_ store.Request, found bool, _ error) {
+	requests, err := db.RequestsOf(call.RunID)
+	if i := slices.IndexFunc(requests, func(q store.Request) bool { return q.Key == call.Key()+Afterwards }); i >= 0 {
+		return requests[i], true, err
+	}
+	return store.Request{}, false, err
+}
+
 // tellApprover tells the owner who allowed a call that it was cut off. The model might not, or in another chat.
 func (a *active) tellApprover(tx *store.Tx, call agent.Invocation) error {
 	requests, err := a.approvalsOf(tx.Reader, call)

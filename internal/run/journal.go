@@ -257,7 +257,12 @@ func (a *active) addReply(tx *store.Tx, reply llm.Reply) error {
 }
 
 func (j journal) Begun(_ context.Context, call agent.Invocation) (bool, error) {
-	return j.DB.CallBegun(j.ID, call.Key())
+	begun, err := j.DB.CallBegun(j.ID, call.Key())
+	if err != nil || !begun {
+		return false, err
+	}
+	_, ended, err := AskedAfterwards(j.DB, call)
+	return !ended, err
 }
 
 func (j journal) Begin(_ context.Context, call agent.Invocation) error {
