@@ -1,4 +1,4 @@
-package policy
+package policy_test
 
 import (
 	"context"
@@ -17,6 +17,7 @@ import (
 	"github.com/vigil/vigil/internal/api/changes"
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/memory/history"
+	"github.com/vigil/vigil/internal/policy"
 	"github.com/vigil/vigil/internal/policy/guard"
 	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/proxy"
@@ -113,7 +114,7 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 		Secrets: core.Secrets,
 		Log:     core.Log,
 	})
-	rules := New(Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g,
+	rules := policy.New(policy.Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g,
 		IsPrivate: func(context.Context, access.Identity, string) bool { return h.private.Load() }})
 	core.Engine.SetPolicy(copies.Around(rules))
 	core.Engine.SetWork(store.Compact, history.Compact)

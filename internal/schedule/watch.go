@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/policy"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/schedule/when"
@@ -118,7 +119,7 @@ func withoutURL(err error, address string) error {
 }
 
 func (s *Scheduler) execute(ctx context.Context, setup *run.Setup, as access.Identity, script string) (string, error) {
-	reason, err := setup.Sandbox.Review(as.Grant, script)
+	reason, err := policy.ReviewWatch(setup.Sandbox, as.Grant, script)
 	if err != nil {
 		return "", err
 	}
