@@ -25,6 +25,8 @@ const (
 	blockFrom, blockUntil = 2, 6
 	// loginsClearedEvery is below the ten quick logins after which the Discord adapter backs off.
 	loginsClearedEvery = 8
+	// Before every alarmEvery'th life, the file changes on which an order sleeps.
+	alarmEvery = 3
 	// stuckEvery'th life gets a child whose model never answers, which Vigil has to give up and report.
 	stuckEvery = 100
 )
@@ -35,6 +37,7 @@ func TestKills(t *testing.T) {
 	l.addRequests()
 	l.addEvents()
 	l.addUndos()
+	l.addSleeper()
 	l.breakEvery = 8
 	startUp, began := 60*time.Millisecond, time.Now()
 	for range firstStarts {
@@ -64,6 +67,9 @@ func TestKills(t *testing.T) {
 			l.askAs(l.platforms[life/checkEvery%2], l.platforms[life/checkEvery%2].owner(), "exec")
 			l.ask(l.platforms[life/checkEvery%2], "question")
 			l.ask(l.platforms[life/checkEvery%2], "undo")
+		}
+		if life%alarmEvery == 0 {
+			l.raiseAlarm()
 		}
 		l.askAny()
 		if l.random.IntN(2) == 0 { // Otherwise the requests outlast another life.
@@ -113,6 +119,7 @@ func TestKills(t *testing.T) {
 	l.await("the events to be acknowledged", l.sender.flush)
 	result := l.settle()
 	l.wantUndone()
+	l.wantAsleep()
 	l.wantSoundDatabase()
 	for _, why := range l.query(`SELECT DISTINCT result FROM runs WHERE status = 'failed'`) {
 		wantIn(t, "a run's failure", why, "resumed 20 times")

@@ -9,6 +9,8 @@ import (
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
+const eventsTask = "- Name each event (on: ci)\n"
+
 var posted = regexp.MustCompile(`posted-(event\d+)`)
 
 // sender posts events as a careful program does: again and again under one key, until it has had a 202.
@@ -26,7 +28,7 @@ func (l *load) addEvents() {
 	port.Close()
 	l.sender = &sender{address: port.Addr().String()}
 	l.config["webhooks"] = webhooksAt(l.sender.address, hookSecret)
-	l.write("HEARTBEAT.md", "- Name each event (on: ci)\n")
+	l.write("HEARTBEAT.md", eventsTask)
 }
 
 // postEvents sends a new event and all that are outstanding. It does not wait, so that a kill can strike amid

@@ -136,6 +136,8 @@ func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	}
 	if child := delegated.FindStringSubmatch(req.Messages[0].Text); child != nil {
 		reply = l.answerAsChild(req, child[1])
+	} else if strings.Contains(req.Messages[0].Text, "- "+sleepingTask) {
+		reply = l.answerAsSleeper(req)
 	} else if posted.MatchString(req.Messages[0].Text) {
 		reply = l.answerEvents(req)
 	} else {
@@ -232,7 +234,7 @@ func (l *load) callFor(name, kind string) fakellm.Call {
 // owed lists what must appear in the task's chat. Of each entry's words, any one will do.
 func (k task) owed() [][]string {
 	switch k.kind {
-	case "chat", "event":
+	case "chat", "event", "alarm":
 		return [][]string{{"answered"}}
 	case "subagent":
 		return [][]string{{"returned"}}

@@ -133,7 +133,7 @@ func (e *ending) reads(ctx context.Context, checker *checker) (reads []store.Che
 		// A command may have sent something, which must not be sent again at each tick.
 		isCommand := traits.Writes && traits.Path == "" && !traits.Outward
 		switch {
-		case c.Name == quietName || c.Name == doneName:
+		case c.Name == quietName || c.Name == doneName || c.Name == "find_tools":
 		case probe.Takes(c.Call):
 			read := store.Check{Tool: c.Name, Args: c.Args, Exposure: c.exposure, Offline: isCommand}
 			if c.step < calls[len(calls)-1].step { // Else it was made beside quiet, and is yet to be seen.

@@ -183,7 +183,8 @@ func (s *Scheduler) describeEvents(hook string, events []store.Event) string {
 	if len(events) == 1 {
 		return quote("An event came to the hook "+hook+" on "+s.local(events[0].At), events[0].Text)
 	}
-	parts := []string{fmt.Sprintf("%d events came to the hook %s. Deal with them all, in one answer.", len(events), hook)}
+	const intro = "%d events came to the hook %s. Deal with them all, in one answer."
+	parts := []string{fmt.Sprintf(intro, len(events), hook)}
 	for i, e := range events {
 		parts = append(parts, quote(fmt.Sprintf("Event %d, %s", i+1, s.local(e.At)), e.Text))
 	}

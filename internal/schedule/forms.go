@@ -15,7 +15,7 @@ const (
 		weekdayPattern + `( and ` + weekdayPattern + `)*)`
 )
 
-// The patterns hold a small model to spellings that when.ParseAt and when.ParseRepeat take, and that need no arithmetic.
+// The patterns hold a small model to spellings that package when takes, and that need no arithmetic.
 var (
 	// atField and repeatField share a label, since a small model takes the first key that it is offered.
 	// The pattern that matches decides which field is meant.

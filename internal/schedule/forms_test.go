@@ -40,7 +40,8 @@ func TestWhatTheFormsAllowIsUnderstood(t *testing.T) {
 		"every weekday at 9am",
 		"every Monday and Friday at 7:00 PM",
 	} {
-		if _, err := when.ParseRepeat(text, ""); err != nil || !regexp.MustCompile(repeatField.Pattern).MatchString(text) {
+		_, err := when.ParseRepeat(text, "")
+		if err != nil || !regexp.MustCompile(repeatField.Pattern).MatchString(text) {
 			t.Errorf("%q is not allowed, or: %v", text, err)
 		}
 	}

@@ -208,10 +208,11 @@ func TestMailWakesAnOrderAtOnce(t *testing.T) {
 		arrivals := make(chan struct{})
 		h.Config = withMail
 		h.options.NewMail = func(_ context.Context, position string, filter mail.Filter) (string, string, error) {
-			if next := fmt.Sprint(count.Load()); position != "" && next != position && filter.From == "ann@example.com" {
+			next := fmt.Sprint(count.Load())
+			if position != "" && next != position && filter.From == "ann@example.com" {
 				return "Mail " + next, next, nil
 			}
-			return "", fmt.Sprint(count.Load()), nil
+			return "", next, nil
 		}
 		h.options.AwaitMail = func(ctx context.Context, arrived func(), _ func(error)) {
 			for {

@@ -295,7 +295,8 @@ func (e *ending) sleepForGuided(calls []madeCall) *llm.Message {
 	}
 	didMore := func(c madeCall) bool {
 		traits := e.traitsOf(c.Call)
-		return traits.Spawns || traits.Delivers || traits.Lasting || traits.Outward || traits.Writes && traits.Path != ""
+		traits.Writes = traits.Writes && traits.Path != "" // A command may have only read.
+		return traits.Spawns || traits.Acts()
 	}
 	if len(calls) < len(e.orders) || slices.ContainsFunc(calls, didMore) {
 		return nil

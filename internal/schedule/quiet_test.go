@@ -281,7 +281,8 @@ func TestAnOrderThatOnlySpawnsSleepsWithItsChildren(t *testing.T) {
 		}
 		return reply{Text: "HEARTBEAT_OK"}
 	}
-	for others, calls := range map[string]int{"": 2, "\n- Think": 4} { // It takes one more run to tell whose the child is.
+	// Beside another task, it takes one more run to tell whose the child is.
+	for others, calls := range map[string]int{"": 2, "\n- Think": 4} {
 		bubble(t, "- Use spawn to check the backup"+others, script, func(_ *testing.T, h *host) {
 			h.Write("workspace/backup.log", "ok")
 			h.Start()
@@ -324,7 +325,7 @@ func TestAGoalIsPursuedUntilItIsDone(t *testing.T) {
 	long := strings.Repeat("word ", 400) + "the end"
 	script := func(r request) reply {
 		switch {
-		case r.Asks("Tuesday"):
+		case r.Asks("Confirmed"):
 			return calling(runstest.Call("done", "report", "He comes on Tuesday."))
 		case len(r.Results()) == 0:
 			return calling(reading("replies"))
@@ -340,7 +341,7 @@ func TestAGoalIsPursuedUntilItIsDone(t *testing.T) {
 			"model: cheap")
 		h.wait(36 * time.Hour)
 		h.Expect(owner, "Nudge 1", "Nudge 2")
-		h.Write("workspace/replies", "Tuesday")
+		h.Write("workspace/replies", "Confirmed")
 		h.wait(3 * day)
 		ended := h.Expect(owner, "He comes on Tuesday.", "its goal is reached")[1]
 		calls := h.expectCalls("", 5)

@@ -117,7 +117,7 @@ func (ps pass) charge(o *Order, tree []store.Run, blamed []*Order, shared bool) 
 			return nil
 		}
 		earlier := o.FailedAs
-		o.Alone, o.FailedAs = false, ""
+		o.FailedAs = ""
 		err := ps.Outbox.Recovered(ps.tx, root.Address, o.Origin, ps.label(o))
 		if earlier == "" || earlier == root.Origin {
 			return err

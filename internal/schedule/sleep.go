@@ -148,7 +148,10 @@ func (t checksTrigger) Look(ctx context.Context, db *store.Reader, o *Order) (fo
 	found.due = len(reasons) > 0
 	found.text = strings.Join(append(changes, slices.Compact(reasons)...), "\n\n")
 	if found.due {
-		found.commits = append(found.commits, func(ps pass, o *Order, _ string) error {
+		found.commits = append(found.commits, func(ps pass, o *Order, outcome string) error {
+			if outcome != running {
+				return nil
+			}
 			return ps.tx.SaveSleep(o.Origin, offered, store.Sleep{Checks: fresh})
 		})
 	}
@@ -190,18 +193,19 @@ func (ps pass) settleSleep(o *Order, tree []store.Run, outcome store.Status) (ca
 				state.Checks = append(state.Checks, clip.Line(describeCheck(check), 160))
 			}
 		case run.PropsOf(member.Kind).Answer == run.ToReport && !onlySpawned(member, calls):
-			// A child of a shared run may be another order's. If this one has its own checks, it is not.
-			isOthers := member.ID != root.ID && root.Origin != o.Origin && calledQuiet
-			isAwake = isAwake || !isOthers
+			isAwake = true
 		}
 	}
 	o.Asleep = store.Asleep{}
 	if calledQuiet && !isAwake && o.On == "" {
 		o.Asleep = state
 	}
-	// The checks of a shared run's children belong to no order. Running alone shows whose they are.
-	ofChildren, err := ps.tx.Sleeps(root.Origin)
-	o.Alone = left(ofChildren) && (root.Origin == o.Origin && len(tree) > 1 || root.Origin != o.Origin && !calledQuiet)
+	ofTree, err := ps.tx.Sleeps(root.Origin)
+	if root.Origin == o.Origin {
+		o.Alone = o.isAsleep() && (o.Alone || len(tree) > 1)
+	} else { // A shared run's children could be any order's. Running alone shows whether this one can sleep.
+		o.Alone = !o.isAsleep() && (calledQuiet || left(ofTree))
+	}
 	o.countRepeats(reads, prose.StripSilence(root.Result) == "")
 	return calledQuiet, errors.Join(err, ps.tx.KeepSleeps(o.Origin, o.Asleep.Runs))
 }

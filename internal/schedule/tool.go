@@ -26,7 +26,7 @@ type Request struct {
 	Timezone string `json:"timezone,omitempty"`
 	Watch    string `json:"watch,omitempty" jsonschema:"free till news: URL, mail from X, command"`
 	Select   string `json:"select,omitempty"`
-	On       string `json:"on,omitempty" jsonschema:"webhook"`
+	On       string `json:"on,omitempty" jsonschema:"hook"`
 	To       string `json:"to,omitempty" jsonschema:"person"`
 	Model    string `json:"model,omitempty"`
 	Once     bool   `json:"once,omitempty" jsonschema:"one report only"`

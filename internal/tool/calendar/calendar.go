@@ -50,7 +50,7 @@ func New(calendars []config.Calendar, loc *time.Location) *Client {
 
 type arguments struct {
 	From   string `json:"from,omitempty" jsonschema:"YYYY-MM-DD[THH:MM]"`
-	To     string `json:"to,omitempty" jsonschema:"inclusive"`
+	To     string `json:"to,omitempty" jsonschema:"inclusive, or a length like 2h"`
 	Query  string `json:"query,omitempty"`
 	Offset int    `json:"offset,omitempty"`
 }
@@ -122,6 +122,10 @@ func (c *Client) list(ctx context.Context, args arguments) (agent.Result, error)
 	slices.SortStableFunc(events, func(a, b occurrence) int { return a.start.Compare(b.start) })
 	text := fmt.Sprintf("Events from %s to %s (%s): %d", req.from.Format(timeLayout),
 		req.to.Format(timeLayout), c.loc, len(events))
+	if _, err := time.ParseDuration(args.To); err == nil && args.From == "" {
+		// This stays the same as the clock moves on, so that an order can sleep on it.
+		text = fmt.Sprintf("Events in the next %s (%s): %d", args.To, c.loc, len(events))
+	}
 	for i := max(args.Offset, 0); i < len(events); i++ {
 		entry := "\n" + c.entry(events[i])
 		if len(text)+len(entry)+len(notes) > tool.MaxOutput-100 {
@@ -142,7 +146,9 @@ func (c *Client) request(args arguments) (req request, err error) {
 	}
 	year, month, date := req.from.Date()
 	req.to = inLocation(c.loc)(time.Date(year, month, date+2, 0, 0, 0, 0, time.UTC)).In(c.loc)
-	if args.To != "" {
+	if length, notLength := time.ParseDuration(args.To); notLength == nil {
+		req.to = req.from.Add(length)
+	} else if args.To != "" {
 		if req.to, err = c.parseTime(args.To, day); err != nil {
 			return req, err
 		}

@@ -265,3 +265,15 @@ func TestAnotherEncodingIsMentioned(t *testing.T) {
 		}
 	}
 }
+
+func TestARangeFromNowChangesOnlyWithItsEvents(t *testing.T) {
+	r := reader(file(t, ics(vevent("UID:1|DTSTART:20260328T150000|DTEND:20260328T160000|SUMMARY:Dentist"))))
+	at := func(hour, minute int) string {
+		r.now = func() time.Time { return time.Date(2026, 3, 28, hour, minute, 0, 0, r.loc) }
+		return call(t, r, arguments{To: "2h"})
+	}
+	if early, near := at(9, 0), at(13, 30); early != at(12, 30) || near != at(14, 0) || brief(early) != "" ||
+		!strings.Contains(near, "Dentist") {
+		t.Errorf("at 09:00 it is %q, and at 13:30 %q", early, near)
+	}
+}

@@ -9,7 +9,7 @@ import { when } from "./clock.js";
 /** @typedef {import("./view.js").Standing} Standing */
 
 /** @type {Record<string, string>} */
-const statuses = { done: "done", sent: "done", running: "running", unchanged: "queued", failed: "failed", missed: "failed", "over budget": "failed" };
+const statuses = { done: "done", sent: "done", running: "running", unchanged: "queued", asleep: "queued", failed: "failed", missed: "failed", "over budget": "failed" };
 
 /** statusOf is the colour of a firing's outcome. @param {string} outcome */
 export function statusOf(outcome) {
@@ -26,6 +26,9 @@ export function Details({ order, kind, today }) {
       <dl>
         <dt>${kind}</dt><dd>${order.when}${order.interpreted && html` <span class="muted">read by the model from “${order.interpreted}”</span>`}</dd>
         <dt>Next</dt><dd>${facts(order.next && when(order.next, today), ...(order.notes ?? [])) || "no time is set"}</dd>
+        ${order.sleep && html`<dt>Asleep until</dt><dd>${when(order.sleep.until, today)}, or until a check changes</dd>`}
+        ${order.sleep && order.sleep.checks.length > 0 && html`<dt>Checks</dt><dd class="words">${order.sleep.checks.join("\n")}</dd>`}
+        ${order.calls_saved && html`<dt>Saved</dt><dd>${plural(order.calls_saved, "model call")}</dd>`}
         ${order.chat && html`<dt>Reports to</dt><dd>${order.chat}</dd>`}
         <dt>From</dt><dd>${order.line ? html`<a class="link" href=${file}>HEARTBEAT.md, line ${order.line}</a>` : `a chat, as job ${order.id}`}</dd>
         <dt>Last 7 days</dt><dd>${order.calls === 0 ? "no model call" : facts(plural(order.calls, "model call"), spent(order))}</dd>
@@ -35,7 +38,7 @@ export function Details({ order, kind, today }) {
       <h2>Last results</h2>
       ${order.results.map((result) => html`<${Result} key=${result.at} result=${result} today=${today} />`)}
       ${order.results.length === 0 && html`<p class="muted">None yet.</p>`}
-      ${order.others && html`<p class="muted">It shares results and cost with ${plural(order.others, "other task")} on the same schedule.</p>`}
+      ${order.others && html`<p class="muted">It may run together with ${plural(order.others, "other task")} on the same schedule. Each shows the whole cost of such a run.</p>`}
     </section>
     <${Controls} order=${order} />
   </div>`;

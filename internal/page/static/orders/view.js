@@ -13,7 +13,8 @@ import { Days, Track } from "./timeline.js";
 /**
  * @typedef {{from: string, until: string}} Span
  * @typedef {{at: string, outcome: string, trace?: string, text?: string, tokens: number, cost: number}} Result
- * @typedef {{id: string, text: string, line?: number, when: string, next?: string, paused?: boolean, ended?: boolean, notes?: string[]}} Order
+ * @typedef {{id: string, text: string, line?: number, when: string, next?: string, paused?: boolean, ended?: boolean, notes?: string[],
+ *   sleep?: {until: string, checks: string[]}, calls_saved?: number}} Order
  * @typedef {Order & {
  *   kind: "tasks" | "watch" | "reminder" | "job", interpreted?: string, chat?: string, run?: string, can_skip?: boolean, can_resume?: boolean,
  *   due: Span[], pauses: Span[], others?: number, results: Result[], calls: number, tokens: number, cost: number
@@ -95,7 +96,7 @@ function Row({ order, week, now }) {
         <span class="kind" role="img" aria-label=${kind.name} title=${kind.name}><${Icon} path=${kind.icon} /></span>
         <b class="clipped">${order.text}</b>
         <${State} order=${order} />
-        <span class="muted clipped">${facts(order.next && when(order.next, today), order.when)}</span>
+        <span class="muted clipped">${facts(order.sleep && "asleep", order.next && when(order.next, today), order.when)}</span>
       </div>
       <${Track} order=${order} days=${week.days} now=${now} />
     </summary>
