@@ -3,8 +3,22 @@ package pdftest
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 )
+
+// CodeFolder is where all of this user's tests keep compiled PDFium, or "" for nowhere.
+// Its name holds wazero's version, which wazero itself does not know in a test binary.
+func CodeFolder() string {
+	cache, cacheErr := os.UserCacheDir()
+	version, err := exec.Command("go", "list", "-m", "-f", "{{.Version}}", "github.com/tetratelabs/wazero").Output()
+	if cacheErr != nil || err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "vigil-tests", "pdfium-"+strings.TrimSpace(string(version)))
+}
 
 func stream(dict, content string) string {
 	return fmt.Sprintf("<< %s /Length %d >>\nstream\n%s\nendstream", dict, len(content), content)

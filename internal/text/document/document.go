@@ -12,6 +12,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ import (
 const (
 	// MaxBytes is the largest document that is read.
 	MaxBytes = 64 << 20
+	// HeadBytes is how much of a file Is needs: a PDF may begin anywhere in the first 1,024 bytes.
+	HeadBytes = 1024 + 32
 	// maxUnpacked bounds the XML in an Office file, and maxText the result.
 	maxUnpacked = 256 << 20
 	maxText     = 16 << 20
@@ -39,8 +42,13 @@ func Is(head []byte) bool {
 	return isPDF(head) || bytes.HasPrefix(head, []byte(zipMagic)) || bytes.HasPrefix(head, []byte(oleMagic))
 }
 
+// lateHeader matches a PDF's header after junk, such as a server's warning. It asks for the binary comment that follows
+// a header, and for no NUL before it, so that neither a text about PDFs nor an archive of them is taken for one.
+var lateHeader = regexp.MustCompile(`^[^\x00]*%PDF-\d\.\d\s+% ?[^\x00-\x7f]`)
+
 func isPDF(head []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte(pdfMagic))
+	return bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte(pdfMagic)) ||
+		lateHeader.Match(head[:min(len(head), HeadBytes)])
 }
 
 // Text returns all of a document's text. A page that cannot be read is named in its place.
@@ -85,7 +93,7 @@ func damaged(why any) error {
 func convert(data []byte, text *strings.Builder) error {
 	switch {
 	case isPDF(data):
-		return readPDF(data[bytes.Index(data, []byte(pdfMagic)):], text)
+		return readPDF(data, text)
 	case bytes.HasPrefix(data, []byte(zipMagic)):
 		return readOffice(data, text)
 	case bytes.HasPrefix(data, []byte(oleMagic)):

@@ -17,7 +17,7 @@ func (a *archive) graphic(reference *node, targets map[string]string) string {
 		return cmp.Or(aside("diagram", strings.Join(labels, "; ")), "[diagram]")
 	}
 	space := a.read(targets[reference.relationID()])
-	chart, formats := space.child("chart"), newNumberFormats(nil, space.child("date1904").on())
+	chart, formats := space.child("chart"), newNumberFormats(space.child("date1904").on())
 	// show writes a point of a list, which is a number if the list has a format.
 	show := func(list, point *node) string {
 		if format := list.find("formatCode"); format != nil {

@@ -58,7 +58,7 @@ func readOffice(data []byte, text *strings.Builder) error {
 	case "document":
 		readWord(a, name, root, text)
 	case "workbook":
-		readWorkbook(a, name, root, text)
+		readWorkbook(a, data, name, root, text)
 	case "presentation":
 		readSlides(a, name, root, text)
 	case "document-content":
@@ -78,6 +78,14 @@ func readOffice(data []byte, text *strings.Builder) error {
 func (a *archive) fail(err error) { a.err = cmp.Or(a.err, err) }
 
 func (a *archive) has(name string) bool { return name != "" && a.parts[partKey(name)] != nil }
+
+// size returns how large a part is when unpacked, or 0 if it is absent.
+func (a *archive) size(name string) uint64 {
+	if !a.has(name) {
+		return 0
+	}
+	return a.parts[partKey(name)].UncompressedSize64
+}
 
 // firstOf returns the first name that a part has, or "".
 func (a *archive) firstOf(names ...string) string {

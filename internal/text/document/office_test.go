@@ -113,3 +113,13 @@ func TestOpenDocumentSheet(t *testing.T) {
 		<table-cell formula="of:=1+1"/><table-cell number-columns-repeated="99999"/></table-row>
 		</table></spreadsheet></body></document-content>`}), "[Sheet \"A\"]\n| 3 |  | 2027-03-04 | =1+1 |")
 }
+
+func TestOpenDocumentSlides(t *testing.T) {
+	wantText(t, partsOf(map[string]string{"content.xml": `<document-content><body><presentation>
+		<page name="One"><frame><text-box><p>Plan</p></text-box></frame>
+		<notes><frame><text-box><p>Smile</p></text-box></frame></notes></page>
+		<page name="Two"><frame><table>
+		<table-row><table-cell/><table-cell><p>9</p></table-cell></table-row></table></frame></page>
+		</presentation></body></document-content>`}),
+		"[Slide \"One\"]\nPlan\n\n[Speaker's notes]\nSmile\n\n[Slide \"Two\"]\n\n|  | 9 |")
+}

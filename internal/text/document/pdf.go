@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image/jpeg"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -17,17 +16,11 @@ import (
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/structs"
-	"github.com/klippa-app/go-pdfium/webassembly"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/vigil/vigil/internal/routine"
 )
 
 const (
-	// interpretBelow is the size under which a file is read sooner by interpreting PDFium than by compiling it first.
-	interpretBelow = 8 << 10
 	// pageSide is the longer side of a page's picture, in pixels.
 	pageSide = 1600
 	// scannedBelow is less text than a page has unless it is only a scanner's stamp or a page number.
@@ -50,15 +43,9 @@ func must[T any](result T, err error) T {
 	return result
 }
 
-func openPDF(data []byte, interpret bool) (*pdfFile, error) {
-	config := wazero.NewRuntimeConfig()
-	if interpret {
-		config = wazero.NewRuntimeConfigInterpreter()
-	}
-	pool, err := webassembly.Init(webassembly.Config{
-		MaxTotal: 1, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
-		RuntimeConfig: config.WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling),
-	})
+func openPDF(data []byte) (*pdfFile, error) {
+	data = data[bytes.Index(data, []byte(pdfMagic)):]
+	pool, err := startPDFium()
 	if err != nil {
 		return nil, fmt.Errorf("start the PDF reader: %w", err)
 	}
@@ -99,7 +86,7 @@ func (f *pdfFile) openForm() {
 
 func readPDF(data []byte, text *strings.Builder) error {
 	stop := time.Now().Add(timeLimit * 3 / 4) // The first pages are worth more than an error.
-	f, err := openPDF(data, len(data) < interpretBelow)
+	f, err := openPDF(data)
 	if err != nil {
 		return err
 	}
@@ -166,7 +153,7 @@ func UnreadPage(line string) (number int, found bool) {
 
 // drawPages returns a JPEG of each page.
 func drawPages(data []byte, numbers []int) (pictures [][]byte, err error) {
-	f, err := openPDF(data, false)
+	f, err := openPDF(data)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,9 @@ type page struct {
 	drawn    bool
 	// dropped is true if PDFium may have left out some text.
 	dropped bool
+	// backdrops are the pictures and coloured shapes, on which white text would show.
+	backdrops []box
+	faint     []faintText
 }
 
 // box is a rectangle in points. y grows upwards.
@@ -54,12 +57,22 @@ func (b box) moved(m structs.FPDF_FS_MATRIX) box {
 	return between(x(b.left, b.bottom), y(b.left, b.bottom), x(b.right, b.top), y(b.right, b.top))
 }
 
+func onPage(b box, matrices []structs.FPDF_FS_MATRIX) box {
+	for _, m := range matrices {
+		b = b.moved(m)
+	}
+	return b
+}
+
 func (p *page) read() error {
-	p.readGlyphs()
+	text := must(p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.source})).TextPage
+	p.readGlyphs(text)
 	size := must(p.GetPageSize(&requests.GetPageSize{Page: p.source}))
 	for i := range must(p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.source})).Count {
 		p.readObject(must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.source, Index: i})).PageObject, nil)
 	}
+	p.noteUnseen(text)
+	must(p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text}))
 	p.pictured /= size.Width * size.Height
 	for i := range must(p.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.source})).Count {
 		if found, err := p.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.source, Index: i}); err == nil {
@@ -70,8 +83,7 @@ func (p *page) read() error {
 	return nil
 }
 
-func (p *page) readGlyphs() {
-	text := must(p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.source})).TextPage
+func (p *page) readGlyphs(text references.FPDF_TEXTPAGE) {
 	var last structs.FPDF_FS_RECTF
 	var g glyph
 	for i := range must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})).Count {
@@ -102,7 +114,6 @@ func (p *page) readGlyphs() {
 		g.text, g.left, g.right = string(letter), upright.left, upright.right
 		p.glyphs = append(p.glyphs, g)
 	}
-	must(p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text}))
 }
 
 // place returns a letter's turn, size and baseline.
@@ -121,14 +132,9 @@ func (p *page) place(text references.FPDF_TEXTPAGE, i int) glyph {
 
 // readObject notes pictures and rules. within holds the matrices of the forms around the object, the innermost first.
 func (p *page) readObject(object references.FPDF_PAGEOBJECT, within []structs.FPDF_FS_MATRIX) {
-	onPage := func(b box, matrices []structs.FPDF_FS_MATRIX) box {
-		for _, m := range matrices {
-			b = b.moved(m)
-		}
-		return b
-	}
 	kind := must(p.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})).Type
 	p.dropped = p.dropped || kind == enums.FPDF_PAGEOBJ_TEXT && p.isDropped(object)
+	p.readLooks(object, kind, within)
 	if kind != enums.FPDF_PAGEOBJ_FORM && kind != enums.FPDF_PAGEOBJ_IMAGE && kind != enums.FPDF_PAGEOBJ_PATH {
 		return
 	}

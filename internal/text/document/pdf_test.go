@@ -5,11 +5,21 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"testing/fstest"
 
 	"github.com/vigil/vigil/internal/testkit/pdftest"
 )
+
+func TestMain(m *testing.M) {
+	KeepCodeIn(pdftest.CodeFolder())
+	m.Run()
+}
 
 func textAt(x, y int, text string) string {
 	return fmt.Sprintf("BT /F 10 Tf %d %d Td (%s) Tj ET ", x, y, text)
@@ -93,6 +103,65 @@ func TestColumnsHoldInAFrameAndUnderAWideCell(t *testing.T) {
 		textAt(50, 700, "Ann")+textAt(200, 700, "The terms of payment")+textAt(350, 700, "Net")+
 		textAt(200, 688, "Qty")+textAt(270, 688, "Rate")+textAt(350, 688, "Sum")+textAt(350, 676, "net")),
 		"[Page 1 of 1]\n| Ann | The terms of payment |  | Net |\n|  | Qty | Rate | Sum |\n|  |  |  | net |")
+}
+
+func TestUnseenTextIsNamed(t *testing.T) {
+	wantText(t, pdftest.New("", "40 690 200 30 re f "+textAt(50, 650, "Plain")+"1 g "+textAt(50, 700, "Head")+
+		textAt(50, 600, "White")+"0 g 3 Tr "+textAt(50, 550, "Unpainted")),
+		"[Page 1 of 1]\nHead\nPlain\nWhite\nUnpainted\n[white or invisible on this page: White Unpainted]")
+}
+
+func TestJunkBeforeTheHeader(t *testing.T) {
+	data := strings.Replace(string(pdftest.Saying("Paid")), "\n", "\n%\xe2\xe3\xcf\xd3\n", 1)
+	wantText(t, []byte(strings.Repeat("Warning!\r\n", 102)+data), "[Page 1 of 1]\nPaid")
+	for _, other := range []string{"It begins with\n%PDF-1.7\n1 0 obj", "a.pdf\x00ustar\x00" + data} {
+		if Is([]byte(other)) {
+			t.Errorf("%.30q is taken for a document", other)
+		}
+	}
+}
+
+func TestCompiledCodeIsKeptUntilItIsOutdatedOrDamaged(t *testing.T) {
+	folder := t.TempDir()
+	KeepCodeIn(folder)
+	defer KeepCodeIn(pdftest.CodeFolder())
+	if err := os.CopyFS(folder, fstest.MapFS{"wazero-old/code": {}}); err != nil {
+		t.Fatal(err)
+	}
+	read := func(word string) { wantText(t, pdftest.Saying(word), "[Page 1 of 1]\n"+word) }
+	var both sync.WaitGroup
+	both.Go(func() { read("One") })
+	both.Go(func() { read("Two") })
+	both.Wait()
+	kept := codeFiles(folder)
+	if len(kept) != 1 || kept[0] == "wazero-old/code" {
+		t.Fatal("kept", kept)
+	}
+	if err := os.Truncate(filepath.Join(folder, kept[0]), 1000); err != nil {
+		t.Fatal(err)
+	}
+	read("Three")
+	if kept := codeFiles(folder); len(kept) != 0 {
+		t.Error("damaged code is kept:", kept)
+	}
+}
+
+func BenchmarkPDF(b *testing.B) {
+	var page string
+	for line := range 45 {
+		page += textAt(50, 750-15*line, "The tenant pays the rent on the first day of each month, and keeps it clean.")
+	}
+	for _, pages := range []int{1, 200} {
+		data := pdftest.New("", slices.Repeat([]string{page}, pages)...)
+		b.Run(fmt.Sprint(pages), func(b *testing.B) {
+			for b.Loop() {
+				recent = cache{}
+				if text, err := Text(b.Context(), data); err != nil || strings.Count(text, "tenant") != 45*pages {
+					b.Fatal("lines are missing:", err)
+				}
+			}
+		})
+	}
 }
 
 func TestAPageIsDrawn(t *testing.T) {

@@ -26,6 +26,8 @@ type job struct {
 	Data   []byte
 	Pages  []int
 	Shrink bool
+	// CodeFolder is what KeepCodeIn was given.
+	CodeFolder string
 }
 
 type answer struct {
@@ -56,6 +58,7 @@ func ask(ctx context.Context, j job) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
+	j.CodeFolder, _ = codeFolder.Load().(string)
 	var input bytes.Buffer
 	if err := gob.NewEncoder(&input).Encode(j); err != nil {
 		return answer{}, err
@@ -110,6 +113,7 @@ func init() {
 }
 
 func (j job) do(got *answer) (err error) {
+	KeepCodeIn(j.CodeFolder)
 	switch {
 	case j.Shrink:
 		got.Pictures = make([][]byte, 1)

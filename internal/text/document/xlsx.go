@@ -1,61 +1,82 @@
 package document
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/xuri/excelize/v2"
 )
 
-const maxColumns = excelize.MaxColumns
+const (
+	maxColumns = excelize.MaxColumns
+	// maxLoaded is how much of a workbook's XML excelize is to load whole, which takes about 25 times its size.
+	// It gives more than values only for a sheet that it has loaded.
+	maxLoaded = 32 << 20
+)
 
-// workbookReader goes once through each sheet's rows, and keeps none. excelize gives formulas, links and damage only
-// for a sheet that it has loaded whole, which takes about 25 times the sheet's size in memory.
 type workbookReader struct {
 	*archive
-	text          *strings.Builder
-	shared        []string
-	styles, fonts []*node
-	people        map[string]*node
-	formats       numberFormats
+	book    *excelize.File
+	text    *strings.Builder
+	people  map[string]*node
+	formats numberFormats
+	styles  map[int]cellStyle
 	// stale is true if the workbook asks to be calculated anew. A script then saves 0 as each formula's value.
 	stale bool
 	// uncalculated is true once a formula has been shown in place of its value.
 	uncalculated bool
-	// formulas holds the sheet's shared formulas by their ids.
-	formulas map[string]string
+}
+
+type cellStyle struct {
+	format string
+	struck bool
+}
+
+// sheetReader ignores the errors of excelize's getters: once a sheet has loaded, they fail only on a bad address.
+type sheetReader struct {
+	*workbookReader
+	name    string
+	related relations
+	details func() sheetDetails
 }
 
 // readWorkbook writes each sheet as a table of its values, each row after its number.
-func readWorkbook(a *archive, name string, root *node, text *strings.Builder) {
-	related := a.relations(name)
-	partOf := func(kind string) string { return a.firstOf(related.ofKind(kind), path.Dir(name)+"/"+kind+".xml") }
-	styles := a.read(partOf("styles"))
-	w := &workbookReader{archive: a, text: text, stale: root.child("calcPr").is("fullCalcOnLoad"),
-		styles:  slices.Collect(styles.child("cellXfs").all("xf")),
-		fonts:   slices.Collect(styles.child("fonts").all("font")),
-		people:  a.read(related.ofKind("person")).index("person", "id"),
-		formats: newNumberFormats(styles, root.child("workbookPr").is("date1904"))}
-	if part := partOf("sharedStrings"); part != "" {
-		_, err := a.stream(part, func(n *node) bool {
-			if n.name == "si" {
-				w.shared = append(w.shared, richText(n))
-			}
-			return n.name == "si"
-		})
+func readWorkbook(a *archive, data []byte, name string, root *node, text *strings.Builder) {
+	// With these limits, excelize unpacks nothing into temporary files.
+	book, err := excelize.OpenReader(bytes.NewReader(data),
+		excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked, ShortDatePattern: isoDate})
+	if err != nil {
 		a.fail(err)
+		return
 	}
+	related := a.relations(name)
+	w := &workbookReader{archive: a, book: book, text: text, stale: root.child("calcPr").is("fullCalcOnLoad"),
+		people:  a.read(related.ofKind("person")).index("person", "id"),
+		formats: newNumberFormats(root.child("workbookPr").is("date1904")), styles: clearStyles(book)}
 	parts := related.targets()
+	var loaded uint64
 	for sheet := range root.child("sheets").all("sheet") {
-		text.WriteString("\n" + sheetHeading(sheet.attr("name"), cmp.Or(sheet.attr("state"), "visible") != "visible"))
-		if err := w.sheet(parts[sheet.relationID()]); err != nil {
-			fmt.Fprintf(text, "[The rest of this sheet cannot be read: %v]\n", err)
+		part := parts[sheet.relationID()]
+		s := sheetReader{w, sheet.attr("name"), a.relations(part),
+			sync.OnceValue(func() sheetDetails { return readDetails(a, part) })}
+		text.WriteString("\n" + sheetHeading(s.name, cmp.Or(sheet.attr("state"), "visible") != "visible"))
+		if !strings.Contains(part, "chartsheets/") && text.Len() <= maxText {
+			fits := loaded+a.size(part) <= maxLoaded
+			if fits {
+				loaded += a.size(part)
+			}
+			if err := s.read(fits); err != nil {
+				fmt.Fprintf(text, "[The rest of this sheet cannot be read: %v]\n", err)
+			}
 		}
+		s.writeAttached()
+		book.Sheet.Clear() // One sheet at a time is in memory.
 	}
 	if w.uncalculated {
 		text.WriteString("\n[Formulas that were saved without their values are shown as formulas.]")
@@ -83,96 +104,108 @@ func sheetRow(number string, hidden bool, cells []string) string {
 	return tableRow(slices.Insert(cells, 0, number))
 }
 
-func (w *workbookReader) sheet(part string) error {
-	w.formulas = map[string]string{}
-	number := 0
-	root, err := w.stream(part, func(n *node) bool {
-		if n.name == "row" && n.child("c") != nil && w.text.Len() <= maxText {
-			w.text.WriteString(sheetRow(strconv.Itoa(n.number("r", number+1)), n.is("hidden"), w.cells(n)))
+const valuesOnly = "[With this sheet the workbook passes %d MiB of XML, so only its values and notes are read. " +
+	"Left out: formulas without values, links, margins, and what is merged, struck, raised or in a hidden column. " +
+	"Damage would end it unnoticed.]\n"
+
+// read writes the sheet's rows. If it is not to be loaded, or fails to, they hold only what excelize streams.
+func (s sheetReader) read(load bool) error {
+	rows, err := s.book.Rows(s.name) // Asked after loading, excelize would first write the sheet out again.
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var merged []excelize.MergeCell
+	var damage error
+	if load {
+		merged, damage = s.book.GetMergeCells(s.name, true)
+	} else {
+		fmt.Fprintf(s.text, valuesOnly, maxLoaded>>20)
+	}
+	loaded := load && damage == nil
+	if len(merged) > 0 { // Or else each lookup searches them all, and answers for the first cell of its range.
+		damage = s.book.UnmergeCell(s.name, "A1", "XFD1048576")
+	}
+	for number := 1; rows.Next() && s.text.Len() <= maxText; number++ {
+		cells, err := rows.Columns(excelize.Options{RawCellValue: loaded})
+		if err != nil {
+			return err
 		}
-		if n.name == "row" {
-			number = n.number("r", number+1)
+		row := rows.GetRowOpts()
+		if loaded && len(cells) > 0 {
+			visible, _ := s.book.GetRowVisible(s.name, number)
+			row.Hidden = row.Hidden || !visible
+			for i, stored := range cells {
+				cells[i] = s.cell(i+1, number, row.StyleID, stored)
+			}
 		}
-		return n.name == "row"
-	})
-	w.besideCells(root, w.relations(part))
-	return err
+		s.text.WriteString(sheetRow(strconv.Itoa(number), row.Hidden, cells))
+	}
+	if loaded {
+		s.writeLayout(merged)
+	}
+	return cmp.Or(damage, rows.Error())
 }
 
-func (w *workbookReader) cells(row *node) (cells []string) {
-	column := 0
-	for c := range row.all("c") {
-		column++
-		if named, _, err := excelize.CellNameToCoordinates(c.attr("r")); err == nil {
-			column = named
-		}
-		style := at(w.styles, c.number("s", 0))
-		if value := w.value(c, style); value != "" {
-			cells = append(cells, make([]string, max(column-len(cells), 0))...)
-			struck := at(w.fonts, style.number("fontId", 0)).child("strike").on() && !strings.Contains(value, "~~")
-			cells[column-1] = marks{struck: struck}.show(value)
+func (s sheetReader) cell(column, row, rowStyle int, stored string) string {
+	cell, _ := excelize.CoordinatesToCellName(column, row)
+	id, _ := s.book.GetCellStyle(s.name, cell)
+	style := s.styles[id]
+	if style.format != "" {
+		// excelize names the style of its row or column for a cell that has none, but rightly does not apply it.
+		letters, _ := excelize.ColumnNumberToName(column)
+		if columnStyle, _ := s.book.GetColStyle(s.name, letters); id == columnStyle || id == rowStyle {
+			if shown, _ := s.book.GetCellValue(s.name, cell); shown == stored {
+				style.format = ""
+			}
 		}
 	}
-	return cells
-}
-
-// at returns an item of a list, or nil if there is none at that place.
-func at(list []*node, i int) *node {
-	if i < 0 || i >= len(list) {
-		return nil
-	}
-	return list[i]
+	value := s.value(cell, stored, style.format)
+	return marks{struck: style.struck && !strings.Contains(value, "~~")}.show(value)
 }
 
 var linkFormula = regexp.MustCompile(`^HYPERLINK\("([^"]*)"[,)]`)
 
-func (w *workbookReader) value(c, style *node) string {
-	stored := c.child("v").text()
-	if f := c.child("f"); f != nil {
-		formula := strings.TrimPrefix(f.text(), "=")
-		if formula != "" && f.attr("t") == "shared" {
-			w.formulas[f.attr("si")] = formula + " (filled over " + f.attr("ref") + ")"
+func (s sheetReader) value(cell, stored, format string) string {
+	kind, _ := s.book.GetCellType(s.name, cell)
+	if kind == excelize.CellTypeSharedString || kind == excelize.CellTypeInlineString {
+		if _, err := s.book.GetCellValue(s.name, cell, excelize.Options{RawCellValue: true}); err != nil {
+			return "[missing text]"
 		}
-		emptyText := c.attr("t") == "str" && c.child("v") != nil && !w.stale
-		if stored == "" && !emptyText && c.child("is") == nil || w.stale && stored == "0" && c.attr("t") != "s" {
-			w.uncalculated = true
-			return "=" + cmp.Or(formula, w.formulas[f.attr("si")], "?")
+		if runs, _ := s.book.GetCellRichText(s.name, cell); len(runs) > 0 {
+			return richText(runs)
 		}
-		if link := linkFormula.FindStringSubmatch(formula); link != nil && c.attr("t") == "str" {
+	}
+	unsaved, isText := stored == "" || s.stale && stored == "0", kind == excelize.CellTypeFormula
+	if unsaved || isText {
+		formula, _ := s.book.GetCellFormula(s.name, cell)
+		formula = strings.TrimPrefix(formula, "=")
+		if formula != "" && unsaved && (s.stale || !isText || !s.details().emptyText[cell]) {
+			s.uncalculated = true
+			return "=" + cmp.Or(s.details().filled[cell], formula)
+		}
+		if link := linkFormula.FindStringSubmatch(formula); link != nil {
 			return marks{link: link[1]}.show(stored)
 		}
 	}
-	switch kind := c.attr("t"); {
-	case c.child("is") != nil:
-		return richText(c.child("is"))
+	switch {
 	case stored == "":
 		return ""
-	case kind == "s":
-		if i, err := strconv.Atoi(strings.TrimSpace(stored)); err == nil && i >= 0 && i < len(w.shared) {
-			return w.shared[i]
-		}
-		return "[missing text]"
-	case kind == "b":
+	case kind == excelize.CellTypeBool:
 		return strings.ToUpper(strconv.FormatBool(stored != "0" && stored != "false"))
-	case kind == "" || kind == "n":
-		return w.formats.show(strings.TrimSpace(stored), w.formats.codes[style.number("numFmtId", 0)])
+	case kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber:
+		return s.formats.show(strings.TrimSpace(stored), format)
 	}
 	return unescape(stored)
 }
 
-// richText returns a string with the marks of its runs, and without the reading aids of Japanese.
-func richText(n *node) string {
+// richText returns a string with the marks of its runs.
+func richText(runs []excelize.RichTextRun) string {
 	var out markedText
-	for _, piece := range n.nodes() {
-		switch looks := piece.child("rPr"); piece.name {
-		case "t":
-			out.add(marks{}, piece.text())
-		case "r":
-			align := looks.child("vertAlign").val()
-			m := marks{raised: align == "superscript", lowered: align == "subscript"}
-			m.struck = looks.child("strike").on()
-			out.add(m, inFont(looks.child("rFont").val(), piece.child("t").text()))
-		}
+	for _, run := range runs {
+		font := cmp.Or(run.Font, &excelize.Font{})
+		m := marks{struck: font.Strike, raised: font.VertAlign == "superscript", lowered: font.VertAlign == "subscript"}
+		out.add(m, inFont(font.Family, run.Text))
 	}
 	return unescape(out.String())
 }
@@ -188,60 +221,4 @@ func unescape(text string) string {
 		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
 		return string(rune(code))
 	})
-}
-
-// marginCode matches what sets a font, or stands for a page number or the like, in a header or footer.
-var marginCode = regexp.MustCompile(`&("[^"]*"|K\w\w[\w+-]\w{3}|\d+|.)`)
-
-func marginText(code string) string {
-	if code == "&&" {
-		return "&"
-	}
-	return " "
-}
-
-// besideCells writes what a sheet holds apart from its values.
-func (w *workbookReader) besideCells(sheet *node, related relations) {
-	line := func(text string) {
-		if text != "" {
-			w.text.WriteString(text + "\n")
-		}
-	}
-	var hidden, merged []string
-	for columns := range sheet.child("cols").all("col") {
-		if columns.is("hidden") {
-			first, _ := excelize.ColumnNumberToName(columns.number("min", 1))
-			last, _ := excelize.ColumnNumberToName(columns.number("max", 1))
-			hidden = append(hidden, strings.TrimSuffix(first+":"+last, ":"+first))
-		}
-	}
-	line(aside("hidden columns", strings.Join(hidden, ", ")))
-	for cells := range sheet.child("mergeCells").all("mergeCell") {
-		merged = append(merged, cells.attr("ref"))
-	}
-	line(aside("merged cells", strings.Join(merged, ", ")))
-	for _, margin := range sheet.child("headerFooter").nodes() {
-		line(aside("printed in the margin", marginCode.ReplaceAllStringFunc(margin.text(), marginText)))
-	}
-	targets := related.targets()
-	for link := range sheet.child("hyperlinks").all("hyperlink") {
-		address := strings.TrimSuffix(targets[link.relationID()]+"#"+link.attr("location"), "#")
-		line(aside("link in "+link.attr("ref"), address))
-	}
-	threaded := map[string]bool{} // Each thread is repeated as a note, for older programs.
-	for c := range w.read(related.ofKind("threadedComment")).all("threadedComment") {
-		threaded[c.attr("ref")] = true
-		author := cmp.Or(w.people[c.attr("personId")].attr("displayName"), "somebody")
-		line(aside("comment on "+c.attr("ref")+" by "+author, c.child("text").text()))
-	}
-	for note := range w.read(related.ofKind("comments")).all("comment") {
-		if !threaded[note.attr("ref")] {
-			line(aside("note on "+note.attr("ref"), richText(note.child("text"))))
-		}
-	}
-	if sheet.find("control") != nil {
-		line("[This sheet has tick boxes or other controls, which are not read.]")
-	}
-	drawing := related.ofKind("drawing")
-	line(strings.TrimSpace(slideReader{w.archive, w.relations(drawing).targets()}.shapes(w.read(drawing))))
 }

@@ -31,22 +31,41 @@ var builtInFormats = map[string][]int{
 type numberFormats struct {
 	scratch  *excelize.File
 	from1904 bool
-	// codes holds the format to use for each of the workbook's ids, and styles the scratch style for each format.
-	codes  map[int]string
+	// styles holds the scratch style for each format.
 	styles map[string]int
 }
 
-func newNumberFormats(styles *node, from1904 bool) numberFormats {
-	f := numberFormats{excelize.NewFile(), from1904, map[int]string{}, map[string]int{}}
+func newNumberFormats(from1904 bool) numberFormats {
+	return numberFormats{excelize.NewFile(), from1904, map[string]int{}}
+}
+
+// clearStyles puts clear formats in place of a workbook's own, and returns its styles by their ids.
+func clearStyles(book *excelize.File) map[int]cellStyle {
+	codes := map[int]string{}
 	for code, ids := range builtInFormats {
 		for _, id := range ids {
-			f.codes[id] = code
+			codes[id] = code
 		}
 	}
-	for custom := range styles.child("numFmts").all("numFmt") {
-		f.codes[custom.number("numFmtId", -1)] = clearFormat(custom.attr("formatCode"))
+	if book.Styles.NumFmts != nil {
+		for _, custom := range book.Styles.NumFmts.NumFmt {
+			codes[custom.NumFmtID] = clearFormat(custom.FormatCode)
+			custom.FormatCode = cmp.Or(codes[custom.NumFmtID], "General")
+		}
 	}
-	return f
+	struck := map[int]bool{}
+	if book.Styles.Fonts != nil {
+		for id, font := range book.Styles.Fonts.Font {
+			struck[id] = font.Strike.Value()
+		}
+	}
+	styles := map[int]cellStyle{}
+	if book.Styles.CellXfs != nil {
+		for id, style := range book.Styles.CellXfs.Xf {
+			styles[id] = cellStyle{codes[*cmp.Or(style.NumFmtID, new(0))], struck[*cmp.Or(style.FontID, new(0))]}
+		}
+	}
+	return styles
 }
 
 // show returns a stored number as a format from clearFormat shows it, or else with the 15 digits that Excel keeps.

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"archive/zip"
 	"bytes"
 	"errors"
 	"fmt"
@@ -11,17 +10,23 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-func TestWorkbook(t *testing.T) {
+// workbookOf makes a workbook of parts, in which MAIN, PACKAGE and RELATED stand for the namespaces.
+func workbookOf(parts map[string]string) []byte {
 	const schemas = "http://schemas.openxmlformats.org/"
 	namespaces := strings.NewReplacer(
 		"MAIN", schemas+"spreadsheetml/2006/main",
 		"PACKAGE", schemas+"package/2006/relationships",
 		"RELATED", schemas+"officeDocument/2006/relationships")
-	var data bytes.Buffer
-	archive := zip.NewWriter(&data)
-	for name, content := range map[string]string{
-		"_rels/.rels": `<Relationships xmlns="PACKAGE">
-			<Relationship Id="a" Type="RELATED/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+	parts["_rels/.rels"] = `<Relationships xmlns="PACKAGE">
+		<Relationship Id="a" Type="RELATED/officeDocument" Target="xl/workbook.xml"/></Relationships>`
+	for name, content := range parts {
+		parts[name] = namespaces.Replace(content)
+	}
+	return partsOf(parts)
+}
+
+func TestWorkbook(t *testing.T) {
+	wantText(t, workbookOf(map[string]string{
 		"xl/workbook.xml": `<workbook xmlns="MAIN" xmlns:r="RELATED"><sheets><sheet name="Shop" sheetId="7" r:id="b"/>
 			<sheet name="Old" state="hidden" r:id="a"/><sheet name="Cut" r:id="c"/></sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="PACKAGE">
@@ -49,12 +54,7 @@ func TestWorkbook(t *testing.T) {
 			<x:c t="s"><x:v>9</x:v></x:c><x:c s="99"><x:v>3</x:v></x:c></x:row></x:sheetData></x:worksheet>`,
 		"xl/worksheets/3.xml": `<worksheet xmlns="MAIN">
 			<sheetData><row><c><v>1</v></c></row><row>`,
-	} {
-		part, _ := archive.Create(name)
-		fmt.Fprint(part, namespaces.Replace(content))
-	}
-	archive.Close()
-	wantText(t, data.Bytes(), `[Sheet "Shop"]
+	}), `[Sheet "Shop"]
 | 1 | Green tea<br>pot |  | 12.50 € | 2027-03-04 |
 | 4 | 明日 | 0.3 | =SUM(C1:C2) |  | 7 |
 [merged cells: C4:D4]
@@ -141,17 +141,20 @@ func TestBuiltInFormats(t *testing.T) {
 }
 
 func TestWhatAWorkbookHoldsBesideValues(t *testing.T) {
-	wantText(t, partsOf(map[string]string{
-		`xl\workbook.xml`: `<workbook xmlns:r="r"><sheets><sheet name="A" r:id="a"/></sheets>
+	wantText(t, workbookOf(map[string]string{
+		`xl\workbook.xml`: `<workbook xmlns="MAIN" xmlns:r="RELATED">
+			<sheets><sheet name="A" r:id="a"/></sheets>
 			<calcPr fullCalcOnLoad="1"/></workbook>`,
-		`xl\_rels\workbook.xml.rels`: `<Relationships><Relationship Id="a" Target="a.xml"/></Relationships>`,
-		`xl\styles.xml`: `<styleSheet><fonts><font/><font><strike/></font></fonts>
+		`xl\_rels\workbook.xml.rels`: `<Relationships xmlns="PACKAGE">
+			<Relationship Id="a" Target="a.xml"/></Relationships>`,
+		`xl\styles.xml`: `<styleSheet xmlns="MAIN"><fonts><font/><font><strike/></font></fonts>
 			<cellXfs><xf/><xf fontId="1"/></cellXfs></styleSheet>`,
-		`xl\a.xml`: `<worksheet><cols><col min="2" max="2" hidden="1"/></cols><sheetData>
+		`xl\a.xml`: `<worksheet xmlns="MAIN"><cols><col min="2" max="2" hidden="1"/></cols><sheetData>
 			<row><c><v>0</v></c><c><f t="shared" si="0" ref="B1:B2">A1+1</f><v>0</v></c><c><f>2+3</f><v>5</v></c></row>
-			<row hidden="1"><c s="1"><v>150</v></c><c><f t="shared" si="0"/><v>0</v></c>
+			<row hidden="1"><c s="1"><v>150</v></c><c r="B2"><f t="shared" si="0"/><v>0</v></c>
 			<c t="str"><f>HYPERLINK("https://a.example","pay")</f><v>pay</v></c>
-			<c><is><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r></is></c></row>
+			<c t="inlineStr"><is><r><t>10</t></r>
+			<r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r></is></c></row>
 			</sheetData><headerFooter><oddFooter>&amp;L&amp;"Arial"&amp;9R&amp;&amp;D draft</oddFooter></headerFooter>
 			</worksheet>`,
 	}), `[Sheet "A"]
@@ -161,6 +164,38 @@ func TestWhatAWorkbookHoldsBesideValues(t *testing.T) {
 [printed in the margin: R&D draft]
 
 [Formulas that were saved without their values are shown as formulas.]`)
+}
+
+func sheetOf(content string) []byte {
+	return workbookOf(map[string]string{
+		"xl/workbook.xml": `<workbook xmlns="MAIN" xmlns:r="RELATED">
+			<sheets><sheet name="A" r:id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="PACKAGE">
+			<Relationship Id="a" Target="worksheets/a.xml"/></Relationships>`,
+		"xl/worksheets/_rels/a.xml.rels": `<Relationships xmlns="PACKAGE">
+			<Relationship Id="a" Target="https://a.example/" TargetMode="External"/></Relationships>`,
+		"xl/styles.xml":       `<styleSheet xmlns="MAIN"><cellXfs><xf/><xf numFmtId="14"/></cellXfs></styleSheet>`,
+		"xl/worksheets/a.xml": `<worksheet xmlns="MAIN" xmlns:r="RELATED">` + content + `</worksheet>`,
+	})
+}
+
+func TestWhatExcelizeAloneWouldGetWrong(t *testing.T) {
+	wantText(t, sheetOf(`<cols><col min="1" max="2" style="1"/></cols><sheetData><row r="3" hidden="1">
+		<c r="A3"><v>12</v></c><c r="B3" s="1"><v>46450</v></c>
+		<c r="C3" t="str"><f>""</f><v/></c><c r="D3" t="str"><f>A3</f></c></row></sheetData>
+		<hyperlinks><hyperlink ref="A3" r:id="a" location="pay"/>
+		<hyperlink ref="B3:C3" location="A!A1"/></hyperlinks>`),
+		`[Sheet "A"]
+| 3, hidden | 12 | 2027-03-04 |  | =A3 |
+[link in A3: https://a.example/#pay]
+[link in B3:C3: #A!A1]
+
+[Formulas that were saved without their values are shown as formulas.]`)
+}
+
+func TestASheetTooLargeToLoadSaysWhatIsLeftOut(t *testing.T) {
+	wantText(t, sheetOf(`<sheetData><row><c s="1"><v>46450</v></c></row></sheetData>`+strings.Repeat(" ", maxLoaded)),
+		"[Sheet \"A\"]\n"+fmt.Sprintf(valuesOnly, maxLoaded>>20)+"| 1 | 2027-03-04 |")
 }
 
 func TestAWrittenWorkbookKeepsTextAndNumbersApart(t *testing.T) {

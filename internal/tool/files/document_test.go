@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/testkit/pdftest"
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/tool"
 )
 
 func TestScansAreShownOrNamed(t *testing.T) {
+	document.KeepCodeIn(pdftest.CodeFolder())
 	const scan = "9 0 0 9 0 0 cm /Im Do"
 	w := newWorkspace(t, map[string]string{"scan.pdf": string(pdftest.New("", scan, scan, scan, scan, scan))})
 	for _, c := range []struct {

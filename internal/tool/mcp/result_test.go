@@ -8,11 +8,13 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vigil/vigil/internal/testkit/pdftest"
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
 func TestAnEmbeddedFileIsRead(t *testing.T) {
+	document.KeepCodeIn(pdftest.CodeFolder())
 	for want, blob := range map[string][]byte{
 		"Paid in 40.00": pdftest.Saying("Paid in 40.00"), "tea,jam": []byte("tea,jam"), "is left out": {0, 0xff},
 	} {
