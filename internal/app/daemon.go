@@ -35,6 +35,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/store/backup"
 	"github.com/vigil/vigil/internal/store/diskspace"
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool/browser"
 	"github.com/vigil/vigil/internal/trace"
@@ -123,6 +124,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	}
 	cleanup = append(cleanup, lock.Close)
 	backup.CleanWorkDirs(o.Home)
+	document.KeepCodeIn(filepath.Join(o.Home.State(), "pdfium"))
 	d, err := open(o, cfg)
 	if err != nil {
 		return nil, err
