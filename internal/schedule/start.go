@@ -71,7 +71,7 @@ func (ps pass) startRun(orders []*Order, as access.Identity, brief llm.Brief) (o
 	first := orders[0]
 	spec := run.Spec{Kind: first.runKind(), As: as, Label: titleOf(orders...), Brief: brief, Model: first.Model}
 	spec.Input.Text = brief.Request + adviceOnQuiet(orders)
-	if spec.Kind == store.Heartbeat {
+	if run.PropsOf(spec.Kind).SeveralTasks {
 		spec.Input.Text += "\n\n" + prompt.SpawnAdvice
 	}
 	if len(orders) > 1 {
