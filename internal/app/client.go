@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/vigil/vigil/internal/api"
+	"github.com/vigil/vigil/internal/api/changes"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/config"
@@ -32,8 +33,24 @@ func doAtRest(ctx context.Context, home config.Home, req api.Request) (api.Respo
 	if err != nil {
 		return api.Response{}, err
 	}
-	response, err := d.api.Do(ctx, req)
+	response, err := d.doAlone(ctx, req)
 	return response, errors.Join(err, d.store.Close())
+}
+
+// doAlone runs an operation in a daemon that was not started. One that uses undo's journal holds the home's lock,
+// as the journal has one writer, and first enters what a crash has left in it.
+func (d *Daemon) doAlone(ctx context.Context, req api.Request) (api.Response, error) {
+	if req.Op == changes.PreviewUndo.Name || req.Op == api.Decide.Name {
+		lock, err := lockHome(ctx, d.options.Home)
+		if err != nil {
+			return api.Response{}, err
+		}
+		defer lock.Close()
+		if err := d.fileUndo.Recover(); err != nil {
+			return api.Response{}, err
+		}
+	}
+	return d.api.Do(ctx, req)
 }
 
 func (d *Daemon) say(text string) (run string, err error) {

@@ -134,7 +134,7 @@ func (d *Daemon) wireRecords() {
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
 	d.undoer = &undo.Undoer{Ledger: d.ledger, Engine: d.engine, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log}
-	d.engine.SetWork(store.Undo, d.undoer.Work)
+	d.undoer.Register()
 	d.ledger.Add(settings.Changes(d.options.Home))
 }
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -139,7 +140,20 @@ func (m monitor) checkProcesses(all processes, grown int64) string {
 	case memory > 0 && all.resident() > memory && all.proportional() > memory:
 		return fmt.Sprintf("it used more than %d MiB of memory (tools.exec.memory_mib)", m.limits.MemoryMiB)
 	case written > 0 && grown > written && all.written() > written: // Others write to the disk too.
-		return fmt.Sprintf("it used more than %d MiB of disk (tools.exec.disk_mib)", m.limits.DiskMiB)
+		return fmt.Sprintf(tooMuchDisk, m.limits.DiskMiB)
+	}
+	return ""
+}
+
+const tooMuchDisk = "it used more than %d MiB of disk (tools.exec.disk_mib)"
+
+// checkWritten is for a command that has ended, perhaps before any poll.
+// What its processes wrote is now counted for the supervisor, which has waited for them.
+func (m monitor) checkWritten() string {
+	limit := int64(m.limits.DiskMiB) << 20
+	grown, _, _ := m.checkDisks()
+	if limit > 0 && grown > limit && (processes{{pid: os.Getpid()}}).written() > limit {
+		return fmt.Sprintf(tooMuchDisk, m.limits.DiskMiB)
 	}
 	return ""
 }

@@ -62,3 +62,12 @@ func TestLimitsOnlyNarrow(t *testing.T) {
 		t.Errorf("got %+v", got.Limits)
 	}
 }
+
+func TestAQuickCommandThatPassesTheDiskLimitIsTold(t *testing.T) {
+	h := newHome(t)
+	h.grant.Limits = Limits{DiskMiB: 1}
+	if out := h.run("head -c 30000000 /dev/zero > big"); !strings.Contains(out.Exceeded, "disk_mib") {
+		t.Errorf("got %+v", out)
+	}
+	h.works("echo small > small", "")
+}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -116,6 +117,7 @@ func supervise() (result outcome, err error) {
 		if result.ExitCode != 0 { // It may have filled the disk between two polls.
 			_, _, result.Exceeded = limits.checkDisks()
 		}
+		result.Exceeded = cmp.Or(result.Exceeded, limits.checkWritten())
 	case result.Exceeded = <-exceeded:
 		_ = syscall.Kill(-shell, syscall.SIGKILL)
 		result.ExitCode = <-exited

@@ -16,6 +16,14 @@ type Kind struct {
 	Name string
 	// Describe says what a change did, in a few plain words such as "deleted notes/a.txt".
 	Describe func(c store.Change) string
+	// DescribeUndo says what putting a change back does, such as "restored notes/a.txt". By default Describe is used.
+	DescribeUndo func(c store.Change) string
+	// Brief returns the changes that are worth a line of their own, the most telling first. By default all are.
+	Brief func(changes []store.Change) []store.Change
+	// Unsure reports whether somebody else may have made a change. It is then put back only if a person confirms.
+	Unsure func(c store.Change) bool
+	// Lost reports whether what a change replaced was not kept.
+	Lost func(c store.Change) bool
 	// Texts returns the subject as text before and after a change. The ledger masks and compares the two.
 	Texts func(c store.Change) (before, after string, err error)
 	// Settle finds out what came of a change that a crash left begun, and returns the changes that were made.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,35 +77,59 @@ func (u *Undoer) announce() (again <-chan struct{}, err error) {
 	return again, nil
 }
 
+// tellAtEnd sends the notices of a tree in the commit that ends it, so that whoever waits for the answer gets them too.
+func (u *Undoer) tellAtEnd(tx *store.Tx, tree []store.Run) error {
+	untold, err := tx.RunsWithUntoldChanges()
+	for _, by := range tree {
+		if err == nil && slices.Contains(untold, by.ID) {
+			err = u.tell(tx, by)
+		}
+	}
+	return err
+}
+
 func (u *Undoer) tell(tx *store.Tx, by store.Run) error {
 	changes, err := tx.TakeUntoldChanges(by.ID)
-	if err != nil {
+	changes = slices.DeleteFunc(changes, func(c store.Change) bool { return c.State != store.ChangeDone })
+	if err != nil || len(changes) == 0 {
 		return err
 	}
-	var named []string
-	count := 0
+	var kept, lost []store.Change
 	for _, c := range changes {
-		if c.State != store.ChangeDone {
-			continue
+		if isLost := u.Ledger.kindOf(c).Lost; isLost != nil && isLost(c) {
+			lost = append(lost, c)
+		} else {
+			kept = append(kept, c)
 		}
-		count++
-		if count <= namedInNotice {
-			named = append(named, u.describe(c))
-		}
-	}
-	if count == 0 {
-		return nil
-	}
-	if count > namedInNotice {
-		named = append(named, fmt.Sprintf("and %d more", count-namedInNotice))
 	}
 	who := "Run " + by.ID
 	if by.Background {
 		who = "“" + by.Label + "”"
 	}
-	text := fmt.Sprintf("🗑 %s %s. To put it back: /undo %s", who, strings.Join(named, ", "), by.ID)
-	m := store.Outgoing{To: changes[0].Chat, Text: markup.Escape(text), Buttons: []chat.Button{Button(by.ID)}}
+	m := store.Outgoing{To: changes[0].Chat}
+	var lines []string
+	if len(kept) > 0 {
+		lines = append(lines, fmt.Sprintf("🗑 %s %s. To put it back: /undo %s", who, u.nameSome(kept), by.ID))
+		m.Buttons = []chat.Button{Button(by.ID)}
+	}
+	if len(lost) > 0 {
+		lines = append(lines, fmt.Sprintf("🗑 %s %s. That cannot be put back, as there is no copy (retention.undo_mib).",
+			who, u.nameSome(lost)))
+	}
+	m.Text = markup.Escape(strings.Join(lines, "\n"))
 	return u.Outbox.Send(tx, m)
+}
+
+func (u *Undoer) nameSome(changes []store.Change) string {
+	changes = u.brief(changes)
+	var named []string
+	for _, c := range changes[:min(len(changes), namedInNotice)] {
+		named = append(named, u.describe(c))
+	}
+	if len(changes) > namedInNotice {
+		named = append(named, fmt.Sprintf("and %d more", len(changes)-namedInNotice))
+	}
+	return strings.Join(named, ", ")
 }
 
 // prune removes old changes, and then has each kind remove what it kept for them.

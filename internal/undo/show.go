@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 )
 
 const (
-	maxNamed       = 10
 	maxListed      = 200
 	maxDescription = 200
 	// maxCompared bounds the memory of one comparison, and maxDiffs the size of a listing's diffs together.
@@ -83,8 +81,10 @@ func (l Listing) Text() string {
 	return text.String()
 }
 
-func (u *Undoer) describe(c store.Change) string {
-	return markup.Visible(clip.Line(u.Secrets.Mask(u.Ledger.kindOf(c).Describe(c)), maxDescription))
+func (u *Undoer) describe(c store.Change) string { return u.line(u.Ledger.kindOf(c).Describe(c)) }
+
+func (u *Undoer) line(text string) string {
+	return markup.Visible(clip.Line(u.Secrets.Mask(text), maxDescription))
 }
 
 // diff returns whole lines, of about room bytes at most.
@@ -117,63 +117,4 @@ func (u *Undoer) maskedLines(text string) []byte {
 		text += "\n"
 	}
 	return []byte(u.Secrets.Mask(text))
-}
-
-// words says what an undo has put back and what it has left, as plain text.
-func (u *Undoer) words(o outcome) string {
-	if o.unrestricted {
-		return u.list(o) + "\nWhat commands changed outside the workspace and allow_write_paths is not covered."
-	}
-	return u.list(o)
-}
-
-func (u *Undoer) list(o outcome) string {
-	if len(o.changes) == 0 && o.asked == "" {
-		return "There is nothing to undo in this chat."
-	}
-	if len(o.changes) == 0 {
-		return "There is nothing to undo under that id: it changed nothing, has been undone already, " +
-			"or is too long ago. /trace lists the latest runs."
-	}
-	var restored, left []store.Change
-	for _, c := range slices.Backward(o.changes) {
-		if o.left[c.Seq] == nil {
-			restored = append(restored, c)
-		} else {
-			left = append(left, c)
-		}
-	}
-	id := cmp.Or(o.asked, o.changes[0].Root)
-	restoredTitle, leftTitle := "Undone, from run "+id+":", "Not undone, from run "+id+":"
-	if o.undo == "" {
-		restoredTitle, leftTitle = "Would be undone, from run "+id+":", "Would be left, from run "+id+":"
-	}
-	lines := slices.Concat(
-		section(restoredTitle, restored, u.describe),
-		section(leftTitle, left, func(c store.Change) string {
-			return u.describe(c) + ": " + u.Secrets.Mask(o.left[c.Seq].Error())
-		}),
-	)
-	if len(restored) > maxNamed || len(left) > maxNamed {
-		lines = append(lines, "/trace "+id+" lists more.")
-	}
-	if o.undo != "" && len(restored) > 0 {
-		lines = append(lines, "To take this back: /undo "+o.undo)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// section lists the first few changes under a title, or nothing if there are none.
-func section(title string, changes []store.Change, line func(store.Change) string) []string {
-	if len(changes) == 0 {
-		return nil
-	}
-	lines := []string{title}
-	for _, c := range changes[:min(len(changes), maxNamed)] {
-		lines = append(lines, "• "+line(c))
-	}
-	if len(changes) > maxNamed {
-		lines = append(lines, fmt.Sprintf("• and %d more", len(changes)-maxNamed))
-	}
-	return lines
 }

@@ -30,15 +30,15 @@ func backups(_ context.Context, cfg *config.Config) (findings []Finding) {
 	if _, err := os.Stat(cfg.Backup.Folder); cfg.Backup.Folder != "" && err != nil {
 		findings = append(findings, Problem.of("backup", "%v; mount its disk, or change backup.folder", err))
 	}
-	all, err := store.Backups(cfg.Home.State())
+	latest, err := store.LatestBackup(cfg.Home.State())
 	switch {
 	case err != nil:
 		return append(findings, Problem.of("backup", "%v", err))
-	case len(all) == 0:
+	case latest.File == "":
 		return append(findings, Note.of("backup", "none yet; `vigil run` makes one two minutes after it starts"))
 	}
-	findings = append(findings, latestBackup(all[0]))
-	for _, note := range all[0].Notes {
+	findings = append(findings, latestBackup(latest))
+	for _, note := range latest.Notes {
 		findings = append(findings, Note.of("backup", "%s", note))
 	}
 	return findings

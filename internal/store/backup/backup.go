@@ -70,9 +70,16 @@ func Create(ctx context.Context, home config.Home, file string) (notes []string,
 	if err := errors.Join(os.MkdirAll(home.State(), 0o700), os.MkdirAll(filepath.Dir(file), 0o700)); err != nil {
 		return nil, err
 	}
+	if file, err = filepath.Abs(file); err != nil {
+		return nil, err
+	}
 	more, err := write(ctx, home, file, options{cfg: cfg})
 	if err != nil {
 		return nil, fmt.Errorf("no backup was made: %w", err)
+	}
+	made := store.Backup{File: file, Made: time.Now()}
+	if err := store.SetManualBackup(home.State(), made); err != nil {
+		more = append(more, "`vigil doctor` will not know of it: "+err.Error())
 	}
 	return append(notes, more...), nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/vigil/vigil/internal/api/changes"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/internal/undo"
 )
@@ -16,7 +15,7 @@ func Wire(h *runstest.Host) (*undo.Undoer, []func(context.Context) error) {
 	undoer := &undo.Undoer{
 		Ledger: undo.NewLedger(h.Store), Engine: h.Engine, Outbox: h.Outbox, Secrets: h.Secrets, Log: h.Log,
 	}
-	h.Engine.SetWork(store.Undo, undoer.Work)
+	undoer.Register()
 	changes.AddUndo(h.API, undoer)
 	return undoer, []func(context.Context) error{undoer.Serve}
 }

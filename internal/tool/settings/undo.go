@@ -79,7 +79,7 @@ func restore(ctx context.Context, u *undo.Undoing, home config.Home, changes []s
 			continue
 		}
 		before, _, err := undo.Decode[string](c)
-		if err = cmp.Or(err, file.Set(before, parsePath(c.Subject)...)); err != nil {
+		if err = cmp.Or(err, put(file, before, parsePath(c.Subject))); err != nil {
 			return err
 		}
 		if _, err := config.Parse(home, file.Bytes()); err != nil {
@@ -92,4 +92,12 @@ func restore(ctx context.Context, u *undo.Undoing, home config.Home, changes []s
 		}
 	}
 	return nil
+}
+
+// put gives a key an earlier value, or takes it out if it had none.
+func put(file *config.Text, value string, key path) error {
+	if value == "null" && file.Get(key...) != "" {
+		return file.Remove(key...)
+	}
+	return file.Set(value, key...)
 }
