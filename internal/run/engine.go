@@ -79,6 +79,8 @@ type Engine struct {
 	prepared sync.Map
 	// processes holds each running command by its run's id.
 	processes sync.Map
+	// looks holds the work that has no run, as keys.
+	looks sync.Map
 	// serving ends when the daemon stops, which leaves runs open. giveUp stops the daemon.
 	serving context.Context
 	giveUp  context.CancelCauseFunc

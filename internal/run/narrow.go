@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 var errNarrowed = errors.New("a change of settings took away a right that it held")
@@ -47,14 +48,51 @@ func (e *Engine) interruptNarrowed() {
 	for id, p := range e.processes.Range {
 		e.interruptIfNarrowed(id.(string), p.(process).by, ofCommand)
 	}
+	for l := range e.looks.Range {
+		e.endIfNarrowed(l.(*look))
+	}
+}
+
+// look is work that has no run, such as a watch's command or a check.
+type look struct {
+	setup  *Setup
+	as     access.Identity
+	cancel context.CancelCauseFunc
+}
+
+// WhileGranted returns a context for work that has no run. It ends when a config takes away a right that the work
+// has under setup. The caller releases it once the work is done.
+func (e *Engine) WhileGranted(ctx context.Context, setup *Setup, as access.Identity) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	l := &look{setup: setup, as: as, cancel: cancel}
+	e.looks.Store(l, nil)
+	e.endIfNarrowed(l)
+	return ctx, func() {
+		e.looks.Delete(l)
+		cancel(nil)
+	}
+}
+
+func (e *Engine) endIfNarrowed(l *look) {
+	from := Facts{Run: store.Run{Rights: l.as.Rights, Address: l.as.Chat}, Setup: l.setup, As: l.as}
+	if err := e.checkRights(&from, everything); err != nil {
+		l.cancel(err)
+	}
 }
 
 // interruptIfNarrowed checks work that has its rights from a run. Work calls it once it can be found by
 // interruptNarrowed, so that a config which arrives just before that is not missed.
 func (e *Engine) interruptIfNarrowed(id string, from *active, holds holding) {
+	if err := e.checkRights(&from.Facts, holds); err != nil {
+		e.cancel(id, err)
+	}
+}
+
+// checkRights returns an errNarrowed if the config in force lacks a right that some work holds.
+func (e *Engine) checkRights(from *Facts, holds holding) error {
 	before, now := from.Setup.Config, e.Setup().Config
 	if now == before {
-		return
+		return nil
 	}
 	as, err := access.Restore(now, e.Store.Reader, from.Rights, from.Address)
 	if errors.Is(err, access.ErrStranger) { // stopStrangers decides whether the work goes on.
@@ -68,9 +106,23 @@ func (e *Engine) interruptIfNarrowed(id string, from *active, holds holding) {
 	if lost == "" && from.As.Owner && !as.Owner {
 		lost = "an owner's rights"
 	}
-	if lost != "" {
-		e.cancel(id, fmt.Errorf("%w (%s)", errNarrowed, lost))
+	if lost == "" && (held.Tools.Has("message") || held.Tools.Has("cron")) && e.losesContact(from.As, before, now) {
+		lost = "the right to message somebody"
 	}
+	if lost != "" {
+		return fmt.Errorf("%w (%s)", errNarrowed, lost)
+	}
+	return nil
+}
+
+// losesContact reports whether somebody who is let in could be messaged under one config, and not under the next.
+func (e *Engine) losesContact(as access.Identity, before, now *config.Config) bool {
+	were, errBefore := access.Load(before, e.Store.Reader)
+	are, errNow := access.Load(now, e.Store.Reader)
+	isLost := func(user chat.Address) bool {
+		return as.MayMessage(before, were, user) && !as.MayMessage(now, are, user)
+	}
+	return errBefore != nil || errNow != nil || slices.ContainsFunc(slices.Concat(are.Owners, are.Users), isLost)
 }
 
 // startOver has an interrupted run dispatched again. An awaited child is left to its parent.

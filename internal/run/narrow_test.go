@@ -1,10 +1,12 @@
 package run_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -30,6 +32,8 @@ var changes = map[string]struct {
 	"no network":       {`"tools": {"exec": {"network": true}}`, `"tools": {"exec": {"network": false}}`, true, true},
 	"another tool":     {after: `"agents": {"defaults": {"excluded_tools": ["grep"]}}`, run: true},
 	"an account":       {before: withMail, run: true},
+	"a trusted host":   {before: `"tools": {"trusted_hosts": ["docs.example"]}`, run: true, command: true},
+	"an MCP server":    {before: `"mcp_servers": {"notes": {"command": "notes-server"}}`, run: true},
 }
 
 func TestWorkThatLosesARightIsInterruptedAndGoesOn(t *testing.T) {
@@ -103,5 +107,47 @@ func TestAnAwaitedChildThatAloneLosesAPathCannotReadIt(t *testing.T) {
 		results := h.last(t, "go").Results()
 		expect(t, results, "read: Error")
 		expect(t, results, "deny_paths")
+	})
+}
+
+func TestWorkWithoutARunEndsWithItsRight(t *testing.T) {
+	people := func(mayMessage string) string {
+		return `"people": [{"user": "` + runstest.Guest.String() + `", "name": "Bea", "may_message": [` + mayMessage + `]}]`
+	}
+	for name, c := range map[string]struct {
+		before, after string
+		ends          bool
+	}{
+		"a path is denied":   {after: `"tools": {"deny_paths": ["diary.md"]}`, ends: true},
+		"a contact is lost":  {people(`"owners"`), people(""), true},
+		"a contact is added": {people(""), people(`"owners"`), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bubble(t, c.before, nil, func(t *testing.T, h *host) {
+				as, err := access.Of(h.CurrentConfig(), h.Store.Reader, runstest.Guest, runstest.Guest, false)
+				ctx, release := h.Engine.WhileGranted(t.Context(), h.Engine.Setup(), as)
+				defer release()
+				h.Reload(c.after)
+				pass(time.Second)
+				if err != nil || (ctx.Err() != nil) != c.ends {
+					t.Errorf("got %v, %v", context.Cause(ctx), err)
+				}
+			})
+		})
+	}
+}
+
+func TestAChildWhoseAgentIsRemovedEnds(t *testing.T) {
+	const both = `"agents": {"entries": [{"id": "main", "default": true}, {"id": "reader"}]}`
+	child := func(r request) reply { return r.Step("", call("read_file", "path", "diary.md")).After(time.Minute) }
+	bubble(t, both, delegating(child, awaited("child", "reader")), func(t *testing.T, h *host) {
+		h.tell("go")
+		h.Reload("")
+		pass(time.Second)
+		if open, err := h.Store.CountOpenRuns(); open != 0 || err != nil {
+			t.Errorf("%d runs are open, %v", open, err)
+		}
+		h.Expect(owner, "started")
+		expect(t, h.last(t, "go").Results(), "reader")
 	})
 }

@@ -64,6 +64,8 @@ func (p *Probe) Call(ctx context.Context, call llm.Call, exposure string) (agent
 	if !p.Takes(call) {
 		return agent.Failure(errNoCheck), exposure
 	}
+	ctx, release := a.engine.WhileGranted(ctx, a.Setup, a.As)
+	defer release()
 	a.exposure.restart(exposure)
 	call.ID = "check"
 	journal := &probeJournal{active: a}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -72,6 +73,8 @@ func findOrder(orders []*Order, by actor, name string) (*Order, error) {
 		found = slices.DeleteFunc(slices.Clone(orders), func(o *Order) bool { return !hasWords(o.Text, name) })
 	}
 	switch {
+	case name == "":
+		return nil, errors.New("name one job or task by its id; only a pause or resume takes them all at once")
 	case len(found) == 0:
 		return nil, fmt.Errorf("there is no job or task %q; list them for their ids", name)
 	case slices.ContainsFunc(found, func(o *Order) bool { return o.ID != found[0].ID }):

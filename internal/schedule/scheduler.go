@@ -40,6 +40,7 @@ type Engine interface {
 	AddKind(kind run.RequestKind)
 	Request(tx *store.Tx, request store.Request) (store.Request, error)
 	OnTreeEnd(hook run.TreeHook)
+	WhileGranted(ctx context.Context, setup *run.Setup, as access.Identity) (context.Context, func())
 	Probe(ctx context.Context, like store.Run, offline bool) (*run.Probe, error)
 }
 

@@ -138,6 +138,10 @@ func (s *Scheduler) describeOrderChange(c store.Change) string {
 	before, after, _ := undo.Decode[orderState](c)
 	name := func(o orderState) string { return "“" + s.label(jobOf(*o.Job, s.zone())) + "”" }
 	switch {
+	case c.Subject == allTasks:
+		return "paused or resumed all tasks"
+	case c.Subject == allReminders:
+		return "paused or resumed all reminders"
 	case before.Job == nil && after.Job == nil:
 		return "changed the pauses of " + c.Subject
 	case before.Job == nil:

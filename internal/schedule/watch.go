@@ -133,6 +133,8 @@ func (s *Scheduler) execute(ctx context.Context, setup *run.Setup, as access.Ide
 	if s.Network != nil {
 		network = s.Network(as)
 	}
+	ctx, release := s.Engine.WhileGranted(ctx, setup, as)
+	defer release()
 	box := s.Engine.SandboxFor(setup, as)
 	out, err := network.Run(ctx, box, as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
 	if err == nil && out.TimedOut {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/memory/history"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/internal/store"
@@ -67,7 +68,7 @@ func (b *board) wire(h *runstest.Host) []func(context.Context) error {
 		Ledger: ledger,
 	})
 	h.API.AddTraces()
-	h.Setup.Features = append(h.Setup.Features, undoer.Feature, orders.Feature,
+	h.Setup.Features = append(h.Setup.Features, undoer.Feature, orders.Feature, history.Feature,
 		func(_ context.Context, run *run.Builder) error {
 			run.Offer(b.tool(ledger.For(run.Handle)))
 			return nil
@@ -123,6 +124,8 @@ func (b *board) kind() undo.Kind {
 		Name:     "value",
 		Describe: func(c store.Change) string { return "set " + c.Subject },
 		Texts:    undo.Decode[string],
+		Unsure:   func(c store.Change) bool { return c.Subject == "shared" && c.Reverts == 0 },
+		Lost:     func(c store.Change) bool { return c.Subject == "film" },
 		Settle: func(_ context.Context, c store.Change) (made []store.Change, _ error) {
 			if holds(c) {
 				made = append(made, c)

@@ -194,5 +194,8 @@ func TestAChangeCanBeUndone(t *testing.T) {
 				t.Errorf("the value is %s, want %s", value(), want)
 			}
 		}
+		if file, err := config.OpenText(h.Home); err != nil || strings.Contains(string(file.Bytes()), "turn_time") {
+			t.Errorf("the key is still in the file: %v", err)
+		}
 	})
 }
