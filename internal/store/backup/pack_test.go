@@ -97,7 +97,7 @@ func TestOddFilesSurviveARoundTripAndLeftoversGo(t *testing.T) {
 	beside, _ := os.ReadDir(destination)
 	state, _ := os.ReadDir(from.State())
 	staged, _ := filepath.Glob(filepath.Join(to.State(), "restoring-*"))
-	if len(beside) != 1 || len(state)+len(staged) > 0 {
+	if len(beside) != 1 || len(state) != 1 || len(staged) > 0 { // The state has the note of the backup.
 		t.Errorf("left behind: %v, %v, %v", beside, state, staged)
 	}
 }
