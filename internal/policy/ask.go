@@ -33,7 +33,8 @@ func sharedCallsOf(q store.Request) (shared sharedCalls) {
 	if json.Unmarshal(q.Details, &shared) != nil { // A request about one call may have only the list of recipients.
 		_ = json.Unmarshal(q.Details, &shared.Unnamed)
 	}
-	if key, _, _ := strings.Cut(q.Key, " "); len(shared.Keys) == 0 {
+	if len(shared.Keys) == 0 {
+		key, _, _ := strings.Cut(q.Key, " ")
 		shared.Keys = []string{key}
 	}
 	return shared

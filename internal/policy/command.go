@@ -178,7 +178,8 @@ func (c checkpoint) hooks(ctx context.Context) proxy.Hooks {
 				state.reached = withHost(state.reached, host, maxReached)
 				return nil
 			}
-			if len(state.refused) < maxShared && !slices.ContainsFunc(state.refused, func(e deed) bool { return e.host == host }) {
+			listed := slices.ContainsFunc(state.refused, func(e deed) bool { return e.host == host })
+			if !listed && len(state.refused) < maxShared {
 				state.refused = append(state.refused, d)
 			}
 			return errors.New("this host needs the owner's approval")

@@ -17,7 +17,9 @@ import (
 
 // kind makes a kind of request with the labels of its buttons. Without a label for "always", it has no such button.
 func kind(name, yes, always, no string) run.RequestKind {
-	buttons := []run.Button{{Label: yes, Command: "allow"}, {Label: always, Command: "always"}, {Label: no, Command: "deny"}}
+	buttons := []run.Button{
+		{Label: yes, Command: "allow"}, {Label: always, Command: "always"}, {Label: no, Command: "deny"},
+	}
 	buttons = slices.DeleteFunc(buttons, func(b run.Button) bool { return b.Label == "" })
 	return run.RequestKind{Name: name, Private: true, OnAnswer: noteVerdict, Buttons: buttons}
 }
@@ -127,7 +129,8 @@ func (c checkpoint) request(deeds []deed) store.Request {
 	if d.exposed {
 		reasons = append(reasons, "the agent has read "+c.source())
 	}
-	q.Title = fmt.Sprintf("Agent %s %s, and I ask because %s:", c.run.As.Agent.ID, wants, strings.Join(reasons, ", and "))
+	because := strings.Join(reasons, ", and ")
+	q.Title = fmt.Sprintf("Agent %s %s, and I ask because %s:", c.run.As.Agent.ID, wants, because)
 	return q
 }
 

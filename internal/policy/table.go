@@ -78,6 +78,10 @@ type rule struct {
 	because string
 }
 
+func (r rule) fits(f facts) bool {
+	return (r.subject == 0 || r.subject == f.subject) && (r.when == nil || r.when(f))
+}
+
 // table holds all of the gate's rules. The first row that fits decides.
 var table = []rule{
 	{local, nil, allow, ""},
@@ -94,7 +98,7 @@ var table = []rule{
 	{confirmation, nil, ask, "what a page asks to have confirmed often cannot be undone"},
 	{listedTool, nil, ask, ""},
 	{direct, func(f facts) bool { return f.exposed || f.triedDirect }, ask, "those can go anywhere"},
-	{toHost, func(f facts) bool { return f.private }, ask, "tools.web.allow_private does not list that private address"},
+	{toHost, func(f facts) bool { return f.private }, ask, "that private address is not in allow_private"},
 
 	{0, func(f facts) bool { return f.subject != 0 && !f.exposed }, allow, ""},
 
@@ -117,7 +121,7 @@ var cannotTell = rule{outcome: ask, because: "I could not tell whether it is saf
 // decide returns the rule for some facts.
 func decide(f facts) rule {
 	for _, r := range table {
-		if (r.subject == 0 || r.subject == f.subject) && (r.when == nil || r.when(f)) {
+		if r.fits(f) {
 			return r
 		}
 	}

@@ -17,6 +17,8 @@ const (
 	stem = 4
 	// maxEnding is how many letters such an ending may have.
 	maxEnding = 3
+	// ownersName is what the prompt calls the owner, and so is no stranger's choice.
+	ownersName = "user"
 )
 
 // unspaced are the scripts that do not mark where a word ends. Each of their signs counts as a word.
@@ -84,7 +86,7 @@ func (c checkpoint) areOwnWords(text string) (bool, error) {
 		}
 	}
 	for _, w := range added {
-		if lettersIn(w) <= stem {
+		if lettersIn(w) < stem || w == ownersName {
 			continue
 		}
 		steps, err := c.run.DB.StepsMentioning(c.run.Run, w)

@@ -412,3 +412,17 @@ func BenchmarkRequest(b *testing.B) {
 		})
 	}
 }
+
+func TestAnInspectedTunnelShowsItsRequests(t *testing.T) {
+	w := newWorld(t, func(http.ResponseWriter, *http.Request) {})
+	_, client := w.open(t, nil, Hooks{
+		Inspect: func(to Destination) bool { return to.Host == other },
+		Allow: func(_ context.Context, to Destination) error {
+			return errors.New("saw " + to.Method + " " + to.URL)
+		},
+	})
+	const upload = "https://" + other + "/upload"
+	if got := ask(client, upload, "data"); !strings.Contains(got, "saw POST "+upload) {
+		t.Errorf("the answer is %q", got)
+	}
+}

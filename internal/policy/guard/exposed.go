@@ -69,18 +69,14 @@ func (h *Hold) protecting(applies func() bool) *sandbox.Sandbox {
 	return h.run.Setup.Sandbox.Protecting(sandbox.Protection{
 		Paths: func() []string {
 			if applies() {
-				return h.guardedIn(h.dirs()...)
+				return h.guard.guardedIn(h.dirs()...)
 			}
-			return guardedIn(h.narrower())
+			return h.guard.guardedIn(h.narrower()...)
 		},
 		Write: func(target string, data []byte) error {
 			return h.guard.hold(h.author(), h.run.CallsExposedBy(), h.dirs(), target, data)
 		},
 	})
-}
-
-func (h *Hold) guardedIn(dirs ...string) []string {
-	return append(guardedIn(dirs), watchScripts(h.run, dirs)...)
 }
 
 func (h *Hold) author() store.Author {
@@ -118,7 +114,7 @@ func (h *Hold) watchFiles() (takeBack func() string) {
 	var steps []func() string
 	for _, dir := range h.dirs() {
 		var names []string
-		for _, guarded := range h.guardedIn(dir) {
+		for _, guarded := range h.guard.guardedIn(dir) {
 			if name, err := filepath.Rel(disk.RealPath(dir), guarded); err == nil && filepath.IsLocal(name) {
 				names = append(names, name)
 			}

@@ -75,7 +75,7 @@ func (g *Guard) Sandbox(setup *run.Setup, as access.Identity, run store.Run) *sa
 	}
 	by := store.Author{Agent: as.Agent.ID, Run: run.ID, Chat: as.Chat}
 	return setup.Sandbox.Protecting(sandbox.Protection{
-		Paths: func() []string { return guardedIn(dirs) },
+		Paths: func() []string { return g.guardedIn(dirs...) },
 		Write: func(path string, data []byte) error { return g.hold(by, "", dirs, path, data) },
 	})
 }

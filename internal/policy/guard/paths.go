@@ -8,13 +8,6 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-func guardedIn(workspaces []string) (guarded []string) {
-	for _, dir := range workspaces {
-		guarded = append(guarded, guardedPaths(dir)...)
-	}
-	return guarded
-}
-
 // guardedPaths returns where a workspace's instruction files lie: each of them, the links on the way to them,
 // and what the links among them lead to. Only inside the workspace does it look for further links.
 func guardedPaths(workspace string) (guarded []string) {

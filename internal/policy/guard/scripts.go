@@ -10,7 +10,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/vigil/vigil/internal/disk"
-	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/schedule/when"
 )
@@ -18,10 +17,22 @@ import (
 // scriptEndings are those of files that an interpreter is given.
 var scriptEndings = strings.Fields(".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .lua .awk .jq .go .r")
 
+// guardedIn returns the paths in some workspaces that instruct later runs.
+func (g *Guard) guardedIn(workspaces ...string) []string {
+	guarded := g.watchScripts(workspaces)
+	for _, dir := range workspaces {
+		guarded = append(guarded, guardedPaths(dir)...)
+	}
+	return guarded
+}
+
 // watchScripts returns the real paths of the scripts in some workspaces that their watches' commands name.
 // A watch runs with nobody to ask, so to change its script is to give a standing order.
-func watchScripts(run *run.Handle, dirs []string) (scripts []string) {
-	orders, _ := run.DB.Orders() // A store that fails stops the daemon.
+func (g *Guard) watchScripts(dirs []string) (scripts []string) {
+	if len(dirs) == 0 {
+		return nil
+	}
+	orders, _ := g.Store.Orders() // A store that fails stops the daemon.
 	for _, order := range orders {
 		if watch, err := when.ParseWatch(order.Spec.Watch); err == nil && !order.Gone && !order.InFile() {
 			scripts = append(scripts, scriptsIn(watch.Command, order.Spec.Rights.Grant.Workspace)...)

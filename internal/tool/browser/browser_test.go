@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"runtime"
 	"slices"
@@ -124,8 +125,17 @@ func TestShopping(t *testing.T) {
 	m.do(arguments{Action: "type", Element: m.number("select"), Text: "large"}, `= "Large"`)
 	m.refused(arguments{Action: "type", Element: m.number("field: Day"), Text: "3 May"}, "2030-12-31")
 	m.do(arguments{Action: "type", Element: m.number("field: Day"), Text: "2031-05-03"})
-	m.do(arguments{Action: "click", Element: m.number("button: Add tea")}, "1 in the basket", "“Sure?”")
-	m.do(arguments{Action: "click", Element: m.number("button: Add jam")}, "2 in the basket")
+	for i, item := range []string{"tea", "jam"} {
+		add := arguments{Action: "click", Element: m.number("button: Add " + item)}
+		m.do(add, "“Sure?”, and was answered with Cancel")
+		add.Confirm = true
+		raw, _ := json.Marshal(add)
+		want := agent.Preview{Act: agent.Confirms, Text: "“Sure?”", Note: s.URL}
+		if got, err := m.tool.Preview(t.Context(), raw); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("the gate would be shown %+v, %v", got, err)
+		}
+		m.do(add, fmt.Sprint(i+1, " in the basket"), "answered with OK")
+	}
 	s.mu.Lock()
 	if !slices.Equal(s.basket, []string{"Large tea 2031-05-03", "Large jam 2031-05-03"}) {
 		t.Errorf("basket: %q", s.basket)

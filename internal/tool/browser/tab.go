@@ -57,7 +57,9 @@ type tab struct {
 	status    int64
 	popup     string
 	notes     []string
-	downloads []*download
+	// question is the latest that was answered with Cancel, and allowed is one that the current call may confirm.
+	question, allowed string
+	downloads         []*download
 }
 
 // tab returns the tab of that name, and opens it if need be. The one that was used longest ago makes room.
@@ -109,8 +111,7 @@ func (t *tab) attach(ctx context.Context) (err error) {
 // onEvent gets the page's events in their order, and must not wait.
 func (t *tab) onEvent(event any) {
 	if dialog, ok := event.(*page.EventJavascriptDialogOpening); ok { // A dialog stops the page until it is answered.
-		t.note("The page said “" + clip.Line(dialog.Message, 300) + "”, and was answered with OK.")
-		doLater(t.page, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		doLater(t.page, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: t.answer(dialog)})
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -30,6 +30,7 @@ type arguments struct {
 	Element int    `json:"element,omitempty" jsonschema:"number of what to click, type into or download"`
 	Text    string `json:"text,omitempty" jsonschema:"a field's new content, an option to choose, or a key to press such as Escape or End"`
 	Submit  bool   `json:"submit,omitempty" jsonschema:"press Enter after typing"`
+	Confirm bool   `json:"confirm,omitempty" jsonschema:"answer OK to what the page asked at your last try"`
 	Page    int    `json:"page,omitempty" jsonschema:"which part of a long page to read"`
 	Path    string `json:"path,omitempty" jsonschema:"where to save a screenshot or download"`
 }
@@ -55,6 +56,8 @@ type view struct {
 	Next   int    `json:"next"`
 	// Links are the numbers of the elements that lead to another page.
 	Links []int `json:"links"`
+	// question is the latest that the page has had answered with Cancel.
+	question string
 }
 
 // visitor makes the calls of one run.
@@ -78,7 +81,7 @@ func (p *Pool) Tool(u User) agent.Tool {
 			strings.Join(names, " ")
 	}
 	tool := agent.NewTool("browser", text, v.run)
-	tool.Traits = agent.TraitsFrom(v.traits)
+	tool.Traits, tool.Preview = agent.TraitsFrom(v.traits), v.preview
 	return tool
 }
 
@@ -137,6 +140,10 @@ func (v visitor) run(ctx context.Context, args arguments) (result agent.Result, 
 		if err != nil {
 			return err
 		}
+		if args.Confirm {
+			t.allow(v.shown().question)
+			defer t.allow("")
+		}
 		if result, err = act(ctx, v, t, args); err == nil && result.Text == "" {
 			result.Text, err = v.show(ctx, t, args.Page)
 		}
@@ -158,7 +165,8 @@ func (v visitor) look(ctx context.Context, t *tab) (page view, err error) {
 		return page, err
 	}
 	t.next = page.Next
-	v.pool.profile(v.Profile).sites.Store(v.Tab, view{URL: page.URL, Origin: page.Origin, Links: page.Links})
+	seen := view{URL: page.URL, Origin: page.Origin, Links: page.Links, question: t.lastQuestion()}
+	v.pool.profile(v.Profile).sites.Store(v.Tab, seen)
 	if strings.HasPrefix(page.URL, "chrome-error:") {
 		return page, errors.New("the page did not load, or lies at a private address " +
 			"that is not in tools.web.allow_private; go back, or open another")
