@@ -56,6 +56,7 @@ func readWorkbook(a *archive, data []byte, name string, root *node, text *string
 		return
 	}
 	related := a.relations(name)
+	mendParts(book, related)
 	w := &workbookReader{archive: a, book: book, text: text, stale: root.child("calcPr").is("fullCalcOnLoad"),
 		people:  a.read(related.ofKind("person")).index("person", "id"),
 		formats: newNumberFormats(root.child("workbookPr").is("date1904")), styles: clearStyles(book)}
@@ -81,6 +82,25 @@ func readWorkbook(a *archive, data []byte, name string, root *node, text *string
 	if w.uncalculated {
 		text.WriteString("\n[Formulas that were saved without their values are shown as formulas.]")
 	}
+}
+
+var emptyStyle = regexp.MustCompile(`(<(?:\w+:)?c\b[^>]*)\ss=""`)
+
+// mendParts keeps excelize from losing things in silence: it drops a cell whose style is empty,
+// and looks for styles and strings only under their usual names.
+func mendParts(book *excelize.File, related relations) {
+	for name, content := range book.Pkg.Range {
+		if xml, _ := content.([]byte); bytes.Contains(xml, []byte(` s=""`)) {
+			book.Pkg.Store(name, emptyStyle.ReplaceAll(xml, []byte("$1")))
+		}
+	}
+	for _, kind := range []string{"styles", "sharedStrings"} {
+		if content, found := book.Pkg.Load(strings.TrimPrefix(related.ofKind(kind), "/")); found {
+			book.Pkg.Store("xl/"+kind+".xml", content)
+		}
+	}
+	book.Styles = nil // The next call reads them again. It also fails if there are none, which is no damage.
+	_, _ = book.GetStyle(0)
 }
 
 func sheetHeading(name string, hidden bool) string {

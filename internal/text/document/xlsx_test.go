@@ -171,17 +171,18 @@ func sheetOf(content string) []byte {
 		"xl/workbook.xml": `<workbook xmlns="MAIN" xmlns:r="RELATED">
 			<sheets><sheet name="A" r:id="a"/></sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="PACKAGE">
-			<Relationship Id="a" Target="worksheets/a.xml"/></Relationships>`,
+			<Relationship Id="a" Target="worksheets/a.xml"/>
+			<Relationship Id="b" Type="RELATED/styles" Target="looks.xml"/></Relationships>`,
 		"xl/worksheets/_rels/a.xml.rels": `<Relationships xmlns="PACKAGE">
 			<Relationship Id="a" Target="https://a.example/" TargetMode="External"/></Relationships>`,
-		"xl/styles.xml":       `<styleSheet xmlns="MAIN"><cellXfs><xf/><xf numFmtId="14"/></cellXfs></styleSheet>`,
+		"xl/looks.xml":        `<styleSheet xmlns="MAIN"><cellXfs><xf/><xf numFmtId="14"/></cellXfs></styleSheet>`,
 		"xl/worksheets/a.xml": `<worksheet xmlns="MAIN" xmlns:r="RELATED">` + content + `</worksheet>`,
 	})
 }
 
 func TestWhatExcelizeAloneWouldGetWrong(t *testing.T) {
 	wantText(t, sheetOf(`<cols><col min="1" max="2" style="1"/></cols><sheetData><row r="3" hidden="1">
-		<c r="A3"><v>12</v></c><c r="B3" s="1"><v>46450</v></c>
+		<c r="A3" s=""><v>12</v></c><c r="B3" s="1"><v>46450</v></c>
 		<c r="C3" t="str"><f>""</f><v/></c><c r="D3" t="str"><f>A3</f></c></row></sheetData>
 		<hyperlinks><hyperlink ref="A3" r:id="a" location="pay"/>
 		<hyperlink ref="B3:C3" location="A!A1"/></hyperlinks>`),
