@@ -153,7 +153,7 @@ func (l *layout) codeSpan(span *ast.CodeSpan, s style) {
 	}
 }
 
-// link hides only a web address behind its label. Any other target is written out,
+// link hides only a web address behind its label, and shows its host. Any other target is written out,
 // and so is a host with no dot, such as nas:5000, since Telegram drops a link to one without an error.
 func (l *layout) link(label ast.Node, target, title string, s style, indent string) {
 	linked := s
@@ -171,6 +171,8 @@ func (l *layout) link(label ast.Node, target, title string, s style, indent stri
 		l.add(target, s)
 	case linked.link == s.link && target != "" && shown != strings.TrimPrefix(target, "mailto:"):
 		l.add(" ("+target+")", s)
+	case linked.link != s.link:
+		l.add(hostNote(shown, linked.link), s)
 	}
 	if title != "" {
 		l.add(" ("+title+")", s)

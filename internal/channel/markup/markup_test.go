@@ -33,8 +33,8 @@ func TestRendering(t *testing.T) {
 		},
 		{"quotes", "> a\n> > **b**\n\nc", "<blockquote>a\n\n<b>b</b></blockquote>\n\nc", "> a\n> \n> **b**\n\nc"},
 		{
-			"link", "[a](https://e.test/?x=(1)&y=2)", `<a href="https://e.test/?x=(1)&amp;y=2">a</a>`,
-			"[a](https://e.test/?x=%281%29&y=2)",
+			"link", "[a](https://e.test/?x=(1)&y=2)", `<a href="https://e.test/?x=(1)&amp;y=2">a</a> (e.test)`,
+			"[a](https://e.test/?x=%281%29&y=2) (e.test)",
 		},
 		{
 			"unsafe link", "[a](javascript:x) [b](tg://user?id=1)", "a (javascript:x) b (tg://user?id=1)",
@@ -60,8 +60,8 @@ func TestRendering(t *testing.T) {
 			"```\n名   n\n--  --\na|  10\n```",
 		},
 		{"table with a link", "|A|B|\n|-|-|\n|1|[x](http://e.test)|\n|2|y|",
-			"<b>A</b>: 1\n<b>B</b>: <a href=\"http://e.test\">x</a>\n\n<b>A</b>: 2\n<b>B</b>: y",
-			"**A**: 1\n**B**: [x](http://e.test)\n\n**A**: 2\n**B**: y"},
+			"<b>A</b>: 1\n<b>B</b>: <a href=\"http://e.test\">x</a> (e.test)\n\n<b>A</b>: 2\n<b>B</b>: y",
+			"**A**: 1\n**B**: [x](http://e.test) (e.test)\n\n**A**: 2\n**B**: y"},
 		{"ragged table", "|a|\n|-|\n|b|c|", "|a|\n|-|\n|b|c|", "\\|a\\|\n\\|-\\|\n\\|b\\|c\\|"},
 		{"nothing but markup", "#", "#", `\#`},
 	} {

@@ -150,6 +150,9 @@ func (t tree) link(label ast.Node, target, title string) []Node {
 	}
 	if address != "" && !nested {
 		nodes = []Node{{Tag: "a", Link: address, Children: nodes}}
+		if note := hostNote(shown, address); note != "" {
+			nodes = append(nodes, Node{Text: note})
+		}
 	} else if target != "" && shown != target && shown != strings.TrimPrefix(target, "mailto:") {
 		nodes = append(nodes, Node{Text: " (" + target + ")"})
 	}
