@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/secret"
 )
 
 // Secrets lists every value that must stay out of logs, traces and messages: keys, tokens, passwords,
@@ -63,19 +65,10 @@ func (s *secrets) add(name, value string) {
 	if len(words) == 0 || slices.Contains([]string{"file", "path", "dir", "url"}, words[len(words)-1]) {
 		return
 	}
-	if slices.ContainsFunc(words, isSecretWord) {
+	if slices.ContainsFunc(words, secret.IsSecretWord) {
 		_, credential, _ := strings.Cut(value, " ") // as in "Bearer …"
 		*s = append(*s, value, credential)
 	}
-}
-
-func isSecretWord(word string) bool {
-	endings := []string{
-		"key", "keys", "token", "secret", "password", "passwd", "pass", "passphrase", "auth", "authorization",
-		"cookie", "credential", "credentials",
-	}
-	return word == "pat" || word == "sig" ||
-		slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(word, end) })
 }
 
 func (s *secrets) addNamed(values map[string]string) {

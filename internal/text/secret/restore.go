@@ -3,6 +3,7 @@ package secret
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -13,15 +14,17 @@ func (m *Masker) Restore(original, edited string) (string, error) {
 	if m.Mask(original) == original {
 		return edited, nil
 	}
-	originals := map[string]string{} // By their masked form. Empty where different lines look alike.
+	originals := map[string][]string{} // By their masked form.
 	for line := range strings.Lines(original) {
 		line = strings.TrimRight(line, "\r\n")
-		masked := m.Mask(line)
-		if other, seen := originals[masked]; seen && other != line {
-			originals[masked] = ""
-		} else if strings.Contains(masked, Placeholder) {
-			originals[masked] = line
+		if masked := m.Mask(line); strings.Contains(masked, Placeholder) {
+			originals[masked] = append(originals[masked], line)
 		}
+	}
+	// Different lines that look alike, as those of a key do, return in their order if all of them are still there.
+	left := map[string]int{}
+	for line := range strings.Lines(edited) {
+		left[strings.TrimRight(line, "\r\n")]++
 	}
 	var out strings.Builder
 	number := 0
@@ -29,11 +32,17 @@ func (m *Masker) Restore(original, edited string) (string, error) {
 		number++
 		if strings.Contains(line, Placeholder) {
 			masked := strings.TrimRight(line, "\r\n")
-			if originals[masked] == "" {
+			alike := originals[masked]
+			differ := slices.ContainsFunc(alike, func(other string) bool { return other != alike[0] })
+			if len(alike) == 0 || differ && left[masked] != len(alike) {
 				return "", fmt.Errorf("%s hides a real secret in this file, and it is unclear which one line %d means",
 					Placeholder, number)
 			}
-			line = originals[masked] + line[len(masked):]
+			line = alike[0] + line[len(masked):]
+			if differ {
+				originals[masked] = alike[1:]
+				left[masked]--
+			}
 		}
 		out.WriteString(line)
 	}

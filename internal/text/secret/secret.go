@@ -31,6 +31,9 @@ type Masker struct {
 	forms, lasting []string
 	// rotating holds, for each name, the current secrets and those before them.
 	rotating map[string][2][]string
+	// files holds what each file of secrets has, and labelled those of all files that are masked only after their name.
+	files    map[string]fileSecrets
+	labelled []labelled
 }
 
 // Add makes these secrets known for good, so that one which a reload has replaced stays masked.
@@ -67,6 +70,11 @@ func (m *Masker) rebuild() {
 		for _, s := range slices.Concat(sets[:]...) {
 			m.forms = append(m.forms, Forms(s)...)
 		}
+	}
+	m.labelled = nil
+	for _, file := range m.files {
+		m.forms = append(m.forms, file.forms...)
+		m.labelled = append(m.labelled, file.labelled...)
 	}
 	slices.Sort(m.forms)
 	m.forms = slices.Compact(m.forms)
@@ -124,15 +132,21 @@ func (m *Masker) MaskPartial(text string) string {
 func (m *Masker) maskUpTo(text string, end int) string {
 	type span struct{ from, to int }
 	var spans []span
-	for _, form := range m.forms {
+	find := func(form string, kept int) {
 		for from := 0; ; from++ {
 			i := strings.Index(text[from:], form)
 			from += i
-			if i < 0 || from >= end {
+			if i < 0 || from+kept >= end {
 				break
 			}
-			spans = append(spans, span{from, from + len(form)})
+			spans = append(spans, span{from + kept, from + len(form)})
 		}
+	}
+	for _, form := range m.forms {
+		find(form, 0)
+	}
+	for _, l := range m.labelled {
+		find(l.label+l.value, len(l.label))
 	}
 	if len(spans) == 0 {
 		return text[:end]
