@@ -26,5 +26,12 @@ var (
 			Effect:  llm.Reads,
 			Fields:  []llm.Field{{Name: "query", Hint: "keywords"}},
 		},
+		{
+			Name:    "open_match",
+			Purpose: "read a match that the search did not show",
+			Effect:  llm.Reads,
+			Rare:    true,
+			Fields:  []llm.Field{{Name: "query", Hint: "its query, such as #12", Pattern: `^#[A-Za-z0-9/._-]+$`}},
+		},
 	}
 )

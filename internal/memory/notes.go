@@ -105,7 +105,7 @@ func searchNotes(
 	cosines := scores{}
 	holders := make([][]int64, len(q.stems))
 	var id int64
-	skipped = eachLine(ctx, run.Files, run.As.Grant, func(l line) {
+	skipped = eachLine(ctx, run.Files.Searching(), run.As.Grant, func(l line) {
 		if days != (period{}) { // A note with no date may be about any day, so a query searches it too.
 			day, dated := dayOf(l.path, run.Setup.Config.Location())
 			if dated && !days.holds(day) || !dated && len(q.stems) == 0 {

@@ -37,6 +37,9 @@ func recallTool(run *run.Handle) agent.Tool {
 }
 
 func recall(ctx context.Context, run *run.Handle, args recallArgs) (string, error) {
+	if text, found, err := unfold(run, strings.Trim(args.Query, ` "`)); found || err != nil {
+		return text, err
+	}
 	days, err := parsePeriod(args.From, args.To, run.Setup.Config.Location())
 	if err != nil {
 		return "", err

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -217,11 +218,13 @@ func TestRecallFindsReportsWithTheirSourcesAndMarks(t *testing.T) {
 		if mark := h.exposure(chat.Terminal); mark != "" {
 			t.Errorf("a neighbour marked the run: %s", mark)
 		}
-		h.expect(h.recall(chat.Terminal, "query", "heatpumps"),
-			[]string{
-				" in telegram\n",
-				"assistant: The Vaillant is the quietest.\n(its sources: rooms.txt | https://heatpumps.test/review)",
-			}, nil)
+		found := h.recall(chat.Terminal, "query", "heatpumps")
+		h.expect(found, []string{" in telegram\n"}, []string{"Vaillant", "heatpumps"})
+		if mark := h.exposure(chat.Terminal); mark != "" {
+			t.Errorf("a stub marked the run: %s", mark)
+		}
+		h.expect(h.recall(chat.Terminal, "query", regexp.MustCompile(`#\d+`).FindString(found)),
+			[]string{"The Vaillant is the quietest.", "rooms.txt\nhttps://heatpumps.test/review"}, nil)
 		if mark := h.exposure(chat.Terminal); mark != "web_fetch of heatpumps.test" {
 			t.Errorf("the mark is %q", mark)
 		}

@@ -44,7 +44,7 @@ func rememberTool(run *run.Handle) agent.Tool {
 				return agent.Result{}, err
 			}
 		}
-		done, err := remember(run.Files, args, now)
+		done, err := remember(run.Files.Searching(), args, now)
 		if err != nil && done != "" {
 			err = fmt.Errorf("%w. The rest was done: %s", err, done)
 		}

@@ -19,33 +19,35 @@ const (
 	maxMisfits = 5
 )
 
-// show formats the best of what was found within room bytes. If that includes outside content, it marks the run as
-// exposed.
+// show formats the best of what was found within room bytes. Outside content is a stub, unless the run is exposed
+// already, so that a search does not expose it by chance.
 // Notes have a third of the room, and whatever the messages leave.
 func show(run *run.Handle, q *query, lines []line, m *messages, room int) (string, error) {
 	var notes []string
-	addNotes := func(leaving int) error {
+	addNotes := func(leaving int) {
 		for _, l := range lines[len(notes):] {
 			text := fmt.Sprintf("%s:%d: %s\n", l.path, l.number, q.excerpt(l.text, 0))
+			folds := hides(run) && run.Files.Marked(l.path)
+			if folds {
+				text = noteStub(l)
+			}
 			if len(text) > room-leaving {
 				break
 			}
-			if err := run.ExposeByFile(l.path); err != nil {
-				return err
+			if !folds {
+				run.Files.Show(l.path)
 			}
 			notes = append(notes, text)
 			room = room - len(text)
 		}
-		return nil
 	}
-	if err := addNotes(room * 2 / 3); err != nil {
-		return "", err
-	}
+	addNotes(room * 2 / 3)
 	said, err := showMessages(run, q, m, room)
-	room -= len(said)
-	if err = errors.Join(err, addNotes(0)); err != nil {
+	if err != nil {
 		return "", err
 	}
+	room -= len(said)
+	addNotes(0)
 	return strings.TrimSpace(strings.Join(notes, "") + said), nil
 }
 
@@ -67,7 +69,7 @@ func showMessages(run *run.Handle, q *query, m *messages, room int) (text string
 		if err != nil {
 			return "", err
 		}
-		// Showing outside content makes the run ask before it acts, which a mere neighbour of a match is not worth.
+		// Outside content that is a mere neighbour of a match is not worth its stub, or the run's exposure.
 		if u.Details.Exposure != "" && !m.matched[id] && run.ExposedBy() == "" {
 			continue
 		}
@@ -75,7 +77,11 @@ func showMessages(run *run.Handle, q *query, m *messages, room int) (text string
 		if err != nil {
 			return "", err
 		}
-		with := append(chosen, describe(run, u, q.excerpt(u.Said(), from)))
+		excerpt := q.excerpt(u.Said(), from)
+		if u.Details.Exposure != "" && hides(run) {
+			excerpt, u.Details = messageStub(u), store.StepDetails{}
+		}
+		with := append(chosen, describe(run, u, excerpt))
 		if longer := joinMessages(with, previous); len(longer) <= room {
 			chosen, text = with, longer
 			run.Expose(u.Details.Exposure)

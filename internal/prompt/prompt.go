@@ -110,3 +110,6 @@ func withoutComments(text string) string {
 		text = after
 	}
 }
+
+// InstructionFiles are the files and folders of a workspace that instruct its runs.
+var InstructionFiles = []string{"AGENTS.md", "HEARTBEAT.md", "SOUL.md", "USER.md", "memory/MEMORY.md", "skills"}

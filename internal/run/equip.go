@@ -40,6 +40,7 @@ func (a *active) equip(ctx context.Context) error {
 		a.Sandbox = a.Sandbox.ReadOnly()
 		a.As.Grant.Network = a.As.Grant.Network && !a.offline
 	}
+	a.exposure.ofCommands.Store(confinement.Exposure)
 
 	added, err := a.runFeatures(ctx, false)
 	if err != nil {

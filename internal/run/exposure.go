@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/address"
@@ -24,6 +25,8 @@ type exposure struct {
 	mu sync.Mutex
 	// now is the first source, and atReply what that was when the model wrote its latest reply.
 	now, atReply string
+	// ofCommands is the Exposure of the run's Confinement.
+	ofCommands atomic.Value
 }
 
 // Expose marks the run as having read text from a source that a stranger could have written to. The empty
@@ -36,8 +39,17 @@ func (a *active) Expose(source string) {
 	}
 }
 
-// ExposedBy returns the first source of outside content in the run, or "".
+// ExposedBy returns the first source of outside content in the run, or "". That includes all that its commands have
+// opened up to this moment, so a connection is judged by what came before it.
 func (a *active) ExposedBy() string {
+	if find, _ := a.exposure.ofCommands.Load().(func() string); find != nil && a.KnownExposure() == "" {
+		a.Expose(find())
+	}
+	return a.KnownExposure()
+}
+
+// KnownExposure is ExposedBy without a look at the run's commands. It is for the code that follows those.
+func (a *active) KnownExposure() string {
 	a.exposure.mu.Lock()
 	defer a.exposure.mu.Unlock()
 	return a.exposure.now
@@ -81,6 +93,7 @@ func (a *active) ExposeByFile(name string) error {
 	if err != nil {
 		return nil //nolint:nilerr // The run cannot read it either.
 	}
+	a.Files.Show(name)
 	source, err := a.DB.FileExposure(path)
 	a.Expose(source)
 	return err

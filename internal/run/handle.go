@@ -60,6 +60,10 @@ type Actions interface {
 	// ExposedBy returns the run's mark, and CallsExposedBy what that was when the model wrote the current calls.
 	ExposedBy() string
 	CallsExposedBy() string
+	// KnownExposure is ExposedBy without a look at what the run's commands have opened.
+	KnownExposure() string
+	// Unfold returns the text behind a stub's reference, and exposes the run by it.
+	Unfold(reference string) (text string, found bool, err error)
 	// MarkFile gives a file a mark, and ExposeByFile gives the run that of a file.
 	MarkFile(name, source string) error
 	ExposeByFile(name string) error

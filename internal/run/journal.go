@@ -170,10 +170,15 @@ func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
 		return nil, nil
 	}
 	steps, err := tx.PullDeliveries(j.Run)
-	j.Expose(store.ExposureOf(steps))
 	if len(j.loop.Transcript) == 0 { // Its history has yet to be loaded.
 		return nil, err
 	}
+	for i, step := range steps {
+		if step.Details.Exposure != "" && j.Folds() {
+			steps[i] = j.Folded(step)
+		}
+	}
+	j.Expose(store.ExposureOf(steps))
 	return store.Messages(steps), err
 }
 
@@ -226,7 +231,7 @@ func (j journal) remarks(tx *store.Tx) (text, exposure string, _ error) {
 		}
 	}
 	if j.Props.Attended {
-		waiting, source, err := j.engine.tellWaiting(tx.Reader, j.Run)
+		waiting, source, err := j.engine.tellWaiting(tx.Reader, j.Facts)
 		if err != nil {
 			return "", "", err
 		}

@@ -133,8 +133,10 @@ func (a *active) say(tx *store.Tx, text string) error {
 		note = fmt.Sprintf("\n\n[From run %s, which goes on from here if you steer it with runs]", a.ID)
 	}
 	sources, err := a.sources(tx)
-	historyErr := tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), note, sources)
-	return errors.Join(err, historyErr, a.engine.Outbox.Send(tx, a.outgoing(text)))
+	order, orderErr := a.orderOf(tx.Reader)
+	details := store.StepDetails{Order: order, Sources: sources}
+	historyErr := tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), note, details)
+	return errors.Join(err, orderErr, historyErr, a.engine.Outbox.Send(tx, a.outgoing(text)))
 }
 
 func (a *active) outgoing(text string) store.Outgoing {

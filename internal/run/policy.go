@@ -30,6 +30,8 @@ type Confinement struct {
 	Wrappers []func(agent.Tool) agent.Tool
 	// Middleware lies inside that of all Features, and so sees each call as it is made.
 	Middleware []agent.Middleware
+	// Exposure, if set, names a marked file that one of the run's commands has opened by now, or returns "".
+	Exposure func() string
 }
 
 // Gate returns nil if a call may be made. Otherwise its error parks the run, or tells the model why not.

@@ -7,13 +7,18 @@ import (
 	"sync"
 )
 
-// Recorder is told of all that may change files, before it begins. The function that it returns is called
-// afterwards, whatever the outcome.
+// Recorder is told of all that reads files, and beforehand of all that may change them.
+// A function that it returns is called afterwards, whatever the outcome.
 type Recorder interface {
+	// Open is for each file that Files opens, and Read for one whose content may reach the model or leave the machine.
+	Open(target string)
+	Read(target string)
+	// Marked reports whether Read would count the file as outside content.
+	Marked(target string) bool
 	// Write is for a write through Files, with the links in its path followed.
 	Write(target string) (done func())
-	// Command is for a command. What done returns is added to the output.
-	Command(ctx context.Context) (done func() string)
+	// Command is for a command, with its folder for caches if it has one. What done returns is added to the output.
+	Command(ctx context.Context, cache string) (done func() string)
 }
 
 // Recorded returns a copy of s that tells r of every write and command.
@@ -26,6 +31,38 @@ func (s *Sandbox) Recorded(r Recorder) *Sandbox {
 // Recorded returns a copy of f that tells r of every write.
 func (f *Files) Recorded(r Recorder) *Files { return f.box.Recorded(r).Files(f.grant) }
 
+// Searching returns a copy of f for looking through files, which does not count as reading them.
+// The caller has to call Show for each file of which it passes anything on.
+func (f *Files) Searching() *Files {
+	box := *f.box
+	box.searching = true
+	return box.Files(f.grant)
+}
+
+// Show records that some of a file's content is passed on.
+func (f *Files) Show(path string) {
+	if target, err := f.Resolve(path); err == nil && f.box.recorder != nil {
+		f.box.recorder.Read(target)
+	}
+}
+
+// Marked reports whether a file holds outside content.
+func (f *Files) Marked(path string) bool {
+	target, err := f.Resolve(path)
+	return err == nil && f.box.recorder != nil && f.box.recorder.Marked(target)
+}
+
+// recordRead is called once a file is open, so that whatever has been written to it by then is seen.
+func (f *Files) recordRead(target string) {
+	if f.box.recorder == nil {
+		return
+	}
+	f.box.recorder.Open(target)
+	if !f.box.searching {
+		f.box.recorder.Read(target)
+	}
+}
+
 func (s *Sandbox) recordWrite(target string) (done func()) {
 	if s.recorder == nil {
 		return func() {}
@@ -34,11 +71,11 @@ func (s *Sandbox) recordWrite(target string) (done func()) {
 }
 
 // recordCommand returns a function that may be called more than once.
-func (s *Sandbox) recordCommand(ctx context.Context) (done func() string) {
+func (s *Sandbox) recordCommand(ctx context.Context, c Command) (done func() string) {
 	if s.recorder == nil {
 		return func() string { return "" }
 	}
-	return sync.OnceValue(s.recorder.Command(ctx))
+	return sync.OnceValue(s.recorder.Command(ctx, plan{Extras: c.Extras}.cache()))
 }
 
 // Replaceable returns a test of whether these files may put something else at a path, which has no link above its

@@ -68,7 +68,7 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	if _, err := s.review(g, c.Script, dir); err != nil {
 		return Output{}, err
 	}
-	recorded := s.recordCommand(ctx)
+	recorded := s.recordCommand(ctx, c)
 	defer recorded()
 	timeout := cmp.Or(g.ExecTimeout, c.Timeout, defaultTimeout)
 	if c.Timeout > 0 {

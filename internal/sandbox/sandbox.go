@@ -23,6 +23,8 @@ type Sandbox struct {
 	protection Protection
 	readOnly   bool
 	recorder   Recorder
+	// searching is set behind the Files that Searching returns.
+	searching bool
 	// listens reports whether a supervisor can make calls for its command.
 	listens func() bool
 }

@@ -58,17 +58,15 @@ func (tx *Tx) SetChatModel(in chat.Address, model string) error {
 
 // AddToHistory adds text that was delivered to a chat to its history, ahead of its next turn.
 func (tx *Tx) AddToHistory(in chat.Address, text string) error {
-	return tx.AddReportToHistory(in, text, "", "")
+	return tx.AddReportToHistory(in, text, "", StepDetails{})
 }
 
 // AddReportToHistory is AddToHistory for a report. The model sees note after the text, but the user was not sent it.
-// sources lists what the report is based on, and only a search of the history shows it.
-func (tx *Tx) AddReportToHistory(in chat.Address, text, note, sources string) error {
+func (tx *Tx) AddReportToHistory(in chat.Address, text, note string, details StepDetails) error {
 	state, err := tx.Chat(in)
 	if err != nil {
 		return err
 	}
-	details := StepDetails{Sources: sources}
 	if note != "" {
 		details.Said = text
 	}
@@ -77,10 +75,10 @@ func (tx *Tx) AddReportToHistory(in chat.Address, text, note, sources string) er
 
 // SumUp puts a summary in place of a chat's history up to a step.
 // It does nothing if the chat has been restarted since it was read.
-func (tx *Tx) SumUp(in chat.Address, read Chat, last Step, summary string) error {
+func (tx *Tx) SumUp(in chat.Address, read Chat, last Step, summary, exposure string) error {
 	return tx.exec(`UPDATE chats SET first_turn = ?, first_step = ?, summary = ?, summary_exposure = ?
 		WHERE address = ? AND first_turn = ? AND first_step = ?`,
-		last.Turn, last.ID+1, summary, tx.exposure, in, read.FirstTurn, read.FirstStep)
+		last.Turn, last.ID+1, summary, exposure, in, read.FirstTurn, read.FirstStep)
 }
 
 // MarkStale raises a chat's StaleTurn.

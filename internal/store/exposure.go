@@ -35,19 +35,6 @@ func ExposureOf(steps []Step) string {
 	return ""
 }
 
-// SetFileExposure sets a file's exposure, unless it has one. An empty source clears it.
-func (tx *Tx) SetFileExposure(path, source string) error {
-	if source == "" {
-		return tx.exec(`DELETE FROM exposed_files WHERE path = ?`, path)
-	}
-	return tx.exec(`INSERT OR IGNORE INTO exposed_files VALUES (?, ?)`, path, source)
-}
-
-// FileExposure returns a file's exposure.
-func (r *Reader) FileExposure(path string) (string, error) {
-	return oneOrZero[string](r, `SELECT exposure FROM exposed_files WHERE path = ?`, path)
-}
-
 // Typed returns the latest messages that people typed in a chat and that contain some text, ignoring ASCII case.
 // It leaves out the turns before since.
 func (r *Reader) Typed(in chat.Address, since int64, containing string) ([]string, error) {

@@ -39,10 +39,12 @@ func (tx *Tx) Reopen(run Run, lastStep int64) error {
 func (tx *Tx) PullDeliveries(turn Run) ([]Step, error) {
 	steps, err := all[Step](tx.Reader, selectSteps+`WHERE chat = ? AND turn > ? AND run = '' ORDER BY turn, id`,
 		turn.Address, turn.Turn)
-	for _, step := range steps { // Added anew, since the ids give the order within a turn.
+	for i, step := range steps { // Added anew, since the ids give the order within a turn.
 		err = errors.Join(err,
 			tx.exec(`DELETE FROM steps WHERE id = ?`, step.ID),
 			tx.addStep("", turn.Address, turn.Turn, step.Message, step.Details))
+		id, idErr := one[int64](tx.Reader, `SELECT max(id) FROM steps`)
+		steps[i].ID, err = id, errors.Join(err, idErr)
 	}
 	return steps, err
 }

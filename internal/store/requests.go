@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -72,7 +73,7 @@ func (tx *Tx) AddRequest(q Request) (added bool, err error) {
 	}
 	return true, tx.exec(`INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', '', ?)`,
 		q.ID, q.Kind, q.Run, q.Key, q.Chat, q.Title, q.Subject, q.Reason, asJSON{q.Choices}, asJSON{q.Always},
-		asJSON{q.Details}, time.Now(), q.Expires, tx.exposure)
+		asJSON{q.Details}, time.Now(), q.Expires, cmp.Or(q.Exposure, tx.exposure))
 }
 
 // Request returns a request by its id.

@@ -36,7 +36,7 @@ type Utterance struct {
 }
 
 const selectUtterances = `SELECT id, run, turn, at, json_object('role', message ->> 'role', 'text', message ->> 'text'),
-	'{}', coalesce(said, ''), exposure, coalesce(sources, ''), chat FROM steps `
+	'{}', coalesce(said, ''), exposure, '', coalesce(sources, ''), chat FROM steps `
 
 func (u *Utterance) fields() []any { return append(u.Step.fields(), &u.Details.Sources, &u.Chat) }
 

@@ -40,18 +40,20 @@ type StepDetails struct {
 	Verbatim bool `json:"verbatim,omitempty"`
 	// Source names what the call behind a result has read, such as a URL or a file.
 	Source string `json:"source,omitempty"`
+	// Order names the work behind a report, for its stub.
+	Order string `json:"order,omitempty"`
 	// Sources are those of the run behind a report, one a line. They are read back only as part of an Utterance.
 	Sources string `json:"-"`
 	// Typed is what a person typed of a message, without what they quoted or forwarded.
-	// It is read back only by Typed and TypedIn.
 	Typed string `json:"-"`
 }
 
-const selectSteps = `SELECT id, run, turn, at, message, details, coalesce(said, ''), exposure FROM steps `
+const selectSteps = `SELECT id, run, turn, at, message, details, coalesce(said, ''), exposure,
+	coalesce(typed, '') FROM steps `
 
 func (s *Step) fields() []any {
 	return []any{&s.ID, &s.Run, &s.Turn, &s.At, asJSON{&s.Message}, asJSON{&s.Details}, &s.Details.Said,
-		&s.Details.Exposure}
+		&s.Details.Exposure, &s.Details.Typed}
 }
 
 // AddStep appends a message to a run, and so to its chat's history if the run is a turn.

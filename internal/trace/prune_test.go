@@ -123,7 +123,7 @@ func TestSummaryGoesWithWhatItSumsUp(t *testing.T) {
 		h.Say(Owner, "One")
 		pass(2 * time.Second)
 		steps, _ := h.Store.History(store.Run{Address: Owner, Turn: 1}, store.Chat{}, 10)
-		write(t, h, func(tx *store.Tx) error { return tx.SumUp(Owner, store.Chat{}, steps[1], "We met.") })
+		write(t, h, func(tx *store.Tx) error { return tx.SumUp(Owner, store.Chat{}, steps[1], "We met.", "") })
 		for _, want := range []string{"We met.", ""} {
 			pass(6 * time.Second)
 			if state, _ := h.Store.Chat(Owner); state.Summary != want {

@@ -3,6 +3,7 @@
 // Between turns, the older part of a chat is replaced with a summary, which is stored. Within a run, messages are
 // shortened in memory only. Both free much room at once, so that most requests begin with the one before and can be
 // cached. Neither changes a stored message.
+// Exposed text folds into stubs, so that a chat does not stay exposed. Summaries are made from those stubs.
 // What a provider refuses is left out of later requests, so that no chat is stuck on it.
 package history
 
@@ -53,6 +54,7 @@ func Feature(_ context.Context, run *run.Builder) error {
 		return nil
 	}
 	k, err := newKeeper(run.Conversation())
+	run.Wrap(k.withStubForm)
 	run.Fit(func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 			return k.generate(ctx, next, req)
@@ -173,7 +175,8 @@ func (k *keeper) compactIfFull(ctx context.Context, req llm.Request, own []llm.M
 // replace stores a summary in place of the oldest steps, unless the chat has been restarted meanwhile.
 func (k *keeper) replace(old []store.Step, summary string) error {
 	err := k.run.Write(func(tx *store.Tx) error {
-		sumErr := tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary)
+		exposure := cmp.Or(k.past.SummaryExposure, store.ExposureOf(k.material(old)))
+		sumErr := tx.SumUp(k.run.Address, k.past.Chat, old[len(old)-1], summary, exposure)
 		return errors.Join(sumErr, tx.MarkStale(k.run.Address, k.run.Turn-1))
 	})
 	if err != nil {
@@ -190,8 +193,9 @@ func (k *keeper) load() (err error) {
 	if k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1); err == nil {
 		k.past.steps, err = k.run.FillWaiting(k.past.steps)
 	}
+	k.past.fold(k.run.Facts)
 	k.run.Expose(cmp.Or(k.past.SummaryExposure, store.ExposureOf(k.past.steps)))
-	attachments.LoadPhotos(k.run.Files, k.past.steps)
+	attachments.LoadPhotos(k.run.Files.Searching(), k.past.steps)
 	k.run.SetHistory(k.past.messages())
 	return err
 }

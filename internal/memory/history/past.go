@@ -26,6 +26,9 @@ const (
 type past struct {
 	store.Chat
 	steps []store.Step
+	// weights holds, by id, how many stored steps each stub stands for. latestStub is the reference of the last.
+	weights    map[int64]int
+	latestStub string
 }
 
 func (p past) messages() []llm.Message {
@@ -51,7 +54,9 @@ func shown(step store.Step) llm.Message {
 }
 
 // length is the number of messages that the summary and the first steps make.
-func (p past) length(steps int) int { return len(past{p.Chat, p.steps[:steps]}.messages()) }
+func (p past) length(steps int) int {
+	return len(past{Chat: p.Chat, steps: p.steps[:steps]}.messages())
+}
 
 // accepted is the number of steps up to a model's latest reply. No provider has yet accepted the later steps.
 func (p past) accepted() int {
@@ -81,6 +86,7 @@ func (p past) density(model string) float64 {
 // It cuts only between turns and deliveries.
 func (p past) split(room int64) (old []store.Step, fullness float64) {
 	var tokens, imageBytes int64
+	var stored int
 	cut, allowed := len(p.steps), keepLatest
 	for i, step := range slices.Backward(p.steps) {
 		tokens += shown(step).EstimateTokens()
@@ -88,7 +94,8 @@ func (p past) split(room int64) (old []store.Step, fullness float64) {
 			imageBytes += int64(len(image.Data))
 		}
 		byTokens := float64(tokens) / float64(room)
-		byMessages := float64(len(p.steps)-i) / maxMessages
+		stored += max(1, p.weights[step.ID])
+		byMessages := float64(stored) / maxMessages
 		fullness = max(byTokens, byMessages, float64(imageBytes)/maxImageBytes)
 		if begins := i == 0 || step.Run == "" || step.Run != p.steps[i-1].Run; begins && fullness <= allowed {
 			cut = i

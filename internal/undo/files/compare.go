@@ -71,7 +71,7 @@ func (k *Keeper) compare(s *span) step {
 			present += f.now.Size
 		}
 	}
-	return k.attribute(found)
+	return k.attribute(found).withMarks(k.mark(found))
 }
 
 // read gives a finding the hash of its file, if there is a copy of that or one can be made.
@@ -133,7 +133,7 @@ func (k *Keeper) attribute(found []*finding) step {
 		if s.author != nil {
 			s.By = s.author()
 		}
-		if len(changes[s]) > 0 {
+		if len(changes[s]) > 0 && s.By.Run != "" {
 			next.Found = append(next.Found, batch{Key: rand.Text(), By: s.By, Changes: changes[s]})
 		}
 	}

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,11 +12,12 @@ import (
 
 const faultOrigin = "undo:files"
 
-// batch is changes by one author on their way from the journal to the ledger.
+// batch is changes by one author, or marks, on their way from the journal to the store.
 type batch struct {
 	Key     string
 	By      store.Change
 	Changes []store.Change
+	Marks   marks
 }
 
 // Serve enters the changes that were made within a transaction, until ctx ends. Other callers enter their own.
@@ -88,7 +90,7 @@ func (k *Keeper) enter(tx *store.Tx, found []batch) error {
 		return err
 	}
 	for _, b := range found[1+slices.IndexFunc(found, func(b batch) bool { return b.Key == last }):] {
-		if err := k.Ledger.Record(tx, b.By, b.Changes...); err != nil {
+		if err := errors.Join(k.Ledger.Record(tx, b.By, b.Changes...), b.Marks.enter(tx)); err != nil {
 			return err
 		}
 		last = b.Key

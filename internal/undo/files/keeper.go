@@ -6,9 +6,12 @@
 //
 // The index, the open spans and the changes that the ledger still lacks are in one journal. So after a crash,
 // the spans that are still open are simply ended.
+//
+// The same comparison tells which files an exposed run has changed. Those are marked, and expose whoever reads them.
 package files
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -23,6 +26,7 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/undo"
 )
 
@@ -52,6 +56,9 @@ type Keeper struct {
 	used     map[string]time.Time
 	open     []*span
 	found    []batch
+	// watches are those of the running commands, and secretFiles the paths that are named like files of secrets.
+	watches     []*watch
+	secretFiles map[string]bool
 	// failure is why keeping has failed since the last delivery, and copied whether it has worked.
 	failure error
 	copied  bool
@@ -77,11 +84,24 @@ type span struct {
 	Paths map[string]bool
 	// Restores is set for an undo.
 	Restores map[string]restoral
+	// Outside, if set, is the exposure of what it writes even if its run has none.
+	Outside string
+	// Cache is a command's folder for caches, and Began the kernel's time when the command got it.
+	Cache string
+	Began int64
 
 	// author, if set, returns By as it is now: a command can become exposed while it runs.
 	author func() store.Change
 	// unkept are the files that it changed and that have no copy.
 	unkept []string
+}
+
+// exposure returns the mark that the span gives to what it writes.
+func (s *span) exposure() string {
+	if s.author != nil {
+		s.By = s.author()
+	}
+	return cmp.Or(s.By.Exposure, s.Outside)
 }
 
 func (s *span) covers(path string) bool { return s.Paths[path] || s.Area.Has(path) }
@@ -90,13 +110,14 @@ func (s *span) covers(path string) bool { return s.Paths[path] || s.Area.Has(pat
 func New(o Options) *Keeper {
 	dir := filepath.Join(o.Home.State(), "undo")
 	k := &Keeper{
-		Options:    o,
-		news:       make(chan struct{}, 1),
-		delivering: make(chan struct{}, 1),
-		journal:    journal{path: filepath.Join(dir, "journal")},
-		contents:   contents{dir: filepath.Join(dir, "contents")},
-		index:      newIndex(),
-		used:       map[string]time.Time{},
+		Options:     o,
+		news:        make(chan struct{}, 1),
+		delivering:  make(chan struct{}, 1),
+		journal:     journal{path: filepath.Join(dir, "journal")},
+		contents:    contents{dir: filepath.Join(dir, "contents")},
+		index:       newIndex(),
+		used:        map[string]time.Time{},
+		secretFiles: map[string]bool{},
 	}
 	o.Ledger.Add(undo.Kind{Name: Kind, Describe: describe, Texts: k.texts, Restore: k.restore, Prune: k.prune})
 	return k
@@ -104,9 +125,7 @@ func New(o Options) *Keeper {
 
 // Recover enters what was changed by the spans that a crash cut off. It is called at start, before any run goes on.
 func (k *Keeper) Recover() error {
-	k.lock()
-	k.mu.Unlock()
-	return k.deliver()
+	return errors.Join(k.adoptMarks(), k.deliver())
 }
 
 // lock takes mu. The first time, it reads the journal and ends the spans that are open in it.
@@ -117,6 +136,11 @@ func (k *Keeper) lock() {
 	}
 	k.loaded = true
 	k.fail(k.journal.replay(k.apply))
+	for _, s := range k.open {
+		if len(s.Area.Roots) > 0 || s.Cache != "" {
+			s.Outside = cmp.Or(s.Outside, cutOff)
+		}
+	}
 	for _, s := range slices.Backward(slices.Clone(k.open)) {
 		k.end(s)
 	}
@@ -151,7 +175,7 @@ func (k *Keeper) begin(s *span) {
 }
 
 func (k *Keeper) end(s *span) {
-	next := k.compare(s)
+	next := k.compare(s).withMarks(markCache(s))
 	next.Closed = []string{s.ID}
 	if opposites := s.restored(&k.index, next.Entries); len(opposites) > 0 {
 		next.Found = append(next.Found, batch{Key: rand.Text(), By: s.By, Changes: opposites})
@@ -167,6 +191,9 @@ func (k *Keeper) commit(s step) {
 		}
 	}
 	k.apply(s)
+	for _, w := range k.watches {
+		w.hear(s.Found)
+	}
 	copied := len(k.contents.unsynced) > 0
 	k.copied = k.copied || copied
 	k.fail(k.contents.sync())
@@ -187,6 +214,11 @@ func (k *Keeper) commit(s step) {
 func (k *Keeper) apply(s step) {
 	for path, e := range s.Entries {
 		k.index.set(path, e)
+		if isFile(e.Version) && secret.IsSecretFile(path) {
+			k.secretFiles[path] = true
+		} else {
+			delete(k.secretFiles, path)
+		}
 	}
 	maps.Copy(k.used, s.Used)
 	k.open = slices.DeleteFunc(append(k.open, s.Opened...), func(open *span) bool {
@@ -208,6 +240,9 @@ func (k *Keeper) rewrite() error {
 
 // prune forgets the paths that no span has looked at for too long, and removes the copies that are past the limits.
 func (k *Keeper) prune(context.Context) error {
+	if err := k.pruneMarks(); err != nil {
+		return err
+	}
 	k.lock()
 	defer k.mu.Unlock()
 	if len(k.index.folders) == 0 && !k.contents.measured {

@@ -8,7 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -28,10 +30,43 @@ func (p policy) Confine(h *run.Handle) (run.Confinement, error) {
 	if err != nil {
 		return c, err
 	}
-	r := &recorder{keeper: p.keeper, run: h, call: context.Background()}
+	r := &recorder{run: h, call: context.Background()}
+	r.reader = &reader{keeper: p.keeper, files: h.Files, workspace: h.As.Grant.Workspace, run: h}
+	c.Exposure = r.exposure
+	if h.ExposedBy() != "" { // Its input may have brought files.
+		err = p.keeper.adoptMarks()
+	}
 	c.Sandbox, c.Files = c.Sandbox.Recorded(r), c.Files.Recorded(r)
 	c.Wrappers = append(c.Wrappers, r.wrap)
-	return c, nil
+	return c, err
+}
+
+// Sandbox is for commands that have no run, such as a watch's. What they write is marked, and has no undo.
+func (p policy) Sandbox(setup *run.Setup, as access.Identity, record store.Run) *sandbox.Sandbox {
+	return p.Policy.Sandbox(setup, as, record).Recorded(unattended{p.keeper, setup.Sandbox.Files(as.Grant)})
+}
+
+// unattended is the sandbox.Recorder of work that has no run.
+type unattended struct {
+	keeper *Keeper
+	files  *sandbox.Files
+}
+
+func (unattended) Open(string)                {}
+func (unattended) Read(string)                {}
+func (unattended) Marked(string) bool         { return false }
+func (unattended) Write(string) (done func()) { return func() {} }
+
+// Command takes all that it writes for outside content, as its output is.
+func (u unattended) Command(_ context.Context, cache string) (done func() string) {
+	end := u.keeper.track(&span{
+		Precision: background, Area: u.files.Area(), Cache: cache, Began: kernelTime(), Outside: "a watch's command",
+	})
+	return func() string {
+		end()
+		u.keeper.learnSecrets()
+		return ""
+	}
 }
 
 // Track records changes to some paths that are made for a run, but not by it, such as a held change once it is
@@ -43,8 +78,8 @@ func (k *Keeper) Track(by store.Change, paths ...string) (done func()) {
 
 // recorder is the sandbox.Recorder of one run.
 type recorder struct {
-	keeper *Keeper
-	run    *run.Handle
+	*reader
+	run *run.Handle
 
 	mu sync.Mutex
 	// call is the context of the latest call that acts. Such calls run one at a time.
@@ -57,8 +92,12 @@ type recorder struct {
 type walkingKey struct{}
 
 func (r *recorder) track(ctx context.Context, s *span) (done func() []string) {
-	s.author = func() store.Change { return r.keeper.Ledger.For(r.run).Author(ctx) }
-	s.By = s.author()
+	by := r.keeper.Ledger.For(r.run).Author(ctx)
+	s.By = by
+	s.author = func() store.Change {
+		by.Exposure = r.known()
+		return by
+	}
 	return r.keeper.track(s)
 }
 
@@ -76,13 +115,20 @@ func (r *recorder) Write(target string) (done func()) {
 	}
 }
 
-// Command records a command that its call does not, which is mostly one that goes on in the background.
-func (r *recorder) Command(ctx context.Context) (done func() string) {
-	if walking, ok := ctx.Value(walkingKey{}).(*atomic.Bool); ok && walking.Load() {
-		return func() string { return "" }
+// Command follows what a command reads, and records what it changes.
+func (r *recorder) Command(ctx context.Context, cache string) (done func() string) {
+	s := &span{Precision: background, Cache: cache, Began: kernelTime()}
+	// Its call has a span over the area already, unless the command goes on in the background.
+	if walking, ok := ctx.Value(walkingKey{}).(*atomic.Bool); !ok || !walking.Load() {
+		s.Area = r.run.Files.Area()
 	}
-	end := r.track(ctx, &span{Precision: background, Area: r.run.Files.Area()})
-	return func() string { return r.finish(end()) }
+	end := r.track(ctx, s)
+	r.keeper.learnSecrets()
+	stop := r.follow(cache)
+	return func() string {
+		stop()
+		return r.finish(end())
+	}
 }
 
 // wrap records all that changes during a call that writes, even if it does so by other means than the sandbox's,
@@ -98,6 +144,9 @@ func (r *recorder) wrap(tool agent.Tool) agent.Tool {
 		r.call = ctx
 		r.mu.Unlock()
 		s, walking := &span{Precision: foreground}, &atomic.Bool{}
+		if traits.Outside {
+			s.Outside = "a file from " + tool.Name
+		}
 		if traits.Writes && traits.Path == "" {
 			s.Area = r.run.Files.Area()
 			walking.Store(true)
@@ -114,6 +163,9 @@ func (r *recorder) wrap(tool agent.Tool) agent.Tool {
 			r.mu.Lock()
 			unkept, r.unkept = append(unkept, r.unkept...), nil
 			r.mu.Unlock()
+			if len(s.Area.Roots) > 0 {
+				r.keeper.learnSecrets()
+			}
 			result.Text += r.finish(unkept)
 		}()
 		return tool.Run(context.WithValue(ctx, walkingKey{}, walking), args)
