@@ -25,12 +25,15 @@ type Document struct {
 	from *url.URL
 	// encoded is the body as it came, if it is XML that names its own encoding.
 	encoded []byte
+	// undecoded says why Text has U+FFFD in place of some bytes.
+	undecoded error
 }
 
 // Markdown returns all of a page as Markdown, and any other text as it is.
 func (d Document) Markdown() (string, error) {
 	if d.isHTML {
-		return toMarkdown(d.Text, d.address())
+		markdown, _, err := toMarkdown(d.Text, d.address())
+		return markdown, err
 	}
 	return d.Text, nil
 }

@@ -28,7 +28,7 @@ const (
 
 var (
 	xmlDeclaration = regexp.MustCompile(`^\s*<\?xml[^>]*\?>`)
-	xmlEncoding    = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=`)
+	xmlEncoding    = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']?([\w.:-]*)`)
 	// Text in a feed is HTML as often as not, so only the names of real elements count as markup: "Vec<T>" is text.
 	htmlTag = regexp.MustCompile(`(?is)<!--.*?-->|<(?:script|style)\b.*?</(?:script|style)>|` +
 		`</?([a-z][a-z0-9]*)(?:\s[^<>]*)?/?>`)

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,8 +12,7 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/net/html/charset"
-
+	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/tool"
@@ -23,56 +21,69 @@ import (
 
 const (
 	maxRedirects = 10
-	pageSize     = tool.MaxOutput - 128 // Leaves room for the line that says how to read on.
+	pageSize     = tool.MaxOutput - 512 // Leaves room for the notes on the encoding and on how to read on.
 	// listSelectors, in place of a selector, asks which ones a page has.
 	listSelectors = "?"
 )
 
 type fetchArgs struct {
-	URL    string `json:"url"`
-	Page   int    `json:"page,omitempty"`
-	Select string `json:"select,omitempty"`
+	URL      string `json:"url"`
+	Page     int    `json:"page,omitempty"`
+	Select   string `json:"select,omitempty"`
+	Encoding string `json:"encoding,omitempty"`
 }
 
 func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, error) {
-	text, err := c.read(ctx, args.URL, strings.TrimSpace(args.Select))
+	with := *c
+	with.encoding = args.Encoding
+	doc, err := with.Fetch(ctx, args.URL)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	text, err := doc.read(strings.TrimSpace(args.Select))
 	if err != nil {
 		return agent.Result{}, err
 	}
 	pages, n := clip.Pages(cmp.Or(text, "[The page has no text. It may need JavaScript.]"), pageSize), max(args.Page, 1)
-	switch {
-	case n > len(pages):
+	if n > len(pages) {
 		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", n, len(pages))
-	case n < len(pages):
-		return agent.Text(fmt.Sprintf("%s\n[Page %d of %d. Call again with page=%d to read on.]", pages[n-1], n,
-			len(pages), n+1)), nil
 	}
-	return agent.Text(pages[n-1]), nil
+	text = pages[n-1]
+	if doc.undecoded != nil {
+		text = fmt.Sprintf("[Some characters may be wrong: %v; %s.]\n%s", doc.undecoded, charset.Advice, text)
+	}
+	if n < len(pages) {
+		text += fmt.Sprintf("\n[Page %d of %d. Call again with page=%d to read on.]", n, len(pages), n+1)
+	}
+	return agent.Text(text), nil
 }
 
 // read returns a page as Markdown, a feed as a list and other text as it is, or the part of it that a selector finds.
-func (c *Client) read(ctx context.Context, address, selector string) (string, error) {
-	doc, err := c.Fetch(ctx, address)
+func (d Document) read(selector string) (string, error) {
 	switch {
-	case err != nil:
-		return "", err
-	case selector == listSelectors && doc.isHTML:
-		return outline(doc.Text)
+	case selector == listSelectors && d.isHTML:
+		return outline(d.Text)
 	case selector != listSelectors && selector != "":
-		text, err := doc.Select(selector)
+		text, err := d.Select(selector)
 		if err != nil {
 			return "", fmt.Errorf("%w; call again with select=%q to see what there is", err, listSelectors)
 		}
 		return cmp.Or(text, "[The path is right, and finds nothing at present.]"), nil
 	}
-	feed, malformed := doc.Feed()
+	feed, malformed := d.Feed()
 	switch {
 	case malformed != nil:
-		return fmt.Sprintf("[This is shown as it came, because %v.]\n%s", malformed, doc.Text), nil
+		return fmt.Sprintf("[This is shown as it came, because %v.]\n%s", malformed, d.Text), nil
 	case feed != nil:
 		return feed.String(), nil
+	case !d.isHTML:
+		return d.Text, nil
 	}
-	return doc.Markdown()
+	markdown, isArticle, err := toMarkdown(d.Text, d.address())
+	if isArticle {
+		markdown += "\n[This is the page's article. For all of the page, call again with select=\"body\".]"
+	}
+	return markdown, err
 }
 
 // Fetch downloads text through the guard.
@@ -137,7 +148,10 @@ func (c *Client) get(ctx context.Context, req *http.Request) (Document, error) {
 	if err != nil || len(body) == 0 {
 		return Document{}, err
 	}
-	return newDocument(body, cmp.Or(declared, http.DetectContentType(body)), resp.Request.URL)
+	if declared == "" { // Only the type is taken, as the charset would be a guess.
+		declared, _, _ = strings.Cut(http.DetectContentType(body), ";")
+	}
+	return newDocument(body, declared, c.encoding, resp.Request.URL)
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
@@ -148,8 +162,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-// textType refuses what is not text. HTML may name its charset within; other text is UTF-8 unless the server says
-// otherwise.
+// textType refuses what is not text. label is the charset that the type names, if any.
 func textType(contentType string) (isHTML bool, label string, err error) {
 	kind, params, _ := mime.ParseMediaType(contentType)
 	if kind == "text/html" || kind == "application/xhtml+xml" {
@@ -163,28 +176,21 @@ func textType(contentType string) (isHTML bool, label string, err error) {
 				"DOCX and XLSX can be read", clip.Line(contentType, 100))
 		}
 	}
-	return false, cmp.Or(params["charset"], "utf-8"), nil
+	return false, params["charset"], nil
 }
 
-func newDocument(body []byte, contentType string, from *url.URL) (Document, error) {
+func newDocument(body []byte, contentType, encoding string, from *url.URL) (Document, error) {
 	isHTML, label, err := textType(contentType)
 	if err != nil {
 		return Document{}, err
 	}
 	doc := Document{isHTML: isHTML, from: from}
-	if xmlEncoding.Match(body) {
-		doc.encoded = body
+	if declared := xmlEncoding.FindSubmatch(body); declared != nil && encoding == "" {
+		doc.encoded, label = body, cmp.Or(label, string(declared[1]))
 	}
-	if label == "" {
-		label = pageCharset(body)
+	if label == "" && isHTML {
+		label = charset.InHTML(body)
 	}
-	decoder, err := charset.NewReader(bytes.NewReader(body), "text/plain; charset="+label)
-	if err == nil {
-		body, err = io.ReadAll(decoder)
-	}
-	if err != nil {
-		return Document{}, err
-	}
-	doc.Text = strings.ToValidUTF8(strings.TrimPrefix(string(body), "\ufeff"), "\ufffd")
+	doc.Text, doc.undecoded = charset.Decode(body, cmp.Or(encoding, label))
 	return doc, nil
 }

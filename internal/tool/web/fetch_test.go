@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -102,6 +103,14 @@ func use(t *testing.T, c *Client, name string, args any) (string, error) {
 	return "", nil
 }
 
+func (c *Client) read(ctx context.Context, address, selector string) (string, error) {
+	doc, err := c.Fetch(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	return doc.read(selector)
+}
+
 func wantError(t *testing.T, err error, part string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), part) {
@@ -118,7 +127,7 @@ func TestArticleLosesItsSurroundings(t *testing.T) {
 		`<img alt="A boat" src="data:image/png;base64,AAAA"></p></article><footer>Cookies</footer>`))
 	got, err := n.read(t.Context(), "http://user:secret@example.com/news/tides", "")
 	if err != nil || !strings.HasPrefix(got, "# Tides\n\nThe tide") ||
-		!strings.HasSuffix(got, "See the [chart](http://example.com/news/chart). A boat") {
+		!strings.Contains(got, "See the [chart](http://example.com/news/chart). A boat\n[This is the page's article") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -140,21 +149,40 @@ func TestContent(t *testing.T) {
 		"late legacy": {"text/html", script + "<meta charset=shift_jis>\x93\xfa\x96\x7b", "日本"},
 		"pragma": {"text/html",
 			script + `<META HTTP-EQUIV="Content-Type" content="text/html; charset=KOI8-R">` + "\xc4\xc1", "да"},
-		"unnamed legacy": {"text/html", script + "<p>caf\xe9 \x80", "café €"},
-		"no charset":     {"text/html", script + "<p>The café is open", "The café is open"},
-		"old page":       {"text/html", script + "<p>caf\xe9 \x805", "café €5"},
-		"bom":            {"text/html", "\ufeff<title>T</title>é", "# T\n\né"},
-		"utf-16":         {"text/plain", "\xff\xfeh\x00i\x00", "hi"},
-		"plain":          {"text/plain", "<b>*" + late, "<b>*" + late},
-		"json":           {"application/ld+json", `["` + late + `"]`, `["` + late + `"]`},
-		"feed":           {"application/rss+xml", "<rss/>", "<rss/>"},
-		"undeclared":     {"", "<html><b>hi</b>", "**hi**"},
-		"empty":          {"text/html", "", ""},
-		"only script":    {"text/html", "<title>App</title><script>go()</script>", ""},
+		"no charset":  {"text/html", script + "<p>The café is open", "The café is open"},
+		"folded":      {"text/html", "Fees<p hidden>5 euros", "Fees\n\n[hidden: 5 euros]"},
+		"bom":         {"text/html", "\ufeff<title>T</title>é", "# T\n\né"},
+		"utf-16":      {"text/plain", "\xff\xfeh\x00i\x00", "hi"},
+		"plain":       {"text/plain", "<b>*" + late, "<b>*" + late},
+		"json":        {"application/ld+json", `["` + late + `"]`, `["` + late + `"]`},
+		"feed":        {"application/rss+xml", "<rss/>", "<rss/>"},
+		"undeclared":  {"", "<html><b>hi</b>", "**hi**"},
+		"empty":       {"text/html", "", ""},
+		"only script": {"text/html", "<title>App</title><script>go()</script>", ""},
 	} {
 		got, err := serving(t, content(c.contentType, c.body)).read(t.Context(), "http://example.com", "")
 		if got != c.want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestFilesKeepTheirMeaning(t *testing.T) {
+	for _, c := range []struct{ file, contentType, encoding, want string }{
+		{"html-struck-price.html", "text/html", "", "~~349~~279 euros\n\nDelivery 4<sup>99</sup> euros"},
+		{"csv-excel-japan.csv", "text/csv", "", "not valid in the encoding UTF-8; call again with the right encoding"},
+		{"csv-excel-japan.csv", "text/html", "", "not valid in the encoding UTF-8"},
+		{"csv-excel-japan.csv", "text/csv; charset=x-none", "", `"x-none" is not known`},
+		{"csv-excel-japan.csv", "text/csv; charset=utf-8", "Shift_JIS", "日付,品名,金額"},
+	} {
+		body, err := os.ReadFile("testdata/" + c.file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		n := serving(t, content(c.contentType, string(body)))
+		got, err := use(t, n.Client, "web_fetch", fetchArgs{URL: "http://example.com", Encoding: c.encoding})
+		if err != nil || !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
 }
@@ -182,8 +210,8 @@ func TestRefusals(t *testing.T) {
 			http.Redirect(w, r, "/again", http.StatusFound)
 		}, "more than 10 redirects"},
 		"nested":   {page(strings.Repeat("<div>", 600)), "nested too deeply"},
-		"elements": {page(strings.Repeat("<br>", maxElements)), "too complex"},
-		"comments": {page(strings.Repeat("<!---->", maxElements)), "too complex"},
+		"elements": {page(strings.Repeat("<br>", 100_000)), "too complex"},
+		"comments": {page(strings.Repeat("<!---->", 100_000)), "too complex"},
 		"deep text": {page(strings.Repeat("<blockquote>", 400) + "<pre>" + strings.Repeat("a\n", 20_000)),
 			"too complex"},
 		"spans": {page("<table><td colspan=2000000000 rowspan=2000000000>"), "too complex"},
@@ -272,7 +300,7 @@ func BenchmarkMarkdown(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := toMarkdown(page, &url.URL{Scheme: "https", Host: "example.com"}); err != nil {
+				if _, _, err := toMarkdown(page, &url.URL{Scheme: "https", Host: "example.com"}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/JohannesKaufmann/dom"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/htmltext"
 )
 
 const noText = "[What the selector matches has no text. It may need JavaScript.]"
@@ -26,20 +26,20 @@ func selectHTML(page string, from *url.URL, selector string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("is not a CSS selector such as #price, and the content is HTML: %w", err)
 	}
-	doc, err := html.Parse(strings.NewReader(page))
+	doc, err := htmltext.Parse(page)
 	if err != nil {
-		return "", fmt.Errorf("cannot search a page that is nested so deeply: %w", err)
+		return "", fmt.Errorf("cannot be applied: %w", err)
 	}
 	links, found := linkBase(doc, from), outermost(doc, matcher, nil)
 	if len(found) == 0 {
 		return "", ErrNoMatch
 	}
-	excerpt := gather(found)
-	if err := checkComplexity(excerpt, len(links.String())); err != nil {
+	htmltext.Annotate(doc, htmltext.MarkHidden)
+	markdown, err := htmltext.Convert(gather(found), links.String())
+	if err != nil {
 		return "", fmt.Errorf("finds too much: %w", err)
 	}
-	markdown, err := newConverter().ConvertNode(excerpt, converter.WithDomain(links.String()))
-	return cmp.Or(strings.TrimSpace(string(markdown)), noText), err
+	return cmp.Or(strings.TrimSpace(markdown), noText), nil
 }
 
 // outermost drops the matches that lie inside another match, which includes their text already.
@@ -63,7 +63,7 @@ func gather(elements []*html.Node) *html.Node {
 		switch n.DataAtom {
 		case atom.Tr, atom.Tbody, atom.Thead, atom.Tfoot:
 			wrapper = atom.Table
-		case atom.Meta, atom.Input, atom.Link, atom.Script, atom.Textarea: // The converter would drop these.
+		case atom.Meta, atom.Input, atom.Link, atom.Script, atom.Title: // The converter would drop these.
 			value := cmp.Or(dom.GetAttributeOr(n, "content", ""), dom.GetAttributeOr(n, "value", ""),
 				dom.GetAttributeOr(n, "href", ""), textOf(n))
 			n = &html.Node{Type: html.TextNode, Data: value}
@@ -78,9 +78,9 @@ func gather(elements []*html.Node) *html.Node {
 
 // outline lists a page's texts under the selectors that find them, since Markdown shows no ids or classes.
 func outline(page string) (string, error) {
-	doc, err := html.Parse(strings.NewReader(page))
+	doc, err := htmltext.Parse(page)
 	if err != nil {
-		return "", fmt.Errorf("the page is nested too deeply: %w", err)
+		return "", err
 	}
 	var selectors []string
 	texts := map[string][]string{}

@@ -31,6 +31,8 @@ type Client struct {
 	// keys are those of one run, and headers those of one call.
 	keys    proxy.Keys
 	headers map[string]string
+	// encoding is the charset that one call asks for, in place of the declared one.
+	encoding string
 	// render is nil where there is no browser.
 	render Renderer
 }

@@ -1,4 +1,4 @@
-package web
+package htmltext
 
 import (
 	"errors"
@@ -23,8 +23,9 @@ type complexity struct {
 	elements, work, cells int64
 }
 
-func checkComplexity(doc *html.Node, linkSize int) error {
-	c := complexity{linkSize: linkSize}
+// CheckComplexity refuses a tree that would take too long to convert.
+func CheckComplexity(doc *html.Node, linkBase string) error {
+	c := complexity{linkSize: len(linkBase)}
 	if !c.add(doc, 1) {
 		return errors.New("the page is too complex to convert: too many elements or table cells, or too deeply nested")
 	}
