@@ -19,6 +19,11 @@ import (
 
 var errMoved = errors.New("the path changed while it was being opened, or its links form a loop")
 
+var errIrregular = errors.New("this is a pipe, socket or device, not a regular file")
+
+// readFlags open a file without following a link, which os.Root would do even to a denied neighbour.
+const readFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_CLOEXEC
+
 // openDir opens a folder, after making it and those above it if create is set.
 func openDir(path string, create bool) (*os.Root, error) {
 	dir, err := os.OpenRoot(path + "/.") // With the dot, a FIFO fails instead of blocking.
@@ -77,9 +82,7 @@ func openRegular(path string) (*os.File, error) {
 		return nil, err
 	}
 	defer folder.Close()
-	// os.Root would follow a link to a denied neighbour.
-	const flags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_CLOEXEC
-	fd, err := unix.Openat(int(folder.Fd()), filepath.Base(path), flags, 0)
+	fd, err := unix.Openat(int(folder.Fd()), filepath.Base(path), readFlags, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +104,7 @@ func statRegular(dir *os.Root, path string) (fs.FileInfo, error) {
 	case info.Mode()&fs.ModeSymlink != 0:
 		return nil, errMoved
 	case !info.Mode().IsRegular():
-		return nil, errors.New("this is a pipe, socket or device, not a regular file")
+		return nil, errIrregular
 	}
 	return info, nil
 }

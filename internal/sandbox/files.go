@@ -145,12 +145,7 @@ func (f *Files) check(path string, write bool) (string, error) {
 	if len(path) > maxPath {
 		return "", syscall.ENAMETOOLONG
 	}
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		path = home + path[1:]
-	}
-	if !filepath.IsAbs(path) {
-		path = f.grant.Workspace + "/" + path
-	}
+	path = f.absolute(path)
 	r, target := f.box.reach(f.grant), disk.RealPath(path)
 	switch {
 	case r.hides(target):
@@ -164,6 +159,16 @@ func (f *Files) check(path string, write bool) (string, error) {
 	}
 	return "", refusal(fmt.Sprintf("outside the workspace (%s); "+
 		"the owner can add it to allow_read_paths or allow_write_paths", f.grant.Workspace))
+}
+
+func (f *Files) absolute(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		path = home + path[1:]
+	}
+	if !filepath.IsAbs(path) {
+		path = f.grant.Workspace + "/" + path
+	}
+	return path
 }
 
 func pathError(op, path string, err error) error {

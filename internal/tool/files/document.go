@@ -27,7 +27,7 @@ func (d fileTools) readDocument(ctx context.Context, source io.Reader, args read
 	if err != nil {
 		return agent.Result{}, view{}, fmt.Errorf("%s: %w", args.Path, err)
 	}
-	text, shown, err := readLines(ctx, strings.NewReader(whole), args)
+	text, shown, err := readLines(ctx, textFile{Reader: strings.NewReader(whole)}, args)
 	if err != nil {
 		return agent.Result{}, view{}, err
 	}
@@ -40,7 +40,7 @@ func (d fileTools) readDocument(ctx context.Context, source io.Reader, args read
 	}
 	if len(pages) > maxScans {
 		pages, args.Limit = pages[:maxScans], lines[maxScans-1]
-		if text, shown, err = readLines(ctx, strings.NewReader(whole), args); err != nil {
+		if text, shown, err = readLines(ctx, textFile{Reader: strings.NewReader(whole)}, args); err != nil {
 			return agent.Result{}, view{}, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,6 +30,27 @@ type workspace struct {
 	*testing.T
 	dir   string
 	files *sandbox.Files
+	seen  *memory
+}
+
+// memory holds the views of a workspace's calls.
+type memory struct {
+	sync.Mutex
+	all []view
+}
+
+func (m *memory) add(details map[string]any) {
+	m.Lock()
+	defer m.Unlock()
+	if v, ok := details[viewKey].(view); ok {
+		m.all = append(m.all, v)
+	}
+}
+
+func (m *memory) views() ([]view, error) {
+	m.Lock()
+	defer m.Unlock()
+	return slices.Clone(m.all), nil
 }
 
 func newWorkspace(t *testing.T, contents map[string]string) workspace {
@@ -42,7 +64,8 @@ func newWorkspace(t *testing.T, contents map[string]string) workspace {
 			t.Fatal(err)
 		}
 	}
-	return workspace{t, dir, sandbox.New().Files(sandbox.Grant{Workspace: dir, DenyPaths: []string{"**/.env"}})}
+	files := sandbox.New().Files(sandbox.Grant{Workspace: dir, DenyPaths: []string{"**/.env"}})
+	return workspace{t, dir, files, &memory{}}
 }
 
 // call returns what the model would see.
@@ -50,7 +73,7 @@ func (w workspace) call(name string, a args) string {
 	raw, _ := json.Marshal(a)
 	var secrets secret.Masker
 	secrets.Add(key, otherKey)
-	for _, t := range (fileTools{w.files, &secrets, func() ([]view, error) { return nil, nil }, true}).tools() {
+	for _, t := range (fileTools{w.files, &secrets, w.seen.views, true}).tools() {
 		if t.Name != name {
 			continue
 		}
@@ -58,6 +81,7 @@ func (w workspace) call(name string, a args) string {
 		if err != nil {
 			return "Error: " + err.Error()
 		}
+		w.seen.add(result.Details)
 		if len(result.Text) > tool.MaxOutput {
 			w.Errorf("%s returned %d bytes", name, len(result.Text))
 		}
@@ -94,9 +118,12 @@ func TestResults(t *testing.T) {
 		{"read_file", args{"path": "utf16"}, "hi"},
 		{"list_dir", args{"path": "a"}, ".git/\nb.txt (5 bytes)\n"},
 		{"list_dir", args{"path": "*.txt"}, "notes.txt (13 bytes)\n"},
-		{"grep", args{"pattern": "^two$"}, "a/b.txt:1:two\nnotes.txt:2:two\n"},
+		{"grep", args{"pattern": "^two$"}, "a/b.txt:1:two\nnotes.txt:2:two\n" +
+			"[Not searched (closed to this agent): an entry of a/]\n" +
+			"[Not searched (Git's own files; give them as the path): a/.git]\n" +
+			"[Not searched (binary, or UTF-16 that needs an encoding): image]\n"},
 		{"grep", args{"pattern": "(?i)THREE", "path": "notes.txt"}, "notes.txt:3:three\n"},
-		{"grep", args{"pattern": "four", "path": ""}, "No matches.\n"},
+		{"grep", args{"pattern": "four", "path": "notes.txt"}, "No matches.\n"},
 		{"write_file", args{"path": "x/y/z", "content": "new"}, "Wrote 3 bytes to x/y/z."},
 		{"read_file", args{"path": "x/y/z"}, "new"},
 	} {
@@ -181,7 +208,7 @@ func TestEditKeepsLineEndings(t *testing.T) {
 		{"\ufeffa\r\nb\r\nc", "a\nb", "x\ny", "\ufeffx\r\ny\r\nc"},
 		{"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
 		{"a\r\nb\r\n", "\nb", "", "a\r\n"},
-		{"a\nb\r\nc\n\xe9", "b\nc", "d", "a\nd\n\xe9"},
+		{"a\nb\r\nc\né", "b\nc", "d", "a\nd\né"},
 	} {
 		w := newWorkspace(t, map[string]string{"f": c.content})
 		said := w.call("edit_file", args{"path": "f", "old_text": c.old, "new_text": c.replacement})
@@ -277,14 +304,10 @@ func TestAnotherEncodingIsNamed(t *testing.T) {
 		w.call("read_file", args{"path": "gbk"}),
 		w.call("read_file", args{"path": "latin"}),
 		w.call("read_file", args{"path": "utf16"}),
+		w.call("read_file", args{"path": "log"}),
 		w.call("edit_file", args{"path": "latin", "old_text": "menu", "new_text": "menü"}),
 	} {
 		if !strings.HasPrefix(got, "Error") || !strings.Contains(got, "encoding") {
-			t.Errorf("got %q", got)
-		}
-	}
-	for _, got := range []string{w.call("read_file", args{"path": "log"}), w.call("grep", args{"pattern": "café"})} {
-		if strings.HasPrefix(got, "Error") || !strings.Contains(got, "encoding is not UTF-8") {
 			t.Errorf("got %q", got)
 		}
 	}

@@ -1,19 +1,25 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
+	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/document"
 )
 
 const (
@@ -22,21 +28,35 @@ const (
 	maxLine = 4 << 20
 	// A long line is shown only around its match.
 	shownBefore, shownAfter = 120, 280
+	// The notes on what was not searched name so many reasons, and so many files for each, in gapsSize bytes.
+	maxReasons, maxNamed, gapsSize = 8, 3, 4 << 10
 )
 
 var errFull = errors.New("there are more matches")
 
 type grepArgs struct {
-	Pattern string `json:"pattern" jsonschema:"RE2; (?i) ignores case"`
-	Path    string `json:"path,omitempty"`
+	Pattern  string `json:"pattern" jsonschema:"RE2; (?i) ignores case"`
+	Path     string `json:"path,omitempty"`
+	Offset   int    `json:"offset,omitempty"`
+	Encoding string `json:"encoding,omitempty"`
 }
 
 type search struct {
-	fileTools
-	pattern    *regexp.Regexp
-	out        page
-	unreadable int
-	notUTF8    string // The first such file.
+	grepArgs
+	pattern *regexp.Regexp
+	source  *bufio.Reader // One buffer serves all files.
+	out     strings.Builder
+	matches int
+	// last is the path that the search has come to.
+	last string
+	gaps []*gap
+}
+
+// gap is what was not searched, or not all of it, for one reason.
+type gap struct {
+	reason string
+	paths  []string
+	more   int
 }
 
 func (d fileTools) grep(ctx context.Context, args grepArgs) (string, error) {
@@ -44,86 +64,146 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf(`%w; put \ before a sign to search for the sign itself`, err)
 	}
+	if _, err := charset.Of(nil, args.Encoding); err != nil {
+		return "", fmt.Errorf("%w; %s", err, charset.Advice)
+	}
 	limited, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
-	s := &search{fileTools: d, pattern: pattern}
 	start := cmp.Or(args.Path, ".")
-	if err = s.file(limited, start); errors.Is(err, syscall.EISDIR) {
-		err = s.folder(limited, start)
+	s := &search{grepArgs: args, pattern: pattern, source: bufio.NewReader(nil), last: start}
+	file, err := d.Open(start)
+	if err == nil {
+		defer file.Close()
+		err = s.file(limited, start, file)
+	} else if errors.Is(err, syscall.EISDIR) {
+		err = d.Walk(start, func(entry sandbox.Entry) error { return s.visit(limited, entry) })
 	}
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case errors.Is(err, errFull):
-		s.out.WriteString("[There are more matches. Narrow the pattern or the path.]\n")
+		fmt.Fprintf(&s.out, "[There are more matches. Read on with offset=%d.]\n", s.matches)
 	case errors.Is(err, context.DeadlineExceeded):
-		fmt.Fprintf(&s.out, "[Stopped after %v. Narrow the path.]\n", searchTime)
+		fmt.Fprintf(&s.out, "[Stopped after %v at %s, and nothing after it was searched. Narrow the path.]\n",
+			searchTime, clip.Short(s.last, 200))
 	case err != nil:
 		return "", err
+	case s.out.Len() == 0 && s.matches > 0:
+		fmt.Fprintf(&s.out, "The offset is past the last of %d matches.\n", s.matches)
+	case s.out.Len() == 0 && s.gaps != nil:
+		s.out.WriteString("No matches in what was searched.\n")
 	case s.out.Len() == 0:
 		s.out.WriteString("No matches.\n")
 	}
-	if s.notUTF8 != "" {
-		fmt.Fprintf(&s.out, "[Only ASCII can match where the encoding is not UTF-8, as in %s.]\n",
-			clip.Short(s.notUTF8, 200))
-	}
-	if s.unreadable > 0 {
-		fmt.Fprintf(&s.out, "[Skipped %d that could not be read.]\n", s.unreadable)
+	for _, g := range s.gaps {
+		if g.more > 0 {
+			g.paths = append(g.paths, fmt.Sprintf("and %d more", g.more))
+		}
+		fmt.Fprintf(&s.out, "[Not searched (%s): %s]\n", g.reason, strings.Join(g.paths, ", "))
 	}
 	return s.out.String(), nil
 }
 
-// folder searches everything beneath dir but .git, links and binary files.
-func (s *search) folder(ctx context.Context, dir string) error {
-	entries, err := s.ReadDir(dir)
+func (s *search) skip(name, reason string) {
+	reason = clip.Line(reason, 160)
+	at := slices.IndexFunc(s.gaps, func(g *gap) bool { return g.reason == reason })
+	if at < 0 && len(s.gaps) >= maxReasons-1 && reason != "other reasons" {
+		s.skip(name, "other reasons")
+		return
+	}
+	if at < 0 {
+		at, s.gaps = len(s.gaps), append(s.gaps, &gap{reason: reason})
+	}
+	if g := s.gaps[at]; len(g.paths) < maxNamed {
+		g.paths = append(g.paths, clip.Tail(name, 100))
+	} else {
+		g.more++
+	}
+}
+
+func (s *search) visit(ctx context.Context, entry sandbox.Entry) error {
+	s.last = entry.Path
+	switch {
+	case errors.Is(entry.Err, sandbox.ErrClosed):
+		s.skip("an entry of "+entry.Path+"/", entry.Err.Error())
+	case entry.Err != nil:
+		s.skip(entry.Path, entry.Err.Error())
+	case entry.Type&fs.ModeSymlink != 0:
+		s.skip(entry.Path, "a link; give it as the path")
+	case entry.Type.IsDir() && path.Base(entry.Path) == ".git":
+		s.skip(entry.Path, "Git's own files; give them as the path")
+		return fs.SkipDir
+	case !entry.Type.IsDir():
+		file, err := entry.Open()
+		if err == nil {
+			err = s.file(ctx, entry.Path, file)
+			file.Close()
+		}
+		switch {
+		case errors.Is(err, errFull) || ctx.Err() != nil:
+			return cmp.Or(ctx.Err(), err)
+		case errors.Is(err, errBinary):
+			s.skip(entry.Path, "binary, or UTF-16 that needs an encoding")
+		case err != nil:
+			s.skip(entry.Path, err.Error())
+		}
+	}
+	return ctx.Err()
+}
+
+// file searches the text that read_file would show.
+func (s *search) file(ctx context.Context, name string, file io.Reader) error {
+	s.source.Reset(file)
+	head, err := s.source.Peek(512)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case len(head) == 0:
+		return nil
+	case isImage(head):
+		return errors.New("an image, which read_file shows")
+	case !document.Is(head):
+		text, err := decoded(s.source, s.Encoding)
+		if err != nil {
+			return err
+		}
+		return s.text(ctx, name, text)
+	}
+	data, err := io.ReadAll(io.LimitReader(s.source, document.MaxBytes+1))
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		var err error
-		name := path.Join(dir, entry.Name())
-		if entry.Type().IsRegular() {
-			err = s.file(ctx, name)
-		} else if entry.IsDir() && entry.Name() != ".git" {
-			err = s.folder(ctx, name)
-		}
-		if errors.Is(err, errFull) || ctx.Err() != nil {
-			return cmp.Or(ctx.Err(), err)
-		}
-		if err != nil && !errors.Is(err, errBinary) {
-			s.unreadable++
-		}
+	whole, err := document.Text(ctx, data)
+	if err != nil {
+		return err
 	}
-	return nil
+	if pages, _ := scansIn(whole); pages != nil {
+		s.skip(name, "its scanned pages, which read_file shows")
+	}
+	return s.text(ctx, name, textFile{Reader: strings.NewReader(whole)})
 }
 
-// file joins the pieces of a long line to match it, and numbers the match as read_file would.
-func (s *search) file(ctx context.Context, name string) error {
+// text joins the pieces of a long line to match it, and numbers the match as read_file would.
+func (s *search) text(ctx context.Context, name string, file textFile) error {
 	var (
-		line   []byte
-		starts []int // where each piece begins in line
-		last   int
-		full   error
+		line    []byte
+		starts  []int // where each piece begins in line
+		last    int
+		full    error
+		invalid error
 	)
 	match := func() {
 		text := bytes.TrimRight(line, "\r\n")
-		if s.notUTF8 == "" && !utf8.Valid(text) {
-			s.notUTF8 = name
+		if invalid == nil {
+			invalid = file.Check(text)
 		}
 		if at := s.pattern.FindIndex(text); at != nil {
 			pieces, _ := slices.BinarySearch(starts, at[0]+1)
-			before, after := string(text[:at[0]]), string(text[at[0]:])
-			if len(text) > shownBefore+shownAfter && len(before) > shownBefore {
-				before = "…" + clip.Tail(before, shownBefore)
-			}
-			shown := clip.Short(before+after, shownBefore+shownAfter)
-			if !s.out.add(fmt.Sprintf("%s:%d:%s\n", name, last-len(starts)+pieces, shown)) {
-				full = errFull
-			}
+			full = s.found(name, last-len(starts)+pieces, string(text[:at[0]]), string(text[at[0]:]))
 		}
 		line, starts = line[:0], starts[:0]
 	}
-	err := s.eachLine(ctx, name, func(number int, piece []byte) bool {
+	err := scanLines(ctx, file, func(number int, piece []byte) bool {
 		last = number
 		starts = append(starts, len(line))
 		line = append(line, piece...)
@@ -135,5 +215,24 @@ func (s *search) file(ctx context.Context, name string) error {
 	if len(line) > 0 {
 		match()
 	}
+	if invalid != nil {
+		s.skip(name, "all but ASCII, as "+invalid.Error()+"; give the right encoding, such as windows-1252")
+	}
 	return cmp.Or(full, err)
+}
+
+// found lists a line, which is given in two parts: before its match, and from there on.
+func (s *search) found(name string, number int, before, after string) error {
+	if s.matches >= s.Offset {
+		if len(before+after) > shownBefore+shownAfter && len(before) > shownBefore {
+			before = "…" + clip.Tail(before, shownBefore)
+		}
+		entry := fmt.Sprintf("%s:%d:%s\n", name, number, clip.Short(before+after, shownBefore+shownAfter))
+		if s.out.Len()+len(entry) > pageSize-gapsSize {
+			return errFull
+		}
+		s.out.WriteString(entry)
+	}
+	s.matches++
+	return nil
 }

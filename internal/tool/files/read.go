@@ -12,11 +12,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/tool"
@@ -24,15 +21,11 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-var errBinary = errors.New("this is a binary file, not text, or its encoding is UTF-16 with no byte order mark")
-
-const otherEncoding = "its encoding is not UTF-8; convert a copy, as with `iconv -f GBK -t UTF-8` or " +
-	"`-f WINDOWS-1252`, or have it saved as UTF-8"
-
 type readArgs struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty" jsonschema:"first line"`
-	Limit  int    `json:"limit,omitempty" jsonschema:"lines"`
+	Path     string `json:"path"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"first line"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"lines"`
+	Encoding string `json:"encoding,omitempty"`
 }
 
 // read shows an image as one, a document as its text, and any other file as it is.
@@ -61,30 +54,34 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 		result.Images = read.Images
 		return result, err
 	}
-	text, shown, err := readLines(ctx, source, args)
+	content, err := decoded(source, args.Encoding)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("%s: %w", args.Path, err)
+	}
+	text, shown, err := readLines(ctx, content, args)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	shown.Version = current
+	shown.Version, shown.Encoding = current, args.Encoding
 	return d.result(text, args.Path, shown)
 }
 
-func readLines(ctx context.Context, source io.Reader, args readArgs) (text string, shown view, err error) {
+func readLines(ctx context.Context, source textFile, args readArgs) (text string, shown view, err error) {
 	if args.Offset < 0 || args.Limit < 0 {
 		return "", shown, errors.New("offset and limit cannot be negative; lines count from 1")
 	}
 	var out page
-	var invalid []int // The lines shown that are not UTF-8.
+	var invalid error
 	first, last := max(1, args.Offset), 0
 	shown = view{First: first, End: true}
-	err = scanLines(ctx, args.Path, source, func(number int, line []byte) bool {
+	err = scanLines(ctx, source, func(number int, line []byte) bool {
 		last = number
 		if number < first {
 			return true
 		}
 		if (args.Limit == 0 || number-first < args.Limit) && out.add(string(line)) {
-			if !utf8.Valid(line) {
-				invalid = append(invalid, number)
+			if err := source.Check(line); err != nil && invalid == nil {
+				invalid = fmt.Errorf("line %d: %w", number, err)
 			}
 			shown.Last = number
 			return true
@@ -100,39 +97,19 @@ func readLines(ctx context.Context, source io.Reader, args readArgs) (text strin
 		return "[The file is empty.]", shown, nil
 	case last < first:
 		return "", shown, fmt.Errorf("offset %d is past the end: %s has %d lines", first, args.Path, last)
-	case len(invalid)*20 > last-first:
-		return "", shown, fmt.Errorf("%s, line %d: %s", args.Path, invalid[0], otherEncoding)
+	case invalid != nil && args.Encoding == "":
+		return "", shown, fmt.Errorf("%s, %w; %s. If only a few bytes are damaged, give utf-8",
+			args.Path, invalid, charset.Advice)
 	case invalid != nil: // A stray byte in a log should not hide the rest of it.
-		fmt.Fprintf(&out, "\n[From line %d on, ? stands for bytes whose encoding is not UTF-8.]", invalid[0])
+		fmt.Fprintf(&out, "\n[From %v. ? or \ufffd stands for such bytes; if there are many, try another encoding.]",
+			invalid)
 	}
 	return out.String(), shown, nil
 }
 
-// eachLine hands over a text file's lines with their endings, until visit returns false.
+// scanLines hands over a text's lines with their endings, until visit returns false.
 // A line longer than a page counts as several, so that an offset can reach every part of it.
-func (d fileTools) eachLine(ctx context.Context, path string, visit func(number int, line []byte) bool) error {
-	file, err := d.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return scanLines(ctx, path, file, visit)
-}
-
-// decoded returns a file's text without its byte order mark, or errBinary.
-func decoded(file io.Reader) (io.Reader, error) {
-	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	if head, _ := text.Peek(text.Size()); bytes.IndexByte(head, 0) >= 0 {
-		return nil, errBinary
-	}
-	return text, nil
-}
-
-func scanLines(ctx context.Context, path string, file io.Reader, visit func(number int, line []byte) bool) error {
-	text, err := decoded(file)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
+func scanLines(ctx context.Context, text io.Reader, visit func(number int, line []byte) bool) error {
 	lines := bufio.NewScanner(text)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		end := bytes.IndexByte(data[:min(len(data), pageSize)], '\n') + 1

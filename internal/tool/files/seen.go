@@ -42,6 +42,8 @@ type view struct {
 	// Wrote is set if the model has written all of the file. Edited is the version that it has changed a part of.
 	Wrote  bool   `json:"wrote,omitempty"`
 	Edited string `json:"edited,omitempty"`
+	// Encoding is the one that the model named for the file, if any.
+	Encoding string `json:"encoding,omitempty"`
 }
 
 // version hashes only the start of a huge file, since every page that is read of it pays for that.
@@ -158,7 +160,7 @@ func (k *knowledge) firstUnread() (line int, none bool) {
 //
 // A text file that it has never looked at may be replaced, as a daily report is: the new text then cannot be
 // a faulty copy of the old. unread is the size of such a file.
-func (d fileTools) mayReplace(path string) (unread int64, err error) {
+func (d fileTools) mayReplace(path string, views []view) (unread int64, err error) {
 	file, err := d.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
@@ -170,14 +172,10 @@ func (d fileTools) mayReplace(path string) (unread int64, err error) {
 	if err != nil || size == 0 {
 		return 0, err
 	}
-	if !isText(file) {
+	if !isText(file, encodingOf(views, now)) {
 		return 0, fmt.Errorf("nothing was written: %s: %w", path, errNotText)
 	}
 	target, err := d.Resolve(path)
-	if err != nil {
-		return 0, err
-	}
-	views, err := d.views()
 	if err != nil {
 		return 0, err
 	}
@@ -205,12 +203,12 @@ var errNotText = errors.New("this is a document or another binary file, which te
 	"write a new file under another name, or change this one with a program that knows its format")
 
 // isText goes by the start of a file, as read_file does.
-func isText(file io.Reader) bool {
+func isText(file io.Reader, encoding string) bool {
 	source := bufio.NewReader(file)
 	if head, _ := source.Peek(512); document.Is(head) || isImage(head) {
 		return false
 	}
-	_, err := decoded(source)
+	_, err := decoded(source, encoding)
 	return err == nil
 }
 

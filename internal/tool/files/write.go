@@ -10,10 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/agent"
@@ -34,7 +30,11 @@ func (d fileTools) write(_ context.Context, args writeArgs) (agent.Result, error
 	if err := cmp.Or(refuseFolder(args.Path), refuseOffice(args.Path)); err != nil {
 		return agent.Result{}, err
 	}
-	unread, err := d.mayReplace(args.Path)
+	views, err := d.views()
+	if err != nil {
+		return agent.Result{}, err
+	}
+	unread, err := d.mayReplace(args.Path, views)
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -45,17 +45,24 @@ func (d fileTools) write(_ context.Context, args writeArgs) (agent.Result, error
 	if unread > 0 {
 		done += fmt.Sprintf(" That replaced %d bytes which you had not read.", unread)
 	}
-	content := []byte(args.Content)
+	stored, encoding, err := d.storedAs(args.Path, views)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	content, err := encode(stored, []byte(args.Content))
+	if err != nil {
+		return agent.Result{}, err
+	}
 	if strings.Contains(args.Content, secret.Placeholder) {
 		done += keptNote
-		content, err = d.writeWithSecrets(args)
+		content, err = d.writeWithSecrets(args, encoding)
 	} else {
 		err = d.WriteFile(args.Path, content)
 	}
 	if err != nil {
 		return agent.Result{}, err
 	}
-	return d.result(done, args.Path, view{Version: versionOf(content), Wrote: true})
+	return d.result(done, args.Path, view{Version: versionOf(content), Wrote: true, Encoding: encoding})
 }
 
 func refuseFolder(path string) error {
@@ -66,13 +73,11 @@ func refuseFolder(path string) error {
 }
 
 // writeWithSecrets returns what it wrote.
-func (d fileTools) writeWithSecrets(args writeArgs) (content []byte, err error) {
+func (d fileTools) writeWithSecrets(args writeArgs, encoding string) (content []byte, err error) {
 	err = d.Edit(args.Path, maxEdit, func(old []byte) ([]byte, error) {
-		old, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), old) // As read_file showed it.
-		if err != nil {
-			return nil, err
-		}
-		content, err = d.keepSecrets(string(old), args.Content)
+		content, err = recode(old, encoding, func(text []byte) ([]byte, error) {
+			return d.keepSecrets(string(text), args.Content)
+		})
 		return content, err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -139,14 +144,20 @@ func (d fileTools) edit(_ context.Context, args editArgs) (agent.Result, error) 
 	return d.result(done, args.Path, edited)
 }
 
-// change is Edit for text files only.
+// change is Edit for the text of a file, which keeps its encoding.
 func (d fileTools) change(path string, change func([]byte) ([]byte, error)) (edited view, err error) {
+	views, err := d.views()
+	if err != nil {
+		return view{}, err
+	}
 	err = d.Edit(path, maxEdit, func(old []byte) ([]byte, error) {
-		if !isText(bytes.NewReader(old)) {
+		before := versionOf(old)
+		encoding := encodingOf(views, before)
+		if !isText(bytes.NewReader(old), encoding) {
 			return nil, errNotText
 		}
-		changed, err := change(old)
-		edited = view{Edited: versionOf(old), Version: versionOf(changed)}
+		changed, err := recode(old, encoding, change)
+		edited = view{Edited: before, Version: versionOf(changed), Encoding: encoding}
 		return changed, err
 	})
 	return edited, err
@@ -160,13 +171,9 @@ func (args editArgs) replace(content []byte) (changed []byte, places int, err er
 		return nil, 0, errors.New("old_text is too long; use write_file")
 	}
 	if bytes.IndexByte(content, 0) >= 0 {
-		return nil, 0, errors.New("this is not UTF-8 text; write_file can replace all of it")
+		return nil, 0, errNotText
 	}
 	matches := old.FindAllIndex(content, maxPlaces+1)
-	// Other bytes stay as they are, but UTF-8 among them would leave a file in two encodings.
-	if !utf8.Valid(content) && (matches == nil || utf8.RuneCountInString(args.NewText) < len(args.NewText)) {
-		return nil, 0, errors.New(otherEncoding)
-	}
 	if matches == nil {
 		return nil, 0, errors.New("old_text is not in the file; " +
 			"read it again and copy the text exactly, with its spaces")
@@ -199,8 +206,8 @@ func (d fileTools) append(path, text string) (agent.Result, error) {
 	creating.Lock()
 	defer creating.Unlock()
 	edited, err := d.change(path, func(content []byte) ([]byte, error) {
-		if bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content) && utf8.RuneCountInString(text) < len(text) {
-			return nil, errors.New(otherEncoding)
+		if bytes.IndexByte(content, 0) >= 0 {
+			return nil, errNotText
 		}
 		if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
 			lines = "\n" + lines
