@@ -47,7 +47,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	old := d.parts.Load()
 	p := &parts{
 		cfg:      cfg,
-		mail:     mail.New(cfg.Tools.Mail),
+		mail:     mail.New(cfg.Tools.Mail).In(cfg.Location()),
 		calendar: calendar.New(cfg.Tools.Calendars, cfg.Location()),
 		proxy:    proxy.New(proxy.Options{}),
 	}

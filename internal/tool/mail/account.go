@@ -30,6 +30,10 @@ const (
 type account struct {
 	config.Mailbox
 	number int // Its place in the config, from 1.
+	// elsewhere is the folder to open in place of the configured one, if any.
+	elsewhere string
+	// zone is the one in which times are shown.
+	zone *time.Location
 	// changing opens the folder for changes, and transferring allows for a whole message.
 	changing, transferring bool
 	// unasked handles what the server says of its own accord. It may be nil.
@@ -54,7 +58,20 @@ func (a account) limits() (timeout time.Duration, bytes int) {
 }
 
 func (a account) label() string  { return clip.Line(cmp.Or(a.Name, a.Username), 60) }
-func (a account) folder() string { return cmp.Or(a.Folder, "INBOX") }
+func (a account) home() string   { return cmp.Or(a.Folder, "INBOX") }
+func (a account) folder() string { return cmp.Or(a.elsewhere, a.home()) }
+
+// confined reports whether the owner has chosen one folder, which is then all that is read.
+func (a account) confined() bool { return !strings.EqualFold(a.home(), "INBOX") }
+
+// in returns the account with another folder to open.
+func (a account) in(folder string) account {
+	a.elsewhere = folder
+	if folder == a.home() {
+		a.elsewhere = ""
+	}
+	return a
+}
 
 func (a account) sends() bool { return a.Write && a.SMTP.Server != "" }
 
@@ -71,14 +88,15 @@ func (a account) mayWrite() error {
 
 // key identifies the account in a stored position. It stays the same if the account is renamed or reordered.
 func (a account) key() string {
-	sum := sha256.Sum256([]byte(a.Server + "\n" + a.Username + "\n" + a.folder()))
+	sum := sha256.Sum256([]byte(a.Server + "\n" + a.Username + "\n" + a.home()))
 	return fmt.Sprintf("%x", sum[:8])
 }
 
 // A session is a connection with the account's folder open.
 type session struct {
 	*imapclient.Client
-	number   int
+	// account has the folder that is open.
+	account  account
 	validity uint32
 	messages uint32
 	// open connects, in place of any earlier connection.
@@ -132,10 +150,10 @@ func (a account) failure(err error) error {
 }
 
 func (a account) connect(ctx context.Context, work func(*session) error) error {
-	s := &session{number: a.number}
+	s := &session{account: a}
 	s.open = func() error {
 		s.hangUp()
-		return a.open(ctx, s)
+		return s.account.open(ctx, s)
 	}
 	defer s.hangUp()
 	if err := s.open(); err != nil {
@@ -182,7 +200,9 @@ func (a account) open(ctx context.Context, s *session) error {
 		return err
 	}
 	folder, err := client.Select(a.folder(), &imap.SelectOptions{ReadOnly: !a.changing}).Wait()
-	if err != nil {
+	if err != nil && a.elsewhere != "" {
+		return explain(err, errGone.Error())
+	} else if err != nil {
 		return explain(err, fmt.Sprintf(`cannot open %q; check "folder"`, a.folder()))
 	}
 	s.validity, s.messages = folder.UIDValidity, folder.NumMessages

@@ -6,13 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"net/http"
 	"strings"
-	"unicode/utf8"
+	"time"
 
 	"github.com/emersion/go-imap/v2"
-	"github.com/emersion/go-message"
 
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/text/document"
@@ -45,12 +44,8 @@ func (id messageID) loadAttachment(ctx context.Context) (attachment, error) {
 
 // data is the file as it was before it was attached.
 func (a attachment) data() ([]byte, error) {
-	var header message.Header
-	header.SetContentType("application/octet-stream", nil) // So that no charset is converted.
-	header.Set("Content-Transfer-Encoding", a.field("Content-Transfer-Encoding"))
-	entity, unknown := message.New(header, bytes.NewReader(a.body)) // The entity is readable even with an error.
-	data, err := io.ReadAll(entity.Body)
-	if err = cmp.Or(unknown, err); err != nil {
+	data, err := a.content()
+	if err != nil {
 		return nil, fmt.Errorf("%s is damaged; ask the sender for it again: %s", a.name, line(err.Error(), 100))
 	}
 	return data, nil
@@ -58,7 +53,7 @@ func (a attachment) data() ([]byte, error) {
 
 // readable returns the attachment as text. It goes by the content and not the declared type, since senders often call
 // any file application/octet-stream.
-func (a attachment) readable(ctx context.Context) (string, error) {
+func (a attachment) readable(ctx context.Context, zone *time.Location) (string, error) {
 	data, err := a.data()
 	switch {
 	case err != nil:
@@ -72,9 +67,12 @@ func (a attachment) readable(ctx context.Context) (string, error) {
 		}
 		return cmp.Or(text, a.name+" has no text."), nil
 	case a.kind == "message/rfc822":
-		return fetched{part: parsePart(data)}.render(""), nil
-	case strings.HasPrefix(a.kind, "text/") || utf8.Valid(data) && bytes.IndexByte(data, 0) < 0:
-		return a.text(), nil
+		inner := parsePart(data)
+		inner.encoding = a.encoding
+		return fetched{part: inner}.render("", zone), nil
+	case strings.HasPrefix(a.kind, "text/") || strings.HasPrefix(http.DetectContentType(data), "text/"):
+		read := a.passage()
+		return strings.TrimSpace(read.notes + "\n" + read.text), nil // On the first page, however many follow.
 	}
 	return "", fmt.Errorf("%s (%s, %d bytes) is not text; mail_save puts it in the workspace",
 		a.name, a.kind, len(data))

@@ -104,7 +104,7 @@ func (c *Client) compose(
 	if m.answers != nil {
 		original, err := m.answers.load(ctx, imap.FetchItemBodySection{
 			Specifier: imap.PartSpecifierHeader,
-			Partial:   &imap.SectionPartial{Size: maxPartBytes},
+			Partial:   &imap.SectionPartial{Size: 1 << 20},
 		})
 		if err == nil {
 			err = m.replyTo(original.part, args.ReplyAll)
@@ -182,7 +182,7 @@ func parseAddresses(lists ...string) (all []*mail.Address, err error) {
 		if strings.TrimSpace(list) == "" {
 			continue
 		}
-		addresses, err := (&mail.AddressParser{WordDecoder: encodedWords}).ParseList(list)
+		addresses, err := (&mail.AddressParser{WordDecoder: part{}.words()}).ParseList(list)
 		// An address that needs quoting is refused. It is unsafe in SMTP's commands, and the owner could read it as
 		// two addresses.
 		if err != nil || slices.ContainsFunc(addresses, func(a *mail.Address) bool {
@@ -195,7 +195,7 @@ func parseAddresses(lists ...string) (all []*mail.Address, err error) {
 				line(list, 100))
 		}
 		for _, a := range addresses {
-			if a.Name = oneLine(decodeWords(a.Name)); len(a.Name) > maxNameBytes || strings.Contains(a.Name, "=?") {
+			if a.Name = oneLine(part{}.decodeWords(a.Name)); len(a.Name) > maxNameBytes || strings.Contains(a.Name, "=?") {
 				a.Name = ""
 			}
 		}

@@ -88,9 +88,9 @@ func (f fetched) sent() time.Time {
 	return t
 }
 
-func formatTime(times ...time.Time) string {
+func formatTime(zone *time.Location, times ...time.Time) string {
 	if t := cmp.Or(times...); !t.IsZero() {
-		return t.Format(timeLayout)
+		return t.In(zone).Format(timeLayout)
 	}
 	return "no date"
 }

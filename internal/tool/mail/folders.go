@@ -106,14 +106,21 @@ func (s *session) namedFolder(name string) (string, error) {
 	return "", fmt.Errorf("there is no folder %q; there are: %s", line(name, 60), strings.Join(names, ", "))
 }
 
-// holds reports whether a folder has the message with a Message-ID. It leaves that folder open in place of the
-// account's.
-func (s *session) holds(folder, id string) (bool, error) {
+// examine opens a folder for reading, in place of the one that is open.
+func (s *session) examine(folder string) error {
 	opened, err := s.Select(folder, &imap.SelectOptions{ReadOnly: true}).Wait()
 	if err != nil {
-		return false, fmt.Errorf("open %s: %w", folder, err)
+		return fmt.Errorf("open %s: %w", folder, err)
 	}
-	s.validity, s.messages = opened.UIDValidity, opened.NumMessages
+	s.account, s.validity, s.messages = s.account.in(folder), opened.UIDValidity, opened.NumMessages
+	return nil
+}
+
+// holds reports whether a folder has the message with a Message-ID. It leaves that folder open.
+func (s *session) holds(folder, id string) (bool, error) {
+	if err := s.examine(folder); err != nil {
+		return false, err
+	}
 	uids, err := s.find(withMessageID(id))
 	return len(uids) > 0, err
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/emersion/go-smtp"
 
@@ -30,7 +31,15 @@ type Client struct{ accounts []account }
 func New(boxes []config.Mailbox) *Client {
 	c := &Client{}
 	for i, box := range boxes {
-		c.accounts = append(c.accounts, account{Mailbox: box, number: i + 1})
+		c.accounts = append(c.accounts, account{Mailbox: box, number: i + 1, zone: time.Local})
+	}
+	return c
+}
+
+// In makes c show times in a zone, and returns c. It is for setting up.
+func (c *Client) In(zone *time.Location) *Client {
+	for i := range c.accounts {
+		c.accounts[i].zone = zone
 	}
 	return c
 }
@@ -44,13 +53,15 @@ type Cursor interface {
 }
 
 type arguments struct {
-	Action string `json:"action" jsonschema:"new (since the last look), search or read"`
-	ID     string `json:"id,omitempty"`
-	Query  string `json:"query,omitempty"`
-	From   string `json:"from,omitempty"`
-	Since  string `json:"since,omitempty" jsonschema:"YYYY-MM-DD"`
-	Unread bool   `json:"unread,omitempty"`
-	Offset int    `json:"offset,omitempty"`
+	Action   string `json:"action" jsonschema:"new (since the last look), search or read"`
+	ID       string `json:"id,omitempty"`
+	Query    string `json:"query,omitempty"`
+	From     string `json:"from,omitempty"`
+	Since    string `json:"since,omitempty" jsonschema:"YYYY-MM-DD"`
+	Unread   bool   `json:"unread,omitempty"`
+	Offset   int    `json:"offset,omitempty"`
+	Folder   string `json:"folder,omitempty"`
+	Encoding string `json:"encoding,omitempty"`
 }
 
 // Tool is the mail tool. Its action "new" goes on from the cursor.
@@ -64,7 +75,7 @@ func (c *Client) Tool(cursor Cursor) agent.Tool {
 			case "search":
 				return c.search(ctx, args)
 			case "read":
-				return c.read(ctx, args.ID, args.Offset)
+				return c.read(ctx, args)
 			}
 			return agent.Result{}, fmt.Errorf("there is no action %q; use new, search or read", args.Action)
 		})

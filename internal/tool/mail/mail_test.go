@@ -67,7 +67,8 @@ func TestAgainstDovecot(t *testing.T) {
 	d := startDovecot(t)
 	for name, test := range map[string]func(*testing.T, dovecot){
 		"new": testNew, "backlog": testBacklog, "renumbered": testRenumbered, "accounts": testAccounts,
-		"decoding": testDecoding, "long": testLongMessage, "errors": testErrors,
+		"decoding": testDecoding, "long": testLongMessage, "errors": testErrors, "folders": testFolders,
+		"files": testFiles,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, d) })
 	}
@@ -117,7 +118,7 @@ func testBacklog(t *testing.T, d dovecot) {
 		all += h.news()
 	}
 	for n := range count + 1 {
-		if times := strings.Count(all, fmt.Sprintf("#%d#", n)); times != 1 {
+		if times := strings.Count(all, fmt.Sprintf("| #%d#", n)); times != 1 {
 			t.Errorf("message %d was listed %d times", n, times)
 		}
 	}
@@ -187,7 +188,8 @@ func testDecoding(t *testing.T, d dovecot) {
 		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nthe film\n--b\nContent-Type: video/mp4\n\n" +
 			strings.Repeat("123456789\n", maxVisitBytes/10): {
 			"the film", "video/mp4", "first 10 MiB"},
-		fmt.Sprintf(alternative, "plain words"): {"plain words", "!rich"},
+		fmt.Sprintf(alternative, "plain words"): {"plain words", "rich"},
+		fmt.Sprintf(alternative, "stale"):       {"!stale", "rich"},
 		fmt.Sprintf(alternative, ""):            {"**rich**"},
 		"Content-Type: multipart/mixed; boundary=m\n\n--m\nContent-Type: text/plain\n" +
 			"Content-Disposition: attachment; filename*=utf-8''M%C3%A4rz.txt\n\nsecret\n--m\n" +
@@ -216,8 +218,8 @@ func testLongMessage(t *testing.T, d dovecot) {
 	if n := strings.Count(all, "é"); n != 18000 {
 		t.Errorf("read %d of 18000 letters", n)
 	}
-	post.deliver("\n"+strings.Repeat("123456789\n", 120_000), nil)
-	expect(t, h.call(arguments{Action: "read", ID: firstID(h.news()), Offset: 950_000}), "Only the first 1 MiB")
+	post.deliver("\n"+strings.Repeat("123456789\n", 120_000)+"the end", nil)
+	expect(t, h.call(arguments{Action: "read", ID: firstID(h.news()), Offset: 1_195_000}), "the end")
 }
 
 func testErrors(t *testing.T, d dovecot) {

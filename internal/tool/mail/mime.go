@@ -4,26 +4,21 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"fmt"
-	"io"
 	"mime"
 	"net/mail"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/emersion/go-message"
-	"github.com/emersion/go-message/charset"
 	"github.com/emersion/go-message/textproto"
 
+	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
 const (
-	maxPartBytes  = 1 << 20
 	maxFieldBytes = 16 << 10
 	maxTextParts  = 8
 	maxParts      = 500
@@ -31,8 +26,7 @@ const (
 )
 
 var (
-	encodedWords = &mime.WordDecoder{CharsetReader: charset.Reader}
-	usedField    = regexp.MustCompile(`(?i)^(from|to|cc|reply-to|date|subject|message-id|references|in-reply-to|` +
+	usedField = regexp.MustCompile(`(?i)^(from|to|cc|reply-to|date|subject|message-id|references|in-reply-to|` +
 		`content-(type|disposition|transfer-encoding))[ \t]*:`)
 	anyParameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)|([^;]*))`)
 )
@@ -41,6 +35,8 @@ var (
 type part struct {
 	header message.Header
 	body   []byte
+	// encoding is the charset that the reader has asked for, in place of those that the message declares.
+	encoding string
 }
 
 // parsePart gives go-message only the fields that are used, because it stops at the first line that is malformed.
@@ -61,33 +57,31 @@ func parsePart(raw []byte) part {
 	}
 	// Reading cannot fail, because only well-formed fields were kept.
 	header, _ := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(append(fields, "\r\n\r\n"...))))
-	return part{message.Header{Header: header}, raw}
+	return part{header: message.Header{Header: header}, body: raw}
 }
 
-func (p part) field(name string) string { return clip.Head(p.header.Get(name), maxFieldBytes) }
-
-// decodeWords leaves text in an unknown charset as it is.
-func decodeWords(text string) string {
-	if decoded, err := encodedWords.DecodeHeader(text); err == nil {
-		return decoded
+func (p part) field(name string) string {
+	text := clip.Head(p.header.Get(name), maxFieldBytes)
+	if p.encoding != "" && !utf8.ValidString(text) {
+		text, _ = charset.Decode([]byte(text), p.encoding) // render tells of any U+FFFD.
 	}
 	return text
 }
 
-func (p part) subject() string { return decodeWords(p.field("Subject")) }
+func (p part) subject() string { return p.decodeWords(p.field("Subject")) }
 
 // people formats the addresses in a field. It shortens each name, so that a long one cannot hide the real address.
 func (p part) people(field string, limit int) string {
 	text := p.field(field)
-	addresses, err := (&mail.AddressParser{WordDecoder: encodedWords}).ParseList(text)
+	addresses, err := (&mail.AddressParser{WordDecoder: p.words()}).ParseList(text)
 	if i := strings.LastIndexByte(text, '<'); err != nil && i >= 0 && field == "From" {
-		addresses = []*mail.Address{{Name: decodeWords(text[:i]), Address: strings.Trim(text[i:], "<> ")}}
+		addresses = []*mail.Address{{Name: p.decodeWords(text[:i]), Address: strings.Trim(text[i:], "<> ")}}
 	} else if err != nil {
-		return line(decodeWords(text), limit)
+		return line(p.decodeWords(text), limit)
 	}
 	var all []string
 	for _, a := range addresses {
-		all = append(all, strings.TrimSpace(line(decodeWords(a.Name), 40)+" <"+a.Address+">"))
+		all = append(all, strings.TrimSpace(line(p.decodeWords(a.Name), 40)+" <"+a.Address+">"))
 	}
 	return line(strings.Join(all, ", "), limit)
 }
@@ -142,7 +136,7 @@ func (p part) children(boundary string) (parts []part) {
 
 // An outline sorts a message's parts into those to show and those to name.
 type outline struct {
-	texts       []part
+	texts       []passage
 	attachments []attachment
 	parts       int
 }
@@ -155,6 +149,9 @@ func (o *outline) add(p part, depth int) {
 	kind, params := p.contentType()
 	if strings.HasPrefix(kind, "multipart/") && depth < maxDepth {
 		if children := p.children(params["boundary"]); children != nil {
+			for i := range children {
+				children[i].encoding = p.encoding
+			}
 			o.addChildren(children, kind == "multipart/alternative", depth+1)
 			return
 		}
@@ -162,10 +159,10 @@ func (o *outline) add(p part, depth int) {
 	}
 	disposition, given := p.parameters("Content-Disposition")
 	if (kind == "text/plain" || kind == "text/html") && disposition != "attachment" && len(o.texts) < maxTextParts {
-		o.texts = append(o.texts, p)
+		o.texts = append(o.texts, p.passage())
 		return
 	}
-	name := decodeWords(cmp.Or(given["filename"], params["name"]))
+	name := p.decodeWords(cmp.Or(given["filename"], params["name"]))
 	if name == "" && kind == "message/rfc822" {
 		name = parsePart(p.body).subject()
 	}
@@ -173,53 +170,14 @@ func (o *outline) add(p part, depth int) {
 }
 
 func (o *outline) addChildren(children []part, alternatives bool, depth int) {
-	var best []part
+	var versions [][]passage
 	for _, child := range children {
 		before := len(o.texts)
 		o.add(child, depth)
 		if found := o.texts[before:]; alternatives && len(found) > 0 {
-			// The first alternative is the plainest and is preferred, unless it is empty or is a line or so that only
-			// points to the next.
-			if best == nil ||
-				len(best[0].body) < 100 && len(found[0].body) > 1000 ||
-				len(bytes.TrimSpace(best[0].body)) <= 4 {
-				best = slices.Clone(found)
-			}
+			versions = append(versions, slices.Clone(found))
 			o.texts = o.texts[:before]
 		}
 	}
-	o.texts = append(o.texts, best...)
-}
-
-func (p part) text() string {
-	kind, params := p.contentType()
-	var header message.Header
-	header.SetContentType("text/plain", map[string]string{"charset": cmp.Or(params["charset"], "utf-8")})
-	header.Set("Content-Transfer-Encoding", p.field("Content-Transfer-Encoding"))
-	// The entity is readable even with an error.
-	entity, undecoded := message.New(header, io.LimitReader(bytes.NewReader(p.body), maxPartBytes))
-	body, err := io.ReadAll(entity.Body)
-	text := strings.ReplaceAll(strings.ToValidUTF8(string(body), "\uFFFD"), "\r\n", "\n")
-	if kind == "text/html" {
-		var unconverted error
-		text, unconverted = markdown(text)
-		err = cmp.Or(err, unconverted)
-	}
-	text = strings.TrimSpace(text)
-	if len(p.body) > maxPartBytes {
-		text += fmt.Sprintf("\n[Only the first %d MiB of this part was read.]", maxPartBytes>>20)
-	} else if err = cmp.Or(undecoded, err); err != nil {
-		text += "\n[This part could not be fully decoded: " + line(err.Error(), 100) + "]"
-	}
-	return text
-}
-
-func markdown(html string) (string, error) {
-	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled),
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin()))
-	c.Register.TagType("img", converter.TagTypeRemove, converter.PriorityStandard)
-	for _, cell := range []string{"td", "th"} { // Mail is laid out in tables, whose cells would run together.
-		c.Register.TagType(cell, converter.TagTypeBlock, converter.PriorityStandard)
-	}
-	return c.ConvertString(html)
+	o.texts = append(o.texts, chosen(versions)...)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/servers"
@@ -102,7 +103,7 @@ func FuzzMessage(f *testing.F) {
 	f.Add("From: a <b\nContent-Type: multipart/alternative; boundary=b\n\n--b\n\nx\n--b\nContent-Type: text/html\n\n" +
 		"<b>y\n--b--")
 	f.Fuzz(func(t *testing.T, raw string) {
-		if text := (fetched{part: parsePart([]byte(raw))}).render(""); !strings.Contains(text, "Date: ") {
+		if text := (fetched{part: parsePart([]byte(raw))}).render("", time.UTC); !strings.Contains(text, "Date: ") {
 			t.Errorf("got %q", text)
 		}
 	})

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/emersion/go-imap/v2"
 
+	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
@@ -18,11 +21,13 @@ import (
 const maxMessageBytes = 10 << 20
 
 var (
-	errGone = errors.New("that message is no longer there; search for it again")
-	idForm  = regexp.MustCompile(`^(?:id )?(\d+)\.(\d+)\.(\d+)(?:/(\d+))?$`)
+	errGone       = errors.New("that message is no longer there; search for it again")
+	folderEscapes = strings.NewReplacer("%", "%25", "/", "%2F", " ", "%20", "|", "%7C", "\n", "%0A")
+	idForm        = regexp.MustCompile(`^(?:id )?(\d+)\.(\d+)\.(\d+)(?::([^/]+))?(?:/(\d+))?$`)
 )
 
 // A messageID names a message for as long as it stays in its folder, and perhaps one of its attachments.
+// It is written account.validity.uid, then :folder unless that is the account's own, then /attachment.
 type messageID struct {
 	account    account
 	validity   uint32
@@ -32,21 +37,34 @@ type messageID struct {
 
 func (c *Client) parseID(text string) (messageID, error) {
 	var n [4]uint64
+	var folder string
 	if match := idForm.FindStringSubmatch(strings.TrimSpace(text)); match != nil {
-		for i, digits := range match[1:] {
+		for i, digits := range []string{match[1], match[2], match[3], match[5]} {
 			// A number that is too large becomes the maximum, which matches no message.
 			n[i], _ = strconv.ParseUint(digits, 10, 32)
+		}
+		folder, _ = url.PathUnescape(match[4])
+		if folder == "" {
+			folder = match[4]
 		}
 	}
 	if n[0] < 1 || n[0] > uint64(len(c.accounts)) || n[2] == 0 {
 		return messageID{}, fmt.Errorf("%q is not a message's id; take one from new or search", clip.Line(text, 40))
 	}
-	return messageID{c.accounts[n[0]-1], uint32(n[1]), imap.UID(n[2]), int(min(n[3], maxParts))}, nil
+	a := c.accounts[n[0]-1].in(folder)
+	if a.confined() && a.elsewhere != "" {
+		return messageID{}, a.errConfined()
+	}
+	return messageID{a, uint32(n[1]), imap.UID(n[2]), int(min(n[3], maxParts))}, nil
 }
 
 // String is the id of the message as a whole.
 func (id messageID) String() string {
-	return fmt.Sprintf("%d.%d.%d", id.account.number, id.validity, id.uid)
+	text := fmt.Sprintf("%d.%d.%d", id.account.number, id.validity, id.uid)
+	if id.account.elsewhere != "" {
+		text += ":" + folderEscapes.Replace(id.account.elsewhere)
+	}
+	return text
 }
 
 // load fetches a section of the message.
@@ -71,31 +89,33 @@ func (id messageID) load(ctx context.Context, section imap.FetchItemBodySection)
 	return m, err
 }
 
-func (id messageID) text(ctx context.Context) (string, error) {
+func (id messageID) text(ctx context.Context, encoding string) (string, error) {
 	if id.attachment > 0 {
 		file, err := id.loadAttachment(ctx)
 		if err != nil {
 			return "", err
 		}
-		return file.readable(ctx)
+		file.encoding = encoding
+		return file.readable(ctx, id.account.zone)
 	}
 	m, err := id.load(ctx, imap.FetchItemBodySection{Partial: &imap.SectionPartial{Size: maxMessageBytes}})
-	return m.render(id.String()), err
+	m.encoding = encoding
+	return m.render(id.String(), id.account.zone), err
 }
 
-func (c *Client) read(ctx context.Context, idText string, offset int) (agent.Result, error) {
-	id, err := c.parseID(idText)
+func (c *Client) read(ctx context.Context, args arguments) (agent.Result, error) {
+	id, err := c.parseID(args.ID)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	text, err := id.text(ctx)
+	text, err := id.text(ctx, args.Encoding)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	if offset >= len(text) {
+	if args.Offset >= len(text) {
 		return agent.Result{}, fmt.Errorf("the message ends at offset %d", len(text))
 	}
-	rest := clip.Tail(text, len(text)-offset)
+	rest := clip.Tail(text, len(text)-args.Offset)
 	page := clip.Head(rest, tool.MaxOutput-100)
 	if left := len(rest) - len(page); left > 0 {
 		page += fmt.Sprintf("\n[%d more bytes; repeat with offset %d.]", left, len(text)-left)
@@ -104,7 +124,7 @@ func (c *Client) read(ctx context.Context, idText string, offset int) (agent.Res
 }
 
 // render returns the message as text. If id is not empty, each attachment is listed with an id of its own.
-func (f fetched) render(id string) string {
+func (f fetched) render(id string, zone *time.Location) string {
 	var parts outline
 	parts.add(f.part, 0)
 	var attached []string
@@ -121,13 +141,16 @@ func (f fetched) render(id string) string {
 		{"Reply-To", f.people("Reply-To", 300)},
 		{"To", f.people("To", 1000)},
 		{"Cc", f.people("Cc", 1000)},
-		{"Date", formatTime(f.sent(), f.arrived)},
+		{"Date", formatTime(zone, f.sent(), f.arrived)},
 		{"Subject", line(f.subject(), 1000)},
 		{"Attachments", line(strings.Join(attached, ", "), 6000)},
 	} {
 		if field[1] != "" {
 			out.WriteString(field[0] + ": " + field[1] + "\n")
 		}
+	}
+	if strings.Contains(out.String(), "\ufffd") {
+		out.WriteString("[\ufffd stands for bytes that are not valid in a header's encoding; " + charset.Advice + ".]\n")
 	}
 	if id != "" && attached != nil {
 		out.WriteString("[To read an attachment, give its id.]\n")
@@ -137,7 +160,7 @@ func (f fetched) render(id string) string {
 			maxMessageBytes>>20, maxParts)
 	}
 	for _, p := range parts.texts {
-		out.WriteString("\n" + p.text() + "\n")
+		out.WriteString("\n" + p.String() + "\n")
 	}
 	return strings.TrimSpace(out.String())
 }

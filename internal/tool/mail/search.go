@@ -17,9 +17,11 @@ import (
 
 const (
 	maxQueryBytes   = 500
-	maxSummaryBytes = 400
-	maxMatches      = 2_000_000
-	timeLayout      = "Mon 2006-01-02 15:04 -0700"
+	maxSummaryBytes = 600
+	// listedBytes is how much of a message is fetched for its line in a list.
+	listedBytes = 64 << 10
+	maxMatches  = 2_000_000
+	timeLayout  = "Mon 2006-01-02 15:04 -0700"
 )
 
 func (c *Client) search(ctx context.Context, args arguments) (agent.Result, error) {
@@ -27,28 +29,61 @@ func (c *Client) search(ctx context.Context, args arguments) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, err
 	}
-	size := min(max(c.room()/maxSummaryBytes, 1), 20) // The same for every account, so that one offset serves all.
-	text, failures := c.each(ctx, func(_ account, s *session) (text string, err error) {
-		uids, err := s.find(criteria)
-		if err != nil {
-			return "", err
-		}
-		slices.Reverse(uids)
-		uids = uids[min(args.Offset, len(uids)):]
-		page := uids[:min(size, len(uids))]
-		lines, err := s.summaries(page)
-		for _, uid := range page {
-			text += lines[uid]
-		}
-		if len(uids) > size {
-			text += fmt.Sprintf("[%d older matches; repeat with offset %d.]\n", len(uids)-size, args.Offset+size)
-		}
-		return text, err
+	// The same for every account, so that one offset serves all.
+	size := min(max((c.room()-2*maxScopeBytes)/maxSummaryBytes, 1), 20)
+	text, failures := c.each(ctx, func(_ account, s *session) (string, error) {
+		return s.search(criteria, args, size)
 	})
 	if len(failures) == len(c.accounts) && failures != nil {
 		return agent.Result{}, errors.Join(failures...)
 	}
-	return agent.Text(mention(cmp.Or(text, "No mail matches.\n"), failures)), nil
+	return agent.Text(mention(text, failures)), nil
+}
+
+// search lists a page of the matches, folder by folder and in each the newest first, and says where it has looked.
+func (s *session) search(criteria imap.SearchCriteria, args arguments, size int) (string, error) {
+	where, err := s.scope(args.Folder)
+	if err != nil {
+		return "", err
+	}
+	var text string
+	var total int
+	listed := map[string]bool{}
+	for _, folder := range where.folders {
+		var uids []imap.UID
+		err := s.examine(folder)
+		if err == nil {
+			uids, err = s.find(criteria)
+		}
+		if refusal, ok := errors.AsType[*imap.Error](err); ok && len(where.folders) > 1 {
+			where.skipped = append(where.skipped, folder+" ("+line(refusal.Text, 60)+")")
+			continue
+		} else if err != nil {
+			return "", err
+		}
+		where.count(folder, len(uids))
+		slices.Reverse(uids)
+		from, to := args.Offset-total, args.Offset-total+size
+		page := uids[min(max(from, 0), len(uids)):min(max(to, 0), len(uids))]
+		total += len(uids)
+		lines, err := s.summaries(page)
+		if err != nil {
+			return "", err
+		}
+		for _, uid := range page {
+			_, about, _ := strings.Cut(lines[uid], " | ")
+			if folder != where.all || !listed[about] {
+				text += lines[uid]
+			}
+			listed[about] = listed[about] || folder != where.all
+		}
+	}
+	if total == 0 {
+		text = "No mail matches.\n"
+	} else if more := total - size - args.Offset; more > 0 {
+		text += fmt.Sprintf("[%d more matches; repeat with offset %d.]\n", more, args.Offset+size)
+	}
+	return text + where.String(), nil
 }
 
 func criteriaOf(args arguments) (criteria imap.SearchCriteria, err error) {
@@ -101,22 +136,21 @@ func (s *session) find(criteria imap.SearchCriteria) ([]imap.UID, error) {
 
 // summaries is one line for each message that still exists, of at most maxSummaryBytes.
 func (s *session) summaries(uids []imap.UID) (map[imap.UID]string, error) {
-	found, err := s.fetch(uids, &imap.FetchItemBodySection{
-		Peek: true, Specifier: imap.PartSpecifierHeader, HeaderFields: []string{"From", "Subject", "Date"},
-		Partial: &imap.SectionPartial{Size: maxFieldBytes},
-	})
+	start := &imap.FetchItemBodySection{Peek: true, Partial: &imap.SectionPartial{Size: listedBytes}}
+	found, err := s.fetch(uids, start)
 	lines := map[imap.UID]string{}
 	for uid, m := range found {
 		about := "the server cannot hand this message over; open it in a mail program"
 		if m.refusal == nil {
 			about = strings.Join([]string{
-				formatTime(m.arrived, m.sent()),
+				formatTime(s.account.zone, m.arrived, m.sent()),
 				cmp.Or(m.state, "read or not"),
 				m.people("From", 110),
 				line(cmp.Or(m.subject(), "(no subject)"), 200),
+				cmp.Or(m.snippet(), "(no preview)"),
 			}, " | ")
 		}
-		lines[uid] = fmt.Sprintf("id %d.%d.%d | %s\n", s.number, s.validity, uid, about)
+		lines[uid] = fmt.Sprintf("id %s | %s\n", messageID{account: s.account, validity: s.validity, uid: uid}, about)
 	}
 	return lines, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func (c *Client) parseIDs(texts []string) (ids []messageID, err error) {
 			return nil, err
 		}
 		ids = append(ids, id)
-		if id.account != ids[0].account {
+		if id.account.number != ids[0].account.number {
 			return nil, errors.New("these ids are of several accounts; " +
 				"make one call for each, by the id's first number")
 		}
@@ -69,7 +70,7 @@ func (c *Client) parseIDs(texts []string) (ids []messageID, err error) {
 
 func (c *Client) sort(ctx context.Context, ledger undo.Changes, args sortArgs) (agent.Result, error) {
 	action := strings.ToLower(args.Action)
-	marking, marks := markings[action]
+	_, marks := markings[action]
 	switch {
 	case !marks && action != "archive" && action != "move":
 		return agent.Result{}, fmt.Errorf("there is no action %q; use read, unread, flag, unflag, archive or move",
@@ -81,7 +82,29 @@ func (c *Client) sort(ctx context.Context, ledger undo.Changes, args sortArgs) (
 	if err != nil {
 		return agent.Result{}, err
 	}
-	var text string
+	byFolder := map[string][]messageID{}
+	for _, id := range ids {
+		byFolder[id.account.folder()] = append(byFolder[id.account.folder()], id)
+	}
+	var done []string
+	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		text, err := sortFolder(ctx, ledger, byFolder[folder], args)
+		if len(byFolder) > 1 {
+			text = "From " + folder + ": " + text
+		}
+		if err != nil && done != nil {
+			return agent.Result{}, fmt.Errorf("%s Then, at %s: %w", strings.Join(done, " "), folder, err)
+		} else if err != nil {
+			return agent.Result{}, err
+		}
+		done = append(done, text)
+	}
+	return agent.Text(strings.Join(done, "\n")), nil
+}
+
+// sortFolder carries out a checked call for the messages of one folder.
+func sortFolder(ctx context.Context, ledger undo.Changes, ids []messageID, args sortArgs) (text string, err error) {
+	marking, marks := markings[strings.ToLower(args.Action)]
 	a := ids[0].account
 	err = a.forChanges().visit(ctx, func(s *session) error {
 		present, gone, err := s.present(ids)
@@ -113,10 +136,7 @@ func (c *Client) sort(ctx context.Context, ledger undo.Changes, args sortArgs) (
 		}
 		return nil
 	})
-	if err != nil {
-		return agent.Result{}, err
-	}
-	return agent.Text(text), nil
+	return text, err
 }
 
 // present separates the messages that exist from those that are gone, which a server would skip without an error.

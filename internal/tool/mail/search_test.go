@@ -1,0 +1,61 @@
+package mail
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+)
+
+func testFolders(t *testing.T, d dovecot) {
+	box := d.box("folders")
+	h, post := newHost(t, box), d.postman(t, box)
+	h.In(time.FixedZone("", 9*3600))
+	arrived := &imap.AppendOptions{Time: time.Date(2027, 1, 1, 20, 0, 0, 0, time.UTC)}
+	for _, post.folder = range []string{"INBOX", "Old bills", "Sent", "Trash", "Junk"} {
+		_ = post.Create(post.folder, nil).Wait() // Some are there already.
+		post.deliver(letter("invoice in "+post.folder), arrived)
+	}
+	found := h.call(arguments{Action: "search", Query: "invoice"})
+	expect(t, found, "2027-01-02 05:00 +0900", "| About invoice in INBOX.", "in Old bills", "in Sent", "!in Trash",
+		"!in Junk", "Searched INBOX (1), Old bills (1), Sent (1)", "named as folder: Junk, Trash")
+	id := regexp.MustCompile(`\S+:Old\S+`).FindString(found)
+	expect(t, h.call(arguments{Action: "read", ID: id}), "About invoice in Old bills.")
+	expect(t, h.call(arguments{Action: "search", Folder: "spam"}), "in Junk", "!in INBOX")
+	expect(t, h.call(arguments{Action: "search", Offset: 2}), "in Sent", "!in Old", "!in INBOX")
+	expect(t, h.call(arguments{Action: "search", Query: "absent"}), "No mail matches", "Searched INBOX, ")
+
+	box.Folder = "Sent"
+	h = newHost(t, box)
+	expect(t, h.call(arguments{Action: "search"}), "in Sent", "!in INBOX", "[Searched Sent (1).]")
+	expect(t, h.call(arguments{Action: "search", Folder: "INBOX"}), "only the folder Sent")
+	expect(t, h.call(arguments{Action: "read", ID: id}), "only the folder Sent")
+}
+
+func testFiles(t *testing.T, d dovecot) {
+	h, post := newHost(t, d.box("files")), d.postman(t, d.box("files"))
+	for _, c := range []struct {
+		file, attachment, encoding string
+		want                       []string
+	}{
+		{"html-table", "", "", []string{
+			"| Tea | 2 | 350 |", "~~900~~700", "[Track](https://shop.example/t)", "!preheader", "hidden text",
+		}},
+		{"stub-plain-part", "", "", []string{"locker 14", "482913"}},
+		{"unknown-8bit", "", "", []string{`"unknown-8bit" is not known`, "header's encoding", "gbk"}},
+		{"unknown-8bit", "", "gbk", []string{"Subject: 会议通知", "明天下午三点开会", "!encoding"}},
+		{"csv-attachment", "/1", "", []string{"not valid in the encoding UTF-8"}},
+		{"csv-attachment", "/1", "windows-1252", []string{"Müller;-4,50 €", "!encoding"}},
+		{"csv-attachment", "/2", "shift_jis", []string{"日付"}},
+		{"csv-attachment", "/3", "", []string{"Müller;-4,50 €", "!\ufeff"}},
+	} {
+		raw := must(os.ReadFile(fmt.Sprintf("testdata/mail-%s.eml", c.file)))
+		post.deliver(strings.ReplaceAll(string(raw), "\r\n", "\n"), nil)
+		id := firstID(h.news()) + c.attachment
+		expect(t, h.call(arguments{Action: "read", ID: id, Encoding: c.encoding}), c.want...)
+	}
+}

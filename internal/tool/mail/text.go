@@ -1,0 +1,107 @@
+package mail
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"mime"
+	"regexp"
+	"strings"
+
+	"github.com/emersion/go-message"
+
+	"github.com/vigil/vigil/internal/text/charset"
+	"github.com/vigil/vigil/internal/text/htmltext"
+)
+
+const snippetBytes = 100
+
+// words decodes the encoded words of a header, with U+FFFD for what is not valid in their charset.
+func (p part) words() *mime.WordDecoder {
+	return &mime.WordDecoder{CharsetReader: func(name string, input io.Reader) (io.Reader, error) {
+		data, err := io.ReadAll(input)
+		text, _ := charset.Decode(data, cmp.Or(p.encoding, name)) // render tells of any U+FFFD.
+		return strings.NewReader(text), err
+	}}
+}
+
+// decodeWords leaves a malformed word as it is.
+func (p part) decodeWords(text string) string {
+	if decoded, err := p.words().DecodeHeader(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// content undoes the transfer encoding. With an error it still returns what it could read.
+func (p part) content() ([]byte, error) {
+	var header message.Header
+	header.SetContentType("application/octet-stream", nil) // So that no charset is converted.
+	header.Set("Content-Transfer-Encoding", p.field("Content-Transfer-Encoding"))
+	entity, unknown := message.New(header, bytes.NewReader(p.body))
+	data, err := io.ReadAll(entity.Body)
+	return data, cmp.Or(unknown, err)
+}
+
+// A passage is the text of one part, and notes on what is wrong with it.
+type passage struct{ text, notes string }
+
+func (p passage) String() string { return strings.TrimSpace(p.text + p.notes) }
+
+func (p part) passage() passage {
+	kind, params := p.contentType()
+	data, damaged := p.content()
+	name := cmp.Or(p.encoding, params["charset"])
+	if name == "" && kind == "text/html" {
+		name = charset.InHTML(data)
+	}
+	text, undecoded := charset.Decode(data, name)
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	var unconverted error
+	if kind == "text/html" {
+		text, unconverted = htmltext.Markdown(text)
+	}
+	read := passage{text: strings.TrimSpace(text)}
+	if err := cmp.Or(damaged, unconverted); err != nil {
+		read.notes += "\n[This part could not be fully decoded: " + line(err.Error(), 100) + "]"
+	}
+	if undecoded != nil {
+		read.notes += "\n[This part could not be fully decoded: " + undecoded.Error() + "; " + charset.Advice + ".]"
+	}
+	return read
+}
+
+// chosen returns what to show of a message's alternatives. The last is what a mail program shows, and an earlier one
+// may be a stub or out of date. One that says over twice as much is shown too, since the last may be just a picture.
+func chosen(alternatives [][]passage) []passage {
+	if len(alternatives) == 0 {
+		return nil
+	}
+	shown := alternatives[len(alternatives)-1]
+	for _, earlier := range alternatives[:len(alternatives)-1] {
+		if len(prose(earlier)) > 2*len(prose(shown)) {
+			return append(append(shown, passage{notes: "[The message has this other version too:]"}), earlier...)
+		}
+	}
+	return shown
+}
+
+// filler is what takes up room and says little: addresses, rules, notes and invisible padding.
+var filler = regexp.MustCompile(`\]\([^)\s]*\)|<?https?://\S+|\[hidden text left out\]|<br>|[-=_]{3,}|[|*#\[]|` +
+	`[\x{34f}\x{ad}\x{200b}\x{feff}]`)
+
+// prose returns the words of some passages, on one line.
+func prose(passages []passage) string {
+	var words []string
+	for _, p := range passages {
+		words = append(words, strings.Fields(filler.ReplaceAllString(p.text, " "))...)
+	}
+	return strings.Join(words, " ")
+}
+
+// snippet is how a message's text begins.
+func (p part) snippet() string {
+	var parts outline
+	parts.add(p, 0)
+	return line(prose(parts.texts), snippetBytes)
+}
