@@ -113,7 +113,7 @@ func (d *Daemon) features(p *parts) []run.Feature {
 		shell.Feature(network),
 		p.web.Feature,
 		run.HostTools(d.options.Host.Tools),
-		d.browsers.Feature(p.keys.Keys),
+		d.browsers.Feature(p.keys.Keys, &d.secrets),
 		p.mcp.Feature,
 		p.mail.Feature(d.store, &d.secrets, d.ledger),
 		d.ledger.RecordActs,

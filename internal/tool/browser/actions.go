@@ -38,6 +38,8 @@ var actions = map[string]action{
 	"read":       showing(func(ctx context.Context, _ visitor, t *tab, _ arguments) error { return t.settle(ctx) }),
 	"back":       showing(func(ctx context.Context, _ visitor, t *tab, _ arguments) error { return t.back(ctx) }),
 	"type":       showing(fill),
+	"hover":      showing(hover),
+	"upload":     showing(upload),
 	"screenshot": screenshot,
 	"download":   saveDownloads,
 }
@@ -84,7 +86,7 @@ func (t *tab) press(ctx context.Context, name string) error {
 }
 
 func (t *tab) click(ctx context.Context, element int) error {
-	var at *struct{ X, Y float64 }
+	var at *point
 	err := t.call(ctx, &at, "aim", element)
 	if err == nil && at != nil {
 		send := func(kind input.DispatchMouseEventType) error {
@@ -92,7 +94,8 @@ func (t *tab) click(ctx context.Context, element int) error {
 				Type: kind, X: at.X, Y: at.Y, Button: input.MouseButtonLeft, ClickCount: 1,
 			})
 		}
-		err = cmp.Or(send(input.DispatchMouseEventTypeMousePressed), send(input.DispatchMouseEventTypeMouseReleased))
+		err = cmp.Or(t.moveMouse(ctx, *at),
+			send(input.DispatchMouseEventTypeMousePressed), send(input.DispatchMouseEventTypeMouseReleased))
 	}
 	if err != nil {
 		return err
@@ -124,7 +127,13 @@ func fill(ctx context.Context, v visitor, t *tab, args arguments) error {
 	if err != nil {
 		return err
 	}
-	if err := t.call(ctx, nil, "fill", args.Element, text, isKey, origin); err != nil {
+	// A key's value is never struck, since keystrokes go wherever the page has moved the focus.
+	var byKeys bool
+	err = t.call(ctx, &byKeys, "fill", args.Element, text, isKey, origin, !isKey && fitsKeystrokes(text))
+	if err == nil && byKeys {
+		err = t.strike(ctx, text)
+	}
+	if err != nil {
 		return err
 	}
 	if args.Submit {
@@ -164,7 +173,7 @@ func screenshot(ctx context.Context, v visitor, t *tab, args arguments) (agent.R
 	if err != nil {
 		return agent.Result{}, err
 	}
-	if v.mask.Mask(seen.Text) != seen.Text {
+	if v.mask.Mask(seen.HTML) != seen.HTML {
 		return agent.Result{}, errors.New("the page shows a key, which a picture could not hide; read it as text")
 	}
 	asJPEG := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatJpeg}

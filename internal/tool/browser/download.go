@@ -27,6 +27,8 @@ const (
 // download is a file that a page has sent. It waits in the profile, and reaches the workspace only if the model asks.
 type download struct {
 	id, name string
+	// told is set once the model has heard of it. The tab's mutex guards it.
+	told bool
 	// done is closed once the file is whole or err is set.
 	done chan struct{}
 	err  error
@@ -122,6 +124,26 @@ func (t *tab) takeDownloads() []*download {
 	taken := t.downloads
 	t.downloads = nil
 	return taken
+}
+
+// saveBlob turns into a download what a page has made itself and opened in a window, where no other tab can reach it.
+func (t *tab) saveBlob(ctx context.Context, address string) error {
+	come := func() bool {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return slices.ContainsFunc(t.downloads, func(d *download) bool { return !d.told })
+	}
+	if come() { // The browser could not show it, and has downloaded it.
+		return nil
+	}
+	if err := t.call(ctx, nil, "save", address); err != nil {
+		return err
+	}
+	err := t.settle(ctx)
+	if !come() {
+		t.note("The page opened a file in a new window, and it could not be fetched. Look for a download button.")
+	}
+	return err
 }
 
 // fileName makes a site's name for a file harmless in a path and a shell.

@@ -8,10 +8,11 @@ import (
 	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/text/secret"
 )
 
 // Feature offers the browser, if there is one, to all but visitors. keys returns the keys that a grant may use.
-func (p *Pool) Feature(keys func(sandbox.Grant) proxy.Keys) run.Feature {
+func (p *Pool) Feature(keys func(sandbox.Grant) proxy.Keys, secrets *secret.Masker) run.Feature {
 	return func(_ context.Context, run *run.Builder) error {
 		if run.As.Visitor() || !p.Available() {
 			return nil
@@ -27,6 +28,9 @@ func (p *Pool) Feature(keys func(sandbox.Grant) proxy.Keys) run.Feature {
 		if run.As.Grant.Tools.Has("write_file") {
 			user.Files = run.Files
 			user.BeforeSave = func(path string) error { return run.MarkFile(path, "a file from the browser") }
+		}
+		if run.As.Grant.Tools.Has("read_file") {
+			user.Uploads, user.Secrets = run.Files, secrets
 		}
 		run.OfferOnDemand("browser", p.Tool(user))
 		return nil

@@ -12,10 +12,15 @@
   const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "svg", "datalist"]);
   const CONTROLS = "a[href],button,input,select,textarea,summary,[role=button],[role=link],[contenteditable]";
   const BUTTONS = new Set(["submit", "button", "reset", "image"]);
+  const TABLE_PARTS = new Set(["table", "caption", "tr", "td", "th"]);
+  // Each piece counts as this much text at least, which keeps the elements within what the converter takes.
+  const PIECE = 25;
   const numbers = new WeakMap(), elements = new Map(), holdsKey = new WeakSet();
 
   /** @param {unknown} text */
   const tidy = (text) => String(text ?? "").replace(/\s+/g, " ").trim();
+  /** @param {string} text */
+  const escape = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   /** @param {El} el */
   const styleOf = (el) => (el.ownerDocument.defaultView ?? window).getComputedStyle(el);
   /** @param {El} el */
@@ -50,6 +55,8 @@
       const options = [...el.options].map((o) => tidy(o.text));
       state = ` = ${JSON.stringify([...el.selectedOptions].map((o) => tidy(o.text)).join(", "))} of: ${options.slice(0, MAX_OPTIONS).join(" | ")}`;
       if (options.length > MAX_OPTIONS) state += ` | and ${options.length - MAX_OPTIONS} more`;
+    } else if (kind === "file" && el.files?.length) {
+      state = ` = ${JSON.stringify([...el.files].map((file) => file.name).join(", "))}`;
     } else if (kind === "field" || kind === "password") {
       const value = el.value ?? el.innerText;
       if (el.localName === "input" && !["text", "password"].includes(el.type)) state = ` (${el.type})`;
@@ -61,13 +68,38 @@
     return state;
   }
 
-  // read returns the visible text. An element keeps its number while it lives, and new ones are numbered from next.
+  // hoverTargets returns the elements that a style sheet makes reveal something else when the mouse is on them.
+  function hoverTargets() {
+    const found = new Set();
+    /** @param {CSSRuleList} rules */
+    const search = (rules) => {
+      for (const rule of /** @type {CSSStyleRule[]} */ ([...rules])) {
+        if (rule.cssRules) search(rule.cssRules);
+        if (!rule.selectorText?.includes(":hover") || !rule.style.display && !rule.style.visibility) continue;
+        for (const [, target] of rule.selectorText.matchAll(/([^,]+?):hover\s[^,]/g)) {
+          try { document.querySelectorAll(target).forEach((el) => found.add(el)); } catch { /* It is part of a nested selector. */ }
+        }
+      }
+    };
+    for (const sheet of document.styleSheets) {
+      try { search(sheet.cssRules); } catch { /* Another site's sheet cannot be read. */ }
+    }
+    return found;
+  }
+
+  // read returns what is visible, as plain HTML. An element keeps its number while it lives, and new ones are
+  // numbered from next.
   /** @param {number} next */
   function read(next) {
-    const out = /** @type {string[]} */ ([]), links = /** @type {number[]} */ ([]);
-    let size = 0;
-    /** @param {string} text */
-    const put = (text) => { out.push(text); size += text.length; };
+    const out = /** @type {string[]} */ ([]), links = /** @type {number[]} */ ([]), hovered = hoverTargets();
+    let size = 0, struck = 0;
+    /** @param {string} html */
+    const put = (html) => { out.push(html); if (html.trim()) size += Math.max(html.length, PIECE); };
+    /** @param {El} el */
+    const numberOf = (el) => {
+      if (!numbers.has(el)) { numbers.set(el, next); elements.set(next++, new WeakRef(el)); }
+      return numbers.get(el);
+    };
     /** @param {El} el @param {CSSStyleDeclaration} style @param {boolean} inControl */
     const walk = (el, style, inControl) => {
       const closed = el.localName === "details" && !el.open;
@@ -76,44 +108,64 @@
         if (closed && /** @type {El} */ (node).localName !== "summary") continue;
         if (node.nodeType === Node.ELEMENT_NODE) visit(/** @type {El} */ (node), inControl);
         else if (node.nodeType === Node.TEXT_NODE && style.visibility === "visible") {
-          const { data } = /** @type {Text} */ (node);
-          put(style.whiteSpace.startsWith("pre") ? data : data.replace(/\s+/g, " "));
+          const data = escape(/** @type {Text} */ (node).data);
+          const text = style.whiteSpace.startsWith("pre") ? data : data.replace(/\s+/g, " ");
+          if (struck && text.trim()) put(`<del>${text}</del>`); else put(text);
+          size += PIECE * (text.split("\n").length - 1);
         }
       }
     };
     /** @param {El} el @param {CSSStyleDeclaration} style @param {string} kind */
     const control = (el, style, kind) => {
-      if (!numbers.has(el)) { numbers.set(el, next); elements.set(next++, new WeakRef(el)); }
-      if (leadsAway(el)) links.push(numbers.get(el));
-      const start = out.length;
-      if (el.localName === "input") put(kind === "button" ? el.value || labelOf(el) || el.type : "");
+      const number = numberOf(el), start = out.length;
+      if (leadsAway(el)) links.push(number);
+      if (el.localName === "input") put(kind === "button" ? escape(el.value || labelOf(el) || el.type) : "");
       else if (kind !== "field" && kind !== "select") walk(el, style, true);
-      const label = tidy(out.splice(start).join("")) || labelOf(el);
-      put(` [${numbers.get(el)} ${kind}${label && `: ${label}`}${stateOf(el, kind)}] `);
+      const label = tidy(out.splice(start).join("")) || escape(labelOf(el));
+      put(` [${number} ${kind}${label && `: ${label}`}${escape(stateOf(el, kind))}] `);
+    };
+    // around returns what goes before and after an element's content.
+    /** @param {El} el @param {CSSStyleDeclaration} style @param {boolean} inControl @param {string} kind */
+    const around = (el, style, inControl, kind) => {
+      const tag = el.localName;
+      if (TABLE_PARTS.has(tag) && !inControl && !(kind && tag === "table")) {
+        const spans = ["colspan", "rowspan"].map((name) => ` ${name}=${Number(el.getAttribute(name)) || 1}`).join("");
+        return [kind && tag === "tr" ? "<tr><td>" : `<${tag}${spans}>`, `</${tag}>`];
+      }
+      if (style.display === "table-cell") return [" ", " |"];
+      if (tag === "sup" || style.verticalAlign === "super") return ["<sup>", "</sup>"];
+      if (tag === "sub" || style.verticalAlign === "sub") return ["<sub>", "</sub>"];
+      if (tag === "rt") return ["(", ")"];
+      return tag === "br" || !/^(inline|contents|none|ruby|table-.*group)/.test(style.display) ? ["\n", "\n"] : ["", ""];
     };
     /** @param {El} el @param {boolean} inControl */
     const visit = (el, inControl) => {
       const tag = el.localName;
       if (SKIPPED.has(tag)) return;
       const style = styleOf(el), shown = style.visibility === "visible";
-      // Styled checkboxes are often hidden behind their labels.
-      const behindLabel = ["checkbox", "radio"].includes(el.type) && el.labels?.[0]?.checkVisibility();
+      // Styled checkboxes are often hidden behind their labels, and file fields behind a button.
+      const behindLabel = ["checkbox", "radio"].includes(el.type) && el.labels?.[0]?.checkVisibility() || el.type === "file";
       if (style.display === "none" && !behindLabel) return;
       const kind = shown || behindLabel ? kindOf(el, style, inControl) : "";
-      const edge = style.display === "table-cell" ? " " : tag === "br" || !/^(inline|contents|none)/.test(style.display) ? "\n" : "";
-      put(edge);
+      const [before, after] = around(el, style, inControl, kind);
+      const strikes = Number(style.textDecorationLine.includes("line-through"));
+      struck += strikes;
+      put(before);
       if (/^h[1-6]$/.test(tag) && !inControl) put(`${"#".repeat(Number(tag[1]))} `);
+      if (shown && !kind && !inControl && hovered.has(el) && tag !== "tr") put(` [${numberOf(el)} hover] `);
       if (kind) control(el, style, kind);
-      else if (tag === "img") put(shown && tidy(el.alt) ? ` (image: ${tidy(el.alt)}) ` : "");
+      else if (tag === "img") put(shown && tidy(el.alt) ? ` (image: ${escape(tidy(el.alt))}) ` : "");
       else if (tag !== "iframe" && tag !== "frame") walk(el, style, inControl);
       else if (el.contentDocument?.documentElement) visit(/** @type {El} */ (el.contentDocument.documentElement), false);
-      else if (shown && el.clientHeight > 10) put(`\n(frame from another site, not shown: ${tidy(el.title)} <${el.src}>)\n`);
-      put(style.display === "table-cell" ? " |" : edge);
+      else if (shown && el.clientHeight > 10) put(escape(`\n(frame from another site, not shown: ${tidy(el.title)} <${el.src}>)\n`));
+      put(after);
+      struck -= strikes;
     };
     if (document.documentElement) visit(/** @type {El} */ (document.documentElement), false);
-    const text = out.join("").split("\n").map((line) => line.replace(/ +/g, " ").trim()).filter(Boolean).join("\n");
+    const html = out.join("").split("\n").map((line) => line.trim()).filter(Boolean).join("<br>");
+    const cut = size > MAX_TEXT ? "<br>[The rest of the page is too long to show.]" : "";
     return { url: location.href, origin: self.origin, title: tidy(document.title).toWellFormed(), next, links,
-      text: (text.slice(0, MAX_TEXT) + (size > MAX_TEXT ? "\n[The rest of the page is too long to show.]" : "")).toWellFormed() };
+      html: (html.slice(0, MAX_TEXT) + cut).toWellFormed() };
   }
 
   /** @param {number} number @returns {El} */
@@ -121,7 +173,6 @@
     const el = elements.get(number)?.deref();
     if (!el?.isConnected) throw `element ${number} is not on the page now; read the page again`;
     if (el.disabled) throw `element ${number} is disabled`;
-    if (el.type === "file") throw "the browser cannot upload files";
     if (el.form) el.form.target = "_self";
     el.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     return el;
@@ -132,6 +183,7 @@
   function aim(number) {
     const el = find(number), box = el.getClientRects()[0];
     if (el.localName === "select") throw "to choose an option, type its text";
+    if (el.type === "file") throw "to choose a file, use upload";
     if (el.target === "_blank") el.target = "_self";
     const x = box?.left + box?.width / 2, y = box?.top + box?.height / 2;
     if (box && el.ownerDocument === document && el.contains(el.getRootNode().elementFromPoint(x, y))) return { x, y };
@@ -139,9 +191,36 @@
     return null;
   }
 
+  // locate returns the middle of an element, or without a number that of the innermost one which shows a text.
+  /** @param {number} number @param {string} text */
+  function locate(number, text) {
+    const wanted = tidy(text).toLowerCase(), all = /** @type {El[]} */ ([...document.querySelectorAll("body *")]);
+    /** @param {Element} el */
+    const shows = (el) => el.checkVisibility() && tidy(el.textContent).toLowerCase().includes(wanted);
+    const el = number ? find(number) : wanted && all.find((el) => shows(el) && ![...el.children].some(shows));
+    if (!el) throw "give an element's number, or as text words that the page shows";
+    el.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    const box = el.getClientRects()[0];
+    if (!box || el.ownerDocument !== document) throw "that is hidden or in a frame, where the mouse cannot be put";
+    return { x: box.left + box.width / 2, y: box.top + box.height / 2 };
+  }
+
+  // upload puts a file, given in base64, into a field. One that takes several keeps those that it has.
+  /** @param {number} number @param {string} name @param {string} type @param {string} data @param {string} origin */
+  function upload(number, name, type, data, origin) {
+    const el = find(number), chosen = new DataTransfer();
+    if (el.ownerDocument.defaultView?.origin !== origin) throw "the page has changed; read it again";
+    if (el.type !== "file") throw `element ${number} takes no file; give one that is shown as "file"`;
+    const binary = atob(data), bytes = new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
+    for (const file of [...(el.multiple && el.files || []), new File([bytes], name, { type })]) chosen.items.add(file);
+    el.files = chosen.files;
+    for (const event of ["input", "change"]) el.dispatchEvent(new Event(event, { bubbles: true }));
+  }
+
   // fill replaces what a field holds. The text goes to this document alone, wherever the page moves the focus.
-  /** @param {number} number @param {string} text @param {boolean} isKey @param {string} origin */
-  function fill(number, text, isKey, origin) {
+  // With byKeys it may only select the old text, and then returns true: the caller strikes the keys.
+  /** @param {number} number @param {string} text @param {boolean} isKey @param {string} origin @param {boolean} byKeys */
+  function fill(number, text, isKey, origin, byKeys) {
     const el = find(number), kind = kindOf(el, styleOf(el), false), doc = el.ownerDocument;
     if (doc.defaultView?.origin !== origin) throw "the page has changed; read it again";
     if (isKey && el.localName !== "input") throw "a key goes only into a field of one line";
@@ -161,22 +240,29 @@
       }
       if (el.isContentEditable) doc.getSelection()?.selectAllChildren(el); else el.select();
       const typable = !/^(date|time|month|week|color|range)/.test(el.type);
-      if (typable && el.getRootNode().activeElement === el && doc.execCommand(text ? "insertText" : "delete", false, text)) return;
+      const ready = typable && el.getRootNode().activeElement === el;
+      if (ready && byKeys) return true;
+      if (ready && doc.execCommand(text ? "insertText" : "delete", false, text)) {
+        el.dispatchEvent(new KeyboardEvent("keyup", { bubbles: true }));
+        return false;
+      }
       if (el.isContentEditable) el.textContent = text; else el.value = text;
       if (text && el.value === "") throw `a field of type ${el.type} does not take that; write dates like 2030-12-31 and times like 14:30`;
     }
     for (const name of ["input", "change"]) el.dispatchEvent(new Event(name, { bubbles: true }));
+    return false;
   }
 
-  // save downloads what the browser would rather show, such as a picture.
-  function save() {
-    if (document.contentType === "text/html") return;
+  // save downloads what the browser would rather show, such as a picture: the page itself, or one of its blobs.
+  /** @param {string} [blob] */
+  function save(blob) {
+    if (!blob && document.contentType === "text/html") return;
     const link = /** @type {HTMLAnchorElement} */ (document.createElementNS("http://www.w3.org/1999/xhtml", "a"));
-    link.href = location.href;
+    link.href = blob ?? location.href;
     link.download = "";
     link.click();
   }
 
   const source = () => ({ url: location.href, html: document.documentElement.outerHTML.slice(0, 5_000_000).toWellFormed() });
-  return { read, aim, fill, save, source };
+  return { read, aim, locate, fill, upload, save, source };
 })())

@@ -22,8 +22,9 @@ const readerProfile = ".reader"
 // readerIdle is short, or a frequent watch would keep a browser running for good.
 const readerIdle = 30 * time.Second
 
+// programs has Chrome first. Ubuntu's Chromium is a snap, which cannot write a profile under a dot-folder.
 var programs = []string{
-	"chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
+	"google-chrome", "google-chrome-stable", "chromium", "chromium-browser",
 	"/Applications/Chromium.app/Contents/MacOS/Chromium",
 	"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 }

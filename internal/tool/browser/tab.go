@@ -131,7 +131,7 @@ func (t *tab) onEvent(event any) {
 			t.status = e.Response.Status
 		}
 	case *page.EventWindowOpen:
-		if e.UserGesture {
+		if e.UserGesture || strings.HasPrefix(e.URL, "blob:") { // A file is often made long after the click.
 			t.popup = e.URL
 		}
 	case *inspector.EventTargetCrashed, *inspector.EventDetached:
@@ -201,7 +201,13 @@ func (t *tab) followPopup(ctx context.Context) error {
 			_ = do(ctx, browser, target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
 		}
 	}
-	if !opened { // It was a download.
+	switch {
+	case strings.HasPrefix(address, "blob:"):
+		return t.saveBlob(ctx, address)
+	case !opened: // It was a download.
+		return nil
+	case !strings.HasPrefix(address, "http"):
+		t.note("The page opened a new window that has no address, and so cannot be shown.")
 		return nil
 	}
 	t.note("The page opened a new window, which is shown here in its place.")

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/htmltext"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
@@ -25,14 +27,14 @@ const description = "Use a web browser, which keeps its logins. " +
 	"and send them a saved screenshot if they need to see it."
 
 type arguments struct {
-	Action  string `json:"action" jsonschema:"open, read, click, type, press, back, screenshot or download"`
+	Action  string `json:"action" jsonschema:"open, read, click, hover, type, press, back, screenshot, download or upload"`
 	URL     string `json:"url,omitempty" jsonschema:"to open or download"`
-	Element int    `json:"element,omitempty" jsonschema:"number of what to click, type into or download"`
-	Text    string `json:"text,omitempty" jsonschema:"a field's new content, an option to choose, or a key to press such as Escape or End"`
+	Element int    `json:"element,omitempty" jsonschema:"number of the element to act on"`
+	Text    string `json:"text,omitempty" jsonschema:"a field's new content, an option to choose, words to hover over, or a key to press such as Escape or End"`
 	Submit  bool   `json:"submit,omitempty" jsonschema:"press Enter after typing"`
 	Confirm bool   `json:"confirm,omitempty" jsonschema:"answer OK to what the page asked at your last try"`
 	Page    int    `json:"page,omitempty" jsonschema:"which part of a long page to read"`
-	Path    string `json:"path,omitempty" jsonschema:"where to save a screenshot or download"`
+	Path    string `json:"path,omitempty" jsonschema:"the file to upload, or where to save a screenshot or download"`
 }
 
 // User is a run, as the browser sees it.
@@ -43,6 +45,9 @@ type User struct {
 	Keys proxy.Keys
 	// Files is nil if it may not write any.
 	Files *sandbox.Files
+	// Uploads is nil if it may not read any. No file that holds one of Secrets is uploaded.
+	Uploads *sandbox.Files
+	Secrets *secret.Masker
 	// BeforeSave, if set, is told of each file that is about to be written.
 	BeforeSave func(path string) error
 }
@@ -52,13 +57,17 @@ type view struct {
 	URL    string `json:"url"`
 	Origin string `json:"origin"`
 	Title  string `json:"title"`
-	Text   string `json:"text"`
-	Next   int    `json:"next"`
+	// HTML has what is visible, with the marks that its styles call for, and with its controls as text.
+	HTML string `json:"html"`
+	Next int    `json:"next"`
 	// Links are the numbers of the elements that lead to another page.
 	Links []int `json:"links"`
 	// question is the latest that the page has had answered with Cancel.
 	question string
 }
+
+// escapeHTML does what escape does in page.js.
+var escapeHTML = strings.NewReplacer("&", "&amp;", "<", "&lt;")
 
 // visitor makes the calls of one run.
 type visitor struct {
@@ -73,7 +82,7 @@ func (p *Pool) Tool(u User) agent.Tool {
 	text := description
 	var names []string
 	for _, key := range u.Keys {
-		v.mask.Add(key.Value)
+		v.mask.Add(key.Value, escapeHTML.Replace(key.Value))
 		names = append(names, "$"+key.Name)
 	}
 	if len(names) > 0 {
@@ -102,6 +111,8 @@ func (v visitor) traits(args arguments) agent.Traits {
 	switch page := v.shown(); {
 	case args.opens():
 		traits.Destination = args.URL
+	case args.Action == "upload":
+		traits.Outward, traits.Destination, traits.Path = true, page.Origin, args.Path
 	case args.clicks() && slices.Contains(page.Links, args.Element):
 	case args.clicks(), args.Action == "type", args.Action == "press" && keys[strings.ToLower(args.Text)].acts:
 		traits.Outward, traits.Destination = true, page.Origin
@@ -119,7 +130,7 @@ func (v visitor) run(ctx context.Context, args arguments) (result agent.Result, 
 	switch {
 	case !known:
 		return result, fmt.Errorf("there is no action %q; "+
-			"use open, read, click, type, press, back, screenshot or download", args.Action)
+			"use open, read, click, hover, type, press, back, screenshot, download or upload", args.Action)
 	case args.Element == 0 && (args.Action == "click" || args.Action == "type"):
 		return result, errors.New("give the element's number")
 	case args.opens():
@@ -174,13 +185,20 @@ func (v visitor) look(ctx context.Context, t *tab) (page view, err error) {
 	return page, nil
 }
 
+var lineEnds = regexp.MustCompile(`\s*\n\s*`)
+
 func (v visitor) show(ctx context.Context, t *tab, n int) (string, error) {
 	page, err := v.look(ctx, t)
 	if err != nil {
 		return "", err
 	}
-	// Masking comes first, since a cut could leave a part of a key that no longer matches.
-	parts := clip.Pages(cmp.Or(v.mask.Mask(page.Text), "[The page has no text.]"), pageSize)
+	// Masking comes first, since a cut or an escape could leave a part of a key that no longer matches.
+	markdown, err := htmltext.Markdown(v.mask.Mask(page.HTML))
+	if err != nil {
+		return "", err
+	}
+	markdown = lineEnds.ReplaceAllString(markdown, "\n")
+	parts := clip.Pages(cmp.Or(v.mask.Mask(markdown), "[The page has no text.]"), pageSize)
 	n = max(n, 1)
 	if n > len(parts) {
 		return "", fmt.Errorf("there is no page %d; the last is %d", n, len(parts))
@@ -192,7 +210,11 @@ func (v visitor) show(ctx context.Context, t *tab, n int) (string, error) {
 		notes = append(notes, fmt.Sprintf("The site answered with HTTP %d.", t.status))
 	}
 	for _, d := range t.downloads {
-		notes = append(notes, "The page has sent the file "+d.name+". To save it, use download with no url or element.")
+		if !d.told {
+			notes = append(notes,
+				"The page has sent the file "+d.name+". To save it, use download with no url or element.")
+		}
+		d.told = true
 	}
 	t.mu.Unlock()
 	if n < len(parts) {

@@ -195,7 +195,8 @@ func parseAddresses(lists ...string) (all []*mail.Address, err error) {
 				line(list, 100))
 		}
 		for _, a := range addresses {
-			if a.Name = oneLine(part{}.decodeWords(a.Name)); len(a.Name) > maxNameBytes || strings.Contains(a.Name, "=?") {
+			a.Name = oneLine(part{}.decodeWords(a.Name))
+			if len(a.Name) > maxNameBytes || strings.Contains(a.Name, "=?") || strings.Contains(a.Name, "\ufffd") {
 				a.Name = ""
 			}
 		}

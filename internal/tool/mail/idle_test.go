@@ -33,7 +33,7 @@ func TestOnlyMailThatPassesAFilterIsListed(t *testing.T) {
 		listing, next, err := client.Matching(t.Context(), start, filter)
 		var got []string
 		for line := range strings.Lines(listing) {
-			got = append(got, strings.Fields(line[strings.LastIndex(line, "|")+1:])[0])
+			got = append(got, strings.Fields(strings.Split(line, "|")[4])[0])
 		}
 		if strings.Join(got, " ") != want || err != nil {
 			t.Errorf("%+v: got %q, %v", filter, listing, err)
