@@ -68,7 +68,7 @@ func (s *scope) count(folder string, matches int) {
 }
 
 func (s *scope) String() string {
-	text := "[Searched " + line(strings.Join(slices.Concat(s.matched, s.empty), ", "), maxScopeBytes) + "."
+	text := "[Searched, but for attached documents: " + line(strings.Join(slices.Concat(s.matched, s.empty), ", "), maxScopeBytes) + "."
 	if s.skipped != nil {
 		text += " Not searched, unless named as folder: " + line(strings.Join(s.skipped, ", "), maxScopeBytes) + "."
 	}

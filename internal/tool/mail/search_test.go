@@ -22,16 +22,16 @@ func testFolders(t *testing.T, d dovecot) {
 	}
 	found := h.call(arguments{Action: "search", Query: "invoice"})
 	expect(t, found, "2027-01-02 05:00 +0900", "| About invoice in INBOX.", "in Old bills", "in Sent", "!in Trash",
-		"!in Junk", "Searched INBOX (1), Old bills (1), Sent (1)", "named as folder: Junk, Trash")
+		"!in Junk", ": INBOX (1), Old bills (1), Sent (1)", "named as folder: Junk, Trash")
 	id := regexp.MustCompile(`\S+:Old\S+`).FindString(found)
 	expect(t, h.call(arguments{Action: "read", ID: id}), "About invoice in Old bills.")
 	expect(t, h.call(arguments{Action: "search", Folder: "spam"}), "in Junk", "!in INBOX")
 	expect(t, h.call(arguments{Action: "search", Offset: 2}), "in Sent", "!in Old", "!in INBOX")
-	expect(t, h.call(arguments{Action: "search", Query: "absent"}), "No mail matches", "Searched INBOX, ")
+	expect(t, h.call(arguments{Action: "search", Query: "absent"}), "No mail matches", "documents: INBOX, ")
 
 	box.Folder = "Sent"
 	h = newHost(t, box)
-	expect(t, h.call(arguments{Action: "search"}), "in Sent", "!in INBOX", "[Searched Sent (1).]")
+	expect(t, h.call(arguments{Action: "search"}), "in Sent", "!in INBOX", ": Sent (1).]")
 	expect(t, h.call(arguments{Action: "search", Folder: "INBOX"}), "only the folder Sent")
 	expect(t, h.call(arguments{Action: "read", ID: id}), "only the folder Sent")
 }
