@@ -84,25 +84,13 @@ func outline(page string) (string, error) {
 	}
 	var selectors []string
 	texts := map[string][]string{}
-	var walk func(n *html.Node, id, selector string)
-	walk = func(n *html.Node, id, selector string) {
-		if text := strings.TrimSpace(n.Data); n.Type == html.TextNode && text != "" {
-			if texts[selector] == nil {
-				selectors = append(selectors, selector)
-			}
-			texts[selector] = append(texts[selector], text)
+	for _, t := range narrowed(textsOf(doc, []string{"body"}, "", nil)) {
+		selector := t.path[len(t.path)-1]
+		if texts[selector] == nil {
+			selectors = append(selectors, selector)
 		}
-		if n.Type == html.ElementNode {
-			if slices.Contains([]string{"script", "style", "svg", "template", "noscript"}, n.Data) {
-				return
-			}
-			id, selector = selectorOf(n, id, selector)
-		}
-		for child := range n.ChildNodes() {
-			walk(child, id, selector)
-		}
+		texts[selector] = append(texts[selector], t.text)
 	}
-	walk(doc, "", "body")
 	lines := []string{"Each line has a selector, and the start of the text that it finds."}
 	for _, selector := range selectors {
 		lines = append(lines, selector+" → "+clip.Line(strings.Join(texts[selector], " | "), 100))
@@ -110,9 +98,59 @@ func outline(page string) (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-// selectorOf returns the nearest id and the selector for an element, given those of its parent. An element with no
-// usable id, itemprop or class keeps its parent's.
-func selectorOf(n *html.Node, id, selector string) (string, string) {
+// placedText is a text of a page. Its path has the selectors of the elements around it, from the nearest id inwards.
+type placedText struct {
+	text, id string
+	path     []string
+}
+
+func textsOf(n *html.Node, path []string, id string, found []placedText) []placedText {
+	if text := strings.TrimSpace(n.Data); n.Type == html.TextNode && text != "" {
+		return append(found, placedText{text, id, path})
+	}
+	if n.Type == html.ElementNode {
+		if slices.Contains([]string{"script", "style", "svg", "template", "noscript"}, n.Data) {
+			return found
+		}
+		ownID, selector := selectorOf(n, id)
+		if selector != "" && selector == ownID {
+			path = nil
+		}
+		if selector != "" {
+			path = append(slices.Clip(path), selector)
+		}
+		id = ownID
+	}
+	for child := range n.ChildNodes() {
+		found = textsOf(child, path, id, found)
+	}
+	return found
+}
+
+// narrowed tells apart the texts that share a selector and lie in different parts of the page, such as a price and
+// those of the recommendations. Each gets the outermost element that is not around them all.
+func narrowed(texts []placedText) []placedText {
+	total, within := map[string]int{}, map[[2]string]int{}
+	for _, t := range texts {
+		own := t.path[len(t.path)-1]
+		total[own]++
+		for _, outer := range slices.Compact(slices.Sorted(slices.Values(t.path))) {
+			within[[2]string{outer, own}]++
+		}
+	}
+	for i, t := range texts {
+		own := t.path[len(t.path)-1]
+		isParticular := func(outer string) bool { return within[[2]string{outer, own}] < total[own] }
+		if at := slices.IndexFunc(t.path, isParticular); at >= 0 {
+			texts[i].path = []string{t.path[at] + " " + strings.TrimPrefix(own, t.id+" ")}
+		}
+	}
+	return texts
+}
+
+// selectorOf returns the nearest id and the selector for an element, given its parent's nearest id. An element with no
+// usable id, itemprop or class has no selector.
+func selectorOf(n *html.Node, id string) (string, string) {
 	usable := func(name string) bool { return len(name) < 100 && cssName.MatchString(name) }
 	classes := slices.DeleteFunc(dom.GetClasses(n), func(class string) bool { return !usable(class) })
 	switch own, property := dom.GetAttributeOr(n, "id", ""), dom.GetAttributeOr(n, "itemprop", ""); {
@@ -125,5 +163,5 @@ func selectorOf(n *html.Node, id, selector string) (string, string) {
 	case n.DataAtom == atom.Title:
 		return id, "title"
 	}
-	return id, selector
+	return id, ""
 }

@@ -67,3 +67,12 @@ func TestEachSelectorThatIsListedFindsItsText(t *testing.T) {
 		}
 	}
 }
+
+func TestAPriceIsListedApartFromThoseOfRecommendations(t *testing.T) {
+	const page = `<main class="page"><div class="buy"><b class="a-price">349</b></div><ul class="more">` +
+		`<li class="card"><b class="a-price">12</b><li class="card"><b class="a-price">15</b></ul></main>`
+	listing, err := outline(page)
+	if err != nil || !strings.HasSuffix(listing, "\n.buy .a-price → 349\n.more .a-price → 12 | 15") {
+		t.Errorf("got %q, %v", listing, err)
+	}
+}
