@@ -154,7 +154,7 @@ func (s *search) visit(ctx context.Context, entry sandbox.Entry) error {
 // file searches the text that read_file would show.
 func (s *search) file(ctx context.Context, name string, file io.Reader) error {
 	s.source.Reset(file)
-	head, err := s.source.Peek(512)
+	head, err := s.source.Peek(document.HeadBytes)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return err

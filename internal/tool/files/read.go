@@ -40,7 +40,7 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 		return agent.Result{}, err
 	}
 	source := bufio.NewReader(file)
-	if head, _ := source.Peek(512); isImage(head) {
+	if head, _ := source.Peek(document.HeadBytes); isImage(head) {
 		data, err := io.ReadAll(io.LimitReader(source, document.MaxBytes+1))
 		image, imageErr := tool.Image(ctx, data)
 		return agent.Result{Text: "[The image " + args.Path + ".]", Images: []llm.Image{image}}, cmp.Or(err, imageErr)

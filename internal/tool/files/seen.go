@@ -205,7 +205,7 @@ var errNotText = errors.New("this is a document or another binary file, which te
 // isText goes by the start of a file, as read_file does.
 func isText(file io.Reader, encoding string) bool {
 	source := bufio.NewReader(file)
-	if head, _ := source.Peek(512); document.Is(head) || isImage(head) {
+	if head, _ := source.Peek(document.HeadBytes); document.Is(head) || isImage(head) {
 		return false
 	}
 	_, err := decoded(source, encoding)

@@ -126,7 +126,7 @@ func (c *Client) get(ctx context.Context, req *http.Request) (Document, error) {
 		return Document{}, fmt.Errorf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
 	content := bufio.NewReader(resp.Body)
-	head, err := content.Peek(16)
+	head, err := content.Peek(document.HeadBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return Document{}, err
 	}

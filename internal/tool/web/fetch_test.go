@@ -22,6 +22,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/pdftest"
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/tool"
 )
 
@@ -188,6 +189,7 @@ func TestFilesKeepTheirMeaning(t *testing.T) {
 }
 
 func TestDocumentsAreReadWhateverTheirType(t *testing.T) {
+	document.KeepCodeIn(pdftest.CodeFolder())
 	for _, kind := range []string{"application/pdf", "application/octet-stream", "text/html", ""} {
 		n := serving(t, content(kind, string(pdftest.Saying("Total 12.50"))))
 		text, err := use(t, n.Client, "web_fetch", fetchArgs{URL: "http://example.com/invoice"})
