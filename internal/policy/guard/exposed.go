@@ -28,6 +28,8 @@ type Hold struct {
 	// admitted has the keys of the calls that may write, and open is set while one of them runs, which is alone.
 	admitted sync.Map
 	open     atomic.Bool
+	// saving is set while a call saves a file from outside, whose text is a stranger's even if the run is not exposed.
+	saving atomic.Bool
 	// unwatched is set once the run may start a command whose changes could not be taken back.
 	unwatched atomic.Bool
 }
@@ -46,7 +48,7 @@ func (g *Guard) Hold(run *run.Handle, c *run.Confinement) (*Hold, error) {
 		return slices.Compact(slices.Sorted(slices.Values(dirs)))
 	})
 	h.unwatched.Store(!run.Props.Attended)
-	c.Files = h.protecting(func() bool { return run.CallsExposedBy() != "" && !h.open.Load() }).Files(run.As.Grant)
+	c.Files = h.protecting(h.closedToFileTools).Files(run.As.Grant)
 	c.Sandbox = h.protecting(h.closedToCommands)
 	c.Wrappers = append(c.Wrappers, h.wrap)
 	return h, exposeByTask(run)
@@ -57,6 +59,10 @@ func (h *Hold) Admit(call agent.Invocation) { h.admitted.Store(call.Key(), true)
 
 // CloseToCommands makes the files read-only to all of the run's further commands.
 func (h *Hold) CloseToCommands() { h.unwatched.Store(true) }
+
+func (h *Hold) closedToFileTools() bool {
+	return h.saving.Load() || h.run.CallsExposedBy() != "" && !h.open.Load()
+}
 
 // closedToCommands is asked as a command starts. One can become exposed while it runs, when it is too late to close
 // anything. In a chat, where an owner may well ask for a command that changes these files, takeBack sees to that.
@@ -91,6 +97,10 @@ func (h *Hold) wrap(tool agent.Tool) agent.Tool {
 			defer h.open.Store(false)
 		}
 		traits := tool.TraitsOf(args)
+		if traits.Writes && traits.Outside {
+			h.saving.Store(true)
+			defer h.saving.Store(false)
+		}
 		if !traits.Writes || traits.Path != "" {
 			return tool.Run(ctx, args)
 		}
