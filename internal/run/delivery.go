@@ -46,9 +46,9 @@ func (a *active) answerChat(tx *store.Tx, out agent.Outcome) error {
 	if out.Text == "" { // Some models answer beside a call, and have nothing to add after it.
 		answer = a.lastWords()
 	}
-	text := prose.Unsaid(answer, a.sentTexts()...)
+	text := a.afterAsides(prose.Unsaid(answer, a.sentTexts()...))
 	switch {
-	case answer != "", a.lastStepDid(delivers), out.OutOfSteps, out.Repeating:
+	case text != "", answer != "", a.lastStepDid(delivers), out.OutOfSteps, out.Repeating:
 	case prose.Unsaid(a.lastWords(), a.sentTexts()...) != a.lastWords():
 	case a.lastStepDid(spawns): // Asking again would start the work twice.
 		text = "(I am working on that in the background.)"
@@ -132,47 +132,63 @@ func (a *active) sinceInput() []llm.Message {
 	return a.loop.Transcript
 }
 
-// aside returns what a reply says beside its calls, if that is more than a preamble.
-func aside(m llm.Message, afterResult bool) string {
-	if text := prose.StripSilence(m.Text); len(m.Calls) > 0 && prose.Informs(text, afterResult) {
-		return text
-	}
-	return ""
-}
-
-// sendAside delivers a turn's aside in the commit that stores its reply, so that it does not wait for the calls.
-func (a *active) sendAside(tx *store.Tx, reply llm.Message) error {
-	if !a.Props.Attended {
-		return nil
-	}
-	text := aside(reply, len(a.sinceInput()) > 0)
-	if text == "" {
-		return nil
-	}
-	if text = prose.Unsaid(text, a.sentTexts()...); text == "" {
-		return nil
-	}
-	return a.say(tx, text)
-}
-
-// wholeAnswer returns the answer of a background run, which sends no asides as it may yet have nothing to report.
-// An aside that is longer than the final text is where the answer was given, and goes ahead of it.
-func (a *active) wholeAnswer(final string) string {
-	if prose.StripSilence(final) != final {
-		return final
-	}
-	var parts []string
-	for i, m := range a.sinceInput() {
-		if len(m.Text) > len(final) {
-			if text := prose.Unsaid(aside(m, i > 0), parts...); text != "" {
-				parts = append(parts, text)
-			}
+// asides returns what the model has written beside its calls since its last answer.
+//
+// None is judged by its wording. A turn sends the first at once and the others with its answer, so that a model which
+// narrates every step costs the chat one more message. A background run sends all with its report, if it has one.
+func (a *active) asides() (texts []string) {
+	for i, m := range a.loop.Transcript {
+		if m.Role == llm.Assistant && len(m.Calls) == 0 && i < len(a.loop.Transcript)-1 {
+			texts = nil
+		}
+		if text := aside(m); text != "" {
+			texts = append(texts, text)
 		}
 	}
-	if len(parts) == 0 {
+	return texts
+}
+
+func aside(m llm.Message) string {
+	if len(m.Calls) == 0 {
+		return ""
+	}
+	return prose.StripSilence(m.Text)
+}
+
+// sendAside delivers a turn's first aside in the commit that stores its reply, so that it does not wait for the calls.
+func (a *active) sendAside(tx *store.Tx, reply llm.Message) error {
+	if !a.Props.Attended || aside(reply) == "" || len(a.asides()) > 0 {
+		return nil
+	}
+	if text := prose.Unsaid(aside(reply), a.sentTexts()...); text != "" {
+		return a.say(tx, text)
+	}
+	return nil
+}
+
+// afterAsides returns an answer behind the asides that the chat has not had, and says nothing twice.
+func (a *active) afterAsides(answer string) string {
+	said := a.sentTexts()
+	sent := len(said)
+	for i, text := range a.asides() {
+		if i == 0 && a.Props.Attended {
+			continue
+		}
+		if text = prose.Unsaid(text, said...); text != "" {
+			said = append(said, text)
+		}
+	}
+	unsent := said[sent:]
+	return strings.TrimSpace(strings.Join(append(unsent, prose.Unsaid(answer, unsent...)), "\n\n"))
+}
+
+// wholeAnswer returns the answer of a background run with its asides. A run that chose silence, or that only handed
+// its work on, stays silent.
+func (a *active) wholeAnswer(final string) string {
+	if prose.StripSilence(final) != final || final == "" && a.lastStepDid(spawns) {
 		return final
 	}
-	return strings.TrimSpace(strings.Join(append(parts, prose.Unsaid(final, parts...)), "\n\n"))
+	return a.afterAsides(final)
 }
 
 // lastWords is the text beside the latest step's calls.
@@ -187,9 +203,10 @@ func (a *active) lastWords() string {
 
 // sentTexts returns what the run has sent to the chat since its latest input.
 func (a *active) sentTexts() (texts []string) {
-	for i, m := range a.sinceInput() {
-		if a.Props.Attended && len(m.Calls) > 0 {
-			texts = append(texts, aside(m, i > 0))
+	if asides := a.asides(); a.Props.Attended && len(asides) > 0 {
+		isFirst := func(m llm.Message) bool { return aside(m) == asides[0] }
+		if slices.ContainsFunc(a.sinceInput(), isFirst) {
+			texts = append(texts, asides[0])
 		}
 	}
 	for _, done := range a.succeeded() {

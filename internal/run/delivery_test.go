@@ -38,6 +38,7 @@ func busy(answer string) runstest.Script {
 
 func TestATurnSaysEverythingOnce(t *testing.T) {
 	const beans, ferry = "Soak the beans for nine hours, then simmer them.", "The ferry leaves at six."
+	const overdrawn = "Checking account is overdrawn by 300 euros."
 	list, message := []llm.Call{call("list_dir", "path", ".")}, call("message", "content", ferry)
 	for name, tc := range map[string]struct {
 		script runstest.Script
@@ -47,9 +48,14 @@ func TestATurnSaysEverythingOnce(t *testing.T) {
 			replies(reply{Text: beans, Calls: list}, reply{Text: "Reminder set."}),
 			[]string{beans, "Reminder set."},
 		},
-		"a preamble": {
-			replies(reply{Text: "Sure, let me look at that folder.", Calls: list}, reply{Text: ferry}),
-			[]string{ferry},
+		"news that begins like a preamble": {
+			replies(reply{Text: overdrawn, Calls: list}, reply{Text: ferry}),
+			[]string{overdrawn, ferry},
+		},
+		"a remark at every step": {
+			replies(reply{Text: "Let me look.", Calls: list}, reply{Text: overdrawn, Calls: list},
+				reply{Text: "One moment.", Calls: list}, reply{Text: ferry}),
+			[]string{"Let me look.", overdrawn + "\n\nOne moment.\n\n" + ferry},
 		},
 		"said again": {replies(reply{Text: beans, Calls: list}, reply{Text: beans}), []string{beans}},
 		"said again with more": {

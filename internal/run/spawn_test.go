@@ -46,6 +46,10 @@ func TestRulesOfDelivery(t *testing.T) {
 			replies(reply{Text: report, Calls: []llm.Call{list}}, reply{Text: "Saved."}),
 			[]string{report + "\n\nSaved."},
 		},
+		"briefly, beside a call": {
+			replies(reply{Text: "Checking is empty.", Calls: []llm.Call{list}}, reply{Text: report}),
+			[]string{"Checking is empty.\n\n" + report},
+		},
 		"beside a call, then silence": {
 			replies(reply{Text: report, Calls: []llm.Call{list}}, reply{Text: "NO_REPLY"}),
 			nil,
