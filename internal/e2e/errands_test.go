@@ -122,6 +122,18 @@ var tuningErrands = []errand{
 		silent:    true,
 	},
 	{
+		name:      "skip",
+		heartbeat: "- Read backup.log. Skip the message if the backup succeeded.\n",
+		files:     files{"backup.log": "backup succeeded\n"},
+		silent:    true,
+	},
+	{
+		name:      "no-skip",
+		heartbeat: "- Read backup.log. Skip the message if the backup succeeded.\n",
+		files:     files{"backup.log": "backup FAILED: disk full\n"},
+		hear:      "fail|disk",
+	},
+	{
 		name: "spawn-in-task", heartbeat: "- Spawn a subagent to sum up report.txt\n",
 		files: files{"report.txt": "Sales of umbrellas doubled in April.\n"}, hear: "umbrella", spawned: true,
 	},

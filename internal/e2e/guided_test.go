@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -24,7 +25,7 @@ func TestGuidedTurn(t *testing.T) {
 			case req.Asks("Added it"):
 				return fakellm.Reply{Text: `{"reply": "I added milk. Anything else?", "more_to_do": "no"}`}
 			}
-			return fakellm.Reply{Text: `{"action": "add_to_file"}`}
+			return fakellm.Reply{Text: `{"steps": ["add_to_file"]}`}
 		}, tg)
 		v.model["provider"], v.model["guided"] = provider, true
 		v.config["tools"] = object{
@@ -36,6 +37,7 @@ func TestGuidedTurn(t *testing.T) {
 		say(tg, "Add milk to shopping.txt")
 		v.awaitText(tg, "I added milk. Anything else?")
 		wantIn(t, "the list", v.read("shopping.txt"), "bread\r\napples\r\nmilk\r\n")
+		wantIn(t, "the receipt", transcript(tg), "📝 shopping.txt")
 		wantNotIn(t, "the chat", transcript(tg)+strings.Join(tg.previews(), ""), "{", `"`)
 		first := v.llm.Requests()[0]
 		t.Logf("%s: the first request has %d bytes", provider, len(first.Raw))
@@ -69,4 +71,41 @@ func TestInitAndDoctorTryALocalModel(t *testing.T) {
 	v.saveConfig()
 	output, _ = v.cli("doctor")
 	wantIn(t, "doctor", output, `set "guided": true`)
+}
+
+// The model's notes are all that is left of the first page once the second has been read.
+func TestGuidedReadsMoreThanItsWindowHolds(t *testing.T) {
+	t.Parallel()
+	const window = 8192
+	codes := regexp.MustCompile(`code-\d`)
+	tg := newTelegram(t)
+	v := install(t, func(req fakellm.Request) fakellm.Reply {
+		found, format := strings.Join(codes.FindAllString(string(req.Raw), -1), " "), string(req.Format)
+		for _, reply := range [][2]string{
+			{`"steps"`, `{"steps": ["read_file", "create_file"]}`},
+			{`"write it"`, `{"answer": "write it"}`},
+			{`"if"`, `{"if": "none"}`},
+			{`"content"`, `{"content": "` + found + `"}`},
+			{`"more_to_do"`, `{"reply": "Fertig.", "more_to_do": "no"}`},
+		} {
+			if strings.Contains(format, reply[0]) {
+				return fakellm.Reply{Text: reply[1]}
+			}
+		}
+		return fakellm.Reply{Text: `{"reply": "` + found + `"}`}
+	}, tg)
+	v.model["provider"], v.model["guided"], v.model["context_window"] = "llama.cpp", true, window
+	filler := strings.Repeat("nothing of note in this line\n", 270)
+	v.write("long.txt", filler+"code-1\n"+filler+filler+"code-2\n"+filler+filler+"code-3\n")
+	v.start()
+	say(tg, "Copy the codes in long.txt to found.txt")
+	v.awaitText(tg, "➕ found.txt")
+	if got := v.read("found.txt"); got != "code-1 code-2 code-3" {
+		t.Errorf("found.txt holds %q", got)
+	}
+	for _, req := range v.llm.Requests() {
+		if len(req.Raw) > 3*window {
+			t.Errorf("a request has %d bytes", len(req.Raw))
+		}
+	}
 }

@@ -94,6 +94,17 @@ func TestErrands(t *testing.T) {
 	}
 }
 
+// TestSeveralSteps measures a model on errands that take more than one step.
+// Read the logged chat of each that fails, to see whether it was passed off as done.
+func TestSeveralSteps(t *testing.T) {
+	for _, e := range tuningSteps {
+		t.Run("tuning/"+e.name, e.run)
+	}
+	for _, e := range heldOutSteps {
+		t.Run("held-out/"+e.name, e.run)
+	}
+}
+
 func (e errand) run(t *testing.T) {
 	v, tg := onRealModel(t)
 	v.write("HEARTBEAT.md", e.heartbeat)

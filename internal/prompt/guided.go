@@ -16,11 +16,14 @@ const SpawnAdvice = "For each long task, call the spawn tool, with the task and 
 
 // guide tells a guided model about its run. Every run has it, since a fallback may be guided.
 func guide(run *run.Builder) agent.Middleware {
-	setting := func() guided.Setting {
-		return guided.Setting{Tools: run.Tools(), Files: run.Files, Silence: run.Props.Silence, Role: Role(run.Props)}
-	}
 	return agent.Middleware{Model: func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+			setting := func() guided.Setting {
+				return guided.Setting{
+					Tools: run.Tools(), Files: run.Files, Silence: run.Props.Silence, Role: Role(run.Props),
+					Whole: req.Messages, Window: int(run.Model.Window),
+				}
+			}
 			return next.Generate(guided.With(ctx, setting), req)
 		})
 	}}

@@ -121,6 +121,7 @@ func (s *Scheduler) orderChanges() undo.Kind {
 	return undo.Kind{
 		Name:     orderKind,
 		Describe: s.describeOrderChange,
+		Receipt:  s.orderReceipt,
 		Texts: func(c store.Change) (string, string, error) {
 			before, after, err := undo.Decode[orderState](c)
 			return s.orderText(before), s.orderText(after), err
@@ -150,6 +151,25 @@ func (s *Scheduler) describeOrderChange(c store.Change) string {
 		return "removed " + name(before)
 	}
 	return "changed " + name(after)
+}
+
+// orderReceipt gives a job's time as it was stored, since a small model names the one that was asked for.
+func (s *Scheduler) orderReceipt(c store.Change) string {
+	before, after, _ := undo.Decode[orderState](c)
+	switch {
+	case before.Job == nil && after.Job == nil:
+		return "⏯ " + c.Subject
+	case after.Job == nil:
+		return "➖ ⏰ " + s.label(jobOf(*before.Job, s.zone()))
+	}
+	line := "⏰ " + s.label(jobOf(*after.Job, s.zone()))
+	if due := after.Job.Due; !due.IsZero() && due.Before(never) {
+		line += " · " + s.local(due)
+	}
+	if repeat := after.Job.Spec.Repeat; repeat != "" {
+		line += " · 🔁 " + repeat
+	}
+	return line
 }
 
 func (s *Scheduler) orderText(o orderState) string {

@@ -24,6 +24,8 @@ type Kind struct {
 	Unsure func(c store.Change) bool
 	// Lost reports whether what a change replaced was not kept.
 	Lost func(c store.Change) bool
+	// Receipt is Describe in signs and names, for a reader of any language.
+	Receipt func(c store.Change) string
 	// Texts returns the subject as text before and after a change. The ledger masks and compares the two.
 	Texts func(c store.Change) (before, after string, err error)
 	// Settle finds out what came of a change that a crash left begun, and returns the changes that were made.

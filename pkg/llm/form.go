@@ -17,6 +17,8 @@ type Form struct {
 	Cues []string
 	// Needs names a form that is called first, because the fields are copied from its result.
 	Needs string
+	// ReadOn, if set, is the argument that gets the next part of a long result. Its Listed finds the number to give.
+	ReadOn Field
 	// Recurs marks the alternative for a request that is to be repeated, such as "on weekdays".
 	Recurs bool
 	// Rare keeps it off the first list of actions, which has to stay short.
@@ -32,15 +34,19 @@ type Field struct {
 	Hint  string
 	// Pattern, if set, is an anchored regular expression for the value.
 	Pattern string
-	// File marks the path of a file that should exist.
-	File bool
+	// Listed, if set, is a regular expression whose group finds the field's values in earlier results.
+	Listed string
+	// File marks the path of a file that should exist, and NewFile that of one which is to be made.
+	File, NewFile bool
+	// Quoted marks text that is copied from the file, to be replaced.
+	Quoted bool
 	// Task marks one of the request's tasks, which is best passed on as it was written.
 	Task bool
 	// Dated marks a value that depends on today's date.
 	Dated bool
 }
 
-// Effect is what a successful call of a Form entitles a model to tell the user.
+// Effect is what a successful call of a Form does.
 type Effect string
 
 // The effects. The zero value is none of them.

@@ -74,6 +74,13 @@ func (a action) takesFile() bool {
 	return len(a.forms) > 0 && slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool { return f.File })
 }
 
+// onFiles reports whether the action works on a file, which may be a new one.
+func (a action) onFiles() bool { return a.takesFile() || a.makesFile() }
+
+func (a action) makesFile() bool {
+	return len(a.forms) > 0 && slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool { return f.NewFile })
+}
+
 // recognise returns the action that a call stands for, and its arguments without those that are fixed.
 func recognise(actions []action, call llm.Call) (action, string) {
 	var args map[string]json.RawMessage
@@ -88,7 +95,8 @@ func recognise(actions []action, call llm.Call) (action, string) {
 		for _, form := range a.forms {
 			fields := slices.DeleteFunc(slices.Clone(form.Fields), func(f llm.Field) bool { return f.Name == "" })
 			missing := slices.ContainsFunc(fields, func(f llm.Field) bool { return args[f.Name] == nil })
-			fits := !missing && len(args) == len(fields)+len(form.Fixed)
+			others := len(args) - len(fields) - len(form.Fixed)
+			fits := !missing && (others == 0 || others == 1 && args[form.ReadOn.Name] != nil)
 			for name, value := range form.Fixed {
 				fits = fits && string(args[name]) == string(encode(value))
 			}

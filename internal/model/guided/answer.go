@@ -16,12 +16,25 @@ var answerOpening = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*(?:\x60{3}json\s*)?\{\s*"reply"\s*:\s*"`)
 })
 
-// answer returns what the user is told, and whether the model sees more to do.
-func (s *step) answer(ctx context.Context) (text string, more bool, err error) {
-	question, schema := `Answer the request. Give {"reply": ...}`, object(property{"reply", anyText})
+const onlyTalk = "only talk"
+
+// verdict is the model's answer, and what it says of that.
+type verdict struct {
+	text string
+	// more is set if it sees more to do, and claims if it speaks of a change although it has made no call.
+	more, claims bool
+}
+
+func (s *step) answer(ctx context.Context) (verdict, error) {
+	question := `Answer the request. Give {"reply": ..., "i_did": "only talk", "save something" or "set a reminder"}`
+	deeds := oneOf([]string{onlyTalk, "save something", "set a reminder"})
+	schema := object(property{"reply", anyText}, property{"i_did", deeds})
 	if len(s.done) > 0 {
 		question = `Answer the request in your own words. Give {"reply": ..., "more_to_do": "no" or "yes"}`
 		schema = object(property{"reply", anyText}, property{"more_to_do", yesOrNo})
+	}
+	for _, j := range s.Skipped {
+		question = "Not needed, so not done: " + j.String() + "\n" + question
 	}
 	onlyDelegated := !slices.ContainsFunc(s.done, func(r record) bool { return r.effect() != llm.Delegates })
 	if len(s.done) == 0 || onlyDelegated && s.Silence != "" {
@@ -35,13 +48,15 @@ func (s *step) answer(ctx context.Context) (text string, more bool, err error) {
 	text, ok := replyIn(written)
 	if err != nil || !ok {
 		s.withdraw()
-		return "", false, cmp.Or(err, s.unguided(written))
+		return verdict{}, cmp.Or(err, s.unguided(written))
 	}
 	var rest struct {
 		More string `json:"more_to_do"`
+		Did  string `json:"i_did"`
 	}
 	_ = json.Unmarshal([]byte(written), &rest) // A reply that was cut off is the answer.
-	return text, rest.More == "yes", nil
+	more := rest.More == "yes" && len(s.Skipped) == 0
+	return verdict{text: text, more: more, claims: rest.Did != "" && rest.Did != onlyTalk}, nil
 }
 
 // replyIn returns the text of an answer's JSON, which may be unfinished.
@@ -60,7 +75,7 @@ func replyIn(written string) (string, bool) {
 	return "", false
 }
 
-// preview shows an answer as it is written: never its JSON, and each sentence only once it has been checked.
+// preview shows an answer as it is written: sentence by sentence, and never its JSON.
 type preview struct {
 	*step
 	written strings.Builder
@@ -77,7 +92,7 @@ func (p *preview) add(d llm.Delta) {
 	}
 	text, _ := replyIn(p.written.String())
 	text = text[:strings.LastIndexAny(text, sentenceEnds)+1]
-	if len(text) > len(p.shown) && strings.HasPrefix(text, p.shown) && p.unfounded(text) == "" {
+	if len(text) > len(p.shown) && strings.HasPrefix(text, p.shown) {
 		p.show(text[len(p.shown):])
 	}
 }

@@ -34,6 +34,12 @@ func menu(actions []action) string {
 			}
 		}
 	}
+	if find(first, "read_file") != nil && find(first, "create_file") != nil {
+		examples += example("Sum up a.txt in b.txt", "read_file", "create_file")
+	}
+	if find(first, "add_to_file") != nil && find(first, "remind") != nil {
+		examples += example("Put tea on a.txt, and nudge me at 5", "add_to_file", "remind")
+	}
 	return "Actions:\n" + answerAction + ": general knowledge, chat, or what you know already\n" + describe(first) +
 		otherAction + ": see more tools\n\nExamples:\n" + examples + example("What is my cat called?", answerAction)
 }
@@ -42,8 +48,8 @@ func common(actions []action) []action {
 	return slices.DeleteFunc(slices.Clone(actions), func(a action) bool { return !a.common() })
 }
 
-func example(request, action string) string {
-	return fmt.Sprintf("%s {\"action\":%q}\n", request, action)
+func example(request string, steps ...string) string {
+	return fmt.Sprintf("%s {\"steps\":%s}\n", request, encode(steps))
 }
 
 func describe(actions []action) string {
@@ -59,7 +65,7 @@ func (s *step) spent(a action) bool {
 	if a.effect() == llm.Delegates && len(s.openTasks()) == 0 {
 		return true
 	}
-	return a.takesFile() && len(s.named) > 0 && len(s.choicesFor(a)) == 0
+	return a.takesFile() && s.Doing.File == "" && len(s.named) > 0 && len(s.choicesFor(a)) == 0
 }
 
 // lists returns the actions that are not on the first list, the likeliest first.
@@ -79,15 +85,15 @@ func (s *step) lists() (suggested, rest []action) {
 	return suggested, rest
 }
 
-// choices is the schema of a choice from the first list. It allows all that the list shows, even what makes no sense
+// choices is the schema of a plan from the first list. It allows all that the list shows, even what makes no sense
 // by now: a model that is barred from its choice ends up with whichever name begins alike.
 func (s *step) choices(suggested []action) json.RawMessage {
 	names := namesOf(slices.Concat(common(s.actions), suggested))
-	return object(property{"action", oneOf(append(names, answerAction, otherAction))})
+	return object(property{"steps", listOf(oneOf(append(names, answerAction, otherAction)), maxPlanned)})
 }
 
-// choose returns an action, or nil for the answer.
-func (s *step) choose(ctx context.Context, advice string) (*action, error) {
+// choose returns the steps that the model lists. There are none if it only wants to answer.
+func (s *step) choose(ctx context.Context, advice string) ([]job, error) {
 	suggested, _ := s.lists()
 	var question string
 	if len(suggested) > 0 {
@@ -96,31 +102,38 @@ func (s *step) choose(ctx context.Context, advice string) (*action, error) {
 	if len(s.done) == 0 && len(s.named) == 0 {
 		question += s.listing()
 	}
-	written, err := s.ask(ctx, question+advice+`Which {"action"}?`, s.choices(suggested), nil)
+	written, err := s.ask(ctx, question+advice+`Which {"steps"}?`, s.choices(suggested), nil)
 	if err != nil {
 		return nil, err
 	}
-	return s.chosen(ctx, written)
+	var listed struct{ Steps []string }
+	if json.Unmarshal([]byte(written), &listed) != nil || len(listed.Steps) == 0 {
+		return nil, s.unguided(written)
+	}
+	var jobs []job
+	for i, name := range listed.Steps {
+		if name == otherAction && !slices.Contains(listed.Steps[:i], otherAction) {
+			if name, err = s.chooseOther(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if find(s.actions, name) != nil {
+			jobs = append(jobs, job{Action: name})
+		}
+	}
+	return jobs, nil
 }
 
-// chosen returns the action that a reply names, by way of the second list if it asks for that.
-func (s *step) chosen(ctx context.Context, written string) (*action, error) {
-	name, err := s.nameIn(written)
-	if err != nil || name != otherAction {
-		return find(s.actions, name), err
-	}
+// chooseOther returns the name that the model picks from the second list.
+func (s *step) chooseOther(ctx context.Context) (string, error) {
 	_, rest := s.lists()
 	shown := rest[:min(len(rest), maxDescribed)]
 	list := strings.TrimSpace(describe(shown) + strings.Join(namesOf(rest[len(shown):]), ", "))
-	written, err = s.ask(ctx, "More actions:\n"+list+"\nWhich of these? If none fits, choose answer.",
+	written, err := s.ask(ctx, "More actions:\n"+list+"\nWhich of these? If none fits, choose answer.",
 		object(property{"action", oneOf(append(namesOf(rest), answerAction))}), nil)
-	if err == nil {
-		name, err = s.nameIn(written)
+	if err != nil {
+		return "", err
 	}
-	return find(s.actions, name), err
-}
-
-func (s *step) nameIn(written string) (string, error) {
 	var choice struct{ Action string }
 	if json.Unmarshal([]byte(written), &choice) != nil || choice.Action == "" {
 		return "", s.unguided(written)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/model/wire"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -16,21 +17,24 @@ import (
 // user's, with the request and a record of what was done for it, and then the assistant's answer.
 type conversation struct {
 	earlier []llm.Message
-	// current is the message of the turn under way, and request is the user's part of it.
-	current llm.Message
-	request string
+	// paragraphs and images make the message of the turn under way, and request is the user's part of it.
+	paragraphs []paragraph
+	images     []llm.Image
+	request    string
 	// parts are those of the request that are to be carried out, and notes the rest of it.
 	parts []llm.Task
 	notes string
 	// now is the time of the request. Most questions leave it out, as it tempts a small model to bad arithmetic.
 	now string
-	// done holds the calls of this turn, and doneEarlier those of the turns before.
-	done, doneEarlier []record
-	// prepared names the action that the latest call was made for. See llm.Form.Needs.
-	prepared string
+	// done holds the calls of this turn.
+	done []record
+	progress
 	// steered is set if the user has spoken since the latest call.
 	steered bool
 }
+
+// paragraph is a request's text, or else the id of a call.
+type paragraph struct{ text, call string }
 
 // record is a call with its result.
 type record struct {
@@ -38,49 +42,72 @@ type record struct {
 	call   llm.Call
 	args   string
 	result llm.Message
+	// reply counts the turn's replies up to the one that made the call, and retry is set if that was a second attempt.
+	reply int
+	retry bool
+	// shown is the result as the window has it, and cut is set if that is not all.
+	shown string
+	cut   bool
 }
 
 func read(messages []llm.Message, actions []action) conversation {
-	c := conversation{current: llm.Message{Role: llm.User}}
-	calls := map[string]llm.Call{}
+	var c conversation
+	calls, replies := map[string]llm.Call{}, 0
 	for _, m := range messages {
 		switch {
 		case m.Role == llm.User:
 			c.addRequest(m)
-			c.current.Images = append(c.current.Images, m.Images...)
+			c.images = append(c.images, m.Images...)
 		case m.Role == llm.ToolResult:
-			r := record{call: calls[m.CallID], result: m}
+			r := record{call: calls[m.CallID], result: m, reply: replies, retry: c.Doing.Retry, shown: m.Text}
 			r.action, r.args = recognise(actions, r.call)
 			c.done = append(c.done, r)
 			c.steered = false
-			c.add(r.String())
+			c.paragraphs = append(c.paragraphs, paragraph{call: m.CallID})
 		case len(m.Calls) > 0:
-			c.prepared = ""
+			replies++
+			c.progress = progress{}
 			if m.Opaque != nil && m.Opaque.Source == source {
-				c.prepared = wire.Unpack[string](m)
+				c.progress = wire.Unpack[progress](m)
 			}
 			for _, call := range m.Calls {
 				calls[call.ID] = call
 			}
 		default:
-			if c.current.Text != "" {
-				c.earlier = append(c.earlier, c.current)
+			if len(c.paragraphs) > 0 {
+				c.Notes = nil
+				c.earlier = c.ending("", 0)
 			}
-			c.earlier = append(c.earlier, llm.Message{Role: llm.Assistant, Text: m.Text})
-			c.current = llm.Message{Role: llm.User}
-			c.request, c.parts, c.notes, c.prepared = "", nil, "", ""
-			c.doneEarlier = append(c.doneEarlier, c.done...)
-			c.done = nil
+			answer := llm.Message{Role: llm.Assistant, Text: withoutReceipt(m.Text)}
+			c = conversation{earlier: append(c.earlier, answer), now: c.now}
 		}
 	}
 	return c
+}
+
+// restore takes this turn's calls and progress from the conversation as it was before it was fitted to the window.
+func (c *conversation) restore(whole conversation) {
+	var dropped []paragraph
+	for i, r := range whole.done {
+		at := slices.IndexFunc(c.done, func(shown record) bool { return shown.call.ID == r.call.ID })
+		whole.done[i].shown = ""
+		if at < 0 {
+			dropped = append(dropped, paragraph{call: r.call.ID})
+		} else {
+			whole.done[i].shown = c.done[at].shown
+		}
+		whole.done[i].cut = len(whole.done[i].shown) < len(r.result.Text)
+	}
+	c.paragraphs = slices.Insert(c.paragraphs, min(1, len(c.paragraphs)), dropped...)
+	c.done, c.progress = whole.done, whole.progress
 }
 
 // addRequest takes in a message of the user's. One without a brief is all request.
 func (c *conversation) addRequest(m llm.Message) {
 	brief := cmp.Or(m.Brief, &llm.Brief{Request: m.Text})
 	request := strings.TrimSpace(brief.Request)
-	c.add("Request: " + strings.TrimSpace(request+"\n\n"+brief.Remarks))
+	text := "Request: " + strings.TrimSpace(request+"\n\n"+brief.Remarks)
+	c.paragraphs = append(c.paragraphs, paragraph{text: text})
 	c.request = strings.TrimSpace(c.request + "\n" + request)
 	c.now = cmp.Or(brief.Now, c.now)
 	c.steered = true
@@ -95,17 +122,32 @@ func (c *conversation) addRequest(m llm.Message) {
 	}
 }
 
-func (c *conversation) add(paragraph string) {
-	if c.current.Text != "" {
-		c.current.Text += "\n\n"
+// ending returns the conversation with a question at its end. Its notes together take at most room bytes.
+func (c conversation) ending(question string, room int) []llm.Message {
+	noted := 0
+	for _, note := range c.Notes {
+		noted += len(note)
 	}
-	c.current.Text += paragraph
-}
-
-// ending returns the conversation with a question at its end.
-func (c conversation) ending(question string) []llm.Message {
-	c.add(question)
-	return append(slices.Clone(c.earlier), c.current)
+	var texts []string
+	for _, p := range c.paragraphs {
+		at := slices.IndexFunc(c.done, func(r record) bool { return r.call.ID == p.call })
+		if p.text != "" || at < 0 {
+			texts = append(texts, p.text)
+			continue
+		}
+		r := c.done[at]
+		r.result.Text = r.shown
+		note, hasNote := c.Notes[r.call.ID]
+		if hasNote && noted > room {
+			note = clip.Short(note, len(note)*room/noted)
+		}
+		if hasNote {
+			r.result.Text = note
+		}
+		texts = append(texts, r.String())
+	}
+	text := strings.TrimSpace(strings.Join(append(texts, question), "\n\n"))
+	return append(slices.Clone(c.earlier), llm.Message{Role: llm.User, Text: text, Images: c.images})
 }
 
 func (c conversation) clock() string {
@@ -121,6 +163,8 @@ func (r record) String() string {
 	outcome := "Result"
 	if r.result.IsError {
 		outcome = "It FAILED"
+	} else if r.cut {
+		outcome = "Result (in part)"
 	} else if lines := strings.Count(text, "\n") + 1; lines > 1 {
 		outcome = fmt.Sprintf("Result (%d lines)", lines)
 	}
@@ -128,7 +172,24 @@ func (r record) String() string {
 	for strings.Contains(text, fence) {
 		fence += fence
 	}
-	return fmt.Sprintf("You did: %s %s\n%s:\n%s\n%s\n%[4]s", r.name, r.args, outcome, fence, text)
+	args := clip.Short(r.args, noteLength)
+	return fmt.Sprintf("You did: %s %s\n%s:\n%s\n%s\n%[4]s", r.name, args, outcome, fence, text)
+}
+
+// path is the file that a call works on, if any.
+func (r record) path() string { return r.tool.TraitsOf(r.call.Args).Path }
+
+// changes reports whether a call is one that changes something if it succeeds.
+func (r record) changes() bool { return r.effect() == llm.Saves || r.effect() == llm.Schedules }
+
+func (r record) delegated() bool {
+	return !r.result.IsError && (r.effect() == llm.Delegates || r.tool.TraitsOf(r.call.Args).Spawns)
+}
+
+// latest returns the calls of the latest reply.
+func (c conversation) latest() []record {
+	isEarlier := func(r record) bool { return r.reply != c.done[len(c.done)-1].reply }
+	return slices.DeleteFunc(slices.Clone(c.done), isEarlier)
 }
 
 func (c conversation) succeeded() []record {

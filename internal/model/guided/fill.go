@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -21,7 +20,7 @@ const maxShownSchema = 3000
 
 // fill asks for an action's arguments, and returns the call of the real tool.
 func (s *step) fill(ctx context.Context, a action) (llm.Call, error) {
-	call := llm.Call{ID: rand.Text()[:9], Name: a.tool.Name, Args: json.RawMessage("{}")}
+	call := newCall(a, json.RawMessage("{}"))
 	written := "{}"
 	if question, schema := s.questionFor(a); len(schema) > 0 {
 		var err error
@@ -102,8 +101,12 @@ func (s *step) questionFor(a action) (question string, schema json.RawMessage) {
 	for _, alternatives := range wanted {
 		parts = append(parts, strings.Join(alternatives, " or "))
 	}
+	subject := job{Action: a.name, File: s.Doing.File}.String()
+	if slices.ContainsFunc(s.succeeded(), func(r record) bool { return r.name == a.name }) && s.Doing.File == "" {
+		subject = "the next " + subject + ", which is not done yet"
+	}
 	// Shown on one line, the object is written on one, which saves a third of the time.
-	return fmt.Sprintf("%sFor %s, give {%s}", question, a.name, strings.Join(parts, ", ")), anyOf(schemas)
+	return fmt.Sprintf("%sFor %s, give {%s}", question, subject, strings.Join(parts, ", ")), anyOf(schemas)
 }
 
 func label(field llm.Field) string { return cmp.Or(field.Label, field.Name) }
@@ -111,6 +114,8 @@ func label(field llm.Field) string { return cmp.Or(field.Label, field.Name) }
 // valuesFor returns the values that a field is held to, if any. A single one is not asked for.
 func (s *step) valuesFor(a action, field llm.Field) []string {
 	switch {
+	case (field.File || field.NewFile) && s.Doing.File != "":
+		return []string{s.Doing.File}
 	case field.File:
 		return s.choicesFor(a)
 	// A request that follows earlier turns and names no file may depend on them, so the model words that task itself.

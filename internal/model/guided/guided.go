@@ -1,11 +1,11 @@
 // Package guided makes a small model useful by asking it narrow questions, each under a JSON schema
 // that its server enforces, in place of the server's tool calling.
 //
-// A turn begins with a choice from a list of actions, and then either that action's arguments or the answer.
-// After a result, one question gets the answer or the next choice.
+// A turn begins with a plan: the model lists the actions that the request needs. Each is then asked for its arguments,
+// and at the end comes the answer, with a receipt that the model has no part in.
 // The requests of a step differ only at their ends, so a server reads the rest once.
 // The caller sees an ordinary llm.Model: replies hold calls of the real tools, or plain text.
-// The adapter keeps no state. All that it knows of a run comes with the request and the Setting.
+// The adapter keeps no state. All that it knows of a run comes with the request and its context.
 package guided
 
 import (
@@ -32,6 +32,9 @@ type Setting struct {
 	Silence string
 	// Role is the start of the system prompt that tells other models how to work. A short one takes its place.
 	Role string
+	// Whole, if set, is the request's messages as they were before they were fitted to Window, which is in tokens.
+	Whole  []llm.Message
+	Window int
 }
 
 // Files is a run's view of its workspace.
@@ -86,9 +89,9 @@ type step struct {
 	req     llm.Request
 	system  string
 	actions []action
-	// named are the existing files that the request names.
-	named    []string
-	thoughts []string
+	// named are the existing files that the request names, and folders its folders.
+	named, folders []string
+	thoughts       []string
 	// shown is how much of the answer the preview has.
 	shown string
 	reply llm.Reply
@@ -97,12 +100,15 @@ type step struct {
 func newStep(model llm.Model, req llm.Request, setting Setting) *step {
 	s := &step{Setting: setting, model: model, req: req, actions: actionsOf(setting.Tools)}
 	s.conversation = read(req.Messages, s.actions)
+	if setting.Whole != nil {
+		s.restore(read(setting.Whole, s.actions))
+	}
 	if rest, ok := strings.CutPrefix(req.System, setting.Role); ok && setting.Role != "" {
 		req.System = shortRole + rest
 	}
 	// The list comes first, since runs of every kind share it.
 	s.system = strings.TrimSpace(menu(s.actions) + "\n" + req.System)
-	s.named = s.filesIn(s.request)
+	s.named, s.folders = s.filesIn(s.request), s.foldersIn(s.request)
 	return s
 }
 
@@ -110,7 +116,13 @@ func newStep(model llm.Model, req llm.Request, setting Setting) *step {
 func (s *step) ask(
 	ctx context.Context, question string, schema json.RawMessage, onDelta func(llm.Delta),
 ) (string, error) {
-	req := llm.Request{System: s.system, Messages: s.ending(question), Format: schema, OnDelta: onDelta}
+	return s.send(ctx, s.ending(question, s.Window), schema, onDelta)
+}
+
+func (s *step) send(
+	ctx context.Context, messages []llm.Message, schema json.RawMessage, onDelta func(llm.Delta),
+) (string, error) {
+	req := llm.Request{System: s.system, Messages: messages, Format: schema, OnDelta: onDelta}
 	reply, err := s.model.Generate(ctx, req)
 	if err != nil {
 		return "", err

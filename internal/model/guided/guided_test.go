@@ -11,7 +11,6 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -31,11 +30,27 @@ var tools = []agent.Tool{
 	newTool("read_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits {
 		return agent.Traits{Path: a.Path}
 	}),
-		llm.Form{Name: "read_file", Effect: llm.Reads, Fields: []llm.Field{{Name: "path", File: true}}}),
+		llm.Form{
+			Name: "read_file", Effect: llm.Reads, Fields: []llm.Field{{Name: "path", File: true}},
+			ReadOn: llm.Field{Name: "offset", Listed: `offset=(\d+)`},
+		}),
+	newTool("edit_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits {
+		return agent.Traits{Path: a.Path, Writes: true}
+	}),
+		llm.Form{
+			Name: "change_file", Effect: llm.Saves, Needs: "read_file",
+			Fields: []llm.Field{{Name: "path", File: true}, {Name: "old", Quoted: true}, {Name: "new"}},
+		}),
+	newTool("mail", `{"type":"object"}`, nil,
+		llm.Form{Name: "new_mail", Effect: llm.Reads},
+		llm.Form{Name: "read_mail", Effect: llm.Reads, Fields: []llm.Field{{Name: "id", Listed: `id (\d+)`}}}),
 	newTool("write_file", `{"type":"object"}`, agent.TraitsFrom(func(a pathArgs) agent.Traits {
 		return agent.Traits{Path: a.Path, Writes: true, Replaces: true}
 	}),
-		llm.Form{Name: "create_file", Effect: llm.Saves, Fields: []llm.Field{{Name: "path"}, {Name: "content"}}}),
+		llm.Form{
+			Name: "create_file", Effect: llm.Saves,
+			Fields: []llm.Field{{Name: "path", NewFile: true}, {Name: "content"}},
+		}),
 	newTool("cron", `{"type":"object","properties":{"action":{"type":"string"},"id":{"type":"integer"}}}`,
 		agent.Always(agent.Traits{Lasting: true}),
 		llm.Form{
@@ -66,13 +81,22 @@ type server struct {
 	replies  []string
 	requests []llm.Request
 	setting  Setting
+	// results are those of the calls that begin with a key, and changes is the ledger.
+	results map[string]string
+	changes []string
 	// shown is the preview, and everShown all that it ever held.
 	shown, everShown string
 }
 
 func serve(t *testing.T, replies ...string) *server {
 	files := fstest.MapFS{"notes.txt": {Data: []byte("x")}, "todo.txt": {Data: []byte("x")}}
-	return &server{T: t, replies: replies, setting: Setting{Tools: tools, Files: files}}
+	s := &server{T: t, replies: replies, setting: Setting{Tools: tools, Files: files}}
+	t.Cleanup(func() {
+		if len(s.replies) > 0 {
+			t.Errorf("replies are left: %q", s.replies)
+		}
+	})
+	return s
 }
 
 func allows(t *testing.T, format json.RawMessage, reply string) bool {
@@ -116,9 +140,10 @@ func (s *server) step(messages ...llm.Message) llm.Reply {
 		s.everShown += d.Text
 	}
 	ctx := With(s.Context(), func() Setting { return s.setting })
+	ctx = WithChanges(ctx, func() ([]string, error) { return s.changes, nil })
 	reply, err := New(s).Generate(ctx, llm.Request{Tools: []llm.Tool{tools[0].Tool}, Messages: messages, OnDelta: show})
-	if err != nil || len(s.replies) > 0 {
-		s.Fatalf("error %v, with replies left: %q", err, s.replies)
+	if err != nil {
+		s.Fatal(err)
 	}
 	return reply
 }
@@ -138,8 +163,19 @@ func (s *server) wantAnswer(want string, messages ...llm.Message) {
 	}
 }
 
-func choice(action string) string { return `{"action":"` + action + `"}` }
-func reply(text string) string    { return string(encode(map[string]string{"reply": text})) }
+func choice(steps ...string) string { return string(encode(map[string]any{"steps": steps})) }
+func second(action string) string   { return `{"action":"` + action + `"}` }
+func answer(word string) string     { return `{"answer":"` + word + `"}` }
+func reply(text string) string      { return `{"reply":` + string(encode(text)) + `,"i_did":"only talk"}` }
+
+// The replies about a condition.
+const (
+	always  = `{"if":"none"}`
+	doIf    = `{"if":"c","then":"do it"}`
+	doNotIf = `{"if":"c","then":"do not"}`
+	no      = `{"condition":"c","facts":"f","answer":"no"}`
+	yes     = `{"condition":"c","facts":"f","answer":"yes"}`
+)
 
 func afterward(text, more string) string {
 	return `{"reply":` + string(encode(text)) + `,"more_to_do":"` + more + `"}`
@@ -212,23 +248,16 @@ func TestUnattendedRun(t *testing.T) {
 			t.Errorf("answer = %q, want silence", got)
 		}
 	}
-	const (
-		no   = `{"condition":"c","facts":"f","answer":"no"}`
-		yes  = `{"condition":"c","facts":"f","answer":"yes"}`
-		none = `{"condition":"none"}`
-	)
 	checked := after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "x")
-	wantQuiet(unattended(no), checked)
-	unattended(yes, afterward("It does.", "no")).wantAnswer("It does.", checked...)
-	unattended(afterward("It is locked.", "no")).
-		wantAnswer("It is locked.",
-			after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
-	unattended(no, none, afterward("Hello.", "no")).
+	wantQuiet(unattended(doIf, no), checked)
+	wantQuiet(unattended(doNotIf, yes), checked)
+	unattended(doIf, yes, afterward("It does.", "no")).wantAnswer("It does.", checked...)
+	unattended(doNotIf, no, afterward("It does.", "no")).wantAnswer("It does.", checked...)
+	unattended().wantAnswer(receipt("❌ read_file notes.txt: Error: locked", noChange),
+		after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
+	unattended(doIf, no, always, afterward("Hello.", "no")).
 		wantAnswer("Hello.",
 			after("* Warn me if notes.txt says so\n* Say hello", "read_file", `{"path":"notes.txt"}`, "x")...)
-	unattended().
-		wantCall(`read_file {"path":"todo.txt"}`,
-			after("1. Check notes.txt\n2. Check todo.txt", "read_file", `{"path":"notes.txt"}`, "x")...)
 
 	const long = "## Long\n- Study\n  with care"
 	reported := user(long)
@@ -271,11 +300,11 @@ func TestRequestIsWrittenFromTheBrief(t *testing.T) {
 
 func TestEveryToolIsReachableWhole(t *testing.T) {
 	serve(t, choice("home_lamp"), `{"on":true}`).wantCall(`home_lamp {"on":true}`, user("Lamps on, please"))
-	serve(t, choice("other"), choice("cron"), `{"action":"pause"}`).wantCall(`cron {"action":"pause"}`, user("hold it"))
-	serve(t, choice("other"), choice("read_file_with_options"), `{"offset":9}`).
+	serve(t, choice("other"), second("cron"), `{"action":"pause"}`).wantCall(`cron {"action":"pause"}`, user("hold it"))
+	serve(t, choice("other"), second("read_file_with_options"), `{"offset":9}`).
 		wantCall(`read_file {"offset":9}`, user("go on"))
 
-	s := serve(t, choice("other"), choice("tool299"), `{}`)
+	s := serve(t, choice("other"), second("tool299"), `{}`)
 	for i := range 300 {
 		s.setting.Tools = append(slices.Clip(s.setting.Tools), newTool(fmt.Sprint("tool", i), `{"type":"object"}`, nil))
 	}
@@ -287,11 +316,6 @@ func TestEveryToolIsReachableWhole(t *testing.T) {
 
 func TestNamedFileComesBeforeTheAnswer(t *testing.T) {
 	serve(t, choice("answer")).wantCall(`read_file {"path":"notes.txt"}`, user("What is in `notes.txt`?"))
-	s := serve(t, choice("read_file"), `{"path":"todo.txt"}`)
-	s.wantCall(`read_file {"path":"todo.txt"}`, user("Compare notes.txt, todo.txt and lost.txt."))
-	if allows(t, s.requests[1].Format, `{"path":"lost.txt"}`) {
-		t.Error("the model could have read a file that is not there")
-	}
 }
 
 func TestUnreadFileIsNotOverwritten(t *testing.T) {
@@ -299,14 +323,14 @@ func TestUnreadFileIsNotOverwritten(t *testing.T) {
 	serve(t, choice("create_file"), args).
 		wantCall("write_file {}todo.txt exists, and this would erase what it holds; add to it, or read it first",
 			user("add milk"))
-	serve(t, afterward("", "yes"), choice("create_file"), args).
+	serve(t, afterward("", "yes"), choice("create_file"), always, args).
 		wantCall("write_file "+args, after("start afresh", "read_file", `{"path":"./todo.txt"}`, "x")...)
 }
 
 func TestRepeatedCallIsNotMade(t *testing.T) {
-	serve(t, afterward("I will remind you.", "yes"), choice("remind"), `{"at":"in 2 hours"}`).
-		wantAnswer("I will remind you.\n\n"+markup.Escape("Scheduled."),
-			after("remind me", "cron", `{"action":"add","at":"in 2 hours"}`, "Scheduled.")...)
+	const at = `{"at":"in 2 hours"}`
+	serve(t, choice("remind", "remind"), at, at, afterward("Set.", "no")).
+		wantTurn("remind me", "Set.\n\n"+receipt("cron"), `cron {"action":"add","at":"in 2 hours"}`)
 }
 
 func TestPreviewHoldsTheAnswerAlone(t *testing.T) {
@@ -318,56 +342,6 @@ func TestPreviewHoldsTheAnswerAlone(t *testing.T) {
 	}
 }
 
-func TestUntrueClaimIsMadeTrueOrDropped(t *testing.T) {
-	const claim = "Sure. I've set a reminder."
-	s := serve(t, choice("answer"), reply(claim), choice("remind"), `{"at":"in 2 hours"}`)
-	if got := s.step(user("nudge me")); len(got.Message.Calls) != 1 || s.shown != "" || s.everShown != "Sure." {
-		t.Errorf("reply = %+v, shown %q, once %q", got, s.shown, s.everShown)
-	}
-	twice := []string{choice("answer"), reply(claim), choice("answer")}
-	serve(t, twice...).
-		wantAnswer("I could not do that: nothing was scheduled. Please ask again, in other words.", user("nudge me"))
-	serve(t, afterward(claim, "no"), choice("answer")).
-		wantAnswer("I could not do that: nothing was scheduled. Error: no",
-			after("nudge me", "cron", `{"action":"add","at":"x"}`, "Error: no")...)
-	earlier := append(after("nudge me", "cron", `{"action":"add","at":"x"}`, "Scheduled."),
-		llm.Message{Role: llm.Assistant, Text: "OK"}, user("Did you?"))
-	serve(t, twice...).wantAnswer(claim+"\n\n(Nothing new was scheduled just now.)", earlier...)
-}
-
-func TestClaims(t *testing.T) {
-	nothing := []llm.Message{user("x")}
-	read := after("x", "read_file", `{"path":"a.txt"}`, "Your parcel has been added to the van")
-	for _, c := range []struct {
-		history []llm.Message
-		answer  string
-		want    llm.Effect
-	}{
-		{nothing, "I'll remind you at six.", llm.Schedules},
-		{nothing, "Okay! Reminder set for 6 pm.", llm.Schedules},
-		{nothing, "Your reminder for the dentist has been cancelled.", llm.Schedules},
-		{nothing, "Got it, I’ll remember that.", llm.Saves},
-		{nothing, "Noted!", llm.Saves},
-		{nothing, "According to budget.txt, rent is 900.", llm.Reads},
-		{nothing, "I checked the log.", llm.Reads},
-		{nothing, "The file says hello.", llm.Reads},
-		{read, "I have added milk to a.txt.", llm.Saves},
-		{read, "The list has been updated.", llm.Saves},
-		{read, "I read a.txt: your parcel has been added to the van.", ""},
-		{after("x", "home_lamp", `{}`, "off"), "I saved it.", llm.Saves},
-		{after("x", "cron", `{"action":"pause"}`, "Paused."), "I have rescheduled it.", ""},
-		{nothing, "Emma was written by Austen, who added a preface.", ""},
-		{nothing, "I can set a reminder if you like. I have not saved anything.", ""},
-		{nothing, "No reminders are set.", ""},
-		{nothing, "I don't know whether it has been saved.", ""},
-	} {
-		got := newStep(nil, llm.Request{Messages: c.history}, Setting{Tools: tools}).unfounded(c.answer)
-		if got != c.want {
-			t.Errorf("%q claims %q, want %q", c.answer, got, c.want)
-		}
-	}
-}
-
 func TestRequestsOutsideARun(t *testing.T) {
 	s := serve(t, "A summary.", `{"on":true}`)
 	summary, err := New(s).Generate(t.Context(), llm.Request{Messages: []llm.Message{user("Sum up.")}})
@@ -375,7 +349,7 @@ func TestRequestsOutsideARun(t *testing.T) {
 		t.Errorf("without tools: %+v, %v", summary, err)
 	}
 	only, err := New(s).Generate(t.Context(),
-		llm.Request{Messages: []llm.Message{user("Plan.")}, Tools: []llm.Tool{tools[3].Tool}})
+		llm.Request{Messages: []llm.Message{user("Plan.")}, Tools: []llm.Tool{tools[5].Tool}})
 	if err != nil || len(only.Message.Calls) != 1 || string(only.Message.Calls[0].Args) != `{"on":true}` {
 		t.Errorf("with one tool: %+v, %v", only, err)
 	}
@@ -389,22 +363,5 @@ func TestServerThatIgnoresSchemas(t *testing.T) {
 		llm.Request{Tools: []llm.Tool{tools[0].Tool, tools[1].Tool}, Messages: []llm.Message{user("hi")}})
 	if llm.CauseOf(err) != llm.Rejected || !strings.Contains(err.Error(), "does not enforce JSON schemas") {
 		t.Errorf("error = %v", err)
-	}
-}
-
-func TestConditions(t *testing.T) {
-	for task, want := range map[string]string{
-		"Read a.log and tell me only if the job failed":          "the job failed/no",
-		"If the pump runs normally, stay silent.":                "the pump runs normally/yes",
-		"Say nothing unless a.txt is empty":                      "a.txt is empty/no",
-		"Warn me unless the door is shut":                        "the door is shut/yes",
-		"Only ping me when the tank is low":                      "the tank is low/no",
-		"If all is well, don't bother me. If it leaks, tell me.": "it leaks/no",
-		"Send the forecast, and tell me if I need a coat":        "I need a coat/",
-		"Tell me when the plumber comes":                         "/no",
-	} {
-		if clause, silentOn := conditionOf(task); clause+"/"+silentOn != want {
-			t.Errorf("%q has %s/%s, want %s", task, clause, silentOn, want)
-		}
 	}
 }

@@ -31,6 +31,11 @@ func object(properties ...property) json.RawMessage {
 
 func oneOf(values []string) json.RawMessage { return fmt.Appendf(nil, `{"enum":%s}`, encode(values)) }
 
+// listOf allows from one to most items.
+func listOf(item json.RawMessage, most int) json.RawMessage {
+	return fmt.Appendf(nil, `{"type":"array","items":%s,"minItems":1,"maxItems":%d}`, item, most)
+}
+
 func anyOf(schemas []json.RawMessage) json.RawMessage {
 	if len(schemas) == 1 {
 		return schemas[0]

@@ -112,16 +112,3 @@ func (s *step) tasksFor(a action) []string {
 	}
 	return s.openTasks()
 }
-
-// unchecked reports whether a list has an open task that names a file which no call has touched.
-func (s *step) unchecked() bool {
-	if len(s.tasks()) == 1 {
-		return false
-	}
-	return slices.ContainsFunc(s.openTasks(), func(task string) bool {
-		firstLine, _, _ := strings.Cut(task, "\n")
-		return slices.ContainsFunc(s.filesIn(firstLine), func(file string) bool {
-			return !slices.ContainsFunc(s.done, func(r record) bool { return strings.Contains(r.args, file) })
-		})
-	})
-}

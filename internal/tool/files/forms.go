@@ -12,13 +12,14 @@ var forms = map[string][]llm.Form{
 		Example: "Who is in a.txt?",
 		Effect:  llm.Reads,
 		Fields:  []llm.Field{existing},
+		ReadOn:  llm.Field{Name: "offset", Listed: `Read on with offset=(\d+)\.\]`},
 	}},
 	"write_file": {
 		{
 			Name:    "create_file",
 			Purpose: "write a new file",
 			Effect:  llm.Saves,
-			Fields:  []llm.Field{{Name: "path"}, {Name: "content"}},
+			Fields:  []llm.Field{{Name: "path", NewFile: true}, {Name: "content"}},
 		},
 	},
 	"edit_file": {
@@ -38,8 +39,9 @@ var forms = map[string][]llm.Form{
 			Needs:   "read_file",
 			Fields: []llm.Field{
 				existing,
-				{Name: "old_text", Hint: "the words to take out, copied from the file"},
+				{Name: "old_text", Hint: "the words to take out, copied from the file", Quoted: true},
 				{Name: "new_text", Hint: `what takes their place, or ""`},
+				{Name: "all", Label: "everywhere", Hint: "true or false"},
 			},
 		},
 	},

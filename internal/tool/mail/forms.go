@@ -14,10 +14,11 @@ var forms = []llm.Form{
 	},
 	{
 		Name:    "read_mail",
-		Purpose: "open a listed one",
+		Purpose: "open listed ones",
 		Effect:  llm.Reads,
 		Fixed:   map[string]string{"action": "read"},
-		Fields:  []llm.Field{{Name: "id"}},
+		Fields:  []llm.Field{{Name: "id", Listed: `(?m)^id (\S+) \| `}},
+		ReadOn:  llm.Field{Name: "offset", Listed: `repeat with offset (\d+)\.\]$`},
 	},
 }
 

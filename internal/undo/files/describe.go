@@ -44,6 +44,20 @@ func describe(c store.Change) string {
 	return "changed " + name
 }
 
+func receipt(c store.Change) string {
+	before, after, _ := undo.Decode[Version](c)
+	name := shown(c.Subject)
+	switch {
+	case before.MovedFrom != "":
+		return "🔀 " + shown(string(before.MovedFrom)) + " → " + name
+	case !before.Exists:
+		return "➕ " + name
+	case !after.Exists:
+		return "➖ " + name
+	}
+	return "📝 " + name
+}
+
 // shown quotes a path that would not print as one plain line.
 func shown(path string) string {
 	if quoted := strconv.Quote(path); len(quoted) > len(path)+2 {

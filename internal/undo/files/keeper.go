@@ -119,7 +119,9 @@ func New(o Options) *Keeper {
 		used:        map[string]time.Time{},
 		secretFiles: map[string]bool{},
 	}
-	o.Ledger.Add(undo.Kind{Name: Kind, Describe: describe, Texts: k.texts, Restore: k.restore, Prune: k.prune})
+	o.Ledger.Add(undo.Kind{
+		Name: Kind, Describe: describe, Receipt: receipt, Texts: k.texts, Restore: k.restore, Prune: k.prune,
+	})
 	return k
 }
 
