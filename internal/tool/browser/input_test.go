@@ -43,7 +43,8 @@ func TestReadingHoveringTypingAndFiles(t *testing.T) {
 	m.do(arguments{Action: "open", URL: site.URL + "/office.html"}, "| Tea |  | ~~4 < 5~~ |")
 	m.do(arguments{Action: "hover", Text: "Tools"}, "Opened")
 	m.do(arguments{Action: "click", Element: m.number("button: Statement")}, "has sent the file")
-	if m.do(arguments{Action: "read"}); strings.Contains(m.page, "has sent") {
+	m.do(arguments{Action: "read"})
+	if strings.Contains(m.page, "has sent") {
 		t.Error("the note on a download is repeated")
 	}
 	m.do(arguments{Action: "download", Path: "statement.txt"})

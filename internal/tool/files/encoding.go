@@ -12,7 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/text/charset"
 )
 
-var errBinary = errors.New("this is a binary file, not text, or it needs the encoding utf-16le or utf-16be")
+var errBinary = errors.New("it has NUL bytes, so it is binary, or text that needs the encoding utf-16le or utf-16be")
 
 // textFile is a file's decoded text, each piece of which has to pass Check.
 type textFile struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/mail"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -82,9 +83,13 @@ func (s *session) fetch(uids []imap.UID, section *imap.FetchItemBodySection) (ma
 	return found, nil
 }
 
+// namedZones are those that RFC 5322 defines. Go would take each for UTC, unless it is the machine's own.
+var namedZones = strings.NewReplacer(" EDT", " -0400", " EST", " -0500", " CDT", " -0500", " CST", " -0600",
+	" MDT", " -0600", " MST", " -0700", " PDT", " -0700", " PST", " -0800")
+
 // sent is the time that the sender gave, which may be missing.
 func (f fetched) sent() time.Time {
-	t, _ := mail.ParseDate(f.field("Date"))
+	t, _ := mail.ParseDate(namedZones.Replace(f.field("Date")))
 	return t
 }
 

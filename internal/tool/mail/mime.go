@@ -88,7 +88,7 @@ func (p part) people(field string, limit int) string {
 
 // parameters reads a field such as Content-Type, also where a sender has left out quotes or repeated a parameter.
 func (p part) parameters(field string) (value string, params map[string]string) {
-	text := p.field(field)
+	text := p.inUTF8(p.field(field))
 	value, params, err := mime.ParseMediaType(text)
 	if err == nil {
 		return value, params

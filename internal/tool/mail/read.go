@@ -150,7 +150,8 @@ func (f fetched) render(id string, zone *time.Location) string {
 		}
 	}
 	if strings.Contains(out.String(), "\ufffd") {
-		out.WriteString("[\ufffd stands for bytes that are not valid in a header's encoding; " + charset.Advice + ".]\n")
+		out.WriteString("[\ufffd stands for bytes that are not valid in a header's encoding; " +
+			charset.Advice + ".]\n")
 	}
 	if id != "" && attached != nil {
 		out.WriteString("[To read an attachment, give its id.]\n")

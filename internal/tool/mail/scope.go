@@ -68,7 +68,8 @@ func (s *scope) count(folder string, matches int) {
 }
 
 func (s *scope) String() string {
-	text := "[Searched, but for attached documents: " + line(strings.Join(slices.Concat(s.matched, s.empty), ", "), maxScopeBytes) + "."
+	searched := strings.Join(slices.Concat(s.matched, s.empty), ", ")
+	text := "[Searched, but for attached documents: " + line(searched, maxScopeBytes) + "."
 	if s.skipped != nil {
 		text += " Not searched, unless named as folder: " + line(strings.Join(s.skipped, ", "), maxScopeBytes) + "."
 	}

@@ -59,3 +59,18 @@ func testFiles(t *testing.T, d dovecot) {
 		expect(t, h.call(arguments{Action: "read", ID: id, Encoding: c.encoding}), c.want...)
 	}
 }
+
+func TestHeadersKeepTheirMeaning(t *testing.T) {
+	const attached = "Content-Type: application/pdf; "
+	for header, want := range map[string]string{
+		"Date: Wed, 9 Jan 2002 19:47:50 MST":                     "2002-01-10 02:47 +0000",
+		"Date: Wed, 9 Jan 2002 19:47:50 -0700 (MST)":             "2002-01-10 02:47 +0000",
+		"Date: Wed, 9 Jan 2002 19:47:50 -0700 MST":               "2002-01-10 02:47 +0000",
+		"Subject: =?ISO-8859-1?Q?=E0_5_=80?=":                    "à 5 €",
+		attached + "name*=iso-8859-1'de'M%E4rz%201.pdf":          "März 1.pdf",
+		attached + "name*0*=iso-8859-1''M%E4rz; name*1*=%FC.pdf": "Märzü.pdf",
+		attached + "name*0*=utf-8''M%C3; name*1*=%A4rz.pdf":      "März.pdf",
+	} {
+		expect(t, fetched{part: parsePart([]byte(header + "\n\nx"))}.render("", time.UTC), want)
+	}
+}

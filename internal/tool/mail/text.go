@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"io"
 	"mime"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -25,12 +26,36 @@ func (p part) words() *mime.WordDecoder {
 	}}
 }
 
+// latin1Word begins a word that Go would decode by itself, without the € and quotes that mail programs put in it.
+var latin1Word = regexp.MustCompile(`(?i)=\?iso-8859-1\?`)
+
 // decodeWords leaves a malformed word as it is.
 func (p part) decodeWords(text string) string {
-	if decoded, err := p.words().DecodeHeader(text); err == nil {
+	if decoded, err := p.words().DecodeHeader(latin1Word.ReplaceAllString(text, "=?windows-1252?")); err == nil {
 		return decoded
 	}
 	return text
+}
+
+// extendedValue is a parameter in the form of RFC 2231, or one of its pieces: name*0*=charset'language'value.
+var extendedValue = regexp.MustCompile(`(;\s*[\w-]+\*(?:\d+\*)?=)"?(?:([\w-]*)'[\w-]*')?([^;"\s]*)"?`)
+
+// inUTF8 recodes a field's extended parameters, since Go drops those in any other charset.
+func (p part) inUTF8(field string) string {
+	var name string
+	return extendedValue.ReplaceAllStringFunc(field, func(parameter string) string {
+		match := extendedValue.FindStringSubmatch(parameter)
+		name = cmp.Or(match[2], name)
+		data, err := url.PathUnescape(match[3])
+		if err != nil || name == "" || strings.EqualFold(name, "utf-8") {
+			return parameter
+		}
+		text, _ := charset.Decode([]byte(data), cmp.Or(p.encoding, name)) // render tells of any U+FFFD.
+		if match[2] != "" {
+			match[1] += "utf-8''"
+		}
+		return match[1] + strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+	})
 }
 
 // content undoes the transfer encoding. With an error it still returns what it could read.
