@@ -22,7 +22,7 @@ type spawnArgs struct {
 func SpawnTool(targets []Type, start func(context.Context, Child) (agent.Result, error)) agent.Tool {
 	description := "Start a background subagent for slow work, and go on at once. " +
 		"It reports to the user, not to you. " +
-		"It cannot see this chat: write a self-contained prompt." + listing("Targets", targets)
+		"It cannot see this chat: give all context." + listing("Targets", targets)
 	tool := agent.NewTool("spawn", description, func(ctx context.Context, args spawnArgs) (agent.Result, error) {
 		if strings.TrimSpace(args.Prompt) == "" {
 			return agent.Result{}, errNoPrompt

@@ -69,7 +69,7 @@ type subagentArgs struct {
 
 // Tool returns the subagent tool, whose description lists the types.
 func Tool(types []Type, run Runner, events Events) agent.Tool {
-	description := "Hand a task to a subagent and wait for its answer. " +
+	description := "Give a subagent a task and await its answer. " +
 		"For multi-step work whose details you do not need, not for one call; several run in parallel. " +
 		"It cannot see this chat: give the goal, context and what to return." + listing("Types", types)
 	tool := agent.NewTool("subagent", description, func(ctx context.Context, args subagentArgs) (agent.Result, error) {

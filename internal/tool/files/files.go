@@ -29,11 +29,11 @@ type fileTools struct {
 
 func (d fileTools) tools() []agent.Tool {
 	return []agent.Tool{
-		reader(toolWithResult("read_file", "Read text, PDF, Office or an image.", d.read)),
-		writer(toolWithResult("write_file", "Create or replace a file; .xlsx from CSV.", d.write)),
+		reader(toolWithResult("read_file", "Read text, PDF, Office, images.", d.read)),
+		writer(toolWithResult("write_file", "Write a file; .xlsx from CSV.", d.write)),
 		writer(toolWithResult("edit_file", "Replace unique old_text, or all.", d.edit)),
 		reader(textTool("list_dir", "List a folder.", d.list)),
-		reader(textTool("grep", "Search files by regexp.", d.grep)),
+		reader(textTool("grep", "Regex search; (?i) ignores case.", d.grep)),
 	}
 }
 

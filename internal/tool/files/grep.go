@@ -35,7 +35,7 @@ const (
 var errFull = errors.New("there are more matches")
 
 type grepArgs struct {
-	Pattern  string `json:"pattern" jsonschema:"RE2; (?i) ignores case"`
+	Pattern  string `json:"pattern"`
 	Path     string `json:"path,omitempty"`
 	Offset   int    `json:"offset,omitempty"`
 	Encoding string `json:"encoding,omitempty"`

@@ -23,8 +23,8 @@ import (
 
 type readArgs struct {
 	Path     string `json:"path"`
-	Offset   int    `json:"offset,omitempty" jsonschema:"first line"`
-	Limit    int    `json:"limit,omitempty" jsonschema:"lines"`
+	Offset   int    `json:"offset,omitempty"`
+	Limit    int    `json:"limit,omitempty"`
 	Encoding string `json:"encoding,omitempty"`
 }
 
