@@ -37,23 +37,32 @@ func (s *Service) AddTerminal() {
 	Handle(s, ShowProgress, progress)
 }
 
-func progress(c Call, r Awaited) (Progress, error) {
-	waiting, err := c.Tx.CountOutgoing(c.Caller.Chat)
-	if err != nil || r == (Awaited{}) {
-		return Progress{Busy: waiting > 0}, err
-	}
+// progress reads in the order in which things happen, since a commit may fall between two reads. A run ends in the
+// commit that queues its answer, so one that is seen to have ended has its answer counted, and its status known.
+func progress(c Call, r Awaited) (p Progress, err error) {
 	if r.AllTurns {
-		turns, err := c.Tx.OpenTurns(c.Caller.Chat)
-		working := slices.ContainsFunc(turns, func(turn store.Run) bool { return turn.Status != store.Waiting })
-		return Progress{Busy: waiting > 0 || working}, err
+		var turns []store.Run
+		turns, err = c.Tx.OpenTurns(c.Caller.Chat)
+		p.Busy = slices.ContainsFunc(turns, func(turn store.Run) bool { return turn.Status != store.Waiting })
+	} else if r.Turn != "" {
+		p, err = progressOf(c.Tx.Reader, r.Turn)
 	}
-	turn, err := c.Tx.Run(r.Turn)
+	waiting, countErr := c.Tx.CountOutgoing(c.Caller.Chat)
+	p.Busy = p.Busy || waiting > 0
+	return p, errors.Join(err, countErr)
+}
+
+func progressOf(db *store.Reader, id string) (p Progress, err error) {
+	turn, err := db.Run(id)
+	if err == nil {
+		p.Busy, err = db.OpenSince(turn)
+	}
+	if err == nil {
+		turn, err = db.Run(id)
+	}
 	if errors.Is(err, store.ErrNotFound) { // Ended and pruned.
-		return Progress{Busy: waiting > 0}, nil
+		return Progress{}, nil
 	}
-	if err != nil {
-		return Progress{}, err
-	}
-	open, err := c.Tx.OpenSince(turn)
-	return Progress{Busy: waiting > 0 || open, Failed: turn.Status == store.Failed}, err
+	p.Failed = turn.Status == store.Failed
+	return p, err
 }

@@ -62,6 +62,8 @@ func TestEveryWayOfWritingIsUndone(t *testing.T) {
 	}
 
 	say(p, "/undo")
+	v.awaitText(p, "may have done this")
+	say(p, "/undo "+v.value(`SELECT root FROM changes WHERE reverts = 0 LIMIT 1`)+" all")
 	v.await("all to be put back", func() bool {
 		return len(v.query(`SELECT subject FROM changes WHERE state = 'done' AND reverts = 0`)) == 0
 	})

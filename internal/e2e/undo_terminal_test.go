@@ -63,3 +63,16 @@ func TestADryRunSeesWhatACrashCutOff(t *testing.T) {
 	v.kill()
 	v.wantOutput("undo --dry-run", "Would be", "thesis.txt")
 }
+
+func TestAFileThatCannotBeCopiedIsNotWrittenOver(t *testing.T) {
+	t.Parallel()
+	v := install(t, calling("write_file", object{"path": "big.txt", "content": "x"}))
+	v.config["retention"] = object{"undo_mib": 16}
+	big := strings.Repeat("a line\n", 200_000)
+	v.write("big.txt", big)
+	v.saveConfig()
+	v.wantOutput("ask shorten", "nothing was written", "undo_mib")
+	if !v.holds("big.txt", big) {
+		t.Error("the file was changed")
+	}
+}

@@ -112,7 +112,8 @@ func TestAnAwaitedChildThatAloneLosesAPathCannotReadIt(t *testing.T) {
 
 func TestWorkWithoutARunEndsWithItsRight(t *testing.T) {
 	people := func(mayMessage string) string {
-		return `"people": [{"user": "` + runstest.Guest.String() + `", "name": "Bea", "may_message": [` + mayMessage + `]}]`
+		return `"people": [{"user": "` + runstest.Guest.String() + `", "name": "Bea",
+			"may_message": [` + mayMessage + `]}]`
 	}
 	for name, c := range map[string]struct {
 		before, after string

@@ -19,6 +19,8 @@ type Recorder interface {
 	Write(target string) (done func())
 	// Command is for a command, with its folder for caches if it has one. What done returns is added to the output.
 	Command(ctx context.Context, cache string) (done func() string)
+	// DeathNote names a file, or none, that is written if a command has ended and this process is no longer there.
+	DeathNote() string
 }
 
 // Recorded returns a copy of s that tells r of every write and command.

@@ -80,6 +80,9 @@ func (s *Sandbox) Run(ctx context.Context, g Grant, c Command) (Output, error) {
 	text := &capture{limit: cmp.Or(max(0, c.MaxOutput), defaultOutput)}
 	p := s.plan(g, c.Script, dir)
 	p.Extras = c.Extras
+	if s.recorder != nil {
+		p.DeathNote = s.recorder.DeathNote()
+	}
 	if p.heldTo().IsValid() && !s.HoldsToProxy() {
 		return Output{}, errors.New("this system cannot hold a command to a proxy")
 	}

@@ -40,6 +40,8 @@ type plan struct {
 	Limits    Limits
 	// Writable has a path on each disk that the command may fill, besides those of its temporary folder and cache.
 	Writable []string
+	// DeathNote is the file to write if the daemon has gone.
+	DeathNote string
 }
 
 // outcome is what a supervisor writes to reportFD.
@@ -61,18 +63,20 @@ func init() {
 		return
 	}
 	syscall.CloseOnExec(reportFD)
-	result, err := supervise()
+	var p plan
+	result, err := supervise(&p)
 	result.TriedDirect = triedDirect.Load()
 	if err != nil {
 		result.Error = err.Error()
 	}
-	_ = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(result) // The daemon may be gone.
-	syscall.Exit(0)                                                    // In a test binary, os.Exit has slow duties.
+	if json.NewEncoder(os.NewFile(reportFD, "report")).Encode(result) != nil && p.DeathNote != "" {
+		_ = os.WriteFile(p.DeathNote, []byte("ended\n"), 0o600) // There is nobody to tell of a failure.
+	}
+	syscall.Exit(0) // In a test binary, os.Exit has slow duties.
 }
 
-func supervise() (result outcome, err error) {
-	var p plan
-	if err := json.NewDecoder(os.Stdin).Decode(&p); err != nil {
+func supervise(p *plan) (result outcome, err error) {
+	if err := json.NewDecoder(os.Stdin).Decode(p); err != nil {
 		return result, err
 	}
 	stop := make(chan os.Signal, 1)
@@ -91,7 +95,7 @@ func supervise() (result outcome, err error) {
 	if cache := p.cache(); cache != "" {
 		p.Rules = append(p.Rules, rule{cache, writing})
 	}
-	env, err := environment(p, temp)
+	env, err := environment(*p, temp)
 	if err != nil {
 		return result, err
 	}
@@ -102,7 +106,7 @@ func supervise() (result outcome, err error) {
 	p.Env = slices.Concat(p.Env, env, extra)
 
 	limits := newMonitor(p.Limits, append(p.Writable, temp, p.cache()))
-	shell, err := start(p, temp)
+	shell, err := start(*p, temp)
 	if err != nil {
 		return result, err
 	}

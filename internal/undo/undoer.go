@@ -48,8 +48,9 @@ func (t Target) String() string {
 type runningError struct{ command store.Run }
 
 func (e runningError) Error() string {
-	return fmt.Sprintf("Not undone: the command “%s” is still running, and what it changes is known only when it ends. "+
-		"Wait for that, or stop it first: /stop %s", e.command.Label, e.command.ID)
+	return fmt.Sprintf("Not undone: the command “%s” is still running, "+
+		"and what it changes is known only when it ends. Wait for that, or stop it first: /stop %s",
+		e.command.Label, e.command.ID)
 }
 
 // Engine is what an Undoer needs of a run.Engine.

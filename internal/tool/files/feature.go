@@ -15,7 +15,7 @@ func Feature(secrets *secret.Masker) run.Feature {
 	return func(_ context.Context, run *run.Builder) error {
 		seen := &conversation{run: run.Handle}
 		run.Fit(seen.watch)
-		run.Offer(fileTools{run.Files, secrets, seen.views, run.Model.Vision}.tools()...)
+		run.Offer(fileTools{run.Files, secrets, seen.views, seen.glimpsed, run.Model.Vision}.tools()...)
 		return nil
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"syscall"
@@ -23,6 +24,8 @@ type fileTools struct {
 	secrets *secret.Masker
 	// views returns what the conversation has seen of files so far.
 	views func() ([]view, error)
+	// glimpsed reports whether other tools have shown it only a part of a file.
+	glimpsed func(file io.ReaderAt, size int64) bool
 	// vision says whether the model takes images.
 	vision bool
 }

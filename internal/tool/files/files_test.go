@@ -73,7 +73,7 @@ func (w workspace) call(name string, a args) string {
 	raw, _ := json.Marshal(a)
 	var secrets secret.Masker
 	secrets.Add(key, otherKey)
-	for _, t := range (fileTools{w.files, &secrets, w.seen.views, true}).tools() {
+	for _, t := range (fileTools{w.files, &secrets, w.seen.views, new(conversation).glimpsed, true}).tools() {
 		if t.Name != name {
 			continue
 		}

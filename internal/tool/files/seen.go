@@ -186,6 +186,9 @@ func (d fileTools) mayReplace(path string, views []view) (unread int64, err erro
 		}
 	}
 	switch line, _ := known.firstUnread(); {
+	case known.version == "" && d.glimpsed(file, size):
+		return 0, fmt.Errorf("nothing was written: you see only a part of %s, and the rest would be lost; "+
+			"use edit_file, which adds lines at the end if old_text is empty, or first read it with read_file", path)
 	case known.version == "":
 		return size, nil
 	case known.version != now:

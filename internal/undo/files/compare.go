@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
@@ -54,6 +55,10 @@ func (k *Keeper) compare(s *span) step {
 		}
 	}
 	slices.SortFunc(toRead, func(a, b *finding) int { return cmp.Compare(a.now.Size, b.now.Size) })
+	if s.yields && isMuch(toRead) {
+		k.copyAhead(s, toRead, limits, present)
+		return k.compare(s)
+	}
 	var space disk.Space
 	if len(toRead) > 0 {
 		err := os.MkdirAll(k.contents.dir, 0o700)
@@ -64,31 +69,74 @@ func (k *Keeper) compare(s *span) step {
 	}
 	for _, f := range toRead {
 		f.now.Recent = f.now.changedWithinTick(began)
-		if w.fits(f.now.Size) || f.old.Hash != "" && f.now.Size <= f.old.Size {
-			k.read(f, &space)
+		if ahead := s.ahead[f.path]; ahead.Hash != "" && ahead.sameStat(f.now) && k.contents.has(ahead.Version) {
+			f.now.Hash = ahead.Hash
+		} else if f.mayCopy(limits, present) {
+			k.fail(k.contents.read(f, &space))
 		}
 		if f.now.Hash != "" {
 			present += f.now.Size
 		}
 	}
+	defer func() { s.ahead = nil }()
 	return k.attribute(found).withMarks(k.mark(found))
 }
 
+func (f *finding) mayCopy(limits Limits, present int64) bool {
+	return limits.allow(f.now.Size, present) || f.old.Hash != "" && f.now.Size <= f.old.Size
+}
+
+// isMuch reports whether copying some files takes so long that others should not wait for it.
+func isMuch(files []*finding) bool {
+	var size int64
+	for _, f := range files {
+		size += f.now.Size
+	}
+	return len(files) > 100 || size > 16<<20
+}
+
+// copyAhead copies files without holding mu, since all other writes wait for that, some within a transaction.
+// The index may change meanwhile, so the caller has to compare again, and then finds the copies in the span.
+func (k *Keeper) copyAhead(s *span, files []*finding, limits Limits, present int64) {
+	s.yields = false
+	k.mu.Unlock()
+	own, copied, began := contents{dir: k.contents.dir}, map[string]entry{}, kernelTime()
+	failure := os.MkdirAll(own.dir, 0o700)
+	space, err := disk.Measure(own.dir)
+	for _, f := range files {
+		if f.mayCopy(limits, present) {
+			err = cmp.Or(err, own.read(f, &space))
+		}
+		if f.now.Hash != "" {
+			present += f.now.Size
+		}
+		if !f.now.changedWithinTick(began) {
+			copied[f.path] = f.now
+		}
+	}
+	failure = cmp.Or(failure, err, own.sync())
+	k.mu.Lock()
+	s.ahead = copied
+	k.contents.size += own.size
+	k.contents.grown = k.contents.grown || own.size > 0
+	k.fail(failure)
+}
+
 // read gives a finding the hash of its file, if there is a copy of that or one can be made.
-func (k *Keeper) read(f *finding, space *disk.Space) {
+func (c *contents) read(f *finding, space *disk.Space) error {
 	file, err := sandbox.OpenExactly(f.path)
 	if err != nil { // It has gone again, or its mode forbids reading. It is named if a run changes it.
 		if sameInode(f.old.Version, f.now.Version) {
 			f.now.Hash = f.old.Hash
 		}
-		return
+		return nil //nolint:nilerr // That is no failure of keeping.
 	}
 	defer file.Close()
-	hash, size, err := k.contents.keep(file, f.now.Size, space)
-	k.fail(err)
+	hash, size, err := c.keep(file, f.now.Size, space)
 	if err == nil {
 		f.now.Hash, f.now.Size = hash, size
 	}
+	return err
 }
 
 // attribute turns findings into new entries, and into changes of the spans that may have made them.
@@ -117,14 +165,20 @@ func (k *Keeper) attribute(found []*finding) step {
 		case !f.old.Exists:
 			f.now.Made = true
 		}
+		moved := arrived[identity(f.old.Version)]
+		othersWork := len(authors) > 0 && !f.old.Made && !moved
+		before.Replaced = othersWork && !sameContent(before, f.now.Version) &&
+			(before.MovedFrom != "" && isFile(before) || k.replaces(f))
+		before.Unsure = slices.ContainsFunc(authors, func(s *span) bool { return s.doubts(f) })
+		f.now.Made = !before.Unsure && (f.now.Made || before.Replaced && before.MovedFrom == "")
 		c := store.Change{Kind: Kind, Subject: f.path, Before: before.encode(), After: f.now.encode()}
-		c.Destroys = f.removes() && !f.old.Made && !arrived[identity(f.old.Version)]
+		c.Destroys = othersWork && (f.removes() || before.Replaced)
 		for _, s := range authors {
 			if planned, ok := s.Restores[f.path]; ok && same(planned.To, f.now.Version) {
 				continue // It is entered when the undo ends.
 			}
 			changes[s] = append(changes[s], c)
-			if isFile(before) && before.Hash == "" && !sameContent(before, f.now.Version) {
+			if isFile(before) && before.Hash == "" && !moved && !sameContent(before, f.now.Version) {
 				s.unkept = append(s.unkept, f.path)
 			}
 		}
@@ -145,20 +199,24 @@ func (k *Keeper) attribute(found []*finding) step {
 	return next
 }
 
-// authorsOf returns the most precise of the open spans that cover a finding, one for each run.
-// Where several commands ran at once, nothing tells which of them it was, so the undo of any puts it back.
-func (k *Keeper) authorsOf(f *finding) (authors []*span) {
-	for _, s := range k.open {
-		switch {
-		case f.unseen || !s.covers(f.path):
-		case len(authors) == 0 || s.Precision > authors[0].Precision:
-			authors = []*span{s}
-		case s.Precision < authors[0].Precision:
-		case !slices.ContainsFunc(authors, func(other *span) bool { return other.By.Run == s.By.Run }):
-			authors = append(authors, s)
-		}
+// replaces reports whether next to nothing of a file's content is left: under a tenth of a text's words, or else of
+// its size. A repository's own files do not count, since each commit replaces some.
+func (k *Keeper) replaces(f *finding) bool {
+	if !isFile(f.old.Version) || !isFile(f.now.Version) || f.now.Size == 0 || inRepository(f.path) {
+		return false
 	}
-	return authors
+	before, errBefore := k.text(f.old.Version)
+	after, errAfter := k.text(f.now.Version)
+	if errBefore != nil || errAfter != nil {
+		return f.now.Size < f.old.Size/10
+	}
+	stays := map[string]bool{}
+	for word := range strings.FieldsSeq(after) {
+		stays[word] = true
+	}
+	words := strings.Fields(before)
+	all := len(words)
+	return 10*len(slices.DeleteFunc(words, func(word string) bool { return !stays[word] })) < all
 }
 
 // removes reports whether a file or link was deleted or emptied.

@@ -28,6 +28,8 @@ type contents struct {
 	measured bool
 	// unsynced are the copies that may not have reached the disk.
 	unsynced []string
+	// grown is set if copies were added since the last commit, and have reached the disk already.
+	grown bool
 }
 
 func (c *contents) path(hash string) string { return filepath.Join(c.dir, hash) }

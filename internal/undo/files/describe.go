@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -23,15 +24,21 @@ var (
 	errNotText = errors.New("it is not text, or is too long to show")
 )
 
-func describe(c store.Change) string {
-	before, after, _ := undo.Decode[Version](c)
-	name := shown(c.Subject)
-	if after.Mode.IsDir() || !after.Exists && before.Mode.IsDir() {
-		name += "/"
+func (k *Keeper) describe(c store.Change) string {
+	if isUnsure(c) {
+		return "may have " + k.deed(c)
 	}
+	return k.deed(c)
+}
+
+func (k *Keeper) deed(c store.Change) string {
+	before, after, _ := undo.Decode[Version](c)
+	name := k.nameOf(c)
 	switch {
+	case before.MovedFrom != "" && before.Exists:
+		return "replaced " + name + " with " + k.short(string(before.MovedFrom))
 	case before.MovedFrom != "":
-		return "moved " + shown(string(before.MovedFrom)) + " to " + name
+		return "moved " + k.short(string(before.MovedFrom)) + " to " + name
 	case !before.Exists:
 		return "created " + name
 	case !after.Exists:
@@ -40,6 +47,8 @@ func describe(c store.Change) string {
 		return "changed the mode of " + name
 	case isFile(after) && after.Size == 0:
 		return "emptied " + name
+	case before.Replaced:
+		return "overwrote " + name
 	}
 	return "changed " + name
 }
@@ -48,6 +57,8 @@ func receipt(c store.Change) string {
 	before, after, _ := undo.Decode[Version](c)
 	name := shown(c.Subject)
 	switch {
+	case isUnsure(c):
+		return "❔ " + name
 	case before.MovedFrom != "":
 		return "🔀 " + shown(string(before.MovedFrom)) + " → " + name
 	case !before.Exists:
@@ -56,6 +67,63 @@ func receipt(c store.Change) string {
 		return "➖ " + name
 	}
 	return "📝 " + name
+}
+
+func (k *Keeper) describeUndo(c store.Change) string {
+	before, after, _ := undo.Decode[Version](c)
+	name := k.nameOf(c)
+	switch {
+	case before.MovedFrom != "" && before.Exists:
+		return "moved " + name + " back to " + k.short(string(before.MovedFrom)) + ", and restored what it had replaced"
+	case before.MovedFrom != "":
+		return "moved " + name + " back to " + k.short(string(before.MovedFrom))
+	case !before.Exists:
+		return "removed " + name
+	case sameContent(before, after):
+		return "restored the mode of " + name
+	}
+	return "restored " + name
+}
+
+func (k *Keeper) nameOf(c store.Change) string {
+	before, after, _ := undo.Decode[Version](c)
+	if after.Mode.IsDir() || !after.Exists && before.Mode.IsDir() {
+		return k.short(c.Subject) + "/"
+	}
+	return k.short(c.Subject)
+}
+
+func (k *Keeper) short(path string) string { return shown(strings.TrimPrefix(path, k.workspace()+"/")) }
+
+func isUnsure(c store.Change) bool {
+	before, _, _ := undo.Decode[Version](c)
+	return before.Unsure && c.Reverts == 0
+}
+
+func (k *Keeper) isLost(c store.Change) bool {
+	before, _, _ := undo.Decode[Version](c)
+	return !k.contents.has(before)
+}
+
+func inRepository(path string) bool { return strings.Contains(path, "/.git/") }
+
+// inBrief names a move once, and a repository's own files only if there is nothing else. What lies higher comes first.
+func inBrief(changes []store.Change) []store.Change {
+	sources := map[string]bool{}
+	for _, c := range changes {
+		before, _, _ := undo.Decode[Version](c)
+		sources[string(before.MovedFrom)] = true
+	}
+	chosen := slices.DeleteFunc(slices.Clone(changes), func(c store.Change) bool {
+		return inRepository(c.Subject) || sources[c.Subject] && len(c.After) == 0
+	})
+	if len(chosen) == 0 {
+		return changes
+	}
+	slices.SortStableFunc(chosen, func(a, b store.Change) int {
+		return strings.Count(a.Subject, "/") - strings.Count(b.Subject, "/")
+	})
+	return chosen
 }
 
 // shown quotes a path that would not print as one plain line.

@@ -64,6 +64,14 @@ func newWorld(t testing.TB) *world {
 
 // crash drops all that the Keeper has in memory, and starts another.
 func (w *world) crash() {
+	w.die()
+	w.restart()
+}
+
+// die does what the supervisor of a command does when the daemon has gone.
+func (w *world) die() { _ = os.WriteFile(w.deathNote(), []byte("ended"), 0o600) }
+
+func (w *world) restart() {
 	w.journal.close()
 	w.Keeper = New(w.Options)
 	must(w.t, w.Recover())

@@ -24,6 +24,7 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -46,6 +47,8 @@ type Keeper struct {
 	// news wakes Serve when there is something to deliver, and delivering lets one caller do that at a time.
 	news       chan struct{}
 	delivering chan struct{}
+	// workspace returns the folder within which paths are shown as relative ones.
+	workspace func() string
 
 	// mu guards the rest. Its holder never waits for the store, because a transaction may be waiting for mu.
 	mu       sync.Mutex
@@ -90,6 +93,14 @@ type span struct {
 	Cache string
 	Began int64
 
+	// Since is the kernel's time when it opened, ready that when its work could begin, and until that when it ended.
+	// Each is 0 while it is not known.
+	Since, ready, until int64
+	// cutOff is set if a crash has ended it.
+	cutOff bool
+	// yields lets its next comparison give up the lock while it copies, and ahead is what that has copied.
+	yields bool
+	ahead  map[string]entry
 	// author, if set, returns By as it is now: a command can become exposed while it runs.
 	author func() store.Change
 	// unkept are the files that it changed and that have no copy.
@@ -119,8 +130,10 @@ func New(o Options) *Keeper {
 		used:        map[string]time.Time{},
 		secretFiles: map[string]bool{},
 	}
+	k.workspace = sync.OnceValue(func() string { return disk.RealPath(o.Home.Workspace()) })
 	o.Ledger.Add(undo.Kind{
-		Name: Kind, Describe: describe, Receipt: receipt, Texts: k.texts, Restore: k.restore, Prune: k.prune,
+		Name: Kind, Describe: k.describe, DescribeUndo: k.describeUndo, Receipt: receipt, Brief: inBrief,
+		Unsure: isUnsure, Lost: k.isLost, Texts: k.texts, Restore: k.restore, Prune: k.prune,
 	})
 	return k
 }
@@ -143,6 +156,7 @@ func (k *Keeper) lock() {
 			s.Outside = cmp.Or(s.Outside, cutOff)
 		}
 	}
+	k.afterCrash()
 	for _, s := range slices.Backward(slices.Clone(k.open)) {
 		k.end(s)
 	}
@@ -153,10 +167,13 @@ func (k *Keeper) lock() {
 func (k *Keeper) track(s *span) (done func() (unkept []string)) {
 	k.lock()
 	defer k.mu.Unlock()
+	s.yields = true
 	k.begin(s)
 	return func() []string {
+		until := kernelTime()
 		k.lock()
 		defer k.mu.Unlock()
+		s.until, s.yields = until, true
 		k.end(s)
 		return s.unkept
 	}
@@ -165,6 +182,7 @@ func (k *Keeper) track(s *span) (done func() (unkept []string)) {
 func (k *Keeper) begin(s *span) {
 	s.ID = rand.Text()
 	next := k.compare(s)
+	s.yields, s.Since = false, kernelTime()
 	next.Opened = []*span{s}
 	next.Used = map[string]time.Time{}
 	for _, path := range slices.AppendSeq(slices.Clone(s.Area.Roots), maps.Keys(s.Paths)) {
@@ -174,6 +192,7 @@ func (k *Keeper) begin(s *span) {
 		delete(next.Used, filepath.Dir(path))
 	}
 	k.commit(next)
+	s.ready = kernelTime()
 }
 
 func (k *Keeper) end(s *span) {
@@ -196,7 +215,8 @@ func (k *Keeper) commit(s step) {
 	for _, w := range k.watches {
 		w.hear(s.Found)
 	}
-	copied := len(k.contents.unsynced) > 0
+	copied := len(k.contents.unsynced) > 0 || k.contents.grown
+	k.contents.grown = false
 	k.copied = k.copied || copied
 	k.fail(k.contents.sync())
 	const slack = 10_000

@@ -53,6 +53,7 @@ type unattended struct {
 }
 
 func (unattended) Open(string)                {}
+func (unattended) DeathNote() string          { return "" }
 func (unattended) Read(string)                {}
 func (unattended) Marked(string) bool         { return false }
 func (unattended) Write(string) (done func()) { return func() {} }
@@ -168,10 +169,30 @@ func (r *recorder) wrap(tool agent.Tool) agent.Tool {
 			}
 			result.Text += r.finish(unkept)
 		}()
+		if !s.walks() && r.keeper.lacksCopy(s.Paths) {
+			return agent.Result{}, fmt.Errorf("nothing was written: undo can keep no copy of %s "+
+				"(retention.undo_mib, or a full disk), so what it holds would be lost for good; "+
+				"write another file, or ask the user", traits.Path)
+		}
 		return tool.Run(context.WithValue(ctx, walkingKey{}, walking), args)
 	}
 	return wrapped
 }
+
+// lacksCopy reports whether there is a file among some paths of which no copy could be made.
+func (k *Keeper) lacksCopy(paths map[string]bool) bool {
+	k.lock()
+	defer k.mu.Unlock()
+	for path := range paths {
+		if now := k.index.get(path).Version; now.Size > 0 && !k.contents.has(now) {
+			return true
+		}
+	}
+	return false
+}
+
+// DeathNote lets the next start know when a crash ended the run's command.
+func (r *recorder) DeathNote() string { return r.keeper.deathNote() }
 
 // finish enters what has been found, and returns a note for the model on what cannot be put back.
 func (r *recorder) finish(unkept []string) string {

@@ -30,6 +30,9 @@ type restoral struct {
 	From, To Version
 	// Changes are those that it puts back, newest first.
 	Changes []store.Change
+	// MoveFrom is set if the file comes back by a rename, as there is no copy. MovesAway is set at that other path.
+	MoveFrom  string
+	MovesAway bool
 }
 
 func (k *Keeper) restore(ctx context.Context, u *undo.Undoing, changes []store.Change) error {
@@ -60,7 +63,10 @@ func (k *Keeper) putBack(by *store.Change, changes []store.Change, leave func(st
 	s.By = *by
 	k.begin(s)
 	defer k.end(s)
-	for _, action := range k.actions(s.Restores, leave) {
+	actions := k.actions(s.Restores, leave)
+	k.mu.Unlock() // They may take long, and each makes sure that its path is as it was planned for.
+	defer k.mu.Lock()
+	for _, action := range actions {
 		action()
 	}
 }
@@ -71,8 +77,9 @@ func (k *Keeper) prepare(changes []store.Change, leave func(store.Change, error)
 	for _, c := range changes {
 		subjects = append(subjects, c.Subject)
 	}
-	s := &span{Precision: exact, Paths: withFolders(subjects)}
+	s := &span{Precision: exact, Paths: withFolders(subjects), yields: true}
 	k.commit(k.compare(s))
+	s.yields = false
 	s.Restores = k.plan(changes, leave)
 	return s
 }
@@ -94,9 +101,24 @@ func (k *Keeper) actions(plan map[string]restoral, leave func(store.Change, erro
 			}
 		}
 	}
-	var removals, writes []func()
+	var holders []string
+	for _, r := range plan {
+		holders = append(holders, cmp.Or(r.MoveFrom, "/"))
+	}
+	holding := withFolders(holders)
+	var removals, writes, lateRemovals []func()
 	for _, path := range slices.Sorted(maps.Keys(plan)) {
 		now, to := k.index.get(path), plan[path].To
+		switch from := plan[path].MoveFrom; {
+		case from != "":
+			writes = append(writes, action(path, now, moveFrom(from, k.index.get(from))))
+			continue
+		case plan[path].MovesAway:
+			continue
+		case holding[path] && now.Exists && !to.Exists:
+			lateRemovals = append(lateRemovals, action(path, now, (*os.Root).Remove))
+			continue
+		}
 		if now.Exists && isReplaced(now.Version, to) {
 			removals = append(removals, action(path, now, (*os.Root).Remove))
 			now = entry{}
@@ -107,7 +129,49 @@ func (k *Keeper) actions(plan map[string]restoral, leave func(store.Change, erro
 		}
 	}
 	slices.Reverse(removals)
-	return append(removals, writes...)
+	slices.Reverse(lateRemovals)
+	return slices.Concat(removals, writes, lateRemovals)
+}
+
+// moveFrom returns the change that brings a file from another path, if it is still there.
+func moveFrom(path string, expected entry) func(dir *os.Root, name string) error {
+	return func(dir *os.Root, name string) error {
+		return inFolderOf(path, expected, func(source *os.Root, sourceName string) error {
+			from, err := source.Open(".")
+			if err != nil {
+				return err
+			}
+			defer from.Close()
+			to, err := dir.Open(".")
+			if err != nil {
+				return err
+			}
+			defer to.Close()
+			return unix.Renameat(int(from.Fd()), sourceName, int(to.Fd()), name)
+		})
+	}
+}
+
+// planMoves plans a rename for each file that has no copy, and was only moved from a path that is still free.
+func (k *Keeper) planMoves(byPath map[string][]store.Change) map[string]restoral {
+	plan := map[string]restoral{}
+	arrived := map[Version]string{}
+	for path, history := range byPath {
+		first, _, _ := undo.Decode[Version](history[len(history)-1])
+		if now := k.index.get(path).Version; !first.Exists && !k.contents.has(now) {
+			arrived[identity(now)] = path
+		}
+	}
+	for path, history := range byPath {
+		first, _, _ := undo.Decode[Version](history[len(history)-1])
+		holder, found := arrived[identity(first)]
+		if now := k.index.get(holder).Version; found && same(now, first) && !k.index.get(path).Exists {
+			delete(arrived, identity(first))
+			plan[path] = restoral{To: first, Changes: history, MoveFrom: holder}
+			plan[holder] = restoral{From: now, Changes: byPath[holder], MovesAway: true}
+		}
+	}
+	return plan
 }
 
 // isReplaced reports whether what is at a path has to be removed before another version can take its place.
@@ -119,8 +183,11 @@ func (k *Keeper) plan(changes []store.Change, leave func(store.Change, error)) m
 	for _, c := range changes {
 		byPath[c.Subject] = append(byPath[c.Subject], c)
 	}
-	plan := map[string]restoral{}
+	plan := k.planMoves(byPath)
 	for _, path := range slices.Backward(slices.Sorted(maps.Keys(byPath))) {
+		if _, moves := plan[path]; moves {
+			continue
+		}
 		now, history := k.index.get(path).Version, byPath[path]
 		r, why := k.planPath(path, now, history, plan)
 		for _, c := range history[len(r.Changes):] {

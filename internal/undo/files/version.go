@@ -22,6 +22,9 @@ type Version struct {
 	Link rawPath `json:"link,omitempty"`
 	// MovedFrom is set in the Before of a path to which a file was moved.
 	MovedFrom rawPath `json:"moved_from,omitempty"`
+	// Replaced is set in a Before of which next to nothing is left, and Unsure if the run may not have made the change.
+	Replaced bool `json:"replaced,omitempty"`
+	Unsure   bool `json:"unsure,omitempty"`
 }
 
 // rawPath is a path that JSON leaves whole even if it is not UTF-8.
