@@ -13,7 +13,7 @@ import (
 
 	"github.com/vigil/vigil/internal/cli/setup"
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/tool/mcp"
+	"github.com/vigil/vigil/internal/signin"
 )
 
 func keyCommand() *cobra.Command {
@@ -112,7 +112,7 @@ func mcpCommand() *cobra.Command {
 	}
 	command.AddCommand(signIn, &cobra.Command{Use: "logout NAME", Short: "Forget a sign-in", Args: cobra.ExactArgs(1),
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) error {
-			err := mcp.Logins{Home: home}.SignOut(cmd.Context(), args[0])
+			err := signin.Store{Home: home}.SignOut(cmd.Context(), signin.MCPServer(args[0]))
 			if errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("there is no sign-in to %q", args[0])
 			}

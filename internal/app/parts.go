@@ -47,7 +47,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	old := d.parts.Load()
 	p := &parts{
 		cfg:      cfg,
-		mail:     mail.New(cfg.Tools.Mail).In(cfg.Location()),
+		mail:     mail.New(cfg.Tools.Mail).WithSignIns(d.signIns(cfg)).In(cfg.Location()).WithSignIns(d.signIns(cfg)),
 		calendar: calendar.New(cfg.Tools.Calendars, cfg.Location()),
 		proxy:    proxy.New(proxy.Options{}),
 	}
@@ -57,8 +57,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if old != nil {
 		p.mcp = old.mcp.With(cfg.MCPServers)
 	} else {
-		logins := mcp.Logins{Home: cfg.Home, Secrets: &d.secrets, Changed: d.signInChanged}
-		p.mcp = mcp.New(cfg.MCPServers, logins, d.log)
+		p.mcp = mcp.New(cfg.MCPServers, d.signIns(cfg), d.log)
 	}
 	if p.web, err = web.NewClients(cfg.Tools.Web); err != nil {
 		return err

@@ -32,12 +32,12 @@ func (c *Config) Secrets() []string {
 	s.addURL(c.Embeddings.BaseURL)
 	s.addURL(c.Transcription.BaseURL)
 	for _, box := range c.Tools.Mail {
-		s = append(s, box.Password, box.SMTP.Password)
+		s = append(s, box.Password, box.SMTP.Password, box.OAuth.ClientSecret)
 	}
 	for _, calendar := range c.Tools.Calendars {
 		// The address is the password. A webcal one is fetched under another scheme.
 		_, rest, _ := strings.Cut(calendar.URL, "://")
-		s = append(s, calendar.URL, rest, calendar.Password)
+		s = append(s, calendar.URL, rest, calendar.Password, calendar.OAuth.ClientSecret)
 		s.addURL(calendar.URL)
 	}
 	for _, hook := range c.Webhooks.Hooks {

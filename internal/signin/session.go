@@ -62,6 +62,12 @@ func (s *Session) Token(ctx context.Context, rejected string) (string, error) {
 	return login.access(s.scope).AccessToken, nil
 }
 
+// Exists reports whether there is a sign-in, even one that has lapsed.
+func (s *Session) Exists() bool {
+	_, err := s.read()
+	return CauseOf(err) != Missing
+}
+
 // HasEnded reports whether an error of Token means that there are no tokens until the owner signs in.
 func HasEnded(err error) bool {
 	cause := CauseOf(err)

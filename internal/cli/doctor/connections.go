@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/tool/calendar"
 	"github.com/vigil/vigil/internal/tool/mail"
 	"github.com/vigil/vigil/internal/tool/mcp"
@@ -114,24 +115,26 @@ func connections(cfg *config.Config) (checks []check) {
 			return findings
 		})
 	}
+	signIns := signin.Store{Home: cfg.Home}
 	for i, box := range cfg.Tools.Mail {
+		client := mail.New(cfg.Tools.Mail[i : i+1]).WithSignIns(signIns)
 		add("mail "+cmp.Or(box.Name, box.Username), func(ctx context.Context) (string, error) {
-			return "logged in to " + box.Server, within(ctx, patience, mail.New(cfg.Tools.Mail[i:i+1]).Check)
+			return "logged in to " + box.Server, within(ctx, patience, client.Check)
 		})
-		if box.SMTP.Server == "" {
+		if box.SMTP.Server == "" && !box.Graph {
 			continue
 		}
 		add("smtp "+cmp.Or(box.Name, box.Username), func(ctx context.Context) (string, error) {
 			if !box.Write {
 				return `not used until the account has "write": true`, nil
 			}
-			client := mail.New(cfg.Tools.Mail[i : i+1])
-			return "can send through " + box.SMTP.Server, within(ctx, patience, client.CheckSending)
+			return "can send through " + cmp.Or(box.SMTP.Server, "Graph"), within(ctx, patience, client.CheckSending)
 		})
 	}
 	for i, feed := range cfg.Tools.Calendars {
 		add("calendar "+cmp.Or(feed.Name, strconv.Itoa(i+1)), func(ctx context.Context) (string, error) {
-			return "can be read", within(ctx, patience, calendar.New(cfg.Tools.Calendars[i:i+1], cfg.Location()).Check)
+			client := calendar.New(cfg.Tools.Calendars[i:i+1], cfg.Location()).WithSignIns(signIns)
+			return "can be read", within(ctx, patience, client.Check)
 		})
 	}
 	return append(checks, webSearch)
@@ -173,7 +176,7 @@ func daemonAndMCP(ctx context.Context, cfg *config.Config, version string) []Fin
 
 func mcpServers(ctx context.Context, cfg *config.Config) (findings []Finding) {
 	ctx, stop := context.WithCancel(ctx)
-	hub := mcp.New(cfg.MCPServers, mcp.Logins{Home: cfg.Home}, zap.NewNop())
+	hub := mcp.New(cfg.MCPServers, signin.Store{Home: cfg.Home}, zap.NewNop())
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)

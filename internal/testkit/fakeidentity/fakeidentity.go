@@ -5,6 +5,7 @@
 package fakeidentity
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
@@ -35,6 +36,8 @@ type Behaviour struct {
 	AtConsent, AtToken Refusal
 	// Unticked is a scope that the person does not give.
 	Unticked string
+	// SignsInAs is the account that the person chooses, if not the one that the link names.
+	SignsInAs string
 	// Lifetime is that of an access token, in seconds. Clients take one under ten seconds as expired.
 	Lifetime int
 	// Down has the token endpoint answer 503.
@@ -161,8 +164,9 @@ func (s *Server) microsoft() bool { return s.App.Provider == config.Microsoft }
 
 func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	g := grant{
-		user: r.FormValue("login_hint"), challenge: r.FormValue("code_challenge"),
-		redirect: r.FormValue("redirect_uri"), offline: r.FormValue("access_type") == "offline",
+		user:      cmp.Or(s.behaviour.SignsInAs, r.FormValue("login_hint")),
+		challenge: r.FormValue("code_challenge"),
+		redirect:  r.FormValue("redirect_uri"), offline: r.FormValue("access_type") == "offline",
 		scopes: strings.Fields(r.FormValue("scope")),
 	}
 	host := "127.0.0.1"

@@ -54,6 +54,7 @@ ssl_key = <DIR/key.pem
 mail_location = maildir:DIR/mail/%u
 passdb {
   driver = static
+  mechanisms = plain login
   args = password=` + Password + `
 }
 userdb {
@@ -76,7 +77,9 @@ passdb static {
 `
 
 // StartDovecot returns once a login works. Any further settings are added to the server's.
-func StartDovecot(t testing.TB, further ...string) Dovecot {
+func StartDovecot(t testing.TB, further ...string) Dovecot { return startDovecot(t, "", further) }
+
+func startDovecot(t testing.TB, introspectURL string, further []string) Dovecot {
 	program, err := exec.LookPath("dovecot")
 	if err != nil {
 		program = "/usr/sbin/dovecot" // Not on an ordinary user's path.
@@ -97,9 +100,14 @@ func StartDovecot(t testing.TB, further ...string) Dovecot {
 	check(os.Chmod(filepath.Join(dir, "mail"), 0o777))
 	d := Dovecot{CAFile: WriteCertificate(dir)}
 	d.TLS, d.Plain = freeAddresses()
-	settings := dovecot24
+	settings, oauth := dovecot24, oauth24
 	if strings.HasPrefix(string(version), "2.3") {
-		settings = dovecot23
+		settings, oauth = dovecot23, oauth23
+	}
+	if introspectURL != "" {
+		settings += strings.Replace(oauth, "INTROSPECT", introspectURL, 1)
+		args := strings.Replace(oauthArgs23, "INTROSPECT", introspectURL, 1)
+		check(os.WriteFile(filepath.Join(dir, "oauth2"), []byte(args), 0o644))
 	}
 	group := must(user.LookupGroupId(owner.Gid)).Name
 	settings = strings.NewReplacer("DIR", dir, "USER", owner.Username, "GROUP", group,

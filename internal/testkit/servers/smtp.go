@@ -18,13 +18,16 @@ var smtpScript string
 type SMTP struct{ TLS, Plain, spool string }
 
 // StartSMTP starts a server that has the same certificate as d.
-func StartSMTP(t testing.TB, d Dovecot) SMTP {
+func StartSMTP(t testing.TB, d Dovecot) SMTP { return startSMTP(t, d, "") }
+
+func startSMTP(t testing.TB, d Dovecot, introspectURL string) SMTP {
 	for _, python := range []string{"/usr/bin/python3", "python3"} {
 		if exec.Command(python, "-c", "import aiosmtpd").Run() == nil {
 			s := SMTP{spool: t.TempDir()}
 			s.TLS, s.Plain = freeAddresses()
 			certDir := filepath.Dir(d.CAFile)
-			server := exec.Command(python, "-c", smtpScript, s.spool, certDir, port(s.TLS), port(s.Plain), Password)
+			server := exec.Command(python, "-c", smtpScript, s.spool, certDir, port(s.TLS), port(s.Plain), Password,
+				introspectURL)
 			start(t, s.spool, server, listening(s.Plain))
 			return s
 		}

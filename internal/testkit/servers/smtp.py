@@ -1,12 +1,15 @@
 """A submission server for tests. smtp.go says how it behaves."""
 import asyncio
+import base64
+import json
 import os
 import ssl
 import sys
+import urllib.request
 
 from aiosmtpd.smtp import SMTP, AuthResult
 
-spool, keys, secure_port, plain_port, password = sys.argv[1:]
+spool, keys, secure_port, plain_port, password, introspect_url = sys.argv[1:]
 tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
 tls.load_cert_chain(keys + "/cert.pem", keys + "/key.pem")
 
@@ -33,6 +36,20 @@ class Handler:
         if first == "stall":
             await asyncio.sleep(3600)
         return "250 OK"
+
+
+async def auth_xoauth2(self, server, args):
+    user, bearer = base64.b64decode(args[1]).decode().removesuffix("\x01\x01").split("\x01")
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    token = json.load(direct.open(introspect_url, b"token=" + bearer.removeprefix("auth=Bearer ").encode()))
+    if token["active"] and user == "user=" + token["username"]:
+        return AuthResult(success=True, auth_data=user)
+    await server.challenge_auth('{"status":"401","schemes":"bearer"}')
+    return AuthResult(success=False, handled=False)
+
+
+if introspect_url:
+    Handler.auth_XOAUTH2 = auth_xoauth2
 
 
 def session(**options):

@@ -17,6 +17,7 @@ import (
 
 	"github.com/icholy/digest"
 
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool"
 )
@@ -28,6 +29,8 @@ const (
 	findCalendars = `<propfind xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"><prop>` +
 		`<resourcetype/><displayname/><current-user-principal/><current-user-privilege-set/>` +
 		`<c:calendar-home-set/><c:supported-calendar-component-set/></prop></propfind>`
+	findAddresses = `<propfind xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"><prop>` +
+		`<current-user-principal/><c:calendar-user-address-set/></prop></propfind>`
 	findEvents = `<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:">` +
 		`<d:prop><d:getetag/><calendar-data/></d:prop>` +
 		`<filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT"><time-range start="%sZ" end="%sZ"/>` +
@@ -37,6 +40,8 @@ const (
 var (
 	errLogin = errors.New(`the login was refused; check "username" and "password" ` +
 		`(many providers want an app password)`)
+	errToken = errors.New("the server refused the sign-in; check that it was made as the account in \"username\", " +
+		"and make it again with `vigil connect`")
 	errChanged = errors.New("somebody has changed that event meanwhile, so it was left as it is")
 )
 
@@ -46,6 +51,7 @@ var (
 type server struct {
 	source
 	client *http.Client
+	direct *http.Transport
 }
 
 // A collection is one calendar of an account.
@@ -60,20 +66,26 @@ type collection struct {
 type object struct {
 	in              collection
 	url, etag, text string
+	// outlook is set if Graph gave it. Its text is then made from this.
+	outlook *outlookEvent
 }
 
 func (s source) connect() (server, error) {
 	roots, err := tool.TrustedRoots(s.CAFile)
 	direct := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}}
+	// It answers a server that refuses Basic and asks for Digest, as Baikal does by default.
+	var transport http.RoundTripper = &digest.Transport{Username: s.Username, Password: s.Password, Transport: direct}
+	if s.OAuth.IsSet() {
+		transport = s.session.Transport(direct)
+	}
 	return server{s, &http.Client{
-		// It answers a server that refuses Basic and asks for Digest, as Baikal does by default.
-		Transport: &digest.Transport{Username: s.Username, Password: s.Password, Transport: direct},
+		Transport: transport,
 		// It would turn PROPFIND into GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, err
+	}, direct}, err
 }
 
-func (s server) close() { s.client.CloseIdleConnections() }
+func (s server) close() { s.direct.CloseIdleConnections() }
 
 type answer struct {
 	status     int
@@ -86,6 +98,8 @@ func (a answer) failure() error {
 	switch {
 	case a.status == http.StatusPreconditionFailed:
 		return errChanged
+	case a.status == http.StatusForbidden && strings.Contains(a.body, "accessNotConfigured"): // Google's reason.
+		advice = "enable the CalDAV API in the Google Cloud project of your app"
 	case a.status == http.StatusForbidden:
 		advice = "this login may not do that"
 	case a.status == http.StatusBadRequest || a.status == http.StatusUnsupportedMediaType:
@@ -115,7 +129,10 @@ func (s server) do(ctx context.Context, method, address, body string, headers ..
 		if err != nil {
 			return a, errors.New(`"caldav" is not a valid URL`)
 		}
-		if s.Username != "" {
+		if s.OAuth.IsSet() && !sameHost(address, s.CalDAV) {
+			return a, fmt.Errorf(`the server points to %s, where the token is not safe; check "caldav"`, req.URL.Host)
+		}
+		if s.Username != "" && !s.OAuth.IsSet() {
 			req.SetBasicAuth(s.Username, s.Password)
 		}
 		for pair := range slices.Chunk(headers, 2) {
@@ -129,6 +146,8 @@ func (s server) do(ctx context.Context, method, address, body string, headers ..
 		resp.Body.Close()
 		a = answer{resp.StatusCode, resp.Header.Get("ETag"), string(data), req.URL}
 		switch next := resp.Header.Get("Location"); {
+		case a.status == http.StatusUnauthorized && s.OAuth.IsSet():
+			return a, errToken
 		case a.status == http.StatusUnauthorized: // First, since the Digest transport has closed such a body.
 			return a, errLogin
 		case err != nil:
@@ -146,6 +165,12 @@ func (s server) do(ctx context.Context, method, address, body string, headers ..
 	return a, errors.New(`the server redirects without end; check "caldav"`)
 }
 
+func sameHost(a, b string) bool {
+	first, err := url.Parse(a)
+	second, otherErr := url.Parse(b)
+	return err == nil && otherErr == nil && strings.EqualFold(first.Hostname(), second.Hostname())
+}
+
 // A resource is one entry of a multistatus. Properties that it lacks come empty, in a propstat of their own.
 type resource struct {
 	Href       string     `xml:"href"`
@@ -153,6 +178,7 @@ type resource struct {
 	Name       string     `xml:"propstat>prop>displayname"`
 	Principal  string     `xml:"propstat>prop>current-user-principal>href"`
 	Homes      []string   `xml:"propstat>prop>calendar-home-set>href"`
+	Addresses  []string   `xml:"propstat>prop>calendar-user-address-set>href"`
 	ETag       string     `xml:"propstat>prop>getetag"`
 	Data       string     `xml:"propstat>prop>calendar-data"`
 	Components []struct {
@@ -230,19 +256,28 @@ func (s server) discover(ctx context.Context) ([]collection, error) {
 			found, err = known, knownErr
 		}
 	}
-	var collections []collection
-	var names []string
+	if err != nil {
+		return nil, err
+	}
+	var all []collection
 	for _, r := range found {
 		name := clip.Line(cmp.Or(strings.TrimSpace(r.Name), path.Base(r.Href)), 60)
-		names = append(names, name)
-		if s.Collection == "" || strings.EqualFold(s.Collection, name) {
-			collections = append(collections, collection{url: strings.TrimSuffix(r.Href, "/") + "/", name: name,
-				label: s.Name, readOnly: r.readOnly()})
+		all = append(all, collection{url: strings.TrimSuffix(r.Href, "/") + "/", name: name, readOnly: r.readOnly()})
+	}
+	return s.choose(all)
+}
+
+// choose returns those of an account's calendars that the config asks for, with their labels.
+func (s source) choose(all []collection) (collections []collection, _ error) {
+	var names []string
+	for _, in := range all {
+		names = append(names, in.name)
+		if s.Collection == "" || strings.EqualFold(s.Collection, in.name) {
+			in.label = s.Name
+			collections = append(collections, in)
 		}
 	}
 	switch {
-	case err != nil:
-		return nil, err
 	case names == nil:
 		return nil, errors.New(`no calendar was found there; check "caldav", or create one with a calendar program`)
 	case collections == nil:
@@ -291,7 +326,7 @@ func (s server) query(ctx context.Context, in collection, from, to time.Time) (o
 		if r.Data != "" && err == nil {
 			// XML has changed the line ends.
 			text := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(strings.TrimSpace(r.Data) + "\n")
-			objects = append(objects, object{in, r.Href, strings.TrimSpace(r.ETag), text})
+			objects = append(objects, object{in: in, url: r.Href, etag: strings.TrimSpace(r.ETag), text: text})
 		}
 	}
 	return objects, err
@@ -328,7 +363,7 @@ func (s server) replace(ctx context.Context, old object, text string) (etag stri
 	}
 	a, err := s.do(ctx, method, old.url, text, headers...)
 	switch {
-	case err != nil && a.status == 0:
+	case err != nil && a.status == 0 && !errors.As(err, new(*signin.NotSentError)):
 		return "", fmt.Errorf("%w; %w", err, errUnanswered)
 	case err != nil:
 		return "", err

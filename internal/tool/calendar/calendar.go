@@ -1,5 +1,5 @@
-// Package calendar lists the events of ICS feeds, files and CalDAV accounts for the model, and changes those of CalDAV
-// where the config allows it.
+// Package calendar lists the events of ICS feeds and files, CalDAV accounts and Microsoft accounts for the model, and
+// changes those of an account where the config allows it.
 //
 // A feed's URL is its password, so no result or error holds it. Each call reads the calendars afresh.
 package calendar
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
@@ -36,6 +37,7 @@ type Client struct {
 	loc     *time.Location
 	client  *http.Client
 	now     func() time.Time
+	signIns signin.Store
 }
 
 // New reads nothing yet. Times are shown in loc, which is also the zone of events that name none.
@@ -43,9 +45,9 @@ func New(calendars []config.Calendar, loc *time.Location) *Client {
 	r := &Client{loc: loc, client: &http.Client{CheckRedirect: checkRedirect}, now: time.Now}
 	for i, c := range calendars {
 		c.Name = clip.Line(cmp.Or(c.Name, fmt.Sprint("#", i+1)), 60)
-		r.sources = append(r.sources, source{c, i + 1})
+		r.sources = append(r.sources, source{Calendar: c, number: i + 1})
 	}
-	return r
+	return r.WithSignIns(signin.Store{})
 }
 
 type arguments struct {

@@ -26,6 +26,8 @@ type version struct {
 	Username string `json:"username"`
 	Text     string `json:"text"`
 	ETag     string `json:"etag,omitempty"`
+	// Outlook is set in a Microsoft account, where Text is only shown.
+	Outlook *outlookState `json:"outlook,omitempty"`
 }
 
 // version returns nil for an object that does not exist.
@@ -36,43 +38,56 @@ func (s source) version(text, etag string) json.RawMessage {
 	return undo.Encode(version{Server: s.CalDAV, Username: s.Username, Text: text, ETag: etag})
 }
 
-// apply replaces an object, unless it has changed since it was read. It enters the change before it makes it.
-// Of that change, the caller sets only Destroys and Reverts.
+// apply replaces an object, unless it has changed since it was read.
+// Of the change, the caller sets only Destroys and Reverts.
 func (s source) apply(ctx context.Context, ledger undo.Changes, change store.Change, old object, text string) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
-	defer cancel()
 	server, err := s.connect()
 	if err != nil {
 		return err
 	}
 	defer server.close()
-	change.Kind, change.Subject = kindName, old.url
-	change.Before, change.After = s.version(old.text, old.etag), s.version(text, "")
+	change.Subject, change.Before, change.After = old.url, s.version(old.text, old.etag), s.version(text, "")
+	return s.record(ctx, ledger, change, server.made, func(ctx context.Context) (json.RawMessage, error) {
+		etag, err := server.replace(ctx, old, text)
+		if err != nil || text == "" {
+			return nil, err
+		}
+		stored, err := server.get(ctx, old.url) // A server may rewrite what it stores.
+		if err == nil && stored.text != "" && (etag == "" || etag == stored.etag) {
+			return s.version(stored.text, stored.etag), nil
+		}
+		return s.version(text, etag), nil
+	})
+}
+
+// record enters a change before write makes it. write returns the version that the server then has.
+// If its answer is lost, made is asked what came of it.
+func (s source) record(ctx context.Context, ledger undo.Changes, change store.Change,
+	made func(context.Context, store.Change) ([]store.Change, error),
+	write func(context.Context) (json.RawMessage, error),
+) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	change.Kind = kindName
 	begun, err := ledger.Begin(ctx, change)
 	if err != nil {
 		return fmt.Errorf("nothing was changed, as it could not be recorded for undo: %w", err)
 	}
-	etag, err := server.replace(ctx, old, text)
+	after, err := write(ctx)
 	if err != nil {
-		var made []store.Change
+		var done []store.Change
 		if errors.Is(err, errUnanswered) {
 			var unknown error
-			if made, unknown = server.made(ctx, change); unknown != nil {
-				made = []store.Change{change}
+			if done, unknown = made(ctx, change); unknown != nil {
+				done = []store.Change{change}
 			}
 		}
-		return errors.Join(fmt.Errorf("calendar %s: %w", s.Name, err), ledger.Settle(begun, made...))
+		return errors.Join(fmt.Errorf("calendar %s: %w", s.Name, err), ledger.Settle(begun, done...))
 	}
-	change.After = s.version(text, etag)
-	if text != "" { // A server may rewrite what it stores.
-		stored, err := server.get(ctx, old.url)
-		if err == nil && stored.text != "" && (etag == "" || etag == stored.etag) {
-			change.After = s.version(stored.text, stored.etag)
-		}
-	}
+	change.After = after
 	if err := ledger.Settle(begun, change); err != nil {
 		return fmt.Errorf("the change was made, but could not be recorded as done: %w", err)
 	}

@@ -26,16 +26,17 @@ const (
 )
 
 type editArgs struct {
-	Action   string `json:"action" jsonschema:"add, change (also to move) or cancel"`
-	ID       string `json:"id,omitempty" jsonschema:"the event's, from calendar"`
-	Scope    string `json:"scope,omitempty" jsonschema:"one or series, for an event that repeats"`
-	Title    string `json:"title,omitempty"`
-	Start    string `json:"start,omitempty" jsonschema:"YYYY-MM-DDTHH:MM, or a date for all day"`
-	End      string `json:"end,omitempty" jsonschema:"a time, or the last day; default: as long as before, or an hour"`
-	Location string `json:"location,omitempty"`
-	Notes    string `json:"notes,omitempty"`
-	Repeat   string `json:"repeat,omitempty" jsonschema:"for add: an RRULE like FREQ=WEEKLY;COUNT=6"`
-	Calendar string `json:"calendar,omitempty" jsonschema:"for add"`
+	Action   string   `json:"action" jsonschema:"add, change (also to move) or cancel"`
+	ID       string   `json:"id,omitempty" jsonschema:"the event's, from calendar"`
+	Scope    string   `json:"scope,omitempty" jsonschema:"one or series, for an event that repeats"`
+	Title    string   `json:"title,omitempty"`
+	Start    string   `json:"start,omitempty" jsonschema:"YYYY-MM-DDTHH:MM, or a date for all day"`
+	End      string   `json:"end,omitempty" jsonschema:"a time, or the last day; default: as long as before, or an hour"`
+	Location string   `json:"location,omitempty"`
+	Notes    string   `json:"notes,omitempty"`
+	Repeat   string   `json:"repeat,omitempty" jsonschema:"for add: an RRULE like FREQ=WEEKLY;COUNT=6"`
+	Invite   []string `json:"invite,omitempty" jsonschema:"addresses to send an invitation to; the owner is asked"`
+	Calendar string   `json:"calendar,omitempty" jsonschema:"for add"`
 }
 
 // texts are the properties that were given.
@@ -59,6 +60,9 @@ type plan struct {
 	listing string
 	// needless means that the calendar is as wanted already.
 	needless bool
+	// outlook is the change to a Microsoft account, where text is only shown. final means that it has no undo.
+	outlook *outlookWrite
+	final   bool
 }
 
 // An editor is the calendar_edit of one run.
@@ -94,7 +98,7 @@ func (e *editor) traits(args editArgs) agent.Traits {
 	} else {
 		s, _, _ = e.parseID(args.ID)
 	}
-	return agent.Traits{Outward: s.Write, Undoable: true, Destination: s.CalDAV, Outside: !adds}
+	return agent.Traits{Outward: s.Write, Undoable: true, Destination: s.address(), Outside: !adds}
 }
 
 // preview works the change out, and says whether it may reach other people.
@@ -107,9 +111,12 @@ func (e *editor) preview(ctx context.Context, raw json.RawMessage) (preview agen
 	if err != nil {
 		return preview, err
 	}
-	if hasGuests(p.old.text) {
+	if !p.needless && (hasGuests(p.old.text) || hasGuests(p.text) || p.outlook.tellsGuests()) {
 		parts := []string{"calendar_edit", p.summary, args.Title, args.Location, args.Notes}
 		preview = agent.Preview{Act: agent.TellsGuests, Text: strings.TrimSpace(strings.Join(parts, "\n"))}
+		if p.final {
+			preview.Note = "This cannot be undone."
+		}
 	}
 	e.plans.Store(agent.InvocationFrom(ctx).Key(), p)
 	return preview, nil
@@ -125,13 +132,22 @@ func (e *editor) run(ctx context.Context, args editArgs) (agent.Result, error) {
 		return agent.Text("That is in the calendar already, so nothing was added."), nil
 	}
 	change := store.Change{Destroys: strings.EqualFold(args.Action, "cancel")}
-	if err := p.source.apply(ctx, e.ledger, change, p.old, p.text); err != nil {
+	var err error
+	if p.outlook != nil {
+		err = p.source.outlook(e.loc).apply(ctx, e.ledger, change, *p.outlook)
+	} else {
+		err = p.source.apply(ctx, e.ledger, change, p.old, p.text)
+	}
+	if err != nil {
 		return agent.Result{}, err
 	}
-	return agent.Text(strings.TrimSpace(p.summary + "\nThe user can take it back with /undo.\n" + p.listing)), nil
+	if !p.final {
+		p.summary += "\nThe user can take it back with /undo."
+	}
+	return agent.Text(strings.TrimSpace(p.summary + "\n" + p.listing)), nil
 }
 
-func (e *editor) plan(ctx context.Context, args editArgs) (plan, error) {
+func (e *editor) plan(ctx context.Context, args editArgs) (p plan, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	texts := args.Title + "\n" + args.Location + "\n" + args.Notes
@@ -141,11 +157,21 @@ func (e *editor) plan(ctx context.Context, args editArgs) (plan, error) {
 	if err := secret.RefusePlaceholder(texts); err != nil {
 		return plan{}, err
 	}
-	switch action := strings.ToLower(args.Action); action {
-	case "add":
-		return e.planAdd(ctx, args)
-	case "change", "move", "cancel":
-		return e.planChange(ctx, args, action == "cancel")
+	if args.Invite, err = parseGuests(args.Invite); err != nil {
+		return p, err
 	}
-	return plan{}, fmt.Errorf("there is no action %q; use add, change or cancel", clip.Line(args.Action, 40))
+	switch strings.ToLower(args.Action) {
+	case "add":
+		p, err = e.planAdd(ctx, args)
+	case "change", "move":
+		p, err = e.planChange(ctx, args, false)
+	case "cancel":
+		return e.planChange(ctx, editArgs{ID: args.ID, Scope: args.Scope}, true)
+	default:
+		return p, fmt.Errorf("there is no action %q; use add, change or cancel", clip.Line(args.Action, 40))
+	}
+	if args.Invite != nil { // The description of an event may be cut short, and the owner must see every address.
+		p.summary += "\nInviting " + strings.Join(args.Invite, ", ")
+	}
+	return p, err
 }

@@ -283,7 +283,8 @@ func TestADefinedZoneAgreesWithTheSystems(t *testing.T) {
 	for _, name := range []string{"Europe/Berlin", "Europe/Dublin", "America/Santiago",
 		"Australia/Lord_Howe", "Asia/Kolkata"} {
 		loc := must(time.LoadLocation(name))
-		text := must(New(nil, loc).newObject("u", editArgs{Repeat: "FREQ=DAILY"}, span{start: from, end: from}))
+		daily := editArgs{Repeat: "FREQ=DAILY"}
+		text := must(New(nil, loc).newObject("u", daily, span{start: from, end: from}, invitation{}))
 		f := &feed{request: request{to: from.AddDate(zoneYears, 0, 0)}}
 		f.takeZones(text)
 		defined := must(f.define(f.defined[name]))

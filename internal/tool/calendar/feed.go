@@ -30,7 +30,7 @@ type feed struct {
 	// title is what an ICS feed calls itself.
 	title string
 
-	// collections are the calendars of a CalDAV account, and object is the one being read.
+	// collections are the calendars of an account, and object is the one being read.
 	collections []collection
 	object      *object
 
@@ -54,7 +54,7 @@ type occurrence struct {
 	event    event
 	original stamp
 	series   *series
-	// object is nil except in CalDAV.
+	// object is nil in a feed or file.
 	object *object
 }
 
@@ -73,9 +73,12 @@ func (o occurrence) id() string {
 }
 
 func (f *feed) read(ctx context.Context, client *http.Client) (err error) {
-	if f.CalDAV != "" {
+	switch {
+	case f.IsGraph():
+		err = f.readAccount(ctx, f.outlook(f.local))
+	case f.CalDAV != "":
 		err = f.readCalDAV(ctx)
-	} else {
+	default:
 		err = f.readICS(ctx, client)
 	}
 	if f.garbled {
@@ -109,6 +112,17 @@ func (f *feed) readCalDAV(ctx context.Context) error {
 		return err
 	}
 	defer server.close()
+	return f.readAccount(ctx, server)
+}
+
+// A lister is the reading side of an account, on CalDAV or on Graph.
+type lister interface {
+	discover(ctx context.Context) ([]collection, error)
+	// query may return some objects along with an error.
+	query(ctx context.Context, in collection, from, to time.Time) ([]object, error)
+}
+
+func (f *feed) readAccount(ctx context.Context, server lister) (err error) {
 	if f.collections, err = server.discover(ctx); err != nil {
 		return err
 	}
@@ -125,7 +139,7 @@ func (f *feed) readCalDAV(ctx context.Context) error {
 			}
 		}
 	}
-	if len(failures) == len(f.collections) {
+	if len(failures) == len(f.collections) && f.found == nil {
 		f.problems, f.bad = nil, 0
 		return failures[0]
 	}

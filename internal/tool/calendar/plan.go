@@ -19,7 +19,7 @@ import (
 func (s source) mayWrite() error {
 	if !s.Write {
 		return fmt.Errorf(`calendar %s is read-only; `+
-			`the owner can set "write": true on a CalDAV calendar in config.json`, s.Name)
+			`the owner can set "write": true on an account's calendar in config.json`, s.Name)
 	}
 	return nil
 }
@@ -103,15 +103,19 @@ func (c *Client) planAdd(ctx context.Context, args editArgs) (p plan, err error)
 	if p.source, name, err = c.sourceCalled(strings.TrimSpace(args.Calendar)); err != nil {
 		return p, err
 	}
-	uid := rand.Text()
-	if p.text, err = c.newObject(uid, args, when); err != nil {
-		return p, err
-	}
 	f, err := c.feedFor(ctx, p.source, when.start)
 	if err != nil {
 		return p, err
 	}
 	if p.old.in, err = chooseCollection(f.collections, name); err != nil {
+		return p, err
+	}
+	guests, err := p.source.invitation(ctx, p.old.in, args.Invite)
+	if err != nil {
+		return p, err
+	}
+	uid := rand.Text()
+	if p.text, err = c.newObject(uid, args, when, guests); err != nil {
 		return p, err
 	}
 	p.old.url = p.old.in.url + uid + ".ics"
@@ -123,10 +127,29 @@ func (c *Client) planAdd(ctx context.Context, args editArgs) (p plan, err error)
 	if args.Repeat != "" {
 		p.summary += ", repeating " + strings.Join(added.event.rules(), " ")
 	}
+	if p.source.IsGraph() {
+		p.listing = "" // Its id depends on the one that Graph will give it.
+		p.outlook, err = p.source.outlook(c.loc).planAdd(args, added, uid)
+	}
 	p.needless = slices.ContainsFunc(f.found, func(o occurrence) bool {
-		return o.object.in == p.old.in && c.describe(o) == c.describe(added) && o.repeats() == added.repeats()
+		return o.object.in == p.old.in && o.repeats() == added.repeats() && o.holds(added, args.Invite)
 	})
-	return p, nil
+	return p, err
+}
+
+// holds reports whether an event has the times, texts and guests of one that is to be added.
+func (o occurrence) holds(added occurrence, guests []string) bool {
+	for _, name := range []string{ical.PropSummary, ical.PropLocation, ical.PropDescription} {
+		if value(o.event.Component, name) != value(added.event.Component, name) {
+			return false
+		}
+	}
+	var invited []string
+	for _, guest := range o.event.Props[ical.PropAttendee] {
+		invited = append(invited, addressOf(guest))
+	}
+	return o.start.Equal(added.start) && o.end.Equal(added.end) && o.allDay == added.allDay &&
+		!slices.ContainsFunc(guests, func(address string) bool { return !hasAddress(invited, address) })
 }
 
 func chooseCollection(all []collection, name string) (collection, error) {
@@ -149,7 +172,7 @@ func chooseCollection(all []collection, name string) (collection, error) {
 	return fitting[0], nil
 }
 
-func (c *Client) newObject(uid string, args editArgs, when span) (string, error) {
+func (c *Client) newObject(uid string, args editArgs, when span, guests invitation) (string, error) {
 	doc, e, n := ical.NewCalendar(), ical.NewEvent(), plainNotation(when.allDay, c.loc)
 	if args.Repeat != "" {
 		if !when.allDay && c.loc != time.UTC { // A series keeps its time of day when the clocks change.
@@ -169,6 +192,9 @@ func (c *Client) newObject(uid string, args editArgs, when span) (string, error)
 	n.setTimes(e.Component, n.wall(when.start), when)
 	for name, text := range args.texts() {
 		setText(e.Component, name, text)
+	}
+	if err := guests.addTo(e.Component); err != nil {
+		return "", err
 	}
 	doc.Children = append(doc.Children, e.Component)
 	return encode(doc)
@@ -246,8 +272,8 @@ func (c *Client) planChange(ctx context.Context, args editArgs, cancel bool) (pl
 	switch {
 	case !cancel && args.Repeat != "":
 		return plan{}, errors.New("to change how an event repeats, add a new one and cancel this one")
-	case !cancel && !moves && len(args.texts()) == 0:
-		return plan{}, errors.New("give a new start, end, title, location or notes")
+	case !cancel && !moves && len(args.texts())+len(args.Invite) == 0:
+		return plan{}, errors.New("give a new start, end, title, location or notes, or people to invite")
 	}
 	at, err := c.find(ctx, args.ID)
 	if err != nil {
@@ -263,36 +289,67 @@ func (c *Client) planChange(ctx context.Context, args editArgs, cancel bool) (pl
 		what = "only " + what
 	}
 	p.summary = "Cancelled " + what
-	if cancel && (whole || !at.repeats()) {
-		return p, nil
-	}
 	when := span{at.start, at.end, at.allDay}
 	var to *span
-	if moves && !cancel {
+	if moves {
 		if when, err = c.span(args, &when); err != nil {
 			return p, err
 		}
 		to = &when
 	}
-	r, err := revise(at, slices.MaxFunc([]time.Time{at.end, when.end, c.now()}, time.Time.Compare), c.now())
 	switch {
-	case err != nil:
-	case cancel:
-		r.cancelOne()
-	case whole:
-		err = r.changeSeries(to, args.texts())
-	default:
-		r.changeOne(to, args.texts())
-	}
-	if err == nil {
-		p.text, err = r.text()
+	case p.source.IsGraph() && cancel:
+		err = p.source.outlook(c.loc).planCancel(ctx, &p, at, whole)
+	case p.source.IsGraph():
+		err = p.source.outlook(c.loc).planChange(ctx, &p, at, whole, to, args)
+	case !cancel:
+		p.text, err = c.changedObject(ctx, at, whole, to, args)
+	case at.repeats() && !whole:
+		p.text, err = c.withoutDate(at)
 	}
 	if err != nil || cancel {
 		return p, err
 	}
 	changed, err := c.preview(ctx, &p, when)
+	if p.source.IsGraph() && whole {
+		p.listing = "" // Graph gives the dates of a moved series new ids.
+	}
 	if err == nil {
 		p.summary = "Changed " + what + "\nto " + c.describe(changed)
 	}
 	return p, err
+}
+
+// withoutDate is a CalDAV object with one date of its series cancelled.
+func (c *Client) withoutDate(at occurrence) (string, error) {
+	r, err := revise(at, slices.MaxFunc([]time.Time{at.end, c.now()}, time.Time.Compare), c.now())
+	if err != nil {
+		return "", err
+	}
+	r.cancelOne()
+	return r.text()
+}
+
+// changedObject is a CalDAV object as a call changes it. A nil `to` keeps the event's time.
+func (c *Client) changedObject(
+	ctx context.Context, at occurrence, whole bool, to *span, args editArgs,
+) (string, error) {
+	guests, err := at.series.invitation(ctx, at.object.in, args.Invite)
+	if err != nil {
+		return "", err
+	}
+	r, err := revise(at, slices.MaxFunc([]time.Time{at.end, orZero(to).end, c.now()}, time.Time.Compare), c.now())
+	if err != nil {
+		return "", err
+	}
+	var only *ical.Component
+	if whole {
+		err = r.changeSeries(to, args.texts())
+	} else {
+		only = r.changeOne(to, args.texts())
+	}
+	if err := cmp.Or(err, r.invite(guests, only)); err != nil {
+		return "", err
+	}
+	return r.text()
 }

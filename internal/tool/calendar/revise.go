@@ -129,7 +129,8 @@ func (r *revision) cancelOne() {
 }
 
 // changeOne changes a single event, or gives one date of a series an override. A nil `to` keeps the event's time.
-func (r *revision) changeOne(to *span, texts map[string]string) {
+// It returns the event that it changed.
+func (r *revision) changeOne(to *span, texts map[string]string) *ical.Component {
 	e, found := r.override()
 	switch {
 	case !r.at.repeats():
@@ -152,6 +153,7 @@ func (r *revision) changeOne(to *span, texts map[string]string) {
 		setText(e.Component, name, text)
 	}
 	r.touch(e)
+	return e.Component
 }
 
 func (r *revision) place(e event, to span) {

@@ -43,7 +43,7 @@ func TestASeriesNamesNoZoneThatOthersDoNotKnow(t *testing.T) {
 	for _, loc := range []*time.Location{time.Local, time.FixedZone("Local", 3600)} {
 		start := time.Date(2026, 3, 30, 9, 0, 0, 0, loc)
 		args := editArgs{Repeat: "FREQ=DAILY;UNTIL=20260401"}
-		text := must(New(nil, loc).newObject("u", args, span{start, start, false}))
+		text := must(New(nil, loc).newObject("u", args, span{start, start, false}, invitation{}))
 		if strings.Contains(text, "Local") {
 			t.Errorf("it wrote:\n%s", text)
 		}

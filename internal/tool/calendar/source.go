@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 )
 
 const maxFeedBytes = 32 << 20
@@ -23,6 +24,8 @@ const maxFeedBytes = 32 << 20
 type source struct {
 	config.Calendar
 	number int // Its place in the config, from 1.
+	// session is used if it has OAuth.
+	session *signin.Session
 }
 
 func (s source) load(ctx context.Context, client *http.Client) (string, error) {
@@ -88,6 +91,9 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 
 // withoutURL rewords an error, because those of net/http quote the secret URL. key names the URL's setting.
 func withoutURL(err error, key string) error {
+	if unsent, ok := errors.AsType[*signin.NotSentError](err); ok {
+		return unsent
+	}
 	switch {
 	case errors.Is(err, errRedirects):
 		return errRedirects

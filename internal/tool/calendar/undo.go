@@ -23,12 +23,7 @@ func Kind(client func() *Client) undo.Kind {
 			return before.Text, after.Text, err
 		},
 		Settle: func(ctx context.Context, begun store.Change) ([]store.Change, error) {
-			server, err := client().serverOf(begun)
-			if err != nil {
-				return nil, err
-			}
-			defer server.close()
-			return server.made(ctx, begun)
+			return client().made(ctx, begun)
 		},
 		Restore: func(ctx context.Context, u *undo.Undoing, changes []store.Change) error {
 			tools := u.As.Grant.Tools
@@ -81,7 +76,7 @@ func (c *Client) sourceOf(change store.Change) (source, error) {
 	before, after, err := undo.Decode[version](change)
 	known := cmp.Or(before, after)
 	i := slices.IndexFunc(c.sources, func(s source) bool {
-		return s.Write && s.CalDAV == known.Server && s.Username == known.Username
+		return s.Write && s.address() == known.Server && s.Username == known.Username
 	})
 	if i < 0 {
 		return source{}, cmp.Or(err, errors.New("the config no longer allows changes to that calendar"))
@@ -89,12 +84,20 @@ func (c *Client) sourceOf(change store.Change) (source, error) {
 	return c.sources[i], err
 }
 
-func (c *Client) serverOf(change store.Change) (server, error) {
+func (c *Client) made(ctx context.Context, change store.Change) ([]store.Change, error) {
 	s, err := c.sourceOf(change)
 	if err != nil {
-		return server{}, err
+		return nil, err
 	}
-	return s.connect()
+	if s.IsGraph() {
+		return s.outlook(c.loc).made(ctx, change)
+	}
+	server, err := s.connect()
+	if err != nil {
+		return nil, err
+	}
+	defer server.close()
+	return server.made(ctx, change)
 }
 
 // made finds out whether a write whose answer was lost went through.
@@ -122,7 +125,14 @@ func (c *Client) revert(ctx context.Context, ledger undo.Changes, change store.C
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	server, err := c.serverOf(change)
+	s, err := c.sourceOf(change)
+	if err != nil {
+		return err
+	}
+	if s.IsGraph() {
+		return s.outlook(c.loc).revert(ctx, ledger, change)
+	}
+	server, err := s.connect()
 	if err != nil {
 		return err
 	}
@@ -131,11 +141,16 @@ func (c *Client) revert(ctx context.Context, ledger undo.Changes, change store.C
 	case err != nil:
 		return fmt.Errorf("calendar %s: %w", server.Name, err)
 	case sameText(now.text, before.Text):
-		begun, err := ledger.Begin(ctx, change.Opposite())
-		return errors.Join(err, ledger.Settle(begun, change.Opposite()))
+		return recordAsUndone(ctx, ledger, change)
 	case !sameText(now.text, after.Text) && (after.ETag == "" || after.ETag != now.etag):
 		return undo.ErrChangedSince
 	default:
 		return server.apply(ctx, ledger, store.Change{Reverts: change.Seq}, now, before.Text)
 	}
+}
+
+// recordAsUndone is for a change whose event is as before it already.
+func recordAsUndone(ctx context.Context, ledger undo.Changes, change store.Change) error {
+	begun, err := ledger.Begin(ctx, change.Opposite())
+	return errors.Join(err, ledger.Settle(begun, change.Opposite()))
 }

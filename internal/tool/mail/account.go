@@ -15,6 +15,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool"
 )
@@ -30,6 +31,7 @@ const (
 type account struct {
 	config.Mailbox
 	number int // Its place in the config, from 1.
+	tokens tokens
 	// elsewhere is the folder to open in place of the configured one, if any.
 	elsewhere string
 	// zone is the one in which times are shown.
@@ -73,7 +75,7 @@ func (a account) in(folder string) account {
 	return a
 }
 
-func (a account) sends() bool { return a.Write && a.SMTP.Server != "" }
+func (a account) sends() bool { return a.Write && (a.SMTP.Server != "" || a.Graph) }
 
 // destination is where a change to the account goes.
 func (a account) destination() string { return "imaps://" + a.Server }
@@ -146,6 +148,9 @@ func (a account) failure(err error) error {
 			cause = strings.NewReplacer(quoted, "[password]", password, "[password]").Replace(cause)
 		}
 	}
+	if signin.CauseOf(err) != "" { // It holds no secret, and callers act on its cause.
+		return fmt.Errorf("mail account %s: %w", a.label(), err)
+	}
 	return fmt.Errorf("mail account %s: %s", a.label(), clip.Line(cause, 800))
 }
 
@@ -193,7 +198,7 @@ func (a account) open(ctx context.Context, s *session) error {
 		return fmt.Errorf("no TLS; port 993 usually wants \"starttls\": false, and port 143 true: %w", err)
 	}
 	s.Client = client
-	if err := a.logIn(client); err != nil {
+	if err := a.logIn(ctx, client); err != nil {
 		return err
 	}
 	if err := introduce(client); err != nil {

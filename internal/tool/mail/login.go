@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"context"
 	"errors"
 
 	"github.com/emersion/go-imap/v2"
@@ -9,7 +10,13 @@ import (
 )
 
 // logIn never sends the password by a command that the server has said it will not take.
-func (a account) logIn(client *imapclient.Client) (err error) {
+func (a account) logIn(ctx context.Context, client *imapclient.Client) (err error) {
+	if a.OAuth.IsSet() {
+		return logInWithToken(ctx, a.tokens.imap, a.Username,
+			func(login *xoauth2) error { return client.Authenticate(login) },
+			func(err error) bool { return errors.As(err, new(*imap.Error)) },
+			"that IMAP is switched on for that account")
+	}
 	switch caps := client.Caps(); {
 	case !caps.Has(imap.CapLoginDisabled):
 		err = client.Login(a.Username, a.Password).Wait()
@@ -18,8 +25,8 @@ func (a account) logIn(client *imapclient.Client) (err error) {
 	case caps.Has(imap.AuthCap(sasl.Login)):
 		err = client.Authenticate(sasl.NewLoginClient(a.Username, a.Password))
 	default:
-		return errors.New("the server takes no password (LOGINDISABLED), and Vigil has no other way to sign in; " +
-			"switch passwords on at the provider, or forward the mail to an account that takes one")
+		return errors.New("the server takes no password (LOGINDISABLED); switch passwords on at the provider, " +
+			"or sign a Google or Microsoft account in with `vigil connect`")
 	}
 	return explain(err,
 		`the login was refused; check "username" and "password" (many providers want an app password)`)

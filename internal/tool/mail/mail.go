@@ -14,10 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/emersion/go-smtp"
-
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/internal/undo"
@@ -33,7 +32,7 @@ func New(boxes []config.Mailbox) *Client {
 	for i, box := range boxes {
 		c.accounts = append(c.accounts, account{Mailbox: box, number: i + 1, zone: time.Local})
 	}
-	return c
+	return c.WithSignIns(signin.Store{})
 }
 
 // In makes c show times in a zone, and returns c. It is for setting up.
@@ -95,7 +94,7 @@ func (c *Client) Check(ctx context.Context) error {
 func (c *Client) CheckSending(ctx context.Context) (err error) {
 	for _, a := range c.accounts {
 		if a.sends() {
-			err = errors.Join(err, a.withSMTP(ctx, func(*smtp.Client) error { return nil }))
+			err = errors.Join(err, a.checkSending(ctx))
 		}
 	}
 	return err

@@ -130,7 +130,7 @@ func (s *sending) send(ctx context.Context, _ composeArgs) (agent.Result, error)
 	}
 	m := shown.(*outgoing)
 	digest, id := m.digest(), m.messageID(rand.Text())
-	raw, err := m.encode(id, false)
+	raw, err := m.encode(id, m.account.Graph)
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -160,6 +160,9 @@ func (m *outgoing) file(ctx context.Context, id string) string {
 	err := m.account.forTransfer().visit(ctx, func(s *session) (err error) {
 		if folder, err = s.specialFolder(imap.MailboxAttrSent); err != nil {
 			return err
+		}
+		if m.account.Graph { // Microsoft always files it, perhaps under a Message-ID of its own.
+			return nil
 		}
 		for look := range filingLooks {
 			if look > 0 && !routine.Sleep(ctx, filingPause) {

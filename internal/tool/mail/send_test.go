@@ -16,6 +16,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/servers"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -28,6 +29,7 @@ type office struct {
 	imap            dovecot
 	smtp            servers.SMTP
 	box             config.Mailbox
+	signIns         signin.Store
 	workspace       string
 	attempts        map[string]Attempt
 	shown           string
@@ -68,7 +70,7 @@ func (o *office) act(name string, args any) string {
 	var secrets secret.Masker
 	secrets.Add(password)
 	files := sandbox.New().Files(sandbox.Grant{Workspace: o.workspace})
-	for _, tool := range New([]config.Mailbox{o.box}).Actions(files, &secrets, o, unrecorded{}) {
+	for _, tool := range New([]config.Mailbox{o.box}).WithSignIns(o.signIns).Actions(files, &secrets, o, unrecorded{}) {
 		if tool.Name != name {
 			continue
 		}

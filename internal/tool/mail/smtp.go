@@ -20,7 +20,7 @@ func (a account) withSMTP(ctx context.Context, work func(*smtp.Client) error) er
 	defer cancel()
 	client, err := a.dialSMTP(ctx)
 	if err == nil {
-		err = a.logInSMTP(client)
+		err = a.logInSMTP(ctx, client)
 	}
 	if err == nil {
 		err = work(client)
@@ -70,11 +70,17 @@ func (a account) dialSMTP(ctx context.Context) (client *smtp.Client, err error) 
 	return client, nil
 }
 
-func (a account) logInSMTP(client *smtp.Client) error {
+func (a account) logInSMTP(ctx context.Context, client *smtp.Client) error {
 	if wanted, _ := client.Extension("AUTH"); !wanted { // A relay that knows its senders by their network.
 		return nil
 	}
 	username := cmp.Or(a.SMTP.Username, a.Username)
+	if a.OAuth.IsSet() && a.SMTP.Password == "" {
+		return logInWithToken(ctx, a.tokens.sending, username,
+			func(login *xoauth2) error { return client.Auth(login) },
+			func(err error) bool { return errors.As(err, new(*smtp.SMTPError)) },
+			`that SMTP is switched on for that account; a Microsoft account can send with "graph": true instead`)
+	}
 	password := cmp.Or(a.SMTP.Password, a.Password)
 	login := sasl.NewPlainClient("", username, password)
 	if !client.SupportsAuth(sasl.Plain) {
@@ -105,6 +111,9 @@ func (l *loginAnswers) Next([]byte) ([]byte, error) {
 // submit sends a message to all of its recipients or to none. It calls begin before the message can have been taken.
 // With an error, the outcome is Unknown if the server fell silent after that.
 func (m *outgoing) submit(ctx context.Context, raw []byte, begin func() error) (outcome Outcome, err error) {
+	if m.account.Graph {
+		return m.submitToGraph(ctx, raw, begin)
+	}
 	err = m.account.withSMTP(ctx, func(client *smtp.Client) error {
 		recipients := m.recipients()
 		international := strings.ContainsFunc(m.from.Address+strings.Join(recipients, ""), func(r rune) bool {

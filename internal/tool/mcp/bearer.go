@@ -1,13 +1,12 @@
 package mcp
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"sync/atomic"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/vigil/vigil/internal/signin"
 )
 
 // signInState is what the latest request showed of a server's sign-in.
@@ -20,12 +19,12 @@ const (
 	lapsed
 )
 
-// bearer is the transport that adds a sign-in's token, and renews it. Without a sign-in it changes nothing.
+// bearer is the transport that adds a sign-in's token. Without a sign-in it changes nothing.
 type bearer struct {
-	next            http.RoundTripper
-	logins          Logins
-	server, address string
-	state           *atomic.Int32
+	next    http.RoundTripper
+	session *signin.Session
+	address string
+	state   *atomic.Int32
 }
 
 func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -35,65 +34,39 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 		return b.next.RoundTrip(req)
 	}
 	before := signInState(b.state.Load())
-	resp, token, err := b.send(req, "")
-	repeatable := req.Body == nil || req.GetBody != nil
-	if err == nil && resp.StatusCode == http.StatusUnauthorized && token != "" && repeatable {
-		resp.Body.Close()
-		resp, token, err = b.send(req, token)
+	signedIn, next := b.session.Exists(), b.next
+	if signedIn {
+		next = b.session.Transport(next)
 	}
+	resp, err := next.RoundTrip(req)
 	switch refused := err == nil && resp.StatusCode == http.StatusUnauthorized; {
-	case errors.Is(err, errLapsed) || refused && token != "":
+	case signin.HasEnded(err) || refused && signedIn:
 		b.change(before, lapsed)
 	case refused:
 		b.change(before, wanted)
-	case err == nil && token != "":
+	case err == nil && signedIn:
 		b.change(before, working)
 	case err == nil:
 		b.change(before, unknown)
 	}
-	if errors.Is(err, errLapsed) {
-		err = fmt.Errorf("%w; run `%s`", err, LoginCommand(b.server))
-	}
 	return resp, err
-}
-
-func (b bearer) send(req *http.Request, rejected string) (_ *http.Response, token string, err error) {
-	if token, err = b.logins.token(req.Context(), b.server, b.address, rejected); err != nil {
-		return nil, "", err
-	}
-	req = req.Clone(req.Context())
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	if rejected != "" && req.GetBody != nil {
-		if req.Body, err = req.GetBody(); err != nil {
-			return nil, "", err
-		}
-	}
-	resp, err := b.next.RoundTrip(req)
-	return resp, token, err
 }
 
 // change records a new sign-in state, unless another request has changed it meanwhile and so has newer information.
 func (b bearer) change(from, to signInState) {
-	if from != to && b.state.CompareAndSwap(int32(from), int32(to)) && to >= working && b.logins.Changed != nil {
-		b.logins.Changed(b.server, to == lapsed)
+	if from != to && b.state.CompareAndSwap(int32(from), int32(to)) && to >= working {
+		b.session.Report(to == lapsed)
 	}
 }
 
 // withSignIn says what to do about a failure that the lack of a sign-in has caused.
 func (s *server) withSignIn(err error) error {
+	subject := signin.MCPServer(s.name)
 	switch signInState(s.signIn.Load()) {
 	case wanted:
-		return fmt.Errorf("it asks for a sign-in; run `%s`, or put its key in headers (%w)", LoginCommand(s.name), err)
+		return fmt.Errorf("it asks for a sign-in; run `%s`, or put its key in headers (%w)", subject.Command(), err)
 	case lapsed:
-		return fmt.Errorf("%w; run `%s`", errLapsed, LoginCommand(s.name))
+		return &signin.Error{Cause: signin.Lapsed, Subject: subject}
 	}
 	return err
-}
-
-// LoginCommand is what an owner types to sign in to a server.
-func LoginCommand(server string) string {
-	quoted, _ := syntax.Quote(server, syntax.LangBash) // Only a NUL cannot be quoted, or typed.
-	return "vigil mcp login " + quoted
 }

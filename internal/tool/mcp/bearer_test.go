@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 )
 
 func TestASlowAnswerDoesNotUndoALaterRefusal(t *testing.T) {
@@ -23,8 +24,8 @@ func TestASlowAnswerDoesNotUndoALaterRefusal(t *testing.T) {
 	defer service.Close()
 	var state atomic.Int32
 	client := http.Client{Transport: bearer{next: service.Client().Transport,
-		logins: Logins{Home: config.Home(t.TempDir())},
-		server: "notes", address: service.URL, state: &state}}
+		session: signin.Store{Home: config.Home(t.TempDir())}.MCPServer("notes", service.URL),
+		address: service.URL, state: &state}}
 	get := func(path string) {
 		resp, err := client.Get(service.URL + path)
 		if err != nil {

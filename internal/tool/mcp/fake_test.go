@@ -20,6 +20,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -39,7 +40,7 @@ func TestMain(m *testing.M) {
 		signal.Ignore(syscall.SIGTERM)
 		time.Sleep(time.Minute)
 	case "daemon":
-		hub := New(map[string]config.MCPServer{"fake": playing("server")}, Logins{}, zap.NewNop())
+		hub := New(map[string]config.MCPServer{"fake": playing("server")}, signin.Store{}, zap.NewNop())
 		go hub.Run(context.Background())
 		<-hub.servers[0].tried
 		pid, _ := call(context.Background(), hub.Tools(all), "mcp_fake_fork", "{}")
@@ -104,7 +105,7 @@ type running struct {
 
 func start(t *testing.T, servers map[string]config.MCPServer, adjust ...func(*server)) running {
 	core, logs := observer.New(zap.InfoLevel)
-	hub := New(servers, Logins{}, zap.New(core))
+	hub := New(servers, signin.Store{}, zap.New(core))
 	hub.readyBy = time.Now().Add(time.Minute)
 	for _, s := range hub.servers {
 		s.firstRetry = 10 * time.Millisecond

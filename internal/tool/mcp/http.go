@@ -19,9 +19,7 @@ func (s *server) httpTransport() (transport sdk.Transport, release func()) {
 		IdleConnTimeout:     time.Minute,
 		TLSHandshakeTimeout: 15 * time.Second,
 	}
-	client := &http.Client{
-		Transport: withHeaders{bearer{pool, s.logins, s.name, s.config.URL, &s.signIn}, s.config.Headers},
-	}
+	client := &http.Client{Transport: withHeaders{bearer{pool, s.session, s.config.URL, &s.signIn}, s.config.Headers}}
 	if strings.EqualFold(s.config.Type, "sse") {
 		return &sdk.SSEClientTransport{Endpoint: s.config.URL, HTTPClient: client}, pool.CloseIdleConnections
 	}

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -33,7 +34,7 @@ const startupWait = 10 * time.Second
 type Hub struct {
 	servers []*server
 	readyBy time.Time
-	logins  Logins
+	logins  signin.Store
 	results *longResults
 	log     *zap.Logger
 }
@@ -46,7 +47,7 @@ type Status struct {
 }
 
 // New starts nothing.
-func New(servers map[string]config.MCPServer, logins Logins, log *zap.Logger) *Hub {
+func New(servers map[string]config.MCPServer, logins signin.Store, log *zap.Logger) *Hub {
 	return (&Hub{logins: logins, results: &longResults{}, log: log}).With(servers)
 }
 
@@ -63,7 +64,8 @@ func (h *Hub) With(servers map[string]config.MCPServer) *Hub {
 		}
 		next.readyBy = time.Now().Add(startupWait)
 		next.servers = append(next.servers, &server{
-			name: name, config: servers[name], logins: h.logins, log: h.log.With(zap.String("mcp_server", name)),
+			name: name, config: servers[name], log: h.log.With(zap.String("mcp_server", name)),
+			session:    h.logins.MCPServer(name, servers[name].URL),
 			firstRetry: time.Second, listTimeout: 30 * time.Second,
 			tried: make(chan struct{}), relist: make(chan struct{}, 1), connected: make(chan struct{}),
 			err: errors.New("still connecting"),

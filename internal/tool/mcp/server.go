@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 type server struct {
 	name                    string
 	config                  config.MCPServer
-	logins                  Logins
+	session                 *signin.Session
 	log                     *zap.Logger
 	firstRetry, listTimeout time.Duration
 

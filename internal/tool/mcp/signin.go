@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,59 +13,65 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/signin"
 )
 
 // Consent is how a person allows a sign-in.
 type Consent struct {
-	// RedirectURL is where the person's browser is sent afterwards.
-	RedirectURL string
-	// Ask has the person open a link, and returns the query with which their browser came back.
-	Ask func(ctx context.Context, link *url.URL) (url.Values, error)
+	// Redirect is where the person's browser is sent afterwards.
+	Redirect *signin.Redirect
+	// Show has the person open a link.
+	Show func(link string)
 	// ClientID and ClientSecret are for a service that does not let clients register themselves.
 	ClientID, ClientSecret string
 }
 
-// SignIn goes through OAuth's authorization code flow, and keeps the tokens. If it fails, an earlier sign-in stays.
-func (l Logins) SignIn(ctx context.Context, name string, server config.MCPServer, consent Consent) error {
+// RedirectURL is the address to register with an app.
+func (c Consent) RedirectURL() string {
+	return fmt.Sprintf("http://127.0.0.1:%d/callback", c.Redirect.Port)
+}
+
+// SignIn has the SDK find the server's provider, register there and redeem a code. It saves nothing.
+func SignIn(ctx context.Context, name string, server config.MCPServer, consent Consent) (*signin.Unsaved, error) {
 	if server.URL == "" {
-		return fmt.Errorf("%s is a local program; it takes its key in \"env\"", name)
+		return nil, fmt.Errorf("%s is a local program; it takes its key in \"env\"", name)
 	}
 	for header := range server.Headers {
 		if strings.EqualFold(header, "Authorization") {
-			return fmt.Errorf("mcp_servers.%s has an Authorization header, which would be sent instead; "+
+			return nil, fmt.Errorf("mcp_servers.%s has an Authorization header, which would be sent instead; "+
 				"remove it first", name)
 		}
 	}
-	saved := &login{URL: server.URL}
-	settings := consent.settings(saved)
+	saved := &signin.Login{URL: server.URL}
+	settings := consent.settings(signin.MCPServer(name), saved)
 	handler, err := auth.NewAuthorizationCodeHandler(settings)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	req, challenge, err := askForChallenge(ctx, server)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	err = handler.Authorize(ctx, req,
 		&http.Response{StatusCode: http.StatusUnauthorized, Header: challenge, Body: http.NoBody})
 	if saved.Token.AccessToken != "" {
-		return l.locked(ctx, name, func() error { return l.write(name, saved) })
+		return saved.Unsaved(signin.MCPServer(name))
 	}
 	if saved.Resource == "" && consent.ClientID == "" {
-		return fmt.Errorf("%w; if the service has you register an app, give its --client-id; "+
+		return nil, fmt.Errorf("%w; if the service has you register an app, give its --client-id; "+
 			"if it takes a key, put that in headers", err)
 	}
-	return err
+	return nil, err
 }
 
 // settings has the SDK's handler fill in a login as it goes.
-func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
+func (c Consent) settings(subject signin.Subject, saved *signin.Login) *auth.AuthorizationCodeHandlerConfig {
 	settings := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: c.RedirectURL, RequestRefreshToken: true, AcceptUnadvertisedIss: true,
-		Client: &http.Client{Timeout: oauthTimeout},
+		RedirectURL: c.RedirectURL(), RequestRefreshToken: true, AcceptUnadvertisedIss: true,
+		Client: &http.Client{Timeout: signin.Timeout},
 		DynamicClientRegistrationConfig: &auth.DynamicClientRegistrationConfig{
 			Metadata: &oauthex.ClientRegistrationMetadata{
-				ClientName: "Vigil", RedirectURIs: []string{c.RedirectURL}, TokenEndpointAuthMethod: "none",
+				ClientName: "Vigil", RedirectURIs: []string{c.RedirectURL()}, TokenEndpointAuthMethod: "none",
 				GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 			},
 		},
@@ -79,11 +84,9 @@ func (c Consent) settings(saved *login) *auth.AuthorizationCodeHandlerConfig {
 			}
 			saved.Resource = link.Query().Get("resource")
 			askForRefreshToken(link)
-			answer, err := c.Ask(ctx, link)
-			if err == nil && answer.Has("error") {
-				err = fmt.Errorf("the service refused: %s",
-					cmp.Or(answer.Get("error_description"), answer.Get("error")))
-			}
+			c.Redirect.Expect(link.Query().Get("state"))
+			c.Show(link.String())
+			answer, err := c.Redirect.Answer(ctx, subject)
 			return &auth.AuthorizationResult{
 				Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss"),
 			}, err
@@ -132,7 +135,7 @@ func askForChallenge(ctx context.Context, server config.MCPServer) (*http.Reques
 	}
 	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	resp, err := (&http.Client{
-		Transport: withHeaders{http.DefaultTransport, server.Headers}, Timeout: oauthTimeout,
+		Transport: withHeaders{http.DefaultTransport, server.Headers}, Timeout: signin.Timeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}).Do(req)
 	if err != nil {
