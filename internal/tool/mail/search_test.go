@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/emersion/go-imap/v2"
+
+	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 func testFolders(t *testing.T, d dovecot) {
@@ -73,4 +76,17 @@ func TestHeadersKeepTheirMeaning(t *testing.T) {
 	} {
 		expect(t, fetched{part: parsePart([]byte(header + "\n\nx"))}.render("", time.UTC), want)
 	}
+}
+
+func TestMailOfSeveralFoldersIsSortedAndPutBack(t *testing.T) {
+	s := newSorter(t, startDovecot(t), "several")
+	trashed := newHost(t, s.box).call(arguments{Action: "search", Folder: "Trash"})
+	ids := []string{s.ids[0], regexp.MustCompile(`\S+:Trash`).FindString(trashed)}
+	s.calls = []llm.Call{runstest.Call("mail_sort", "action", "read", "ids", ids)}
+	s.say("sort", "Finished")
+	s.want("INBOX", "Bill*", "Twin", "Twin")
+	s.want("Trash", "Old*")
+	s.say("/undo", "Undone")
+	s.want("INBOX", "Bill", "Twin", "Twin")
+	s.want("Trash", "Old")
 }
