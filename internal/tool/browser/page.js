@@ -20,7 +20,7 @@
   /** @param {unknown} text */
   const tidy = (text) => String(text ?? "").replace(/\s+/g, " ").trim();
   /** @param {string} text */
-  const escape = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  const escapeHTML = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   /** @param {El} el */
   const styleOf = (el) => (el.ownerDocument.defaultView ?? window).getComputedStyle(el);
   /** @param {El} el */
@@ -77,7 +77,7 @@
         if (rule.cssRules) search(rule.cssRules);
         if (!rule.selectorText?.includes(":hover") || !rule.style.display && !rule.style.visibility) continue;
         for (const [, target] of rule.selectorText.matchAll(/([^,]+?):hover\s[^,]/g)) {
-          try { document.querySelectorAll(target).forEach((el) => found.add(el)); } catch { /* It is part of a nested selector. */ }
+          try { for (const el of document.querySelectorAll(target)) found.add(el); } catch { /* It is part of a nested selector. */ }
         }
       }
     };
@@ -108,7 +108,7 @@
         if (closed && /** @type {El} */ (node).localName !== "summary") continue;
         if (node.nodeType === Node.ELEMENT_NODE) visit(/** @type {El} */ (node), inControl);
         else if (node.nodeType === Node.TEXT_NODE && style.visibility === "visible") {
-          const data = escape(/** @type {Text} */ (node).data);
+          const data = escapeHTML(/** @type {Text} */ (node).data);
           const text = style.whiteSpace.startsWith("pre") ? data : data.replace(/\s+/g, " ");
           if (struck && text.trim()) put(`<del>${text}</del>`); else put(text);
           size += PIECE * (text.split("\n").length - 1);
@@ -119,10 +119,10 @@
     const control = (el, style, kind) => {
       const number = numberOf(el), start = out.length;
       if (leadsAway(el)) links.push(number);
-      if (el.localName === "input") put(kind === "button" ? escape(el.value || labelOf(el) || el.type) : "");
+      if (el.localName === "input") put(kind === "button" ? escapeHTML(el.value || labelOf(el) || el.type) : "");
       else if (kind !== "field" && kind !== "select") walk(el, style, true);
-      const label = tidy(out.splice(start).join("")) || escape(labelOf(el));
-      put(` [${number} ${kind}${label && `: ${label}`}${escape(stateOf(el, kind))}] `);
+      const label = tidy(out.splice(start).join("")) || escapeHTML(labelOf(el));
+      put(` [${number} ${kind}${label && `: ${label}`}${escapeHTML(stateOf(el, kind))}] `);
     };
     // around returns what goes before and after an element's content.
     /** @param {El} el @param {CSSStyleDeclaration} style @param {boolean} inControl @param {string} kind */
@@ -154,10 +154,10 @@
       if (/^h[1-6]$/.test(tag) && !inControl) put(`${"#".repeat(Number(tag[1]))} `);
       if (shown && !kind && !inControl && hovered.has(el) && tag !== "tr") put(` [${numberOf(el)} hover] `);
       if (kind) control(el, style, kind);
-      else if (tag === "img") put(shown && tidy(el.alt) ? ` (image: ${escape(tidy(el.alt))}) ` : "");
+      else if (tag === "img") put(shown && tidy(el.alt) ? ` (image: ${escapeHTML(tidy(el.alt))}) ` : "");
       else if (tag !== "iframe" && tag !== "frame") walk(el, style, inControl);
       else if (el.contentDocument?.documentElement) visit(/** @type {El} */ (el.contentDocument.documentElement), false);
-      else if (shown && el.clientHeight > 10) put(escape(`\n(frame from another site, not shown: ${tidy(el.title)} <${el.src}>)\n`));
+      else if (shown && el.clientHeight > 10) put(escapeHTML(`\n(frame from another site, not shown: ${tidy(el.title)} <${el.src}>)\n`));
       put(after);
       struck -= strikes;
     };

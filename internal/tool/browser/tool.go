@@ -66,7 +66,7 @@ type view struct {
 	question string
 }
 
-// escapeHTML does what escape does in page.js.
+// escapeHTML does the same as its namesake in page.js.
 var escapeHTML = strings.NewReplacer("&", "&amp;", "<", "&lt;")
 
 // visitor makes the calls of one run.
