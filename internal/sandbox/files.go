@@ -49,12 +49,18 @@ func (f *Files) Denied(path string) bool {
 
 // Open opens a regular file for reading.
 func (f *Files) Open(path string) (*os.File, error) {
-	return readChecked(f, path, openRegular)
+	return readChecked(f, path, func(target string) (*os.File, error) {
+		defer f.recordRead(target)
+		return openRegular(target)
+	})
 }
 
 // ReadFile returns a regular file's content, or ErrTooLarge if that is more than maxBytes.
 func (f *Files) ReadFile(path string, maxBytes int64) ([]byte, error) {
-	return readChecked(f, path, func(target string) ([]byte, error) { return readRegular(target, maxBytes) })
+	return readChecked(f, path, func(target string) ([]byte, error) {
+		defer f.recordRead(target)
+		return readRegular(target, maxBytes)
+	})
 }
 
 // Stat describes what path leads to.
@@ -101,6 +107,7 @@ func (f *Files) Edit(path string, maxBytes int64, change func(old []byte) ([]byt
 		if err != nil {
 			return nil, err
 		}
+		f.recordRead(target)
 		return change(old)
 	})
 }

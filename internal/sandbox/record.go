@@ -44,6 +44,7 @@ func (f *Files) Searching() *Files {
 // Show records that some of a file's content is passed on.
 func (f *Files) Show(path string) {
 	if target, err := f.Resolve(path); err == nil && f.box.recorder != nil {
+		f.box.recorder.Open(target)
 		f.box.recorder.Read(target)
 	}
 }

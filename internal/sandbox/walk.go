@@ -103,7 +103,7 @@ func (e Entry) list() (*os.File, []fs.DirEntry, error) {
 	return folder, entries, nil
 }
 
-// Open opens a regular file for reading.
+// Open opens a regular file for reading. The caller has to call Show before it passes on any of the content.
 func (e Entry) Open() (io.ReadCloser, error) {
 	switch {
 	case e.Err != nil:

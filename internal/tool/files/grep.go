@@ -43,6 +43,9 @@ type grepArgs struct {
 
 type search struct {
 	grepArgs
+	files *sandbox.Files
+	// shown is the latest file with a line in the result.
+	shown   string
 	pattern *regexp.Regexp
 	source  *bufio.Reader // One buffer serves all files.
 	out     strings.Builder
@@ -70,7 +73,7 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
 	start := cmp.Or(args.Path, ".")
-	s := &search{grepArgs: args, pattern: pattern, source: bufio.NewReader(nil), last: start}
+	s := &search{grepArgs: args, files: d.Files, pattern: pattern, source: bufio.NewReader(nil), last: start}
 	file, err := d.Open(start)
 	if err == nil {
 		defer file.Close()
@@ -230,6 +233,10 @@ func (s *search) found(name string, number int, before, after string) error {
 		entry := fmt.Sprintf("%s:%d:%s\n", name, number, clip.Short(before+after, shownBefore+shownAfter))
 		if s.out.Len()+len(entry) > pageSize-gapsSize {
 			return errFull
+		}
+		if name != s.shown {
+			s.files.Show(name)
+			s.shown = name
 		}
 		s.out.WriteString(entry)
 	}
