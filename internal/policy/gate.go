@@ -110,15 +110,3 @@ func (c checkpoint) deedsOf(ctx context.Context, call run.Call) []deed {
 	}
 	return deeds
 }
-
-// ReviewWatch puts a watch's command to the table. It returns why an owner has to allow it first, or "".
-func ReviewWatch(box *sandbox.Sandbox, grant sandbox.Grant, script string) (because string, _ error) {
-	d := commandDeed(box, grant, script)
-	switch decide(d.facts).outcome {
-	case refuse:
-		return "", errors.New(d.reason)
-	case allow:
-		return "", nil
-	}
-	return d.reason, nil
-}

@@ -69,7 +69,7 @@ func TestWhatAnExposedRunMayDoUnasked(t *testing.T) {
 		},
 		"an order in the owner's words": {
 			"check the tides in Kiel daily",
-			[]llm.Call{read, call("cron", "action", "add", "prompt", "Check the tides in Kiel.", "repeat", "every 24h")},
+			[]llm.Call{read, call("cron", "action", "add", "prompt", "Check Kiel tides.", "repeat", "every 24h")},
 			"",
 		},
 		"an order in other words": {

@@ -119,15 +119,10 @@ func withoutURL(err error, address string) error {
 }
 
 func (s *Scheduler) execute(ctx context.Context, setup *run.Setup, as access.Identity, script string) (string, error) {
-	reason, err := policy.ReviewWatch(setup.Sandbox, as.Grant, script)
+	wanted := permission(as, script)
+	allowed, err := s.Store.IsAlwaysAllowed(wanted)
 	if err != nil {
 		return "", err
-	}
-	if reason != "" {
-		wanted := permission(as, script)
-		if allowed, err := s.Store.IsAlwaysAllowed(wanted); err != nil || !allowed {
-			return "", cmp.Or[error](err, &unapproved{wanted, reason})
-		}
 	}
 	var network shell.Network
 	if s.Network != nil {
@@ -135,8 +130,13 @@ func (s *Scheduler) execute(ctx context.Context, setup *run.Setup, as access.Ide
 	}
 	ctx, release := s.Engine.WhileGranted(ctx, setup, as)
 	defer release()
-	box := s.Engine.SandboxFor(setup, as)
-	out, err := network.Run(ctx, box, as.Grant, sandbox.Command{Script: script, MaxOutput: maxResult / 2})
+	out, reason, err := policy.Watch{
+		Config: setup.Config, Sandbox: s.Engine.SandboxFor(setup, as), Grant: as.Grant, Network: network,
+		Command: sandbox.Command{Script: script, MaxOutput: maxResult / 2}, Allowed: allowed,
+	}.Run(ctx)
+	if reason != "" {
+		return "", &unapproved{wanted, reason}
+	}
 	if err == nil && out.TimedOut {
 		err = fmt.Errorf("the command timed out after %v (tools.exec.timeout)", as.Grant.ExecTimeout)
 	}

@@ -43,13 +43,16 @@ func (p policy) Confine(h *run.Handle) (run.Confinement, error) {
 
 // Sandbox is for commands that have no run, such as a watch's. What they write is marked, and has no undo.
 func (p policy) Sandbox(setup *run.Setup, as access.Identity, record store.Run) *sandbox.Sandbox {
-	return p.Policy.Sandbox(setup, as, record).Recorded(unattended{p.keeper, setup.Sandbox.Files(as.Grant)})
+	return p.Policy.Sandbox(setup, as, record).Recorded(unattended{
+		p.keeper, setup.Sandbox.Files(as.Grant), as.Grant.Workspace,
+	})
 }
 
 // unattended is the sandbox.Recorder of work that has no run.
 type unattended struct {
-	keeper *Keeper
-	files  *sandbox.Files
+	keeper    *Keeper
+	files     *sandbox.Files
+	workspace string
 }
 
 func (unattended) Open(string)                {}
@@ -59,11 +62,19 @@ func (unattended) Marked(string) bool         { return false }
 func (unattended) Write(string) (done func()) { return func() {} }
 
 // Command takes all that it writes for outside content, as its output is.
-func (u unattended) Command(_ context.Context, cache string) (done func() string) {
+func (u unattended) Command(ctx context.Context, cache string) (done func() string) {
+	const mark = "a watch's command"
 	end := u.keeper.track(&span{
-		Precision: background, Area: u.files.Area(), Cache: cache, Began: kernelTime(), Outside: "a watch's command",
+		Precision: background, Area: u.files.Area(), Cache: cache, Began: kernelTime(), Outside: mark,
 	})
+	stop := func() {}
+	if reading := run.ReadingIn(ctx); reading != nil {
+		r := &reader{keeper: u.keeper, files: u.files, workspace: u.workspace, run: unexposed{}, own: mark}
+		stop = r.follow(cache)
+		reading.Follow(r.exposure)
+	}
 	return func() string {
+		stop()
 		end()
 		u.keeper.learnSecrets()
 		return ""

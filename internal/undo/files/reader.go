@@ -30,6 +30,8 @@ type reader struct {
 	workspace string
 	run       exposable
 	learned   sync.Once
+	// own, if set, is a mark that does not count for commands, since they made it themselves.
+	own string
 
 	mu      sync.Mutex
 	watches []*watch
@@ -75,7 +77,7 @@ func (r *reader) follow(cache string) (stop func()) {
 		return func() {}
 	}
 	k := r.keeper
-	w := &watch{counts: func(path string) bool {
+	w := &watch{own: r.own, counts: func(path string) bool {
 		_, err := r.files.Resolve(path)
 		return err == nil && !r.instructs(path) || cache != "" && disk.InsideClean(path, cache)
 	}}
@@ -84,6 +86,8 @@ func (r *reader) follow(cache string) (stop func()) {
 	if err != nil {
 		w.source = unknown
 	}
+	marked = maps.Clone(marked)
+	maps.DeleteFunc(marked, func(_, source string) bool { return source == r.own })
 	w.start(marked)
 	k.watches = append(k.watches, w)
 	k.mu.Unlock()
@@ -126,6 +130,12 @@ func (r *reader) exposure() string {
 	return r.known()
 }
 
+// unexposed stands in for the run of a command that has none.
+type unexposed struct{}
+
+func (unexposed) Expose(string)         {}
+func (unexposed) KnownExposure() string { return "" }
+
 // catchUp marks what the exposed spans that are still open have written so far.
 func (k *Keeper) catchUp() {
 	k.lock()
@@ -141,6 +151,7 @@ func (k *Keeper) catchUp() {
 type watch struct {
 	// counts reports whether the command can have read outside content in a marked file.
 	counts func(path string) bool
+	own    string
 
 	mu     sync.Mutex
 	marked map[string]string
@@ -163,7 +174,7 @@ func (w *watch) hear(found []batch) {
 	defer w.mu.Unlock()
 	for _, b := range found {
 		for path, source := range b.Marks.Paths {
-			if w.source == "" && source != "" && w.counts(path) {
+			if w.source == "" && source != "" && source != w.own && w.counts(path) {
 				w.source = source
 			}
 		}
