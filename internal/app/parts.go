@@ -68,7 +68,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	if p.models, err = model.New(cfg.Models, d.options.Host.Models, d.log); err != nil {
 		return err
 	}
-	p.models.PriceEmbeddings(cfg.Embeddings)
+	p.models.WithSignIns(d.signIns(cfg)).PriceEmbeddings(cfg.Embeddings)
 	if err := workspace.Create(cfg.DefaultAgent().Workspace); err != nil {
 		return fmt.Errorf("create the workspace: %w", err)
 	}

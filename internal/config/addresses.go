@@ -38,6 +38,9 @@ func (c *Config) checkChannels(p *problems, agents []string) {
 			p.add(item("owners", i), "is a group, but an owner is a person; use their user id")
 		}
 	}
+	for i, user := range c.ChatGPT.Subscriber {
+		checkAddress(item("chatgpt.subscriber", i), user)
+	}
 	if c.Heartbeat.DeliverTo != (chat.Address{}) {
 		checkAddress("heartbeat.deliver_to", c.Heartbeat.DeliverTo)
 	}

@@ -19,6 +19,7 @@ type Config struct {
 	Timezone      string                `json:"timezone,omitempty" jsonschema:"IANA time zone, such as Europe/Berlin. Default: the system's."`
 	LogLevel      string                `json:"log_level,omitempty" enum:"debug,info,warn,error" jsonschema:"Least severe level that is logged. Default: info."`
 	Models        []Model               `json:"models" jsonschema:"The language models. The first is the default."`
+	ChatGPT       Plan                  `json:"chatgpt,omitzero" jsonschema:"Whom the models of the provider chatgpt serve."`
 	Agents        Agents                `json:"agents,omitzero" jsonschema:"The agents and their rights."`
 	Channels      Channels              `json:"channels,omitempty" jsonschema:"Chat platforms. One that is left out is off."`
 	Owners        []chat.Address        `json:"owners,omitempty" jsonschema:"Users with full rights, such as telegram:1001. Default: the first allowed or paired user of each channel."`
@@ -60,6 +61,9 @@ type Model struct {
 	Guided          bool              `json:"guided,omitempty" jsonschema:"Hold each step of a small local model to a JSON schema, in place of its server's tool calling."`
 	IdleTimeout     time.Duration     `json:"idle_timeout,omitempty" jsonschema:"How long a reply may stall before it is retried."`
 	Price           *Price            `json:"price,omitempty" jsonschema:"Money per million tokens."`
+
+	// Home is set for a ChatGPT plan, whose sign-in lies there.
+	Home Home `json:"-"`
 }
 
 // Price is money per million tokens, in whichever currency the owner thinks in.

@@ -17,11 +17,15 @@ func (c *Config) completeModels(p *problems) {
 		known, _ := PresetOf(m.Provider)
 		m.Model = cmp.Or(m.Model, known.DefaultModel)
 		m.Name = cmp.Or(m.Name, m.Model, m.Provider)
-		if !p.oneOf(path+".provider", "provider", m.Provider, Providers()) {
+		if !p.oneOf(path+".provider", "provider", m.Provider, modelProviders()) {
 			continue
 		}
 		if m.Model == "" {
 			p.add(path+".model", "is missing; %s has no usual model, so name one", m.Provider)
+		}
+		if m.Provider == ChatGPT {
+			c.completePlanModel(p, path, m)
+			continue
 		}
 		if m.BaseURL != "" {
 			continue // the provider's key must not go to another server
@@ -35,6 +39,7 @@ func (c *Config) completeModels(p *problems) {
 }
 
 func (c *Config) checkModels(p *problems, names []string) {
+	p.checkTokenURL("chatgpt.issuer", c.ChatGPT.Issuer)
 	seen := map[string]bool{}
 	for i, m := range c.Models {
 		path := item("models", i)

@@ -33,7 +33,7 @@ type Preset struct {
 }
 
 // Local reports whether the provider is a server that people run themselves.
-func (p Preset) Local() bool { return p.KeyEnv == "" }
+func (p Preset) Local() bool { return !p.NeedsKey && p.KeyEnv == "" }
 
 // presets is in the order in which a first run looks for a model.
 var presets = []Preset{
@@ -74,6 +74,9 @@ var presets = []Preset{
 
 // PresetOf returns a provider's preset.
 func PresetOf(provider string) (Preset, bool) {
+	if provider == ChatGPT {
+		return planPreset, true
+	}
 	i := slices.IndexFunc(presets, func(p Preset) bool { return p.Name == provider })
 	if i < 0 {
 		return Preset{}, false
@@ -81,7 +84,7 @@ func PresetOf(provider string) (Preset, bool) {
 	return presets[i], true
 }
 
-// Providers lists the providers, hosted ones first.
+// Providers lists the providers that take a key or none, hosted ones first.
 func Providers() []string {
 	names := make([]string, len(presets))
 	for i, p := range presets {

@@ -26,7 +26,7 @@ func Schema() []byte {
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", "Vigil's config.json"
 	root.Properties[schemaKey] = &jsonschema.Schema{Type: "string", Description: "Where editors find this schema."}
 	root.Extra = map[string]any{"allowComments": true, "allowTrailingCommas": true}
-	root.Properties["models"].Items.Properties["provider"].Enum = asValues(Providers())
+	root.Properties["models"].Items.Properties["provider"].Enum = asValues(modelProviders())
 	data, err := json.MarshalIndent(root, "", "  ")
 	if err != nil {
 		panic(err)

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/disk"
+	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 )
@@ -67,7 +68,10 @@ func (k *Keeper) tidy(ctx context.Context, turn store.Run) error {
 		return err
 	}
 	model, _ := setup.Models.Get(as.Agent.Model)
-	merges, err := suggestMerges(k.Engine.Metered(ctx, tidyOrigin), model, text, k.Secrets.Mask)
+	metered := meter.WithPlanRule(k.Engine.Metered(ctx, tidyOrigin), func() error {
+		return as.MayUsePlan(setup.Config, k.Store.Reader, true)
+	})
+	merges, err := suggestMerges(metered, model, text, k.Secrets.Mask)
 	if err != nil {
 		return err
 	}

@@ -58,6 +58,7 @@ func connect(cfg config.Model) (Model, error) {
 		}
 	}
 	var model llm.Model
+	var subscribed *plan
 	switch api {
 	case config.Ollama:
 		model = ollama.New(endpoint, window)
@@ -65,6 +66,10 @@ func connect(cfg config.Model) (Model, error) {
 		model = openai.Chat(endpoint)
 	case config.Responses:
 		model = openai.Responses(endpoint)
+		if p.Name == config.ChatGPT {
+			subscribed = newPlan(endpoint, cfg.Home)
+			model = subscribed
+		}
 	case config.Messages:
 		model = anthropic.New(endpoint)
 	default:
@@ -75,7 +80,9 @@ func connect(cfg config.Model) (Model, error) {
 	}
 	vision := *cmp.Or(cfg.Vision, &p.Vision)
 	model = withImages(model, vision)
-	return Model{Model: model, Name: cfg.Name, Window: window, Vision: vision, Guided: cfg.Guided}, nil
+	return Model{
+		Model: model, Name: cfg.Name, Window: window, Vision: vision, Guided: cfg.Guided, plan: subscribed,
+	}, nil
 }
 
 // presetFor returns the preset of a model's provider. "openai" with a base_url means chat completions,

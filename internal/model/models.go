@@ -25,6 +25,8 @@ type Model struct {
 	Guided bool
 	// Fault returns what keeps the model itself from answering until its owner acts, such as a bad key, or nil.
 	Fault func() error
+
+	plan *plan
 }
 
 // RequestLimit is how many tokens of a window a request may take. It leaves a sixth for the answer.

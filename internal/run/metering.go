@@ -42,9 +42,10 @@ func (e *Engine) Metered(ctx context.Context, origin string) context.Context {
 // pay makes the run pay for every call that is made with its context, those of tools included.
 func (a *active) pay() {
 	a.payer = meter.Payer{
-		Meter:  &a.engine.budget.meter,
-		Price:  a.Setup.Models.Cost,
-		Record: a.note,
+		Meter:      &a.engine.budget.meter,
+		Price:      a.Setup.Models.Cost,
+		Record:     a.note,
+		MayUsePlan: func() error { return a.As.MayUsePlan(a.Setup.Config, a.DB, a.Background) },
 		Ceilings: func() ([]meter.Ceiling, error) {
 			ceilings, err := a.engine.dailyCeilings(a.DB, guestOf(a.As), a.Background)
 			if a.turn != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Attempt struct {
 	client   oauth2.Config
 	scopes   []string
 	verifier string
+	// redeem turns the answer that holds the code into tokens.
+	redeem func(context.Context, url.Values) (*Login, error)
 }
 
 // Begin starts to sign an account in. The result replaces any earlier one, so name every use that the account has.
@@ -56,10 +59,15 @@ func Begin(username string, app config.OAuth, uses ...Use) (*Attempt, error) {
 		a.client.RedirectURL = fmt.Sprint("http://127.0.0.1:", a.Port)
 		options = append(options, oauth2.AccessTypeOffline, oauth2.ApprovalForce)
 	}
+	a.open(options)
+	a.redeem = a.redeemAccount
+	return a, nil
+}
+
+func (a *Attempt) open(options []oauth2.AuthCodeOption) {
 	state := rand.Text()
 	a.Expect(state)
 	a.URL = a.client.AuthCodeURL(state, options...)
-	return a, nil
 }
 
 // Wait returns the sign-in once the browser has come back or Paste has taken its address. It saves nothing.
@@ -69,6 +77,14 @@ func (a *Attempt) Wait(ctx context.Context) (*Unsaved, error) {
 	if err != nil {
 		return nil, err
 	}
+	login, err := a.redeem(withClient(ctx), answer)
+	if err != nil {
+		return nil, err
+	}
+	return login.Unsaved(a.subject)
+}
+
+func (a *Attempt) redeemAccount(ctx context.Context, answer url.Values) (*Login, error) {
 	login := &Login{
 		URL: a.client.Endpoint.TokenURL, TokenURL: a.client.Endpoint.TokenURL, AuthStyle: a.client.Endpoint.AuthStyle,
 		ClientID: a.client.ClientID, ClientSecret: a.client.ClientSecret, Scopes: a.scopes,
@@ -79,7 +95,7 @@ func (a *Attempt) Wait(ctx context.Context) (*Unsaved, error) {
 		options = append(options, oauth2.SetAuthURLParam("scope", strings.Join(first, " ")))
 		asked = first[:len(first)-1]
 	}
-	token, err := a.client.Exchange(withClient(ctx), answer.Get("code"), options...)
+	token, err := a.client.Exchange(ctx, answer.Get("code"), options...)
 	if err != nil {
 		return nil, login.explain(a.subject, err)
 	}
@@ -96,5 +112,5 @@ func (a *Attempt) Wait(ctx context.Context) (*Unsaved, error) {
 			"check that the app is a desktop app")
 	}
 	login.keep(a.scopes[0], token)
-	return login.Unsaved(a.subject)
+	return login, nil
 }

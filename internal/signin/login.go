@@ -21,7 +21,7 @@ const Timeout = 30 * time.Second
 
 // Login is one sign-in as it is stored. It has no access token once it has lapsed.
 type Login struct {
-	// URL is that of an MCP server, whose tokens go to no other, or an account's token endpoint.
+	// URL is that of an MCP server or a plan's API, whose tokens go to no other, or an account's token endpoint.
 	URL string `json:"url"`
 	// Resource goes in every token request, if it is set (RFC 8707).
 	Resource     string           `json:"resource"`
@@ -34,6 +34,8 @@ type Login struct {
 	Scopes []string `json:"scopes,omitempty"`
 	// Graph is Microsoft's second access token, since one token serves one API. It shares Token's refresh token.
 	Graph oauth2.Token `json:"graph,omitzero"`
+	// User is the subject of the ID token, for a ChatGPT plan.
+	User string `json:"user,omitempty"`
 	// Lapse says why the tokens were dropped.
 	Lapse Cause `json:"lapse,omitempty"`
 }

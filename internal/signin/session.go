@@ -17,8 +17,15 @@ type Session struct {
 	address, clientID string
 	scope             string
 
-	mu           sync.Mutex
-	told, lapsed bool
+	mu   sync.Mutex
+	told *report
+}
+
+// A report is what the store's Changed was last told. A new token is news too: the sign-in may have lapsed and been
+// made again without this session seeing it.
+type report struct {
+	lapsed bool
+	token  string
 }
 
 // Account returns a session of an account. It reads nothing yet, and so sees a sign-in that is made later.
@@ -53,13 +60,14 @@ func (s *Session) Token(ctx context.Context, rejected string) (string, error) {
 	if err == nil && login.lapsed() {
 		err = &Error{Cause: cmp.Or(login.Lapse, Lapsed), Subject: s.subject}
 	}
+	var token string
+	if err == nil {
+		token = login.access(s.scope).AccessToken
+	}
 	if ended := HasEnded(err); !s.subject.MCP && (err == nil || ended) {
-		s.Report(ended)
+		s.tell(report{ended, token})
 	}
-	if err != nil {
-		return "", err
-	}
-	return login.access(s.scope).AccessToken, nil
+	return token, err
 }
 
 // Exists reports whether there is a sign-in, even one that has lapsed.
@@ -94,12 +102,14 @@ func (s *Session) needsRefresh(login *Login, rejected string) bool {
 }
 
 // Report passes on to the store's Changed whether the sign-in has lapsed, unless that is no news.
-func (s *Session) Report(lapsed bool) {
+func (s *Session) Report(lapsed bool) { s.tell(report{lapsed: lapsed}) }
+
+func (s *Session) tell(r report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.store.Changed != nil && (!s.told || s.lapsed != lapsed) {
-		s.told, s.lapsed = true, lapsed
-		s.store.Changed(s.subject, lapsed)
+	if s.store.Changed != nil && (s.told == nil || *s.told != r) {
+		s.told = &r
+		s.store.Changed(s.subject, r.lapsed)
 	}
 }
 

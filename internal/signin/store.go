@@ -1,4 +1,4 @@
-// Package signin is Vigil's one OAuth sign-in, for mail, calendars and MCP servers.
+// Package signin is Vigil's one OAuth sign-in, for mail, calendars, MCP servers and a ChatGPT plan.
 //
 // To sign an account in, call Begin and show the attempt's URL. Wait returns once the browser has come back, or Paste
 // has been given the address at which it ended. What it returns lives in memory, where it can be tried, until Save.
@@ -61,7 +61,8 @@ type Store struct {
 	Home config.Home
 	// Secrets learns the tokens. It may be nil.
 	Secrets *secret.Masker
-	// Changed is told when a sign-in is first found to work or to have lapsed, and when that changes. It may be nil.
+	// Changed is told when a sign-in is found to work or to have lapsed. Each session tells it, so the same news may
+	// come several times. It may be nil.
 	Changed func(subject Subject, lapsed bool)
 
 	unsaved *Unsaved

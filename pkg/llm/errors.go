@@ -17,6 +17,8 @@ const (
 	UnknownModel Cause = "unknown_model"
 	Overflow     Cause = "overflow"
 	Rejected     Cause = "rejected"
+	// NoPlan is a subscription that is not signed in, not eligible or used up.
+	NoPlan Cause = "no_plan"
 	// Runaway is a reply that went on past any sensible size. Asking again would cost as much again.
 	Runaway     Cause = "runaway"
 	RateLimited Cause = "rate_limited"
@@ -26,6 +28,7 @@ const (
 var advice = map[Cause]string{
 	BadKey:       "refused its key; check api_key in config.json",
 	NoCredit:     "has no credit left; top up the account or choose another model",
+	NoPlan:       "cannot use its plan",
 	NoTools:      "cannot use tools; choose a model that can, or switch tools on in its server (llama.cpp: --jinja)",
 	UnknownModel: "was not found; check model and base_url in config.json",
 	Overflow: "was sent more than fits its window; start afresh with /new, " +

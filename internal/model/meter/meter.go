@@ -70,6 +70,8 @@ type Payer struct {
 	// RecordAhead, if set, stores an attempt's estimated input before it is sent, so that a crash cannot hide it.
 	// Record then receives only the difference.
 	RecordAhead func(Charge) error
+	// MayUsePlan says whether a subscription may pay for the work. If it is nil, none may.
+	MayUsePlan func() error
 }
 
 type payerKey struct{}

@@ -1,6 +1,7 @@
-// Package fakeidentity is Google's or Microsoft's identity server on loopback, written from their descriptions.
+// Package fakeidentity is Google's, Microsoft's or OpenAI's identity server on loopback, written from their
+// descriptions.
 //
-// It insists on PKCE and a loopback redirect, and takes a code once. It is stricter than either in one way: a refresh
+// It insists on PKCE and a loopback redirect, and takes a code once. It is as strict as OpenAI for all: a refresh
 // token is good for one use.
 package fakeidentity
 
@@ -46,6 +47,7 @@ type Behaviour struct {
 
 // Server signs in whoever the link's login_hint names, without asking.
 type Server struct {
+	URL string
 	// App is the one client that it knows, with its own endpoints.
 	App config.OAuth
 	// IntrospectURL takes a form with a token, and says whose it is (RFC 7662).
@@ -56,15 +58,16 @@ type Server struct {
 	codes, access, refresh map[string]grant
 	issued                 []string
 	refreshes              int
+	host                   string
 }
 
 type grant struct {
-	user, challenge, redirect string
-	scopes                    []string
-	offline                   bool
+	user, challenge, redirect, nonce string
+	scopes                           []string
+	offline                          bool
 }
 
-// New starts the server of config.Google or config.Microsoft.
+// New starts the server of config.Google, config.Microsoft or config.ChatGPT.
 func New(t testing.TB, provider string) *Server {
 	s := &Server{
 		behaviour: Behaviour{Lifetime: 3600},
@@ -74,13 +77,14 @@ func New(t testing.TB, provider string) *Server {
 	mux.HandleFunc("GET /authorize", s.authorize)
 	mux.HandleFunc("POST /token", s.token)
 	mux.HandleFunc("POST /introspect", s.introspect)
+	s.serveOpenID(mux)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		mux.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	s.IntrospectURL = server.URL + "/introspect"
+	s.URL, s.IntrospectURL = server.URL, server.URL+"/introspect"
 	s.App = config.OAuth{
 		Provider: provider, ClientID: clientID, AuthURL: server.URL + "/authorize", TokenURL: server.URL + "/token",
 	}
@@ -167,16 +171,23 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 		user:      cmp.Or(s.behaviour.SignsInAs, r.FormValue("login_hint")),
 		challenge: r.FormValue("code_challenge"),
 		redirect:  r.FormValue("redirect_uri"), offline: r.FormValue("access_type") == "offline",
-		scopes: strings.Fields(r.FormValue("scope")),
+		scopes: strings.Fields(r.FormValue("scope")), nonce: r.FormValue("nonce"),
 	}
 	host := "127.0.0.1"
 	if s.microsoft() {
-		host, g.offline = "localhost", slices.Contains(g.scopes, "offline_access")
+		host = "localhost"
 	}
-	// Neither provider sends a browser back to an app or an address that it does not know.
+	if s.App.Provider != config.Google {
+		g.offline = slices.Contains(g.scopes, "offline_access")
+	}
+	// No provider sends a browser back to an app or an address that it does not know.
 	to, err := url.Parse(g.redirect)
-	if err != nil || to.Hostname() != host || to.Path != "" || r.FormValue("client_id") != clientID ||
-		r.FormValue("response_type") != "code" || r.FormValue("code_challenge_method") != "S256" {
+	valid := err == nil && to.Path == "" && r.FormValue("client_id") == clientID
+	if s.openAI() {
+		valid = err == nil && s.validForOpenAI(r, to)
+	}
+	if !valid || to.Hostname() != host || r.FormValue("response_type") != "code" ||
+		r.FormValue("code_challenge_method") != "S256" {
 		http.Error(w, "This app's request is invalid.", http.StatusBadRequest)
 		return
 	}
@@ -189,7 +200,11 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 		answer.Set("code", rand.Text())
 		s.codes[answer.Get("code")] = g
 	}
-	http.Redirect(w, r, g.redirect+"/?"+answer.Encode(), http.StatusFound)
+	if r.FormValue("client_id") != clientID { // A registration learns its client id.
+		answer.Set("client_id", clientID)
+	}
+	to.Path, to.RawQuery = cmp.Or(to.Path, "/"), answer.Encode()
+	http.Redirect(w, r, to.String(), http.StatusFound)
 }
 
 func (s *Server) token(w http.ResponseWriter, r *http.Request) {
@@ -213,10 +228,14 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		s.refresh[refresh] = g
 		s.issued = append(s.issued, refresh)
 	}
-	_ = json.NewEncoder(w).Encode(map[string]any{
+	answer := map[string]any{
 		"access_token": access, "refresh_token": refresh, "token_type": "Bearer",
 		"expires_in": s.behaviour.Lifetime, "scope": strings.Join(scopes, " "),
-	})
+	}
+	if s.openAI() {
+		answer["id_token"] = s.idToken(g)
+	}
+	_ = json.NewEncoder(w).Encode(answer)
 }
 
 // redeem returns the grant behind a code or refresh token, and the scopes of the access token to give for it.
@@ -237,7 +256,7 @@ func (s *Server) redeem(r *http.Request) (g grant, scopes []string, no Refusal) 
 		return g, nil, s.behaviour.AtToken
 	case r.FormValue("client_id") != clientID || r.FormValue("client_secret") != s.App.ClientSecret:
 		return g, nil, Refusal{"invalid_client", "Unauthorized"}
-	case !known:
+	case !known || s.openAI() && r.FormValue("resource") != openAIResource:
 		return g, nil, Refusal{"invalid_grant", "Token has been expired or revoked."}
 	case !s.microsoft():
 		return g, g.scopes, Refusal{}

@@ -17,10 +17,10 @@ type responsesRequest struct {
 	Reasoning       struct {
 		Effort string `json:"effort"`
 	} `json:"reasoning,omitzero"`
-	Tools        []responsesTool `json:"tools,omitempty"`
-	Instructions string          `json:"instructions,omitempty"`
-	Input        []item          `json:"input"`
-	ToolChoice   string          `json:"tool_choice,omitempty"`
+	Tools        []any  `json:"tools,omitempty"`
+	Instructions string `json:"instructions,omitempty"`
+	Input        []item `json:"input"`
+	ToolChoice   string `json:"tool_choice,omitempty"`
 }
 
 type responsesTool struct {
@@ -28,6 +28,16 @@ type responsesTool struct {
 	function
 	// Strict is sent as false: left out, it would make every parameter required.
 	Strict bool `json:"strict"`
+}
+
+// toolNamespace holds all tools for a ChatGPT plan, which takes them in no other way.
+const toolNamespace = "vigil"
+
+type namespace struct {
+	Type        string `json:"type"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Tools       []any  `json:"tools"`
 }
 
 // item is a message, reasoning, a call or its result.
@@ -43,6 +53,7 @@ type item struct {
 	EncryptedContent string          `json:"encrypted_content,omitempty"`
 	CallID           string          `json:"call_id,omitempty"`
 	Name             string          `json:"name,omitempty"`
+	Namespace        string          `json:"namespace,omitempty"`
 	Arguments        string          `json:"arguments,omitempty"`
 	Output           string          `json:"output,omitempty"`
 }
@@ -61,7 +72,8 @@ func (r *responses) request(req llm.Request, messages []llm.Message) responsesRe
 		Model: r.Model, Stream: true, MaxOutputTokens: r.MaxOutputTokens, Temperature: r.SentTemperature(),
 		Instructions: req.System,
 	}
-	if req.System != "" && cachesAtBreakpoints(r.Model) && !r.noBreakpoint.Load() {
+	isPlan := r.Provider == "chatgpt"
+	if req.System != "" && !isPlan && cachesAtBreakpoints(r.Model) && !r.noBreakpoint.Load() {
 		system := inputPart{Type: "input_text", Text: req.System, Breakpoint: breakpoint}
 		body.Instructions = "" // Only a part of a message can carry a breakpoint.
 		body.Input = []item{{Type: "message", Role: "developer", Content: []inputPart{system}}}
@@ -87,7 +99,21 @@ func (r *responses) request(req llm.Request, messages []llm.Message) responsesRe
 			body.Input = append(body.Input, item{Type: "message", Role: "user", Content: inputParts(m)})
 		}
 	}
+	if isPlan {
+		body.useNamespace()
+	}
 	return body
+}
+
+func (body *responsesRequest) useNamespace() {
+	if body.Tools != nil {
+		body.Tools = []any{namespace{"namespace", toolNamespace, "The assistant's tools.", body.Tools}}
+	}
+	for i := range body.Input {
+		if body.Input[i].Type == "function_call" {
+			body.Input[i].Namespace = toolNamespace
+		}
+	}
 }
 
 func assistantItems(m llm.Message) []item {
