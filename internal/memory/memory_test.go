@@ -231,7 +231,7 @@ func BenchmarkRecall(b *testing.B) {
 	err := h.Store.Write(func(tx *store.Tx) (err error) {
 		for i := 0; i < 100_000 && err == nil; i++ {
 			text := fmt.Sprintf("the %s about topic%d and item%d is in 我的笔记", []string{"note", "plan"}[i%2], i%1000, i)
-			err = tx.AddToHistory(owner, text)
+			err = tx.AddToHistory(owner, text, "")
 		}
 		return err
 	})

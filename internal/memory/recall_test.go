@@ -37,7 +37,7 @@ func (h *host) deliver(to chat.Address, exposure string, texts ...string) {
 	h.t.Helper()
 	for _, text := range texts {
 		if err := h.Store.Write(func(tx *store.Tx) error {
-			return tx.Exposed(exposure, func() error { return tx.AddToHistory(to, text) })
+			return tx.AddToHistory(to, text, exposure)
 		}); err != nil {
 			h.t.Fatal(err)
 		}

@@ -158,6 +158,9 @@ func (c controller) answer(id, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := c.tx.ExposeRun(q.Run, c.exposure); err != nil { // A chat's model can pass on an answer.
+		return "", err
+	}
 	q.Verdict, q.Answer = store.Answered, text
 	reply, err := c.settle(c.tx, q)
 	return cmp.Or(reply, "Passed on: "+clip.Line(text, 100)), err

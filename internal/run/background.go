@@ -40,7 +40,8 @@ func (a *active) StartProcess(ctx context.Context, p tool.Process) agent.Result 
 			return err
 		}
 		input := chat.Incoming{Text: p.Label}
-		run, err := e.Start(tx, Spec{Kind: store.Command, As: a.As, Input: input, parent: a.Run})
+		spec := Spec{Kind: store.Command, As: a.As, Input: input, Exposure: a.ExposedBy(), parent: a.Run}
+		run, err := e.Start(tx, spec)
 		if err != nil {
 			return err
 		}
@@ -104,7 +105,7 @@ func (e *Engine) launch(values context.Context, id string, p process) {
 			if open, err := tx.Advance(id, time.Since(begun)); err != nil || !open {
 				return err
 			}
-			return tx.Exposed(p.by.ExposedBy(), func() error { return e.endProcess(tx, id, result.Text) })
+			return errors.Join(tx.ExposeRun(id, p.by.ExposedBy()), e.endProcess(tx, id, result.Text))
 		})
 		if err != nil {
 			e.giveUp(fmt.Errorf("end run %s: %w", id, err))
@@ -119,17 +120,15 @@ func (e *Engine) endProcess(tx *store.Tx, id, outcome string) error {
 	if err != nil {
 		return err
 	}
-	return tx.Exposed(cmp.Or(tx.Exposure(), run.Exposure), func() error {
-		err := tx.Try(func() error { return e.carryOn(tx, run, outcome) })
-		if err != nil && !errors.Is(err, access.ErrStranger) {
-			notice := fmt.Sprintf("The command “%s” has ended (run %s), and nothing follows from it, as %v.",
-				run.Label, run.ID, err)
-			if err := e.Outbox.Notify(tx, run.Address, run.ID, notice); err != nil {
-				return err
-			}
+	err = tx.Try(func() error { return e.carryOn(tx, run, outcome) })
+	if err != nil && !errors.Is(err, access.ErrStranger) {
+		notice := fmt.Sprintf("The command “%s” has ended (run %s), and nothing follows from it, as %v.",
+			run.Label, run.ID, err)
+		if err := e.Outbox.Tell(tx, noticeOf(run, notice)); err != nil {
+			return err
 		}
-		return errors.Join(tx.SetRunExposure(id), e.end(tx, run, store.Done, outcome))
-	})
+	}
+	return e.end(tx, run, store.Done, outcome)
 }
 
 // carryOn gives a command's outcome to the run that started it or, if that has ended, to a new one with the
@@ -146,7 +145,7 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 	case parent.Status == store.Stopped:
 		return errors.New("the run that started it was stopped")
 	case parent.Open() && !PropsOf(parent.Kind).InChat():
-		return e.addInput(tx, parent.ID, chat.Incoming{Text: news})
+		return e.addInput(tx, parent.ID, Spec{Input: chat.Incoming{Text: news}, Exposure: command.Exposure})
 	}
 	as, err := access.Restore(e.Setup().Config, tx.Reader, command.Rights, command.Address)
 	if err != nil {
@@ -162,11 +161,11 @@ func (e *Engine) carryOn(tx *store.Tx, command store.Run, outcome string) error 
 	}
 	parent.Depth-- // It takes the parent's place, and may delegate as deep.
 	parent.Background = parent.Background || !PropsOf(kind).InChat()
-	return tx.Exposed(cmp.Or(tx.Exposure(), parent.Exposure, exposure), func() error {
-		input := chat.Incoming{Text: task + news}
-		_, err := e.Start(tx, Spec{Kind: kind, As: as, Label: parent.Label, Input: input, parent: parent})
-		return err
+	_, err = e.Start(tx, Spec{
+		Kind: kind, As: as, Label: parent.Label, Input: chat.Incoming{Text: task + news},
+		Exposure: cmp.Or(command.Exposure, parent.Exposure, exposure), parent: parent,
 	})
+	return err
 }
 
 // taskOf restates a run's task for the run that takes its place, unless the chat's history still has it.

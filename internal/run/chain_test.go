@@ -128,7 +128,7 @@ func TestOnlyAPersonsLateMessageBeginsAFreshTree(t *testing.T) {
 		h.tell("first")
 		first := openTurn()
 		steered := chat.Incoming{Text: "from another run"}
-		err := h.Store.Write(func(tx *store.Tx) error { return tx.AddInput(first.ID, steered, llm.Brief{}) })
+		err := h.Store.Write(func(tx *store.Tx) error { return tx.AddInput(first.ID, steered, llm.Brief{}, "") })
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -36,6 +36,8 @@ type controller struct {
 	background bool
 	// expose, if set, passes on to the asking run the exposure of each run that is described to it.
 	expose func(source string)
+	// exposure is that of the asking run, and so of what it tells another.
+	exposure string
 }
 
 func (c controller) hides(run store.Run) bool {
@@ -211,7 +213,7 @@ func (c controller) steer(id, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return reply, c.addInput(c.tx, run.ID, chat.Incoming{Text: text})
+	return reply, c.addInput(c.tx, run.ID, Spec{Input: chat.Incoming{Text: text}, Exposure: c.exposure})
 }
 
 type runsArgs struct {
@@ -232,6 +234,7 @@ func (a *active) runsTool() agent.Tool {
 				self:       a.ID,
 				background: !a.Props.Attended,
 				expose:     a.Expose,
+				exposure:   a.ExposedBy(),
 			}
 			switch {
 			case args.Action == "stop":

@@ -94,12 +94,13 @@ func (a *active) startChild(
 		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree", Reason: reason}
 	}
 	return a.engine.Start(tx, Spec{
-		Kind:   kind,
-		As:     as,
-		Label:  child.Label,
-		Input:  chat.Incoming{Text: child.Prompt},
-		parent: a.Run,
-		call:   a.childKey(child.Key),
+		Kind:     kind,
+		As:       as,
+		Label:    child.Label,
+		Input:    chat.Incoming{Text: child.Prompt},
+		Exposure: a.ExposedBy(),
+		parent:   a.Run,
+		call:     a.childKey(child.Key),
 	})
 }
 

@@ -118,7 +118,7 @@ func (a *active) report(tx *store.Tx, out agent.Outcome) error {
 			break
 		}
 	}
-	return errors.Join(tx.AddReport(a.Origin, clip.Short(text, wholeReport)+"\n"+prose.HeartbeatOK),
+	return errors.Join(tx.AddReport(a.Origin, clip.Short(text, wholeReport)+"\n"+prose.HeartbeatOK, a.ExposedBy()),
 		a.engine.Outbox.SendAndRecord(tx, a.outgoing(a.withNotes(text, out))))
 }
 

@@ -88,7 +88,7 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 	if err != nil && !errors.Is(err, errNotDue) && e.serving.Err() == nil {
 		err = e.Store.Write(func(tx *store.Tx) error {
 			_, advanceErr := a.advance(tx)
-			return errors.Join(advanceErr, tx.Exposed(a.ExposedBy(), func() error { return e.fail(tx, id, err) }))
+			return errors.Join(advanceErr, e.fail(tx, id, err))
 		})
 		if err != nil {
 			e.giveUp(fmt.Errorf("end run %s: %w", id, err))

@@ -19,8 +19,7 @@ const maxSourceLength = 120
 // Reached is the key under which the details of a result list where its call went.
 const Reached = "reached"
 
-// exposure is a run's mark of outside content. Each of the run's writes stores it, and passes it on to all
-// that the write holds.
+// exposure is a run's mark of outside content. Each of the run's writes stores it with the run.
 type exposure struct {
 	mu sync.Mutex
 	// now is the first source, and atReply what that was when the model wrote its latest reply.

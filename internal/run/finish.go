@@ -11,7 +11,6 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 // conclude stores an answer, applies the rules of delivery to it and ends the run, in one write.
@@ -88,8 +87,7 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 	if err != nil || census.Open > 0 {
 		return err
 	}
-	// What a hook starts has not read what this run has.
-	return tx.Exposed("", func() error { return e.endTree(tx, run.Root) })
+	return e.endTree(tx, run.Root)
 }
 
 func (e *Engine) logEnd(run store.Run, status store.Status, result string) {
@@ -134,9 +132,7 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 	}
 	for _, input := range inputs {
 		if err == nil {
-			err = tx.Exposed(input.Exposure, func() error {
-				return e.passOn(tx, run, sender, input.Message)
-			})
+			err = e.passOn(tx, run, sender, input)
 		}
 	}
 	return err
@@ -144,12 +140,13 @@ func (e *Engine) passOnInputs(tx *store.Tx, run store.Run, status store.Status) 
 
 // passOn gives a late message a turn. Only a person's begins a new tree, and so fresh limits: what a run has sent
 // stays in the tree of the turn that it was meant for.
-func (e *Engine) passOn(tx *store.Tx, late store.Run, sender access.Identity, m chat.Incoming) error {
-	if m.From.ID != "" {
+func (e *Engine) passOn(tx *store.Tx, late store.Run, sender access.Identity, input store.Input) error {
+	if input.Message.From.ID != "" {
 		late = store.Run{}
 	}
 	late.Depth-- // It takes that turn's place.
-	_, err := e.hear(tx, Spec{Kind: store.Turn, As: sender, Input: m, parent: late})
+	turn := Spec{Kind: store.Turn, As: sender, Input: input.Message, Exposure: input.Exposure, parent: late}
+	_, err := e.hear(tx, turn)
 	return err
 }
 

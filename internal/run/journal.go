@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func (a *active) Write(f func(*store.Tx) error) error {
 		if open, err = a.advance(tx); err != nil || !open {
 			return err
 		}
-		return tx.Exposed(a.ExposedBy(), func() error { return f(tx) })
+		return f(tx)
 	})
 	if err != nil {
 		for _, c := range charges {
@@ -60,9 +61,9 @@ func (a *active) begin() error {
 	return a.Write(func(*store.Tx) error { return nil })
 }
 
-// advance stores the time and tokens spent so far.
+// advance stores the time and tokens spent so far, and the run's exposure.
 func (a *active) advance(tx *store.Tx) (open bool, err error) {
-	if err := a.bill(tx); err != nil {
+	if err := errors.Join(a.bill(tx), tx.ExposeRun(a.ID, a.ExposedBy())); err != nil {
 		return false, err
 	}
 	return tx.Advance(a.ID, a.clock.worked())
@@ -143,7 +144,7 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		details.Verbatim = details.Verbatim && details.Exposure != "" && quoted == ""
 		j.Expose(details.Exposure)
 		// What the run has read before does not mark a person's own words.
-		return tx.Exposed("", func() error { return tx.AddStep(j.Run, joined, details) })
+		return tx.AddStep(j.Run, joined, details)
 	})
 	return taken, err
 }
@@ -257,7 +258,7 @@ func (j journal) Reply(_ context.Context, reply llm.Reply) error {
 }
 
 func (a *active) addReply(tx *store.Tx, reply llm.Reply) error {
-	details := store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.density}
+	details := store.StepDetails{Model: reply.Model, Usage: reply.Usage, Density: a.density, Exposure: a.ExposedBy()}
 	return tx.AddStep(a.Run, reply.Message, details)
 }
 

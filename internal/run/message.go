@@ -123,7 +123,7 @@ func (a *active) say(tx *store.Tx, text string) error {
 		return a.engine.Outbox.Send(tx, a.outgoing(text))
 	}
 	if a.Origin != "" {
-		if err := tx.AddReport(a.Origin, clip.Short(text, wholeReport)); err != nil {
+		if err := tx.AddReport(a.Origin, clip.Short(text, wholeReport), a.ExposedBy()); err != nil {
 			return err
 		}
 	}
@@ -134,11 +134,11 @@ func (a *active) say(tx *store.Tx, text string) error {
 	}
 	sources, err := a.sources(tx)
 	order, orderErr := a.orderOf(tx.Reader)
-	details := store.StepDetails{Order: order, Sources: sources}
+	details := store.StepDetails{Order: order, Sources: sources, Exposure: a.ExposedBy()}
 	historyErr := tx.AddReportToHistory(a.Address, a.engine.Secrets.Mask(text), note, details)
 	return errors.Join(err, orderErr, historyErr, a.engine.Outbox.Send(tx, a.outgoing(text)))
 }
 
 func (a *active) outgoing(text string) store.Outgoing {
-	return store.Outgoing{To: a.Address, Run: a.ID, Text: text}
+	return store.Outgoing{To: a.Address, Run: a.ID, Text: text, Exposure: a.ExposedBy()}
 }

@@ -29,12 +29,16 @@ func (e *Engine) fail(tx *store.Tx, id string, cause error) error {
 	if err != nil || !run.Open() {
 		return err
 	}
-	report := func() error { return e.reportFailure(tx, run, cause) }
-	if err := tx.Exposed(cmp.Or(tx.Exposure(), run.Exposure), report); err != nil {
+	if err := e.reportFailure(tx, run, cause); err != nil {
 		return err
 	}
 	run.Cause = causeOf(cause)
 	return e.end(tx, run, store.Failed, cause.Error())
+}
+
+// noticeOf returns a notice about a run, which may quote its label or its error.
+func noticeOf(run store.Run, text string) store.Outgoing {
+	return store.Outgoing{To: run.Address, Run: run.ID, Text: text, Exposure: run.Exposure}
 }
 
 func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
@@ -46,24 +50,25 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 		return e.announceBudget(tx, run, cause)
 	case PropsOf(run.Kind).InChat():
 		notice := fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID)
-		return e.Outbox.Notify(tx, run.Address, run.ID, notice)
+		return e.Outbox.Tell(tx, noticeOf(run, notice))
 	}
 	notice := fmt.Sprintf("⚠️ “%s” failed (run %s): %s", run.Label, run.ID, reason)
 	if run.ContinuedAfter > 0 { // Somebody has just asked for it.
-		return e.Outbox.Notify(tx, run.Address, run.ID, notice)
+		return e.Outbox.Tell(tx, noticeOf(run, notice))
 	}
 	if run.Origin != "" {
 		key := run.Origin
 		if fault, ok := errors.AsType[*llm.Error](cause); ok {
 			key = fault.Model + ":" + string(fault.Cause)
 		}
-		return e.Outbox.Fault(tx, run.Address, key, run.Origin, notice)
+		m := store.Outgoing{To: run.Address, Text: notice, Exposure: run.Exposure}
+		return e.Outbox.TellFault(tx, key, run.Origin, m)
 	}
 	told, err := tx.CountFailedSpawns(run.Root)
 	if err != nil || told >= noticesPerTree {
 		return err
 	}
-	return e.Outbox.Notify(tx, run.Address, run.ID, notice)
+	return e.Outbox.Tell(tx, noticeOf(run, notice))
 }
 
 // Failures returns the runs of a tree whose failure no parent took care of, in the order in which they ended.
@@ -100,5 +105,5 @@ func (e *Engine) sumUp(tx *store.Tx, tree []store.Run) error {
 	listed := strings.Join(ids[:min(len(ids), idsInSummary)], ", ")
 	notice := fmt.Sprintf("⚠️ %d more subagents failed, %d in all (%s). The last: %s. See /trace %s",
 		len(ids)-noticesPerTree, len(ids), listed, clip.Line(reason, reasonLength), root.ID)
-	return tx.Exposed(exposure, func() error { return e.Outbox.Notify(tx, root.Address, root.ID, notice) })
+	return e.Outbox.Tell(tx, store.Outgoing{To: root.Address, Run: root.ID, Text: notice, Exposure: exposure})
 }

@@ -68,6 +68,7 @@ func (a *active) askAnew(q store.Request) (store.Request, error) {
 	case q.Expires.IsZero():
 		q.Expires = time.Now().Add(a.Setup.Config.Tools.ApprovalTimeout)
 	}
+	q.Exposure = a.ExposedBy()
 	err := a.Write(func(tx *store.Tx) (err error) {
 		if q, err = a.engine.Request(tx, q); err != nil || q.Chat == a.Address || !a.Props.Attended {
 			return err

@@ -87,7 +87,8 @@ func TestTheChatGoesOnWhileATurnIsParked(t *testing.T) {
 		expect(t, []string{asked.Prompt()}, `"risky *thing*"`)
 		expect(t, conversation(asked), "user: clean up", "calls exec", "tool: Not done yet", "user: what does")
 
-		if err := h.Store.Write(func(tx *store.Tx) error { return tx.AddToHistory(owner, "a reminder") }); err != nil {
+		err := h.Store.Write(func(tx *store.Tx) error { return tx.AddToHistory(owner, "a reminder", "") })
+		if err != nil {
 			t.Fatal(err)
 		}
 		h.Restart()

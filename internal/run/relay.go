@@ -34,7 +34,7 @@ func (a *active) relay(ctx context.Context, to access.Person, text string, files
 	}
 	text = a.engine.Secrets.Mask(Signed(sender, text))
 	send := func(tx *store.Tx, _ *agent.Result) error {
-		err := tx.AddReportToHistory(to.User, text, RelayNote, store.StepDetails{})
+		err := tx.AddReportToHistory(to.User, text, RelayNote, store.StepDetails{Exposure: a.ExposedBy()})
 		err = errors.Join(err, a.engine.Outbox.Send(tx, store.Outgoing{To: to.User, Text: text}))
 		for _, file := range files {
 			m := store.Outgoing{To: to.User, Text: "(Sent the file " + file.Name + ")", File: file}

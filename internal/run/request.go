@@ -70,7 +70,7 @@ func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err er
 		return tx.Request(q.ID)
 	}
 	tx.After(e.requested)
-	m := store.Outgoing{To: q.Chat, Text: e.render(q), Buttons: e.buttons(q)}
+	m := store.Outgoing{To: q.Chat, Text: e.render(q), Buttons: e.buttons(q), Exposure: q.Exposure}
 	if kind.MaxShown > 0 {
 		open, err := tx.CountOpenRequests(q)
 		if err != nil || open > kind.MaxShown {

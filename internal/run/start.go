@@ -27,6 +27,8 @@ type Spec struct {
 	Input chat.Incoming
 	// Brief has the parts of an Input that Vigil put together.
 	Brief llm.Brief
+	// Exposure is that of the Input.
+	Exposure string
 	// Origin is set for work that recurs. Its runs see what it last reported, and its failures are told once.
 	Origin string
 	// Model, if set, replaces the agent's, for the run and for its children that have the same agent.
@@ -45,7 +47,7 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 		Background: o.parent.Background || !PropsOf(o.Kind).InChat() && !PropsOf(o.Kind).Awaited(),
 	}
 	run.Root = cmp.Or(o.parent.Root, run.ID)
-	run.Rights.Model = o.Model
+	run.Rights.Model, run.Exposure = o.Model, o.Exposure
 	if run.Agent == o.parent.Agent {
 		run.Rights.Model = o.parent.Rights.Model
 	}
@@ -66,7 +68,7 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 		return store.Run{}, err
 	}
 	tx.After(e.wake)
-	return run, e.addBriefedInput(tx, run.ID, o.Input, o.Brief)
+	return run, e.addInput(tx, run.ID, o)
 }
 
 func checkQueue(tx *store.Tx) error {
@@ -80,13 +82,11 @@ func checkQueue(tx *store.Tx) error {
 	return err
 }
 
-func (e *Engine) addInput(tx *store.Tx, run string, m chat.Incoming) error {
-	return e.addBriefedInput(tx, run, m, llm.Brief{})
-}
-
-func (e *Engine) addBriefedInput(tx *store.Tx, run string, m chat.Incoming, brief llm.Brief) error {
+// addInput queues the Input of a Spec for a run, with its Brief and Exposure.
+func (e *Engine) addInput(tx *store.Tx, run string, o Spec) error {
+	m := o.Input
 	m.Text, m.Quote = e.Secrets.Mask(m.Text), e.Secrets.Mask(m.Quote)
-	return tx.AddInput(run, m, brief.Map(e.Secrets.Mask))
+	return tx.AddInput(run, m, o.Brief.Map(e.Secrets.Mask), o.Exposure)
 }
 
 // Hear gives a person's message to their chat's latest turn if that is theirs and still open, and else to a new one.
@@ -118,7 +118,7 @@ func (e *Engine) hear(tx *store.Tx, turn Spec) (string, error) {
 		return "", err
 	}
 	if n := len(turns); n > 0 && isTurnOf(turns[n-1], turn.As.User) {
-		return turns[n-1].ID, e.addInput(tx, turns[n-1].ID, turn.Input)
+		return turns[n-1].ID, e.addInput(tx, turns[n-1].ID, turn)
 	}
 	run, err := e.Start(tx, turn)
 	return run.ID, err

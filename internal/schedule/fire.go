@@ -297,8 +297,8 @@ func (ps pass) miss(o *Order) error {
 
 func (ps pass) tellMissed() (err error) {
 	for to, notice := range ps.missed {
-		tell := func() error { return ps.tell(ps.tx, to, "⏰ Missed, being over a day late:"+notice.lines) }
-		err = errors.Join(err, ps.tx.Exposed(notice.exposure, tell))
+		text := "⏰ Missed, being over a day late:" + notice.lines
+		err = errors.Join(err, ps.Outbox.Tell(ps.tx, store.Outgoing{To: to, Text: text, Exposure: notice.exposure}))
 	}
 	return err
 }
@@ -315,17 +315,18 @@ func (ps pass) refuse(o *Order, why error) error {
 	o.moveOn(ps.now, cmp.Or(o.timing.Next(ps.now), ps.now.Add(postponement)))
 	o.backOff(ps.now)
 	notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(o), why)
-	return errors.Join(ps.fault(o, o.Origin, notice), ps.tx.AddFiring(o.Origin, entry), ps.tx.SaveOrder(o.Order))
+	return errors.Join(ps.fault(o, o.Origin, notice, ""), ps.tx.AddFiring(o.Origin, entry), ps.tx.SaveOrder(o.Order))
 }
 
-// fault tells an order's chat of a lasting failure. The notice may quote a job, and so carries its exposure.
-func (ps pass) fault(o *Order, origin, notice string) error {
+// fault tells an order's chat of a lasting failure. The notice may quote a job, and so carries its exposure
+// if it has none of its own.
+func (ps pass) fault(o *Order, origin, notice, exposure string) error {
 	to, err := ps.chatOf(o)
 	if err != nil {
 		return err
 	}
-	tell := func() error { return ps.Outbox.Fault(ps.tx, to, origin, origin, notice) }
-	return ps.tx.Exposed(cmp.Or(ps.tx.Exposure(), o.Spec.Exposure), tell)
+	m := store.Outgoing{To: to, Text: notice, Exposure: cmp.Or(exposure, o.Spec.Exposure)}
+	return ps.Outbox.TellFault(ps.tx, origin, origin, m)
 }
 
 // chatOf is where an order reports, even if its rights no longer hold.

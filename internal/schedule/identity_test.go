@@ -180,7 +180,7 @@ func TestTheTasksOfAStoredBatchTakeItOver(t *testing.T) {
 		err := h.Store.Write(func(tx *store.Tx) error {
 			batch := store.Order{Origin: origin, Basis: "every 3h", Planned: time.Now(), Due: due, Wake: due}
 			return errors.Join(tx.SaveOrder(batch), tx.OfferWatched(origin, "old\n"), tx.AcceptWatched(origin),
-				tx.AddReport(origin, "said before"))
+				tx.AddReport(origin, "said before", ""))
 		})
 		if err != nil {
 			t.Fatal(err)

@@ -73,3 +73,31 @@ func (s *Scheduler) exposeByJobs(db *store.Reader, run *run.Handle, r Request) e
 	}
 	return err
 }
+
+// marking has an action give an exposure to each job whose text or watch it writes.
+func marking(exposure string, act func(*store.Tx) (Answer, error)) func(*store.Tx) (Answer, error) {
+	if exposure == "" {
+		return act
+	}
+	return func(tx *store.Tx) (Answer, error) {
+		before, err := tx.Orders()
+		if err != nil {
+			return Answer{}, err
+		}
+		specs := map[string]store.OrderSpec{}
+		for _, o := range before {
+			specs[o.Origin] = o.Spec
+		}
+		answer, err := act(tx)
+		after, readErr := tx.Orders()
+		err = errors.Join(err, readErr)
+		for _, o := range after {
+			was := specs[o.Origin]
+			if !o.InFile() && (was.Text != o.Spec.Text || was.Watch != o.Spec.Watch || was.Select != o.Spec.Select) {
+				o.Spec.Exposure = exposure
+				err = errors.Join(err, tx.SaveOrder(o))
+			}
+		}
+		return answer, err
+	}
+}

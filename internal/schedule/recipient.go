@@ -63,7 +63,8 @@ func (ps pass) sendReminder(orders []*Order, as access.Identity, late string) (o
 	if !as.MayMessage(cfg, people, o.Spec.For) {
 		const format = "⚠️ The reminder “%s” was not sent, as %s is no longer somebody whom you may message."
 		notice := fmt.Sprintf(format, ps.label(o), o.Spec.For)
-		return refused, ps.Outbox.Fault(ps.tx, as.Chat, o.Origin, refused, notice)
+		m := store.Outgoing{To: as.Chat, Text: notice, Exposure: o.Spec.Exposure}
+		return refused, ps.Outbox.TellFault(ps.tx, o.Origin, refused, m)
 	}
 	if err := ps.Outbox.Recovered(ps.tx, as.Chat, o.Origin, ps.label(o)); err != nil {
 		return "", err
@@ -72,7 +73,7 @@ func (ps pass) sendReminder(orders []*Order, as access.Identity, late string) (o
 	signed.Text = run.Signed(sender, o.Text)
 	return sent, errors.Join(
 		ps.remind([]*Order{&signed}, o.Spec.For, late),
-		ps.tx.AddToHistory(o.Spec.For, strings.TrimSpace(run.RelayNote)),
+		ps.tx.AddToHistory(o.Spec.For, strings.TrimSpace(run.RelayNote), ""),
 	)
 }
 

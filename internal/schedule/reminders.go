@@ -15,23 +15,24 @@ const snoozable = 30 * day
 
 func (ps pass) remind(orders []*Order, to chat.Address, late string) error {
 	var parts []string
+	var exposure string
 	var err error
 	for _, o := range orders {
-		parts = append(parts, o.Text)
+		parts, exposure = append(parts, o.Text), cmp.Or(exposure, o.Spec.Exposure)
 		err = errors.Join(err, ps.Outbox.Recovered(ps.tx, to, o.Origin, ps.label(o)))
 	}
 	key := strings.ToLower(store.NewOutgoingKey()[:8])
 	text := ps.Secrets.Mask(strings.Join(parts, "\n\n"))
-	message := store.Outgoing{To: to, Text: text, Buttons: []chat.Button{
+	message := store.Outgoing{To: to, Text: text, Exposure: exposure, Buttons: []chat.Button{
 		{Label: "Done", Data: "/done " + key},
 		{Label: "Snooze 10 min", Data: "/snooze " + key + " 10m"},
 		{Label: "Snooze 1 hour", Data: "/snooze " + key + " 1h"},
 	}}
+	err = errors.Join(err, ps.tx.AddSentReminder(key, message, ps.now, ps.now.Add(-snoozable)))
 	if late != "" {
 		message.Text += "\n\n" + markup.Escape("(This is late: "+late+".)")
 	}
-	return errors.Join(err,
-		ps.tx.AddSentReminder(key, to, text, ps.now, ps.now.Add(-snoozable)), ps.Outbox.SendAndRecord(ps.tx, message))
+	return errors.Join(err, ps.Outbox.SendAndRecord(ps.tx, message))
 }
 
 // Done puts away a reminder that the caller's chat got.

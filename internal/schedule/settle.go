@@ -187,8 +187,8 @@ func (ps pass) settleOneOff(o *Order, tree []store.Run) error {
 		o.Wake = ps.now.Add(postponement)
 	default:
 		notice := fmt.Sprintf("⚠️ “%s” was cut short (run %s): %s", root.Label, root.ID, root.Result)
-		tell := func() error { return ps.tell(ps.tx, root.Address, notice) }
-		return errors.Join(err, ps.tx.Exposed(root.Exposure, tell), ps.end(o, ""))
+		m := store.Outgoing{To: root.Address, Text: notice, Exposure: root.Exposure}
+		return errors.Join(err, ps.Outbox.Tell(ps.tx, m), ps.end(o, ""))
 	}
 	return errors.Join(err, ps.tx.SaveOrder(o.Order))
 }
@@ -227,7 +227,7 @@ func (ps pass) tellOfEnd(o *Order, why string) error {
 	if o.Expired.IsZero() && !o.oneOff() {
 		notice += " To start it again: /resume " + o.ID
 	}
-	return ps.tx.Exposed(o.Spec.Exposure, func() error { return ps.tell(ps.tx, to, notice) })
+	return ps.Outbox.Tell(ps.tx, store.Outgoing{To: to, Text: notice, Exposure: o.Spec.Exposure})
 }
 
 // retire takes an order off the list, and keeps it for a while. Its faults go, as they would keep other orders from

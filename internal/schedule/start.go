@@ -42,34 +42,35 @@ func (ps pass) start(firings []*firing) (outcome string, err error) {
 	if ps.now.Sub(first.since) > lateAfter {
 		late = "it was due " + ps.local(first.since)
 	}
-	exposure := ps.tx.Exposure()
+	var exposure string
 	for _, f := range firings {
 		exposure = cmp.Or(f.exposure, exposure, f.Spec.Exposure, f.NoteExposure)
 	}
-	err = ps.tx.Exposed(exposure, func() (err error) {
-		if first.Remind {
-			outcome, err = ps.sendReminder(orders, as, late)
-			return err
-		}
-		outcome, err = ps.startRun(orders, as, briefFor(orders, first.text, late))
-		// Nobody waits for one round of a short interval, and after a failure or a pause the chat knows why.
-		if err != nil || outcome != running || late == "" || first.frequent() || first.Failures > 0 || first.Held {
-			return err
-		}
-		return ps.tell(ps.tx, as.Chat, fmt.Sprintf("⏰ “%s” runs late: %s.", ps.label(orders...), late))
-	})
+	if first.Remind {
+		outcome, err = ps.sendReminder(orders, as, late)
+	} else {
+		outcome, err = ps.startRun(orders, as, briefFor(orders, first.text, late), exposure)
+	}
+	// Nobody waits for one round of a short interval, and after a failure or a pause the chat knows why.
+	if err == nil && outcome == running && late != "" && !first.frequent() && first.Failures == 0 && !first.Held {
+		notice := fmt.Sprintf("⏰ “%s” runs late: %s.", ps.label(orders...), late)
+		err = ps.Outbox.Tell(ps.tx, store.Outgoing{To: as.Chat, Text: notice, Exposure: exposure})
+	}
 	for _, f := range firings {
 		err = errors.Join(err, ps.enter(f, outcome))
 	}
 	return outcome, err
 }
 
-func (ps pass) startRun(orders []*Order, as access.Identity, brief llm.Brief) (outcome string, err error) {
+func (ps pass) startRun(
+	orders []*Order, as access.Identity, brief llm.Brief, exposure string,
+) (outcome string, err error) {
 	if ok, err := ps.Engine.WithinBudget(ps.tx, as); err != nil || !ok {
 		return overBudget, err
 	}
 	first := orders[0]
 	spec := run.Spec{Kind: first.runKind(), As: as, Label: titleOf(orders...), Brief: brief, Model: first.Model}
+	spec.Exposure = exposure
 	spec.Input.Text = brief.Request + adviceOnQuiet(orders)
 	if run.PropsOf(spec.Kind).SeveralTasks {
 		spec.Input.Text += "\n\n" + prompt.SpawnAdvice
@@ -87,7 +88,8 @@ func (ps pass) startRun(orders []*Order, as access.Identity, brief llm.Brief) (o
 			o.backOff(ps.now)
 		}
 		notice := fmt.Sprintf("⚠️ “%s” could not start: %v", ps.label(orders...), full)
-		return failed, ps.Outbox.Fault(ps.tx, as.Chat, full.Rule, first.Origin, notice)
+		m := store.Outgoing{To: as.Chat, Text: notice, Exposure: exposure}
+		return failed, ps.Outbox.TellFault(ps.tx, full.Rule, first.Origin, m)
 	}
 	for _, o := range orders {
 		o.Run, o.Wording = started.ID, o.wording()

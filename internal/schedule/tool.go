@@ -92,7 +92,7 @@ func (s *Scheduler) Feature(_ context.Context, active *run.Builder) error {
 			if err := s.exposeByJobs(tx.Reader, active.Handle, r); err != nil {
 				return err
 			}
-			answer, err := s.recordForRun(ctx, tx, active.Handle, act)
+			answer, err := s.recordForRun(ctx, tx, active.Handle, marking(active.ExposedBy(), act))
 			result.Text = answer.Text
 			return err
 		})}, nil

@@ -185,6 +185,6 @@ func (ps pass) lookFailed(f *firing) error {
 	f.backOff(ps.now)
 	reason := clip.Line(ps.Secrets.Mask(f.failure.Error()), 600)
 	notice := fmt.Sprintf("⚠️ The watch of “%s” failed: %s", ps.label(f.Order), reason)
-	tell := func() error { return ps.fault(f.Order, lookOrigin(f.Origin), notice) }
-	return errors.Join(ps.tx.Exposed("a watch's error", tell), ps.enter(f, failed)) // It may quote a server.
+	err := ps.fault(f.Order, lookOrigin(f.Origin), notice, "a watch's error") // It may quote a server.
+	return errors.Join(err, ps.enter(f, failed))
 }

@@ -57,8 +57,8 @@ func (tx *Tx) SetChatModel(in chat.Address, model string) error {
 }
 
 // AddToHistory adds text that was delivered to a chat to its history, ahead of its next turn.
-func (tx *Tx) AddToHistory(in chat.Address, text string) error {
-	return tx.AddReportToHistory(in, text, "", StepDetails{})
+func (tx *Tx) AddToHistory(in chat.Address, text, exposure string) error {
+	return tx.AddReportToHistory(in, text, "", StepDetails{Exposure: exposure})
 }
 
 // AddReportToHistory is AddToHistory for a report. The model sees note after the text, but the user was not sent it.

@@ -5,20 +5,8 @@ import "github.com/vigil/vigil/pkg/chat"
 // An exposure is the mark of outside content: a short phrase, such as "web_fetch of example.com",
 // that says where text which a stranger could have written came from. It is empty where there is none.
 
-// Exposed calls f. The runs, inputs, steps, reports and answers that f stores get source as their exposure.
-// An empty source stores them as not exposed, even inside another call of Exposed.
-func (tx *Tx) Exposed(source string, f func() error) error {
-	outer := tx.exposure
-	defer func() { tx.exposure = outer }()
-	tx.exposure = source
-	return f()
-}
-
-// Exposure returns the source that the enclosing call of Exposed has set, or "".
-func (tx *Tx) Exposure() string { return tx.exposure }
-
-// exposeRun sets a run's exposure, unless it has one already.
-func (tx *Tx) exposeRun(id, source string) error {
+// ExposeRun sets a run's exposure, unless it has one already.
+func (tx *Tx) ExposeRun(id, source string) error {
 	if source == "" {
 		return nil
 	}

@@ -23,12 +23,12 @@ func (i *Input) fields() []any {
 }
 
 // AddInput queues a message for a run.
-func (tx *Tx) AddInput(run string, m chat.Incoming, brief llm.Brief) error {
+func (tx *Tx) AddInput(run string, m chat.Incoming, brief llm.Brief, exposure string) error {
 	if m.Address == (chat.Address{}) { // A prompt came from no chat, but the stored form needs one.
 		m.Address = chat.Terminal
 	}
 	return tx.exec(`INSERT INTO inbox (run, at, message, brief, exposure) VALUES (?, ?, ?, ?, ?)`,
-		run, time.Now(), asJSON{m}, asJSON{brief}, tx.exposure)
+		run, time.Now(), asJSON{m}, asJSON{brief}, exposure)
 }
 
 // Inputs returns what waits for a run, oldest first.

@@ -110,17 +110,8 @@ func (o *Order) fields() []any {
 		asJSON{&o.OrderState}}
 }
 
-// SaveOrder adds or replaces an order. A job whose text or watch has changed gets this write's exposure.
+// SaveOrder adds or replaces an order.
 func (tx *Tx) SaveOrder(o Order) error {
-	if !o.InFile() && tx.exposure != "" {
-		was, err := tx.Order(o.Origin)
-		if err != nil {
-			return err
-		}
-		if was.Spec.Text != o.Spec.Text || was.Spec.Watch != o.Spec.Watch || was.Spec.Select != o.Spec.Select {
-			o.Spec.Exposure = tx.exposure
-		}
-	}
 	return tx.exec(`INSERT INTO orders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE
 		SET spec = ?2, basis = ?3, planned = ?4, due = ?5, wake = ?6, gone = ?7, run = ?8, failures = ?9, state = ?10`,
 		o.Origin, asJSON{o.Spec}, o.Basis, o.Planned, o.Due, o.Wake, o.Gone, o.Run, o.Failures, asJSON{o.OrderState})

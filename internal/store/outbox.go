@@ -20,6 +20,8 @@ type Outgoing struct {
 	File    chat.File
 	// ReplyTo is the platform's id of the message that this one answers. It defaults to the question of its run.
 	ReplyTo string
+	// Exposure is that of Text where it joins a chat's history. The queue does not keep it.
+	Exposure string
 	// Created is when it was queued.
 	Created time.Time
 	// Sent counts the pieces that have been delivered.

@@ -47,11 +47,11 @@ func (tx *Tx) ForgetPauses(before time.Time) error {
 }
 
 // AddSentReminder keeps a reminder's text for its buttons, and forgets those that were sent before a time.
-func (tx *Tx) AddSentReminder(key string, to chat.Address, text string, sent, forgetBefore time.Time) error {
+func (tx *Tx) AddSentReminder(key string, m Outgoing, sent, forgetBefore time.Time) error {
 	if err := tx.exec(`DELETE FROM sent_reminders WHERE sent < ?`, forgetBefore); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO sent_reminders VALUES (?, ?, ?, ?, ?)`, key, to, text, sent, tx.exposure)
+	return tx.exec(`INSERT INTO sent_reminders VALUES (?, ?, ?, ?, ?)`, key, m.To, m.Text, sent, m.Exposure)
 }
 
 // SentReminderExposure returns the exposure of a reminder that was sent.

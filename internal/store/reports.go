@@ -15,8 +15,8 @@ type Report struct {
 func (r *Report) fields() []any { return []any{&r.At, &r.Text, &r.Exposure} }
 
 // AddReport records what a recurring task has said, and forgets all but its latest few.
-func (tx *Tx) AddReport(origin, text string) error {
-	return tx.CopyReport(origin, Report{At: time.Now(), Text: text, Exposure: tx.exposure})
+func (tx *Tx) AddReport(origin, text, exposure string) error {
+	return tx.CopyReport(origin, Report{At: time.Now(), Text: text, Exposure: exposure})
 }
 
 // CopyReport is AddReport for what was said under another origin.

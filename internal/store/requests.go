@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"encoding/json"
 	"time"
 
@@ -68,12 +67,12 @@ func (tx *Tx) AddRequest(q Request) (added bool, err error) {
 		return false, err
 	}
 	// Its details may hold what the run has read and not yet stored.
-	if err := tx.exposeRun(q.Run, tx.exposure); err != nil {
+	if err := tx.ExposeRun(q.Run, q.Exposure); err != nil {
 		return false, err
 	}
 	return true, tx.exec(`INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'pending', '', ?)`,
 		q.ID, q.Kind, q.Run, q.Key, q.Chat, q.Title, q.Subject, q.Reason, asJSON{q.Choices}, asJSON{q.Always},
-		asJSON{q.Details}, time.Now(), q.Expires, cmp.Or(q.Exposure, tx.exposure))
+		asJSON{q.Details}, time.Now(), q.Expires, q.Exposure)
 }
 
 // Request returns a request by its id.
@@ -129,9 +128,6 @@ func (r *Reader) NextToExpire() (Request, error) {
 
 // SettleRequest stores a request's verdict and answer.
 func (tx *Tx) SettleRequest(q Request) error {
-	if err := tx.exposeRun(q.Run, tx.exposure); err != nil { // A chat's model can pass on an answer.
-		return err
-	}
 	return tx.exec(`UPDATE requests SET verdict = ?, answer = ? WHERE id = ?`, q.Verdict, q.Answer, q.ID)
 }
 

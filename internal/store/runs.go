@@ -127,7 +127,7 @@ func (tx *Tx) AddRun(r Run) error {
 		background, turn, created, exposure)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		r.ID, r.Parent, r.Root, r.Call, r.Depth, r.Kind, r.Label, r.Agent, asJSON{r.Rights}, r.Address, r.Origin,
-		r.Background, r.Turn, time.Now(), tx.exposure)
+		r.Background, r.Turn, time.Now(), r.Exposure)
 }
 
 // Advance notes that a run has made progress, and reports false if it has ended meanwhile.
@@ -147,11 +147,6 @@ func (tx *Tx) EndRun(id string, status Status, cause Cause, result string) (wasO
 		return false, err
 	}
 	return wasOpen, tx.exec(`DELETE FROM requests WHERE run = ?`, id)
-}
-
-// SetRunExposure gives a run the mark of this write, unless it has one.
-func (tx *Tx) SetRunExposure(id string) error {
-	return tx.exec(`UPDATE runs SET exposure = ? WHERE id = ? AND exposure = ''`, tx.exposure, id)
 }
 
 // CountResume notes that a run is picked up again, and returns how often that has happened since it last advanced.

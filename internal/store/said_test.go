@@ -16,8 +16,9 @@ func TestIndexFollowsDeletedSteps(t *testing.T) {
 	}
 	defer db.Close()
 	err = db.Write(func(tx *Tx) error {
-		return errors.Join(tx.AddToHistory(chat.Terminal, "old zebra"), tx.AddToHistory(chat.Terminal, "new zebra"),
-			tx.AddToHistory(chat.Terminal, "…"), tx.exec(`DELETE FROM steps WHERE id != 2`))
+		return errors.Join(tx.AddToHistory(chat.Terminal, "old zebra", ""),
+			tx.AddToHistory(chat.Terminal, "new zebra", ""),
+			tx.AddToHistory(chat.Terminal, "…", ""), tx.exec(`DELETE FROM steps WHERE id != 2`))
 	})
 	if ids := holding(t, db, "zebra"); err != nil || !slices.Equal(ids, []int64{2}) {
 		t.Errorf("got %v, %v", ids, err)

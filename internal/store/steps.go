@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -63,7 +62,7 @@ func (tx *Tx) AddStep(run Run, m llm.Message, details StepDetails) error {
 			return err
 		}
 	}
-	if err := tx.exposeRun(run.ID, cmp.Or(details.Exposure, tx.exposure)); err != nil {
+	if err := tx.ExposeRun(run.ID, details.Exposure); err != nil {
 		return err
 	}
 	var inChat any
@@ -82,7 +81,7 @@ func (tx *Tx) addStep(run string, inChat any, turn int64, m llm.Message, details
 	}
 	err := tx.exec(`INSERT INTO steps (run, chat, turn, at, message, details, said, exposure, typed, sources)
 		VALUES (?1, ?2, ?3, ?4, ?5, ?6, iif(?2 IS NULL, NULL, nullif(?7, '')), ?8, nullif(?9, ''), nullif(?10, ''))`,
-		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said, cmp.Or(details.Exposure, tx.exposure),
+		run, inChat, turn, time.Now(), asJSON{m}, asJSON{details}, details.Said, details.Exposure,
 		details.Typed, details.Sources)
 	if in, ok := inChat.(chat.Address); ok && err == nil {
 		return tx.index(Utterance{Step{Message: m, Details: details}, in})

@@ -149,8 +149,7 @@ func (tx *Tx) Readdress(from, to chat.Address) (keys []string, err error) {
 	said, err := all[Step](tx.Reader, selectSteps+`WHERE chat = ?1 AND run = ''
 		AND at >= (SELECT min(created) - 1000 FROM outbox WHERE address = ?1) ORDER BY id`, from)
 	for _, step := range said {
-		add := func() error { return tx.AddToHistory(to, step.Message.Text) }
-		err = errors.Join(err, tx.Exposed(step.Details.Exposure, add))
+		err = errors.Join(err, tx.AddToHistory(to, step.Message.Text, step.Details.Exposure))
 	}
 	if err != nil {
 		return nil, err

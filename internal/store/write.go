@@ -13,8 +13,6 @@ const maxWritesPerCommit = 512
 type Tx struct {
 	*Reader
 	after []func()
-	// exposure is the source that Exposed has set.
-	exposure string
 }
 
 // After has f called once the write is on disk, and not at all if it fails. f must not block or write.

@@ -136,7 +136,7 @@ func TestSummaryGoesWithWhatItSumsUp(t *testing.T) {
 func TestHistoryIsPrunedByWholeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := start(t, `"retention": {"history": "8s"}`, lookAround)
-		write(t, h, func(tx *store.Tx) error { return tx.AddToHistory(Owner, "A report.") })
+		write(t, h, func(tx *store.Tx) error { return tx.AddToHistory(Owner, "A report.", "") })
 		h.Say(Owner, "One")
 		pass(15 * time.Second)
 		wantHistory(t, h, "One", "Looking.(call)", "result")
@@ -153,7 +153,7 @@ func TestSmallRecordsAge(t *testing.T) {
 		write(t, h, func(tx *store.Tx) error {
 			_, seenErr := tx.MarkSeen("key")
 			_, faultErr := tx.RaiseFault(Owner, "cause", "gone")
-			return errors.Join(seenErr, faultErr, tx.AddReport("gone", "text"), tx.Charge("", store.Spending{
+			return errors.Join(seenErr, faultErr, tx.AddReport("gone", "text", ""), tx.Charge("", store.Spending{
 				Day:   "2000-01-01",
 				Calls: 1,
 				Usage: llm.Usage{Input: 1},

@@ -189,7 +189,7 @@ func tellModel(run *run.Handle, o outcome, answer string) error {
 		exposure = cmp.Or(exposure, c.Exposure)
 	}
 	return run.Write(func(tx *store.Tx) error {
-		return tx.Exposed(exposure, func() error { return tx.AddToHistory(o.changes[0].Chat, answer) })
+		return tx.AddToHistory(o.changes[0].Chat, answer, exposure)
 	})
 }
 

@@ -16,11 +16,17 @@ const problemsInNotice = 10
 var ToOwner chat.Address
 
 // Notify sends Vigil's own words as plain text, which joins the chat's history. The run may be empty.
-func (o *Outbox) Notify(tx *store.Tx, to chat.Address, run, text string) (err error) {
-	if to, err = o.addressee(tx, to); err != nil {
+func (o *Outbox) Notify(tx *store.Tx, to chat.Address, run, text string) error {
+	return o.Tell(tx, store.Outgoing{To: to, Run: run, Text: text})
+}
+
+// Tell is Notify for a notice that may quote outside text, and so has an Exposure.
+func (o *Outbox) Tell(tx *store.Tx, m store.Outgoing) (err error) {
+	if m.To, err = o.addressee(tx, m.To); err != nil {
 		return err
 	}
-	return o.SendAndRecord(tx, store.Outgoing{To: to, Run: run, Text: markup.Escape(o.Secrets.Mask(text))})
+	m.Text = markup.Escape(o.Secrets.Mask(m.Text))
+	return o.SendAndRecord(tx, m)
 }
 
 func (o *Outbox) addressee(tx *store.Tx, to chat.Address) (chat.Address, error) {
@@ -32,18 +38,23 @@ func (o *Outbox) addressee(tx *store.Tx, to chat.Address) (chat.Address, error) 
 
 // Fault tells a chat once that origin is failing, until it has Recovered.
 // Origins that fail together, of the same cause, share one notice.
-func (o *Outbox) Fault(tx *store.Tx, to chat.Address, cause, origin, notice string) (err error) {
-	if to, err = o.addressee(tx, to); err != nil {
+func (o *Outbox) Fault(tx *store.Tx, to chat.Address, cause, origin, notice string) error {
+	return o.TellFault(tx, cause, origin, store.Outgoing{To: to, Text: notice})
+}
+
+// TellFault is Fault for a notice that may quote outside text, and so has an Exposure.
+func (o *Outbox) TellFault(tx *store.Tx, cause, origin string, m store.Outgoing) (err error) {
+	if m.To, err = o.addressee(tx, m.To); err != nil {
 		return err
 	}
-	news, err := tx.RaiseFault(to, cause, origin)
+	news, err := tx.RaiseFault(m.To, cause, origin)
 	if err == nil {
-		err = tx.DescribeFault(store.Fault{Origin: origin, Notice: o.Secrets.Mask(notice)})
+		err = tx.DescribeFault(store.Fault{Origin: origin, Notice: o.Secrets.Mask(m.Text)})
 	}
 	if err != nil || !news {
 		return err
 	}
-	return o.Notify(tx, to, "", notice)
+	return o.Tell(tx, m)
 }
 
 // Recovered ends an origin's faults, and says so if the chat had been told of them.

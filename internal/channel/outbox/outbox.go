@@ -56,7 +56,7 @@ func (o *Outbox) Send(tx *store.Tx, m store.Outgoing) error {
 
 // SendAndRecord is Send for text that also joins the chat's history, so that "tell me more" works.
 func (o *Outbox) SendAndRecord(tx *store.Tx, m store.Outgoing) error {
-	if err := tx.AddToHistory(m.To, o.Secrets.Mask(m.Text)); err != nil {
+	if err := tx.AddToHistory(m.To, o.Secrets.Mask(m.Text), m.Exposure); err != nil {
 		return err
 	}
 	return o.Send(tx, m)

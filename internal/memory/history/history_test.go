@@ -106,7 +106,7 @@ func (h host) last() request { return h.Requests("")[len(h.Requests(""))-1] }
 func (h host) deliver(t testing.TB, n int) {
 	err := h.Store.Write(func(tx *store.Tx) (err error) {
 		for i := 0; i < n && err == nil; i++ {
-			err = tx.AddToHistory(owner, fmt.Sprintf("news-%d.", i))
+			err = tx.AddToHistory(owner, fmt.Sprintf("news-%d.", i), "")
 		}
 		return err
 	})

@@ -127,10 +127,8 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 			request.Reason = fmt.Sprintf("This is only the start. See all of it with /changes %s\n%s",
 				request.ID, request.Reason)
 		}
-		err = tx.Exposed(p.Exposure, func() (err error) {
-			request, err = g.Engine.Request(tx, request)
-			return err
-		})
+		request.Exposure = p.Exposure
+		request, err = g.Engine.Request(tx, request)
 		if err != nil {
 			return err
 		}

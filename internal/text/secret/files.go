@@ -17,9 +17,9 @@ const (
 )
 
 var (
-	secretFile = regexp.MustCompile(`^(\.env([.-].+)?|.+\.(env|pem|key)|\.(envrc|netrc|npmrc|pypirc|git-credentials)|` +
-		`id_(rsa|dsa|ecdsa|ed25519)|(credentials|secrets?|token|client_secret.*|service.account.*)\.(json|ya?ml|toml)|` +
-		`credentials)$`)
+	secretFile = regexp.MustCompile(`^(\.env([.-].+)?|.+\.(env|pem|key)|\.(envrc|netrc|npmrc|pypirc)|` +
+		`\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|credentials|` +
+		`(credentials|secrets?|token|client_secret.*|service.account.*)\.(json|ya?ml|toml))$`)
 	exampleFile = regexp.MustCompile(`\b(example|sample|template|dist)\b`)
 
 	// assignment matches NAME=value, "name": "value" and .netrc's "password value".
