@@ -59,6 +59,8 @@ func (r Radicale) AsGoogle(t testing.TB, identity *fakeidentity.Server) string {
 			w.WriteHeader(http.StatusUnauthorized)
 		case !slices.Contains(scopes, "https://www.googleapis.com/auth/calendar"):
 			w.WriteHeader(http.StatusForbidden)
+		case req.Header.Get("If-None-Match") != "": // Google's guide lists it as unsupported.
+			w.WriteHeader(http.StatusBadRequest)
 		case req.URL.Path == "/"+CalendarUser+"/" && bytes.Contains(body, []byte("calendar-user-address-set")):
 			w.WriteHeader(http.StatusMultiStatus)
 			fmt.Fprintf(w, `<multistatus xmlns="DAV:"><response><href>/%s/</href><propstat><prop>`+

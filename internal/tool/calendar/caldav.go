@@ -17,6 +17,7 @@ import (
 
 	"github.com/icholy/digest"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool"
@@ -351,6 +352,8 @@ var errUnanswered = errors.New("the change may have been made all the same")
 func (s server) replace(ctx context.Context, old object, text string) (etag string, err error) {
 	method, headers := http.MethodPut, []string{"If-Match", old.etag}
 	switch {
+	case old.text == "" && s.OAuth.Provider == config.Google: // It supports no condition but If-Match.
+		headers = nil
 	case old.text == "":
 		headers = []string{"If-None-Match", "*"}
 	case old.etag == "":
