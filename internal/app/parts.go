@@ -47,8 +47,8 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 	old := d.parts.Load()
 	p := &parts{
 		cfg:      cfg,
-		mail:     mail.New(cfg.Tools.Mail).WithSignIns(d.signIns(cfg)).In(cfg.Location()).WithSignIns(d.signIns(cfg)),
-		calendar: calendar.New(cfg.Tools.Calendars, cfg.Location()),
+		mail:     mail.New(cfg.Tools.Mail).WithSignIns(d.signIns(cfg)).In(cfg.Location()),
+		calendar: calendar.New(cfg.Tools.Calendars, cfg.Location()).WithSignIns(d.signIns(cfg)),
 		proxy:    proxy.New(proxy.Options{}),
 	}
 	if p.links, err = d.newLinks(cfg, old); err != nil {
