@@ -26,7 +26,8 @@ func careCommands() []*cobra.Command {
 	restore.Flags().Bool("resume", false,
 		"keep the runs and messages that were open; for a backup made after Vigil last stopped")
 	return []*cobra.Command{
-		initCommand(), importCommand(), serviceCommand(), keyCommand(), mcpCommand(), skillsCommand(), restore,
+		initCommand(), connectCommand(), importCommand(), serviceCommand(), keyCommand(), mcpCommand(),
+		skillsCommand(), restore,
 		{
 			Use:   "backup [FILE]",
 			Short: "Save the config, database and workspaces in one file",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/internal/cli/setup"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/connect"
 	"github.com/vigil/vigil/internal/signin"
 )
 
@@ -82,7 +83,7 @@ func listKeys(cmd *cobra.Command, home config.Home, _ []string) error {
 		cmd.Println("No keys. Add one with `vigil key add NAME --host HOST`.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Credentials)) {
-		printLines(cmd, name+": "+setup.DescribeKey(cfg, name))
+		printLines(cmd, name+": "+connect.DescribeKey(cfg, name))
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -15,8 +14,8 @@ import (
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/cli/demo"
-	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/connect"
 	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/workspace"
 )
@@ -41,8 +40,8 @@ func firstRun(cmd *cobra.Command, home config.Home, _ []string) error {
 
 // ensureHome writes a first config around whichever model it can find.
 func ensureHome(cmd *cobra.Command, home config.Home) error {
-	if _, err := os.Stat(home.ConfigFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if !lacksConfig(home) {
+		return nil
 	}
 	if err := workspace.Create(home.Workspace()); err != nil {
 		return err
@@ -54,7 +53,7 @@ func ensureHome(cmd *cobra.Command, home config.Home) error {
 	if model.IsLocal(m) && !m.Guided {
 		cmd.PrintErrf("Trying %s with one call.\n", m.Model)
 		var err error
-		if m.Guided, err = doctor.CheckModel(cmd.Context(), m); err != nil {
+		if m.Guided, err = connect.CheckModel(cmd.Context(), m); err != nil {
 			cmd.PrintErrf("The trial failed: %v. `vigil doctor` repeats it.\n", err)
 		}
 	}

@@ -4,10 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vigil/vigil/internal/api"
-	"github.com/vigil/vigil/internal/api/control"
-	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/page"
 	"github.com/vigil/vigil/internal/trace"
 )
 
@@ -56,33 +53,4 @@ func usageCommand() *cobra.Command {
 	usage.Flags().IntVar(&days, "days", trace.DefaultDays, "how many days to cover, today included")
 	usage.Flags().Bool("json", false, "print JSON")
 	return usage
-}
-
-func dashboardCommand() *cobra.Command {
-	var port uint16
-	serve := &cobra.Command{
-		Use: "dashboard", Short: "Serve the page on this machine: chat, requests, standing orders and traces",
-		Args: cobra.NoArgs,
-		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
-			operations := app.Client(home)
-			if _, err := api.ShowStatus.Call(cmd.Context(), operations, api.None{}); err != nil {
-				return err
-			}
-			client := control.Client{Home: home}
-			daemon := page.Daemon{Client: operations, Follow: client.Follow, Chat: client.Chat()}
-			server, err := page.Listen(port, daemon)
-			if err == nil {
-				err = server.MaskToken(cmd.Context(), operations)
-			}
-			if err != nil {
-				return err
-			}
-			cmd.Println(server.URL)
-			cmd.PrintErrln("Open that address, and keep it to yourself. Ctrl-C closes the dashboard.")
-			return server.Serve(cmd.Context())
-		}),
-	}
-	serve.Flags().Uint16Var(&port, "port", 0, "the port on 127.0.0.1 (default: any free one)")
-	serve.AddCommand(signInCommands()...)
-	return serve
 }

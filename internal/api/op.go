@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/inbox"
@@ -125,6 +126,17 @@ func (op Op[Req, Res]) Call(ctx context.Context, client Client, req Req) (res Re
 		err = json.Unmarshal(response.Data, &res)
 	}
 	return res, err
+}
+
+// Read is the reverse of With. No arguments are an empty request.
+func (op Op[Req, Res]) Read(args json.RawMessage) (req Req, err error) {
+	if len(args) == 0 {
+		return req, nil
+	}
+	if req, err = Decode[Req](args); err != nil {
+		return req, fmt.Errorf("the request for %q is malformed: %w", op.Name, err)
+	}
+	return req, nil
 }
 
 // Decode reads a request. It refuses a field that the type lacks, which is more likely a mistake than a wish.

@@ -60,12 +60,9 @@ func Handle[Req, Res any](s *Service, op Op[Req, Res], code func(Call, Req) (Res
 		s.ops = map[string]handler{}
 	}
 	s.ops[op.Name] = handler{op.Info, func(c Call, args json.RawMessage) (Answer, error) {
-		if len(args) == 0 {
-			args = json.RawMessage("null")
-		}
-		req, err := Decode[Req](args)
+		req, err := op.Read(args)
 		if err != nil {
-			return Answer{}, fmt.Errorf("the request for %q is malformed: %w", op.Name, err)
+			return Answer{}, err
 		}
 		res, err := code(c, req)
 		if err != nil {

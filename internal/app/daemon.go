@@ -88,6 +88,8 @@ type Daemon struct {
 	// parts follow the config, and are replaced when it changes.
 	parts       atomic.Pointer[parts]
 	configError atomic.Pointer[string]
+	// reloads takes requests to look at the config at once. Each is closed when that is done.
+	reloads chan chan struct{}
 	// shown is fired when something that open pages show has changed outside the store.
 	shown routine.Signal
 
@@ -150,7 +152,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		return nil, errors.Join(err, socket.Close())
 	}
 
-	d.started = time.Now()
+	d.started, d.reloads = time.Now(), make(chan chan struct{})
 	server := control.Server{
 		Do: d.api.Do, Say: d.say, Subscribe: d.engine.Subscribe, Follow: d.follower().Follow,
 		Attach: d.terminal.Attach, Chat: d.webChat.Handler(),

@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/api/setup"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/page"
@@ -35,7 +36,9 @@ func (d *Daemon) newPorts(cfg *config.Config, old *parts) map[string]*Port {
 	add("webhooks", cfg.Webhooks.Address(), "Webhooks are off",
 		&trigger.Webhook{Config: d.config, Accept: d.scheduler.Accept, Log: d.log})
 	add("dashboard", cfg.Dashboard.Listen, "The page is off", page.Site{Sessions: d.sessions, Daemon: page.Daemon{
-		Client: d.api.Do, Follow: d.follower().Follow, Chat: d.webChat.Handler()}})
+		Client: d.api.Do, Follow: d.follower().Follow, Chat: d.webChat.Handler(),
+		Setup: setup.Client(d.options.Home, d.reloadNow),
+	}})
 	return ports
 }
 

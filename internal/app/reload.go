@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 const (
 	configPoll  = time.Second
 	configFault = "config.json"
+	// reloadPatience ends the wait for a daemon that is stopping.
+	reloadPatience = 20 * time.Second
 )
 
 // fileVersion tells one state of a file from another. A missing file has the zero version.
@@ -36,20 +39,48 @@ func (d *Daemon) followConfig(ctx context.Context, loaded fileVersion) error {
 	defer ticker.Stop()
 	for seen := loaded; ; {
 		running.keep(ctx, d.wantedServices())
+		var asked chan struct{}
 		select {
 		case <-ctx.Done():
 			return nil
+		case asked = <-d.reloads:
 		case <-ticker.C:
 		}
 		now := configVersion(d.options.Home)
-		if now == seen && now != loaded {
+		if (now == seen || asked != nil) && now != loaded {
 			loaded = now
 			if err := d.reload(); err != nil {
 				return err
 			}
 		}
+		if asked != nil {
+			close(asked)
+		}
 		seen = now
 	}
+}
+
+// reloadNow returns once the config as it is now is in force, or says why it is not.
+func (d *Daemon) reloadNow(ctx context.Context) error {
+	if d.started.IsZero() {
+		return nil // It has just been loaded.
+	}
+	ctx, cancel := context.WithTimeout(ctx, reloadPatience)
+	defer cancel()
+	done := make(chan struct{})
+	select {
+	case d.reloads <- done:
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+	case <-ctx.Done():
+		return errors.New("the daemon has not reloaded its config; see `vigil status`")
+	}
+	if problem := d.configError.Load(); problem != nil && *problem != "" {
+		return errors.New(d.secrets.Mask(*problem))
+	}
+	return nil
 }
 
 // reload returns an error only if the store fails. A bad edit keeps the old config, and the owner is told.

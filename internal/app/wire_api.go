@@ -25,6 +25,7 @@ func (d *Daemon) wireCommands() {
 	s.AddPairing()
 	s.AddScripts()
 	s.AddTerminal()
+	s.AddReload(func() error { return d.reloadNow(context.Background()) })
 	s.AddNeeds(api.Sources{
 		Health:   d.health,
 		TryModel: func(ctx context.Context, name string) error { return d.parts.Load().models.Try(ctx, name) },

@@ -121,6 +121,29 @@ func (f *Text) add(object *hujson.Value, key, value string, depth int) error {
 	return nil
 }
 
+// Append adds a JSON value to the end of a list, on a line of its own, and makes the list if there is none.
+func (f *Text) Append(value string, path ...string) error {
+	if f.Get(path...) == "" {
+		if err := f.Set("[]", path...); err != nil {
+			return err
+		}
+	}
+	list := f.root.Find(pointer(path))
+	value = strings.ReplaceAll(value, "\n", f.newline)
+	if err := list.Patch(fmt.Appendf(nil, `[{"op": "add", "path": "/-", "value": %s}]`, value)); err != nil {
+		return err
+	}
+	entries, ok := list.Value.(*hujson.Array)
+	if !ok {
+		return fmt.Errorf("%s is not a list in config.json", strings.Join(path, "."))
+	}
+	margin := f.newline + strings.Repeat("  ", len(path))
+	added := &entries.Elements[len(entries.Elements)-1]
+	added.BeforeExtra = []byte(strings.TrimRight(string(added.BeforeExtra), " \t\r\n") + margin + "  ")
+	entries.AfterExtra = []byte(strings.TrimRight(string(entries.AfterExtra), " \t\r\n") + margin)
+	return nil
+}
+
 // indent returns the line end and the blanks that begin the last line of some spacing, or one space if it has
 // no line end.
 func (f *Text) indent(spacing hujson.Extra) string {

@@ -90,6 +90,11 @@ func (v *vigil) dashboard() string {
 	if v.process == nil { // A running daemon would reload it in the middle of the test.
 		v.saveConfig()
 	}
+	return v.serveDashboard()
+}
+
+// serveDashboard is dashboard for a home as it is.
+func (v *vigil) serveDashboard() string {
 	cmd := v.command("dashboard")
 	var complaint strings.Builder
 	cmd.Stderr = &complaint

@@ -15,7 +15,7 @@ import (
 // maxBody is above the largest file that the page edits, and below what the control socket takes.
 const maxBody = 1 << 20
 
-// operations are all that the page can call.
+// operations are all of the daemon's that the page can call.
 var operations = []api.Info{
 	api.ShowStatus.Info,
 	// Needs you.
@@ -23,6 +23,8 @@ var operations = []api.Info{
 	api.DropOutbox.Info, api.TryModel.Info, changes.ShowDiff.Info,
 	// Standing orders.
 	orders.ShowWeek.Info, orders.Perform.Info, orders.ReadDraft.Info,
+	// Set-up, beside the operations of its own.
+	api.Pair.Info,
 	// The editor.
 	api.ListFiles.Info, api.OpenFile.Info, api.SaveFile.Info,
 	// Traces, usage and agents.
@@ -32,9 +34,9 @@ var operations = []api.Info{
 
 // addOperations serves each operation as POST /api/NAME, with its request as the body and an api.Response in return.
 // One that only reads is also GET /api/NAME?args=REQUEST, which gives the result alone.
-func addOperations(mux *http.ServeMux, client api.Client) {
+func addOperations(mux *http.ServeMux, ops []api.Info, client api.Client) {
 	shared := oneAtATime(client)
-	for _, op := range operations {
+	for _, op := range ops {
 		e := endpoint{op.Name, shared}
 		if op.Mode == api.Probes { // It would keep the others waiting.
 			e.client = oneAtATime(client)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/api/setup"
 )
 
 //go:embed static
@@ -18,6 +19,8 @@ type Daemon struct {
 	Follow control.Follow
 	// Chat serves /api/chat/, which carries files and so does not go through operations.
 	Chat http.Handler
+	// Setup serves the operations of package setup, which work with no daemon too.
+	Setup api.Client
 }
 
 // routes serves the page's files and its API. It checks no rights: whoever reaches it is an owner.
@@ -34,6 +37,9 @@ func routes(daemon Daemon) *http.ServeMux {
 		mux.Handle("GET /api/chat/", daemon.Chat)
 		mux.Handle("POST /api/chat/", daemon.Chat)
 	}
-	addOperations(mux, daemon.Client)
+	if daemon.Setup != nil {
+		addOperations(mux, setup.Operations, daemon.Setup)
+	}
+	addOperations(mux, operations, daemon.Client)
 	return mux
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/connect"
 	"github.com/vigil/vigil/internal/tool/web"
 )
 
@@ -19,7 +20,7 @@ func CheckSearch(ctx context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	return within(ctx, patience, client.CheckSearch)
+	return connect.Within(ctx, connect.Patience, client.CheckSearch)
 }
 
 // webSearch contacts the engine only if an agent may use it. The default one was never set up, so its failure is

@@ -9,8 +9,8 @@ import (
 
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/channel/discord"
-	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/connect"
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
@@ -47,12 +47,11 @@ func TestInitSaysWhatANewDiscordApplicationLacks(t *testing.T) {
 			t.Errorf("init does not say %q:\n%s", want, said)
 		}
 	}
-	bot, _, err := doctor.Identify(t.Context(), &discord.Settings{Token: fakediscord.Token, BaseURL: api.URL})
+	id, err := connect.Identify(t.Context(), &discord.Settings{Token: fakediscord.Token, BaseURL: api.URL})
 	if err != nil {
 		t.Fatal(err)
 	}
-	found := doctor.Review(t.Context(), "discord", bot)
-	if len(found) != 2 || found[0].Level != doctor.Problem || found[1].Level != doctor.Note {
+	if found := id.Advice; len(found) != 2 || !found[0].Blocks || found[1].Blocks || found[1].Fine {
 		t.Errorf("doctor finds %+v", found)
 	}
 }

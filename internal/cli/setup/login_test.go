@@ -170,8 +170,8 @@ func browse(t *testing.T, link string, elsewhere bool, keyboard io.Writer) {
 	}
 }
 
-// connect returns a hub once it has tried its server.
-func connect(t *testing.T, cfg *config.Config, logins signin.Store) *mcp.Hub {
+// connectTo returns a hub once it has tried its server.
+func connectTo(t *testing.T, cfg *config.Config, logins signin.Store) *mcp.Hub {
 	logins.Home = cfg.Home
 	hub := mcp.New(cfg.MCPServers, logins, zap.NewNop())
 	var running sync.WaitGroup
@@ -196,14 +196,14 @@ func read(t *testing.T, hub *mcp.Hub) string {
 func TestSigningInWithOrWithoutABrowser(t *testing.T) {
 	for _, elsewhere := range []bool{false, true} {
 		s, cfg := newService(t)
-		if got := read(t, connect(t, cfg, signin.Store{})); !strings.Contains(got, "`vigil mcp login notes`") {
+		if got := read(t, connectTo(t, cfg, signin.Store{})); !strings.Contains(got, "`vigil mcp login notes`") {
 			t.Errorf("before signing in: %s", got)
 		}
 		if err := signIn(t, cfg, LoginOptions{}, elsewhere); err != nil {
 			t.Fatal(err)
 		}
 		var secrets secret.Masker
-		if got := read(t, connect(t, cfg, signin.Store{Secrets: &secrets})); got != "a note" ||
+		if got := read(t, connectTo(t, cfg, signin.Store{Secrets: &secrets})); got != "a note" ||
 			secrets.Mask(s.access+s.refresh) != "[secret][secret]" {
 			t.Errorf("after signing in: %s", got)
 		}
@@ -214,7 +214,7 @@ func TestSigningInWithOrWithoutABrowser(t *testing.T) {
 		moved := &config.Config{
 			Home: cfg.Home, MCPServers: map[string]config.MCPServer{"notes": {URL: s.URL + "/mcp?another"}},
 		}
-		if got := read(t, connect(t, moved, signin.Store{})); got == "a note" {
+		if got := read(t, connectTo(t, moved, signin.Store{})); got == "a note" {
 			t.Error("the token went to another address")
 		}
 	}
@@ -234,7 +234,7 @@ func TestAFailedSignInSaysWhy(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "access_denied") {
 		t.Errorf("denied: %v", err)
 	}
-	if got := read(t, connect(t, cfg, signin.Store{})); got != "a note" {
+	if got := read(t, connectTo(t, cfg, signin.Store{})); got != "a note" {
 		t.Errorf("the earlier sign-in: %s", got)
 	}
 }
@@ -247,7 +247,7 @@ func TestTokensAreRenewedUntilTheSignInLapses(t *testing.T) {
 	}
 	s.set(func() { s.lifetime = 3600 })
 	var changes []bool
-	hub := connect(t, cfg, signin.Store{Changed: func(_ signin.Subject, lapsed bool) {
+	hub := connectTo(t, cfg, signin.Store{Changed: func(_ signin.Subject, lapsed bool) {
 		s.set(func() { changes = append(changes, lapsed) })
 	}})
 	s.set(func() { s.access = "" })

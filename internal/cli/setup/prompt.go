@@ -11,10 +11,12 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/vigil/vigil/internal/channel/terminal"
 )
 
 var errNoInput = errors.New("the input ended, so nothing was written; " +
-	"in a script, give the answers as flags (see `vigil init --help`)")
+	"in a script, pipe in every answer, or give `vigil init` its flags (see `vigil init --help`)")
 
 // dialogue asks questions. After its first failure it asks no more, and keeps the cause in err.
 type dialogue struct {
@@ -61,7 +63,7 @@ func (d *dialogue) read(question, usual string, readLine func() (string, error))
 		return ""
 	}
 	if usual != "" {
-		question += " [" + usual + "]"
+		question += " [" + terminal.Printable(usual) + "]"
 	}
 	fmt.Fprint(d.out, question+": ")
 	answer := make(chan string, 1)

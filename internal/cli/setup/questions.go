@@ -2,61 +2,43 @@ package setup
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/connect"
 )
 
-// otherProvider is any server that speaks OpenAI's chat completions.
-const otherProvider = "other"
-
-// variable refers to an environment variable if it is set, which keeps its value out of the config.
-func variable(name string) string {
-	if strings.TrimSpace(os.Getenv(name)) == "" {
-		return ""
-	}
-	return "${" + name + "}"
-}
-
-// usualProvider is the first whose key is in the environment.
-func usualProvider() string {
-	names := config.Providers()
-	return names[max(0, slices.IndexFunc(names, func(name string) bool {
-		known, _ := config.PresetOf(name)
-		return variable(known.KeyEnv) != ""
-	}))]
-}
-
 func (g *guide) askModel() error {
-	choices := append(config.Providers(), otherProvider)
-	name := strings.ToLower(g.ask("Model provider ("+strings.Join(choices, ", ")+")",
-		cmp.Or(g.lastProvider, usualProvider())))
-	if !slices.Contains(choices, name) {
-		return fmt.Errorf("choose one of %s", strings.Join(choices, ", "))
+	providers := connect.Providers()
+	var names []string
+	for _, p := range providers {
+		names = append(names, p.Name)
+	}
+	withKey := slices.IndexFunc(providers, func(p connect.Provider) bool { return p.Key != "" })
+	name := strings.ToLower(g.ask("Model provider ("+strings.Join(names, ", ")+")",
+		cmp.Or(g.lastProvider, names[max(0, withKey)])))
+	if !slices.Contains(names, name) {
+		return fmt.Errorf("choose one of %s", strings.Join(names, ", "))
 	}
 	g.lastProvider = name
-	known, _ := config.PresetOf(name)
-	m := config.Model{
-		Name: g.Model.Name, Provider: cmp.Or(known.Name, "openai"), BaseURL: g.given.BaseURL,
-		APIKey: g.given.APIKey,
+	p := providers[slices.Index(names, name)]
+	baseURL := g.given.BaseURL
+	if p.AsksURL {
+		baseURL = g.ask("Address of its OpenAI-compatible API", cmp.Or(baseURL, p.BaseURL))
 	}
-	if !known.NeedsKey {
-		m.BaseURL = g.ask("Address of its OpenAI-compatible API", cmp.Or(m.BaseURL, known.BaseURL))
-		if m.BaseURL == "" {
-			return errors.New("it needs an address, like http://localhost:1234/v1")
-		}
+	m, err := p.NewModel("", baseURL, g.given.APIKey)
+	if err != nil {
+		return err
 	}
-	if m.APIKey == "" && (known.NeedsKey || name == otherProvider) {
-		m.APIKey = g.askSecret("API key", variable(known.KeyEnv))
+	if m.APIKey == "" && p.AsksKey {
+		m.APIKey = g.askSecret("API key", p.Key)
 	}
-	m.Model = g.ask("Model", cmp.Or(g.given.Model, known.DefaultModel))
+	m.Model = g.ask("Model", cmp.Or(g.given.Model, p.Model))
 	g.Model = m
 	return g.checkModel()
 }
@@ -93,9 +75,9 @@ func (g *guide) askBot(free config.Channels) (chosen config.Channels, err error)
 			switch {
 			case field.Question == "":
 			case field.Secret:
-				*field.Value = g.askSecret(field.Question, variable(field.Variable))
+				*field.Value = g.askSecret(field.Question, connect.Variable(field.Variable))
 			default:
-				*field.Value = g.ask(field.Question, cmp.Or(*field.Value, variable(field.Variable)))
+				*field.Value = g.ask(field.Question, cmp.Or(*field.Value, connect.Variable(field.Variable)))
 			}
 		}
 		chosen = config.Channels{name: bot}

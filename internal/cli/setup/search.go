@@ -6,6 +6,7 @@ import (
 
 	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/connect"
 )
 
 // chooseSearch tries the default engine, and offers another if that fails. It asks only at a terminal, since
@@ -31,7 +32,7 @@ func (g *guide) askSearch() error {
 		g.say("%s", doctor.OtherEngines)
 		return nil
 	case "brave", "tavily":
-		g.search.APIKey = g.askSecret("Its API key", variable(strings.ToUpper(name)+"_API_KEY"))
+		g.search.APIKey = g.askSecret("Its API key", connect.Variable(strings.ToUpper(name)+"_API_KEY"))
 	case "searxng":
 		g.search.BaseURL = g.ask("Its address", "")
 	default:

@@ -1,4 +1,4 @@
-// Package setup is `vigil init`: it writes a first config, or adds a bot to the one that is there.
+// Package setup asks the questions of `vigil init`, `connect` and `key add`, and hands the answers to package connect.
 // Each key is tried as it is entered, and nothing is written until all have worked.
 package setup
 
@@ -13,10 +13,8 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/internal/channel/platform"
-	"github.com/vigil/vigil/internal/cli/doctor"
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/workspace"
+	"github.com/vigil/vigil/internal/connect"
 )
 
 // Options are the command's flags. With a provider or a token among them, no question is asked.
@@ -71,8 +69,8 @@ func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.
 		}
 	}
 	if err == nil {
-		g.say("\nNext: `vigil chat` to talk here, `vigil run` to start the daemon, " +
-			"or `vigil service install` to keep it running.")
+		g.say("\nNext: `vigil chat` to talk here, `vigil connect ADDRESS` to add your mail and calendar,\n" +
+			"`vigil run` to start the daemon, or `vigil service install` to keep it running.")
 	}
 	return err
 }
@@ -96,7 +94,7 @@ func (g *guide) create(scripted bool) (bots config.Channels, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(config.Save(g.home, g.draft(bots)), workspace.Create(g.home.Workspace())); err != nil {
+	if err := connect.Create(g.home, g.draft(bots)); err != nil {
 		return nil, err
 	}
 	g.say("Wrote %s.", g.home.ConfigFile())
@@ -114,7 +112,7 @@ func (g *guide) extend(present *config.Config, scripted bool) (config.Channels, 
 	if err != nil || len(bots) == 0 {
 		return nil, err
 	}
-	if err := addChannels(g.home, bots); err != nil {
+	if err := connect.AddBots(g.home, bots); err != nil {
 		return nil, err
 	}
 	g.say("Added the bot to it.")
@@ -152,25 +150,19 @@ func (g *guide) draft(bots config.Channels) *config.Config {
 
 // try loads the draft as the daemon would, and hands it to check. Its error holds no secret.
 func (g *guide) try(bots config.Channels, check func(*config.Config) error) error {
-	text, err := config.Encode(g.draft(bots))
-	if err := cmp.Or(g.err, err); err != nil {
-		return err
+	if g.err != nil {
+		return g.err
 	}
-	cfg, err := config.Parse(g.home, text)
+	cfg, err := connect.Load(g.home, g.draft(bots))
 	if err != nil || g.NoCheck || check == nil {
 		return err
 	}
-	if err := check(cfg); err != nil {
-		var secrets secret.Masker
-		secrets.Add(cfg.Secrets()...)
-		return errors.New(secrets.Mask(err.Error()))
-	}
-	return nil
+	return connect.Masked(cfg, check(cfg))
 }
 
 func (g *guide) checkModel() error {
 	return g.try(nil, func(cfg *config.Config) error {
-		needsGuidance, err := doctor.CheckModel(g.ctx, cfg.Models[0])
+		needsGuidance, err := connect.CheckModel(g.ctx, cfg.Models[0])
 		if err == nil {
 			g.say("The model %s answers.", cfg.Models[0].Model)
 		}
@@ -185,14 +177,14 @@ func (g *guide) checkModel() error {
 func (g *guide) checkBots(bots config.Channels) error {
 	return g.try(bots, func(cfg *config.Config) error {
 		for name, channel := range cfg.AllChannels() {
-			bot, botName, err := doctor.Identify(g.ctx, channel.Settings)
+			id, err := connect.Identify(g.ctx, channel.Settings)
 			if err != nil {
 				return err
 			}
-			g.say("The %s bot is @%s.", name, botName)
-			g.identified[name] = bot
-			for _, finding := range doctor.Review(g.ctx, name, bot) {
-				g.say("  - %s", finding.Text)
+			g.say("The %s bot is @%s.", name, id.Name)
+			g.identified[name] = id.Bot
+			for _, advice := range id.Advice {
+				g.say("  - %s", advice.Text)
 			}
 		}
 		return nil

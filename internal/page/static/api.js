@@ -45,16 +45,16 @@ export function get(route) {
 
 /**
  * ask sends a value as JSON to a route that changes nothing. An operation answers with its `text` and its `data`.
- * @param {string} route @param {unknown} [value]
+ * @param {string} route @param {unknown} [value] @param {number} [wait] how long it may take, in milliseconds
  */
-export function ask(route, value) {
-  return request(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) });
+export function ask(route, value, wait = patience) {
+  return request(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value), signal: AbortSignal.timeout(wait) });
 }
 
-/** post sends a value as JSON, and then has the page read its data again. @param {string} route @param {unknown} [value] */
-export async function post(route, value) {
+/** post is ask, and then has the page read its data again. @param {string} route @param {unknown} [value] @param {number} [wait] */
+export async function post(route, value, wait) {
   try {
-    return await ask(route, value);
+    return await ask(route, value, wait);
   } finally {
     dispatchEvent(new Event("posted"));
   }

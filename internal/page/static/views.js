@@ -5,6 +5,7 @@ import { chat } from "./chat/view.js";
 import { memory } from "./memory/view.js";
 import { needs } from "./needs/view.js";
 import { orders } from "./orders/view.js";
+import { setup } from "./setup/view.js";
 import { traces } from "./traces/view.js";
 import { usage } from "./usage/view.js";
 
@@ -26,4 +27,5 @@ export const views = [
   traces,
   agents,
   usage,
+  setup,
 ];

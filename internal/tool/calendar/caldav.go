@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/icholy/digest"
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/signin"
@@ -133,6 +134,10 @@ func (s server) do(ctx context.Context, method, address, body string, headers ..
 		if s.OAuth.IsSet() && !sameHost(address, s.CalDAV) {
 			return a, fmt.Errorf(`the server points to %s, where the token is not safe; check "caldav"`, req.URL.Host)
 		}
+		if s.ownSiteOnly && !sameSite(req.URL.Hostname(), s.CalDAV) {
+			return a, fmt.Errorf("the server points to %s://%s; if you trust that with the password, give it as the "+
+				"calendar's address", req.URL.Scheme, req.URL.Host)
+		}
 		if s.Username != "" && !s.OAuth.IsSet() {
 			req.SetBasicAuth(s.Username, s.Password)
 		}
@@ -170,6 +175,25 @@ func sameHost(a, b string) bool {
 	first, err := url.Parse(a)
 	second, otherErr := url.Parse(b)
 	return err == nil && otherErr == nil && strings.EqualFold(first.Hostname(), second.Hostname())
+}
+
+// sameSite reports whether a host has the same owner as that of an address, as each of iCloud's many has.
+func sameSite(host, address string) bool {
+	own, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	site, err := publicsuffix.EffectiveTLDPlusOne(strings.ToLower(own.Hostname()))
+	below := err == nil && strings.HasSuffix("."+strings.ToLower(host), "."+site)
+	return below || strings.EqualFold(host, own.Hostname())
+}
+
+// OnOwnSites keeps passwords from following a server to another domain, which their owner has not been shown.
+func (c *Client) OnOwnSites() *Client {
+	for i := range c.sources {
+		c.sources[i].ownSiteOnly = true
+	}
+	return c
 }
 
 // A resource is one entry of a multistatus. Properties that it lacks come empty, in a propstat of their own.

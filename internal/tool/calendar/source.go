@@ -26,6 +26,8 @@ type source struct {
 	number int // Its place in the config, from 1.
 	// session is used if it has OAuth.
 	session *signin.Session
+	// ownSiteOnly is set while a new password is tried.
+	ownSiteOnly bool
 }
 
 func (s source) load(ctx context.Context, client *http.Client) (string, error) {

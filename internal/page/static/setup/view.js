@@ -1,0 +1,101 @@
+// Set-up: what Vigil is connected to, how each is doing, and the forms that add more.
+
+import { post } from "../api.js";
+import { send } from "../chat/sending.js";
+import { useConnection, useData } from "../live.js";
+import { link } from "../route.js";
+import { Action, Badge, html, Problem, useLayoutEffect, useRef, useState } from "../ui.js";
+import { AccountForm } from "./account.js";
+import { attempt, Linked } from "./form.js";
+import { BotForm, KeyForm, ModelForm } from "./forms.js";
+
+/**
+ * @typedef {{kind: string, name: string, detail?: string, works?: boolean}} Item
+ * @typedef {object} Overview
+ * @property {Item[]} items
+ * @property {{name: string, asks_url: boolean, base_url: string, asks_key: boolean, key: string, model: string}[]} providers
+ * @property {{name: string, help: string, fields: {key: string, question: string, help: string, secret: boolean}[]}[]} platforms
+ */
+
+/** @type {import("../views.js").View} */
+export const setup = { name: "setup", title: "Set-up", icon: "M4 7h9m4 0h3M4 17h3m4 0h9M15 4v6M9 14v6", Page };
+
+const sections = [
+  { kind: "model", title: "Model", add: "Change the model", Form: ModelForm },
+  { kind: "account", title: "Mail and calendar", add: "Connect an account", Form: AccountForm, empty: "Gmail, Outlook, iCloud, Fastmail, Nextcloud or any other." },
+  { kind: "bot", title: "Bots", add: "Add a bot", Form: BotForm, empty: "With a bot, Vigil reaches you in a chat app." },
+  { kind: "key", title: "Keys", add: "Add a key", Form: KeyForm, empty: "Commands and skills use a key without seeing it." },
+];
+
+function Page() {
+  /** @type {{data?: Overview, error?: string}} */
+  const { data: overview, error } = useData("setup");
+  const [checked, setChecked] = useState(/** @type {Item[]} */ ([]));
+  if (!overview) return html`<${Problem} error=${error} />`;
+  if (overview.items.length === 0) {
+    return html`<section class="first card stack">
+      <h3>Welcome. Which model shall Vigil think with?</h3>
+      <p class="muted">Vigil tries it with one small request, and saves nothing unless it answers.</p>
+      <${ModelForm} overview=${overview} onDone=${() => {}} />
+    </section>`;
+  }
+  return html`
+    <${Problem} error=${error} />
+    <${FirstSteps} hasAccount=${overview.items.some(({ kind }) => kind === "account")} />
+    ${sections.map((section) => html`<${Section} key=${section.kind} section=${section} overview=${overview} checked=${checked} onSaved=${() => setChecked([])} />`)}
+    <div class="actions">
+      <${Action} run=${async () => setChecked(await attempt("setup_check"))}>Check them all<//>
+      <span class="muted" role="status">${checked.length > 0 ? `${checked.filter(({ works }) => works).length} of ${checked.length} work.` : "It logs in to each, and asks each model one small thing."}</span>
+    </div>`;
+}
+
+/** @param {{hasAccount: boolean}} props */
+function FirstSteps({ hasAccount }) {
+  const texts = [hasAccount ? "What is in my inbox?" : "What can you do for me?", "Every weekday at 7:30 send me a briefing"];
+  return html`<section class="card stack">
+    <h3>Try it</h3>
+    <p class="muted">Ask a question, or give a standing order. Either goes to the chat.</p>
+    <div class="actions">${texts.map((text) => html`<a class="button" href=${link(["chat"])} onClick=${() => send({ text, replyTo: 0, files: [] })}>${text}</a>`)}</div>
+  </section>`;
+}
+
+/** @param {{section: typeof sections[number], overview: Overview, checked: Item[], onSaved: () => void}} props */
+function Section({ section, overview, checked, onSaved }) {
+  const [state, setState] = useState(/** @type {{open?: boolean, text?: string}} */ ({}));
+  const opener = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => {
+    if (state.open === false) opener.current?.focus();
+  }, [state.open]);
+  const items = overview.items.filter(({ kind }) => kind === section.kind);
+  /** @param {import("./form.js").Done} done */
+  const onDone = ({ text }) => {
+    setState({ open: false, text });
+    onSaved();
+  };
+  const pair = async () => setState({ text: (await post("pair", { owner: true })).text });
+  return html`<section class="card stack" aria-label=${section.title}>
+    <h3>${section.title}</h3>
+    ${items.length === 0 && html`<p class="muted">${section.empty}</p>`}
+    ${items.map((item) => html`<${Row} item=${checked.find(({ kind, name }) => kind === item.kind && name === item.name) ?? item} />`)}
+    <div role="status" hidden=${!state.text}><p class="remark done lines"><${Linked} text=${state.text ?? ""} /></p></div>
+    ${state.open ? html`<${section.Form} overview=${overview} onDone=${onDone} onCancel=${() => setState({ open: false })} />` : html`<div class="actions">
+      ${section.kind === "bot" && items.length > 0 && html`<${Action} class="primary" run=${pair}>Get a code to pair with it<//>`}
+      <button ref=${opener} type="button" onClick=${() => setState({ open: true })}>${section.add}</button>
+    </div>`}
+  </section>`;
+}
+
+/** Row shows an item's last check, or else what the daemon has found by using it. @param {{item: Item}} props */
+function Row({ item }) {
+  const live = useConnection() === "live";
+  const { data: status } = useData(live ? "status" : null);
+  /** @type {{name: string, problem?: string}[][]} */
+  const [parts = [], models = []] = [status?.parts, status?.failing_models];
+  const seen = item.kind === "model" ? models.find(({ name }) => `model ${name}` === item.name) : parts.find(({ name }) => item.kind === "bot" && name === item.name);
+  const works = item.works === false ? false : seen ? !seen.problem : item.works;
+  const detail = works === false ? (item.works === false ? item.detail : seen?.problem) : item.detail;
+  return html`<div class="item">
+    <div><b>${item.name}</b>${detail && html`<p class="muted">${detail}</p>`}</div>
+    ${works === undefined ? html`<${Badge} status="queued">Saved<//>` : html`<${Badge} status=${works ? "done" : "failed"}>${works ? "Works" : "Fails"}<//>`}
+  </div>`;
+}
