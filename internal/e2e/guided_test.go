@@ -83,7 +83,7 @@ func TestGuidedReadsMoreThanItsWindowHolds(t *testing.T) {
 		found, format := strings.Join(codes.FindAllString(string(req.Raw), -1), " "), string(req.Format)
 		for _, reply := range [][2]string{
 			{`"steps"`, `{"steps": ["read_file", "create_file"]}`},
-			{`"write it"`, `{"answer": "write it"}`},
+			{`"append"`, `{"long.txt": "read", "found.txt": "create"}`},
 			{`"if"`, `{"if": "none"}`},
 			{`"content"`, `{"content": "` + found + `"}`},
 			{`"more_to_do"`, `{"reply": "Fertig.", "more_to_do": "no"}`},

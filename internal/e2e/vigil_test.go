@@ -90,7 +90,9 @@ func (v *vigil) saveConfig() {
 
 // write puts a file in the workspace.
 func (v *vigil) write(name, text string) {
-	must(v.t, os.WriteFile(filepath.Join(v.home.Workspace(), name), []byte(text), 0o600))
+	path := filepath.Join(v.home.Workspace(), name)
+	must(v.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(v.t, os.WriteFile(path, []byte(text), 0o600))
 }
 
 // ranLog is the file to which the tests' commands add a line, or "" if none has.

@@ -77,6 +77,12 @@ func (a action) takesFile() bool {
 // onFiles reports whether the action works on a file, which may be a new one.
 func (a action) onFiles() bool { return a.takesFile() || a.makesFile() }
 
+func (a action) edits() bool {
+	return len(a.forms) > 0 && slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool { return f.Quoted })
+}
+
+func (a action) appends() bool { return a.takesFile() && a.effect() == llm.Saves && !a.edits() }
+
 func (a action) makesFile() bool {
 	return len(a.forms) > 0 && slices.ContainsFunc(a.forms[0].Fields, func(f llm.Field) bool { return f.NewFile })
 }

@@ -12,15 +12,28 @@ import (
 // findingLength bounds what a model writes on its way to a yes or no.
 const findingLength = 160
 
-// conditionExamples teach the one thing that a small model misses: which side of a condition asks for something.
-const conditionExamples = `Examples:
+// decision is a question about a task's condition. Its examples teach what a small model misses: which side of
+// the condition asks for something.
+type decision struct{ question, act, refrain string }
+
+var (
+	toTell = decision{act: "tell", refrain: "quiet", question: `Copy the task's condition, if it has one, ` +
+		`and say what is wanted when it is true. Examples:
 "Tell me what is in a.txt" {"if":"none"}
-"Warn me if the tank is low" {"if":"the tank is low","then":"do it"}
-"Say nothing if the door is shut" {"if":"the door is shut","then":"do not"}
-"Keep quiet unless it rains" {"if":"it rains","then":"do it"}
-"Call me unless the shop is open" {"if":"the shop is open","then":"do not"}
-"Sum up a.txt and save it" {"if":"none"}
-`
+"Warn me if the tank is low" {"if":"the tank is low","then":"tell","else":"quiet"}
+"Say nothing if the door is shut" {"if":"the door is shut","then":"quiet","else":"tell"}
+"Say nothing unless it rains" {"if":"it rains","then":"tell","else":"quiet"}
+"No need to write when all is well" {"if":"all is well","then":"quiet","else":"tell"}
+"Warn me unless the shop is open" {"if":"the shop is open","then":"quiet","else":"tell"}
+"Send the news, and tell me if Jo wrote" {"if":"Jo wrote","then":"tell","else":"tell"}
+Now: `}
+	toAct = decision{act: "do it", refrain: "skip", question: `Copy the step's condition, if it has one. Examples:
+"Sum up a.txt in b.txt" create_file b.txt {"if":"none"}
+"If it rains, put boots on a.txt" add_to_file a.txt {"if":"it rains","then":"do it","else":"skip"}
+"Log the level in a.txt, and warn me if it is low" add_to_file a.txt {"if":"none"}
+"Nudge me at 5 unless Jo is away" remind {"if":"Jo is away","then":"skip","else":"do it"}
+Now: `}
+)
 
 // quiet reports whether a run that nobody waits for has nothing to tell: nothing failed, and each task
 // was handed on or has a condition that calls for silence. In doubt the user is told.
@@ -30,7 +43,7 @@ func (s *step) quiet(ctx context.Context) (bool, error) {
 	}
 	for _, task := range s.openTasks() {
 		firstLine, _, _ := strings.Cut(task, "\n")
-		if tell, err := s.called(ctx, firstLine, "telling the user"); err != nil || tell {
+		if tell, err := s.decide(ctx, toTell, firstLine, ""); err != nil || tell {
 			return false, err
 		}
 	}
@@ -54,26 +67,30 @@ func (s *step) wanted(ctx context.Context, a action) (bool, error) {
 	if !acts || len(s.done) == 0 || !onlyRead || onlyPrepared || s.Doing.Retry {
 		return true, nil
 	}
-	wanted, err := s.called(ctx, s.request, a.name)
+	wanted, err := s.decide(ctx, toAct, s.request, s.Doing.String())
 	if !wanted {
 		s.Skipped = append(s.Skipped, s.Doing)
 	}
 	return wanted, err
 }
 
-// called reports whether a task calls for a deed. The model names the deed's condition and says whether it holds,
-// in two questions, and the two answers are put together here.
-func (s *step) called(ctx context.Context, task, deed string) (bool, error) {
-	question := "Does " + deed + " depend on a condition? " + conditionExamples + "Now: " + string(encode(task))
+// decide reports whether a task calls for a message or a step. The model names the condition and says whether it
+// holds, in two questions, and the two answers are put together here. In doubt the task does call for it.
+func (s *step) decide(ctx context.Context, d decision, task, deed string) (bool, error) {
+	question := strings.TrimSpace(d.question + string(encode(task)) + " " + deed)
+	sides := oneOf([]string{d.act, d.refrain})
 	schema := anyOf([]json.RawMessage{
 		object(property{"if", oneOf([]string{"none"})}),
-		object(property{"if", shortText(findingLength)}, property{"then", oneOf([]string{"do it", "do not"})}),
+		object(property{"if", shortText(findingLength)}, property{"then", sides}, property{"else", sides}),
 	})
 	written, err := s.ask(ctx, question, schema, nil)
 	s.thoughts = append(s.thoughts, written)
-	var rule struct{ If, Then string }
-	if err != nil || json.Unmarshal([]byte(written), &rule) != nil || rule.If == "none" || rule.Then == "" {
+	var rule struct{ If, Then, Else string }
+	if err != nil || json.Unmarshal([]byte(written), &rule) != nil {
 		return true, err
+	}
+	if rule.If == "none" || rule.Then == rule.Else || !drawsOn(rule.If, task) {
+		return true, nil
 	}
 	question = "Check this condition: " + rule.If + "\n" +
 		`Give {"condition": it as a question, "facts": what the result shows, "answer": "yes" or "no"}`
@@ -91,5 +108,16 @@ func (s *step) called(ctx context.Context, task, deed string) (bool, error) {
 	if err != nil || json.Unmarshal([]byte(written), &finding) != nil {
 		return true, err
 	}
-	return (finding.Answer == "yes") == (rule.Then == "do it"), nil
+	return (finding.Answer == "yes") == (rule.Then == d.act), nil
+}
+
+// drawsOn reports whether a condition has any words of its task, and so was not taken from an example.
+func drawsOn(condition, task string) bool {
+	task = strings.ToLower(task)
+	for word := range keywords(condition) {
+		if strings.Contains(task, word) {
+			return true
+		}
+	}
+	return strings.Contains(task, strings.ToLower(condition))
 }

@@ -175,14 +175,6 @@ func (s *step) reader() *action {
 	return nil
 }
 
-// creator returns the action that makes a file, or nil.
-func (s *step) creator() *action {
-	if i := slices.IndexFunc(s.actions, action.makesFile); i >= 0 {
-		return &s.actions[i]
-	}
-	return nil
-}
-
 // unread reports whether a file holds something that the model has not seen.
 func (s *step) unread(file string) bool {
 	if s.Files == nil {

@@ -171,8 +171,8 @@ func reply(text string) string      { return `{"reply":` + string(encode(text)) 
 // The replies about a condition.
 const (
 	always  = `{"if":"none"}`
-	doIf    = `{"if":"c","then":"do it"}`
-	doNotIf = `{"if":"c","then":"do not"}`
+	doIf    = `{"if":"notes.txt says so","then":"tell","else":"quiet"}`
+	doNotIf = `{"if":"notes.txt says so","then":"quiet","else":"tell"}`
 	no      = `{"condition":"c","facts":"f","answer":"no"}`
 	yes     = `{"condition":"c","facts":"f","answer":"yes"}`
 )
@@ -253,6 +253,8 @@ func TestUnattendedRun(t *testing.T) {
 	wantQuiet(unattended(doNotIf, yes), checked)
 	unattended(doIf, yes, afterward("It does.", "no")).wantAnswer("It does.", checked...)
 	unattended(doNotIf, no, afterward("It does.", "no")).wantAnswer("It does.", checked...)
+	unattended(`{"if":"the shop is open","then":"quiet","else":"tell"}`, afterward("It does.", "no")).
+		wantAnswer("It does.", checked...)
 	unattended().wantAnswer(receipt("❌ read_file notes.txt: Error: locked", noChange),
 		after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)
 	unattended(doIf, no, always, afterward("Hello.", "no")).

@@ -61,63 +61,105 @@ func (s *step) plan(ctx context.Context) error {
 }
 
 // planFiles sees to it that the files which the request names are read first, or the model would make up what they
-// hold, and that those which it wants made are not forgotten.
+// hold. Its list is a poor guide to several files, so then it says what is to become of each.
 func (s *step) planFiles(ctx context.Context, reader action, onFiles bool) error {
-	var writes []int // The steps that can make a file.
-	for i, j := range s.Todo {
-		if a := s.actionOf(j); a.onFiles() && a.effect() == llm.Saves && a.forms[0].Needs == "" {
-			writes = append(writes, i)
+	if !onFiles { // A word of the request is a folder's name by chance.
+		s.folders = nil
+	}
+	absent := s.absent()
+	paths := slices.Concat(s.named, s.folders, absent)
+	var reads, writes, others []job
+	for _, j := range s.Todo {
+		switch a := s.actionOf(j); {
+		case a.onFiles() && a.effect() == llm.Saves:
+			writes = append(writes, j)
+		case j.Action == reader.name, len(s.Todo) == maxPlanned: // A list that long has run away.
+		case a.effect() == llm.Reads:
+			reads = append(reads, j)
+		default:
+			others = append(others, j)
 		}
 	}
 	onlyWrites := len(s.Todo) == 1 && len(writes) == 1
-	absent := s.absent()
-	if onlyWrites && len(s.named)+len(absent) <= 1 && len(s.folders) == 0 {
+	if len(paths) == 0 || len(paths) == 1 && len(s.folders) == 0 && onlyWrites {
 		return nil
 	}
-	var missing []job
-	var wanted []string
-	for _, file := range absent {
-		use, err := s.useOf(ctx, file)
+	if len(s.named)+len(s.folders) > 0 {
+		reads = slices.Insert(reads, 0, job{Action: reader.name})
+	}
+	if len(paths) > 1 || len(s.named) == 0 {
+		missing, byFile, err := s.askUses(ctx, reader, paths, absent)
 		if err != nil {
 			return err
 		}
-		switch use {
-		case toRead:
-			missing = append(missing, job{Action: reader.name, File: file})
-		case toWrite:
-			wanted = append(wanted, file)
+		reads = append(missing, reads...)
+		writes = writes[:min(len(writes), 1)]
+		if len(byFile) > 0 {
+			writes = byFile
 		}
 	}
-	// The last steps that write make the new files, since a step before them may add to a file that exists.
-	creator := s.creator()
-	spare := max(len(writes)-len(wanted), 0)
-	for i, file := range wanted {
-		if spare+i < len(writes) {
-			s.Todo[writes[spare+i]].File = file
-		} else if creator != nil {
-			s.Todo = append(s.Todo, job{Action: creator.name, File: file})
-		}
-	}
-	if len(s.named) > 0 || len(missing) > 0 || len(s.folders) > 0 && onFiles {
-		s.Todo = slices.DeleteFunc(s.Todo, func(j job) bool { return j.Action == reader.name })
-		if len(s.named)+len(s.folders) > 0 {
-			missing = append(missing, job{Action: reader.name})
-		}
-		s.Todo = append(missing, s.Todo...)
-	}
+	s.Todo = slices.Concat(reads, writes, others)
 	return nil
 }
 
-// What a request can want of a file that does not exist.
+// What a request can want of a file.
 const (
-	toRead  = "read it"
-	toWrite = "write it"
-	neither = "neither"
+	toRead   = "read"
+	toAppend = "append"
+	toEdit   = "edit"
+	toRemove = "remove from"
+	toCreate = "create"
+	noFile   = "not a file"
 )
 
-func (s *step) useOf(ctx context.Context, file string) (string, error) {
-	question := "What does the request want done with " + file + `? Give {"answer": "read it", "write it" or "neither"}`
-	return s.askOneOf(ctx, question, toRead, toWrite, neither)
+const useExamples = `Say what is to be done with each file. Examples:
+"Put the total of a.txt in b.txt" {"a.txt":"read","b.txt":"create"}
+"Add the date in a.txt to b.txt" {"a.txt":"read","b.txt":"append"}
+"Move Jo from a.txt to b.txt" {"a.txt":"remove from","b.txt":"append"}
+"Correct a.txt by what b.txt says" {"a.txt":"edit","b.txt":"read"}
+"Compare a.txt with b.txt" {"a.txt":"read","b.txt":"read"}
+Now: `
+
+// askUses returns the steps that write the request's paths, and those that read the absent ones. These will fail,
+// which is how the user hears that a file is missing.
+func (s *step) askUses(ctx context.Context, reader action, paths, absent []string) (missing, writes []job, err error) {
+	var properties []property
+	for _, path := range paths {
+		uses := []string{toRead, toAppend, toEdit, toRemove, toCreate}
+		if slices.Contains(absent, path) {
+			uses = []string{toRead, toAppend, toCreate, noFile}
+		}
+		properties = append(properties, property{path, oneOf(uses)})
+	}
+	written, err := s.ask(ctx, useExamples+string(encode(s.request)), object(properties...), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	var uses map[string]string
+	if json.Unmarshal([]byte(written), &uses) != nil {
+		return nil, nil, s.unguided(written)
+	}
+	writers := map[string]func(action) bool{
+		toAppend: action.appends, toEdit: action.edits, toRemove: action.edits, toCreate: action.makesFile,
+	}
+	for _, path := range paths {
+		if uses[path] == toRead && slices.Contains(absent, path) {
+			missing = append(missing, job{Action: reader.name, File: path})
+		}
+		isWriter, ok := writers[uses[path]]
+		if !ok {
+			continue
+		}
+		j := job{Action: uses[path], File: path} // Without a tool for it, the step is left undone.
+		if i := slices.IndexFunc(s.actions, isWriter); i >= 0 {
+			j.Action = s.actions[i].name
+		}
+		if slices.Contains(s.folders, path) {
+			j.File = ""
+		}
+		writes = append(writes, j)
+	}
+	return missing, writes, nil
 }
 
 // askOneOf returns the answer to a question that ends by asking for {"answer": ...}.

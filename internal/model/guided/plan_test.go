@@ -53,35 +53,38 @@ const (
 	sumUp     = "Sum up notes.txt in out.txt"
 	readNotes = `read_file {"path":"notes.txt"}`
 	writeOut  = `write_file {"content":"sum","path":"out.txt"}`
+	uses      = `{"notes.txt":"read","out.txt":"create"}`
 	sum       = `{"content":"sum"}`
 )
 
 func TestNeitherTheReadingNorTheSavingIsLeftOut(t *testing.T) {
-	for _, plan := range [][]string{{"read_file", "create_file"}, {"read_file"}, {"create_file"}, {"answer"}} {
-		serve(t, choice(plan...), answer(toWrite), always, sum, afterward("Done.", "no")).
+	runaway := []string{"remind", "create_file", "change_file", "create_file", "read_file"}
+	plans := [][]string{{"read_file", "create_file"}, {"read_file"}, {"create_file"}, {"answer"}, runaway}
+	for _, plan := range plans {
+		serve(t, choice(plan...), uses, always, sum, afterward("Done.", "no")).
 			wantTurn(sumUp, "Done.\n\n"+receipt("write_file out.txt"), readNotes, writeOut)
 	}
 }
 
 func TestModelHasNoSayAboutWhatFailed(t *testing.T) {
-	s := serve(t, choice("read_file", "create_file"), answer(toWrite), always, sum, `{"content":"again"}`)
+	s := serve(t, choice("read_file", "create_file"), uses, always, sum, `{"content":"again"}`)
 	s.results = map[string]string{"write_file": "Error: full"}
 	s.wantTurn(sumUp, receipt("❌ create_file out.txt: Error: full", noChange),
 		readNotes, writeOut, `write_file {"content":"again","path":"out.txt"}`)
 
-	s = serve(t, choice("read_file", "create_file"), answer(toRead), answer(toWrite))
+	s = serve(t, choice("read_file", "create_file"), `{"lost.txt":"read","out.txt":"create"}`)
 	s.results = map[string]string{"read_file": "Error: gone"}
 	s.wantTurn("Sum up lost.txt in out.txt",
 		receipt("❌ read_file lost.txt: Error: gone", "⬜ create_file out.txt", noChange),
 		`read_file {"path":"lost.txt"}`)
 
-	s = serve(t, choice("read_file", "create_file"), answer(toWrite), always, sum)
+	s = serve(t, choice("read_file", "create_file"), uses, always, sum)
 	s.results = map[string]string{"write_file": "It waits for an owner"}
 	s.wantTurn(sumUp, receipt("It waits for an owner", noChange), readNotes, writeOut)
 }
 
 func TestStepsBeyondTheLimitAreNamed(t *testing.T) {
-	s := serve(t, choice("read_file", "create_file"), answer(toWrite))
+	s := serve(t, choice("read_file", "create_file"), uses)
 	first := s.step(user(sumUp)).Message
 	result := llm.Message{Role: llm.ToolResult, CallID: first.Calls[0].ID, Text: "x"}
 	req := llm.Request{Messages: []llm.Message{user(sumUp), first, result}, NoToolUse: true}
@@ -109,12 +112,13 @@ func TestModelNeverSeesAReceipt(t *testing.T) {
 }
 
 func TestStepWhoseConditionFailsIsSkipped(t *testing.T) {
-	serve(t, choice("read_file", "remind"), doIf, no, afterward("No need.", "yes")).
+	const rule = `{"if":"notes.txt says so","then":"do it","else":"skip"}`
+	serve(t, choice("read_file", "remind"), rule, no, afterward("No need.", "yes")).
 		wantTurn("Remind me if notes.txt says so", "No need.\n\n"+receipt("⏭️ remind", noChange), readNotes)
 }
 
 func TestEditSpreadsOverAFolder(t *testing.T) {
-	s := serve(t, choice("change_file"), always, `{"path":"conf/a","old":"host=x","new":"host=y"}`,
+	s := serve(t, choice("change_file"), `{"conf":"edit"}`, always, `{"path":"conf/a","old":"host=x","new":"host=y"}`,
 		answer("yes"), `{"old":"host: x","new":"host: y"}`, afterward("Done.", "no"))
 	s.setting.Files = fstest.MapFS{"conf/a": {}, "conf/b": {}, "conf/c": {}}
 	s.results = map[string]string{
@@ -129,7 +133,7 @@ func TestEditSpreadsOverAFolder(t *testing.T) {
 
 func TestLongFileIsReadOnOrMarked(t *testing.T) {
 	pages := map[string]string{`read_file {"path"`: "start [offset=9]"}
-	s := serve(t, choice("read_file", "create_file"), answer(toWrite), always, sum, afterward("Done.", "no"))
+	s := serve(t, choice("read_file", "create_file"), uses, always, sum, afterward("Done.", "no"))
 	s.results = pages
 	s.wantTurn(sumUp, "Done.\n\n"+receipt("write_file out.txt"),
 		readNotes, `read_file {"offset":9,"path":"notes.txt"}`, writeOut)
@@ -140,7 +144,7 @@ func TestLongFileIsReadOnOrMarked(t *testing.T) {
 }
 
 func TestThirteenMailsAndAReportTakeSixRequests(t *testing.T) {
-	s := serve(t, choice("new_mail", "read_mail", "create_file"), answer(toWrite), `{"which":["all"]}`, always, sum,
+	s := serve(t, choice("new_mail", "read_mail", "create_file"), `{"out.txt":"create"}`, `{"which":["all"]}`, always, sum,
 		afterward("Done.", "no"))
 	calls, listing := []string{"mail {}"}, ""
 	for id := range 13 {

@@ -173,12 +173,11 @@ func (s *step) conclude(ctx context.Context) (llm.Message, error) {
 	return llm.Message{Text: text}, nil
 }
 
-// hasSaved reports whether a step would write files again, though every file that the request names has been written.
+// hasSaved reports whether an afterthought would write again what the plan has written. Only a further edit may.
 func (s *step) hasSaved(j job) bool {
 	a := s.actionOf(j)
-	unwritten := func(file string) bool { return !s.wrote(file) }
 	wrote := slices.ContainsFunc(s.succeeded(), func(r record) bool { return r.onFiles() && r.effect() == llm.Saves })
-	return a.onFiles() && wrote && (s.Doing.File != "" || !slices.ContainsFunc(s.named, unwritten))
+	return wrote && (a.appends() || a.makesFile())
 }
 
 func (s *step) callOnlyTool(ctx context.Context) (llm.Message, error) {
