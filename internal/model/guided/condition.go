@@ -31,6 +31,7 @@ Now: `}
 "Sum up a.txt in b.txt" create_file b.txt {"if":"none"}
 "If it rains, put boots on a.txt" add_to_file a.txt {"if":"it rains","then":"do it","else":"skip"}
 "Log the level in a.txt, and warn me if it is low" add_to_file a.txt {"if":"none"}
+"Move Jo from a.txt to b.txt" change_file a.txt {"if":"none"}
 "Nudge me at 5 unless Jo is away" remind {"if":"Jo is away","then":"skip","else":"do it"}
 Now: `}
 )
@@ -64,11 +65,14 @@ func (s *step) wanted(ctx context.Context, a action) (bool, error) {
 	onlyRead := !slices.ContainsFunc(s.done, func(r record) bool { return r.effect() != llm.Reads })
 	onlyPrepared := len(s.done) == 1 && len(a.forms) > 0 && a.forms[0].Needs == s.done[0].name && !a.onFiles()
 	acts := a.effect() != llm.Reads && a.effect() != llm.Delegates
-	if !acts || len(s.done) == 0 || !onlyRead || onlyPrepared || s.Doing.Retry {
+	// Asked about a folder, a small model takes "every file" for a condition.
+	onFolder := a.onFiles() && s.Doing.File == "" && len(s.folders) > 0
+	if !acts || onFolder || len(s.done) == 0 || !onlyRead || onlyPrepared || s.Doing.Retry {
 		return true, nil
 	}
 	wanted, err := s.decide(ctx, toAct, s.request, s.Doing.String())
 	if !wanted {
+		s.Doing.Finding = s.finding
 		s.Skipped = append(s.Skipped, s.Doing)
 	}
 	return wanted, err
@@ -104,10 +108,11 @@ func (s *step) decide(ctx context.Context, d decision, task, deed string) (bool,
 	)
 	written, err = s.ask(ctx, question, schema, nil)
 	s.thoughts = append(s.thoughts, written)
-	var finding struct{ Answer string }
+	var finding struct{ Facts, Answer string }
 	if err != nil || json.Unmarshal([]byte(written), &finding) != nil {
 		return true, err
 	}
+	s.finding = finding.Facts
 	return (finding.Answer == "yes") == (rule.Then == d.act), nil
 }
 

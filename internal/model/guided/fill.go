@@ -105,6 +105,9 @@ func (s *step) questionFor(a action) (question string, schema json.RawMessage) {
 	if slices.ContainsFunc(s.succeeded(), func(r record) bool { return r.name == a.name }) && s.Doing.File == "" {
 		subject = "the next " + subject + ", which is not done yet"
 	}
+	if (a.appends() || a.makesFile()) && len(s.done) > 0 {
+		question += "Take the facts from the results above. "
+	}
 	// Shown on one line, the object is written on one, which saves a third of the time.
 	return fmt.Sprintf("%sFor %s, give {%s}", question, subject, strings.Join(parts, ", ")), anyOf(schemas)
 }

@@ -92,6 +92,8 @@ type step struct {
 	// named are the existing files that the request names, and folders its folders.
 	named, folders []string
 	thoughts       []string
+	// finding is what the model last said of a condition.
+	finding string
 	// shown is how much of the answer the preview has.
 	shown string
 	reply llm.Reply

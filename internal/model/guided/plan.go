@@ -18,6 +18,8 @@ type job struct {
 	File string `json:"file,omitempty"`
 	// Doubtful is set while the model has yet to say whether the request covers File.
 	Doubtful bool `json:"doubtful,omitempty"`
+	// Finding is why a step was skipped.
+	Finding string `json:"finding,omitempty"`
 	// Retry is set for the second and last attempt.
 	Retry bool `json:"retry,omitempty"`
 }
@@ -87,7 +89,9 @@ func (s *step) planFiles(ctx context.Context, reader action, onFiles bool) error
 	if len(s.named)+len(s.folders) > 0 {
 		reads = slices.Insert(reads, 0, job{Action: reader.name})
 	}
-	if len(paths) > 1 || len(s.named) == 0 {
+	// One file, or one folder, is written in one way. What else is listed for it would do the work twice.
+	writes = slices.DeleteFunc(slices.Clone(writes), func(j job) bool { return j != writes[0] })
+	if len(paths) > 1 || len(absent) > 0 || len(s.folders) > 0 && len(writes) == 0 {
 		missing, byFile, err := s.askUses(ctx, reader, paths, absent)
 		if err != nil {
 			return err
@@ -117,6 +121,7 @@ const useExamples = `Say what is to be done with each file. Examples:
 "Add the date in a.txt to b.txt" {"a.txt":"read","b.txt":"append"}
 "Move Jo from a.txt to b.txt" {"a.txt":"remove from","b.txt":"append"}
 "Correct a.txt by what b.txt says" {"a.txt":"edit","b.txt":"read"}
+"Rename Jo to Al in each file in docs" {"docs":"edit"}
 "Compare a.txt with b.txt" {"a.txt":"read","b.txt":"read"}
 Now: `
 
@@ -145,6 +150,9 @@ func (s *step) askUses(ctx context.Context, reader action, paths, absent []strin
 	for _, path := range paths {
 		if uses[path] == toRead && slices.Contains(absent, path) {
 			missing = append(missing, job{Action: reader.name, File: path})
+		}
+		if uses[path] == toAppend && slices.Contains(absent, path) {
+			uses[path] = toCreate
 		}
 		isWriter, ok := writers[uses[path]]
 		if !ok {

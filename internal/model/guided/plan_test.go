@@ -113,12 +113,17 @@ func TestModelNeverSeesAReceipt(t *testing.T) {
 
 func TestStepWhoseConditionFailsIsSkipped(t *testing.T) {
 	const rule = `{"if":"notes.txt says so","then":"do it","else":"skip"}`
-	serve(t, choice("read_file", "remind"), rule, no, afterward("No need.", "yes")).
-		wantTurn("Remind me if notes.txt says so", "No need.\n\n"+receipt("⏭️ remind", noChange), readNotes)
+	serve(t, choice("read_file", "remind"), rule, no).
+		wantTurn("Remind me if notes.txt says so", receipt("⏭️ remind: f", noChange), readNotes)
+	// The condition has no word of the request, so the model has made it up.
+	serve(t, choice("read_file", "remind"), strings.Replace(rule, "notes.txt says so", "it rains", 1),
+		`{"at":"in 2 hours"}`, afterward("Set.", "no")).
+		wantTurn("Remind me of notes.txt", "Set.\n\n"+receipt("cron"),
+			readNotes, `cron {"action":"add","at":"in 2 hours"}`)
 }
 
 func TestEditSpreadsOverAFolder(t *testing.T) {
-	s := serve(t, choice("change_file"), `{"conf":"edit"}`, always, `{"path":"conf/a","old":"host=x","new":"host=y"}`,
+	s := serve(t, choice("change_file"), `{"path":"conf/a","old":"host=x","new":"host=y"}`,
 		answer("yes"), `{"old":"host: x","new":"host: y"}`, afterward("Done.", "no"))
 	s.setting.Files = fstest.MapFS{"conf/a": {}, "conf/b": {}, "conf/c": {}}
 	s.results = map[string]string{

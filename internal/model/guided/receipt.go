@@ -58,7 +58,7 @@ func (s *step) lacksInput() bool {
 	})
 }
 
-// fellShort reports whether the request was not met, so that the receipt has to be the whole answer.
+// fellShort reports whether the request was not carried out in full, so that the receipt has to be the whole answer.
 func (s *step) fellShort(changes []string) bool {
 	failed, succeeded := s.failures(), s.succeeded()
 	switch {
@@ -68,7 +68,7 @@ func (s *step) fellShort(changes []string) bool {
 		return false
 	}
 	actFailed := slices.ContainsFunc(failed, func(r record) bool { return r.effect() != llm.Reads })
-	return len(s.Undone) > 0 || actFailed || s.lacksInput() || len(failed) > 0 && len(succeeded) == 0
+	return len(s.Undone)+len(s.Skipped) > 0 || actFailed || s.lacksInput() || len(failed) > 0 && len(succeeded) == 0
 }
 
 // receipt says what was changed, and what failed or was left. It is Markdown, and ends the answer.
@@ -90,7 +90,7 @@ func (s *step) receipt(changes []string, claimed bool) string {
 		lines = append(lines, undoneSign+j.String())
 	}
 	for _, j := range s.Skipped {
-		lines = append(lines, skippedSign+j.String())
+		lines = append(lines, strings.TrimSuffix(skippedSign+j.String()+": "+j.Finding, ": "))
 	}
 	worked := s.Silence == "" && slices.ContainsFunc(s.done, func(r record) bool { return !r.delegated() })
 	if len(changes) == 0 && (worked || claimed || len(lines) > 0) {
