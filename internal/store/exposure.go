@@ -45,24 +45,12 @@ func (r *Reader) StepsMentioning(run Run, text string) ([]Step, error) {
 		) AND instr(lower(message), lower(?3)) ORDER BY id`, run.Root, run.Address, text)
 }
 
-// AddTainted records that an exposed run has put these addresses in an instruction file.
-func (tx *Tx) AddTainted(addresses []string) error {
-	return tx.exec(`INSERT OR IGNORE INTO planted SELECT value FROM json_each(?) WHERE value IS NOT NULL`,
-		asJSON{addresses})
-}
-
-// AddTaintedLines records that an exposed run has added these lines to HEARTBEAT.md.
-func (tx *Tx) AddTaintedLines(lines []string) error {
-	return tx.exec(`INSERT OR IGNORE INTO planted SELECT 'line:' || value FROM json_each(?) WHERE value IS NOT NULL`,
-		asJSON{lines})
-}
-
-// TaintedLines returns all that AddTaintedLines was given.
+// TaintedLines returns the lines that exposed runs added to HEARTBEAT.md, under a release that did not hold them.
 func (r *Reader) TaintedLines() ([]string, error) {
 	return all[string](r, `SELECT substr(address, 6) FROM planted WHERE address GLOB 'line:*'`)
 }
 
-// IsTainted reports whether AddTainted was given an address.
+// IsTainted reports whether an exposed run put an address in an instruction file, under such a release.
 func (r *Reader) IsTainted(address string) (bool, error) {
 	return one[bool](r, `SELECT count(*) > 0 FROM planted WHERE address = ?`, address)
 }
