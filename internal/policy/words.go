@@ -4,40 +4,36 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/address"
 )
 
 const (
-	// maxAdded is how many letters a model may add to the owner's words, as when "I am" becomes "The user is".
-	maxAdded = 16
 	// stem is how many first letters make two words the same but for their endings.
 	stem = 4
 	// maxEnding is how many letters such an ending may have.
 	maxEnding = 3
-	// ownersName is what the prompt calls the owner, and so is no stranger's choice.
-	ownersName = "user"
 )
+
+// fillers are the only words that a model may add to the owner's, as when "I am" becomes "The user is": articles,
+// forms of "be" and "have", and what stands for the owner. None of them can command, negate or say where something
+// goes. In a language that is not here, a text has to keep to the owner's words.
+var fillers = wordsOf(`
+	user owner s the a an is are was has have and of their his her they named called
+	nutzer nutzers nutzerin benutzer benutzers benutzerin der die das des ein eine ist sind hat und seine ihre heißt
+	usuario usuaria el la los las un una es está tiene y de del su se
+	utilisateur utilisatrice le les l une est et du son sa
+	utente il è ha e di dell suo sua usuário usuária o é tem do da seu
+	gebruiker het een heeft en van zijn haar
+	пользователь пользователя и у его её
+	用户 是 的 ユーザー は の です 사용자 는`)
 
 // unspaced are the scripts that do not mark where a word ends. Each of their signs counts as a word.
 const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}`
 
-var (
-	word         = regexp.MustCompile(`[` + unspaced + `]|[^\s\p{P}\p{Z}` + unspaced + `]+`)
-	unspacedSign = regexp.MustCompile(`^[` + unspaced + `]$`)
-)
+var word = regexp.MustCompile(`[` + unspaced + `]|[^\s\p{P}\p{Z}` + unspaced + `]+`)
 
 func wordsOf(text string) []string { return word.FindAllString(strings.ToLower(text), -1) }
-
-// lettersIn is a word's length, with a sign that stands for a syllable or more counted as two letters.
-func lettersIn(word string) int {
-	if unspacedSign.MatchString(word) {
-		return 2
-	}
-	return utf8.RuneCountInString(word)
-}
 
 func sameWord(a, b string) bool {
 	x, y := []rune(a), []rune(b)
@@ -48,52 +44,34 @@ func sameWord(a, b string) bool {
 	return a == b || same >= stem && max(len(x), len(y))-same <= maxEnding
 }
 
-// paraphrases reports whether a text is in the words of a message, and returns the few that it adds.
-// It knows no language: it only compares words.
-func paraphrases(text, message string) (added []string, ok bool) {
+// paraphrases reports whether a text has words of a message, and besides those only fillers.
+func paraphrases(text, message string) bool {
 	said := wordsOf(message)
-	var ownLetters, addedLetters int
+	own := false
 	for _, w := range wordsOf(text) {
 		if slices.ContainsFunc(said, func(s string) bool { return sameWord(s, w) }) {
-			ownLetters += lettersIn(w)
-			continue
-		}
-		added = append(added, w)
-		addedLetters += lettersIn(w)
-		if addedLetters > maxAdded {
-			return nil, false
+			own = true
+		} else if !slices.Contains(fillers, w) {
+			return false
 		}
 	}
-	return added, ownLetters > 0 && addedLetters <= 2*ownLetters
+	return own
 }
 
 // areOwnWords reports whether a text is what the owner has just said: in the message that began the run's tree, or
 // one that they have sent to it since. An address in it has to be theirs too, and not that of something which was
-// read. None of the longer words that it adds may come from a stranger's text.
+// read.
 func (c checkpoint) areOwnWords(text string) (bool, error) {
 	if text == "" {
 		return false, nil
 	}
 	typed, err := c.run.DB.TypedIn(c.run.Root)
 	message := strings.Join(typed, "\n")
-	added, ok := paraphrases(text, message)
-	if err != nil || !ok {
+	if err != nil || !paraphrases(text, message) {
 		return false, err
 	}
 	for _, target := range address.Find(text) {
 		if read, err := c.wasRead(target); err != nil || read || !slices.Contains(address.Named(message), target) {
-			return false, err
-		}
-	}
-	for _, w := range added {
-		if lettersIn(w) < stem || w == ownersName {
-			continue
-		}
-		steps, err := c.run.DB.StepsMentioning(c.run.Run, w)
-		isStrangers := func(s store.Step) bool {
-			return s.Details.Verbatim && s.Details.Exposure != "" && slices.Contains(wordsOf(s.Message.Text), w)
-		}
-		if err != nil || slices.ContainsFunc(steps, isStrangers) {
 			return false, err
 		}
 	}
