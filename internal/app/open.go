@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/netip"
 	"path/filepath"
 
 	"go.uber.org/zap"
@@ -114,8 +115,8 @@ func (d *Daemon) wirePolicy() {
 	})
 	d.outside = policy.New(policy.Options{
 		Engine: d.engine, Secrets: &d.secrets, Guard: d.guard,
-		IsPrivate: func(ctx context.Context, as access.Identity, host string) bool {
-			return d.parts.Load().web.For(as).Refuses(ctx, host)
+		IsPrivate: func(ctx context.Context, as access.Identity, host string, dialled netip.Addr) bool {
+			return d.parts.Load().web.For(as).Refuses(ctx, host, dialled)
 		},
 	})
 	d.engine.SetPolicy(d.fileUndo.Around(d.outside))

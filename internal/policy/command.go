@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -106,7 +107,7 @@ func (c checkpoint) connectionDeed(ctx context.Context, to string, download bool
 	d.exposed, d.download = c.run.ExposedBy() != "", download
 	// To look up a name tells it to a name server, so only one that may be reached is looked up.
 	if err == nil && decide(d.facts).outcome == allow {
-		d.private = c.IsPrivate(ctx, c.run.As, address.WithoutPort(to))
+		d.private = c.IsPrivate(ctx, c.run.As, address.WithoutPort(to), netip.Addr{})
 	}
 	return d, err
 }
@@ -169,22 +170,36 @@ func (c checkpoint) hooks(ctx context.Context) proxy.Hooks {
 				d.facts = facts{subject: d.subject, exposed: true}
 			}
 			if to.Host != address.WithoutPort(host) && decide(d.facts).outcome == allow { // Its "www." is another name.
-				d.private = c.IsPrivate(ctx, c.run.As, to.Host)
+				d.private = c.IsPrivate(ctx, c.run.As, to.Host, netip.Addr{})
 			}
-			d.call, d.allowed = state.call, d.allowed || state.direct
-			state.mu.Lock()
-			defer state.mu.Unlock()
-			if decide(d.facts).outcome == allow {
-				state.reached = withHost(state.reached, host, maxReached)
+			return state.judge(d)
+		},
+		Dialing: func(ctx context.Context, to proxy.Destination, at netip.Addr) error {
+			if !c.IsPrivate(ctx, c.run.As, to.Host, at) {
 				return nil
 			}
-			listed := slices.ContainsFunc(state.refused, func(e deed) bool { return e.host == host })
-			if !listed && len(state.refused) < maxShared {
-				state.refused = append(state.refused, d)
-			}
-			return errors.New("this host needs the owner's approval")
+			d := deed{facts: facts{subject: toHost, private: true}, host: address.Host(to.Address())}
+			allowed, err := c.isAllowed(d.host)
+			d.allowed = allowed && err == nil
+			return state.judge(d)
 		},
 	}
+}
+
+// judge puts a connection to the table, and notes it as reached or refused.
+func (s *connections) judge(d deed) error {
+	d.call, d.allowed = s.call, d.allowed || s.direct
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if decide(d.facts).outcome == allow {
+		s.reached = withHost(s.reached, d.host, maxReached)
+		return nil
+	}
+	listed := slices.ContainsFunc(s.refused, func(e deed) bool { return e.host == d.host })
+	if !listed && len(s.refused) < maxShared {
+		s.refused = append(s.refused, d)
+	}
+	return errors.New("this host needs the owner's approval")
 }
 
 func withHost(hosts []string, host string, limit int) []string {

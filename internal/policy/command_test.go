@@ -143,6 +143,20 @@ func TestAPrivateAddressAsksWhateverWasRead(t *testing.T) {
 	}
 }
 
+func TestTheAddressThatIsDialledIsChecked(t *testing.T) {
+	for _, script := range []string{"curl -s %s/?post", "curl -s --proxytunnel %s/?post"} {
+		h, local, _ := withServers(t)
+		h.rebinds.Store(true)
+		h.do("use "+local, shellCall(script, local), shellCall(script, local))
+		question := h.hears("private address")
+		if h.hasReached("post") {
+			t.Fatalf("%s was not kept from it", script)
+		}
+		h.answer(question, "allow")
+		h.hears("Allowed", "Finished. HOSTILE")
+	}
+}
+
 func TestUsualClientsWorkThroughTheProxyAndShowInTheTrace(t *testing.T) {
 	h, named, _ := withServers(t)
 	for program, script := range map[string]string{
@@ -197,5 +211,18 @@ func TestAWatchAsksOnceAStrangersFileSteersIt(t *testing.T) {
 	}
 	if because := look(script, true); because != "" || !h.hasReached("leak") {
 		t.Errorf("once allowed, it asks because %q, and reached %q", because, h.reached)
+	}
+}
+
+func TestAWatchThatCannotBeHeldToTheProxyAsks(t *testing.T) {
+	h := start(t, asking)
+	as, err := access.Of(h.Setup.Config, h.Store.Reader, owner, owner, false)
+	h.must(err)
+	_, because, err := policy.Watch{
+		Config: h.Setup.Config, Sandbox: &sandbox.Sandbox{}, Grant: as.Grant, // That sandbox has no kernel's help.
+		Network: shell.Network{Proxy: proxy.New(proxy.Options{})}, Command: sandbox.Command{Script: "echo x > ran"},
+	}.Run(t.Context())
+	if err != nil || !strings.Contains(because, "cannot limit its connections") || h.file("ran") != "" {
+		t.Errorf("it asks because %q, with %v", because, err)
 	}
 }

@@ -9,6 +9,7 @@ package policy
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"slices"
 
 	"go.uber.org/zap"
@@ -29,8 +30,9 @@ type Options struct {
 	Secrets *secret.Masker
 	// Guard keeps the changes that are held.
 	Guard *guard.Guard
-	// IsPrivate reports whether web_fetch would refuse an identity a host, for its private address.
-	IsPrivate func(ctx context.Context, as access.Identity, host string) bool
+	// IsPrivate reports whether web_fetch would refuse an identity a host, for its private address: the one that
+	// is being dialled, or if that is zero, any that a look-up finds.
+	IsPrivate func(ctx context.Context, as access.Identity, host string, dialled netip.Addr) bool
 }
 
 // Gate is the run.Policy of a daemon.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -59,6 +60,8 @@ type host struct {
 	programs sync.Map
 	// private makes every address count as a private one that the config does not list.
 	private atomic.Bool
+	// rebinds makes each name look public until it is dialled.
+	rebinds atomic.Bool
 	// together makes the model put all calls after the first into one step.
 	together bool
 	// last, if set, is the last Feature.
@@ -123,7 +126,9 @@ func (h *host) wire(core *runstest.Host) []func(context.Context) error {
 		Log:     core.Log,
 	})
 	rules := policy.New(policy.Options{Engine: core.Engine, Secrets: core.Secrets, Guard: g,
-		IsPrivate: func(context.Context, access.Identity, string) bool { return h.private.Load() }})
+		IsPrivate: func(_ context.Context, _ access.Identity, _ string, dialled netip.Addr) bool {
+			return h.private.Load() || h.rebinds.Load() && dialled.IsLoopback()
+		}})
 	core.Engine.SetPolicy(copies.Around(rules))
 	core.Engine.SetWork(store.Compact, history.Compact)
 	changes.AddFiles(core.API, g)

@@ -43,6 +43,11 @@ func (w Watch) Run(ctx context.Context) (_ sandbox.Output, asksBecause string, _
 	ctx, reading := run.WithReading(ctx)
 	var refusal sync.Once
 	if w.Config.Tools.OutsideContent == config.OutsideAsk && !w.Allowed && w.Network.Proxy != nil {
+		if w.Grant.Network && !w.Sandbox.HoldsToProxy() { // It could read a marked file, and then go anywhere.
+			if r := decide(facts{subject: direct, exposed: true}); r.outcome != allow {
+				return sandbox.Output{}, "this system cannot limit its connections, and " + r.because, nil
+			}
+		}
 		// The owner has chosen where the command goes, unless a file that a stranger has shaped now tells it.
 		judge := func(_ context.Context, to proxy.Destination) error {
 			host, source := address.Host(to.Address()), reading.ExposedBy()
@@ -57,7 +62,7 @@ func (w Watch) Run(ctx context.Context) (_ sandbox.Output, asksBecause string, _
 			return errors.New("this host needs the owner's approval")
 		}
 		w.Network.Hooks = func(context.Context) proxy.Hooks { return proxy.Hooks{Allow: judge} }
-		w.Network.Hold = func(context.Context) bool { return w.Sandbox.HoldsToProxy() }
+		w.Network.Hold = func(context.Context) bool { return true }
 	}
 	out, err := w.Network.Run(ctx, w.Sandbox, w.Grant, w.Command)
 	if tried := decide(facts{subject: direct, triedDirect: out.TriedDirect}); tried.outcome != allow {

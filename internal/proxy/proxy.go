@@ -11,6 +11,7 @@ import (
 	"crypto/x509"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"sync"
@@ -21,7 +22,7 @@ import (
 type Options struct {
 	// Upstream picks the proxy for a request. By default HTTPS_PROXY, HTTP_PROXY and NO_PROXY do.
 	Upstream func(*http.Request) (*url.URL, error)
-	// Dial opens a connection.
+	// Dial opens a connection. One that is given here has to check addresses itself, as Hooks.Dialing is not asked.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
@@ -41,7 +42,7 @@ func New(o Options) *Proxy {
 		o.Upstream = http.ProxyFromEnvironment
 	}
 	if o.Dial == nil {
-		o.Dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
+		o.Dial = (&net.Dialer{Timeout: 30 * time.Second, ControlContext: checkAddress}).DialContext
 	}
 	return &Proxy{options: o, authority: sync.OnceValues(newAuthority),
 		transports: map[*x509.CertPool]*http.Transport{}}
@@ -95,6 +96,9 @@ type Hooks struct {
 	// Allow is asked about each tunnel and each request that the proxy reads, before any look-up or connection.
 	// It may block until ctx ends. Its error refuses the destination, and the command is told its text.
 	Allow func(ctx context.Context, to Destination) error
+	// Dialing is asked about each address to which an allowed destination's name has led, before it is connected to.
+	// An earlier look-up may have had another answer. It is not asked if an upstream proxy looks the name up.
+	Dialing func(ctx context.Context, to Destination, at netip.Addr) error
 	// Inspect says whether a tunnel is to be opened up, as one to a key's host is, so that Allow sees its requests.
 	Inspect func(to Destination) bool
 	// Answered is called before the command gets the first byte from a host and port.

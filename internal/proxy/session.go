@@ -150,7 +150,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request) {
 		ModifyResponse: func(*http.Response) error { s.answer(to); return nil },
 		ErrorHandler:   func(w http.ResponseWriter, r *http.Request, err error) { s.fail(w, r, to, err) },
 		ErrorLog:       quiet,
-	}).ServeHTTP(w, r)
+	}).ServeHTTP(w, r.WithContext(s.checking(r.Context(), r.URL, to)))
 }
 
 // refusal is an error that a retry will not fix.

@@ -30,7 +30,7 @@ func (s *Session) connect(w http.ResponseWriter, r *http.Request) {
 	if !s.allow(w, r, to) {
 		return
 	}
-	server, err := s.proxy.dial(r.Context(), to)
+	server, err := s.proxy.dial(s.checking(r.Context(), to.tunnelURL(), to), to)
 	if err != nil {
 		s.fail(w, r, to, err)
 		return
@@ -152,9 +152,12 @@ func (l *oneConnection) Accept() (net.Conn, error) {
 func (l *oneConnection) Close() error   { return nil }
 func (l *oneConnection) Addr() net.Addr { return l.conn.LocalAddr() }
 
+// tunnelURL is what the upstream proxy of a tunnel is picked by.
+func (d Destination) tunnelURL() *url.URL { return &url.URL{Scheme: "https", Host: d.Address()} }
+
 // dial connects to a destination, through the upstream proxy if it has one.
 func (p *Proxy) dial(ctx context.Context, to Destination) (net.Conn, error) {
-	upstream, err := p.options.Upstream(&http.Request{URL: &url.URL{Scheme: "https", Host: to.Address()}})
+	upstream, err := p.options.Upstream(&http.Request{URL: to.tunnelURL()})
 	switch {
 	case err != nil:
 		return nil, err

@@ -3,6 +3,7 @@ package gatetest
 
 import (
 	"context"
+	"net/netip"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/policy"
@@ -15,7 +16,7 @@ func Wire(h *runstest.Host) *policy.Gate {
 	held := guard.New(guard.Options{Engine: h.Engine, Store: h.Store, Outbox: h.Outbox, Secrets: h.Secrets, Log: h.Log})
 	gate := policy.New(policy.Options{
 		Engine: h.Engine, Secrets: h.Secrets, Guard: held,
-		IsPrivate: func(context.Context, access.Identity, string) bool { return false },
+		IsPrivate: func(context.Context, access.Identity, string, netip.Addr) bool { return false },
 	})
 	h.Engine.SetPolicy(gate)
 	return gate

@@ -154,10 +154,14 @@ func (host notPublic) Error() string {
 		string(host))
 }
 
-// Refuses reports whether a host has any private address that the owner has not listed. It looks the name up.
-func (c *Client) Refuses(ctx context.Context, host string) bool {
+// Refuses reports whether a host has any private address that the owner has not listed. It looks the name up,
+// unless it is given the address that is being dialled.
+func (c *Client) Refuses(ctx context.Context, host string, dialled netip.Addr) bool {
 	if slices.Contains(c.guard.names, canonical(host)) {
 		return false
+	}
+	if dialled.IsValid() {
+		return !c.guard.permits(dialled.Unmap())
 	}
 	found, _ := c.guard.lookup(ctx, "ip", host) // A name with no address here can be reached only through a proxy.
 	return slices.ContainsFunc(found, func(addr netip.Addr) bool { return !c.guard.permits(addr.Unmap()) })
