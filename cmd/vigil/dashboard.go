@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/api/setup"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/connect"
 	"github.com/vigil/vigil/internal/page"
 	"github.com/vigil/vigil/internal/routine"
 )
@@ -36,11 +35,6 @@ func dashboardCommand() *cobra.Command {
 	return serve
 }
 
-func lacksConfig(home config.Home) bool {
-	_, err := os.Stat(home.ConfigFile())
-	return errors.Is(err, fs.ErrNotExist)
-}
-
 func serveDashboard(cmd *cobra.Command, home config.Home, port uint16) error {
 	operations, client := app.Client(home), control.Client{Home: home}
 	// ready is closed once the token is masked, and an empty home has its daemon.
@@ -59,7 +53,7 @@ func serveDashboard(cmd *cobra.Command, home config.Home, port uint16) error {
 	if err != nil {
 		return err
 	}
-	if !lacksConfig(home) {
+	if !connect.IsEmpty(home) {
 		if err := server.MaskToken(cmd.Context(), operations); err != nil {
 			return err
 		}
@@ -75,7 +69,7 @@ func serveDashboard(cmd *cobra.Command, home config.Home, port uint16) error {
 	cmd.SetContext(ctx)
 	group.Go(func() error { return server.Serve(ctx) })
 	group.Go(func() error {
-		for lacksConfig(home) { // The page writes it, or `vigil init` in another terminal.
+		for connect.IsEmpty(home) { // The page writes it, or `vigil init` in another terminal.
 			if !routine.Sleep(ctx, firstConfigPoll) {
 				return nil
 			}

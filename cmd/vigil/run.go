@@ -40,7 +40,7 @@ func firstRun(cmd *cobra.Command, home config.Home, _ []string) error {
 
 // ensureHome writes a first config around whichever model it can find.
 func ensureHome(cmd *cobra.Command, home config.Home) error {
-	if !lacksConfig(home) {
+	if !connect.IsEmpty(home) {
 		return nil
 	}
 	if err := workspace.Create(home.Workspace()); err != nil {

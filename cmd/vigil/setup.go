@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +16,6 @@ import (
 	"github.com/vigil/vigil/internal/cli/service"
 	"github.com/vigil/vigil/internal/cli/setup"
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/connect"
 	"github.com/vigil/vigil/internal/schedule"
 )
 
@@ -53,35 +50,6 @@ func initCommand() *cobra.Command {
 	}
 	_ = command.RegisterFlagCompletionFunc("provider",
 		cobra.FixedCompletions(config.Providers(), cobra.ShellCompDirectiveNoFileComp))
-	return command
-}
-
-func connectCommand() *cobra.Command {
-	var account connect.Account
-	command := &cobra.Command{
-		Use: "connect ADDRESS", Short: "Connect an address's mail and calendar, or log it in again",
-		Long: "Connect an address's mail and calendar, or log it in again.\n\n" +
-			"It finds the servers and shows them, says how to get a login, and saves nothing unless that works.",
-		Example: "  vigil connect ann@example.com", Args: cobra.ExactArgs(1),
-		RunE: inHome(func(cmd *cobra.Command, home config.Home, args []string) (err error) {
-			account.Address = args[0]
-			if account.CAFile != "" {
-				account.CAFile, err = filepath.Abs(account.CAFile)
-			}
-			if err := cmp.Or(err, ensureHome(cmd, home)); err != nil {
-				return err
-			}
-			if err := setup.Connect(cmd.Context(), home, account, cmd.InOrStdin(), cmd.OutOrStdout()); err != nil {
-				return err
-			}
-			return reload(cmd.Context(), home)
-		}),
-	}
-	flags := command.Flags()
-	flags.StringVar(&account.CAFile, "ca-file", "", "a certificate `FILE` to trust for its servers")
-	flags.StringVar(&account.OAuth.AuthURL, "auth-url", "", "where the browser signs in (default: the provider's)")
-	flags.StringVar(&account.OAuth.TokenURL, "token-url", "", "where tokens come from (default: the provider's)")
-	flags.StringVar(&account.OAuth.GraphURL, "graph-url", "", "address of Microsoft Graph, as in a national cloud")
 	return command
 }
 

@@ -64,7 +64,7 @@ func savedAccount(cfg *config.Config, address string) (a Account, found bool) {
 	}
 	if i := slices.IndexFunc(cfg.Tools.Mail, a.isMailbox); i >= 0 {
 		box := cfg.Tools.Mail[i]
-		if box.OAuth != a.OAuth || box.Password != password { // The calendar has a login of its own, which is left alone.
+		if box.OAuth != a.OAuth || box.Password != password { // A calendar with its own login is left alone.
 			a.CalDAV, a.CalendarUser, found = "", "", false
 		}
 		a.IMAP, a.Username, a.StartTLS, a.OAuth = box.Server, box.Username, box.StartTLS, box.OAuth

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -54,7 +55,8 @@ func wantRefused(t *testing.T, home config.Home, a Account, want string) {
 	t.Helper()
 	before := configText(t, home)
 	err := connectAccount(t, home, a)
-	if err == nil || !strings.Contains(err.Error(), want) || a.Password != "" && strings.Contains(err.Error(), a.Password) {
+	said := fmt.Sprint(err)
+	if !strings.Contains(said, want) || a.Password != "" && strings.Contains(said, a.Password) {
 		t.Errorf("got %v, want %q and no password", err, want)
 	}
 	logins, _ := filepath.Glob(filepath.Join(home.State(), "logins", "*.json"))
@@ -98,7 +100,6 @@ func TestAPasswordIsSavedOnlyIfItWorks(t *testing.T) {
 	}
 	must(t, connectAccount(t, home, a))
 	first := configText(t, home)
-	t.Log(first)
 	if !strings.Contains(first, "// My model.") || !strings.Contains(first, `"bins.ics"}, // Tuesdays.`) {
 		t.Error("a comment is lost or has moved")
 	}

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"regexp"
 	"slices"
@@ -30,6 +31,12 @@ func Variable(name string) string {
 		return ""
 	}
 	return "${" + name + "}"
+}
+
+// IsEmpty reports whether a home has no config yet.
+func IsEmpty(home config.Home) bool {
+	_, err := os.Stat(home.ConfigFile())
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Create writes a first config and its workspace.

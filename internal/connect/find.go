@@ -180,7 +180,8 @@ func (f Finder) autoconfig(ctx context.Context, address string, fill *strings.Re
 		Incoming []autoconfigServer `xml:"emailProvider>incomingServer"`
 		Outgoing []autoconfigServer `xml:"emailProvider>outgoingServer"`
 	}
-	if resp.StatusCode != http.StatusOK || xml.NewDecoder(io.LimitReader(resp.Body, maxAutoconfig)).Decode(&file) != nil {
+	err = xml.NewDecoder(io.LimitReader(resp.Body, maxAutoconfig)).Decode(&file)
+	if err != nil || resp.StatusCode != http.StatusOK {
 		return Account{}
 	}
 	first := func(servers []autoconfigServer, kind string) (server, username string, startTLS bool) {

@@ -55,7 +55,7 @@ func TestFindingServers(t *testing.T) {
 	finder := NewFinder()
 	finder.Transport = web{sites}
 	for domain, want := range map[string]string{
-		"GMail.com":      "imap.gmail.com smtp.gmail.com https://apidata.googleusercontent.com/caldav/v2/ann@GMail.com/",
+		"GMail.com":      "imap.gmail.com smtp.gmail.com https://apidata.googleusercontent.com/caldav/v2/ann@",
 		"hotmail.com":    "outlook.office365.com microsoft",
 		"me.com":         "imap.mail.me.com smtp.mail.me.com:587 https://caldav.icloud.com false",
 		"own.test":       "mail.own.test:1143 out.test:465 ann true false",

@@ -1,11 +1,10 @@
 package connect
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
+	"slices"
+	"strconv"
 
 	"github.com/vigil/vigil/internal/config"
 )
@@ -58,7 +57,7 @@ func Load(home config.Home, unsaved *config.Config) (*config.Config, error) {
 	return parseDraft(home, text)
 }
 
-// SaveModel tries a model, and makes it the first one. On an empty home it writes the config, with the time zone.
+// SaveModel tries a model, and puts it in place of the default. The time zone is for an empty home.
 func SaveModel(ctx context.Context, home config.Home, m config.Model, timezone string) (config.Model, error) {
 	first := &config.Config{Timezone: timezone, Models: []config.Model{m}}
 	cfg, err := Load(home, first)
@@ -72,17 +71,19 @@ func SaveModel(ctx context.Context, home config.Home, m config.Model, timezone s
 		}
 	}
 	m.Model = tried.Model
-	if _, err := os.Lstat(home.ConfigFile()); errors.Is(err, fs.ErrNotExist) {
+	if IsEmpty(home) {
 		first.Models[0] = m
 		return m, Create(home, first)
 	}
 	return m, save(home, func(e *edit) {
-		old := e.before.Models[0]
-		m.Name, m.Fallbacks = cmp.Or(old.Name, m.Name), old.Fallbacks // Agents may name it.
+		isDefault := func(m config.Model) bool { return m.Name == e.before.Agents.Defaults.Model }
+		i := slices.IndexFunc(e.before.Models, isDefault)
+		old := e.before.Models[i]
+		m.Name, m.Fallbacks = old.Name, old.Fallbacks // Agents may name it.
 		if old.Provider == m.Provider && old.BaseURL == tried.BaseURL && old.Model == tried.Model {
-			e.set(m.APIKey, "models", "0", "api_key")
+			e.set(m.APIKey, "models", strconv.Itoa(i), "api_key")
 		} else { // Its headers, prices and window were the other model's.
-			e.set(m, "models", "0")
+			e.set(m, "models", strconv.Itoa(i))
 		}
 	})
 }

@@ -91,40 +91,44 @@ func wantErrandDone(t *testing.T, answer string) {
 	wantIn(t, "the answer on the calendar", calendar, "Dentist")
 }
 
-// browse follows a link to its end, as a browser on this machine would.
-func browse(t *testing.T, link string) {
-	resp, err := http.Get(link)
-	must(t, err)
-	resp.Body.Close()
+// connect runs `vigil connect` with the answers, and follows a link to authURL as a browser on this machine would.
+func (v *vigil) connect(authURL string, answers []string, args ...string) string {
+	v.t.Helper()
+	cmd := v.command(append([]string{"connect"}, args...)...)
+	cmd.Stdin = strings.NewReader(strings.Join(answers, "\n") + "\n")
+	out, err := cmd.StdoutPipe()
+	must(v.t, err)
+	cmd.Stderr = cmd.Stdout
+	must(v.t, cmd.Start())
+	var said strings.Builder
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		fmt.Fprintln(&said, lines.Text())
+		if strings.HasPrefix(lines.Text(), authURL+"?") {
+			resp, err := http.Get(lines.Text())
+			must(v.t, err)
+			resp.Body.Close()
+		}
+	}
+	if err := cmd.Wait(); err != nil {
+		v.t.Fatalf("%v: %s", err, &said)
+	}
+	return said.String()
 }
 
 func TestFromAnEmptyHomeToMailAndCalendarInTheTerminal(t *testing.T) {
 	withBothAccounts(t, func(t *testing.T, n newcomer) {
-		if said, code := n.cli("init", "--provider", "openai", "--model", "scripted", "--base-url", n.llm.URL); code != 0 {
+		said, code := n.cli("init", "--provider", "openai", "--model", "scripted", "--base-url", n.llm.URL)
+		if code != 0 {
 			t.Fatal(said)
 		}
-		args := []string{"connect", newAddress, "--ca-file", n.imap.CAFile}
+		args := []string{newAddress, "--ca-file", n.imap.CAFile}
 		answers := []string{n.imap.TLS, n.smtp.TLS, n.dav.URL, "", servers.CalendarUser, servers.Password, "yes"}
-		if n.app.IsSet() {
-			args = append(args, "--auth-url", n.app.AuthURL, "--token-url", n.app.TokenURL, "--graph-url", n.app.GraphURL)
-			answers = []string{"no", n.imap.TLS, n.app.ClientID, "", "yes"}
+		if app := n.app; app.IsSet() {
+			args = append(args, "--auth-url", app.AuthURL, "--token-url", app.TokenURL, "--graph-url", app.GraphURL)
+			answers = []string{"no", n.imap.TLS, app.ClientID, "", "yes"}
 		}
-		cmd := n.command(args...)
-		cmd.Stdin = strings.NewReader(strings.Join(answers, "\n") + "\n")
-		out, err := cmd.StdoutPipe()
-		must(t, err)
-		cmd.Stderr = cmd.Stdout
-		must(t, cmd.Start())
-		var said strings.Builder
-		for lines := bufio.NewScanner(out); lines.Scan(); {
-			fmt.Fprintln(&said, lines.Text())
-			if n.app.IsSet() && strings.HasPrefix(lines.Text(), n.app.AuthURL) {
-				browse(t, lines.Text())
-			}
-		}
-		t.Log(&said)
-		must(t, cmd.Wait())
-		wantIn(t, "connect", said.String(), "Vigil may read and write its mail and calendar")
+		said = n.connect(n.app.AuthURL, answers, args...)
+		wantIn(t, "connect", said, "Vigil may read and write its mail and calendar")
 		answer, _ := n.cli("ask", firstErrand)
 		wantErrandDone(t, answer)
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/connect"
+	"github.com/vigil/vigil/internal/signin"
 )
 
 // Connect finds an address's servers, asks for what is missing, and saves the account once its login works.
@@ -50,17 +51,22 @@ func Connect(ctx context.Context, home config.Home, given connect.Account, in io
 		return err
 	}
 	defer connection.Close()
-	if attempt := connection.SignIn; attempt != nil {
-		d.say("Open this link in a browser, on any device:\n\n%s\n\n"+
-			"On another device it ends at a page that does not load. Then paste that page's whole address here.",
-			terminal.Printable(attempt.URL))
-		go takePasted(attempt.Redirect, d.in, out)
+	if connection.SignIn != nil {
+		d.showSignIn(connection.SignIn)
 	}
 	done, err := connection.Finish(ctx)
 	if err == nil {
 		d.say("%s\nTry: vigil ask \"What is in my inbox, and what is on this week?\"", done)
 	}
 	return err
+}
+
+// showSignIn ends the questions, since the input now waits for a pasted address.
+func (d *dialogue) showSignIn(attempt *signin.Attempt) {
+	d.say("Open this link in a browser, on any device:\n\n%s\n\n"+
+		"On another device it ends at a page that does not load. Then paste that page's whole address here.",
+		terminal.Printable(attempt.URL))
+	go takePasted(attempt.Redirect, d.in, d.out)
 }
 
 func (d *dialogue) chooseWay(ways []connect.Way) (way connect.Way) {
