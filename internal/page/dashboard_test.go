@@ -62,9 +62,9 @@ func TestGuard(t *testing.T) {
 		{method: "POST", path: token + "api/stop", origin: "null", status: 403},
 		{method: "POST", path: token + "api/stop", origin: "http://" + other.Host, status: 403},
 		{path: token + "api/stop", status: 404},
-		{path: token + "api/pair", status: 404},
+		{path: token + "api/revoke", status: 404},
 		{path: token + "api/try-model", status: 404},
-		{method: "POST", path: token + "api/pair", origin: own, status: 405},
+		{method: "POST", path: token + "api/revoke", origin: own, status: 405},
 	} {
 		request, _ := http.NewRequestWithContext(t.Context(), c.method, own+c.path, nil)
 		request.Host = cmp.Or(c.host, page.Host)
