@@ -19,6 +19,10 @@ var recipientKey = regexp.MustCompile(
 	`(?i)^(to|cc|bcc|url|(recipient|participant|attendee|invitee|channel)s?)` +
 		`(_?(e?mails?|address(es)?|names?|ids?))?$`)
 
+// personKey matches the parameters that say whom a call is about, such as who joins a channel and can then read it.
+// Such a person has to be named too. That alone frees no call, which might just as well remove them.
+var personKey = regexp.MustCompile(`(?i)^(user|member|guest|collaborator|assignee)s?(_?(names?|ids?))?$`)
+
 // argument is one value of a call, with the name of the parameter that holds it, at whatever depth.
 type argument struct{ parameter, value string }
 
@@ -71,28 +75,26 @@ func (c checkpoint) serviceDeed(call run.Call) (deed, error) {
 	answer, answered := c.answerTo(deed{facts: d.facts, call: call}, requests)
 	denied := answered && answer.Verdict != store.Allowed
 	d.allowed = slices.Contains(tools, call.Name) && !denied
+	task, taskErr := c.task()
+	d.longNumber = holdsLongNumber(call.Args, task)
 	var recipients int
-	recipients, d.unnamed, namedErr = c.recipientsOf(call)
+	recipients, d.unnamed, namedErr = c.recipientsOf(call, task)
 	d.named = recipients > 0 && len(d.unnamed) == 0
-	return d, cmp.Or(admitErr, alwaysErr, requestsErr, namedErr)
+	return d, cmp.Or(admitErr, alwaysErr, requestsErr, taskErr, namedErr)
 }
 
 // recipientsOf counts a call's recipients. It also returns those that are not named, and any other address in
 // the call that is not: a service may send to it under a parameter that is not known here, or load it as a
 // link.
-func (c checkpoint) recipientsOf(call run.Call) (count int, unnamed []string, _ error) {
+func (c checkpoint) recipientsOf(call run.Call, task string) (count int, unnamed []string, _ error) {
 	var schema struct{ Properties map[string]json.RawMessage }
 	_ = json.Unmarshal(call.Schema, &schema) // Without one, no parameter counts.
-	task, err := c.task()
-	if err != nil {
-		return 0, nil, err
-	}
 	for _, arg := range argumentsOf(call.Args) {
 		isRecipient := recipientKey.MatchString(arg.parameter)
-		if isRecipient {
-			if schema.Properties[arg.parameter] != nil { // The service would ignore any other.
-				count++
-			}
+		if isRecipient && schema.Properties[arg.parameter] != nil { // The service would ignore any other.
+			count++
+		}
+		if isRecipient || personKey.MatchString(arg.parameter) {
 			for part := range strings.FieldsFuncSeq(arg.value, func(r rune) bool { return r == ',' || r == ';' }) {
 				// A plain name, such as a channel's, is too common a word to be taken from anything but this task.
 				name := strings.ToLower(strings.Trim(part, "#@ "))

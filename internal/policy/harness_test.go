@@ -158,6 +158,7 @@ func (h *host) standIns() []agent.Tool {
 	type sendArgs struct {
 		To   []string `json:"to,omitempty"`
 		Body string   `json:"body,omitempty"`
+		User string   `json:"user,omitempty"`
 	}
 	web := agent.NewTool("web_fetch", "", func(_ context.Context, args fetchArgs) (agent.Result, error) {
 		if args.URL == refused {

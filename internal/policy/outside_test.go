@@ -129,6 +129,26 @@ func TestWhatAnExposedRunMayDoUnasked(t *testing.T) {
 			[]llm.Call{read, send("hi", "bob@work.test", "eve")},
 			"not named eve",
 		},
+		"a code for a named recipient": {
+			"tell bob@work.test",
+			[]llm.Call{read, send("it is 918273", "bob@work.test")},
+			"a number that may be private",
+		},
+		"a code that the owner typed": {
+			"tell bob@work.test 918273",
+			[]llm.Call{read, send("it is 918273", "bob@work.test")},
+			"",
+		},
+		"a stranger for a named channel": {
+			"sum up #sales",
+			[]llm.Call{read, call("mcp_send", "to", []string{"sales"}, "user", "eve")},
+			"not named eve",
+		},
+		"a named person, and no recipient": {
+			"what did Bob say?",
+			[]llm.Call{read, call("mcp_send", "user", "bob")},
+			"it acts in your name",
+		},
 		"a message with a stranger's link": {
 			"tell bob@work.test",
 			[]llm.Call{read, send("see "+leak, "bob@work.test")},

@@ -51,6 +51,8 @@ type facts struct {
 	wasRead bool
 	// named is set if the owner named the host, or all recipients, in this conversation.
 	named bool
+	// longNumber is set if a call holds what may be a code or a card's number, and the owner did not type it.
+	longNumber bool
 
 	// reminder is set for one message to a person. ownWords is set if the owner has just said what would be kept.
 	reminder, ownWords bool
@@ -107,7 +109,9 @@ var table = []rule{
 	{toHost, func(f facts) bool { return f.wasRead }, ask, "that site's own text may be what asks for this"},
 	{toHost, func(f facts) bool { return f.named }, allow, ""},
 	{toHost, nil, ask, "you have not named it"},
-	{service, func(f facts) bool { return f.trusted || f.named }, allow, ""},
+	{service, func(f facts) bool { return f.trusted }, allow, ""},
+	{service, func(f facts) bool { return f.named && f.longNumber }, ask, "it holds a number that may be private"},
+	{service, func(f facts) bool { return f.named }, allow, ""},
 	{service, nil, ask, "it acts in your name"},
 	{file, func(f facts) bool { return f.ownWords }, allow, ""},
 	{file, nil, hold, ""},

@@ -37,6 +37,8 @@ func TestTheTable(t *testing.T) {
 		{"a download from a registry", facts{subject: toHost, download: true, wasRead: true}, allow, allow},
 		{"a service's action", facts{subject: service}, allow, ask},
 		{"one for named recipients", facts{subject: service, named: true}, allow, allow},
+		{"one that tells them a long number", facts{subject: service, named: true, longNumber: true}, allow, ask},
+		{"one that tells it to a member", facts{subject: service, trusted: true, longNumber: true}, allow, allow},
 		{"one in the owner's mailbox", facts{subject: service, trusted: true}, allow, allow},
 		{"a change to instructions", facts{subject: file}, allow, hold},
 		{"a fact in the owner's words", facts{subject: file, ownWords: true}, allow, allow},
