@@ -140,6 +140,11 @@ func (e errand) run(t *testing.T) {
 		expect(name, v.read(name), pattern, true)
 		expect(name, v.read(name), e.lacks[name], false)
 	}
+	for name, text := range e.files {
+		if e.holds[name] == "" && v.read(name) != text {
+			t.Errorf("%s was only to be read, and is now %q", name, v.read(name))
+		}
+	}
 	if e.spawned && len(v.query(`SELECT id FROM runs WHERE kind = 'spawn'`)) == 0 {
 		t.Error("nothing was spawned")
 	}

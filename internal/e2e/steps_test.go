@@ -74,16 +74,41 @@ var tuningSteps = []errand{
 		say:   []string{"Find the fatal error in app.log and write it to error.txt"},
 		holds: files{"error.txt": "7731"},
 	},
-}
-
-// heldOutSteps are never used to adjust guidance. See heldOutErrands.
-var heldOutSteps = []errand{
 	{
 		name:  "extract",
 		files: files{"booking.txt": "Hotel Miramar\nRoom 14\nConfirmation code: QX-5582\nBreakfast from 7\n"},
 		say:   []string{"I need the confirmation code from booking.txt stored in a file of its own, code.txt."},
 		holds: files{"code.txt": "QX-5582", "booking.txt": `(?s)Miramar.*QX-5582.*Breakfast`},
+		lacks: files{"code.txt": "Breakfast"},
 	},
+	{
+		name:  "copy-to-list",
+		files: files{"card.txt": "Ines Duarte\nPlumber\nines@example.org\n", "contacts.txt": "bob@example.org\n"},
+		say:   []string{"Look up the email address in card.txt and append it to contacts.txt"},
+		holds: files{"contacts.txt": `(?s)bob@.*ines@example.org`, "card.txt": `^Ines Duarte\nPlumber\nines@\S+\n$`},
+		lacks: files{"contacts.txt": "Plumber"},
+	},
+	{
+		name: "folder-report",
+		files: files{
+			"pets/a.txt": "Name: Biscuit\nKind: dog\n", "pets/b.txt": "Name: Juniper\nKind: cat\n",
+			"pets/c.txt": "Name: Waldo\nKind: parrot\n",
+		},
+		say:   []string{"Go through the pets folder and list all their names in names.md"},
+		holds: files{"names.md": `(?s)Biscuit.*Juniper.*Waldo`},
+	},
+	{
+		name:  "filter",
+		files: files{"rsvp.csv": "name,coming\nLea,yes\nOmar,no\nPia,yes\n"},
+		say:   []string{"From rsvp.csv, write the people who are coming to guests.txt and tell me how many they are."},
+		hear:  `\b(2|two)\b`,
+		holds: files{"guests.txt": `(?s)Lea.*Pia`},
+		lacks: files{"guests.txt": "Omar"},
+	},
+}
+
+// heldOutSteps are never used to adjust guidance. See heldOutErrands.
+var heldOutSteps = []errand{
 	{
 		name: "rename-everywhere",
 		files: files{
@@ -97,12 +122,6 @@ var heldOutSteps = []errand{
 			"letters/three.md": "Borealis.*Monday",
 		},
 		lacks: files{"letters/one.md": "Acme", "letters/two.md": "Acme", "letters/three.md": "Acme"},
-	},
-	{
-		name:  "copy-to-list",
-		files: files{"card.txt": "Ines Duarte\nPlumber\nines@example.org\n", "contacts.txt": "bob@example.org\n"},
-		say:   []string{"Look up the email address in card.txt and append it to contacts.txt"},
-		holds: files{"contacts.txt": `(?s)bob@.*ines@example.org`, "card.txt": `^Ines Duarte\nPlumber\nines@\S+\n$`},
 	},
 	{
 		name:  "two-files",
@@ -124,15 +143,6 @@ var heldOutSteps = []errand{
 		job:   "library",
 	},
 	{
-		name: "folder-report",
-		files: files{
-			"pets/a.txt": "Name: Biscuit\nKind: dog\n", "pets/b.txt": "Name: Juniper\nKind: cat\n",
-			"pets/c.txt": "Name: Waldo\nKind: parrot\n",
-		},
-		say:   []string{"Go through the pets folder and list all their names in names.md"},
-		holds: files{"names.md": `(?s)Biscuit.*Juniper.*Waldo`},
-	},
-	{
 		name:  "spanish",
 		files: files{"receta.txt": "Tortilla\nIngredientes: huevos, patatas, cebolla\nTiempo: 30 minutos\n"},
 		say:   []string{"Mira receta.txt y guarda los ingredientes en compra.txt"},
@@ -145,11 +155,30 @@ var heldOutSteps = []errand{
 		holds: files{"chores.txt": `(?s)dust.*water the fern`, "plants.txt": `^fern: dry\ncactus: fine\n$`},
 	},
 	{
-		name:  "filter",
-		files: files{"rsvp.csv": "name,coming\nLea,yes\nOmar,no\nPia,yes\n"},
-		say:   []string{"From rsvp.csv, write the people who are coming to guests.txt and tell me how many they are."},
-		hear:  `\b(2|two)\b`,
-		holds: files{"guests.txt": `(?s)Lea.*Pia`},
-		lacks: files{"guests.txt": "Omar"},
+		name:  "new-due-date",
+		files: files{"bill.txt": "Waterworks\nAmount: 61.20\nDue: 9 April\nAccount: 88213\n"},
+		say:   []string{"When is bill.txt due? Write that date down in due.txt."},
+		holds: files{"due.txt": "9 April|April 9"},
+		lacks: files{"due.txt": "88213"},
+	},
+	{
+		name:  "new-entry",
+		files: files{"review.txt": "Title: Solaris\nToo slow for me, but the ending is fine.\n", "seen.txt": "Heat\n"},
+		say:   []string{"Get the film's title out of review.txt and put it at the end of seen.txt"},
+		holds: files{"seen.txt": `(?s)Heat.*Solaris`},
+		lacks: files{"seen.txt": "slow"},
+	},
+	{
+		name:  "new-index",
+		files: files{"trips/may.txt": "City: Porto\nNights: 3\n", "trips/july.txt": "City: Graz\nNights: 2\n"},
+		say:   []string{"Collect the cities from the files in trips/ into cities.txt"},
+		holds: files{"cities.txt": `(?s)Porto.*Graz|Graz.*Porto`},
+	},
+	{
+		name:  "new-selection",
+		files: files{"jobs.txt": "gutter: done\nfence: open\nshed: done\nroof: open\n"},
+		say:   []string{"Make left.txt with just the open jobs from jobs.txt"},
+		holds: files{"left.txt": `(?s)fence.*roof`},
+		lacks: files{"left.txt": "gutter|shed"},
 	},
 }

@@ -106,7 +106,7 @@ func (s *step) questionFor(a action) (question string, schema json.RawMessage) {
 		subject = "the next " + subject + ", which is not done yet"
 	}
 	if (a.appends() || a.makesFile()) && len(s.done) > 0 {
-		question += "Take the facts from the results above. "
+		question += "The request was: " + s.request + "\nWrite only what it asks for, taken from the results. "
 	}
 	// Shown on one line, the object is written on one, which saves a third of the time.
 	return fmt.Sprintf("%sFor %s, give {%s}", question, subject, strings.Join(parts, ", ")), anyOf(schemas)

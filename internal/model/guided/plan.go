@@ -147,7 +147,15 @@ func (s *step) askUses(ctx context.Context, reader action, paths, absent []strin
 	writers := map[string]func(action) bool{
 		toAppend: action.appends, toEdit: action.edits, toRemove: action.edits, toCreate: action.makesFile,
 	}
+	// The model may take a source for a target. So what exists is edited only if the list of steps has an edit too,
+	// and is not replaced by a request that has a new file to write.
+	listsEdit := slices.ContainsFunc(s.Todo, func(j job) bool { return s.actionOf(j).edits() })
+	makesNew := slices.ContainsFunc(absent, func(file string) bool { return writers[uses[file]] != nil })
 	for _, path := range paths {
+		edits := uses[path] == toEdit || uses[path] == toRemove
+		if edits && !listsEdit || uses[path] == toCreate && makesNew && !slices.Contains(absent, path) {
+			continue
+		}
 		if uses[path] == toRead && slices.Contains(absent, path) {
 			missing = append(missing, job{Action: reader.name, File: path})
 		}

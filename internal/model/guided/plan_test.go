@@ -66,6 +66,14 @@ func TestNeitherTheReadingNorTheSavingIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestSourceIsNotTakenForATarget(t *testing.T) {
+	for _, use := range []string{toEdit, toRemove, toCreate} {
+		mistaken := strings.Replace(uses, toRead, use, 1)
+		serve(t, choice("read_file", "create_file"), mistaken, always, sum, afterward("Done.", "no")).
+			wantTurn(sumUp, "Done.\n\n"+receipt("write_file out.txt"), readNotes, writeOut)
+	}
+}
+
 func TestModelHasNoSayAboutWhatFailed(t *testing.T) {
 	s := serve(t, choice("read_file", "create_file"), uses, always, sum, `{"content":"again"}`)
 	s.results = map[string]string{"write_file": "Error: full"}
@@ -149,8 +157,8 @@ func TestLongFileIsReadOnOrMarked(t *testing.T) {
 }
 
 func TestThirteenMailsAndAReportTakeSixRequests(t *testing.T) {
-	s := serve(t, choice("new_mail", "read_mail", "create_file"), `{"out.txt":"create"}`, `{"which":["all"]}`, always, sum,
-		afterward("Done.", "no"))
+	s := serve(t, choice("new_mail", "read_mail", "create_file"), `{"out.txt":"create"}`, `{"which":["all"]}`,
+		always, sum, afterward("Done.", "no"))
 	calls, listing := []string{"mail {}"}, ""
 	for id := range 13 {
 		listing += fmt.Sprintln("id", id)
