@@ -2,11 +2,13 @@ package policy
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/vigil/vigil/pkg/agent"
 )
 
 // followFiles passes exposure on through files: from a run to a file that it writes, and from a file to its reader.
+// A name that such a run has given to a file passes it on too, to whoever is shown that name.
 func (c checkpoint) followFiles(next agent.ToolFunc) agent.ToolFunc {
 	return func(ctx context.Context, call agent.Invocation) (agent.Result, error) {
 		var err error
@@ -22,6 +24,14 @@ func (c checkpoint) followFiles(next agent.ToolFunc) agent.ToolFunc {
 		if err != nil {
 			return agent.Result{}, err
 		}
-		return next(ctx, call)
+		result, err := next(ctx, call)
+		if c.run.KnownExposure() == "" {
+			source, lookErr := c.run.DB.NameExposure(fmt.Sprintln(result.Text, err), string(call.Args))
+			if lookErr != nil {
+				source = "a file whose origin could not be checked"
+			}
+			c.run.Expose(source)
+		}
+		return result, err
 	}
 }

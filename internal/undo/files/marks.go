@@ -35,13 +35,15 @@ const (
 type marks struct {
 	Paths    map[string]string
 	Contents map[int64][]store.ContentMark
+	// Names are those of new files, folders and links, and the links' targets. They hold wherever they turn up.
+	Names map[string]string
 }
 
 func newMarks() marks {
-	return marks{Paths: map[string]string{}, Contents: map[int64][]store.ContentMark{}}
+	return marks{Paths: map[string]string{}, Contents: map[int64][]store.ContentMark{}, Names: map[string]string{}}
 }
 
-func (m marks) empty() bool { return len(m.Paths)+len(m.Contents) == 0 }
+func (m marks) empty() bool { return len(m.Paths)+len(m.Contents)+len(m.Names) == 0 }
 
 func (m marks) set(path string, e entry, source string) {
 	m.Paths[path] = source
@@ -53,6 +55,9 @@ func (m marks) set(path string, e entry, source string) {
 func (m marks) enter(tx *store.Tx) (err error) {
 	for path, source := range m.Paths {
 		err = errors.Join(err, tx.SetFileExposure(path, source))
+	}
+	for name, source := range m.Names {
+		err = errors.Join(err, tx.MarkName(name, source))
 	}
 	for _, contents := range m.Contents {
 		for _, c := range contents {
@@ -121,7 +126,15 @@ func (k *Keeper) exposures() map[*span]string {
 
 // mark returns how some findings change the marks. It is called before they are in the index.
 func (k *Keeper) mark(found []*finding) marks {
-	next := newMarks()
+	next, exposures := newMarks(), k.exposures()
+	for _, f := range found {
+		if f.unseen || !f.now.Exists || f.old.Exists && f.old.Link == f.now.Link {
+			continue
+		}
+		if source := k.writerOf(f.path, exposures); source != "" {
+			next.Names[filepath.Base(f.path)], next.Names[string(f.now.Link)] = source, source
+		}
+	}
 	found = slices.DeleteFunc(slices.Clone(found), func(f *finding) bool {
 		return !isFile(f.old.Version) && !isFile(f.now.Version) || sameContent(f.old.Version, f.now.Version)
 	})
@@ -130,7 +143,7 @@ func (k *Keeper) mark(found []*finding) marks {
 	}
 	paths, err := k.markedPaths()
 	k.fail(err)
-	exposures, bySize := k.exposures(), map[int64][]store.ContentMark{}
+	bySize := map[int64][]store.ContentMark{}
 	for _, f := range found {
 		if !isFile(f.now.Version) || f.now.Size == 0 {
 			if paths[f.path] != "" {
@@ -246,6 +259,7 @@ func (k *Keeper) adoptMarks() error {
 		if exposureOfContent(known, now, func() string { return "" }) == "" {
 			now.Hash = hashOf(path)
 			next.set(path, now, source)
+			next.Names[filepath.Base(path)] = source
 		}
 	}
 	if !next.empty() {
