@@ -140,6 +140,9 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err := errors.Join(d.fileUndo.Recover(), d.ledger.Recover(ctx)); err != nil {
 		return nil, err
 	}
+	if err := d.guard.Recover(cfg, d.fileUndo); err != nil {
+		return nil, err
+	}
 	if err := d.offerPairing(cfg); err != nil {
 		return nil, err
 	}

@@ -70,7 +70,9 @@ func (g *Gate) Confine(h *run.Handle) (run.Confinement, error) {
 	confinement, err := g.Guard.Confine(h)
 	if err == nil && applies(h) {
 		c.held, err = g.Guard.Hold(h, &confinement)
-		confinement.Middleware = []agent.Middleware{{Tool: c.followFiles}, {Tool: c.followConnections}}
+		confinement.Middleware = []agent.Middleware{
+			{Model: c.held.FollowReading, Tool: c.followFiles}, {Tool: c.followConnections},
+		}
 	}
 	confinement.Gate = c.pass
 	confinement.Middleware = slices.Insert(confinement.Middleware, 0, agent.Middleware{Tool: c.resume})

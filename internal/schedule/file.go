@@ -59,6 +59,7 @@ func (v version) parse() *interpret.Document {
 
 // follower tracks the file and the config from tick to tick.
 type follower struct {
+	reading         func(workspace string) (plantedBy func() string)
 	cfg             *config.Config
 	settled, latest version
 	edited          time.Time
@@ -67,7 +68,11 @@ type follower struct {
 // follow reports whether the config or the settled version is new.
 // Under a new config, as at the start, the file counts at once and need not settle.
 func (f *follower) follow(setup *run.Setup, atOnce bool) (changed bool) {
-	if current := readTrusted(setup); current != f.latest {
+	plantedBy := func() string { return "" }
+	if f.reading != nil {
+		plantedBy = f.reading(setup.Config.DefaultAgent().Workspace)
+	}
+	if current := readTrusted(setup); current != f.latest && plantedBy() == "" {
 		f.latest, f.edited = current, time.Now()
 	}
 	hasSettled := f.latest != f.settled && time.Since(f.edited) >= settle

@@ -62,6 +62,9 @@ type Options struct {
 	Network func(as access.Identity) shell.Network
 	// Ledger, if set, gets the changes that runs and people make to orders.
 	Ledger *undo.Ledger
+	// Reading, if set, is called before the file is read. If plantedBy then names a source, the file holds a change
+	// that is about to be taken back.
+	Reading func(workspace string) (plantedBy func() string)
 	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
 	Poll time.Duration
 }
@@ -103,7 +106,7 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	defer s.agenda.Store(nil)
 	defer s.looks.Wait()
 	defer cancel()
-	var file follower
+	file := follower{reading: s.Reading}
 	mailbox := mailListener{Scheduler: s, pending: map[string]bool{}}
 	var last, wake, rereadAt time.Time
 	for {

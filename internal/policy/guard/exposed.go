@@ -25,6 +25,8 @@ type Hold struct {
 	narrower func() []string
 	// dirs lists all the workspaces that the run can write.
 	dirs func() []string
+	// plantedBy is the Guard's Reading of the run's workspace, from before its prompt was made.
+	plantedBy func() string
 	// admitted has the keys of the calls that may write, and open is set while one of them runs, which is alone.
 	admitted sync.Map
 	open     atomic.Bool
@@ -36,7 +38,7 @@ type Hold struct {
 
 // Hold adds to a run's confinement.
 func (g *Guard) Hold(run *run.Handle, c *run.Confinement) (*Hold, error) {
-	h := &Hold{guard: g, run: run}
+	h := &Hold{guard: g, run: run, plantedBy: g.Reading(run.As.Grant.Workspace)}
 	h.narrower = sync.OnceValue(func() []string { return g.narrowerIn(run.Setup, run.As, run.Run) })
 	h.dirs = sync.OnceValue(func() []string {
 		dirs := append([]string{run.As.Grant.Workspace}, h.narrower()...)
@@ -123,25 +125,23 @@ func (h *Hold) wrap(tool agent.Tool) agent.Tool {
 func (h *Hold) watchFiles() (takeBack func() string) {
 	var steps []func() string
 	for _, dir := range h.dirs() {
-		var names []string
-		for _, guarded := range h.guard.guardedIn(dir) {
-			if name, err := filepath.Rel(disk.RealPath(dir), guarded); err == nil && filepath.IsLocal(name) {
-				names = append(names, name)
-			}
-		}
+		names := h.guard.namesIn(dir)
 		h.guard.mu.Lock()
 		files, unread := read(dir, names)
 		was := h.guard.keep(dir, files)
+		w := &window{was: was, names: names, exposedBy: h.run.ExposedBy}
+		h.guard.windows[w] = true
 		h.guard.mu.Unlock()
 		if unread != nil {
 			h.CloseToCommands()
 		}
 		steps = append(steps, func() string {
+			defer h.guard.closeWindow(w)
 			if h.run.ExposedBy() == "" {
 				h.guard.discard(was)
 				return ""
 			}
-			return h.takeBack(was, names, unread == nil)
+			return h.takeBack(w, unread == nil)
 		})
 	}
 	return func() (note string) {
@@ -154,7 +154,8 @@ func (h *Hold) watchFiles() (takeBack func() string) {
 
 // takeBack stores the changes since a snapshot as a proposal, and only then removes them, so that nothing is lost.
 // Of a reading that is not whole, only the entries that it has are compared.
-func (h *Hold) takeBack(was *snapshot, names []string, whole bool) (note string) {
+func (h *Hold) takeBack(w *window, whole bool) (note string) {
+	was, names, source := w.was, w.names, h.run.ExposedBy()
 	changes, now, unread := h.guard.release(was, func(dir string) (reading, error) { return read(dir, names) })
 	changes = slices.DeleteFunc(changes, func(c store.FileChange) bool {
 		return !whole && !c.From.Exists || unread != nil && !c.To.Exists
@@ -164,19 +165,39 @@ func (h *Hold) takeBack(was *snapshot, names []string, whole bool) (note string)
 		err = nil
 	}
 	if len(changes) > 0 {
+		h.guard.mu.Lock()
+		w.planted = source
+		h.guard.mu.Unlock()
 		var holdErr error
-		if note, holdErr = h.propose(was, now, changes); holdErr != nil {
+		if note, holdErr = h.guard.holdChanges(h.author(), source, was, now, changes); holdErr != nil {
 			err = holdErr
 		}
 	}
 	if err != nil {
-		h.guard.warn(fmt.Sprintf("Run %s may have changed the instruction files in %s after it had read outside "+
-			"content, and that could not be held: %v. Please check them, or /undo %[1]s", h.run.ID, was.dir, err))
+		h.guard.warnOfUnheld(h.run.ID, was.dir, err)
 	}
 	return note
 }
 
-func (h *Hold) propose(was *snapshot, now reading, changes []store.FileChange) (note string, _ error) {
+func (g *Guard) warnOfUnheld(run, dir string, err error) {
+	g.warn(fmt.Sprintf("Run %s may have changed the instruction files in %s after it had read outside "+
+		"content, and that could not be held: %v. Please check them, or /undo %[1]s", run, dir, err))
+}
+
+// namesIn lists the guarded paths that lie within a workspace, relative to it.
+func (g *Guard) namesIn(dir string) (names []string) {
+	for _, guarded := range g.guardedIn(dir) {
+		if name, err := filepath.Rel(disk.RealPath(dir), guarded); err == nil && filepath.IsLocal(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// holdChanges turns changes that are on the disk into a proposal.
+func (g *Guard) holdChanges(
+	by store.Author, exposure string, was *snapshot, now reading, changes []store.FileChange,
+) (note string, _ error) {
 	contents := map[string][]byte{}
 	var opposite []store.FileChange
 	for _, c := range changes {
@@ -185,9 +206,8 @@ func (h *Hold) propose(was *snapshot, now reading, changes []store.FileChange) (
 		opposite = append(opposite, store.FileChange{Path: c.Path, From: c.To, To: c.From})
 	}
 	delete(contents, "")
-	p := proposal{Workspace: was.dir, Authors: []store.Author{h.author()}, Changes: changes}
-	p.Exposure = h.run.ExposedBy()
-	request, err := h.guard.propose(p, contents)
+	p := proposal{Workspace: was.dir, Authors: []store.Author{by}, Changes: changes, Exposure: exposure}
+	request, err := g.propose(p, contents)
 	if err != nil {
 		return "", err
 	}

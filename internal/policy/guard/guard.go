@@ -52,11 +52,16 @@ type Guard struct {
 	mu sync.Mutex
 	// snapshots are those that will be compared with the files once their calls end.
 	snapshots map[*snapshot]bool
+	// windows are the open ones, and plantings are by workspace.
+	windows   map[*window]bool
+	plantings map[string]planting
 }
 
 // New returns a Guard, and makes held changes known to its Engine.
 func New(o Options) *Guard {
-	g := &Guard{Options: o, snapshots: map[*snapshot]bool{}}
+	g := &Guard{
+		Options: o, snapshots: map[*snapshot]bool{}, windows: map[*window]bool{}, plantings: map[string]planting{},
+	}
 	o.Engine.AddKind(run.RequestKind{
 		Name:     changeKind,
 		Private:  true,

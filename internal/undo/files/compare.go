@@ -170,6 +170,7 @@ func (k *Keeper) attribute(found []*finding) step {
 		before.Replaced = othersWork && !sameContent(before, f.now.Version) &&
 			(before.MovedFrom != "" && isFile(before) || k.replaces(f))
 		before.Unsure = slices.ContainsFunc(authors, func(s *span) bool { return s.doubts(f) })
+		before.CutOff = slices.ContainsFunc(authors, func(s *span) bool { return s.cutOff && s.walks() })
 		f.now.Made = !before.Unsure && (f.now.Made || before.Replaced && before.MovedFrom == "")
 		c := store.Change{Kind: Kind, Subject: f.path, Before: before.encode(), After: f.now.encode()}
 		c.Destroys = othersWork && (f.removes() || before.Replaced)

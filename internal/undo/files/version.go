@@ -25,6 +25,8 @@ type Version struct {
 	// Replaced is set in a Before of which next to nothing is left, and Unsure if the run may not have made the change.
 	Replaced bool `json:"replaced,omitempty"`
 	Unsure   bool `json:"unsure,omitempty"`
+	// CutOff is set in the Before of a change by a command that a crash ended.
+	CutOff bool `json:"cut_off,omitempty"`
 }
 
 // rawPath is a path that JSON leaves whole even if it is not UTF-8.
