@@ -29,6 +29,10 @@ var secretParameter = regexp.MustCompile(
 // compare holds what a look has read against the result that was last dealt with.
 func (s *Scheduler) compare(o *Order, doc web.Document, before string) (watched, error) {
 	what, header := s.Secrets.Mask(nameForModel(o)), feedMark+digest(o.Watch.String()+o.Select)+"\n"
+	if doc.Undecoded != nil {
+		what += fmt.Sprintf(" (%v, so letters are missing and a change in them may go unnoticed; say so, "+
+			"and read it by web_fetch with the right encoding)", doc.Undecoded)
+	}
 	if strings.HasPrefix(before, feedMark) && !strings.HasPrefix(before, header) {
 		// The order now watches something else.
 		before = ""

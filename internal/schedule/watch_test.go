@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/tool/mail"
 	"github.com/vigil/vigil/internal/tool/web"
 )
@@ -183,5 +184,18 @@ func TestACommandWaitsForApproval(t *testing.T) {
 		if open, err := h.Store.OpenRequests(); err != nil || len(open) > 0 {
 			t.Errorf("a removed watch still asks: %v, %v", open, err)
 		}
+	})
+}
+
+func TestAWatchSaysThatLettersAreMissing(t *testing.T) {
+	script := func(request) reply { return reply{Text: "HEARTBEAT_OK"} }
+	bubble(t, "- Status (every 15m, watch: https://status.invalid/)", script, func(_ *testing.T, h *host) {
+		h.options.Fetch = func(context.Context, string, access.Identity) (doc web.Document, _ error) {
+			doc.Text, doc.Undecoded = charset.Decode([]byte("M\xfcller"), "")
+			return doc, nil
+		}
+		h.Start()
+		h.wait(time.Minute)
+		h.expectCalls("not valid in the encoding UTF-8, so letters are missing", 1)
 	})
 }

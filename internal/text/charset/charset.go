@@ -18,7 +18,7 @@ import (
 
 // Advice tells a model what to do about an error of this package, in a tool that takes an encoding.
 const Advice = "call again with the right encoding, such as windows-1252 (Western Europe), windows-1251 (Cyrillic), " +
-	"shift_jis, gbk, big5 or euc-kr, and check that the words make sense"
+	"shift_jis, iso-2022-jp, gbk, big5 or euc-kr, and check that the words make sense"
 
 // Charset is how one text is stored.
 type Charset struct {
@@ -83,6 +83,10 @@ func (c Charset) NewReader(source io.Reader) io.Reader {
 
 // Check returns an error if a piece of NewReader's output comes from bytes that are not valid in the charset.
 func (c Charset) Check(decoded []byte) error {
+	// ISO-2022-JP is all ASCII bytes, but no other text has its signs for a change to Japanese.
+	if bytes.Contains(decoded, []byte("\x1b$B")) || bytes.Contains(decoded, []byte("\x1b$@")) {
+		return fmt.Errorf("the text is not in the encoding %s, and looks like iso-2022-jp", c.name)
+	}
 	if utf8.Valid(decoded) && (c.encoding == nil || !bytes.Contains(decoded, []byte("\ufffd"))) {
 		return nil
 	}

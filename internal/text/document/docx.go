@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/numeral"
 )
 
 // wordReader follows WordprocessingML (ECMA-376, part 1, section 17).
@@ -21,6 +23,8 @@ type wordReader struct {
 	fields []wordField
 	// notes holds the ids of footnotes and of endnotes, in the order in which the text refers to them.
 	notes map[string][]string
+	// shaded is true within something coloured, where white text shows.
+	shaded bool
 }
 
 type wordField struct {
@@ -36,6 +40,7 @@ func readWord(a *archive, name string, root *node, text *strings.Builder) {
 		styles:   a.read(partOf("styles")).index("style", "styleId"),
 		comments: a.read(partOf("comments")).index("comment", "id")}
 	w.lists = newWordLists(a.read(partOf("numbering")), w.styles)
+	w.shaded = isColour(root.child("background").attr("color"))
 	text.WriteString(w.content(root))
 	var margins []string
 	for _, r := range related {
@@ -69,9 +74,9 @@ func (w *wordReader) noteMark(kind, id string) string {
 	}
 	n := slices.Index(w.notes[kind], id) + 1
 	if kind == "endnote" {
-		return "[^" + numeral(n, "i") + "]"
+		return "[^" + numeral.Format(n, "i") + "]"
 	}
-	return "[^" + numeral(n, "1") + "]"
+	return "[^" + numeral.Format(n, "1") + "]"
 }
 
 func (w *wordReader) content(n *node) string {
@@ -118,6 +123,7 @@ func (w *wordReader) element(n *node, m marks, out *markedText) {
 	case "altChunk":
 		out.add(marks{}, embeddedObject+"\n")
 	case "txbxContent":
+		defer w.shade(true)()
 		out.add(m, "\n"+w.content(n))
 	case "inline", "anchor":
 		if n.find("txbxContent") == nil && n.find("blip") != nil {
@@ -151,40 +157,6 @@ func (w *wordReader) control(n *node, m marks, out *markedText) {
 	}
 }
 
-// lineage returns a style and those that it is based on, the nearest first.
-func (w *wordReader) lineage(id string) (styles []*node) {
-	for style := w.styles[id]; style != nil && !slices.Contains(styles, style); {
-		styles = append(styles, style)
-		style = w.styles[style.child("basedOn").val()]
-	}
-	return styles
-}
-
-// property returns what the first of the holders that sets it has at a path.
-func property(holders []*node, path ...string) *node {
-	for _, holder := range holders {
-		if found := holder.child(path...); found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-// withLooks adds the marks that holders set.
-func withLooks(m marks, holders []*node) marks {
-	if strike := property(holders, "rPr", "strike"); strike != nil {
-		m.struck = strike.on()
-	}
-	m.struck = m.struck || property(holders, "rPr", "dstrike").on()
-	if vanish := property(holders, "rPr", "vanish"); vanish != nil {
-		m.hidden = vanish.on()
-	}
-	if align := property(holders, "rPr", "vertAlign"); align != nil {
-		m.raised, m.lowered = align.val() == "superscript", align.val() == "subscript"
-	}
-	return m
-}
-
 func (w *wordReader) paragraph(p *node, m marks) string {
 	style := p.child("pPr", "pStyle").val()
 	holders := append([]*node{p}, w.lineage(style)...)
@@ -202,6 +174,7 @@ func (w *wordReader) paragraph(p *node, m marks) string {
 			start = cmp.Or(start, indent(level)) + label + " "
 		}
 	}
+	defer w.shade(isShaded(p.child("pPr")) || isShaded(holders[1:]...))()
 	var out markedText
 	w.within(p, withLooks(m, holders), &out)
 	if cmp.Or(p.child("pPr", "framePr").attr("dropCap"), "none") != "none" { // It is the next one's first letter.
@@ -213,6 +186,7 @@ func (w *wordReader) paragraph(p *node, m marks) string {
 func (w *wordReader) run(r *node, m marks, out *markedText) {
 	holders := append([]*node{r}, w.lineage(r.child("rPr", "rStyle").val())...)
 	m = withLooks(m, holders)
+	m.white = m.white && !w.shaded && !isShaded(holders...)
 	for _, field := range w.fields {
 		m.link = cmp.Or(fieldLink(field.code), m.link)
 	}
@@ -287,11 +261,14 @@ func fieldLink(code string) string {
 // table fills in empty cells where cells are merged or left out, so that the columns stay in line.
 func (w *wordReader) table(table *node) string {
 	blanks := func(n int) []string { return make([]string, min(max(n, 0), 63)) }
+	defer w.shade(isShaded(table.child("tblPr")) || isShaded(w.lineage(table.child("tblPr", "tblStyle").val())...))()
 	var text strings.Builder
 	for row := range table.all("tr") {
 		cells := blanks(row.child("trPr", "gridBefore").number("val", 0))
 		for cell := range row.all("tc") {
+			leave := w.shade(isShaded(cell.child("tcPr")))
 			cells = append(cells, w.content(cell))
+			leave()
 			cells = append(cells, blanks(cell.child("tcPr", "gridSpan").number("val", 1)-1)...)
 		}
 		if row.child("trPr", "del") != nil {

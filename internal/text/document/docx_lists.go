@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/numeral"
 )
 
 // wordLists works out the numbers of paragraphs, which a Word file does not store.
@@ -71,11 +73,11 @@ func (l wordLists) next(id string, level int, style string) (string, int) {
 	}
 	for i := range level + 1 {
 		kind := format(i).child("numFmt").val()
-		number := numeral(counts[i], wordNumerals[kind])
+		number := numeral.Format(counts[i], wordNumerals[kind])
 		if kind == "none" {
 			number = ""
 		} else if format(level).child("isLgl").on() {
-			number = numeral(counts[i], "1")
+			number = numeral.Format(counts[i], "1")
 		}
 		label = strings.ReplaceAll(label, "%"+strconv.Itoa(i+1), number)
 	}

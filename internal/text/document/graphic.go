@@ -21,7 +21,7 @@ func (a *archive) graphic(reference *node, targets map[string]string) string {
 	// show writes a point of a list, which is a number if the list has a format.
 	show := func(list, point *node) string {
 		if format := list.find("formatCode"); format != nil {
-			return formats.show(point.child("v").text(), clearFormat(format.text()))
+			return formats.show(point.child("v").text(), format.text())
 		}
 		return point.child("v").text()
 	}

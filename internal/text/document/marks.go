@@ -2,13 +2,12 @@ package document
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 )
 
 // marks are the looks that change what a piece of text means. Every format shows them in the same way.
 type marks struct {
-	struck, raised, lowered, hidden bool
+	struck, raised, lowered, hidden, white bool
 	// change is "inserted" or "deleted" for a tracked change.
 	change string
 	link   string
@@ -27,6 +26,9 @@ func (m marks) show(text string) string {
 		change := m.change
 		m.change = ""
 		return "[" + change + ": " + m.show(text) + "]"
+	case m.white:
+		m.white = false
+		return before + "[white text: " + m.show(core) + "]" + after
 	case m.raised:
 		core = "<sup>" + core + "</sup>"
 	case m.lowered:
@@ -115,28 +117,6 @@ func tableRow(cells []string) string {
 		row.WriteString("| " + cellEscapes.Replace(strings.TrimSpace(cell)) + " ")
 	}
 	return row.String() + "|\n"
-}
-
-// numeral writes n in the style whose first numeral is given: "a", "A", "i", "I", "01", or else in digits.
-func numeral(n int, style string) string {
-	switch {
-	case n < 1 || n > 3999:
-	case style == "A" || style == "I":
-		return strings.ToUpper(numeral(n, strings.ToLower(style)))
-	case style == "a":
-		return strings.Repeat(string(rune('a'+(n-1)%26)), (n-1)/26+1)
-	case style == "i":
-		var roman strings.Builder
-		letters := strings.Fields("m cm d cd c xc l xl x ix v iv i")
-		for i, value := range []int{1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1} {
-			roman.WriteString(strings.Repeat(letters[i], n/value))
-			n %= value
-		}
-		return roman.String()
-	case style == "01" && n < 10:
-		return "0" + strconv.Itoa(n)
-	}
-	return strconv.Itoa(n)
 }
 
 // symbolFonts gives the signs of the fonts that put them in the places of letters.

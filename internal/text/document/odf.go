@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/numeral"
 )
 
 // odfReader follows the text, sheets and slides of OpenDocument 1.3.
@@ -224,7 +226,7 @@ func (o *odfReader) count(style *node, level int, item *node) string {
 	var numbers []string
 	for i := max(0, level+1-format.number("display-levels", 1)); i <= level; i++ {
 		counts[i] = max(counts[i], 1)
-		numbers = append(numbers, numeral(counts[i], formats[i].attr("num-format")))
+		numbers = append(numbers, numeral.Format(counts[i], formats[i].attr("num-format")))
 	}
 	return format.attr("num-prefix") + strings.Join(numbers, ".") + format.attr("num-suffix")
 }

@@ -56,6 +56,14 @@ Draft
 [^1]: Days.`)
 }
 
+func TestWordTextThatIsShiftedOrWhite(t *testing.T) {
+	const whiteRun = `<r><rPr><color val="ffffff"/></rPr><t>x</t></r>`
+	wantText(t, partsOf(map[string]string{"word/document.xml": `<document><body>
+		<p><r><rPr><position val="1"/></rPr><t>10</t></r><r><rPr><position val="8"/></rPr><t>3</t></r></p>
+		<tbl><tr><tc><tcPr><shd fill="000080"/></tcPr><p>` + whiteRun + `</p></tc><tc><p>` + whiteRun +
+		`</p></tc></tr></tbl></body></document>`}), "10<sup>3</sup>\n\n| x | [white text: x] |")
+}
+
 func TestSlides(t *testing.T) {
 	wantText(t, partsOf(map[string]string{
 		"ppt/presentation.xml": `<presentation xmlns:r="r"><sldIdLst>

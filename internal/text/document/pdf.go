@@ -120,10 +120,14 @@ func readPDF(data []byte, text *strings.Builder) error {
 			text.WriteString("[This page has no text.]\n")
 		case unknown > scannedBelow:
 			fmt.Fprintf(text, unreadPage, n, "its font does not say which letters its signs are")
+		case p.hasSigns(true):
+			fmt.Fprintf(text, unreadPage, n, "the text above lacks its drawn marks, such as ticks in boxes")
 		case unknown > 0:
 			fmt.Fprintf(text, "[The font does not say which letters %d of this page's signs are.]\n", unknown)
 		case p.pictured > 0.05:
 			text.WriteString("[This page also has pictures, which are not read.]\n")
+		case p.hasSigns(false):
+			text.WriteString("[This page also has drawn marks, such as ticks or bullets, which are not read.]\n")
 		}
 	}
 	attached := must(f.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: f.document}))

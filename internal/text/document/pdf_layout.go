@@ -24,6 +24,8 @@ type glyph struct {
 	turn                 int
 	left, right, y, size float64
 	struck               bool
+	// index is its place among PDFium's letters.
+	index int
 }
 
 func (g glyph) isIn(area box) bool {

@@ -30,6 +30,14 @@ type page struct {
 	// backdrops are the pictures and coloured shapes, on which white text would show.
 	backdrops []box
 	faint     []faintText
+	// covers are the opaque rectangles in the order of painting. coversUnder holds how many were painted before
+	// each piece of text, by its bounds.
+	covers      []box
+	coversUnder map[box]int
+	// veiled is true within a form that is clipped or lets through what is under it.
+	veiled bool
+	// signs are the small shapes, which may be ticks.
+	signs []sign
 }
 
 // box is a rectangle in points. y grows upwards.
@@ -67,11 +75,13 @@ func onPage(b box, matrices []structs.FPDF_FS_MATRIX) box {
 func (p *page) read() error {
 	text := must(p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.source})).TextPage
 	p.readGlyphs(text)
+	p.coversUnder = map[box]int{}
 	size := must(p.GetPageSize(&requests.GetPageSize{Page: p.source}))
 	for i := range must(p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.source})).Count {
 		p.readObject(must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.source, Index: i})).PageObject, nil)
 	}
 	p.noteUnseen(text)
+	p.removeCovered(text)
 	must(p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text}))
 	p.pictured /= size.Width * size.Height
 	for i := range must(p.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.source})).Count {
@@ -112,6 +122,7 @@ func (p *page) readGlyphs(text references.FPDF_TEXTPAGE) {
 		last = rect
 		upright := boxOf(rect).turned(g.turn)
 		g.text, g.left, g.right = string(letter), upright.left, upright.right
+		g.index = i
 		p.glyphs = append(p.glyphs, g)
 	}
 }
@@ -142,6 +153,9 @@ func (p *page) readObject(object references.FPDF_PAGEOBJECT, within []structs.FP
 	within = slices.Insert(slices.Clone(within), 0, own)
 	switch kind {
 	case enums.FPDF_PAGEOBJ_FORM:
+		outer := p.veiled
+		p.veiled = outer || !p.isSolid(object)
+		defer func() { p.veiled = outer }()
 		for i := range must(p.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: object})).Count {
 			inner := requests.FPDFFormObj_GetObject{PageObject: object, Index: uint64(i)}
 			p.readObject(must(p.FPDFFormObj_GetObject(&inner)).PageObject, within)

@@ -111,6 +111,23 @@ func TestUnseenTextIsNamed(t *testing.T) {
 		"[Page 1 of 1]\nHead\nPlain\nWhite\nUnpainted\n[white or invisible on this page: White Unpainted]")
 }
 
+func TestCoveredTextIsMovedToANote(t *testing.T) {
+	wantText(t, pdftest.New("", textAt(70, 650, "999")+"1 g 68 645 40 16 re f 0 g "+textAt(70, 650, "111")+
+		textAt(50, 600, "Clipped")+"q 40 590 5 5 re W n 1 g 40 590 90 30 re f Q"),
+		"[Page 1 of 1]\n111\nClipped\n[covered, and so invisible on this page: 999]")
+}
+
+func TestDrawnMarksAreNamed(t *testing.T) {
+	label := textAt(70, 600, "Vegan")
+	wantText(t, pdftest.New("", label+"50 600 10 10 re S", label+"50 604 m 54 600 l 60 610 l f"), `[Page 1 of 2]
+Vegan
+[Page 1 has to be seen to be read: the text above lacks its drawn marks, such as ticks in boxes.]
+
+[Page 2 of 2]
+Vegan
+[This page also has drawn marks, such as ticks or bullets, which are not read.]`)
+}
+
 func TestJunkBeforeTheHeader(t *testing.T) {
 	data := strings.Replace(string(pdftest.Saying("Paid")), "\n", "\n%\xe2\xe3\xcf\xd3\n", 1)
 	wantText(t, []byte(strings.Repeat("Warning!\r\n", 102)+data), "[Page 1 of 1]\nPaid")

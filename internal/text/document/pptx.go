@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/numeral"
 )
 
 // slideReader follows DrawingML's shapes, in the order in which a slide holds them.
@@ -133,7 +135,7 @@ func slideSigns(looks *node, text string) string {
 // slideNumber writes n by a scheme such as alphaLcParenR.
 func slideNumber(scheme string, n int) string {
 	styles := map[string]string{"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
-	number := numeral(n, styles[scheme[:min(len(scheme), len("alphaLc"))]])
+	number := numeral.Format(n, styles[scheme[:min(len(scheme), len("alphaLc"))]])
 	switch {
 	case strings.HasSuffix(scheme, "ParenBoth"):
 		return "(" + number + ")"

@@ -34,16 +34,17 @@ type workbookReader struct {
 }
 
 type cellStyle struct {
-	format string
-	struck bool
+	format, font string
+	struck       bool
 }
 
 // sheetReader ignores the errors of excelize's getters: once a sheet has loaded, they fail only on a bad address.
 type sheetReader struct {
 	*workbookReader
-	name    string
-	related relations
-	details func() sheetDetails
+	// name is the one by which excelize knows the sheet.
+	name, part string
+	related    relations
+	details    func() sheetDetails
 }
 
 // readWorkbook writes each sheet as a table of its values, each row after its number.
@@ -64,9 +65,9 @@ func readWorkbook(a *archive, data []byte, name string, root *node, text *string
 	var loaded uint64
 	for sheet := range root.child("sheets").all("sheet") {
 		part := parts[sheet.relationID()]
-		s := sheetReader{w, sheet.attr("name"), a.relations(part),
+		s := sheetReader{w, usableName(book, sheet), part, a.relations(part),
 			sync.OnceValue(func() sheetDetails { return readDetails(a, part) })}
-		text.WriteString("\n" + sheetHeading(s.name, cmp.Or(sheet.attr("state"), "visible") != "visible"))
+		text.WriteString("\n" + sheetHeading(sheet.attr("name"), cmp.Or(sheet.attr("state"), "visible") != "visible"))
 		if !strings.Contains(part, "chartsheets/") && text.Len() <= maxText {
 			fits := loaded+a.size(part) <= maxLoaded
 			if fits {
@@ -82,6 +83,15 @@ func readWorkbook(a *archive, data []byte, name string, root *node, text *string
 	if w.uncalculated {
 		text.WriteString("\n[Formulas that were saved without their values are shown as formulas.]")
 	}
+}
+
+// usableName renames a sheet whose name excelize refuses, such as one of over 31 letters, which scripts do write.
+func usableName(book *excelize.File, sheet *node) string {
+	name, other := sheet.attr("name"), "\x00"+sheet.relationID() // No name in XML has a NUL.
+	if _, err := book.GetSheetIndex(name); err != nil && book.SetSheetName(name, other) == nil {
+		return other
+	}
+	return name
 }
 
 var emptyStyle = regexp.MustCompile(`(<(?:\w+:)?c\b[^>]*)\ss=""`)
@@ -125,8 +135,8 @@ func sheetRow(number string, hidden bool, cells []string) string {
 }
 
 const valuesOnly = "[With this sheet the workbook passes %d MiB of XML, so only its values and notes are read. " +
-	"Left out: formulas without values, links, margins, and what is merged, struck, raised or in a hidden column. " +
-	"Damage would end it unnoticed.]\n"
+	"Left out: formulas without values, links, margins, some words of number formats, " +
+	"and what is merged, struck, raised or hidden by its column or format. Damage would end it unnoticed.]\n"
 
 // read writes the sheet's rows. If it is not to be loaded, or fails to, they hold only what excelize streams.
 func (s sheetReader) read(load bool) error {
@@ -171,7 +181,7 @@ func (s sheetReader) cell(column, row, rowStyle int, stored string) string {
 	cell, _ := excelize.CoordinatesToCellName(column, row)
 	id, _ := s.book.GetCellStyle(s.name, cell)
 	style := s.styles[id]
-	if style.format != "" {
+	if style.format != "" && s.formats.isClear(style.format) {
 		// excelize names the style of its row or column for a cell that has none, but rightly does not apply it.
 		letters, _ := excelize.ColumnNumberToName(column)
 		if columnStyle, _ := s.book.GetColStyle(s.name, letters); id == columnStyle || id == rowStyle {
@@ -180,20 +190,20 @@ func (s sheetReader) cell(column, row, rowStyle int, stored string) string {
 			}
 		}
 	}
-	value := s.value(cell, stored, style.format)
+	value := s.value(cell, stored, style)
 	return marks{struck: style.struck && !strings.Contains(value, "~~")}.show(value)
 }
 
 var linkFormula = regexp.MustCompile(`^HYPERLINK\("([^"]*)"[,)]`)
 
-func (s sheetReader) value(cell, stored, format string) string {
+func (s sheetReader) value(cell, stored string, style cellStyle) string {
 	kind, _ := s.book.GetCellType(s.name, cell)
 	if kind == excelize.CellTypeSharedString || kind == excelize.CellTypeInlineString {
 		if _, err := s.book.GetCellValue(s.name, cell, excelize.Options{RawCellValue: true}); err != nil {
 			return "[missing text]"
 		}
 		if runs, _ := s.book.GetCellRichText(s.name, cell); len(runs) > 0 {
-			return richText(runs)
+			return s.formats.showText(richText(runs, style.font), style.format)
 		}
 	}
 	unsaved, isText := stored == "" || s.stale && stored == "0", kind == excelize.CellTypeFormula
@@ -214,18 +224,18 @@ func (s sheetReader) value(cell, stored, format string) string {
 	case kind == excelize.CellTypeBool:
 		return strings.ToUpper(strconv.FormatBool(stored != "0" && stored != "false"))
 	case kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber:
-		return s.formats.show(strings.TrimSpace(stored), format)
+		return s.formats.show(strings.TrimSpace(stored), style.format)
 	}
-	return unescape(stored)
+	return s.formats.showText(inFont(style.font, unescape(stored)), style.format)
 }
 
-// richText returns a string with the marks of its runs.
-func richText(runs []excelize.RichTextRun) string {
+// richText returns a string with the marks of its runs. Those that name no font are in that of their cell.
+func richText(runs []excelize.RichTextRun, cellFont string) string {
 	var out markedText
 	for _, run := range runs {
 		font := cmp.Or(run.Font, &excelize.Font{})
 		m := marks{struck: font.Strike, raised: font.VertAlign == "superscript", lowered: font.VertAlign == "subscript"}
-		out.add(m, inFont(font.Family, run.Text))
+		out.add(m, inFont(cmp.Or(font.Family, cellFont), run.Text))
 	}
 	return unescape(out.String())
 }

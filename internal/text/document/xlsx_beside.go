@@ -2,6 +2,10 @@ package document
 
 import (
 	"cmp"
+	"fmt"
+	"html"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,23 +13,23 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// sheetDetails are the three things that excelize does not tell, by cell. They are read only once one is asked for.
+// sheetDetails are the three things that excelize does not tell. They are read only once one is asked for.
 type sheetDetails struct {
 	// emptyText is true where a formula's value was saved and is empty, which excelize cannot tell from none.
 	emptyText map[string]bool
 	// filled holds the formula that a cell shares, with its range.
 	filled map[string]string
-	// fragments holds what follows the # in a link's address.
-	fragments map[string]string
+	// links are the hyperlink elements. excelize loses a part of their addresses, or all for a sheet in another folder.
+	links []*node
 }
 
 func readDetails(a *archive, part string) sheetDetails {
-	d := sheetDetails{map[string]bool{}, map[string]string{}, map[string]string{}}
+	d := sheetDetails{emptyText: map[string]bool{}, filled: map[string]string{}}
 	shared := map[string]string{}
 	_, err := a.stream(part, func(n *node) bool {
 		switch f := n.child("f"); {
 		case n.name == "hyperlink":
-			d.fragments[n.attr("ref")] = n.attr("location")
+			d.links = append(d.links, n)
 		case n.name == "c" && f != nil:
 			d.emptyText[n.attr("r")] = n.child("v") != nil
 			if f.text() == "" {
@@ -70,19 +74,53 @@ func (s sheetReader) writeLayout(merged []excelize.MergeCell) {
 			s.line(aside("printed in the margin", marginCode.ReplaceAllStringFunc(margin, marginText)))
 		}
 	}
-	links, _ := s.book.GetHyperLinkCells(s.name, "")
-	located, _ := s.book.GetHyperLinkCells(s.name, "Location")
-	external, _ := s.book.GetHyperLinkCells(s.name, "External")
-	for _, cells := range links {
-		first, _, _ := strings.Cut(cells, ":")
-		_, address, _ := s.book.GetCellHyperLink(s.name, first)
-		if !slices.Contains(external, cells) {
-			address = "#" + address
-		} else if slices.Contains(located, cells) {
-			address += "#" + s.details().fragments[cells]
+	if links, _ := s.book.GetHyperLinkCells(s.name, ""); len(links) > 0 {
+		targets := s.related.targets()
+		for _, link := range s.details().links {
+			address := targets[link.relationID()] + "#" + link.attr("location")
+			s.line(aside("link in "+link.attr("ref"), strings.TrimSuffix(address, "#")))
 		}
-		s.line(aside("link in "+cells, strings.TrimSuffix(address, "#")))
 	}
+	s.writeConditions()
+}
+
+// writeConditions names the cells whose meaning a conditional format may change.
+func (s sheetReader) writeConditions() {
+	if s.book.Styles.Dxfs == nil {
+		return
+	}
+	effects := map[int]string{}
+	for id, looks := range s.book.Styles.Dxfs.Dxfs {
+		if looks.Font != nil && looks.Font.Strike.Value() {
+			effects[id] = "struck"
+		} else if looks.NumFmt != nil {
+			effects[id] = "in the format " + looks.NumFmt.FormatCode
+		}
+	}
+	if len(effects) == 0 {
+		return
+	}
+	rules, err := s.book.GetConditionalFormats(s.name)
+	s.fail(err)
+	for _, cells := range slices.Sorted(maps.Keys(rules)) {
+		for _, rule := range rules[cells] {
+			if effect := effects[*cmp.Or(rule.Format, new(-1))]; effect != "" {
+				label := cells + " is " + effect + " where this holds, which is not worked out"
+				s.line(aside(label, strings.Join([]string{rule.Type, rule.Criteria, rule.Value}, " ")))
+			}
+		}
+	}
+}
+
+// notes returns the notes in a part. excelize finds them only for a sheet in the usual folder, so it is shown the way.
+func (s sheetReader) notes(part string) ([]excelize.Comment, error) {
+	usual := "xl/worksheets/_rels/" + path.Base(s.part) + ".rels"
+	s.book.Relationships.Delete(usual)
+	s.book.Pkg.Store(usual, fmt.Appendf(nil,
+		`<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">`+
+			`<Relationship Type="%s" Target="%s"/></Relationships>`,
+		excelize.SourceRelationshipComments, html.EscapeString(path.Join("/", part))))
+	return s.book.GetComments(s.name)
 }
 
 // hiddenColumns returns ranges such as B and D:F.
@@ -111,12 +149,12 @@ func (s sheetReader) writeAttached() {
 		author := cmp.Or(s.people[c.attr("personId")].attr("displayName"), "somebody")
 		s.line(aside("comment on "+c.attr("ref")+" by "+author, c.child("text").text()))
 	}
-	if s.related.ofKind("comments") != "" {
-		notes, err := s.book.GetComments(s.name)
+	if part := s.related.ofKind("comments"); part != "" {
+		notes, err := s.notes(part)
 		s.fail(err)
 		for _, note := range notes {
 			if !threaded[note.Cell] {
-				s.line(aside("note on "+note.Cell, unescape(note.Text)+richText(note.Paragraph)))
+				s.line(aside("note on "+note.Cell, unescape(note.Text)+richText(note.Paragraph, "")))
 			}
 		}
 	}

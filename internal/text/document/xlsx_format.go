@@ -2,7 +2,6 @@ package document
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -33,13 +32,16 @@ type numberFormats struct {
 	from1904 bool
 	// styles holds the scratch style for each format.
 	styles map[string]int
+	// parsed holds the sections of each format.
+	parsed map[string][]formatSection
 }
 
 func newNumberFormats(from1904 bool) numberFormats {
-	return numberFormats{excelize.NewFile(), from1904, map[string]int{}}
+	return numberFormats{excelize.NewFile(), from1904, map[string]int{}, map[string][]formatSection{}}
 }
 
-// clearStyles puts clear formats in place of a workbook's own, and returns its styles by their ids.
+// clearStyles returns a workbook's styles by their ids. For the sheets that excelize formats itself, it puts clear
+// formats in place of the workbook's own.
 func clearStyles(book *excelize.File) map[int]cellStyle {
 	codes := map[int]string{}
 	for code, ids := range builtInFormats {
@@ -49,27 +51,29 @@ func clearStyles(book *excelize.File) map[int]cellStyle {
 	}
 	if book.Styles.NumFmts != nil {
 		for _, custom := range book.Styles.NumFmts.NumFmt {
-			codes[custom.NumFmtID] = clearFormat(custom.FormatCode)
-			custom.FormatCode = cmp.Or(codes[custom.NumFmtID], "General")
+			codes[custom.NumFmtID] = custom.FormatCode
+			custom.FormatCode = cmp.Or(clearFormat(custom.FormatCode), "General")
 		}
 	}
-	struck := map[int]bool{}
+	fonts := map[int]cellStyle{}
 	if book.Styles.Fonts != nil {
 		for id, font := range book.Styles.Fonts.Font {
-			struck[id] = font.Strike.Value()
+			fonts[id] = cellStyle{struck: font.Strike.Value(), font: font.Name.Value()}
 		}
 	}
 	styles := map[int]cellStyle{}
 	if book.Styles.CellXfs != nil {
 		for id, style := range book.Styles.CellXfs.Xf {
-			styles[id] = cellStyle{codes[*cmp.Or(style.NumFmtID, new(0))], struck[*cmp.Or(style.FontID, new(0))]}
+			found := fonts[*cmp.Or(style.FontID, new(0))]
+			found.format = codes[*cmp.Or(style.NumFmtID, new(0))]
+			styles[id] = found
 		}
 	}
 	return styles
 }
 
-// show returns a stored number as a format from clearFormat shows it, or else with the 15 digits that Excel keeps.
-func (f numberFormats) show(stored, code string) string {
+// apply returns a stored number as a format from clearFormat shows it, or else with the 15 digits that Excel keeps.
+func (f numberFormats) apply(stored, code string) string {
 	n, err := strconv.ParseFloat(stored, 64)
 	if err != nil {
 		return stored
@@ -102,14 +106,13 @@ func (f numberFormats) show(stored, code string) string {
 // clearFormat returns the format to use in place of a workbook's own, or "" for none. A reader cannot click on the
 // cell, so dates such as 03/04/27 become ISO dates, and numbers that would be cut short or hidden are shown whole.
 func clearFormat(code string) string {
+	if parts := sectionCodes(code); len(parts) > 1 && !sectionsOf(code)[1].tellsSign {
+		return clearFormat(parts[0]) // Only a colour would tell a debt from a credit.
+	}
 	parser := nfp.NumberFormatParser()
 	var showsValue bool
 	var letters strings.Builder
 	for _, section := range parser.Parse(code) {
-		if section.Type == nfp.TokenSectionNegative && !slices.ContainsFunc(section.Items, isMinus) {
-			positive, _, _ := strings.Cut(code, ";") // Only a colour would tell a debt from a credit.
-			return clearFormat(positive)
-		}
 		for _, token := range section.Items {
 			switch token.TType {
 			case nfp.TokenTypeCondition, nfp.TokenTypeExponential, nfp.TokenTypeFraction, nfp.TokenTypeGeneral:
@@ -140,9 +143,4 @@ func clearFormat(code string) string {
 		return code
 	}
 	return ""
-}
-
-// isMinus reports whether a token marks a number as negative, as accountants do with parentheses.
-func isMinus(token nfp.Token) bool {
-	return token.TType == nfp.TokenTypeLiteral && strings.ContainsAny(token.TValue, "-−(")
 }

@@ -102,7 +102,20 @@ func TestNumberFormats(t *testing.T) {
 		{"# ?/?", 1.5, "1.5"},
 		{"0.00E+00", 12345, "12345"},
 		{`[>999]0,"k";0`, 12, "12"},
-		{";;;", 5, "5"},
+		{";;;", 5, "[hidden: 5]"},
+		{`#,##0.00 "Cr";#,##0.00 "Dr"`, -40, "40.00 Dr"},
+		{`0.00" in";0.00" out"`, -40, "40.00 out"},
+		{`0.00" in";0.00" out"`, 40, "40.00 in"},
+		{`0" €";[Red]0`, -4, "-4"},
+		{`0" €";[Red]0" €"`, -4, "-4 €"},
+		{`0;(0)`, -4, "(4)"},
+		{`"a-"0`, -4, "-a-4"},
+		{`"Yes";"Yes";"No"`, 0, "No [value: 0]"},
+		{`"Yes";"Yes";"No"`, 1, "Yes [value: 1]"},
+		{`[>=1000]0.0,"t";0"kg"`, 5, "5kg"},
+		{`[>=1000]0.0,"t";0"kg"`, -5, "-5kg"},
+		{`[<1000]0"g";0.0,"kg"`, 5000, "5.0kg"},
+		{`General" kg"`, 1.5, "1.5 kg"},
 		{"dd/mm/yy", 46450, "2027-03-04"},
 		{`[$-F800]dddd\,\ mmmm\ dd`, 46450.7, "2027-03-04"},
 		{"m/d/yy h:mm", 46450.75, "2027-03-04 18:00"},
@@ -194,6 +207,49 @@ func TestWhatExcelizeAloneWouldGetWrong(t *testing.T) {
 [Formulas that were saved without their values are shown as formulas.]`)
 }
 
+func TestAnOddlyNamedAndPlacedSheetKeepsAll(t *testing.T) {
+	name := strings.Repeat("Long/", 8)
+	wantText(t, workbookOf(map[string]string{
+		"xl/workbook.xml": `<workbook xmlns="MAIN" xmlns:r="RELATED">
+			<sheets><sheet name="` + name + `" r:id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="PACKAGE">
+			<Relationship Id="a" Target="a.xml"/></Relationships>`,
+		"xl/_rels/a.xml.rels": `<Relationships xmlns="PACKAGE">
+			<Relationship Id="a" Target="https://a.example/" TargetMode="External"/>
+			<Relationship Id="b" Type="RELATED/comments" Target="notes.xml"/></Relationships>`,
+		"xl/notes.xml": `<comments xmlns="MAIN">
+			<commentList><comment ref="A1"><text><t>Paid</t></text></comment></commentList></comments>`,
+		"xl/styles.xml": `<styleSheet xmlns="MAIN"><numFmts><numFmt numFmtId="164" formatCode=";;;"/></numFmts>
+			<fonts><font/><font><name val="Wingdings"/></font></fonts>
+			<cellXfs><xf/><xf fontId="1"/><xf numFmtId="164"/></cellXfs>
+			<dxfs><dxf><font><strike/></font></dxf></dxfs></styleSheet>`,
+		"xl/a.xml": `<worksheet xmlns="MAIN" xmlns:r="RELATED"><sheetData><row r="1">
+			<c r="A1" s="1" t="inlineStr"><is><t>þ</t></is></c><c r="B1" s="2" t="inlineStr"><is><t>x</t></is></c>
+			</row></sheetData><conditionalFormatting sqref="B1:B9">
+			<cfRule type="expression" dxfId="0"><formula>C1=1</formula></cfRule></conditionalFormatting>
+			<hyperlinks><hyperlink ref="A1" r:id="a"/></hyperlinks></worksheet>`,
+	}), `[Sheet "`+name+`"]
+| 1 | ☒ | [hidden: x] |
+[link in A1: https://a.example/]
+[B1:B9 is struck where this holds, which is not worked out: formula C1=1]
+[note on A1: Paid]`)
+}
+
+func TestMarkdownOfSeveralTablesBecomesCells(t *testing.T) {
+	data, err := NewWorkbook("# T\n\n|a|b|\n|-|-|\n|**x**|1\\|2|\n|-|-|\n\nnote\n\nc|d|e\n-|-|-\n3|4|5\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, data, `[Sheet "Sheet1"]
+| 1 | T |
+| 3 | a | b |
+| 4 | x | 1\|2 |
+| 5 | - | - |
+| 7 | note |
+| 9 | c | d | e |
+| 10 | 3 | 4 | 5 |`)
+}
+
 func TestASheetTooLargeToLoadSaysWhatIsLeftOut(t *testing.T) {
 	wantText(t, sheetOf(`<sheetData><row><c s="1"><v>46450</v></c></row></sheetData>`+strings.Repeat(" ", maxLoaded)),
 		"[Sheet \"A\"]\n"+fmt.Sprintf(valuesOnly, maxLoaded>>20)+"| 1 | 2027-03-04 |")
@@ -239,6 +295,7 @@ func TestATableThatWouldBeWrittenWronglyIsRefused(t *testing.T) {
 	for table, want := range map[string]string{
 		"":                          "no rows",
 		"Item,Price\nRent,1,200":    "row 2 has 3 cells",
+		"|a|\n|-|\n|1|2|":           "line 3 has 2 cells",
 		"a,\"b":                     "quote",
 		strings.Repeat("a", 40_000): "cell A1 has more",
 	} {

@@ -76,15 +76,14 @@ func typed(text string) (value any, format string) {
 }
 
 func parseTable(table string) (rows [][]string, err error) {
-	if strings.HasPrefix(table, "|") {
-		rows = markdownRows(table)
-	} else {
-		reader := csv.NewReader(strings.NewReader(table))
-		reader.Comma = separator(table)
-		reader.FieldsPerRecord, reader.TrimLeadingSpace = -1, reader.Comma != '\t'
-		if rows, err = reader.ReadAll(); err != nil {
-			return nil, err
-		}
+	if lines := strings.Split(table, "\n"); strings.HasPrefix(table, "|") || slices.ContainsFunc(lines, isRule) {
+		return markdownRows(lines)
+	}
+	reader := csv.NewReader(strings.NewReader(table))
+	reader.Comma = separator(table)
+	reader.FieldsPerRecord, reader.TrimLeadingSpace = -1, reader.Comma != '\t'
+	if rows, err = reader.ReadAll(); err != nil {
+		return nil, err
 	}
 	if len(rows) == 0 {
 		return nil, errors.New("there are no rows")
@@ -117,20 +116,46 @@ func separator(table string) rune {
 	return ','
 }
 
-var markdownRule = regexp.MustCompile(`^(\|\s*:?-{2,}:?\s*)+\|?$`)
+var (
+	markdownRule = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
+	// markdownMarks matches a heading or a text that is all bold.
+	markdownMarks = regexp.MustCompile(`^(?:#{1,6} +(.*)|\*\*([^*]+)\*\*)$`)
+)
 
-func markdownRows(table string) (rows [][]string) {
+func isRule(line string) bool {
+	return strings.Contains(line, "|") && markdownRule.MatchString(strings.TrimSpace(line))
+}
+
+// markdownRows returns the rows of all tables, one below the other. Any other line becomes a row of one cell.
+func markdownRows(lines []string) (rows [][]string, err error) {
 	restore := strings.NewReplacer("\x00", "|", "<br>", "\n")
-	for line := range strings.Lines(table) {
-		if line = strings.TrimSpace(line); markdownRule.MatchString(line) {
+	var head int // The index of the line at which this table begins.
+	for i, line := range lines {
+		line = strings.ReplaceAll(strings.TrimSpace(line), `\|`, "\x00")
+		switch {
+		case !strings.Contains(line, "|"):
+			head = i + 1
+			if !strings.HasPrefix(line, "```") {
+				rows = append(rows, []string{restore.Replace(markdownMarks.ReplaceAllString(line, "$1$2"))})
+			}
+			continue
+		case i == head+1 && isRule(line): // Further down, dashes are values.
 			continue
 		}
-		line = strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(line, `\|`, "\x00"), "|"), "|")
-		cells := strings.Split(line, "|")
-		for i, cell := range cells {
-			cells[i] = restore.Replace(strings.TrimSpace(cell))
+		cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
+		for x, cell := range cells {
+			if cell = strings.TrimSpace(cell); strings.HasPrefix(cell, "**") {
+				cell = markdownMarks.ReplaceAllString(cell, "$2")
+			}
+			cells[x] = restore.Replace(cell)
+		}
+		if i > head && len(cells) > len(rows[len(rows)-1]) {
+			return nil, fmt.Errorf("line %d has %d cells, which is more than its table's head", i+1, len(cells))
+		}
+		if i > head {
+			cells = append(cells, make([]string, len(rows[len(rows)-1])-len(cells))...)
 		}
 		rows = append(rows, cells)
 	}
-	return rows
+	return rows, nil
 }

@@ -23,11 +23,22 @@ const (
 // Annotate writes into the text what styles, attributes and form fields mean, so that it survives the conversion,
 // and the cutting of a part from its surroundings.
 func Annotate(doc *html.Node, hidden Hidden) {
-	annotator{sheetOf(doc), hidden}.visit(doc)
+	styles, partial := stylesOf(doc)
+	annotator{styles, hidden}.visit(doc)
+	new(digitParter).visit(doc)
+	if body := dom.FindFirstNode(doc, isBody); partial && body != nil {
+		body.AppendChild(text(" [Some styles are not applied, so struck, raised or hidden text may be unmarked.]"))
+	}
+}
+
+func isBody(n *html.Node) bool { return n.DataAtom == atom.Body }
+
+func isUnshown(n *html.Node) bool {
+	return slices.Contains([]string{"#comment", "head", "script", "style", "svg", "template"}, dom.NodeName(n))
 }
 
 type annotator struct {
-	sheet  sheet
+	styles map[*html.Node]style
 	hidden Hidden
 }
 
@@ -36,7 +47,7 @@ func (a annotator) visit(n *html.Node) (hasText bool) {
 	switch {
 	case n.Type == html.TextNode:
 		return strings.TrimSpace(n.Data) != ""
-	case slices.Contains([]string{"#comment", "head", "script", "style", "svg", "template"}, dom.NodeName(n)):
+	case isUnshown(n):
 		return false
 	}
 	for _, child := range dom.AllChildNodes(n) {
@@ -45,13 +56,20 @@ func (a annotator) visit(n *html.Node) (hasText bool) {
 	if n.Type != html.ElementNode {
 		return hasText
 	}
-	looks := a.sheet.styleOf(n)
-	if looks.hides() && a.hidden == OmitHidden && n.DataAtom != atom.Input {
+	looks := a.styles[n]
+	hides := looks.hides() && !isBody(n) && n.DataAtom != atom.Html // Scripts reveal those once loaded.
+	if hides && a.hidden == OmitHidden && n.DataAtom != atom.Input {
 		omit(n, hasText)
 		return hasText
 	}
 	if hasText = spellOut(n, hasText); !hasText {
 		return false
+	}
+	if n.DataAtom == atom.Ol {
+		numberItems(n, looks)
+	}
+	if n.Namespace == "math" {
+		spellMath(n)
 	}
 	if strings.Contains(looks["text-decoration"], "line-through") {
 		eachHolder(n, strike)
@@ -62,8 +80,11 @@ func (a annotator) visit(n *html.Node) (hasText bool) {
 	case n.DataAtom == atom.Sub || align == "sub":
 		enclose(n, "<sub>", "</sub>")
 	}
-	if looks.hides() && n.DataAtom != atom.Body && n.DataAtom != atom.Html { // Scripts reveal those once loaded.
+	if hides {
 		eachHolder(n, func(holder *html.Node) { enclose(holder, " [hidden: ", "] ") })
+	}
+	if looks.isBlock() && dom.NameIsInlineNode(n.Data) {
+		dom.WrapNode(n, &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"})
 	}
 	return true
 }
@@ -73,6 +94,11 @@ func spellOut(n *html.Node, hasText bool) bool {
 	attribute := func(name string) string { return strings.TrimSpace(dom.GetAttributeOr(n, name, "")) }
 	switch n.DataAtom {
 	case atom.Img:
+		// A picture that a mail carries is content, as one that it loads seldom is.
+		if attribute("alt") == "" && strings.HasPrefix(attribute("src"), "cid:") && n.Parent.DataAtom != atom.A {
+			n.Parent.InsertBefore(text(" [picture] "), n)
+			return true
+		}
 		return attribute("alt") != ""
 	case atom.A:
 		if !hasText && attribute("href") != "" && !strings.HasPrefix(attribute("href"), "#") && n.FirstChild != nil {

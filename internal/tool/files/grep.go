@@ -170,7 +170,7 @@ func (s *search) file(ctx context.Context, name string, file io.Reader) error {
 		if err != nil {
 			return err
 		}
-		return s.text(ctx, name, text)
+		return s.text(ctx, name, text, s.pattern.FindIndex)
 	}
 	data, err := io.ReadAll(io.LimitReader(s.source, document.MaxBytes+1))
 	if err != nil {
@@ -183,11 +183,34 @@ func (s *search) file(ctx context.Context, name string, file io.Reader) error {
 	if pages, _ := scansIn(whole); pages != nil {
 		s.skip(name, "its scanned pages, which read_file shows")
 	}
-	return s.text(ctx, name, textFile{Reader: strings.NewReader(whole)})
+	return s.text(ctx, name, textFile{Reader: strings.NewReader(whole)}, s.asSeen())
+}
+
+// asSeen returns a finder for the lines of one document, in order. It also finds words that marks interrupt,
+// and a phrase that begins in the line before.
+func (s *search) asSeen() func(line []byte) []int {
+	// A pattern that repeats would join words of lines that have nothing to do with each other.
+	isPhrase := strings.Contains(s.Pattern, " ") && !strings.ContainsAny(s.Pattern, "*+")
+	var before string
+	return func(line []byte) []int {
+		plain := document.Plain(string(line))
+		at := s.pattern.FindIndex(line)
+		if at == nil && plain != "" {
+			at = s.pattern.FindStringIndex(plain) // Marks only add, so its place in the line is near.
+		}
+		if at == nil && isPhrase {
+			joined := s.pattern.FindStringIndex(before + " " + plain)
+			if joined != nil && joined[0] < len(before) && joined[1] > len(before)+1 {
+				at = []int{0, 0}
+			}
+		}
+		before = plain
+		return at
+	}
 }
 
 // text joins the pieces of a long line to match it, and numbers the match as read_file would.
-func (s *search) text(ctx context.Context, name string, file textFile) error {
+func (s *search) text(ctx context.Context, name string, file textFile, find func(line []byte) []int) error {
 	var (
 		line    []byte
 		starts  []int // where each piece begins in line
@@ -200,7 +223,8 @@ func (s *search) text(ctx context.Context, name string, file textFile) error {
 		if invalid == nil {
 			invalid = file.Check(text)
 		}
-		if at := s.pattern.FindIndex(text); at != nil {
+		if at := find(text); at != nil {
+			at[0] = len(clip.Head(string(text), at[0])) // At the start of a letter.
 			pieces, _ := slices.BinarySearch(starts, at[0]+1)
 			full = s.found(name, last-len(starts)+pieces, string(text[:at[0]]), string(text[at[0]:]))
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/testkit/pdftest"
+	"github.com/vigil/vigil/internal/text/document"
 )
 
 func wantParts(t *testing.T, got string, parts ...string) {
@@ -83,4 +84,26 @@ func BenchmarkGrepEmptyFiles(b *testing.B) {
 			b.Fatal(got, err)
 		}
 	}
+}
+
+func TestGrepFindsWordsAsTheyAreSeen(t *testing.T) {
+	lines := []string{
+		"é CO<sub>2</sub> on 1<sup>st</sup> March", "Total\u00a0due", "Zeb[comment by Bo: check it]ra fee",
+		"in [deleted: 30][inserted: 14] days[^1] from [now](https://a.example) on", "the month\nof January",
+	}
+	book, err := document.NewWorkbook(`"` + strings.Join(lines, "\"\n\"") + `"`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := newWorkspace(t, map[string]string{
+		"a.xlsx": string(book),
+		"b.pdf":  string(pdftest.New("", "BT /F 10 Tf 50 700 Td (the end of) Tj 0 -12 Td (a line) Tj ET")),
+	})
+	for _, pattern := range []string{
+		"CO2", "1st March", "Total due", "Zebra fee", "check it", "14 days from now on", "month of January",
+	} {
+		wantParts(t, w.call("grep", args{"pattern": pattern}), "a.xlsx:")
+	}
+	wantParts(t, w.call("grep", args{"pattern": "end of a line"}), "b.pdf:3:a line")
+	wantParts(t, w.call("grep", args{"pattern": "end .*line"}), "No matches.")
 }

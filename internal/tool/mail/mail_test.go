@@ -189,7 +189,7 @@ func testDecoding(t *testing.T, d dovecot) {
 			strings.Repeat("123456789\n", maxVisitBytes/10): {
 			"the film", "video/mp4", "first 10 MiB"},
 		fmt.Sprintf(alternative, "plain words"): {"plain words", "rich"},
-		fmt.Sprintf(alternative, "stale"):       {"!stale", "rich"},
+		fmt.Sprintf(alternative, "stale"):       {"rich**\n\n[The message's other version also says:]\n\nstale"},
 		fmt.Sprintf(alternative, ""):            {"**rich**"},
 		"Content-Type: multipart/mixed; boundary=m\n\n--m\nContent-Type: text/plain\n" +
 			"Content-Disposition: attachment; filename*=utf-8''M%C3%A4rz.txt\n\nsecret\n--m\n" +

@@ -18,6 +18,8 @@ type scope struct {
 	all string
 	// matched are the folders with matches, each with their number, and empty is the others.
 	matched, empty []string
+	// confined is true if the account may read no other folder.
+	confined bool
 }
 
 func (a account) errConfined() error {
@@ -31,7 +33,7 @@ func (s *session) scope(name string) (scope, error) {
 	case s.account.confined() && name != "" && !strings.EqualFold(name, home):
 		return scope{}, s.account.errConfined()
 	case s.account.confined():
-		return scope{folders: []string{home}}, nil
+		return scope{folders: []string{home}, confined: true}, nil
 	case name != "":
 		folder, err := s.namedFolder(name)
 		return scope{folders: []string{folder}}, err
@@ -70,6 +72,9 @@ func (s *scope) count(folder string, matches int) {
 func (s *scope) String() string {
 	searched := strings.Join(slices.Concat(s.matched, s.empty), ", ")
 	text := "[Searched, but for attached documents: " + line(searched, maxScopeBytes) + "."
+	if s.confined {
+		text += ` Only this folder was searched, not the inbox or any other, as the owner has set "folder".`
+	}
 	if s.skipped != nil {
 		text += " Not searched, unless named as folder: " + line(strings.Join(s.skipped, ", "), maxScopeBytes) + "."
 	}

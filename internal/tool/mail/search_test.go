@@ -34,7 +34,7 @@ func testFolders(t *testing.T, d dovecot) {
 
 	box.Folder = "Sent"
 	h = newHost(t, box)
-	expect(t, h.call(arguments{Action: "search"}), "in Sent", "!in INBOX", ": Sent (1).]")
+	expect(t, h.call(arguments{Action: "search"}), "in Sent", "!in INBOX", ": Sent (1). Only this folder")
 	expect(t, h.call(arguments{Action: "search", Folder: "INBOX"}), "only the folder Sent")
 	expect(t, h.call(arguments{Action: "read", ID: id}), "only the folder Sent")
 }
@@ -89,4 +89,20 @@ func TestMailOfSeveralFoldersIsSortedAndPutBack(t *testing.T) {
 	s.say("/undo", "Undone")
 	s.want("INBOX", "Bill", "Twin", "Twin")
 	s.want("Trash", "Old")
+}
+
+func TestWhatOnlyThePlainPartSaysIsShown(t *testing.T) {
+	for _, c := range []struct {
+		plain, html string
+		want        []string
+	}{
+		{"Your code is 5521", `<img src="cid:x"><p>View in browser`, []string{"[picture]", "View in", "code is 5521"}},
+		{"HELLO\n\nWe meet at gate 7", "Hello<p>We meet at gate 9", []string{"gate 9", "gate 7", "!HELLO"}},
+		{"Pay here: https://a.example/1", `<a href="https://a.example/2">Pay here</a>`, []string{"!other version"}},
+		{"x", `<link rel=stylesheet href=a.css>x`, []string{"stylesheets are not read"}},
+	} {
+		raw := "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n" + c.plain +
+			"\n--b\nContent-Type: text/html\n\n" + c.html + "\n--b--"
+		expect(t, fetched{part: parsePart([]byte(raw))}.render("", time.UTC), c.want...)
+	}
 }

@@ -7,7 +7,9 @@ import (
 	"mime"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/emersion/go-message"
 
@@ -83,10 +85,12 @@ func (p part) passage() passage {
 	text, undecoded := charset.Decode(data, name)
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	var unconverted error
+	var read passage
 	if kind == "text/html" {
+		read.notes = htmltext.UnreadStyles(text)
 		text, unconverted = htmltext.Markdown(text)
 	}
-	read := passage{text: strings.TrimSpace(text)}
+	read.text = strings.TrimSpace(text)
 	if err := cmp.Or(damaged, unconverted); err != nil {
 		read.notes += "\n[This part could not be fully decoded: " + line(err.Error(), 100) + "]"
 	}
@@ -96,19 +100,43 @@ func (p part) passage() passage {
 	return read
 }
 
-// chosen returns what to show of a message's alternatives. The last is what a mail program shows, and an earlier one
-// may be a stub or out of date. One that says over twice as much is shown too, since the last may be just a picture.
+// chosen returns what to show of a message's alternatives. The last is what a mail program shows, but it may be a stub
+// or a picture, so the paragraphs of the others that say something else follow it.
 func chosen(alternatives [][]passage) []passage {
 	if len(alternatives) == 0 {
 		return nil
 	}
 	shown := alternatives[len(alternatives)-1]
-	for _, earlier := range alternatives[:len(alternatives)-1] {
-		if len(prose(earlier)) > 2*len(prose(shown)) {
-			return append(append(shown, passage{notes: "[The message has this other version too:]"}), earlier...)
+	known := map[string]bool{}
+	for _, word := range wordsOf(shown...) {
+		known[word] = true
+	}
+	var others []passage
+	for _, earlier := range slices.Concat(alternatives[:len(alternatives)-1]...) {
+		paragraphs := slices.DeleteFunc(strings.Split(earlier.text, "\n\n"), func(paragraph string) bool {
+			return !saysMore(wordsOf(passage{text: paragraph}), known)
+		})
+		if len(paragraphs) > 0 {
+			others = append(others, passage{strings.Join(paragraphs, "\n\n"), earlier.notes})
 		}
 	}
-	return shown
+	if others == nil {
+		return shown
+	}
+	return slices.Concat(shown, []passage{{notes: "[The message's other version also says:]"}}, others)
+}
+
+var wordOrNumber = regexp.MustCompile(`\pL+|\pN+`)
+
+func wordsOf(passages ...passage) []string {
+	return wordOrNumber.FindAllString(strings.ToLower(prose(passages)), -1)
+}
+
+// saysMore reports whether a number among some words is not known, or a third of them all.
+func saysMore(words []string, known map[string]bool) bool {
+	fresh := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return known[word] })
+	isNumber := func(word string) bool { return strings.ContainsFunc(word, unicode.IsNumber) }
+	return len(fresh) > 0 && (3*len(fresh) >= len(words) || slices.ContainsFunc(fresh, isNumber))
 }
 
 // filler is what takes up room and says little: addresses, rules, notes and invisible padding.

@@ -19,14 +19,14 @@ var ErrNoMatch = errors.New("matches nothing")
 type Document struct {
 	// Text is UTF-8.
 	Text string
+	// Undecoded says why Text has U+FFFD in place of some bytes.
+	Undecoded error
 
 	isHTML bool
 	// from is nil for text that was not fetched.
 	from *url.URL
 	// encoded is the body as it came, if it is XML that names its own encoding.
 	encoded []byte
-	// undecoded says why Text has U+FFFD in place of some bytes.
-	undecoded error
 }
 
 // Markdown returns all of a page as Markdown, and any other text as it is.

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/document"
+	"github.com/vigil/vigil/internal/text/htmltext"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -49,8 +50,11 @@ func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, e
 		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", n, len(pages))
 	}
 	text = pages[n-1]
-	if doc.undecoded != nil {
-		text = fmt.Sprintf("[Some characters may be wrong: %v; %s.]\n%s", doc.undecoded, charset.Advice, text)
+	if doc.Undecoded != nil {
+		text = fmt.Sprintf("[Some characters may be wrong: %v; %s.]\n%s", doc.Undecoded, charset.Advice, text)
+	}
+	if doc.isHTML {
+		text += htmltext.UnreadStyles(doc.Text)
 	}
 	if n < len(pages) {
 		text += fmt.Sprintf("\n[Page %d of %d. Call again with page=%d to read on.]", n, len(pages), n+1)
@@ -191,6 +195,6 @@ func newDocument(body []byte, contentType, encoding string, from *url.URL) (Docu
 	if label == "" && isHTML {
 		label = charset.InHTML(body)
 	}
-	doc.Text, doc.undecoded = charset.Decode(body, cmp.Or(encoding, label))
+	doc.Text, doc.Undecoded = charset.Decode(body, cmp.Or(encoding, label))
 	return doc, nil
 }
