@@ -38,6 +38,8 @@ type Client struct {
 	client  *http.Client
 	now     func() time.Time
 	signIns signin.Store
+	// namesOnly keeps the addresses of organizers and guests from a reader who is not the owner.
+	namesOnly bool
 }
 
 // New reads nothing yet. Times are shown in loc, which is also the zone of events that name none.
@@ -93,7 +95,7 @@ func (c *Client) readAll(ctx context.Context, req request) ([]feed, []error) {
 	var reads sync.WaitGroup
 	for i, s := range c.sources {
 		reads.Go(func() {
-			feeds[i] = feed{source: s, request: req, local: c.loc}
+			feeds[i] = feed{source: s, request: req, local: c.loc, namesOnly: c.namesOnly}
 			if err := feeds[i].read(ctx, c.client); err != nil {
 				errs[i] = fmt.Errorf("calendar %s: %w", s.Name, err)
 			}

@@ -105,7 +105,7 @@ func (f *feed) matches(c *ical.Component) bool {
 		return true
 	}
 	text := value(c, ical.PropSummary) + " " + value(c, ical.PropLocation) + " " + value(c, ical.PropDescription) +
-		" " + people(c)
+		" " + f.people(c) + " " + links(c)
 	f.garbled, text = f.garbled || !utf8.ValidString(text), strings.ToLower(text)
 	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(text, word) })
 }

@@ -15,6 +15,7 @@ func (c *Client) Feature(cfg *config.Config, ledger *undo.Ledger) run.Feature {
 	calendars := cfg.Tools.Calendars
 	public := slices.DeleteFunc(slices.Clone(calendars), func(c config.Calendar) bool { return c.Private })
 	shared := New(public, cfg.Location()).WithSignIns(c.signIns)
+	shared.namesOnly = true
 	return func(_ context.Context, run *run.Builder) error {
 		if run.As.Shared && len(public) > 0 {
 			run.Offer(shared.Tool())

@@ -26,7 +26,8 @@ const (
 type feed struct {
 	source
 	request
-	local *time.Location
+	local     *time.Location
+	namesOnly bool
 	// title is what an ICS feed calls itself.
 	title string
 

@@ -48,7 +48,7 @@ func (o outlook) planAdd(args editArgs, added occurrence, key string) (_ *outloo
 	if rules := added.event.rules(); rules != nil {
 		// A series keeps its time of day when the clocks change, so it needs the zone's name.
 		if zoneName = ianaName(o.local); zoneName == "" {
-			return nil, errors.New(`a series needs the name of your time zone; set "timezone" in config.json`)
+			return nil, errUnnamedZone
 		}
 		if wanted.Recurrence, err = recurrenceOf(rules[0], added.event.start); err != nil {
 			return nil, err

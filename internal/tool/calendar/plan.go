@@ -177,8 +177,9 @@ func (c *Client) newObject(uid string, args editArgs, when span, guests invitati
 	if args.Repeat != "" {
 		if !when.allDay && c.loc != time.UTC { // A series keeps its time of day when the clocks change.
 			n = notation{zone: inLocation(c.loc), tzid: ianaName(c.loc)}
-		}
-		if n.tzid != "" { // A time with no zone is local to its reader, whereas an unknown zone may be read as UTC.
+			if n.tzid == "" { // A time with no zone is local to each reader, and an unknown zone may be read as UTC.
+				return "", errUnnamedZone
+			}
 			doc.Children = append(doc.Children, definition(n.tzid, c.loc, when.start))
 		}
 		rule, err := c.newRule(args.Repeat, n, when.start)

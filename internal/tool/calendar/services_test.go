@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -43,9 +44,15 @@ func TestASeriesNamesNoZoneThatOthersDoNotKnow(t *testing.T) {
 	for _, loc := range []*time.Location{time.Local, time.FixedZone("Local", 3600)} {
 		start := time.Date(2026, 3, 30, 9, 0, 0, 0, loc)
 		args := editArgs{Repeat: "FREQ=DAILY;UNTIL=20260401"}
-		text := must(New(nil, loc).newObject("u", args, span{start, start, false}, invitation{}))
-		if strings.Contains(text, "Local") {
-			t.Errorf("it wrote:\n%s", text)
+		text, err := New(nil, loc).newObject("u", args, span{start, start, false}, invitation{})
+		if ianaName(loc) == "" {
+			if !errors.Is(err, errUnnamedZone) {
+				t.Errorf("a zone without a name gives %v and\n%s", err, text)
+			}
+			continue
+		}
+		if err != nil || strings.Contains(text, "Local") {
+			t.Errorf("got %v and\n%s", err, text)
 		}
 		wantAll(t, call(t, New([]config.Calendar{file(t, text)}, loc), spring), "): 3\n", "2026-04-01 09:00")
 	}

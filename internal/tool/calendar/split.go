@@ -21,7 +21,10 @@ const (
 // first fault, so each component is decoded alone, and with only the properties that are used.
 type chunk []string
 
-var extraProperties = []string{"ORGANIZER", "ATTENDEE", "URL"}
+// callProperties hold the address of an event's online meeting.
+var callProperties = []string{"CONFERENCE", "X-GOOGLE-CONFERENCE", "X-MICROSOFT-SKYPETEAMSMEETINGURL"}
+
+var extraProperties = slices.Concat([]string{"ORGANIZER", "ATTENDEE", "URL", "ATTACH"}, callProperties)
 
 var usedProperties = append([]string{
 	"UID", "SEQUENCE", "DTSTAMP", "SUMMARY", "LOCATION", "DESCRIPTION", "STATUS", "DTSTART", "DTEND", "DURATION",
@@ -35,6 +38,9 @@ func chunks(data, kind string) iter.Seq[chunk] {
 		inAlarm := false
 		for line := range unfold(data) {
 			name := propertyName(line)
+			if name == "ATTACH" { // It may hold a whole file.
+				line = line[:min(len(line), maxParameterBytes+linksBytes)]
+			}
 			if name != "BEGIN" && name != "END" {
 				if c != nil && !inAlarm && slices.Contains(usedProperties, name) {
 					c = append(c, line)
@@ -97,7 +103,7 @@ func joinBrokenParameters(lines []string) (joined []string) {
 	return joined
 }
 
-// decode does without the guests and the link if they are malformed, since the event matters more.
+// decode does without the guests and the links if they are malformed, since the event matters more.
 func (c chunk) decode() (component *ical.Component, err error) {
 	if guard(func() error { component, err = c.decodeWhole(); return err }) == nil {
 		return component, nil

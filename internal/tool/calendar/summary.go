@@ -15,6 +15,7 @@ import (
 const (
 	listedBytes = 300
 	wholeBytes  = 5000
+	linksBytes  = 1500
 )
 
 func (f *feed) summarize(c *ical.Component) string {
@@ -28,11 +29,11 @@ func (f *feed) summarize(c *ical.Component) string {
 	if place := f.line(value(c, ical.PropLocation), 200); place != "" {
 		text += " | at " + place
 	}
-	if link := f.line(value(c, ical.PropURL), 500); link != "" {
-		text += " | link " + link
+	if linked := f.line(links(c), linksBytes); linked != "" {
+		text += " | " + linked
 	}
 	var isCut bool
-	for _, whole := range []string{people(c), value(c, ical.PropDescription)} {
+	for _, whole := range []string{f.people(c), value(c, ical.PropDescription)} {
 		details := f.line(whole, wholeBytes)
 		if len(f.words) == 0 && len(details) > listedBytes {
 			details, isCut = clip.Short(details, listedBytes), true
@@ -47,6 +48,27 @@ func (f *feed) summarize(c *ical.Component) string {
 	return text
 }
 
+// links names an event's page, its calls and its attachments, each address once.
+func links(c *ical.Component) string {
+	var found []string
+	seen := map[string]bool{"": true}
+	for _, property := range slices.Concat([]string{ical.PropURL}, callProperties, []string{ical.PropAttach}) {
+		label := cmp.Or(map[string]string{ical.PropURL: "link", ical.PropAttach: "attachment"}[property], "call")
+		for _, prop := range c.Props[property] {
+			address := unescape(prop.Value)
+			if prop.Params.Get(ical.ParamEncoding) != "" { // The value is the file itself.
+				address = "(not read)"
+			}
+			if !seen[address] {
+				name := cmp.Or(prop.Params.Get("FILENAME"), prop.Params.Get("X-FILENAME"), prop.Params.Get("LABEL"))
+				found = append(found, strings.TrimSpace(label+" "+name)+" "+address)
+			}
+			seen[address] = true
+		}
+	}
+	return strings.Join(found, " | ")
+}
+
 // declined reports whether the calendar's owner has turned the invitation down. The owner's address is the login,
 // or the calendar's name: Google names a person's calendar by it.
 func (f *feed) declined(c *ical.Component) bool {
@@ -57,13 +79,13 @@ func (f *feed) declined(c *ical.Component) bool {
 }
 
 // people names an event's organizer, and its guests with their answers.
-func people(c *ical.Component) string {
+func (f *feed) people(c *ical.Component) string {
 	var parts, guests []string
 	if organizer := c.Props.Get(ical.PropOrganizer); organizer != nil {
-		parts = append(parts, "organizer "+person(*organizer))
+		parts = append(parts, "organizer "+f.person(*organizer))
 	}
 	for _, guest := range c.Props[ical.PropAttendee] {
-		guests = append(guests, person(guest)+" ("+answerOf(guest)+")")
+		guests = append(guests, f.person(guest)+" ("+answerOf(guest)+")")
 	}
 	if guests != nil {
 		parts = append(parts, "guests "+strings.Join(guests, ", "))
@@ -71,8 +93,14 @@ func people(c *ical.Component) string {
 	return strings.Join(parts, "; ")
 }
 
-func person(p ical.Prop) string {
+func (f *feed) person(p ical.Prop) string {
 	name, address := p.Params.Get(ical.ParamCommonName), addressOf(p)
+	if f.namesOnly {
+		if name == "" || strings.Contains(name, "@") { // Google gives the address as the name.
+			return "somebody"
+		}
+		return name
+	}
 	if name == "" || address == "" || name == address {
 		return cmp.Or(name, address)
 	}

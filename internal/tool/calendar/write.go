@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -126,6 +127,8 @@ func encode(doc *ical.Calendar) (string, error) {
 	}
 	return folded.String(), nil
 }
+
+var errUnnamedZone = errors.New(`a series needs the name of your time zone; set "timezone" in config.json`)
 
 // ianaName returns the name by which other programs know a zone, or "" if it cannot be found.
 // Go calls the system's zone "Local", or by the path of its file.
