@@ -132,7 +132,7 @@ func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 	}
 	// The transcript in it names old tasks, which are not asked for again.
 	if strings.HasPrefix(req.System, "Write a summary") {
-		return fakellm.Reply{Text: "Many tasks were done."}
+		return fakellm.Reply{Text: "<summary>Many tasks were done.</summary>"}
 	}
 	if child := delegated.FindStringSubmatch(req.Messages[0].Text); child != nil {
 		reply = l.answerAsChild(req, child[1])

@@ -60,6 +60,9 @@ func parrot(r runstest.Request) runstest.Reply {
 		return reply
 	case dice.IntN(12) == 0:
 		return runstest.Reply{Err: fmt.Errorf("failed on %s", text)}
+	case r.Asks("Now write the summary"):
+		reply.Text = "<summary>" + text + "</summary>"
+		return reply
 	default:
 		reply.Text = text
 		return reply

@@ -47,7 +47,7 @@ func startFolding(t *testing.T) host {
 		Script: func(r request) reply {
 			switch last := r.Messages[len(r.Messages)-1]; {
 			case r.Asks(summing):
-				return reply{Text: textOf(r)}
+				return reply{Text: "<summary>" + textOf(r) + "</summary>"}
 			case strings.HasPrefix(last.Text, "more"):
 				stubs := reference.FindAllStringSubmatch(textOf(r), -1)
 				return recall(stubs[len(stubs)-1][1])

@@ -15,7 +15,7 @@ func filtering(t *testing.T, refusal llm.Error, refuses func(request) bool) host
 		case refuses(r):
 			return reply{Err: &refusal}
 		case r.Asks(summing):
-			return reply{Text: "THE GIST"}
+			return reply{Text: "<summary>THE GIST</summary>"}
 		case r.Asks("read the news"):
 			return r.Step("fine", runstest.Call("read_file", "path", "news.txt"))
 		}

@@ -101,16 +101,16 @@ func (k *keeper) summaryIn(ctx context.Context, reply llm.Reply) (string, error)
 }
 
 // checkUntagged asks the model what a reply without the tags is. Most providers do not mark a refusal, and a small
-// model may forget the tags around a good summary. Only a clear "false" counts against a reply that ended normally.
+// model may forget the tags around a good summary. Only a clear "true" lets it replace the conversation.
 func (k *keeper) checkUntagged(ctx context.Context, text string) error {
 	question := llm.Request{System: verdictPrompt, Messages: []llm.Message{{Role: llm.User, Text: text}}}
 	reply, err := k.run.Model.Generate(ctx, question)
 	if err != nil {
 		return err
 	}
-	verdict := struct {
+	var verdict struct {
 		IsSummary bool `json:"is_summary"`
-	}{true}
+	}
 	_, object, _ := strings.Cut(reply.Message.Text, "{") // It may stand in a code block.
 	_ = json.NewDecoder(strings.NewReader("{" + object)).Decode(&verdict)
 	if reply.Refused || !verdict.IsSummary {

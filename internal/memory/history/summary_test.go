@@ -13,6 +13,7 @@ func TestOnlyAWholeSummaryReplacesAHistory(t *testing.T) {
 		"marked as refused": {reply{Text: "I cannot help with that.", Refused: true}, "", "declined"},
 		"cut off":           {reply{Text: "<summary>The user said that", Truncated: true}, "", "short"},
 		"refused in words":  {reply{Text: "Das kann ich nicht."}, "```json\n{\"is_summary\": false}\n```", "declined"},
+		"unclear verdict":   {reply{Text: "I cannot help with that."}, "done", "declined"},
 		"without tags":      {reply{Text: "The user flies."}, `{"is_summary": true}`, "summed up"},
 		"about a refusal":   {reply{Text: "<summary>I cannot help.</summary>"}, `{"is_summary": false}`, "summed up"},
 	} {
