@@ -47,6 +47,19 @@ func TestARefusedTemperatureIsLeftOut(t *testing.T) {
 	equal(t, "requests to Anthropic", len(askTwice(t, cfg, "temperature")), 2)
 }
 
+func TestARefusedEffortOrLimitIsLeftOut(t *testing.T) {
+	for api, field := range map[string]string{"chat": "reasoning_effort", "responses": "effort", "messages": "effort"} {
+		cfg := config.Model{Provider: "openai", API: api, Model: "m", ReasoningEffort: "high"}
+		equal(t, api+" requests", len(askTwice(t, cfg, field)), 3)
+	}
+	for api, field := range map[string]string{
+		"chat": "max_tokens", "responses": "max_output_tokens", "ollama": "num_predict",
+	} {
+		cfg := config.Model{Provider: "openai", API: api, Model: "m", MaxOutputTokens: 999_999}
+		equal(t, api+" requests", len(askTwice(t, cfg, field)), 3)
+	}
+}
+
 func TestNewerOpenAIModelsCacheTheSystemPrompt(t *testing.T) {
 	for _, api := range []string{"chat", "responses"} {
 		for name, want := range map[string]bool{

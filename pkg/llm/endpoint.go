@@ -14,7 +14,7 @@ type Endpoint struct {
 	Headers  map[string]string
 
 	// These three are sent only if set, because some models refuse them.
-	// A temperature that is refused is left out from then on.
+	// Any of these that is refused is left out from then on.
 	MaxOutputTokens int64
 	Temperature     *float64
 	ReasoningEffort string

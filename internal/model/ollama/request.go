@@ -62,10 +62,10 @@ var thinking = map[string]any{
 func (m *model) request(req llm.Request, source string) request {
 	body := request{
 		Model: m.Model, Stream: true, Format: req.Format,
-		Options: options{m.window, m.MaxOutputTokens, m.SentTemperature()},
+		Options: options{m.window, m.SentLimit(), m.SentTemperature()},
 	}
 	if !m.cannotThink.Load() {
-		body.Think = thinking[m.ReasoningEffort]
+		body.Think = thinking[m.SentEffort()]
 	}
 	if !req.NoToolUse { // There is no other way to forbid calls.
 		for _, offered := range req.Tools {

@@ -99,14 +99,14 @@ func (d *Draft) size() int { return d.text.Len() + d.reasoning.Len() + d.argByte
 // It is where every request to a model is metered.
 // On failure it withdraws the text that was shown, and returns an *llm.Error or the cause of ctx.
 func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draft) error) (llm.Reply, error) {
-	call := meter.Call{Model: cmp.Or(c.Name, c.Model), Input: req.EstimateTokens(), MaxOutput: c.MaxOutputTokens}
+	call := meter.Call{Model: cmp.Or(c.Name, c.Model), Input: req.EstimateTokens(), MaxOutput: c.SentLimit()}
 	attempt, err := meter.Begin(ctx, call)
 	if err != nil {
 		return llm.Reply{}, err
 	}
 	d := &Draft{Answer: Answer{onDelta: req.OnDelta, calls: TextCallsFor(req)}, attempt: attempt}
 	defer func() { attempt.Broke(d.Usage) }() // It does nothing after Done or Refused.
-	sentTemperature := c.SentTemperature() != nil
+	sent := c.settings()
 	send := func() error {
 		err := stream(d)
 		if errors.Is(err, errStaleConnection) {
@@ -115,9 +115,8 @@ func (c *Client) Attempt(ctx context.Context, req llm.Request, stream func(*Draf
 		return err
 	}
 	err = send()
-	// A chat can set the temperature itself, and could not unset it if every request were refused.
-	if sentTemperature && d.costNothing(err) && Says(err, "temperature") {
-		c.refusesTemperature.Store(true)
+	for d.costNothing(err) && c.dropRefused(sent, err) {
+		sent = c.settings()
 		err = send()
 	}
 	if d.costNothing(err) {

@@ -55,15 +55,7 @@ var errStaleConnection = errors.New("the server closed a connection that was kep
 // Client makes calls to one endpoint.
 type Client struct {
 	llm.Endpoint
-	refusesTemperature atomic.Bool
-}
-
-// SentTemperature is the endpoint's temperature, or nil once the server has refused it.
-func (c *Client) SentTemperature() *float64 {
-	if c.refusesTemperature.Load() {
-		return nil
-	}
-	return c.Temperature
+	refusesTemperature, refusesEffort, refusesLimit atomic.Bool
 }
 
 // Source tags the opaque data of this endpoint's replies in the given wire format.

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/vigil/vigil/internal/model/wire"
@@ -70,11 +71,11 @@ type imageSource struct {
 func (m *model) request(req llm.Request, messages []llm.Message) request {
 	cache := kind{"ephemeral"}
 	body := request{
-		Model: m.Model, Stream: true, MaxTokens: m.MaxOutputTokens, Temperature: m.SentTemperature(),
-		CacheControl: cache,
+		Model: m.Model, Stream: true, MaxTokens: cmp.Or(m.SentLimit(), defaultMaxTokens),
+		Temperature: m.SentTemperature(), CacheControl: cache,
 	}
-	if m.ReasoningEffort != "" && m.ReasoningEffort != "none" {
-		body.Thinking, body.OutputConfig.Effort = kind{"adaptive"}, m.ReasoningEffort
+	if effort := m.SentEffort(); effort != "" && effort != "none" {
+		body.Thinking, body.OutputConfig.Effort = kind{"adaptive"}, effort
 	}
 	for _, t := range req.Tools {
 		body.Tools = append(body.Tools, tool{t.Name, t.Description, wire.Schema(t)})

@@ -79,14 +79,14 @@ type chatCall struct {
 
 func (c *chat) request(req llm.Request, q quirks) chatRequest {
 	body := chatRequest{
-		Model: c.Model, Stream: true, MaxTokens: c.MaxOutputTokens, Temperature: c.SentTemperature(),
-		ReasoningEffort: c.ReasoningEffort,
+		Model: c.Model, Stream: true, MaxTokens: c.SentLimit(), Temperature: c.SentTemperature(),
+		ReasoningEffort: c.SentEffort(),
 	}
 	if !q.has(noUsageOption) {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
 	if q.has(completionTokens) {
-		body.MaxTokens, body.MaxCompletionTokens = 0, c.MaxOutputTokens
+		body.MaxTokens, body.MaxCompletionTokens = 0, c.SentLimit()
 	}
 	if q.has(effortNone) {
 		body.ReasoningEffort = "none"

@@ -69,7 +69,7 @@ type inputPart struct {
 
 func (r *responses) request(req llm.Request, messages []llm.Message) responsesRequest {
 	body := responsesRequest{
-		Model: r.Model, Stream: true, MaxOutputTokens: r.MaxOutputTokens, Temperature: r.SentTemperature(),
+		Model: r.Model, Stream: true, MaxOutputTokens: r.SentLimit(), Temperature: r.SentTemperature(),
 		Instructions: req.System,
 	}
 	isPlan := r.Provider == "chatgpt"
@@ -78,7 +78,7 @@ func (r *responses) request(req llm.Request, messages []llm.Message) responsesRe
 		body.Instructions = "" // Only a part of a message can carry a breakpoint.
 		body.Input = []item{{Type: "message", Role: "developer", Content: []inputPart{system}}}
 	}
-	body.Reasoning.Effort = r.ReasoningEffort
+	body.Reasoning.Effort = r.SentEffort()
 	if !r.noReasoning.Load() {
 		body.Include = []string{"reasoning.encrypted_content"}
 	}
