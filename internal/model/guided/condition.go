@@ -14,11 +14,15 @@ const findingLength = 160
 
 // decision is a question about a task's condition. Its examples teach what a small model misses: which side of
 // the condition asks for something.
-type decision struct{ question, act, refrain string }
+type decision struct {
+	question, act, refrain string
+	// grounded reports whether a condition comes from its task, since a small model also makes some up.
+	grounded func(condition, task string) bool
+}
 
 var (
-	toTell = decision{act: "tell", refrain: "quiet", question: `Copy the task's condition, if it has one, ` +
-		`and say what is wanted when it is true. Examples:
+	toTell = decision{act: "tell", refrain: "quiet", grounded: quotes, question: `Copy the task's condition, ` +
+		`if it has one, and say what is wanted when it is true. Examples:
 "Tell me what is in a.txt" {"if":"none"}
 "Warn me if the tank is low" {"if":"the tank is low","then":"tell","else":"quiet"}
 "Say nothing if the door is shut" {"if":"the door is shut","then":"quiet","else":"tell"}
@@ -27,7 +31,8 @@ var (
 "Warn me unless the shop is open" {"if":"the shop is open","then":"quiet","else":"tell"}
 "Send the news, and tell me if Jo wrote" {"if":"Jo wrote","then":"tell","else":"tell"}
 Now: `}
-	toAct = decision{act: "do it", refrain: "skip", question: `Copy the step's condition, if it has one. Examples:
+	toAct = decision{act: "do it", refrain: "skip", grounded: drawsOn, question: `Copy the step's condition, ` +
+		`if it has one. Examples:
 "Sum up a.txt in b.txt" create_file b.txt {"if":"none"}
 "If it rains, put boots on a.txt" add_to_file a.txt {"if":"it rains","then":"do it","else":"skip"}
 "Log the level in a.txt, and warn me if it is low" add_to_file a.txt {"if":"none"}
@@ -93,7 +98,7 @@ func (s *step) decide(ctx context.Context, d decision, task, deed string) (bool,
 	if err != nil || json.Unmarshal([]byte(written), &rule) != nil {
 		return true, err
 	}
-	if rule.If == "none" || rule.Then == rule.Else || !drawsOn(rule.If, task) {
+	if rule.If == "none" || rule.Then == rule.Else || !d.grounded(rule.If, task) {
 		return true, nil
 	}
 	question = "Check this condition: " + rule.If + "\n" +
@@ -116,7 +121,23 @@ func (s *step) decide(ctx context.Context, d decision, task, deed string) (bool,
 	return (finding.Answer == "yes") == (rule.Then == d.act), nil
 }
 
-// drawsOn reports whether a condition has any words of its task, and so was not taken from an example.
+// quotes reports whether most words of a condition are its task's, not counting the names of files.
+// Silence takes that much, because nobody would learn that it was wrong.
+func quotes(condition, task string) bool {
+	condition, task = strings.ToLower(condition), strings.ToLower(task)
+	own, balance := pathWords(task), 0
+	for _, word := range pathWords(condition) {
+		switch {
+		case !slices.Contains(own, word):
+			balance--
+		case !strings.Contains(word, "."):
+			balance++
+		}
+	}
+	return balance > 0 || strings.Contains(task, condition)
+}
+
+// drawsOn reports whether a condition has any word of its task. That is enough to skip a step, which is told.
 func drawsOn(condition, task string) bool {
 	task = strings.ToLower(task)
 	for word := range keywords(condition) {

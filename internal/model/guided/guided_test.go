@@ -253,7 +253,7 @@ func TestUnattendedRun(t *testing.T) {
 	wantQuiet(unattended(doNotIf, yes), checked)
 	unattended(doIf, yes, afterward("It does.", "no")).wantAnswer("It does.", checked...)
 	unattended(doNotIf, no, afterward("It does.", "no")).wantAnswer("It does.", checked...)
-	unattended(`{"if":"the shop is open","then":"quiet","else":"tell"}`, afterward("It does.", "no")).
+	unattended(`{"if":"notes.txt is not empty","then":"tell","else":"quiet"}`, afterward("It does.", "no")).
 		wantAnswer("It does.", checked...)
 	unattended().wantAnswer(receipt("❌ read_file notes.txt: Error: locked", noChange),
 		after("- Warn me if notes.txt says so", "read_file", `{"path":"notes.txt"}`, "Error: locked")...)

@@ -75,6 +75,7 @@ func (s *step) planFiles(ctx context.Context, reader action, onFiles bool) error
 		switch a := s.actionOf(j); {
 		case a.onFiles() && a.effect() == llm.Saves:
 			writes = append(writes, j)
+		case len(s.Todo) == 1 && len(s.named) > 0 && a.effect() == llm.Reads: // The named file is what to look in.
 		case j.Action == reader.name, len(s.Todo) == maxPlanned: // A list that long has run away.
 		case a.effect() == llm.Reads:
 			reads = append(reads, j)

@@ -144,6 +144,11 @@ func TestEditSpreadsOverAFolder(t *testing.T) {
 		`edit_file {"new":"host: y","old":"host: x","path":"conf/c"}`)
 }
 
+func TestLookupInANamedFileOnlyReadsIt(t *testing.T) {
+	serve(t, choice("new_mail"), afterward("One line.", "no")).
+		wantTurn("How long is notes.txt?", "One line.\n\n"+receipt(noChange), readNotes)
+}
+
 func TestLongFileIsReadOnOrMarked(t *testing.T) {
 	pages := map[string]string{`read_file {"path"`: "start [offset=9]"}
 	s := serve(t, choice("read_file", "create_file"), uses, always, sum, afterward("Done.", "no"))
