@@ -15,6 +15,7 @@ import (
 
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/tool/mail"
 )
 
 // keyOf is the same for two spellings of one call.
@@ -72,7 +73,7 @@ func (e *ending) baseline(ctx context.Context, orders []*Order, written []writte
 		what := "The check " + clip.Line(describeCheck(check), 500)
 		if before, ok := seen[keyOf(check)]; !ok {
 			unseen = append(unseen, quote(what+" gives", checks[i].Result+"\n"))
-		} else if !e.sameResult(before, checks[i]) {
+		} else if !e.sameResult(before, checks[i]) && !isCaughtUp(checks[i]) {
 			changed = append(changed, describeChange(what, before.Result+"\n", checks[i].Result+"\n"))
 		}
 	}
@@ -89,6 +90,9 @@ func (e *ending) baseline(ctx context.Context, orders []*Order, written []writte
 	return nil, fmt.Errorf("you have not seen these results.\n%s\nIf they hold nothing to tell, call quiet again, "+
 		"with steadier checks if one changes all the time", strings.Join(append(changed, unseen...), "\n\n"))
 }
+
+// isCaughtUp reports whether a check finds no mail since the last look. It differs from that look, yet holds no news.
+func isCaughtUp(check store.Check) bool { return check.Tool == "mail" && check.Result == mail.NoNews }
 
 // take makes a check for the first time, and says what to write instead if it will not do.
 func (e *ending) take(ctx context.Context, checker *checker, check store.Check) (store.Check, error) {

@@ -133,17 +133,25 @@ func (ps pass) admit(o *Order) (bool, error) {
 // act moves some orders with the same options on in time, and starts those that need it. Orders that would be told
 // the same, and have read the mail equally far, share a run.
 func (ps pass) act(firings []*firing) error {
-	var due []*firing
 	keys := map[*firing]string{}
 	for _, f := range firings {
-		goesOn, err := ps.advance(f)
-		cursor, cursorErr := store.MailCursors.Get(ps.tx.Reader, f.Origin)
-		if err := cmp.Or(err, cursorErr); err != nil {
+		cursor, err := store.MailCursors.Get(ps.tx.Reader, f.Origin)
+		if err != nil {
 			return err
 		}
-		keys[f] = f.text + cursor
+		keys[f] = cursor
 		if f.Alone {
 			keys[f] = f.Origin
+		}
+	}
+	for _, peers := range groupBy(firings, func(f *firing) string { return keys[f] }) {
+		ps.wakeTogether(peers)
+	}
+	var due []*firing
+	for _, f := range firings {
+		goesOn, err := ps.advance(f)
+		if err != nil {
+			return err
 		}
 		if goesOn {
 			due = append(due, f)
@@ -152,7 +160,7 @@ func (ps pass) act(firings []*firing) error {
 	if err := ps.keepInStep(due); err != nil {
 		return err
 	}
-	for _, together := range groupBy(due, func(f *firing) string { return keys[f] }) {
+	for _, together := range groupBy(due, func(f *firing) string { return f.text + keys[f] }) {
 		if _, err := ps.start(together); err != nil {
 			return err
 		}

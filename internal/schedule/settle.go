@@ -38,7 +38,7 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 	}
 	tx.After(s.nudge)
 	ps := s.newPass(tx)
-	blamed := blame(orders, tree)
+	blamed, known := blame(orders, tree), wordings{}
 	for _, o := range orders {
 		o.Run = ""
 		outcome := outcomeOf(tree, slices.Contains(blamed, o))
@@ -46,7 +46,8 @@ func (s *Scheduler) treeEnded(tx *store.Tx, tree []store.Run) error {
 			err = errors.Join(err, ps.settleOneOff(o, tree))
 			continue
 		}
-		err = errors.Join(err, ps.charge(o, tree, blamed, len(orders) > 1), ps.settle(o, tree, outcome))
+		err = errors.Join(err, ps.charge(o, tree, blamed, len(orders) > 1),
+			ps.settle(o, known.shareOf(o, orders, tree), outcome))
 	}
 	if root.Origin != "" && (len(orders) > 1 || root.Origin != orders[0].Origin) {
 		err = errors.Join(err, ps.unshare(orders, root))
@@ -76,18 +77,38 @@ func (s *Scheduler) ordersOfRun(tx *store.Tx, root string) (orders []*Order, _ e
 func blame(orders []*Order, tree []store.Run) (blamed []*Order) {
 	known := wordings{}
 	for _, failure := range run.Failures(tree) {
-		fitting := slices.DeleteFunc(slices.Clone(orders), func(o *Order) bool {
-			contained, _ := known.likeness(o.Text, failure.Label)
-			return contained < alike
-		})
-		if failure.Depth != 1 || len(fitting) != 1 {
+		owner := known.ownerOf(failure, orders)
+		if owner == nil {
 			return orders
 		}
-		if !slices.Contains(blamed, fitting[0]) {
-			blamed = append(blamed, fitting[0])
+		if !slices.Contains(blamed, owner) {
+			blamed = append(blamed, owner)
 		}
 	}
 	return blamed
+}
+
+// ownerOf returns the order whose words a child of their run has, or nil unless there is just one.
+func (w wordings) ownerOf(child store.Run, orders []*Order) *Order {
+	if child.Depth != 1 {
+		return nil
+	}
+	fitting := slices.DeleteFunc(slices.Clone(orders), func(o *Order) bool {
+		contained, _ := w.likeness(o.Text, child.Label)
+		return contained < alike
+	})
+	if len(fitting) != 1 {
+		return nil
+	}
+	return fitting[0]
+}
+
+// shareOf is a tree without the children that plainly work for another of its orders.
+func (w wordings) shareOf(o *Order, orders []*Order, tree []store.Run) []store.Run {
+	return slices.DeleteFunc(slices.Clone(tree), func(member store.Run) bool {
+		owner := w.ownerOf(member, orders)
+		return owner != nil && owner != o
+	})
 }
 
 func outcomeOf(tree []store.Run, isBlamed bool) store.Status {

@@ -27,6 +27,7 @@ const (
 	offered = "offered"
 	// repeatsBeforeAdvice is how many runs may read the same, with nothing to tell, before the request says so.
 	repeatsBeforeAdvice = 3
+	timeHasCome         = "This sleep is over, so look afresh."
 )
 
 // cutNote matches the line in which a tool says that its result is not whole.
@@ -104,7 +105,7 @@ func (t checksTrigger) Look(ctx context.Context, db *store.Reader, o *Order) (fo
 	}
 	var reasons, changes []string
 	if until := o.Asleep.Until; !t.now().Before(until) || until.After(t.now().Add(longestSleep+lateAfter)) {
-		reasons = append(reasons, "The time that you set with quiet has come, so look afresh.")
+		reasons = append(reasons, timeHasCome)
 	}
 	edited := o.Asleep.Wording != o.wording()
 	var fresh []store.Check
@@ -148,14 +149,35 @@ func (t checksTrigger) Look(ctx context.Context, db *store.Reader, o *Order) (fo
 	found.due = len(reasons) > 0
 	found.text = strings.Join(append(changes, slices.Compact(reasons)...), "\n\n")
 	if found.due {
-		found.commits = append(found.commits, func(ps pass, o *Order, outcome string) error {
-			if outcome != running {
-				return nil
-			}
-			return ps.tx.SaveSleep(o.Origin, offered, store.Sleep{Checks: fresh})
-		})
+		found.commits = append(found.commits, offer(fresh))
 	}
 	return found, nil
+}
+
+// offer records the checks whose results a woken run is shown.
+func offer(checks []store.Check) func(pass, *Order, string) error {
+	return func(ps pass, o *Order, outcome string) error {
+		if outcome != running {
+			return nil
+		}
+		return ps.tx.SaveSleep(o.Origin, offered, store.Sleep{Checks: checks})
+	}
+}
+
+// wakeTogether has orders that are to share a run anyway end their sleeps at once: when one's time has come, so has
+// that of each whose own is under half a day away. Otherwise every change would set one order's day apart from the
+// others', until each paid for a daily run of its own.
+func (ps pass) wakeTogether(peers []*firing) {
+	if !slices.ContainsFunc(peers, func(f *firing) bool { return f.text == timeHasCome }) {
+		return
+	}
+	for _, f := range peers {
+		if !f.due && f.failure == nil && f.isAsleep() && f.Watch.IsZero() &&
+			f.Asleep.Until.Before(ps.now.Add(longestSleep/2)) {
+			f.due, f.text = true, timeHasCome
+			f.commits = append(f.commits, offer(nil))
+		}
+	}
 }
 
 // settleSleep puts an order to sleep if its whole tree has asked for that, and else leaves it awake.
@@ -203,7 +225,7 @@ func (ps pass) settleSleep(o *Order, tree []store.Run, outcome store.Status) (ca
 	ofTree, err := ps.tx.Sleeps(root.Origin)
 	if root.Origin == o.Origin {
 		o.Alone = o.isAsleep() && (o.Alone || len(tree) > 1)
-	} else { // A shared run's children could be any order's. Running alone shows whether this one can sleep.
+	} else { // These children could be any order's. Running alone shows whether this one can sleep.
 		o.Alone = !o.isAsleep() && (calledQuiet || left(ofTree))
 	}
 	o.countRepeats(reads, prose.StripSilence(root.Result) == "")

@@ -55,7 +55,7 @@ func (c *Client) listNew(ctx context.Context, cursor Cursor) (agent.Result, erro
 	if len(failures) == len(c.accounts) && failures != nil {
 		return agent.Result{}, errors.Join(failures...)
 	}
-	return agent.Result{Text: mention(cmp.Or(listing, "No new mail.\n"), failures), Effect: cursor.Effect(next)}, nil
+	return agent.Result{Text: mention(cmp.Or(listing, NoNews), failures), Effect: cursor.Effect(next)}, nil
 }
 
 func (c *Client) since(ctx context.Context, position string, filter Filter) (listing, next string, failures []error) {
@@ -132,3 +132,6 @@ func (s *session) waiting(m mark) (old []imap.UID, err error) {
 	// The range "n:*" holds the newest message even when that is below n.
 	return append(old, slices.DeleteFunc(arrived, func(uid imap.UID) bool { return uid <= known })...), err
 }
+
+// NoNews is the result of a look that finds nothing since the last.
+const NoNews = "No new mail.\n"
