@@ -43,6 +43,7 @@ var (
 	TidyAttempts = Notes[string, TidyAttempt]{"tidy_attempt"}
 
 	overheardLines = Notes[chat.Address, []Overheard]{"overheard"}
+	clockReading   = Note[clockState]{"clock"}
 	vectorModel    = Note[string]{"vector_model"}
 	platformMemory = Notes[string, string]{"platform_memory"}
 )

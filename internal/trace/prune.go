@@ -44,7 +44,11 @@ func sweepInterval(keep config.Retention) time.Duration {
 	return min(max(shortest/4, time.Second), time.Hour)
 }
 
-func (k *Keeper) sweep(ctx context.Context) (err error) {
+func (k *Keeper) sweep(ctx context.Context) error {
+	believed, err := k.Store.BelievesClock(time.Now())
+	if !believed {
+		return err
+	}
 	prune := func(age time.Duration, kinds ...store.Aging) {
 		before := time.Now().Add(-age)
 		for _, kind := range kinds {

@@ -191,8 +191,9 @@ func TestSmallRecordsAge(t *testing.T) {
 			{91, "report usage"}, {399, "report usage"}, {402, ""},
 		} {
 			h.Stop()
-			time.Sleep(time.Until(begun.Add(c.days * day)))
+			time.Sleep(time.Until(begun.Add((c.days - 4) * day))) // A leap is believed only after three days.
 			h.Start()
+			time.Sleep(time.Until(begun.Add(c.days * day)))
 			pass(15 * time.Second)
 			if strings.Join(left(), " ") != c.want {
 				t.Errorf("after %d days %q are left, want %s", c.days, left(), c.want)
@@ -222,6 +223,23 @@ func TestFileStaysBounded(t *testing.T) {
 		}
 		if sizes[0] < 1e6 || slices.Max(sizes) > sizes[0]*11/10 {
 			t.Errorf("after each megabyte of traces the file had %d bytes", sizes)
+		}
+	})
+}
+
+func TestALeapOfTheClockPrunesNothingUntilItHasLasted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := start(t, `"retention": {"traces": "30d"}`, func(Request) Reply { return Reply{Text: "Hello."} })
+		root := heartbeat(t, h, Owner, "Greet")
+		time.Sleep(time.Hour)
+		h.Stop()
+		time.Sleep(365 * day)
+		h.Start()
+		for _, want := range []int{1, 0} {
+			time.Sleep(2 * day)
+			if tree, _ := h.Store.Tree(root.ID); len(tree) != want {
+				t.Errorf("%d runs are kept, want %d", len(tree), want)
+			}
 		}
 	})
 }

@@ -133,7 +133,11 @@ func (u *Undoer) nameSome(changes []store.Change) string {
 }
 
 // prune removes old changes, and then has each kind remove what it kept for them.
-func (u *Undoer) prune(ctx context.Context) (err error) {
+func (u *Undoer) prune(ctx context.Context) error {
+	believed, err := u.Ledger.store.BelievesClock(time.Now())
+	if !believed {
+		return err
+	}
 	before := time.Now().Add(-u.Engine.Setup().Config.Retention.Undo)
 	for more := true; more && err == nil && ctx.Err() == nil; {
 		more, err = u.Ledger.store.Prune(store.OldChanges, before)

@@ -326,7 +326,7 @@ func TestChangesOutliveTheirTraceAndThenAge(t *testing.T) {
 		b.Stop()
 		time.Sleep(31 * 24 * time.Hour)
 		b.Start()
-		time.Sleep(time.Hour)
+		time.Sleep(5 * 24 * time.Hour) // A leap is believed only after three days.
 		b.say("/undo "+first, "too long ago")
 	})
 }

@@ -48,6 +48,9 @@ func (p Pruner) Serve(ctx context.Context) error {
 
 // prune also forgets the files that somebody else has removed, which frees their part of the quota.
 func (p Pruner) prune(ctx context.Context, retention time.Duration) error {
+	if believed, err := p.Store.BelievesClock(time.Now()); !believed {
+		return err
+	}
 	notice := noticePeriod(retention)
 	isEarly := func(a store.Attachment) bool {
 		return a.At.IsZero() || !a.Announced.IsZero() || time.Since(a.At) < retention-notice
