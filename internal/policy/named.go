@@ -139,7 +139,7 @@ func (c checkpoint) task() (string, error) {
 		return strings.Join(typed, "\n"), err
 	}
 	order, err := c.run.DB.Order(c.run.Origin)
-	if c.run.Origin == "" { // A job that runs once gives its run no origin.
+	if err == nil && order.Origin == "" { // The run is that of several tasks, or of a job that runs once.
 		var orders []store.Order
 		if orders, err = c.run.DB.OrdersOfRun(c.run.Root); len(orders) > 0 {
 			order = orders[0]

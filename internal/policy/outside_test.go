@@ -498,3 +498,17 @@ func TestAnOrdinaryMorningBringsNoQuestion(t *testing.T) {
 		h.hears("Your reminder")
 	})
 }
+
+func TestTasksThatShareARunStillNameTheirHosts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHost(t, asking+`, "heartbeat": {"interpret": false}`)
+		const status = "https://status.test/"
+		h.Write("workspace/HEARTBEAT.md", "- Do "+h.program(read, fetch(status))+"\n- Look at "+status+"\n")
+		h.Start()
+		time.Sleep(time.Minute)
+		h.hears("Finished")
+		if !h.hasReached(status) {
+			t.Errorf("the run reached only %q", h.reached)
+		}
+	})
+}
