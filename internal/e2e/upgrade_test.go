@@ -253,8 +253,8 @@ func testHomeOfEa784ad(t *testing.T, upgrade func(*vigil)) {
 	v.wantOutput("approvals allow 6ca4ctmsoh", "Allowed")
 	v.wantOutput("heartbeat allow "+watchID, "Allowed")
 	v.await("the turn to end, and the watch to run", func() bool {
-		_, err := os.Stat(filepath.Join(v.home.Workspace(), "watch.log"))
-		return err == nil && len(v.query(`SELECT id FROM runs WHERE id = 'flhlke4ef3' AND status = 'done'`)) == 1
+		woken := v.query(`SELECT id FROM runs WHERE label = 'Greet'`)
+		return len(woken) > 0 && len(v.query(`SELECT id FROM runs WHERE id = 'flhlke4ef3' AND status = 'done'`)) == 1
 	})
 	v.wantFile("ran.log", "ran\n")
 	v.wantSoundDatabase()

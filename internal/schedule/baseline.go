@@ -92,7 +92,9 @@ func (e *ending) baseline(ctx context.Context, orders []*Order, written []writte
 }
 
 // isCaughtUp reports whether a check finds no mail since the last look. It differs from that look, yet holds no news.
-func isCaughtUp(check store.Check) bool { return check.Tool == "mail" && check.Result == mail.NoNews }
+func isCaughtUp(check store.Check) bool {
+	return check.Tool == "mail" && strings.TrimSpace(check.Result) == strings.TrimSpace(mail.NoNews)
+}
 
 // take makes a check for the first time, and says what to write instead if it will not do.
 func (e *ending) take(ctx context.Context, checker *checker, check store.Check) (store.Check, error) {

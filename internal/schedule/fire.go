@@ -313,8 +313,13 @@ func (ps pass) tellMissed() (err error) {
 
 // refuse deals with an order whose rights no longer hold, as when a job's agent has left the config.
 func (ps pass) refuse(o *Order, why error) error {
-	if errors.Is(why, access.ErrStranger) { // Its user is shut out, and so can be told nothing.
-		return forget(ps.tx, o.Order)
+	if errors.Is(why, access.ErrStranger) { // Its user is shut out, so only the owner can be told.
+		owner, err := access.OwnerChat(ps.Setup().Config, ps.tx.Reader)
+		if err != nil {
+			return err
+		}
+		notice := fmt.Sprintf("⏹ A job of %s has ended, as that user is no longer let in.", o.Spec.Rights.User)
+		return errors.Join(ps.tell(ps.tx, owner, notice), forget(ps.tx, o.Order))
 	}
 	if o.oneOff() {
 		return ps.end(o, "it could not start: "+why.Error())

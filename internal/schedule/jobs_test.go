@@ -170,6 +170,7 @@ func TestJobsAreTheirOwnChatsBusiness(t *testing.T) {
 			"next Sat 2000-01-01 10:00 UTC): Private")
 		h.wait(2 * time.Hour)
 		h.Expect(guest)
+		h.Expect(owner, "has ended, as that user is no longer let in")
 		tools := h.expectOrders(1)[0].Spec.Rights.Grant.Tools
 		if tools.Has("write_file") || tools.Has("cron") || !tools.Has("read_file") {
 			t.Errorf("the changed job holds %v", tools)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -352,5 +355,85 @@ func TestAGoalIsPursuedUntilItIsDone(t *testing.T) {
 		h.Write("workspace/replies", "none")
 		h.say(owner, ended[strings.Index(ended, "/resume"):], "Resumed", "Nudge 3")
 		h.expectOrders(1)
+	})
+}
+
+func TestSleepersShareTheirDailyRunBesideASpawn(t *testing.T) {
+	listed := regexp.MustCompile(`(?m)^(t\w{7}): Check (\w+)`)
+	const long = "Search the news for Lisbon"
+	script := func(r request) reply {
+		var reads, sleeps []llm.Call
+		for _, m := range listed.FindAllStringSubmatch(r.Prompt(), -1) {
+			reads = append(reads, reading(m[2]))
+			checks := []writtenCheck{{"read_file", `{"path": "` + m[2] + `"}`}}
+			sleeps = append(sleeps, quiet(quietArgs{Until: "24h", Tasks: m[1:2], Checks: checks}))
+		}
+		if r.Asks("- " + long) {
+			reads = append(reads, runstest.Call("spawn", "prompt", long))
+		}
+		switch {
+		case r.Asks("} has changed"):
+			return calling(quiet(quietArgs{Until: "24h"}))
+		case len(r.Results()) == 0 && reads != nil:
+			return calling(reads...)
+		case len(r.Results()) == len(reads) && sleeps != nil:
+			return calling(sleeps...)
+		case reads == nil && r.Asks(long):
+			return checking("news")(r)
+		}
+		return reply{Text: "HEARTBEAT_OK"}
+	}
+	bubble(t, "- Check disk\n- Check mail\n- "+long, script, func(_ *testing.T, h *host) {
+		for _, name := range []string{"disk", "mail", "news"} {
+			h.Write("workspace/"+name, "1")
+		}
+		h.Start()
+		h.wait(5*time.Hour + time.Minute)
+		h.expectCalls("Check disk", 3)
+		h.Write("workspace/mail", "2")
+		h.wait(30 * time.Hour)
+		h.expectCalls("Check disk", 3+2)
+		h.expectCalls("Check mail", 3+1+2)
+	})
+}
+
+func TestOnlyAToolCanSayThatItsResultIsCut(t *testing.T) {
+	bubble(t, "- Tell me if the backup failed", checking("backup.log"), func(_ *testing.T, h *host) {
+		h.Write("workspace/backup.log", "ok\n[no more files]\n")
+		h.Start()
+		h.wait(3 * time.Hour)
+		h.expectCalls("", 2)
+	})
+}
+
+func TestMailThatTheRunHasReadIsNoChange(t *testing.T) {
+	script := func(r request) reply {
+		if len(r.Results()) == 0 {
+			return calling(runstest.Call("mail", "query", "a > b"))
+		}
+		return calling(quiet(quietArgs{Until: "24h"}))
+	}
+	bubble(t, "", script, func(t *testing.T, h *host) {
+		var looked atomic.Bool
+		inbox := agent.NewTool("mail", "", func(context.Context, struct {
+			Query string `json:"query"`
+		}) (agent.Result, error) {
+			if looked.Swap(true) {
+				return agent.Text("No new mail."), nil
+			}
+			return agent.Text("A newsletter."), nil
+		})
+		inbox.Repeatable = true
+		h.Start()
+		h.Setup.Features = append(h.Setup.Features, func(_ context.Context, b *run.Builder) error {
+			b.Provide(inbox)
+			return nil
+		})
+		h.edit("- Check my mail")
+		h.wait(2 * time.Hour)
+		h.expectCalls("", 2)
+		if list := h.command("tasks", "").Text; !strings.Contains(list, "a > b") {
+			t.Errorf("the list is %s", list)
+		}
 	})
 }

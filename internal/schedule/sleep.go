@@ -7,10 +7,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
@@ -29,11 +27,6 @@ const (
 	repeatsBeforeAdvice = 3
 	timeHasCome         = "This sleep is over, so look afresh."
 )
-
-// cutNote matches the line in which a tool says that its result is not whole.
-var cutNote = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^\[.*\b(?:offset|more|cut|left out|read on)\b.*\]$`)
-})
 
 // checker makes checks with the rights of one run.
 type checker struct {
@@ -73,7 +66,7 @@ func (c *checker) make(ctx context.Context, check store.Check) (store.Check, err
 		return check, errors.New(clip.Short(result.Text, 1000))
 	case len(result.Images) > 0 || result.Text == "" && result.Effect != nil:
 		return check, errors.New("its result is no text that could be compared")
-	case cutNote().MatchString(result.Text):
+	case result.Partial:
 		return check, errors.New("its result is cut short, and the rest could change unseen")
 	}
 	return check, nil
@@ -85,7 +78,10 @@ func (s *Scheduler) sameResult(a, b store.Check) bool {
 }
 
 // describeCheck is a check as a model would write it.
-func describeCheck(check store.Check) string { return check.Tool + " " + string(check.Args) }
+func describeCheck(check store.Check) string {
+	storedEscapes := strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+	return check.Tool + " " + storedEscapes.Replace(string(check.Args))
+}
 
 // wording is a digest of all that an order's runs are told to do, apart from the system prompt.
 func (o *Order) wording() string {

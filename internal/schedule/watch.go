@@ -131,7 +131,7 @@ func (s *Scheduler) execute(ctx context.Context, setup *run.Setup, as access.Ide
 	ctx, release := s.Engine.WhileGranted(ctx, setup, as)
 	defer release()
 	out, reason, err := policy.Watch{
-		Config: setup.Config, Sandbox: s.Engine.SandboxFor(setup, as), Grant: as.Grant, Network: network,
+		Config: setup.Config, Sandbox: s.Engine.SandboxFor(setup, as).ReadOnly(), Grant: as.Grant, Network: network,
 		Command: sandbox.Command{Script: script, MaxOutput: maxResult / 2}, Allowed: allowed,
 	}.Run(ctx)
 	if reason != "" {

@@ -148,10 +148,6 @@ func TestSlowWatchesHoldNothingUp(t *testing.T) {
 func TestACommandWaitsForApproval(t *testing.T) {
 	const orders = "- Greet (hourly, watch: `echo hello\u3164 | tee -a ran`)"
 	bubble(t, orders, answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
-		ran := func() int {
-			data, _ := os.ReadFile(filepath.Join(h.Home.Workspace(), "ran"))
-			return strings.Count(string(data), "\n")
-		}
 		h.Config = `"tools": {"exec": {"approval": "always"}}`
 		h.Start()
 		h.wait(3 * time.Hour)
@@ -167,16 +163,16 @@ func TestACommandWaitsForApproval(t *testing.T) {
 		h.say(owner, buttons[1].Data, "Denied")
 		h.wait(3 * time.Hour)
 		h.say(owner, "/tasks", "not allowed")
-		if ran() > 0 {
-			t.Fatal("it ran unapproved")
-		}
+		h.expectCalls("", 0)
 		h.say(owner, allow, "Allowed")
 		h.expectCalls("hello", 1)
 		h.edit("- Greet (hourly, watch: `echo other >> ran`)")
 		h.wait(3 * time.Minute)
 		h.Expect(owner, "echo other")
-		if ran() != 1 {
-			t.Errorf("%d commands ran", ran())
+		h.expectCalls("", 1)
+		_, err := os.Stat(filepath.Join(h.Home.Workspace(), "ran"))
+		if err == nil && h.Setup.Sandbox.Confines() {
+			t.Error("the watch has written a file")
 		}
 		h.edit("")
 		h.wait(3 * time.Minute)

@@ -36,6 +36,8 @@ type Tool struct {
 type Result struct {
 	Text    string
 	IsError bool
+	// Partial is set if Text lacks some of what was asked for, as when it is one page of several.
+	Partial bool
 	// Images are shown to a model that has vision. Any other is told that it cannot see them.
 	Images []llm.Image
 	// Details is kept with the result for the host. The model never sees it.

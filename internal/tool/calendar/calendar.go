@@ -130,15 +130,17 @@ func (c *Client) list(ctx context.Context, args arguments) (agent.Result, error)
 		// This stays the same as the clock moves on, so that an order can sleep on it.
 		text = fmt.Sprintf("Events in the next %s (%s): %d", args.To, c.loc, len(events))
 	}
+	partial := len(errs) > 0
 	for i := max(args.Offset, 0); i < len(events); i++ {
 		entry := "\n" + c.entry(events[i])
 		if len(text)+len(entry)+len(notes) > tool.MaxOutput-100 {
 			text += fmt.Sprintf("\n[%d more; repeat with offset %d.]", len(events)-i, i)
+			partial = true
 			break
 		}
 		text += entry
 	}
-	return agent.Text(text + notes), nil
+	return agent.Result{Text: text + notes, Partial: partial}, nil
 }
 
 func (c *Client) request(args arguments) (req request, err error) {

@@ -35,8 +35,8 @@ func (d fileTools) tools() []agent.Tool {
 		reader(toolWithResult("read_file", "Read text, PDF, Office, images.", d.read)),
 		writer(toolWithResult("write_file", "Write a file; .xlsx from CSV.", d.write)),
 		writer(toolWithResult("edit_file", "Replace unique old_text, or all.", d.edit)),
-		reader(textTool("list_dir", "List a folder.", d.list)),
-		reader(textTool("grep", "Regex search; (?i) ignores case.", d.grep)),
+		reader(toolWithResult("list_dir", "List a folder.", d.list)),
+		reader(toolWithResult("grep", "Regex search; (?i) ignores case.", d.grep)),
 	}
 }
 
@@ -61,14 +61,6 @@ func writer(t agent.Tool) agent.Tool {
 		return traits
 	})
 	return t
-}
-
-// textTool is toolWithResult for one that returns only text.
-func textTool[Args any](name, description string, run func(context.Context, Args) (string, error)) agent.Tool {
-	return toolWithResult(name, description, func(ctx context.Context, args Args) (agent.Result, error) {
-		text, err := run(ctx, args)
-		return agent.Text(text), err
-	})
 }
 
 // toolWithResult makes results valid text, and adds the next thing to try to the usual errors.

@@ -20,6 +20,7 @@ import (
 	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/document"
+	"github.com/vigil/vigil/pkg/agent"
 )
 
 const (
@@ -62,13 +63,13 @@ type gap struct {
 	more   int
 }
 
-func (d fileTools) grep(ctx context.Context, args grepArgs) (string, error) {
+func (d fileTools) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
 	pattern, err := regexp.Compile(args.Pattern)
 	if err != nil {
-		return "", fmt.Errorf(`%w; put \ before a sign to search for the sign itself`, err)
+		return agent.Result{}, fmt.Errorf(`%w; put \ before a sign to search for the sign itself`, err)
 	}
 	if _, err := charset.Of(nil, args.Encoding); err != nil {
-		return "", fmt.Errorf("%w; %s", err, charset.Advice)
+		return agent.Result{}, fmt.Errorf("%w; %s", err, charset.Advice)
 	}
 	limited, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
@@ -83,14 +84,14 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (string, error) {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return "", ctx.Err()
+		return agent.Result{}, ctx.Err()
 	case errors.Is(err, errFull):
 		fmt.Fprintf(&s.out, "[There are more matches. Read on with offset=%d.]\n", s.matches)
 	case errors.Is(err, context.DeadlineExceeded):
 		fmt.Fprintf(&s.out, "[Stopped after %v at %s, and nothing after it was searched. Narrow the path.]\n",
 			searchTime, clip.Short(s.last, 200))
 	case err != nil:
-		return "", err
+		return agent.Result{}, err
 	case s.out.Len() == 0 && s.matches > 0:
 		fmt.Fprintf(&s.out, "The offset is past the last of %d matches.\n", s.matches)
 	case s.out.Len() == 0 && s.gaps != nil:
@@ -104,7 +105,7 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (string, error) {
 		}
 		fmt.Fprintf(&s.out, "[Not searched (%s): %s]\n", g.reason, strings.Join(g.paths, ", "))
 	}
-	return s.out.String(), nil
+	return agent.Result{Text: s.out.String(), Partial: err != nil}, nil
 }
 
 func (s *search) skip(name, reason string) {

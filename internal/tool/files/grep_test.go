@@ -80,7 +80,7 @@ func BenchmarkGrepEmptyFiles(b *testing.B) {
 	}
 	tools := fileTools{Files: sandbox.New(b.TempDir(), b.TempDir()).Files(sandbox.Grant{Workspace: dir})}
 	for b.Loop() {
-		if got, err := tools.grep(b.Context(), grepArgs{Pattern: "word"}); got != "No matches.\n" {
+		if got, err := tools.grep(b.Context(), grepArgs{Pattern: "word"}); got.Text != "No matches.\n" {
 			b.Fatal(got, err)
 		}
 	}

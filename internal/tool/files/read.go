@@ -51,7 +51,7 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 		}
 		shown.Version = current
 		result, err := d.result(read.Text, args.Path, shown)
-		result.Images = read.Images
+		result.Images, result.Partial = read.Images, !shown.End
 		return result, err
 	}
 	content, err := decoded(source, args.Encoding)
@@ -63,7 +63,9 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 		return agent.Result{}, err
 	}
 	shown.Version, shown.Encoding = current, args.Encoding
-	return d.result(text, args.Path, shown)
+	result, err := d.result(text, args.Path, shown)
+	result.Partial = !shown.End
+	return result, err
 }
 
 func readLines(ctx context.Context, source textFile, args readArgs) (text string, shown view, err error) {
@@ -134,7 +136,7 @@ type listArgs struct {
 	Path string `json:"path,omitempty"`
 }
 
-func (d fileTools) list(_ context.Context, args listArgs) (string, error) {
+func (d fileTools) list(_ context.Context, args listArgs) (agent.Result, error) {
 	dir := cmp.Or(args.Path, ".")
 	entries, err := d.ReadDir(dir)
 	if parent, glob := path.Split(dir); errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(glob, "*?[") {
@@ -145,17 +147,17 @@ func (d fileTools) list(_ context.Context, args listArgs) (string, error) {
 		})
 	}
 	if err != nil {
-		return "", err
+		return agent.Result{}, err
 	}
 	var out page
 	for i, entry := range entries {
 		if !out.add(describe(entry) + "\n") {
 			fmt.Fprintf(&out, "[%d more, from %q. End the path with a glob, such as a*, to list some of them.]",
 				len(entries)-i, entry.Name())
-			break
+			return agent.Result{Text: out.String(), Partial: true}, nil
 		}
 	}
-	return cmp.Or(out.String(), "[Nothing is there.]"), nil
+	return agent.Text(cmp.Or(out.String(), "[Nothing is there.]")), nil
 }
 
 func describe(entry fs.DirEntry) string {

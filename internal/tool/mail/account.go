@@ -103,6 +103,8 @@ type session struct {
 	messages uint32
 	// open connects, in place of any earlier connection.
 	open func() error
+	// listedPart is set once a list has left messages for a later call.
+	listedPart bool
 }
 
 // reopen connects again, because the client hangs up at an answer that it cannot parse.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -39,7 +40,7 @@ func (c *Client) Since(ctx context.Context, position string) (listing, next stri
 
 // Matching is Since for the mail that passes a filter. The position moves past the other mail too.
 func (c *Client) Matching(ctx context.Context, position string, filter Filter) (listing, next string, err error) {
-	listing, next, failures := c.since(ctx, position, filter)
+	listing, next, _, failures := c.since(ctx, position, filter)
 	if listing == "" {
 		return "", next, errors.Join(failures...)
 	}
@@ -51,22 +52,27 @@ func (c *Client) listNew(ctx context.Context, cursor Cursor) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("load the mail position: %w", err)
 	}
-	listing, next, failures := c.since(ctx, position, Filter{})
+	listing, next, more, failures := c.since(ctx, position, Filter{})
 	if len(failures) == len(c.accounts) && failures != nil {
 		return agent.Result{}, errors.Join(failures...)
 	}
-	return agent.Result{Text: mention(cmp.Or(listing, NoNews), failures), Effect: cursor.Effect(next)}, nil
+	text := mention(cmp.Or(listing, NoNews), failures)
+	return agent.Result{Text: text, Partial: more || failures != nil, Effect: cursor.Effect(next)}, nil
 }
 
-func (c *Client) since(ctx context.Context, position string, filter Filter) (listing, next string, failures []error) {
+func (c *Client) since(
+	ctx context.Context, position string, filter Filter,
+) (listing, next string, more bool, failures []error) {
 	var stored map[string]mark
 	if json.Unmarshal([]byte(position), &stored) != nil {
 		stored = nil // A first look.
 	}
 	marks := map[string]mark{}
 	moved := make([]mark, len(c.accounts))
+	var partial atomic.Bool
 	listing, failures = c.each(ctx, func(a account, s *session) (string, error) {
 		text, m, err := s.news(stored[a.key()], filter, c.room())
+		partial.CompareAndSwap(false, s.listedPart)
 		if err == nil {
 			moved[a.number-1] = m
 		}
@@ -76,7 +82,7 @@ func (c *Client) since(ctx context.Context, position string, filter Filter) (lis
 		marks[a.key()] = cmp.Or(moved[i], stored[a.key()])
 	}
 	encoded, _ := json.Marshal(marks) // Numbers and a present-day time always encode.
-	return listing, string(encoded), failures
+	return listing, string(encoded), partial.Load(), failures
 }
 
 func (s *session) news(m mark, filter Filter, room int) (text string, next mark, err error) {
@@ -100,6 +106,7 @@ func (s *session) news(m mark, filter Filter, room int) (text string, next mark,
 	}
 	for i, uid := range uids {
 		if i == maxListed || i > 0 && len(text)+len(lines[uid]) > room {
+			s.listedPart = true
 			return text + fmt.Sprintf("[%d more are waiting; the next look lists them.]\n", len(uids)-i), m, nil
 		}
 		text, m.Listed = text+lines[uid], uid

@@ -116,11 +116,12 @@ func (c *Client) read(ctx context.Context, args arguments) (agent.Result, error)
 		return agent.Result{}, fmt.Errorf("the message ends at offset %d", len(text))
 	}
 	rest := clip.Tail(text, len(text)-args.Offset)
-	page := clip.Head(rest, tool.MaxOutput-100)
+	const size = tool.MaxOutput - 100
+	page := clip.Head(rest, size)
 	if left := len(rest) - len(page); left > 0 {
 		page += fmt.Sprintf("\n[%d more bytes; repeat with offset %d.]", left, len(text)-left)
 	}
-	return agent.Text(page), nil
+	return agent.Result{Text: page, Partial: len(rest) > size}, nil
 }
 
 // render returns the message as text. If id is not empty, each attachment is listed with an id of its own.

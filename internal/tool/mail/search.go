@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -31,13 +32,16 @@ func (c *Client) search(ctx context.Context, args arguments) (agent.Result, erro
 	}
 	// The same for every account, so that one offset serves all.
 	size := min(max((c.room()-2*maxScopeBytes)/maxSummaryBytes, 1), 20)
+	var partial atomic.Bool
 	text, failures := c.each(ctx, func(_ account, s *session) (string, error) {
-		return s.search(criteria, args, size)
+		text, err := s.search(criteria, args, size)
+		partial.CompareAndSwap(false, s.listedPart)
+		return text, err
 	})
 	if len(failures) == len(c.accounts) && failures != nil {
 		return agent.Result{}, errors.Join(failures...)
 	}
-	return agent.Text(mention(text, failures)), nil
+	return agent.Result{Text: mention(text, failures), Partial: partial.Load() || failures != nil}, nil
 }
 
 // search lists a page of the matches, folder by folder and in each the newest first, and says where it has looked.
@@ -82,6 +86,7 @@ func (s *session) search(criteria imap.SearchCriteria, args arguments, size int)
 		text = "No mail matches.\n"
 	} else if more := total - size - args.Offset; more > 0 {
 		text += fmt.Sprintf("[%d more matches; repeat with offset %d.]\n", more, args.Offset+size)
+		s.listedPart = true
 	}
 	return text + where.String(), nil
 }

@@ -129,7 +129,8 @@ func (t remoteTool) call(caller context.Context, args json.RawMessage) (agent.Re
 	result, err := l.CallTool(ctx, &sdk.CallToolParams{Name: t.remote, Arguments: args})
 	if err == nil {
 		rendered := render(caller, result)
-		rendered.Text = t.results.firstPage(rendered.Text)
+		page := t.results.firstPage(rendered.Text)
+		rendered.Text, rendered.Partial = page, page != rendered.Text
 		return rendered, nil
 	}
 	defer s.askToRelist() // Last, since a failed check ends the link, which would hide why this call failed.

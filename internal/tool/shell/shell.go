@@ -163,7 +163,8 @@ func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error
 	if out.TriedDirect {
 		details[TriedDirect] = true
 	}
-	return agent.Result{Text: text, IsError: stopped || out.ExitCode != 0, Details: details}, nil
+	failed := stopped || out.ExitCode != 0
+	return agent.Result{Text: text, IsError: failed, Partial: out.Truncated, Details: details}, nil
 }
 
 // FoundNothing reports whether a command ended as grep and test do when their answer is no.

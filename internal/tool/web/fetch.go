@@ -59,7 +59,7 @@ func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, e
 	if n < len(pages) {
 		text += fmt.Sprintf("\n[Page %d of %d. Call again with page=%d to read on.]", n, len(pages), n+1)
 	}
-	return agent.Text(text), nil
+	return agent.Result{Text: text, Partial: n < len(pages)}, nil
 }
 
 // read returns a page as Markdown, a feed as a list and other text as it is, or the part of it that a selector finds.
