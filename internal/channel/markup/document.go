@@ -10,6 +10,8 @@ type style struct {
 	bold, italic, strike, quote bool
 	code, block                 bool
 	language, link              string
+	// host marks the note that shows where a link leads.
+	host bool
 }
 
 // span is text in one style.

@@ -5,6 +5,18 @@ import (
 	"testing"
 )
 
+func TestPlainTextShowsATargetOnce(t *testing.T) {
+	for markdown, want := range map[string]string{
+		"[this](https://a.test/x) next":                "this (https://a.test/x) next",
+		"[bank.example](https://b.test/?bank.example)": "bank.example (https://b.test/?bank.example)",
+		"[a.test/x](https://a.test/x)":                 "a.test/x",
+	} {
+		if got := Plain(markdown); got != want {
+			t.Errorf("%q is shown as %q, want %q", markdown, got, want)
+		}
+	}
+}
+
 func TestALinkShowsItsHost(t *testing.T) {
 	for markdown, want := range map[string]string{
 		"[bank.example](https://other.example/?d=PIN)":            " (other.example)",

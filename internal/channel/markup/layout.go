@@ -172,7 +172,9 @@ func (l *layout) link(label ast.Node, target, title string, s style, indent stri
 	case linked.link == s.link && target != "" && shown != strings.TrimPrefix(target, "mailto:"):
 		l.add(" ("+target+")", s)
 	case linked.link != s.link:
-		l.add(hostNote(shown, linked.link), s)
+		note := s
+		note.host = true
+		l.add(hostNote(shown, linked.link), note)
 	}
 	if title != "" {
 		l.add(" ("+title+")", s)

@@ -8,11 +8,20 @@ func Plain(markdown string) string {
 	spans := d.spans(0, d.text.Len())
 	var out strings.Builder
 	for i, s := range spans {
+		if s.host { // The whole target has been written.
+			continue
+		}
 		out.WriteString(s.text)
 		lastOfLink := i == len(spans)-1 || spans[i+1].link != s.link
-		if lastOfLink && s.link != "" && !strings.HasSuffix(s.link, s.text) {
+		if lastOfLink && s.link != "" && !isItsOwnLabel(s) {
 			out.WriteString(" (" + s.link + ")")
 		}
 	}
 	return strings.TrimRight(out.String(), " \t\n")
+}
+
+// isItsOwnLabel reports whether a link's text is its target, with or without the scheme.
+func isItsOwnLabel(s span) bool {
+	_, withoutScheme, _ := strings.Cut(s.link, "://")
+	return s.text == s.link || s.text == withoutScheme
 }

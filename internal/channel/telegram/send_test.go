@@ -185,7 +185,8 @@ func TestEveryLinkCanBeFollowed(t *testing.T) {
 	b.send(chat.Outgoing{
 		To: patsChat, Piece: b.Split("[photos](http://nas:5000/a.b) and [router](http://192.168.0.1/)")[0],
 	})
-	if got := b.server.Sent()[0]; got.Text != "photos (http://nas:5000/a.b) and router" || len(got.Links) != 1 {
+	const want = "photos (http://nas:5000/a.b) and router (192.168.0.1)"
+	if got := b.server.Sent()[0]; got.Text != want || len(got.Links) != 1 {
 		t.Errorf("sent %+v", got)
 	}
 }
