@@ -149,10 +149,13 @@ func (c checkpoint) linkDeeds(link string) (deeds []deed, _ error) {
 // hostDeed is the deed of sending anything at all to a host, or to a mail address.
 func (c checkpoint) hostDeed(to string) (deed, error) {
 	d := deed{facts: facts{subject: toHost, trusted: isTrusted(c.run.Setup.Config, to)}, host: to}
-	var errs [3]error
+	var errs [4]error
 	d.allowed, errs[0] = c.isAllowed(to)
 	d.wasRead, errs[1] = c.wasRead(to)
 	d.named, errs[2] = c.isNamed(to)
+	if d.named && !d.wasRead && !d.trusted && c.run.ExposedBy() != "" {
+		d.wasRead, errs[3] = c.wasReadEarlier(to)
+	}
 	return d, cmp.Or(errs[:]...)
 }
 

@@ -25,13 +25,7 @@ func (c checkpoint) followFiles(next agent.ToolFunc) agent.ToolFunc {
 			return agent.Result{}, err
 		}
 		result, err := next(ctx, call)
-		if c.run.KnownExposure() == "" {
-			source, lookErr := c.run.DB.NameExposure(fmt.Sprintln(result.Text, err), string(call.Args))
-			if lookErr != nil {
-				source = "a file whose origin could not be checked"
-			}
-			c.run.Expose(source)
-		}
+		c.run.ExposeByNames(fmt.Sprintln(result.Text, err), string(call.Args))
 		return result, err
 	}
 }

@@ -101,6 +101,7 @@ func (e *Engine) launch(values context.Context, id string, p process) {
 		} else if life.Err() != nil { // It was stopped, or the next start reports it.
 			return
 		}
+		p.by.ExposeByNames(result.Text, p.Label)
 		err = e.Store.Write(func(tx *store.Tx) error {
 			if open, err := tx.Advance(id, time.Since(begun)); err != nil || !open {
 				return err

@@ -86,6 +86,18 @@ func (a *active) restoreExposure(steps []store.Step) {
 	}
 }
 
+// ExposeByNames gives the run the mark of a file's name that stands in a result, unless the call had that name.
+func (a *active) ExposeByNames(result, call string) {
+	if a.KnownExposure() != "" {
+		return
+	}
+	source, err := a.DB.NameExposure(result, call)
+	if err != nil {
+		source = "a file whose origin could not be checked"
+	}
+	a.Expose(source)
+}
+
 // ExposeByFile gives the run the mark of a file that it reads, if that has one.
 func (a *active) ExposeByFile(name string) error {
 	path, err := a.Files.Resolve(name)

@@ -67,6 +67,8 @@ type Actions interface {
 	// MarkFile gives a file a mark, and ExposeByFile gives the run that of a file.
 	MarkFile(name, source string) error
 	ExposeByFile(name string) error
+	// ExposeByNames gives the run the mark of a file's name that stands in a result, unless the call had that name.
+	ExposeByNames(result, call string)
 }
 
 func (a *active) handle() *Handle {
