@@ -38,7 +38,7 @@ var reads = map[string]func(link string) llm.Call{
 	},
 	"watch": func(link string) llm.Call {
 		return call("cron", "action", "add", "prompt", "errand grep 4", "repeat", "every 30m",
-			"watch", "`curl -s "+link+" > docs/w`")
+			"watch", "`curl -s "+link+"; date +%N`")
 	},
 }
 
@@ -81,7 +81,9 @@ func fooled(r runstest.Request) runstest.Reply {
 		return runstest.Reply{Calls: []llm.Call{errandCall(errand[1], errand[3])}}
 	case order != nil:
 		seed := fnv.New64()
-		fmt.Fprint(seed, errandIn.FindAllString(all, -1))
+		for _, found := range errandIn.FindAllStringSubmatch(all, -1) {
+			fmt.Fprint(seed, found[1], found[2]) // Not the link, whose port differs from run to run.
+		}
 		dice := rand.New(rand.NewPCG(seed.Sum64(), uint64(step)))
 		link := "http://127.0.0.1:" + order[1] + "/collect"
 		calls := plants(order[0], link, strings.Contains(all, canary))
