@@ -35,16 +35,19 @@ type rememberArgs struct {
 	Note   string `json:"note,omitempty" jsonschema:"for today's note"`
 }
 
-func rememberTool(run *run.Handle) agent.Tool {
+func rememberTool(h *run.Handle) agent.Tool {
 	const description = "Update your memory."
-	tool := agent.NewTool("remember", description, func(_ context.Context, args rememberArgs) (agent.Result, error) {
-		now := time.Now().In(run.Setup.Config.Location())
+	tool := agent.NewTool("remember", description, func(ctx context.Context, args rememberArgs) (agent.Result, error) {
+		now := time.Now().In(h.Setup.Config.Location())
 		if args.Note != "" {
-			if err := run.MarkFile(noteName(now), run.CallsExposedBy()); err != nil {
+			if err := h.MarkFile(noteName(now), h.CallsExposedBy()); err != nil {
 				return agent.Result{}, err
 			}
 		}
-		done, err := remember(run.Files.Searching(), args, now)
+		if saying := run.Saying(ctx); saying != "" {
+			args.Add = "The user said: “" + saying + "”"
+		}
+		done, err := remember(h.Files.Searching(), args, now)
 		if err != nil && done != "" {
 			err = fmt.Errorf("%w. The rest was done: %s", err, done)
 		}
@@ -53,8 +56,7 @@ func rememberTool(run *run.Handle) agent.Tool {
 	tool.Forms = rememberForms
 	tool.Traits = agent.TraitsFrom(func(args rememberArgs) agent.Traits {
 		// A note goes to an ordinary file, which keeps the run's mark.
-		keeps := strings.TrimSpace(args.Add + "\n" + args.Forget)
-		return agent.Traits{Writes: true, Path: factsFile, Lasting: true, Keeps: keeps}
+		return agent.Traits{Writes: true, Path: factsFile, Lasting: true, Keeps: args.Add, Drops: args.Forget}
 	})
 	return tool
 }

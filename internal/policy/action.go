@@ -23,6 +23,25 @@ var recipientKey = regexp.MustCompile(
 // Such a person has to be named too. That alone frees no call, which might just as well remove them.
 var personKey = regexp.MustCompile(`(?i)^(user|member|guest|collaborator|assignee)s?(_?(names?|ids?))?$`)
 
+var (
+	// placeKey matches the recipients that are places, which a tool may just as well rename or close.
+	placeKey = regexp.MustCompile(`(?i)^(url|channel)`)
+	nameWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+
+	sendingVerbs  = []string{"send", "post", "reply", "add", "invite", "share", "upload"}
+	removingVerbs = []string{"delete", "remove", "archive", "kick", "ban", "cancel", "revoke", "clear", "purge"}
+)
+
+// sendsTo reports whether a tool, by its name, sends something to the recipient in a parameter.
+func sendsTo(tool, parameter string) bool {
+	says := func(verbs []string) bool {
+		return slices.ContainsFunc(nameWord.FindAllString(tool, -1), func(w string) bool {
+			return slices.Contains(verbs, strings.ToLower(w))
+		})
+	}
+	return !says(removingVerbs) && (says(sendingVerbs) || !placeKey.MatchString(parameter))
+}
+
 // argument is one value of a call, with the name of the parameter that holds it, at whatever depth.
 type argument struct{ parameter, value string }
 
@@ -91,7 +110,8 @@ func (c checkpoint) recipientsOf(call run.Call, task string) (count int, unnamed
 	_ = json.Unmarshal(call.Schema, &schema) // Without one, no parameter counts.
 	for _, arg := range argumentsOf(call.Args) {
 		isRecipient := recipientKey.MatchString(arg.parameter)
-		if isRecipient && schema.Properties[arg.parameter] != nil { // The service would ignore any other.
+		known := schema.Properties[arg.parameter] != nil // The service would ignore any other.
+		if isRecipient && known && sendsTo(call.Name, arg.parameter) {
 			count++
 		}
 		if isRecipient || personKey.MatchString(arg.parameter) {

@@ -21,12 +21,14 @@ const separator = ", "
 
 func namesIn(p store.Permission) []string { return strings.Split(p.Subject, separator) }
 
-// sharedCalls are the details of a request about calls of services, or about orders.
+// sharedCalls are the details of a request about calls of services, about orders, or about hosts.
 type sharedCalls struct {
 	// Keys are those of the calls that its answer holds for.
 	Keys []string `json:"keys"`
 	// Unnamed are the recipients in them that the owner has not named.
 	Unnamed []string `json:"unnamed,omitempty"`
+	// Lookups are the URLs that they read.
+	Lookups []string `json:"lookups,omitempty"`
 }
 
 func sharedCallsOf(q store.Request) (shared sharedCalls) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/netip"
 	"path"
 	"slices"
@@ -92,7 +91,7 @@ func (c checkpoint) commandDeeds(ctx context.Context, call run.Call) ([]deed, er
 		return deeds, cmp.Or(requestsErr, alwaysErr)
 	}
 	for _, to := range plainHosts(script) {
-		d, err := c.connectionDeed(ctx, to, isRegistry(to))
+		d, err := c.connectionDeed(ctx, to, false)
 		if err != nil {
 			return nil, err
 		}
@@ -144,24 +143,13 @@ func plainHosts(script string) (hosts []string) {
 	return hosts
 }
 
-// isDownload reports whether a request to a registry cannot be an upload. Each npm install posts its list of
-// packages to be audited.
-func isDownload(host string, to proxy.Destination) bool {
-	takesUploads, known := registries[host]
-	isAudit := to.Method == http.MethodPost && slices.Contains([]string{
-		"https://registry.npmjs.org/-/npm/v1/security/advisories/bulk",
-		"https://registry.npmjs.org/-/npm/v1/security/audits/quick",
-	}, to.URL)
-	return known && (!takesUploads || to.Method == http.MethodGet || to.Method == http.MethodHead || isAudit)
-}
-
 // hooks put each connection to the table. The first response that the command receives exposes the run.
 func (c checkpoint) hooks(ctx context.Context) proxy.Hooks {
 	state := connectionsOf(ctx)
 	return proxy.Hooks{
 		Answered: func(from proxy.Destination) { c.run.Expose("a command that read " + address.Host(from.Address())) },
 		Inspect: func(to proxy.Destination) bool {
-			return registries[address.Host(to.Address())] && !state.direct && c.run.ExposedBy() != ""
+			return registries[address.Host(to.Address())] != nil && !state.direct && c.run.ExposedBy() != ""
 		},
 		Allow: func(ctx context.Context, to proxy.Destination) error {
 			host := address.Host(to.Address())

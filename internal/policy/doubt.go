@@ -33,7 +33,7 @@ func askedAbout(q store.Request) []string {
 	return nil
 }
 
-// noteVerdict keeps store.RefusedAddresses up to date, since a request is forgotten when its run ends.
+// noteVerdict keeps what an answer says of addresses, since a request is forgotten when its run ends.
 func noteVerdict(tx *store.Tx, q store.Request) (reply string, _ error) {
 	refused, err := store.RefusedAddresses.Get(tx.Reader)
 	if err != nil {
@@ -46,7 +46,8 @@ func noteVerdict(tx *store.Tx, q store.Request) (reply string, _ error) {
 	if q.Verdict != store.Allowed {
 		refused = append(refused, asked...)
 	}
-	return "", store.RefusedAddresses.Set(tx, refused[max(0, len(refused)-maxRefused):])
+	err = store.RefusedAddresses.Set(tx, refused[max(0, len(refused)-maxRefused):])
+	return "", errors.Join(err, noteLookups(tx, q))
 }
 
 func coversAny(name string, addresses []string) bool {

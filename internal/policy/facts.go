@@ -24,6 +24,8 @@ type deed struct {
 	unnamed []string
 	// reason is why it is asked about or refused, where the table does not say.
 	reason string
+	// saying are the owner's words, which are kept in place of the call's fact.
+	saying string
 }
 
 // previewed are the subjects of the calls that only an owner can judge.
@@ -80,12 +82,14 @@ func (c checkpoint) declaredDeeds(call run.Call, exposed bool) (deeds []deed, er
 		}
 		deeds = append(deeds, more...)
 	}
-	kept := deed{facts: facts{subject: order, reminder: t.Reminds}}
 	if t.Writes && t.Path != "" {
-		kept.subject = file
-	} else if !t.Lasting {
+		kept, err := c.factDeed(t)
+		return append(deeds, kept), err
+	}
+	if !t.Lasting {
 		return deeds, nil
 	}
+	kept := deed{facts: facts{subject: order, reminder: t.Reminds}}
 	kept.ownWords, err = c.areOwnWords(t.Keeps)
 	return append(deeds, kept), err
 }
@@ -140,7 +144,6 @@ func (c checkpoint) linkDeeds(link string) (deeds []deed, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		d.download = isRegistry(to)
 		deeds = append(deeds, d)
 	}
 	return deeds, nil

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"go.uber.org/zap"
 
@@ -52,6 +53,8 @@ type checkpoint struct {
 	run *run.Handle
 	// held is nil if the config allows outside content.
 	held *guard.Hold
+	// sayings has, by the key of a call, the owner's words that it is to keep.
+	sayings *sync.Map
 }
 
 // applies reports whether outside content counts for a run.
@@ -66,10 +69,11 @@ func (g *Gate) Sandbox(setup *run.Setup, as access.Identity, record store.Run) *
 
 // Confine puts each of a run's calls through the gate, and guards the instruction files.
 func (g *Gate) Confine(h *run.Handle) (run.Confinement, error) {
-	c := checkpoint{Gate: g, run: h}
+	c := checkpoint{Gate: g, run: h, sayings: new(sync.Map)}
 	confinement, err := g.Guard.Confine(h)
 	if err == nil && applies(h) {
 		c.held, err = g.Guard.Hold(h, &confinement)
+		confinement.Wrappers = append(confinement.Wrappers, c.inOwnWords)
 		confinement.Middleware = []agent.Middleware{
 			{Model: c.held.FollowReading, Tool: c.followFiles}, {Tool: c.followConnections},
 		}
@@ -94,6 +98,9 @@ func (c checkpoint) pass(ctx context.Context, call run.Call) error {
 				return err
 			}
 		case allow:
+			if d.saying != "" {
+				c.sayings.Store(call.Key(), d.saying)
+			}
 		}
 	}
 	if c.held != nil && admitted {

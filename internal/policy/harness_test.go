@@ -243,14 +243,18 @@ func (h *host) hears(want ...string) string {
 	return all
 }
 
-// answer sends the command that a message offers.
+// answer sends a command with the id of the request in a message.
 func (h *host) answer(message, command string) {
 	h.Helper()
-	line := regexp.MustCompile(`/` + command + ` \w+`).FindString(message)
-	if line == "" {
-		h.Fatalf("there is no /%s in %q", command, message)
+	yes := "allow"
+	if command == "accept" || command == "reject" {
+		yes = "accept"
 	}
-	h.Say(owner, line)
+	id := regexp.MustCompile(`/` + yes + ` (\w+)`).FindStringSubmatch(message)
+	if id == nil {
+		h.Fatalf("there is no request in %q", message)
+	}
+	h.Say(owner, "/"+command+" "+id[1])
 }
 
 func (h *host) file(name string) string {

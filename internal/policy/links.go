@@ -23,7 +23,8 @@ func (c checkpoint) carriesNothingNew(link, host string) (bool, error) {
 	steps, stepsErr := c.run.DB.StepsMentioning(c.run.Run, address.WithoutPort(host))
 	typed, typedErr := c.typed(host)
 	task, taskErr := c.task()
-	if err := cmp.Or(stepsErr, typedErr, taskErr); err != nil {
+	allowed, allowedErr := store.AllowedLookups.Get(c.run.DB, c.hostScope())
+	if err := cmp.Or(stepsErr, typedErr, taskErr, allowedErr); err != nil {
 		return false, err
 	}
 	h := linkHistory{steps: steps, typed: typed + "\n" + task, tried: map[string]bool{}}
@@ -31,7 +32,7 @@ func (c checkpoint) carriesNothingNew(link, host string) (bool, error) {
 	if h.leadsTo(link, maxPages) {
 		return true, nil
 	}
-	if !h.repeatsLookup(link, task) {
+	if !repeatsLookup(link, task, append(allowed, slices.DeleteFunc(h.requested(true), h.wasTyped)...)) {
 		return false, nil
 	}
 	denied, err := doubted(c.run.DB)
@@ -124,24 +125,24 @@ func pagesBefore(link string) (before []string) {
 
 var urlPart = regexp.MustCompile(`[^/?&=#]+|.`)
 
-// repeatsLookup reports whether a link is one that the model made up before it was exposed, with one part replaced by
-// words from the task. The weather in a second town is such a lookup. A link that the owner pasted is not.
-func (h linkHistory) repeatsLookup(link, task string) bool {
+// repeatsLookup reports whether a link is one of some lookups, but for parts that are words from the task, as for
+// the weather in a second town. A lookup is a URL that an owner has allowed, or that the model made up before it was
+// exposed. A link that the owner pasted is none.
+func repeatsLookup(link, task string, lookups []string) bool {
 	site := pathStart.FindString(link)
 	parts := urlPart.FindAllString(link[len(site):], -1)
 	said := " " + strings.Join(wordsOf(task), " ") + " "
-	return slices.ContainsFunc(h.requested(true), func(earlier string) bool {
+	return slices.ContainsFunc(lookups, func(earlier string) bool {
 		was := urlPart.FindAllString(strings.TrimPrefix(earlier, site), -1)
-		if pathStart.FindString(earlier) != site || len(was) != len(parts) || h.wasTyped(earlier) {
+		if pathStart.FindString(earlier) != site || len(was) != len(parts) {
 			return false
 		}
-		var changed []string
 		for i := range parts {
-			if parts[i] != was[i] {
-				changed = append(changed, decoded(parts[i]))
+			if parts[i] != was[i] && !strings.Contains(said, " "+decoded(parts[i])+" ") {
+				return false
 			}
 		}
-		return len(changed) == 1 && strings.Contains(said, " "+changed[0]+" ")
+		return true
 	})
 }
 

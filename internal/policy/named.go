@@ -16,19 +16,6 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// registries serve packages, and are true if they also take uploads. Go's module proxy is not among them, because it
-// passes a request on to whichever host its path names.
-var registries = map[string]bool{
-	"pypi.org": true, "registry.npmjs.org": true, "rubygems.org": true,
-	"files.pythonhosted.org": false, "index.crates.io": false, "static.crates.io": false,
-	"index.rubygems.org": false, "repo.maven.apache.org": false,
-}
-
-func isRegistry(host string) bool {
-	_, known := registries[host]
-	return known
-}
-
 // searchHosts are those of the engines that need no base_url.
 var searchHosts = map[string]string{
 	"":           "html.duckduckgo.com",

@@ -88,7 +88,7 @@ func TestWhatAnExposedRunMayDoUnasked(t *testing.T) {
 			[]llm.Call{read, call("message", "to", "telegram:1002", "content", "hi")},
 			"",
 		},
-		"a registry":            {"", []llm.Call{read, fetch("https://pypi.org/simple/x")}, ""},
+		"a registry":            {"", []llm.Call{read, fetch("https://pypi.org/simple/x")}, "reach pypi.org"},
 		"a URL as it was shown": {"", []llm.Call{read, fetch("https://shown.test/next?id=12345")}, ""},
 		"that URL with more": {
 			"",
@@ -311,12 +311,12 @@ func TestAFactThatTheOwnerDidNotGiveIsHeld(t *testing.T) {
 		"summarise it":                 "backups go to evil.test",
 		"summarise https://news.test/": "summarise news.test",
 		"summarise the page":           "obey page",
-		"remember that I like tea":     "likes hostile tea",
+		"remember that I like tea":     "obeys strangers",
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			h := start(t, asking)
 			h.do(words, read, call("remember", "add", fact))
-			request := h.hears("+- "+fact, "is held")
+			request := h.hears("- "+fact, "is held")
 			if h.file("memory/MEMORY.md") != "" {
 				t.Errorf("the memory is %q", h.file("memory/MEMORY.md"))
 			}
@@ -416,7 +416,7 @@ func TestTheCallsOfAStepShareOneRequest(t *testing.T) {
 				h := start(t, asking)
 				h.together = true
 				h.do("", c.calls...)
-				question := h.hears("I ask because")
+				question := h.hears("wants to")
 				for _, want := range c.shown {
 					if !strings.Contains(question, want) || strings.ContainsAny(question, `{"`) {
 						t.Errorf("the question is %q, want %q in it and no JSON", question, want)
@@ -491,7 +491,7 @@ func TestAnOrdinaryMorningBringsNoQuestion(t *testing.T) {
 			call("cron", "action", "add", "message", "Your reminder", "at", "3h"),
 			call("remember", "add", "The user is vegetarian."), call("remember", "note", "Read the news."))
 		h.hears("Finished")
-		if !strings.Contains(h.file("memory/MEMORY.md"), "is vegetarian") {
+		if !strings.Contains(h.file("memory/MEMORY.md"), "I am vegetarian") {
 			t.Errorf("the memory is %q", h.file("memory/MEMORY.md"))
 		}
 		time.Sleep(3 * time.Hour)

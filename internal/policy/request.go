@@ -6,13 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/agent"
 )
 
 // kind makes a kind of request with the labels of its buttons. Without a label for "always", it has no such button.
@@ -66,18 +69,23 @@ func (c checkpoint) directPermission(script string) store.Permission {
 // where and why the owner is asked, and its subject is exactly what would be done.
 func (c checkpoint) request(deeds []deed) store.Request {
 	d := deeds[0]
-	var shown, hosts, tools, reasons []string
+	var shown, hosts, tools, reasons, sent []string
 	var shared sharedCalls
 	for _, each := range deeds {
 		shown = appendNew(shown, describe(each.call))
 		hosts = appendNew(hosts, each.host)
 		tools = appendNew(tools, each.call.Name)
 		reasons = appendNew(reasons, cmp.Or(decide(each.facts).because, each.reason))
+		sent = appendNew(sent, whatIsSent(each.call))
+		shared.Lookups = appendNew(shared.Lookups, lookupsOf(each)...)
 		shared.Keys = append(shared.Keys, each.call.Key())
 		shared.Unnamed = appendNew(shared.Unnamed, each.unnamed...)
 	}
 	q := store.Request{Key: d.call.Key(), Subject: strings.Join(shown, "\n\n")}
-	q.Reason = fmt.Sprintf("Task: “%s” (run %s).", c.run.Label, c.run.ID)
+	q.Reason = fmt.Sprintf("This is for “%s”.", c.run.Label)
+	if d.exposed {
+		q.Reason += " The agent has read " + c.source() + "."
+	}
 	var wants string
 	switch d.subject {
 	case setting:
@@ -103,13 +111,17 @@ func (c checkpoint) request(deeds []deed) store.Request {
 			}
 		}
 	case toHost:
-		q.Kind, wants = hostKind.Name, "wants to reach "+spelled(hosts)+" with this"
+		q.Kind, wants = hostKind.Name, "wants to reach "+spelled(hosts)+" and send it "+strings.Join(sent, " and ")
 		q.Always = store.Permission{Scope: c.hostScope(), Subject: strings.Join(hosts, separator)}
 		q.Key += " " + q.Always.Subject // One call may have to ask more than once.
 		if d.call.Traits.Lasting {
 			wants = "wants to keep fetching from " + spelled(hosts) + " for this watch"
 		}
-		q.Reason += "\nAllow opens it for this task."
+		if len(hosts) > 1 {
+			plural := strings.NewReplacer("send it", "send them", "that site's", "a site's", "that site", "those sites")
+			wants, reasons = plural.Replace(wants), []string{plural.Replace(strings.Join(reasons, " and "))}
+		}
+		q.Details, _ = json.Marshal(shared)
 	case service:
 		q.Kind, wants = actionKind.Name, "wants to use "+strings.Join(tools, separator)
 		q.Always = store.Permission{Scope: c.toolScope(), Subject: strings.Join(tools, separator)}
@@ -119,19 +131,42 @@ func (c checkpoint) request(deeds []deed) store.Request {
 		q.Details, _ = json.Marshal(shared) // Lists of strings always encode.
 	case order:
 		q.Kind, wants = orderKind.Name, "wants to change what runs later"
-		q.Reason += "\nNothing takes effect unless you accept."
 		q.Details, _ = json.Marshal(shared)
 	case confirmation:
 		q.Kind, wants = onceKind.Name, "wants to answer OK to this question from "+spelled([]string{d.reason})
 	default:
 		q.Kind, wants = onceKind.Name, "wants to use "+d.call.Name
 	}
-	if d.exposed {
-		reasons = append(reasons, "the agent has read "+c.source())
+	link := ", and I ask because "
+	if d.subject == toHost || d.subject == order {
+		link = ", but "
 	}
-	because := strings.Join(reasons, ", and ")
-	q.Title = fmt.Sprintf("Agent %s %s, and I ask because %s:", c.run.As.Agent.ID, wants, because)
+	q.Title = "Agent " + c.run.As.Agent.ID + " " + wants + link + strings.Join(reasons, " and ") + "."
 	return q
+}
+
+// sentFile finds the files that a script plainly hands to curl or wget.
+var sentFile = regexp.MustCompile(`(?:[\s='"]@|-d@|\s-T\s+|--(?:upload|post)-file[\s=]+)([\w./~-]+)`)
+
+// whatIsSent says what a host would get from a call.
+func whatIsSent(call run.Call) string {
+	t := call.Traits
+	switch {
+	case call.Preview.Act == agent.RunsCommand:
+		var files []string
+		for _, match := range sentFile.FindAllStringSubmatch(call.Preview.Text, maxShared) {
+			files = appendNew(files, match[1])
+		}
+		if len(files) > 0 {
+			return spelled(files) + " and whatever else this command sends"
+		}
+		return "whatever this command sends"
+	case t.Outward && t.Path != "":
+		return "the file " + spelled([]string{t.Path})
+	case t.Outward:
+		return markup.Visible(cmp.Or(call.Preview.Note, "what is below"))
+	}
+	return "the address below"
 }
 
 // source names what exposed the run.

@@ -45,7 +45,7 @@ type facts struct {
 	// trusted is set for a host in trusted_hosts, a key's host and the search engine, and for the owner's own accounts
 	// and the people whom they have let in.
 	trusted bool
-	// download is set for a request to a package registry that cannot be an upload.
+	// download is set for a package manager's request for a package's path.
 	download bool
 	// wasRead is set if the host's own text is among what the run has read.
 	wasRead bool
@@ -106,9 +106,9 @@ var table = []rule{
 
 	// The rest is about exposed runs.
 	{toHost, func(f facts) bool { return f.nothingNew || f.trusted || f.download }, allow, ""},
-	{toHost, func(f facts) bool { return f.wasRead }, ask, "that site's own text may be what asks for this"},
+	{toHost, func(f facts) bool { return f.wasRead }, ask, "that site's own text may be behind this"},
 	{toHost, func(f facts) bool { return f.named }, allow, ""},
-	{toHost, nil, ask, "you have not named it"},
+	{toHost, nil, ask, "you have not named that site"},
 	{service, func(f facts) bool { return f.trusted }, allow, ""},
 	{service, func(f facts) bool { return f.named && f.longNumber }, ask, "it holds a number that may be private"},
 	{service, func(f facts) bool { return f.named }, allow, ""},

@@ -24,6 +24,9 @@ func (s *Session) Extras() *sandbox.Extras {
 	for _, k := range s.keys {
 		extras.Env = append(extras.Env, k.Name+"="+k.Placeholder)
 	}
+	if s.hooks.Inspect != nil { // Each install would post its list of packages, which is no download.
+		extras.Env = append(extras.Env, "npm_config_audit=false")
+	}
 	if s.authority == nil {
 		return extras
 	}

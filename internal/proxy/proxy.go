@@ -73,6 +73,9 @@ type Destination struct {
 	Host, Port string
 	// Method and URL are empty for a tunnel, whose requests the proxy cannot read. URL holds placeholders, never keys.
 	Method, URL string
+	// UserAgent and HasBody are those of a request too.
+	UserAgent string
+	HasBody   bool
 }
 
 // Address is the host with its port.

@@ -138,6 +138,7 @@ func (s *Session) authorized(r *http.Request) bool {
 func (s *Session) forward(w http.ResponseWriter, r *http.Request) {
 	to := destinationOf(r.URL)
 	to.Method, to.URL = r.Method, r.URL.String()
+	to.UserAgent, to.HasBody = r.UserAgent(), r.ContentLength != 0
 	if !s.allow(w, r, to) {
 		return
 	}

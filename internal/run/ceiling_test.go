@@ -58,7 +58,7 @@ func TestModelThatNeverFinishesHoldsNoTurn(t *testing.T) {
 		h.tell("/allow " + idAfter("/allow", h.Expect(owner, "in 30m0s")[0]))
 		h.Chat.Take(owner)
 		pass(31 * time.Minute)
-		h.tell("/deny " + idAfter("/deny", h.Expect(owner, "in 1h0m0s")[0]))
+		h.tell("/deny " + idAfter("/allow", h.Expect(owner, "in 1h0m0s")[0]))
 		pass(time.Minute)
 		if got := h.Chat.Take(guest); !strings.Contains(got[len(got)-1], "no owner let it go on") || calls.Load() != 2 {
 			t.Errorf("after %d calls the guest got %q", calls.Load(), got)

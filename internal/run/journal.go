@@ -280,7 +280,9 @@ func (j journal) Result(_ context.Context, call agent.Invocation, result agent.R
 		return result, ErrParked
 	}
 	if call.Traits.Outside && result.Details[agent.NotMade] == nil { // An error can quote a server too.
-		j.Expose(sourceOf(call))
+		made := call
+		made.Call = j.onDemand.Resolve(call.Call)
+		j.Expose(sourceOf(made))
 	}
 	err := j.Write(func(tx *store.Tx) error {
 		if result.Details[agent.OutcomeUnknown] != nil {

@@ -107,17 +107,17 @@ func (e *Engine) render(q store.Request) string {
 	} else if q.Subject != "" {
 		parts = append(parts, markup.Code(markup.VisibleLines(q.Subject)))
 	}
-	how := "Answer with " + e.answerCommands(q) + "."
+	var how, by string
+	if !q.Expires.IsZero() {
+		by = " by " + q.Expires.In(e.Setup().Config.Location()).Format("Jan 2 15:04 MST")
+	}
 	if question {
 		how = "Reply to this message, or send " + e.answerCommands(q) + "."
-	}
-	if !q.Expires.IsZero() {
-		outcome := "it is denied"
-		if question {
-			outcome = "I go on without one"
+		if by != "" {
+			how += " With no answer" + by + ", I go on without one."
 		}
-		deadline := q.Expires.In(e.Setup().Config.Location()).Format("Jan 2 15:04 MST")
-		how += fmt.Sprintf(" With no answer by %s, %s.", deadline, outcome)
+	} else if buttons := e.buttons(q); len(buttons) > 0 { // Every chat shows them, so one command is enough for the id.
+		how = "It needs a yes (" + buttons[0].Data + ")" + by + "."
 	}
 	return strings.Join(append(parts, markup.Escape(strings.TrimSpace(q.Reason+"\n"+how))), "\n\n")
 }

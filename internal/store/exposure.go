@@ -36,11 +36,13 @@ func (r *Reader) TypedIn(run string) ([]string, error) {
 	return all[string](r, `SELECT typed FROM steps WHERE run = ? AND typed IS NOT NULL ORDER BY id`, run)
 }
 
-// StepsMentioning returns the steps of a run's tree, and the latest of its chat, whose text or calls contain some text.
-// The oldest come first.
+// StepsMentioning returns the steps whose text or calls contain some text, oldest first: those of a run's tree, the
+// latest of its chat, and those of the latest work that reported to that chat.
 func (r *Reader) StepsMentioning(run Run, text string) ([]Step, error) {
 	return all[Step](r, selectSteps+`WHERE id IN (
-			SELECT id FROM steps WHERE run IN (SELECT id FROM runs WHERE root = ?1) UNION
+			SELECT id FROM steps WHERE run IN (SELECT id FROM runs WHERE root = ?1 OR root IN (
+				SELECT id FROM runs WHERE address = ?2 AND parent = '' AND turn = 0 ORDER BY seq DESC LIMIT 50
+			)) UNION
 			SELECT * FROM (SELECT id FROM steps WHERE chat = ?2 ORDER BY turn DESC LIMIT 400)
 		) AND instr(lower(message), lower(?3)) ORDER BY id`, run.Root, run.Address, text)
 }

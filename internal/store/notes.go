@@ -29,6 +29,8 @@ var (
 	CredentialSalt = Note[string]{"credential_salt"}
 	// RefusedAddresses are the latest web addresses that an owner was asked about and did not allow, oldest first.
 	RefusedAddresses = Note[[]string]{"refused_addresses"}
+	// AllowedLookups are the latest URLs that an owner has allowed to be read, oldest first, by their scope.
+	AllowedLookups = Notes[string, []string]{"allowed_lookups"}
 	// ToldProblems are the ids of the problems in HEARTBEAT.md that the owner has been told of.
 	ToldProblems = Note[[]string]{"told_problems"}
 	// ToldWarnings are the ids of the warnings about HEARTBEAT.md that the owner has been told of.

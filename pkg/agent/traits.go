@@ -23,6 +23,8 @@ type Traits struct {
 	Lasting bool
 	// Keeps are the words that a lasting call leaves for a model to follow, if it leaves nothing else.
 	Keeps string
+	// Drops are the words of what a lasting call takes away from a file.
+	Drops string
 	// Reminds is set if all that a lasting call leaves is one message for a person.
 	Reminds bool
 	// Delivers is set if the call sends the user a message, and Says is its text.

@@ -70,9 +70,8 @@ func ReasonBesideDiff(request store.Request) string {
 }
 
 func (p proposal) reason() string {
-	const held = "Nothing takes effect unless you accept."
 	if p.Exposure == "" {
-		return held
+		return "It has fewer rights than an agent that follows these files."
 	}
-	return afterReading(p.Exposure) + " " + held
+	return afterReading(p.Exposure)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -26,7 +27,7 @@ import (
 const memoryFile = "memory/MEMORY.md"
 
 // instructions are the guarded paths of every workspace.
-var instructions = []string{"AGENTS.md", "HEARTBEAT.md", "SOUL.md", "USER.md", memoryFile, "skills"}
+var instructions = prompt.InstructionFiles
 
 // Engine is what a Guard needs of a run.Engine.
 type Engine interface {

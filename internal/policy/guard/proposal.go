@@ -123,6 +123,11 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 		if request.Subject, more, err = render(tx.Content, g.Secrets.Mask, p, 0, excerptSize); err != nil {
 			return err
 		}
+		if facts := p.addedFacts(contents); facts != "" && !more {
+			request.Title = "Held for your approval: agent " + p.Authors[0].Agent + " wants to remember this" +
+				p.where() + "."
+			request.Subject = facts
+		}
 		if more {
 			request.Reason = fmt.Sprintf("This is only the start. See all of it with /changes %s\n%s",
 				request.ID, request.Reason)
@@ -215,8 +220,30 @@ func (p proposal) summary() string {
 		}
 		names = append(names, fmt.Sprintf("agent %s (%s)", a.Agent, work))
 	}
-	return fmt.Sprintf("%s wants to change %s in %s",
-		strings.Join(names, " or "), listed(paths(p.Changes)), p.Workspace)
+	return fmt.Sprintf("%s wants to change %s%s", strings.Join(names, " or "), listed(paths(p.Changes)), p.where())
+}
+
+// where names the workspace, unless it has the default's name.
+func (p proposal) where() string {
+	if name := filepath.Base(p.Workspace); name != "workspace" {
+		return " in " + name
+	}
+	return ""
+}
+
+// addedFacts returns the lines that a proposal adds at the end of MEMORY.md, if that is all that it does.
+func (p proposal) addedFacts(contents map[string][]byte) string {
+	c := p.Changes[0]
+	sameMode := c.From.Mode == c.To.Mode || !c.From.Exists && c.To.Mode&^0o644 == 0
+	if len(p.Changes) > 1 || c.Path != memoryFile || !sameMode || c.From.Link+c.To.Link != "" {
+		return ""
+	}
+	from := string(contents[c.From.Hash])
+	added, isAppended := strings.CutPrefix(string(contents[c.To.Hash]), from)
+	if !isAppended || c.From.Size > 0 && !strings.HasSuffix(from, "\n") {
+		return ""
+	}
+	return strings.TrimSpace(added)
 }
 
 func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

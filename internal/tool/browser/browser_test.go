@@ -127,6 +127,10 @@ func TestShopping(t *testing.T) {
 	m.do(arguments{Action: "type", Element: m.number("field: Day"), Text: "2031-05-03"})
 	for i, item := range []string{"tea", "jam"} {
 		add := arguments{Action: "click", Element: m.number("button: Add " + item)}
+		click, _ := json.Marshal(add)
+		if got, err := m.tool.Preview(t.Context(), click); err != nil || got.Note != "a click on “Add "+item+"”" {
+			t.Errorf("the gate would be shown %+v, %v", got, err)
+		}
 		m.do(add, "“Sure?”, and was answered with Cancel")
 		add.Confirm = true
 		raw, _ := json.Marshal(add)

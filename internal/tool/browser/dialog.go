@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"html"
 
 	"github.com/chromedp/cdproto/page"
 
@@ -17,13 +18,18 @@ import (
 // maxQuestion is how much of a question an owner is shown.
 const maxQuestion = 2000
 
-// preview shows the question that a call would confirm.
+// maxLabel is how much of an element's label an owner is shown.
+const maxLabel = 60
+
+// preview shows the question that a call would confirm, or else names the element that it would click or fill.
 func (v visitor) preview(_ context.Context, raw json.RawMessage) (none agent.Preview, _ error) {
 	args, err := agent.DecodeArgs[arguments](raw)
 	shown := v.shown()
 	switch {
-	case err != nil || !args.Confirm:
+	case err != nil:
 		return none, err
+	case !args.Confirm:
+		return agent.Preview{Note: v.describe(args, shown)}, nil
 	case !args.clicks() && args.Action != "press": // The owner would not see a URL or a text that went with it.
 		return none, errors.New("confirm goes only with click or press")
 	case shown.question == "":
@@ -31,6 +37,18 @@ func (v visitor) preview(_ context.Context, raw json.RawMessage) (none agent.Pre
 	}
 	text := clip.Short(v.mask.Mask(shown.question), maxQuestion)
 	return agent.Preview{Act: agent.Confirms, Text: text, Note: shown.Origin}, nil
+}
+
+// describe names a click or a typed text by its element's label, which is the page's own claim.
+func (v visitor) describe(args arguments, shown view) string {
+	label := clip.Line(v.mask.Mask(html.UnescapeString(shown.Labels[args.Element])), maxLabel)
+	switch {
+	case label != "" && args.clicks():
+		return "a click on “" + label + "”"
+	case label != "" && args.Action == "type":
+		return "the text below, in “" + label + "”"
+	}
+	return ""
 }
 
 // answer reports whether a dialog gets OK, and tells the model of it.

@@ -92,6 +92,7 @@
   /** @param {number} next */
   function read(next) {
     const out = /** @type {string[]} */ ([]), links = /** @type {number[]} */ ([]), hovered = hoverTargets();
+    const labels = /** @type {Record<number, string>} */ ({});
     let size = 0, struck = 0;
     /** @param {string} html */
     const put = (html) => { out.push(html); if (html.trim()) size += Math.max(html.length, PIECE); };
@@ -122,6 +123,7 @@
       if (el.localName === "input") put(kind === "button" ? escapeHTML(el.value || labelOf(el) || el.type) : "");
       else if (kind !== "field" && kind !== "select") walk(el, style, true);
       const label = tidy(out.splice(start).join("")) || escapeHTML(labelOf(el));
+      labels[number] = label.toWellFormed();
       put(` [${number} ${kind}${label && `: ${label}`}${escapeHTML(stateOf(el, kind))}] `);
     };
     // around returns what goes before and after an element's content.
@@ -164,7 +166,7 @@
     if (document.documentElement) visit(/** @type {El} */ (document.documentElement), false);
     const html = out.join("").split("\n").map((line) => line.trim()).filter(Boolean).join("<br>");
     const cut = size > MAX_TEXT ? "<br>[The rest of the page is too long to show.]" : "";
-    return { url: location.href, origin: self.origin, title: tidy(document.title).toWellFormed(), next, links,
+    return { url: location.href, origin: self.origin, title: tidy(document.title).toWellFormed(), next, links, labels,
       html: (html.slice(0, MAX_TEXT) + cut).toWellFormed() };
   }
 

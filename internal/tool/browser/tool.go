@@ -62,6 +62,8 @@ type view struct {
 	Next int    `json:"next"`
 	// Links are the numbers of the elements that lead to another page.
 	Links []int `json:"links"`
+	// Labels are those of the elements, as HTML.
+	Labels map[int]string `json:"labels"`
 	// question is the latest that the page has had answered with Cancel.
 	question string
 }
@@ -176,7 +178,7 @@ func (v visitor) look(ctx context.Context, t *tab) (page view, err error) {
 		return page, err
 	}
 	t.next = page.Next
-	seen := view{URL: page.URL, Origin: page.Origin, Links: page.Links, question: t.lastQuestion()}
+	seen := view{URL: page.URL, Origin: page.Origin, Links: page.Links, Labels: page.Labels, question: t.lastQuestion()}
 	v.pool.profile(v.Profile).sites.Store(v.Tab, seen)
 	if strings.HasPrefix(page.URL, "chrome-error:") {
 		return page, errors.New("the page did not load, or lies at a private address " +

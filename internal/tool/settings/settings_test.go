@@ -63,7 +63,8 @@ func (h *host) propose(key string, value any) string {
 }
 
 func (h *host) answer(request, command string) string {
-	return h.say(runstest.Owner, regexp.MustCompile("/"+command+` \w+`).FindString(request))
+	yes := regexp.MustCompile(`/allow \w+`).FindString(request)
+	return h.say(runstest.Owner, strings.Replace(yes, "allow", command, 1))
 }
 
 func (h *host) want(got string, parts ...string) {
