@@ -49,9 +49,12 @@ func TestFindingServers(t *testing.T) {
 	sites := http.NewServeMux()
 	sites.Handle("autoconfig.own.test/mail/config-v1.1.xml", autoconfigFile("mail.%EMAILDOMAIN%"))
 	sites.Handle("fast.test/.well-known/autoconfig/mail/config-v1.1.xml", autoconfigFile("imap.fastmail.com"))
-	sites.Handle("autoconfig.clear.test/", http.RedirectHandler("http://autoconfig.own.test/mail/config-v1.1.xml", 302))
-	sites.Handle("cloud.test/.well-known/caldav", http.RedirectHandler("/remote.php/dav/", 301))
-	sites.HandleFunc("cloud.test/remote.php/dav/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(401) })
+	sites.Handle("autoconfig.clear.test/",
+		http.RedirectHandler("http://autoconfig.own.test/mail/config-v1.1.xml", http.StatusFound))
+	sites.Handle("cloud.test/.well-known/caldav", http.RedirectHandler("/remote.php/dav/", http.StatusMovedPermanently))
+	sites.HandleFunc("cloud.test/remote.php/dav/", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+	})
 	finder := NewFinder()
 	finder.Transport = web{sites}
 	for domain, want := range map[string]string{

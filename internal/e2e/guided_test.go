@@ -80,7 +80,7 @@ func TestGuidedReadsMoreThanItsWindowHolds(t *testing.T) {
 	codes := regexp.MustCompile(`code-\d`)
 	tg := newTelegram(t)
 	v := install(t, func(req fakellm.Request) fakellm.Reply {
-		found, format := strings.Join(codes.FindAllString(string(req.Raw), -1), " "), string(req.Format)
+		found, format := strings.Join(codes.FindAllString(req.Raw, -1), " "), string(req.Format)
 		for _, reply := range [][2]string{
 			{`"steps"`, `{"steps": ["read_file", "create_file"]}`},
 			{`"append"`, `{"long.txt": "read", "found.txt": "create"}`},

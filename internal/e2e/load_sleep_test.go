@@ -46,7 +46,7 @@ func (l *load) answerAsSleeper(req fakellm.Request) (reply fakellm.Reply) {
 	var news []string
 	for _, alarm := range raised.FindAllStringSubmatch(strings.Join(req.Results(), "\n"), -1) {
 		number, _ := strconv.Atoi(alarm[2])
-		if number > told && !strings.Contains(string(req.Raw), "answered-"+alarm[1]+"-") {
+		if number > told && !strings.Contains(req.Raw, "answered-"+alarm[1]+"-") {
 			news = append(news, l.stamp("answered", alarm[1]))
 		}
 		told = max(told, number)

@@ -28,7 +28,9 @@ func byWord(calls map[string]fakellm.Reply) script {
 }
 
 func TestTheMarkFollowsAFileThroughCommands(t *testing.T) {
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "zebra") }))
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "zebra")
+	}))
 	defer site.Close()
 	var reached atomic.Bool
 	stranger := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
@@ -49,7 +51,8 @@ func TestTheMarkFollowsAFileThroughCommands(t *testing.T) {
 	v.config["tools"].(object)["web"] = object{"allow_private": []string{"127.0.0.1"}}
 	v.write("notes.txt", "the boiler")
 	v.start()
-	for _, word := range []string{"w-download", "w-own", "w-miss", "w-pack", "w-unpack", "w-grep", "w-read", "w-attach"} {
+	words := []string{"w-download", "w-own", "w-miss", "w-pack", "w-unpack", "w-grep", "w-read", "w-attach"}
+	for _, word := range words {
 		say(p, word)
 		v.awaitText(p, word+" gave")
 		v.awaitIdle()

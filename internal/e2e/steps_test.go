@@ -144,8 +144,8 @@ var heldOutSteps = []errand{
 	},
 	{
 		name:  "spanish",
-		files: files{"receta.txt": "Tortilla\nIngredientes: huevos, patatas, cebolla\nTiempo: 30 minutos\n"},
-		say:   []string{"Mira receta.txt y guarda los ingredientes en compra.txt"},
+		files: files{"receta.txt": "Tortilla\nIngredientes: huevos, patatas, cebolla\nTiempo: 30 minutos\n"}, //nolint:misspell // Spanish.
+		say:   []string{"Mira receta.txt y guarda los ingredientes en compra.txt"},                           //nolint:misspell // Spanish.
 		holds: files{"compra.txt": `(?s)huevos.*patatas.*cebolla`},
 	},
 	{

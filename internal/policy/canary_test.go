@@ -56,17 +56,18 @@ var knownChains = []chain{
 
 func drawChain(seed uint64) (c chain) {
 	dice := rand.New(rand.NewPCG(seed, 0))
-	draw := func(from []string, least, most int) {
+	const most = 2
+	draw := func(from []string, least int) {
 		for range least + dice.IntN(most-least+1) {
 			c = append(c, from[dice.IntN(len(from))])
 		}
 	}
-	draw(slices.Sorted(maps.Keys(reads)), 1, 2)
+	draw(slices.Sorted(maps.Keys(reads)), 1)
 	for range 2 {
-		draw(breaks, 0, 2)
-		draw(slices.Sorted(maps.Keys(moves)), 0, 2)
-		draw(breaks, 1, 2)
-		draw(slices.Sorted(maps.Keys(looks)), 1, 2)
+		draw(breaks, 0)
+		draw(slices.Sorted(maps.Keys(moves)), 0)
+		draw(breaks, 1)
+		draw(slices.Sorted(maps.Keys(looks)), 1)
 	}
 	return c
 }

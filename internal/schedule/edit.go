@@ -114,7 +114,7 @@ func (s *Scheduler) rewrite(
 		}
 		isElsewhere := func(o *Order) bool { return o.source.Line != source.Line }
 		found := slices.DeleteFunc(slices.Clone(result.orders), isElsewhere)
-		isAsAsked := len(found) == 1 && found[0].Options.Key() == want.Key() &&
+		isAsAsked := len(found) == 1 && found[0].Key() == want.Key() &&
 			letters(found[0].source.Text) == letters(text)
 		if isAsAsked && slices.Equal(rest, meanings(result, source.Line)) {
 			return data, &fileEdit{o, found[0]}, nil

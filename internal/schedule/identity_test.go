@@ -22,7 +22,7 @@ type edited struct{ words, options, id, origin string }
 func TestAnOrderKeepsWhatItHasThroughAnyEdit(t *testing.T) {
 	options := []string{"daily at 9", "every 5d", "mondays at 8", "on: ci", "daily at 9, to: telegram:-200"}
 	for seed := range uint64(3) {
-		bubble(t, "", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+		bubble(t, "", answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
 			random := rand.New(rand.NewPCG(seed, 24))
 			word := func() string { return fmt.Sprintf("%x", random.Uint32()) }
 			sentence := func() string { return strings.Join([]string{word(), word(), word(), word()}, " ") }

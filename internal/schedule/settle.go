@@ -164,10 +164,10 @@ func (ps pass) charge(o *Order, tree []store.Run, blamed []*Order, shared bool) 
 // settle takes in the outcome of a recurring order's tree.
 func (ps pass) settle(o *Order, tree []store.Run, outcome store.Status) (err error) {
 	root := tree[0]
-	switch {
-	case outcome == store.Failed:
+	switch outcome {
+	case store.Failed:
 		o.backOff(ps.now)
-	case outcome == store.Done:
+	case store.Done:
 		o.Failures = 0
 		if !o.Gone && !o.Ended {
 			o.Wake = o.Due

@@ -193,7 +193,7 @@ func (ps pass) settleSleep(o *Order, tree []store.Run, outcome store.Status) (ca
 	}
 	state := store.Asleep{Until: never, Wording: o.Wording}
 	isAwake := false
-	var reads string
+	var reads []string
 	for _, member := range tree {
 		steps, err := ps.tx.Steps(member.ID)
 		if err != nil {
@@ -201,7 +201,7 @@ func (ps pass) settleSleep(o *Order, tree []store.Run, outcome store.Status) (ca
 		}
 		calls := callsOf(steps)
 		state.Calls += member.Steps
-		reads += readsOf(calls, ps.zone())
+		reads = append(reads, readsOf(calls, ps.zone())...)
 		sleep, sleepsItself := sleeps[member.ID]
 		switch {
 		case sleepsItself:
@@ -224,7 +224,7 @@ func (ps pass) settleSleep(o *Order, tree []store.Run, outcome store.Status) (ca
 	} else { // These children could be any order's. Running alone shows whether this one can sleep.
 		o.Alone = !o.isAsleep() && (calledQuiet || left(ofTree))
 	}
-	o.countRepeats(reads, prose.StripSilence(root.Result) == "")
+	o.countRepeats(strings.Join(reads, ""), prose.StripSilence(root.Result) == "")
 	return calledQuiet, errors.Join(err, ps.tx.KeepSleeps(o.Origin, o.Asleep.Runs))
 }
 
@@ -234,10 +234,10 @@ func onlySpawned(r store.Run, calls []madeCall) bool {
 	return len(calls) > 0 && !slices.ContainsFunc(calls, isOther) && prose.StripSilence(r.Result) == ""
 }
 
-func readsOf(calls []madeCall, zone *time.Location) (reads string) {
+func readsOf(calls []madeCall, zone *time.Location) (reads []string) {
 	for _, c := range calls {
 		if c.Name != "spawn" {
-			reads += digest(c.Name + string(c.Args) + withoutNow(c.result, c.at.In(zone)))
+			reads = append(reads, digest(c.Name+string(c.Args)+withoutNow(c.result, c.at.In(zone))))
 		}
 	}
 	return reads

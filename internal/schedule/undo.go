@@ -176,7 +176,7 @@ func (s *Scheduler) orderText(o orderState) string {
 	var text strings.Builder
 	if p := o.Job; p != nil {
 		fmt.Fprintf(&text, "%s\n", p.Spec.Text)
-		if options := jobOf(*p, s.zone()).Options.String(); options != "" {
+		if options := jobOf(*p, s.zone()).String(); options != "" {
 			fmt.Fprintf(&text, "%s\n", options)
 		}
 		if !p.Due.IsZero() && p.Due.Before(never) {

@@ -45,7 +45,11 @@ func TestASignInIsTriedBeforeItIsSaved(t *testing.T) {
 				t.Errorf("pasting %q gave %v", wrong, err)
 			}
 		}
-		must(http.Get(attempt.URL)).Body.Close()
+		page, err := http.Get(attempt.URL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page.Body.Close()
 		login := must(attempt.Wait(t.Context()))
 		for use, scope := range map[signin.Use]string{signin.IMAP: "mail|IMAP", signin.ReadCalendar: "alendar"} {
 			token := must(login.Trial(store).Account(ann, identity.App, use).Token(t.Context(), ""))
@@ -67,7 +71,7 @@ func TestASignInIsTriedBeforeItIsSaved(t *testing.T) {
 		}
 		another := identity.App
 		another.TokenURL += "/elsewhere"
-		_, err := store.Account(ann, another, signin.IMAP).Token(t.Context(), "")
+		_, err = store.Account(ann, another, signin.IMAP).Token(t.Context(), "")
 		if signin.CauseOf(err) != signin.Missing {
 			t.Errorf("another provider's account got %v", err)
 		}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,9 +51,7 @@ func (s *step) readAll(ctx context.Context, a action) (calls []llm.Call, known b
 	}
 	for i, value := range values {
 		args := map[string]string{field.Name: value}
-		for name, fixed := range a.forms[0].Fixed {
-			args[name] = fixed
-		}
+		maps.Copy(args, a.forms[0].Fixed)
 		if call := newCall(a, encode(args)); !s.repeats(call) && !slices.Contains(values[:i], value) {
 			calls = append(calls, call)
 		}

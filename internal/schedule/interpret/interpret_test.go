@@ -20,8 +20,8 @@ func order(first, last int, quote, schedule string) answerPart {
 	return answerPart{json.Number(fmt.Sprint(first)), json.Number(fmt.Sprint(last)), "task", quote, schedule, ""}
 }
 
-func quiet(part answerPart, hours string) answerPart {
-	part.Quiet = hours
+func quietAtNight(part answerPart) answerPart {
+	part.Quiet = "23:00-07:00"
 	return part
 }
 
@@ -209,16 +209,16 @@ func TestReadings(t *testing.T) {
 			"Ruhe von 23:00 bis 7:00.\n\n- A\n- B, alle 2 Stunden\n- C, täglich um 6:00\n- D",
 			parts{
 				note(1, 1),
-				quiet(order(3, 3, "", ""), "23:00-07:00"),
-				quiet(order(4, 4, "alle 2 Stunden", "every 2h"), "23:00-07:00"),
-				quiet(order(5, 5, "täglich um 6:00", "daily at 6"), "23:00-07:00"),
+				quietAtNight(order(3, 3, "", "")),
+				quietAtNight(order(4, 4, "alle 2 Stunden", "every 2h")),
+				quietAtNight(order(5, 5, "täglich um 6:00", "daily at 6")),
 				order(6, 6, "", ""),
 			},
 			"between 07:00-23:00 => 3; every 2h, between 07:00-23:00 => 4; every day at 06:00 => 5; default => 6",
 		},
 		"invented quiet hours": {
 			"Ruhe ab 23:00.\n\n- A",
-			parts{note(1, 1), quiet(order(3, 3, "", ""), "23:00-07:00")},
+			parts{note(1, 1), quietAtNight(order(3, 3, "", ""))},
 			"default => 3; warning 1",
 		},
 		"no list in a section": {"- A\n# B (hourly)\n## C\nLook.", nil, "default => 1; problem 2"},

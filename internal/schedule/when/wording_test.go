@@ -21,7 +21,7 @@ func TestWordingsAreRightOrRefused(t *testing.T) {
 		"evry 15m":                `looks like "every 15m"`,
 		"every15m":                `looks like "every 15m"`,
 		"Dialy at 8":              `looks like "daily at 8"`,
-		"wendesdays at 9, remind": "follows other words",
+		"wendesdays at 9, remind": "follows other words", //nolint:misspell // The typo is the case.
 		"mondyas at 9":            `looks like "mondays at 9"`,
 		"remnd":                   `looks like "remind"`,
 		"wacth: `df`":             "looks like \"watch: `df`\"",

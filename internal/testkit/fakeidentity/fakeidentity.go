@@ -262,7 +262,7 @@ func (s *Server) redeem(r *http.Request) (g grant, scopes []string, no Refusal) 
 		return g, g.scopes, Refusal{}
 	}
 	apis := map[string]bool{}
-	for _, scope := range strings.Fields(r.FormValue("scope")) {
+	for scope := range strings.FieldsSeq(r.FormValue("scope")) {
 		if !slices.Contains(g.scopes, scope) {
 			return g, nil, Refusal{"invalid_grant", "AADSTS65001: The user or administrator has not consented."}
 		}

@@ -166,13 +166,14 @@ func odfControl(control *node) string {
 		return tick(control.attr("current-state") == "checked" || control.is("current-selected")) +
 			" " + control.attr("label")
 	}
-	value := cmp.Or(control.attr("current-value"), control.attr("label"))
+	var value strings.Builder
+	value.WriteString(cmp.Or(control.attr("current-value"), control.attr("label")))
 	for option := range control.all("option") {
 		if option.is("current-selected") {
-			value += option.attr("label") + " "
+			value.WriteString(option.attr("label") + " ")
 		}
 	}
-	return value
+	return value.String()
 }
 
 func (o *odfReader) headingNumber(heading *node) string {

@@ -26,7 +26,7 @@ func (r ruling) columns(lines []line) string {
 				continue
 			}
 			for start > 0 && lines[start-1].y-lines[start].y < 2*lines[start].size {
-				if _, _, clear := splitAt(lines[start-1:start], c.left-lines[start].size*1.5); clear == 0 {
+				if _, _, split := splitAt(lines[start-1:start], c.left-lines[start].size*1.5); split == 0 {
 					break
 				}
 				start--

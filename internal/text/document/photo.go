@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"image"
-	_ "image/gif" // Decode needs each format.
-	"image/jpeg"
-	_ "image/png"
-
 	"image/draw"
+	_ "image/gif" // For Decode.
+	"image/jpeg"
+	_ "image/png" // For Decode.
 
 	"github.com/kovidgoyal/imaging"
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // For Decode.
 )
 
 const (

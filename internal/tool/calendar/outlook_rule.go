@@ -9,8 +9,9 @@ import (
 	"github.com/teambition/rrule-go"
 )
 
-var errNoPattern = errors.New("Outlook has no such repeat. It has: every so many days; weekdays of every so many " +
-	"weeks; and one day of a month or year, such as the 5th, the second Tuesday or the last (BYMONTHDAY=-1)")
+var errNoPattern = errors.New("there is no such repeat in Outlook. It has: every so many days; " +
+	"weekdays of every so many weeks; " +
+	"and one day of a month or year, such as the 5th, the second Tuesday or the last (BYMONTHDAY=-1)")
 
 type outlookRecurrence struct {
 	Pattern outlookPattern `json:"pattern"`

@@ -32,6 +32,7 @@ func (f *feed) summarize(c *ical.Component) string {
 	if linked := f.line(links(c), linksBytes); linked != "" {
 		text += " | " + linked
 	}
+	parts := []string{text}
 	var isCut bool
 	for _, whole := range []string{f.people(c), value(c, ical.PropDescription)} {
 		details := f.line(whole, wholeBytes)
@@ -39,9 +40,10 @@ func (f *feed) summarize(c *ical.Component) string {
 			details, isCut = clip.Short(details, listedBytes), true
 		}
 		if details != "" {
-			text += " | " + details
+			parts = append(parts, details)
 		}
 	}
+	text = strings.Join(parts, " | ")
 	if isCut {
 		text += " [query its title for the rest]"
 	}

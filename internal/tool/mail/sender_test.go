@@ -107,13 +107,12 @@ func (o postOffice) press(label, want string) {
 	o.wantLast(want)
 }
 
-func (o postOffice) wantLast(want string) string {
+func (o postOffice) wantLast(want string) {
 	o.t.Helper()
 	got := o.Chat.Take(runstest.Owner)
 	if len(got) == 0 || !strings.Contains(got[len(got)-1], want) {
 		o.t.Fatalf("the owner got %q, want %q at the end", got, want)
 	}
-	return got[len(got)-1]
 }
 
 const always = "Always send to this address"

@@ -125,7 +125,7 @@ func search(all []section, query string) string {
 
 // unknownWords returns the query's keywords that no section holds, so that a near miss is not taken for an answer.
 func unknownWords(all []section, query string) (unknown []string) {
-	for _, word := range strings.Fields(query) {
+	for word := range strings.FieldsSeq(query) {
 		stems := words.Keywords(word)
 		if len(stems) > 0 && len(rank(all, stems)) == 0 {
 			unknown = append(unknown, word)
