@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 // OtherProvider is any server that speaks OpenAI's chat completions.
@@ -57,6 +58,28 @@ func Load(home config.Home, unsaved *config.Config) (*config.Config, error) {
 	return parseDraft(home, text)
 }
 
+// unsavedAdvice takes the place of advice that points to config.json, which does not have the model yet.
+var unsavedAdvice = map[llm.Cause]string{
+	llm.BadKey:       "the model refused its key; copy it again, and check that it is this provider's",
+	llm.UnknownModel: "the model was not found; check its name and the address of its API",
+	llm.RateLimited:  "the model is over its rate limit; try again later",
+	llm.Unavailable:  "the model is not answering; check the address of its API and the network, or try again later",
+}
+
+// TryModel is CheckModel for a model that a person is entering.
+func TryModel(ctx context.Context, m config.Model) (needsGuidance bool, err error) {
+	needsGuidance, err = CheckModel(ctx, m)
+	failed, ok := errors.AsType[*llm.Error](err)
+	if !ok || unsavedAdvice[failed.Cause] == "" {
+		return needsGuidance, err
+	}
+	text := unsavedAdvice[failed.Cause]
+	if failed.Detail != "" {
+		text += " (" + failed.Detail + ")"
+	}
+	return needsGuidance, errors.New(text)
+}
+
 // SaveModel tries a model, and puts it in place of the default. The time zone is for an empty home.
 func SaveModel(ctx context.Context, home config.Home, m config.Model, timezone string) (config.Model, error) {
 	first := &config.Config{Timezone: timezone, Models: []config.Model{m}}
@@ -66,7 +89,7 @@ func SaveModel(ctx context.Context, home config.Home, m config.Model, timezone s
 	}
 	tried := cfg.Models[0]
 	if !m.Guided {
-		if m.Guided, err = CheckModel(ctx, tried); err != nil {
+		if m.Guided, err = TryModel(ctx, tried); err != nil {
 			return m, Masked(cfg, err)
 		}
 	}

@@ -32,6 +32,9 @@ func TestAModelIsReplacedOnlyByOneThatAnswers(t *testing.T) {
 		if (err == nil) != (step.model == step.want) || err != nil && strings.Contains(err.Error(), step.key) {
 			t.Errorf("%s: %v", step.model, err)
 		}
+		if err != nil && !strings.Contains(err.Error(), "refused its key; copy it again") {
+			t.Errorf("the advice is not for a key that was just typed: %v", err)
+		}
 		cfg, err := config.Load(home)
 		if err != nil || len(cfg.Models) != 1 || cfg.Models[0].Model != step.want || cfg.Timezone != "Asia/Tokyo" {
 			t.Fatalf("after %s the config is %+v (%v)", step.model, cfg, err)

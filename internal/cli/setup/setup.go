@@ -162,7 +162,7 @@ func (g *guide) try(bots config.Channels, check func(*config.Config) error) erro
 
 func (g *guide) checkModel() error {
 	return g.try(nil, func(cfg *config.Config) error {
-		needsGuidance, err := connect.CheckModel(g.ctx, cfg.Models[0])
+		needsGuidance, err := connect.TryModel(g.ctx, cfg.Models[0])
 		if err == nil {
 			g.say("The model %s answers.", cfg.Models[0].Model)
 		}
