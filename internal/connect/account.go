@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/mail"
-	"net/netip"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/signin"
+	"github.com/vigil/vigil/internal/tool"
 )
 
 // Account is an address's mail and calendar, as its owner has seen and confirmed them. A login goes to these servers,
@@ -80,23 +79,16 @@ func (a Account) check() error {
 	if _, _, err := splitAddress(a.Address); err != nil {
 		return err
 	}
-	dav, err := url.Parse(a.CalDAV)
+	if err := a.CheckServers(); err != nil {
+		return err
+	}
 	switch {
-	case a.IMAP == "" && !a.hasCalendar():
-		return errors.New("name a mail server, a calendar server or both")
 	case a.OAuth.IsSet() && a.OAuth.ClientID == "":
 		return errors.New("give the client id of your app")
 	case !a.OAuth.IsSet() && a.Password == "":
 		return errors.New("give the password")
-	case a.CalDAV != "" && (err != nil || dav.Scheme != "https" && !isLoopback(dav.Hostname())):
-		return errors.New("the calendar's address must start with https://, so that the login is not sent in the clear")
 	}
 	return nil
-}
-
-func isLoopback(host string) bool {
-	ip, _ := netip.ParseAddr(host)
-	return host == "localhost" || ip.IsLoopback()
 }
 
 // spelt returns the account with its text as config.json has to spell it.
@@ -132,11 +124,40 @@ func (e *edit) setLogin(a Account, old config.OAuth, entry ...string) {
 	}
 }
 
-// setMailbox adds the mailbox, or changes the saved one key by key, so that its other settings and comments stay.
+// savedEntry is a mailbox or calendar that the config has already.
+type savedEntry[T any] struct {
+	old  T
+	path []string
+}
+
+func (s savedEntry[T]) at(key string) []string { return append(slices.Clip(s.path), key) }
+
+// setEntry adds an entry to a list under "tools", and returns nil. If the list has the account already, it renews the
+// login and returns the saved entry, to be changed key by key so that its other settings and comments stay.
+// The account's other folders or collections on the same server share the new login.
+func setEntry[T any](e *edit, a Account, list string, saved []T, entry T,
+	isOwn func(T) bool, loginOf func(T) (server string, app config.OAuth),
+) (first *savedEntry[T]) {
+	server, _ := loginOf(entry)
+	for i, old := range saved {
+		oldServer, oldApp := loginOf(old)
+		if !isOwn(old) || first != nil && oldServer != server {
+			continue
+		}
+		path := []string{"tools", list, strconv.Itoa(i)}
+		e.setLogin(a, oldApp, path...)
+		first = cmp.Or(first, &savedEntry[T]{old, path})
+	}
+	if first == nil {
+		e.add(entry, "tools", list)
+	}
+	return first
+}
+
 func (e *edit) setMailbox(a Account) {
 	box := config.Mailbox{
 		Server: a.IMAP, Username: a.login(), Password: a.Password, OAuth: a.OAuth, CAFile: a.CAFile, Write: a.Write,
-		StartTLS: a.StartTLS || strings.HasSuffix(a.IMAP, ":143"), Graph: a.usesGraph() && a.SMTP == "",
+		StartTLS: a.StartTLS, Graph: a.usesGraph() && a.SMTP == "",
 	}
 	if a.SMTP != "" {
 		box.SMTP = config.SMTP{Server: a.SMTP, StartTLS: a.SMTPStartTLS}
@@ -144,51 +165,37 @@ func (e *edit) setMailbox(a Account) {
 	if box.Username != a.Address {
 		box.Name, box.From = a.Address, a.Address
 	}
-	first := slices.IndexFunc(e.before.Tools.Mail, a.isMailbox)
-	if first < 0 {
-		e.add(box, "tools", "mail")
+	saved := setEntry(e, a, "mail", e.before.Tools.Mail, box, a.isMailbox,
+		func(box config.Mailbox) (string, config.OAuth) { return box.Server, box.OAuth })
+	if saved == nil {
 		return
 	}
-	for i, old := range e.before.Tools.Mail {
-		if i == first || a.isMailbox(old) && old.Server == a.IMAP { // Another folder shares the login.
-			e.setLogin(a, old.OAuth, "tools", "mail", strconv.Itoa(i))
-		}
-	}
-	old := e.before.Tools.Mail[first]
-	at := func(key string) []string { return []string{"tools", "mail", strconv.Itoa(first), key} }
-	update(e, old.Server, box.Server, at("server")...)
-	update(e, old.Username, box.Username, at("username")...)
-	update(e, old.From, cmp.Or(old.From, box.From), at("from")...)
-	update(e, old.StartTLS, box.StartTLS, at("starttls")...)
-	update(e, old.CAFile, box.CAFile, at("ca_file")...)
-	update(e, old.Write, box.Write, at("write")...)
-	update(e, old.Graph, box.Graph, at("graph")...)
+	old := saved.old
+	update(e, old.Server, box.Server, saved.at("server")...)
+	update(e, old.Username, box.Username, saved.at("username")...)
+	update(e, old.From, cmp.Or(old.From, box.From), saved.at("from")...)
+	update(e, old.StartTLS, box.StartTLS, saved.at("starttls")...)
+	update(e, old.CAFile, box.CAFile, saved.at("ca_file")...)
+	update(e, old.Write, box.Write, saved.at("write")...)
+	update(e, old.Graph, box.Graph, saved.at("graph")...)
 	old.SMTP.Username, old.SMTP.Password = "", "" // A login of its own stays only with its server.
-	update(e, old.SMTP, box.SMTP, at("smtp")...)
+	update(e, old.SMTP, box.SMTP, saved.at("smtp")...)
 }
 
-// setCalendar is setMailbox for the calendar.
 func (e *edit) setCalendar(a Account) {
 	c := config.Calendar{
 		Name: a.Address, CalDAV: a.CalDAV, Username: cmp.Or(a.CalendarUser, a.login()), Password: a.Password,
 		OAuth: a.OAuth, CAFile: a.CAFile, Write: a.Write,
 	}
-	first := slices.IndexFunc(e.before.Tools.Calendars, a.isCalendar)
-	if first < 0 {
-		e.add(c, "tools", "calendars")
+	saved := setEntry(e, a, "calendars", e.before.Tools.Calendars, c, a.isCalendar,
+		func(c config.Calendar) (string, config.OAuth) { return c.CalDAV, c.OAuth })
+	if saved == nil {
 		return
 	}
-	for i, old := range e.before.Tools.Calendars {
-		if i == first || a.isCalendar(old) && old.CalDAV == a.CalDAV { // Another collection shares the login.
-			e.setLogin(a, old.OAuth, "tools", "calendars", strconv.Itoa(i))
-		}
-	}
-	old := e.before.Tools.Calendars[first]
-	at := func(key string) []string { return []string{"tools", "calendars", strconv.Itoa(first), key} }
-	update(e, old.CalDAV, c.CalDAV, at("caldav")...)
-	update(e, old.Username, c.Username, at("username")...)
-	update(e, old.CAFile, c.CAFile, at("ca_file")...)
-	update(e, old.Write, c.Write, at("write")...)
+	update(e, saved.old.CalDAV, c.CalDAV, saved.at("caldav")...)
+	update(e, saved.old.Username, c.Username, saved.at("username")...)
+	update(e, saved.old.CAFile, c.CAFile, saved.at("ca_file")...)
+	update(e, saved.old.Write, c.Write, saved.at("write")...)
 }
 
 // Connection is an account on its way into the config. Close it when done.
@@ -200,10 +207,13 @@ type Connection struct {
 	account Account
 	// trial is the draft config, with no account but this one.
 	trial *config.Config
+	// leftAlone names a part of the account that is saved already, and is left out this time.
+	leftAlone string
 }
 
 // Begin checks an account's settings, and starts its sign-in if it has an app. It contacts nobody.
 func Begin(home config.Home, a Account) (*Connection, error) {
+	a = a.completed()
 	if err := a.check(); err != nil {
 		return nil, err
 	}
@@ -212,9 +222,14 @@ func Begin(home config.Home, a Account) (*Connection, error) {
 		return nil, err
 	}
 	uses := signin.UsesOf(a.login(), cfg.Tools)
+	c := &Connection{home: home, account: a, trial: cfg}
+	if a.IMAP == "" && slices.ContainsFunc(cfg.Tools.Mail, a.isMailbox) {
+		c.leftAlone = "mail"
+	} else if !a.hasCalendar() && slices.ContainsFunc(cfg.Tools.Calendars, a.isCalendar) {
+		c.leftAlone = "calendar"
+	}
 	cfg.Tools.Mail = firstOf(cfg.Tools.Mail, a.IMAP != "", a.isMailbox)
 	cfg.Tools.Calendars = firstOf(cfg.Tools.Calendars, a.hasCalendar(), a.isCalendar)
-	c := &Connection{home: home, account: a, trial: cfg}
 	if !a.OAuth.IsSet() {
 		return c, nil
 	}
@@ -257,7 +272,12 @@ func (c *Connection) Finish(ctx context.Context) (string, error) {
 		trial = login.Trial(saved)
 	}
 	for _, check := range accountChecks(c.trial, trial, true) {
-		if _, err := check.Try(ctx); err != nil {
+		_, err := check.Try(ctx)
+		if errors.Is(err, tool.ErrUntrusted) { // It holds no secret, and the terminal acts on it.
+			return "", fmt.Errorf("%w\nGive your own server's certificate file with --ca-file, or More settings "+
+				"on the page.\nNothing was saved", err)
+		}
+		if err != nil {
 			return "", fmt.Errorf("%w\nNothing was saved", Masked(c.trial, err))
 		}
 	}
@@ -269,6 +289,11 @@ func (c *Connection) Finish(ctx context.Context) (string, error) {
 	if err := save(c.home, func(e *edit) { e.setAccount(a.spelt()) }); err != nil {
 		return "", err
 	}
+	return c.summary(), nil
+}
+
+func (c *Connection) summary() string {
+	a := c.account
 	what, may := "mail and calendar", "only read"
 	if a.IMAP == "" {
 		what = "calendar"
@@ -278,5 +303,12 @@ func (c *Connection) Finish(ctx context.Context) (string, error) {
 	if a.Write {
 		may = "read and write"
 	}
-	return fmt.Sprintf("Connected %s. Vigil may %s its %s.", a.Address, may, what), nil
+	text := fmt.Sprintf("Connected %s. Vigil may %s its %s.", a.Address, may, what)
+	if a.Write && a.IMAP != "" && a.SMTP == "" && !a.usesGraph() {
+		text += " It cannot send mail without a sending server."
+	}
+	if c.leftAlone != "" {
+		text += " Its " + c.leftAlone + " stays connected, with the login and rights that it had."
+	}
+	return text
 }

@@ -88,11 +88,18 @@ func TestAPasswordIsSavedOnlyIfItWorks(t *testing.T) {
 		Address: address, IMAP: imap.TLS, CalDAV: dav.URL, CalendarUser: servers.CalendarUser, CAFile: imap.CAFile,
 		Password: servers.Password,
 	}
+	smtp := servers.StartSMTP(t, imap)
+	withLogin := "https://ann:" + a.Password + "@127.0.0.1"
 	for want, spoil := range map[string]func(*Account){
 		"mail account ann@example.test: the login was refused": func(a *Account) { a.Password = "wrong-horse" },
 		"calendar ann@example.test":                            func(a *Account) { a.CalendarUser = "bo" },
 		"not sent in the clear":                                func(a *Account) { a.CalDAV = "http://dav.test" },
 		"must be a host":                                       func(a *Account) { a.IMAP = "imaps://x" },
+		"the sending server must be":                           func(a *Account) { a.SMTP = "smtp://x" },
+		"needs a mail server":                                  func(a *Account) { a.IMAP, a.SMTP = "", "smtp.test" },
+		"leave the login out":                                  func(a *Account) { a.CalDAV = withLogin },
+		"does not answer as an IMAP server":                    func(a *Account) { a.IMAP = smtp.TLS },
+		"--ca-file, or More settings":                          func(a *Account) { a.CAFile = "" },
 	} {
 		spoilt := a
 		spoil(&spoilt)
@@ -111,6 +118,45 @@ func TestAPasswordIsSavedOnlyIfItWorks(t *testing.T) {
 	}
 }
 
+func TestServersAreReadAsTheyAreTyped(t *testing.T) {
+	home := newHome(t, `"mail": [{"server": "imap.test:143", "starttls": true, "username": "ann@example.test",
+		"password": "old", "smtp": {"server": "smtp.test:587", "starttls": true}}]`)
+	a := again(t, home)
+	a.IMAP, a.SMTP, a.CalDAV = "imap.test:993", "smtp.test:465", "dav.test:8443/dav"
+	a.Password = "new"
+	c, err := Begin(home, a)
+	must(t, err)
+	if box := c.trial.Tools.Mail[0]; box.StartTLS || box.SMTP.StartTLS {
+		t.Error("STARTTLS is kept for a port that begins with TLS")
+	}
+	if got := c.trial.Tools.Calendars[0].CalDAV; got != "https://dav.test:8443/dav" {
+		t.Errorf("the calendar is at %s", got)
+	}
+}
+
+func TestConnectingAgainRenewsSharedLoginsAndSaysWhatItLeft(t *testing.T) {
+	home := newHome(t, `"mail": [
+		{"name": "inbox", "server": "imap.test", "username": "ann@example.test", "password": "old"},
+		{"name": "bills", "server": "imap.test", "username": "ann@example.test", "password": "old", "folder": "Bills"},
+		{"name": "other", "server": "other.test", "username": "ann@example.test", "password": "old"}
+	], "calendars": [{"caldav": "https://dav.test", "username": "ann@example.test", "password": "old"}]`)
+	a := Account{Address: address, IMAP: "imap.test", Password: "new", Write: true}
+	_, cfg, err := draft(home, func(e *edit) { e.setAccount(a) })
+	must(t, err)
+	for i, want := range []string{"new", "new", "old"} {
+		if box := cfg.Tools.Mail[i]; box.Password != want || box.Write != (i == 0) {
+			t.Errorf("%s has the %s password, and write is %t", box.Name, box.Password, box.Write)
+		}
+	}
+	c, err := Begin(home, a)
+	must(t, err)
+	for _, want := range []string{"cannot send mail", "Its calendar stays connected"} {
+		if !strings.Contains(c.summary(), want) {
+			t.Errorf("%q lacks %q", c.summary(), want)
+		}
+	}
+}
+
 func TestAPasswordFollowsNoRedirectToAnotherSite(t *testing.T) {
 	other := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		t.Error("the other server was contacted")
@@ -124,6 +170,8 @@ func TestAPasswordFollowsNoRedirectToAnotherSite(t *testing.T) {
 	must(t, os.WriteFile(caFile, certificate, 0o600))
 	a := Account{Address: address, CalDAV: shown.URL, CAFile: caFile, Password: servers.Password}
 	wantRefused(t, newHome(t, ""), a, "the server points to https://localhost")
+	a.CAFile = ""
+	wantRefused(t, newHome(t, ""), a, "--ca-file, or More settings")
 }
 
 func TestAPublishedNameCannotReadAVariable(t *testing.T) {

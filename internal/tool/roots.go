@@ -7,6 +7,9 @@ import (
 	"os"
 )
 
+// ErrUntrusted is a server's certificate that could not be verified. No login was sent to that server.
+var ErrUntrusted = errors.New("the server's certificate is not trusted")
+
 // TrustedRoots returns the system's certificates and those in a "ca_file". With no file it returns nil, which stands
 // for the system's.
 func TrustedRoots(caFile string) (*x509.CertPool, error) {

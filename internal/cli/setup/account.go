@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/connect"
 	"github.com/vigil/vigil/internal/signin"
+	"github.com/vigil/vigil/internal/tool"
 )
 
 // Connect finds an address's servers, asks for what is missing, and saves the account once its login works.
@@ -40,25 +42,63 @@ func Connect(ctx context.Context, home config.Home, given connect.Account, in io
 		app.TokenURL = cmp.Or(given.OAuth.TokenURL, app.TokenURL)
 		app.GraphURL = cmp.Or(given.OAuth.GraphURL, app.GraphURL)
 	}
-	d.confirmServers(&a)
-	d.askLogin(&a)
+	return d.connectAccount(home, a)
+}
+
+// connectAccount lets a person mend a refused account, and offers their last answers again. A script gets the error,
+// since its further lines answer other questions.
+func (d *dialogue) connectAccount(home config.Home, a connect.Account) error {
+	for {
+		signInShown, err := d.tryAccount(home, &a)
+		if err == nil || d.err != nil || d.terminal < 0 || signInShown || d.ctx.Err() != nil {
+			return err
+		}
+		d.sayRefused(err)
+		if errors.Is(err, tool.ErrUntrusted) {
+			a.CAFile = d.askCertificate(a.CAFile)
+		}
+	}
+}
+
+// askCertificate returns the absolute path of a file that can be used, or "" for none.
+func (d *dialogue) askCertificate(usual string) (path string) {
+	_ = d.until(func() (err error) { // The dialogue keeps its failure.
+		path = d.ask("A certificate file to trust", cmp.Or(usual, "none"))
+		if path == "none" {
+			path = ""
+			return nil
+		}
+		if path, err = filepath.Abs(path); err == nil {
+			_, err = tool.TrustedRoots(path)
+		}
+		return err
+	})
+	return path
+}
+
+func (d *dialogue) tryAccount(home config.Home, a *connect.Account) (signInShown bool, err error) {
+	d.confirmServers(a)
+	if err := cmp.Or(d.err, a.CheckServers()); err != nil {
+		return false, err
+	}
+	d.askLogin(a)
 	a.Write = d.confirm("May Vigil write: sort mail, change events, and send mail that you approve?", a.Write)
 	if d.err != nil {
-		return d.err
+		return false, d.err
 	}
-	connection, err := connect.Begin(home, a)
+	connection, err := connect.Begin(home, *a)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer connection.Close()
 	if connection.SignIn != nil {
 		d.showSignIn(connection.SignIn)
 	}
-	done, err := connection.Finish(ctx)
+	done, err := connection.Finish(d.ctx)
 	if err == nil {
 		d.say("%s\nTry: vigil ask \"What is in my inbox, and what is on this week?\"", done)
 	}
-	return err
+	return connection.SignIn != nil, err
 }
 
 // showSignIn ends the questions, since the input now waits for a pasted address.
@@ -104,7 +144,7 @@ func (d *dialogue) confirmServers(a *connect.Account) {
 	if a.OAuth.Provider != config.Microsoft {
 		settings = append(settings, setting{"Calendar address (CalDAV)", &a.CalDAV})
 	}
-	if a.IMAP+a.CalDAV != "" {
+	if a.IMAP+a.CalDAV != "" && a.CheckServers() == nil {
 		for _, s := range settings {
 			d.say("%s: %s", s.title, strconv.QuoteToASCII(cmp.Or(*s.value, "none")))
 		}
@@ -122,6 +162,9 @@ func (d *dialogue) confirmServers(a *connect.Account) {
 func (d *dialogue) askLogin(a *connect.Account) {
 	if !a.OAuth.IsSet() {
 		if a.IMAP != "" {
+			if a.CalendarUser == a.Username { // It follows a name that is corrected.
+				a.CalendarUser = ""
+			}
 			a.Username = d.ask("Login name", cmp.Or(a.Username, a.Address))
 		}
 		if a.CalDAV != "" {
@@ -136,7 +179,8 @@ func (d *dialogue) askLogin(a *connect.Account) {
 	case a.OAuth.Provider == config.Microsoft:
 		a.OAuth.Tenant = d.ask("Tenant id (only for an app of one organisation)", a.OAuth.Tenant)
 	case a.OAuth.ClientID == saved:
-		a.OAuth.ClientSecret = typedSecret(d.askSecret("Client secret (empty keeps the saved one)", ""))
+		typed := typedSecret(d.askSecret("Client secret (empty keeps the saved one)", ""))
+		a.OAuth.ClientSecret = cmp.Or(typed, a.OAuth.ClientSecret)
 	default:
 		a.OAuth.ClientSecret = typedSecret(d.askSecret("Client secret", ""))
 	}

@@ -93,6 +93,10 @@ func (d *dialogue) until(step func() error) error {
 		if d.err != nil || err == nil {
 			return d.err
 		}
-		d.say("That did not work: %v\nTry again, or press Ctrl-C to leave.", err)
+		d.sayRefused(err)
 	}
+}
+
+func (d *dialogue) sayRefused(err error) {
+	d.say("That did not work: %v\nTry again, or press Ctrl-C to leave.", err)
 }

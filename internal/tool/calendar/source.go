@@ -17,6 +17,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/signin"
+	"github.com/vigil/vigil/internal/tool"
 )
 
 const maxFeedBytes = 32 << 20
@@ -106,7 +107,7 @@ func withoutURL(err error, key string) error {
 	case errors.As(err, new(*net.DNSError)):
 		return fmt.Errorf("the server's name was not found; check %q and the network", key)
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return fmt.Errorf("the server's certificate is not trusted; check %q", key)
+		return fmt.Errorf("%w; check %q", tool.ErrUntrusted, key)
 	}
 	return fmt.Errorf("the connection failed; check %q and the network", key)
 }

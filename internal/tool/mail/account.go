@@ -150,10 +150,17 @@ func (a account) failure(err error) error {
 			cause = strings.NewReplacer(quoted, "[password]", password, "[password]").Replace(cause)
 		}
 	}
-	if signin.CauseOf(err) != "" { // It holds no secret, and callers act on its cause.
+	// These hold no secret, and callers act on their cause.
+	if signin.CauseOf(err) != "" || errors.Is(err, tool.ErrUntrusted) {
 		return fmt.Errorf("mail account %s: %w", a.label(), err)
 	}
 	return fmt.Errorf("mail account %s: %s", a.label(), clip.Line(cause, 800))
+}
+
+// untrusted clips its cause, which may quote the certificate. key names the server's setting.
+func untrusted(key string, cause error) error {
+	return fmt.Errorf(`%w; check %q, or set "ca_file" for a server of your own: %s`,
+		tool.ErrUntrusted, key, clip.Line(cause.Error(), 300))
 }
 
 func (a account) connect(ctx context.Context, work func(*session) error) error {
@@ -194,12 +201,16 @@ func (a account) open(ctx context.Context, s *session) error {
 	_, limit := a.limits()
 	client, err := a.secure(ctx, &cappedConn{conn, limit, limit}, trust)
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return fmt.Errorf("the certificate is not trusted; check \"server\", "+
-			"or set \"ca_file\" for a server of your own: %w", err)
+		return untrusted("server", err)
 	} else if err != nil {
 		return fmt.Errorf("no TLS; port 993 usually wants \"starttls\": false, and port 143 true: %w", err)
 	}
 	s.Client = client
+	if err := client.WaitGreeting(); isBroken(err) {
+		return fmt.Errorf("%s does not answer as an IMAP server; check its name and port, usually 993", a.Server)
+	} else if err != nil {
+		return explain(err, "the server turned the connection away")
+	}
 	if err := a.logIn(ctx, client); err != nil {
 		return err
 	}

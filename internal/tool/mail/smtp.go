@@ -62,8 +62,7 @@ func (a account) dialSMTP(ctx context.Context) (client *smtp.Client, err error) 
 		err = client.Hello("localhost") // The handshake happens here.
 	}
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return nil, fmt.Errorf(`the certificate is not trusted; check "smtp.server", `+
-			`or set "ca_file" for a server of your own: %w`, err)
+		return nil, untrusted("smtp.server", err)
 	} else if err != nil {
 		return nil, fmt.Errorf(`no TLS; port 465 usually wants "smtp.starttls": false, and others true: %w`, err)
 	}
