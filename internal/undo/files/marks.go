@@ -37,6 +37,8 @@ type marks struct {
 	Contents map[int64][]store.ContentMark
 	// Names are those of new files, folders and links, and the links' targets. They hold wherever they turn up.
 	Names map[string]string
+	// Roots are those of the exposed runs that may have given the Names.
+	Roots []string
 }
 
 func newMarks() marks {
@@ -57,7 +59,7 @@ func (m marks) enter(tx *store.Tx) (err error) {
 		err = errors.Join(err, tx.SetFileExposure(path, source))
 	}
 	for name, source := range m.Names {
-		err = errors.Join(err, tx.MarkName(name, source))
+		err = errors.Join(err, tx.MarkName(name, source, m.Roots))
 	}
 	for _, contents := range m.Contents {
 		for _, c := range contents {
@@ -127,6 +129,11 @@ func (k *Keeper) exposures() map[*span]string {
 // mark returns how some findings change the marks. It is called before they are in the index.
 func (k *Keeper) mark(found []*finding) marks {
 	next, exposures := newMarks(), k.exposures()
+	for s, source := range exposures {
+		if source != "" {
+			next.Roots = append(next.Roots, s.By.Root)
+		}
+	}
 	for _, f := range found {
 		if f.unseen || !f.now.Exists || f.old.Exists && f.old.Link == f.now.Link {
 			continue
