@@ -67,7 +67,7 @@ func (c *checker) make(ctx context.Context, check store.Check) (store.Check, err
 	case len(result.Images) > 0 || result.Text == "" && result.Effect != nil:
 		return check, errors.New("its result is no text that could be compared")
 	case result.Partial:
-		return check, errors.New("its result is cut short, and the rest could change unseen")
+		return check, errors.New("its result is cut short or leaves something out, and the rest could change unseen")
 	}
 	return check, nil
 }

@@ -70,7 +70,7 @@ func readOffice(data []byte, text *strings.Builder) error {
 		return damaged(a.err)
 	}
 	if a.err != nil {
-		fmt.Fprintf(text, "\n[A part of this file is damaged (%.200s), so something may be missing.]", a.err)
+		fmt.Fprintf(text, "\n"+damagedPart, a.err)
 	}
 	return nil
 }

@@ -97,7 +97,7 @@ func readPDF(data []byte, text *strings.Builder) error {
 	f.openForm()
 	for n := 1; n <= pages && text.Len() <= maxText; n++ {
 		if time.Now().After(stop) {
-			fmt.Fprintf(text, "\n[Pages %d to %d are left out, as reading took too long. Split the file.]\n", n, pages)
+			fmt.Fprintf(text, "\n"+latePages, n, pages)
 			break
 		}
 		p := page{pdfFile: f, source: f.page(n)}
@@ -105,11 +105,11 @@ func readPDF(data []byte, text *strings.Builder) error {
 		lines := layOut(p.glyphs, p.rules)
 		fmt.Fprintf(text, "\n[Page %d of %d]\n%s%s", n, pages, lines, strings.Join(p.asides, ""))
 		if p.dropped {
-			text.WriteString("[The file lacks one of this page's fonts, so letters may be missing.]\n")
+			text.WriteString(missingFont)
 		}
 		switch unknown := strings.Count(lines, "\ufffd"); {
 		case err != nil:
-			text.WriteString("[This page is damaged, and some of its text may be missing.]\n")
+			text.WriteString(damagedPage)
 		case len(lines) < scannedBelow && p.pictured > 0:
 			fmt.Fprintf(text, unreadPage, n, "it is a scan or a picture")
 		case p.pictured > 0.5:
@@ -136,12 +136,10 @@ func readPDF(data []byte, text *strings.Builder) error {
 	}
 	if must(f.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: f.document})).FormType ==
 		enums.FPDF_FORMTYPE_XFA_FULL {
-		text.WriteString("\n[This is an XFA form, whose content is not read. Have it printed to a PDF.]\n")
+		text.WriteString("\n" + xfaForm)
 	}
 	return nil
 }
-
-const unreadPage = "[Page %d has to be seen to be read: %s.]\n"
 
 var unreadLine = regexp.MustCompile(`^\[Page (\d{1,6}) has to be seen to be read: `)
 

@@ -125,8 +125,7 @@ func (j job) do(got *answer) (err error) {
 		err = convert(j.Data, &text)
 		got.Text = text.String()
 		if text.Len() > maxText {
-			got.Text = fmt.Sprintf("%s\n[The rest is left out, as the text passes %d MiB.]",
-				got.Text[:maxText], maxText>>20)
+			got.Text = fmt.Sprintf("%s\n"+longText, got.Text[:maxText], maxText>>20)
 		}
 		got.Text = strings.ToValidUTF8(strings.TrimSpace(got.Text), "\ufffd")
 	}

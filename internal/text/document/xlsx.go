@@ -74,7 +74,7 @@ func readWorkbook(a *archive, data []byte, name string, root *node, text *string
 				loaded += a.size(part)
 			}
 			if err := s.read(fits); err != nil {
-				fmt.Fprintf(text, "[The rest of this sheet cannot be read: %v]\n", err)
+				fmt.Fprintf(text, damagedSheet, err)
 			}
 		}
 		s.writeAttached()

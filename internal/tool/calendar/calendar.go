@@ -130,7 +130,7 @@ func (c *Client) list(ctx context.Context, args arguments) (agent.Result, error)
 		// This stays the same as the clock moves on, so that an order can sleep on it.
 		text = fmt.Sprintf("Events in the next %s (%s): %d", args.To, c.loc, len(events))
 	}
-	partial := len(errs) > 0
+	partial := notes != "" // Each tells of something that could not be read.
 	for i := max(args.Offset, 0); i < len(events); i++ {
 		entry := "\n" + c.entry(events[i])
 		if len(text)+len(entry)+len(notes) > tool.MaxOutput-100 {

@@ -174,6 +174,14 @@ func TestABadEventIsMentionedAndHidesNothing(t *testing.T) {
 	}
 }
 
+func TestAListingThatMayLackEventsIsPartial(t *testing.T) {
+	for data, want := range map[string]bool{ics(""): false, "BEGIN:VCALENDAR\nVERSION:2.0\n": true} {
+		if got, err := reader(file(t, data)).list(t.Context(), arguments{}); err != nil || got.Partial != want {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	}
+}
+
 func TestRangeFilterAndPaging(t *testing.T) {
 	r := reader(file(t, ics(vevent("DTSTART:20260101T110000|DURATION:PT2H|RRULE:FREQ=DAILY|SUMMARY:Long Lunch")+
 		vevent("DTSTART:20260328T090000|SUMMARY:Past"))))

@@ -33,6 +33,27 @@ func TestScansAreShownOrNamed(t *testing.T) {
 	}
 }
 
+func TestAReadThatLeavesSomethingOutIsPartial(t *testing.T) {
+	document.KeepCodeIn(pdftest.CodeFolder())
+	w := newWorkspace(t, map[string]string{
+		"scans/a.pdf": string(pdftest.New("", "9 0 0 9 0 0 cm /Im Do")),
+		"whole/a.pdf": string(pdftest.Saying("Paid")),
+		"logs/a.gz":   "\x1f\x8b\x00\x00",
+	})
+	tools := fileTools{Files: w.files}
+	for path, want := range map[string]bool{"scans/a.pdf": true, "whole/a.pdf": false} {
+		if got, err := tools.read(t.Context(), readArgs{Path: path}); err != nil || got.Partial != want {
+			t.Errorf("read %s: got %+v, %v", path, got, err)
+		}
+	}
+	for path, want := range map[string]bool{"scans": true, "whole": false, "logs": true} {
+		got, err := tools.grep(t.Context(), grepArgs{Pattern: "ERROR", Path: path})
+		if err != nil || got.Partial != want {
+			t.Errorf("grep %s: got %+v, %v", path, got, err)
+		}
+	}
+}
+
 func TestALargePhotoIsScaledDown(t *testing.T) {
 	var photo bytes.Buffer
 	encoder := png.Encoder{CompressionLevel: png.NoCompression}

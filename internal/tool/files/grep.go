@@ -105,7 +105,7 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (agent.Result, error
 		}
 		fmt.Fprintf(&s.out, "[Not searched (%s): %s]\n", g.reason, strings.Join(g.paths, ", "))
 	}
-	return agent.Result{Text: s.out.String(), Partial: err != nil}, nil
+	return agent.Result{Text: s.out.String(), Partial: err != nil || s.gaps != nil}, nil
 }
 
 func (s *search) skip(name, reason string) {
@@ -183,6 +183,8 @@ func (s *search) file(ctx context.Context, name string, file io.Reader) error {
 	}
 	if pages, _ := scansIn(whole); pages != nil {
 		s.skip(name, "its scanned pages, which read_file shows")
+	} else if document.HasGaps(whole) {
+		s.skip(name, "parts that could not be read, which read_file names")
 	}
 	return s.text(ctx, name, textFile{Reader: strings.NewReader(whole)}, s.asSeen())
 }

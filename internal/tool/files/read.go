@@ -51,7 +51,7 @@ func (d fileTools) read(ctx context.Context, args readArgs) (agent.Result, error
 		}
 		shown.Version = current
 		result, err := d.result(read.Text, args.Path, shown)
-		result.Images, result.Partial = read.Images, !shown.End
+		result.Images, result.Partial = read.Images, !shown.End || document.HasGaps(read.Text)
 		return result, err
 	}
 	content, err := decoded(source, args.Encoding)

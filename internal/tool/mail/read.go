@@ -14,11 +14,16 @@ import (
 
 	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-const maxMessageBytes = 10 << 20
+const (
+	maxMessageBytes = 10 << 20
+	// onlyTheStart ends the note on a message that passes a limit.
+	onlyTheStart = "parts were read, so more may be attached.]\n"
+)
 
 var (
 	errGone       = errors.New("that message is no longer there; search for it again")
@@ -121,7 +126,8 @@ func (c *Client) read(ctx context.Context, args arguments) (agent.Result, error)
 	if left := len(rest) - len(page); left > 0 {
 		page += fmt.Sprintf("\n[%d more bytes; repeat with offset %d.]", left, len(text)-left)
 	}
-	return agent.Result{Text: page, Partial: len(rest) > size}, nil
+	partial := len(rest) > size || strings.Contains(text, onlyTheStart) || document.HasGaps(text)
+	return agent.Result{Text: page, Partial: partial}, nil
 }
 
 // render returns the message as text. If id is not empty, each attachment is listed with an id of its own.
@@ -158,7 +164,7 @@ func (f fetched) render(id string, zone *time.Location) string {
 		out.WriteString("[To read an attachment, give its id.]\n")
 	}
 	if f.size >= maxMessageBytes || parts.parts > maxParts {
-		fmt.Fprintf(&out, "[Only the first %d MiB or %d parts were read, so more may be attached.]\n",
+		fmt.Fprintf(&out, "[Only the first %d MiB or %d "+onlyTheStart,
 			maxMessageBytes>>20, maxParts)
 	}
 	for _, p := range parts.texts {

@@ -61,6 +61,7 @@ func (s *session) search(criteria imap.SearchCriteria, args arguments, size int)
 		}
 		if refusal, ok := errors.AsType[*imap.Error](err); ok && len(where.folders) > 1 {
 			where.skipped = append(where.skipped, folder+" ("+line(refusal.Text, 60)+")")
+			s.listedPart = true
 			continue
 		} else if err != nil {
 			return "", err

@@ -19,8 +19,9 @@ import (
 
 // rendering is a server's result on its way to a model.
 type rendering struct {
-	parts  []string
-	images []llm.Image
+	parts   []string
+	images  []llm.Image
+	partial bool
 }
 
 // render returns the whole of a result, and names whatever it has to leave out.
@@ -36,7 +37,13 @@ func render(ctx context.Context, result *sdk.CallToolResult) agent.Result {
 		}
 	}
 	text := cmp.Or(strings.Join(r.parts, "\n"), "[no output]")
-	return agent.Result{Text: text, Images: r.images, IsError: result.IsError}
+	return agent.Result{Text: text, Images: r.images, IsError: result.IsError, Partial: r.partial}
+}
+
+// leaveOut returns the note that stands in for some content.
+func (r *rendering) leaveOut(note string) string {
+	r.partial = true
+	return "[" + note + "]"
 }
 
 // repeats reports whether structured content says no more than a text. The protocol asks servers to send both,
@@ -61,7 +68,7 @@ func (r *rendering) read(ctx context.Context, content sdk.Content) string {
 	case *sdk.ImageContent:
 		return r.addImage(ctx, c.Data)
 	}
-	return "[a sound is left out]"
+	return r.leaveOut("a sound is left out")
 }
 
 func (r *rendering) readResource(ctx context.Context, resource *sdk.ResourceContents) string {
@@ -71,24 +78,25 @@ func (r *rendering) readResource(ctx context.Context, resource *sdk.ResourceCont
 	case document.Is(data):
 		text, err := document.Text(ctx, data)
 		if err != nil {
-			return "[" + resource.URI + " is left out: " + err.Error() + "]"
+			return r.leaveOut(resource.URI + " is left out: " + err.Error())
 		}
+		r.partial = r.partial || document.HasGaps(text)
 		return resource.URI + ":\n" + text
 	case tool.IsImage(data):
 		return r.addImage(ctx, data)
 	case utf8.Valid(data) && !slices.Contains(data, 0):
 		return string(data)
 	}
-	return "[" + resource.URI + " is left out: it is no document, picture or text in UTF-8]"
+	return r.leaveOut(resource.URI + " is left out: it is no document, picture or text in UTF-8")
 }
 
 func (r *rendering) addImage(ctx context.Context, data []byte) string {
 	image, err := tool.Image(ctx, data)
 	switch {
 	case err != nil:
-		return "[an image is left out: " + err.Error() + "]"
+		return r.leaveOut("an image is left out: " + err.Error())
 	case len(r.images) == maxImages:
-		return "[a further image is left out]"
+		return r.leaveOut("a further image is left out")
 	}
 	r.images = append(r.images, image)
 	return "[an image]"

@@ -13,6 +13,19 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
+func TestAResultThatLeavesSomethingOutIsPartial(t *testing.T) {
+	for content, want := range map[sdk.Content]bool{
+		&sdk.TextContent{Text: "ok"}:            false,
+		&sdk.AudioContent{}:                     true,
+		&sdk.ImageContent{Data: []byte("none")}: true,
+		&sdk.EmbeddedResource{Resource: &sdk.ResourceContents{Blob: []byte{0, 0xff}}}: true,
+	} {
+		if got := render(t.Context(), &sdk.CallToolResult{Content: []sdk.Content{content}}); got.Partial != want {
+			t.Errorf("%q: Partial is %v", got.Text, got.Partial)
+		}
+	}
+}
+
 func TestAnEmbeddedFileIsRead(t *testing.T) {
 	document.KeepCodeIn(pdftest.CodeFolder())
 	for want, blob := range map[string][]byte{

@@ -130,7 +130,7 @@ func (t remoteTool) call(caller context.Context, args json.RawMessage) (agent.Re
 	if err == nil {
 		rendered := render(caller, result)
 		page := t.results.firstPage(rendered.Text)
-		rendered.Text, rendered.Partial = page, page != rendered.Text
+		rendered.Text, rendered.Partial = page, rendered.Partial || page != rendered.Text
 		return rendered, nil
 	}
 	defer s.askToRelist() // Last, since a failed check ends the link, which would hide why this call failed.

@@ -25,6 +25,7 @@ const (
 	pageSize     = tool.MaxOutput - 512 // Leaves room for the notes on the encoding and on how to read on.
 	// listSelectors, in place of a selector, asks which ones a page has.
 	listSelectors = "?"
+	onlyArticle   = "\n[This is the page's article. For all of the page, call again with select=\"body\".]"
 )
 
 type fetchArgs struct {
@@ -45,6 +46,7 @@ func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, e
 	if err != nil {
 		return agent.Result{}, err
 	}
+	hasGaps := text == "" || text == noText || strings.HasSuffix(text, onlyArticle) || document.HasGaps(text)
 	pages, n := clip.Pages(cmp.Or(text, "[The page has no text. It may need JavaScript.]"), pageSize), max(args.Page, 1)
 	if n > len(pages) {
 		return agent.Result{}, fmt.Errorf("there is no page %d; the last is %d", n, len(pages))
@@ -59,7 +61,7 @@ func (c *Client) fetchPage(ctx context.Context, args fetchArgs) (agent.Result, e
 	if n < len(pages) {
 		text += fmt.Sprintf("\n[Page %d of %d. Call again with page=%d to read on.]", n, len(pages), n+1)
 	}
-	return agent.Result{Text: text, Partial: n < len(pages)}, nil
+	return agent.Result{Text: text, Partial: hasGaps || n < len(pages)}, nil
 }
 
 // read returns a page as Markdown, a feed as a list and other text as it is, or the part of it that a selector finds.
@@ -85,7 +87,7 @@ func (d Document) read(selector string) (string, error) {
 	}
 	markdown, isArticle, err := toMarkdown(d.Text, d.address())
 	if isArticle {
-		markdown += "\n[This is the page's article. For all of the page, call again with select=\"body\".]"
+		markdown += onlyArticle
 	}
 	return markdown, err
 }

@@ -133,6 +133,27 @@ func TestArticleLosesItsSurroundings(t *testing.T) {
 	}
 }
 
+func TestAPageThatIsNotAllShownIsPartial(t *testing.T) {
+	article := "<nav>Outage</nav><article>" + strings.Repeat("<p>The tide came in at dawn, and the boats, one after "+
+		"another, left the harbour for the banks, where the cod had been plentiful.</p>", 20) + "</article>"
+	for _, c := range []struct {
+		page, selector string
+		want           bool
+	}{
+		{"<p>All is well</p>", "", false},
+		{article, "", true},
+		{article, "body", false},
+		{"<div id=app></div>", "", true},
+		{"<div id=app></div>", "#app", true},
+	} {
+		n := serving(t, content("text/html", c.page))
+		got, err := n.fetchPage(t.Context(), fetchArgs{URL: "http://example.com/", Select: c.selector})
+		if err != nil || got.Partial != c.want {
+			t.Errorf("%.30q, %q: got %+v, %v", c.page, c.selector, got, err)
+		}
+	}
+}
+
 func TestContent(t *testing.T) {
 	script := "<script>" + strings.Repeat("var a=1;", 1000) + "</script>"
 	late := strings.Repeat("a", 2000) + "é"
