@@ -184,6 +184,31 @@ func TestNoFileIsRemovedUnannounced(t *testing.T) {
 	})
 }
 
+func TestAClockThatLeapsRemovesNothingAtOnce(t *testing.T) {
+	bubble(t, func(b bench) {
+		f, pruner := b.folder(false), Pruner{Store: b.db, Notify: b.notify}
+		pruneAfter := func(pause time.Duration) {
+			time.Sleep(pause)
+			b.must(pruner.prune(b.Context(), retention.Attachments))
+		}
+		b.save(f, "a")
+		pruneAfter(0)
+		for _, pause := range []time.Duration{365 * day, day, day} {
+			pruneAfter(pause)
+			b.want(f, "a")
+			if len(b.told) > 0 {
+				b.Fatalf("a clock in doubt has led to the notice %q", <-b.told)
+			}
+		}
+
+		// Once it has run on for three days it is believed, and the file gets its notice.
+		pruneAfter(day)
+		b.want(f, "a")
+		pruneAfter(noticePeriod(retention.Attachments))
+		b.want(f)
+	})
+}
+
 func TestAFileLeavesTheDatabaseRoom(t *testing.T) {
 	measure = func(string) (disk.Space, error) { return disk.Space{Free: 33 << 20, Total: 200 << 20}, nil }
 	defer func() { measure = disk.Measure }()
