@@ -298,6 +298,29 @@ func TestAnOrderThatOnlySpawnsSleepsWithItsChildren(t *testing.T) {
 	}
 }
 
+func TestASpawnedChildIsGivenItsOrdersNote(t *testing.T) {
+	script := func(r request) reply {
+		switch {
+		case !strings.HasPrefix(r.Prompt(), "child"):
+			return r.Step("HEARTBEAT_OK", runstest.Call("spawn", "prompt", "child"))
+		case r.Asks("told of issue 7"):
+			return reply{Text: "I have the note."}
+		case len(r.Results()) == 0:
+			return calling(reading("news"))
+		}
+		return calling(quiet(quietArgs{Until: "24h", Note: "told of issue 7"}))
+	}
+	bubble(t, "- Use spawn to read the news", script, func(_ *testing.T, h *host) {
+		h.Write("workspace/news", "issue 7")
+		h.Start()
+		h.wait(time.Minute)
+		h.Expect(owner)
+		h.Write("workspace/news", "issue 8")
+		h.wait(30 * time.Minute)
+		h.Expect(owner, "I have the note.")
+	})
+}
+
 func TestRepeatedReadsAreToldToTheModel(t *testing.T) {
 	script := func(r request) reply { return r.Step("HEARTBEAT_OK", reading("log")) }
 	bubble(t, "- Look", script, func(_ *testing.T, h *host) {
