@@ -59,6 +59,11 @@ func newAgenda(cfg *config.Config, f *interpret.Reading) *agenda {
 	return a
 }
 
+// awaitsReading reports whether a task has to wait for the model that is reading the file.
+func (a *agenda) awaitsReading(o *Order) bool {
+	return a.interpreting && o.reading.Unread([]file.Order{o.source})
+}
+
 // configure fills in what the config decides, and says why a task cannot run under it.
 func (o *Order) configure(cfg *config.Config) (err error) {
 	if cfg == nil {

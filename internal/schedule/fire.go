@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -116,7 +115,7 @@ func (ps pass) admit(o *Order) (bool, error) {
 	if channel := missingChannel(ps.Setup().Config, o); channel != "" {
 		return false, ps.suspend(o, channel)
 	}
-	if o.InFile() && ps.agenda.Load().interpreting && o.reading.Unread([]file.Order{o.source}) {
+	if o.InFile() && ps.agenda.Load().awaitsReading(o) {
 		return false, nil // A nudge follows the answer.
 	}
 	if opening := o.opening(ps.now); ps.now.Sub(o.Due) > lateAfter && opening.After(ps.now) {

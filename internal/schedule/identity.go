@@ -61,6 +61,9 @@ func (a *agenda) bind(rows []store.Order, now time.Time, mask func(string) strin
 	}
 	for _, o := range newcomers {
 		o.joinPeers(a.orders, now)
+		if a.awaitsReading(o) { // Its schedule is a guess so far, so it stays new until the model has read it.
+			o.Planned = time.Time{}
+		}
 	}
 }
 

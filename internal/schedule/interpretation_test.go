@@ -146,3 +146,22 @@ func TestInterpretingKeepsToTheBudget(t *testing.T) {
 		h.expectCalls("", 0)
 	})
 }
+
+func TestATimeThatIsNoScheduleDoesNotDelayTheFirstRun(t *testing.T) {
+	script := func(r request) reply {
+		if !slices.Equal(r.ToolNames(), []string{"plan"}) {
+			return reply{Text: "HEARTBEAT_OK"}
+		}
+		return reply{Delay: 10 * time.Second, Calls: []llm.Call{runstest.Call("plan", "parts", []map[string]any{
+			{"first": 1, "last": 1, "kind": "task"}, {"first": 2, "last": 2, "kind": "task"},
+		})}}
+	}
+	bubble(t, "- Check the disk\n- Tell me if no backup has come by noon\n", script, func(t *testing.T, h *host) {
+		h.interprets = true
+		h.Start()
+		h.wait(time.Minute)
+		if first := h.expectCalls("Check the disk", 2)[1]; !first.Asks("by noon") {
+			t.Errorf("the first run lacks a task: %q", first.Prompt())
+		}
+	})
+}
