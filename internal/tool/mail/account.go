@@ -103,7 +103,7 @@ type session struct {
 	messages uint32
 	// open connects, in place of any earlier connection.
 	open func() error
-	// listedPart is set once a list has left messages for a later call.
+	// listedPart is set once a list has left messages for a later call, or a folder has refused a search.
 	listedPart bool
 }
 

@@ -68,7 +68,7 @@ func TestAgainstDovecot(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, dovecot){
 		"new": testNew, "backlog": testBacklog, "renumbered": testRenumbered, "accounts": testAccounts,
 		"decoding": testDecoding, "long": testLongMessage, "errors": testErrors, "folders": testFolders,
-		"files": testFiles,
+		"files": testFiles, "partial": testPartial,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, d) })
 	}
@@ -103,6 +103,18 @@ func testNew(t *testing.T, d dovecot) {
 	expect(t, h.call(arguments{Action: "read", ID: firstID(first) + "9"}), "no longer there")
 	expect(t, h.call(arguments{Action: "read", ID: "7"}), "not a message's id")
 	expect(t, h.call(arguments{Action: "send"}), "use new, search or read")
+}
+
+func testPartial(t *testing.T, d dovecot) {
+	h, post := newHost(t, d.box("partial")), d.postman(t, d.box("partial"))
+	for parts, want := range map[int]bool{2: false, maxParts + 1: true} {
+		body := strings.Repeat("--b\r\n\r\nx\r\n", parts) + "--b--\r\n"
+		post.deliver("Subject: parts\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n"+body, nil)
+		got, err := h.read(t.Context(), arguments{ID: firstID(h.news())})
+		if err != nil || got.Partial != want {
+			t.Errorf("%d parts: Partial is %v, %v", parts, got.Partial, err)
+		}
+	}
 }
 
 func testBacklog(t *testing.T, d dovecot) {
