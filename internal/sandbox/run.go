@@ -159,7 +159,11 @@ func launch(ctx context.Context, p plan, text io.Writer) (result outcome, err er
 	if err != nil {
 		return result, err
 	}
-	cmd.Cancel, cmd.WaitDelay = lifeline.Close, stopTime
+	cmd.WaitDelay = stopTime
+	cmd.Cancel = func() error {
+		_, _ = io.WriteString(lifeline, stopRequest) // It may have ended already.
+		return lifeline.Close()
+	}
 	if err := cmd.Start(); err != nil {
 		return result, fmt.Errorf("start the command: %w", err)
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -56,6 +57,13 @@ type outcome struct {
 // triedDirect is set once the supervisor has refused its command a connection or a name look-up.
 var triedDirect atomic.Bool
 
+// stopRequest is what a living daemon sends before it closes the lifeline.
+const stopRequest = "stop"
+
+// orphaned is set once the lifeline has closed without a stopRequest. That the report cannot be sent is not sign
+// enough: a process that is killed may close its two pipes many milliseconds apart.
+var orphaned atomic.Bool
+
 // init takes over in the process that Run starts, and does not return there. Doing so here, and not in main,
 // leaves a host program nothing to forget, and spares each command the initialisers that would follow.
 func init() {
@@ -69,20 +77,23 @@ func init() {
 	if err != nil {
 		result.Error = err.Error()
 	}
-	if json.NewEncoder(os.NewFile(reportFD, "report")).Encode(result) != nil && p.DeathNote != "" {
+	err = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(result)
+	if (err != nil || orphaned.Load()) && p.DeathNote != "" {
 		_ = os.WriteFile(p.DeathNote, []byte("ended\n"), 0o600) // There is nobody to tell of a failure.
 	}
 	syscall.Exit(0) // In a test binary, os.Exit has slow duties.
 }
 
 func supervise(p *plan) (result outcome, err error) {
-	if err := json.NewDecoder(os.Stdin).Decode(p); err != nil {
+	lifeline := json.NewDecoder(os.Stdin)
+	if err := lifeline.Decode(p); err != nil {
 		return result, err
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		rest, _ := io.ReadAll(io.MultiReader(lifeline.Buffered(), os.Stdin))
+		orphaned.Store(!bytes.HasSuffix(rest, []byte(stopRequest)))
 		stop <- syscall.SIGHUP
 	}()
 

@@ -26,12 +26,13 @@ var (
 
 func (k *Keeper) describe(c store.Change) string {
 	if isUnsure(c) {
-		return "may have " + k.deed(c)
+		return "may have " + k.deed(c, "overwritten")
 	}
-	return k.deed(c)
+	return k.deed(c, "overwrote")
 }
 
-func (k *Keeper) deed(c store.Change) string {
+// deed takes the form of "overwrite" that fits its sentence. The other verbs have only one.
+func (k *Keeper) deed(c store.Change, overwrote string) string {
 	before, after, _ := undo.Decode[Version](c)
 	name := k.nameOf(c)
 	switch {
@@ -48,7 +49,7 @@ func (k *Keeper) deed(c store.Change) string {
 	case isFile(after) && after.Size == 0:
 		return "emptied " + name
 	case before.Replaced:
-		return "overwrote " + name
+		return overwrote + " " + name
 	}
 	return "changed " + name
 }
