@@ -222,13 +222,13 @@ func describe(call run.Call) string {
 func outline(value any) string {
 	switch value := value.(type) {
 	case map[string]any:
-		var lines string
+		var lines strings.Builder
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if value[key] != nil {
-				lines += "\n" + indented(key+": "+outline(value[key]))
+				lines.WriteString("\n" + indented(key+": "+outline(value[key])))
 			}
 		}
-		return lines
+		return lines.String()
 	case []any:
 		var items []string
 		for _, item := range value {
