@@ -59,6 +59,8 @@ func answer(r fakellm.Request) fakellm.Reply {
 		return fakellm.Reply{Text: "Started."}
 	case r.Asks("delegate"):
 		return fakellm.Reply{Calls: []fakellm.Call{{Tool: "spawn", Args: map[string]string{"prompt": "ping"}}}}
+	case r.Asks("Now write the summary"):
+		return fakellm.Reply{Text: "<summary>pong</summary>"}
 	case r.Asks("hang"):
 		return fakellm.Reply{Text: "late", Delay: time.Hour}
 	}
