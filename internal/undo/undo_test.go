@@ -108,7 +108,10 @@ func (b *board) change(ctx context.Context, recorder undo.Recorder, c store.Chan
 	}
 	_, after, _ := undo.Decode[string](c)
 	b.put(c.Subject, after)
-	if c.Subject == b.hangsAt {
+	b.mu.Lock()
+	hangs := c.Subject == b.hangsAt
+	b.mu.Unlock()
+	if hangs {
 		<-ctx.Done()
 		return ctx.Err()
 	}
@@ -266,7 +269,9 @@ func TestASilentRunTellsWhatItDestroyed(t *testing.T) {
 		if got := b.hears(runstest.Owner); err != nil || got != "" {
 			b.t.Fatal(got, err)
 		}
+		b.mu.Lock()
 		b.hangsAt = ""
+		b.mu.Unlock()
 		b.Restart()
 		notice := b.hears(runstest.Owner, "“quietly” set old. To put it back")
 		b.Restart()
