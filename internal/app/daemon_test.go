@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/app"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -45,7 +46,7 @@ func TestThePageTokenIsMaskedWhenGivenWhileTheDaemonStarts(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	d, err := app.Start(ctx, app.Options{Home: home, Console: console, Host: &app.Host{
-		Channels: map[string]chat.Channel{"intercom": intercom{sent: make(chan chat.Outgoing, 10)}},
+		Channels: map[string]chat.Channel{"intercom": &runstest.Channel{}},
 		Models:   map[string]llm.Model{"mine": model},
 	}})
 	if err != nil {
