@@ -52,8 +52,9 @@ func (a *active) equip(ctx context.Context) error {
 	if confinement.Gate == nil {
 		confinement.Gate = a.askingNobody
 	}
+	wrappers := slices.Concat(added.wrappers, confinement.Wrappers)
 	for i := range tools {
-		for _, wrap := range slices.Concat(added.wrappers, confinement.Wrappers) {
+		for _, wrap := range wrappers {
 			tools[i] = wrap(tools[i])
 		}
 		tools[i] = a.gated(tools[i], confinement.Gate)
