@@ -106,6 +106,11 @@ type Incoming struct {
 	Text string `json:"text,omitempty"`
 	// Quote is the text that the message replies to.
 	Quote string `json:"quote,omitempty"`
+	// Offered is the Outgoing.Buttons of the message that this one replies to, and is what ties a reply to a request.
+	// The host decides what the reply means, so a channel passes every reply on as it is. Set it only if Vigil's own
+	// account sent that message, in this chat, and never from text. Data must be exact; the host does not rely on Label.
+	// A platform without buttons keeps them in a field of the message that people do not see.
+	Offered []Button `json:"offered,omitempty"`
 	// Forwarded is set if Text and Attachments are somebody else's, which the sender has passed on.
 	Forwarded bool `json:"forwarded,omitempty"`
 	// Written is when the sender sent the message, and FirstWritten when its author did, if it is a forward.
@@ -166,7 +171,20 @@ type Outgoing struct {
 type File struct {
 	Name string
 	Data []byte
+	// Voice is set if Data is speech, to be shown as a voice note. A channel that has none sends a plain file.
+	Voice *VoiceNote `json:",omitempty"`
 }
+
+// VoiceNote describes a File that is speech. The file's name has the extension that goes with MIME.
+type VoiceNote struct {
+	// MIME is VoiceOgg, unless the speech server could only give another audio type, such as "audio/mpeg".
+	MIME string
+	// Duration is how long it plays. It is known for VoiceOgg, and may be zero otherwise.
+	Duration time.Duration
+}
+
+// VoiceOgg is the type of Opus in an Ogg container, which is what chat apps record and play as voice notes.
+const VoiceOgg = "audio/ogg"
 
 // Button is a choice under a message. Data has at most 64 bytes.
 type Button struct {
