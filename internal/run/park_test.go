@@ -17,7 +17,6 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -178,43 +177,40 @@ func booking(r request) reply {
 
 func TestEveryWayToAnswerAQuestion(t *testing.T) {
 	for name, c := range map[string]struct {
-		answer func(t *testing.T, h *host, message, id string)
+		answer func(t *testing.T, h *host, id string)
 		want   []string
 	}{
 		"button": {
-			func(t *testing.T, h *host, _, _ string) { h.press(t, owner, "window") },
+			func(t *testing.T, h *host, _ string) { h.press(t, owner, "window") },
 			[]string{"answered: window"},
 		},
 		"command": {
-			func(_ *testing.T, h *host, _, id string) { h.tell("/answer " + id + " 2") },
+			func(_ *testing.T, h *host, id string) { h.tell("/answer " + id + " 2") },
 			[]string{"Passed on", "answered: 2"},
 		},
-		"reply": {func(_ *testing.T, h *host, message, _ string) {
-			h.Receive(chat.Incoming{
-				Address: owner,
-				From:    chat.User{ID: owner.Chat},
-				Text:    "window, please",
-				Quote:   message,
-			})
-		}, []string{"Passed on", "answered: window, please"}},
+		"reply": {
+			func(_ *testing.T, h *host, _ string) { h.Receive(h.replyTo(owner, "window, please")) },
+			[]string{"Passed on", "answered: window, please"},
+		},
 		"model": {
-			func(_ *testing.T, h *host, _, _ string) { h.tell("by the window") },
+			func(_ *testing.T, h *host, _ string) { h.tell("by the window") },
 			[]string{"I told it", "answered: window"},
 		},
-		"expiry": {func(*testing.T, *host, string, string) { pass(time.Hour) }, []string{"There was no answer"}},
+		"expiry": {func(*testing.T, *host, string) { pass(time.Hour) }, []string{"There was no answer"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			chatting(t, "", booking, nil, func(t *testing.T, h *host) {
 				h.tell("go")
-				message, id := h.Expect(owner, "started", "Aisle or window?")[1], h.open(t, 1)[0].ID
+				h.Expect(owner, "started", "Aisle or window?")
+				id := h.open(t, 1)[0].ID
 				h.Restart()
 				h.Say(guest, "/answer "+id+" aisle")
-				h.Receive(chat.Incoming{Address: guest, From: chat.User{ID: guest.Chat}, Text: "aisle", Quote: message})
+				h.Receive(h.replyTo(guest, "aisle"))
 				h.tell("/runs")
 				h.tell("/allow " + id)
 				h.Expect(guest, "there is no run", "an answer")
 				h.Expect(owner, "waiting for an answer", "answer that request with /answer")
-				c.answer(t, h, message, id)
+				c.answer(t, h, id)
 				pass(time.Second)
 				h.tell("/answer " + id + " again")
 				h.Expect(owner, append(c.want, "no longer open")...)

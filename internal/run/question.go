@@ -2,18 +2,13 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vigil/vigil/internal/access"
-	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 // These keep a question to one message with its buttons, on every platform. Lengths are in characters.
@@ -62,22 +57,4 @@ func (a *active) askTool() agent.Tool {
 	tool.Repeatable = true
 	tool.Traits = agent.Always(agent.Traits{Blocks: true})
 	return tool
-}
-
-// quotedQuestion finds a question's id in the text of its message.
-var quotedQuestion = regexp.MustCompile(`/answer (\w+)`)
-
-// hearAnswer takes a reply to a question's message as its answer, and reports whether it was one.
-// What it leaves, such as a voice note, goes to the chat's model, which can pass it on.
-func (e *Engine) hearAnswer(tx *store.Tx, from access.Identity, m chat.Incoming) (taken bool, err error) {
-	quoted := quotedQuestion.FindAllStringSubmatch(m.Quote, -1)
-	if len(quoted) != 1 || strings.TrimSpace(m.Text) == "" || len(m.Attachments) > 0 {
-		return false, nil
-	}
-	c := controller{Engine: e, tx: tx, may: from.UserControls, in: from.Chat}
-	if q, err := c.findQuestion(quoted[0][1]); err != nil || q.Chat != from.Chat {
-		return false, nil //nolint:nilerr // It is no open question of the sender's, so the message is an ordinary one.
-	}
-	reply, err := c.answer(quoted[0][1], m.Text)
-	return true, errors.Join(err, e.Outbox.Send(tx, store.Outgoing{To: from.Chat, Text: markup.Escape(reply)}))
 }

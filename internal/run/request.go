@@ -41,6 +41,8 @@ type Button struct {
 	Command string
 }
 
+func (b Button) data(q store.Request) string { return "/" + b.Command + " " + q.ID }
+
 // AddKind makes a kind of request known. It must be called before the Engine is used.
 func (e *Engine) AddKind(kind RequestKind) { e.kinds[kind.Name] = kind }
 
@@ -131,7 +133,7 @@ func (e *Engine) buttons(q store.Request) (buttons []chat.Button) {
 		return buttons
 	}
 	for _, button := range e.kinds[q.Kind].Buttons {
-		buttons = append(buttons, chat.Button{Label: button.Label, Data: "/" + button.Command + " " + q.ID})
+		buttons = append(buttons, chat.Button{Label: button.Label, Data: button.data(q)})
 	}
 	return buttons
 }

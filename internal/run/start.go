@@ -90,11 +90,8 @@ func (e *Engine) addInput(tx *store.Tx, run string, o Spec) error {
 }
 
 // Hear gives a person's message to their chat's latest turn if that is theirs and still open, and else to a new one.
-// It returns the turn's id, or none if the message answers a question. A full queue is an *access.RefusalError.
+// It returns the turn's id. A full queue is an *access.RefusalError.
 func (e *Engine) Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (string, error) {
-	if answered, err := e.hearAnswer(tx, from, m); err != nil || answered {
-		return "", err
-	}
 	if err := checkInputs(tx.CountInputs(from.Chat)); err != nil {
 		return "", err
 	}

@@ -108,7 +108,7 @@ type Incoming struct {
 	Quote string `json:"quote,omitempty"`
 	// Offered is the Outgoing.Buttons of the message that this one replies to, and is what ties a reply to a request.
 	// The host decides what the reply means, so a channel passes every reply on as it is. Set it only if Vigil's own
-	// account sent that message, in this chat, and never from text. Data must be exact; the host does not rely on Label.
+	// account sent that message, in this chat, and never from text. Data must be exact, and Label may be shortened.
 	// A platform without buttons keeps them in a field of the message that people do not see.
 	Offered []Button `json:"offered,omitempty"`
 	// Forwarded is set if Text and Attachments are somebody else's, which the sender has passed on.

@@ -87,6 +87,18 @@ func (e embed) lines() []string {
 type component struct {
 	Content    string      `json:"content"`
 	Components []component `json:"components"`
+	// Label and CustomID are a button's.
+	Label    string `json:"label"`
+	CustomID string `json:"custom_id"`
+}
+
+func (m *message) buttons() (buttons []chat.Button) {
+	for _, row := range m.Components {
+		for _, button := range row.Components {
+			buttons = append(buttons, chat.Button{Label: button.Label, Data: button.CustomID})
+		}
+	}
+	return buttons
 }
 
 func componentLines(components []component) (lines []string) {
@@ -190,6 +202,9 @@ func (m *message) incoming(bot identity, in place) chat.Incoming {
 	}
 	if original := m.RepliesTo; original != nil {
 		out.Quote, out.Attachments = original.quoted(bot), append(out.Attachments, original.attachments()...)
+		if original.Author.ID == bot.id {
+			out.Offered = original.buttons()
+		}
 		if out.Group && original.withheld(bot) {
 			out.Quote = "[" + hidden + ".]"
 		}

@@ -26,6 +26,7 @@ const MaxText = 256 << 10
 // Engine is what an Inbox needs of a run.Engine.
 type Engine interface {
 	Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (run string, err error)
+	ReplyCommand(tx *store.Tx, from access.Identity, m chat.Incoming) (command string, err error)
 	Stop(tx *store.Tx, run store.Run) error
 }
 
@@ -127,8 +128,12 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) e
 		return fmt.Errorf("a message may have %d KiB, and this one has %d; save the text in the workspace and "+
 			"ask me to read it", MaxText>>10, len(m.Text)>>10)
 	}
-	if in.Slash.IsCommand(m.Text) {
-		answer, err := in.Slash.RunCommand(tx, sender, m.Text)
+	command, err := in.commandOf(tx, sender, m)
+	if err != nil {
+		return err
+	}
+	if command != "" {
+		answer, err := in.Slash.RunCommand(tx, sender, command)
 		if err != nil {
 			return err
 		}
@@ -142,6 +147,15 @@ func (in *Inbox) handle(tx *store.Tx, sender access.Identity, m chat.Incoming) e
 		return err
 	}
 	return tx.SetSeenRun(Key(m), run)
+}
+
+// commandOf returns the slash command that a message is or stands for, or "". A reply to a request thus takes the
+// path of a press, and has the same rights.
+func (in *Inbox) commandOf(tx *store.Tx, sender access.Identity, m chat.Incoming) (string, error) {
+	if in.Slash.IsCommand(m.Text) {
+		return m.Text, nil
+	}
+	return in.Engine.ReplyCommand(tx, sender, m)
 }
 
 // meet handles a stranger, who gets nothing but the chance to pair, in private.

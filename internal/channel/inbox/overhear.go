@@ -83,7 +83,7 @@ func (in *Inbox) hear(tx *store.Tx, sender access.Identity, m chat.Incoming) (ru
 		fmt.Fprintf(&earlier, "%s %s: %s\n", line.At.In(cfg.Location()).Format("Jan 2 15:04"), line.From, line.Text)
 	}
 	m.Earlier = strings.TrimSpace(earlier.String())
-	if run, err = in.Engine.Hear(tx, sender, m); err != nil || run == "" || len(lines) == 0 {
+	if run, err = in.Engine.Hear(tx, sender, m); err != nil || len(lines) == 0 {
 		return run, err
 	}
 	return run, tx.SetOverheard(m.Address, nil)

@@ -36,8 +36,23 @@ func (l *listener) addressed(m *models.Message, text string) (string, bool) {
 		return e.User != nil && e.User.ID == l.id || e.URL == l.userLink()
 	})
 	text = strings.ReplaceAll(text, " ("+l.userLink()+")", "") // withLinks has written it out.
+	return text, private || named || known || linked || l.repliesToBot(m)
+}
+
+func (l *listener) repliesToBot(m *models.Message) bool {
 	replied := repliedTo(m)
-	return text, private || named || known || linked || replied != nil && replied.From != nil && replied.From.ID == l.id
+	return replied != nil && replied.From != nil && replied.From.ID == l.id
+}
+
+// offered returns the buttons of the bot's own message that m replies to.
+func (l *listener) offered(m *models.Message) (buttons []chat.Button) {
+	if !l.repliesToBot(m) || m.ReplyToMessage.ReplyMarkup == nil {
+		return nil
+	}
+	for _, button := range slices.Concat(m.ReplyToMessage.ReplyMarkup.InlineKeyboard...) {
+		buttons = append(buttons, chat.Button{Label: button.Text, Data: button.CallbackData})
+	}
+	return buttons
 }
 
 // userLink is how some apps mention the bot: as a link behind any words.

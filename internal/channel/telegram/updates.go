@@ -81,6 +81,7 @@ func (l *listener) handle(ctx context.Context, updates []update) error {
 		in.Key = fmt.Sprintf("%d:%d:%d", l.id, m.Chat.ID, m.ID)
 		in.ID, in.Album = strconv.Itoa(m.ID), cmp.Or(in.Album, l.paste.join(m, in.Key))
 		in.From, in.Group = user(m.From), m.Chat.Type != models.ChatTypePrivate
+		in.Offered = l.offered(m)
 		var forUs bool
 		in.Text, forUs = l.addressed(m, in.Text)
 		admitted := l.albums.admit(in, forUs)

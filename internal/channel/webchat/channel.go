@@ -116,7 +116,7 @@ func (c *Channel) handOver(ctx context.Context, host chat.Host) error {
 	}
 	in := chat.Incoming{
 		Key: m.Key, ID: strconv.FormatInt(m.ID, 10), Address: chat.Web, From: owner, Text: m.Text,
-		Quote: plainText(quoted),
+		Quote: plainText(quoted), Offered: quoted.Buttons,
 	}
 	for _, f := range files {
 		file := chat.Attachment{

@@ -97,6 +97,7 @@ func Run(t *testing.T, start func(*testing.T) Platform) {
 		"files come in":                     filesComeIn,
 		"commands come from the menu":       commandsComeIn,
 		"buttons stay until settled":        buttonsStayUntilSettled,
+		"a reply names what was offered":    repliesNameButtons,
 		"long text arrives whole":           longTextArrivesWhole,
 		"files go out":                      filesGoOut,
 		"a preview gives way":               previewGivesWay,

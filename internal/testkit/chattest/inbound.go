@@ -211,3 +211,24 @@ func buttonsStayUntilSettled(b *bench) {
 		}
 	}
 }
+
+func repliesNameButtons(b *bench) {
+	stop := b.host.Listen(b.channel)
+	b.openThread()
+	buttons := []chat.Button{{Label: "Allow", Data: "/allow 1"}, {Label: "Deny", Data: "/deny 1"}}
+	for _, in := range b.chats() {
+		request := b.send(chat.Outgoing{To: in, Piece: "May I?", Buttons: buttons})
+		lookalike := b.send(chat.Outgoing{To: in, Piece: request.Text})
+		stop()
+		b.restart(b.Token) // The tie outlives the process.
+		stop = b.host.Listen(b.channel)
+		b.Post(Post{In: in, Text: "gladly, in " + in.String(), ReplyTo: &request})
+		if got := b.host.WaitText("gladly, in " + in.String()).Offered; !slices.Equal(got, buttons) {
+			b.Errorf("a reply to a request in %s names %v", in, got)
+		}
+		b.Post(Post{In: in, Text: "really, in " + in.String(), ReplyTo: &lookalike})
+		if got := b.host.WaitText("really, in " + in.String()).Offered; len(got) > 0 {
+			b.Errorf("a reply to plain text in %s names %v", in, got)
+		}
+	}
+}

@@ -187,6 +187,11 @@ func (s *Server) messageJSON(m *message) object {
 		"attachments": files,
 		"mentions":    mentions, "mention_roles": mentioned(m.Text, "<@&"), "mention_everyone": broadcasts(m.Text),
 	}
+	rows := []object{}
+	for row := range slices.Chunk(m.buttons, 5) {
+		rows = append(rows, object{"type": 1, "components": row})
+	}
+	data["components"] = rows
 	if m.Voice {
 		data["flags"] = 1 << 13
 	}

@@ -41,6 +41,9 @@ type Button struct {
 func (m Sent) object() object {
 	body := envelope(m.ID, BotID, m.Chat, m.Thread)
 	body["text"] = m.Text
+	if len(m.Buttons) > 0 {
+		body["reply_markup"] = object{"inline_keyboard": [][]Button{m.Buttons}}
+	}
 	return body
 }
 
