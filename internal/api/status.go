@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -32,6 +33,8 @@ type Status struct {
 	Healthy bool      `json:"healthy"`
 	Started time.Time `json:"started,omitzero"`
 	Parts   []Part    `json:"parts"`
+	// Zone is the IANA name of the time zone that Vigil goes by, or its offset if the system gives no name.
+	Zone string `json:"zone"`
 	// Goroutines helps to spot a leak.
 	Goroutines      int   `json:"goroutines"`
 	OpenRuns        int   `json:"open_runs"`
@@ -110,6 +113,8 @@ func gatherStatus(c Call, health Health) (s Status, err error) {
 		Parts: append([]Part{}, health.Parts...), FailingModels: health.FailingModels,
 		Goroutines: runtime.NumGoroutine(), BackgroundLimit: *c.Config.Budget.BackgroundTokensPerDay,
 	}
+	zone := c.Config.Location()
+	s.Zone = cmp.Or(when.ZoneName(zone), time.Now().In(zone).Format("-07:00"))
 	s.Healthy = s.Running && !slices.ContainsFunc(s.Parts, func(p Part) bool { return p.Problem != "" })
 	if s.OpenRuns, err = c.Tx.CountOpenRuns(); err != nil {
 		return s, err

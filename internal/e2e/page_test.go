@@ -168,7 +168,7 @@ func (p *page) seesNo(selector, text string) {
 func (p *page) aim(selector, text string) (x, y float64) {
 	p.t.Helper()
 	p.until(`((e) => {
-		if (!e) return false;
+		if (!e || e.ariaBusy == "true") return false;
 		e.scrollIntoView({block: "nearest"});
 		const box = e.getClientRects()[0];
 		window.wanted = e;

@@ -29,6 +29,7 @@ func routes(daemon Daemon) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
 	mux.Handle("GET /api/changes", stream(daemon.Follow))
+	mux.HandleFunc("POST /api/markdown", parseMarkdown)
 	// A Site answers this route itself, as only it has sessions.
 	mux.HandleFunc("GET /api/session", func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusNoContent)

@@ -31,13 +31,6 @@ export function duration(ms) {
   return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
 }
 
-/** moment gives a time in the browser's zone, which it names. It leaves out today's date. @param {string | number} time */
-export function moment(time) {
-  const date = new Date(time);
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString(undefined, { hour: "numeric", minute: "2-digit", timeZoneName: "short", ...(!today && { month: "short", day: "numeric" }) });
-}
-
 /** facts joins those of its parts that say something. @param {unknown[]} parts */
 export function facts(...parts) {
   return parts.filter(Boolean).join(" · ");

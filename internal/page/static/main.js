@@ -1,11 +1,13 @@
 // The frame: navigation, how the daemon is doing, and the view that the address names.
 
+import { Toasts } from "./actions.js";
+import { facts, plural } from "./format.js";
 import { render } from "./lib/preact.js";
-import { facts, moment, plural } from "./format.js";
 import { connect, useConnection, useData } from "./live.js";
 import { link, useRoute } from "./route.js";
 import { SignOut } from "./signin/signout.js";
-import { html, Icon, Toasts } from "./ui.js";
+import { moment, setZone } from "./time.js";
+import { html, Icon } from "./ui.js";
 import { views } from "./views.js";
 
 /** @type {Partial<Record<import("./live.js").Connection, string>>} */
@@ -17,7 +19,11 @@ const banners = {
 
 function Frame() {
   const route = useRoute();
-  const banner = banners[useConnection()];
+  const connection = useConnection();
+  const banner = banners[connection];
+  const { data: status, error } = useData("status", { background: true });
+  setZone(status?.zone);
+  if (!status && !error && connection !== "lost" && connection !== "silent") return null;
   const [first] = views;
   const view = views.find(({ name }) => name === route.view) ?? first;
   return html`

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/emersion/go-ical"
+
+	"github.com/vigil/vigil/internal/schedule/when"
 )
 
 // An outlookWrite is a change as Graph takes it. With no old event it makes one, and with none wanted it deletes.
@@ -47,7 +49,7 @@ func (o outlook) planAdd(args editArgs, added occurrence, key string) (_ *outloo
 	zoneName := "UTC"
 	if rules := added.event.rules(); rules != nil {
 		// A series keeps its time of day when the clocks change, so it needs the zone's name.
-		if zoneName = ianaName(o.local); zoneName == "" {
+		if zoneName = when.ZoneName(o.local); zoneName == "" {
 			return nil, errUnnamedZone
 		}
 		if wanted.Recurrence, err = recurrenceOf(rules[0], added.event.start); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/emersion/go-ical"
 
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -172,17 +173,17 @@ func chooseCollection(all []collection, name string) (collection, error) {
 	return fitting[0], nil
 }
 
-func (c *Client) newObject(uid string, args editArgs, when span, guests invitation) (string, error) {
-	doc, e, n := ical.NewCalendar(), ical.NewEvent(), plainNotation(when.allDay, c.loc)
+func (c *Client) newObject(uid string, args editArgs, at span, guests invitation) (string, error) {
+	doc, e, n := ical.NewCalendar(), ical.NewEvent(), plainNotation(at.allDay, c.loc)
 	if args.Repeat != "" {
-		if !when.allDay && c.loc != time.UTC { // A series keeps its time of day when the clocks change.
-			n = notation{zone: inLocation(c.loc), tzid: ianaName(c.loc)}
+		if !at.allDay && c.loc != time.UTC { // A series keeps its time of day when the clocks change.
+			n = notation{zone: inLocation(c.loc), tzid: when.ZoneName(c.loc)}
 			if n.tzid == "" { // A time with no zone is local to each reader, and an unknown zone may be read as UTC.
 				return "", errUnnamedZone
 			}
-			doc.Children = append(doc.Children, definition(n.tzid, c.loc, when.start))
+			doc.Children = append(doc.Children, definition(n.tzid, c.loc, at.start))
 		}
-		rule, err := c.newRule(args.Repeat, n, when.start)
+		rule, err := c.newRule(args.Repeat, n, at.start)
 		if err != nil {
 			return "", err
 		}
@@ -190,7 +191,7 @@ func (c *Client) newObject(uid string, args editArgs, when span, guests invitati
 	}
 	setRaw(e.Component, ical.PropUID, uid)
 	e.Props.SetDateTime(ical.PropDateTimeStamp, c.now().UTC())
-	n.setTimes(e.Component, n.wall(when.start), when)
+	n.setTimes(e.Component, n.wall(at.start), at)
 	for name, text := range args.texts() {
 		setText(e.Component, name, text)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/icholy/digest"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/testkit/servers"
 )
 
@@ -45,7 +46,7 @@ func TestASeriesNamesNoZoneThatOthersDoNotKnow(t *testing.T) {
 		start := time.Date(2026, 3, 30, 9, 0, 0, 0, loc)
 		args := editArgs{Repeat: "FREQ=DAILY;UNTIL=20260401"}
 		text, err := New(nil, loc).newObject("u", args, span{start, start, false}, invitation{})
-		if ianaName(loc) == "" {
+		if when.ZoneName(loc) == "" {
 			if !errors.Is(err, errUnnamedZone) {
 				t.Errorf("a zone without a name gives %v and\n%s", err, text)
 			}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
@@ -129,27 +127,6 @@ func encode(doc *ical.Calendar) (string, error) {
 }
 
 var errUnnamedZone = errors.New(`a series needs the name of your time zone; set "timezone" in config.json`)
-
-// ianaName returns the name by which other programs know a zone, or "" if it cannot be found.
-// Go calls the system's zone "Local", or by the path of its file.
-func ianaName(loc *time.Location) string {
-	name := loc.String()
-	if named(name) != nil {
-		return name
-	}
-	if loc != time.Local {
-		return ""
-	}
-	if !filepath.IsAbs(name) {
-		name = "/etc/localtime"
-	}
-	target, _ := os.Readlink(name) // A copy of a zone's file has no name.
-	_, name, _ = strings.Cut(cmp.Or(target, name), "zoneinfo/")
-	if named(name) == nil {
-		return ""
-	}
-	return name
-}
 
 // definition is a VTIMEZONE for the years from a time on, with one period for each kind of change.
 func definition(name string, loc *time.Location, from time.Time) *ical.Component {

@@ -1,8 +1,9 @@
 // Agents: who may start whom, and the rights that each chain leaves.
 
+import { Problem } from "../actions.js";
 import { facts } from "../format.js";
 import { useData } from "../live.js";
-import { html, Problem, useState } from "../ui.js";
+import { html, useState } from "../ui.js";
 import { Rights } from "./rights.js";
 
 /**

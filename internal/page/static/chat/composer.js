@@ -1,8 +1,10 @@
 // Where the owner writes: text, files, a reply, and the menu of commands.
 
+import { toast } from "../actions.js";
 import { useData } from "../live.js";
-import { html, Icon, toast, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
-import { paperclip, size, textOf } from "./message.js";
+import { textOf } from "../text.js";
+import { html, Icon, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
+import { paperclip, size } from "./message.js";
 import { send } from "./sending.js";
 
 /**

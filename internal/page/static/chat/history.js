@@ -5,7 +5,7 @@ import { useData } from "../live.js";
 import { useEffect, useLayoutEffect, useState } from "../ui.js";
 
 /**
- * @typedef {{tag?: string, text?: string, children?: Part[], link?: string, start?: number, align?: string}} Part
+ * @typedef {import("../text.js").Part} Part
  * @typedef {{id: number, name: string, size: number, kept: boolean, picture?: boolean}} StoredFile
  * @typedef {object} Message
  * @property {number} id 0 for the preview

@@ -1,42 +1,13 @@
 // Draws one message. Its Markdown was parsed by the daemon, and arrives as a tree of tags and text.
 
+import { Action } from "../actions.js";
 import { path, post } from "../api.js";
-import { moment } from "../format.js";
-import { h } from "../lib/preact.js";
 import { link } from "../route.js";
-import { Action, html, Icon, useMemo } from "../ui.js";
+import { Text } from "../text.js";
+import { moment } from "../time.js";
+import { html, Icon, useMemo } from "../ui.js";
 
 /** @typedef {import("./history.js").Message} Message */
-/** @typedef {import("./history.js").Part} Part */
-
-const plainTags = new Set(["p", "h3", "h4", "h5", "blockquote", "ul", "li", "hr", "pre", "code", "em", "strong", "s", "tr"]);
-
-/** textOf gives the words of some parts. @param {Part[]} [parts] @returns {string} */
-export function textOf(parts = []) {
-  return parts.map((part) => (part.text ?? "") + textOf(part.children) + (part.tag === "p" ? " " : "")).join("");
-}
-
-/** @param {Part} part @returns {import("../ui.js").Children} */
-function draw(part) {
-  const { tag = "", children = [] } = part;
-  const inside = children.map(draw);
-  if (plainTags.has(tag)) return h(tag, null, inside);
-  if (tag === "ol") return html`<ol start=${part.start ?? 0}>${inside}</ol>`;
-  if (tag === "td" || tag === "th") return h(tag, { class: part.align }, inside);
-  if (tag === "table") return html`<div class="wide" tabindex="0"><table>${inside}</table></div>`;
-  if (tag === "a") return drawLink(part, inside);
-  return part.text ?? inside;
-}
-
-/** A link opens only when it is pressed, and always shows the host that it leads to. @param {Part} part @param {import("../ui.js").Children} label */
-function drawLink(part, label) {
-  const address = URL.canParse(part.link ?? "") ? new URL(part.link ?? "") : null;
-  if (!address || !["http:", "https:"].includes(address.protocol)) return label;
-  const written = textOf(part.children);
-  const spelledOut = written === address.origin || written.startsWith(`${address.origin}/`);
-  return html`<a class="link" href=${address.href} title=${address.href} target="_blank" rel="noopener noreferrer">${label}</a>${
-    !spelledOut && html`<span class="muted">${` (${address.host})`}</span>`}`;
-}
 
 /** @param {number} bytes */
 export function size(bytes) {
@@ -68,7 +39,7 @@ export function Bubble({ message, onReply }) {
     return html`<article class="message ${message.by_owner ? "own" : "vigil"}" aria-label=${message.by_owner ? "You" : "Vigil"}>
       <div class="bubble">
         ${message.quote && html`<p class="quote clipped">${message.quote}</p>`}
-        ${message.body && html`<div class="prose" dir="auto">${message.body.map(draw)}</div>`}
+        ${message.body && html`<${Text} parts=${message.body} />`}
         ${message.files?.map((file) => html`<${Attachment} key=${file.id} file=${file} />`)}
         ${message.buttons && html`<div class="actions">
           ${message.buttons.map(({ label, data }) => html`<${Action} key=${data} run=${() => press(data)}>${label}<//>`)}

@@ -1,7 +1,8 @@
 // Chat: the conversation with Vigil, in the channel "web".
 
+import { Action, Problem } from "../actions.js";
 import { useConnection } from "../live.js";
-import { Action, html, Problem, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
+import { html, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
 import { Composer, useDraft } from "./composer.js";
 import { useChat, useUnread } from "./history.js";
 import { Bubble } from "./message.js";

@@ -1,6 +1,7 @@
 // The editor: a text area over numbered lines, with Save and what to do about a newer edit.
 
-import { html, Problem, useAction, useLayoutEffect, useRef } from "../ui.js";
+import { Problem, useAction } from "../actions.js";
+import { html, useLayoutEffect, useRef } from "../ui.js";
 
 /**
  * marks has a status for each line that is to be coloured, by its number. Each new target moves the caret to its line.

@@ -1,10 +1,11 @@
 // Memory: MEMORY.md and the notes, to read and to correct.
 
+import { Problem } from "../actions.js";
 import { isUnsaved, useDocument } from "../editor/document.js";
 import { Editor } from "../editor/editor.js";
 import { useData } from "../live.js";
 import { link } from "../route.js";
-import { html, Problem } from "../ui.js";
+import { html } from "../ui.js";
 
 /** @typedef {import("../editor/document.js").Name} Name */
 

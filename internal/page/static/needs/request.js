@@ -1,11 +1,13 @@
 // One thing that waits for a person. Each of its buttons holds an operation and its request.
 
+import { Action, useAction } from "../actions.js";
 import { get, post, reading } from "../api.js";
 import { DiffLines } from "../diff.js";
-import { facts, moment } from "../format.js";
+import { facts } from "../format.js";
 import { useConnection } from "../live.js";
 import { link } from "../route.js";
-import { Action, Badge, html, useAction, useEffect, useState } from "../ui.js";
+import { moment } from "../time.js";
+import { Badge, html, useEffect, useState } from "../ui.js";
 
 /**
  * @typedef {{label: string, op: string, args: object, look?: string}} Button

@@ -1,9 +1,10 @@
 // All that waits for the owner, and all that is failing.
 
+import { Action, Problem } from "../actions.js";
 import { post } from "../api.js";
 import { useConnection, useData } from "../live.js";
 import { link } from "../route.js";
-import { Action, Badge, html, Icon, Problem, useEffect } from "../ui.js";
+import { Badge, html, Icon, useEffect } from "../ui.js";
 import { Buttons, Request } from "./request.js";
 
 /**

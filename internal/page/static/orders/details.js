@@ -1,10 +1,11 @@
 // One order in full: how it was understood, what came of it, and what can be done with it.
 
+import { Action } from "../actions.js";
 import { post } from "../api.js";
 import { count, facts, money, plural } from "../format.js";
 import { link } from "../route.js";
-import { Action, Badge, html, useState } from "../ui.js";
-import { when } from "./clock.js";
+import { when } from "../time.js";
+import { Badge, html, useState } from "../ui.js";
 
 /** @typedef {import("./view.js").Standing} Standing */
 

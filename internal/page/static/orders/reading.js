@@ -1,12 +1,13 @@
 // HEARTBEAT.md in the editor, beside how each line would be read if it were saved.
 
+import { Problem } from "../actions.js";
 import { ask } from "../api.js";
 import { useDocument } from "../editor/document.js";
 import { Editor } from "../editor/editor.js";
 import { facts, plural } from "../format.js";
 import { useConnection } from "../live.js";
-import { html, Problem, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
-import { when } from "./clock.js";
+import { when } from "../time.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
 
 /**
  * @typedef {{

@@ -1,7 +1,7 @@
 // The days across the top, and under them each order's runs and pauses.
 
+import { clock, datePart, when } from "../time.js";
 import { html } from "../ui.js";
-import { clock, datePart, when } from "./clock.js";
 
 /** @param {{days: string[]}} props */
 export function Days({ days }) {

@@ -1,11 +1,12 @@
 // Standing orders: HEARTBEAT.md's tasks and the jobs made in chat, each with its coming week.
 
+import { Action, Problem } from "../actions.js";
 import { post } from "../api.js";
 import { facts, plural } from "../format.js";
 import { useData, useNow } from "../live.js";
 import { link } from "../route.js";
-import { Action, Badge, html, Icon, Problem, useState } from "../ui.js";
-import { when } from "./clock.js";
+import { when } from "../time.js";
+import { Badge, html, Icon, useState } from "../ui.js";
 import { Details, statusOf } from "./details.js";
 import { TasksEditor } from "./reading.js";
 import { Days, Track } from "./timeline.js";

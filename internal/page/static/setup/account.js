@@ -1,6 +1,7 @@
 // Connects an account: its address, then its servers and login, and for an app the sign-in.
 
-import { html, Problem, useEffect, useState } from "../ui.js";
+import { Problem } from "../actions.js";
+import { html, useEffect, useState } from "../ui.js";
 import { attempt, Choice, Field, Form, Linked, More } from "./form.js";
 
 /** @typedef {import("./form.js").Values} Values */

@@ -1,7 +1,8 @@
 // What the set-up's forms share. A field keeps its own value, so a secret is gone once its form is.
 
+import { Problem } from "../actions.js";
 import { post } from "../api.js";
-import { html, Problem, useLayoutEffect, useRef, useState } from "../ui.js";
+import { html, useLayoutEffect, useRef, useState } from "../ui.js";
 
 /** @typedef {import("../ui.js").Children} Children */
 /** @typedef {Record<string, string>} Values */

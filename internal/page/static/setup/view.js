@@ -1,10 +1,11 @@
 // Set-up: what Vigil is connected to, how each is doing, and the forms that add more.
 
+import { Action, Problem } from "../actions.js";
 import { post } from "../api.js";
 import { send } from "../chat/sending.js";
 import { useConnection, useData } from "../live.js";
 import { link } from "../route.js";
-import { Action, Badge, html, Problem, useLayoutEffect, useRef, useState } from "../ui.js";
+import { Badge, html, useLayoutEffect, useRef, useState } from "../ui.js";
 import { AccountForm } from "./account.js";
 import { attempt, Linked } from "./form.js";
 import { BotForm, KeyForm, ModelForm } from "./forms.js";

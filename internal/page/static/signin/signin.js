@@ -38,7 +38,10 @@ async function start() {
   const session = path ? await fetch(`${path}api/session`).catch(() => null) : null;
   if (path && session?.ok) {
     location.replace(code === undefined ? path + location.hash : path);
-  } else if (code) {
+    return;
+  }
+  if (session?.status === 401) indexedDB.deleteDatabase("vigil-typed"); // What typed.js has kept.
+  if (code) {
     part("accept").onclick = () => signIn(code);
     show("offer");
   } else {

@@ -1,7 +1,8 @@
 // The frame's Sign out button. `vigil dashboard` has no session, and so shows none.
 
+import { Action } from "../actions.js";
 import { get, post } from "../api.js";
-import { Action, html, Icon, useEffect, useState } from "../ui.js";
+import { html, Icon, useEffect, useState } from "../ui.js";
 
 export function SignOut() {
   const [signedIn, setSignedIn] = useState(false);

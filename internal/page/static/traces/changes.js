@@ -1,9 +1,10 @@
 // What a trace has changed, with the button that puts it back.
 
+import { Action, Problem } from "../actions.js";
 import { post, reading } from "../api.js";
 import { DiffLines } from "../diff.js";
 import { useData } from "../live.js";
-import { Action, html, Problem, useState } from "../ui.js";
+import { html, useState } from "../ui.js";
 
 /**
  * @typedef {{what: string, undone?: boolean, final?: boolean, diff?: string}} Change

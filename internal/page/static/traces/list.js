@@ -1,8 +1,9 @@
 // One page of traces, under those that are open.
 
-import { count, moment } from "../format.js";
+import { count } from "../format.js";
 import { useConnection } from "../live.js";
 import { link } from "../route.js";
+import { moment } from "../time.js";
 import { html } from "../ui.js";
 import { sizeOf, statusOf } from "./summary.js";
 

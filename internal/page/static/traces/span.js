@@ -1,9 +1,10 @@
 // The selected span's instructions and output.
 
+import { Action, Problem } from "../actions.js";
 import { post, reading } from "../api.js";
 import { count, facts, money, plural } from "../format.js";
 import { useData } from "../live.js";
-import { Action, html, Problem, useLayoutEffect, useRef } from "../ui.js";
+import { html, useLayoutEffect, useRef } from "../ui.js";
 
 /** @typedef {import("./waterfall.js").Span} Span */
 

@@ -1,11 +1,13 @@
 // One trace: what it came to, what it waits for, what failed, and its tree.
 
+import { Action, Problem } from "../actions.js";
 import { post, reading } from "../api.js";
-import { duration, facts, moment } from "../format.js";
+import { duration, facts } from "../format.js";
 import { useConnection, useData, useNow } from "../live.js";
 import { Request } from "../needs/request.js";
 import { link } from "../route.js";
-import { Action, Badge, html, Problem, useEffect, useMemo, useState } from "../ui.js";
+import { moment } from "../time.js";
+import { Badge, html, useEffect, useMemo, useState } from "../ui.js";
 import { Changes } from "./changes.js";
 import { sizeOf, statusOf } from "./summary.js";
 import { everySpan, treeOf, Waterfall } from "./waterfall.js";

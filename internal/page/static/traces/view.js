@@ -1,8 +1,9 @@
 // The list of traces beside the one that is selected. The address is #traces/TRACE/RUN/CALL?FILTER.
 
+import { Problem } from "../actions.js";
 import { reading } from "../api.js";
 import { useData } from "../live.js";
-import { html, Problem, useRef } from "../ui.js";
+import { html, useRef } from "../ui.js";
 import { Filters, searchOf } from "./filters.js";
 import { List } from "./list.js";
 import { Trace } from "./trace.js";

@@ -1,9 +1,10 @@
 // Tokens by day and by task, against the budget for background work.
 
+import { Problem } from "../actions.js";
 import { reading } from "../api.js";
 import { count, facts, money, tokens } from "../format.js";
 import { useData } from "../live.js";
-import { html, Problem } from "../ui.js";
+import { html } from "../ui.js";
 
 /**
  * @typedef {{name: string, usage: import("../format.js").Usage, cost?: number, background_tokens?: number, tokens_today?: number}} Sum

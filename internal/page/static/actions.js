@@ -1,0 +1,83 @@
+// How the page does something for a person, and says what came of it.
+
+import { parse, Text } from "./text.js";
+import { html, useRef, useState } from "./ui.js";
+
+/** An action stays busy at least this long, in milliseconds, so that two quick presses count as one. */
+const doublePress = 500;
+
+/**
+ * useAction runs one action at a time, and ignores a second press that follows quickly.
+ *
+ * What the action throws is shown as an error, and so is an operation's answer whose data says `refused`.
+ * The `text` of any other answer is shown as a success. Return nothing to say nothing.
+ * @returns {[busy: boolean, act: (action: () => Promise<any>) => Promise<void>]}
+ */
+export function useAction() {
+  const [busy, setBusy] = useState(false);
+  const running = useRef(false); // State would tell only after the next drawing.
+  /** @param {() => Promise<any>} action */
+  const act = async (action) => {
+    if (running.current) return;
+    running.current = true;
+    setBusy(true);
+    const rested = new Promise((resolve) => setTimeout(resolve, doublePress));
+    try {
+      const answer = await action();
+      if (answer?.text) toast(answer.text, Boolean(answer.data?.refused));
+    } catch (error) {
+      toast(/** @type {Error} */ (error).message, true);
+    }
+    await rested;
+    running.current = false;
+    setBusy(false);
+  };
+  return [busy, act];
+}
+
+/**
+ * Action is a button for useAction. Other properties go to the button. It also ignores the second click of a double
+ * click whose first went to a button that stood in its place.
+ *
+ * While busy it is not disabled, which would take the keyboard's focus away.
+ * @param {{run: () => Promise<any>, children?: import("./ui.js").Children} & Record<string, unknown>} props
+ */
+export function Action({ run, children, ...rest }) {
+  const [busy, act] = useAction();
+  /** @param {MouseEvent} event */
+  const onClick = (event) => event.detail < 2 && act(run);
+  return html`<button type="button" aria-busy=${busy} onClick=${onClick} ...${rest}>${children}</button>`;
+}
+
+/** Problem shows an error, if there is one. It may hold Markdown. @param {{error?: string}} props */
+export function Problem({ error }) {
+  return error ? html`<${Text} class="problem" role="alert" markdown=${error} />` : null;
+}
+
+/** @typedef {{parts: import("./text.js").Part[], failed: boolean}} Toast */
+
+/** @type {(toast: Toast | null) => void} */
+let showToast = () => {};
+let toastTimer = 0;
+
+/**
+ * toast says something for a few seconds, in whichever view is open. A failure stays longer.
+ * @param {string} markdown
+ */
+export async function toast(markdown, failed = false) {
+  showToast({ parts: await parse(markdown), failed });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => showToast(null), failed ? 20_000 : 5000);
+}
+
+/** Toasts is where toast speaks. */
+export function Toasts() {
+  const [shown, setShown] = useState(/** @type {Toast | null} */ (null));
+  showToast = setShown;
+  return html`<div id="toasts" role="status">
+    ${shown && html`<div class="toast ${shown.failed ? "failed" : "done"}">
+      <${Text} parts=${shown.parts} />
+      <button class="quiet" aria-label="Dismiss" onClick=${() => setShown(null)}>✕</button>
+    </div>`}
+  </div>`;
+}

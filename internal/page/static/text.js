@@ -1,0 +1,135 @@
+// Draws all text that may hold Markdown, from models and from Vigil itself.
+//
+// The server parses it (markup.Tree) into tags and text, so no string ever becomes markup here, and nothing is
+// loaded from elsewhere.
+
+import { ask } from "./api.js";
+import { h } from "./lib/preact.js";
+import { html, useLayoutEffect, useRef, useState } from "./ui.js";
+
+/**
+ * A markup.Node.
+ * @typedef {{tag?: string, text?: string, children?: Part[], link?: string, start?: number, align?: string}} Part
+ * @typedef {import("./ui.js").Children} Children
+ */
+
+const plainTags = new Set(["p", "h3", "h4", "h5", "blockquote", "ul", "li", "hr", "code", "em", "strong", "s", "tr"]);
+const blockTags = new Set(["p", "h3", "h4", "h5", "pre", "td", "th"]);
+/** A line of words with no mark in it needs no parser. */
+const onlyWords = /^\p{L}[\p{L}\p{N} .,;'"’?!()-]*$/u;
+const maxRemembered = 500;
+
+/**
+ * Text draws Markdown. Give it `parts` where the server has parsed the text already, or else `markdown`, which
+ * takes one request the first time that it is seen. Any other property, such as `class`, goes to its element.
+ *
+ * With `inline` it is a span without blocks, links or buttons, which fits in a heading, a link or a clipped row.
+ * @param {{parts?: Part[], markdown?: string, inline?: boolean, class?: string} & Record<string, unknown>} props
+ */
+export function Text({ parts, markdown = "", inline = false, class: classes = "", ...rest }) {
+  const parsed = useParsed(parts ? "" : markdown);
+  const ready = parts ?? parsed;
+  // Until it is parsed, the source holds the text's place, unseen.
+  const content = (ready ?? asWritten(markdown)).map(inline ? drawInline : draw);
+  const look = `${inline ? "phrase" : "prose"} ${ready ? "" : "unparsed"} ${classes}`;
+  return h(inline ? "span" : "div", { class: look, dir: "auto", ...rest }, content);
+}
+
+/** textOf gives the words of some parts. @param {Part[]} [parts] @returns {string} */
+export function textOf(parts = []) {
+  return parts.map((part) => (part.text ?? "") + textOf(part.children) + (part.tag === "p" ? " " : "")).join("");
+}
+
+/** @param {string} text @returns {Part[]} */
+function asWritten(text) {
+  return text ? [{ tag: "p", children: [{ text }] }] : [];
+}
+
+/** @type {Map<string, Part[]>} */
+const remembered = new Map();
+
+/** @param {string} markdown */
+function known(markdown) {
+  return !markdown || onlyWords.test(markdown) ? asWritten(markdown) : remembered.get(markdown);
+}
+
+/** parse never fails: with the server away, the text is shown as it was written. @param {string} markdown */
+export async function parse(markdown) {
+  /** @type {Part[] | undefined} */
+  const parts = known(markdown) ?? (await ask("markdown", markdown).catch(() => undefined));
+  if (!parts) return asWritten(markdown);
+  if (remembered.size >= maxRemembered) remembered.clear();
+  remembered.set(markdown, parts);
+  return parts;
+}
+
+/** useParsed keeps the last text on show while a changed one is parsed. @param {string} markdown */
+function useParsed(markdown) {
+  const [latest, setLatest] = useState(() => known(markdown));
+  useLayoutEffect(() => {
+    let wanted = true;
+    parse(markdown).then((parts) => wanted && setLatest(parts));
+    return () => {
+      wanted = false;
+    };
+  }, [markdown]);
+  return known(markdown) ?? latest;
+}
+
+/** @param {Part} part @returns {Children} */
+function draw(part) {
+  const { tag = "", children = [] } = part;
+  const inside = children.map(draw);
+  if (plainTags.has(tag)) return h(tag, null, inside);
+  if (tag === "pre") return html`<${Code} text=${textOf(children)} />`;
+  if (tag === "ol") return html`<ol start=${part.start ?? 0}>${inside}</ol>`;
+  if (tag === "td" || tag === "th") return h(tag, { class: part.align }, inside);
+  if (tag === "table") return html`<div class="wide" tabindex="0"><table>${inside}</table></div>`;
+  if (tag === "a") return drawLink(part, inside);
+  return part.text ?? inside;
+}
+
+/** @param {Part} part @returns {Children} */
+function drawInline({ tag = "", text, children = [] }) {
+  const inside = children.map(drawInline);
+  if (["code", "em", "strong", "s"].includes(tag)) return h(tag, null, inside);
+  return text ?? [inside, blockTags.has(tag) && " "];
+}
+
+/**
+ * A link opens only when it is pressed, and always shows the host that it leads to.
+ * @param {Part} part @param {Children} label
+ */
+function drawLink({ link = "", children }, label) {
+  const address = URL.canParse(link) ? new URL(link) : null;
+  if (!address || !["http:", "https:"].includes(address.protocol)) return label;
+  const { href, origin, host } = address;
+  const written = textOf(children);
+  const spelledOut = written === origin || written.startsWith(`${origin}/`);
+  return [
+    html`<a class="link" href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`,
+    !spelledOut && html`<span class="muted">${` (${host})`}</span>`,
+  ];
+}
+
+/** Code is a block of text that is shown exactly as it is, with a button to copy it. @param {{text: string}} props */
+export function Code({ text }) {
+  const block = useRef(/** @type {HTMLElement | null} */ (null));
+  const [label, setLabel] = useState("Copy");
+  const copy = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      setLabel("Copied");
+    } catch {
+      // A page on plain HTTP has no clipboard.
+      if (block.current) getSelection()?.selectAllChildren(block.current);
+      setLabel("Selected");
+    }
+  };
+  return html`<div class="code">
+    <button type="button" class="quiet" aria-live="polite" onClick=${copy} onBlur=${() => setLabel("Copy")}>
+      ${label}
+    </button>
+    <pre ref=${block} dir="ltr">${text}</pre>
+  </div>`;
+}
