@@ -47,6 +47,22 @@ func (l *link) Health(err error) {
 	}
 }
 
+// Admits implements platform.Doorkeeper.
+func (l *link) Admits(_ context.Context, user chat.Address) (platform.Admission, error) {
+	people, err := access.Load(l.Config(), l.Store.Reader)
+	if err != nil {
+		return platform.Stranger, err
+	}
+	if people.Admits(user) {
+		return platform.Admitted, nil
+	}
+	codes, err := l.Store.PairingCodes()
+	if len(codes) == 0 {
+		return platform.Stranger, err
+	}
+	return platform.MayPair, nil
+}
+
 func (l *link) problem() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -68,6 +84,9 @@ func (d *Daemon) newLinks(cfg *config.Config, old *parts) (map[string]*link, err
 			bot, err := settings.Settings.Open(memory, d.log.Named(name))
 			if err != nil {
 				return nil, fmt.Errorf("channels.%s: %w", name, err)
+			}
+			if user, ok := bot.(platform.FolderUser); ok {
+				user.UseFolder(cfg.Home.ChannelFolder(name))
 			}
 			l.channel = bot
 		}

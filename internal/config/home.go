@@ -29,6 +29,9 @@ func (h Home) ConfigFile() string { return filepath.Join(string(h), "config.json
 // State is the folder of the database, the lock and the socket.
 func (h Home) State() string { return filepath.Join(string(h), "state") }
 
+// ChannelFolder is where a chat platform keeps what must stay on this machine.
+func (h Home) ChannelFolder(name string) string { return filepath.Join(h.State(), "channels", name) }
+
 // Backups is the default folder for backups.
 func (h Home) Backups() string { return filepath.Join(h.State(), "backups") }
 

@@ -51,9 +51,17 @@ type Identity struct {
 }
 
 // Identify opens a bot, and asks its platform about it. It reads no messages.
-func Identify(ctx context.Context, settings platform.Settings) (id Identity, err error) {
+func Identify(ctx context.Context, settings platform.Settings) (Identity, error) {
+	return identify(ctx, settings, "")
+}
+
+// identify lets the bot use the sign-in that the daemon keeps in folder, unless that is empty.
+func identify(ctx context.Context, settings platform.Settings, folder string) (id Identity, err error) {
 	if id.Bot, err = settings.Open(nil, nil); err != nil {
 		return id, err
+	}
+	if user, ok := id.Bot.(platform.FolderUser); ok && folder != "" {
+		user.UseFolder(folder)
 	}
 	err = Within(ctx, Patience, func(ctx context.Context) (err error) {
 		id.Name, err = id.Bot.Identify(ctx)
@@ -108,7 +116,7 @@ func Checks(cfg *config.Config) (checks []Check) {
 			continue // Only its host can open it.
 		}
 		checks = append(checks, Check{BotKind, name, func(ctx context.Context) (Outcome, error) {
-			id, err := Identify(ctx, channel.Settings)
+			id, err := identify(ctx, channel.Settings, cfg.Home.ChannelFolder(name))
 			return Outcome{"the bot is @" + id.Name, id.Advice}, err
 		}})
 	}
