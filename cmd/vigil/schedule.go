@@ -38,7 +38,8 @@ func scheduleCommands() []*cobra.Command {
 			cobra.MinimumNArgs(2), changeOrder),
 		operation("pause [ID] [from DATE] [until DATE]", "Pause everything, or one task or job",
 			cobra.ArbitraryArgs, pauseOrders),
-		operation("resume [ID]", "End a pause", cobra.ArbitraryArgs, onOrder("resume")),
+		operation("resume [ID] [from DATE]", "End a pause, or take back a planned one",
+			cobra.ArbitraryArgs, resumeOrders),
 		operation("skip ID [DAY]", "Leave out its next time, or a day", cobra.MinimumNArgs(1), skipOrder),
 		operation("remove ID", "Remove a task or job", cobra.ExactArgs(1), onOrder("remove")),
 		decision("allow", "Always allow a watch's command", run.Always))
@@ -65,6 +66,10 @@ func changeOrder(args []string) (api.Request, error) {
 
 func pauseOrders(args []string) (api.Request, error) {
 	return orders.Perform.With(orders.Pause(strings.Join(args, " "))), nil
+}
+
+func resumeOrders(args []string) (api.Request, error) {
+	return orders.Perform.With(orders.Resume(strings.Join(args, " "))), nil
 }
 
 func skipOrder(args []string) (api.Request, error) {

@@ -22,7 +22,7 @@ var operations = []api.Info{
 	api.ListNeeds.Info, api.Decide.Info, api.Choose.Info, api.AnswerQuestion.Info, api.Forget.Info,
 	api.DropOutbox.Info, api.TryModel.Info, changes.ShowDiff.Info,
 	// Standing orders.
-	orders.ShowWeek.Info, orders.Perform.Info, orders.ReadDraft.Info,
+	orders.ShowWeek.Info, orders.Perform.Info, orders.PerformOnPage.Info, orders.ReadDraft.Info,
 	// Set-up, beside the operations of its own.
 	api.Pair.Info,
 	// The editor.

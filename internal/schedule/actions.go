@@ -114,12 +114,25 @@ func (a action) answer(done string, o *Order, err error) (Answer, error) {
 		text += costInWords(o)
 	}
 	switch {
-	case a.Action == "resume" && described.Paused:
+	case a.Action == "resume" && described.Paused && a.At == "":
 		text = "It is still paused, along with all the others; resume everything to end that. " + described.String()
+	case a.Action == "resume":
+		text += a.plannedHelp(described.Planned)
 	case a.Watch != "" && o.Watch.URL != "" && o.Select == "" && !a.by.isPerson:
 		text += "\n" + selectHelp
 	}
 	return Answer{Text: text, Order: &described}, err
+}
+
+// plannedHelp says how to take back what resuming has left planned.
+func (a action) plannedHelp(planned []Planned) string {
+	switch {
+	case len(planned) == 0:
+		return ""
+	case a.by.isPerson:
+		return "\nTo take that back: /resume " + planned[0].ID + planned[0].Start.Format(" from 2006-01-02 15:04")
+	}
+	return "\n" + `To take back a planned pause or skip, resume with its start as "at".`
 }
 
 func (a action) list(file *agenda, orders []*Order) (Answer, error) {
@@ -207,7 +220,7 @@ func (a action) pauseMany(orders []*Order) (_ Answer, err error) {
 		})
 		text, err = a.describeAllPaused(a.tx.Reader)
 		if a.Action == "resume" {
-			text = strings.TrimSpace("Resumed. " + text)
+			text = strings.TrimSpace("Resumed. "+text) + a.plannedHelp(a.planned(stored, allTasks, allReminders))
 		}
 	} else if remindersGoOn {
 		text += " Reminders go on."
@@ -250,7 +263,7 @@ func (a action) pause(subject string) error {
 	return a.addPause(store.Pause{Subject: subject, Start: start, Until: until})
 }
 
-// resume takes back pauses and skips, and gives an order that has ended by itself another go.
+// resume ends pauses and skips, and gives an order that has ended by itself another go.
 func (a action) resume(o *Order) (err error) {
 	if o.Ended && !o.oneOff() && !o.isOver(a.now) {
 		o.revive()
@@ -270,10 +283,16 @@ func (a action) skip(o *Order, orders []*Order) error {
 		return err
 	}
 	skip := store.Pause{Subject: o.ID, Skip: true}
+	// A request that names the very instant, as the page's does, skips nothing more if it comes twice.
+	instant, _ := time.Parse(time.RFC3339, a.At)
 	switch {
 	case a.Until != "":
 		skip.Start, skip.Until, err = a.skipDays(a.Request)
-	case a.At != "":
+	case !instant.IsZero() && all.cover(instant):
+		return nil
+	case !instant.IsZero() && instant.Before(a.now):
+		return fmt.Errorf("%s has passed, so nothing was skipped", a.local(instant))
+	case a.At != "" && !instant.Equal(o.next(all, a.now)):
 		skip.Start, skip.Until, err = a.skipTimes(a.Request, o)
 	default:
 		skip.Start = o.next(all, a.now)
@@ -355,7 +374,10 @@ func (a action) followEdit() (Answer, error) {
 	if after != nil {
 		row.Spec.Text = a.Secrets.Mask(after.Text)
 	}
-	if a.Action == "resume" || a.Action == "remove" {
+	switch a.Action {
+	case "resume":
+		err = errors.Join(err, a.endPauses(before.ID))
+	case "remove":
 		err = errors.Join(err, a.tx.RemovePauses(before.ID))
 	}
 	if err = errors.Join(err, a.tx.SaveOrder(row)); err != nil {
@@ -371,9 +393,6 @@ func (a action) followEdit() (Answer, error) {
 		return Answer{Text: done + "."}, nil
 	}
 	answer, err := a.answer(done+".", now, a.pausesChanged())
-	if old := before.Pause; a.Action == "pause" && old != now.Pause && old.From.Start(a.zone()).After(a.now) {
-		answer.Text += "\nA line holds one pause, so this replaces “" + old.String() + "”."
-	}
 	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.Text) {
 		answer.Text += "\nIts words still name a time. " +
 			"The new schedule wins; change the words too if they are now wrong."

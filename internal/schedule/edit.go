@@ -34,7 +34,7 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 		return nil, err
 	}
 	o, _ := findOrder(orders, by, r.ID) // If there is none, the rest of the action says so.
-	if o == nil || !o.InFile() || r.Action == "resume" && !o.Pause.Paused {
+	if o == nil || !o.InFile() || !s.changesLine(o, r) {
 		return nil, nil
 	}
 	if other, err := s.recipient(db, by, r); err != nil || other != (chat.Address{}) {
@@ -56,6 +56,19 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 		return nil, nil
 	}
 	return made, err
+}
+
+// changesLine reports whether a request is carried out on a task's line. That holds one pause, so a second is stored.
+func (s *Scheduler) changesLine(o *Order, r Request) bool {
+	written := cmp.Or(o.writtenPauses()...)
+	switch r.Action {
+	case "resume":
+		return o.Pause.Paused && s.takesBack(r, written)
+	case "pause":
+		start, until, _ := s.pauseTimes(r) // The rest of the action reports its error.
+		return !written.Until.After(s.now()) || corrects(store.Pause{Start: start, Until: until}, written, s.now())
+	}
+	return true
 }
 
 // rewrite tries the smallest edit first, and takes the first after which the file reads as was asked.

@@ -191,6 +191,22 @@ func TestSkippingSeveralDays(t *testing.T) {
 	})
 }
 
+func TestSkippingAnInstantTwiceSkipsItOnce(t *testing.T) {
+	for _, schedule := range []string{"daily at 9", "daily at 00:00", "every 2h"} {
+		bubble(t, "- Ferns ("+schedule+")", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+			h.Start()
+			h.wait(time.Minute)
+			o := h.standing("Ferns")
+			for range 2 {
+				h.operation("order", Request{Action: "skip", ID: o.ID, At: o.Next.Format(time.RFC3339Nano)})
+			}
+			if next := h.standing("Ferns").Next; !next.Equal(o.Due[1].From) {
+				t.Errorf("%s: the next time is %s, want %s", schedule, next, o.Due[1].From)
+			}
+		})
+	}
+}
+
 func TestAPlannedPauseOutlastsAShortOne(t *testing.T) {
 	bubble(t, "- Briefing (daily at 8)", obedient, func(_ *testing.T, h *host) {
 		h.Start()
@@ -205,12 +221,19 @@ func TestAPlannedPauseOutlastsAShortOne(t *testing.T) {
 		h.Expect(owner, "report ready", "report ready", "report ready")
 
 		h.say(owner, "/pause from the 20th for a week", "until Thu 2000-01-27")
-		h.say(owner, "/resume", "Resumed.")
+		h.say(owner, "/resume", "To take that back: /resume all from 2000-01-20 00:00")
+		h.say(owner, "/resume from the 21st", "no planned pause or skip begins")
+		h.say(owner, "/resume all from 2000-01-20 00:00", "Resumed.")
 		if pause := h.command("tasks", "").Data.(Listing).Pause; pause != "" {
-			h.t.Errorf("with nothing paused now, resuming left this: %s", pause)
+			h.t.Errorf("taking the pause back left this: %s", pause)
 		}
 		h.say(owner, "/pause briefing from the 20th", "Paused in")
-		h.say(owner, "/pause briefing for a day", "replaces “paused from 2000-01-20”")
+		h.say(owner, "/pause briefing for a day", "paused until Sun 2000-01-09")
+		for range 2 {
+			h.say(owner, "/resume briefing", "paused from 2000-01-20, next Sat 2000-01-08")
+		}
+		h.say(owner, "/resume briefing from the 20th", "Resumed in")
+		h.expectFile("- Briefing (daily at 8)")
 	})
 }
 

@@ -2,10 +2,12 @@ package schedule
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -127,31 +129,46 @@ func (ps pass) rest(o *Order) (bool, error) {
 	return true, ps.tx.SaveOrder(o.Order)
 }
 
-// addPause stores a pause in place of those that it overlaps, which it is taken to correct.
-// A pause that begins now leaves alone those that are planned for later.
+// corrects reports whether a new pause takes the place of an old one, which it does if they overlap.
+// But one that begins now leaves alone what is planned for later.
+func corrects(p, old store.Pause, now time.Time) bool {
+	overlaps := old.Start.Before(p.Until) && old.Until.After(p.Start)
+	return !old.Skip && overlaps && (p.Start.After(now) || !old.Start.After(now))
+}
+
+// addPause stores a pause in place of those that it corrects.
 func (ps pass) addPause(p store.Pause) error {
 	stored, err := ps.tx.Pauses()
 	for _, old := range stored {
-		overlaps := old.Start.Before(p.Until) && old.Until.After(p.Start)
-		if old.Subject == p.Subject && !old.Skip && overlaps && (p.Start.After(ps.now) || !old.Start.After(ps.now)) {
+		if old.Subject == p.Subject && corrects(p, old, ps.now) {
 			err = errors.Join(err, ps.tx.RemovePause(old))
 		}
 	}
 	return errors.Join(err, ps.tx.AddPause(p))
 }
 
-// endPauses ends what holds the subjects back now, and keeps the pauses that are planned for later.
-// If the subjects are not paused now, it drops those later pauses instead.
-func (ps pass) endPauses(subjects ...string) error {
-	stored, err := ps.tx.Pauses()
-	stored = slices.DeleteFunc(stored, func(p store.Pause) bool { return !slices.Contains(subjects, p.Subject) })
-	isPaused := slices.ContainsFunc(stored, func(p store.Pause) bool {
-		return !p.Skip && !p.Start.After(ps.now) && p.Until.After(ps.now)
+// takesBack reports whether a request to resume is about a pause or skip: one that has begun, or else the planned one
+// whose start it names.
+func (s *Scheduler) takesBack(r Request, p store.Pause) bool {
+	now, zone := s.now(), s.zone()
+	if r.At == "" {
+		return !p.Start.After(now)
+	}
+	named, err := when.ParseDate(r.At, now.In(zone))
+	return err == nil && p.Start.After(now) && !p.Start.Before(named.Start(zone)) && p.Start.Before(named.End(zone))
+}
+
+// endPauses removes those pauses of the subjects that the request takes back.
+func (a action) endPauses(subjects ...string) error {
+	stored, err := a.tx.Pauses()
+	stored = slices.DeleteFunc(stored, func(p store.Pause) bool {
+		return !slices.Contains(subjects, p.Subject) || !a.takesBack(a.Request, p)
 	})
+	if err == nil && len(stored) == 0 && a.At != "" && a.edited == nil {
+		return fmt.Errorf("no planned pause or skip begins %q, and %w", a.At, errResumeLater)
+	}
 	for _, p := range stored {
-		if !isPaused || !p.Start.After(ps.now) {
-			err = errors.Join(err, ps.tx.RemovePause(p))
-		}
+		err = errors.Join(err, a.tx.RemovePause(p))
 	}
 	return err
 }

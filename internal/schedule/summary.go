@@ -26,11 +26,20 @@ type Summary struct {
 	Paused bool     `json:"paused,omitempty"`
 	Ended  bool     `json:"ended,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
+	// Planned are its own pauses and skips that have yet to begin.
+	Planned []Planned `json:"planned,omitempty"`
 	// Sleep is set while its ticks only make checks. CallsSaved estimates the model calls that sleeping has saved.
 	Sleep      *Sleep `json:"sleep,omitempty"`
 	CallsSaved int    `json:"calls_saved,omitempty"`
 	// Origins has the order's own origin, and then that of a shared run whose failure it was charged with.
 	Origins []string `json:"-"`
+}
+
+// Planned is a pause or skip that has yet to begin. To resume ID at Start takes it back.
+type Planned struct {
+	ID    string    `json:"id"`
+	Start time.Time `json:"start"`
+	Text  string    `json:"text"`
 }
 
 // Sleep describes the sleep of an order.
@@ -108,10 +117,21 @@ func (s *Scheduler) describe(db *store.Reader, o *Order) (Summary, error) {
 			d.Notes = append(d.Notes, s.describePause(pause))
 		}
 	}
+	d.Planned = s.planned(all, o.ID, "")
 	if o.isAsleep() && o.Run == "" {
 		d.Sleep = &Sleep{Until: o.Asleep.Until.In(s.zone()), Checks: append([]string{}, o.Asleep.Checks...)}
 	}
 	return d, err
+}
+
+// planned describes those pauses of some subjects that have yet to begin. One with no subject is the first subject's.
+func (s *Scheduler) planned(all pauses, subjects ...string) (list []Planned) {
+	for _, p := range all {
+		if p.Start.After(s.now()) && slices.Contains(subjects, p.Subject) {
+			list = append(list, Planned{cmp.Or(p.Subject, subjects[0]), p.Start.In(s.zone()), s.describePause(p)})
+		}
+	}
+	return list
 }
 
 func (s *Scheduler) describePause(p store.Pause) string {

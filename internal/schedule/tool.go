@@ -32,6 +32,8 @@ type Request struct {
 	Once     bool   `json:"once,omitempty" jsonschema:"one report only"`
 }
 
+var errResumeLater = errors.New(`resume acts at once; to resume later, pause with "until"`)
+
 // tidy drops what models write for "none", and settles what an action without an id is about.
 func (r Request) tidy() (Request, error) {
 	r.Action, r.ID = strings.ToLower(strings.TrimSpace(r.Action)), strings.TrimSpace(r.ID)
@@ -44,8 +46,8 @@ func (r Request) tidy() (Request, error) {
 			*field = ""
 		}
 	}
-	if r.Action == "resume" && r.At+r.Until != "" {
-		return r, errors.New(`resume acts at once; to resume later, pause with "until"`)
+	if r.Action == "resume" && r.Until != "" {
+		return r, errResumeLater
 	}
 	if name := strings.ToLower(r.ID); slices.Contains([]string{"", "*", "everything", allTasks}, name) {
 		r.ID = ""

@@ -30,6 +30,9 @@ type Week struct {
 	Problems []string `json:"problems"`
 	Warnings []string `json:"warnings"`
 	Pause    string   `json:"pause,omitempty"`
+	// Paused is set while a pause of all tasks or reminders lasts, and Planned has those that are to come.
+	Paused  bool      `json:"paused,omitempty"`
+	Planned []Planned `json:"planned,omitempty"`
 	// FileOff is set if the config has turned HEARTBEAT.md off, and Interpreting while a model reads it.
 	FileOff      bool    `json:"file_off,omitempty"`
 	Interpreting bool    `json:"interpreting,omitempty"`
@@ -100,6 +103,12 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 	if week.Pause, err = s.describeAllPaused(db); err != nil {
 		return Week{}, err
 	}
+	stored, err := db.Pauses()
+	if err != nil {
+		return Week{}, err
+	}
+	stored = slices.DeleteFunc(stored, func(p store.Pause) bool { return !isOfMany(p) })
+	week.Paused, week.Planned = pauses(stored).cover(now), s.planned(stored, allTasks, allReminders)
 	spending, err := db.SpendingSince(run.Day(c.Config, now.AddDate(0, 0, 1-daysCounted)))
 	if err != nil {
 		return Week{}, err
@@ -146,7 +155,7 @@ func (s *Scheduler) standing(db *store.Reader, o *Order, described Summary, end 
 		if described.Ended || !pause.Until.After(now) {
 			continue
 		}
-		st.CanResume = st.CanResume || pause.Subject != allTasks && pause.Subject != allReminders
+		st.CanResume = st.CanResume || !isOfMany(pause) && !pause.Start.After(now)
 		if pause.Start.Before(end) {
 			from, until := latest(pause.Start, now), earliest(pause.Until, end)
 			st.Pauses = append(st.Pauses, Span{from.In(s.zone()), until.In(s.zone())})
@@ -154,6 +163,8 @@ func (s *Scheduler) standing(db *store.Reader, o *Order, described Summary, end 
 	}
 	return st, nil
 }
+
+func isOfMany(p store.Pause) bool { return p.Subject == allTasks || p.Subject == allReminders }
 
 // spans are the runs from the next one up to an end, on now's clock.
 func (o *Order) spans(all pauses, next, now, end time.Time) []Span {
@@ -196,23 +207,38 @@ func (s *Scheduler) recordOf(db *store.Reader, o *Order, spending []store.Spendi
 		}
 		if i == 0 || firing.Outcome != unchanged && firing.Outcome != asleep {
 			var result Result
-			result, err = s.resultOf(db, firing)
+			result, err = s.resultOf(db, o, firing)
 			record.Results = append(record.Results, result)
 		}
 	}
 	return record, err
 }
 
-func (s *Scheduler) resultOf(db *store.Reader, firing store.Firing) (Result, error) {
+func (s *Scheduler) resultOf(db *store.Reader, o *Order, firing store.Firing) (Result, error) {
 	result := Result{At: firing.At.In(s.zone()), Outcome: firing.Outcome, Tokens: firing.Tokens}
-	run, err := db.Run(firing.Run)
+	root, err := db.Run(firing.Run)
 	if errors.Is(err, store.ErrNotFound) {
 		return result, nil
 	}
 	sums, sumsErr := db.TreeSums(firing.Run)
-	result.Trace, result.Text = run.ID, clip.Line(s.Secrets.Mask(run.Result), resultLength)
-	result.Tokens, result.Cost = sums.Usage.Total(), sums.Cost
-	return result, cmp.Or(err, sumsErr)
+	result.Trace, result.Tokens, result.Cost = root.ID, sums.Usage.Total(), sums.Cost
+	// A root that ended well does not speak for a tree that did not.
+	var text string
+	var treeErr error
+	switch firing.Outcome {
+	case string(root.Status):
+		text = root.Result
+	case failed:
+		var tree []store.Run
+		tree, treeErr = db.FailedInTree(root.ID, sums.Failed)
+		failures := run.Failures(tree)
+		if len(failures) > 0 {
+			own := slices.IndexFunc(failures, func(r store.Run) bool { return wordings{}.ownerOf(r, []*Order{o}) == o })
+			text = failures[max(own, 0)].Label + ": " + failures[max(own, 0)].Result
+		}
+	}
+	result.Text = clip.Line(s.Secrets.Mask(text), resultLength)
+	return result, cmp.Or(err, sumsErr, treeErr)
 }
 
 func earliest(x, y time.Time) time.Time { return slices.MinFunc([]time.Time{x, y}, time.Time.Compare) }

@@ -18,9 +18,7 @@ func commands() []api.Command {
 			Op: List.Info, Parse: parseTasks,
 		},
 		Perform.Slash("pause [ID] [from DATE] [until DATE]", "Pause everything, or one task", Pause),
-		Perform.Slash("resume [ID]", "End a pause", func(id string) schedule.Request {
-			return schedule.Request{Action: "resume", ID: id}
-		}),
+		Perform.Slash("resume [ID] [from DATE]", "End a pause", Resume),
 		{Usage: "order JSON", Op: Perform.Info, Parse: parseOrder},
 		{Usage: "jobs [remove ID]", Op: ListJobs.Info, Parse: parseJobs},
 		{Usage: "heartbeat [run [TASK]]", Op: RunNow.Info, Parse: parseHeartbeat},
@@ -41,7 +39,9 @@ func parseTasks(args string) (api.Request, error) {
 		return List.With(api.None{}), nil
 	case "pause":
 		r = Pause(rest)
-	case "resume", "run", "remove":
+	case "resume":
+		r = Resume(rest)
+	case "run", "remove":
 	case "delete", "cancel":
 		r.Action = "remove"
 	case "show", "list":
@@ -64,6 +64,13 @@ var period = regexp.MustCompile(`(?is)^(.*?)(?: from (.+?))?(?: (?:until|till|to
 func Pause(words string) schedule.Request {
 	parts := period.FindStringSubmatch(" " + words)
 	return schedule.Request{Action: "pause", ID: parts[1], At: parts[2], Until: parts[3]}
+}
+
+// Resume reads "[ID] [from DATE]". With a date, it takes back the pause or skip that is planned from then.
+func Resume(words string) schedule.Request {
+	r := Pause(words)
+	r.Action = "resume"
+	return r
 }
 
 // Skip reads the days that an order leaves out: none for its next time, one day, or "DAY to DAY".
