@@ -27,6 +27,7 @@ type Follower struct {
 	Shown  *routine.Signal
 	Config func() *config.Config
 	Health func() Health
+	Engine Engine
 }
 
 // Follow is a control.Follow. It costs nothing while no page is open.
@@ -60,7 +61,7 @@ func (f Follower) unstoredState() string {
 	var state strings.Builder
 	cfg := f.Config()
 	health := f.Health()
-	fmt.Fprintln(&state, health.Parts, health.FailingModels)
+	fmt.Fprintln(&state, health.Parts, health.FailingModels, f.Engine.Retries())
 	for _, folder := range []string{".", "memory"} {
 		entries, _ := os.ReadDir(filepath.Join(cfg.DefaultAgent().Workspace, folder))
 		for _, entry := range entries {

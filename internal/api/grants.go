@@ -6,21 +6,25 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/pkg/subagent"
 )
 
 // maxNodes stops the walk in a config whose chains multiply. The shallow ones come first.
 const maxNodes = 2000
+
+const noTarget = "the subagents.allowlist of the agents on this chain have no agent in common"
 
 // Graph is every way in which an agent can come to run.
 type Graph struct {
@@ -28,10 +32,16 @@ type Graph struct {
 	// Nodes are named by their index. Chains that end in the same rights at the same depth share one.
 	Nodes []Node `json:"nodes"`
 	// Tools are all that are set up, and Unreachable the agents that nothing can start.
-	Tools       []string `json:"tools"`
-	Unreachable []string `json:"unreachable,omitempty"`
+	Tools       []string      `json:"tools"`
+	Unreachable []Unreachable `json:"unreachable,omitempty"`
 	// Cut is set if the deepest chains were left out.
 	Cut bool `json:"cut,omitempty"`
+}
+
+// Unreachable is an agent that nothing can start, and what would change that.
+type Unreachable struct {
+	Agent  string `json:"agent"`
+	Advice string `json:"advice"`
 }
 
 // Start is where work comes from.
@@ -68,35 +78,47 @@ type Node struct {
 // ShowAgents gives the Graph of the config in force.
 var ShowAgents = Declare[None, Graph]("agents", PrivateOwner, Reads, nil)
 
-// AddAgents adds ShowAgents. available lists the tools that are set up for an identity, whatever its grant.
-func (s *Service) AddAgents(available func(as access.Identity) []string) {
-	Handle(s, ShowAgents, func(c Call, _ None) (Graph, error) { return GraphOf(c.Config, available), nil })
+// ToolLister is the engine's AvailableTools.
+type ToolLister func(ctx context.Context, as access.Identity, kinds ...store.Kind) ([]string, error)
+
+// AddAgents adds ShowAgents.
+func (s *Service) AddAgents(available ToolLister) {
+	Handle(s, ShowAgents, func(c Call, _ None) (Graph, error) { return GraphOf(c.Config, available) })
 }
 
 // GraphOf returns the Graph of a config.
-func GraphOf(cfg *config.Config, available func(as access.Identity) []string) Graph {
-	w := walk{cfg: cfg, available: available, known: map[string]int{}}
+func GraphOf(cfg *config.Config, available ToolLister) (Graph, error) {
+	w := walk{cfg: cfg, available: available, known: map[string]int{}, ofKind: map[store.Kind][]string{}}
 	owner := access.Routed(cfg, config.Route{Agent: cfg.DefaultAgent().ID})
 	owner.Owner = true
-	w.Tools = available(owner)
-	w.start("Owners in private, and HEARTBEAT.md", owner)
+	unlimited := owner
+	unlimited.Grant.Tools = sandbox.NamesOf("*")
+	unlimited.Grant.MaxDepth, unlimited.Grant.MaxPerTree = 1, 1
+	kinds := []store.Kind{store.Turn, store.Heartbeat, store.Spawn, store.Subagent}
+	w.Tools = w.tools(unlimited, kinds...)
+	for _, kind := range kinds {
+		w.ofKind[kind] = w.tools(unlimited, kind)
+	}
+
+	w.start("Owners in private", owner, store.Turn)
 	for _, route := range cfg.Routes {
 		as := access.Routed(cfg, route)
 		as.Owner = true // The most that the route gives anybody.
-		w.start(describe(route), as)
+		w.start(describe(route), as, store.Turn)
 	}
 	guestGrant := access.GuestGrant(owner.Grant, filepath.Join(cfg.Home.Guests(), "CHAT"))
 	guest := access.Identity{Agent: owner.Agent, Guest: true, Rights: store.Rights{Grant: guestGrant}}
-	w.start("Guests, and everybody in a group", guest)
+	w.start("Guests, and everybody in a group", guest, store.Turn)
+	w.start("HEARTBEAT.md", owner, store.Heartbeat)
 	for i := 0; i < len(w.Nodes); i++ {
 		w.expand(i)
 	}
 	for _, agent := range cfg.Agents.Entries {
 		if !w.Cut && !slices.ContainsFunc(w.Nodes, func(n Node) bool { return n.Agent == agent.ID }) {
-			w.Unreachable = append(w.Unreachable, agent.ID)
+			w.Unreachable = append(w.Unreachable, Unreachable{agent.ID, w.advice(agent.ID)})
 		}
 	}
-	return w.Graph
+	return w.Graph, w.err
 }
 
 func describe(r config.Route) string {
@@ -118,47 +140,66 @@ func describe(r config.Route) string {
 type walk struct {
 	Graph
 	cfg       *config.Config
-	available func(as access.Identity) []string
-	// identities has one for each node, and known each node's index by its rights.
-	identities []access.Identity
-	known      map[string]int
+	available ToolLister
+	// ofKind has the tools that a kind of run can have at all.
+	ofKind map[store.Kind][]string
+	// chains has the identities on the first way to each node, its own last. known has each node's index by its rights.
+	chains [][]access.Identity
+	known  map[string]int
+	err    error
 }
 
-func (w *walk) start(label string, as access.Identity) {
-	w.Starts = append(w.Starts, Start{label, w.add(as, false)})
+func (w *walk) tools(as access.Identity, kinds ...store.Kind) []string {
+	names, err := w.available(context.Background(), as, kinds...)
+	w.err = cmp.Or(w.err, err)
+	return append([]string{}, names...)
 }
 
-// add returns the index of the node for an identity.
-func (w *walk) add(as access.Identity, awaited bool) int {
+func (w *walk) start(label string, as access.Identity, kind store.Kind) {
+	w.Starts = append(w.Starts, Start{label, w.add(nil, as, kind)})
+}
+
+// add returns the index of the node for a run of some kind, at the end of a chain.
+func (w *walk) add(above []access.Identity, as access.Identity, kind store.Kind) int {
 	g := as.Grant
-	key, _ := json.Marshal([]any{as.Agent.ID, g, len(as.Targets), as.Guest, as.Shared, awaited})
+	key, _ := json.Marshal([]any{as.Agent.ID, g, len(above), as.Guest, as.Shared, kind})
 	if i, ok := w.known[string(key)]; ok {
 		return i
 	}
 	n := Node{Agent: as.Agent.ID, Description: as.Agent.Description, Model: as.Agent.Model,
-		Awaited: awaited, Tools: []string{},
+		Awaited: run.PropsOf(kind).Awaited(), Tools: w.tools(as, kind),
 		Workspace: g.Workspace, Unrestricted: g.Unrestricted,
 		ReadPaths: g.ReadPaths, WritePaths: g.WritePaths, DenyPaths: g.DenyPaths,
 		Network: g.Network, Approval: cmp.Or(g.Approval, sandbox.ApproveAuto)}
-	usable, own := w.available(as), w.cfg.Grant(as.Agent)
-	for _, tool := range w.Tools {
-		if g.Tools.Has(tool) && slices.Contains(usable, tool) {
-			n.Tools = append(n.Tools, tool)
-		} else if own.Tools.Has(tool) {
+	own := w.cfg.Grant(as.Agent)
+	for _, tool := range w.ofKind[kind] {
+		if own.Tools.Has(tool) && !slices.Contains(n.Tools, tool) {
 			n.Withheld = append(n.Withheld, tool)
 		}
 	}
 	n.Credentials = slices.DeleteFunc(slices.Sorted(maps.Keys(w.cfg.Credentials)), func(name string) bool {
 		return !g.Credentials.Has(name)
 	})
-	w.known[string(key)], w.Nodes, w.identities = len(w.Nodes), append(w.Nodes, n), append(w.identities, as)
+	w.known[string(key)] = len(w.Nodes)
+	w.Nodes = append(w.Nodes, n)
+	w.chains = append(w.chains, append(slices.Clip(above), as))
 	return len(w.Nodes) - 1
 }
 
 // expand finds a node's children. One that could be spawned or awaited is shown as spawned, which is the wider.
 func (w *walk) expand(i int) {
-	as := w.identities[i]
-	if w.Nodes[i].Barred = barred(w.cfg, as); w.Nodes[i].Barred != "" {
+	chain := w.chains[i]
+	as, kind := chain[len(chain)-1], store.Spawn
+	if refusal := run.RefuseChild(as.Grant, len(chain)-1, 0); refusal != nil {
+		w.Nodes[i].Barred = "it has reached " + refusal.Rule
+		return
+	}
+	switch tools := w.Nodes[i].Tools; {
+	case slices.Contains(tools, "spawn"):
+	case slices.Contains(tools, "subagent"):
+		kind = store.Subagent
+	default:
+		w.Nodes[i].Barred = "it has neither the spawn nor the subagent tool"
 		return
 	}
 	for _, target := range as.AllowedTargets(w.cfg) {
@@ -166,32 +207,46 @@ func (w *walk) expand(i int) {
 			w.Cut = true
 			return
 		}
-		child, err := as.Delegate(w.cfg, target)
+		child, err := run.ChildOf(w.cfg, as, kind, target)
 		if err != nil {
 			continue
 		}
-		awaited := !as.Grant.Tools.Has("spawn")
-		if awaited {
-			child.Grant = child.Grant.Without(subagent.ParentOnlyTools()...)
-		}
-		index := w.add(child, awaited)
+		index := w.add(chain, child, kind)
 		// An allowlist may name one child twice: as "default" and by its id.
 		if !slices.Contains(w.Nodes[i].Children, index) {
 			w.Nodes[i].Children = append(w.Nodes[i].Children, index)
 		}
 	}
+	if len(w.Nodes[i].Children) == 0 {
+		w.Nodes[i].Barred = noTarget
+	}
 }
 
-func barred(cfg *config.Config, as access.Identity) string {
-	switch g := as.Grant; {
-	case !g.Tools.Has("spawn") && !g.Tools.Has("subagent"):
-		return "it has neither the spawn nor the subagent tool"
-	case len(as.Targets) >= g.MaxDepth:
-		return fmt.Sprintf("subagents.max_depth is %d", g.MaxDepth)
-	case g.MaxPerTree == 0:
-		return "subagents.max_per_tree is 0"
-	case len(as.AllowedTargets(cfg)) == 0:
-		return "subagents.allowlist leaves nobody"
+// advice says what keeps an agent from being started, on the shortest chain whose last agent allows it.
+func (w *walk) advice(target string) string {
+	allows := func(as access.Identity) bool {
+		as.Grant = w.cfg.Grant(as.Agent) // As if it stood at the start of a chain.
+		return slices.Contains(as.AllowedTargets(w.cfg), target)
 	}
-	return ""
+	i := slices.IndexFunc(w.chains, func(chain []access.Identity) bool { return allows(chain[len(chain)-1]) })
+	if i < 0 {
+		return "Give it a route, or add it to subagents.allowlist of every agent on a chain that leads to it."
+	}
+	var names, refusing []string
+	for _, as := range w.chains[i] {
+		names = append(names, as.Agent.ID)
+		if !allows(as) && !slices.Contains(refusing, as.Agent.ID) {
+			refusing = append(refusing, as.Agent.ID)
+		}
+	}
+	n, chain := w.Nodes[i], strings.Join(names, " → ")
+	advice := n.Agent + " allows it."
+	if len(refusing) > 0 {
+		advice = fmt.Sprintf("%s allows it, but so must every agent on the chain %s: "+
+			"add it to subagents.allowlist of %s.", n.Agent, chain, strings.Join(refusing, " and "))
+	}
+	if n.Barred != "" && n.Barred != noTarget {
+		advice += fmt.Sprintf(" At the end of %s, it starts nobody, as %s.", chain, n.Barred)
+	}
+	return advice
 }

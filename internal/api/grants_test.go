@@ -1,30 +1,46 @@
 package api_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/internal/access"
 	. "github.com/vigil/vigil/internal/api" //nolint:revive,staticcheck // The package under test.
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/testkit/runstest"
+	"github.com/vigil/vigil/pkg/agent"
 )
 
 func graphOf(t *testing.T, config string) Graph {
 	h := runstest.Start(t, runstest.Options{
 		Config: config,
 		Script: func(runstest.Request) runstest.Reply { return runstest.Reply{} },
+		Wire: func(h *runstest.Host) []func(context.Context) error {
+			h.Setup.Features = append(h.Setup.Features, func(_ context.Context, b *run.Builder) error {
+				for _, name := range []string{"exec", "mail", "calendar"} {
+					b.Offer(agent.NewTool[struct{}](name, "", nil))
+				}
+				return nil
+			})
+			return nil
+		},
 	})
-	return GraphOf(h.Setup.Config, func(access.Identity) []string {
-		return []string{"exec", "mail", "calendar", "spawn", "subagent"}
-	})
+	g, err := GraphOf(h.Setup.Config, h.Engine.AvailableTools)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g
 }
 
 // chains lists each chain from a node, with the tools at its end.
 func chains(g Graph, from int, above string) []string {
 	n := g.Nodes[from]
-	all := []string{fmt.Sprint(above, n.Agent, n.Tools)}
+	tools := slices.DeleteFunc([]string{"exec", "mail", "calendar", "spawn", "subagent"}, func(tool string) bool {
+		return !slices.Contains(n.Tools, tool)
+	})
+	all := []string{fmt.Sprint(above, n.Agent, tools)}
 	for _, child := range n.Children {
 		all = append(all, chains(g, child, above+n.Agent+">")...)
 	}
@@ -49,9 +65,11 @@ func TestRightsNarrowAlongEachChain(t *testing.T) {
 			t.Errorf("%s:\ngot  %s\nwant %s", g.Starts[i].Label, got, want)
 		}
 	}
+	spare := Unreachable{"spare", "coder allows it, but so must every agent on the chain main → coder: " +
+		"add it to subagents.allowlist of main."}
 	coder := g.Nodes[g.Nodes[0].Children[0]]
-	if !slices.Equal(coder.Withheld, []string{"mail"}) || !g.Nodes[coder.Children[0]].Awaited ||
-		!slices.Equal(g.Unreachable, []string{"spare"}) {
+	if !slices.Contains(coder.Withheld, "mail") || slices.Contains(coder.Withheld, "spawn") ||
+		!g.Nodes[coder.Children[0]].Awaited || !slices.Equal(g.Unreachable, []Unreachable{spare}) {
 		t.Errorf("got %+v", g)
 	}
 }

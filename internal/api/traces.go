@@ -50,10 +50,26 @@ func (s *Service) AddTraces() {
 		if tree.Trace, err = trace.Viewer(c).Tree(r.ID, r.Full); err == nil && s.Undoer != nil {
 			tree.Listing, err = s.Undoer.List(c.Tx.Reader, c.Caller, tree.ID, r.Full)
 		}
+		if tree.Summary != nil {
+			tree.Summary.AddRetries(s.Engine.Retries())
+		}
 		return tree, err
 	})
-	Handle(s, ShowUsage, func(c Call, r Period) (trace.Usage, error) { return trace.Viewer(c).Usage(r.Days) })
-	Handle(s, SearchTraces, func(c Call, q trace.Query) (trace.Page, error) { return trace.Viewer(c).Search(q) })
+	Handle(s, ShowUsage, func(c Call, r Period) (trace.Usage, error) {
+		usage, err := trace.Viewer(c).Usage(r.Days)
+		if err == nil && usage.Budget != nil {
+			usage.Budget.Spent, err = s.Engine.BudgetSpent(c.Tx.Reader)
+		}
+		return usage, err
+	})
+	Handle(s, SearchTraces, func(c Call, q trace.Query) (trace.Page, error) {
+		page, err := trace.Viewer(c).Search(q)
+		retries := s.Engine.Retries()
+		for i := range page.Open {
+			page.Open[i].AddRetries(retries)
+		}
+		return page, err
+	})
 	Handle(s, ShowSpans, func(c Call, r ByID) (*trace.Span, error) { return trace.Viewer(c).Spans(r.ID) })
 	s.AddCommands(
 		Command{"trace [ID]", "List recent traces, or show one", ListTraces.Info, parseTrace},

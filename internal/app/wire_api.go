@@ -38,11 +38,11 @@ func (d *Daemon) wireCommands() {
 		d.guard.OwnerSaved(path, before, after)
 		d.scheduler.Reread()
 	}})
-	s.AddAgents(d.availableTools)
+	s.AddAgents(d.engine.AvailableTools)
 	d.api = s
 	d.inbox.Slash = s
 }
 
 func (d *Daemon) follower() api.Follower {
-	return api.Follower{Store: d.store, Shown: &d.shown, Config: d.config, Health: d.health}
+	return api.Follower{Store: d.store, Shown: &d.shown, Config: d.config, Health: d.health, Engine: d.engine}
 }

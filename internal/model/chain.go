@@ -51,6 +51,13 @@ func Attended(ctx context.Context) context.Context {
 	return context.WithValue(ctx, attendedKey{}, true)
 }
 
+type retryKey struct{}
+
+// OnRetry has notify called with the failure each time that a call is about to wait for another round.
+func OnRetry(ctx context.Context, notify func(error)) context.Context {
+	return context.WithValue(ctx, retryKey{}, notify)
+}
+
 // patienceFor is how long a temporary failure is worth retrying.
 func patienceFor(ctx context.Context, err error) time.Duration {
 	e, ok := errors.AsType[*llm.Error](err)
@@ -70,6 +77,11 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 		InitialInterval: firstWait, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: maxWait,
 	}}
 	failures := map[*member]error{}
+	notify := func(err error, _ time.Duration) {
+		if tell, ok := ctx.Value(retryKey{}).(func(error)); ok {
+			tell(err)
+		}
+	}
 	return backoff.Retry(ctx, func() (llm.Reply, error) {
 		pace.patience, pace.minWait = 0, 0
 		for _, m := range c.byReadiness() {
@@ -92,7 +104,7 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 			}
 		}
 		return llm.Reply{}, failures[c[0]]
-	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0))
+	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0), backoff.WithNotify(notify))
 }
 
 // checkRoom refuses a request that is too large for a fallback's window, since some servers would silently cut it.

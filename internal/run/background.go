@@ -106,7 +106,7 @@ func (e *Engine) launch(values context.Context, id string, p process) {
 			if open, err := tx.Advance(id, time.Since(begun)); err != nil || !open {
 				return err
 			}
-			return errors.Join(tx.ExposeRun(id, p.by.ExposedBy()), e.endProcess(tx, id, result.Text))
+			return errors.Join(tx.ExposeRun(id, p.by.ExposedBy()), e.endProcess(tx, id, result.Text, result.IsError))
 		})
 		if err != nil {
 			e.giveUp(fmt.Errorf("end run %s: %w", id, err))
@@ -115,11 +115,14 @@ func (e *Engine) launch(values context.Context, id string, p process) {
 }
 
 // endProcess tells the agent in the same write. The run counts as done whatever its exit code, since the
-// agent deals with that.
-func (e *Engine) endProcess(tx *store.Tx, id, outcome string) error {
+// agent deals with that. Only its trace shows the failure.
+func (e *Engine) endProcess(tx *store.Tx, id, outcome string, failed bool) error {
 	run, err := tx.Run(id)
 	if err != nil {
 		return err
+	}
+	if failed {
+		run.Cause = store.CommandFailed
 	}
 	err = tx.Try(func() error { return e.carryOn(tx, run, outcome) })
 	if err != nil && !errors.Is(err, access.ErrStranger) {

@@ -90,12 +90,26 @@ func (e *Engine) WithinBudget(tx *store.Tx, as access.Identity) (bool, error) {
 
 // checkBudget is WithinBudget, with the reason for a refusal.
 func (e *Engine) checkBudget(tx *store.Tx, as access.Identity) (refusal, err error) {
-	ceilings, err := e.dailyCeilings(tx.Reader, guestOf(as), true)
-	if err == nil {
-		err = e.budget.meter.Check(ceilings...)
+	refusal = e.reachedCeiling(tx.Reader, guestOf(as))
+	if causeOf(refusal) != store.OverBudget {
+		return nil, refusal
 	}
-	if causeOf(err) != store.OverBudget {
-		return nil, err
+	return refusal, e.announceBudget(tx, store.Run{Address: as.Chat, Rights: as.Rights}, refusal)
+}
+
+// BudgetSpent reports whether the owners' background work is refused for the rest of the day. It tells nobody.
+func (e *Engine) BudgetSpent(db *store.Reader) (bool, error) {
+	err := e.reachedCeiling(db, chat.Address{})
+	if causeOf(err) == store.OverBudget {
+		return true, nil
 	}
-	return err, e.announceBudget(tx, store.Run{Address: as.Chat, Rights: as.Rights}, err)
+	return false, err
+}
+
+func (e *Engine) reachedCeiling(db *store.Reader, guest chat.Address) error {
+	ceilings, err := e.dailyCeilings(db, guest, true)
+	if err != nil {
+		return err
+	}
+	return e.budget.meter.Check(ceilings...)
 }

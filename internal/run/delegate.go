@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -20,6 +21,9 @@ import (
 )
 
 func (a *active) offerDelegation(b *Builder) {
+	if b.Listing && RefuseChild(a.As.Grant, a.Depth, 0) != nil { // Every call would be refused.
+		return
+	}
 	cfg := a.Setup.Config
 	var targets []subagent.Type
 	for _, id := range a.As.AllowedTargets(cfg) {
@@ -60,7 +64,7 @@ func briefEvent(e agent.Event) (any, bool) {
 
 // spawn stores the child in the same commit as the call's result.
 func (a *active) spawn(_ context.Context, child subagent.Child) (agent.Result, error) {
-	as, err := a.As.Delegate(a.Setup.Config, cmp.Or(strings.TrimSpace(child.Type), access.Self))
+	as, err := ChildOf(a.Setup.Config, a.As, store.Spawn, cmp.Or(strings.TrimSpace(child.Type), access.Self))
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -79,19 +83,38 @@ func (a *active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 	})}, nil
 }
 
+// ChildOf returns the identity that a parent's child of some kind gets, or why the target is refused.
+func ChildOf(cfg *config.Config, parent access.Identity, kind store.Kind, target string) (access.Identity, error) {
+	as, err := parent.Delegate(cfg, target)
+	if PropsOf(kind).Awaited() {
+		as.Grant = as.Grant.Without(subagent.ParentOnlyTools()...)
+	}
+	return as, err
+}
+
+// RefuseChild says which limit forbids a child to a run at some depth, in a tree with so many children already.
+// It returns nil if none does.
+func RefuseChild(limits sandbox.Grant, depth, children int) *access.RefusalError {
+	switch {
+	case depth >= limits.MaxDepth:
+		return &access.RefusalError{Rule: "subagents.max_depth",
+			Reason: fmt.Sprintf("children may nest only %d deep; do the work yourself", limits.MaxDepth)}
+	case children >= limits.MaxPerTree:
+		reason := fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)
+		return &access.RefusalError{Rule: "subagents.max_per_tree", Reason: reason}
+	}
+	return nil
+}
+
 func (a *active) startChild(
 	tx *store.Tx, kind store.Kind, as access.Identity, child subagent.Child,
 ) (store.Run, error) {
 	census, err := tx.Census(a.Root)
-	switch limits := a.As.Grant; {
-	case err != nil:
+	if err != nil {
 		return store.Run{}, err
-	case a.Depth >= limits.MaxDepth:
-		return store.Run{}, &access.RefusalError{Rule: "subagents.max_depth",
-			Reason: fmt.Sprintf("children may nest only %d deep; do the work yourself", limits.MaxDepth)}
-	case census.Children >= limits.MaxPerTree:
-		reason := fmt.Sprintf("this task has started its %d children already; do the work yourself", limits.MaxPerTree)
-		return store.Run{}, &access.RefusalError{Rule: "subagents.max_per_tree", Reason: reason}
+	}
+	if refusal := RefuseChild(a.As.Grant, a.Depth, census.Children); refusal != nil {
+		return store.Run{}, refusal
 	}
 	return a.engine.Start(tx, Spec{
 		Kind:     kind,
@@ -111,11 +134,10 @@ func (a *active) runSubagent(ctx context.Context, child subagent.Child) (agent.O
 			target = id
 		}
 	}
-	as, err := a.As.Delegate(cfg, target)
+	as, err := ChildOf(cfg, a.As, store.Subagent, target)
 	if err != nil {
 		return agent.Outcome{}, err
 	}
-	as.Grant = as.Grant.Without(subagent.ParentOnlyTools()...)
 	run, err := a.await(ctx, store.Subagent, as, child)
 	return agent.Outcome{Text: run.Result, Steps: run.Steps, OutOfSteps: run.Steps >= as.Agent.MaxSteps}, err
 }

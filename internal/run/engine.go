@@ -79,6 +79,8 @@ type Engine struct {
 	prepared sync.Map
 	// processes holds each running command by its run's id.
 	processes sync.Map
+	// retries holds a Retry for each run that waits for a failing model, by its id.
+	retries sync.Map
 	// looks holds the work that has no run, as keys.
 	looks sync.Map
 	// serving ends when the daemon stops, which leaves runs open. giveUp stops the daemon.
@@ -178,7 +180,7 @@ func (e *Engine) countResumes(tx *store.Tx) error {
 		}
 		resumes, err := tx.CountResume(run.ID)
 		if err == nil && PropsOf(run.Kind).Process {
-			err = e.endProcess(tx, run.ID, interrupted)
+			err = e.endProcess(tx, run.ID, interrupted, true)
 		} else if err == nil && resumes > maxResumes {
 			stuck := fmt.Errorf("it was resumed %d times without getting any further", maxResumes)
 			err = e.fail(tx, run.ID, because(store.Stuck, stuck))

@@ -102,20 +102,21 @@ func (a *active) runFeatures(ctx context.Context, listing bool) (*equipment, err
 	return added, nil
 }
 
-// AvailableTools names the tools that the Features offer an identity, in a chat or in the background,
-// whether or not its grant has them. They are in the order in which the config lists them, and then MCP's follow.
-func (e *Engine) AvailableTools(ctx context.Context, as access.Identity) ([]string, error) {
+// AvailableTools names the tools that an identity can use in any of some kinds of run.
+// They are in the order in which the config lists them, and then MCP's follow.
+func (e *Engine) AvailableTools(ctx context.Context, as access.Identity, kinds ...store.Kind) ([]string, error) {
 	setup := e.Setup()
 	facts := Facts{Setup: setup, DB: e.Store.Reader, Log: e.Log, As: as, Sandbox: setup.Sandbox}
 	facts.Files = setup.Sandbox.Files(as.Grant)
 	names := setup.Config.ToolNames()
 	offered := map[string]bool{}
-	list := func(kind store.Kind) error {
+	for _, kind := range kinds {
 		facts.Run = store.Run{Kind: kind, Agent: as.Agent.ID, Rights: as.Rights, Address: as.Chat}
+		facts.Depth = len(as.Targets)
 		facts.Props = PropsOf(kind)
 		added, err := (&active{Facts: facts, engine: e}).runFeatures(ctx, true)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, tool := range withoutHelpers(added.allTools()) {
 			if !offered[tool.Name] && !slices.Contains(names, tool.Name) {
@@ -123,8 +124,6 @@ func (e *Engine) AvailableTools(ctx context.Context, as access.Identity) ([]stri
 			}
 			offered[tool.Name] = true
 		}
-		return nil
 	}
-	err := cmp.Or(list(store.Turn), list(store.Spawn))
-	return slices.DeleteFunc(names, func(name string) bool { return !offered[name] }), err
+	return slices.DeleteFunc(names, func(name string) bool { return !offered[name] }), nil
 }

@@ -25,7 +25,7 @@ type Builder struct {
 }
 
 // Granted reports whether Offer would take a tool of this name.
-func (b *Builder) Granted(name string) bool { return b.Listing || b.active.As.Grant.Tools.Has(name) }
+func (b *Builder) Granted(name string) bool { return b.active.As.Grant.Tools.Has(name) }
 
 // Offer gives the run those of the tools that its grant allows.
 func (b *Builder) Offer(tools ...agent.Tool) {

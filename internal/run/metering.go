@@ -68,6 +68,8 @@ func (a *active) metered(model llm.Model) llm.Model {
 		model = a.turn.limit(model)
 	}
 	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
+		ctx, done := a.noteRetries(ctx)
+		defer done()
 		for {
 			reply, err := model.Generate(ctx, req)
 			if errors.Is(err, meter.ErrOutgrown) {

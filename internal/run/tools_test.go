@@ -128,13 +128,13 @@ func TestAvailableToolsAreThoseThatTheFeaturesOffer(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		names, err := h.Engine.AvailableTools(t.Context(), as)
+		names, err := h.Engine.AvailableTools(t.Context(), as, store.Turn, store.Spawn)
 		if err != nil {
 			t.Fatal(err)
 		}
 		return names
 	}
-	want := strings.Fields("message read_file write_file edit_file list_dir grep runs spawn subagent task ask_user own")
+	want := strings.Fields("message read_file edit_file list_dir grep runs spawn subagent task ask_user own")
 	if got := available(runstest.Owner); !slices.Equal(got, want) {
 		t.Errorf("the owner has %q, want %q", got, want)
 	}

@@ -50,6 +50,8 @@ const (
 	ModelFailed Cause = "model"
 	// NotAdmitted is for a run whose user is no longer let in.
 	NotAdmitted Cause = "not_admitted"
+	// CommandFailed is for a background command, whose run counts as done all the same.
+	CommandFailed Cause = "command"
 	// Stuck is for a run that was resumed again and again without progress.
 	Stuck      Cause = "stuck"
 	OtherCause Cause = "other"

@@ -114,6 +114,9 @@ type TraceEntry struct {
 // NewTraceEntry splits a trace's texts. That is the slow part of indexing, and so is done outside the write.
 func NewTraceEntry(root Run, sums TreeSums, agents, texts []string) TraceEntry {
 	terms := []string{facet("kind", string(root.Kind)), facet("outcome", string(sums.Outcome()))}
+	if sums.FailedCalls > 0 { // Also if the tree was then stopped.
+		terms = append(terms, facet("outcome", string(Failed)))
+	}
 	for _, agent := range agents {
 		terms = append(terms, facet("agent", agent))
 	}

@@ -26,17 +26,19 @@ func (r *Reader) TreeHead(root string, limit int) ([]Run, error) {
 // TreeSums adds up the runs of a tree.
 type TreeSums struct {
 	Runs, Open, Running, Waiting, Failed, Stopped int
-	LastEnded                                     time.Time
-	Usage                                         llm.Usage
-	Cost                                          float64
+	// FailedCalls counts the calls of tools that failed or were refused.
+	FailedCalls int
+	LastEnded   time.Time
+	Usage       llm.Usage
+	Cost        float64
 }
 
 func (s *TreeSums) fields() []any {
-	return []any{&s.Runs, &s.Open, &s.Running, &s.Waiting, &s.Failed, &s.Stopped, &s.LastEnded, &s.Usage.Input,
-		&s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
+	return []any{&s.Runs, &s.Open, &s.Running, &s.Waiting, &s.Failed, &s.Stopped, &s.FailedCalls, &s.LastEnded,
+		&s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
 }
 
-// Outcome is the status of a whole tree. It is done only if every run is.
+// Outcome is the status of a whole tree. It is done only if every run and every call is.
 func (s *TreeSums) Outcome() Status {
 	switch {
 	case s.Waiting > 0:
@@ -49,21 +51,58 @@ func (s *TreeSums) Outcome() Status {
 		return Failed
 	case s.Stopped > 0:
 		return Stopped
+	case s.FailedCalls > 0:
+		return Failed
 	}
 	return Done
 }
 
-// FailedInTree returns the first runs of a tree to have failed.
+// The conditions for a run and a step that have failed. The second begins with that of the index failed_steps.
+const (
+	failedRun  = `(status = 'failed' OR cause = 'command')`
+	failedStep = `instr(message, '"is_error":true') AND message ->> 'is_error'`
+)
+
+// FailedInTree returns the first runs of a tree to have failed, background commands among them.
 func (r *Reader) FailedInTree(root string, limit int) ([]Run, error) {
-	return all[Run](r, selectRuns+`WHERE root = ? AND status = 'failed' ORDER BY ended, seq DESC LIMIT ?`, root, limit)
+	return all[Run](r, selectRuns+`WHERE root = ? AND `+failedRun+` ORDER BY ended, seq DESC LIMIT ?`, root, limit)
 }
+
+// FailedCall is a call of a tool that failed or was refused.
+type FailedCall struct {
+	Tool, Result string
+	// IsCommand is set if the result is a command's output.
+	IsCommand bool
+}
+
+func (c *FailedCall) fields() []any { return []any{&c.Tool, &c.Result, &c.IsCommand} }
+
+// FirstFailedCall returns the first in a tree, or a zero one.
+func (r *Reader) FirstFailedCall(root string) (FailedCall, error) {
+	return oneOrZero[FailedCall](r, `SELECT coalesce((SELECT call.value ->> 'name'
+			FROM steps AS reply, json_each(reply.message, '$.calls') AS call
+			WHERE reply.run = result.run AND reply.id < result.id AND call.value ->> 'id' = result.message ->> 'call_id'
+			ORDER BY reply.id DESC LIMIT 1), ''),
+		coalesce(message ->> 'text', ''), details ->> '$.tool.exit_code' IS NOT NULL
+		FROM steps AS result WHERE id = (SELECT min(id) FROM steps INDEXED BY failed_steps
+			WHERE run IN (SELECT id FROM runs WHERE root = ?) AND `+failedStep+`)`, root)
+}
+
+const selectSums = `SELECT count(*), sum(ended = 0), sum(status = 'running'), sum(status = 'waiting'),
+	sum(` + failedRun + `), sum(status = 'stopped'),
+	sum((SELECT count(*) FROM steps INDEXED BY failed_steps WHERE run = runs.id AND ` + failedStep + `)), max(ended),
+	sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost) FROM runs `
 
 // TreeSums adds up a root and its descendants.
 func (r *Reader) TreeSums(root string) (TreeSums, error) {
-	return one[TreeSums](r, `SELECT count(*), sum(ended = 0), sum(status = 'running'), sum(status = 'waiting'),
-		sum(status = 'failed'), sum(status = 'stopped'), max(ended),
-		sum(input), sum(cache_read), sum(cache_write), sum(output), sum(cost) FROM runs WHERE root = ? GROUP BY root`,
-		root)
+	return one[TreeSums](r, selectSums+`WHERE root = ? GROUP BY root`, root)
+}
+
+// BranchSums adds up any run and its descendants.
+func (r *Reader) BranchSums(run Run) (TreeSums, error) {
+	return one[TreeSums](r, `WITH RECURSIVE tree AS MATERIALIZED (SELECT id, parent FROM runs WHERE root = ?),
+		branch (id) AS (SELECT ? UNION ALL SELECT tree.id FROM tree JOIN branch ON tree.parent = branch.id) `+
+		selectSums+`WHERE id IN branch GROUP BY root`, run.Root, run.ID)
 }
 
 // Outline is a Step without images, reasoning and its children's events, and with only the start of its text.

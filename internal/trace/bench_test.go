@@ -88,7 +88,7 @@ func BenchmarkFindTraces(b *testing.B) {
 	for query, want := range map[trace.Query]int{
 		{}: 50, {Below: 100}: 50, {Text: "n99999"}: 1, {Text: "check"}: 50, {Text: "order boil"}: 50,
 		{Text: "boiler invoice"}: 0, {Outcome: store.Failed}: 0, {Text: "check", Outcome: store.Failed}: 0,
-		{Before: time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)}: 0,
+		{Until: "2000-12-31"}: 0,
 	} {
 		b.Run(string(api.SearchTraces.With(query).Args), func(b *testing.B) {
 			for b.Loop() {

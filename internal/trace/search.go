@@ -27,20 +27,37 @@ type Page struct {
 	Agents []string `json:"agents"`
 }
 
-// Query narrows the list of all traces. Its fields are those of store.TraceFilter.
+// Query narrows the list of all traces. Its fields are those of store.TraceFilter, but for Until.
 type Query struct {
 	Text    string       `json:"q,omitempty"`
 	Kind    store.Kind   `json:"kind,omitempty"`
 	Agent   string       `json:"agent,omitempty"`
 	Outcome store.Status `json:"outcome,omitempty"`
 	Below   int64        `json:"below,omitempty"`
-	Before  time.Time    `json:"before,omitzero"`
+	// Until is the last day on which a trace may have begun, on the config's clock.
+	Until string `json:"until,omitempty"`
+}
+
+func (q Query) filter(zone *time.Location) (store.TraceFilter, error) {
+	filter := store.TraceFilter{Text: q.Text, Kind: q.Kind, Agent: q.Agent, Outcome: q.Outcome, Below: q.Below}
+	if len(q.Text) > maxSearch {
+		return filter, fmt.Errorf("a search can be %d bytes long; use fewer words", maxSearch)
+	}
+	if q.Until != "" {
+		day, err := time.ParseInLocation(time.DateOnly, q.Until, zone)
+		if err != nil {
+			return filter, fmt.Errorf("%q is not a day; write it like 2030-01-31", q.Until)
+		}
+		filter.Before = day.AddDate(0, 0, 1)
+	}
+	return filter, nil
 }
 
 // Search looks through everybody's traces, so it is for an owner's eyes.
 func (c Viewer) Search(query Query) (Page, error) {
-	if len(query.Text) > maxSearch {
-		return Page{}, fmt.Errorf("a search can be %d bytes long; use fewer words", maxSearch)
+	filter, err := query.filter(c.Config.Location())
+	if err != nil {
+		return Page{}, err
 	}
 	var page Page
 	for _, agent := range c.Config.Agents.Entries {
@@ -48,7 +65,7 @@ func (c Viewer) Search(query Query) (Page, error) {
 	}
 	// The open ones are read first, so that a trace which ends in between is in both lists rather than in neither.
 	open, openErr := c.Tx.OpenRoots(pageLength)
-	ended, endedErr := c.Tx.EndedRoots(store.TraceFilter(query), pageLength+1)
+	ended, endedErr := c.Tx.EndedRoots(filter, pageLength+1)
 	if len(ended) > pageLength {
 		ended, page.Older = ended[:pageLength], ended[pageLength-1].Seq
 	}

@@ -55,6 +55,23 @@ type Span struct {
 	Input  string  `json:"input,omitempty"`
 	Output string  `json:"output,omitempty"`
 	Spans  []*Span `json:"spans,omitempty"`
+	// Branch is set on a run that was asked for by itself, if it has started others.
+	Branch *Branch `json:"branch,omitempty"`
+}
+
+// Branch adds up a run and all below it.
+type Branch struct {
+	Runs  int       `json:"runs"`
+	Usage llm.Usage `json:"usage"`
+	Cost  float64   `json:"cost,omitempty"`
+}
+
+// reason is the part of a failure's text that says why: the start, but of a command's output the end.
+func reason(text string, isCommand bool) string {
+	if isCommand && len(text) > errorLength {
+		text = "…" + clip.Tail(text, errorLength-len("…"))
+	}
+	return clip.Line(text, errorLength)
 }
 
 func (s *Span) duration() time.Duration { return cmp.Or(s.End, time.Now()).Sub(s.Start) }
@@ -84,8 +101,9 @@ func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 		ExposedBy: run.Exposure,
 		Output:    text(run.Result),
 	}
-	if run.Status == store.Failed {
-		span.Error = clip.Line(run.Result, errorLength)
+	if isCommand := run.Cause == store.CommandFailed; isCommand || run.Status == store.Failed {
+		span.Status = store.Failed
+		span.Error = reason(run.Result, isCommand)
 	}
 	var inputs []string
 	replies, previous := 0, run.Created

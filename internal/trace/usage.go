@@ -27,6 +27,8 @@ type Usage struct {
 	From  string `json:"from"`
 	Today string `json:"today"`
 	Total Sum    `json:"total"`
+	// ByCost is set if the budget is one of money. The largest is then the dearest.
+	ByCost bool `json:"by_cost,omitempty"`
 	// Days are in order, without those on which nothing was spent. Agents and Tasks have the largest first.
 	Days   []Sum `json:"days"`
 	Agents []Sum `json:"agents"`
@@ -44,10 +46,13 @@ type Sum struct {
 	Calls int       `json:"calls"`
 	Usage llm.Usage `json:"usage"`
 	Cost  float64   `json:"cost"`
-	// Background is the number of its tokens that count against the budget.
-	Background int64 `json:"background_tokens"`
+	// Background and BackgroundCost are the part that counts against the budget.
+	Background     int64   `json:"background_tokens"`
+	BackgroundCost float64 `json:"background_cost,omitempty"`
 	// Today is set for a task: all of its tokens of today, in the background or not.
 	Today int64 `json:"tokens_today,omitempty"`
+	// Share is set for a task: how much of today's budget it has used, of the limit that it is nearer to.
+	Share float64 `json:"budget_share,omitempty"`
 }
 
 // Budget is what background work has spent today, and may spend.
@@ -56,10 +61,22 @@ type Budget struct {
 	TokensPerDay int64    `json:"tokens_per_day"`
 	Cost         float64  `json:"cost"`
 	CostPerDay   *float64 `json:"cost_per_day,omitempty"`
+	// Spent is the engine's word that it refuses background work for the rest of the day.
+	Spent bool `json:"spent,omitempty"`
 	// Tasks says what has spent it.
 	Tasks []Sum `json:"tasks"`
 	// Guests are those who have used some of their own allowances today, the largest first.
 	Guests []Allowance `json:"guests,omitempty"`
+}
+
+func (b *Budget) shareOf(s Sum) (share float64) {
+	if b.TokensPerDay > 0 {
+		share = float64(s.Background) / float64(b.TokensPerDay)
+	}
+	if b.CostPerDay != nil && *b.CostPerDay > 0 {
+		share = max(share, s.BackgroundCost / *b.CostPerDay)
+	}
+	return share
 }
 
 // Allowance is what a guest has spent today, and may spend.
@@ -79,6 +96,7 @@ func (s *Sum) add(spent store.Spending) {
 	s.Cost = s.Cost + spent.Cost
 	if spent.Background {
 		s.Background += spent.Usage.Total()
+		s.BackgroundCost += spent.Cost
 	}
 }
 
@@ -89,9 +107,10 @@ func (c Viewer) Usage(days int) (_ Usage, err error) {
 	}
 	now := time.Now().In(c.Config.Location())
 	u := Usage{
-		From:  run.Day(c.Config, now.AddDate(0, 0, 1-days)),
-		Today: run.Day(c.Config, now),
-		Total: Sum{Name: "total"},
+		From:   run.Day(c.Config, now.AddDate(0, 0, 1-days)),
+		Today:  run.Day(c.Config, now),
+		Total:  Sum{Name: "total"},
+		ByCost: c.Config.Budget.BackgroundCostPerDay != nil,
 	}
 	if seesAll(c) {
 		err = u.addEverything(c)
@@ -116,15 +135,12 @@ func (u *Usage) addEverything(c Viewer) error {
 	u.add(spending)
 	// By label, so that a task whose schedule was changed stays one row.
 	task := func(s store.Spending) string { return cmp.Or(labels[s.Origin], s.Origin, "(chat)") }
-	u.Tasks = largestFirst(sumBy(spending, task))
+	u.Tasks = u.largestFirst(sumBy(spending, task))
 	today := map[string]int64{}
 	for _, s := range spending {
 		if s.Day == u.Today {
 			today[task(s)] += s.Usage.Total()
 		}
-	}
-	for i, sum := range u.Tasks {
-		u.Tasks[i].Today = today[sum.Name]
 	}
 	counted := slices.DeleteFunc(slices.Clone(spending), func(s store.Spending) bool {
 		return !s.Background || s.Day != u.Today
@@ -132,11 +148,16 @@ func (u *Usage) addEverything(c Viewer) error {
 	u.Budget = &Budget{
 		TokensPerDay: *c.Config.Budget.BackgroundTokensPerDay,
 		CostPerDay:   c.Config.Budget.BackgroundCostPerDay,
-		Tasks:        largestFirst(sumBy(counted, task)),
+		Tasks:        u.largestFirst(sumBy(counted, task)),
 	}
+	shares := map[string]float64{}
 	for _, sum := range u.Budget.Tasks {
+		shares[sum.Name] = u.Budget.shareOf(sum)
 		u.Budget.Tokens += sum.Background
 		u.Budget.Cost += sum.Cost
+	}
+	for i, sum := range u.Tasks {
+		u.Tasks[i].Today, u.Tasks[i].Share = today[sum.Name], shares[sum.Name]
 	}
 	return u.addGuests(c, spending)
 }
@@ -150,9 +171,9 @@ func (u *Usage) addGuests(c Viewer, spending []store.Spending) (err error) {
 		}
 	}
 	guest := func(s store.Spending) string { return names[s.Guest] }
-	u.Guests = largestFirst(sumBy(spending, guest))
+	u.Guests = mostTokensFirst(sumBy(spending, guest))
 	today := slices.DeleteFunc(spending, func(s store.Spending) bool { return s.Day != u.Today })
-	for _, sum := range largestFirst(sumBy(today, guest)) {
+	for _, sum := range mostTokensFirst(sumBy(today, guest)) {
 		u.Budget.Guests = append(u.Budget.Guests, Allowance{
 			Guest:        sum.Name,
 			Tokens:       sum.Usage.Total(),
@@ -198,7 +219,7 @@ func (u *Usage) add(spending []store.Spending) {
 		u.Total.add(spent)
 	}
 	u.Days = sumBy(spending, func(s store.Spending) string { return s.Day })
-	u.Agents = largestFirst(sumBy(spending, func(s store.Spending) string { return s.Agent }))
+	u.Agents = u.largestFirst(sumBy(spending, func(s store.Spending) string { return s.Agent }))
 }
 
 // sumBy returns a sum for each name, in the order of first appearance.
@@ -215,7 +236,16 @@ func sumBy(spending []store.Spending, name func(store.Spending) string) []Sum {
 	return sums
 }
 
-func largestFirst(sums []Sum) []Sum {
+// largestFirst ranks in the budget's unit.
+func (u *Usage) largestFirst(sums []Sum) []Sum {
+	sums = mostTokensFirst(sums)
+	if u.ByCost {
+		slices.SortStableFunc(sums, func(a, b Sum) int { return cmp.Compare(b.Cost, a.Cost) })
+	}
+	return sums
+}
+
+func mostTokensFirst(sums []Sum) []Sum {
 	slices.SortStableFunc(sums, func(a, b Sum) int { return cmp.Compare(b.Usage.Total(), a.Usage.Total()) })
 	return sums
 }
@@ -247,6 +277,9 @@ func (u Usage) Text(wide bool) string {
 			line += fmt.Sprintf(", cost %s of %s", money(b.Cost), money(*b.CostPerDay))
 		}
 		lines := []string{line}
+		if b.Spent {
+			lines = append(lines, "Background work has stopped for today.")
+		}
 		for i, guest := range b.Guests {
 			if wide || i < rowsInChat {
 				lines = append(lines, fmt.Sprintf("%s today: %s", guest.Guest, guest))

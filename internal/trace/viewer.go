@@ -36,15 +36,25 @@ type Summary struct {
 	Chat  chat.Address `json:"chat"`
 	// Status is the root's, or running for as long as the tree goes on without it.
 	Status store.Status `json:"status"`
-	// Outcome is the whole tree's: waiting if any run waits for a person, and done only if every run is.
+	// Outcome is the whole tree's: waiting if any run waits for a person, and done only if nothing failed.
 	Outcome     store.Status `json:"outcome"`
 	Start       time.Time    `json:"start"`
 	End         time.Time    `json:"end,omitzero"`
 	Runs        int          `json:"runs"`
 	FailedRuns  int          `json:"failed_runs"`
 	StoppedRuns int          `json:"stopped_runs,omitempty"`
+	FailedCalls int          `json:"failed_calls,omitempty"`
 	Usage       llm.Usage    `json:"usage"`
 	Cost        float64      `json:"cost,omitempty"`
+	// Failure names the first run to fail, or else the first call, and gives its reason.
+	Failure string `json:"failure,omitempty"`
+	// Retries are the runs that wait for a failing model.
+	Retries []run.Retry `json:"retries,omitempty"`
+}
+
+// AddRetries takes those of the engine's retries that belong to the trace.
+func (s *Summary) AddRetries(all []run.Retry) {
+	s.Retries = slices.DeleteFunc(slices.Clone(all), func(r run.Retry) bool { return r.Root != s.ID })
 }
 
 func seesAll(c Viewer) bool { return c.Caller.Owner && !c.Caller.Group }
@@ -78,7 +88,15 @@ func (c Viewer) Spans(id string) (*Span, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&loader{db: c.Tx.Reader, full: true}).run(found)
+	span, err := (&loader{db: c.Tx.Reader, full: true}).run(found)
+	if err != nil {
+		return nil, err
+	}
+	sums, err := c.Tx.BranchSums(found)
+	if sums.Runs > 1 {
+		span.Branch = &Branch{Runs: sums.Runs, Usage: sums.Usage, Cost: sums.Cost}
+	}
+	return span, err
 }
 
 // Latest returns the latest traces, newest first.
@@ -112,6 +130,7 @@ func summarize(db *store.Reader, roots []store.Run) ([]Summary, error) {
 			Runs:        sums.Runs,
 			FailedRuns:  sums.Failed,
 			StoppedRuns: sums.Stopped,
+			FailedCalls: sums.FailedCalls,
 			Usage:       sums.Usage,
 			Cost:        sums.Cost,
 		}
@@ -120,9 +139,31 @@ func summarize(db *store.Reader, roots []store.Run) ([]Summary, error) {
 		} else if !root.Open() {
 			s.Status = store.Running
 		}
+		if s.Failure, err = firstFailure(db, root.ID, sums); err != nil {
+			return nil, err
+		}
 		summaries = append(summaries, s)
 	}
 	return summaries, nil
+}
+
+func firstFailure(db *store.Reader, root string, sums store.TreeSums) (string, error) {
+	if sums.Failed > 0 {
+		failed, err := db.FailedInTree(root, 1)
+		if len(failed) == 0 {
+			return "", err
+		}
+		span := spanOf(failed[0], nil, 0)
+		if span.ID == root {
+			return span.Error, nil
+		}
+		return span.Label + ": " + span.Error, nil
+	}
+	if sums.FailedCalls == 0 {
+		return "", nil
+	}
+	call, err := db.FirstFailedCall(root)
+	return call.Tool + ": " + reason(call.Result, call.IsCommand), err
 }
 
 func latestRoots(c Viewer) ([]store.Run, error) {
