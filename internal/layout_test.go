@@ -37,7 +37,8 @@ var layers = [][]string{
 	// Features. They offer typed methods, and know nothing of the operations that call those.
 	{
 		"internal/policy", "internal/undo", "internal/schedule", "internal/memory", "internal/prompt", "internal/trace",
-		"internal/connect", "internal/channel/inbox", "internal/channel/webchat", "internal/tool/*",
+		"internal/connect", "internal/channel/inbox", "internal/channel/webchat", "internal/channel/endpoint",
+		"internal/tool/*",
 	},
 	// Operations, and the page that calls them.
 	{"internal/api", "internal/page"},

@@ -53,6 +53,9 @@ func Of(cfg *config.Config, db *store.Reader, user, in chat.Address, group bool)
 		s.Agent, s.Shared, s.Grant = routed.Agent, routed.Shared, routed.Grant
 		return s, nil
 	}
+	if chosen, known := cfg.Agent(user.Chat); known && ViaAPI(user) {
+		s.Agent = chosen
+	}
 	s.Guest = group || !s.Owner
 	s.Grant = cfg.Grant(s.Agent)
 	if s.Guest {

@@ -75,10 +75,10 @@ func Lookup(cfg *config.Config, db *store.Reader, user chat.Address) (Person, er
 }
 
 // Sender returns the name that an identity's messages to other people carry.
-// The heartbeat, the terminal and the page write as the first owner.
+// The heartbeat, the terminal, the page and the API write as the first owner.
 func (s Identity) Sender(cfg *config.Config, db *store.Reader) (name string, err error) {
 	user := s.User
-	if user == (chat.Address{}) || user.IsLocal() && Entry(cfg, user).Name == "" {
+	if user == (chat.Address{}) || ViaAPI(user) || user.IsLocal() && Entry(cfg, user).Name == "" {
 		if user, err = OwnerChat(cfg, db); err != nil {
 			return "", err
 		}

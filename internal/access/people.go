@@ -65,10 +65,14 @@ func (p People) Admits(user chat.Address) bool {
 	return p.IsOwner(user) || slices.Contains(p.Users, user)
 }
 
-// IsOwner reports whether a user is an owner, as the terminal and the page always are.
+// IsOwner reports whether a user is an owner, as the terminal, the page and the API's callers always are.
 func (p People) IsOwner(user chat.Address) bool {
-	return user.IsLocal() || slices.Contains(p.Owners, user)
+	return user.IsLocal() || ViaAPI(user) || slices.Contains(p.Owners, user)
 }
+
+// ViaAPI reports whether an address is a caller or a conversation of the OpenAI-compatible endpoint.
+// Its Chat is the id of the agent that the caller chose. Nobody is there between two requests.
+func ViaAPI(a chat.Address) bool { return a.Channel == config.APIChannel }
 
 // OwnerChat is the first owner's private chat, or the local chat if there is no other owner.
 func (p People) OwnerChat() chat.Address {

@@ -12,6 +12,8 @@ import (
 var (
 	errNotSubscriber = errors.New("a ChatGPT plan serves only its subscriber, in private; " +
 		`give the model "fallbacks" for other users and groups, or list your own users in chatgpt.subscriber`)
+	errGeneralAPI = errors.New("a ChatGPT plan may not be offered to other programs as an API; " +
+		`give the model "fallbacks"`)
 	errNoConsent = errors.New("a ChatGPT plan does background work only with its subscriber's consent; " +
 		`set chatgpt.background to true in config.json, or give the model "fallbacks"`)
 )
@@ -29,6 +31,8 @@ func (s Identity) MayUsePlan(cfg *config.Config, db *store.Reader, background bo
 	}
 	isHeartbeat := s.Owner && s.User == chat.Address{}
 	switch {
+	case ViaAPI(s.User):
+		return errGeneralAPI
 	case s.Group || !isHeartbeat && !s.User.IsLocal() && !slices.Contains(subscriber, s.User):
 		return errNotSubscriber
 	case background && !cfg.ChatGPT.Background:

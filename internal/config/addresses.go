@@ -12,7 +12,7 @@ import (
 // checkChannels checks the channels' settings, and every address and id that the config holds.
 func (c *Config) checkChannels(p *problems, agents []string) {
 	for name := range c.Host.Channels {
-		if slices.Contains(builtInChannels(), name) || name == "" || strings.Contains(name, ":") {
+		if slices.Contains(builtInChannels(), name) || name == APIChannel || name == "" || strings.Contains(name, ":") {
 			p.add("host.channels."+name, "needs a name of its own, without a colon")
 		}
 	}

@@ -44,6 +44,7 @@ func (c *Config) check(p *problems) {
 	c.Webhooks.check(p)
 	c.Embeddings.check(p)
 	c.Dashboard.check(p, c.Webhooks)
+	c.API.check(p, c.Dashboard.Listen, c.Webhooks.Address())
 	p.checkURL("transcription.base_url", c.Transcription.BaseURL)
 	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
 		c.MCPServers[name].check(p, "mcp_servers."+name)

@@ -29,6 +29,7 @@ type Config struct {
 	Heartbeat     Heartbeat             `json:"heartbeat,omitzero" jsonschema:"The running of HEARTBEAT.md."`
 	Webhooks      Webhooks              `json:"webhooks,omitzero" jsonschema:"Events that other programs post over HTTP."`
 	Dashboard     Dashboard             `json:"dashboard,omitzero" jsonschema:"The page, as the daemon itself serves it."`
+	API           API                   `json:"api,omitzero" jsonschema:"An OpenAI-compatible endpoint, through which other apps talk to Vigil."`
 	Budget        Budget                `json:"budget,omitzero" jsonschema:"Limits on what models are used for."`
 	Retention     Retention             `json:"retention,omitzero" jsonschema:"How long records are kept."`
 	Backup        Backup                `json:"backup,omitzero" jsonschema:"The daily backups."`

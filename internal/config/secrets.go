@@ -40,6 +40,7 @@ func (c *Config) Secrets() []string {
 		s = append(s, calendar.URL, rest, calendar.Password, calendar.OAuth.ClientSecret)
 		s.addURL(calendar.URL)
 	}
+	s = append(s, c.API.Key)
 	for _, hook := range c.Webhooks.Hooks {
 		s = append(s, hook.Secret)
 	}

@@ -135,6 +135,8 @@ func outsideIn(m chat.Incoming) string {
 		return "a forwarded message"
 	case len(m.Earlier) > 0:
 		return "what others wrote in the group"
+	case m.Added != "":
+		return "what an app added to a message"
 	case m.Quote != "":
 		return "a quoted message"
 	case slices.ContainsFunc(m.Attachments, isFile):

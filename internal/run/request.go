@@ -54,7 +54,7 @@ func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err er
 	if !known {
 		return q, fmt.Errorf("internal error: there is no kind of request %q", q.Kind)
 	}
-	if !kind.Question {
+	if !kind.Question || access.ViaAPI(q.Chat) {
 		if q.Chat, err = e.askIn(tx.Reader, q.Chat); err != nil {
 			return q, err
 		}
@@ -91,10 +91,10 @@ func (e *Engine) Request(tx *store.Tx, q store.Request) (_ store.Request, err er
 }
 
 // askIn returns the chat in which to ask an owner about some work. That is the work's own chat if it is an
-// owner's private chat, and otherwise the first owner's.
+// owner's private chat in which they can answer, and otherwise the first owner's.
 func (e *Engine) askIn(db *store.Reader, works chat.Address) (chat.Address, error) {
 	people, err := access.Load(e.Setup().Config, db)
-	if people.IsOwner(chat.Address{Channel: works.Channel, Chat: works.Chat}) {
+	if people.IsOwner(chat.Address{Channel: works.Channel, Chat: works.Chat}) && !access.ViaAPI(works) {
 		return works, err
 	}
 	return people.OwnerChat(), err

@@ -43,7 +43,7 @@ func checkChannel(cfg *config.Config, to chat.Address) error {
 			return nil
 		}
 	}
-	if to == (chat.Address{}) || to.IsLocal() {
+	if to == (chat.Address{}) || to.IsLocal() || access.ViaAPI(to) {
 		return nil
 	}
 	const advice = `add it to "channels" in config.json, or name another chat`

@@ -58,6 +58,12 @@ func (r *Reader) NextOutgoing(to chat.Address, urgentFirst bool) (Outgoing, erro
 		WHERE id = (SELECT id FROM outbox WHERE address = ? ORDER BY ? AND run != '', id LIMIT 1)`, to, urgentFirst)
 }
 
+// OutgoingTo returns all that waits for a chat, oldest first.
+func (r *Reader) OutgoingTo(to chat.Address) ([]Outgoing, error) {
+	return all[Outgoing](r, `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created
+		FROM outbox WHERE address = ? ORDER BY id`, to)
+}
+
 // QueueEntry is a waiting message without its content.
 type QueueEntry struct {
 	Key string

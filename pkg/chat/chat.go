@@ -111,6 +111,8 @@ type Incoming struct {
 	// account sent that message, in this chat, and never from text. Data must be exact, and Label may be shortened.
 	// A platform without buttons keeps them in a field of the message that people do not see.
 	Offered []Button `json:"offered,omitempty"`
+	// Added is what the sender's app put with the message, such as its own instructions. It is not the sender's word.
+	Added string `json:"added,omitempty"`
 	// Forwarded is set if Text and Attachments are somebody else's, which the sender has passed on.
 	Forwarded bool `json:"forwarded,omitempty"`
 	// Written is when the sender sent the message, and FirstWritten when its author did, if it is a forward.
