@@ -3,6 +3,7 @@ package channel
 
 import (
 	"github.com/vigil/vigil/internal/channel/discord"
+	"github.com/vigil/vigil/internal/channel/matrix"
 	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/channel/telegram"
 )
@@ -11,6 +12,7 @@ import (
 var Platforms = []*platform.Platform{
 	telegram.Platform,
 	discord.Platform,
+	matrix.Platform,
 }
 
 // Named returns the platform of that name, or nil if there is none.

@@ -17,6 +17,10 @@ import (
 type Platform struct {
 	// Token is the valid one, and WrongToken is well formed but unknown.
 	Token, WrongToken string
+	// TokenKey is the setting that holds it, if that is not "token".
+	TokenKey string
+	// TypesInWholeChat says that a thread has no sign of typing of its own.
+	TypesInWholeChat bool
 	// BotName is what Identify returns, and Mention how people address the bot in a group.
 	BotName, Mention string
 	// The user whose id is Private.Chat is in Group, which holds Thread.
@@ -39,6 +43,7 @@ type Platform struct {
 	FailSend func(status int)
 
 	// Shown lists the bot's messages, Typing where it typed, Menu its commands, and Answers what it said to presses.
+	// Menu is nil if the platform has none.
 	Shown         func() []Shown
 	Typing        func() []chat.Address
 	Menu, Answers func() []string

@@ -27,7 +27,7 @@ func tokenIsChecked(b *bench) {
 	send := b.channel.Send(ctx, chat.Outgoing{Key: "1", To: b.Private, Piece: "hello"})
 	for _, err := range []error{identify, send, b.channel.Listen(ctx, b.host)} {
 		// A refusal would drop a reply that could go out under the right token.
-		if err == nil || isRefusal(err) || !strings.Contains(err.Error(), ".token") ||
+		if err == nil || isRefusal(err) || !strings.Contains(err.Error(), "."+cmp.Or(b.TokenKey, "token")) ||
 			strings.Contains(err.Error(), b.WrongToken) {
 			b.Errorf("got %v, want an error that names the setting and not its value", err)
 		}
@@ -45,7 +45,11 @@ func answersGoBack(b *bench) {
 			b.Errorf("a message in %s came as %+v", in, got)
 		}
 		b.check(b.channel.Typing(b.Context(), in))
-		if typing := b.Typing(); typing[len(typing)-1] != in {
+		typedIn := in
+		if b.TypesInWholeChat {
+			typedIn.Thread = ""
+		}
+		if typing := b.Typing(); typing[len(typing)-1] != typedIn {
 			b.Errorf("typing for %s showed in %s", in, typing)
 		}
 		if shown := b.send(chat.Outgoing{To: in, Piece: "answer"}); shown.In != in || shown.Text != "answer" {
@@ -166,7 +170,7 @@ func filesComeIn(b *bench) {
 
 func commandsComeIn(b *bench) {
 	b.host.Listen(b.channel)
-	b.Wait("the menu", func() bool { return slices.Equal(b.Menu(), []string{"status", "model"}) })
+	b.Wait("the menu", func() bool { return b.Menu == nil || slices.Equal(b.Menu(), []string{"status", "model"}) })
 	b.openThread()
 	commands := map[string]chat.Address{
 		"/status": b.Private, "/model big one": cmp.Or(b.Group, b.Private), "/model small": b.innermost(),

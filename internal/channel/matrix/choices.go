@@ -1,0 +1,117 @@
+package matrix
+
+import (
+	"context"
+	"html"
+	"slices"
+	"strings"
+
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+
+	"github.com/vigil/vigil/internal/channel/platform"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// keycaps stand for a message's buttons, which Matrix lacks.
+var keycaps = []string{"1️⃣", "2️⃣", "3️⃣", "4️⃣", "5️⃣", "6️⃣", "7️⃣", "8️⃣", "9️⃣", "🔟"}
+
+// choicesLine ends a message that has buttons, and says how to answer it.
+func choicesLine(buttons []chat.Button) string {
+	if len(buttons) == 0 {
+		return ""
+	}
+	var choices []string
+	for i, button := range buttons {
+		choice := html.EscapeString(button.Label)
+		if i < len(keycaps) {
+			choice = keycaps[i] + " " + choice
+		}
+		choices = append(choices, choice)
+	}
+	return "<p>React or reply with: " + strings.Join(choices, " · ") + "</p>"
+}
+
+// withoutChoices is a message of the bot's without the line that offers its buttons.
+func (m *message) withoutChoices() *message {
+	return newMessage(m.MsgType, strings.TrimSuffix(m.FormattedBody, choicesLine(m.Buttons)), nil)
+}
+
+// choiceOf returns the index of a keycap, or -1. Apps differ in whether they send its variation selector.
+func choiceOf(key string) int {
+	bare := func(key string) string { return strings.ReplaceAll(key, "\ufe0f", "") }
+	return slices.IndexFunc(keycaps, func(keycap string) bool { return bare(keycap) == bare(key) })
+}
+
+// offerReactions puts the keycaps under a message, so that one tap chooses. The message works without them.
+func (d *device) offerReactions(ctx context.Context, in *room, under id.EventID, buttons []chat.Button) {
+	for _, key := range keycaps[:min(len(buttons), len(keycaps))] {
+		reaction := &event.ReactionEventContent{}
+		reaction.RelatesTo.SetAnnotation(under, key)
+		err := patiently(ctx, func() error {
+			_, err := d.putEvent(ctx, in, key+string(under), event.EventReaction, reaction)
+			return err
+		})
+		if err != nil {
+			d.warn("could not offer a reaction", err)
+			return
+		}
+	}
+}
+
+// press takes a keycap, given as a reaction or a reply e to the message target, as a press of that button.
+// It reports whether it was one.
+func (l *listener) press(ctx context.Context, in *room, e *event.Event, target id.EventID, key string) (bool, error) {
+	choice := choiceOf(key)
+	if choice < 0 || target == "" {
+		return false, nil
+	}
+	if l.pressed[e.ID] {
+		return true, nil
+	}
+	if admission, err := l.admission(ctx, e.Sender); err != nil || admission != platform.Admitted {
+		return false, err
+	}
+	asked, question, err := l.fetchMessage(ctx, in.id, target)
+	if err != nil || question == nil || choice >= len(question.Buttons) {
+		return false, err
+	}
+	if err := l.notePrivateRoom(ctx, in); err != nil {
+		return false, err
+	}
+	thread := question.RelatesTo.GetThreadParent()
+	answer, settled, err := l.host.Press(ctx, chat.Press{
+		Address: in.address(thread), From: in.user(e.Sender), Data: question.Buttons[choice].Data,
+	})
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	l.pressed[e.ID] = true
+	if err != nil {
+		l.warn("a choice failed", err)
+		answer = "That did not work. Please try again."
+	}
+	if answer != "" {
+		l.tell(ctx, in, "answer "+string(e.ID), newNotice(answer, thread, ""))
+	}
+	if settled && question.MsgType != event.MsgNotice { // A preview is about to be removed.
+		err := patiently(ctx, func() error {
+			return l.edit(ctx, in, "settle "+string(asked.ID), asked.ID, question.withoutChoices())
+		})
+		if err != nil {
+			l.warn("could not take the choices away", err)
+		}
+	}
+	return true, nil
+}
+
+// tell posts a notice of the channel's own, once for its key.
+func (d *device) tell(ctx context.Context, in *room, key string, notice *message) {
+	err := patiently(ctx, func() error {
+		_, err := d.post(ctx, in, key, notice)
+		return err
+	})
+	if err != nil {
+		d.warn("could not post a notice", err)
+	}
+}

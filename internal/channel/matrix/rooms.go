@@ -1,0 +1,189 @@
+package matrix
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+
+	"github.com/vigil/vigil/internal/channel/platform"
+	"github.com/vigil/vigil/pkg/chat"
+)
+
+// room is a room's state at one moment.
+type room struct {
+	id id.RoomID
+	// members holds everybody who is, was or is invited to be there.
+	members map[id.UserID]*event.MemberEventContent
+	// partner is the user whose private chat this is, or empty for a group. A room is private only while nobody
+	// else has ever been invited, and nobody else can walk in or look in.
+	partner id.UserID
+	named   bool
+	history event.HistoryVisibility
+	// encryption is nil in a room that has none.
+	encryption *event.EncryptionEventContent
+}
+
+func (d *device) room(ctx context.Context, roomID id.RoomID) (*room, error) {
+	state, err := d.api.StateAsArray(ctx, roomID)
+	if err != nil {
+		return nil, err
+	}
+	return newRoom(roomID, d.user, state), nil
+}
+
+func newRoom(roomID id.RoomID, self id.UserID, state []*event.Event) *room {
+	r := &room{id: roomID, members: map[id.UserID]*event.MemberEventContent{}, history: event.HistoryVisibilityShared}
+	open := false
+	for _, e := range state {
+		e.Type.Class = event.StateEventType
+		_ = e.Content.ParseRaw(e.Type) // Content that cannot be parsed reads as empty.
+		switch key := e.GetStateKey(); {
+		case e.Type == event.StateMember:
+			r.members[id.UserID(key)] = e.Content.AsMember()
+		case e.Type == event.StateThirdPartyInvite:
+			open = true
+		case key != "":
+		case e.Type == event.StateJoinRules:
+			open = open || e.Content.AsJoinRules().JoinRule != event.JoinRuleInvite
+		case e.Type == event.StateHistoryVisibility:
+			r.history = e.Content.AsHistoryVisibility().HistoryVisibility
+		case e.Type == event.StateEncryption:
+			r.encryption = e.Content.AsEncryption()
+		case e.Type == event.StateRoomName:
+			r.named = e.Content.AsRoomName().Name != ""
+		}
+	}
+	if len(r.members) == 2 && !open && r.history != event.HistoryVisibilityWorldReadable {
+		for user := range r.members {
+			if user != self {
+				r.partner = user
+			}
+		}
+	}
+	return r
+}
+
+// present lists, in order, those who have joined or are invited.
+func (r *room) present() (users []id.UserID) {
+	for user, member := range r.members {
+		if member.Membership.IsInviteOrJoin() {
+			users = append(users, user)
+		}
+	}
+	slices.Sort(users)
+	return users
+}
+
+// reaches reports whether this is a user's private chat, which neither side has left.
+func (r *room) reaches(user id.UserID) bool { return r.partner == user && len(r.present()) == 2 }
+
+func (r *room) address(thread id.EventID) chat.Address {
+	if r.partner != "" {
+		return chat.Address{Channel: channelName, Chat: string(r.partner), Thread: string(thread)}
+	}
+	return chat.Address{Channel: channelName, Chat: string(r.id), Thread: string(thread)}
+}
+
+func (r *room) user(user id.UserID) chat.User {
+	if member := r.members[user]; member != nil && member.Displayname != "" {
+		return chat.User{ID: string(user), Name: member.Displayname}
+	}
+	return chat.User{ID: string(user), Name: string(user)}
+}
+
+// roomFor returns the room in which to write to an address.
+func (d *device) roomFor(ctx context.Context, to chat.Address) (*room, error) {
+	if err := checkAddress(to); err != nil {
+		return nil, &chat.RefusedError{Reason: fmt.Sprintf("%s %v", to, err), Unreachable: true}
+	}
+	if kindOf(to) == platform.Private {
+		return d.privateRoom(ctx, id.UserID(to.Chat))
+	}
+	in, err := d.room(ctx, id.RoomID(to.Chat))
+	if refused(err) {
+		return nil, &chat.RefusedError{Reason: "matrix: the bot is not in that room; invite it", Unreachable: true}
+	}
+	return in, err
+}
+
+// privateRoom returns the room in which a user last wrote in private. If there is none, or it has become a group,
+// it finds or starts another. A user who has left is not invited again.
+func (d *device) privateRoom(ctx context.Context, user id.UserID) (*room, error) {
+	d.finding.Lock()
+	defer d.finding.Unlock()
+	known, err := d.notes.get(ctx, privateNotes+string(user))
+	if err != nil {
+		return nil, err
+	}
+	left := false
+	if known != "" {
+		in, err := d.room(ctx, id.RoomID(known))
+		if err != nil && !refused(err) {
+			return nil, err
+		}
+		if err == nil && in.reaches(user) {
+			return in, nil
+		}
+		left = err != nil || in.partner == user
+	}
+	in, err := d.findPrivateRoom(ctx, user)
+	if err == nil && in == nil && left {
+		return nil, &chat.RefusedError{
+			Reason: "matrix: the user has left the chat, and has to start a new one", Unreachable: true,
+		}
+	}
+	if err == nil && in == nil {
+		in, err = d.startPrivateRoom(ctx, user)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return in, d.notes.set(ctx, privateNotes+string(user), string(in.id))
+}
+
+// findPrivateRoom returns nil if there is none. It passes over a room with a name, which is meant to become a group.
+func (d *device) findPrivateRoom(ctx context.Context, user id.UserID) (*room, error) {
+	joined, err := d.api.JoinedRooms(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(joined.JoinedRooms)
+	for _, roomID := range joined.JoinedRooms {
+		in, err := d.room(ctx, roomID)
+		if err != nil && !refused(err) {
+			return nil, err
+		}
+		if err == nil && in.reaches(user) && !in.named {
+			return in, nil
+		}
+	}
+	return nil, nil
+}
+
+func (d *device) startPrivateRoom(ctx context.Context, user id.UserID) (*room, error) {
+	request := &mautrix.ReqCreateRoom{Preset: "trusted_private_chat", Invite: []id.UserID{user}, IsDirect: true}
+	if canEncrypt {
+		request.InitialState = []*event.Event{{
+			Type: event.StateEncryption, StateKey: new(""),
+			Content: event.Content{Parsed: &event.EncryptionEventContent{Algorithm: id.AlgorithmMegolmV1}},
+		}}
+	}
+	// A homeserver makes the room even if the invitation fails, so every attempt would leave one behind.
+	_, err := d.api.GetProfile(ctx, user)
+	var created *mautrix.RespCreateRoom
+	if err == nil || statusOf(err) == http.StatusForbidden { // A homeserver may keep profiles to itself.
+		created, err = d.api.CreateRoom(ctx, request)
+	}
+	if refused(err) {
+		return nil, &chat.RefusedError{Reason: d.explain(err, d.api.AccessToken).Error(), Unreachable: true}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.room(ctx, created.RoomID)
+}
