@@ -167,6 +167,8 @@ type Outgoing struct {
 	Replace string
 	// ReplyTo is the Incoming.ID of the message that this one answers. If that is gone, this one is still sent.
 	ReplyTo string
+	// Written is when Vigil wrote it, which may be long before it can be sent. It is zero if that is not known.
+	Written time.Time
 }
 
 // File is an attachment to send.

@@ -203,9 +203,11 @@ func (r *reading) fetch(ctx context.Context, file chat.Attachment) ([]byte, erro
 		return nil, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, MaxFile+1))
-	if len(data) > MaxFile {
+	// Room for the whole file at once spares the copies of a buffer that grows.
+	data := bytes.NewBuffer(make([]byte, 0, max(file.Size, 0)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(body, MaxFile+1))
+	if data.Len() > MaxFile {
 		return nil, errTooLarge
 	}
-	return data, err
+	return data.Bytes(), err
 }

@@ -22,10 +22,12 @@ const (
 // That stands at the end, so that it moves no cut before it and a notification still begins with the message.
 func parts(channel chat.Channel, m store.Outgoing) (sends []chat.Outgoing) {
 	if m.File.Name != "" {
-		return []chat.Outgoing{{Key: m.Key, Run: m.Run, To: m.To, File: &m.File, ReplyTo: m.ReplyTo}}
+		file := chat.Outgoing{Key: m.Key, Run: m.Run, To: m.To, File: &m.File, ReplyTo: m.ReplyTo, Written: m.Created}
+		return []chat.Outgoing{file}
 	}
 	var late string
-	if age := time.Since(m.Created); age >= lateAfter && m.To != chat.Terminal {
+	waitsForReader := m.To == chat.Terminal || m.To == chat.Web
+	if age := time.Since(m.Created); age >= lateAfter && !waitsForReader {
 		late = fmt.Sprintf("\n\n(This comes %s late, as I could not deliver it sooner.)", roughly(age))
 	}
 	pieces := channel.Split(m.Text + late)
@@ -47,6 +49,7 @@ func parts(channel chat.Channel, m store.Outgoing) (sends []chat.Outgoing) {
 	for i := range sends {
 		sends[i].Key = fmt.Sprintf("%s-%d", m.Key, i)
 		sends[i].Run, sends[i].To = m.Run, m.To
+		sends[i].Written = m.Created
 	}
 	if len(sends) > 0 {
 		sends[0].ReplyTo = m.ReplyTo
