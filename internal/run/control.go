@@ -21,6 +21,8 @@ const (
 	endedListed = 5
 	// inputShown has room for a task and one whole event.
 	inputShown = 20 << 10
+
+	nothingToStop = "Nothing to stop."
 )
 
 // controller lists, stops and steers runs, for a user or for another run.
@@ -165,7 +167,7 @@ func (c controller) stopAll(open []store.Run) (string, error) {
 	}
 	switch len(open) {
 	case 0:
-		return "Nothing to stop.", nil
+		return nothingToStop, nil
 	case 1:
 		return "Stopped.", nil
 	}

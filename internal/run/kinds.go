@@ -118,3 +118,6 @@ func (p Props) InChat() bool { return p.Queue == ChatQueue }
 
 // Awaited reports whether a parent waits for the run.
 func (p Props) Awaited() bool { return p.Queue == ParentQueue }
+
+// IsJob reports whether the run works in the background for a person, who would have to stop it by itself.
+func (p Props) IsJob() bool { return p.Answer == ToReport || p.Process }

@@ -32,7 +32,7 @@ func (c Control) List() (string, error) { return c.runs.list() }
 func (c Control) Status(id string) (string, error) { return c.runs.status(id) }
 
 // Stop ends one run, "all", or with no id the chat's own turns. It withdraws what they have queued.
-func (c Control) Stop(id string) (string, error) { return c.runs.stopAndClear(id) }
+func (c Control) Stop(id string) (string, error) { return c.runs.stopForPerson(id) }
 
 // StopTree ends the open runs of the tree that a run belongs to.
 func (c Control) StopTree(id string) (string, error) { return c.runs.stopTree(id) }

@@ -10,7 +10,34 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// stopAndClear is /stop. Besides ending runs, it withdraws what the same runs have queued, even if they have ended.
+// jobsNamed is how many jobs /stop names, of those that it leaves running.
+const jobsNamed = 5
+
+// stopForPerson is /stop. With no id it leaves jobs running, and says so.
+func (c controller) stopForPerson(id string) (string, error) {
+	text, err := c.stopAndClear(id)
+	if err != nil || id != "" {
+		return text, err
+	}
+	open, err := c.open()
+	jobs := slices.DeleteFunc(open, func(run store.Run) bool { return !PropsOf(run.Kind).IsJob() })
+	if len(jobs) == 0 {
+		return text, err
+	}
+	if text == nothingToStop {
+		text = "No answer is in progress."
+	}
+	lines := []string{text + " Still running in the background:"}
+	for _, job := range jobs[:min(len(jobs), jobsNamed)] {
+		lines = append(lines, fmt.Sprintf("“%s”: /stop %s", job.Label, job.ID))
+	}
+	if len(jobs) > 1 {
+		lines = append(lines, fmt.Sprintf("All %d: /stop all", len(jobs)))
+	}
+	return strings.Join(lines, "\n"), err
+}
+
+// stopAndClear stops what an id stands for. It also withdraws what those runs have queued, even if they have ended.
 func (c controller) stopAndClear(id string) (text string, err error) {
 	dropped, err := c.clearQueue(strings.ToLower(id))
 	if err != nil {
