@@ -72,7 +72,7 @@ type chain []*member
 
 // Generate asks each model in turn, and goes round again while one of them may yet recover.
 // If none answers, the error is that of the model nearest the front.
-func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+func (c chain) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
 	pace := &pacing{ExponentialBackOff: backoff.ExponentialBackOff{
 		InitialInterval: firstWait, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: maxWait,
 	}}
@@ -82,20 +82,19 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 			tell(err)
 		}
 	}
-	return backoff.Retry(ctx, func() (llm.Reply, error) {
+	_, err = backoff.Retry(ctx, func() (none struct{}, err error) {
 		pace.patience, pace.minWait = 0, 0
 		for _, m := range c.byReadiness() {
 			if err := failures[m]; err != nil && !isTemporary(err) {
 				continue
 			}
-			reply, err := llm.Reply{}, c.checkRoom(m, req)
-			if err == nil {
-				reply, err = m.ask(ctx, req, len(c) > 1 && failures[m] == nil)
+			if err = c.checkRoom(m, &req); err == nil {
+				err = m.ask(ctx, &req, &reply, len(c) > 1 && failures[m] == nil)
 			}
 			// An answer ends the round, and so does an overflow, since the caller can shorten the request.
 			if cause := llm.CauseOf(err); cause == "" || cause == llm.Overflow {
 				pace.patience = 0
-				return reply, err
+				return none, err
 			}
 			failures[m] = err
 			if isTemporary(err) {
@@ -103,12 +102,13 @@ func (c chain) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 				pace.minWait = max(pace.minWait, retryAfter(err))
 			}
 		}
-		return llm.Reply{}, failures[c[0]]
+		return none, failures[c[0]]
 	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0), backoff.WithNotify(notify))
+	return reply, err
 }
 
 // checkRoom refuses a request that is too large for a fallback's window, since some servers would silently cut it.
-func (c chain) checkRoom(m *member, req llm.Request) error {
+func (c chain) checkRoom(m *member, req *llm.Request) error {
 	switch {
 	case m.Window >= c[0].Window || req.EstimateTokens() <= RequestLimit(m.Window):
 		return nil
@@ -132,14 +132,15 @@ func (c chain) byReadiness() chain {
 	return slices.Concat(ready, cooling)
 }
 
-func (m *member) ask(ctx context.Context, req llm.Request, forgiveBlip bool) (llm.Reply, error) {
+// ask takes pointers because each copy of a request or reply stays on the stack of every run that waits.
+func (m *member) ask(ctx context.Context, req *llm.Request, reply *llm.Reply, forgiveBlip bool) (err error) {
 	start := time.Now()
-	reply, err := m.Generate(ctx, req)
+	*reply, err = m.Generate(ctx, *req)
 	if forgiveBlip && llm.CauseOf(err) == llm.Unavailable && retryAfter(err) == 0 && time.Since(start) < blip {
-		reply, err = m.Generate(ctx, req)
+		*reply, err = m.Generate(ctx, *req)
 	}
 	m.record(err)
-	return reply, err
+	return err
 }
 
 func (m *member) cooling() bool {

@@ -30,6 +30,5 @@ func (s *Set) Try(ctx context.Context, name string) error {
 		return fmt.Errorf("there is no model %q; the models are %q", name, s.names)
 	}
 	req := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Answer with the word OK."}}}
-	_, err := m.ask(ctx, req, false)
-	return err
+	return m.ask(ctx, &req, new(llm.Reply), false)
 }

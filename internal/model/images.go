@@ -15,26 +15,36 @@ const (
 
 // withImages puts a note in place of each image for a model that cannot see. It does the same
 // after a rejection, so that neither a wrong setting nor one bad picture spoils a conversation.
-func withImages(model llm.Model, vision bool) llm.Model {
-	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-		if !slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return len(m.Images) > 0 }) {
-			return model.Generate(ctx, req)
+func withImages(model llm.Model, vision bool) llm.Model { return &imageFilter{model, vision} }
+
+type imageFilter struct {
+	model  llm.Model
+	vision bool
+}
+
+func (f *imageFilter) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+	given := req.Messages
+	hasImages := slices.ContainsFunc(given, func(m llm.Message) bool { return len(m.Images) > 0 })
+	if hasImages && f.vision {
+		req.Messages = imagesAfterResults(given)
+		if reply, err = f.model.Generate(ctx, req); llm.CauseOf(err) != llm.Rejected {
+			return reply, err
 		}
-		if vision {
-			shown := req
-			shown.Messages = imagesAfterResults(req.Messages)
-			if reply, err := model.Generate(ctx, shown); llm.CauseOf(err) != llm.Rejected {
-				return reply, err
-			}
+	}
+	if hasImages {
+		req.Messages = notesForImages(given)
+	}
+	return f.model.Generate(ctx, req)
+}
+
+func notesForImages(messages []llm.Message) []llm.Message {
+	messages = slices.Clone(messages)
+	for i, m := range messages {
+		if len(m.Images) > 0 {
+			messages[i] = withoutImages(m)
 		}
-		req.Messages = slices.Clone(req.Messages)
-		for i, m := range req.Messages {
-			if len(m.Images) > 0 {
-				req.Messages[i] = withoutImages(m)
-			}
-		}
-		return model.Generate(ctx, req)
-	})
+	}
+	return messages
 }
 
 // withoutImages puts a note in place of each of a message's images.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/vigil/vigil/internal/model/guided"
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -15,16 +14,14 @@ const SpawnAdvice = "For each long task, call the spawn tool, with the task and 
 	"prompt. Then answer the quick ones."
 
 // guide tells a guided model about its run. Every run has it, since a fallback may be guided.
-func guide(run *run.Builder) agent.Middleware {
-	return agent.Middleware{Model: func(next llm.Model) llm.Model {
-		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-			setting := func() guided.Setting {
-				return guided.Setting{
-					Tools: run.Tools(), Files: run.Files, Silence: run.Props.Silence, Role: Role(run.Props),
-					Whole: req.Messages, Window: int(run.Model.Window),
-				}
+func guide(run *run.Builder) {
+	run.BeforeRequest(func(ctx context.Context, req llm.Request) context.Context {
+		whole := req.Messages
+		return guided.With(ctx, func() guided.Setting {
+			return guided.Setting{
+				Tools: run.Tools(), Files: run.Files, Silence: run.Props.Silence, Role: Role(run.Props),
+				Whole: whole, Window: int(run.Model.Window),
 			}
-			return next.Generate(guided.With(ctx, setting), req)
 		})
-	}}
+	})
 }

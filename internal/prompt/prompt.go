@@ -36,7 +36,7 @@ func Role(props run.Props) string { return props.Role + " " + ground }
 
 // Feature gives a run its role, its agent's instructions, and what the workspace says about the user.
 func Feature(_ context.Context, run *run.Builder) error {
-	run.Use(guide(run))
+	guide(run)
 	if run.Props.Explorer {
 		return nil
 	}

@@ -79,9 +79,9 @@ func (a *active) tellApprover(tx *store.Tx, call agent.Invocation) error {
 	return a.engine.Outbox.Send(tx, store.Outgoing{To: requests[i].Chat, Text: text})
 }
 
-// gated puts each call of a tool through the Policy's gate. The loop asks a tool's Gate once the journal has said
-// that the call is new.
-func (a *active) gated(tool agent.Tool, gate Gate) agent.Tool {
+// gateCalls puts each call of a tool through the Policy's gate. The loop asks a tool's Gate once the journal has
+// said that the call is new.
+func (a *active) gateCalls(tool *agent.Tool, gate Gate) {
 	own := tool.Gate // A program that embeds Vigil may give its tools one.
 	tool.Gate = func(ctx context.Context, args json.RawMessage) (err error) {
 		if own != nil {
@@ -104,7 +104,6 @@ func (a *active) gated(tool agent.Tool, gate Gate) agent.Tool {
 		}
 		return nil
 	}
-	return tool
 }
 
 // OpenCalls returns the calls of the current step that had no result when the step was taken up, in their order.

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
 	"github.com/vigil/vigil/pkg/subagent"
 )
 
@@ -21,9 +23,32 @@ type equipment struct {
 	onDemand tool.OnDemand
 	// rare holds tools by their topic.
 	rare map[string][]agent.Tool
+	// forms holds further forms, by their tool's name.
+	forms map[string][]llm.Form
 	// fitting is the middleware next to the model.
 	middleware, fitting []agent.Middleware
 	wrappers            []func(agent.Tool) agent.Tool
+	hooks               hooks
+}
+
+// hooks are called around each request to the model.
+type hooks struct {
+	before []func(context.Context, llm.Request) context.Context
+	after  []func(llm.Reply)
+}
+
+func (h hooks) around(next llm.Model) llm.Model {
+	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+		for _, f := range h.before {
+			ctx = f(ctx, req)
+		}
+		if reply, err = next.Generate(ctx, req); err == nil {
+			for _, f := range h.after {
+				f(reply)
+			}
+		}
+		return reply, err
+	})
 }
 
 func (e *equipment) allTools() []agent.Tool { return slices.Concat(e.tools, e.onDemand.Tools()) }
@@ -53,15 +78,14 @@ func (a *active) equip(ctx context.Context) error {
 		confinement.Gate = a.askingNobody
 	}
 	wrappers := slices.Concat(added.wrappers, confinement.Wrappers)
-	for i := range tools {
-		for _, wrap := range wrappers {
-			tools[i] = wrap(tools[i])
-		}
-		tools[i] = a.gated(tools[i], confinement.Gate)
-	}
 	slices.SortFunc(tools, func(x, y agent.Tool) int { return cmp.Compare(x.Name, y.Name) })
+	for i := range tools {
+		tools[i].Forms = append(slices.Clip(tools[i].Forms), added.forms[tools[i].Name]...)
+		wrapCalls(&tools[i], wrappers)
+		a.gateCalls(&tools[i], confinement.Gate)
+	}
 
-	built := agent.Agent{Name: a.As.Agent.ID, Model: a.Model, MaxSteps: a.As.Agent.MaxSteps}
+	built := agent.Agent{Name: a.As.Agent.ID, Model: a.Model.Model, MaxSteps: a.As.Agent.MaxSteps}
 	if a.Props.Explorer {
 		built = subagent.Explorer(a.Model, nil)
 	}
@@ -69,16 +93,31 @@ func (a *active) equip(ctx context.Context) error {
 	built.Tools = tools
 	own := []agent.Middleware{
 		a.masking(), {Tool: a.once}, a.parking.middleware(), a.parkedChildren.middleware(), added.onDemand.Middleware(),
+		{Model: added.hooks.around},
 	}
 	built.Middleware = slices.Concat(own, added.middleware, added.fitting, confinement.Middleware)
 	a.loop.Agent = built
 	return nil
 }
 
+// wrapCalls puts the wrappers around a tool anew for each call, since a run calls few of its tools.
+func wrapCalls(tool *agent.Tool, wrappers []func(agent.Tool) agent.Tool) {
+	run := tool.Run
+	tool.Run = func(ctx context.Context, args json.RawMessage) (agent.Result, error) {
+		wrapped := *tool
+		wrapped.Run = run
+		for _, wrap := range wrappers {
+			wrapped = wrap(wrapped)
+		}
+		return wrapped.Run(ctx, args)
+	}
+}
+
 func (a *active) runFeatures(ctx context.Context, listing bool) (*equipment, error) {
-	added := &equipment{rare: map[string][]agent.Tool{}}
-	builder := func() *Builder { return &Builder{Handle: a.handle(), Listing: listing, active: a, added: added} }
-	own := builder()
+	added := &equipment{rare: map[string][]agent.Tool{}, forms: map[string][]llm.Form{}}
+	own := &Builder{Handle: a.handle(), Listing: listing, active: a, added: added}
+	defer func() { own.added = nil }() // Tools keep the Builder, and would keep all that with it.
+	settled := *own.Handle
 	if !a.probing {
 		own.Offer(a.messageTool())
 		own.offerRare("background runs", a.runsTool())
@@ -88,9 +127,10 @@ func (a *active) runFeatures(ctx context.Context, listing bool) (*equipment, err
 		own.Offer(a.askTool())
 	}
 	for _, feature := range a.Setup.Features {
-		if err := feature(ctx, builder()); err != nil {
+		if err := feature(ctx, own); err != nil {
 			return nil, err
 		}
+		*own.Handle = settled
 	}
 	for _, topic := range slices.Sorted(maps.Keys(added.rare)) {
 		if added.onDemand.Empty() {

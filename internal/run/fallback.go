@@ -11,25 +11,17 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
 // FallbackNotices gives one notice for each cause, across restarts, and one when the model is back.
 func FallbackNotices(out *outbox.Outbox) Feature {
 	return func(_ context.Context, run *Builder) error {
-		run.Use(agent.Middleware{Model: func(next llm.Model) llm.Model {
-			return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-				reply, err := next.Generate(ctx, req)
-				if err != nil {
-					return reply, err
-				}
-				if err := tellOwner(out, run.Handle, reply.Model); err != nil { // The next reply tries again.
-					run.Log.Error("a notice about a model could not be stored", zap.Error(err))
-				}
-				return reply, nil
-			})
-		}})
+		run.AfterReply(func(reply llm.Reply) {
+			if err := tellOwner(out, run.Handle, reply.Model); err != nil { // The next reply tries again.
+				run.Log.Error("a notice about a model could not be stored", zap.Error(err))
+			}
+		})
 		return nil
 	}
 }

@@ -63,10 +63,26 @@ func (b *Builder) Instruct(section string) {
 // Use adds middleware, which must not depend on its place among other Features'. Secrets are masked outside it.
 func (b *Builder) Use(m agent.Middleware) { b.added.middleware = append(b.added.middleware, m) }
 
-// Wrap changes each of the run's tools, whoever offers it. Unlike middleware, a wrapped Run is reached only by
-// a call that has passed its gate.
+// BeforeRequest has f give each request to the model its context.
+// Unlike middleware, it does not stay on the stack of a run that waits for its model.
+func (b *Builder) BeforeRequest(f func(context.Context, llm.Request) context.Context) {
+	b.added.hooks.before = append(b.added.hooks.before, f)
+}
+
+// AfterReply has f see each of the model's replies.
+func (b *Builder) AfterReply(f func(llm.Reply)) {
+	b.added.hooks.after = append(b.added.hooks.after, f)
+}
+
+// Wrap changes the Run of each of the run's tools, whoever offers it. Unlike middleware, a wrapped Run is reached only
+// by a call that has passed its gate.
 func (b *Builder) Wrap(wrap func(agent.Tool) agent.Tool) {
 	b.added.wrappers = append(b.added.wrappers, wrap)
+}
+
+// AddForm gives a tool one more form, whoever offers it.
+func (b *Builder) AddForm(tool string, form llm.Form) {
+	b.added.forms[tool] = append(b.added.forms[tool], form)
 }
 
 // Fit adds the middleware that makes a request fit its model, and so has to see it as it will be sent.
@@ -75,7 +91,9 @@ func (b *Builder) Fit(fit func(next llm.Model) llm.Model) {
 }
 
 // Conversation returns what the run sends to its model, for the Feature that keeps its history.
-func (b *Builder) Conversation() *Conversation { return b.active.conversation() }
+func (b *Builder) Conversation() *Conversation {
+	return &Conversation{Handle: b.Handle, active: b.active}
+}
 
 // Tools lists what the run can call by name, on demand or not. It is for middleware, and empty until the run executes.
 func (b *Builder) Tools() []agent.Tool { return withoutHelpers(b.active.loop.Agent.Tools) }

@@ -14,7 +14,7 @@ import (
 )
 
 // Handle is what a tool has of the run that calls it.
-// Each Feature has its own copy of the Facts, so none can change what another is given.
+// The Features share a copy of the Facts. It is put back after each, so none can change what another is given.
 type Handle struct {
 	Facts
 	Actions

@@ -26,7 +26,7 @@ type Confinement struct {
 	Files   *sandbox.Files
 	// Gate decides each call of each tool.
 	Gate Gate
-	// Wrappers are applied in order to every tool, after the last Feature.
+	// Wrappers are applied in order to the Run of every tool, after those of Features.
 	Wrappers []func(agent.Tool) agent.Tool
 	// Middleware lies inside that of all Features, and so sees each call as it is made.
 	Middleware []agent.Middleware

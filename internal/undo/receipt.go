@@ -11,20 +11,17 @@ import (
 	"github.com/vigil/vigil/internal/model/guided"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
 const maxReceipt = 20
 
 // receipts lets a guided model end its answer with what the ledger has of its run.
-func (u *Undoer) receipts(run *run.Handle) agent.Middleware {
-	changes := func() ([]string, error) { return u.receipt(run) }
-	return agent.Middleware{Model: func(next llm.Model) llm.Model {
-		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-			return next.Generate(guided.WithChanges(ctx, changes), req)
-		})
-	}}
+func (u *Undoer) receipts(run *run.Builder) {
+	changes := func() ([]string, error) { return u.receipt(run.Handle) }
+	run.BeforeRequest(func(ctx context.Context, _ llm.Request) context.Context {
+		return guided.WithChanges(ctx, changes)
+	})
 }
 
 // receipt has a line for each thing that a run and its descendants have changed.

@@ -306,7 +306,7 @@ func (u *Undoing) leaveRest(changes []store.Change, failure error) error {
 
 // Feature offers the undo tool in chats. It acts within its call, so that the model can go on from the restored state.
 func (u *Undoer) Feature(_ context.Context, run *run.Builder) error {
-	run.Use(u.receipts(run.Handle))
+	u.receipts(run)
 	if !run.Props.Attended {
 		return nil
 	}

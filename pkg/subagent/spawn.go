@@ -3,6 +3,7 @@ package subagent
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -47,14 +48,23 @@ var spawnSchema = sync.OnceValue(func() *jsonschema.Schema {
 	return schema
 })
 
+// schemasByTargets saves building a schema for each run. Its keys are the lists of ids, quoted.
+var schemasByTargets sync.Map
+
 // schemaWith lists the targets' ids in the schema, since a small model makes one up unless its server holds it to them.
 // The list only advises: any other id still reaches start, whose refusal can say why.
 func schemaWith(targets []Type) json.RawMessage {
-	schema := spawnSchema().CloneSchemas()
-	property := schema.Properties["target_agent_id"]
+	var ids []any
 	for _, target := range targets {
-		property.Enum = append(property.Enum, target.Name)
+		ids = append(ids, target.Name)
 	}
+	key := fmt.Sprintf("%q", ids)
+	if known, ok := schemasByTargets.Load(key); ok {
+		return known.([]byte)
+	}
+	schema := spawnSchema().CloneSchemas()
+	schema.Properties["target_agent_id"].Enum = ids
 	data, _ := json.Marshal(schema) // It holds only strings.
+	schemasByTargets.Store(key, data)
 	return data
 }

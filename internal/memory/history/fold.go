@@ -6,7 +6,6 @@ import (
 
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/pkg/agent"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -101,16 +100,16 @@ func ownWords(step store.Step) store.Step {
 	return step
 }
 
-// withStubForm lets a small model open the latest stub, by a choice that needs no argument.
-func (k *keeper) withStubForm(tool agent.Tool) agent.Tool {
-	if tool.Name == run.UnfoldTool && k.past.latestStub != "" {
-		tool.Forms = append(slices.Clip(tool.Forms), llm.Form{
-			Name:    "open_report",
-			Purpose: "the user asks about or agrees to a report or answer that is not shown",
-			Example: "Tell me more about the second one",
-			Effect:  llm.Reads,
-			Fixed:   map[string]string{"query": k.past.latestStub},
-		})
+// addStubForm lets a small model open the latest stub, by a choice that needs no argument.
+func (k *keeper) addStubForm(b *run.Builder) {
+	if k.past.latestStub == "" {
+		return
 	}
-	return tool
+	b.AddForm(run.UnfoldTool, llm.Form{
+		Name:    "open_report",
+		Purpose: "the user asks about or agrees to a report or answer that is not shown",
+		Example: "Tell me more about the second one",
+		Effect:  llm.Reads,
+		Fixed:   map[string]string{"query": k.past.latestStub},
+	})
 }

@@ -54,7 +54,7 @@ func Feature(_ context.Context, run *run.Builder) error {
 		return nil
 	}
 	k, err := newKeeper(run.Conversation())
-	run.Wrap(k.withStubForm)
+	k.addStubForm(run)
 	run.Fit(func(next llm.Model) llm.Model {
 		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 			return k.generate(ctx, next, req)

@@ -35,14 +35,15 @@ const (
 	maxErrorBytes  = 64 << 10
 )
 
-// transport keeps a waiting stream small, as there may be a thousand of them.
+// transport keeps a waiting stream small, as there may be a thousand of them. It keeps a connection for each, which
+// would otherwise dial again at every step.
 var transport = &http.Transport{
 	Proxy:               http.ProxyFromEnvironment,
 	DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
 	TLSHandshakeTimeout: 15 * time.Second,
 	ForceAttemptHTTP2:   true,
 	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	MaxIdleConnsPerHost: 32,
+	MaxIdleConnsPerHost: 1024,
 	IdleConnTimeout:     time.Minute,
 	DisableCompression:  true,
 	ReadBufferSize:      2 << 10,

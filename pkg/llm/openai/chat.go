@@ -77,43 +77,49 @@ func Chat(endpoint llm.Endpoint) llm.Model {
 // staleChatReasoning is how services, and those behind OpenRouter, refuse reasoning that is sent back.
 var staleChatReasoning = []string{"reasoning", "thinking", "signature", "encrypted"}
 
-func (c *chat) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
-	var extras chatExtras
-	attempt := func(messages []llm.Message) (err error) {
-		req.Messages = messages
-		reply, extras, err = c.adjusting(ctx, req)
-		return err
+// chatExchange is one call of Generate, with the outcome of its latest attempt.
+type chatExchange struct {
+	*chat
+	req    llm.Request
+	reply  llm.Reply
+	extras chatExtras
+}
+
+func (c *chat) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	x := &chatExchange{chat: c, req: req}
+	anew, err := wire.WithoutStale(req.Messages, c.source, staleChatReasoning, func(messages []llm.Message) error {
+		x.req.Messages = messages
+		return x.adjusting(ctx)
+	})
+	x.extras.Anew = anew
+	if err == nil && !x.extras.empty() {
+		x.reply.Message.Opaque = wire.Pack(c.source, x.extras)
 	}
-	anew, err := wire.WithoutStale(req.Messages, c.source, staleChatReasoning, attempt)
-	extras.Anew = anew
-	if err == nil && !extras.empty() {
-		reply.Message.Opaque = wire.Pack(c.source, extras)
-	}
-	return reply, err
+	return x.reply, err
 }
 
 // adjusting repeats a request for as long as refusals reveal quirks.
-func (c *chat) adjusting(ctx context.Context, req llm.Request) (llm.Reply, chatExtras, error) {
+func (x *chatExchange) adjusting(ctx context.Context) error {
 	secondChance := true
 	for {
-		tried := quirks(c.quirks.Load())
-		reply, extras, err := c.attempt(ctx, req, tried)
+		tried := quirks(x.quirks.Load())
+		err := x.attempt(ctx, tried)
 		switch learnt := quirkBehind(err); {
 		case learnt != 0 && !tried.has(learnt):
-			c.quirks.Or(uint32(learnt))
+			x.quirks.Or(uint32(learnt))
 		case secondChance && wire.Says(err, "output_parse_failed"): // Groq could not read what the model wrote.
 			secondChance = false
 		default:
-			return reply, extras, err
+			return err
 		}
 	}
 }
 
-func (c *chat) attempt(ctx context.Context, req llm.Request, q quirks) (llm.Reply, chatExtras, error) {
-	stream := chatStream{client: &c.Client}
-	reply, err := c.Attempt(ctx, req, func(draft *wire.Draft) error {
+func (x *chatExchange) attempt(ctx context.Context, q quirks) (err error) {
+	stream := chatStream{client: &x.Client}
+	x.reply, err = x.Attempt(ctx, x.req, func(draft *wire.Draft) error {
 		stream.draft = draft
-		err := c.send(ctx, c.request(req, q), &stream)
+		err := x.send(ctx, x.request(x.req, q), &stream)
 		// Groq checks calls itself, and refuses the whole request over a faulty one.
 		refusal, ok := errors.AsType[*llm.Error](err)
 		if ok && wire.Says(err, "tool_use_failed") && quirkBehind(err)&^q == 0 {
@@ -122,8 +128,9 @@ func (c *chat) attempt(ctx context.Context, req llm.Request, q quirks) (llm.Repl
 		}
 		return err
 	})
-	stream.kept.Details = joinDetails(stream.kept.Details)
-	return reply, stream.kept, err
+	x.extras = stream.kept
+	x.extras.Details = joinDetails(x.extras.Details)
+	return err
 }
 
 func (c *chat) send(ctx context.Context, body chatRequest, into *chatStream) error {
