@@ -19,6 +19,7 @@ import (
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/channel/attachments"
+	"github.com/vigil/vigil/internal/channel/endpoint"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/channel/terminal"
@@ -83,6 +84,7 @@ type Daemon struct {
 	traces    *trace.Keeper
 	terminal  *terminal.Channel
 	webChat   *webchat.Channel
+	endpoint  *endpoint.Channel
 	sessions  *page.Sessions
 	browsers  *browser.Pool
 	// parts follow the config, and are replaced when it changes.

@@ -104,6 +104,8 @@ func (d *Daemon) channel(name string) (chat.Channel, error) {
 		return d.terminal, nil
 	case chat.Web.Channel:
 		return d.webChat, nil
+	case config.APIChannel:
+		return d.endpoint, nil
 	}
 	if l := d.parts.Load().links[name]; l != nil {
 		return l.channel, nil
