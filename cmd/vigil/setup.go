@@ -22,10 +22,11 @@ import (
 func initCommand() *cobra.Command {
 	o := setup.Options{Bots: config.Channels{}, Serve: serveForPairing}
 	command := &cobra.Command{
-		Use: "init", Short: "Set up a model and a bot, or add a bot later", Args: cobra.NoArgs,
-		Long: "Set up a model and a bot, or add a bot later. An existing config is never overwritten.\n\n" +
-			"With --provider or a token, no question is asked. " +
-			"Give a secret as '${NAME}' to keep it\nout of the command line and the config.",
+		Use: "init", Short: "Set up a model, and add a chat platform now or later", Args: cobra.NoArgs,
+		Long: "Set up a model and a chat platform. Run it again to add another platform, or the endpoint\n" +
+			"for apps such as Open WebUI. An existing config is never overwritten.\n\n" +
+			"With --provider, --endpoint or a platform's flags, no question is asked.\n" +
+			"Give a secret as '${NAME}' to keep it out of the command line and the config.",
 		Example: `  vigil init --provider anthropic --telegram-token '${TELEGRAM_BOT_TOKEN}'`,
 		RunE: inHome(func(cmd *cobra.Command, home config.Home, _ []string) error {
 			return setup.Run(cmd.Context(), home, o, cmd.InOrStdin(), cmd.OutOrStdout())
@@ -38,12 +39,15 @@ func initCommand() *cobra.Command {
 		"the provider's key (default: its usual variable, unless --base-url is set)")
 	flags.StringVar(&o.Model.BaseURL, "base-url", "", "address of the model's API")
 	flags.StringVar(&o.Timezone, "timezone", "", "IANA time zone (default: the system's)")
-	flags.BoolVar(&o.NoCheck, "no-check", false, "do not try the key and the token")
+	flags.BoolVar(&o.NoCheck, "no-check", false, "do not try the model and the bots")
+	flags.BoolVar(&o.Endpoint, "endpoint", false, "serve other apps by OpenAI's API, and make a key for them")
+	flags.StringVar(&o.EndpointListen, "endpoint-listen", "",
+		"the endpoint's address and port (default: "+config.DefaultAPIListen+")")
 	for _, p := range channel.Platforms {
 		bot := p.NewSettings()
 		o.Bots[p.Name] = bot
 		for _, field := range bot.Fields() {
-			flags.StringVar(field.Value, p.Name+"-"+strings.ReplaceAll(field.Key, "_", "-"), "", field.Help)
+			flags.StringVar(field.Value, setup.Flag(p.Name, field), "", field.Help)
 		}
 		flags.StringSliceVar(bot.Users(), p.Name+"-allow", nil,
 			"ids of users to let in instead of pairing, the owner first")

@@ -9,6 +9,9 @@ import (
 // APIChannel is the first part of the endpoint's addresses: api:AGENT is its user, and api:AGENT:ID a conversation.
 const APIChannel = "api"
 
+// PlainModel is the endpoint's model for titles and the like, which has no tools. No agent's id has a dot.
+const PlainModel = "vigil.plain"
+
 // DefaultAPIListen is where the endpoint listens unless the config says otherwise.
 const DefaultAPIListen = "127.0.0.1:8790"
 

@@ -80,10 +80,11 @@ type Kind string
 
 // The kinds. A key has no check, since nobody knows which request with it would be harmless.
 const (
-	ModelKind   Kind = "model"
-	BotKind     Kind = "bot"
-	AccountKind Kind = "account"
-	KeyKind     Kind = "key"
+	ModelKind    Kind = "model"
+	BotKind      Kind = "bot"
+	AccountKind  Kind = "account"
+	KeyKind      Kind = "key"
+	EndpointKind Kind = "api"
 )
 
 // Check tries one connection, and changes nothing there. Its error may hold a secret.
@@ -99,7 +100,7 @@ type Outcome struct {
 	Advice []platform.Advice
 }
 
-// Checks has a check for each model, bot, mailbox, way of sending and calendar.
+// Checks has a check for each model, bot, mailbox, way of sending and calendar, and for the endpoint.
 func Checks(cfg *config.Config) (checks []Check) {
 	for _, m := range cfg.Models {
 		checks = append(checks, Check{ModelKind, "model " + m.Name, func(ctx context.Context) (Outcome, error) {
@@ -119,6 +120,9 @@ func Checks(cfg *config.Config) (checks []Check) {
 			id, err := identify(ctx, channel.Settings, cfg.Home.ChannelFolder(name))
 			return Outcome{"the bot is @" + id.Name, id.Advice}, err
 		}})
+	}
+	if cfg.API.Address() != "" {
+		checks = append(checks, endpointCheck(cfg))
 	}
 	return append(checks, accountChecks(cfg, signin.Store{Home: cfg.Home}, false)...)
 }

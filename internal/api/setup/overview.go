@@ -21,7 +21,7 @@ type Overview struct {
 	Platforms []Platform         `json:"platforms"`
 }
 
-// Item is a model, a bot, a part of an account or a key.
+// Item is a model, a bot, the endpoint, a part of an account or a key.
 type Item struct {
 	Kind   connect.Kind `json:"kind"`
 	Name   string       `json:"name"`

@@ -25,6 +25,7 @@ var (
 	Check     = probe[api.None, []Health]("setup_check")
 	SaveModel = probe[Model, Done]("setup_model")
 	SaveBot   = probe[Bot, Done]("setup_bot")
+	SaveAPI   = probe[Endpoint, Done]("setup_api")
 	SaveKey   = probe[Key, Done]("setup_key")
 	Find      = probe[Address, connect.Plan]("setup_find")
 	// SaveAccount answers with a link if the account has to be signed in. AwaitSignIn then has the outcome.
@@ -36,7 +37,7 @@ var (
 // Operations lists them for the page.
 var Operations = []api.Info{
 	Show.Info, Check.Info, SaveModel.Info, SaveBot.Info, SaveKey.Info, Find.Info, SaveAccount.Info, AwaitSignIn.Info,
-	Paste.Info,
+	Paste.Info, SaveAPI.Info,
 }
 
 func probe[Req, Res any](name string) api.Op[Req, Res] {
@@ -62,6 +63,12 @@ type Model struct {
 type Bot struct {
 	Platform string            `json:"platform"`
 	Values   map[string]string `json:"values"`
+}
+
+// Endpoint is the OpenAI-compatible endpoint. The page makes its key, so that none has to come out.
+type Endpoint struct {
+	Listen string `json:"listen"`
+	Key    string `json:"key"`
 }
 
 // Key is an API key, and the hosts that may get it, with commas or spaces between them.
@@ -91,6 +98,7 @@ func Client(home config.Home, apply func(context.Context) error) api.Client {
 	handle(s, Check, s.check)
 	handle(s, SaveModel, s.saveModel)
 	handle(s, SaveBot, s.saveBot)
+	handle(s, SaveAPI, s.saveEndpoint)
 	handle(s, SaveKey, s.saveKey)
 	handle(s, Find, s.find)
 	handle(s, SaveAccount, s.saveAccount)
@@ -173,6 +181,11 @@ func (s *service) saveBot(ctx context.Context, r Bot) (Done, error) {
 		lines = append(lines, advice.Text)
 	}
 	return s.saved(ctx, strings.Join(lines, "\n"), err)
+}
+
+func (s *service) saveEndpoint(ctx context.Context, r Endpoint) (Done, error) {
+	text, err := connect.SaveEndpoint(s.home, config.API{Listen: typed(r.Listen), Key: typed(r.Key)})
+	return s.saved(ctx, text, err)
 }
 
 func (s *service) saveKey(ctx context.Context, r Key) (Done, error) {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/memory/history"
 	"github.com/vigil/vigil/internal/run"
@@ -64,12 +65,13 @@ func (r *rig) wire(h *runstest.Host) []func(context.Context) error {
 		TerminalAttached: func() bool { return false },
 	}
 	r.api = api
+	unattached := terminal.NewChannel()
 	h.Outbox.Channel = func(name string) (chat.Channel, error) {
 		switch name {
 		case config.APIChannel:
 			return api, nil
 		case chat.Terminal.Channel:
-			return nil, &chat.RateLimitError{Wait: time.Hour}
+			return unattached, nil
 		}
 		return h.Chat, nil
 	}
@@ -487,7 +489,7 @@ func TestChoresUseNoToolsOrHistoryAndAreMetered(t *testing.T) {
 			talk("### Task:\nName this chat.\n<chat_history>\nUSER: moons\n</chat_history>"),
 			talk("Give a title.\n\nConversation:\nUser: moons\nAI: They orbit."),
 			with(talk("Ein Titel, bitte.\nNutzer: tides\nBot: Re tides"), "stream", true),
-			with(talk("tides", "Re tides", "Give this a title."), "model", plainModel),
+			with(talk("tides", "Re tides", "Give this a title."), "model", config.PlainModel),
 		}
 		for _, chore := range chores {
 			answer := r.ask(chore)

@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	// plainModel asks for such an answer outright. No agent's id has a dot.
-	plainModel = "vigil.plain"
 	// recentExchanges are kept, each with quotedLength bytes from the start of its answer.
 	recentExchanges = 64
 	quotedLength    = 200

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -75,7 +76,7 @@ func (c *Channel) complete(out *response, r *http.Request) error {
 		return err
 	}
 	out.answers(req)
-	if req.Model == plainModel || c.isChore(req) {
+	if req.Model == config.PlainModel || c.isChore(req) {
 		return c.answerPlainly(r.Context(), req, out)
 	}
 	return c.converse(r.Context(), req, out)
@@ -102,7 +103,7 @@ func (c *Channel) models() (models []modelEntry) {
 			ids = append(ids, agent.ID)
 		}
 	}
-	for _, id := range append(ids, plainModel) {
+	for _, id := range append(ids, config.PlainModel) {
 		models = append(models, modelEntry{ID: id, Object: "model", OwnedBy: "vigil"})
 	}
 	return models

@@ -60,7 +60,7 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 		}
 	}
 	fmt.Fprintln(out, "\nThat was the tour. With a model of your own, `vigil` opens the chat, "+
-		"`vigil dashboard` the page, and `vigil init` adds Telegram or Discord.")
+		"`vigil dashboard` the page, and `vigil init` adds a chat platform.")
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/channel"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/connect"
 )
@@ -53,35 +54,54 @@ func (g *guide) askTimezone() error {
 	return err
 }
 
-// askBot sets up at most one of the platforms that have no bot yet.
-func (g *guide) askBot(free config.Channels) (chosen config.Channels, err error) {
-	if len(free) == 0 {
+// askBot sets up at most one of the platforms that have no bot yet, or else the endpoint.
+func (g *guide) askBot(free config.Channels, offerEndpoint bool) (chosen config.Channels, err error) {
+	names := slices.Sorted(maps.Keys(free))
+	if offerEndpoint {
+		g.say("%s", endpointHelp)
+		names = append(names, config.APIChannel)
+	}
+	if len(names) == 0 {
 		return nil, nil
 	}
-	choices, name := strings.Join(slices.Sorted(maps.Keys(free)), ", ")+" or none", "none"
+	choices, name := strings.Join(names, ", ")+" or none", "none"
 	err = g.until(func() error {
 		answer := strings.ToLower(g.ask("Chat platform ("+choices+")", name))
-		bot, known := free[answer]
-		chosen = nil
+		chosen, g.Endpoint, g.api = nil, false, config.API{}
 		if answer == "none" {
 			return nil
 		}
-		if !known {
+		if !slices.Contains(names, answer) {
 			return fmt.Errorf("choose %s", choices)
 		}
 		name = answer
-		g.say("%s", channel.Named(name).SetupHelp)
-		for _, field := range bot.Fields() {
-			switch {
-			case field.Question == "":
-			case field.Secret:
-				*field.Value = g.askSecret(field.Question, connect.Variable(field.Variable))
-			default:
-				*field.Value = g.ask(field.Question, cmp.Or(*field.Value, connect.Variable(field.Variable)))
-			}
+		if name == config.APIChannel {
+			return g.askEndpoint()
 		}
-		chosen = config.Channels{name: bot}
+		chosen = config.Channels{name: free[name]}
+		if err := g.askFields(name, free[name]); err != nil {
+			return err
+		}
 		return g.checkBots(chosen)
 	})
 	return chosen, err
+}
+
+// askFields asks for a bot's required settings. On a second try it offers the earlier answers that are no secrets.
+func (g *guide) askFields(name string, bot platform.Settings) error {
+	g.say("%s", channel.Named(name).SetupHelp)
+	for _, field := range bot.Fields() {
+		switch {
+		case field.Question == "":
+			continue
+		case field.Secret:
+			*field.Value = g.askSecret(field.Question, connect.Variable(field.Variable))
+		default:
+			*field.Value = g.ask(field.Question, cmp.Or(*field.Value, connect.Variable(field.Variable)))
+		}
+		if *field.Value == "" {
+			return fmt.Errorf("%s is needed", field.Help)
+		}
+	}
+	return nil
 }

@@ -11,19 +11,23 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/connect"
 )
 
-// Options are the command's flags. With a provider or a token among them, no question is asked.
+// Options are the command's flags. With a provider, a bot or the endpoint among them, no question is asked.
 // A secret may be "${NAME}", which is checked by its value and written as it stands.
 type Options struct {
 	Model    config.Model
 	Timezone string
 	// Bots has the flags of each platform, by its name.
 	Bots config.Channels
+	// Endpoint turns the OpenAI-compatible endpoint on, as does an address for it to listen on.
+	Endpoint       bool
+	EndpointListen string
 	// NoCheck contacts nobody.
 	NoCheck bool
 	// Serve starts a daemon to hear a pairing code, and returns the function that waits for its end, or nil if
@@ -38,6 +42,7 @@ type guide struct {
 	given        config.Model
 	lastProvider string
 	search       config.Search
+	api          config.API
 	home         config.Home
 	// identified holds the bots that their platforms have accepted, by the platform's name.
 	identified map[string]platform.Bot
@@ -49,7 +54,8 @@ func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.
 		dialogue: newDialogue(ctx, in, out), Options: o, given: o.Model, home: home,
 		identified: map[string]platform.Bot{},
 	}
-	scripted := o.Model.Provider != ""
+	g.Endpoint = o.Endpoint || o.EndpointListen != ""
+	scripted := o.Model.Provider != "" || g.Endpoint
 	for _, bot := range o.Bots {
 		scripted = scripted || requested(bot)
 	}
@@ -62,6 +68,9 @@ func Run(ctx context.Context, home config.Home, o Options, in io.Reader, out io.
 		added, err = g.extend(present, scripted)
 	default:
 		return fmt.Errorf("%w\nInit never overwrites a config: correct this one, or move it away", err)
+	}
+	if err == nil {
+		err = g.saveEndpoint()
 	}
 	for _, name := range slices.Sorted(maps.Keys(added)) {
 		if err == nil && len(*added[name].Users()) == 0 {
@@ -86,7 +95,7 @@ func (g *guide) create(scripted bool) (bots config.Channels, err error) {
 		err = g.checkModel()
 	}
 	if err == nil {
-		bots, err = g.bots(nil, scripted)
+		bots, err = g.bots(&config.Config{}, scripted)
 	}
 	if err == nil {
 		err = g.chooseSearch(scripted)
@@ -103,12 +112,12 @@ func (g *guide) create(scripted bool) (bots config.Channels, err error) {
 
 func (g *guide) extend(present *config.Config, scripted bool) (config.Channels, error) {
 	if m := g.Model; cmp.Or(m.Provider, m.Model, m.APIKey, m.BaseURL, g.Timezone) != "" {
-		return nil, fmt.Errorf("%s exists, and init only adds a bot to it; edit it, or move it away to start afresh",
-			g.home.ConfigFile())
+		return nil, fmt.Errorf("%s exists, and init only adds a bot or the endpoint to it; "+
+			"edit it, or move it away to start afresh", g.home.ConfigFile())
 	}
 	g.say("%s exists, and keeps its settings.", g.home.ConfigFile())
 	g.Model = config.Model{Provider: "llama.cpp"} // A draft needs some model for its bot to be checked.
-	bots, err := g.bots(present.Channels, scripted)
+	bots, err := g.bots(present, scripted)
 	if err != nil || len(bots) == 0 {
 		return nil, err
 	}
@@ -119,10 +128,15 @@ func (g *guide) extend(present *config.Config, scripted bool) (config.Channels, 
 	return bots, nil
 }
 
-// bots returns the new bots by platform, each of them checked.
-func (g *guide) bots(present config.Channels, scripted bool) (config.Channels, error) {
+// bots returns the new bots by platform, each of them checked, and settles whether the endpoint is added.
+func (g *guide) bots(present *config.Config, scripted bool) (config.Channels, error) {
+	hasEndpoint := present.API.Address() != ""
+	if g.Endpoint && hasEndpoint {
+		return nil, fmt.Errorf("the endpoint is on already; its address and key are under api in %s",
+			g.home.ConfigFile())
+	}
 	free := maps.Clone(g.Bots)
-	for _, name := range slices.Sorted(maps.Keys(present)) {
+	for _, name := range slices.Sorted(maps.Keys(present.Channels)) {
 		if free[name] != nil && requested(free[name]) {
 			return nil, fmt.Errorf("there is a %s bot already; to change it, edit channels.%[1]s in %s", name,
 				g.home.ConfigFile())
@@ -130,10 +144,43 @@ func (g *guide) bots(present config.Channels, scripted bool) (config.Channels, e
 		delete(free, name)
 	}
 	if !scripted {
-		return g.askBot(free)
+		return g.askBot(free, !hasEndpoint)
 	}
 	maps.DeleteFunc(free, func(_ string, bot platform.Settings) bool { return !requested(bot) })
+	for _, name := range slices.Sorted(maps.Keys(free)) {
+		if err := complete(name, free[name]); err != nil {
+			return nil, err
+		}
+	}
+	if g.Endpoint {
+		if err := g.checkEndpoint(); err != nil {
+			return nil, err
+		}
+	}
 	return free, g.checkBots(free)
+}
+
+// Flag names init's flag for one of a platform's fields, without the dashes in front.
+func Flag(platformName string, field platform.Field) string {
+	return platformName + "-" + strings.ReplaceAll(field.Key, "_", "-")
+}
+
+// complete takes a required setting that has no flag from its usual variable, and names the flags that are missing.
+func complete(name string, bot platform.Settings) error {
+	var missing []string
+	for _, field := range bot.Fields() {
+		if field.Question == "" {
+			continue
+		}
+		*field.Value = cmp.Or(*field.Value, connect.Variable(field.Variable))
+		if *field.Value == "" {
+			missing = append(missing, fmt.Sprintf("--%s (%s)", Flag(name, field), field.Help))
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("a %s bot also needs %s", name, strings.Join(missing, " and "))
+	}
+	return nil
 }
 
 // requested reports whether the flags ask for a bot, which they do by giving one of its required settings.
@@ -143,7 +190,7 @@ func requested(bot platform.Settings) bool {
 
 // draft is the config as it would be written.
 func (g *guide) draft(bots config.Channels) *config.Config {
-	cfg := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}, Channels: bots}
+	cfg := &config.Config{Timezone: g.Timezone, Models: []config.Model{g.Model}, Channels: bots, API: g.api}
 	cfg.Tools.Web.Search = g.search
 	return cfg
 }

@@ -16,11 +16,16 @@ export function AccountForm({ onDone, onCancel }) {
   /** @param {Values} values */
   const submit = async ({ address = "" }) => setPlan(await attempt("setup_find", { address: address.trim() }));
   return html`<${Form} action="Find its servers" submit=${submit} onCancel=${onCancel}>
-    <${Field} label="Mail address" name="address" inputmode="email" placeholder="ann@example.com" required hint="An address that is connected already gets a new login." />
+    <${Field} label="Mail address" name="address" inputmode="email" placeholder="ann@example.com" required
+      hint="An address that is connected already gets a new login." />
   <//>`;
 }
 
-/** withValues puts a form's values in an account. The app's are named "oauth.KEY". @param {Account} account @param {Values} values */
+/**
+ * withValues puts a form's values in an account. The app's are named "oauth.KEY".
+ * @param {Account} account
+ * @param {Values} values
+ */
 function withValues(account, { way: _, write, password = "", ...values }) {
   /** @type {Account} */
   const filled = { ...account, oauth: { ...account.oauth }, password, write: Boolean(write) };
@@ -38,8 +43,8 @@ function Login({ plan, onDone, onCancel }) {
   const way = plan.ways[chosen];
   if (!way) return null;
   const { account } = way;
-  const app = account.oauth;
-  const microsoft = app.provider === "microsoft";
+  const byApp = Boolean(account.oauth.provider);
+  const titles = plan.ways.map(({ title }) => title);
   /** @param {Values} values */
   const submit = async (values) => {
     setSignIn({});
@@ -49,39 +54,75 @@ function Login({ plan, onDone, onCancel }) {
   };
   // The form stays during a sign-in, so that a refusal finds it as it was.
   return html`<div hidden=${Boolean(signIn.link)}>
-    <${Form} action=${app.provider ? "Sign in" : "Try it and save"} submit=${submit} onCancel=${onCancel}>
+    <${Form} action=${byApp ? "Sign in" : "Try it and save"} submit=${submit} onCancel=${onCancel}>
       <p tabindex="-1"><b>${account.address}</b><br />${plan.source}</p>
-      ${plan.ways.length > 1 && html`<${Choice} label="How to log in" name="way" options=${plan.ways.map(({ title }) => title)} chosen=${chosen} choose=${choose} />`}
+      ${titles.length > 1 &&
+        html`<${Choice} label="How to log in" name="way" options=${titles} chosen=${chosen} choose=${choose} />`}
       <div class="stack" key=${chosen}>
         ${way.steps.length > 0 && html`<ol>${way.steps.map((step) => html`<li><${Linked} text=${step} /></li>`)}</ol>`}
-        <fieldset class="stack">
-          <legend>The login goes to these servers</legend>
-          <${Field} label="Mail server (IMAP)" name="imap" value=${account.imap} />
-          ${(!microsoft || account.smtp) && html`<${Field} label="Sending server (SMTP)" name="smtp" value=${account.smtp} />`}
-          ${!microsoft && html`<${Field} label="Calendar address (CalDAV)" name="caldav" value=${account.caldav} />`}
-          <p class="muted">${microsoft ? "The calendar goes through Microsoft Graph, and so does sending." : "Leave out any that you do not want."}</p>
-        </fieldset>
-        ${app.provider ? html`
-          <${Field} label="Client id" name="oauth.client_id" value=${app.client_id} required />
-          ${microsoft
-            ? html`<${Field} label="Tenant id" name="oauth.tenant" value=${app.tenant} hint="Only for an app of one organisation." />`
-            : html`<${Field} label="Client secret" name="oauth.client_secret" secret hint=${app.client_id && "Leave it empty to keep the saved one."} />`}` : html`
-          <${Field} label="Login name" name="username" value=${account.username || account.address} />
-          <${Field} label="Login name for the calendar" name="calendar_user" value=${account.calendar_user} hint="Only if it differs." />
-          <${Field} label="Password" name="password" secret required />`}
-        <label class="tick"><input type="checkbox" name="write" defaultChecked=${account.write} />Vigil may write: sort mail, change events, and send mail that I approve</label>
-        <${More}>
-          <${Field} label="A certificate file to trust" name="ca_file" value=${account.ca_file} />
-          ${app.provider && html`
-            <${Field} label="Where the browser signs in" name="oauth.auth_url" value=${app.auth_url} />
-            <${Field} label="Where tokens come from" name="oauth.token_url" value=${app.token_url} />`}
-          ${microsoft && html`<${Field} label="Address of Microsoft Graph" name="oauth.graph_url" value=${app.graph_url} />`}
-        <//>
+        <${Servers} account=${account} />
+        <${byApp ? AppLogin : PasswordLogin} account=${account} />
+        <label class="tick">
+          <input type="checkbox" name="write" defaultChecked=${account.write} />
+          Vigil may write: sort mail, change events, and send mail that I approve
+        </label>
+        <${RareSettings} account=${account} />
       </div>
       <${Problem} error=${signIn.error} />
     <//>
   </div>
-  ${signIn.link && html`<${SignIn} link=${signIn.link} onDone=${onDone} back=${(/** @type {string} */ error) => setSignIn({ error })} />`}`;
+  ${signIn.link && html`<${SignIn} link=${signIn.link} onDone=${onDone}
+    back=${(/** @type {string} */ error) => setSignIn({ error })} />`}`;
+}
+
+/** @param {{account: Account}} props */
+function Servers({ account }) {
+  const microsoft = account.oauth.provider === "microsoft";
+  const hint = microsoft
+    ? "The calendar goes through Microsoft Graph, and so does sending."
+    : "Leave out any that you do not want.";
+  return html`<fieldset class="stack">
+    <legend>The login goes to these servers</legend>
+    <${Field} label="Mail server (IMAP)" name="imap" value=${account.imap} />
+    ${(!microsoft || account.smtp) &&
+      html`<${Field} label="Sending server (SMTP)" name="smtp" value=${account.smtp} />`}
+    ${!microsoft && html`<${Field} label="Calendar address (CalDAV)" name="caldav" value=${account.caldav} />`}
+    <p class="muted">${hint}</p>
+  </fieldset>`;
+}
+
+/** @param {{account: Account}} props */
+function AppLogin({ account: { oauth: app } }) {
+  const further = app.provider === "microsoft"
+    ? html`<${Field} label="Tenant id" name="oauth.tenant" value=${app.tenant}
+        hint="Only for an app of one organisation." />`
+    : html`<${Field} label="Client secret" name="oauth.client_secret" secret
+        hint=${app.client_id && "Leave it empty to keep the saved one."} />`;
+  return html`
+    <${Field} label="Client id" name="oauth.client_id" value=${app.client_id} required />
+    ${further}`;
+}
+
+/** @param {{account: Account}} props */
+function PasswordLogin({ account }) {
+  return html`
+    <${Field} label="Login name" name="username" value=${account.username || account.address} />
+    <${Field} label="Login name for the calendar" name="calendar_user" value=${account.calendar_user}
+      hint="Only if it differs." />
+    <${Field} label="Password" name="password" secret required />`;
+}
+
+/** @param {{account: Account}} props */
+function RareSettings({ account }) {
+  const app = account.oauth;
+  return html`<${More}>
+    <${Field} label="A certificate file to trust" name="ca_file" value=${account.ca_file} />
+    ${app.provider && html`
+      <${Field} label="Where the browser signs in" name="oauth.auth_url" value=${app.auth_url} />
+      <${Field} label="Where tokens come from" name="oauth.token_url" value=${app.token_url} />`}
+    ${app.provider === "microsoft" &&
+      html`<${Field} label="Address of Microsoft Graph" name="oauth.graph_url" value=${app.graph_url} />`}
+  <//>`;
 }
 
 /** @param {{link: string, onDone: Ends["onDone"], back: (error?: string) => void}} props */
@@ -95,12 +136,17 @@ function SignIn({ link, onDone, back }) {
       }
     };
     wait().catch((error) => open && back(error.message));
-    return () => { open = false; };
+    return () => {
+      open = false;
+    };
   }, [link]);
   /** @param {Values} values */
   const submit = ({ pasted }) => attempt("setup_paste", { link, pasted });
   return html`<${Form} action="Use this address" submit=${submit} onCancel=${() => back()}>
-    <div class="actions"><a class="button" href=${link} target="_blank" rel="noreferrer">Open the sign-in</a><span class="muted">This page goes on when you have finished there.</span></div>
+    <div class="actions">
+      <a class="button" href=${link} target="_blank" rel="noreferrer">Open the sign-in</a>
+      <span class="muted">This page goes on when you have finished there.</span>
+    </div>
     <${Field} label="If it ends at a page that does not load, paste that page's address" name="pasted" required />
   <//>`;
 }

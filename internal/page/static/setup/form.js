@@ -12,20 +12,26 @@ import { html, useLayoutEffect, useRef, useState } from "../ui.js";
 /** A local model may first have to load. In milliseconds. */
 const patience = 180_000;
 
-/** attempt runs an operation that tries something outside, and gives its result. @param {string} op @param {unknown} [value] */
+/**
+ * attempt runs an operation that tries something outside, and gives its result.
+ * @param {string} op
+ * @param {unknown} [value]
+ */
 export async function attempt(op, value) {
   return (await post(op, value, patience)).data;
 }
 
 /**
  * Form takes the keyboard when it opens. It shows a refusal beside its button, and keeps what was typed.
- * @param {{action: string, submit: (values: Values, button?: string) => Promise<void>, onCancel?: () => void, children?: Children, more?: Children}} props
+ * @param {{action: string, submit: (values: Values, button?: string) => Promise<void>, onCancel?: () => void,
+ *   children?: Children, more?: Children}} props
  */
 export function Form({ action, submit, onCancel, children, more }) {
   const [state, setState] = useState(/** @type {{busy?: boolean, error?: string}} */ ({}));
   const form = useRef(/** @type {HTMLFormElement | null} */ (null));
   useLayoutEffect(() => {
-    /** @type {HTMLElement | null | undefined} */ (form.current?.querySelector("[tabindex], a, input, select"))?.focus();
+    const first = form.current?.querySelector("[tabindex], a, input, select");
+    if (first instanceof HTMLElement) first.focus();
   }, []);
   useLayoutEffect(() => form.current?.querySelector(".problem")?.scrollIntoView({ block: "nearest" }), [state.error]);
   /** @param {SubmitEvent} event */
@@ -57,7 +63,8 @@ export function Form({ action, submit, onCancel, children, more }) {
 export function Field({ label, hint, value = "", secret, ...rest }) {
   return html`<label class="field">
     <b>${label}</b>
-    <input type=${secret ? "password" : "text"} defaultValue=${value} autocomplete=${secret ? "new-password" : "off"} autocapitalize="none" spellcheck=${false} ...${rest} />
+    <input type=${secret ? "password" : "text"} defaultValue=${value}
+      autocomplete=${secret ? "new-password" : "off"} autocapitalize="none" spellcheck=${false} ...${rest} />
     ${hint && html`<span class="muted">${hint}</span>`}
   </label>`;
 }
@@ -68,7 +75,9 @@ export function Choice({ label, name, options, chosen, choose }) {
   const onChange = (event) => choose(event.currentTarget.selectedIndex);
   return html`<label class="field">
     <b>${label}</b>
-    <select name=${name} onChange=${onChange}>${options.map((text, i) => html`<option selected=${i === chosen}>${text}</option>`)}</select>
+    <select name=${name} onChange=${onChange}>
+      ${options.map((text, i) => html`<option selected=${i === chosen}>${text}</option>`)}
+    </select>
   </label>`;
 }
 
@@ -77,7 +86,14 @@ export function More({ children }) {
   return html`<details><summary>More settings</summary><div class="stack">${children}</div></details>`;
 }
 
+/** A longer address is shown without its query, which may hold a whole manifest. */
+const longestShown = 200;
+
 /** Linked shows Vigil's own instructions, with their addresses as links. @param {{text: string}} props */
 export function Linked({ text }) {
-  return text.split(/(https:\/\/[a-z]\S*[\w/])/).map((part, i) => (i % 2 ? html`<a class="link" href=${part} target="_blank" rel="noreferrer">${part}</a>` : part));
+  return text.split(/(https:\/\/[a-z]\S*[\w/])/).map((part, i) => {
+    if (i % 2 === 0) return part;
+    const shown = part.length > longestShown ? `${part.split("?")[0]}?…` : part;
+    return html`<a class="link" href=${part} target="_blank" rel="noreferrer">${shown}</a>`;
+  });
 }

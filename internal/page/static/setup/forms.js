@@ -1,47 +1,103 @@
-// The forms for a model, a bot and a key.
+// The forms for a model, a bot, the endpoint and a key.
 
 import { html, useState } from "../ui.js";
 import { attempt, Choice, Field, Form, Linked, More } from "./form.js";
 
 /** @typedef {import("./form.js").Values} Values */
-/** @typedef {import("./form.js").Ends & {overview: import("./view.js").Overview}} Props */
+/** @typedef {import("./view.js").Overview} Overview */
+/** @typedef {import("./form.js").Ends & {overview: Overview}} Props */
 
 /** @param {Props} props */
 export function ModelForm({ overview: { providers, items }, onDone, onCancel }) {
-  const [chosen, choose] = useState(Math.max(0, providers.findIndex(({ key }) => key)));
+  const withKey = providers.findIndex(({ key }) => key);
+  const [chosen, choose] = useState(Math.max(0, withKey));
   const provider = providers[chosen];
   if (!provider) return null;
   /** @param {Values} values @param {string} [button] */
-  const submit = async (values, button) => onDone(await attempt("setup_model", button === "find" ? { timezone: values.timezone } : values));
-  const keyHint = provider.key ? `Leave it empty to use ${provider.key.slice(2, -1)}, which is set.` : "It is saved on Vigil's machine, and never shown again.";
-  return html`<${Form} action="Try it and save" submit=${submit} onCancel=${onCancel} more=${html`<button data-does="find" formnovalidate>Find one on this machine</button>`}>
-    <${Choice} label="Provider" name="provider" options=${providers.map(({ name }) => name)} chosen=${chosen} choose=${choose} />
-    <div class="stack" key=${provider.name}>
-      ${provider.asks_url && html`<${Field} label="Address of its OpenAI-compatible API" name="base_url" value=${provider.base_url} required />`}
-      ${provider.asks_key && html`<${Field} label="API key" name="key" secret required=${!provider.key && !provider.asks_url} hint=${keyHint} />`}
-      <${Field} label="Model" name="model" value=${provider.model} required />
-    </div>
-    ${items.length === 0 && html`<${Field} label="Time zone" name="timezone" value=${Intl.DateTimeFormat().resolvedOptions().timeZone} hint="Reminders and events go by it." />`}
+  const submit = async (values, button) => {
+    const answers = button === "find" ? { timezone: values.timezone } : values;
+    onDone(await attempt("setup_model", answers));
+  };
+  const find = html`<button data-does="find" formnovalidate>Find one on this machine</button>`;
+  const names = providers.map(({ name }) => name);
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return html`<${Form} action="Try it and save" submit=${submit} onCancel=${onCancel} more=${find}>
+    <${Choice} label="Provider" name="provider" options=${names} chosen=${chosen} choose=${choose} />
+    <${ProviderFields} key=${provider.name} provider=${provider} />
+    ${items.length === 0 &&
+      html`<${Field} label="Time zone" name="timezone" value=${zone} hint="Reminders and events go by it." />`}
   <//>`;
 }
 
-/** @param {Props} props */
-export function BotForm({ overview: { platforms }, onDone, onCancel }) {
-  const [chosen, choose] = useState(0);
+/** @param {{provider: import("./view.js").Provider}} props */
+function ProviderFields({ provider }) {
+  const keyHint = provider.key
+    ? `Leave it empty to use ${provider.key.slice(2, -1)}, which is set.`
+    : "It is saved on Vigil's machine, and never shown again.";
+  const needsKey = !provider.key && !provider.asks_url;
+  return html`<div class="stack">
+    ${provider.asks_url &&
+      html`<${Field} label="Address of its OpenAI-compatible API" name="base_url" value=${provider.base_url}
+        required />`}
+    ${provider.asks_key && html`<${Field} label="API key" name="key" secret required=${needsKey} hint=${keyHint} />`}
+    <${Field} label="Model" name="model" value=${provider.model} required />
+  </div>`;
+}
+
+/** BotForm starts at a platform that has no bot, since saving replaces one. @param {Props} props */
+export function BotForm({ overview: { platforms, items }, onDone, onCancel }) {
+  const taken = items.filter(({ kind }) => kind === "bot").map(({ name }) => name);
+  const names = platforms.map(({ name }) => name);
+  const firstFree = names.findIndex((name) => !taken.includes(name));
+  const [chosen, choose] = useState(Math.max(0, firstFree));
   const platform = platforms[chosen];
   if (!platform) return null;
   /** @param {Values} values */
   const submit = async ({ platform, ...values }) => onDone(await attempt("setup_bot", { platform, values }));
-  /** @param {boolean} required */
-  const fields = (required) => platform.fields.filter(({ question }) => Boolean(question) === required)
-    .map(({ key, question, help, secret }) => html`<${Field} label=${question || help} name=${key} secret=${secret} required=${required} />`);
   return html`<${Form} action="Try it and save" submit=${submit} onCancel=${onCancel}>
-    <${Choice} label="Platform" name="platform" options=${platforms.map(({ name }) => name)} chosen=${chosen} choose=${choose} />
-    <div class="stack" key=${platform.name}>
-      <p class="lines"><${Linked} text=${platform.help} /></p>
-      ${fields(true)}
-      ${fields(false).length > 0 && html`<${More}>${fields(false)}<//>`}
-    </div>
+    <${Choice} label="Platform" name="platform" options=${names} chosen=${chosen} choose=${choose} />
+    ${taken.includes(platform.name) && html`<p class="muted">This replaces the bot that you have there.</p>`}
+    <${PlatformFields} key=${platform.name} platform=${platform} />
+  <//>`;
+}
+
+/** @param {{platform: import("./view.js").Platform}} props */
+function PlatformFields({ platform: { help, fields } }) {
+  const required = fields
+    .filter(({ question }) => question)
+    .map(({ key, question, secret }) => html`<${Field} label=${question} name=${key} secret=${secret} required />`);
+  const optional = fields
+    .filter(({ question }) => !question)
+    .map(({ key, help, secret }) => html`<${Field} label=${capitalized(help)} name=${key} secret=${secret} />`);
+  return html`<div class="stack">
+    <p class="lines"><${Linked} text=${help} /></p>
+    ${required}
+    ${optional.length > 0 && html`<${More}>${optional}<//>`}
+  </div>`;
+}
+
+/** @param {string} text */
+function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+function newKey() {
+  const bytes = [...crypto.getRandomValues(new Uint8Array(20))];
+  return `vigil-${bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+}
+
+/** EndpointForm makes the key itself, since no secret comes out of Vigil. @param {Props} props */
+export function EndpointForm({ overview: { items }, onDone, onCancel }) {
+  const [key] = useState(newKey);
+  /** @param {Values} values */
+  const submit = async (values) => onDone(await attempt("setup_api", values));
+  const isOn = items.some(({ kind }) => kind === "api");
+  return html`<${Form} action="Save" submit=${submit} onCancel=${onCancel}>
+    ${isOn && html`<p class="muted">This replaces the address and the key that your apps have now.</p>`}
+    <${Field} label="API key for your apps" name="key" value=${key} required
+      hint="Copy it now, as it is never shown again. Whoever has it can do all that you can." />
+    <${Field} label="Address to listen on" name="listen" value="127.0.0.1:8790" required
+      hint="This one is for apps on Vigil's machine. For one in Docker or elsewhere, give 0.0.0.0:8790." />
   <//>`;
 }
 
@@ -53,6 +109,9 @@ export function KeyForm({ onDone, onCancel }) {
     <${Field} label="Name" name="name" placeholder="TODOIST_TOKEN" required />
     <${Field} label="Hosts that may get it" name="hosts" placeholder="api.todoist.com" required />
     <${Field} label="Value" name="value" secret required hint="The model never sees it, and it is never shown again." />
-    <${More}><${Field} label="The header in which pages are fetched with it" name="header" placeholder="Authorization: Bearer" /><//>
+    <${More}>
+      <${Field} label="The header in which pages are fetched with it" name="header"
+        placeholder="Authorization: Bearer" />
+    <//>
   <//>`;
 }

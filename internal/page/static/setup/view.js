@@ -8,14 +8,15 @@ import { link } from "../route.js";
 import { Badge, html, useLayoutEffect, useRef, useState } from "../ui.js";
 import { AccountForm } from "./account.js";
 import { attempt, Linked } from "./form.js";
-import { BotForm, KeyForm, ModelForm } from "./forms.js";
+import { BotForm, EndpointForm, KeyForm, ModelForm } from "./forms.js";
 
 /**
  * @typedef {{kind: string, name: string, detail?: string, works?: boolean}} Item
- * @typedef {object} Overview
- * @property {Item[]} items
- * @property {{name: string, asks_url: boolean, base_url: string, asks_key: boolean, key: string, model: string}[]} providers
- * @property {{name: string, help: string, fields: {key: string, question: string, help: string, secret: boolean}[]}[]} platforms
+ * @typedef {{name: string, asks_url: boolean, base_url: string, asks_key: boolean, key: string, model: string}}
+ *   Provider
+ * @typedef {{key: string, question: string, help: string, secret: boolean}} Setting
+ * @typedef {{name: string, help: string, fields: Setting[]}} Platform
+ * @typedef {{items: Item[], providers: Provider[], platforms: Platform[]}} Overview
  */
 
 /** @type {import("../views.js").View} */
@@ -23,9 +24,34 @@ export const setup = { name: "setup", title: "Set-up", icon: "M4 7h9m4 0h3M4 17h
 
 const sections = [
   { kind: "model", title: "Model", add: "Change the model", Form: ModelForm },
-  { kind: "account", title: "Mail and calendar", add: "Connect an account", Form: AccountForm, empty: "Gmail, Outlook, iCloud, Fastmail, Nextcloud or any other." },
-  { kind: "bot", title: "Bots", add: "Add a bot", Form: BotForm, empty: "With a bot, Vigil reaches you in a chat app." },
-  { kind: "key", title: "Keys", add: "Add a key", Form: KeyForm, empty: "Commands and skills use a key without seeing it." },
+  {
+    kind: "account",
+    title: "Mail and calendar",
+    add: "Connect an account",
+    Form: AccountForm,
+    empty: "Gmail, Outlook, iCloud, Fastmail, Nextcloud or any other.",
+  },
+  {
+    kind: "bot",
+    title: "Bots",
+    add: "Add a bot",
+    Form: BotForm,
+    empty: "With a bot, Vigil reaches you in a chat app.",
+  },
+  {
+    kind: "api",
+    title: "Other apps",
+    add: "Make a key for apps",
+    Form: EndpointForm,
+    empty: "Open WebUI, Home Assistant or a phone's shortcut can talk to Vigil as if it were OpenAI.",
+  },
+  {
+    kind: "key",
+    title: "Keys",
+    add: "Add a key",
+    Form: KeyForm,
+    empty: "Commands and skills use a key without seeing it.",
+  },
 ];
 
 function Page() {
@@ -40,23 +66,32 @@ function Page() {
       <${ModelForm} overview=${overview} onDone=${() => {}} />
     </section>`;
   }
+  const working = checked.filter(({ works }) => works).length;
+  const summary = checked.length > 0
+    ? `${working} of ${checked.length} work.`
+    : "It logs in to each, and asks each model one small thing.";
   return html`
     <${Problem} error=${error} />
     <${FirstSteps} hasAccount=${overview.items.some(({ kind }) => kind === "account")} />
-    ${sections.map((section) => html`<${Section} key=${section.kind} section=${section} overview=${overview} checked=${checked} onSaved=${() => setChecked([])} />`)}
+    ${sections.map((section) => html`<${Section} key=${section.kind} section=${section} overview=${overview}
+      checked=${checked} onSaved=${() => setChecked([])} />`)}
     <div class="actions">
       <${Action} run=${async () => setChecked(await attempt("setup_check"))}>Check them all<//>
-      <span class="muted" role="status">${checked.length > 0 ? `${checked.filter(({ works }) => works).length} of ${checked.length} work.` : "It logs in to each, and asks each model one small thing."}</span>
+      <span class="muted" role="status">${summary}</span>
     </div>`;
 }
 
 /** @param {{hasAccount: boolean}} props */
 function FirstSteps({ hasAccount }) {
-  const texts = [hasAccount ? "What is in my inbox?" : "What can you do for me?", "Every weekday at 7:30 send me a briefing"];
+  const question = hasAccount ? "What is in my inbox?" : "What can you do for me?";
+  const steps = [question, "Every weekday at 7:30 send me a briefing"].map((text) => {
+    const say = () => send({ text, replyTo: 0, files: [] });
+    return html`<a class="button" href=${link(["chat"])} onClick=${say}>${text}</a>`;
+  });
   return html`<section class="card stack">
     <h3>Try it</h3>
     <p class="muted">Ask a question, or give a standing order. Either goes to the chat.</p>
-    <div class="actions">${texts.map((text) => html`<a class="button" href=${link(["chat"])} onClick=${() => send({ text, replyTo: 0, files: [] })}>${text}</a>`)}</div>
+    <div class="actions">${steps}</div>
   </section>`;
 }
 
@@ -67,36 +102,58 @@ function Section({ section, overview, checked, onSaved }) {
   useLayoutEffect(() => {
     if (state.open === false) opener.current?.focus();
   }, [state.open]);
-  const items = overview.items.filter(({ kind }) => kind === section.kind);
+  const items = overview.items
+    .filter(({ kind }) => kind === section.kind)
+    .map((item) => checked.find(({ kind, name }) => kind === item.kind && name === item.name) ?? item);
   /** @param {import("./form.js").Done} done */
   const onDone = ({ text }) => {
     setState({ open: false, text });
     onSaved();
   };
   const pair = async () => setState({ text: (await post("pair", { owner: true })).text });
+  const form = html`<${section.Form} overview=${overview} onDone=${onDone}
+    onCancel=${() => setState({ open: false })} />`;
+  const actions = html`<div class="actions">
+    ${section.kind === "bot" && items.length > 0 &&
+      html`<${Action} class="primary" run=${pair}>Get a code to pair with a bot<//>`}
+    <button ref=${opener} type="button" onClick=${() => setState({ open: true })}>${section.add}</button>
+  </div>`;
   return html`<section class="card stack" aria-label=${section.title}>
     <h3>${section.title}</h3>
     ${items.length === 0 && html`<p class="muted">${section.empty}</p>`}
-    ${items.map((item) => html`<${Row} item=${checked.find(({ kind, name }) => kind === item.kind && name === item.name) ?? item} />`)}
-    <div role="status" hidden=${!state.text}><p class="remark done lines"><${Linked} text=${state.text ?? ""} /></p></div>
-    ${state.open ? html`<${section.Form} overview=${overview} onDone=${onDone} onCancel=${() => setState({ open: false })} />` : html`<div class="actions">
-      ${section.kind === "bot" && items.length > 0 && html`<${Action} class="primary" run=${pair}>Get a code to pair with it<//>`}
-      <button ref=${opener} type="button" onClick=${() => setState({ open: true })}>${section.add}</button>
-    </div>`}
+    ${items.map((item) => html`<${Row} item=${item} />`)}
+    <div role="status" hidden=${!state.text}>
+      <p class="remark done lines"><${Linked} text=${state.text ?? ""} /></p>
+    </div>
+    ${state.open ? form : actions}
   </section>`;
 }
 
-/** Row shows an item's last check, or else what the daemon has found by using it. @param {{item: Item}} props */
+/** @typedef {{name: string, problem?: string}} Part */
+
+/**
+ * withHealth adds what the daemon has found by using an item, unless the item's own check has failed.
+ * @param {Item} item
+ * @param {{parts?: Part[], failing_models?: Part[]} | undefined} status
+ */
+function withHealth(item, status) {
+  const seen = item.kind === "model"
+    ? status?.failing_models?.find(({ name }) => `model ${name}` === item.name)
+    : status?.parts?.find(({ name }) => ["bot", "api"].includes(item.kind) && name === item.name);
+  if (!seen || item.works === false) return item;
+  return { ...item, works: !seen.problem, detail: seen.problem || item.detail };
+}
+
+/** @param {{item: Item}} props */
 function Row({ item }) {
   const live = useConnection() === "live";
   const { data: status } = useData(live ? "status" : null);
-  /** @type {{name: string, problem?: string}[][]} */
-  const [parts = [], models = []] = [status?.parts, status?.failing_models];
-  const seen = item.kind === "model" ? models.find(({ name }) => `model ${name}` === item.name) : parts.find(({ name }) => item.kind === "bot" && name === item.name);
-  const works = item.works === false ? false : seen ? !seen.problem : item.works;
-  const detail = works === false ? (item.works === false ? item.detail : seen?.problem) : item.detail;
+  const { works, detail } = withHealth(item, status);
+  const badge = works === undefined
+    ? html`<${Badge} status="queued">Saved<//>`
+    : html`<${Badge} status=${works ? "done" : "failed"}>${works ? "Works" : "Fails"}<//>`;
   return html`<div class="item">
     <div><b>${item.name}</b>${detail && html`<p class="muted">${detail}</p>`}</div>
-    ${works === undefined ? html`<${Badge} status="queued">Saved<//>` : html`<${Badge} status=${works ? "done" : "failed"}>${works ? "Works" : "Fails"}<//>`}
+    ${badge}
   </div>`;
 }
