@@ -84,9 +84,10 @@ type Daemon struct {
 	traces    *trace.Keeper
 	terminal  *terminal.Channel
 	webChat   *webchat.Channel
-	endpoint  *endpoint.Channel
 	sessions  *page.Sessions
 	browsers  *browser.Pool
+	// apiChannel is for the method endpoint.
+	apiChannel atomic.Pointer[endpoint.Channel]
 	// parts follow the config, and are replaced when it changes.
 	parts       atomic.Pointer[parts]
 	configError atomic.Pointer[string]

@@ -126,7 +126,7 @@ func TestWorkThatAnAppBeganReachesTheUsualChat(t *testing.T) {
 	v := install(t, func(req fakellm.Request) fakellm.Reply {
 		switch {
 		case req.Asks("remind"):
-			return calling("cron", object{"action": "add", "message": "Tea is ready", "in": "2s"})(req)
+			return calling("cron", object{"action": "add", "message": "Tea is ready", "at": "2s"})(req)
 		case req.Asks("slow"):
 			return fakellm.Reply{Text: "At last.", Hold: held}
 		}
