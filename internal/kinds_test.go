@@ -7,7 +7,9 @@ import (
 	"testing"
 )
 
-var runKinds = []string{"Turn", "Compact", "Heartbeat", "Job", "Spawn", "Interpret", "Command", "Subagent", "Explore"}
+var runKinds = []string{
+	"Turn", "Compact", "Heartbeat", "Job", "Spawn", "Interpret", "Speech", "Command", "Subagent", "Explore",
+}
 
 func isRunKind(expr ast.Expr) bool {
 	selector, ok := expr.(*ast.SelectorExpr)

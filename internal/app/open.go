@@ -134,6 +134,7 @@ func (d *Daemon) wireRecords() {
 	})
 	d.traces = trace.New(trace.Options{Store: d.store, Log: d.log, Config: d.config})
 	d.engine.OnTreeEnd(d.traces.TreeEnded)
+	d.engine.OnSpeechEnd(d.traces.SpeechEnded)
 	d.undoer = &undo.Undoer{Ledger: d.ledger, Engine: d.engine, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log}
 	d.undoer.Register()
 	d.ledger.Add(settings.Changes(d.options.Home))

@@ -69,6 +69,7 @@ func (d *Daemon) configure(cfg *config.Config) (err error) {
 		return err
 	}
 	p.models.WithSignIns(d.signIns(cfg)).PriceEmbeddings(cfg.Embeddings)
+	p.models.PriceSpeech(cfg.Speech)
 	if err := workspace.Create(cfg.DefaultAgent().Workspace); err != nil {
 		return fmt.Errorf("create the workspace: %w", err)
 	}

@@ -45,6 +45,7 @@ func (c *Config) check(p *problems) {
 	c.Embeddings.check(p)
 	c.Dashboard.check(p, c.Webhooks)
 	c.API.check(p, c.Dashboard.Listen, c.Webhooks.Address())
+	p.checkURL("speech.base_url", c.Speech.BaseURL)
 	p.checkURL("transcription.base_url", c.Transcription.BaseURL)
 	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
 		c.MCPServers[name].check(p, "mcp_servers."+name)

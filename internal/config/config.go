@@ -35,6 +35,7 @@ type Config struct {
 	Backup        Backup                `json:"backup,omitzero" jsonschema:"The daily backups."`
 	Tools         Tools                 `json:"tools,omitzero" jsonschema:"Limits and accounts of the built-in tools."`
 	Transcription Transcription         `json:"transcription,omitzero" jsonschema:"An OpenAI-compatible endpoint for voice notes."`
+	Speech        Speech                `json:"speech,omitzero" jsonschema:"An OpenAI-compatible endpoint that reads answers aloud."`
 	Embeddings    Embeddings            `json:"embeddings,omitzero" jsonschema:"An OpenAI-compatible endpoint with which recall searches by meaning."`
 	MCPServers    map[string]MCPServer  `json:"mcp_servers,omitempty" jsonschema:"MCP servers by name."`
 	Host          Host                  `json:"host,omitzero" jsonschema:"Only for a program that embeds Vigil: its tools and channels."`
@@ -215,7 +216,7 @@ type Retention struct {
 type Transcription struct {
 	BaseURL string `json:"base_url,omitempty" jsonschema:"Address of the API."`
 	APIKey  string `json:"api_key,omitempty" jsonschema:"Its key."`
-	Model   string `json:"model,omitempty" jsonschema:"Id of the speech model."`
+	Model   string `json:"model,omitempty" jsonschema:"Id of the model that transcribes."`
 }
 
 // MCPServer is a local command or a URL that serves tools.

@@ -163,6 +163,7 @@ func TestSecrets(t *testing.T) {
 		"api_key": "model-key",
 			"headers": {"Authorization": "Bearer header-token", "X-Title": "public"}}],
 		"channels": {"telegram": {"token": "bot-token"}}, "transcription": {"api_key": "voice-key"},
+		"speech": {"base_url": "https://h.test", "model": "m", "voice": "v", "api_key": "speech-key"},
 		"tools": {"web": {"search": {"provider": "brave", "api_key": "search-key"}},
 			"mail": [{"server": "h.test", "username": "ada", "password": "mail-password"}],
 				"calendars": [{"url": "webcal://h.test/private"}]},
@@ -172,7 +173,7 @@ func TestSecrets(t *testing.T) {
 					"KEY_FILE": "public", "AUTHOR": "public"}}}}`)
 	equal(t, "secrets", c.Secrets(), slices.Sorted(slices.Values([]string{
 		"url-password", "model-key", "Bearer header-token", "header-token", "bot-token", "voice-key", "search-key",
-		"mail-password",
+		"mail-password", "speech-key",
 		"webcal://h.test/private", "h.test/private", "query-key", "arg-token", "arg-key", "env-token", "db-password",
 	})))
 }

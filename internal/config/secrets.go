@@ -27,10 +27,11 @@ func (c *Config) Secrets() []string {
 			}
 		}
 	}
-	s = append(s, c.Tools.Web.Search.APIKey, c.Transcription.APIKey, c.Embeddings.APIKey)
+	s = append(s, c.Tools.Web.Search.APIKey, c.Transcription.APIKey, c.Speech.APIKey, c.Embeddings.APIKey)
 	s.addURL(c.Tools.Web.Search.BaseURL)
 	s.addURL(c.Embeddings.BaseURL)
 	s.addURL(c.Transcription.BaseURL)
+	s.addURL(c.Speech.BaseURL)
 	for _, box := range c.Tools.Mail {
 		s = append(s, box.Password, box.SMTP.Password, box.OAuth.ClientSecret)
 	}

@@ -11,6 +11,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -63,18 +64,20 @@ type TreeHook func(tx *store.Tx, tree []store.Run) error
 // Engine executes runs while Serve runs. At other times they wait in the store.
 type Engine struct {
 	Options
-	setup      atomic.Pointer[Setup]
-	policy     Policy
-	treeHooks  []TreeHook
-	budget     budget
-	slots      slots
-	events     hub
-	work       map[store.Kind]Work
-	kinds      map[string]RequestKind
-	woken      chan struct{}
-	newRequest chan struct{}
-	settingUp  chan struct{}
-	running    sync.WaitGroup
+	setup       atomic.Pointer[Setup]
+	policy      Policy
+	treeHooks   []TreeHook
+	speechEnded func(run string)
+	budget      budget
+	slots       slots
+	events      hub
+	work        map[store.Kind]Work
+	kinds       map[string]RequestKind
+	woken       chan struct{}
+	newRequest  chan struct{}
+	settingUp   chan struct{}
+	speaking    chan struct{}
+	running     sync.WaitGroup
 	// prepared holds each executing run that has its rights, by its id.
 	prepared sync.Map
 	// processes holds each running command by its run's id.
@@ -94,18 +97,21 @@ type Engine struct {
 // New returns an Engine, which needs Configure before anything else.
 func New(o Options) *Engine {
 	e := &Engine{
-		Options:    o,
-		policy:     grantOnly{},
-		work:       map[store.Kind]Work{},
-		kinds:      map[string]RequestKind{},
-		woken:      make(chan struct{}, 1),
-		newRequest: make(chan struct{}, 1),
-		settingUp:  make(chan struct{}, maxSettingUp),
-		active:     map[string]context.CancelCauseFunc{},
+		Options:     o,
+		policy:      grantOnly{},
+		work:        map[store.Kind]Work{},
+		kinds:       map[string]RequestKind{},
+		woken:       make(chan struct{}, 1),
+		newRequest:  make(chan struct{}, 1),
+		settingUp:   make(chan struct{}, maxSettingUp),
+		speechEnded: func(string) {},
+		speaking:    make(chan struct{}, 1),
+		active:      map[string]context.CancelCauseFunc{},
 	}
 	for _, kind := range []RequestKind{Approval, questionKind, ceilingKind} {
 		e.AddKind(kind)
 	}
+	e.SetWork(store.Speech, readAloud)
 	return e
 }
 
@@ -144,7 +150,7 @@ func (e *Engine) Serve(ctx context.Context) error {
 	var enforced *Setup
 	for {
 		if setup := e.Setup(); setup != enforced {
-			if err := e.stopStrangers(setup.Config); err != nil {
+			if err := errors.Join(e.stopStrangers(setup.Config), e.forgetSpeechFault(setup.Config)); err != nil {
 				return err
 			}
 			e.interruptNarrowed()

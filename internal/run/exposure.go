@@ -129,7 +129,7 @@ func sourceOf(call agent.Invocation) string {
 
 // outsideIn names the part of a message that its sender need not have written, or returns "".
 func outsideIn(m chat.Incoming) string {
-	isFile := func(file chat.Attachment) bool { return file.Kind != chat.Voice || file.AudioFile }
+	isFile := func(file chat.Attachment) bool { return !isOwnVoiceNote(file) }
 	switch {
 	case m.Forwarded:
 		return "a forwarded message"
@@ -149,6 +149,7 @@ func outsideIn(m chat.Incoming) string {
 func provenance(inputs []store.Input, root bool) (details store.StepDetails) {
 	for _, input := range inputs {
 		m := input.Message
+		details.Spoken = details.Spoken || hasVoiceNote(m)
 		byPerson := m.From.ID != ""
 		details.Exposure = cmp.Or(details.Exposure, outsideIn(m), input.Exposure)
 		if byPerson && !m.Forwarded && m.Text != "" {

@@ -83,6 +83,10 @@ func (e *Engine) end(tx *store.Tx, run store.Run, status store.Status, result st
 	if err := e.passOnInputs(tx, run, status); err != nil {
 		return err
 	}
+	if IsSpeech(run) {
+		tx.After(func() { e.speechEnded(run.ID) })
+		return nil
+	}
 	census, err := tx.Census(run.Root)
 	if err != nil || census.Open > 0 {
 		return err
@@ -158,6 +162,7 @@ func (e *Engine) endTree(tx *store.Tx, root string) error {
 	if err != nil || tree[0].Reopened { // A tree is summed up once, and a follow-up is no new round of its task.
 		return err
 	}
+	tree = slices.DeleteFunc(tree, IsSpeech)
 	if err := e.sumUp(tx, tree); err != nil {
 		return err
 	}

@@ -20,6 +20,8 @@ const (
 	SlotQueue
 	// ParentQueue has the parent execute the run from within a call.
 	ParentQueue
+	// SideQueue executes runs at once, beside the chat's turns and without a slot.
+	SideQueue
 )
 
 // Audience is where a run's answer goes.
@@ -35,6 +37,8 @@ const (
 	ToParent
 	// ToStore is only stored, for the part of Vigil that started the run. No chat hears of it, or of its failure.
 	ToStore
+	// ToVoice is a voice note of a text that the chat has had. The run's tree neither waits for it nor fails with it.
+	ToVoice
 )
 
 // Props are the properties of one kind of run.
@@ -107,6 +111,7 @@ var kinds = map[store.Kind]Props{
 	store.Compact:   {Queue: ChatQueue, Answer: ToChat, NoInput: true, MayAsk: true},
 	store.Undo:      {Queue: ChatQueue, Answer: ToChat, NoInput: true},
 	store.Interpret: {Queue: SlotQueue, Answer: ToStore},
+	store.Speech:    {Queue: SideQueue, Answer: ToVoice, NoInput: true},
 	store.Command:   {Queue: NoQueue, Answer: ToParent, Process: true},
 }
 

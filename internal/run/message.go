@@ -27,44 +27,72 @@ type messageArgs struct {
 	To      string   `json:"to,omitempty" jsonschema:"another person's name"`
 }
 
+// spokenMessageArgs are the arguments while speech is set up, so that nobody else's requests grow.
+type spokenMessageArgs struct {
+	messageArgs
+	Aloud bool `json:"aloud,omitempty" jsonschema:"also as a voice note, if asked for aloud"`
+}
+
 // messageTool sends to the run's own address. The only others that it can name are the private chats of
 // people who are let in.
 func (a *active) messageTool() agent.Tool {
 	const description = "Send the user a message now."
 	tool := agent.NewTool("message", description, func(ctx context.Context, args messageArgs) (agent.Result, error) {
-		to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To)
-		if err != nil {
-			return agent.Result{}, fmt.Errorf("nothing was sent: %w", err)
-		}
-		text := prose.StripSilence(args.Content)
-		files, err := a.attachments(args.Files, to.User)
-		if err != nil {
-			return agent.Result{}, err
-		}
-		if text == "" && len(files) == 0 {
-			return agent.Result{}, errors.New("nothing was sent, as there was no text; to stay silent, give the " +
-				"token as your final answer")
-		}
-		if to.User != a.Address {
-			return a.relay(ctx, to, text, files)
-		}
-		if prose.Unsaid(text, a.sentTexts()...) == "" {
-			text = ""
-			if len(files) == 0 {
-				return agent.Text("The user has that already, so it was not sent again."), nil
-			}
-		}
-		send := func(tx *store.Tx, _ *agent.Result) error { return a.send(tx, text, files) }
-		return agent.Result{Text: "Sent.", Effect: Effect(send)}, nil
+		return a.message(ctx, spokenMessageArgs{messageArgs: args})
 	})
-	tool.Repeatable, tool.Forms = true, messageForms
-	tool.Traits = agent.TraitsFrom(func(args messageArgs) agent.Traits {
-		if to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To); err == nil && to.User != a.Address {
-			return agent.Traits{Outward: true, Destination: to.User.String()}
-		}
-		return agent.Traits{Delivers: true, Says: prose.StripSilence(args.Content)}
-	})
+	tool.Traits = agent.TraitsFrom(a.messageTraits)
+	if a.Setup.Config.Speech.On() {
+		tool = agent.NewTool("message", description, a.message)
+		tool.Traits = agent.TraitsFrom(func(args spokenMessageArgs) agent.Traits {
+			return a.messageTraits(args.messageArgs)
+		})
+	}
+	tool.Repeatable = true
+	tool.Forms = messageForms
 	return tool
+}
+
+func (a *active) messageTraits(args messageArgs) agent.Traits {
+	if to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To); err == nil && to.User != a.Address {
+		return agent.Traits{Outward: true, Destination: to.User.String()}
+	}
+	return agent.Traits{Delivers: true, Says: prose.StripSilence(args.Content)}
+}
+
+func (a *active) message(ctx context.Context, args spokenMessageArgs) (agent.Result, error) {
+	to, err := a.As.Recipient(a.Setup.Config, a.DB, args.To)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("nothing was sent: %w", err)
+	}
+	text := prose.StripSilence(args.Content)
+	files, err := a.attachments(args.Files, to.User)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if text == "" && len(files) == 0 {
+		return agent.Result{}, errors.New("nothing was sent, as there was no text; to stay silent, give the " +
+			"token as your final answer")
+	}
+	if to.User != a.Address {
+		if args.Aloud {
+			return agent.Result{}, errors.New("nothing was sent, as a voice note can only go to this chat")
+		}
+		return a.relay(ctx, to, text, files)
+	}
+	var spoken string
+	if args.Aloud {
+		spoken = text
+	}
+	if prose.Unsaid(text, a.sentTexts()...) == "" {
+		text = ""
+		if len(files) == 0 && !args.Aloud {
+			return agent.Text("The user has that already, so it was not sent again."), nil
+		}
+	}
+	send := func(tx *store.Tx, _ *agent.Result) error {
+		return errors.Join(a.send(tx, text, files), a.speak(tx, spoken))
+	}
+	return agent.Result{Text: "Sent.", Effect: Effect(send)}, nil
 }
 
 // attachments reads the files now, under the run's grant, so that what is sent later is what was allowed.
@@ -120,7 +148,7 @@ func (a *active) Report(tx *store.Tx, text string) error { return a.say(tx, text
 // say delivers the model's words. A turn's are in the chat's history already.
 func (a *active) say(tx *store.Tx, text string) error {
 	if a.Props.Attended {
-		return a.engine.Outbox.Send(tx, a.outgoing(text))
+		return errors.Join(a.engine.Outbox.Send(tx, a.outgoing(text)), a.speakIfSpokenTo(tx, text))
 	}
 	if a.Origin != "" {
 		if err := tx.AddReport(a.Origin, clip.Short(text, wholeReport), a.ExposedBy()); err != nil {

@@ -48,6 +48,8 @@ func (e *Engine) reportFailure(tx *store.Tx, run store.Run, cause error) error {
 		return nil
 	case causeOf(cause) == store.OverBudget:
 		return e.announceBudget(tx, run, cause)
+	case IsSpeech(run):
+		return e.reportSpeechFailure(tx, run, reason)
 	case PropsOf(run.Kind).InChat():
 		notice := fmt.Sprintf("⚠️ I could not answer: %s (run %s)", reason, run.ID)
 		return e.Outbox.Tell(tx, noticeOf(run, notice))

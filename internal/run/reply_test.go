@@ -58,7 +58,7 @@ func TestNothingElseDecides(t *testing.T) {
 			"a question":   func(m *chat.Incoming) { m.Text = "allow?" },
 			"half a label": func(m *chat.Incoming) { m.Text = "always" },
 			"a forward":    func(m *chat.Incoming) { m.Forwarded = true },
-			"a caption":    func(m *chat.Incoming) { m.Attachments = []chat.Attachment{{Kind: chat.Document, Ref: "x"}} },
+			"a caption":    func(m *chat.Incoming) { m.Attachments = []chat.Attachment{{Kind: chat.Photo, Ref: "x"}} },
 			"only a quote": func(m *chat.Incoming) { m.Offered = nil },
 			"a preview":    func(m *chat.Incoming) { m.Offered = []chat.Button{{Label: "Stop", Data: "/stop " + run}} },
 			"a false label": func(m *chat.Incoming) {

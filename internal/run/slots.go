@@ -97,8 +97,9 @@ func (s *slots) release(l *lane) {
 // requeue has a run dispatched again, after it was parked or had ended.
 func (e *Engine) requeue(run store.Run) {
 	if !PropsOf(run.Kind).InChat() {
+		place := store.Place{Seq: run.Seq, ID: run.ID, Kind: run.Kind, User: run.Rights.User}
 		e.slots.mu.Lock()
-		e.slots.requeued = append(e.slots.requeued, store.Place{Seq: run.Seq, ID: run.ID, User: run.Rights.User})
+		e.slots.requeued = append(e.slots.requeued, place)
 		e.slots.mu.Unlock()
 	}
 	e.wake()
@@ -123,9 +124,12 @@ func (e *Engine) queueBackground() error {
 	}
 	people, err := access.Load(e.Setup().Config, e.Store.Reader)
 	for _, run := range due {
-		if people.IsOwner(run.User) {
+		switch {
+		case PropsOf(run.Kind).Queue == SideQueue:
+			e.dispatch(run, func() {})
+		case people.IsOwner(run.User):
 			s.add(chat.Address{}, run)
-		} else {
+		default:
 			s.add(run.User, run)
 		}
 	}
@@ -141,18 +145,23 @@ func (e *Engine) dispatchBackground() error {
 		if lane == nil {
 			return nil
 		}
-		ctx, release, ok := e.claim(e.serving, run.ID)
-		if !ok { // Its previous execution has not returned yet, and wakes the dispatcher when it does.
-			e.slots.release(lane)
-			e.slots.mu.Lock()
-			e.slots.requeued = append(e.slots.requeued, run)
-			e.slots.mu.Unlock()
-			continue
-		}
-		e.running.Go(func() {
-			defer release()
-			defer e.slots.release(lane)
-			e.execute(ctx, run.ID, nil)
-		})
+		e.dispatch(run, func() { e.slots.release(lane) })
 	}
+}
+
+// dispatch executes a run on a goroutine of its own, and calls done once it no longer needs its place.
+func (e *Engine) dispatch(run store.Place, done func()) {
+	ctx, release, ok := e.claim(e.serving, run.ID)
+	if !ok { // Its previous execution has not returned yet, and wakes the dispatcher when it does.
+		done()
+		e.slots.mu.Lock()
+		e.slots.requeued = append(e.slots.requeued, run)
+		e.slots.mu.Unlock()
+		return
+	}
+	e.running.Go(func() {
+		defer release()
+		defer done()
+		e.execute(ctx, run.ID, nil)
+	})
 }

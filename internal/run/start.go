@@ -46,6 +46,9 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 		Agent: o.As.Agent.ID, Rights: o.As.Rights, Address: o.As.Chat, Origin: cmp.Or(o.Origin, o.parent.Origin),
 		Background: o.parent.Background || !PropsOf(o.Kind).InChat() && !PropsOf(o.Kind).Awaited(),
 	}
+	if PropsOf(o.Kind).Queue == SideQueue { // It is paid for as its parent is.
+		run.Background = o.parent.Background
+	}
 	run.Root = cmp.Or(o.parent.Root, run.ID)
 	run.Rights.Model, run.Exposure = o.Model, o.Exposure
 	if run.Agent == o.parent.Agent {
@@ -58,7 +61,7 @@ func (e *Engine) Start(tx *store.Tx, o Spec) (store.Run, error) {
 	switch {
 	case PropsOf(run.Kind).InChat():
 		run.Turn, err = tx.NextTurn(run.Address)
-	case !PropsOf(run.Kind).Awaited():
+	case !PropsOf(run.Kind).Awaited() && PropsOf(run.Kind).Queue != SideQueue:
 		err = checkQueue(tx)
 	}
 	if err == nil {

@@ -30,7 +30,7 @@ type Outgoing struct {
 
 func (o *Outgoing) fields() []any {
 	return []any{&o.ID, &o.Key, &o.To, &o.Run, &o.Text, asJSON{&o.Buttons}, &o.File.Name, &o.Sent, &o.File.Data,
-		&o.ReplyTo, &o.Created}
+		&o.ReplyTo, &o.Created, asJSON{&o.File.Voice}}
 }
 
 // NewOutgoingKey returns a value for Outgoing.Key.
@@ -38,11 +38,11 @@ func NewOutgoingKey() string { return rand.Text()[:16] }
 
 // AddOutgoing queues a message behind the others for its chat, and gives it a key if it has none.
 func (tx *Tx) AddOutgoing(m Outgoing) error {
-	return tx.exec(`INSERT INTO outbox (key, address, run, text, buttons, file_name, file, created, reply_to)
-		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,
+	return tx.exec(`INSERT INTO outbox (key, address, run, text, buttons, file_name, file, created, voice, reply_to)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?10,
 		coalesce(nullif(?9, ''), (SELECT question FROM runs WHERE id = ?3 AND address = ?2), ''))`,
 		cmp.Or(m.Key, NewOutgoingKey()), m.To, m.Run, m.Text, asJSON{m.Buttons}, m.File.Name, m.File.Data, time.Now(),
-		m.ReplyTo)
+		m.ReplyTo, asJSON{m.File.Voice})
 }
 
 // SetQuestion has what a run sends from now on reply to the message with that id.
@@ -53,8 +53,8 @@ func (tx *Tx) SetQuestion(run, id string) error {
 // NextOutgoing returns the oldest message that waits for a chat.
 // With urgentFirst, those that no run wrote, such as reminders and the answers to commands, come before the rest.
 func (r *Reader) NextOutgoing(to chat.Address, urgentFirst bool) (Outgoing, error) {
-	return one[Outgoing](r, `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created
-		FROM outbox
+	return one[Outgoing](r, `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created,
+		voice FROM outbox
 		WHERE id = (SELECT id FROM outbox WHERE address = ? ORDER BY ? AND run != '', id LIMIT 1)`, to, urgentFirst)
 }
 

@@ -20,6 +20,7 @@ const (
 	Job       Kind = "job"       // A job from a chat or a script.
 	Spawn     Kind = "spawn"     // One task in the background.
 	Interpret Kind = "interpret" // One request, in which a model reads HEARTBEAT.md.
+	Speech    Kind = "speech"    // A text that is read aloud.
 	Command   Kind = "command"   // A shell command in the background.
 	Subagent  Kind = "subagent"  // One task for a parent that waits.
 	Explore   Kind = "task"      // A search of files for a parent that waits.
@@ -174,10 +175,10 @@ type Census struct{ Children, Open int }
 
 func (c *Census) fields() []any { return []any{&c.Children, &c.Open} }
 
-// Census counts the runs under a root, itself included where it is open.
+// Census counts the runs under a root, itself included where it is open. It leaves out speech.
 func (r *Reader) Census(root string) (Census, error) {
 	return one[Census](r, `SELECT count(*) FILTER (WHERE parent != ''), count(*) FILTER (WHERE ended = 0) FROM runs
-		WHERE root = ?`, root)
+		WHERE root = ? AND kind != 'speech'`, root)
 }
 
 // CountFailedSpawns counts the spawned runs under a root that have failed, leaving out those that were over budget.
@@ -222,23 +223,24 @@ func (r *Reader) OpenTurns(in chat.Address) ([]Run, error) {
 
 // Place is a run's place in a queue.
 type Place struct {
-	Seq int64
-	ID  string
+	Seq  int64
+	ID   string
+	Kind Kind
 	// User is on whose behalf a background run works, as in Rights.
 	User chat.Address
 }
 
-func (p *Place) fields() []any { return []any{&p.Seq, &p.ID, (*optionalAddress)(&p.User)} }
+func (p *Place) fields() []any { return []any{&p.Seq, &p.ID, &p.Kind, (*optionalAddress)(&p.User)} }
 
 // NextTurns returns the first open turn of each chat that is not parked.
 func (r *Reader) NextTurns() ([]Place, error) {
-	return all[Place](r, `SELECT min(turn), id, '' FROM runs WHERE ended = 0 AND turn > 0 AND status != 'waiting'
-		GROUP BY address`)
+	return all[Place](r, `SELECT min(turn), id, kind, '' FROM runs
+		WHERE ended = 0 AND turn > 0 AND status != 'waiting' GROUP BY address`)
 }
 
-// NextBackground returns open runs that need a background slot and were created after seq, oldest first.
+// NextBackground returns open background and speech runs that were created after seq, oldest first.
 func (r *Reader) NextBackground(after int64) ([]Place, error) {
-	return all[Place](r, `SELECT seq, id, coalesce(rights ->> 'user', '') FROM runs INDEXED BY open_runs
-		WHERE ended = 0 AND seq > ? AND status != 'waiting' AND kind IN ('heartbeat', 'job', 'spawn', 'interpret')
-		ORDER BY seq`, after)
+	return all[Place](r, `SELECT seq, id, kind, coalesce(rights ->> 'user', '') FROM runs INDEXED BY open_runs
+		WHERE ended = 0 AND seq > ? AND status != 'waiting'
+		AND kind IN ('heartbeat', 'job', 'spawn', 'interpret', 'speech') ORDER BY seq`, after)
 }

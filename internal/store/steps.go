@@ -37,6 +37,8 @@ type StepDetails struct {
 	Exposure string `json:"-"`
 	// Verbatim is set on a message that no model wrote and that may hold outside text, such as a fetched page.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Spoken is set on a user's message that came as a voice note.
+	Spoken bool `json:"spoken,omitempty"`
 	// Source names what the call behind a result has read, such as a URL or a file.
 	Source string `json:"source,omitempty"`
 	// Order names the work behind a report, for its stub.

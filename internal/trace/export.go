@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
 )
 
 const (
@@ -63,22 +66,22 @@ func (x *exporter) serve(ctx context.Context) {
 func (x *exporter) export(ctx context.Context, root string) error {
 	var batch []*tracepb.Span
 	for {
-		tree, err := x.Store.Tree(root)
+		tree, err := x.ended(root)
 		if err != nil {
 			return err
 		}
-		for _, run := range tree {
+		for _, member := range tree {
 			if len(batch) >= spansPerRequest {
 				if err := x.collector.send(ctx, batch); err != nil {
 					return err
 				}
 				batch = nil
 			}
-			steps, err := x.Store.Outlines(run.ID, math.MaxInt32, 0)
+			steps, err := x.Store.Outlines(member.ID, math.MaxInt32, 0)
 			if err != nil {
 				return err
 			}
-			batch = append(batch, otlpSpans(x.Config(), run, steps)...)
+			batch = append(batch, otlpSpans(x.Config(), member, steps)...)
 		}
 		if len(x.roots) == 0 {
 			break
@@ -89,6 +92,15 @@ func (x *exporter) export(ctx context.Context, root string) error {
 		return nil
 	}
 	return x.collector.send(ctx, batch)
+}
+
+// ended returns the runs that an id in the queue stands for: a speech run, or a tree without its speech runs.
+func (x *exporter) ended(id string) ([]store.Run, error) {
+	if one, err := x.Store.Run(id); err == nil && run.IsSpeech(one) {
+		return []store.Run{one}, nil
+	}
+	tree, err := x.Store.Tree(id)
+	return slices.DeleteFunc(tree, run.IsSpeech), err
 }
 
 // note logs when exports begin to fail, and when they work again.

@@ -3,6 +3,7 @@ package trace_test
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,6 +20,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/fakespeech"
 	. "github.com/vigil/vigil/internal/testkit/runstest" //nolint:revive,staticcheck // Scripts read better without the prefix.
 )
 
@@ -184,4 +186,31 @@ func TestCollectorThatHangsHoldsUpNothing(t *testing.T) {
 	})
 	wantAll(t, ask(t, h, Owner, "trace 2999").Text, "stopped")
 	h.Stop()
+}
+
+func TestSpeechIsExportedOnceUnderItsRun(t *testing.T) {
+	url, next := collect(t)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", url)
+	speech, _ := json.Marshal(fakespeech.Start(t).Config())
+	h := start(t, `"speech": `+string(speech), func(r Request) Reply {
+		return r.Step("HEARTBEAT_OK", Call("message", "content", "Good morning", "aloud", true))
+	})
+	heartbeat(t, h, Owner, "Brief me aloud")
+	spans := map[string]*tracepb.Span{}
+	var voice *tracepb.Span
+	for len(spans) < 6 { // Two runs, three calls of models, and the message.
+		for _, s := range next().ResourceSpans[0].ScopeSpans[0].Spans {
+			if spans[string(s.SpanId)] != nil || s.EndTimeUnixNano < s.StartTimeUnixNano {
+				t.Errorf("repeated or malformed: %v", s)
+			}
+			spans[string(s.SpanId)] = s
+			if strings.Contains(s.Name, "speech:reader") {
+				voice = s
+			}
+		}
+	}
+	speaker := spans[string(voice.GetParentSpanId())]
+	if root := spans[string(speaker.GetParentSpanId())]; root == nil || len(root.ParentSpanId) > 0 {
+		t.Errorf("the voice note is not under the heartbeat: %v", spans)
+	}
 }

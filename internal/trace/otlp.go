@@ -11,6 +11,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -44,7 +45,9 @@ func otlpID(id string, size int) []byte {
 func otlpSpans(cfg *config.Config, run store.Run, steps []store.Outline) []*tracepb.Span {
 	span := spanOf(run, steps, 0)
 	spans := []*tracepb.Span{toOTLP(cfg, run, span)}
-	if run.Parent != "" {
+	if run.Parent != "" && !isCalled(run) {
+		spans[0].ParentSpanId = otlpID(run.Parent, spanIDBytes)
+	} else if run.Parent != "" {
 		step, rest, _ := strings.Cut(run.Call, ".")
 		index, _, _ := strings.Cut(rest, ".")
 		spans[0].ParentSpanId = otlpID(run.Parent+"/"+step+"."+index, spanIDBytes)
@@ -55,6 +58,9 @@ func otlpSpans(cfg *config.Config, run store.Run, steps []store.Outline) []*trac
 	}
 	return spans
 }
+
+// isCalled reports whether a child was started by a call of its parent's.
+func isCalled(child store.Run) bool { return !run.IsSpeech(child) }
 
 // toOTLP follows version 1.41 of the GenAI conventions. Labels and errors stay out, since they quote messages.
 func toOTLP(cfg *config.Config, run store.Run, s *Span) *tracepb.Span {

@@ -51,6 +51,13 @@ func (k *Keeper) TreeEnded(tx *store.Tx, tree []store.Run) error {
 	return tx.QueueForIndex(tree[0])
 }
 
+// SpeechEnded exports a speech run, which may outlast the rest of its tree.
+func (k *Keeper) SpeechEnded(run string) {
+	if k.exporter != nil {
+		k.exporter.queue(run)
+	}
+}
+
 // Serve runs until ctx ends. What fails in it is logged, and never stops the daemon.
 func (k *Keeper) Serve(ctx context.Context) error {
 	var loops sync.WaitGroup

@@ -49,6 +49,7 @@ func start(t testing.TB, config string, script Script) *Host {
 	h := Start(t, Options{Config: config, Script: script, Wire: func(h *Host) []func(context.Context) error {
 		keeper := trace.New(trace.Options{Store: h.Store, Log: h.Log, Config: h.CurrentConfig})
 		h.Engine.OnTreeEnd(keeper.TreeEnded)
+		h.Engine.OnSpeechEnd(keeper.SpeechEnded)
 		h.API.AddTraces()
 		return []func(context.Context) error{keeper.Serve}
 	}})

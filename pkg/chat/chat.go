@@ -150,6 +150,9 @@ type Attachment struct {
 	Size int64  `json:"size,omitempty"`
 	// AudioFile marks a Voice that is a file, such as an MP3, and so is of use without a transcript too.
 	AudioFile bool `json:"audio_file,omitempty"`
+	// Quoted marks a file of another message, which this one replies to or forwards.
+	// A voice note is then not the sender's own words.
+	Quoted bool `json:"quoted,omitempty"`
 }
 
 // Outgoing is one message on the platform: a piece from Split, or a file.

@@ -24,7 +24,8 @@ func TestContract(t *testing.T) {
 			Open: func(token string, memory chat.Memory) (chat.Channel, error) {
 				return discord.New(discord.Options{Token: token, BaseURL: p.URL, Memory: memory})
 			},
-			Post: p.post, FailSend: p.failSend, Shown: p.shown, Typing: p.typing,
+			Post: p.post, FailSend: p.failSend,
+			Shown: chattest.Listing(p.Sent, shown), Typing: chattest.Listing(p.Typing, placeOf),
 			Menu: p.Menu, Answers: p.Answers, Wait: p.Wait,
 			Command: func(in chat.Address, text string) { p.Slash(message(in, text)) },
 			Press:   func(under chattest.Shown, data string) { p.Press(user, fakediscord.Sent{ID: under.ID}, data) },
@@ -76,26 +77,15 @@ func (p platform) failSend(status int) {
 	p.Fail("send", fault)
 }
 
-func (p platform) shown() (all []chattest.Shown) {
-	for _, sent := range p.Sent() {
-		m := chattest.Shown{
-			ID: sent.ID, In: address(sent.Chat, sent.Thread), Text: sent.Text, Silent: sent.Silent,
-			ReplyTo: sent.ReplyTo,
-		}
-		for _, button := range sent.Buttons {
-			m.Buttons = append(m.Buttons, chat.Button(button))
-		}
-		if sent.File != nil {
-			m.File = &chat.File{Name: sent.File.Name, Data: sent.File.Data}
-		}
-		all = append(all, m)
-	}
-	return all
-}
+func placeOf(sent fakediscord.Sent) chat.Address { return address(sent.Chat, sent.Thread) }
 
-func (p platform) typing() (all []chat.Address) {
-	for _, action := range p.Typing() {
-		all = append(all, address(action.Chat, action.Thread))
+func shown(sent fakediscord.Sent) chattest.Shown {
+	m := chattest.Shown{
+		ID: sent.ID, In: placeOf(sent), Text: sent.Text, Silent: sent.Silent, ReplyTo: sent.ReplyTo,
+		Buttons: chattest.Each(sent.Buttons, func(b fakediscord.Button) chat.Button { return chat.Button(b) }),
 	}
-	return all
+	if sent.File != nil {
+		m.File = &chat.File{Name: sent.File.Name, Data: sent.File.Data}
+	}
+	return m
 }

@@ -188,6 +188,7 @@ func (m *message) attachments() (all []chat.Attachment) {
 	for _, file := range m.files() {
 		all = append(all, chat.Attachment{
 			Kind: kind(file, flags), Ref: m.ref(file), Name: file.Filename, MIME: file.ContentType, Size: file.Size,
+			Quoted: len(m.Forwards) > 0,
 		})
 	}
 	return all
@@ -201,7 +202,11 @@ func (m *message) incoming(bot identity, in place) chat.Incoming {
 		Written: m.Timestamp, Overheard: !m.isFor(bot, in.private()),
 	}
 	if original := m.RepliesTo; original != nil {
-		out.Quote, out.Attachments = original.quoted(bot), append(out.Attachments, original.attachments()...)
+		out.Quote = original.quoted(bot)
+		for _, file := range original.attachments() {
+			file.Quoted = true
+			out.Attachments = append(out.Attachments, file)
+		}
 		if original.Author.ID == bot.id {
 			out.Offered = original.buttons()
 		}

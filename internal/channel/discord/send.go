@@ -28,6 +28,7 @@ type payload struct {
 	Nonce           string                           `json:"nonce,omitempty"`
 	EnforceNonce    bool                             `json:"enforce_nonce,omitempty"`
 	Reference       *reference                       `json:"message_reference,omitempty"`
+	Attachments     []voiceAttachment                `json:"attachments,omitempty"`
 }
 
 type reference struct {
@@ -88,7 +89,7 @@ func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 	}
 	p.replyTo(m.ReplyTo)
 	p.AllowedMentions.RepliedUser = m.ReplyTo != "" // In most servers, only a mention reaches a phone.
-	if _, err := c.create(ctx, channel, p, m.File); err != nil {
+	if err := c.post(ctx, channel, p, m.File); err != nil {
 		return err
 	}
 	if m.Replace != "" {
@@ -115,6 +116,9 @@ func (c *Channel) create(ctx context.Context, channel string, p payload, file *c
 		// discordgo puts the name in a header with only its quotes escaped.
 		name := strings.Join(strings.FieldsFunc(file.Name, unicode.IsControl), " ")
 		r.files = []*discordgo.File{{Name: cmp.Or(name, "file"), Reader: bytes.NewReader(file.Data)}}
+		if file.Voice != nil {
+			r.files[0].ContentType = file.Voice.MIME
+		}
 	}
 	var created message
 	err = c.call(ctx, r, &created)

@@ -215,3 +215,16 @@ func TestDiscordDecidesWhichFileIsTooLarge(t *testing.T) {
 		t.Errorf("callers are told a limit of %d", limit)
 	}
 }
+
+func TestSpeechIsAVoiceMessageWhereThatIsAllowed(t *testing.T) {
+	b := newBench(t)
+	voice := &chat.VoiceNote{MIME: chat.VoiceOgg, Duration: time.Second}
+	m := chat.Outgoing{Key: "1", To: to(general), File: &chat.File{Name: "voice.ogg", Data: []byte("a"), Voice: voice}}
+	b.send(m)
+	b.api.Fail("send", fakediscord.Fault{Status: http.StatusForbidden, Message: "Missing Permissions", Times: 1})
+	m.Key = "2"
+	b.send(m)
+	if sent := b.api.Sent(); len(sent) != 2 || !sent[0].Voice || sent[1].Voice || sent[1].File.MIME != chat.VoiceOgg {
+		t.Errorf("the chat shows %+v", sent)
+	}
+}

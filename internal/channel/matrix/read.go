@@ -117,7 +117,10 @@ func (l *listener) incoming(ctx context.Context, in *room, e *event.Event, m *me
 	earlier, quoted, err := l.fetchMessage(ctx, in.id, m.RelatesTo.GetNonFallbackReplyTo())
 	if quoted != nil {
 		out.Quote = quoted.text()
-		out.Attachments = append(out.Attachments, quoted.attachments(earlier)...)
+		for _, file := range quoted.attachments(earlier) {
+			file.Quoted = true
+			out.Attachments = append(out.Attachments, file)
+		}
 		addressed = addressed || earlier.Sender == l.user
 	}
 	if quoted != nil && len(quoted.Buttons) > 0 {

@@ -24,6 +24,9 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 		// These are somebody else's words, and never a command.
 		heading, written := forwardedFrom(m.ForwardOrigin)
 		in.Text, in.Forwarded, in.FirstWritten = strings.TrimSpace(heading+"\n"+in.Text), true, written
+		for i := range in.Attachments {
+			in.Attachments[i].Quoted = true
+		}
 	}
 	in.Written = timeOf(m.Date)
 	ok = in.Text != "" || in.Unsupported != "" || len(in.Attachments) > 0
@@ -31,7 +34,10 @@ func content(m *models.Message, partial bool) (in chat.Incoming, ok bool) {
 		in.Quote = textOf(replied)
 		// A reply to a picture or a file brings it along. An album does not, or each item would repeat it.
 		if m.MediaGroupID == "" {
-			in.Attachments = append(in.Attachments, attachments(replied)...)
+			for _, file := range attachments(replied) {
+				file.Quoted = true
+				in.Attachments = append(in.Attachments, file)
+			}
 		}
 	}
 	if m.Quote != nil {

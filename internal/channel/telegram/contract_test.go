@@ -25,7 +25,8 @@ func TestContract(t *testing.T) {
 			Open: func(token string, memory chat.Memory) (chat.Channel, error) {
 				return telegram.New(telegram.Options{Token: token, BaseURL: p.URL, Memory: memory})
 			},
-			Post: p.post, Command: p.command, FailSend: p.failSend, Shown: p.shown, Typing: p.typing,
+			Post: p.post, Command: p.command, FailSend: p.failSend,
+			Shown: chattest.Listing(p.Sent, shown), Typing: chattest.Listing(p.Typing, placeOf),
 			Menu: p.Menu, Answers: p.Answers, Wait: p.Wait,
 			Press:  func(under chattest.Shown, data string) { p.Press(user, *p.find(under), data) },
 			Delete: func(m chattest.Shown) { p.Delete(p.find(m).ID) },
@@ -90,26 +91,16 @@ func (p platform) failSend(status int) {
 	p.Fail("sendMessage", fault)
 }
 
-func (p platform) shown() (all []chattest.Shown) {
-	for _, sent := range p.Sent() {
-		m := chattest.Shown{
-			ID: strconv.Itoa(sent.ID), In: address(sent.Chat, sent.Thread), Text: sent.Text, Silent: sent.Silent,
-			ReplyTo: strconv.Itoa(sent.ReplyTo),
-		}
-		for _, button := range sent.Buttons {
-			m.Buttons = append(m.Buttons, chat.Button(button))
-		}
-		if sent.File != nil {
-			m.File = &chat.File{Name: sent.File.Name, Data: sent.File.Data}
-		}
-		all = append(all, m)
-	}
-	return all
-}
+func placeOf(sent faketelegram.Sent) chat.Address { return address(sent.Chat, sent.Thread) }
 
-func (p platform) typing() (all []chat.Address) {
-	for _, action := range p.Typing() {
-		all = append(all, address(action.Chat, action.Thread))
+func shown(sent faketelegram.Sent) chattest.Shown {
+	m := chattest.Shown{
+		ID: strconv.Itoa(sent.ID), In: placeOf(sent), Text: sent.Text, Silent: sent.Silent,
+		ReplyTo: strconv.Itoa(sent.ReplyTo),
+		Buttons: chattest.Each(sent.Buttons, func(b faketelegram.Button) chat.Button { return chat.Button(b) }),
 	}
-	return all
+	if sent.File != nil {
+		m.File = &chat.File{Name: sent.File.Name, Data: sent.File.Data}
+	}
+	return m
 }

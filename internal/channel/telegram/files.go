@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -23,7 +24,8 @@ const (
 	maxPhotoBytes  = 10_000_000
 )
 
-// sendFile sends a picture as a photo if Telegram takes it as one, and anything else as a document.
+// sendFile sends a picture as a photo and speech as a voice note if Telegram takes them so, and all else as
+// a document. A user can forbid voice notes.
 func (c *Channel) sendFile(ctx context.Context, to target, m chat.Outgoing) error {
 	file, buttons, reply := m.File, keyboard(m.Buttons), replyTo(m)
 	if len(file.Data) > maxUploadBytes {
@@ -33,6 +35,15 @@ func (c *Channel) sendFile(ctx context.Context, to target, m chat.Outgoing) erro
 	}
 	upload := func() models.InputFile {
 		return &models.InputFileUpload{Filename: cmp.Or(file.Name, "file"), Data: bytes.NewReader(file.Data)}
+	}
+	if voice := file.Voice; voice != nil && (voice.MIME == chat.VoiceOgg || voice.MIME == "audio/mpeg") {
+		_, err := c.api.SendVoice(ctx, &bot.SendVoiceParams{
+			ChatID: to.chat, MessageThreadID: to.thread, Voice: upload(), ReplyMarkup: buttons,
+			ReplyParameters: reply, Duration: int(math.Ceil(voice.Duration.Seconds())),
+		})
+		if !badRequest(err) {
+			return err
+		}
 	}
 	kind := http.DetectContentType(file.Data)
 	if len(file.Data) <= maxPhotoBytes && (kind == "image/jpeg" || kind == "image/png") {

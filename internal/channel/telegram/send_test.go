@@ -315,3 +315,14 @@ func TestRequestsGoThroughTheProxy(t *testing.T) {
 		t.Error("the proxy was not asked for a tunnel")
 	}
 }
+
+func TestSpeechIsAVoiceNoteUnlessTheUserForbidsThose(t *testing.T) {
+	b := newBench(t)
+	note := &chat.File{Name: "voice.ogg", Data: []byte("OggS"), Voice: &chat.VoiceNote{MIME: chat.VoiceOgg}}
+	b.send(chat.Outgoing{To: patsChat, File: note})
+	b.server.Fail("sendVoice", faketelegram.Fault{Status: 400, Description: "Bad Request: VOICE_MESSAGES_FORBIDDEN"})
+	b.send(chat.Outgoing{To: patsChat, File: note})
+	if sent := b.server.Sent(); len(sent) != 2 || !sent[0].File.Voice || sent[1].File.Voice {
+		t.Errorf("the chat shows %+v", sent)
+	}
+}

@@ -29,7 +29,7 @@ func TestWhatReachesTheHost(t *testing.T) {
 	answer := &faketelegram.Sent{ID: 77, Chat: family, Text: "It is 5."}
 	sam := fields{"id": 7, "first_name": "Sam"}
 	pdf, pdfs := fields{"file_id": "d",
-		"file_name": "a.pdf"}, []chat.Attachment{{Kind: chat.Document, Ref: "d", Name: "a.pdf"}}
+		"file_name": "a.pdf"}, []chat.Attachment{{Kind: chat.Document, Ref: "d", Name: "a.pdf", Quoted: true}}
 	rich := json.RawMessage(`{"blocks": [
 		{"type": "heading", "size": 2, "text": "Plan"},
 		{"type": "paragraph", "text": ["See ", {"type": "url", "url": "https://e.test",
@@ -137,8 +137,10 @@ func TestWhatReachesTheHost(t *testing.T) {
 				Fields: fields{"reply_to_message": fields{"from": sam, "photo": []fields{{"file_id": "p"}}}},
 			},
 			&chat.Incoming{
-				Text:        "who?",
-				Attachments: []chat.Attachment{{Kind: chat.Photo, Ref: "p", Name: "photo.jpg", MIME: "image/jpeg"}},
+				Text: "who?",
+				Attachments: []chat.Attachment{
+					{Kind: chat.Photo, Ref: "p", Name: "photo.jpg", MIME: "image/jpeg", Quoted: true},
+				},
 			},
 		},
 		"topic": {post{Chat: family, Topic: 5, Text: me + " hi"},

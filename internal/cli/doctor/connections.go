@@ -37,6 +37,9 @@ func connections(cfg *config.Config) (checks []check) {
 	if cfg.Embeddings.Model != "" {
 		checks = append(checks, embeddings)
 	}
+	if cfg.Speech.On() {
+		checks = append(checks, speech)
+	}
 	return append(checks, webSearch)
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/internal/testkit/fakesearch"
+	"github.com/vigil/vigil/internal/testkit/fakespeech"
 )
 
 type object = map[string]any
@@ -209,4 +211,18 @@ func TestFindings(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSpeechIsTried(t *testing.T) {
+	h := newHome(t)
+	server := fakespeech.Start(t)
+	settings := server.Config()
+	h.config["speech"] = settings
+	wantFinding(t, h.examine(), "ok speech:", "reader speaks")
+	server.FailAfter(0, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ID3 and sound")) })
+	wantFinding(t, h.examine(), "note speech:", "audio/mpeg in place of Opus")
+	settings["voice"] = "bo"
+	wantFinding(t, h.examine(), "PROBLEM speech:", "unknown model, voice or format")
+	delete(settings, "base_url")
+	wantFinding(t, h.examine(), "PROBLEM", "speech.base_url: is missing")
 }

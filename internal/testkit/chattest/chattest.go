@@ -105,6 +105,7 @@ func Run(t *testing.T, start func(*testing.T) Platform) {
 		"a reply names what was offered":    repliesNameButtons,
 		"long text arrives whole":           longTextArrivesWhole,
 		"files go out":                      filesGoOut,
+		"voice notes go out":                voiceNotesGoOut,
 		"a preview gives way":               previewGivesWay,
 		"only the answer makes a sound":     onlyTheAnswerSounds,
 		"an answer replies to its question": answerReplies,

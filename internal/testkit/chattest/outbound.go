@@ -57,6 +57,25 @@ func filesGoOut(b *bench) {
 	}
 }
 
+func voiceNotesGoOut(b *bench) {
+	b.host.Listen(b.channel)
+	for _, file := range []chat.File{
+		{Name: "voice.ogg", Data: []byte("OggS"), Voice: &chat.VoiceNote{MIME: chat.VoiceOgg, Duration: time.Second}},
+		{Name: "voice.wav", Data: []byte("RIFF"), Voice: &chat.VoiceNote{MIME: "audio/wav"}},
+	} {
+		shown := b.send(chat.Outgoing{To: b.Private, File: &file})
+		if shown.File == nil || !bytes.Equal(shown.File.Data, file.Data) {
+			b.Errorf("%s arrived as %+v", file.Name, shown.File)
+		}
+		b.Post(Post{In: b.Private, Text: "thanks for " + file.Name, ReplyTo: &shown})
+		for _, brought := range b.host.WaitText("thanks for " + file.Name).Attachments {
+			if !brought.Quoted {
+				b.Errorf("a reply brings %+v along as the sender's own, without Quoted", brought)
+			}
+		}
+	}
+}
+
 func previewGivesWay(b *bench) {
 	b.openThread()
 	preview := func(in chat.Address, pieces ...string) (id string) {

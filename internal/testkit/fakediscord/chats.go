@@ -193,7 +193,7 @@ func (s *Server) messageJSON(m *message) object {
 	}
 	data["components"] = rows
 	if m.Voice {
-		data["flags"] = 1 << 13
+		data["flags"] = flagVoice
 	}
 	if m.silent {
 		data["flags"] = flagSilent

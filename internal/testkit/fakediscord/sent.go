@@ -10,7 +10,10 @@ import (
 	"unicode/utf16"
 )
 
-const flagSilent = 1 << 12
+const (
+	flagSilent = 1 << 12
+	flagVoice  = 1 << 13
+)
 
 // Sent is a message of the bot's as its reader sees it now.
 type Sent struct {
@@ -28,6 +31,8 @@ type Sent struct {
 	PingsAsker bool
 	// Silent says that it made no notification.
 	Silent bool
+	// Voice says that it is a voice message.
+	Voice bool
 }
 
 // Button is a choice under a message.
@@ -50,6 +55,10 @@ type payload struct {
 		ID            string `json:"message_id"`
 		FailIfMissing *bool  `json:"fail_if_not_exists"`
 	} `json:"message_reference"`
+	Attachments []struct {
+		Seconds  *float64 `json:"duration_secs"`
+		Waveform []byte   `json:"waveform"`
+	} `json:"attachments"`
 	Rows []struct {
 		Type    int `json:"type"`
 		Buttons []struct {
@@ -95,6 +104,18 @@ func (p payload) apply(m *message) *Fault {
 	return nil
 }
 
+func (p payload) checkVoice(files []File) *Fault {
+	switch {
+	case p.Content != nil || len(p.Rows) > 0:
+		return refuse(http.StatusBadRequest, 50159, "Voice messages do not support additional content")
+	case len(files) != 1 || !strings.HasPrefix(files[0].MIME, "audio/"):
+		return refuse(http.StatusBadRequest, 50160, "Voice messages must have a single audio attachment")
+	case len(p.Attachments) != 1 || p.Attachments[0].Seconds == nil || len(p.Attachments[0].Waveform) == 0:
+		return refuse(http.StatusBadRequest, 50161, "Voice messages must have supporting metadata")
+	}
+	return nil
+}
+
 // readPayload reads JSON, or a form with payload_json and files.
 func readPayload(r *http.Request) (p payload, files []File, fault *Fault) {
 	form, err := r.MultipartReader()
@@ -123,6 +144,10 @@ func readPayload(r *http.Request) (p payload, files []File, fault *Fault) {
 func (s *Server) send(r *http.Request, c *channel) any {
 	p, files, fault := readPayload(r)
 	m := &message{Message: Message{From: BotID, Files: files}, in: c, nonce: p.Nonce, silent: p.Flags&flagSilent != 0}
+	m.Voice = p.Flags&flagVoice != 0
+	if fault == nil && m.Voice {
+		fault = p.checkVoice(files)
+	}
 	if fault == nil {
 		fault = p.apply(m)
 	}
@@ -208,6 +233,7 @@ func (s *Server) Sent() (all []Sent) {
 		sent := m.in.address()
 		sent.ID, sent.Text, sent.Buttons, sent.Edits, sent.Pings = m.id, m.Text, m.buttons, m.edits, m.pings
 		sent.ReplyTo, sent.PingsAsker, sent.Silent = m.ReplyTo, m.pingsAsker, m.silent
+		sent.Voice = m.Voice
 		if len(m.Files) > 0 {
 			sent.File = &m.Files[0]
 		}

@@ -130,7 +130,8 @@ func (s *Server) answer(call Call) (any, *Fault) {
 		}
 		s.answers = append(s.answers, call.Params["text"])
 		return true, nil
-	case "sendMessage", "sendRichMessage", "sendPhoto", "sendDocument", "sendMessageDraft", "sendChatAction":
+	case "sendMessage", "sendRichMessage", "sendPhoto", "sendDocument", "sendVoice", "sendMessageDraft",
+		"sendChatAction":
 		return s.send(call)
 	case "editMessageText", "editMessageReplyMarkup", "deleteMessage":
 		return s.edit(call)
@@ -235,7 +236,7 @@ func (s *Server) send(call Call) (any, *Fault) {
 		}
 		s.locked[m.Chat] = time.Now().Add(30 * time.Second)
 		return true, nil
-	case "sendPhoto", "sendDocument":
+	case "sendPhoto", "sendDocument", "sendVoice":
 		if fault := checkFile(m.File); fault != nil {
 			return nil, fault
 		}

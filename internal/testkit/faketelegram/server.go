@@ -235,11 +235,11 @@ func readCall(r *http.Request, method string) Call {
 	for name := range r.Form {
 		call.Params[name] = r.Form.Get(name)
 	}
-	for _, field := range []string{"photo", "document"} {
+	for _, field := range []string{"photo", "document", "voice"} {
 		if part, header, err := r.FormFile(field); err == nil {
 			data, _ := io.ReadAll(part)
 			_ = part.Close()
-			call.file = &File{Name: header.Filename, Data: data, Photo: field == "photo"}
+			call.file = &File{Name: header.Filename, Data: data, Photo: field == "photo", Voice: field == "voice"}
 		}
 	}
 	return call

@@ -41,8 +41,8 @@ type Message struct {
 type File struct {
 	Name, MIME string
 	Data       []byte
-	// Photo says that the bot sent it as one.
-	Photo bool
+	// Photo and Voice say that the bot sent it as a photo, or as a voice note.
+	Photo, Voice bool
 }
 
 // Say queues a private message.
