@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [goolm]
 linters:
   default: standard
   enable: [bodyclose, errorlint, lll, misspell, modernize, nilnesserr, revive, unconvert, unparam, usestdlibvars, usetesting]

@@ -4,7 +4,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG TARGETARCH VERSION
-RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -tags goolm -trimpath \
     -ldflags "-s -w -X github.com/vigil/vigil/internal/app.version=$VERSION" -o /out/vigil ./cmd/vigil
 
 FROM alpine:3.22
@@ -14,6 +14,7 @@ RUN apk add --no-cache bash ca-certificates curl tini \
     && adduser -D -u 10001 vigil \
     && install -d -o vigil -g vigil -m 700 /data
 COPY --from=build /out/vigil /usr/local/bin/vigil
+COPY NOTICE /usr/share/doc/vigil/NOTICE
 USER 10001:10001
 ENV VIGIL_HOME=/data
 WORKDIR /data

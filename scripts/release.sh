@@ -24,9 +24,9 @@ for target; do
 	os=${target%/*} arch=${target#*/}
 	name=vigil-$version-$os-$arch
 	mkdir -p "$stage/$name/docs"
-	CGO_ENABLED=0 GOOS=$os GOARCH=${arch%v7} GOARM=7 go build -trimpath -buildvcs=false \
+	CGO_ENABLED=0 GOOS=$os GOARCH=${arch%v7} GOARM=7 go build -tags goolm -trimpath -buildvcs=false \
 		-ldflags "-s -w -X github.com/vigil/vigil/internal/app.version=$version" -o "$stage/$name/vigil" ./cmd/vigil
-	cp LICENSE ./*.md config.example.json config.schema.json "$stage/$name"
+	cp LICENSE NOTICE ./*.md config.example.json config.schema.json "$stage/$name"
 	cp docs/*.md "$stage/$name/docs"
 	tar -czf "dist/$name.tar.gz" -C "$stage" "$name"
 	echo "dist/$name.tar.gz"

@@ -3,7 +3,6 @@ package matrix
 import (
 	"context"
 	"html"
-	"slices"
 	"strings"
 
 	"maunium.net/go/mautrix/event"
@@ -37,10 +36,16 @@ func (m *message) withoutChoices() *message {
 	return newMessage(m.MsgType, strings.TrimSuffix(m.FormattedBody, choicesLine(m.Buttons)), nil)
 }
 
-// choiceOf returns the index of a keycap, or -1. Apps differ in whether they send its variation selector.
-func choiceOf(key string) int {
-	bare := func(key string) string { return strings.ReplaceAll(key, "\ufe0f", "") }
-	return slices.IndexFunc(keycaps, func(keycap string) bool { return bare(keycap) == bare(key) })
+// chosen returns the button whose keycap or label a text is.
+func chosen(buttons []chat.Button, text string) (chat.Button, bool) {
+	// Apps differ in whether they send an emoji's variation selector.
+	bare := func(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\ufe0f", "")) }
+	for i, button := range buttons {
+		if i < len(keycaps) && bare(text) == bare(keycaps[i]) || strings.EqualFold(bare(text), bare(button.Label)) {
+			return button, true
+		}
+	}
+	return chat.Button{}, false
 }
 
 // offerReactions puts the keycaps under a message, so that one tap chooses. The message works without them.
@@ -59,11 +64,10 @@ func (d *device) offerReactions(ctx context.Context, in *room, under id.EventID,
 	}
 }
 
-// press takes a keycap, given as a reaction or a reply e to the message target, as a press of that button.
-// It reports whether it was one.
-func (l *listener) press(ctx context.Context, in *room, e *event.Event, target id.EventID, key string) (bool, error) {
-	choice := choiceOf(key)
-	if choice < 0 || target == "" {
+// press passes a reaction or a reply on as a press, if its text chooses a button of the message target.
+// It reports whether it did.
+func (l *listener) press(ctx context.Context, in *room, e *event.Event, target id.EventID, text string) (bool, error) {
+	if target == "" {
 		return false, nil
 	}
 	if l.pressed[e.ID] {
@@ -73,15 +77,19 @@ func (l *listener) press(ctx context.Context, in *room, e *event.Event, target i
 		return false, err
 	}
 	asked, question, err := l.fetchMessage(ctx, in.id, target)
-	if err != nil || question == nil || choice >= len(question.Buttons) {
+	if err != nil || question == nil {
 		return false, err
+	}
+	button, ok := chosen(question.Buttons, text)
+	if !ok {
+		return false, nil
 	}
 	if err := l.notePrivateRoom(ctx, in); err != nil {
 		return false, err
 	}
 	thread := question.RelatesTo.GetThreadParent()
 	answer, settled, err := l.host.Press(ctx, chat.Press{
-		Address: in.address(thread), From: in.user(e.Sender), Data: question.Buttons[choice].Data,
+		Address: in.address(thread), From: in.user(e.Sender), Data: button.Data,
 	})
 	if ctx.Err() != nil {
 		return false, ctx.Err()

@@ -26,6 +26,8 @@ type invitation struct {
 	At     time.Time `json:"at"`
 	// Joined is set while the bot is in a stranger's chat, to be sent a pairing code.
 	Joined bool `json:"joined,omitempty"`
+	// Retry is when to try again after a failure.
+	Retry time.Time `json:"retry,omitzero"`
 }
 
 // noteInvitations stores the invitations in a sync, which no later one repeats.
@@ -67,6 +69,10 @@ func (l *listener) answerInvitations(ctx context.Context) (waiting bool, err err
 		return false, err
 	}
 	for roomID, inv := range all {
+		if time.Now().Before(inv.Retry) {
+			waiting = true
+			continue
+		}
 		admission, err := l.admission(ctx, inv.From)
 		if err != nil {
 			return false, err
@@ -75,6 +81,7 @@ func (l *listener) answerInvitations(ctx context.Context) (waiting bool, err err
 		if err != nil && ctx.Err() == nil { // One room's homeserver must not hold up the others.
 			l.warn("could not answer an invitation", err)
 			settled = refused(err) || time.Since(inv.At) > invitationLifetime
+			inv.Retry = time.Now().Add(time.Since(inv.At))
 		}
 		if settled {
 			err = l.notes.set(ctx, invitationNotes+roomID, "")

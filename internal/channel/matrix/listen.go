@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
 	"net/http"
@@ -22,12 +23,18 @@ const (
 	// How long the homeserver may hold a sync: usually, and while something waits that no event will announce.
 	longPoll  = 30 * time.Second
 	shortPoll = 2 * time.Second
-
-	// syncFilter leaves out all but the rooms' timelines and invitations.
-	syncFilter = `{"presence":{"not_types":["*"]},"account_data":{"not_types":["*"]},"room":{` +
-		`"ephemeral":{"not_types":["*"]},"account_data":{"not_types":["*"]},` +
-		`"state":{"lazy_load_members":true},"timeline":{"limit":50}}}`
 )
+
+// syncFilter leaves out all but the rooms' timelines and invitations.
+func syncFilter(since string) string {
+	timeline := `{"limit":50}`
+	if since == "" { // Synapse answers a repeated request from a cache, and the first position has to be the present.
+		timeline = `{"limit":1,"not_types":["vigil.` + rand.Text() + `"]}`
+	}
+	const none = `{"not_types":["*"]}`
+	return `{"presence":` + none + `,"account_data":` + none + `,"room":{"ephemeral":` + none +
+		`,"account_data":` + none + `,"state":{"lazy_load_members":true},"timeline":` + timeline + `}}`
+}
 
 // listener is one device's sync loop.
 type listener struct {
@@ -76,7 +83,7 @@ func (l *listener) run(ctx context.Context, worked func()) error {
 	var poll time.Duration
 	for {
 		news, err := l.api.FullSyncRequest(ctx, mautrix.ReqSync{
-			Since: since, Timeout: int(poll.Milliseconds()), FilterID: syncFilter,
+			Since: since, Timeout: int(poll.Milliseconds()), FilterID: syncFilter(since),
 		})
 		if refused(err) && statusOf(err) == http.StatusBadRequest && since != "" { // It no longer knows the cursor.
 			err = errors.Join(err, l.notes.set(ctx, cursorNote, ""))

@@ -117,7 +117,8 @@ func (k *keys) publish(ctx context.Context) error {
 		case err != nil:
 			return err
 		case !own.published:
-			return fmt.Errorf("the homeserver has lost this device's keys: %w", mautrix.MUnknownToken)
+			return fmt.Errorf("the homeserver lacks this device's keys; if that lasts, delete %s",
+				k.device.path(keysFile))
 		case own.signed:
 			return nil
 		}

@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -30,6 +31,10 @@ var (
 )
 
 func checkAddress(a chat.Address) error {
+	// A server's name without a dot is read as a thread.
+	if a.Thread != "" && a.Thread[0] != '$' && !strings.Contains(a.Chat, ":") {
+		return fmt.Errorf("has to be written %s", chat.Address{Channel: a.Channel, Chat: a.Chat + ":" + a.Thread})
+	}
 	if !userID.MatchString(a.Chat) && !roomID.MatchString(a.Chat) || a.Thread != "" && !eventID.MatchString(a.Thread) {
 		return errors.New("needs a user's id like @ann:example.org, or a room's like !abc:example.org, not an alias")
 	}

@@ -114,8 +114,6 @@ func (d *device) roomFor(ctx context.Context, to chat.Address) (*room, error) {
 // privateRoom returns the room in which a user last wrote in private. If there is none, or it has become a group,
 // it finds or starts another. A user who has left is not invited again.
 func (d *device) privateRoom(ctx context.Context, user id.UserID) (*room, error) {
-	d.finding.Lock()
-	defer d.finding.Unlock()
 	known, err := d.notes.get(ctx, privateNotes+string(user))
 	if err != nil {
 		return nil, err
@@ -131,6 +129,8 @@ func (d *device) privateRoom(ctx context.Context, user id.UserID) (*room, error)
 		}
 		left = err != nil || in.partner == user
 	}
+	d.finding.Lock()
+	defer d.finding.Unlock()
 	in, err := d.findPrivateRoom(ctx, user)
 	if err == nil && in == nil && left {
 		return nil, &chat.RefusedError{

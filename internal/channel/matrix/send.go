@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"strings"
 	"time"
 
 	"maunium.net/go/mautrix"
@@ -14,6 +13,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -22,6 +22,8 @@ type message struct {
 	event.MessageEventContent
 	// Buttons are the choices that the message's last line offers.
 	Buttons []chat.Button `json:"vigil.buttons,omitempty"`
+	// Edited is an edit's new content. It hides the library's field, which has no room for buttons.
+	Edited *message `json:"m.new_content,omitempty"`
 }
 
 // newMessage makes a text. Its list of mentions is empty but there, so that no word in it, such as @room, pings.
@@ -124,9 +126,14 @@ func (d *device) putEvent(ctx context.Context, in *room, key string, kind event.
 
 // edit gives a message of the bot's new content.
 func (d *device) edit(ctx context.Context, in *room, key string, original id.EventID, m *message) error {
-	m.SetEdit(original)
-	m.Body = strings.ToValidUTF8(m.Body, "") // The library cuts this fallback at a byte.
-	_, err := d.put(ctx, in, key, m)
+	const fallbackLength = 100 // Only an app that knows no edits shows it.
+	_, err := d.put(ctx, in, key, &message{
+		MessageEventContent: event.MessageEventContent{
+			MsgType: m.MsgType, Body: "* " + clip.Line(m.Body, fallbackLength), Mentions: &event.Mentions{},
+			RelatesTo: &event.RelatesTo{Type: event.RelReplace, EventID: original},
+		},
+		Edited: m,
+	})
 	return err
 }
 

@@ -107,7 +107,7 @@ func checkPaths(program string, home config.Home) error {
 	// `go run` starts a program from a temporary folder, or from the build cache.
 	case regexp.MustCompile(`/go-build\d*/|/[0-9a-f]{64}-d/`).MatchString(program):
 		return errors.New("this program was started by `go run`, and its file will not last; " +
-			"run `go install ./cmd/vigil`, and then `vigil service install`")
+			"run `go install -tags goolm ./cmd/vigil`, and then `vigil service install`")
 	case strings.ContainsAny(program, `"'\`):
 		return fmt.Errorf("a service cannot start %s, because of the quote or backslash in its path; "+
 			"move it, for example to /usr/local/bin", program)

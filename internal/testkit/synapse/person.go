@@ -1,6 +1,7 @@
 package synapse
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"testing"
@@ -22,6 +23,7 @@ type Event struct {
 	Type     string
 	StateKey string `json:"state_key"`
 	Redacts  string
+	Time     int64 `json:"origin_server_ts"`
 	// Decrypted is set if it came encrypted. One that the app has no key for keeps the type m.room.encrypted.
 	Decrypted bool
 	Content   Content
@@ -141,7 +143,7 @@ func (p *Person) Messages(sender string) (shown []Event) {
 	for _, e := range p.Events() {
 		switch relation := e.Content.Relation; {
 		case e.Type == "m.room.redaction":
-			shown = slices.DeleteFunc(shown, func(m Event) bool { return m.ID == e.Redacts || m.ID == e.Content.Redacts })
+			shown = slices.DeleteFunc(shown, func(m Event) bool { return m.ID == cmp.Or(e.Redacts, e.Content.Redacts) })
 		case e.Sender != sender, e.Type != "m.room.message" && e.Type != "m.room.encrypted", len(e.Content.Raw) == 0:
 		case relation.Type == "m.replace":
 			i := slices.IndexFunc(shown, func(m Event) bool { return m.ID == relation.Event })
