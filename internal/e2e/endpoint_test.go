@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net"
@@ -44,7 +45,7 @@ func (v *vigil) startEndpoint() string {
 // complete sends the endpoint a message, and returns the status and the body, or else the error.
 func complete(address, key, text string) string {
 	body, _ := json.Marshal(object{"model": "main", "messages": []object{{"role": "user", "content": text}}})
-	req, _ := http.NewRequest(http.MethodPost, "http://"+address+"/v1/chat/completions", strings.NewReader(string(body)))
+	req, _ := http.NewRequest(http.MethodPost, "http://"+address+"/v1/chat/completions", bytes.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+key)
 	req.Close = true
 	resp, err := http.DefaultClient.Do(req)
@@ -83,8 +84,8 @@ func TestOpenAIsOwnClientCanUseTheEndpoint(t *testing.T) {
 	close(held)
 	v.awaitText(tg, "At last.")
 	v.awaitIdle()
-	if got := transcript(tg); len(tg.sent()) != 1 {
-		t.Errorf("the owner's chat should have only the answer that the client gave up on:\n%s", got)
+	if len(tg.sent()) != 1 {
+		t.Errorf("the owner's chat should have only the answer that the client gave up on:\n%s", transcript(tg))
 	}
 	for text, want := range map[string]string{"slow": "1", "fail": "1", "Entitle%": "0"} {
 		if got := v.query(`SELECT count(*) FROM runs WHERE label LIKE ?`, text)[0]; got != want {

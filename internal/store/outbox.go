@@ -28,6 +28,9 @@ type Outgoing struct {
 	Sent int
 }
 
+const selectOutgoing = `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created, voice
+	FROM outbox `
+
 func (o *Outgoing) fields() []any {
 	return []any{&o.ID, &o.Key, &o.To, &o.Run, &o.Text, asJSON{&o.Buttons}, &o.File.Name, &o.Sent, &o.File.Data,
 		&o.ReplyTo, &o.Created, asJSON{&o.File.Voice}}
@@ -53,15 +56,13 @@ func (tx *Tx) SetQuestion(run, id string) error {
 // NextOutgoing returns the oldest message that waits for a chat.
 // With urgentFirst, those that no run wrote, such as reminders and the answers to commands, come before the rest.
 func (r *Reader) NextOutgoing(to chat.Address, urgentFirst bool) (Outgoing, error) {
-	return one[Outgoing](r, `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created,
-		voice FROM outbox
-		WHERE id = (SELECT id FROM outbox WHERE address = ? ORDER BY ? AND run != '', id LIMIT 1)`, to, urgentFirst)
+	return one[Outgoing](r, selectOutgoing+
+		`WHERE id = (SELECT id FROM outbox WHERE address = ? ORDER BY ? AND run != '', id LIMIT 1)`, to, urgentFirst)
 }
 
 // OutgoingTo returns all that waits for a chat, oldest first.
 func (r *Reader) OutgoingTo(to chat.Address) ([]Outgoing, error) {
-	return all[Outgoing](r, `SELECT id, key, address, run, text, buttons, file_name, sent, file, reply_to, created
-		FROM outbox WHERE address = ? ORDER BY id`, to)
+	return all[Outgoing](r, selectOutgoing+`WHERE address = ? ORDER BY id`, to)
 }
 
 // QueueEntry is a waiting message without its content.

@@ -115,7 +115,7 @@ func (k *caller) conclude(ctx context.Context) error {
 	if k.turn.Status == store.Failed {
 		return k.concludeFailed()
 	}
-	if k.turn.Status == store.Done && len(k.shown) == 0 { // An earlier attempt, or the owner's chat, has had them.
+	if k.turn.Status == store.Done { // Its message may have gone to another attempt, or to the owner's chat.
 		k.out.paragraph(prose.Unsaid(prose.StripSilence(k.turn.Result), k.out.text.String()))
 	}
 	owner, ownerErr := access.OwnerChat(k.config(), k.Store.Reader)

@@ -54,7 +54,6 @@ func eachWay(t *testing.T, flags func() Options, answers []string, check func(*t
 			if err != nil {
 				t.Fatal(err)
 			}
-			t.Log(said)
 			check(t, cfg, said)
 		})
 	}
@@ -80,7 +79,8 @@ func TestInitAddsEveryPlatform(t *testing.T) {
 		t.Run(p.Name, func(t *testing.T) {
 			want, answers := filled(t, p)
 			flags := func() Options { return Options{Bots: config.Channels{p.Name: want}} }
-			eachWay(t, flags, append([]string{p.Name}, answers...), func(t *testing.T, cfg *config.Config, said string) {
+			answers = append([]string{p.Name}, answers...)
+			eachWay(t, flags, answers, func(t *testing.T, cfg *config.Config, said string) {
 				if len(cfg.Channels) != 1 || cfg.API.Address() != "" || !strings.Contains(said, "Pairing code") {
 					t.Fatalf("the config has %v, after:\n%s", cfg.Channels, said)
 				}
