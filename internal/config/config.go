@@ -176,7 +176,7 @@ type Search struct {
 
 // Route sends matching messages to an agent, with that agent's own rights. The first route that matches wins.
 type Route struct {
-	Channel string `json:"channel" jsonschema:"telegram, discord or terminal."`
+	Channel string `json:"channel" jsonschema:"A platform under channels, or terminal or web."`
 	Chat    string `json:"chat,omitempty" jsonschema:"Id of a chat. Default: any."`
 	User    string `json:"user,omitempty" jsonschema:"Id of a user. Default: any."`
 	Agent   string `json:"agent" jsonschema:"Id of the agent that answers."`
