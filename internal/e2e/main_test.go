@@ -35,6 +35,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(scratch)
 	m.Run()
+	stopChromium()
 }
 
 // program is the path of the program, built as it is for a release.

@@ -40,7 +40,7 @@ func TestPageAnswersRequests(t *testing.T) {
 		v.config["agents"] = object{"defaults": object{"subagents": object{"excluded_tools": []string{"cron"}}}}
 		v.write("AGENTS.md", "Be brief.\n")
 		v.start()
-		p.open(v.dashboard())
+		p.open(v.dashboard() + "#needs")
 		p.sees("#needs", "Nothing needs you")
 		p.looksRight("needs-nothing")
 		for i, text := range []string{"Log it", "Spawn: a", "Spawn: b", "Spawn: c"} {

@@ -3,12 +3,14 @@ package e2e
 import (
 	"bufio"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -36,6 +38,14 @@ addEventListener("error", (e) => faults.push(e.message ?? "cannot load " + (e.ta
 addEventListener("unhandledrejection", (e) => faults.push(String(e.reason?.stack ?? e.reason)));
 addEventListener("securitypolicyviolation", (e) => faults.push(e.violatedDirective + " refused " + e.blockedURI));`
 
+// countLoading keeps the number of reads that the page is waiting for.
+const countLoading = `window.loading = 0;
+window.fetch = ((real) => (url, init) => {
+	const reads = !init?.method || url == "api/markdown";
+	loading += reads;
+	return real(url, init).finally(() => { loading -= reads; });
+})(fetch);`
+
 // page is a tab of a real Chromium.
 type page struct {
 	t     *testing.T
@@ -49,7 +59,9 @@ func atBothWidths(t *testing.T, test func(t *testing.T, p *page)) {
 	t.Run("phone", func(t *testing.T) { test(t, newPage(t, phone, 740)) })
 }
 
-func newPage(t *testing.T, width, height int64) *page {
+// sharedChromium is started by the first test that needs it. Each test gets a browser context of its own in it,
+// which shares no cookie or storage with another.
+var sharedChromium = sync.OnceValues(func() (context.Context, error) {
 	var path string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if path, _ = exec.LookPath(name); path != "" {
@@ -57,32 +69,60 @@ func newPage(t *testing.T, width, height int64) *page {
 		}
 	}
 	if path == "" {
-		t.Skip("the page is not tested, because Chromium is not on the PATH")
+		return nil, errors.New("it is not on the PATH")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	process, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	tab, closeTab := chromedp.NewContext(process)
-	t.Cleanup(func() {
-		closeTab()
+	browser, closeBrowser := chromedp.NewContext(process)
+	stopChromium = func() {
+		closeBrowser()
 		stop()
-	})
-	if err := chromedp.Do(tab); err != nil { // As in a container that denies it the namespaces for its sandbox.
+	}
+	return browser, chromedp.Do(browser) // It fails in a container that denies it the namespaces for its sandbox.
+})
+
+// stopChromium is called when all tests have run.
+var stopChromium = func() {}
+
+func newPage(t *testing.T, width, height int64) *page {
+	browser, err := sharedChromium()
+	if err != nil {
 		t.Skipf("the page is not tested, because Chromium does not start here: %v", err)
 	}
-	p := &page{t: t, tab: tab, width: int(width)}
-	must(t, chromedp.Do(tab, chromedp.EmulateViewport(width, height)))
-	_, err := chromedp.Call(tab, cdppage.AddScriptToEvaluateOnNewDocument,
-		cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults})
-	must(t, err)
+	tab, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	t.Cleanup(closeTab)
+	p := &page{t: t, tab: tab}
+	p.prepare(width, height)
 	t.Cleanup(func() {
 		if faults := p.text(`(window.faults ?? []).join("\n")`); faults != "" {
 			t.Errorf("the page's console:\n%s", faults)
 		}
 	})
 	return p
+}
+
+func (p *page) prepare(width, height int64) {
+	p.resize(width, height)
+	_, err := chromedp.Call(p.tab, cdppage.AddScriptToEvaluateOnNewDocument,
+		cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults + countLoading})
+	must(p.t, err)
+}
+
+func (p *page) resize(width, height int64, options ...chromedp.EmulateViewportOption) {
+	p.width = int(width)
+	must(p.t, chromedp.Do(p.tab, chromedp.EmulateViewport(width, height, options...)))
+}
+
+// inAnotherTab does something in a second tab of the same browser, and then closes that tab.
+func (p *page) inAnotherTab(do func(other *page)) {
+	tab, closeTab := chromedp.NewContext(p.tab)
+	defer closeTab()
+	other := &page{t: p.t, tab: tab}
+	other.prepare(int64(p.width), 800)
+	do(other)
 }
 
 // dashboard runs `vigil dashboard` until the test ends, and returns the address that it prints.
@@ -140,7 +180,7 @@ func (p *page) holds(expression string) bool {
 // until waits for a JavaScript expression to be true.
 func (p *page) until(expression string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(pagePatience); !p.holds(expression); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(pagePatience); !p.holds(expression); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) || p.holds("window.faults?.length > 0") {
 			p.shoot("failure")
 			p.t.Fatalf("never true: %s\nThe page says:\n%.4000s", expression, p.text("document.body.innerText"))
@@ -164,32 +204,37 @@ func (p *page) seesNo(selector, text string) {
 	p.until("!" + element(selector, text))
 }
 
-// aim scrolls to an element, waits until nothing covers it, and returns its middle.
+// aimAt is true once an element is in sight, is ready for a click, and has kept its place over some frames in which
+// the page has waited for no answer. A person, too, lets a view finish loading.
+const aimAt = `((e) => {
+	if (!e || e.ariaBusy == "true") return false;
+	e.scrollIntoView({block: "nearest"});
+	const box = e.getClientRects()[0];
+	const point = [box.x + box.width / 2, box.y + box.height / 2];
+	if (window.wanted != e || String(window.aimed) != String(point) || window.loading > 0) {
+		const frames = window.framesStill = {count: 0};
+		const count = () => ++frames.count < 3 && requestAnimationFrame(count);
+		requestAnimationFrame(count);
+	}
+	window.wanted = e;
+	window.aimed = point;
+	return framesStill.count >= 3 && !e.closest("[data-settling]") && e.contains(document.elementFromPoint(...point));
+})`
+
+// aim scrolls to an element, waits until it can be clicked, and returns its middle.
 func (p *page) aim(selector, text string) (x, y float64) {
 	p.t.Helper()
-	p.until(`((e) => {
-		if (!e || e.ariaBusy == "true") return false;
-		e.scrollIntoView({block: "nearest"});
-		const box = e.getClientRects()[0];
-		window.wanted = e;
-		window.aimed = [box.x + box.width / 2, box.y + box.height / 2];
-		return e.contains(document.elementFromPoint(...aimed));
-	})(` + element(selector, text) + `)`)
+	p.text("window.wanted = null")
+	p.until(aimAt + "(" + element(selector, text) + ")")
 	_, err := fmt.Sscanf(p.text("aimed"), "%g,%g", &x, &y)
 	must(p.t, err)
 	return x, y
 }
 
-// catchMiss keeps the next click from the page unless it lands on the element that was aimed at.
-const catchMiss = `(() => {
-	const over = new AbortController();
-	let missed = false;
-	for (const type of ["mousedown", "mouseup", "click"]) addEventListener(type, (e) => {
-		if (missed ||= !wanted.contains(e.target)) { e.preventDefault(); e.stopImmediatePropagation(); }
-		if (type == "click") over.abort();
-	}, {capture: true, signal: over.signal});
-	window.hasMissed = () => (over.abort(), missed);
-})()`
+// watchClick notes what the next click lands on, if that is not the element that was aimed at.
+const watchClick = `addEventListener("mouseup", (e) => {
+	window.missed = wanted.contains(e.target) ? "" : e.target.outerHTML.slice(0, 200);
+}, {capture: true, once: true})`
 
 // watchAddress defines hasArrived, which is false between a change of the address and the page's drawing of it.
 // The page's own listener is older than this one, so it has drawn by the time this one is called.
@@ -199,24 +244,20 @@ const watchAddress = `(() => {
 	window.hasArrived = () => drawn == location.hash;
 })()`
 
-// click uses the mouse, as a person does, and aims again if a banner or a toast got in the way meanwhile.
+// click uses the mouse, as a person does. It aims once, and fails if the page has put something else there.
 //
 // After a click on a link it waits until the page has followed it. Chromium handles input before a pending
 // hashchange, so a second click could otherwise lead back before the first view had been left.
 func (p *page) click(selector, text string) {
 	p.t.Helper()
-	for range 5 {
-		x, y := p.aim(selector, text)
-		p.text(catchMiss)
-		p.text(watchAddress)
-		must(p.t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y)))
-		if !p.holds("window.hasMissed?.()") {
-			p.until("window.hasArrived?.() ?? true") // A link to another document leaves no such function.
-			return
-		}
-		p.t.Logf("a click missed %s %q", selector, text)
+	x, y := p.aim(selector, text)
+	p.text("(" + watchClick + ", " + watchAddress + ")")
+	must(p.t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y)))
+	if p.holds("window.missed") {
+		p.shoot("failure")
+		p.t.Fatalf("a click on %s %q landed on %s", selector, text, p.text("missed"))
 	}
-	p.t.Fatal("it does not keep still")
+	p.until("window.hasArrived?.() ?? true") // A link to another document leaves no such function.
 }
 
 // press types on the keyboard. "\r" is Enter, and "\t" is Tab.
@@ -242,16 +283,22 @@ func (p *page) looksRight(name string) {
 	p.until(`!document.querySelector('img[src="x"]') && !` + element("main i", "hi"))
 }
 
+var colorSchemes = []string{"dark", "light"}
+
+func (p *page) prefer(colorScheme string) {
+	_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: colorScheme}},
+	})
+	must(p.t, err)
+}
+
 func (p *page) shoot(name string) {
 	if *screenshots == "" {
 		return
 	}
 	must(p.t, os.MkdirAll(*screenshots, 0o700))
-	for _, scheme := range []string{"dark", "light"} {
-		_, err := chromedp.Call(p.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		})
-		must(p.t, err)
+	for _, scheme := range colorSchemes {
+		p.prefer(scheme)
 		picture, err := chromedp.Run(p.tab, chromedp.CaptureScreenshot())
 		must(p.t, err)
 		must(p.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png",
@@ -294,7 +341,7 @@ func TestPageFollowsTheDaemon(t *testing.T) {
 		p.sees("#traces", hostile)
 
 		v.kill()
-		p.sees("#health.failed", "Not running")
+		p.sees("#banner", "Vigil is not running")
 		v.start()
 		p.seesNo("#banner", "")
 		v.tell("second life")

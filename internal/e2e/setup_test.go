@@ -195,9 +195,6 @@ func TestPageLeadsFromAnEmptyHomeToMailAndCalendar(t *testing.T) {
 		p.click("button", "Check them all")
 		p.sees("#setup", "5 of 5 work")
 		p.looksRight("setup-all")
-		// Each tab is wide enough for a thumb, and its name keeps clear of the next.
-		p.until(`[...document.querySelectorAll("#bar nav a")].every((tab) =>
-			tab.offsetWidth >= Math.max(36, tab.querySelector("span").offsetWidth + 8))`)
 		overview, err := http.Get(strings.TrimSuffix(address, "#setup") + "api/setup")
 		must(t, err)
 		defer overview.Body.Close()

@@ -51,6 +51,7 @@ func (s Site) handler() http.Handler {
 	for path, file := range map[string]string{
 		"{$}":        "signin/index.html",
 		"signin.js":  "signin/signin.js",
+		"storage.js": "signin/storage.js",
 		"signin.css": "signin/signin.css",
 		"page.css":   "page.css",
 		"icon.svg":   "icon.svg",

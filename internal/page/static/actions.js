@@ -70,13 +70,13 @@ export async function toast(markdown, failed = false) {
   toastTimer = setTimeout(() => showToast(null), failed ? 20_000 : 5000);
 }
 
-/** Toasts is where toast speaks. */
+/** Toasts is where toast speaks: over the top bar, where it covers nothing of a view. */
 export function Toasts() {
   const [shown, setShown] = useState(/** @type {Toast | null} */ (null));
   showToast = setShown;
   return html`<div id="toasts" role="status">
     ${shown && html`<div class="toast ${shown.failed ? "failed" : "done"}">
-      <${Text} parts=${shown.parts} />
+      <${Text} parts=${shown.parts} class="scrolls" tabindex="0" />
       <button class="quiet" aria-label="Dismiss" onClick=${() => setShown(null)}>✕</button>
     </div>`}
   </div>`;

@@ -1,5 +1,7 @@
 // Asks the server. Paths are relative, so they carry whatever prefix the page's own address has.
 
+import { forgetTyped } from "./signin/storage.js";
+
 /** How long an answer may take, in milliseconds. A frozen daemon gives none. */
 const patience = 30_000;
 
@@ -12,30 +14,55 @@ export class ApiError extends Error {
   }
 }
 
-/** path`chat/files/${id}` escapes each value. @param {TemplateStringsArray} parts @param {(string | number)[]} values */
+/**
+ * path`chat/files/${id}` escapes each value.
+ * @param {TemplateStringsArray} parts @param {(string | number)[]} values
+ */
 export function path(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-/** reading is the route of an operation that only reads, for get and useData. @param {string} op @param {object} args */
+/**
+ * reading is the route of an operation that only reads, for get and useData.
+ * @param {string} op @param {object} args
+ */
 export function reading(op, args) {
   return `${op}?${new URLSearchParams({ args: JSON.stringify(args) })}`;
 }
 
-/** The page leaves only once, so that whoever stays for an unsaved edit can copy it in peace. */
-let signedOut = false;
+/** leave ends the page of a browser that is signed out. The root says how to sign in. */
+export function leave() {
+  forgetTyped();
+  location.replace(`../${location.hash}`);
+}
+
+function noAnswer() {
+  return new ApiError("Vigil did not answer.", 0);
+}
+
+/** Vigil's own errors are plain text. Anything else is a proxy's page, which is not shown. @param {Response} response */
+async function errorOf(response) {
+  const { status, headers } = response;
+  const text = headers.get("Content-Type")?.startsWith("text/plain") && (await response.text()).trim();
+  if (text) return new ApiError(text, status);
+  if (status >= 500) return noAnswer();
+  if (status === 413) return new ApiError("The proxy in front of Vigil takes nothing this large.", status);
+  return new ApiError(`The proxy in front of Vigil refused that (status ${status}).`, status);
+}
+
+let leaving = false;
 
 /** @param {string} route @param {RequestInit} init @returns {Promise<any>} */
 async function request(route, init) {
-  const response = await fetch(`api/${route}`, { signal: AbortSignal.timeout(patience), ...init }).catch(() => {
-    throw new ApiError("Vigil did not answer.", 0);
-  });
-  if (response.status === 401 && !signedOut) {
-    signedOut = true;
-    location.replace(`../${location.hash}`); // The root says how to sign in.
+  const response = await fetch(`api/${route}`, { signal: AbortSignal.timeout(patience), ...init }).catch(() => null);
+  if (!response) throw noAnswer();
+  if (response.status === 401 && !leaving) {
+    leaving = true;
+    leave();
   }
-  if (!response.ok) throw new ApiError((await response.text()).trim(), response.status);
-  return response.status === 204 ? null : response.json();
+  if (!response.ok) throw await errorOf(response);
+  if (response.status === 204) return null;
+  return response.json().catch(() => Promise.reject(noAnswer())); // It was cut off, or is not from Vigil.
 }
 
 /** @param {string} route */
@@ -48,10 +75,14 @@ export function get(route) {
  * @param {string} route @param {unknown} [value] @param {number} [wait] how long it may take, in milliseconds
  */
 export function ask(route, value, wait = patience) {
-  return request(route, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value), signal: AbortSignal.timeout(wait) });
+  const headers = { "Content-Type": "application/json" };
+  return request(route, { method: "POST", headers, body: JSON.stringify(value), signal: AbortSignal.timeout(wait) });
 }
 
-/** post is ask, and then has the page read its data again. @param {string} route @param {unknown} [value] @param {number} [wait] */
+/**
+ * post is ask, and then has the page read its data again.
+ * @param {string} route @param {unknown} [value] @param {number} [wait]
+ */
 export async function post(route, value, wait) {
   try {
     return await ask(route, value, wait);
@@ -62,5 +93,6 @@ export async function post(route, value, wait) {
 
 /** postForm sends files, which may take long on a phone. @param {string} route @param {FormData} form */
 export function postForm(route, form) {
-  return request(route, { method: "POST", body: form, signal: AbortSignal.timeout(form.has("file") ? 20 * patience : patience) });
+  const wait = form.has("file") ? 20 * patience : patience;
+  return request(route, { method: "POST", body: form, signal: AbortSignal.timeout(wait) });
 }

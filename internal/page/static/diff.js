@@ -8,5 +8,6 @@ const kinds = { "+": "added", "-": "removed", "@": "place", " ": "" };
 /** @param {{text: string}} props */
 export function DiffLines({ text }) {
   const lines = text.replace(/\n$/, "").split("\n");
-  return html`<pre class="diff">${lines.map((line) => html`<span class=${kinds[line[0] ?? " "] ?? "file"}>${line}${"\n"}</span>`)}</pre>`;
+  const drawn = lines.map((line) => html`<span class=${kinds[line[0] ?? " "] ?? "file"}>${line}${"\n"}</span>`);
+  return html`<pre class="diff">${drawn}</pre>`;
 }

@@ -1,6 +1,7 @@
 // Keeps the page's data current. One stream says when something has changed, and what is on show is then read again.
 
 import { ApiError, get } from "./api.js";
+import { untouched } from "./steady.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "./ui.js";
 
 /**
@@ -63,7 +64,7 @@ class Source {
       if (away) unanswered.add(this);
     }
     if (JSON.stringify(next) === JSON.stringify(this.state)) return;
-    await released;
+    await untouched();
     this.state = next;
     for (const redraw of this.users.keys()) redraw();
   }
@@ -81,22 +82,6 @@ function readAgain(which) {
     source.refresh();
   }
   unanswered.clear();
-}
-
-/** While a button is held down, new data waits, so that nothing moves between press and release. */
-let released = Promise.resolve();
-
-function holdWhilePressed() {
-  released = new Promise((resolve) => {
-    const pressed = new AbortController();
-    const release = () => {
-      pressed.abort();
-      setTimeout(resolve); // After the click.
-    };
-    for (const type of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(type, release, { capture: true, signal: pressed.signal });
-    addEventListener("blur", release, { signal: pressed.signal });
-    setTimeout(release, 5000);
-  });
 }
 
 /** @returns {() => void} */
@@ -166,8 +151,8 @@ function setConnection(next) {
 }
 
 /**
- * A browser opens six connections to a host, so tabs share one stream: the tab with the lowest rank passes its events on.
- * One that has heard nothing from it for takeOverAfter opens its own.
+ * A browser opens six connections to a host, so tabs share one stream: the tab with the lowest rank passes its
+ * events on. One that has heard nothing from it for takeOverAfter opens its own.
  */
 const tabs = new BroadcastChannel(location.pathname);
 const rank = Math.random();
@@ -217,7 +202,6 @@ export function connect() {
     if (from < rank) closeStream();
     hear(event);
   };
-  addEventListener("pointerdown", holdWhilePressed, { capture: true });
   addEventListener("posted", () => readAgain(sources.values()));
   document.addEventListener("visibilitychange", () => document.hidden || readAgain(sources.values()));
   listen();

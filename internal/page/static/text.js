@@ -97,19 +97,12 @@ function drawInline({ tag = "", text, children = [] }) {
 }
 
 /**
- * A link opens only when it is pressed, and always shows the host that it leads to.
+ * A link opens only when it is pressed. The server has put its host after it, unless the label names that.
  * @param {Part} part @param {Children} label
  */
-function drawLink({ link = "", children }, label) {
-  const address = URL.canParse(link) ? new URL(link) : null;
-  if (!address || !["http:", "https:"].includes(address.protocol)) return label;
-  const { href, origin, host } = address;
-  const written = textOf(children);
-  const spelledOut = written === origin || written.startsWith(`${origin}/`);
-  return [
-    html`<a class="link" href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`,
-    !spelledOut && html`<span class="muted">${` (${host})`}</span>`,
-  ];
+function drawLink({ link = "" }, label) {
+  if (!/^https?:\/\//i.test(link)) return label;
+  return html`<a class="link" href=${link} title=${link} target="_blank" rel="noopener noreferrer">${label}</a>`;
 }
 
 /** Code is a block of text that is shown exactly as it is, with a button to copy it. @param {{text: string}} props */

@@ -5,17 +5,16 @@
 // files under another key than text that changes at every keystroke. A key begins with its view, as in "chat/draft".
 
 import { toast } from "./actions.js";
+import { typedDatabase } from "./signin/storage.js";
 import { useLayoutEffect, useState } from "./ui.js";
 
-/** signin.js deletes the database by this name. */
-const name = "vigil-typed";
 const table = "values";
 
 /** @type {Map<string, any>} All of the database is read before the page is drawn, so that reading never waits. */
 const values = new Map();
 /** @type {Set<(key: string) => void>} */
 const watchers = new Set();
-const otherTabs = new BroadcastChannel(name);
+const otherTabs = new BroadcastChannel(typedDatabase);
 
 /** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
 function resultOf(request) {
@@ -26,7 +25,7 @@ function resultOf(request) {
 }
 
 async function open() {
-  const opening = indexedDB.open(name);
+  const opening = indexedDB.open(typedDatabase);
   opening.onupgradeneeded = () => opening.result.createObjectStore(table, { keyPath: "key" });
   const db = await resultOf(opening);
   db.onversionchange = () => db.close(); // Another tab has signed out.

@@ -1,4 +1,6 @@
-// The root of the page that the daemon serves. It takes a sign-in link, or sends a signed-in browser on to its own path.
+// The root of the page that the daemon serves. It takes a sign-in link, or sends a signed-in browser to its own path.
+
+import { forgetTyped } from "./storage.js";
 
 /** Unlike a cookie, what localStorage holds is for this port alone. */
 const pathKey = "vigil-path";
@@ -40,7 +42,7 @@ async function start() {
     location.replace(code === undefined ? path + location.hash : path);
     return;
   }
-  if (session?.status === 401) indexedDB.deleteDatabase("vigil-typed"); // What typed.js has kept.
+  if (session?.status === 401) forgetTyped();
   if (code) {
     part("accept").onclick = () => signIn(code);
     show("offer");
