@@ -133,7 +133,8 @@ func (s *stage) shownToAnn() (all []chattest.Shown) {
 			s.Errorf("a message came as %+v", m)
 		}
 		relation := m.Content.Relation
-		shown := chattest.Shown{ID: m.ID, In: s.address(m.Room, relation.Event), Silent: m.Content.MsgType == "m.notice"}
+		shown := chattest.Shown{ID: m.ID, In: s.address(m.Room, relation.Event)}
+		shown.Silent = m.Content.MsgType == "m.notice"
 		text, _, _ := strings.Cut(m.Content.Body, "React or reply with: ")
 		shown.Text = strings.TrimSuffix(text, "\n\n")
 		if !relation.FallingBack {
@@ -141,7 +142,7 @@ func (s *stage) shownToAnn() (all []chattest.Shown) {
 		}
 		buttons, _ := json.Marshal(m.Content.Raw["vigil.buttons"])
 		s.check(json.Unmarshal(buttons, &shown.Buttons))
-		if m.Content.MsgType == "m.file" {
+		if m.Content.Raw["filename"] != nil {
 			shown.File = &chat.File{Name: m.Content.Body, Data: s.ann.Download(m)}
 		}
 		all = append(all, shown)

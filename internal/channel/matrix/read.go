@@ -15,8 +15,9 @@ import (
 // open returns an event in the clear.
 func (d *device) open(ctx context.Context, e *event.Event) (*event.Event, error) {
 	e.Type.Class = event.MessageEventType
-	_ = e.Content.ParseRaw(e.Type)                                                 // Content that cannot be parsed reads as empty.
-	if e.Type != event.EventEncrypted || e.Content.AsEncrypted().Algorithm == "" { // A deleted event has none.
+	_ = e.Content.ParseRaw(e.Type) // Content that cannot be parsed reads as empty.
+	// A deleted event has no algorithm.
+	if e.Type != event.EventEncrypted || e.Content.AsEncrypted().Algorithm == "" {
 		return e, nil
 	}
 	return d.keys.decrypt(ctx, e)
