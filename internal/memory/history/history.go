@@ -3,6 +3,7 @@
 // Between turns, the older part of a chat is replaced with a summary, which is stored. Within a run, messages are
 // shortened in memory only. Both free much room at once, so that most requests begin with the one before and can be
 // cached. Neither changes a stored message.
+// Large tool results are clipped once they are old, however large the window.
 // Exposed text folds into stubs, so that a chat does not stay exposed. Summaries are made from those stubs.
 // What a provider refuses is left out of later requests, so that no chat is stuck on it.
 package history
@@ -193,6 +194,7 @@ func (k *keeper) load() (err error) {
 	if k.past.steps, err = db.History(k.run.Run, k.past.Chat, maxMessages+1); err == nil {
 		k.past.steps, err = k.run.FillWaiting(k.past.steps)
 	}
+	k.past.clipBeforeSilence(k.run.Created)
 	k.past.fold(k.run.Facts)
 	k.run.Expose(cmp.Or(k.past.SummaryExposure, store.ExposureOf(k.past.steps)))
 	attachments.LoadPhotos(k.run.Files.Searching(), k.past.steps)

@@ -30,6 +30,7 @@ type view struct {
 func (v *view) fit(history, own []llm.Message, room int64) []llm.Message {
 	v.shown = append(v.shown, history[min(len(v.shown), len(history)):]...)
 	v.shown = append(v.shown, own[len(v.shown)-len(history):]...)
+	clipAged(v.shown)
 	if size(v.shown) > room {
 		before := slices.Clone(v.shown)
 		v.shrink(len(history), room)
