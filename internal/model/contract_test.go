@@ -107,10 +107,11 @@ func TestRequestsShareTheirPrefix(t *testing.T) {
 				}
 			}
 			got := b.ask(reply, history...)
-			if !strings.HasPrefix(b.last().Raw, previous) {
-				b.Fatalf("request %d\n%s\ndoes not start with\n%s", step, b.last().Raw, previous)
+			sent := strings.ReplaceAll(b.last().Raw, `,"cache_control":{"type":"ephemeral"}`, "") // Marks may move.
+			if !strings.HasPrefix(sent, previous) {
+				b.Fatalf("request %d\n%s\ndoes not start with\n%s", step, sent, previous)
 			}
-			previous = strings.TrimSuffix(b.last().Raw, "]}")
+			previous = strings.TrimSuffix(sent, "]}")
 			history = append(stored(b.T, history), answered(got.Message)...)
 			if step%3 == 2 {
 				history = append(history, assistant("News."))

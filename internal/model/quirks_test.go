@@ -105,7 +105,7 @@ func TestServicesAcceptTheirRequests(t *testing.T) {
 			refuses: func(r fakellm.Request) bool {
 				last := r.Raw[strings.LastIndex(r.Raw, `"role"`):]
 				return !strings.Contains(last, `"cache_control":{"type":"ephemeral"}`) ||
-					strings.Count(r.Raw, "cache_control") > 2
+					strings.Count(r.Raw, "cache_control") > 4
 			},
 		},
 		"other models there get none": {cfg: config.Model{Provider: "openrouter"}, refuses: has("cache_control")},

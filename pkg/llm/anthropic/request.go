@@ -66,8 +66,9 @@ type imageSource struct {
 	Data      []byte `json:"data"`
 }
 
-// request caches at two points: after the system prompt, which all of an agent's runs share,
-// and at the end, by the top-level setting, which leaves the messages themselves unmarked.
+// request caches after the system prompt, which all of an agent's runs share, and at the end, by the top-level setting.
+// It also marks where the request before ended, since the cache looks only 20 blocks back from a mark, and a step may
+// have more.
 func (m *model) request(req llm.Request, messages []llm.Message) request {
 	cache := kind{"ephemeral"}
 	body := request{
@@ -97,6 +98,13 @@ func (m *model) request(req llm.Request, messages []llm.Message) request {
 		results := &body.Messages[len(body.Messages)-1]
 		results.Content = append(results.Content,
 			block{Type: "tool_result", ToolUseID: entry.CallID, Content: wire.Text(entry.Text), IsError: entry.IsError})
+	}
+	for i := len(body.Messages) - 1; i > 0; i-- {
+		if body.Messages[i].Role == "assistant" {
+			before := body.Messages[i-1].Content
+			before[len(before)-1].CacheControl = cache
+			break
+		}
 	}
 	return body
 }

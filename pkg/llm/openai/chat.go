@@ -25,7 +25,7 @@ const (
 	neverReasoning                      // Refuses reasoning_content.
 	signedCalls                         // Wants a thought signature on calls, whoever made them.
 	cacheMarks                          // Caches a prompt only up to a mark.
-	noBreakpoint                        // Refuses prompt_cache_breakpoint.
+	noBreakpoint                        // Refuses prompt_cache_breakpoint or prompt_cache_key.
 	nullOptions                         // Refuses null for an optional argument, unless the schema allows it.
 )
 
@@ -68,7 +68,7 @@ func Chat(endpoint llm.Endpoint) llm.Model {
 	c := &chat{Client: wire.Client{Endpoint: endpoint}}
 	c.source = c.Source("chat")
 	c.quirks.Store(uint32(knownQuirks[endpoint.Provider]))
-	if endpoint.Provider == "openrouter" && strings.Contains(endpoint.Model, "anthropic/") {
+	if endpoint.Provider == "openrouter" && cachesAtMarks(endpoint.Model) {
 		c.quirks.Or(uint32(cacheMarks))
 	}
 	return c

@@ -20,6 +20,7 @@ type chatRequest struct {
 	MaxCompletionTokens int64           `json:"max_completion_tokens,omitempty"`
 	Temperature         *float64        `json:"temperature,omitempty"`
 	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
+	CacheKey            string          `json:"prompt_cache_key,omitempty"`
 	Tools               []chatTool      `json:"tools,omitempty"`
 	Messages            []chatMessage   `json:"messages"`
 	ToolChoice          string          `json:"tool_choice,omitempty"`
@@ -110,6 +111,7 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: req.System})
 		if cachesAtBreakpoints(c.Model) && !q.has(noBreakpoint) {
 			body.Messages[0].Content = []chatPart{{Type: "text", Text: req.System, Breakpoint: breakpoint}}
+			body.CacheKey = cacheKey(req.System)
 		}
 	}
 	rules := wire.Rules{Source: c.source, AcceptsID: q.acceptsID, Alternate: q.has(alternateRoles)}
@@ -120,9 +122,8 @@ func (c *chat) request(req llm.Request, q quirks) chatRequest {
 		}
 		body.Messages = append(body.Messages, message)
 	}
-	if q.has(cacheMarks) { // After the system prompt, which all of an agent's runs share, and at the end.
-		body.Messages[0].markForCache()
-		body.Messages[len(body.Messages)-1].markForCache()
+	if q.has(cacheMarks) {
+		markForCache(body.Messages)
 	}
 	return body
 }

@@ -17,6 +17,7 @@ type responsesRequest struct {
 	Reasoning       struct {
 		Effort string `json:"effort"`
 	} `json:"reasoning,omitzero"`
+	CacheKey     string `json:"prompt_cache_key,omitempty"`
 	Tools        []any  `json:"tools,omitempty"`
 	Instructions string `json:"instructions,omitempty"`
 	Input        []item `json:"input"`
@@ -73,7 +74,10 @@ func (r *responses) request(req llm.Request, messages []llm.Message) responsesRe
 		Instructions: req.System,
 	}
 	isPlan := r.Provider == "chatgpt"
-	if req.System != "" && !isPlan && cachesAtBreakpoints(r.Model) && !r.noBreakpoint.Load() {
+	if req.System != "" && cachesAtBreakpoints(r.Model) && !r.noBreakpoint.Load() {
+		body.CacheKey = cacheKey(req.System)
+	}
+	if body.CacheKey != "" && !isPlan {
 		system := inputPart{Type: "input_text", Text: req.System, Breakpoint: breakpoint}
 		body.Instructions = "" // Only a part of a message can carry a breakpoint.
 		body.Input = []item{{Type: "message", Role: "developer", Content: []inputPart{system}}}
