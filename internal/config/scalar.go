@@ -6,16 +6,15 @@ import (
 	"math"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	"github.com/tailscale/hujson"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -120,9 +119,7 @@ func durationText(d time.Duration) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }
 
-var variablePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
-})
+var variablePattern = lazy.Regexp(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
 // expand replaces ${NAME} and ${NAME:-fallback} from the environment, and $${ with ${.
 func expand(text string) (string, error) {

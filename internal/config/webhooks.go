@@ -3,9 +3,10 @@ package config
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // Webhooks lets other programs start tasks over HTTP. With no hooks, no port is open.
@@ -19,7 +20,7 @@ type Hook struct {
 	Secret string `json:"secret" jsonschema:"What a sender gives as its bearer token, or signs with as GitHub does."`
 }
 
-var hookName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var hookName = lazy.Regexp(`^[A-Za-z0-9_-]{1,64}$`)
 
 // Address is where to listen, or empty if there are no hooks.
 func (w Webhooks) Address() string {
@@ -46,7 +47,7 @@ func (w Webhooks) check(p *problems) {
 	names := slices.Sorted(maps.Keys(w.Hooks))
 	for i, name := range names {
 		switch path, secret := "webhooks.hooks."+name, w.Hooks[name].Secret; {
-		case !hookName.MatchString(name):
+		case !hookName().MatchString(name):
 			p.add(path, "needs a name of letters, digits, - and _")
 		case slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, name) }):
 			p.add(path, "differs from another hook's name only in its letter case; rename it")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/words"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -152,7 +152,7 @@ func mentions(line, text string) bool {
 	return strings.Contains(gist(line), text) && !slices.ContainsFunc(words.Query(text), isMissing)
 }
 
-var severalFacts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[,;.] |[，；、]|。\S| and `) })
+var severalFacts = lazy.Regexp(`[,;.] |[，；、]|。\S| and `)
 
 // entry puts text on one line, where it cannot open a comment that would hide later ones.
 func entry(text string) string {

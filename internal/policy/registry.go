@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"github.com/vigil/vigil/internal/proxy"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -16,11 +17,11 @@ const (
 	gemPaths = `versions|(latest_|prerelease_)?specs\.4\.8\.gz|(info|gems|quick/Marshal\.4\.8)/` + packageName
 )
 
-func wholePath(pattern string) *regexp.Regexp { return regexp.MustCompile(`^/(` + pattern + `)$`) }
+func wholePath(pattern string) func() *regexp.Regexp { return lazy.Regexp(`^/(` + pattern + `)$`) }
 
 // registries have the paths at which each serves packages. Go's module proxy is not among them, because it passes
 // a request on to whichever host its path names.
-var registries = map[string]*regexp.Regexp{
+var registries = map[string]func() *regexp.Regexp{
 	"pypi.org":               wholePath(`simple/` + packageName + `/?|pypi(/` + packageName + `){1,2}/json`),
 	"files.pythonhosted.org": wholePath(`packages(/[0-9a-f]{2,60}){3}/` + packageName),
 	"registry.npmjs.org":     wholePath(`(@` + packageName + `/)?` + packageName + `(/-/` + packageName + `\.tgz)?`),
@@ -32,7 +33,7 @@ var registries = map[string]*regexp.Regexp{
 }
 
 // packageManager matches the User-Agent of a registry's client.
-var packageManager = regexp.MustCompile(
+var packageManager = lazy.Regexp(
 	`(?i)^(pip|uv|poetry|pdm|npm|pnpm|yarn|bun|cargo|ruby|rubygems|bundler|apache-maven|gradle)\b`)
 
 // isDownload reports whether a package manager asks a registry for a package's path, with no query and no body.
@@ -43,5 +44,5 @@ func isDownload(host string, to proxy.Destination) bool {
 		return false
 	}
 	bare := link.RawQuery == "" && link.User == nil && !to.HasBody && len(link.Path) <= maxPackagePath
-	return bare && paths.MatchString(link.Path) && packageManager.MatchString(to.UserAgent)
+	return bare && paths().MatchString(link.Path) && packageManager().MatchString(to.UserAgent)
 }

@@ -4,26 +4,21 @@
 package schedule
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/timewords"
 )
 
 const longestSleep = day
 
 var (
-	timestamp = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:[A-Z][a-z]{2} )?(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d)(?::\d\d(?:\.\d+)?)?`)
-	})
-	timeOfDay = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|noon|midday|midnight)\b`)
-	})
+	timestamp = lazy.Regexp(`(?:[A-Z][a-z]{2} )?(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d)(?::\d\d(?:\.\d+)?)?`)
+	timeOfDay = lazy.Regexp(`(?i)\b(?:\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|noon|midday|midnight)\b`)
 )
 
 func parseTimestamp(text string, zone *time.Location) time.Time {

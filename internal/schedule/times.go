@@ -3,12 +3,11 @@ package schedule
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const shortestInterval = time.Minute
@@ -94,9 +93,7 @@ func (s *Scheduler) schedule(v *revision, asked askedTime) error {
 }
 
 // repeatTail finds the hours or the end that may follow a schedule, as they do in the file.
-var repeatTail = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i),?\s+(?:between\s|from\s+\d|until\s.*\d{4})`)
-})
+var repeatTail = lazy.Regexp(`(?i),?\s+(?:between\s|from\s+\d|until\s.*\d{4})`)
 
 // pauseTimes reads a pause's end from its start on, so that "from the 20th to the 5th" ends in the month after.
 func (s *Scheduler) pauseTimes(r Request) (start, until time.Time, err error) {

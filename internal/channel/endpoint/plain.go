@@ -6,7 +6,6 @@ package endpoint
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -43,9 +43,7 @@ func (e exchange) quotedIn(text string) bool {
 }
 
 // transcript finds a conversation that is written out in a text, as Open WebUI and LibreChat do it.
-var transcript = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)<chat_history>|\n(user|human): .*\n(assistant|ai):`)
-})
+var transcript = lazy.Regexp(`(?is)<chat_history>|\n(user|human): .*\n(assistant|ai):`)
 
 // isChore reports whether a request is about a conversation, and not part of one: it has no history, and holds a
 // conversation in its text instead. A person's chat is streamed, so in a stream only one of Vigil's own counts.

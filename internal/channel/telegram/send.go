@@ -6,10 +6,8 @@ import (
 	"errors"
 	"html"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf16"
 
@@ -17,6 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -154,10 +153,8 @@ func htmlOrPlain(piece string, send func(text string, mode models.ParseMode) err
 }
 
 var (
-	tagPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`</?(a|b|i|s|code|pre|blockquote)( \w+="[^"]*")?>`)
-	})
-	linkPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<a href="([^"]*)">(.*?)</a>`) })
+	tagPattern  = lazy.Regexp(`</?(a|b|i|s|code|pre|blockquote)( \w+="[^"]*")?>`)
+	linkPattern = lazy.Regexp(`(?s)<a href="([^"]*)">(.*?)</a>`)
 )
 
 // plainText removes the tags that Split writes. Links are spelt out if there is room for them.

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-var answerOpening = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(?:\x60{3}json\s*)?\{\s*"reply"\s*:\s*"`)
-})
+var answerOpening = lazy.Regexp(`^\s*(?:\x60{3}json\s*)?\{\s*"reply"\s*:\s*"`)
 
 const onlyTalk = "only talk"
 

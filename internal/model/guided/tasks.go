@@ -1,15 +1,14 @@
 package guided
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-var listMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+`) })
+var listMarker = lazy.Regexp(`^(?:[-*+]|\d+[.)])\s+`)
 
 // task is a part of a request that can be handed on as it is.
 type task struct{ heading, text string }

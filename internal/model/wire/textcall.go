@@ -5,13 +5,12 @@ package wire
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -25,10 +24,6 @@ const (
 	fence      = "```"
 )
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 // A marker is markup that models use for calls and nothing else.
 const marker = `(?i:<[|｜]?(?:\w+:|DSML[|｜])? ?(?:tool[_▁-]?(?:call|use|code|request)|tools_prefix|` +
 	`function[_▁]?call|function=|(?:invoke|function|tool) name=|python_(?:tag|start)|(?:start_action|action_start))|` +
@@ -36,18 +31,18 @@ const marker = `(?i:<[|｜]?(?:\w+:|DSML[|｜])? ?(?:tool[_▁-]?(?:call|use|cod
 	`(?:<\|start\|>assistant|<\|channel\|>\w+)* ?to=functions\.|functools\[)`
 
 var (
-	marked = lazy(`^` + marker)
+	marked = lazy.Regexp(`^` + marker)
 	// bare matches the start of a call: an object, a function with arguments, or a name and then an object.
 	// Its group, if it matches, must be the name of a tool.
-	bare = lazy(`^(?:(?:Action|Tool call|Function call):\s*)?(?:` + fence + `\w*\s*)?` +
+	bare = lazy.Regexp(`^(?:(?:Action|Tool call|Function call):\s*)?(?:` + fence + `\w*\s*)?` +
 		`(?:` + marker + `|\[?\s*\{\s*(?:["']|name|tool)|` +
 		`(?:<|\[\s*|print\(|>>>)?(?:\w+\.)?([\w-]+)(?:>|\(|\[ARGS\]|\s*\{|<\||\s+Action Input:))`)
 	// madeUpResult is where a model goes on to imagine what its call returned.
-	madeUpResult = lazy(`(?i)tool[_▁ ]?(?:response|result|output)|function_result|observation:`)
+	madeUpResult = lazy.Regexp(`(?i)tool[_▁ ]?(?:response|result|output)|function_result|observation:`)
 
-	asksForJSON  = lazy(`(?i)(\.|\b(?:to|into|as|in) )?\bjson\b( files?\b)?`)
-	asksToSee    = lazy(`(?i)\b(?:json|xml|examples?|syntax|format|looks? like|how)\b`)
-	aboutCalling = lazy(`(?i)\b(?:tools?|functions?|tool_call)\b`)
+	asksForJSON  = lazy.Regexp(`(?i)(\.|\b(?:to|into|as|in) )?\bjson\b( files?\b)?`)
+	asksToSee    = lazy.Regexp(`(?i)\b(?:json|xml|examples?|syntax|format|looks? like|how)\b`)
+	aboutCalling = lazy.Regexp(`(?i)\b(?:tools?|functions?|tool_call)\b`)
 )
 
 // TextCall is a call as it was written.
@@ -204,9 +199,9 @@ func (r TextCallReader) callsAt(text string, i int, afterCall bool) (calls []Tex
 }
 
 var (
-	hasMarker = lazy(marker)
-	opensCall = lazy(`^[^>\]]*(?:[>\]]\s*(?:[<{\[]|\w+[(\[{<])|=)`)
-	namedCall = lazy(`^(?:` + fence + `\w*)?[\s\[]*\{\s*["']?(?:name|tool)["']?\s*:\s*["']([\w-]+)["']\s*,` +
+	hasMarker = lazy.Regexp(marker)
+	opensCall = lazy.Regexp(`^[^>\]]*(?:[>\]]\s*(?:[<{\[]|\w+[(\[{<])|=)`)
+	namedCall = lazy.Regexp(`^(?:` + fence + `\w*)?[\s\[]*\{\s*["']?(?:name|tool)["']?\s*:\s*["']([\w-]+)["']\s*,` +
 		`\s*["']?(?:arguments|args|parameters)`)
 )
 

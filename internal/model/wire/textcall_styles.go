@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/literal"
 )
 
@@ -20,18 +21,20 @@ const (
 )
 
 var (
-	wrapping = lazy(`^(?i:` + specialToken + `|<` + callTag + `|\[(?:tool_calls?|tool_request|args)\]|\[call_id\]\w+|` +
-		fence + `\w*|print\(|>>>|[:=])`)
-	closing = lazy(`^(?i:</` + callTag + `|<[|｜][^<>\n]*end[^<>\n]*>|<tool_call\|>|\[(?:/tool_calls?|\w*end\w*)\]|` +
-		`\]<\]minimax\[>\[|` + fence + `\B|\))`)
-	word = lazy(`^[\w.-]+`)
+	wrapping = lazy.Regexp(
+		`^(?i:` + specialToken + `|<` + callTag + `|\[(?:tool_calls?|tool_request|args)\]|\[call_id\]\w+|` +
+			fence + `\w*|print\(|>>>|[:=])`)
+	closing = lazy.Regexp(
+		`^(?i:</` + callTag + `|<[|｜][^<>\n]*end[^<>\n]*>|<tool_call\|>|\[(?:/tool_calls?|\w*end\w*)\]|` +
+			`\]<\]minimax\[>\[|` + fence + `\B|\))`)
+	word = lazy.Regexp(`^[\w.-]+`)
 	// positional is values in brackets with nothing after them.
-	positional = lazy(`^\(["'][^\n]*\)\s*$`)
+	positional = lazy.Regexp(`^\(["'][^\n]*\)\s*$`)
 	// invoke opens a call and names its tool.
-	invoke = lazy(`^<` + namespace + `(?:function=|(?:invoke|function|tool|tool_call) name=)` +
+	invoke = lazy.Regexp(`^<` + namespace + `(?:function=|(?:invoke|function|tool|tool_call) name=)` +
 		`["']?([\w.-]+)["']?\s*(/?>)?`)
 	// element opens an argument and names it, in an attribute, in an element ahead of it, or as its own name.
-	element = lazy(`^(?:<arg_key(?::\w+)?>([^<]+)</arg_key(?::\w+)?>\s*)?<(` + namespace +
+	element = lazy.Regexp(`^(?:<arg_key(?::\w+)?>([^<]+)</arg_key(?::\w+)?>\s*)?<(` + namespace +
 		`[\w:-]+)(?:(?:=| name=)["']?([^"'>]+)["']?)?([^<>]*)>`)
 
 	// noise are the words of a header that are not the tool's name.

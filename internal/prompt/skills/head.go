@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/titanous/json5"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // head is what the start of a SKILL.md says.
@@ -21,15 +21,11 @@ type head struct {
 	metadata string
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	keyLine = lazy(`^["']?([\w-]+)["']?[ \t]*:`)
+	keyLine = lazy.Regexp(`^["']?([\w-]+)["']?[ \t]*:`)
 	// quotedOrComment matches JSON5's strings and comments, in which a brace means nothing.
-	quotedOrComment = lazy(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/`)
-	htmlComment     = lazy(`(?s)<!--.*?-->`)
+	quotedOrComment = lazy.Regexp(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/`)
+	htmlComment     = lazy.Regexp(`(?s)<!--.*?-->`)
 )
 
 func parseHead(text string) (head, error) {

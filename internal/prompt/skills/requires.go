@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // requirements is what OpenClaw, under either of its names, and PicoClaw keep in a skill's metadata.
@@ -85,14 +85,14 @@ type Keys struct {
 	Granted    sandbox.Names
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,99}$`)
+var variableName = lazy.Regexp(`^[A-Za-z_]\w{0,99}$`)
 
 // lacking returns what the owner has to do before a skill with these variables works, or "".
 func (k Keys) lacking(variables []string) string {
 	var steps []string
 	for _, name := range variables[:min(len(variables), 10)] {
 		switch _, exists := k.Configured[name]; {
-		case !variableName.MatchString(name): // The owner will paste the command into a shell.
+		case !variableName().MatchString(name): // The owner will paste the command into a shell.
 		case !k.Granted.Has(name):
 			steps = append(steps, "it needs the key "+name+", which is not in this agent's credentials")
 		case !exists:

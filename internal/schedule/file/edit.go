@@ -13,6 +13,7 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 
 	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // Edit is a change to the lines of one order.
@@ -32,12 +33,10 @@ type Edit struct {
 }
 
 var (
-	lineEnd     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\r\n|\r|\n`) })
-	trailer     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\s*<!--.*-->)?\s*$`) })
-	intervalKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^([\s*+-]*interval:[ \t]*).*$`)
-	})
-	itemMarker = sync.OnceValue(func() *regexp.Regexp {
+	lineEnd     = lazy.Regexp(`\r\n|\r|\n`)
+	trailer     = lazy.Regexp(`(?:\s*<!--.*-->)?\s*$`)
+	intervalKey = lazy.Regexp(`(?im)^([\s*+-]*interval:[ \t]*).*$`)
+	itemMarker  = sync.OnceValue(func() *regexp.Regexp {
 		const (
 			space    = `[\s\p{Zs}]`
 			markdown = `(?:[-*+]|\d+[.)])` + space + `+`

@@ -2,10 +2,8 @@ package interpret
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -13,13 +11,14 @@ import (
 
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/timewords"
 )
 
 // shortestInterval keeps a misreading from spending the day's budget.
 const shortestInterval = time.Minute
 
-var clocks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d\d:\d\d`) })
+var clocks = lazy.Regexp(`\d\d:\d\d`)
 
 // quoteFinder checks schedules against the words that are said to state them.
 type quoteFinder struct {

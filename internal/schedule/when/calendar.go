@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -20,11 +20,9 @@ const (
 )
 
 var (
-	isoDate  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(\d{4})-(\d\d?)-(\d\d?)(?:t|\b)`) })
-	seconds  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d:\d\d):\d\d\b`) })
-	starting = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:starting|beginning)(?: from)? `)
-	})
+	isoDate  = lazy.Regexp(`\b(\d{4})-(\d\d?)-(\d\d?)(?:t|\b)`)
+	seconds  = lazy.Regexp(`(\d:\d\d):\d\d\b`)
+	starting = lazy.Regexp(`(?i)\b(?:starting|beginning)(?: from)? `)
 )
 
 // dateWords is words, with 2027-01-05 spelled out as "5 january 2027".

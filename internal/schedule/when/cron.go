@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const cronForm = `a cron line is minute, hour, day, month and weekday, like "cron: 0 9 * * 1-5"`
@@ -59,7 +59,7 @@ func parseCron(line string) (s Schedule, err error) {
 	return s, nil
 }
 
-var nthWeekday = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d|[a-z]{3})(?:#([1-5])|l)$`) })
+var nthWeekday = lazy.Regexp(`^(\d|[a-z]{3})(?:#([1-5])|l)$`)
 
 // parseNthWeekday reads a line that ends like 1#2, the second Monday of the month, or 5L, its last Friday.
 func parseNthWeekday(fields []string) (Schedule, error) {

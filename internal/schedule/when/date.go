@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // Date is a day, or a minute of one, on whichever clock its reader has. The zero Date was not given.
@@ -174,9 +173,7 @@ type Pause struct {
 	From, Until Date
 }
 
-var pauseForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^paused(?:\s+from:?\s+(.+?))?(?:\s+(?:until|till|to):?\s+(.+))?$`)
-})
+var pauseForm = lazy.Regexp(`(?i)^paused(?:\s+from:?\s+(.+?))?(?:\s+(?:until|till|to):?\s+(.+))?$`)
 
 func parsePause(text string) (p Pause, err error) {
 	parts := pauseForm().FindStringSubmatch(plain(text))

@@ -5,11 +5,10 @@ package when
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/timewords"
 )
 
@@ -63,9 +62,7 @@ func AnchorRepeat(repeat string, first time.Time) string {
 }
 
 // clockSeconds finds the seconds of a time of day.
-var clockSeconds = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\d:\d\d):([0-5]\d)(?:\.\d+)?$`)
-})
+var clockSeconds = lazy.Regexp(`(\d:\d\d):([0-5]\d)(?:\.\d+)?$`)
 
 // ParseAt reads a delay, the next time that the clock shows something, or a day and time.
 func ParseAt(text string, now time.Time, zone *time.Location) (time.Time, error) {

@@ -6,9 +6,10 @@ package address
 import (
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -19,12 +20,12 @@ const (
 var (
 	// pattern has four alternatives, and the first that matches wins:
 	// a URL, a mail address, a bare host with any path, and an IBAN.
-	pattern = regexp.MustCompile(`(?i:[a-z][a-z0-9+]*://(?:[^\s/?#@]*@)?` +
+	pattern = lazy.Regexp(`(?i:[a-z][a-z0-9+]*://(?:[^\s/?#@]*@)?` +
 		`(\[[0-9a-f:.]+\](?::\d+)?|[\p{Latin}0-9_.-]+(?::\d+)?)[^\s<>"'()\[\],]*)` +
 		`|([\p{Latin}0-9._%+-]+@` + name + `)` +
 		`|((?:` + name + `|localhost)(?::\d+)?)(/[^\s<>"'()\[\],]*)?` +
 		`|\b([A-Z]{2}\d{2}[A-Z0-9]{11,30})\b`)
-	lastLabel = regexp.MustCompile(`\.(\p{Latin}{2,}|xn--.*)$`)
+	lastLabel = lazy.Regexp(`\.(\p{Latin}{2,}|xn--.*)$`)
 
 	// fileEndings mostly end a file's name. Some are top-level domains too, so that a stranger could own "memory.md".
 	fileEndings = strings.Fields("md py sh rs pl pm ps so cc tf zip mov java txt json yaml yml toml csv pdf doc " +
@@ -33,7 +34,7 @@ var (
 
 // Find returns the addresses in a text, in their order.
 func Find(text string) (found []string) {
-	for _, m := range pattern.FindAllStringSubmatch(text, -1) {
+	for _, m := range pattern().FindAllStringSubmatch(text, -1) {
 		switch inURL, mail, bare, path, account := m[1], m[2], m[3], m[4], m[5]; {
 		case inURL != "":
 			found = append(found, Host(inURL))
@@ -49,11 +50,11 @@ func Find(text string) (found []string) {
 }
 
 // brokenPort matches a word in which a host is followed by a colon, and then by something other than a whole port.
-var brokenPort = regexp.MustCompile(`\S*(?:` + name + `|localhost|\]):\d*[^\s\d/?#.,;:!)\]>"'*` + "`" + `]\S*`)
+var brokenPort = lazy.Regexp(`\S*(?:` + name + `|localhost|\]):\d*[^\s\d/?#.,;:!)\]>"'*` + "`" + `]\S*`)
 
 // Named is Find for a text that gives rights. It leaves out a host whose port is malformed or computed, which would
 // otherwise stand for all its ports.
-func Named(text string) []string { return Find(brokenPort.ReplaceAllString(text, " ")) }
+func Named(text string) []string { return Find(brokenPort().ReplaceAllString(text, " ")) }
 
 // isHost tells a host that is written without a scheme from a number or a file's name.
 func isHost(word string, hasPath bool) bool {
@@ -62,7 +63,7 @@ func isHost(word string, hasPath bool) bool {
 	if name == "localhost" || net.ParseIP(name) != nil {
 		return true
 	}
-	ending := lastLabel.FindStringSubmatch(name)
+	ending := lastLabel().FindStringSubmatch(name)
 	return ending != nil && (hasPath || strings.HasPrefix(name, "www.") || !slices.Contains(fileEndings, ending[1]))
 }
 

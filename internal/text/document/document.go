@@ -12,11 +12,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -44,11 +45,11 @@ func Is(head []byte) bool {
 
 // lateHeader matches a PDF's header after junk, such as a server's warning. It asks for the binary comment that follows
 // a header, and for no NUL before it, so that neither a text about PDFs nor an archive of them is taken for one.
-var lateHeader = regexp.MustCompile(`^[^\x00]*%PDF-\d\.\d\s+% ?[^\x00-\x7f]`)
+var lateHeader = lazy.Regexp(`^[^\x00]*%PDF-\d\.\d\s+% ?[^\x00-\x7f]`)
 
 func isPDF(head []byte) bool {
 	return bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte(pdfMagic)) ||
-		lateHeader.Match(head[:min(len(head), HeadBytes)])
+		lateHeader().Match(head[:min(len(head), HeadBytes)])
 }
 
 // Text returns all of a document's text. A page that cannot be read is named in its place.

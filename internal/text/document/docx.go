@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/numeral"
 )
 
@@ -249,10 +249,10 @@ func (w *wordReader) fieldChar(n *node) string {
 	return ""
 }
 
-var linkField = regexp.MustCompile(`^\s*HYPERLINK\s+"?([^"\\\s][^"]*)`)
+var linkField = lazy.Regexp(`^\s*HYPERLINK\s+"?([^"\\\s][^"]*)`)
 
 func fieldLink(code string) string {
-	if match := linkField.FindStringSubmatch(code); match != nil {
+	if match := linkField().FindStringSubmatch(code); match != nil {
 		return strings.TrimSpace(match[1])
 	}
 	return ""

@@ -3,11 +3,11 @@ package document
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/numeral"
 )
 
@@ -54,7 +54,7 @@ func (o *odfReader) content(n *node) string {
 	return out.String()
 }
 
-var odfSpace = regexp.MustCompile(`[ \t\r\n]+`)
+var odfSpace = lazy.Regexp(`[ \t\r\n]+`)
 
 func (o *odfReader) within(n *node, m marks, out *markedText) {
 	for _, child := range n.nodes() {
@@ -66,7 +66,7 @@ func (o *odfReader) within(n *node, m marks, out *markedText) {
 			if o.inserting {
 				shown.change = "inserted"
 			}
-			out.add(shown, odfSpace.ReplaceAllString(child.data, " "))
+			out.add(shown, odfSpace().ReplaceAllString(child.data, " "))
 		}
 	}
 }

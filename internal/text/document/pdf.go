@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image/jpeg"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/klippa-app/go-pdfium/structs"
 
 	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -141,11 +141,11 @@ func readPDF(data []byte, text *strings.Builder) error {
 	return nil
 }
 
-var unreadLine = regexp.MustCompile(`^\[Page (\d{1,6}) has to be seen to be read: `)
+var unreadLine = lazy.Regexp(`^\[Page (\d{1,6}) has to be seen to be read: `)
 
 // UnreadPage returns the number of the page, if a line of a PDF's text says that only Pages can show it.
 func UnreadPage(line string) (number int, found bool) {
-	match := unreadLine.FindStringSubmatch(line)
+	match := unreadLine().FindStringSubmatch(line)
 	if match == nil {
 		return 0, false
 	}

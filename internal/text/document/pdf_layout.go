@@ -3,13 +3,14 @@ package document
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/bidi"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // Gaps, in units of the font's size, that part two words and two cells.
@@ -131,7 +132,7 @@ func (r ruling) lines(pieces []glyph) (lines []line) {
 }
 
 // listMark matches what begins an item of a list, and is no cell of a table.
-var listMark = regexp.MustCompile(`^([^\pL\pN]|\(?\w{1,2}[.)])$`)
+var listMark = lazy.Regexp(`^([^\pL\pN]|\(?\w{1,2}[.)])$`)
 
 func (r ruling) cells(pieces []glyph) (cells []cell) {
 	slices.SortStableFunc(pieces, func(a, b glyph) int { return cmp.Compare(a.left, b.left) })
@@ -157,7 +158,7 @@ func (r ruling) cells(pieces []glyph) (cells []cell) {
 		case piece.text == before.text && piece.left-before.left < (before.right-before.left)/4:
 			continue // It is drawn twice, to look bold.
 		case gap > -0.1 && r.parts(open.right, piece),
-			gap > cellGap && (cells != nil || len(words) > 1 || gap > 3 || !listMark.MatchString(before.text)):
+			gap > cellGap && (cells != nil || len(words) > 1 || gap > 3 || !listMark().MatchString(before.text)):
 			finish()
 		default:
 			m.raised, m.lowered = shift(piece, before, gap, words[len(words)-1].marks)
@@ -209,11 +210,11 @@ func isRightToLeft(r rune) bool {
 }
 
 // leftToRightRun matches what keeps its direction among Hebrew or Arabic: Latin phrases, and numbers with their signs.
-var leftToRightRun = regexp.MustCompile(`[\p{Latin}\p{Cyrillic}\p{Greek}]([^\p{Hebrew}\p{Arabic}]*` +
+var leftToRightRun = lazy.Regexp(`[\p{Latin}\p{Cyrillic}\p{Greek}]([^\p{Hebrew}\p{Arabic}]*` +
 	`[\p{Latin}\p{Cyrillic}\p{Greek}\pN])?|\p{Sc}?\pN+([.,:/+\-٫٬]\pN+)*[%\p{Sc}]?`)
 
 // rightToLeftRun matches a Hebrew or Arabic phrase in a line of another script.
-var rightToLeftRun = regexp.MustCompile(`[\p{Hebrew}\p{Arabic}]([^\p{Latin}]*[\p{Hebrew}\p{Arabic}])?`)
+var rightToLeftRun = lazy.Regexp(`[\p{Hebrew}\p{Arabic}]([^\p{Latin}]*[\p{Hebrew}\p{Arabic}])?`)
 
 // inReadingOrder joins words that stand from left to right, and turns round what is read from the right.
 func inReadingOrder(words []markedWord) string {
@@ -238,7 +239,7 @@ func inReadingOrder(words []markedWord) string {
 		if balance >= 0 {
 			text = turnRound(text)
 		} else {
-			text = rightToLeftRun.ReplaceAllStringFunc(text, turnRound)
+			text = rightToLeftRun().ReplaceAllStringFunc(text, turnRound)
 		}
 	}
 	return strings.Join(strings.Fields(plainLetters(text)), " ")
@@ -250,7 +251,7 @@ func turnRound(text string) string {
 		slices.Reverse(letters)
 		return string(letters)
 	}
-	text = reverse(leftToRightRun.ReplaceAllStringFunc(text, reverse))
+	text = reverse(leftToRightRun().ReplaceAllStringFunc(text, reverse))
 	// Some files name a bracket by its shape, and some by its meaning.
 	if strings.IndexAny(text, ")]") < strings.IndexAny(text, "([") && strings.ContainsAny(text, ")]") {
 		return strings.NewReplacer("(", ")", ")", "(", "[", "]", "]", "[").Replace(text)

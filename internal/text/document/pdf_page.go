@@ -2,7 +2,6 @@ package document
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"unicode"
 	"unicode/utf16"
@@ -11,6 +10,8 @@ import (
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/structs"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // page is what PDFium finds on a page.
@@ -195,7 +196,7 @@ func (p *page) straightLines(path references.FPDF_PAGEOBJECT) (lines []box) {
 }
 
 // builtInFont matches the fonts for which PDFium has letters of its own.
-var builtInFont = regexp.MustCompile(`(?i)^(Helvetica|Arial|Times|Courier|Symbol|Zapf)`)
+var builtInFont = lazy.Regexp(`(?i)^(Helvetica|Arial|Times|Courier|Symbol|Zapf)`)
 
 // isDropped reports whether PDFium may have left a piece of text out. It does so with one that has no extent, as is
 // right for a space, but not for a letter that stands alone in a font which the file does not hold.
@@ -207,5 +208,5 @@ func (p *page) isDropped(text references.FPDF_PAGEOBJECT) bool {
 	font := must(p.FPDFTextObj_GetFont(&requests.FPDFTextObj_GetFont{PageObject: text})).Font
 	name := must(p.FPDFFont_GetBaseFontName(&requests.FPDFFont_GetBaseFontName{Font: font})).BaseFontName
 	return !must(p.FPDFFont_GetIsEmbedded(&requests.FPDFFont_GetIsEmbedded{Font: font})).IsEmbedded &&
-		!builtInFont.MatchString(name)
+		!builtInFont().MatchString(name)
 }

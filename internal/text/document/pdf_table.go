@@ -3,9 +3,10 @@ package document
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // Prose in columns has at least proseLines lines on each side, most of them with proseWidth letters or more.
@@ -249,7 +250,7 @@ func (r ruling) rowStarts(lines []line, columns []cell) (starts []int) {
 	return starts
 }
 
-var amount = regexp.MustCompile(`^\PL*\pN\PL*$`)
+var amount = lazy.Regexp(`^\PL*\pN\PL*$`)
 
 // unwrap makes one row of lines that are set apart from the others, if they are wrapped cells. They are not if every
 // column has several, or if one has two numbers: that is a group of rows.
@@ -263,7 +264,7 @@ func unwrap(lines [][]string, apart bool) [][]string {
 			if l[i] != "" {
 				parts = append(parts, l[i])
 			}
-			if amount.MatchString(l[i]) {
+			if amount().MatchString(l[i]) {
 				numbers++
 			}
 		}

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -94,14 +95,14 @@ func usableName(book *excelize.File, sheet *node) string {
 	return name
 }
 
-var emptyStyle = regexp.MustCompile(`(<(?:\w+:)?c\b[^>]*)\ss=""`)
+var emptyStyle = lazy.Regexp(`(<(?:\w+:)?c\b[^>]*)\ss=""`)
 
 // mendParts keeps excelize from losing things in silence: it drops a cell whose style is empty,
 // and looks for styles and strings only under their usual names.
 func mendParts(book *excelize.File, related relations) {
 	for name, content := range book.Pkg.Range {
 		if xml, _ := content.([]byte); bytes.Contains(xml, []byte(` s=""`)) {
-			book.Pkg.Store(name, emptyStyle.ReplaceAll(xml, []byte("$1")))
+			book.Pkg.Store(name, emptyStyle().ReplaceAll(xml, []byte("$1")))
 		}
 	}
 	for _, kind := range []string{"styles", "sharedStrings"} {
@@ -194,7 +195,7 @@ func (s sheetReader) cell(column, row, rowStyle int, stored string) string {
 	return marks{struck: style.struck && !strings.Contains(value, "~~")}.show(value)
 }
 
-var linkFormula = regexp.MustCompile(`^HYPERLINK\("([^"]*)"[,)]`)
+var linkFormula = lazy.Regexp(`^HYPERLINK\("([^"]*)"[,)]`)
 
 func (s sheetReader) value(cell, stored string, style cellStyle) string {
 	kind, _ := s.book.GetCellType(s.name, cell)
@@ -214,7 +215,7 @@ func (s sheetReader) value(cell, stored string, style cellStyle) string {
 			s.uncalculated = true
 			return "=" + cmp.Or(s.details().filled[cell], formula)
 		}
-		if link := linkFormula.FindStringSubmatch(formula); link != nil {
+		if link := linkFormula().FindStringSubmatch(formula); link != nil {
 			return marks{link: link[1]}.show(stored)
 		}
 	}
@@ -240,14 +241,14 @@ func richText(runs []excelize.RichTextRun, cellFont string) string {
 	return unescape(out.String())
 }
 
-var escapedLetter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+var escapedLetter = lazy.Regexp(`_x[0-9A-Fa-f]{4}_`)
 
 // unescape restores the letters that a workbook cannot hold as XML.
 func unescape(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return escapedLetter.ReplaceAllStringFunc(text, func(escape string) string {
+	return escapedLetter().ReplaceAllStringFunc(text, func(escape string) string {
 		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
 		return string(rune(code))
 	})

@@ -6,11 +6,12 @@ import (
 	"html"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // sheetDetails are the three things that excelize does not tell. They are read only once one is asked for.
@@ -45,7 +46,7 @@ func readDetails(a *archive, part string) sheetDetails {
 }
 
 // marginCode matches what sets a font, or stands for a page number or the like, in a header or footer.
-var marginCode = regexp.MustCompile(`&("[^"]*"|K\w\w[\w+-]\w{3}|\d+|.)`)
+var marginCode = lazy.Regexp(`&("[^"]*"|K\w\w[\w+-]\w{3}|\d+|.)`)
 
 func marginText(code string) string {
 	if code == "&&" {
@@ -71,7 +72,7 @@ func (s sheetReader) writeLayout(merged []excelize.MergeCell) {
 	if m, _ := s.book.GetHeaderFooter(s.name); m != nil {
 		margins := []string{m.OddHeader, m.OddFooter, m.EvenHeader, m.EvenFooter, m.FirstHeader, m.FirstFooter}
 		for _, margin := range margins {
-			s.line(aside("printed in the margin", marginCode.ReplaceAllStringFunc(margin, marginText)))
+			s.line(aside("printed in the margin", marginCode().ReplaceAllStringFunc(margin, marginText)))
 		}
 	}
 	if links, _ := s.book.GetHyperLinkCells(s.name, ""); len(links) > 0 {

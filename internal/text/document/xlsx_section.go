@@ -1,13 +1,14 @@
 package document
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/xuri/nfp"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // formatSection is one of a format's parts between semicolons. excelize chooses among them by the sign alone,
@@ -26,14 +27,14 @@ type formatSection struct {
 }
 
 var (
-	formatPiece = regexp.MustCompile(`(?s)"[^"]*"|\[[^\]]*\]|[\\_*].|.`)
-	blankFormat = regexp.MustCompile(`^(""|\[\w+\])*$`)
-	condition   = regexp.MustCompile(`\[([<>=]{1,2})\s*(-?[\d.]+)\]`)
+	formatPiece = lazy.Regexp(`(?s)"[^"]*"|\[[^\]]*\]|[\\_*].|.`)
+	blankFormat = lazy.Regexp(`^(""|\[\w+\])*$`)
+	condition   = lazy.Regexp(`\[([<>=]{1,2})\s*(-?[\d.]+)\]`)
 )
 
 func sectionCodes(code string) []string {
 	codes := []string{""}
-	for _, piece := range formatPiece.FindAllString(code, -1) {
+	for _, piece := range formatPiece().FindAllString(code, -1) {
 		if piece == ";" {
 			codes = append(codes, "")
 		} else {
@@ -59,7 +60,7 @@ func sectionsOf(code string) (sections []formatSection) {
 }
 
 func parseSection(code string) (s formatSection) {
-	if match := condition.FindStringSubmatch(code); match != nil {
+	if match := condition().FindStringSubmatch(code); match != nil {
 		s.operator, code = match[1], strings.Replace(code, match[0], "", 1)
 		s.bound, _ = strconv.ParseFloat(match[2], 64) // Excel saves no format in which this fails.
 	}
@@ -79,7 +80,7 @@ func parseSection(code string) (s formatSection) {
 			}
 		}
 	}
-	if s.after == "" && !blankFormat.MatchString(code) { // A malformed format hides nothing.
+	if s.after == "" && !blankFormat().MatchString(code) { // A malformed format hides nothing.
 		s.showsValue = true
 	}
 	return s

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // NewWorkbook makes an XLSX file of a table that is written with commas, tabs or semicolons, or in Markdown.
@@ -60,19 +61,19 @@ func NewWorkbook(table string) ([]byte, error) {
 }
 
 // plainNumber leaves out what only looks like a number: a leading zero or plus, or the many digits of an account.
-var plainNumber = regexp.MustCompile(`^-?(?:0|[1-9]\d{0,10})(?:\.(\d+))?$`)
+var plainNumber = lazy.Regexp(`^-?(?:0|[1-9]\d{0,10})(?:\.(\d+))?$`)
 
 // typed returns a cell's value, and the format that shows it as it was written.
 func typed(text string) (value any, format string) {
 	trimmed := strings.TrimSpace(text)
-	if match := plainNumber.FindStringSubmatch(trimmed); match != nil && len(trimmed) <= 16 {
+	if match := plainNumber().FindStringSubmatch(trimmed); match != nil && len(trimmed) <= 16 {
 		n, _ := strconv.ParseFloat(trimmed, 64) // The pattern has checked it.
 		return n, strings.TrimSuffix("0."+strings.Repeat("0", len(match[1])), ".")
 	}
 	if date, err := time.Parse(time.DateOnly, trimmed); err == nil && date.Year() > 1900 {
 		return date, isoDate
 	}
-	return escapedLetter.ReplaceAllString(text, "_x005F$0"), "@"
+	return escapedLetter().ReplaceAllString(text, "_x005F$0"), "@"
 }
 
 func parseTable(table string) (rows [][]string, err error) {
@@ -99,11 +100,11 @@ func parseTable(table string) (rows [][]string, err error) {
 	return rows, nil
 }
 
-var quoted = regexp.MustCompile(`"[^"]*"`)
+var quoted = lazy.Regexp(`"[^"]*"`)
 
 // separator returns the one in the first line that has any.
 func separator(table string) rune {
-	for line := range strings.Lines(quoted.ReplaceAllString(table, "")) {
+	for line := range strings.Lines(quoted().ReplaceAllString(table, "")) {
 		switch {
 		case strings.Contains(line, "\t"):
 			return '\t'
@@ -117,13 +118,13 @@ func separator(table string) rune {
 }
 
 var (
-	markdownRule = regexp.MustCompile(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
+	markdownRule = lazy.Regexp(`^\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?$`)
 	// markdownMarks matches a heading or a text that is all bold.
-	markdownMarks = regexp.MustCompile(`^(?:#{1,6} +(.*)|\*\*([^*]+)\*\*)$`)
+	markdownMarks = lazy.Regexp(`^(?:#{1,6} +(.*)|\*\*([^*]+)\*\*)$`)
 )
 
 func isRule(line string) bool {
-	return strings.Contains(line, "|") && markdownRule.MatchString(strings.TrimSpace(line))
+	return strings.Contains(line, "|") && markdownRule().MatchString(strings.TrimSpace(line))
 }
 
 // markdownRows returns the rows of all tables, one below the other. Any other line becomes a row of one cell.
@@ -136,7 +137,7 @@ func markdownRows(lines []string) (rows [][]string, err error) {
 		case !strings.Contains(line, "|"):
 			head = i + 1
 			if !strings.HasPrefix(line, "```") {
-				rows = append(rows, []string{restore.Replace(markdownMarks.ReplaceAllString(line, "$1$2"))})
+				rows = append(rows, []string{restore.Replace(markdownMarks().ReplaceAllString(line, "$1$2"))})
 			}
 			continue
 		case i == head+1 && isRule(line): // Further down, dashes are values.
@@ -145,7 +146,7 @@ func markdownRows(lines []string) (rows [][]string, err error) {
 		cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
 		for x, cell := range cells {
 			if cell = strings.TrimSpace(cell); strings.HasPrefix(cell, "**") {
-				cell = markdownMarks.ReplaceAllString(cell, "$2")
+				cell = markdownMarks().ReplaceAllString(cell, "$2")
 			}
 			cells[x] = restore.Replace(cell)
 		}

@@ -1,12 +1,13 @@
 package htmltext
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // A selector is taken apart at its combinators, and cascadia matches the steps. Given the whole, it backtracks without
@@ -30,33 +31,33 @@ type step struct {
 const bracketed = `\[[^\]]*\]|\([^)]*\)`
 
 var (
-	listedSelector = regexp.MustCompile(`(?:\\.|` + bracketed + `|[^,])+`)
-	selectorStep   = regexp.MustCompile(`([>+~]?)\s*((?:\\.|` + bracketed + `|[^\s>+~])+)`)
+	listedSelector = lazy.Regexp(`(?:\\.|` + bracketed + `|[^,])+`)
+	selectorStep   = lazy.Regexp(`([>+~]?)\s*((?:\\.|` + bracketed + `|[^\s>+~])+)`)
 	// searching matches the steps that look through other elements.
-	searching = regexp.MustCompile(`(?i):(has|contains|matches|lang)|:not\([^)]*[(>+~\s]`)
-	brackets  = regexp.MustCompile(bracketed)
-	idOrClass = regexp.MustCompile(`([#.][\w-]+)(?:$|[#.:])`)
-	tagName   = regexp.MustCompile(`^\w[\w-]*`)
+	searching = lazy.Regexp(`(?i):(has|contains|matches|lang)|:not\([^)]*[(>+~\s]`)
+	brackets  = lazy.Regexp(bracketed)
+	idOrClass = lazy.Regexp(`([#.][\w-]+)(?:$|[#.:])`)
+	tagName   = lazy.Regexp(`^\w[\w-]*`)
 )
 
 func parseSelector(text string) (s selector, ok bool) {
 	var last string
-	for _, match := range selectorStep.FindAllStringSubmatch(text, -1) {
+	for _, match := range selectorStep().FindAllStringSubmatch(text, -1) {
 		last = match[2]
 		parsed, err := cascadia.Parse(last)
-		if err != nil || searching.MatchString(last) {
+		if err != nil || searching().MatchString(last) {
 			return s, false
 		}
 		s.steps = append(s.steps, step{parsed, match[1], len(last), strings.Contains(last, ":")})
 		s.specificity = s.specificity.Add(parsed.Specificity())
 	}
-	last = brackets.ReplaceAllString(last, ":")
-	switch name := idOrClass.FindStringSubmatch(last); {
+	last = brackets().ReplaceAllString(last, ":")
+	switch name := idOrClass().FindStringSubmatch(last); {
 	case strings.Contains(last, `\`): // An escaped name is not spelt as in the element.
 	case name != nil:
 		s.key = name[1]
 	default:
-		s.key = strings.ToLower(tagName.FindString(last))
+		s.key = strings.ToLower(tagName().FindString(last))
 	}
 	return s, s.steps != nil
 }

@@ -2,12 +2,13 @@ package htmltext
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/JohannesKaufmann/dom"
 	"golang.org/x/net/html"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // style holds the CSS properties that change what text means.
@@ -25,16 +26,16 @@ type declaration struct {
 }
 
 var (
-	cssComment     = regexp.MustCompile(`(?s)/\*.*?\*/|<!--|-->`)
-	cssDeclaration = regexp.MustCompile(`(?:^|;)\s*(display|visibility|vertical-align|text-decoration|list-style)` +
+	cssComment     = lazy.Regexp(`(?s)/\*.*?\*/|<!--|-->`)
+	cssDeclaration = lazy.Regexp(`(?:^|;)\s*(display|visibility|vertical-align|text-decoration|list-style)` +
 		`(?:-line|-type)?\s*:([^;!]*)(!\s*important)?`)
 	// everywhere matches the groups of rules that hold on any screen, and onPaper those that hold on none.
-	everywhere = regexp.MustCompile(`(?i)^(@layer\b.*|@supports\s*\(.*|@media\s+(only\s+)?(screen|all))$`)
-	onPaper    = regexp.MustCompile(`(?i)^@media\s+(only\s+)?print[^,]*$`)
+	everywhere = lazy.Regexp(`(?i)^(@layer\b.*|@supports\s*\(.*|@media\s+(only\s+)?(screen|all))$`)
+	onPaper    = lazy.Regexp(`(?i)^@media\s+(only\s+)?print[^,]*$`)
 )
 
 func declarationsIn(css string) (found []declaration) {
-	for _, match := range cssDeclaration.FindAllStringSubmatch(strings.ToLower(css), -1) {
+	for _, match := range cssDeclaration().FindAllStringSubmatch(strings.ToLower(css), -1) {
 		found = append(found, declaration{match[1], strings.TrimSpace(match[2]), match[3] != ""})
 	}
 	return found
@@ -62,7 +63,7 @@ func stylesOf(doc *html.Node) (styles map[*html.Node]style, partial bool) {
 	for n := range doc.Descendants() {
 		if n.Type == html.ElementNode && n.Data == "style" {
 			media := "@media " + cmp.Or(dom.GetAttributeOr(n, "media", ""), "all")
-			s.addGroup(media, cssComment.ReplaceAllString(dom.CollectText(n), ""), false, 0)
+			s.addGroup(media, cssComment().ReplaceAllString(dom.CollectText(n), ""), false, 0)
 		}
 	}
 	styles = map[*html.Node]style{}
@@ -82,10 +83,10 @@ const maxGroupDepth = 8
 // addGroup adds the rules under a head such as @media. Of those for only some screens, it takes the ones that reveal
 // text, since what some reader sees is not hidden.
 func (s *sheet) addGroup(head, css string, onlyRevealing bool, groupDepth int) {
-	if onPaper.MatchString(head) || groupDepth > maxGroupDepth {
+	if onPaper().MatchString(head) || groupDepth > maxGroupDepth {
 		return
 	}
-	onlyRevealing = onlyRevealing || !everywhere.MatchString(head)
+	onlyRevealing = onlyRevealing || !everywhere().MatchString(head)
 	var depth, start, open int
 	for i, c := range css {
 		switch {
@@ -120,7 +121,7 @@ func (s *sheet) addRule(selectors, css string, onlyRevealing bool) {
 	if len(declared) == 0 {
 		return
 	}
-	for _, text := range listedSelector.FindAllString(selectors, -1) {
+	for _, text := range listedSelector().FindAllString(selectors, -1) {
 		parsed, ok := parseSelector(text)
 		if !ok {
 			s.partial = s.partial || strikes
@@ -166,11 +167,11 @@ func (s *sheet) styleOf(n *html.Node) style {
 	return found
 }
 
-var linkedSheet = regexp.MustCompile(`(?i)<link\s[^<>]*\brel\s*=\s*["']?stylesheet|@import\s*(url\(|["'])`)
+var linkedSheet = lazy.Regexp(`(?i)<link\s[^<>]*\brel\s*=\s*["']?stylesheet|@import\s*(url\(|["'])`)
 
 // UnreadStyles returns a line to put after the text of a document that links to a stylesheet, and "" for any other.
 func UnreadStyles(source string) string {
-	if !linkedSheet.MatchString(source) {
+	if !linkedSheet().MatchString(source) {
 		return ""
 	}
 	return "\n[Linked stylesheets are not read, so struck, raised or hidden text may be unmarked.]"

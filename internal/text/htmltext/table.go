@@ -2,7 +2,6 @@ package htmltext
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,12 +10,13 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // maxRepeated is how much of a cell is repeated in each further row that it spans.
 const maxRepeated = 80
 
-var lineBreaks = regexp.MustCompile(`\s*\n\s*`)
+var lineBreaks = lazy.Regexp(`\s*\n\s*`)
 
 // renderTable keeps rows and empty cells. The library's plugin gives up on a table that holds a list, a heading or
 // another table, and mail is laid out in such tables.
@@ -37,7 +37,7 @@ func renderTable(ctx converter.Context, w converter.Writer, table *html.Node) co
 			_, _ = w.WriteString("\n" + strings.Join(cells, "\n\n") + "\n\n")
 		default:
 			for _, cell := range row {
-				cell = lineBreaks.ReplaceAllString(strings.ReplaceAll(cell, "|", `\|`), "<br>")
+				cell = lineBreaks().ReplaceAllString(strings.ReplaceAll(cell, "|", `\|`), "<br>")
 				_, _ = w.WriteString("| " + cell + " ")
 			}
 			_, _ = w.WriteString("|\n")

@@ -2,18 +2,16 @@
 package prose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 var (
-	sentenceEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.!?…]+[*_"')]*\s+|[。！？]|\n`) })
-	clockTime   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\d{4}-\d\d-\d\d|\b\d?\d:\d\d(?::\d\d)?(?: ?[ap]m)?`)
-	})
+	sentenceEnd = lazy.Regexp(`[.!?…]+[*_"')]*\s+|[。！？]|\n`)
+	clockTime   = lazy.Regexp(`\d{4}-\d\d-\d\d|\b\d?\d:\d\d(?::\d\d)?(?: ?[ap]m)?`)
 )
 
 // sentence has the words of a sentence, as words evens them out, and the offset at which it ends in its text.

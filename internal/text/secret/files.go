@@ -2,9 +2,10 @@ package secret
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -17,20 +18,20 @@ const (
 )
 
 var (
-	secretFile = regexp.MustCompile(`^(\.env([.-].+)?|.+\.(env|pem|key)|\.(envrc|netrc|npmrc|pypirc)|` +
+	secretFile = lazy.Regexp(`^(\.env([.-].+)?|.+\.(env|pem|key)|\.(envrc|netrc|npmrc|pypirc)|` +
 		`\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|credentials|` +
 		`(credentials|secrets?|token|client_secret.*|service.account.*)\.(json|ya?ml|toml))$`)
-	exampleFile = regexp.MustCompile(`\b(example|sample|template|dist)\b`)
+	exampleFile = lazy.Regexp(`\b(example|sample|template|dist)\b`)
 
 	// assignment matches NAME=value, "name": "value" and .netrc's "password value".
-	assignment = regexp.MustCompile(`(?m)(?:([\w.-]+)["']?[ \t]*[=:][ \t]*|\b(password)[ \t]+)` +
+	assignment = lazy.Regexp(`(?m)(?:([\w.-]+)["']?[ \t]*[=:][ \t]*|\b(password)[ \t]+)` +
 		`(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s{\[]\S*))`)
-	urlPassword = regexp.MustCompile(`(://[^\s/:@]*:)([^\s/]+)@`)
-	privateKey  = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)-----END`)
+	urlPassword = lazy.Regexp(`(://[^\s/:@]*:)([^\s/]+)@`)
+	privateKey  = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)-----END`)
 	// random matches what keys are made of, and plain a word or a number.
-	random   = regexp.MustCompile(`[A-Za-z0-9+_]{20}`)
-	plain    = regexp.MustCompile(`^([A-Za-z_ -]*|[0-9.]*)$`)
-	nameWord = regexp.MustCompile(`[A-Za-z]+`)
+	random   = lazy.Regexp(`[A-Za-z0-9+_]{20}`)
+	plain    = lazy.Regexp(`^([A-Za-z_ -]*|[0-9.]*)$`)
+	nameWord = lazy.Regexp(`[A-Za-z]+`)
 
 	ordinary = []string{"true", "false", "yes", "no", "on", "off", "none", "null", "0", "1", "localhost"}
 )
@@ -48,7 +49,7 @@ type fileSecrets struct {
 // IsSecretFile reports whether a file is named as .env and key files are.
 func IsSecretFile(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	return secretFile.MatchString(name) && !exampleFile.MatchString(name)
+	return secretFile().MatchString(name) && !exampleFile().MatchString(name)
 }
 
 // IsSecretWord reports whether a lower-case word in a name says that its value is a secret.
@@ -81,7 +82,7 @@ func (m *Masker) Learn(path, version string, read func() string) {
 }
 
 func secretsIn(text string) (found fileSecrets) {
-	for _, key := range privateKey.FindAllStringSubmatch(text, maxPerFile) {
+	for _, key := range privateKey().FindAllStringSubmatch(text, maxPerFile) {
 		// Tools show a file line by line. In JSON, a key's lines end in an escape.
 		for line := range strings.FieldsSeq(strings.ReplaceAll(key[1], `\n`, "\n")) {
 			if len(line) >= minLength {
@@ -93,10 +94,10 @@ func secretsIn(text string) (found fileSecrets) {
 	if !strings.ContainsAny(strings.TrimRight(whole, "="), "\n=:") && looksRandom(whole) {
 		found.add("", whole)
 	}
-	for _, match := range urlPassword.FindAllStringSubmatch(text, maxPerFile) {
+	for _, match := range urlPassword().FindAllStringSubmatch(text, maxPerFile) {
 		found.add(match[1], match[2])
 	}
-	for _, match := range assignment.FindAllStringSubmatch(text, maxPerFile) {
+	for _, match := range assignment().FindAllStringSubmatch(text, maxPerFile) {
 		name, value := match[1]+match[2], match[3]+match[4]+match[5]
 		isReference := strings.HasPrefix(value, "${") || strings.HasPrefix(value, "$(") ||
 			strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "-----")
@@ -112,7 +113,7 @@ func secretsIn(text string) (found fileSecrets) {
 
 func (f *fileSecrets) add(label, value string) {
 	forms := Forms(value)
-	if len(forms) == 0 || len(value) < minOwn && plain.MatchString(value) {
+	if len(forms) == 0 || len(value) < minOwn && plain().MatchString(value) {
 		f.labelled = append(f.labelled, labelled{label, value})
 		return
 	}
@@ -121,11 +122,11 @@ func (f *fileSecrets) add(label, value string) {
 
 // namesSecret goes by the last word, so that TOKEN_TTL and AUTH_HOST are no secrets.
 func namesSecret(name string) bool {
-	words := nameWord.FindAllString(strings.ToLower(name), -1)
+	words := nameWord().FindAllString(strings.ToLower(name), -1)
 	return len(words) > 0 && (IsSecretWord(words[len(words)-1]) || words[len(words)-1] == "pwd")
 }
 
 func looksRandom(value string) bool {
-	part := random.FindString(value)
-	return strings.ContainsAny(part, "0123456789") && !plain.MatchString(part) && !strings.Contains(value, " ")
+	part := random().FindString(value)
+	return strings.ContainsAny(part, "0123456789") && !plain().MatchString(part) && !strings.Contains(value, " ")
 }

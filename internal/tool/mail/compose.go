@@ -8,7 +8,6 @@ import (
 	"mime"
 	"net/mail"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +15,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/text/secret"
 )
 
@@ -30,8 +30,8 @@ const (
 )
 
 var (
-	anyMessageID = regexp.MustCompile(`<[!-;=?-~]{1,250}>`)
-	replyPrefix  = regexp.MustCompile(`(?i)^re ?:`)
+	anyMessageID = lazy.Regexp(`<[!-;=?-~]{1,250}>`)
+	replyPrefix  = lazy.Regexp(`(?i)^re ?:`)
 )
 
 type composeArgs struct {
@@ -147,13 +147,13 @@ func (c *Client) author(name string, answers *messageID, able func(account) erro
 // replyTo fills in the thread, and whatever of the subject and the recipients was not given.
 func (m *outgoing) replyTo(original part, all bool) error {
 	if m.subject == "" {
-		if m.subject = line(oneLine(original.subject()), maxSubjectBytes); !replyPrefix.MatchString(m.subject) {
+		if m.subject = line(oneLine(original.subject()), maxSubjectBytes); !replyPrefix().MatchString(m.subject) {
 			m.subject = strings.TrimSpace("Re: " + m.subject)
 		}
 	}
-	if own := anyMessageID.FindString(original.field("Message-ID")); own != "" {
+	if own := anyMessageID().FindString(original.field("Message-ID")); own != "" {
 		thread := cmp.Or(original.field("References"), original.field("In-Reply-To"))
-		m.references = append(anyMessageID.FindAllString(thread, -1), own)
+		m.references = append(anyMessageID().FindAllString(thread, -1), own)
 		if over := len(m.references) - maxReferences; over > 0 { // The first names the thread.
 			m.references = slices.Delete(m.references, 1, 1+over)
 		}

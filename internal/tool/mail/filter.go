@@ -1,12 +1,12 @@
 package mail
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/emersion/go-imap/v2"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // Filter narrows new mail. The zero Filter passes all of it.
@@ -18,7 +18,7 @@ type Filter struct {
 	From, About string
 }
 
-var term = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]+"|[^\s"]+`) })
+var term = lazy.Regexp(`"[^"]+"|[^\s"]+`)
 
 // alternatives splits a field of a Filter into groups of words, of which one must match.
 func alternatives(field string) (groups [][]string) {

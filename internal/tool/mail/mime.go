@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"mime"
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -26,9 +26,9 @@ const (
 )
 
 var (
-	usedField = regexp.MustCompile(`(?i)^(from|to|cc|reply-to|date|subject|message-id|references|in-reply-to|` +
+	usedField = lazy.Regexp(`(?i)^(from|to|cc|reply-to|date|subject|message-id|references|in-reply-to|` +
 		`content-(type|disposition|transfer-encoding))[ \t]*:`)
-	anyParameter = regexp.MustCompile(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)|([^;]*))`)
+	anyParameter = lazy.Regexp(`;\s*([\w-]+)\s*=\s*(?:"([^"]*)|([^;]*))`)
 )
 
 // A part is a message or one of its MIME parts.
@@ -49,7 +49,7 @@ func parsePart(raw []byte) part {
 			break
 		}
 		if text[0] != ' ' && text[0] != '\t' {
-			used = usedField.Match(text)
+			used = usedField().Match(text)
 		}
 		if used {
 			fields = append(fields, text...)
@@ -94,7 +94,7 @@ func (p part) parameters(field string) (value string, params map[string]string) 
 		return value, params
 	}
 	params = map[string]string{}
-	for _, match := range slices.Backward(anyParameter.FindAllStringSubmatch(text, -1)) {
+	for _, match := range slices.Backward(anyParameter().FindAllStringSubmatch(text, -1)) {
 		params[strings.ToLower(match[1])] = match[2] + strings.TrimSpace(match[3])
 	}
 	value, _, _ = strings.Cut(text, ";")

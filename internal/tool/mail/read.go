@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/document"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -28,7 +28,7 @@ const (
 var (
 	errGone       = errors.New("that message is no longer there; search for it again")
 	folderEscapes = strings.NewReplacer("%", "%25", "/", "%2F", " ", "%20", "|", "%7C", "\n", "%0A")
-	idForm        = regexp.MustCompile(`^(?:id )?(\d+)\.(\d+)\.(\d+)(?::([^/]+))?(?:/(\d+))?$`)
+	idForm        = lazy.Regexp(`^(?:id )?(\d+)\.(\d+)\.(\d+)(?::([^/]+))?(?:/(\d+))?$`)
 )
 
 // A messageID names a message for as long as it stays in its folder, and perhaps one of its attachments.
@@ -43,7 +43,7 @@ type messageID struct {
 func (c *Client) parseID(text string) (messageID, error) {
 	var n [4]uint64
 	var folder string
-	if match := idForm.FindStringSubmatch(strings.TrimSpace(text)); match != nil {
+	if match := idForm().FindStringSubmatch(strings.TrimSpace(text)); match != nil {
 		for i, digits := range []string{match[1], match[2], match[3], match[5]} {
 			// A number that is too large becomes the maximum, which matches no message.
 			n[i], _ = strconv.ParseUint(digits, 10, 32)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"mime"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/htmltext"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const snippetBytes = 100
@@ -29,24 +29,24 @@ func (p part) words() *mime.WordDecoder {
 }
 
 // latin1Word begins a word that Go would decode by itself, without the € and quotes that mail programs put in it.
-var latin1Word = regexp.MustCompile(`(?i)=\?iso-8859-1\?`)
+var latin1Word = lazy.Regexp(`(?i)=\?iso-8859-1\?`)
 
 // decodeWords leaves a malformed word as it is.
 func (p part) decodeWords(text string) string {
-	if decoded, err := p.words().DecodeHeader(latin1Word.ReplaceAllString(text, "=?windows-1252?")); err == nil {
+	if decoded, err := p.words().DecodeHeader(latin1Word().ReplaceAllString(text, "=?windows-1252?")); err == nil {
 		return decoded
 	}
 	return text
 }
 
 // extendedValue is a parameter in the form of RFC 2231, or one of its pieces: name*0*=charset'language'value.
-var extendedValue = regexp.MustCompile(`(;\s*[\w-]+\*(?:\d+\*)?=)"?(?:([\w-]*)'[\w-]*')?([^;"\s]*)"?`)
+var extendedValue = lazy.Regexp(`(;\s*[\w-]+\*(?:\d+\*)?=)"?(?:([\w-]*)'[\w-]*')?([^;"\s]*)"?`)
 
 // inUTF8 recodes a field's extended parameters, since Go drops those in any other charset.
 func (p part) inUTF8(field string) string {
 	var name string
-	return extendedValue.ReplaceAllStringFunc(field, func(parameter string) string {
-		match := extendedValue.FindStringSubmatch(parameter)
+	return extendedValue().ReplaceAllStringFunc(field, func(parameter string) string {
+		match := extendedValue().FindStringSubmatch(parameter)
 		name = cmp.Or(match[2], name)
 		data, err := url.PathUnescape(match[3])
 		if err != nil || name == "" || strings.EqualFold(name, "utf-8") {
@@ -126,10 +126,10 @@ func chosen(alternatives [][]passage) []passage {
 	return slices.Concat(shown, []passage{{notes: "[The message's other version also says:]"}}, others)
 }
 
-var wordOrNumber = regexp.MustCompile(`\pL+|\pN+`)
+var wordOrNumber = lazy.Regexp(`\pL+|\pN+`)
 
 func wordsOf(passages ...passage) []string {
-	return wordOrNumber.FindAllString(strings.ToLower(prose(passages)), -1)
+	return wordOrNumber().FindAllString(strings.ToLower(prose(passages)), -1)
 }
 
 // saysMore reports whether a number among some words is not known, or a third of them all.
@@ -140,14 +140,14 @@ func saysMore(words []string, known map[string]bool) bool {
 }
 
 // filler is what takes up room and says little: addresses, rules, notes and invisible padding.
-var filler = regexp.MustCompile(`\]\([^)\s]*\)|<?https?://\S+|\[hidden text left out\]|<br>|[-=_]{3,}|[|*#\[]|` +
+var filler = lazy.Regexp(`\]\([^)\s]*\)|<?https?://\S+|\[hidden text left out\]|<br>|[-=_]{3,}|[|*#\[]|` +
 	`[\x{34f}\x{ad}\x{200b}\x{feff}]`)
 
 // prose returns the words of some passages, on one line.
 func prose(passages []passage) string {
 	var words []string
 	for _, p := range passages {
-		words = append(words, strings.Fields(filler.ReplaceAllString(p.text, " "))...)
+		words = append(words, strings.Fields(filler().ReplaceAllString(p.text, " "))...)
 	}
 	return strings.Join(words, " ")
 }

@@ -11,13 +11,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/internal/undo"
 )
 
@@ -76,7 +76,7 @@ func (s *session) identify(uids []imap.UID) (copies []copyOf, err error) {
 		raw := m.BodySection[0].Bytes
 		id := identity{Size: m.RFC822Size, Digest: fmt.Sprintf("%x", sha256.Sum256(raw))}
 		// A server could not be asked for an odd Message-ID.
-		if given := parsePart(raw).field("Message-ID"); searchableID.MatchString(given) {
+		if given := parsePart(raw).field("Message-ID"); searchableID().MatchString(given) {
 			id.MessageID = given
 		}
 		copies = append(copies, copyOf{id, m.UID, m.Flags})
@@ -84,7 +84,7 @@ func (s *session) identify(uids []imap.UID) (copies []copyOf, err error) {
 	return copies, err
 }
 
-var searchableID = regexp.MustCompile(`^<[!-~]{1,250}>$`)
+var searchableID = lazy.Regexp(`^<[!-~]{1,250}>$`)
 
 // locate opens the folder that some placements share, and returns the message at each. Its uid is 0 if there is none.
 // Of identical messages it takes the latest to arrive, and each only once.

@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -19,11 +20,11 @@ const (
 	longValue = 200
 )
 
-var dottedPath = regexp.MustCompile(`^[\pL\pN_-]+(\.[\pL\pN_-]+)*$`)
+var dottedPath = lazy.Regexp(`^[\pL\pN_-]+(\.[\pL\pN_-]+)*$`)
 
 // parsePath takes RFC 9535, with or without its "$", and plain names and numbers between dots.
 func parsePath(text string) (*jsonpath.Path, error) {
-	if plain := strings.TrimPrefix(strings.TrimPrefix(text, "$"), "."); dottedPath.MatchString(plain) {
+	if plain := strings.TrimPrefix(strings.TrimPrefix(text, "$"), "."); dottedPath().MatchString(plain) {
 		var segments []*spec.Segment
 		for name := range strings.SplitSeq(plain, ".") {
 			either := []spec.Selector{spec.Name(name)}
