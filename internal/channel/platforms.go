@@ -5,6 +5,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/discord"
 	"github.com/vigil/vigil/internal/channel/matrix"
 	"github.com/vigil/vigil/internal/channel/platform"
+	"github.com/vigil/vigil/internal/channel/slack"
 	"github.com/vigil/vigil/internal/channel/telegram"
 )
 
@@ -12,6 +13,7 @@ import (
 var Platforms = []*platform.Platform{
 	telegram.Platform,
 	discord.Platform,
+	slack.Platform,
 	matrix.Platform,
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/vigil/vigil/internal/testkit/fakeslack"
 	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
@@ -58,7 +59,7 @@ func squeeze(text string) string { return strings.Join(strings.Fields(text), "")
 
 var fence = regexp.MustCompile("(?m)^```")
 
-// checkPieces holds both platforms' pieces against the text that the layout gave.
+// checkPieces holds the platforms' pieces against the text that the layout gave.
 func checkPieces(t rapid.TB, source string) {
 	want := layOut(source).text.String()
 	var seen strings.Builder
@@ -78,6 +79,17 @@ func checkPieces(t rapid.TB, source string) {
 	}
 	if squeeze(seen.String()) != squeeze(want) {
 		t.Fatalf("Telegram shows %.300q, want %.300q", seen.String(), want)
+	}
+	seen.Reset()
+	for _, piece := range Slack(source) {
+		text, err := fakeslack.Visible(piece)
+		if err != nil {
+			t.Fatalf("%v in %q", err, piece)
+		}
+		seen.WriteString(text)
+	}
+	if squeeze(seen.String()) != squeeze(want) {
+		t.Fatalf("Slack shows %.300q, want %.300q", seen.String(), want)
 	}
 	pieces := Discord(source)
 	for _, piece := range pieces {

@@ -21,6 +21,10 @@ type Platform struct {
 	TokenKey string
 	// TypesInWholeChat says that a thread has no sign of typing of its own.
 	TypesInWholeChat bool
+	// AlwaysSounds says that the platform has no silent messages.
+	AlwaysSounds bool
+	// FlatThreads says that a reply is a message in a thread, and so cannot single out another message there.
+	FlatThreads bool
 	// BotName is what Identify returns, and Mention how people address the bot in a group.
 	BotName, Mention string
 	// The user whose id is Private.Chat is in Group, which holds Thread.
@@ -43,7 +47,7 @@ type Platform struct {
 	FailSend func(status int)
 
 	// Shown lists the bot's messages, Typing where it typed, Menu its commands, and Answers what it said to presses.
-	// Menu is nil if the platform has none.
+	// Typing and Menu are nil if the platform has none.
 	Shown         func() []Shown
 	Typing        func() []chat.Address
 	Menu, Answers func() []string

@@ -49,8 +49,10 @@ func answersGoBack(b *bench) {
 		if b.TypesInWholeChat {
 			typedIn.Thread = ""
 		}
-		if typing := b.Typing(); typing[len(typing)-1] != typedIn {
-			b.Errorf("typing for %s showed in %s", in, typing)
+		if b.Typing != nil {
+			if typing := b.Typing(); typing[len(typing)-1] != typedIn {
+				b.Errorf("typing for %s showed in %s", in, typing)
+			}
 		}
 		if shown := b.send(chat.Outgoing{To: in, Piece: "answer"}); shown.In != in || shown.Text != "answer" {
 			b.Errorf("an answer for %s shows as %+v", in, shown)
@@ -71,7 +73,7 @@ func groupsNeedAddressing(b *bench) {
 		b.Post(Post{In: in, Text: want[len(want)-1], ReplyTo: &own})
 	}
 	for _, got := range b.host.Want(want...).Messages {
-		if got.Quote != "It will rain" {
+		if got.Quote != "It will rain" && (!b.FlatThreads || got.Address != b.Thread) {
 			b.Errorf("the quote is %q", got.Quote)
 		}
 	}
@@ -221,6 +223,9 @@ func repliesNameButtons(b *bench) {
 	b.openThread()
 	buttons := []chat.Button{{Label: "Allow", Data: "/allow 1"}, {Label: "Deny", Data: "/deny 1"}}
 	for _, in := range b.chats() {
+		if b.FlatThreads && in == b.Thread {
+			continue
+		}
 		request := b.send(chat.Outgoing{To: in, Piece: "May I?", Buttons: buttons})
 		lookalike := b.send(chat.Outgoing{To: in, Piece: request.Text})
 		stop()

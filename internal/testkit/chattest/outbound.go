@@ -116,7 +116,8 @@ func onlyTheAnswerSounds(b *bench) {
 		m.Replace, err = b.channel.Preview(ctx, b.Private, m.Replace, m.Piece)
 		b.check(err)
 		shown := b.Shown()
-		if len(shown) != 1 || shown[0].Text != m.Piece || !shown[0].Silent || !slices.Equal(shown[0].Buttons, stop) {
+		if len(shown) != 1 || shown[0].Text != m.Piece || shown[0].Silent == b.AlwaysSounds ||
+			!slices.Equal(shown[0].Buttons, stop) {
 			b.Fatalf("the preview shows as %+v", shown)
 		}
 	}
