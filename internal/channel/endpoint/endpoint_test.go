@@ -525,3 +525,22 @@ func TestTooManyRequestsAtOnceAreRefused(t *testing.T) {
 			fmt.Sprint(http.StatusTooManyRequests))
 	})
 }
+
+func TestASubagentAsksInTheUsualChat(t *testing.T) {
+	script := func(r asked) reply {
+		if r.Asks("dig") {
+			return r.Step("Dug.", runstest.Call("ask_user", "question", "Where?", "choices", []string{"North"}))
+		}
+		return spawning(r)
+	}
+	inBubble(t, "", script, func(r *rig) {
+		r.ask(talk("start"))
+		r.ownerGets("Where?")
+		question := r.Chat.All("send")[0]
+		r.Receive(chat.Incoming{
+			Address: runstest.Owner, From: chat.User{ID: runstest.Owner.Chat},
+			Text: "South", Quote: question.Piece, Offered: question.Buttons,
+		})
+		r.ownerGets("Passed on: South", "Dug.")
+	})
+}

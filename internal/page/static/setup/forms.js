@@ -94,8 +94,8 @@ export function EndpointForm({ overview: { items }, onDone, onCancel }) {
   const isOn = items.some(({ kind }) => kind === "api");
   return html`<${Form} action="Save" submit=${submit} onCancel=${onCancel}>
     ${isOn && html`<p class="muted">This replaces the address and the key that your apps have now.</p>`}
-    <${Field} label="API key for your apps" name="key" value=${key} required
-      hint="Copy it now, as it is never shown again. Whoever has it can do all that you can." />
+    <${Field} label="API key for your apps: copy it now" name="key" value=${key} required
+      hint="It is never shown again. Whoever has it can do all that you can." />
     <${Field} label="Address to listen on" name="listen" value="127.0.0.1:8790" required
       hint="This one is for apps on Vigil's machine. For one in Docker or elsewhere, give 0.0.0.0:8790." />
   <//>`;
