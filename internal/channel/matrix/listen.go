@@ -150,19 +150,23 @@ func (l *listener) readRoom(ctx context.Context, roomID id.RoomID, timeline maut
 	if err != nil {
 		return err
 	}
-	events = slices.DeleteFunc(events, func(e *event.Event) bool { return e.Sender == l.user || e.StateKey != nil })
-	if len(events) == 0 {
+	isSaid := func(e *event.Event) bool { return e.Sender != l.user && e.StateKey == nil }
+	if !slices.ContainsFunc(events, isSaid) {
 		return nil
 	}
-	in, err := l.room(ctx, roomID)
+	now, err := l.room(ctx, roomID)
 	if refused(err) { // The bot has been removed since.
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	for _, e := range events {
+	for i, e := range events {
+		if !isSaid(e) {
+			continue
+		}
 		e.RoomID = roomID
+		in := now.before(events[i+1:], l.user)
 		err := l.read(ctx, in, e)
 		if errors.Is(err, errNoKey) {
 			err = l.keepLocked(ctx, in, e, err)

@@ -3,6 +3,7 @@ package matrix
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -22,8 +23,9 @@ type room struct {
 	// partner is the user whose private chat this is, or empty for a group. A room is private only while nobody
 	// else has ever been invited, and nobody else can walk in or look in.
 	partner id.UserID
-	named   bool
-	history event.HistoryVisibility
+	// open says that others can walk in or look in, and named that the room has a name.
+	open, named bool
+	history     event.HistoryVisibility
 	// encryption is nil in a room that has none.
 	encryption *event.EncryptionEventContent
 }
@@ -38,7 +40,6 @@ func (d *device) room(ctx context.Context, roomID id.RoomID) (*room, error) {
 
 func newRoom(roomID id.RoomID, self id.UserID, state []*event.Event) *room {
 	r := &room{id: roomID, members: map[id.UserID]*event.MemberEventContent{}, history: event.HistoryVisibilityShared}
-	open := false
 	for _, e := range state {
 		e.Type.Class = event.StateEventType
 		_ = e.Content.ParseRaw(e.Type) // Content that cannot be parsed reads as empty.
@@ -46,10 +47,10 @@ func newRoom(roomID id.RoomID, self id.UserID, state []*event.Event) *room {
 		case e.Type == event.StateMember:
 			r.members[id.UserID(key)] = e.Content.AsMember()
 		case e.Type == event.StateThirdPartyInvite:
-			open = true
+			r.open = true
 		case key != "":
 		case e.Type == event.StateJoinRules:
-			open = open || e.Content.AsJoinRules().JoinRule != event.JoinRuleInvite
+			r.open = r.open || e.Content.AsJoinRules().JoinRule != event.JoinRuleInvite
 		case e.Type == event.StateHistoryVisibility:
 			r.history = e.Content.AsHistoryVisibility().HistoryVisibility
 		case e.Type == event.StateEncryption:
@@ -58,14 +59,38 @@ func newRoom(roomID id.RoomID, self id.UserID, state []*event.Event) *room {
 			r.named = e.Content.AsRoomName().Name != ""
 		}
 	}
-	if len(r.members) == 2 && !open && r.history != event.HistoryVisibilityWorldReadable {
-		for user := range r.members {
-			if user != self {
-				r.partner = user
-			}
+	r.open = r.open || r.history == event.HistoryVisibilityWorldReadable
+	r.partner = r.onlyOther(self, nil)
+	return r
+}
+
+// onlyOther returns the one member of a closed room who is neither self nor among those left out, or "".
+func (r *room) onlyOther(self id.UserID, leftOut []id.UserID) id.UserID {
+	others := slices.DeleteFunc(slices.Collect(maps.Keys(r.members)), func(user id.UserID) bool {
+		return user == self || slices.Contains(leftOut, user)
+	})
+	if r.open || len(others) != 1 {
+		return ""
+	}
+	return others[0]
+}
+
+// before returns the room as one to read from before some later events. What was written in private is not
+// taken for a group's small talk because somebody has been invited since.
+func (r *room) before(later []*event.Event, self id.UserID) *room {
+	var newcomers []id.UserID
+	for _, e := range later {
+		if e.Type.Type == event.StateMember.Type && e.StateKey != nil && e.Unsigned.PrevContent == nil &&
+			e.Content.Raw["membership"] == string(event.MembershipInvite) {
+			newcomers = append(newcomers, id.UserID(*e.StateKey))
 		}
 	}
-	return r
+	if len(newcomers) == 0 {
+		return r
+	}
+	then := *r
+	then.partner = r.onlyOther(self, newcomers)
+	return &then
 }
 
 // present lists, in order, those who have joined or are invited.

@@ -69,7 +69,7 @@ func aStrangerCanPair(w *world) {
 }
 
 func aThirdPersonEndsPrivacy(w *world) {
-	c, _ := w.listen()
+	c, stop := w.listen()
 	room := w.invite()
 	w.ann.Say(room, "between us")
 	if got := w.host.WaitText("between us"); got.Group || w.tell(c, "first secret").Room != room {
@@ -77,7 +77,13 @@ func aThirdPersonEndsPrivacy(w *world) {
 	}
 	// An invitation is enough, and her leaving does not make the room private again.
 	eve := w.server.Person(w.T, "eve")
+	stop()
+	w.ann.Say(room, "just before")
 	w.ann.Do("invite", object{"room": room, "guest": eve.ID}, nil)
+	c, _ = w.listen()
+	if got := w.host.WaitText("just before"); got.Group {
+		w.Errorf("what was written before the invitation came as %+v", got)
+	}
 	for _, when := range []string{"invited", "gone"} {
 		if w.tell(c, "secret while she is "+when).Room == room {
 			w.Errorf("a private message went to the group while she is %s", when)
