@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/vigil/vigil/internal/testkit/fakeslack"
 	"github.com/vigil/vigil/internal/testkit/synapse"
 )
 
@@ -53,4 +54,35 @@ func TestPageAddsAnAccountOnSynapse(t *testing.T) {
 	p.enter("password", synapse.Password)
 	p.sees(".remark", "The matrix bot is "+user+".")
 	p.sees(`[aria-label="Bots"] .item`, "Works")
+}
+
+func TestPageAddsASlackApp(t *testing.T) {
+	api := fakeslack.Start(t)
+	_, p := openSetUp(t)
+	p.choosePlatform("slack")
+	// The link carries the whole manifest, and shows none of it.
+	p.until(`[...document.querySelectorAll("#setup a.link")].some((a) => a.text.length < 50 &&
+		JSON.parse(new URL(a.href).searchParams.get("manifest_json") ?? "{}").settings?.socket_mode_enabled)`)
+	p.click("summary", "More settings")
+	p.enter("base_url", api.URL, "bot_token", fakeslack.BotToken, "app_token", "xapp-wrong")
+	p.sees(".problem", "app_token")
+	p.looksRight("setup-slack")
+	p.enter("app_token", fakeslack.AppToken)
+	p.sees(".remark", "The slack bot is @"+fakeslack.BotName)
+	p.sees(`[aria-label="Bots"] .item`, "Works")
+}
+
+func TestInitAddsSlackAndTheEndpointByTheirFlags(t *testing.T) {
+	t.Parallel()
+	api := fakeslack.Start(t)
+	v := install(t, echo)
+	v.saveConfig()
+	v.env = append(v.env, "SLACK_APP_TOKEN=", "VIGIL_API_KEY=")
+	flags := []string{"init", "--endpoint", "--slack-base-url", api.URL, "--slack-bot-token", fakeslack.BotToken}
+	said, _ := v.cli(flags...)
+	wantIn(t, "init with one token", said, "also needs --slack-app-token")
+	said, _ = v.cli(append(flags, "--slack-app-token", fakeslack.AppToken)...)
+	wantIn(t, "init", said, "The slack bot is @"+fakeslack.BotName, "Pairing code", "API key: vigil-")
+	found, _ := v.cli("doctor")
+	wantIn(t, "doctor", found, "the bot is @"+fakeslack.BotName, "http://127.0.0.1:8790/v1")
 }
