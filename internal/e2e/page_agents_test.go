@@ -31,7 +31,8 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 		}}
 		v.start()
 		p.open(v.dashboard() + "#agents")
-		p.sees(".remark", "Nothing can start archivist")
+		p.sees(".remark", "Nothing can start archivist. researcher allows it, but so must every agent on the chain "+
+			"main → researcher: add it to subagents.allowlist of main.")
 		p.looksRight("agents")
 
 		p.click(`[aria-label="main starts researcher"]`, "")
@@ -43,7 +44,9 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 		p.press("\r")
 		p.sees("aside h3", "main → researcher → coder")
 		p.sees("aside .withheld", "exec")
-		p.sees("aside dd", "nobody, as subagents.max_depth is 2")
+		p.sees("aside dd", "nobody, as it has reached subagents.max_depth")
+		p.sees("aside .held", "read_file")
+		p.seesNo("aside .held", "spawn")
 
 		// The picture against a real child's request. Rare tools are found on demand, and so are not in it.
 		p.click(`[aria-label="main starts coder"]`, "")
@@ -51,6 +54,9 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 		shown := strings.Fields(p.text(`[...document.querySelectorAll("aside .held code")].map((e) => ` +
 			`e.textContent).join(" ")`))
 		v.tell("begin")
+		if slices.Contains(shown, "settings") || slices.Contains(shown, "manual") {
+			t.Errorf("a spawned run is shown a chat's tools: %v", shown)
+		}
 		offered := v.awaitAsked("go on").Tools
 		for _, tool := range []string{
 			"exec", "web_search", "web_fetch", "cron", "remember", "recall", "write_file", "ask_user", "mail",
@@ -64,5 +70,9 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 		p.click("section:nth-of-type(2) .agent", "main")
 		p.sees("aside header", "Guests")
 		p.sees("aside .withheld", "exec")
+
+		p.click(".agent", "main")
+		p.sees("aside .held", "settings")
+		p.sees("aside .held", "manual")
 	})
 }

@@ -81,7 +81,12 @@ func (p *page) editorHolds(text string) {
 func (p *page) act(button, answer string) {
 	p.t.Helper()
 	p.click("details[open] button", button)
-	p.sees(".toast", answer)
+	p.dismiss(answer)
+}
+
+func (p *page) dismiss(toast string) {
+	p.t.Helper()
+	p.sees(".toast", toast)
 	p.click(".toast button", "")
 }
 
@@ -99,14 +104,14 @@ func TestPageRunsStandingOrders(t *testing.T) {
 		p.looksRight("orders")
 
 		p.click("summary", "backup")
-		p.act("Run now", "started as run")
+		p.act("Run now", "Started.")
 		p.sees("a.result", hostile)
 		p.sees("dd", "1 model call")
 		p.sees("dd", "cost 0.")
 		p.act("Skip next", "Skipped")
 		p.until(backup + `.querySelector(".pause")`)
 		p.looksRight("order")
-		p.act("Undo skips", "Resumed")
+		p.act("Take back", "Taken back")
 		p.until(`!` + backup + `.querySelector(".pause")`)
 
 		// A pause is written into the file. The row stays open, with its results and the keyboard's focus.
@@ -138,6 +143,7 @@ func TestPageRunsStandingOrders(t *testing.T) {
 		v.wantSaved("HEARTBEAT.md", strings.Replace(householdTasks, "- Sum up the week's spending (sundays at 18:00)\n",
 			"", 1))
 		p.click("button", "Pause all")
+		p.dismiss("Paused")
 		p.sees(".remark", "Every task and watch is paused")
 		p.until(`!document.querySelector(".due")`)
 		p.click("button", "Resume all")
@@ -180,7 +186,8 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 		v.order(`{"action": "remove", "id": "30"}`)
 		time.Sleep(500 * time.Millisecond) // For a redraw, which must not come.
 		mouse(input.DispatchMouseEventTypeMouseReleased)
-		p.sees(".toast", "number 30,")
+		p.sees("details[open] .badge", "paused")
+		p.sees("details[open] .words", "number 30,")
 		p.seesNo("summary", "number 29,")
 		p.looksRight("many-orders")
 	})

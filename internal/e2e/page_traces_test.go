@@ -2,13 +2,17 @@ package e2e
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
@@ -135,8 +139,6 @@ func TestPageFindsTraces(t *testing.T) {
 		}
 		p.open(v.dashboard() + "#traces")
 		p.sees(".open .trace", "Keep going")
-		p.sees(".ended .trace time",
-			p.text(`new Intl.DateTimeFormat(undefined, {timeZoneName: "short"}).formatToParts().at(-1).value`))
 		p.seesNo(".trace", "Run the script")
 		p.looksRight("trace-list")
 		p.click(".pages a", "Older")
@@ -210,4 +212,136 @@ func TestPageFoldsALargeTree(t *testing.T) {
 		p.click(".folds button", "Unfold all")
 		p.until(`document.querySelectorAll(".row").length == 43 + 39 * 3`)
 	})
+}
+
+func TestPageListsFailuresWithTheirCauses(t *testing.T) {
+	v := install(t, func(r fakellm.Request) fakellm.Reply {
+		switch {
+		case r.Asks("has ended"):
+			return fakellm.Reply{Text: "All is well."}
+		case r.Asks("Doomed child"):
+			return fakellm.Reply{Status: 400, Text: "the child is broken"}
+		case r.Asks("Ask for a stranger"):
+			return calling("spawn", object{"prompt": "Go", "target_agent_id": "nobody"})(r)
+		case r.Asks("Run it now"):
+			return calling("exec", object{"command": "seq 500; echo no such disk; exit 3"})(r)
+		case r.Asks("Run it later"):
+			return calling("exec", object{"command": "seq 500; echo no such tape; exit 4", "background": true})(r)
+		case r.Asks("Hand it on"):
+			return calling("spawn", object{"prompt": "Doomed child"})(r)
+		}
+		return echo(r)
+	})
+	v.start()
+	causes := map[string]string{
+		"Ask for a stranger": `spawn: Error: refused by agents.entries: there is no agent "nobody"`,
+		"Run it now":         "no such disk [Exit code 3.]",
+		"Run it later":       "no such tape [Exit code 4.]",
+		"Hand it on":         "the child is broken",
+		"Just **talk**":      "",
+	}
+	for asked := range causes {
+		v.tell(asked)
+		v.await("the tree to end", func() bool { return v.status().OpenRuns == 0 })
+	}
+	address := v.dashboard()
+	atBothWidths(t, func(_ *testing.T, p *page) {
+		p.open(address + "#traces")
+		p.sees(".trace.done strong", "talk")
+		p.text(`document.querySelector("[name=outcome]").focus()`)
+		p.press("F")
+		p.seesNo(".trace", "talk")
+		for asked, cause := range causes {
+			if cause != "" {
+				p.until(fmt.Sprintf(`%s?.querySelector(".cause").textContent.includes(%q)`,
+					element(".trace.failed", asked), cause))
+			}
+		}
+		p.looksRight("trace-failures")
+		p.click(".trace", "Run it now")
+		p.sees(".failures a", "no such disk")
+		p.click("nav a", "Traces")
+		p.click(".trace", "Run it later")
+		p.sees(".failures a", "no such tape")
+		p.sees(".row.invoke_agent.failed", "seq 500")
+	})
+}
+
+func TestPageShowsAWaitForAFailingModel(t *testing.T) {
+	var isMended atomic.Bool
+	v := install(t, func(r fakellm.Request) fakellm.Reply {
+		if isMended.Load() {
+			return echo(r)
+		}
+		return fakellm.Reply{Status: 503, Text: "the servers are melting"}
+	})
+	v.start()
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#traces")
+	p.sees(".ended", "None has ended")
+	v.tell("Anybody there")
+	p.sees(".open .trace", "waiting for a model")
+	p.sees(".detail .remark", "the servers are melting")
+	p.looksRight("trace-retrying")
+	isMended.Store(true)
+	p.sees(".detail .badge", "done")
+	p.seesNo(".detail .remark", "")
+}
+
+// The two zones are 26 hours apart, so that they never have the same date.
+func TestPageFiltersByTheConfigsDay(t *testing.T) {
+	v := install(t, echo)
+	v.config["timezone"] = "Etc/GMT+12"
+	v.start()
+	turn := v.tell("Hello")
+	created, err := strconv.ParseInt(v.query(`SELECT created FROM runs WHERE id = ?`, turn)[0], 10, 64)
+	must(t, err)
+	began := time.UnixMilli(created).In(time.FixedZone("", -12*60*60))
+	p := newPage(t, desk, 800)
+	_, err = chromedp.Call(p.tab, emulation.SetTimezoneOverride,
+		emulation.SetTimezoneOverrideParams{TimezoneID: "Pacific/Kiritimati"})
+	must(t, err)
+	p.open(v.dashboard() + "#traces?until=" + began.Format(time.DateOnly))
+	p.sees(".ended .trace time", began.Format("15:04"))
+
+	const field = `document.querySelector("[name=until]")`
+	dayBefore := began.AddDate(0, 0, -1).Format(time.DateOnly)
+	for _, clearIt := range []func(){
+		func() { p.click("a", "Clear the filters") },
+		func() { p.click("nav a", "Traces") },
+		func() {
+			p.text(field + ".focus()")
+			p.press(kb.Backspace)
+		},
+	} {
+		p.text(fmt.Sprintf(`location.hash = "traces?until=%s"`, dayBefore))
+		p.sees(".ended", "No trace")
+		p.until(fmt.Sprintf(`%s.value == %q && !%[1]s.defaultValue`, field, dayBefore))
+		clearIt()
+		p.sees(".ended .trace", "Hello")
+		p.until(field + `.value == "" && location.hash == "#traces"`)
+	}
+}
+
+func TestPageCountsASubagentsChildren(t *testing.T) {
+	v := install(t, func(r fakellm.Request) (reply fakellm.Reply) {
+		switch {
+		case r.Asks("Innermost"):
+			reply.Text = "Found."
+		case r.Asks("Middle"):
+			reply = calling("subagent", object{"prompt": "Innermost"})(r)
+		default:
+			reply = calling("spawn", object{"prompt": "Middle"})(r)
+		}
+		reply.Usage = &fakellm.Usage{Input: 900, Output: 100}
+		return reply
+	})
+	v.model["price"] = object{"input": 10, "output": 10}
+	v.start()
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#traces/" + v.tell("Begin"))
+	p.sees(".detail .badge", "done")
+	p.click(".row.invoke_agent", "Middle")
+	p.sees("#span", "With the 1 run below it: 3K tokens · cost 0.0300")
+	p.sees("#span", "By itself: 2 steps")
 }

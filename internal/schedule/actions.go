@@ -29,6 +29,8 @@ type Answer struct {
 	// Order is how the order stands that the request was about, and Orders is for a request about many.
 	Order  *Summary  `json:"order,omitempty"`
 	Orders []Summary `json:"orders,omitempty"`
+	// Outcome says what came of a request to run an order, without the ids that Text has.
+	Outcome string `json:"outcome,omitempty"`
 }
 
 // action is a Request within the write that carries it out.
@@ -329,39 +331,39 @@ func (a action) run(o *Order) (Answer, error) {
 	if a.agenda.Load() == nil {
 		return Answer{}, errors.New("no daemon is running; start one with `vigil run`")
 	}
-	outcome, err := a.runNow([]*Order{o})
-	return Answer{Text: fmt.Sprintf("“%s”: %s.", a.label(o), outcome)}, err
+	outcome, ids, err := a.runNow([]*Order{o})
+	return Answer{Text: fmt.Sprintf("“%s”: %s%s.", a.label(o), outcome, ids), Outcome: outcome}, err
 }
 
 // runNow starts some orders with the same options, even if they sleep. It leaves their schedule as it is, except
-// that a watch's next look is brought forward.
-func (ps pass) runNow(orders []*Order) (outcome string, err error) {
+// that a watch's next look is brought forward. ids goes on from outcome, and names the run.
+func (ps pass) runNow(orders []*Order) (outcome, ids string, err error) {
 	ps.tx.After(ps.nudge)
 	var firings []*firing
 	for _, o := range orders {
 		all, err := ps.pausesOf(ps.tx.Reader, o)
 		switch {
 		case err != nil || o.Run != "":
-			return "it is still running, as run " + o.Run, err
+			return "it is still running", ", as run " + o.Run, err
 		case o.Watch.IsZero():
 			firings = append(firings, &firing{Order: o, instant: ps.now, since: ps.now})
 		case o.Ended || o.isOver(ps.now) || all.cover(ps.now):
-			return "this watch is paused or has ended, so resume it first", nil
+			return "this watch is paused or has ended, so resume it first", "", nil
 		default:
 			o.Due, o.Wake = ps.now, ps.now
 			if err := ps.tx.SaveOrder(o.Order); err != nil {
-				return "", err
+				return "", "", err
 			}
 		}
 	}
 	if len(firings) == 0 {
-		return "looking for a change", nil
+		return "looking for a change", "", nil
 	}
 	if outcome, err = ps.start(firings); outcome != running || err != nil {
-		return outcome, err
+		return outcome, "", err
 	}
 	to, err := ps.chatOf(orders[0])
-	return fmt.Sprintf("started as run %s, which reports to %s", orders[0].Run, to), err
+	return "started", fmt.Sprintf(" as run %s, which reports to %s", orders[0].Run, to), err
 }
 
 // followEdit stores the task as the edit has left it, so that it stays the same order whatever has changed.

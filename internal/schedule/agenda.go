@@ -130,7 +130,7 @@ func (s *Scheduler) recordFile(tx *store.Tx) (*agenda, error) {
 	if err != nil {
 		return nil, err
 	}
-	tx.After(s.Reread)
+	s.Reread() // At once, so that a reading which shares this commit knows that it is stale.
 	return a, s.record(tx, a, s.now())
 }
 

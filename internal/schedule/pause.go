@@ -138,9 +138,10 @@ func corrects(p, old store.Pause, now time.Time) bool {
 
 // addPause stores a pause in place of those that it corrects.
 func (ps pass) addPause(p store.Pause) error {
+	now := ps.Scheduler.now() // The pass began earlier, so by its clock a pause that begins now would be planned.
 	stored, err := ps.tx.Pauses()
 	for _, old := range stored {
-		if old.Subject == p.Subject && corrects(p, old, ps.now) {
+		if old.Subject == p.Subject && corrects(p, old, now) {
 			err = errors.Join(err, ps.tx.RemovePause(old))
 		}
 	}

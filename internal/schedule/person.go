@@ -112,14 +112,14 @@ func (s *Scheduler) RunNow(c Call, choice string) (Answer, error) {
 	}
 	var lines []string
 	for _, orders := range groupBy(chosen, (*Order).group) {
-		outcome := "it is paused or has ended"
+		outcome, ids := "it is paused or has ended", ""
 		if awake := slices.DeleteFunc(slices.Clone(orders), isResting); len(awake) > 0 {
 			orders = awake
-			if outcome, err = s.newPass(c.Tx).runNow(orders); err != nil {
+			if outcome, ids, err = s.newPass(c.Tx).runNow(orders); err != nil {
 				return Answer{}, err
 			}
 		}
-		lines = append(lines, fmt.Sprintf("“%s”: %s.", s.label(orders...), outcome))
+		lines = append(lines, fmt.Sprintf("“%s”: %s%s.", s.label(orders...), outcome, ids))
 	}
 	return Answer{Text: strings.Join(lines, "\n")}, nil
 }

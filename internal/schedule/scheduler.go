@@ -114,7 +114,11 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 		changed, answered := file.follow(setup, s.rewritten.Swap(false)), s.answered.Swap(false)
 		if changed || answered || now.Before(last) || !rereadAt.IsZero() && !now.Before(rereadAt) {
 			doc := file.settled.parse()
+			var isStale bool
 			err := s.Store.Write(func(tx *store.Tx) error {
+				if isStale = s.rewritten.Load(); isStale { // An older version would undo what the edit has stored.
+					return nil
+				}
 				a, err := s.reread(tx, setup, doc, s.now())
 				if err != nil {
 					return err
@@ -124,6 +128,9 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 			})
 			if err != nil {
 				return err
+			}
+			if isStale {
+				continue
 			}
 			now, wake = s.now(), time.Time{}
 		}

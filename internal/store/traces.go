@@ -111,16 +111,20 @@ type Outline struct {
 	At      time.Time
 	Message llm.Message
 	Details StepDetails
+	// CommandEnd is the end of the text, if that is a failed command's output.
+	CommandEnd string
 }
 
 func (o *Outline) fields() []any {
-	return []any{&o.At, asJSON{&o.Message}, asJSON{&o.Details}, &o.Message.Text, &o.Details.Said}
+	return []any{&o.At, asJSON{&o.Message}, asJSON{&o.Details}, &o.Message.Text, &o.Details.Said, &o.CommandEnd}
 }
 
 // Outlines returns a run's first steps, with up to so many characters of each text.
 func (r *Reader) Outlines(run string, limit, characters int) ([]Outline, error) {
 	return all[Outline](r, `SELECT at, json_remove(message, '$.text', '$.images', '$.reasoning', '$.opaque', '$.brief'),
 		json_remove(details, '$.tool.subagent_events'), coalesce(substr(message ->> 'text', 1, ?3), ''),
-		substr(coalesce(said, message ->> '$.brief.request', ''), 1, ?3)
+		substr(coalesce(said, message ->> '$.brief.request', ''), 1, ?3),
+		iif(details ->> '$.tool.exit_code' IS NOT NULL AND message ->> 'is_error',
+			coalesce(substr(message ->> 'text', -?3), ''), '')
 		FROM steps WHERE run = ?1 ORDER BY id LIMIT ?2`, run, limit, characters)
 }

@@ -17,6 +17,7 @@ const (
 	maxAllText = 2 << 20
 
 	errorLength = 200
+	reasonLines = 3
 	labelLength = 60
 )
 

@@ -66,10 +66,11 @@ type Branch struct {
 	Cost  float64   `json:"cost,omitempty"`
 }
 
-// reason is the part of a failure's text that says why: the start, but of a command's output the end.
+// reason is the part of a failure's text that says why: the start, but of a command's output the last lines.
 func reason(text string, isCommand bool) string {
-	if isCommand && len(text) > errorLength {
-		text = "…" + clip.Tail(text, errorLength-len("…"))
+	if isCommand {
+		lines := strings.Split(strings.TrimSpace(clip.Tail(text, errorLength)), "\n")
+		text = strings.Join(lines[max(0, len(lines)-reasonLines):], " ")
 	}
 	return clip.Line(text, errorLength)
 }
@@ -155,7 +156,7 @@ func (s *Span) answer(result store.Outline) {
 	s.Status, s.End = store.Done, result.At
 	if result.Message.IsError {
 		s.Status = store.Failed
-		s.Error = clip.Line(result.Message.Text, errorLength)
+		s.Error = reason(cmp.Or(result.CommandEnd, result.Message.Text), result.CommandEnd != "")
 	}
 	s.RefusedBy, _ = result.Details.Tool[access.RefusedBy].(string)
 	s.Reached, _ = result.Details.Tool[run.Reached].(string)

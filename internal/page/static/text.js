@@ -126,3 +126,13 @@ export function Code({ text }) {
     <pre ref=${block} dir="ltr">${text}</pre>
   </div>`;
 }
+
+/**
+ * Plain draws a line that is no Markdown, such as an error or a schedule. Only its `backticks` mean something.
+ * @param {{text?: string} & Record<string, unknown>} props
+ */
+export function Plain({ text = "", ...rest }) {
+  const pieces = text.split(/`([^`]+)`/);
+  const parts = pieces.map((piece, i) => (i % 2 ? { tag: "code", children: [{ text: piece }] } : { text: piece }));
+  return html`<${Text} inline parts=${parts} ...${rest} />`;
+}

@@ -6,13 +6,15 @@ import { useDocument } from "../editor/document.js";
 import { Editor } from "../editor/editor.js";
 import { facts, plural } from "../format.js";
 import { useConnection } from "../live.js";
+import { Plain } from "../text.js";
 import { when } from "../time.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
 
 /**
  * @typedef {{
  *   line: number, last: number, kind: "task" | "heading" | "note" | "unused" | "ignored",
- *   orders?: import("./view.js").Order[], interpreted?: string, default?: boolean, problems?: string[], doubted?: boolean
+ *   orders?: import("./view.js").Order[], interpreted?: string, default?: boolean, problems?: string[],
+ *   doubted?: boolean
  * }} Passage
  * @typedef {{passages: Passage[], asks_model?: boolean, calls_per_day: number}} Draft
  */
@@ -21,9 +23,19 @@ import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
 const typingPause = 200;
 
 /** @type {Record<Passage["kind"], string>} */
-const meanings = { task: "Task", heading: "Heading", note: "A note that tasks heed", unused: "Does not run", ignored: "Ignored" };
+const meanings = {
+  task: "Task", heading: "Heading", note: "A note that tasks heed", unused: "Does not run", ignored: "Ignored",
+};
 
-/** useDraft gives the latest reading, with the lines that it is of. @param {string | undefined} text @param {boolean} [interpreting] */
+const example = "- Every weekday at 7:30 send me the weather";
+const howToBegin = "Write a list with one task in each item. Begin or end it with when it should run.";
+const doubt = "This seems to state a time, which is not followed. " +
+  "If it is a schedule, end the line with it in parentheses, like (every day at 08:00).";
+
+/**
+ * useDraft gives the latest reading, with the lines that it is of.
+ * @param {string | undefined} text @param {boolean} [interpreting]
+ */
 function useDraft(text, interpreting) {
   const [state, setState] = useState(/** @type {{draft?: Draft, lines?: string[], error?: string}} */ ({}));
   const connection = useConnection();
@@ -61,21 +73,25 @@ export function TasksEditor({ week, line }) {
   }
   const tasks = draft?.passages.filter((passage) => passage.orders).length ?? 0;
   const calls = Math.round(draft?.calls_per_day ?? 0);
+  const size = facts(plural(tasks, "task"), calls > 0 && `at least ${plural(calls, "model call")} a day`);
+  const reads = week?.interpreting ? "The model is reading the file" : "Once it is saved, the model reads the file";
   return html`<div class="editing">
-    <${Editor} file=${file} marks=${marks} target=${target} onCaret=${setCaret} placeholder="- Every weekday at 7:30 send me the weather">
+    <${Editor} file=${file} marks=${marks} target=${target} onCaret=${setCaret} placeholder=${example}>
       <a class="link" href="#orders">Orders</a><span class="muted">/</span>
     <//>
     <section class="card reading" aria-label="How it is read">
-      <header><h2>How it is read</h2><span class="muted">${draft && facts(plural(tasks, "task"), calls > 0 && `at least ${plural(calls, "model call")} a day`)}</span></header>
+      <header><h2>How it is read</h2><span class="muted">${draft && size}</span></header>
       <div class="scrolls">
         <${Problem} error=${error} />
-        ${week?.file_off && html`<p class="remark stopped">HEARTBEAT.md is off (heartbeat.enabled), so none of this runs.</p>`}
+        ${week?.file_off && html`
+          <p class="remark stopped">HEARTBEAT.md is off (heartbeat.enabled), so none of this runs.</p>`}
         ${(draft?.asks_model || week?.interpreting) && html`
-          <p class="remark running">${week?.interpreting ? "The model is reading the file" : "Once it is saved, the model reads the file"}, and may understand more of it.</p>`}
+          <p class="remark running">${reads}, and may understand more of it.</p>`}
         ${draft?.passages.map((passage) => html`
           <${Read} key=${passage.line} passage=${passage} source=${lines[passage.line - 1]} today=${week?.days[0]}
-            current=${passage.line <= caret && caret <= passage.last} onClick=${() => setTarget({ line: passage.line })} />`)}
-        ${draft?.passages.length === 0 && html`<p class="empty">Write a list with one task in each item. Begin or end it with when it should run.</p>`}
+            current=${passage.line <= caret && caret <= passage.last}
+            onClick=${() => setTarget({ line: passage.line })} />`)}
+        ${draft?.passages.length === 0 && html`<p class="empty">${howToBegin}</p>`}
       </div>
     </section>
   </div>`;
@@ -88,15 +104,19 @@ function Read({ passage, source, today, current, onClick }) {
     if (current) row.current?.scrollIntoView({ block: "nearest" });
   }, [current]);
   const { orders, interpreted } = passage;
-  return html`<button ref=${row} class="passage ${passage.kind} ${statusOf(passage)}" aria-current=${current} onClick=${onClick}>
+  const look = `passage ${passage.kind} ${statusOf(passage)}`;
+  /** @param {import("./view.js").Order} order */
+  const state = ({ next, notes = [] }) =>
+    facts(passage.default && "as it states no time", next && today && `next ${when(next, today)}`, ...notes);
+  return html`<button ref=${row} class=${look} aria-current=${current} onClick=${onClick}>
     <span class="number">${passage.line}${passage.last > passage.line && `–${passage.last}`}</span>
     <span class="source clipped">${orders?.[0]?.text ?? source}</span>
     ${!orders && html`<span class="meaning muted">${meanings[passage.kind]}</span>`}
     ${orders?.map((order) => html`<span class="schedule">
-      <b>${order.when}</b> <span class="muted">${facts(passage.default && "as it states no time", order.next && today && `next ${when(order.next, today)}`, ...(order.notes ?? []))}</span>
+      <b><${Plain} text=${order.when} /></b> <span class="muted">${state(order)}</span>
     </span>`)}
     ${interpreted && html`<span class="muted">Read by the model from “${interpreted}”</span>`}
-    ${passage.problems?.map((problem) => html`<span class="fault">${problem}</span>`)}
-    ${passage.doubted && html`<span class="fault">This seems to state a time, which is not followed. If it is a schedule, end the line with it in parentheses, like (every day at 08:00).</span>`}
+    ${passage.problems?.map((problem) => html`<${Plain} class="fault" text=${problem} />`)}
+    ${passage.doubted && html`<span class="fault">${doubt}</span>`}
   </button>`;
 }

@@ -1,30 +1,40 @@
 // Standing orders: HEARTBEAT.md's tasks and the jobs made in chat, each with its coming week.
 
 import { Action, Problem } from "../actions.js";
-import { post } from "../api.js";
 import { facts, plural } from "../format.js";
 import { useData, useNow } from "../live.js";
-import { link } from "../route.js";
+import { Plain, Text } from "../text.js";
 import { when } from "../time.js";
+import { keptUnder } from "../typed.js";
 import { Badge, html, Icon, useState } from "../ui.js";
-import { Details, statusOf } from "./details.js";
+import { Details, linkToLine, statusOf } from "./details.js";
+import { Opener } from "./form.js";
+import { PauseForm, Plans } from "./pauses.js";
+import { usePress } from "./press.js";
 import { TasksEditor } from "./reading.js";
+import { AddButton, AddForm } from "./revise.js";
 import { Days, Track } from "./timeline.js";
 
 /**
  * @typedef {{from: string, until: string}} Span
+ * @typedef {{id: string, start: string, text: string}} Planned
  * @typedef {{at: string, outcome: string, trace?: string, text?: string, tokens: number, cost: number}} Result
- * @typedef {{id: string, text: string, line?: number, when: string, next?: string, paused?: boolean, ended?: boolean, notes?: string[],
- *   sleep?: {until: string, checks: string[]}, calls_saved?: number}} Order
+ * @typedef {{
+ *   id: string, text: string, line?: number, when: string, next?: string, paused?: boolean, ended?: boolean,
+ *   notes?: string[], planned?: Planned[], sleep?: {until: string, checks: string[]}, calls_saved?: number
+ * }} Order
  * @typedef {Order & {
- *   kind: "tasks" | "watch" | "reminder" | "job", interpreted?: string, chat?: string, run?: string, can_skip?: boolean, can_resume?: boolean,
- *   due: Span[], pauses: Span[], others?: number, results: Result[], calls: number, tokens: number, cost: number
+ *   origin: string, kind: "tasks" | "watch" | "reminder" | "job", interpreted?: string, chat?: string, run?: string,
+ *   can_skip?: boolean, can_resume?: boolean, due: Span[], pauses: Span[], others?: number, results: Result[],
+ *   calls: number, tokens: number, cost: number
  * }} Standing
  * @typedef {{
  *   days: string[], zone: string, orders: Standing[], problems: string[], warnings: string[], pause?: string,
- *   file_off?: boolean, interpreting?: boolean, calls_per_day: number
+ *   paused?: boolean, planned?: Planned[], file_off?: boolean, interpreting?: boolean, calls_per_day: number
  * }} Week
  */
+
+const remarksShown = 3;
 
 const kinds = {
   tasks: { name: "Task", icon: "M3 12h4l3-7 4 14 3-7h4" },
@@ -46,63 +56,84 @@ function Page({ route }) {
 /** @param {{week: Week}} props */
 function Overview({ week }) {
   const now = useNow(60_000);
-  const calls = Math.round(week.calls_per_day);
-  /** @type {Map<string, number>} A task with several schedules has its id several times. */
-  const seen = new Map();
   return html`
-    <header class="actions">
-      <div>
-        <h3>The next seven days</h3>
-        <p class="muted">${facts(`Times in ${week.zone}`, calls > 0 && `at least ${plural(calls, "model call")} a day`)}</p>
-      </div>
-      ${(week.orders.length > 0 || week.pause) && html`
-        <${Action} run=${() => post("order", { action: week.pause ? "resume" : "pause", id: "all" })}>${week.pause ? "Resume all" : "Pause all"}<//>`}
-      <a class="button" href="#orders/edit">Edit HEARTBEAT.md</a>
-    </header>
+    <${Header} week=${week} />
+    <${AddForm} />
+    <${PauseForm} name="orders/pause" />
     <${Remarks} week=${week} />
-    ${week.orders.length === 0
-      ? html`<p class="card empty">Nothing is scheduled. ${week.file_off ? "Ask" : "List tasks in HEARTBEAT.md, or ask"} for a reminder in a chat.</p>`
-      : html`<section class="card week">
-          <${Days} days=${week.days} />
-          ${week.orders.map((order) => {
-            seen.set(order.id, (seen.get(order.id) ?? 0) + 1);
-            return html`<${Row} key="${order.id} ${seen.get(order.id)}" order=${order} week=${week} now=${now} />`;
-          })}
-        </section>`}`;
+    ${week.orders.length === 0 && html`<p class="card empty">Nothing is scheduled.</p>`}
+    ${week.orders.length > 0 && html`<section class="card week">
+      <${Days} days=${week.days} />
+      ${week.orders.map((order) => html`<${Row} key=${order.origin} order=${order} days=${week.days} now=${now} />`)}
+    </section>`}`;
+}
+
+/** @param {{week: Week}} props */
+function Header({ week: { zone, paused, pause, calls_per_day: perDay } }) {
+  const calls = Math.round(perDay);
+  const run = usePress(pause);
+  return html`<header class="actions">
+    <div>
+      <h2>The next seven days</h2>
+      <p class="muted">${facts(`Times in ${zone}`, calls > 0 && `at least ${plural(calls, "model call")} a day`)}</p>
+    </div>
+    <${AddButton} />
+    <${Action} class="toggle" run=${run({ action: paused ? "resume" : "pause", id: "all" })}>
+      ${paused ? "Resume all" : "Pause all"}
+    <//>
+    <${Opener} name="orders/pause">Plan a pause<//>
+    <a class="button" href="#orders/edit">Edit HEARTBEAT.md</a>
+  </header>`;
 }
 
 /** @param {{week: Week}} props */
 function Remarks({ week }) {
+  const { problems, warnings } = week;
   /** @param {string} status @param {string} text A line's remark begins with "Line" and its number. */
-  const aboutLine = (status, text) => html`<a class="remark ${status}" href=${link(["orders", "edit"], new URLSearchParams({ line: text.match(/\d+/)?.[0] ?? "" }))}>${text}</a>`;
+  const aboutLine = (status, text) => html`
+    <a class="remark ${status}" href=${linkToLine(text.match(/\d+/)?.[0] ?? "")}><${Plain} text=${text} /></a>`;
   return html`
-    ${week.pause && html`<p class="remark stopped">${week.pause}</p>`}
-    ${week.file_off && html`<p class="remark stopped">HEARTBEAT.md is off, so its tasks do not run. Set heartbeat.enabled in config.json to turn it on.</p>`}
-    ${week.interpreting && html`<p class="remark running">The model is reading HEARTBEAT.md, so this may change in a moment.</p>`}
-    ${week.problems.slice(0, remarksShown).map((text) => aboutLine("failed", text))}
-    ${week.warnings.slice(0, remarksShown).map((text) => aboutLine("waiting", text))}
-    ${Math.max(week.problems.length, week.warnings.length) > remarksShown && html`<a class="link" href="#orders/edit">The editor shows the other remarks.</a>`}`;
+    ${week.paused && html`<p class="remark stopped">${week.pause}</p>`}
+    <${Plans} planned=${week.planned} />
+    ${week.file_off && html`<p class="remark stopped">
+      HEARTBEAT.md is off, so its tasks do not run. Set heartbeat.enabled in config.json to turn it on.
+    </p>`}
+    ${week.interpreting && html`
+      <p class="remark running">The model is reading HEARTBEAT.md, so this may change in a moment.</p>`}
+    ${problems.slice(0, remarksShown).map((text) => aboutLine("failed", text))}
+    ${warnings.slice(0, remarksShown).map((text) => aboutLine("waiting", text))}
+    ${Math.max(problems.length, warnings.length) > remarksShown && html`
+      <a class="link" href="#orders/edit">The editor shows the other remarks.</a>`}`;
 }
 
-const remarksShown = 3;
-
-/** @param {{order: Standing, week: Week, now: number}} props */
-function Row({ order, week, now }) {
-  const [open, setOpen] = useState(false);
+/** @param {{order: Standing, days: string[], now: number}} props */
+function Row({ order, days, now }) {
+  const [hasDraft] = useState(() => keptUnder(`orders/${order.origin}/`).length > 0);
+  const [open, setOpen] = useState(hasDraft);
   const kind = kinds[order.kind];
-  const [today = ""] = week.days;
-  return html`<details class="order ${order.kind} ${order.paused || order.ended ? "resting" : ""}" onToggle=${(/** @type {ToggleEvent} */ e) => setOpen(e.newState === "open")}>
+  const [today = ""] = days;
+  const look = `order ${order.kind} ${order.paused || order.ended ? "resting" : ""}`;
+  /** @param {ToggleEvent} event */
+  const toggle = (event) => setOpen(event.newState === "open");
+  return html`<details class=${look} open=${hasDraft} onToggle=${toggle}>
     <summary>
       <div class="name">
         <span class="kind" role="img" aria-label=${kind.name} title=${kind.name}><${Icon} path=${kind.icon} /></span>
-        <b class="clipped">${order.text}</b>
+        <b class="clipped"><${Text} inline markdown=${order.text} /></b>
         <${State} order=${order} />
-        <span class="muted clipped">${facts(order.sleep && "asleep", order.next && when(order.next, today), order.when)}</span>
+        <${Plain} class="muted clipped" text=${gist(order, today)} />
       </div>
-      <${Track} order=${order} days=${week.days} now=${now} />
+      <${Track} order=${order} days=${days} now=${now} />
     </summary>
     ${open && html`<${Details} order=${order} kind=${kind.name} today=${today} />`}
   </details>`;
+}
+
+/** gist is the second line of a row. @param {Standing} order @param {string} today */
+function gist({ sleep, next, when: schedule, results: [latest] }, today) {
+  if (latest?.outcome === "failed" && latest.text) return latest.text;
+  const asleep = sleep && (sleep.checks.length > 0 ? `asleep with ${plural(sleep.checks.length, "check")}` : "asleep");
+  return facts(asleep, next && when(next, today), schedule);
 }
 
 /** State is a badge for what is out of the ordinary. @param {{order: Standing}} props */

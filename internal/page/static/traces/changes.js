@@ -4,6 +4,7 @@ import { Action, Problem } from "../actions.js";
 import { post, reading } from "../api.js";
 import { DiffLines } from "../diff.js";
 import { useData } from "../live.js";
+import { Plain, Text } from "../text.js";
 import { html, useState } from "../ui.js";
 
 /**
@@ -19,13 +20,16 @@ export function Changes({ id }) {
   const start = async () => setUndo((await post("undo-on-page", { id })).data.id);
   return html`<section class="changes" aria-label="Changes">
     <div class="heading">
-      <h3>Changes</h3>
+      <h2>Changes</h2>
       ${data?.undoable && html`<${Action} id="undo" run=${start}>Undo<//>`}
     </div>
     <${Problem} error=${error} />
     ${undo && html`<${Outcome} id=${undo} />`}
     ${data?.changes?.map((change) => html`<div>
-      <p><span class=${change.undone ? "undone" : ""}>${change.what}</span>${change.final && html` <span class="muted">(cannot be put back)</span>`}</p>
+      <p>
+        <${Plain} class=${change.undone ? "undone" : ""} text=${change.what} />
+        ${change.final && html` <span class="muted">(cannot be put back)</span>`}
+      </p>
       ${change.diff && html`<${DiffLines} text=${change.diff} />`}
     </div>`)}
     ${data?.more_changes && html`<p class="muted">And ${data.more_changes} more.</p>`}
@@ -36,6 +40,5 @@ export function Changes({ id }) {
 function Outcome({ id }) {
   /** @type {import("./waterfall.js").Span | undefined} */
   const run = useData(reading("spans", { id })).data;
-  const answer = run?.output?.replace(/\\(.)/g, "$1"); // It is plain text, escaped for a chat.
-  return html`<p class="outcome" role="status">${answer || run?.error || "Undoing…"}</p>`;
+  return html`<${Text} class="outcome" role="status" markdown=${run?.output || run?.error || "Undoing"} />`;
 }

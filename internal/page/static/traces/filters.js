@@ -1,19 +1,20 @@
 // The search field and the filters. They live in the address's query.
 
-import { html, useEffect, useRef, useState } from "../ui.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
 
 /** How long typing rests before the search is made, in milliseconds. */
 const typingPause = 200;
 
-const outcomes = [["", "Any status"], ["failed", "Failed"], ["stopped", "Stopped"], ["done", "Done"]];
-const kinds = [["", "Any kind"], ["turn", "Chat"], ["heartbeat", "Heartbeat"], ["job", "Job"], ["compact", "Summary"], ["interpret", "Interpretation"]];
+const outcomes = [["", "Any status"], ["failed", "Failed or refused"], ["stopped", "Stopped"], ["done", "Done"]];
+const kinds = [
+  ["", "Any kind"], ["turn", "Chat"], ["heartbeat", "Heartbeat"], ["job", "Job"], ["compact", "Summary"],
+  ["interpret", "Interpretation"],
+];
 
-/** searchOf is the request for the server, which is given the end of the browser's day. @param {URLSearchParams} query */
+/** searchOf is the request for the server. @param {URLSearchParams} query */
 export function searchOf(query) {
   const { q, kind, agent, outcome, below, until } = Object.fromEntries(query);
-  const end = new Date(`${until}T24:00`);
-  const before = Number.isNaN(end.getTime()) ? undefined : end.toISOString();
-  return { q, kind, agent, outcome, below: Number(below) || undefined, before };
+  return { q, kind, agent, outcome, until, below: Number(below) || undefined };
 }
 
 /** A change of filter starts at the first page, and is no step for Back. @param {string} name @param {string} value */
@@ -26,9 +27,29 @@ function setFilter(name, value) {
   location.replace(query.size > 0 ? `${address}?${query}` : `${address}`);
 }
 
+/** @param {{target: HTMLInputElement}} event */
+function choose({ target }) {
+  setFilter(target.name, target.value);
+}
+
 /** @param {{query: URLSearchParams, agents: string[]}} props */
 export function Filters({ query, agents }) {
-  const searched = query.get("q") ?? "";
+  /** @param {string} name @param {string} label @param {string[][]} options */
+  const menu = (name, label, options) => html`
+    <select name=${name} aria-label=${label} value=${query.get(name) ?? ""} onChange=${choose}>
+      ${options.map(([value, caption]) => html`<option key=${value} value=${value}>${caption}</option>`)}
+    </select>`;
+  return html`<div class="filters" role="search">
+    <${Words} searched=${query.get("q") ?? ""} />
+    ${menu("outcome", "Status", outcomes)}
+    ${menu("kind", "Kind", kinds)}
+    ${menu("agent", "Agent", [["", "Any agent"], ...agents.map((agent) => [agent, agent])])}
+    <${LastDay} day=${query.get("until") ?? ""} />
+  </div>`;
+}
+
+/** @param {{searched: string}} props */
+function Words({ searched }) {
   const [text, setText] = useState(searched);
   const typing = useRef(0);
   useEffect(() => {
@@ -44,17 +65,21 @@ export function Filters({ query, agents }) {
       setFilter("q", value);
     }, typingPause);
   };
-  /** @param {{target: HTMLInputElement}} event */
-  const choose = ({ target }) => setFilter(target.name, target.value);
-  /** @param {string} name @param {string} label @param {string[][]} options */
-  const menu = (name, label, options) => html`<select name=${name} aria-label=${label} value=${query.get(name) ?? ""} onChange=${choose}>
-    ${options.map(([value, caption]) => html`<option key=${value} value=${value}>${caption}</option>`)}
-  </select>`;
-  return html`<div class="filters" role="search">
-    <input type="search" aria-label="Search traces" placeholder="Search words, commands, ids" value=${text} onInput=${type} />
-    ${menu("outcome", "Status", outcomes)}
-    ${menu("kind", "Kind", kinds)}
-    ${menu("agent", "Agent", [["", "Any agent"], ...agents.map((agent) => [agent, agent])])}
-    <input type="date" name="until" aria-label="Up to this day" title="Up to this day" defaultValue=${query.get("until") ?? ""} onChange=${choose} />
-  </div>`;
+  return html`<input type="search" aria-label="Search traces" placeholder="Search words, commands, ids"
+    value=${text} onInput=${type} />`;
+}
+
+/**
+ * The field is set only when the address changes, since any other redraw would wipe a date that is half typed.
+ * It has no default value, to which a picker's Clear would go back.
+ * @param {{day: string}} props
+ */
+function LastDay({ day }) {
+  const field = useRef(/** @type {HTMLInputElement | null} */ (null));
+  useLayoutEffect(() => {
+    if (field.current && field.current.value !== day) field.current.value = day;
+  }, [day]);
+  const label = "Up to this day";
+  return html`<input ref=${field} type="date" name="until" max="9999-12-31" aria-label=${label} title=${label}
+    onChange=${choose} />`;
 }

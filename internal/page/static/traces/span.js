@@ -2,13 +2,15 @@
 
 import { Action, Problem } from "../actions.js";
 import { post, reading } from "../api.js";
-import { count, facts, money, plural } from "../format.js";
+import { count, facts, money, plural, tokens } from "../format.js";
 import { useData } from "../live.js";
 import { html, useLayoutEffect, useRef } from "../ui.js";
 
 /** @typedef {import("./waterfall.js").Span} Span */
 
-const captions = { invoke_agent: ["Instructions", "Output"], chat: ["Input", "Reply"], execute_tool: ["Arguments", "Result"] };
+const captions = {
+  invoke_agent: ["Instructions", "Output"], chat: ["Input", "Reply"], execute_tool: ["Arguments", "Result"],
+};
 
 /** @param {{id: string, onLoad: () => void}} props */
 export function SpanDetail({ id, onLoad }) {
@@ -23,29 +25,58 @@ export function SpanDetail({ id, onLoad }) {
   if (!span) return html`<${Problem} error=${error} />`;
   const [input, output] = captions[span.operation];
   const inputs = (span.operation === "execute_tool" && argumentsOf(span.input ?? "")) || [[input, span.input]];
+  const stop = async () => {
+    await post("stop", { id: span.id });
+  };
   return html`<div id="span">
     <div class="heading">
-      <p class="muted">${figures(span)}</p>
-      ${span.operation === "invoke_agent" && !span.end && html`<${Action} class="danger" run=${async () => { await post("stop", { id: span.id }); }}>Stop this run<//>`}
+      <div class="muted">
+        ${span.branch && html`<p class="branch">${total(span.branch)}</p>`}
+        <p>${span.branch && "By itself: "}${figures(span)}</p>
+      </div>
+      ${span.operation === "invoke_agent" && !span.end && html`<${Action} class="danger" run=${stop}>Stop this run<//>`}
     </div>
-    ${[...inputs, [output, span.output]].map(([caption, text]) => text && html`<div><h2>${caption}</h2><pre class="scrolls" tabindex="0">${text}</pre></div>`)}
+    ${[...inputs, [output, span.output]].map(([caption, text]) => text && html`<div>
+      <h2>${caption}</h2><pre class="scrolls" tabindex="0">${text}</pre>
+    </div>`)}
   </div>`;
 }
 
-/** @param {Span} span */
-function figures({ id, kind, steps, usage, cost, exposed_by: exposedBy, reached }) {
-  const used = usage && `${count(usage.input)} in, ${count(usage.cache_read + usage.cache_write)} cached, ${count(usage.output)} out`;
-  return facts(id, kind, steps && plural(steps, "step"), used, cost && `cost ${money(cost)}`, exposedBy && `exposed by ${exposedBy}`, reached && `reached ${reached}`);
+/** @param {NonNullable<Span["branch"]>} branch */
+function total({ runs, usage, cost }) {
+  const spent = facts(`${count(tokens(usage))} tokens`, cost && `cost ${money(cost)}`);
+  return `With the ${plural(runs - 1, "run")} below it: ${spent}`;
 }
 
-/** argumentsOf lists a call's arguments by name, so that a command or a file reads as it was written. @param {string} json */
+/** A run is named by its id, which /undo and /trace take. @param {Span} span */
+function figures({ id, kind, steps, usage, cost, exposed_by: exposedBy, reached }) {
+  const cached = usage ? usage.cache_read + usage.cache_write : 0;
+  return facts(
+    steps && plural(steps, "step"),
+    usage && `${count(usage.input)} in, ${count(cached)} cached, ${count(usage.output)} out`,
+    cost && `cost ${money(cost)}`,
+    exposedBy && `exposed by ${exposedBy}`,
+    reached && `reached ${reached}`,
+    kind && `${kind} run ${id}`,
+  );
+}
+
+/**
+ * argumentsOf lists a call's arguments by name, so that a command or a file reads as it was written.
+ * @param {string} json
+ */
 function argumentsOf(json) {
   const args = parse(json) ?? parseCut(json);
   if (!args || typeof args !== "object" || Array.isArray(args)) return undefined;
-  return Object.entries(args).map(([name, value]) => [name, typeof value === "string" ? value || '""' : JSON.stringify(value, null, 2)]);
+  /** @param {unknown} value */
+  const written = (value) => (value && typeof value === "string" ? value : JSON.stringify(value, null, 2));
+  return Object.entries(args).map(([name, value]) => [name, written(value)]);
 }
 
-/** parse keeps the digits of a number that is too long for JavaScript, such as an id. @param {string} json @returns {unknown} */
+/**
+ * parse keeps the digits of a number that is too long for JavaScript, such as an id.
+ * @param {string} json @returns {unknown}
+ */
 function parse(json) {
   try {
     return JSON.parse(json, (_, value, /** @type {{source?: string} | undefined} */ context = undefined) =>
@@ -55,7 +86,10 @@ function parse(json) {
   }
 }
 
-/** parseCut closes arguments that were cut short within a text, such as a long file's, perhaps in the middle of an escape. @param {string} json */
+/**
+ * parseCut closes arguments that were cut short within a text, such as a long file's, even in the middle of an escape.
+ * @param {string} json
+ */
 function parseCut(json) {
   if (!json.endsWith("…")) return undefined;
   const longestEscape = 6;

@@ -6,15 +6,17 @@ import { duration, facts } from "../format.js";
 import { useConnection, useData, useNow } from "../live.js";
 import { Request } from "../needs/request.js";
 import { link } from "../route.js";
+import { Plain } from "../text.js";
 import { moment } from "../time.js";
 import { Badge, html, useEffect, useMemo, useState } from "../ui.js";
 import { Changes } from "./changes.js";
-import { sizeOf, statusOf } from "./summary.js";
+import { sizeOf, statusOf, Title } from "./summary.js";
 import { everySpan, treeOf, Waterfall } from "./waterfall.js";
 
 /**
  * @typedef {import("./waterfall.js").Span} Span
- * @typedef {{id: string, spans: Span[], cut?: boolean, summary: import("./summary.js").Summary, failures?: Span[], changes?: unknown[]}} TraceData
+ * @typedef {{id: string, spans: Span[], cut?: boolean, summary: import("./summary.js").Summary, failures?: Span[],
+ *   changes?: unknown[]}} TraceData
  */
 
 const failuresShown = 3;
@@ -40,22 +42,32 @@ export function Trace({ id, selected, query }) {
   /** @param {string} span */
   const linkTo = (span) => link(["traces", data.id, ...span.split("/").filter(Boolean)], query);
   const failedCalls = everySpan(tree).filter((span) => span.operation === "execute_tool" && span.error);
+  const stop = async () => {
+    await post("stop-trace", { id: data.id });
+  };
   return html`
     ${back}
     <${Problem} error=${error} />
     <div class="heading">
       <div>
-        <h3>${summary.label || summary.id}</h3>
-        <p class="muted">${facts(moment(summary.start), duration(end - start), sizeOf(summary), summary.chat, summary.id)}</p>
+        <h2><${Title} trace=${summary} /></h2>
+        <p class="muted">${facts(moment(summary.start), duration(end - start), sizeOf(summary), summary.chat)}</p>
       </div>
       <${Badge} status=${status}>${words}<//>
-      ${!summary.end && html`<${Action} id="stop-trace" class="danger" run=${() => post("stop-trace", { id: data.id })}>Stop<//>`}
+      ${!summary.end && html`<${Action} id="stop-trace" class="danger" run=${stop}>Stop<//>`}
     </div>
+    ${live && html`<${Retries} retries=${summary.retries} />`}
     ${status === "waiting" && html`<${Waits} tree=${tree} />`}
     <${Failures} failures=${[...(data.failures ?? []), ...failedCalls]} linkTo=${linkTo} />
     <${Waterfall} tree=${tree} start=${start} end=${end} live=${live} selected=${selected} linkTo=${linkTo} />
     ${data.changes && html`<${Changes} key=${data.id} id=${data.id} />`}
     ${data.cut && html`<p class="empty">This trace is too large to show whole. Its figures cover all of it.</p>`}`;
+}
+
+/** @param {{retries: import("./summary.js").Summary["retries"]}} props */
+function Retries({ retries = [] }) {
+  return [...new Set(retries.map(({ problem }) => problem))].map((problem) => html`
+    <p class="remark waiting" role="status"><b>Waiting to try the model again.</b> <${Plain} text=${problem} /></p>`);
 }
 
 /** @param {{tree: Span[]}} props */
@@ -71,10 +83,12 @@ function Waits({ tree }) {
 function Failures({ failures, linkTo }) {
   const [all, setAll] = useState(false);
   if (failures.length === 0) return null;
+  const shown = all ? failures : failures.slice(0, failuresShown);
   return html`<nav class="failures" aria-label="Failures">
-    ${(all ? failures : failures.slice(0, failuresShown)).map((span) => html`<a key=${span.id} class="clipped" href=${linkTo(span.id)}>
-      <b>${span.operation === "invoke_agent" ? span.label : span.name}</b> ${span.error}
+    ${shown.map((span) => html`<a key=${span.id} href=${linkTo(span.id)}>
+      <b>${span.operation === "invoke_agent" ? span.label : span.name}</b> <${Plain} text=${span.error} />
     </a>`)}
-    ${!all && failures.length > failuresShown && html`<button class="quiet" onClick=${() => setAll(true)}>${failures.length - failuresShown} more</button>`}
+    ${shown.length < failures.length && html`
+      <button class="quiet" onClick=${() => setAll(true)}>${failures.length - shown.length} more</button>`}
   </nav>`;
 }

@@ -15,7 +15,8 @@ export const traces = { name: "traces", title: "Traces", icon: "M4 6h10M8 12h12M
 function Page({ route: { parts: [chosen, ...span], query } }) {
   /** @type {{data?: import("./list.js").Listing, error?: string}} */
   const { data, error } = useData(reading("search", searchOf(query)), { keep: true });
-  // With none chosen, the first that was seen stays on show. A later one would take its place under a pointer that is on Stop.
+  // With none chosen, the first that was seen stays on show.
+  // A later one would take its place under a pointer that is on Stop.
   const shown = useRef(/** @type {string | undefined} */ (undefined));
   shown.current = chosen ?? shown.current ?? (data?.open[0] ?? data?.ended[0])?.id;
   const id = shown.current;

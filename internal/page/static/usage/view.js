@@ -1,82 +1,139 @@
-// Tokens by day and by task, against the budget for background work.
+// What was spent by day and by task, against the budget for background work and in its unit.
 
 import { Problem } from "../actions.js";
 import { reading } from "../api.js";
 import { count, facts, money, tokens } from "../format.js";
 import { useData } from "../live.js";
+import { Text } from "../text.js";
 import { html } from "../ui.js";
 
 /**
- * @typedef {{name: string, usage: import("../format.js").Usage, cost?: number, background_tokens?: number, tokens_today?: number}} Sum
- * @typedef {{tokens: number, tokens_per_day: number, cost: number, cost_per_day?: number, tasks: Sum[]}} Budget
- * @typedef {{from: string, today: string, days: Sum[], tasks?: Sum[], total: Sum, budget: Budget}} Report
+ * @typedef {{name: string, usage: import("../format.js").Usage, cost: number, background_tokens: number,
+ *   background_cost?: number, tokens_today?: number, budget_share?: number}} Sum
+ * @typedef {{tokens: number, tokens_per_day: number, cost: number, cost_per_day?: number, spent?: boolean}} Budget
+ * @typedef {{from: string, today: string, days: Sum[], tasks?: Sum[], total: Sum, budget: Budget,
+ *   by_cost?: boolean}} Report
+ * @typedef {{name: string, all: (sum: Sum) => number, background: (sum: Sum) => number,
+ *   limit: (budget: Budget) => number, words: (amount: number) => string}} Unit
  */
 
 const tasksShown = 20;
+
+/** @type {Unit} */
+const inTokens = {
+  name: "Tokens",
+  all: (sum) => tokens(sum.usage),
+  background: (sum) => sum.background_tokens,
+  limit: (budget) => budget.tokens_per_day,
+  words: count,
+};
+
+/** @type {Unit} */
+const inMoney = {
+  name: "Cost",
+  all: (sum) => sum.cost,
+  background: (sum) => sum.background_cost ?? 0,
+  limit: (budget) => budget.cost_per_day ?? 0,
+  words: money,
+};
 
 /** @type {import("../views.js").View} */
 export const usage = { name: "usage", title: "Usage", icon: "M5 20v-8M12 20V4M19 20V9", Page };
 
 function Page() {
+  /** @type {{data?: Report, error?: string}} */
   const { data, error } = useData(reading("usage", { days: 14 }));
+  const unit = data?.by_cost ? inMoney : inTokens;
   return html`
     <${Problem} error=${error} />
+    ${data?.budget.spent && html`<p class="remark failed" role="status">
+      Background work has stopped, as today's budget is used up. It goes on tomorrow, or when you raise the budget
+      ${" "}in config.json. Chats and reminders still work.
+    </p>`}
     ${data && html`
-      <section class="card" id="days"><h2>Tokens by day</h2><${Days} ...${data} /></section>
-      <section class="card" id="tasks"><h2>Tokens by task</h2><${Tasks} ...${data} /></section>`}`;
+      <section class="card" id="days">
+        <h2>${unit.name} by day</h2>
+        <${Today} ...${data.budget} />
+        <${Chart} ...${data} unit=${unit} />
+        <${Table} ...${data} unit=${unit} />
+      </section>
+      <section class="card" id="tasks"><h2>${unit.name} by task</h2><${Tasks} ...${data} unit=${unit} /></section>`}`;
 }
 
-/** @param {Report} report */
-function Days({ from, today, days, budget }) {
-  const limit = budget.tokens_per_day;
-  const highest = Math.max(1, ...days.map((day) => tokens(day.usage)));
-  // A budget far above what is spent would flatten the columns. The meter shows it then.
-  const top = limit <= 4 * highest ? Math.max(highest, limit) : highest;
+/** @param {Budget} budget */
+function Today({ tokens: used, tokens_per_day: limit, cost, cost_per_day: costLimit }) {
   return html`
-    <${Meter} name="Background today" figure="${count(budget.tokens)} of ${count(limit)}" value=${budget.tokens} whole=${limit} isLimit />
-    ${budget.cost_per_day !== undefined && html`
-      <${Meter} name="Its cost" figure="${money(budget.cost)} of ${money(budget.cost_per_day)}" value=${budget.cost} whole=${budget.cost_per_day} isLimit />`}
+    ${costLimit !== undefined && html`<${Meter} name="Background cost today"
+      figure="${money(cost)} of ${money(costLimit)}" value=${cost} whole=${costLimit} isLimit />`}
+    <${Meter} name="Background tokens today"
+      figure="${count(used)} of ${count(limit)}" value=${used} whole=${limit} isLimit />`;
+}
+
+/** The Table has its figures. @param {Report & {unit: Unit}} props */
+function Chart({ from, today, days, budget, unit }) {
+  const limit = unit.limit(budget);
+  const highest = Math.max(0, ...days.map(unit.all));
+  // A budget far above what is spent would flatten the columns. The meter shows it then.
+  const top = (limit <= 4 * highest ? Math.max(highest, limit) : highest) || 1;
+  /** @param {string} date */
+  const column = (date) => {
+    const sum = days.find((day) => day.name === date);
+    const [all, background] = sum ? [unit.all(sum), unit.background(sum)] : [0, 0];
+    return html`<div key=${date} class="day">
+      <span class="foreground" style=${{ "--share": (all - background) / top }} />
+      <span class="background" style=${{ "--share": background / top }} />
+      <small class="muted">${Number(date.slice(8))}</small>
+    </div>`;
+  };
+  return html`<div aria-hidden="true">
     <div class="chart">
-      ${datesOf(from, today).map((date) => html`<${Day} key=${date} date=${date} sum=${days.find((day) => day.name === date)} top=${top} />`)}
-      ${limit <= top && html`<div class="limit" style=${{ "--share": limit / top }}>budget ${count(limit)}</div>`}
+      ${datesOf(from, today).map(column)}
+      ${limit <= top && html`<div class="limit" style=${{ "--share": limit / top }}>budget ${unit.words(limit)}</div>`}
     </div>
-    <p class="legend muted">
-      <span class="swatch background" />background<span class="swatch foreground" />chat
-      <span class="peak">${days.length > 0 && `highest ${count(highest)}`}</span>
-    </p>`;
+    <p class="legend muted"><span class="swatch background" />background<span class="swatch foreground" />chat</p>
+  </div>`;
 }
 
 /** @param {string} from @param {string} to */
 function datesOf(from, to) {
   const dates = [];
-  for (const day = new Date(from); day <= new Date(to); day.setUTCDate(day.getUTCDate() + 1)) dates.push(day.toISOString().slice(0, 10));
+  for (const day = new Date(from); day <= new Date(to); day.setUTCDate(day.getUTCDate() + 1)) {
+    dates.push(day.toISOString().slice(0, 10));
+  }
   return dates;
 }
 
-/** @param {{date: string, sum?: Sum, top: number}} props */
-function Day({ date, sum, top }) {
-  const [all, background] = [tokens(sum?.usage), sum?.background_tokens ?? 0];
-  return html`<div class="day" title=${facts(date, `${count(all)} tokens`, `${count(background)} in the background`, sum?.cost && `cost ${money(sum.cost)}`)}>
-    <span class="foreground" style=${{ "--share": (all - background) / top }} />
-    <span class="background" style=${{ "--share": background / top }} />
-    <small class="muted">${Number(date.slice(8))}</small>
-  </div>`;
+/** @param {Report & {unit: Unit}} props */
+function Table({ days, total, unit }) {
+  const priced = total.cost > 0;
+  return days.length > 0 && html`<table>
+    <thead>
+      <tr><th>Day</th><th>Tokens</th>${priced && html`<th>Cost</th>`}<th>Background</th></tr>
+    </thead>
+    <tbody>
+      ${[...days].reverse().map((day) => html`<tr key=${day.name}>
+        <th scope="row">${day.name}</th>
+        <td>${count(tokens(day.usage))}</td>
+        ${priced && html`<td>${money(day.cost)}</td>`}
+        <td>${unit.words(unit.background(day))}</td>
+      </tr>`)}
+    </tbody>
+  </table>`;
 }
 
-/** @param {Report} report */
-function Tasks({ from, tasks = [], total, budget }) {
+/** @param {Report & {unit: Unit}} props */
+function Tasks({ from, tasks = [], total, unit }) {
   if (tasks.length === 0) return html`<p class="empty">Nothing has been spent since ${from}.</p>`;
+  const more = tasks.length - tasksShown;
   return html`
-    ${tasks.slice(0, tasksShown).map((task) => html`
-      <${Meter} key=${task.name} name=${task.name} figure=${spent(task)} value=${tokens(task.usage)} whole=${tokens(total.usage)} note=${spentToday(task, budget)} />`)}
-    <p class="muted">${facts(`Since ${from}`, spent(total), tasks.length > tasksShown && `${tasks.length - tasksShown} smaller tasks not listed`)}</p>`;
+    ${tasks.slice(0, tasksShown).map((task) => html`<${Meter} key=${task.name} name=${task.name}
+      figure=${spent(task)} value=${unit.all(task)} whole=${unit.all(total)} note=${spentToday(task)} />`)}
+    <p class="muted">${facts(`Since ${from}`, spent(total), more > 0 && `${more} smaller tasks not listed`)}</p>`;
 }
 
-/** @param {Sum} task @param {Budget} budget */
-function spentToday(task, budget) {
-  const background = budget.tasks.find((sum) => sum.name === task.name)?.background_tokens;
-  const share = background && budget.tokens_per_day > 0 && `${count(background)} in the background, ${((100 * background) / budget.tokens_per_day).toFixed(1)}% of its budget`;
-  return facts(task.tokens_today && `${count(task.tokens_today)} today`, share);
+/** @param {Sum} task */
+function spentToday({ tokens_today: today, budget_share: share }) {
+  return facts(today && `${count(today)} today`, share && `${(100 * share).toFixed(1)}% of today's budget`);
 }
 
 /** @param {Sum} sum */
@@ -86,9 +143,10 @@ function spent(sum) {
 
 /** @param {{name: string, figure: string, value: number, whole: number, isLimit?: boolean, note?: string}} props */
 function Meter({ name, figure, value, whole, isLimit, note }) {
+  const full = value >= whole;
   return html`<div class="meter">
-    <span class="clipped" title=${name}>${name}</span><span class="muted">${figure}</span>
-    <div><span class=${isLimit && value >= whole ? "spent" : ""} style=${{ "--share": value >= whole ? 1 : value / whole }} /></div>
+    <${Text} inline markdown=${name} /><span class="muted">${figure}</span>
+    <div><span class=${isLimit && full ? "spent" : ""} style=${{ "--share": full ? 1 : value / whole }} /></div>
     ${note && html`<small class="muted">${note}</small>`}
   </div>`;
 }

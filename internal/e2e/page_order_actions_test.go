@@ -1,0 +1,210 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/vigil/vigil/internal/testkit/fakellm"
+)
+
+// sendTwice has each of the page's presses reach the server twice, as when an answer is lost on its way.
+const sendTwice = `window.fetch = ((real) => async (url, init) => {
+	if (url == "api/order-on-page") await real(url, init);
+	return real(url, init);
+})(fetch)`
+
+// submit sends the open form, and puts away what it answers.
+func (p *page) submit(answer string) {
+	p.t.Helper()
+	p.click("form .primary", "")
+	p.dismiss(answer)
+	p.seesNo("form", "")
+}
+
+func (v *vigil) wantColumn(statement string, want ...string) {
+	v.t.Helper()
+	if got := v.query(statement); !slices.Equal(got, want) {
+		v.t.Fatalf("%s gives %q, want %q", statement, got, want)
+	}
+}
+
+func TestPageAddsAndChangesOrders(t *testing.T) {
+	atBothWidths(t, func(t *testing.T, p *page) {
+		v := install(t, echo)
+		v.start()
+		p.open(v.dashboard() + "#orders")
+		p.click("button", "Add an order")
+		p.until(`document.activeElement.name == "kind"`)
+		p.press("\tCall the **dentist**\tsoonish\r")
+		p.sees("form .problem", `"soonish" is not a time`)
+		p.looksRight("order-form")
+		p.loadAgain()
+		p.until(`document.querySelector("[name=text]")?.value == "Call the **dentist**"`)
+		p.fill("[name=at]", "50h")
+		p.text(sendTwice)
+		p.submit("Added")
+		p.sees("summary strong", "dentist")
+		v.wantColumn(`SELECT count(*) FROM orders`, "1")
+
+		p.click("summary", "dentist")
+		p.sees("dd", "web:local")
+		p.click("button", "Change")
+		p.fill("[name=at]", "1 June 2100 at 9:15")
+		p.loadAgain()
+		p.submit("Changed")
+		p.sees(".reminder summary", "2100 09:15")
+
+		// It is sent to a chat that the person has.
+		p.text(sendTwice)
+		p.act("Run now", "Sent")
+		v.wantColumn(`SELECT count(*) FROM ledger`, "1")
+		p.click("summary", "dentist")
+
+		p.click("button", "Add an order")
+		p.until(`document.activeElement.name == "kind"`)
+		p.press("A t\tLook at the price\t\tevery 2h")
+		p.click("form summary", "More options")
+		p.fill("[name=watch]", "`echo 12`")
+		p.submit("Added")
+		p.sees(".watch summary code", "echo 12")
+		p.click("nav a", "Chat")
+		p.sees("#chat", "Call the dentist")
+	})
+}
+
+func TestPageKeepsAPlannedHoliday(t *testing.T) {
+	const task = "- Water the ferns (daily at 9:00, remind, paused from 2100-08-01 until 2100-08-15)\n"
+	atBothWidths(t, func(t *testing.T, p *page) {
+		v := install(t, echo)
+		v.write("HEARTBEAT.md", task)
+		v.start()
+		p.open(v.dashboard() + "#orders")
+		p.text(sendTwice)
+		p.click("header button", "Plan a pause")
+		p.until(`document.activeElement.name == "ids"`)
+		p.press("\t1 June 2100\t15 June")
+		p.submit("Paused")
+		const holiday = "paused from Tue 2100-06-01 00:00 UTC until Tue 2100-06-15"
+		p.sees(".plan", holiday)
+		for _, press := range [][2]string{{"Pause all", "Paused"}, {"Resume all", "Resumed"}} {
+			p.click("button", press[0])
+			p.dismiss(press[1])
+		}
+		p.sees("button", "Pause all")
+		v.order(`{"action": "resume"}`)
+		v.wantColumn(`SELECT count(*) FROM pauses`, "1")
+
+		// So does the one on a task's line.
+		p.click("summary", "ferns")
+		p.act("Pause", "Paused")
+		p.act("Resume", "Resumed")
+		p.seesNo(".badge", "paused")
+		v.wantSaved("HEARTBEAT.md", task)
+		p.looksRight("holiday")
+		p.act("Take back", "Taken back")
+		v.wantSaved("HEARTBEAT.md", "- Water the ferns (daily at 9:00, remind)\n")
+		p.seesNo("details .plan", "")
+		p.click(".plan button", "Take back")
+		p.seesNo(".plan", holiday)
+		v.wantColumn(`SELECT count(*) FROM pauses`, "0")
+	})
+}
+
+func TestPageEndsAPauseWhoseDateHasNoYear(t *testing.T) {
+	v := install(t, echo)
+	v.start()
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#orders")
+	p.click("header button", "Plan a pause")
+	p.until(`document.activeElement.name == "ids"`)
+	p.press("E\t\tJanuary\r")
+	p.sees("form .problem", "does not name one day")
+	v.wantColumn(`SELECT count(*) FROM pauses`, "0")
+	p.fill("[name=until]", "5 January 12:00")
+	p.submit("Paused")
+	p.sees(".remark", "Every reminder is paused until")
+	v.wantColumn(`SELECT subject FROM pauses WHERE until - start < 367 * 86400000 ORDER BY 1`, "all", "reminders")
+}
+
+func TestPageSkipsOnceForADoubleClick(t *testing.T) {
+	v := install(t, echo)
+	v.start()
+	v.order(`{"action": "add", "message": "Pills", "at": "1 June 2100 at 9:00", "repeat": "every 2h"}`)
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#orders")
+	p.click("summary", "Pills")
+	// Without their keys, it is the instant alone that makes the two requests one.
+	p.text(`window.fetch = ((real) => (url, init) =>
+		real(url, {...init, body: init.body?.replace(/"key":"[^"]*",/, "")}))(fetch)`)
+	p.text(sendTwice)
+	x, y := p.aim("button", "Skip next")
+	must(t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y)))
+	p.sees("summary", "2100 11:00")
+	p.until(element("button", "Skip next") + `.ariaBusy == "false"`)
+	must(t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y, chromedp.ClickCount(2))))
+	p.dismiss("Skipped")
+	v.wantColumn(`SELECT count(*) FROM pauses`, "1")
+}
+
+func TestPageStartsNoSecondCopyOfAPausedTask(t *testing.T) {
+	v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Hold: make(chan struct{})} })
+	v.write("HEARTBEAT.md", "- Copy the photos (every 300d)\n")
+	v.start()
+	v.awaitAsked("Copy the photos")
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#orders")
+	p.click("summary", "photos")
+	for _, press := range [][2]string{{"Pause", "Paused"}, {"Resume", "Resumed"}} {
+		p.act(press[0], press[1])
+		p.act("Run now", "It is still running.")
+	}
+	v.wantColumn(`SELECT count(*) FROM runs`, "1")
+}
+
+func TestPageShowsWhatASleepingOrderChecks(t *testing.T) {
+	v := install(t, func(r fakellm.Request) fakellm.Reply {
+		if len(r.Results()) == 0 {
+			return call("read_file", object{"path": "status.txt"})
+		}
+		return call("quiet", object{"until": "24h"})
+	})
+	v.write("status.txt", "fine\n")
+	v.write("HEARTBEAT.md", "- Tell me if a service is down (every 1h)\n")
+	v.start()
+	p := newPage(t, phone, 740)
+	p.open(v.dashboard() + "#orders")
+	p.click("summary", "asleep with 1 check")
+	p.sees("dd .check", "status.txt")
+	p.looksRight("order-asleep")
+}
+
+func TestPageGivesTheCauseOfAFailedResult(t *testing.T) {
+	v := install(t, func(r fakellm.Request) fakellm.Reply {
+		switch {
+		case r.Asks("Ask the airline"):
+			return fakellm.Reply{Status: 400, Text: "the airline is closed"}
+		case len(r.Results()) > 0:
+			return fakellm.Reply{Text: "All went well."}
+		}
+		return call("spawn", object{"prompt": "Ask the airline"})
+	})
+	v.write("HEARTBEAT.md", "- Compare fares (every 300d)\n")
+	v.start()
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#orders")
+	p.click("summary", "the airline is closed")
+	p.sees(".result", "the airline is closed")
+	if text := p.text("document.body.innerText"); strings.Contains(text, "went well") {
+		t.Errorf("the page says: %s", text)
+	}
+}
+
+// loadAgain reloads once what was typed is on disk.
+func (p *page) loadAgain() {
+	p.text(`(window.written = false, import("./typed.js").then((m) => m.keep("test")).then(() => written = true))`)
+	p.until("written")
+	must(p.t, chromedp.Do(p.tab, chromedp.Reload()))
+}

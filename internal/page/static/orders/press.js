@@ -1,0 +1,37 @@
+// Sends what a button or a form asks of the orders.
+
+import { post } from "../api.js";
+import { when } from "../time.js";
+import { useMemo } from "../ui.js";
+
+/** @typedef {{action: string, id?: string} & Record<string, string | boolean | undefined>} Request */
+
+/** @type {Record<string, string>} */
+const done = {
+  add: "Added", change: "Changed", remove: "Removed", pause: "Paused", resume: "Resumed", skip: "Skipped",
+};
+
+export function newKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+/**
+ * press gives the words for a toast. The server carries a request out once for each key, however often it comes.
+ * @param {string} key @param {Request} request
+ */
+export async function press(key, request) {
+  /** @type {{order?: import("./view.js").Order, outcome?: string}} */
+  const { order, outcome } = (await post("order-on-page", { key, ...request })).data;
+  if (outcome) return { text: `${outcome.charAt(0).toUpperCase()}${outcome.slice(1)}.` };
+  const verb = request.action === "resume" && request.at ? "Taken back" : done[request.action];
+  return { text: order?.next ? `${verb}. It runs next ${when(order.next)}.` : `${verb}.` };
+}
+
+/**
+ * usePress gives the `run` of an Action. A button counts once until what it stands beside has changed.
+ * @param {unknown} shown @returns {(request: Request) => () => ReturnType<typeof press>}
+ */
+export function usePress(shown) {
+  const key = useMemo(newKey, [JSON.stringify(shown)]);
+  return (request) => () => press(key, request);
+}
