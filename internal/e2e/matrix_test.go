@@ -103,20 +103,7 @@ func (p *matrix) sent() (all []sent) {
 func TestOnMatrixTheExampleHeartbeatsSubagentReportsInAnEncryptedRoom(t *testing.T) {
 	t.Parallel()
 	p := newMatrix(t, 1)
-	v := p.install(func(req fakellm.Request) fakellm.Reply {
-		results := req.Results()
-		switch child := req.Asks("Sum up notes.txt"); {
-		case !child && len(results) == 0:
-			return call("spawn", object{"prompt": "Sum up notes.txt"})
-		case !child:
-			return fakellm.Reply{Text: "HEARTBEAT_OK"}
-		case len(results) == 0:
-			return call("read_file", object{"path": "notes.txt"})
-		case len(results) == 1:
-			return call("message", object{"content": "Your notes: " + results[0]})
-		}
-		return fakellm.Reply{Text: "I have sent it."}
-	})
+	v := p.install(exampleModel(nil))
 	v.write("HEARTBEAT.md", exampleTasks(t))
 	v.write("notes.txt", "the boiler is serviced on Friday")
 	v.start()

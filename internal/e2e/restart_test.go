@@ -18,25 +18,30 @@ func exampleTasks(t *testing.T) string {
 	return string(data)
 }
 
+// exampleModel carries out exampleTasks. Its subagent holds its report back until hold is closed, if there is one.
+func exampleModel(hold chan struct{}) script {
+	return func(req fakellm.Request) fakellm.Reply {
+		results := req.Results()
+		switch child := req.Asks("Sum up notes.txt"); {
+		case !child && len(results) == 0:
+			return call("spawn", object{"prompt": "Sum up notes.txt"})
+		case !child:
+			return fakellm.Reply{Text: "HEARTBEAT_OK"}
+		case len(results) == 0:
+			return call("read_file", object{"path": "notes.txt"})
+		case len(results) == 1:
+			reply := call("message", object{"content": "Your notes: " + results[0]})
+			reply.Hold = hold
+			return reply
+		}
+		return fakellm.Reply{Text: "I have sent it."}
+	}
+}
+
 func TestHeartbeatSpawnsAndReportsThroughAKill(t *testing.T) {
 	onBoth(t, func(t *testing.T, p platform) {
 		restarted := make(chan struct{})
-		v := install(t, func(req fakellm.Request) fakellm.Reply {
-			results := req.Results()
-			switch child := req.Asks("Sum up notes.txt"); {
-			case !child && len(results) == 0:
-				return call("spawn", object{"prompt": "Sum up notes.txt"})
-			case !child:
-				return fakellm.Reply{Text: "HEARTBEAT_OK"}
-			case len(results) == 0:
-				return call("read_file", object{"path": "notes.txt"})
-			case len(results) == 1:
-				reply := call("message", object{"content": "Your notes: " + results[0]})
-				reply.Hold = restarted
-				return reply
-			}
-			return fakellm.Reply{Text: "I have sent it."}
-		}, p)
+		v := install(t, exampleModel(restarted), p)
 		v.write("HEARTBEAT.md", exampleTasks(t))
 		v.write("notes.txt", "the boiler is serviced on Friday")
 		v.start()

@@ -43,22 +43,10 @@ func TestOnSlackTheHeartbeatsSubagentReportsAndAKillLosesNothing(t *testing.T) {
 	t.Parallel()
 	restarted := make(chan struct{})
 	v := install(t, func(req fakellm.Request) fakellm.Reply {
-		results := req.Results()
-		switch child := req.Asks("Sum up notes.txt"); {
-		case req.Asks("missed"):
+		if req.Asks("missed") {
 			return echo(req)
-		case !child && len(results) == 0:
-			return call("spawn", object{"prompt": "Sum up notes.txt"})
-		case !child:
-			return fakellm.Reply{Text: "HEARTBEAT_OK"}
-		case len(results) == 0:
-			return call("read_file", object{"path": "notes.txt"})
-		case len(results) == 1:
-			reply := call("message", object{"content": "Your notes: " + results[0]})
-			reply.Hold = restarted
-			return reply
 		}
-		return fakellm.Reply{Text: "I have sent it."}
+		return exampleModel(restarted)(req)
 	})
 	slack := v.addSlack(slackOwner)
 	v.write("HEARTBEAT.md", exampleTasks(t))

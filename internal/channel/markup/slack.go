@@ -9,7 +9,7 @@ import (
 // Slack's limits for one message: the length that it advises, and a size well below that at which it refuses blocks.
 const (
 	slackUnits = 4000
-	slackBytes = 12000
+	slackBytes = 10000
 )
 
 // Slack renders Markdown as rich_text blocks in JSON, each of which fits one message. Slack's other markup, mrkdwn,
