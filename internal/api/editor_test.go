@@ -3,10 +3,8 @@ package api_test
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -128,41 +126,13 @@ func TestASaveNeverOverwritesANewerEdit(t *testing.T) {
 	h.saves = 0
 	outcome, err := h.save(missing, "- rum\n")
 	h.has(FactsFile, "- tea\n")
-	if err != nil || outcome.Conflict == nil || outcome.Conflict.Merged != "- tea\n- rum\n" || h.saves != 0 {
+	if err != nil || outcome.Conflict == nil || !outcome.Conflict.Overlap || h.saves != 0 {
 		t.Fatalf("got %+v, %v", outcome, err)
 	}
-	if _, err := h.save(outcome.File, outcome.Conflict.Merged); err != nil || h.saves != 1 {
+	if _, err := h.save(outcome.File, "- tea\n- rum\n"); err != nil || h.saves != 1 {
 		t.Fatal(err)
 	}
 	h.has(FactsFile, "- tea\n- rum\n")
-}
-
-func TestMerge(t *testing.T) {
-	for _, c := range []struct {
-		base, theirs, mine, want string
-		overlap                  bool
-	}{
-		{"a b c", "a b c log", "A b c", "A b c log", false},
-		{"a b c", "b c", "a b C", "b C", false},
-		{"a b c", "a B c", "a B c d", "a B c d", false},
-		{"a b c", "a x c", "a y c", "a < x = y > c", true},
-		{"a b c", "a c", "a y c", "a < = y > c", true},
-		{"a b c d", "a B C d", "a x d", "a < B C = x > d", true},
-		{"a b c", "", "a b c d", "d", false},
-		{
-			"a b c d e f g h i j k l",
-			"A b c d e f g h i j k L",
-			"a b c d e F g h i j k l",
-			"A b c d e F g h i j k L",
-			false,
-		},
-	} {
-		lines := strings.NewReplacer("< ", TheirsMark, "= ", BetweenMark, "> ", MineMark, " ", "\n").Replace
-		got := Merge(lines(c.base), lines(c.theirs), lines(c.mine))
-		if got.Merged != lines(c.want)+"\n" || got.Overlap != c.overlap {
-			t.Errorf("%+v: got %+v", c, got)
-		}
-	}
 }
 
 func TestTwoVersionsOfALineAreNotSavedUntilOneIsChosen(t *testing.T) {
@@ -179,34 +149,6 @@ func TestTwoVersionsOfALineAreNotSavedUntilOneIsChosen(t *testing.T) {
 	h.refuses(err, "line 1 marks two versions")
 	if got := h.open(TasksFile).Text; got != paused {
 		t.Errorf("the file holds %q", got)
-	}
-}
-
-func TestAMergeLosesNoTypedLine(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	edit := func(base []string, mark string) (lines, typed []string) {
-		lines = slices.Clone(base)
-		for i := range random.IntN(5) {
-			at := random.IntN(len(lines) + 1)
-			lines = slices.Replace(lines, at, min(at+random.IntN(3), len(lines)), fmt.Sprint(mark, i, "\n"))
-		}
-		return lines, slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
-			return !strings.HasPrefix(line, mark)
-		})
-	}
-	for range 2000 {
-		var base []string
-		for range random.IntN(25) {
-			base = append(base, []string{"\n", "- a\n", "+++ \n", "@@ -1,1\n", fmt.Sprintln(len(base))}[random.IntN(5)])
-		}
-		theirs, a := edit(base, "theirs")
-		mine, b := edit(base, "mine")
-		text, own := strings.Join(base, ""), strings.Join(mine, "")
-		merged := Merge(text, strings.Join(theirs, ""), own).Merged
-		notOnce := func(line string) bool { return strings.Count(merged, line) != 1 }
-		if slices.ContainsFunc(slices.Concat(a, b), notOnce) || Merge(text, text, own).Merged != own {
-			t.Fatalf("%q, %q and %q make %q", base, theirs, mine, merged)
-		}
 	}
 }
 

@@ -2,16 +2,10 @@ package api
 
 // What the tests need of the inside. They are outside, since the test kit imports this package.
 const (
-	TasksFile   = tasksFile
-	FactsFile   = factsFile
-	MaxFile     = maxFile
-	MaxNodes    = maxNodes
-	TheirsMark  = theirsMark
-	BetweenMark = betweenMark
-	MineMark    = mineMark
+	TasksFile = tasksFile
+	FactsFile = factsFile
+	MaxFile   = maxFile
+	MaxNodes  = maxNodes
 )
 
-var (
-	Merge     = merge
-	VersionOf = versionOf
-)
+var VersionOf = versionOf

@@ -1,10 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff/lcs"
 	"github.com/rogpeppe/go-internal/diff"
 )
 
@@ -12,66 +16,125 @@ import (
 type Conflict struct {
 	// Diff is the newer edit, in the unified format.
 	Diff string `json:"diff"`
-	// Merged has both edits. Overlap is set if both changed the same line. Merged then has both versions of that
-	// line, between marks.
+	// Merged has both edits. Overlap is set if they met in some place. Merged then has both versions of that place,
+	// between marks.
 	Merged  string `json:"merged"`
 	Overlap bool   `json:"overlap,omitempty"`
 }
 
-// edit is how a text differs from its base, by the index of the base's lines.
-type edit struct {
-	diff    string
-	dropped map[int]bool
-	// added has the lines that stand before that line.
-	added map[int][]string
-}
-
-// These lines stand around the two versions of what both edits have changed. A text that holds one is not saved.
+// These lines stand around the two versions of a place. A text that holds one is not saved.
 const theirsMark, betweenMark, mineMark = "<<<<<<< the newer edit\n", "=======\n", ">>>>>>> yours\n"
 
-// merge loses no line that either edit has typed.
+// change replaces the base's lines from start up to end.
+type change struct {
+	start, end int
+	lines      []string
+	// reach is where the base's lines end that stand under a line which this change adds or removes.
+	reach int
+	mine  bool
+}
+
+// merge combines two edits of a text. It loses no line that either has typed, and never guesses at their order:
+// where one edit touches the other, or changes a heading under which the other has written, both versions are marked.
 func merge(base, theirs, mine string) *Conflict {
-	a, b := editOf(base, theirs), editOf(base, mine)
-	conflict, lines := &Conflict{Diff: a.diff}, slices.Collect(strings.Lines(terminated(base)))
+	unified := diff.Diff("", []byte(terminated(base)), "", []byte(terminated(theirs)))
+	conflict := &Conflict{}
+	_, conflict.Diff, _ = strings.Cut(string(unified), "+++ \n")
+
+	lines := wholeLines(base)
+	changes := slices.Concat(changesTo(lines, theirs, false), changesTo(lines, mine, true))
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.start, b.start) })
 	var merged []string
-	// Each round takes the lines that either edit has dropped, up to the next that both have kept.
-	for start, end := 0, 0; start <= len(lines); start = end + 1 {
-		var both []string
-		overlap := false
-		for end = start; ; end++ {
-			both = append(both, a.added[end]...)
-			if !slices.Equal(a.added[end], b.added[end]) {
-				both = append(both, b.added[end]...)
-			}
-			if !a.dropped[end] && !b.dropped[end] {
-				break
-			}
-			overlap = overlap || a.dropped[end] && b.dropped[end]
-		}
-		if x, y := a.version(lines, start, end), b.version(lines, start, end); overlap && !slices.Equal(x, y) {
+	done := 0
+	for len(changes) > 0 {
+		var place []change
+		place, changes = cutPlace(changes)
+		start := place[0].start
+		end := slices.MaxFunc(place, func(a, b change) int { return cmp.Compare(a.end, b.end) }).end
+		a, b := version(lines[:end], place, false), version(lines[:end], place, true)
+		merged = append(merged, lines[done:start]...)
+		switch unchanged := lines[start:end]; {
+		case slices.Equal(b, unchanged), slices.Equal(a, b):
+			merged = append(merged, a...)
+		case slices.Equal(a, unchanged):
+			merged = append(merged, b...)
+		default:
 			conflict.Overlap = true
-			both = slices.Concat([]string{theirsMark}, x, []string{betweenMark}, y, []string{mineMark})
+			merged = append(merged, slices.Concat([]string{theirsMark}, a, []string{betweenMark}, b)...)
+			merged = append(merged, mineMark)
 		}
-		merged = append(append(merged, both...), lines[end:min(end+1, len(lines))]...)
+		done = end
 	}
-	conflict.Merged = strings.Join(merged, "")
+	conflict.Merged = strings.Join(append(merged, lines[done:]...), "")
 	return conflict
 }
 
-// version is what an edit has made of the base's lines from start up to end.
-func (e edit) version(base []string, start, end int) (lines []string) {
-	for i := start; i < end; i++ {
-		lines = append(lines, e.added[i]...)
-		if !e.dropped[i] {
-			lines = append(lines, base[i])
+func changesTo(base []string, text string, mine bool) (changes []change) {
+	lines := wholeLines(text)
+	depths := make([]int, len(base))
+	for i, line := range base {
+		depths[i] = depth(line)
+	}
+	for _, d := range lcs.DiffLines(base, lines) {
+		c := change{start: d.Start, end: d.End, lines: lines[d.ReplStart:d.ReplEnd], reach: d.End, mine: mine}
+		top := math.MaxInt
+		for _, line := range slices.Concat(base[c.start:c.end], c.lines) {
+			top = min(top, depth(line))
+		}
+		for c.reach < len(base) && depths[c.reach] > top {
+			c.reach++
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+// cutPlace takes the first change, and all that touch it or each other.
+func cutPlace(changes []change) (place, rest []change) {
+	n := 1
+	for reach := changes[0].reach; n < len(changes) && changes[n].start <= reach; n++ {
+		reach = max(reach, changes[n].reach)
+	}
+	return changes[:n], changes[n:]
+}
+
+// version is what one side has made of a place, which reaches to the end of base.
+func version(base []string, place []change, mine bool) (lines []string) {
+	at := place[0].start
+	for _, c := range place {
+		if c.mine == mine {
+			lines = append(append(lines, base[at:c.start]...), c.lines...)
+			at = c.end
 		}
 	}
-	return append(lines, e.added[end]...)
+	return append(lines, base[at:]...)
+}
+
+var (
+	headingStart = regexp.MustCompile(`^#{1,6}\s`)
+	itemStart    = regexp.MustCompile(`^([-*+]|\d+[.)])\s`)
+)
+
+// depth orders the lines of an outline: headings by their level, then plain lines such as "Monthly:", then list items
+// and indented lines. A line stands under the nearest one above it that is less deep.
+func depth(line string) int {
+	const plain = 10
+	text := strings.TrimLeft(line, " \t")
+	indent := len(line) - len(text)
+	switch {
+	case strings.TrimSpace(line) == "":
+		return math.MaxInt
+	case headingStart.MatchString(line):
+		return strings.IndexFunc(line, func(r rune) bool { return r != '#' })
+	case indent > 0 || itemStart.MatchString(text):
+		return plain + 1 + indent
+	}
+	return plain
 }
 
 // unresolved names the first mark of an overlap that is still in a text.
 func unresolved(text string) error {
-	for i, line := range slices.Collect(strings.Lines(terminated(text))) {
+	for i, line := range wholeLines(text) {
 		if line == theirsMark || line == mineMark {
 			return fmt.Errorf("line %d marks two versions; keep the lines that you want, "+
 				"and delete the others and the three marks", i+1)
@@ -80,27 +143,7 @@ func unresolved(text string) error {
 	return nil
 }
 
-func editOf(base, text string) edit {
-	e := edit{dropped: map[int]bool{}, added: map[int][]string{}}
-	_, e.diff, _ = strings.Cut(string(diff.Diff("", []byte(terminated(base)), "", []byte(terminated(text)))), "+++ \n")
-	at := 0
-	for line := range strings.Lines(e.diff) {
-		switch line[0] {
-		case '@':
-			var count int
-			_, _ = fmt.Sscanf(line, "@@ -%d,%d", &at, &count)
-			if count > 0 { // Lines count from 1, but an empty base starts at 0.
-				at--
-			}
-		case '+':
-			e.added[at] = append(e.added[at], line[1:])
-		default:
-			e.dropped[at] = line[0] == '-'
-			at++
-		}
-	}
-	return e
-}
+func wholeLines(text string) []string { return slices.Collect(strings.Lines(terminated(text))) }
 
 // terminated keeps a line that is added at the end from counting as a change to the line before.
 func terminated(text string) string {

@@ -1,21 +1,28 @@
 // The editor: a text area over numbered lines, with Save and what to do about a newer edit.
 
-import { Problem, useAction } from "../actions.js";
-import { html, useLayoutEffect, useRef } from "../ui.js";
+import { Action, Problem, toast } from "../actions.js";
+import { DiffLines } from "../diff.js";
+import { html, useLayoutEffect, useRef, useState } from "../ui.js";
+
+/** @typedef {import("./document.js").EditedFile} EditedFile */
 
 /**
- * marks has a status for each line that is to be coloured, by its number. Each new target moves the caret to its line.
- * The children stand before the file's name.
- * @param {{
- *   file: import("./document.js").EditedFile, marks?: string[], target?: {line: number}, onCaret?: (line: number) => void,
- *   placeholder?: string, children?: import("../ui.js").Children
- * }} props
+ * Remarks stand below the text, where they move nothing.
+ * @param {object} props
+ * @param {EditedFile} props.file
+ * @param {string[]} [props.marks] a status for each line that is to be coloured, by its number
+ * @param {{line: number}} [props.target] each new one moves the caret to its line
+ * @param {(line: number) => void} [props.onCaret]
+ * @param {string} [props.placeholder]
+ * @param {import("../ui.js").Children} [props.children] what stands before the file's name
  */
 export function Editor({ file, marks = [], target, onCaret, placeholder, children }) {
   const area = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
-  const [saving, act] = useAction();
+  const [saving, save] = useSave(file);
   const lines = file.text?.split("\n");
-  const reportCaret = () => area.current && onCaret?.(area.current.value.slice(0, area.current.selectionStart).split("\n").length);
+  const reportCaret = () => {
+    if (area.current) onCaret?.(area.current.value.slice(0, area.current.selectionStart).split("\n").length);
+  };
   useLayoutEffect(() => {
     if (!target?.line || !area.current || !lines) return;
     const end = lines.slice(0, target.line).join("\n").length;
@@ -28,38 +35,77 @@ export function Editor({ file, marks = [], target, onCaret, placeholder, childre
   const onKeyDown = (event) => {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    act(file.save);
+    save();
+  };
+  const onInput = () => {
+    file.type(area.current?.value ?? "");
+    reportCaret();
+  };
+  const revert = async () => {
+    if (file.canRestore) file.restore();
+    else if (file.unsaved) file.discard();
   };
   return html`<section class="card editor" onKeyDown=${onKeyDown}>
     <header class="actions">
-      ${children}<h3 class="clipped">${file.name.path}</h3>
-      <span class="state muted" role="status">${lines && (file.unsaved ? "Not saved" : "Saved")}</span>
-      <button class="primary" aria-busy=${saving} aria-disabled=${!file.unsaved} aria-keyshortcuts="Control+S Meta+S" onClick=${() => act(file.save)}>Save</button>
+      <div class="title">
+        <div class="actions">${children}<h3 class="clipped">${file.name.path}</h3></div>
+        <span class="state muted" role="status">${lines && (file.unsaved ? "Not saved" : "Saved")}</span>
+      </div>
+      <${Action} class="quiet revert" aria-disabled=${!file.unsaved && !file.canRestore} run=${revert}>
+        ${file.canRestore ? "Restore" : "Revert"}
+      <//>
+      <button class="primary" aria-busy=${saving} aria-disabled=${!file.unsaved} aria-keyshortcuts="Control+S Meta+S"
+        onClick=${save}>Save</button>
     </header>
-    <${Problem} error=${file.error ?? file.readOnly} />
-    ${file.conflict
-      ? html`<${Conflict} file=${file} conflict=${file.conflict} done=${() => area.current?.focus({ preventScroll: true })} />`
-      : file.behind && html`<p class="remark waiting">The file has changed since you began. Save shows how, and overwrites nothing.</p>`}
     ${lines && html`<div class="scrolls"><div class="sheet">
-      <div class="lines" aria-hidden="true">${lines.map((line, i) => html`<div class=${marks[i + 1] ?? ""}><span>${line}</span></div>`)}</div>
-      <textarea ref=${area} aria-label=${file.name.path} value=${file.text} placeholder=${placeholder} readonly=${Boolean(file.readOnly)}
-        spellcheck=${false} autocapitalize="off" onInput=${() => { file.type(area.current?.value ?? ""); reportCaret(); }} onKeyUp=${reportCaret} onClick=${reportCaret} />
+      <div class="lines" aria-hidden="true">
+        ${lines.map((line, i) => html`<div class=${marks[i + 1] ?? ""}><span>${line}</span></div>`)}
+      </div>
+      <textarea ref=${area} aria-label=${file.name.path} value=${file.text} placeholder=${placeholder}
+        readonly=${Boolean(file.readOnly)} spellcheck=${false} autocapitalize="off"
+        onInput=${onInput} onKeyUp=${reportCaret} onClick=${reportCaret} />
     </div></div>`}
+    <${Problem} error=${file.error ?? file.readOnly} />
+    <${NewerEdit} file=${file} done=${() => area.current?.focus({ preventScroll: true })} />
   </section>`;
 }
 
-/** @type {Record<string, string>} */
-const diffStatuses = { "+": "done", "-": "failed", "@": "queued" };
+/**
+ * Unlike other actions, a save that follows another is never dropped, as it may hold more. It waits its turn.
+ * @param {EditedFile} file @returns {[saving: boolean, save: () => void]}
+ */
+function useSave(file) {
+  const [waiting, setWaiting] = useState(0);
+  const queue = useRef(Promise.resolve());
+  const save = () => {
+    setWaiting((n) => n + 1);
+    queue.current = queue.current
+      .then(file.save)
+      .catch((error) => toast(error.message, true))
+      .finally(() => setWaiting((n) => n - 1));
+  };
+  return [waiting > 0, save];
+}
 
-/** @param {{file: import("./document.js").EditedFile, conflict: import("./document.js").Conflict, done: () => void}} props */
-function Conflict({ file, conflict, done }) {
+/** @param {{file: EditedFile, done: () => void}} props */
+function NewerEdit({ file, done }) {
+  const { conflict } = file;
+  if (!conflict) {
+    const warning = "The file has changed since you began. Save shows how, and overwrites nothing.";
+    return file.behind && html`<p class="remark waiting">${warning}</p>`;
+  }
+  /** @param {() => void} choice */
+  const choose = (choice) => async () => {
+    choice();
+    done();
+  };
   return html`<div class="conflict remark waiting stack" role="alert">
-    <p><b>Not saved.</b> The file has this newer edit, and your text is still below.
-      ${conflict.overlap && " Where you both changed a line, combining marks both versions for you to choose from."}</p>
-    <pre class="scrolls" tabindex="0">${conflict.diff.trimEnd().split("\n").map((line) => html`<div class=${diffStatuses[line.charAt(0)] ?? ""}>${line}</div>`)}</pre>
+    <p><b>Not saved.</b> The file has this newer edit, and your text is still above.
+      ${conflict.overlap && " Where the two meet, combining marks both versions for you to choose from."}</p>
+    <div class="scrolls" tabindex="0"><${DiffLines} text=${conflict.diff} /></div>
     <div class="actions">
-      <button class="primary" onClick=${() => { file.combine(); done(); }}>Combine both</button>
-      <button class="danger" onClick=${() => { file.discard(); done(); }}>Discard mine</button>
+      <${Action} class="primary" run=${choose(file.combine)}>Combine both<//>
+      <${Action} class="danger" run=${choose(file.discard)}>Discard mine<//>
     </div>
   </div>`;
 }
