@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,9 +100,25 @@ func readProblem(body []byte) problem {
 		_ = json.Unmarshal(body, &p)
 	}
 	if p.Message == "" && p.Detail == "" {
-		p.Message = Text(body)
+		p.Message = Text(withoutMarkup(body))
 	}
 	return p
+}
+
+var (
+	pageStart = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body)`)
+	pageTitle = regexp.MustCompile(`(?i)<(?:title|h1)[^>]*>([^<]+)`)
+)
+
+// withoutMarkup gives only the title of a web page, which is how a gateway in front of a model reports an error.
+func withoutMarkup(body []byte) string {
+	if !pageStart.Match(body) {
+		return string(body)
+	}
+	if title := pageTitle.FindSubmatch(body); title != nil {
+		return html.UnescapeString(string(title[1]))
+	}
+	return "an error page"
 }
 
 // classify goes by wording first: providers agree on no codes, and some report lasting faults as 429 or 500.

@@ -49,7 +49,7 @@ func TestRefusals(t *testing.T) {
 		{0, `{"error":{"code":429,"message":"slow down"}}`, llm.RateLimited},
 		{0, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, llm.Unavailable},
 		{503, `{"error":{"message":"Loading model"}}`, llm.Unavailable},
-		{502, "<html>\n" + strings.Repeat("界\xff", 9000), llm.Unavailable},
+		{502, "Bad gateway\n" + strings.Repeat("界\xff", 9000), llm.Unavailable},
 		{
 			400, `{"error":{"type":"invalid_request_error","message":"You have reached your specified API usage ` +
 				`limits."}}`, llm.NoCredit,
@@ -211,6 +211,17 @@ func TestBodiesThatAreNoReply(t *testing.T) {
 		}
 		if llm.CauseOf(err) != want || strings.Contains(err.Error(), "hidden") {
 			t.Errorf("%s: %v, want %s", path, err, want)
+		}
+	}
+}
+
+func TestAGatewaysErrorPageIsQuotedByItsTitle(t *testing.T) {
+	for page, want := range map[string]string{
+		"<html>\r\n<head><title>Bad &amp; slow</title></head><body><hr>nginx</body>": "HTTP 502: Bad & slow",
+		"<!DOCTYPE html><p>Sorry": "HTTP 502: an error page",
+	} {
+		if got := (&Client{}).Refusal(502, []byte(page)).Detail; got != want {
+			t.Errorf("%q is quoted as %q, want %q", page, got, want)
 		}
 	}
 }
