@@ -30,7 +30,7 @@ func dashboardCommand() *cobra.Command {
 			return serveDashboard(cmd, home, port)
 		}),
 	}
-	serve.Flags().Uint16Var(&port, "port", 0, "the port on 127.0.0.1 (default: any free one)")
+	serve.Flags().Uint16Var(&port, "port", 0, "the port on 127.0.0.1 (default: the last one, or any that is free)")
 	serve.AddCommand(signInCommands()...)
 	return serve
 }
@@ -47,14 +47,14 @@ func serveDashboard(cmd *cobra.Command, home config.Home, port uint16) error {
 			return context.Cause(ctx)
 		}
 	}
-	server, err := page.Listen(port, page.Daemon{
+	server, err := page.Listen(home, port, page.Daemon{
 		Client: operations, Follow: client.Follow, Chat: client.Chat(), Setup: setup.Client(home, apply),
 	})
 	if err != nil {
 		return err
 	}
 	if !connect.IsEmpty(home) {
-		if err := server.MaskToken(cmd.Context(), operations); err != nil {
+		if err := server.Register(cmd.Context(), operations); err != nil {
 			return err
 		}
 		close(ready)
@@ -74,7 +74,7 @@ func serveDashboard(cmd *cobra.Command, home config.Home, port uint16) error {
 				return nil
 			}
 		}
-		if err := server.MaskToken(ctx, operations); err != nil {
+		if err := server.Register(ctx, operations); err != nil {
 			return err
 		}
 		d, err := app.Start(ctx, app.Options{Home: home, Log: cmd.ErrOrStderr(), Console: cmd.ErrOrStderr()})

@@ -26,7 +26,7 @@ func (h *host) adapters() map[string]Client {
 	h.t.Cleanup(serving.Wait)
 	socket := control.Client{Home: h.Home}
 	listener, socketErr := control.Listen(h.Home)
-	site, err := page.Listen(0, page.Daemon{Client: socket.Do})
+	site, err := page.Listen(h.Home, 0, page.Daemon{Client: socket.Do})
 	if err := errors.Join(socketErr, err); err != nil {
 		h.t.Fatal(err)
 	}

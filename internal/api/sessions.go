@@ -37,7 +37,7 @@ type Token struct {
 type Sessions interface {
 	NewLink(tx *store.Tx, user chat.Address) (Link, error)
 	List(db *store.Reader) ([]store.WebSession, error)
-	// SignOutAll also ends the links that were not used.
+	// SignOutAll also ends the links that were not used, and the address of any running `vigil dashboard`.
 	SignOutAll(tx *store.Tx) error
 	MaskToken(tx *store.Tx, token string) error
 }
@@ -69,7 +69,7 @@ func parseDashboard(args string) (Request, error) {
 
 func signOut(c Call, sessions Sessions, which string) (Message, error) {
 	if strings.EqualFold(which, "all") {
-		const done = "Every browser is signed out, and links that were not used no longer work."
+		const done = "Every browser is signed out, and no earlier link or address opens the page."
 		return Say(done, sessions.SignOutAll(c.Tx))
 	}
 	id, _ := strconv.ParseInt(which, 10, 64) // No session has the number 0.

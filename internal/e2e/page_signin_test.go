@@ -134,3 +134,31 @@ func TestTheDaemonsPageAdmitsOnlyWhoSignedIn(t *testing.T) {
 	want(http.StatusUnauthorized, status)
 	want(http.StatusForbidden, request{method: "POST", path: "/signin", origin: public, body: unused})
 }
+
+// keepsNothing waits until the browser holds nothing that was typed.
+func (p *page) keepsNothing() {
+	p.t.Helper()
+	p.until(`(indexedDB.databases().then((all) => { window.databases = all.length; }), window.databases === 0)`)
+}
+
+func TestSigningAllOutEndsARunningDashboard(t *testing.T) {
+	p, v := newPage(t, desk, 800), install(t, echo)
+	v.start()
+	address := v.dashboard()
+	p.open(address + "#memory")
+	p.typeAtEnd("- A private thought.")
+	p.sees(".state", "Not saved")
+
+	v.cli("dashboard", "signout", "all")
+	response, err := http.Get(address + "api/status")
+	must(t, err)
+	response.Body.Close()
+	if response.StatusCode != http.StatusUnauthorized {
+		t.Errorf("the old address answers with %s", response.Status)
+	}
+	p.sees("body", "Every browser was signed out") // The open page notices by itself.
+	p.keepsNothing()
+
+	p.open(v.dashboard())
+	p.sees("#health.done", "Running")
+}

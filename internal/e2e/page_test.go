@@ -319,7 +319,7 @@ func TestPageHasFollowedALinkWhenTheClickReturns(t *testing.T) {
 		})`,
 		})
 	must(t, err)
-	p.open(install(t, echo).dashboard())
+	p.open(install(t, echo).dashboard() + "#chat")
 	for _, view := range []string{"Traces", "Needs you"} {
 		p.click("nav a", view)
 		if shown := p.text(`document.querySelector("main").ariaLabel`); shown != view {

@@ -11,11 +11,12 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/api"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/page"
 )
 
 func serve(t *testing.T, client api.Client) *url.URL {
-	server, err := page.Listen(0, page.Daemon{Client: client})
+	server, err := page.Listen(config.Home(t.TempDir()), 0, page.Daemon{Client: client})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package page
 
 import (
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -30,7 +31,7 @@ func (s *Sessions) List(db *store.Reader) ([]store.WebSession, error) {
 // SignOutAll implements api.Sessions.
 func (s *Sessions) SignOutAll(tx *store.Tx) error {
 	tx.After(s.forgetLinks)
-	return tx.RemoveAllWebSessions()
+	return errors.Join(markSignOut(s.Config().Home), tx.RemoveAllWebSessions())
 }
 
 // MaskToken implements api.Sessions.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -21,8 +20,6 @@ const (
 	cookieLife     = 400 * 24 * time.Hour
 	maxConnections = 256
 	maxCodeBytes   = 256
-	// sessionCheck is how often a request that stays open is checked again.
-	sessionCheck = 2 * time.Second
 )
 
 // Site is the page as the daemon serves it, to browsers that are signed in.
@@ -128,16 +125,11 @@ func (s Site) signedIn(page http.Handler) http.HandlerFunc {
 		case route == "POST api/signout":
 			s.signOut(w, r, session)
 		default:
-			ctx, cancel := context.WithCancel(r.Context())
-			defer cancel()
-			go func() { // The stream of changes must not outlast its session.
-				for routine.Sleep(ctx, sessionCheck) {
-					if _, err := s.session(r); err != nil {
-						cancel()
-					}
-				}
-			}()
-			http.StripPrefix("/"+session.Path, page).ServeHTTP(w, r.WithContext(ctx))
+			signedIn := func() bool {
+				_, err := s.session(r)
+				return err == nil
+			}
+			serveWhile(signedIn, http.StripPrefix("/"+session.Path, page), w, r)
 		}
 	}
 }
