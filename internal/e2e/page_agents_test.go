@@ -35,12 +35,12 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 			"main → researcher: add it to subagents.allowlist of main.")
 		p.looksRight("agents")
 
-		p.click(`[aria-label="main starts researcher"]`, "")
+		p.click(`[title="main starts researcher"]`, "")
 		p.sees("aside .withheld", "web_fetch")
 		p.sees("aside", hostile)
 		p.looksRight("agent")
 
-		p.text(`document.querySelector('[aria-label="main starts researcher starts coder"]').focus()`)
+		p.text(`document.querySelector('[title="main starts researcher starts coder"]').focus()`)
 		p.press("\r")
 		p.sees("aside h3", "main → researcher → coder")
 		p.sees("aside .withheld", "exec")
@@ -49,7 +49,7 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 		p.seesNo("aside .held", "spawn")
 
 		// The picture against a real child's request. Rare tools are found on demand, and so are not in it.
-		p.click(`[aria-label="main starts coder"]`, "")
+		p.click(`[title="main starts coder"]`, "")
 		p.sees("aside h3", "main → coder")
 		shown := strings.Fields(p.text(`[...document.querySelectorAll("aside .held code")].map((e) => ` +
 			`e.textContent).join(" ")`))

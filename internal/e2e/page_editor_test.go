@@ -54,7 +54,8 @@ func TestCombiningMovesNoFactToAnotherPerson(t *testing.T) {
 	p.sees(".conflict", "marks both versions")
 	p.looksRight("overlap")
 	p.click("button", "Combine both")
-	p.editorHolds("## Ada\n<<<<<<< the newer edit\n- Takes 5 mg." + bo + "=======\n- Takes 5 mg. At night.\n>>>>>>> yours")
+	p.editorHolds("## Ada\n<<<<<<< the newer edit\n- Takes 5 mg." + bo +
+		"=======\n- Takes 5 mg. At night.\n>>>>>>> yours")
 	p.click("button", "Save")
 	p.sees(".toast.failed", "line 2 marks two versions")
 	v.wantSaved(factsFile, ada+bo)

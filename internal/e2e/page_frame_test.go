@@ -51,8 +51,8 @@ func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
 		p.shoot("banner")
 
 		p.useModules()
-		p.text("ui.toast('Run `vigil doctor` **now**.', true)")
-		p.sees(".toast.failed", "Run vigil doctor now.")
+		p.text("ui.toast('Run `vigil doctor` **now**.')")
+		p.sees(".toast", "Run vigil doctor now.")
 		p.shoot("toast")
 		if after := p.text(pressablePlaces); after != before {
 			t.Errorf("things moved from\n%s\nto\n%s", before, after)
@@ -83,10 +83,10 @@ func TestAButtonThatHasJustMovedTakesNoClick(t *testing.T) {
 
 func TestAnActionIsSafeToPressTwiceAndShowsARefusal(t *testing.T) {
 	p := openModules(t)
-	p.draw(`<${ui.Action} id="act" run=${async () => { presses++; throw new Error("That is closed."); }}>Skip<//>`)
+	p.draw(`<${ui.Action} id="act" run=${async () => { presses++; throw new Error("No *a*.md."); }}>Skip<//>`)
 	x, y := p.aim("#act", "")
 	must(t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y), chromedp.MouseClickXY(x, y, chromedp.ClickCount(2))))
-	p.sees(".toast.failed", "That is closed.")
+	p.sees(".toast.failed", "No *a*.md.")
 	p.aim("#act", "")
 	p.text(`(act.click(), act.click())`) // As from the keyboard.
 	if presses := p.text("presses"); presses != "2" {

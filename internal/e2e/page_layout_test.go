@@ -33,7 +33,8 @@ const sticksOut = `[...document.querySelectorAll("html, body, body *")].filter((
 	if (!e.checkVisibility() || e.closest(".wide, main nav")) return false;
 	const scrolls = e.matches("html, body, main, #views") || getComputedStyle(e).overflowX == "auto";
 	const pressable = e.matches("button, input, select, textarea, #views a");
-	return (scrolls && e.scrollWidth > e.clientWidth) || (pressable && e.getBoundingClientRect().right > innerWidth + 1);
+	if (scrolls && e.scrollWidth > e.clientWidth) return true;
+	return pressable && e.getBoundingClientRect().right > innerWidth + 1;
 }).map((e) => e.cloneNode().outerHTML).join("\n")`
 
 // tabsFitAThumb also checks that each name keeps clear of the next.
@@ -66,7 +67,8 @@ func installLivedIn(t *testing.T) (v *vigil, trace string) {
 	v.model["price"] = object{"input": 3, "output": 15}
 	v.write("HEARTBEAT.md", "# Heartbeat\n\nKeep each report under five lines.\n\n"+
 		"- Take out the bins (daily at 07:30, remind)\n- Call home (sundays at 18:00, remind)\n"+
-		"- Look for mail that needs an answer (every 2h, between 08:00-22:00, paused)\n- Feed the cat (daily at 25:00)\n")
+		"- Look for mail that needs an answer (every 2h, between 08:00-22:00, paused)\n"+
+		"- Feed the cat (daily at 25:00)\n")
 	must(t, os.MkdirAll(filepath.Join(v.home.Workspace(), "memory"), 0o700))
 	v.write("memory/MEMORY.md", "## Ada\n- Is allergic to walnuts.\n- Takes the 07:52 train on office days.\n")
 	v.write("memory/2026-03-01.md", "- The boiler was serviced.\n")

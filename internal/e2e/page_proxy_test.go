@@ -32,7 +32,8 @@ func (v *vigil) behindNginx() string {
 	back := v.servingPage("https://" + front)
 	port.Close()
 	servers.StartNginx(v.t, front, func(certificates string) string {
-		return strings.NewReplacer("443", front, "/etc/ssl/vigil", certificates, "127.0.0.1:8780", back).Replace(example)
+		here := strings.NewReplacer("443", front, "/etc/ssl/vigil", certificates, "127.0.0.1:8780", back)
+		return here.Replace(example)
 	})
 	return "https://" + front
 }

@@ -38,6 +38,12 @@ addEventListener("error", (e) => faults.push(e.message ?? "cannot load " + (e.ta
 addEventListener("unhandledrejection", (e) => faults.push(String(e.reason?.stack ?? e.reason)));
 addEventListener("securitypolicyviolation", (e) => faults.push(e.violatedDirective + " refused " + e.blockedURI));`
 
+// recordRawMarks makes it a fault of any test if a banner or toast shows Markdown, HTML or a command with an id.
+const recordRawMarks = `new MutationObserver(() => {
+	const said = [...document.querySelectorAll("#banner, .toast")].map((e) => e.textContent).join(" ");
+	if (/\x60|\*\*|<html|\/(undo|allow|deny|stop|trace) [a-z2-7]{10}/.test(said)) faults.push("raw text: " + said);
+}).observe(document, {subtree: true, childList: true, characterData: true});`
+
 // countLoading keeps the number of reads that the page is waiting for.
 const countLoading = `window.loading = 0;
 window.fetch = ((real) => (url, init) => {
@@ -107,7 +113,7 @@ func newPage(t *testing.T, width, height int64) *page {
 func (p *page) prepare(width, height int64) {
 	p.resize(width, height)
 	_, err := chromedp.Call(p.tab, cdppage.AddScriptToEvaluateOnNewDocument,
-		cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults + countLoading})
+		cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults + recordRawMarks + countLoading})
 	must(p.t, err)
 }
 

@@ -1,6 +1,6 @@
 // How the page does something for a person, and says what came of it.
 
-import { parse, Text } from "./text.js";
+import { parse, plainParts, Text } from "./text.js";
 import { html, useRef, useState } from "./ui.js";
 
 /** An action stays busy at least this long, in milliseconds, so that two quick presses count as one. */
@@ -9,8 +9,8 @@ const doublePress = 500;
 /**
  * useAction runs one action at a time, and ignores a second press that follows quickly.
  *
- * What the action throws is shown as an error, and so is an operation's answer whose data says `refused`.
- * The `text` of any other answer is shown as a success. Return nothing to say nothing.
+ * What the action throws, such as an operation's refusal, is shown as an error. The `text` of an answer is shown as
+ * a success. Return nothing to say nothing.
  * @returns {[busy: boolean, act: (action: () => Promise<any>) => Promise<void>]}
  */
 export function useAction() {
@@ -24,7 +24,7 @@ export function useAction() {
     const rested = new Promise((resolve) => setTimeout(resolve, doublePress));
     try {
       const answer = await action();
-      if (answer?.text) toast(answer.text, Boolean(answer.data?.refused));
+      if (answer?.text) toast(answer.text);
     } catch (error) {
       toast(/** @type {Error} */ (error).message, true);
     }
@@ -49,9 +49,9 @@ export function Action({ run, children, ...rest }) {
   return html`<button type="button" aria-busy=${busy} onClick=${onClick} ...${rest}>${children}</button>`;
 }
 
-/** Problem shows an error, if there is one. It may hold Markdown. @param {{error?: string}} props */
+/** Problem shows an error, if there is one. @param {{error?: string}} props */
 export function Problem({ error }) {
-  return error ? html`<${Text} class="problem" role="alert" markdown=${error} />` : null;
+  return error ? html`<${Text} class="problem" role="alert" parts=${plainParts(error)} />` : null;
 }
 
 /** @typedef {{parts: import("./text.js").Part[], failed: boolean}} Toast */
@@ -62,10 +62,10 @@ let toastTimer = 0;
 
 /**
  * toast says something for a few seconds, in whichever view is open. A failure stays longer.
- * @param {string} markdown
+ * @param {string} text Markdown, or for a failure plain text, since errors quote patterns and paths
  */
-export async function toast(markdown, failed = false) {
-  showToast({ parts: await parse(markdown), failed });
+export async function toast(text, failed = false) {
+  showToast({ parts: failed ? plainParts(text) : await parse(text), failed });
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => showToast(null), failed ? 20_000 : 5000);
 }

@@ -132,7 +132,11 @@ export function Code({ text }) {
  * @param {{text?: string} & Record<string, unknown>} props
  */
 export function Plain({ text = "", ...rest }) {
+  return html`<${Text} inline parts=${plainParts(text)} ...${rest} />`;
+}
+
+/** @param {string} text @returns {Part[]} */
+export function plainParts(text) {
   const pieces = text.split(/`([^`]+)`/);
-  const parts = pieces.map((piece, i) => (i % 2 ? { tag: "code", children: [{ text: piece }] } : { text: piece }));
-  return html`<${Text} inline parts=${parts} ...${rest} />`;
+  return pieces.map((piece, i) => (i % 2 ? { tag: "code", children: [{ text: piece }] } : { text: piece }));
 }

@@ -96,7 +96,7 @@ function Branch({ graph, index, above, chosen, pick, inFull }) {
   return html`<li class=${onPath ? "on-path" : ""}>
     <div class="box">
       <button class="agent" aria-pressed=${onPath && chain.length === chosen.length}
-        aria-label=${chain.slice(1).join(" starts ")} onClick=${() => pick(chain)}>
+        title=${chain.slice(1).join(" starts ")} onClick=${() => pick(chain)}>
         <b class="clipped">${agent}</b>
         <span class="muted">${facts(node.awaited && "awaited", `${tools.length} of ${graph.tools.length}`)}</span>
         <span class="pips">${graph.tools.slice(0, 60).map(pip)}</span>
