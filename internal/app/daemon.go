@@ -88,6 +88,8 @@ type Daemon struct {
 	browsers  *browser.Pool
 	// apiChannel is for the method endpoint.
 	apiChannel atomic.Pointer[endpoint.Channel]
+	// heartbeatFile tells the scheduler of edits.
+	heartbeatFile disk.Watcher
 	// parts follow the config, and are replaced when it changes.
 	parts       atomic.Pointer[parts]
 	configError atomic.Pointer[string]
@@ -134,7 +136,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	cleanup = append(cleanup, d.store.Close, func() error { d.browsers.Close(); return nil })
+	cleanup = append(cleanup, d.store.Close, d.heartbeatFile.Close, func() error { d.browsers.Close(); return nil })
 	// A full disk has to show before anything is sent, or every restart would send the same message and fail to
 	// record it.
 	if err := d.store.Write(func(tx *store.Tx) error { return store.LastStart.Set(tx, time.Now()) }); err != nil {

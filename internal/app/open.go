@@ -144,7 +144,7 @@ func (d *Daemon) wireRecords() {
 func (d *Daemon) wireScheduler() {
 	d.scheduler = schedule.New(schedule.Options{
 		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, Log: d.log, Setup: d.engine.Setup,
-		Ledger: d.ledger, Reading: d.guard.Reading,
+		Ledger: d.ledger, Reading: d.guard.Reading, Watch: d.heartbeatFile.Watch,
 		Fetch: func(ctx context.Context, url string, as access.Identity) (web.Document, error) {
 			return d.parts.Load().web.For(as).Fetch(ctx, url)
 		},

@@ -10,10 +10,13 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 )
 
 const (
+	// configPoll is how often config.json is looked at while it is being edited, or cannot be watched.
 	configPoll  = time.Second
 	configFault = "config.json"
 	// reloadPatience ends the wait for a daemon that is stopping.
@@ -35,16 +38,21 @@ func configVersion(home config.Home) fileVersion {
 func (d *Daemon) followConfig(ctx context.Context, loaded fileVersion) error {
 	running := services{}
 	defer running.keep(ctx, nil)
-	ticker := time.NewTicker(configPoll)
-	defer ticker.Stop()
+	var watcher disk.Watcher
+	defer watcher.Close()
 	for seen := loaded; ; {
 		running.keep(ctx, d.wantedServices())
+		edited, wait := watcher.Watch(d.options.Home.ConfigFile()), routine.UntilIdleLook()
+		if edited == nil || seen != loaded || configVersion(d.options.Home) != loaded {
+			edited, wait = nil, configPoll
+		}
 		var asked chan struct{}
 		select {
 		case <-ctx.Done():
 			return nil
 		case asked = <-d.reloads:
-		case <-ticker.C:
+		case <-edited:
+		case <-time.After(wait):
 		}
 		now := configVersion(d.options.Home)
 		if (now == seen || asked != nil) && now != loaded {
@@ -98,6 +106,7 @@ func (d *Daemon) reload() error {
 		d.shown.Fire()
 		d.outbox.Retry()
 		d.memory.Wake()
+		d.scheduler.Wake()
 		if err := d.offerPairing(cfg); err != nil {
 			return err
 		}

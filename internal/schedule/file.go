@@ -63,6 +63,8 @@ type follower struct {
 	cfg             *config.Config
 	settled, latest version
 	edited          time.Time
+	// unsettled is set while the file differs from the settled version.
+	unsettled bool
 }
 
 // follow reports whether the config or the settled version is new.
@@ -72,7 +74,8 @@ func (f *follower) follow(setup *run.Setup, atOnce bool) (changed bool) {
 	if f.reading != nil {
 		plantedBy = f.reading(setup.Config.DefaultAgent().Workspace)
 	}
-	if current := readTrusted(setup); current != f.latest && plantedBy() == "" {
+	current := readTrusted(setup)
+	if current != f.latest && plantedBy() == "" {
 		f.latest, f.edited = current, time.Now()
 	}
 	hasSettled := f.latest != f.settled && time.Since(f.edited) >= settle
@@ -80,5 +83,6 @@ func (f *follower) follow(setup *run.Setup, atOnce bool) (changed bool) {
 	if changed {
 		f.cfg, f.settled = setup.Config, f.latest
 	}
+	f.unsettled = current != f.settled
 	return changed
 }

@@ -9,6 +9,7 @@ package schedule
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -67,6 +69,8 @@ type Options struct {
 	Reading func(workspace string) (plantedBy func() string)
 	// Poll is how often the file and the wall clock are looked at: by default every two seconds.
 	Poll time.Duration
+	// Watch, if set, is a disk.Watcher's. Poll then holds only during an edit, or while the file cannot be watched.
+	Watch func(path string) <-chan struct{}
 }
 
 // Scheduler fires what is due while Serve runs.
@@ -111,6 +115,10 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	var last, wake, rereadAt time.Time
 	for {
 		setup, now := s.Setup(), s.now()
+		var edited <-chan struct{}
+		if s.Watch != nil {
+			edited = s.Watch(filepath.Join(setup.Config.DefaultAgent().Workspace, FileName))
+		}
 		changed, answered := file.follow(setup, s.rewritten.Swap(false)), s.answered.Swap(false)
 		if changed || answered || now.Before(last) || !rereadAt.IsZero() && !now.Before(rereadAt) {
 			doc := file.settled.parse()
@@ -144,15 +152,27 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 				return err
 			}
 		}
+		// A timer stands still during a suspend and knows nothing of the clock being set, so no wait is long.
+		wait := routine.UntilIdleLook()
+		if file.unsettled || edited == nil {
+			edited, wait = nil, s.Poll
+		}
+		if !rereadAt.IsZero() {
+			wait = min(wait, max(rereadAt.Sub(s.now()), s.Poll))
+		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-s.nudged:
 			wake = time.Time{}
-		case <-time.After(min(s.Poll, wake.Sub(s.now()))):
+		case <-edited:
+		case <-time.After(min(wait, wake.Sub(s.now()))):
 		}
 	}
 }
+
+// Wake has the Scheduler take up a new config. It does not block.
+func (s *Scheduler) Wake() { s.nudge() }
 
 // nudge has the loop look at the orders again.
 func (s *Scheduler) nudge() {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -55,6 +56,36 @@ func TestASuspendAndAClockSetBack(t *testing.T) {
 		h.skew.Add(int64(-2 * time.Hour))
 		h.wait(3 * time.Hour)
 		h.Expect(owner) // 08:00 came round again.
+	})
+}
+
+func TestAWatchedFileIsSeldomReadAndNothingIsMissed(t *testing.T) {
+	bubble(t, "- Pills (daily at 8, remind)", answer("HEARTBEAT_OK"), func(t *testing.T, h *host) {
+		var looks atomic.Int64
+		edited := make(chan struct{}, 1)
+		h.options.Poll = 0
+		h.options.Watch = func(string) <-chan struct{} {
+			looks.Add(1)
+			return edited
+		}
+		h.Start()
+		h.wait(time.Hour)
+		if n := looks.Load(); n > 125 {
+			t.Errorf("%d looks in an hour", n)
+		}
+
+		h.skew.Store(int64(9 * time.Hour))
+		h.wait(30 * time.Second)
+		h.Expect(owner, "late")
+
+		h.edit("- Check (every 5h)")
+		edited <- struct{}{}
+		h.wait(5 * time.Second)
+		h.expectCalls("Check", 1)
+
+		h.edit("- Unannounced (every 5h)")
+		h.wait(35 * time.Second)
+		h.expectCalls("Unannounced", 1)
 	})
 }
 

@@ -26,14 +26,14 @@ const (
 // keepPruning looks at the config at least once a minute, so that a shorter retention soon takes effect.
 func (k *Keeper) keepPruning(ctx context.Context) {
 	var swept time.Time
-	for wait := firstSweep; routine.Sleep(ctx, min(wait, sweepInterval(k.retention()))); wait = time.Minute {
-		if time.Since(swept) < sweepInterval(k.retention()) {
-			continue
+	for wait := firstSweep; routine.Sleep(ctx, min(wait, sweepInterval(k.retention()))); {
+		if time.Since(swept) >= sweepInterval(k.retention()) {
+			if err := k.sweep(ctx); err != nil && ctx.Err() == nil {
+				k.Log.Warn("pruning failed", zap.Error(err))
+			}
+			swept = time.Now()
 		}
-		if err := k.sweep(ctx); err != nil && ctx.Err() == nil {
-			k.Log.Warn("pruning failed", zap.Error(err))
-		}
-		swept = time.Now()
+		wait = routine.UntilIdleLook()
 	}
 }
 

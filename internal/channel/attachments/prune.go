@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -41,7 +42,7 @@ func (p Pruner) Serve(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(min(interval, time.Minute)): // So that a shorter retention soon takes effect.
+		case <-time.After(min(interval, routine.UntilIdleLook())): // So that a shorter retention soon takes effect.
 		}
 	}
 }

@@ -2,15 +2,13 @@ package diskspace
 
 import (
 	"context"
-	"time"
 
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/disk"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 )
-
-const watchInterval = 10 * time.Second
 
 // Watcher tells the owner once that a disk is filling up, and again only after room has been made in between.
 type Watcher struct {
@@ -37,10 +35,8 @@ func (w Watcher) Serve(ctx context.Context) error {
 				delete(low, dir) // It is tried again. A store that has failed stops the daemon by itself.
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !routine.Sleep(ctx, routine.UntilIdleLook()) {
 			return nil
-		case <-time.After(watchInterval):
 		}
 	}
 }
