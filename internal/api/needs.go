@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,7 +34,9 @@ type Needs struct {
 // Need is a request with the actions that answer it. A question also takes AnswerQuestion.
 type Need struct {
 	store.Request
-	Question bool     `json:"question,omitempty"`
+	Question bool `json:"question,omitempty"`
+	// Obstacle says why it can only be refused.
+	Obstacle string   `json:"obstacle,omitempty"`
 	Actions  []Action `json:"actions"`
 }
 
@@ -62,6 +65,8 @@ type Sources struct {
 	TryModel func(ctx context.Context, name string) error
 	// Reason gives a request's reason as the page shows it.
 	Reason func(store.Request) string
+	// Obstacle says why a request can no longer be granted, if that is so.
+	Obstacle func(*store.Reader, store.Request) error
 	// FailingOrders picks the troubles of standing orders from the stored faults.
 	FailingOrders func(Call, []store.Fault) ([]Trouble, error)
 }
@@ -88,7 +93,13 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 	all := Needs{Open: []Need{}, Troubles: from.Health().troubles(), AlwaysAllowed: requests.AlwaysAllowed}
 	for _, q := range requests.Open {
 		q.Reason = s.Secrets.Mask(from.Reason(q.Request))
-		all.Open = append(all.Open, Need{Request: q.Request, Question: q.Question, Actions: actionsFor(q)})
+		need := Need{Request: q.Request, Question: q.Question}
+		if err := from.Obstacle(c.Tx.Reader, q.Request); err != nil {
+			need.Obstacle = s.Secrets.Mask(err.Error())
+			q.Offers = slices.DeleteFunc(slices.Clone(q.Offers), grants)
+		}
+		need.Actions = actionsFor(q)
+		all.Open = append(all.Open, need)
 	}
 	for _, suspended := range suspensions {
 		to := suspended.Chat
@@ -112,19 +123,19 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 	return all, errors.Join(requestsErr, suspensionsErr, faultsErr, ordersErr)
 }
 
-// actionsFor gives a request's choices, or else its decisions, of which the first is the usual one.
+func grants(offer run.Button) bool { return run.Decisions[offer.Command] != run.Deny }
+
+// actionsFor gives a request's choices, and then its decisions, of which the first is the usual one.
 func actionsFor(q run.OpenRequest) []Action {
 	actions := []Action{}
 	for i, choice := range q.Choices {
-		actions = append(actions, Action{Label: choice, Request: Choose.With(Choice{q.ID, i + 1})})
-	}
-	if len(actions) > 0 {
-		return actions
+		pick := Choice{ID: q.ID, Number: i + 1, OnlyIfOpen: true}
+		actions = append(actions, Action{Label: choice, Request: Choose.With(pick)})
 	}
 	for i, offer := range q.Offers {
-		decision := run.Decisions[offer.Command]
-		action := Action{Label: offer.Label, Request: Decide.With(Verdict{q.ID, decision})}
-		if decision == run.Deny {
+		verdict := Verdict{ID: q.ID, Decision: run.Decisions[offer.Command], OnlyIfOpen: true}
+		action := Action{Label: offer.Label, Request: Decide.With(verdict)}
+		if !grants(offer) {
 			action.Look = "danger"
 		} else if i == 0 {
 			action.Look = "primary"

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 )
 
@@ -27,12 +28,17 @@ var (
 type Verdict struct {
 	ID       string       `json:"id"`
 	Decision run.Decision `json:"decision"`
+	// OnlyIfOpen makes it an error if the request has been closed. Without it the answer only says so, and a held
+	// change that was rejected can still be accepted.
+	OnlyIfOpen bool `json:"only_if_open,omitempty"`
 }
 
 // Choice is one of a question's choices, which count from 1.
 type Choice struct {
 	ID     string `json:"id"`
 	Number int    `json:"number"`
+	// OnlyIfOpen is as in a Verdict.
+	OnlyIfOpen bool `json:"only_if_open,omitempty"`
 }
 
 var errForgetUsage = errors.New("use /approvals forget ID, with an id from /approvals")
@@ -40,8 +46,8 @@ var errForgetUsage = errors.New("use /approvals forget ID, with an id from /appr
 // AddRequests adds the operations on what waits for a person.
 func (s *Service) AddRequests() {
 	Handle(s, ListRequests, func(c Call, _ None) (run.Requests, error) { return s.Engine.Requests(c.Tx.Reader) })
-	Handle(s, Decide, func(c Call, r Verdict) (Message, error) { return Say(s.control(c).Decide(r.ID, r.Decision)) })
-	Handle(s, Choose, func(c Call, r Choice) (Message, error) { return Say(s.control(c).Choose(r.ID, r.Number)) })
+	Handle(s, Decide, s.decide)
+	Handle(s, Choose, s.choose)
 	Handle(s, AnswerQuestion, func(c Call, r TextFor) (Message, error) {
 		return Say(s.control(c).Answer(r.ID, r.Text))
 	})
@@ -53,8 +59,31 @@ func (s *Service) AddRequests() {
 		Choose.Slash("choose ID NUMBER", "", parseChoice),
 	)
 	for name, decision := range run.Decisions {
-		s.AddCommands(Decide.Slash(name+" ID", "", func(id string) Verdict { return Verdict{id, decision} }))
+		parse := func(id string) Verdict { return Verdict{ID: id, Decision: decision} }
+		s.AddCommands(Decide.Slash(name+" ID", "", parse))
 	}
+}
+
+func (s *Service) decide(c Call, r Verdict) (Message, error) {
+	if err := checkOpen(c, r.ID); r.OnlyIfOpen && err != nil {
+		return Message{}, err
+	}
+	return Say(s.control(c).Decide(r.ID, r.Decision))
+}
+
+func (s *Service) choose(c Call, r Choice) (Message, error) {
+	if err := checkOpen(c, r.ID); r.OnlyIfOpen && err != nil {
+		return Message{}, err
+	}
+	return Say(s.control(c).Choose(r.ID, r.Number))
+}
+
+func checkOpen(c Call, id string) error {
+	q, err := c.Tx.Request(id)
+	if errors.Is(err, store.ErrNotFound) || err == nil && q.Verdict != store.Pending {
+		return errors.New("that request is no longer open, so this answer changed nothing")
+	}
+	return err
 }
 
 func parseApprovals(args string) (Request, error) {
@@ -70,7 +99,7 @@ func parseApprovals(args string) (Request, error) {
 func parseChoice(args string) Choice {
 	id, word := Cut(args)
 	number, _ := strconv.Atoi(word) // There is no choice 0, and the answer to that says what there is.
-	return Choice{id, number}
+	return Choice{ID: id, Number: number}
 }
 
 func forget(c Call, r ByID) (Message, error) {

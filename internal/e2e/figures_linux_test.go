@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"mime/multipart"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
@@ -54,6 +60,29 @@ func BenchmarkFigures(b *testing.B) {
 		b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 	})
 	b.Run("Subagents", measureSubagents)
+	b.Run("Upload", func(b *testing.B) { measureUpload(startMeasured(b, pong)) })
+}
+
+// measureUpload sends two files of 24 MiB to the page's chat, and waits until the model has been told of them.
+func measureUpload(m measured) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	_ = form.WriteField("key", "two-large-files") // A buffer takes every write.
+	for _, name := range []string{"a", "b"} {
+		file, _ := form.CreateFormFile("file", name)
+		_, _ = file.Write(bytes.Repeat([]byte(name), 24<<20))
+	}
+	_ = form.Close()
+	request := httptest.NewRequestWithContext(m.b.Context(), http.MethodPost, "/api/chat/messages", &body)
+	request.Header.Set("Content-Type", form.FormDataContentType())
+	response := httptest.NewRecorder()
+	m.b.ReportMetric(m.mebibytes("VmHWM"), "before-MiB")
+	control.Client{Home: m.home}.Chat().ServeHTTP(response, request)
+	if response.Code != http.StatusNoContent {
+		m.b.Fatal(response.Code, response.Body)
+	}
+	m.telegram.Wait("the model's request", func() bool { return len(m.llm.Requests()) > 0 })
+	m.b.ReportMetric(m.mebibytes("VmHWM"), "peak-MiB")
 }
 
 // measureSubagents has each user's turn spawn twenty. Each sends a message and then ends, on a model that
@@ -110,6 +139,7 @@ type measured struct {
 	cmd      *exec.Cmd
 	llm      *fakellm.Server
 	telegram *faketelegram.Server
+	home     config.Home
 }
 
 func startMeasured(b *testing.B, answer script) measured {
@@ -117,12 +147,12 @@ func startMeasured(b *testing.B, answer script) measured {
 	if err != nil {
 		b.Fatal(err)
 	}
-	m := measured{b, exec.Command(path, "run"), fakellm.Start(b, answer), faketelegram.Start(b)}
+	m := measured{b: b, cmd: exec.Command(path, "run"), llm: fakellm.Start(b, answer), telegram: faketelegram.Start(b)}
 	var users []int
 	for i := range measuredUsers {
 		users = append(users, firstUser+i)
 	}
-	config, _ := json.Marshal(object{
+	settings, _ := json.Marshal(object{
 		"models": []object{{"name": "main", "provider": "openai", "model": "scripted", "base_url": m.llm.URL}},
 		"channels": object{
 			"telegram": object{"token": faketelegram.Token, "base_url": m.telegram.URL, "allow_from": users},
@@ -135,9 +165,10 @@ func startMeasured(b *testing.B, answer script) measured {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { os.RemoveAll(home) })
-	if err := os.WriteFile(filepath.Join(home, "config.json"), config, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(home, "config.json"), settings, 0o600); err != nil {
 		b.Fatal(err)
 	}
+	m.home = config.Home(home)
 	m.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "VIGIL_HOME=" + home}
 	m.cmd.SysProcAttr = childAttributes()
 	if err := m.cmd.Start(); err != nil {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -67,12 +65,7 @@ func TestPageChats(t *testing.T) {
 		p.sees(".row.invoke_agent", "Compare the trains")
 		p.click("nav a", "Chat")
 
-		upload := filepath.Join(t.TempDir(), "café list.txt")
-		must(t, os.WriteFile(upload, []byte("oat milk"), 0o600))
-		p.sees(".composer", "")
-		must(t, chromedp.Do(p.tab, chromedp.SetUploadFiles(chromedp.CSS(".composer input[type=file]"),
-			[]string{upload})))
-		p.sees(".composer .chip", "café list.txt")
+		p.attach("café list.txt", []byte("oat milk"))
 		p.say("Keep this")
 		p.sees(".own .file", "café list.txt")
 		wantIn(t, "the request", v.awaitAsked("Keep this").Prompt(), "list.txt")
@@ -87,7 +80,6 @@ func TestPageChats(t *testing.T) {
 
 		p.say("Log it")
 		p.sees(".vigil .actions button", "Deny")
-		p.looksRight("chat-buttons")
 		p.click(".vigil .actions button", "Allow")
 		p.seesNo(".vigil .actions button", "Deny")
 		v.await("the command to run", func() bool { return v.ranLog() == "once\n" })
@@ -97,7 +89,7 @@ func TestPageChats(t *testing.T) {
 		p.say("Log it again")
 		p.sees(".vigil .actions button", "Deny")
 		p.click("nav a", "Needs you")
-		p.click(".need button", "Deny")
+		p.click("#needs .need button", "Deny")
 		p.click("nav a", "Chat")
 		p.sees(".vigil .outcome", "Denied.")
 		p.seesNo(".vigil .actions button", "Deny")
@@ -155,7 +147,6 @@ func TestPageChatOutlastsTheDaemonAndTheTab(t *testing.T) {
 		v.kill()
 		p.say("second")
 		p.sees(".unsent", "Will be sent when Vigil is back")
-		p.looksRight("chat-offline")
 		v.start()
 		p.sees("[role=log] .vigil", "echo second")
 		p.seesNo(".unsent", "")

@@ -48,7 +48,7 @@ func TestPageAnswersRequests(t *testing.T) {
 			p.until(`document.title == "(` + string(rune('1'+i)) + `) Vigil"`)
 		}
 		p.sees(".need pre", command)
-		p.sees(".need .said", "Which train? "+hostile)
+		p.sees(".need .prose", "Which train? "+hostile)
 		p.looksRight("needs")
 
 		// What has been typed outlasts a look at another view, and the daemon.
@@ -117,7 +117,7 @@ func TestPageShowsWhatFails(t *testing.T) {
 		})
 		v.write("HEARTBEAT.md", "- Check the boiler (cron: 0 9 29 2 *)\n")
 		v.start()
-		p.open(v.dashboard())
+		p.open(v.dashboard() + "#needs")
 		v.await("the task to start", func() bool { _, code := v.cli("heartbeat", "run"); return code == 0 })
 		p.sees("#health.failed", "model main")
 		p.sees(".need.failed", "“Check the boiler” is failing")
@@ -150,7 +150,7 @@ func TestPageShowsAChannelThatIsDown(t *testing.T) {
 			"allow_from": []int{1},
 		}
 		v.launch()
-		p.open(v.dashboard())
+		p.open(v.dashboard() + "#needs")
 		p.sees(".need.failed", "telegram is down")
 		p.sees("#health.failed", "telegram")
 	})

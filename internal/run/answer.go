@@ -85,7 +85,9 @@ func (c Control) Decide(id string, d Decision) (string, error) {
 		if q.Always.Subject != "" {
 			err = tx.AllowAlways(q.Always)
 		}
-		return cmp.Or(reply, "Allowed, and from now on without asking. /approvals takes that back."), err
+		const allowed = "Allowed, and from now on without asking."
+		err = errors.Join(err, tx.SettleWebRequest(q, cmp.Or(reply, allowed)))
+		return cmp.Or(reply, allowed+" /approvals takes that back."), err
 	case d == Allow:
 		return cmp.Or(reply, "Allowed."), nil
 	case q.Run == "":

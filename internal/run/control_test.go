@@ -30,6 +30,17 @@ func TestStopEndsAwaitedChildrenAndSparesSpawnedOnes(t *testing.T) {
 	})
 }
 
+func TestStopNamesTheJobsThatItLeavesRunning(t *testing.T) {
+	bubble(t, "", delegating(echo, spawn("spawned")), func(t *testing.T, h *host) {
+		h.tell("go")
+		h.tell("/stop")
+		said := strings.Join(h.Chat.Take(owner), "\n")
+		if !strings.Contains(said, "Still running") || !strings.Contains(said, "“spawned”") {
+			t.Errorf("the chat got %q", said)
+		}
+	})
+}
+
 func TestSteerDuringTheLastStepIsNotLost(t *testing.T) {
 	bubble(t, "", delegating(echo, spawn("search")), func(t *testing.T, h *host) {
 		h.tell("go")

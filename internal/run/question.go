@@ -18,8 +18,10 @@ const (
 	maxChoiceLength = 80
 )
 
-// questionKind is what ask_user asks.
-var questionKind = RequestKind{Name: "question", Question: true, Buttons: []Button{{"Skip", "deny"}},
+// QuestionKind names the kind of request that ask_user makes.
+const QuestionKind = "question"
+
+var questionKind = RequestKind{Name: QuestionKind, Question: true, Buttons: []Button{{"Skip", "deny"}},
 	OnAnswer: func(_ *store.Tx, q store.Request) (string, error) {
 		if q.Verdict == store.Denied {
 			return "Skipped.", nil

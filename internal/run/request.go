@@ -159,34 +159,33 @@ func (e *Engine) settle(tx *store.Tx, q store.Request) (reply string, err error)
 	} else {
 		err = errors.Join(tx.SettleRequest(q), e.unpark(tx, q.Run))
 	}
-	if q.Chat == chat.Web || q.Chat == chat.Terminal { // The page takes over what waits in the terminal.
-		err = errors.Join(err, tx.SettleWebRequest(q, outcomeOf(q)))
+	if onAnswer := e.kinds[q.Kind].OnAnswer; err == nil && onAnswer != nil {
+		err = tx.Try(func() (err error) {
+			reply, err = onAnswer(tx, q)
+			return err
+		})
+		if err != nil && q.Verdict == store.Expired { // There is nobody to tell, and it would only expire again.
+			e.Log.Error("a request's expiry failed", zap.String("request", q.ID), zap.Error(err))
+			err = nil
+		}
 	}
-	onAnswer := e.kinds[q.Kind].OnAnswer
-	if err != nil || onAnswer == nil {
+	if err != nil {
 		return "", err
 	}
-	err = tx.Try(func() (err error) {
-		reply, err = onAnswer(tx, q)
-		return err
-	})
-	if err != nil && q.Verdict == store.Expired { // There is nobody to tell, and it would only expire again.
-		e.Log.Error("a request's expiry failed", zap.String("request", q.ID), zap.Error(err))
-		return "", nil
-	}
-	return reply, err
+	return reply, tx.SettleWebRequest(q, e.Secrets.Mask(outcomeOf(q, reply)))
 }
 
-func outcomeOf(q store.Request) string {
+// outcomeOf says what became of a request, in the words of its kind if that has replied.
+func outcomeOf(q store.Request, reply string) string {
 	switch {
 	case q.Answer != "":
 		return "Answered: " + q.Answer
-	case q.Verdict == store.Allowed:
-		return "Allowed."
 	case q.Verdict == store.Expired:
 		return "There was no answer in time."
+	case q.Verdict == store.Allowed:
+		return cmp.Or(reply, "Allowed.")
 	}
-	return "Denied."
+	return cmp.Or(reply, "Denied.")
 }
 
 // requested wakes expireRequests, because a new request may be the next to expire.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -16,6 +17,8 @@ type WebMessage struct {
 	// ByOwner marks what the person wrote, which is plain text. Vigil writes Markdown.
 	ByOwner bool
 	Run     string
+	// Label is that of the background run whose report this is.
+	Label string
 	// ReplyTo is the id of the message that this one answers, or 0.
 	ReplyTo int64
 	Buttons []chat.Button
@@ -24,60 +27,64 @@ type WebMessage struct {
 	Text    string
 }
 
-const selectWebMessages = `SELECT id, key, at, by_owner, run, reply_to, buttons, outcome, text FROM web_messages `
+const selectWebMessages = `SELECT id, key, at, by_owner, run, label, reply_to, buttons, outcome, text
+	FROM web_messages `
 
 func (m *WebMessage) fields() []any {
-	return []any{&m.ID, &m.Key, &m.At, &m.ByOwner, &m.Run, &m.ReplyTo, asJSON{&m.Buttons}, &m.Outcome, &m.Text}
+	return []any{&m.ID, &m.Key, &m.At, &m.ByOwner, &m.Run, &m.Label, &m.ReplyTo, asJSON{&m.Buttons}, &m.Outcome,
+		&m.Text}
 }
 
-// WebFile is a file in the page's chat.
-type WebFile struct {
-	ID         int64
-	Name, MIME string
-	Size       int64
-	// Kept is false once the content has been dropped, for its age or to make room.
-	Kept bool
-	// Data is set only by WebFile.
-	Data []byte
+// WebRequest is what the page's chat keeps of a request. Triggers add it, and close it when the request goes.
+type WebRequest struct {
+	ID      string    `json:"id"`
+	Created time.Time `json:"created"`
+	Kind    string    `json:"kind"`
+	Run     string    `json:"run,omitempty"`
+	Title   string    `json:"title"`
+	Subject string    `json:"subject,omitempty"`
+	// Outcome says what became of it, and is empty while it is open.
+	Outcome string `json:"outcome,omitempty"`
 }
 
-func (f *WebFile) fields() []any { return []any{&f.ID, &f.Name, &f.MIME, &f.Size, &f.Kept, &f.Data} }
+func (q *WebRequest) fields() []any {
+	return []any{&q.ID, &q.Created, &q.Kind, &q.Run, &q.Title, &q.Subject, &q.Outcome}
+}
 
-// The kinds of record that age in the page's chat.
-var (
-	OldWebMessages = Aging{`SELECT id FROM web_messages WHERE at < ?1 AND NOT pending`,
-		[]string{`DELETE FROM web_files WHERE message = ?`, `DELETE FROM web_messages WHERE id = ?`}}
-
-	OldWebFiles = Aging{`SELECT id FROM web_files WHERE kept AND at < ?1`,
-		[]string{`UPDATE web_files SET kept = 0, data = NULL WHERE id = ?`}}
-)
+// OldWebMessages go with their files and requests.
+var OldWebMessages = Aging{`SELECT id FROM web_messages WHERE at < ?1 AND NOT pending`, []string{
+	`DELETE FROM web_files WHERE message = ?`,
+	`DELETE FROM web_requests WHERE message = ?`,
+	`DELETE FROM web_messages WHERE id = ?`,
+}}
 
 // nextWebRevision follows the clock, so that it does not start again when every message has been pruned.
 const nextWebRevision = `max(?1, coalesce((SELECT max(revision) + 1 FROM web_messages), 0))`
 
-// AddWebMessage stores a message with its files, unless its key is there already.
-// The owner's is pending until ClearWebPending.
-func (tx *Tx) AddWebMessage(m WebMessage, files ...WebFile) error {
+// AddWebMessage stores a message, unless its key is there already. It takes the files with these ids, and the request
+// that its buttons answer. The owner's is pending until ClearWebPending.
+func (tx *Tx) AddWebMessage(m WebMessage, files ...int64) error {
 	now := time.Now()
-	added, err := tx.changed(`INSERT OR IGNORE INTO web_messages (revision, at, key, by_owner, pending, run, reply_to,
-		buttons, outcome, text)
-		VALUES (`+nextWebRevision+`, ?1, ?2, ?3, ?3, ?4, ?5, ?6, '', ?7)`,
-		now, m.Key, m.ByOwner, m.Run, m.ReplyTo, asJSON{m.Buttons}, m.Text)
-	for _, f := range files {
-		if added && err == nil {
-			err = tx.exec(`INSERT INTO web_files (message, at, name, mime, size, kept, data)
-				VALUES ((SELECT id FROM web_messages WHERE key = ?), ?, ?, ?, ?, 1, ?)`,
-				m.Key, now, f.Name, f.MIME, len(f.Data), f.Data)
-		}
+	id, err := oneOrZero[int64](tx.Reader, `INSERT OR IGNORE INTO web_messages (revision, at, key, by_owner, pending,
+		run, label, reply_to, buttons, outcome, text)
+		VALUES (`+nextWebRevision+`, ?2, ?3, ?4, ?4, ?5, ?6, ?7, ?8, ?9, ?10) RETURNING id`,
+		now, cmp.Or(m.At, now), m.Key, m.ByOwner, m.Run, m.Label, m.ReplyTo, asJSON{m.Buttons}, m.Outcome, m.Text)
+	if err != nil || id == 0 {
+		return err
 	}
-	return err
+	for _, file := range files {
+		err = errors.Join(err, tx.exec(`UPDATE web_files SET message = ? WHERE id = ?`, id, file))
+	}
+	if err != nil || len(m.Buttons) == 0 {
+		return err
+	}
+	return tx.exec(`UPDATE web_requests SET message = ? WHERE rowid = (SELECT rowid FROM web_requests
+		WHERE message = 0 AND instr(? || ' ', ' ' || id || ' ') ORDER BY created LIMIT 1)`, id, m.Buttons[0].Data)
 }
 
-// TrimWebFiles drops the content of the oldest files, until the rest fit in room.
-func (tx *Tx) TrimWebFiles(room int64) error {
-	return tx.exec(`UPDATE web_files SET kept = 0, data = NULL WHERE id IN (
-		SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS total FROM web_files WHERE kept)
-		WHERE total > ?)`, room)
+// HasWebMessage reports whether a message with that key is stored.
+func (r *Reader) HasWebMessage(key string) (bool, error) {
+	return one[bool](r, `SELECT EXISTS (SELECT 1 FROM web_messages WHERE key = ?)`, key)
 }
 
 // SettleWebMessage puts the answer to a press in place of a message's buttons.
@@ -86,11 +93,16 @@ func (tx *Tx) SettleWebMessage(id int64, outcome string) error {
 		WHERE id = ?3`, time.Now(), outcome, id)
 }
 
-// SettleWebRequest does the same for a request's message, wherever it was answered.
+// SettleWebRequest records what became of a request, wherever it was answered. It does nothing to one that the page's
+// chat cannot show.
 func (tx *Tx) SettleWebRequest(q Request, outcome string) error {
-	return tx.exec(`UPDATE web_messages SET revision = `+nextWebRevision+`, buttons = 'null', outcome = ?2
-		WHERE at >= ?3 AND instr(buttons, ' ' || ?4)`,
-		time.Now(), outcome, q.Created, q.ID)
+	return tx.exec(`UPDATE web_requests SET outcome = ? WHERE id = ? AND created = ?`, outcome, q.ID, q.Created)
+}
+
+// WebRequestOf returns the request that a message puts, which is zero if it puts none.
+func (r *Reader) WebRequestOf(message int64) (WebRequest, error) {
+	return oneOrZero[WebRequest](r, `SELECT id, created, kind, run, title, subject, outcome FROM web_requests
+		WHERE message = ?`, message)
 }
 
 // NextPendingWebMessage returns the oldest of the owner's messages that have yet to reach the inbox.
@@ -128,17 +140,6 @@ func (r *Reader) WebMessagesSince(revision int64, limit int) ([]WebMessage, erro
 // CountWebMessagesAfter counts Vigil's messages whose ids are above one.
 func (r *Reader) CountWebMessagesAfter(id int64) (int, error) {
 	return one[int](r, `SELECT count(*) FROM web_messages WHERE id > ? AND NOT by_owner`, id)
-}
-
-// WebFilesOf lists a message's files, without their content.
-func (r *Reader) WebFilesOf(message int64) ([]WebFile, error) {
-	return all[WebFile](r, `SELECT id, name, mime, size, kept, NULL FROM web_files WHERE message = ? ORDER BY id`,
-		message)
-}
-
-// WebFile returns a file with its content, or ErrNotFound if that is no longer kept.
-func (r *Reader) WebFile(id int64) (WebFile, error) {
-	return one[WebFile](r, `SELECT id, name, mime, size, kept, data FROM web_files WHERE id = ? AND kept`, id)
 }
 
 // Readdress gives another chat the messages that wait for one.

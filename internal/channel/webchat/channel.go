@@ -6,12 +6,9 @@ package webchat
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,17 +16,14 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/channel/markup"
-	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
-	// maxSentFile is for a file from Vigil, and fileRoom for all the chat's files together.
-	maxSentFile = 50 << 20
-	fileRoom    = 256 << 20
 	// typingSlack keeps the sign of typing from flickering between two calls of Typing.
 	typingSlack  = time.Second
 	receiveRetry = 250 * time.Millisecond
@@ -152,20 +146,28 @@ func (c *Channel) Send(_ context.Context, m chat.Outgoing) error {
 	if m.To != chat.Web {
 		return &chat.RefusedError{Reason: fmt.Sprintf("the page has one chat, %s", chat.Web)}
 	}
-	var files []store.WebFile
+	if err := c.keepIfStopped(); err != nil {
+		return err
+	}
+	files := arrivals{channel: c}
+	defer files.cleanUp()
 	if m.File != nil {
 		if len(m.File.Data) > maxSentFile {
 			return &chat.RefusedError{
 				Reason: fmt.Sprintf("%s is larger than the %d MiB that the page takes", m.File.Name, maxSentFile>>20),
 			}
 		}
-		files = []store.WebFile{{Name: m.File.Name, MIME: http.DetectContentType(m.File.Data), Data: m.File.Data}}
+		if _, err := files.add(m.File.Name, "", bytes.NewReader(m.File.Data)); err != nil {
+			return err
+		}
 	}
-	replyTo, _ := strconv.ParseInt(m.ReplyTo, 10, 64)
-	err := c.add(store.WebMessage{
-		Key: "vigil:" + m.Key, Run: m.Run, ReplyTo: replyTo, Buttons: m.Buttons, Text: m.Piece,
-	}, files)
-	if err != nil {
+	message := store.WebMessage{
+		Key: "vigil:" + m.Key, At: m.Written, Run: m.Run, ReplyTo: number(m.ReplyTo), Buttons: m.Buttons, Text: m.Piece,
+	}
+	if sender, err := c.Store.Run(m.Run); err == nil && run.PropsOf(sender.Kind).IsJob() {
+		message.Label = sender.Label
+	}
+	if err := c.Store.Write(func(tx *store.Tx) error { return files.join(tx, message) }); err != nil {
 		return err
 	}
 	c.change(func(l *live) {
@@ -177,28 +179,31 @@ func (c *Channel) Send(_ context.Context, m chat.Outgoing) error {
 	return nil
 }
 
-// add refuses files that would fill the disk, since a store that fails stops the daemon.
-func (c *Channel) add(m store.WebMessage, files []store.WebFile) error {
-	var size int64
-	for _, f := range files {
-		size += int64(len(f.Data))
+// keepIfStopped stores the preview as a message if its run has been stopped, since no answer will take its place.
+func (c *Channel) keepIfStopped() error {
+	preview := c.now().preview
+	if preview.Piece == "" {
+		return nil
 	}
-	if size > 0 {
-		// The data is written twice: to SQLite's log, and then to the database.
-		if space, err := disk.Measure(c.Folder); err == nil && !space.CanSpare(2*size) {
-			return &chat.RefusedError{Reason: "the disk is too full for that file; free some space"}
-		}
+	turn, err := c.Store.Run(preview.Run)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil || turn.Status != store.Stopped {
+		return err
 	}
 	return c.Store.Write(func(tx *store.Tx) error {
-		if err := tx.AddWebMessage(m, files...); err != nil || size == 0 {
-			return err
-		}
-		return tx.TrimWebFiles(fileRoom)
+		return tx.AddWebMessage(store.WebMessage{
+			Key: "stopped:" + turn.ID, Run: turn.ID, Text: preview.Piece, Outcome: "Stopped before it was finished.",
+		})
 	})
 }
 
 // Preview implements chat.Channel.
 func (c *Channel) Preview(ctx context.Context, to chat.Address, _, piece string) (string, error) {
+	if err := c.keepIfStopped(); err != nil {
+		return "", err
+	}
 	options := chat.PreviewOptionsFrom(ctx)
 	c.change(func(l *live) {
 		l.preview = chat.Outgoing{Key: options.Key, Run: options.Run, To: to, Piece: piece, Buttons: options.Buttons}
@@ -215,16 +220,6 @@ func (c *Channel) Typing(context.Context, chat.Address) error {
 	c.change(func(l *live) { l.typingUntil = time.Now().Add(lasts) })
 	time.AfterFunc(lasts, c.Changed)
 	return nil
-}
-
-// Download implements chat.Channel.
-func (c *Channel) Download(_ context.Context, file chat.Attachment) (io.ReadCloser, error) {
-	id, _ := strconv.ParseInt(file.Ref, 10, 64)
-	stored, err := c.Store.WebFile(id)
-	if errors.Is(err, store.ErrNotFound) {
-		err = &chat.RefusedError{Reason: cmp.Or(file.Name, "it") + " is no longer kept; send it again"}
-	}
-	return io.NopCloser(bytes.NewReader(stored.Data)), err
 }
 
 // Limits implements chat.Channel.

@@ -62,24 +62,30 @@ func (p *page) postJSON(path string, value any) *httptest.ResponseRecorder {
 	return p.do(http.MethodPost, path, "application/json", body)
 }
 
-func form(fields map[string]string, files ...store.WebFile) (contentType string, _ []byte) {
+// file is one that the owner attaches.
+type file struct {
+	Name, MIME string
+	Data       []byte
+}
+
+func form(fields map[string]string, files ...file) (contentType string, _ []byte) {
 	var body bytes.Buffer
 	w := multipart.NewWriter(&body)
 	for name, value := range fields {
 		_ = w.WriteField(name, value)
 	}
-	for _, file := range files {
+	for _, f := range files {
 		part, _ := w.CreatePart(textproto.MIMEHeader{
-			"Content-Disposition": {multipart.FileContentDisposition("file", file.Name)},
-			"Content-Type":        {file.MIME},
+			"Content-Disposition": {multipart.FileContentDisposition("file", f.Name)},
+			"Content-Type":        {f.MIME},
 		})
-		_, _ = part.Write(file.Data)
+		_, _ = part.Write(f.Data)
 	}
 	w.Close()
 	return w.FormDataContentType(), body.Bytes()
 }
 
-func (p *page) write(fields map[string]string, files ...store.WebFile) *httptest.ResponseRecorder {
+func (p *page) write(fields map[string]string, files ...file) *httptest.ResponseRecorder {
 	contentType, body := form(fields, files...)
 	return p.do(http.MethodPost, "messages", contentType, body)
 }
@@ -89,14 +95,14 @@ func (p *page) post(post chattest.Post) {
 	if post.ReplyTo != nil {
 		fields["reply_to"] = post.ReplyTo.ID
 	}
-	var files []store.WebFile
+	var files []file
 	if post.File != nil {
 		types := map[chat.AttachmentKind]string{
 			chat.Photo:    "image/jpeg",
 			chat.Voice:    "audio/ogg",
 			chat.Document: "application/pdf",
 		}
-		files = append(files, store.WebFile{Name: "file", MIME: types[post.Kind], Data: post.File})
+		files = append(files, file{Name: "file", MIME: types[post.Kind], Data: post.File})
 	}
 	if w := p.write(fields, files...); w.Code != http.StatusNoContent {
 		p.Fatalf("posting gave %d %s", w.Code, w.Body)

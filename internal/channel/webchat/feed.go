@@ -1,12 +1,14 @@
 package webchat
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
@@ -17,17 +19,16 @@ const (
 	quoteLength = 160
 )
 
-// pictures are the types that a page shows. SVG is not among them, since it can hold scripts.
-var pictures = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
-
 // Message is a message as a page draws it.
 type Message struct {
 	ID int64 `json:"id"`
 	// Key is the one that the page gave a message of the owner's.
-	Key     string        `json:"key,omitempty"`
-	At      time.Time     `json:"at,omitzero"`
-	ByOwner bool          `json:"by_owner,omitempty"`
-	Run     string        `json:"run,omitempty"`
+	Key     string    `json:"key,omitempty"`
+	At      time.Time `json:"at,omitzero"`
+	ByOwner bool      `json:"by_owner,omitempty"`
+	Run     string    `json:"run,omitempty"`
+	// Label is that of the job whose report it is.
+	Label   string        `json:"label,omitempty"`
 	Body    []markup.Node `json:"body,omitempty"`
 	ReplyTo int64         `json:"reply_to,omitempty"`
 	// Quote is the beginning of the message that this one replies to.
@@ -35,6 +36,21 @@ type Message struct {
 	Files   []File        `json:"files,omitempty"`
 	Buttons []chat.Button `json:"buttons,omitempty"`
 	Outcome string        `json:"outcome,omitempty"`
+	// Request takes the place of Body and Buttons, which are worded for chats that can only show text.
+	Request *Request `json:"request,omitempty"`
+}
+
+// Request is what a message asks. While it is open, the page takes its answers from the operation "needs".
+type Request struct {
+	store.WebRequest
+	Question bool `json:"question,omitempty"`
+}
+
+// Job is work that goes on in the background.
+type Job struct {
+	ID     string       `json:"id"`
+	Label  string       `json:"label"`
+	Status store.Status `json:"status"`
 }
 
 // File is a message's file, which files/ID serves while it is kept.
@@ -44,6 +60,7 @@ type File struct {
 	Size    int64  `json:"size"`
 	Kept    bool   `json:"kept"`
 	Picture bool   `json:"picture,omitempty"`
+	Sound   bool   `json:"sound,omitempty"`
 }
 
 // Page is a stretch of the history, oldest first.
@@ -63,6 +80,9 @@ type Update struct {
 	Revision int64    `json:"revision"`
 	Preview  *Message `json:"preview,omitempty"`
 	Typing   bool     `json:"typing,omitempty"`
+	Jobs     []Job    `json:"jobs,omitempty"`
+	// Read is the id of the latest message that a page has shown.
+	Read int64 `json:"read"`
 }
 
 // update returns what has changed since a revision.
@@ -73,6 +93,12 @@ func (c *Channel) update(revision int64) (u Update, err error) {
 		u.Preview = &Message{Run: now.preview.Run, Body: markup.Tree(now.preview.Piece), Buttons: now.preview.Buttons}
 	}
 	if u.Revision, err = c.Store.WebRevision(); err != nil {
+		return u, err
+	}
+	if u.Jobs, err = c.jobs(); err != nil {
+		return u, err
+	}
+	if u.Read, err = store.LastReadWebMessage.Get(c.Store.Reader); err != nil {
 		return u, err
 	}
 	changed, err := c.Store.WebMessagesSince(revision, pageLength+1)
@@ -88,35 +114,53 @@ func (c *Channel) update(revision int64) (u Update, err error) {
 	return u, err
 }
 
-func (c *Channel) pageBefore(id int64) (p Page, err error) {
+func (c *Channel) jobs() (jobs []Job, _ error) {
+	open, err := c.Store.OpenRuns()
+	for _, r := range open {
+		if run.PropsOf(r.Kind).IsJob() {
+			jobs = append(jobs, Job{ID: r.ID, Label: c.Secrets.Mask(r.Label), Status: r.Status})
+		}
+	}
+	return jobs, err
+}
+
+func (c *Channel) pageBefore(id int64) (Page, error) {
 	stored, err := c.Store.WebMessagesBefore(id, pageLength+1)
 	if err != nil {
-		return p, err
+		return Page{}, err
 	}
-	p.Earlier = len(stored) > pageLength
-	if p.Earlier {
-		stored = stored[1:]
-	}
-	p.Messages, err = c.present(stored)
-	return p, err
+	return c.lastPage(stored)
+}
+
+// lastPage presents as many of the latest of some messages as a page holds.
+func (c *Channel) lastPage(stored []store.WebMessage) (Page, error) {
+	earlier := max(0, len(stored)-pageLength)
+	messages, err := c.present(stored[earlier:])
+	return Page{Messages: messages, Earlier: earlier > 0}, err
 }
 
 func (c *Channel) present(stored []store.WebMessage) ([]Message, error) {
 	messages := []Message{}
 	for _, s := range stored {
-		quoted, quoteErr := c.Store.WebMessage(s.ReplyTo)
+		quote, quoteErr := c.quoteOf(s.ReplyTo)
+		asked, requestErr := c.Store.WebRequestOf(s.ID)
 		files, err := c.Store.WebFilesOf(s.ID)
-		if err := errors.Join(quoteErr, err); err != nil {
+		if err := errors.Join(quoteErr, requestErr, err); err != nil {
 			return nil, err
 		}
-		m := Message{ID: s.ID, At: s.At, ByOwner: s.ByOwner, Run: s.Run, Buttons: s.Buttons, Outcome: s.Outcome,
-			ReplyTo: quoted.ID, Quote: clip.Line(plainText(quoted), quoteLength)}
+		m := Message{ID: s.ID, At: s.At, ByOwner: s.ByOwner, Run: s.Run, Label: s.Label, Buttons: s.Buttons,
+			Outcome: s.Outcome, ReplyTo: s.ReplyTo, Quote: clip.Line(quote, quoteLength)}
 		if s.ByOwner {
 			m.Key = s.Key
 		}
-		if s.ByOwner && s.Text != "" {
+		switch {
+		case asked.ID != "":
+			m.Request = presentRequest(asked)
+			m.Buttons = nil
+		case s.Text == "":
+		case s.ByOwner:
 			m.Body = []markup.Node{{Tag: "p", Children: []markup.Node{{Text: s.Text}}}}
-		} else if s.Text != "" {
+		default:
 			m.Body = markup.Tree(s.Text)
 		}
 		for _, f := range files {
@@ -126,9 +170,36 @@ func (c *Channel) present(stored []store.WebMessage) ([]Message, error) {
 				Size:    f.Size,
 				Kept:    f.Kept,
 				Picture: slices.Contains(pictures, f.MIME),
+				Sound:   soundType(f.Name) != "",
 			})
 		}
 		messages = append(messages, m)
 	}
 	return messages, nil
+}
+
+// quoteOf returns the words that the page shows for a message, or "" if it is gone.
+func (c *Channel) quoteOf(id int64) (string, error) {
+	quoted, err := c.Store.WebMessage(id)
+	if err != nil || quoted.ID == 0 {
+		return "", err
+	}
+	asked, err := c.Store.WebRequestOf(id)
+	if asked.ID == "" {
+		return plainText(quoted), err
+	}
+	request := presentRequest(asked)
+	if request.Question {
+		return markup.Plain(request.Subject), err
+	}
+	return cmp.Or(request.Subject, request.Title), err
+}
+
+// presentRequest spells out what cannot be seen in a subject, as it was when the request was open.
+func presentRequest(asked store.WebRequest) *Request {
+	question := asked.Kind == run.QuestionKind
+	if !question {
+		asked.Subject = markup.VisibleLines(asked.Subject)
+	}
+	return &Request{WebRequest: asked, Question: question}
 }

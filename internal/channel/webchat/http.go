@@ -3,7 +3,6 @@ package webchat
 import (
 	"encoding/json"
 	"errors"
-	"mime"
 	"net/http"
 	"slices"
 	"strconv"
@@ -27,6 +26,8 @@ func (c *Channel) Handler() http.Handler {
 		return c.pageBefore(number(r.FormValue("before")))
 	}))
 	routes.Handle("POST /api/chat/messages", c.answer(c.post))
+	routes.Handle("POST /api/chat/withdraw", c.answer(c.withdraw))
+	routes.Handle("GET /api/chat/search", c.answer(c.search))
 	routes.Handle("POST /api/chat/press", c.answer(c.press))
 	routes.Handle("GET /api/chat/unread", c.answer(c.unread))
 	routes.Handle("POST /api/chat/read", c.answer(c.read))
@@ -60,17 +61,6 @@ func (c *Channel) answer(endpoint func(http.ResponseWriter, *http.Request) (any,
 func decode[T any](w http.ResponseWriter, r *http.Request) (value T, err error) {
 	err = json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSON)).Decode(&value)
 	return value, err
-}
-
-// post answers once the message is on disk. A page that has had no answer sends the same key again.
-func (c *Channel) post(w http.ResponseWriter, r *http.Request) (any, error) {
-	u, err := readUpload(w, r)
-	if err != nil {
-		return nil, err
-	}
-	u.message.Text = c.Secrets.Mask(u.message.Text)
-	defer c.posted.Fire()
-	return nil, c.add(u.message, u.files)
 }
 
 // Press is the owner's choice of a button. Message is 0 for the preview's.
@@ -167,23 +157,4 @@ func (c *Channel) setup(http.ResponseWriter, *http.Request) (any, error) {
 		setup.Commands = append(setup.Commands, Command(command))
 	}
 	return setup, nil
-}
-
-// serveFile lets a browser show only pictures, and download any other file.
-// HTML that a model wrote must not run with the page's rights.
-func (c *Channel) serveFile(w http.ResponseWriter, r *http.Request) {
-	file, err := c.Store.WebFile(number(r.PathValue("id")))
-	if err != nil {
-		http.Error(w, "That file is no longer kept.", http.StatusNotFound)
-		return
-	}
-	kind := http.DetectContentType(file.Data)
-	if !slices.Contains(pictures, kind) {
-		kind = "application/octet-stream"
-	}
-	w.Header().Set("Content-Type", kind)
-	w.Header().Set("Content-Length", strconv.Itoa(len(file.Data)))
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
-	w.Header().Add("Content-Security-Policy", "sandbox")
-	_, _ = w.Write(file.Data)
 }

@@ -1,9 +1,12 @@
 package webchat_test
 
 import (
+	"bytes"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -38,7 +41,7 @@ func TestARepeatedKeyIsOneMessage(t *testing.T) {
 	p := newPage(t)
 	for range 2 {
 		p.write(map[string]string{"key": "the-same-key", "text": "one\r\ntwo"},
-			store.WebFile{Name: "a.txt", Data: []byte("a")})
+			file{Name: "a.txt", Data: []byte("a")})
 		p.send(chat.Outgoing{Key: "the-same-key", Piece: "answer"})
 	}
 	got := get[webchat.Update](p, "updates").Messages
@@ -113,24 +116,24 @@ func TestHistoryComesInPages(t *testing.T) {
 
 func TestBadMessagesAreRefusedWithTheReason(t *testing.T) {
 	p, key := newPage(t), rand.Text()
-	large := store.WebFile{Name: "big.iso", Data: make([]byte, attachments.MaxFile+1)}
+	large := file{Name: "big.iso", Data: make([]byte, attachments.MaxFile+1)}
 	for want, c := range map[string]struct {
 		key, text string
-		files     []store.WebFile
+		files     []file
 	}{
 		"is empty":                       {key, " \r\n", nil},
 		"needs a key":                    {"", "hello", nil},
 		"attach a longer text as a file": {key, strings.Repeat("x", inbox.MaxText+1), nil},
-		"big.iso is larger than 25 MiB":  {key, "", []store.WebFile{large}},
-		"takes 10 files":                 {key, "", make([]store.WebFile, 11)},
-		"50 MiB together":                {key, "", []store.WebFile{large, large, large}},
+		"big.iso is larger than 25 MiB":  {key, "", []file{large}},
+		"takes 10 files":                 {key, "", make([]file, 11)},
+		"50 MiB together":                {key, "", []file{large, large, large}},
 	} {
 		if w := p.write(map[string]string{"key": c.key, "text": c.text}, c.files...); !strings.Contains(w.Body.String(),
 			want) {
 			t.Errorf("got %d %q, want %q", w.Code, w.Body, want)
 		}
 	}
-	contentType, body := form(map[string]string{"key": key}, store.WebFile{Name: "cut.txt", Data: make([]byte, 1000)})
+	contentType, body := form(map[string]string{"key": key}, file{Name: "cut.txt", Data: make([]byte, 1000)})
 	w := p.do(http.MethodPost, "messages", contentType, body[:len(body)-200])
 	if w.Code != http.StatusUnprocessableEntity {
 		t.Errorf("a form that was cut off gave %d", w.Code)
@@ -160,7 +163,7 @@ func TestOnlyPicturesAreServedAsWhatTheyAre(t *testing.T) {
 		{`<svg xmlns="http://www.w3.org/2000/svg"/>`, "application/octet-stream"},
 		{"\x89PNG\r\n\x1a\n", "image/png"},
 	} {
-		p.write(map[string]string{"key": rand.Text()}, store.WebFile{
+		p.write(map[string]string{"key": rand.Text()}, file{
 			Name: "ü.png",
 			MIME: "image/png",
 			Data: []byte(c[0]),
@@ -196,4 +199,72 @@ func TestOldFilesMakeRoomAndOldMessagesGo(t *testing.T) {
 	if _, err := db.Prune(store.OldWebMessages, time.Now().Add(time.Hour)); err != nil || len(kept()) > 0 {
 		t.Errorf("kept %v, %v", kept(), err)
 	}
+}
+
+func TestAMessageThatWasTakenBackIsNeverTaken(t *testing.T) {
+	p := newPage(t)
+	tooLate := func(key string) bool {
+		return strings.Contains(p.postJSON("withdraw", webchat.Withdrawal{Key: key}).Body.String(), "true")
+	}
+	p.write(map[string]string{"key": "in-the-store", "text": "pay 50"})
+	for range 2 {
+		if !tooLate("in-the-store") || tooLate("on-its-way") {
+			t.Error("a withdrawal got the wrong answer")
+		}
+	}
+	p.write(map[string]string{"key": "on-its-way", "text": "pay 500"}, file{Name: "bill", Data: []byte("500")})
+	if got := get[webchat.Update](p, "updates").Messages; len(got) != 1 {
+		t.Errorf("the chat holds %+v", got)
+	}
+	if w := p.do(http.MethodGet, "files/1", "", nil); w.Code != http.StatusNotFound {
+		t.Errorf("its file gives %d", w.Code)
+	}
+}
+
+func TestALargeFileIsStreamed(t *testing.T) {
+	p := newPage(t)
+	data := make([]byte, 20<<20+7)
+	_, _ = rand.Read(data)
+	contentType, body := form(map[string]string{"key": rand.Text()}, file{Name: "talk.mp3", Data: data})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	p.do(http.MethodPost, "messages", contentType, body)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(len(data)/4) {
+		t.Errorf("taking in %d bytes allocated %d", len(data), allocated)
+	}
+	w := p.do(http.MethodGet, "files/1", "", nil)
+	if !bytes.Equal(w.Body.Bytes(), data) || w.Header().Get("Content-Type") != "audio/mpeg" {
+		t.Errorf("got %d bytes with %v", w.Body.Len(), w.Header())
+	}
+}
+
+// The outbox may deliver a request after it has been closed, and the same id may be put again.
+func TestAMessageShowsTheStateOfItsOwnRequest(t *testing.T) {
+	q := store.Request{ID: "abc", Kind: "watch", Chat: chat.Terminal, Title: "May I?"}
+	buttons := []chat.Button{{Label: "Allow", Data: "/allow abc"}}
+	ask := func(tx *store.Tx) error {
+		_, err := tx.AddRequest(q)
+		return errors.Join(err, tx.AddOutgoing(store.Outgoing{To: q.Chat, Text: "May I?", Buttons: buttons}))
+	}
+	remove := func(tx *store.Tx) error { return tx.RemoveRequest(q.ID) }
+	synctest.Test(t, func(t *testing.T) {
+		p := newPage(t)
+		for _, step := range []func(*store.Tx) error{ask, remove, ask} {
+			time.Sleep(time.Second)
+			if err := p.options.Store.Write(step); err != nil {
+				t.Fatal(err)
+			}
+		}
+		p.send(chat.Outgoing{Piece: "May I?", Buttons: buttons})
+		p.send(chat.Outgoing{Piece: "May I?", Buttons: buttons})
+		u := get[webchat.Update](p, "updates")
+		if first, second := u.Messages[0].Request, u.Messages[1].Request; first.Outcome == "" || second.Outcome != "" {
+			t.Errorf("the requests are %+v and %+v", first, second)
+		}
+		err := p.options.Store.Write(remove)
+		if u = p.after(u); err != nil || len(u.Messages) != 1 || u.Messages[0].Request.Outcome == "" {
+			t.Errorf("after it was closed came %+v, %v", u, err)
+		}
+	})
 }

@@ -9,16 +9,41 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
-// accept applies a proposal, unless a file has changed since. Lines that it only adds to a file's end join
-// whatever is there.
+// accept applies a proposal, unless a file has changed since.
 func (p proposal) accept(db *store.Reader) error {
-	now, err := read(p.Workspace, paths(p.Changes))
+	todo, merged, err := p.rebase(db)
 	if err != nil {
 		return err
 	}
-	var todo []store.FileChange
+	return apply(p.Workspace, todo, func(c store.FileChange) (data []byte, err error) {
+		if data = merged[c.Path]; data == nil {
+			data, err = db.Content(c.To.Hash)
+		}
+		return data, err
+	})
+}
+
+// Obstacle says why a held change can no longer be accepted. It is nil if it can, and for any other request.
+func Obstacle(db *store.Reader, request store.Request) error {
+	if request.Kind != changeKind {
+		return nil
+	}
+	p, err := proposalOf(request)
+	if err == nil {
+		_, _, err = p.rebase(db)
+	}
+	return err
+}
+
+// rebase returns the changes that a proposal makes to the files as they are now. Lines that it only adds to a file's
+// end join whatever is there, and merged has the contents of such files. Any other change since is an error.
+func (p proposal) rebase(db *store.Reader) (todo []store.FileChange, merged map[string][]byte, _ error) {
+	now, err := read(p.Workspace, paths(p.Changes))
+	if err != nil {
+		return nil, nil, err
+	}
 	var stale []string
-	merged := map[string][]byte{}
+	merged = map[string][]byte{}
 	removed := map[string]bool{}
 	for _, c := range p.Changes {
 		current := now.entries[c.Path]
@@ -51,14 +76,9 @@ func (p proposal) accept(db *store.Reader) error {
 		}
 	}
 	if len(stale) > 0 {
-		return fmt.Errorf("%s changed after this was proposed", listed(stale))
+		return nil, nil, fmt.Errorf("%s changed after this was proposed", listed(stale))
 	}
-	return apply(p.Workspace, todo, func(c store.FileChange) (data []byte, err error) {
-		if data = merged[c.Path]; data == nil {
-			data, err = db.Content(c.To.Hash)
-		}
-		return data, err
-	})
+	return todo, merged, nil
 }
 
 // appended returns the lines that a change adds to the end of a file, if it does no more than that.

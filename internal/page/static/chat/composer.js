@@ -1,37 +1,21 @@
-// Where the owner writes: text, files, a reply, and the menu of commands.
+// Where the owner writes: text, files and a reply.
 
 import { toast } from "../actions.js";
 import { useData } from "../live.js";
-import { textOf } from "../text.js";
-import { html, Icon, useEffect, useLayoutEffect, useRef, useState } from "../ui.js";
+import { html, Icon, useEffect, useLayoutEffect, useRef } from "../ui.js";
+import { Menu, useMenu } from "./commands.js";
+import { currentDraft, editDraft, useDraft } from "./draft.js";
 import { paperclip, size } from "./message.js";
 import { send } from "./sending.js";
 
 /**
- * @typedef {{text: string, files: File[], replyTo?: import("./history.js").Message}} Draft
- * @typedef {(change: Partial<Draft>) => void} Edit
- * @typedef {{name: string, description: string, args?: string}} Command
+ * @typedef {import("./commands.js").Command} Command
  * @typedef {{commands: Command[], files: number, file_bytes: number, all_bytes: number}} Setup
  */
 
-const storageKey = "vigil-draft";
 const tallest = 200;
 /** On a touch screen Enter makes a new line, and focus would bring up the keyboard unasked. */
 const touch = matchMedia("(pointer: coarse)").matches;
-
-/** @type {Draft} The draft outlasts a look at another view, and its text a reload. */
-let kept = { text: sessionStorage.getItem(storageKey) ?? "", files: [] };
-
-/** @returns {[Draft, Edit]} */
-export function useDraft() {
-  const [draft, setDraft] = useState(kept);
-  const [edit] = useState(() => /** @type {Edit} */ ((change) => {
-    kept = { ...kept, ...change };
-    setDraft(kept);
-    if (kept.text.length < 1 << 20) sessionStorage.setItem(storageKey, kept.text); // More may not fit, and is refused anyway.
-  }));
-  return [draft, edit];
-}
 
 /** @param {File[]} files @param {Setup} [setup] */
 function tooMuch(files, setup) {
@@ -58,31 +42,60 @@ function useDrop(attach) {
   });
 }
 
-/** @param {{commands: Command[], chosen?: Command, pick: (command: Command) => void}} props */
-function Menu({ commands, chosen, pick }) {
-  useLayoutEffect(() => document.getElementById(`command-${chosen?.name}`)?.scrollIntoView({ block: "nearest" }), [chosen]);
-  return html`<ul id="commands" class="scrolls" role="listbox" aria-label="Commands" tabindex="-1">
-    ${commands.map((command) => html`<li key=${command.name} id="command-${command.name}" role="option" aria-selected=${command === chosen} onClick=${() => pick(command)}>
-      <code>/${command.name} <span class="muted">${command.args}</span></code><span class="muted">${command.description}</span>
-    </li>`)}
-  </ul>`;
+/** @param {Event} event */
+function dropReply(event) {
+  event.preventDefault(); // Or Escape would also lead to the navigation.
+  editDraft({ replyTo: undefined });
 }
 
-/** @param {{draft: Draft, edit: Edit, onSend: () => void}} props */
-export function Composer({ draft, edit, onSend }) {
+/** What goes with the text. @param {{draft: import("./draft.js").Draft}} props */
+function Extras({ draft: { replyTo, files } }) {
+  /** The second click of a double click would land on the next file. @param {MouseEvent} event @param {File} file */
+  const remove = (event, file) => event.detail < 2 && editDraft({ files: files.filter((other) => other !== file) });
+  return html`
+    ${replyTo && html`<div class="replying">
+      <p class="quote clipped">${replyTo.quote}</p>
+      <button type="button" class="quiet" aria-label="Do not reply" onClick=${dropReply}>✕</button>
+    </div>`}
+    ${files.length > 0 && html`<div class="actions">
+      ${files.map((file) => html`<span class="chip">
+        <span class="clipped">${file.name}</span>
+        <button type="button" class="quiet" aria-label="Remove ${file.name}"
+          onClick=${(/** @type {MouseEvent} */ event) => remove(event, file)}>✕</button>
+      </span>`)}
+    </div>`}`;
+}
+
+/** @param {{attach: (files: File[]) => void}} props */
+function Picker({ attach }) {
+  const input = useRef(/** @type {HTMLInputElement | null} */ (null));
+  const onChange = () => {
+    if (!input.current) return;
+    attach([...(input.current.files ?? [])]);
+    input.current.value = "";
+  };
+  const open = () => input.current?.click();
+  return html`
+    <input ref=${input} type="file" multiple hidden onChange=${onChange} />
+    <button type="button" class="quiet" aria-label="Attach files" title="Attach files" onClick=${open}>
+      <${Icon} path=${paperclip} />
+    </button>`;
+}
+
+/** @param {{onSend: () => void}} props */
+export function Composer({ onSend }) {
   /** @type {Setup | undefined} */
   const setup = useData("chat/setup").data;
+  const draft = useDraft();
   const field = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
-  const picker = useRef(/** @type {HTMLInputElement | null} */ (null));
-  // The place in the menu, which Escape closes with -1.
-  const [place, setPlace] = useState(0);
-  const typed = draft.text.match(/^\/([a-z]*)$/i)?.[1]?.toLowerCase();
-  const commands = (typed !== undefined && place >= 0 && setup?.commands.filter(({ name }) => name.startsWith(typed))) || [];
-  const chosen = commands[place % commands.length];
+  const menu = useMenu(draft.text, setup?.commands ?? [], ({ name }) => {
+    editDraft({ text: `/${name} ` });
+    field.current?.focus();
+  });
 
   useLayoutEffect(() => {
     if (!touch || draft.replyTo) field.current?.focus();
-  }, [draft.replyTo]);
+  }, [draft.replyTo?.id]);
   useLayoutEffect(() => {
     field.current?.style.setProperty("height", "auto");
     field.current?.style.setProperty("height", `${Math.min(field.current.scrollHeight, tallest)}px`);
@@ -90,25 +103,21 @@ export function Composer({ draft, edit, onSend }) {
 
   /** @param {File[]} more */
   const attach = (more) => {
-    const files = [...kept.files, ...more];
+    const files = [...currentDraft().files, ...more];
     const problem = tooMuch(files, setup);
     if (problem) toast(problem, true);
-    else edit({ files });
+    else editDraft({ files });
     field.current?.focus();
   };
   useDrop(attach);
 
-  /** @param {Command} command */
-  const pick = (command) => {
-    edit({ text: `/${command.name} ` });
-    field.current?.focus();
-  };
   /** @param {Event} event */
   const submit = (event) => {
     event.preventDefault();
-    if (!kept.text.trim() && kept.files.length === 0) return;
-    send({ text: kept.text, files: kept.files, replyTo: kept.replyTo?.id ?? 0 });
-    edit({ text: "", files: [], replyTo: undefined });
+    const message = currentDraft(); // After a first press it is empty, even if that has yet to be drawn.
+    if (!message.text.trim() && message.files.length === 0) return;
+    send(message);
+    editDraft({ text: "", files: [], replyTo: undefined });
     field.current?.focus();
     onSend();
   };
@@ -116,51 +125,31 @@ export function Composer({ draft, edit, onSend }) {
   const onKeyDown = (event) => {
     // The Enter that ends the composing of Chinese or Japanese sends nothing. Safari marks it only by its code.
     if (event.isComposing || event.keyCode === 229 || event.shiftKey) return;
-    const step = { ArrowDown: 1, ArrowUp: commands.length - 1 }[event.key];
-    const whole = setup?.commands.some(({ name }) => `/${name}` === kept.text) && place === 0;
-    if (chosen && step !== undefined) setPlace((place + step) % commands.length);
-    else if (chosen && (event.key === "Tab" || (event.key === "Enter" && !whole))) pick(chosen);
-    else if (chosen && event.key === "Escape") setPlace(-1);
-    else if (event.key === "Escape") edit({ replyTo: undefined });
+    if (menu.takes(event.key)) event.preventDefault();
+    else if (event.key === "Escape" && draft.replyTo) dropReply(event);
     else if (event.key === "Enter" && (!touch || event.ctrlKey || event.metaKey)) submit(event);
-    else return;
-    event.preventDefault();
   };
-  const onInput = () => {
-    setPlace(0);
-    edit({ text: field.current?.value });
-  };
-  /** A copy from a spreadsheet holds a picture beside its text, and the text is what is meant. @param {ClipboardEvent} event */
+  const onInput = () => editDraft({ text: field.current?.value ?? "" });
+  /**
+   * A copy from a spreadsheet holds a picture beside its text, and the text is what is meant.
+   * @param {ClipboardEvent} event
+   */
   const onPaste = (event) => {
     const files = [...(event.clipboardData?.files ?? [])];
     if (files.length === 0 || event.clipboardData?.getData("text/plain")) return;
     event.preventDefault();
     attach(files);
   };
-  const onPicked = () => {
-    if (!picker.current) return;
-    attach([...(picker.current.files ?? [])]);
-    picker.current.value = "";
-  };
 
+  const { chosen } = menu;
   return html`<form class="composer" onSubmit=${submit}>
-    ${chosen && html`<${Menu} commands=${commands} chosen=${chosen} pick=${pick} />`}
-    ${draft.replyTo && html`<div class="replying">
-      <p class="quote clipped">${textOf(draft.replyTo.body).slice(0, 200)}</p>
-      <button type="button" class="quiet" aria-label="Do not reply" onClick=${() => edit({ replyTo: undefined })}>✕</button>
-    </div>`}
-    ${draft.files.length > 0 && html`<div class="actions">
-      ${draft.files.map((file) => html`<span class="chip">
-        <span class="clipped">${file.name}</span>
-        <button type="button" class="quiet" aria-label="Remove ${file.name}" onClick=${() => edit({ files: draft.files.filter((other) => other !== file) })}>✕</button>
-      </span>`)}
-    </div>`}
+    ${chosen && html`<${Menu} ...${menu} />`}
+    <${Extras} draft=${draft} />
     <div class="line">
-      <input ref=${picker} type="file" multiple hidden onChange=${onPicked} />
-      <button type="button" class="quiet" aria-label="Attach files" title="Attach files" onClick=${() => picker.current?.click()}><${Icon} path=${paperclip} /></button>
-      <textarea ref=${field} rows="1" dir="auto" aria-label="Message" placeholder="Write, or / for commands" value=${draft.text}
+      <${Picker} attach=${attach} />
+      <textarea ref=${field} rows="1" dir="auto" aria-label="Message" placeholder="Write, or type /"
         aria-controls=${chosen && "commands"} aria-activedescendant=${chosen && `command-${chosen.name}`}
-        onInput=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste} />
+        value=${draft.text} onInput=${onInput} onKeyDown=${onKeyDown} onPaste=${onPaste} />
       <button class="primary">Send</button>
     </div>
   </form>`;

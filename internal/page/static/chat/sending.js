@@ -1,98 +1,164 @@
-// What the owner has sent and the daemon does not have yet. It is tried in order until it is stored or refused.
-// Each message has a key, so trying again cannot double it. Its text outlasts a reload; its files do not.
+// What the owner has sent and the daemon does not have yet. It is tried in order until it is stored or refused, by
+// whichever tabs are open. The daemon knows each message by its key, so no try and no tab can double it.
 
-import { ApiError, postForm } from "../api.js";
-import { useLayoutEffect, useState } from "../ui.js";
+import { toast } from "../actions.js";
+import { ApiError, ask, postForm } from "../api.js";
+import { useConnection } from "../live.js";
+import { keep, kept, keptUnder, useKeptUnder } from "../typed.js";
+import { useEffect, useLayoutEffect } from "../ui.js";
+import { currentDraft, editDraft, newKey } from "./draft.js";
 
 /**
- * @typedef {object} Unsent
- * @property {string} key
- * @property {string} text
- * @property {number} replyTo
- * @property {File[]} files
- * @property {"sending" | "waiting" | "stored"} state "stored" lasts until the history shows it
+ * @typedef {import("./draft.js").Draft} Draft
+ * @typedef {object} Progress
+ * @property {boolean} [tried] the daemon may have it, even if it has not said so
+ * @property {boolean} [withdrawing] the owner wants it back, and the daemon has yet to say whether it can be had
  * @property {string} [refusal]
+ * @property {boolean} [stored]
+ * @typedef {Draft & Progress & {at: number}} Unsent
  */
 
-const storageKey = "vigil-unsent";
+/** A message and its progress are kept apart, so that its files are written once. */
+const prefix = "chat/unsent/";
+const messages = `${prefix}message/`;
+const progress = `${prefix}progress/`;
 const retryAfter = 1500;
 
-/** @type {Unsent[]} */
-let unsent = JSON.parse(sessionStorage.getItem(storageKey) ?? "[]");
+let live = false;
 let working = false;
-/** @type {(unsent: Unsent[]) => void} */
-let show = () => {};
+/** @type {Unsent[] | undefined} While the chat is on show, these are stored and have yet to appear in its history. */
+let stored;
 
-/** @param {Unsent[]} next */
-function setUnsent(next) {
-  unsent = next;
-  const lost = "Its files were lost when the page was loaded again.";
-  const kept = next.filter(({ state }) => state !== "stored").map((each) => (each.files.length > 0 ? { ...each, files: [], refusal: lost } : each));
-  sessionStorage.setItem(storageKey, JSON.stringify(kept));
-  show(next);
+/** @returns {Unsent[]} */
+function queue() {
+  const all = keptUnder(messages).map(([, message]) => ({ ...message, ...kept(progress + message.key) }));
+  return all.sort((a, b) => a.at - b.at);
 }
 
-/** @param {Unsent} message @returns {Promise<Partial<Unsent>>} */
-async function attempt({ key, text, replyTo, files }) {
+/** @param {string} key */
+function find(key) {
+  return queue().find((message) => message.key === key);
+}
+
+/** @param {string} key @param {Progress} change */
+async function note(key, change) {
+  if (find(key)) await keep(progress + key, { ...kept(progress + key), ...change });
+}
+
+/** @param {string} key */
+function forget(key) {
+  keep(messages + key, undefined);
+  keep(progress + key, undefined);
+}
+
+/** @param {Partial<Draft> & {text: string}} message */
+export function send({ key = newKey(), text, files = [], replyTo }) {
+  keep(messages + key, { key, text, files, replyTo, at: Date.now() });
+}
+
+/** @param {string} key */
+function arrived(key) {
+  const message = find(key);
+  if (!message) return;
+  if (message.withdrawing) toast("Too late to edit that message: Vigil has it already.", true);
+  stored?.push({ ...message, withdrawing: false, stored: true });
+  forget(key);
+}
+
+/** @param {string} key */
+function returnToDraft(key) {
+  const message = find(key);
+  if (!message) return;
+  forget(key);
+  const draft = currentDraft();
+  editDraft({
+    text: [message.text, draft.text].filter(Boolean).join("\n"),
+    files: [...message.files, ...draft.files],
+    replyTo: message.replyTo ?? draft.replyTo,
+  });
+}
+
+/** takeBack puts a message into the draft again, but only once it is sure never to arrive. @param {string} key */
+export async function takeBack(key) {
+  if (!live && !find(key)?.tried) {
+    returnToDraft(key);
+    return;
+  }
+  await note(key, { withdrawing: true });
+  await withdraw(key).catch(() => {}); // It stays marked, and work asks again.
+}
+
+/** @param {string} key */
+async function withdraw(key) {
+  const answer = await ask("chat/withdraw", { key });
+  if (answer.too_late) arrived(key);
+  else returnToDraft(key);
+}
+
+/** deliver throws if it is worth another try. @param {Unsent} message */
+async function deliver({ key, text, replyTo, files }) {
   const form = new FormData();
   form.set("key", key);
   form.set("text", text);
-  form.set("reply_to", String(replyTo));
+  form.set("reply_to", String(replyTo?.id ?? 0));
   for (const file of files) {
     // A file that has been moved since it was chosen would fail like a daemon that is away, and for ever.
     const data = await file.arrayBuffer().catch(() => null);
-    if (!data) return { refusal: `${file.name} cannot be read. Attach it again.` };
+    if (!data) return note(key, { refusal: `${file.name} cannot be read. Attach it again.` });
     form.append("file", new Blob([data], { type: file.type }), file.name);
   }
+  await note(key, { tried: true });
+  const now = find(key);
+  if (!now || now.withdrawing) return undefined;
   try {
     await postForm("chat/messages", form);
-    return { state: "stored" };
+    return arrived(key);
   } catch (error) {
-    if (!(error instanceof ApiError) || error.status < 400 || error.status >= 500) return { state: "waiting" };
-    return { refusal: error.status === 413 ? "The proxy in front of Vigil takes nothing this large." : error.message };
+    if (!(error instanceof ApiError) || ![400, 413, 422].includes(error.status)) throw error;
+    const tooLarge = "The proxy in front of Vigil takes nothing this large.";
+    return note(key, { refusal: error.status === 413 ? tooLarge : error.message });
   }
+}
+
+function nextDue() {
+  return queue().find(({ withdrawing, refusal }) => withdrawing || !refusal);
 }
 
 async function work() {
   if (working) return;
   working = true;
-  for (;;) {
-    const next = unsent.find(({ state, refusal }) => state !== "stored" && !refusal);
-    if (!next) break;
-    const outcome = await attempt(next);
-    setUnsent(unsent.map((each) => (each.key === next.key ? { ...each, ...outcome } : each)));
-    if (outcome.state === "waiting") await new Promise((resolve) => setTimeout(resolve, retryAfter));
+  for (let next = nextDue(); live && next; next = nextDue()) {
+    try {
+      await (next.withdrawing ? withdraw(next.key) : deliver(next));
+    } catch {
+      await new Promise((resolve) => setTimeout(resolve, retryAfter));
+    }
   }
   working = false;
 }
 
-/** @param {Pick<Unsent, "text" | "replyTo" | "files">} message */
-export function send(message) {
-  const key = crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID is missing on plain HTTP.
-  setUnsent([...unsent, { ...message, key, state: "sending" }]);
-  work();
+/** useSending works through the queue. It tries nothing while the daemon is away, so that all can be taken back. */
+export function useSending() {
+  live = useConnection() === "live";
+  useKeptUnder(prefix);
+  useEffect(() => {
+    work();
+  });
 }
 
-/** @param {string} key */
-export function discard(key) {
-  setUnsent(unsent.filter((each) => each.key !== key));
-}
-
-/** useUnsent gives those that the history does not show yet. @param {import("./history.js").Message[]} messages */
-export function useUnsent(messages) {
-  const [, redraw] = useState(unsent);
+/** useUnsent gives those that the history does not show yet. @param {import("./history.js").Message[]} history */
+export function useUnsent(history) {
+  useKeptUnder(prefix);
   useLayoutEffect(() => {
-    show = redraw;
+    stored = [];
     return () => {
-      show = () => {};
-      unsent = unsent.filter(({ state }) => state !== "stored");
+      stored = undefined;
     };
   }, []);
-  const missing = unsent.filter(({ key }) => !messages.some((message) => message.key === key));
+  const shown = new Set(history.map(({ key }) => key));
   useLayoutEffect(() => {
-    if (missing.length < unsent.length) setUnsent(unsent.filter(({ key }) => !messages.some((message) => message.key === key)));
+    for (const { key } of queue()) if (shown.has(key)) arrived(key);
+    stored = stored?.filter(({ key }) => !shown.has(key));
   });
-  return missing;
+  return [...(stored ?? []), ...queue()].filter(({ key }) => !shown.has(key));
 }
-
-work();

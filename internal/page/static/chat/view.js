@@ -2,110 +2,99 @@
 
 import { Action, Problem } from "../actions.js";
 import { useConnection } from "../live.js";
-import { html, useLayoutEffect, useMemo, useRef, useState } from "../ui.js";
-import { Composer, useDraft } from "./composer.js";
+import { link } from "../route.js";
+import { html, useEffect } from "../ui.js";
+import { Composer } from "./composer.js";
+import { editDraft } from "./draft.js";
 import { useChat, useUnread } from "./history.js";
-import { Bubble } from "./message.js";
-import { discard, useUnsent } from "./sending.js";
+import { Bubble, Preview, Unsent } from "./message.js";
+import { showEnd, useScroll, wantedMessage } from "./scroll.js";
+import { Found, SearchBox } from "./search.js";
+import { send, useSending, useUnsent } from "./sending.js";
+import { Work } from "./work.js";
 
-/** How near the end, in pixels, the reader has to be for the chat to follow what comes. */
-const nearEnd = 40;
+const examples = [
+  "What can you do?",
+  "Remind me in 20 minutes to stretch",
+  "Every weekday at 7:30, send me the weather",
+];
 
-const examples = ["What can you do?", "Remind me in 20 minutes to stretch", "Every weekday at 7:30, send me the weather"];
+/** @type {import("./history.js").Update} Until the chat has been read, only what waits to be sent is shown. */
+const empty = { messages: [], revision: 0, read: 0 };
 
-/**
- * useScroll stays at the end while the reader is there, and else leaves what they read in its place.
- * @param {number | undefined} oldest the id of the first message, which changes when earlier ones are put above
- */
-function useScroll(oldest) {
-  const pane = useRef(/** @type {HTMLElement | null} */ (null));
-  const last = useRef({ following: true, top: 0, fromEnd: 0 }).current;
-  const [away, setAway] = useState(false);
-  const onScroll = () => {
-    if (!pane.current) return;
-    const { scrollTop, scrollHeight, clientHeight } = pane.current;
-    // Only a move upward leaves the end: the text may have grown since the move that this event tells of.
-    last.following = scrollHeight - scrollTop - clientHeight < nearEnd || (last.following && scrollTop >= last.top);
-    Object.assign(last, { top: scrollTop, fromEnd: scrollHeight - scrollTop });
-    setAway(!last.following);
-  };
-  const toEnd = () => {
-    last.following = true;
-    pane.current?.scrollTo(0, pane.current.scrollHeight);
-    onScroll();
-  };
-  useLayoutEffect(() => {
-    const resized = new ResizeObserver(() => (last.following ? toEnd() : onScroll()));
-    for (const node of [pane.current, pane.current?.firstElementChild]) if (node) resized.observe(node);
-    return () => resized.disconnect();
-  }, []);
-  useLayoutEffect(() => {
-    if (!last.following) pane.current?.scrollTo(0, pane.current.scrollHeight - last.fromEnd);
-  }, [oldest]);
-  return { pane, onScroll, away, toEnd };
-}
-
-/** @param {{message: import("./sending.js").Unsent, onEdit: () => void}} props */
-function Unsent({ message, onEdit }) {
-  const away = useConnection() !== "live";
-  const waiting = (message.state === "waiting" || (away && message.state === "sending")) && !message.refusal;
-  return html`<article class="message own unsent" aria-label="You">
-    <div class="bubble">
-      <div class="prose" dir="auto"><p>${message.text.slice(0, 5000)}</p></div>
-      ${message.files.map((file) => html`<p class="muted">${file.name}</p>`)}
-      <${Problem} error=${message.refusal && `Not sent: ${message.refusal}`} />
-    </div>
-    <footer>
-      ${!message.refusal && html`<span>${waiting ? "Will be sent when Vigil is back" : "Sending…"}</span>`}
-      ${(waiting || message.refusal) && html`<button type="button" onClick=${onEdit}>Edit</button>`}
-    </footer>
-  </article>`;
-}
-
-/** @param {{edit: import("./composer.js").Edit}} props */
-function Welcome({ edit }) {
+function Welcome() {
   /** @param {string} text */
   const start = (text) => {
-    edit({ text });
+    editDraft({ text });
     document.querySelector("textarea")?.focus();
   };
   return html`<div class="welcome">
-    <h3>Write to Vigil as you would to a person</h3>
+    <p class="title">Write to Vigil as you would to a person</p>
     <p class="muted">Answers, reminders and reports wait here while the page is closed.</p>
     ${examples.map((text) => html`<button type="button" onClick=${() => start(text)}>${text}</button>`)}
   </div>`;
 }
 
-function Page() {
-  const { chat, error, showEarlier } = useChat();
+/** @param {ReturnType<typeof useChat>} props */
+function History({ chat, error, showEarlier }) {
   const live = useConnection() === "live";
-  const messages = chat?.messages ?? [];
+  const { messages, earlier, preview, typing } = chat ?? empty;
   const unsent = useUnsent(messages);
-  const [draft, edit] = useDraft();
-  const { pane, onScroll, away, toEnd } = useScroll(messages[0]?.id);
-  const reply = useMemo(() => (/** @type {import("./history.js").Message} */ replyTo) => edit({ replyTo }), [edit]);
-  /** @param {import("./sending.js").Unsent} message */
-  const takeBack = ({ key, text, files }) => {
-    edit({ text: [text, draft.text].filter(Boolean).join("\n"), files: [...files, ...draft.files] });
-    discard(key);
-  };
+  const { pane, onScroll, away, toEnd } = useScroll(chat ?? empty);
+  const oldest = messages[0]?.id ?? 0;
+  useEffect(() => {
+    if (earlier && (wantedMessage() ?? oldest) < oldest) showEarlier().catch(() => {}); // The button is still there.
+  }, [oldest]);
   return html`
     <div class="history scrolls" ref=${pane} onScroll=${onScroll} tabindex="0" role="region" aria-label="Messages">
       <div class="column">
-        ${chat?.earlier && html`<${Action} class="earlier" run=${showEarlier}>Earlier messages<//>`}
-        ${chat && messages.length + unsent.length === 0 && html`<${Welcome} edit=${edit} />`}
-        ${chat && html`<div role="log" class="stack">${messages.map((message) => html`<${Bubble} key=${message.id} message=${message} onReply=${reply} />`)}</div>`}
-        ${unsent.map((message) => html`<${Unsent} key=${message.key} message=${message} onEdit=${() => takeBack(message)} />`)}
-        ${live && chat?.preview && html`<div class="preview"><${Bubble} message=${chat.preview} /></div>`}
-        ${live && chat?.typing && !chat.preview && html`<p class="typing" role="img" aria-label="Vigil is working"><span /><span /><span /></p>`}
+        ${earlier && html`<${Action} class="earlier" run=${showEarlier}>Earlier messages<//>`}
+        ${chat && messages.length + unsent.length === 0 && html`<${Welcome} />`}
+        ${chat && html`<div role="log" class="stack">
+          ${messages.map((message) => html`<${Bubble} key=${message.id} message=${message} />`)}
+        </div>`}
+        ${unsent.map((message) => html`<${Unsent} key=${message.key} message=${message} />`)}
+        ${live && preview && html`<${Preview} message=${preview} />`}
+        ${live && typing && !preview && html`
+          <p class="typing" role="img" aria-label="Vigil is working"><span /><span /><span /></p>`}
         ${live && html`<${Problem} error=${error} />`}
       </div>
     </div>
+    <div class="jump">${away && html`<button type="button" class="latest" onClick=${toEnd}>↓ Latest</button>`}</div>`;
+}
+
+function showWhatWasSent() {
+  location.hash = link(["chat"]);
+  showEnd();
+}
+
+async function startAfresh() {
+  send({ text: "/new" });
+  showWhatWasSent();
+}
+
+/** @param {{route: import("../route.js").Route}} props */
+function Page({ route }) {
+  const history = useChat();
+  const live = useConnection() === "live";
+  const query = route.query.get("q") ?? "";
+  return html`
+    <div class="tools">
+      <${SearchBox} query=${query} />
+      <${Action} run=${startAfresh}>New conversation<//>
+    </div>
+    ${query ? html`<${Found} query=${query} />` : html`<${History} ...${history} />`}
     <div class="foot">
-      ${away && html`<button type="button" class="latest" onClick=${toEnd}>↓ Latest</button>`}
-      <${Composer} draft=${draft} edit=${edit} onSend=${toEnd} />
+      ${live && history.chat && html`<${Work} chat=${history.chat} />`}
+      <${Composer} onSend=${showWhatWasSent} />
     </div>`;
 }
 
+/** The navigation calls this in every view, so what waits is sent whichever of them is open. */
+function useCount() {
+  useSending();
+  return useUnread();
+}
+
 /** @type {import("../views.js").View} */
-export const chat = { name: "chat", title: "Chat", icon: "M4 5h16v11H10l-4 4v-4H4z", Page, useCount: useUnread };
+export const chat = { name: "chat", title: "Chat", icon: "M4 5h16v11H10l-4 4v-4H4z", Page, useCount };

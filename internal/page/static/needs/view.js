@@ -1,20 +1,31 @@
 // All that waits for the owner, and all that is failing.
 
-import { Action, Problem } from "../actions.js";
+import { Problem } from "../actions.js";
 import { post } from "../api.js";
 import { useConnection, useData } from "../live.js";
 import { link } from "../route.js";
-import { Badge, html, Icon, useEffect } from "../ui.js";
+import { Text } from "../text.js";
+import { Badge, html, Icon, useEffect, useRef, useState } from "../ui.js";
 import { Buttons, Request } from "./request.js";
+import { Aimed, isUnderMouse } from "./aim.js";
 
 /**
- * @typedef {{key: string, title: string, detail: string, run?: string, scheduled?: boolean, actions?: import("./request.js").Button[]}} TroubleData
+ * @typedef {import("./request.js").RequestData} RequestData
+ * @typedef {object} TroubleData
+ * @property {string} key
+ * @property {string} title
+ * @property {string} detail
+ * @property {string} [run]
+ * @property {boolean} [scheduled]
+ * @property {import("./request.js").Button[]} [actions]
  * @typedef {{id: string, scope: string, subject: string}} Permission
- * @typedef {{open: import("./request.js").RequestData[], troubles: TroubleData[], always_allowed: Permission[]}} Needs
+ * @typedef {{open: RequestData[], troubles: TroubleData[], always_allowed: Permission[]}} Needs
  */
 
+const icon = "M6 9a6 6 0 0 1 12 0c0 6 2 7 2 8H4c0-1 2-2 2-8M10 21h4";
+
 /** @type {import("../views.js").View} */
-export const needs = { name: "needs", title: "Needs you", icon: "M6 9a6 6 0 0 1 12 0c0 6 2 7 2 8H4c0-1 2-2 2-8M10 21h4", Page, useCount };
+export const needs = { name: "needs", title: "Needs you", icon, Page, useCount };
 
 /** The count is in the tab's title too, and so is kept current while the tab is hidden. */
 function useCount() {
@@ -28,20 +39,34 @@ function useCount() {
   return count;
 }
 
+/**
+ * useStanding gives the open requests, and keeps those that close in their places until the mouse has left the list.
+ * @param {RequestData[]} open
+ */
+function useStanding(open) {
+  const list = useRef(/** @type {HTMLElement | null} */ (null));
+  const shown = useRef(open);
+  const [, redraw] = useState({});
+  const before = isUnderMouse(list.current) ? shown.current : [];
+  const closed = before.map((request) => ({ ...request, actions: undefined, outcome: "No longer open." }));
+  shown.current = [...new Map([...closed, ...open].map((request) => [request.id, request])).values()];
+  // The mouse's new place is known only after this event.
+  const onPointerLeave = () => setTimeout(redraw, 0, {});
+  return { requests: shown.current, list, onPointerLeave };
+}
+
 function Page() {
   /** @type {{data?: Needs, error?: string}} */
   const { data, error } = useData("needs");
+  const { requests, list, onPointerLeave } = useStanding(data?.open ?? []);
   if (!data) return html`<${Problem} error=${error} />`;
-  // Requests come first, the oldest on top, so that what arrives moves no button.
-  const keys = [...data.open.map((request) => request.id), ...data.troubles.map((trouble) => trouble.key)];
-  /** @param {string} key */
-  const above = (key) => keys.slice(0, keys.indexOf(key)).join();
-  return html`<div class="stack">
+  // Requests come first, the oldest on top, so that one which arrives moves no other.
+  return html`<div class="stack" ref=${list} onPointerLeave=${onPointerLeave}>
+    ${requests.map((request) => html`<${Request} key=${request.id} request=${request} linked />`)}
+    ${data.troubles.map((trouble) => html`<${Trouble} key=${trouble.key} trouble=${trouble} />`)}
+    ${data.open.length + data.troubles.length === 0 && html`<${AllClear} />`}
+    ${data.always_allowed.length > 0 && html`<${Permissions} permissions=${data.always_allowed} />`}
     <${Problem} error=${error} />
-    ${keys.length === 0 && html`<${AllClear} />`}
-    ${data.open.map((request) => html`<${Request} key=${request.id} request=${request} above=${above(request.id)} linked />`)}
-    ${data.troubles.map((trouble) => html`<${Trouble} key=${trouble.key} trouble=${trouble} above=${above(trouble.key)} />`)}
-    ${data.always_allowed.length > 0 && html`<${Permissions} key="always" permissions=${data.always_allowed} />`}
   </div>`;
 }
 
@@ -51,14 +76,16 @@ function AllClear() {
   const live = useConnection() === "live";
   return html`<section class="card clear ${live ? "done" : "queued"}">
     <${Icon} path="M5 13l4.5 4.5L19 7" />
-    <h3>Nothing needs you</h3>
+    <p class="title">Nothing needs you</p>
     <p class="muted">Approvals, questions, held changes and failures appear here.</p>
-    ${live && html`<p class="actions">${parts.map((part) => html`<span class="chip" key=${part.name}><span class="dot" />${part.name}</span>`)}</p>`}
+    ${live && html`<p class="actions">
+      ${parts.map(({ name }) => html`<span class="chip" key=${name}><span class="dot" />${name}</span>`)}
+    </p>`}
   </section>`;
 }
 
-/** @param {{trouble: TroubleData, above: string}} props */
-function Trouble({ trouble, above }) {
+/** @param {{trouble: TroubleData}} props */
+function Trouble({ trouble }) {
   return html`<article class="card need failed">
     <header>
       <${Badge} status="failed">Failing<//>
@@ -67,9 +94,9 @@ function Trouble({ trouble, above }) {
         ${trouble.run && html`<a class="link" href=${link(["traces", trouble.run])}>Trace</a>`}
       </span>
     </header>
-    <h3>${trouble.title}</h3>
-    ${trouble.detail && html`<p class="said">${trouble.detail}</p>`}
-    ${trouble.actions && html`<${Buttons} buttons=${trouble.actions} above=${above} />`}
+    <p class="title"><${Text} inline markdown=${trouble.title} /></p>
+    ${trouble.detail && html`<${Text} markdown=${trouble.detail} />`}
+    ${trouble.actions && html`<${Buttons} buttons=${trouble.actions} />`}
   </article>`;
 }
 
@@ -79,7 +106,7 @@ function Permissions({ permissions }) {
     <summary>Always allowed (${permissions.length})</summary>
     ${permissions.map(({ id, scope, subject }) => html`<div class="permission" key=${id}>
       <div><code>${subject}</code><p class="muted">${scope}</p></div>
-      <${Action} run=${() => post("forget", { id })}>Forget<//>
+      <${Aimed} run=${() => post("forget", { id })}>Forget<//>
     </div>`)}
   </details>`;
 }

@@ -85,7 +85,7 @@ function Page() {
 function FirstSteps({ hasAccount }) {
   const question = hasAccount ? "What is in my inbox?" : "What can you do for me?";
   const steps = [question, "Every weekday at 7:30 send me a briefing"].map((text) => {
-    const say = () => send({ text, replyTo: 0, files: [] });
+    const say = () => send({ text });
     return html`<a class="button" href=${link(["chat"])} onClick=${say}>${text}</a>`;
   });
   return html`<section class="card stack">
