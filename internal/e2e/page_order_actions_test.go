@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -50,7 +52,7 @@ func TestPageAddsAndChangesOrders(t *testing.T) {
 		v.wantColumn(`SELECT count(*) FROM orders`, "1")
 
 		p.click("summary", "dentist")
-		p.sees("dd", "web:local")
+		p.sees("dd", "this page")
 		p.click("button", "Change")
 		p.fill("[name=at]", "1 June 2100 at 9:15")
 		p.loadAgain()
@@ -200,6 +202,45 @@ func TestPageGivesTheCauseOfAFailedResult(t *testing.T) {
 	if text := p.text("document.body.innerText"); strings.Contains(text, "went well") {
 		t.Errorf("the page says: %s", text)
 	}
+}
+
+// TestEveryViewFitsAndIsAccessible sees the views as they open. This sees what opens within them.
+func TestOpenOrdersAndTracesFitAndAreAccessible(t *testing.T) {
+	axe, err := os.ReadFile(axeFile)
+	if err != nil {
+		t.Skipf("run scripts/checkjs.sh first, which installs axe-core: %v", err)
+	}
+	v := install(t, calling("exec", object{"command": "echo no such disk; exit 3"}))
+	v.config["budget"] = object{"background_tokens_per_day": 0}
+	v.write("HEARTBEAT.md", "- Water the ferns (daily at 9:00, remind, paused from 2100-08-01)\n")
+	v.start()
+	turn := v.tell("Check the disk")
+	p := newPage(t, 320, 700)
+	p.open(v.dashboard() + "#orders")
+	p.click("summary", "ferns")
+	must(t, chromedp.Do(p.tab, chromedp.Evaluate[chromedp.Void](string(axe))))
+	check := func(name string) {
+		p.until(`loading == 0 && !document.querySelector(".unparsed")`)
+		p.shoot(name)
+		if found := p.text(sticksOut); found != "" {
+			t.Errorf("%s is too wide:\n%s", name, found)
+		}
+		p.wantAccessible(name)
+	}
+	for _, button := range []string{"Remove", "Plan a pause", "Change"} {
+		p.click("details button", button)
+	}
+	p.click("form summary", "More options")
+	check("order-open")
+	p.text(fmt.Sprintf(`location.hash = "traces/%s/%[1]s/1.0"`, turn))
+	p.sees("#span", "no such disk")
+	check("trace-open")
+	p.click("a", "All traces")
+	p.sees(".cause", "no such disk")
+	check("traces-failed")
+	p.click("nav a", "Usage")
+	p.sees(".remark", "has stopped")
+	check("usage-stopped")
 }
 
 // loadAgain reloads once what was typed is on disk.

@@ -248,6 +248,7 @@ func TestPageListsFailuresWithTheirCauses(t *testing.T) {
 	atBothWidths(t, func(_ *testing.T, p *page) {
 		p.open(address + "#traces")
 		p.sees(".trace.done strong", "talk")
+		p.seesNo("#traces", "**")
 		p.text(`document.querySelector("[name=outcome]").focus()`)
 		p.press("F")
 		p.seesNo(".trace", "talk")

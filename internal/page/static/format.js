@@ -35,3 +35,9 @@ export function duration(ms) {
 export function facts(...parts) {
   return parts.filter(Boolean).join(" · ");
 }
+
+/** chatName puts an address such as "telegram:1001" into words. @param {string} [address] */
+export function chatName(address = "") {
+  const local = { "web:local": "this page", "terminal:local": "the terminal" }[address];
+  return local ?? address.replace(/^(.)(.*?):/, (_, first, rest) => `${first.toUpperCase()}${rest} chat `);
+}

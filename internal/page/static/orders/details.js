@@ -1,6 +1,6 @@
 // One order in full: what can be done with it, how it was understood, and what came of it.
 
-import { count, facts, money, plural } from "../format.js";
+import { chatName, count, facts, money, plural } from "../format.js";
 import { link } from "../route.js";
 import { Plain, Text } from "../text.js";
 import { when } from "../time.js";
@@ -59,7 +59,7 @@ function Facts({ order, kind, today }) {
     ${fact("Asleep until", sleep && `${when(sleep.until, today)}, or until a check changes`)}
     ${fact("Checks", sleep && (sleep.checks.length > 0 ? sleep.checks.map(drawCheck) : "nothing"))}
     ${fact("Saved", order.calls_saved && plural(order.calls_saved, "model call"))}
-    ${fact("Reports to", order.chat)}
+    ${fact("Reports to", chatName(order.chat))}
     ${fact("Written in", source)}
     ${fact("Last 7 days", calls === 0 ? "no model call" : facts(plural(calls, "model call"), spent(order)))}
   </dl>`;

@@ -61,7 +61,7 @@ function Overview({ week }) {
     <${AddForm} />
     <${PauseForm} name="orders/pause" />
     <${Remarks} week=${week} />
-    ${week.orders.length === 0 && html`<p class="card empty">Nothing is scheduled.</p>`}
+    ${week.orders.length === 0 && html`<p class="card muted">Nothing is scheduled.</p>`}
     ${week.orders.length > 0 && html`<section class="card week">
       <${Days} days=${week.days} />
       ${week.orders.map((order) => html`<${Row} key=${order.origin} order=${order} days=${week.days} now=${now} />`)}

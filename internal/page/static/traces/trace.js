@@ -2,7 +2,7 @@
 
 import { Action, Problem } from "../actions.js";
 import { post, reading } from "../api.js";
-import { duration, facts } from "../format.js";
+import { chatName, duration, facts } from "../format.js";
 import { useConnection, useData, useNow } from "../live.js";
 import { Request } from "../needs/request.js";
 import { link } from "../route.js";
@@ -42,6 +42,7 @@ export function Trace({ id, selected, query }) {
   /** @param {string} span */
   const linkTo = (span) => link(["traces", data.id, ...span.split("/").filter(Boolean)], query);
   const failedCalls = everySpan(tree).filter((span) => span.operation === "execute_tool" && span.error);
+  const place = summary.chat && `in ${chatName(summary.chat)}`;
   const stop = async () => {
     await post("stop-trace", { id: data.id });
   };
@@ -51,7 +52,8 @@ export function Trace({ id, selected, query }) {
     <div class="heading">
       <div>
         <h2><${Title} trace=${summary} /></h2>
-        <p class="muted">${facts(moment(summary.start), duration(end - start), sizeOf(summary), summary.chat)}</p>
+        <p class="muted clipped">${facts(moment(summary.start), duration(end - start), place)}</p>
+        <p class="muted clipped">${sizeOf(summary)}</p>
       </div>
       <${Badge} status=${status}>${words}<//>
       ${!summary.end && html`<${Action} id="stop-trace" class="danger" run=${stop}>Stop<//>`}

@@ -1,6 +1,7 @@
 // A tree of spans, as bars on a line of time. The style sheet places them, from milliseconds since its start.
 
 import { count, duration, facts, tokens } from "../format.js";
+import { Text } from "../text.js";
 import { html, Icon, useLayoutEffect, useRef, useState } from "../ui.js";
 import { SpanDetail } from "./span.js";
 
@@ -102,7 +103,6 @@ function Row({ span, depth, start, now, live, isSelected, href, folded, toggle }
   const [from, to] = [Date.parse(span.start), span.end ? Date.parse(span.end) : now];
   const status = !live && span.status === "running" ? "interrupted" : span.status;
   const remark = remarkOn(span, status, folded);
-  const isModel = span.operation === "chat";
   const place = { "--depth": depth, "--from": from - start, "--to": to - start };
   return html`<div class="span ${isSelected ? "selected" : ""}" ref=${row} style=${place}>
     ${Boolean(span.spans?.length) && html`
@@ -111,15 +111,21 @@ function Row({ span, depth, start, now, live, isSelected, href, folded, toggle }
       </button>`}
     <a class="row ${span.operation} ${status}" href=${href} aria-current=${isSelected}>
       <span class="name clipped">
-        <b>${isModel ? "model" : span.name}</b>
+        <b>${span.operation === "chat" ? "model" : span.name}</b>
         ${remark && html`<em>${remark}</em>`}
-        <span class="muted">${isModel ? facts(span.name, `${count(tokens(span.usage))} tokens`) : span.label}</span>
+        <span class="muted">${labelOf(span)}</span>
       </span>
       <span class="track"><span class="bar" /></span>
       <span class="took muted">${duration(to - from)}</span>
     </a>
     ${isSelected && html`<${SpanDetail} id=${span.id} onLoad=${reveal} />`}
   </div>`;
+}
+
+/** A run is labelled with what it was asked, and a call or a command with its exact words. @param {Span} span */
+function labelOf({ operation, kind, name, label, usage }) {
+  if (operation === "chat") return facts(name, `${count(tokens(usage))} tokens`);
+  return operation === "invoke_agent" && kind !== "command" ? html`<${Text} inline markdown=${label} />` : label;
 }
 
 /** remarkOn says what is out of the ordinary. @param {Span} span @param {string} status @param {boolean} folded */
