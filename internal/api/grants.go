@@ -91,14 +91,9 @@ func GraphOf(cfg *config.Config, available ToolLister) (Graph, error) {
 	w := walk{cfg: cfg, available: available, known: map[string]int{}, ofKind: map[store.Kind][]string{}}
 	owner := access.Routed(cfg, config.Route{Agent: cfg.DefaultAgent().ID})
 	owner.Owner = true
-	unlimited := owner
-	unlimited.Grant.Tools = sandbox.NamesOf("*")
-	unlimited.Grant.MaxDepth, unlimited.Grant.MaxPerTree = 1, 1
-	kinds := []store.Kind{store.Turn, store.Heartbeat, store.Spawn, store.Subagent}
-	w.Tools = w.tools(unlimited, kinds...)
-	for _, kind := range kinds {
-		w.ofKind[kind] = w.tools(unlimited, kind)
-	}
+	w.unlimited = owner
+	w.unlimited.Grant.Tools = sandbox.NamesOf("*")
+	w.unlimited.Grant.MaxDepth, w.unlimited.Grant.MaxPerTree = 1, 1
 
 	w.start("Owners in private", owner, store.Turn)
 	for _, route := range cfg.Routes {
@@ -113,6 +108,7 @@ func GraphOf(cfg *config.Config, available ToolLister) (Graph, error) {
 	for i := 0; i < len(w.Nodes); i++ {
 		w.expand(i)
 	}
+	w.Tools = w.tools(w.unlimited, slices.Sorted(maps.Keys(w.ofKind))...)
 	for _, agent := range cfg.Agents.Entries {
 		if !w.Cut && !slices.ContainsFunc(w.Nodes, func(n Node) bool { return n.Agent == agent.ID }) {
 			w.Unreachable = append(w.Unreachable, Unreachable{agent.ID, w.advice(agent.ID)})
@@ -141,8 +137,9 @@ type walk struct {
 	Graph
 	cfg       *config.Config
 	available ToolLister
-	// ofKind has the tools that a kind of run can have at all.
-	ofKind map[store.Kind][]string
+	// ofKind has the tools that a kind of run can have at all, which are those that unlimited would get.
+	ofKind    map[store.Kind][]string
+	unlimited access.Identity
 	// chains has the identities on the first way to each node, its own last. known has each node's index by its rights.
 	chains [][]access.Identity
 	known  map[string]int
@@ -171,6 +168,9 @@ func (w *walk) add(above []access.Identity, as access.Identity, kind store.Kind)
 		Workspace: g.Workspace, Unrestricted: g.Unrestricted,
 		ReadPaths: g.ReadPaths, WritePaths: g.WritePaths, DenyPaths: g.DenyPaths,
 		Network: g.Network, Approval: cmp.Or(g.Approval, sandbox.ApproveAuto)}
+	if w.ofKind[kind] == nil {
+		w.ofKind[kind] = w.tools(w.unlimited, kind)
+	}
 	own := w.cfg.Grant(as.Agent)
 	for _, tool := range w.ofKind[kind] {
 		if own.Tools.Has(tool) && !slices.Contains(n.Tools, tool) {
