@@ -113,12 +113,14 @@ func version(base []string, place []change, mine bool) (lines []string) {
 var (
 	headingStart = regexp.MustCompile(`^#{1,6}\s`)
 	itemStart    = regexp.MustCompile(`^([-*+]|\d+[.)])\s`)
+	// sentence is five words or more with a full stop, and no colon to announce what follows.
+	sentence = regexp.MustCompile(`^([^\s:]+ +){4,}[^\s:]+[.!?]\s[^:]*$`)
 )
 
-// depth orders the lines of an outline: headings by their level, then plain lines such as "Monthly:", then list items
-// and indented lines. A line stands under the nearest one above it that is less deep.
+// depth orders the lines of an outline: headings by their level, then labels such as "Monthly:", then sentences
+// and list items by their indent. A line stands under the nearest one above it that is less deep.
 func depth(line string) int {
-	const plain = 10
+	const label = 10
 	text := strings.TrimLeft(line, " \t")
 	indent := len(line) - len(text)
 	switch {
@@ -126,10 +128,10 @@ func depth(line string) int {
 		return math.MaxInt
 	case headingStart.MatchString(line):
 		return strings.IndexFunc(line, func(r rune) bool { return r != '#' })
-	case indent > 0 || itemStart.MatchString(text):
-		return plain + 1 + indent
+	case indent > 0 || itemStart.MatchString(text) || sentence.MatchString(text):
+		return label + 1 + indent
 	}
-	return plain
+	return label
 }
 
 // unresolved names the first mark of an overlap that is still in a text.

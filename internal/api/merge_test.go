@@ -19,6 +19,8 @@ func TestMerge(t *testing.T) {
 		{"a b c d", "a B C d", "a x d", "a < B C = x > d"},
 		{"a", "a x", "a y", "a < x = y > "},
 		{"#_A -_a #_B -_b", "#_A -_a -_x #_B -_b", "#_A -_a #_B -_y", "#_A -_a -_x #_B -_y"},
+		{"Keep_it_under_five_lines. -_a", "Keep_it_under_two_lines. -_a", "Keep_it_under_five_lines. -_a -_y",
+			"Keep_it_under_two_lines. -_a -_y"},
 		// A new section follows the line that I have changed.
 		{"#_A -_a", "#_A -_a #_B -_b", "#_A -_y", "#_A < -_a #_B -_b = -_y > "},
 		// A new heading, label or parent comes somewhere above my new line.
