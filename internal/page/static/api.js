@@ -40,7 +40,7 @@ function noAnswer() {
   return new ApiError("Vigil did not answer.", 0);
 }
 
-/** Vigil's own errors are plain text. Anything else is a proxy's page, which is not shown. @param {Response} response */
+/** Vigil's errors are plain text. Anything else is a proxy's page, which is not shown. @param {Response} response */
 async function errorOf(response) {
   const { status, headers } = response;
   const text = headers.get("Content-Type")?.startsWith("text/plain") && (await response.text()).trim();
