@@ -12,14 +12,14 @@ import (
 // Go calls the system's zone "Local", or by the path of its file.
 func ZoneName(zone *time.Location) string {
 	name := zone.String()
-	if name == "Local" {
+	if name == "Local" && zone == time.Local {
 		name = "/etc/localtime"
 	}
-	if filepath.IsAbs(name) {
+	if filepath.IsAbs(name) && zone == time.Local {
 		target, _ := os.Readlink(name) // A copy of a zone's file has no name.
 		_, name, _ = strings.Cut(cmp.Or(target, name), "zoneinfo/")
 	}
-	if _, err := time.LoadLocation(name); err != nil {
+	if _, err := time.LoadLocation(name); err != nil || name == "Local" {
 		return ""
 	}
 	return name
