@@ -43,7 +43,7 @@ func TestPageAddsAndChangesOrders(t *testing.T) {
 		p.press("\tCall the **dentist**\tsoonish\r")
 		p.sees("form .problem", `"soonish" is not a time`)
 		p.looksRight("order-form")
-		p.loadAgain()
+		p.reload()
 		p.until(`document.querySelector("[name=text]")?.value == "Call the **dentist**"`)
 		p.fill("[name=at]", "50h")
 		p.text(sendTwice)
@@ -55,7 +55,7 @@ func TestPageAddsAndChangesOrders(t *testing.T) {
 		p.sees("dd", "this page")
 		p.click("button", "Change")
 		p.fill("[name=at]", "1 June 2100 at 9:15")
-		p.loadAgain()
+		p.reload()
 		p.submit("Changed")
 		p.sees(".reminder summary", "2100 09:15")
 
@@ -241,11 +241,4 @@ func TestOpenOrdersAndTracesFitAndAreAccessible(t *testing.T) {
 	p.click("nav a", "Usage")
 	p.sees(".remark", "has stopped")
 	check("usage-stopped")
-}
-
-// loadAgain reloads once what was typed is on disk.
-func (p *page) loadAgain() {
-	p.text(`(window.written = false, import("./typed.js").then((m) => m.keep("test")).then(() => written = true))`)
-	p.until("written")
-	must(p.t, chromedp.Do(p.tab, chromedp.Reload()))
 }

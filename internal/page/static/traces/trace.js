@@ -78,7 +78,7 @@ function Waits({ tree }) {
   const open = useData("needs").data?.open ?? [];
   const runs = new Set(everySpan(tree).map((span) => span.id));
   const ours = open.filter((request) => runs.has(request.run ?? ""));
-  return ours.map((request, i) => html`<${Request} key=${request.id} request=${request} above=${ours.slice(0, i).map(({ id }) => id).join()} />`);
+  return ours.map((request) => html`<${Request} key=${request.id} request=${request} />`);
 }
 
 /** @param {{failures: Span[], linkTo: (span: string) => string}} props */
