@@ -1,5 +1,5 @@
 // Package e2e runs the real program as a process, against a fake model server, Telegram and Discord.
-// docs/reliability.md describes the proofs and their flags.
+// docs/figures.md#proofs describes the proofs and their flags.
 package e2e
 
 import (

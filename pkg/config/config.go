@@ -1,5 +1,5 @@
 // Package config names the folder in which a Vigil keeps its config and its state.
-// The config itself is a file, which docs/configuration.md describes.
+// The config itself is a file, which docs/reference.md describes.
 package config
 
 import "github.com/vigil/vigil/internal/config"

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/docs"
 	"github.com/vigil/vigil/internal/tool"
 )
 
@@ -16,7 +17,7 @@ func TestQuestionsFindTheirAnswers(t *testing.T) {
 		"daily budget tokens":                "background_tokens_per_day",
 		"use it from my phone's browser":     "vigil dashboard link",
 		"backup":                             "vigil backup",
-		"channels.md#who-is-let-in":          "A stranger costs no model call",
+		"channels.md#talk-to-the-bot":        "answers every private message",
 		"message another person by name":     "may_message",
 		"":                                   "heartbeat.md: ",
 		"zzyzx":                              "does not mention: zzyzx",
@@ -25,6 +26,41 @@ func TestQuestionsFindTheirAnswers(t *testing.T) {
 	} {
 		if got := search(load(), query); !strings.Contains(got, want) {
 			t.Errorf("%.50q does not give %q, but:\n%.300s", query, want, got)
+		}
+	}
+}
+
+func TestOrdinaryQuestionsGetTheAnswerWithinAResult(t *testing.T) {
+	for question, want := range map[string]string{
+		"How do I connect my Gmail?":                        "vigil connect ann@example.com",
+		"How can I pause my tasks while I am on holiday?":   "/pause from the 20th",
+		"How do I set up a Slack bot?":                      "connections:write",
+		"Can Vigil read my Documents folder?":               "allow_read_paths",
+		"How do I limit how much money it spends?":          "background_cost_per_day",
+		"How do I undo a change to a file?":                 "/undo",
+		"Can I run it with Ollama?":                         "Start Ollama",
+		"How do I move Vigil to another machine?":           "--resume",
+		"Why does it ask before it opens a host?":           "trusted_hosts",
+		"How do I add an MCP server?":                       "mcp_servers",
+		"Remind me on the last day of the month":            "last day of the month at 5pm",
+		"How do I use Vigil from Open WebUI?":               "vigil init --endpoint",
+		"How do I change the time zone?":                    "timezone",
+		"What happens to my reminders if the machine dies?": "Runs go on from their last step",
+	} {
+		if got := search(load(), question); !strings.Contains(got, want) {
+			t.Errorf("%q does not give %q, but:\n%.300s", question, want, got)
+		}
+	}
+}
+
+func TestFiguresAndTheGuideToTheCodeAreNotSearched(t *testing.T) {
+	for page, word := range map[string]string{"figures.md": "AgentDojo", "architecture.md": "savepoint"} {
+		if text, _ := docs.Pages.ReadFile(page); !strings.Contains(string(text), word) {
+			t.Fatalf("%s no longer has the word %s; choose another", page, word)
+		}
+		got := search(load(), word)
+		if !strings.Contains(got, "does not mention: "+word) || strings.Contains(got, page) {
+			t.Errorf("%s is searched:\n%.300s", page, got)
 		}
 	}
 }

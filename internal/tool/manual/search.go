@@ -25,7 +25,7 @@ const (
 )
 
 // forMaintainers are pages that say nothing about using Vigil.
-var forMaintainers = []string{"architecture.md", "performance.md"}
+var forMaintainers = []string{"architecture.md", "figures.md"}
 
 // section is the text under one heading.
 type section struct {
