@@ -1,4 +1,4 @@
-package docs
+package docs_test
 
 import (
 	"encoding/json"
@@ -111,6 +111,23 @@ func TestHeartbeatExamplesParse(t *testing.T) {
 	}
 }
 
+func TestTheListedSchedulesAndOptionsAreUnderstood(t *testing.T) {
+	found := 0
+	for _, row := range regexp.MustCompile(`(?m)^\|.*`).FindAllString(read(t, "heartbeat.md"), -1) {
+		// A span that ends in a colon only names an option.
+		for _, span := range regexp.MustCompile("[|,] `([^`]*[^`:])`").FindAllStringSubmatch(row, -1) {
+			found++
+			got := file.Parse([]byte("- Water the plants (" + span[1] + ")"))
+			if len(got.Problems) > 0 || len(got.Batches) != 1 || got.Batches[0].Orders[0].Text != "Water the plants" {
+				t.Errorf("%q is read as %+v", span[1], got)
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("found no example")
+	}
+}
+
 func TestStarterHeartbeatHasNoTasksAndItsExamplesParse(t *testing.T) {
 	starter := read(t, "../workspace/HEARTBEAT.md")
 	if file := file.Parse([]byte(starter)); len(file.Problems)+len(file.Batches) > 0 {
@@ -122,19 +139,54 @@ func TestStarterHeartbeatHasNoTasksAndItsExamplesParse(t *testing.T) {
 	}
 }
 
+// leadsSomewhere reports whether a file exists, and has the heading of the anchor if there is one.
+func leadsSomewhere(t *testing.T, target, anchor string) bool {
+	if _, err := os.Stat(target); err != nil {
+		return false
+	}
+	heading := `(?im)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(anchor), "-", `\W+`) + `\W*$`
+	return anchor == "" || regexp.MustCompile(heading).MatchString(read(t, target))
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
-	for _, page := range pages() {
-		linkPattern := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	linkPattern := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	for _, page := range append(pages(), "../CHANGELOG.md") {
 		for _, link := range linkPattern.FindAllStringSubmatch(read(t, page), -1) {
-			target, anchor := filepath.Join(filepath.Dir(page), link[1]), link[2]
+			target := filepath.Join(filepath.Dir(page), link[1])
 			if link[1] == "" {
 				target = page
 			}
-			heading := `(?im)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(anchor), "-", `\W+`) + `\W*$`
-			_, err := os.Stat(target)
-			if err != nil || anchor != "" && !regexp.MustCompile(heading).MatchString(read(t, target)) {
-				t.Errorf("%s links to %s#%s, which is not there", page, link[1], anchor)
+			if !leadsSomewhere(t, target, link[2]) {
+				t.Errorf("%s links to %s#%s, which is not there", page, link[1], link[2])
 			}
 		}
+	}
+}
+
+func TestTheGuideToTheCodeNamesOnlyFilesThatExist(t *testing.T) {
+	for _, name := range regexp.MustCompile("`([\\w/]+\\.go)`").FindAllStringSubmatch(read(t, "architecture.md"), -1) {
+		if !leadsSomewhere(t, "../"+name[1], "") && !leadsSomewhere(t, "../internal/"+name[1], "") {
+			t.Errorf("architecture.md names %s, which is not there", name[1])
+		}
+	}
+}
+
+func TestTheReadmeLeadsToEachPage(t *testing.T) {
+	readme := read(t, "../README.md")
+	for _, page := range pages() {
+		if page != "../README.md" && !strings.Contains(readme, "(docs/"+page+")") {
+			t.Errorf("README.md has no link to %s", page)
+		}
+	}
+}
+
+func TestTheManualCanBeReadInAnEvening(t *testing.T) {
+	const limit = 20_000
+	words := 0
+	for _, page := range pages() {
+		words += len(strings.Fields(read(t, page)))
+	}
+	if words >= limit {
+		t.Errorf("README.md and the pages have %d words; keep them under %d", words, limit)
 	}
 }

@@ -37,6 +37,9 @@ func AnID(args string) ByID { return ByID{args} }
 // AddCommands adds commands, in the order of the menu.
 func (s *Service) AddCommands(commands ...Command) { s.commands = append(s.commands, commands...) }
 
+// Commands returns the commands, also those that menus leave out.
+func (s *Service) Commands() []Command { return s.commands }
+
 // Split splits "/name arguments". A path, such as "/etc/hosts is odd", is no command.
 func Split(text string) (name, args string, ok bool) {
 	rest, ok := strings.CutPrefix(strings.TrimSpace(text), "/")
