@@ -84,7 +84,7 @@ func Change(id, field, value string) (schedule.Request, error) {
 	r := schedule.Request{Action: "change", ID: id, Once: field == "once" && value == ""}
 	fields := map[string]*string{
 		"message": &r.Message, "prompt": &r.Prompt, "at": &r.At, "repeat": &r.Repeat, "timezone": &r.Timezone,
-		"until": &r.Until, "watch": &r.Watch, "select": &r.Select, "on": &r.On,
+		"until": &r.Until, "watch": &r.Watch, "select": &r.Select, "on": &r.On, "model": &r.Model,
 	}
 	if target := fields[strings.ToLower(field)]; target != nil {
 		*target = value
