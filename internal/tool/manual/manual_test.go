@@ -41,6 +41,8 @@ func TestOrdinaryQuestionsGetTheAnswerWithinAResult(t *testing.T) {
 		"Can I run it with Ollama?":                         "Start Ollama",
 		"How do I move Vigil to another machine?":           "--resume",
 		"Why does it ask before it opens a host?":           "trusted_hosts",
+		"Why does ssh not work?":                            "direct connections",
+		"Make it forget something":                          "A forgotten fact",
 		"How do I add an MCP server?":                       "mcp_servers",
 		"Remind me on the last day of the month":            "last day of the month at 5pm",
 		"How do I use Vigil from Open WebUI?":               "vigil init --endpoint",
