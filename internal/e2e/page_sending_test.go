@@ -138,3 +138,34 @@ func TestEditTakesBackOrSaysThatItIsTooLate(t *testing.T) {
 	p.sees(".vigil", "echo pay 7")
 	p.until(draftText + ` == ""`)
 }
+
+func TestSigningOutLeavesNoDraftAndNoQueuedMessage(t *testing.T) {
+	p := newPage(t, desk, 800)
+	v := install(t, echo)
+	v.servingPage("")
+	v.start()
+	signIn := func() {
+		link, _ := v.signInLink()
+		p.open("about:blank")
+		p.open(link)
+		p.click("#accept", "")
+		p.sees(".welcome", "")
+	}
+	signIn()
+	p.holdBack("chat/messages")
+	p.say("pay 500")
+	p.sees(".unsent", "pay 500")
+	p.attach("bill.txt", []byte("500 euros"))
+	p.press("my own words")
+	p.awaitKept()
+	p.text("window.confirm = () => true") // It asks before it deletes what was typed.
+	p.click("#signout", "")
+	p.sees("#help", "To sign in")
+
+	signIn()
+	p.until(draftText + ` == ""`)
+	p.seesNo(".composer .chip", "")
+	p.say("hello")
+	p.sees(".vigil", "echo hello")
+	v.wantSaid("hello")
+}
