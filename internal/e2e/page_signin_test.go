@@ -161,4 +161,5 @@ func TestSigningAllOutEndsARunningDashboard(t *testing.T) {
 
 	p.open(v.dashboard())
 	p.sees("#health.done", "Running")
+	p.until("[...document.images].every((image) => image.complete)") // The server ends with the test.
 }

@@ -29,6 +29,7 @@ class Source {
   state = {};
   stale = true;
   reading = false;
+  failed = false;
 
   /** @param {string} route */
   constructor(route) {
@@ -57,9 +58,13 @@ class Source {
     let next;
     try {
       next = { data: await get(this.route) };
+      this.failed = false;
     } catch (error) {
       // The frame's banner speaks for a server that is away, and the next beat tries again.
-      const away = error instanceof ApiError && error.status === 0;
+      // A daemon that ends cuts a read off, so what is on show stays until a second read has failed too.
+      const once = this.state.data !== undefined && !this.failed;
+      const away = once || (error instanceof ApiError && error.status === 0);
+      this.failed = true;
       next = { data: this.state.data, error: away ? undefined : /** @type {Error} */ (error).message };
       if (away) unanswered.add(this);
     }

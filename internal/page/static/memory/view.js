@@ -29,10 +29,10 @@ function Page({ route }) {
   const headings = names.map(headingOf);
   return html`
     <nav class="card scrolls" aria-label="Memory files">
-      <${Problem} error=${error} />
       ${names.map((name, i) => html`
         ${headings[i] !== headings[i - 1] && html`<h2>${headings[i]}</h2>`}
         <${FileLink} name=${name} current=${addressOf(name) === addressOf(open)} />`)}
+      <${Problem} error=${error} />
     </nav>
     <${Editor} key=${addressOf(open)} file=${file}
       placeholder="Nothing is remembered yet. Write one fact on each line." />`;
