@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	. "github.com/vigil/vigil/internal/testkit/runstest" //nolint:revive,staticcheck // Scripts read better without the prefix.
+	"github.com/vigil/vigil/internal/tool/shell"
 	"github.com/vigil/vigil/internal/trace"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
@@ -181,6 +182,24 @@ func TestOpenTree(t *testing.T) {
 			t.Errorf("a tree that outlives its root is listed as %+v", listed)
 		}
 	})
+}
+
+func TestFindingNothingIsNoFailure(t *testing.T) {
+	for want, calls := range map[store.Status][]llm.Call{
+		store.Done:   {Call("grep", "pattern", "dragon"), Call("exec", "command", "grep dragon story.md")},
+		store.Failed: {Call("exec", "command", "false")},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			h := start(t, "", func(r Request) Reply { return r.Step("HEARTBEAT_OK", calls...) })
+			h.Setup.Features = append(h.Setup.Features,
+				shell.Feature(func(*run.Handle) shell.Network { return shell.Network{} }))
+			root := heartbeat(t, h, Owner, "Look")
+			pass(time.Minute)
+			if sums, err := h.Store.TreeSums(root.ID); err != nil || sums.Outcome() != want {
+				t.Errorf("want %s, got %+v, %v:\n%s", want, sums, err, ask(t, h, Owner, "trace "+root.ID).Text)
+			}
+		})
+	}
 }
 
 func TestOneRefusedExplorerAmongSeveral(t *testing.T) {

@@ -163,7 +163,7 @@ func (s shell) execute(ctx context.Context, args arguments) (agent.Result, error
 	if out.TriedDirect {
 		details[TriedDirect] = true
 	}
-	failed := stopped || out.ExitCode != 0
+	failed := stopped || out.ExitCode != 0 && (len(problems) > 0 || !isEmptySearch(args.Command, out))
 	return agent.Result{Text: text, IsError: failed, Partial: out.Truncated, Details: details}, nil
 }
 

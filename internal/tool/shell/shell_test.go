@@ -43,6 +43,13 @@ func TestResults(t *testing.T) {
 			true,
 		},
 		{`{"command": "cat ~/Documents/a"}`, "The user's home is /home/ada.]", true},
+		{`{"command": "cd sub && echo a | grep b"}`, "[No output.]\n[Exit code 1.]", false},
+		{`{"command": "echo a | LC_ALL=C grep -c b"}`, "0\n[Exit code 1.]", false},
+		{`{"command": "[ -e missing ]"}`, "[Exit code 1.]", false},
+		{`{"command": "command -v no-such-program"}`, "[Exit code 1.]", false},
+		{`{"command": "grep b missing 2>/dev/null"}`, "[Exit code 2.]", true},
+		{`{"command": "cat missing | grep b"}`, "[Exit code 1.]", true},
+		{`{"command": "echo a | grep b; false"}`, "[No output.]\n[Exit code 1.]", true},
 		{`{"command": "no-such-program"}`, "allow_read_paths.]", true},
 		{`{"command": "seq 100000"}`, "100000\n[To see all the output, redirect it to a file and read that.]", false},
 	} {
