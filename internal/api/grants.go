@@ -24,8 +24,6 @@ import (
 // maxNodes stops the walk in a config whose chains multiply. The shallow ones come first.
 const maxNodes = 2000
 
-const noTarget = "the subagents.allowlist of the agents on this chain have no agent in common"
-
 // Graph is every way in which an agent can come to run.
 type Graph struct {
 	Starts []Start `json:"starts"`
@@ -186,39 +184,22 @@ func (w *walk) add(above []access.Identity, as access.Identity, kind store.Kind)
 	return len(w.Nodes) - 1
 }
 
-// expand finds a node's children. One that could be spawned or awaited is shown as spawned, which is the wider.
+// expand finds a node's children.
 func (w *walk) expand(i int) {
 	chain := w.chains[i]
-	as, kind := chain[len(chain)-1], store.Spawn
-	if refusal := run.RefuseChild(as.Grant, len(chain)-1, 0); refusal != nil {
-		w.Nodes[i].Barred = "it has reached " + refusal.Rule
-		return
-	}
-	switch tools := w.Nodes[i].Tools; {
-	case slices.Contains(tools, "spawn"):
-	case slices.Contains(tools, "subagent"):
-		kind = store.Subagent
-	default:
-		w.Nodes[i].Barred = "it has neither the spawn nor the subagent tool"
-		return
-	}
-	for _, target := range as.AllowedTargets(w.cfg) {
+	has := func(tool string) bool { return slices.Contains(w.Nodes[i].Tools, tool) }
+	reach := run.ReachOf(w.cfg, chain[len(chain)-1], len(chain)-1, has)
+	w.Nodes[i].Barred = reach.Barred
+	for _, child := range reach.Children {
 		if len(w.Nodes) >= maxNodes {
 			w.Cut = true
 			return
 		}
-		child, err := run.ChildOf(w.cfg, as, kind, target)
-		if err != nil {
-			continue
-		}
-		index := w.add(chain, child, kind)
+		index := w.add(chain, child, reach.Kind)
 		// An allowlist may name one child twice: as "default" and by its id.
 		if !slices.Contains(w.Nodes[i].Children, index) {
 			w.Nodes[i].Children = append(w.Nodes[i].Children, index)
 		}
-	}
-	if len(w.Nodes[i].Children) == 0 {
-		w.Nodes[i].Barred = noTarget
 	}
 }
 
@@ -245,7 +226,7 @@ func (w *walk) advice(target string) string {
 		advice = fmt.Sprintf("%s allows it, but so must every agent on the chain %s: "+
 			"add it to subagents.allowlist of %s.", n.Agent, chain, strings.Join(refusing, " and "))
 	}
-	if n.Barred != "" && n.Barred != noTarget {
+	if n.Barred != "" && n.Barred != run.NoTarget {
 		advice += fmt.Sprintf(" At the end of %s, it starts nobody, as %s.", chain, n.Barred)
 	}
 	return advice

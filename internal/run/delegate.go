@@ -21,7 +21,7 @@ import (
 )
 
 func (a *active) offerDelegation(b *Builder) {
-	if b.Listing && RefuseChild(a.As.Grant, a.Depth, 0) != nil { // Every call would be refused.
+	if b.Listing && refuseChild(a.As.Grant, a.Depth, 0) != nil { // Every call would be refused.
 		return
 	}
 	cfg := a.Setup.Config
@@ -64,7 +64,7 @@ func briefEvent(e agent.Event) (any, bool) {
 
 // spawn stores the child in the same commit as the call's result.
 func (a *active) spawn(_ context.Context, child subagent.Child) (agent.Result, error) {
-	as, err := ChildOf(a.Setup.Config, a.As, store.Spawn, cmp.Or(strings.TrimSpace(child.Type), access.Self))
+	as, err := childOf(a.Setup.Config, a.As, store.Spawn, cmp.Or(strings.TrimSpace(child.Type), access.Self))
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -83,8 +83,8 @@ func (a *active) spawn(_ context.Context, child subagent.Child) (agent.Result, e
 	})}, nil
 }
 
-// ChildOf returns the identity that a parent's child of some kind gets, or why the target is refused.
-func ChildOf(cfg *config.Config, parent access.Identity, kind store.Kind, target string) (access.Identity, error) {
+// childOf returns the identity that a parent's child of some kind gets, or why the target is refused.
+func childOf(cfg *config.Config, parent access.Identity, kind store.Kind, target string) (access.Identity, error) {
 	as, err := parent.Delegate(cfg, target)
 	if PropsOf(kind).Awaited() {
 		as.Grant = as.Grant.Without(subagent.ParentOnlyTools()...)
@@ -92,9 +92,9 @@ func ChildOf(cfg *config.Config, parent access.Identity, kind store.Kind, target
 	return as, err
 }
 
-// RefuseChild says which limit forbids a child to a run at some depth, in a tree with so many children already.
+// refuseChild says which limit forbids a child to a run at some depth, in a tree with so many children already.
 // It returns nil if none does.
-func RefuseChild(limits sandbox.Grant, depth, children int) *access.RefusalError {
+func refuseChild(limits sandbox.Grant, depth, children int) *access.RefusalError {
 	switch {
 	case depth >= limits.MaxDepth:
 		return &access.RefusalError{Rule: "subagents.max_depth",
@@ -113,7 +113,7 @@ func (a *active) startChild(
 	if err != nil {
 		return store.Run{}, err
 	}
-	if refusal := RefuseChild(a.As.Grant, a.Depth, census.Children); refusal != nil {
+	if refusal := refuseChild(a.As.Grant, a.Depth, census.Children); refusal != nil {
 		return store.Run{}, refusal
 	}
 	return a.engine.Start(tx, Spec{
@@ -134,7 +134,7 @@ func (a *active) runSubagent(ctx context.Context, child subagent.Child) (agent.O
 			target = id
 		}
 	}
-	as, err := ChildOf(cfg, a.As, store.Subagent, target)
+	as, err := childOf(cfg, a.As, store.Subagent, target)
 	if err != nil {
 		return agent.Outcome{}, err
 	}

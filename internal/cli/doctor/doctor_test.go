@@ -200,6 +200,12 @@ func TestFindings(t *testing.T) {
 		"an agent that cannot delegate": {
 			agent(object{"id": "main", "tools": []string{"read_file"}}),
 			"ok agent main:", "may spawn nobody"},
+		"an agent that may have no children": {
+			agent(object{"id": "main", "subagents": object{"max_per_tree": 0}}),
+			"ok agent main:", "may spawn nobody, as it has reached subagents.max_per_tree"},
+		"an agent that can only await": {
+			agent(object{"id": "main", "tools": []string{"subagent"}}),
+			"ok agent main:", "may start and wait for default"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t)

@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/cli/service"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/disk"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/store/diskspace"
@@ -128,17 +129,14 @@ func people(_ context.Context, cfg *config.Config) (findings []Finding) {
 // delegation says who may spawn whom.
 func delegation(_ context.Context, cfg *config.Config) (findings []Finding) {
 	for _, agent := range cfg.Agents.Entries {
-		identity := access.Identity{Rights: store.Rights{Grant: cfg.Grant(agent)}}
-		text := "may spawn " + strings.Join(identity.AllowedTargets(cfg), ", ")
-		switch grant := identity.Grant; {
-		case !grant.Tools.Has("spawn") && !grant.Tools.Has("subagent"):
-			text = "may spawn nobody, as it has neither the spawn nor the subagent tool"
-		case grant.MaxDepth == 0 || grant.MaxPerTree == 0:
-			text = "may spawn nobody, as subagents.max_depth or max_per_tree is 0"
-		case len(identity.AllowedTargets(cfg)) == 0:
-			text = "may spawn nobody, by its subagents.allowlist"
-		case !grant.Tools.Has("spawn"):
-			text = strings.Replace(text, "spawn", "start and wait for", 1)
+		as := access.Identity{Agent: agent, Rights: store.Rights{Grant: cfg.Grant(agent)}}
+		reach := run.ReachOf(cfg, as, 0, as.Grant.Tools.Has)
+		text := "may spawn " + strings.Join(reach.Targets, ", ")
+		switch {
+		case reach.Barred != "":
+			text = "may spawn nobody, as " + reach.Barred
+		case run.PropsOf(reach.Kind).Awaited():
+			text = "may start and wait for " + strings.Join(reach.Targets, ", ")
 		}
 		findings = append(findings, OK.of("agent "+agent.ID, "%s", text))
 	}
