@@ -178,6 +178,7 @@ func Start(ctx context.Context, o Options) (_ *Daemon, err error) {
 		space := diskspace.Watcher{Store: d.store, Outbox: d.outbox, Config: d.config, Measure: disk.Measure}
 		backups := backup.Daily{Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
 		loops = append(loops, d.scheduler.Serve, d.memory.Serve, space.Serve, backups.Serve)
+		loops = append(loops, func(ctx context.Context) error { return routine.FollowClock(ctx, d.scheduler.Wake) })
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range loops {

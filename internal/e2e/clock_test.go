@@ -78,7 +78,7 @@ func (v *vigil) setClock(now time.Time) {
 		v.env = append(v.env, "E2E_CLOCK="+path)
 	}
 	v.clockOffset.Store(now.Unix() - time.Now().Unix())
-	// An idle scheduler would take up to half a minute to notice.
+	// An idle scheduler would take up to a minute to notice, since the kernel tells of no change.
 	for _, watched := range []string{"HEARTBEAT.md", "."} {
 		_ = os.Chtimes(filepath.Join(v.home.Workspace(), watched), time.Now(), time.Now()) // It may be missing.
 	}

@@ -60,6 +60,7 @@ func BenchmarkFigures(b *testing.B) {
 		b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 	})
 	b.Run("Subagents", measureSubagents)
+	b.Run("Idle", func(b *testing.B) { measureIdle(startMeasured(b, pong)) })
 	b.Run("Upload", func(b *testing.B) { measureUpload(startMeasured(b, pong)) })
 }
 

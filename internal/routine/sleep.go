@@ -17,9 +17,11 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // idlePeriod is how often an idle daemon looks at what tells it of no change, such as the wall clock.
-const idlePeriod = 30 * time.Second
+const idlePeriod = time.Minute
 
 // UntilIdleLook is the wait until the next such look. All that use it wake together, which costs one waking.
-func UntilIdleLook() time.Duration {
-	return idlePeriod - time.Duration(time.Now().UnixNano())%idlePeriod
+func UntilIdleLook() time.Duration { return untilLookAfter(time.Now().UnixNano()) }
+
+func untilLookAfter(unixNano int64) time.Duration {
+	return idlePeriod - time.Duration(unixNano)%idlePeriod
 }

@@ -171,7 +171,7 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 	}
 }
 
-// Wake has the Scheduler take up a new config. It does not block.
+// Wake has the Scheduler take up a new config or time. It does not block.
 func (s *Scheduler) Wake() { s.nudge() }
 
 // nudge has the loop look at the orders again.

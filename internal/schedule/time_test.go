@@ -70,12 +70,12 @@ func TestAWatchedFileIsSeldomReadAndNothingIsMissed(t *testing.T) {
 		}
 		h.Start()
 		h.wait(time.Hour)
-		if n := looks.Load(); n > 125 {
+		if n := looks.Load(); n > 65 {
 			t.Errorf("%d looks in an hour", n)
 		}
 
 		h.skew.Store(int64(9 * time.Hour))
-		h.wait(30 * time.Second)
+		h.wait(time.Minute)
 		h.Expect(owner, "late")
 
 		h.edit("- Check (every 5h)")
@@ -84,7 +84,7 @@ func TestAWatchedFileIsSeldomReadAndNothingIsMissed(t *testing.T) {
 		h.expectCalls("Check", 1)
 
 		h.edit("- Unannounced (every 5h)")
-		h.wait(35 * time.Second)
+		h.wait(65 * time.Second)
 		h.expectCalls("Unannounced", 1)
 	})
 }

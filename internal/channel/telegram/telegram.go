@@ -90,7 +90,7 @@ func New(options Options) (*Channel, error) {
 		richTables: options.RichTables,
 		log:        cmp.Or(options.Log, zap.NewNop()),
 		timing: timing{
-			poll: 30 * time.Second, call: 20 * time.Second, firstRetry: 250 * time.Millisecond,
+			poll: 50 * time.Second, call: 20 * time.Second, firstRetry: 250 * time.Millisecond,
 			lastRetry: 20 * time.Second,
 		},
 	}

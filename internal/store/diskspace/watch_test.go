@@ -29,7 +29,7 @@ func TestAFillingDiskIsReportedOnce(t *testing.T) {
 		pass := func(levels ...int64) {
 			for _, free := range levels {
 				freeMiB.Store(free)
-				time.Sleep(time.Minute)
+				time.Sleep(time.Minute + time.Second)
 			}
 		}
 		pass(5000, 1100)
