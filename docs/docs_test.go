@@ -2,9 +2,11 @@ package docs_test
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -160,6 +162,31 @@ func TestLinksLeadSomewhere(t *testing.T) {
 				t.Errorf("%s links to %s#%s, which is not there", page, link[1], link[2])
 			}
 		}
+	}
+}
+
+func TestCodeNamesOnlyPagesThatExist(t *testing.T) {
+	mention := regexp.MustCompile(`\bdocs/([a-z-]+\.md)(?:#([a-z-]+))?`)
+	found := 0
+	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", "dist"}, entry.Name()):
+			return fs.SkipDir
+		case !slices.Contains([]string{".go", ".js", ".sh", ".json", ".yaml", ".md", ".txtar"}, filepath.Ext(path)):
+			return nil
+		}
+		for _, m := range mention.FindAllStringSubmatch(read(t, path), -1) {
+			found++
+			if !leadsSomewhere(t, m[1], m[2]) {
+				t.Errorf("%s names %s, which is not there", path, m[0])
+			}
+		}
+		return nil
+	})
+	if err != nil || found == 0 {
+		t.Errorf("found %d mentions: %v", found, err)
 	}
 }
 

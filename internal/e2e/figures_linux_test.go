@@ -28,7 +28,7 @@ const (
 	measuredUsers = 50
 )
 
-// BenchmarkFigures measures what docs/performance.md states. Each part starts the program anew, and is meant
+// BenchmarkFigures measures what docs/figures.md states. Each part starts the program anew, and is meant
 // for -benchtime 1x.
 func BenchmarkFigures(b *testing.B) {
 	pong := func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Text: "pong"} }
