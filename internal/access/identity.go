@@ -173,10 +173,13 @@ func (s Identity) AllowedTargets(cfg *config.Config) []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return !s.mayStart(id) })
 }
 
+// PrivateOwner reports whether the user is an owner, in a chat where nobody else is reading.
+func (s Identity) PrivateOwner() bool { return s.Owner && !s.Group }
+
 // Reaches reports whether this identity may deal with the work in a chat.
 // An owner in a private chat reaches every chat, and everybody else only the chat that they are in.
 func (s Identity) Reaches(in chat.Address) bool {
-	return in == s.Chat || s.Owner && !s.Group && s.User != (chat.Address{})
+	return in == s.Chat || s.PrivateOwner() && s.User != (chat.Address{})
 }
 
 // Controls reports whether a run with this identity may see, steer, stop or edit work with those rights in that chat.

@@ -33,4 +33,4 @@ func sharedGrant(cfg *config.Config, full sandbox.Grant) sandbox.Grant {
 func (s Identity) Visitor() bool { return s.Guest || s.Shared }
 
 // ChangesSettings reports whether an identity may see the settings and propose changes: an owner's, in private.
-func (s Identity) ChangesSettings() bool { return s.Owner && !s.Group && !s.Visitor() }
+func (s Identity) ChangesSettings() bool { return s.PrivateOwner() && !s.Visitor() }

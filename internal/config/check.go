@@ -69,18 +69,6 @@ func (t Tools) check(p *problems) {
 	checkSignIns(p, t)
 }
 
-func (s Search) check(p *problems, path string) {
-	p.checkURL(path+".base_url", s.BaseURL)
-	switch {
-	case s.Provider == "" && s.APIKey != "":
-		p.add(path+".provider", `is missing; say whose key this is: "brave" or "tavily"`)
-	case (s.Provider == "brave" || s.Provider == "tavily") && s.APIKey == "":
-		p.add(path+".api_key", "is missing; %s needs a key", s.Provider)
-	case s.Provider == "searxng" && s.BaseURL == "":
-		p.add(path+".base_url", "is missing; add the address of your SearXNG")
-	}
-}
-
 func (e Exec) check(p *problems, path string) {
 	for i, pattern := range e.DenyPatterns {
 		if _, err := regexp.Compile(pattern); err != nil {

@@ -167,13 +167,6 @@ type Web struct {
 	Search       Search   `json:"search,omitzero" jsonschema:"The search engine."`
 }
 
-// Search chooses a search engine: brave, tavily, searxng or duckduckgo.
-type Search struct {
-	Provider string `json:"provider,omitempty" enum:"brave,tavily,searxng,duckduckgo" jsonschema:"Default: duckduckgo, which needs no key."`
-	APIKey   string `json:"api_key,omitempty" jsonschema:"Needed for brave and tavily."`
-	BaseURL  string `json:"base_url,omitempty" jsonschema:"Needed for searxng."`
-}
-
 // Route sends matching messages to an agent, with that agent's own rights. The first route that matches wins.
 type Route struct {
 	Channel string `json:"channel" jsonschema:"A platform under channels, or terminal or web."`

@@ -1,9 +1,10 @@
 package config
 
 import (
-	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/address"
 )
 
 // The providers of a sign-in.
@@ -73,15 +74,12 @@ func (o OAuth) check(p *problems, path string) {
 }
 
 // checkTokenURL refuses an address to which a token would cross a network in the clear.
-func (p *problems) checkTokenURL(path, address string) {
-	u, err := url.Parse(address)
-	if address == "" || err == nil && u.Scheme == "https" && u.Hostname() != "" {
+func (p *problems) checkTokenURL(path, link string) {
+	u, err := url.Parse(link)
+	isSafe := err == nil &&
+		(u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && address.IsLoopback(u.Hostname()))
+	if link == "" || isSafe {
 		return
-	}
-	if err == nil && u.Scheme == "http" {
-		if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsLoopback() || u.Hostname() == "localhost" {
-			return
-		}
 	}
 	p.add(path, `must be a web address that starts with "https://"`)
 }

@@ -58,6 +58,15 @@ func (c *Config) Secrets() []string {
 	return slices.DeleteFunc(slices.Compact(s), func(secret string) bool { return secret == "" })
 }
 
+// Masker returns a new one that knows the Secrets. That of a nil Config knows none.
+func (c *Config) Masker() *secret.Masker {
+	masker := &secret.Masker{}
+	if c != nil {
+		masker.Add(c.Secrets()...)
+	}
+	return masker
+}
+
 type secrets []string
 
 // add takes a value whose name says that it is secret, and the secret parts of any value that is a URL.

@@ -16,7 +16,7 @@ import (
 	"github.com/vigil/vigil/internal/testkit/servers"
 )
 
-const address = "ann@example.test"
+const addr = "ann@example.test"
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -69,7 +69,7 @@ func wantRefused(t *testing.T, home config.Home, a Account, want string) {
 func again(t *testing.T, home config.Home) Account {
 	cfg, err := config.Load(home)
 	must(t, err)
-	plan, err := Finder{}.Find(t.Context(), cfg, address)
+	plan, err := Finder{}.Find(t.Context(), cfg, addr)
 	must(t, err)
 	a := plan.Ways[0].Account
 	if a.Password+a.OAuth.ClientSecret != "" {
@@ -85,7 +85,7 @@ func TestAPasswordIsSavedOnlyIfItWorks(t *testing.T) {
 		{"name": "bins", "path": "bins.ics"}, // Tuesdays.
 	]`)
 	a := Account{
-		Address: address, IMAP: imap.TLS, CalDAV: dav.URL, CalendarUser: servers.CalendarUser, CAFile: imap.CAFile,
+		Address: addr, IMAP: imap.TLS, CalDAV: dav.URL, CalendarUser: servers.CalendarUser, CAFile: imap.CAFile,
 		Password: servers.Password,
 	}
 	smtp := servers.StartSMTP(t, imap)
@@ -140,7 +140,7 @@ func TestConnectingAgainRenewsSharedLoginsAndSaysWhatItLeft(t *testing.T) {
 		{"name": "bills", "server": "imap.test", "username": "ann@example.test", "password": "old", "folder": "Bills"},
 		{"name": "other", "server": "other.test", "username": "ann@example.test", "password": "old"}
 	], "calendars": [{"caldav": "https://dav.test", "username": "ann@example.test", "password": "old"}]`)
-	a := Account{Address: address, IMAP: "imap.test", Password: "new", Write: true}
+	a := Account{Address: addr, IMAP: "imap.test", Password: "new", Write: true}
 	_, cfg, err := draft(home, func(e *edit) { e.setAccount(a) })
 	must(t, err)
 	for i, want := range []string{"new", "new", "old"} {
@@ -168,7 +168,7 @@ func TestAPasswordFollowsNoRedirectToAnotherSite(t *testing.T) {
 	caFile := filepath.Join(t.TempDir(), "ca.pem")
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: shown.Certificate().Raw})
 	must(t, os.WriteFile(caFile, certificate, 0o600))
-	a := Account{Address: address, CalDAV: shown.URL, CAFile: caFile, Password: servers.Password}
+	a := Account{Address: addr, CalDAV: shown.URL, CAFile: caFile, Password: servers.Password}
 	wantRefused(t, newHome(t, ""), a, "the server points to https://localhost")
 	a.CAFile = ""
 	wantRefused(t, newHome(t, ""), a, "--ca-file, or More settings")
@@ -176,7 +176,7 @@ func TestAPasswordFollowsNoRedirectToAnotherSite(t *testing.T) {
 
 func TestAPublishedNameCannotReadAVariable(t *testing.T) {
 	t.Setenv("SOME_KEY", "its-value")
-	a := Account{Address: address, IMAP: "imap.test", Username: "${SOME_KEY}", Password: "${SOME_KEY}"}
+	a := Account{Address: addr, IMAP: "imap.test", Username: "${SOME_KEY}", Password: "${SOME_KEY}"}
 	c, err := Begin(newHome(t, ""), a)
 	must(t, err)
 	if box := c.trial.Tools.Mail[0]; box.Username != "${SOME_KEY}" || box.Password != "its-value" {
@@ -190,7 +190,7 @@ func TestASignInIsSavedOnlyIfItWorksAndCanBeMended(t *testing.T) {
 	dav.AddCalendar("home")
 	home := newHome(t, "")
 	a := Account{
-		Address: address, IMAP: imap.TLS, CalDAV: dav.AsGoogle(t, identity), CAFile: imap.CAFile, OAuth: identity.App,
+		Address: addr, IMAP: imap.TLS, CalDAV: dav.AsGoogle(t, identity), CAFile: imap.CAFile, OAuth: identity.App,
 		Write: true,
 	}
 	type behaviour = fakeidentity.Behaviour
@@ -198,7 +198,7 @@ func TestASignInIsSavedOnlyIfItWorksAndCanBeMended(t *testing.T) {
 		"organisation blocks":        func(b *behaviour) { b.AtConsent.Code = "admin_policy_enforced" },
 		"lacks consent":              func(b *behaviour) { b.AtConsent.Code = "consent_required" },
 		"a permission was not given": func(b *behaviour) { b.Unticked = "https://mail.google.com/" },
-		"made as " + address:         func(b *behaviour) { b.SignsInAs = "bo@example.test" },
+		"made as " + addr:            func(b *behaviour) { b.SignsInAs = "bo@example.test" },
 	} {
 		identity.Set(spoil)
 		wantRefused(t, home, a, want)

@@ -18,7 +18,6 @@ import (
 	"sync"
 
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/workspace"
 )
 
@@ -49,9 +48,7 @@ func Masked(cfg *config.Config, err error) error {
 	if err == nil {
 		return nil
 	}
-	var secrets secret.Masker
-	secrets.Add(cfg.Secrets()...)
-	return errors.New(secrets.Mask(err.Error()))
+	return errors.New(cfg.Masker().Mask(err.Error()))
 }
 
 // edit is a change to the text of config.json.

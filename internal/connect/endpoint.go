@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/text/address"
 )
 
 // SaveEndpoint turns the OpenAI-compatible endpoint on, or replaces its address and key. It says how to use it.
@@ -35,13 +36,13 @@ func endpointSettings(cfg *config.Config) string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "THIS-MACHINE"
 	}
-	address := net.JoinHostPort(host, port)
-	return fmt.Sprintf("the base URL http://%s/v1 and the model %s", address, cfg.DefaultAgent().ID)
+	listen := net.JoinHostPort(host, port)
+	return fmt.Sprintf("the base URL http://%s/v1 and the model %s", listen, cfg.DefaultAgent().ID)
 }
 
 func endpointAdvice(cfg *config.Config) (advice []platform.Advice) {
 	host, _, _ := net.SplitHostPort(cfg.API.Address())
-	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if !address.IsLoopback(host) {
 		advice = append(advice, platform.Advice{Text: "other machines can reach it, and its key and messages " +
 			"travel unencrypted; keep it to a network that you trust, a VPN or a proxy with HTTPS"})
 	}

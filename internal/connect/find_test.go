@@ -82,9 +82,9 @@ func TestFindingServers(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", domain, got, want)
 		}
 	}
-	for _, address := range []string{"", "hunter2", "Ann <ann@own.test>", "ann@own.test/x", "ann@[127.0.0.1]"} {
-		if _, err := finder.Find(t.Context(), &config.Config{}, address); err == nil {
-			t.Errorf("%q was taken for an address", address)
+	for _, addr := range []string{"", "hunter2", "Ann <ann@own.test>", "ann@own.test/x", "ann@[127.0.0.1]"} {
+		if _, err := finder.Find(t.Context(), &config.Config{}, addr); err == nil {
+			t.Errorf("%q was taken for an address", addr)
 		}
 	}
 }

@@ -4,9 +4,10 @@ package connect
 
 import (
 	"errors"
-	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/vigil/vigil/internal/text/address"
 )
 
 // completed returns the account with what its servers imply. A standard port decides how TLS begins, whatever a saved
@@ -42,13 +43,8 @@ func (a Account) CheckServers() error {
 		return errors.New("the calendar's address must be like https://dav.example.com")
 	case dav.User != nil: // The address is shown again.
 		return errors.New("leave the login out of the calendar's address; it is asked for separately")
-	case dav.Scheme != "https" && (dav.Scheme != "http" || !isLoopback(dav.Hostname())):
+	case dav.Scheme != "https" && (dav.Scheme != "http" || !address.IsLoopback(dav.Hostname())):
 		return errors.New("the calendar's address must start with https://, so that the login is not sent in the clear")
 	}
 	return nil
-}
-
-func isLoopback(host string) bool {
-	ip, _ := netip.ParseAddr(host)
-	return host == "localhost" || ip.IsLoopback()
 }

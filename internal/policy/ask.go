@@ -32,7 +32,7 @@ type sharedCalls struct {
 }
 
 func sharedCallsOf(q store.Request) (shared sharedCalls) {
-	if json.Unmarshal(q.Details, &shared) != nil { // A request about one call may have only the list of recipients.
+	if json.Unmarshal(q.Details, &shared) != nil { // One that format 17 stored has only the list of recipients.
 		_ = json.Unmarshal(q.Details, &shared.Unnamed)
 	}
 	if len(shared.Keys) == 0 {

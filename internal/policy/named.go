@@ -16,21 +16,9 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
-// searchHosts are those of the engines that need no base_url.
-var searchHosts = map[string]string{
-	"":           "html.duckduckgo.com",
-	"duckduckgo": "html.duckduckgo.com",
-	"brave":      "api.search.brave.com",
-	"tavily":     "api.tavily.com",
-}
-
 // isTrusted reports whether the config names a host: in trusted_hosts, for a key, or as the search engine.
 func isTrusted(cfg *config.Config, target string) bool {
-	search := cfg.Tools.Web.Search
-	engine, hasURL := address.HostOf(search.BaseURL)
-	if !hasURL {
-		engine = searchHosts[search.Provider]
-	}
+	engine, _ := address.HostOf(cfg.Tools.Web.Search.URL())
 	listed := slices.Concat(cfg.Tools.TrustedHosts, []string{engine})
 	for _, credential := range cfg.Credentials {
 		listed = append(listed, credential.Hosts...)

@@ -235,7 +235,7 @@ func TestReceiptsForJobsBecomeChanges(t *testing.T) {
 	db, err := Open(dir)
 	must(t, err)
 	defer db.Close()
-	changes, err := db.ChangesOfKind("order")
+	changes, err := all[Change](db.Reader, selectChanges+`WHERE kind = 'order' ORDER BY seq`)
 	must(t, err)
 	if len(changes) != 2 {
 		t.Fatalf("the changes are %+v", changes)

@@ -95,11 +95,6 @@ func (r *Reader) BegunChanges() ([]Change, error) {
 	return all[Change](r, selectChanges+`WHERE state = 'begun' ORDER BY seq`)
 }
 
-// ChangesOfKind returns all changes of one kind, oldest first.
-func (r *Reader) ChangesOfKind(kind string) ([]Change, error) {
-	return all[Change](r, selectChanges+`WHERE kind = ? ORDER BY seq`, kind)
-}
-
 // ChangesTo returns the changes that were made to a subject, undone or not, newest first.
 func (r *Reader) ChangesTo(kind, subject string) ([]Change, error) {
 	return all[Change](r, selectChanges+`WHERE kind = ? AND subject = ? AND state != 'begun' ORDER BY seq DESC`,

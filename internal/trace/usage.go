@@ -4,23 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/internal/text/table"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
 // DefaultDays is how far usage looks back unless it is told.
 const DefaultDays = 7
-
-// rowsInChat is how many of the largest agents, tasks and guests a chat is shown.
-const rowsInChat = 10
 
 // Usage is what was spent from one local day through today.
 type Usage struct {
@@ -91,9 +84,9 @@ func (a Allowance) String() string {
 }
 
 func (s *Sum) add(spent store.Spending) {
-	s.Calls = s.Calls + spent.Calls
+	s.Calls += spent.Calls
 	s.Usage = s.Usage.Plus(spent.Usage)
-	s.Cost = s.Cost + spent.Cost
+	s.Cost += spent.Cost
 	if spent.Background {
 		s.Background += spent.Usage.Total()
 		s.BackgroundCost += spent.Cost
@@ -112,7 +105,7 @@ func (c Viewer) Usage(days int) (_ Usage, err error) {
 		Total:  Sum{Name: "total"},
 		ByCost: c.Config.Budget.BackgroundCostPerDay != nil,
 	}
-	if seesAll(c) {
+	if c.Caller.PrivateOwner() {
 		err = u.addEverything(c)
 	} else {
 		err = u.addChat(c)
@@ -248,87 +241,4 @@ func (u *Usage) largestFirst(sums []Sum) []Sum {
 func mostTokensFirst(sums []Sum) []Sum {
 	slices.SortStableFunc(sums, func(a, b Sum) int { return cmp.Compare(b.Usage.Total(), a.Usage.Total()) })
 	return sums
-}
-
-// Text leaves out some columns and rows unless it is wide.
-func (u Usage) Text(wide bool) string {
-	parts := []string{"Tokens since " + u.From}
-	if u.Budget == nil {
-		parts[0] += ", in this chat's latest runs"
-	}
-	if len(u.Days) == 0 {
-		parts[0] += ": none."
-	} else {
-		parts = append(parts, u.table("DAY", append(slices.Clip(u.Days), u.Total), wide))
-	}
-	for i, sums := range [][]Sum{u.Agents, u.Tasks, u.Guests} {
-		title := []string{"AGENT", "TASK", "GUEST"}[i]
-		if !wide && len(sums) > rowsInChat {
-			sums = sums[:rowsInChat]
-			title = fmt.Sprint("TOP ", rowsInChat, " ", title, "S")
-		}
-		if len(sums) > 0 {
-			parts = append(parts, u.table(title, sums, wide))
-		}
-	}
-	if b := u.Budget; b != nil {
-		line := fmt.Sprintf("Background today: %s of %s tokens", count(b.Tokens), count(b.TokensPerDay))
-		if b.CostPerDay != nil {
-			line += fmt.Sprintf(", cost %s of %s", money(b.Cost), money(*b.CostPerDay))
-		}
-		lines := []string{line}
-		if b.Spent {
-			lines = append(lines, "Background work has stopped for today.")
-		}
-		for i, guest := range b.Guests {
-			if wide || i < rowsInChat {
-				lines = append(lines, fmt.Sprintf("%s today: %s", guest.Guest, guest))
-			}
-		}
-		parts = append(parts, strings.Join(lines, "\n"))
-	}
-	if u.Allowance != nil {
-		parts = append(parts, fmt.Sprint("Your allowance today: ", *u.Allowance))
-	}
-	return strings.Join(parts, "\n\n")
-}
-
-func (u Usage) table(title string, sums []Sum, wide bool) string {
-	rows := [][]string{{title, "IN", "CACHED", "OUT"}}
-	if wide {
-		rows[0] = []string{title, "CALLS", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT"}
-	}
-	nameWidth := 14
-	if strings.Contains(title, "GUEST") { // An address that is cut names nobody.
-		nameWidth = 28
-	}
-	for _, s := range sums {
-		t := s.Usage
-		row := []string{
-			clip.Line(s.Name, nameWidth),
-			count(t.Input),
-			count(t.CacheRead + t.CacheWrite),
-			count(t.Output),
-		}
-		if wide {
-			row = []string{
-				clip.Line(s.Name, labelLength),
-				strconv.Itoa(s.Calls),
-				count(t.Input),
-				count(t.CacheRead),
-				count(t.CacheWrite),
-				count(t.Output),
-			}
-		}
-		if s.Cost > 0 {
-			row = append(row, money(s.Cost))
-		} else if u.Total.Cost > 0 {
-			row = append(row, "-")
-		}
-		rows = append(rows, row)
-	}
-	if u.Total.Cost > 0 {
-		rows[0] = append(rows[0], "COST")
-	}
-	return table.Columns(rows)
 }

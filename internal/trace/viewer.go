@@ -57,8 +57,6 @@ func (s *Summary) AddRetries(all []run.Retry) {
 	s.Retries = slices.DeleteFunc(slices.Clone(all), func(r run.Retry) bool { return r.Root != s.ID })
 }
 
-func seesAll(c Viewer) bool { return c.Caller.Owner && !c.Caller.Group }
-
 func sees(c Viewer) func(store.Run) bool {
 	return func(run store.Run) bool { return c.Caller.UserControls(run.Address, run.Rights.Grant) }
 }
@@ -76,7 +74,7 @@ func (c Viewer) Tree(id string, full bool) (Trace, error) {
 		return Trace{}, err
 	}
 	trace, err := (&loader{db: c.Tx.Reader, full: full}).tree(found, sees(c))
-	if err == nil && seesAll(c) {
+	if err == nil && c.Caller.PrivateOwner() {
 		err = trace.addWhole(c.Tx.Reader)
 	}
 	return trace, err
@@ -171,7 +169,7 @@ func latestRoots(c Viewer) ([]store.Run, error) {
 	if c.Caller.Chat == chat.Terminal {
 		limit = listedAtTerminal
 	}
-	if seesAll(c) {
+	if c.Caller.PrivateOwner() {
 		return c.Tx.LatestRoots(limit)
 	}
 	latest, err := latestInChat(c)

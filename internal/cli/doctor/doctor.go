@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/text/secret"
 )
 
 // Level says how much a finding matters.
@@ -64,8 +63,7 @@ func Examine(ctx context.Context, home config.Home, version string) []Finding {
 	}
 	running.Wait()
 	findings = append(findings, slices.Concat(results...)...)
-	var secrets secret.Masker
-	secrets.Add(cfg.Secrets()...)
+	secrets := cfg.Masker()
 	for i := range findings {
 		findings[i].Text = secrets.Mask(findings[i].Text)
 	}

@@ -3,12 +3,12 @@ package doctor
 import (
 	"context"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/policy/credentials"
+	"github.com/vigil/vigil/internal/text/address"
 	"github.com/vigil/vigil/internal/text/secret"
 )
 
@@ -31,7 +31,7 @@ func keys(_ context.Context, cfg *config.Config) (findings []Finding) {
 		}
 		hosts, ports := key.Endpoints()
 		for i, host := range hosts {
-			if address, _ := netip.ParseAddr(host); ports[i] == "" && (host == "localhost" || address.IsLoopback()) {
+			if ports[i] == "" && address.IsLoopback(host) {
 				findings = append(findings, Note.of(subject,
 					"goes to every port of %s, where a command can listen too; write %[1]s:PORT", host))
 			}

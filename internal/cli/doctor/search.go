@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -30,10 +29,10 @@ func webSearch(ctx context.Context, cfg *config.Config) []Finding {
 	if !slices.ContainsFunc(cfg.Agents.Entries, maySearch) {
 		return nil
 	}
-	provider := cfg.Tools.Web.Search.Provider
+	search := cfg.Tools.Web.Search
 	err := CheckSearch(ctx, cfg)
-	if err != nil && provider == "" {
+	if err != nil && search.Provider == "" {
 		return []Finding{Note.of("web search", "does not work (%v). %s", err, OtherEngines)}
 	}
-	return []Finding{verdict("web search", err, cmp.Or(provider, "duckduckgo")+" answers")}
+	return []Finding{verdict("web search", err, search.Engine()+" answers")}
 }

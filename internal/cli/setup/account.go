@@ -9,7 +9,6 @@ import (
 	"io"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/config"
@@ -184,20 +183,4 @@ func (d *dialogue) askLogin(a *connect.Account) {
 	default:
 		a.OAuth.ClientSecret = typedSecret(d.askSecret("Client secret", ""))
 	}
-}
-
-func (d *dialogue) confirm(question string, usual bool) (yes bool) {
-	offered := "no"
-	if usual {
-		offered = "yes"
-	}
-	_ = d.until(func() error { // The dialogue keeps its failure.
-		answer := strings.ToLower(d.ask(question, offered))
-		yes = answer == "y" || answer == "yes"
-		if !yes && answer != "n" && answer != "no" {
-			return errors.New("answer yes or no")
-		}
-		return nil
-	})
-	return yes
 }

@@ -100,3 +100,19 @@ func (d *dialogue) until(step func() error) error {
 func (d *dialogue) sayRefused(err error) {
 	d.say("That did not work: %v\nTry again, or press Ctrl-C to leave.", err)
 }
+
+func (d *dialogue) confirm(question string, usual bool) (yes bool) {
+	offered := "no"
+	if usual {
+		offered = "yes"
+	}
+	_ = d.until(func() error { // The dialogue keeps its failure.
+		answer := strings.ToLower(d.ask(question, offered))
+		yes = answer == "y" || answer == "yes"
+		if !yes && answer != "n" && answer != "no" {
+			return errors.New("answer yes or no")
+		}
+		return nil
+	})
+	return yes
+}

@@ -5,6 +5,7 @@ package address
 
 import (
 	"net"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -81,6 +82,12 @@ func Host(hostPort string) string {
 		return name
 	}
 	return net.JoinHostPort(name, port)
+}
+
+// IsLoopback reports whether a host, given without a port, is this machine by its very spelling.
+func IsLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(host)
+	return host == "localhost" || ip.IsLoopback()
 }
 
 // WithoutPort returns a host's name or IP address.

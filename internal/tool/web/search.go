@@ -45,26 +45,25 @@ type engine struct {
 }
 
 func newEngine(cfg config.Search) (*engine, error) {
-	e := &engine{name: strings.ToLower(cmp.Or(cfg.Provider, "duckduckgo")), key: cfg.APIKey,
-		pause: 1100 * time.Millisecond}
+	e := &engine{name: cfg.Engine(), key: cfg.APIKey, pause: 1100 * time.Millisecond}
 	// A redirect would take the key to another host.
 	e.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
 		return http.ErrUseLastResponse
 	}}
 	switch e.name {
 	case "brave":
-		e.find, e.base = e.brave, "https://api.search.brave.com"
+		e.find = e.brave
 	case "tavily":
-		e.find, e.base = e.tavily, "https://api.tavily.com"
+		e.find = e.tavily
 	case "searxng":
 		e.find = e.searxng
 	case "duckduckgo":
-		e.find, e.base = e.duckduckgo, "https://html.duckduckgo.com"
+		e.find = e.duckduckgo
 	default:
 		return nil, fmt.Errorf("tools.web.search.provider: %q is not brave, tavily, searxng or duckduckgo",
 			cfg.Provider)
 	}
-	e.base = strings.TrimSuffix(strings.TrimRight(cmp.Or(cfg.BaseURL, e.base), "/"), "/search")
+	e.base = strings.TrimSuffix(strings.TrimRight(cfg.URL(), "/"), "/search")
 	return e, nil
 }
 

@@ -105,9 +105,8 @@ func (w *world) command(run, script string) []string {
 // changes returns a run's changes that are in force, newest first.
 func (w *world) changes(run string) []store.Change {
 	must(w.t, w.deliver())
-	all, err := w.Store.ChangesOfKind(Kind)
+	all, err := w.Store.ChangesUnder(run)
 	must(w.t, err)
-	slices.Reverse(all)
 	return slices.DeleteFunc(all, func(c store.Change) bool { return c.Run != run || c.State != store.ChangeDone })
 }
 
