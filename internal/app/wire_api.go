@@ -37,7 +37,7 @@ func (d *Daemon) wireCommands() {
 	})
 	s.AddEditor(api.Editor{Setup: d.engine.Setup, Secrets: &d.secrets, Saved: func(path string, before, after []byte) {
 		d.guard.OwnerSaved(path, before, after)
-		d.scheduler.Reread()
+		d.scheduler.Saved(after)
 	}})
 	s.AddAgents(d.engine.AvailableTools)
 	d.api = s

@@ -82,7 +82,7 @@ func (a action) do(depth int) (Answer, error) {
 		return Answer{}, errors.New("that task has rights which this run lacks; the owner can do it with /tasks")
 	}
 	if o.InFile() { // What is stored under its id needs its row.
-		if _, err := a.recordFile(a.tx); err != nil {
+		if err := a.recordFresh(a.tx, file); err != nil {
 			return Answer{}, err
 		}
 	}

@@ -20,6 +20,8 @@ const taskPrefix = "heartbeat:"
 
 // agenda is the file under one config: the orders that can run, and why the others cannot.
 type agenda struct {
+	// version is set by freshAgenda.
+	version version
 	batches []file.Batch
 	// orders has a task once for each of its schedules. They have their stored state only after bind.
 	orders   []*Order
@@ -115,7 +117,13 @@ func (s *Scheduler) agendaOf(db *store.Reader, doc *interpret.Document) (*agenda
 
 // freshAgenda reads the file as it is now. It does not wait for an edit to settle, as the asker has finished typing.
 func (s *Scheduler) freshAgenda(db *store.Reader) (*agenda, error) {
-	return s.agendaOf(db, readTrusted(s.Setup()).parse())
+	current := readTrusted(s.Setup())
+	a, err := s.agendaOf(db, current.parse())
+	if err != nil {
+		return nil, err
+	}
+	a.version = current
+	return a, nil
 }
 
 // adopt puts an agenda in force.
@@ -130,8 +138,13 @@ func (s *Scheduler) recordFile(tx *store.Tx) (*agenda, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Reread() // At once, so that a reading which shares this commit knows that it is stale.
-	return a, s.record(tx, a, s.now())
+	return a, s.recordFresh(tx, a)
+}
+
+// recordFresh is recordFile for a freshAgenda of the same write.
+func (s *Scheduler) recordFresh(tx *store.Tx, a *agenda) error {
+	s.vouchFor(a.version) // At once, so that a reading which shares this commit knows that it is stale.
+	return s.record(tx, a, s.now())
 }
 
 // record brings the stored orders in line with an agenda, the config and the clock.

@@ -108,9 +108,3 @@ func passagesOf(text string, lines map[int]interpret.Line, remarks map[int]*Pass
 	}
 	return passages
 }
-
-// Reread has the file read at once, without waiting for an edit to settle.
-func (s *Scheduler) Reread() {
-	s.rewritten.Store(true)
-	s.nudge()
-}

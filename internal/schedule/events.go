@@ -84,15 +84,28 @@ func (s *Scheduler) eventText(event trigger.Event, selector string) (text string
 	return shorten(s.Secrets.Mask(text), maxQuote), true
 }
 
-// listeners reads the file afresh, since it may be newer than the agenda.
+// listeners reads the file afresh, since it may be newer than the agenda. But it may also be half saved, so a task
+// that it lacks goes on listening for as long as the agenda has it.
 func (s *Scheduler) listeners(db *store.Reader, hook string) ([]*Order, error) {
 	cfg := s.Setup().Config
 	a, err := s.freshAgenda(db)
 	if err != nil {
 		return nil, err
 	}
+	rows, err := db.Orders()
+	if err != nil {
+		return nil, err
+	}
+	tasks := a.orders
+	for _, row := range rows {
+		if row.InFile() && !row.Gone && a.byOrigin[row.Origin] == nil {
+			if o := s.orderOf(s.agenda.Load(), row); o != nil {
+				tasks = append(tasks, o)
+			}
+		}
+	}
 	jobs, err := s.jobsFor(db, func(access.Identity) bool { return true })
-	return slices.DeleteFunc(slices.Concat(a.orders, jobs), func(o *Order) bool {
+	return slices.DeleteFunc(slices.Concat(tasks, jobs), func(o *Order) bool {
 		if !strings.EqualFold(o.On, hook) || o.isOver(s.now()) || o.Ended {
 			return true
 		}

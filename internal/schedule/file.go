@@ -63,13 +63,17 @@ type follower struct {
 	cfg             *config.Config
 	settled, latest version
 	edited          time.Time
-	// unsettled is set while the file differs from the settled version.
+	// behind is set from a change of the config or the stored orders until the file is next taken up.
+	behind bool
+	// unsettled is set while the file has yet to be taken up as it is.
 	unsettled bool
 }
 
-// follow reports whether the config or the settled version is new.
-// Under a new config, as at the start, the file counts at once and need not settle.
-func (f *follower) follow(setup *run.Setup, atOnce bool) (changed bool) {
+// follow reports whether the settled version is to be taken up anew.
+//
+// An editor may empty the file before it writes it, so a version counts only once it has been still. Two count at
+// once: whole, if Vigil has just written or stored that one, and the first that is read from a place.
+func (f *follower) follow(setup *run.Setup, whole *version) (changed bool) {
 	plantedBy := func() string { return "" }
 	if f.reading != nil {
 		plantedBy = f.reading(setup.Config.DefaultAgent().Workspace)
@@ -78,11 +82,30 @@ func (f *follower) follow(setup *run.Setup, atOnce bool) (changed bool) {
 	if current != f.latest && plantedBy() == "" {
 		f.latest, f.edited = current, time.Now()
 	}
-	hasSettled := f.latest != f.settled && time.Since(f.edited) >= settle
-	changed = atOnce || f.cfg != setup.Config || hasSettled
+	isWhole := time.Since(f.edited) >= settle || whole != nil && *whole == f.latest ||
+		f.cfg == nil || placeOf(f.cfg) != placeOf(setup.Config)
+	f.behind = f.behind || whole != nil || f.cfg != setup.Config
+	f.cfg = setup.Config
+	changed = isWhole && (f.behind || f.latest != f.settled)
 	if changed {
-		f.cfg, f.settled = setup.Config, f.latest
+		f.settled, f.behind = f.latest, false
 	}
-	f.unsettled = current != f.settled
+	f.unsettled = f.behind || current != f.settled
 	return changed
+}
+
+// placeOf is the folder from which a config has the file read, or "" if it turns the file off.
+func placeOf(cfg *config.Config) string {
+	if !*cfg.Heartbeat.Enabled {
+		return ""
+	}
+	return cfg.DefaultAgent().Workspace
+}
+
+// Saved has the file taken up without waiting for it to settle, if it holds just what Vigil has written.
+func (s *Scheduler) Saved(content []byte) { s.vouchFor(version{text: string(content)}) }
+
+func (s *Scheduler) vouchFor(whole version) {
+	s.whole.Store(&whole)
+	s.nudge()
 }

@@ -93,6 +93,53 @@ func (h *host) checkIdentity(task *edited, used map[string]bool) {
 	}
 }
 
+// An editor that saves in two steps leaves the file empty for a moment.
+func TestAnOrderKeepsWhatItHasThroughAHalfSavedFile(t *testing.T) {
+	for name, meanwhile := range map[string]func(h *host, stored version){
+		"a command has just stored the file": func(h *host, stored version) { h.scheduler.vouchFor(stored) },
+		"the page saves another file":        func(h *host, _ version) { h.scheduler.Saved([]byte("Be brief.")) },
+		"the config is reloaded": func(h *host, _ version) {
+			h.Reload(h.Config)
+			h.scheduler.Wake()
+		},
+		"all tasks are to run now": func(h *host, _ version) {
+			_ = h.Store.Write(func(tx *store.Tx) error {
+				_, err := h.scheduler.RunNow(Call{Tx: tx, Config: h.Setup.Config}, "")
+				return err
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const before = "- Water the plants on the balcony (daily at 9)"
+			bubble(t, before, answer("HEARTBEAT_OK"), func(_ *testing.T, h *host) {
+				h.Start()
+				h.wait(time.Second)
+				task, used := &edited{words: "Water the plants on the balcony"}, map[string]bool{}
+				h.checkIdentity(task, used)
+				h.wait(10 * time.Second)
+				h.edit("")
+				meanwhile(h, version{text: before})
+				h.wait(time.Millisecond)
+				task.words = "Water all plants on the balcony"
+				h.edit("- " + task.words + " (daily at 9)")
+				h.wait(3 * time.Minute)
+				h.checkIdentity(task, used)
+			})
+		})
+	}
+}
+
+func TestAnEventOutlastsAHalfSavedFile(t *testing.T) {
+	withEvents(t, "- Explain (on: ci)", answer("Explained."), func(_ *testing.T, h *host) {
+		h.wait(time.Second)
+		h.edit("")
+		h.post("", "the linker")
+		h.edit("- Explain (on: ci)")
+		h.wait(3 * time.Minute)
+		h.Expect(owner, "Explained.")
+	})
+}
+
 func TestAnEventOutlastsNewOptions(t *testing.T) {
 	withEvents(t, "- Explain (on: ci, paused)", answer("Explained."), func(_ *testing.T, h *host) {
 		h.post("", "the linker")

@@ -98,13 +98,16 @@ func (s *Scheduler) RunNow(c Call, choice string) (Answer, error) {
 	case !*c.Config.Heartbeat.Enabled:
 		return Answer{}, errors.New(FileName + " is off; set heartbeat.enabled in config.json")
 	}
-	a, err := s.recordFile(c.Tx)
+	a, err := s.freshAgenda(c.Tx.Reader)
 	if err != nil {
 		return Answer{}, err
 	}
 	chosen := choose(slices.Concat(groupBy(a.orders, (*Order).group)...), choice)
 	if len(chosen) == 0 {
 		return Answer{}, errors.New("there is no such task; `vigil heartbeat` lists them with their numbers")
+	}
+	if err := s.recordFresh(c.Tx, a); err != nil {
+		return Answer{}, err
 	}
 	isResting := func(o *Order) bool {
 		described, err := s.describe(c.Tx.Reader, o)

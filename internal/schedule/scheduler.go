@@ -83,8 +83,8 @@ type Scheduler struct {
 	agenda atomic.Pointer[agenda]
 	// answered is set when a run that interprets the file has ended.
 	answered atomic.Bool
-	// rewritten is set when Vigil has edited the file, which then need not settle.
-	rewritten atomic.Bool
+	// whole is a version of the file that Vigil has just written or stored, until Serve has seen it.
+	whole atomic.Pointer[version]
 	// looking holds the origins that are being looked at, and lookers limits how many at once.
 	looking sync.Map
 	lookers chan struct{}
@@ -119,12 +119,13 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 		if s.Watch != nil {
 			edited = s.Watch(filepath.Join(setup.Config.DefaultAgent().Workspace, FileName))
 		}
-		changed, answered := file.follow(setup, s.rewritten.Swap(false)), s.answered.Swap(false)
+		changed, answered := file.follow(setup, s.whole.Swap(nil)), s.answered.Swap(false)
 		if changed || answered || now.Before(last) || !rereadAt.IsZero() && !now.Before(rereadAt) {
 			doc := file.settled.parse()
 			var isStale bool
 			err := s.Store.Write(func(tx *store.Tx) error {
-				if isStale = s.rewritten.Load(); isStale { // An older version would undo what the edit has stored.
+				isStale = s.whole.Load() != nil
+				if isStale { // An older version would undo what the edit has stored.
 					return nil
 				}
 				a, err := s.reread(tx, setup, doc, s.now())
