@@ -5,10 +5,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/vigil/vigil/internal/api"
+	"github.com/vigil/vigil/internal/api/control"
+	"github.com/vigil/vigil/internal/api/orders"
+	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
@@ -75,6 +80,30 @@ func TestPageAddsAndChangesOrders(t *testing.T) {
 		p.click("nav a", "Chat")
 		p.sees("#chat", "Call the dentist")
 	})
+}
+
+func TestAPressCountsOnceAcrossARestart(t *testing.T) {
+	v := install(t, echo)
+	send := func(at string) error {
+		press := orders.Press{Key: "form", Request: schedule.Request{Action: "add", Message: "Pills", At: at}}
+		_, err := orders.PerformOnPage.Call(t.Context(), control.Client{Home: v.home}.Do, press)
+		return err
+	}
+	v.start()
+	for range 2 {
+		if send("soonish") == nil {
+			t.Fatal("a refused press passes for one that was carried out")
+		}
+	}
+	must(t, send("50h"))
+	v.order(`{"action": "remove", "id": "Pills"}`)
+	v.stop(syscall.SIGTERM)
+	v.start()
+	must(t, send("50h"))
+	jobs, err := orders.ListJobs.Call(t.Context(), control.Client{Home: v.home}.Do, api.None{})
+	if err != nil || len(jobs) > 0 {
+		t.Errorf("the repeat has added %d jobs, error %v", len(jobs), err)
+	}
 }
 
 func TestPageKeepsAPlannedHoliday(t *testing.T) {

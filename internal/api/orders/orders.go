@@ -50,7 +50,9 @@ func Add(s *api.Service, scheduler *schedule.Scheduler) {
 	api.Handle(s, Perform, func(c api.Call, r schedule.Request) (schedule.Answer, error) {
 		return scheduler.Perform(schedule.Call(c), r)
 	})
-	api.Handle(s, PerformOnPage, (&presses{scheduler: scheduler}).perform)
+	api.Handle(s, PerformOnPage, func(c api.Call, press Press) (schedule.Answer, error) {
+		return performOnce(scheduler, c, press)
+	})
 	api.Handle(s, RemoveJob, func(c api.Call, r api.ByID) (schedule.Answer, error) {
 		return scheduler.RemoveJob(schedule.Call(c), r.ID)
 	})

@@ -1,17 +1,14 @@
 package orders
 
 import (
-	"slices"
-	"sync"
+	"crypto/sha256"
+	"fmt"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/pkg/chat"
 )
-
-// pressesKept is far more than a person makes between a press and its repeat.
-const pressesKept = 64
 
 // PerformOnPage is Perform for the page. A press that comes again is answered again, and not carried out.
 var PerformOnPage = api.Declare[Press, schedule.Answer]("order-on-page", api.PrivateOwner, api.Writes, nil)
@@ -23,34 +20,35 @@ type Press struct {
 	schedule.Request
 }
 
-type answeredPress struct {
-	Press
-	answer schedule.Answer
-}
-
-// presses remembers the latest that were carried out.
-type presses struct {
-	scheduler *schedule.Scheduler
-	mu        sync.Mutex
-	latest    []answeredPress
-}
-
-func (p *presses) perform(c api.Call, press Press) (_ schedule.Answer, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if i := slices.IndexFunc(p.latest, func(old answeredPress) bool { return old.Press == press }); i >= 0 {
-		return p.latest[i].answer, nil
+// performOnce keeps a press among the keys that the store has seen, in the commit that carries it out.
+// In place of a run it notes the outcome, which is all that a repeat is told.
+func performOnce(scheduler *schedule.Scheduler, c api.Call, press Press) (schedule.Answer, error) {
+	if press.Key == "" {
+		return perform(scheduler, c, press.Request)
 	}
-	if press.Action == "add" {
+	key := fmt.Sprintf("order-press:%x", sha256.Sum256(PerformOnPage.With(press).Args))
+	first, err := c.Tx.MarkSeen(key)
+	if err != nil {
+		return schedule.Answer{}, err
+	}
+	if !first {
+		outcome, err := c.Tx.SeenRun(key)
+		return schedule.Answer{Outcome: outcome}, err
+	}
+	answer, err := perform(scheduler, c, press.Request)
+	if err != nil {
+		return answer, err // The key is undone with the rest.
+	}
+	return answer, c.Tx.SetSeenRun(key, answer.Outcome)
+}
+
+func perform(scheduler *schedule.Scheduler, c api.Call, r schedule.Request) (_ schedule.Answer, err error) {
+	if r.Action == "add" {
 		if c.Caller, err = reachableOwner(c); err != nil {
 			return schedule.Answer{}, err
 		}
 	}
-	answer, err := p.scheduler.Perform(schedule.Call(c), press.Request)
-	if err == nil && press.Key != "" {
-		p.latest = append(p.latest[max(0, len(p.latest)+1-pressesKept):], answeredPress{press, answer})
-	}
-	return answer, err
+	return scheduler.Perform(schedule.Call(c), r)
 }
 
 // reachableOwner is whom a new order is for: the owner in their bot's chat, or with no bot, in the page's.
