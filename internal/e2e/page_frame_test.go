@@ -111,8 +111,6 @@ func TestTimesAreInTheConfigsZone(t *testing.T) {
 	for expression, want := range map[string]string{
 		`ui.wall("2031-03-09T04:30:00Z")`:                         "2031-03-08T23:30",
 		`ui.when("2031-03-09T07:30:00Z", "2031-03-09T04:30:00Z")`: "tomorrow 03:30", // The clocks change.
-		`new Date(ui.instant("2031-03-09T03:30")).toISOString()`:  "2031-03-09T07:30:00.000Z",
-		`new Date(ui.instant("2031-03-10")).toISOString()`:        "2031-03-10T04:00:00.000Z",
 	} {
 		if got := p.text(expression); got != want {
 			t.Errorf("%s is %q, want %q", expression, got, want)

@@ -2,14 +2,18 @@ package page
 
 import (
 	"crypto/rand"
-	"errors"
+	"crypto/subtle"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/api"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
+)
+
+const (
+	linkLife = 10 * time.Minute
+	maxLinks = 5
 )
 
 // NewLink implements api.Sessions. The code is in the fragment, which no link preview or proxy ever receives.
@@ -22,27 +26,42 @@ func (s *Sessions) NewLink(tx *store.Tx, user chat.Address) (api.Link, error) {
 	return api.Link{URL: s.Config().Dashboard.Origin() + "/#signin=" + code, Minutes: int(linkLife.Minutes())}, nil
 }
 
-// List implements api.Sessions.
-func (s *Sessions) List(db *store.Reader) ([]store.WebSession, error) {
-	sessions, err := db.WebSessions(time.Now().Add(-idleLife))
-	return append([]store.WebSession{}, sessions...), err
+// signInLink is one that has not been used yet.
+type signInLink struct {
+	code    string
+	user    chat.Address
+	expires time.Time
 }
 
-// SignOutAll implements api.Sessions.
-func (s *Sessions) SignOutAll(tx *store.Tx) error {
-	tx.After(s.forgetLinks)
-	return errors.Join(markSignOut(s.Config().Home), tx.RemoveAllWebSessions())
+// offer makes a code good for one sign-in, and from now on masks it.
+func (s *Sessions) offer(code string, user chat.Address) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.links = append(s.links[max(0, len(s.links)-maxLinks+1):], signInLink{code, user, time.Now().Add(linkLife)})
+	var codes []string
+	for _, link := range s.links {
+		codes = append(codes, link.code)
+	}
+	s.Secrets.Rotate("sign-in links", codes...)
 }
 
-// MaskToken implements api.Sessions.
-func (s *Sessions) MaskToken(tx *store.Tx, token string) error {
-	known, err := store.DashboardTokens.Get(tx.Reader)
-	if err != nil {
-		return err
+func (s *Sessions) take(code string) (user chat.Address, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := slices.IndexFunc(s.links, func(l signInLink) bool {
+		return subtle.ConstantTimeCompare([]byte(l.code), []byte(code)) == 1
+	})
+	if i < 0 {
+		return user, false
 	}
-	tokens := slices.Compact(append(known, strings.Fields(token)...))
-	if err := store.DashboardTokens.Set(tx, tokens[max(0, len(tokens)-maxTokens):]); err != nil {
-		return err
-	}
-	return s.MaskAddresses(tx.Reader)
+	link := s.links[i]
+	s.links = slices.Delete(s.links, i, i+1)
+	return link.user, time.Now().Before(link.expires)
+}
+
+// forgetLinks makes every link that is out worthless.
+func (s *Sessions) forgetLinks() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.links = nil
 }

@@ -3,7 +3,6 @@ package page
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/hex"
 	"errors"
 	"slices"
@@ -15,12 +14,9 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/secret"
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
-	linkLife = 10 * time.Minute
-	maxLinks = 5
 	// A session ends once it has not been used for idleLife. Its use is recorded once in each useGap.
 	idleLife = 30 * 24 * time.Hour
 	useGap   = time.Hour
@@ -44,46 +40,6 @@ type Sessions struct {
 	mu sync.Mutex
 	// links are in memory alone, as the masking of their codes is, so that no code outlives its masking.
 	links []signInLink
-}
-
-// signInLink is one that has not been used yet.
-type signInLink struct {
-	code    string
-	user    chat.Address
-	expires time.Time
-}
-
-// offer makes a code good for one sign-in, and from now on masks it.
-func (s *Sessions) offer(code string, user chat.Address) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.links = append(s.links[max(0, len(s.links)-maxLinks+1):], signInLink{code, user, time.Now().Add(linkLife)})
-	var codes []string
-	for _, link := range s.links {
-		codes = append(codes, link.code)
-	}
-	s.Secrets.Rotate("sign-in links", codes...)
-}
-
-func (s *Sessions) take(code string) (user chat.Address, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.links, func(l signInLink) bool {
-		return subtle.ConstantTimeCompare([]byte(l.code), []byte(code)) == 1
-	})
-	if i < 0 {
-		return user, false
-	}
-	link := s.links[i]
-	s.links = slices.Delete(s.links, i, i+1)
-	return link.user, time.Now().Before(link.expires)
-}
-
-// forgetLinks makes every link that is out worthless.
-func (s *Sessions) forgetLinks() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.links = nil
 }
 
 // redeem uses up a code, and starts a session.
@@ -154,4 +110,29 @@ func browserName(userAgent string) string {
 		{"Mac", " on macOS"}, {"Windows", " on Windows"}, {"Linux", " on Linux"},
 	}
 	return first("A browser", browsers...) + first("", systems...)
+}
+
+// List implements api.Sessions.
+func (s *Sessions) List(db *store.Reader) ([]store.WebSession, error) {
+	sessions, err := db.WebSessions(time.Now().Add(-idleLife))
+	return append([]store.WebSession{}, sessions...), err
+}
+
+// SignOutAll implements api.Sessions.
+func (s *Sessions) SignOutAll(tx *store.Tx) error {
+	tx.After(s.forgetLinks)
+	return errors.Join(markSignOut(s.Config().Home), tx.RemoveAllWebSessions())
+}
+
+// MaskToken implements api.Sessions.
+func (s *Sessions) MaskToken(tx *store.Tx, token string) error {
+	known, err := store.DashboardTokens.Get(tx.Reader)
+	if err != nil {
+		return err
+	}
+	tokens := slices.Compact(append(known, strings.Fields(token)...))
+	if err := store.DashboardTokens.Set(tx, tokens[max(0, len(tokens)-maxTokens):]); err != nil {
+		return err
+	}
+	return s.MaskAddresses(tx.Reader)
 }

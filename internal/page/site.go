@@ -31,7 +31,7 @@ type Site struct {
 	Sessions *Sessions
 }
 
-// Server implements port.Service.
+// Server implements app.Service.
 func (s Site) Server(ctx context.Context) (_ *http.Server, connections int) {
 	return &http.Server{
 		Handler:           s.handler(),

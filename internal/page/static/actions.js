@@ -1,6 +1,7 @@
 // How the page does something for a person, and says what came of it.
 
 import { parse, plainParts, Text } from "./text.js";
+import { sleep } from "./time.js";
 import { html, useRef, useState } from "./ui.js";
 
 /** An action stays busy at least this long, in milliseconds, so that two quick presses count as one. */
@@ -21,7 +22,7 @@ export function useAction() {
     if (running.current) return;
     running.current = true;
     setBusy(true);
-    const rested = new Promise((resolve) => setTimeout(resolve, doublePress));
+    const rested = sleep(doublePress);
     try {
       const answer = await action();
       if (answer?.text) toast(answer.text);
@@ -47,6 +48,14 @@ export function Action({ run, children, ...rest }) {
   /** @param {MouseEvent} event */
   const onClick = (event) => event.detail < 2 && act(run);
   return html`<button type="button" aria-busy=${busy} onClick=${onClick} ...${rest}>${children}</button>`;
+}
+
+/**
+ * Aimed is an Action for what must not be pressed unread: see steady.js. Give it a key that changes with its meaning.
+ * @param {Parameters<typeof Action>[0]} props
+ */
+export function Aimed(props) {
+  return html`<${Action} data-aimed ...${props} />`;
 }
 
 /** Problem shows an error, if there is one. @param {{error?: string}} props */

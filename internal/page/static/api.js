@@ -30,6 +30,11 @@ export function reading(op, args) {
   return `${op}?${new URLSearchParams({ args: JSON.stringify(args) })}`;
 }
 
+/** newKey names a request, so that the server knows a repeat. randomUUID is missing on plain HTTP. */
+export function newKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
 /** leave ends the page of a browser that is signed out. The root says how to sign in. */
 export function leave() {
   forgetTyped();
@@ -43,10 +48,10 @@ function noAnswer() {
 /** Vigil's errors are plain text. Anything else is a proxy's page, which is not shown. @param {Response} response */
 async function errorOf(response) {
   const { status, headers } = response;
+  if (status === 413) return new ApiError("The proxy in front of Vigil takes nothing this large.", status);
   const text = headers.get("Content-Type")?.startsWith("text/plain") && (await response.text()).trim();
   if (text) return new ApiError(text, status);
   if (status >= 500) return noAnswer();
-  if (status === 413) return new ApiError("The proxy in front of Vigil takes nothing this large.", status);
   return new ApiError(`The proxy in front of Vigil refused that (status ${status}).`, status);
 }
 

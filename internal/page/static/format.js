@@ -41,3 +41,8 @@ export function chatName(address = "") {
   const local = { "web:local": "this page", "terminal:local": "the terminal" }[address];
   return local ?? address.replace(/^(.)(.*?):/, (_, first, rest) => `${first.toUpperCase()}${rest} chat `);
 }
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

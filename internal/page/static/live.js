@@ -2,7 +2,8 @@
 
 import { ApiError, get } from "./api.js";
 import { untouched } from "./steady.js";
-import { useEffect, useLayoutEffect, useRef, useState } from "./ui.js";
+import { sleep } from "./time.js";
+import { useEffect, useLayoutEffect, useRedraw, useRef } from "./ui.js";
 
 /**
  * How the page stands with the daemon: "down" if it is not running, "silent" if it has stopped answering,
@@ -48,7 +49,7 @@ class Source {
       this.stale = false;
       const began = performance.now();
       await this.read();
-      await new Promise((resolve) => setTimeout(resolve, Math.min(50 + 3 * (performance.now() - began), 2000)));
+      await sleep(Math.min(50 + 3 * (performance.now() - began), 2000));
     }
     this.reading = false;
   }
@@ -87,12 +88,6 @@ function readAgain(which) {
     source.refresh();
   }
   unanswered.clear();
-}
-
-/** @returns {() => void} */
-function useRedraw() {
-  const [, setCount] = useState(0);
-  return useState(() => () => setCount((n) => n + 1))[0];
 }
 
 /**

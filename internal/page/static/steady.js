@@ -2,8 +2,10 @@
 //
 // New data waits while a person reaches for something. If a button comes or moves all the same, it takes no click
 // until they can have seen it there. That holds for each button that acts, which is one that has aria-busy.
+// An Aimed button also takes no click if it came to the mouse, however long ago, until the person has been told.
 
 import { toast } from "./actions.js";
+import { sleep } from "./time.js";
 
 /** How long it takes to notice a change and hold back a click, in milliseconds. */
 const reaction = 500;
@@ -14,9 +16,6 @@ const longestPress = 5000;
 let pressed = false;
 let reachingUntil = 0;
 let scrollingUntil = 0;
-
-/** @param {number} ms */
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** untouched waits until a redraw would pull nothing from under the pointer. */
 export async function untouched() {
@@ -60,14 +59,47 @@ function surveyBeforePaint() {
   });
 }
 
+/** @type {{x: number, y: number} | undefined} A finger has no place between its taps. */
+let mouse;
+/** @type {Element | undefined} The Aimed button that the mouse last entered by moving. */
+let aimedAt;
+
+/** @param {Element | null} element */
+export function isUnderMouse(element) {
+  if (!element || !mouse) return false;
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  return mouse.x >= left && mouse.x < right && mouse.y >= top && mouse.y < bottom;
+}
+
+/** @param {PointerEvent} event */
+function followPointer({ target, pointerType, clientX, clientY }) {
+  if (target instanceof Element && target.closest("a, button, summary")) reachingUntil = performance.now() + reaction;
+  const buttons = [...document.querySelectorAll("[data-aimed]")];
+  const before = buttons.find(isUnderMouse);
+  mouse = pointerType === "touch" ? undefined : { x: clientX, y: clientY };
+  const after = buttons.find(isUnderMouse);
+  if (after !== before) aimedAt = after;
+}
+
+/** surprise says how a button came to be where it is, if that may not have been seen. @param {Element} button */
+function surprise(button) {
+  if (button.hasAttribute("data-settling")) return "had just moved";
+  const cameToMouse = button.hasAttribute("data-aimed") && button !== aimedAt && isUnderMouse(button);
+  return cameToMouse ? "had moved under the pointer" : "";
+}
+
 /** A click from the keyboard has no count, and goes to the focus wherever that has moved. @param {MouseEvent} event */
-function refuseIfSettling(event) {
+function refuseIfMoved(event) {
   if (event.detail === 0 || !(event.target instanceof Element)) return;
   survey();
-  if (!event.target.closest("[data-settling]")) return;
+  const button = event.target.closest("button");
+  const how = button && surprise(button);
+  if (!how) return;
   event.preventDefault();
   event.stopPropagation();
-  if (event.detail === 1) toast("That button had just moved, so nothing was done. Look, and press again.", true);
+  if (event.detail > 1) return;
+  aimedAt = button;
+  toast(`That button ${how}, so nothing was done. Read it, and press again.`, true);
 }
 
 function scrollByHand() {
@@ -76,9 +108,10 @@ function scrollByHand() {
 
 export function keepSteady() {
   const early = { capture: true, passive: true };
-  addEventListener("pointermove", ({ target }) => {
-    if (target instanceof Element && target.closest("a, button, summary")) reachingUntil = performance.now() + reaction;
-  }, early);
+  addEventListener("pointermove", followPointer, early);
+  document.documentElement.addEventListener("pointerleave", () => {
+    mouse = undefined;
+  });
   addEventListener("pointerdown", () => {
     pressed = true;
   }, early);
@@ -97,5 +130,5 @@ export function keepSteady() {
   for (const type of ["scroll", "resize", "load", "toggle"]) addEventListener(type, surveyBeforePaint, early);
   new MutationObserver(surveyBeforePaint)
     .observe(document.body, { subtree: true, childList: true, characterData: true, attributeFilter: ["class"] });
-  addEventListener("click", refuseIfSettling, { capture: true });
+  addEventListener("click", refuseIfMoved, { capture: true });
 }

@@ -106,7 +106,7 @@ function drawLink({ link = "" }, label) {
 }
 
 /** Code is a block of text that is shown exactly as it is, with a button to copy it. @param {{text: string}} props */
-export function Code({ text }) {
+function Code({ text }) {
   const block = useRef(/** @type {HTMLElement | null} */ (null));
   const [label, setLabel] = useState("Copy");
   const copy = async () => {

@@ -17,11 +17,6 @@ export function setZone(name) {
   formats.clear();
 }
 
-/** zoneName is as in "Europe/Berlin". */
-export function zoneName() {
-  return timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
-}
-
 /** @param {Intl.DateTimeFormatOptions} parts @param {string} [locale] */
 function format(parts, locale) {
   const key = JSON.stringify([parts, locale]);
@@ -38,14 +33,14 @@ export function datePart(time, parts) {
   return format(parts).format(new Date(time));
 }
 
-/** wall is what Vigil's clock reads, as "2027-01-04T07:30", which a datetime-local field takes. @param {Time} time */
+/** wall is what Vigil's clock reads, as "2027-01-04T07:30". @param {Time} time */
 export function wall(time) {
   // Swedish writes dates as ISO 8601 does.
   return format({ dateStyle: "short", timeStyle: "short" }, "sv-SE").format(new Date(time)).replace(" ", "T");
 }
 
 /** day is as in "2027-01-04". @param {Time} time */
-export function day(time) {
+function day(time) {
   return wall(time).slice(0, 10);
 }
 
@@ -71,10 +66,7 @@ export function moment(time) {
   return `${words} ${zone?.value}`;
 }
 
-/** instant is the reverse of wall, in milliseconds. A date alone means its start. @param {string} reading */
-export function instant(reading) {
-  const wanted = Date.parse(reading.includes("T") ? `${reading}Z` : reading);
-  /** @param {number} guess */
-  const correct = (guess) => guess + wanted - Date.parse(`${wall(guess)}Z`);
-  return correct(correct(wanted)); // The first step may cross a change of the clocks.
+/** @param {number} ms */
+export function sleep(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
 }

@@ -6,7 +6,7 @@
 
 import { toast } from "./actions.js";
 import { typedDatabase } from "./signin/storage.js";
-import { useLayoutEffect, useState } from "./ui.js";
+import { useLayoutEffect, useRedraw } from "./ui.js";
 
 const table = "values";
 
@@ -59,9 +59,9 @@ function write(key, value) {
 }
 
 /**
- * keep sets a key, or with undefined deletes it. `kept` has the new value at once. The promise says whether it is
- * on disk too; if not, the person has been told.
- * @param {string} key @param {unknown} value @returns {Promise<boolean>}
+ * keep sets a key, or with undefined deletes it. `kept` has the new value at once. The promise ends once it is
+ * on disk too, or the person has been told that it is not.
+ * @param {string} key @param {unknown} value
  */
 export async function keep(key, value) {
   const written = write(key, value);
@@ -69,11 +69,9 @@ export async function keep(key, value) {
   otherTabs.postMessage({ key, value });
   try {
     await written;
-    return true;
   } catch {
     if (!warned) toast("This browser cannot keep what you type, so leave the tab open until you have sent it.", true);
     warned = true;
-    return false;
   }
 }
 
@@ -88,26 +86,25 @@ export function keptUnder(prefix) {
 }
 
 /**
- * useKeptUnder is keptUnder, and draws again when this tab or another changes one of them.
+ * useKeptUnder draws again when this tab or another changes a key that begins with a prefix.
  * A list that several tabs add to should have one key for each item.
  * @param {string} prefix
  */
 export function useKeptUnder(prefix) {
-  const [, redraw] = useState({});
+  const redraw = useRedraw();
   useLayoutEffect(() => {
     /** @param {string} key */
-    const watcher = (key) => key.startsWith(prefix) && redraw({});
+    const watcher = (key) => key.startsWith(prefix) && redraw();
     watchers.add(watcher);
     return () => watchers.delete(watcher);
   }, [prefix]);
-  return keptUnder(prefix);
 }
 
 /**
  * useKept is useState for what a person types. Setting it to undefined, or to `empty` itself, deletes it.
  * @template T
  * @param {string} key @param {T} empty the value while nothing is kept
- * @returns {[value: T, set: (value: T | undefined) => Promise<boolean>]}
+ * @returns {[value: T, set: (value: T | undefined) => Promise<void>]}
  */
 export function useKept(key, empty) {
   useKeptUnder(key);

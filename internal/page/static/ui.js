@@ -1,5 +1,6 @@
 // What every view draws with. A value in html`…` becomes text or a property, and never markup.
 
+import { useState } from "./lib/hooks.js";
 import htm from "./lib/htm.js";
 import { h } from "./lib/preact.js";
 
@@ -17,4 +18,10 @@ export function Icon({ path }) {
 /** @param {{status: string, children?: Children}} props */
 export function Badge({ status, children }) {
   return html`<span class="badge ${status}">${children ?? status}</span>`;
+}
+
+/** useRedraw gives a function that draws a component again. It is the same at each drawing. @returns {() => void} */
+export function useRedraw() {
+  const [, setCount] = useState(0);
+  return useState(() => () => setCount((n) => n + 1))[0];
 }

@@ -1,4 +1,5 @@
-// The views, in the order of the navigation. Each has its style sheet in index.html and its routes in routes.go.
+// The views, in the order of the navigation. Each has its style sheet in index.html and its operations in
+// operations.go.
 
 import { agents } from "./agents/view.js";
 import { chat } from "./chat/view.js";

@@ -1,5 +1,6 @@
 // What the owner is writing. All tabs share it.
 
+import { newKey } from "../api.js";
 import { keep, kept, useKeptUnder } from "../typed.js";
 
 /**
@@ -12,11 +13,6 @@ import { keep, kept, useKeptUnder } from "../typed.js";
 
 const wordsKey = "chat/draft/words";
 const filesKey = "chat/draft/files";
-
-/** randomUUID is missing on plain HTTP. */
-export function newKey() {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
 
 /** @returns {Draft} */
 export function currentDraft() {

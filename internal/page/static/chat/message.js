@@ -1,10 +1,9 @@
 // Draws one message. Its Markdown was parsed by the daemon, and arrives as a tree of tags and text.
 
-import { Problem } from "../actions.js";
+import { Aimed, Problem } from "../actions.js";
 import { path, post } from "../api.js";
 import { useConnection, useData } from "../live.js";
 import { Request } from "../needs/request.js";
-import { Aimed } from "../needs/aim.js";
 import { link } from "../route.js";
 import { Text, textOf } from "../text.js";
 import { moment } from "../time.js";

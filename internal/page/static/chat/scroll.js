@@ -1,7 +1,7 @@
 // Decides what part of the history is in view. The chat follows what comes while the reader is at the end, but it
 // stops at the start of a long answer, and never moves a button that the reader may be about to press.
 
-import { isUnderMouse } from "../needs/aim.js";
+import { isUnderMouse } from "../steady.js";
 import { useLayoutEffect, useRef, useState } from "../ui.js";
 
 /** How near the end the reader has to be for the chat to follow, and the room above an answer's start, in pixels. */

@@ -2,11 +2,12 @@
 // whichever tabs are open. The daemon knows each message by its key, so no try and no tab can double it.
 
 import { toast } from "../actions.js";
-import { ApiError, ask, postForm } from "../api.js";
+import { ApiError, ask, newKey, postForm } from "../api.js";
 import { useConnection } from "../live.js";
+import { sleep } from "../time.js";
 import { keep, kept, keptUnder, useKeptUnder } from "../typed.js";
 import { useEffect, useLayoutEffect } from "../ui.js";
-import { currentDraft, editDraft, newKey } from "./draft.js";
+import { currentDraft, editDraft } from "./draft.js";
 
 /**
  * @typedef {import("./draft.js").Draft} Draft
@@ -115,8 +116,7 @@ async function deliver({ key, text, replyTo, files }) {
     return arrived(key);
   } catch (error) {
     if (!(error instanceof ApiError) || ![400, 413, 422].includes(error.status)) throw error;
-    const tooLarge = "The proxy in front of Vigil takes nothing this large.";
-    return note(key, { refusal: error.status === 413 ? tooLarge : error.message });
+    return note(key, { refusal: error.message });
   }
 }
 
@@ -131,7 +131,7 @@ async function work() {
     try {
       await (next.withdrawing ? withdraw(next.key) : deliver(next));
     } catch {
-      await new Promise((resolve) => setTimeout(resolve, retryAfter));
+      await sleep(retryAfter);
     }
   }
   working = false;

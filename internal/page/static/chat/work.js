@@ -1,7 +1,7 @@
 // The work in hand: the answer that is being written, and the jobs in the background, each with its Stop.
 
+import { Aimed } from "../actions.js";
 import { post } from "../api.js";
-import { Aimed } from "../needs/aim.js";
 import { link } from "../route.js";
 import { Text } from "../text.js";
 import { html } from "../ui.js";

@@ -1,6 +1,6 @@
 // One thing that waits for a person, or did. Needs you, Chat and a trace all draw it with Request.
 
-import { Action, useAction } from "../actions.js";
+import { Action, Aimed, useAction } from "../actions.js";
 import { get, post, reading } from "../api.js";
 import { DiffLines } from "../diff.js";
 import { facts } from "../format.js";
@@ -10,7 +10,6 @@ import { Text } from "../text.js";
 import { moment } from "../time.js";
 import { useKept } from "../typed.js";
 import { Badge, html, useEffect, useRef, useState } from "../ui.js";
-import { Aimed } from "./aim.js";
 
 /**
  * @typedef {{label: string, op: string, args: object, look?: string}} Button

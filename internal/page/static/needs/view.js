@@ -1,13 +1,13 @@
 // All that waits for the owner, and all that is failing.
 
-import { Problem } from "../actions.js";
+import { Aimed, Problem } from "../actions.js";
 import { post } from "../api.js";
 import { useConnection, useData } from "../live.js";
 import { link } from "../route.js";
+import { isUnderMouse } from "../steady.js";
 import { Text } from "../text.js";
-import { Badge, html, Icon, useEffect, useRef, useState } from "../ui.js";
+import { Badge, html, Icon, useEffect, useRedraw, useRef } from "../ui.js";
 import { Buttons, Request } from "./request.js";
-import { Aimed, isUnderMouse } from "./aim.js";
 
 /**
  * @typedef {import("./request.js").RequestData} RequestData
@@ -46,12 +46,12 @@ function useCount() {
 function useStanding(open) {
   const list = useRef(/** @type {HTMLElement | null} */ (null));
   const shown = useRef(open);
-  const [, redraw] = useState({});
+  const redraw = useRedraw();
   const before = isUnderMouse(list.current) ? shown.current : [];
   const closed = before.map((request) => ({ ...request, actions: undefined, outcome: "No longer open." }));
   shown.current = [...new Map([...closed, ...open].map((request) => [request.id, request])).values()];
   // The mouse's new place is known only after this event.
-  const onPointerLeave = () => setTimeout(redraw, 0, {});
+  const onPointerLeave = () => setTimeout(redraw);
   return { requests: shown.current, list, onPointerLeave };
 }
 

@@ -1,9 +1,9 @@
 // A form that is open for as long as it has a draft, and so outlives a reload.
 
 import { Problem, useAction } from "../actions.js";
+import { newKey } from "../api.js";
 import { keep, kept, useKept } from "../typed.js";
 import { html, useLayoutEffect, useRef, useState } from "../ui.js";
-import { newKey } from "./press.js";
 
 /**
  * @typedef {Record<string, string>} Values

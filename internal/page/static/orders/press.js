@@ -1,6 +1,7 @@
 // Sends what a button or a form asks of the orders.
 
-import { post } from "../api.js";
+import { newKey, post } from "../api.js";
+import { capitalized } from "../format.js";
 import { when } from "../time.js";
 import { useMemo } from "../ui.js";
 
@@ -11,10 +12,6 @@ const done = {
   add: "Added", change: "Changed", remove: "Removed", pause: "Paused", resume: "Resumed", skip: "Skipped",
 };
 
-export function newKey() {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
-
 /**
  * press gives the words for a toast. The server carries a request out once for each key, however often it comes.
  * @param {string} key @param {Request} request
@@ -22,7 +19,7 @@ export function newKey() {
 export async function press(key, request) {
   /** @type {{order?: import("./view.js").Order, outcome?: string}} */
   const { order, outcome } = (await post("order-on-page", { key, ...request })).data;
-  if (outcome) return { text: `${outcome.charAt(0).toUpperCase()}${outcome.slice(1)}.` };
+  if (outcome) return { text: `${capitalized(outcome)}.` };
   const verb = request.action === "resume" && request.at ? "Taken back" : done[request.action];
   return { text: order?.next ? `${verb}. It runs next ${when(order.next)}.` : `${verb}.` };
 }

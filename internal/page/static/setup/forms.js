@@ -1,5 +1,6 @@
 // The forms for a model, a bot, the endpoint and a key.
 
+import { capitalized } from "../format.js";
 import { html, useState } from "../ui.js";
 import { attempt, Choice, Field, Form, Linked, More } from "./form.js";
 
@@ -76,19 +77,14 @@ function PlatformFields({ platform: { help, fields } }) {
   </div>`;
 }
 
-/** @param {string} text */
-function capitalized(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-function newKey() {
+function newEndpointKey() {
   const bytes = [...crypto.getRandomValues(new Uint8Array(20))];
   return `vigil-${bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
 }
 
 /** EndpointForm makes the key itself, since no secret comes out of Vigil. @param {Props} props */
 export function EndpointForm({ overview: { items }, onDone, onCancel }) {
-  const [key] = useState(newKey);
+  const [key] = useState(newEndpointKey);
   /** @param {Values} values */
   const submit = async (values) => onDone(await attempt("setup_api", values));
   const isOn = items.some(({ kind }) => kind === "api");

@@ -2,7 +2,7 @@
 
 import { count, duration, facts, tokens } from "../format.js";
 import { Text } from "../text.js";
-import { html, Icon, useLayoutEffect, useRef, useState } from "../ui.js";
+import { html, Icon, useLayoutEffect, useRedraw, useRef, useState } from "../ui.js";
 import { SpanDetail } from "./span.js";
 
 /**
@@ -46,7 +46,7 @@ function isChildRun(span, tree) {
  */
 function useFolds(tree, selected) {
   const [folded] = useState(() => /** @type {Map<string, boolean>} */ (new Map()));
-  const [, setVersion] = useState(0);
+  const redraw = useRedraw();
   const revealed = useRef("");
   const spans = everySpan(tree);
   for (const span of spans) {
@@ -62,7 +62,7 @@ function useFolds(tree, selected) {
   /** @param {Span[]} which @param {boolean} fold */
   const setFolded = (which, fold) => {
     for (const span of which) folded.set(span.id, fold);
-    setVersion((n) => n + 1);
+    redraw();
   };
   return { folded, setFolded };
 }
@@ -98,7 +98,7 @@ function Row({ span, depth, start, now, live, isSelected, href, folded, toggle }
   const row = useRef(/** @type {HTMLElement | null} */ (null));
   const reveal = () => row.current?.scrollIntoView({ block: "nearest" });
   useLayoutEffect(() => {
-    if (isSelected) row.current?.scrollIntoView({ block: "nearest" });
+    if (isSelected) reveal();
   }, [isSelected]);
   const [from, to] = [Date.parse(span.start), span.end ? Date.parse(span.end) : now];
   const status = !live && span.status === "running" ? "interrupted" : span.status;
