@@ -34,7 +34,7 @@ func (s *Scheduler) filePath() string {
 
 // seesFile holds for an owner, where nobody else is reading.
 func (s *Scheduler) seesFile(by actor) bool {
-	if !by.Owner || by.Group {
+	if !by.PrivateOwner() {
 		return false
 	}
 	_, err := by.files.Resolve(s.filePath())

@@ -109,7 +109,7 @@ func (s *Scheduler) agendaOf(db *store.Reader, doc *interpret.Document) (*agenda
 	}
 	plan, wanted := in.planFor(cfg, doc)
 	a := newAgenda(cfg, doc.Read(plan))
-	a.interpreting = wanted && in.Run != "" && in.Failures == 0
+	a.interpreting = wanted && in.isAwaited()
 	rows, err := db.Orders()
 	a.bind(rows, s.now(), s.Secrets.Mask)
 	return a, err

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/store"
-	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool/mail"
 )
 
@@ -43,11 +42,10 @@ func (e *ending) baseline(ctx context.Context, orders []*Order, written []writte
 	}
 	maps.Copy(seen, e.shown)
 
-	hasTrigger := len(orders) == 1 && orders[0].Spec.Source+orders[0].Spec.Watch+orders[0].Spec.On != ""
 	checks, err := e.parseChecks(written, seen)
 	switch {
 	case err != nil || len(written) > 0:
-	case hasTrigger: // Its owner has written the check.
+	case len(orders) == 1 && orders[0].hasOwnTrigger():
 		checks = kept
 	case unrepeatable != "":
 		err = fmt.Errorf("%s cannot be repeated as a check; write checks that show the same", unrepeatable)
@@ -70,11 +68,10 @@ func (e *ending) baseline(ctx context.Context, orders []*Order, written []writte
 		if checks[i], err = e.take(ctx, checker, check); err != nil {
 			return nil, err
 		}
-		what := "The check " + clip.Line(describeCheck(check), 500)
 		if before, ok := seen[keyOf(check)]; !ok {
-			unseen = append(unseen, quote(what+" gives", checks[i].Result+"\n"))
+			unseen = append(unseen, quote("The check "+quoteCheck(check)+" gives", checks[i].Result+"\n"))
 		} else if !e.sameResult(before, checks[i]) && !isCaughtUp(checks[i]) {
-			changed = append(changed, describeChange(what, before.Result+"\n", checks[i].Result+"\n"))
+			changed = append(changed, describeResults(before, checks[i]))
 		}
 	}
 	if len(unseen) > 0 && len(reads) > 0 && unrepeatable == "" && stillHold(ctx, checker, reads) {
@@ -98,7 +95,7 @@ func isCaughtUp(check store.Check) bool {
 
 // take makes a check for the first time, and says what to write instead if it will not do.
 func (e *ending) take(ctx context.Context, checker *checker, check store.Check) (store.Check, error) {
-	what := clip.Line(describeCheck(check), 500)
+	what := quoteCheck(check)
 	if namesFixedTime(check, e.now().In(e.zone())) {
 		return check, fmt.Errorf("the check %s names a fixed time, which would not move on with the clock; "+
 			`write one that counts from now, such as calendar with only "to": "2h"`, what)

@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/text/timewords"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -226,4 +227,40 @@ func meanings(a *agenda, except int) (all []string) {
 func letters(text string) string {
 	isMark := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	return strings.Join(strings.FieldsFunc(text, isMark), " ")
+}
+
+// followEdit stores the task as the edit has left it, so that it stays the same order whatever has changed.
+func (a action) followEdit() (Answer, error) {
+	before, after := a.edited.before, a.edited.after
+	row, err := a.tx.Order(before.Origin)
+	if row.Spec.ID == "" { // The daemon has not seen its line yet.
+		row = before.Order
+	}
+	if after != nil {
+		row.Spec.Text = a.Secrets.Mask(after.Text)
+	}
+	switch a.Action {
+	case "resume":
+		err = errors.Join(err, a.endPauses(before.ID))
+	case "remove":
+		err = errors.Join(err, a.tx.RemovePauses(before.ID))
+	}
+	if err = errors.Join(err, a.tx.SaveOrder(row)); err != nil {
+		return Answer{}, err
+	}
+	file, err := a.recordFile(a.tx)
+	if err != nil || after == nil {
+		return Answer{Text: "Removed “" + a.label(before) + "” from " + FileName + "."}, err
+	}
+	done := map[string]string{"change": "Changed", "pause": "Paused", "resume": "Resumed"}[a.Action] + " in " + FileName
+	now := file.byOrigin[before.Origin]
+	if now == nil { // Another edit has come between.
+		return Answer{Text: done + "."}, nil
+	}
+	answer, err := a.answer(done+".", now, a.pausesChanged())
+	if a.At+a.Repeat != "" && a.Action == "change" && a.Message+a.Prompt == "" && timewords.Clock(now.Text) {
+		answer.Text += "\nIts words still name a time. " +
+			"The new schedule wins; change the words too if they are now wrong."
+	}
+	return answer, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/schedule/trigger"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -41,7 +42,7 @@ func (s *Scheduler) Accept(event trigger.Event) error {
 	return s.Store.Write(func(tx *store.Tx) error {
 		hook := "hook:" + event.Hook
 		if event.Key != "" {
-			if first, err := tx.MarkSeen(hook + ":" + digest(event.Key)); err != nil || !first {
+			if first, err := tx.MarkSeen(hook + ":" + file.Digest(event.Key)); err != nil || !first {
 				return err
 			}
 		}

@@ -70,7 +70,7 @@ func (a *agenda) bind(rows []store.Order, now time.Time, mask func(string) strin
 // unused takes an id, or another if an order has that one or has lately had it.
 func unused(taken map[string]bool, id string) string {
 	for taken[id] {
-		id = "t" + digest(id)[:7]
+		id = "t" + file.Digest(id)[:7]
 	}
 	taken[id] = true
 	return id
@@ -78,11 +78,9 @@ func unused(taken map[string]bool, id string) string {
 
 // spec is what is stored of a task.
 func (o *Order) spec(mask func(string) string) store.OrderSpec {
-	options := o.Options
-	options.Pause = when.Pause{}
 	return store.OrderSpec{
 		Text: mask(o.Text), Heading: mask(o.source.Heading), Repeat: o.Schedule.String(), On: o.On,
-		Options: digest(options.Key()), Source: sourceOf(o.Options),
+		Options: file.Digest(o.keyWithoutPause()), Source: sourceOf(o.Options),
 	}
 }
 
@@ -90,13 +88,13 @@ func (o *Order) spec(mask func(string) string) store.OrderSpec {
 func sourceOf(o when.Options) string {
 	switch {
 	case o.On != "":
-		return digest(o.On)
+		return file.Digest(o.On)
 	case o.Watch.Mail:
 		return "mail"
 	case o.Watch.IsZero():
 		return ""
 	}
-	return digest(o.Watch.String() + o.Select)
+	return file.Digest(o.Watch.String() + o.Select)
 }
 
 // follow takes a task's present words and options into its row.
@@ -217,34 +215,8 @@ func firstIDs(batches []file.Batch) map[int]string {
 				seen[b.Key+name]++
 				name += fmt.Sprint(b.Key, len(lines[name]), seen[b.Key+name])
 			}
-			ids[task.Line] = cmp.Or(ids[task.Line], "t"+digest(name)[:7])
+			ids[task.Line] = cmp.Or(ids[task.Line], "t"+file.Digest(name)[:7])
 		}
 	}
 	return ids
-}
-
-// inheritBatches finishes the migration of the rows that stood for a whole batch, under a digest of its options.
-// The batch's first task takes the row over, and record gives each of the others a copy.
-func (a *agenda) inheritBatches(found, rows []store.Order) {
-	batches, inherited := map[string]store.Order{}, map[string]bool{}
-	for _, row := range rows {
-		if row.Spec.ID == "" {
-			batches[row.Origin] = row
-		}
-	}
-	for i, o := range a.orders {
-		key := o.Key()
-		if o.Once || o.Schedule.IsOnce() {
-			key += "\n" + o.Text
-		}
-		batch, ok := batches[taskPrefix+digest(key)]
-		if !ok || found[i].Origin != "" {
-			continue
-		}
-		found[i] = batch
-		if inherited[batch.Origin] {
-			found[i].Origin, found[i].SharedAs = "", []string{batch.Origin}
-		}
-		inherited[batch.Origin] = true
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/internal/tool/mail"
@@ -217,13 +218,13 @@ func TestAClockThatIsWrongForAWhileDestroysNothing(t *testing.T) {
 }
 
 func TestTheTasksOfAStoredBatchTakeItOver(t *testing.T) {
-	const file = "- One (every 3h, watch: https://feed.invalid/)\n- Two (every 3h, watch: https://feed.invalid/)"
+	const tasks = "- One (every 3h, watch: https://feed.invalid/)\n- Two (every 3h, watch: https://feed.invalid/)"
 	bubble(t, "", answer("changed"), func(t *testing.T, h *host) {
 		page := "old"
 		h.options.Fetch = serve(func() string { return page })
 		h.Start()
 		h.wait(time.Hour)
-		origin, due := taskPrefix+digest("every 3h, watch: https://feed.invalid/"), time.Now().Add(time.Hour)
+		origin, due := taskPrefix+file.Digest("every 3h, watch: https://feed.invalid/"), time.Now().Add(time.Hour)
 		err := h.Store.Write(func(tx *store.Tx) error {
 			batch := store.Order{Origin: origin, Basis: "every 3h", Planned: time.Now(), Due: due, Wake: due}
 			return errors.Join(tx.SaveOrder(batch), tx.OfferWatched(origin, "old\n"), tx.AcceptWatched(origin),
@@ -233,7 +234,7 @@ func TestTheTasksOfAStoredBatchTakeItOver(t *testing.T) {
 			t.Fatal(err)
 		}
 		h.Stop()
-		h.edit(file)
+		h.edit(tasks)
 		h.Start()
 		h.wait(2 * time.Hour)
 		h.expectCalls("", 0)

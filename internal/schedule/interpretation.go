@@ -12,7 +12,9 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/schedule/interpret"
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
@@ -53,6 +55,9 @@ func (in *interpretation) save(tx *store.Tx) error {
 	return store.Interpretation[interpretation]().Set(tx, *in)
 }
 
+// isAwaited reports whether new tasks wait for a model that is reading. After a failure, only unclear ones do.
+func (in *interpretation) isAwaited() bool { return in.Run != "" && in.Failures == 0 }
+
 // planFor is the stored plan, if the config and the file call for one.
 func (in *interpretation) planFor(cfg *config.Config, doc *interpret.Document) (_ interpret.Plan, wanted bool) {
 	if !*cfg.Heartbeat.Interpret || !doc.NeedsModel() {
@@ -82,7 +87,7 @@ func (s *Scheduler) reread(tx *store.Tx, setup *run.Setup, doc *interpret.Docume
 	a := newAgenda(setup.Config, doc.Read(plan))
 	if answered && wanted {
 		a.changes = a.reading.Changes(s.Secrets.Mask)
-		if told := digest(changeSummary(a)); told == in.Told {
+		if told := file.Digest(changeSummary(a)); told == in.Told {
 			a.changes = nil
 		} else {
 			in.Told = told
@@ -93,7 +98,7 @@ func (s *Scheduler) reread(tx *store.Tx, setup *run.Setup, doc *interpret.Docume
 			return nil, err
 		}
 	}
-	a.interpreting = wanted && in.Run != "" && in.Failures == 0 // After a failure, only unclear orders wait.
+	a.interpreting = wanted && in.isAwaited()
 	if in.Run == waitedFor {
 		return a, nil
 	}
@@ -174,8 +179,8 @@ func (s *Scheduler) ask(
 	case asked == in.Asked && in.Retry.After(now):
 		return in.Retry, nil
 	case in.Count >= interpretationsPerDay:
-		year, month, date := now.In(cfg.Location()).Date()
-		return time.Date(year, month, date+1, 0, 0, 0, 0, cfg.Location()), nil
+		_, midnight := when.DayAround(now, cfg.Location())
+		return midnight, nil
 	}
 	as, err := access.Heartbeat(cfg, tx.Reader, chat.Address{})
 	if err != nil {

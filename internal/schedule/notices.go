@@ -7,6 +7,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -26,10 +27,10 @@ func (s *Scheduler) tellAboutFile(tx *store.Tx, a *agenda) error {
 	}
 	var problems, warnings []remark
 	for _, p := range a.problems {
-		problems = append(problems, remark{digest(p.Text), describeProblem(p)})
+		problems = append(problems, remark{file.Digest(p.Text), describeProblem(p)})
 	}
 	for _, w := range a.reading.Warnings {
-		if id := digest(w.Topic); !slices.ContainsFunc(warnings, func(r remark) bool { return r.id == id }) {
+		if id := file.Digest(w.Topic); !slices.ContainsFunc(warnings, func(r remark) bool { return r.id == id }) {
 			warnings = append(warnings, remark{id, w.Describe(s.Secrets.Mask)})
 		}
 	}

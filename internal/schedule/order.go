@@ -2,8 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
@@ -31,10 +29,14 @@ type Order struct {
 	reading *interpret.Reading
 }
 
+// withoutOptions is as much of an order as its row says without being read.
+func withoutOptions(row store.Order) *Order {
+	return &Order{Order: row, ID: row.PublicID(), Text: row.Spec.Text}
+}
+
 // jobOf reads a job's stored options.
 func jobOf(row store.Order, zone *time.Location) *Order {
-	spec := row.Spec
-	o := &Order{Order: row, ID: strings.TrimPrefix(row.Origin, store.JobPrefix), Text: spec.Text}
+	o, spec := withoutOptions(row), row.Spec
 	o.Options = when.Options{
 		Remind: spec.Remind, To: spec.To, Select: spec.Select, On: spec.On, Once: spec.Once, Model: spec.Model,
 	}
@@ -75,6 +77,16 @@ func (o *Order) frequent() bool {
 }
 
 func (o *Order) isAsleep() bool { return !o.Asleep.Until.IsZero() }
+
+// hasOwnTrigger reports whether its author has written what starts it. The row alone tells.
+func (o *Order) hasOwnTrigger() bool { return o.Spec.Source+o.Spec.Watch+o.Spec.On != "" }
+
+// keyWithoutPause spells the options, but for the one that does not change what the order is.
+func (o *Order) keyWithoutPause() string {
+	options := o.Options
+	options.Pause = when.Pause{}
+	return options.Key()
+}
 
 // group is the same for orders that may run together. A job has rights of its own, and so runs alone.
 func (o *Order) group() string {
@@ -124,9 +136,4 @@ func groupBy[T any](items []T, key func(T) string) (groups [][]T) {
 		groups[index[k]] = append(groups[index[k]], item)
 	}
 	return groups
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
 }

@@ -2,20 +2,14 @@ package schedule
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/internal/schedule/file"
-	"github.com/vigil/vigil/internal/schedule/interpret"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
-	"github.com/vigil/vigil/internal/text/secret"
 )
 
 // Overview is the schedule as it was understood.
@@ -55,54 +49,6 @@ type Entry struct {
 	Tokens  int64     `json:"tokens"`
 	// hook is the webhook that starts it, if one does.
 	hook string
-}
-
-// Check says how a file would be understood without a model. With a nil config, it checks nothing that depends on one.
-func Check(cfg *config.Config, file io.Reader) Overview {
-	return check(cfg, read(file).parse().Read(interpret.Plan{}))
-}
-
-// CheckInterpreted is Check with one request to a model, if the file needs it.
-// With an error, it returns the literal reading.
-func CheckInterpreted(ctx context.Context, cfg *config.Config, model model.Model, file io.Reader) (Overview, error) {
-	doc := read(file).parse()
-	question := doc.QuestionFor(model, maskerOf(cfg))
-	if !doc.NeedsModel() || question.Prompt == "" {
-		return check(cfg, doc.Read(interpret.Plan{})), nil
-	}
-	var plan interpret.Plan
-	reply, err := model.Generate(ctx, interpret.Request(model, question.Prompt))
-	if err == nil {
-		plan, err = doc.Accept(question, reply.Message)
-	}
-	return check(cfg, doc.Read(plan)), err
-}
-
-func maskerOf(cfg *config.Config) func(string) string {
-	secrets := &secret.Masker{}
-	if cfg != nil {
-		secrets.Add(cfg.Secrets()...)
-	}
-	return secrets.Mask
-}
-
-func check(cfg *config.Config, reading *interpret.Reading) Overview {
-	a, now, mask := newAgenda(cfg, reading), time.Now(), maskerOf(cfg)
-	a.bind(nil, now, mask)
-	view, described := newOverview(a, mask), map[*Order]Summary{}
-	for _, o := range a.orders {
-		all := o.writtenPauses()
-		d := Summary{Paused: all.cover(now), Ended: o.isOver(now)}
-		if next := o.next(all, now); next.Before(never) && o.On == "" {
-			d.Next = next
-		}
-		described[o] = d
-	}
-	for _, orders := range groupBy(a.orders, (*Order).group) {
-		view.Entries = append(view.Entries, entryOf(orders, clip.Line(titleOf(orders...), labelLength), described))
-	}
-	view.CallsPerDay = callsPerDay(a.orders, described)
-	return view
 }
 
 func newOverview(a *agenda, mask func(string) string) Overview {

@@ -2,8 +2,6 @@ package schedule
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
@@ -157,21 +155,6 @@ func (s *Scheduler) takesBack(r Request, p store.Pause) bool {
 	}
 	named, err := when.ParseDate(r.At, now.In(zone))
 	return err == nil && p.Start.After(now) && !p.Start.Before(named.Start(zone)) && p.Start.Before(named.End(zone))
-}
-
-// endPauses removes those pauses of the subjects that the request takes back.
-func (a action) endPauses(subjects ...string) error {
-	stored, err := a.tx.Pauses()
-	stored = slices.DeleteFunc(stored, func(p store.Pause) bool {
-		return !slices.Contains(subjects, p.Subject) || !a.takesBack(a.Request, p)
-	})
-	if err == nil && len(stored) == 0 && a.At != "" && a.edited == nil {
-		return fmt.Errorf("no planned pause or skip begins %q, and %w", a.At, errResumeLater)
-	}
-	for _, p := range stored {
-		err = errors.Join(err, a.tx.RemovePause(p))
-	}
-	return err
 }
 
 // pausesChanged has each order that waits for the end of a pause look again.

@@ -29,7 +29,7 @@ func (s *Scheduler) person(c Call) actor {
 func (s *Scheduler) Perform(c Call, r Request) (Answer, error) {
 	tidied, _ := r.tidy() // prepare reports its error.
 	writes := tidied.Action == "add" || tidied.Action == "change"
-	if writes && !c.Caller.Grant.Tools.Has("cron") && !isPrivateOwner(c) {
+	if writes && !c.Caller.Grant.Tools.Has("cron") && !c.Caller.PrivateOwner() {
 		return Answer{}, errors.New("that takes the tool cron, which is not offered in this chat")
 	}
 	act, err := s.prepare(c.Tx.Reader, s.person(c), r, 0)
@@ -38,9 +38,6 @@ func (s *Scheduler) Perform(c Call, r Request) (Answer, error) {
 	}
 	return s.recordForPerson(c, act)
 }
-
-// isPrivateOwner reports whether HEARTBEAT.md is the caller's business, and nobody else is reading.
-func isPrivateOwner(c Call) bool { return c.Caller.Owner && !c.Caller.Group }
 
 // Listing is the schedule as a person may see it.
 type Listing struct {
@@ -57,7 +54,7 @@ func (s *Scheduler) List(c Call) (list Listing, err error) {
 		return list, err
 	}
 	list.Overview, err = s.overview(c.Tx.Reader, a, orders)
-	if err == nil && isPrivateOwner(c) {
+	if err == nil && c.Caller.PrivateOwner() {
 		list.Pause, err = s.describeAllPaused(c.Tx.Reader)
 		list.FileOff = !*c.Config.Heartbeat.Enabled
 		list.Interpreting = a.interpreting

@@ -5,6 +5,7 @@ package schedule
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/vigil/vigil/internal/schedule/when"
@@ -88,6 +89,9 @@ func (o *Order) joinPeers(peers []*Order, now time.Time) {
 	}
 }
 
+// canRevive reports whether an order has ended by itself, and still has times to come.
+func (o *Order) canRevive(now time.Time) bool { return o.Ended && !o.oneOff() && !o.isOver(now) }
+
 func (o *Order) revive() {
 	o.Ended, o.Gone, o.Expired = false, false, time.Time{}
 }
@@ -149,3 +153,7 @@ func (o *Order) backlog(now time.Time) backlog {
 	d.next = cmp.Or(d.next, now.Add(day))
 	return d
 }
+
+func earliest(x, y time.Time) time.Time { return slices.MinFunc([]time.Time{x, y}, time.Time.Compare) }
+
+func latest(x, y time.Time) time.Time { return slices.MaxFunc([]time.Time{x, y}, time.Time.Compare) }

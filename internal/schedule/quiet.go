@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -95,9 +96,7 @@ func (s *Scheduler) offerEndings(b *run.Builder) error {
 	e := &ending{Scheduler: s, run: b.Handle, tools: b.Tools, shown: map[string]store.Check{}}
 	rows, err := b.DB.OrdersOfRun(b.Root)
 	for _, row := range rows {
-		o := &Order{Order: row, ID: row.Spec.ID, Text: row.Spec.Text}
-		o.ID = cmp.Or(o.ID, strings.TrimPrefix(row.Origin, store.JobPrefix))
-		e.orders = append(e.orders, o)
+		e.orders = append(e.orders, withoutOptions(row))
 	}
 	if !b.Model.Guided {
 		b.Instruct(quietInstructions)
@@ -187,7 +186,7 @@ func (e *ending) quiet(ctx context.Context, args quietArgs) (agent.Result, error
 	if len(args.Note) > maxNote {
 		return agent.Result{}, fmt.Errorf("the note is over %d KiB; shorten it", maxNote>>10)
 	}
-	sleep := store.Sleep{Instructions: digest(e.run.Instructions())}
+	sleep := store.Sleep{Instructions: file.Digest(e.run.Instructions())}
 	now := e.now().In(e.zone())
 	if sleep.Until, err = e.parseUntil(args.Until, now); err != nil {
 		return agent.Result{}, err
@@ -288,7 +287,7 @@ const guidedCall = "call_quiet"
 func (e *ending) sleepForGuided(calls []madeCall) *llm.Message {
 	args := quietArgs{Until: guidedSleep}
 	for _, o := range e.orders {
-		if timewords.Any(o.Text) || len(timewords.Units(o.Text)) > 0 || o.Spec.Source+o.Spec.Watch+o.Spec.On != "" {
+		if timewords.Any(o.Text) || len(timewords.Units(o.Text)) > 0 || o.hasOwnTrigger() {
 			return nil
 		}
 		args.Tasks = append(args.Tasks, o.ID)

@@ -65,7 +65,7 @@ func (s *Scheduler) ordersOfRun(tx *store.Tx, root string) (orders []*Order, _ e
 		}
 	}
 	for _, row := range rows {
-		absent := &Order{Order: row, ID: row.Spec.ID, Text: row.Spec.Text}
+		absent := withoutOptions(row)
 		absent.timing = when.Timing{Schedule: when.Every(day), Location: s.zone()}
 		orders = append(orders, cmp.Or(s.orderOf(a, row), absent))
 	}
@@ -261,7 +261,7 @@ func retire(tx *store.Tx, row store.Order, now time.Time) error {
 // forget removes an order with all that was kept for it.
 func forget(tx *store.Tx, row store.Order) error {
 	rows, err := tx.Orders()
-	id := cmp.Or(row.Spec.ID, strings.TrimPrefix(row.Origin, store.JobPrefix))
+	id := row.PublicID()
 	sharesID := func(other store.Order) bool { return other.Origin != row.Origin && other.Spec.ID == id }
 	if !slices.ContainsFunc(rows, sharesID) { // A task with several schedules has a row for each.
 		err = errors.Join(err, tx.RemovePauses(id))

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
-	"github.com/vigil/vigil/internal/schedule/when"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/prose"
@@ -83,11 +83,17 @@ func describeCheck(check store.Check) string {
 	return check.Tool + " " + storedEscapes.Replace(string(check.Args))
 }
 
+// quoteCheck is describeCheck for a sentence to the model.
+func quoteCheck(check store.Check) string { return clip.Line(describeCheck(check), 500) }
+
+// describeResults says how a check's result has changed.
+func describeResults(before, now store.Check) string {
+	return describeChange("The check "+quoteCheck(now), before.Result+"\n", now.Result+"\n")
+}
+
 // wording is a digest of all that an order's runs are told to do, apart from the system prompt.
 func (o *Order) wording() string {
-	options := o.Options
-	options.Pause = when.Pause{}
-	return digest(o.Text + o.source.Heading + options.Key() + excerpt(o).Notes)
+	return file.Digest(o.Text + o.source.Heading + o.keyWithoutPause() + excerpt(o).Notes)
 }
 
 // checksTrigger is that of a sleeping order. Its baseline stands until a run has succeeded, so a change that a
@@ -117,16 +123,15 @@ func (t checksTrigger) Look(ctx context.Context, db *store.Reader, o *Order) (fo
 			reasons = append(reasons, "The checks that you left cannot be made any more, so look afresh.")
 			continue
 		}
-		edited = edited || digest(probe.Instructions()) != sleeps[id].Instructions
+		edited = edited || file.Digest(probe.Instructions()) != sleeps[id].Instructions
 		for _, check := range sleeps[id].Checks {
 			now, err := checker.make(ctx, check)
 			fresh = append(fresh, now)
-			what := "The check " + clip.Line(describeCheck(check), 500)
 			switch {
 			case err != nil:
-				changes = append(changes, quote(what+" has failed", err.Error()))
+				changes = append(changes, quote("The check "+quoteCheck(check)+" has failed", err.Error()))
 			case !t.sameResult(now, check):
-				changes = append(changes, describeChange(what, check.Result+"\n", now.Result+"\n"))
+				changes = append(changes, describeResults(check, now))
 			default:
 				continue
 			}
@@ -237,47 +242,18 @@ func onlySpawned(r store.Run, calls []madeCall) bool {
 func readsOf(calls []madeCall, zone *time.Location) (reads []string) {
 	for _, c := range calls {
 		if c.Name != "spawn" {
-			reads = append(reads, digest(c.Name+string(c.Args)+withoutNow(c.result, c.at.In(zone))))
+			reads = append(reads, file.Digest(c.Name+string(c.Args)+withoutNow(c.result, c.at.In(zone))))
 		}
 	}
 	return reads
 }
 
 func (o *Order) countRepeats(reads string, wasSilent bool) {
-	if digest(reads) != o.Reads {
-		o.Repeats, o.Reads = 0, digest(reads)
+	if file.Digest(reads) != o.Reads {
+		o.Repeats, o.Reads = 0, file.Digest(reads)
 	}
 	o.Repeats++
 	if reads == "" || !wasSilent || o.isAsleep() {
 		o.Repeats = 0
 	}
-}
-
-// madeCall is a call of a run, with its result.
-type madeCall struct {
-	llm.Call
-	result string
-	failed bool
-	at     time.Time
-	// exposure is the run's when its model wrote the call, and step counts the model's replies up to it.
-	exposure string
-	step     int
-}
-
-func callsOf(steps []store.Step) (calls []madeCall) {
-	open, replies := map[string]int{}, 0
-	for _, step := range steps {
-		m := step.Message
-		if len(m.Calls) > 0 {
-			replies++
-		}
-		for _, call := range m.Calls {
-			open[call.ID] = len(calls)
-			calls = append(calls, madeCall{Call: call, exposure: step.Details.Exposure, step: replies})
-		}
-		if i, ok := open[m.CallID]; ok && m.Role == llm.ToolResult {
-			calls[i].result, calls[i].failed, calls[i].at = m.Text, m.IsError, step.At
-		}
-	}
-	return calls
 }

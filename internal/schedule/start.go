@@ -105,7 +105,7 @@ func (ps pass) share(orders []*Order) (origin string, err error) {
 		reports, err = append(reports, own...), errors.Join(err, readErr)
 		origin += o.Origin
 	}
-	origin = taskPrefix + digest(origin)
+	origin = taskPrefix + file.Digest(origin)
 	slices.SortStableFunc(reports, func(x, y store.Report) int { return x.At.Compare(y.At) })
 	for _, report := range reports {
 		err = errors.Join(err, ps.tx.CopyReport(origin, report))
@@ -116,7 +116,7 @@ func (ps pass) share(orders []*Order) (origin string, err error) {
 		}
 	}
 	label := ps.label(orders...)
-	return origin, errors.Join(err, copyCursor(ps.tx, orders[0].Origin, origin), ps.tx.SetOriginLabel(origin, label))
+	return origin, errors.Join(err, ps.tx.CopyMailCursor(orders[0].Origin, origin), ps.tx.SetOriginLabel(origin, label))
 }
 
 // unshare hands each order what their shared run has reported, and how far it has read the mail.
@@ -133,20 +133,12 @@ func (ps pass) unshare(orders []*Order, root store.Run) error {
 				err = errors.Join(err, ps.tx.CopyReport(o.Origin, report))
 			}
 		}
-		err = errors.Join(err, copyCursor(ps.tx, root.Origin, o.Origin))
+		err = errors.Join(err, ps.tx.CopyMailCursor(root.Origin, o.Origin))
 	}
 	if isOwn {
 		return err
 	}
 	return errors.Join(err, ps.tx.ForgetOrigin(root.Origin))
-}
-
-func copyCursor(tx *store.Tx, from, to string) error {
-	cursor, err := store.MailCursors.Get(tx.Reader, from)
-	if err != nil || cursor == "" {
-		return err
-	}
-	return store.MailCursors.Set(tx, to, cursor)
 }
 
 func (o *Order) runKind() store.Kind {
@@ -199,4 +191,35 @@ func briefFor(orders []*Order, found, late string) llm.Brief {
 		add("This run is late: " + late + ".")
 	}
 	return brief
+}
+
+// runNow starts some orders with the same options, even if they sleep. It leaves their schedule as it is, except
+// that a watch's next look is brought forward. ids goes on from outcome, and names the run.
+func (ps pass) runNow(orders []*Order) (outcome, ids string, err error) {
+	ps.tx.After(ps.nudge)
+	var firings []*firing
+	for _, o := range orders {
+		all, err := ps.pausesOf(ps.tx.Reader, o)
+		switch {
+		case err != nil || o.Run != "":
+			return "it is still running", ", as run " + o.Run, err
+		case o.Watch.IsZero():
+			firings = append(firings, &firing{Order: o, instant: ps.now, since: ps.now})
+		case o.Ended || o.isOver(ps.now) || all.cover(ps.now):
+			return "this watch is paused or has ended, so resume it first", "", nil
+		default:
+			o.Due, o.Wake = ps.now, ps.now
+			if err := ps.tx.SaveOrder(o.Order); err != nil {
+				return "", "", err
+			}
+		}
+	}
+	if len(firings) == 0 {
+		return "looking for a change", "", nil
+	}
+	if outcome, err = ps.start(firings); outcome != running || err != nil {
+		return outcome, "", err
+	}
+	to, err := ps.chatOf(orders[0])
+	return "started", fmt.Sprintf(" as run %s, which reports to %s", orders[0].Run, to), err
 }

@@ -123,10 +123,7 @@ func (s *Scheduler) startLook(ctx context.Context, orders []*Order) {
 		}
 		if err := s.Store.Write(func(tx *store.Tx) error { return s.newPass(tx).looked(firings) }); err != nil {
 			s.Log.Error("a look could not be stored", zap.String("origin", orders[0].Origin), zap.Error(err))
-			select { // The orders are still due, and must not be looked at again at once.
-			case <-time.After(firstBackoff):
-			case <-ctx.Done():
-			}
+			routine.Sleep(ctx, firstBackoff) // The orders are still due, and must not be looked at again at once.
 		}
 	})
 }

@@ -54,7 +54,7 @@ func orderStates(db *store.Reader) (map[string]orderState, error) {
 	rows, err := db.Orders()
 	for _, p := range rows {
 		if !p.InFile() && !p.Ended {
-			states[strings.TrimPrefix(p.Origin, store.JobPrefix)] = orderState{Job: &p}
+			states[p.PublicID()] = orderState{Job: &p}
 		}
 	}
 	pauses, pausesErr := db.Pauses()
@@ -235,7 +235,7 @@ func (s *Scheduler) mayRestore(db *store.Reader, as access.Identity, states ...o
 			return false
 		}
 	}
-	return isJob || as.Owner && !as.Group
+	return isJob || as.PrivateOwner()
 }
 
 // putOrder replaces the state that an order has now.

@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/policy"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -166,7 +167,7 @@ func (ps pass) tellOfNoise(o *Order, to chat.Address) error {
 	if err != nil || len(reports) > 0 && !reports[len(reports)-1].At.Before(looks[noisyLooks-1].At) {
 		return err
 	}
-	if first, err := ps.tx.MarkSeen("noisy:" + digest(o.Origin+o.Watch.String()+o.Select)); err != nil || !first {
+	if first, err := ps.tx.MarkSeen("noisy:" + file.Digest(o.Origin+o.Watch.String()+o.Select)); err != nil || !first {
 		return err
 	}
 	const notice = "💸 The watch of “%s” finds a change at every look, " +

@@ -5,6 +5,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -26,7 +27,7 @@ func (u *unapproved) Error() string { return "it needs an owner's approval: " + 
 
 // permission has an id that stands for exactly this command and scope, so an old button cannot allow another.
 func permission(as access.Identity, script string) store.Permission {
-	return store.Permission{ID: digest(run.Scope(as) + "\x00" + script), Scope: run.Scope(as), Subject: script}
+	return store.Permission{ID: file.Digest(run.Scope(as) + "\x00" + script), Scope: run.Scope(as), Subject: script}
 }
 
 // watchRequests is the kind of request that asks for a watch's command. Allowing it once would be of no use.

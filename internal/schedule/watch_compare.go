@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/tool/web"
 )
@@ -28,7 +29,7 @@ var secretParameter = regexp.MustCompile(
 
 // compare holds what a look has read against the result that was last dealt with.
 func (s *Scheduler) compare(o *Order, doc web.Document, before string) (watched, error) {
-	what, header := s.Secrets.Mask(nameForModel(o)), feedMark+digest(o.Watch.String()+o.Select)+"\n"
+	what, header := s.Secrets.Mask(nameForModel(o)), feedMark+file.Digest(o.Watch.String()+o.Select)+"\n"
 	if doc.Undecoded != nil {
 		what += fmt.Sprintf(" (%v, so letters are missing and a change in them may go unnoticed; say so, "+
 			"and read it by web_fetch with the right encoding)", doc.Undecoded)
@@ -51,7 +52,7 @@ func (s *Scheduler) compare(o *Order, doc web.Document, before string) (watched,
 		result, err = doc.Markdown()
 	}
 	if result = s.Secrets.Mask(result); len(result) > maxResult {
-		footer := "\n[The rest is left out. Checksum of the whole: " + digest(result) + "]"
+		footer := "\n[The rest is left out. Checksum of the whole: " + file.Digest(result) + "]"
 		result = clip.Head(result, maxResult) + footer
 	}
 	result += "\n" // An empty result must differ from no result at all.
@@ -115,7 +116,7 @@ func newItems(items []web.Item, before, header string) (fresh []web.Item, result
 	}
 	for _, item := range items {
 		// An item that was edited is not new, but some feeds give one id to many.
-		id, whole := digest(item.ID), digest(item.ID+"\n"+item.Link+"\n"+item.Title)
+		id, whole := file.Digest(item.ID), file.Digest(item.ID+"\n"+item.Link+"\n"+item.Title)
 		isOld := known[whole] || known[id] && uses[item.ID] == 1
 		if !wasFeed { // The feed may have been compared as text until now.
 			wasInText := strings.Contains(before, item.ID) || strings.Contains(before, html.EscapeString(item.ID))

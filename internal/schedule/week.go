@@ -150,7 +150,7 @@ func (s *Scheduler) standing(db *store.Reader, o *Order, described Summary, end 
 	if as, err := o.identity(s.Setup().Config, db); err == nil { // Else it cannot run, as its Notes or Results say.
 		st.Chat = as.Chat.String()
 	}
-	st.CanResume = o.Ended && !o.oneOff() && !o.isOver(now)
+	st.CanResume = o.canRevive(now)
 	for _, pause := range all {
 		if described.Ended || !pause.Until.After(now) {
 			continue
@@ -240,7 +240,3 @@ func (s *Scheduler) resultOf(db *store.Reader, o *Order, firing store.Firing) (R
 	result.Text = clip.Line(s.Secrets.Mask(text), resultLength)
 	return result, cmp.Or(err, sumsErr, treeErr)
 }
-
-func earliest(x, y time.Time) time.Time { return slices.MinFunc([]time.Time{x, y}, time.Time.Compare) }
-
-func latest(x, y time.Time) time.Time { return slices.MaxFunc([]time.Time{x, y}, time.Time.Compare) }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -31,6 +32,9 @@ type Order struct {
 
 // InFile reports whether the order is a task of HEARTBEAT.md.
 func (o Order) InFile() bool { return !strings.HasPrefix(o.Origin, JobPrefix) }
+
+// PublicID is what users call the order.
+func (o Order) PublicID() string { return cmp.Or(o.Spec.ID, strings.TrimPrefix(o.Origin, JobPrefix)) }
 
 // OrderSpec is what an order says. For a task, the file has the last word, and this is only enough to know it again.
 type OrderSpec struct {
@@ -169,6 +173,11 @@ func (tx *Tx) CopyOrigin(from, to string) error {
 			return err
 		}
 	}
+	return tx.CopyMailCursor(from, to)
+}
+
+// CopyMailCursor has one origin go on reading the mail where another has stopped, if that has read any.
+func (tx *Tx) CopyMailCursor(from, to string) error {
 	cursor, err := MailCursors.Get(tx.Reader, from)
 	if err != nil || cursor == "" {
 		return err

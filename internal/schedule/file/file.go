@@ -1,6 +1,9 @@
 package file
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+
 	"github.com/vigil/vigil/internal/schedule/when"
 )
 
@@ -69,4 +72,10 @@ type Order struct {
 	// Heading is the nearest heading above the order, without its options.
 	Heading string
 	Line    int
+}
+
+// Digest stands for a text in the store, so its form cannot change without a migration.
+func Digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
 }

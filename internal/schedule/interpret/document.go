@@ -9,8 +9,6 @@
 package interpret
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,7 +83,7 @@ func New(f file.File) *Document {
 				name = d.lines[parent].key + name
 			}
 			seen[name]++
-			key := digest(fmt.Sprint(seen[name], ":", name))
+			key := keyOf(fmt.Sprint(seen[name], ":", name))
 			d.byKey[key] = len(d.lines)
 			d.lines = append(d.lines, line{number: block.Line + n, text: text, block: block, key: key, parent: parent})
 		}
@@ -103,7 +101,7 @@ func (d *Document) Version() string {
 	for _, l := range d.lines {
 		keys.WriteString(l.key)
 	}
-	return digest(keys.String())
+	return keyOf(keys.String())
 }
 
 // NeedsModel reports whether the literal reading leaves anything open.
@@ -157,7 +155,5 @@ func shape(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.TrimSpace(text), unicode.IsDigit), "0")
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:6])
-}
+// keyOf names a text in a Plan, which is stored.
+func keyOf(text string) string { return file.Digest(text)[:12] }
