@@ -160,13 +160,29 @@ func TestAPairingCodeAdmitsOnce(t *testing.T) {
 	h := newHome(t)
 	late := chat.Address{Channel: "telegram", Chat: "6"}
 	err := h.db.Write(func(tx *store.Tx) error {
-		code, err := NewCode(tx, false)
-		_, firstErr := Pair(tx, stranger, "Sam", code)
-		_, secondErr := Pair(tx, late, "Lee", code)
+		code, err := NewCode(tx, AsGuest)
+		_, firstErr := Pair(h.cfg, tx, stranger, "Sam", code)
+		_, secondErr := Pair(h.cfg, tx, late, "Lee", code)
 		return errors.Join(err, firstErr, secondErr)
 	})
 	people, loadErr := Load(h.cfg, h.db.Reader)
 	if err != nil || loadErr != nil || !people.Admits(stranger) || people.IsOwner(stranger) || people.Admits(late) {
 		t.Errorf("got %+v, %v, %v", people, err, loadErr)
+	}
+}
+
+func TestAFirstOwnersCodeStillWorksOnAChannelWithoutOne(t *testing.T) {
+	h := newHome(t)
+	if err := h.db.Write(func(tx *store.Tx) error {
+		_, err := NewCode(tx, AsFirstOwner)
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	people := People{Owners: []chat.Address{{Channel: "telegram", Chat: "1"}}}
+	for channel, want := range map[string]int{"telegram": 0, "discord": 1} {
+		if codes, err := people.OpenCodes(h.db.Reader, channel); err != nil || len(codes) != want {
+			t.Errorf("on %s, the open codes are %v, %v", channel, codes, err)
+		}
 	}
 }

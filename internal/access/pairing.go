@@ -3,9 +3,11 @@ package access
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -18,22 +20,52 @@ const (
 	maxGuessesInAll   = 500
 )
 
+// Role is what a code makes of whoever sends it.
+type Role int
+
+// The roles.
+const (
+	AsGuest Role = iota
+	AsOwner
+	// AsFirstOwner works only on a channel that has no owner yet. Set-up prints such codes unasked, and those
+	// that are left over must not let a second owner in.
+	AsFirstOwner
+)
+
 // NewCode stores a one-time code and returns it as it is shown.
-func NewCode(tx *store.Tx, owner bool) (string, error) {
+func NewCode(tx *store.Tx, role Role) (string, error) {
 	code := rand.Text()[:codeLength]
-	err := tx.AddPairingCode(store.PairingCode{Code: code, Owner: owner, Expires: time.Now().Add(CodeLifetime)})
+	err := tx.AddPairingCode(store.PairingCode{
+		Code: code, Owner: role != AsGuest, FirstOwner: role == AsFirstOwner, Expires: time.Now().Add(CodeLifetime),
+	})
 	return code[:4] + "-" + code[4:], err
 }
 
+// HasOwnerOn reports whether an owner has an account on a channel.
+func (p People) HasOwnerOn(channel string) bool {
+	return slices.ContainsFunc(p.Owners, func(owner chat.Address) bool { return owner.Channel == channel })
+}
+
+// OpenCodes lists the codes that work on a channel.
+func (p People) OpenCodes(db *store.Reader, channel string) ([]store.PairingCode, error) {
+	codes, err := db.PairingCodes()
+	hasEnded := func(c store.PairingCode) bool { return c.FirstOwner && p.HasOwnerOn(channel) }
+	return slices.DeleteFunc(codes, hasEnded), err
+}
+
 // Pair treats a stranger's private message as a code. It returns the answer, or "" if the message deserves none.
-func Pair(tx *store.Tx, user chat.Address, name, text string) (answer string, err error) {
+func Pair(cfg *config.Config, tx *store.Tx, user chat.Address, name, text string) (answer string, err error) {
 	// A code holds no 0, 1 or 8, so they are read as the letters that they resemble.
 	guess := strings.NewReplacer("/START", "", "/PAIR", "", "-", "", " ", "", "`", "", "0", "O", "1", "I", "8", "B").
 		Replace(strings.ToUpper(strings.TrimSpace(text)))
 	if len(guess) != codeLength {
 		return "", nil
 	}
-	codes, err := tx.PairingCodes()
+	people, err := Load(cfg, tx.Reader)
+	if err != nil {
+		return "", err
+	}
+	codes, err := people.OpenCodes(tx.Reader, user.Channel)
 	if err != nil || len(codes) == 0 {
 		return "", err
 	}

@@ -71,14 +71,17 @@ func (s *Service) newCode(c Call, r Invitation) (Message, error) {
 		return Message{}, errors.New(
 			`config.json names its "owners"; pair the person as a guest, and then add them there`)
 	}
-	role := "a guest"
-	if owner {
-		role = "an owner"
+	role, becomes := access.AsGuest, "a guest"
+	switch {
+	case len(people.Owners) == 0:
+		role, becomes = access.AsFirstOwner, "an owner"
+	case owner:
+		role, becomes = access.AsOwner, "an owner"
 	}
-	code, err := access.NewCode(c.Tx, owner)
+	code, err := access.NewCode(c.Tx, role)
 	lines := []string{
 		"Pairing code: " + code,
-		"Whoever sends it to the bot in a private chat within an hour becomes " + role + ".",
+		"Whoever sends it to the bot in a private chat within an hour becomes " + becomes + ".",
 	}
 	for name := range c.Config.AllChannels() {
 		channel, _ := s.Outbox.Channel(name)
@@ -89,6 +92,22 @@ func (s *Service) newCode(c Call, r Invitation) (Message, error) {
 		}
 	}
 	return Message{Text: strings.Join(lines, "\n")}, err
+}
+
+// openCodesLine counts the codes that work on some channel. It is empty if there are none, or if that is not known.
+func openCodesLine(c Call) string {
+	people, _ := access.Load(c.Config, c.Tx.Reader)
+	open := map[string]bool{}
+	for name := range c.Config.AllChannels() {
+		codes, _ := people.OpenCodes(c.Tx.Reader, name)
+		for _, code := range codes {
+			open[code.Code] = true
+		}
+	}
+	if len(open) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nUnused pairing codes: %d.", len(open))
 }
 
 func listUsers(c Call, _ None) (users []User, _ error) {
@@ -108,7 +127,7 @@ func listUsers(c Call, _ None) (users []User, _ error) {
 
 func usersInWords(c Call, users []User) Words {
 	if len(users) == 0 {
-		return Words{Text: "Nobody is let in yet. `vigil pair` makes a code."}
+		return Words{Text: "Nobody is let in yet. `vigil pair` makes a code." + openCodesLine(c)}
 	}
 	rows := [][]string{{"USER", "ROLE", "LET IN BY"}}
 	for _, user := range users {
@@ -122,7 +141,7 @@ func usersInWords(c Call, users []User) Words {
 		}
 		rows = append(rows, row)
 	}
-	return Words{Text: table.Columns(rows), Columns: true}
+	return Words{Text: table.Columns(rows) + openCodesLine(c), Columns: true}
 }
 
 // revoke also stops the user's runs. Their jobs fail when they next fall due.

@@ -76,6 +76,12 @@ func (s *Service) IsCommand(text string) bool {
 	return ok && (known || isHelp(name) || args == "")
 }
 
+// HasCommand implements inbox.SlashCommands.
+func (s *Service) HasCommand(name string) bool {
+	_, known := s.command(strings.ToLower(name))
+	return known
+}
+
 // OnlyReads implements inbox.SlashCommands.
 func (s *Service) OnlyReads(text string) bool {
 	name, args, ok := Split(text)

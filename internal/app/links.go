@@ -56,7 +56,7 @@ func (l *link) Admits(_ context.Context, user chat.Address) (platform.Admission,
 	if people.Admits(user) {
 		return platform.Admitted, nil
 	}
-	codes, err := l.Store.PairingCodes()
+	codes, err := people.OpenCodes(l.Store.Reader, l.name)
 	if len(codes) == 0 {
 		return platform.Stranger, err
 	}
@@ -157,7 +157,7 @@ func (d *Daemon) offerPairing(cfg *config.Config) error {
 		}
 		var code string
 		err = d.store.Write(func(tx *store.Tx) (err error) {
-			code, err = access.NewCode(tx, true)
+			code, err = access.NewCode(tx, access.AsFirstOwner)
 			return err
 		})
 		if err == nil {

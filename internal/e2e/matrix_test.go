@@ -208,14 +208,18 @@ func TestOnMatrixABackupHoldsNoKeysAndARestoreAnswersNothingTwice(t *testing.T) 
 		if output, code := v.cli("restore", archive); code != 0 {
 			t.Fatal(output)
 		}
+		if machine == "same" { // Another machine has no key for what is written before its first start.
+			say(p, "meanwhile")
+		}
 		v.start()
+		v.awaitText(p, "I was restored from a backup")
 		v.roundTrip(p, machine)
 		v.stop(syscall.SIGTERM)
 		if now := p.Devices(t, p.bot); len(now) != 1 || slices.Equal(now, first) != (machine == "same") {
 			t.Errorf("on %s machine the devices are %q, and were %q", machine, now, first)
 		}
 	}
-	for _, word := range []string{"before", "since", "same", "another"} {
+	for _, word := range []string{"before", "since", "meanwhile", "same", "another"} {
 		v.wantOnce(p, "echo "+word)
 	}
 }

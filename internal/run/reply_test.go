@@ -32,6 +32,8 @@ func TestAPlainReplyDecidesAsItsButtonDoes(t *testing.T) {
 		" Yes! ":                    {"Allowed.", "ran risky"},
 		"allow":                     {"Allowed.", "ran risky"},
 		"Always allow this command": {"from now on", "ran risky"},
+		"👍🏽":                        {"Allowed.", "ran risky"},
+		"👎":                         {"Denied.", "the owner denied this"},
 		"No.":                       {"Denied.", "the owner denied this"},
 		"DENY":                      {"Denied.", "the owner denied this"},
 	} {
@@ -40,7 +42,13 @@ func TestAPlainReplyDecidesAsItsButtonDoes(t *testing.T) {
 			h.Expect(owner, "asks to run")
 			h.Restart()
 			h.Receive(h.replyTo(guest, text))
-			h.Receive(h.replyTo(owner, text))
+			m := h.replyTo(owner, text)
+			early := h.Engine.IsSettled(h.Store.Reader, m.Offered[0])
+			h.Receive(m)
+			if early || !h.Engine.IsSettled(h.Store.Reader, m.Offered[0]) ||
+				h.Engine.IsSettled(h.Store.Reader, chat.Button{Data: "/undo 1234"}) {
+				t.Error("the request's buttons, and no others, should be settled by the owner's reply")
+			}
 			pass(2 * time.Minute)
 			h.Expect(guest, "only an owner")
 			h.Expect(owner, want...)

@@ -41,6 +41,8 @@ var (
 	TreeMailCursors = Notes[string, string]{"tree_mail_cursor"}
 	// TurnExtensions holds what an open tree's turns had used when an owner last let them go on, by its root's id.
 	TurnExtensions = Notes[string, Effort]{"turn_extension"}
+	// RestoredAt holds when a backup was last restored, for each platform whose history is read again from there.
+	RestoredAt = Notes[string, time.Time]{"restored_at"}
 	// TidyAttempts holds the latest attempt to shorten MEMORY.md, by workspace.
 	TidyAttempts = Notes[string, TidyAttempt]{"tidy_attempt"}
 

@@ -33,16 +33,19 @@ func (tx *Tx) RemovePaired(user chat.Address) (bool, error) {
 
 // PairingCode lets one user in.
 type PairingCode struct {
-	Code    string
-	Owner   bool
-	Expires time.Time
+	Code  string
+	Owner bool
+	// FirstOwner marks a code that works only on a channel without an owner.
+	FirstOwner bool
+	Expires    time.Time
 }
 
-func (c *PairingCode) fields() []any { return []any{&c.Code, &c.Owner, &c.Expires} }
+func (c *PairingCode) fields() []any { return []any{&c.Code, &c.Owner, &c.FirstOwner, &c.Expires} }
 
 // PairingCodes lists the codes that have not expired.
 func (r *Reader) PairingCodes() ([]PairingCode, error) {
-	return all[PairingCode](r, `SELECT code, owner, expires FROM pairing_codes WHERE expires > ?`, time.Now())
+	return all[PairingCode](r, `SELECT code, owner, first_owner, expires FROM pairing_codes WHERE expires > ?`,
+		time.Now())
 }
 
 // AddPairingCode stores a new code, and starts the count of wrong guesses afresh.
@@ -50,7 +53,7 @@ func (tx *Tx) AddPairingCode(c PairingCode) error {
 	if err := tx.exec(`DELETE FROM wrong_guesses`); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO pairing_codes VALUES (?, ?, ?)`, c.Code, c.Owner, c.Expires)
+	return tx.exec(`INSERT INTO pairing_codes VALUES (?, ?, ?, ?)`, c.Code, c.Owner, c.Expires, c.FirstOwner)
 }
 
 // RemovePairingCode uses a code up.

@@ -37,8 +37,3 @@ func (m PlatformMemory) List(_ context.Context, prefix string) (map[string]strin
 	}
 	return found, err
 }
-
-// ForgetPlatformMemory removes the keys of a platform's memory that match a glob.
-func (tx *Tx) ForgetPlatformMemory(platform, glob string) error {
-	return tx.exec(`DELETE FROM notes WHERE kind = ? AND key GLOB ?`, platformMemory.kind, platformKey(platform, glob))
-}

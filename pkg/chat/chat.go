@@ -119,6 +119,8 @@ type Incoming struct {
 	// Either is zero if the platform does not say.
 	Written      time.Time `json:"written,omitzero"`
 	FirstWritten time.Time `json:"first_written,omitzero"`
+	// Edited marks the new text of a message that may have been passed on before. Key and Written are the original's.
+	Edited bool `json:"edited,omitempty"`
 	// Album is shared by messages that were sent as one: several pictures, or a long text that the app cut up.
 	Album       string       `json:"album,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
@@ -204,6 +206,8 @@ type Press struct {
 	Address Address
 	From    User
 	Data    string
+	// Written is when the choice was made, on a platform that can deliver one late. Elsewhere it is zero.
+	Written time.Time
 }
 
 // Command is an entry in a platform's menu.

@@ -29,7 +29,7 @@ var errServerAway = errors.New("the server is not available")
 // fallBehind loads the notes, and lists every chat that they or the options name as behind.
 // Other server channels join the list when their server arrives with news of them.
 func (r *reader) fallBehind(ctx context.Context) error {
-	all, err := r.notes.all(ctx)
+	all, err := r.notes.List(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (r *reader) fallBehind(ctx context.Context) error {
 	if r.first == 0 {
 		// Counted back from now, because a machine without a clock learns the time from the network.
 		r.first = idAt(time.Now().Add(-time.Since(r.started)))
-		if err := r.notes.set(ctx, keyFirst, r.first.String()); err != nil {
+		if err := r.notes.Set(ctx, keyFirst, r.first.String()); err != nil {
 			return err
 		}
 	}
@@ -48,7 +48,7 @@ func (r *reader) fallBehind(ctx context.Context) error {
 		} else if id, ok := strings.CutPrefix(key, keyCursor); ok && parseID(value)+cursorLife > r.mark {
 			r.cursors[id], r.behind[id] = parseID(value), time.Time{}
 		} else if ok {
-			err = errors.Join(err, r.notes.set(ctx, key, ""))
+			err = errors.Join(err, r.notes.Set(ctx, key, ""))
 		}
 	}
 	for _, id := range r.users {
@@ -68,7 +68,7 @@ func (r *reader) advanceCursor(ctx context.Context, id string, to snowflake) err
 	if to <= r.cursors[id] {
 		return nil
 	}
-	if err := r.notes.set(ctx, keyCursor+id, to.String()); err != nil {
+	if err := r.notes.Set(ctx, keyCursor+id, to.String()); err != nil {
 		return err
 	}
 	r.cursors[id] = to
@@ -81,7 +81,7 @@ func (r *reader) advanceMark(ctx context.Context, newest snowflake) error {
 	if len(r.behind) > 0 || len(r.away) > 0 || newest < r.mark+2*markLag {
 		return nil
 	}
-	if err := r.notes.set(ctx, keyMark, (newest - markLag).String()); err != nil {
+	if err := r.notes.Set(ctx, keyMark, (newest - markLag).String()); err != nil {
 		return err
 	}
 	r.mark = newest - markLag
@@ -159,6 +159,9 @@ func (r *reader) readPage(ctx context.Context, id string) (more bool, err error)
 	if len(missed) > 0 &&
 		!r.persist(ctx, "store missed messages", func() error { return r.host.Receive(ctx, missed...) }) {
 		return false, ctx.Err()
+	}
+	for _, m := range page {
+		r.takeButtonsAway(ctx, &m, in)
 	}
 	return len(page) == pageSize, r.advanceCursor(ctx, id, parseID(page[len(page)-1].ID))
 }

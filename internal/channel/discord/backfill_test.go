@@ -122,14 +122,14 @@ func (b *bench) chatterUntilMarked() (mark string) {
 			b.Fatal("the mark never moved")
 		}
 		b.api.Post(post{From: bob, Chat: general, Text: "small talk", Age: -time.Hour})
-		mark, _ = b.channel.notes.get(b.Context(), keyMark)
+		mark, _ = b.channel.notes.Get(b.Context(), keyMark)
 	}
 	return mark
 }
 
 func TestChatterIsNotReadAgainAndOldCursorsGo(t *testing.T) {
 	b := newBench(t)
-	b.check(b.channel.notes.set(t.Context(), keyCursor+"13", idAt(time.Now().AddDate(0, -2, 0)).String()))
+	b.check(b.channel.notes.Set(t.Context(), keyCursor+"13", idAt(time.Now().AddDate(0, -2, 0)).String()))
 	stop := b.listen()
 	mark := b.chatterUntilMarked()
 	stop()
@@ -141,7 +141,7 @@ func TestChatterIsNotReadAgainAndOldCursorsGo(t *testing.T) {
 	if asked := b.api.Calls("history")[before].Path; !strings.HasSuffix(asked, "after="+mark) {
 		t.Errorf("asked for %s, want what follows %s", asked, mark)
 	}
-	if old, _ := b.channel.notes.get(t.Context(), keyCursor+"13"); old != "" {
+	if old, _ := b.channel.notes.Get(t.Context(), keyCursor+"13"); old != "" {
 		t.Error("the cursor of a chat that has long been quiet was kept")
 	}
 }
@@ -153,7 +153,7 @@ func TestAServersOutageHoldsTheMark(t *testing.T) {
 	b.api.Post(post{From: ann, Text: "an hour later", Age: -time.Hour})
 	b.api.Say(bob, "and more")
 	b.host.WaitText("and more")
-	if mark, _ := b.channel.notes.get(t.Context(), keyMark); mark != "" {
+	if mark, _ := b.channel.notes.Get(t.Context(), keyMark); mark != "" {
 		t.Error("the mark passed what the server may hold")
 	}
 }
@@ -164,7 +164,7 @@ func TestAnotherBotStartsAfresh(t *testing.T) {
 	bot, _, _ := strings.Cut(fakediscord.Token, ".")
 	for token, kept := range map[string]bool{bot + ".reset.token": true, "other.bot.token": false} {
 		b.options.Token = token
-		if dm, _ := b.restart().notes.get(t.Context(), keyDM+ann); (dm != "") != kept {
+		if dm, _ := b.restart().notes.Get(t.Context(), keyDM+ann); (dm != "") != kept {
 			t.Errorf("with %s, Ann's channel is %q", token, dm)
 		}
 	}

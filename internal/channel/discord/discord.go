@@ -21,6 +21,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -49,7 +50,7 @@ type Channel struct {
 	token     string
 	base      *url.URL
 	users     []string
-	notes     notes
+	notes     platform.Notes
 	log       *zap.Logger
 	transport *http.Transport
 	rest      *discordgo.Session
@@ -84,7 +85,7 @@ func New(o Options) (*Channel, error) {
 		token:     token,
 		base:      base,
 		users:     o.Users,
-		notes:     notes{o.Memory, fmt.Sprintf("%.4x/", sha256.Sum256([]byte(bot)))},
+		notes:     platform.Notes{Memory: o.Memory, Prefix: fmt.Sprintf("%.4x/", sha256.Sum256([]byte(bot)))},
 		log:       cmp.Or(o.Log, zap.NewNop()),
 		transport: newTransport(),
 		rest:      newSession(token),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -86,7 +87,7 @@ func (c *Channel) fetch(ctx context.Context, link string) (io.ReadCloser, error)
 	}
 	resp.Body.Close()
 	err = fmt.Errorf("HTTP %d from Discord's file server", resp.StatusCode)
-	if resp.StatusCode < http.StatusInternalServerError && resp.StatusCode != http.StatusTooManyRequests {
+	if platform.IsFinalStatus(resp.StatusCode) {
 		err = &chat.RefusedError{Reason: err.Error()}
 	}
 	return nil, err

@@ -99,7 +99,7 @@ func (b *bench) runOnce() {
 func (b *bench) waitNote(key string) (value string) {
 	b.Helper()
 	b.host.Wait("the note "+key, func(chattest.Seen) bool {
-		value, _ = b.channel.notes.get(b.Context(), key)
+		value, _ = b.channel.notes.Get(b.Context(), key)
 		return value != ""
 	})
 	return value

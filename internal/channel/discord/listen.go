@@ -8,12 +8,11 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"github.com/cenkalti/backoff/v5"
 	"github.com/gorilla/websocket"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -24,8 +23,6 @@ const (
 	maxBacklog = 1024
 	// maxInteractions commands and presses are handled at once.
 	maxInteractions = 64
-	// A connection that lasted this long resets the backoff.
-	stableAfter = time.Minute
 )
 
 // event is a dispatch from the gateway.
@@ -67,7 +64,7 @@ func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 
 // supervise connects again and again. It resumes the session where it can, and otherwise starts a new one.
 func (l *listener) supervise(ctx context.Context) error {
-	pause := newBackoff()
+	pause := platform.NewPauses(platform.FirstPause, platform.LongestPause)
 	for l.session.ID != "" || l.awaitLogin(ctx) {
 		began := time.Now()
 		err := l.connect(ctx)
@@ -89,25 +86,16 @@ func (l *listener) supervise(ctx context.Context) error {
 			l.host.Health(fmt.Errorf("no connection to Discord: %s", l.excerpt(err.Error())))
 		}
 		l.log.Debug("reconnecting", zap.String("cause", l.excerpt(err.Error())), zap.Bool("resume", l.session.ID != ""))
-		if time.Since(began) > stableAfter {
-			pause.Reset()
-		}
-		if !routine.Sleep(ctx, pause.NextBackOff()) {
+		if !pause.AfterConnection(ctx, began, err) {
 			return nil
 		}
 	}
 	return nil
 }
 
-func newBackoff() *backoff.ExponentialBackOff {
-	return &backoff.ExponentialBackOff{
-		InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute,
-	}
-}
-
 // persist repeats try until it succeeds or ctx ends, and reports which.
 func (l *listener) persist(ctx context.Context, what string, try func() error) bool {
-	pause := newBackoff()
+	pause := platform.NewPauses(platform.FirstPause, platform.LongestPause)
 	for first := true; ; first = false {
 		err := try()
 		if err == nil || ctx.Err() != nil {
@@ -116,11 +104,7 @@ func (l *listener) persist(ctx context.Context, what string, try func() error) b
 		if first {
 			l.log.Warn("cannot "+what+"; trying again", zap.Error(err))
 		}
-		wait := pause.NextBackOff()
-		if limited, ok := errors.AsType[*chat.RateLimitError](err); ok {
-			wait = max(wait, limited.Wait)
-		}
-		if !routine.Sleep(ctx, wait) {
+		if !pause.After(ctx, err) {
 			return false
 		}
 	}

@@ -227,7 +227,7 @@ func TestACrashLoopIsSlowedAcrossRestarts(t *testing.T) {
 
 	past.Count = maxLogins
 	stored, _ := json.Marshal(past)
-	b.check(b.channel.notes.set(t.Context(), keyLogins, string(stored)))
+	b.check(b.channel.notes.Set(t.Context(), keyLogins, string(stored)))
 	b.host.Start(b.restart())
 	b.waitHealth("connects too often")
 	b.wantLogins(freeLogins, 0)

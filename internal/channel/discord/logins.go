@@ -44,7 +44,7 @@ func (l logins) plusOne(now time.Time) logins {
 func (l logins) since(now time.Time) time.Duration { return max(0, now.Sub(l.Last)) }
 
 func (l *listener) loadLogins(ctx context.Context) (past logins) {
-	stored, err := l.notes.get(ctx, keyLogins)
+	stored, err := l.notes.Get(ctx, keyLogins)
 	if err == nil && stored != "" {
 		err = json.Unmarshal([]byte(stored), &past)
 	}
@@ -69,5 +69,5 @@ func (l *listener) countLogin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return l.notes.set(ctx, keyLogins, string(encoded))
+	return l.notes.Set(ctx, keyLogins, string(encoded))
 }

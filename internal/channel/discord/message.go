@@ -37,6 +37,7 @@ type message struct {
 	GuildID      string                 `json:"guild_id"` // missing in a channel's history
 	WebhookID    string                 `json:"webhook_id"`
 	Timestamp    time.Time              `json:"timestamp"`
+	EditedAt     time.Time              `json:"edited_timestamp"`
 	Author       user                   `json:"author"`
 	Content      string                 `json:"content"`
 	Mentions     []user                 `json:"mentions"`

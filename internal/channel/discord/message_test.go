@@ -228,3 +228,25 @@ func TestACommandInOtherPeoplesChatIsRefused(t *testing.T) {
 		t.Errorf("it said %q, and passed on %+v", got, b.seen().Messages)
 	}
 }
+
+func TestOnlyAPersonsEditIsPassedOn(t *testing.T) {
+	b := newBench(t)
+	b.host.Listen(b.channel)
+	id := b.api.Post(post{From: ann, Text: "pay 500"})
+	b.host.WaitText("pay 500")
+	edits := make(chan chat.Incoming, 2)
+	b.host.Gate(func(m chat.Incoming) error {
+		if m.Edited {
+			edits <- m
+		}
+		return nil
+	})
+	author := fields{"id": ann}
+	b.api.Push("MESSAGE_UPDATE", fields{"id": id, "author": author, "content": "pay 500", "edited_timestamp": nil})
+	b.api.Push("MESSAGE_UPDATE", fields{
+		"id": id, "author": author, "content": "pay 50", "edited_timestamp": time.Now(),
+	})
+	if got := <-edits; got.Text != "pay 50" || got.Key != id || got.Address.Chat != ann {
+		t.Errorf("the edit came as %+v", got)
+	}
+}

@@ -1,12 +1,8 @@
 package discord
 
 import (
-	"context"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/vigil/vigil/pkg/chat"
 )
 
 // The keys in Memory. They are stored, and so are stable.
@@ -17,30 +13,6 @@ const (
 	keyFirst  = "first"   // the first start, as an id: what is older was not meant for Vigil
 	keyLogins = "logins"  // see logins
 )
-
-// notes is one bot's part of a Memory.
-type notes struct {
-	memory chat.Memory
-	prefix string
-}
-
-func (n notes) get(ctx context.Context, key string) (string, error) {
-	return n.memory.Get(ctx, n.prefix+key)
-}
-
-func (n notes) set(ctx context.Context, key, value string) error {
-	return n.memory.Set(ctx, n.prefix+key, value)
-}
-
-// all returns every note.
-func (n notes) all(ctx context.Context) (map[string]string, error) {
-	stored, err := n.memory.List(ctx, n.prefix)
-	all := make(map[string]string, len(stored))
-	for key, value := range stored {
-		all[strings.TrimPrefix(key, n.prefix)] = value
-	}
-	return all, err
-}
 
 // snowflake is an id as a number. It begins with the time, so later things have greater ids.
 type snowflake uint64

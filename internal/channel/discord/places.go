@@ -81,7 +81,7 @@ func (c *Channel) locate(ctx context.Context, id string) (place, error) {
 				"turn on Developer Mode in Discord and copy the user's or the channel's id", id),
 		}
 	}
-	dm, err := c.notes.get(ctx, keyDM+id)
+	dm, err := c.notes.Get(ctx, keyDM+id)
 	if err != nil || dm != "" {
 		return place{ID: dm, Type: discordgo.ChannelTypeDM}, err
 	}
@@ -103,7 +103,7 @@ func (c *Channel) locate(ctx context.Context, id string) (place, error) {
 	} else if err != nil {
 		return p, err
 	}
-	return p, c.notes.set(ctx, keyDM+id, p.ID)
+	return p, c.notes.Set(ctx, keyDM+id, p.ID)
 }
 
 // channelID finds where to write for an address.
@@ -114,8 +114,8 @@ func (c *Channel) channelID(ctx context.Context, to chat.Address) (string, error
 
 // noteDM saves the way back to a user.
 func (c *Channel) noteDM(ctx context.Context, userID, channelID string) error {
-	if known, err := c.notes.get(ctx, keyDM+userID); err != nil || known == channelID {
+	if known, err := c.notes.Get(ctx, keyDM+userID); err != nil || known == channelID {
 		return err
 	}
-	return c.notes.set(ctx, keyDM+userID, channelID)
+	return c.notes.Set(ctx, keyDM+userID, channelID)
 }

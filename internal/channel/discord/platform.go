@@ -16,8 +16,8 @@ var Platform = &platform.Platform{
 	NewSettings:  func() platform.Settings { return &Settings{} },
 	CheckAddress: platform.CheckNumericIDs,
 	// A user's id and a server channel's look alike.
-	Kind:    func(chat.Address) platform.Kind { return platform.Unknown },
-	Cursors: []string{"*cursor/*", "*first"},
+	Kind:         func(chat.Address) platform.Kind { return platform.Unknown },
+	ReadsHistory: true,
 }
 
 // Settings is channels.discord in config.json.

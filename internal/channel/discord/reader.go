@@ -8,6 +8,8 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 	"go.uber.org/zap"
+
+	"github.com/vigil/vigil/internal/channel/platform"
 )
 
 // reader takes the gateway's events in order, and between them fetches what was missed.
@@ -93,6 +95,8 @@ func (r *reader) handle(ctx context.Context, e event) error {
 		return r.onReady(ctx, decode[ready](r.log, e))
 	case "MESSAGE_CREATE":
 		return r.onMessage(ctx, decode[message](r.log, e))
+	case "MESSAGE_UPDATE":
+		return r.onEdit(ctx, decode[message](r.log, e))
 	case "GUILD_CREATE":
 		r.onGuild(decode[guild](r.log, e))
 	case "GUILD_DELETE":
@@ -163,6 +167,37 @@ func (r *reader) onMessage(ctx context.Context, m *message) error {
 	return r.advanceMark(ctx, parseID(m.ID))
 }
 
+// onEdit ignores the updates that Discord makes by itself, such as a link's preview, and edits of what is yet
+// to be read from the history, which has the latest text.
+func (r *reader) onEdit(ctx context.Context, m *message) error {
+	id, in := m.Author.ID, place{ID: m.ChannelID, Type: discordgo.ChannelTypeDM}
+	if m.GuildID != "" {
+		id, in = m.ChannelID, r.knownPlace(m.ChannelID)
+	}
+	_, behind := r.behind[id]
+	unread := behind && parseID(m.ID) > r.readUpTo(id, in)
+	if m.EditedAt.IsZero() || unread || !m.isFor(r.bot, m.GuildID == "") {
+		return nil
+	}
+	edit := m.incoming(r.bot, in)
+	edit.Edited = true
+	return r.host.Receive(ctx, edit)
+}
+
+// takeButtonsAway clears the message that m replies to, if the reply has decided its request.
+func (r *reader) takeButtonsAway(ctx context.Context, m *message, in place) {
+	if !platform.Settled(r.host, m.incoming(r.bot, in)) {
+		return
+	}
+	bare := newPayload("")
+	bare.Components = []discordgo.ActionsRow{}
+	r.tasks.Go(func() {
+		if err := r.edit(ctx, in.ID, m.RepliesTo.ID, bare); err != nil {
+			r.log.Debug("cannot take the buttons away", zap.Error(err))
+		}
+	})
+}
+
 // overhears reports whether the host wants a message although it is not addressed to the bot.
 func (r *reader) overhears(m *message, in place) bool {
 	return m.fromPerson() && r.host.Overhears(in.address(m.Author.ID))
@@ -195,6 +230,7 @@ func (r *reader) deliverLive(ctx context.Context, m *message) error {
 	if err := r.host.Receive(ctx, m.incoming(r.bot, in)); err != nil {
 		return err
 	}
+	r.takeButtonsAway(ctx, m, in)
 	if _, gap := r.behind[id]; gap {
 		return nil
 	}

@@ -27,6 +27,7 @@ const MaxText = 256 << 10
 type Engine interface {
 	Hear(tx *store.Tx, from access.Identity, m chat.Incoming) (run string, err error)
 	ReplyCommand(tx *store.Tx, from access.Identity, m chat.Incoming) (command string, err error)
+	IsSettled(db *store.Reader, button chat.Button) bool
 	Stop(tx *store.Tx, run store.Run) error
 }
 
@@ -113,7 +114,13 @@ func (in *Inbox) receive(tx *store.Tx, m chat.Incoming, handle handler) error {
 	if m.Overheard {
 		return in.overhear(tx, m)
 	}
+	if skipped, err := in.skipEdit(tx, m); err != nil || skipped {
+		return err
+	}
 	if first, err := tx.MarkSeen(Key(m)); err != nil || !first {
+		return err
+	}
+	if skipped, err := in.skipRestored(tx, m.Address, m.Written); err != nil || skipped {
 		return err
 	}
 	// A message that cannot be handled is answered with the reason, rather than refused and delivered again for ever.
@@ -158,25 +165,6 @@ func (in *Inbox) commandOf(tx *store.Tx, sender access.Identity, m chat.Incoming
 	return in.Engine.ReplyCommand(tx, sender, m)
 }
 
-// meet handles a stranger, who gets nothing but the chance to pair, in private.
-func (in *Inbox) meet(tx *store.Tx, user chat.Address, m chat.Incoming) error {
-	in.Log.Info("message from a user who is not allowed", zap.Stringer("user", user))
-	if m.Group {
-		return nil
-	}
-	if _, err := tx.SeenRun(Key(m)); !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	answer, err := access.Pair(tx, user, m.From.Name, m.Text)
-	if err != nil || answer == "" {
-		return err
-	}
-	if _, err := tx.MarkSeen(Key(m)); err != nil {
-		return err
-	}
-	return in.reply(tx, m, answer)
-}
-
 func (in *Inbox) reply(tx *store.Tx, to chat.Incoming, markdown string) error {
 	m := store.Outgoing{To: to.Address, Text: markdown}
 	if to.Group {
@@ -192,6 +180,9 @@ func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settle
 		caller, err := access.Of(in.Config(), tx.Reader, user, press.Address, press.Address.Chat != user.Chat)
 		var answer Answer
 		if err == nil {
+			if skipped, err := in.skipRestored(tx, press.Address, press.Written); err != nil || skipped {
+				return err
+			}
 			answer, err = in.Slash.RunCommand(tx, caller, press.Data)
 		}
 		text = answer.Text
@@ -206,3 +197,11 @@ func (in *Inbox) Press(_ context.Context, press chat.Press) (text string, settle
 
 // Commands implements chat.Host.
 func (in *Inbox) Commands() []chat.Command { return in.Slash.Menu() }
+
+// HasCommand implements platform.Commander.
+func (in *Inbox) HasCommand(name string) bool { return in.Slash.HasCommand(name) }
+
+// IsSettled implements platform.Settler.
+func (in *Inbox) IsSettled(button chat.Button) bool {
+	return in.Engine.IsSettled(in.Store.Reader, button)
+}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/channel/inbox"
+	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -80,11 +81,64 @@ func TestPairing(t *testing.T) {
 			h.say(guest, code, next, "/pair", "ping")
 			h.Expect(guest, "wrong or has expired", "You are paired. ", "only an owner", "pong")
 
+			h.Expect(owner, "paired as a guest. To shut them out: /pair revoke telegram:1002")
+
 			h.say(chat.Terminal, "/pair revoke telegram:1001", "/pair list")
 			h.Expect(chat.Terminal, "no longer paired", "telegram:1002  guest")
 			h.say(owner, "ping")
 			h.Expect(owner)
 		})
+}
+
+func TestAFirstOwnersCodeEndsOnceThereIsOne(t *testing.T) {
+	bubble(t, `"channels": {"telegram": {"token": "123456789:AAFakeFakeFakeFakeFakeFakeFakeFake0"}}`,
+		func(_ *testing.T, h host) {
+			leftOver := h.code("owner")
+			h.say(owner, h.code("owner"))
+			h.Expect(owner, "You are paired, as an owner")
+			h.say(stranger, leftOver, "ping")
+			h.Expect(stranger)
+
+			second := h.code("owner")
+			h.say(chat.Terminal, "/pair list")
+			h.Expect(chat.Terminal, "Unused pairing codes: 1.")
+			h.say(guest, second)
+			h.Expect(guest, "You are paired, as an owner")
+			h.Expect(owner, "has paired as an owner")
+		})
+}
+
+func TestWhatARestoreSkipsIsReportedOnce(t *testing.T) {
+	bubble(t, "", func(t *testing.T, h host) {
+		before := time.Now().Add(-time.Minute)
+		err := h.Store.Write(func(tx *store.Tx) error { return store.RestoredAt.Set(tx, "telegram", time.Now()) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		h.send(owner, owner, chat.Incoming{Text: "pay", Written: before})
+		h.send(owner, owner, chat.Incoming{Text: "/new", Written: before})
+		h.send(stranger, stranger, chat.Incoming{Text: "hello", Written: before})
+		press := chat.Press{Address: guest, From: chat.User{ID: guest.Chat}, Data: "/new", Written: before}
+		if answer, settled, err := h.Inbox.Press(t.Context(), press); answer != "" || settled || err != nil {
+			t.Errorf("an old press gave %q, %t, %v", answer, settled, err)
+		}
+		h.send(owner, owner, chat.Incoming{Text: "ping", Written: time.Now()})
+		time.Sleep(time.Minute)
+		h.Expect(owner, "restored from a backup", "pong")
+		h.Expect(guest, "restored from a backup")
+		h.Expect(stranger)
+	})
+}
+
+func TestAnEditIsReadOrSaidToBeLate(t *testing.T) {
+	bubble(t, "", func(_ *testing.T, h host) {
+		for range 3 {
+			h.send(owner, owner, chat.Incoming{Key: "new", Text: "ping", Edited: true, Written: time.Now()})
+		}
+		h.Expect(owner, "pong", "too late")
+		h.send(owner, owner, chat.Incoming{Text: "ping", Edited: true, Written: time.Now().AddDate(0, -2, 0)})
+		h.Expect(owner, "too late")
+	})
 }
 
 func TestCodesExpireAndGuessesAreLimited(t *testing.T) {

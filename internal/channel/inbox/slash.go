@@ -10,6 +10,8 @@ import (
 // SlashCommands answers the messages that need no model.
 type SlashCommands interface {
 	IsCommand(text string) bool
+	// HasCommand reports whether a name is a command's, on the menu or not.
+	HasCommand(name string) bool
 	// OnlyReads reports whether text is a command that can run on a store.View, outside any write.
 	OnlyReads(text string) bool
 	// RunCommand checks the caller's rights. An error leaves no effect in tx, and is shown to the caller.

@@ -23,7 +23,7 @@ func matrixHTML(spans []span) (string, bool) {
 }
 
 var (
-	matrixLink  = regexp.MustCompile(`<a href="([^"]*)">(.*?)</a>`)
+	matrixLink  = regexp.MustCompile(`<a href="([^"]*)">(.*?)</a>( \([^()<]*\))?`)
 	matrixTag   = regexp.MustCompile(`<[^>]*>`)
 	matrixLines = strings.NewReplacer(
 		"<br>", "\n", "</p>", "\n\n", "</pre>", "\n\n", "</blockquote>", "\n\n", "&#160;", " ")
@@ -34,9 +34,14 @@ func MatrixPlain(piece string) string {
 	text := matrixLink.ReplaceAllStringFunc(piece, func(link string) string {
 		found := matrixLink.FindStringSubmatch(link)
 		if isItsOwnLabel(span{style{link: found[1]}, found[2]}) {
-			return found[2]
+			return found[2] + found[3]
 		}
-		return found[2] + " (" + found[1] + ")"
+		// The whole address follows, so its host is noted only if the address does not plainly begin with it.
+		target := html.UnescapeString(found[1])
+		if found[3] == hostNote("", target) && hostNote(target, target) == "" {
+			found[3] = ""
+		}
+		return found[2] + " (" + found[1] + ")" + found[3]
 	})
 	text = matrixTag.ReplaceAllString(matrixLines.Replace(text), "")
 	return html.UnescapeString(strings.TrimRight(text, "\n"))

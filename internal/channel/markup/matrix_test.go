@@ -9,6 +9,8 @@ func TestMatrixKeepsTextAndLayout(t *testing.T) {
 		"Run:\n\n```sh\na <b\n c\n```": {
 			"<p>Run:</p><pre><code class=\"language-sh\">a &lt;b\n c</code></pre>", "Run:\n\na <b\n c",
 		},
+		"[news](https://news.example/x) (so)":  {"", "news (https://news.example/x) (so)"},
+		"[news](https://a.example@b.example/)": {"", "news (https://a.example@b.example/) (b.example)"},
 		"[example.org](https://example.org/x)": {"", "example.org (https://example.org/x)"},
 	} {
 		pieces := Matrix(markdown)

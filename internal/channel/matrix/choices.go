@@ -3,7 +3,11 @@ package matrix
 import (
 	"context"
 	"html"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
@@ -36,16 +40,34 @@ func (m *message) withoutChoices() *message {
 	return newMessage(m.MsgType, strings.TrimSuffix(m.FormattedBody, choicesLine(m.Buttons)), nil)
 }
 
-// chosen returns the button whose keycap or label a text is.
+// chosen returns the button that a text names by its label, keycap or number, or by a thumb.
 func chosen(buttons []chat.Button, text string) (chat.Button, bool) {
 	// Apps differ in whether they send an emoji's variation selector.
 	bare := func(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\ufe0f", "")) }
+	said, thumb := bare(text), platform.ThumbAsWord(text)
+	// "1" is an answer of its own to "How many?", whose only choice is Skip, or whose choices are numbers.
+	byNumber := len(buttons) > 1 && !slices.ContainsFunc(buttons, func(b chat.Button) bool {
+		return strings.IndexFunc(b.Label, unicode.IsDigit) == 0
+	})
 	for i, button := range buttons {
-		if i < len(keycaps) && bare(text) == bare(keycaps[i]) || strings.EqualFold(bare(text), bare(button.Label)) {
+		if strings.EqualFold(said, bare(button.Label)) || strings.EqualFold(thumb, button.Label) ||
+			i < len(keycaps) && said == bare(keycaps[i]) ||
+			byNumber && strings.TrimSuffix(said, ".") == strconv.Itoa(i+1) {
 			return button, true
 		}
 	}
-	return chat.Button{}, false
+	if thumb == text || len(buttons) < 2 || !refuses(buttons[len(buttons)-1]) {
+		return chat.Button{}, false
+	}
+	if thumb == "yes" {
+		return buttons[0], true
+	}
+	return buttons[len(buttons)-1], true
+}
+
+// refuses reports whether a button is the no of a request for a yes, whose first button is that yes.
+func refuses(button chat.Button) bool {
+	return strings.HasPrefix(button.Data, "/deny ") || strings.HasPrefix(button.Data, "/reject ")
 }
 
 // offerReactions puts the keycaps under a message, so that one tap chooses. The message works without them.
@@ -84,12 +106,9 @@ func (l *listener) press(ctx context.Context, in *room, e *event.Event, target i
 	if !ok {
 		return false, nil
 	}
-	if err := l.notePrivateRoom(ctx, in); err != nil {
-		return false, err
-	}
 	thread := question.RelatesTo.GetThreadParent()
 	answer, settled, err := l.host.Press(ctx, chat.Press{
-		Address: in.address(thread), From: in.user(e.Sender), Data: button.Data,
+		Address: in.address(thread), From: in.user(e.Sender), Data: button.Data, Written: time.UnixMilli(e.Timestamp),
 	})
 	if ctx.Err() != nil {
 		return false, ctx.Err()
@@ -103,14 +122,18 @@ func (l *listener) press(ctx context.Context, in *room, e *event.Event, target i
 		l.tell(ctx, in, "answer "+string(e.ID), newNotice(answer, thread, ""))
 	}
 	if settled && question.MsgType != event.MsgNotice { // A preview is about to be removed.
-		err := patiently(ctx, func() error {
-			return l.edit(ctx, in, "settle "+string(asked.ID), asked.ID, question.withoutChoices())
-		})
-		if err != nil {
-			l.warn("could not take the choices away", err)
-		}
+		l.takeChoicesAway(ctx, in, asked.ID, question)
 	}
 	return true, nil
+}
+
+func (d *device) takeChoicesAway(ctx context.Context, in *room, asked id.EventID, question *message) {
+	err := patiently(ctx, func() error {
+		return d.edit(ctx, in, "settle "+string(asked), asked, question.withoutChoices())
+	})
+	if err != nil {
+		d.warn("could not take the choices away", err)
+	}
 }
 
 // tell posts a notice of the channel's own, once for its key.

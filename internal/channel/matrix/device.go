@@ -76,7 +76,7 @@ func (c *Channel) signedIn(ctx context.Context) (*device, error) {
 		return c.device, nil
 	}
 	if c.folder == "" {
-		return nil, settingsError("matrix: the channel has no folder for its keys")
+		return nil, settingsError("the channel has no folder for its keys")
 	}
 	s, err := c.loadSession()
 	if err == nil && s.Device == "" {
@@ -152,7 +152,7 @@ func (c *Channel) logIn(ctx context.Context, as id.DeviceID) (string, error) {
 	})
 	switch {
 	case refused(err) && statusOf(err) != http.StatusNotFound:
-		return "", settingsError(fmt.Sprintf("%v; check channels.matrix.user and channels.matrix.password",
+		return "", settingsError(fmt.Sprintf("%s; check channels.matrix.user and channels.matrix.password",
 			c.explain(err, "")))
 	case statusOf(err) == http.StatusNotFound, statusOf(err) == http.StatusMethodNotAllowed:
 		return "", errors.New("no homeserver answers at channels.matrix.homeserver; " +
@@ -162,7 +162,7 @@ func (c *Channel) logIn(ctx context.Context, as id.DeviceID) (string, error) {
 	case answer.UserID != c.user:
 		api.AccessToken = answer.AccessToken
 		_, _ = api.Logout(ctx) // The wrong setting is what has to be reported.
-		return "", settingsError(fmt.Sprintf("matrix: write channels.matrix.user as %s", answer.UserID))
+		return "", settingsError(fmt.Sprintf("write channels.matrix.user as %s", answer.UserID))
 	}
 	return answer.AccessToken, nil
 }
@@ -177,7 +177,7 @@ func (c *Channel) passwordAuth(session string) any {
 
 // replaceEarlier signs out the device that this one takes over from, as after a restore on another machine.
 func (d *device) replaceEarlier(ctx context.Context) error {
-	earlier, err := d.notes.get(ctx, deviceNote)
+	earlier, err := d.notes.Get(ctx, deviceNote)
 	if err != nil {
 		return err
 	}
@@ -187,7 +187,7 @@ func (d *device) replaceEarlier(ctx context.Context) error {
 			d.warn("could not sign the earlier device out", err)
 		}
 	}
-	return d.notes.set(ctx, deviceNote, string(d.api.DeviceID))
+	return d.notes.Set(ctx, deviceNote, string(d.api.DeviceID))
 }
 
 // forgetToken has the next job sign in again. Unless the token has merely expired, the homeserver has deleted

@@ -3,6 +3,8 @@ package matrix
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -65,13 +67,17 @@ func (c *Channel) explain(err error, token string) error {
 	if limited := rateLimit(err); limited != nil {
 		return limited
 	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+		return fmt.Errorf("cannot reach %s (%w); see that it runs, and check channels.matrix.homeserver",
+			c.homeserver.Host, failure.Err)
+	}
 	text := err.Error()
 	for _, secret := range []string{token, c.password} {
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, "[secret]")
 		}
 	}
-	text = "matrix: " + clip.Line(text, 300)
+	text = "the Matrix homeserver: " + clip.Line(text, 300)
 	if refused(err) || statusOf(err) == http.StatusRequestEntityTooLarge {
 		return &chat.RefusedError{Reason: text, Unreachable: statusOf(err) == http.StatusForbidden}
 	}

@@ -37,7 +37,7 @@ func (d *device) upload(ctx context.Context, in *room, file chat.File) (*message
 		limit = min(limit, media.UploadSize)
 	}
 	if int64(len(file.Data)) > limit {
-		return nil, &chat.RefusedError{Reason: fmt.Sprintf("matrix: a file may have %.1f MiB", float64(limit)/(1<<20))}
+		return nil, &chat.RefusedError{Reason: fmt.Sprintf("a file may have %.1f MiB", float64(limit)/(1<<20))}
 	}
 	m := fileMessage(file)
 	request := mautrix.ReqUploadMedia{ContentBytes: file.Data, ContentType: m.Info.MimeType}
@@ -107,7 +107,7 @@ func (m *message) attachments(e *event.Event) []chat.Attachment {
 func (c *Channel) Download(ctx context.Context, file chat.Attachment) (io.ReadCloser, error) {
 	in, posted, ok := strings.Cut(file.Ref, " ")
 	if !ok {
-		return nil, &chat.RefusedError{Reason: "matrix: there is no such file"}
+		return nil, &chat.RefusedError{Reason: "there is no such file"}
 	}
 	var data []byte
 	err := c.withDevice(ctx, func(d *device) error {
@@ -116,7 +116,7 @@ func (c *Channel) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 			return err
 		}
 		if m == nil {
-			return &chat.RefusedError{Reason: "matrix: its message is gone"}
+			return &chat.RefusedError{Reason: "its message is gone"}
 		}
 		data, err = d.download(ctx, m)
 		return err
@@ -134,7 +134,7 @@ func (d *device) download(ctx context.Context, m *message) ([]byte, error) {
 	}
 	uri, err := source.Parse()
 	if err != nil || uri.IsEmpty() {
-		return nil, &chat.RefusedError{Reason: "matrix: its message names no file on a homeserver"}
+		return nil, &chat.RefusedError{Reason: "its message names no file on a homeserver"}
 	}
 	answer, err := d.transfers().Download(ctx, uri)
 	if err != nil {
@@ -143,13 +143,13 @@ func (d *device) download(ctx context.Context, m *message) ([]byte, error) {
 	defer answer.Body.Close()
 	data, err := io.ReadAll(http.MaxBytesReader(nil, answer.Body, maxFileBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, &chat.RefusedError{Reason: fmt.Sprintf("matrix: it has more than %d MiB", maxFileBytes>>20)}
+		return nil, &chat.RefusedError{Reason: fmt.Sprintf("it has more than %d MiB", maxFileBytes>>20)}
 	}
 	if err != nil || m.File == nil {
 		return data, err
 	}
 	if data, err = m.File.DecryptInPlaceReturn(data); err != nil {
-		return nil, &chat.RefusedError{Reason: "matrix: it cannot be decrypted: " + err.Error()}
+		return nil, &chat.RefusedError{Reason: "it cannot be decrypted: " + err.Error()}
 	}
 	return data, nil
 }

@@ -77,12 +77,12 @@ type guarded struct {
 }
 
 type door struct {
-	chat.Host
+	*chattest.Host
 	world *world
 }
 
 func (g guarded) Listen(ctx context.Context, host chat.Host) error {
-	return g.Channel.Listen(ctx, door{host, g.world})
+	return g.Channel.Listen(ctx, door{host.(*chattest.Host), g.world})
 }
 
 func (d door) Admits(_ context.Context, user chat.Address) (platform.Admission, error) {

@@ -59,7 +59,7 @@ func (l *listener) noteInvitation(ctx context.Context, to id.RoomID, inv invitat
 		}
 	}
 	inv.At = time.Now()
-	return l.notes.setJSON(ctx, invitationNotes+string(to), inv)
+	return l.notes.SetJSON(ctx, invitationNotes+string(to), inv)
 }
 
 // answerInvitations settles the invitations that it can, and reports whether any still waits.
@@ -84,10 +84,10 @@ func (l *listener) answerInvitations(ctx context.Context) (waiting bool, err err
 			inv.Retry = time.Now().Add(time.Since(inv.At))
 		}
 		if settled {
-			err = l.notes.set(ctx, invitationNotes+roomID, "")
+			err = l.notes.Set(ctx, invitationNotes+roomID, "")
 		} else {
 			waiting = true
-			err = l.notes.setJSON(ctx, invitationNotes+roomID, inv)
+			err = l.notes.SetJSON(ctx, invitationNotes+roomID, inv)
 		}
 		if err != nil {
 			return false, err

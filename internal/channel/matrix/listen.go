@@ -9,13 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
 	"github.com/vigil/vigil/internal/channel/platform"
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -46,13 +44,12 @@ type listener struct {
 
 // Listen syncs until ctx ends. The cursor moves only once all that came before it is stored.
 func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
-	gaps := backoff.NewExponentialBackOff()
-	gaps.InitialInterval, gaps.MaxInterval = 250*time.Millisecond, 20*time.Second
+	pauses := platform.NewPauses(platform.FirstPause, 20*time.Second)
 	l := &listener{host: host, pressed: map[id.EventID]bool{}}
 	for {
 		err := c.withDevice(ctx, func(d *device) error {
 			l.device = d
-			return l.run(ctx, gaps.Reset)
+			return l.run(ctx, pauses.Reset)
 		})
 		if ctx.Err() != nil {
 			return nil
@@ -61,11 +58,7 @@ func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 			return err
 		}
 		host.Health(err)
-		wait := gaps.NextBackOff()
-		if limited, ok := errors.AsType[*chat.RateLimitError](err); ok {
-			wait = limited.Wait
-		}
-		if !routine.Sleep(ctx, wait) {
+		if !pauses.After(ctx, err) {
 			return nil
 		}
 	}
@@ -76,7 +69,7 @@ func (l *listener) run(ctx context.Context, worked func()) error {
 	if err := l.keys.publish(ctx); err != nil {
 		return err
 	}
-	since, err := l.notes.get(ctx, cursorNote)
+	since, err := l.notes.Get(ctx, cursorNote)
 	if err != nil {
 		return err
 	}
@@ -86,7 +79,7 @@ func (l *listener) run(ctx context.Context, worked func()) error {
 			Since: since, Timeout: int(poll.Milliseconds()), FilterID: syncFilter(since),
 		})
 		if refused(err) && statusOf(err) == http.StatusBadRequest && since != "" { // It no longer knows the cursor.
-			err = errors.Join(err, l.notes.set(ctx, cursorNote, ""))
+			err = errors.Join(err, l.notes.Set(ctx, cursorNote, ""))
 		}
 		if err != nil {
 			return err
@@ -138,7 +131,7 @@ func (l *listener) takeIn(ctx context.Context, news *mautrix.RespSync, since str
 	if since != "" && len(news.Rooms.Join)+len(news.Rooms.Invite)+len(news.ToDevice.Events) == 0 {
 		return nil // Quiet costs no write.
 	}
-	if err := l.notes.set(ctx, cursorNote, news.NextBatch); err != nil {
+	if err := l.notes.Set(ctx, cursorNote, news.NextBatch); err != nil {
 		return err
 	}
 	clear(l.pressed)
@@ -161,13 +154,18 @@ func (l *listener) readRoom(ctx context.Context, roomID id.RoomID, timeline maut
 	if err != nil {
 		return err
 	}
+	latest, folded := foldEdits(events)
 	for i, e := range events {
-		if !isSaid(e) {
+		if !isSaid(e) || folded[e.ID] {
 			continue
+		}
+		edit, unread := latest[e.ID]
+		if unread {
+			e = edit
 		}
 		e.RoomID = roomID
 		in := now.before(events[i+1:], l.user)
-		err := l.read(ctx, in, e)
+		err := l.read(ctx, in, e, unread)
 		if errors.Is(err, errNoKey) {
 			err = l.keepLocked(ctx, in, e, err)
 		}

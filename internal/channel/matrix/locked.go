@@ -61,7 +61,7 @@ func (l *listener) keepLocked(ctx context.Context, in *room, e *event.Event, cau
 		return nil
 	}
 	content := e.Content.AsEncrypted()
-	return l.notes.setJSON(ctx, lockedNotes+string(e.ID), lockedEvent{
+	return l.notes.SetJSON(ctx, lockedNotes+string(e.ID), lockedEvent{
 		Room: in.id, Sender: e.Sender, Session: content.SessionID, Thread: content.RelatesTo.GetThreadParent(),
 		At: time.Now(),
 	})
@@ -79,7 +79,7 @@ func (l *listener) unlock(ctx context.Context) error {
 			continue
 		}
 		if err == nil || refused(err) {
-			err = l.notes.set(ctx, lockedNotes+name, "")
+			err = l.notes.Set(ctx, lockedNotes+name, "")
 		}
 		if err != nil {
 			return err
@@ -102,7 +102,7 @@ func (l *listener) readAgain(ctx context.Context, roomID id.RoomID, name id.Even
 		return err
 	}
 	e.RoomID = roomID
-	return l.read(ctx, in, e)
+	return l.read(ctx, in, e, false)
 }
 
 // reportLocked tells the senders of events whose keys are overdue, once for each key, and forgets events that
@@ -116,7 +116,7 @@ func (l *listener) reportLocked(ctx context.Context) (untold bool, err error) {
 		locked := all[name]
 		switch waited := time.Since(locked.At); {
 		case locked.Told && waited > lockedLifetime:
-			err = l.notes.set(ctx, lockedNotes+name, "")
+			err = l.notes.Set(ctx, lockedNotes+name, "")
 		case locked.Told:
 		case waited < l.keyPatience:
 			untold = true
@@ -139,5 +139,5 @@ func (l *listener) tellLocked(ctx context.Context, name id.EventID, locked locke
 		l.tell(ctx, in, "locked "+string(locked.Session), newNotice(lockedNotice, locked.Thread, name))
 	}
 	locked.Told = true
-	return l.notes.setJSON(ctx, lockedNotes+string(name), locked)
+	return l.notes.SetJSON(ctx, lockedNotes+string(name), locked)
 }

@@ -44,7 +44,7 @@ type Channel struct {
 	user       id.UserID
 	password   string
 	http       *http.Client
-	notes      notes
+	notes      platform.Notes
 	log        *zap.Logger
 	folder     string
 	// keyPatience is how long a message waits for its key before the sender is told.
@@ -79,7 +79,7 @@ func New(settings Settings, memory chat.Memory, log *zap.Logger) (*Channel, erro
 		user:        id.UserID(user),
 		password:    strings.TrimRight(settings.Password, "\r\n"),
 		http:        &http.Client{Timeout: callTimeout},
-		notes:       notes{memory, user + "/"},
+		notes:       platform.Notes{Memory: memory, Prefix: user + "/"},
 		log:         cmp.Or(log, zap.NewNop()),
 		keyPatience: time.Minute,
 	}, nil

@@ -30,6 +30,8 @@ func TestMentionsAreFoundAndLeftOut(t *testing.T) {
 		`"body": "` + bot + `: rain?"`:                                    "true rain?",
 		`"body": "ask ` + bot + `."`:                                      "true ask " + bot + ".",
 		`"body": "` + bot + `.uk rain?"`:                                  "false " + bot + ".uk rain?",
+		`"body": "@Vigil rain?"`:                                          "true rain?",
+		`"body": "@vigilant, me@vigil"`:                                   "false @vigilant, me@vigil",
 		`"body": "Vigil is a word"`:                                       "false Vigil is a word",
 		`"body": "@room lunch?", "m.mentions": {"room": true}`:            "false @room lunch?",
 
@@ -48,11 +50,42 @@ func TestMentionsAreFoundAndLeftOut(t *testing.T) {
 func TestOnlyKnownCommandsLoseTheirMark(t *testing.T) {
 	for text, want := range map[string]string{
 		"!status": "/status true", "/status now": "/status now true", "!important": "!important false",
-		"!": "! false", "": " false",
+		"!allow 1": "/allow 1 true", "!": "! false", "": " false",
 	} {
-		if got, is := asCommand(text, []chat.Command{{Name: "status"}}); fmt.Sprint(got, " ", is) != want {
+		if got, is := asCommand(text, chattest.NewHost(t)); fmt.Sprint(got, " ", is) != want {
 			t.Errorf("%q gave %q, %t", text, got, is)
 		}
+	}
+}
+
+func TestWhatChoosesAButton(t *testing.T) {
+	for _, c := range []struct{ labels, text, want string }{
+		{"allow always deny", "1", "allow"}, {"allow always deny", " 3. ", "deny"}, {"allow always deny", "4", ""},
+		{"allow always deny", "👍🏽", "allow"}, {"accept reject", "👎\ufe0f", "reject"},
+		{"Aisle Window", "2", "Window"}, {"Aisle Window", "👍", ""}, {"No Yes", "👍", "Yes"},
+		{"deny", "1", ""}, {"deny", "👍", ""}, {"deny", "1️⃣", "deny"},
+		{"2 4 6", "2", "2"}, {"2 4 6", "3", ""}, {"2 4 6", "3️⃣", "6"},
+	} {
+		var buttons []chat.Button
+		for label := range strings.FieldsSeq(c.labels) {
+			buttons = append(buttons, chat.Button{Label: label, Data: "/" + label + " 1"})
+		}
+		if got, _ := chosen(buttons, c.text); got.Label != c.want {
+			t.Errorf("of %s, %q chose %q", c.labels, c.text, got.Label)
+		}
+	}
+}
+
+func TestAClosedPortIsExplained(t *testing.T) {
+	server := httptest.NewServer(nil)
+	server.Close()
+	c, err := New(Settings{Homeserver: server.URL, User: bot}, nil, nil)
+	if err == nil {
+		_, err = c.Identify(t.Context())
+	}
+	got := fmt.Sprint(err)
+	if !strings.HasPrefix(got, "cannot reach 127.0.0.1:") || !strings.Contains(got, "homeserver") {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -20,7 +20,7 @@ var Platform = &platform.Platform{
 	NewSettings:  func() platform.Settings { return &Settings{} },
 	CheckAddress: checkAddress,
 	Kind:         kindOf,
-	Cursors:      []string{"*/" + cursorNote, "*/" + lockedNotes + "*"},
+	ReadsHistory: true,
 }
 
 var (

@@ -4,11 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
+	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -39,28 +42,44 @@ func (c *Channel) messageOf(e *event.Event) *message {
 	return &m
 }
 
-// fetchMessage returns nil for a message that is gone, or that the bot cannot see or read.
-func (d *device) fetchMessage(ctx context.Context, in id.RoomID, name id.EventID) (*event.Event, *message, error) {
+// fetchEvent returns an event in the clear, or nil if it is gone or the bot cannot see it.
+func (d *device) fetchEvent(ctx context.Context, in id.RoomID, name id.EventID) (*event.Event, error) {
 	if !eventID.MatchString(string(name)) {
-		return nil, nil, nil
+		return nil, nil
 	}
 	e, err := d.api.GetEvent(ctx, in, name)
 	if err == nil {
 		e.RoomID = in
 		e, err = d.open(ctx, e)
 	}
-	if refused(err) || errors.Is(err, errNoKey) {
+	switch {
+	case refused(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return e, nil
+}
+
+// fetchMessage returns nil for a message that is gone, or that the bot cannot see or read.
+func (d *device) fetchMessage(ctx context.Context, in id.RoomID, name id.EventID) (*event.Event, *message, error) {
+	e, err := d.fetchEvent(ctx, in, name)
+	if errors.Is(err, errNoKey) {
 		return nil, nil, nil
 	}
-	if err != nil {
+	if e == nil {
 		return nil, nil, err
 	}
 	return e, d.messageOf(e), nil
 }
 
 // read passes somebody's event on to the host, if it is for Vigil.
-func (l *listener) read(ctx context.Context, in *room, e *event.Event) error {
+// unread says that the event is an edit which stands in for its original.
+func (l *listener) read(ctx context.Context, in *room, e *event.Event, unread bool) error {
 	e, err := l.open(ctx, e)
+	if err == nil {
+		in, err = l.place(ctx, in)
+	}
 	if err != nil {
 		return err
 	}
@@ -75,29 +94,54 @@ func (l *listener) read(ctx context.Context, in *room, e *event.Event) error {
 			MsgType: event.MessageType(e.Type.Type), RelatesTo: e.Content.AsMessage().RelatesTo,
 		}}
 	}
+	original := e
+	if m != nil && m.RelatesTo.GetReplaceID() != "" {
+		original, m, err = l.applyEdit(ctx, e, m)
+	}
 	// Bots write notices, and by the specification must not answer one.
-	if m == nil || m.MsgType == event.MsgNotice || m.RelatesTo.GetReplaceID() != "" {
-		return nil
+	if m == nil || m.MsgType == event.MsgNotice {
+		return err
 	}
 	if pressed, err := l.press(ctx, in, e, m.RelatesTo.GetNonFallbackReplyTo(), m.Body); err != nil || pressed {
 		return err
 	}
-	incoming, err := l.incoming(ctx, in, e, m)
+	incoming, err := l.incoming(ctx, in, original, m)
 	if err != nil || incoming.Overheard && !l.host.Overhears(incoming.Address) {
 		return err
 	}
-	if err := l.notePrivateRoom(ctx, in); err != nil {
+	incoming.Edited = original != e && !unread
+	if err := l.host.Receive(ctx, incoming); err != nil || !platform.Settled(l.host, incoming) {
 		return err
 	}
-	return l.host.Receive(ctx, incoming)
+	asked, question, err := l.fetchMessage(ctx, in.id, m.RelatesTo.GetNonFallbackReplyTo())
+	if question != nil {
+		l.takeChoicesAway(ctx, in, asked.ID, question)
+	}
+	return err
 }
 
-// notePrivateRoom has the answer go where its user has just written, if that is in private.
-func (l *listener) notePrivateRoom(ctx context.Context, in *room) error {
-	if in.partner == "" {
-		return nil
+// followsUp reports whether a message mentions nobody, and is in a thread in which Vigil has written before it.
+func (l *listener) followsUp(ctx context.Context, e *event.Event, m *message) (bool, error) {
+	thread := m.RelatesTo.GetThreadParent()
+	if !eventID.MatchString(string(thread)) || m.mentionsAnybody() {
+		return false, nil
 	}
-	return l.notes.set(ctx, privateNotes+string(in.partner), string(in.id))
+	root, err := l.api.GetEvent(ctx, e.RoomID, thread)
+	var replies *mautrix.RespGetRelations
+	if err == nil {
+		replies, err = l.api.GetRelations(ctx, e.RoomID, thread, &mautrix.ReqGetRelations{
+			RelationType: event.RelThread, Dir: mautrix.DirectionBackward, Limit: pageSize,
+		})
+	}
+	if refused(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(append(replies.Chunk, root), func(other *event.Event) bool {
+		return other.Sender == l.user && other.Timestamp < e.Timestamp
+	}), nil
 }
 
 func (l *listener) incoming(ctx context.Context, in *room, e *event.Event, m *message) (chat.Incoming, error) {
@@ -107,13 +151,13 @@ func (l *listener) incoming(ctx context.Context, in *room, e *event.Event, m *me
 		Attachments: m.attachments(e),
 	}
 	text, mentioned := m.withoutMention(l.user, in.user(l.user).Name)
-	text, isCommand := asCommand(text, l.host.Commands())
+	text, isCommand := asCommand(text, l.host)
 	out.Text = text
 	if !m.MsgType.IsText() && !m.MsgType.IsMedia() {
 		out.Text = ""
 		out.Unsupported = kindName(m.MsgType)
 	}
-	addressed := !out.Group || mentioned || isCommand
+	addressed := !out.Group || in.ofTwo || mentioned || isCommand
 
 	earlier, quoted, err := l.fetchMessage(ctx, in.id, m.RelatesTo.GetNonFallbackReplyTo())
 	if quoted != nil {
@@ -129,6 +173,9 @@ func (l *listener) incoming(ctx context.Context, in *room, e *event.Event, m *me
 		if in.address(quoted.RelatesTo.GetThreadParent()) == out.Address {
 			out.Offered = quoted.Buttons
 		}
+	}
+	if err == nil && !addressed {
+		addressed, err = l.followsUp(ctx, e, m)
 	}
 	out.Overheard = !addressed
 	return out, err

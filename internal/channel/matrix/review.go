@@ -39,7 +39,7 @@ func (c *Channel) Identify(ctx context.Context) (string, error) {
 		}
 	}
 	if limited := rateLimit(err); limited != nil {
-		return "", fmt.Errorf("matrix: too many logins; try again in %s", limited.Wait.Round(time.Second))
+		return "", fmt.Errorf("too many logins; try again in %s", limited.Wait.Round(time.Second))
 	}
 	if err != nil {
 		return "", c.explain(err, s.Token)

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 
-	"maunium.net/go/mautrix"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
@@ -23,6 +21,8 @@ type room struct {
 	// partner is the user whose private chat this is, or empty for a group. A room is private only while nobody
 	// else has ever been invited, and nobody else can walk in or look in.
 	partner id.UserID
+	// ofTwo marks a group of one user and the bot, in which every message is for Vigil.
+	ofTwo bool
 	// open says that others can walk in or look in, and named that the room has a name.
 	open, named bool
 	history     event.HistoryVisibility
@@ -131,84 +131,7 @@ func (d *device) roomFor(ctx context.Context, to chat.Address) (*room, error) {
 	}
 	in, err := d.room(ctx, id.RoomID(to.Chat))
 	if refused(err) {
-		return nil, &chat.RefusedError{Reason: "matrix: the bot is not in that room; invite it", Unreachable: true}
+		return nil, &chat.RefusedError{Reason: "the bot is not in that room; invite it", Unreachable: true}
 	}
 	return in, err
-}
-
-// privateRoom returns the room in which a user last wrote in private. If there is none, or it has become a group,
-// it finds or starts another. A user who has left is not invited again.
-func (d *device) privateRoom(ctx context.Context, user id.UserID) (*room, error) {
-	known, err := d.notes.get(ctx, privateNotes+string(user))
-	if err != nil {
-		return nil, err
-	}
-	left := false
-	if known != "" {
-		in, err := d.room(ctx, id.RoomID(known))
-		if err != nil && !refused(err) {
-			return nil, err
-		}
-		if err == nil && in.reaches(user) {
-			return in, nil
-		}
-		left = err != nil || in.partner == user
-	}
-	d.finding.Lock()
-	defer d.finding.Unlock()
-	in, err := d.findPrivateRoom(ctx, user)
-	if err == nil && in == nil && left {
-		return nil, &chat.RefusedError{
-			Reason: "matrix: the user has left the chat, and has to start a new one", Unreachable: true,
-		}
-	}
-	if err == nil && in == nil {
-		in, err = d.startPrivateRoom(ctx, user)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return in, d.notes.set(ctx, privateNotes+string(user), string(in.id))
-}
-
-// findPrivateRoom returns nil if there is none. It passes over a room with a name, which is meant to become a group.
-func (d *device) findPrivateRoom(ctx context.Context, user id.UserID) (*room, error) {
-	joined, err := d.api.JoinedRooms(ctx)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(joined.JoinedRooms)
-	for _, roomID := range joined.JoinedRooms {
-		in, err := d.room(ctx, roomID)
-		if err != nil && !refused(err) {
-			return nil, err
-		}
-		if err == nil && in.reaches(user) && !in.named {
-			return in, nil
-		}
-	}
-	return nil, nil
-}
-
-func (d *device) startPrivateRoom(ctx context.Context, user id.UserID) (*room, error) {
-	request := &mautrix.ReqCreateRoom{Preset: "trusted_private_chat", Invite: []id.UserID{user}, IsDirect: true}
-	if canEncrypt {
-		request.InitialState = []*event.Event{{
-			Type: event.StateEncryption, StateKey: new(""),
-			Content: event.Content{Parsed: &event.EncryptionEventContent{Algorithm: id.AlgorithmMegolmV1}},
-		}}
-	}
-	// A homeserver makes the room even if the invitation fails, so every attempt would leave one behind.
-	_, err := d.api.GetProfile(ctx, user)
-	var created *mautrix.RespCreateRoom
-	if err == nil || statusOf(err) == http.StatusForbidden { // A homeserver may keep profiles to itself.
-		created, err = d.api.CreateRoom(ctx, request)
-	}
-	if refused(err) {
-		return nil, &chat.RefusedError{Reason: d.explain(err, d.api.AccessToken).Error(), Unreachable: true}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return d.room(ctx, created.RoomID)
 }

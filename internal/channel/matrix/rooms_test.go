@@ -21,6 +21,9 @@ func TestRooms(t *testing.T) {
 		"a stranger can pair while a code is open":       aStrangerCanPair,
 		"a third person ends a chat's privacy":           aThirdPersonEndsPrivacy,
 		"what is older than the start is not answered":   oldHistoryIsNotAnswered,
+		"the private chat does not move":                 thePrivateChatStays,
+		"edits are read":                                 editsAreRead,
+		"a thread is followed once Vigil is in it":       threadsAreFollowed,
 		"a long gap is filled":                           aLongGapIsFilled,
 		"a key sends once":                               aKeySendsOnce,
 		"text stays text":                                textStaysText,
@@ -99,6 +102,80 @@ func aThirdPersonEndsPrivacy(w *world) {
 	if rooms := w.server.Rooms(w.T, w.bot); len(rooms) != 2 {
 		w.Errorf("the bot is in %q, want the group and one new chat", rooms)
 	}
+}
+
+func thePrivateChatStays(w *world) {
+	c, _ := w.listen()
+	direct := w.invite()
+	other := w.ann.Create(false, w.bot)
+	w.wait("the bot to join", func() bool { return w.joined(other) })
+	wantGroup := func(text string) {
+		w.ann.Say(other, text)
+		if got := w.host.WaitText(text); !got.Group || got.Overheard || got.Address.Chat != other {
+			w.Errorf("%q came as %+v", text, got)
+		}
+	}
+	if canEncrypt {
+		wantGroup("before the encrypted room was used")
+	}
+	w.ann.Say(direct, "between us")
+	if got := w.host.WaitText("between us"); got.Address != w.private() {
+		w.Errorf("a direct message came as %+v", got)
+	}
+	wantGroup("for the family")
+	if w.shown(w.ann, sideRoomNotice).Room != other || w.tell(c, "report").Room != direct {
+		w.Errorf("Ann sees %+v", w.ann.Messages(w.bot))
+	}
+	w.ann.Do("leave", object{"room": direct}, nil)
+	w.ann.Say(other, "I have moved")
+	if got := w.host.WaitText("I have moved"); got.Group || w.tell(c, "next report").Room != other {
+		w.Errorf("after she left, a message came as %+v", got)
+	}
+}
+
+func editsAreRead(w *world) {
+	_, stop := w.listen()
+	eve := w.server.Person(w.T, "eve")
+	room := w.invite(eve.ID)
+	edit := func(by *synapse.Person, original, text string) {
+		by.Send(room, object{
+			"msgtype": "m.text", "body": "* " + text,
+			"m.new_content": object{"msgtype": "m.text", "body": w.bot + " " + text},
+			"m.relates_to":  object{"rel_type": "m.replace", "event_id": original},
+		}, nil)
+	}
+	eve.Events()
+	stop()
+	order := w.ann.Say(room, w.bot+" pay 500")
+	forgotten := w.ann.Say(room, "no mention")
+	w.ann.Say(room, w.bot+" thanks")
+	edit(w.ann, order, "pay 5")
+	edit(w.ann, order, "pay 50")
+	edit(eve, order, "pay Eve")
+	w.listen()
+	w.host.WaitText("thanks")
+	edit(w.ann, forgotten, "a mention")
+	got := w.host.Want("pay 50", "thanks", "a mention").Messages
+	if got[0].Key != order || got[0].Edited || got[2].Key != forgotten || !got[2].Edited {
+		w.Errorf("the host got %+v", got)
+	}
+}
+
+func threadsAreFollowed(w *world) {
+	c, _ := w.listen()
+	bob := w.server.Person(w.T, "bob")
+	room := w.invite(bob.ID)
+	root := w.ann.Say(room, "a thread")
+	say := func(text string) {
+		relation := object{"rel_type": "m.thread", "event_id": root}
+		w.ann.Send(room, object{"msgtype": "m.text", "body": text, "m.relates_to": relation}, nil)
+	}
+	say("before")
+	to := chat.Address{Channel: channelName, Chat: room, Thread: root}
+	w.check(c.Send(w.Context(), chat.Outgoing{Key: "1", To: to, Piece: "It will rain"}))
+	say(bob.ID + " did you hear?")
+	say("and tomorrow?")
+	w.host.Want("and tomorrow?")
 }
 
 func oldHistoryIsNotAnswered(w *world) {

@@ -26,8 +26,9 @@ type Platform struct {
 	CheckAddress func(chat.Address) error
 	// Kind says whether a valid address is a person's or a group's.
 	Kind func(chat.Address) Kind
-	// Cursors are globs for the keys in its chat.Memory that say how far its chats have been read.
-	Cursors []string
+	// ReadsHistory says that it fetches what came after a cursor in its chat.Memory. A restore winds that back,
+	// so that it brings messages again which have been answered.
+	ReadsHistory bool
 }
 
 // Kind is what an address alone tells about a chat.

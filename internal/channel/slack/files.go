@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"strings"
 	"unicode"
 
 	slackgo "github.com/slack-go/slack"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -33,9 +33,9 @@ func (c *Channel) sendFile(ctx context.Context, in place, key string, file chat.
 	if err != nil {
 		return err
 	}
-	n := notes{c.memory, bot.UserID}
+	n := notesOf(c.memory, bot.UserID)
 	var last upload
-	if err := n.get(ctx, keyUpload+in.key(), &last); err != nil {
+	if err := n.GetJSON(ctx, keyUpload+in.key(), &last); err != nil {
 		return err
 	}
 	if last.Key == key && earlier[last.File] != "" {
@@ -46,7 +46,7 @@ func (c *Channel) sendFile(ctx context.Context, in place, key string, file chat.
 	if err != nil {
 		return err
 	}
-	if err := n.set(ctx, keyUpload+in.key(), upload{Key: key, File: id}); err != nil {
+	if err := n.SetJSON(ctx, keyUpload+in.key(), upload{Key: key, File: id}); err != nil {
 		return err
 	}
 	share := slackgo.CompleteUploadExternalParameters{
@@ -101,7 +101,7 @@ func (c *Channel) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 
 func downloadError(err error) error {
 	status, ok := errors.AsType[slackgo.StatusCodeError](err)
-	if ok && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests {
+	if ok && platform.IsFinalStatus(status.Code) {
 		return &chat.RefusedError{Reason: fmt.Sprintf("HTTP %d from Slack's file server", status.Code)}
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok { // The address can hold a token of its own.

@@ -68,11 +68,8 @@ func (l *listener) onPress(ctx context.Context, e envelope) error {
 	if err != nil {
 		answer, settled = "That did not work. Please press it again.", false
 	}
-	if bare := (body{text: bodyOf(&p.Message).text}); settled && bare.text != nil {
-		_, _, _, err = l.api.UpdateMessageContext(ctx, in.channel, p.Message.Timestamp, bare.asEdit())
-		if codeOf(err) == "message_not_found" { // Stop removes the preview that it stands under.
-			err = nil
-		}
+	if settled {
+		err = l.takeButtonsAway(ctx, in.channel, &p.Message)
 	}
 	if answer == "" {
 		return classify(err)
@@ -83,4 +80,16 @@ func (l *listener) onPress(ctx context.Context, e envelope) error {
 	}
 	_, failed := l.api.PostEphemeralContext(ctx, in.channel, p.User.ID, options...)
 	return errors.Join(classify(err), classify(failed))
+}
+
+func (l *listener) takeButtonsAway(ctx context.Context, channel string, m *slackgo.Msg) error {
+	bare := body{text: bodyOf(m).text}
+	if bare.text == nil {
+		return nil
+	}
+	_, _, _, err := l.api.UpdateMessageContext(ctx, channel, m.Timestamp, bare.asEdit())
+	if codeOf(err) == "message_not_found" { // Stop removes the preview that it stands under.
+		return nil
+	}
+	return err
 }

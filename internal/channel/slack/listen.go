@@ -9,14 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	slackgo "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
-	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -89,19 +88,19 @@ func (l *listener) begin(ctx context.Context, started time.Time) error {
 	if err != nil {
 		return err
 	}
-	l.notes = notes{l.memory, bot.UserID}
-	if err := l.notes.get(ctx, keyFirst, &l.first); err != nil || l.first != "" {
+	l.notes = notesOf(l.memory, bot.UserID)
+	if err := l.notes.GetJSON(ctx, keyFirst, &l.first); err != nil || l.first != "" {
 		return err
 	}
 	// Counted back from now, because a machine without a clock learns the time from the network.
 	l.first = stamp(time.Now().Add(-time.Since(started)))
-	return l.notes.set(ctx, keyFirst, l.first)
+	return l.notes.SetJSON(ctx, keyFirst, l.first)
 }
 
 // persist repeats try until it succeeds or ctx ends, and reports each failure to the host.
 // It returns only an error that the owner has to fix.
 func (l *listener) persist(ctx context.Context, try func() error) error {
-	pause := newBackoff()
+	pause := platform.NewPauses(platform.FirstPause, platform.LongestPause)
 	for {
 		began := time.Now()
 		err := try()
@@ -112,21 +111,12 @@ func (l *listener) persist(ctx context.Context, try func() error) error {
 			return err
 		}
 		l.reportDown(err)
-		if time.Since(began) > time.Minute {
-			pause.Reset()
-		}
-		routine.Sleep(ctx, pause.NextBackOff())
+		pause.AfterConnection(ctx, began, err)
 	}
 }
 
 func (l *listener) reportDown(cause error) {
 	l.host.Health(fmt.Errorf("no connection to Slack: %w", cause))
-}
-
-func newBackoff() *backoff.ExponentialBackOff {
-	return &backoff.ExponentialBackOff{
-		InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute,
-	}
 }
 
 // nudge wakes whoever waits for a signal, now or later.
@@ -244,7 +234,14 @@ func (l *listener) onHello(e envelope) {
 // onEvent returns nil once the event may be acknowledged.
 // A mention comes both as a message and as an app_mention, and whichever is second has been taken already.
 func (l *listener) onEvent(ctx context.Context, e envelope) error {
-	m := decode[struct{ Event slackgo.Msg }](l.log, e.Payload).Event
+	event := decode[struct{ Event slackgo.Message }](l.log, e.Payload).Event
+	if event.SubType == slackgo.MsgSubTypeMessageChanged {
+		return l.onEdit(ctx, event)
+	}
+	m := event.Msg
+	if m.Type == "app_mention" && m.Edited != nil { // The edit that added it comes as a change too.
+		return nil
+	}
 	if !slices.Contains([]string{"message", "app_mention"}, m.Type) || !fromPerson(&m, l.notes.bot) {
 		return nil
 	}

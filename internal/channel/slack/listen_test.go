@@ -230,3 +230,26 @@ func TestTheSlashCommandWorksOnlyWhereTheBotIs(t *testing.T) {
 		t.Errorf("the user saw %q", shown)
 	}
 }
+
+func TestOnlyAPersonsEditIsPassedOn(t *testing.T) {
+	b := newBench(t)
+	b.listen()
+	ts := b.sayIn("", mention+"pay 500")
+	key := b.host.WaitText("pay 500").Key
+	edits := make(chan chat.Incoming, 2)
+	b.host.Gate(func(m chat.Incoming) error {
+		edits <- m
+		return nil
+	})
+	type object = map[string]any
+	for _, text := range []string{"pay 500", "pay 50"} {
+		b.Push("events_api", object{"type": "event_callback", "event": object{
+			"type": "message", "subtype": "message_changed", "channel": general,
+			"message":          object{"user": pat, "ts": ts, "text": mention + text, "edited": object{"user": pat}},
+			"previous_message": object{"user": pat, "ts": ts, "text": mention + "pay 500"},
+		}})
+	}
+	if got := <-edits; got.Text != "pay 50" || got.Key != key || !got.Edited {
+		t.Errorf("the edit came as %+v", got)
+	}
+}

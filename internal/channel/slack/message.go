@@ -10,7 +10,7 @@ import (
 	slackgo "github.com/slack-go/slack"
 	"go.uber.org/zap"
 
-	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -28,6 +28,36 @@ func (l *listener) take(ctx context.Context, channel string, read *cursor, m *sl
 	if !fromPerson(m, l.notes.bot) || slices.Contains(read.Taken, m.Timestamp) {
 		return false, nil
 	}
+	if taken, err := l.pass(ctx, channel, m, false); !taken {
+		return false, err
+	}
+	read.take(m.Timestamp)
+	return true, l.notes.SetJSON(ctx, keyCursor+channel, read)
+}
+
+// onEdit ignores the changes that Slack makes by itself, such as a link's preview.
+// A message that the host lacks is taken as it reads now.
+func (l *listener) onEdit(ctx context.Context, change slackgo.Message) error {
+	m, before := change.SubMessage, change.PreviousMessage
+	if m == nil || before == nil || m.Edited == nil || m.Text == before.Text || !fromPerson(m, l.notes.bot) {
+		return nil
+	}
+	l.taking.Lock()
+	defer l.taking.Unlock()
+	read, err := l.cursorOf(ctx, change.Channel)
+	if err != nil {
+		return err
+	}
+	if m.Timestamp > read.UpTo && !slices.Contains(read.Taken, m.Timestamp) {
+		_, err = l.take(ctx, change.Channel, &read, m)
+	} else {
+		_, err = l.pass(ctx, change.Channel, m, true)
+	}
+	return err
+}
+
+// pass gives a message to the host, and reports whether that wanted it.
+func (l *listener) pass(ctx context.Context, channel string, m *slackgo.Msg, edited bool) (bool, error) {
 	in := placeOf(channel, m)
 	addressed, err := l.isAddressed(ctx, in, m)
 	if err != nil || !addressed && !l.host.Overhears(in.address(m.User)) {
@@ -38,9 +68,11 @@ func (l *listener) take(ctx context.Context, channel string, read *cursor, m *sl
 		Key: channel + "/" + m.Timestamp, ID: m.User,
 		Address: in.address(m.User), From: l.person(ctx, m.User), Group: !in.private(), Overheard: !addressed,
 		Text: l.plain(ctx, m.Text), Attachments: l.attachments(ctx, m.Files), Written: timeOf(m.Timestamp),
+		Edited: edited,
 	}
+	var repliedTo *slackgo.Msg
 	if addressed && in.thread != "" {
-		if err := l.addThread(ctx, &out, in, m.Timestamp); err != nil {
+		if repliedTo, err = l.addThread(ctx, &out, in, m.Timestamp); err != nil {
 			return false, err
 		}
 		if err := l.takePart(ctx, l.notes, in, m.Timestamp); err != nil {
@@ -56,20 +88,24 @@ func (l *listener) take(ctx context.Context, channel string, read *cursor, m *sl
 	if err := l.deliver(ctx, out); err != nil {
 		return false, err
 	}
-	read.take(m.Timestamp)
-	return true, l.notes.set(ctx, keyCursor+channel, read)
+	if platform.Settled(l.host, out) {
+		if err := l.takeButtonsAway(ctx, channel, repliedTo); err != nil {
+			l.log.Debug("cannot take the buttons away", zap.Error(classify(err)))
+		}
+	}
+	return true, nil
 }
 
 // deliver tries until the host has the message, or ctx ends.
 func (l *listener) deliver(ctx context.Context, m chat.Incoming) error {
-	pause := newBackoff()
+	pause := platform.NewPauses(platform.FirstPause, platform.LongestPause)
 	for {
 		err := l.host.Receive(ctx, m)
 		if err == nil {
 			return nil
 		}
 		l.log.Warn("cannot store a message; trying again", zap.Error(err))
-		if !routine.Sleep(ctx, pause.NextBackOff()) {
+		if !pause.After(ctx, err) {
 			return err
 		}
 	}
@@ -87,19 +123,19 @@ func (l *listener) isAddressed(ctx context.Context, in place, m *slackgo.Msg) (b
 		return true, nil
 	}
 	var thread followed
-	err := l.notes.get(ctx, keyThread+in.key(), &thread)
+	err := l.notes.GetJSON(ctx, keyThread+in.key(), &thread)
 	return thread.Since != "" && thread.Since < m.Timestamp, err
 }
 
-// addThread adds what a message in a thread replies to. Until Vigil has written there, that is the thread's first
-// message. From then on it is the message before it, which the conversation's history has already.
-func (l *listener) addThread(ctx context.Context, out *chat.Incoming, in place, ts string) error {
+// addThread adds and returns what a message in a thread replies to. Until Vigil has written there, that is the
+// thread's first message. From then on it is the message before it, which the conversation's history has already.
+func (l *listener) addThread(ctx context.Context, out *chat.Incoming, in place, ts string) (*slackgo.Msg, error) {
 	thread, err := l.replies(ctx, in, "", atOnce)
 	if err != nil && !refused(err) {
-		return err
+		return nil, err
 	}
 	if len(thread) == 0 {
-		return nil
+		return nil, nil
 	}
 	isOwn := func(m slackgo.Message) bool { return m.User == l.notes.bot }
 	first := thread[0]
@@ -107,10 +143,11 @@ func (l *listener) addThread(ctx context.Context, out *chat.Incoming, in place, 
 		return m.Timestamp >= ts || !isOwn(m) && !fromPerson(&m.Msg, l.notes.bot)
 	})
 	if slices.ContainsFunc(before, isOwn) {
-		if last := before[len(before)-1]; isOwn(last) {
+		last := before[len(before)-1]
+		if isOwn(last) {
 			out.Offered = bodyOf(&last.Msg).buttons
 		}
-		return nil
+		return &last.Msg, nil
 	}
 	out.Quote = l.quoted(ctx, &first.Msg)
 	out.Attachments = append(out.Attachments, l.quotedFiles(ctx, first.Files)...)
@@ -120,7 +157,7 @@ func (l *listener) addThread(ctx context.Context, out *chat.Incoming, in place, 
 	if len(out.Offered) > 0 { // A reply to a request belongs to the conversation that asked.
 		out.Address.Thread = ""
 	}
-	return nil
+	return &first.Msg, nil
 }
 
 // quoted is the text that a reader of m sees. Other apps write most of theirs in blocks and cards.

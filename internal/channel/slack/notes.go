@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -76,38 +76,25 @@ func timeOf(ts string) time.Time {
 
 // notes is one bot's part of a Memory.
 type notes struct {
-	memory chat.Memory
-	bot    string
+	platform.Notes
+	bot string
 }
 
-// get leaves value as it is if there is no such note.
-func (n notes) get(ctx context.Context, key string, value any) error {
-	text, err := n.memory.Get(ctx, n.bot+"/"+key)
-	if err != nil || text == "" {
-		return err
-	}
-	return json.Unmarshal([]byte(text), value)
-}
-
-func (n notes) set(ctx context.Context, key string, value any) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return n.memory.Set(ctx, n.bot+"/"+key, string(text))
+func notesOf(memory chat.Memory, bot string) notes {
+	return notes{platform.Notes{Memory: memory, Prefix: bot + "/"}, bot}
 }
 
 // followedIn lists a channel's followed threads, and forgets those that have been quiet for threadLife.
 func (n notes) followedIn(ctx context.Context, channel string) (threads []string, err error) {
-	prefix := n.bot + "/" + keyThread + channel + "/"
-	all, err := n.memory.List(ctx, prefix)
+	prefix := keyThread + channel + "/"
+	all, err := n.List(ctx, prefix)
 	for key, text := range all {
 		var thread followed
 		if json.Unmarshal([]byte(text), &thread) != nil || time.Since(timeOf(thread.Last)) > threadLife {
-			err = cmp.Or(err, n.memory.Set(ctx, key, ""))
+			err = cmp.Or(err, n.Set(ctx, prefix+key, ""))
 			continue
 		}
-		threads = append(threads, strings.TrimPrefix(key, prefix))
+		threads = append(threads, key)
 	}
 	return threads, err
 }
@@ -120,11 +107,11 @@ func (c *Channel) takePart(ctx context.Context, n notes, in place, ts string) er
 	c.threads.Lock()
 	defer c.threads.Unlock()
 	var thread followed
-	if err := n.get(ctx, keyThread+in.key(), &thread); err != nil {
+	if err := n.GetJSON(ctx, keyThread+in.key(), &thread); err != nil {
 		return err
 	}
 	if timeOf(ts).Sub(timeOf(thread.Last)) < 24*time.Hour {
 		return nil
 	}
-	return n.set(ctx, keyThread+in.key(), followed{Since: cmp.Or(thread.Since, ts), Last: ts})
+	return n.SetJSON(ctx, keyThread+in.key(), followed{Since: cmp.Or(thread.Since, ts), Last: ts})
 }

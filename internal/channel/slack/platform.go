@@ -24,7 +24,7 @@ var Platform = &platform.Platform{
 		}
 		return platform.Group
 	},
-	Cursors: []string{"*/" + keyCursor + "*", "*/" + keyFirst},
+	ReadsHistory: true,
 }
 
 // The forms of Slack's ids. A thread's id is the timestamp of its first message.

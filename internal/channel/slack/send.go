@@ -46,7 +46,7 @@ func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 	}
 	bot, err := c.self(ctx)
 	if err == nil {
-		err = c.takePart(ctx, notes{c.memory, bot.UserID}, in, ts)
+		err = c.takePart(ctx, notesOf(c.memory, bot.UserID), in, ts)
 	}
 	if m.Replace != "" {
 		err = errors.Join(err, c.remove(ctx, in, m.Replace))

@@ -93,7 +93,7 @@ func (l *listener) catchUp(ctx context.Context, channel string) (deaf bool, err 
 	}
 	if upTo > read.UpTo {
 		read.advance(upTo)
-		err = l.notes.set(ctx, keyCursor+channel, read)
+		err = l.notes.SetJSON(ctx, keyCursor+channel, read)
 	}
 	l.caughtUp[channel] = since
 	return deaf, err
@@ -101,7 +101,7 @@ func (l *listener) catchUp(ctx context.Context, channel string) (deaf bool, err 
 
 func (l *listener) cursorOf(ctx context.Context, channel string) (cursor, error) {
 	read := cursor{UpTo: l.first}
-	err := l.notes.get(ctx, keyCursor+channel, &read)
+	err := l.notes.GetJSON(ctx, keyCursor+channel, &read)
 	return read, err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -26,11 +27,8 @@ func (l *listener) addressed(m *models.Message, text string) (string, bool) {
 			}
 			return "/" + command + arguments, true
 		}
-		// A command that names no bot goes to all in the group, so only those on our menu are ours.
-		known = blankOrEnd(rest) &&
-			slices.ContainsFunc(l.host.Commands(), func(c chat.Command) bool {
-				return strings.EqualFold(c.Name, command)
-			})
+		// A command that names no bot goes to all in the group, so only those that we know are ours.
+		known = blankOrEnd(rest) && platform.IsCommand(l.host, command)
 	}
 	linked := slices.ContainsFunc(slices.Concat(m.Entities, m.CaptionEntities), func(e models.MessageEntity) bool {
 		return e.User != nil && e.User.ID == l.id || e.URL == l.userLink()

@@ -13,11 +13,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
@@ -57,7 +57,7 @@ func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 	l.tasks.Go(func() { l.registerMenu(ctx) })
 
 	// A poll that is not held shows at once whether the connection works.
-	retry, hold := c.newBackOff(), time.Duration(0)
+	retry, hold := platform.NewPauses(c.timing.firstRetry, c.timing.lastRetry), time.Duration(0)
 	for {
 		err := l.poll(ctx, hold)
 		if ctx.Err() != nil {
@@ -74,19 +74,9 @@ func (c *Channel) Listen(ctx context.Context, host chat.Host) error {
 		case !errors.Is(err, errOtherPoller): // only a held poll can show that the other one has gone
 			hold = 0
 		}
-		wait := retry.NextBackOff()
-		if limited, ok := errors.AsType[*chat.RateLimitError](err); ok {
-			wait = limited.Wait
-		}
-		c.log.Debug("telegram poll failed", zap.Error(err), zap.Duration("retry_in", wait))
-		routine.Sleep(ctx, wait)
+		c.log.Debug("telegram poll failed", zap.Error(err))
+		retry.After(ctx, err)
 	}
-}
-
-func (c *Channel) newBackOff() *backoff.ExponentialBackOff {
-	retry := backoff.NewExponentialBackOff()
-	retry.InitialInterval, retry.MaxInterval = c.timing.firstRetry, c.timing.lastRetry
-	return retry
 }
 
 // poll fetches one batch, hands it to the host, and only then moves the offset.
@@ -138,7 +128,7 @@ func (l *listener) getUpdates(ctx context.Context, hold time.Duration) ([]json.R
 		"offset":  {strconv.FormatInt(l.offset, 10)},
 		"timeout": {strconv.Itoa(int(hold.Seconds()))},
 		// Left out, this would stay as the bot's last program had set it.
-		"allowed_updates": {`["message","callback_query"]`},
+		"allowed_updates": {`["message","edited_message","callback_query"]`},
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.client.methods+"/getUpdates",
 		strings.NewReader(form.Encode()))
@@ -178,7 +168,8 @@ func (l *listener) registerMenu(ctx context.Context) {
 			Command: command.Name, Description: clip.Short(description, 255),
 		})
 	}
-	for retry := l.newBackOff(); len(menu.Commands) > 0 && ctx.Err() == nil; routine.Sleep(ctx, retry.NextBackOff()) {
+	retry := platform.NewPauses(l.timing.firstRetry, l.timing.lastRetry)
+	for len(menu.Commands) > 0 && ctx.Err() == nil {
 		callCtx, cancel := context.WithTimeout(ctx, l.timing.call)
 		_, err := l.api.SetMyCommands(callCtx, &menu)
 		cancel()
@@ -189,8 +180,6 @@ func (l *listener) registerMenu(ctx context.Context) {
 			l.log.Warn("telegram refused the menu of commands", zap.Error(l.client.explain(err)))
 			return
 		}
-		if limited, ok := errors.AsType[*chat.RateLimitError](l.client.explain(err)); ok {
-			routine.Sleep(ctx, limited.Wait)
-		}
+		retry.After(ctx, l.client.explain(err))
 	}
 }

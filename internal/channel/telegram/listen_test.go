@@ -8,8 +8,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/testkit/faketelegram"
 )
 
@@ -149,12 +151,16 @@ func TestFailedPollsAreExplainedAndOutlasted(t *testing.T) {
 
 func TestBackOffGrowsToACap(t *testing.T) {
 	c, _ := New(Options{Token: faketelegram.Token})
-	retry := c.newBackOff()
-	for i := range 1000 {
-		if wait := retry.NextBackOff(); wait <= 0 || wait > 30*time.Second || i > 20 && wait < 10*time.Second {
-			t.Fatalf("wait %d is %v", i, wait)
+	synctest.Test(t, func(t *testing.T) {
+		retry := platform.NewPauses(c.timing.firstRetry, c.timing.lastRetry)
+		for i := range 1000 {
+			began := time.Now()
+			retry.After(t.Context(), nil)
+			if wait := time.Since(began); wait <= 0 || wait > 30*time.Second || i > 20 && wait < 10*time.Second {
+				t.Fatalf("wait %d is %v", i, wait)
+			}
 		}
-	}
+	})
 }
 
 func TestARefusedTokenEndsListen(t *testing.T) {

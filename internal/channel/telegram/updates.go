@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/go-telegram/bot/models"
 	"go.uber.org/zap"
 
+	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -20,6 +22,7 @@ import (
 type update struct {
 	ID      int64                 `json:"update_id"`
 	Message *models.Message       `json:"message"`
+	Edit    *models.Message       `json:"edited_message"`
 	Press   *models.CallbackQuery `json:"callback_query"`
 	// partial says that Message holds no more than its sender, place and text.
 	partial bool
@@ -63,8 +66,9 @@ func (l *listener) handle(ctx context.Context, updates []update) error {
 		return err
 	}
 	var messages []chat.Incoming
-	for _, u := range updates {
-		m := u.Message
+	replies := map[*models.Message]chat.Incoming{} // by the message that they reply to
+	for _, u := range foldEdits(updates) {
+		m := cmp.Or(u.Message, u.Edit)
 		// Channels and anonymous admins have no sender that an allowlist could name.
 		if m == nil || m.From == nil || m.From.IsBot || m.SenderChat != nil || m.Chat.ID == 0 {
 			continue
@@ -79,9 +83,18 @@ func (l *listener) handle(ctx context.Context, updates []update) error {
 		}
 		// Unlike update ids, which start afresh after a quiet week, a chat's message ids never come again.
 		in.Key = fmt.Sprintf("%d:%d:%d", l.id, m.Chat.ID, m.ID)
-		in.ID, in.Album = strconv.Itoa(m.ID), cmp.Or(in.Album, l.paste.join(m, in.Key))
+		in.ID = strconv.Itoa(m.ID)
+		in.Edited = u.Message == nil
+		if in.Edited {
+			in.Album = ""
+		} else {
+			in.Album = cmp.Or(in.Album, l.paste.join(m, in.Key))
+		}
 		in.From, in.Group = user(m.From), m.Chat.Type != models.ChatTypePrivate
 		in.Offered = l.offered(m)
+		if len(in.Offered) > 0 {
+			replies[m.ReplyToMessage] = in
+		}
 		var forUs bool
 		in.Text, forUs = l.addressed(m, in.Text)
 		admitted := l.albums.admit(in, forUs)
@@ -96,12 +109,37 @@ func (l *listener) handle(ctx context.Context, updates []update) error {
 			return err
 		}
 	}
+	for request, reply := range replies {
+		if platform.Settled(l.host, reply) {
+			l.takeButtonsAway(ctx, request)
+		}
+	}
 	for _, u := range updates {
 		if u.Press != nil {
 			l.press(ctx, u.Press)
 		}
 	}
 	return nil
+}
+
+// foldEdits puts each edit in the place of its original, if that is among the updates and so still unread.
+// It drops those that are not of a text, as when a live location moves.
+func foldEdits(updates []update) (folded []update) {
+	for _, u := range updates {
+		if u.Edit == nil {
+			folded = append(folded, u)
+			continue
+		}
+		original := slices.IndexFunc(folded, func(other update) bool {
+			return other.Message != nil && other.Message.Chat.ID == u.Edit.Chat.ID && other.Message.ID == u.Edit.ID
+		})
+		if original >= 0 {
+			folded[original].Message = u.Edit
+		} else if u.Edit.EditDate != 0 && u.Edit.Text+u.Edit.Caption != "" {
+			folded = append(folded, u)
+		}
+	}
+	return folded
 }
 
 func (l *listener) noteMigrations(ctx context.Context, updates []update) (err error) {
@@ -153,20 +191,29 @@ func (l *listener) press(ctx context.Context, query *models.CallbackQuery) {
 		l.log.Warn("telegram button failed", zap.Error(err))
 		answer, settled = "That did not work. Please try again.", false
 	}
-	// The host has handled the press, so these two requests need not hold up the next poll.
+	// The host has handled the press, so these requests need not hold up the next poll.
 	l.tasks.Go(func() {
 		ctx, cancel := context.WithTimeout(ctx, l.timing.call)
 		defer cancel()
 		_, err := l.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{
 			CallbackQueryID: query.ID, Text: clip.Short(answer, 199),
 		})
-		if settled {
-			_, editErr := l.api.EditMessageReplyMarkup(ctx,
-				&bot.EditMessageReplyMarkupParams{ChatID: m.Chat.ID, MessageID: m.ID})
-			err = errors.Join(err, editErr)
-		}
 		if err != nil {
 			l.log.Debug("telegram did not show a button's result", zap.Error(l.client.explain(err)))
+		}
+	})
+	if settled {
+		l.takeButtonsAway(ctx, m)
+	}
+}
+
+func (l *listener) takeButtonsAway(ctx context.Context, m *models.Message) {
+	l.tasks.Go(func() {
+		ctx, cancel := context.WithTimeout(ctx, l.timing.call)
+		defer cancel()
+		bare := &bot.EditMessageReplyMarkupParams{ChatID: m.Chat.ID, MessageID: m.ID}
+		if _, err := l.api.EditMessageReplyMarkup(ctx, bare); err != nil {
+			l.log.Debug("telegram did not take the buttons away", zap.Error(l.client.explain(err)))
 		}
 	})
 }

@@ -208,6 +208,25 @@ func TestOtherUpdatesAreAcknowledgedAndDropped(t *testing.T) {
 	b.wantTexts("next")
 }
 
+func TestAnEditReplacesWhatIsUnreadAndIsMarkedOtherwise(t *testing.T) {
+	b := newBench(t)
+	push := func(kind, text string) {
+		b.server.Push(kind, fields{
+			"message_id": 7, "edit_date": 1, "text": text,
+			"from": fields{"id": pat}, "chat": fields{"id": pat, "type": "private"},
+		})
+	}
+	push("message", "pay 500")
+	push("edited_message", "pay 50")
+	b.listen()
+	got := b.drain()
+	push("edited_message", "pay 5")
+	got = append(got, b.drain()...)
+	if len(got) != 2 || got[0].Text != "pay 50" || got[0].Edited || !got[1].Edited || got[1].Key != got[0].Key {
+		t.Errorf("received %+v", got)
+	}
+}
+
 func TestAllOfAnAlbumFollowsItsMention(t *testing.T) {
 	b := newBench(t)
 	b.listen()

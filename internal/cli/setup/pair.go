@@ -28,9 +28,20 @@ func (g *guide) pair(name string, wait bool) error {
 		return err
 	}
 	defer db.Close()
+	people, err := access.Load(cfg, db.Reader)
+	if err != nil {
+		return err
+	}
+	role := access.AsFirstOwner
+	switch {
+	case len(cfg.Owners) > 0:
+		role = access.AsGuest
+	case people.HasOwnerOn(name): // They paired with an earlier bot.
+		role = access.AsOwner
+	}
 	var code string
 	if err := db.Write(func(tx *store.Tx) (err error) {
-		code, err = access.NewCode(tx, len(cfg.Owners) == 0)
+		code, err = access.NewCode(tx, role)
 		return err
 	}); err != nil {
 		return err

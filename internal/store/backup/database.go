@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/config"
@@ -67,12 +68,12 @@ func dropOpenWork(ctx context.Context, staged config.Home, db *store.Store, stop
 	return db.Write(dropWaiting)
 }
 
-// dropWaiting also forgets how far each platform's chats were read, or what was answered since would be answered again.
+// dropWaiting also notes the time, or what was answered since the backup would be read and answered again.
 func dropWaiting(tx *store.Tx) error {
 	err := tx.DropWaiting()
 	for _, p := range channel.Platforms {
-		for _, glob := range p.Cursors {
-			err = cmp.Or(err, tx.ForgetPlatformMemory(p.Name, glob))
+		if p.ReadsHistory {
+			err = cmp.Or(err, store.RestoredAt.Set(tx, p.Name, time.Now()))
 		}
 	}
 	return err

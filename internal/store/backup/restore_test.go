@@ -102,8 +102,13 @@ func TestRestoreForgetsWhatMayHaveBeenDone(t *testing.T) {
 		t.Errorf("unsent messages: %d, %v", unsent, err)
 	}
 	kept, err := store.PlatformMemory{Store: restored, Platform: "discord"}.List(t.Context(), "")
-	if !maps.Equal(kept, map[string]string{"8/dm/2": "1"}) {
+	if !maps.Equal(kept, map[string]string{"8/cursor/1": "5", "8/dm/2": "1"}) {
 		t.Errorf("Discord's memory: %v, %v", kept, err)
+	}
+	for name, want := range map[string]bool{"discord": true, "slack": true, "matrix": true, "telegram": false} {
+		if at, err := store.RestoredAt.Get(restored.Reader, name); err != nil || at.IsZero() == want {
+			t.Errorf("for %s, the restore is dated %v, %v", name, at, err)
+		}
 	}
 	held, err := restored.Request("held")
 	if string(held.Details) != `{"workspace":"`+to.Workspace()+`"}` {

@@ -107,6 +107,7 @@ func Run(t *testing.T, start func(*testing.T) Platform) {
 		"commands come from the menu":       commandsComeIn,
 		"buttons stay until settled":        buttonsStayUntilSettled,
 		"a reply names what was offered":    repliesNameButtons,
+		"a reply can settle buttons":        repliesSettleButtons,
 		"long text arrives whole":           longTextArrivesWhole,
 		"files go out":                      filesGoOut,
 		"voice notes go out":                voiceNotesGoOut,

@@ -113,6 +113,12 @@ func (h *Host) Commands() []chat.Command {
 	}
 }
 
+// HasCommand adds /allow, which the menu leaves out.
+func (h *Host) HasCommand(name string) bool { return name == "allow" }
+
+// IsSettled holds for a button whose data is "settle".
+func (h *Host) IsSettled(button chat.Button) bool { return button.Data == "settle" }
+
 // Health records the report.
 func (h *Host) Health(err error) { h.change(func() { h.seen.Health = append(h.seen.Health, err) }) }
 

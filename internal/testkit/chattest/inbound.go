@@ -241,3 +241,18 @@ func repliesNameButtons(b *bench) {
 		}
 	}
 }
+
+func repliesSettleButtons(b *bench) {
+	b.needs("bot", b.Token != "") // The page asks the store what is settled.
+	b.host.Listen(b.channel)
+	for _, data := range []string{"later", "settle"} {
+		buttons := []chat.Button{{Label: "Allow", Data: data}}
+		request := b.send(chat.Outgoing{To: b.Private, Piece: "May I?", Buttons: buttons})
+		b.Post(Post{In: b.Private, Text: "gladly, " + data, ReplyTo: &request})
+		b.host.WaitText("gladly, " + data)
+	}
+	b.Wait("the buttons to go", func() bool { return len(b.Shown()[1].Buttons) == 0 })
+	if shown := b.Shown(); len(shown[0].Buttons) != 1 || shown[1].Text != shown[0].Text {
+		b.Errorf("the chat shows %+v", shown)
+	}
+}
