@@ -16,7 +16,6 @@ import (
 	"github.com/vigil/vigil/internal/cli/service"
 	"github.com/vigil/vigil/internal/cli/setup"
 	"github.com/vigil/vigil/internal/config"
-	"github.com/vigil/vigil/internal/schedule"
 )
 
 func initCommand() *cobra.Command {
@@ -97,11 +96,7 @@ func importFrom(cmd *cobra.Command, home config.Home, args []string) error {
 	}
 	printLines(cmd, plan.Report())
 	if len(plan.Jobs) > 0 {
-		var imported []schedule.Imported
-		for _, job := range plan.Jobs {
-			imported = append(imported, schedule.Imported(job))
-		}
-		if _, err := show(cmd, home, orders.Import.With(imported)); err != nil {
+		if _, err := show(cmd, home, orders.Import.With(plan.Jobs)); err != nil {
 			return fmt.Errorf("the files are in place, but the jobs are not; mend this and import again: %w", err)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -117,30 +115,4 @@ func durationText(d time.Duration) string {
 		return fmt.Sprintf("%dd", d/day)
 	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
-}
-
-var variablePattern = lazy.Regexp(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
-
-// expand replaces ${NAME} and ${NAME:-fallback} from the environment, and $${ with ${.
-func expand(text string) (string, error) {
-	if !strings.Contains(text, "${") {
-		return text, nil
-	}
-	var err error
-	text = variablePattern().ReplaceAllStringFunc(text, func(match string) string {
-		if match == "$${" {
-			return "${"
-		}
-		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
-		value, set := os.LookupEnv(name)
-		if value == "" && hasFallback {
-			return fallback
-		}
-		if !set && err == nil {
-			err = fmt.Errorf("the environment variable %s is not set; "+
-				"set it, or write $${%[1]s} to keep the text as it is", name)
-		}
-		return value
-	})
-	return text, err
 }

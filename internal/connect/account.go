@@ -93,7 +93,7 @@ func (a Account) spelt() Account {
 		&a.Address, &a.Username, &a.CalendarUser, &a.IMAP, &a.SMTP, &a.CalDAV, &a.CAFile,
 		&a.OAuth.ClientID, &a.OAuth.Tenant, &a.OAuth.AuthURL, &a.OAuth.TokenURL, &a.OAuth.GraphURL,
 	} {
-		*text = Literal(*text)
+		*text = config.Literal(*text)
 	}
 	return a
 }

@@ -62,7 +62,9 @@ func SaveSubscription(
 	if err := login.Save(ctx, saved); err != nil {
 		return "", err
 	}
-	m := config.Model{Name: config.ChatGPT, Provider: config.ChatGPT, Model: Literal(offered[0].ID), BaseURL: s.BaseURL}
+	m := config.Model{
+		Name: config.ChatGPT, Provider: config.ChatGPT, Model: config.Literal(offered[0].ID), BaseURL: s.BaseURL,
+	}
 	done := fmt.Sprintf("Signed in. Vigil now uses %s on your plan.", m.Model)
 	if IsEmpty(home) {
 		plan := config.Plan{Issuer: s.Issuer, Background: s.Background}

@@ -3,7 +3,7 @@
 // Each is first written into a draft of config.json, which is loaded as the daemon would load it and then tried.
 // Nothing is saved unless that works, the file keeps its comments, and no error holds a secret.
 //
-// A secret is passed as config.json writes it: "${NAME}" names a variable, and Literal escapes any other text.
+// A secret is passed as config.json writes it: "${NAME}" names a variable, and config.Literal escapes other text.
 package connect
 
 import (
@@ -20,9 +20,6 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/workspace"
 )
-
-// Literal returns text as config.json has to spell it, so that no variable is expanded in it.
-func Literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 // Variable refers to an environment variable if it is set, which keeps its value out of the config.
 func Variable(name string) string {

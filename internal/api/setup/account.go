@@ -63,7 +63,7 @@ func (s *service) find(ctx context.Context, r Address) (connect.Plan, error) {
 }
 
 func (s *service) saveAccount(ctx context.Context, a connect.Account) (Done, error) {
-	a.Password, a.OAuth.ClientSecret = connect.Literal(a.Password), typed(a.OAuth.ClientSecret)
+	a.Password, a.OAuth.ClientSecret = config.Literal(a.Password), typed(a.OAuth.ClientSecret)
 	connection, err := connect.Begin(s.home, a)
 	if err != nil {
 		return Done{}, err

@@ -140,7 +140,7 @@ func (s *service) saved(ctx context.Context, text string, err error) (Done, erro
 }
 
 // typed returns what a person typed or pasted as config.json has to spell it.
-func typed(text string) string { return connect.Literal(strings.TrimSpace(text)) }
+func typed(text string) string { return config.Literal(strings.TrimSpace(text)) }
 
 func (s *service) saveModel(ctx context.Context, r Model) (Done, error) {
 	m, err := r.model(ctx)

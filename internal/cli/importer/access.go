@@ -30,7 +30,7 @@ func (p *Plan) addChannel(name, token, baseURL string, senders []string) {
 		return
 	}
 	settings := channel.Named(name).NewSettings()
-	values := map[string]string{"token": literal(token), "base_url": baseURL}
+	values := map[string]string{"token": config.Literal(token), "base_url": baseURL}
 	for _, field := range settings.Fields() {
 		*field.Value = values[field.Key]
 	}
@@ -178,8 +178,8 @@ type mcpServer struct {
 
 func (p *Plan) addMCPServer(name string, s mcpServer) {
 	server := config.MCPServer{
-		Command: literal(s.Command), Args: each(s.Args, literal), Env: literals(s.Env), URL: literal(s.URL),
-		Headers: literals(s.Headers),
+		Command: config.Literal(s.Command), Args: each(s.Args, config.Literal), Env: literals(s.Env),
+		URL: config.Literal(s.URL), Headers: literals(s.Headers),
 	}
 	if s.Type == "sse" || s.Transport == "sse" {
 		server.Type = "sse"

@@ -19,6 +19,8 @@ import (
 	"github.com/titanous/json5"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/vigil/vigil/internal/config"
 )
 
 const (
@@ -248,12 +250,9 @@ func exists(name string) bool {
 // on reads a switch that is on unless it is set to false.
 func on(enabled *bool) bool { return enabled == nil || *enabled }
 
-// literal keeps Vigil from reading "${" in text as a variable.
-func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
-
 func literals(values map[string]string) map[string]string {
 	for name, value := range values {
-		values[name] = literal(value)
+		values[name] = config.Literal(value)
 	}
 	return values
 }

@@ -9,24 +9,10 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/pkg/chat"
 )
-
-// Job is a scheduled prompt or reminder.
-type Job struct {
-	Name, Text string
-	// When is "every 2h", "cron: 0 9 * * 1" or an RFC 3339 instant.
-	When string
-	// Timezone is an IANA name, or empty for the config's.
-	Timezone string
-	// To is zero for the owner's chat.
-	To chat.Address
-	// Remind sends Text as it is, with no model.
-	Remind bool
-	// Agent is empty for the default agent.
-	Agent string
-}
 
 // sourceJob covers the jobs of both sources, which have a common ancestor.
 type sourceJob struct {
@@ -63,7 +49,7 @@ func (p *Plan) readJobs(name string) (jobs []sourceJob) {
 }
 
 func (p *Plan) addJob(source sourceJob, remind bool) {
-	job := Job{
+	job := schedule.Imported{
 		Name: cmp.Or(source.Name, source.ID, source.JobID), Text: cmp.Or(source.Payload.Message, source.Payload.Text),
 		Timezone: source.Schedule.TZ, Remind: remind,
 	}

@@ -104,7 +104,7 @@ func (p *Plan) addModel(m config.Model) {
 	}
 	p.masker.Add(m.APIKey)
 	m.Headers = literals(m.Headers)
-	m.APIKey = literal(m.APIKey)
+	m.APIKey = config.Literal(m.APIKey)
 	if m.APIKey != "" && m.APIKey == os.Getenv(known.KeyEnv) {
 		m.APIKey = "${" + known.KeyEnv + "}" // it was never on disk, so it stays off it
 	}

@@ -228,7 +228,9 @@ func (s *openClaw) addTools() {
 	s.masker.Add(key)
 	if key != "" || search.Provider != "" {
 		s.try("search engine "+name, func(c *config.Config) {
-			c.Tools.Web.Search = config.Search{Provider: name, APIKey: literal(key), BaseURL: s.secret(plugin.BaseURL)}
+			c.Tools.Web.Search = config.Search{
+				Provider: name, APIKey: config.Literal(key), BaseURL: s.secret(plugin.BaseURL),
+			}
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.MCP.Servers)) {

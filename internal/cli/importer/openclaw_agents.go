@@ -75,7 +75,7 @@ func (s *openClaw) addAgents(agents []openAgent) error {
 		if fresh {
 			s.addFiles(agent, folder)
 		}
-		entry := config.Agent{ID: agent.ID, Default: i == 0, Description: literal(agent.Name)}
+		entry := config.Agent{ID: agent.ID, Default: i == 0, Description: config.Literal(agent.Name)}
 		entry.Workspace, entry.Model = folder, s.choose(s.resolve(agent.Model))
 		entry.Subagents.Allowlist = s.allowlistOf(agent, ids)
 		s.restrict(&entry, agent, []openExec{

@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/telegram"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -106,7 +107,7 @@ func TestOpenClaw(t *testing.T) {
 		"memory/2026-03-04.md": "Rain.",
 		"skills/deep/SKILL.md": "Run skills/deep/go.sh", "skills/deep/go.sh": "true",
 	})
-	equal(t, "jobs", p.Jobs, []Job{
+	equal(t, "jobs", p.Jobs, []schedule.Imported{
 		{
 			Name: "old", Text: "Plan", When: "cron: 0 7 * * *", Timezone: "Asia/Tokyo", Agent: "family",
 			To: chat.Address{Channel: "discord", Chat: "900000000000000001"},
@@ -137,7 +138,7 @@ func TestOpenClawJobStoreWhileItRuns(t *testing.T) {
 		INSERT INTO cron_job_scratch VALUES ('1', NULL), ('2', '- Look');`)
 	must(t, err)
 	p, c := run(t, OpenClaw)
-	equal(t, "jobs", p.Jobs, []Job{{Name: "disk", Text: "Disk?", When: "every 45m"}})
+	equal(t, "jobs", p.Jobs, []schedule.Imported{{Name: "disk", Text: "Disk?", When: "every 45m"}})
 	equal(t, "workspace", read(t, c.Home.Workspace()), files{"HEARTBEAT.md": "- Look"})
 }
 

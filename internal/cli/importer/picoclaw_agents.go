@@ -71,7 +71,7 @@ func (s *picoClaw) addAgents() {
 			s.addSkills(folder, wanted, filepath.Join(dir, "skills"), filepath.Join(s.Source, "skills"))
 		}
 		entry := config.Agent{
-			ID: ids[i], Default: i == 0, Description: literal(cmp.Or(profile.Description, agent.Name)),
+			ID: ids[i], Default: i == 0, Description: config.Literal(cmp.Or(profile.Description, agent.Name)),
 		}
 		entry.Workspace = folder
 		entry.Model = s.chooseNamed(cmp.Or(profile.Model, agent.Model.Primary), agent.Model.Fallbacks)

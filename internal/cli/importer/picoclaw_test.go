@@ -6,6 +6,7 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/telegram"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -105,7 +106,7 @@ func TestPicoClawVersion3(t *testing.T) {
 		"memory/2026-03-04.md": "Rain.", "skills/own/SKILL.md": "own", "skills/shared/SKILL.md": "shared",
 	})
 	equal(t, "second workspace", read(t, c.Agents.Entries[1].Workspace), files{"AGENTS.md": "Read.\n"})
-	equal(t, "jobs", p.Jobs, []Job{
+	equal(t, "jobs", p.Jobs, []schedule.Imported{
 		{
 			Name: "news", Text: "News?", When: "cron: 0 9 * * 1",
 			To: chat.Address{Channel: "telegram", Chat: "-100", Thread: "7"},

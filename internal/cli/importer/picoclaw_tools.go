@@ -60,7 +60,7 @@ func (s *picoClaw) addTools() {
 	if on(s.Tools.Exec.EnableDenyPatterns) {
 		// PicoClaw matches them against the command in lower case.
 		tools.Exec.DenyPatterns = each(s.Tools.Exec.CustomDenyPatterns, func(pattern string) string {
-			return "(?i)" + literal(pattern)
+			return "(?i)" + config.Literal(pattern)
 		})
 		if s.Tools.has("exec") {
 			tools.Exec.DenyPatterns = append(tools.Exec.DenyPatterns, picoRemoteCommands)
@@ -91,7 +91,7 @@ const picoRemoteCommands = `(?i)\b(git\s+push|docker\s+(run|exec))\b|\bssh\b.*@`
 func (s *picoClaw) addPaths(patterns []string, list func(*config.Config) *[]string) {
 	for _, pattern := range patterns {
 		if path, ok := plainPath(pattern); ok {
-			s.try("allowed path "+pattern, func(c *config.Config) { *list(c) = append(*list(c), literal(path)) })
+			s.try("allowed path "+pattern, func(c *config.Config) { *list(c) = append(*list(c), config.Literal(path)) })
 		} else {
 			s.leave("allowed path "+pattern,
 				"Vigil takes files and folders, and none says just what this pattern does; add them by hand")
@@ -128,7 +128,7 @@ func (s *picoClaw) addSearch() {
 		}
 		search := config.Search{
 			Provider: name,
-			APIKey: literal(s.secret(slices.Concat(
+			APIKey: config.Literal(s.secret(slices.Concat(
 				s.security.Web[name].APIKeys, engine.APIKeys, []string{engine.APIKey},
 			)...)),
 		}

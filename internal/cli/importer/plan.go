@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/schedule"
 	"github.com/vigil/vigil/internal/text/secret"
 )
 
@@ -25,7 +26,7 @@ type Plan struct {
 	// Files are keyed by their path under Vigil's home.
 	Files map[string]File
 	// Jobs are for the caller to store.
-	Jobs []Job
+	Jobs []schedule.Imported
 	// Left lists what could not be carried as it was.
 	Left []Omission
 	// Kept lists, after Apply, the files that were there already and differ from the source's.
@@ -124,7 +125,7 @@ func (p *Plan) Report() string {
 	}))
 	section("MCP servers", slices.Sorted(maps.Keys(c.MCPServers)))
 	section("Files", p.fileSummary())
-	section("Jobs", each(p.Jobs, func(j Job) string {
+	section("Jobs", each(p.Jobs, func(j schedule.Imported) string {
 		if j.Timezone != "" {
 			return fmt.Sprintf("%s: %s (%s)", j.Name, j.When, j.Timezone)
 		}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/disk"
 )
 
 // ambient are the variables that decide which programs are found and how the network is reached.
@@ -66,9 +66,7 @@ func variables(cfg *config.Config) (names []string, err error) {
 		return nil, err
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	for _, match := range regexp.MustCompile(`\$\$\{|\$\{(\w+)`).FindAllSubmatch(text, -1) {
-		names = append(names, string(match[1]))
-	}
+	names = config.VariablesIn(string(text))
 	for _, model := range cfg.Models {
 		if known, _ := config.PresetOf(model.Provider); model.APIKey == strings.TrimSpace(os.Getenv(known.KeyEnv)) {
 			names = append(names, known.KeyEnv)
@@ -105,5 +103,5 @@ func saveEnvironment(cfg *config.Config) ([]string, error) {
 	if err := os.MkdirAll(cfg.Home.State(), 0o700); err != nil {
 		return nil, err
 	}
-	return names, os.WriteFile(environmentFile(cfg.Home), append(data, '\n'), 0o600)
+	return names, disk.WritePrivate(environmentFile(cfg.Home), append(data, '\n'))
 }

@@ -59,10 +59,10 @@ func readKey(ctx context.Context, name string, in io.Reader, out io.Writer) (val
 
 // typedSecret returns a secret as the config writes it, in which only a whole ${NAME} is left to be expanded.
 func typedSecret(value string) string {
-	if regexp.MustCompile(`^\$\{[A-Za-z_]\w*\}$`).MatchString(value) {
+	if names := config.VariablesIn(value); len(names) == 1 && value == "${"+names[0]+"}" {
 		return value
 	}
-	return connect.Literal(value)
+	return config.Literal(value)
 }
 
 // RemoveKey takes a key out of config.json, even if its ${NAME} is no longer set.

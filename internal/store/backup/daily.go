@@ -17,6 +17,7 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 )
 
@@ -45,12 +46,7 @@ type Daily struct {
 
 // Serve works until ctx ends. The owner hears once of a failure, and once of files that are left out.
 func (d Daily) Serve(ctx context.Context) error {
-	for wait := firstLook; ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(wait):
-		}
+	for wait := firstLook; routine.Sleep(ctx, wait); {
 		wait = lookInterval
 		if err := d.backUpIfDue(ctx, d.Config()); err != nil && ctx.Err() == nil {
 			wait = retryInterval
@@ -61,6 +57,7 @@ func (d Daily) Serve(ctx context.Context) error {
 			})
 		}
 	}
+	return nil
 }
 
 func (d Daily) backUpIfDue(ctx context.Context, cfg *config.Config) error {
