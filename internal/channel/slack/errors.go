@@ -13,11 +13,15 @@ import (
 	"github.com/vigil/vigil/pkg/chat"
 )
 
+const appTokenFix = "under Basic Information at https://api.slack.com/apps, " +
+	"generate an app-level token with the scope connections:write"
+
 var (
 	errBotToken = errors.New("channels.slack.bot_token is not valid; copy the one that starts with xoxb- " +
 		"from Install App at https://api.slack.com/apps")
-	errAppToken = errors.New("channels.slack.app_token is not valid; under Basic Information at " +
-		"https://api.slack.com/apps, generate an app-level token with the scope connections:write")
+	errAppToken = errors.New("channels.slack.app_token is not valid; " + appTokenFix)
+	errAppScope = errors.New("channels.slack.app_token lacks its scope; " + appTokenFix)
+	errSwapped  = errors.New("the tokens are swapped; the bot's starts with xoxb-, and the app's with xapp-")
 )
 
 // Slack's error codes, by what can be done about them. Any other refuses one request for good.
@@ -73,7 +77,10 @@ func classify(err error) error {
 
 // socketError is classify for the one request that is made with the app-level token.
 func socketError(err error) error {
-	if code := codeOf(err); code == "missing_scope" || slices.Contains(tokenCodes, code) {
+	switch code := codeOf(err); {
+	case code == "missing_scope":
+		return errAppScope
+	case slices.Contains(tokenCodes, code):
 		return errAppToken
 	}
 	return classify(err)

@@ -2,8 +2,11 @@ package slack
 
 import (
 	"context"
+	"fmt"
 
 	slackgo "github.com/slack-go/slack"
+
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 const pageSize = 200
@@ -35,6 +38,9 @@ func (c *Channel) replies(ctx context.Context, in place, after string, pace pace
 	for more := true; more && err == nil; more = query.Cursor != "" {
 		err = pace(ctx, func() error {
 			page, _, next, err := c.api.GetConversationRepliesContext(ctx, &query)
+			if code := codeOf(err); code == "not_allowed_token_type" { // The token is good for all else.
+				return &chat.RefusedError{Reason: "Slack says " + code}
+			}
 			if err != nil && codeOf(err) != "thread_not_found" {
 				return classify(err)
 			}
@@ -48,6 +54,23 @@ func (c *Channel) replies(ctx context.Context, in place, after string, pace pace
 		})
 	}
 	return all, err
+}
+
+// unreadThreads says what a refusal of replies costs. Slack's pages disagree on whether bots may read threads in
+// channels: that of channels:history says so, and that of conversations.replies does not.
+func unreadThreads(refusal error) error {
+	return fmt.Errorf("threads cannot be read, so what they get during downtime is missed, "+
+		"and requests in them take only buttons: %w", refusal)
+}
+
+// readThread is replies for a listener, which reports a refusal and goes on without the thread.
+func (l *listener) readThread(ctx context.Context, in place, after string, pace pacer) ([]slackgo.Message, error) {
+	thread, err := l.replies(ctx, in, after, pace)
+	if refused(err) {
+		l.host.Health(unreadThreads(err))
+		return thread, nil
+	}
+	return thread, err
 }
 
 // channels lists the chats that the bot is in.

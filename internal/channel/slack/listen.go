@@ -107,7 +107,7 @@ func (l *listener) persist(ctx context.Context, try func() error) error {
 		if err == nil || ctx.Err() != nil {
 			return nil
 		}
-		if errors.Is(err, errBotToken) || errors.Is(err, errAppToken) {
+		if errors.Is(err, errBotToken) || errors.Is(err, errAppToken) || errors.Is(err, errAppScope) {
 			return err
 		}
 		l.reportDown(err)
@@ -227,8 +227,8 @@ func (l *listener) onHello(e envelope) {
 		l.log.Info("the app has other sockets, which each get a share of its events",
 			zap.Int("sockets", e.NumConnections))
 	}
+	l.host.Health(nil) // Before the sweep, which may find a problem.
 	nudge(l.connected)
-	l.host.Health(nil)
 }
 
 // onEvent returns nil once the event may be acknowledged.

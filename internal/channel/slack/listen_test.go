@@ -148,10 +148,39 @@ func TestAWrongAppTokenIsNamed(t *testing.T) {
 	_, mixedUp := New(Settings{BotToken: fakeslack.BotToken, AppToken: fakeslack.BotToken}, nil, nil)
 	b.Fail("apps.connections.open", fakeslack.Fault{Code: "missing_scope"})
 	unscoped := b.channel.Listen(t.Context(), b.host)
-	for i, err := range []error{identify, mixedUp, unscoped, c.Listen(t.Context(), b.host)} {
+	for i, err := range []error{identify, mixedUp, c.Listen(t.Context(), b.host)} {
 		if !errors.Is(err, errAppToken) {
 			t.Errorf("case %d gave %v", i, err)
 		}
+	}
+	_, swapped := New(Settings{BotToken: fakeslack.AppToken, AppToken: fakeslack.BotToken}, nil, nil)
+	if !errors.Is(swapped, errSwapped) || !errors.Is(unscoped, errAppScope) {
+		t.Errorf("swapped tokens gave %v, and one without its scope %v", swapped, unscoped)
+	}
+}
+
+func TestThreadsThatCannotBeReadAreReported(t *testing.T) {
+	for _, code := range []string{"not_allowed_token_type", "missing_scope"} {
+		t.Run(code, func(t *testing.T) {
+			b := newBench(t)
+			b.listen()
+			topic := b.sayIn("", mention+"a topic")
+			b.host.WaitText("a topic")
+			b.stop()
+			b.Fail("conversations.replies", fakeslack.Fault{Code: code})
+			if advice := b.channel.Review(t.Context()); !strings.Contains(advice[0].Text, "threads cannot be read") {
+				t.Errorf("the advice is %+v", advice)
+			}
+			b.sayIn(topic, mention+"missed")
+			b.sayIn("", mention+"beside it")
+			b.Fail("conversations.replies", fakeslack.Fault{Code: code})
+			b.restart()
+			b.host.WaitText("beside it")
+			b.host.Wait("a report", func(s chattest.Seen) bool {
+				last := s.Health[len(s.Health)-1]
+				return last != nil && strings.Contains(last.Error(), "threads cannot be read")
+			})
+		})
 	}
 }
 

@@ -34,28 +34,51 @@ func neededScopes() []string {
 	return app.OAuthConfig.Scopes.Bot
 }
 
-// scopeFix tells a person how to grant a scope.
-func scopeFix(scope string) string {
-	return fmt.Sprintf("the app lacks the scope %s; add it to the Bot Token Scopes under OAuth & Permissions "+
-		"at https://api.slack.com/apps, and reinstall the app", scope)
+// scopeFix tells a person how to grant scopes.
+func scopeFix(scopes ...string) string {
+	lacks := "the scope %s; add it"
+	if len(scopes) > 1 {
+		lacks = "the scopes %s; add them"
+	}
+	return fmt.Sprintf("the app lacks "+lacks+" to the Bot Token Scopes under OAuth & Permissions "+
+		"at https://api.slack.com/apps, and reinstall the app", strings.Join(scopes, ", "))
 }
 
-// Review names each scope of the manifest that the bot's token lacks. Slack would just leave out those events.
-func (c *Channel) Review(ctx context.Context) (advice []platform.Advice) {
+// Review names the scopes of the manifest that the bot's token lacks, since Slack would just leave out those events.
+// With all of them, it tries to read a thread.
+func (c *Channel) Review(ctx context.Context) []platform.Advice {
 	bot, err := c.self(ctx)
 	if err != nil {
 		return []platform.Advice{{Text: fmt.Sprintf("cannot tell which scopes the app has: %v", err)}}
 	}
 	granted := strings.Fields(strings.ReplaceAll(bot.Header.Get("X-OAuth-Scopes"), ",", " "))
-	for _, scope := range neededScopes() {
-		if !slices.Contains(granted, scope) {
-			// Without one of these, not even pairing works.
-			blocks := scope == "chat:write" || scope == "im:history" || scope == "im:write"
-			advice = append(advice, platform.Advice{Text: scopeFix(scope), Blocks: blocks})
-		}
+	missing := slices.DeleteFunc(neededScopes(), func(scope string) bool { return slices.Contains(granted, scope) })
+	if len(missing) > 0 {
+		// Without one of these, not even pairing works.
+		blocks := slices.ContainsFunc(missing, func(scope string) bool {
+			return scope == "chat:write" || scope == "im:history" || scope == "im:write"
+		})
+		return []platform.Advice{{Text: scopeFix(missing...), Blocks: blocks}}
 	}
-	if len(advice) == 0 {
-		return []platform.Advice{{Fine: true, Text: "the app has every scope that it needs in " + bot.Team}}
+	if err := c.tryThread(ctx); err != nil {
+		return []platform.Advice{{Text: unreadThreads(err).Error()}}
 	}
-	return advice
+	return []platform.Advice{{Fine: true, Text: "the app has every scope that it needs in " + bot.Team}}
+}
+
+// tryThread returns Slack's refusal to show a thread in the first channel that the bot is in, or nil.
+func (c *Channel) tryThread(ctx context.Context) error {
+	channels, _ := c.channels(ctx, atOnce) // What cannot be tried is left to the daemon, which reports it too.
+	i := slices.IndexFunc(channels, groupID.MatchString)
+	if i < 0 {
+		return nil
+	}
+	latest, _, _ := c.historyPage(ctx, channels[i], "")
+	if len(latest) == 0 {
+		return nil
+	}
+	if _, err := c.replies(ctx, place{channels[i], latest[0].Timestamp}, "", atOnce); refused(err) {
+		return err
+	}
+	return nil
 }

@@ -130,12 +130,9 @@ func (l *listener) isAddressed(ctx context.Context, in place, m *slackgo.Msg) (b
 // addThread adds and returns what a message in a thread replies to. Until Vigil has written there, that is the
 // thread's first message. From then on it is the message before it, which the conversation's history has already.
 func (l *listener) addThread(ctx context.Context, out *chat.Incoming, in place, ts string) (*slackgo.Msg, error) {
-	thread, err := l.replies(ctx, in, "", atOnce)
-	if err != nil && !refused(err) {
+	thread, err := l.readThread(ctx, in, "", atOnce)
+	if err != nil || len(thread) == 0 {
 		return nil, err
-	}
-	if len(thread) == 0 {
-		return nil, nil
 	}
 	isOwn := func(m slackgo.Message) bool { return m.User == l.notes.bot }
 	first := thread[0]

@@ -139,6 +139,9 @@ func (c *Channel) postedIn(ctx context.Context, in place) (posted, error) {
 	if err != nil && !refused(err) { // A chat that cannot be read may still take messages.
 		return nil, err
 	}
+	if err != nil {
+		c.log.Warn("cannot read the history, so a message may be sent twice", zap.Error(err))
+	}
 	found = posted{}
 	for _, m := range latest {
 		if m.User != bot.UserID {

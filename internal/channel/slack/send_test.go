@@ -126,7 +126,7 @@ func TestAMissingScopeIsNamed(t *testing.T) {
 	}
 	b.Revoke("files:write", "im:history")
 	b.reopen()
-	want := []platform.Advice{{Text: scopeFix("files:write")}, {Text: scopeFix("im:history"), Blocks: true}}
+	want := []platform.Advice{{Text: scopeFix("files:write", "im:history"), Blocks: true}}
 	if advice := b.channel.Review(t.Context()); !slices.Equal(advice, want) {
 		t.Errorf("the advice is %+v", advice)
 	}

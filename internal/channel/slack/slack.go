@@ -62,6 +62,9 @@ type timing struct {
 // never called.
 func New(s Settings, memory chat.Memory, log *zap.Logger) (*Channel, error) {
 	botToken, appToken := strings.TrimSpace(s.BotToken), strings.TrimSpace(s.AppToken)
+	if isToken(botToken, "xapp-") && isToken(appToken, "xoxb-") {
+		return nil, errSwapped
+	}
 	if !isToken(botToken, "xoxb-") {
 		return nil, errBotToken
 	}

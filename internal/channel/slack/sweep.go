@@ -142,8 +142,8 @@ func (l *listener) news(ctx context.Context, channel, after string) (all []slack
 		all = append(all, page...)
 	}
 	for _, thread := range threads {
-		replies, err := l.replies(ctx, place{channel, thread}, after, l.patiently)
-		if err != nil && !refused(err) {
+		replies, err := l.readThread(ctx, place{channel, thread}, after, l.patiently)
+		if err != nil {
 			return nil, "", err
 		}
 		all = append(all, replies...)

@@ -231,6 +231,9 @@ func (g *guide) checkBots(bots config.Channels) error {
 			g.say("The %s bot is @%s.", name, id.Name)
 			g.identified[name] = id.Bot
 			for _, advice := range id.Advice {
+				if advice.Blocks {
+					advice.Text = "PROBLEM: " + advice.Text
+				}
 				g.say("  - %s", advice.Text)
 			}
 		}
