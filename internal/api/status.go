@@ -122,6 +122,15 @@ func gatherStatus(c Call, health Health) (s Status, err error) {
 	if backups, _ := store.Backups(c.Config.Home.State()); len(backups) > 0 { // A bad list is a fault of its own.
 		s.Backup = &backups[0]
 	}
+	faults, err := c.Tx.Faults()
+	if err != nil {
+		return s, err
+	}
+	for _, fault := range faults {
+		if fault.Origin == run.SpeechFault {
+			s.FailingModels = append(s.FailingModels, Part{Name: fault.Origin, Problem: fault.Notice})
+		}
+	}
 	backlogs, err := c.Tx.Backlogs()
 	if err != nil {
 		return s, err

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
@@ -30,4 +31,23 @@ func TestAKillDuringSpeechLosesNothingAndDoublesNothing(t *testing.T) {
 	}
 	trace, _ := v.cli("trace", v.query("SELECT root FROM runs WHERE kind = 'speech'")[0])
 	wantIn(t, "the trace", trace, "speech main: done", "13 tokens")
+}
+
+func TestStatusAndUsageNameSpeech(t *testing.T) {
+	t.Parallel()
+	tg, speech := newTelegram(t), fakespeech.Start(t)
+	v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Text: "Fine."} }, tg)
+	v.config["speech"] = speech.Config()
+	v.config["transcription"] = object{"base_url": speech.URL}
+	v.start()
+	note := faketelegram.Message{From: tg.owner(), Voice: &faketelegram.File{Data: fakespeech.Recording("well?")}}
+	tg.Post(note)
+	v.await("the text and its voice note", func() bool { return len(tg.Sent()) == 2 })
+	usage, _ := v.cli("usage")
+	wantIn(t, "the usage", usage, "speech:reader", "transcription:whisper-1")
+	speech.FailAfter(0, http.NotFound)
+	tg.Post(note)
+	v.awaitText(tg, "I cannot speak")
+	status, _ := v.cli("status")
+	wantIn(t, "the status", status, "I cannot speak", `"speech:reader"`)
 }

@@ -28,14 +28,25 @@ type speechRequest struct {
 	Format string `json:"response_format"`
 }
 
+// The names of the models that speak and transcribe begin with their sections of the config.
+const (
+	speechPrefix        = "speech:"
+	transcriptionPrefix = "transcription:"
+)
+
 // SpeechName is the name under which speech is priced and listed in usage.
-func SpeechName(cfg config.Speech) string { return "speech:" + cfg.Model }
+func SpeechName(cfg config.Speech) string { return speechPrefix + cfg.Model }
+
+// IsAudio reports whether a name in usage is that of a model which speaks or transcribes.
+func IsAudio(name string) bool {
+	return strings.HasPrefix(name, speechPrefix) || strings.HasPrefix(name, transcriptionPrefix)
+}
 
 // Speak returns text as a voice note. It makes one attempt, for which the context's Payer pays.
 // Servers report no usage and charge by the character, so each character counts as a token.
 func Speak(ctx context.Context, cfg config.Speech, text string) (chat.File, llm.Usage, error) {
 	client := wire.Client{Endpoint: llm.Endpoint{
-		Name: "speech", Model: cfg.Model, BaseURL: cfg.BaseURL, APIKey: strings.TrimSpace(cfg.APIKey),
+		Name: SpeechName(cfg), Model: cfg.Model, BaseURL: cfg.BaseURL, APIKey: strings.TrimSpace(cfg.APIKey),
 	}}
 	call := meter.Call{Model: SpeechName(cfg), Input: int64(utf8.RuneCountInString(text)), MaxOutput: 1}
 	attempt, err := meter.Begin(ctx, call)

@@ -44,7 +44,7 @@ func keepExtension(tx *store.Tx, q store.Request) (string, error) {
 }
 
 // turnLimits limit the tokens and time of the answer to a person's message: the turns of one tree, together with
-// the children that they wait for. All else in the tree is background work.
+// the children that they wait for, and their voice notes. All else in the tree is background work.
 type turnLimits struct {
 	turn    *active
 	account *meter.Account
@@ -66,6 +66,11 @@ func (a *active) limitTurn() error {
 	if !a.Props.InChat() {
 		return nil
 	}
+	return a.takeUpLimits()
+}
+
+// takeUpLimits gives a run the limits of its tree's answer, with what the store says has been used of them.
+func (a *active) takeUpLimits() error {
 	a.turn = &turnLimits{turn: a, account: meter.NewAccount(meter.Amount{})}
 	if a.Parent == "" && a.Usage.Total() == 0 {
 		return nil

@@ -19,8 +19,8 @@ import (
 const (
 	// maxVoiceNotes of one text last about a quarter of an hour. What is left is only written.
 	maxVoiceNotes = 3
-	// speechFault is the origin of the fault that says that speech is failing.
-	speechFault = "speech"
+	// SpeechFault is the origin of the fault that says that speech is failing.
+	SpeechFault = "speech"
 )
 
 // IsSpeech reports whether a run reads a text aloud, and so may outlast its tree.
@@ -79,6 +79,11 @@ func readAloud(ctx context.Context, run *Conversation) (string, error) {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
+	if !a.Background { // Only now, so that the voice notes which went before are counted.
+		if err := a.takeUpLimits(); err != nil {
+			return "", err
+		}
+	}
 	pieces := markup.Spoken(inputs[0].Message.Text, model.MaxSpeechInput)
 	for i := len(a.loop.Transcript); i < min(len(pieces), maxVoiceNotes); i++ {
 		if err := a.sendVoiceNote(ctx, pieces[i]); err != nil {
@@ -104,7 +109,7 @@ func (a *active) sendVoiceNote(ctx context.Context, words string) error {
 		return errors.Join(
 			a.addReply(tx, reply),
 			e.Outbox.Send(tx, store.Outgoing{To: a.Address, Run: a.Parent, File: note}),
-			e.Outbox.Recovered(tx, outbox.ToOwner, speechFault, "speech"),
+			e.Outbox.Recovered(tx, outbox.ToOwner, SpeechFault, "speech"),
 		)
 	})
 }
@@ -112,17 +117,17 @@ func (a *active) sendVoiceNote(ctx context.Context, words string) error {
 // reportSpeechFailure tells the owner, once until speech works again. The chat has had the text.
 func (e *Engine) reportSpeechFailure(tx *store.Tx, run store.Run, reason string) error {
 	notice := fmt.Sprintf("⚠️ I cannot speak, so I answer in text only (run %s): %s", run.ID, reason)
-	return e.Outbox.Fault(tx, outbox.ToOwner, speechFault, speechFault, notice)
+	return e.Outbox.Fault(tx, outbox.ToOwner, SpeechFault, SpeechFault, notice)
 }
 
 // forgetSpeechFault ends the fault of speech that has been turned off, and so would never work again.
 func (e *Engine) forgetSpeechFault(cfg *config.Config) error {
-	causes, err := e.Store.FaultCauses(speechFault)
+	causes, err := e.Store.FaultCauses(SpeechFault)
 	if err != nil || len(causes) == 0 || cfg.Speech.On() {
 		return err
 	}
 	return e.Store.Write(func(tx *store.Tx) error {
-		_, err := tx.ClearFaults(speechFault)
+		_, err := tx.ClearFaults(SpeechFault)
 		return err
 	})
 }

@@ -220,3 +220,31 @@ func TestSpeechKeepsToTheBudget(t *testing.T) {
 	slices.Sort(got)
 	expect(t, got, "signs.>", "signs.", "budget for background work is used up")
 }
+
+func TestSpeechInAnOwnersChatKeepsToTheAnswersLimit(t *testing.T) {
+	long := strings.Repeat("This sentence has thirty-five signs. ", 330)
+	s := newSpeaker(t, `, "budget": {"turn_tokens": 4000}`, func(request) reply {
+		return reply{Text: long, Usage: llm.Usage{Input: 1, Output: 1}}
+	})
+	s.hear(voiceNote(owner, "a story"))
+	expect(t, s.shown(owner), "signs.", "signs.>", "budget.turn_tokens")
+}
+
+func TestTranscriptionKeepsToAGuestsAllowance(t *testing.T) {
+	s := newSpeaker(t, `, "budget": {"guest_tokens_per_day": 100}`, answering("Fine."))
+	s.hear(voiceNote(guest, strings.Repeat("la ", 50)))
+	s.hear(voiceNote(guest, "once more"))
+	sums, err := s.Store.SpendingSince("")
+	if err != nil || len(sums) != 1 || sums[0].Model != "transcription:whisper-1" || sums[0].Calls != 1 {
+		t.Errorf("usage is %+v, %v", sums, err)
+	}
+}
+
+func TestSilenceInAVoiceNoteCostsNoAnswer(t *testing.T) {
+	s := newSpeaker(t, "", answering("Fine."))
+	s.hear(voiceNote(owner, " "))
+	expect(t, s.shown(owner), "I heard nothing")
+	if requests := s.Requests(""); len(requests) > 0 {
+		t.Errorf("the model was asked %v", requests)
+	}
+}

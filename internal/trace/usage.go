@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vigil/vigil/internal/model"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
@@ -127,7 +128,12 @@ func (u *Usage) addEverything(c Viewer) error {
 	}
 	u.add(spending)
 	// By label, so that a task whose schedule was changed stays one row.
-	task := func(s store.Spending) string { return cmp.Or(labels[s.Origin], s.Origin, "(chat)") }
+	task := func(s store.Spending) string {
+		if model.IsAudio(s.Model) {
+			return s.Model
+		}
+		return cmp.Or(labels[s.Origin], s.Origin, "(chat)")
+	}
 	u.Tasks = u.largestFirst(sumBy(spending, task))
 	today := map[string]int64{}
 	for _, s := range spending {

@@ -48,7 +48,7 @@ func (reader Reader) Read(ctx context.Context, m chat.Incoming) (_ llm.Message, 
 	r.add(m.Text)
 	for _, file := range m.Attachments {
 		if err := r.attach(ctx, file); err != nil {
-			r.cannot(fmt.Sprintf("I could not take in the %s: %s.", file.Kind, err))
+			r.cannot(fmt.Sprintf("I could not take in the %s: %s.", nameOf(file), err))
 		}
 	}
 	if r.saved && r.message.Text != "" {
@@ -81,6 +81,16 @@ func (reader Reader) Read(ctx context.Context, m chat.Incoming) (_ llm.Message, 
 			quoted(m.Earlier) + r.message.Text
 	}
 	return r.message, notice
+}
+
+func nameOf(file chat.Attachment) string {
+	switch {
+	case file.Kind != chat.Voice:
+		return string(file.Kind)
+	case file.AudioFile:
+		return "audio file"
+	}
+	return "voice note"
 }
 
 // Speaker names a message's sender in a group.
@@ -124,8 +134,11 @@ func (r *reading) attach(ctx context.Context, file chat.Attachment) error {
 	}
 	text, err := model.Transcribe(ctx, transcription, cmp.Or(file.Name, "voice.ogg"), bytes.NewReader(data))
 	switch {
-	case err == nil:
+	case err == nil && text != "":
 		r.add("[Voice note] " + text)
+	case err == nil && voiceNote:
+		r.cannot("I heard nothing in the voice note.")
+	case err == nil: // An audio file may well be music.
 	case !voiceNote:
 		r.cannot(fmt.Sprintf("I saved the audio file, but could not transcribe it: %s.", err))
 		return nil
