@@ -140,8 +140,9 @@ func TestWorkThatAnAppBeganReachesTheUsualChat(t *testing.T) {
 	tg.press(v.awaitText(tg, "echo launched"), "Allow")
 	wantIn(t, "the result", v.awaitText(tg, "result:").text, "launched")
 
-	wantIn(t, "the answer", complete(address, endpointKey, "remind me"), "200 OK")
-	v.awaitText(tg, "Tea is ready")
+	wantIn(t, "the answer", complete(address, endpointKey, "remind me"), "will come to your telegram chat")
+	tg.press(v.awaitText(tg, "Tea is ready"), "Snooze 1 hour")
+	v.await("the snoozed reminder", func() bool { return len(v.query("SELECT key FROM sent_reminders")) == 0 })
 
 	cutOff := make(chan string, 1)
 	go func() { cutOff <- complete(address, endpointKey, "slow") }()
@@ -153,6 +154,25 @@ func TestWorkThatAnAppBeganReachesTheUsualChat(t *testing.T) {
 	v.awaitText(tg, "At last.")
 	v.awaitIdle()
 	v.wantOnce(tg, "At last.")
+}
+
+func TestAReminderReachesAnAppWhoseOwnerHasNoChat(t *testing.T) {
+	t.Parallel()
+	v := install(t, func(req fakellm.Request) fakellm.Reply {
+		if req.Asks("remind") {
+			return calling("cron", object{"action": "add", "message": "Tea is ready", "at": "2s"})(req)
+		}
+		return echo(req)
+	})
+	address := v.startEndpoint()
+	wantIn(t, "the answer", complete(address, endpointKey, "remind me"), "with my next answer")
+	const passedOn = "SELECT key FROM outbox WHERE address NOT LIKE 'api%'"
+	v.await("the reminder", func() bool { return len(v.query(passedOn)) > 0 })
+	wantIn(t, "the next answer", complete(address, endpointKey, "hello"), "Meanwhile: Tea is ready")
+	wantNotIn(t, "the one after", complete(address, endpointKey, "again"), "Tea is ready")
+	if marks := v.query("SELECT exposure FROM steps WHERE exposure != ''"); len(marks) > 0 {
+		t.Errorf("the owner's own reminder counts as outside content: %q", marks)
+	}
 }
 
 func TestADocumentThatAnAppAddedCannotGiveAnOrder(t *testing.T) {

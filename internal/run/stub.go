@@ -96,7 +96,8 @@ func (a *active) unfoldStep(id int64) (text, exposure string, _ error) {
 		return "", "", nil
 	}
 	chats, chatsErr := a.As.PastChats(a.Setup.Config, a.DB)
-	if err = errors.Join(err, chatsErr); err != nil || !slices.Contains(chats, u.Chat) {
+	mayRead := u.Chat == a.Address || slices.Contains(chats, store.SearchedAs(u.Chat))
+	if err = errors.Join(err, chatsErr); err != nil || !mayRead {
 		return "", "", err
 	}
 	if u.Run == "" {

@@ -54,9 +54,15 @@ func (tx *Tx) AddSentReminder(key string, m Outgoing, sent, forgetBefore time.Ti
 	return tx.exec(`INSERT INTO sent_reminders VALUES (?, ?, ?, ?, ?)`, key, m.To, m.Text, sent, m.Exposure)
 }
 
-// SentReminderExposure returns the exposure of a reminder that was sent.
+// SentReminderExposure returns the exposure of a reminder that was sent. It is wary of one that it has forgotten.
 func (r *Reader) SentReminderExposure(key string) (string, error) {
-	return oneOrZero[string](r, `SELECT exposure FROM sent_reminders WHERE key = ?`, key)
+	return one[string](r, `SELECT coalesce((SELECT exposure FROM sent_reminders WHERE key = ?),
+		'an old reminder')`, key)
+}
+
+// MoveSentReminder lets another chat use a reminder's buttons, once its message has been passed on to there.
+func (tx *Tx) MoveSentReminder(key string, to chat.Address) error {
+	return tx.exec(`UPDATE sent_reminders SET chat = ? WHERE key = ?`, to, key)
 }
 
 // TakeSentReminder removes a reminder that went to a chat, and returns its text. It is empty if there is none.

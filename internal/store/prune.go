@@ -32,15 +32,7 @@ var (
 	OldToolTraffic = Aging{`SELECT DISTINCT run FROM steps INDEXED BY traffic_by_age
 		WHERE chat IS NOT NULL AND details != '{}' AND at < ?1
 		AND turn < (SELECT first_turn FROM chats WHERE address = chat) AND run NOT IN (SELECT id FROM runs)`,
-		[]string{
-			`UPDATE steps SET said = NULL, message = json_object('role', 'assistant', 'text', said)
-				WHERE run = ? AND message ->> 'role' = 'tool' AND said IS NOT NULL`,
-			`UPDATE steps SET details = '{}',
-				message = json_remove(message, '$.reasoning', '$.opaque', '$.calls', '$.brief')
-				WHERE run = ? AND details != '{}'`,
-			`DELETE FROM steps WHERE run = ?
-				AND (message ->> 'role' = 'tool' OR message ->> 'text' IS NULL AND said IS NULL)`,
-		}}
+		dropToolTraffic("run")}
 
 	// OldTurns are the whole turns of chats.
 	OldTurns = Aging{`SELECT DISTINCT run FROM steps AS s INDEXED BY history_by_age
@@ -76,6 +68,19 @@ var (
 	OldUsage = Aging{`SELECT DISTINCT day FROM usage WHERE day < date(?1 / 1000, 'unixepoch')`,
 		[]string{`DELETE FROM usage WHERE day = ?`}}
 )
+
+// dropToolTraffic returns the statements that leave only the text of the steps with a key in a column.
+func dropToolTraffic(column string) []string {
+	where := ` WHERE ` + column + ` = ? AND `
+	return []string{
+		`UPDATE steps SET said = NULL, message = json_object('role', 'assistant', 'text', said)` +
+			where + `message ->> 'role' = 'tool' AND said IS NOT NULL`,
+		`UPDATE steps SET details = '{}',
+			message = json_remove(message, '$.reasoning', '$.opaque', '$.calls', '$.brief')` +
+			where + `details != '{}'`,
+		`DELETE FROM steps` + where + `(message ->> 'role' = 'tool' OR message ->> 'text' IS NULL AND said IS NULL)`,
+	}
+}
 
 // Prune removes a few records from before a time, and reports whether there were any. If not, it writes nothing.
 // SQLite reuses the pages that this frees.

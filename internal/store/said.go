@@ -58,6 +58,9 @@ func (tx *Tx) index(u Utterance) error {
 	if stems.Len() == 0 {
 		return nil
 	}
+	if whole := SearchedAs(u.Chat); whole != u.Chat {
+		stems.WriteString(chatTerm(whole) + " ")
+	}
 	return tx.exec(`INSERT INTO said (rowid, terms) VALUES (coalesce(nullif(?, 0), last_insert_rowid()), ?)`,
 		u.ID, stems.String()+chatTerm(u.Chat))
 }
@@ -79,16 +82,18 @@ func (tx *Tx) indexAll() error {
 	}
 }
 
-// ChatsWithHistory lists the chats and topics in which something was said.
+// ChatsWithHistory lists the chats and topics in which something was said, each as it is SearchedAs.
 func (r *Reader) ChatsWithHistory() ([]chat.Address, error) {
-	names, err := all[string](r, `WITH RECURSIVE found (name) AS (
+	// A semicolon sorts after the colon, and so passes over all of an agent's conversations.
+	names, err := all[string](r, `WITH RECURSIVE found (chat) AS (
 			SELECT min(chat) FROM steps WHERE chat IS NOT NULL UNION ALL
-			SELECT (SELECT min(chat) FROM steps WHERE chat > name) FROM found WHERE name IS NOT NULL
-		) SELECT name FROM found WHERE name IS NOT NULL`)
+			SELECT (SELECT min(s.chat) FROM steps AS s WHERE s.chat > coalesce(`+
+		strings.ReplaceAll(searchedAs, "chat", "found.chat")+` || ';', found.chat)) FROM found WHERE chat IS NOT NULL
+		) SELECT chat FROM found WHERE chat IS NOT NULL`)
 	var chats []chat.Address
 	for _, name := range names {
 		if in, err := chat.ParseAddress(name); err == nil {
-			chats = append(chats, in)
+			chats = append(chats, SearchedAs(in))
 		}
 	}
 	return chats, err
@@ -106,16 +111,17 @@ type Past struct {
 // It leaves out the steps of the run that asks, and those of its root.
 func (r *Reader) Past(by Run, chats []chat.Address, from, before time.Time) (p Past, err error) {
 	p = Past{db: r, chats: chats, last: math.MaxInt64}
+	// A branch's copies have old times and new ids, so only what is indexed can stand for a time.
+	const latestBefore = ` FROM steps WHERE chat IS NOT NULL AND at < ?
+		AND EXISTS (SELECT 1 FROM said WHERE rowid = steps.id) ORDER BY at DESC, id DESC LIMIT 1`
 	if !from.IsZero() {
-		p.first, err = oneOrZero[int64](r, `SELECT id + 1 FROM steps WHERE chat IS NOT NULL AND at < ?
-			ORDER BY at DESC, id DESC LIMIT 1`, from)
+		p.first, err = oneOrZero[int64](r, `SELECT id + 1`+latestBefore, from)
 		if err != nil {
 			return p, err
 		}
 	}
 	if !before.IsZero() {
-		p.last, err = oneOrZero[int64](r, `SELECT id FROM steps WHERE chat IS NOT NULL AND at < ?
-			ORDER BY at DESC, id DESC LIMIT 1`, before)
+		p.last, err = oneOrZero[int64](r, `SELECT id`+latestBefore, before)
 		if err != nil {
 			return p, err
 		}

@@ -88,8 +88,9 @@ func (p Past) EachVectors(limit int, visit func(Vectors)) error {
 	}
 	return eachVectors(p.last, limit, others, func(upTo int64) ([]Vectors, error) {
 		return all[Vectors](p.db, `SELECT step, vectors FROM said_vectors
-			WHERE step BETWEEN ? AND ? AND chat IN (SELECT value FROM json_each(?))
-			ORDER BY step DESC LIMIT ?`, p.first, upTo, asJSON{p.chats}, vectorsPerRead)
+			WHERE step BETWEEN ?1 AND ?2
+			AND (chat IN (SELECT value FROM json_each(?3)) OR `+searchedAs+` IN (SELECT value FROM json_each(?3)))
+			ORDER BY step DESC LIMIT ?4`, p.first, upTo, asJSON{p.chats}, vectorsPerRead)
 	})
 }
 

@@ -65,7 +65,7 @@ func (k *Keeper) sweep(ctx context.Context) error {
 	if keep.Attachments > 0 {
 		prune(keep.Attachments, store.OldWebFiles)
 	}
-	prune(keep.Traces, store.OldTraces, store.OldToolTraffic)
+	prune(keep.Traces, store.OldTraces, store.OldToolTraffic, store.OldConversations)
 	prune(0, store.OldPairingCodes)
 	prune(seenKeysKept, store.OldSeenKeys)
 	prune(faultsKept, store.OldFaults)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/prose"
 	"github.com/vigil/vigil/pkg/agent"
@@ -34,7 +35,7 @@ type caller struct {
 // converse answers a request with a turn. The turn goes on if the caller leaves.
 func (c *Channel) converse(ctx context.Context, req *request, out *response) error {
 	var events <-chan agent.Event
-	if req.Stream {
+	if req.streams() {
 		var cancel func()
 		events, cancel = c.Engine.Subscribe()
 		defer cancel()
@@ -156,7 +157,7 @@ func (k *caller) concludeFailed() error {
 	}
 	k.out.fail(k.explain(refuse(status, runFailed, "Vigil could not answer: %s (run %s)", k.turn.Result, k.turn.ID)))
 	told := rest[max(0, len(rest)-1):]
-	if k.req.Stream {
+	if k.req.streams() {
 		told = append(told, k.shown...)
 	}
 	if k.out.err == nil {
@@ -173,6 +174,7 @@ func (k *caller) remark(owner chat.Address) (string, error) {
 	}
 	files, filesErr := k.queued()
 	tree, err := k.Store.Census(k.turn.Root)
+	scheduled, scheduledErr := k.Store.HasScheduled(k.turn.ID)
 	var remark string
 	switch {
 	case k.turn.Status == store.Waiting:
@@ -183,31 +185,43 @@ func (k *caller) remark(owner chat.Address) (string, error) {
 		remark = fmt.Sprintf("(You will find the files in %s.)", where)
 	case tree.Open > 0:
 		remark = fmt.Sprintf("(The result will come to %s.)", where)
+	case scheduled && k.hasNoOtherChat(owner):
+		remark = "(I cannot write to this app first, so that will come with my next answer after it is due.)"
+	case scheduled:
+		remark = fmt.Sprintf("(When it is due, it will come to %s.)", where)
 	}
-	return remark, cmp.Or(filesErr, err)
+	return remark, cmp.Or(filesErr, err, scheduledErr)
 }
 
-// unreadReports returns the text that waits in the terminal for an owner who uses no other chat than this endpoint.
+// hasNoOtherChat reports whether the owner reads nothing but this endpoint's answers.
+func (k *caller) hasNoOtherChat(owner chat.Address) bool {
+	return owner == chat.Terminal && !k.TerminalAttached() && k.config().Heartbeat.DeliverTo != chat.Terminal
+}
+
+// unreadReports returns the text that waits in the terminal for an owner with no other chat. Files and requests stay
+// there, since an app cannot take them, and so does the news of a fault that is over.
 func (k *caller) unreadReports(owner chat.Address) ([]store.Outgoing, error) {
-	if owner != chat.Terminal || k.TerminalAttached() || k.config().Heartbeat.DeliverTo == chat.Terminal {
+	if !k.hasNoOtherChat(owner) {
 		return nil, nil
 	}
 	queue, err := k.Store.OutgoingTo(chat.Terminal)
+	faults, faultsErr := k.Store.Faults()
 	return slices.DeleteFunc(queue, func(m store.Outgoing) bool {
-		return m.File.Name != "" || len(m.Buttons) > 0 || m.Run == k.turn.ID
-	}), err
+		asks := len(m.Buttons) > 0 && reminderKey(m) == ""
+		return m.File.Name != "" || asks || m.Run == k.turn.ID || outbox.IsOfPastFault(m, faults)
+	}), cmp.Or(err, faultsErr)
 }
 
 // noteAnswer lets the client's next request find this conversation, whose history gets the reports.
 func (k *caller) noteAnswer(tx *store.Tx, answer string, reports []store.Outgoing) error {
 	for _, m := range reports {
-		exposure, err := exposureOf(tx.Reader, m.Run)
+		exposure, err := exposureOf(tx.Reader, m)
 		if err := cmp.Or(err, tx.AddToHistory(k.turn.Address, m.Text, exposure)); err != nil {
 			return err
 		}
 	}
 	return errors.Join(link(tx, answeredKey(k.turn.ID), k.turn.ID),
-		link(tx, k.req.historyKey(k.req.answeredWith(answer)), k.turn.ID))
+		link(tx, k.req.answerKey(answer), k.turn.ID))
 }
 
 func (k *caller) withdraw(messages []store.Outgoing) {

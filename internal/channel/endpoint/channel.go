@@ -92,9 +92,8 @@ func (c *Channel) Send(ctx context.Context, m chat.Outgoing) error {
 // passOn moves what a run has queued for a conversation to the owner's usual chat, and into its history.
 func (c *Channel) passOn(tx *store.Tx, from chat.Address, by string) error {
 	owner, ownerErr := access.OwnerChat(c.config(), tx.Reader)
-	queue, queueErr := tx.OutgoingTo(from)
-	exposure, err := exposureOf(tx.Reader, by)
-	if err := cmp.Or(ownerErr, queueErr, err); err != nil {
+	queue, err := tx.OutgoingTo(from)
+	if err := cmp.Or(ownerErr, err); err != nil {
 		return err
 	}
 	for _, m := range queue {
@@ -104,17 +103,33 @@ func (c *Channel) passOn(tx *store.Tx, from chat.Address, by string) error {
 		if _, err := c.Outbox.Withdraw(tx, from, m.Key); err != nil {
 			return err
 		}
-		m.To, m.Exposure = owner, exposure
-		if err := c.Outbox.SendAndRecord(tx, m); err != nil {
+		m.To = owner
+		if m.Exposure, err = exposureOf(tx.Reader, m); err != nil {
+			return err
+		}
+		if err := cmp.Or(tx.MoveSentReminder(reminderKey(m), owner), c.Outbox.SendAndRecord(tx, m)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// exposureOf returns the mark of a run's messages, which the queue does not keep. With no run to ask, it is wary.
-func exposureOf(db *store.Reader, id string) (string, error) {
-	sender, err := db.Run(id)
+// reminderKey returns the key under which a message is stored as a reminder, or "" if it is none.
+func reminderKey(m store.Outgoing) string {
+	for _, button := range m.Buttons {
+		if key, found := strings.CutPrefix(button.Data, "/done "); found {
+			return key
+		}
+	}
+	return ""
+}
+
+// exposureOf returns a message's mark, which the queue does not keep. With no run or reminder to ask, it is wary.
+func exposureOf(db *store.Reader, m store.Outgoing) (string, error) {
+	if key := reminderKey(m); key != "" {
+		return db.SentReminderExposure(key)
+	}
+	sender, err := db.Run(m.Run)
 	if errors.Is(err, store.ErrNotFound) {
 		return "a message that was passed on from another chat", nil
 	}

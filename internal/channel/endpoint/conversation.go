@@ -1,7 +1,8 @@
 // This file finds the turn for a request. Clients have no ids: they send the whole conversation each time.
 //
 // So the store's keys of seen messages tie digests to turns. A conversation goes on if the client's copy is exactly
-// as Vigil left it. Any other, as after an edit, begins a new one in which that copy is quoted.
+// as Vigil left it. Any other, as after an edit, begins a new one. That takes from the store as much of the copy as
+// Vigil has itself heard and said, with the marks that it had, and quotes the rest as outside content.
 
 package endpoint
 
@@ -37,6 +38,8 @@ const (
 	maxQuoted  = 64 << 10
 	// maxWorking is how many of the endpoint's turns may be at work at once.
 	maxWorking = 32
+	// maxUnknown is how many of a copy's latest messages are passed over in search of one that Vigil has said.
+	maxUnknown = 1000
 )
 
 func digest(texts ...string) string {
@@ -58,28 +61,31 @@ func answeredKey(turn string) string { return key("answered", turn) }
 // instructedKey is set if a turn's model has seen the request's instructions.
 func (r *request) instructedKey(turn string) string { return key("instructed", turn, r.instructions) }
 
-// historyKey leads to the turn after which a client's copy holds these messages. Of a user's message it reads only
-// the last line, because clients put documents before the newest and leave them out when they send it again.
-func (r *request) historyKey(messages []message) string {
-	texts := []string{"history", r.Model}
+// historyKeys has a key for each message that is an answer, and "" for the others. It leads to the turn after which
+// a client's copy holds the messages up to there. Of a user's message it reads only the last line, because clients
+// put documents before the newest and leave them out when they send it again.
+func (r *request) historyKeys(messages []message) []string {
+	keys := make([]string, len(messages))
+	before := key("history", r.Model)
 	var asked string
-	for _, m := range messages {
+	for i, m := range messages {
 		text := m.Content.text()
 		if m.Role == "user" {
 			asked = cmp.Or(lastLine(text), asked)
 			continue
 		}
-		texts = append(texts, asked, strings.Join(strings.Fields(text), " "))
-		asked = ""
+		keys[i] = key(before, asked, strings.Join(strings.Fields(text), " "))
+		before, asked = keys[i], ""
 	}
-	return key(texts...)
+	return keys
 }
 
-// answeredWith returns the messages that the client will hold once it has an answer.
-func (r *request) answeredWith(answer string) []message {
-	return append(slices.Clip(r.earlier),
+// answerKey is the history's key once the client has an answer.
+func (r *request) answerKey(answer string) string {
+	keys := r.historyKeys(append(slices.Clip(r.earlier),
 		message{"user", content{{Type: "text", Text: r.text}}},
-		message{"assistant", content{{Type: "text", Text: answer}}})
+		message{"assistant", content{{Type: "text", Text: answer}}}))
+	return keys[len(keys)-1]
 }
 
 func lastLine(text string) string {
@@ -117,29 +123,47 @@ func repeated(db *store.Reader, req *request) (store.Run, error) {
 	return turn, err
 }
 
-// continued returns the latest turn of the conversation that a request goes on with, or zero.
-func continued(db *store.Reader, req *request) (store.Run, error) {
-	last, err := linked(db, req.historyKey(req.earlier))
-	if err != nil || last.ID == "" {
-		return last, err
+// lastKnown returns the latest turn up to which a client's copy is as Vigil left it, or zero, and the copy's rest.
+func lastKnown(db *store.Reader, req *request) (last store.Run, unknown []message, err error) {
+	keys := req.historyKeys(req.earlier)
+	for i := len(keys) - 1; i >= max(0, len(keys)-maxUnknown); i-- {
+		if keys[i] == "" {
+			continue
+		}
+		if last, err = linked(db, keys[i]); err != nil || last.ID != "" {
+			return last, req.earlier[i+1:], err
+		}
 	}
-	state, err := db.Chat(last.Address)
-	if state.Turn != last.Turn {
-		return store.Run{}, err
+	return store.Run{}, req.earlier, nil
+}
+
+// conversationAfter returns where the turn after last belongs. That is last's own conversation if neither it nor
+// the client's copy has gone on since. last may be zero.
+func conversationAfter(tx *store.Tx, user chat.Address, last store.Run, endsCopy bool) (chat.Address, error) {
+	fresh := chat.Address{Channel: user.Channel, Chat: user.Chat, Thread: agent.NewID()}
+	if last.ID == "" {
+		return fresh, nil
 	}
-	return last, err
+	state, err := tx.Chat(last.Address)
+	if err != nil || endsCopy && state.Turn == last.Turn {
+		return last.Address, err
+	}
+	return fresh, tx.Branch(last, fresh)
 }
 
 // start stores the turn for a request that is no retry.
 func (c *Channel) start(tx *store.Tx, req *request) (store.Run, error) {
-	last, err := continued(tx.Reader, req)
+	last, unknown, err := lastKnown(tx.Reader, req)
 	if err := cmp.Or(err, c.checkRoom(tx.Reader, req)); err != nil {
 		return store.Run{}, err
 	}
 	user := chat.Address{Channel: config.APIChannel, Chat: req.Model}
-	in := cmp.Or(last.Address, chat.Address{Channel: user.Channel, Chat: user.Chat, Thread: agent.NewID()})
+	in, err := conversationAfter(tx, user, last, len(unknown) == 0)
+	if err != nil {
+		return store.Run{}, err
+	}
 	as, accessErr := access.Of(c.config(), tx.Reader, user, in, false)
-	added, err := req.added(tx.Reader, last)
+	added, err := req.added(tx.Reader, last, unknown)
 	if err := cmp.Or(accessErr, err); err != nil {
 		return store.Run{}, err
 	}
@@ -160,23 +184,24 @@ func (c *Channel) start(tx *store.Tx, req *request) (store.Run, error) {
 }
 
 // added returns what the model has not seen of a client's instructions and copy. last may be zero.
-func (r *request) added(db *store.Reader, last store.Run) (string, error) {
-	if last.ID != "" {
-		instructed, err := linked(db, r.instructedKey(last.ID))
-		if instructed.ID != "" && time.Since(last.Created) < instructionsLast {
-			return "", err
-		}
-		return r.instructions, err
+func (r *request) added(db *store.Reader, last store.Run, unknown []message) (string, error) {
+	instructions := r.instructions
+	instructed, err := linked(db, r.instructedKey(last.ID))
+	if instructed.ID != "" && time.Since(last.Created) < instructionsLast {
+		instructions = ""
 	}
-	if len(r.earlier) == 0 {
-		return r.instructions, nil
+	if len(unknown) == 0 {
+		return instructions, err
 	}
 	var copied strings.Builder
-	for _, m := range r.earlier {
+	for _, m := range unknown {
 		fmt.Fprintf(&copied, "\n%s: %s", m.Role, m.Content.text())
 	}
-	quoted := "The conversation so far:" + clip.Tail(copied.String(), maxQuoted)
-	return strings.TrimSpace(r.instructions + "\n\n" + quoted), nil
+	heading := "The conversation so far:"
+	if last.ID != "" {
+		heading = "The conversation went on:"
+	}
+	return strings.TrimSpace(instructions + "\n\n" + heading + clip.Tail(copied.String(), maxQuoted)), err
 }
 
 // checkRoom refuses a client that sends faster than Vigil answers, and files that would fill the store's disk.

@@ -8,8 +8,11 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
+// retraction follows streamed text that turns out to be no part of the answer.
+const retraction = "(Please disregard that unfinished text.)"
+
 // draft streams a turn's text while the model writes it. The turn's messages then repeat that text, so only
-// their rest is added. A stream cannot take anything back: the start of an attempt that failed stays in it.
+// their rest is added. A stream cannot take anything back, so it says so when an attempt has failed.
 type draft struct {
 	out    *response
 	run    string
@@ -37,7 +40,7 @@ func (d *draft) note(e agent.Event) {
 	case e.Type == agent.TextDelta:
 		d.written.WriteString(e.Text)
 	case e.Type == agent.TextReset:
-		d.endReply()
+		d.retract()
 	case e.Type == agent.ToolStart:
 		d.flush()
 		d.endReply()
@@ -49,12 +52,23 @@ func (d *draft) flush() {
 	switch {
 	case !continues:
 		return
+	case d.streamed == "" && strings.Contains(d.out.text.String(), rest): // The model may be repeating a message.
+		return
 	case d.streamed == "":
 		d.out.paragraph(rest)
 	default:
 		d.out.add(rest)
 	}
 	d.streamed += rest
+}
+
+// retract drops the current reply.
+func (d *draft) retract() {
+	if d.streamed != "" {
+		d.out.paragraph(retraction)
+	}
+	d.written.Reset()
+	d.streamed = ""
 }
 
 func (d *draft) endReply() {
@@ -77,11 +91,16 @@ func (d *draft) complete(text string) {
 	}
 	d.earlier = unmatched
 	rest, continues := strings.CutPrefix(text, d.streamed)
-	if !continues || d.streamed == "" {
+	switch {
+	case text == "" || d.streamed == "":
 		d.out.paragraph(text)
-		return
+	case continues:
+		d.out.add(rest)
+		d.written.Reset()
+		d.streamed = ""
+	default: // The events and the messages disagree, so the rest is left to the messages.
+		d.retract()
+		d.events = nil
+		d.out.paragraph(text)
 	}
-	d.out.add(rest)
-	d.written.Reset()
-	d.streamed = ""
 }

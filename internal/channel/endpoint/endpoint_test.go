@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/channel/terminal"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/memory/history"
@@ -262,20 +263,7 @@ func TestConversationsAreFoundFromTheClientsCopy(t *testing.T) {
 		if got := r.latest("pears"); len(got.Messages) != 3 || got.Holds("boats") || got.Holds("so far") {
 			r.t.Errorf("the first conversation did not go on by itself: %v", got.Messages)
 		}
-		original := r.turnOf(boats)
-		r.equal(original.Exposure, "")
-
-		for _, branch := range []object{boats, talk("boats", "Re boats", "rafts"), talk("boats", "Altered", "rafts")} {
-			r.ask(branch)
-			turn, got := r.turnOf(branch), r.latest("")
-			if turn.Address == original.Address || turn.Exposure == "" || !got.Holds("user: boats") ||
-				got.Holds("Re ships") {
-				r.t.Errorf("%v did not begin a conversation that quotes it: %v", branch, got.Messages)
-			}
-		}
-		back := talk("boats", "Re boats", "rafts", "Re rafts", "oars")
-		r.ask(back)
-		r.equal(r.turnOf(back).Address.String(), r.turnOf(talk("boats", "Re boats", "rafts")).Address.String())
+		r.equal(r.turnOf(boats).Exposure, "")
 		r.ownerGets()
 	})
 }
@@ -341,6 +329,7 @@ func TestAStreamSaysEverythingOnceAndStaysAlive(t *testing.T) {
 
 func TestADraftIsCompletedByItsMessage(t *testing.T) {
 	delta := func(text string) agent.Event { return agent.Event{Type: agent.TextDelta, Text: text} }
+	const retracted = "Half\n\n" + retraction + "\n\nWhole"
 	for _, c := range []struct {
 		events        []agent.Event
 		message, want string
@@ -348,7 +337,10 @@ func TestADraftIsCompletedByItsMessage(t *testing.T) {
 		{[]agent.Event{delta("One "), delta("two")}, "One two\n\n(A note.)", "One two\n\n(A note.)"},
 		{[]agent.Event{delta("NO_"), delta("REPLY")}, "(Nothing to add.)", "(Nothing to add.)"},
 		{[]agent.Event{delta("On"), {Type: run.Dropped}}, "One two", "One two"},
-		{[]agent.Event{delta("Half"), {Type: agent.TextReset}, delta("Whole")}, "Whole", "Half\n\nWhole"},
+		{[]agent.Event{delta("Half"), {Type: agent.TextReset}, delta("Whole")}, "Whole", retracted},
+		{[]agent.Event{delta("Half"), {Type: run.Dropped}}, "Whole", retracted},
+		{[]agent.Event{{Type: agent.TextReset}, delta("Whole")}, "Whole", "Whole"},
+		{[]agent.Event{delta("Once"), {Type: agent.ToolStart}, delta("Once")}, "Once", "Once"},
 		{[]agent.Event{delta("OK"), {Type: agent.ToolStart}}, "OKAY", "OK\n\nOKAY"},
 	} {
 		d := draft{out: &response{}}
@@ -439,6 +431,65 @@ func TestAnOwnerWithNoOtherChatGetsTheHeartbeatsReportsWithTheNextAnswer(t *test
 		r.equal(r.ask(talk("hi", first, "where")), "Re where")
 		if got := r.latest("where"); !got.Holds("Gold.") || got.Holds("so far") {
 			r.t.Errorf("the report is not in the conversation: %v", got.Messages)
+		}
+	})
+}
+
+func TestAFaultIsReadOutOnlyWhileItLasts(t *testing.T) {
+	inBubble(t, `, "channels": {}`, echo, func(r *rig) {
+		if err := r.Store.Write(func(tx *store.Tx) error {
+			request := store.Outgoing{To: chat.Terminal, Text: "May I", Buttons: []chat.Button{{Data: "/allow 1"}}}
+			return errors.Join(
+				r.Outbox.Fault(tx, outbox.ToOwner, "api", "api", "The endpoint is off"),
+				r.Outbox.Fault(tx, outbox.ToOwner, "mail", "mail", "Mail fails"),
+				r.Outbox.Recovered(tx, outbox.ToOwner, "api", "api"),
+				r.Outbox.Notify(tx, outbox.ToOwner, "", "The backup is done"),
+				r.Outbox.Send(tx, request))
+		}); err != nil {
+			r.t.Fatal(err)
+		}
+		r.equal(r.ask(talk("hi")), "Re hi\n\nMeanwhile: Mail fails\n\nMeanwhile: The backup is done")
+	})
+}
+
+func TestABrowserMayCallWithTheKey(t *testing.T) {
+	inBubble(t, "", echo, func(r *rig) {
+		w := r.send(r.t.Context(), "OPTIONS /v1/chat/completions", "", "Authorization", "")
+		r.equal(fmt.Sprint(w.Code, " ", w.Header().Get("Access-Control-Allow-Headers")), "204 Authorization, *")
+		w = r.send(r.t.Context(), completions, encode(talk("hi")), "Authorization", "", "Origin", "https://app.test")
+		r.equal(fmt.Sprint(w.Code, " ", w.Header().Get("Access-Control-Allow-Origin")), "401 *")
+	})
+}
+
+func TestOpenWebUIsHelpersBeginNoTurn(t *testing.T) {
+	const openWebUI, homeAssistant = "Python/3.11 aiohttp/3.12.15", "HomeAssistant/2026.1 aiohttp/3.12.15 Python/3.13"
+	whole := func(body object) object { return with(body, "stream", false) }
+	inBubble(t, "", echo, func(r *rig) {
+		for _, helper := range []object{
+			whole(talk("Choose an emoji.\n\nMessage: ```Lights off```")),
+			whole(instructed(talk("Query: Lights off"), "Available Tools: []")),
+			whole(instructed(talk("History:\nUSER: \"\"\"hi\"\"\"\nQuery: Lights off"), "Available Tools: []")),
+			whole(talk("A template of the owner's own, for queries:\nLights off")),
+		} {
+			r.ask(helper, "User-Agent", openWebUI)
+			if len(r.latest("").Tools) > 0 {
+				r.t.Errorf("%v had tools", helper)
+			}
+		}
+		chats, err := r.Store.ChatsWithHistory()
+		r.equal(fmt.Sprint(chats, err), "[] <nil>")
+		for _, c := range []struct {
+			client string
+			body   object
+		}{
+			{openWebUI, with(talk("Lights off\nin the hall"), "stream", true)},
+			{openWebUI, whole(talk("Lights off"))},
+			{openWebUI, whole(talk("Lights off", "Re Lights off", "And\nthe radio"))},
+			{openWebUI, talk("A script's\ntwo lines")},
+			{homeAssistant, whole(talk("Lights off\nupstairs"))},
+		} {
+			r.ask(c.body, "User-Agent", c.client)
+			r.turnOf(c.body)
 		}
 	})
 }

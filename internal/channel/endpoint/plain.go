@@ -45,13 +45,18 @@ func (e exchange) quotedIn(text string) bool {
 // transcript finds a conversation that is written out in a text, as Open WebUI and LibreChat do it.
 var transcript = lazy.Regexp(`(?is)<chat_history>|\n(user|human): .*\n(assistant|ai):`)
 
-// isChore reports whether a request is about a conversation, and not part of one: it has no history, and holds a
-// conversation in its text instead. A person's chat is streamed, so in a stream only one of Vigil's own counts.
+// isChore reports whether a request is about a conversation, and not part of one: it has no history, and comes
+// from a helper of Open WebUI's or holds a conversation in its text. A person's chat is streamed, so in a stream only
+// one of Vigil's own counts.
 func (c *Channel) isChore(req *request) bool {
 	if len(req.earlier) > 0 {
 		return false
 	}
-	if !req.Stream && transcript().MatchString(req.text) {
+	// Each of Open WebUI's helpers fills in a template of several lines, or puts "Query:" before the user's words.
+	if req.aside && (strings.Contains(req.text, "\n") || strings.HasPrefix(req.text, "Query: ")) {
+		return true
+	}
+	if !req.streams() && transcript().MatchString(req.text) {
 		return true
 	}
 	c.mu.Lock()

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -26,7 +27,7 @@ const (
 type request struct {
 	Model         string    `json:"model"`
 	Messages      []message `json:"messages"`
-	Stream        bool      `json:"stream"`
+	Stream        *bool     `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
@@ -47,6 +48,8 @@ type request struct {
 	// digest is the same for a request that is sent again, and retried is set if its client says that it is one.
 	digest  string
 	retried bool
+	// aside is set if Open WebUI has sent the request beside its chats, which it streams.
+	aside bool
 }
 
 type message struct {
@@ -107,6 +110,8 @@ func tooLarge(format string, args ...any) error {
 	return refuse(http.StatusRequestEntityTooLarge, "request_too_large", format, args...)
 }
 
+var plainAiohttp = lazy.Regexp(`^Python/\S+ aiohttp/\S+$`)
+
 var errLargeBody = errors.New("the body is too large")
 
 func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
@@ -131,8 +136,12 @@ func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
 	case !slices.Contains([]string{"", "null", `"auto"`, `"none"`}, string(req.ToolChoice)):
 		return nil, invalid("Vigil uses its own tools, and never calls a client's. Leave tool_choice out.")
 	}
+	// Open WebUI has no name of its own, but leaves that of its HTTP library.
+	req.aside = req.Stream != nil && !*req.Stream && plainAiohttp().MatchString(r.UserAgent())
 	return req, req.sortMessages()
 }
+
+func (r *request) streams() bool { return r.Stream != nil && *r.Stream }
 
 func (r *request) sortMessages() error {
 	var instructions []string

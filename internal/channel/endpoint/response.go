@@ -63,7 +63,7 @@ type response struct {
 
 func (r *response) answers(req *request) {
 	r.head = completion{ID: "chatcmpl-" + rand.Text(), Created: time.Now().Unix(), Model: req.Model}
-	r.stream, r.usageIsAsked = req.Stream, req.StreamOptions.IncludeUsage
+	r.stream, r.usageIsAsked = req.streams(), req.StreamOptions.IncludeUsage
 }
 
 func (r *response) write(text string) {

@@ -36,7 +36,13 @@ func (c *Channel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out := &response{w: w}
 	var err error
 	id, isModel := strings.CutPrefix(r.URL.Path, "/v1/models/")
+	// An app that runs in a browser may be at any origin. It needs the key, which a browser never adds by itself.
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	w.Header().Set("Access-Control-Expose-Headers", "X-Should-Retry")
 	switch route := r.Method + " " + r.URL.Path; {
+	case r.Method == http.MethodOptions:
+		w.Header().Set("Access-Control-Allow-Headers", "Authorization, *")
+		w.WriteHeader(http.StatusNoContent)
 	case !c.hasKey(r):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		w.Header().Set("Connection", "close")

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,6 +55,7 @@ func (o *Outbox) TellFault(tx *store.Tx, cause, origin string, m store.Outgoing)
 	if err != nil || !news {
 		return err
 	}
+	m.Key = faultKey(origin)
 	return o.Tell(tx, m)
 }
 
@@ -63,7 +65,25 @@ func (o *Outbox) Recovered(tx *store.Tx, to chat.Address, origin, label string) 
 	if err != nil || !announced {
 		return err
 	}
-	return o.Notify(tx, to, "", fmt.Sprintf("✅ “%s” works again.", label))
+	return o.Tell(tx, store.Outgoing{Key: faultKey(origin), To: to, Text: fmt.Sprintf("✅ “%s” works again.", label)})
+}
+
+// faultMark begins the key of a notice that an origin has failed or recovered, and no other key.
+const faultMark = "f"
+
+func faultPrefix(origin string) string {
+	return fmt.Sprintf("%s%.2x", faultMark, sha256.Sum256([]byte(origin)))
+}
+
+func faultKey(origin string) string {
+	prefix := faultPrefix(origin)
+	return prefix + store.NewOutgoingKey()[len(prefix):]
+}
+
+// IsOfPastFault reports whether a message tells of a fault, or of its end, that is not among those that last.
+func IsOfPastFault(m store.Outgoing, lasting []store.Fault) bool {
+	isAbout := func(f store.Fault) bool { return strings.HasPrefix(m.Key, faultPrefix(f.Origin)) }
+	return strings.HasPrefix(m.Key, faultMark) && !slices.ContainsFunc(lasting, isAbout)
 }
 
 // Problem is one thing that is wrong with an origin. It is the same problem for as long as its Cause is.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -21,6 +22,9 @@ func connections(cfg *config.Config) (checks []check) {
 	for _, c := range connect.Checks(cfg) {
 		checks = append(checks, func(ctx context.Context, _ *config.Config) []Finding {
 			outcome, err := c.Try(ctx)
+			if c.Kind == connect.EndpointKind && err == nil {
+				err = portIsFree(ctx, cfg, "api", cfg.API.Address())
+			}
 			findings := []Finding{verdict(c.Subject, err, outcome.Well)}
 			for _, advice := range outcome.Advice {
 				level := Note
@@ -67,7 +71,7 @@ func daemonAndMCP(ctx context.Context, cfg *config.Config, version string) []Fin
 	switch {
 	case errors.Is(err, control.ErrNotRunning):
 		stopped := Note.of("daemon", "not running; start it with `vigil run` or `vigil service install`")
-		return append([]Finding{stopped}, mcpServers(ctx, cfg)...)
+		return slices.Concat([]Finding{stopped}, takenPorts(ctx, cfg), mcpServers(ctx, cfg))
 	case err != nil:
 		return []Finding{Problem.of("daemon", "does not report its status (%v); restart it", err)}
 	}

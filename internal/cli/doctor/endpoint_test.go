@@ -1,12 +1,28 @@
 package doctor_test
 
-import "testing"
+import (
+	"net"
+	"testing"
+)
 
-func TestTheEndpointIsDescribed(t *testing.T) {
+func TestTheEndpointIsDescribedAndTakenPortsAreNamed(t *testing.T) {
+	const key = "0123456789abcdef01234567"
+	other, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+	address := other.Addr().String()
 	h := newHome(t)
-	h.config["api"] = object{"key": "0123456789abcdef01234567"}
-	wantFinding(t, h.examine(), "ok api", "the base URL http://127.0.0.1:8790/v1 and the model main")
-	h.config["api"] = object{"key": "0123456789abcdef01234567", "listen": ":8790"}
+	h.config["dashboard"] = object{"listen": address}
+	wantFinding(t, h.examine(), "PROBLEM dashboard", "change dashboard.listen")
+	delete(h.config, "dashboard")
+	h.config["api"] = object{"key": key, "listen": address}
+	wantFinding(t, h.examine(), "PROBLEM api", "free the port, or change api.listen")
+	other.Close()
+	wantFinding(t, h.examine(), "ok api", "the base URL http://"+address+"/v1 and the model main")
+	_, port, _ := net.SplitHostPort(address)
+	h.config["api"] = object{"key": key, "listen": ":" + port}
 	wantFinding(t, h.examine(), "note api", "unencrypted")
 	h.config["api"] = object{"key": "hunter2"}
 	wantFinding(t, h.examine(), "PROBLEM config", "api.key")
