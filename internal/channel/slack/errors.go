@@ -86,6 +86,11 @@ func socketError(err error) error {
 	return classify(err)
 }
 
+// needsNewToken reports whether only the owner can mend an error, so that trying again is of no use.
+func needsNewToken(err error) bool {
+	return errors.Is(err, errBotToken) || errors.Is(err, errAppToken) || errors.Is(err, errAppScope)
+}
+
 func refused(err error) bool {
 	_, ok := errors.AsType[*chat.RefusedError](err)
 	return ok

@@ -107,7 +107,7 @@ func (l *listener) persist(ctx context.Context, try func() error) error {
 		if err == nil || ctx.Err() != nil {
 			return nil
 		}
-		if errors.Is(err, errBotToken) || errors.Is(err, errAppToken) || errors.Is(err, errAppScope) {
+		if needsNewToken(err) {
 			return err
 		}
 		l.reportDown(err)
@@ -151,7 +151,7 @@ func (l *listener) connect(ctx context.Context) error {
 			switch data := event.Data.(type) {
 			case *slackgo.ConnectionErrorEvent:
 				err := socketError(data.ErrorObj)
-				if errors.Is(err, errAppToken) {
+				if needsNewToken(err) {
 					return err
 				}
 				l.reportDown(err)
