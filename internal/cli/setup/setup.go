@@ -157,7 +157,24 @@ func (g *guide) bots(present *config.Config, scripted bool) (config.Channels, er
 			return nil, err
 		}
 	}
-	return free, g.checkBots(free)
+	return free, namingFlags(g.checkBots(free), free)
+}
+
+// namingFlags has an error name the flags in place of their config keys, which have not been written yet.
+func namingFlags(err error, bots config.Channels) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	for name, bot := range bots {
+		for _, field := range bot.Fields() {
+			text = strings.ReplaceAll(text, "channels."+name+"."+field.Key, "--"+Flag(name, field))
+		}
+	}
+	if text == err.Error() {
+		return err
+	}
+	return errors.New(text)
 }
 
 // Flag names init's flag for one of a platform's fields, without the dashes in front.
