@@ -51,6 +51,7 @@ func pairCommand() *cobra.Command {
 	pair.AddCommand(
 		operation("owner", "Make a code for another owner", cobra.NoArgs, invite(true)),
 		operation("list", "List who is let in", cobra.NoArgs, noArgs(api.ListUsers)),
+		operation("cancel", "End the codes that have not been used", cobra.NoArgs, noArgs(api.CancelCodes)),
 		operation("revoke USER", "Shut a paired user out, such as telegram:1002", cobra.ExactArgs(1),
 			anAddress(api.Revoke)),
 	)

@@ -21,6 +21,8 @@ var (
 	Pair      = Declare[Invitation]("pair", PrivateOwner, Writes, Said)
 	ListUsers = Declare[None]("users", PrivateOwner, Reads, usersInWords)
 	Revoke    = Declare[ByAddress]("revoke", PrivateOwner, Writes, Said)
+	// CancelCodes ends the codes that nobody has used yet.
+	CancelCodes = Declare[None]("cancel_codes", PrivateOwner, Writes, Said)
 )
 
 // Invitation says what a pairing code makes of whoever sends it.
@@ -41,7 +43,8 @@ func (s *Service) AddPairing() {
 	Handle(s, Pair, s.newCode)
 	Handle(s, ListUsers, listUsers)
 	Handle(s, Revoke, s.revoke)
-	s.AddCommands(Command{"pair [owner|list|revoke USER]", "", Pair.Info, parsePair})
+	Handle(s, CancelCodes, cancelCodes)
+	s.AddCommands(Command{"pair [owner|list|cancel|revoke USER]", "", Pair.Info, parsePair})
 }
 
 func parsePair(args string) (Request, error) {
@@ -50,11 +53,13 @@ func parsePair(args string) (Request, error) {
 		return Pair.With(Invitation{Owner: word == "owner"}), nil
 	case "list":
 		return ListUsers.With(None{}), nil
+	case "cancel":
+		return CancelCodes.With(None{}), nil
 	case "revoke":
 		user, err := chat.ParseAddress(name)
 		return Revoke.With(ByAddress{user}), err
 	}
-	return Request{}, errors.New("use pair, pair owner, pair list or pair revoke USER")
+	return Request{}, errors.New("use pair, pair owner, pair list, pair cancel or pair revoke USER")
 }
 
 func (s *Service) newCode(c Call, r Invitation) (Message, error) {
@@ -94,6 +99,10 @@ func (s *Service) newCode(c Call, r Invitation) (Message, error) {
 	return Message{Text: strings.Join(lines, "\n")}, err
 }
 
+func cancelCodes(c Call, _ None) (Message, error) {
+	return Message{Text: "No pairing code works any more."}, c.Tx.RemovePairingCodes()
+}
+
 // openCodesLine counts the codes that work on some channel. It is empty if there are none, or if that is not known.
 func openCodesLine(c Call) string {
 	people, _ := access.Load(c.Config, c.Tx.Reader)
@@ -107,7 +116,7 @@ func openCodesLine(c Call) string {
 	if len(open) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\nUnused pairing codes: %d.", len(open))
+	return fmt.Sprintf("\nUnused pairing codes: %d. `vigil pair cancel` ends them.", len(open))
 }
 
 func listUsers(c Call, _ None) (users []User, _ error) {

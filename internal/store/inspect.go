@@ -48,7 +48,7 @@ func (tx *Tx) DropWaiting() error {
 	return errors.Join(
 		tx.exec(`DELETE FROM inbox`),
 		tx.exec(`DELETE FROM outbox`),
-		tx.exec(`DELETE FROM pairing_codes`),
+		tx.RemovePairingCodes(),
 	)
 }
 

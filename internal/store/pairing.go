@@ -61,6 +61,9 @@ func (tx *Tx) RemovePairingCode(code string) error {
 	return tx.exec(`DELETE FROM pairing_codes WHERE code = ?`, code)
 }
 
+// RemovePairingCodes ends every code.
+func (tx *Tx) RemovePairingCodes() error { return tx.exec(`DELETE FROM pairing_codes`) }
+
 // Guesses counts wrong codes since the latest was made.
 type Guesses struct{ ByUser, ByAll int }
 

@@ -99,10 +99,13 @@ func TestAFirstOwnersCodeEndsOnceThereIsOne(t *testing.T) {
 			h.say(stranger, leftOver, "ping")
 			h.Expect(stranger)
 
-			second := h.code("owner")
-			h.say(chat.Terminal, "/pair list")
-			h.Expect(chat.Terminal, "Unused pairing codes: 1.")
-			h.say(guest, second)
+			cancelled := h.code("owner")
+			h.say(chat.Terminal, "/pair list", "/pair cancel")
+			h.Expect(chat.Terminal, "Unused pairing codes: 1.", "No pairing code works")
+			h.say(stranger, cancelled, "ping")
+			h.Expect(stranger)
+
+			h.say(guest, h.code("owner"))
 			h.Expect(guest, "You are paired, as an owner")
 			h.Expect(owner, "has paired as an owner")
 		})
