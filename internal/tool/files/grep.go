@@ -48,6 +48,7 @@ type search struct {
 	// shown is the latest file with a line in the result.
 	shown   string
 	pattern *regexp.Regexp
+	find    func(line []byte) []int
 	source  *bufio.Reader // One buffer serves all files.
 	out     strings.Builder
 	matches int
@@ -75,6 +76,7 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (agent.Result, error
 	defer cancel()
 	start := cmp.Or(args.Path, ".")
 	s := &search{grepArgs: args, files: d.Files, pattern: pattern, source: bufio.NewReader(nil), last: start}
+	s.find = finder(pattern)
 	file, err := d.Open(start)
 	if err == nil {
 		defer file.Close()
@@ -171,7 +173,7 @@ func (s *search) file(ctx context.Context, name string, file io.Reader) error {
 		if err != nil {
 			return err
 		}
-		return s.text(ctx, name, text, s.pattern.FindIndex)
+		return s.text(ctx, name, text, s.find)
 	}
 	data, err := io.ReadAll(io.LimitReader(s.source, document.MaxBytes+1))
 	if err != nil {
@@ -197,7 +199,7 @@ func (s *search) asSeen() func(line []byte) []int {
 	var before string
 	return func(line []byte) []int {
 		plain := document.Plain(string(line))
-		at := s.pattern.FindIndex(line)
+		at := s.find(line)
 		if at == nil && plain != "" {
 			at = s.pattern.FindStringIndex(plain) // Marks only add, so its place in the line is near.
 		}

@@ -191,7 +191,13 @@ func (args editArgs) replace(content []byte) (changed []byte, places int, err er
 			maxPlaces, maxEdit>>20)
 	}
 	replacement := strings.ReplaceAll(unix.Replace(args.NewText), "\n", lineEnding(content, matches[0][0]))
-	return old.ReplaceAllLiteral(content, []byte(replacement)), len(matches), nil
+	changed = make([]byte, 0, len(content)+len(matches)*len(replacement))
+	from := 0
+	for _, match := range matches {
+		changed = append(append(changed, content[from:match[0]]...), replacement...)
+		from = match[1]
+	}
+	return append(changed, content[from:]...), len(matches), nil
 }
 
 // append adds text to the end of a file, as whole lines. It makes the file if there is none.
