@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -116,9 +117,10 @@ func readRegular(path string, maxBytes int64) ([]byte, error) {
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Size() <= maxBytes {
-		data, err := io.ReadAll(io.LimitReader(file, max(maxBytes, maxBytes+1)))
-		if int64(len(data)) <= maxBytes {
-			return data, err
+		data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+		_, err := data.ReadFrom(io.LimitReader(file, max(maxBytes, maxBytes+1)))
+		if int64(data.Len()) <= maxBytes {
+			return data.Bytes(), err
 		}
 	}
 	return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, maxBytes)

@@ -85,7 +85,7 @@ func (f *Files) ReadDir(path string) ([]fs.DirEntry, error) {
 		}
 		defer dir.Close()
 		entries, err := fs.ReadDir(dir.FS(), ".")
-		r := f.box.reach(f.grant)
+		r := f.box.reach(f.grant).within(target)
 		return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 			path := filepath.Join(target, entry.Name())
 			return r.hides(path) || r.denies(path)

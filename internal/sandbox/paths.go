@@ -86,6 +86,15 @@ func (g Grant) locate(paths []string) (located []string) {
 	return located
 }
 
+// within is for the entries of a folder that is open to r, given in each of its spellings. Only the rules for paths
+// beneath that folder can still close anything, so it drops the others.
+func (r reach) within(spelled ...string) reach {
+	elsewhere := func(rule string) bool { return !underAny(rule, spelled) }
+	r.private = slices.DeleteFunc(slices.Clone(r.private), elsewhere)
+	r.denied = slices.DeleteFunc(slices.Clone(r.denied), elsewhere)
+	return r
+}
+
 // denies reports whether a deny rule holds for path or for a folder above it.
 func (r reach) denies(path string) bool {
 	return underAny(path, r.denied) || slices.ContainsFunc(r.deniedGlobs, func(glob string) bool {

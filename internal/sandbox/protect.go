@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/vigil/vigil/internal/disk"
 )
@@ -74,14 +75,33 @@ func (p *plan) protect(paths protected) {
 		case paths.covers(r.Path):
 			r.Access = reading
 		case paths.leadsTo(r.Path):
-			for _, part := range carve(nil, r, paths) {
-				if info, err := os.Lstat(part.Path); err == nil && info.IsDir() && part.Access == writing {
-					rules = append(rules, part)
-				}
-			}
+			rules = paths.openFolders(rules, r.Path)
 			r.Access, p.Assisted = reading, append(p.Assisted, r.Path)
 		}
 		rules = append(rules, r)
 	}
 	p.Rules, p.Protected = rules, paths
+}
+
+// openFolders appends a rule for writing in each folder beneath dir that neither is protected nor leads to what is.
+func (p protected) openFolders(rules []rule, dir string) []rule {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return rules // What cannot be listed stays closed.
+	}
+	entries, _ := folder.ReadDir(-1) // Unlike os.ReadDir, it does not sort what may be very many files.
+	folder.Close()
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		switch path := filepath.Join(dir, entry.Name()); {
+		case p.covers(path):
+		case p.leadsTo(path):
+			rules = p.openFolders(rules, path)
+		default:
+			rules = append(rules, rule{path, writing})
+		}
+	}
+	return rules
 }

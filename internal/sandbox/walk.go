@@ -60,10 +60,7 @@ func walk(dir Entry, r reach, spelled []string, visit func(Entry) error) error {
 		return visit(dir)
 	}
 	defer folder.Close()
-	// Only the rules for paths beneath this folder can still close anything.
-	elsewhere := func(rule string) bool { return !underAny(rule, spelled) }
-	r.private = slices.DeleteFunc(slices.Clone(r.private), elsewhere)
-	r.denied = slices.DeleteFunc(slices.Clone(r.denied), elsewhere)
+	r = r.within(spelled...)
 	fd := int(folder.Fd())
 	for _, found := range entries {
 		entry := Entry{Path: filepath.Join(dir.Path, found.Name()), Type: found.Type(), folder: fd, name: found.Name()}
