@@ -22,7 +22,11 @@ var (
 	errGone       = errors.New("the daemon has stopped")
 )
 
-const progressPoll = 50 * time.Millisecond
+// The wait between two looks at a turn grows with its age, so that a quick one is not held up.
+const (
+	firstPoll   = 5 * time.Millisecond
+	longestPoll = 50 * time.Millisecond
+)
 
 // Client reaches the daemon of a home.
 type Client struct{ Home config.Home }
@@ -85,12 +89,13 @@ func (c Client) Do(ctx context.Context, req api.Request) (api.Response, error) {
 
 // Await waits until what is awaited has ended, and all messages have been shown.
 func (c Client) Await(ctx context.Context, awaited api.Awaited) (api.Progress, error) {
+	began := time.Now()
 	for {
 		progress, err := api.ShowProgress.Call(ctx, c.Do, awaited)
 		if err != nil || !progress.Busy {
 			return progress, err
 		}
-		if !routine.Sleep(ctx, progressPoll) {
+		if !routine.Sleep(ctx, min(firstPoll+time.Since(began)/4, longestPoll)) {
 			return progress, context.Cause(ctx)
 		}
 	}
