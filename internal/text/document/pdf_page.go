@@ -97,7 +97,9 @@ func (p *page) read() error {
 func (p *page) readGlyphs(text references.FPDF_TEXTPAGE) {
 	var last structs.FPDF_FS_RECTF
 	var g glyph
-	for i := range must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})).Count {
+	count := must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})).Count
+	p.glyphs = make([]glyph, 0, max(count, 0))
+	for i := range count {
 		letter := rune(must(p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: text, Index: i})).Unicode)
 		rect := must(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: i})).Rect
 		switch {

@@ -114,6 +114,9 @@ func init() {
 
 func (j job) do(got *answer) (err error) {
 	KeepCodeIn(j.CodeFolder)
+	if isPDF(j.Data) { // Each call of PDFium leaves a little garbage, and little stays.
+		debug.SetGCPercent(200)
+	}
 	switch {
 	case j.Shrink:
 		got.Pictures = make([][]byte, 1)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/vigil/vigil/internal/disk"
@@ -151,9 +152,14 @@ func (c *contents) prune(limits Limits, inUse map[string]int) error {
 	return err
 }
 
+// buffers are shared, since most files are much smaller than one.
+var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
+
 func copyHashed(w io.Writer, r io.Reader) (hash string, length int64, err error) {
+	buffer := buffers.Get().(*[128 << 10]byte)
+	defer buffers.Put(buffer)
 	sum := sha256.New()
-	length, err = io.Copy(io.MultiWriter(w, sum), r)
+	length, err = io.CopyBuffer(io.MultiWriter(w, sum), r, buffer[:])
 	return hex.EncodeToString(sum.Sum(nil)), length, err
 }
 
