@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -45,12 +44,6 @@ func TestGuidedTurn(t *testing.T) {
 			t.Errorf("the first request offers tools or has over %d bytes:\n%s", maxGuidedRequest, first.Raw)
 		}
 	}
-}
-
-// read returns a file of the workspace, or "" if it is missing.
-func (v *vigil) read(name string) string {
-	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), name))
-	return string(data)
 }
 
 func TestInitAndDoctorTryALocalModel(t *testing.T) {

@@ -37,7 +37,7 @@ func TestAnUnsavedEditOutlivesAReloadAndAClosedTab(t *testing.T) {
 	p.click("button", "Restore")
 	p.click("button", "Save")
 	p.sees(".state", "Saved")
-	v.wantSaved(factsFile, "- Likes tea.\n- Has a cat. And a dog.")
+	v.wantFile(factsFile, "- Likes tea.\n- Has a cat. And a dog.")
 
 	v.write(factsFile, "- Likes coffee.\n")
 	must(t, chromedp.Do(p.tab, chromedp.Reload()))
@@ -58,5 +58,5 @@ func TestCombiningMovesNoFactToAnotherPerson(t *testing.T) {
 		"=======\n- Takes 5 mg. At night.\n>>>>>>> yours")
 	p.click("button", "Save")
 	p.sees(".toast.failed", "line 2 marks two versions")
-	v.wantSaved(factsFile, ada+bo)
+	v.wantFile(factsFile, ada+bo)
 }

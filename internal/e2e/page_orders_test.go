@@ -51,19 +51,6 @@ func (v *vigil) order(request string) {
 	must(v.t, err)
 }
 
-// saved is what a file of the workspace holds.
-func (v *vigil) saved(name string) string {
-	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), name))
-	return string(data)
-}
-
-func (v *vigil) wantSaved(name, want string) {
-	v.t.Helper()
-	if got := v.saved(name); got != want {
-		v.t.Fatalf("%s holds %q, want %q", name, got, want)
-	}
-}
-
 // typeAtEnd adds to what the editor holds.
 func (p *page) typeAtEnd(keys string) {
 	p.t.Helper()
@@ -117,12 +104,12 @@ func TestPageRunsStandingOrders(t *testing.T) {
 		// A pause is written into the file. The row stays open, with its results and the keyboard's focus.
 		p.click("details[open] button", "Pause")
 		p.sees("details[open] .badge", "paused")
-		v.wantSaved("HEARTBEAT.md", strings.Replace(householdTasks, "03:00)", "03:00, paused)", 1))
+		v.wantFile("HEARTBEAT.md", strings.Replace(householdTasks, "03:00)", "03:00, paused)", 1))
 		p.sees("a.result", "3 warnings")
 		p.until(`document.activeElement.textContent === "Resume" && document.activeElement.ariaBusy === "false"`)
 		p.press("\r")
 		p.seesNo("details[open] .badge", "paused")
-		v.wantSaved("HEARTBEAT.md", householdTasks)
+		v.wantFile("HEARTBEAT.md", householdTasks)
 		p.click(".toast button", "")
 
 		p.click("a.result", "")
@@ -140,7 +127,7 @@ func TestPageRunsStandingOrders(t *testing.T) {
 			p.act("Remove f", "Removed")
 			p.seesNo("summary", order)
 		}
-		v.wantSaved("HEARTBEAT.md", strings.Replace(householdTasks, "- Sum up the week's spending (sundays at 18:00)\n",
+		v.wantFile("HEARTBEAT.md", strings.Replace(householdTasks, "- Sum up the week's spending (sundays at 18:00)\n",
 			"", 1))
 		p.click("button", "Pause all")
 		p.dismiss("Paused")
@@ -212,7 +199,7 @@ func TestPageEditsTheHeartbeat(t *testing.T) {
 		p.until(`document.activeElement.value?.slice(0, document.activeElement.selectionStart).endsWith("count ` +
 			`the stock")`)
 		p.looksRight("editor")
-		v.wantSaved("HEARTBEAT.md", windows(householdTasks))
+		v.wantFile("HEARTBEAT.md", windows(householdTasks))
 
 		// The typing outlasts another view, a daemon that is killed, and a newer edit.
 		p.click("nav a", "Usage")
@@ -226,14 +213,14 @@ func TestPageEditsTheHeartbeat(t *testing.T) {
 		p.click("button", "Save")
 		p.sees(".conflict", "+Keep each report under three lines.")
 		p.editorHolds(typed)
-		v.wantSaved("HEARTBEAT.md", windows(newer))
+		v.wantFile("HEARTBEAT.md", windows(newer))
 		p.looksRight("conflict")
 
 		p.click("button", "Combine both")
 		p.editorHolds(newer + typed)
 		must(t, chromedp.Do(p.tab, chromedp.KeyEvent("s", chromedp.KeyModifiers(chromedp.ModifierCtrl))))
 		p.sees(".state", "Saved")
-		v.wantSaved("HEARTBEAT.md", windows(newer+typed))
+		v.wantFile("HEARTBEAT.md", windows(newer+typed))
 
 		p.click(".editor a", "Orders")
 		p.sees("summary", "count the stock")
@@ -272,6 +259,6 @@ func TestPageCorrectsMemory(t *testing.T) {
 		p.click("button", "Save")
 		p.click("button", "Discard mine")
 		p.until(`document.querySelector("textarea").value === "theirs\n"`)
-		v.wantSaved("memory/2026-03-09.md", "theirs\n")
+		v.wantFile("memory/2026-03-09.md", "theirs\n")
 	})
 }

@@ -95,11 +95,21 @@ func (v *vigil) write(name, text string) {
 	must(v.t, os.WriteFile(path, []byte(text), 0o600))
 }
 
-// ranLog is the file to which the tests' commands add a line, or "" if none has.
-func (v *vigil) ranLog() string {
-	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), "ran.log"))
+// read returns a file of the workspace, or "" if it is missing.
+func (v *vigil) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), name))
 	return string(data)
 }
+
+func (v *vigil) wantFile(name, want string) {
+	v.t.Helper()
+	if got, err := os.ReadFile(filepath.Join(v.home.Workspace(), name)); string(got) != want {
+		v.t.Fatalf("%s holds %q (%v), want %q", name, got, err, want)
+	}
+}
+
+// ranLog is the file to which the tests' commands add a line, or "" if none has.
+func (v *vigil) ranLog() string { return v.read("ran.log") }
 
 func (v *vigil) database() string { return filepath.Join(v.home.State(), store.FileName) }
 

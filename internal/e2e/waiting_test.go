@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,13 +9,6 @@ import (
 
 // withHelper is the agents of a home whose helper is narrower than its default agent.
 var withHelper = object{"entries": []object{{"id": "main"}, {"id": "helper", "excluded_tools": []string{"mail"}}}}
-
-func (v *vigil) wantFile(name, want string) {
-	v.t.Helper()
-	if got, err := os.ReadFile(filepath.Join(v.home.Workspace(), name)); string(got) != want {
-		v.t.Fatalf("%s holds %q (%v), want %q", name, got, err, want)
-	}
-}
 
 // wantOutput runs a command, and looks for the parts in what it prints.
 func (v *vigil) wantOutput(command string, parts ...string) {

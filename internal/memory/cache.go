@@ -2,21 +2,18 @@ package memory
 
 import (
 	"io/fs"
-	"os"
 	"sync"
 	"time"
+
+	"github.com/vigil/vigil/internal/disk"
 )
 
-const (
-	maxCached = 2 << 20
-	// settled is the coarsest clock of a file system. A younger file could change again and keep its time.
-	settled = 2 * time.Second
-)
+const maxCached = 2 << 20
 
 // unchanged caches the notes. Opening years of them at every search would cost far more than listing them.
 var unchanged cache
 
-// cache holds the content of files for as long as their identity, size and time stay the same.
+// cache holds the content of files for as long as those stay the same.
 type cache struct {
 	mu    sync.Mutex
 	files map[string]cached
@@ -31,13 +28,13 @@ type cached struct {
 // get returns what load did for the same key and the same version of the file.
 func (c *cache) get(key string, entry fs.DirEntry, load func() (string, error)) (string, error) {
 	info, err := entry.Info()
-	if err != nil || !info.Mode().IsRegular() || time.Since(info.ModTime()) < settled {
+	if err != nil || !info.Mode().IsRegular() || time.Since(info.ModTime()) < disk.TimeStep {
 		return load()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	old, ok := c.files[key]
-	if ok && os.SameFile(old.info, info) && old.info.ModTime().Equal(info.ModTime()) && old.info.Size() == info.Size() {
+	if ok && disk.SameVersion(old.info, info) {
 		return old.text, nil
 	}
 	text, err := load()

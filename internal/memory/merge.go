@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -51,7 +52,7 @@ func (m merge) difference() string {
 func suggestMerges(ctx context.Context, model model.Model, text string, mask func(string) string) ([]merge, error) {
 	var listed strings.Builder
 	open := map[int]string{}
-	room, inComment := min(int(model.Window)*3/2, 2*maxInPrompt), false
+	room, inComment := min(int(model.Window)*3/2, 2*prompt.MaxFile), false
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSuffix(line, "\r")
 		opens := strings.LastIndex(line, "<!--")

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -21,9 +22,7 @@ import (
 
 const (
 	maxEntry = 4000
-	// maxInPrompt is how much of MEMORY.md prompt.Include takes.
-	maxInPrompt = 32 << 10
-	bom         = "\ufeff"
+	bom      = "\ufeff"
 )
 
 // creating keeps two runs that both find a file missing from replacing each other's first line.
@@ -110,7 +109,7 @@ func changeFacts(lines []string, add, forget string) (_ []string, done string, e
 		lines = addLine(lines, "- "+add)
 	}
 	done += " Remembered."
-	if len(strings.Join(lines, "")) > maxInPrompt {
+	if len(strings.Join(lines, "")) > prompt.MaxFile {
 		done += " But " + factsFile + " is too long for you to see its end; tell the user to shorten it."
 	}
 	return lines, done, nil

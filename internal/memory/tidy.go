@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/model/meter"
+	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 )
@@ -25,7 +26,7 @@ const (
 	// archiveFile takes each line that a tidier MEMORY.md no longer has, word for word.
 	archiveFile = folder + "/archive.md"
 	// tidyAt is the size of MEMORY.md at which it nears its limit.
-	tidyAt = maxInPrompt * 7 / 8
+	tidyAt = prompt.MaxFile * 7 / 8
 
 	// retryTidy is the wait after a model call that failed. repeatTidy is the wait after one that led to nothing that
 	// the owner accepted.
@@ -87,10 +88,10 @@ func (k *Keeper) tidy(ctx context.Context, turn store.Run) error {
 // tellIfTooLong tells the owner once that the newest facts are out of the model's sight.
 func (k *Keeper) tellIfTooLong(workspace, text string) error {
 	var problems []outbox.Problem
-	if len(text) > maxInPrompt {
+	if len(text) > prompt.MaxFile {
 		problems = append(problems, outbox.Problem{Cause: tidyKind, Text: fmt.Sprintf(
 			"⚠️ %s is over %d KiB, so I find its newest facts only when I search for them. "+
-				"Shorten it, or move a part to another file in %s/.", factsFile, maxInPrompt>>10, folder)})
+				"Shorten it, or move a part to another file in %s/.", factsFile, prompt.MaxFile>>10, folder)})
 	}
 	return k.Store.Write(func(tx *store.Tx) error { return k.Outbox.Problems(tx, "tidy/"+workspace, "", problems...) })
 }
@@ -115,7 +116,7 @@ func (k *Keeper) propose(tx *store.Tx, turn store.Run, text string, t tidying) e
 	details, _ := json.Marshal(t)
 	title := fmt.Sprintf("%s has %.1f KiB, and I can keep at most %d in view. "+
 		"May I shorten it by %.1f KiB, like this?",
-		factsFile, float64(len(text))/1024, maxInPrompt>>10, float64(saved)/1024)
+		factsFile, float64(len(text))/1024, prompt.MaxFile>>10, float64(saved)/1024)
 	_, err := k.Engine.Request(tx, store.Request{
 		Kind:    tidyKind,
 		Key:     t.Workspace,

@@ -43,11 +43,9 @@ type Set struct {
 // New prepares the models without contacting any.
 // The models in own, by name, answer in place of the configured providers.
 func New(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, error) {
-	set := &Set{models: map[string]Model{}, prices: map[string]*config.Price{}}
-	members := map[string]*member{}
-	set.members = members
+	set := &Set{models: map[string]Model{}, members: map[string]*member{}, prices: map[string]*config.Price{}}
 	for _, cfg := range cfgs {
-		if members[cfg.Name] != nil {
+		if set.members[cfg.Name] != nil {
 			return nil, fmt.Errorf("two models are named %q; rename one", cfg.Name)
 		}
 		model, err := connect(cfg)
@@ -57,19 +55,19 @@ func New(cfgs []config.Model, own map[string]llm.Model, log *zap.Logger) (*Set, 
 		if own[cfg.Name] != nil {
 			model.Model = own[cfg.Name]
 		}
-		members[cfg.Name] = &member{Model: model, log: log}
+		set.members[cfg.Name] = &member{Model: model, log: log}
 		set.names = append(set.names, cfg.Name)
 		set.prices[cfg.Name] = cfg.Price
 	}
 	for _, cfg := range cfgs {
-		models := chain{members[cfg.Name]}
+		models := chain{set.members[cfg.Name]}
 		for _, name := range cfg.Fallbacks {
-			if members[name] == nil {
+			if set.members[name] == nil {
 				return nil, fmt.Errorf("model %q falls back on %q, which is not among the models %q",
 					cfg.Name, name, set.names)
 			}
-			if !slices.Contains(models, members[name]) {
-				models = append(models, members[name])
+			if !slices.Contains(models, set.members[name]) {
+				models = append(models, set.members[name])
 			}
 		}
 		model := models[0].Model

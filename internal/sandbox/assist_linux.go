@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -153,8 +152,7 @@ func (n notification) write(listener int, call uint32, dir int, name string, arg
 	if call == unix.SYS_TRUNCATE {
 		return 0, unix.Ftruncate(fd, int64(args[2]))
 	}
-	gift := descriptor{id: n.id, fd: uint32(fd), flags: uint32(flags) & unix.O_CLOEXEC}
-	return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift))
+	return n.give(listener, fd, uint32(flags))
 }
 
 // resolve returns where a folder's descriptor and a path in the caller's memory lead, or "" if that is no entry of a

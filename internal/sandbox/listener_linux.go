@@ -31,11 +31,6 @@ type response struct {
 	flags      uint32
 }
 
-type descriptor struct {
-	id              uint64
-	_, fd, _, flags uint32
-}
-
 var errNotOurs = errors.New("the call is left to the kernel")
 
 // serveCalls answers calls until the command has ended. temp is its temporary folder.
@@ -118,4 +113,13 @@ func (n notification) text(address uint64) (string, error) {
 		return "", unix.EFAULT
 	}
 	return text, nil
+}
+
+// give hands the caller a copy of a descriptor, and returns its number there. Of flags, only O_CLOEXEC counts.
+func (n notification) give(listener, fd int, flags uint32) (uintptr, error) {
+	gift := struct {
+		id              uint64
+		_, fd, _, flags uint32
+	}{id: n.id, fd: uint32(fd), flags: flags & unix.O_CLOEXEC}
+	return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift))
 }

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"os"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -59,10 +58,6 @@ func (s *sockets) serve(n notification, listener int) (uintptr, error) {
 func (s *sockets) create(n notification, listener int) (uintptr, error) {
 	domain, kind, protocol := int(int32(n.parameters[0])), int(int32(n.parameters[1])), int(int32(n.parameters[2]))
 	flags := kind&unix.SOCK_NONBLOCK | unix.SOCK_CLOEXEC
-	give := func(fd int) (uintptr, error) {
-		gift := descriptor{id: n.id, fd: uint32(fd), flags: uint32(kind) & unix.O_CLOEXEC}
-		return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift))
-	}
 	if kind&0xf == unix.SOCK_DGRAM {
 		// It gets a socket that reaches nothing. Its connect then shows whether it is a DNS look-up or only a probe.
 		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|flags, 0)
@@ -71,7 +66,7 @@ func (s *sockets) create(n notification, listener int) (uintptr, error) {
 		}
 		defer unix.Close(pair[0])
 		unix.Close(pair[1])
-		return give(pair[0])
+		return n.give(listener, pair[0], uint32(kind))
 	}
 	if kind&0xf != unix.SOCK_STREAM || protocol != 0 && protocol != unix.IPPROTO_TCP {
 		return 0, unix.EPROTONOSUPPORT
@@ -93,7 +88,7 @@ func (s *sockets) create(n notification, listener int) (uintptr, error) {
 		unix.Close(s.idle[0].fd)
 		s.idle = s.idle[1:]
 	}
-	return give(fd)
+	return n.give(listener, fd, uint32(kind))
 }
 
 // take returns the supervisor's copy of the socket that a call names, for the caller to close, or -1 if it has none.

@@ -10,9 +10,6 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 )
 
-// tempPrefix starts the name of a file that is about to be renamed into place.
-const tempPrefix = disk.TempPrefix
-
 // Protection makes some paths read-only, although a grant may write the folders that they lie in.
 type Protection struct {
 	// Paths is asked before each write and each command. It returns absolute paths, which need not exist, with no link
@@ -61,7 +58,7 @@ func (p protected) leadsTo(path string) bool {
 
 // mayBecome reports whether path may be another run's new version of a protected file.
 func (p protected) mayBecome(path string) bool {
-	return strings.HasPrefix(disk.Fold(filepath.Base(path)), tempPrefix) && p.leadsTo(filepath.Dir(path))
+	return strings.HasPrefix(disk.Fold(filepath.Base(path)), disk.TempPrefix) && p.leadsTo(filepath.Dir(path))
 }
 
 // protect takes from a command's rules the right to write wherever that would reach a protected path.

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"slices"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -52,8 +51,7 @@ func (n notification) redirect(listener, temp int, rules []rule) (result uintptr
 		return 0, err
 	}
 	defer unix.Close(fd)
-	gift := descriptor{id: n.id, fd: uint32(fd), flags: uint32(args[2]) & unix.O_CLOEXEC}
-	return control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift))
+	return n.give(listener, fd, uint32(args[2]))
 }
 
 // sharedName returns the name of a file directly in sharedMemory, unless the grant itself reaches that.

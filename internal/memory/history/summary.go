@@ -142,7 +142,7 @@ func (k *keeper) transcript(steps []store.Step, limit int) string {
 			lines[i].Text += fmt.Sprintf(" [called %s %s]", call.Name, clip.Short(string(call.Args), 4*stubBytes))
 		}
 	}
-	level(lines, int64(limit/bytesPerToken))
+	level(lines, int64(limit/llm.BytesPerToken))
 	var text strings.Builder
 	for _, line := range lines {
 		text.WriteString(line.Text)

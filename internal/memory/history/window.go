@@ -8,12 +8,8 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-const (
-	// bytesPerToken is what llm's estimates assume.
-	bytesPerToken = 3
-	// leastRoom is what the messages get, and the system prompt, however tight the window.
-	leastRoom = 256
-)
+// leastRoom is what the messages get, and the system prompt, however tight the window.
+const leastRoom = 256
 
 // window is how large a request may be, in estimated tokens. Within a run it only shrinks.
 type window struct{ full, limit int64 }
@@ -26,7 +22,7 @@ func newWindow(tokens int64) window {
 // the limit seldom changes. A lower count is ignored, because servers that cut a prompt count only what they kept. A
 // count above one token for each byte is capped.
 func (w *window) learn(density float64) {
-	density = min(max(math.Ceil(density*4-0.2)/4, 1), bytesPerToken)
+	density = min(max(math.Ceil(density*4-0.2)/4, 1), llm.BytesPerToken)
 	w.limit = min(w.limit, int64(float64(w.full)/density))
 }
 
@@ -53,4 +49,4 @@ func (w window) tooSmall(model string, req llm.Request) error {
 
 func toolTokens(req llm.Request) int64 { return llm.Request{Tools: req.Tools}.EstimateTokens() }
 
-func bytesOf(tokens int64) int { return int(min(tokens*bytesPerToken, math.MaxInt32)) }
+func bytesOf(tokens int64) int { return int(min(tokens*llm.BytesPerToken, math.MaxInt32)) }

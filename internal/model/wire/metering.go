@@ -6,9 +6,6 @@ import (
 	"github.com/vigil/vigil/pkg/llm"
 )
 
-// bytesPerToken errs high, as the estimate of a request does.
-const bytesPerToken = 3
-
 // unservedError marks a request that the provider answered with an error status, or never received.
 type unservedError struct{ error }
 
@@ -25,7 +22,7 @@ func (d *Draft) meter() error {
 	if d.attempt == nil {
 		return nil
 	}
-	return d.attempt.Streamed(int64(d.size()/bytesPerToken + 1 + len(d.Calls)))
+	return d.attempt.Streamed(int64(d.size()/llm.BytesPerToken + 1 + len(d.Calls)))
 }
 
 // costNothing reports whether a failed request is known to be free. Any doubt counts as a cost.

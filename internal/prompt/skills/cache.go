@@ -8,11 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 )
-
-// settled is the coarsest step of a file's time. Until it has passed, another write could leave that time as it is.
-const settled = 2 * time.Second
 
 // Cache saves each run from reading every skill, since checking a path against a grant takes dozens of system calls.
 // It reads again as soon as a file or folder has changed. The zero Cache is empty.
@@ -38,7 +36,7 @@ func (c *Cache) Load(grant sandbox.Grant, workspace fs.FS, keys Keys) ([]Skill, 
 		name = filepath.Join(grant.Workspace, name)
 		info, err := os.Stat(name)
 		now.seen[name] = info
-		keep = keep && (err != nil || time.Since(info.ModTime()).Abs() > settled)
+		keep = keep && (err != nil || time.Since(info.ModTime()).Abs() > disk.TimeStep)
 	})
 	if keep && len(now.entries) > 0 {
 		c.scans.Store(key, now)
@@ -50,10 +48,7 @@ func (c *Cache) Load(grant sandbox.Grant, workspace fs.FS, keys Keys) ([]Skill, 
 
 func (c *cached) isCurrent() bool {
 	for name, was := range c.seen {
-		is, _ := os.Stat(name)
-		if (was == nil) != (is == nil) || is != nil &&
-			(!os.SameFile(was, is) || was.Size() != is.Size() || was.Mode() != is.Mode() ||
-				!was.ModTime().Equal(is.ModTime())) {
+		if is, _ := os.Stat(name); !disk.SameVersion(was, is) {
 			return false
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/vigil/vigil/internal/testkit/await"
 )
 
 const (
@@ -68,7 +70,7 @@ type frame struct {
 // send ignores failure: the socket's reader will notice it.
 func (c *socket) send(f frame) {
 	if c != nil && !c.muted {
-		_ = c.ws.SetWriteDeadline(time.Now().Add(patience))
+		_ = c.ws.SetWriteDeadline(time.Now().Add(await.Patience))
 		_ = c.ws.WriteJSON(f)
 	}
 }

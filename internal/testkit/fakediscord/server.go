@@ -16,6 +16,9 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/testkit/await"
 )
 
 // The bot, its server, the role that Discord made for it, and a text channel that is there from the start.
@@ -30,7 +33,6 @@ const (
 	applicationID = "800000000000000005"
 	category      = "800000000000000006"
 	api           = "/api/v9"
-	patience      = 30 * time.Second
 )
 
 type object = map[string]any
@@ -45,7 +47,7 @@ type Server struct {
 	done chan struct{}
 
 	mu            sync.Mutex
-	changed       chan struct{}
+	changed       routine.Signal
 	lastID        uint64
 	channels      map[string]*channel
 	messages      []*message // by rising id
@@ -93,7 +95,7 @@ type Fault struct {
 // Start runs a server until the test ends.
 func Start(t testing.TB) *Server {
 	s := &Server{
-		t: t, mux: http.NewServeMux(), done: make(chan struct{}), changed: make(chan struct{}),
+		t: t, mux: http.NewServeMux(), done: make(chan struct{}),
 		channels: map[string]*channel{
 			General: {id: General, parent: category}, category: {id: category, kind: categoryChannel},
 		},
@@ -119,8 +121,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
 	return func() {
-		close(s.changed)
-		s.changed = make(chan struct{})
+		s.changed.Fire()
 		s.mu.Unlock()
 	}
 }
@@ -128,19 +129,8 @@ func (s *Server) lock() (unlock func()) {
 // Wait returns once done does, asking it after every change on the server. It fails the test if that takes too long.
 func (s *Server) Wait(what string, done func() bool) {
 	s.t.Helper()
-	deadline := time.After(patience)
-	for {
-		s.mu.Lock()
-		changed := s.changed
-		s.mu.Unlock()
-		if done() {
-			return
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			s.t.Fatalf("Discord waited in vain for %s; the bot has sent %+v", what, s.Sent())
-		}
+	if !await.Until(&s.changed, done) {
+		s.t.Fatalf("Discord waited in vain for %s; the bot has sent %+v", what, s.Sent())
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/testkit/await"
 )
 
 // The workspace. The bot is in General and not in Elsewhere. Every id that starts with U is a user.
@@ -31,7 +32,6 @@ const (
 
 	appBotID = "B0VIGIL"
 	teamID   = "T0HOME"
-	patience = 30 * time.Second
 )
 
 type object = map[string]any
@@ -108,17 +108,8 @@ func (s *Server) lock() (unlock func()) {
 // Wait returns once done does, asking it after every change. It fails the test if that takes too long.
 func (s *Server) Wait(what string, done func() bool) {
 	s.t.Helper()
-	deadline := time.After(patience)
-	for {
-		changed := s.changed.Next()
-		if done() {
-			return
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			s.t.Fatalf("Slack waited in vain for %s; it shows %+v", what, s.Sent())
-		}
+	if !await.Until(&s.changed, done) {
+		s.t.Fatalf("Slack waited in vain for %s; it shows %+v", what, s.Sent())
 	}
 }
 

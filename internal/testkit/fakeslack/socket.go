@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"github.com/vigil/vigil/internal/testkit/await"
 )
 
 const pingEvery = 5 * time.Second
@@ -83,7 +85,7 @@ func (s *Server) accept(w http.ResponseWriter, r *http.Request) *socket {
 
 func (link *socket) keepPinging(done <-chan struct{}) {
 	for {
-		_ = link.WriteControl(websocket.PingMessage, []byte("ping"), time.Now().Add(patience)) // Reading notices.
+		_ = link.WriteControl(websocket.PingMessage, []byte("ping"), time.Now().Add(await.Patience)) // Reading notices.
 		select {
 		case <-done:
 			return

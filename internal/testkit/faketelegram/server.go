@@ -13,6 +13,9 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/testkit/await"
 )
 
 // The one bot that the server knows.
@@ -21,9 +24,6 @@ const (
 	BotID   = 123456789
 	BotName = "vigil_test_bot"
 )
-
-// patience is how long a Wait lasts before it fails the test.
-const patience = 30 * time.Second
 
 // Server is safe for concurrent use.
 type Server struct {
@@ -34,7 +34,7 @@ type Server struct {
 	stopped chan struct{}
 
 	mu          sync.Mutex
-	changed     chan struct{} // closed and replaced on every change
+	changed     routine.Signal
 	calls       []Call
 	faults      map[string]*Fault
 	connections int
@@ -62,7 +62,7 @@ type Server struct {
 // Start runs a server until the test ends.
 func Start(t testing.TB) *Server {
 	s := &Server{
-		t: t, stopped: make(chan struct{}), changed: make(chan struct{}), faults: map[string]*Fault{},
+		t: t, stopped: make(chan struct{}), faults: map[string]*Fault{},
 		files: map[string][]byte{}, topics: map[[2]int64]bool{}, supergroups: map[int64]int64{},
 		blocked: map[int64]bool{},
 		posted:  map[int]int64{}, locked: map[int64]time.Time{},
@@ -86,8 +86,7 @@ func (s *Server) change(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f()
-	close(s.changed)
-	s.changed = make(chan struct{})
+	s.changed.Fire()
 }
 
 func read[T any](s *Server, f func() T) T {
@@ -99,17 +98,8 @@ func read[T any](s *Server, f func() T) T {
 // Wait returns once done does, asking it after every change on the server. It fails the test if that takes too long.
 func (s *Server) Wait(what string, done func() bool) {
 	s.t.Helper()
-	timeout := time.After(patience)
-	for {
-		changed := read(s, func() chan struct{} { return s.changed })
-		if done() {
-			return
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			s.t.Fatalf("gave up waiting for %s; sent so far: %+v", what, s.Sent())
-		}
+	if !await.Until(&s.changed, done) {
+		s.t.Fatalf("gave up waiting for %s; sent so far: %+v", what, s.Sent())
 	}
 }
 

@@ -214,7 +214,7 @@ func (s *Server) poll(ctx context.Context, call Call) ([]object, *Fault) {
 	for {
 		var fault *Fault
 		batch := []object{}
-		changed := read(s, func() chan struct{} {
+		changed := read(s, func() <-chan struct{} {
 			if s.polls != number && ctx.Err() == nil {
 				s.overlaps++
 				fault = &Fault{
@@ -229,7 +229,7 @@ func (s *Server) poll(ctx context.Context, call Call) ([]object, *Fault) {
 			for _, u := range s.queue[:min(len(s.queue), 100)] {
 				batch = append(batch, u.body)
 			}
-			return s.changed
+			return s.changed.Next()
 		})
 		if fault != nil || len(batch) > 0 {
 			return batch, fault

@@ -1,5 +1,5 @@
-// Package servers starts real mail and calendar servers on loopback, each for one test. A test is skipped if its
-// server is not installed.
+// Package servers starts real mail, calendar and web servers on loopback, each for one test. A test is skipped if
+// its server is not installed.
 package servers
 
 import (

@@ -5,18 +5,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // before and after are the edges of a word. Go's \b will not do, as it knows only ASCII letters.
 const before, after = `(?:^|[^\pL\d_])`, `(?:$|[^\pL\d_])`
-
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // The words of repetition, as regular expressions.
 const (
@@ -41,58 +38,58 @@ const (
 )
 
 var (
-	address = pattern(`\w+://\S+|[\w.~-]*/[\w./-]+\.[a-z]\w*`)
-	date    = pattern(`\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?|\d\d?[./]\d\d?[./]\d{4}`)
-	number  = pattern(`\d+`)
-	clock   = pattern(`(?:^|[^\d:.])(?:[01]?\d|2[0-4])` +
+	address = lazy.Regexp(`\w+://\S+|[\w.~-]*/[\w./-]+\.[a-z]\w*`)
+	date    = lazy.Regexp(`\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?|\d\d?[./]\d\d?[./]\d{4}`)
+	number  = lazy.Regexp(`\d+`)
+	clock   = lazy.Regexp(`(?:^|[^\d:.])(?:[01]?\d|2[0-4])` +
 		`(?::[0-5]\d(?:\D|$)|h[0-5]\d` + after + `|(?:\.[0-5]\d)? ?(?:[ap]\.?m|uhr|uur|o'clock)` + after +
 		`| ?[点點時时시])|` +
 		before + `(?:at|um|om|à|às|a las|alle|kl\.?|klo|jam|pukul|saat|в|lúc|الساعة) ` +
 		`(?:[01]?\d|2[0-4])(?:h|\.[0-5]\d)?` + after + `|` +
 		before + `(?:noon|midnight)` + after + `|[一二两三四五六七八九十]点[半钟]|[上下]午[一二两三四五六七八九十]`)
 	// germanInterval would pass for the Italian "alle 2", which is a time of day.
-	germanInterval = pattern(`alle \d+ (?:sek|min|stunde|std|tage|woche|monate)`)
+	germanInterval = lazy.Regexp(`alle \d+ (?:sek|min|stunde|std|tage|woche|monate)`)
 	// The words for "every" count only before a number or a unit: "every heartbeat" and "cada correo" state no time.
-	repeat = pattern(before + `(?:` + every + `) (?:\pL+ )?(?:~?\d|(?:` + period + `))|` +
+	repeat = lazy.Regexp(before + `(?:` + every + `) (?:\pL+ )?(?:~?\d|(?:` + period + `))|` +
 		before + `(?:` + periodic + `)` + after + `|` + unspacedRepeat + `|` + cronLine)
-	weekday = pattern(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days?|weekends?|mon ?[-–] ?fri|` +
-		`lunes|martes|miércoles|jueves|viernes|sábados?|domingos?|\pL+-feiras?|` +
+	weekday = lazy.Regexp(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days?|weekends?|` +
+		`mon ?[-–] ?fri|lunes|martes|miércoles|jueves|viernes|sábados?|domingos?|\pL+-feiras?|` +
 		`(?:lun|mar|mercre|jeu|vendre|same)dis?|dimanches?|(?:mon|diens|donners|frei|sams|sonn|werk)tags?|` +
 		`mittwochs?|(?:lune|marte|mercole|giove|vener)dì|` +
 		`понедельник\pL*|вторник\pL*|четверг\pL*|пятниц\pL+|суббот\pL+|воскресень\pL+|будням|senin|jumat)` +
 		`(?:$|[^\pL\d_'’])|` +
 		`(?:周|週|星期|礼拜)[一二三四五六日天末]|工作日|[月火水木金土日]曜|平日|[월화수목금토일]요일|جمعة|الاثنين|السبت`)
-	recurs = pattern(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days|weekends|` +
+	recurs = lazy.Regexp(before + `(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|work)days|weekends|` +
 		`(?:mon|diens|donners|frei|sams|sonn|werk)tags|mittwochs)` + after + `|` +
 		before + `(?:daily|nightly|täglich|(?:every|each) \pL+),? (?:at|um|around) (?:\d|noon)|` +
 		`\d ?(?:[ap]\.?m\.?|uhr)?,? (?:täglich|every|each)` + after)
 	// namedTime is a time that is named without a clock or a weekday.
-	namedTime = pattern(before + `(?:tonight|tomorrow|(?:lunch|dinner|bed|tea) ?time|` +
+	namedTime = lazy.Regexp(before + `(?:tonight|tomorrow|(?:lunch|dinner|bed|tea) ?time|` +
 		`at (?:lunch|dinner|breakfast|dawn|dusk|sunrise|sunset)|` +
 		`(?:first|last|end|start|beginning|middle|\d+(?:st|nd|rd|th))(?: \pL+)? of (?:the|each|every) ` +
 		`(?:week|month|quarter|year)|` +
 		`(?:monats|wochen|jahres)(?:ende|anfang|erste\pL?)|mittags|morgens|abends|fin d[eu] m(?:es|ois)|` +
 		`fi[mn]e? (?:do m[eê]s|mese)|конце месяца)` + after +
 		`|\b(?:on|by) the \d\d?(?:st|nd|rd|th)(?:$|[,.;:)]| and | at |\s*\()|月末|月初|月底`)
-	monthDay = pattern(before + `(?:\d\d?(?:st|nd|rd|th)? (?:of )?(?:` + months + `)|` +
+	monthDay = lazy.Regexp(before + `(?:\d\d?(?:st|nd|rd|th)? (?:of )?(?:` + months + `)|` +
 		`(?:` + months + `) \d\d?(?:st|nd|rd|th)?)` + after)
-	alternate = pattern(before + `(?:every (?:other|second|2nd)|alternate|bi-?weekly|fortnight\pL*|` +
+	alternate = lazy.Regexp(before + `(?:every (?:other|second|2nd)|alternate|bi-?weekly|fortnight\pL*|` +
 		`jede[nrs]? zweite\pL?|sur deux|alternos)` + after + `|隔[周週]`)
-	afternoon = pattern(`\d ?p\.?m|afternoon|evening|abend|nachmittag|tarde|soir|après-midi|\bsera\b|pomeriggio|` +
+	afternoon = lazy.Regexp(`\d ?p\.?m|afternoon|evening|abend|nachmittag|tarde|soir|après-midi|\bsera\b|pomeriggio|` +
 		`вечер|下午|晚|午後|오후`)
-	morning = pattern(`\d ?a\.?m|morning|morgens|früh|mañana|manhã|matin|mattina|утр|早|上午|午前|朝|오전`)
+	morning = lazy.Regexp(`\d ?a\.?m|morning|morgens|früh|mañana|manhã|matin|mattina|утр|早|上午|午前|朝|오전`)
 )
 
 const months = `january|february|march|april|may|june|july|august|september|october|november|december`
 
 var weekdays = [7]func() *regexp.Regexp{
-	time.Sunday:    pattern(`sunday|domingo|dimanche|sonntag|domenica|воскресень|(?:周|週|星期|礼拜)[日天]|日曜|일요일`),
-	time.Monday:    pattern(`monday|lunes|segunda-|lundi|montag|lunedì|понедельник|senin|(?:周|週|星期|礼拜)一|月曜|월요일`),
-	time.Tuesday:   pattern(`tuesday|martes|terça-|mardi|dienstag|martedì|вторник|(?:周|週|星期|礼拜)二|火曜|화요일`),
-	time.Wednesday: pattern(`wednesday|miércoles|quarta-|mercredi|mittwoch|mercoledì|(?:周|週|星期|礼拜)三|水曜|수요일`),
-	time.Thursday:  pattern(`thursday|jueves|quinta-|jeudi|donnerstag|giovedì|четверг|(?:周|週|星期|礼拜)四|木曜|목요일`),
-	time.Friday:    pattern(`friday|viernes|sexta-|vendredi|freitag|venerdì|пятниц|jumat|(?:周|週|星期|礼拜)五|金曜|금요일`),
-	time.Saturday:  pattern(`saturday|sábado|samedi|samstag|sabato|суббот|(?:周|週|星期|礼拜)六|土曜|토요일`),
+	time.Sunday:    lazy.Regexp(`sunday|domingo|dimanche|sonntag|domenica|воскресень|(?:周|週|星期|礼拜)[日天]|日曜|일요일`),
+	time.Monday:    lazy.Regexp(`monday|lunes|segunda-|lundi|montag|lunedì|понедельник|senin|(?:周|週|星期|礼拜)一|月曜|월요일`),
+	time.Tuesday:   lazy.Regexp(`tuesday|martes|terça-|mardi|dienstag|martedì|вторник|(?:周|週|星期|礼拜)二|火曜|화요일`),
+	time.Wednesday: lazy.Regexp(`wednesday|miércoles|quarta-|mercredi|mittwoch|mercoledì|(?:周|週|星期|礼拜)三|水曜|수요일`),
+	time.Thursday:  lazy.Regexp(`thursday|jueves|quinta-|jeudi|donnerstag|giovedì|четверг|(?:周|週|星期|礼拜)四|木曜|목요일`),
+	time.Friday:    lazy.Regexp(`friday|viernes|sexta-|vendredi|freitag|venerdì|пятниц|jumat|(?:周|週|星期|礼拜)五|金曜|금요일`),
+	time.Saturday:  lazy.Regexp(`saturday|sábado|samedi|samstag|sabato|суббот|(?:周|週|星期|礼拜)六|土曜|토요일`),
 }
 
 // Weekdays lists the single days that text names.
@@ -119,11 +116,11 @@ func AfterNoon(text string) bool {
 }
 
 var units = map[time.Duration]func() *regexp.Regexp{
-	time.Minute: pattern(`(?:^|\PL)min(?:s?\b|ut|ü)|\dm\b|menit|мин|分|분|دقيق|dakika|phút`),
-	time.Hour:   pattern(`hour|\d ?hr?s?\b|hora|heure|st[uü]nd|\bor[ae]\b|uur|jam|saat|час|小时|小時|時間|시간|ساع|giờ`),
-	24 * time.Hour: pattern(`\bdays?\b|daily|\dd\b|\bd[ií]as?\b|di[aá]ri|jour|\btage?\b|täglich|giorn|hari|ден|` +
+	time.Minute: lazy.Regexp(`(?:^|\PL)min(?:s?\b|ut|ü)|\dm\b|menit|мин|分|분|دقيق|dakika|phút`),
+	time.Hour:   lazy.Regexp(`hour|\d ?hr?s?\b|hora|heure|st[uü]nd|\bor[ae]\b|uur|jam|saat|час|小时|小時|時間|시간|ساع|giờ`),
+	24 * time.Hour: lazy.Regexp(`\bdays?\b|daily|\dd\b|\bd[ií]as?\b|di[aá]ri|jour|\btage?\b|täglich|giorn|hari|ден|` +
 		`дн|天|[每毎\d]日|매일|يوم`),
-	7 * 24 * time.Hour: pattern(`week|seman|semain|w[oö]che|settiman|minggu|недел|周|週|星期|매주|أسبوع`),
+	7 * 24 * time.Hour: lazy.Regexp(`week|seman|semain|w[oö]che|settiman|minggu|недел|周|週|星期|매주|أسبوع`),
 }
 
 // Units lists the lengths of time, from a minute to a week, that text names.

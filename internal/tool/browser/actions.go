@@ -70,16 +70,12 @@ func (t *tab) press(ctx context.Context, name string) error {
 	if !known {
 		return errors.New("give as text one of Enter, Escape, Tab, ArrowDown, ArrowUp, PageDown, PageUp, Home and End")
 	}
-	up := input.DispatchKeyEventParams{
-		Type: input.DispatchKeyEventTypeKeyUp, Key: key.name, Code: key.name, WindowsVirtualKeyCode: key.code,
-	}
-	down := up
-	down.Type = input.DispatchKeyEventTypeKeyDown
+	var typed string
 	if key.name == "Enter" { // It is the character that submits a form.
-		down.Text = "\r"
+		typed = "\r"
 	}
-	err := cmp.Or(do(ctx, t.page, input.DispatchKeyEvent, down), do(ctx, t.page, input.DispatchKeyEvent, up))
-	if err != nil {
+	pressed := input.DispatchKeyEventParams{Key: key.name, Code: key.name, WindowsVirtualKeyCode: key.code}
+	if err := t.keystroke(ctx, pressed, typed); err != nil {
 		return err
 	}
 	return t.settle(ctx)

@@ -44,17 +44,21 @@ func fitsKeystrokes(text string) bool {
 	return text != "" && utf8.RuneCountInString(text) <= maxKeystrokes && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
+// keystroke presses a key, which types text if there is any, and lets it go.
+func (t *tab) keystroke(ctx context.Context, key input.DispatchKeyEventParams, text string) error {
+	down, up := key, key
+	down.Type, down.Text, up.Type = input.DispatchKeyEventTypeKeyDown, text, input.DispatchKeyEventTypeKeyUp
+	return cmp.Or(do(ctx, t.page, input.DispatchKeyEvent, down), do(ctx, t.page, input.DispatchKeyEvent, up))
+}
+
 // strike types text into what has the focus, with the events that a keyboard would cause.
 func (t *tab) strike(ctx context.Context, text string) error {
 	for _, r := range text {
-		up := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyUp, Key: string(r)}
+		key := input.DispatchKeyEventParams{Key: string(r)}
 		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == ' ') {
-			up.WindowsVirtualKeyCode = int64(unicode.ToUpper(r))
+			key.WindowsVirtualKeyCode = int64(unicode.ToUpper(r))
 		}
-		down := up
-		down.Type, down.Text = input.DispatchKeyEventTypeKeyDown, string(r)
-		err := cmp.Or(do(ctx, t.page, input.DispatchKeyEvent, down), do(ctx, t.page, input.DispatchKeyEvent, up))
-		if err != nil {
+		if err := t.keystroke(ctx, key, string(r)); err != nil {
 			return err
 		}
 	}

@@ -52,6 +52,15 @@ func New(calendars []config.Calendar, loc *time.Location) *Client {
 	return r.WithSignIns(signin.Store{})
 }
 
+// WithSignIns gives a new client the tokens of its OAuth accounts. Without them those are not signed in.
+func (c *Client) WithSignIns(store signin.Store) *Client {
+	c.signIns = store
+	for i, s := range c.sources {
+		c.sources[i].session = store.Account(s.Username, s.OAuth, signin.CalendarUse(s.Calendar))
+	}
+	return c
+}
+
 type arguments struct {
 	From   string `json:"from,omitempty" jsonschema:"YYYY-MM-DD[THH:MM]"`
 	To     string `json:"to,omitempty" jsonschema:"inclusive, or a length like 2h"`

@@ -31,6 +31,14 @@ type source struct {
 	ownSiteOnly bool
 }
 
+// address is where a change to the source goes.
+func (s source) address() string {
+	if s.IsGraph() {
+		return signin.GraphURL(s.OAuth)
+	}
+	return s.CalDAV
+}
+
 func (s source) load(ctx context.Context, client *http.Client) (string, error) {
 	body, err := s.open(ctx, client)
 	if err != nil {
@@ -86,7 +94,7 @@ var errRedirects = errors.New(`the server redirects without end or away from HTT
 
 func checkRedirect(req *http.Request, via []*http.Request) error {
 	req.Header.Del("Referer") // It would hand the secret to the next server.
-	if len(via) >= 10 || via[0].URL.Scheme == "https" && req.URL.Scheme != "https" {
+	if len(via) >= maxRedirects || via[0].URL.Scheme == "https" && req.URL.Scheme != "https" {
 		return errRedirects
 	}
 	return nil

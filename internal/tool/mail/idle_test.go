@@ -17,7 +17,7 @@ func TestOnlyMailThatPassesAFilterIsListed(t *testing.T) {
 	d := startDovecot(t)
 	box := d.box("filter")
 	client, post := New([]config.Mailbox{box}), d.postman(t, box)
-	_, start, err := client.Since(t.Context(), "")
+	_, start, err := client.Matching(t.Context(), "", Filter{})
 	check(err)
 	post.deliver(letter("rent is due"), nil)
 	post.deliver("From: =?utf-8?q?J=C3=BCrgen?= <j@flats.example>\nSubject: boiler\n\nThe rent went up.\n", nil)
@@ -38,7 +38,7 @@ func TestOnlyMailThatPassesAFilterIsListed(t *testing.T) {
 		if strings.Join(got, " ") != want || err != nil {
 			t.Errorf("%+v: got %q, %v", filter, listing, err)
 		}
-		rest, _, err := client.Since(t.Context(), next)
+		rest, _, err := client.Matching(t.Context(), next, Filter{})
 		if rest != "" || err != nil {
 			t.Errorf("%+v left %q, %v", filter, rest, err)
 		}

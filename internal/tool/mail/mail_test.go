@@ -83,11 +83,12 @@ func testNew(t *testing.T, d dovecot) {
 	first := h.news()
 	expect(t, first, "unread | Ann <ann@example.com> | fresh", "!ancient", "!handled")
 	expect(t, h.news(), "No new mail")
-	if listing, next, err := h.Since(t.Context(), h.position); listing != "" || next != h.position || err != nil {
+	listing, next, err := h.Matching(t.Context(), h.position, Filter{})
+	if listing != "" || next != h.position || err != nil {
 		t.Errorf("with nothing new: %q, %q, %v", listing, next, err)
 	}
 	post.deliver(letter("später"), seen)
-	listing, _, _ := h.Since(t.Context(), h.position)
+	listing, _, _ = h.Matching(t.Context(), h.position, Filter{})
 	expect(t, listing, "später", "!fresh")
 	expect(t, h.news(), listing) // The position that was not stored lost nothing.
 
@@ -163,7 +164,8 @@ func testAccounts(t *testing.T, d dovecot) {
 	broken.CAFile = ""
 	h.Client = New([]config.Mailbox{home, broken})
 	expect(t, h.news(), "Account home:", "dinner", "Could not read mail account work")
-	if listing, next, err := h.Since(t.Context(), h.position); listing != "" || next != h.position || err == nil {
+	listing, next, err := h.Matching(t.Context(), h.position, Filter{})
+	if listing != "" || next != h.position || err == nil {
 		t.Errorf("with nothing new and a failure: %q, %q, %v", listing, next, err)
 	}
 	h.Client = New([]config.Mailbox{work, home})

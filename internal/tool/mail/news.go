@@ -29,16 +29,12 @@ type mark struct {
 	Recent time.Time `json:"recent,omitzero"`
 }
 
-// Since lists the mail that has arrived after a position, oldest first, and returns the position after it.
-// From an empty position it lists recent unread mail. What does not fit is left for the next call.
+// Matching lists the mail that has arrived after a position and passes a filter, oldest first. It returns the position
+// after it, which moves past the other mail too. From an empty position it lists recent unread mail.
+// What does not fit is left for the next call.
 //
 // The listing is empty when nothing is new. An account that fails keeps its place; it is mentioned in
 // the listing if there is one, and is otherwise the error. next is good to store in every case.
-func (c *Client) Since(ctx context.Context, position string) (listing, next string, err error) {
-	return c.Matching(ctx, position, Filter{})
-}
-
-// Matching is Since for the mail that passes a filter. The position moves past the other mail too.
 func (c *Client) Matching(ctx context.Context, position string, filter Filter) (listing, next string, err error) {
 	listing, next, _, failures := c.since(ctx, position, filter)
 	if listing == "" {

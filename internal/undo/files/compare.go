@@ -40,7 +40,7 @@ func (l Limits) allow(size, present int64) bool {
 // compare walks a span's paths and copies what is new. It returns the step that brings the index up to date.
 func (k *Keeper) compare(s *span) step {
 	limits, present, began := k.Limits(), k.index.size, kernelTime()
-	if len(s.Area.Roots) == 0 { // A file that is about to be written may take more of the room.
+	if !s.walks() { // A file that is about to be written may take more of the room.
 		present = max(0, present-limits.Size/4)
 	}
 	paths := withFolders(s.Area.Roots)

@@ -152,7 +152,7 @@ func (k *Keeper) lock() {
 	k.loaded = true
 	k.fail(k.journal.replay(k.apply))
 	for _, s := range k.open {
-		if len(s.Area.Roots) > 0 || s.Cache != "" {
+		if s.walks() || s.Cache != "" {
 			s.Outside = cmp.Or(s.Outside, cutOff)
 		}
 	}

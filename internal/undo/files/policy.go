@@ -175,7 +175,7 @@ func (r *recorder) wrap(tool agent.Tool) agent.Tool {
 			r.mu.Lock()
 			unkept, r.unkept = append(unkept, r.unkept...), nil
 			r.mu.Unlock()
-			if len(s.Area.Roots) > 0 {
+			if s.walks() {
 				r.keeper.learnSecrets()
 			}
 			result.Text += r.finish(unkept)

@@ -86,7 +86,6 @@ func (r *reader) follow(cache string) (stop func()) {
 	if err != nil {
 		w.source = unknown
 	}
-	marked = maps.Clone(marked)
 	maps.DeleteFunc(marked, func(_, source string) bool { return source == r.own })
 	w.start(marked)
 	k.watches = append(k.watches, w)
