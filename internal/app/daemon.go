@@ -86,8 +86,8 @@ type Daemon struct {
 	webChat   *webchat.Channel
 	sessions  *page.Sessions
 	browsers  *browser.Pool
-	// apiChannel is for the method endpoint.
-	apiChannel atomic.Pointer[endpoint.Channel]
+	// endpoint is the channel "api". It is there without a port too, since orders made through it go on reporting.
+	endpoint *endpoint.Channel
 	// heartbeatFile tells the scheduler of edits.
 	heartbeatFile disk.Watcher
 	// parts follow the config, and are replaced when it changes.

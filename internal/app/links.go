@@ -105,7 +105,7 @@ func (d *Daemon) channel(name string) (chat.Channel, error) {
 	case chat.Web.Channel:
 		return d.webChat, nil
 	case config.APIChannel:
-		return d.endpoint(), nil
+		return d.endpoint, nil
 	}
 	if l := d.parts.Load().links[name]; l != nil {
 		return l.channel, nil

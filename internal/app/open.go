@@ -11,9 +11,11 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/vigil/vigil/internal/access"
+	"github.com/vigil/vigil/internal/channel/endpoint"
 	"github.com/vigil/vigil/internal/channel/inbox"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/channel/terminal"
+	"github.com/vigil/vigil/internal/channel/webchat"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/memory/history"
@@ -50,6 +52,9 @@ func open(o Options, cfg *config.Config) (_ *Daemon, err error) {
 	d.wireRecords()
 	d.wireScheduler()
 	d.inbox = &inbox.Inbox{Engine: d.engine, Store: d.store, Outbox: d.outbox, Log: d.log, Config: d.config}
+	d.endpoint = &endpoint.Channel{
+		Engine: d.engine, Store: d.store, Outbox: d.outbox, Secrets: &d.secrets, TerminalAttached: d.terminal.Attached,
+	}
 	d.wireCommands()
 	if err := errors.Join(d.configure(cfg), d.sessions.MaskAddresses(d.store.Reader)); err != nil {
 		d.store.Close()
@@ -78,7 +83,10 @@ func (d *Daemon) wireDelivery() {
 		Channel: d.channel,
 		Owner:   func(db *store.Reader) (chat.Address, error) { return access.OwnerChat(d.config(), db) },
 	})
-	d.webChat = d.newWebChat()
+	d.webChat = webchat.New(webchat.Options{
+		Store: d.store, Folder: d.options.Home.State(), Secrets: &d.secrets, Changed: d.shown.Fire,
+		Reports: &webchat.Reports{Outbox: d.outbox, Config: d.config, TerminalAttached: d.terminal.Attached},
+	})
 	d.sessions = &page.Sessions{Store: d.store, Secrets: &d.secrets, Config: d.config, Serving: d.servingPage}
 }
 
@@ -89,7 +97,7 @@ func (d *Daemon) wireEngine() {
 	d.engine.SetWork(store.Interpret, run.OneRequest(interpret.Request))
 	d.browsers = browser.NewPool(filepath.Join(d.options.Home.State(), "browser"))
 	d.engine.OnTreeEnd(mail.SettleCursor)
-	mail.Register(d.engine)
+	d.engine.OnTreeEnd(mail.ForgetAttempts)
 }
 
 // wirePolicy builds the guard and the policy, which decide what runs may do.

@@ -35,7 +35,7 @@ func (d *Daemon) newPorts(cfg *config.Config, old *parts) map[string]*Port {
 	}
 	add("webhooks", cfg.Webhooks.Address(), "Webhooks are off",
 		&trigger.Webhook{Config: d.config, Accept: d.scheduler.Accept, Log: d.log})
-	add("api", cfg.API.Address(), "The OpenAI-compatible endpoint is off", d.endpoint())
+	add("api", cfg.API.Address(), "The OpenAI-compatible endpoint is off", d.endpoint)
 	add("dashboard", cfg.Dashboard.Listen, "The page is off", page.Site{Sessions: d.sessions, Daemon: page.Daemon{
 		Client: d.api.Do, Follow: d.follower().Follow, Chat: d.webChat.Handler(),
 		Setup: setup.Client(d.options.Home, d.reloadNow),

@@ -8,19 +8,18 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
+	"github.com/vigil/vigil/internal/routine"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/pkg/chat"
 )
-
-const patience = 30 * time.Second
 
 // Host is a chat.Host and a chat.Memory that records what it is given, and outlives a channel as a disk would.
 // A button whose data is "settle" is settled, and one whose data is "fail" fails.
 type Host struct {
 	t       testing.TB
 	mu      sync.Mutex
-	changed chan struct{}
+	changed routine.Signal
 	seen    Seen
 	notes   map[string]string
 	gate    func(chat.Incoming) error
@@ -39,15 +38,14 @@ type Seen struct {
 
 // NewHost returns a host that has seen nothing.
 func NewHost(t testing.TB) *Host {
-	return &Host{t: t, changed: make(chan struct{}), notes: map[string]string{}}
+	return &Host{t: t, notes: map[string]string{}}
 }
 
 func (h *Host) change(apply func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	apply()
-	close(h.changed)
-	h.changed = make(chan struct{})
+	h.changed.Fire()
 }
 
 // Gate makes Receive ask gate about each message first, which may block or fail. Nil takes it away.
@@ -155,20 +153,17 @@ func (h *Host) List(ctx context.Context, prefix string) (map[string]string, erro
 // Wait returns once done does, asking it after every change. It fails the test if that takes too long.
 func (h *Host) Wait(what string, done func(Seen) bool) Seen {
 	h.t.Helper()
-	deadline := time.After(patience)
-	for {
+	var seen Seen
+	held := await.Until(&h.changed, func() bool {
 		h.mu.Lock()
-		seen, changed := h.seen, h.changed
+		seen = h.seen
 		h.mu.Unlock()
-		if done(seen) {
-			return seen
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			h.t.Fatalf("the host waited in vain for %s; it has seen %+v", what, seen)
-		}
+		return done(seen)
+	})
+	if !held {
+		h.t.Fatalf("the host waited in vain for %s; it has seen %+v", what, seen)
 	}
+	return seen
 }
 
 // WaitText waits for the message with the given text.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -21,7 +22,7 @@ func tokenIsChecked(b *bench) {
 	b.check(err)
 
 	b.restart(b.WrongToken)
-	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	ctx, cancel := context.WithTimeout(b.Context(), await.Patience)
 	defer cancel()
 	_, identify := b.identify(ctx)
 	send := b.channel.Send(ctx, chat.Outgoing{Key: "1", To: b.Private, Piece: "hello"})

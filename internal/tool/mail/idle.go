@@ -8,6 +8,8 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
+
+	"github.com/vigil/vigil/internal/routine"
 )
 
 // pace is the timing of a connection that waits for mail.
@@ -53,10 +55,8 @@ func (c *Client) await(ctx context.Context, p pace, arrived func(), failed func(
 				if time.Since(began) > p.renew { // It had been working.
 					pause = p.firstRetry
 				}
-				select {
-				case <-ctx.Done():
+				if !routine.Sleep(ctx, pause) {
 					return
-				case <-time.After(pause):
 				}
 			}
 		})

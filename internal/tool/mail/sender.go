@@ -9,16 +9,8 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
-// Engine is what Register needs of run.Engine.
-type Engine interface {
-	OnTreeEnd(run.TreeHook)
-}
-
-// Register forgets a tree's attempts when it ends.
-// It must be called before the engine is used.
-func Register(engine Engine) {
-	engine.OnTreeEnd(func(tx *store.Tx, tree []store.Run) error { return tx.RemoveMailAttempts(tree[0].Root) })
-}
+// ForgetAttempts is the run.TreeHook that removes what a tree has recorded.
+func ForgetAttempts(tx *store.Tx, tree []store.Run) error { return tx.RemoveMailAttempts(tree[0].Root) }
 
 type sender struct {
 	run   *run.Handle

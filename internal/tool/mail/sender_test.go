@@ -64,7 +64,7 @@ type postOffice struct {
 
 func inPostOffice(t *testing.T, test func(o postOffice)) {
 	wire := func(h *runstest.Host) []func(context.Context) error {
-		Register(h.Engine)
+		h.Engine.OnTreeEnd(ForgetAttempts)
 		gatetest.Wire(h)
 		h.Setup.Features = append(h.Setup.Features, func(_ context.Context, run *run.Builder) error {
 			run.Offer(letterTool(SenderFor(run.Handle, h.Store)))

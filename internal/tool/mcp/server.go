@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/signin"
 )
 
@@ -67,10 +68,8 @@ func (s *server) supervise(ctx context.Context) {
 			logged = err.Error()
 			s.log.Warn("MCP server is down; retrying", zap.Error(err))
 		}
-		select {
-		case <-ctx.Done():
+		if !routine.Sleep(ctx, delay) {
 			return
-		case <-time.After(delay):
 		}
 	}
 }
