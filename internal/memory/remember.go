@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/vigil/vigil/internal/prompt"
@@ -24,9 +22,6 @@ const (
 	maxEntry = 4000
 	bom      = "\ufeff"
 )
-
-// creating keeps two runs that both find a file missing from replacing each other's first line.
-var creating sync.Mutex
 
 type rememberArgs struct {
 	Add    string `json:"add,omitempty" jsonschema:"a lasting fact"`
@@ -190,7 +185,7 @@ func edit(files *sandbox.Files, name string, change func(lines []string) ([]stri
 	if err == nil && !strings.EqualFold(filepath.Base(target), filepath.Base(name)) {
 		return fmt.Errorf("%s is a link to another file, and only memory files can be changed this way", name)
 	}
-	apply := func(old []byte) ([]byte, error) {
+	return files.EditOrCreate(name, maxFile, func(old []byte) ([]byte, error) {
 		text, marked := strings.CutPrefix(string(old), bom)
 		if strings.ContainsRune(text, 0) {
 			return nil, errors.New("this is not UTF-8 text; ask the user to save it as UTF-8")
@@ -200,15 +195,5 @@ func edit(files *sandbox.Files, name string, change func(lines []string) ([]stri
 			lines = slices.Insert(lines, 0, bom)
 		}
 		return []byte(strings.Join(lines, "")), err
-	}
-	creating.Lock()
-	defer creating.Unlock()
-	if err := files.Edit(name, maxFile, apply); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	first, err := apply(nil)
-	if err != nil {
-		return err
-	}
-	return files.WriteFile(name, first)
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/vigil/vigil/internal/disk"
@@ -110,6 +111,23 @@ func (f *Files) Edit(path string, maxBytes int64, change func(old []byte) ([]byt
 		f.recordRead(target)
 		return change(old)
 	})
+}
+
+// creating keeps two runs that both find a file missing from replacing each other's first line.
+var creating sync.Mutex
+
+// EditOrCreate is Edit for a file that may be missing. Then, and only then, change gets nil.
+func (f *Files) EditOrCreate(path string, maxBytes int64, change func(old []byte) ([]byte, error)) error {
+	creating.Lock()
+	defer creating.Unlock()
+	if err := f.Edit(path, maxBytes, change); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	first, err := change(nil)
+	if err != nil {
+		return err
+	}
+	return f.WriteFile(path, first)
 }
 
 func (f *Files) write(path string, content func(target string) ([]byte, error)) error {

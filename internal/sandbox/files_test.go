@@ -193,3 +193,28 @@ func TestFileErrors(t *testing.T) {
 		t.Error("replaced a FIFO")
 	}
 }
+
+func TestThoseWhoFindAFileMissingAtOnceLoseNothing(t *testing.T) {
+	h := newHome(t)
+	h.put("workspace/empty", "")
+	for name, want := range map[string]string{"empty": "++++++++", "new/note": "made++++++++"} {
+		var adders sync.WaitGroup
+		for range 8 {
+			adders.Go(func() {
+				err := h.files().EditOrCreate(name, 100, func(old []byte) ([]byte, error) {
+					if old == nil {
+						old = []byte("made")
+					}
+					return append(old, '+'), nil
+				})
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		adders.Wait()
+		if got, err := h.files().ReadFile(name, 100); string(got) != want {
+			t.Errorf("%s holds %q (%v), want %q", name, got, err, want)
+		}
+	}
+}

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/agent"
@@ -120,7 +119,7 @@ func (d fileTools) edit(_ context.Context, args editArgs) (agent.Result, error) 
 		return d.append(args.Path, args.NewText)
 	}
 	var places int
-	edited, err := d.change(args.Path, func(content []byte) (changed []byte, err error) {
+	edited, err := d.change(d.Edit, args.Path, func(content []byte) (changed []byte, err error) {
 		if !strings.Contains(args.OldText+args.NewText, secret.Placeholder) {
 			changed, places, err = args.replace(content)
 			return changed, err
@@ -144,13 +143,22 @@ func (d fileTools) edit(_ context.Context, args editArgs) (agent.Result, error) 
 	return d.result(done, args.Path, edited)
 }
 
-// change is Edit for the text of a file, which keeps its encoding.
-func (d fileTools) change(path string, change func([]byte) ([]byte, error)) (edited view, err error) {
+// rewrite returns what a file is to hold in place of old.
+type rewrite = func(old []byte) ([]byte, error)
+
+// change has edit, which is Edit or EditOrCreate, change the text of a file and keep its encoding.
+func (d fileTools) change(edit func(string, int64, rewrite) error, path string, change rewrite) (view, error) {
 	views, err := d.views()
 	if err != nil {
 		return view{}, err
 	}
-	err = d.Edit(path, maxEdit, func(old []byte) ([]byte, error) {
+	var edited view
+	err = edit(path, maxEdit, func(old []byte) ([]byte, error) {
+		if old == nil {
+			first, err := change(nil)
+			edited = view{Version: versionOf(first), Wrote: true}
+			return first, err
+		}
 		before := versionOf(old)
 		encoding := encodingOf(views, before)
 		if !isText(bytes.NewReader(old), encoding) {
@@ -209,9 +217,7 @@ func (d fileTools) append(path, text string) (agent.Result, error) {
 		return agent.Result{}, errPlaceholder
 	}
 	lines := text + "\n"
-	creating.Lock()
-	defer creating.Unlock()
-	edited, err := d.change(path, func(content []byte) ([]byte, error) {
+	edited, err := d.change(d.EditOrCreate, path, func(content []byte) ([]byte, error) {
 		if bytes.IndexByte(content, 0) >= 0 {
 			return nil, errNotText
 		}
@@ -220,20 +226,15 @@ func (d fileTools) append(path, text string) (agent.Result, error) {
 		}
 		return append(content, strings.ReplaceAll(lines, "\n", lineEnding(content, len(content)))...), nil
 	})
-	done := "Added it at the end of " + path + "."
-	if errors.Is(err, fs.ErrNotExist) {
-		done = "Made " + path + ", which did not exist, and added it."
-		edited = view{Version: versionOf([]byte(lines)), Wrote: true}
-		err = d.WriteFile(path, []byte(lines))
-	}
 	if err != nil {
 		return agent.Result{}, err
 	}
+	done := "Added it at the end of " + path + "."
+	if edited.Wrote {
+		done = "Made " + path + ", which did not exist, and added it."
+	}
 	return d.result(done, path, edited)
 }
-
-// creating keeps two runs that add the first line to a file from each making it.
-var creating sync.Mutex
 
 // lineEnding returns the ending of the line at an offset, or else of the line before.
 func lineEnding(content []byte, offset int) string {
