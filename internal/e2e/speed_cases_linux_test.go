@@ -247,6 +247,7 @@ var untimed = map[string]string{
 	"vigil approvals allow": oneWrite, "vigil approvals always": oneWrite, "vigil approvals deny": oneWrite,
 	"vigil approvals answer": oneWrite, "vigil approvals forget": oneWrite, "vigil changes accept": oneWrite,
 	"vigil changes reject": oneWrite, "vigil heartbeat allow": oneWrite, "vigil heartbeat run": oneWrite,
-	"vigil pair cancel": oneWrite, "vigil key add": oneWrite, "vigil key remove": oneWrite, "vigil mcp logout": oneWrite,
+	"vigil pair cancel": oneWrite, "vigil key add": oneWrite,
+	"vigil key remove": oneWrite, "vigil mcp logout": oneWrite,
 	"vigil dashboard link": oneWrite, "vigil dashboard sessions": oneWrite, "vigil dashboard signout": oneWrite,
 }
