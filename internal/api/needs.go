@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/store/backup"
@@ -27,6 +28,7 @@ var (
 // Needs is all that waits for an owner.
 type Needs struct {
 	Open          []Need             `json:"open"`
+	Closed        []store.Outcome    `json:"closed,omitempty"`
 	Troubles      []Trouble          `json:"troubles"`
 	AlwaysAllowed []store.Permission `json:"always_allowed"`
 }
@@ -63,8 +65,8 @@ type Action struct {
 type Sources struct {
 	Health   func() Health
 	TryModel func(ctx context.Context, name string) error
-	// Reason gives a request's reason as the page shows it.
-	Reason func(store.Request) string
+	// ForPage gives a request as the page shows it.
+	ForPage func(store.Request) store.Request
 	// Obstacle says why a request can no longer be granted, if that is so.
 	Obstacle func(*store.Reader, store.Request) error
 	// FailingOrders picks the troubles of standing orders from the stored faults.
@@ -90,10 +92,13 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 	suspensions, suspensionsErr := c.Tx.Suspensions()
 	faults, faultsErr := c.Tx.Faults()
 	failing, ordersErr := from.FailingOrders(c, faults)
-	all := Needs{Open: []Need{}, Troubles: from.Health().troubles(), AlwaysAllowed: requests.AlwaysAllowed}
+	closed, closedErr := store.Outcomes.Get(c.Tx.Reader)
+	all := Needs{
+		Open: []Need{}, Closed: closed, Troubles: from.Health().troubles(), AlwaysAllowed: requests.AlwaysAllowed,
+	}
 	for _, q := range requests.Open {
-		q.Reason = s.Secrets.Mask(from.Reason(q.Request))
-		need := Need{Request: q.Request, Question: q.Question}
+		need := Need{Request: from.ForPage(q.Request), Question: q.Question}
+		need.Reason = s.Secrets.Mask(need.Reason)
 		if err := from.Obstacle(c.Tx.Reader, q.Request); err != nil {
 			need.Obstacle = s.Secrets.Mask(err.Error())
 			q.Offers = slices.DeleteFunc(slices.Clone(q.Offers), grants)
@@ -120,7 +125,7 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 			all.Troubles = append(all.Troubles, failed)
 		}
 	}
-	return all, errors.Join(requestsErr, suspensionsErr, faultsErr, ordersErr)
+	return all, errors.Join(requestsErr, suspensionsErr, faultsErr, ordersErr, closedErr)
 }
 
 func grants(offer run.Button) bool { return run.Decisions[offer.Command] != run.Deny }
@@ -130,7 +135,7 @@ func actionsFor(q run.OpenRequest) []Action {
 	actions := []Action{}
 	for i, choice := range q.Choices {
 		pick := Choice{ID: q.ID, Number: i + 1, OnlyIfOpen: true}
-		actions = append(actions, Action{Label: choice, Request: Choose.With(pick)})
+		actions = append(actions, Action{Label: markup.Phrase(choice), Request: Choose.With(pick)})
 	}
 	for i, offer := range q.Offers {
 		verdict := Verdict{ID: q.ID, Decision: run.Decisions[offer.Command], OnlyIfOpen: true}

@@ -29,7 +29,7 @@ func (d *Daemon) wireCommands() {
 	s.AddNeeds(api.Sources{
 		Health:   d.health,
 		TryModel: func(ctx context.Context, name string) error { return d.parts.Load().models.Try(ctx, name) },
-		Reason:   guard.ReasonBesideDiff,
+		ForPage:  guard.BesideDiff,
 		Obstacle: guard.Obstacle,
 		FailingOrders: func(c api.Call, faults []store.Fault) ([]api.Trouble, error) {
 			return orders.Failing(d.scheduler, c, faults)

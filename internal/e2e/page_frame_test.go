@@ -12,6 +12,12 @@ import (
 const pressablePlaces = `[...document.querySelectorAll(":is(main, #views) :is(a, button, textarea)")]
 	.map((e) => JSON.stringify(e.getBoundingClientRect()))`
 
+// toastCoversNothing is true if a toast keeps clear of the view, and of all that can be pressed in the top bar.
+const toastCoversNothing = `((toast) => [...document.querySelectorAll("main, #bar > :is(a, button)")]
+	.filter((e) => e.checkVisibility({visibilityProperty: true})).map((e) => e.getBoundingClientRect())
+	.every((box) => box.top >= toast.bottom || box.left >= toast.right || box.right <= toast.left)
+)(document.querySelector(".toast").getBoundingClientRect())`
+
 // useModules puts the page's shared modules at hand, as window.ui.
 func (p *page) useModules() {
 	p.t.Helper()
@@ -57,8 +63,17 @@ func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
 		if after := p.text(pressablePlaces); after != before {
 			t.Errorf("things moved from\n%s\nto\n%s", before, after)
 		}
-		p.until(`document.querySelector(".toast").getBoundingClientRect().bottom <=
-			document.querySelector("main").getBoundingClientRect().top`)
+		p.until(toastCoversNothing)
+
+		p.text(`ui.toast("A line of a long error.\n".repeat(9) + "Its end.", true)`)
+		p.sees(".toast button", "More")
+		p.until(toastCoversNothing)
+		p.shoot("toast-long")
+		p.click(".toast button", "More")
+		p.sees(".toast dialog", "Its end.")
+		p.shoot("toast-whole")
+		p.click(".toast dialog button", "")
+		p.seesNo(".toast", "")
 	})
 }
 

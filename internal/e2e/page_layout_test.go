@@ -19,7 +19,6 @@ const axeFile = "../../scripts/js/node_modules/axe-core/axe.min.js"
 // runAxe sets window.violations. Its rules are those of WCAG 2.2 AA, which include the size of touch targets.
 const runAxe = `(window.violations = undefined, axe.run(document, {
 	runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"],
-	rules: {"heading-order": {enabled: false}}, // A model chooses the levels of its own headings.
 	resultTypes: ["violations"],
 	preload: false,
 	...%s,
@@ -41,7 +40,7 @@ const sticksOut = `[...document.querySelectorAll("html, body, body *")].filter((
 const tabsFitAThumb = `[...document.querySelectorAll("#views a")].every((tab) =>
 	tab.offsetHeight >= 44 && tab.offsetWidth >= Math.max(36, tab.querySelector("span").offsetWidth + 2))`
 
-const tripPlan = "## Two trains\n\nThe **early** one is faster, says " +
+const tripPlan = "### Two trains\n\n# Summary\n\n### Speed\n\nThe **early** one is faster, says " +
 	"[the timetable](https://trains.example/a/rather/long/address/that/does/not/break/by/itself).\n\n" +
 	"| Train | Leaves from | Arrives at | Minutes |\n|---|---|---|--:|\n| 08:12 | Hauptbahnhof | Innsbruck | 94 |\n\n" +
 	"```sh\nbook --train 08:12 --seat window --passenger 'A rather long name that fills the line'\n```"
@@ -154,7 +153,7 @@ func TestPageWorksByKeyboard(t *testing.T) {
 	p.press("\r")
 	p.until(`document.activeElement.matches("main#needs:focus-visible")`)
 
-	// An answered request goes, and the focus stays in the view without landing on another button.
+	// An answered request loses its buttons, and the focus stays in the view without landing on another button.
 	p.sees("button", "Aisle")
 	p.text(element("button", "Aisle") + ".focus()")
 	p.press("\r")

@@ -67,10 +67,10 @@ func TestPageAnswersRequests(t *testing.T) {
 		v.start()
 		p.seesNo("#banner", "")
 		p.press(" in May\r")
-		p.seesNo(".need", "What shall I call it?")
+		p.sees(".need .outcome", "Answered: Alps in May")
 
 		p.click(".need button", "09:40")
-		p.seesNo(".need", "Which train?")
+		p.sees(".need .outcome", "Answered: 09:40")
 		v.await("both answers to arrive", func() bool {
 			return len(v.query(`SELECT id FROM runs WHERE result LIKE '%answered: Alps in May' OR result LIKE `+
 				`'%answered: 09:40'`)) == 2
@@ -83,7 +83,7 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.sees(".diff .added", "The very last line.")
 		p.looksRight("needs-diff")
 		p.click(".need:has(.diff) button.primary", "")
-		p.seesNo(".diff", "")
+		p.sees(".need .outcome", "Applied the change")
 		if data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), "AGENTS.md")); string(data) != notes {
 			t.Errorf("AGENTS.md holds %.100q", data)
 		}
@@ -98,6 +98,8 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.click("nav a", "Needs you")
 		p.click("summary", "Always allowed (1)")
 		p.click(".permission button", "Forget")
+		p.sees(".permission button:disabled", "Forgotten")
+		p.click(".tally button", "Clear")
 		p.seesNo("summary", "")
 
 		// Later turns were told of the open question, but are not found by it.

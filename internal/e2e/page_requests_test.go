@@ -26,6 +26,9 @@ func installAsking(t *testing.T, late <-chan struct{}) *vigil {
 			return reply
 		case "Ask":
 			return calling("ask_user", object{"question": "Which **" + rest + "**?"})(r)
+		case "Choose":
+			choices := []string{"**Aisle**", "`Window`", "1. May", "> 5 kg"}
+			return calling("ask_user", object{"question": "Which?", "choices": choices})(r)
 		case "Write":
 			return calling("write_file", object{"path": "AGENTS.md", "content": rest + "\n"})(r)
 		}
@@ -80,12 +83,12 @@ func TestAnAllowThatCameToThePointerTakesNoClick(t *testing.T) {
 		p.sees(".need", "echo "+word)
 	}
 
-	// A request that is answered elsewhere keeps its place while the mouse is on the list.
+	// A request that is answered elsewhere keeps its place.
 	x, y := p.pointAt(".need button", "Allow")
 	const secondTop = `document.querySelectorAll(".need")[1].getBoundingClientRect().top`
 	before := p.text(secondTop)
 	v.tell("/deny " + v.query(`SELECT id FROM requests WHERE subject LIKE 'echo one%'`)[0])
-	p.sees(".need .outcome", "No longer open.")
+	p.sees(".need .outcome", "Denied.")
 	if after := p.text(secondTop); after != before {
 		t.Errorf("the next request moved from %s to %s", before, after)
 	}
@@ -113,6 +116,9 @@ func TestChatShowsWhatBecameOfEachRequest(t *testing.T) {
 
 		p.say("Spawn: Write Be kind.")
 		p.sees(".need .diff .added", "Be kind.")
+		p.sees(".need .diff .place", "From line 1")
+		p.sees(".need a", "Trace")
+		wantNotIn(t, "the held change", p.text(element(".need", "")+".innerText"), "(run ", "@@")
 		p.looksRight("chat-change")
 		p.click(".need button", "Accept")
 		closesAs("Applied the change to AGENTS.md.")
@@ -155,7 +161,11 @@ func TestAnOutdatedChangeOffersNoAccept(t *testing.T) {
 	v.write("AGENTS.md", "Be thorough.\n")
 	p.click(".need button", "Accept")
 	p.sees(".toast.failed", "AGENTS.md changed after this was proposed")
+	reject := boxOf(".need button", "Reject")
+	before := p.text(reject)
 	p.text("letThrough()")
+	p.sees(".need button:disabled", "Accept")
+	p.wantStill(reject, before)
 
 	for _, view := range []string{"Needs you", "Chat"} {
 		p.click("nav a", view)

@@ -139,6 +139,26 @@ func TestEditTakesBackOrSaysThatItIsTooLate(t *testing.T) {
 	p.until(draftText + ` == ""`)
 }
 
+func TestEditJoinsNoQueuedMessageToTheDraft(t *testing.T) {
+	p := newPage(t, phone, 740)
+	v := install(t, echo)
+	p.open(v.dashboard() + "#chat")
+	p.sees("#banner", "Vigil is not running")
+	p.say("pay 500")
+	p.fill(".composer textarea", "hello")
+	p.click(".unsent button", "Edit")
+	p.sees(".unsent", "Taken back")
+	p.until(draftText + ` == "hello"`)
+
+	v.start()
+	p.click(".composer button.primary", "Send")
+	p.sees(".vigil", "echo hello")
+	p.click(".unsent button", "Edit")
+	p.until(draftText + ` == "pay 500"`)
+	p.sees(".moved", "Moved to the box")
+	v.wantSaid("hello")
+}
+
 func TestSigningOutLeavesNoDraftAndNoQueuedMessage(t *testing.T) {
 	p := newPage(t, desk, 800)
 	v := install(t, echo)

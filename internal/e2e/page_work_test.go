@@ -30,6 +30,7 @@ func TestChatShowsAndStopsTheWorkInHand(t *testing.T) {
 		v.start()
 		p.open(v.dashboard() + "#chat")
 		p.say("Look into it")
+		p.click(".work [aria-expanded]:enabled", "1 job")
 		p.sees(".work li", "Compare the tariffs")
 		p.sees(".vigil", "")
 		v.await("the turn to end", func() bool { return len(v.query(`SELECT id FROM runs WHERE ended = 0`)) == 1 })
@@ -42,7 +43,8 @@ func TestChatShowsAndStopsTheWorkInHand(t *testing.T) {
 		p.click(`.work [aria-label="Stop the answer"]`, "")
 		p.sees(".vigil .outcome", "Stopped before it was finished.")
 		p.click(`.work [aria-label="Stop Compare the tariffs"]`, "")
-		p.seesNo(".work", "")
+		p.sees(".work li", "Stopped")
+		p.sees(".vigil", "“Compare the tariffs” was stopped")
 		v.awaitIdle()
 
 		p.click(".tools button", "New conversation")

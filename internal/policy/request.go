@@ -82,7 +82,7 @@ func (c checkpoint) request(deeds []deed) store.Request {
 		shared.Unnamed = appendNew(shared.Unnamed, each.unnamed...)
 	}
 	q := store.Request{Key: d.call.Key(), Subject: strings.Join(shown, "\n\n")}
-	q.Reason = fmt.Sprintf("This is for “%s”.", c.run.Label)
+	q.Reason = fmt.Sprintf("This is for “%s”.", markup.Phrase(c.run.Label))
 	if d.exposed {
 		q.Reason += " The agent has read " + c.source() + "."
 	}

@@ -86,7 +86,7 @@ func (c Control) Decide(id string, d Decision) (string, error) {
 			err = tx.AllowAlways(q.Always)
 		}
 		const allowed = "Allowed, and from now on without asking."
-		err = errors.Join(err, tx.SettleWebRequest(q, cmp.Or(reply, allowed)))
+		err = errors.Join(err, tx.RecordOutcome(q, cmp.Or(reply, allowed)))
 		return cmp.Or(reply, allowed+" /approvals takes that back."), err
 	case d == Allow:
 		return cmp.Or(reply, "Allowed."), nil

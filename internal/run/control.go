@@ -148,11 +148,17 @@ func (c controller) stop(id string) (string, error) {
 	return "Stopped run " + run.ID + ".", c.stopRun(run)
 }
 
-// stopRun tells whoever waits for a turn's answer, unless they see the command or the turn that stops it.
+// stopRun tells whoever waits for a turn's answer or a job's report, unless they see what stops it.
 func (c controller) stopRun(run store.Run) error {
 	unseen := run.Address != c.in || c.self != "" && (c.background || run.Status != store.Waiting)
 	if PropsOf(run.Kind).InChat() && unseen {
 		if err := c.Outbox.Notify(c.tx, run.Address, run.ID, "I was stopped before I could answer."); err != nil {
+			return err
+		}
+	}
+	if PropsOf(run.Kind).IsJob() && run.Address != c.in {
+		notice := noticeOf(run, "“"+run.Label+"” was stopped before it was finished.")
+		if err := c.Outbox.Tell(c.tx, notice); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -49,7 +50,7 @@ func (a *active) askTool() agent.Tool {
 				maxChoices, maxChoiceLength)
 		}
 		request, err := a.Ask(store.Request{Kind: questionKind.Name, Key: agent.InvocationFrom(ctx).Key(),
-			Title: fmt.Sprintf("“%s” asks:", a.Label), Subject: question, Choices: choices})
+			Title: fmt.Sprintf("“%s” asks:", markup.Phrase(a.Label)), Subject: question, Choices: choices})
 		if request.Verdict == store.Answered {
 			return agent.Text("The user answered: " + request.Answer), err
 		}

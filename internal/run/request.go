@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -127,7 +128,8 @@ func (e *Engine) render(q store.Request) string {
 // buttons returns a request's choices, or else its kind's buttons. A button's data is a command.
 func (e *Engine) buttons(q store.Request) (buttons []chat.Button) {
 	for i, choice := range q.Choices {
-		buttons = append(buttons, chat.Button{Label: choice, Data: fmt.Sprintf("/choose %s %d", q.ID, i+1)})
+		data := fmt.Sprintf("/choose %s %d", q.ID, i+1)
+		buttons = append(buttons, chat.Button{Label: markup.Phrase(choice), Data: data})
 	}
 	if len(buttons) > 0 {
 		return buttons
@@ -172,12 +174,14 @@ func (e *Engine) settle(tx *store.Tx, q store.Request) (reply string, err error)
 	if err != nil {
 		return "", err
 	}
-	return reply, tx.SettleWebRequest(q, e.Secrets.Mask(outcomeOf(q, reply)))
+	return reply, tx.RecordOutcome(q, e.Secrets.Mask(outcomeOf(q, reply)))
 }
 
 // outcomeOf says what became of a request, in the words of its kind if that has replied.
 func outcomeOf(q store.Request, reply string) string {
 	switch {
+	case slices.Contains(q.Choices, q.Answer):
+		return "Answered: " + markup.Phrase(q.Answer)
 	case q.Answer != "":
 		return "Answered: " + q.Answer
 	case q.Verdict == store.Expired:

@@ -131,6 +131,29 @@ func (tx *Tx) SettleRequest(q Request) error {
 	return tx.exec(`UPDATE requests SET verdict = ?, answer = ? WHERE id = ?`, q.Verdict, q.Answer, q.ID)
 }
 
+// Outcome says what became of a request, for a page that still shows it.
+type Outcome struct {
+	ID      string    `json:"id"`
+	Created time.Time `json:"created"`
+	Text    string    `json:"outcome"`
+}
+
+const outcomesKept = 100
+
+// RecordOutcome keeps what became of a request, wherever it was answered: in the page's chat if it was put there,
+// and among the Outcomes. A later one overrules it.
+func (tx *Tx) RecordOutcome(q Request, text string) error {
+	outcomes, err := Outcomes.Get(tx.Reader)
+	if err != nil {
+		return err
+	}
+	outcomes = append(outcomes, Outcome{ID: q.ID, Created: q.Created, Text: text})
+	if err := Outcomes.Set(tx, outcomes[max(0, len(outcomes)-outcomesKept):]); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE web_requests SET outcome = ? WHERE id = ? AND created = ?`, text, q.ID, q.Created)
+}
+
 // RemoveRequest forgets a request.
 func (tx *Tx) RemoveRequest(id string) error { return tx.exec(`DELETE FROM requests WHERE id = ?`, id) }
 

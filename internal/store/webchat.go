@@ -93,12 +93,6 @@ func (tx *Tx) SettleWebMessage(id int64, outcome string) error {
 		WHERE id = ?3`, time.Now(), outcome, id)
 }
 
-// SettleWebRequest records what became of a request, wherever it was answered. It does nothing to one that the page's
-// chat cannot show.
-func (tx *Tx) SettleWebRequest(q Request, outcome string) error {
-	return tx.exec(`UPDATE web_requests SET outcome = ? WHERE id = ? AND created = ?`, outcome, q.ID, q.Created)
-}
-
 // WebRequestOf returns the request that a message puts, which is zero if it puts none.
 func (r *Reader) WebRequestOf(message int64) (WebRequest, error) {
 	return oneOrZero[WebRequest](r, `SELECT id, created, kind, run, title, subject, outcome FROM web_requests

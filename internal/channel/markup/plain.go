@@ -2,6 +2,12 @@ package markup
 
 import "strings"
 
+// Phrase is Plain for a few words, such as a label. What they begin with, as in "1. May" or "> 5 kg", stays as it is.
+func Phrase(markdown string) string {
+	const inMidLine = "x "
+	return strings.TrimPrefix(Plain(inMidLine+markdown), inMidLine)
+}
+
 // Plain renders Markdown as text with no markup, for a terminal. A link's target follows its text.
 func Plain(markdown string) string {
 	d := layOut(markdown)

@@ -19,6 +19,14 @@ const (
 	activityAfter = 3 * time.Second
 )
 
+const activityMark = "⏳ "
+
+// IsActivity reports whether a preview only tells what its turn is doing, and so holds nothing of the answer.
+func IsActivity(preview string) bool {
+	what, marked := strings.CutPrefix(preview, activityMark)
+	return marked && strings.HasSuffix(what, "…") && !strings.Contains(what, "\n")
+}
+
 // Progress is what a running turn has to show. Noting it costs the run no more than a lock.
 type Progress struct {
 	run     string
@@ -84,11 +92,11 @@ func (p *Progress) view() string {
 	text = strings.TrimSpace(prose.StripPartialSilence(text))
 	switch age := time.Since(p.started); {
 	case len(tools) > 0 && age >= activityAfter:
-		return markup.Escape("⏳ " + strings.Join(tools, ", ") + "…")
+		return markup.Escape(activityMark + strings.Join(tools, ", ") + "…")
 	case text != "" && streaming:
 		return text
 	case text == "" && age >= activityAfter: // There is nothing to tell, but the Stop button needs a message.
-		return "⏳ Thinking…"
+		return activityMark + "Thinking…"
 	}
 	return ""
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/channel/markup"
+	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
@@ -192,11 +193,11 @@ func (c *Channel) keepIfStopped() error {
 	if err != nil || turn.Status != store.Stopped {
 		return err
 	}
-	return c.Store.Write(func(tx *store.Tx) error {
-		return tx.AddWebMessage(store.WebMessage{
-			Key: "stopped:" + turn.ID, Run: turn.ID, Text: preview.Piece, Outcome: "Stopped before it was finished.",
-		})
-	})
+	stopped := store.WebMessage{Key: "stopped:" + turn.ID, Run: turn.ID, Outcome: "Stopped before it was finished."}
+	if !outbox.IsActivity(preview.Piece) {
+		stopped.Text = preview.Piece
+	}
+	return c.Store.Write(func(tx *store.Tx) error { return tx.AddWebMessage(stopped) })
 }
 
 // Preview implements chat.Channel.

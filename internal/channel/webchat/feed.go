@@ -118,10 +118,18 @@ func (c *Channel) jobs() (jobs []Job, _ error) {
 	open, err := c.Store.OpenRuns()
 	for _, r := range open {
 		if run.PropsOf(r.Kind).IsJob() {
-			jobs = append(jobs, Job{ID: r.ID, Label: c.Secrets.Mask(r.Label), Status: r.Status})
+			jobs = append(jobs, c.presentJob(r))
 		}
 	}
 	return jobs, err
+}
+
+func (c *Channel) presentJob(r store.Run) Job {
+	label := c.Secrets.Mask(r.Label)
+	if !run.PropsOf(r.Kind).Process { // A command is no Markdown.
+		label = markup.Phrase(label)
+	}
+	return Job{ID: r.ID, Label: label, Status: r.Status}
 }
 
 func (c *Channel) pageBefore(id int64) (Page, error) {

@@ -25,6 +25,10 @@ func (c *Channel) Handler() http.Handler {
 	routes.Handle("GET /api/chat/messages", c.answer(func(_ http.ResponseWriter, r *http.Request) (any, error) {
 		return c.pageBefore(number(r.FormValue("before")))
 	}))
+	routes.Handle("GET /api/chat/jobs/{id}", c.answer(func(_ http.ResponseWriter, r *http.Request) (any, error) {
+		job, err := c.Store.Run(r.PathValue("id"))
+		return c.presentJob(job), err
+	}))
 	routes.Handle("POST /api/chat/messages", c.answer(c.post))
 	routes.Handle("POST /api/chat/withdraw", c.answer(c.withdraw))
 	routes.Handle("GET /api/chat/search", c.answer(c.search))

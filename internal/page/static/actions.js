@@ -2,7 +2,7 @@
 
 import { parse, plainParts, Text } from "./text.js";
 import { sleep } from "./time.js";
-import { html, useRef, useState } from "./ui.js";
+import { html, useLayoutEffect, useRef, useState } from "./ui.js";
 
 /** An action stays busy at least this long, in milliseconds, so that two quick presses count as one. */
 const doublePress = 500;
@@ -79,14 +79,32 @@ export async function toast(text, failed = false) {
   toastTimer = setTimeout(() => showToast(null), failed ? 20_000 : 5000);
 }
 
-/** Toasts is where toast speaks: over the top bar, where it covers nothing of a view. */
+/** Toasts is where toast speaks: within the top bar, where it covers nothing. */
 export function Toasts() {
   const [shown, setShown] = useState(/** @type {Toast | null} */ (null));
   showToast = setShown;
   return html`<div id="toasts" role="status">
-    ${shown && html`<div class="toast ${shown.failed ? "failed" : "done"}">
-      <${Text} parts=${shown.parts} class="scrolls" tabindex="0" />
-      <button class="quiet" aria-label="Dismiss" onClick=${() => setShown(null)}>✕</button>
-    </div>`}
+    ${shown && html`<${Said} ...${shown} dismiss=${() => setShown(null)} />`}
+  </div>`;
+}
+
+/** What does not fit the bar is shown when the person asks for it. @param {Toast & {dismiss: () => void}} props */
+function Said({ parts, failed, dismiss }) {
+  const words = useRef(/** @type {HTMLElement | null} */ (null));
+  const whole = useRef(/** @type {HTMLDialogElement | null} */ (null));
+  const [cut, setCut] = useState(false);
+  useLayoutEffect(() => setCut(Boolean(words.current && words.current.scrollHeight > words.current.clientHeight)));
+  const showWhole = () => {
+    clearTimeout(toastTimer);
+    whole.current?.showModal();
+  };
+  return html`<div class="toast ${failed ? "failed" : "done"}">
+    <div class="words" ref=${words}><${Text} inline parts=${parts} /></div>
+    <button class="quiet dismiss" aria-label="Dismiss" onClick=${dismiss}>✕</button>
+    ${cut && html`<button class="quiet" onClick=${showWhole}>More</button>`}
+    ${cut && html`<dialog ref=${whole} class="card" aria-label="The whole message" onClose=${dismiss}>
+      <button class="quiet" aria-label="Dismiss" onClick=${dismiss}>✕</button>
+      <${Text} parts=${parts} />
+    </dialog>`}
   </div>`;
 }

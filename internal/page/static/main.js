@@ -25,9 +25,9 @@ function Frame() {
   return html`
     <header id="bar">
       <h1><img src="icon.svg" alt="" width="24" height="24" /><span>Vigil</span></h1>
+      <${Toasts} />
       <${Health} status=${status} />
       <${SignOut} />
-      <${Toasts} />
     </header>
     <nav id="views" aria-label="Views">
       ${views.map((each) => html`<${Tab} key=${each.name} view=${each} current=${each === view} />`)}

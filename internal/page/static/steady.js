@@ -1,4 +1,5 @@
-// Keeps a press on what it was meant for, although the page redraws by itself.
+// Keeps a press on what it was meant for, although the page redraws by itself. Lists stand still (standing.js), and
+// this is for whatever moves all the same.
 //
 // New data waits while a person reaches for something. If a button comes or moves all the same, it takes no click
 // until they can have seen it there. That holds for each button that acts, which is one that has aria-busy.
@@ -65,7 +66,7 @@ let mouse;
 let aimedAt;
 
 /** @param {Element | null} element */
-export function isUnderMouse(element) {
+function isUnderMouse(element) {
   if (!element || !mouse) return false;
   const { left, right, top, bottom } = element.getBoundingClientRect();
   return mouse.x >= left && mouse.x < right && mouse.y >= top && mouse.y < bottom;
@@ -97,7 +98,7 @@ function refuseIfMoved(event) {
   if (!how) return;
   event.preventDefault();
   event.stopPropagation();
-  if (event.detail > 1) return;
+  if (event.detail > 1 || button.ariaBusy === "true") return; // The press before this one counts.
   aimedAt = button;
   toast(`That button ${how}, so nothing was done. Read it, and press again.`, true);
 }

@@ -13,7 +13,8 @@ import { html, useLayoutEffect, useRef, useState } from "./ui.js";
  * @typedef {import("./ui.js").Children} Children
  */
 
-const plainTags = new Set(["p", "h3", "h4", "h5", "blockquote", "ul", "li", "hr", "code", "em", "strong", "s", "tr"]);
+const plainTags = new Set(["p", "blockquote", "ul", "li", "hr", "code", "em", "strong", "s", "tr"]);
+const headingTags = new Set(["h3", "h4", "h5"]);
 const blockTags = new Set(["p", "h3", "h4", "h5", "pre", "td", "th"]);
 /** A line of words with no mark in it needs no parser. */
 const onlyWords = /^\p{L}[\p{L}\p{N} .,;'"’?!()-]*$/u;
@@ -30,7 +31,9 @@ export function Text({ parts, markdown = "", inline = false, class: classes = ""
   const parsed = useParsed(parts ? "" : markdown);
   const ready = parts ?? parsed;
   // Until it is parsed, the source holds the text's place, unseen.
-  const content = (ready ?? asWritten(markdown)).map(inline ? drawInline : draw);
+  /** @type {string[]} */
+  const outline = [];
+  const content = (ready ?? asWritten(markdown)).map((part) => (inline ? drawInline(part) : draw(part, outline)));
   const look = `${inline ? "phrase" : "prose"} ${ready ? "" : "unparsed"} ${classes}`;
   return h(inline ? "span" : "div", { class: look, dir: "auto", ...rest }, content);
 }
@@ -76,10 +79,21 @@ function useParsed(markdown) {
   return known(markdown) ?? latest;
 }
 
-/** @param {Part} part @returns {Children} */
-function draw(part) {
+/**
+ * A heading looks as large as it was written, but its level skips none, so that a screen reader can follow.
+ * @param {string} tag @param {Children} words @param {string[]} outline the headings that this one may stand under
+ */
+function drawHeading(tag, words, outline) {
+  while ((outline.at(-1) ?? "") >= tag) outline.pop();
+  outline.push(tag);
+  return h(`h${outline.length + 1}`, { class: tag === "h3" ? "name large" : "name" }, words);
+}
+
+/** @param {Part} part @param {string[]} outline @returns {Children} */
+function draw(part, outline) {
   const { tag = "", children = [] } = part;
-  const inside = children.map(draw);
+  const inside = children.map((child) => draw(child, outline));
+  if (headingTags.has(tag)) return drawHeading(tag, inside, outline);
   if (plainTags.has(tag)) return h(tag, null, inside);
   if (tag === "pre") return html`<${Code} text=${textOf(children)} />`;
   if (tag === "ol") return html`<ol start=${part.start ?? 0}>${inside}</ol>`;

@@ -56,17 +56,21 @@ func HeldChanges(db *store.Reader) (held []Change, err error) {
 	return held, err
 }
 
-// ReasonBesideDiff is a request's reason for a reader who sees the whole of a held change,
-// and so need not be told how to ask for the rest.
-func ReasonBesideDiff(request store.Request) string {
+// BesideDiff is a request for a reader who sees the whole of a held change, and so need not be told how to ask for
+// the rest. Its Run is the one that made the change, unless several may have.
+func BesideDiff(request store.Request) store.Request {
 	if request.Kind != changeKind {
-		return request.Reason
+		return request
 	}
 	p, err := proposalOf(request)
 	if err != nil {
-		return request.Reason
+		return request
 	}
-	return p.reason()
+	request.Reason = p.reason()
+	if len(p.Authors) == 1 {
+		request.Run = p.Authors[0].Run
+	}
+	return request
 }
 
 func (p proposal) reason() string {

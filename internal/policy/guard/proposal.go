@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -111,7 +112,7 @@ func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.R
 		Kind:   changeKind,
 		Key:    p.Authors[0].Agent,
 		Chat:   p.Authors[0].Chat,
-		Title:  "Held for your approval: " + p.summary(),
+		Title:  "Held for your approval: " + p.title(),
 		Reason: p.reason(),
 	}
 	request.Details, _ = json.Marshal(p)
@@ -220,6 +221,25 @@ func (p proposal) summary() string {
 		}
 		names = append(names, fmt.Sprintf("agent %s (%s)", a.Agent, work))
 	}
+	return p.wantedBy(names)
+}
+
+// title is the summary with no run's id in it.
+func (p proposal) title() string {
+	var names []string
+	for _, a := range p.Authors {
+		name := "agent " + a.Agent
+		if a.Run == "" {
+			name += " (a watch command)"
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return p.wantedBy(names)
+}
+
+func (p proposal) wantedBy(names []string) string {
 	return fmt.Sprintf("%s wants to change %s%s", strings.Join(names, " or "), listed(paths(p.Changes)), p.where())
 }
 

@@ -3,8 +3,9 @@
 import { Aimed, Problem } from "../actions.js";
 import { path, post } from "../api.js";
 import { useConnection, useData } from "../live.js";
-import { Request } from "../needs/request.js";
+import { Request, requestKey } from "../needs/request.js";
 import { link } from "../route.js";
+import { useChanged, useHeight } from "../standing.js";
 import { Text, textOf } from "../text.js";
 import { moment } from "../time.js";
 import { html, Icon, useMemo } from "../ui.js";
@@ -52,13 +53,14 @@ function Attachment({ file }) {
 function Asked({ asked }) {
   /** @type {RequestData[]} */
   const open = useData(asked.outcome ? null : "needs").data?.open ?? [];
-  const current = open.find(({ id, created }) => id === asked.id && created === asked.created);
-  return html`<${Request} request=${current ?? asked} quiet />`;
+  const current = open.find((request) => requestKey(request) === requestKey(asked));
+  return html`<${Request} request=${current ?? asked} linked=${!asked.run} />`;
 }
 
 /** @param {{message: Message}} props */
 function Said({ message }) {
-  return html`<div class="bubble">
+  const height = useHeight(useChanged(message.outcome));
+  return html`<div class="bubble" ...${height}>
     ${message.label && html`<${Text} inline class="label clipped" markdown=${message.label} />`}
     ${message.quote && html`<p class="quote clipped">${message.quote}</p>`}
     ${message.body && html`<${Text} parts=${message.body} />`}
@@ -99,7 +101,9 @@ export function Preview({ message }) {
 }
 
 /** @param {import("./sending.js").Unsent} message @param {boolean} live */
-function stateOf({ withdrawing, refusal, stored }, live) {
+function stateOf({ withdrawing, withdrawn, refusal, stored, inBox }, live) {
+  if (inBox) return "Moved to the box";
+  if (withdrawn) return "Taken back, and not sent";
   if (withdrawing) return live ? "Taking it back…" : "Will be taken back, unless Vigil has it already";
   if (refusal || stored) return "";
   return live ? "Sending…" : "Will be sent when Vigil is back";
@@ -108,10 +112,8 @@ function stateOf({ withdrawing, refusal, stored }, live) {
 /** @param {{message: import("./sending.js").Unsent}} props */
 export function Unsent({ message }) {
   const live = useConnection() === "live";
-  const { key, text, files, replyTo, refusal, withdrawing, stored } = message;
-  /** The second click of a double click would land on the next message. @param {MouseEvent} event */
-  const edit = (event) => event.detail < 2 && takeBack(key);
-  return html`<article class="message own unsent" aria-label="You">
+  const { key, text, files, replyTo, refusal, withdrawing, stored, inBox } = message;
+  return html`<article class="message own ${inBox ? "moved" : "unsent"}" aria-label="You">
     <div class="bubble">
       ${replyTo && html`<p class="quote clipped">${replyTo.quote}</p>`}
       <div class="prose" dir="auto"><p>${text.slice(0, unsentLength)}</p></div>
@@ -120,7 +122,7 @@ export function Unsent({ message }) {
     </div>
     <footer>
       <span>${stateOf(message, live)}</span>
-      ${!withdrawing && !stored && html`<button type="button" onClick=${edit}>Edit</button>`}
+      ${!withdrawing && !stored && !inBox && html`<button type="button" onClick=${() => takeBack(key)}>Edit</button>`}
     </footer>
   </article>`;
 }

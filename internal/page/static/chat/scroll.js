@@ -1,7 +1,6 @@
 // Decides what part of the history is in view. The chat follows what comes while the reader is at the end, but it
 // stops at the start of a long answer, and never moves a button that the reader may be about to press.
 
-import { isUnderMouse } from "../steady.js";
 import { useLayoutEffect, useRef, useState } from "../ui.js";
 
 /** How near the end the reader has to be for the chat to follow, and the room above an answer's start, in pixels. */
@@ -17,6 +16,8 @@ const place = {
   /** The latest message that the chat has had, and the first of Vigil's that came with it. */
   latest: 0,
   start: 0,
+  /** Whether a button that acts has been in view since the reader last asked for the end. */
+  offered: false,
 };
 
 /** goTo has the history open at a message. @param {number} id */
@@ -39,19 +40,33 @@ function endOf(pane) {
   return Math.max(0, /** @type {HTMLElement} */ (pane.firstElementChild).offsetHeight - pane.clientHeight);
 }
 
+/** buttonsFrom gives the buttons that act, from the top of the view on. @param {HTMLElement} pane */
+function buttonsFrom(pane) {
+  const { top } = pane.getBoundingClientRect();
+  return all(pane, "[data-aimed]").filter((button) => button.getBoundingClientRect().bottom > top);
+}
+
+/** @param {HTMLElement} pane @param {Element} element */
+function isBelow(pane, element) {
+  return element.getBoundingClientRect().top >= pane.getBoundingClientRect().bottom;
+}
+
 /**
- * isHeld is true while the mouse is on a button, or while those of a request that came after the owner's last message
- * are in view.
+ * isHeld is true if following would move a button that the reader may want, or put one where another was seen.
+ * What the owner has just written is shown in any case, and a lone request that they have written past may scroll away.
  * @param {HTMLElement} pane
  */
 function isHeld(pane) {
-  const view = pane.getBoundingClientRect();
-  const lastOwn = all(pane, ".own").at(-1)?.getBoundingClientRect().top ?? -Infinity;
-  return all(pane, "[data-aimed]:not([data-settling])").some((button) => {
-    const { top, height } = button.getBoundingClientRect();
-    const inView = top + height / 2 > view.top && top + height / 2 < view.bottom;
-    return inView && (isUnderMouse(button) || (button.closest(".need") && top > lastOwn));
-  });
+  const own = all(pane, ".own").at(-1);
+  if (!place.offered || (own && isBelow(pane, own))) return false;
+  const asking = [...new Set(buttonsFrom(pane).map((button) => button.closest("[data-id]")))];
+  const lastOwn = own?.getBoundingClientRect().top ?? -Infinity;
+  return asking.length > 1 || asking.some((message) => message && message.getBoundingClientRect().top > lastOwn);
+}
+
+/** @param {HTMLElement} pane */
+function noteButtons(pane) {
+  place.offered ||= buttonsFrom(pane).some((button) => !isBelow(pane, button));
 }
 
 /** followedTop is the end, unless that would push the start of what is new out of view. @param {HTMLElement} pane */
@@ -103,6 +118,7 @@ export function useScroll(chat) {
   const update = (change) => {
     if (!pane.current) return;
     change(pane.current);
+    noteButtons(pane.current);
     top.current = pane.current.scrollTop;
     pane.current.style.setProperty("--top", `${top.current}px`);
     setAway(endOf(pane.current) - top.current >= nearEnd);
@@ -113,11 +129,12 @@ export function useScroll(chat) {
     dropAnchor(pane);
   });
   const toEnd = () => update((pane) => {
-    Object.assign(place, { following: true, start: 0 });
+    Object.assign(place, { following: true, start: 0, offered: false });
     pane.scrollTo(0, endOf(pane));
   });
   noteNews(chat);
   useLayoutEffect(() => {
+    place.offered = false;
     const resized = new ResizeObserver(() => update(arrange));
     for (const node of [pane.current, pane.current?.firstElementChild]) if (node) resized.observe(node);
     addEventListener("chat-sent", toEnd);
@@ -131,6 +148,6 @@ export function useScroll(chat) {
 
 /** showEnd is for when the owner has written, whether the history is on show or not. */
 export function showEnd() {
-  Object.assign(place, { following: true, start: 0 });
+  Object.assign(place, { following: true, start: 0, offered: false });
   dispatchEvent(new Event("chat-sent"));
 }

@@ -14,6 +14,8 @@ import { currentDraft, editDraft } from "./draft.js";
  * @typedef {object} Progress
  * @property {boolean} [tried] the daemon may have it, even if it has not said so
  * @property {boolean} [withdrawing] the owner wants it back, and the daemon has yet to say whether it can be had
+ * @property {boolean} [withdrawn] it will never be sent, and waits for the message box to be free
+ * @property {boolean} [inBox] it has become the draft
  * @property {string} [refusal]
  * @property {boolean} [stored]
  * @typedef {Draft & Progress & {at: number}} Unsent
@@ -27,8 +29,12 @@ const retryAfter = 1500;
 
 let live = false;
 let working = false;
-/** @type {Unsent[] | undefined} While the chat is on show, these are stored and have yet to appear in its history. */
-let stored;
+/**
+ * While the chat is on show, these keep their places although they have left the queue: until the history has them,
+ * or, if they have become the draft, until the owner sends again.
+ * @type {Unsent[] | undefined}
+ */
+let left;
 
 /** @returns {Unsent[]} */
 function queue() {
@@ -54,6 +60,7 @@ function forget(key) {
 
 /** @param {Partial<Draft> & {text: string}} message */
 export function send({ key = newKey(), text, files = [], replyTo }) {
+  left = left?.filter(({ inBox }) => !inBox);
   keep(messages + key, { key, text, files, replyTo, at: Date.now() });
 }
 
@@ -62,26 +69,29 @@ function arrived(key) {
   const message = find(key);
   if (!message) return;
   if (message.withdrawing) toast("Too late to edit that message: Vigil has it already.", true);
-  stored?.push({ ...message, withdrawing: false, stored: true });
+  left?.push({ ...message, withdrawing: false, stored: true });
   forget(key);
 }
 
-/** @param {string} key */
+/** returnToDraft never joins a message to another that is being written. @param {string} key */
 function returnToDraft(key) {
   const message = find(key);
   if (!message) return;
-  forget(key);
   const draft = currentDraft();
-  editDraft({
-    text: [message.text, draft.text].filter(Boolean).join("\n"),
-    files: [...message.files, ...draft.files],
-    replyTo: message.replyTo ?? draft.replyTo,
-  });
+  if (draft.text.trim() || draft.files.length > 0) {
+    note(key, { withdrawing: false, withdrawn: true });
+    toast("To edit it, first send or clear what is in the box.");
+    return;
+  }
+  left?.push({ ...message, withdrawing: false, inBox: true });
+  forget(key);
+  editDraft({ text: message.text, files: message.files, replyTo: message.replyTo });
 }
 
 /** takeBack puts a message into the draft again, but only once it is sure never to arrive. @param {string} key */
 export async function takeBack(key) {
-  if (!live && !find(key)?.tried) {
+  const message = find(key);
+  if (message?.withdrawn || (!live && !message?.tried)) {
     returnToDraft(key);
     return;
   }
@@ -92,6 +102,7 @@ export async function takeBack(key) {
 /** @param {string} key */
 async function withdraw(key) {
   const answer = await ask("chat/withdraw", { key });
+  if (!find(key)?.withdrawing) return; // Another try has had its answer first.
   if (answer.too_late) arrived(key);
   else returnToDraft(key);
 }
@@ -110,7 +121,7 @@ async function deliver({ key, text, replyTo, files }) {
   }
   await note(key, { tried: true });
   const now = find(key);
-  if (!now || now.withdrawing) return undefined;
+  if (!now || now.withdrawing || now.withdrawn) return undefined;
   try {
     await postForm("chat/messages", form);
     return arrived(key);
@@ -121,7 +132,7 @@ async function deliver({ key, text, replyTo, files }) {
 }
 
 function nextDue() {
-  return queue().find(({ withdrawing, refusal }) => withdrawing || !refusal);
+  return queue().find(({ withdrawing, withdrawn, refusal }) => withdrawing || !(refusal || withdrawn));
 }
 
 async function work() {
@@ -150,15 +161,15 @@ export function useSending() {
 export function useUnsent(history) {
   useKeptUnder(prefix);
   useLayoutEffect(() => {
-    stored = [];
+    left = [];
     return () => {
-      stored = undefined;
+      left = undefined;
     };
   }, []);
   const shown = new Set(history.map(({ key }) => key));
   useLayoutEffect(() => {
     for (const { key } of queue()) if (shown.has(key)) arrived(key);
-    stored = stored?.filter(({ key }) => !shown.has(key));
+    left = left?.filter(({ key }) => !shown.has(key));
   });
-  return [...(stored ?? []), ...queue()].filter(({ key }) => !shown.has(key));
+  return [...(left ?? []), ...queue()].filter(({ key }) => !shown.has(key)).sort((a, b) => a.at - b.at);
 }

@@ -60,7 +60,11 @@ function History({ chat, error, showEarlier }) {
         ${live && html`<${Problem} error=${error} />`}
       </div>
     </div>
-    <div class="jump">${away && html`<button type="button" class="latest" onClick=${toEnd}>↓ Latest</button>`}</div>`;
+    <${Work} chat=${chat}>
+      ${away && html`<button type="button" class="latest" aria-label="Latest" title="Latest" onClick=${toEnd}>
+        ↓
+      </button>`}
+    <//>`;
 }
 
 function showWhatWasSent() {
@@ -76,18 +80,15 @@ async function startAfresh() {
 /** @param {{route: import("../route.js").Route}} props */
 function Page({ route }) {
   const history = useChat();
-  const live = useConnection() === "live";
   const query = route.query.get("q") ?? "";
   return html`
     <div class="tools">
       <${SearchBox} query=${query} />
       <${Action} run=${startAfresh}>New conversation<//>
     </div>
-    ${query ? html`<${Found} query=${query} />` : html`<${History} ...${history} />`}
-    <div class="foot">
-      ${live && history.chat && html`<${Work} chat=${history.chat} />`}
-      <${Composer} onSend=${showWhatWasSent} />
-    </div>`;
+    ${query && html`<${Found} query=${query} /><${Work} chat=${history.chat} />`}
+    ${!query && html`<${History} ...${history} />`}
+    <div class="foot"><${Composer} onSend=${showWhatWasSent} /></div>`;
 }
 
 /** The navigation calls this in every view, so what waits is sent whichever of them is open. */

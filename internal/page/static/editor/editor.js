@@ -48,7 +48,7 @@ export function Editor({ file, marks = [], target, onCaret, placeholder, childre
   return html`<section class="card editor" onKeyDown=${onKeyDown}>
     <header class="actions">
       <div class="title">
-        <div class="actions">${children}<h3 class="clipped">${file.name.path.split("/").at(-1)}</h3></div>
+        <div class="actions">${children}<h2 class="name clipped">${file.name.path.split("/").at(-1)}</h2></div>
         <span class="state muted" role="status">${lines && (file.unsaved ? "Not saved" : "Saved")}</span>
       </div>
       <${Action} class="quiet revert" aria-disabled=${!file.unsaved && !file.canRestore} run=${revert}>

@@ -3,9 +3,9 @@
 import { Action, Aimed, useAction } from "../actions.js";
 import { get, post, reading } from "../api.js";
 import { DiffLines } from "../diff.js";
-import { facts } from "../format.js";
 import { useConnection } from "../live.js";
 import { link } from "../route.js";
+import { useChanged, useHeight, useStanding } from "../standing.js";
 import { Text } from "../text.js";
 import { moment } from "../time.js";
 import { useKept } from "../typed.js";
@@ -27,52 +27,80 @@ import { Badge, html, useEffect, useRef, useState } from "../ui.js";
  * @property {string} [obstacle] why it can only be refused
  * @property {Button[]} [actions] only an open request has them
  * @property {string} [outcome] what became of a closed one
+ * @typedef {{id: string, created: string, outcome: string}} Outcome
  */
 
 /** @type {Record<string, string>} */
 const captions = { question: "Question", change: "Held change", lasting: "Held change", ceiling: "Long answer" };
 
-/** Each button holds an operation and its request. @param {{buttons: Button[], perform?: Perform}} props */
+/**
+ * Each button holds an operation and its request. One that is no longer offered stays, disabled.
+ * @param {{buttons: Button[], perform?: Perform}} props
+ */
 export function Buttons({ buttons, perform = post }) {
+  const { standing } = useStanding(buttons, ({ op, args }) => op + JSON.stringify(args));
   return html`<div class="actions">
-    ${buttons.map(({ label, op, args, look }) => html`
-      <${Aimed} key=${op + JSON.stringify(args)} class=${look} run=${() => perform(op, args)}>${label}<//>`)}
+    ${standing.map(({ key, item: { label, op, args, look }, gone }) => html`
+      <${Aimed} key=${key} class=${look} disabled=${gone} run=${() => perform(op, args)}>${label}<//>`)}
   </div>`;
+}
+
+/** An id can be put again once it is closed. @param {{id: string, created: string}} request */
+export function requestKey({ id, created }) {
+  return `${id} ${created}`;
+}
+
+/**
+ * asClosed gives a request that has left the open ones, with what became of it.
+ * @param {RequestData} request @param {Outcome[]} [outcomes] @returns {RequestData}
+ */
+export function asClosed(request, outcomes = []) {
+  const known = outcomes.findLast((each) => requestKey(each) === requestKey(request));
+  return { ...request, actions: undefined, outcome: known?.outcome ?? "No longer open." };
+}
+
+/** The card shows the outcome, so there is nothing for a toast to say. @type {Perform} */
+async function perform(op, args) {
+  await post(op, args);
 }
 
 /**
  * A request that closes while it is on show keeps its words and its height, so that nothing below it moves.
- * @param {{request: RequestData, linked?: boolean, quiet?: boolean}} props `quiet` is for where the outcome will be
- *   shown, and so needs no toast
+ * @param {{request: RequestData, linked?: boolean}} props
  */
-export function Request({ request, linked, quiet }) {
-  const card = useRef(/** @type {HTMLElement | null} */ (null));
-  const last = useRef({ request, height: 0 }).current;
+export function Request({ request, linked }) {
   const { actions, outcome } = request;
-  if (actions) Object.assign(last, { request, height: 0 });
-  else if (last.request.actions) last.height ||= card.current?.getBoundingClientRect().height ?? 0;
-  const { id, kind, run, title, reason, obstacle, created, expires, question } = last.request;
-
-  /** @type {Perform} */
-  const perform = async (op, args) => {
-    const answer = await post(op, args);
-    return quiet ? undefined : answer;
-  };
+  const last = useRef(request);
+  if (actions) last.current = request;
+  const { id, kind, run, title, created, expires, question } = last.current;
+  const wasOpen = Boolean(last.current.actions);
+  const height = useHeight(wasOpen && !actions);
   const status = outcome ? "queued" : "waiting";
-  return html`<article ref=${card} class="card need ${status}" style=${{ minHeight: `${last.height}px` }}>
+  return html`<article class="card need ${status}" ...${height}>
     <header>
       <${Badge} status=${status}>${captions[kind] ?? "Approval"}<//>
-      <span class="muted">${facts(moment(created), actions && expires && `open until ${moment(expires)}`)}</span>
+      <span class="muted">
+        ${moment(created)}${expires && html`<span class="until"> · open until ${moment(expires)}</span>`}
+      </span>
       ${linked && run && html`<span class="links"><a class="link" href=${link(["traces", run])}>Trace</a></span>`}
     </header>
     <p class="title">${title}</p>
-    <${Subject} request=${last.request} open=${Boolean(actions)} />
-    ${reason && html`<p class="said muted">${reason}</p>`}
-    ${obstacle && html`<p class="warning">This can no longer be accepted: ${obstacle}.</p>`}
+    <${Subject} request=${last.current} open=${Boolean(actions)} />
+    ${wasOpen && html`<${Reasons} request=${last.current} />`}
     ${actions && html`<${Buttons} buttons=${actions} perform=${perform} />`}
     ${outcome && html`<p class="outcome">${outcome}</p>`}
-    ${question && html`<${Answer} id=${id} open=${Boolean(actions)} perform=${perform} />`}
+    ${question && html`<${Answer} id=${id} open=${Boolean(actions)} />`}
   </article>`;
+}
+
+/** An obstacle that comes later takes the reason's room. @param {{request: RequestData}} props */
+function Reasons({ request: { reason, obstacle } }) {
+  const height = useHeight(useChanged(obstacle));
+  if (!reason && !obstacle) return null;
+  return html`<div ...${height}>
+    ${obstacle && html`<p class="warning">This can no longer be accepted: ${obstacle}.</p>`}
+    ${reason && html`<p class="said muted">${reason}</p>`}
+  </div>`;
 }
 
 /**
@@ -86,15 +114,14 @@ function Subject({ request, open }) {
   return subject && html`<pre dir="ltr">${subject}</pre>`;
 }
 
-/** @param {{id: string, open: boolean, perform: Perform}} props */
-function Answer({ id, open, perform }) {
+/** @param {{id: string, open: boolean}} props */
+function Answer({ id, open }) {
   const [text, setText] = useKept(`needs/answer/${id}`, "");
   const [busy, act] = useAction();
   if (!open) return text && !busy && html`<p class="said muted">Not sent: ${text}</p>`;
   const send = async () => {
-    const answer = await perform("answer", { id, text: text.trim() });
+    await perform("answer", { id, text: text.trim() });
     setText(undefined);
-    return answer;
   };
   /** @param {Event} event */
   const submit = (event) => {

@@ -4,10 +4,10 @@ import { Aimed, Problem } from "../actions.js";
 import { post } from "../api.js";
 import { useConnection, useData } from "../live.js";
 import { link } from "../route.js";
-import { isUnderMouse } from "../steady.js";
+import { useChanged, useHeight, useStanding } from "../standing.js";
 import { Text } from "../text.js";
-import { Badge, html, Icon, useEffect, useRedraw, useRef } from "../ui.js";
-import { Buttons, Request } from "./request.js";
+import { Badge, html, Icon, useEffect, useState } from "../ui.js";
+import { asClosed, Buttons, Request, requestKey } from "./request.js";
 
 /**
  * @typedef {import("./request.js").RequestData} RequestData
@@ -19,7 +19,12 @@ import { Buttons, Request } from "./request.js";
  * @property {boolean} [scheduled]
  * @property {import("./request.js").Button[]} [actions]
  * @typedef {{id: string, scope: string, subject: string}} Permission
- * @typedef {{open: RequestData[], troubles: TroubleData[], always_allowed: Permission[]}} Needs
+ * @typedef {object} Needs
+ * @property {RequestData[]} open
+ * @property {import("./request.js").Outcome[]} [closed]
+ * @property {TroubleData[]} troubles
+ * @property {Permission[]} always_allowed
+ * @typedef {{key: string, request?: RequestData, trouble?: TroubleData}} Card with neither, that of the permissions
  */
 
 const icon = "M6 9a6 6 0 0 1 12 0c0 6 2 7 2 8H4c0-1 2-2 2-8M10 21h4";
@@ -39,33 +44,37 @@ function useCount() {
   return count;
 }
 
-/**
- * useStanding gives the open requests, and keeps those that close in their places until the mouse has left the list.
- * @param {RequestData[]} open
- */
-function useStanding(open) {
-  const list = useRef(/** @type {HTMLElement | null} */ (null));
-  const shown = useRef(open);
-  const redraw = useRedraw();
-  const before = isUnderMouse(list.current) ? shown.current : [];
-  const closed = before.map((request) => ({ ...request, actions: undefined, outcome: "No longer open." }));
-  shown.current = [...new Map([...closed, ...open].map((request) => [request.id, request])).values()];
-  // The mouse's new place is known only after this event.
-  const onPointerLeave = () => setTimeout(redraw);
-  return { requests: shown.current, list, onPointerLeave };
+/** @param {Needs} [needs] @returns {Card[]} */
+function cardsOf(needs) {
+  if (!needs) return [];
+  return [
+    ...needs.open.map((request) => ({ key: requestKey(request), request })),
+    ...needs.troubles.map((trouble) => ({ key: trouble.key, trouble })),
+    ...(needs.always_allowed.length > 0 ? [{ key: "permissions" }] : []),
+  ];
 }
 
 function Page() {
   /** @type {{data?: Needs, error?: string}} */
   const { data, error } = useData("needs");
-  const { requests, list, onPointerLeave } = useStanding(data?.open ?? []);
+  const { standing, clear } = useStanding(cardsOf(data), (card) => card.key);
   if (!data) return html`<${Problem} error=${error} />`;
-  // Requests come first, the oldest on top, so that one which arrives moves no other.
-  return html`<div class="stack" ref=${list} onPointerLeave=${onPointerLeave}>
-    ${requests.map((request) => html`<${Request} key=${request.id} request=${request} linked />`)}
-    ${data.troubles.map((trouble) => html`<${Trouble} key=${trouble.key} trouble=${trouble} />`)}
-    ${data.open.length + data.troubles.length === 0 && html`<${AllClear} />`}
-    ${data.always_allowed.length > 0 && html`<${Permissions} permissions=${data.always_allowed} />`}
+  const cards = standing.map(({ key, item: { request, trouble }, gone }) => {
+    if (trouble) return html`<${Trouble} key=${key} trouble=${trouble} over=${gone} />`;
+    if (!request) return html`<${Permissions} key=${key} permissions=${data.always_allowed} />`;
+    return html`<${Request} key=${key} request=${gone ? asClosed(request, data.closed) : request} linked />`;
+  });
+  const count = data.open.length + data.troubles.length;
+  // Clear is above the cards, where none can come to stand in its place.
+  return html`<div class="stack">
+    <p class="tally">
+      <span class="muted">${count} open</span>
+      <button type="button" class="quiet" disabled=${!standing.some(({ gone }) => gone)} onClick=${clear}>
+        Clear the closed
+      </button>
+    </p>
+    ${cards}
+    ${count === 0 && html`<${AllClear} />`}
     <${Problem} error=${error} />
   </div>`;
 }
@@ -84,11 +93,13 @@ function AllClear() {
   </section>`;
 }
 
-/** @param {{trouble: TroubleData}} props */
-function Trouble({ trouble }) {
-  return html`<article class="card need failed">
+/** @param {{trouble: TroubleData, over: boolean}} props */
+function Trouble({ trouble, over }) {
+  const height = useHeight(useChanged(JSON.stringify([trouble, over])));
+  const status = over ? "queued" : "failed";
+  return html`<article class="card need ${status}" ...${height}>
     <header>
-      <${Badge} status="failed">Failing<//>
+      <${Badge} status=${status}>${over ? "Over" : "Failing"}<//>
       <span class="links">
         ${trouble.scheduled && html`<a class="link" href="#orders">Standing orders</a>`}
         ${trouble.run && html`<a class="link" href=${link(["traces", trouble.run])}>Trace</a>`}
@@ -96,17 +107,30 @@ function Trouble({ trouble }) {
     </header>
     <p class="title"><${Text} inline markdown=${trouble.title} /></p>
     ${trouble.detail && html`<${Text} markdown=${trouble.detail} />`}
-    ${trouble.actions && html`<${Buttons} buttons=${trouble.actions} />`}
+    ${trouble.actions && !over && html`<${Buttons} buttons=${trouble.actions} />`}
+    ${trouble.actions && over && html`<p class="outcome">No longer failing.</p>`}
   </article>`;
 }
 
 /** @param {{permissions: Permission[]}} props */
 function Permissions({ permissions }) {
-  return html`<details class="card always">
+  const [open, setOpen] = useState(false);
+  /** @param {{currentTarget: HTMLDetailsElement}} event */
+  const onToggle = (event) => setOpen(event.currentTarget.open);
+  return html`<details class="card always" onToggle=${onToggle}>
     <summary>Always allowed (${permissions.length})</summary>
-    ${permissions.map(({ id, scope, subject }) => html`<div class="permission" key=${id}>
-      <div><code>${subject}</code><p class="muted">${scope}</p></div>
-      <${Aimed} run=${() => post("forget", { id })}>Forget<//>
-    </div>`)}
+    ${open && html`<${PermissionList} permissions=${permissions} />`}
   </details>`;
+}
+
+/** @param {{permissions: Permission[]}} props */
+function PermissionList({ permissions }) {
+  const { standing } = useStanding(permissions, ({ id }) => id);
+  const height = useHeight(useChanged(standing.length));
+  return html`<div ...${height}>
+    ${standing.map(({ item: { id, scope, subject }, gone }) => html`<div class="permission" key=${id}>
+      <div><code>${subject}</code><p class="muted">${scope}</p></div>
+      <${Aimed} disabled=${gone} run=${() => post("forget", { id })}>${gone ? "Forgotten" : "Forget"}<//>
+    </div>`)}
+  </div>`;
 }

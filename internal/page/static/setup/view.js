@@ -5,6 +5,7 @@ import { post } from "../api.js";
 import { send } from "../chat/sending.js";
 import { useConnection, useData } from "../live.js";
 import { link } from "../route.js";
+import { useChanged, useHeight } from "../standing.js";
 import { Badge, html, useLayoutEffect, useRef, useState } from "../ui.js";
 import { AccountForm } from "./account.js";
 import { attempt, Linked } from "./form.js";
@@ -59,26 +60,38 @@ function Page() {
   const { data: overview, error } = useData("setup");
   const [checked, setChecked] = useState(/** @type {Item[]} */ ([]));
   if (!overview) return html`<${Problem} error=${error} />`;
-  if (overview.items.length === 0) {
-    return html`<section class="first card stack">
-      <h3>Welcome. Which model shall Vigil think with?</h3>
-      <p class="muted">Vigil tries it with one small request, and saves nothing unless it answers.</p>
-      <${ModelForm} overview=${overview} onDone=${() => {}} />
-    </section>`;
-  }
+  if (overview.items.length === 0) return html`<${Start} key="start" overview=${overview} />`;
   const working = checked.filter(({ works }) => works).length;
   const summary = checked.length > 0
     ? `${working} of ${checked.length} work.`
     : "It logs in to each, and asks each model one small thing.";
   return html`
+    <${Start} key="start" overview=${overview} />
     <${Problem} error=${error} />
-    <${FirstSteps} hasAccount=${overview.items.some(({ kind }) => kind === "account")} />
     ${sections.map((section) => html`<${Section} key=${section.kind} section=${section} overview=${overview}
       checked=${checked} onSaved=${() => setChecked([])} />`)}
     <div class="actions">
       <${Action} run=${async () => setChecked(await attempt("setup_check"))}>Check them all<//>
       <span class="muted" role="status">${summary}</span>
     </div>`;
+}
+
+/** The first form's card keeps its size once the model is saved. @param {{overview: Overview}} props */
+function Start({ overview }) {
+  const first = overview.items.length === 0;
+  const saved = useChanged(first) && !first;
+  const height = useHeight(saved, { grow: true });
+  if (first) {
+    return html`<section class="first card stack" ...${height}>
+      <h2 class="name">Welcome. Which model shall Vigil think with?</h2>
+      <p class="muted">Vigil tries it with one small request, and saves nothing unless it answers.</p>
+      <${ModelForm} overview=${overview} onDone=${() => {}} />
+    </section>`;
+  }
+  return html`<section class="card stack" ...${height}>
+    <${FirstSteps} hasAccount=${overview.items.some(({ kind }) => kind === "account")} />
+    ${saved && html`<p class="remark done saved" role="status">The model answers, and is saved.</p>`}
+  </section>`;
 }
 
 /** @param {{hasAccount: boolean}} props */
@@ -88,29 +101,30 @@ function FirstSteps({ hasAccount }) {
     const say = () => send({ text });
     return html`<a class="button" href=${link(["chat"])} onClick=${say}>${text}</a>`;
   });
-  return html`<section class="card stack">
-    <h3>Try it</h3>
+  return html`
+    <h2 class="name">Try it</h2>
     <p class="muted">Ask a question, or give a standing order. Either goes to the chat.</p>
-    <div class="actions">${steps}</div>
-  </section>`;
+    <div class="actions">${steps}</div>`;
 }
 
 /** @param {{section: typeof sections[number], overview: Overview, checked: Item[], onSaved: () => void}} props */
 function Section({ section, overview, checked, onSaved }) {
-  const [state, setState] = useState(/** @type {{open?: boolean, text?: string}} */ ({}));
+  const [state, setState] = useState(/** @type {{open?: boolean, saved?: boolean, text?: string}} */ ({}));
   const opener = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
-    if (state.open === false) opener.current?.focus();
+    if (state.open === false) opener.current?.focus({ preventScroll: state.saved });
   }, [state.open]);
+  // A form that is saved leaves its room to what it has to say, so that no other button comes under its own.
+  const room = useHeight(Boolean(state.saved), { grow: true });
   const items = overview.items
     .filter(({ kind }) => kind === section.kind)
     .map((item) => checked.find(({ kind, name }) => kind === item.kind && name === item.name) ?? item);
   /** @param {import("./form.js").Done} done */
   const onDone = ({ text }) => {
-    setState({ open: false, text });
+    setState({ open: false, saved: true, text: text || "Saved." });
     onSaved();
   };
-  const pair = async () => setState({ text: (await post("pair", { owner: true })).text });
+  const pair = async () => setState({ ...state, text: (await post("pair", { owner: true })).text });
   const form = html`<${section.Form} overview=${overview} onDone=${onDone}
     onCancel=${() => setState({ open: false })} />`;
   const actions = html`<div class="actions">
@@ -119,13 +133,16 @@ function Section({ section, overview, checked, onSaved }) {
     <button ref=${opener} type="button" onClick=${() => setState({ open: true })}>${section.add}</button>
   </div>`;
   return html`<section class="card stack" aria-label=${section.title}>
-    <h3>${section.title}</h3>
+    <h2 class="name">${section.title}</h2>
     ${items.length === 0 && html`<p class="muted">${section.empty}</p>`}
     ${items.map((item) => html`<${Row} item=${item} />`)}
-    <div role="status" hidden=${!state.text}>
-      <p class="remark done lines"><${Linked} text=${state.text ?? ""} /></p>
+    <div hidden=${!state.open && !state.text} ...${room}>
+      <div class="said" role="status" hidden=${!state.text}>
+        <p class="remark done lines"><${Linked} text=${state.text ?? ""} /></p>
+      </div>
+      ${state.open && form}
     </div>
-    ${state.open ? form : actions}
+    ${!state.open && actions}
   </section>`;
 }
 

@@ -4,8 +4,9 @@ import { Action, Problem } from "../actions.js";
 import { post, reading } from "../api.js";
 import { chatName, duration, facts } from "../format.js";
 import { useConnection, useData, useNow } from "../live.js";
-import { Request } from "../needs/request.js";
+import { asClosed, Request, requestKey } from "../needs/request.js";
 import { link } from "../route.js";
+import { useStanding } from "../standing.js";
 import { Plain } from "../text.js";
 import { moment } from "../time.js";
 import { Badge, html, useEffect, useMemo, useState } from "../ui.js";
@@ -59,7 +60,7 @@ export function Trace({ id, selected, query }) {
       ${!summary.end && html`<${Action} id="stop-trace" class="danger" run=${stop}>Stop<//>`}
     </div>
     ${live && html`<${Retries} retries=${summary.retries} />`}
-    ${status === "waiting" && html`<${Waits} tree=${tree} />`}
+    <${Waits} key="waits ${data.id}" tree=${tree} />
     <${Failures} failures=${[...(data.failures ?? []), ...failedCalls]} linkTo=${linkTo} />
     <${Waterfall} tree=${tree} start=${start} end=${end} live=${live} selected=${selected} linkTo=${linkTo} />
     ${data.changes && html`<${Changes} key=${data.id} id=${data.id} />`}
@@ -74,11 +75,13 @@ function Retries({ retries = [] }) {
 
 /** @param {{tree: Span[]}} props */
 function Waits({ tree }) {
+  const needs = useData("needs").data;
   /** @type {import("../needs/request.js").RequestData[]} */
-  const open = useData("needs").data?.open ?? [];
+  const open = needs?.open ?? [];
   const runs = new Set(everySpan(tree).map((span) => span.id));
   const ours = open.filter((request) => runs.has(request.run ?? ""));
-  return ours.map((request) => html`<${Request} key=${request.id} request=${request} />`);
+  return useStanding(ours, requestKey).standing.map(({ key, item, gone }) => html`
+    <${Request} key=${key} request=${gone ? asClosed(item, needs.closed) : item} />`);
 }
 
 /** @param {{failures: Span[], linkTo: (span: string) => string}} props */
