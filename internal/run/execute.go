@@ -45,6 +45,8 @@ type active struct {
 	parkedChildren parkedChildren
 	// answer is the final reply, until conclude stores it.
 	answer *llm.Reply
+	// inputCommit is that of the latest input.
+	inputCommit store.Commit
 	// probing and offline are set for a Probe.
 	probing, offline bool
 	// earlierSteps is how many the run had taken before it was continued.

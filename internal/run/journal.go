@@ -30,10 +30,12 @@ const (
 const nowLayout = "Monday 2006-01-02 15:04 MST"
 
 // Write is Store.Write for a run that is still open. Once the run has been stopped, nothing of it takes effect.
-func (a *active) Write(f func(*store.Tx) error) error {
+func (a *active) Write(f func(*store.Tx) error) error { return a.writeWith(a.engine.Store.Write, f) }
+
+func (a *active) writeWith(write func(func(*store.Tx) error) error, f func(*store.Tx) error) error {
 	var open bool
 	var charges []meter.Charge
-	err := a.engine.Store.Write(func(tx *store.Tx) (err error) {
+	err := write(func(tx *store.Tx) (err error) {
 		if charges, err = a.billed(tx); err != nil {
 			return err
 		}
@@ -77,6 +79,9 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 	if n := len(j.loop.Transcript); j.Props.Attended && n > 0 && j.loop.Transcript[n-1].Role == llm.Assistant {
 		return nil, nil // It was resumed with its answer stored and not yet sent. What waits goes to the next turn.
 	}
+	if j.inputCommit.Pending() { // A reader would find what has just been taken.
+		return nil, nil
+	}
 	inputs, err := j.waitingInputs(ctx)
 	if err != nil || len(inputs) == 0 {
 		return nil, err
@@ -107,7 +112,8 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		return nil, context.Cause(ctx)
 	}
 	var taken []llm.Message
-	err = j.Write(func(tx *store.Tx) error {
+	var delivered []store.Step
+	err = j.writeWith(j.submitInput, func(tx *store.Tx) error {
 		if last := inputs[len(inputs)-1].Message; last.Group {
 			if err := tx.SetQuestion(j.ID, last.ID); err != nil {
 				return err
@@ -135,10 +141,12 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		}
 		brief.Now = now.Format(nowLayout)
 		joined.Brief = new(brief.Map(j.engine.Secrets.Mask))
-		if taken, err = j.deliveries(tx); err != nil {
-			return err
+		if j.Props.Attended { // The input may well refer to what its chat has been sent meanwhile.
+			if delivered, err = tx.PullDeliveries(j.Run); err != nil {
+				return err
+			}
 		}
-		taken = append(taken, joined)
+		taken = append(j.besideHistory(delivered), joined)
 		details.Said = said
 		details.Exposure = cmp.Or(details.Exposure, quoted)
 		details.Verbatim = details.Verbatim && details.Exposure != "" && quoted == ""
@@ -146,7 +154,18 @@ func (j journal) Input(ctx context.Context) ([]llm.Message, error) {
 		// What the run has read before does not mark a person's own words.
 		return tx.AddStep(j.Run, joined, details)
 	})
+	// A turn's first input is safe in the inbox, from where a restart would take it again, and nothing can act on it
+	// before a later commit. So the turn asks its model meanwhile, unless its history has to show a delivery.
+	overlaps := j.Props.Attended && len(j.loop.Transcript) == 0 && len(delivered) == 0
+	if err == nil && !overlaps {
+		err = j.inputCommit.Wait()
+	}
 	return taken, err
+}
+
+func (j journal) submitInput(f func(*store.Tx) error) (err error) {
+	j.inputCommit, err = j.engine.Store.Submit(f)
+	return err
 }
 
 func (j journal) reader() attachments.Reader {
@@ -164,15 +183,10 @@ func (j journal) reader() attachments.Reader {
 	}
 }
 
-// deliveries puts what has been delivered to a turn's chat meanwhile ahead of the turn's input, which may
-// well refer to it. It returns what the turn will not find in its history.
-func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
-	if !j.Props.Attended {
-		return nil, nil
-	}
-	steps, err := tx.PullDeliveries(j.Run)
-	if len(j.loop.Transcript) == 0 { // Its history has yet to be loaded.
-		return nil, err
+// besideHistory returns the deliveries that a turn will not find in its history.
+func (j journal) besideHistory(steps []store.Step) []llm.Message {
+	if len(steps) == 0 || len(j.loop.Transcript) == 0 { // Its history has yet to be loaded.
+		return nil
 	}
 	for i, step := range steps {
 		if step.Details.Exposure != "" && j.Folds() {
@@ -180,7 +194,7 @@ func (j journal) deliveries(tx *store.Tx) ([]llm.Message, error) {
 		}
 	}
 	j.Expose(store.ExposureOf(steps))
-	return store.Messages(steps), err
+	return store.Messages(steps)
 }
 
 func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {

@@ -40,6 +40,8 @@ type write struct {
 	tx    Tx
 	err   error
 	done  chan struct{}
+	// applied, if set, gets what apply has returned, ahead of the commit.
+	applied chan error
 }
 
 // View returns a Tx for code that only reads, and so need not hold up the writer. It refuses every change.
@@ -57,6 +59,48 @@ func (s *Store) Write(f func(*Tx) error) error {
 	case <-s.alive.Done():
 		return context.Cause(s.alive)
 	}
+}
+
+// Submit is Write, except that it returns once f is applied, and so before it is on disk or any reader sees it.
+// A later write cannot overtake it: if its commit fails, the store takes no other.
+func (s *Store) Submit(f func(*Tx) error) (Commit, error) {
+	w := &write{apply: f, done: make(chan struct{}), applied: make(chan error, 1)}
+	select {
+	case s.writes <- w:
+	case <-s.alive.Done():
+		return Commit{}, context.Cause(s.alive)
+	}
+	select {
+	case err := <-w.applied:
+		return Commit{w}, err
+	case <-w.done:
+		return Commit{w}, w.err
+	}
+}
+
+// Commit is what remains to be done of a submitted write. The zero value has nothing left.
+type Commit struct{ write *write }
+
+// Pending reports whether Wait would block.
+func (c Commit) Pending() bool {
+	if c.write == nil {
+		return false
+	}
+	select {
+	case <-c.write.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// Wait returns nil once the write is on disk.
+func (c Commit) Wait() error {
+	if c.write == nil {
+		return nil
+	}
+	<-c.write.done
+	return c.write.err
 }
 
 func (s *Store) commitWrites() {
@@ -88,6 +132,9 @@ func (s *Store) commit(tx *Tx, first *write) ([]*write, error) {
 		w := group[i]
 		w.tx.Reader = tx.Reader
 		w.err = w.tx.Try(func() error { return w.apply(&w.tx) })
+		if w.applied != nil {
+			w.applied <- w.err
+		}
 		if len(group) < maxWritesPerCommit {
 			select {
 			case next := <-s.writes:
@@ -109,6 +156,7 @@ func (s *Store) release(group []*write, committed bool) {
 				f()
 			}
 		}
+		w.apply, w.tx.after = nil, nil // A Commit may be kept for long.
 		close(w.done)
 	}
 }
