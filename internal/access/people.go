@@ -38,6 +38,7 @@ func Load(cfg *config.Config, db *store.Reader) (People, error) {
 	}
 	people := People{onPage: local.Channel == chat.Web.Channel}
 	for name, channel := range cfg.AllChannels() {
+		people.Users = slices.Grow(people.Users, len(channel.AllowFrom))
 		for i, id := range channel.AllowFrom {
 			people.add(chat.Address{Channel: name, Chat: id}, i == 0)
 		}

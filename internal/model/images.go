@@ -23,18 +23,23 @@ type imageFilter struct {
 }
 
 func (f *imageFilter) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
-	given := req.Messages
-	hasImages := slices.ContainsFunc(given, func(m llm.Message) bool { return len(m.Images) > 0 })
-	if hasImages && f.vision {
-		req.Messages = imagesAfterResults(given)
+	for _, req.Messages = range f.versions(req.Messages) {
 		if reply, err = f.model.Generate(ctx, req); llm.CauseOf(err) != llm.Rejected {
-			return reply, err
+			break
 		}
 	}
-	if hasImages {
-		req.Messages = notesForImages(given)
+	return reply, err
+}
+
+// versions returns the forms in which a conversation is offered, until one is not rejected.
+func (f *imageFilter) versions(given []llm.Message) [][]llm.Message {
+	switch {
+	case !slices.ContainsFunc(given, func(m llm.Message) bool { return len(m.Images) > 0 }):
+		return [][]llm.Message{given}
+	case f.vision:
+		return [][]llm.Message{imagesAfterResults(given), notesForImages(given)}
 	}
-	return f.model.Generate(ctx, req)
+	return [][]llm.Message{notesForImages(given)}
 }
 
 func notesForImages(messages []llm.Message) []llm.Message {

@@ -74,9 +74,8 @@ func (g *Gate) Confine(h *run.Handle) (run.Confinement, error) {
 	if err == nil && applies(h) {
 		c.held, err = g.Guard.Hold(h, &confinement)
 		confinement.Wrappers = append(confinement.Wrappers, c.inOwnWords)
-		confinement.Middleware = []agent.Middleware{
-			{Model: c.held.FollowReading, Tool: c.followFiles}, {Tool: c.followConnections},
-		}
+		confinement.Middleware = []agent.Middleware{{Tool: c.followFiles}, {Tool: c.followConnections}}
+		confinement.OnSend = c.held.FollowReading
 	}
 	confinement.Gate = c.pass
 	confinement.Middleware = slices.Insert(confinement.Middleware, 0, agent.Middleware{Tool: c.resume})

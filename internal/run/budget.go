@@ -43,25 +43,33 @@ func (b *budget) account(cfg *config.Config, db *store.Reader, guest chat.Addres
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if day := Day(cfg, time.Now()); day != b.day {
-		sums, err := db.SpendingSince(day)
-		if err != nil {
+		if err := b.openDay(db, day); err != nil {
 			return nil, err
-		}
-		spent := map[chat.Address]meter.Amount{}
-		for _, sum := range sums {
-			if sum.Day == day && (sum.Background || sum.Guest != chat.Address{}) {
-				spent[sum.Guest] = spent[sum.Guest].Plus(meter.Amount{Tokens: sum.Usage.Total(), Cost: sum.Cost})
-			}
-		}
-		b.day, b.accounts = day, map[chat.Address]*meter.Account{}
-		for payer, amount := range spent {
-			b.accounts[payer] = meter.NewAccount(amount)
 		}
 	}
 	if b.accounts[guest] == nil {
 		b.accounts[guest] = meter.NewAccount(meter.Amount{})
 	}
 	return b.accounts[guest], nil
+}
+
+// openDay starts each account with what the store has of a day's spending.
+func (b *budget) openDay(db *store.Reader, day string) error {
+	sums, err := db.SpendingSince(day)
+	if err != nil {
+		return err
+	}
+	spent := map[chat.Address]meter.Amount{}
+	for _, sum := range sums {
+		if sum.Day == day && (sum.Background || sum.Guest != chat.Address{}) {
+			spent[sum.Guest] = spent[sum.Guest].Plus(meter.Amount{Tokens: sum.Usage.Total(), Cost: sum.Cost})
+		}
+	}
+	b.day, b.accounts = day, map[chat.Address]*meter.Account{}
+	for payer, amount := range spent {
+		b.accounts[payer] = meter.NewAccount(amount)
+	}
+	return nil
 }
 
 // dailyCeilings returns the limits on a guest's work, or on an owner's if guest is zero, under today's config.

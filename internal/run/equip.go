@@ -31,26 +31,6 @@ type equipment struct {
 	hooks               hooks
 }
 
-// hooks are called around each request to the model.
-type hooks struct {
-	before []func(context.Context, llm.Request) context.Context
-	after  []func(llm.Reply)
-}
-
-func (h hooks) around(next llm.Model) llm.Model {
-	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
-		for _, f := range h.before {
-			ctx = f(ctx, req)
-		}
-		if reply, err = next.Generate(ctx, req); err == nil {
-			for _, f := range h.after {
-				f(reply)
-			}
-		}
-		return reply, err
-	})
-}
-
 func (e *equipment) allTools() []agent.Tool { return slices.Concat(e.tools, e.onDemand.Tools()) }
 
 // equip puts the run's agent together. The Policy settles the sandbox and the files, then the Features add to the run,
@@ -91,11 +71,17 @@ func (a *active) equip(ctx context.Context) error {
 	}
 	built.System = strings.TrimSpace(built.System + "\n\n" + strings.Join(added.sections, "\n\n"))
 	built.Tools = tools
-	own := []agent.Middleware{
-		a.masking(), {Tool: a.once}, a.parking.middleware(), a.parkedChildren.middleware(), added.onDemand.Middleware(),
-		{Model: added.hooks.around},
+	hooks := added.hooks
+	if confinement.OnSend != nil {
+		hooks.onSend = append(hooks.onSend, confinement.OnSend)
 	}
-	built.Middleware = slices.Concat(own, added.middleware, added.fitting, confinement.Middleware)
+	innermost := []agent.Middleware{{Model: func(next llm.Model) llm.Model { return &sending{next, &hooks} }}}
+	own := []agent.Middleware{
+		{Tool: a.maskResults}, {Tool: a.once}, a.parking.middleware(), a.parkedChildren.middleware(),
+		added.onDemand.Middleware(),
+		{Model: func(next llm.Model) llm.Model { return &asking{next, &hooks, a.engine.Secrets} }},
+	}
+	built.Middleware = slices.Concat(own, added.middleware, added.fitting, confinement.Middleware, innermost)
 	a.loop.Agent = built
 	return nil
 }

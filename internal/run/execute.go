@@ -67,14 +67,12 @@ func (e *Engine) execute(ctx context.Context, id string, onEvent func(agent.Even
 	ctx = meter.With(ctx, &a.payer)
 	defer e.prepared.Delete(id)
 	defer a.billRest()
-	// Setting up needs a deep stack for a moment. On a goroutine of its own, a thousand waiting runs do not
-	// each keep one.
-	ready := make(chan error)
-	go func() { ready <- routine.Catch(func() error { return a.setUp(ctx, id, onEvent) }) }()
-	err := <-ready
-	if err == nil {
-		err = routine.Catch(func() error { return a.work(context.WithValue(ctx, turnKey{}, a.turn)) })
-	}
+	err := routine.Catch(func() error {
+		if err := a.admit(ctx, id, onEvent); err != nil {
+			return err
+		}
+		return a.work(context.WithValue(ctx, turnKey{}, a.turn))
+	})
 	a.clock.stop()
 	a.logPanic(err)
 	if errors.Is(err, ErrParked) {
@@ -107,9 +105,10 @@ func (a *active) logPanic(err error) {
 	}
 }
 
-// setUp makes the run ready for its loop. It returns errEnded or errNotDue if there is nothing left to do.
-func (a *active) setUp(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
-	if a.Run, err = a.engine.Store.Run(id); err != nil {
+// admit has the run set up, once it is its turn. It returns errEnded or errNotDue if there is nothing left to do.
+func (a *active) admit(ctx context.Context, id string, onEvent func(agent.Event)) (err error) {
+	routine.Aside(func() { a.Run, err = a.engine.Store.Run(id) })
+	if err != nil {
 		return err
 	}
 	a.Props = PropsOf(a.Kind)
@@ -122,7 +121,13 @@ func (a *active) setUp(ctx context.Context, id string, onEvent func(agent.Event)
 		a.engine.settingUp <- struct{}{}
 		defer func() { <-a.engine.settingUp }()
 	}
-	a.loop = agent.Run{ID: id, ParentID: a.Parent, Journal: journal{a}, OnEvent: a.publisher(onEvent)}
+	routine.Aside(func() { err = a.setUp(ctx, onEvent) })
+	return err
+}
+
+// setUp makes the run ready for its loop.
+func (a *active) setUp(ctx context.Context, onEvent func(agent.Event)) (err error) {
+	a.loop = agent.Run{ID: a.ID, ParentID: a.Parent, Journal: journal{a}, OnEvent: a.publisher(onEvent)}
 	if err := a.prepare(); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -18,7 +19,9 @@ import (
 func FallbackNotices(out *outbox.Outbox) Feature {
 	return func(_ context.Context, run *Builder) error {
 		run.AfterReply(func(reply llm.Reply) {
-			if err := tellOwner(out, run.Handle, reply.Model); err != nil { // The next reply tries again.
+			var err error
+			routine.Aside(func() { err = tellOwner(out, run.Handle, reply.Model) })
+			if err != nil { // The next reply tries again.
 				run.Log.Error("a notice about a model could not be stored", zap.Error(err))
 			}
 		})

@@ -69,6 +69,11 @@ func (b *Builder) BeforeRequest(f func(context.Context, llm.Request) context.Con
 	b.added.hooks.before = append(b.added.hooks.before, f)
 }
 
+// OnSend has f see the messages of each request as they are sent, once all middleware has had them.
+func (b *Builder) OnSend(f func([]llm.Message)) {
+	b.added.hooks.onSend = append(b.added.hooks.onSend, f)
+}
+
 // AfterReply has f see each of the model's replies.
 func (b *Builder) AfterReply(f func(llm.Reply)) {
 	b.added.hooks.after = append(b.added.hooks.after, f)

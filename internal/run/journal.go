@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/attachments"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/model/meter"
+	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/prose"
@@ -197,9 +198,9 @@ func (j journal) besideHistory(steps []store.Step) []llm.Message {
 	return store.Messages(steps)
 }
 
-func (j journal) waitingInputs(ctx context.Context) ([]store.Input, error) {
+func (j journal) waitingInputs(ctx context.Context) (inputs []store.Input, err error) {
 	for {
-		inputs, err := j.engine.Store.Inputs(j.ID)
+		routine.Aside(func() { inputs, err = j.engine.Store.Inputs(j.ID) })
 		if err != nil || len(inputs) == 0 {
 			return nil, err
 		}

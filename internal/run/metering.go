@@ -41,13 +41,14 @@ func (e *Engine) Metered(ctx context.Context, origin string) context.Context {
 
 // pay makes the run pay for every call that is made with its context, those of tools included.
 func (a *active) pay() {
+	guest := guestOf(a.As)
 	a.payer = meter.Payer{
 		Meter:      &a.engine.budget.meter,
 		Price:      a.Setup.Models.Cost,
 		Record:     a.note,
 		MayUsePlan: func() error { return a.As.MayUsePlan(a.Setup.Config, a.DB, a.Background) },
 		Ceilings: func() ([]meter.Ceiling, error) {
-			ceilings, err := a.engine.dailyCeilings(a.DB, guestOf(a.As), a.Background)
+			ceilings, err := a.engine.dailyCeilings(a.DB, guest, a.Background)
 			if a.turn != nil {
 				ceilings = append(ceilings, a.turn.ceiling())
 			}
@@ -67,22 +68,26 @@ func (a *active) metered(model llm.Model) llm.Model {
 	if a.turn != nil {
 		model = a.turn.limit(model)
 	}
-	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-		ctx, done := a.noteRetries(ctx)
-		defer done()
-		for {
-			reply, err := model.Generate(ctx, req)
-			if errors.Is(err, meter.ErrOutgrown) {
-				continue
-			}
-			if err == nil {
-				a.mu.Lock()
-				a.density = float64(reply.Usage.Total()-reply.Usage.Output) / float64(max(req.EstimateTokens(), 1))
-				a.mu.Unlock()
-			}
-			return reply, err
-		}
-	})
+	return &meteredModel{a, model}
+}
+
+type meteredModel struct {
+	run  *active
+	next llm.Model
+}
+
+func (m *meteredModel) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+	ctx, done := m.run.noteRetries(ctx)
+	defer done()
+	for err = meter.ErrOutgrown; errors.Is(err, meter.ErrOutgrown); {
+		reply, err = m.next.Generate(ctx, req)
+	}
+	if err == nil {
+		m.run.mu.Lock()
+		m.run.density = float64(reply.Usage.Total()-reply.Usage.Output) / float64(max(req.EstimateTokens(), 1))
+		m.run.mu.Unlock()
+	}
+	return reply, err
 }
 
 // note keeps a charge for the run's next write, which saves it a commit of its own.

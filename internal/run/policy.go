@@ -9,6 +9,7 @@ import (
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/agent"
+	"github.com/vigil/vigil/pkg/llm"
 )
 
 // Policy decides what a run may do within its grant. It is no Feature, so that no Feature can come before or after it.
@@ -30,6 +31,8 @@ type Confinement struct {
 	Wrappers []func(agent.Tool) agent.Tool
 	// Middleware lies inside that of all Features, and so sees each call as it is made.
 	Middleware []agent.Middleware
+	// OnSend, if set, is called with the messages of each request, just before it is sent.
+	OnSend func([]llm.Message)
 	// Exposure, if set, names a marked file that one of the run's commands has opened by now, or returns "".
 	Exposure func() string
 }

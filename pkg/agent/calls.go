@@ -46,7 +46,7 @@ func (r *Run) answerCalls(ctx context.Context, step int) error {
 				break
 			}
 		}
-		answer()
+		routine.Aside(answer)
 		if errs[i] != nil {
 			break
 		}

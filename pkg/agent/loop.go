@@ -77,8 +77,8 @@ func (r *Run) loop(ctx context.Context, out *Outcome) error {
 		}
 
 		last := out.Steps+1 >= limit
-		reply, err := r.ask(ctx, model, last || out.Repeating)
-		if err != nil {
+		var reply llm.Reply
+		if err := r.ask(ctx, model, last || out.Repeating, &reply); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		if err := r.Journal.Reply(context.WithoutCancel(ctx), reply); err != nil {
@@ -94,31 +94,36 @@ func (r *Run) loop(ctx context.Context, out *Outcome) error {
 }
 
 // ask makes one step's model call, and repeats it once if the reply is empty.
-func (r *Run) ask(ctx context.Context, model llm.Model, last bool) (llm.Reply, error) {
+// The reply is not returned, because each copy of it stays on the stack of every run that waits.
+func (r *Run) ask(ctx context.Context, model llm.Model, last bool, reply *llm.Reply) (err error) {
 	var spent llm.Usage
 	for retried := false; ; retried = true {
 		if ctx.Err() != nil {
-			return llm.Reply{}, context.Cause(ctx)
+			return context.Cause(ctx)
 		}
-		reply, err := model.Generate(ctx, r.request(last))
-		if err != nil {
-			return llm.Reply{}, err
+		if *reply, err = model.Generate(ctx, r.request(last)); err != nil {
+			return err
 		}
-		reply.Message.Role = llm.Assistant
-		reply.Message.Text = strings.TrimSpace(reply.Message.Text)
-		reply.Message.Calls = slices.Clone(reply.Message.Calls)
-		if last && len(reply.Message.Calls) > 0 { // Some servers ignore the ban.
-			reply.Message.Calls, reply.Message.Opaque = nil, nil
-		}
-		for i, call := range reply.Message.Calls {
-			if tool, err := r.Agent.tool(call.Name); err == nil {
-				reply.Message.Calls[i].Args = literal.CoerceArgs(call.Args, tool.Schema)
-			}
-		}
+		r.tidy(&reply.Message, last)
 		spent = spent.Plus(reply.Usage)
 		if retried || !isEmpty(reply.Message) {
 			reply.Usage = spent
-			return reply, nil
+			return nil
+		}
+	}
+}
+
+// tidy gives a model's message the form in which it is kept.
+func (r *Run) tidy(m *llm.Message, last bool) {
+	m.Role = llm.Assistant
+	m.Text = strings.TrimSpace(m.Text)
+	m.Calls = slices.Clone(m.Calls)
+	if last && len(m.Calls) > 0 { // Some servers ignore the ban.
+		m.Calls, m.Opaque = nil, nil
+	}
+	for i, call := range m.Calls {
+		if tool, err := r.Agent.tool(call.Name); err == nil {
+			m.Calls[i].Args = literal.CoerceArgs(call.Args, tool.Schema)
 		}
 	}
 }

@@ -56,11 +56,7 @@ func Feature(_ context.Context, run *run.Builder) error {
 	}
 	k, err := newKeeper(run.Conversation())
 	k.addStubForm(run)
-	run.Fit(func(next llm.Model) llm.Model {
-		return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-			return k.generate(ctx, next, req)
-		})
-	})
+	run.Fit(func(next llm.Model) llm.Model { return &fitted{k, next} })
 	return err
 }
 
@@ -92,48 +88,69 @@ func Compact(ctx context.Context, run *run.Conversation) (string, error) {
 	return done, k.replace(k.past.steps, summary)
 }
 
-func (k *keeper) generate(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
-	own := slices.Clone(req.Messages[len(k.run.History()):])
+// fitted is a model behind a keeper. Its helpers take pointers, because each copy of a request or reply stays on
+// the stack of every run that waits.
+type fitted struct {
+	*keeper
+	model llm.Model
+}
+
+// Generate sends as much as fits the window, and less each time that the provider reports an overflow.
+func (f *fitted) Generate(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+	own := f.ownMessages(req.Messages)
+	var sent llm.Request
+	var refused int64
+	for overflows := 0; ; overflows++ {
+		if err = f.fit(ctx, &req, own, &sent); err != nil {
+			return llm.Reply{}, err
+		}
+		if reply, err = f.model.Generate(ctx, sent); err == nil {
+			f.window.learn(f.run.Density())
+			return reply, nil
+		}
+		size := sent.EstimateTokens()
+		if llm.CauseOf(err) != llm.Overflow || overflows == maxOverflows || size == refused {
+			err = f.afterFailure(ctx, &req, own, &reply, err)
+			return reply, err
+		}
+		f.window.halve(sent)
+		f.checked, refused = false, size
+	}
+}
+
+// afterFailure gets a reply some other way, if the failure may be a refusal of what the request holds.
+func (f *fitted) afterFailure(
+	ctx context.Context, req *llm.Request, own []llm.Message, reply *llm.Reply, err error,
+) error {
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && f.mayBeRefusal(refusal) {
+		*reply, err = f.afterRefusal(ctx, f.model, *req, own, refusal)
+	}
+	return err
+}
+
+// ownMessages returns those of a request that follow the history.
+func (k *keeper) ownMessages(all []llm.Message) []llm.Message {
+	own := slices.Clone(all[len(k.run.History()):])
 	for _, i := range k.refused {
 		own[i] = withheld(own[i])
 	}
-	reply, err := k.withinWindow(ctx, model, req, own)
-	if refusal, ok := errors.AsType[*llm.Error](err); ok && k.mayBeRefusal(refusal) {
-		return k.afterRefusal(ctx, model, req, own, refusal)
-	}
-	return reply, err
+	return own
 }
 
-// withinWindow sends as much as fits the window, and less each time that the provider reports an overflow.
-func (k *keeper) withinWindow(
-	ctx context.Context, model llm.Model, req llm.Request, own []llm.Message,
-) (llm.Reply, error) {
-	var refused int64
-	for overflows := 0; ; overflows++ {
-		if !k.checked {
-			if err := k.compactIfFull(ctx, req, own); err != nil {
-				return llm.Reply{}, err
-			}
+// fit sets sent to as much of a request as the window takes.
+func (k *keeper) fit(ctx context.Context, req *llm.Request, own []llm.Message, sent *llm.Request) error {
+	if !k.checked {
+		if err := k.compactIfFull(ctx, *req, own); err != nil {
+			return err
 		}
-		sent, room := k.window.frame(req)
-		sent.Messages = k.view.fit(k.run.History(), own, room)
-		size := sent.EstimateTokens()
-		if size > k.run.Model.Window {
-			return llm.Reply{}, k.window.tooSmall(k.run.Model.Name, sent)
-		}
-		if err := k.markIfAltered(); err != nil {
-			return llm.Reply{}, err
-		}
-		reply, err := model.Generate(ctx, sent)
-		if err == nil {
-			k.window.learn(k.run.Density())
-		}
-		if llm.CauseOf(err) != llm.Overflow || overflows == maxOverflows || size == refused {
-			return reply, err
-		}
-		k.window.halve(sent)
-		k.checked, refused = false, size
 	}
+	var room int64
+	*sent, room = k.window.frame(*req)
+	sent.Messages = k.view.fit(k.run.History(), own, room)
+	if sent.EstimateTokens() > k.run.Model.Window {
+		return k.window.tooSmall(k.run.Model.Name, *sent)
+	}
+	return k.markIfAltered()
 }
 
 // markIfAltered keeps later turns from replaying reasoning that was signed for a shortened conversation.

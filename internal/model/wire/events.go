@@ -6,11 +6,18 @@ import (
 	"strings"
 
 	"github.com/tmaxmax/go-sse"
+
+	"github.com/vigil/vigil/internal/routine"
 )
 
 // ReadEvents hands each event's data to read, until that reports the last one.
 // A server that answers in one piece, though asked to stream, has sent one event.
-func ReadEvents(resp *http.Response, draft *Draft, read func(data []byte) (last bool, err error)) error {
+func ReadEvents(resp *http.Response, draft *Draft, read func(data []byte) (last bool, err error)) (err error) {
+	routine.Aside(func() { err = readEvents(resp, draft, read) }) // Decoding here would double the run's stack.
+	return err
+}
+
+func readEvents(resp *http.Response, draft *Draft, read func(data []byte) (last bool, err error)) error {
 	draft.Watch(resp)
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "application/json") {
 		data, err := io.ReadAll(resp.Body)

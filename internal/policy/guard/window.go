@@ -4,7 +4,6 @@
 package guard
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -71,14 +70,12 @@ func (g *Guard) Reading(dir string) (plantedBy func() string) {
 	}
 }
 
-// FollowReading is model middleware. It exposes a run whose prompt or results may hold another's planted change.
-func (h *Hold) FollowReading(next llm.Model) llm.Model {
-	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-		if h.run.KnownExposure() == "" {
-			h.run.Expose(h.plantedBy())
-		}
-		return next.Generate(ctx, req)
-	})
+// FollowReading is called before each request. It exposes a run whose prompt or results may hold another's
+// planted change.
+func (h *Hold) FollowReading([]llm.Message) {
+	if h.run.KnownExposure() == "" {
+		h.run.Expose(h.plantedBy())
+	}
 }
 
 // History is what Recover needs of undo.

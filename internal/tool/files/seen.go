@@ -8,7 +8,6 @@ package files
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -80,12 +79,7 @@ type conversation struct {
 	sent atomic.Pointer[[]llm.Message]
 }
 
-func (c *conversation) watch(next llm.Model) llm.Model {
-	return llm.ModelFunc(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-		c.sent.Store(&req.Messages)
-		return next.Generate(ctx, req)
-	})
-}
+func (c *conversation) watch(sent []llm.Message) { c.sent.Store(&sent) }
 
 // shows reports whether the model had all of a result before it, which a full window may have shortened.
 func (c *conversation) shows(result string) bool {

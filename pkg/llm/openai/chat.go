@@ -119,7 +119,7 @@ func (x *chatExchange) attempt(ctx context.Context, q quirks) (err error) {
 	stream := chatStream{client: &x.Client}
 	x.reply, err = x.Attempt(ctx, x.req, func(draft *wire.Draft) error {
 		stream.draft = draft
-		err := x.send(ctx, x.request(x.req, q), &stream)
+		err := x.send(ctx, x.request(&x.req, q), &stream)
 		// Groq checks calls itself, and refuses the whole request over a faulty one.
 		refusal, ok := errors.AsType[*llm.Error](err)
 		if ok && wire.Says(err, "tool_use_failed") && quirkBehind(err)&^q == 0 {
@@ -133,7 +133,7 @@ func (x *chatExchange) attempt(ctx context.Context, q quirks) (err error) {
 	return err
 }
 
-func (c *chat) send(ctx context.Context, body chatRequest, into *chatStream) error {
+func (c *chat) send(ctx context.Context, body *chatRequest, into *chatStream) error {
 	resp, err := c.PostJSON(ctx, "chat/completions", body)
 	if err != nil {
 		return err

@@ -78,8 +78,8 @@ type chatCall struct {
 	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
 }
 
-func (c *chat) request(req llm.Request, q quirks) chatRequest {
-	body := chatRequest{
+func (c *chat) request(req *llm.Request, q quirks) *chatRequest {
+	body := &chatRequest{
 		Model: c.Model, Stream: true, MaxTokens: c.SentLimit(), Temperature: c.SentTemperature(),
 		ReasoningEffort: c.SentEffort(),
 	}
