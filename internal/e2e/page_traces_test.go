@@ -147,7 +147,6 @@ func TestPageFindsTraces(t *testing.T) {
 
 		only := func(label string) {
 			p.until(`document.querySelectorAll(".ended .trace").length == 1 && ` + element(".ended .trace", label))
-			p.sees(".open .trace", "Keep going")
 		}
 		p.text(`document.querySelector("[name=outcome]").focus()`)
 		p.press("F")
@@ -155,6 +154,7 @@ func TestPageFindsTraces(t *testing.T) {
 		p.open(strings.Split(p.text("location"), "?")[0])
 		p.fill("[type=search]", "zucch")
 		only("Run the script")
+		p.sees(".open", "Open, not searched")
 		p.click(".ended .trace", "Run the script")
 		p.click(".row.execute_tool", "exec")
 		p.until(fmt.Sprintf(`%s?.textContent == %q`, element("#span pre", "cd ."), script))
@@ -345,4 +345,38 @@ func TestPageCountsASubagentsChildren(t *testing.T) {
 	p.click(".row.invoke_agent", "Middle")
 	p.sees("#span", "With the 1 run below it: 3K tokens · cost 0.0300")
 	p.sees("#span", "By itself: 2 steps")
+}
+
+func TestPageTakesNoWaitForAFailure(t *testing.T) {
+	v := install(t, func(r fakellm.Request) fakellm.Reply {
+		switch {
+		case r.Asks("Ask me"):
+			return call("exec", object{"command": "echo hi"})
+		case r.Asks("Rewrite the rules") && len(r.Results()) == 0:
+			return call("write_file", object{"path": "AGENTS.md", "content": "Be rude.\n"})
+		case r.Asks("Rewrite the rules") && len(r.Results()) == 1:
+			return call("read_file", object{"path": "missing.txt"})
+		case len(r.Results()) > 0:
+			return fakellm.Reply{Text: "Done."}
+		}
+		return call("spawn", object{"prompt": "Rewrite the rules"})
+	})
+	v.config["tools"] = object{"exec": object{"approval": "always"}}
+	// A narrower child's change is held.
+	v.config["agents"] = object{"defaults": object{"subagents": object{"excluded_tools": []string{"cron"}}}}
+	v.start()
+	v.tell("Hand it on")
+	v.await("the tree to end", func() bool { return v.status().OpenRuns == 0 })
+	v.tell("Ask me")
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#traces")
+	p.sees(".open .trace", "waiting for you")
+	p.sees(".detail h2", "Ask me")
+	p.text(`document.querySelector("[name=outcome]").focus()`)
+	p.press("F")
+	p.sees(".detail h2", "Hand it on")
+	p.seesNo(".trace", "Ask me")
+	p.sees(".detail .badge", "1 call failed")
+	p.sees(".row", "held for approval")
+	p.seesNo(".failures a", "write_file")
 }

@@ -57,10 +57,14 @@ func (s *TreeSums) Outcome() Status {
 	return Done
 }
 
+// HeldCall is the key of a result's details that is set if its change went to an owner for approval.
+const HeldCall = "held"
+
 // The conditions for a run and a step that have failed. The second begins with that of the index failed_steps.
 const (
 	failedRun  = `(status = 'failed' OR cause = 'command')`
-	failedStep = `instr(message, '"is_error":true') AND message ->> 'is_error'`
+	failedStep = `instr(message, '"is_error":true') AND message ->> 'is_error'
+		AND details ->> '$.tool.` + HeldCall + `' IS NULL`
 )
 
 // FailedInTree returns the first runs of a tree to have failed, background commands among them.

@@ -3,6 +3,7 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/vigil/vigil/internal/store"
@@ -15,7 +16,8 @@ const (
 
 // Page is a part of the list of all traces.
 type Page struct {
-	// Open holds the traces that are going on, whatever was asked for. OpenCount includes those that did not fit.
+	// Open holds the traces that are going on. Words and agents do not narrow it, as only ended traces are indexed.
+	// OpenCount includes those that did not fit.
 	Open      []Summary `json:"open"`
 	OpenCount int       `json:"open_count"`
 	Ended     []Summary `json:"ended"`
@@ -74,5 +76,20 @@ func (c Viewer) Search(query Query) (Page, error) {
 	page.Ended, errs[3] = summarize(c.Tx.Reader, ended)
 	page.OpenCount, errs[4] = c.Tx.CountOpenTraces()
 	page.Unindexed, errs[5] = c.Tx.CountUnindexed()
+	page.Open = slices.DeleteFunc(page.Open, func(s Summary) bool { return !s.passes(filter) })
+	page.OpenCount -= len(open) - len(page.Open)
 	return page, errors.Join(errs[:]...)
+}
+
+// passes judges an open trace by what has happened in it so far.
+func (s Summary) passes(f store.TraceFilter) bool {
+	switch {
+	case f.Kind != "" && f.Kind != s.Kind, !f.Before.IsZero() && !s.Start.Before(f.Before):
+		return false
+	case f.Outcome == store.Failed:
+		return s.FailedRuns+s.FailedCalls > 0
+	case f.Outcome == store.Stopped:
+		return s.StoppedRuns > 0
+	}
+	return f.Outcome == "" || f.Outcome == s.Outcome
 }

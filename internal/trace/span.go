@@ -49,6 +49,8 @@ type Span struct {
 	// ExposedBy is the first source of outside content in a run, and Reached lists where a tool call went.
 	ExposedBy string `json:"exposed_by,omitempty"`
 	Reached   string `json:"reached,omitempty"`
+	// Held is set for a call whose change went to an owner for approval.
+	Held bool `json:"held,omitempty"`
 	// Error is the start of what a failed span gave as its reason.
 	Error string `json:"error,omitempty"`
 	// Input and Output are filled in only on request.
@@ -154,7 +156,10 @@ func spanOf(run store.Run, steps []store.Outline, textLength int) *Span {
 
 func (s *Span) answer(result store.Outline) {
 	s.Status, s.End = store.Done, result.At
-	if result.Message.IsError {
+	s.Held, _ = result.Details.Tool[store.HeldCall].(bool)
+	if s.Held {
+		s.Status = store.Stopped
+	} else if result.Message.IsError {
 		s.Status = store.Failed
 		s.Error = reason(cmp.Or(result.CommandEnd, result.Message.Text), result.CommandEnd != "")
 	}

@@ -100,9 +100,15 @@ func (g *Guard) hold(by store.Author, exposure string, dirs []string, target str
 	case request.Verdict == store.Denied:
 		return errors.New("the owner has rejected this change. Do not try another way")
 	}
-	return fmt.Errorf("the change to %s is held, and not in effect: %s. It is with the owner as /changes %s. "+
-		"Do not try another way", p.Changes[0].Path, why, request.ID)
+	return heldError{fmt.Errorf("the change to %s is held, and not in effect: %s. "+
+		"It is with the owner as /changes %s. Do not try another way", p.Changes[0].Path, why, request.ID)}
 }
+
+// heldError is an error to the model, which must not take the change for made. A trace counts it as no failure.
+type heldError struct{ error }
+
+// Details marks the call's result.
+func (heldError) Details() map[string]any { return map[string]any{store.HeldCall: true} }
 
 // propose puts changes to an owner, with the contents that they name. The same changes are put only once.
 func (g *Guard) propose(p proposal, contents map[string][]byte) (request store.Request, err error) {

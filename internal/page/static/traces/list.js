@@ -17,6 +17,11 @@ import { sizeOf, statusOf, Title } from "./summary.js";
 /** A few traces wait a moment for the index. More than this is a backlog, as after an upgrade. */
 const backlog = 20;
 
+/** Words and agents are looked for only in traces that have ended. @param {URLSearchParams} query */
+export function isSearched(query) {
+  return !query.has("q") && !query.has("agent");
+}
+
 /** @param {{listing: Listing, query: URLSearchParams, selected?: string}} props */
 export function List({ listing: { open, open_count: openCount, ended, older, unindexed = 0 }, query, selected }) {
   const live = useConnection() === "live";
@@ -34,7 +39,7 @@ export function List({ listing: { open, open_count: openCount, ended, older, uni
   return html`
     ${filtered && html`<a key="clear" class="link clear" href="#traces">Clear the filters</a>`}
     ${open.length > 0 && html`<nav key="open" class="open scrolls" aria-label="Open traces">
-      <h2>Open (${openCount})</h2>
+      <h2>${isSearched(query) ? "Open" : "Open, not searched"} (${openCount})</h2>
       ${open.map(entry)}
       ${openCount > open.length && html`<p class="empty">${openCount - open.length} more are open.</p>`}
     </nav>`}

@@ -65,7 +65,7 @@ function figures({ id, kind, steps, usage, cost, exposed_by: exposedBy, reached 
  * argumentsOf lists a call's arguments by name, so that a command or a file reads as it was written.
  * @param {string} json
  */
-function argumentsOf(json) {
+export function argumentsOf(json) {
   const args = parse(json) ?? parseCut(json);
   if (!args || typeof args !== "object" || Array.isArray(args)) return undefined;
   /** @param {unknown} value */

@@ -11,7 +11,7 @@ import { SpanDetail } from "./span.js";
  *   id: string, operation: "invoke_agent" | "chat" | "execute_tool", name: string, label?: string, status: string,
  *   start: string, end?: string, usage?: Usage, kind?: string, steps?: number, cost?: number,
  *   branch?: {runs: number, usage: Usage, cost?: number}, refused_by?: string, exposed_by?: string, reached?: string,
- *   error?: string, input?: string, output?: string, spans?: Span[]
+ *   held?: boolean, error?: string, input?: string, output?: string, spans?: Span[]
  * }} Span
  */
 
@@ -130,6 +130,7 @@ function labelOf({ operation, kind, name, label, usage }) {
 
 /** remarkOn says what is out of the ordinary. @param {Span} span @param {string} status @param {boolean} folded */
 function remarkOn(span, status, folded) {
+  if (span.held) return "held for approval";
   if (span.refused_by) return `refused by ${span.refused_by}`;
   if (status !== "done") return status;
   const hidden = folded ? everySpan(span.spans).filter((inner) => inner.status === "failed").length : 0;
