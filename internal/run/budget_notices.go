@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/pkg/chat"
@@ -39,39 +40,54 @@ func (e *Engine) announceBudget(tx *store.Tx, run store.Run, cause error) error 
 	}
 	notice := "⚠️ Today's budget for background work is used up. Subagents and tasks that need a model " +
 		"are stopped until midnight; chat and plain reminders go on."
+	var exposure string
 	if people.IsOwner(chat.Address{Channel: run.Address.Channel, Chat: run.Address.Chat}) { // Tasks are private.
-		labels, err := tx.OriginLabels()
+		spenders, err := LoadSpenders(tx.Reader, today)
 		if err != nil {
 			return err
 		}
-		notice += largestSpenders(today, labels)
+		var largest string
+		largest, exposure = spenders.largest(today, cfg.Budget.BackgroundCostPerDay != nil)
+		notice += largest
 	}
 	key := "budget:" + day
 	setting := "budget.background_tokens_per_day"
 	if cfg.Budget.BackgroundCostPerDay != nil {
 		setting += " or budget.background_cost_per_day"
 	}
-	return e.Outbox.Fault(tx, run.Address, key, key, notice+" To allow more, raise "+setting+" in config.json.")
+	notice += " To allow more, raise " + setting + " in config.json."
+	return e.Outbox.TellFault(tx, key, key, store.Outgoing{To: run.Address, Text: notice, Exposure: exposure})
 }
 
-func largestSpenders(today []store.Spending, labels map[string]string) string {
-	tokens := map[string]int64{}
+// largest names what most of the budget went to, ranked as usage ranks it.
+func (s Spenders) largest(today []store.Spending, byCost bool) (text, exposure string) {
+	spent := map[string]meter.Amount{}
 	for _, sum := range today {
 		if sum.Background {
-			tokens[cmp.Or(labels[sum.Origin], sum.Origin, "work begun in chat")] += sum.Usage.Total()
+			amount := meter.Amount{Tokens: sum.Usage.Total()}
+			if byCost {
+				amount.Cost = sum.Cost
+			}
+			spent[s.Name(sum)] = spent[s.Name(sum)].Plus(amount)
 		}
 	}
-	names := slices.SortedFunc(maps.Keys(tokens), func(a, b string) int {
-		return cmp.Or(cmp.Compare(tokens[b], tokens[a]), cmp.Compare(a, b))
+	names := slices.SortedFunc(maps.Keys(spent), func(a, b string) int {
+		x, y := spent[a], spent[b]
+		return cmp.Or(cmp.Compare(y.Cost, x.Cost), cmp.Compare(y.Tokens, x.Tokens), cmp.Compare(a, b))
 	})
 	var parts []string
 	for _, name := range names[:min(len(names), spendersInNotice)] {
-		parts = append(parts, fmt.Sprintf("%s (%d tokens)", clip.Line(name, labelLength), tokens[name]))
+		figures := fmt.Sprint(spent[name].Tokens, " tokens")
+		if byCost {
+			figures = "cost " + meter.Money(spent[name].Cost) + ", " + figures
+		}
+		parts = append(parts, fmt.Sprintf("%s (%s)", clip.Line(name, labelLength), figures))
+		exposure = cmp.Or(exposure, s.exposures[name])
 	}
 	if len(parts) == 0 {
-		return ""
+		return "", ""
 	}
-	return " Most went to: " + strings.Join(parts, ", ") + "."
+	return " Most went to: " + strings.Join(parts, ", ") + ".", exposure
 }
 
 func (e *Engine) announceAllowance(tx *store.Tx, run store.Run, day string, today []store.Spending) (err error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/vigil/vigil/internal/channel/telegram"
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/model/meter"
-	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -37,11 +37,15 @@ func TestBudgetStopsBackgroundWorkWithOneNotice(t *testing.T) {
 		func(t *testing.T, h *host) {
 			h.tell("go")
 			pass(time.Minute)
-			h.Expect(owner, "started", "work begun in chat (3000 tokens)")
+			h.Expect(owner, "started", "Most went to: child ")
 			sums, _ := h.Store.SpendingSince("")
-			if !slices.ContainsFunc(sums, func(s store.Spending) bool {
-				return s.Background && s.Usage.Total() == 3000
-			}) {
+			var background int64
+			for _, sum := range sums {
+				if sum.Background {
+					background += sum.Usage.Total()
+				}
+			}
+			if background != 3000 {
 				t.Errorf("the sums are %+v", sums)
 			}
 			h.Restart()
@@ -186,6 +190,31 @@ func TestGuestWhoIsRemovedKeepsNoRun(t *testing.T) {
 		h.Expect(guest)
 		if open, _ := h.Store.CountOpenRuns(); open > 0 || len(h.Requests("")) > calls {
 			t.Errorf("%d runs are open, after %d more calls", open, len(h.Requests(""))-calls)
+		}
+	})
+}
+
+func TestAJobIsChargedWithItsChildren(t *testing.T) {
+	script := func(r request) reply {
+		if r.Asks("the job") {
+			return r.Step("handed on", spawn("its child"))
+		}
+		return reply{Text: "done"}
+	}
+	bubble(t, "", delegating(script, spawn("the job")), func(t *testing.T, h *host) {
+		h.tell("go")
+		pass(time.Minute)
+		sums, sumsErr := h.Store.SpendingSince("")
+		spenders, err := run.LoadSpenders(h.Store.Reader, sums)
+		if sumsErr != nil || err != nil {
+			t.Fatal(sumsErr, err)
+		}
+		calls := map[string]int{}
+		for _, sum := range sums {
+			calls[spenders.Name(sum)] += sum.Calls
+		}
+		if len(calls) != 2 || calls["(chat)"] != 2 || calls["the job"] != 3 {
+			t.Errorf("the calls are %v", calls)
 		}
 	})
 }

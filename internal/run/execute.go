@@ -37,6 +37,8 @@ type active struct {
 	exposure  exposure
 	clock     clock
 	payer     meter.Payer
+	// spendsAs is the origin of its charges.
+	spendsAs string
 	// turn is nil for background work.
 	turn           *turnLimits
 	progress       *outbox.Progress
@@ -186,6 +188,9 @@ func (a *active) prepare() (err error) {
 	a.Sandbox = e.policy.Sandbox(a.Setup, a.As, a.Run)
 	a.Files = a.Sandbox.Files(a.As.Grant)
 	if a.Model, err = a.chooseModel(); err != nil {
+		return err
+	}
+	if a.spendsAs, err = spendingOrigin(a.DB, a.Run); err != nil {
 		return err
 	}
 	a.pay()

@@ -122,7 +122,7 @@ func (a *active) spending(c meter.Charge) store.Spending {
 	return store.Spending{
 		Day:        Day(a.Setup.Config, c.At),
 		Agent:      a.Agent,
-		Origin:     a.Origin,
+		Origin:     a.spendsAs,
 		Model:      c.Model,
 		Background: a.Background && guest == chat.Address{},
 		Guest:      guest,

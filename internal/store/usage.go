@@ -23,6 +23,27 @@ func (s *Spending) fields() []any {
 		&s.Usage.Input, &s.Usage.CacheRead, &s.Usage.CacheWrite, &s.Usage.Output, &s.Cost}
 }
 
+// RunPrefix and a run's id are the Origin of the Spending of background work that does not recur.
+const RunPrefix = "run:"
+
+// FirstInBackground returns the id of the background run's highest ancestor that is one too, or else its own.
+func (r *Reader) FirstInBackground(run string) (string, error) {
+	return one[string](r, `WITH RECURSIVE line AS (SELECT id, parent, depth FROM runs WHERE id = ?
+		UNION ALL SELECT runs.id, runs.parent, runs.depth FROM runs JOIN line ON runs.id = line.parent WHERE background)
+		SELECT id FROM line ORDER BY depth LIMIT 1`, run)
+}
+
+// RunLabel is a run's label, with the run's exposure.
+type RunLabel struct{ ID, Label, Exposure string }
+
+func (l *RunLabel) fields() []any { return []any{&l.ID, &l.Label, &l.Exposure} }
+
+// RunLabels leaves out the runs that are no longer kept.
+func (r *Reader) RunLabels(ids []string) ([]RunLabel, error) {
+	return all[RunLabel](r, `SELECT id, label, exposure FROM runs WHERE id IN (SELECT value FROM json_each(?))`,
+		asJSON{ids})
+}
+
 // Charge adds to the day's sums, and to a run's unless its id is empty.
 func (tx *Tx) Charge(run string, s Spending) error {
 	u := s.Usage

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/table"
 )
@@ -94,13 +95,15 @@ func headOf(s *Span) []string {
 		figures := fmt.Sprintf("%s, %s, %s tokens",
 			duration(s.duration()), plural(s.Steps, "step"), count(s.Usage.Total()))
 		if s.Cost > 0 {
-			figures += ", cost " + money(s.Cost)
+			figures += ", cost " + meter.Money(s.Cost)
 		}
 		lines := []string{fmt.Sprintf("%s %s %s: %s", s.ID, s.Kind, s.Name, s.Status), "“" + s.Label + "”", figures}
 		if s.ExposedBy != "" {
 			lines = append(lines, "exposed by "+s.ExposedBy)
 		}
 		return lines
+	case s.Held:
+		return []string{s.Name + ": held for approval"}
 	case s.RefusedBy != "":
 		return []string{s.Name + ": refused by " + s.RefusedBy}
 	case s.Status != store.Done:
@@ -157,14 +160,6 @@ func count(n int64) string {
 		return fmt.Sprintf("%.1fk", float64(n)/1e3)
 	}
 	return fmt.Sprintf("%.2fM", float64(n)/1e6)
-}
-
-// money has no unit, as prices have none.
-func money(amount float64) string {
-	if amount < 1 {
-		return fmt.Sprintf("%.4f", amount)
-	}
-	return fmt.Sprintf("%.2f", amount)
 }
 
 func plural(n int, noun string) string {

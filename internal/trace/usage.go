@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/internal/model"
+	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/pkg/chat"
@@ -43,8 +43,9 @@ type Sum struct {
 	// Background and BackgroundCost are the part that counts against the budget.
 	Background     int64   `json:"background_tokens"`
 	BackgroundCost float64 `json:"background_cost,omitempty"`
-	// Today is set for a task: all of its tokens of today, in the background or not.
-	Today int64 `json:"tokens_today,omitempty"`
+	// Today and CostToday are set for a task: all that it has spent today, in the background or not.
+	Today     int64   `json:"tokens_today,omitempty"`
+	CostToday float64 `json:"cost_today,omitempty"`
 	// Share is set for a task: how much of today's budget it has used, of the limit that it is nearer to.
 	Share float64 `json:"budget_share,omitempty"`
 }
@@ -122,23 +123,17 @@ func (u *Usage) addEverything(c Viewer) error {
 	if err != nil {
 		return err
 	}
-	labels, err := c.Tx.OriginLabels()
+	spenders, err := run.LoadSpenders(c.Tx.Reader, spending)
 	if err != nil {
 		return err
 	}
 	u.add(spending)
-	// By label, so that a task whose schedule was changed stays one row.
-	task := func(s store.Spending) string {
-		if model.IsAudio(s.Model) {
-			return s.Model
-		}
-		return cmp.Or(labels[s.Origin], s.Origin, "(chat)")
-	}
+	task := spenders.Name
 	u.Tasks = u.largestFirst(sumBy(spending, task))
-	today := map[string]int64{}
+	today := map[string]meter.Amount{}
 	for _, s := range spending {
 		if s.Day == u.Today {
-			today[task(s)] += s.Usage.Total()
+			today[task(s)] = today[task(s)].Plus(meter.Amount{Tokens: s.Usage.Total(), Cost: s.Cost})
 		}
 	}
 	counted := slices.DeleteFunc(slices.Clone(spending), func(s store.Spending) bool {
@@ -156,7 +151,8 @@ func (u *Usage) addEverything(c Viewer) error {
 		u.Budget.Cost += sum.Cost
 	}
 	for i, sum := range u.Tasks {
-		u.Tasks[i].Today, u.Tasks[i].Share = today[sum.Name], shares[sum.Name]
+		u.Tasks[i].Today, u.Tasks[i].CostToday = today[sum.Name].Tokens, today[sum.Name].Cost
+		u.Tasks[i].Share = shares[sum.Name]
 	}
 	return u.addGuests(c, spending)
 }

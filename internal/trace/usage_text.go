@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/table"
 )
@@ -39,7 +40,7 @@ func (u Usage) Text(wide bool) string {
 	if b := u.Budget; b != nil {
 		line := fmt.Sprintf("Background today: %s of %s tokens", count(b.Tokens), count(b.TokensPerDay))
 		if b.CostPerDay != nil {
-			line += fmt.Sprintf(", cost %s of %s", money(b.Cost), money(*b.CostPerDay))
+			line += fmt.Sprintf(", cost %s of %s", meter.Money(b.Cost), meter.Money(*b.CostPerDay))
 		}
 		lines := []string{line}
 		if b.Spent {
@@ -86,7 +87,7 @@ func (u Usage) table(title string, sums []Sum, wide bool) string {
 			}
 		}
 		if s.Cost > 0 {
-			row = append(row, money(s.Cost))
+			row = append(row, meter.Money(s.Cost))
 		} else if u.Total.Cost > 0 {
 			row = append(row, "-")
 		}

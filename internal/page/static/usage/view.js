@@ -9,7 +9,7 @@ import { html } from "../ui.js";
 
 /**
  * @typedef {{name: string, usage: import("../format.js").Usage, cost: number, background_tokens: number,
- *   background_cost?: number, tokens_today?: number, budget_share?: number}} Sum
+ *   background_cost?: number, tokens_today?: number, cost_today?: number, budget_share?: number}} Sum
  * @typedef {{tokens: number, tokens_per_day: number, cost: number, cost_per_day?: number, spent?: boolean}} Budget
  * @typedef {{from: string, today: string, days: Sum[], tasks?: Sum[], total: Sum, budget: Budget,
  *   by_cost?: boolean}} Report
@@ -132,8 +132,9 @@ function Tasks({ from, tasks = [], total, unit }) {
 }
 
 /** @param {Sum} task */
-function spentToday({ tokens_today: today, budget_share: share }) {
-  return facts(today && `${count(today)} today`, share && `${(100 * share).toFixed(1)}% of today's budget`);
+function spentToday({ tokens_today: used, cost_today: cost, budget_share: share }) {
+  const today = used && `${facts(count(used), cost && `cost ${money(cost)}`)} today`;
+  return facts(today, share && `${(100 * share).toFixed(1)}% of today's budget`);
 }
 
 /** @param {Sum} sum */
