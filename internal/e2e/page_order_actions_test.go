@@ -28,6 +28,7 @@ func (p *page) submit(answer string) {
 	p.t.Helper()
 	p.click("form .primary", "")
 	p.dismiss(answer)
+	p.click("form .close", "Close")
 	p.seesNo("form", "")
 }
 
@@ -58,7 +59,9 @@ func TestPageAddsAndChangesOrders(t *testing.T) {
 
 		p.click("summary", "dentist")
 		p.sees("dd", "this page")
+		p.seesNo("#orders", "web:local")
 		p.click("button", "Change")
+		p.until(`/^\d{4}-.* \d\d:\d\d$/.test(document.querySelector("[name=at]")?.value)`)
 		p.fill("[name=at]", "1 June 2100 at 9:15")
 		p.reload()
 		p.submit("Changed")
@@ -77,6 +80,14 @@ func TestPageAddsAndChangesOrders(t *testing.T) {
 		p.fill("[name=watch]", "`echo 12`")
 		p.submit("Added")
 		p.sees(".watch summary code", "echo 12")
+
+		// The form shows the options as they are, and sends only what was changed.
+		p.click(".watch summary", "")
+		p.click("details[open] button", "Change")
+		p.until(`document.querySelector("[name=repeat]")?.value == "every 2h"`)
+		p.fill("[name=at]", "1 June 2100 at 9:15")
+		p.submit("Changed")
+		p.sees(".watch summary", "2100 09:15 · every 2h")
 		p.click("nav a", "Chat")
 		p.sees("#chat", "Call the dentist")
 	})
@@ -117,8 +128,8 @@ func TestPageKeepsAPlannedHoliday(t *testing.T) {
 		p.click("header button", "Plan a pause")
 		p.until(`document.activeElement.name == "ids"`)
 		p.press("\t1 June 2100\t15 June")
-		p.submit("Paused")
-		const holiday = "paused from Tue 2100-06-01 00:00 UTC until Tue 2100-06-15"
+		p.submit("The pause is planned")
+		const holiday = "paused from Tue, Jun 1, 2100 00:00 until Tue, Jun 15, 2100 00:00"
 		p.sees(".plan", holiday)
 		for _, press := range [][2]string{{"Pause all", "Paused"}, {"Resume all", "Resumed"}} {
 			p.click("button", press[0])
@@ -137,9 +148,9 @@ func TestPageKeepsAPlannedHoliday(t *testing.T) {
 		p.looksRight("holiday")
 		p.act("Take back", "Taken back")
 		v.wantFile("HEARTBEAT.md", "- Water the ferns (daily at 9:00, remind)\n")
-		p.seesNo("details .plan", "")
+		p.seesNo("details .plan:not(.gone)", "")
 		p.click(".plan button", "Take back")
-		p.seesNo(".plan", holiday)
+		p.sees(".plan.gone", holiday)
 		v.wantColumn(`SELECT count(*) FROM pauses`, "0")
 	})
 }
@@ -156,7 +167,7 @@ func TestPageEndsAPauseWhoseDateHasNoYear(t *testing.T) {
 	v.wantColumn(`SELECT count(*) FROM pauses`, "0")
 	p.fill("[name=until]", "5 January 12:00")
 	p.submit("Paused")
-	p.sees(".remark", "Every reminder is paused until")
+	p.sees(".remark", "Reminders are paused until")
 	v.wantColumn(`SELECT subject FROM pauses WHERE until - start < 367 * 86400000 ORDER BY 1`, "all", "reminders")
 }
 
@@ -174,7 +185,7 @@ func TestPageSkipsOnceForADoubleClick(t *testing.T) {
 	x, y := p.aim("button", "Skip next")
 	must(t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y)))
 	p.sees("summary", "2100 11:00")
-	p.until(element("button", "Skip next") + `.ariaBusy == "false"`)
+	p.until(element("button", "Skipped") + `.ariaBusy == "false"`)
 	must(t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y, chromedp.ClickCount(2))))
 	p.dismiss("Skipped")
 	v.wantColumn(`SELECT count(*) FROM pauses`, "1")
@@ -188,9 +199,9 @@ func TestPageStartsNoSecondCopyOfAPausedTask(t *testing.T) {
 	p := newPage(t, desk, 800)
 	p.open(v.dashboard() + "#orders")
 	p.click("summary", "photos")
-	for _, press := range [][2]string{{"Pause", "Paused"}, {"Resume", "Resumed"}} {
+	for _, press := range [][3]string{{"Pause", "Paused", "Run now"}, {"Resume", "Resumed", "Run again"}} {
 		p.act(press[0], press[1])
-		p.act("Run now", "It is still running.")
+		p.act(press[2], "It is still running.")
 	}
 	v.wantColumn(`SELECT count(*) FROM runs`, "1")
 }
@@ -208,7 +219,7 @@ func TestPageShowsWhatASleepingOrderChecks(t *testing.T) {
 	p := newPage(t, phone, 740)
 	p.open(v.dashboard() + "#orders")
 	p.click("summary", "asleep with 1 check")
-	p.sees("dd .check", "status.txt")
+	p.sees("dd .check", "read_file path status.txt")
 	p.looksRight("order-asleep")
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
@@ -35,4 +36,45 @@ func TestPageRanksUsageByTheBudgetsUnit(t *testing.T) {
 	v.order(`{"action": "run", "id": "logs"}`)
 	p.click("nav a", "Orders")
 	p.sees(".order .badge", "over budget")
+}
+
+func TestPageSaysWhichJobSpentTheBudget(t *testing.T) {
+	v := install(t, func(r fakellm.Request) fakellm.Reply {
+		switch {
+		case r.Asks("Find a flight"):
+			return fakellm.Reply{Text: "Found.", Usage: &fakellm.Usage{Input: 900, Output: 100}}
+		case len(r.Results()) > 0:
+			return fakellm.Reply{Text: "On it."}
+		}
+		return call("spawn", object{"prompt": "Find a flight", "label": "Flights"})
+	})
+	v.model["price"] = object{"input": 100, "output": 100}
+	v.config["budget"] = object{"background_cost_per_day": 0.05}
+	v.start()
+	v.order(`{"action": "add", "prompt": "Look at the mail", "repeat": "every 15m"}`)
+	v.tell("Book it")
+	p := newPage(t, desk, 800)
+	p.open(v.dashboard() + "#usage")
+	p.until(element("#tasks .meter", "Flights") +
+		`?.textContent.includes("1K · cost 0.1000 today · 200.0% of today's budget")`)
+	p.until(`!` + element("#tasks .meter", "(chat)") + `.textContent.includes("budget")`)
+
+	// The notice and the command line agree.
+	v.tell("Book another")
+	v.await("the notice", func() bool {
+		const notice = `SELECT 1 FROM steps WHERE instr(message, 'Most went to: Flights') AND
+			instr(message, 'cost 0.1000, 1000 tokens')`
+		return len(v.query(notice)) > 0
+	})
+	out, err := v.command("usage").Output()
+	must(t, err)
+	if !regexp.MustCompile(`(?m)^Flights .* 0\.1000$`).Match(out) {
+		t.Errorf("vigil usage says:\n%s", out)
+	}
+
+	p.click("nav a", "Orders")
+	p.sees(".remark.failed", "no task runs until midnight")
+	p.sees("summary .badge", "over budget")
+	p.sees("summary", "tomorrow 00:")
+	p.looksRight("orders-over-budget")
 }

@@ -107,11 +107,28 @@ func (e *Engine) checkBudget(tx *store.Tx, as access.Identity) (refusal, err err
 
 // BudgetSpent reports whether the owners' background work is refused for the rest of the day. It tells nobody.
 func (e *Engine) BudgetSpent(db *store.Reader) (bool, error) {
-	err := e.reachedCeiling(db, chat.Address{})
-	if causeOf(err) == store.OverBudget {
-		return true, nil
+	stop, err := e.BudgetStop(db, access.Identity{Owner: true})
+	return stop.Stopped, err
+}
+
+// BudgetStop says whether background work is refused, and for how long.
+type BudgetStop struct {
+	Stopped bool `json:"stopped,omitempty"`
+	// Until is the coming midnight. It is zero if a limit is zero, since a new day does not help then.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// BudgetStop foretells what WithinBudget will answer. It tells nobody.
+func (e *Engine) BudgetStop(db *store.Reader, as access.Identity) (BudgetStop, error) {
+	ceilings, err := e.dailyCeilings(db, guestOf(as), true)
+	if errors.Is(err, ErrBudget) || len(ceilings) > 0 && ceilings[0].Tokens == 0 {
+		return BudgetStop{Stopped: true}, nil
 	}
-	return false, err
+	if err != nil || e.budget.meter.Check(ceilings...) == nil {
+		return BudgetStop{}, err
+	}
+	now := time.Now().In(e.Setup().Config.Location())
+	return BudgetStop{true, time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())}, nil
 }
 
 func (e *Engine) reachedCeiling(db *store.Reader, guest chat.Address) error {

@@ -124,6 +124,7 @@ func (a action) answer(done string, o *Order, err error) (Answer, error) {
 
 // plannedHelp says how to take back what resuming has left planned.
 func (a action) plannedHelp(planned []Planned) string {
+	planned = slices.DeleteFunc(slices.Clone(planned), func(p Planned) bool { return p.Lasts })
 	switch {
 	case len(planned) == 0:
 		return ""

@@ -66,7 +66,7 @@ func (s *Scheduler) ReadDraft(c Call, text string) (Draft, error) {
 	}
 	for _, o := range a.orders {
 		p := at(o.source.Line)
-		p.Orders = append(p.Orders, described[o])
+		p.Orders = append(p.Orders, described[o].withoutPauseNotes())
 		p.Interpreted = s.Secrets.Mask(a.reading.Quotes[o.source.Line])
 		p.Default = o.Schedule.IsZero() && o.On == ""
 	}

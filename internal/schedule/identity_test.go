@@ -76,7 +76,7 @@ func (h *host) checkIdentity(task *edited, used map[string]bool) {
 	h.t.Helper()
 	o := h.standing(task.words)
 	cursor, _ := store.MailCursors.Get(h.Store.Reader, o.Origin)
-	isSkipped := strings.Contains(strings.Join(o.Notes, " "), "skipped")
+	isSkipped := slices.ContainsFunc(o.Planned, func(p Planned) bool { return p.Skip })
 	if task.id != "" {
 		if o.ID != task.id || o.Origin != task.origin || cursor != task.id || !isSkipped {
 			h.t.Fatalf("%+v has become %+v, with the cursor %q", task, o, cursor)

@@ -58,6 +58,18 @@ func (all pauses) end(at time.Time) time.Time {
 
 func (all pauses) cover(at time.Time) bool { return all.end(at).After(at) }
 
+// split tells the skips from the pauses proper.
+func (all pauses) split() (paused, skipped pauses) {
+	for _, p := range all {
+		if p.Skip {
+			skipped = append(skipped, p)
+		} else {
+			paused = append(paused, p)
+		}
+	}
+	return paused, skipped
+}
+
 // next is when an order will really run, or never.
 func (o *Order) next(all pauses, now time.Time) time.Time {
 	if o.Held {
@@ -146,15 +158,16 @@ func (ps pass) addPause(p store.Pause) error {
 	return errors.Join(err, ps.tx.AddPause(p))
 }
 
-// takesBack reports whether a request to resume is about a pause or skip: one that has begun, or else the planned one
-// whose start it names.
+// takesBack reports whether a request to resume is about a pause or skip: one that has begun, or else the one whose
+// start it names, if that is a planned pause or a skip that is not over.
 func (s *Scheduler) takesBack(r Request, p store.Pause) bool {
 	now, zone := s.now(), s.zone()
 	if r.At == "" {
 		return !p.Start.After(now)
 	}
 	named, err := when.ParseDate(r.At, now.In(zone))
-	return err == nil && p.Start.After(now) && !p.Start.Before(named.Start(zone)) && p.Start.Before(named.End(zone))
+	isAhead := p.Start.After(now) || p.Skip && p.Until.After(now)
+	return err == nil && isAhead && !p.Start.Before(named.Start(zone)) && p.Start.Before(named.End(zone))
 }
 
 // pausesChanged has each order that waits for the end of a pause look again.

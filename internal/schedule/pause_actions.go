@@ -116,6 +116,11 @@ func (a action) skip(o *Order, orders []*Order) error {
 	if err != nil {
 		return err
 	}
+	stop, err := a.budgetStop(a.tx.Reader, o)
+	if err != nil {
+		return err
+	}
+	next := o.firstAfter(stop, all, o.next(all, a.now))
 	skip := store.Pause{Subject: o.ID, Skip: true}
 	// A request that names the very instant, as the page's does, skips nothing more if it comes twice.
 	instant, _ := time.Parse(time.RFC3339, a.At)
@@ -126,17 +131,15 @@ func (a action) skip(o *Order, orders []*Order) error {
 		return nil
 	case !instant.IsZero() && instant.Before(a.now):
 		return fmt.Errorf("%s has passed, so nothing was skipped", a.local(instant))
-	case a.At != "" && !instant.Equal(o.next(all, a.now)):
+	case a.At != "" && !instant.Equal(next):
 		skip.Start, skip.Until, err = a.skipTimes(a.Request, o)
 	default:
-		skip.Start = o.next(all, a.now)
-		if o.On != "" || !skip.Start.Before(never) {
-			return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event")
+		if o.On != "" || !next.Before(never) {
+			return errors.New("it has no next time to skip; it is paused, has ended, or waits for an event or a budget")
 		}
-		skip.Start, skip.Until = a.spanOfRun(o, skip.Start)
+		skip.Start, skip.Until = a.spanOfRun(o, next)
 		if hasSeveralSchedules(orders, o) { // Another of them may fall due soon after.
-			skip.Start = o.next(all, a.now)
-			skip.Until = skip.Start.Add(time.Second)
+			skip.Start, skip.Until = next, next.Add(time.Second)
 		}
 	}
 	if err != nil {
@@ -167,6 +170,10 @@ func (a action) endPauses(subjects ...string) error {
 	})
 	if err == nil && len(stored) == 0 && a.At != "" && a.edited == nil {
 		return fmt.Errorf("no planned pause or skip begins %q, and %w", a.At, errResumeLater)
+	}
+	paused, _ := pauses(stored).split()
+	if a.At == "" && (paused.cover(a.Scheduler.now()) || a.edited != nil) { // The end of a pause leaves today's skip.
+		stored = paused
 	}
 	for _, p := range stored {
 		err = errors.Join(err, a.tx.RemovePause(p))

@@ -108,7 +108,7 @@ func (s *Scheduler) RunNow(c Call, choice string) (Answer, error) {
 	}
 	isResting := func(o *Order) bool {
 		described, err := s.describe(c.Tx.Reader, o)
-		return err == nil && choice == "" && (described.Paused || described.Ended)
+		return err == nil && choice == "" && (described.Paused || described.Skipped || described.Ended)
 	}
 	var lines []string
 	for _, orders := range groupBy(chosen, (*Order).group) {

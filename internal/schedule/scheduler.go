@@ -39,6 +39,7 @@ type Engine interface {
 	SandboxFor(setup *run.Setup, as access.Identity) *sandbox.Sandbox
 	Start(tx *store.Tx, spec run.Spec) (store.Run, error)
 	WithinBudget(tx *store.Tx, as access.Identity) (bool, error)
+	BudgetStop(db *store.Reader, as access.Identity) (run.BudgetStop, error)
 	AddKind(kind run.RequestKind)
 	Request(tx *store.Tx, request store.Request) (store.Request, error)
 	OnTreeEnd(hook run.TreeHook)

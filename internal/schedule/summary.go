@@ -22,24 +22,39 @@ type Summary struct {
 	// When holds all its options.
 	When string    `json:"when"`
 	Next time.Time `json:"next,omitzero"`
-	// Paused and Ended are about the present. Notes say in words what holds it back, now or later.
-	Paused bool     `json:"paused,omitempty"`
-	Ended  bool     `json:"ended,omitempty"`
-	Notes  []string `json:"notes,omitempty"`
-	// Planned are its own pauses and skips that have yet to begin.
+	// Paused, Ended and OverBudget are about the present. Skipped is set if a skip covers that, or its coming time.
+	Paused     bool `json:"paused,omitempty"`
+	Skipped    bool `json:"skipped,omitempty"`
+	Ended      bool `json:"ended,omitempty"`
+	OverBudget bool `json:"over_budget,omitempty"`
+	// Notes say in words what holds it back, now or later.
+	Notes []string `json:"notes,omitempty"`
+	// Planned are its own pauses and skips that are not over.
 	Planned []Planned `json:"planned,omitempty"`
 	// Sleep is set while its ticks only make checks. CallsSaved estimates the model calls that sleeping has saved.
 	Sleep      *Sleep `json:"sleep,omitempty"`
 	CallsSaved int    `json:"calls_saved,omitempty"`
 	// Origins has the order's own origin, and then that of a shared run whose failure it was charged with.
 	Origins []string `json:"-"`
+	// pauseNotes counts the last Notes, which are about pauses and skips.
+	pauseNotes int
 }
 
-// Planned is a pause or skip that has yet to begin. To resume ID at Start takes it back.
+// withoutPauseNotes is for the page, which writes times in its own way.
+func (o Summary) withoutPauseNotes() Summary {
+	o.Notes, o.pauseNotes = o.Notes[:len(o.Notes)-o.pauseNotes], 0
+	return o
+}
+
+// Planned is a pause or skip that is not over. To resume ID at Start takes it back, unless it Lasts.
 type Planned struct {
 	ID    string    `json:"id"`
 	Start time.Time `json:"start"`
-	Text  string    `json:"text"`
+	// Until is zero for a pause without an end.
+	Until time.Time `json:"until,omitzero"`
+	Skip  bool      `json:"skip,omitempty"`
+	// Lasts is set for a pause that has begun, which resuming ends.
+	Lasts bool `json:"lasts,omitempty"`
 }
 
 // Sleep describes the sleep of an order.
@@ -87,34 +102,44 @@ func (o Summary) sleepInWords() string {
 // describe says where an order stands.
 func (s *Scheduler) describe(db *store.Reader, o *Order) (Summary, error) {
 	all, err := s.pausesOf(db, o)
+	stop, stopErr := s.budgetStop(db, o)
+	err = cmp.Or(err, stopErr)
 	now := s.now()
+	paused, skipped := all.split()
 	d := Summary{
 		ID:         o.ID,
 		Text:       s.Secrets.Mask(o.Text),
 		Line:       o.source.Line,
 		When:       s.Secrets.Mask(describeOptions(o)),
-		Paused:     all.cover(now),
+		Paused:     paused.cover(now),
+		Skipped:    skipped.cover(now) || skipped.cover(o.Due),
 		Notes:      s.recipientNote(db, o),
 		CallsSaved: o.Saved,
 		Origins:    []string{o.Origin, cmp.Or(o.FailedAs, o.Origin)},
 	}
 	next := o.next(all, now)
-	isHeldBack := d.Paused || o.Due.Before(never) && all.cover(o.Due)
+	isHeldBack := all.cover(now) || o.Due.Before(never) && all.cover(o.Due)
 	hasRunOut := o.On == "" && !next.Before(never) && !isHeldBack
+	next = o.firstAfter(stop, all, next)
 	switch channel := missingChannel(s.Setup().Config, o); {
 	case channel != "":
 		d.Notes = append(d.Notes, describeSuspension(channel))
 	case o.Run != "" && o.oneOff():
 		d.Notes = append(d.Notes, running)
 	case o.Ended || o.isOver(now) || hasRunOut:
-		d.Ended, d.Paused, d.Notes = true, false, []string{"ended"}
+		d.Ended, d.Notes = true, []string{"ended"}
+		d.Paused, d.Skipped = false, false
 		return d, err
 	case o.On == "" && next.Before(never):
 		d.Next = next.In(s.zone())
 	}
+	if stop.Stopped {
+		d.OverBudget, d.Notes = true, append(d.Notes, overBudget)
+	}
 	for _, pause := range all {
 		if pause.Subject != "" && pause.Until.After(now) { // A pause that is written in the file is among the options.
 			d.Notes = append(d.Notes, s.describePause(pause))
+			d.pauseNotes++
 		}
 	}
 	d.Planned = s.planned(all, o.ID, "")
@@ -124,12 +149,18 @@ func (s *Scheduler) describe(db *store.Reader, o *Order) (Summary, error) {
 	return d, err
 }
 
-// planned describes those pauses of some subjects that have yet to begin. One with no subject is the first subject's.
+// planned describes those pauses of some subjects that are not over. One with no subject is the first subject's.
 func (s *Scheduler) planned(all pauses, subjects ...string) (list []Planned) {
 	for _, p := range all {
-		if p.Start.After(s.now()) && slices.Contains(subjects, p.Subject) {
-			list = append(list, Planned{cmp.Or(p.Subject, subjects[0]), p.Start.In(s.zone()), s.describePause(p)})
+		if !p.Until.After(s.now()) || !slices.Contains(subjects, p.Subject) {
+			continue
 		}
+		planned := Planned{ID: cmp.Or(p.Subject, subjects[0]), Start: p.Start.In(s.zone()), Skip: p.Skip}
+		planned.Lasts = !p.Skip && !p.Start.After(s.now())
+		if p.Until.Before(never) {
+			planned.Until = p.Until.In(s.zone())
+		}
+		list = append(list, planned)
 	}
 	return list
 }

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 const (
@@ -24,22 +27,22 @@ const (
 type Week struct {
 	// Days has the midnights that begin today and the seven days after it, and the one that ends the last.
 	Days   []time.Time `json:"days"`
-	Zone   string      `json:"zone"`
 	Orders []Standing  `json:"orders"`
-	// Problems, Warnings and Pause are as in an Overview.
+	// Problems and Warnings are as in an Overview.
 	Problems []string `json:"problems"`
 	Warnings []string `json:"warnings"`
-	Pause    string   `json:"pause,omitempty"`
-	// Paused is set while a pause of all tasks or reminders lasts, and Planned has those that are to come.
-	Paused  bool      `json:"paused,omitempty"`
+	// Planned has the pauses of all tasks or reminders that are not over.
 	Planned []Planned `json:"planned,omitempty"`
+	// Budget is the engine's word on the owners' background work.
+	Budget run.BudgetStop `json:"budget"`
 	// FileOff is set if the config has turned HEARTBEAT.md off, and Interpreting while a model reads it.
 	FileOff      bool    `json:"file_off,omitempty"`
 	Interpreting bool    `json:"interpreting,omitempty"`
 	CallsPerDay  float64 `json:"calls_per_day"`
 }
 
-// Standing is a Summary in full. An order with several schedules has one for each.
+// Standing is a Summary in full. Its When and Notes leave out what other fields say: chat, kind and pauses.
+// An order with several schedules has one for each.
 type Standing struct {
 	Summary
 	// Origin and Kind are as in an Entry.
@@ -49,9 +52,12 @@ type Standing struct {
 	// Chat is where it reports, and Run the run that it has under way.
 	Chat string `json:"chat,omitempty"`
 	Run  string `json:"run,omitempty"`
-	// CanSkip and CanResume say whether those actions would do anything.
+	// Options are spelled as a request to change them would. Interval is set if its repeat names no time of day.
+	Options  Request `json:"options"`
+	Interval bool    `json:"interval,omitempty"`
+	// CanRevive is set if it has ended, and resuming would give it another go.
 	CanSkip   bool   `json:"can_skip,omitempty"`
-	CanResume bool   `json:"can_resume,omitempty"`
+	CanRevive bool   `json:"can_revive,omitempty"`
 	Due       []Span `json:"due"`
 	Pauses    []Span `json:"pauses"`
 	// Others counts the orders that may run with it. The cost of a shared run is in the Record of each.
@@ -95,20 +101,19 @@ func (s *Scheduler) Week(c Call) (Week, error) {
 	}
 	o := newOverview(a, s.Secrets.Mask)
 	o.mask(s.Secrets.Mask)
-	week := Week{Zone: now.Format("MST"), Orders: []Standing{}, Problems: o.Problems, Warnings: o.Warnings,
+	week := Week{Orders: []Standing{}, Problems: o.Problems, Warnings: o.Warnings,
 		FileOff: !*c.Config.Heartbeat.Enabled, Interpreting: a.interpreting}
 	for i := range daysAhead + 2 {
 		week.Days = append(week.Days, time.Date(now.Year(), now.Month(), now.Day()+i, 0, 0, 0, 0, now.Location()))
 	}
-	if week.Pause, err = s.describeAllPaused(db); err != nil {
+	if week.Budget, err = s.Engine.BudgetStop(db, c.Caller); err != nil {
 		return Week{}, err
 	}
 	stored, err := db.Pauses()
 	if err != nil {
 		return Week{}, err
 	}
-	stored = slices.DeleteFunc(stored, func(p store.Pause) bool { return !isOfMany(p) })
-	week.Paused, week.Planned = pauses(stored).cover(now), s.planned(stored, allTasks, allReminders)
+	week.Planned = s.planned(stored, allTasks, allReminders)
 	spending, err := db.SpendingSince(run.Day(c.Config, now.AddDate(0, 0, 1-daysCounted)))
 	if err != nil {
 		return Week{}, err
@@ -142,7 +147,7 @@ func (s *Scheduler) standing(db *store.Reader, o *Order, described Summary, end 
 		return Standing{}, err
 	}
 	now := s.now().In(s.zone())
-	st := Standing{Summary: described, Origin: o.Origin, Kind: o.kind(), Run: o.Run,
+	st := Standing{Summary: described.withoutPauseNotes(), Origin: o.Origin, Kind: o.kind(), Run: o.Run,
 		CanSkip: !o.oneOff() && !described.Next.IsZero(), Due: o.spans(all, described.Next, now, end), Pauses: []Span{}}
 	if o.InFile() {
 		st.Interpreted = s.Secrets.Mask(o.reading.Quotes[described.Line])
@@ -150,12 +155,16 @@ func (s *Scheduler) standing(db *store.Reader, o *Order, described Summary, end 
 	if as, err := o.identity(s.Setup().Config, db); err == nil { // Else it cannot run, as its Notes or Results say.
 		st.Chat = as.Chat.String()
 	}
-	st.CanResume = o.canRevive(now)
+	st.CanRevive = o.canRevive(now)
+	st.Options, st.Interval = s.optionsOf(o), o.timing.Schedule.Interval() > 0
+	bare := *o
+	bare.To, bare.Spec.For = chat.Address{}, chat.Address{}
+	bare.Remind, bare.Pause = false, when.Pause{}
+	st.When = strings.Join(append([]string{s.Secrets.Mask(describeOptions(&bare))}, s.recipientNote(db, o)...), ", ")
 	for _, pause := range all {
 		if described.Ended || !pause.Until.After(now) {
 			continue
 		}
-		st.CanResume = st.CanResume || !isOfMany(pause) && !pause.Start.After(now)
 		if pause.Start.Before(end) {
 			from, until := latest(pause.Start, now), earliest(pause.Until, end)
 			st.Pauses = append(st.Pauses, Span{from.In(s.zone()), until.In(s.zone())})
@@ -164,7 +173,18 @@ func (s *Scheduler) standing(db *store.Reader, o *Order, described Summary, end 
 	return st, nil
 }
 
-func isOfMany(p store.Pause) bool { return p.Subject == allTasks || p.Subject == allReminders }
+func (s *Scheduler) optionsOf(o *Order) Request {
+	mask := s.Secrets.Mask
+	r := Request{Until: o.Until.String(), On: o.On, Model: o.Model}
+	r.Watch, r.Select = mask(o.Watch.String()), mask(o.Select)
+	switch {
+	case !o.oneOff():
+		r.Repeat = o.timing.Schedule.String()
+	case o.Due.Before(never):
+		r.At = o.Due.In(s.zone()).Format("2006-01-02 15:04")
+	}
+	return r
+}
 
 // spans are the runs from the next one up to an end, on now's clock.
 func (o *Order) spans(all pauses, next, now, end time.Time) []Span {

@@ -107,7 +107,7 @@ func TestAnOrdersRecordOutlastsAPause(t *testing.T) {
 		h.wait(time.Minute)
 		o := h.standing("Alpha")
 		hasRecord := len(o.Results) == resultsShown && o.Calls == daysCounted-1 && o.Tokens != 0
-		isPaused := o.CanResume && !o.CanSkip && len(o.Due) == 0 && len(o.Pauses) == 1
+		isPaused := o.Planned[0].Lasts && !o.CanSkip && len(o.Due) == 0 && len(o.Pauses) == 1
 		if !hasRecord || !isPaused {
 			t.Fatalf("got %+v", o)
 		}
@@ -172,5 +172,24 @@ func TestADraftIsReadLineByLine(t *testing.T) {
 		h.wait(time.Minute)
 		h.expectCalls("", 1) // A draft costs nothing, and changes nothing.
 		h.expectOrders(len(plans))
+	})
+}
+
+func TestASkipIsNoPause(t *testing.T) {
+	bubble(t, "- Alpha (daily at 18:00, remind)\n", answer(""), func(t *testing.T, h *host) {
+		h.Start()
+		h.wait(time.Hour)
+		for _, action := range []string{"skip", "pause", "resume"} {
+			h.operation("order", Request{Action: action, ID: "Alpha"})
+			h.wait(time.Minute)
+			if o := h.standing("Alpha"); !o.Skipped || o.Paused != (action == "pause") {
+				t.Fatalf("after %s: %+v", action, o)
+			}
+		}
+		start := h.standing("Alpha").Planned[0].Start
+		answer := h.operation("order", Request{Action: "resume", ID: "Alpha", At: start.Format(time.RFC3339)})
+		if o := h.standing("Alpha"); o.Skipped || o.Next.Day() != start.Day() {
+			t.Errorf("%s\n%+v", answer.Text, o)
+		}
 	})
 }

@@ -62,8 +62,13 @@ export function moment(time) {
   const words = day(time) === day(Date.now()) ? clock(time) : when(time);
   const date = new Date(time);
   if (new Date(wall(time)).getTime() === date.setSeconds(0, 0)) return words;
-  const zone = format({ timeZoneName: "short" }).formatToParts(date).find(({ type }) => type === "timeZoneName");
-  return `${words} ${zone?.value}`;
+  return `${words} ${zoneName(time)}`;
+}
+
+/** zoneName is as in "GMT+1". @param {Time} time */
+export function zoneName(time) {
+  const parts = format({ timeZoneName: "short" }).formatToParts(new Date(time));
+  return parts.find(({ type }) => type === "timeZoneName")?.value;
 }
 
 /** @param {number} ms */

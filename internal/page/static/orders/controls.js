@@ -1,42 +1,87 @@
 // What can be done with one order.
+//
+// No button turns into another action, however slowly it is pressed twice. Its place shows what it has done,
+// and the next or opposite action stands below.
 
 import { Action } from "../actions.js";
+import { newKey } from "../api.js";
+import { when } from "../time.js";
 import { html, useState } from "../ui.js";
 import { Opener } from "./form.js";
 import { PauseForm, Plans } from "./pauses.js";
-import { usePress } from "./press.js";
+import { press, Spendable, usePress } from "./press.js";
 import { ChangeButton, ChangeForm } from "./revise.js";
 
 /**
- * Each button keeps its place whatever the order's state, and all that can grow is below them.
- * @param {{order: import("./view.js").Standing}} props
+ * @typedef {import("./view.js").Standing} Standing
+ * @typedef {{action: "run" | "skip", key: string, again?: boolean, done?: string, at?: string}} Slot
+ *   The place of a button that acts once. `at` is the time that it has skipped.
  */
+
+/** @type {Record<string, string>} */
+const ran = { started: "Started", sent: "Sent", "looking for a change": "Looking" };
+
+const captions = { run: ["Run now", "Run again"], skip: ["Skip next", "Skip another"] };
+
+/** @param {{order: Standing}} props */
 export function Controls({ order }) {
-  const { id, ended } = order;
+  const { id, ended, planned = [] } = order;
   const [removing, setRemoving] = useState(false);
+  const { first, again, takeBack } = useSlots(order);
   const run = usePress(order);
-  const resumes = order.can_resume;
   const pause = `orders/${order.origin}/pause`;
-  /** @param {MouseEvent} event */
-  const toggleRemoving = (event) => event.detail < 2 && setRemoving(!removing);
-  return html`<div class="controls stack">
+  const revival = order.can_revive ? [{ id, ended }] : [];
+  const removal = order.line ? "Remove from HEARTBEAT.md" : "Remove for good";
+  return html`<div class="controls stack" inert=${order.removed}>
     <div class="actions">
-      <${Action} run=${run({ action: "run", id })}>Run now<//>
-      <${Action} run=${run({ action: "skip", id, at: order.next })} disabled=${!order.can_skip}>Skip next<//>
-      <${Action} class="toggle" run=${run({ action: resumes ? "resume" : "pause", id })} disabled=${ended && !resumes}>
-        ${resumes ? "Resume" : "Pause"}
-      <//>
+      ${first}
+      <${Spendable} run=${run({ action: "pause", id })} disabled=${ended}
+        done=${planned.some(({ lasts }) => lasts) && "Paused"}>Pause<//>
       <${Opener} name=${pause}>Plan a pause<//>
       <${ChangeButton} order=${order} />
-      <button class="toggle removal ${removing ? "" : "danger"}" onClick=${toggleRemoving}>
-        ${removing ? "Keep it" : "Remove"}
-      </button>
+      <button class="removal danger" aria-expanded=${removing} onClick=${() => setRemoving(true)}>Remove</button>
     </div>
-    ${removing && html`<${Action} class="danger removal" run=${run({ action: "remove", id })}>
-      ${order.line ? "Remove from HEARTBEAT.md" : "Remove for good"}
-    <//>`}
+    ${again.length > 0 && html`<div class="actions">${again}</div>`}
+    ${removing && html`<div class="actions removal">
+      <${Action} class="danger" run=${run({ action: "remove", id })}>
+        ${order.removed ? "Removed" : removal}
+      <//>
+      <button onClick=${() => setRemoving(false)}>Keep it</button>
+    </div>`}
     <${PauseForm} name=${pause} id=${id} />
     <${ChangeForm} order=${order} />
-    <${Plans} planned=${order.planned} />
+    <${Plans} planned=${[...planned, ...revival]} onTakenBack=${takeBack} />
   </div>`;
+}
+
+/** useSlots gives the buttons that run and skip. Each press adds a fresh one to `again`. @param {Standing} order */
+function useSlots(order) {
+  /** @param {Slot["action"]} action @returns {Slot} */
+  const fresh = (action) => ({ action, key: newKey() });
+  const [slots, setSlots] = useState(() => [fresh("run"), fresh("skip")]);
+  /** @param {Slot} slot */
+  const spend = async ({ action, key }) => {
+    const at = action === "skip" ? order.next : undefined;
+    const { text, outcome = "" } = await press(key, { action, id: order.id, at });
+    const done = at ? "Skipped" : (ran[outcome] ?? "Not run");
+    const next = { ...fresh(action), again: true };
+    setSlots((old) => [...old.map((slot) => (slot.key === key ? { ...slot, done, at } : slot)), next]);
+    return { text };
+  };
+  /** @param {import("./view.js").Planned} plan */
+  const takeBack = ({ skip, start = "", until = "" }) => {
+    /** @param {Slot} slot */
+    const isUndone = ({ at = "" }) => skip && Date.parse(start) <= Date.parse(at) && Date.parse(at) < Date.parse(until);
+    setSlots((old) => old.map((slot) => (isUndone(slot) ? { ...slot, done: "Taken back" } : slot)));
+  };
+  /** @param {Slot} slot */
+  const draw = (slot) => {
+    const skips = slot.action === "skip";
+    const at = slot.at ?? order.next;
+    return html`<${Spendable} key=${slot.key} class=${slot.again ? "wide" : ""} run=${() => spend(slot)}
+      done=${slot.done} disabled=${skips && !order.can_skip} title=${skips && at ? when(at) : undefined}>
+      ${captions[slot.action][slot.again ? 1 : 0]}
+    <//>`;
+  };
+  return { first: slots.slice(0, 2).map(draw), again: slots.slice(2).map(draw), takeBack };
 }

@@ -4,6 +4,7 @@ import { chatName, count, facts, money, plural } from "../format.js";
 import { link } from "../route.js";
 import { Plain, Text } from "../text.js";
 import { when } from "../time.js";
+import { argumentsOf } from "../traces/span.js";
 import { Badge, html } from "../ui.js";
 import { Controls } from "./controls.js";
 
@@ -16,7 +17,7 @@ const statuses = {
 };
 
 /** statusOf is the colour of a firing's outcome. @param {string} outcome */
-export function statusOf(outcome) {
+function statusOf(outcome) {
   return statuses[outcome] ?? "stopped";
 }
 
@@ -65,9 +66,13 @@ function Facts({ order, kind, today }) {
   </dl>`;
 }
 
-/** @param {string} check */
+/** @param {string} check a tool's name, and then its arguments as JSON, which may be cut short */
 function drawCheck(check) {
-  return html`<code class="check">${check}</code>`;
+  const [, tool, json = ""] = check.match(/^(\S*) ?(.*)$/s) ?? [];
+  const args = argumentsOf(json) ?? [["", json]];
+  return html`<p class="check">
+    <b>${tool}</b>${args.map(([name, value]) => html` <span class="muted">${name}</span> <code>${value}</code>`)}
+  </p>`;
 }
 
 /** @param {{tokens: number, cost: number}} sum */

@@ -30,18 +30,23 @@ function focusIn(name) {
 }
 
 /**
- * `send` gets the draft's key, which is the same for each try. `verb` is the caption of the button that sends.
- * @typedef {{name: string, title: string, note?: string, verb: string, fields: (values: Values) => Field[],
- *   send: (key: string, values: Values) => Promise<unknown>}} FormProps
+ * `send` gets the draft's key, which is the same for each try. `verb` is the caption of the button that sends,
+ * and `done` what it says afterwards. A form that was sent stays until it is closed, so that nothing else comes under
+ * the pointer.
+ * @typedef {{name: string, title: string, note?: string, verb: string, done: string,
+ *   fields: (values: Values) => Field[], send: (key: string, values: Values) => Promise<unknown>}} FormProps
  * @param {FormProps} props
  */
 export function Form(props) {
   const [draft] = useKept(props.name, /** @type {Draft | undefined} */ (undefined));
-  return draft && html`<${OpenForm} ...${props} draft=${draft} />`;
+  const [sent, setSent] = useState(/** @type {Draft | undefined} */ (undefined));
+  const shown = draft ?? sent;
+  return shown && html`
+    <${OpenForm} key=${shown.key} ...${props} draft=${shown} isSent=${shown.key === sent?.key} setSent=${setSent} />`;
 }
 
-/** @param {FormProps & {draft: Draft}} props */
-function OpenForm({ name, title, note, verb, fields, send, draft }) {
+/** @param {FormProps & {draft: Draft, isSent: boolean, setSent: (draft?: Draft) => void}} props */
+function OpenForm({ name, title, note, verb, done, fields, send, draft, isSent, setSent }) {
   const [error, setError] = useState("");
   const [busy, act] = useAction();
   const opener = `${name}/opener`;
@@ -51,11 +56,15 @@ function OpenForm({ name, title, note, verb, fields, send, draft }) {
   const close = () => {
     document.getElementById(opener)?.focus();
     keep(name, undefined);
+    setSent(undefined);
   };
   const trySending = async () => {
     try {
       const answer = await send(draft.key, draft.values);
-      close();
+      setError("");
+      document.getElementById(name)?.querySelector("button")?.focus(); // A field would lose it.
+      setSent(draft);
+      keep(name, undefined);
       return answer;
     } catch (refusal) {
       setError(/** @type {Error} */ (refusal).message);
@@ -65,13 +74,14 @@ function OpenForm({ name, title, note, verb, fields, send, draft }) {
   /** @param {SubmitEvent} event */
   const submit = (event) => {
     event.preventDefault();
-    act(trySending);
+    if (!isSent) act(trySending);
   };
   /** @param {{target: HTMLInputElement}} event */
   const type = ({ target }) => keep(name, { ...draft, values: { ...kept(name)?.values, [target.name]: target.value } });
   /** @param {Field} field */
   const draw = (field) => html`
-    <${Input} key=${field.name} field=${field} value=${draft.values[field.name]} onInput=${type} />`;
+    <${Input} key=${field.name} field=${field} value=${draft.values[field.name]} disabled=${isSent}
+      onInput=${type} />`;
   const all = fields(draft.values);
   const rare = all.filter((field) => field.rare);
   const rareAtFirst = useRef(rare.some((field) => draft.values[field.name])).current;
@@ -83,16 +93,19 @@ function OpenForm({ name, title, note, verb, fields, send, draft }) {
       <div class="fields">${rare.map(draw)}</div>
     </details>`}
     <div class="actions">
-      <button class="primary" aria-busy=${busy}>${verb}</button>
-      <button type="button" onClick=${close}>Cancel</button>
+      <button class="primary spendable" aria-busy=${busy} aria-disabled=${isSent}>${isSent ? done : verb}</button>
+      <button type="button" class="close" onClick=${close}>${isSent ? "Close" : "Cancel"}</button>
     </div>
     <${Problem} error=${error} />
   </form>`;
 }
 
-/** @param {{field: Field, value?: string, onInput: (event: {target: HTMLInputElement}) => void}} props */
-function Input({ field: { name, label, hint, choices, long, required }, value, onInput }) {
-  const common = { name, required, onInput, value: value ?? choices?.[0]?.[0] ?? "" };
+/**
+ * @param {{field: Field, value?: string, disabled: boolean,
+ *   onInput: (event: {target: HTMLInputElement}) => void}} props
+ */
+function Input({ field: { name, label, hint, choices, long, required }, value, disabled, onInput }) {
+  const common = { name, required, disabled, onInput, value: value ?? choices?.[0]?.[0] ?? "" };
   const options = choices?.map(([choice, caption]) => html`<option value=${choice}>${caption}</option>`);
   return html`<label class=${long ? "long" : ""}>
     <b>${label}</b>

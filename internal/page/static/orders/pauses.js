@@ -1,9 +1,10 @@
-// Pauses that begin or end at a date: the form that plans one, and those that are planned.
+// The form that plans a pause, and the pauses and skips that there are.
 
-import { Action } from "../actions.js";
+import { useStanding } from "../standing.js";
+import { clock, when } from "../time.js";
 import { html } from "../ui.js";
 import { Form } from "./form.js";
-import { press, usePress } from "./press.js";
+import { press, Spendable, usePress } from "./press.js";
 
 /**
  * The dates are words, as in a chat. A browser's date field would pass for empty while it lacks its year.
@@ -27,17 +28,55 @@ export function PauseForm({ name, id }) {
     return answer;
   };
   const fields = () => (id ? dates : [scope, ...dates]);
-  return html`<${Form} name=${name} title="A pause" verb="Plan it" fields=${fields} send=${send} />`;
+  return html`
+    <${Form} name=${name} title="A pause" verb="Plan it" done="Planned" fields=${fields} send=${send} />`;
 }
 
 /** @type {Record<string, string>} */
 const subjects = { all: "Tasks and watches are", reminders: "Reminders are" };
 
-/** @param {{planned?: import("./view.js").Planned[]}} props */
-export function Plans({ planned = [] }) {
+/** @typedef {import("./view.js").Planned} Planned */
+
+/** @param {Planned} plan */
+function inWords({ id, start = "", until, skip, lasts, ended }) {
+  if (ended) return "It has ended";
+  const isOneDay = skip && until && [start, until].every((time) => clock(time) === "00:00") &&
+    Date.parse(until) - Date.parse(start) <= 25 * 3_600_000;
+  if (isOneDay) return `It is skipped ${when(start).replace(" 00:00", "")}`;
+  const from = lasts ? "" : ` from ${when(start)}`;
+  const end = until ? when(until) : "it is resumed";
+  return `${subjects[id] ?? "It is"} ${skip ? "skipped" : "paused"}${from} until ${end}`;
+}
+
+/** @param {Planned} plan */
+function keyOf({ id, start, until, skip }) {
+  return `${id} ${start} ${until} ${skip}`;
+}
+
+/**
+ * Plans keeps each line's place while it is on show, also after its pause has gone, and adds new lines at the end.
+ * Otherwise the next line's button would come under the pointer.
+ * @param {{planned?: Planned[], onTakenBack?: (plan: Planned) => void}} props
+ */
+export function Plans({ planned = [], onTakenBack }) {
   const run = usePress(planned);
-  return planned.map(({ id, start, text }) => html`<div key="${id} ${start}" class="remark stopped plan">
-    <span>${subjects[id] ?? "It is"} ${text}</span>
-    <${Action} run=${run({ action: "resume", id, at: start })}>Take back<//>
-  </div>`);
+  return useStanding(planned, keyOf).standing.map(({ key, item: plan, gone: isGone }) => {
+    const resumes = plan.lasts || plan.ended;
+    const end = async () => {
+      const answer = await run({ action: "resume", id: plan.id, at: resumes ? undefined : plan.start })();
+      onTakenBack?.(plan);
+      return answer;
+    };
+    const resume = plan.id === "all" ? "Resume all" : "Resume";
+    return html`<div key=${key} class="remark plan ${isGone ? "queued gone" : "stopped"}">
+      <${isGone ? "s" : "span"}>${inWords(plan)}<//>
+      <${Spendable} run=${end} done=${isGone && fateOf(plan)}>${resumes ? resume : "Take back"}<//>
+    </div>`;
+  });
+}
+
+/** fateOf says why a pause or skip has gone. @param {Planned} plan */
+function fateOf({ until, lasts, ended }) {
+  if (until && Date.parse(until) <= Date.now()) return "Over";
+  return lasts || ended ? "Resumed" : "Taken back";
 }

@@ -106,8 +106,12 @@ function Read({ passage, source, today, current, onClick }) {
   const { orders, interpreted } = passage;
   const look = `passage ${passage.kind} ${statusOf(passage)}`;
   /** @param {import("./view.js").Order} order */
-  const state = ({ next, notes = [] }) =>
-    facts(passage.default && "as it states no time", next && today && `next ${when(next, today)}`, ...notes);
+  const state = ({ next, paused, skipped, notes = [] }) => facts(
+    passage.default && "as it states no time",
+    paused ? "paused" : skipped && "skipped",
+    next && today && `next ${when(next, today)}`,
+    ...notes,
+  );
   return html`<button ref=${row} class=${look} aria-current=${current} onClick=${onClick}>
     <span class="number">${passage.line}${passage.last > passage.line && `–${passage.last}`}</span>
     <span class="source clipped">${orders?.[0]?.text ?? source}</span>

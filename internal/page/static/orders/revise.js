@@ -37,12 +37,16 @@ function fields({ kind }) {
   return [...common, ...(kind === "prompt" ? ofTask : ofReminder)];
 }
 
-/** requestOf leaves out the fields that are not on show. @param {Values} values @param {Values} [was] */
+/**
+ * requestOf leaves out the fields that are not on show, and those that are as they were, which could otherwise
+ * overwrite a newer edit.
+ * @param {Values} values @param {Values} [was]
+ */
 function requestOf(values, was = {}) {
-  const shown = Object.fromEntries(fields(values).map(({ name }) => [name, values[name]]));
-  const { kind = "message", text, once, ...options } = shown;
-  const isReworded = text !== was.text || kind !== was.kind;
-  return { ...options, once: Boolean(once), ...(isReworded && { [kind]: text }) };
+  const changed = fields(values).filter(({ name }) => values[name] !== was[name]);
+  const { kind, text, once, ...options } = Object.fromEntries(changed.map(({ name }) => [name, values[name]]));
+  const words = (kind || text) && { [values.kind ?? "message"]: values.text };
+  return { ...options, once: Boolean(once), ...words };
 }
 
 export function AddButton() {
@@ -52,14 +56,15 @@ export function AddButton() {
 export function AddForm() {
   /** @param {string} key @param {Values} values */
   const send = (key, values) => press(key, { action: "add", ...requestOf(values) });
-  return html`<${Form} name="orders/add" title="A new order" verb="Add" fields=${fields} send=${send} />`;
+  return html`
+    <${Form} name="orders/add" title="A new order" verb="Add" done="Added" fields=${fields} send=${send} />`;
 }
 
 /** @param {{order: Standing}} props */
 export function ChangeButton({ order }) {
   const kind = order.kind === "reminder" ? "message" : "prompt";
-  // Words that are left as they were are not sent, so they cannot overwrite a newer edit.
-  const start = { kind, text: order.text, oldKind: kind, oldText: order.text };
+  const values = { ...order.options, kind, text: order.text };
+  const start = { ...values, was: JSON.stringify(values) };
   return html`<${Opener} name="orders/${order.origin}/change" start=${start}>Change<//>`;
 }
 
@@ -67,9 +72,12 @@ export function ChangeButton({ order }) {
 export function ChangeForm({ order }) {
   /** @param {string} key @param {Values} values */
   const send = (key, values) => {
-    const was = { kind: values.oldKind ?? "", text: values.oldText ?? "" };
+    const was = JSON.parse(values.was ?? "{}");
+    // A new start needs its interval, and a new zone its time.
+    if (order.interval && values.at) was.repeat = undefined;
+    if (values.timezone) was.at = undefined;
     return press(key, { action: "change", id: order.id, ...requestOf(values, was) });
   };
-  return html`<${Form} name="orders/${order.origin}/change" title="Change this order" verb="Save" fields=${fields}
-    note="What you leave empty stays as it is, and “off” takes an option away." send=${send} />`;
+  return html`<${Form} name="orders/${order.origin}/change" title="Change this order" verb="Save" done="Saved"
+    note="An empty field changes nothing, and “off” takes an option away." fields=${fields} send=${send} />`;
 }

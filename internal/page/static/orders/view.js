@@ -1,36 +1,37 @@
 // Standing orders: HEARTBEAT.md's tasks and the jobs made in chat, each with its coming week.
 
-import { Action, Problem } from "../actions.js";
+import { Problem } from "../actions.js";
 import { facts, plural } from "../format.js";
 import { useData, useNow } from "../live.js";
 import { Plain, Text } from "../text.js";
-import { when } from "../time.js";
+import { when, zoneName } from "../time.js";
 import { keptUnder } from "../typed.js";
-import { Badge, html, Icon, useState } from "../ui.js";
-import { Details, linkToLine, statusOf } from "./details.js";
+import { Badge, html, Icon, useRef, useState } from "../ui.js";
+import { Details, linkToLine } from "./details.js";
 import { Opener } from "./form.js";
 import { PauseForm, Plans } from "./pauses.js";
-import { usePress } from "./press.js";
+import { Spendable, usePress } from "./press.js";
 import { TasksEditor } from "./reading.js";
 import { AddButton, AddForm } from "./revise.js";
 import { Days, Track } from "./timeline.js";
 
 /**
  * @typedef {{from: string, until: string}} Span
- * @typedef {{id: string, start: string, text: string}} Planned
+ * @typedef {{id: string, start?: string, until?: string, skip?: boolean, lasts?: boolean, ended?: boolean}} Planned
  * @typedef {{at: string, outcome: string, trace?: string, text?: string, tokens: number, cost: number}} Result
  * @typedef {{
  *   id: string, text: string, line?: number, when: string, next?: string, paused?: boolean, ended?: boolean,
- *   notes?: string[], planned?: Planned[], sleep?: {until: string, checks: string[]}, calls_saved?: number
+ *   skipped?: boolean, over_budget?: boolean, notes?: string[], planned?: Planned[],
+ *   sleep?: {until: string, checks: string[]}, calls_saved?: number
  * }} Order
  * @typedef {Order & {
  *   origin: string, kind: "tasks" | "watch" | "reminder" | "job", interpreted?: string, chat?: string, run?: string,
- *   can_skip?: boolean, can_resume?: boolean, due: Span[], pauses: Span[], others?: number, results: Result[],
- *   calls: number, tokens: number, cost: number
+ *   can_skip?: boolean, can_revive?: boolean, due: Span[], pauses: Span[], others?: number, results: Result[],
+ *   options: Record<string, string>, interval?: boolean, removed?: boolean, calls: number, tokens: number, cost: number
  * }} Standing
  * @typedef {{
- *   days: string[], zone: string, orders: Standing[], problems: string[], warnings: string[], pause?: string,
- *   paused?: boolean, planned?: Planned[], file_off?: boolean, interpreting?: boolean, calls_per_day: number
+ *   days: string[], orders: Standing[], problems: string[], warnings: string[], planned?: Planned[],
+ *   budget: {stopped?: boolean, until?: string}, file_off?: boolean, interpreting?: boolean, calls_per_day: number
  * }} Week
  */
 
@@ -56,31 +57,49 @@ function Page({ route }) {
 /** @param {{week: Week}} props */
 function Overview({ week }) {
   const now = useNow(60_000);
+  const { rows, opened } = useRows(week.orders);
   return html`
     <${Header} week=${week} />
     <${AddForm} />
     <${PauseForm} name="orders/pause" />
     <${Remarks} week=${week} />
-    ${week.orders.length === 0 && html`<p class="card muted">Nothing is scheduled.</p>`}
-    ${week.orders.length > 0 && html`<section class="card week">
+    ${rows.length === 0 && html`<p class="card muted">Nothing is scheduled.</p>`}
+    ${rows.length > 0 && html`<section class="card week">
       <${Days} days=${week.days} />
-      ${week.orders.map((order) => html`<${Row} key=${order.origin} order=${order} days=${week.days} now=${now} />`)}
+      ${rows.map((order) => html`
+        <${Row} key=${order.origin} order=${order} days=${week.days} now=${now} opened=${opened} />`)}
     </section>`}`;
 }
 
+/**
+ * useRows keeps the place of an order that is removed while it is open, or the next one's buttons would take it.
+ * @param {Standing[]} orders
+ */
+function useRows(orders) {
+  const opened = useRef(/** @type {Set<string>} */ (new Set())).current;
+  const drawn = useRef(orders);
+  const rows = [...orders];
+  for (const [i, order] of drawn.current.entries()) {
+    const stays = opened.has(order.origin) && !orders.some(({ origin }) => origin === order.origin);
+    if (stays) rows.splice(i, 0, { ...order, removed: true, next: undefined, due: [] });
+  }
+  drawn.current = rows;
+  return { rows, opened };
+}
+
 /** @param {{week: Week}} props */
-function Header({ week: { zone, paused, pause, calls_per_day: perDay } }) {
+function Header({ week: { planned = [], calls_per_day: perDay } }) {
   const calls = Math.round(perDay);
-  const run = usePress(pause);
+  const run = usePress(planned);
+  const zone = zoneName(Date.now());
   return html`<header class="actions">
     <div>
       <h2>The next seven days</h2>
       <p class="muted">${facts(`Times in ${zone}`, calls > 0 && `at least ${plural(calls, "model call")} a day`)}</p>
     </div>
     <${AddButton} />
-    <${Action} class="toggle" run=${run({ action: paused ? "resume" : "pause", id: "all" })}>
-      ${paused ? "Resume all" : "Pause all"}
-    <//>
+    <${Spendable} run=${run({ action: "pause", id: "all" })}
+      done=${planned.some(({ id, lasts }) => id === "all" && lasts) && "Paused"}>Pause all<//>
     <${Opener} name="orders/pause">Plan a pause<//>
     <a class="button" href="#orders/edit">Edit HEARTBEAT.md</a>
   </header>`;
@@ -88,13 +107,19 @@ function Header({ week: { zone, paused, pause, calls_per_day: perDay } }) {
 
 /** @param {{week: Week}} props */
 function Remarks({ week }) {
-  const { problems, warnings } = week;
+  const { problems, warnings, budget, planned = [] } = week;
+  const lasting = planned.filter(({ lasts }) => lasts).map(({ id }) => id);
   /** @param {string} status @param {string} text A line's remark begins with "Line" and its number. */
   const aboutLine = (status, text) => html`
     <a class="remark ${status}" href=${linkToLine(text.match(/\d+/)?.[0] ?? "")}><${Plain} text=${text} /></a>`;
   return html`
-    ${week.paused && html`<p class="remark stopped">${week.pause}</p>`}
-    <${Plans} planned=${week.planned} />
+    <${Plans} planned=${planned} />
+    ${lasting.includes("all") && !lasting.includes("reminders") && html`<p class="muted">Reminders go on.</p>`}
+    ${budget.stopped && html`<p class="remark failed" role="status">
+      ${budget.until ? "Today's budget is used up, so no task runs until midnight, unless you raise it"
+        : "The budget for background work is 0, so no task runs until you raise it"}
+      ${" "}in config.json. Reminders need none. <a class="link" href="#usage">See Usage</a>
+    </p>`}
     ${week.file_off && html`<p class="remark stopped">
       HEARTBEAT.md is off, so its tasks do not run. Set heartbeat.enabled in config.json to turn it on.
     </p>`}
@@ -106,17 +131,21 @@ function Remarks({ week }) {
       <a class="link" href="#orders/edit">The editor shows the other remarks.</a>`}`;
 }
 
-/** @param {{order: Standing, days: string[], now: number}} props */
-function Row({ order, days, now }) {
+/** @param {{order: Standing, days: string[], now: number, opened: Set<string>}} props */
+function Row({ order, days, now, opened }) {
   const [hasDraft] = useState(() => keptUnder(`orders/${order.origin}/`).length > 0);
   const [open, setOpen] = useState(hasDraft);
   const kind = kinds[order.kind];
   const [today = ""] = days;
-  const look = `order ${order.kind} ${order.paused || order.ended ? "resting" : ""}`;
+  const look = `order ${order.kind} ${order.paused || order.ended || order.removed ? "resting" : ""}`;
   /** @param {ToggleEvent} event */
-  const toggle = (event) => setOpen(event.newState === "open");
+  const toggle = ({ newState }) => {
+    setOpen(newState === "open");
+    if (newState === "open") opened.add(order.origin);
+    else opened.delete(order.origin);
+  };
   return html`<details class=${look} open=${hasDraft} onToggle=${toggle}>
-    <summary>
+    <summary onClick=${ignoreSecondClick}>
       <div class="name">
         <span class="kind" role="img" aria-label=${kind.name} title=${kind.name}><${Icon} path=${kind.icon} /></span>
         <b class="clipped"><${Text} inline markdown=${order.text} /></b>
@@ -129,6 +158,11 @@ function Row({ order, days, now }) {
   </details>`;
 }
 
+/** The first click of a double click may have closed a form that stood here. @param {MouseEvent} event */
+function ignoreSecondClick(event) {
+  if (event.detail > 1) event.preventDefault();
+}
+
 /** gist is the second line of a row. @param {Standing} order @param {string} today */
 function gist({ sleep, next, when: schedule, results: [latest] }, today) {
   if (latest?.outcome === "failed" && latest.text) return latest.text;
@@ -138,9 +172,12 @@ function gist({ sleep, next, when: schedule, results: [latest] }, today) {
 
 /** State is a badge for what is out of the ordinary. @param {{order: Standing}} props */
 function State({ order }) {
+  if (order.removed) return html`<${Badge} status="queued">removed<//>`;
   if (order.run) return html`<${Badge} status="running" />`;
   if (order.ended) return html`<${Badge} status="queued">ended<//>`;
   if (order.paused) return html`<${Badge} status="stopped">paused<//>`;
-  const outcome = order.results[0]?.outcome;
-  return outcome && statusOf(outcome) === "failed" ? html`<${Badge} status="failed">${outcome}<//>` : null;
+  if (order.over_budget) return html`<${Badge} status="failed">over budget<//>`;
+  const outcome = order.results[0]?.outcome ?? "";
+  if (["failed", "missed"].includes(outcome)) return html`<${Badge} status="failed">${outcome}<//>`;
+  return order.skipped ? html`<${Badge} status="stopped">skipped<//>` : null;
 }
