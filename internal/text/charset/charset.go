@@ -66,9 +66,15 @@ func Of(head []byte, name string) (Charset, error) {
 // Decode returns data as text. With an error it still returns what it could read, with U+FFFD for the rest.
 func Decode(data []byte, name string) (string, error) {
 	c, unknown := Of(data, name)
+	if c.IsPlain() && c.Check(data) == nil {
+		return string(data), unknown
+	}
 	text, err := io.ReadAll(c.NewReader(bytes.NewReader(data)))
 	return strings.ToValidUTF8(string(text), "\ufffd"), cmp.Or(unknown, err, c.Check(text))
 }
+
+// IsPlain reports whether text is stored as it is: in UTF-8, without a byte order mark.
+func (c Charset) IsPlain() bool { return c.encoding == nil && c.mark == "" }
 
 // NewReader decodes a text from its start. What it yields has to pass Check.
 func (c Charset) NewReader(source io.Reader) io.Reader {

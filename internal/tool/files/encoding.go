@@ -70,6 +70,9 @@ func recode(old []byte, encoding string, change func(text []byte) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
+	if stored.IsPlain() && stored.Check(old) == nil { // A large file is spared the copies below.
+		return change(slices.Clip(old))
+	}
 	text, err := charset.Decode(old, encoding)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was written: %w; first use read_file with the right encoding, "+
