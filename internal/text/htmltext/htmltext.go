@@ -73,8 +73,14 @@ func newConverter() *converter.Converter {
 	return c
 }
 
+// replacing is for a replacer of ampersands or entities, which would copy even the text that has none.
 func replacing(r *strings.Replacer) converter.HandleTextTransformFunc {
-	return func(_ converter.Context, text string) string { return r.Replace(text) }
+	return func(_ converter.Context, text string) string {
+		if !strings.Contains(text, "&") {
+			return text
+		}
+		return r.Replace(text)
+	}
 }
 
 // renderImage leaves out the URL, which a model cannot open and which may be megabytes of inline data.

@@ -167,11 +167,15 @@ func (s *sheet) styleOf(n *html.Node) style {
 	return found
 }
 
-var linkedSheet = lazy.Regexp(`(?i)<link\s[^<>]*\brel\s*=\s*["']?stylesheet|@import\s*(url\(|["'])`)
+// These are two patterns, since one that begins with a fixed character skips quickly through a long page.
+var (
+	linkedSheet   = lazy.Regexp(`(?i)<link\s[^<>]*\brel\s*=\s*["']?stylesheet`)
+	importedSheet = lazy.Regexp(`(?i)@import\s*(url\(|["'])`)
+)
 
 // UnreadStyles returns a line to put after the text of a document that links to a stylesheet, and "" for any other.
 func UnreadStyles(source string) string {
-	if !linkedSheet().MatchString(source) {
+	if !linkedSheet().MatchString(source) && !importedSheet().MatchString(source) {
 		return ""
 	}
 	return "\n[Linked stylesheets are not read, so struck, raised or hidden text may be unmarked.]"

@@ -52,7 +52,7 @@ type Item struct {
 func (d Document) Feed() (*Feed, error) {
 	source := d.encoded
 	if source == nil {
-		source = []byte(xmlDeclaration.ReplaceAllString(d.Text, ""))
+		source = []byte(d.Text[len(xmlDeclaration.FindString(d.Text)):])
 	}
 	kind := gofeed.DetectFeedType(bytes.NewReader(source))
 	if kind == gofeed.FeedTypeUnknown || kind == gofeed.FeedTypeJSON && !strings.Contains(d.Text, "jsonfeed.org") {
