@@ -42,7 +42,7 @@ type speedRow struct {
 }
 
 // BenchmarkSpeed prints a table of what each tool and command costs. Run it with -benchtime 1x, and choose cases
-// with -bench Speed/SIZE/NAME. Some baselines need Python's openpyxl, python-docx and icalendar.
+// with -bench Speed/SIZE/NAME. Some baselines need w3m, or Python's openpyxl, python-docx and icalendar.
 func BenchmarkSpeed(b *testing.B) {
 	var rows []speedRow
 	for i, text := range strings.Split(*speedSizes, ",") {
