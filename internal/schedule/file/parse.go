@@ -1,11 +1,13 @@
 package file
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/yuin/goldmark/ast"
 
@@ -15,7 +17,29 @@ import (
 
 // Parse reads HEARTBEAT.md. Whatever it cannot use is among the Problems, and the rest still runs.
 // A file over 256 KiB, or nested over 32 deep, has no orders. Past 500 orders or 500 problems, the rest is not read.
+// Callers share the result, so they must not change it.
 func Parse(data []byte) File {
+	if len(data) == 0 { // Most workspaces have no such file, and must not displace the one that has.
+		return parse(data)
+	}
+	sum := sha256.Sum256(data)
+	if last := lastParsed.Load(); last != nil && last.sum == sum {
+		return last.file
+	}
+	f := parse(data)
+	lastParsed.Store(&parsed{sum, f})
+	return f
+}
+
+// lastParsed spares reading the same text again: each command and each listing asks for it, some several times.
+var lastParsed atomic.Pointer[parsed]
+
+type parsed struct {
+	sum  [sha256.Size]byte
+	file File
+}
+
+func parse(data []byte) File {
 	top := section{scope: scope{written: &when.Options{}, options: &when.Options{}}}
 	p := reader{batches: map[string]int{}, sections: []section{top}}
 	if p.load(data) {

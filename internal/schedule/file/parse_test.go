@@ -279,6 +279,19 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestOnlyTheSameTextIsNotReadAgain(t *testing.T) {
+	data := []byte("- Look (every 2h)")
+	first := Parse(data)
+	Parse(nil)
+	if again := Parse(data); &again.Batches[0] != &first.Batches[0] {
+		t.Error("the same text was read again")
+	}
+	data[len(data)-3] = '3'
+	if was, now := first.Batches[0].Key, Parse(data).Batches[0].Key; was != "every 2h" || now != "every 3h" {
+		t.Errorf("got %q before the edit and %q after it", was, now)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
 	f.Add("---\na: b\n---\ntasks:\n- name: a\n  interval: 1h\n  prompt: x\n\n" +
@@ -318,7 +331,7 @@ func BenchmarkParse(b *testing.B) {
 			data := []byte("- a (hourly, " + strings.Repeat(piece, (size-20)/len(piece)) + ")")
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				for b.Loop() {
-					Parse(data)
+					parse(data)
 				}
 			})
 		}
