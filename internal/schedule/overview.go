@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/vigil/vigil/internal/schedule/file"
@@ -136,14 +137,14 @@ func (o *Order) kind() string {
 // callsPerDay is the least number of model calls that some orders make in an average day, as they stand now.
 func callsPerDay(all []*Order, described map[*Order]Summary) (calls float64) {
 	for _, orders := range groupBy(all, (*Order).group) {
-		most := 0.0
+		most, perDay := 0.0, sync.OnceValue(orders[0].timing.PerDay) // A group has one timing.
 		for _, o := range orders {
 			switch d := described[o]; {
 			case d.Paused || d.Ended || o.Remind || !o.Watch.IsZero() || o.oneOff():
 			case d.Sleep != nil:
-				most = max(most, min(1, o.timing.PerDay()))
+				most = max(most, min(1, perDay()))
 			default:
-				most = max(most, o.timing.PerDay())
+				most = max(most, perDay())
 			}
 		}
 		calls += most

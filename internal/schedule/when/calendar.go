@@ -25,9 +25,10 @@ var (
 	starting = lazy.Regexp(`(?i)\b(?:starting|beginning)(?: from)? `)
 )
 
+var synonyms = strings.NewReplacer("working day", "weekday", "business day", "weekday")
+
 // dateWords is words, with 2027-01-05 spelled out as "5 january 2027".
 func dateWords(text string) []string {
-	synonyms := strings.NewReplacer("working day", "weekday", "business day", "weekday")
 	text = synonyms.Replace(strings.ToLower(plain(text)))
 	return words(isoDate().ReplaceAllStringFunc(seconds().ReplaceAllString(text, "$1"), func(date string) string {
 		parts := isoDate().FindStringSubmatch(date)
@@ -39,11 +40,16 @@ func dateWords(text string) []string {
 // monthOf reads "march", "mar" or "sept". It is 0 for any other word.
 func monthOf(word string) time.Month {
 	for m := time.January; m <= time.December; m++ {
-		if len(word) >= 3 && strings.HasPrefix(strings.ToLower(m.String()), word) {
+		if abbreviates(word, m.String()) {
 			return m
 		}
 	}
 	return 0
+}
+
+// abbreviates reports whether a word in lower case is a capitalised name, or at least three letters of its start.
+func abbreviates(word, name string) bool {
+	return len(word) >= 3 && word[0] == name[0]+('a'-'A') && strings.HasPrefix(name[1:], word[1:])
 }
 
 func isMonth(word string) bool { return monthOf(word) != 0 }

@@ -72,12 +72,13 @@ func plain(text string) string {
 	}, norm.NFKC.String(text))
 }
 
+var respelling = strings.NewReplacer("a.m.", "am", "p.m.", "pm", "a.m", "am", "p.m", "pm", "o'clock", " ",
+	"--", " to ", "-", " to ", ",", " and ", "&", " and ", "/", " and ")
+
 // words splits a phrase into lower-case words. A dash becomes "to", and "8 p.m." becomes "8pm".
 func words(text string) []string {
-	spelling := strings.NewReplacer("a.m.", "am", "p.m.", "pm", "a.m", "am", "p.m", "pm", "o'clock", " ",
-		"--", " to ", "-", " to ", ",", " and ", "&", " and ", "/", " and ")
 	var out []string
-	for word := range strings.FieldsSeq(spelling.Replace(strings.ToLower(plain(text)))) {
+	for word := range strings.FieldsSeq(respelling.Replace(strings.ToLower(plain(text)))) {
 		last := len(out) - 1
 		switch word = strings.TrimSuffix(word, "."); {
 		case last >= 0 && (word == "am" || word == "pm"):

@@ -1,6 +1,9 @@
 package when
 
-import "time"
+import (
+	"math/bits"
+	"time"
+)
 
 // A set holds numbers from 0 to 63.
 type set uint64
@@ -33,27 +36,32 @@ const (
 // dates chooses days of the calendar. As in cron, where both days and weekdays are restricted, either will do.
 type dates struct{ months, days, weekdays set }
 
-func (d dates) includes(date time.Time) bool {
+func (d dates) includes(date time.Time) bool { return d.weekdaysFor(date).has(int(date.Weekday())) }
+
+// weekdaysFor returns the weekdays on which a date's day and month have to fall for it to be chosen.
+func (d dates) weekdaysFor(date time.Time) set {
 	_, month, n := date.Date()
 	takesLast := d.days.has(lastDay) || d.days.has(orLast) && (d.days&allDays)>>n != 0
 	byDay := d.days.has(n) || takesLast && date.Add(day).Day() == 1
-	byWeekday := d.weekdays.has(int(date.Weekday()))
-	if d.days == allDays || d.weekdays == allWeekdays {
-		return d.months.has(int(month)) && byDay && byWeekday
+	needsBoth := d.days == allDays || d.weekdays == allWeekdays
+	switch {
+	case !d.months.has(int(month)), needsBoth && !byDay:
+		return 0
+	case byDay && !needsBoth:
+		return allWeekdays
 	}
-	return d.months.has(int(month)) && (byDay || byWeekday)
+	return d.weekdays
 }
 
 // share is the part of all days that are chosen, over the 28 years in which the calendar repeats.
+// In those, each day of the first four years comes once on every weekday.
 func (d dates) share() float64 {
-	const cycle = 28*365 + 7
+	const fourYears = 4*365 + 1
 	chosen := 0
-	for n := range cycle {
-		if d.includes(someDay.Add(time.Duration(n) * day)) {
-			chosen++
-		}
+	for n := range fourYears {
+		chosen += bits.OnesCount64(uint64(d.weekdaysFor(someDay.Add(time.Duration(n) * day))))
 	}
-	return float64(chosen) / cycle
+	return float64(chosen) / (7 * fourYears)
 }
 
 // someDay is where averages start, so that they need no clock.

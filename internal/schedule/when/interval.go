@@ -38,12 +38,15 @@ func unit(word string) time.Duration {
 	return 0
 }
 
+var counting = strings.Fields("one two three four five six seven eight nine ten eleven twelve")
+
 // amount reads "2", "1.5", "two", "other" or "half". It is 0 for any other word.
 func amount(word string) float64 {
-	if n, err := strconv.ParseFloat(word, 64); err == nil && startsWithDigit(word) {
-		return n
+	if startsWithDigit(word) {
+		if n, err := strconv.ParseFloat(word, 64); err == nil {
+			return n
+		}
 	}
-	counting := strings.Fields("one two three four five six seven eight nine ten eleven twelve")
 	if i := slices.Index(counting, word); i >= 0 {
 		return float64(i + 1)
 	}

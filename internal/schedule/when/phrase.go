@@ -222,7 +222,7 @@ func isPartOfDay(word string) bool {
 func weekday(word string) (int, bool) {
 	word = strings.TrimSuffix(strings.TrimSuffix(word, "s"), "'")
 	for d := range 7 {
-		if len(word) >= 3 && strings.HasPrefix(strings.ToLower(time.Weekday(d).String()), word) {
+		if abbreviates(word, time.Weekday(d).String()) {
 			return d, true
 		}
 	}
@@ -243,12 +243,11 @@ func dayOfMonth(word string) int {
 	if word == "first" {
 		return 1
 	}
-	for n := range 32 {
-		if word == ordinal(n) {
-			return n
-		}
+	n, _ := ParseNumber(strings.TrimRight(word, "stndrh")) // It is lastDay if there is none.
+	if n > 31 || word != ordinal(n) {
+		return -1
 	}
-	return -1
+	return n
 }
 
 func ordinal(n int) string {

@@ -3,6 +3,7 @@ package when
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -199,8 +200,10 @@ func (s *Schedule) add(c clock) { s.times[c/60%24] |= 1 << (c % 60) }
 
 // firstFrom is the first of the schedule's times from c on, or minutesPerDay.
 func (s *Schedule) firstFrom(c clock) clock {
-	for c < minutesPerDay && !s.times[c/60].has(int(c%60)) {
-		c++
+	for ; c < minutesPerDay; c += 60 - c%60 {
+		if later := s.times[c/60] >> (c % 60); later != 0 {
+			return c + clock(bits.TrailingZeros64(uint64(later)))
+		}
 	}
 	return c
 }
