@@ -92,7 +92,7 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 	suspensions, suspensionsErr := c.Tx.Suspensions()
 	faults, faultsErr := c.Tx.Faults()
 	failing, ordersErr := from.FailingOrders(c, faults)
-	closed, closedErr := store.Outcomes.Get(c.Tx.Reader)
+	closed, closedErr := c.Tx.Outcomes()
 	all := Needs{
 		Open: []Need{}, Closed: closed, Troubles: from.Health().troubles(), AlwaysAllowed: requests.AlwaysAllowed,
 	}

@@ -23,8 +23,6 @@ var (
 	Previews = Notes[chat.Address, Preview]{"preview"}
 	// LastReadWebMessage is the id of the latest message that a page has shown.
 	LastReadWebMessage = Note[int64]{"last_read_web_message"}
-	// Outcomes say what became of the latest requests, oldest first.
-	Outcomes = Note[[]Outcome]{"outcomes"}
 	// DashboardTokens are the tokens of the latest runs of `vigil dashboard`, oldest first.
 	DashboardTokens = Note[[]string]{"dashboard_tokens"}
 	// CredentialSalt is the secret from which the placeholders of keys are derived.

@@ -53,6 +53,9 @@ var (
 		[]string{`UPDATE chats SET summary = '', summary_exposure = ''
 			WHERE concat_ws(' ', address, first_turn, first_step) = ?`}}
 
+	// OldOutcomes are those of requests that were made long ago.
+	OldOutcomes = Aging{`SELECT seq FROM outcomes WHERE created < ?1`, []string{`DELETE FROM outcomes WHERE seq = ?`}}
+
 	OldSeenKeys = Aging{`SELECT key FROM seen WHERE at < ?1`, []string{`DELETE FROM seen WHERE key = ?`}}
 
 	OldPairingCodes = Aging{`SELECT code FROM pairing_codes WHERE expires < ?1`,

@@ -138,17 +138,19 @@ type Outcome struct {
 	Text    string    `json:"outcome"`
 }
 
-const outcomesKept = 100
+func (o *Outcome) fields() []any { return []any{&o.ID, &o.Created, &o.Text} }
+
+// Outcomes says what became of the latest hundred requests, oldest first.
+func (r *Reader) Outcomes() ([]Outcome, error) {
+	return all[Outcome](r, `SELECT id, created, text FROM outcomes
+		WHERE seq > (SELECT max(seq) - 100 FROM outcomes) ORDER BY seq`)
+}
 
 // RecordOutcome keeps what became of a request, wherever it was answered: in the page's chat if it was put there,
 // and among the Outcomes. A later one overrules it.
 func (tx *Tx) RecordOutcome(q Request, text string) error {
-	outcomes, err := Outcomes.Get(tx.Reader)
+	err := tx.exec(`INSERT INTO outcomes (id, created, text) VALUES (?, ?, ?)`, q.ID, q.Created, text)
 	if err != nil {
-		return err
-	}
-	outcomes = append(outcomes, Outcome{ID: q.ID, Created: q.Created, Text: text})
-	if err := Outcomes.Set(tx, outcomes[max(0, len(outcomes)-outcomesKept):]); err != nil {
 		return err
 	}
 	return tx.exec(`UPDATE web_requests SET outcome = ? WHERE id = ? AND created = ?`, text, q.ID, q.Created)

@@ -60,12 +60,13 @@ func (k *Keeper) sweep(ctx context.Context) error {
 	}
 	keep := k.retention()
 	if keep.History > 0 {
-		prune(keep.History, store.OldTurns, store.OldDeliveries, store.OldSummaries, store.OldWebMessages)
+		prune(keep.History,
+			store.OldTurns, store.OldDeliveries, store.OldSummaries, store.OldWebMessages, store.OldOutcomes)
 	}
 	if keep.Attachments > 0 {
 		prune(keep.Attachments, store.OldWebFiles)
 	}
-	prune(keep.Traces, store.OldTraces, store.OldToolTraffic, store.OldConversations)
+	prune(keep.Traces, store.OldTraces, store.OldToolTraffic, store.OldConversations, store.OldOutcomes)
 	prune(0, store.OldPairingCodes)
 	prune(seenKeysKept, store.OldSeenKeys)
 	prune(faultsKept, store.OldFaults)
