@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/vigil/vigil/internal/channel/platform"
 	"github.com/vigil/vigil/internal/config"
@@ -23,12 +24,14 @@ func SaveEndpoint(home config.Home, api config.API) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text := "In the app, add an OpenAI connection with " + endpointSettings(cfg) + ".\n" +
-		"If it has a setting for the model that writes titles, choose " + config.PlainModel + " there."
-	for _, advice := range endpointAdvice(cfg) {
-		text += "\nNote that " + advice.Text + "."
+	lines := []string{
+		"In the app, add an OpenAI connection with " + endpointSettings(cfg) + ".",
+		"If it has a setting for the model that writes titles, choose " + config.PlainModel + " there.",
 	}
-	return text, nil
+	for _, advice := range endpointAdvice(cfg) {
+		lines = append(lines, "Note that "+advice.Text+".")
+	}
+	return strings.Join(lines, "\n"), nil
 }
 
 func endpointSettings(cfg *config.Config) string {

@@ -64,7 +64,12 @@ func (l *listener) isPrivateChat(ctx context.Context, in *room) (bool, error) {
 }
 
 // isSafest reports whether a room is encrypted, or in a build that cannot encrypt, whether it is not.
-func (r *room) isSafest() bool { return (r.encryption != nil) == canEncrypt }
+func (r *room) isSafest() bool {
+	if canEncrypt {
+		return r.encryption != nil
+	}
+	return r.encryption == nil
+}
 
 // knownPrivateRoom returns the room that is noted as a user's private chat, or nil if there is none, if it has
 // become a group, or if one side has left it.

@@ -59,7 +59,7 @@ func (b *bench) restart() {
 	b.listen()
 }
 
-func (b *bench) say(text string) string { return b.Post(fakeslack.Message{From: pat, Text: text}) }
+func (b *bench) say(text string) { b.Post(fakeslack.Message{From: pat, Text: text}) }
 
 func (b *bench) sayIn(thread, text string) string {
 	return b.Post(fakeslack.Message{From: pat, Chat: general, Thread: thread, Text: text})

@@ -1,7 +1,6 @@
 package servers
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,10 +16,12 @@ func StartNginx(t testing.TB, address string, server func(certificates string) s
 	dir := t.TempDir()
 	WriteCertificate(dir)
 	// As one process it keeps the test's user, who alone can write to the folder.
-	settings := "daemon off; master_process off; pid pid; error_log stderr; events {}\nhttp {\naccess_log off;\n"
-	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		settings += fmt.Sprintf("%s_temp_path %[1]s;\n", kind)
-	}
+	const settings = `daemon off; master_process off; pid pid; error_log stderr; events {}
+http {
+access_log off;
+client_body_temp_path client_body; proxy_temp_path proxy;
+fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+`
 	check(os.WriteFile(filepath.Join(dir, "conf"), []byte(settings+server(dir)+"}\n"), 0o600))
 	start(t, dir, exec.Command(program, "-p", dir, "-c", "conf"), listening(address))
 }
