@@ -60,9 +60,10 @@ function useSlots(order) {
   const fresh = (action) => ({ action, key: newKey() });
   const [slots, setSlots] = useState(() => [fresh("run"), fresh("skip")]);
   /** @param {Slot} slot */
-  const spend = async ({ action, key }) => {
+  const spend = async ({ action, key, again }) => {
     const at = action === "skip" ? order.next : undefined;
-    const { text, outcome = "" } = await press(key, { action, id: order.id, at });
+    // After a skip, the next time on show may still be the old one. The server knows the new one.
+    const { text, outcome = "" } = await press(key, { action, id: order.id, at: again ? undefined : at });
     const done = at ? "Skipped" : (ran[outcome] ?? "Not run");
     const next = { ...fresh(action), again: true };
     setSlots((old) => [...old.map((slot) => (slot.key === key ? { ...slot, done, at } : slot)), next]);
