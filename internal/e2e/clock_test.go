@@ -133,6 +133,7 @@ func TestTheClockCanJumpWhileTheDaemonRuns(t *testing.T) {
 }
 
 func TestPageHasTheDaemonsClock(t *testing.T) {
+	t.Parallel()
 	p, v := newPage(t, desk, 800), install(t, echo)
 	address := v.dashboard()
 	for _, year := range []int{2031, 2032, 2031} {

@@ -7,6 +7,7 @@ import (
 )
 
 func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, calling("spawn", object{"prompt": "go on", "target_agent_id": "coder"}))
 		v.config["agents"] = object{"entries": []object{

@@ -22,6 +22,7 @@ func (p *page) say(text string) {
 }
 
 func TestPageChats(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		var loaded atomic.Int32
 		elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loaded.Add(1) }))
@@ -101,6 +102,7 @@ func TestPageChats(t *testing.T) {
 
 // A browser opens only six connections to a host.
 func TestPageWorksInManyTabs(t *testing.T) {
+	t.Parallel()
 	first := newPage(t, desk, 800)
 	v := install(t, echo)
 	v.start()
@@ -127,6 +129,7 @@ func TestPageWorksInManyTabs(t *testing.T) {
 }
 
 func TestPageChatOutlastsTheDaemonAndTheTab(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		closed := make(chan struct{})
 		v := install(t, func(r fakellm.Request) fakellm.Reply {

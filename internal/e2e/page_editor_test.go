@@ -19,6 +19,7 @@ func installWithFacts(t *testing.T, facts string) *vigil {
 }
 
 func TestAnUnsavedEditOutlivesAReloadAndAClosedTab(t *testing.T) {
+	t.Parallel()
 	p, v := newPage(t, desk, 800), installWithFacts(t, "- Likes tea.\n")
 	address := v.dashboard() + "#memory"
 	p.inAnotherTab(func(first *page) {
@@ -45,6 +46,7 @@ func TestAnUnsavedEditOutlivesAReloadAndAClosedTab(t *testing.T) {
 }
 
 func TestCombiningMovesNoFactToAnotherPerson(t *testing.T) {
+	t.Parallel()
 	const ada, bo = "## Ada\n- Takes 5 mg.", "\n## Bo\n- Is vegan.\n"
 	p, v := newPage(t, phone, 740), installWithFacts(t, ada)
 	p.open(v.dashboard() + "#memory")

@@ -44,6 +44,7 @@ func openModules(t *testing.T) *page {
 }
 
 func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		v.start()
@@ -78,6 +79,7 @@ func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
 }
 
 func TestAButtonThatHasJustMovedTakesNoClick(t *testing.T) {
+	t.Parallel()
 	const button = `<p key=%q><${ui.Action} run=${async () => { presses++; }}>Allow<//></p>`
 	p := openModules(t)
 	p.draw(fmt.Sprintf(button+button, "first", "second"))
@@ -97,6 +99,7 @@ func TestAButtonThatHasJustMovedTakesNoClick(t *testing.T) {
 }
 
 func TestAnActionIsSafeToPressTwiceAndShowsARefusal(t *testing.T) {
+	t.Parallel()
 	p := openModules(t)
 	p.draw(`<${ui.Action} id="act" run=${async () => { presses++; throw new Error("No *a*.md."); }}>Skip<//>`)
 	x, y := p.aim("#act", "")
@@ -110,6 +113,7 @@ func TestAnActionIsSafeToPressTwiceAndShowsARefusal(t *testing.T) {
 }
 
 func TestTextIsDrawnWithoutItsMarksAndStaysText(t *testing.T) {
+	t.Parallel()
 	p := openModules(t)
 	markdown := "**Bold** [map](https://maps.example/a) ![pic](https://pics.example/p.png) " + hostile +
 		"\n\n```\nls *.md\n```"
@@ -122,6 +126,7 @@ func TestTextIsDrawnWithoutItsMarksAndStaysText(t *testing.T) {
 }
 
 func TestTimesAreInTheConfigsZone(t *testing.T) {
+	t.Parallel()
 	p := openModules(t)
 	for expression, want := range map[string]string{
 		`ui.wall("2031-03-09T04:30:00Z")`:                         "2031-03-08T23:30",
@@ -134,6 +139,7 @@ func TestTimesAreInTheConfigsZone(t *testing.T) {
 }
 
 func TestAFirstVisitOpensOnSomethingToDo(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := install(t, echo)
 	bare, err := url.Parse(v.serveDashboard())

@@ -78,6 +78,7 @@ func installLivedIn(t *testing.T) (v *vigil, trace string) {
 }
 
 func TestEveryViewFitsAndIsAccessible(t *testing.T) {
+	t.Parallel()
 	axe, err := os.ReadFile(axeFile)
 	if err != nil {
 		t.Skipf("run scripts/checkjs.sh first, which installs axe-core: %v", err)
@@ -138,6 +139,7 @@ func (p *page) wantAccessible(what string) {
 }
 
 func TestPageWorksByKeyboard(t *testing.T) {
+	t.Parallel()
 	const onChatTab = `document.activeElement.matches('#views [href="#chat"]:focus-visible')`
 	p := newPage(t, desk, 800)
 	v, _ := installLivedIn(t)

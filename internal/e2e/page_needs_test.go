@@ -11,6 +11,7 @@ import (
 )
 
 func TestPageAnswersRequests(t *testing.T) {
+	t.Parallel()
 	const command = "echo 'a && b' >> ran.log # " + hostile
 	notes := strings.Repeat("- A line of the notes, long enough to fill more than one page.\n", 110) +
 		"- The very last line.\n"
@@ -109,6 +110,7 @@ func TestPageAnswersRequests(t *testing.T) {
 }
 
 func TestPageShowsWhatFails(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		var mended atomic.Bool
 		v := install(t, func(fakellm.Request) fakellm.Reply {
@@ -144,6 +146,7 @@ func TestPageShowsWhatFails(t *testing.T) {
 }
 
 func TestPageShowsAChannelThatIsDown(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		v.channels["telegram"] = object{

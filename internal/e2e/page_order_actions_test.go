@@ -40,6 +40,7 @@ func (v *vigil) wantColumn(statement string, want ...string) {
 }
 
 func TestPageAddsAndChangesOrders(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		v.start()
@@ -118,6 +119,7 @@ func TestAPressCountsOnceAcrossARestart(t *testing.T) {
 }
 
 func TestPageKeepsAPlannedHoliday(t *testing.T) {
+	t.Parallel()
 	const task = "- Water the ferns (daily at 9:00, remind, paused from 2100-08-01 until 2100-08-15)\n"
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
@@ -156,6 +158,7 @@ func TestPageKeepsAPlannedHoliday(t *testing.T) {
 }
 
 func TestPageEndsAPauseWhoseDateHasNoYear(t *testing.T) {
+	t.Parallel()
 	v := install(t, echo)
 	v.start()
 	p := newPage(t, desk, 800)
@@ -172,6 +175,7 @@ func TestPageEndsAPauseWhoseDateHasNoYear(t *testing.T) {
 }
 
 func TestPageSkipsOnceForADoubleClick(t *testing.T) {
+	t.Parallel()
 	v := install(t, echo)
 	v.start()
 	v.order(`{"action": "add", "message": "Pills", "at": "1 June 2100 at 9:00", "repeat": "every 2h"}`)
@@ -192,6 +196,7 @@ func TestPageSkipsOnceForADoubleClick(t *testing.T) {
 }
 
 func TestPageStartsNoSecondCopyOfAPausedTask(t *testing.T) {
+	t.Parallel()
 	v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Hold: make(chan struct{})} })
 	v.write("HEARTBEAT.md", "- Copy the photos (every 300d)\n")
 	v.start()
@@ -207,6 +212,7 @@ func TestPageStartsNoSecondCopyOfAPausedTask(t *testing.T) {
 }
 
 func TestPageShowsWhatASleepingOrderChecks(t *testing.T) {
+	t.Parallel()
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		if len(r.Results()) == 0 {
 			return call("read_file", object{"path": "status.txt"})
@@ -224,6 +230,7 @@ func TestPageShowsWhatASleepingOrderChecks(t *testing.T) {
 }
 
 func TestPageGivesTheCauseOfAFailedResult(t *testing.T) {
+	t.Parallel()
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		switch {
 		case r.Asks("Ask the airline"):
@@ -246,6 +253,7 @@ func TestPageGivesTheCauseOfAFailedResult(t *testing.T) {
 
 // TestEveryViewFitsAndIsAccessible sees the views as they open. This sees what opens within them.
 func TestOpenOrdersAndTracesFitAndAreAccessible(t *testing.T) {
+	t.Parallel()
 	axe, err := os.ReadFile(axeFile)
 	if err != nil {
 		t.Skipf("run scripts/checkjs.sh first, which installs axe-core: %v", err)

@@ -28,6 +28,7 @@ const countPresses = `window.fetch = ((real) => (url, init) => {
 })(fetch)`
 
 func TestNoButtonOfOrdersTurnsIntoAnother(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		v.start()

@@ -78,6 +78,7 @@ func (p *page) dismiss(toast string) {
 }
 
 func TestPageRunsStandingOrders(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := installHousehold(t, p)
 		v.start()
@@ -141,6 +142,7 @@ func TestPageRunsStandingOrders(t *testing.T) {
 }
 
 func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		var file strings.Builder
@@ -183,6 +185,7 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 }
 
 func TestPageEditsTheHeartbeat(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := installHousehold(t, p)
 		windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
@@ -232,6 +235,7 @@ func TestPageEditsTheHeartbeat(t *testing.T) {
 }
 
 func TestPageCorrectsMemory(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		must(t, os.MkdirAll(filepath.Join(v.home.Workspace(), "memory"), 0o700))

@@ -46,6 +46,7 @@ func (p *page) acceptOwnCertificates() {
 }
 
 func TestPageWorksBehindAnHTTPSProxy(t *testing.T) {
+	t.Parallel()
 	p, v := newPage(t, phone, 740), install(t, echo)
 	public := v.behindNginx()
 	v.start()

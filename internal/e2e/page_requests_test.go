@@ -57,6 +57,7 @@ func cardAt(x, y float64) string {
 }
 
 func TestASecondRequestLeavesTheFirstUnderThePointer(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 420) // So low that the chat has to scroll.
 	late := make(chan struct{})
 	v := installAsking(t, late)
@@ -75,6 +76,7 @@ func TestASecondRequestLeavesTheFirstUnderThePointer(t *testing.T) {
 }
 
 func TestAnAllowThatCameToThePointerTakesNoClick(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 330)
 	v := installAsking(t, nil)
 	p.open(v.dashboard() + "#needs")
@@ -104,6 +106,7 @@ func TestAnAllowThatCameToThePointerTakesNoClick(t *testing.T) {
 }
 
 func TestChatShowsWhatBecameOfEachRequest(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := installAsking(t, nil)
 		p.open(v.dashboard() + "#chat")
@@ -150,6 +153,7 @@ func TestChatShowsWhatBecameOfEachRequest(t *testing.T) {
 }
 
 func TestAnOutdatedChangeOffersNoAccept(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := installAsking(t, nil)
 	p.open(v.dashboard() + "#chat")
@@ -177,6 +181,7 @@ func TestAnOutdatedChangeOffersNoAccept(t *testing.T) {
 }
 
 func TestAnAnswerToAClosedRequestIsAnError(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := installAsking(t, nil)
 	v.tell("Log once")

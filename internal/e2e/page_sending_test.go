@@ -51,6 +51,7 @@ func (v *vigil) wantSaid(texts ...string) {
 }
 
 func TestWhatWasTypedOutlivesAReloadAndTheTab(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, phone, 740)
 	v := install(t, echo)
 	v.start()
@@ -88,6 +89,7 @@ func TestWhatWasTypedOutlivesAReloadAndTheTab(t *testing.T) {
 }
 
 func TestTwoTabsAndTwoPressesSendOnce(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := install(t, echo)
 	address := v.dashboard() + "#chat"
@@ -109,6 +111,7 @@ func TestTwoTabsAndTwoPressesSendOnce(t *testing.T) {
 }
 
 func TestEditTakesBackOrSaysThatItIsTooLate(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := install(t, echo)
 	v.start()
@@ -140,6 +143,7 @@ func TestEditTakesBackOrSaysThatItIsTooLate(t *testing.T) {
 }
 
 func TestEditJoinsNoQueuedMessageToTheDraft(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, phone, 740)
 	v := install(t, echo)
 	p.open(v.dashboard() + "#chat")
@@ -160,6 +164,7 @@ func TestEditJoinsNoQueuedMessageToTheDraft(t *testing.T) {
 }
 
 func TestSigningOutLeavesNoDraftAndNoQueuedMessage(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := install(t, echo)
 	v.servingPage("")

@@ -30,6 +30,7 @@ func (v *vigil) signInLink() (link, code string) {
 }
 
 func TestPageSignsInAndOut(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		root := "http://" + v.servingPage("") + "/"
@@ -142,6 +143,7 @@ func (p *page) keepsNothing() {
 }
 
 func TestSigningAllOutEndsARunningDashboard(t *testing.T) {
+	t.Parallel()
 	p, v := newPage(t, desk, 800), install(t, echo)
 	v.start()
 	address := v.dashboard()

@@ -314,6 +314,7 @@ func (p *page) shoot(name string) {
 
 // Other tests leave a view and come straight back, and rely on its having been drawn anew.
 func TestPageHasFollowedALinkWhenTheClickReturns(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	// Hold each hashchange back, as Chromium does while it has input to handle.
 	_, err := chromedp.Call(p.tab, cdppage.AddScriptToEvaluateOnNewDocument,
@@ -336,6 +337,7 @@ func TestPageHasFollowedALinkWhenTheClickReturns(t *testing.T) {
 
 // The page is loaded once, and outlives the daemon.
 func TestPageFollowsTheDaemon(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
 		p.open(v.dashboard())

@@ -64,6 +64,7 @@ func (v *vigil) requestToLog(word string) string {
 }
 
 func TestAClosedRequestKeepsItsPlaceUnderAFinger(t *testing.T) {
+	t.Parallel()
 	p := newSmallPhone(t)
 	v := installAsking(t, nil)
 	p.open(v.dashboard() + "#needs")
@@ -97,6 +98,7 @@ func TestAClosedRequestKeepsItsPlaceUnderAFinger(t *testing.T) {
 }
 
 func TestChatScrollsNoNewRequestUnderAFinger(t *testing.T) {
+	t.Parallel()
 	p := newSmallPhone(t)
 	late := make(chan struct{})
 	v := installAsking(t, late)
@@ -115,6 +117,7 @@ func TestChatScrollsNoNewRequestUnderAFinger(t *testing.T) {
 }
 
 func TestAnEndedJobKeepsItsRowUnderAFinger(t *testing.T) {
+	t.Parallel()
 	p := newSmallPhone(t)
 	v := installAsking(t, nil)
 	p.open(v.dashboard() + "#chat")
@@ -146,6 +149,7 @@ func TestAnEndedJobKeepsItsRowUnderAFinger(t *testing.T) {
 }
 
 func TestAStoppedAnswerKeepsNoSignOfWork(t *testing.T) {
+	t.Parallel()
 	p := newSmallPhone(t)
 	v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Hold: make(chan struct{})} })
 	v.start()
@@ -159,6 +163,7 @@ func TestAStoppedAnswerKeepsNoSignOfWork(t *testing.T) {
 }
 
 func TestASavedFormLeavesNothingToPressInItsPlace(t *testing.T) {
+	t.Parallel()
 	p := newSmallPhone(t)
 	v := install(t, echo)
 	p.open(v.serveDashboard())
@@ -184,6 +189,7 @@ func TestASavedFormLeavesNothingToPressInItsPlace(t *testing.T) {
 }
 
 func TestAQuestionShowsNoMarkdown(t *testing.T) {
+	t.Parallel()
 	p := newSmallPhone(t)
 	v := installAsking(t, nil)
 	p.open(v.dashboard() + "#chat")

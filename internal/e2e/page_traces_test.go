@@ -43,6 +43,7 @@ func (p *page) mouse(event input.DispatchMouseEventType, x, y float64) {
 }
 
 func TestPageStopsTheTraceOnShow(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, holding)
 		v.start()
@@ -80,6 +81,7 @@ func TestPageStopsTheTraceOnShow(t *testing.T) {
 }
 
 func TestPageClockStopsWithTheDaemon(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, holding)
 		v.start()
@@ -113,6 +115,7 @@ func TestPageClockStopsWithTheDaemon(t *testing.T) {
 }
 
 func TestPageFindsTraces(t *testing.T) {
+	t.Parallel()
 	const script = "cd . && echo 'a < b' > out.txt\necho zucchini"
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, func(r fakellm.Request) fakellm.Reply {
@@ -171,6 +174,7 @@ func TestPageFindsTraces(t *testing.T) {
 }
 
 func TestPageFoldsALargeTree(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, func(r fakellm.Request) (reply fakellm.Reply) {
 			reply.Usage = &fakellm.Usage{Input: 2000, Output: 10}
@@ -215,6 +219,7 @@ func TestPageFoldsALargeTree(t *testing.T) {
 }
 
 func TestPageListsFailuresWithTheirCauses(t *testing.T) {
+	t.Parallel()
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		switch {
 		case r.Asks("has ended"):
@@ -269,6 +274,7 @@ func TestPageListsFailuresWithTheirCauses(t *testing.T) {
 }
 
 func TestPageShowsAWaitForAFailingModel(t *testing.T) {
+	t.Parallel()
 	var isMended atomic.Bool
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		if isMended.Load() {
@@ -291,6 +297,7 @@ func TestPageShowsAWaitForAFailingModel(t *testing.T) {
 
 // The two zones are 26 hours apart, so that they never have the same date.
 func TestPageFiltersByTheConfigsDay(t *testing.T) {
+	t.Parallel()
 	v := install(t, echo)
 	v.config["timezone"] = "Etc/GMT+12"
 	v.start()
@@ -325,6 +332,7 @@ func TestPageFiltersByTheConfigsDay(t *testing.T) {
 }
 
 func TestPageCountsASubagentsChildren(t *testing.T) {
+	t.Parallel()
 	v := install(t, func(r fakellm.Request) (reply fakellm.Reply) {
 		switch {
 		case r.Asks("Innermost"):
@@ -348,6 +356,7 @@ func TestPageCountsASubagentsChildren(t *testing.T) {
 }
 
 func TestPageTakesNoWaitForAFailure(t *testing.T) {
+	t.Parallel()
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		switch {
 		case r.Asks("Ask me"):

@@ -15,6 +15,7 @@ func rewriting(r fakellm.Request) fakellm.Reply {
 }
 
 func TestPageShowsATracesChangesAndUndoesThem(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, rewriting)
 		v.write("notes.txt", "Buy milk\n")

@@ -8,6 +8,7 @@ import (
 )
 
 func TestPageRanksUsageByTheBudgetsUnit(t *testing.T) {
+	t.Parallel()
 	// Output is dear, so the task with the fewest tokens spends the most.
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		if r.Asks("Write the essay") {
@@ -39,6 +40,7 @@ func TestPageRanksUsageByTheBudgetsUnit(t *testing.T) {
 }
 
 func TestPageSaysWhichJobSpentTheBudget(t *testing.T) {
+	t.Parallel()
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		switch {
 		case r.Asks("Find a flight"):

@@ -16,6 +16,7 @@ func startsInView(selector, text string) string {
 }
 
 func TestChatShowsAndStopsTheWorkInHand(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		never := make(chan struct{})
 		v := install(t, func(r fakellm.Request) fakellm.Reply {
@@ -55,6 +56,7 @@ func TestChatShowsAndStopsTheWorkInHand(t *testing.T) {
 }
 
 func TestAWaitingReportHasItsLabelAndItsOwnTime(t *testing.T) {
+	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := install(t, func(r fakellm.Request) fakellm.Reply {
 		if r.Asks("Look into it") {
@@ -78,6 +80,7 @@ func TestAWaitingReportHasItsLabelAndItsOwnTime(t *testing.T) {
 }
 
 func TestChatKeepsTheReadersPlace(t *testing.T) {
+	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, func(r fakellm.Request) fakellm.Reply {
 			if r.Asks("Explain") {
@@ -119,6 +122,7 @@ func TestChatKeepsTheReadersPlace(t *testing.T) {
 }
 
 func TestChatPlaysASound(t *testing.T) {
+	t.Parallel()
 	// A second of silence: 8,000 samples of one byte each.
 	const wave = "RIFF\x64\x1f\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x40\x1f\x00\x00\x40\x1f\x00\x00" +
 		"\x01\x00\x08\x00data\x40\x1f\x00\x00"

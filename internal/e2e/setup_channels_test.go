@@ -27,6 +27,7 @@ func (p *page) choosePlatform(name string) {
 }
 
 func TestPageMakesAKeyForApps(t *testing.T) {
+	t.Parallel()
 	v, p := openSetUp(t)
 	p.click("button", "Make a key for apps")
 	p.until(`document.activeElement.name == "key"`)
@@ -44,6 +45,7 @@ func TestPageMakesAKeyForApps(t *testing.T) {
 }
 
 func TestPageAddsAnAccountOnSynapse(t *testing.T) {
+	t.Parallel()
 	server := synapse.Start(t)
 	user := server.Register(t, "vigil")
 	_, p := openSetUp(t)
@@ -57,6 +59,7 @@ func TestPageAddsAnAccountOnSynapse(t *testing.T) {
 }
 
 func TestPageAddsASlackApp(t *testing.T) {
+	t.Parallel()
 	api := fakeslack.Start(t)
 	_, p := openSetUp(t)
 	p.choosePlatform("slack")

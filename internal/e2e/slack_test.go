@@ -109,6 +109,7 @@ func TestInitAddsSlackAndItsUserPairs(t *testing.T) {
 }
 
 func TestPageAddsSlack(t *testing.T) {
+	t.Parallel()
 	v := install(t, echo)
 	v.env = append(v.env, "HTTPS_PROXY="+fakesearch.Start(t))
 	v.start()
