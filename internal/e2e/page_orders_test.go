@@ -135,6 +135,7 @@ func TestPageRunsStandingOrders(t *testing.T) {
 		p.click("button", "Pause all")
 		p.dismiss("Paused")
 		p.sees(".remark", "Tasks and watches are paused")
+		p.sees("summary", "spending") // It keeps its place, although the list has been drawn anew.
 		p.until(`!document.querySelector(".due")`)
 		p.click("button", "Resume all")
 		p.sees(".due", "")

@@ -57,7 +57,7 @@ function Page({ route }) {
 /** @param {{week: Week}} props */
 function Overview({ week }) {
   const now = useNow(60_000);
-  const { rows, opened } = useRows(week.orders);
+  const rows = useRows(week.orders);
   return html`
     <${Header} week=${week} />
     <${AddForm} />
@@ -66,25 +66,23 @@ function Overview({ week }) {
     ${rows.length === 0 && html`<p class="card muted">Nothing is scheduled.</p>`}
     ${rows.length > 0 && html`<section class="card week">
       <${Days} days=${week.days} />
-      ${rows.map((order) => html`
-        <${Row} key=${order.origin} order=${order} days=${week.days} now=${now} opened=${opened} />`)}
+      ${rows.map((order) => html`<${Row} key=${order.origin} order=${order} days=${week.days} now=${now} />`)}
     </section>`}`;
 }
 
 /**
- * useRows keeps the place of an order that is removed while it is open, or the next one's buttons would take it.
+ * useRows keeps the place of a removed order until the view is left, or the next one would take it.
  * @param {Standing[]} orders
  */
 function useRows(orders) {
-  const opened = useRef(/** @type {Set<string>} */ (new Set())).current;
   const drawn = useRef(orders);
   const rows = [...orders];
   for (const [i, order] of drawn.current.entries()) {
-    const stays = opened.has(order.origin) && !orders.some(({ origin }) => origin === order.origin);
-    if (stays) rows.splice(i, 0, { ...order, removed: true, next: undefined, due: [] });
+    const isGone = !orders.some(({ origin }) => origin === order.origin);
+    if (isGone) rows.splice(i, 0, { ...order, removed: true, next: undefined, due: [] });
   }
   drawn.current = rows;
-  return { rows, opened };
+  return rows;
 }
 
 /** @param {{week: Week}} props */
@@ -131,19 +129,15 @@ function Remarks({ week }) {
       <a class="link" href="#orders/edit">The editor shows the other remarks.</a>`}`;
 }
 
-/** @param {{order: Standing, days: string[], now: number, opened: Set<string>}} props */
-function Row({ order, days, now, opened }) {
+/** @param {{order: Standing, days: string[], now: number}} props */
+function Row({ order, days, now }) {
   const [hasDraft] = useState(() => keptUnder(`orders/${order.origin}/`).length > 0);
   const [open, setOpen] = useState(hasDraft);
   const kind = kinds[order.kind];
   const [today = ""] = days;
   const look = `order ${order.kind} ${order.paused || order.ended || order.removed ? "resting" : ""}`;
   /** @param {ToggleEvent} event */
-  const toggle = ({ newState }) => {
-    setOpen(newState === "open");
-    if (newState === "open") opened.add(order.origin);
-    else opened.delete(order.origin);
-  };
+  const toggle = ({ newState }) => setOpen(newState === "open");
   return html`<details class=${look} open=${hasDraft} onToggle=${toggle}>
     <summary onClick=${ignoreSecondClick}>
       <div class="name">
