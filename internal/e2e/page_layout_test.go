@@ -13,6 +13,12 @@ import (
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
+// isInSight is true of an element that can be seen without scrolling.
+const isInSight = `((e) => {
+	const {x, y} = e.getBoundingClientRect();
+	return e.contains(document.elementFromPoint(x + 20, y + 10));
+})`
+
 // axeFile is installed by scripts/checkjs.sh.
 const axeFile = "../../scripts/js/node_modules/axe-core/axe.min.js"
 
@@ -114,6 +120,9 @@ func TestEveryViewFitsAndIsAccessible(t *testing.T) {
 				p.resize(width, 700, chromedp.EmulateTouch)
 			}
 			p.until(fmt.Sprintf(`innerWidth == %d && loading == 0 && !document.querySelector(".unparsed")`, width))
+			if view.name == "chat" { // A change of width leaves the end of the history in sight.
+				p.until(isInSight + "(" + element("button", "Deny") + ")")
+			}
 			p.shoot("view-" + view.name)
 			if found := p.text(sticksOut); found != "" {
 				t.Errorf("%s at %d px is too wide:\n%s", view.name, width, found)

@@ -96,6 +96,17 @@ function arrange(pane) {
 }
 
 /**
+ * rewrap is for a new width, as when a phone is turned. Every button has moved then, so none is held in its place,
+ * and a history that has become shorter must not leave the view empty.
+ * @param {HTMLElement} pane
+ */
+function rewrap(pane) {
+  place.offered = false;
+  const [anchor] = all(pane, `[data-id="${place.anchor}"]`);
+  if (anchor) place.offset = Math.max(place.offset, anchor.offsetTop - endOf(pane));
+}
+
+/**
  * noteNews finds where the new messages begin. At first those are the unread, or else the last.
  * @param {import("./history.js").Update} chat
  */
@@ -135,7 +146,13 @@ export function useScroll(chat) {
   noteNews(chat);
   useLayoutEffect(() => {
     place.offered = false;
-    const resized = new ResizeObserver(() => update(arrange));
+    let width = pane.current?.clientWidth;
+    const resized = new ResizeObserver(() => update((pane) => {
+      const isRewrapped = pane.clientWidth !== width;
+      width = pane.clientWidth;
+      if (isRewrapped) rewrap(pane);
+      arrange(pane);
+    }));
     for (const node of [pane.current, pane.current?.firstElementChild]) if (node) resized.observe(node);
     addEventListener("chat-sent", toEnd);
     return () => {
