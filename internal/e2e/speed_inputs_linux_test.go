@@ -35,7 +35,7 @@ const (
 	runCount       = 200
 	taskCount      = 1
 	skillCount     = 2
-	uploadKiB      = 480
+	uploadKiB      = 240
 )
 
 // rareWord is at the end of each text that is searched, and commonWord is the most frequent in all.
