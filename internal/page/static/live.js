@@ -95,8 +95,8 @@ function readAgain(which) {
  * and stays when a later read fails. With no route, nothing is read.
  * @param {string | null | undefined} route
  * @param {{background?: boolean, keep?: boolean}} [options] background keeps it current in a hidden tab too,
- *   and keep gives the last route's data until a new route has answered
- * @returns {{data?: any, error?: string}}
+ *   and keep gives the last route's data, marked as outdated, until a new route has answered
+ * @returns {{data?: any, error?: string, outdated?: boolean}}
  */
 export function useData(route, { background = false, keep = false } = {}) {
   const last = useRef(undefined);
@@ -114,7 +114,7 @@ export function useData(route, { background = false, keep = false } = {}) {
   }, [route, background, redraw]);
   const state = (route && sources.get(route)?.state) || {};
   last.current = state.data ?? last.current;
-  return keep ? { ...state, data: last.current } : state;
+  return keep ? { ...state, data: last.current, outdated: state.data === undefined } : state;
 }
 
 export function useConnection() {

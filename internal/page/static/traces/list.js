@@ -22,8 +22,12 @@ export function isSearched(query) {
   return !query.has("q") && !query.has("agent");
 }
 
-/** @param {{listing: Listing, query: URLSearchParams, selected?: string}} props */
-export function List({ listing: { open, open_count: openCount, ended, older, unindexed = 0 }, query, selected }) {
+/**
+ * An outdated list, which is that of the last filters, takes no click: other traces are about to take its places.
+ * @param {{listing: Listing, query: URLSearchParams, selected?: string, outdated?: boolean}} props
+ */
+export function List({ listing, query, selected, outdated }) {
+  const { open, open_count: openCount, ended, older, unindexed = 0 } = listing;
   const live = useConnection() === "live";
   const filtered = [...query.keys()].some((name) => name !== "below");
   /** @param {Summary} trace */
@@ -38,12 +42,13 @@ export function List({ listing: { open, open_count: openCount, ended, older, uni
   };
   return html`
     ${filtered && html`<a key="clear" class="link clear" href="#traces">Clear the filters</a>`}
-    ${open.length > 0 && html`<nav key="open" class="open scrolls" aria-label="Open traces">
+    ${open.length > 0 && html`<nav key="open" class="open scrolls" aria-label="Open traces" inert=${outdated}>
       <h2>${isSearched(query) ? "Open" : "Open, not searched"} (${openCount})</h2>
       ${open.map(entry)}
       ${openCount > open.length && html`<p class="empty">${openCount - open.length} more are open.</p>`}
     </nav>`}
-    <nav key=${ended.length > 0 && query.toString()} class="ended scrolls" aria-label="Ended traces">
+    <nav key=${ended.length > 0 && query.toString()} class="ended scrolls" aria-label="Ended traces"
+      inert=${outdated}>
       ${filtered && unindexed > (live ? backlog : 0) && html`
         <p class="warning">Not searchable yet: ${count(unindexed)}. Vigil indexes them while it runs.</p>`}
       ${ended.map(entry)}

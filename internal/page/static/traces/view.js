@@ -13,14 +13,14 @@ export const traces = { name: "traces", title: "Traces", icon: "M4 6h10M8 12h12M
 
 /** @param {{route: import("../route.js").Route}} props */
 function Page({ route: { parts: [chosen, ...span], query } }) {
-  /** @type {{data?: import("./list.js").Listing, error?: string}} */
-  const { data, error } = useData(reading("search", searchOf(query)), { keep: true });
+  /** @type {{data?: import("./list.js").Listing, error?: string, outdated?: boolean}} */
+  const { data, error, outdated } = useData(reading("search", searchOf(query)), { keep: true });
   const id = useShown(chosen, query, data);
   return html`
     <section class="card list ${chosen ? "behind" : ""}">
       <${Filters} query=${query} agents=${data?.agents ?? []} />
       <${Problem} error=${error} />
-      ${data && html`<${List} listing=${data} query=${query} selected=${id} />`}
+      ${data && html`<${List} listing=${data} query=${query} selected=${id} outdated=${outdated} />`}
     </section>
     <section class="card detail scrolls ${chosen ? "" : "behind"}" key=${id}>
       ${id ? html`<${Trace} id=${id} selected=${span.join("/")} query=${query} />`
