@@ -82,7 +82,7 @@ func measureUpload(m measured) {
 	if response.Code != http.StatusNoContent {
 		m.b.Fatal(response.Code, response.Body)
 	}
-	m.telegram.Wait("the model's request", func() bool { return len(m.llm.Requests()) > 0 })
+	m.awaitRequest("attachments/")
 	m.b.ReportMetric(m.mebibytes("VmHWM"), "peak-MiB")
 }
 

@@ -32,13 +32,19 @@ func measureIdle(m measured) {
 
 	edited := time.Now()
 	edit("- Feed the cat (every 1s)\n")
-	for !slices.ContainsFunc(m.llm.Requests(), func(r fakellm.Request) bool { return r.Asks("Feed the cat") }) {
-		if time.Since(edited) > patience {
-			m.b.Fatal("the edit was not noticed")
+	m.awaitRequest("Feed the cat")
+	m.b.ReportMetric(time.Since(edited).Seconds(), "edit-s")
+}
+
+// awaitRequest waits until the model has been asked something that holds the text.
+func (m measured) awaitRequest(text string) {
+	began := time.Now()
+	for !slices.ContainsFunc(m.llm.Requests(), func(r fakellm.Request) bool { return r.Asks(text) }) {
+		if time.Since(began) > patience {
+			m.b.Fatalf("the model was never asked about %q", text)
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	m.b.ReportMetric(time.Since(edited).Seconds(), "edit-s")
 }
 
 // contextSwitches adds up those of all the process's threads, voluntary or not.
