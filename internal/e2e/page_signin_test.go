@@ -46,6 +46,7 @@ func TestPageSignsInAndOut(t *testing.T) {
 		p.click("#accept", "")
 		p.sees("#health.done", "Running")
 
+		p.until(`[...document.images].every((image) => image.complete)`) // The kill would cut the logo off.
 		v.kill()
 		p.sees("#banner", "cannot be reached")
 		v.start()
