@@ -192,3 +192,21 @@ func TestAnAnswerToAClosedRequestIsAnError(t *testing.T) {
 	p.click(".need button", "Deny")
 	p.sees(".toast.failed", "no longer open")
 }
+
+func TestAHeldChangeOffersNothingUntilItHasBeenRead(t *testing.T) {
+	t.Parallel()
+	p := newPage(t, desk, 800)
+	v := installAsking(t, nil)
+	p.open(v.dashboard() + "#chat")
+	p.holdBack("api/diff")
+	p.say("Spawn: Write Be kind.")
+	visibility := "getComputedStyle(" + element(".need button", "Accept") + ").visibility"
+	p.sees(".need button", "Accept")
+	p.until(visibility + ` == "hidden"`)
+	accept := boxOf(".need button", "Accept")
+	before := p.text(accept)
+
+	p.text("letThrough()")
+	p.until(visibility + ` == "visible"`)
+	p.wantStill(accept, before)
+}

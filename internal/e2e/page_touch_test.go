@@ -7,6 +7,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
@@ -168,7 +169,7 @@ func TestASavedFormLeavesNothingToPressInItsPlace(t *testing.T) {
 	v := install(t, echo)
 	p.open(v.serveDashboard())
 	p.until(`document.activeElement.name == "provider"`)
-	p.press("ot") // "other"
+	p.press(kb.End) // "other"
 	p.fill("[name=base_url]", v.llm.URL)
 	p.fill("[name=model]", "scripted")
 	x, y := p.tap("form button.primary", "")
@@ -179,7 +180,7 @@ func TestASavedFormLeavesNothingToPressInItsPlace(t *testing.T) {
 
 	p.tap("button", "Change the model")
 	p.until(`document.activeElement.name == "provider"`)
-	p.press("ot")
+	p.press(kb.End)
 	p.fill("[name=base_url]", v.llm.URL)
 	p.fill("[name=model]", "scripted")
 	x, y = p.tap("form button.primary", "")

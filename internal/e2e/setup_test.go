@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/vigil/vigil/internal/api/control"
 	"github.com/vigil/vigil/internal/api/setup"
 	"github.com/vigil/vigil/internal/config"
@@ -151,7 +153,7 @@ func TestPageLeadsFromAnEmptyHomeToMailAndCalendar(t *testing.T) {
 		p.until(`document.activeElement.name == "provider"`)
 		p.seesNo("#banner", "")
 		p.looksRight("setup-welcome")
-		p.press("ot") // "other"
+		p.press(kb.End) // "other"
 		p.enter("base_url", "nowhere", "model", "scripted")
 		p.sees(".problem", "base_url")
 		if _, err := os.Stat(n.home.ConfigFile()); err == nil {

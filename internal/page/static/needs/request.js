@@ -137,21 +137,25 @@ function Answer({ id, open }) {
 }
 
 /**
- * A held change never alters, so its pages are read once each.
+ * A held change never alters, so its pages are read once each. The first can change the card's height, so the card's
+ * buttons stay unseen until it has come.
  * @param {{id: string, excerpt: string, open: boolean}} props
  */
 function Diff({ id, excerpt, open }) {
   const [pages, setPages] = useState(/** @type {{diff: string, more: boolean}[]} */ ([]));
+  const [hasFailed, setFailed] = useState(false);
   const connection = useConnection();
   useEffect(() => {
     if (!open || pages.length > 0) return;
     // A read that fails is tried again when the daemon is back, or by the button below.
-    get(reading("diff", { id, page: 1 })).then((first) => setPages((read) => (read.length ? read : [first])), () => {});
+    get(reading("diff", { id, page: 1 }))
+      .then((first) => setPages((read) => (read.length ? read : [first])), () => setFailed(true));
   }, [id, open, connection]);
   const readOn = async () => setPages([...pages, await get(reading("diff", { id, page: pages.length + 1 }))]);
   return html`
     <${DiffLines} text=${pages.map((page) => page.diff).join("") || excerpt} />
-    ${open && (pages.at(-1)?.more ?? true) && html`<p class="actions">
+    ${open && pages.length === 0 && !hasFailed && html`<span class="unread" hidden />`}
+    ${open && (pages.at(-1)?.more ?? hasFailed) && html`<p class="actions">
       <span class="warning">This is only a part of the change.</span><${Action} run=${readOn}>Show more<//>
     </p>`}`;
 }
