@@ -189,7 +189,7 @@ func TestPageSkipsOnceForADoubleClick(t *testing.T) {
 	x, y := p.aim("button", "Skip next")
 	must(t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y)))
 	p.sees("summary", "2100 11:00")
-	p.until(element("button", "Skipped") + `.ariaBusy == "false"`)
+	p.until(element("button", "Skipped") + `?.ariaBusy == "false"`)
 	must(t, chromedp.Do(p.tab, chromedp.MouseClickXY(x, y, chromedp.ClickCount(2))))
 	p.dismiss("Skipped")
 	v.wantColumn(`SELECT count(*) FROM pauses`, "1")

@@ -180,7 +180,7 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 		mouse(input.DispatchMouseEventTypeMouseReleased)
 		p.sees("details[open] .badge", "paused")
 		p.sees("details[open] .words", "number 30,")
-		p.until(element("summary", "number 29,") + `.querySelector(".badge")?.textContent == "removed"`)
+		p.until(element("summary", "number 29,") + `?.querySelector(".badge")?.textContent == "removed"`)
 		p.looksRight("many-orders")
 	})
 }
