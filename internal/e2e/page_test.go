@@ -44,12 +44,13 @@ const recordRawMarks = `new MutationObserver(() => {
 	if (/\x60|\*\*|<html|\/(undo|allow|deny|stop|trace) [a-z2-7]{10}/.test(said)) faults.push("raw text: " + said);
 }).observe(document, {subtree: true, childList: true, characterData: true});`
 
-// countLoading keeps the number of reads that the page is waiting for.
+// countLoading keeps the number of reads that the page is waiting for, each to the end of its body.
 const countLoading = `window.loading = 0;
 window.fetch = ((real) => (url, init) => {
 	const reads = !init?.method || url == "api/markdown";
 	loading += reads;
-	return real(url, init).finally(() => { loading -= reads; });
+	const whole = (response) => response.clone().arrayBuffer().then(() => response);
+	return real(url, init).then(whole).finally(() => { loading -= reads; });
 })(fetch);`
 
 // page is a tab of a real Chromium.
@@ -69,7 +70,8 @@ func atBothWidths(t *testing.T, test func(t *testing.T, p *page)) {
 // which shares no cookie or storage with another.
 var sharedChromium = sync.OnceValues(func() (context.Context, error) {
 	var path string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	// The shell is the same engine without a window's own pages, which cost as much as the tests do.
+	for _, name := range []string{"chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
 		if path, _ = exec.LookPath(name); path != "" {
 			break
 		}
@@ -210,21 +212,23 @@ func (p *page) seesNo(selector, text string) {
 	p.until("!" + element(selector, text))
 }
 
-// aimAt is true once an element is in sight, is ready for a click, and has kept its place over some frames in which
-// the page has waited for no answer. A person, too, lets a view finish loading.
+// aimAt is true once an element is ready for a click, and has been in sight in one place over some frames in which
+// the page has waited for no answer. A person, too, lets a view finish loading. The page notes in a frame that a
+// button has come, so before one has passed nothing tells that the button is still settling.
 const aimAt = `((e) => {
 	if (!e || e.ariaBusy == "true") return false;
 	e.scrollIntoView({block: "nearest"});
 	const box = e.getClientRects()[0];
 	const point = [box.x + box.width / 2, box.y + box.height / 2];
+	const inSight = e.contains(document.elementFromPoint(...point));
 	if (window.wanted != e || String(window.aimed) != String(point) || window.loading > 0) {
 		const frames = window.framesStill = {count: 0};
 		const count = () => ++frames.count < 3 && requestAnimationFrame(count);
 		requestAnimationFrame(count);
 	}
-	window.wanted = e;
+	window.wanted = inSight ? e : null;
 	window.aimed = point;
-	return framesStill.count >= 3 && !e.closest("[data-settling]") && e.contains(document.elementFromPoint(...point));
+	return inSight && framesStill.count >= 3 && !e.closest("[data-settling]");
 })`
 
 // aim scrolls to an element, waits until it can be clicked, and returns its middle.
