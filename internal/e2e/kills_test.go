@@ -18,7 +18,8 @@ const (
 	postTime = 30 * time.Millisecond
 	// Every earlyEvery'th kill is aimed at the start.
 	earlyEvery = 5
-	// Every checkEvery'th life lasts until both platforms have delivered, so neither can go deaf unnoticed.
+	// Every checkEvery'th life lasts until both platforms have delivered and the hook has taken what is outstanding,
+	// so none of them can go deaf unnoticed.
 	checkEvery = 10
 	// Between two such lives, from the blockFrom'th until the blockUntil'th, all users have blocked the bot
 	// on Telegram.
@@ -90,6 +91,7 @@ func TestKills(t *testing.T) {
 			startUp = time.Since(launched)
 			if life%checkEvery == 0 {
 				l.await("both platforms to deliver", func() bool { return delivered(l.tg) && delivered(l.dc) })
+				l.await("the events to be acknowledged", l.sender.flush)
 			}
 			l.pause(halfLife)
 			l.askAny()

@@ -17,7 +17,7 @@ var posted = regexp.MustCompile(`posted-(event\d+)`)
 type sender struct {
 	address        string
 	unacknowledged []string
-	// latest is the last to be acknowledged. It is sent again, as if its answer had been lost.
+	// latest is the last to be acknowledged. It is sent again with the next event, as if its answer had been lost.
 	latest          string
 	events, repeats int
 }
@@ -40,20 +40,22 @@ func (l *load) postEvents() (wait func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		if l.sender.latest != "" && l.sender.post(l.sender.latest) {
+			l.sender.repeats++
+		}
 		l.sender.flush()
 	}()
 	return func() { <-done }
 }
 
-// flush reports whether every event has been acknowledged.
+func (s *sender) post(name string) bool {
+	return postEvent(s.address, name, "posted-"+name) == http.StatusAccepted
+}
+
+// flush reports whether every event has been acknowledged. It sends no repeat, which would use up the hook's rate
+// when this is polled.
 func (s *sender) flush() bool {
-	post := func(name string) bool {
-		return postEvent(s.address, name, "posted-"+name) == http.StatusAccepted
-	}
-	if s.latest != "" && post(s.latest) {
-		s.repeats++
-	}
-	for len(s.unacknowledged) > 0 && post(s.unacknowledged[0]) {
+	for len(s.unacknowledged) > 0 && s.post(s.unacknowledged[0]) {
 		s.latest, s.unacknowledged = s.unacknowledged[0], s.unacknowledged[1:]
 	}
 	return len(s.unacknowledged) == 0
