@@ -93,6 +93,7 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 	faults, faultsErr := c.Tx.Faults()
 	failing, ordersErr := from.FailingOrders(c, faults)
 	closed, closedErr := c.Tx.Outcomes()
+	budget, budgetErr := s.Engine.BudgetStop(c.Tx.Reader, c.Caller)
 	all := Needs{
 		Open: []Need{}, Closed: closed, Troubles: from.Health().troubles(), AlwaysAllowed: requests.AlwaysAllowed,
 	}
@@ -114,6 +115,12 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 			Actions: []Action{{Label: "Discard them", Request: DropOutbox.With(ByAddress{to}), Look: "danger"}},
 		})
 	}
+	if !budget.Until.IsZero() { // A budget of nothing has no end, and is the owner's own choice.
+		all.Troubles = append(all.Troubles, Trouble{
+			Key: "budget", Title: "Today's budget is used up", Scheduled: true,
+			Detail: "No background work runs until midnight, unless you raise `budget` in config.json.",
+		})
+	}
 	all.Troubles = append(all.Troubles, failing...)
 	for _, fault := range faults {
 		if strings.HasPrefix(fault.Origin, "disk:") {
@@ -125,7 +132,7 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 			all.Troubles = append(all.Troubles, failed)
 		}
 	}
-	return all, errors.Join(requestsErr, suspensionsErr, faultsErr, ordersErr, closedErr)
+	return all, errors.Join(requestsErr, suspensionsErr, faultsErr, ordersErr, closedErr, budgetErr)
 }
 
 func grants(offer run.Button) bool { return run.Decisions[offer.Command] != run.Deny }

@@ -21,7 +21,7 @@ type Engine interface {
 	ControlFor(tx *store.Tx, caller access.Identity) run.Control
 	Requests(db *store.Reader) (run.Requests, error)
 	WithinBudget(tx *store.Tx, as access.Identity) (bool, error)
-	BudgetSpent(db *store.Reader) (bool, error)
+	BudgetStop(db *store.Reader, as access.Identity) (run.BudgetStop, error)
 	Retries() []run.Retry
 	Start(tx *store.Tx, spec run.Spec) (store.Run, error)
 	Stop(tx *store.Tx, run store.Run) error

@@ -57,9 +57,11 @@ func (s *Service) AddTraces() {
 	})
 	Handle(s, ShowUsage, func(c Call, r Period) (trace.Usage, error) {
 		usage, err := trace.Viewer(c).Usage(r.Days)
-		if err == nil && usage.Budget != nil {
-			usage.Budget.Spent, err = s.Engine.BudgetSpent(c.Tx.Reader)
+		if err != nil || usage.Budget == nil {
+			return usage, err
 		}
+		stop, err := s.Engine.BudgetStop(c.Tx.Reader, c.Caller)
+		usage.Budget.Spent = stop.Stopped
 		return usage, err
 	})
 	Handle(s, SearchTraces, func(c Call, q trace.Query) (trace.Page, error) {

@@ -126,7 +126,7 @@ func TestPageRunsStandingOrders(t *testing.T) {
 			p.click("summary", order)
 			p.click("details[open] button", "Remove")
 			p.act("Remove f", "Removed")
-			p.sees("details[open] .badge", "removed")
+			p.sees("details[open] .badge", "gone")
 			p.click("summary", order)
 			p.seesNo("details[open]", "")
 		}
@@ -180,7 +180,7 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 		mouse(input.DispatchMouseEventTypeMouseReleased)
 		p.sees("details[open] .badge", "paused")
 		p.sees("details[open] .words", "number 30,")
-		p.until(element("summary", "number 29,") + `?.querySelector(".badge")?.textContent == "removed"`)
+		p.until(element("summary", "number 29,") + `?.querySelector(".badge")?.textContent == "gone"`)
 		p.looksRight("many-orders")
 	})
 }

@@ -79,4 +79,6 @@ func TestPageSaysWhichJobSpentTheBudget(t *testing.T) {
 	p.sees("summary .badge", "over budget")
 	p.sees("summary", "tomorrow 00:")
 	p.looksRight("orders-over-budget")
+	p.click("nav a", "Needs you")
+	p.sees(".need.failed", "Today's budget is used up")
 }

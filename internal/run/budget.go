@@ -105,12 +105,6 @@ func (e *Engine) checkBudget(tx *store.Tx, as access.Identity) (refusal, err err
 	return refusal, e.announceBudget(tx, store.Run{Address: as.Chat, Rights: as.Rights}, refusal)
 }
 
-// BudgetSpent reports whether the owners' background work is refused for the rest of the day. It tells nobody.
-func (e *Engine) BudgetSpent(db *store.Reader) (bool, error) {
-	stop, err := e.BudgetStop(db, access.Identity{Owner: true})
-	return stop.Stopped, err
-}
-
 // BudgetStop says whether background work is refused, and for how long.
 type BudgetStop struct {
 	Stopped bool `json:"stopped,omitempty"`

@@ -32,7 +32,7 @@ export function Controls({ order }) {
   const pause = `orders/${order.origin}/pause`;
   const revival = order.can_revive ? [{ id, ended }] : [];
   const removal = order.line ? "Remove from HEARTBEAT.md" : "Remove for good";
-  return html`<div class="controls stack" inert=${order.removed}>
+  return html`<div class="controls stack" inert=${order.gone}>
     <div class="actions">
       ${first}
       <${Spendable} run=${run({ action: "pause", id })} disabled=${ended}
@@ -44,7 +44,7 @@ export function Controls({ order }) {
     ${again.length > 0 && html`<div class="actions">${again}</div>`}
     ${removing && html`<div class="actions removal">
       <${Action} class="danger" run=${run({ action: "remove", id })}>
-        ${order.removed ? "Removed" : removal}
+        ${order.gone ? "Removed" : removal}
       <//>
       <button onClick=${() => setRemoving(false)}>Keep it</button>
     </div>`}

@@ -27,7 +27,7 @@ import { Days, Track } from "./timeline.js";
  * @typedef {Order & {
  *   origin: string, kind: "tasks" | "watch" | "reminder" | "job", interpreted?: string, chat?: string, run?: string,
  *   can_skip?: boolean, can_revive?: boolean, due: Span[], pauses: Span[], others?: number, results: Result[],
- *   options: Record<string, string>, interval?: boolean, removed?: boolean, calls: number, tokens: number, cost: number
+ *   options: Record<string, string>, interval?: boolean, gone?: boolean, calls: number, tokens: number, cost: number
  * }} Standing
  * @typedef {{
  *   days: string[], orders: Standing[], problems: string[], warnings: string[], planned?: Planned[],
@@ -71,7 +71,7 @@ function Overview({ week }) {
 }
 
 /**
- * useRows keeps the place of a removed order until the view is left, or the next one would take it.
+ * useRows keeps the place of an order that was removed or is over, until the view is left, or the next would take it.
  * @param {Standing[]} orders
  */
 function useRows(orders) {
@@ -79,7 +79,7 @@ function useRows(orders) {
   const rows = [...orders];
   for (const [i, order] of drawn.current.entries()) {
     const isGone = !orders.some(({ origin }) => origin === order.origin);
-    if (isGone) rows.splice(i, 0, { ...order, removed: true, next: undefined, due: [] });
+    if (isGone) rows.splice(i, 0, { ...order, gone: true, next: undefined, due: [] });
   }
   drawn.current = rows;
   return rows;
@@ -135,7 +135,7 @@ function Row({ order, days, now }) {
   const [open, setOpen] = useState(hasDraft);
   const kind = kinds[order.kind];
   const [today = ""] = days;
-  const look = `order ${order.kind} ${order.paused || order.ended || order.removed ? "resting" : ""}`;
+  const look = `order ${order.kind} ${order.paused || order.ended || order.gone ? "resting" : ""}`;
   /** @param {ToggleEvent} event */
   const toggle = ({ newState }) => setOpen(newState === "open");
   return html`<details class=${look} open=${hasDraft} onToggle=${toggle}>
@@ -166,7 +166,7 @@ function gist({ sleep, next, when: schedule, results: [latest] }, today) {
 
 /** State is a badge for what is out of the ordinary. @param {{order: Standing}} props */
 function State({ order }) {
-  if (order.removed) return html`<${Badge} status="queued">removed<//>`;
+  if (order.gone) return html`<${Badge} status="queued">gone<//>`;
   if (order.run) return html`<${Badge} status="running" />`;
   if (order.ended) return html`<${Badge} status="queued">ended<//>`;
   if (order.paused) return html`<${Badge} status="stopped">paused<//>`;
