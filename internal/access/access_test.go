@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/storetest"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -37,11 +38,7 @@ type home struct {
 }
 
 func newHome(t *testing.T) *home {
-	db, err := store.Open(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
+	db := storetest.Open(t, t.TempDir())
 	h := &home{T: t, db: db, cfg: &config.Config{Home: config.Home(t.TempDir())}}
 	h.configure(household)
 	return h

@@ -20,6 +20,7 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/storetest"
 	"github.com/vigil/vigil/pkg/chat"
 	"github.com/vigil/vigil/pkg/llm"
 )
@@ -39,11 +40,7 @@ func (b bench) notify(_ *store.Tx, to chat.Address, _, text string) error {
 
 func bubble(t *testing.T, body func(bench)) {
 	synctest.Test(t, func(t *testing.T) {
-		db, err := store.Open(t.TempDir())
-		b := bench{t, db, make(chan string, 100)}
-		b.must(err)
-		defer db.Close()
-		body(b)
+		body(bench{t, storetest.Open(t, t.TempDir()), make(chan string, 100)})
 	})
 }
 

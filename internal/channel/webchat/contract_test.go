@@ -15,8 +15,8 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/channel/webchat"
-	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/testkit/chattest"
+	"github.com/vigil/vigil/internal/testkit/storetest"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -31,11 +31,7 @@ type page struct {
 
 func newPage(t *testing.T) *page {
 	dir := t.TempDir()
-	db, err := store.Open(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
+	db := storetest.Open(t, dir)
 	options := webchat.Options{Store: db, Folder: dir, Secrets: &secret.Masker{}, Changed: func() {}}
 	return &page{T: t, options: options, channel: webchat.New(options)}
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/storetest"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool/files"
 	"github.com/vigil/vigil/pkg/chat"
@@ -105,6 +106,7 @@ func (h *Host) Start() {
 	cfg := h.parseConfig()
 	set, err := model.New(cfg.Models, nil, zap.NewNop())
 	h.must(err)
+	storetest.Prepare(h.t, h.Home.State())
 	db, err := store.Open(h.Home.State())
 	h.must(err)
 

@@ -18,6 +18,7 @@ import (
 	"github.com/vigil/vigil/internal/disk"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/storetest"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/undo"
 	"github.com/vigil/vigil/pkg/chat"
@@ -46,6 +47,7 @@ func newWorld(t testing.TB) *world {
 	w := &world{t: t, dir: home.Workspace(), limits: Limits{Size: 1 << 32, Age: time.Hour}}
 	w.grant = sandbox.Grant{Workspace: w.dir}
 	must(t, os.Mkdir(w.dir, 0o700))
+	storetest.Prepare(t, home.State())
 	db, err := store.Open(home.State())
 	must(t, err)
 	t.Cleanup(func() {
