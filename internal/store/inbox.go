@@ -38,7 +38,7 @@ func (r *Reader) Inputs(run string) ([]Input, error) {
 
 // CountInputs counts the messages that wait for a chat's turns.
 func (r *Reader) CountInputs(in chat.Address) (int, error) {
-	return one[int](r, `SELECT count(*) FROM runs JOIN inbox ON inbox.run = runs.id
+	return one[int](r, `SELECT count(*) FROM runs INDEXED BY open_turns JOIN inbox ON inbox.run = runs.id
 		WHERE ended = 0 AND turn > 0 AND address = ?`, in)
 }
 

@@ -106,7 +106,8 @@ func (r *Reader) OpenRequests() ([]Request, error) {
 // newest first.
 func (r *Reader) OpenRequestsIn(in chat.Address, limit int) ([]Request, error) {
 	return all[Request](r, selectRequests+`WHERE verdict = 'pending'
-		AND (address = ?1 OR run IN (SELECT id FROM runs WHERE ended = 0 AND turn > 0 AND address = ?1))
+		AND (address = ?1 OR run IN (
+			SELECT id FROM runs INDEXED BY open_turns WHERE ended = 0 AND turn > 0 AND address = ?1))
 		ORDER BY rowid DESC LIMIT ?2`, in, limit)
 }
 

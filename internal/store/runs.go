@@ -218,7 +218,9 @@ func (r *Reader) RecentlyEnded(in chat.Address, limit int) ([]Run, error) {
 
 // OpenTurns returns a chat's turns that have yet to end, parked ones too, in the order of its history.
 func (r *Reader) OpenTurns(in chat.Address) ([]Run, error) {
-	return all[Run](r, selectRuns+`WHERE ended = 0 AND turn > 0 AND address = ? ORDER BY turn`, in)
+	// Left to itself, SQLite goes through every run that the chat has ever had.
+	return all[Run](r, selectRuns+`INDEXED BY open_turns
+		WHERE ended = 0 AND turn > 0 AND address = ? ORDER BY turn`, in)
 }
 
 // Place is a run's place in a queue.
