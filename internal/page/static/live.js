@@ -31,6 +31,8 @@ class Source {
   stale = true;
   reading = false;
   failed = false;
+  /** Ends the pause after the present read. */
+  hurry = () => {};
 
   /** @param {string} route */
   constructor(route) {
@@ -48,8 +50,11 @@ class Source {
     while (this.stale && this.wanted) {
       this.stale = false;
       const began = performance.now();
+      const hurried = new Promise((resolve) => {
+        this.hurry = () => resolve(undefined);
+      });
       await this.read();
-      await sleep(Math.min(50 + 3 * (performance.now() - began), 2000));
+      await Promise.race([hurried, sleep(Math.min(50 + 3 * (performance.now() - began), 2000))]);
     }
     this.reading = false;
   }
@@ -202,7 +207,11 @@ export function connect() {
     if (from < rank) closeStream();
     hear(event);
   };
-  addEventListener("posted", () => readAgain(sources.values()));
+  // What a person has done is drawn at once. Later, it would move what they have turned to.
+  addEventListener("posted", () => {
+    for (const source of sources.values()) source.hurry();
+    readAgain(sources.values());
+  });
   document.addEventListener("visibilitychange", () => document.hidden || readAgain(sources.values()));
   listen();
 }
