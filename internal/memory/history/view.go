@@ -16,6 +16,8 @@ const (
 
 	cutNote   = "\n[… cut to fit the context window …]\n"
 	imageNote = "[An image is left out, to fit the context window.]\n"
+	// unseenNote is for a result that the model has yet to read. Its last line may claim that a page is whole.
+	unseenNote = "\n[… cut to fit the context window; to read this part, ask for less at once …]\n"
 )
 
 // view is a run's conversation as its model sees it. What was shortened once stays so.
@@ -119,7 +121,11 @@ func shorten(m *llm.Message, text, other int) {
 	if m.Brief != nil {
 		m.Brief = shortBrief(*m.Brief, leftOut, text)
 	}
-	m.Text = cut(leftOut+m.Text, text)
+	note := cutNote
+	if m.Role == llm.ToolResult && text > stubBytes {
+		note = unseenNote
+	}
+	m.Text = cutWith(note, leftOut+m.Text, text)
 	m.Reasoning = cut(m.Reasoning, other)
 	m.Calls = slices.Clone(m.Calls)
 	for i, call := range m.Calls {
@@ -158,12 +164,14 @@ func shortArgs(args json.RawMessage, limit int) json.RawMessage {
 }
 
 // cut takes out a text's middle, as a question or a conclusion may stand at either end.
-func cut(text string, limit int) string {
+func cut(text string, limit int) string { return cutWith(cutNote, text, limit) }
+
+func cutWith(note, text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	kept := max(limit-len(cutNote), 0)
-	return clip.Head(text, kept*2/3) + cutNote + clip.Tail(text, kept/3)
+	kept := max(limit-len(note), 0)
+	return clip.Head(text, kept*2/3) + note + clip.Tail(text, kept/3)
 }
 
 func size(messages []llm.Message) (tokens int64) {

@@ -40,3 +40,13 @@ func TestCuttingAgainLeavesOneNote(t *testing.T) {
 		}
 	}
 }
+
+func TestAResultThatIsCutUnreadSaysHowToReadIt(t *testing.T) {
+	page := llm.Message{Role: llm.ToolResult, Text: strings.Repeat("line\n", 3000) + "[Read on with offset=3001.]"}
+	own := []llm.Message{{Role: llm.User, Text: "Read it"}, {Role: llm.Assistant}, page, page}
+	for _, m := range new(view).fit(nil, own, 4000)[2:] {
+		if strings.Count(m.Text, "[…") != 1 || !strings.Contains(m.Text, unseenNote) {
+			t.Errorf("the result is %q", m.Text)
+		}
+	}
+}
