@@ -48,7 +48,9 @@ func build(name string, env []string, flags ...string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(scratch, name, "vigil")
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", path}, flags, []string{source})
+	// Without -trimpath, a build in which a scratch folder takes part would find nothing in the cache.
+	usual := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path}
+	args := slices.Concat(usual, flags, []string{source})
 	cmd := exec.Command("go", args...)
 	cmd.Env = slices.Concat(os.Environ(), env, []string{"CGO_ENABLED=0"})
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -65,6 +65,8 @@ func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
 			t.Errorf("things moved from\n%s\nto\n%s", before, after)
 		}
 		p.until(toastCoversNothing)
+		p.text("expireToast()")
+		p.seesNo(".toast", "")
 
 		p.text(`ui.toast("A line of a long error.\n".repeat(9) + "Its end.", true)`)
 		p.sees(".toast button", "More")

@@ -53,6 +53,13 @@ window.fetch = ((real) => (url, init) => {
 	return real(url, init).then(whole).finally(() => { loading -= reads; });
 })(fetch);`
 
+// holdToasts keeps a toast until the test calls expireToast(), however slow this machine is.
+const holdToasts = `window.setTimeout = ((real) => (run, ms, ...rest) => {
+	if (run.name != "hideToast") return real(run, ms, ...rest);
+	window.expireToast = run;
+	return 0;
+})(setTimeout);`
+
 // page is a tab of a real Chromium.
 type page struct {
 	t     *testing.T
@@ -114,8 +121,9 @@ func newPage(t *testing.T, width, height int64) *page {
 
 func (p *page) prepare(width, height int64) {
 	p.resize(width, height)
+	const source = recordFaults + recordRawMarks + countLoading + holdToasts
 	_, err := chromedp.Call(p.tab, cdppage.AddScriptToEvaluateOnNewDocument,
-		cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: recordFaults + recordRawMarks + countLoading})
+		cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: source})
 	must(p.t, err)
 }
 

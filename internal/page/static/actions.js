@@ -69,6 +69,10 @@ export function Problem({ error }) {
 let showToast = () => {};
 let toastTimer = 0;
 
+function hideToast() {
+  showToast(null);
+}
+
 /**
  * toast says something for a few seconds, in whichever view is open. A failure stays longer.
  * @param {string} text Markdown, or for a failure plain text, since errors quote patterns and paths
@@ -76,7 +80,7 @@ let toastTimer = 0;
 export async function toast(text, failed = false) {
   showToast({ parts: failed ? plainParts(text) : await parse(text), failed });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => showToast(null), failed ? 20_000 : 5000);
+  toastTimer = setTimeout(hideToast, failed ? 20_000 : 5000);
 }
 
 /** Toasts is where toast speaks: within the top bar, where it covers nothing. */
@@ -84,7 +88,7 @@ export function Toasts() {
   const [shown, setShown] = useState(/** @type {Toast | null} */ (null));
   showToast = setShown;
   return html`<div id="toasts" role="status">
-    ${shown && html`<${Said} ...${shown} dismiss=${() => setShown(null)} />`}
+    ${shown && html`<${Said} ...${shown} dismiss=${hideToast} />`}
   </div>`;
 }
 
