@@ -22,10 +22,12 @@ var (
 	errGone       = errors.New("the daemon has stopped")
 )
 
-// The wait between two looks at a turn grows with its age, so that a quick one is not held up.
+// The wait between two looks at a turn doubles up to longestPoll. A message mostly means that the turn has ended,
+// so after one it begins again at pollAfterMessage, which gives the daemon time to note the delivery.
 const (
-	firstPoll   = 5 * time.Millisecond
-	longestPoll = 50 * time.Millisecond
+	firstPoll        = 50 * time.Millisecond
+	pollAfterMessage = time.Millisecond
+	longestPoll      = 400 * time.Millisecond
 )
 
 // Client reaches the daemon of a home.
@@ -88,14 +90,21 @@ func (c Client) Do(ctx context.Context, req api.Request) (api.Response, error) {
 }
 
 // Await waits until what is awaited has ended, and all messages have been shown.
-func (c Client) Await(ctx context.Context, awaited api.Awaited) (api.Progress, error) {
-	began := time.Now()
-	for {
+// It notices that sooner if shown, which may be nil, tells it of each message.
+func (c Client) Await(ctx context.Context, awaited api.Awaited, shown <-chan struct{}) (api.Progress, error) {
+	for pause := firstPoll; ; pause = min(2*pause, longestPoll) {
 		progress, err := api.ShowProgress.Call(ctx, c.Do, awaited)
 		if err != nil || !progress.Busy {
 			return progress, err
 		}
-		if !routine.Sleep(ctx, min(firstPoll+time.Since(began)/4, longestPoll)) {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		case <-shown:
+			pause = pollAfterMessage
+			routine.Sleep(ctx, pause)
+		}
+		if ctx.Err() != nil {
 			return progress, context.Cause(ctx)
 		}
 	}

@@ -55,7 +55,8 @@ func (c Console) Ask(ctx context.Context, question string, asJSON bool) (failed 
 			"put more in the workspace, and ask me to read it", inbox.MaxText>>10)
 	}
 	screen := terminal.NewScreen(c.Aside, "") // For the messages that were waiting.
-	ctx, detach, err := c.attach(ctx, screen)
+	shown := make(chan struct{}, 1)
+	ctx, detach, err := c.attach(ctx, screen, shown)
 	if err != nil {
 		return false, err
 	}
@@ -63,7 +64,7 @@ func (c Console) Ask(ctx context.Context, question string, asJSON bool) (failed 
 	go c.answerRequests(ctx, screen)
 	// A question would join an open turn, and be given that one's answer as well.
 	earlier := api.Awaited{AllTurns: !isCommand(question)}
-	if _, err := c.Client.Await(ctx, earlier); err != nil {
+	if _, err := c.Client.Await(ctx, earlier, shown); err != nil {
 		return false, err
 	}
 	var events *control.Stream
@@ -83,7 +84,7 @@ func (c Console) Ask(ctx context.Context, question string, asJSON bool) (failed 
 	if asJSON {
 		go func() { printed <- c.printTree(events, turn) }()
 	}
-	progress, err := c.Client.Await(ctx, api.Awaited{Turn: turn})
+	progress, err := c.Client.Await(ctx, api.Awaited{Turn: turn}, shown)
 	if asJSON {
 		events.Finish()
 		err = errors.Join(err, <-printed)

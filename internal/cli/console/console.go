@@ -23,10 +23,12 @@ type Console struct {
 	Out, Aside io.Writer
 }
 
-// attach shows the daemon's messages until detach is called. The context ends early if the daemon goes.
+// attach shows the daemon's messages until detach is called, and signals each on shown unless that is full.
+// The context ends early if the daemon goes.
 func (c Console) attach(
 	ctx context.Context,
 	screen *terminal.Screen,
+	shown chan<- struct{},
 ) (attached context.Context, detach func(), err error) {
 	stream, err := c.Client.Attach(ctx)
 	if err != nil {
@@ -36,7 +38,16 @@ func (c Console) attach(
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_ = stream.ReadFrames(screen.Show)
+		_ = stream.ReadFrames(func(frame terminal.Frame) {
+			screen.Show(frame)
+			if frame.Preview {
+				return
+			}
+			select {
+			case shown <- struct{}{}:
+			default:
+			}
+		})
 		cancel(errStopped)
 	}()
 	return attached, func() {
@@ -53,7 +64,8 @@ func (c Console) Chat(parent context.Context) error {
 		"For a browser, run `vigil dashboard` beside this.")
 	screen.Show(terminal.Frame{})
 	defer screen.Show(terminal.Frame{Preview: true}) // Wipes the prompt, for the shell's to take its place.
-	ctx, detach, err := c.attach(parent, screen)
+	shown := make(chan struct{}, 1)
+	ctx, detach, err := c.attach(parent, screen, shown)
 	if err != nil {
 		return err
 	}
@@ -68,7 +80,7 @@ func (c Console) Chat(parent context.Context) error {
 			var turn string
 			switch {
 			case !more:
-				if _, err = c.Client.Await(ctx, api.Awaited{Turn: firstTurn}); err == nil {
+				if _, err = c.Client.Await(ctx, api.Awaited{Turn: firstTurn}, shown); err == nil {
 					return nil
 				}
 			case text == "/quit" || text == "/exit":

@@ -146,7 +146,7 @@ func (t *tour) say(ctx context.Context, text string) error {
 		return err
 	}
 	// Wait until Vigil is idle, so that a stop does not come between a message and its acknowledgement.
-	_, err := client.Await(ctx, api.Awaited{})
+	_, err := client.Await(ctx, api.Awaited{}, nil)
 	return err
 }
 
