@@ -117,24 +117,29 @@ func (e Entry) Open() (io.ReadCloser, error) {
 		unix.Close(fd)
 		return nil, errMoved
 	}
-	return rawFile(fd), nil
+	return &rawFile{fd: fd}, nil
 }
 
 // rawFile is an open file without the system calls that an os.File spends on the poller.
-type rawFile int
+// Once it has met its end, it does not ask the kernel again.
+type rawFile struct {
+	fd    int
+	ended bool
+}
 
-func (d rawFile) Read(p []byte) (int, error) {
-	for {
-		switch n, err := unix.Read(int(d), p); {
+func (f *rawFile) Read(p []byte) (int, error) {
+	for !f.ended {
+		switch n, err := unix.Read(f.fd, p); {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return 0, err
 		case n == 0 && len(p) > 0:
-			return 0, io.EOF
+			f.ended = true
 		default:
 			return n, nil
 		}
 	}
+	return 0, io.EOF
 }
 
-func (d rawFile) Close() error { return unix.Close(int(d)) }
+func (f *rawFile) Close() error { return unix.Close(f.fd) }

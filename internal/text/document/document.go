@@ -48,8 +48,11 @@ func Is(head []byte) bool {
 var lateHeader = lazy.Regexp(`^[^\x00]*%PDF-\d\.\d\s+% ?[^\x00-\x7f]`)
 
 func isPDF(head []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte(pdfMagic)) ||
-		lateHeader().Match(head[:min(len(head), HeadBytes)])
+	if bytes.HasPrefix(bytes.TrimLeft(head, "\ufeff \r\n"), []byte(pdfMagic)) {
+		return true
+	}
+	head = head[:min(len(head), HeadBytes)]
+	return bytes.Contains(head, []byte(pdfMagic)) && lateHeader().Match(head) // grep asks this of every file.
 }
 
 // Text returns all of a document's text. A page that cannot be read is named in its place.

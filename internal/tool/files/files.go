@@ -3,11 +3,13 @@ package files
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/vigil/vigil/internal/sandbox"
@@ -53,14 +55,31 @@ func reader(t agent.Tool) agent.Tool {
 }
 
 func writer(t agent.Tool) agent.Tool {
-	t.Traits = agent.TraitsFrom(func(args fileArgs) agent.Traits {
+	t.Traits = keepLast(agent.TraitsFrom(func(args fileArgs) agent.Traits {
 		traits := agent.Traits{Writes: true, Path: args.Path}
 		if args.Content != nil {
 			traits.Replaces, traits.Content = true, *args.Content
 		}
 		return traits
-	})
+	}))
 	return t
+}
+
+// keepLast spares decoding a file's whole text for each of the many layers that ask about one call.
+func keepLast(traitsOf func(json.RawMessage) agent.Traits) func(json.RawMessage) agent.Traits {
+	type call struct {
+		args   string
+		traits agent.Traits
+	}
+	var last atomic.Pointer[call]
+	return func(args json.RawMessage) agent.Traits {
+		known := last.Load()
+		if known == nil || known.args != string(args) {
+			known = &call{string(args), traitsOf(args)}
+			last.Store(known)
+		}
+		return known.traits
+	}
 }
 
 // toolWithResult makes results valid text, and adds the next thing to try to the usual errors.

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"encoding/binary"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -13,27 +14,39 @@ import (
 const maxClues = 16
 
 // finder returns the pattern's FindIndex, made quicker. Unless a pattern begins with plain text, regexp steps through
-// each letter of a line. So a line is first searched for text that any match must hold, in any letter case.
+// each letter of a line. So a line first has to pass the sieve.
 func finder(pattern *regexp.Regexp) func(line []byte) []int {
-	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
-	if prefix, _ := pattern.LiteralPrefix(); err != nil || len(prefix) > 2 {
+	if prefix, _ := pattern.LiteralPrefix(); len(prefix) > 2 {
 		return pattern.FindIndex
+	}
+	sift := sieve(pattern)
+	return func(line []byte) []int {
+		if !sift(line) {
+			return nil
+		}
+		return pattern.FindIndex(line)
+	}
+}
+
+// sieve returns a quick test that a text fails only if none of its lines matches the pattern.
+// It searches for text that any match must hold, in any letter case.
+func sieve(pattern *regexp.Regexp) func(text []byte) bool {
+	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
+	if err != nil {
+		return passAll
 	}
 	clues := cluesOf(tree)
 	if clues == nil {
-		return pattern.FindIndex
+		return passAll
 	}
 	var folded []byte
-	return func(line []byte) []int {
-		folded = appendFolded(folded[:0], line)
-		for _, clue := range clues {
-			if bytes.Contains(folded, clue) {
-				return pattern.FindIndex(line)
-			}
-		}
-		return nil
+	return func(text []byte) bool {
+		folded = appendFolded(folded[:0], text)
+		return slices.ContainsFunc(clues, func(clue []byte) bool { return bytes.Contains(folded, clue) })
 	}
 }
+
+func passAll([]byte) bool { return true }
 
 // cluesOf returns folded texts of which each match holds one, or nil if it knows of none.
 func cluesOf(re *syntax.Regexp) (clues [][]byte) {
@@ -70,7 +83,20 @@ func shortest(clues [][]byte) int {
 // appendFolded writes each letter as the lowest of those that (?i) takes for it. Like regexp, it reads a byte that is
 // not UTF-8 as U+FFFD.
 func appendFolded(out, text []byte) []byte {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	for i := 0; i < len(text); {
+		// ASCII goes eight bytes at a time. The sums set the high bit of each byte from 'a' on, and of each past 'z'.
+		for ; i+8 <= len(text); i += 8 {
+			word := binary.LittleEndian.Uint64(text[i:])
+			if word&highBits != 0 {
+				break
+			}
+			lower := (word + (0x80-'a')*ones) &^ (word + (0x7f-'z')*ones) & highBits
+			out = binary.LittleEndian.AppendUint64(out, word-lower>>2)
+		}
+		if i == len(text) {
+			break
+		}
 		if c := text[i]; c < utf8.RuneSelf {
 			if c-'a' <= 'z'-'a' {
 				c -= 'a' - 'A'

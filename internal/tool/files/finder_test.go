@@ -31,3 +31,20 @@ func TestTheFinderAgreesWithRegexp(t *testing.T) {
 		}
 	}
 }
+
+func TestFoldingAWholeTextIsFoldingEachLetter(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 2000 {
+		var text, want []byte
+		for range random.IntN(40) {
+			letter := []byte{byte(random.IntN(128))}
+			if random.IntN(20) == 0 {
+				letter = []byte("ς")
+			}
+			text, want = append(text, letter...), appendFolded(want, letter)
+		}
+		if got := appendFolded(nil, text); !slices.Equal(got, want) {
+			t.Fatalf("%q folds to %q, want %q", text, got, want)
+		}
+	}
+}

@@ -49,6 +49,7 @@ type search struct {
 	shown   string
 	pattern *regexp.Regexp
 	find    func(line []byte) []int
+	sift    func(text []byte) bool
 	source  *bufio.Reader // One buffer serves all files.
 	out     strings.Builder
 	matches int
@@ -76,7 +77,7 @@ func (d fileTools) grep(ctx context.Context, args grepArgs) (agent.Result, error
 	defer cancel()
 	start := cmp.Or(args.Path, ".")
 	s := &search{grepArgs: args, files: d.Files, pattern: pattern, source: bufio.NewReader(nil), last: start}
-	s.find = finder(pattern)
+	s.find, s.sift = finder(pattern), sieve(pattern)
 	file, err := d.Open(start)
 	if err == nil {
 		defer file.Close()
@@ -173,7 +174,7 @@ func (s *search) file(ctx context.Context, name string, file io.Reader) error {
 		if err != nil {
 			return err
 		}
-		return s.text(ctx, name, text, s.find)
+		return s.text(ctx, name, text, s.sift, s.find)
 	}
 	data, err := io.ReadAll(io.LimitReader(s.source, document.MaxBytes+1))
 	if err != nil {
@@ -188,7 +189,7 @@ func (s *search) file(ctx context.Context, name string, file io.Reader) error {
 	} else if document.HasGaps(whole) {
 		s.skip(name, "parts that could not be read, which read_file names")
 	}
-	return s.text(ctx, name, textFile{Reader: strings.NewReader(whole)}, s.asSeen())
+	return s.text(ctx, name, textFile{Reader: strings.NewReader(whole)}, passAll, s.asSeen())
 }
 
 // asSeen returns a finder for the lines of one document, in order. It also finds words that marks interrupt,
@@ -215,7 +216,10 @@ func (s *search) asSeen() func(line []byte) []int {
 }
 
 // text joins the pieces of a long line to match it, and numbers the match as read_file would.
-func (s *search) text(ctx context.Context, name string, file textFile, find func(line []byte) []int) error {
+// It passes over whole blocks of valid lines in which sift rules a match out.
+func (s *search) text(
+	ctx context.Context, name string, file textFile, sift func(text []byte) bool, find func(line []byte) []int,
+) error {
 	var (
 		line    []byte
 		starts  []int // where each piece begins in line
@@ -235,14 +239,24 @@ func (s *search) text(ctx context.Context, name string, file textFile, find func
 		}
 		line, starts = line[:0], starts[:0]
 	}
-	err := scanLines(ctx, file, func(number int, piece []byte) bool {
-		last = number
-		starts = append(starts, len(line))
-		line = append(line, piece...)
-		if bytes.HasSuffix(piece, []byte("\n")) || len(line) >= maxLine {
-			match()
+	err := scanBlocks(ctx, file, func(block []byte) bool {
+		wholeLines := len(line) == 0 && bytes.HasSuffix(block, []byte("\n"))
+		if wholeLines && !sift(block) && (invalid != nil || file.Check(block) == nil) {
+			last += bytes.Count(block, []byte("\n"))
+			return true
 		}
-		return full == nil
+		for piece := range bytes.Lines(block) {
+			last++
+			starts = append(starts, len(line))
+			line = append(line, piece...)
+			if bytes.HasSuffix(piece, []byte("\n")) || len(line) >= maxLine {
+				match()
+			}
+			if full != nil {
+				return false
+			}
+		}
+		return true
 	})
 	if len(line) > 0 {
 		match()

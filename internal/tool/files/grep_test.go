@@ -107,3 +107,19 @@ func TestGrepFindsWordsAsTheyAreSeen(t *testing.T) {
 	wantParts(t, w.call("grep", args{"pattern": "end of a line"}), "b.pdf:3:a line")
 	wantParts(t, w.call("grep", args{"pattern": "end .*line"}), "No matches.")
 }
+
+func TestGrepCountsAndChecksTheLinesThatItPassesOver(t *testing.T) {
+	dull := strings.Repeat("nothing here\n", 10_000)
+	w := newWorkspace(t, map[string]string{
+		"log":     dull + "a Word\n" + dull + "the last word",
+		"split":   dull + strings.Repeat("x", pageSize-2) + "word\n" + dull + "word\n",
+		"damaged": dull + "M\xfcller\n" + dull,
+	})
+	wantParts(t, w.call("grep", args{"pattern": "(?i)word"}), "log:10001:a Word\n", "log:20002:the last word\n",
+		"split:10001:…x", "split:20003:word\n", "encoding UTF-8", "): damaged")
+}
+
+func TestALongLineWithoutAnyLetterComesToAnEnd(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"noise": strings.Repeat("\x80", 2*pageSize+1) + "\nword\n"})
+	wantParts(t, w.call("grep", args{"pattern": "word"}), "noise:4:word\n")
+}

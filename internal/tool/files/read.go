@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vigil/vigil/internal/text/charset"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -112,13 +113,35 @@ func readLines(ctx context.Context, source textFile, args readArgs) (text string
 // scanLines hands over a text's lines with their endings, until visit returns false.
 // A line longer than a page counts as several, so that an offset can reach every part of it.
 func scanLines(ctx context.Context, text io.Reader, visit func(number int, line []byte) bool) error {
-	lines := bufio.NewScanner(text)
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		end := bytes.IndexByte(data[:min(len(data), pageSize)], '\n') + 1
+	number := 0
+	return scanBlocks(ctx, text, func(block []byte) bool {
+		for line := range bytes.Lines(block) {
+			number++
+			if !visit(number, line) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// scanBuffers are shared, since grep reads many files that are much smaller than one.
+var scanBuffers = sync.Pool{New: func() any { return new([4 * pageSize]byte) }}
+
+// scanBlocks hands over a text in blocks of at most a page, until visit returns false.
+// A block ends with a line if it holds the end of any.
+func scanBlocks(ctx context.Context, text io.Reader, visit func(block []byte) bool) error {
+	buffer := scanBuffers.Get().(*[4 * pageSize]byte)
+	defer scanBuffers.Put(buffer)
+	blocks := bufio.NewScanner(text)
+	blocks.Buffer(buffer[:], len(buffer))
+	blocks.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.LastIndexByte(data[:min(len(data), pageSize)], '\n') + 1
 		switch {
 		case end > 0:
 		case len(data) > pageSize:
-			end = len(clip.Head(string(data[:pageSize+1]), pageSize))
+			// Bytes that are not UTF-8 may have no start of a letter to cut at.
+			end = cmp.Or(len(clip.Head(string(data[:pageSize+1]), pageSize)), pageSize)
 		case atEOF && len(data) > 0:
 			end = len(data)
 		default:
@@ -126,10 +149,10 @@ func scanLines(ctx context.Context, text io.Reader, visit func(number int, line 
 		}
 		return end, data[:end], nil
 	})
-	for number := 1; ctx.Err() == nil && lines.Scan() && visit(number, lines.Bytes()); {
-		number++
+	for more := true; more; {
+		more = ctx.Err() == nil && blocks.Scan() && visit(blocks.Bytes())
 	}
-	return cmp.Or(ctx.Err(), lines.Err())
+	return cmp.Or(ctx.Err(), blocks.Err())
 }
 
 type listArgs struct {

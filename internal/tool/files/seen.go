@@ -209,4 +209,4 @@ func isText(file io.Reader, encoding string) bool {
 	return err == nil
 }
 
-func isImage(head []byte) bool { return tool.IsImage(head) && !utf8.Valid(head) }
+func isImage(head []byte) bool { return !utf8.Valid(head) && tool.IsImage(head) }
