@@ -53,6 +53,9 @@ type ruling struct{ level, upright []box }
 func layOut(glyphs []glyph, rules []box) string {
 	var text strings.Builder
 	for turn := range 4 {
+		if !slices.ContainsFunc(glyphs, func(g glyph) bool { return g.turn == turn }) {
+			continue
+		}
 		var r ruling
 		for _, rule := range rules {
 			if rule = rule.turned(turn); rule.top-rule.bottom < 1 {
@@ -87,14 +90,16 @@ func (r ruling) strike(glyphs []glyph) {
 }
 
 // joinRuns joins glyphs that follow each other closely, so that text which overlaps other text is not shuffled into it.
+// It overwrites glyphs.
 func joinRuns(glyphs []glyph) (pieces []glyph) {
+	pieces = glyphs[:0]
 	for _, g := range glyphs {
 		if len(pieces) > 0 {
 			last := &pieces[len(pieces)-1]
 			gap := (g.left - last.right) / g.size
 			alike := g.y == last.y && g.size == last.size && g.struck == last.struck
 			if alike && g.left >= last.left && gap > -1.5 && gap < wordGap && g.text != " " && last.text != " " &&
-				!strings.ContainsFunc(g.text+last.text, isRightToLeft) {
+				!strings.ContainsFunc(g.text, isRightToLeft) && !strings.ContainsFunc(last.text, isRightToLeft) {
 				last.text += g.text
 				last.right = max(last.right, g.right)
 				continue
