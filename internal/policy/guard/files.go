@@ -40,6 +40,14 @@ type reading struct {
 func read(dir string, names []string) (reading, error) {
 	r := reading{entries{}, map[string][]byte{}}
 	var size int64
+	folded := make([]string, len(names)) // Once, since the workspace's top folder may hold thousands of files.
+	for i, name := range names {
+		folded[i] = filepath.Clean(disk.Fold(name))
+	}
+	leadsToOne := func(name string) bool {
+		name = disk.Fold(name)
+		return slices.ContainsFunc(folded, func(w string) bool { return disk.InsideClean(w, name) })
+	}
 	var walk func(folder string, whole bool) error
 	walk = func(folder string, whole bool) error {
 		children, err := os.ReadDir(filepath.Join(dir, folder))
@@ -49,7 +57,7 @@ func read(dir string, names []string) (reading, error) {
 		for _, child := range children {
 			name := path.Join(folder, child.Name())
 			wanted := whole || slices.ContainsFunc(names, func(w string) bool { return strings.EqualFold(name, w) })
-			if !wanted && !slices.ContainsFunc(names, func(w string) bool { return disk.InsideFold(w, name) }) {
+			if !wanted && !leadsToOne(name) {
 				continue
 			}
 			if wanted || !child.IsDir() {
