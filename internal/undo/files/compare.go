@@ -211,13 +211,49 @@ func (k *Keeper) replaces(f *finding) bool {
 	if errBefore != nil || errAfter != nil {
 		return f.now.Size < f.old.Size/10
 	}
+	return keepsUnderATenth(before, after)
+}
+
+// keepsUnderATenth reports whether so few of the words of before are anywhere in after.
+func keepsUnderATenth(before, after string) bool {
+	all := countWords(before)
+	// Most changes leave a long start or end as it is. All its words stay, but for the one that it may cut through.
+	if 10*(countWords(sharedEnd(before, after))-1) >= all {
+		return false
+	}
 	stays := map[string]bool{}
 	for word := range strings.FieldsSeq(after) {
 		stays[word] = true
 	}
-	words := strings.Fields(before)
-	all := len(words)
-	return 10*len(slices.DeleteFunc(words, func(word string) bool { return !stays[word] })) < all
+	kept := 0
+	for word := range strings.FieldsSeq(before) {
+		if stays[word] {
+			kept++
+		}
+	}
+	return 10*kept < all
+}
+
+// sharedEnd returns what two texts both begin with, or what they both end with if that is longer.
+func sharedEnd(a, b string) string {
+	most, head, tail := min(len(a), len(b)), 0, 0
+	for head < most && a[head] == b[head] {
+		head++
+	}
+	for tail < most && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	if tail > head {
+		return a[len(a)-tail:]
+	}
+	return a[:head]
+}
+
+func countWords(text string) (count int) {
+	for range strings.FieldsSeq(text) {
+		count++
+	}
+	return count
 }
 
 // removes reports whether a file or link was deleted or emptied.
