@@ -72,6 +72,13 @@ func bubble(t *testing.T, file string, script runstest.Script, test func(*testin
 	})
 }
 
+// startForDays is Start for a long test in which nobody edits the file or sets the clock. Reading the file at each
+// minute would be most of its work.
+func (h *host) startForDays() {
+	h.options.Poll = time.Hour
+	h.Start()
+}
+
 func (h *host) edit(file string) { h.Write("workspace/"+FileName, file) }
 
 func (h *host) wait(d time.Duration) {

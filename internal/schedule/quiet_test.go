@@ -48,7 +48,7 @@ func TestAQuietDayTakesTwoCallsAndAChangeIsToldAtTheNextTick(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			bubble(t, file, checking("backup.log"), func(t *testing.T, h *host) {
 				h.Write("workspace/backup.log", "ok")
-				h.Start()
+				h.startForDays()
 				if file == "" {
 					h.Say(owner, `/order {"action": "add", "prompt": "Tell me if the backup failed", "repeat": "30m"}`)
 					h.wait(30 * time.Minute)
@@ -362,7 +362,7 @@ func TestAGoalIsPursuedUntilItIsDone(t *testing.T) {
 	}
 	bubble(t, "", script, func(t *testing.T, h *host) {
 		h.Write("workspace/replies", "none")
-		h.Start()
+		h.startForDays()
 		h.say(owner, `/order {"action": "add", "prompt": "Chase him", "repeat": "30m", "once": true, "model": "Cheap"}`,
 			"model: cheap")
 		h.wait(36 * time.Hour)

@@ -16,7 +16,7 @@ func TestJobsWaitForTheirChannel(t *testing.T) {
 			runstest.Call("cron", "action", "add", "message", "Bins", "repeat", "saturdays at 9:00"))
 	}
 	bubble(t, "", script, func(t *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.say(owner, "remind me", "set")
 		h.Config = `"channels": {}`
 		h.down(0)

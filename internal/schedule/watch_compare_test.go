@@ -35,7 +35,7 @@ func TestAPriceWatchOnANoisyPageTakesTwoCallsAndEnds(t *testing.T) {
 				h.options.Fetch = serve(func() string {
 					return fmt.Sprintf(`<p>%d visitors</p><b id="price">%d €</b>`, visitors.Add(1), price.Load())
 				})
-				h.Start()
+				h.startForDays()
 				if file == "" {
 					h.say(owner, "watch it", "I will.")
 				}
@@ -67,7 +67,7 @@ func TestAWatchThatCallsTheModelForNothingIsPointedOut(t *testing.T) {
 	}
 	bubble(t, "", script, func(t *testing.T, h *host) {
 		h.options.Fetch = serve(func() string { return fmt.Sprint(time.Now().Unix(), " visitors") })
-		h.Start()
+		h.startForDays()
 		const add = `{"action": "add", "prompt": "Under 300?", "repeat": "hourly", ` +
 			`"watch": "https://shop.invalid/", "once": true}`
 		h.say(owner, add, "even a visitor counter")
@@ -87,7 +87,7 @@ func TestASelectorThatStopsMatchingIsReported(t *testing.T) {
 		var page atomic.Value
 		h.options.Fetch = serve(func() string { return page.Load().(string) })
 		page.Store(`{"offer": {"price": 349}}`)
-		h.Start()
+		h.startForDays()
 		h.wait(time.Minute)
 		page.Store(`{"offer": {"cost": 349}}`)
 		h.wait(day)

@@ -59,7 +59,7 @@ func TestTheWeekForetellsEachRun(t *testing.T) {
 	}
 	bubble(t, file, record, func(t *testing.T, h *host) {
 		h.Config = `"timezone": "Europe/Berlin"`
-		h.Start()
+		h.startForDays()
 		h.command("order", `{"action": "add", "prompt": "India", "repeat": "daily at 12:00 and 18:00"}`)
 		h.wait(time.Hour)
 		h.command("tasks", "skip Bravo")
@@ -101,7 +101,7 @@ func TestFrequentRunsAreOneSpanForEachOpening(t *testing.T) {
 func TestAnOrdersRecordOutlastsAPause(t *testing.T) {
 	const orders = "- Alpha " + runstest.Secret + " (daily at 9)\n"
 	bubble(t, orders, answer("found "+runstest.Secret), func(t *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.wait(10 * day)
 		h.command("pause", "Alpha")
 		h.wait(time.Minute)

@@ -18,7 +18,9 @@ import (
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/signin"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/pdftest"
 	"github.com/vigil/vigil/internal/testkit/servers"
+	"github.com/vigil/vigil/internal/text/document"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -175,6 +177,7 @@ func testReply(o *office) {
 }
 
 func testDocument(o *office) {
+	document.KeepCodeIn(pdftest.CodeFolder())
 	var docx bytes.Buffer
 	archive := zip.NewWriter(&docx)
 	fmt.Fprintf(must(archive.Create("word/document.xml")),
