@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/testkit/fakediscord"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/internal/testkit/fakesearch"
@@ -43,7 +44,8 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: startFakes,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"expand": expand, "await": await, "mode": mode, "sendcode": sendCode, "sent": sent, "unpolled": unpolled,
+			"expand": expand, "await": awaitOutput, "mode": mode,
+			"sendcode": sendCode, "sent": sent, "unpolled": unpolled,
 		},
 	})
 }
@@ -97,15 +99,13 @@ func expand(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func eventually(ts *testscript.TestScript, what string, done func() bool) {
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			ts.Fatalf("gave up waiting for %s", what)
-		}
+	if !await.Within(time.Minute, done) {
+		ts.Fatalf("gave up waiting for %s", what)
 	}
 }
 
-// await PATTERN ARGS... repeats a vigil command until its output matches.
-func await(ts *testscript.TestScript, _ bool, args []string) {
+// awaitOutput, as "await PATTERN ARGS...", repeats a vigil command until its output matches.
+func awaitOutput(ts *testscript.TestScript, _ bool, args []string) {
 	eventually(ts, args[0], func() bool {
 		_ = ts.Exec("vigil", args[1:]...)
 		return regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout"))

@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/porttest"
 	"github.com/vigil/vigil/pkg/llm"
 )
 
@@ -108,9 +108,7 @@ func TestARefusalIsMarkedAsOne(t *testing.T) {
 }
 
 func TestAPersonHearsSoonOfAClosedPort(t *testing.T) {
-	server := httptest.NewServer(nil)
-	server.Close()
-	model, _ := connect(config.Model{Provider: "llama.cpp", BaseURL: server.URL})
+	model, _ := connect(config.Model{Provider: "llama.cpp", BaseURL: "http://" + porttest.Reserve(t)})
 	_, closed := model.Generate(t.Context(), hello())
 	synctest.Test(t, func(t *testing.T) {
 		waited := func(ctx context.Context) time.Duration {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
@@ -132,14 +133,14 @@ func TestADayEndsNearItsLimit(t *testing.T) {
 func workUntilIdle(t *testing.T, h *runstest.Host, user chat.Address) {
 	t.Helper()
 	h.Say(user, "go")
-	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
-		open, err := h.Store.CountOpenRuns()
-		if err != nil || time.Since(began) > 2*time.Minute {
-			t.Fatalf("%d runs are still open: %v", open, err)
-		}
-		if open == 0 {
-			return
-		}
+	var open int
+	var err error
+	await.Within(2*time.Minute, func() bool {
+		open, err = h.Store.CountOpenRuns()
+		return open == 0 || err != nil
+	})
+	if open > 0 || err != nil {
+		t.Fatalf("%d runs are still open: %v", open, err)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/testkit/fakespeech"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/pkg/chat"
@@ -38,10 +39,8 @@ func voiceNote(from chat.Address, words string) chat.Incoming {
 
 func (s speaker) await(what string, done func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.t.Fatalf("waited in vain for %s; the owner has %q", what, s.shown(owner))
-		}
+	if !await.Within(time.Minute, done) {
+		s.t.Fatalf("waited in vain for %s; the owner has %q", what, s.shown(owner))
 	}
 }
 

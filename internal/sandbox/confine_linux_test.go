@@ -18,6 +18,8 @@ import (
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
+
+	"github.com/vigil/vigil/internal/testkit/await"
 )
 
 func init() {
@@ -290,12 +292,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(30 * time.Second); !holds() && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
-	}
-	return holds()
-}
+func eventually(holds func() bool) bool { return await.Within(30*time.Second, holds) }
 
 func TestConfinementProbe(t *testing.T) {
 	description, enforced := Confinement()

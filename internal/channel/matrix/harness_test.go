@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/channel/platform"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/testkit/chattest"
 	"github.com/vigil/vigil/internal/testkit/synapse"
 	"github.com/vigil/vigil/pkg/chat"
@@ -108,10 +109,8 @@ func (w *world) listen() (guarded, func()) {
 
 func (w *world) wait(what string, done func() bool) {
 	w.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			w.Fatalf("waited in vain for %s; the host has seen %+v", what, w.seen())
-		}
+	if !await.Within(2*time.Minute, done) {
+		w.Fatalf("waited in vain for %s; the host has seen %+v", what, w.seen())
 	}
 }
 

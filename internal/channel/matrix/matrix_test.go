@@ -15,6 +15,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/vigil/vigil/internal/testkit/chattest"
+	"github.com/vigil/vigil/internal/testkit/porttest"
 	"github.com/vigil/vigil/pkg/chat"
 )
 
@@ -77,9 +78,7 @@ func TestWhatChoosesAButton(t *testing.T) {
 }
 
 func TestAClosedPortIsExplained(t *testing.T) {
-	server := httptest.NewServer(nil)
-	server.Close()
-	c, err := New(Settings{Homeserver: server.URL, User: bot}, nil, nil)
+	c, err := New(Settings{Homeserver: "http://" + porttest.Reserve(t), User: bot}, nil, nil)
 	if err == nil {
 		_, err = c.Identify(t.Context())
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/channel/webchat"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/testkit/chattest"
 	"github.com/vigil/vigil/internal/testkit/storetest"
 	"github.com/vigil/vigil/internal/text/secret"
@@ -167,10 +168,8 @@ func TestContract(t *testing.T) {
 			},
 			Answers: func() []string { return p.answers },
 			Wait: func(what string, done func() bool) {
-				for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(5 * time.Millisecond) {
-					if time.Now().After(deadline) {
-						t.Fatal("waited in vain for ", what)
-					}
+				if !await.Within(30*time.Second, done) {
+					t.Fatal("waited in vain for ", what)
 				}
 			},
 		}

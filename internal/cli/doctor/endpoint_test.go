@@ -3,16 +3,18 @@ package doctor_test
 import (
 	"net"
 	"testing"
+
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 func TestTheEndpointIsDescribedAndTakenPortsAreNamed(t *testing.T) {
 	const key = "0123456789abcdef01234567"
-	other, err := net.Listen("tcp", "127.0.0.1:0")
+	address := porttest.Reserve(t)
+	other, err := net.Listen("tcp", address)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer other.Close()
-	address := other.Addr().String()
 	h := newHome(t)
 	h.config["dashboard"] = object{"listen": address}
 	wantFinding(t, h.examine(), "PROBLEM dashboard", "change dashboard.listen")

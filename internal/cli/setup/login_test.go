@@ -24,6 +24,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/signin"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/text/secret"
 	"github.com/vigil/vigil/internal/tool/mcp"
 )
@@ -270,10 +271,8 @@ func TestTokensAreRenewedUntilTheSignInLapses(t *testing.T) {
 		t.Errorf("in an outage: %s", got)
 	}
 	// A failed call starts a health check, which has to meet the outage too.
-	for deadline := time.Now().Add(time.Minute); hub.Status()[0].Err == nil; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the outage never showed in the status")
-		}
+	if !await.Within(time.Minute, func() bool { return hub.Status()[0].Err != nil }) {
+		t.Fatal("the outage never showed in the status")
 	}
 	s.set(func() { s.down = false })
 	if got := read(t, hub); got != "a note" {

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/pkg/chat"
 )
@@ -17,12 +16,11 @@ import (
 // Host is a chat.Host and a chat.Memory that records what it is given, and outlives a channel as a disk would.
 // A button whose data is "settle" is settled, and one whose data is "fail" fails.
 type Host struct {
-	t       testing.TB
-	mu      sync.Mutex
-	changed routine.Signal
-	seen    Seen
-	notes   map[string]string
-	gate    func(chat.Incoming) error
+	t     testing.TB
+	mu    await.Mutex
+	seen  Seen
+	notes map[string]string
+	gate  func(chat.Incoming) error
 	// overheard is the group that it overhears, threads included.
 	overheard chat.Address
 }
@@ -42,10 +40,8 @@ func NewHost(t testing.TB) *Host {
 }
 
 func (h *Host) change(apply func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+	defer h.mu.Change()()
 	apply()
-	h.changed.Fire()
 }
 
 // Gate makes Receive ask gate about each message first, which may block or fail. Nil takes it away.
@@ -154,7 +150,7 @@ func (h *Host) List(ctx context.Context, prefix string) (map[string]string, erro
 func (h *Host) Wait(what string, done func(Seen) bool) Seen {
 	h.t.Helper()
 	var seen Seen
-	held := await.Until(&h.changed, func() bool {
+	held := h.mu.Until(func() bool {
 		h.mu.Lock()
 		seen = h.seen
 		h.mu.Unlock()

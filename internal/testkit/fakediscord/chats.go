@@ -63,7 +63,7 @@ func (s *Server) Say(user, text string) { s.Post(Message{From: user, Text: text}
 
 // Post adds a message to a chat's history, tells the bot if it is connected, and returns the message's id.
 func (s *Server) Post(m Message) (id string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	posted := &message{Message: m, in: s.open(m.From, m.Chat, m.Thread)}
 	s.add(posted)
 	return posted.id
@@ -71,31 +71,31 @@ func (s *Server) Post(m Message) (id string) {
 
 // AddChannel makes a text channel, and a thread in it unless that is "".
 func (s *Server) AddChannel(id, thread string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.open("", id, thread)
 }
 
 // Hide takes away the bot's right to see a channel, which its server still lists.
 func (s *Server) Hide(id string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.open("", id, "").hidden = true
 }
 
 // Block makes a user refuse the bot's direct messages.
 func (s *Server) Block(user string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.blocked[user] = true
 }
 
 // Delete removes a message, as a user may.
 func (s *Server) Delete(id string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.remove(id)
 }
 
 // ExpireLinks voids every link to a file that has been given out.
 func (s *Server) ExpireLinks() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.signature++
 }
 

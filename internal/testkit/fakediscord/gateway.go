@@ -110,7 +110,7 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	}
 	defer ws.Close()
 	c := &socket{ws: ws, resumeURL: strings.HasPrefix(r.URL.Path, resumePath)}
-	unlock := s.lock()
+	unlock := s.mu.Change()
 	s.sockets = append(s.sockets, c)
 	if s.fault != nil && s.fault.NoHello {
 		if s.fault.Op != 0 {
@@ -125,7 +125,7 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	for err == nil {
 		var f frame
 		err = ws.ReadJSON(&f)
-		unlock := s.lock()
+		unlock := s.mu.Change()
 		switch {
 		case err != nil:
 			s.detach(c, websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway))
@@ -226,13 +226,13 @@ func (s *Server) resume(c *socket, id string, sequence int) {
 
 // FailGateway applies the fault to the next handshakes.
 func (s *Server) FailGateway(fault GatewayFault) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.fault = &fault
 }
 
 // Drop cuts every connection. Sessions can still be resumed.
 func (s *Server) Drop() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, c := range slices.Clone(s.sockets) {
 		c.ws.Close()
 		s.detach(c, false)
@@ -241,7 +241,7 @@ func (s *Server) Drop() {
 
 // CloseWith closes every connection with a code, such as 4009.
 func (s *Server) CloseWith(code int) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, c := range slices.Clone(s.sockets) {
 		c.close(code)
 		s.detach(c, false)
@@ -250,13 +250,13 @@ func (s *Server) CloseWith(code int) {
 
 // WithholdContent switches the Message Content intent off, as it is for a new application.
 func (s *Server) WithholdContent() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.noContent = true
 }
 
 // SetHeartbeat sets the interval that new connections are told.
 func (s *Server) SetHeartbeat(every time.Duration) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.heartbeatEvery = every
 }
 
@@ -269,7 +269,7 @@ func (s *Server) Heartbeats() []string {
 
 // Mute leaves every connection open and sends nothing more on it, like a dead link.
 func (s *Server) Mute() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, c := range s.sockets {
 		c.muted = true
 	}
@@ -277,13 +277,13 @@ func (s *Server) Mute() {
 
 // EndSessions forgets every session, so that none gets events or can be resumed.
 func (s *Server) EndSessions() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.sessions = nil
 }
 
 // SendOp sends an opcode on every connection, such as 7, which asks for a reconnect.
 func (s *Server) SendOp(op int) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, c := range s.sockets {
 		c.send(frame{Op: op, Data: encode(false)})
 	}
@@ -291,7 +291,7 @@ func (s *Server) SendOp(op int) {
 
 // AskToResume sends the rare Invalid Session that allows a resume.
 func (s *Server) AskToResume() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, c := range s.sockets {
 		c.send(frame{Op: 9, Data: encode(true)})
 	}
@@ -299,7 +299,7 @@ func (s *Server) AskToResume() {
 
 // Push dispatches any event, such as a "GUILD_DELETE".
 func (s *Server) Push(name string, data any) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.dispatch(0, name, data)
 }
 

@@ -55,7 +55,7 @@ func (s *Server) Slash(m Message) {
 	s.t.Helper()
 	name, args, _ := strings.Cut(strings.TrimPrefix(m.Text, "/"), " ")
 	s.Wait("/"+name+" to be in the menu", func() bool { return s.Online() && slices.Contains(s.Menu(), name) })
-	defer s.lock()()
+	defer s.mu.Change()()
 	data := object{"type": 1, "name": name}
 	options := s.menu[slices.IndexFunc(s.menu, func(c command) bool { return c.Name == name })].Options
 	if args != "" && len(options) == 0 {
@@ -70,7 +70,7 @@ func (s *Server) Slash(m Message) {
 func (s *Server) SlashElsewhere(user, name string) {
 	s.t.Helper()
 	s.WaitOnline()
-	defer s.lock()()
+	defer s.mu.Change()()
 	i := &interaction{id: s.newID(0), token: "interaction-token-" + s.newID(0), began: time.Now()}
 	s.interactions = append(s.interactions, i)
 	channel := s.newID(0)
@@ -85,7 +85,7 @@ func (s *Server) SlashElsewhere(user, name string) {
 func (s *Server) Press(user string, under Sent, data string) {
 	s.t.Helper()
 	s.WaitOnline()
-	defer s.lock()()
+	defer s.mu.Change()()
 	m := s.find(under.ID)
 	if m == nil || !slices.ContainsFunc(m.buttons, func(b Button) bool { return b.Data == data }) {
 		s.t.Errorf("there is no button %q under %q", data, under.Text)

@@ -62,7 +62,7 @@ func (s *Server) guilds(*http.Request) any {
 
 // Uninvite makes the bot list no server, as before anybody has opened its invite address.
 func (s *Server) Uninvite() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.uninvited = true
 }
 

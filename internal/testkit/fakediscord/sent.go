@@ -180,7 +180,7 @@ func (s *Server) send(r *http.Request, c *channel) any {
 
 // Boost raises the size of the largest file that the bot may send.
 func (s *Server) Boost(limit int) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.uploadLimit = limit
 }
 

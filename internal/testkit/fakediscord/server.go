@@ -13,11 +13,9 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/testkit/await"
 )
 
@@ -46,8 +44,7 @@ type Server struct {
 	mux  *http.ServeMux
 	done chan struct{}
 
-	mu            sync.Mutex
-	changed       routine.Signal
+	mu            await.Mutex
 	lastID        uint64
 	channels      map[string]*channel
 	messages      []*message // by rising id
@@ -117,19 +114,10 @@ func Start(t testing.TB) *Server {
 // ServeHTTP lets a test serve the same Discord at a second address, such as one with TLS.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
-// lock is for changes: its unlock wakes whoever waits.
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return func() {
-		s.changed.Fire()
-		s.mu.Unlock()
-	}
-}
-
 // Wait returns once done does, asking it after every change on the server. It fails the test if that takes too long.
 func (s *Server) Wait(what string, done func() bool) {
 	s.t.Helper()
-	if !await.Until(&s.changed, done) {
+	if !s.mu.Until(done) {
 		s.t.Fatalf("Discord waited in vain for %s; the bot has sent %+v", what, s.Sent())
 	}
 }
@@ -154,13 +142,13 @@ func number(id string) uint64 {
 // Fail applies the fault to a route: "gateway", "me", "application", "guilds", "openDM", "channel", "history",
 // "message", "send", "edit", "delete", "typing", "commands", "respond", "followUp", "editResponse" or "file".
 func (s *Server) Fail(route string, fault Fault) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.faults[route] = &fault
 }
 
 // Heal ends all faults, the gateway's too. Requests and connections that have stalled stay so.
 func (s *Server) Heal() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	clear(s.faults)
 	s.fault = nil
 }
@@ -180,7 +168,7 @@ func (s *Server) handle(route, pattern string, needsToken bool, handler func(*ht
 			return
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		unlock := s.lock()
+		unlock := s.mu.Change()
 		s.calls = append(s.calls, Call{r.URL.RequestURI(), string(body), route})
 		fault := s.faults[route]
 		if fault != nil {

@@ -137,7 +137,7 @@ func (s *Server) announce(event object) {
 
 // Post is a user writing. It returns the message's timestamp.
 func (s *Server) Post(post Message) string {
-	defer s.lock()()
+	defer s.mu.Change()()
 	m := &message{user: post.From, thread: post.Thread, text: post.Text, fields: post.Fields}
 	for _, f := range post.Files {
 		m.files = append(m.files, s.addFile(f))
@@ -148,7 +148,7 @@ func (s *Server) Post(post Message) string {
 
 // Invite adds the bot to a channel.
 func (s *Server) Invite(channel string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	c := s.channels[channel]
 	c.member = true
 	s.add(c, &message{user: BotID, text: "has joined the channel", fields: object{"subtype": "channel_join"}})
@@ -156,7 +156,7 @@ func (s *Server) Invite(channel string) {
 
 // Delete is somebody deleting a message.
 func (s *Server) Delete(ts string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, c := range s.channels {
 		c.messages = slices.DeleteFunc(c.messages, func(m *message) bool { return m.ts == ts })
 	}
@@ -164,13 +164,13 @@ func (s *Server) Delete(ts string) {
 
 // Deactivate closes a user's account.
 func (s *Server) Deactivate(user string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.disabled[user] = true
 }
 
 // Slash is a user typing "/vigil" and a text. Chat may also be the id of a chat between two users.
 func (s *Server) Slash(m Message) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	channel := m.Chat
 	if channel == "" {
 		channel = s.conversationWith(m.From).id
@@ -184,7 +184,7 @@ func (s *Server) Slash(m Message) {
 
 // Press is a user pressing the button with a value, under the message with a timestamp.
 func (s *Server) Press(user, ts, value string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, c := range s.channels {
 		m := c.find(ts)
 		if m == nil || !slices.ContainsFunc(m.content.buttons, func(b Button) bool { return b.Data == value }) {

@@ -56,7 +56,7 @@ func (s *Server) fileInfo(args url.Values) (object, failure) {
 }
 
 func (s *Server) serveDownload(w http.ResponseWriter, r *http.Request) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	f := s.files[r.PathValue("file")]
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+BotToken || !slices.Contains(s.scopes, "files:read"):
@@ -84,7 +84,7 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		data, err = io.ReadAll(part)
 	}
-	defer s.lock()()
+	defer s.mu.Change()()
 	f := s.files[r.PathValue("file")]
 	if err != nil || f == nil || len(data) != f.length {
 		w.WriteHeader(http.StatusBadRequest)

@@ -13,11 +13,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/testkit/await"
 )
 
@@ -58,10 +56,9 @@ type Server struct {
 	// URL is the base_url of a channel that talks to it.
 	URL string
 
-	t       testing.TB
-	changed routine.Signal
+	t testing.TB
 
-	mu       sync.Mutex
+	mu       await.Mutex
 	scopes   []string
 	faults   map[string][]Fault
 	clock    time.Time
@@ -96,32 +93,23 @@ func Start(t testing.TB) *Server {
 	return s
 }
 
-// lock returns the function that unlocks, and wakes whoever waits for a change.
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return func() {
-		s.mu.Unlock()
-		s.changed.Fire()
-	}
-}
-
 // Wait returns once done does, asking it after every change. It fails the test if that takes too long.
 func (s *Server) Wait(what string, done func() bool) {
 	s.t.Helper()
-	if !await.Until(&s.changed, done) {
+	if !s.mu.Until(done) {
 		s.t.Fatalf("Slack waited in vain for %s; it shows %+v", what, s.Sent())
 	}
 }
 
 // Fail spoils the next request for a method, such as "chat.postMessage".
 func (s *Server) Fail(method string, fault Fault) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.faults[method] = append(s.faults[method], fault)
 }
 
 // Revoke takes scopes from the app.
 func (s *Server) Revoke(scopes ...string) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.scopes = slices.DeleteFunc(s.scopes, func(scope string) bool { return slices.Contains(scopes, scope) })
 }
 
@@ -146,7 +134,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		token = bearer
 	}
 	name := r.PathValue("method")
-	unlock := s.lock()
+	unlock := s.mu.Change()
 	var fault *Fault
 	if queue := s.faults[name]; len(queue) > 0 {
 		fault, s.faults[name] = &queue[0], queue[1:]

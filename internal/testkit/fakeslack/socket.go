@@ -49,7 +49,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 			Payload    json.RawMessage
 		}
 		err := link.ReadJSON(&ack)
-		unlock := s.lock()
+		unlock := s.mu.Change()
 		if err != nil {
 			s.live = slices.DeleteFunc(s.live, func(other *socket) bool { return other == link })
 			link.Close()
@@ -64,7 +64,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 
 // accept opens a socket and says hello. It returns nil if it has refused.
 func (s *Server) accept(w http.ResponseWriter, r *http.Request) *socket {
-	defer s.lock()()
+	defer s.mu.Change()()
 	i := slices.Index(s.tickets, r.FormValue("ticket"))
 	if i < 0 {
 		w.WriteHeader(http.StatusUnauthorized)
@@ -115,13 +115,13 @@ func (s *Server) push(kind string, payload object) {
 
 // Push sends an envelope of any type.
 func (s *Server) Push(kind string, payload map[string]any) {
-	defer s.lock()()
+	defer s.mu.Change()()
 	s.push(kind, payload)
 }
 
 // Retry sends again what has not been acknowledged.
 func (s *Server) Retry() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, envelope := range s.unacked {
 		envelope["retry_attempt"], envelope["retry_reason"] = 1, "timeout"
 		s.live[len(s.live)-1].write(envelope)
@@ -144,7 +144,7 @@ func (s *Server) Sockets() (open, ever int) {
 
 // Deafen has the open sockets go on with their pings, and deliver nothing.
 func (s *Server) Deafen() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, link := range s.live {
 		link.deaf = true
 	}
@@ -152,7 +152,7 @@ func (s *Server) Deafen() {
 
 // Refresh asks the app for a new socket, as Slack does every few hours. The old ones deliver no more.
 func (s *Server) Refresh() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, link := range s.live {
 		link.write(object{"type": "disconnect", "reason": "refresh_requested"})
 		link.deaf = true
@@ -161,7 +161,7 @@ func (s *Server) Refresh() {
 
 // Drop cuts the open sockets.
 func (s *Server) Drop() {
-	defer s.lock()()
+	defer s.mu.Change()()
 	for _, link := range s.live {
 		link.Close()
 	}

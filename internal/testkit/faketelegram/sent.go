@@ -21,7 +21,6 @@ type Sent struct {
 	Text, Raw string
 	Buttons   []Button
 	File      *File
-	Edits     int
 	// Silent messages make no sound, and neither does any edit.
 	Silent bool
 	// ReplyTo is the id of the message that this one is shown as a reply to.
@@ -291,6 +290,6 @@ func (s *Server) edit(call Call) (any, *Fault) {
 	if next.Raw == m.Raw && slices.Equal(next.Buttons, m.Buttons) {
 		return nil, badRequest("message is not modified")
 	}
-	m.Text, m.Raw, m.Links, m.Buttons, m.Edits = next.Text, next.Raw, next.Links, next.Buttons, m.Edits+1
+	m.Text, m.Raw, m.Links, m.Buttons = next.Text, next.Raw, next.Links, next.Buttons
 	return m.object(), nil
 }

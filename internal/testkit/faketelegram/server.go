@@ -10,11 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/testkit/await"
 )
 
@@ -33,8 +31,7 @@ type Server struct {
 	t       testing.TB
 	stopped chan struct{}
 
-	mu          sync.Mutex
-	changed     routine.Signal
+	mu          await.Mutex
 	calls       []Call
 	faults      map[string]*Fault
 	connections int
@@ -83,10 +80,8 @@ func Start(t testing.TB) *Server {
 }
 
 func (s *Server) change(f func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.mu.Change()()
 	f()
-	s.changed.Fire()
 }
 
 func read[T any](s *Server, f func() T) T {
@@ -98,7 +93,7 @@ func read[T any](s *Server, f func() T) T {
 // Wait returns once done does, asking it after every change on the server. It fails the test if that takes too long.
 func (s *Server) Wait(what string, done func() bool) {
 	s.t.Helper()
-	if !await.Until(&s.changed, done) {
+	if !s.mu.Until(done) {
 		s.t.Fatalf("gave up waiting for %s; sent so far: %+v", what, s.Sent())
 	}
 }

@@ -229,7 +229,7 @@ func (s *Server) poll(ctx context.Context, call Call) ([]object, *Fault) {
 			for _, u := range s.queue[:min(len(s.queue), 100)] {
 				batch = append(batch, u.body)
 			}
-			return s.changed.Next()
+			return s.mu.Changed.Next()
 		})
 		if fault != nil || len(batch) > 0 {
 			return batch, fault

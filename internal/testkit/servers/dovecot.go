@@ -12,6 +12,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"github.com/vigil/vigil/internal/testkit/porttest"
 	"github.com/vigil/vigil/internal/tool"
 )
 
@@ -52,6 +53,10 @@ const dovecot23 = dovecotCommon + `
 ssl_cert = <DIR/cert.pem
 ssl_key = <DIR/key.pem
 mail_location = maildir:DIR/mail/%u
+# One process takes all logins. Starting one for each connection is most of a test's work.
+service imap-login {
+  service_count = 0
+}
 passdb {
   driver = static
   mechanisms = plain login
@@ -99,7 +104,7 @@ func startDovecot(t testing.TB, introspectURL string, further []string) Dovecot 
 	check(os.Mkdir(filepath.Join(dir, "mail"), 0o777))
 	check(os.Chmod(filepath.Join(dir, "mail"), 0o777))
 	d := Dovecot{CAFile: WriteCertificate(dir)}
-	d.TLS, d.Plain = freeAddresses()
+	d.TLS, d.Plain = porttest.Reserve(t), porttest.Reserve(t)
 	settings, oauth := dovecot24, oauth24
 	if strings.HasPrefix(string(version), "2.3") {
 		settings, oauth = dovecot23, oauth23

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 // CalendarUser is Radicale's one account.
@@ -24,7 +26,7 @@ func StartRadicale(t testing.TB) Radicale {
 		t.Skip("Radicale is not installed (Debian: radicale), so CalDAV is not tested against a real server")
 	}
 	dir := t.TempDir()
-	address, _ := freeAddresses()
+	address := porttest.Reserve(t)
 	check(os.WriteFile(filepath.Join(dir, "users"), []byte(CalendarUser+":"+Password+"\n"), 0o600))
 	settings := fmt.Appendf(nil, "[server]\nhosts = %s\n[storage]\nfilesystem_folder = %s/data\n"+
 		"[auth]\ntype = htpasswd\nhtpasswd_filename = %[2]s/users\nhtpasswd_encryption = plain\ndelay = 0\n",

@@ -68,14 +68,6 @@ func port(address string) string {
 	return port
 }
 
-func freeAddresses() (string, string) {
-	a := must(net.Listen("tcp", "127.0.0.1:0"))
-	b := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer a.Close()
-	defer b.Close()
-	return a.Addr().String(), b.Addr().String()
-}
-
 // WriteCertificate puts cert.pem and key.pem for 127.0.0.1 in a folder, and returns the path of the first.
 func WriteCertificate(dir string) (path string) {
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))

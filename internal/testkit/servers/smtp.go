@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 //go:embed smtp.py
@@ -24,7 +26,7 @@ func startSMTP(t testing.TB, d Dovecot, introspectURL string) SMTP {
 	for _, python := range []string{"/usr/bin/python3", "python3"} {
 		if exec.Command(python, "-c", "import aiosmtpd").Run() == nil {
 			s := SMTP{spool: t.TempDir()}
-			s.TLS, s.Plain = freeAddresses()
+			s.TLS, s.Plain = porttest.Reserve(t), porttest.Reserve(t)
 			certDir := filepath.Dir(d.CAFile)
 			server := exec.Command(python, "-c", smtpScript, s.spool, certDir, port(s.TLS), port(s.Plain), Password,
 				introspectURL)

@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -20,6 +19,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 // Password is that of every account.
@@ -52,13 +53,13 @@ func Start(t *testing.T) *Server {
 		t.Skip("VIGIL_TEST_MATRIX names no Python with Synapse and matrix-nio; .ci/run installs them")
 	}
 	dir := t.TempDir()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	s := &Server{URL: "http://" + free.Addr().String()}
-	own := strings.Replace(settings, "8008", fmt.Sprint(free.Addr().(*net.TCPAddr).Port), 1)
+	address := porttest.Reserve(t)
+	s := &Server{URL: "http://" + address}
+	_, port, _ := strings.Cut(address, ":")
+	own := strings.Replace(settings, "8008", port, 1)
 	check(t, os.WriteFile(filepath.Join(dir, "homeserver.yaml"), []byte(own), 0o600))
 	log, err := os.Create(filepath.Join(dir, "log"))
-	check(t, cmp.Or(err, free.Close()))
+	check(t, err)
 	defer log.Close()
 	run := func(cmd *exec.Cmd) {
 		cmd.Dir, cmd.Stderr, cmd.Env = dir, log, []string{} // Without the tester's proxy.

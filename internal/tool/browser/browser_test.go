@@ -21,6 +21,7 @@ import (
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/proxy"
 	"github.com/vigil/vigil/internal/sandbox"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/tool/web"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -224,10 +225,8 @@ func processesOf(dir string) (found []string) {
 
 func waitUntilGone(t *testing.T, dir string) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); len(processesOf(dir)) > 0; time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("still running:", processesOf(dir))
-		}
+	if !await.Within(time.Minute, func() bool { return len(processesOf(dir)) == 0 }) {
+		t.Fatal("still running:", processesOf(dir))
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 
 	"github.com/vigil/vigil/internal/config"
 	"github.com/vigil/vigil/internal/signin"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/tool"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -161,10 +162,8 @@ func call(ctx context.Context, set []agent.Tool, name, args string) (string, err
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting until " + what)
-		}
+	if !await.Within(30*time.Second, holds) {
+		t.Fatal("gave up waiting until " + what)
 	}
 }
 

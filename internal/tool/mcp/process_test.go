@@ -53,8 +53,12 @@ func TestStuckServerIsRestarted(t *testing.T) {
 	t.Parallel()
 	cfg := playing("server")
 	cfg.Timeout = time.Second
-	r := ready(t, cfg, func(s *server) { s.listTimeout = time.Second })
-	first, _ := r.call(t, "pid", "{}")
+	r := start(t, map[string]config.MCPServer{"fake": cfg}, func(s *server) { s.listTimeout = time.Second })
+	var first string
+	eventually(t, "it answers within a second", func() bool { // On a busy machine, a healthy server may take longer.
+		first, _ = r.call(t, "pid", "{}")
+		return first != ""
+	})
 	if err := syscall.Kill(pidOf(t, first), syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
