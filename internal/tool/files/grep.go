@@ -66,9 +66,9 @@ type gap struct {
 }
 
 func (d fileTools) grep(ctx context.Context, args grepArgs) (agent.Result, error) {
-	pattern, err := regexp.Compile(args.Pattern)
+	pattern, err := compilePattern(args.Pattern)
 	if err != nil {
-		return agent.Result{}, fmt.Errorf(`%w; put \ before a sign to search for the sign itself`, err)
+		return agent.Result{}, err
 	}
 	if _, err := charset.Of(nil, args.Encoding); err != nil {
 		return agent.Result{}, fmt.Errorf("%w; %s", err, charset.Advice)

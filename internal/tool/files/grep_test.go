@@ -123,3 +123,11 @@ func TestALongLineWithoutAnyLetterComesToAnEnd(t *testing.T) {
 	w := newWorkspace(t, map[string]string{"noise": strings.Repeat("\x80", 2*pageSize+1) + "\nword\n"})
 	wantParts(t, w.call("grep", args{"pattern": "word"}), "noise:4:word\n")
 }
+
+func TestALineThatCountsAsSeveralSaysSo(t *testing.T) {
+	w := newWorkspace(t, map[string]string{"long": strings.Repeat("x", 3*pageSize), "short": "a\nb\n"})
+	wantParts(t, w.call("read_file", args{"path": "long"}), "This line goes on", "offset=2")
+	if got := w.call("read_file", args{"path": "short", "limit": 1}); strings.Contains(got, "goes on") {
+		t.Errorf("got %q", got)
+	}
+}

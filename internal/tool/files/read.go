@@ -90,7 +90,11 @@ func readLines(ctx context.Context, source textFile, args readArgs) (text string
 			return true
 		}
 		shown.End = false
-		fmt.Fprintf(&out, "\n[Lines %d-%d. Read on with offset=%d.]", first, number-1, number)
+		split := ""
+		if !strings.HasSuffix(out.String(), "\n") {
+			split = " This line goes on, and here and in grep each part of it counts as a line."
+		}
+		fmt.Fprintf(&out, "\n[Lines %d-%d.%s Read on with offset=%d.]", first, number-1, split, number)
 		return false
 	})
 	switch {
