@@ -94,11 +94,10 @@ type Engine struct {
 	active map[string]context.CancelCauseFunc
 }
 
-// New returns an Engine, which needs Configure before anything else.
+// New returns an Engine, which needs SetPolicy and Configure before anything else.
 func New(o Options) *Engine {
 	e := &Engine{
 		Options:     o,
-		policy:      grantOnly{},
 		work:        map[store.Kind]Work{},
 		kinds:       map[string]RequestKind{},
 		woken:       make(chan struct{}, 1),

@@ -54,9 +54,6 @@ func (a *active) equip(ctx context.Context) error {
 
 	tools := added.allTools()
 	a.onDemand = added.onDemand
-	if confinement.Gate == nil {
-		confinement.Gate = a.askingNobody
-	}
 	wrappers := slices.Concat(added.wrappers, confinement.Wrappers)
 	slices.SortFunc(tools, func(x, y agent.Tool) int { return cmp.Compare(x.Name, y.Name) })
 	for i := range tools {

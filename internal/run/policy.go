@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/sandbox"
@@ -48,34 +47,10 @@ type Call struct {
 	Preview agent.Preview
 }
 
-// SetPolicy must be called before the Engine is used. Without a Policy, only its grant holds a run.
+// SetPolicy must be called before the Engine is used.
 func (e *Engine) SetPolicy(p Policy) { e.policy = p }
 
 // SandboxFor returns the sandbox for work that has no run, such as a watch's command.
 func (e *Engine) SandboxFor(setup *Setup, as access.Identity) *sandbox.Sandbox {
 	return e.policy.Sandbox(setup, as, store.Run{})
-}
-
-// grantOnly is the Policy that adds nothing to a grant.
-type grantOnly struct{}
-
-func (grantOnly) Sandbox(setup *Setup, _ access.Identity, _ store.Run) *sandbox.Sandbox {
-	return setup.Sandbox
-}
-
-func (grantOnly) Confine(run *Handle) (Confinement, error) {
-	return Confinement{Sandbox: run.Sandbox, Files: run.Files}, nil
-}
-
-// askingNobody is the Gate of a Policy that has none. It refuses what only an owner could allow.
-func (a *active) askingNobody(_ context.Context, call Call) error {
-	switch call.Preview.Act {
-	case 0, agent.DoesNothing:
-		return nil
-	case agent.RunsCommand:
-		if reason, err := a.Sandbox.Review(a.As.Grant, call.Preview.Text); reason == "" {
-			return err
-		}
-	}
-	return errors.New("this needs an owner's approval, and there is nobody to ask")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/runstest"
 )
 
 func (h *host) expectFile(want string) {
@@ -102,7 +103,7 @@ func (p sandboxPolicy) Sandbox(setup *run.Setup, _ access.Identity, _ store.Run)
 }
 
 func (sandboxPolicy) Confine(h *run.Handle) (run.Confinement, error) {
-	return run.Confinement{Sandbox: h.Sandbox, Files: h.Files}, nil
+	return run.Confinement{Sandbox: h.Sandbox, Files: h.Files, Gate: runstest.AskNobody(h)}, nil
 }
 
 func TestAProtectedFileIsLeftToTheGuard(t *testing.T) {

@@ -33,6 +33,15 @@ type host struct {
 	calls sync.Map
 }
 
+// guardOnly makes a Policy of the Guard.
+type guardOnly struct{ *Guard }
+
+func (g guardOnly) Confine(h *run.Handle) (run.Confinement, error) {
+	confinement, err := g.Guard.Confine(h)
+	confinement.Gate = runstest.AskNobody(h)
+	return confinement, err
+}
+
 func start(t testing.TB, config string) *host {
 	h := &host{TB: t}
 	h.Host = runstest.New(t, runstest.Options{Config: config, Script: func(r runstest.Request) runstest.Reply {
@@ -46,7 +55,7 @@ func start(t testing.TB, config string) *host {
 			Secrets: core.Engine.Secrets,
 			Log:     core.Engine.Log,
 		})
-		core.Engine.SetPolicy(h.guard)
+		core.Engine.SetPolicy(guardOnly{h.guard})
 		// These tests are about narrower runs. Those of package policy cover outside content.
 		core.Setup.Config.Tools.OutsideContent = "allow"
 		core.Setup.Features = append(core.Setup.Features, memory.Feature,

@@ -121,6 +121,7 @@ func (h *Host) Start() {
 	h.Log = zap.NewNop()
 	h.Store = db
 	h.Engine = run.New(run.Options{Store: db, Outbox: out, Secrets: secrets, Log: zap.NewNop()})
+	h.Engine.SetPolicy(grantOnly{})
 	h.API = &api.Service{Engine: h.Engine, Store: db, Outbox: out, Secrets: h.Secrets, Config: h.CurrentConfig}
 	h.API.AddRuns()
 	h.API.AddRequests()
