@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,27 +18,10 @@ import (
 // gains nothing by swapping the path meanwhile. Any call that the supervisor does not make is left to Landlock, which
 // refuses it.
 
-// olderCalls are the numbers of calls such as open and mkdir. Newer architectures have only their *at forms, which take
-// a folder's descriptor.
-type olderCalls struct{ open, creat, mkdir, rmdir, unlink, rename, renameat, link, symlink uint32 }
-
-func thisOlderCalls() olderCalls {
-	const none = 1 << 30
-	switch runtime.GOARCH {
-	case "amd64":
-		return olderCalls{2, 85, 83, 84, 87, 82, 264, 86, 88}
-	case "arm":
-		return olderCalls{5, 8, 39, 40, 10, 38, 329, 9, 83}
-	case "arm64":
-		return olderCalls{none, none, none, none, none, none, 38, none, none}
-	}
-	return olderCalls{none, none, none, none, none, none, none, none, none}
-}
-
 // sendChanges hands the supervisor the calls that write a file or change a folder.
 func (f *filter) sendChanges() {
 	const send = unix.SECCOMP_RET_USER_NOTIF
-	old := thisOlderCalls()
+	old := thisArchitecture().olderCalls
 	// A filter cannot see its flags, and programs fall back on openat.
 	f.when(unix.SECCOMP_RET_ERRNO|uint32(unix.ENOSYS), call(unix.SYS_OPENAT2))
 	for _, flag := range []uint32{unix.O_WRONLY, unix.O_RDWR, unix.O_CREAT} {
@@ -54,7 +36,7 @@ func (f *filter) sendChanges() {
 // newerForm returns the *at call that does the same as an older one.
 func (n notification) newerForm() (call uint32, args []uint64) {
 	const here = 1<<32 + unix.AT_FDCWD
-	switch p, old := n.parameters, thisOlderCalls(); n.call {
+	switch p, old := n.parameters, thisArchitecture().olderCalls; n.call {
 	case old.open:
 		return unix.SYS_OPENAT, []uint64{here, p[0], p[1], p[2]}
 	case old.creat:

@@ -13,24 +13,30 @@ import (
 
 // architecture holds the numbers of the calls that only older processors have, which unix defines for those alone.
 type architecture struct {
-	audit                                      uint32
-	open, link, unlink, chmod, chown, truncate []uint32
+	audit uint32
+	olderCalls
+	chmod, chown, truncate []uint32
 }
 
+// olderCalls are those of which newer processors have only the *at form, which takes a folder's descriptor.
+type olderCalls struct{ open, creat, mkdir, rmdir, unlink, rename, renameat, link, symlink uint32 }
+
 func thisArchitecture() architecture {
+	const none = 1 << 30 // No call has this number.
+	arch := architecture{olderCalls: olderCalls{none, none, none, none, none, none, none, none, none}}
 	switch runtime.GOARCH {
 	case "amd64":
-		return architecture{audit: unix.AUDIT_ARCH_X86_64, open: []uint32{2}, link: []uint32{86}, unlink: []uint32{87},
-			chmod: []uint32{90}, chown: []uint32{92, 94}}
+		return architecture{unix.AUDIT_ARCH_X86_64, olderCalls{2, 85, 83, 84, 87, 82, 264, 86, 88},
+			[]uint32{90}, []uint32{92, 94}, nil}
 	case "arm":
-		return architecture{unix.AUDIT_ARCH_ARM, []uint32{5}, []uint32{9}, []uint32{10}, []uint32{15},
-			[]uint32{16, 182, 198, 207, 212}, []uint32{193}}
+		return architecture{unix.AUDIT_ARCH_ARM, olderCalls{5, 8, 39, 40, 10, 38, 329, 9, 83},
+			[]uint32{15}, []uint32{16, 182, 198, 207, 212}, []uint32{193}}
 	case "arm64":
-		return architecture{audit: unix.AUDIT_ARCH_AARCH64}
+		arch.audit, arch.renameat = unix.AUDIT_ARCH_AARCH64, 38
 	case "riscv64":
-		return architecture{audit: unix.AUDIT_ARCH_RISCV64}
+		arch.audit = unix.AUDIT_ARCH_RISCV64
 	}
-	return architecture{}
+	return arch
 }
 
 func seccompAvailable() bool {
@@ -122,7 +128,7 @@ func newFilter(p plan) (f filter) {
 		f.calls(refuse, append(arch.truncate, unix.SYS_TRUNCATE))
 		f.when(unknown, call(unix.SYS_OPENAT2))
 		for _, mode := range []uint32{unix.O_RDONLY, unix.O_ACCMODE} {
-			f.calls(refuse, arch.open, masked(arg(1), unix.O_ACCMODE|unix.O_TRUNC, mode|unix.O_TRUNC))
+			f.when(refuse, call(arch.open), masked(arg(1), unix.O_ACCMODE|unix.O_TRUNC, mode|unix.O_TRUNC))
 			f.when(refuse, call(unix.SYS_OPENAT), masked(arg(2), unix.O_ACCMODE|unix.O_TRUNC, mode|unix.O_TRUNC))
 		}
 	}

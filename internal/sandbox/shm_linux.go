@@ -19,10 +19,10 @@ func (f *filter) sendSharedMemory() {
 	const send = unix.SECCOMP_RET_USER_NOTIF
 	arch, here := thisArchitecture(), is(arg(0), 1<<32+unix.AT_FDCWD)
 	for _, flag := range []uint32{unix.O_EXCL, unix.O_NOFOLLOW} {
-		f.calls(send, arch.open, masked(arg(1), unix.O_ACCMODE|flag, unix.O_RDWR|flag))
+		f.when(send, call(arch.open), masked(arg(1), unix.O_ACCMODE|flag, unix.O_RDWR|flag))
 		f.when(send, call(unix.SYS_OPENAT), here, masked(arg(2), unix.O_ACCMODE|flag, unix.O_RDWR|flag))
 	}
-	f.calls(send, slices.Concat(arch.link, arch.unlink))
+	f.calls(send, []uint32{arch.link, arch.unlink})
 	f.calls(send, []uint32{unix.SYS_LINKAT, unix.SYS_UNLINKAT}, here)
 }
 
