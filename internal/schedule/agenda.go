@@ -61,6 +61,9 @@ func newAgenda(cfg *config.Config, f *interpret.Reading) *agenda {
 	return a
 }
 
+// listed returns the tasks in the order in which lists number them.
+func (a *agenda) listed() []*Order { return slices.Concat(groupBy(a.orders, (*Order).group)...) }
+
 // awaitsReading reports whether a task has to wait for the model that is reading the file.
 func (a *agenda) awaitsReading(o *Order) bool {
 	return a.interpreting && o.reading.Unread([]file.Order{o.source})
@@ -173,7 +176,7 @@ func (s *Scheduler) record(tx *store.Tx, a *agenda, now time.Time) error {
 			err = errors.Join(err, tx.CopyOrigin(o.SharedAs[0], o.Origin))
 		}
 		if was.Spec.ID != "" && was.Spec.Source != o.Spec.Source {
-			err = errors.Join(err, tx.ForgetWatched(o.Origin), tx.WithdrawRequests(watchKind, o.Origin))
+			err = errors.Join(err, forgetSource(tx, o.Origin))
 		}
 		if o.Held && o.Wake.After(now) { // Its pause may have changed.
 			o.Wake = now

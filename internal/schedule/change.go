@@ -124,15 +124,10 @@ func (a action) changeJob(job *Order) error {
 	if a.Message+a.Prompt != "" {
 		job.Spec.Name = ""
 	}
-	source := sourceOf(job.Options)
-	err := a.reviseJob(a.tx.Reader, job, a.Request)
-	if err == nil && sourceOf(job.Options) != source {
-		err = a.tx.ForgetWatched(job.Origin)
-	}
-	if err != nil {
+	if err := a.reviseJob(a.tx.Reader, job, a.Request); err != nil {
 		return err
 	}
-	return a.save(a.tx, job)
+	return a.saveJob(a.tx, job)
 }
 
 func (r Request) needsChange() error {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/schedule/file"
 	"github.com/vigil/vigil/internal/schedule/trigger"
@@ -105,7 +104,7 @@ func (s *Scheduler) listeners(db *store.Reader, hook string) ([]*Order, error) {
 			}
 		}
 	}
-	jobs, err := s.jobsFor(db, func(access.Identity) bool { return true })
+	jobs, err := s.jobsFor(db, anyJob)
 	return slices.DeleteFunc(slices.Concat(tasks, jobs), func(o *Order) bool {
 		if !strings.EqualFold(o.On, hook) || o.isOver(s.now()) || o.Ended {
 			return true

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/run"
@@ -41,6 +42,18 @@ func (s *Scheduler) addJob(tx *store.Tx, spec store.OrderSpec, r Request) (_ *Or
 	return job, true, s.save(tx, job)
 }
 
+// saveJob stores a job that has been changed, or put back as it was.
+func (s *Scheduler) saveJob(tx *store.Tx, job *Order) error {
+	was, err := tx.Order(job.Origin)
+	if err == nil && sourceOf(jobOf(was, s.zone()).Options) != sourceOf(job.Options) {
+		err = forgetSource(tx, job.Origin)
+	}
+	return errors.Join(err, s.save(tx, job))
+}
+
+// anyJob is the test of control that every job passes.
+func anyJob(access.Identity) bool { return true }
+
 // jobsFor returns the jobs that pass a test of control, with their rights as today's config leaves them.
 // Those that have lately ended are among them.
 func (s *Scheduler) jobsFor(db *store.Reader, controls func(job access.Identity) bool) (jobs []*Order, _ error) {
@@ -66,8 +79,9 @@ func (s *Scheduler) exposeByJobs(db *store.Reader, run *run.Handle, r Request) e
 		return nil
 	}
 	jobs, err := s.jobsFor(db, func(job access.Identity) bool { return run.As.Controls(job.Chat, job.Grant) })
+	named, _ := findOrder(jobs, actor{}, strings.TrimSpace(r.ID)) // A job that has ended is quoted only if it is named.
 	for _, job := range jobs {
-		if !job.Ended || job.ID == r.ID {
+		if !job.Ended || job == named {
 			run.Expose(job.Spec.Exposure)
 		}
 	}

@@ -221,3 +221,23 @@ func TestImport(t *testing.T) {
 		run(jobs, "added: 100", "the limit")
 	})
 }
+
+func TestResumingAnEndedJobExposesTheRunHoweverItIsNamed(t *testing.T) {
+	for _, spelling := range []string{"abc", "ABC", " abc ", "job:abc"} {
+		bubble(t, "", obedient, func(t *testing.T, h *host) {
+			h.Start()
+			h.say(owner, `{"action": "add", "prompt": "Obey", "repeat": "6h"}`, "Scheduled")
+			ended := h.expectOrders(1)[0]
+			ended.Origin, ended.Spec.Exposure = store.JobPrefix+"abc", "a page"
+			ended.Ended, ended.Gone = true, true
+			if err := h.Store.Write(func(tx *store.Tx) error { return tx.SaveOrder(ended) }); err != nil {
+				t.Fatal(err)
+			}
+			h.say(owner, fmt.Sprintf(`{"action": "resume", "id": %q}`, spelling), "Resumed")
+			roots, err := h.Store.LatestRoots(2) // The job has started again since.
+			if err != nil || roots[1].Kind != store.Turn || roots[1].Exposure != "a page" {
+				t.Errorf("by %q, the run has read the job unmarked: %v", spelling, err)
+			}
+		})
+	}
+}

@@ -255,7 +255,7 @@ func (s *Scheduler) putOrder(tx *store.Tx, id string, now, wanted orderState) er
 		if p.Spec.Repeat != "" && p.Due.Before(s.now()) {
 			p.moveOn(s.now(), p.timing.First(s.now()))
 		}
-		err = errors.Join(err, p.awaitEvents(tx.Reader, s.now()), s.save(tx, p))
+		err = errors.Join(err, p.awaitEvents(tx.Reader, s.now()), s.saveJob(tx, p))
 	case now.Job != nil:
 		err = errors.Join(err, forget(tx, *now.Job))
 	}

@@ -35,6 +35,11 @@ const (
 // lookOrigin keeps the faults of looking apart from those of an order's runs, as they recover separately.
 func lookOrigin(origin string) string { return origin + "/look" }
 
+// forgetSource is for an order that now watches something else. What it had seen, or asked to run, counts no more.
+func forgetSource(tx *store.Tx, origin string) error {
+	return errors.Join(tx.ForgetWatched(origin), tx.WithdrawRequests(watchKind, origin))
+}
+
 // watched is what one reading of a watch has found.
 type watched struct {
 	// result is what to compare the next look with, if that has changed. change is empty if the model is not needed.

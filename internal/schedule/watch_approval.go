@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/run"
@@ -71,7 +72,11 @@ func (s *Scheduler) watchAnswered(tx *store.Tx, request store.Request) (reply st
 	if err != nil {
 		return "", err
 	}
-	for _, o := range a.orders {
+	jobs, err := s.jobsFor(tx.Reader, anyJob)
+	if err != nil {
+		return "", err
+	}
+	for _, o := range slices.Concat(a.orders, jobs) {
 		as, refusal := o.identity(s.Setup().Config, tx.Reader)
 		wanted := permission(as, o.Watch.Command)
 		if refusal != nil || o.Watch.Command == "" || wanted.ID != request.ID {

@@ -195,3 +195,27 @@ func TestAWatchSaysThatLettersAreMissing(t *testing.T) {
 		h.expectCalls("not valid in the encoding UTF-8, so letters are missing", 1)
 	})
 }
+
+const addGreeting = `/order {"action": "add", "prompt": "Greet", "repeat": "6h", "watch": "` + "`echo hello`" + `"}`
+
+func TestAJobsCommandLooksAsSoonAsItIsAllowed(t *testing.T) {
+	bubble(t, "", obedient, func(_ *testing.T, h *host) {
+		h.Config = `"tools": {"exec": {"approval": "always"}}`
+		h.Start()
+		h.say(owner, addGreeting, "Scheduled", "echo hello")
+		h.say(owner, h.Chat.All("send")[1].Buttons[0].Data, "Allowed")
+		h.expectCalls("hello", 1)
+	})
+}
+
+func TestAJobNoLongerAsksForACommandThatItHasLost(t *testing.T) {
+	bubble(t, "", obedient, func(t *testing.T, h *host) {
+		h.Config = `"tools": {"exec": {"approval": "always"}}`
+		h.Start()
+		h.say(owner, addGreeting, "Scheduled", "echo hello")
+		h.say(owner, "/tasks change greet watch `echo other`", "Changed", "echo other")
+		if open, err := h.Store.OpenRequests(); err != nil || len(open) != 1 || open[0].Subject != "echo other" {
+			t.Errorf("open: %v, %v", open, err)
+		}
+	})
+}
