@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/routine"
 	"github.com/vigil/vigil/internal/store"
 )
@@ -62,8 +63,8 @@ func (f Follower) unstoredState() string {
 	cfg := f.Config()
 	health := f.Health()
 	fmt.Fprintln(&state, health.Parts, health.FailingModels, f.Engine.Retries())
-	for _, folder := range []string{".", "memory"} {
-		entries, _ := os.ReadDir(filepath.Join(cfg.DefaultAgent().Workspace, folder))
+	for _, dir := range []string{".", folder.Name} {
+		entries, _ := os.ReadDir(filepath.Join(cfg.DefaultAgent().Workspace, dir))
 		for _, entry := range entries {
 			if !strings.HasSuffix(entry.Name(), ".md") {
 				continue

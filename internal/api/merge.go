@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
-	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/vigil/vigil/internal/text/diff"
 )
 
 // Conflict is a newer edit that a save has met.
@@ -37,9 +38,7 @@ type change struct {
 // merge combines two edits of a text. It loses no line that either has typed, and never guesses at their order:
 // where one edit touches the other, or changes a heading under which the other has written, both versions are marked.
 func merge(base, theirs, mine string) *Conflict {
-	unified := diff.Diff("", []byte(terminated(base)), "", []byte(terminated(theirs)))
-	conflict := &Conflict{}
-	_, conflict.Diff, _ = strings.Cut(string(unified), "+++ \n")
+	conflict := &Conflict{Diff: diff.Hunks([]byte(terminated(base)), []byte(terminated(theirs)))}
 
 	lines := wholeLines(base)
 	changes := slices.Concat(changesTo(lines, theirs, false), changesTo(lines, mine, true))

@@ -3,20 +3,12 @@ package api
 import (
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/vigil/vigil/internal/config"
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/sandbox"
-)
-
-const (
-	tasksFile    = "HEARTBEAT.md"
-	memoryFolder = "memory"
-	factsFile    = memoryFolder + "/MEMORY.md"
-	// maxDepth is as deep as recall searches.
-	maxDepth = 8
+	"github.com/vigil/vigil/internal/schedule/file"
 )
 
 // Name is a path in an agent's workspace.
@@ -36,15 +28,13 @@ func (e Editor) filesFor(cfg *config.Config, name Name) (*sandbox.Files, error) 
 	if !known {
 		return nil, fmt.Errorf("there is no agent %q", name.Agent)
 	}
-	isNote := fs.ValidPath(name.Path) && strings.HasPrefix(name.Path, memoryFolder+"/") && isMarkdown(name.Path)
-	if name.Path != tasksFile && !isNote {
+	isNote := fs.ValidPath(name.Path) && folder.IsNote(name.Path)
+	if name.Path != file.Name && !isNote {
 		return nil, fmt.Errorf("%q cannot be edited here; %s and the .md files in %s/ can",
-			name.Path, tasksFile, memoryFolder)
+			name.Path, file.Name, folder.Name)
 	}
 	return e.Setup().Sandbox.Files(cfg.Grant(agent)), nil
 }
-
-func isMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
 
 // list has each workspace's MEMORY.md and then its notes, latest first. The default agent's MEMORY.md is there
 // before it exists.
@@ -55,11 +45,11 @@ func (e Editor) list(cfg *config.Config) (all []Name) {
 			continue
 		}
 		seen[agent.Workspace] = true
-		found := notesIn(e.Setup().Sandbox.Files(cfg.Grant(agent)), memoryFolder, 0)
-		if at := slices.IndexFunc(found, func(f Name) bool { return f.Path == factsFile }); at >= 0 {
+		found := notesIn(e.Setup().Sandbox.Files(cfg.Grant(agent)))
+		if at := slices.IndexFunc(found, func(f Name) bool { return f.Path == folder.Facts }); at >= 0 {
 			found = slices.Concat(found[at:at+1], found[:at], found[at+1:])
 		} else if i == 0 {
-			found = slices.Insert(found, 0, Name{Path: factsFile})
+			found = slices.Insert(found, 0, Name{Path: folder.Facts})
 		}
 		for _, f := range found {
 			if i > 0 {
@@ -72,17 +62,10 @@ func (e Editor) list(cfg *config.Config) (all []Name) {
 }
 
 // notesIn goes backwards by name. What cannot be read is not there.
-func notesIn(files *sandbox.Files, dir string, depth int) (found []Name) {
-	entries, _ := files.ReadDir(dir)
-	for _, entry := range slices.Backward(entries) {
-		switch name := path.Join(dir, entry.Name()); {
-		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir() && depth < maxDepth:
-			found = append(found, notesIn(files, name, depth+1)...)
-		case isMarkdown(name):
-			if _, err := files.Stat(name); err == nil {
-				found = append(found, Name{Path: name})
-			}
+func notesIn(files *sandbox.Files) (found []Name) {
+	for name := range folder.Notes(files) {
+		if _, err := files.Stat(name); err == nil {
+			found = append(found, Name{Path: name})
 		}
 	}
 	return found

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/store/backup"
+	"github.com/vigil/vigil/internal/store/diskspace"
 )
 
 // tryTimeout is less than the page waits for an answer.
@@ -123,7 +124,7 @@ func (s *Service) needs(c Call, from Sources) (Needs, error) {
 	}
 	all.Troubles = append(all.Troubles, failing...)
 	for _, fault := range faults {
-		if strings.HasPrefix(fault.Origin, "disk:") {
+		if strings.HasPrefix(fault.Origin, diskspace.OriginPrefix) {
 			full := Trouble{Key: fault.Origin, Title: "The disk is nearly full", Detail: fault.Notice}
 			all.Troubles = append(all.Troubles, full)
 		}

@@ -111,7 +111,7 @@ func setModel(c Call, r ByName) (Message, error) {
 	switch {
 	case !c.Caller.Owner:
 		return Message{}, errors.New("only an owner can choose the model")
-	case slices.Contains(modelNames(c.Config), r.Name):
+	case slices.Contains(c.Config.ModelNames(), r.Name):
 		return Say("From the next turn, this chat uses "+r.Name+".", c.Tx.SetChatModel(c.Caller.Chat, r.Name))
 	case r.Name == access.Self:
 		return Say("From the next turn, this chat uses "+c.Caller.Agent.Model+".", c.Tx.SetChatModel(c.Caller.Chat, ""))
@@ -119,21 +119,14 @@ func setModel(c Call, r ByName) (Message, error) {
 	return Message{}, fmt.Errorf("there is no model %q. %s", r.Name, modelChoices(c.Config))
 }
 
-func modelNames(cfg *config.Config) (names []string) {
-	for _, model := range cfg.Models {
-		names = append(names, model.Name)
-	}
-	return names
-}
-
 func modelChoices(cfg *config.Config) string {
-	return fmt.Sprintf("Choose with /model and one of: %s, or %s.", strings.Join(modelNames(cfg), ", "), access.Self)
+	return fmt.Sprintf("Choose with /model and one of: %s, or %s.", strings.Join(cfg.ModelNames(), ", "), access.Self)
 }
 
 // chatModel names the model of the caller's chat.
 func chatModel(c Call) (string, error) {
 	state, err := c.Tx.Chat(c.Caller.Chat)
-	if slices.Contains(modelNames(c.Config), state.Model) {
+	if slices.Contains(c.Config.ModelNames(), state.Model) {
 		return state.Model, err
 	}
 	return c.Caller.Agent.Model, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/vigil/vigil/internal/access"
@@ -90,9 +89,8 @@ func (m ScriptText) check(c Call) (as access.Identity, err error) {
 
 // checkAddress refuses now what the outbox could never deliver, while the script can still see it.
 func checkAddress(cfg *config.Config, to chat.Address) error {
-	if _, configured := maps.Collect(cfg.AllChannels())[to.Channel]; !configured && !to.IsLocal() {
-		return fmt.Errorf(
-			"%s is on a channel that is not set up; add it to \"channels\" in config.json, or name another chat", to)
+	if err := cfg.CheckChannel(to); err != nil {
+		return err
 	}
 	if p := channel.Named(to.Channel); p != nil {
 		if err := p.CheckAddress(to); err != nil {

@@ -37,9 +37,10 @@ type Service struct {
 	Config func() *config.Config
 	// Undoer, if set, lists a trace's changes.
 	Undoer *undo.Undoer
+	// Commands are the slash commands, also those that menus leave out.
+	Commands []Command
 
-	ops      map[string]handler
-	commands []Command
+	ops map[string]handler
 }
 
 type handler struct {

@@ -35,10 +35,7 @@ func NoArgs(string) None { return None{} }
 func AnID(args string) ByID { return ByID{args} }
 
 // AddCommands adds commands, in the order of the menu.
-func (s *Service) AddCommands(commands ...Command) { s.commands = append(s.commands, commands...) }
-
-// Commands returns the commands, also those that menus leave out.
-func (s *Service) Commands() []Command { return s.commands }
+func (s *Service) AddCommands(commands ...Command) { s.Commands = append(s.Commands, commands...) }
 
 // Split splits "/name arguments". A path, such as "/etc/hosts is odd", is no command.
 func Split(text string) (name, args string, ok bool) {
@@ -58,7 +55,7 @@ func Cut(text string) (word, rest string) {
 }
 
 func (s *Service) command(name string) (Command, bool) {
-	for _, c := range s.commands {
+	for _, c := range s.Commands {
 		if own, _ := Cut(c.Usage); own == name {
 			return c, true
 		}
@@ -123,7 +120,7 @@ func (c Command) isFor(caller access.Identity) bool { return caller.Owner || c.O
 // Menu implements inbox.SlashCommands.
 func (s *Service) Menu() []chat.Command {
 	menu := []chat.Command{{Name: "help", Description: "List the commands"}}
-	for _, c := range s.commands {
+	for _, c := range s.Commands {
 		if c.Help != "" {
 			name, args := Cut(c.Usage)
 			menu = append(menu, chat.Command{Name: name, Args: args, Description: c.Help})
@@ -134,7 +131,7 @@ func (s *Service) Menu() []chat.Command {
 
 func (s *Service) help(caller access.Identity) Words {
 	lines := []string{"Write to me as you would to a person, or use a command:"}
-	for _, c := range s.commands {
+	for _, c := range s.Commands {
 		if c.Help != "" && c.isFor(caller) {
 			lines = append(lines, "/"+c.Usage+": "+c.Help)
 		}

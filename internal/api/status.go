@@ -131,12 +131,8 @@ func gatherStatus(c Call, health Health) (s Status, err error) {
 			s.FailingModels = append(s.FailingModels, Part{Name: fault.Origin, Problem: fault.Notice})
 		}
 	}
-	backlogs, err := c.Tx.Backlogs()
-	if err != nil {
+	if s.WaitingMessages, err = c.Tx.CountAllOutgoing(); err != nil {
 		return s, err
-	}
-	for _, backlog := range backlogs {
-		s.WaitingMessages += backlog.Count
 	}
 	suspensions, err := c.Tx.Suspensions()
 	if err != nil {

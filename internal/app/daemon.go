@@ -207,7 +207,7 @@ func lockHome(ctx context.Context, home config.Home) (*flock.Flock, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	lock := flock.New(filepath.Join(home.State(), "lock"))
+	lock := flock.New(home.LockFile())
 	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("%s: %w", home, ErrAlreadyRunning)

@@ -36,7 +36,7 @@ func TestTheReferenceHasEachSlashCommandWithItsWords(t *testing.T) {
 			t.Errorf("docs/reference.md has %s, which is no command", line)
 		}
 	}
-	for _, command := range d.api.Commands() {
+	for _, command := range d.api.Commands {
 		words := wordsOf(command.Usage)
 		if slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(listed[words[0]], word) }) {
 			t.Errorf("docs/reference.md lacks /%s, or a word of it", command.Usage)

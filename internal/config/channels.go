@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/internal/channel"
 	"github.com/vigil/vigil/internal/channel/platform"
+	"github.com/vigil/vigil/pkg/chat"
 )
 
 // Host declares what a program that embeds Vigil adds to it, so that the rest of the config can name those parts.
@@ -52,6 +54,15 @@ func (c *Config) AllChannels() iter.Seq2[string, Channel] {
 			}
 		}
 	}
+}
+
+// CheckChannel refuses a chat that is neither local nor on one of AllChannels.
+func (c *Config) CheckChannel(to chat.Address) error {
+	if _, isSetUp := maps.Collect(c.AllChannels())[to.Channel]; isSetUp || to.IsLocal() {
+		return nil
+	}
+	const advice = `add it to "channels" in config.json, or name another chat`
+	return fmt.Errorf("%s is on a channel that is not set up; %s", to, advice)
 }
 
 // Fields lists the settings that are text. A host's channel has none.

@@ -33,10 +33,7 @@ func (c *Config) check(p *problems) {
 	if c.Heartbeat.Interval < time.Second {
 		p.add("heartbeat.interval", `must be at least "1s"`)
 	}
-	var models []string
-	for _, m := range c.Models {
-		models = append(models, m.Name)
-	}
+	models := c.ModelNames()
 	c.checkModels(p, models)
 	ids := c.checkAgents(p, models)
 	c.checkChannels(p, ids)

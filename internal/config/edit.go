@@ -35,7 +35,7 @@ func OpenText(home Home) (*Text, error) {
 	return ParseText(text)
 }
 
-// ParseText is Open for a text.
+// ParseText is OpenText for a text.
 func ParseText(text []byte) (*Text, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	if err != nil {

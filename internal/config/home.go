@@ -29,6 +29,9 @@ func (h Home) ConfigFile() string { return filepath.Join(string(h), "config.json
 // State is the folder of the database, the lock and the socket.
 func (h Home) State() string { return filepath.Join(string(h), "state") }
 
+// LockFile is held by the daemon, and by a restore.
+func (h Home) LockFile() string { return filepath.Join(h.State(), "lock") }
+
 // ChannelFolder is where a chat platform keeps what must stay on this machine.
 func (h Home) ChannelFolder(name string) string { return filepath.Join(h.State(), "channels", name) }
 

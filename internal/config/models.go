@@ -7,6 +7,14 @@ import (
 	"strings"
 )
 
+// ModelNames lists what the models are called.
+func (c *Config) ModelNames() (names []string) {
+	for _, m := range c.Models {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
 // completeModels fills in what each model leaves to its provider's preset.
 func (c *Config) completeModels(p *problems) {
 	if len(c.Models) == 0 {

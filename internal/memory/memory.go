@@ -9,14 +9,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
 const (
-	folder    = "memory"
-	factsFile = folder + "/MEMORY.md"
+	factsFile = folder.Facts
 	// noteLayout is the name of a daily note, as a layout for time.
 	noteLayout = time.DateOnly + ".md"
 	// maxFile is the largest memory file that is changed or searched.

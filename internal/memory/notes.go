@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/internal/store"
@@ -20,7 +21,6 @@ import (
 
 const (
 	maxNoteBytes = 32 << 20
-	maxDepth     = 8
 	// maxLines is how many lines of notes one search returns at most.
 	maxLines = 40
 )
@@ -46,22 +46,13 @@ type notes struct {
 // eachLine visits the lines that are not blank: those of MEMORY.md first, and then the latest.
 func eachLine(ctx context.Context, files *sandbox.Files, grant sandbox.Grant, visit func(line)) (skipped []string) {
 	n := &notes{files: files, visit: visit, scope: fmt.Sprintf("%q%q", grant.Workspace, grant.DenyPaths)}
-	n.walk(ctx, folder, 0)
-	return n.skipped
-}
-
-// walk goes through a folder in reverse order of name. It skips what cannot be read.
-func (n *notes) walk(ctx context.Context, dir string, depth int) {
-	entries, _ := n.files.ReadDir(dir)
-	for _, entry := range slices.Backward(entries) {
-		switch name := path.Join(dir, entry.Name()); {
-		case ctx.Err() != nil, strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir() && depth < maxDepth:
-			n.walk(ctx, name, depth+1)
-		case strings.EqualFold(path.Ext(name), ".md"):
-			n.open(name, entry)
+	for name, entry := range folder.Notes(files) {
+		if ctx.Err() != nil {
+			break
 		}
+		n.open(name, entry)
 	}
+	return n.skipped
 }
 
 func (n *notes) open(name string, entry fs.DirEntry) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/sandbox"
 	"github.com/vigil/vigil/pkg/agent"
 )
@@ -35,7 +36,7 @@ func isMemory(files *sandbox.Files, path string) bool {
 	}
 	name := factsFile
 	if _, err := time.Parse(noteLayout, filepath.Base(target)); err == nil {
-		name = folder + "/" + filepath.Base(target)
+		name = folder.Name + "/" + filepath.Base(target)
 	}
 	own, err := files.Resolve(name)
 	return err == nil && strings.EqualFold(own, target)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
@@ -86,7 +87,7 @@ func remember(files *sandbox.Files, args rememberArgs, now time.Time) (done stri
 	return strings.TrimSpace(done), nil
 }
 
-func noteName(day time.Time) string { return folder + "/" + day.Format(noteLayout) }
+func noteName(day time.Time) string { return folder.Name + "/" + day.Format(noteLayout) }
 
 func changeFacts(lines []string, add, forget string) (_ []string, done string, err error) {
 	if forget != "" {

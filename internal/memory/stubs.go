@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
@@ -27,7 +28,7 @@ func noteStub(l line) string { return matchStub("#"+l.path) + "\n" }
 // unfold returns what a stub stands for, if the query is a stub's reference.
 func unfold(h *run.Handle, query string) (text string, found bool, err error) {
 	name, isReference := strings.CutPrefix(query, "#")
-	if isReference && strings.HasPrefix(path.Clean(name), folder+"/") {
+	if isReference && strings.HasPrefix(path.Clean(name), folder.Name+"/") {
 		data, err := h.Files.ReadFile(name, maxFile)
 		return clip.Short(string(data), maxUnfoldedNote), true, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
 	"github.com/vigil/vigil/internal/disk"
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/model/meter"
 	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/sandbox"
@@ -24,7 +25,7 @@ const (
 	tidyKind   = "tidy"
 	tidyOrigin = "tidying MEMORY.md"
 	// archiveFile takes each line that a tidier MEMORY.md no longer has, word for word.
-	archiveFile = folder + "/archive.md"
+	archiveFile = folder.Name + "/archive.md"
 	// tidyAt is the size of MEMORY.md at which it nears its limit.
 	tidyAt = prompt.MaxFile * 7 / 8
 
@@ -91,7 +92,7 @@ func (k *Keeper) tellIfTooLong(workspace, text string) error {
 	if len(text) > prompt.MaxFile {
 		problems = append(problems, outbox.Problem{Cause: tidyKind, Text: fmt.Sprintf(
 			"⚠️ %s is over %d KiB, so I find its newest facts only when I search for them. "+
-				"Shorten it, or move a part to another file in %s/.", factsFile, prompt.MaxFile>>10, folder)})
+				"Shorten it, or move a part to another file in %s/.", factsFile, prompt.MaxFile>>10, folder.Name)})
 	}
 	return k.Store.Write(func(tx *store.Tx) error { return k.Outbox.Problems(tx, "tidy/"+workspace, "", problems...) })
 }

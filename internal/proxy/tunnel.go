@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	socks "golang.org/x/net/proxy"
+
+	"github.com/vigil/vigil/internal/routine"
 )
 
 // tlsHandshake is the first byte that a TLS client sends.
@@ -108,11 +110,7 @@ func (s *Session) intercept(ctx context.Context, client buffered, to Destination
 		inner.Conn, inner.target.Scheme, usualPort = secure, "https", ":443"
 	}
 	inner.target.Host = strings.TrimSuffix(to.Address(), usualPort)
-	listener := &oneConnection{conn: inner}
-	_ = s.server.Serve(listener) // It returns at once, and serves the connection until that or the server is closed.
-	if !listener.accepted {
-		inner.Close()
-	}
+	routine.ServeConn(s.server, inner)
 }
 
 // intercepted is the inside of a tunnel to a bound host.
@@ -134,23 +132,6 @@ func targetOf(ctx context.Context) (url.URL, bool) {
 	target, ok := ctx.Value(targetKey{}).(url.URL)
 	return target, ok
 }
-
-// oneConnection is a listener that has one connection to give.
-type oneConnection struct {
-	conn     net.Conn
-	accepted bool
-}
-
-func (l *oneConnection) Accept() (net.Conn, error) {
-	if l.accepted {
-		return nil, net.ErrClosed
-	}
-	l.accepted = true
-	return l.conn, nil
-}
-
-func (l *oneConnection) Close() error   { return nil }
-func (l *oneConnection) Addr() net.Addr { return l.conn.LocalAddr() }
 
 // tunnelURL is what the upstream proxy of a tunnel is picked by.
 func (d Destination) tunnelURL() *url.URL { return &url.URL{Scheme: "https", Host: d.Address()} }

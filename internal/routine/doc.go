@@ -1,2 +1,2 @@
-// Package routine holds what goroutines need everywhere: to survive a panic, to sleep, and to be woken.
+// Package routine holds what goroutines need everywhere: to survive a panic, sleep, be woken and serve a connection.
 package routine

@@ -3,7 +3,6 @@ package schedule
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,16 +27,12 @@ func (by actor) controls(job access.Identity) bool {
 	return by.Controls(job.Chat, job.Grant)
 }
 
-func (s *Scheduler) filePath() string {
-	return filepath.Join(s.Setup().Config.DefaultAgent().Workspace, FileName)
-}
-
 // seesFile holds for an owner, where nobody else is reading.
 func (s *Scheduler) seesFile(by actor) bool {
 	if !by.PrivateOwner() {
 		return false
 	}
-	_, err := by.files.Resolve(s.filePath())
+	_, err := by.files.Resolve(filePath(s.Setup().Config))
 	return by.isPerson || err == nil
 }
 
@@ -55,9 +50,14 @@ func (s *Scheduler) visible(db *store.Reader, by actor) (a *agenda, orders []*Or
 			return nil, nil, err
 		}
 	}
+	jobs, err := s.jobsOf(db, by)
+	return a, slices.Concat(a.listed(), jobs), err
+}
+
+// jobsOf returns the jobs that an actor controls, and that have not ended.
+func (s *Scheduler) jobsOf(db *store.Reader, by actor) ([]*Order, error) {
 	jobs, err := s.jobsFor(db, by.controls)
-	jobs = slices.DeleteFunc(jobs, func(job *Order) bool { return job.Ended })
-	return a, slices.Concat(slices.Concat(groupBy(a.orders, (*Order).group)...), jobs), err
+	return slices.DeleteFunc(jobs, func(job *Order) bool { return job.Ended }), err
 }
 
 // findOrder takes an id. From a person it also takes an order's number in the list, or words that only one order has.

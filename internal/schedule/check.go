@@ -5,7 +5,6 @@ package schedule
 import (
 	"context"
 	"io"
-	"path/filepath"
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
@@ -19,7 +18,7 @@ import (
 // FileCheck finds the problems of HEARTBEAT.md, as far as a run may read it.
 func FileCheck(run *run.Handle) files.Check {
 	cfg := run.Setup.Config
-	path := filepath.Join(cfg.DefaultAgent().Workspace, FileName)
+	path := filePath(cfg)
 	return files.Check{Path: path, Problems: func() (found []files.Problem) {
 		source, err := run.Files.Open(path)
 		if err != nil {

@@ -47,7 +47,7 @@ func (s *Scheduler) editFile(db *store.Reader, by actor, r Request) (made *fileE
 	err = errors.New("changing " + FileName + " takes edit_file or write_file, which this run lacks")
 	if mayWrite {
 		var refusal error // It is kept apart, because Edit would put the path in front of it.
-		err = by.files.Edit(s.filePath(), maxRead, func(old []byte) (data []byte, _ error) {
+		err = by.files.Edit(filePath(s.Setup().Config), maxRead, func(old []byte) (data []byte, _ error) {
 			data, made, refusal = s.rewrite(old, read, o.ID, r)
 			return data, refusal
 		})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"time"
 
 	"github.com/vigil/vigil/internal/config"
@@ -14,12 +15,16 @@ import (
 
 const (
 	// FileName is the file of orders, in the default agent's workspace.
-	FileName = "HEARTBEAT.md"
+	FileName = file.Name
 	// maxRead is above what the parser takes, so that it is the one to refuse.
 	maxRead = 256<<10 + 1
 	// settle is how long an edit must have been still, so that half a line is not acted on.
 	settle = 3 * time.Second
 )
+
+func filePath(cfg *config.Config) string {
+	return filepath.Join(cfg.DefaultAgent().Workspace, FileName)
+}
 
 // version is the file at one moment. A missing file is an empty one.
 type version struct{ text, unreadable string }

@@ -64,7 +64,7 @@ func (s *Scheduler) List(c Call) (list Listing, err error) {
 
 // Jobs is List without the file's orders.
 func (s *Scheduler) Jobs(c Call) ([]Entry, error) {
-	jobs, err := s.jobsOf(c)
+	jobs, err := s.jobsOf(c.Tx.Reader, s.person(c))
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (s *Scheduler) Jobs(c Call) ([]Entry, error) {
 
 // RemoveJob removes a job, and never an order of the file that has the same words.
 func (s *Scheduler) RemoveJob(c Call, id string) (Answer, error) {
-	jobs, err := s.jobsOf(c)
+	jobs, err := s.jobsOf(c.Tx.Reader, s.person(c))
 	if err != nil {
 		return Answer{}, err
 	}
@@ -99,7 +99,7 @@ func (s *Scheduler) RunNow(c Call, choice string) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	chosen := choose(slices.Concat(groupBy(a.orders, (*Order).group)...), choice)
+	chosen := choose(a.listed(), choice)
 	if len(chosen) == 0 {
 		return Answer{}, errors.New("there is no such task; `vigil heartbeat` lists them with their numbers")
 	}
@@ -133,9 +133,4 @@ func choose(tasks []*Order, choice string) []*Order {
 		return tasks[n-1 : n]
 	}
 	return slices.DeleteFunc(tasks, func(o *Order) bool { return o.ID != choice && !hasWords(o.Text, choice) })
-}
-
-func (s *Scheduler) jobsOf(c Call) ([]*Order, error) {
-	jobs, err := s.jobsFor(c.Tx.Reader, s.person(c).controls)
-	return slices.DeleteFunc(jobs, func(job *Order) bool { return job.Ended }), err
 }

@@ -9,7 +9,6 @@ package schedule
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -118,7 +117,7 @@ func (s *Scheduler) Serve(ctx context.Context) error {
 		setup, now := s.Setup(), s.now()
 		var edited <-chan struct{}
 		if s.Watch != nil {
-			edited = s.Watch(filepath.Join(setup.Config.DefaultAgent().Workspace, FileName))
+			edited = s.Watch(filePath(setup.Config))
 		}
 		changed, answered := file.follow(setup, s.whole.Swap(nil)), s.answered.Swap(false)
 		if changed || answered || now.Before(last) || !rereadAt.IsZero() && !now.Before(rereadAt) {

@@ -37,17 +37,12 @@ func agentID(cfg *config.Config, written string) string {
 	return strings.ToLower(written)
 }
 
+// checkChannel lets an order report to wherever the heartbeat does, and to the endpoint.
 func checkChannel(cfg *config.Config, to chat.Address) error {
-	for name := range cfg.AllChannels() {
-		if name == to.Channel {
-			return nil
-		}
-	}
-	if to == (chat.Address{}) || to.IsLocal() || access.ViaAPI(to) {
+	if to == (chat.Address{}) || access.ViaAPI(to) {
 		return nil
 	}
-	const advice = `add it to "channels" in config.json, or name another chat`
-	return fmt.Errorf("%s is on a channel that is not set up; %s", to, advice)
+	return cfg.CheckChannel(to)
 }
 
 func checkWatch(cfg *config.Config, as access.Identity, watch when.Watch) error {
@@ -71,12 +66,9 @@ func checkWatch(cfg *config.Config, as access.Identity, watch when.Watch) error 
 
 // modelName is the config's spelling of a model's name.
 func modelName(cfg *config.Config, written string) (string, error) {
-	var names []string
-	for _, m := range cfg.Models {
-		if strings.EqualFold(m.Name, written) {
-			return m.Name, nil
-		}
-		names = append(names, m.Name)
+	names := cfg.ModelNames()
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, written) }); i >= 0 {
+		return names[i], nil
 	}
 	if written == "" {
 		return "", nil

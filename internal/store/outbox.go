@@ -95,6 +95,9 @@ func (r *Reader) Backlogs() ([]Backlog, error) {
 	return all[Backlog](r, `SELECT address, count(*) FROM outbox GROUP BY address`)
 }
 
+// CountAllOutgoing counts the messages that wait for any chat.
+func (r *Reader) CountAllOutgoing() (int, error) { return one[int](r, `SELECT count(*) FROM outbox`) }
+
 // CountOutgoing counts the messages that wait for one chat.
 func (r *Reader) CountOutgoing(to chat.Address) (int, error) {
 	return one[int](r, `SELECT count(*) FROM outbox WHERE address = ?`, to)

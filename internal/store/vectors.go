@@ -5,9 +5,7 @@ import (
 	"math"
 )
 
-const (
-	vectorsPerRead = 256
-)
+const vectorsPerRead = 256
 
 // Vectors holds the embeddings of a step or of a line of notes. Key is the step's id or the line's hash.
 type Vectors struct {

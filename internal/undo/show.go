@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
-
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/diff"
 )
 
 const (
@@ -100,8 +99,7 @@ func (u *Undoer) diff(c store.Change, room int) string {
 		return "Too large to compare.\n"
 	}
 	// Masked before they are compared, since the diff could split a secret of several lines.
-	compared := diff.Diff("", u.maskedLines(before), "", u.maskedLines(after))
-	_, lines, _ := strings.Cut(string(compared), "+++ \n")
+	lines := diff.Hunks(u.maskedLines(before), u.maskedLines(after))
 	var out strings.Builder
 	for line := range strings.Lines(lines) {
 		if out.Len()+len(line) > room {

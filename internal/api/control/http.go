@@ -5,8 +5,9 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"sync"
 	"time"
+
+	"github.com/vigil/vigil/internal/routine"
 )
 
 // Chat returns a handler that passes requests on to the daemon's Server.Chat. With no daemon it answers 503.
@@ -30,31 +31,13 @@ func (c Client) Chat() http.Handler {
 
 // serveHTTP speaks HTTP on one connection, and returns once that is closed and its handler has returned.
 func serveHTTP(conn net.Conn, handler http.Handler) {
-	l := &oneConnection{conn: conn, closed: make(chan struct{})}
+	closed := make(chan struct{})
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	server.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateClosed {
-			close(l.closed)
+			close(closed)
 		}
 	}
-	_ = server.Serve(l) // It ends with the error of the second Accept.
+	routine.ServeConn(server, conn)
+	<-closed
 }
-
-// oneConnection is a listener that has a single connection to give.
-type oneConnection struct {
-	conn   net.Conn
-	given  sync.Once
-	closed chan struct{}
-}
-
-func (l *oneConnection) Accept() (conn net.Conn, err error) {
-	l.given.Do(func() { conn = l.conn })
-	if conn != nil {
-		return conn, nil
-	}
-	<-l.closed
-	return nil, net.ErrClosed
-}
-
-func (l *oneConnection) Close() error   { return nil }
-func (l *oneConnection) Addr() net.Addr { return l.conn.LocalAddr() }

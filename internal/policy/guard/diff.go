@@ -6,11 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rogpeppe/go-internal/diff"
-
 	"github.com/vigil/vigil/internal/channel/markup"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/clip"
+	"github.com/vigil/vigil/internal/text/diff"
 )
 
 // maxCompared bounds the memory of a comparison. Past it, the new version is shown whole.
@@ -44,8 +43,7 @@ func render(
 		}
 		lines, prefix := string(to), "+"
 		if len(from)+len(to) <= maxCompared {
-			_, lines, _ = strings.Cut(string(diff.Diff("", from, "", to)), "+++ \n")
-			prefix = ""
+			lines, prefix = diff.Hunks(from, to), ""
 		} else {
 			out.WriteString("Too large to compare. The new version, whole:\n")
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/vigil/vigil/internal/access"
 	"github.com/vigil/vigil/internal/channel/outbox"
+	"github.com/vigil/vigil/internal/memory/folder"
 	"github.com/vigil/vigil/internal/prompt"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/sandbox"
@@ -24,7 +25,7 @@ import (
 	"github.com/vigil/vigil/pkg/agent"
 )
 
-const memoryFile = "memory/MEMORY.md"
+const memoryFile = folder.Facts
 
 // instructions are the guarded paths of every workspace.
 var instructions = prompt.InstructionFiles
@@ -98,7 +99,7 @@ func (g *Guard) narrowerIn(setup *run.Setup, as access.Identity, record store.Ru
 	return widerWorkspaces(setup.Config, as.Grant, excused...)
 }
 
-// Confine guards the instruction files against a narrower run. With Sandbox, it makes the Guard a run.Policy.
+// Confine guards the instruction files against a narrower run.
 func (g *Guard) Confine(h *run.Handle) (run.Confinement, error) {
 	c := run.Confinement{Sandbox: h.Sandbox, Files: h.Files}
 	if c.Sandbox != h.Setup.Sandbox {

@@ -39,7 +39,7 @@ func (g *Guard) watchScripts(dirs []string) (scripts []string) {
 		}
 	}
 	for _, dir := range dirs {
-		tasks, _ := os.ReadFile(filepath.Join(dir, "HEARTBEAT.md")) // Without the file there is no such watch.
+		tasks, _ := os.ReadFile(filepath.Join(dir, file.Name)) // Without the file there is no such watch.
 		for _, batch := range file.Parse(tasks).Batches {
 			scripts = append(scripts, scriptsIn(batch.Watch.Command, dir)...)
 		}

@@ -7,6 +7,9 @@ import (
 	"github.com/vigil/vigil/internal/schedule/when"
 )
 
+// Name is the file's, in a workspace.
+const Name = "HEARTBEAT.md"
+
 // File is HEARTBEAT.md as it was understood.
 type File struct {
 	// Batches are sorted by the lines of their first orders.

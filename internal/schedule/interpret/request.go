@@ -81,18 +81,13 @@ func (d *Document) Question(window int64, mask func(string) string) Question {
 
 // Request asks a model about the prompt that QuestionFor wrote for it.
 func Request(m model.Model, prompt string) llm.Request {
+	const description = "Mark ranges of lines, from first to last, as a task or as context."
+	system, tool := instructions, llm.Tool{Name: ToolName, Description: description, Schema: json.RawMessage(schema)}
 	if m.Guided {
-		return timesRequest(prompt)
+		system = timesInstructions
+		tool.Description, tool.Schema = "One part for each line.", json.RawMessage(timesSchema)
 	}
-	return llm.Request{
-		System:   instructions,
-		Messages: []llm.Message{{Role: llm.User, Text: prompt}},
-		Tools: []llm.Tool{{
-			Name:        ToolName,
-			Description: "Mark ranges of lines, from first to last, as a task or as context.",
-			Schema:      json.RawMessage(schema),
-		}},
-	}
+	return llm.Request{System: system, Messages: []llm.Message{{Role: llm.User, Text: prompt}}, Tools: []llm.Tool{tool}}
 }
 
 // partsOf gathers the parts of a reply. Some models make one call for each.

@@ -1,7 +1,6 @@
 package interpret
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/vigil/vigil/internal/schedule/when"
 	"github.com/vigil/vigil/internal/text/clip"
 	"github.com/vigil/vigil/internal/text/timewords"
-	"github.com/vigil/vigil/pkg/llm"
 )
 
 // A small model takes orders for notes, and they would then never run. So it is asked less: only to translate
@@ -49,18 +47,6 @@ func (d *Document) QuestionFor(model model.Model, mask func(string) string) Ques
 		q.Prompt = timesHeader + strings.TrimSpace(q.Prompt)
 	}
 	return q
-}
-
-func timesRequest(prompt string) llm.Request {
-	return llm.Request{
-		System:   timesInstructions,
-		Messages: []llm.Message{{Role: llm.User, Text: prompt}},
-		Tools: []llm.Tool{{
-			Name:        ToolName,
-			Description: "One part for each line.",
-			Schema:      json.RawMessage(timesSchema),
-		}},
-	}
 }
 
 // timed keeps the spans that give a line which was asked about a valid schedule, and widens each to its item.

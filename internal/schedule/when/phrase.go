@@ -291,13 +291,19 @@ func (s *Schedule) phrase() string {
 	case s.weekdays == weekend:
 		days = []string{"weekends"}
 	default:
-		for d := 1; d <= 7; d++ {
-			if s.weekdays.has(d % 7) {
-				days = append(days, strings.ToLower(time.Weekday(d%7).String())+"s")
-			}
-		}
+		days = weekdayNames(s.weekdays, "s")
 	}
 	return list(days) + " at " + list(times)
+}
+
+// weekdayNames names some days of the week from Monday on, each with an ending.
+func weekdayNames(days set, ending string) (names []string) {
+	for d := 1; d <= 7; d++ {
+		if days.has(d % 7) {
+			names = append(names, strings.ToLower(time.Weekday(d%7).String())+ending)
+		}
+	}
+	return names
 }
 
 func list(items []string) string {

@@ -91,19 +91,17 @@ func ParseAt(text string, now time.Time, zone *time.Location) (time.Time, error)
 	switch {
 	case notSchedule == nil && (err != nil || strings.Contains(rest, "days")):
 		return time.Time{}, fmt.Errorf(`%q is a schedule; give it as "repeat"`, text)
-	case err == nil && !isWholeDay(date):
+	case err == nil && date.timed:
 		return date.Start(zone).Add(seconds), nil
 	}
 	const advice = `give "at" like "20m", "15:00" or "2030-01-31 15:00", or "repeat" like "every 2h"`
 	return time.Time{}, fmt.Errorf("%q is not a time; %s", text, advice)
 }
 
-func isWholeDay(date Date) bool { return date.End(time.UTC).Sub(date.Start(time.UTC)) == day }
-
 // ParseMoment is ParseAt, with a day alone standing for its start.
 func ParseMoment(text string, now time.Time, zone *time.Location) (time.Time, error) {
 	date, err := ParseDate(text, now.In(zone))
-	if err == nil && isWholeDay(date) {
+	if err == nil && !date.timed {
 		return date.Start(zone), nil
 	}
 	t, atErr := ParseAt(text, now, zone)

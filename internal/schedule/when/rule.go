@@ -128,12 +128,7 @@ func (r rule) phrase(times string) string {
 	if r.ordinals.has(lastDay) {
 		ordinals = slices.Concat(ordinals[1:], ordinals[:1])
 	}
-	var weekdays []string
-	for d := 1; d <= 7; d++ {
-		if r.weekdays.has(d % 7) {
-			weekdays = append(weekdays, strings.ToLower(time.Weekday(d%7).String()))
-		}
-	}
+	weekdays := weekdayNames(r.weekdays, "")
 	if r.weekdays == workweek {
 		weekdays = []string{"weekday"}
 	} else if r.weekdays == 0 && r.ordinals.has(lastDay) {

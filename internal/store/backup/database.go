@@ -34,13 +34,9 @@ func prepareDatabase(
 	}
 	defer func() { err = cmp.Or(err, db.Close()) }()
 	runs, runsErr := db.CountOpenRuns()
-	backlogs, backlogErr := db.Backlogs()
-	messages := 0
-	for _, backlog := range backlogs {
-		messages += backlog.Count
-	}
+	messages, messagesErr := db.CountAllOutgoing()
 	moveErr := db.Write(func(tx *store.Tx) error { return tx.MoveWorkspaces(oldHome, string(home)) })
-	err = cmp.Or(runsErr, backlogErr, moveErr)
+	err = cmp.Or(runsErr, messagesErr, moveErr)
 	fate := "They go on at the next start."
 	if err == nil && stopRuns != nil {
 		fate = "They were dropped, as they may have been done since; --resume keeps them."

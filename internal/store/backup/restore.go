@@ -34,7 +34,7 @@ func Restore(ctx context.Context, home config.Home, file string, stopRuns StopRu
 	if err := os.MkdirAll(home.State(), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(home.State(), "lock")) // The daemon's, so none can start meanwhile.
+	lock := flock.New(home.LockFile()) // The daemon's, so none can start meanwhile.
 	defer lock.Close()
 	if held, err := lock.TryLock(); !held {
 		return nil, cmp.Or(err,

@@ -30,7 +30,7 @@ type WorkDir struct {
 // Name returns the folder's path.
 func (d *WorkDir) Name() string { return d.locked.Name() }
 
-// Remove deletes the folder. What it cannot delete is left to the next Clean.
+// Remove deletes the folder. What it cannot delete is left to the next CleanWorkDirs.
 func (d *WorkDir) Remove() {
 	if os.RemoveAll(d.Name()) == nil && d.link != "" {
 		_ = os.Remove(d.link)
@@ -76,7 +76,7 @@ func create(parent, prefix string) (*WorkDir, error) {
 		}
 		dir, err := os.Open(name)
 		if err == nil {
-			// On a file system without locks this fails, as does Clean's attempt, which then leaves the folder alone.
+			// On a file system without locks this fails, as does removeAbandoned, which then leaves the folder alone.
 			_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH)
 			if _, err = os.Lstat(name); err == nil {
 				return &WorkDir{locked: dir}, nil

@@ -10,6 +10,9 @@ import (
 	"github.com/vigil/vigil/internal/store"
 )
 
+// OriginPrefix and a folder are the origin of the fault that a full disk raises.
+const OriginPrefix = "disk:"
+
 // Watcher tells the owner once that a disk is filling up, and again only after room has been made in between.
 type Watcher struct {
 	Store  *store.Store
@@ -42,7 +45,7 @@ func (w Watcher) Serve(ctx context.Context) error {
 }
 
 func (w Watcher) record(tx *store.Tx, dir string, space disk.Space) error {
-	key := "disk:" + dir
+	key := OriginPrefix + dir
 	if space.Low() {
 		return w.Outbox.Fault(tx, outbox.ToOwner, key, key, "⚠️ Running out of space: "+Warning(dir, space)+".")
 	}
