@@ -36,10 +36,18 @@ func (n Names) Has(name string) bool {
 }
 
 // Union returns the names that are in either set.
-func (n Names) Union(other Names) Names { return unionOf(slices.Concat(n.terms, other.terms)) }
+func (n Names) Union(other Names) Names {
+	if n.covers(other) {
+		return n
+	}
+	return unionOf(slices.Concat(n.terms, other.terms))
+}
 
 // Intersect returns the names that are in both sets.
 func (n Names) Intersect(other Names) Names {
+	if other.covers(n) { // As it does whenever a run's rights are worked out again under the same config.
+		return n
+	}
 	var terms []term
 	for _, a := range n.terms {
 		for _, b := range other.terms {
