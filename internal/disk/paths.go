@@ -42,8 +42,11 @@ func Follow(path string) (links []string, target string) {
 	target, todo := "/", strings.Split(path, "/")
 	for len(todo) > 0 {
 		next := filepath.Join(target, todo[0])
-		link, err := os.Readlink(next)
 		todo = todo[1:]
+		if next == target {
+			continue
+		}
+		link, err := os.Readlink(next)
 		if err != nil || len(links) == maxLinks {
 			target = next
 			continue
