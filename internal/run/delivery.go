@@ -209,7 +209,7 @@ func (a *active) sentTexts() (texts []string) {
 			texts = append(texts, asides[0])
 		}
 	}
-	for _, done := range a.succeeded() {
+	for _, done := range a.succeeded(a.sinceInput()) {
 		texts = append(texts, done.traits.Says)
 	}
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })

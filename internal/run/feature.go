@@ -29,7 +29,11 @@ func (b *Builder) Granted(name string) bool { return b.active.As.Grant.Tools.Has
 
 // Offer gives the run those of the tools that its grant allows.
 func (b *Builder) Offer(tools ...agent.Tool) {
-	b.added.tools = append(b.added.tools, b.granted(tools)...)
+	for _, tool := range tools {
+		if b.Granted(tool.Name) {
+			b.added.tools = append(b.added.tools, tool)
+		}
+	}
 }
 
 // Provide gives the run a tool that needs no grant, because it only ends the run or the order that it works for.

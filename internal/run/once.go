@@ -21,10 +21,10 @@ type doneCall struct {
 	result string
 }
 
-// succeeded lists the calls since the run's latest input that have a result other than an error.
-func (a *active) succeeded() (done []doneCall) {
+// succeeded lists the calls in some steps that have a result other than an error.
+func (a *active) succeeded(steps []llm.Message) (done []doneCall) {
 	open := map[string]llm.Call{}
-	for _, m := range a.sinceInput() {
+	for _, m := range steps {
 		for _, call := range m.Calls {
 			open[call.ID] = call
 		}
@@ -65,15 +65,8 @@ func (a *active) earlierResult(call agent.Invocation) (result string, ok bool) {
 	if lasts && slices.ContainsFunc(steps[step].Calls[:call.Index], acts) {
 		return "", false
 	}
-	earlier := a.succeeded()
 	// Identical calls within one step are deliberate, so this step's results do not count as earlier ones.
-	// It has results only if the run was resumed in the middle of it.
-	for _, m := range steps[step+1:] {
-		if !m.IsError {
-			earlier = earlier[:len(earlier)-1]
-		}
-	}
-	for _, done := range slices.Backward(earlier) {
+	for _, done := range slices.Backward(a.succeeded(steps[:step])) {
 		if sameCall(done.Call, call.Call) {
 			return done.result, true
 		}

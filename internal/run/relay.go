@@ -25,7 +25,7 @@ func Signed(sender, text string) string {
 // relay is the message tool for another person than the run's own.
 func (a *active) relay(ctx context.Context, to access.Person, text string, files []chat.File) (agent.Result, error) {
 	call := agent.InvocationFrom(ctx).Call
-	if slices.ContainsFunc(a.succeeded(), func(done doneCall) bool { return sameCall(done.Call, call) }) {
+	if slices.ContainsFunc(a.succeeded(a.sinceInput()), func(done doneCall) bool { return sameCall(done.Call, call) }) {
 		return agent.Text(fmt.Sprintf("%s has that already, so it was not sent again.", to)), nil
 	}
 	sender, err := a.As.Sender(a.Setup.Config, a.DB)
