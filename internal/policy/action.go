@@ -12,16 +12,17 @@ import (
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
 	"github.com/vigil/vigil/internal/text/address"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 // recipientKey matches the parameters with which services say where something is sent.
-var recipientKey = regexp.MustCompile(
+var recipientKey = lazy.Regexp(
 	`(?i)^(to|cc|bcc|url|(recipient|participant|attendee|invitee|channel)s?)` +
 		`(_?(e?mails?|address(es)?|names?|ids?))?$`)
 
 // personKey matches the parameters that say whom a call is about, such as who joins a channel and can then read it.
 // Such a person has to be named too. That alone frees no call, which might just as well remove them.
-var personKey = regexp.MustCompile(`(?i)^(user|member|guest|collaborator|assignee)s?(_?(names?|ids?))?$`)
+var personKey = lazy.Regexp(`(?i)^(user|member|guest|collaborator|assignee)s?(_?(names?|ids?))?$`)
 
 var (
 	// placeKey matches the recipients that are places, which a tool may just as well rename or close.
@@ -109,12 +110,12 @@ func (c checkpoint) recipientsOf(call run.Call, task string) (count int, unnamed
 	var schema struct{ Properties map[string]json.RawMessage }
 	_ = json.Unmarshal(call.Schema, &schema) // Without one, no parameter counts.
 	for _, arg := range argumentsOf(call.Args) {
-		isRecipient := recipientKey.MatchString(arg.parameter)
+		isRecipient := recipientKey().MatchString(arg.parameter)
 		known := schema.Properties[arg.parameter] != nil // The service would ignore any other.
 		if isRecipient && known && sendsTo(call.Name, arg.parameter) {
 			count++
 		}
-		if isRecipient || personKey.MatchString(arg.parameter) {
+		if isRecipient || personKey().MatchString(arg.parameter) {
 			for part := range strings.FieldsFuncSeq(arg.value, func(r rune) bool { return r == ',' || r == ';' }) {
 				// A plain name, such as a channel's, is too common a word to be taken from anything but this task.
 				name := strings.ToLower(strings.Trim(part, "#@ "))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/run"
+	"github.com/vigil/vigil/internal/text/lazy"
 	"github.com/vigil/vigil/pkg/agent"
 )
 
@@ -22,9 +23,9 @@ const rememberVerbs = `(?:remember|keep in mind|note that|merke? dir|recuerda|re
 	`lembre-se|onthoud|запомни|记住)`
 
 var (
-	asksToRemember = regexp.MustCompile(`(?i)` + rememberVerbs)
+	asksToRemember = lazy.Regexp(`(?i)` + rememberVerbs)
 	// leadIn matches the request itself, and another one before it, as in "call Bo, and remember that".
-	leadIn = regexp.MustCompile(
+	leadIn = lazy.Regexp(
 		`(?i)^(?:.*, and )?(?:please |also )*` + rememberVerbs + `[,:]? (?:that |dass |que |che |dat |что )?`)
 	sentence = regexp.MustCompile(`(?m).+?(?:[.!?]+\s+|[。！？]|$)`)
 )
@@ -32,7 +33,7 @@ var (
 // sayingFor returns the part of a message that a fact is about: from the first sentence that shares a word with it to
 // the last. It is empty unless the message asks to remember something, or the fact keeps to its words.
 func sayingFor(fact, message string) string {
-	if !asksToRemember.MatchString(message) && !paraphrases(fact, message) {
+	if !asksToRemember().MatchString(message) && !paraphrases(fact, message) {
 		return ""
 	}
 	telling := slices.DeleteFunc(wordsOf(fact), func(w string) bool {
@@ -51,7 +52,7 @@ func sayingFor(fact, message string) string {
 		return ""
 	}
 	saying := strings.Join(strings.Fields(message[start:end]), " ")
-	if rest := leadIn.ReplaceAllString(saying, ""); slices.ContainsFunc(wordsOf(rest), tells) {
+	if rest := leadIn().ReplaceAllString(saying, ""); slices.ContainsFunc(wordsOf(rest), tells) {
 		saying = rest
 	}
 	if len(saying) > maxSaying {

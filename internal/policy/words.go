@@ -1,11 +1,11 @@
 package policy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/internal/text/address"
+	"github.com/vigil/vigil/internal/text/lazy"
 )
 
 const (
@@ -31,9 +31,9 @@ var fillers = wordsOf(`
 // unspaced are the scripts that do not mark where a word ends. Each of their signs counts as a word.
 const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}`
 
-var word = regexp.MustCompile(`[` + unspaced + `]|[^\s\p{P}\p{Z}` + unspaced + `]+`)
+var word = lazy.Regexp(`[` + unspaced + `]|[^\s\p{P}\p{Z}` + unspaced + `]+`)
 
-func wordsOf(text string) []string { return word.FindAllString(strings.ToLower(text), -1) }
+func wordsOf(text string) []string { return word().FindAllString(strings.ToLower(text), -1) }
 
 func sameWord(a, b string) bool {
 	x, y := []rune(a), []rune(b)

@@ -104,7 +104,7 @@ func (s *schema) decode(raw json.RawMessage, args any) error {
 	err := json.Unmarshal(raw, &fields)
 	if err == nil {
 		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
-		err = s.Validate(fields)
+		err = s.resolved().Validate(fields)
 	}
 	if err == nil {
 		err = json.Unmarshal(raw, args)
@@ -116,8 +116,9 @@ func (s *schema) decode(raw json.RawMessage, args any) error {
 }
 
 type schema struct {
-	*jsonschema.Resolved
 	json json.RawMessage
+	// resolved is derived anew at the first call, since it is large and most tools are never called.
+	resolved func() *jsonschema.Resolved
 }
 
 // schemas saves deriving a schema each time a host builds the tools for a run.
@@ -127,7 +128,18 @@ func schemaOf(key reflect.Type) *schema {
 	if known, ok := schemas.Load(key); ok {
 		return known.(*schema)
 	}
-	derived := must(jsonschema.ForType(key, nil))
+	shown := deriveSchema(key)
+	shown.AdditionalProperties = nil // Unknown arguments are still refused. Saying so would lengthen every request.
+	s := &schema{
+		json:     must(json.Marshal(shown)),
+		resolved: sync.OnceValue(func() *jsonschema.Resolved { return must(deriveSchema(key).Resolve(nil)) }),
+	}
+	schemas.Store(key, s)
+	return s
+}
+
+func deriveSchema(args reflect.Type) *jsonschema.Schema {
+	derived := must(jsonschema.ForType(args, nil))
 	for _, property := range derived.Properties {
 		if len(property.Types) == 2 { // Some providers refuse the ["null", type] of slices and pointers.
 			property.Type, property.Types = property.Types[1], nil
@@ -136,11 +148,7 @@ func schemaOf(key reflect.Type) *schema {
 	if derived.Properties == nil { // OpenAI wants the key even when it is empty.
 		derived.Properties = map[string]*jsonschema.Schema{}
 	}
-	shown := *derived
-	shown.AdditionalProperties = nil // Unknown arguments are still refused. Saying so would lengthen every request.
-	s := &schema{must(derived.Resolve(nil)), must(json.Marshal(&shown))}
-	schemas.Store(key, s)
-	return s
+	return derived
 }
 
 func must[T any](value T, err error) T {
