@@ -12,7 +12,7 @@ import (
 const draftText = `document.querySelector(".composer textarea")?.value`
 
 // holdBack keeps the page's requests whose address holds a text from the server, and counts them in `held`,
-// until the test calls letThrough().
+// until the test calls letThrough(). It returns once no earlier read is on its way.
 func (p *page) holdBack(address string) {
 	p.text(fmt.Sprintf(`((real, gate) => {
 		window.held = 0;
@@ -20,6 +20,7 @@ func (p *page) holdBack(address string) {
 		window.fetch = (url, init) => url.includes(%q) ? (held++, gate.promise.then(() => real(url, init)).finally(
 			() => held--)) : real(url, init);
 	})(fetch, Promise.withResolvers())`, address))
+	p.until("loading == 0")
 }
 
 // awaitKept waits until the browser has written all that the page has asked it to keep.
