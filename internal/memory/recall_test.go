@@ -224,7 +224,8 @@ func TestRecallFindsReportsWithTheirSourcesAndMarks(t *testing.T) {
 			t.Errorf("a stub marked the run: %s", mark)
 		}
 		h.expect(h.recall(chat.Terminal, "query", regexp.MustCompile(`#\d+`).FindString(found)),
-			[]string{"The Vaillant is the quietest.", "rooms.txt\nhttps://heatpumps.test/review"}, nil)
+			[]string{"The Vaillant is the quietest.", "\nrooms.txt", "\nhttps://heatpumps.test/review"},
+			[]string{"missing.txt"}) // The calls ran together, so their order is open.
 		if mark := h.exposure(chat.Terminal); mark != "web_fetch of heatpumps.test" {
 			t.Errorf("the mark is %q", mark)
 		}

@@ -2,41 +2,15 @@
 package storetest
 
 import (
-	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
 	"testing"
 
-	"modernc.org/sqlite"
-
 	"github.com/vigil/vigil/internal/store"
 )
-
-// unsynced holds the paths of the databases whose commits do not wait for the disk.
-var unsynced sync.Map
-
-func init() {
-	sqlite.RegisterConnectionHook(func(conn sqlite.ExecQuerierContext, dsn string) error {
-		if !isUnsynced(dsn) {
-			return nil
-		}
-		_, err := conn.ExecContext(context.Background(), "PRAGMA synchronous = OFF", nil)
-		return err
-	})
-}
-
-func isUnsynced(dsn string) bool {
-	address, err := url.Parse(dsn)
-	if err != nil {
-		return false
-	}
-	_, listed := unsynced.Load(address.Path)
-	return listed
-}
 
 // migrated returns the file of an empty store. Running every migration costs more than most tests do.
 var migrated = sync.OnceValues(func() ([]byte, error) {
@@ -55,16 +29,11 @@ var migrated = sync.OnceValues(func() ([]byte, error) {
 	return os.ReadFile(filepath.Join(dir, store.FileName))
 })
 
-// Prepare readies dir for store.Open, and leaves a store that is there as it is.
-// A test's commits then do not wait for the disk, which only a power cut could show. A benchmark's still do.
+// Prepare puts an empty store of the current format in dir, unless one is there.
 func Prepare(t testing.TB, dir string) {
 	t.Helper()
-	path := filepath.Join(dir, store.FileName)
-	if err := createIfMissing(path); err != nil {
+	if err := createIfMissing(filepath.Join(dir, store.FileName)); err != nil {
 		t.Fatal(err)
-	}
-	if _, timed := t.(*testing.B); !timed {
-		unsynced.Store(path, true)
 	}
 }
 
