@@ -36,7 +36,7 @@ func (h *host) cron(action, words, more, want string) {
 func TestAFileTaskIsChangedOnItsOwnLine(t *testing.T) {
 	const top, end = "\ufeff# Mine\r\n\r\n", "\r\n- Water (Mon-Fri at 7:30, remind)  \r\n"
 	bubble(t, top+"* Briefing (Mon-Fri at 7:30) <!-- note -->"+end, obedient, func(_ *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.say(owner, `{"action": "list"}`, "(weekdays at 07:30, next Mon 2000-01-03 07:30 UTC): Briefing")
 		h.say(guest, `{"action": "list"}`, "no jobs")
 		h.say(guest, "/tasks remove Briefing", "no job or task")
@@ -135,7 +135,7 @@ func TestARunEditsTheFileOnlyWithAToolThatWrites(t *testing.T) {
 
 func TestSkippingOneTaskOfABatch(t *testing.T) {
 	bubble(t, "- Ferns (daily at 9, remind)\n- Roses (daily at 9, remind)", obedient, func(t *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.cron("skip", "ferns", `, "at": "tomorrow"`, "skipped on Sun 2000-01-02, next")
 		h.wait(3 * day)
 		if got := h.Expect(owner, "Ferns", "Roses", "Ferns"); strings.Contains(got[1], "Ferns") {
@@ -146,7 +146,7 @@ func TestSkippingOneTaskOfABatch(t *testing.T) {
 
 func TestAPauseOfEverything(t *testing.T) {
 	bubble(t, "- Briefing (daily at 8)\n- Pills (mondays at 20:00, remind)", obedient, func(_ *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.say(owner, `{"action": "add", "prompt": "Parcel", "at": "4 January 12:00"}`, "Scheduled")
 		h.say(guest, `{"action": "add", "prompt": "Theirs", "at": "2000-01-04 12:00"}`, "Scheduled")
 		h.say(owner, "/pause everything from the 2nd until the 9th",
@@ -171,7 +171,7 @@ func TestAPauseOfEverything(t *testing.T) {
 
 func TestANewTimeOfDayKeepsTheDays(t *testing.T) {
 	bubble(t, "- Bins (every other tuesday, remind)", obedient, func(_ *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.say(owner, `{"action": "add", "message": "Pills", "repeat": "mondays at 9 Asia/Tokyo"}`, "Scheduled")
 		h.cron("change", "pills", `, "at": "10:00"`, "mondays at 10:00 Asia/Tokyo")
 		h.wait(5 * day)
@@ -183,7 +183,7 @@ func TestANewTimeOfDayKeepsTheDays(t *testing.T) {
 
 func TestSkippingSeveralDays(t *testing.T) {
 	bubble(t, "- Ferns (daily at 9, remind)", obedient, func(_ *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.cron("skip", "ferns", `, "at": "monday", "until": "1999-12-31"`, "nothing to skip")
 		h.say(owner, "/tasks skip ferns from monday to friday",
 			"skipped from Mon 2000-01-03 00:00 UTC until Sat 2000-01-08")
@@ -210,7 +210,7 @@ func TestSkippingAnInstantTwiceSkipsItOnce(t *testing.T) {
 
 func TestAPlannedPauseOutlastsAShortOne(t *testing.T) {
 	bubble(t, "- Briefing (daily at 8)", obedient, func(_ *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.say(owner, "/pause from the 4th to the 8th", "from Tue 2000-01-04")
 		h.say(owner, "/pause from the 3rd to the 7th",
 			"is paused from Mon 2000-01-03 00:00 UTC until Fri 2000-01-07 00:00 UTC. Reminders")
@@ -248,7 +248,7 @@ func TestOrdersThatEnd(t *testing.T) {
 	const file = "- Parcel (hourly, once)\n- Dentist (on 12 January at 9am, remind)\n" +
 		"- Taxes (on 13 January at 9am)\n- Bins (every other tuesday, remind)"
 	bubble(t, file, script, func(_ *testing.T, h *host) {
-		h.Start()
+		h.startForDays()
 		h.say(guest, `{"action": "add", "prompt": "Price", "repeat": "every 2h", "once": true}`, "Scheduled")
 		const drink = `{"action": "add", "message": "Drink", ` +
 			`"repeat": "every 4h between 9:00 and 17:00", "until": "tomorrow"}`

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/internal/memory"
 	"github.com/vigil/vigil/internal/run"
 	"github.com/vigil/vigil/internal/store"
+	"github.com/vigil/vigil/internal/testkit/await"
 	"github.com/vigil/vigil/internal/testkit/runstest"
 	"github.com/vigil/vigil/internal/tool/shell"
 	"github.com/vigil/vigil/pkg/agent"
@@ -108,10 +109,8 @@ func (h *host) contains(text string, wanted ...string) {
 
 func (h *host) await(what string, done func() bool) {
 	h.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			h.Fatalf("waited in vain for %s", what)
-		}
+	if !await.Within(time.Minute, done) {
+		h.Fatalf("waited in vain for %s", what)
 	}
 }
 
