@@ -12,15 +12,10 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 const endpointKey = "endpoint-0123456789abcdef"
-
-func freeAddress(t *testing.T) string {
-	port := takePort(t)
-	must(t, port.Close())
-	return port.Addr().String()
-}
 
 func (v *vigil) awaitPort(address string, open bool) {
 	v.t.Helper()
@@ -35,7 +30,7 @@ func (v *vigil) awaitPort(address string, open bool) {
 
 // startEndpoint starts the daemon with an endpoint, and returns its address.
 func (v *vigil) startEndpoint() string {
-	address := freeAddress(v.t)
+	address := porttest.Reserve(v.t)
 	v.config["api"] = object{"listen": address, "key": endpointKey}
 	v.start()
 	v.awaitPort(address, true)
@@ -102,7 +97,7 @@ func TestTheEndpointFollowsTheConfig(t *testing.T) {
 	t.Parallel()
 	v := install(t, echo)
 	v.start()
-	address := freeAddress(t)
+	address := porttest.Reserve(t)
 	v.config["api"] = object{"listen": address, "key": endpointKey}
 	v.saveConfig()
 	v.awaitPort(address, true)

@@ -9,16 +9,10 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 const hookSecret = "the-secret-of-the-hook"
-
-// takePort holds a free port until its listener is closed.
-func takePort(t *testing.T) net.Listener {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	return listener
-}
 
 func webhooksAt(address, secret string) object {
 	return object{"listen": address, "hooks": object{"ci": object{"secret": secret}}}
@@ -39,7 +33,9 @@ func postEvent(address, key, body string) int {
 
 func TestAFailedBuildIsExplainedAndHooksFollowTheConfig(t *testing.T) {
 	t.Parallel()
-	tg, port := newTelegram(t), takePort(t)
+	tg := newTelegram(t)
+	port, err := net.Listen("tcp", porttest.Reserve(t)) // Another program has it at first.
+	must(t, err)
 	v := install(t, func(req fakellm.Request) fakellm.Reply {
 		if req.Asks("Explain failed builds") && req.Asks("undefined: frob") {
 			return fakellm.Reply{Text: "frob is not declared."}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 const eventsTask = "- Name each event (on: ci)\n"
@@ -24,9 +25,7 @@ type sender struct {
 
 // addEvents gives the load a hook, whose task reports to the first owner.
 func (l *load) addEvents() {
-	port := takePort(l.t)
-	port.Close()
-	l.sender = &sender{address: port.Addr().String()}
+	l.sender = &sender{address: porttest.Reserve(l.t)}
 	l.config["webhooks"] = webhooksAt(l.sender.address, hookSecret)
 	l.write("HEARTBEAT.md", eventsTask)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/vigil/vigil/docs"
+	"github.com/vigil/vigil/internal/testkit/porttest"
 	"github.com/vigil/vigil/internal/testkit/servers"
 )
 
@@ -27,10 +28,8 @@ func (v *vigil) behindNginx() string {
 		v.t.Fatal("page.md has no example for nginx")
 	}
 	example, _, _ = strings.Cut(example, "```")
-	port := takePort(v.t)
-	front := port.Addr().String()
+	front := porttest.Reserve(v.t)
 	back := v.servingPage("https://" + front)
-	port.Close()
 	servers.StartNginx(v.t, front, func(certificates string) string {
 		here := strings.NewReplacer("443", front, "/etc/ssl/vigil", certificates, "127.0.0.1:8780", back)
 		return here.Replace(example)

@@ -7,14 +7,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/internal/testkit/porttest"
 )
 
 // servingPage has the daemon serve the page itself, and returns the port's address.
 func (v *vigil) servingPage(public string) string {
-	port := takePort(v.t)
-	port.Close()
-	v.config["dashboard"] = object{"listen": port.Addr().String(), "url": public}
-	return port.Addr().String()
+	address := porttest.Reserve(v.t)
+	v.config["dashboard"] = object{"listen": address, "url": public}
+	return address
 }
 
 var signInLink = regexp.MustCompile(`https?://\S+/#signin=(\w+)`)

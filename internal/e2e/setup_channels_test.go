@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/internal/testkit/fakeslack"
+	"github.com/vigil/vigil/internal/testkit/porttest"
 	"github.com/vigil/vigil/internal/testkit/synapse"
 )
 
@@ -31,7 +32,7 @@ func TestPageMakesAKeyForApps(t *testing.T) {
 	v, p := openSetUp(t)
 	p.click("button", "Make a key for apps")
 	p.until(`document.activeElement.name == "key"`)
-	key, address := p.text("document.activeElement.value"), freeAddress(t)
+	key, address := p.text("document.activeElement.value"), porttest.Reserve(t)
 	p.looksRight("setup-endpoint")
 	p.enter("listen", address, "key", "hunter2")
 	p.sees(".problem", "at least 24 random characters")

@@ -128,9 +128,9 @@ func start(t *testing.T, servers map[string]config.MCPServer, adjust ...func(*se
 	return r
 }
 
-func ready(t *testing.T, cfg config.MCPServer, adjust ...func(*server)) running {
+func ready(t *testing.T, cfg config.MCPServer) running {
 	t.Helper()
-	r := start(t, map[string]config.MCPServer{"fake": cfg}, adjust...)
+	r := start(t, map[string]config.MCPServer{"fake": cfg})
 	r.Ready(t.Context())
 	if err := r.Status()[0].Err; err != nil {
 		t.Fatal(err)
