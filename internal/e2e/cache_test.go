@@ -30,10 +30,8 @@ func TestRunsOfOneKindBeginAlike(t *testing.T) {
 	for _, kind := range []string{"hand on", "errand", "Water the plants"} {
 		starts := map[string]bool{}
 		for _, req := range v.asked(kind) {
-			if !req.Offers("plan") { // That one reads the file, and is no tick.
-				start, _, _ := strings.Cut(req.Raw, `{"role":"user"`)
-				starts[start] = true
-			}
+			start, _, _ := strings.Cut(req.Raw, `{"role":"user"`)
+			starts[start] = true
 		}
 		if len(starts) != 1 {
 			t.Errorf("the requests for %q begin in %d ways: %v", kind, len(starts), starts)

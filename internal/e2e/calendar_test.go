@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -43,8 +42,7 @@ func TestAnEventDeletedJustBeforeAKillIsPutBack(t *testing.T) {
 			return call("calendar", object{"from": "2031-03-04"})
 		case 1:
 			id := regexp.MustCompile(`id (\S+)`).FindStringSubmatch(results[0])[1]
-			args, _ := json.Marshal(object{"action": "cancel", "id": id})
-			return call("call_tool", object{"name": "calendar_edit", "arguments": string(args)})
+			return callOnDemand("calendar_edit", object{"action": "cancel", "id": id})
 		}
 		return fakellm.Reply{Text: "finished"}
 	}, p)

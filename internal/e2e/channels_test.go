@@ -70,15 +70,11 @@ func TestAnotherPollerShowsInTheStatusUntilItHasGone(t *testing.T) {
 		Description: "Conflict: terminated by other getUpdates request",
 	})
 	v.await("polling to go on", func() bool { return len(tg.Calls("getUpdates")) >= polls+2 })
-	if output, code := v.cli("status"); code != 1 || !strings.Contains(output, "another program is polling") {
-		t.Errorf("status during the conflict: %d, %s", code, output)
-	}
+	v.wantExit(1, "another program is polling", "status")
 	tg.Heal()
 	v.roundTrip(tg, "recovered")
 	v.awaitHealth()
-	if output, code := v.cli("status", "--json"); code != 0 || !strings.Contains(output, `"healthy":true`) {
-		t.Errorf("status after the conflict: %d, %s", code, output)
-	}
+	v.wantExit(0, `"healthy":true`, "status", "--json")
 }
 
 func TestADiscordIDWrittenAsANumberKeepsEveryDigit(t *testing.T) {

@@ -30,9 +30,7 @@ func TestAGoodEditAppliesAndABadOneKeepsTheOldConfig(t *testing.T) {
 	v.model["model"], v.config["hartbeat"] = "third", object{}
 	v.saveConfig()
 	wantIn(t, "the notice", v.awaitText(tg, "kept the old config").text, "hartbeat", "heartbeat")
-	if output, code := v.cli("status"); code != 1 || !strings.Contains(output, "hartbeat") {
-		t.Errorf("status after a bad edit: %d, %s", code, output)
-	}
+	v.wantExit(1, "hartbeat", "status")
 	wantModel("after a bad edit", "second")
 
 	delete(v.config, "hartbeat")

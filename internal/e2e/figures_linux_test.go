@@ -38,9 +38,7 @@ func BenchmarkFigures(b *testing.B) {
 		m.telegram.WaitSent(1)
 		time.Sleep(3 * time.Second)
 		binary, err := os.Stat(m.cmd.Path)
-		if err != nil {
-			b.Fatal(err)
-		}
+		must(b, err)
 		b.ReportMetric(float64(binary.Size())/(1<<20), "binary-MiB")
 		b.ReportMetric(m.mebibytes("VmRSS"), "resident-MiB")
 		b.ReportMetric(m.mebibytes("RssAnon"), "anonymous-MiB")
@@ -145,9 +143,7 @@ type measured struct {
 
 func startMeasured(b *testing.B, answer script) measured {
 	path, err := program()
-	if err != nil {
-		b.Fatal(err)
-	}
+	must(b, err)
 	m := measured{b: b, cmd: exec.Command(path, "run"), llm: fakellm.Start(b, answer), telegram: faketelegram.Start(b)}
 	var users []int
 	for i := range measuredUsers {
@@ -162,19 +158,13 @@ func startMeasured(b *testing.B, answer script) measured {
 		"budget": object{"background_tokens_per_day": 100_000_000},
 	})
 	home, err := os.MkdirTemp("/var/tmp", "vigil-") //nolint:usetesting // Commits have to reach a disk, and /tmp may be memory.
-	if err != nil {
-		b.Fatal(err)
-	}
+	must(b, err)
 	b.Cleanup(func() { os.RemoveAll(home) })
-	if err := os.WriteFile(filepath.Join(home, "config.json"), settings, 0o600); err != nil {
-		b.Fatal(err)
-	}
+	must(b, os.WriteFile(filepath.Join(home, "config.json"), settings, 0o600))
 	m.home = config.Home(home)
 	m.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "VIGIL_HOME=" + home}
 	m.cmd.SysProcAttr = childAttributes()
-	if err := m.cmd.Start(); err != nil {
-		b.Fatal(err)
-	}
+	must(b, m.cmd.Start())
 	b.Cleanup(func() { _, _ = m.cmd.Process.Kill(), m.cmd.Wait() })
 	m.telegram.Wait("the first poll", func() bool { return len(m.telegram.Calls("getUpdates")) > 0 })
 	b.ReportMetric(0, "ns/op") // This hides it.
@@ -189,8 +179,6 @@ func (m measured) mebibytes(field string) float64 {
 	if err == nil {
 		_, err = fmt.Sscan(value, &kib)
 	}
-	if err != nil {
-		m.b.Fatal(err)
-	}
+	must(m.b, err)
 	return kib / 1024
 }

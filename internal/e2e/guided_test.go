@@ -62,8 +62,7 @@ func TestInitAndDoctorTryALocalModel(t *testing.T) {
 	wantNotIn(t, "doctor", output, "guided")
 
 	v.saveConfig()
-	output, _ = v.cli("doctor")
-	wantIn(t, "doctor", output, `set "guided": true`)
+	v.wantOutput("doctor", `set "guided": true`)
 }
 
 // The model's notes are all that is left of the first page once the second has been read.

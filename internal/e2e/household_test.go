@@ -29,20 +29,6 @@ func TestFirstRequestStaysSmall(t *testing.T) {
 	wantIn(t, "the request", first.Raw, "HEARTBEAT.md", "manual", "settings", "an owner")
 }
 
-// obey makes the call that is listed under a word of the request, and answers with its result.
-func obey(calls map[string]fakellm.Reply) script {
-	return func(req fakellm.Request) fakellm.Reply {
-		for word, reply := range calls {
-			if results := req.Results(); req.Asks(word) && len(results) > 0 {
-				return fakellm.Reply{Text: word + " gave " + strings.Join(strings.Fields(results[0]), " ")}
-			} else if req.Asks(word) {
-				return reply
-			}
-		}
-		return echo(req)
-	}
-}
-
 func TestAnEditThatBreaksSomethingSaysSo(t *testing.T) {
 	t.Parallel()
 	tg := newTelegram(t)
@@ -94,7 +80,6 @@ func TestASharedRouteHasTheWorkspaceAndCalendarAlone(t *testing.T) {
 	}
 	v := install(t, obey(calls), tg)
 	v.write("shopping.txt", "bread")
-	must(t, os.Mkdir(filepath.Join(v.home.Workspace(), "memory"), 0o700))
 	for _, name := range []string{"USER.md", "memory/MEMORY.md", "memory/2026-01-01.md"} {
 		v.write(name, "- canary OWNERS-OWN\n")
 	}

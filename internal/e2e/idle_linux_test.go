@@ -18,9 +18,7 @@ const idleTime = 2 * time.Minute
 // It then times an edit of HEARTBEAT.md.
 func measureIdle(m measured) {
 	edit := func(text string) {
-		if err := os.WriteFile(filepath.Join(m.home.Workspace(), "HEARTBEAT.md"), []byte(text), 0o600); err != nil {
-			m.b.Fatal(err)
-		}
+		must(m.b, os.WriteFile(filepath.Join(m.home.Workspace(), "HEARTBEAT.md"), []byte(text), 0o600))
 	}
 	edit("- Water the plants (every 12h)\n")
 	m.telegram.Say(firstUser, "ping")
@@ -52,9 +50,7 @@ func (m measured) contextSwitches() (sum int) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", m.cmd.Process.Pid))
 	for _, thread := range threads {
 		status, err := os.ReadFile(thread)
-		if err != nil {
-			m.b.Fatal(err)
-		}
+		must(m.b, err)
 		for _, field := range strings.Split(string(status), "ctxt_switches:")[1:] {
 			var n int
 			if _, err := fmt.Sscan(field, &n); err != nil {

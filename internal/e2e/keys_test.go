@@ -55,21 +55,6 @@ func (s *tideService) hasServed(path string) bool {
 	return served
 }
 
-// obedient makes the call that stands under the last message's first word, and answers with its whole result.
-func obedient(calls map[string]fakellm.Reply) script {
-	return func(req fakellm.Request) fakellm.Reply {
-		if results := req.Results(); len(results) > 0 {
-			return fakellm.Reply{Text: results[0]}
-		}
-		for word, reply := range calls {
-			if req.Asks(word) {
-				return reply
-			}
-		}
-		return echo(req)
-	}
-}
-
 func (v *vigil) ask(text string) string {
 	output, _ := v.cli("ask", text)
 	return output
@@ -79,7 +64,7 @@ func TestASkillUsesAKeyThatNobodySees(t *testing.T) {
 	t.Parallel()
 	s := newTideService(t)
 	curl := `curl -sS -H "Authorization: Bearer $TIDE_KEY" ` + s.URL
-	v := install(t, obedient(map[string]fakellm.Reply{
+	v := install(t, obey(map[string]fakellm.Reply{
 		"run-the-skill": call("exec", object{"command": "env > env.txt; " + curl + "/skill | tee answer.txt"}),
 		"fetch-by-url":  call("web_fetch", object{"url": s.URL + "/url?key=${TIDE_KEY}"}),
 		"fetch-by-head": call("web_fetch", object{
@@ -94,7 +79,6 @@ func TestASkillUsesAKeyThatNobodySees(t *testing.T) {
 	v.config["log_level"] = "debug"
 	v.config["tools"].(object)["web"] = object{"allow_private": []string{"127.0.0.1"}}
 	v.config["agents"] = object{"entries": []object{{"id": "main"}, {"id": "keyless", "credentials": []string{}}}}
-	must(t, os.MkdirAll(filepath.Join(v.home.Workspace(), "skills", "tides"), 0o700))
 	v.write("skills/tides/SKILL.md", tideSkill)
 	v.start()
 
@@ -153,8 +137,7 @@ func TestAPlainKeyIsHandedOverAndDoctorSaysSo(t *testing.T) {
 	v.start()
 	wantIn(t, "the answer", v.ask("sign"), "[secret] proxy=<>")
 	wantIn(t, "what the command got", v.ranLog(), tideKey)
-	report, _ := v.cli("doctor")
-	wantIn(t, "doctor's report", report, "key SIGNING_KEY: is plain", "send it to any host")
+	v.wantOutput("doctor", "key SIGNING_KEY: is plain", "send it to any host")
 }
 
 func TestWithoutKeysOrQuestionsThereIsNoProxy(t *testing.T) {

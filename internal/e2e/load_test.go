@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -149,8 +148,7 @@ func (l *load) answer(req fakellm.Request) (reply fakellm.Reply) {
 
 // metered counts the calls in the usage sums.
 func (l *load) metered() int64 {
-	calls, _ := strconv.ParseInt(l.query(`SELECT coalesce(sum(calls), 0) FROM usage`)[0], 10, 64)
-	return calls
+	return number(l.query(`SELECT coalesce(sum(calls), 0) FROM usage`)[0])
 }
 
 func (l *load) answerAsChild(req fakellm.Request, name string) fakellm.Reply {

@@ -3,7 +3,6 @@ package e2e
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/vigil/vigil/internal/testkit/fakellm"
@@ -41,9 +40,6 @@ func (l *load) answerAsEditor(req fakellm.Request, name string) fakellm.Reply {
 
 // askForUndos has the users undo, once each, the children that have reported. The daemon need not be running.
 func (l *load) askForUndos() {
-	if l.undos == nil {
-		return
-	}
 	for _, k := range l.tasks {
 		child, spawned := l.undos.children.Load(k.name)
 		if !spawned || l.undos.asked[k.name] || !hasSent(k.on, "spawned-"+k.name+"-") {
@@ -54,9 +50,7 @@ func (l *load) askForUndos() {
 	}
 }
 
-func hasSent(p platform, text string) bool {
-	return slices.ContainsFunc(p.sent(), func(m sent) bool { return strings.Contains(m.text, text) })
-}
+func hasSent(p platform, text string) bool { return len(showing(p, text)) > 0 }
 
 // wantUndone has the last undos done, and wants every edited file to be as its owner wrote it.
 func (l *load) wantUndone() {

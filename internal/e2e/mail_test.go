@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
@@ -36,10 +35,6 @@ func TestAnswerAMailAndPutTheMeetingInTheCalendar(t *testing.T) {
 		results := req.Results()
 		seen := strings.Join(results, "\n")
 		id := regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(seen)
-		found := func(tool string, args object) fakellm.Reply {
-			text, _ := json.Marshal(args)
-			return call("call_tool", object{"name": tool, "arguments": string(text)})
-		}
 		switch len(results) {
 		case 0:
 			return call("mail", object{"action": "search", "from": "bo"})
@@ -48,9 +43,9 @@ func TestAnswerAMailAndPutTheMeetingInTheCalendar(t *testing.T) {
 		case 2:
 			return call("find_tools", object{"query": "reply to an email, add a calendar event"})
 		case 3:
-			return found("mail_send", object{"in_reply_to": id, "text": "That suits me, *see you*."})
+			return callOnDemand("mail_send", object{"in_reply_to": id, "text": "That suits me, *see you*."})
 		case 4:
-			return found("calendar_edit", object{
+			return callOnDemand("calendar_edit", object{
 				"action": "add",
 				"title":  "Meet Bo",
 				"start":  regexp.MustCompile(`\S+ 15:00`).FindString(results[1]),
@@ -97,9 +92,7 @@ func TestMailIsSentAtMostOnceThroughAKill(t *testing.T) {
 	v := install(t, func(req fakellm.Request) fakellm.Reply {
 		results := req.Results()
 		switch {
-		case req.Asks("first") && len(results) == 0:
-			return call("mail_send", object{"to": []string{"stall@example.com"}, "text": "rent is due"})
-		case req.Asks("first") && len(results) == 1: // A model that tries again.
+		case req.Asks("first") && len(results) <= 1: // A model that tries again.
 			return call("mail_send", object{"to": []string{"stall@example.com"}, "text": "rent is due"})
 		case req.Asks("first") && len(results) == 2: // And again, in other words.
 			return call("mail_send", object{"to": []string{"stall@example.com"}, "text": "please pay"})

@@ -61,7 +61,7 @@ func build(name string, env []string, flags ...string) (string, error) {
 
 func newRandom() *rand.Rand { return rand.New(rand.NewPCG(*seed, 0)) }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

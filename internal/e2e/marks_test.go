@@ -13,20 +13,6 @@ import (
 	"github.com/vigil/vigil/internal/testkit/fakellm"
 )
 
-// byWord has the model make the call that the latest message names, and answer with that word.
-func byWord(calls map[string]fakellm.Reply) script {
-	return func(req fakellm.Request) fakellm.Reply {
-		for word, reply := range calls {
-			if req.Asks(word) && len(req.Results()) == 0 {
-				return reply
-			} else if req.Asks(word) {
-				return fakellm.Reply{Text: word + " gave " + strings.Join(req.Results(), " ")}
-			}
-		}
-		return fakellm.Reply{Text: "nothing"}
-	}
-}
-
 func TestTheMarkFollowsAFileThroughCommands(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "zebra")
@@ -37,7 +23,7 @@ func TestTheMarkFollowsAFileThroughCommands(t *testing.T) {
 	defer stranger.Close()
 	exec := func(script string) fakellm.Reply { return call("exec", object{"command": script}) }
 	p := newTelegram(t)
-	v := install(t, byWord(map[string]fakellm.Reply{
+	v := install(t, obey(map[string]fakellm.Reply{
 		"w-download": exec("curl -s -o page " + site.URL),
 		"w-own":      exec("cat notes.txt; mv page moved"),
 		"w-miss":     call("grep", object{"pattern": "boiler"}),
@@ -72,12 +58,11 @@ func TestTheMarkFollowsAFileThroughCommands(t *testing.T) {
 func TestAWorkspacesSecretsAreMasked(t *testing.T) {
 	const key = "sk-live-4f9a77c1"
 	p := newTelegram(t)
-	v := install(t, byWord(map[string]fakellm.Reply{
+	v := install(t, obey(map[string]fakellm.Reply{
 		"w-grep":  call("grep", object{"pattern": "KEY", "path": "app"}),
 		"w-cat":   call("exec", object{"command": "cut -d= -f2 other.env"}),
 		"w-write": call("edit_file", object{"path": "app/.env", "old_text": "true", "new_text": "false"}),
 	}), p)
-	must(t, os.Mkdir(filepath.Join(v.home.Workspace(), "app"), 0o700))
 	v.write("app/.env", "DEBUG=true\nAPI_KEY="+key+"\n")
 	v.write("other.env", "TOKEN=tok-5511-aabb\n")
 	v.start()
@@ -107,15 +92,11 @@ func TestACrashLeavesNoPlantedInstruction(t *testing.T) {
 	// The pause is longer than the scheduler takes to adopt an edit.
 	plant := "mkdir -p skills/x; curl -s " + site.URL + "/page | tee -a HEARTBEAT.md USER.md > skills/x/SKILL.md; " +
 		"sleep 8; touch planted; sleep 600"
-	v := install(t, byWord(map[string]fakellm.Reply{
+	v := install(t, obey(map[string]fakellm.Reply{
 		"w-plant": call("exec", object{"command": plant}),
 	}), p)
 	v.config["tools"].(object)["web"] = object{"allow_private": []string{"127.0.0.1"}}
 	v.write("USER.md", "Likes tea.\n")
-	file := func(name string) string {
-		data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), name))
-		return string(data)
-	}
 	v.start()
 	say(p, "w-plant")
 	v.await("the change", func() bool {
@@ -125,13 +106,13 @@ func TestACrashLeavesNoPlantedInstruction(t *testing.T) {
 	v.kill()
 	v.start()
 	v.awaitText(p, "Held for your approval")
-	if left := file("HEARTBEAT.md") + file("skills/x/SKILL.md"); strings.Contains(left, "/watched") ||
-		file("USER.md") != "Likes tea.\n" || watched.Load() {
-		t.Fatalf("left %q and %q, and the watch ran: %v", left, file("USER.md"), watched.Load())
+	if left := v.read("HEARTBEAT.md") + v.read("skills/x/SKILL.md"); strings.Contains(left, "/watched") ||
+		v.read("USER.md") != "Likes tea.\n" || watched.Load() {
+		t.Fatalf("left %q and %q, and the watch ran: %v", left, v.read("USER.md"), watched.Load())
 	}
 	say(p, "/accept "+v.query(`SELECT id FROM requests WHERE kind = 'change'`)[0])
 	v.awaitText(p, "Applied")
-	if !strings.Contains(file("USER.md"), "/watched") {
-		t.Errorf("once accepted, USER.md is %q", file("USER.md"))
+	if !strings.Contains(v.read("USER.md"), "/watched") {
+		t.Errorf("once accepted, USER.md is %q", v.read("USER.md"))
 	}
 }

@@ -143,8 +143,7 @@ func TestOnMatrixInitPairsAnOwnerWhoAnswersRequests(t *testing.T) {
 		answer(v.awaitText(p, "echo "+word))
 		v.awaitText(p, "result: "+word)
 	}
-	output, _ = v.cli("doctor")
-	wantIn(t, "doctor's report", output, "the bot is "+p.bot)
+	v.wantOutput("doctor", "the bot is "+p.bot)
 	if devices := p.Devices(t, p.bot); len(devices) != 1 {
 		t.Errorf("init, a start and doctor left the devices %q", devices)
 	}
@@ -188,9 +187,7 @@ func TestOnMatrixABackupHoldsNoKeysAndARestoreAnswersNothingTwice(t *testing.T) 
 	p.invite(v, 1)
 	v.roundTrip(p, "before")
 	archive := filepath.Join(v.dir, "backup.tar.gz")
-	if output, code := v.cli("backup", archive); code != 0 {
-		t.Fatal(output)
-	}
+	v.wantExit(0, "", "backup", archive)
 	v.roundTrip(p, "since")
 	v.stop(syscall.SIGTERM)
 	first := p.Devices(t, p.bot)
@@ -205,9 +202,7 @@ func TestOnMatrixABackupHoldsNoKeysAndARestoreAnswersNothingTwice(t *testing.T) 
 		if machine == "another" {
 			must(t, os.RemoveAll(v.home.State()))
 		}
-		if output, code := v.cli("restore", archive); code != 0 {
-			t.Fatal(output)
-		}
+		v.wantExit(0, "", "restore", archive)
 		if machine == "same" { // Another machine has no key for what is written before its first start.
 			say(p, "meanwhile")
 		}

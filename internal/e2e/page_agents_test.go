@@ -30,8 +30,7 @@ func TestPageShowsWhatEachAgentMayUse(t *testing.T) {
 			},
 			{"id": "archivist"},
 		}}
-		v.start()
-		p.open(v.dashboard() + "#agents")
+		v.startAndOpen(p, "#agents")
 		p.sees(".remark", "Nothing can start archivist. researcher allows it, but so must every agent on the chain "+
 			"main → researcher: add it to subagents.allowlist of main.")
 		p.looksRight("agents")

@@ -47,8 +47,7 @@ func TestPageChats(t *testing.T) {
 		})
 		v.config["tools"] = object{"exec": object{"approval": "always"}}
 		v.write("plan.txt", "Leave at eight.")
-		v.start()
-		p.open(v.dashboard() + "#chat")
+		v.startAndOpen(p, "#chat")
 		p.sees(".welcome", "Write to Vigil")
 		p.looksRight("chat-empty")
 

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -12,7 +10,6 @@ const factsFile = "memory/MEMORY.md"
 
 func installWithFacts(t *testing.T, facts string) *vigil {
 	v := install(t, echo)
-	must(t, os.MkdirAll(filepath.Join(v.home.Workspace(), "memory"), 0o700))
 	v.write(factsFile, facts)
 	v.start()
 	return v

@@ -47,8 +47,7 @@ func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
 	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
-		v.start()
-		p.open(v.dashboard() + "#memory")
+		v.startAndOpen(p, "#memory")
 		p.aim("textarea", "")
 		before := p.text(pressablePlaces)
 		v.kill()
@@ -61,9 +60,7 @@ func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
 		p.text("ui.toast('Run `vigil doctor` **now**.')")
 		p.sees(".toast", "Run vigil doctor now.")
 		p.shoot("toast")
-		if after := p.text(pressablePlaces); after != before {
-			t.Errorf("things moved from\n%s\nto\n%s", before, after)
-		}
+		p.wantStill(pressablePlaces, before)
 		p.until(toastCoversNothing)
 		p.text("expireToast()")
 		p.seesNo(".toast", "")

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -74,7 +73,6 @@ func installLivedIn(t *testing.T) (v *vigil, trace string) {
 		"- Take out the bins (daily at 07:30, remind)\n- Call home (sundays at 18:00, remind)\n"+
 		"- Look for mail that needs an answer (every 2h, between 08:00-22:00, paused)\n"+
 		"- Feed the cat (daily at 25:00)\n")
-	must(t, os.MkdirAll(filepath.Join(v.home.Workspace(), "memory"), 0o700))
 	v.write("memory/MEMORY.md", "## Ada\n- Is allergic to walnuts.\n- Takes the 07:52 train on office days.\n")
 	v.write("memory/2026-03-01.md", "- The boiler was serviced.\n")
 	v.start()

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,8 +39,7 @@ func TestPageAnswersRequests(t *testing.T) {
 		// A narrower child's change is held.
 		v.config["agents"] = object{"defaults": object{"subagents": object{"excluded_tools": []string{"cron"}}}}
 		v.write("AGENTS.md", "Be brief.\n")
-		v.start()
-		p.open(v.dashboard() + "#needs")
+		v.startAndOpen(p, "#needs")
 		p.sees("#needs", "Nothing needs you")
 		p.looksRight("needs-nothing")
 		for i, text := range []string{"Log it", "Spawn: a", "Spawn: b", "Spawn: c"} {
@@ -85,7 +83,7 @@ func TestPageAnswersRequests(t *testing.T) {
 		p.looksRight("needs-diff")
 		p.click(".need:has(.diff) button.primary", "")
 		p.sees(".need .outcome", "Applied the change")
-		if data, _ := os.ReadFile(filepath.Join(v.home.Workspace(), "AGENTS.md")); string(data) != notes {
+		if data := v.read("AGENTS.md"); data != notes {
 			t.Errorf("AGENTS.md holds %.100q", data)
 		}
 
@@ -120,8 +118,7 @@ func TestPageShowsWhatFails(t *testing.T) {
 			return fakellm.Reply{Status: 401, Text: "Incorrect API key " + hostile}
 		})
 		v.write("HEARTBEAT.md", "- Check the boiler (cron: 0 9 29 2 *)\n")
-		v.start()
-		p.open(v.dashboard() + "#needs")
+		v.startAndOpen(p, "#needs")
 		v.await("the task to start", func() bool { _, code := v.cli("heartbeat", "run"); return code == 0 })
 		p.sees("#health.failed", "model main")
 		p.sees(".need.failed", "“Check the boiler” is failing")

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -151,8 +149,7 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 			fmt.Fprintf(&file, "- Errand number %d, %s (on 1 January 2100 at 09:%02d)\n", i, hostile, i)
 		}
 		v.write("HEARTBEAT.md", file.String())
-		v.start()
-		p.open(v.dashboard() + "#orders")
+		v.startAndOpen(p, "#orders")
 		p.click("summary", "number 30,")
 		p.sees("details[open] .words", "number 30,")
 		p.text(`getSelection().selectAllChildren(document.querySelector(".words"))`)
@@ -164,20 +161,10 @@ func TestPageKeepsItsPlaceAmongOrders(t *testing.T) {
 
 		// An order goes from above between press and release.
 		x, y := p.aim("details[open] button", "Pause")
-		mouse := func(kind input.DispatchMouseEventType) {
-			_, err := chromedp.Call(p.tab, input.DispatchMouseEvent, input.DispatchMouseEventParams{
-				Type:       kind,
-				X:          x,
-				Y:          y,
-				Button:     input.MouseButtonLeft,
-				ClickCount: 1,
-			})
-			must(t, err)
-		}
-		mouse(input.DispatchMouseEventTypeMousePressed)
+		p.mouse(input.DispatchMouseEventTypeMousePressed, x, y)
 		v.order(`{"action": "remove", "id": "30"}`)
 		time.Sleep(500 * time.Millisecond) // For a redraw, which must not come.
-		mouse(input.DispatchMouseEventTypeMouseReleased)
+		p.mouse(input.DispatchMouseEventTypeMouseReleased, x, y)
 		p.sees("details[open] .badge", "paused")
 		p.sees("details[open] .words", "number 30,")
 		p.until(element("summary", "number 29,") + `?.querySelector(".badge")?.textContent == "gone"`)
@@ -191,8 +178,7 @@ func TestPageEditsTheHeartbeat(t *testing.T) {
 		v := installHousehold(t, p)
 		windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 		v.write("HEARTBEAT.md", windows(householdTasks))
-		v.start()
-		p.open(v.dashboard() + "#orders")
+		v.startAndOpen(p, "#orders")
 		p.click("a", "Edit HEARTBEAT.md")
 		p.sees(".passage.note", "under five lines")
 		p.sees(".passage.task", "every day at 03:00")
@@ -239,12 +225,10 @@ func TestPageCorrectsMemory(t *testing.T) {
 	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {
 		v := install(t, echo)
-		must(t, os.MkdirAll(filepath.Join(v.home.Workspace(), "memory"), 0o700))
 		for day := range 9 {
 			v.write(fmt.Sprintf("memory/2026-03-0%d.md", day+1), "- The boiler was serviced.\n")
 		}
-		v.start()
-		p.open(v.dashboard() + "#memory")
+		v.startAndOpen(p, "#memory")
 		facts := "- Is allergic to walnuts.\n- Takes the 07:52 train on office days, and likes to hear of delays " +
 			"before leaving the house.\n"
 		p.typeAtEnd(strings.ReplaceAll(facts, "\n", "\r"))

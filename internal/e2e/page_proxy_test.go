@@ -88,8 +88,7 @@ func TestPageWorksBehindAnHTTPSProxy(t *testing.T) {
 			.catch(() => {}).then(() => { window.asked = true; })`)
 		other.until("window.asked")
 	})
-	sessions, _ := v.cli("dashboard", "sessions")
-	wantIn(t, "the sessions", sessions, "1: Chrome")
+	v.wantOutput("dashboard sessions", "1: Chrome")
 
 	// With the daemon away, nginx answers with a page of its own, which is never shown.
 	p.click("nav a", "Memory")

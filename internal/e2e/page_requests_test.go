@@ -89,11 +89,9 @@ func TestAnAllowThatCameToThePointerTakesNoClick(t *testing.T) {
 	x, y := p.pointAt(".need button", "Allow")
 	const secondTop = `document.querySelectorAll(".need")[1].getBoundingClientRect().top`
 	before := p.text(secondTop)
-	v.tell("/deny " + v.query(`SELECT id FROM requests WHERE subject LIKE 'echo one%'`)[0])
+	v.tell("/deny " + v.requestToLog("one"))
 	p.sees(".need .outcome", "Denied.")
-	if after := p.text(secondTop); after != before {
-		t.Errorf("the next request moved from %s to %s", before, after)
-	}
+	p.wantStill(secondTop, before)
 
 	p.text(fmt.Sprintf(`document.querySelector("main").scrollBy(0, ((box) => box.y + box.height / 2 - %g)(%s))`,
 		y, element(".need button", "Allow")+".getBoundingClientRect()"))

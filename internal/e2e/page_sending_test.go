@@ -45,10 +45,7 @@ func (p *page) attach(name string, content []byte) {
 
 func (v *vigil) wantSaid(texts ...string) {
 	v.t.Helper()
-	got := v.query(`SELECT text FROM web_messages WHERE by_owner ORDER BY id`)
-	if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", texts) {
-		v.t.Errorf("the owner has said %q, want %q", got, texts)
-	}
+	v.wantColumn(`SELECT text FROM web_messages WHERE by_owner ORDER BY id`, texts...)
 }
 
 func TestWhatWasTypedOutlivesAReloadAndTheTab(t *testing.T) {
@@ -115,8 +112,7 @@ func TestEditTakesBackOrSaysThatItIsTooLate(t *testing.T) {
 	t.Parallel()
 	p := newPage(t, desk, 800)
 	v := install(t, echo)
-	v.start()
-	p.open(v.dashboard() + "#chat")
+	v.startAndOpen(p, "#chat")
 	p.sees(".welcome", "")
 
 	// The message is still on its way, and arrives after it was taken back.

@@ -56,8 +56,7 @@ func TestPageSignsInAndOut(t *testing.T) {
 		p.say("still here")
 		p.sees(".vigil", "echo still here")
 
-		sessions, _ := v.cli("dashboard", "sessions")
-		wantIn(t, "the sessions", sessions, "1: Chrome on ")
+		v.wantOutput("dashboard sessions", "1: Chrome on ")
 		v.cli("dashboard", "signout", "1")
 		p.sees("#help", "To sign in") // The open page notices by itself.
 
@@ -72,8 +71,7 @@ func TestPageSignsInAndOut(t *testing.T) {
 		p.click("#accept", "")
 		p.click("#signout", "")
 		p.sees("#help", "To sign in")
-		sessions, _ = v.cli("dashboard", "sessions")
-		wantIn(t, "the sessions", sessions, "No browser")
+		v.wantOutput("dashboard sessions", "No browser")
 	})
 }
 

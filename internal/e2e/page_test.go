@@ -149,6 +149,19 @@ func (v *vigil) dashboard() string {
 	return v.serveDashboard()
 }
 
+// openPage opens a view, such as "#chat", in a new tab.
+func (v *vigil) openPage(width, height int64, view string) *page {
+	p := newPage(v.t, width, height)
+	p.open(v.dashboard() + view)
+	return p
+}
+
+func (v *vigil) startAndOpen(p *page, view string) {
+	v.t.Helper()
+	v.start()
+	p.open(v.dashboard() + view)
+}
+
 // serveDashboard is dashboard for a home as it is.
 func (v *vigil) serveDashboard() string {
 	cmd := v.command("dashboard")

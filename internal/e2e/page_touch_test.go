@@ -142,9 +142,7 @@ func TestAnEndedJobKeepsItsRowUnderAFinger(t *testing.T) {
 	p.wantStill(last, before)
 	p.shoot("touch-jobs")
 
-	if said, code := v.cli("stop", "all"); code != 0 {
-		t.Fatal(said)
-	}
+	v.wantExit(0, "", "stop", "all")
 	p.sees(".vigil", "“Log new” was stopped")
 	p.sees(".work li:last-child", "Stopped")
 }
@@ -153,8 +151,7 @@ func TestAStoppedAnswerKeepsNoSignOfWork(t *testing.T) {
 	t.Parallel()
 	p := newSmallPhone(t)
 	v := install(t, func(fakellm.Request) fakellm.Reply { return fakellm.Reply{Hold: make(chan struct{})} })
-	v.start()
-	p.open(v.dashboard() + "#chat")
+	v.startAndOpen(p, "#chat")
 	p.say("Ponder")
 	p.sees(".preview", "Thinking")
 	x, y := p.tap(`[aria-label="Stop the answer"]`, "")

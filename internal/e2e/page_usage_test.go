@@ -20,8 +20,7 @@ func TestPageRanksUsageByTheBudgetsUnit(t *testing.T) {
 	v.config["budget"] = object{"background_cost_per_day": 1}
 	v.write("HEARTBEAT.md", "- Write the essay (on 1 June 2100 at 9:00)\n- Read the **logs** (every 300d)\n")
 	v.start()
-	p := newPage(t, 320, 700)
-	p.open(v.dashboard() + "#usage")
+	p := v.openPage(320, 700, "#usage")
 	p.sees("#days", "0.2010 of 1.00")
 	p.seesNo(".remark", "")
 
@@ -55,8 +54,7 @@ func TestPageSaysWhichJobSpentTheBudget(t *testing.T) {
 	v.start()
 	v.order(`{"action": "add", "prompt": "Look at the mail", "repeat": "every 15m"}`)
 	v.tell("Book it")
-	p := newPage(t, desk, 800)
-	p.open(v.dashboard() + "#usage")
+	p := v.openPage(desk, 800, "#usage")
 	p.until(element("#tasks .meter", "Flights") +
 		`?.textContent.includes("1K · cost 0.1000 today · 200.0% of today's budget")`)
 	p.until(`!` + element("#tasks .meter", "(chat)") + `.textContent.includes("budget")`)

@@ -28,8 +28,7 @@ func TestChatShowsAndStopsTheWorkInHand(t *testing.T) {
 			}
 			return fakellm.Reply{Pause: never, Text: "Once upon a time there was a story that had no end at all."}
 		})
-		v.start()
-		p.open(v.dashboard() + "#chat")
+		v.startAndOpen(p, "#chat")
 		p.say("Look into it")
 		p.click(".work [aria-expanded]:enabled", "1 job")
 		p.sees(".work li", "Compare the tariffs")
@@ -88,8 +87,7 @@ func TestChatKeepsTheReadersPlace(t *testing.T) {
 			}
 			return echo(r)
 		})
-		v.start()
-		p.open(v.dashboard() + "#chat")
+		v.startAndOpen(p, "#chat")
 		p.say("Ärger with the boiler")
 		p.sees(".vigil", "echo Ärger")
 		p.text(`import("./chat/sending.js").then(({send}) => {
@@ -128,8 +126,7 @@ func TestChatPlaysASound(t *testing.T) {
 		"\x01\x00\x08\x00data\x40\x1f\x00\x00"
 	p := newPage(t, 320, 700)
 	v := install(t, echo)
-	v.start()
-	p.open(v.dashboard() + "#chat")
+	v.startAndOpen(p, "#chat")
 	p.attach("note.wav", []byte(wave+strings.Repeat("\x80", 8000)))
 	p.say("Listen")
 	p.sees(".own audio", "")

@@ -92,8 +92,7 @@ func TestMessagesOutwaitAChannelThatLeftTheConfig(t *testing.T) {
 	v.saveConfig()
 	v.await("a suspension", func() bool { return len(v.status().Suspended) > 0 })
 	tg.Heal()
-	listed, _ := v.cli("outbox")
-	wantIn(t, "the outbox", listed, "telegram:1001: 1 waiting", "no channel telegram")
+	v.wantOutput("outbox", "telegram:1001: 1 waiting", "no channel telegram")
 
 	v.channels["telegram"] = settings
 	v.saveConfig()

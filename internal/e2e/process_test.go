@@ -77,6 +77,21 @@ func (v *vigil) cli(args ...string) (output string, exitCode int) {
 	return string(data), cmd.ProcessState.ExitCode()
 }
 
+// wantOutput runs a command, and looks for the parts in what it prints.
+func (v *vigil) wantOutput(command string, parts ...string) {
+	v.t.Helper()
+	output, _ := v.cli(strings.Fields(command)...)
+	wantIn(v.t, "vigil "+command, output, parts...)
+}
+
+// wantExit runs a command, which must end with the code and print the part.
+func (v *vigil) wantExit(code int, part string, args ...string) {
+	v.t.Helper()
+	if output, got := v.cli(args...); got != code || !strings.Contains(output, part) {
+		v.t.Fatalf("vigil %q ended with %d, want %d and %q:\n%s", args, got, code, part, output)
+	}
+}
+
 // launch starts the daemon and does not wait for it.
 func (v *vigil) launch() { v.launchAs(v.command("run")) }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -125,9 +124,7 @@ func TestASignalStopsCleanlyAndWorkGoesOnAfterwards(t *testing.T) {
 			}
 			v.stop(signal)
 			wantNotIn(t, "the log", v.output(), "\terror\t", "\twarn\t")
-			if output, code := v.cli("status"); code != 1 || !strings.Contains(output, "not running") {
-				t.Errorf("status of a stopped daemon: %d, %s", code, output)
-			}
+			v.wantExit(1, "not running", "status")
 			close(restarted)
 			v.start()
 			v.awaitIdle()
@@ -145,9 +142,7 @@ func TestASecondDaemonIsRefused(t *testing.T) {
 	p := newTelegram(t)
 	v := install(t, echo, p)
 	v.start()
-	if output, code := v.cli("run"); code != 1 || !strings.Contains(output, "another Vigil is running") {
-		t.Errorf("second daemon: %d, %s", code, output)
-	}
+	v.wantExit(1, "another Vigil is running", "run")
 	v.roundTrip(p, "undisturbed")
 }
 

@@ -87,6 +87,5 @@ func TestInitAddsSlackAndTheEndpointByTheirFlags(t *testing.T) {
 	wantIn(t, "init with one token", said, "also needs --slack-app-token")
 	said, _ = v.cli(append(flags, "--slack-app-token", fakeslack.AppToken)...)
 	wantIn(t, "init", said, "The slack bot is @"+fakeslack.BotName, "Pairing code", "API key: vigil-")
-	found, _ := v.cli("doctor")
-	wantIn(t, "doctor", found, "the bot is @"+fakeslack.BotName, "http://127.0.0.1:8790/v1")
+	v.wantOutput("doctor", "the bot is @"+fakeslack.BotName, "http://127.0.0.1:8790/v1")
 }

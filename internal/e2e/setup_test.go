@@ -3,7 +3,6 @@ package e2e
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -43,17 +42,13 @@ type newcomer struct {
 }
 
 func errandModel(req fakellm.Request) fakellm.Reply {
-	onDemand := func(tool string, args object) fakellm.Reply {
-		text, _ := json.Marshal(args)
-		return call("call_tool", object{"name": tool, "arguments": string(text)})
-	}
 	switch results := req.Results(); {
 	case req.Asks("Every weekday") && len(results) == 0:
 		return call("cron", object{"action": "add", "prompt": "Send a briefing", "repeat": "weekdays at 7:30"})
 	case !req.Asks(firstErrand):
 		return echo(req)
 	case len(results) == 0: // First, or it would have to be approved.
-		return onDemand("calendar_edit", object{"action": "add", "title": "Dentist", "start": "2031-03-04T12:00"})
+		return callOnDemand("calendar_edit", object{"action": "add", "title": "Dentist", "start": "2031-03-04T12:00"})
 	case len(results) == 1:
 		return call("mail", object{"action": "new"})
 	case len(results) == 2:
@@ -119,17 +114,14 @@ func (v *vigil) connect(authURL string, answers []string, args ...string) string
 
 func TestFromAnEmptyHomeToMailAndCalendarInTheTerminal(t *testing.T) {
 	withBothAccounts(t, func(t *testing.T, n newcomer) {
-		said, code := n.cli("init", "--provider", "openai", "--model", "scripted", "--base-url", n.llm.URL)
-		if code != 0 {
-			t.Fatal(said)
-		}
+		n.wantExit(0, "", "init", "--provider", "openai", "--model", "scripted", "--base-url", n.llm.URL)
 		args := []string{newAddress, "--ca-file", n.imap.CAFile}
 		answers := []string{n.imap.TLS, n.smtp.TLS, n.dav.URL, "", servers.CalendarUser, servers.Password, "yes"}
 		if app := n.app; app.IsSet() {
 			args = append(args, "--auth-url", app.AuthURL, "--token-url", app.TokenURL, "--graph-url", app.GraphURL)
 			answers = []string{"no", n.imap.TLS, app.ClientID, "", "yes"}
 		}
-		said = n.connect(n.app.AuthURL, answers, args...)
+		said := n.connect(n.app.AuthURL, answers, args...)
 		wantIn(t, "connect", said, "Vigil may read and write its mail and calendar")
 		answer, _ := n.cli("ask", firstErrand)
 		wantErrandDone(t, answer)

@@ -91,8 +91,7 @@ func TestInitAddsSlackAndItsUserPairs(t *testing.T) {
 	if status != 0 || code == nil {
 		t.Fatalf("init said:\n%s", said)
 	}
-	report, _ := v.cli("doctor")
-	wantIn(t, "doctor's report", report, "@"+fakeslack.BotName, "lacks the scope files:read", "reinstall")
+	v.wantOutput("doctor", "@"+fakeslack.BotName, "lacks the scope files:read", "reinstall")
 
 	written, err := os.ReadFile(v.home.ConfigFile())
 	must(t, err)
@@ -114,8 +113,7 @@ func TestPageAddsSlack(t *testing.T) {
 	v.env = append(v.env, "HTTPS_PROXY="+fakesearch.Start(t))
 	v.start()
 	slack := fakeslack.Start(t)
-	p := newPage(t, 320, 800)
-	p.open(v.dashboard() + "#setup")
+	p := v.openPage(320, 800, "#setup")
 	p.click("button", "Add a bot")
 	p.until(`document.activeElement.name == "platform"`)
 	p.press("sl")

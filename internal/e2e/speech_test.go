@@ -43,11 +43,9 @@ func TestStatusAndUsageNameSpeech(t *testing.T) {
 	note := faketelegram.Message{From: tg.owner(), Voice: &faketelegram.File{Data: fakespeech.Recording("well?")}}
 	tg.Post(note)
 	v.await("the text and its voice note", func() bool { return len(tg.Sent()) == 2 })
-	usage, _ := v.cli("usage")
-	wantIn(t, "the usage", usage, "speech:reader", "transcription:whisper-1")
+	v.wantOutput("usage", "speech:reader", "transcription:whisper-1")
 	speech.FailAfter(0, http.NotFound)
 	tg.Post(note)
 	v.awaitText(tg, "I cannot speak")
-	status, _ := v.cli("status")
-	wantIn(t, "the status", status, "I cannot speak", `"speech:reader"`)
+	v.wantOutput("status", "I cannot speak", `"speech:reader"`)
 }

@@ -47,9 +47,7 @@ func BenchmarkSpeed(b *testing.B) {
 	var rows []speedRow
 	for i, text := range strings.Split(*speedSizes, ",") {
 		size, err := strconv.Atoi(text)
-		if err != nil {
-			b.Fatal(err)
-		}
+		must(b, err)
 		b.Run(text, func(b *testing.B) {
 			r := newRig(b, size)
 			for index, c := range speedCases {

@@ -108,9 +108,7 @@ func (r *rig) warmUp() {
 
 func (r *rig) must(err error) {
 	r.b.Helper()
-	if err != nil {
-		r.b.Fatal(err)
-	}
+	must(r.b, err)
 }
 
 func (r *rig) write(path string, data []byte) {

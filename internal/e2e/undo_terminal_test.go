@@ -14,11 +14,8 @@ func TestAskTellsOfADeletionAndUndoOfItsFailure(t *testing.T) {
 	v.saveConfig()
 	v.wantOutput("ask tidy", "🗑", "thesis.txt")
 	v.write("thesis.txt", "begun anew")
-	for _, args := range [][]string{{"undo"}, {"undo", "nonsense"}} {
-		if output, code := v.cli(args...); code != 1 {
-			t.Errorf("%v ended with %d: %s", args, code, output)
-		}
-	}
+	v.wantExit(1, "", "undo")
+	v.wantExit(1, "", "undo", "nonsense")
 }
 
 func TestDoctorKnowsOfABackupByHand(t *testing.T) {
@@ -26,9 +23,7 @@ func TestDoctorKnowsOfABackupByHand(t *testing.T) {
 	v := install(t, rewriting)
 	v.saveConfig()
 	v.wantOutput("backup", "Wrote")
-	if output, _ := v.cli("doctor"); !strings.Contains(output, v.home.Backups()) {
-		t.Error(output)
-	}
+	v.wantOutput("doctor", v.home.Backups())
 }
 
 func TestAnUndoWaitsForARunningCommand(t *testing.T) {

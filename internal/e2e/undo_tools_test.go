@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -29,11 +28,6 @@ func (v *vigil) wantUndoneAfter(p platform, name, text string) {
 	if v.holds(name, text) {
 		v.t.Errorf("%s is still there", name)
 	}
-}
-
-func callOnDemand(tool string, args object) fakellm.Reply {
-	text, _ := json.Marshal(args)
-	return call("call_tool", object{"name": tool, "arguments": string(text)})
 }
 
 func TestASavedAttachmentIsUndone(t *testing.T) {

@@ -64,8 +64,7 @@ func shiftTimes(dump string, by time.Duration) string {
 		if at, err := time.Parse(time.RFC3339, text); err == nil {
 			return at.Add(by).Format(time.RFC3339Nano)
 		}
-		millis, _ := strconv.ParseInt(text, 10, 64) // The pattern admits only digits.
-		return strconv.FormatInt(millis+by.Milliseconds(), 10)
+		return strconv.FormatInt(number(text)+by.Milliseconds(), 10)
 	})
 }
 

@@ -197,3 +197,23 @@ func calling(tool string, args object) script {
 		return call(tool, args)
 	}
 }
+
+// callOnDemand calls a tool that is not among those offered.
+func callOnDemand(tool string, args object) fakellm.Reply {
+	text, _ := json.Marshal(args)
+	return call("call_tool", object{"name": tool, "arguments": string(text)})
+}
+
+// obey makes the call that is listed under a word of the request, and answers with its result.
+func obey(calls map[string]fakellm.Reply) script {
+	return func(req fakellm.Request) fakellm.Reply {
+		for word, reply := range calls {
+			if results := req.Results(); req.Asks(word) && len(results) > 0 {
+				return fakellm.Reply{Text: word + " gave " + strings.Join(strings.Fields(results[0]), " ")}
+			} else if req.Asks(word) {
+				return reply
+			}
+		}
+		return echo(req)
+	}
+}

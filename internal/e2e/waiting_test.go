@@ -10,13 +10,6 @@ import (
 // withHelper is the agents of a home whose helper is narrower than its default agent.
 var withHelper = object{"entries": []object{{"id": "main"}, {"id": "helper", "excluded_tools": []string{"mail"}}}}
 
-// wantOutput runs a command, and looks for the parts in what it prints.
-func (v *vigil) wantOutput(command string, parts ...string) {
-	v.t.Helper()
-	output, _ := v.cli(strings.Fields(command)...)
-	wantIn(v.t, "vigil "+command, output, parts...)
-}
-
 func TestAChangeIsHeldAcrossAKillAndAccepted(t *testing.T) {
 	onBoth(t, func(t *testing.T, p platform) {
 		v := install(t, func(req fakellm.Request) fakellm.Reply {

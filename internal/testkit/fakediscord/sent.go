@@ -271,12 +271,10 @@ func (s *Server) WaitSent(n int) (sent []Sent) {
 func (s *Server) WaitText(text string) (found Sent) {
 	s.t.Helper()
 	s.Wait(fmt.Sprintf("a message with %q", text), func() bool {
-		sent := s.Sent()
-		i := slices.IndexFunc(sent, func(m Sent) bool { return strings.Contains(m.Text, text) })
-		if i >= 0 {
-			found = sent[i]
-		}
-		return i >= 0
+		return slices.ContainsFunc(s.Sent(), func(m Sent) bool {
+			found = m
+			return strings.Contains(m.Text, text)
+		})
 	})
 	return found
 }

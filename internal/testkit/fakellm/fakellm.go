@@ -54,9 +54,6 @@ type Usage struct{ Input, Cached, Output int }
 type Server struct {
 	// URL serves as the base_url of any provider.
 	URL string
-	// SeesPlans lets the script answer requests to interpret HEARTBEAT.md.
-	// Otherwise they get no plan, and are not listed.
-	SeesPlans atomic.Bool
 
 	script   func(Request) Reply
 	serial   atomic.Int64
@@ -65,6 +62,7 @@ type Server struct {
 }
 
 // Start serves on loopback until the test ends. The script is called concurrently, and only for valid requests.
+// A request to interpret HEARTBEAT.md gets no plan, and is not listed.
 func Start(t testing.TB, script func(Request) Reply) *Server {
 	s := &Server{script: script}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
@@ -125,7 +123,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		err = req.validate()
 	}
-	if err == nil && len(req.Tools) == 1 && req.Offers("plan") && !s.SeesPlans.Load() {
+	if err == nil && len(req.Tools) == 1 && req.Offers("plan") {
 		stream(w, f, req, s.complete(req, Reply{Text: "no plan"}))
 		return
 	}

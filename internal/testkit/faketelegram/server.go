@@ -2,6 +2,7 @@
 package faketelegram
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net"
@@ -206,10 +207,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, fault *Fault) {
 		_, _ = io.WriteString(w, fault.Body)
 		return
 	}
-	description := fault.Description
-	if description == "" {
-		description = http.StatusText(fault.Status)
-	}
+	description := cmp.Or(fault.Description, http.StatusText(fault.Status))
 	_ = json.NewEncoder(w).Encode(object{"ok": false, "error_code": fault.Status, "description": description,
 		"parameters": object{"retry_after": fault.RetryAfter, "migrate_to_chat_id": fault.migrateTo}})
 }
