@@ -106,17 +106,27 @@ func (l *load) settle() audit {
 		a := l.audit()
 		switch {
 		case len(a.twice) > 0:
-			l.t.Fatalf("done twice: %q", a.twice)
+			l.t.Fatalf("done twice: %q\n%s", a.twice, l.evidence(a.twice[0]))
 		case a.repeats["discord"] > 0:
 			l.t.Fatalf("%d messages were repeated on Discord, in spite of their nonce", a.repeats["discord"])
 		case len(a.lost) == 0:
 			return a
 		case time.Since(began) > l.patience:
 			_, name, _ := strings.Cut(a.lost[0], " ")
-			steps := l.query(`SELECT run || ' ' || message FROM steps WHERE message GLOB ?`, "*"+name+"[^0-9]*")
-			l.t.Fatalf("lost: %q; the steps that name the first:\n%s", a.lost, strings.Join(steps, "\n"))
+			l.t.Fatalf("lost: %q\n%s", a.lost, l.evidence(name))
 		}
 	}
+}
+
+// evidence lists the steps that name a task, and the messages that give an outcome of it.
+func (l *load) evidence(name string) string {
+	lines := l.query(`SELECT run || ' ' || message FROM steps WHERE message GLOB ?`, "*"+name+"[^0-9]*")
+	for _, p := range l.platforms {
+		for _, m := range showing(p, "-"+name+"-") {
+			lines = append(lines, fmt.Sprintf("on %s: %+v", p.name(), m))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (a audit) String() string {
