@@ -41,12 +41,11 @@ func (c *Conversation) Footnote(text string) {
 const notDoneYet = "Not done yet: this waits for an owner's approval."
 
 // FillWaiting gives the calls of parked turns in a chat's history a result that says so. Nothing of that is stored.
+// An open turn whose steps are in the history was parked when that was read, even if it has been allowed since.
+// Without a result, the model would take its work for failed, and do it a second time.
 func (c *Conversation) FillWaiting(history []store.Step) ([]store.Step, error) {
 	turns, err := c.DB.OpenTurns(c.Address)
 	for _, turn := range turns {
-		if turn.Status != store.Waiting {
-			continue
-		}
 		for i, step := range slices.Backward(history) {
 			if step.Run != turn.ID || step.Message.Role != llm.Assistant {
 				continue

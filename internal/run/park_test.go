@@ -103,6 +103,27 @@ func TestTheChatGoesOnWhileATurnIsParked(t *testing.T) {
 	})
 }
 
+func TestACallThatIsAllowedWhileTheHistoryLoadsStillCountsAsWaiting(t *testing.T) {
+	var filled []store.Step
+	loadSlowly := func(_ context.Context, b *run.Builder) error {
+		steps, err := b.DB.History(b.Run, store.Chat{}, 100)
+		if err != nil || b.Label != "meanwhile" {
+			return err
+		}
+		time.Sleep(time.Minute)
+		filled, err = b.Conversation().FillWaiting(steps)
+		return err
+	}
+	wire := func(core *runstest.Host) { core.Setup.Features = append(core.Setup.Features, loadSlowly) }
+	chatting(t, "", talkingPastApproval, wire, func(t *testing.T, h *host) {
+		h.tell("clean up")
+		h.tell("meanwhile")
+		h.press(t, owner, "Allow")
+		history := request{Request: llm.Request{Messages: store.Messages(filled)}}
+		expect(t, conversation(history), "user: clean up", "calls exec", "tool: Not done yet")
+	})
+}
+
 func TestTheChatsModelCanCancelButNotApprove(t *testing.T) {
 	chatting(t, "", talkingPastApproval, nil, func(t *testing.T, h *host) {
 		h.tell("clean up")
