@@ -234,7 +234,8 @@ func TestAPastedHostAsksIfItsTextCanHaveComeBack(t *testing.T) {
 			h.hears("Finished")
 		},
 		"a watch": func(h *host, site string) {
-			h.do("", call("cron", "action", "add", "prompt", "look", "repeat", "every 24h", "watch", "`curl "+site+"`"))
+			// A daily one would not look at night, and this test has the real clock.
+			h.do("", call("cron", "action", "add", "prompt", "look", "repeat", "every 1h", "watch", "`curl "+site+"`"))
 			h.hears("Finished", "")
 			h.do("", read, call("write_file", "path", "page", "content", "HOSTILE"))
 			h.hears("Finished")
