@@ -21,7 +21,9 @@ func (n Notes) Get(ctx context.Context, key string) (string, error) {
 }
 
 // Set writes only what has changed. An empty value removes the key.
+// It writes during a stop too, since a note is of what has happened, such as a message that the host has taken.
 func (n Notes) Set(ctx context.Context, key, value string) error {
+	ctx = context.WithoutCancel(ctx)
 	if old, err := n.Get(ctx, key); err != nil || old == value {
 		return err
 	}
