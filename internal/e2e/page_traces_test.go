@@ -173,6 +173,27 @@ func TestPageFindsTraces(t *testing.T) {
 	})
 }
 
+// The search waits for typing to rest, and then puts other traces in the list's places.
+func TestPageOffersNoTraceWhileWordsAreUnsearched(t *testing.T) {
+	t.Parallel()
+	v := install(t, echo)
+	v.start()
+	v.tell("Hello")
+	p := v.openPage(desk, 800, "#traces")
+	p.aim(".ended .trace", "Hello")
+	// The page draws in a microtask, so no timer comes between the typing and this look.
+	p.text(`((field) => {
+		field.value = "Hel";
+		field.dispatchEvent(new Event("input"));
+		queueMicrotask(() => { window.wasInert = document.querySelector(".ended").inert; });
+	})(document.querySelector("[type=search]"))`)
+	if p.text("wasInert") != "true" {
+		t.Error("the list took clicks while it was about to be replaced")
+	}
+	p.click(".ended .trace", "Hello")
+	p.until(`/^#traces\/\w+\?q=Hel$/.test(location.hash)`)
+}
+
 func TestPageFoldsALargeTree(t *testing.T) {
 	t.Parallel()
 	atBothWidths(t, func(t *testing.T, p *page) {

@@ -32,15 +32,16 @@ function choose({ target }) {
   setFilter(target.name, target.value);
 }
 
-/** @param {{query: URLSearchParams, agents: string[]}} props */
-export function Filters({ query, agents }) {
+/** @param {{query: URLSearchParams, words: Words, agents: string[]}} props */
+export function Filters({ query, words, agents }) {
   /** @param {string} name @param {string} label @param {string[][]} options */
   const menu = (name, label, options) => html`
     <select name=${name} aria-label=${label} value=${query.get(name) ?? ""} onChange=${choose}>
       ${options.map(([value, caption]) => html`<option key=${value} value=${value}>${caption}</option>`)}
     </select>`;
   return html`<div class="filters" role="search">
-    <${Words} searched=${query.get("q") ?? ""} />
+    <input type="search" aria-label="Search traces" placeholder="Search words, commands, ids"
+      value=${words.text} onInput=${words.type} />
     ${menu("outcome", "Status", outcomes)}
     ${menu("kind", "Kind", kinds)}
     ${menu("agent", "Agent", [["", "Any agent"], ...agents.map((agent) => [agent, agent])])}
@@ -48,13 +49,19 @@ export function Filters({ query, agents }) {
   </div>`;
 }
 
-/** @param {{searched: string}} props */
-function Words({ searched }) {
+/** @typedef {{text: string, unsearched: boolean, type: (event: {target: HTMLInputElement}) => void}} Words */
+
+/**
+ * useWords holds the search field's text, which is unsearched until typing rests.
+ * @param {URLSearchParams} query @returns {Words}
+ */
+export function useWords(query) {
+  const searched = query.get("q") ?? "";
   const [text, setText] = useState(searched);
   const typing = useRef(0);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!typing.current) setText(searched);
-  }, [searched]);
+  }, [query, searched]);
   useEffect(() => () => clearTimeout(typing.current), []);
   /** @param {{target: HTMLInputElement}} event */
   const type = ({ target: { value } }) => {
@@ -65,8 +72,7 @@ function Words({ searched }) {
       setFilter("q", value);
     }, typingPause);
   };
-  return html`<input type="search" aria-label="Search traces" placeholder="Search words, commands, ids"
-    value=${text} onInput=${type} />`;
+  return { text, unsearched: text !== searched, type };
 }
 
 /**

@@ -4,7 +4,7 @@ import { Problem } from "../actions.js";
 import { reading } from "../api.js";
 import { useData } from "../live.js";
 import { html, useRef } from "../ui.js";
-import { Filters, searchOf } from "./filters.js";
+import { Filters, searchOf, useWords } from "./filters.js";
 import { isSearched, List } from "./list.js";
 import { Trace } from "./trace.js";
 
@@ -15,12 +15,14 @@ export const traces = { name: "traces", title: "Traces", icon: "M4 6h10M8 12h12M
 function Page({ route: { parts: [chosen, ...span], query } }) {
   /** @type {{data?: import("./list.js").Listing, error?: string, outdated?: boolean}} */
   const { data, error, outdated } = useData(reading("search", searchOf(query)), { keep: true });
+  const words = useWords(query);
   const id = useShown(chosen, query, data);
   return html`
     <section class="card list ${chosen ? "behind" : ""}">
-      <${Filters} query=${query} agents=${data?.agents ?? []} />
+      <${Filters} query=${query} words=${words} agents=${data?.agents ?? []} />
       <${Problem} error=${error} />
-      ${data && html`<${List} listing=${data} query=${query} selected=${id} outdated=${outdated} />`}
+      ${data && html`<${List} listing=${data} query=${query} selected=${id}
+        outdated=${outdated || words.unsearched} />`}
     </section>
     <section class="card detail scrolls ${chosen ? "" : "behind"}" key=${id}>
       ${id ? html`<${Trace} id=${id} selected=${span.join("/")} query=${query} />`
