@@ -51,7 +51,9 @@ func TestAnOutlookInvitationThroughAKillAndALapse(t *testing.T) {
 
 	identity.Revoke()
 	for range 2 {
+		before := len(showing(p, "result: "))
 		say(p, "What is on?")
+		v.await("this turn's answer", func() bool { return len(showing(p, "result: ")) > before })
 		v.awaitText(p, "run: vigil connect "+ann)
 		v.awaitIdle()
 		v.kill()
