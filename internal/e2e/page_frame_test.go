@@ -49,7 +49,7 @@ func TestBannersAndToastsMoveAndCoverNothing(t *testing.T) {
 		v := install(t, echo)
 		v.startAndOpen(p, "#memory")
 		p.aim("textarea", "")
-		before := p.text(pressablePlaces)
+		before := p.painted(pressablePlaces)
 		v.kill()
 		p.sees("#banner code", "vigil run")
 		p.seesNo("#banner", "`")

@@ -75,6 +75,28 @@ func TestASecondRequestLeavesTheFirstUnderThePointer(t *testing.T) {
 	p.sees(".need:has(button)", "echo late")
 }
 
+func TestARequestStaysStillWhenTheChatFirstOverflows(t *testing.T) {
+	t.Parallel()
+	p := newPage(t, desk, 800)
+	late := make(chan struct{})
+	v := installAsking(t, late)
+	p.open(v.dashboard() + "#chat")
+	p.say("Spawn: Log late")
+	p.sees(".vigil", "Spawned")
+	p.say("Log first")
+	p.aim(".need button", "Allow")
+	const overflows = `((pane) => pane.scrollHeight > pane.clientHeight)(document.querySelector(".history"))`
+	if p.holds(overflows) {
+		t.Fatal("the window is too low for this test")
+	}
+	allow := boxOf(".need button", "Allow")
+	before := p.painted(allow)
+	close(late)
+	p.sees(".need", "echo late")
+	p.until(overflows)
+	p.wantStill(allow, before)
+}
+
 func TestAnAllowThatCameToThePointerTakesNoClick(t *testing.T) {
 	t.Parallel()
 	p := newPage(t, desk, 330)
@@ -88,7 +110,7 @@ func TestAnAllowThatCameToThePointerTakesNoClick(t *testing.T) {
 	// A request that is answered elsewhere keeps its place.
 	x, y := p.pointAt(".need button", "Allow")
 	const secondTop = `document.querySelectorAll(".need")[1].getBoundingClientRect().top`
-	before := p.text(secondTop)
+	before := p.painted(secondTop)
 	v.tell("/deny " + v.requestToLog("one"))
 	p.sees(".need .outcome", "Denied.")
 	p.wantStill(secondTop, before)
@@ -164,7 +186,7 @@ func TestAnOutdatedChangeOffersNoAccept(t *testing.T) {
 	p.click(".need button", "Accept")
 	p.sees(".toast.failed", "AGENTS.md changed after this was proposed")
 	reject := boxOf(".need button", "Reject")
-	before := p.text(reject)
+	before := p.painted(reject)
 	p.text("letThrough()")
 	p.sees(".need button:disabled", "Accept")
 	p.wantStill(reject, before)
@@ -202,7 +224,7 @@ func TestAHeldChangeOffersNothingUntilItHasBeenRead(t *testing.T) {
 	p.sees(".need button", "Accept")
 	p.until(visibility + ` == "hidden"`)
 	accept := boxOf(".need button", "Accept")
-	before := p.text(accept)
+	before := p.painted(accept)
 
 	p.text("letThrough()")
 	p.until(visibility + ` == "visible"`)

@@ -42,9 +42,23 @@ func boxOf(selector, text string) string {
 	return "JSON.stringify(" + element(selector, text) + "?.getBoundingClientRect())"
 }
 
+// painted evaluates a place as a person sees it. Between frames, the page has not yet scrolled to what it has drawn.
+func (p *page) painted(place string) string {
+	p.t.Helper()
+	p.text(`(window.seen = undefined, requestAnimationFrame(() => {
+		const afterLayout = new ResizeObserver(() => { // It is called after the page's own, which are older.
+			afterLayout.disconnect();
+			window.seen = String(` + place + `);
+		});
+		afterLayout.observe(document.documentElement);
+	}))`)
+	p.until("window.seen !== undefined")
+	return p.text("seen")
+}
+
 func (p *page) wantStill(box, before string) {
 	p.t.Helper()
-	if after := p.text(box); after != before {
+	if after := p.painted(box); after != before {
 		p.t.Errorf("%s\nmoved from %s\nto %s", box, before, after)
 	}
 }
@@ -76,7 +90,7 @@ func TestAClosedRequestKeepsItsPlaceUnderAFinger(t *testing.T) {
 	last := boxOf(".need", "echo ten")
 
 	x, y := p.aim(".need:nth-of-type(3) button", "Allow")
-	before := p.text(last)
+	before := p.painted(last)
 	p.tapAt(x, y)
 	p.sees(".need:nth-of-type(3) .outcome", "Allowed.")
 	p.wantNothingToPressAt(x, y)
@@ -85,7 +99,7 @@ func TestAClosedRequestKeepsItsPlaceUnderAFinger(t *testing.T) {
 
 	// Neither one that is closed elsewhere nor a new one moves anything.
 	x, y = p.aim(".need:nth-of-type(2) button", "Allow")
-	before = p.text(last)
+	before = p.painted(last)
 	v.tell("/deny " + v.requestToLog("two"))
 	p.sees(".need:nth-of-type(2) .outcome", "Denied.")
 	v.tell("Spawn: Log new")
@@ -132,7 +146,7 @@ func TestAnEndedJobKeepsItsRowUnderAFinger(t *testing.T) {
 	last := boxOf(".work li", "Log new")
 
 	x, y := p.aim(`.work [aria-label="Stop Log two"]`, "")
-	before := p.text(last)
+	before := p.painted(last)
 	p.tapAt(x, y)
 	p.sees(".work li:nth-child(2)", "Stopped")
 	p.sees(".vigil", "“Log two” was stopped")

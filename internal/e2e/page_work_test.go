@@ -111,7 +111,7 @@ func TestChatKeepsTheReadersPlace(t *testing.T) {
 
 		p.aim("[role=log] .vigil a", "Trace")
 		top := element("[role=log] .vigil", "echo Ärger") + "?.getBoundingClientRect().top"
-		before := p.text(top)
+		before := p.painted(top)
 		p.click("[role=log] .vigil a", "Trace")
 		p.sees("#traces", "Ärger")
 		p.text("history.back()")
