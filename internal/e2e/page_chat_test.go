@@ -161,7 +161,7 @@ func TestPageChatOutlastsTheDaemonAndTheTab(t *testing.T) {
 		p.open("about:blank")
 		close(closed)
 		v.awaitIdle()
-		p.open(address)
+		p.open(address + "#usage") // In the chat, the count would go at once.
 		p.sees(`nav a[href="#chat"] .count`, "")
 		p.click("nav a", "Chat")
 		p.sees(".vigil", "The report is in.")
