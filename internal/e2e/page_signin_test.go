@@ -69,7 +69,7 @@ func TestPageSignsInAndOut(t *testing.T) {
 		p.open("about:blank")
 		p.open(link)
 		p.click("#accept", "")
-		p.sees("#health.done", "Running") // Nothing can be aimed at while the tab changes its document.
+		p.sees("#health.done", "Running")
 		p.click("#signout", "")
 		p.sees("#help", "To sign in")
 		v.wantOutput("dashboard sessions", "No browser")

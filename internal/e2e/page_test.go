@@ -6,6 +6,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -255,6 +258,7 @@ const aimAt = `((e) => {
 // aim scrolls to an element, waits until it can be clicked, and returns its middle.
 func (p *page) aim(selector, text string) (x, y float64) {
 	p.t.Helper()
+	p.sees(selector, text) // Until then the tab may be changing its document, which ends any script sent to it.
 	p.text("window.wanted = null")
 	p.until(aimAt + "(" + element(selector, text) + ")")
 	_, err := fmt.Sscanf(p.text("aimed"), "%g,%g", &x, &y)
@@ -357,6 +361,28 @@ func TestPageHasFollowedALinkWhenTheClickReturns(t *testing.T) {
 		if shown := p.text(`document.querySelector("main").ariaLabel`); shown != view {
 			t.Errorf("after a click on %q the page shows %q", view, shown)
 		}
+	}
+}
+
+// The root of the daemon's page sends a signed-in browser on by a script, after it has loaded.
+func TestPageIsClickedAfterTheTabHasChangedItsDocument(t *testing.T) {
+	t.Parallel()
+	p := newPage(t, desk, 800)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `<html><body><script>
+			const hops = Number(location.search.slice(1));
+			if (hops == 0) document.body.innerHTML = "<button onclick='window.pressed = true'>Here</button>";
+			else onload = () => setTimeout(() => {
+				location.replace("?" + (hops - 1));
+				for (const end = Date.now() + 20; Date.now() < end;); // What the test sends meanwhile is left waiting.
+			});
+		</script>`)
+	}))
+	t.Cleanup(site.Close)
+	for range 10 {
+		p.open(site.URL + "?3")
+		p.click("button", "Here")
+		p.until("window.pressed")
 	}
 }
 
