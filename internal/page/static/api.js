@@ -35,8 +35,12 @@ export function newKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
-/** leave ends the page of a browser that is signed out. The root says how to sign in. */
+let leaving = false;
+
+/** leave ends the page of a browser that is signed out, once. The root says how to sign in. */
 export function leave() {
+  if (leaving) return;
+  leaving = true;
   forgetTyped();
   location.replace(`../${location.hash}`);
 }
@@ -55,16 +59,11 @@ async function errorOf(response) {
   return new ApiError(`The proxy in front of Vigil refused that (status ${status}).`, status);
 }
 
-let leaving = false;
-
 /** @param {string} route @param {RequestInit} init @returns {Promise<any>} */
 async function request(route, init) {
   const response = await fetch(`api/${route}`, { signal: AbortSignal.timeout(patience), ...init }).catch(() => null);
   if (!response) throw noAnswer();
-  if (response.status === 401 && !leaving) {
-    leaving = true;
-    leave();
-  }
+  if (response.status === 401) leave();
   if (!response.ok) throw await errorOf(response);
   if (response.status === 204) return null;
   return response.json().catch(() => Promise.reject(noAnswer())); // It was cut off, or is not from Vigil.
