@@ -201,7 +201,7 @@ func TestPageLeadsFromAnEmptyHomeToMailAndCalendar(t *testing.T) {
 		p.click("#setup a", "Every weekday")
 		p.sees("#chat", "echo Every weekday")
 		p.fill("#chat textarea", firstErrand+"\r")
-		p.sees("#chat", "Your calendar has:")
+		p.until(`/Your calendar has:[^]*Dentist/.test(document.querySelector("#chat").innerText)`) // It streams.
 		wantErrandDone(t, p.text(`document.querySelector("#chat").innerText`))
 		p.click("nav a", "Orders")
 		p.sees("#orders", "briefing")
